@@ -1,0 +1,50 @@
+# Needs POSTGRES_PASSWORD, FORETASTE_ADMIN_KEY and FORETASTE_API_KEY, in the environment or in .env.
+name: foretaste
+
+x-foretaste: &foretaste
+  build: .
+  restart: unless-stopped
+  init: true
+  depends_on:
+    database:
+      condition: service_healthy
+
+x-database: &database
+  FORETASTE_DATABASE_URL: postgresql://foretaste@database/foretaste
+  # Kept out of the URL, where some characters would need escaping.
+  PGPASSWORD: &password ${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}
+
+services:
+  database:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: foretaste
+      POSTGRES_PASSWORD: *password
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, since the server that initialises a new volume listens on a socket alone.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=foretaste]
+      interval: 3s
+      retries: 30
+
+  api:
+    <<: *foretaste
+    command: [serve, --no-worker]
+    environment:
+      <<: *database
+      FORETASTE_ADMIN_KEY: ${FORETASTE_ADMIN_KEY:?make one with openssl rand -hex 24}
+      FORETASTE_API_KEY: ${FORETASTE_API_KEY:?make one with openssl rand -hex 24}
+    ports:
+      - ${FORETASTE_HOST:-127.0.0.1}:${FORETASTE_PORT:-8000}:8000
+
+  worker:
+    <<: *foretaste
+    command: [worker]
+    environment: *database
+    healthcheck:
+      disable: true  # the image's check asks the API, which a worker does not serve
+
+volumes:
+  database:
