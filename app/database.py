@@ -1,0 +1,189 @@
+"""Connections and transactions that behave alike on SQLite and PostgreSQL."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+import migrations
+from app.errors import BadSettings, Conflict, DatabaseUnavailable
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# Ids compare byte by byte, so both databases put them in the same order whatever the locale.
+IdText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+_SQLITE_WAIT_SECONDS = 30
+_CONNECT_SECONDS = 5
+_MIGRATION_LOCK = int.from_bytes(b"foretast")
+_URL_FORMS = "FORETASTE_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
+
+
+class Database:
+    """A pool of connections. Nothing connects until it is first used."""
+
+    def __init__(self, url: str) -> None:
+        self._url = _parse_url(url)
+        self._is_sqlite = self._url.drivername == "sqlite"
+        try:
+            self.engine = _sqlite_engine(self._url) if self._is_sqlite else _postgres_engine(self._url)
+        except (sa.exc.ArgumentError, ValueError):
+            raise BadSettings(f"{_URL_FORMS}; one of its options is not valid.") from None
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """One consistent snapshot, which blocks no writer."""
+        with self._connect() as connection:
+            if self._is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """One transaction: committed on leaving, rolled back on an exception."""
+        with self._connect() as connection, connection.begin():
+            if self._is_sqlite:
+                # A plain BEGIN fails without waiting when its reader later turns into a writer.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Processes that start together take turns."""
+        try:
+            if self._is_sqlite:
+                self._use_write_ahead_log()
+            with self.read() as connection:
+                if _is_up_to_date(connection):
+                    return
+            with self.write() as connection:
+                if not self._is_sqlite:
+                    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+                if not _is_up_to_date(connection):
+                    migrations.upgrade(connection)
+        except DatabaseUnavailable as error:
+            raise self._cannot_open(error.__cause__ or error) from None
+        except sa.exc.DBAPIError as error:
+            raise self._cannot_open(error) from None
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _connect(self) -> Iterator[sa.Connection]:
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except sa.exc.TimeoutError as error:
+            raise DatabaseUnavailable("The database is busy. Try again shortly.") from error
+        except (
+            sa.exc.OperationalError,
+            sa.exc.InterfaceError,
+            driver.OperationalError,
+            driver.InterfaceError,
+        ) as error:
+            # PostgreSQL's messages name hosts and users, which are not for a caller of the API.
+            reason = f" ({_driver_message(error)})" if self._is_sqlite else ""
+            raise DatabaseUnavailable(f"The database is not available{reason}. Try again shortly.") from error
+
+    def _use_write_ahead_log(self) -> None:
+        """Switch the file to WAL, the one statement for which SQLite does not wait for a lock itself."""
+        deadline = time.monotonic() + _SQLITE_WAIT_SECONDS
+        with self._connect() as connection:
+            while True:
+                try:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+                    return
+                except sa.exc.OperationalError as error:
+                    busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+                    if not busy or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.02)
+
+    def _cannot_open(self, error: BaseException) -> DatabaseUnavailable:
+        # A password may also be given among the URL's options.
+        address = self._url.set(query={}).render_as_string(hide_password=True)
+        return DatabaseUnavailable(f"Cannot use the database at {address}: {_driver_message(error)}")
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    """An insert that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def clock(connection: sa.Connection) -> sa.ColumnElement[int]:
+    """Microseconds since 1970 by the database's clock, the only one that all replicas share."""
+    if connection.dialect.name == "sqlite":
+        seconds = "(julianday('now') - 2440587.5) * 86400"
+    else:
+        seconds = "extract(epoch FROM statement_timestamp())"
+    return sa.literal_column(f"CAST({seconds} * 1000000 AS BIGINT)", sa.BigInteger)
+
+
+def _parse_url(text: str) -> sa.URL:
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise BadSettings(f"{_URL_FORMS}.") from None
+    backend = url.get_backend_name()
+    if backend in ("postgres", "postgresql"):
+        if "@" in f"{url.host}{url.database}":
+            raise BadSettings(f"{_URL_FORMS}; write an @ in the password as %40.")
+        return url.set(drivername="postgresql+psycopg")
+    if backend != "sqlite":
+        raise BadSettings(f"{_URL_FORMS}.")
+    if url.database in (None, "", ":memory:"):
+        raise BadSettings(f"{_URL_FORMS}; a database in memory cannot be shared with the worker.")
+    return url.set(drivername="sqlite")
+
+
+def _sqlite_engine(url: sa.URL) -> sa.Engine:
+    engine = sa.create_engine(
+        url,
+        # With no isolation level the driver leaves BEGIN to `read` and `write`.
+        connect_args={"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None},
+        hide_parameters=True,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def enforce_foreign_keys(connection: sqlite3.Connection, _record: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    defaults = {"connect_timeout": str(_CONNECT_SECONDS), "application_name": "foretaste"}
+    return sa.create_engine(
+        url.set(query={**defaults, **url.query, "client_encoding": "utf8"}),
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+
+def _is_up_to_date(connection: sa.Connection) -> bool:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return False
+    found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    known = migrations.revisions()
+    if found is not None and found not in known:
+        raise Conflict(
+            f"The database has schema {found}, which is newer than this Foretaste knows ({known[-1]}). "
+            "Upgrade Foretaste, or point it at another database."
+        )
+    return bool(found == known[-1])
+
+
+def _driver_message(error: BaseException) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0]

@@ -1,0 +1,1 @@
+"""Long work, kept as rows that workers claim under a lease."""

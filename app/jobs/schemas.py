@@ -1,0 +1,42 @@
+"""A job as the API shows it."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from app.jobs.service import Job, Status
+from app.values import from_microseconds
+
+
+class JobError(BaseModel):
+    code: str
+    detail: str
+
+
+class JobReply(BaseModel):
+    id: str
+    kind: str
+    status: Status
+    progress: float = Field(description="From 0 to 1.")
+    model_version: int | None = Field(default=None, description="The version that the job stored.")
+    activated: bool = Field(default=False, description="Whether the job made that version the active one.")
+    reason: str | None = Field(default=None, description="Why it did or did not.")
+    error: JobError | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        return cls(
+            id=job.id,
+            kind=job.kind,
+            status=job.status,
+            progress=job.progress,
+            error=JobError(code=job.error_code, detail=job.error_detail or "") if job.error_code else None,
+            created_at=from_microseconds(job.created_at),
+            started_at=from_microseconds(job.started_at) if job.started_at else None,
+            finished_at=from_microseconds(job.finished_at) if job.finished_at else None,
+            **(job.result or {}),
+        )

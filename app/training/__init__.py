@@ -1,0 +1,1 @@
+"""From stored ratings to a stored, active model version."""

@@ -1,0 +1,71 @@
+"""The ratings table, read into the arrays that training takes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.database import Database
+from app.errors import Conflict
+from app.ratings.tables import ratings
+from app.state import read_state
+from models.data.ratings import Ratings, RatingsBuilder
+
+PAGE_RATINGS = 50_000
+_SEPARATOR = "\x1f"  # a control character, which no id can hold
+
+
+class NoRatings(Conflict):
+    code = "no_ratings"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "There are no ratings to train on. "
+            "Add some with `foretaste import ratings FILE` or POST /v1/ratings."
+        )
+
+
+def require_ratings(connection: sa.Connection) -> None:
+    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
+        raise NoRatings
+
+
+def load_ratings(database: Database, after_page: Callable[[], None] = lambda: None) -> Ratings:
+    """All ratings, ordered by user and then item.
+
+    Each page of whole users is a short read of its own, so no snapshot stays open for long.
+    """
+    builder = RatingsBuilder()
+    with database.read() as connection:
+        require_ratings(connection)
+    after: str | None = ""
+    while after is not None:
+        with database.read() as connection:
+            page, after = _read_page(connection, after)
+            # The latest scale is the one that ratings written during the load were checked against.
+            scale = read_state(connection).scale
+        for item_ids, values in page:
+            builder.add_user(item_ids.split(_SEPARATOR), values)
+        after_page()
+    assert scale is not None, "ratings cannot be stored without a scale"
+    return builder.build(scale)
+
+
+def _read_page(connection: sa.Connection, after: str) -> tuple[list[tuple[str, Any]], str | None]:
+    """The users that follow `after`, and the last one's id unless the table ends there."""
+    user = ratings.c.user_id
+    last = connection.scalar(sa.select(user).where(user > after).order_by(user).offset(PAGE_RATINGS).limit(1))
+    in_page = [user > after] if last is None else [user > after, user <= last]
+    # One row for each user: a Python object for each rating would cost more than the query itself.
+    if connection.dialect.name == "sqlite":
+        # The table is stored in key order, and is read and joined up in that order.
+        query = sa.select(
+            sa.func.group_concat(ratings.c.item_id, _SEPARATOR), sa.func.group_concat(ratings.c.rating, ",")
+        )
+    else:
+        query = sa.select(
+            sa.func.string_agg(ratings.c.item_id, _SEPARATOR).aggregate_order_by(ratings.c.item_id),
+            sa.func.string_agg(sa.cast(ratings.c.rating, sa.Text), ",").aggregate_order_by(ratings.c.item_id),
+        )
+    rows = connection.execute(query.where(*in_page).group_by(user).order_by(user))
+    return [(item_ids, list(map(float, values.split(",")))) for item_ids, values in rows], last

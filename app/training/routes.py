@@ -1,0 +1,37 @@
+"""Retraining, the list of model versions, and rollback."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Request, Response
+
+from app.jobs.schemas import JobReply
+from app.training import store
+from app.training.schemas import ModelReply, ModelsReply, RetrainRequest
+from app.training.service import request_retrain
+
+router = APIRouter(prefix="/v1/admin", tags=["admin"])
+
+
+@router.post("/retrain", status_code=202, summary="Train a new model")
+def retrain(request: Request, response: Response, body: RetrainRequest | None = None) -> JobReply:
+    """Queue a job that trains on all stored ratings. The active model serves until the new one is ready."""
+    body = body or RetrainRequest()
+    job = request_retrain(request.app.state.database, body.options(), activate=body.activate)
+    response.headers["Location"] = f"/v1/admin/jobs/{job.id}"
+    return JobReply.of(job)
+
+
+@router.get("/models", summary="List model versions")
+def list_models(request: Request) -> ModelsReply:
+    """All stored versions, newest first."""
+    return ModelsReply(
+        models=[ModelReply.of(each) for each in store.list_versions(request.app.state.database)]
+    )
+
+
+@router.post("/models/{version}/activate", summary="Activate a version, or roll back")
+def activate_model(request: Request, version: Annotated[int, Path(examples=[1])]) -> ModelReply:
+    """Every process serves it within two seconds. A damaged version is refused with 409 `damaged_model`."""
+    stored = store.activate_version(request.app.state.database, version)
+    request.app.state.live.refresh()
+    return ModelReply.of(stored)

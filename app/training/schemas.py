@@ -1,0 +1,60 @@
+"""Requests and replies about training and model versions."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
+
+from app.training.store import StoredVersion
+from app.values import Request, from_microseconds
+from models.options import SIZE_LIMITS, ModelName, TrainingOptions
+
+MAX_SEED = 2**32 - 1
+
+
+def _size(name: str, meaning: str) -> Any:
+    low, high = SIZE_LIMITS[name]
+    return Field(default=None, ge=low, le=high, description=f"{meaning} By default the model chooses.")
+
+
+class RetrainRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"model": "dm", "seed": 0, "activate": True}]})
+
+    model: ModelName = "dm"
+    seed: StrictInt = Field(default=0, ge=0, le=MAX_SEED, description="Same ratings and seed, same model.")
+    activate: StrictBool = Field(default=True, description="False stores the model without serving it.")
+    item_classes: StrictInt | None = _size("item_classes", "How many classes of items.")
+    tastes: StrictInt | None = _size("tastes", "How many classes of taste.")
+    styles: StrictInt | None = _size("styles", "How many ways of using the scale.")
+    restarts: StrictInt | None = _size("restarts", "How many fits from different random starts.")
+
+    def options(self) -> TrainingOptions:
+        return TrainingOptions(**self.model_dump(exclude={"activate"}))
+
+
+class ModelReply(BaseModel):
+    version: int
+    active: bool
+    model: str
+    seed: int
+    settings: dict[str, Any]
+    metrics: dict[str, Any]
+    users: int = Field(description="How many users it was trained on.")
+    items: int
+    ratings: int
+    size: int = Field(description="In bytes, as stored.")
+    created_at: datetime
+
+    @classmethod
+    def of(cls, stored: StoredVersion) -> Self:
+        return cls(
+            version=stored.version,
+            active=stored.active,
+            size=stored.size,
+            created_at=from_microseconds(stored.created_at),
+            **{name: value for name, value in stored.record.items() if name in cls.model_fields},
+        )
+
+
+class ModelsReply(BaseModel):
+    models: list[ModelReply]

@@ -1,0 +1,87 @@
+"""Every test that asks for a database runs on SQLite and, when one is named, on PostgreSQL."""
+
+import uuid
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+from fastapi.testclient import TestClient
+
+from app.database import Database
+from app.settings import Settings
+from app.training import store
+from tests.app.support import ADMIN_KEY, API_KEY, POSTGRES_URL, bearer, invented_ratings, store_ratings
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Database(POSTGRES_URL)) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"] if POSTGRES_URL else ["sqlite"])
+def database_url(request, tmp_path):
+    """An empty database without tables. On PostgreSQL it is a schema of its own."""
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path / 'test.db'}"
+        return
+    server = request.getfixturevalue("postgres")
+    schema = f"test_{uuid.uuid4().hex}"
+    with server.write() as connection:
+        connection.execute(sa.schema.CreateSchema(schema))
+    url = sa.make_url(POSTGRES_URL).update_query_dict({"options": f"-csearch_path={schema}"})
+    yield url.render_as_string(hide_password=False)
+    with server.write() as connection:
+        connection.execute(sa.schema.DropSchema(schema, cascade=True))
+
+
+@pytest.fixture
+def database(database_url):
+    with closing(Database(database_url)) as database:
+        database.migrate()
+        yield database
+
+
+@pytest.fixture
+def settings(database_url):
+    return Settings(database_url=database_url, admin_key=ADMIN_KEY, api_key=API_KEY)
+
+
+@pytest.fixture
+def client(request, database, settings):
+    """The started app, called with the API key. `client.app` is the app."""
+    from app.main import create_app
+
+    if "trained" in request.fixturenames:
+        request.getfixturevalue("trained")  # first, so that the app starts with the model
+    with TestClient(create_app(settings), base_url="http://127.0.0.1", headers=bearer(API_KEY)) as client:
+        yield client
+
+
+@pytest.fixture
+def admin(client):
+    """The same app, called with the admin key."""
+    with closing(TestClient(client.app, base_url="http://127.0.0.1", headers=bearer(ADMIN_KEY))) as admin:
+        yield admin
+
+
+@pytest.fixture(scope="session")
+def recommender(tmp_path_factory):
+    """A model of `invented_ratings`, trained once."""
+    from app.training.service import train_model
+    from models.options import TrainingOptions
+
+    with closing(Database(f"sqlite:///{tmp_path_factory.mktemp('model') / 'ratings.db'}")) as database:
+        database.migrate()
+        store_ratings(database, invented_ratings())
+        return train_model(database, TrainingOptions(), lambda progress: None)
+
+
+@pytest.fixture
+def trained(database, recommender):
+    """Stores `invented_ratings` and activates their model as version 1. Gives the model."""
+    store_ratings(database, invented_ratings())
+    packed = store.pack(recommender)
+    with database.write() as connection:
+        store.make_active(connection, store.add_version(connection, packed))
+    return recommender
