@@ -1,0 +1,1 @@
+"""The items that can be asked about."""

@@ -1,0 +1,47 @@
+"""Routes of the catalogue."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from app.catalog import service
+from app.catalog.schemas import Item, ItemFields, ItemPage, ItemSearch, ItemsRequest, ItemWrite
+from app.http.parameters import AppDatabase, AppLive, PathId
+from app.values import WriteCounts
+
+router = APIRouter(prefix="/v1/items", tags=["Items"])
+
+
+@router.post("", summary="Add or replace many items")
+def write_items(body: ItemsRequest, live: AppLive) -> WriteCounts:
+    """Like a `PUT` of each item. All or nothing, and safe to repeat."""
+    with live.write() as connection:
+        return service.write_items(connection, body.items)
+
+
+@router.get("", summary="List or search items")
+def search_items(search: Annotated[ItemSearch, Query()], database: AppDatabase) -> ItemPage:
+    """Case and accents are ignored. Hidden items are listed, deleted ones are not."""
+    with database.read() as connection:
+        return service.search_items(connection, search)
+
+
+@router.put("/{id:id}", summary="Add or replace an item")
+def put_item(item: PathId, body: ItemFields, live: AppLive) -> Item:
+    """A field that is left out is cleared. A deleted item comes back."""
+    with live.write() as connection:
+        service.write_items(connection, [ItemWrite(item=item, **body.model_dump())])
+        return service.read_item(connection, item)
+
+
+@router.get("/{id:id}", summary="Read an item")
+def read_item(item: PathId, database: AppDatabase) -> Item:
+    with database.read() as connection:
+        return service.read_item(connection, item)
+
+
+@router.delete("/{id:id}", status_code=204, summary="Delete an item")
+def delete_item(item: PathId, live: AppLive) -> None:
+    """Its ratings stay, but it is in no list until it is written again."""
+    with live.write() as connection:
+        service.delete_item(connection, item)

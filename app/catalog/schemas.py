@@ -1,0 +1,72 @@
+"""Items as clients write and read them."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from app.values import MAX_N, STORABLE, Entries, Id, Request
+
+Title = Annotated[str, Field(max_length=2_000), STORABLE]
+Link = Annotated[str, Field(max_length=8_000), STORABLE]
+Category = Annotated[str, Field(min_length=1, max_length=256), STORABLE]
+
+
+class ItemFields(Request):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"title": "The Salt Road", "subtitle": "2019", "categories": ["Drama"]}]
+        }
+    )
+
+    title: Title | None = None
+    subtitle: Title | None = None
+    url: Link | None = None
+    image_url: Link | None = None
+    categories: Entries[Category] = Field(default_factory=list)
+    hidden: StrictBool = Field(default=False, description="A hidden item is never asked about.")
+
+
+class ItemWrite(ItemFields):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"item": "salt-road", "title": "The Salt Road"}]}
+    )
+
+    item: Id
+
+
+class ItemsRequest(Request):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"items": [{"item": "salt-road", "title": "The Salt Road", "categories": ["Drama"]}]}
+            ]
+        }
+    )
+
+    items: Entries[ItemWrite]
+
+
+class ItemSearch(Request):
+    q: Annotated[str, Field(max_length=256), STORABLE] = Field(
+        default="", description="Words that must all occur in the id, title or subtitle."
+    )
+    n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
+    offset: int = Field(default=0, ge=0, le=1_000_000_000)
+
+
+class ItemDescription(BaseModel):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+
+
+class Item(ItemDescription):
+    hidden: bool
+
+
+class ItemPage(BaseModel):
+    items: list[Item]
+    next_offset: int | None = Field(description="The `offset` of the next page; null on the last.")

@@ -1,0 +1,118 @@
+"""Writing, reading and searching the catalogue.
+
+Every change stamps its rows with a new catalogue revision, so that servers load only what changed.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, func, insert, select
+
+from app.catalog.schemas import Item, ItemFields, ItemPage, ItemSearch, ItemWrite
+from app.catalog.tables import items as table
+from app.database import upsert
+from app.errors import NotFound
+from app.state import lock_state, update_state
+from app.values import WriteCounts, batches
+
+_FIELDS = tuple(ItemFields.model_fields)
+_BLANK = ItemFields().model_dump()
+_SELECT_ITEMS = select(table.c.id.label("item"), *table.c[_FIELDS]).where(~table.c.deleted)
+
+
+def write_items(connection: Connection, items: Sequence[ItemWrite], *, merge: bool = False) -> WriteCounts:
+    """Add or replace items, deleted ones too.
+
+    With `merge`, fields that an entry leaves out keep their values, and a deleted item stays
+    deleted and counts as stale: importing a file again must not undo what was done by hand.
+    """
+    revision = lock_state(connection).catalog_revision + 1
+    stored: dict[str, dict[str, Any]] = {}
+    deleted: set[str] = set()
+    for ids in batches([item.item for item in items]):
+        query = select(table.c.id, table.c.deleted, *table.c[_FIELDS]).where(table.c.id.in_(ids))
+        for item_id, is_deleted, *values in connection.execute(query):
+            if is_deleted:
+                deleted.add(item_id)
+            else:
+                stored[item_id] = dict(zip(_FIELDS, values, strict=True))
+
+    counts = WriteCounts()
+    latest = dict(stored)
+    for item in items:
+        if merge and item.item in deleted:
+            counts.stale += 1
+            continue
+        before = latest.get(item.item)
+        after = (before or _BLANK) | item.model_dump(exclude={"item"}, exclude_unset=merge)
+        latest[item.item] = after
+        if before is None:
+            counts.added += 1
+        elif before == after:
+            counts.unchanged += 1
+        else:
+            counts.updated += 1
+
+    rows = [_row(key, fields, revision) for key, fields in latest.items() if fields != stored.get(key)]
+    if rows:
+        statement = upsert(connection, table)
+        replacement = {name: statement.excluded[name] for name in rows[0] if name != "id"}
+        connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=replacement), rows)
+        update_state(connection, catalog_revision=revision)
+    return counts
+
+
+def add_missing_items(connection: Connection, ids: Iterable[str]) -> int:
+    """Give each id that the catalogue has never held an untitled item. Returns how many."""
+    revision = lock_state(connection).catalog_revision + 1
+    missing = set(ids)
+    for batch in batches(list(missing)):
+        missing.difference_update(connection.scalars(select(table.c.id).where(table.c.id.in_(batch))))
+    if missing:
+        connection.execute(insert(table), [_row(item_id, _BLANK, revision) for item_id in sorted(missing)])
+        update_state(connection, catalog_revision=revision)
+    return len(missing)
+
+
+def delete_item(connection: Connection, item_id: str) -> None:
+    """Blank the item but keep its row, so that ratings which name it do not bring it back."""
+    revision = lock_state(connection).catalog_revision + 1
+    blank = _row(item_id, _BLANK, revision) | {"deleted": True}
+    if not connection.execute(table.update().where(table.c.id == item_id).values(blank)).rowcount:
+        raise _no_such_item(item_id)
+    update_state(connection, catalog_revision=revision)
+
+
+def read_item(connection: Connection, item_id: str) -> Item:
+    row = connection.execute(_SELECT_ITEMS.where(table.c.id == item_id)).mappings().first()
+    if row is None:
+        raise _no_such_item(item_id)
+    return Item.model_validate(row)
+
+
+def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
+    query = _SELECT_ITEMS
+    if words := set(_fold(search.q).split()):
+        query = query.where(*(table.c.search_text.contains(word, autoescape=True) for word in words))
+        # The less else an item says, the closer the match.
+        query = query.order_by(func.length(table.c.search_text))
+    query = query.order_by(table.c.id).offset(search.offset).limit(search.n + 1)
+    found = [Item.model_validate(row) for row in connection.execute(query).mappings()]
+    more = len(found) > search.n
+    return ItemPage(items=found[: search.n], next_offset=search.offset + search.n if more else None)
+
+
+def _row(item_id: str, fields: dict[str, Any], revision: int) -> dict[str, Any]:
+    search_text = _fold(" ".join(filter(None, (item_id, fields["title"], fields["subtitle"]))))
+    return {"id": item_id, **fields, "search_text": search_text, "deleted": False, "revision": revision}
+
+
+def _fold(text: str) -> str:
+    """Drop case and accents here, since the two databases disagree on both."""
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _no_such_item(item_id: str) -> NotFound:
+    return NotFound(f"The catalogue has no item {item_id!r}.")

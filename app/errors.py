@@ -1,0 +1,93 @@
+"""The errors that users see: a problem document over HTTP, one line from a command."""
+
+
+class ForetasteError(Exception):
+    """A failure whose `detail` is fit to show. `code` is stable, so programs may test it."""
+
+    status = 500
+    code = "internal_error"
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(detail)
+        self.detail = detail
+
+
+class BadInput(ForetasteError):
+    status = 422
+    code = "invalid_input"
+
+
+class BadField(BadInput):
+    """Bad input that one field is to blame for, named like `ratings[2].rating`."""
+
+    def __init__(self, field: str, reason: str) -> None:
+        super().__init__(f"{field}: {reason}")
+        self.field = field
+        self.reason = reason
+
+
+class OffScale(BadField):
+    code = "off_scale"
+
+
+class BadJson(BadInput):
+    status = 400
+    code = "invalid_json"
+
+
+class TooLarge(BadInput):
+    status = 413
+    code = "too_large"
+
+
+class BadSettings(ForetasteError):
+    code = "invalid_settings"
+
+
+class Unauthorized(ForetasteError):
+    status = 401
+    code = "unauthorized"
+
+
+class Forbidden(ForetasteError):
+    status = 403
+    code = "forbidden"
+
+
+class LocalOnly(Forbidden):
+    code = "local_only"
+
+
+class NotFound(ForetasteError):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(ForetasteError):
+    status = 409
+    code = "conflict"
+
+
+class NoScale(Conflict):
+    code = "no_scale"
+
+
+class ScaleConflict(Conflict):
+    code = "scale_conflict"
+
+
+class Unavailable(ForetasteError):
+    status = 503
+    code = "unavailable"
+
+
+class DatabaseUnavailable(Unavailable):
+    code = "database_unavailable"
+
+
+class NotReady(Unavailable):
+    code = "not_ready"
+
+
+class NoModel(Unavailable):
+    code = "no_model"

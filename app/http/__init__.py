@@ -1,0 +1,1 @@
+"""What all routes share: guards, problem documents and the API description."""

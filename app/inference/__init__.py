@@ -1,0 +1,1 @@
+"""Answers from the model and catalogue that each process holds in memory."""

@@ -1,0 +1,165 @@
+"""What this process answers from, kept in step with the database."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from app.database import Database
+from app.errors import NotReady, Unavailable
+from app.inference.shelf import Shelf, read_cards
+from app.ratings.service import count_ratings_by_item
+from app.state import State, read_state
+from app.training.store import load_version
+from models.data.scale import Scale
+from models.recommender import Recommender
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.5
+_RETRY_DAMAGED_SECONDS = 30
+# Counting ratings scans them all. Once that is slow, it gets only a small share of the time.
+_QUICK_COUNT_SECONDS = 0.1
+_REST_PER_COUNT = 10
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that one request sees. `rating_counts` is kept only while there is no model."""
+
+    version: int | None = None
+    model: Recommender | None = None
+    scale: Scale | None = None
+    shelf: Shelf = field(default_factory=Shelf)
+    rating_counts: Mapping[str, int] = field(default_factory=dict)
+    catalog_revision: int = -1
+    counted_revision: int = -1
+
+    @cached_property
+    def scale_reply(self) -> dict[str, object] | None:
+        if self.scale is None:
+            return None
+        scale = self.scale
+        return {"min": scale.min, "max": scale.max, "step": scale.step, "values": scale.values.tolist()}
+
+
+class Live:
+    """Holds the current snapshot, and swaps in a new one when the database has changed."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._snapshot = Snapshot()
+        self._ready = False
+        # Two locks, so that a write never waits for a model to load.
+        self._loading = threading.Lock()
+        self._swapping = threading.Lock()
+        self._stopping = threading.Event()
+        self._poller = threading.Thread(target=self._poll, name="live-state", daemon=True)
+        self._database_away = False
+        self._damaged_activation: int | None = None
+        self._retry_damaged_at = 0.0
+        self._recount_at = 0.0
+
+    @property
+    def snapshot(self) -> Snapshot:
+        if not self._ready:
+            raise NotReady("The server has not loaded its model and catalogue yet. Its log says why.")
+        return self._snapshot
+
+    def start(self) -> None:
+        self.refresh()
+        self._poller.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._poller.join(timeout=5)
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction whose changes this process's next request will see."""
+        with self._database.write() as connection:
+            yield connection
+        # The write is committed, so it must be acknowledged even if the database now goes away.
+        with suppress(Unavailable):
+            self._follow_data()
+
+    def refresh(self) -> None:
+        """Catch up with the database. Whatever cannot be loaded stays as it was."""
+        with self._loading:
+            try:
+                state = self._follow_data()
+                if state.active_version not in (None, self._snapshot.version):
+                    self._follow_model(state)
+            except Unavailable as error:
+                if not self._database_away:
+                    logger.warning("Answering from memory. %s", error.detail)
+                self._database_away = True
+                return
+            if self._database_away:
+                logger.info("The database is back.")
+            self._database_away = False
+            self._ready = self._ready or state.active_version == self._snapshot.version
+
+    def _poll(self) -> None:
+        while not self._stopping.wait(POLL_SECONDS):
+            try:
+                self.refresh()
+            except Exception:
+                logger.exception("Could not catch up with the database.")
+
+    def _follow_data(self) -> State:
+        with self._swapping, self._database.read() as connection:
+            state = read_state(connection)
+            seen = self._snapshot
+            if state.catalog_revision != seen.catalog_revision or state.scale != seen.scale:
+                shelf = _follow_catalog(connection, seen, state)
+                seen = replace(seen, scale=state.scale, shelf=shelf, catalog_revision=state.catalog_revision)
+                self._snapshot = seen
+            if state.active_version is None and state.ratings_revision != seen.counted_revision:
+                self._recount(connection, state)
+        return state
+
+    def _recount(self, connection: Connection, state: State) -> None:
+        started = time.monotonic()
+        if started < self._recount_at:
+            return
+        counts = count_ratings_by_item(connection)
+        self._snapshot = replace(
+            self._snapshot, rating_counts=counts, counted_revision=state.ratings_revision
+        )
+        took = time.monotonic() - started
+        if took > _QUICK_COUNT_SECONDS:
+            self._recount_at = started + took * _REST_PER_COUNT
+
+    def _follow_model(self, state: State) -> None:
+        version = state.active_version
+        resting = state.activations == self._damaged_activation and time.monotonic() < self._retry_damaged_at
+        if version is None or resting:
+            return
+        try:
+            model = load_version(self._database, version)
+            model.warm_up()
+        except Unavailable:
+            raise
+        except Exception as error:
+            logger.error("Cannot load model version %d; activate another or retrain. %s", version, error)
+            self._damaged_activation = state.activations
+            self._retry_damaged_at = time.monotonic() + _RETRY_DAMAGED_SECONDS
+            return
+        with self._swapping:
+            shelf = Shelf.of(model.items, list(self._snapshot.shelf.cards.values()))
+            self._snapshot = replace(
+                self._snapshot, version=version, model=model, shelf=shelf, rating_counts={}
+            )
+        logger.info("Serving model version %d.", version)
+
+
+def _follow_catalog(connection: Connection, seen: Snapshot, state: State) -> Shelf:
+    if state.catalog_revision < seen.catalog_revision:  # a backup was restored
+        return Shelf.of(seen.shelf.vocabulary, read_cards(connection, after_revision=-1))
+    return seen.shelf.updated(read_cards(connection, after_revision=seen.catalog_revision))

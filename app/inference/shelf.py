@@ -1,0 +1,153 @@
+"""The catalogue in memory, indexed so that no request has to scan it."""
+
+import heapq
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, select
+
+from app.catalog.tables import items
+from models.data.vocabulary import Vocabulary
+
+_NOWHERE = np.empty(0, dtype=np.intp)
+
+
+class Card(NamedTuple):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: tuple[str, ...]
+    listed: bool  # neither hidden nor deleted
+
+
+@dataclass(frozen=True)
+class Filters:
+    """None is no restriction, whereas an empty set lets nothing through."""
+
+    candidates: frozenset[str] | None
+    categories: frozenset[str] | None
+    exclude: frozenset[str]
+
+    def allow(self, card: Card) -> bool:
+        return (
+            card.listed
+            and card.item not in self.exclude
+            and (self.candidates is None or card.item in self.candidates)
+            and (self.categories is None or not self.categories.isdisjoint(card.categories))
+        )
+
+
+def read_cards(connection: Connection, after_revision: int) -> list[Card]:
+    columns = items.c["id", "title", "subtitle", "url", "image_url", "categories", "hidden", "deleted"]
+    query = select(columns).where(items.c.revision > after_revision).execution_options(yield_per=10_000)
+    return [
+        Card(item, title, subtitle, url, image_url, tuple(categories), not (hidden or deleted))
+        for item, title, subtitle, url, image_url, categories, hidden, deleted in connection.execute(query)
+    ]
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The listed items: those that the model knows by position, and the newcomers by id.
+
+    Both go by category, and every newcomer is also under None. No index is changed in place.
+    `cards` is shared with the shelves that `updated` makes, since copying it would cost more than the
+    change; it never loses a key, so a request that holds an older shelf still finds its items.
+    """
+
+    vocabulary: Vocabulary | None = None
+    cards: dict[str, Card] = field(default_factory=dict)
+    _listed: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    _positions: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
+    _newcomers: Mapping[str | None, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary | None, cards: Sequence[Card]) -> "Shelf":
+        return cls(vocabulary, {}, np.zeros(len(vocabulary or ()), dtype=bool)).updated(cards)
+
+    def updated(self, changed: Sequence[Card]) -> Self:
+        """A shelf with these cards added or replaced. Only the categories they touch are rebuilt."""
+        listed = self._listed.copy()
+        known: dict[str, dict[int, bool]] = defaultdict(dict)
+        new: dict[str | None, dict[str, bool]] = defaultdict(dict)
+        places = self._places([card.item for card in changed]).tolist()
+        for card, place in zip(changed, places, strict=True):
+            old = self.cards.get(card.item)
+            membership = dict.fromkeys(old.categories if old else (), False)
+            membership.update(dict.fromkeys(card.categories, card.listed))
+            if place >= 0:
+                listed[place] = card.listed
+                for category, is_member in membership.items():
+                    known[category][place] = is_member
+            else:
+                new[None][card.item] = card.listed
+                for category, is_member in membership.items():
+                    new[category][card.item] = is_member
+
+        positions, newcomers = dict(self._positions), dict(self._newcomers)
+        for category, moves in known.items():
+            before = positions.get(category, _NOWHERE)
+            joined = np.array([place for place, is_member in moves.items() if is_member], dtype=np.intp)
+            positions[category] = np.concatenate([before[~np.isin(before, list(moves))], joined])
+        for key, edits in new.items():
+            newcomers[key] = _edited(newcomers.get(key, []), edits)
+        self.cards.update((card.item, card) for card in changed)
+        return type(self)(self.vocabulary, self.cards, listed, positions, newcomers)
+
+    def eligible(self, filters: Filters) -> NDArray[np.bool_]:
+        """Which of the model's items are listed and pass the filters."""
+        if filters.categories is None:
+            mask = self._listed.copy()
+        else:
+            mask = np.zeros_like(self._listed)
+            for category in filters.categories:
+                mask[self._positions.get(category, _NOWHERE)] = True
+        if filters.candidates is not None:
+            chosen = np.zeros_like(mask)
+            chosen[self._known_places(filters.candidates)] = True
+            mask &= chosen
+        if filters.exclude:
+            mask[self._known_places(filters.exclude)] = False
+        return mask
+
+    def newcomers(self, filters: Filters) -> Iterator[str]:
+        """The listed items that pass the filters but are unknown to the model, lazily and by id."""
+        pool: Iterable[str]
+        if filters.candidates is not None:
+            ids = sorted(item for item in filters.candidates if item in self.cards)
+            pool = (item for item, place in zip(ids, self._places(ids), strict=True) if place < 0)
+        elif filters.categories is not None:
+            merged = heapq.merge(*(self._newcomers.get(category, ()) for category in filters.categories))
+            pool = (item for item, _ in groupby(merged))
+        else:
+            pool = self._newcomers.get(None, ())
+        return (item for item in pool if filters.allow(self.cards[item]))
+
+    def _places(self, ids: list[str]) -> NDArray[np.integer]:
+        return np.full(len(ids), -1) if self.vocabulary is None else self.vocabulary.positions(ids)
+
+    def _known_places(self, ids: Iterable[str]) -> NDArray[np.integer]:
+        places = self._places(list(ids))
+        return places[places >= 0]
+
+
+def _edited(ids: list[str], edits: Mapping[str, bool]) -> list[str]:
+    """A copy of the sorted `ids`, with each id of `edits` present or absent as it says."""
+    result: list[str] = []
+    start = 0
+    for item in sorted(edits):
+        stop = bisect_left(ids, item, start)
+        result += ids[start:stop]
+        start = stop + (stop < len(ids) and ids[stop] == item)
+        if edits[item]:
+            result.append(item)
+    result += ids[start:]
+    return result

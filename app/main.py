@@ -1,0 +1,69 @@
+"""Assembles the web application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware.cors import CORSMiddleware
+
+from app import health
+from app.auth import STATIC_PATH, AccessGuard
+from app.catalog import routes as catalog
+from app.database import Database
+from app.http.guards import InputGuard
+from app.http.openapi import DESCRIPTION, describe_guards
+from app.http.problems import answer_with_problems
+from app.inference import routes as inference
+from app.inference.live import Live
+from app.jobs import routes as jobs
+from app.ratings import routes as ratings
+from app.settings import Settings
+from app.training import routes as training
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """The application, for a database whose schema is up to date."""
+    settings = settings or Settings()
+    settings.check_serving()
+    app = FastAPIOffline(
+        title="Foretaste",
+        version=version("foretaste"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        static_url=STATIC_PATH,
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        redirect_slashes=False,
+        lifespan=_lifespan,
+    )
+    app.state.database = Database(settings.database_url)
+    app.state.live = Live(app.state.database)
+    for feature in (inference, ratings, catalog, training, jobs, health):
+        app.include_router(feature.router)
+    answer_with_problems(app)
+    describe_guards(app)
+
+    # The last one added sees a request first.
+    app.add_middleware(InputGuard)
+    app.add_middleware(AccessGuard, settings=settings)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization"],
+        )
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    await run_in_threadpool(app.state.live.start)
+    try:
+        yield
+    finally:
+        await run_in_threadpool(app.state.live.stop)
+        app.state.database.close()

@@ -1,0 +1,64 @@
+"""Routes of ratings, users and the scale."""
+
+from fastapi import APIRouter
+
+from app.errors import BadField
+from app.http.parameters import AppDatabase, AppLive, PathId
+from app.ratings import service
+from app.ratings.scale import required_scale, set_scale
+from app.ratings.schemas import RatingsRequest, ScaleReply, ScaleRequest, User, UserRating
+from app.state import read_state
+from app.values import WriteCounts, from_microseconds, to_microseconds
+from models.data.scale import Scale
+from models.errors import ModelError
+
+router = APIRouter(prefix="/v1", tags=["Ratings"])
+
+
+@router.post("/ratings", summary="Add, change or delete ratings")
+def write_ratings(body: RatingsRequest, live: AppLive) -> WriteCounts:
+    """All or nothing, and safe to repeat. An item that the catalogue lacks is added to it."""
+    rows = [
+        service.RatingRow(
+            row.user, row.item, row.rating, to_microseconds(row.timestamp) if row.timestamp else None
+        )
+        for row in body.ratings
+    ]
+    with live.write() as connection:
+        return service.write_ratings(connection, rows)
+
+
+@router.get("/users/{id:id}", summary="Read what is stored about a user")
+def read_user(user: PathId, database: AppDatabase) -> User:
+    """An unknown user has empty lists."""
+    with database.read() as connection:
+        rows = service.read_user_ratings(connection, user)
+    ratings = [
+        UserRating(item=item, rating=rating, timestamp=None if time is None else from_microseconds(time))
+        for item, rating, time in rows
+    ]
+    return User(user=user, ratings=ratings, answers=[])
+
+
+@router.delete("/users/{id:id}", status_code=204, summary="Erase a user")
+def erase_user(user: PathId, live: AppLive) -> None:
+    with live.write() as connection:
+        service.erase_user(connection, user)
+
+
+@router.get("/admin/scale", summary="Read the rating scale")
+def read_scale(database: AppDatabase) -> ScaleReply:
+    with database.read() as connection:
+        return ScaleReply.of(required_scale(read_state(connection)))
+
+
+@router.put("/admin/scale", summary="Set the rating scale")
+def put_scale(body: ScaleRequest, live: AppLive) -> ScaleReply:
+    """Refused if a stored rating would not fit."""
+    try:
+        scale = Scale(body.min, body.max, body.step)
+    except ModelError as error:
+        raise BadField("scale", str(error)) from None
+    with live.write() as connection:
+        set_scale(connection, scale)
+    return ScaleReply.of(scale)

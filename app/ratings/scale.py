@@ -1,0 +1,49 @@
+"""The rating scale, which changes only when it is asked to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from app.errors import NoScale, OffScale, ScaleConflict
+from app.ratings.tables import ratings
+from app.state import State, lock_state, update_state
+from models.data.scale import Scale
+
+
+def required_scale(state: State) -> Scale:
+    scale = state.scale
+    if scale is None:
+        raise NoScale("No rating scale is set yet. Set one with PUT /v1/admin/scale, or import ratings.")
+    return scale
+
+
+def set_scale(connection: Connection, scale: Scale) -> None:
+    """Store the scale, unless a stored rating would not fit it."""
+    if lock_state(connection).scale == scale:
+        return
+    # A slider's ratings may all differ, so they are read in parts.
+    query = select(ratings.c.rating).distinct().execution_options(yield_per=50_000)
+    with connection.execute(query) as result:
+        for part in result.scalars().partitions():
+            fits = scale.holds(np.array(part))
+            if not fits.all():
+                raise ScaleConflict(
+                    f"The stored rating {part[int(fits.argmin())]} would not fit the scale {scale}. "
+                    "Choose a scale that holds all stored ratings, or delete those that do not fit."
+                )
+    update_state(connection, scale_min=scale.min, scale_max=scale.max, scale_step=scale.step)
+
+
+def check_on_scale(scale: Scale, values: Sequence[float | None], field: str) -> None:
+    """Refuse the first entry of the list `field` whose rating is off the scale."""
+    if not values:
+        return
+    fits = scale.holds(np.array([scale.min if value is None else value for value in values]))
+    if not fits.all():
+        index = int(fits.argmin())
+        raise OffScale(
+            f"{field}[{index}].rating",
+            f"{values[index]} is not on the scale {scale}. To allow it, widen the scale with "
+            "PUT /v1/admin/scale.",
+        )

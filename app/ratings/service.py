@@ -1,0 +1,127 @@
+"""Writing, reading and erasing ratings."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, func, select, text
+
+from app.catalog.service import add_missing_items
+from app.database import upsert
+from app.ratings.scale import check_on_scale, required_scale
+from app.ratings.tables import ratings
+from app.state import lock_state, update_state
+from app.values import WriteCounts
+
+
+class RatingRow(NamedTuple):
+    user: str
+    item: str
+    rating: float | None  # None deletes
+    timestamp: int | None = None  # microseconds since 1970
+
+
+_Pair = tuple[str, str]
+_Stored = tuple[float, int | None]
+
+# The pairs travel as one JSON parameter: `(user, item) IN (...)` scans the table on SQLite
+# and overflows the planner's stack on PostgreSQL.
+_SELECT_PAIRS = {
+    "sqlite": """
+        SELECT user_id, item_id, rating, timestamp FROM json_each(:pairs) AS pair CROSS JOIN ratings
+        WHERE user_id = json_extract(pair.value, '$[0]') AND item_id = json_extract(pair.value, '$[1]')
+    """,
+    "postgresql": """
+        SELECT found.* FROM jsonb_array_elements(CAST(:pairs AS jsonb)) AS pair, LATERAL (
+            SELECT user_id, item_id, rating, timestamp FROM ratings
+            WHERE user_id = pair.value ->> 0 AND item_id = pair.value ->> 1 LIMIT 1
+        ) AS found
+    """,
+}
+
+
+def write_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCounts:
+    """Apply rows in order, adding their items to the catalogue.
+
+    The newer timestamp wins. Where they are equal or either is missing, the later write wins.
+    """
+    state = lock_state(connection)
+    check_on_scale(required_scale(state), [row[2] for row in rows], "ratings")
+
+    stored = _read_pairs(connection, {row[:2] for row in rows})
+    latest = dict(stored)
+    counts = _apply(rows, latest)
+    changed = {pair: value for pair, value in latest.items() if stored.get(pair) != value}
+    removed = stored.keys() - latest.keys()
+    if changed:
+        add_missing_items(connection, (item for _, item in changed))
+        _store(connection, changed)
+    if removed:
+        connection.execute(
+            delete(ratings).where(
+                ratings.c.user_id == bindparam("user"), ratings.c.item_id == bindparam("item")
+            ),
+            [{"user": user, "item": item} for user, item in removed],
+        )
+    if changed or removed:
+        update_state(connection, ratings_revision=state.ratings_revision + 1)
+    return counts
+
+
+def read_user_ratings(connection: Connection, user: str) -> list[tuple[str, float, int | None]]:
+    """The user's item, rating and timestamp, by item."""
+    query = select(ratings.c.item_id, ratings.c.rating, ratings.c.timestamp).where(ratings.c.user_id == user)
+    return [(item, rating, time) for item, rating, time in connection.execute(query.order_by("item_id"))]
+
+
+def erase_user(connection: Connection, user: str) -> None:
+    state = lock_state(connection)
+    if connection.execute(delete(ratings).where(ratings.c.user_id == user)).rowcount:
+        update_state(connection, ratings_revision=state.ratings_revision + 1)
+
+
+def count_ratings_by_item(connection: Connection) -> dict[str, int]:
+    """Each rated item's number of ratings, the most rated first and ties by id."""
+    rows = connection.execute(select(ratings.c.item_id, func.count()).group_by(ratings.c.item_id))
+    return dict(sorted(((item, count) for item, count in rows), key=lambda row: (-row[1], row[0])))
+
+
+def _apply(rows: Sequence[RatingRow], latest: dict[_Pair, _Stored]) -> WriteCounts:
+    counts = WriteCounts()
+    for user, item, rating, timestamp in rows:
+        before = latest.get((user, item))
+        after = None if rating is None else (rating, timestamp)
+        if before == after:
+            counts.unchanged += 1
+        elif before and before[1] is not None and timestamp is not None and timestamp < before[1]:
+            counts.stale += 1
+        elif after is None:
+            del latest[user, item]
+            counts.deleted += 1
+        else:
+            latest[user, item] = after
+            if before:
+                counts.updated += 1
+            else:
+                counts.added += 1
+    return counts
+
+
+def _read_pairs(connection: Connection, pairs: Collection[_Pair]) -> dict[_Pair, _Stored]:
+    query = text(_SELECT_PAIRS[connection.dialect.name])
+    rows = connection.execute(query, {"pairs": json.dumps(list(pairs), ensure_ascii=False)})
+    return {(user, item): (rating, timestamp) for user, item, rating, timestamp in rows}
+
+
+def _store(connection: Connection, changed: dict[_Pair, _Stored]) -> None:
+    statement = upsert(connection, ratings)
+    connection.execute(
+        statement.on_conflict_do_update(
+            index_elements=["user_id", "item_id"],
+            set_={"rating": statement.excluded.rating, "timestamp": statement.excluded.timestamp},
+        ),
+        [
+            {"user_id": user, "item_id": item, "rating": rating, "timestamp": timestamp}
+            for (user, item), (rating, timestamp) in changed.items()
+        ],
+    )

@@ -1,0 +1,62 @@
+"""Settings, read from `FORETASTE_*` environment variables."""
+
+import re
+from ipaddress import ip_address
+from typing import Annotated
+
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from app.errors import BadSettings
+
+MIN_KEY_LENGTH = 32
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="FORETASTE_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    database_url: str = Field(default="sqlite:///foretaste.db", repr=False)
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    admin_key: str | None = Field(default=None, repr=False)
+    api_key: str | None = Field(default=None, repr=False)
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split_origins(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
+        parts = value.split(",") if isinstance(value, str) else value
+        origins = tuple(part.strip().rstrip("/").lower() for part in parts if part.strip())
+        for origin in origins:
+            if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*\s]+", origin):
+                raise ValueError(f"{origin!r} is not an origin such as https://shop.example")
+        return origins
+
+    def check_serving(self) -> None:
+        """Refuse settings under which a server would be unsafe."""
+        named = {"FORETASTE_ADMIN_KEY": self.admin_key, "FORETASTE_API_KEY": self.api_key}
+        keys = {name: key for name, key in named.items() if key is not None}
+        for name, key in keys.items():
+            if len(key) < MIN_KEY_LENGTH:
+                raise BadSettings(
+                    f"{name} must have at least {MIN_KEY_LENGTH} characters. "
+                    "Make one with `openssl rand -hex 32`."
+                )
+            if not (key.isascii() and key.isprintable()) or key != key.strip():
+                raise BadSettings(f"{name} must be printable ASCII, with no space at either end.")
+        if len(set(keys.values())) < len(keys):
+            raise BadSettings(f"{' and '.join(keys)} must be different.")
+        if self.api_key is None and not is_loopback(self.host):
+            raise BadSettings(
+                f"Set FORETASTE_API_KEY to listen on {self.host}. "
+                "Without it the server listens on loopback only."
+            )
