@@ -1,0 +1,27 @@
+"""Array types and the few array helpers that every model needs."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+Progress: TypeAlias = Callable[[float], None]
+
+
+def normalised(weights: Floats, axis: int = -1) -> Floats:
+    shares: Floats = weights / weights.sum(axis=axis, keepdims=True)
+    return shares
+
+
+def no_progress(_done: float) -> None:
+    """For callers that do not watch."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """Report a step's own 0 to 1 as the span from `start` to `end` of the whole."""
+    return lambda done: progress(start + (end - start) * done)

@@ -1,0 +1,1 @@
+"""How the numerical work is run: compilation, explicit vectors and threads."""

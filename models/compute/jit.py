@@ -1,0 +1,20 @@
+"""The one way in which functions are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Sums may be reordered and fused, but NaN and infinity keep their meaning, so that checks still see them.
+FAST_MATH = ("reassoc", "contract", "arcp", "nsz")
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, and keep the result on disk.
+
+    Kernels release the GIL and run in our own threads: Numba's parallel mode is not safe beside other threads.
+    """
+    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=set(FAST_MATH))
+    return cast(_Function, compile_(function))

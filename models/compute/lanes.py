@@ -1,0 +1,203 @@
+"""Explicit SIMD vectors for kernels, because Numba does not vectorise loops of 16 by itself.
+
+A vector is one row of a C-ordered array whose last axis is padded with zeros to a multiple of 16. It
+supports + - * / with another vector or a number. LLVM maps it onto whatever the processor has: one
+AVX-512 register, two of AVX2, four of SSE or NEON, or plain scalars.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike
+
+from models.arrays import Floats
+from models.compute.jit import FAST_MATH
+
+LANES = 16
+_CACHE_LINE = 64
+
+# A row's width must be known when compiling, so it travels in a type: a tuple with an entry per 16 lanes.
+Width: TypeAlias = tuple[int, ...]
+Vector: TypeAlias = Any
+
+
+def width_for(*sizes: int) -> Width:
+    """The narrowest of 16, 32, 64 … lanes that holds each size."""
+    return (0,) * (1 << ((max(sizes) - 1) // LANES).bit_length())
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Floats:
+    """Rows that start on a cache line; one that straddles two costs double."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + _CACHE_LINE, dtype=np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def padded(table: Floats, width: Width, dtype: DTypeLike = np.float32) -> Floats:
+    """An aligned copy whose rows are vectors."""
+    rows = aligned_zeros((*table.shape[:-1], LANES * len(width)), dtype)
+    rows[..., : table.shape[-1]] = table
+    return rows
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(name=f"Vector({dtype} x {count})")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any, vector: _VectorType) -> Any:
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    if isinstance(index_type, types.BaseTuple):
+        indices = list(zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True))
+    else:
+        indices = [(arguments[1], index_type)]
+    row = context.get_constant(types.intp, 0)
+    for size, (index, kind) in zip(cgutils.unpack_tuple(builder, array.shape)[:-1], indices, strict=True):
+        row = builder.add(builder.mul(row, size), context.cast(builder, index, kind, types.intp))
+    first = builder.gep(array.data, [builder.mul(row, row.type(vector.count))])
+    return builder.bitcast(first, context.get_value_type(vector).as_pointer())
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: _VectorType) -> Any:
+    if isinstance(kind, _VectorType):
+        return value
+    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, value, kind, vector.dtype), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, _integers([0] * vector.count))
+
+
+def _integers(numbers: list[int]) -> Any:
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(numbers)), numbers)
+
+
+def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
+    """The signature and code of an operation on vectors, where a number stands for all lanes."""
+    vector = next(kind for kind in kinds if isinstance(kind, _VectorType))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        operands = zip(arguments, signature.args, strict=True)
+        return emit(builder, *(_as_vector(context, builder, *operand, vector) for operand in operands))
+
+    return vector(*kinds), generate
+
+
+def _load(_typing: Any, array: Any, index: Any, width: Any) -> Any:
+    """The row at `index`, which names every axis but the last. Nothing checks the bounds."""
+    vector = _VectorType(array.dtype, LANES * len(width))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row_pointer(context, builder, signature, arguments, vector), align=4)
+
+    return (vector(array, index, width), generate) if array.layout == "C" else None
+
+
+def _store(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _row_pointer(context, builder, signature, arguments, vector), align=4)
+
+    return (types.void(array, index, vector), generate) if array.layout == "C" else None
+
+
+def _add_to(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = _row_pointer(context, builder, signature, arguments, vector)
+        builder.store(builder.fadd(builder.load(row, align=4), arguments[2], flags=FAST_MATH), row, align=4)
+
+    return (types.void(array, index, vector), generate) if array.layout == "C" else None
+
+
+def _zero(_typing: Any, array: Any, width: Any) -> Any:
+    """A row of zeros of the array's kind."""
+    vector = _VectorType(array.dtype, LANES * len(width))
+    return vector(array, width), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
+
+
+def _total(_typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, folded in halves."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        value = arguments[0]
+        while (half := value.type.count // 2) > 0:
+            low, high = (_integers(list(range(start, start + half))) for start in (0, half))
+            value = builder.fadd(*(builder.shuffle_vector(value, value, part) for part in (low, high)))
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return vector.dtype(vector), generate
+
+
+def _where_below(_typing: Any, value: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where value < limit, and `otherwise` in the rest."""
+
+    def emit(builder: Any, left: Any, right: Any, first: Any, second: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", left, right), first, second)
+
+    return _lanewise(emit, value, limit, then, otherwise)
+
+
+def _log(_typing: Any, vector: Any) -> Any:
+    """The natural logarithm of positive float32 lanes, to about 1e-7."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        def whole(number: int) -> Any:
+            return _integers([number] * vector.count)
+
+        def real(number: float) -> Any:
+            return ir.Constant(value.type, [number] * vector.count)
+
+        # value = m × 2^e with m between √½ and √2, and log m = 2 atanh((m − 1) / (m + 1)).
+        bits = builder.bitcast(value, whole(0).type)
+        exponent = builder.ashr(builder.sub(bits, whole(0x3F3504F3)), whole(23))
+        m = builder.bitcast(builder.sub(bits, builder.shl(exponent, whole(23))), value.type)
+        z = builder.fdiv(builder.fsub(m, real(1)), builder.fadd(m, real(1)))
+        square, series = builder.fmul(z, z), real(2 / 7)
+        for coefficient in (2 / 5, 2 / 3, 2):
+            series = builder.fadd(
+                builder.fmul(series, square, flags=FAST_MATH), real(coefficient), flags=FAST_MATH
+            )
+        powers = builder.fmul(builder.sitofp(exponent, value.type), real(float(np.log(2))))
+        return builder.fadd(builder.fmul(series, z), powers)
+
+    return _lanewise(emit, vector) if vector.dtype == types.float32 else None
+
+
+def _define(instruction: str, *operators: Any) -> None:
+    def typed(_typing: Any, left: Any, right: Any) -> Any:
+        return _lanewise(
+            lambda builder, a, b: getattr(builder, instruction)(a, b, flags=FAST_MATH), left, right
+        )
+
+    apply = intrinsic(typed)
+
+    def choose(left: Any, right: Any) -> Any:
+        def implementation(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return implementation if isinstance(left, _VectorType) or isinstance(right, _VectorType) else None
+
+    for each in operators:
+        overload(each)(choose)
+
+
+_define("fadd", operator.add, operator.iadd)
+_define("fsub", operator.sub, operator.isub)
+_define("fmul", operator.mul, operator.imul)
+_define("fdiv", operator.truediv, operator.itruediv)
+
+load, store, add_to, zero = map(intrinsic, (_load, _store, _add_to, _zero))
+total, where_below, log = map(intrinsic, (_total, _where_below, _log))

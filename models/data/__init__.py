@@ -1,0 +1,1 @@
+"""Ratings, ids, the rating scale, and what is known of one user."""

@@ -1,0 +1,22 @@
+"""All that is known of the user who asks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Ratings that the user volunteered, and replies to questions, where None is "don't know it"."""
+
+    ratings: Mapping[str, float] = field(default_factory=dict)
+    answers: Mapping[str, float | None] = field(default_factory=dict)
+
+    @property
+    def rated(self) -> dict[str, float]:
+        """Every rating. An answer wins over a volunteered one, but "don't know" removes nothing."""
+        return {**self.ratings, **{item: value for item, value in self.answers.items() if value is not None}}
+
+    @property
+    def asked(self) -> set[str]:
+        """The items that must not be asked about again."""
+        return {*self.ratings, *self.answers}

@@ -1,0 +1,122 @@
+"""Ratings grouped by user, in flat arrays: nine bytes a rating, whatever users × items is."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.data.scale import Scale
+from models.data.vocabulary import Vocabulary
+from models.errors import ModelError
+
+_CHUNK = 1 << 16  # ratings handled at a time, so that temporary arrays stay small
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """User y's ratings are at `starts[y]:starts[y + 1]`, ordered by bin and then by item."""
+
+    starts: Ints
+    items: Ints
+    values: Floats
+    bins: Ints  # positions in `scale.values`
+    vocabulary: Vocabulary
+    scale: Scale
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def user_count(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def item_count(self) -> int:
+        return len(self.vocabulary)
+
+    @cached_property
+    def per_user(self) -> Ints:
+        return np.diff(self.starts)
+
+    @cached_property
+    def per_item(self) -> Ints:
+        return _tally(self.items, self.item_count)
+
+    @cached_property
+    def per_bin(self) -> Ints:
+        return _tally(self.bins, len(self.scale.values))
+
+    def of_user(self, user: int) -> tuple[Ints, Floats]:
+        rows = slice(self.starts[user], self.starts[user + 1])
+        return self.items[rows], self.values[rows]
+
+    def blocks(self, parts: int) -> list[slice]:
+        """At most `parts` runs of users, with about as many ratings each."""
+        return _user_blocks(self.starts, parts)
+
+    def of_block(self, users: slice) -> "Ratings":
+        """A run of users, sharing this memory."""
+        starts = self.starts[users.start : users.stop + 1]
+        rows = slice(starts[0], starts[-1])
+        return Ratings(
+            starts - starts[0],
+            self.items[rows],
+            self.values[rows],
+            self.bins[rows],
+            self.vocabulary,
+            self.scale,
+        )
+
+
+class RatingsBuilder:
+    """Collects users one at a time, without keeping a Python object per rating."""
+
+    def __init__(self) -> None:
+        self._arrival: defaultdict[str, int] = defaultdict(count().__next__)
+        self._starts = array("q", [0])
+        self._items = array("i")
+        self._values = array("f")
+
+    def add_user(self, item_ids: Sequence[str], values: Sequence[float]) -> None:
+        if len(item_ids) != len(values):
+            raise ModelError(f"A user has {len(item_ids)} items but {len(values)} ratings.")
+        if len(item_ids):
+            self._items.extend(map(self._arrival.__getitem__, item_ids))
+            self._values.extend(values)
+            self._starts.append(len(self._items))
+
+    def build(self, scale: Scale) -> Ratings:
+        """Hand the collected ratings over; the builder is spent."""
+        if not self._items:
+            raise ModelError("There are no ratings to train on. Import some with `foretaste import ratings`.")
+        vocabulary = Vocabulary(self._arrival)
+        position = vocabulary.positions(self._arrival)
+        starts = np.frombuffer(self._starts, dtype=np.int64)
+        items = np.frombuffer(self._items, dtype=np.int32)
+        values = np.frombuffer(self._values, dtype=np.float32)
+        bins = np.empty(len(items), dtype=np.uint8)
+        for users in _user_blocks(starts, len(items) // _CHUNK + 1):
+            sizes = np.diff(starts[users.start : users.stop + 1])
+            rows = slice(starts[users.start], starts[users.stop])
+            item, bin_ = position[items[rows]], scale.bins(values[rows])
+            user = np.repeat(np.arange(len(sizes)), sizes)
+            order = np.argsort((user * len(scale.values) + bin_) * len(vocabulary) + item)
+            items[rows], values[rows], bins[rows] = item[order], values[rows][order], bin_[order]
+        return Ratings(starts, items, values, bins, vocabulary, scale)
+
+
+def _user_blocks(starts: Ints, parts: int) -> list[slice]:
+    cuts = np.unique(starts.searchsorted(np.linspace(0, starts[-1], parts + 1))).tolist()
+    return list(map(slice, cuts, cuts[1:]))
+
+
+def _tally(positions: Ints, size: int) -> Ints:
+    # bincount would first copy all positions to 64 bits.
+    totals = np.zeros(size, dtype=np.int64)
+    np.add.at(totals, positions, 1)
+    return totals

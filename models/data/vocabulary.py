@@ -1,0 +1,31 @@
+"""Text ids and their positions in a model's arrays."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from models.arrays import Ints
+
+UNKNOWN = -1
+
+
+class Vocabulary:
+    """Ids in sorted order, so that a tie broken by position is broken by id."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self.ids = tuple(sorted(ids))
+        self._positions = {name: position for position, name in enumerate(self.ids)}
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._positions
+
+    def positions(self, ids: Iterable[str]) -> Ints:
+        """The position of each id, or UNKNOWN."""
+        find = self._positions.get
+        return np.array([find(name, UNKNOWN) for name in ids], dtype=np.int64)
+
+    def at(self, positions: Ints) -> list[str]:
+        return [self.ids[position] for position in positions.tolist()]

@@ -1,0 +1,151 @@
+"""Compiled inference for one user: fold-in EM, the predictive distribution and the Bayesian criterion.
+
+Every array has an axis of committee members m, and rows are padded vectors. A user's state is `counts`,
+[m, 0, taste] and [m, 1, style]: the parameters α and α′ of two Dirichlet distributions.
+"""
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.compute.jit import kernel
+from models.compute.lanes import Vector, Width, load, log, store, total, where_below, zero
+
+
+@kernel
+def _mean(counts: Vector) -> Vector:
+    return counts / total(counts)
+
+
+@kernel
+def _liking_of(item: int, m: int, level: int, classes: Floats, liking: Floats, width: Width) -> Vector:
+    """P(level | item, taste) for every taste."""
+    row = zero(classes, width)
+    for item_class in range(liking.shape[2]):
+        row += classes[item, m, item_class] * load(liking, (m, level, item_class), width)
+    return row
+
+
+@kernel
+def fold_in(
+    items: Ints,
+    bins: Ints,
+    classes: Floats,  # [item, m, class]
+    liking: Floats,  # [m, level, class, taste]
+    voicing: Floats,  # [m, rating, level, style]
+    priors: Floats,  # shaped like counts
+    steps: int,
+    leave_one_out: bool,
+    width: Width,
+) -> Floats:
+    """The counts: the prior plus each rating's responsibilities.
+
+    All ratings are updated at once, so their order is immaterial. With `leave_one_out` a rating's own share is
+    left out of the mix that explains it (collapsed variational EM), so that it cannot confirm itself.
+    """
+    members, levels, _, lanes = liking.shape
+    counts = np.empty(priors.shape, np.float32)
+    liked = np.empty((len(items), levels, lanes), np.float32)
+    shares = np.empty((len(items), 2, lanes), np.float32)
+    nothing = zero(classes, width)
+    for m in range(members):
+        for n in range(len(items)):
+            store(shares, (n, 0), nothing)
+            store(shares, (n, 1), nothing)
+            for level in range(levels):
+                store(liked, (n, level), _liking_of(items[n], m, level, classes, liking, width))
+        taste_prior, style_prior = load(priors, (m, 0), width), load(priors, (m, 1), width)
+        taste_sum = style_sum = nothing
+        for _ in range(steps):
+            new_taste_sum = new_style_sum = nothing
+            for n in range(len(items)):
+                tastes, styles = taste_sum, style_sum
+                if leave_one_out:
+                    tastes, styles = (
+                        tastes - load(shares, (n, 0), width),
+                        styles - load(shares, (n, 1), width),
+                    )
+                tastes, styles = tastes + taste_prior, styles + style_prior
+                by_taste = by_style = nothing
+                for level in range(levels):
+                    likes = tastes * load(liked, (n, level), width)
+                    voices = styles * load(voicing, (m, bins[n], level), width)
+                    by_taste += likes * total(voices)
+                    by_style += voices * total(likes)
+                by_taste, by_style = _mean(by_taste), _mean(by_style)
+                store(shares, (n, 0), by_taste)
+                store(shares, (n, 1), by_style)
+                new_taste_sum += by_taste
+                new_style_sum += by_style
+            taste_sum, style_sum = new_taste_sum, new_style_sum
+        store(counts, (m, 0), taste_prior + taste_sum)
+        store(counts, (m, 1), style_prior + style_sum)
+    return counts
+
+
+@kernel
+def class_ratings(counts: Floats, liking: Floats, voicing: Floats, width: Width) -> Floats:
+    """P(rating | item class) for this user, as [rating, m, class], divided by the number of members."""
+    members, values, levels, lanes = voicing.shape
+    table = np.zeros((values, members, lanes), np.float32)
+    for m in range(members):
+        tastes, styles = _mean(load(counts, (m, 0), width)), _mean(load(counts, (m, 1), width))
+        liked = np.zeros((levels, lanes), np.float32)
+        for level in range(levels):
+            for item_class in range(liking.shape[2]):
+                liked[level, item_class] = total(tastes * load(liking, (m, level, item_class), width))
+        for rating in range(values):
+            row = zero(counts, width)
+            for level in range(levels):
+                row += load(liked, level, width) * total(styles * load(voicing, (m, rating, level), width))
+            store(table, (rating, m), row / members)
+    return table
+
+
+@kernel
+def _divergence(mix: Vector, likelihood_ratio: Vector, mass: float) -> Vector:
+    """The terms of KL(mean after an answer ‖ mean before), for a Dirichlet of this total mass."""
+    change = (likelihood_ratio - 1.0) / (mass + 1.0)  # after = before × (1 + change)
+    square = change * change
+    # (1 + c) log(1 + c) − c cancels badly in float32 near 0, where its series is exact enough.
+    series = square * (0.5 + change * (change * (1 / 12 - change * (1 / 20)) - 1 / 6))
+    return mix * where_below(square, 0.01, series, (change + 1.0) * log(change + 1.0) - change)
+
+
+@kernel
+def information_gain(
+    items: Ints, counts: Floats, classes: Floats, liking: Floats, voicing: Floats, width: Width
+) -> Floats:
+    """Σ_r P(r) KL(mean after r ‖ mean now), for tastes plus styles, averaged over the committee.
+
+    This is the part of Jin and Si's (2004) expected loss, their equation 13, that depends on the item.
+    """
+    members, values, levels, lanes = voicing.shape
+    gains = np.zeros(len(items))
+    liked = np.empty((levels, lanes), np.float32)
+    level_shares = np.empty(levels, np.float32)
+    voiced = np.empty((values, levels), np.float32)
+    nothing = zero(counts, width)
+    for m in range(members):
+        taste_mass, style_mass = total(load(counts, (m, 0), width)), total(load(counts, (m, 1), width))
+        tastes, styles = load(counts, (m, 0), width) / taste_mass, load(counts, (m, 1), width) / style_mass
+        for rating in range(values):
+            for level in range(levels):
+                voiced[rating, level] = total(styles * load(voicing, (m, rating, level), width))
+        for n in range(len(items)):
+            for level in range(levels):
+                row = _liking_of(items[n], m, level, classes, liking, width)
+                store(liked, level, row)
+                level_shares[level] = total(tastes * row)
+            gain = nothing
+            for rating in range(values):
+                by_taste = by_style = nothing
+                probability = np.float32(0)
+                for level in range(levels):
+                    by_taste += voiced[rating, level] * load(liked, level, width)
+                    by_style += level_shares[level] * load(voicing, (m, rating, level), width)
+                    probability += voiced[rating, level] * level_shares[level]
+                inverse = np.float32(1) / probability
+                gain += probability * _divergence(tastes, by_taste * inverse, taste_mass)
+                gain += probability * _divergence(styles, by_style * inverse, style_mass)
+            gains[n] += total(gain) / members
+    return gains

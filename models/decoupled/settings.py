@@ -1,0 +1,73 @@
+"""The two presets: the paper's estimator, and a better one for the same model."""
+
+from dataclasses import dataclass, replace
+
+from models.data.ratings import Ratings
+from models.options import TrainingOptions
+
+_SMALL_DATA = 300_000  # ratings; below this a larger committee costs little and helps most
+
+
+@dataclass(frozen=True)
+class Settings:
+    item_classes: int
+    tastes: int
+    styles: int
+    levels: int
+    restarts: int
+    iterations: int
+    ordered_start: bool
+    # β rises linearly from `anneal_from` to 1 over the first `anneal_iterations`.
+    anneal_from: float = 1.0
+    anneal_iterations: int = 0
+    # Dirichlet pseudo-counts: in all for a user's or an item's mix, and per cell for liking and voicing.
+    user_prior: float = 0.0
+    item_prior: float = 0.0
+    table_prior: float = 0.0
+    # Without priors, these keep a probability from sticking at zero.
+    mix_floor: float = 0.0
+    table_floor: float = 0.0
+    # A new user's pseudo-counts in all, around the population's mean; None is one per class.
+    fold_in_prior: float | None = None
+    fold_in_steps: int = 30
+    leave_one_out: bool = False
+
+    def inverse_temperature(self, iteration: int) -> float:
+        if iteration >= self.anneal_iterations:
+            return 1.0
+        return self.anneal_from + (1 - self.anneal_from) * iteration / self.anneal_iterations
+
+
+def preset(options: TrainingOptions, ratings: Ratings) -> Settings:
+    values = len(ratings.scale.values)
+    if options.model == "dm-paper":
+        settings = Settings(
+            item_classes=5,
+            tastes=3,
+            styles=10,
+            levels=values,
+            restarts=1,
+            iterations=200,
+            ordered_start=False,
+            anneal_from=0.9,  # from 0.8 or below all classes merge and never split again
+            anneal_iterations=60,
+            mix_floor=1e-6,
+            table_floor=1e-3,
+        )
+    else:
+        settings = Settings(
+            item_classes=16,
+            tastes=16,
+            styles=8,
+            levels=min(max(values, 5), 7),
+            restarts=8 if len(ratings) < _SMALL_DATA else 4,
+            iterations=300,
+            ordered_start=True,
+            user_prior=1.0,
+            item_prior=1.5,
+            table_prior=0.3,
+            fold_in_prior=1.2,
+            fold_in_steps=15,
+            leave_one_out=True,
+        )
+    return replace(settings, **options.sizes)  # type: ignore[arg-type]

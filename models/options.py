@@ -1,0 +1,36 @@
+"""What a caller may choose about a training run. Light to import."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from models.errors import ModelError
+
+ModelName = Literal["dm", "dm-paper"]
+MODEL_NAMES: tuple[str, ...] = get_args(ModelName)
+SIZE_LIMITS = {"item_classes": (1, 64), "tastes": (1, 64), "styles": (1, 16), "restarts": (1, 16)}
+LARGEST_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """A size left as None takes the model's own default."""
+
+    model: ModelName = "dm"
+    seed: int = 0
+    item_classes: int | None = None
+    tastes: int | None = None
+    styles: int | None = None
+    restarts: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.model not in MODEL_NAMES:
+            raise ModelError(f"There is no model {self.model!r}. Choose one of {', '.join(MODEL_NAMES)}.")
+        for name, (low, high) in (SIZE_LIMITS | {"seed": (0, LARGEST_SEED)}).items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
+                raise ModelError(f"{name} is {value}, but must be from {low} to {high}.")
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The sizes that were chosen."""
+        return {name: value for name in SIZE_LIMITS if (value := getattr(self, name)) is not None}
