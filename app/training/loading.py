@@ -1,7 +1,7 @@
 """The ratings table, read into the arrays that training takes."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sa
 
@@ -13,6 +13,8 @@ from models.data.ratings import Ratings, RatingsBuilder
 
 PAGE_RATINGS = 50_000
 _SEPARATOR = "\x1f"  # a control character, which no id can hold
+
+Page = list[tuple[str, str]]  # each user's item ids and ratings, joined into text
 
 
 class NoRatings(Conflict):
@@ -38,21 +40,38 @@ def load_ratings(database: Database, after_page: Callable[[], None] = lambda: No
     builder = RatingsBuilder()
     with database.read() as connection:
         require_ratings(connection)
-    after: str | None = ""
-    while after is not None:
-        with database.read() as connection:
-            page, after = _read_page(connection, after)
-            # The latest scale is the one that ratings written during the load were checked against.
-            scale = read_state(connection).scale
+    for page in _pages(database):
         for item_ids, values in page:
-            builder.add_user(item_ids.split(_SEPARATOR), values)
+            builder.add_user(item_ids.split(_SEPARATOR), list(map(float, values.split(","))))
         after_page()
+    # Read last, because ratings written during the load may be on a wider scale.
+    with database.read() as connection:
+        scale = read_state(connection).scale
     assert scale is not None, "ratings cannot be stored without a scale"
     return builder.build(scale)
 
 
-def _read_page(connection: sa.Connection, after: str) -> tuple[list[tuple[str, Any]], str | None]:
+def _pages(database: Database) -> Iterator[Page]:
+    """The database prepares the next page while the caller unpacks this one."""
+
+    def read(after: str) -> tuple[Page, str | None]:
+        with database.read() as connection:
+            return _read_page(connection, after)
+
+    with ThreadPoolExecutor(1) as reader:
+        page, last = read("")
+        while last is not None:
+            ahead = reader.submit(read, last)
+            yield page
+            page, last = ahead.result()
+        yield page
+
+
+def _read_page(connection: sa.Connection, after: str) -> tuple[Page, str | None]:
     """The users that follow `after`, and the last one's id unless the table ends there."""
+    if connection.dialect.name == "postgresql":
+        # Straight after an import it has no statistics, and would sort the rest of the table for each page.
+        connection.exec_driver_sql("SET LOCAL enable_sort = off")
     user = ratings.c.user_id
     last = connection.scalar(sa.select(user).where(user > after).order_by(user).offset(PAGE_RATINGS).limit(1))
     in_page = [user > after] if last is None else [user > after, user <= last]
@@ -68,4 +87,4 @@ def _read_page(connection: sa.Connection, after: str) -> tuple[list[tuple[str, A
             sa.func.string_agg(sa.cast(ratings.c.rating, sa.Text), ",").aggregate_order_by(ratings.c.item_id),
         )
     rows = connection.execute(query.where(*in_page).group_by(user).order_by(user))
-    return [(item_ids, list(map(float, values.split(",")))) for item_ids, values in rows], last
+    return [(item_ids, values) for item_ids, values in rows], last

@@ -7,9 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from app.training.store import StoredVersion
 from app.values import Request, from_microseconds
-from models.options import SIZE_LIMITS, ModelName, TrainingOptions
-
-MAX_SEED = 2**32 - 1
+from models.options import LARGEST_SEED, SIZE_LIMITS, ModelName, TrainingOptions
 
 
 def _size(name: str, meaning: str) -> Any:
@@ -20,8 +18,10 @@ def _size(name: str, meaning: str) -> Any:
 class RetrainRequest(Request):
     model_config = ConfigDict(json_schema_extra={"examples": [{"model": "dm", "seed": 0, "activate": True}]})
 
-    model: ModelName = "dm"
-    seed: StrictInt = Field(default=0, ge=0, le=MAX_SEED, description="Same ratings and seed, same model.")
+    model: ModelName = TrainingOptions.model
+    seed: StrictInt = Field(
+        default=0, ge=0, le=LARGEST_SEED, description="Same ratings and seed, same model."
+    )
     activate: StrictBool = Field(default=True, description="False stores the model without serving it.")
     item_classes: StrictInt | None = _size("item_classes", "How many classes of items.")
     tastes: StrictInt | None = _size("tastes", "How many classes of taste.")

@@ -17,6 +17,7 @@ from app.training.loading import load_ratings
 from models.errors import ModelError
 from models.options import TrainingOptions
 from models.recommender import Recommender
+from models.training import train
 
 RETRAIN = "retrain"
 
@@ -28,9 +29,6 @@ class TrainingFailed(ForetasteError):
 
 
 def train_model(database: Database, options: TrainingOptions, progress: Progress) -> Recommender:
-    # Imported here so that a process which only serves never loads the training kernels.
-    from models.training import train
-
     try:
         return train(load_ratings(database, after_page=lambda: progress(0)), options, progress)
     except ModelError as error:

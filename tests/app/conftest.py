@@ -8,8 +8,11 @@ import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
 from app.database import Database
+from app.main import create_app
 from app.settings import Settings
 from app.training import store
+from app.training.service import train_model
+from models.options import TrainingOptions
 from tests.app.support import ADMIN_KEY, API_KEY, POSTGRES_URL, bearer, invented_ratings, store_ratings
 
 
@@ -50,8 +53,6 @@ def settings(database_url):
 @pytest.fixture
 def client(request, database, settings):
     """The started app, called with the API key. `client.app` is the app."""
-    from app.main import create_app
-
     if "trained" in request.fixturenames:
         request.getfixturevalue("trained")  # first, so that the app starts with the model
     with TestClient(create_app(settings), base_url="http://127.0.0.1", headers=bearer(API_KEY)) as client:
@@ -68,9 +69,6 @@ def admin(client):
 @pytest.fixture(scope="session")
 def recommender(tmp_path_factory):
     """A model of `invented_ratings`, trained once."""
-    from app.training.service import train_model
-    from models.options import TrainingOptions
-
     with closing(Database(f"sqlite:///{tmp_path_factory.mktemp('model') / 'ratings.db'}")) as database:
         database.migrate()
         store_ratings(database, invented_ratings())

@@ -1,0 +1,40 @@
+import random
+
+import pytest
+
+from app.training import loading
+from tests.app.support import store_ratings
+
+
+class RecordingBuilder(loading.RatingsBuilder):
+    def __init__(self, seen):
+        super().__init__()
+        self.seen = seen
+
+    def add_user(self, item_ids, values):
+        self.seen.append(list(zip(item_ids, values, strict=True)))
+        super().add_user(item_ids, values)
+
+
+@pytest.mark.parametrize("page_ratings", [1, 7, 10_000])
+def test_each_user_arrives_whole_and_in_order_of_id(database, monkeypatch, page_ratings):
+    ids = ["007", "7", "B", "a", "a,b", "a b/c", "é", "映画", "😀", '"', "NULL"]
+    rng = random.Random(0)
+    rows = [
+        (user, item, round(rng.uniform(-10, 10), 6))
+        for user in rng.sample(ids, len(ids))
+        for item in rng.sample(ids, rng.randint(1, len(ids)))
+    ]
+    store_ratings(database, rows, scale=(-10, 10, None))
+    seen = []
+    monkeypatch.setattr(loading, "PAGE_RATINGS", page_ratings)
+    monkeypatch.setattr(loading, "RatingsBuilder", lambda: RecordingBuilder(seen))
+
+    loading.load_ratings(database)
+
+    assert seen == [sorted((i, r) for u, i, r in rows if u == user) for user in sorted(ids)]
+
+
+def test_an_empty_table_says_how_to_add_ratings(database):
+    with pytest.raises(loading.NoRatings, match="foretaste import ratings"):
+        loading.load_ratings(database)
