@@ -1,0 +1,1 @@
+"""Files into the database: read as text, check, stage, then merge."""

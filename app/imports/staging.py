@@ -1,0 +1,74 @@
+"""Checked rows wait in the database, so that an import which has begun to merge can always be finished."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.database import Database, clock
+from app.errors import Conflict, Unavailable
+from app.imports.checking import CleanRows
+from app.imports.tables import import_chunks, imports
+
+Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
+
+_ABANDONED_AFTER_SECONDS = 3_600
+
+
+@contextmanager
+def staged(
+    database: Database, kind: str, rows: CleanRows, progress: Progress
+) -> Iterator[tuple[sa.Connection, int]]:
+    """Stage the rows, then give the import's id and the transaction that commits to merging them."""
+    with database.write() as connection:
+        new = {"kind": kind, "status": "staging", "chunks": 0, "counts": {}, "touched_at": clock(connection)}
+        import_id = connection.execute(imports.insert().values(new).returning(imports.c.id)).scalar_one()
+    try:
+        done = 0
+        for position, chunk in enumerate(rows.chunks):
+            data = zlib.compress(json.dumps(chunk, separators=(",", ":")).encode(), level=1)
+            with database.write() as connection:
+                update_import(connection, import_id, chunks=position + 1)
+                connection.execute(
+                    import_chunks.insert(), {"import_id": import_id, "position": position, "data": data}
+                )
+            done += len(chunk)
+            progress("Staging", done / rows.count)
+        with database.write() as connection:
+            yield connection, import_id
+            update_import(connection, import_id, status="merging")
+    except BaseException:
+        with suppress(Unavailable), database.write() as connection:
+            connection.execute(imports.delete().filter_by(id=import_id, status="staging"))
+        raise
+
+
+def next_chunk(database: Database, import_id: int) -> tuple[int, list[Any]] | None:
+    """The position and rows of the first chunk that is not merged yet."""
+    query = import_chunks.select().filter_by(import_id=import_id)
+    with database.read() as connection:
+        chunk = connection.execute(query.order_by("position").limit(1)).first()
+    return None if chunk is None else (chunk.position, json.loads(zlib.decompress(chunk.data)))
+
+
+def update_import(connection: sa.Connection, import_id: int, **values: object) -> None:
+    update = imports.update().filter_by(id=import_id).values(touched_at=clock(connection), **values)
+    if not connection.execute(update).rowcount:
+        raise Conflict("The import stood still for so long that it was discarded. Run it again.")
+
+
+def untouched_for(connection: sa.Connection, seconds: int) -> sa.ColumnElement[bool]:
+    return imports.c.touched_at <= clock(connection) - seconds * 1_000_000
+
+
+def discard_abandoned(database: Database) -> None:
+    """Free the space of imports that were killed while staging."""
+    with database.read() as connection:
+        abandoned = (imports.c.status == "staging") & untouched_for(connection, _ABANDONED_AFTER_SECONDS)
+        found = connection.scalar(sa.select(sa.exists().where(abandoned)))
+    if found:
+        with database.write() as connection:
+            connection.execute(imports.delete().where(abandoned))

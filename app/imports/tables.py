@@ -1,0 +1,27 @@
+"""Imports, and the checked rows that wait to be merged."""
+
+import sqlalchemy as sa
+
+from app.database import metadata
+
+imports = sa.Table(
+    "imports",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),  # ratings or items
+    sa.Column("status", sa.Text, nullable=False),  # staging, merging, then succeeded or failed
+    sa.Column("chunks", sa.Integer, nullable=False),
+    sa.Column("counts", sa.JSON, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("touched_at", sa.BigInteger, nullable=False),  # microseconds, by the database's clock
+    sqlite_autoincrement=True,
+)
+
+# A chunk is deleted in the transaction that merges it, so what is left here is what is left to do.
+import_chunks = sa.Table(
+    "import_chunks",
+    metadata,
+    sa.Column("import_id", sa.ForeignKey(imports.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),  # a JSON list of rows, compressed by zlib
+)

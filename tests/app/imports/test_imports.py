@@ -1,0 +1,236 @@
+import gzip
+import random
+
+import pytest
+import sqlalchemy as sa
+
+from app.catalog.service import delete_item, read_item
+from app.errors import NotFound, ScaleConflict
+from app.imports import checking, staging
+from app.imports.merging import finish_imports
+from app.imports.reading import BadFile
+from app.imports.service import import_items, import_ratings
+from app.imports.tables import import_chunks, imports
+from app.ratings.scale import set_scale
+from app.ratings.service import RatingRow, erase_user, write_ratings
+from app.ratings.tables import ratings
+from app.state import read_state
+from app.values import WriteCounts
+from models.data.scale import Scale
+
+STARS = Scale(1, 5, 1)
+HEADER = "user,item,rating,timestamp\n"
+SIX_ROWS = HEADER + "".join(f"u{n},a,{min(n, 5)},\n" for n in range(1, 7))
+
+
+def quiet(step, done):
+    pass
+
+
+def interrupt_at(step):
+    def progress(name, done):
+        if name == step:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def rows_of(database, table=ratings):
+    with database.read() as connection:
+        return sorted(map(tuple, connection.execute(sa.select(table))))
+
+
+def state_of(database):
+    with database.read() as connection:
+        return read_state(connection)
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="in [1]*.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 2)
+
+
+def test_ids_stay_text_and_times_become_microseconds(database, file):
+    text = (
+        "\ufeffRating,note,item,user,timestamp\r\n"
+        "0.5,x,007,NA,1\n"
+        '5,,7,"a,""b""\\",1970-01-01T02:00:02.5+02:00\r\n'
+        "\n"
+        "3,,1e5,名/ x,\n"
+        "3,,null,NA,1.25\n"
+    )
+    summary = import_ratings(database, file(gzip.compress(text.encode()), "r.csv.gz"), None, quiet)
+    assert rows_of(database) == [
+        ("NA", "007", 0.5, 1_000_000),
+        ("NA", "null", 3, 1_250_000),
+        ('a,"b"\\', "7", 5, 2_500_000),
+        ("名/ x", "1e5", 3, None),
+    ]
+    assert (summary.scale_inferred, summary.ignored_columns) == (True, ["note"])
+    assert state_of(database).scale == Scale(0.5, 5, 0.5)
+    with database.read() as connection:
+        assert read_item(connection, "007").title is None
+
+
+def test_a_second_import_changes_nothing(database, file):
+    assert import_ratings(database, file(SIX_ROWS), None, quiet).counts == WriteCounts(added=6)
+    before = state_of(database)
+    assert import_ratings(database, file(SIX_ROWS), None, quiet).counts == WriteCounts(unchanged=6)
+    assert state_of(database) == before
+
+
+def test_an_import_equals_the_same_writes_through_the_api(database, file, monkeypatch):
+    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 7)
+    draw = random.Random(0)
+    rows = [
+        (f"u{draw.randrange(5)}", f"i{draw.randrange(8)}", draw.randint(1, 5), draw.choice([None, 1, 2, 3]))
+        for _ in range(120)
+    ]
+    counts = WriteCounts()
+    for half in (rows[:40], rows[40:]):
+        text = HEADER + "".join(f"{user},{item},{rating},{time or ''}\n" for user, item, rating, time in half)
+        counts += import_ratings(database, file(text), STARS, quiet).counts
+    imported = rows_of(database)
+    with database.write() as connection:
+        for user in {row[0] for row in rows}:
+            erase_user(connection, user)
+        writes = [RatingRow(*row[:3], row[3] and row[3] * 1_000_000) for row in rows]
+        assert write_ratings(connection, writes) == counts
+    assert rows_of(database) == imported
+    assert min(counts.added, counts.updated, counts.unchanged, counts.stale) > 0
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        (b",a,3,,", "cannot be empty"),
+        (b"u,..,3,,", "cannot be '.'"),
+        (b"u,a\0,3,,", "control characters"),
+        (b"u" * 257 + b",a,3,,", "at most 256"),
+        (b"u,a,,,", "not a number"),
+        (b"u,a,nan,,", "not a number"),
+        (b"u,a,1e999,,", "not a number"),
+        (b"u,a,0_3,,", "not a number"),
+        (b"u,a,3.5,,", "--scale"),
+        (b"u,a,3,1700000000000,", "neither seconds"),
+        (b"u,a,3,-99999999999,", "neither seconds"),
+        (b"u,a,3,01-02-03,", "neither seconds"),
+        (b"u,a,3,2025-02-30,", "neither seconds"),
+        (b"u,a", "fewer fields"),
+        (b"u,a,3,,,x", "more fields"),
+        (b'u,"a,3,,', "quote"),
+        (b"u,\xff,3,,", "UTF-8"),
+        pytest.param(b"u," + b"a" * 2_100_000 + b",3,,", "longer than", id="long"),
+    ],
+)
+def test_the_first_bad_row_is_named_and_nothing_is_stored(database, file, row, reason):
+    text = b'user,item,rating,timestamp,note\nu,a,3,,"two\nlines"\n\n' + row + b"\nu,b,bad,,\n"
+    with pytest.raises(BadFile, match=f"Line 5: .*{reason}"):
+        import_ratings(database, file(text), STARS, quiet)
+    assert (rows_of(database), state_of(database).scale) == ([], None)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    ("content", "name", "reason"),
+    [
+        ("", "r.csv", "header"),
+        (HEADER, "r.csv", "no rows"),
+        ("1,2,3\n4,5,6\n", "r.csv", "no column user"),
+        ("user,item,rating,Rating\nu,a,1,2\n", "r.csv", "twice"),
+        (gzip.compress(SIX_ROWS.encode(), mtime=0)[:-12], "r.gz", "Cannot read"),
+        (gzip.compress(SIX_ROWS.encode(), mtime=0)[:-8] + bytes(8), "r.gz", "CRC"),
+    ],
+)
+def test_an_unusable_file_is_refused(database, file, content, name, reason):
+    with pytest.raises(BadFile, match=reason):
+        import_ratings(database, file(content, name), None, quiet)
+
+
+def test_the_scale_changes_only_when_given_and_must_hold_what_is_stored(database, file):
+    import_ratings(database, file(SIX_ROWS), None, quiet)
+    seven = file(HEADER + "v,a,7,\n")
+    with pytest.raises(BadFile, match="--scale"):
+        import_ratings(database, seven, None, quiet)
+    with pytest.raises(ScaleConflict):
+        import_ratings(database, seven, Scale(5, 10, 1), quiet)
+    assert (len(rows_of(database)), rows_of(database, import_chunks)) == (6, [])
+    import_ratings(database, seven, Scale(1, 10, 1), quiet)
+    assert (len(rows_of(database)), state_of(database).scale) == (7, Scale(1, 10, 1))
+
+
+def test_an_import_killed_while_staging_stores_nothing(database, file, small_chunks, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(imports, "delete", lambda: imports.select())  # a killed process tidies nothing
+        import_ratings(database, file(SIX_ROWS), None, interrupt_at("Staging"))
+    finish_imports(database, quiet)
+    assert (rows_of(database), state_of(database).scale) == ([], None)
+    assert len(rows_of(database, import_chunks)) == 1
+    monkeypatch.setattr(staging, "_ABANDONED_AFTER_SECONDS", 0)
+    finish_imports(database, quiet)
+    assert rows_of(database, import_chunks) == []
+
+
+def test_an_import_killed_while_merging_is_finished_later(database, file, small_chunks):
+    with pytest.raises(KeyboardInterrupt):
+        import_ratings(database, file(SIX_ROWS), None, interrupt_at("Storing"))
+    finish_imports(database, quiet, idle_seconds=3_600)
+    assert len(rows_of(database)) == 2
+    finish_imports(database, quiet)
+    assert (len(rows_of(database)), rows_of(database, import_chunks)) == (6, [])
+
+
+def test_counts_are_whole_when_another_process_takes_over(database, file, small_chunks):
+    def take_over(step, done):
+        if step == "Storing":
+            finish_imports(database, quiet)
+
+    assert import_ratings(database, file(SIX_ROWS), None, take_over).counts == WriteCounts(added=6)
+
+
+def test_narrowing_the_scale_during_a_merge_stores_no_rating_off_it(database, file, small_chunks):
+    def narrow(step, done):
+        if step == "Storing":
+            with database.write() as connection:
+                set_scale(connection, Scale(1, 2, 1))
+
+    with pytest.raises(ScaleConflict, match="narrowed"):
+        import_ratings(database, file(SIX_ROWS), None, narrow)
+    assert ([row[2] for row in rows_of(database)], rows_of(database, import_chunks)) == ([1, 2], [])
+
+
+def test_items_keep_the_fields_that_a_file_leaves_out_and_stay_deleted(database, file):
+    import_items(
+        database, file('item,title,categories,hidden\n007,"Salt, Road",A| B,true\nb,Gone,,\n'), quiet
+    )
+    with database.write() as connection:
+        delete_item(connection, "b")
+    summary = import_items(database, file("item,subtitle\n007,2019\nb,2020\n"), quiet)
+    assert summary.counts == WriteCounts(updated=1, stale=1)
+    with database.read() as connection:
+        item = read_item(connection, "007")
+    assert (item.title, item.subtitle, item.categories, item.hidden) == (
+        "Salt, Road",
+        "2019",
+        ["A", "B"],
+        True,
+    )
+
+
+def test_a_bad_item_in_a_late_chunk_stores_nothing(database, file, monkeypatch):
+    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", 1)
+    with pytest.raises(BadFile, match="Line 3: in the column hidden"):
+        import_items(database, file("item,hidden\na,0\nb,perhaps\n"), quiet)
+    assert rows_of(database, import_chunks) == []
+    with database.read() as connection, pytest.raises(NotFound):
+        read_item(connection, "a")
