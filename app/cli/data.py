@@ -1,0 +1,49 @@
+"""Importing and training, with their progress and their summaries."""
+
+import time
+from pathlib import Path
+
+from app.cli.terminal import progress_bars, say
+from app.database import Database
+from app.imports import service as imports
+from app.training.service import train_and_store
+from models.data.scale import Scale
+from models.options import TrainingOptions
+
+
+def import_ratings(database: Database, path: Path, scale: Scale | None) -> None:
+    with progress_bars() as report:
+        summary = imports.import_ratings(database, path, scale, report)
+    _describe("ratings", summary)
+
+
+def import_items(database: Database, path: Path) -> None:
+    with progress_bars() as report:
+        summary = imports.import_items(database, path, report)
+    _describe("items", summary)
+
+
+def train(database: Database, options: TrainingOptions) -> None:
+    started = time.monotonic()
+    with progress_bars() as report:
+        stored = train_and_store(database, options, lambda done: report("Training", done))
+    record = stored.record
+    say(
+        f"Trained {record['model']} on {record['ratings']:,} ratings of {record['items']:,} items "
+        f"by {record['users']:,} users in {time.monotonic() - started:.1f} s."
+    )
+    say(f"Version {stored.version} is active.")
+
+
+def _describe(kind: str, summary: imports.Summary) -> None:
+    counts = summary.counts
+    say(
+        f"Read {summary.rows:,} {kind}: {counts.added:,} added, {counts.updated:,} updated, "
+        f"{counts.unchanged:,} unchanged, {counts.stale:,} stale."
+    )
+    if scale := summary.scale:
+        steps = "a slider" if scale.step is None else f"in steps of {scale.step:g}"
+        origin = " Inferred from the file; --scale changes it." if summary.scale_inferred else ""
+        say(f"Scale: {scale} ({scale.min:g} to {scale.max:g}, {steps}).{origin}")
+    if summary.ignored_columns:
+        say(f"Ignored columns: {', '.join(map(repr, summary.ignored_columns))}")

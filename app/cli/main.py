@@ -1,0 +1,141 @@
+"""The commands and their flags. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import signal
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from app.cli.terminal import note, say
+from app.errors import ForetasteError
+from models.errors import ModelError
+from models.options import LARGEST_SEED, ModelName, TrainingOptions
+
+cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+import_cli = typer.Typer(help="Load a CSV file into the database.", rich_markup_mode=None)
+cli.add_typer(import_cli, name="import")
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="UTF-8 CSV with a header; gzipped if named *.gz.")]
+
+
+@cli.callback(invoke_without_command=True)
+def foretaste(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
+) -> None:
+    """Recommendations for users you know nothing about. Settings come from FORETASTE_* variables."""
+    if show_version:
+        say(f"foretaste {version('foretaste')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+@cli.command()
+def demo() -> None:
+    """Load real film ratings, train and serve."""
+    from app.cli.demo import run_demo
+
+    run_demo()
+
+
+@import_cli.command("ratings")
+def import_ratings(
+    file: File,
+    scale: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MIN:MAX:STEP", help="Set the scale; MIN:MAX is a slider. Inferred if none is set."
+        ),
+    ] = None,
+) -> None:
+    """Load the columns user, item, rating and, if it is there, timestamp."""
+    from app.cli import data, startup
+    from models.data.scale import Scale
+
+    given = None if scale is None else Scale.parse(scale)
+    with startup.open_database(startup.load_settings()) as database:
+        data.import_ratings(database, file, given)
+
+
+@import_cli.command("items")
+def import_items(file: File) -> None:
+    """Load the column item and any of title, subtitle, url, image_url, categories and hidden."""
+    from app.cli import data, startup
+
+    with startup.open_database(startup.load_settings()) as database:
+        data.import_items(database, file)
+
+
+@cli.command()
+def train(
+    model: Annotated[ModelName, typer.Option(help="The model to train.")] = TrainingOptions.model,
+    seed: Annotated[
+        int, typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="The same seed gives the same model.")
+    ] = TrainingOptions.seed,
+) -> None:
+    """Train on the stored ratings and activate the model."""
+    from app.cli import data, startup
+
+    with startup.open_database(startup.load_settings()) as database:
+        data.train(database, TrainingOptions(model=model, seed=seed))
+
+
+@cli.command()
+def serve(
+    host: Annotated[str | None, typer.Option(metavar="H", help="Overrides FORETASTE_HOST.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, metavar="N", help="Overrides FORETASTE_PORT.")
+    ] = None,
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, metavar="N", help="How many processes answer requests.")
+    ] = 1,
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave jobs to `foretaste worker`.")] = False,
+) -> None:
+    """Serve the API, with a job worker beside it."""
+    from app.cli import serving, startup
+
+    settings = startup.load_settings(host=host, port=port)
+    with serving.listen(settings) as listener:
+        with startup.open_database(settings):
+            note(f"Listening on {serving.address(listener)}")
+        serving.serve(settings, listener, processes=workers, with_worker=not no_worker)
+
+
+@cli.command()
+def worker() -> None:
+    """Run jobs, such as retraining, until stopped."""
+    from app.cli import startup, working
+
+    working.work(startup.load_settings())
+
+
+@cli.command()
+def migrate() -> None:
+    """Bring the database's schema up to date."""
+    from app.cli import startup
+
+    with startup.open_database(startup.load_settings()):
+        say("The schema is up to date.")
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and give its exit status. Whatever goes wrong is told in one line."""
+    try:
+        return int(cli(arguments, prog_name="foretaste", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        note(f"Error: {' '.join(error.format_message().split())} (See foretaste --help.)")
+        return error.exit_code
+    except (ForetasteError, ModelError, OSError) as error:
+        note(f"Error: {error}")
+    except MemoryError:
+        note("Error: Out of memory.")
+    return 1
+
+
+def main() -> NoReturn:
+    # As an exception, a request to stop still removes scratch files and ends child processes.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,95 @@
+import os
+import socket
+from contextlib import closing
+
+import pytest
+
+from app.cli.main import run
+from app.database import Database
+from app.imports.service import import_ratings
+from app.ratings.service import read_user_ratings
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("FORETASTE_")]:
+        monkeypatch.delenv(name)
+    rows = [f"u{user},i{item},{(user + item) % 5 + 1}\n" for user in range(20) for item in range(8)]
+    (tmp_path / "ratings.csv").write_text("user,item,rating\n" + "".join(rows))
+    return tmp_path
+
+
+def error_of(capsys, *arguments):
+    assert run(list(arguments)) != 0
+    out, err = capsys.readouterr()
+    [line] = err.splitlines()
+    assert (out, line[:7]) == ("", "Error: ")
+    return line
+
+
+def test_import_then_train(database_url, monkeypatch, capsys):
+    monkeypatch.setenv("FORETASTE_DATABASE_URL", database_url)
+    assert run(["import", "ratings", "ratings.csv"]) == 0
+    assert run(["train", "--model", "dm-paper", "--seed", "3"]) == 0
+    out, err = capsys.readouterr()
+    for part in ("160 added", "Scale: 1:5:1", "Trained dm-paper on 160 ratings", "Version 1 is active"):
+        assert part in out
+    assert err == ""
+
+
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["--version"], ["import", "ratings", "--help"]])
+def test_help_and_version_touch_no_database(arguments, folder, capsys):
+    assert run(arguments) == 0
+    assert "foretaste" in capsys.readouterr().out
+    assert not list(folder.glob("*.db"))
+
+
+@pytest.mark.parametrize(
+    ("command", "variables", "expected"),
+    [
+        ("frobnicate", {}, "No such command"),
+        ("import", {}, "Missing command"),
+        ("import ratings", {}, "FILE"),
+        ("import ratings absent.csv", {}, "No such file"),
+        ("import ratings .", {}, "directory"),
+        ("import ratings ratings.csv --scale stars", {}, "MIN:MAX:STEP"),
+        ("import ratings ratings.csv --scale 1:4:1", {}, "Line 6"),
+        ("import items ratings.csv", {}, "title"),
+        ("train", {}, "import"),
+        ("train --model svd", {}, "dm-paper"),
+        ("serve --workers 0", {}, "--workers"),
+        ("serve", {"PORT": "eighty"}, "FORETASTE_PORT"),
+        ("serve", {"API_KEY": "short"}, "32 characters"),
+        ("migrate", {"DATABASE_URL": "nonsense"}, "FORETASTE_DATABASE_URL"),
+        ("worker", {"DATABASE_URL": "sqlite:///ratings.csv"}, "not a database"),
+    ],
+)
+def test_an_error_is_one_line(command, variables, expected, monkeypatch, capsys):
+    for name, value in variables.items():
+        monkeypatch.setenv(f"FORETASTE_{name}", value)
+    assert expected in error_of(capsys, *command.split())
+
+
+def test_a_port_in_use_is_one_line(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "in use" in error_of(capsys, "serve", "--port", str(taken.getsockname()[1]))
+
+
+def test_text_from_users_is_neither_markup_nor_an_escape(capsys):
+    assert r"[/red]\x1b[2J\n" in error_of(capsys, "import", "items", "[/red]\x1b[2J\n.csv")
+
+
+def test_the_next_command_finishes_a_half_merged_import(folder, monkeypatch):
+    def interrupt(step, done):
+        if step == "Storing":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("app.imports.checking.RATINGS_PER_CHUNK", 50)
+    with closing(Database("sqlite:///foretaste.db")) as database:
+        database.migrate()
+        with pytest.raises(KeyboardInterrupt):
+            import_ratings(database, folder / "ratings.csv", None, interrupt)
+        assert run(["migrate"]) == 0
+        with database.read() as connection:
+            assert len(read_user_ratings(connection, "u9")) == 8

@@ -1,0 +1,111 @@
+"""The installed command as real processes."""
+
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+from tests.app.support import ADMIN_KEY, API_KEY, bearer
+
+COMMAND = Path(sys.executable).with_name("foretaste")
+
+
+def eventually(check):
+    deadline = time.monotonic() + 180
+    while not (result := check()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return result
+
+
+@contextmanager
+def started(folder, *arguments, **settings):
+    """Gives the process, and a function that waits for `count` matches of a pattern in its output."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("FORETASTE_")}
+    environment |= {f"FORETASTE_{name}": value for name, value in (settings | {"PORT": "0"}).items()}
+    log = folder / "log"
+
+    def printed(pattern, count=1):
+        def look():
+            assert process.poll() is None, log.read_text()
+            found = re.findall(pattern, log.read_text())
+            return len(found) >= count and found
+
+        return eventually(look)
+
+    with log.open("w") as file:
+        process = subprocess.Popen(
+            [COMMAND, *arguments],
+            cwd=folder,
+            env=environment,
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+        )
+    try:
+        yield process, printed
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def is_running(pid):
+    status = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return status[:1] not in ("", "Z")
+
+
+def test_serve_restarts_its_worker_and_leaves_no_child_behind(tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/__init__.py").write_text("raise SystemExit('the wrong app')")
+    with started(tmp_path, "serve", "--workers", "2", ADMIN_KEY=ADMIN_KEY) as (process, printed):
+        [address] = printed(r"Listening on (\S+)\n")
+        [first] = printed(r"worker, process (\d+)\n")
+        os.kill(int(first), signal.SIGKILL)
+        printed(r"worker, process (\d+)\n", count=2)
+        with httpx.Client(base_url=address, headers=bearer(ADMIN_KEY), timeout=120, trust_env=False) as admin:
+            job = admin.post("/v1/admin/retrain", json={}).json()["id"]
+            # There are no ratings, so a job that a worker took fails.
+            eventually(lambda: admin.get(f"/v1/admin/jobs/{job}").json()["status"] == "failed")
+        children = printed(r"process (\d+)\n")
+
+        process.send_signal(signal.SIGSTOP)  # only the second server is left to answer
+        assert httpx.get(f"{address}/healthz", timeout=120, trust_env=False).status_code == 200
+        process.kill()
+        eventually(lambda: not any(map(is_running, children)))
+
+
+def test_the_demo_answers_its_own_curl_lines_and_does_not_train_again(tmp_path):
+    with started(tmp_path, "demo", DATABASE_URL="sqlite:///mine.db") as (process, printed):
+        replies = []
+        for line in printed(r"curl .*\n", count=2):
+            words = shlex.split(line)
+            reply = httpx.post(words[1], json=json.loads(words[-1]), timeout=120, trust_env=False)
+            replies.append(reply.json())
+        assert [prediction["known"] for prediction in replies[0]["predictions"]] == [True, True]
+        assert re.search(r"\(\d{4}\)$", replies[1]["questions"][0]["title"])
+        [key] = printed(r"Admin key for this run: (\w+)")
+        models = httpx.get(
+            words[1].replace("questions", "admin/models"), headers=bearer(key), trust_env=False
+        )
+        assert len(models.json()["models"]) == 1
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 0
+    output = (tmp_path / "log").read_text()
+    assert "non-commercial" in output
+    assert "Traceback" not in output
+    assert not (tmp_path / "mine.db").exists()
+
+    with started(tmp_path, "demo", API_KEY=API_KEY) as (process, printed):
+        printed(r"Bearer \$FORETASTE_API_KEY", count=2)
+    output = (tmp_path / "log").read_text()
+    assert "Trained" not in output
+    assert API_KEY not in output
