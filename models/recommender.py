@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Ints, Mask
+from models.arrays import Floats, Ints, Mask
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
@@ -43,6 +43,7 @@ class Recommender:
         askable = eligible.copy()
         askable[asked[asked != UNKNOWN]] = False
         candidates = np.flatnonzero(askable)
+        scores: Floats
         if strategy == "random":
             scores = np.random.default_rng().random(len(candidates))
         elif strategy == "popular":

@@ -14,7 +14,7 @@ FAST_MATH = ("reassoc", "contract", "arcp", "nsz")
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and keep the result on disk.
 
-    Kernels release the GIL and run in our own threads: Numba's parallel mode is not safe beside other threads.
+    Kernels release the GIL and run in our own threads: Numba's parallel mode is unsafe beside threads.
     """
     compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=set(FAST_MATH))
     return cast(_Function, compile_(function))

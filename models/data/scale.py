@@ -47,7 +47,7 @@ class Scale:
         """Read MIN:MAX:STEP, or MIN:MAX for a slider."""
         try:
             low, high, *step = map(float, text.removesuffix(":").split(":"))
-            (only_step,) = step or [None]
+            (only_step,) = step or (None,)
         except ValueError:
             raise ModelError(
                 f"Write the scale as MIN:MAX:STEP, such as 1:5:0.5, or MIN:MAX for a slider, not {text!r}."
@@ -83,7 +83,7 @@ class Scale:
     def values(self) -> Floats:
         """Every rating of a coarse scale; 21 evenly spread ones of a finer scale."""
         if self.step is None:
-            return np.linspace(self.min, self.max, MOST_VALUES).round(10)
+            return np.linspace(self.min, self.max, MOST_VALUES).round(10).clip(self.min, self.max)
         steps = round(self.span / self.step)
         chosen = np.linspace(0, steps, min(steps + 1, MOST_VALUES)).round()
         values: Floats = (self.min + chosen * self.span / steps).round(10)

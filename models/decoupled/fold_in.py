@@ -39,8 +39,8 @@ def fold_in(
 ) -> Floats:
     """The counts: the prior plus each rating's responsibilities.
 
-    All ratings are updated at once, so their order is immaterial. With `leave_one_out` a rating's own share is
-    left out of the mix that explains it (collapsed variational EM), so that it cannot confirm itself.
+    All ratings are updated at once, so their order is immaterial. With `leave_one_out` a rating's own share
+    is left out of the mix that explains it (collapsed variational EM), so that it cannot confirm itself.
     """
     members, levels, _, lanes = liking.shape
     counts = np.empty(priors.shape, np.float32)

@@ -1,0 +1,141 @@
+"""What holds for every model that can be served."""
+
+import numpy as np
+import pytest
+
+from models.compute import threads
+from models.data.profile import Profile
+from models.data.scale import Scale
+from models.errors import ModelError
+from models.options import MODEL_NAMES, TrainingOptions
+from models.selection import STRATEGIES
+from models.storage import to_bytes
+from models.training import train
+from tests.models.planted import STARS, World, random_ratings, ratings_from
+
+
+@pytest.fixture(scope="module", params=MODEL_NAMES)
+def options(request):
+    return TrainingOptions(request.param, restarts=2)
+
+
+@pytest.fixture(scope="module")
+def trained(options):
+    return train(World().ratings(), options)
+
+
+def test_planted_distributions_are_recovered(trained):
+    world = World(seed=1)
+    for taste, style in np.ndindex(2, 2):
+        predicted = trained.predict(Profile(world.user(taste, style, 60)), world.ids).probabilities
+        distance = np.abs(predicted - world.truth(taste, style)).sum(axis=1).mean() / 2
+        # Knowing nothing of the user is at a distance of 0.5.
+        assert distance < 0.16
+
+
+def test_harsh_and_generous_users_of_one_taste_agree_on_the_order(trained):
+    world = World(seed=2)
+    harsh, generous = (
+        trained.predict(Profile(world.user(0, style, 20)), world.ids).mean
+        for style in (world.HARSH, world.GENEROUS)
+    )
+    for means in (harsh, generous):
+        assert world.kinds[np.argsort(means)].tolist() == sorted(world.kinds)
+    assert (generous - harsh).min() > 0.8
+
+
+def test_the_order_of_ratings_is_immaterial(trained):
+    world = World(seed=3)
+    rated = world.user(0, 0, 12)
+    forward, backward = (
+        trained.predict(Profile(dict(order(rated.items()))), world.ids) for order in (list, reversed)
+    )
+    assert np.array_equal(forward.probabilities, backward.probabilities)
+
+
+def test_unknown_items_use_the_prior_and_say_so(trained):
+    profile = Profile({"new": 1, "item0000": 5})
+    predictions = trained.predict(profile, ["other", "item0001"])
+    assert predictions.known.tolist() == [False, True]
+    assert trained.unknown_items(profile) == ["new"]
+    assert predictions.mean[1] == trained.predict(Profile({"item0000": 5}), ["other", "item0001"]).mean[1]
+
+
+def test_the_summaries_describe_the_distribution(trained):
+    predictions = trained.predict(Profile({"item0000": 5}), ["item0002"])
+    (shares,), (median,) = predictions.probabilities, predictions.median
+    assert predictions.mean[0] == pytest.approx(shares @ STARS.values)
+    assert predictions.std[0] ** 2 == pytest.approx(shares @ STARS.values**2 - predictions.mean[0] ** 2)
+    assert shares[STARS.values < median].sum() < 0.5 <= shares[STARS.values <= median].sum()
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_questions_are_eligible_and_new(trained, strategy):
+    eligible = np.arange(60) < 6
+    profile = Profile({"item0000": 5}, {"item0001": None, "gone": None})
+    asked = trained.questions(profile, eligible, 10, strategy)
+    assert sorted(asked.items) == ["item0002", "item0003", "item0004", "item0005"]
+    assert eligible.sum() == 6
+    assert trained.questions(profile, np.zeros(60, dtype=bool), 1, strategy).items == []
+
+
+def test_the_criterion_asks_about_taste_once_style_is_clear(trained):
+    world = World()
+    everyone_agrees = {world.ids[x]: 4 for x in range(1, 30, 3)}
+    asked = trained.questions(Profile(everyone_agrees), np.ones(60, dtype=bool), 5, "bayesian-plain")
+    assert 1 not in world.kinds[trained.items.positions(asked.items)]
+
+
+def test_a_seed_gives_one_model_on_any_number_of_cores(options, monkeypatch):
+    ratings = random_ratings(0)
+    first = train(ratings, options)
+    monkeypatch.setattr(threads, "core_count", lambda: 1)
+    assert to_bytes(train(ratings, options)) == to_bytes(first)
+    other = train(ratings, TrainingOptions(options.model, seed=1, restarts=2))
+    assert other.record["history"] != first.record["history"]
+
+
+def test_progress_rises_to_one_and_can_end_the_work(options):
+    seen = []
+    train(random_ratings(0), options, seen.append)
+    assert seen == sorted(seen)
+    assert seen[0] < 0.2
+    assert seen[-1] == 1
+    with pytest.raises(ZeroDivisionError):
+        train(random_ratings(0), options, lambda done: 1 / 0)
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [Scale(0.5, 5, 0.5), Scale(0, 10, 1), Scale(0, 1, 1), Scale(-1, 1, 2), Scale(-10, 10, None)],
+    ids=str,
+)
+def test_any_scale_tells_good_from_bad(options, scale):
+    users = [{"good": scale.max, "bad": scale.min, f"other{y % 5}": scale.values[y % 2]} for y in range(60)]
+    predictions = train(ratings_from(users, scale), options).predict(Profile(), ["good", "bad"])
+    assert predictions.probabilities.shape == (2, len(scale.values))
+    assert predictions.median.tolist() == [scale.max, scale.min]
+
+
+@pytest.mark.parametrize(
+    "users",
+    [[{"a": 4}], [{"a": 4, "b": 5, "c": 3}], [{"a": 3}, {"a": 5}, {"a": 4}], [{"a": 4, "b": 4}] * 20],
+    ids=["one rating", "one user", "one item", "all equal"],
+)
+def test_tiny_data_gives_a_sane_model(options, users):
+    recommender = train(ratings_from(users), options)
+    recommender.warm_up()
+    for profile in (Profile(), Profile({"a": 1})):
+        predictions = recommender.predict(profile, ["a", "new"])
+        np.testing.assert_allclose(predictions.probabilities.sum(axis=1), 1)
+        assert ((predictions.mean >= 1) & (predictions.mean <= 5)).all()
+        everything = np.ones(len(recommender.items), dtype=bool)
+        assert np.isfinite(recommender.questions(profile, everything, 3, "bayesian").scores).all()
+    assert recommender.predict(Profile(), ["a"]).mean[0] > 3
+
+
+def test_options_name_what_is_wrong():
+    with pytest.raises(ModelError, match="tastes is 0, but must be from 1 to"):
+        TrainingOptions(tastes=0)
+    with pytest.raises(ModelError, match="dm-paper"):
+        TrainingOptions("svd")
