@@ -1,13 +1,17 @@
 """Requests for predictions and questions, and their replies."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from app.catalog.schemas import Category, ItemDescription
 from app.ratings.schemas import ScaleReply
 from app.values import MAX_QUESTIONS, Entries, Id, Number, Request
 from models.selection import Strategy
 
-_EXAMPLE_RATINGS = [{"item": "318", "rating": 5}, {"item": "296", "rating": 4}, {"item": "1", "rating": 2}]
+_EXAMPLE_RATINGS: JsonValue = [
+    {"item": "318", "rating": 5},
+    {"item": "296", "rating": 4},
+    {"item": "1", "rating": 2},
+]
 
 
 class Rating(Request):
@@ -48,9 +52,7 @@ class PredictionsRequest(ProfileRequest):
 
 class QuestionsRequest(FilteredRequest):
     model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [{"ratings": _EXAMPLE_RATINGS, "answers": [{"item": "12", "rating": None}], "n": 3}]
-        }
+        json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "exclude": ["50"], "n": 3}]}
     )
 
     n: int = Field(default=1, ge=1, le=MAX_QUESTIONS, strict=True)

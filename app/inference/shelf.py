@@ -47,7 +47,7 @@ class Filters:
 
 def read_cards(connection: Connection, after_revision: int) -> list[Card]:
     columns = items.c["id", "title", "subtitle", "url", "image_url", "categories", "hidden", "deleted"]
-    query = select(columns).where(items.c.revision > after_revision).execution_options(yield_per=10_000)
+    query = select(*columns).where(items.c.revision > after_revision).execution_options(yield_per=10_000)
     return [
         Card(item, title, subtitle, url, image_url, tuple(categories), not (hidden or deleted))
         for item, title, subtitle, url, image_url, categories, hidden, deleted in connection.execute(query)

@@ -1,0 +1,33 @@
+import random
+
+from app.inference.shelf import Card, Filters, Shelf
+from models.data.vocabulary import Vocabulary
+
+
+def test_the_indexes_agree_with_a_scan_after_any_changes():
+    rng = random.Random(0)
+    ids = [f"i{number:02}" for number in range(30)]
+    known = ids[::2]
+    shelf, truth = Shelf.of(Vocabulary(tuple(known)), []), {}
+
+    def some(values, most):
+        return rng.sample(values, rng.randint(0, most))
+
+    for _ in range(300):
+        changed = [
+            Card(i, None, None, None, None, tuple(some("abc", 2)), rng.random() < 0.7) for i in some(ids, 4)
+        ]
+        shelf = shelf.updated(changed)
+        truth |= {card.item: card for card in changed}
+        candidates = rng.choice([None, frozenset(some(ids, 20))])
+        categories = rng.choice([None, frozenset(some("abcd", 3))])
+        exclude = frozenset(some(ids, 5))
+
+        expected = {item for item, card in truth.items() if card.listed} - exclude
+        if candidates is not None:
+            expected &= candidates
+        if categories is not None:
+            expected = {item for item in expected if categories & set(truth[item].categories)}
+        filters = Filters(candidates, categories, exclude)
+        assert shelf.eligible(filters).tolist() == [item in expected for item in known]
+        assert list(shelf.newcomers(filters)) == sorted(expected - set(known))

@@ -1,0 +1,85 @@
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+
+from app.main import create_app
+from app.settings import Settings
+from tests.app.support import ADMIN_KEY, API_KEY, bearer
+
+
+def test_every_route_checks_the_key_before_its_input(client):
+    stranger = TestClient(client.app)
+    paths = stranger.get("/openapi.json").json()["paths"]
+    assert {path for path in paths if not path.startswith("/v1/")} == {"/healthz", "/readyz"}
+    for template in paths.keys() - {"/healthz", "/readyz"}:
+        for method in paths[template]:
+            path = re.sub(r"{\w+}", "1", template)
+            statuses = [
+                stranger.request(method, path, headers=headers, content=b"\xff{").status_code
+                for headers in ({}, bearer("wrong"), bearer(API_KEY), bearer(ADMIN_KEY))
+            ]
+            assert statuses == [401, 401, 403 if "/admin/" in path else 400, 400], (method, path)
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz", "/docs", "/openapi.json"])
+def test_open_routes_need_no_key(client, path):
+    assert TestClient(client.app).get(path).status_code == 200
+
+
+def test_a_key_counts_only_as_a_bearer_header(client):
+    stranger = TestClient(client.app)
+    refused = stranger.get("/v1/items", params={"key": API_KEY})
+    assert (refused.status_code, refused.headers["www-authenticate"]) == (401, "Bearer")
+    assert stranger.get("/v1/items", headers={"Authorization": f"Basic {API_KEY}"}).status_code == 401
+    assert stranger.get("/v1/items", headers={"Authorization": b"Bearer \xff"}).status_code == 401
+    assert stranger.get("/v1/items", headers={"Authorization": f"bearer {API_KEY}"}).status_code == 200
+    assert stranger.get("/no/such/route").status_code == 401
+
+
+@pytest.fixture
+def keyless(database, database_url):
+    settings = Settings(database_url=database_url, cors_origins="https://shop.example")
+    with TestClient(create_app(settings), base_url="http://127.0.0.1:8000") as client:
+        yield client
+
+
+def test_without_keys_local_requests_are_served(keyless):
+    for headers in [
+        {},
+        {"Host": "localhost:8000"},
+        {"Host": "[::1]:8000"},
+        {"Origin": "http://127.0.0.1:8000"},
+        {"Origin": "https://shop.example"},
+    ]:
+        assert keyless.get("/v1/items", headers=headers).status_code == 200, headers
+
+
+def test_without_keys_other_requests_are_refused(keyless):
+    for headers in [
+        {"X-Forwarded-For": "127.0.0.1"},
+        {"Forwarded": "for=127.0.0.1"},
+        {"Host": "localhost.example"},
+        {"Host": "127.0.0.1.example:8000"},
+        {"Host": "[::1"},
+        {"Origin": "https://other.example"},
+        {"Origin": "http://127.0.0.1:9000"},
+        {"Origin": "null"},
+    ]:
+        reply = keyless.get("/v1/items", headers=headers)
+        assert (reply.status_code, reply.json()["code"]) == (403, "local_only"), headers
+
+
+def test_without_an_admin_key_admin_routes_are_closed(keyless):
+    for headers in ({}, bearer(ADMIN_KEY), {"Authorization": "Bearer"}):
+        assert keyless.get("/v1/admin/models", headers=headers).status_code == 401
+
+
+def test_only_listed_origins_pass_a_preflight(keyless):
+    def allowed(origin):
+        asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "content-type"}
+        reply = keyless.options("/v1/questions", headers={"Origin": origin, **asking})
+        return reply.headers.get("access-control-allow-origin")
+
+    assert allowed("https://shop.example") == "https://shop.example"
+    assert allowed("https://other.example") is None

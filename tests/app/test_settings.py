@@ -1,0 +1,51 @@
+import re
+from pathlib import Path
+
+import pytest
+from pydantic import ValidationError
+
+from app.errors import BadSettings
+from app.settings import Settings
+from tests.app.support import ADMIN_KEY, API_KEY
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_the_documented_settings_are_the_real_ones():
+    documented = re.findall(r"^\| `FORETASTE_(\w+)`", (DOCS / "configuration.md").read_text(), re.MULTILINE)
+    assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)
+
+
+def test_an_empty_variable_is_unset(monkeypatch):
+    monkeypatch.setenv("FORETASTE_API_KEY", "")
+    monkeypatch.setenv("FORETASTE_PORT", "")
+    assert (Settings().api_key, Settings().port) == (None, 8000)
+
+
+def test_origins_are_separated_by_commas(monkeypatch):
+    monkeypatch.setenv("FORETASTE_CORS_ORIGINS", "https://Shop.example/, http://localhost:3000")
+    assert Settings().cors_origins == ("https://shop.example", "http://localhost:3000")
+    monkeypatch.setenv("FORETASTE_CORS_ORIGINS", "*")
+    with pytest.raises(ValidationError, match="not an origin"):
+        Settings()
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"api_key": "x" * 31}, "FORETASTE_API_KEY must have at least 32"),
+        ({"admin_key": "x" * 31}, "FORETASTE_ADMIN_KEY must have at least 32"),
+        ({"api_key": API_KEY + "\n"}, "printable ASCII"),
+        ({"admin_key": API_KEY, "api_key": API_KEY}, "must be different"),
+        ({"admin_key": ADMIN_KEY, "host": "0.0.0.0"}, "Set FORETASTE_API_KEY"),
+        ({"host": ""}, "Set FORETASTE_API_KEY"),
+    ],
+)
+def test_unsafe_settings_cannot_serve(values, message):
+    with pytest.raises(BadSettings, match=message):
+        Settings(**values).check_serving()
+
+
+def test_secrets_are_not_shown():
+    shown = repr(Settings(api_key=API_KEY, admin_key=ADMIN_KEY, database_url="postgresql://u:secret@db/x"))
+    assert not any(secret in shown for secret in (API_KEY, ADMIN_KEY, "secret"))
