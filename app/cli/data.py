@@ -6,7 +6,6 @@ from pathlib import Path
 from app.cli.terminal import progress_bars, say
 from app.database import Database
 from app.imports import service as imports
-from app.training.service import train_and_store
 from models.data.scale import Scale
 from models.options import TrainingOptions
 
@@ -24,6 +23,8 @@ def import_items(database: Database, path: Path) -> None:
 
 
 def train(database: Database, options: TrainingOptions) -> None:
+    from app.training.service import train_and_store  # loads Numba, which an import does not need
+
     started = time.monotonic()
     with progress_bars() as report:
         stored = train_and_store(database, options, lambda done: report("Training", done))

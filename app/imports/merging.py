@@ -21,11 +21,15 @@ _CREATE_INCOMING = """
     CREATE TEMPORARY TABLE incoming (user_id TEXT, item_id TEXT, rating DOUBLE PRECISION, timestamp BIGINT)
 """
 # A scalar subquery is always one look-up in the key. With EXISTS, PostgreSQL may scan every rating.
-_TAKE_STORED_PAIRS = """
+_STORED = "FROM ratings WHERE ratings.user_id = incoming.user_id AND ratings.item_id = incoming.item_id"
+_DROP_UNCHANGED = f"""
     DELETE FROM incoming WHERE (
-        SELECT 1 FROM ratings WHERE ratings.user_id = incoming.user_id AND ratings.item_id = incoming.item_id
-    ) IS NOT NULL RETURNING *
+        SELECT rating = incoming.rating
+            AND coalesce(timestamp = incoming.timestamp, timestamp IS NULL AND incoming.timestamp IS NULL)
+        {_STORED}
+    )
 """
+_TAKE_STORED_PAIRS = f"DELETE FROM incoming WHERE (SELECT true {_STORED}) RETURNING *"
 _INSERT_NEW_PAIRS = "INSERT INTO ratings (user_id, item_id, rating, timestamp) SELECT * FROM incoming"
 
 
@@ -73,7 +77,7 @@ def _merge_chunk(connection: sa.Connection, record: sa.Row[Any], rows: list[Any]
 
 
 def _write_ratings(connection: sa.Connection, rows: list[Any]) -> WriteCounts:
-    """Insert new pairs in bulk. The rest need the write order, so they go the way of any other write."""
+    """Settle new and unchanged rows in bulk. The rest need the write order, so they go as any write does."""
     state = lock_state(connection)
     if state.scale is None or not state.scale.holds(np.array([row[2] for row in rows])).all():
         raise ScaleConflict(
@@ -88,6 +92,7 @@ def _write_ratings(connection: sa.Connection, rows: list[Any]) -> WriteCounts:
 
     connection.exec_driver_sql(_CREATE_INCOMING)
     _fill_incoming(connection, firsts)
+    unchanged = connection.exec_driver_sql(_DROP_UNCHANGED).rowcount
     stored = connection.exec_driver_sql(_TAKE_STORED_PAIRS).all()
     added = connection.exec_driver_sql(_INSERT_NEW_PAIRS).rowcount
     connection.exec_driver_sql("DROP TABLE incoming")
@@ -96,7 +101,7 @@ def _write_ratings(connection: sa.Connection, rows: list[Any]) -> WriteCounts:
         update_state(connection, ratings_revision=state.ratings_revision + 1)
 
     rest = [RatingRow(*row) for row in (*stored, *repeats)]
-    return WriteCounts(added=added) + write_ratings(connection, rest)
+    return WriteCounts(added=added, unchanged=unchanged) + write_ratings(connection, rest)
 
 
 def _fill_incoming(connection: sa.Connection, rows: list[Any]) -> None:
