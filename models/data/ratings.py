@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from models.arrays import Floats, Ints
 from models.data.scale import Scale
@@ -54,6 +56,13 @@ class Ratings:
     def of_user(self, user: int) -> tuple[Ints, Floats]:
         rows = slice(self.starts[user], self.starts[user + 1])
         return self.items[rows], self.values[rows]
+
+    def as_matrix(self, entries: Floats) -> "sparse.csr_array[Any]":
+        """A sparse [user, item] matrix with one entry per rating, sharing this memory."""
+        starts = self.starts.astype(
+            np.int32 if len(self) < 2**31 else np.int64
+        )  # or SciPy would copy `items`
+        return sparse.csr_array((entries, self.items, starts), shape=(self.user_count, self.item_count))
 
     def blocks(self, parts: int) -> list[slice]:
         """At most `parts` runs of users, with about as many ratings each."""

@@ -10,11 +10,10 @@ from scipy import sparse
 from models.arrays import Floats, Progress, no_progress, normalised
 from models.compute.lanes import aligned_zeros, padded, width_for
 from models.compute.threads import all_cores
-from models.data.biases import fit_biases
 from models.data.ratings import Ratings
 from models.decoupled import kernel
 from models.decoupled.model import DecoupledModel
-from models.decoupled.parameters import Parameters, start
+from models.decoupled.parameters import Parameters, starts
 from models.decoupled.settings import Settings
 
 _RATINGS_PER_SHARD = 250_000
@@ -158,15 +157,9 @@ def fit(
     ratings: Ratings, settings: Settings, seed: int, progress: Progress = no_progress
 ) -> tuple[DecoupledModel, list[float]]:
     """The model, and the training log loss per rating at each iteration after annealing."""
-    biases = fit_biases(ratings)
     history = []
     with all_cores() as pool:
-        committee = list(
-            pool.map(
-                lambda random: Restart(ratings, start(ratings, biases, settings, random), settings),
-                np.random.default_rng(seed).spawn(settings.restarts),
-            )
-        )
+        committee = [Restart(ratings, initial, settings) for initial in starts(ratings, settings, seed)]
         for iteration in range(1, settings.iterations + 1):
             inverse_temperature = settings.inverse_temperature(iteration - 1)
             log_likelihood = iterate(committee, inverse_temperature, pool)

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from models.arrays import normalised
-from models.data.biases import fit_biases
 from models.decoupled import training
-from models.decoupled.parameters import Parameters, start
+from models.decoupled.parameters import Parameters, starts
 from models.decoupled.settings import Settings
 from tests.models.planted import random_ratings
 
@@ -22,7 +21,7 @@ def pool():
 
 
 def initial(ratings, settings, seed):
-    drawn = start(ratings, fit_biases(ratings), settings, np.random.default_rng(seed))
+    drawn = next(starts(ratings, settings, seed))
     return Parameters(**{name: normalised(table.astype(np.float64)) for name, table in asdict(drawn).items()})
 
 
