@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
-from app.cli.terminal import note, progress_bars
+from app.cli.terminal import progress_bars
 from app.database import Database
-from app.errors import BadSettings, ForetasteError, ScaleConflict
+from app.errors import BadSettings, ForetasteError
 from app.imports.merging import finish_imports
 from app.settings import Settings
 
@@ -30,16 +30,9 @@ def open_database(settings: Settings) -> Iterator[Database]:
     with closing(Database(settings.database_url)) as database:
         try:
             database.migrate()
-            _finish_imports(database)
+            with progress_bars() as report:
+                finish_imports(database, lambda _step, done: report("Finishing an earlier import", done))
             yield database
         except DBAPIError as error:
             reason = str(error.orig).partition("\n")[0]
             raise ForetasteError(f"The database refused: {reason}") from error
-
-
-def _finish_imports(database: Database) -> None:
-    try:
-        with progress_bars() as report:
-            finish_imports(database, lambda _step, done: report("Finishing an earlier import", done))
-    except ScaleConflict as error:
-        note(f"Warning: {error}")  # no fault of the command that came upon it

@@ -4,16 +4,14 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 
 from app.catalog.schemas import ItemWrite
 from app.catalog.service import add_missing_items, write_items
 from app.database import Database
-from app.errors import ScaleConflict
 from app.imports.staging import Progress, discard_abandoned, next_chunk, untouched_for, update_import
 from app.imports.tables import import_chunks, imports
-from app.ratings.service import RatingRow, write_ratings
+from app.ratings.service import RatingRow, write_checked_ratings
 from app.state import lock_state, update_state
 from app.values import WriteCounts
 
@@ -60,30 +58,17 @@ def merge(database: Database, import_id: int, progress: Progress) -> WriteCounts
         progress("Storing", (position + 1) / record.chunks)
     with database.read() as connection:
         record = connection.execute(this_import).one()
-    if record.error:
-        raise ScaleConflict(record.error)
     return WriteCounts(**record.counts)
 
 
 def _merge_chunk(connection: sa.Connection, record: sa.Row[Any], rows: list[Any], *, is_last: bool) -> None:
-    try:
-        written = _WRITERS[record.kind](connection, rows)
-    except ScaleConflict as error:
-        connection.execute(import_chunks.delete().filter_by(import_id=record.id))
-        update_import(connection, record.id, status="failed", error=error.detail)
-    else:
-        counts = asdict(WriteCounts(**record.counts) + written)
-        update_import(connection, record.id, counts=counts, status="succeeded" if is_last else "merging")
+    counts = asdict(WriteCounts(**record.counts) + _WRITERS[record.kind](connection, rows))
+    update_import(connection, record.id, counts=counts, status="succeeded" if is_last else "merging")
 
 
 def _write_ratings(connection: sa.Connection, rows: list[Any]) -> WriteCounts:
     """Settle new and unchanged rows in bulk. The rest need the write order, so they go as any write does."""
     state = lock_state(connection)
-    if state.scale is None or not state.scale.holds(np.array([row[2] for row in rows])).all():
-        raise ScaleConflict(
-            "The scale was narrowed during an import, so only part of the file was stored. "
-            "Import it again, with a --scale that holds its ratings."
-        )
     firsts: list[Any] = []
     repeats: list[Any] = []
     for row in rows:
@@ -101,7 +86,7 @@ def _write_ratings(connection: sa.Connection, rows: list[Any]) -> WriteCounts:
         update_state(connection, ratings_revision=state.ratings_revision + 1)
 
     rest = [RatingRow(*row) for row in (*stored, *repeats)]
-    return WriteCounts(added=added, unchanged=unchanged) + write_ratings(connection, rest)
+    return WriteCounts(added=added, unchanged=unchanged) + write_checked_ratings(connection, rest)
 
 
 def _fill_incoming(connection: sa.Connection, rows: list[Any]) -> None:

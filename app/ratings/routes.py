@@ -54,7 +54,7 @@ def read_scale(database: AppDatabase) -> ScaleReply:
 
 @router.put("/admin/scale", summary="Set the rating scale")
 def put_scale(body: ScaleRequest, live: AppLive) -> ScaleReply:
-    """Refused if a stored rating would not fit."""
+    """Refused if a stored rating would not fit. While an import is storing ratings, it can only widen."""
     try:
         scale = Scale(body.min, body.max, body.step)
     except ModelError as error:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from app.errors import NoScale, OffScale, ScaleConflict
+from app.imports.tables import imports
 from app.ratings.tables import ratings
 from app.state import State, lock_state, update_state
 from models.data.scale import Scale
@@ -19,9 +20,15 @@ def required_scale(state: State) -> Scale:
 
 
 def set_scale(connection: Connection, scale: Scale) -> None:
-    """Store the scale, unless a stored rating would not fit it."""
-    if lock_state(connection).scale == scale:
+    """Store the scale, unless a rating that is stored, or is being merged, might not fit it."""
+    current = lock_state(connection).scale
+    if current == scale:
         return
+    if current is not None and not _covers(scale, current) and _is_merging_ratings(connection):
+        raise ScaleConflict(
+            f"An import is still storing ratings on the scale {current}, which until it has finished "
+            "can only be widened. Try again then."
+        )
     # A slider's ratings may all differ, so they are read in parts.
     query = select(ratings.c.rating).distinct().execution_options(yield_per=50_000)
     with connection.execute(query) as result:
@@ -47,3 +54,15 @@ def check_on_scale(scale: Scale, values: Sequence[float | None], field: str) -> 
             f"{values[index]} is not on the scale {scale}. To allow it, widen the scale with "
             "PUT /v1/admin/scale.",
         )
+
+
+def _covers(wide: Scale, narrow: Scale) -> bool:
+    if narrow.step is None:
+        return wide.step is None and bool(wide.holds([narrow.min, narrow.max]).all())
+    every_rating = np.linspace(narrow.min, narrow.max, round(narrow.span / narrow.step) + 1)
+    return bool(wide.holds(every_rating).all())
+
+
+def _is_merging_ratings(connection: Connection) -> bool:
+    merging = exists().where(imports.c.kind == "ratings", imports.c.status == "merging")
+    return bool(connection.scalar(select(merging)))

@@ -41,13 +41,17 @@ _SELECT_PAIRS = {
 
 
 def write_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCounts:
+    """Store all rows, or none if one is off the scale."""
+    check_on_scale(required_scale(lock_state(connection)), [row[2] for row in rows], "ratings")
+    return write_checked_ratings(connection, rows)
+
+
+def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCounts:
     """Apply rows in order, adding their items to the catalogue.
 
     The newer timestamp wins. Where they are equal or either is missing, the later write wins.
     """
     state = lock_state(connection)
-    check_on_scale(required_scale(state), [row[2] for row in rows], "ratings")
-
     stored = _read_pairs(connection, {row[:2] for row in rows})
     latest = dict(stored)
     counts = _apply(rows, latest)

@@ -15,7 +15,6 @@ def upgrade() -> None:
         sa.Column("status", sa.Text, nullable=False),
         sa.Column("chunks", sa.Integer, nullable=False),
         sa.Column("counts", sa.JSON, nullable=False),
-        sa.Column("error", sa.Text),
         sa.Column("touched_at", sa.BigInteger, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_imports"),
         sqlite_autoincrement=True,

@@ -198,15 +198,26 @@ def test_counts_are_whole_when_another_process_takes_over(database, file, small_
     assert import_ratings(database, file(SIX_ROWS), None, take_over).counts == WriteCounts(added=6)
 
 
-def test_narrowing_the_scale_during_a_merge_stores_no_rating_off_it(database, file, small_chunks):
-    def narrow(step, done):
-        if step == "Storing":
-            with database.write() as connection:
-                set_scale(connection, Scale(1, 2, 1))
-
-    with pytest.raises(ScaleConflict, match="narrowed"):
-        import_ratings(database, file(SIX_ROWS), None, narrow)
-    assert ([row[2] for row in rows_of(database)], rows_of(database, import_chunks)) == ([1, 2], [])
+@pytest.mark.parametrize(
+    ("before", "narrower", "wider"),
+    [
+        (STARS, Scale(1, 2, 1), Scale(0, 10, 1)),
+        (Scale(1, 5, 0.5), STARS, Scale(1, 5, None)),
+        (Scale(1, 5, None), Scale(0, 10, 0.1), Scale(0, 5, None)),
+    ],
+)
+def test_the_scale_can_only_widen_during_a_merge(database, file, small_chunks, before, narrower, wider):
+    with pytest.raises(KeyboardInterrupt):
+        import_ratings(database, file(SIX_ROWS), before, interrupt_at("Storing"))
+    with pytest.raises(ScaleConflict, match="still storing"), database.write() as connection:
+        set_scale(connection, narrower)
+    with database.write() as connection:
+        set_scale(connection, wider)
+    finish_imports(database, quiet)
+    assert [row[2] for row in rows_of(database)] == [1, 2, 3, 4, 5, 5]
+    with database.write() as connection:
+        set_scale(connection, STARS)
+    assert state_of(database).scale == STARS
 
 
 def test_items_keep_the_fields_that_a_file_leaves_out_and_stay_deleted(database, file):
