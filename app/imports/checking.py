@@ -27,6 +27,7 @@ _PARSE_RATINGS = r"""
         CASE WHEN regexp_full_match({rating}, ' *[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)? *')
             THEN try_cast({rating} AS DOUBLE) + 0.0 END AS rating,
         {timestamp} IS NOT NULL AS has_time,
+        regexp_full_match({timestamp}, '(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d') AS like_a_date,
         CASE WHEN regexp_full_match({timestamp}, '-?\d{{1,11}}(\.0*)?')
             THEN CAST({timestamp} AS BIGINT) * 1000000
         WHEN regexp_full_match({timestamp}, '\d{{1,11}}\.\d+')
@@ -37,6 +38,8 @@ _PARSE_RATINGS = r"""
 """
 _TIME_IS_VALID = "time BETWEEN epoch_us(DATE '0001-01-01') AND epoch_us(DATE '9999-12-31')"
 _TIME_FORMS = "is neither seconds since 1970 nor a time such as 2025-01-31T09:30:00Z"
+# Only a whole column is telling: one count of seconds may look like 20250131 by chance.
+_ALL_LIKE_DATES = "like_a_date AND (SELECT bool_and(like_a_date) FROM parsed)"
 
 _Fault = tuple[int, str]  # a row's position, and what is wrong with it
 
@@ -67,6 +70,7 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     rules = [
         ("rating", "rating IS NULL OR NOT isfinite(rating)", "is not a number"),
         ("timestamp", f"has_time AND ({_TIME_IS_VALID}) IS NOT TRUE", _TIME_FORMS),
+        ("timestamp", _ALL_LIKE_DATES, "would be read as seconds since 1970; write a date as 2025-01-31"),
     ]
     if scale is not None and not (fits := scale.holds(values)).all():
         table.scratch.register("off_scale", {"rating": values[~fits]})

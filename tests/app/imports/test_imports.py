@@ -81,6 +81,13 @@ def test_ids_stay_text_and_times_become_microseconds(database, file):
         assert read_item(connection, "007").title is None
 
 
+def test_dates_without_dashes_are_not_taken_for_seconds(database, file):
+    dates = HEADER + "u,a,1,\nu,b,2,20250131\nu,c,3,19991201\n"
+    with pytest.raises(BadFile, match=r"Line 3: .*2025-01-31"):
+        import_ratings(database, file(dates), STARS, quiet)
+    assert import_ratings(database, file(dates + "u,d,4,20259999\n"), STARS, quiet).counts.added == 4
+
+
 def test_a_second_import_changes_nothing(database, file):
     assert import_ratings(database, file(SIX_ROWS), None, quiet).counts == WriteCounts(added=6)
     before = state_of(database)
