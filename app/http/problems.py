@@ -54,16 +54,25 @@ def answer_with_problems(app: FastAPI) -> None:
         return _respond(BadInput.status, BadInput.code, detail, fields)
 
     @app.exception_handler(HTTPException)
-    async def refused_by_framework(_request: Request, error: HTTPException) -> Response:
+    async def refused_by_framework(request: Request, error: HTTPException) -> Response:
         if error.status_code == BadJson.status:
             return problem_response(BadJson("The body cannot be read as JSON."))
         status = HTTPStatus(error.status_code)
         detail = f"{status.phrase}. The routes are listed at /docs."
-        return _respond(status.value, status.name.lower(), detail, headers=error.headers)
+        headers = dict(error.headers or {})
+        if status is HTTPStatus.METHOD_NOT_ALLOWED and (methods := _methods_of_path(request)):
+            headers["Allow"] = methods
+        return _respond(status.value, status.name.lower(), detail, headers=headers)
 
     @app.exception_handler(Exception)
     async def unexpected(_request: Request, _error: Exception) -> Response:
         return problem_response(ForetasteError("Something went wrong. The server's log has the cause."))
+
+
+def _methods_of_path(request: Request) -> str:
+    """The router names only the methods of the first route that it finds at a path."""
+    path = getattr(request.scope.get("route"), "path_format", None)
+    return ", ".join(sorted(request.app.openapi()["paths"].get(path, ()))).upper()
 
 
 def _field_name(location: Sequence[str | int]) -> str:
