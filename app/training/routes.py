@@ -9,7 +9,7 @@ from app.training import store
 from app.training.schemas import ModelReply, ModelsReply, RetrainRequest
 from app.training.service import request_retrain
 
-router = APIRouter(prefix="/v1/admin", tags=["admin"])
+router = APIRouter(prefix="/v1/admin", tags=["Training"])
 
 
 @router.post("/retrain", status_code=202, summary="Train a new model")

@@ -53,5 +53,5 @@ class World:
         return {self.ids[x]: float(self.random.choice(STARS.values, p=truth[x])) for x in chosen}
 
     def ratings(self, users=400, count=30):
-        # Tastes are split 2:1. An even split is an exact saddle point, which annealing never leaves.
-        return ratings_from([self.user(y % 3 // 2, y % 2, count) for y in range(users)])
+        # Tastes are split 3:1. An even split is an exact saddle point, which annealing never leaves.
+        return ratings_from([self.user(y % 4 // 3, y // 4 % 2, count) for y in range(users)])
