@@ -6,7 +6,7 @@ from app.errors import BadField
 from app.http.parameters import AppDatabase, AppLive, PathId
 from app.ratings import service
 from app.ratings.scale import required_scale, set_scale
-from app.ratings.schemas import RatingsRequest, ScaleReply, ScaleRequest, User, UserRating
+from app.ratings.schemas import RatingsRequest, ScaleReply, ScaleRequest, User, UserAnswer, UserRating
 from app.state import read_state
 from app.values import WriteCounts, from_microseconds, to_microseconds
 from models.data.scale import Scale
@@ -33,15 +33,17 @@ def read_user(user: PathId, database: AppDatabase) -> User:
     """An unknown user has empty lists."""
     with database.read() as connection:
         rows = service.read_user_ratings(connection, user)
+        answers = [UserAnswer(item=item, rating=None) for item in service.read_dont_knows(connection, user)]
     ratings = [
         UserRating(item=item, rating=rating, timestamp=None if time is None else from_microseconds(time))
         for item, rating, time in rows
     ]
-    return User(user=user, ratings=ratings, answers=[])
+    return User(user=user, ratings=ratings, answers=answers)
 
 
 @router.delete("/users/{id:id}", status_code=204, summary="Erase a user")
 def erase_user(user: PathId, live: AppLive) -> None:
+    """Takes the user's ratings, "don't know" answers and linked questionnaires."""
     with live.write() as connection:
         service.erase_user(connection, user)
 

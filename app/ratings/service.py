@@ -4,14 +4,16 @@ import json
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, select, text
+from sqlalchemy import Connection, bindparam, delete, exists, func, select, text
 
 from app.catalog.service import add_missing_items
 from app.database import upsert
+from app.questionnaires.tables import questionnaires
 from app.ratings.scale import check_on_scale, required_scale
-from app.ratings.tables import ratings
+from app.ratings.tables import dont_knows, ratings
 from app.state import lock_state, update_state
 from app.values import WriteCounts
+from models.data.profile import Profile
 
 
 class RatingRow(NamedTuple):
@@ -52,7 +54,7 @@ def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> 
     The newer timestamp wins. Where they are equal or either is missing, the later write wins.
     """
     state = lock_state(connection)
-    stored = _read_pairs(connection, {row[:2] for row in rows})
+    stored = read_pairs(connection, {row[:2] for row in rows})
     latest = dict(stored)
     counts = _apply(rows, latest)
     changed = {pair: value for pair, value in latest.items() if stored.get(pair) != value}
@@ -78,8 +80,23 @@ def read_user_ratings(connection: Connection, user: str) -> list[tuple[str, floa
     return [(item, rating, time) for item, rating, time in connection.execute(query.order_by("item_id"))]
 
 
+def read_dont_knows(connection: Connection, user: str) -> list[str]:
+    """The items that the user did not know when asked, and has no rating of."""
+    rated = exists().where(ratings.c.user_id == user, ratings.c.item_id == dont_knows.c.item_id)
+    query = select(dont_knows.c.item_id).where(dont_knows.c.user_id == user, ~rated)
+    return list(connection.scalars(query.order_by(dont_knows.c.item_id)))
+
+
+def stored_profile(connection: Connection, user: str) -> Profile:
+    rated = {item: rating for item, rating, _ in read_user_ratings(connection, user)}
+    return Profile(rated, dict.fromkeys(read_dont_knows(connection, user)))
+
+
 def erase_user(connection: Connection, user: str) -> None:
+    """Remove the user's ratings, "don't know" answers and questionnaires."""
     state = lock_state(connection)
+    for table in (questionnaires, dont_knows):
+        connection.execute(delete(table).where(table.c.user_id == user))
     if connection.execute(delete(ratings).where(ratings.c.user_id == user)).rowcount:
         update_state(connection, ratings_revision=state.ratings_revision + 1)
 
@@ -111,7 +128,8 @@ def _apply(rows: Sequence[RatingRow], latest: dict[_Pair, _Stored]) -> WriteCoun
     return counts
 
 
-def _read_pairs(connection: Connection, pairs: Collection[_Pair]) -> dict[_Pair, _Stored]:
+def read_pairs(connection: Connection, pairs: Collection[_Pair]) -> dict[_Pair, _Stored]:
+    """The rating and timestamp of each (user, item) that has one."""
     query = text(_SELECT_PAIRS[connection.dialect.name])
     rows = connection.execute(query, {"pairs": json.dumps(list(pairs), ensure_ascii=False)})
     return {(user, item): (rating, timestamp) for user, item, rating, timestamp in rows}

@@ -1,4 +1,4 @@
-"""One row for each user and item."""
+"""Ratings and "don't know" answers: at most one of each for a user and an item."""
 
 import sqlalchemy as sa
 
@@ -12,5 +12,14 @@ ratings = sa.Table(
     sa.Column("item_id", IdText, primary_key=True),
     sa.Column("rating", sa.Double, nullable=False),
     sa.Column("timestamp", sa.BigInteger),  # microseconds since 1970, UTC
+    sqlite_with_rowid=False,
+)
+
+dont_knows = sa.Table(
+    "dont_knows",
+    metadata,
+    sa.Column("user_id", IdText, primary_key=True),
+    sa.Column("item_id", IdText, primary_key=True),
+    sa.Column("timestamp", sa.BigInteger, nullable=False),  # of the first such answer
     sqlite_with_rowid=False,
 )

@@ -1,0 +1,1 @@
+"""Stored questionnaires, and the tokens with which a browser answers them."""

@@ -1,0 +1,42 @@
+"""One row for each questionnaire, and one for each of its answers. Times are microseconds since 1970."""
+
+import sqlalchemy as sa
+
+from app.database import IdText, metadata
+
+questionnaires = sa.Table(
+    "questionnaires",
+    metadata,
+    sa.Column("id", IdText, primary_key=True),
+    sa.Column("token_hash", IdText, nullable=False),
+    sa.Column("expires_at", sa.BigInteger, nullable=False),
+    sa.Column("user_id", IdText),
+    sa.Column("filters", sa.JSON, nullable=False),
+    sa.Column("max_questions", sa.Integer, nullable=False),
+    sa.Column("question", IdText),  # the pending one; null when done
+    sa.Column("question_score", sa.Double, nullable=False),
+    sa.Column("created_at", sa.BigInteger, nullable=False),
+    sa.Column("answered_at", sa.BigInteger),
+    sa.Column("done_at", sa.BigInteger),
+    sa.Column("linked_at", sa.BigInteger),
+    sa.Index("ix_questionnaires_token_hash", "token_hash", unique=True),
+    sa.Index("ix_questionnaires_user_id_expires_at", "user_id", "expires_at"),
+)
+
+answers = sa.Table(
+    "questionnaire_answers",
+    metadata,
+    sa.Column(
+        "questionnaire_id", IdText, sa.ForeignKey(questionnaires.c.id, ondelete="CASCADE"), primary_key=True
+    ),
+    sa.Column("item_id", IdText, primary_key=True),
+    sa.Column("rating", sa.Double),  # null is "don't know it"
+    sa.Column("asked", sa.Boolean, nullable=False),
+    sa.Column("answered_at", sa.BigInteger, nullable=False),
+    # What an undo brings back: the question then pending, and the linked user's earlier rating.
+    sa.Column("question", IdText),
+    sa.Column("question_score", sa.Double, nullable=False),
+    sa.Column("replaced_rating", sa.Double),
+    sa.Column("replaced_timestamp", sa.BigInteger),
+    sqlite_with_rowid=False,
+)
