@@ -76,6 +76,15 @@ class ScaleConflict(Conflict):
     code = "scale_conflict"
 
 
+class RateLimited(ForetasteError):
+    status = 429
+    code = "rate_limited"
+
+    def __init__(self, detail: str, retry_after: int) -> None:
+        super().__init__(f"{detail} Try again in {retry_after} s.")
+        self.retry_after = retry_after
+
+
 class Unavailable(ForetasteError):
     status = 503
     code = "unavailable"

@@ -7,13 +7,14 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.concurrency import run_in_threadpool
-from starlette.middleware.cors import CORSMiddleware
 
 from app import health
 from app.auth import STATIC_PATH, AccessGuard
 from app.catalog import routes as catalog
 from app.database import Database
+from app.http.edge import surround
 from app.http.guards import InputGuard
+from app.http.limits import AddressGuard, RateLimits
 from app.http.openapi import DESCRIPTION, describe_guards
 from app.http.problems import answer_with_problems
 from app.inference import routes as inference
@@ -41,6 +42,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.database = Database(settings.database_url)
     app.state.live = Live(app.state.database)
+    app.state.limits = RateLimits(settings)
     for feature in (inference, ratings, catalog, training, jobs, health):
         app.include_router(feature.router)
     answer_with_problems(app)
@@ -49,13 +51,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # The last one added sees a request first.
     app.add_middleware(InputGuard)
     app.add_middleware(AccessGuard, settings=settings)
-    if settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=settings.cors_origins,
-            allow_methods=["*"],
-            allow_headers=["Authorization"],
-        )
+    app.add_middleware(AddressGuard, limits=app.state.limits)
+    surround(app, settings)
     return app
 
 

@@ -1,7 +1,7 @@
 """Settings, read from `FORETASTE_*` environment variables."""
 
 import re
-from ipaddress import ip_address
+from ipaddress import ip_address, ip_network
 from typing import Annotated
 
 from pydantic import Field, field_validator
@@ -19,6 +19,11 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def _split(value: str | tuple[str, ...]) -> list[str]:
+    parts = value.split(",") if isinstance(value, str) else value
+    return [part.strip() for part in parts if part.strip()]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="FORETASTE_", env_ignore_empty=True, hide_input_in_errors=True
@@ -30,16 +35,31 @@ class Settings(BaseSettings):
     admin_key: str | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    trusted_proxies: Annotated[tuple[str, ...], NoDecode] = ()
+    public_questionnaires: bool = False
+    questionnaire_days: int = Field(default=30, ge=1, le=3650)
+    # Each of these is a number a minute.
+    address_rate_limit: int = Field(default=1200, ge=1, le=1_000_000_000)
+    start_rate_limit: int = Field(default=120, ge=1, le=1_000_000_000)
+    token_rate_limit: int = Field(default=300, ge=1, le=1_000_000_000)
 
     @field_validator("cors_origins", mode="before")
     @classmethod
-    def _split_origins(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
-        parts = value.split(",") if isinstance(value, str) else value
-        origins = tuple(part.strip().rstrip("/").lower() for part in parts if part.strip())
+    def _read_origins(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
+        origins = [part.rstrip("/").lower() for part in _split(value)]
         for origin in origins:
-            if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*\s]+", origin):
-                raise ValueError(f"{origin!r} is not an origin such as https://shop.example")
-        return origins
+            if not (origin.isascii() and re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*\s]+", origin)):
+                raise ValueError(f"{origin!r} is not an origin such as https://shop.example, in ASCII")
+        # Browsers leave out a default port.
+        return tuple(re.sub(r"^(http://.+):80$|^(https://.+):443$", r"\1\2", origin) for origin in origins)
+
+    @field_validator("trusted_proxies", mode="before")
+    @classmethod
+    def _read_proxies(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
+        try:
+            return tuple(str(ip_network(part)) for part in _split(value))
+        except ValueError as error:
+            raise ValueError(f"{error}; give addresses or networks, such as 10.0.0.0/8") from None
 
     def check_serving(self) -> None:
         """Refuse settings under which a server would be unsafe."""

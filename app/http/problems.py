@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from app.errors import BadField, BadInput, BadJson, ForetasteError
+from app.errors import BadField, BadInput, BadJson, ForetasteError, RateLimited
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -35,7 +35,10 @@ class Problem(BaseModel):
 
 def problem_response(error: ForetasteError) -> Response:
     fields = [(error.field, error.reason)] if isinstance(error, BadField) else []
-    return _respond(error.status, error.code, error.detail, fields, _HEADERS.get(error.status))
+    headers = _HEADERS.get(error.status)
+    if isinstance(error, RateLimited):
+        headers = {"Retry-After": str(error.retry_after)}
+    return _respond(error.status, error.code, error.detail, fields, headers)
 
 
 def answer_with_problems(app: FastAPI) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 
@@ -20,8 +21,12 @@ from app.inference.schemas import (
     ProfileRequest,
     QuestionsReply,
     QuestionsRequest,
+    RecommendationsReply,
+    RecommendationsRequest,
+    SimilarItemsReply,
+    SimilarItemsRequest,
 )
-from app.ratings.service import read_user_ratings
+from app.ratings.service import stored_profile
 from models.data.profile import Profile
 
 _INLINE_ENTRIES = 200
@@ -42,8 +47,27 @@ async def predict(body: PredictionsRequest, request: Request) -> Response:
 async def ask(body: QuestionsRequest, request: Request) -> Response:
     """The items whose ratings would teach most. Before the first model, the most rated ones."""
     snapshot = live_of(request).snapshot
-    quick = len(snapshot.shelf.cards) <= _INLINE_CATALOG
-    return await _answer(service.ask, body, request, snapshot, quick=quick)
+    return await _answer(service.ask, body, request, snapshot, quick=_is_short(snapshot, body.n))
+
+
+@router.post("/recommendations", response_model=RecommendationsReply, summary="Recommend items to a person")
+async def recommend(body: RecommendationsRequest, request: Request) -> Response:
+    """What the person is likeliest to enjoy, with reasons. Before the first model, the most rated items."""
+    snapshot = live_of(request).snapshot
+    quick = _is_short(snapshot, body.offset + body.n)
+    return await _answer(service.recommend, body, request, snapshot, quick=quick)
+
+
+@router.post("/similar-items", response_model=SimilarItemsReply, summary="Find items like one item")
+async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
+    """The items that go with this one, the closest first. The item itself is left out."""
+    snapshot = live_of(request).snapshot
+    quick = _is_short(snapshot, body.n)
+    return await _respond(lambda: service.similar_items(snapshot, body), body, quick=quick)
+
+
+def _is_short(snapshot: Snapshot, length: int) -> bool:
+    return length <= _INLINE_ENTRIES and len(snapshot.shelf.cards) <= _INLINE_CATALOG
 
 
 async def _answer(
@@ -54,14 +78,20 @@ async def _answer(
     *,
     quick: bool,
 ) -> Response:
-    def respond() -> Response:
-        stored: dict[str, float] = {}
+    def reply() -> service.Reply:
+        stored = Profile()
         if body.user is not None:
             with request.app.state.database.read() as connection:
-                stored = {item: rating for item, rating, _ in read_user_ratings(connection, body.user)}
-        reply = compute(snapshot, service.build_profile(snapshot, body, stored), body)
-        return Response(to_json(reply), media_type="application/json")
+                stored = stored_profile(connection, body.user)
+        return compute(snapshot, service.build_profile(snapshot, body, stored), body)
 
-    if quick and body.user is None and body.size() <= _INLINE_ENTRIES:
+    return await _respond(reply, body, quick=quick and body.user is None)
+
+
+async def _respond(reply: Callable[[], service.Reply], body: BaseModel, *, quick: bool) -> Response:
+    def respond() -> Response:
+        return Response(to_json(reply()), media_type="application/json")
+
+    if quick and sum(len(value) for value in vars(body).values() if type(value) is list) <= _INLINE_ENTRIES:
         return respond()
     return await run_in_threadpool(respond)

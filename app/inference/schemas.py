@@ -1,10 +1,11 @@
-"""Requests for predictions and questions, and their replies."""
+"""Requests for predictions, questions and lists, and their replies."""
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from app.catalog.schemas import Category, ItemDescription
+from app.inference.shelf import Filters
 from app.ratings.schemas import ScaleReply
-from app.values import MAX_QUESTIONS, Entries, Id, Number, Request
+from app.values import MAX_N, MAX_QUESTIONS, Entries, Id, Number, Request
 from models.selection import Strategy
 
 _EXAMPLE_RATINGS: JsonValue = [
@@ -25,21 +26,24 @@ class Answer(Request):
 
 
 class ProfileRequest(Request):
-    user: Id | None = Field(default=None, description="Start from this user's stored ratings.")
+    user: Id | None = Field(default=None, description="Start from what is stored of this user.")
     ratings: Entries[Rating] = Field(default_factory=list, description="These win over stored ratings.")
     answers: Entries[Answer] = Field(
         default_factory=list, description="Replies to questions. These win over `ratings`, unless null."
     )
 
-    def size(self) -> int:
-        """How many entries the request's lists hold, as a measure of the work it asks for."""
-        return sum(len(value) for value in vars(self).values() if type(value) is list)
 
-
-class FilteredRequest(ProfileRequest):
+class FilterFields(Request):
     candidates: Entries[Id] | None = Field(default=None, description="Only these items.")
     exclude: Entries[Id] | None = Field(default=None, description="None of these items.")
     categories: Entries[Category] | None = Field(default=None, description="Only items in any of these.")
+
+    def filters(self) -> Filters:
+        return Filters(
+            candidates=None if self.candidates is None else frozenset(self.candidates),
+            categories=frozenset(self.categories) if self.categories else None,
+            exclude=frozenset(self.exclude or ()),
+        )
 
 
 class PredictionsRequest(ProfileRequest):
@@ -50,13 +54,27 @@ class PredictionsRequest(ProfileRequest):
     items: Entries[Id]
 
 
-class QuestionsRequest(FilteredRequest):
+class QuestionsRequest(FilterFields, ProfileRequest):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "exclude": ["50"], "n": 3}]}
     )
 
     n: int = Field(default=1, ge=1, le=MAX_QUESTIONS, strict=True)
     strategy: Strategy = "bayesian"
+
+
+class RecommendationsRequest(FilterFields, ProfileRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "n": 5}]})
+
+    n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
+    offset: int = Field(default=0, ge=0, le=1_000_000_000, strict=True, description="How many to skip.")
+
+
+class SimilarItemsRequest(FilterFields):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"item": "318", "n": 5}]})
+
+    item: Id
+    n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
 
 
 class Prediction(BaseModel):
@@ -83,3 +101,26 @@ class QuestionsReply(BaseModel):
     model_version: int | None
     scale: ScaleReply | None
     questions: list[ListEntry]
+
+
+class Reason(BaseModel):
+    item: str
+    title: str | None
+
+
+class Recommendation(ListEntry):
+    rating: float | None = Field(description="The predicted rating; null before the first model.")
+    because: list[Reason] = Field(description="The rated items that speak most for this one.")
+
+
+class RecommendationsReply(BaseModel):
+    model_version: int | None
+    recommendations: list[Recommendation]
+
+
+class SimilarItemsReply(BaseModel):
+    model_version: int
+    known: bool = Field(
+        description="False if the model was never trained on the item, and lists the most rated."
+    )
+    items: list[ListEntry]

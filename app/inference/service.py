@@ -1,39 +1,47 @@
-"""Answers from one snapshot. Replies are plain data in the shape of their schemas, for speed."""
+"""Answers from one snapshot. Replies are plain data in the shape of their schemas, for speed.
+
+Every list has two parts: the items that the model ranks (or, without one, the most rated), and
+after them the other eligible items by id.
+"""
 
 import heapq
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
 from app.errors import NoModel
 from app.inference.live import Snapshot
-from app.inference.schemas import FilteredRequest, PredictionsRequest, ProfileRequest, QuestionsRequest
-from app.inference.shelf import Card, Filters
+from app.inference.schemas import (
+    PredictionsRequest,
+    ProfileRequest,
+    QuestionsRequest,
+    RecommendationsRequest,
+    SimilarItemsRequest,
+)
+from app.inference.shelf import Card, Filters, Shelf
 from app.ratings.scale import check_on_scale
 from models.data.profile import Profile
+from models.recommender import Recommender
+from models.selection import Strategy
+from models.selection.ranking import Ranking
 
 Reply = dict[str, Any]
-_Scored = list[tuple[str, float]]
 
 
-def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Mapping[str, float]) -> Profile:
+def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile) -> Profile:
     if snapshot.scale is not None:
-        check_on_scale(snapshot.scale, [entry.rating for entry in request.ratings], "ratings")
-        check_on_scale(snapshot.scale, [entry.rating for entry in request.answers], "answers")
-    answers: dict[str, float | None] = {}
+        check_on_scale(snapshot.scale, [given.rating for given in request.ratings], "ratings")
+        check_on_scale(snapshot.scale, [given.rating for given in request.answers], "answers")
+    ratings = {given.item: given.rating for given in request.ratings}
+    answers = {item: value for item, value in stored.answers.items() if value is None or item not in ratings}
     for answer in request.answers:
         if answer.rating is not None or answer.item not in answers:
             answers[answer.item] = answer.rating
-    return Profile({**stored, **{entry.item: entry.rating for entry in request.ratings}}, answers)
+    return Profile({**stored.ratings, **ratings}, answers)
 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> Reply:
-    model = snapshot.model
-    if model is None:
-        raise NoModel(
-            "There is no model yet. Add ratings, then run `foretaste train` or POST /v1/admin/retrain."
-        )
+    model = _model_of(snapshot)
     found = model.predict(profile, request.items)
     columns = (found.mean, found.median, found.std, found.probabilities, found.known)
     rows = zip(request.items, *(column.tolist() for column in columns), strict=True)
@@ -50,43 +58,77 @@ def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -
 
 
 def ask(snapshot: Snapshot, profile: Profile, request: QuestionsRequest) -> Reply:
-    shelf, filters = snapshot.shelf, _filters(request, profile.asked)
-    if snapshot.model is None:
-        chosen = _most_rated(snapshot, filters, request.n)
-        filters = replace(filters, exclude=filters.exclude.union(item for item, _ in chosen))
-    else:
-        ranking = snapshot.model.questions(profile, shelf.eligible(filters), request.n, request.strategy)
-        chosen = list(zip(ranking.items, ranking.scores, strict=True))
-    if missing := request.n - len(chosen):
-        lowest = min([0.0, *(score for _, score in chosen)])
-        chosen += [(item, lowest) for item in islice(shelf.newcomers(filters), missing)]
+    questions = next_questions(snapshot, profile, request.filters(), request.n, request.strategy)
+    return {"model_version": snapshot.version, "scale": snapshot.scale_reply, "questions": questions}
+
+
+def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequest) -> Reply:
+    page = recommendations(snapshot, profile, request.filters(), request.n, request.offset)
+    return {"model_version": snapshot.version, "recommendations": page}
+
+
+def similar_items(snapshot: Snapshot, request: SimilarItemsRequest) -> Reply:
+    model, shelf, filters = _model_of(snapshot), snapshot.shelf, request.filters().without([request.item])
+    ranking = model.similar(request.item, shelf.eligible(filters), request.n)
     return {
         "model_version": snapshot.version,
-        "scale": snapshot.scale_reply,
-        "questions": [_entry(shelf.cards[item], score) for item, score in chosen],
+        "known": request.item in model.items,
+        "items": _filled(shelf, ranking, filters, request.n),
     }
 
 
-def _filters(request: FilteredRequest, seen: Iterable[str]) -> Filters:
-    return Filters(
-        candidates=None if request.candidates is None else frozenset(request.candidates),
-        categories=frozenset(request.categories) if request.categories else None,
-        exclude=frozenset(seen).union(request.exclude or ()),
-    )
+def next_questions(
+    snapshot: Snapshot, profile: Profile, filters: Filters, n: int, strategy: Strategy
+) -> list[Reply]:
+    """The best n eligible items that the profile has neither rated nor answered."""
+    shelf, filters = snapshot.shelf, filters.without(profile.asked)
+    if snapshot.model is None:
+        return _by_rating_counts(snapshot, filters, n)
+    return _filled(shelf, snapshot.model.questions(profile, shelf.eligible(filters), n, strategy), filters, n)
 
 
-def _most_rated(snapshot: Snapshot, filters: Filters, n: int) -> _Scored:
-    counts, cards = snapshot.rating_counts, snapshot.shelf.cards
-    best: Iterable[str]
-    if filters.candidates is None and filters.categories is None:
-        best = islice((item for item in counts if item in cards and filters.allow(cards[item])), n)
-    else:
-        rated = (item for item in snapshot.shelf.newcomers(filters) if item in counts)
-        best = heapq.nlargest(n, rated, key=counts.__getitem__)
-    return [(item, float(counts[item])) for item in best]
+def worth_asking(snapshot: Snapshot, profile: Profile, filters: Filters) -> bool:
+    """Whether another question would teach enough. Without a model, whether one is left."""
+    filters = filters.without(profile.asked)
+    if snapshot.model is None:
+        return any(snapshot.shelf.newcomers(filters))
+    return snapshot.model.worth_asking(profile, snapshot.shelf.eligible(filters))
 
 
-def _entry(card: Card, score: float) -> Reply:
+def recommendations(
+    snapshot: Snapshot,
+    profile: Profile,
+    filters: Filters,
+    n: int,
+    offset: int,
+    reasons_from: Collection[str] | None = None,
+) -> list[Reply]:
+    """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
+    model, shelf, rated = snapshot.model, snapshot.shelf, profile.rated
+    filters, cards = filters.without(rated), shelf.cards
+    if model is None:
+        counted = _by_rating_counts(snapshot, filters, n, offset)
+        return [each | {"rating": None, "because": []} for each in counted]
+
+    eligible = shelf.eligible(filters)
+    ranked = int(eligible.sum())
+    page: list[Reply] = []
+    if offset < ranked:
+        reasons = rated if reasons_from is None else reasons_from
+        listed = {item for item in reasons if item in cards and cards[item].listed}
+        found = model.recommend(profile, eligible, n, offset, listed)
+        for item, score, rating, because in zip(
+            found.items, found.scores, found.ratings, found.because, strict=True
+        ):
+            named = [{"item": reason, "title": cards[reason].title} for reason in because]
+            page.append(entry(cards[item], score) | {"rating": rating, "because": named})
+    if newcomers := _newcomers(shelf, filters, offset - ranked, offset + n - ranked):
+        for item, rating in zip(newcomers, model.predict(profile, newcomers).mean.tolist(), strict=True):
+            page.append(entry(cards[item], 0.0) | {"rating": rating, "because": []})
+    return page
+
+
+def entry(card: Card, score: float) -> Reply:
     return {
         "item": card.item,
         "title": card.title,
@@ -96,3 +138,40 @@ def _entry(card: Card, score: float) -> Reply:
         "categories": card.categories,
         "score": score,
     }
+
+
+def _model_of(snapshot: Snapshot) -> Recommender:
+    if snapshot.model is None:
+        raise NoModel(
+            "There is no model yet. Add ratings, then run `foretaste train` or POST /v1/admin/retrain."
+        )
+    return snapshot.model
+
+
+def _filled(shelf: Shelf, ranking: Ranking, filters: Filters, n: int) -> list[Reply]:
+    """The model's ranking, made up to n with newcomers."""
+    scored = list(zip(ranking.items, ranking.scores, strict=True))
+    lowest = min([0.0, *ranking.scores])
+    scored += [(item, lowest) for item in _newcomers(shelf, filters, 0, n - len(scored))]
+    return [entry(shelf.cards[item], score) for item, score in scored]
+
+
+def _by_rating_counts(snapshot: Snapshot, filters: Filters, n: int, offset: int = 0) -> list[Reply]:
+    shelf, counts, stop = snapshot.shelf, snapshot.rating_counts, offset + n
+    rated = _most_rated(snapshot, filters, stop)
+    # The page reaches past `rated` only if that holds every eligible item with a rating.
+    unrated = _newcomers(shelf, filters.without(rated), offset - len(rated), stop - len(rated))
+    return [entry(shelf.cards[item], float(counts.get(item, 0))) for item in rated[offset:] + unrated]
+
+
+def _most_rated(snapshot: Snapshot, filters: Filters, n: int) -> list[str]:
+    counts, cards = snapshot.rating_counts, snapshot.shelf.cards
+    if filters.candidates is None and filters.categories is None:
+        return list(islice((item for item in counts if item in cards and filters.allow(cards[item])), n))
+    rated = (item for item in snapshot.shelf.newcomers(filters) if item in counts)
+    return heapq.nlargest(n, rated, key=counts.__getitem__)
+
+
+def _newcomers(shelf: Shelf, filters: Filters, start: int, stop: int) -> list[str]:
+    """A slice of the eligible items that no model knows. Places below zero belong to the ranked part."""
+    return list(islice(shelf.newcomers(filters), max(start, 0), stop)) if stop > 0 else []

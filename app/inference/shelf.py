@@ -4,7 +4,7 @@ import heapq
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -32,9 +32,12 @@ class Card(NamedTuple):
 class Filters:
     """None is no restriction, whereas an empty set lets nothing through."""
 
-    candidates: frozenset[str] | None
-    categories: frozenset[str] | None
-    exclude: frozenset[str]
+    candidates: frozenset[str] | None = None
+    categories: frozenset[str] | None = None
+    exclude: frozenset[str] = frozenset()
+
+    def without(self, ids: Iterable[str]) -> Self:
+        return replace(self, exclude=self.exclude.union(ids))
 
     def allow(self, card: Card) -> bool:
         return (
