@@ -23,7 +23,9 @@ class ItemFields(Request):
     url: Link | None = None
     image_url: Link | None = None
     categories: Entries[Category] = Field(default_factory=list)
-    hidden: StrictBool = Field(default=False, description="A hidden item is never asked about.")
+    hidden: StrictBool = Field(
+        default=False, description="A hidden item is never asked about or recommended."
+    )
 
 
 class ItemWrite(ItemFields):
