@@ -1,0 +1,49 @@
+"""Serves the files in `static/`, which hold no data and are open to anyone."""
+
+from functools import partial
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+
+_ENTRY_POINTS = {"/": "index.html", "/embed/v1.js": "embed.js"}
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "connect-src 'self'",
+    "img-src http: https:",  # items' images may be anywhere
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    # Revalidated on every use, so that a browser never mixes the modules of two releases.
+    "Cache-Control": "no-cache",
+    # The widget loads on any site, where it can then say that the API refuses that origin.
+    "Access-Control-Allow-Origin": "*",
+    "Cross-Origin-Resource-Policy": "cross-origin",
+}
+
+
+class _Files(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_HEADERS)
+        return response
+
+
+def serve_pages(app: FastAPI) -> None:
+    files = _Files(directory=Path(__file__).with_name("static"))
+
+    async def entry_point(name: str, request: Request) -> Response:
+        return await files.get_response(name, request.scope)
+
+    for path, name in _ENTRY_POINTS.items():
+        app.add_route(path, partial(entry_point, name), name=name, include_in_schema=False)
+    app.mount("/static/web", files)

@@ -1,0 +1,70 @@
+// Every word that the widget shows or speaks. A host replaces any of them through `wording`.
+
+const ENGLISH = {
+  loading: "Loading…",
+  progress: "Progress",
+  counter: "Question {number} of at most {max}",
+  prompt: "How would you rate it?",
+  stars: "{rating} of {max} stars",
+  number: "{rating} of {max}",
+  like: "Like it",
+  dislike: "Not for me",
+  lowest: "Not for me",
+  highest: "Love it",
+  rate: "Rate",
+  dontKnow: "Don't know it",
+  undo: "Undo",
+  rated: "{title}: {rating}",
+  skipped: "Skipped {title}",
+  next: "Next: {title}",
+  search: "Search for a favourite to rate",
+  found: "Matches: {count}",
+  notFound: "Nothing matches that.",
+  picked: "From your search",
+  back: "Back to the questions",
+  listAtFirst: "Well liked by others",
+  listAtFirstHint: "This list becomes yours as you rate.",
+  list: "Your list so far",
+  listHint: "It changes with every rating.",
+  listEmpty: "There is nothing left to recommend.",
+  fresh: "New",
+  because: "Because you liked {titles}",
+  noReason: "Well liked by others",
+  predicted: "Your likely rating: {rating}",
+  done: "Your list is ready",
+  doneHint: "Chosen from what you told us, best match first.",
+  doneUnratedHint: "You rated nothing, so these are what others like most.",
+  restart: "Start over",
+  retry: "Try again",
+  offline: "The server could not be reached.",
+  tooFast: "That was a lot at once. Wait a moment.",
+  failed: "Something went wrong.",
+  kept: "Your answer is kept.",
+  refused: "That answer could not be saved.",
+  expired: "This questionnaire has expired.",
+  empty: "There is nothing to rate yet",
+  emptyHint: "Load ratings with `foretaste import ratings FILE`, then start over.",
+  needsKey: "This server needs a key to start a questionnaire",
+  needsKeyHint:
+    "To let any visitor start one, restart the server with `FORETASTE_PUBLIC_QUESTIONNAIRES=true`. " +
+    "Or have your own server call `POST /v1/questionnaires` with the API key, and give the reply's " +
+    "id and token to the widget as its `questionnaire` and `token` attributes.",
+};
+
+/** Gives `say(key, values)`. Numbers and lists among the values are written in the page's language. */
+export function speaker(wording, language) {
+  let numbers, lists;
+  try {
+    numbers = new Intl.NumberFormat(language, { maximumFractionDigits: 6 });
+    lists = new Intl.ListFormat(language);
+  } catch {
+    return speaker(wording, "en"); // a malformed `lang`, such as en_GB
+  }
+  const write = (value) => {
+    if (Array.isArray(value)) return lists.format(value);
+    return typeof value === "number" ? numbers.format(value) : value;
+  };
+  const say = (key, values = {}) =>
+    String(wording?.[key] ?? ENGLISH[key]).replace(/\{(\w+)\}/g, (mark, name) => write(values[name] ?? mark));
+  return Object.assign(say, { write });
+}
