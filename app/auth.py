@@ -1,18 +1,26 @@
 """Who may do what. Access is decided from the path alone, before routing, and denied by default."""
 
 import hmac
+import re
 from enum import IntEnum
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.database import Database
 from app.errors import Forbidden, ForetasteError, LocalOnly, Unauthorized
+from app.http.limits import START, RateLimits
 from app.http.problems import problem_response
+from app.questionnaires import tokens
 from app.settings import Settings, is_loopback
 
 STATIC_PATH = "/static/docs"
-OPEN_PATHS = frozenset({"/healthz", "/readyz", "/docs", "/openapi.json"})
+OPEN_PATHS = frozenset({"/", "/embed/v1.js", "/healthz", "/readyz", "/docs", "/openapi.json"})
 
+_TOKEN_PATH = re.compile(
+    r"/v1/questionnaires/([^/]+)(?:/answers(?:/.*)?|/recommendations|/items)?", re.DOTALL
+)
 _FORWARDING_HEADERS = (
     b"forwarded",
     b"via",
@@ -32,14 +40,22 @@ class Role(IntEnum):
 
 
 def role_needed(path: str) -> Role:
-    if path in OPEN_PATHS or path.startswith(f"{STATIC_PATH}/"):
+    if path in OPEN_PATHS or path.startswith((f"{STATIC_PATH}/", "/static/web/")):
         return Role.ANYONE
     return Role.ADMIN if path.startswith("/v1/admin") else Role.API
 
 
+def questionnaire_in(path: str) -> str | None:
+    """The id of the questionnaire whose token opens this path, if any does."""
+    found = _TOKEN_PATH.fullmatch(path)
+    return found[1] if found else None
+
+
 class AccessGuard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, database: Database, limits: RateLimits) -> None:
         self._app = app
+        self._database = database
+        self._limits = limits
         self._settings = settings
         keys = {Role.API: settings.api_key, Role.ADMIN: settings.admin_key}
         self._keys = {role: key.encode() for role, key in keys.items() if key is not None}
@@ -47,32 +63,55 @@ class AccessGuard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             try:
-                self._check(scope)
+                await self._check(scope)
             except ForetasteError as error:
                 return await problem_response(error)(scope, receive, send)
         return await self._app(scope, receive, send)
 
-    def _check(self, scope: Scope) -> None:
-        needed = role_needed(scope["path"].removeprefix(scope.get("root_path", "")))
+    async def _check(self, scope: Scope) -> None:
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        needed = role_needed(path)
         if needed is Role.ANYONE:
             return
         headers = dict(scope["headers"])
         if b"authorization" in headers:
-            if self._identify(headers[b"authorization"]) < needed:
-                raise Forbidden("This route needs the admin key.")
+            await self._check_bearer(headers[b"authorization"], needed, path)
         elif needed in self._keys:
-            raise Unauthorized("Send a key in the header `Authorization: Bearer KEY`.")
+            self._check_keyless(scope, path)
         elif needed is Role.ADMIN:
             raise Unauthorized("The admin routes are closed until FORETASTE_ADMIN_KEY is set.")
         elif reason := self._why_not_local(headers, scope["scheme"]):
             raise LocalOnly(f"{reason} Until FORETASTE_API_KEY is set, only local requests are served.")
 
-    def _identify(self, authorization: bytes) -> Role:
+    async def _check_bearer(self, authorization: bytes, needed: Role, path: str) -> None:
         scheme, _, given = authorization.partition(b" ")
-        roles = [role for role, key in self._keys.items() if hmac.compare_digest(given.strip(), key)]
-        if scheme.lower() != b"bearer" or not roles:
+        secret = given.strip() if scheme.lower() == b"bearer" else b""
+        if roles := [role for role, key in self._keys.items() if hmac.compare_digest(secret, key)]:
+            if roles[0] < needed:
+                raise Forbidden("This route needs the admin key.")
+        elif secret.startswith(tokens.PREFIX.encode()):
+            await self._check_token(tokens.hash_of(secret.decode("latin-1")), path)
+        else:
             raise Unauthorized("The key is not known. Send it as `Authorization: Bearer KEY`.")
-        return roles[0]
+
+    async def _check_token(self, token_hash: str, path: str) -> None:
+        opened = await run_in_threadpool(tokens.opened_by, self._database, token_hash)
+        if opened is None:
+            raise Unauthorized("The token is not known. It may have expired or been replaced.")
+        # Only real tokens are counted, so made-up ones cannot push them out of the limit's memory.
+        self._limits.check_token(token_hash)
+        if questionnaire_in(path) != opened:
+            raise Forbidden("A token opens only its own questionnaire, and neither its `user` nor `token`.")
+
+    def _check_keyless(self, scope: Scope, path: str) -> None:
+        if (scope["method"], path) != START:
+            raise Unauthorized("Send a key in the header `Authorization: Bearer KEY`.")
+        if not self._settings.public_questionnaires:
+            raise Unauthorized(
+                "Start the questionnaire from your server with the API key, "
+                "or set FORETASTE_PUBLIC_QUESTIONNAIRES=true."
+            )
+        scope["state"] = {**scope.get("state", {}), "is_public": True}
 
     def _why_not_local(self, headers: dict[bytes, bytes], scheme: str) -> str | None:
         """A proxy, a rebound DNS name or a web page can each bring outsiders to a loopback port."""

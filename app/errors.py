@@ -76,6 +76,10 @@ class ScaleConflict(Conflict):
     code = "scale_conflict"
 
 
+class AlreadyLinked(Conflict):
+    code = "already_linked"
+
+
 class RateLimited(ForetasteError):
     status = 429
     code = "rate_limited"

@@ -20,9 +20,11 @@ from app.http.problems import answer_with_problems
 from app.inference import routes as inference
 from app.inference.live import Live
 from app.jobs import routes as jobs
+from app.questionnaires import routes as questionnaires
 from app.ratings import routes as ratings
 from app.settings import Settings
 from app.training import routes as training
+from app.web.routes import serve_pages
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -43,14 +45,16 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.database = Database(settings.database_url)
     app.state.live = Live(app.state.database)
     app.state.limits = RateLimits(settings)
-    for feature in (inference, ratings, catalog, training, jobs, health):
+    app.state.questionnaire_days = settings.questionnaire_days
+    for feature in (inference, questionnaires, ratings, catalog, training, jobs, health):
         app.include_router(feature.router)
+    serve_pages(app)
     answer_with_problems(app)
     describe_guards(app)
 
     # The last one added sees a request first.
     app.add_middleware(InputGuard)
-    app.add_middleware(AccessGuard, settings=settings)
+    app.add_middleware(AccessGuard, settings=settings, database=app.state.database, limits=app.state.limits)
     app.add_middleware(AddressGuard, limits=app.state.limits)
     surround(app, settings)
     return app

@@ -93,7 +93,7 @@ def read_item(connection: Connection, item_id: str) -> Item:
 
 def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
     query = _SELECT_ITEMS
-    if words := set(_fold(search.q).split()):
+    if words := set(fold(search.q).split()):
         query = query.where(*(table.c.search_text.contains(word, autoescape=True) for word in words))
         # The less else an item says, the closer the match.
         query = query.order_by(func.length(table.c.search_text))
@@ -104,11 +104,11 @@ def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
 
 
 def _row(item_id: str, fields: dict[str, Any], revision: int) -> dict[str, Any]:
-    search_text = _fold(" ".join(filter(None, (item_id, fields["title"], fields["subtitle"]))))
+    search_text = fold(" ".join(filter(None, (item_id, fields["title"], fields["subtitle"]))))
     return {"id": item_id, **fields, "search_text": search_text, "deleted": False, "revision": revision}
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     """Drop case and accents here, since the two databases disagree on both."""
     letters = unicodedata.normalize("NFKD", text).casefold()
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

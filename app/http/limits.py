@@ -15,10 +15,10 @@ from app.http.problems import problem_response
 from app.settings import Settings
 
 MAX_CLIENTS = 100_000
+START = ("POST", "/v1/questionnaires")
 
 _MINUTE = 60.0
 _PROBES = frozenset({"/healthz", "/readyz"})
-_START = ("POST", "/v1/questionnaires")
 _CHECKED = "foretaste.address_checked"
 
 
@@ -68,7 +68,7 @@ class RateLimits:
             return
         network = _network(scope["client"][0] if scope.get("client") else "")
         self._addresses.spend(network)
-        if (scope["method"], path) == _START:
+        if (scope["method"], path) == START:
             self._starts.spend(network)
 
     def check_token(self, token_hash: str) -> None:

@@ -4,14 +4,15 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from app.auth import Role, role_needed
+from app.auth import Role, questionnaire_in, role_needed
 from app.http.problems import MEDIA_TYPE, Problem
 
 DESCRIPTION = """
 Predicts ratings for people you know nothing about, and chooses what to ask them next.
 
 Send a key as `Authorization: Bearer KEY`. Routes under `/v1/admin` need the admin key, and the others
-the API key if one is set. Errors are RFC 9457 problem documents with a stable `code`.
+the API key if one is set. A questionnaire's token opens that questionnaire alone.
+Errors are RFC 9457 problem documents with a stable `code`.
 """
 
 _SCHEMAS = "#/components/schemas/"
@@ -32,7 +33,7 @@ def describe_guards(app: FastAPI) -> None:
 
 def _add_keys_and_problems(document: dict[str, Any]) -> None:
     components = document["components"]
-    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    components["securitySchemes"] = {name: {"type": "http", "scheme": "bearer"} for name in ("key", "token")}
     problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
     components["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
     del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
@@ -43,5 +44,5 @@ def _add_keys_and_problems(document: dict[str, Any]) -> None:
             responses.pop("422", None)
             responses["503"] = {"description": "Not available now; `code` says why", "content": _PROBLEM}
             if role_needed(path) is not Role.ANYONE:
-                operation["security"] = [{"key": []}]
+                operation["security"] = [{"key": []}, *([{"token": []}] if questionnaire_in(path) else [])]
                 responses["4XX"] = {"description": "Refused; `code` says why", "content": _PROBLEM}

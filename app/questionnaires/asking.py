@@ -1,0 +1,45 @@
+"""Which question is pending, and when a questionnaire is done."""
+
+from app.inference import service as inference
+from app.inference.live import Snapshot
+from app.questionnaires.store import Questionnaire
+from app.values import now
+from models.data.profile import Profile
+
+FEWEST_ANSWERS = 5
+
+
+def is_offered(snapshot: Snapshot, questionnaire: Questionnaire, item: str) -> bool:
+    card = snapshot.shelf.cards.get(item)
+    return card is not None and questionnaire.within.allow(card)
+
+
+def is_settled(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> bool:
+    """Whether the pending question, or the end, still stands."""
+    count, item = len(questionnaire.answers), questionnaire.question
+    if item is None:
+        # One that ran out of items early goes on if the catalogue has grown.
+        ended = questionnaire.done_at is not None
+        return ended and count >= min(FEWEST_ANSWERS, questionnaire.max_questions)
+    return (
+        count < questionnaire.max_questions
+        and item not in questionnaire.answers
+        and item not in profile.rated
+        and is_offered(snapshot, questionnaire, item)
+    )
+
+
+def settle(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> None:
+    """Unless what is pending still stands, choose the next question or end the questionnaire."""
+    if is_settled(snapshot, questionnaire, profile):
+        return
+    count, filters = len(questionnaire.answers), questionnaire.within
+    goes_on = count < questionnaire.max_questions and (
+        count < FEWEST_ANSWERS or inference.worth_asking(snapshot, profile, filters)
+    )
+    if goes_on and (chosen := inference.next_questions(snapshot, profile, filters, 1, "bayesian")):
+        questionnaire.question, questionnaire.question_score = chosen[0]["item"], chosen[0]["score"]
+        questionnaire.done_at = None
+    else:
+        questionnaire.question = None
+        questionnaire.done_at = questionnaire.done_at or now()

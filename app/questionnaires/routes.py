@@ -1,0 +1,129 @@
+"""Routes of stored questionnaires. `app.auth` has checked the key or token before any of them runs."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Request
+
+from app.errors import Unauthorized
+from app.http.parameters import AppDatabase, AppLive
+from app.inference.schemas import RecommendationsReply
+from app.inference.service import Reply
+from app.questionnaires import replies, service, store
+from app.questionnaires.schemas import (
+    AnswersRequest,
+    FoundItems,
+    LinkRequest,
+    NewToken,
+    Page,
+    QuestionnaireState,
+    Search,
+    StartedQuestionnaire,
+    StartRequest,
+)
+from app.values import Id, from_microseconds
+
+router = APIRouter(prefix="/v1/questionnaires", tags=["Questionnaires"])
+
+
+async def _token_days(request: Request) -> int:
+    days: int = request.app.state.questionnaire_days
+    return days
+
+
+async def _only_a_key_names_a_user(request: Request) -> None:
+    """A dependency, so that it comes before the body is validated."""
+    if getattr(request.state, "is_public", False):
+        with suppress(ValueError):  # no body
+            body = await request.json()
+            if isinstance(body, dict) and body.get("user") is not None:
+                raise Unauthorized("Naming a `user` needs the API key. Link the user from your server.")
+
+
+Key = Annotated[Id, Path(alias="id", description="The questionnaire's `id`.")]
+PathItem = Annotated[Id, Path(description="Percent-encoded; it may hold `/`.")]
+TokenDays = Annotated[int, Depends(_token_days)]
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=StartedQuestionnaire,
+    dependencies=[Depends(_only_a_key_names_a_user)],
+    summary="Start a questionnaire",
+)
+def start_questionnaire(
+    database: AppDatabase, live: AppLive, days: TokenDays, body: StartRequest | None = None
+) -> Reply:
+    """Give its `id` and `token` to the browser. The token opens nothing else."""
+    snapshot = live.snapshot
+    with database.write() as connection:
+        questionnaire, token = service.start(connection, snapshot, body or StartRequest(), days)
+    return {**replies.state(snapshot, questionnaire), "token": token}
+
+
+@router.get("/{id}", response_model=QuestionnaireState, summary="Resume a questionnaire")
+def read_questionnaire(key: Key, database: AppDatabase, live: AppLive) -> Reply:
+    """The pending question stays the same until an answer comes, unless its item stops being eligible."""
+    snapshot = live.snapshot
+    return replies.state(snapshot, service.resume(database, snapshot, key))
+
+
+@router.delete("/{id}", status_code=204, summary="Delete a questionnaire")
+def delete_questionnaire(key: Key, database: AppDatabase) -> None:
+    """What has become a user's stays theirs."""
+    with database.write() as connection:
+        store.remove(connection, key)
+
+
+@router.post("/{id}/answers", response_model=QuestionnaireState, summary="Answer, or rate an item unasked")
+def answer_questionnaire(key: Key, body: AnswersRequest, database: AppDatabase, live: AppLive) -> Reply:
+    """All or nothing, and safe to repeat."""
+    snapshot = live.snapshot
+    with database.write() as connection:
+        questionnaire = service.answer(connection, snapshot, key, body.answers)
+    return replies.state(snapshot, questionnaire)
+
+
+@router.delete("/{id}/answers/{item:id}", response_model=QuestionnaireState, summary="Undo an answer")
+def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) -> Reply:
+    """Its question comes back. Safe to repeat."""
+    snapshot = live.snapshot
+    with database.write() as connection:
+        questionnaire = service.undo(connection, snapshot, key, item)
+    return replies.state(snapshot, questionnaire)
+
+
+@router.get("/{id}/recommendations", response_model=RecommendationsReply, summary="Recommend from answers")
+def recommend_from_questionnaire(
+    key: Key, page: Annotated[Page, Query()], database: AppDatabase, live: AppLive
+) -> Reply:
+    """Within the questionnaire's filters. `because` names only its own answers."""
+    with database.read() as connection:
+        return replies.recommendations(connection, live.snapshot, key, page)
+
+
+@router.get("/{id}/items", response_model=FoundItems, summary="Search for an item to rate")
+def search_questionnaire_items(
+    key: Key, search: Annotated[Search, Query()], database: AppDatabase, live: AppLive
+) -> Reply:
+    """Eligible items only, best known first. Case and accents are ignored."""
+    with database.read() as connection:
+        return replies.search(connection, live.snapshot, key, search)
+
+
+@router.put("/{id}/user", response_model=QuestionnaireState, summary="Link a questionnaire to a user")
+def link_questionnaire(key: Key, body: LinkRequest, live: AppLive) -> Reply:
+    """Its answers, later ones and "don't know" too, become the user's. A token cannot do this."""
+    snapshot = live.snapshot
+    with live.write() as connection:
+        questionnaire = service.link(connection, snapshot, key, body.user)
+    return replies.state(snapshot, questionnaire)
+
+
+@router.post("/{id}/token", summary="Replace a questionnaire's token")
+def replace_token(key: Key, database: AppDatabase, days: TokenDays) -> NewToken:
+    """Earlier tokens stop working. A token cannot do this."""
+    with database.write() as connection:
+        questionnaire, token = service.replace_token(connection, key, days)
+    return NewToken(token=token, expires_at=from_microseconds(questionnaire.expires_at))

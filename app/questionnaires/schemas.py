@@ -1,0 +1,77 @@
+"""Questionnaires as clients start, answer and read them."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.catalog.schemas import Category, ItemDescription
+from app.inference.schemas import Answer, ListEntry
+from app.ratings.schemas import ScaleReply
+from app.values import MAX_N, STORABLE, Entries, Id, Request
+
+MAX_ANSWERS = 1_000
+
+
+class StartRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"max_questions": 10, "exclude": ["50"]}]})
+
+    user: Id | None = Field(default=None, description="Link it to this user at once. Needs the API key.")
+    candidates: Entries[Id] | None = Field(default=None, description="Only these items.")
+    exclude: Entries[Id] | None = Field(default=None, description="None of these items.")
+    categories: Entries[Category] | None = Field(default=None, description="Only items in any of these.")
+    max_questions: int = Field(default=15, ge=1, le=MAX_ANSWERS, strict=True)
+
+
+class AnswersRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"answers": [{"item": "42", "rating": 4}]}]})
+
+    answers: Entries[Answer]
+
+
+class LinkRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17"}]})
+
+    user: Id
+
+
+class Page(Request):
+    n: int = Field(default=10, ge=1, le=MAX_N, description="The size of the page.")
+    offset: int = Field(default=0, ge=0, le=1_000_000_000)
+
+
+class Search(Page):
+    q: Annotated[str, Field(max_length=256), STORABLE] = Field(
+        default="", description="Words that must all occur in the id, title or subtitle."
+    )
+    limit: int | None = Field(default=None, ge=1, le=MAX_N, description="Another name for `n`.")
+
+
+class GivenAnswer(ItemDescription):
+    rating: float | None = Field(description='Null means "don\'t know it".')
+    asked: bool = Field(description="False for a rating that was volunteered.")
+
+
+class QuestionnaireState(BaseModel):
+    id: str
+    scale: ScaleReply | None = Field(description="Null until a scale is set.")
+    answers: list[GivenAnswer] = Field(description="Oldest first.")
+    questions: list[ListEntry] = Field(description="The next question first. Empty when done.")
+    progress: float = Field(ge=0, le=1)
+    done: bool
+    max_questions: int
+    model_version: int | None
+    expires_at: datetime = Field(description="When the token stops working.")
+
+
+class StartedQuestionnaire(QuestionnaireState):
+    token: str = Field(description="Opens this questionnaire alone. It cannot be read again.")
+
+
+class NewToken(BaseModel):
+    token: str
+    expires_at: datetime
+
+
+class FoundItems(BaseModel):
+    items: list[ListEntry]

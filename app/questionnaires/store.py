@@ -1,0 +1,162 @@
+"""A questionnaire as a record, and its way to and from the database."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from threading import Event
+
+from sqlalchemy import Connection, Select, bindparam, delete, select
+
+from app.database import Database, clock, upsert
+from app.errors import NotFound
+from app.inference.shelf import Filters
+from app.questionnaires.tables import answers, questionnaires
+from app.ratings.service import stored_profile
+from app.state import lock_state
+from models.data.profile import Profile
+
+PURGE_BATCH = 200
+_PURGE_PAUSE_SECONDS = 0.1
+
+
+@dataclass
+class StoredAnswer:
+    item_id: str
+    rating: float | None
+    asked: bool
+    answered_at: int
+    question: str | None
+    question_score: float
+    replaced_rating: float | None = None
+    replaced_timestamp: int | None = None
+
+
+@dataclass
+class Questionnaire:
+    id: str
+    token_hash: str
+    expires_at: int
+    filters: dict[str, list[str] | None]
+    max_questions: int
+    created_at: int
+    user_id: str | None = None
+    question: str | None = None
+    question_score: float = 0.0
+    answered_at: int | None = None
+    done_at: int | None = None
+    linked_at: int | None = None
+    answers: dict[str, StoredAnswer] = field(default_factory=dict)  # by item, oldest first
+
+    @cached_property
+    def within(self) -> Filters:
+        candidates, categories = self.filters["candidates"], self.filters["categories"]
+        return Filters(
+            candidates=None if candidates is None else frozenset(candidates),
+            categories=frozenset(categories) if categories else None,
+            exclude=frozenset(self.filters["exclude"] or ()),
+        )
+
+
+_FIXED = {"id", "filters", "max_questions", "created_at"}
+_CHANGING = [column.name for column in questionnaires.c if column.name not in _FIXED]
+
+# Built once, since building a statement costs more than running it.
+_SELECT = select(questionnaires).where(questionnaires.c.id == bindparam("key"))
+_LOCK = _SELECT.with_for_update()
+_LOCK_IF_ANONYMOUS = _LOCK.where(questionnaires.c.user_id.is_(None))
+_UPDATE = questionnaires.update().where(questionnaires.c.id == bindparam("key"))
+_SELECT_ANSWERS = (
+    select(*(answers.c[each.name] for each in fields(StoredAnswer)))
+    .where(answers.c.questionnaire_id == bindparam("key"))
+    .order_by(answers.c.answered_at)
+)
+
+
+def add(connection: Connection, questionnaire: Questionnaire) -> None:
+    row = {column.name: getattr(questionnaire, column.name) for column in questionnaires.c}
+    connection.execute(questionnaires.insert(), row)
+
+
+def read(connection: Connection, key: str) -> Questionnaire:
+    return _required(_find(connection, _SELECT, key))
+
+
+def lock(connection: Connection, key: str) -> Questionnaire:
+    """Read the questionnaire and keep its other writers out until the transaction ends.
+
+    A linked one writes ratings, so the state's lock comes first, as in erasure. Anonymous ones
+    do without it, and wait neither for each other nor for an import.
+    """
+    if anonymous := _find(connection, _LOCK_IF_ANONYMOUS, key):
+        return anonymous
+    lock_state(connection)
+    return _required(_find(connection, _LOCK, key))
+
+
+def save(connection: Connection, questionnaire: Questionnaire, changed: Sequence[StoredAnswer] = ()) -> None:
+    values = {name: getattr(questionnaire, name) for name in _CHANGING}
+    connection.execute(_UPDATE, {"key": questionnaire.id, **values})
+    if changed:
+        statement = upsert(connection, answers)
+        replacement = {each.name: statement.excluded[each.name] for each in fields(StoredAnswer)}
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=answers.primary_key, set_=replacement),
+            [{"questionnaire_id": questionnaire.id, **asdict(answer)} for answer in changed],
+        )
+
+
+def remove_answer(connection: Connection, key: str, item: str) -> None:
+    connection.execute(delete(answers).where(answers.c.questionnaire_id == key, answers.c.item_id == item))
+
+
+def remove(connection: Connection, key: str) -> None:
+    connection.execute(delete(questionnaires).where(questionnaires.c.id == key))
+
+
+def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profile:
+    """Its answers, and all that is stored about its user, whose ratings have settled the write order."""
+    user = questionnaire.user_id
+    stored = Profile() if user is None else stored_profile(connection, user)
+    ratings, replies = dict(stored.ratings), dict(stored.answers)
+    for item, answer in questionnaire.answers.items():
+        if answer.rating is None:
+            if item not in ratings:
+                replies[item] = None
+        elif answer.asked:
+            replies[item] = ratings.pop(item, answer.rating)
+        else:
+            ratings.setdefault(item, answer.rating)
+    return Profile(ratings, replies)
+
+
+def purge_expired(database: Database, stop: Event, batch: int = PURGE_BATCH) -> None:
+    """Remove the anonymous questionnaires whose token has expired, letting other writers in between."""
+    while _purge_batch(database, batch) == batch and not stop.wait(_PURGE_PAUSE_SECONDS):
+        pass
+
+
+def _purge_batch(database: Database, size: int) -> int:
+    with database.write() as connection:
+        expired = (
+            select(questionnaires.c.id)
+            .where(questionnaires.c.user_id.is_(None), questionnaires.c.expires_at <= clock(connection))
+            .limit(size)
+            .with_for_update(skip_locked=True)
+        )
+        keys = connection.scalars(expired).all()
+        connection.execute(delete(questionnaires).where(questionnaires.c.id.in_(keys)))
+    return len(keys)
+
+
+def _find(connection: Connection, query: Select[tuple[object, ...]], key: str) -> Questionnaire | None:
+    row = connection.execute(query, {"key": key}).mappings().first()
+    if row is None:
+        return None
+    given = (StoredAnswer(*values) for values in connection.execute(_SELECT_ANSWERS, {"key": key}))
+    return Questionnaire(**row, answers={answer.item_id: answer for answer in given})
+
+
+def _required(questionnaire: Questionnaire | None) -> Questionnaire:
+    if questionnaire is None:
+        raise NotFound("There is no such questionnaire. It may have expired or been deleted.")
+    return questionnaire
