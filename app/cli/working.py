@@ -10,6 +10,7 @@ from app.database import Database
 from app.errors import ForetasteError
 from app.imports.merging import finish_imports
 from app.jobs.worker import run_worker
+from app.questionnaires.purging import keep_purging
 from app.settings import Settings
 from app.training.service import HANDLERS
 
@@ -27,6 +28,7 @@ def work(settings: Settings) -> None:
             signal.signal(number, lambda *_: Thread(target=stop.set).start())
         # It need not be waited for: a merge may be cut off at any point.
         Thread(target=_watch_imports, args=(database, stop), name="imports", daemon=True).start()
+        Thread(target=keep_purging, args=(database, stop), name="purge", daemon=True).start()
         logger.info("Waiting for jobs")
         run_worker(database, HANDLERS, stop)
 

@@ -3,20 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from threading import Event
 
 from sqlalchemy import Connection, Select, bindparam, delete, select
 
-from app.database import Database, clock, upsert
+from app.database import upsert
 from app.errors import NotFound
 from app.inference.shelf import Filters
 from app.questionnaires.tables import answers, questionnaires
 from app.ratings.service import stored_profile
 from app.state import lock_state
 from models.data.profile import Profile
-
-PURGE_BATCH = 200
-_PURGE_PAUSE_SECONDS = 0.1
 
 
 @dataclass
@@ -87,8 +83,11 @@ def lock(connection: Connection, key: str) -> Questionnaire:
     A linked one writes ratings, so the state's lock comes first, as in erasure. Anonymous ones
     do without it, and wait neither for each other nor for an import.
     """
-    if anonymous := _find(connection, _LOCK_IF_ANONYMOUS, key):
-        return anonymous
+    with connection.begin_nested() as attempt:
+        if anonymous := _find(connection, _LOCK_IF_ANONYMOUS, key):
+            return anonymous
+        # If it was linked while this waited, PostgreSQL has locked the row without returning it.
+        attempt.rollback()
     lock_state(connection)
     return _required(_find(connection, _LOCK, key))
 
@@ -127,25 +126,6 @@ def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profil
         else:
             ratings.setdefault(item, answer.rating)
     return Profile(ratings, replies)
-
-
-def purge_expired(database: Database, stop: Event, batch: int = PURGE_BATCH) -> None:
-    """Remove the anonymous questionnaires whose token has expired, letting other writers in between."""
-    while _purge_batch(database, batch) == batch and not stop.wait(_PURGE_PAUSE_SECONDS):
-        pass
-
-
-def _purge_batch(database: Database, size: int) -> int:
-    with database.write() as connection:
-        expired = (
-            select(questionnaires.c.id)
-            .where(questionnaires.c.user_id.is_(None), questionnaires.c.expires_at <= clock(connection))
-            .limit(size)
-            .with_for_update(skip_locked=True)
-        )
-        keys = connection.scalars(expired).all()
-        connection.execute(delete(questionnaires).where(questionnaires.c.id.in_(keys)))
-    return len(keys)
 
 
 def _find(connection: Connection, query: Select[tuple[object, ...]], key: str) -> Questionnaire | None:

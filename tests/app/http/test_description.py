@@ -15,7 +15,8 @@ from schemathesis.specs.openapi.checks import (
 
 from tests.app.support import ADMIN_KEY, bearer
 
-API_PAGE = (Path(__file__).parents[3] / "docs" / "api.md").read_text()
+DOCS = Path(__file__).parents[3] / "docs"
+API_PAGES = "".join((DOCS / name).read_text() for name in ("api.md", "questionnaires.md"))
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
 
@@ -40,15 +41,18 @@ def test_every_request_has_an_example_that_works(admin, trained):
     schemas = admin.get("/openapi.json").json()["components"]["schemas"]
     with_body = [each for each in operations(admin) if "requestBody" in each[2]]
     assert with_body
+    admin.put("/v1/items/42", json={})
+    started = admin.post("/v1/questionnaires").json()
     for method, path, operation in with_body:
         name = re.search(r"schemas/(\w+)", str(operation["requestBody"]))[1]
-        reply = admin.request(method, path.replace("{id}", "42"), json=schemas[name]["examples"][0])
+        key = started["id"] if path.startswith("/v1/questionnaires") else "42"
+        reply = admin.request(method, path.replace("{id}", key), json=schemas[name]["examples"][0])
         assert reply.is_success, (method, path, reply.text)
 
 
 def test_every_route_is_documented(client):
     for method, path, _ in operations(client):
-        assert f"`{method.upper()} {path}`" in API_PAGE
+        assert f"`{method.upper()} {path}`" in API_PAGES
 
 
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode), ids=lambda mode: mode.value)

@@ -1,0 +1,118 @@
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Barrier
+
+import pytest
+import sqlalchemy as sa
+
+from app.questionnaires.tables import answers
+from tests.app.support import ITEMS
+
+
+def rate(client, user, timestamp=None, **ratings):
+    rows = [{"user": user, "item": i, "rating": r, "timestamp": timestamp} for i, r in ratings.items()]
+    client.post("/v1/ratings", json={"ratings": rows}).raise_for_status()
+
+
+def at_once(*calls):
+    barrier = Barrier(len(calls))
+
+    def run(call):
+        barrier.wait()
+        return call()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
+
+
+def test_answers_become_the_users_and_later_ones_too(counted, client, start, stored):
+    visitor = start()
+    visitor.answer(i1=5, i2=None)
+    assert stored("new") == {}
+    assert visitor.link("new").json() == visitor.link("new").json() == visitor.get()
+    visitor.answer(i3=1, i4=None)
+    refused = visitor.link("other")
+    assert (refused.status_code, refused.json()["code"], stored("other")) == (409, "already_linked", {})
+    assert stored("new") == {"i1": 5, "i2": None, "i3": 1, "i4": None}
+    asked = client.post("/v1/questions", json={"user": "new", "n": 50}).json()["questions"]
+    assert {each["item"] for each in asked} == set(ITEMS) - stored("new").keys()
+    visitor.undo("i1")
+    visitor.undo("i2")
+    visitor.send("DELETE")
+    assert stored("new") == {"i3": 1, "i4": None}
+
+
+def test_undo_spares_the_users_other_ratings(counted, client, start, stored):
+    rate(client, "new", "2020-01-01T00:00:00Z", i1=2, i2=2)
+    visitor = start()
+    visitor.answer(i1=5, i2=None, i3=5, i4=5)
+    rate(client, "new", "2999-01-01T00:00:00Z", i3=2)
+    visitor.link("new")
+    visitor.answer(i1=4)
+    rate(client, "new", i4=5)
+    assert stored("new") == {"i1": 4, "i2": 2, "i3": 2, "i4": 5}
+    for item, _ in visitor.answers:
+        visitor.undo(item)
+    assert stored("new") == {"i1": 2, "i2": 2, "i3": 2, "i4": 5}
+
+
+@pytest.mark.parametrize(("order", "between"), [((0, 1), 5), ((1, 0), 4)])
+def test_two_questionnaires_undo_one_item_in_either_order(counted, client, start, stored, order, between):
+    rate(client, "new", i1=1)
+    visitors = start(user="new"), start(user="new")
+    visitors[0].answer(i1=4)
+    visitors[1].answer(i1=5)
+    for index, left in zip(order, (between, 1), strict=True):
+        visitors[index].undo("i1")
+        assert stored("new") == {"i1": left}
+
+
+def test_a_token_sees_only_its_own_answers(trained, client, start):
+    rate(client, "someone", i0=5, i2=5, i4=5)
+    visitor = start(user="someone")
+    state = visitor.answer(i6=5)
+    assert visitor.answers == [("i6", 5)]
+    assert "someone" not in str(state)
+    own = visitor.get("/recommendations", n=20)["recommendations"]
+    full = client.post("/v1/recommendations", json={"user": "someone", "n": 20}).json()["recommendations"]
+    assert {each["item"] for each in own} == set(ITEMS) - {"i0", "i2", "i4", "i6"}
+    assert {reason["item"] for each in own for reason in each["because"]} == {"i6"}
+    assert {reason["item"] for each in full for reason in each["because"]} > {"i6"}
+
+
+def test_erasure_takes_linked_questionnaires(counted, client, database, start, stored):
+    gone, kept = start(user="gone"), start(user="kept")
+    for visitor in (gone, kept):
+        visitor.answer(i1=5, i2=None)
+    assert client.delete("/v1/users/gone").status_code == 204
+    assert (gone.send("GET").status_code, client.get(gone.path).status_code) == (401, 404)
+    assert (stored("gone"), stored("kept")) == ({}, {"i1": 5, "i2": None})
+    with database.read() as connection:
+        assert set(connection.scalars(sa.select(answers.c.questionnaire_id))) == {kept.id}
+
+
+@pytest.mark.parametrize("user", [None, "new"])
+def test_answers_at_once_are_each_kept_once(trained, start, stored, user):
+    visitor = start(user=user)
+    given = dict(zip(ITEMS, [1, 2, None, 4, 5], strict=False))
+    at_once(*(partial(visitor.answer, **{item: rating}) for item, rating in [*given.items()] * 2))
+    assert sorted(visitor.answers) == sorted(given.items())
+    assert stored("new") == (given if user else {})
+
+
+def test_answers_that_race_a_link_all_reach_its_one_user(counted, start, stored):
+    for attempt in range(5):
+        visitor, users = start(), [f"a{attempt}", f"b{attempt}"]
+        answering = [partial(visitor.answer, **{item: 4}) for item in ITEMS[:8]]
+        links = at_once(*(partial(visitor.link, user) for user in users), *answering)[:2]
+        outcomes = {reply.status_code: stored(user) for reply, user in zip(links, users, strict=True)}
+        assert outcomes == {200: dict.fromkeys(ITEMS[:8], 4), 409: {}}
+
+
+def test_answers_that_race_erasure_leave_nothing(counted, client, start, stored):
+    visitor = start(user="gone")
+    bodies = [{"answers": [{"item": item, "rating": 4}]} for item in ITEMS[:6]]
+    answering = [partial(visitor.send, "POST", "/answers", json=body) for body in bodies]
+    replies = at_once(*answering, partial(client.delete, "/v1/users/gone"))
+    assert {reply.status_code for reply in replies} <= {200, 204, 401, 404}
+    assert stored("gone") == {}
