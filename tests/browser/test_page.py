@@ -84,6 +84,20 @@ def test_a_network_failure_loses_no_answer(page, api, lost, recovery):
     assert stored(api, page) == [(first, 2)]
 
 
+def test_a_slow_reply_dims_the_question_and_takes_no_second_answer(page, api):
+    page.goto(address(api))
+    first = question(page)
+    held = []
+    page.route("**/answers", lambda route: held.append(route))
+    button(page, "2 of 5 stars").click()
+    expect(page.locator(".ask")).to_have_css("opacity", "0.5")
+    button(page, "Don't know it").click()
+    [route] = held
+    route.continue_()
+    expect(page.locator(".ask")).to_have_css("opacity", "1")
+    assert stored(api, page) == [(first, 2)]
+
+
 def test_a_double_click_answers_one_question(page, api):
     page.goto(address(api))
     first = question(page)

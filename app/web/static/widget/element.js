@@ -28,13 +28,20 @@ class Questionnaire extends HTMLElement {
   #session = null;
   #view = null;
   #say;
-  #isSyncing = false;
   #isStale = true;
 
   constructor() {
     super();
     this.attachShadow({ mode: "open" }).adoptedStyleSheets = sheets;
     this.shadowRoot.append(h("div", { class: "frame", part: "frame" }, this.#alert, this.#body, this.#status));
+  }
+
+  get #isSyncing() {
+    return this.#body.classList.contains("waiting");
+  }
+
+  set #isSyncing(value) {
+    this.#body.classList.toggle("waiting", value);
   }
 
   connectedCallback() {
