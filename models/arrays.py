@@ -24,4 +24,4 @@ def no_progress(_done: float) -> None:
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """Report a step's own 0 to 1 as the span from `start` to `end` of the whole."""
-    return lambda done: progress(start + (end - start) * done)
+    return lambda done: progress(min(start + (end - start) * done, end) if done < 1 else end)

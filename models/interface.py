@@ -34,6 +34,12 @@ class Belief(Protocol):
     def probabilities(self, items: Ints) -> Floats:
         """P(rating | item), as [item, value of the scale]."""
 
+    def liking(self, items: Ints) -> Floats:
+        """P(a rating in the scale's top quarter), for whole catalogues at a time."""
+
+    def error_reduction(self, items: Ints) -> Floats:
+        """The expected squared change of the predicted ratings, over the catalogue, from rating each item."""
+
     def information_gain(self, items: Ints) -> Floats:
         """The Bayesian criterion: how much a rating of each item is expected to teach, in nats."""
 

@@ -1,18 +1,31 @@
 """One immutable bundle that answers every question about a user, by item id."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
+from models.data.evidence import Evidence
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
-from models.interface import Belief, Predictions, RatingModel
-from models.selection import STRATEGIES, Strategy
+from models.familiarity.audiences import Audiences
+from models.familiarity.neighbours import Neighbours
+from models.interface import Predictions, RatingModel
+from models.portrait import Portrait
+from models.selection import STRATEGIES, Strategy, lists, questions
 from models.selection.ranking import Ranking, best
+
+_WORTH_ASKING = 0.1  # of what a stranger's first answer teaches
+
+
+@dataclass(frozen=True)
+class Recommendations(Ranking):
+    ratings: list[float]
+    because: list[list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,18 +33,23 @@ class Recommender:
     items: Vocabulary
     raters: Ints  # how many users rated each item
     ratings: RatingModel
+    audiences: Audiences
+    neighbours: Neighbours
+    blend: Floats  # a weight for each of `lists.SIGNS`
     record: dict[str, Any]  # how it was trained, as JSON
 
     @property
     def scale(self) -> Scale:
         return self.ratings.scale
 
+    def portrait(self, evidence: Evidence) -> Portrait:
+        return Portrait(evidence, self.ratings, self.audiences, self.neighbours)
+
     def predict(self, profile: Profile, item_ids: Sequence[str]) -> Predictions:
         """An item that was not trained on is predicted from the prior over items."""
         items = self.items.positions(item_ids)
-        return Predictions.of(
-            self._fold_in(profile).probabilities(items), self.scale.values, items != UNKNOWN
-        )
+        probabilities = self._user(profile).belief.probabilities(items)
+        return Predictions.of(probabilities, self.scale.values, items != UNKNOWN)
 
     def unknown_items(self, profile: Profile) -> list[str]:
         """Rated in the profile, but of no use to this model."""
@@ -39,31 +57,85 @@ class Recommender:
 
     def questions(self, profile: Profile, eligible: Mask, n: int, strategy: Strategy) -> Ranking:
         """The best n of the eligible items that the profile has neither rated nor answered."""
-        asked = self.items.positions(profile.asked)
-        askable = eligible.copy()
-        askable[asked[asked != UNKNOWN]] = False
-        candidates = np.flatnonzero(askable)
+        user = self._user(profile)
+        candidates = _without(eligible, user.evidence.asked)
         scores: Floats
+        if strategy in ("bayesian", "prediction-error"):
+            gain = user.belief.information_gain if strategy == "bayesian" else user.belief.error_reduction
+            items, scores = questions.choose(user, candidates, gain, n)
+            return Ranking(self.items.at(items), scores.tolist())
         if strategy == "random":
             scores = np.random.default_rng().random(len(candidates))
         elif strategy == "popular":
             scores = self.raters[candidates].astype(np.float64)
         else:
-            scores = self._fold_in(profile).information_gain(candidates)
+            scores = user.belief.information_gain(candidates)
+        chosen = best(scores, n)
+        return Ranking(self.items.at(candidates[chosen]), scores[chosen].tolist())
+
+    def worth_asking(self, profile: Profile, eligible: Mask) -> bool:
+        """Whether one more answer would teach enough, about either the user's ratings or their audience."""
+        user = self._user(profile)
+        lesson = questions.best_lesson(user, _without(eligible, user.evidence.asked))
+        return bool((lesson > _WORTH_ASKING * self._first_lesson).any())
+
+    def recommend(
+        self,
+        profile: Profile,
+        eligible: Mask,
+        n: int,
+        offset: int = 0,
+        reasons_from: Collection[str] | None = None,
+    ) -> Recommendations:
+        """A page of the eligible, unrated items. Reasons are liked items, and only of `reasons_from`."""
+        user = self._user(profile)
+        candidates = _without(eligible, user.evidence.items)
+        scores = lists.log_scores(user, candidates, self.blend)
+        chosen = best(scores, offset + n)[offset:]
+        items = candidates[chosen]
+        liked = user.evidence.items[self.scale.liked(user.evidence.values)]
+        if reasons_from is not None:
+            liked = self.items.positions(item for item in self.items.at(liked) if item in reasons_from)
+        return Recommendations(
+            self.items.at(items),
+            np.exp(scores[chosen], dtype=np.float64).tolist(),
+            (user.belief.probabilities(items) @ self.scale.values).tolist(),
+            [self.items.at(reasons) for reasons in lists.reasons(user, items, liked)],
+        )
+
+    def similar(self, item: str, eligible: Mask, n: int) -> Ranking:
+        """The item's neighbours, nearest first, and after them the most rated, with scores of at most 0."""
+        own = self.items.positions([item] if item in self.items else [])
+        candidates = _without(eligible, own)
+        nearness = self.neighbours.scores(own, np.ones(len(own)))[candidates]
+        scores = np.where(nearness > 0, nearness, self.raters[candidates] / self._most_raters - 1)
         chosen = best(scores, n)
         return Ranking(self.items.at(candidates[chosen]), scores[chosen].tolist())
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that no request waits for one."""
         first = self.items.ids[0]
-        profile = Profile({first: self.scale.max})
+        profile, eligible = Profile({first: self.scale.max}), np.arange(len(self.items)) < 3
         self.predict(profile, [first])
+        self.recommend(profile, eligible, 1)
+        self.similar(first, eligible, 1)
+        self.worth_asking(profile, eligible)
         for strategy in STRATEGIES:
-            self.questions(profile, np.arange(len(self.items)) < 2, 1, strategy)
+            self.questions(profile, eligible, 2, strategy)
 
-    def _fold_in(self, profile: Profile) -> Belief:
-        # Sorted, so that not even rounding depends on the order in which ratings were given.
-        rated = dict(sorted(profile.rated.items()))
-        items = self.items.positions(rated)
-        known = items != UNKNOWN
-        return self.ratings.fold_in(items[known], np.array(list(rated.values()), dtype=np.float64)[known])
+    def _user(self, profile: Profile) -> Portrait:
+        return self.portrait(Evidence.of(profile, self.items))
+
+    @cached_property
+    def _first_lesson(self) -> Floats:
+        return questions.best_lesson(self._user(Profile()), np.arange(len(self.items)))
+
+    @cached_property
+    def _most_raters(self) -> int:
+        return int(self.raters.max())
+
+
+def _without(eligible: Mask, items: Ints) -> Ints:
+    left = eligible.copy()
+    left[items] = False
+    return np.flatnonzero(left)

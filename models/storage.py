@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import struct
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.decoupled.model import DecoupledModel
 from models.errors import DamagedModel
+from models.familiarity.audiences import Audiences
+from models.familiarity.neighbours import Neighbours
 from models.interface import RatingModel
 from models.recommender import Recommender
 
@@ -32,7 +34,10 @@ def to_bytes(recommender: Recommender) -> bytes:
     arrays: Arrays = {
         "description": np.frombuffer(json.dumps(description).encode(), dtype=np.uint8),
         "raters": recommender.raters,
-        **{f"ratings/{name}": array for name, array in recommender.ratings.to_arrays().items()},
+        **_prefixed("ratings/", recommender.ratings.to_arrays()),
+        **_prefixed("audiences/", _fields(recommender.audiences)),
+        **_prefixed("neighbours/", _fields(recommender.neighbours)),
+        "blend": recommender.blend,
     }
     _require_finite(arrays)
     archive = io.BytesIO()
@@ -64,9 +69,22 @@ def from_bytes(data: bytes) -> Recommender:
         _under("ratings/", arrays), Scale(**description["scale"])
     )
     items = Vocabulary(description["items"])
-    if not len(items) == ratings.item_count == len(arrays["raters"]):
+    audiences = Audiences(**_under("audiences/", arrays))
+    neighbours = Neighbours(**_under("neighbours/", arrays))
+    sizes = ratings.item_count, len(arrays["raters"]), len(audiences.popularity), len(neighbours.starts) - 1
+    if set(sizes) != {len(items)}:
         raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
-    return Recommender(items, arrays["raters"], ratings, description["record"])
+    return Recommender(
+        items, arrays["raters"], ratings, audiences, neighbours, arrays["blend"], description["record"]
+    )
+
+
+def _fields(record: Audiences | Neighbours) -> Arrays:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
+
+
+def _prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {prefix + name: array for name, array in arrays.items()}
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:

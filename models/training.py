@@ -1,27 +1,67 @@
-"""From ratings to a recommender."""
+"""From ratings to a recommender: trials on held-out users first, and then the fit that is kept."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
-from models.arrays import Progress, no_progress
+import numpy as np
+
+from models.arrays import Progress, no_progress, part_of
 from models.data.ratings import Ratings
 from models.decoupled.settings import preset
 from models.decoupled.training import fit
+from models.evaluation.holdout import plan_folds, trials
+from models.evaluation.report import Report
+from models.familiarity.neighbours import find_neighbours
+from models.familiarity.training import Settings, fit_audiences
 from models.options import TrainingOptions
 from models.recommender import Recommender
+from models.selection.lists import DEFAULT_BLEND, SIGNS
+
+_TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small committee
+_SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 
 
 def train(ratings: Ratings, options: TrainingOptions, progress: Progress = no_progress) -> Recommender:
     """The same ratings and options give the same model. An exception from `progress` ends the work."""
-    settings = preset(options, ratings)
-    model, history = fit(ratings, settings, options.seed, progress)
+    folds, report = plan_folds(ratings, options.seed), Report()
+    held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
+    refit = not folds or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
+    step = 1 / (len(folds) + 2 * refit)  # the full committee takes about twice as long as a trial's
+    for number, fold in enumerate(folds):
+        others = ratings.of_users(~fold)
+        span = part_of(progress, number * step, (number + 1) * step)
+        model = fit_parts(others, options, span, most_restarts=_TRIAL_RESTARTS if refit else None)
+        report.add(model, others, trials(ratings, fold, options.seed))
+    if refit:
+        model = fit_parts(ratings, options, part_of(progress, len(folds) * step, 1))
+    blend = report.blend()
+    record = model.record | {
+        "users": ratings.user_count,
+        "items": ratings.item_count,
+        "ratings": len(ratings),
+        "blend": dict(zip(SIGNS, blend.tolist(), strict=True)),
+        "metrics": model.record["metrics"] | {"held_out_users": int(held_out.sum())} | report.metrics(blend),
+    }
+    return replace(model, raters=ratings.per_item, blend=blend, record=record)
+
+
+def fit_parts(
+    ratings: Ratings, options: TrainingOptions, progress: Progress, most_restarts: int | None = None
+) -> Recommender:
+    """The rating model, audiences and neighbours, with the default blend."""
+    settings, of_audiences = preset(options, ratings), Settings()
+    if most_restarts is not None:
+        settings = replace(settings, restarts=min(settings.restarts, most_restarts))
+        of_audiences = replace(of_audiences, restarts=most_restarts)
+    model, history = fit(ratings, settings, options.seed, part_of(progress, 0, 0.75))
+    audiences = fit_audiences(ratings, of_audiences, options.seed, part_of(progress, 0.75, 0.875))
+    neighbours = find_neighbours(ratings, part_of(progress, 0.875, 1))
     record = {
         "model": options.model,
         "seed": options.seed,
         "settings": asdict(settings),
-        "users": ratings.user_count,
-        "items": ratings.item_count,
-        "ratings": len(ratings),
         "metrics": {"training_log_loss": history[-1]},
         "history": history,
     }
-    return Recommender(ratings.vocabulary, ratings.per_item, model, record)
+    return Recommender(
+        ratings.vocabulary, ratings.per_item, model, audiences, neighbours, DEFAULT_BLEND, record
+    )

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, Mask
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.errors import ModelError
@@ -50,6 +50,10 @@ class Ratings:
         return _tally(self.items, self.item_count)
 
     @cached_property
+    def likes_per_item(self) -> Floats:
+        return _tally(self.items[self.scale.liked(self.values)], self.item_count).astype(np.float64)
+
+    @cached_property
     def per_bin(self) -> Ints:
         return _tally(self.bins, len(self.scale.values))
 
@@ -57,7 +61,7 @@ class Ratings:
         rows = slice(self.starts[user], self.starts[user + 1])
         return self.items[rows], self.values[rows]
 
-    def as_matrix(self, entries: Floats) -> "sparse.csr_array[Any]":
+    def as_matrix(self, entries: Floats | Ints) -> "sparse.csr_array[Any]":
         """A sparse [user, item] matrix with one entry per rating, sharing this memory."""
         starts = self.starts.astype(
             np.int32 if len(self) < 2**31 else np.int64
@@ -79,6 +83,14 @@ class Ratings:
             self.bins[rows],
             self.vocabulary,
             self.scale,
+        )
+
+    def of_users(self, chosen: Mask) -> "Ratings":
+        """A copy of some users. It keeps the whole vocabulary, so an item may have no rating."""
+        rows = np.repeat(chosen, self.per_user)
+        starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
+        return Ratings(
+            starts, self.items[rows], self.values[rows], self.bins[rows], self.vocabulary, self.scale
         )
 
 

@@ -93,6 +93,14 @@ class Scale:
     def _midpoints(self) -> Floats:
         return (self.values[1:] + self.values[:-1]) / 2
 
+    def liked(self, ratings: Floats) -> Mask:
+        """In the top quarter: 4 of 1 to 5, and 4 of ½ to 5."""
+        return ratings >= self.min + (0.75 - _TOLERANCE) * self.span
+
+    def disliked(self, ratings: Floats) -> Mask:
+        """In the bottom third."""
+        return ratings <= self.min + (1 / 3 + _TOLERANCE) * self.span
+
     def holds(self, ratings: ArrayLike) -> Mask:
         given = np.asarray(ratings, dtype=np.float64)
         slack = _TOLERANCE * (self.step or 0)

@@ -1,6 +1,7 @@
 """A trained committee of decoupled models. It holds nothing about any training user."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ class DecoupledModel:
         voicing: Floats,  # [member, style, level, rating]
         taste_prior: Floats,  # [member, taste], as pseudo-counts
         style_prior: Floats,  # [member, style]
+        class_moments: Floats,  # [member, class, class]: the mean of Q Qᵀ over the training ratings
         fold_in_steps: int,
         leave_one_out: bool,
     ) -> None:
@@ -36,6 +38,8 @@ class DecoupledModel:
         self.classes = padded(classes, self.width)
         self.liking = padded(liking.swapaxes(1, 3), self.width)
         self.voicing = padded(voicing.swapaxes(1, 3), self.width)
+        self.class_moments = class_moments
+        self.liked = scale.liked(scale.values).astype(np.float32)
         self._priors = np.stack([padded(taste_prior, self.width), padded(style_prior, self.width)], axis=1)
 
     def fold_in(self, items: Ints, values: Floats) -> "DecoupledBelief":
@@ -59,6 +63,7 @@ class DecoupledModel:
             "voicing": self.voicing[..., : self._style_count].swapaxes(1, 3),
             "taste_prior": self._priors[:, 0, : self._taste_count],
             "style_prior": self._priors[:, 1, : self._style_count],
+            "class_moments": self.class_moments,
             "fold_in_steps": np.array(self._steps),
             "leave_one_out": np.array(self._leave_one_out),
         }
@@ -74,14 +79,46 @@ class DecoupledBelief:
     counts: Floats  # the Dirichlet parameters: [member, 0, taste] and [member, 1, style]
 
     def probabilities(self, items: Ints) -> Floats:
-        model = self.model
-        by_class = fold_in.class_ratings(self.counts, model.liking, model.voicing, model.width)
-        by_class = by_class.reshape(len(by_class), -1)
-        classes = model.classes[items].reshape(len(items), by_class.shape[1])
-        return normalised((classes @ by_class.T).astype(np.float64))
+        classes = self.model.classes[items].reshape(len(items), self._by_class.shape[1])
+        return normalised((classes @ self._by_class.T).astype(np.float64))
+
+    def liking(self, items: Ints) -> Floats:
+        classes = self.model.classes
+        return fold_in.weighted_classes(
+            items, classes.reshape(len(classes), -1), self.model.liked @ self._by_class
+        )
 
     def information_gain(self, items: Ints) -> Floats:
         model = self.model
         return fold_in.information_gain(
             items, self.counts, model.classes, model.liking, model.voicing, model.width
         )
+
+    def error_reduction(self, items: Ints) -> Floats:
+        """Σ_r P(r) dᵀ M d, where d is the change of the mean tastes and styles after the answer r.
+
+        Predicted ratings are linear in the item's classes, so M needs only the classes' second moments.
+        """
+        model, size = self.model, self.model.class_moments.shape[1]
+        masses = self.counts.sum(axis=2, keepdims=True)
+        tastes, styles = (self.counts / masses).swapaxes(0, 1)
+        by_taste = np.einsum("mlcp,mrl->mcrp", model.liking, np.einsum("mrls,ms->mrl", model.voicing, styles))
+        by_style = np.einsum("mlc,mrls->mcrs", np.einsum("mlcp,mp->mlc", model.liking, tastes), model.voicing)
+        given = np.stack([by_taste, by_style], axis=3)  # P(r | class, taste or style): [m, class, r, 2, lane]
+        overall = np.einsum("mcrp,mp->mcr", by_taste, tastes)
+        # P(r) d[r] and the classes' predicted ratings are both linear in these.
+        steps = (given - overall[..., None, None]) * (self.counts / (masses * (masses + 1)))[:, None, None]
+        gradients = np.einsum("mcrkp,r->mckp", given, model.scale.values.astype(np.float32))
+        shifts = np.einsum("mcrkp,mdkp->mcrd", steps, gradients)
+        classes = model.classes[items][..., :size].swapaxes(0, 1)
+        moved = (classes @ shifts.reshape(len(shifts), size, -1)).reshape(*classes.shape[:2], -1, size)
+        squares = ((moved @ model.class_moments[:, None]) * moved).sum(axis=3)
+        gains: Floats = np.maximum(squares / (classes @ overall), 0).sum(axis=2).mean(axis=0)
+        return gains
+
+    @cached_property
+    def _by_class(self) -> Floats:
+        """P(rating | class), as [rating, member × class], weighted so that the members average."""
+        model = self.model
+        table = fold_in.class_ratings(self.counts, model.liking, model.voicing, model.width)
+        return table.reshape(len(table), -1)

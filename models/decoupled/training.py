@@ -175,6 +175,9 @@ def _model(committee: list[Restart], ratings: Ratings, settings: Settings) -> De
     def prior(typical: Floats) -> Floats:
         return np.ones_like(typical) if settings.fold_in_prior is None else settings.fold_in_prior * typical
 
+    def moments(classes: Floats) -> Floats:
+        return classes.T @ (classes * (ratings.per_item / len(ratings)).astype(np.float32)[:, None])
+
     return DecoupledModel(
         scale=ratings.scale,
         classes=np.stack(
@@ -184,6 +187,7 @@ def _model(committee: list[Restart], ratings: Ratings, settings: Settings) -> De
         voicing=np.stack([run.parameters.voicing for run in committee]),
         taste_prior=np.stack([prior(run.typical_tastes) for run in committee]),
         style_prior=np.stack([prior(run.typical_styles) for run in committee]),
+        class_moments=np.stack([moments(run.parameters.classes) for run in committee]),
         fold_in_steps=settings.fold_in_steps,
         leave_one_out=settings.leave_one_out,
     )

@@ -2,5 +2,5 @@
 
 from typing import Literal, get_args
 
-Strategy = Literal["bayesian", "bayesian-plain", "popular", "random"]
+Strategy = Literal["bayesian", "bayesian-plain", "prediction-error", "popular", "random"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)

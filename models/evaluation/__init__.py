@@ -1,0 +1,1 @@
+"""Measuring models on users that they were not trained on."""

@@ -1,0 +1,14 @@
+"""Scores for one user's list or predictions."""
+
+import numpy as np
+
+from models.arrays import Mask
+
+LIST_LENGTH = 10
+_DISCOUNTS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
+
+
+def ndcg(hits: Mask, relevant: int) -> float:
+    """nDCG@10 of a list, given which entries are relevant and how many items were."""
+    top = hits[:LIST_LENGTH]
+    return float(_DISCOUNTS[: len(top)] @ top / _DISCOUNTS[:relevant].sum())

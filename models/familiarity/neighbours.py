@@ -1,0 +1,167 @@
+"""Items that the same people rate.
+
+S[i,j] = c_ij / ((c_ii + 1)^0.7 (c_jj + 1)^0.5)      c_ij = Σ over common raters of (their ratings)^−½
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats, Ints, Progress, no_progress
+from models.compute.jit import kernel
+from models.compute.threads import all_cores
+from models.data.ratings import Ratings
+
+MOST_NEIGHBOURS = 500
+_FEWEST_NEIGHBOURS, _ALL_NEIGHBOURS = 20, 10_000_000  # a large catalogue keeps fewer for each item
+_LEAST_COMMON_RATERS = 2  # so that no single user shows through
+# Beyond these an even sample stands for all, or pairs would grow with the square.
+_MOST_RATERS, _MOST_RATED = 2_000, 1_000
+_BLOCKS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """Item i's neighbours are at `starts[i]:starts[i + 1]`, in the order of their positions."""
+
+    starts: Ints
+    items: Ints
+    strengths: Floats
+    correlations: Floats  # of having rated the two, at least 0
+
+    def scores(self, rated: Ints, weights: Floats) -> Floats:
+        """Σ_i weights[i] S[i,j] for every item j but the rated ones, scaled to lie within ±1."""
+        return _scores(self.starts, self.items, self.strengths, rated, weights.astype(np.float32))
+
+    def between(self, rated: Ints, others: Ints) -> Floats:
+        """S, as [rated, other]."""
+        return _look_up(self.starts, self.items, self.strengths, rated, others)
+
+    def overlap(self, asked: Ints, others: Ints) -> Floats:
+        """For each of `others`, its largest correlation with any of `asked`."""
+        largest: Floats = _look_up(self.starts, self.items, self.correlations, asked, others).max(
+            0, initial=0
+        )
+        return largest
+
+
+def find_neighbours(ratings: Ratings, progress: Progress = no_progress) -> Neighbours:
+    keep = min(max(_ALL_NEIGHBOURS // ratings.item_count, _FEWEST_NEIGHBOURS), MOST_NEIGHBOURS)
+    by_item = ratings.as_matrix(ratings.bins).tocsc()
+    weights = (ratings.per_user**-0.5).astype(np.float32)
+    masses = _masses(by_item.indptr, by_item.indices, weights) + 1
+    tables = (
+        ratings.starts,
+        ratings.items,
+        by_item.indptr,
+        by_item.indices,
+        weights,
+        masses**-0.7,
+        masses**-0.5,
+    )
+    blocks = np.array_split(np.arange(ratings.item_count), _BLOCKS)
+    parts = []
+    with all_cores() as pool:
+        for part in pool.map(lambda rows: _nearest(rows, keep, *tables), blocks):
+            parts.append(part)
+            progress(len(parts) / _BLOCKS)
+    sizes, items, strengths, common = (np.concatenate(column) for column in zip(*parts, strict=True))
+    shares = (ratings.per_item / ratings.user_count).astype(np.float32)
+    correlations = _correlations(common / ratings.user_count, np.repeat(shares, sizes), shares[items])
+    return Neighbours(np.concatenate([[0], sizes.cumsum()]), items, strengths, correlations)
+
+
+def _correlations(both: Floats, first: Floats, second: Floats) -> Floats:
+    spread = np.sqrt(first * (1 - first) * second * (1 - second)) + 1e-9
+    correlations: Floats = np.clip((both - first * second) / spread, 0, 1)
+    return correlations
+
+
+@kernel
+def _masses(item_starts: Ints, raters: Ints, weights: Floats) -> Floats:
+    masses = np.zeros(len(item_starts) - 1, np.float32)
+    for item in range(len(masses)):
+        for user in raters[item_starts[item] : item_starts[item + 1]]:
+            masses[item] += weights[user]
+    return masses
+
+
+@kernel
+def _nearest(
+    rows: Ints,
+    keep: int,
+    starts: Ints,
+    items: Ints,
+    item_starts: Ints,
+    raters: Ints,
+    weights: Floats,
+    row_scales: Floats,
+    column_scales: Floats,
+) -> tuple[Ints, Ints, Floats, Floats]:
+    """Each row's size, then all rows' neighbours, their strengths and their numbers of common raters."""
+    sums = np.zeros((len(row_scales), 2), np.float32)  # c_ij, and the number of common raters
+    met, found = np.empty(len(sums) + 1, np.int32), np.empty(len(sums), np.float32)
+    sizes, kept = np.zeros(len(rows), np.int64), np.empty(len(rows) * keep, np.int32)
+    strengths, common = np.empty(len(kept), np.float32), np.empty(len(kept), np.float32)
+    end = 0
+    for position, row in enumerate(rows):
+        users = raters[item_starts[row] : item_starts[row + 1]]
+        sample = users[:: len(users) // _MOST_RATERS + 1]
+        met_count = 0
+        for user in sample:
+            stride = (starts[user + 1] - starts[user]) // _MOST_RATED + 1
+            weight = weights[user] * np.float32(stride)
+            for n in range(starts[user] + row % stride, starts[user + 1], stride):
+                item = np.uint32(items[np.uint64(n)])  # unsigned: no check for negative indices
+                met[np.uint64(met_count)] = item
+                met_count += sums[item, 1] == 0
+                sums[item, 0] += weight
+                sums[item, 1] += np.float32(1)
+
+        candidates = 0
+        for item in met[:met_count]:
+            if item != row and sums[item, 1] >= _LEAST_COMMON_RATERS:
+                met[candidates], found[candidates] = item, sums[item, 0] * column_scales[item]
+                candidates += 1
+            else:
+                sums[item] = 0
+        least = np.partition(found[:candidates], candidates - keep)[-keep] if candidates > keep else 0.0
+        chosen = np.concatenate(
+            (met[:candidates][found[:candidates] > least], met[:candidates][found[:candidates] == least])
+        )
+        sampling = len(users) / max(len(sample), 1)
+        for item in np.sort(chosen[:keep]):
+            kept[end], common[end] = item, sums[item, 1] * sampling
+            strengths[end] = sums[item, 0] * sampling * row_scales[row] * column_scales[item]
+            sizes[position] += 1
+            end += 1
+        for item in met[:candidates]:
+            sums[item] = 0
+    return sizes, kept[:end].copy(), strengths[:end].copy(), common[:end].copy()
+
+
+@kernel
+def _scores(starts: Ints, items: Ints, strengths: Floats, rated: Ints, weights: Floats) -> Floats:
+    scores = np.zeros(len(starts) - 1, np.float32)
+    for position, item in enumerate(rated):
+        for n in range(starts[item], starts[item + 1]):
+            scores[items[n]] += weights[position] * strengths[n]
+    scores[rated] = 0
+    largest = np.float32(0)
+    for score in scores:
+        largest = max(largest, abs(score))
+    if largest > 0:
+        scores /= largest
+    return scores
+
+
+@kernel
+def _look_up(starts: Ints, items: Ints, entries: Floats, rows: Ints, columns: Ints) -> Floats:
+    table = np.zeros((len(rows), len(columns)), np.float32)
+    for r, row in enumerate(rows):
+        own = items[starts[row] : starts[row + 1]]
+        for c, column in enumerate(columns):
+            place = np.searchsorted(own, column)
+            if place < len(own) and own[place] == column:
+                table[r, c] = entries[starts[row] + place]
+    return table

@@ -1,0 +1,47 @@
+"""What the three models together make of one user."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.data.evidence import Evidence
+from models.familiarity.audiences import Audiences
+from models.familiarity.neighbours import Neighbours
+from models.interface import Belief, RatingModel
+
+# How far a rating speaks for its item's neighbours. Having seen an item at all shows interest in its kind.
+_LIKED, _MIDDLING, _DISLIKED = 1.0, 0.5, -0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    """Each part is worked out when first needed."""
+
+    evidence: Evidence
+    ratings: RatingModel
+    audiences: Audiences
+    neighbours: Neighbours
+
+    @cached_property
+    def belief(self) -> Belief:
+        return self.ratings.fold_in(self.evidence.items, self.evidence.values)
+
+    @cached_property
+    def memberships(self) -> Floats:
+        items, prompted = self.evidence.items, self.evidence.prompted
+        return self.audiences.memberships(items[~prompted], items[prompted], self.evidence.unknown)
+
+    @cached_property
+    def votes(self) -> Floats:
+        scale, values = self.ratings.scale, self.evidence.values
+        return np.where(scale.liked(values), _LIKED, np.where(scale.disliked(values), _DISLIKED, _MIDDLING))
+
+    @cached_property
+    def closeness(self) -> Floats:
+        """For every item, from −1 to 1: how near it is to what the user liked or disliked."""
+        return self.neighbours.scores(self.evidence.items, self.votes)
+
+    def knows(self, items: Ints) -> Floats:
+        return self.audiences.knows(self.memberships, items)

@@ -1,0 +1,45 @@
+"""Scoring items for a list: a weighted sum of a few signs that the user would pick and like them."""
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.portrait import Portrait
+
+SIGNS = ("knows", "likes", "popularity", "closeness")
+DEFAULT_BLEND = np.array([0.9, 1.1, -0.3, 2.0])
+_FLOORS = np.array([[0], [1e-6], [1e-7]], dtype=np.float32)
+_AVERSION = 6.0
+_MOST_REASONS = 3
+_LEAST_REASON_SHARE = 0.5  # of the strongest reason
+
+
+def signs(user: Portrait, items: Ints) -> Floats:
+    """As [sign, item]. Popularity is there to be subtracted: what only this user's kind knows says more."""
+    table = np.empty((len(SIGNS), len(items)), dtype=np.float32)
+    table[0], table[1] = user.knows(items), user.belief.liking(items)
+    table[2], table[3] = user.audiences.popularity[items], np.maximum(user.closeness[items], 0)
+    np.log(np.maximum(table[:3], _FLOORS), out=table[:3])
+    return table
+
+
+def aversion(user: Portrait, items: Ints) -> Floats:
+    """Steers away from disliked items' neighbours, the more so the less else the user has said.
+
+    It is outside the blend, so that no choice of weights answers five dislikes with more of the same.
+    """
+    disliked = np.count_nonzero(user.votes < 0) / max(len(user.votes), 1)
+    return np.float32(_AVERSION * disliked**3) * np.minimum(user.closeness[items], 0)
+
+
+def log_scores(user: Portrait, items: Ints, blend: Floats) -> Floats:
+    scores: Floats = blend.astype(np.float32) @ signs(user, items) + aversion(user, items)
+    return scores
+
+
+def reasons(user: Portrait, items: Ints, sources: Ints) -> list[Ints]:
+    """For each item, those of `sources` that are nearest to it, nearest first."""
+    strengths = user.neighbours.between(sources, items).T
+    nearest = np.argsort(-strengths, axis=1, kind="stable")[:, :_MOST_REASONS]
+    strongest = np.take_along_axis(strengths, nearest, axis=1)
+    telling = strongest > _LEAST_REASON_SHARE * strongest[:, :1]
+    return [row[kept] for row, kept in zip(sources[nearest], telling, strict=True)]
