@@ -111,7 +111,9 @@ class DecoupledBelief:
         gradients = np.einsum("mcrkp,r->mckp", given, model.scale.values.astype(np.float32))
         shifts = np.einsum("mcrkp,mdkp->mcrd", steps, gradients)
         classes = model.classes[items][..., :size].swapaxes(0, 1)
-        moved = (classes @ shifts.reshape(len(shifts), size, -1)).reshape(*classes.shape[:2], -1, size)
+        moved = (classes @ shifts.reshape(len(shifts), size, -1)).reshape(
+            *classes.shape[:2], *shifts.shape[2:]
+        )
         squares = ((moved @ model.class_moments[:, None]) * moved).sum(axis=3)
         gains: Floats = np.maximum(squares / (classes @ overall), 0).sum(axis=2).mean(axis=0)
         return gains

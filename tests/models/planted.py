@@ -55,3 +55,20 @@ class World:
     def ratings(self, users=400, count=30):
         # Tastes are split 3:1. An even split is an exact saddle point, which annealing never leaves.
         return ratings_from([self.user(y % 4 // 3, y // 4 % 2, count) for y in range(users)])
+
+
+GENRES = ("crime", "romance", "space")
+
+
+def genre_fans(users=300, seed=0):
+    """Each user rates classics and one genre, where even titles are good and the first four a series."""
+    random = np.random.default_rng(seed)
+    fans = []
+    for user in range(users):
+        own = GENRES[user % len(GENRES)]
+        titles = [n for n in range(4, 30) if random.random() < 0.6 - n / 70]
+        titles += range(4) if random.random() < 0.7 else []
+        rated = {f"{own}{n:02}": random.choice([4, 5] if n % 2 == 0 else [2, 3, 4]) for n in titles}
+        classics = {f"classic{n}": random.choice([4, 5]) for n in range(10) if random.random() < 0.45}
+        fans.append(rated | classics | {f"flop{user % 2}": 1, f"gem{user // 2}": 5})
+    return fans

@@ -17,7 +17,8 @@ def random_model(seed, members=1, leave_one_out=True):
 
     priors = 0.3 + table(members, 3), 0.3 + table(members, 2)
     tables = table(len(ITEMS) + 1, members, 4), table(members, 3, 4, 3), table(members, 2, 3, 5)
-    return DecoupledModel(STARS, *tables, *priors, fold_in_steps=15, leave_one_out=leave_one_out)
+    moments = np.einsum("xmc,xmd->mcd", tables[0][:-1], tables[0][:-1]) / len(ITEMS)
+    return DecoupledModel(STARS, *tables, *priors, moments, fold_in_steps=15, leave_one_out=leave_one_out)
 
 
 def by_taste_and_style(model, member=0):
@@ -87,3 +88,28 @@ def test_the_criterion_keeps_its_precision_for_a_heavy_rater():
         after = (alpha + normalised(shares)) / (alpha.sum() + 1)
         expected += (shares.sum(2) * (after * np.log(after / normalised(alpha))).sum(2)).sum(1)
     np.testing.assert_allclose(belief.information_gain(ITEMS), expected, rtol=1e-3)
+
+
+def test_liking_is_the_mass_on_the_top_quarter():
+    belief = random_model(1, members=2).fold_in(ITEMS[:3], np.array([5.0, 1, 3]))
+    np.testing.assert_allclose(
+        belief.liking(ITEMS), belief.probabilities(ITEMS)[:, 3:].sum(axis=1), rtol=1e-5
+    )
+
+
+def test_error_reduction_equals_the_change_from_enumerating_every_answer():
+    model = random_model(2)
+    belief, arrays = model.fold_in(ITEMS[:3], np.array([5.0, 1, 3])), model.to_arrays()
+    table = np.einsum(
+        "xc,pcl,slr->xpsr", arrays["classes"][:-1, 0], arrays["liking"][0], arrays["voicing"][0]
+    )
+    alpha, beta = belief.counts[0, 0, :3].astype(float), belief.counts[0, 1, :2].astype(float)
+    tastes, styles, means = normalised(alpha), normalised(beta), table @ STARS.values
+    expected = np.zeros(len(ITEMS))
+    for item, rating in np.ndindex(len(ITEMS), 5):
+        joint = table[item, :, :, rating] * np.outer(tastes, styles)
+        new_tastes = normalised(alpha + normalised(joint.sum(axis=1)))
+        new_styles = normalised(beta + normalised(joint.sum(axis=0)))
+        change = means @ styles @ (new_tastes - tastes) + tastes @ means @ (new_styles - styles)
+        expected[item] += joint.sum() * np.mean(change**2)
+    np.testing.assert_allclose(belief.error_reduction(ITEMS), expected, rtol=2e-3)

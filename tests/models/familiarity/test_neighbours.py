@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from models.familiarity import neighbours
+from tests.models.planted import random_ratings, ratings_from
+
+
+def by_definition(ratings):
+    rated = ratings.as_matrix(np.ones(len(ratings))).toarray()
+    common = rated.T @ (rated / np.sqrt(rated.sum(axis=1, keepdims=True)))
+    strengths = common / np.outer((common.diagonal() + 1) ** 0.7, (common.diagonal() + 1) ** 0.5)
+    kept = (rated.T @ rated >= 2) & ~np.eye(len(common), dtype=bool)
+    return strengths * kept, np.corrcoef(rated.T).clip(0) * kept
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neighbours_equal_their_definition(seed):
+    ratings = random_ratings(seed, users=8)
+    found, items = neighbours.find_neighbours(ratings), np.arange(ratings.item_count)
+    strengths, correlations = by_definition(ratings)
+    np.testing.assert_allclose(found.between(items, items), strengths, rtol=1e-5)
+    np.testing.assert_allclose(found.overlap(items[:3], items), correlations[:3].max(axis=0), atol=1e-4)
+    scores = np.array([1, -0.25]) @ strengths[:2] * (items >= 2)
+    np.testing.assert_allclose(
+        found.scores(items[:2], np.array([1, -0.25])), scores / abs(scores).max(), atol=1e-5
+    )
+
+
+def test_only_the_strongest_are_kept(monkeypatch):
+    monkeypatch.setattr(neighbours, "MOST_NEIGHBOURS", 4)
+    ratings = random_ratings(0)
+    found = neighbours.find_neighbours(ratings)
+    strongest = np.sort(by_definition(ratings)[0])[:, -4:]
+    np.testing.assert_allclose(np.sort(found.strengths.reshape(-1, 4)), strongest, rtol=1e-5)
+
+
+def test_no_single_user_shows_through():
+    found = neighbours.find_neighbours(ratings_from([{"a": 5, "b": 5, "secret": 5}, {"a": 4, "b": 4}]))
+    assert found.items.tolist() == [1, 0]
+
+
+def test_a_sample_stands_for_an_item_that_everyone_rated():
+    ratings = ratings_from([{"all": 3, f"some{user % 7}": 3} for user in range(6000)])
+    items = np.arange(ratings.item_count)
+    with np.errstate(invalid="ignore"):
+        exact = by_definition(ratings)[0]
+    np.testing.assert_allclose(neighbours.find_neighbours(ratings).between(items, items), exact, rtol=0.02)

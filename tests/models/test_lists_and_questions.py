@@ -1,0 +1,101 @@
+"""What users should notice in lists and questions, on fans of three genres."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from models.data.profile import Profile
+from models.options import MODEL_NAMES, TrainingOptions
+from models.selection.lists import DEFAULT_BLEND
+from models.training import train
+from tests.models.planted import genre_fans, ratings_from
+
+FAVOURITES = [f"space{n:02}" for n in (0, 4, 6, 8, 10)]
+
+
+@pytest.fixture(scope="module", params=[name for name in MODEL_NAMES if name != "dm-paper"])
+def model(request):
+    return train(ratings_from(genre_fans()), TrainingOptions(request.param, restarts=2))
+
+
+@pytest.fixture
+def everything(model):
+    return np.ones(len(model.items), dtype=bool)
+
+
+def test_a_stranger_gets_what_is_both_known_and_liked(model, everything):
+    found = model.recommend(Profile(), everything, 8)
+    assert all(item.startswith("classic") for item in found.items)
+    assert found.because == [[]] * 8
+
+
+def test_favourites_give_a_personal_list_with_reasons(model, everything):
+    found = model.recommend(Profile(dict.fromkeys(FAVOURITES, 5)), everything, 5)
+    assert found.items[0] == "space02"
+    longer = model.recommend(Profile(dict.fromkeys(FAVOURITES, 5)), everything, 20).items
+    assert {item.rstrip("0123456789") for item in longer} == {"space", "classic"}
+    assert not set(found.items) & set(FAVOURITES)
+    assert all(reasons and set(reasons) <= set(FAVOURITES) for reasons in found.because)
+    limited = model.recommend(Profile(dict.fromkeys(FAVOURITES, 5)), everything, 5, reasons_from=["space04"])
+    assert (limited.items, limited.because) == (found.items, [["space04"]] * 5)
+
+
+@pytest.mark.parametrize("blend", [DEFAULT_BLEND, [3, 0.5, -0.6, 0.5], [0.25, 0.5, -0.6, 6]], ids=str)
+def test_the_same_items_disliked_give_another_list(model, everything, blend):
+    blended = replace(model, blend=np.array(blend))
+    loved, hated = (
+        set(blended.recommend(Profile(dict.fromkeys(FAVOURITES, rating)), everything, 10).items)
+        for rating in (5, 1)
+    )
+    assert len(loved & hated) < 5
+
+
+def test_pages_and_filters_keep_one_order(model, everything):
+    profile = Profile({"space00": 5}, {"crime00": None})
+    whole = model.recommend(profile, everything, 1000).items
+    assert sorted([*whole, "space00"]) == list(model.items.ids)
+    assert model.recommend(profile, everything, 7, offset=3).items == whole[3:10]
+    crime = np.array([item.startswith("crime") for item in model.items.ids])
+    assert model.recommend(profile, crime, 1000).items == [item for item in whole if item.startswith("crime")]
+
+
+def test_similar_items_begin_with_the_series(model, everything):
+    assert sorted(model.similar("crime00", everything, 3).items) == ["crime01", "crime02", "crime03"]
+    assert model.similar("never seen", everything, 2).items == ["flop0", "flop1"]
+
+
+@pytest.mark.parametrize("strategy", ["bayesian", "prediction-error"])
+def test_a_batch_is_not_one_series(model, everything, strategy):
+    batch = model.questions(Profile(), everything, 5, strategy)
+    series = [item[:-2] for item in batch.items if item[-2:] in ("00", "01", "02", "03")]
+    assert len(series) == len(set(series))
+    assert not any(item.startswith("gem") for item in batch.items)
+    assert batch.scores == sorted(batch.scores, reverse=True)
+
+
+def test_dont_know_leads_to_the_remaining_genre(model, everything):
+    answers = {f"{genre}{n:02}": None for genre in ("crime", "space") for n in (0, 4, 5, 6)}
+    asked = model.questions(Profile(answers=answers), everything, 1, "bayesian").items[0]
+    assert not asked.startswith(("crime", "space"))
+    assert "romance00" in model.recommend(Profile(answers=answers), everything, 5).items
+
+
+def test_questions_stop_being_worth_asking(model, everything):
+    assert model.worth_asking(Profile(), everything)
+    fan = genre_fans(1, seed=1)[0]
+    told = {item: fan.get(item) for item in model.items.ids if not item.startswith("gem")}
+    assert not model.worth_asking(Profile(answers=told), everything)
+
+
+def test_the_metrics_beat_the_baselines(model):
+    metrics = model.record["metrics"]
+    assert metrics["held_out_users"] == 300
+    assert metrics["ndcg"] > 1.1 * metrics["most_liked_ndcg"]
+    assert metrics["rmse"] < 1.05 * metrics["bias_rmse"]
+
+
+def test_tiny_data_gets_the_fixed_blend():
+    model = train(ratings_from(genre_fans(10)), TrainingOptions(restarts=1))
+    assert model.blend.tolist() == DEFAULT_BLEND.tolist()
+    assert model.record["metrics"].keys() == {"training_log_loss", "held_out_users"}
