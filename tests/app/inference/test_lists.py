@@ -122,7 +122,10 @@ def test_similar_items(client, trained):
     assert (reply["model_version"], reply["known"], reply["items"][0].keys()) == (1, True, FIELDS)
     assert sorted(ids(reply["items"][:-1])) == sorted(ITEMS[3:])
     assert reply["items"][-1]["item"] == "new"
-    assert all(ITEMS.index(item) % 2 == 0 for item in ids(reply["items"][:3]))
+    # Neighbours go by who rates what. Every user here has 12 ratings, and so the same weight.
+    raters = {item: {user for user, rated, _ in invented_ratings() if rated == item} for item in ITEMS}
+    nearness = {i: len(raters[i] & raters["i0"]) / (len(raters[i]) / 12**0.5 + 1) ** 0.5 for i in ITEMS[3:]}
+    assert [nearness[item] for item in ids(reply["items"][:-1])] == sorted(nearness.values(), reverse=True)
     assert len(similar(item="i0")["items"]) == 10
 
     reply = similar(item="new", n=100)
