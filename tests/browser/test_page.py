@@ -59,6 +59,7 @@ def test_the_keyboard_alone_rates_and_searches(page, api):
         page.keyboard.press(key)
     events(page, "answer", 2)
     assert stored(api, page) == [(first, 3), ("tea", 5)]
+    expect(page.locator(".counter")).to_have_text("Question 3 of at most 15")
 
 
 @pytest.mark.parametrize("recovery", ["retry", "reload"])

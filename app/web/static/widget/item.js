@@ -26,11 +26,11 @@ export function cover(entry) {
     "span",
     {
       class: `cover pattern-${(seed >>> 9) % PATTERNS}`,
-      "data-initial": nameOf(entry).match(/[\p{L}\p{N}]/u)?.[0],
+      "data-initial": nameOf(entry).replace(/^(the|an?) /i, "").match(/[\p{L}\p{N}]/u)?.[0],
       "aria-hidden": "true",
     },
     src && h("img", { alt: "", referrerpolicy: "no-referrer", onerror: (event) => event.target.remove(), src }),
   );
-  element.style.setProperty("--hue", seed % 360);
+  element.style.setProperty("--hue", 140 + (seed % 260)); // dark yellows look muddy
   return element;
 }

@@ -96,7 +96,7 @@ export class View {
   #showCard() {
     const { answers, questions, max_questions: max } = this.#state;
     const entry = this.#picked ?? questions[0];
-    const number = Math.min(max, answers.filter(({ asked }) => asked).length + 1);
+    const number = Math.min(max, answers.length + 1);
     this.#counter.textContent = this.#picked ? this.#say("picked") : this.#say("counter", { number, max });
     this.#skip.hidden = Boolean(this.#picked);
     this.#back.hidden = !this.#picked;
