@@ -75,7 +75,7 @@ def undo(connection: Connection, snapshot: Snapshot, key: str, item: str) -> Que
             take_back(connection, questionnaire.user_id, undone)
         if undone.question is not None:
             questionnaire.question, questionnaire.question_score = undone.question, undone.question_score
-            questionnaire.done_at = None
+        questionnaire.done_at = None  # whether it is done is decided anew
     return _settle_and_save(connection, snapshot, questionnaire)
 
 

@@ -129,3 +129,14 @@ def test_search_finds_eligible_items_to_rate(trained, client, start):
     assert visitor.answer(**{"a/b 100%": 5})["answers"][0]["title"] == "Café Society"
     assert found("cafe") == ["i1"]
     assert visitor.undo("a/b 100%")["answers"] == []
+
+
+def test_undoing_in_any_order_reopens_a_full_questionnaire(counted, start):
+    visitor = start(max_questions=6)
+    for _ in range(6):
+        state = visitor.reply(4)
+    answered = [each["item"] for each in state["answers"]]
+    extra = next(f"i{number}" for number in range(20) if f"i{number}" not in answered)
+    assert visitor.answer(**{extra: 5})["done"]
+    assert visitor.undo(answered[0])["done"]
+    assert not visitor.undo(extra)["done"]
