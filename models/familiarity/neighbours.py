@@ -33,9 +33,12 @@ class Neighbours:
         """Σ_i weights[i] S[i,j] for every item j but the rated ones, scaled to lie within ±1."""
         return _scores(self.starts, self.items, self.strengths, rated, weights.astype(np.float32))
 
-    def between(self, rated: Ints, others: Ints) -> Floats:
-        """S, as [rated, other]."""
-        return _look_up(self.starts, self.items, self.strengths, rated, others)
+    def strongest(self, rated: Ints, others: Ints, most: int) -> tuple[Ints, Floats]:
+        """The rated items with the highest S to each of the distinct `others`, and that S.
+
+        Both are [other, place], strongest first. A place that is not filled has strength 0.
+        """
+        return _strongest(self.starts, self.items, self.strengths, rated, others, most)
 
     def overlap(self, asked: Ints, others: Ints) -> Floats:
         """For each of `others`, its largest correlation with any of `asked`."""
@@ -165,3 +168,21 @@ def _look_up(starts: Ints, items: Ints, entries: Floats, rows: Ints, columns: In
             if place < len(own) and own[place] == column:
                 table[r, c] = entries[starts[row] + place]
     return table
+
+
+@kernel
+def _strongest(
+    starts: Ints, items: Ints, strengths: Floats, rated: Ints, others: Ints, most: int
+) -> tuple[Ints, Floats]:
+    rows = np.full(len(starts) - 1, -1, np.int32)
+    rows[others] = np.arange(len(others))
+    sources, found = np.zeros((len(others), most), np.int64), np.zeros((len(others), most), np.float32)
+    for source in rated:
+        for n in range(starts[source], starts[source + 1]):
+            row, place = rows[items[n]], most - 1
+            if row >= 0 and strengths[n] > found[row, place]:
+                while place > 0 and strengths[n] > found[row, place - 1]:
+                    sources[row, place], found[row, place] = sources[row, place - 1], found[row, place - 1]
+                    place -= 1
+                sources[row, place], found[row, place] = source, strengths[n]
+    return sources, found

@@ -32,14 +32,15 @@ def aversion(user: Portrait, items: Ints) -> Floats:
 
 
 def log_scores(user: Portrait, items: Ints, blend: Floats) -> Floats:
-    scores: Floats = blend.astype(np.float32) @ signs(user, items) + aversion(user, items)
+    scores = aversion(user, items)
+    # Not a matrix product, whose rounding depends on an item's place and so would split ties.
+    for weight, sign in zip(blend.astype(np.float32), signs(user, items), strict=True):
+        scores += weight * sign
     return scores
 
 
 def reasons(user: Portrait, items: Ints, sources: Ints) -> list[Ints]:
     """For each item, those of `sources` that are nearest to it, nearest first."""
-    strengths = user.neighbours.between(sources, items).T
-    nearest = np.argsort(-strengths, axis=1, kind="stable")[:, :_MOST_REASONS]
-    strongest = np.take_along_axis(strengths, nearest, axis=1)
+    nearest, strongest = user.neighbours.strongest(sources, items, _MOST_REASONS)
     telling = strongest > _LEAST_REASON_SHARE * strongest[:, :1]
-    return [row[kept] for row, kept in zip(sources[nearest], telling, strict=True)]
+    return [row[kept] for row, kept in zip(nearest, telling, strict=True)]

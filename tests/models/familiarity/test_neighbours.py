@@ -1,8 +1,16 @@
+import tracemalloc
+
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from models.familiarity import neighbours
 from tests.models.planted import random_ratings, ratings_from
+
+
+def as_table(found):
+    size = len(found.starts) - 1
+    return csr_array((found.strengths, found.items, found.starts), shape=(size, size)).toarray()
 
 
 def by_definition(ratings):
@@ -18,7 +26,7 @@ def test_neighbours_equal_their_definition(seed):
     ratings = random_ratings(seed, users=8)
     found, items = neighbours.find_neighbours(ratings), np.arange(ratings.item_count)
     strengths, correlations = by_definition(ratings)
-    np.testing.assert_allclose(found.between(items, items), strengths, rtol=1e-5)
+    np.testing.assert_allclose(as_table(found), strengths, rtol=1e-5)
     np.testing.assert_allclose(found.overlap(items[:3], items), correlations[:3].max(axis=0), atol=1e-4)
     scores = np.array([1, -0.25]) @ strengths[:2] * (items >= 2)
     np.testing.assert_allclose(
@@ -41,7 +49,31 @@ def test_no_single_user_shows_through():
 
 def test_a_sample_stands_for_an_item_that_everyone_rated():
     ratings = ratings_from([{"all": 3, f"some{user % 7}": 3} for user in range(6000)])
-    items = np.arange(ratings.item_count)
     with np.errstate(invalid="ignore"):
         exact = by_definition(ratings)[0]
-    np.testing.assert_allclose(neighbours.find_neighbours(ratings).between(items, items), exact, rtol=0.02)
+    np.testing.assert_allclose(as_table(neighbours.find_neighbours(ratings)), exact, rtol=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_strongest_sources_equal_a_full_sort(seed):
+    found = neighbours.find_neighbours(random_ratings(seed, users=8))
+    table = as_table(found)
+    rated, others = np.arange(0, len(table), 2), np.arange(1, len(table), 2)[::-1].copy()
+    sources, strengths = found.strongest(rated, others, 3)
+    order = rated[np.argsort(-table[rated][:, others].T, axis=1, kind="stable")[:, :3]]
+    np.testing.assert_array_equal(strengths, table[order, others[:, None]])
+    np.testing.assert_array_equal(sources[strengths > 0], order[strengths > 0])
+    assert strengths.any()
+
+
+def test_the_strongest_sources_need_no_table_of_all_pairs():
+    size, ones = 11_000, np.ones(11_000, dtype=np.float32)
+    found = neighbours.Neighbours(np.arange(size + 1), np.arange(size, dtype=np.int32) % 1000, ones, ones)
+    rated, others = np.arange(1000, size), np.arange(1000)
+    found.strongest(rated[:1], others, 3)  # compiling takes memory of its own
+    tracemalloc.start()
+    sources, _ = found.strongest(rated, others, 3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert sources[7].tolist() == [1007, 2007, 3007]
+    assert peak < 1_000_000
