@@ -110,3 +110,15 @@ def test_a_score_does_not_depend_on_the_items_place_among_the_candidates(model):
     for size in (1, 3, 7):
         apart = [log_scores(user, items[start : start + size], model.blend) for start in items[::size]]
         np.testing.assert_array_equal(np.concatenate(apart), together)
+
+
+def test_one_odd_rater_does_not_choose_the_questions():
+    random = np.random.default_rng(0)
+    users = [
+        {f"common{item}": 5 if item % 2 == user % 2 else 1 for item in random.choice(30, 10, replace=False)}
+        for user in range(60)
+    ]
+    odd = {f"obscure{item}": 5 for item in range(23)}
+    model = train(ratings_from([*users, odd]), TrainingOptions(restarts=2))
+    asked = model.questions(Profile(), np.ones(len(model.items), dtype=bool), 5, "bayesian").items
+    assert all(item.startswith("common") for item in asked)
