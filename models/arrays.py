@@ -25,3 +25,12 @@ def no_progress(_done: float) -> None:
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """Report a step's own 0 to 1 as the span from `start` to `end` of the whole."""
     return lambda done: progress(min(start + (end - start) * done, end) if done < 1 else end)
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    """The reverse of `prefixed`."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -1,4 +1,4 @@
-"""What the three models together make of one user."""
+"""What the models together make of one user."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.compute.products import rows_times
 from models.data.evidence import Evidence
-from models.familiarity.audiences import Audiences
-from models.familiarity.neighbours import Neighbours
+from models.familiarity.model import Familiarity
 from models.interface import Belief, RatingModel
 
 # How far a rating speaks for its item's neighbours. Having seen an item at all shows interest in its kind.
@@ -21,8 +21,7 @@ class Portrait:
 
     evidence: Evidence
     ratings: RatingModel
-    audiences: Audiences
-    neighbours: Neighbours
+    familiarity: Familiarity
 
     @cached_property
     def belief(self) -> Belief:
@@ -31,7 +30,9 @@ class Portrait:
     @cached_property
     def memberships(self) -> Floats:
         items, prompted = self.evidence.items, self.evidence.prompted
-        return self.audiences.memberships(items[~prompted], items[prompted], self.evidence.unknown)
+        return self.familiarity.audiences.memberships(
+            items[~prompted], items[prompted], self.evidence.unknown
+        )
 
     @cached_property
     def votes(self) -> Floats:
@@ -41,7 +42,14 @@ class Portrait:
     @cached_property
     def closeness(self) -> Floats:
         """For every item, from −1 to 1: how near it is to what the user liked or disliked."""
-        return self.neighbours.scores(self.evidence.items, self.votes)
+        return self.familiarity.neighbours.scores(self.evidence.items, self.votes)
 
     def knows(self, items: Ints) -> Floats:
-        return self.audiences.knows(self.memberships, items)
+        return self.familiarity.audiences.knows(self.memberships, items)
+
+    def affinity(self, items: Ints) -> Floats:
+        """How far each item's traits point the way of what the user liked."""
+        traits, rated = self.familiarity.traits, self.evidence.items
+        return rows_times(
+            traits, items, (self.votes @ traits[rated] / np.sqrt(len(rated) + 1)).astype(np.float32)
+        )

@@ -12,8 +12,7 @@ from models.data.evidence import Evidence
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
-from models.familiarity.audiences import Audiences
-from models.familiarity.neighbours import Neighbours
+from models.familiarity.model import Familiarity
 from models.interface import Predictions, RatingModel
 from models.portrait import Portrait
 from models.selection import STRATEGIES, Strategy, lists, questions
@@ -33,8 +32,7 @@ class Recommender:
     items: Vocabulary
     raters: Ints  # how many users rated each item
     ratings: RatingModel
-    audiences: Audiences
-    neighbours: Neighbours
+    familiarity: Familiarity
     blend: Floats  # a weight for each of `lists.SIGNS`
     record: dict[str, Any]  # how it was trained, as JSON
 
@@ -43,7 +41,7 @@ class Recommender:
         return self.ratings.scale
 
     def portrait(self, evidence: Evidence) -> Portrait:
-        return Portrait(evidence, self.ratings, self.audiences, self.neighbours)
+        return Portrait(evidence, self.ratings, self.familiarity)
 
     def predict(self, profile: Profile, item_ids: Sequence[str]) -> Predictions:
         """An item that was not trained on is predicted from the prior over items."""
@@ -107,7 +105,7 @@ class Recommender:
         """The item's neighbours, nearest first, and after them the most rated, with scores of at most 0."""
         own = self.items.positions([item] if item in self.items else [])
         candidates = _without(eligible, own)
-        nearness = self.neighbours.scores(own, np.ones(len(own)))[candidates]
+        nearness = self.familiarity.neighbours.scores(own, np.ones(len(own)))[candidates]
         scores = np.where(nearness > 0, nearness, self.raters[candidates] / self._most_raters - 1)
         chosen = best(scores, n)
         return Ranking(self.items.at(candidates[chosen]), scores[chosen].tolist())

@@ -4,17 +4,16 @@ import hashlib
 import io
 import json
 import struct
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
 import numpy as np
 
-from models.arrays import Arrays
+from models.arrays import Arrays, prefixed, under
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.decoupled.model import DecoupledModel
 from models.errors import DamagedModel
-from models.familiarity.audiences import Audiences
-from models.familiarity.neighbours import Neighbours
+from models.familiarity.model import Familiarity
 from models.interface import RatingModel
 from models.recommender import Recommender
 
@@ -34,9 +33,8 @@ def to_bytes(recommender: Recommender) -> bytes:
     arrays: Arrays = {
         "description": np.frombuffer(json.dumps(description).encode(), dtype=np.uint8),
         "raters": recommender.raters,
-        **_prefixed("ratings/", recommender.ratings.to_arrays()),
-        **_prefixed("audiences/", _fields(recommender.audiences)),
-        **_prefixed("neighbours/", _fields(recommender.neighbours)),
+        **prefixed("ratings/", recommender.ratings.to_arrays()),
+        **prefixed("familiarity/", recommender.familiarity.to_arrays()),
         "blend": recommender.blend,
     }
     _require_finite(arrays)
@@ -66,29 +64,13 @@ def from_bytes(data: bytes) -> Recommender:
             f"This release cannot read a model of kind {description['kind']!r}. Upgrade Foretaste."
         )
     ratings = _KINDS[description["kind"]].from_arrays(
-        _under("ratings/", arrays), Scale(**description["scale"])
+        under("ratings/", arrays), Scale(**description["scale"])
     )
     items = Vocabulary(description["items"])
-    audiences = Audiences(**_under("audiences/", arrays))
-    neighbours = Neighbours(**_under("neighbours/", arrays))
-    sizes = ratings.item_count, len(arrays["raters"]), len(audiences.popularity), len(neighbours.starts) - 1
-    if set(sizes) != {len(items)}:
+    familiarity = Familiarity.from_arrays(under("familiarity/", arrays))
+    if {ratings.item_count, len(arrays["raters"]), *familiarity.item_counts} != {len(items)}:
         raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
-    return Recommender(
-        items, arrays["raters"], ratings, audiences, neighbours, arrays["blend"], description["record"]
-    )
-
-
-def _fields(record: Audiences | Neighbours) -> Arrays:
-    return {field.name: getattr(record, field.name) for field in fields(record)}
-
-
-def _prefixed(prefix: str, arrays: Arrays) -> Arrays:
-    return {prefix + name: array for name, array in arrays.items()}
-
-
-def _under(prefix: str, arrays: Arrays) -> Arrays:
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+    return Recommender(items, arrays["raters"], ratings, familiarity, arrays["blend"], description["record"])
 
 
 def _require_finite(arrays: Arrays) -> None:

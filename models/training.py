@@ -10,8 +10,7 @@ from models.decoupled.settings import preset
 from models.decoupled.training import fit
 from models.evaluation.holdout import plan_folds, trials
 from models.evaluation.report import Report
-from models.familiarity.neighbours import find_neighbours
-from models.familiarity.training import Settings, fit_audiences
+from models.familiarity.model import Familiarity
 from models.options import TrainingOptions
 from models.recommender import Recommender
 from models.selection.lists import DEFAULT_BLEND, SIGNS
@@ -47,14 +46,12 @@ def train(ratings: Ratings, options: TrainingOptions, progress: Progress = no_pr
 def fit_parts(
     ratings: Ratings, options: TrainingOptions, progress: Progress, most_restarts: int | None = None
 ) -> Recommender:
-    """The rating model, audiences and neighbours, with the default blend."""
-    settings, of_audiences = preset(options, ratings), Settings()
+    """The rating model and familiarity, with the default blend."""
+    settings = preset(options, ratings)
     if most_restarts is not None:
         settings = replace(settings, restarts=min(settings.restarts, most_restarts))
-        of_audiences = replace(of_audiences, restarts=most_restarts)
-    model, history = fit(ratings, settings, options.seed, part_of(progress, 0, 0.75))
-    audiences = fit_audiences(ratings, of_audiences, options.seed, part_of(progress, 0.75, 0.875))
-    neighbours = find_neighbours(ratings, part_of(progress, 0.875, 1))
+    familiarity = Familiarity.fit(ratings, options.seed, part_of(progress, 0, 0.25), most_restarts)
+    model, history = fit(ratings, settings, options.seed, part_of(progress, 0.25, 1))
     record = {
         "model": options.model,
         "seed": options.seed,
@@ -62,6 +59,4 @@ def fit_parts(
         "metrics": {"training_log_loss": history[-1]},
         "history": history,
     }
-    return Recommender(
-        ratings.vocabulary, ratings.per_item, model, audiences, neighbours, DEFAULT_BLEND, record
-    )
+    return Recommender(ratings.vocabulary, ratings.per_item, model, familiarity, DEFAULT_BLEND, record)

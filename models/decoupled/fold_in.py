@@ -102,18 +102,6 @@ def class_ratings(counts: Floats, liking: Floats, voicing: Floats, width: Width)
 
 
 @kernel
-def weighted_classes(items: Ints, classes: Floats, weights: Floats) -> Floats:
-    """classes[items] @ weights, without the copy."""
-    sums = np.empty(len(items), np.float32)
-    for n, item in enumerate(items):
-        row, weighted = classes[item], np.float32(0)
-        for lane in range(len(weights)):
-            weighted += row[lane] * weights[lane]
-        sums[n] = weighted
-    return sums
-
-
-@kernel
 def _divergence(mix: Vector, likelihood_ratio: Vector, mass: float) -> Vector:
     """The terms of KL(mean after an answer ‖ mean before), for a Dirichlet of this total mass."""
     change = (likelihood_ratio - 1.0) / (mass + 1.0)  # after = before × (1 + change)

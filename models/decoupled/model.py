@@ -8,6 +8,7 @@ import numpy as np
 
 from models.arrays import Arrays, Floats, Ints, normalised
 from models.compute.lanes import padded, width_for
+from models.compute.products import rows_times
 from models.data.scale import Scale
 from models.decoupled import fold_in
 
@@ -84,9 +85,7 @@ class DecoupledBelief:
 
     def liking(self, items: Ints) -> Floats:
         classes = self.model.classes
-        return fold_in.weighted_classes(
-            items, classes.reshape(len(classes), -1), self.model.liked @ self._by_class
-        )
+        return rows_times(classes.reshape(len(classes), -1), items, self.model.liked @ self._by_class)
 
     def information_gain(self, items: Ints) -> Floats:
         model = self.model

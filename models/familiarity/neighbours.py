@@ -1,6 +1,7 @@
-"""Items that the same people rate.
+"""Items that the same people rate and like.
 
-S[i,j] = c_ij / ((c_ii + 1)^0.7 (c_jj + 1)^0.5)      c_ij = Σ over common raters of (their ratings)^−½
+S[i,j] = c_ij / ((c_ii + 1)^0.7 (c_jj + 1)^0.5)
+c_ij = Σ over common raters of (interest in i) × (interest in j) × (their number of ratings)^−½
 """
 
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from models.arrays import Floats, Ints, Progress, no_progress
 from models.compute.jit import kernel
 from models.compute.threads import all_cores
 from models.data.ratings import Ratings
+from models.familiarity.traits import interest
 
 MOST_NEIGHBOURS = 500
 _FEWEST_NEIGHBOURS, _ALL_NEIGHBOURS = 20, 10_000_000  # a large catalogue keeps fewer for each item
@@ -52,16 +54,13 @@ def find_neighbours(ratings: Ratings, progress: Progress = no_progress) -> Neigh
     keep = min(max(_ALL_NEIGHBOURS // ratings.item_count, _FEWEST_NEIGHBOURS), MOST_NEIGHBOURS)
     by_item = ratings.as_matrix(ratings.bins).tocsc()
     weights = (ratings.per_user**-0.5).astype(np.float32)
-    masses = _masses(by_item.indptr, by_item.indices, weights) + 1
-    tables = (
-        ratings.starts,
-        ratings.items,
-        by_item.indptr,
-        by_item.indices,
-        weights,
-        masses**-0.7,
-        masses**-0.5,
+    interests = interest(ratings)
+    masses = _masses(by_item.indptr, by_item.indices, by_item.data, weights, interests) + 1
+    by_user, of_items = (
+        (ratings.starts, ratings.items, ratings.bins),
+        (by_item.indptr, by_item.indices, by_item.data),
     )
+    tables = *by_user, *of_items, weights, interests, masses**-0.7, masses**-0.5
     blocks = np.array_split(np.arange(ratings.item_count), _BLOCKS)
     parts = []
     with all_cores() as pool:
@@ -81,11 +80,11 @@ def _correlations(both: Floats, first: Floats, second: Floats) -> Floats:
 
 
 @kernel
-def _masses(item_starts: Ints, raters: Ints, weights: Floats) -> Floats:
+def _masses(item_starts: Ints, raters: Ints, item_bins: Ints, weights: Floats, interests: Floats) -> Floats:
     masses = np.zeros(len(item_starts) - 1, np.float32)
     for item in range(len(masses)):
-        for user in raters[item_starts[item] : item_starts[item + 1]]:
-            masses[item] += weights[user]
+        for n in range(item_starts[item], item_starts[item + 1]):
+            masses[item] += weights[raters[n]] * interests[item_bins[n]] ** 2
     return masses
 
 
@@ -95,9 +94,12 @@ def _nearest(
     keep: int,
     starts: Ints,
     items: Ints,
+    bins: Ints,
     item_starts: Ints,
     raters: Ints,
+    item_bins: Ints,
     weights: Floats,
+    interests: Floats,
     row_scales: Floats,
     column_scales: Floats,
 ) -> tuple[Ints, Ints, Floats, Floats]:
@@ -108,17 +110,18 @@ def _nearest(
     strengths, common = np.empty(len(kept), np.float32), np.empty(len(kept), np.float32)
     end = 0
     for position, row in enumerate(rows):
-        users = raters[item_starts[row] : item_starts[row + 1]]
-        sample = users[:: len(users) // _MOST_RATERS + 1]
+        rater_count = item_starts[row + 1] - item_starts[row]
+        sample = range(item_starts[row], item_starts[row + 1], rater_count // _MOST_RATERS + 1)
         met_count = 0
-        for user in sample:
+        for own in sample:
+            user = raters[own]
             stride = (starts[user + 1] - starts[user]) // _MOST_RATED + 1
-            weight = weights[user] * np.float32(stride)
+            weight = weights[user] * interests[item_bins[own]] * np.float32(stride)
             for n in range(starts[user] + row % stride, starts[user + 1], stride):
                 item = np.uint32(items[np.uint64(n)])  # unsigned: no check for negative indices
                 met[np.uint64(met_count)] = item
                 met_count += sums[item, 1] == 0
-                sums[item, 0] += weight
+                sums[item, 0] += weight * interests[bins[np.uint64(n)]]
                 sums[item, 1] += np.float32(1)
 
         candidates = 0
@@ -132,7 +135,7 @@ def _nearest(
         chosen = np.concatenate(
             (met[:candidates][found[:candidates] > least], met[:candidates][found[:candidates] == least])
         )
-        sampling = len(users) / max(len(sample), 1)
+        sampling = rater_count / max(len(sample), 1)
         for item in np.sort(chosen[:keep]):
             kept[end], common[end] = item, sums[item, 1] * sampling
             strengths[end] = sums[item, 0] * sampling * row_scales[row] * column_scales[item]

@@ -5,19 +5,24 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.portrait import Portrait
 
-SIGNS = ("knows", "likes", "popularity", "closeness")
-DEFAULT_BLEND = np.array([0.9, 1.1, -0.3, 2.0])
+SIGNS = ("knows", "likes", "popularity", "closeness", "affinity")
+DEFAULT_BLEND = np.array([0.7, 0.8, 0.1, 1.2, 0.8])
+# A stranger is best served by the chance of both knowing and liking an item.
+_STRANGER_BLEND, _ENOUGH_RATINGS = np.array([1.0, 1.0, 0.0, 1.0, 0.5]), 5
+# Questions are about famous items, so their answers say less for fame than volunteered ratings do.
+_ANSWERS_BLEND = np.array([0.9, 1.0, -0.3, 1.0, 0.7])
 _FLOORS = np.array([[0], [1e-6], [1e-7]], dtype=np.float32)
-_AVERSION = 6.0
+_AVERSION = 3.0
 _MOST_REASONS = 3
 _LEAST_REASON_SHARE = 0.5  # of the strongest reason
 
 
 def signs(user: Portrait, items: Ints) -> Floats:
-    """As [sign, item]. Popularity is there to be subtracted: what only this user's kind knows says more."""
+    """As [sign, item]."""
     table = np.empty((len(SIGNS), len(items)), dtype=np.float32)
     table[0], table[1] = user.knows(items), user.belief.liking(items)
-    table[2], table[3] = user.audiences.popularity[items], np.maximum(user.closeness[items], 0)
+    table[2], table[3] = user.familiarity.audiences.popularity[items], np.maximum(user.closeness[items], 0)
+    table[4] = user.affinity(items)
     np.log(np.maximum(table[:3], _FLOORS), out=table[:3])
     return table
 
@@ -32,15 +37,17 @@ def aversion(user: Portrait, items: Ints) -> Floats:
 
 
 def log_scores(user: Portrait, items: Ints, blend: Floats) -> Floats:
-    scores = aversion(user, items)
+    rated, answered = len(user.evidence.items), np.count_nonzero(user.evidence.prompted)
+    shift = (rated - answered) * (blend - _STRANGER_BLEND) + answered * (_ANSWERS_BLEND - _STRANGER_BLEND)
+    weights, scores = _STRANGER_BLEND + shift / max(rated, _ENOUGH_RATINGS), aversion(user, items)
     # Not a matrix product, whose rounding depends on an item's place and so would split ties.
-    for weight, sign in zip(blend.astype(np.float32), signs(user, items), strict=True):
+    for weight, sign in zip(weights.astype(np.float32), signs(user, items), strict=True):
         scores += weight * sign
     return scores
 
 
 def reasons(user: Portrait, items: Ints, sources: Ints) -> list[Ints]:
     """For each item, those of `sources` that are nearest to it, nearest first."""
-    nearest, strongest = user.neighbours.strongest(sources, items, _MOST_REASONS)
+    nearest, strongest = user.familiarity.neighbours.strongest(sources, items, _MOST_REASONS)
     telling = strongest > _LEAST_REASON_SHARE * strongest[:, :1]
     return [row[kept] for row, kept in zip(nearest, telling, strict=True)]

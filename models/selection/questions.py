@@ -1,9 +1,10 @@
 """Which items to ask about: those that teach much and that the user can answer.
 
-    score = gain × P(knows) + 3 × I × √P(knows) × (1 − ρ)
+    score = gain × P(knows) + 3 × I × P(knows)^¼ × (1 − ρ)
 
 Gain is what the rating would teach, and I what merely knowing the item would. Each term is scaled to a
-maximum of 1. ρ is the item's largest correlation, in who rated it, with one that was asked before.
+maximum of 1, or less where knowing tells next to nothing. ρ is the item's largest correlation, in who
+rated it, with one that was asked before.
 """
 
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from models.selection.ranking import best
 
 _SHORTLIST = 100  # the items that the user is most likely to know
 _FAMILIARITY_WEIGHT = 3.0
+_LEAST_TELLING = 0.01  # nats; scaling up less than this would let one odd rater choose the questions
 
 Gain = Callable[[Ints], Floats]
 
@@ -23,8 +25,8 @@ Gain = Callable[[Ints], Floats]
 def choose(user: Portrait, candidates: Ints, gain: Gain, n: int) -> tuple[Ints, Floats]:
     """A batch of questions. Each that joins it marks down the items that go together with it."""
     items, of_rating, of_knowing = _lessons(user, candidates, gain, max(_SHORTLIST, 2 * n))
-    scores = _scaled(of_rating) + _FAMILIARITY_WEIGHT * _scaled(of_knowing) * (
-        1 - user.neighbours.overlap(user.evidence.asked, items)
+    scores = _scaled(of_rating) + _FAMILIARITY_WEIGHT * _scaled(of_knowing, _LEAST_TELLING) * (
+        1 - user.familiarity.neighbours.overlap(user.evidence.asked, items)
     )
     chosen, chosen_scores = np.empty(min(n, len(items)), dtype=np.int64), np.empty(min(n, len(items)))
     for place in range(len(chosen)):
@@ -32,7 +34,7 @@ def choose(user: Portrait, candidates: Ints, gain: Gain, n: int) -> tuple[Ints, 
         chosen[place], chosen_scores[place] = items[pick], scores[pick]
         if place + 1 < len(chosen):
             items, scores = np.delete(items, pick), np.delete(scores, pick)
-            scores *= 1 - user.neighbours.overlap(chosen[place : place + 1], items)
+            scores *= 1 - user.familiarity.neighbours.overlap(chosen[place : place + 1], items)
     return chosen, chosen_scores
 
 
@@ -46,9 +48,13 @@ def _lessons(user: Portrait, candidates: Ints, gain: Gain, size: int) -> tuple[I
     knows = user.knows(candidates)
     likeliest = np.sort(best(knows, size))
     items, knows = candidates[likeliest], knows[likeliest]
-    return items, gain(items) * knows, user.audiences.information(user.memberships, items) * np.sqrt(knows)
+    return (
+        items,
+        gain(items) * knows,
+        user.familiarity.audiences.information(user.memberships, items) * knows**0.25,
+    )
 
 
-def _scaled(terms: Floats) -> Floats:
-    largest = terms.max(initial=0)
+def _scaled(terms: Floats, least: float = 0.0) -> Floats:
+    largest = terms.max(initial=least)
     return terms / largest if largest > 1e-6 else np.zeros(len(terms))  # or rounding noise would decide

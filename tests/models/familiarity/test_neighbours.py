@@ -15,7 +15,8 @@ def as_table(found):
 
 def by_definition(ratings):
     rated = ratings.as_matrix(np.ones(len(ratings))).toarray()
-    common = rated.T @ (rated / np.sqrt(rated.sum(axis=1, keepdims=True)))
+    interest = ratings.as_matrix(np.array([0.1, 0.1, 0.3, 1, 1])[ratings.bins]).toarray()
+    common = interest.T @ (interest / np.sqrt(rated.sum(axis=1, keepdims=True)))
     strengths = common / np.outer((common.diagonal() + 1) ** 0.7, (common.diagonal() + 1) ** 0.5)
     kept = (rated.T @ rated >= 2) & ~np.eye(len(common), dtype=bool)
     return strengths * kept, np.corrcoef(rated.T).clip(0) * kept

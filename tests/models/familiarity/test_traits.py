@@ -1,0 +1,27 @@
+import numpy as np
+from scipy import sparse
+
+from models.compute.svd import leading_vectors
+from models.familiarity.traits import find_traits
+from tests.models.planted import genre_fans, ratings_from
+
+
+def test_the_leading_vectors_are_those_of_a_dense_svd():
+    random = np.random.default_rng(0)
+    dense = (random.normal(size=(30, 3)) @ random.normal(size=(3, 20))).astype(np.float32)
+    rows, columns = random.uniform(0.5, 2, 30), random.uniform(0.5, 2, 20)
+    left, values, right = leading_vectors(sparse.csr_array(dense), rows, columns, 3, 4, random)
+    np.testing.assert_allclose((left * values) @ right.T, rows[:, None] * dense * columns, atol=1e-3)
+
+
+def test_a_genre_points_one_way_and_a_lone_rater_does_not_show():
+    ratings = ratings_from([*genre_fans(), {"secret": 5, "space00": 5}])
+    traits = find_traits(ratings, seed=0)
+
+    def mean_of(genre, first):
+        return traits[ratings.vocabulary.positions(f"{genre}{n:02}" for n in range(first, 30, 2))].mean(
+            axis=0
+        )
+
+    assert mean_of("space", 4) @ mean_of("space", 5) > 0 > mean_of("space", 4) @ mean_of("crime", 4)
+    assert not traits[ratings.vocabulary.positions(["secret"])].any()
