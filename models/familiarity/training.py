@@ -17,7 +17,7 @@ from models.selection.ranking import best
 @dataclass(frozen=True)
 class Settings:
     audiences: int = 64  # a multiple of the vectors' 16 lanes
-    restarts: int = 4
+    restarts: int = 8
     iterations: int = 12
     head: int = 10_000
     # Ratings are far from independent, so a user's likelihood is flattened, or one audience takes all.

@@ -1,10 +1,10 @@
 """Which items to ask about: those that teach much and that the user can answer.
 
-    score = gain × P(knows) + 3 × I × P(knows)^¼ × (1 − ρ)
+    score = gain × P(knows) + 3 × I × P(knows)^0.1 × P(likes)^0.7 × (1 − ρ)
 
-Gain is what the rating would teach, and I what merely knowing the item would. Each term is scaled to a
-maximum of 1, or less where knowing tells next to nothing. ρ is the item's largest correlation, in who
-rated it, with one that was asked before.
+Gain is what the rating would teach, and I what merely knowing the item would; knowing an item that one
+likes says most about a list. Each term is scaled to a maximum of 1, or less where knowing tells next to
+nothing. ρ is the item's largest correlation, in who rated it, with one that was asked before.
 """
 
 from collections.abc import Callable
@@ -48,11 +48,8 @@ def _lessons(user: Portrait, candidates: Ints, gain: Gain, size: int) -> tuple[I
     knows = user.knows(candidates)
     likeliest = np.sort(best(knows, size))
     items, knows = candidates[likeliest], knows[likeliest]
-    return (
-        items,
-        gain(items) * knows,
-        user.familiarity.audiences.information(user.memberships, items) * knows**0.25,
-    )
+    information = user.familiarity.audiences.information(user.memberships, items)
+    return items, gain(items) * knows, information * knows**0.1 * user.belief.liking(items) ** 0.7
 
 
 def _scaled(terms: Floats, least: float = 0.0) -> Floats:
