@@ -6,6 +6,7 @@ from typing import ClassVar, Protocol, Self
 import numpy as np
 
 from models.arrays import Arrays, Floats, Ints, Mask
+from models.data.evidence import Evidence
 from models.data.scale import Scale
 
 
@@ -28,8 +29,39 @@ class Predictions:
         return cls(mean, median, std, probabilities, known)
 
 
-class Belief(Protocol):
+@dataclass(frozen=True)
+class Estimate:
+    """What any model, served or baseline, can say of some items."""
+
+    ratings: Floats  # its own point predictions, within the scale
+    order: Floats  # higher is better liked; finer than `ratings` where those are whole
+    probabilities: Floats | None  # [item, value of the scale], if the model has a distribution
+    covered: Mask  # false where it had nothing to go on and fell back
+
+    @classmethod
+    def of(cls, probabilities: Floats, scale: Scale, covered: Mask) -> Self:
+        """For a model that predicts its distribution's mean."""
+        mean = probabilities @ scale.values
+        return cls(mean, mean, probabilities, covered)
+
+
+class Opinion(Protocol):
     """What a model makes of one user. Items are positions in its vocabulary, or UNKNOWN."""
+
+    def estimate(self, items: Ints) -> Estimate: ...
+
+
+class Predictor(Protocol):
+    """Every rating model, served or baseline."""
+
+    @property
+    def scale(self) -> Scale: ...
+
+    def fold_in(self, evidence: Evidence) -> Opinion: ...
+
+
+class Belief(Opinion, Protocol):
+    """A served model's opinion, which also knows what is worth asking."""
 
     def probabilities(self, items: Ints) -> Floats:
         """P(rating | item), as [item, value of the scale]."""
@@ -44,17 +76,15 @@ class Belief(Protocol):
         """The Bayesian criterion: how much a rating of each item is expected to teach, in nats."""
 
 
-class RatingModel(Protocol):
-    kind: ClassVar[str]
+class RatingModel(Predictor, Protocol):
+    """A model that can be stored and served."""
 
-    @property
-    def scale(self) -> Scale: ...
+    kind: ClassVar[str]
 
     @property
     def item_count(self) -> int: ...
 
-    def fold_in(self, items: Ints, values: Floats) -> Belief:
-        """The belief about a user who gave these ratings to items that the model knows."""
+    def fold_in(self, evidence: Evidence) -> Belief: ...
 
     def to_arrays(self) -> Arrays: ...
 

@@ -25,7 +25,7 @@ class Portrait:
 
     @cached_property
     def belief(self) -> Belief:
-        return self.ratings.fold_in(self.evidence.items, self.evidence.values)
+        return self.ratings.fold_in(self.evidence)
 
     @cached_property
     def memberships(self) -> Floats:

@@ -9,8 +9,11 @@ import numpy as np
 from models.arrays import Arrays, Floats, Ints, normalised
 from models.compute.lanes import padded, width_for
 from models.compute.products import rows_times
+from models.data.evidence import Evidence
 from models.data.scale import Scale
+from models.data.vocabulary import UNKNOWN
 from models.decoupled import fold_in
+from models.interface import Estimate
 
 
 class DecoupledModel:
@@ -43,10 +46,10 @@ class DecoupledModel:
         self.liked = scale.liked(scale.values).astype(np.float32)
         self._priors = np.stack([padded(taste_prior, self.width), padded(style_prior, self.width)], axis=1)
 
-    def fold_in(self, items: Ints, values: Floats) -> "DecoupledBelief":
+    def fold_in(self, evidence: Evidence) -> "DecoupledBelief":
         counts = fold_in.fold_in(
-            items.astype(np.int64, copy=False),
-            self.scale.bins(values),
+            evidence.items,
+            self.scale.bins(evidence.values),
             self.classes,
             self.liking,
             self.voicing,
@@ -82,6 +85,9 @@ class DecoupledBelief:
     def probabilities(self, items: Ints) -> Floats:
         classes = self.model.classes[items].reshape(len(items), self._by_class.shape[1])
         return normalised((classes @ self._by_class.T).astype(np.float64))
+
+    def estimate(self, items: Ints) -> Estimate:
+        return Estimate.of(self.probabilities(items), self.model.scale, items != UNKNOWN)
 
     def liking(self, items: Ints) -> Floats:
         classes = self.model.classes

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import digamma
 
 from models.arrays import normalised
+from models.data.evidence import Evidence
 from models.decoupled.model import DecoupledModel
 from tests.models.planted import STARS
 
@@ -49,7 +50,7 @@ def test_fold_in_equals_em_on_the_full_table(leave_one_out):
             shares = normalised(joint.sum(2)), normalised(joint.sum(1))
         means = [normalised(a + own.sum(0)) for a, own in zip(priors, shares, strict=True)]
         expected += np.einsum("xrps,p,s->xr", table, *means) / 2
-    predicted = model.fold_in(items, values).probabilities(np.array([*ITEMS, -1]))
+    predicted = model.fold_in(Evidence.volunteered(items, values)).probabilities(np.array([*ITEMS, -1]))
     np.testing.assert_allclose(predicted, expected, rtol=1e-4)
 
 
@@ -57,7 +58,7 @@ def test_fold_in_equals_em_on_the_full_table(leave_one_out):
 def test_the_criterion_equals_a_monte_carlo_average_of_its_definition(seed):
     """Equation 13 of the second paper: E over θ, and r given θ, of KL(θ ‖ the estimate after r)."""
     model, random = random_model(seed), np.random.default_rng(seed)
-    belief = model.fold_in(np.array([1]), np.array([4.0]))
+    belief = model.fold_in(Evidence.volunteered(np.array([1]), np.array([4.0])))
     alphas = dirichlets(belief)
     draws = [random.dirichlet(alpha, 200_000) for alpha in alphas]
     constant = sum(
@@ -80,7 +81,9 @@ def test_the_criterion_equals_a_monte_carlo_average_of_its_definition(seed):
 
 def test_the_criterion_keeps_its_precision_for_a_heavy_rater():
     model = random_model(5)
-    belief = model.fold_in(np.tile(ITEMS, 300), np.random.default_rng(0).choice(STARS.values, 2400))
+    belief = model.fold_in(
+        Evidence.volunteered(np.tile(ITEMS, 300), np.random.default_rng(0).choice(STARS.values, 2400))
+    )
     alphas = dirichlets(belief)
     joint = by_taste_and_style(model)[:-1] * np.outer(*map(normalised, alphas))
     expected = 0
@@ -91,7 +94,7 @@ def test_the_criterion_keeps_its_precision_for_a_heavy_rater():
 
 
 def test_liking_is_the_mass_on_the_top_quarter():
-    belief = random_model(1, members=2).fold_in(ITEMS[:3], np.array([5.0, 1, 3]))
+    belief = random_model(1, members=2).fold_in(Evidence.volunteered(ITEMS[:3], np.array([5.0, 1, 3])))
     np.testing.assert_allclose(
         belief.liking(ITEMS), belief.probabilities(ITEMS)[:, 3:].sum(axis=1), rtol=1e-5
     )
@@ -99,7 +102,7 @@ def test_liking_is_the_mass_on_the_top_quarter():
 
 def test_error_reduction_equals_the_change_from_enumerating_every_answer():
     model = random_model(2)
-    belief, arrays = model.fold_in(ITEMS[:3], np.array([5.0, 1, 3])), model.to_arrays()
+    belief, arrays = model.fold_in(Evidence.volunteered(ITEMS[:3], np.array([5.0, 1, 3]))), model.to_arrays()
     table = np.einsum(
         "xc,pcl,slr->xpsr", arrays["classes"][:-1, 0], arrays["liking"][0], arrays["voicing"][0]
     )
