@@ -1,3 +1,15 @@
 """The papers' other models and strategies, for evaluation only. The names are light to import."""
 
-BASELINE_NAMES: tuple[str, ...] = ("bias",)
+BASELINE_NAMES: tuple[str, ...] = (
+    "dm-baseline",
+    "mp",
+    "bc",
+    "am",
+    "am-item",
+    "am-gaussian",
+    "fmm",
+    "pd",
+    "pcc",
+    "vs",
+    "bias",
+)

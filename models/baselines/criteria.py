@@ -1,35 +1,59 @@
 """Ways to score candidate questions. The highest score is asked."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Protocol, TypeAlias, cast, runtime_checkable
 
 import numpy as np
 from scipy.special import entr
 
 from models.arrays import Floats, Ints
+from models.baselines import entropy
+from models.baselines.em import item_histograms
+from models.baselines.gaussian import GaussianAspects
 from models.data.evidence import Evidence
 from models.data.ratings import Ratings
 from models.decoupled.model import DecoupledModel
+from models.errors import ModelError
 from models.interface import Predictor
 
 Criterion: TypeAlias = Callable[[Evidence, Ints], Floats]
+CRITERION_NAMES = ("bayesian-plain", "model-entropy", "prediction-entropy", "helf", "popular")
+_PROBES = 64  # the most rated items stand in for the catalogue in prediction entropy
+
+
+@runtime_checkable
+class _Bayesian(Protocol):
+    def information_gain(self, items: Ints) -> Floats: ...
 
 
 def criterion_for(name: str, model: Predictor, trained_on: Ratings) -> Criterion | None:
     """None where this model cannot run the strategy."""
+    if name not in CRITERION_NAMES:
+        raise ModelError(f"There is no criterion {name!r}. Choose one of {', '.join(CRITERION_NAMES)}.")
     if name in ("popular", "helf"):
-        scores = np.append(_helf(trained_on) if name == "helf" else trained_on.per_item, 0.0)
+        histograms = item_histograms(trained_on)
+        scores = _helf(histograms, trained_on.user_count) if name == "helf" else histograms.sum(axis=1)
         return lambda _evidence, candidates: scores[candidates]
-    if name == "bayesian-plain" and isinstance(model, DecoupledModel):
-        return lambda evidence, candidates: model.fold_in(evidence).information_gain(candidates)
-    return None
+    if name == "bayesian-plain":
+        if not isinstance(model.fold_in(Evidence.volunteered(np.empty(0, np.int64), np.empty(0))), _Bayesian):
+            return None
+        return lambda evidence, items: cast(_Bayesian, model.fold_in(evidence)).information_gain(items)
+    if isinstance(model, GaussianAspects):
+        fit = entropy.gaussian_fitter(model)
+    elif isinstance(model, DecoupledModel):
+        fit = entropy.decoupled_fitter(model)
+    else:
+        return None
+    if name == "model-entropy":
+        return lambda evidence, candidates: entropy.model_entropy(fit(evidence), candidates)
+    probes = np.argsort(-trained_on.per_item, kind="stable")[:_PROBES]
+    return lambda evidence, candidates: entropy.prediction_entropy(fit(evidence), candidates, probes)
 
 
-def _helf(ratings: Ratings) -> Floats:
+def _helf(histograms: Floats, user_count: int) -> Floats:
     """The harmonic mean of an item's rating entropy and its log frequency, each as a share of its most."""
-    counts = np.zeros((ratings.item_count, len(ratings.scale.values)))
-    np.add.at(counts, (ratings.items, ratings.bins), 1)
-    entropy = entr(counts / np.maximum(ratings.per_item, 1)[:, None]).sum(axis=1) / np.log(counts.shape[1])
-    frequency = np.log1p(ratings.per_item) / np.log(max(ratings.user_count, 2))
-    scores: Floats = 2 * entropy * frequency / np.maximum(entropy + frequency, 1e-12)
+    raters = histograms.sum(axis=1)
+    spread = entr(histograms / np.maximum(raters, 1)[:, None]).sum(axis=1) / np.log(histograms.shape[1])
+    frequency = np.log1p(raters) / np.log(max(user_count, 2))
+    scores: Floats = 2 * spread * frequency / np.maximum(spread + frequency, 1e-12)
     return scores

@@ -1,11 +1,32 @@
-"""Each baseline by name, as a function of the training ratings and a seed."""
+"""Each baseline by name, as a function of the training ratings and a seed.
+
+docs/baselines.md says where the settings come from.
+"""
 
 from collections.abc import Callable
+from functools import partial
 
+from models.baselines.aspect import fit_aspects
 from models.baselines.bias import Bias
+from models.baselines.clustering import fit_clusters
+from models.baselines.diagnosis import Diagnosis
+from models.baselines.flexible import fit_flexible
+from models.baselines.gaussian import fit_gaussian
+from models.baselines.neighbours import Neighbours
+from models.baselines.preference import fit_preferences
 from models.data.ratings import Ratings
 from models.interface import Predictor
 
 BASELINES: dict[str, Callable[[Ratings, int], Predictor]] = {
+    "dm-baseline": partial(fit_flexible, user_classes=3, item_classes=5, smoothing=1.0, user_prior=3.0),
+    "mp": partial(fit_preferences, user_classes=3, item_classes=5, smoothing=1.0, user_prior=3.0),
+    "bc": partial(fit_clusters, classes=3, smoothing=10.0),
+    "am": partial(fit_aspects, per_item=False, classes=10, smoothing=3.0, user_prior=3.0),
+    "am-item": partial(fit_aspects, per_item=True, classes=5, smoothing=3.0, user_prior=3.0),
+    "am-gaussian": partial(fit_gaussian, classes=5, smoothing=3.0, damping=3.0),
+    "fmm": partial(fit_flexible, user_classes=10, item_classes=10, smoothing=1.0, user_prior=3.0),
+    "pd": lambda ratings, _seed: Diagnosis(ratings),
+    "pcc": lambda ratings, _seed: Neighbours(ratings, cosine=False),
+    "vs": lambda ratings, _seed: Neighbours(ratings, cosine=True),
     "bias": lambda ratings, _seed: Bias.fit(ratings),
 }

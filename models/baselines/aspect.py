@@ -1,0 +1,65 @@
+"""The aspect models of Jin, Si and Zhai (2003), equations 4 and 5."""
+
+import numpy as np
+
+from models.arrays import normalised
+from models.baselines.bias import rated_items
+from models.baselines.em import (
+    Tables,
+    cells_of,
+    item_histograms,
+    noise,
+    overall,
+    run_em,
+    smoothed,
+    sums,
+    users_of,
+)
+from models.baselines.mixture import Mixture
+from models.data.ratings import Ratings
+
+_HISTOGRAM_PRIOR = 5.0  # pseudo-ratings that pull an item's own distribution toward that of all items
+
+
+def fit_aspects(
+    ratings: Ratings,
+    seed: int,
+    *,
+    per_item: bool,
+    classes: int,
+    smoothing: float,
+    user_prior: float,
+    iterations: int = 60,
+) -> Mixture:
+    """P(x, r | y) = Σ_z P(z | y) P(x | z) P(r | z), or with `per_item` P(r | z, x) as the last factor."""
+    random, users, cells = np.random.default_rng(seed), users_of(ratings), cells_of(ratings)
+    histograms = item_histograms(ratings)
+    item_count, values = histograms.shape
+    typical = smoothed(histograms, _HISTOGRAM_PRIOR)[..., None]
+
+    def expect(tables: Tables, rows: slice) -> Tables:
+        shares = normalised(tables["mixes"][users[rows]] * tables["joint"].reshape(-1, classes)[cells[rows]])
+        return {
+            "mixes": sums(users[rows], shares, ratings.user_count),
+            "joint": sums(cells[rows], shares, histograms.size).reshape(item_count, values, classes),
+        }
+
+    def maximise(counts: Tables) -> Tables:
+        joint = counts["joint"]
+        items = normalised(joint.sum(axis=1) + smoothing * overall(joint), axis=0)
+        if per_item:
+            voicing = normalised(joint + smoothing * typical, axis=1)
+        else:
+            voicing = smoothed(joint.sum(axis=0).T, 1.0).T
+        return {"mixes": smoothed(counts["mixes"], user_prior), "joint": items[:, None] * voicing}
+
+    # Classes start from low ratings to high ones.
+    lean = np.exp(-2 * np.abs(np.linspace(0, 1, values)[:, None] - np.linspace(0, 1, classes)))
+    start = {
+        "mixes": noise(random, ratings.user_count, classes),
+        "joint": noise(random, item_count, 1, classes) * normalised(lean, axis=0),
+    }
+    tables = run_em(start, len(ratings), expect, maximise, iterations)
+    return Mixture(
+        ratings.scale, tables["joint"], user_prior * overall(tables["mixes"]), rated_items(ratings)
+    )

@@ -1,0 +1,36 @@
+"""A user as a mix of classes, each with its own distribution over the ratings of every item."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats, Ints, Mask, normalised
+from models.baselines.em import fold_in_counts
+from models.data.evidence import Evidence
+from models.data.scale import Scale
+from models.interface import Estimate
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """P(r, x | user) = Σ_z θ[z] joint[x,r,z], up to a factor that depends on the item alone."""
+
+    scale: Scale
+    joint: Floats  # [item, value, class], with a last row for UNKNOWN
+    prior: Floats  # a new user's pseudo-counts
+    rated: Mask
+
+    def fold_in(self, evidence: Evidence) -> "MixtureOpinion":
+        likelihoods = self.joint[evidence.items, self.scale.bins(evidence.values)]
+        return MixtureOpinion(self, normalised(fold_in_counts(likelihoods, self.prior)))
+
+
+@dataclass(frozen=True)
+class MixtureOpinion:
+    model: Mixture
+    mix: Floats
+
+    def estimate(self, items: Ints) -> Estimate:
+        model = self.model
+        probabilities = normalised(np.einsum("xrz,z->xr", model.joint[items], self.mix))
+        return Estimate.of(probabilities, model.scale, model.rated[items])
