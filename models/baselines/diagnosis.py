@@ -1,4 +1,4 @@
-"""Personality diagnosis (Pennock and others, 2000): a user is one of the training users, seen through noise."""
+"""Personality diagnosis (Pennock and others, 2000): a user is a training user, seen through noise."""
 
 from dataclasses import dataclass
 

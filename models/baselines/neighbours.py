@@ -41,7 +41,7 @@ class Neighbours:
             weights = products / (self._lengths * np.linalg.norm(own))
         else:
             own = evidence.values - mean
-            lengths = np.sqrt((raters @ own**2) * (deviations.power(2) @ np.ones(len(own))))
+            lengths = np.sqrt(np.asarray(raters @ own**2) * np.asarray(deviations.power(2).sum(axis=1)))
             varied = lengths > _NEGLIGIBLE * self.scale.span**2
             weights = np.divide(deviations @ own, lengths, out=np.zeros(len(lengths)), where=varied)
         return NeighbourOpinion(self, mean, weights)

@@ -119,7 +119,7 @@ def fit_preferences(
 
 
 def expected_counts(tables: Tables, users: Ints, left: Ints, right: Ints, signs: Floats) -> Tables:
-    """`liking` is [item class, user class, liked or not]; `signs` is 1 where the left item was rated higher."""
+    """`liking` is [item class, user class, liked or not]; `signs` is 1 where left was rated higher."""
     classes, liking, mixes = tables["classes"], tables["liking"], tables["mixes"][users]
     liked = classes @ liking[..., 0]
     of_left, of_right = liked[left], liked[right]
@@ -147,4 +147,5 @@ def _sample_pairs(ratings: Ratings, random: np.random.Generator) -> tuple[Ints, 
     first = np.repeat(np.flatnonzero(ratings.per_user[users] > 1), partners)
     users = users[first]
     starts, sizes = ratings.starts[users], ratings.per_user[users]
-    return users, first, starts + (first - starts + random.integers(1, sizes)) % sizes
+    steps = random.integers(1, sizes, size=len(sizes))
+    return users, first, (starts + (first - starts + steps) % sizes).astype(np.int64)
