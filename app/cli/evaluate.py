@@ -1,0 +1,116 @@
+"""The flags of `foretaste evaluate`. The baselines are imported only when one of its commands runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from models.options import LARGEST_SEED, TrainingOptions
+
+evaluate_cli = typer.Typer(
+    help="Measure models and questions on users they never saw.", rich_markup_mode=None
+)
+
+File = Annotated[
+    Path | None, typer.Argument(metavar="[FILE]", help="Ratings, as for an import. Default: the database.")
+]
+Models = Annotated[str, Option(metavar="A,B", help="Models to measure, or all.")]
+Strategies = Annotated[str, Option(metavar="A,B", help="Or all. The others are compared with the first.")]
+Questions = Annotated[int, Option(min=1, max=100, metavar="N", help="How many questions to ask.")]
+Seed = Annotated[int, Option(min=0, max=LARGEST_SEED, metavar="N", help="Fixes the split and the models.")]
+TrainUsers = Annotated[
+    int | None, Option(min=1, metavar="N", help="Train on the first N users. Default: a random split.")
+]
+TestUsers = Annotated[int | None, Option(min=1, metavar="N", help="Test at most N users.")]
+Test = Annotated[Path | None, Option(metavar="FILE", help="Test these users, their rows taken in order.")]
+ScaleText = Annotated[str | None, Option(metavar="MIN:MAX:STEP", help="The file's scale. Default: inferred.")]
+Json = Annotated[bool, Option("--json", help="Print only a list of flat rows, unrounded.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves, as .png, .svg or .pdf.")]
+WriteSplit = Annotated[Path | None, Option(metavar="FOLDER", help="Write train.csv and test.csv there.")]
+
+
+@evaluate_cli.command("given-n")
+def given_n(
+    file: File = None,
+    models: Models = f"{TrainingOptions.model},bias,pcc,most-liked",
+    given: Annotated[str, Option(metavar="N,N", help="How many ratings a test user gives.")] = "5,10,20",
+    seed: Seed = 0,
+    train_users: TrainUsers = None,
+    test_users: TestUsers = None,
+    test: Test = None,
+    scale: ScaleText = None,
+    as_json: Json = False,
+    plot: Plot = None,
+    write_split: WriteSplit = None,
+) -> None:
+    """Predictions and lists from a new user's first ratings."""
+    from app.cli import evaluating
+    from models.evaluation import given_n as protocol
+
+    names, counts = evaluating.model_names(models), evaluating.counts(given)
+    evaluating.evaluate(
+        evaluating.Data(file, test, scale, train_users, test_users, seed),
+        evaluating.Output(as_json, plot, write_split),
+        lambda split, report: protocol.given_n(split, names, counts, seed, report),
+        protocol.METRICS,
+    )
+
+
+@evaluate_cli.command()
+def active(
+    file: File = None,
+    models: Models = f"{TrainingOptions.model},am-gaussian",
+    strategies: Strategies = "random,bayesian-plain,model-entropy,prediction-entropy",
+    repeats: Annotated[int, Option(min=1, max=1_000, metavar="N", help="Trials for each user.")] = 1,
+    questions: Questions = 5,
+    seed: Seed = 0,
+    train_users: TrainUsers = None,
+    test_users: TestUsers = None,
+    test: Test = None,
+    scale: ScaleText = None,
+    as_json: Json = False,
+    plot: Plot = None,
+    write_split: WriteSplit = None,
+) -> None:
+    """Questions about items that the user is known to have rated."""
+    from app.cli import evaluating
+    from models.evaluation import questioning
+
+    plan = evaluating.plan(models, strategies, questions, seed)
+    evaluating.evaluate(
+        evaluating.Data(file, test, scale, train_users, test_users, seed),
+        evaluating.Output(as_json, plot, write_split),
+        lambda split, report: questioning.active(split, plan, repeats, report),
+        questioning.ACTIVE_METRICS,
+        plan.strategies,
+    )
+
+
+@evaluate_cli.command()
+def interview(
+    file: File = None,
+    models: Models = TrainingOptions.model,
+    strategies: Strategies = "popular,bayesian,random",
+    questions: Questions = 10,
+    seed: Seed = 0,
+    train_users: TrainUsers = None,
+    test_users: TestUsers = None,
+    test: Test = None,
+    scale: ScaleText = None,
+    as_json: Json = False,
+    plot: Plot = None,
+    write_split: WriteSplit = None,
+) -> None:
+    """Questions from the catalogue, where "don't know" spends one."""
+    from app.cli import evaluating
+    from models.evaluation import questioning
+
+    plan = evaluating.plan(models, strategies, questions, seed)
+    evaluating.evaluate(
+        evaluating.Data(file, test, scale, train_users, test_users, seed),
+        evaluating.Output(as_json, plot, write_split),
+        lambda split, report: questioning.interview(split, plan, report),
+        questioning.INTERVIEW_METRICS,
+        plan.strategies,
+    )

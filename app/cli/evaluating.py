@@ -1,0 +1,105 @@
+"""What the protocols' commands share: names, the split, and where the results go."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from app.cli import startup
+from app.cli.terminal import note, progress_bars, say
+from app.errors import BadInput
+from app.evaluation import plotting, sources, text
+from models.data.scale import Scale
+from models.evaluation.contenders import ALL_MODELS, ALL_STRATEGIES
+from models.evaluation.intervals import Row
+from models.evaluation.questioning import Plan, Report
+from models.evaluation.splitting import Split, split_users
+
+
+@dataclass(frozen=True)
+class Data:
+    file: Path | None
+    test: Path | None
+    scale: str | None
+    train_users: int | None
+    test_users: int | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Output:
+    as_json: bool
+    plot: Path | None
+    split: Path | None
+
+
+def model_names(listed: str) -> list[str]:
+    return _names("model", listed, ALL_MODELS)
+
+
+def plan(models: str, strategies: str, questions: int, seed: int) -> Plan:
+    return Plan(model_names(models), _names("strategy", strategies, ALL_STRATEGIES), questions, seed)
+
+
+def counts(listed: str) -> list[int]:
+    parts = [part.strip() for part in listed.split(",")]
+    if not all(part.isdecimal() and len(part) < 10 for part in parts):
+        raise BadInput(f"--given takes whole numbers from 0 up, such as 5,10,20, not {listed!r}.")
+    return list(dict.fromkeys(map(int, parts)))
+
+
+def evaluate(
+    data: Data,
+    output: Output,
+    protocol: Callable[[Split, Report], list[Row]],
+    metrics: Sequence[str],
+    strategies: Sequence[str] = (),
+) -> None:
+    if output.plot:
+        plotting.check_plot(output.plot)
+    split = _split(data)
+    split = replace(split, test=split.test[: data.test_users])
+    if output.split:
+        sources.write_split(split, output.split)
+    with progress_bars() as report:
+        rows = protocol(split, report)
+    for model in dict.fromkeys(row["model"] for row in rows):
+        ran = {row.get("strategy") for row in rows if row["model"] == model}
+        if missing := [name for name in strategies if name not in ran]:
+            note(f"Left out, as {model} cannot ask by them: {', '.join(missing)}.")
+    if output.as_json:
+        print(json.dumps(rows, allow_nan=False, indent=1), flush=True)
+    else:
+        say(
+            f"Trained on {len(split.ratings):,} ratings by {len(split.train):,} users, on the scale "
+            f"{split.scale}. Tested on {len(split.test):,} others, skipping those with too few ratings."
+        )
+        say()
+        for line in text.describe(rows, metrics):
+            say(line)
+    if output.plot:
+        plotting.plot(rows, output.plot)
+
+
+def _split(data: Data) -> Split:
+    scale = None if data.scale is None else Scale.parse(data.scale)
+    if data.file is None:
+        if data.test or scale:
+            raise BadInput("--test and --scale go with a ratings file. Name one, or leave them out.")
+        with startup.open_database(startup.load_settings()) as database:
+            users, scale = sources.read_database(database)
+        return split_users(users, scale, data.seed, data.train_users)
+    users = sources.read_file(data.file, scale)
+    if data.test is None:
+        return split_users(users, scale or sources.infer_scale(users), data.seed, data.train_users)
+    tested = sources.read_file(data.test, scale)
+    return Split(users[: data.train_users], tested, scale or sources.infer_scale([*users, *tested]))
+
+
+def _names(kind: str, listed: str, known: Sequence[str]) -> list[str]:
+    names: list[str] = []
+    for name in map(str.strip, listed.split(",")):
+        if name != "all" and name not in known:
+            raise BadInput(f"There is no {kind} {name!r}. Choose from {', '.join(known)}, or all.")
+        names += known if name == "all" else [name]
+    return list(dict.fromkeys(names))

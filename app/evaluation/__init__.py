@@ -1,0 +1,1 @@
+"""Measuring models on a ratings file or on the stored ratings."""

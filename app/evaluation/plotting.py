@@ -1,0 +1,59 @@
+"""A protocol's rows as curves. Matplotlib is an extra, so it is imported only when asked for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from app.errors import BadInput
+from app.evaluation.text import interval
+from models.evaluation.intervals import Row
+
+_FORMATS = (".png", ".svg", ".pdf")
+_TITLES = {"answered": "Answers obtained", "mae": "MAE", "ndcg": "nDCG@10"}
+_MOST_BANDS = 5  # more would hide one another
+
+
+def check_plot(path: Path) -> None:
+    """Refuse before the work is done, not after."""
+    if find_spec("matplotlib") is None:
+        raise BadInput("--plot needs Matplotlib. In Foretaste's folder, run: pip install '.[plot]'")
+    if path.suffix.lower() not in _FORMATS:
+        raise BadInput(f"The name of the plot must end in one of {', '.join(_FORMATS)}.")
+    if not path.parent.is_dir():
+        raise BadInput(f"There is no folder {path.parent} for the plot.")
+
+
+def plot(rows: Sequence[Row], path: Path) -> None:
+    """A curve for each model; with strategies, a panel for each model and a curve for each strategy."""
+    from matplotlib.figure import Figure
+
+    rival, along = ("strategy", "questions") if "strategy" in rows[0] else ("model", "given")
+    rivals = list(dict.fromkeys(row[rival] for row in rows))
+    panels: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: int(row[along] or 0)):
+        for metric in _TITLES:
+            if metric in row:
+                panels[f"{row['model']}: " if rival == "strategy" else "", metric].append(row)
+    columns = min(len(panels), 3)
+    lines = -(-len(panels) // columns)
+    figure = Figure(figsize=(3.3 * columns + 2, 3.6 * lines), layout="constrained")
+    legend = {}
+    for place, ((prefix, metric), shown) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(lines, columns, place)
+        axes.set(title=prefix + _TITLES[metric], xlabel=along)
+        axes.locator_params(axis="x", integer=True)
+        axes.grid(alpha=0.3)
+        for number, name in enumerate(rivals):
+            if not (points := [row for row in shown if row[rival] == name and row[metric] is not None]):
+                continue
+            x, y = np.array([(row[along], row[metric]) for row in points], dtype=np.float64).T
+            colour, style = f"C{number % 10}", "o-" if number < 10 else "s--"
+            [legend[str(name)]] = axes.plot(x, y, style, color=colour, markersize=3)
+            if len(rivals) <= _MOST_BANDS:
+                low, high = np.array([interval(row, metric) or (np.nan, np.nan) for row in points]).T
+                axes.fill_between(x, low, high, color=colour, alpha=0.08, linewidth=0)
+    figure.legend(list(legend.values()), list(legend), loc="outside right upper", frameon=False)
+    figure.savefig(path, dpi=100)

@@ -1,0 +1,85 @@
+"""Users and their ratings from a file or the database, and a split written back to files."""
+
+import csv
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from app.database import Database
+from app.errors import BadInput
+from app.imports.checking import check_ratings
+from app.imports.reading import BadFile, read_table
+from app.ratings.scale import required_scale
+from app.ratings.tables import ratings
+from app.state import read_state
+from models.data.scale import Scale
+from models.evaluation.splitting import Rater, Split
+
+_PAGE = 20_000
+_IN_FILE_ORDER = """
+    SELECT user_id, item_id, rating, time FROM parsed
+    ORDER BY min(position) OVER (PARTITION BY user_id), position
+"""
+
+
+def read_file(path: Path, scale: Scale | None) -> list[Rater]:
+    """Users in the order of their first rows, checked as an import would check them."""
+    try:
+        with read_table(path) as table:
+            check_ratings(table, scale)
+            result = table.scratch.execute(_IN_FILE_ORDER)
+            return _raters(chain.from_iterable(iter(lambda: result.fetchmany(_PAGE), [])))
+    except BadFile as error:
+        reason = str(error).removesuffix(" Nothing was stored.")
+        raise BadFile(reason if str(path) in reason else f"{path}: {reason}") from error
+
+
+def infer_scale(users: Iterable[Rater]) -> Scale:
+    return Scale.infer(np.concatenate([user.values for user in users]))
+
+
+def read_database(database: Database) -> tuple[list[Rater], Scale]:
+    """Users in the order of their ids."""
+    columns = ratings.c
+    query = sa.select(columns.user_id, columns.item_id, columns.rating, sa.null())
+    query = query.order_by(columns.user_id, columns.item_id).execution_options(yield_per=_PAGE)
+    with database.read() as connection:
+        users = _raters(connection.execute(query))
+        if not users:
+            raise BadInput(
+                "The database has no ratings. Name a ratings file, or run `foretaste import ratings FILE`."
+            )
+        return users, required_scale(read_state(connection))
+
+
+def write_split(split: Split, folder: Path) -> None:
+    """train.csv and test.csv, which `--test` reads back as the same split."""
+    parts = {folder / "train.csv": split.train, folder / "test.csv": split.test}
+    if taken := [path for path in parts if path.exists()]:
+        raise BadInput(f"{taken[0]} exists already. Give --write-split another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, users in parts.items():
+        with path.open("x", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(("user", "item", "rating"))
+            writer.writerows((user.id, *rating) for user in users for rating in user.as_dict().items())
+
+
+def _raters(rows: Iterable[Sequence[Any]]) -> list[Rater]:
+    """From rows of user, item, rating and time. A repeated pair is settled as in an import."""
+    users = []
+    for user, own in groupby(rows, itemgetter(0)):
+        values: dict[str, float] = {}
+        times: dict[str, int | None] = {}
+        for _, item, rating, time in own:
+            before = times.get(item)
+            if time is None or before is None or time >= before:
+                values[sys.intern(item)], times[item] = rating, time
+        users.append(Rater(user, list(values), np.array(list(values.values()))))
+    return users

@@ -1,0 +1,66 @@
+"""A protocol's rows as plain text: the figures, and then their paired differences."""
+
+from collections.abc import Iterator, Sequence
+
+from models.evaluation.intervals import Row
+
+_COUNTS = ("users", "skipped")
+_TIMES = ("fit_seconds", "predict_seconds")
+_COMPARED = ("answered", "mae", "rmse", "ndcg", "pair_accuracy")
+
+
+def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
+    rival = "strategy" if "strategy" in rows[0] else "model"
+    keys = ("model", "questions", "strategy") if rival == "strategy" else ("given", "model")
+    times = [name for name in _TIMES if name in rows[0]]
+    yield "Figures, ± half the width of their 95% intervals:"
+    yield from _aligned(
+        [*keys, *_COUNTS, *metrics, *times],
+        [
+            [str(row[key]) for key in (*keys, *_COUNTS)]
+            + [_figure(row, metric) for metric in metrics]
+            + [f"{row[name]:.2f}" for name in times]
+            for row in rows
+        ],
+    )
+    others = [row for row in rows if row[rival] != row["versus"] and row.get("questions") != 0]
+    if others:
+        compared = [metric for metric in metrics if metric in _COMPARED]
+        yield ""
+        yield "Differences on the same users, with paired 95% intervals (* leaves out 0):"
+        yield from _aligned(
+            [*keys, "versus", *compared],
+            [
+                [str(row[key]) for key in (*keys, "versus")]
+                + [_difference(row, metric) for metric in compared]
+                for row in others
+            ],
+        )
+
+
+def interval(row: Row, metric: str) -> tuple[float, float] | None:
+    low, high = row[f"{metric}_low"], row[f"{metric}_high"]
+    return None if low is None or high is None else (float(low), float(high))
+
+
+def _figure(row: Row, metric: str) -> str:
+    if row[metric] is None:
+        return "-"
+    ends = interval(row, metric)
+    return f"{row[metric]:.3f}" + (f" ±{(ends[1] - ends[0]) / 2:.3f}" if ends else "")
+
+
+def _difference(row: Row, metric: str) -> str:
+    name = f"{metric}_diff"
+    if row[name] is None:
+        return "-"
+    if (ends := interval(row, name)) is None:
+        return f"{row[name]:+.3f}"
+    low, high = ends
+    return f"{row[name]:+.3f} [{low:+.3f}, {high:+.3f}]{'' if low <= 0 <= high else '*'}"
+
+
+def _aligned(header: list[str], body: list[list[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
+    for line in (header, *body):
+        yield "  ".join(map(str.ljust, line, widths)).rstrip()

@@ -1,0 +1,67 @@
+"""The first paper's protocol: a test user gives N ratings, and all the others are to be foreseen."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from models.arrays import part_of
+from models.data.profile import Profile
+from models.errors import ModelError
+from models.evaluation.contenders import Contender
+from models.evaluation.intervals import Row, Tally, compare
+from models.evaluation.scoring import list_scores, pair_scores, rating_scores
+from models.evaluation.splitting import Split
+
+METRICS = ("mae", "mae_median", "rmse", "log_loss", "ndcg", "pair_accuracy", "coverage")
+
+
+def given_n(
+    split: Split, models: Sequence[str], given: Sequence[int], seed: int, report: Callable[[str, float], None]
+) -> list[Row]:
+    """A row for each N and model. An N that leaves no user a rating to hide gets rows without figures."""
+    most = max(map(len, split.test))
+    if min(given) >= most:
+        raise ModelError(
+            f"No test user has more than {most:,} ratings, and one must stay hidden. "
+            f"Use --given of at most {most - 1:,}, or users with more ratings."
+        )
+    users = {count: [user for user in split.test if len(user) > count] for count in given}
+    tallies = {count: {name: Tally(len(users[count])) for name in models} for count in given}
+    times: dict[tuple[int, str], Row] = {}
+    everything = np.ones(split.ratings.item_count, dtype=np.bool_)
+    for name in models:
+        progress = partial(report, name)
+        progress(0)
+        contender = Contender.fit(name, split.ratings, seed, part_of(progress, 0, 0.5))
+        contender.estimate(Profile(split.test[0].as_dict()), split.test[0].items)  # compiles, untimed
+        for step, count in enumerate(given):
+            seconds = 0.0
+            for place, user in enumerate(users[count]):
+                shown, hidden = user.cut(count)
+                profile = Profile(shown.as_dict())
+                started = time.perf_counter()
+                estimate = contender.estimate(profile, hidden.items)
+                seconds += time.perf_counter() - started
+                tallies[count][name].add(
+                    place,
+                    rating_scores(estimate, hidden.values, split.scale)
+                    | pair_scores(estimate.order, hidden.values)
+                    | list_scores(contender.recommend(profile, everything), hidden, split.scale),
+                )
+                progress(0.5 + (step + (place + 1) / len(users[count])) / len(given) / 2)
+            times[count, name] = {"fit_seconds": contender.fit_seconds, "predict_seconds": seconds}
+    return [
+        {
+            "model": name,
+            "given": count,
+            "users": len(users[count]),
+            "skipped": len(split.test) - len(users[count]),
+            "versus": models[0],
+            **figures,
+            **times[count, name],
+        }
+        for count in given
+        for name, figures in compare(tallies[count], METRICS, seed).items()
+    ]
