@@ -18,6 +18,7 @@ from models.selection.ranking import best
 _SHORTLIST = 100  # the items that the user is most likely to know
 _FAMILIARITY_WEIGHT = 3.0
 _LEAST_TELLING = 0.01  # nats; scaling up less than this would let one odd rater choose the questions
+_LONG_SHOT = 0.15  # of the best chance of an answer; questions fade out below it
 
 Gain = Callable[[Ints], Floats]
 
@@ -49,6 +50,7 @@ def _lessons(user: Portrait, candidates: Ints, gain: Gain, size: int) -> tuple[I
     likeliest = np.sort(best(knows, size))
     items, knows = candidates[likeliest], knows[likeliest]
     information = user.familiarity.audiences.information(user.memberships, items)
+    information *= np.minimum(knows / (_LONG_SHOT * knows.max(initial=1e-9)), 1) ** 2
     return items, gain(items) * knows, information * knows**0.1 * user.belief.liking(items) ** 0.7
 
 

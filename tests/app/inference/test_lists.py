@@ -122,9 +122,15 @@ def test_similar_items(client, trained):
     assert (reply["model_version"], reply["known"], reply["items"][0].keys()) == (1, True, FIELDS)
     assert sorted(ids(reply["items"][:-1])) == sorted(ITEMS[3:])
     assert reply["items"][-1]["item"] == "new"
-    # Neighbours go by who rates what. Every user here has 12 ratings, and so the same weight.
-    raters = {item: {user for user, rated, _ in invented_ratings() if rated == item} for item in ITEMS}
-    nearness = {i: len(raters[i] & raters["i0"]) / (len(raters[i]) / 12**0.5 + 1) ** 0.5 for i in ITEMS[3:]}
+    # Every user here has 12 ratings, and so the same weight.
+    interest = {item: {} for item in ITEMS}
+    for user, item, rating in invented_ratings():
+        interest[item][user] = 1 if rating >= 4 else 0.1 if rating <= 2 else 0.3
+
+    def common(first, second):
+        return sum(value * interest[second].get(user, 0) for user, value in interest[first].items()) / 12**0.5
+
+    nearness = {item: round(common("i0", item) / (common(item, item) + 1) ** 0.5, 5) for item in ITEMS[3:]}
     assert [nearness[item] for item in ids(reply["items"][:-1])] == sorted(nearness.values(), reverse=True)
     assert len(similar(item="i0")["items"]) == 10
 
