@@ -44,7 +44,7 @@ def plot(rows: Sequence[Row], path: Path) -> None:
     for place, ((prefix, metric), shown) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(lines, columns, place)
         axes.set(title=prefix + _TITLES[metric], xlabel=along)
-        axes.locator_params(axis="x", integer=True)
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
         axes.grid(alpha=0.3)
         for number, name in enumerate(rivals):
             if not (points := [row for row in shown if row[rival] == name and row[metric] is not None]):

@@ -101,3 +101,10 @@ def test_a_plot_without_matplotlib_names_the_extra(monkeypatch, capsys):
 def test_the_other_commands_load_no_baseline():
     code = "import sys, app.cli.main, app.main; sys.exit('models.baselines' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_plot_of_one_count_has_no_fractional_ticks(folder):
+    assert run(["evaluate", "given-n", "r.csv", "--models", "bias", "--given", "5", "--plot", "p.svg"]) == 0
+    drawing = (folder / "p.svg").read_text()  # each label stands in a comment
+    assert "<!-- 5 -->" in drawing
+    assert "<!-- 4.9 -->" not in drawing
