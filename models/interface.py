@@ -1,9 +1,10 @@
 """What every rating model offers: fold a user in, then predict."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
+from scipy import sparse
 
 from models.arrays import Arrays, Floats, Ints, Mask
 from models.data.evidence import Evidence
@@ -65,6 +66,9 @@ class Belief(Opinion, Protocol):
 
     def probabilities(self, items: Ints) -> Floats:
         """P(rating | item), as [item, value of the scale]."""
+
+    def newcomer_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+        """The same for items that the model never saw, from their rows of [item, category]."""
 
     def liking(self, items: Ints) -> Floats:
         """P(a rating in the scale's top quarter), for whole catalogues at a time."""

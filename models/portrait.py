@@ -53,3 +53,8 @@ class Portrait:
         return rows_times(
             traits, items, (self.votes @ traits[rated] / np.sqrt(len(rated) + 1)).astype(np.float32)
         )
+
+    def kinship(self, items: Ints) -> Floats:
+        """The same for its categories."""
+        rated = self.evidence.items
+        return self.familiarity.kinship(rated, self.votes / np.sqrt(len(rated) + 1), items)

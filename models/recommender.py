@@ -1,6 +1,6 @@
 """One immutable bundle that answers every question about a user, by item id."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
+from models.data.categories import Categories
 from models.data.evidence import Evidence
 from models.data.profile import Profile
 from models.data.scale import Scale
@@ -19,6 +20,12 @@ from models.selection import STRATEGIES, Strategy, lists, questions
 from models.selection.ranking import Ranking, best
 
 _WORTH_ASKING = 0.1  # of what a stranger's first answer teaches
+
+CategoriesOf = Callable[[str], Collection[str]]
+
+
+def _uncategorised(_item: str) -> Collection[str]:
+    return ()
 
 
 @dataclass(frozen=True)
@@ -43,11 +50,18 @@ class Recommender:
     def portrait(self, evidence: Evidence) -> Portrait:
         return Portrait(evidence, self.ratings, self.familiarity)
 
-    def predict(self, profile: Profile, item_ids: Sequence[str]) -> Predictions:
-        """An item that was not trained on is predicted from the prior over items."""
-        items = self.items.positions(item_ids)
-        probabilities = self._user(profile).belief.probabilities(items)
-        return Predictions.of(probabilities, self.scale.values, items != UNKNOWN)
+    def predict(
+        self, profile: Profile, item_ids: Sequence[str], categories_of: CategoriesOf = _uncategorised
+    ) -> Predictions:
+        """An item that was not trained on is predicted from the prior for its categories."""
+        items, belief = self.items.positions(item_ids), self._user(profile).belief
+        probabilities, known = belief.probabilities(items), items != UNKNOWN
+        if not known.all() and len(names := self.familiarity.categories.names):
+            new = np.flatnonzero(~known)
+            categories = Categories.among(names, (categories_of(item_ids[place]) for place in new.tolist()))
+            told = np.diff(categories.starts) > 0
+            probabilities[new[told]] = belief.newcomer_probabilities(categories.as_matrix())[told]
+        return Predictions.of(probabilities, self.scale.values, known)
 
     def unknown_items(self, profile: Profile) -> list[str]:
         """Rated in the profile, but of no use to this model."""

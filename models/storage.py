@@ -9,9 +9,9 @@ from dataclasses import asdict
 import numpy as np
 
 from models.arrays import Arrays, prefixed, under
+from models.average import MEMBER_KINDS, Average
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
-from models.decoupled.model import DecoupledModel
 from models.errors import DamagedModel
 from models.familiarity.model import Familiarity
 from models.interface import RatingModel
@@ -20,7 +20,7 @@ from models.recommender import Recommender
 FORMAT = 1
 _MAGIC = b"FORETASTE"
 _HEADER = struct.Struct(f">{len(_MAGIC)}sH32s")
-_KINDS: dict[str, type[RatingModel]] = {DecoupledModel.kind: DecoupledModel}
+_KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Average}
 
 
 def to_bytes(recommender: Recommender) -> bytes:
@@ -28,6 +28,7 @@ def to_bytes(recommender: Recommender) -> bytes:
         "kind": recommender.ratings.kind,
         "scale": asdict(recommender.scale),
         "items": recommender.items.ids,
+        "categories": recommender.familiarity.categories.names.ids,
         "record": recommender.record,
     }
     arrays: Arrays = {
@@ -67,7 +68,9 @@ def from_bytes(data: bytes) -> Recommender:
         under("ratings/", arrays), Scale(**description["scale"])
     )
     items = Vocabulary(description["items"])
-    familiarity = Familiarity.from_arrays(under("familiarity/", arrays))
+    familiarity = Familiarity.from_arrays(
+        under("familiarity/", arrays), Vocabulary(description["categories"])
+    )
     if {ratings.item_count, len(arrays["raters"]), *familiarity.item_counts} != {len(items)}:
         raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
     return Recommender(items, arrays["raters"], ratings, familiarity, arrays["blend"], description["record"])

@@ -1,16 +1,17 @@
 """From ratings to a recommender: trials on held-out users first, and then the fit that is kept."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from models import auto
 from models.arrays import Progress, no_progress, part_of
 from models.data.ratings import Ratings
-from models.decoupled.settings import preset
-from models.decoupled.training import fit
 from models.evaluation.holdout import plan_folds, trials
 from models.evaluation.report import Report
 from models.familiarity.model import Familiarity
+from models.fitting import Recipe, fit_recipe
 from models.options import TrainingOptions
 from models.recommender import Recommender
 from models.selection.lists import DEFAULT_BLEND, SIGNS
@@ -22,18 +23,24 @@ _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 def train(ratings: Ratings, options: TrainingOptions, progress: Progress = no_progress) -> Recommender:
     """The same ratings and options give the same model. An exception from `progress` ends the work."""
     folds, report = plan_folds(ratings, options.seed), Report()
+    recipe: Recipe = [(options, 1.0)]
+    record: dict[str, Any] = {"model": options.model, "seed": options.seed, "sizes": options.sizes}
+    if options.model == "auto":
+        recipe, record["compared"] = auto.choose(ratings, folds, options, part_of(progress, 0, 0.5))
+        progress = part_of(progress, 0.5, 1)
+
     held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
     refit = not folds or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
     step = 1 / (len(folds) + 2 * refit)  # the full committee takes about twice as long as a trial's
     for number, fold in enumerate(folds):
         others = ratings.of_users(~fold)
         span = part_of(progress, number * step, (number + 1) * step)
-        model = fit_parts(others, options, span, most_restarts=_TRIAL_RESTARTS if refit else None)
+        model = fit_parts(others, recipe, span, most_restarts=_TRIAL_RESTARTS if refit else None)
         report.add(model, others, trials(ratings, fold, options.seed))
     if refit:
-        model = fit_parts(ratings, options, part_of(progress, len(folds) * step, 1))
+        model = fit_parts(ratings, recipe, part_of(progress, len(folds) * step, 1))
     blend = report.blend()
-    record = model.record | {
+    record |= model.record | {
         "users": ratings.user_count,
         "items": ratings.item_count,
         "ratings": len(ratings),
@@ -44,19 +51,14 @@ def train(ratings: Ratings, options: TrainingOptions, progress: Progress = no_pr
 
 
 def fit_parts(
-    ratings: Ratings, options: TrainingOptions, progress: Progress, most_restarts: int | None = None
+    ratings: Ratings, recipe: Recipe, progress: Progress, most_restarts: int | None = None
 ) -> Recommender:
     """The rating model and familiarity, with the default blend."""
-    settings = preset(options, ratings)
-    if most_restarts is not None:
-        settings = replace(settings, restarts=min(settings.restarts, most_restarts))
-    familiarity = Familiarity.fit(ratings, options.seed, part_of(progress, 0, 0.25), most_restarts)
-    model, history = fit(ratings, settings, options.seed, part_of(progress, 0.25, 1))
+    familiarity = Familiarity.fit(ratings, recipe[0][0].seed, part_of(progress, 0, 0.25), most_restarts)
+    fitted = fit_recipe(ratings, recipe, part_of(progress, 0.25, 1), most_restarts)
     record = {
-        "model": options.model,
-        "seed": options.seed,
-        "settings": asdict(settings),
-        "metrics": {"training_log_loss": history[-1]},
-        "history": history,
+        "settings": fitted.settings,
+        "metrics": {"training_log_loss": fitted.history[-1]},
+        "history": fitted.history,
     }
-    return Recommender(ratings.vocabulary, ratings.per_item, model, familiarity, DEFAULT_BLEND, record)
+    return Recommender(ratings.vocabulary, ratings.per_item, fitted.model, familiarity, DEFAULT_BLEND, record)

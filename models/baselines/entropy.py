@@ -91,7 +91,7 @@ def decoupled_fitter(model: DecoupledModel) -> Fitter:
     arrays = model.to_arrays()
     unsmoothed = DecoupledModel.from_arrays(
         arrays
-        | {name: arrays[name] * _NO_PRIOR for name in ("taste_prior", "style_prior")}
+        | {name: arrays[name] * _NO_PRIOR for name in ("taste_prior", "style_prior", "choices/links")}
         | {"leave_one_out": np.array(False), "fold_in_steps": np.array(30)},
         model.scale,
     )

@@ -2,8 +2,8 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from models.arrays import Floats, Ints, Mask
+from models.data.categories import Categories
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.errors import ModelError
@@ -29,6 +30,7 @@ class Ratings:
     bins: Ints  # positions in `scale.values`
     vocabulary: Vocabulary
     scale: Scale
+    categories: Categories
 
     def __len__(self) -> int:
         return len(self.items)
@@ -70,27 +72,26 @@ class Ratings:
 
     def blocks(self, parts: int) -> list[slice]:
         """At most `parts` runs of users, with about as many ratings each."""
-        return _user_blocks(self.starts, parts)
+        return even_blocks(self.starts, parts)
 
     def of_block(self, users: slice) -> "Ratings":
         """A run of users, sharing this memory."""
         starts = self.starts[users.start : users.stop + 1]
         rows = slice(starts[0], starts[-1])
-        return Ratings(
-            starts - starts[0],
-            self.items[rows],
-            self.values[rows],
-            self.bins[rows],
-            self.vocabulary,
-            self.scale,
-        )
+        return self._part(starts - starts[0], rows)
 
     def of_users(self, chosen: Mask) -> "Ratings":
         """A copy of some users. It keeps the whole vocabulary, so an item may have no rating."""
         rows = np.repeat(chosen, self.per_user)
         starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
-        return Ratings(
-            starts, self.items[rows], self.values[rows], self.bins[rows], self.vocabulary, self.scale
+        return self._part(starts, rows)
+
+    def with_categories(self, listed: Mapping[str, Collection[str]]) -> "Ratings":
+        return replace(self, categories=Categories.of(self.vocabulary, listed))
+
+    def _part(self, starts: Ints, rows: slice | Mask) -> "Ratings":
+        return replace(
+            self, starts=starts, items=self.items[rows], values=self.values[rows], bins=self.bins[rows]
         )
 
 
@@ -121,17 +122,18 @@ class RatingsBuilder:
         items = np.frombuffer(self._items, dtype=np.int32)
         values = np.frombuffer(self._values, dtype=np.float32)
         bins = np.empty(len(items), dtype=np.uint8)
-        for users in _user_blocks(starts, len(items) // _CHUNK + 1):
+        for users in even_blocks(starts, len(items) // _CHUNK + 1):
             sizes = np.diff(starts[users.start : users.stop + 1])
             rows = slice(starts[users.start], starts[users.stop])
             item, bin_ = position[items[rows]], scale.bins(values[rows])
             user = np.repeat(np.arange(len(sizes)), sizes)
             order = np.argsort((user * len(scale.values) + bin_) * len(vocabulary) + item)
             items[rows], values[rows], bins[rows] = item[order], values[rows][order], bin_[order]
-        return Ratings(starts, items, values, bins, vocabulary, scale)
+        return Ratings(starts, items, values, bins, vocabulary, scale, Categories.none(len(vocabulary)))
 
 
-def _user_blocks(starts: Ints, parts: int) -> list[slice]:
+def even_blocks(starts: Ints, parts: int) -> list[slice]:
+    """At most `parts` runs of rows, with about as many entries each."""
     cuts = np.unique(starts.searchsorted(np.linspace(0, starts[-1], parts + 1))).tolist()
     return list(map(slice, cuts, cuts[1:]))
 

@@ -123,8 +123,7 @@ def _drain(partial: Floats, totals: Floats) -> None:
 def update_classes(
     classes: Floats,  # [item, class], updated in place
     gradients: Floats,  # [shard, item, class], cleared for the next sweep
-    bands: Ints,
-    priors: Floats,  # [band, class]
+    priors: Floats,  # [item, class]
     floor: float,
     width: Width,
 ) -> None:
@@ -135,6 +134,6 @@ def update_classes(
         for shard in range(len(gradients)):
             gradient += load(gradients, (shard, item), width)
             store(gradients, (shard, item), nothing)
-        counts = load(classes, item, width) * gradient + load(priors, bands[item], width)
+        counts = load(classes, item, width) * gradient + load(priors, item, width)
         if total(counts) > 0:
             store(classes, item, _updated(counts, floor))

@@ -1,19 +1,23 @@
 """A trained committee of decoupled models. It holds nothing about any training user."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
-from models.arrays import Arrays, Floats, Ints, normalised
+from models.arrays import Arrays, Floats, Ints, normalised, prefixed, under
 from models.compute.lanes import padded, width_for
 from models.compute.products import rows_times
+from models.data.choices import Choices
 from models.data.evidence import Evidence
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.decoupled import fold_in
 from models.interface import Estimate
+
+_LEAST_OF_PRIOR = 0.1  # a linear shift must not take a taste or a class away altogether
 
 
 class DecoupledModel:
@@ -30,6 +34,8 @@ class DecoupledModel:
         taste_prior: Floats,  # [member, taste], as pseudo-counts
         style_prior: Floats,  # [member, style]
         class_moments: Floats,  # [member, class, class]: the mean of Q Qᵀ over the training ratings
+        category_effects: Floats,  # [category, member × class]
+        choices: Choices,  # linked to member × (taste, then style)
         fold_in_steps: int,
         leave_one_out: bool,
     ) -> None:
@@ -42,18 +48,21 @@ class DecoupledModel:
         self.classes = padded(classes, self.width)
         self.liking = padded(liking.swapaxes(1, 3), self.width)
         self.voicing = padded(voicing.swapaxes(1, 3), self.width)
-        self.class_moments = class_moments
+        self.class_moments, self.category_effects, self._choices = class_moments, category_effects, choices
         self.liked = scale.liked(scale.values).astype(np.float32)
-        self._priors = np.stack([padded(taste_prior, self.width), padded(style_prior, self.width)], axis=1)
+        self._priors = self._as_counts(np.hstack([taste_prior, style_prior]))
+        links = self._as_counts(choices.links.reshape(len(choices.links), len(liking), -1))
+        self._leanings = replace(choices, links=links.reshape(len(links), -1))
 
     def fold_in(self, evidence: Evidence) -> "DecoupledBelief":
+        shift = self._leanings.shift(np.sort(evidence.items[~evidence.prompted])).reshape(self._priors.shape)
         counts = fold_in.fold_in(
             evidence.items,
             self.scale.bins(evidence.values),
             self.classes,
             self.liking,
             self.voicing,
-            self._priors,
+            np.maximum(self._priors + shift, _LEAST_OF_PRIOR * self._priors),
             self._steps,
             self._leave_one_out,
             self.width,
@@ -68,13 +77,22 @@ class DecoupledModel:
             "taste_prior": self._priors[:, 0, : self._taste_count],
             "style_prior": self._priors[:, 1, : self._style_count],
             "class_moments": self.class_moments,
+            "category_effects": self.category_effects,
+            **prefixed("choices/", asdict(self._choices)),
             "fold_in_steps": np.array(self._steps),
             "leave_one_out": np.array(self._leave_one_out),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, scale: Scale) -> Self:
-        return cls(scale, **arrays)  # type: ignore[arg-type]
+        tables = {name: array for name, array in arrays.items() if "/" not in name}
+        return cls(scale, **tables, choices=Choices(**under("choices/", arrays)))  # type: ignore[arg-type]
+
+    def _as_counts(self, mixes: Floats) -> Floats:
+        """From tastes and then styles in one row, to a vector for each."""
+        return np.stack(
+            [padded(part, self.width) for part in np.split(mixes, [self._taste_count], -1)], axis=-2
+        )
 
 
 @dataclass(frozen=True)
@@ -85,6 +103,17 @@ class DecoupledBelief:
     def probabilities(self, items: Ints) -> Floats:
         classes = self.model.classes[items].reshape(len(items), self._by_class.shape[1])
         return normalised((classes @ self._by_class.T).astype(np.float64))
+
+    def newcomer_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+        members, size, _ = self.model.class_moments.shape
+        typical = self.model.classes[UNKNOWN, :, :size]
+        shifts = (categories @ self.model.category_effects).reshape(categories.shape[0], members, size)
+        classes = padded(
+            normalised(np.maximum(typical + shifts, _LEAST_OF_PRIOR * typical)), self.model.width
+        )
+        return normalised(
+            (classes.reshape(len(classes), self._by_class.shape[1]) @ self._by_class.T).astype(np.float64)
+        )
 
     def estimate(self, items: Ints) -> Estimate:
         return Estimate.of(self.probabilities(items), self.model.scale, items != UNKNOWN)

@@ -27,8 +27,8 @@ class Settings:
     # Without priors, these keep a probability from sticking at zero.
     mix_floor: float = 0.0
     table_floor: float = 0.0
-    # A new user's pseudo-counts in all, around the population's mean; None is one per class.
-    fold_in_prior: float | None = None
+    # A new user starts from the population and from what they chose to rate, or else from one count each.
+    learned_fold_in_prior: bool = False
     fold_in_steps: int = 30
     leave_one_out: bool = False
 
@@ -58,16 +58,16 @@ def preset(options: TrainingOptions, ratings: Ratings) -> Settings:
         settings = Settings(
             item_classes=16,
             tastes=16,
-            styles=8,
-            levels=min(max(values, 5), 7),
+            styles=16,
+            levels=8,
             restarts=8 if len(ratings) < _SMALL_DATA else 4,
-            iterations=120,
+            iterations=80,
             ordered_start=True,
-            user_prior=1.0,
-            item_prior=1.25,
-            table_prior=0.12,
-            fold_in_prior=1.0,
+            user_prior=0.7,
+            item_prior=3.0,
+            table_prior=0.05,
+            learned_fold_in_prior=True,
             fold_in_steps=15,
             leave_one_out=True,
         )
-    return replace(settings, **options.sizes)  # type: ignore[arg-type]
+    return replace(settings, **options.sizes_for("dm"))  # type: ignore[arg-type]

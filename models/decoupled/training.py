@@ -1,17 +1,19 @@
 """EM for a committee of restarts, each swept in shards of users on all cores."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy import sparse
 
 from models.arrays import Floats, Progress, no_progress, normalised
 from models.compute.lanes import aligned_zeros, padded, width_for
 from models.compute.threads import all_cores
+from models.data.choices import Choices, say_of_users
+from models.data.features import ItemFeatures
 from models.data.ratings import Ratings
 from models.decoupled import kernel
+from models.decoupled.confidence import choose_prior_mass
 from models.decoupled.model import DecoupledModel
 from models.decoupled.parameters import Parameters, starts
 from models.decoupled.settings import Settings
@@ -20,6 +22,7 @@ _RATINGS_PER_SHARD = 250_000
 _MOST_SHARDS = 16
 _PRIOR_EVERY = 5  # iterations
 _LEAST_PRIOR_SHARE = 1e-4  # an unused class stays reachable, and clear of slow subnormal numbers
+_LEAST_CLASS_SHARE = 2e-3  # a linear regression can predict less than none
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,12 @@ class Restart:
     """One run of EM. An iteration is `anneal`, a `sweep` of every shard in any order, then `maximise`."""
 
     def __init__(
-        self, ratings: Ratings, initial: Parameters, settings: Settings, dtype: DTypeLike = np.float32
+        self,
+        ratings: Ratings,
+        features: ItemFeatures,
+        initial: Parameters,
+        settings: Settings,
+        dtype: DTypeLike = np.float32,
     ) -> None:
         self._settings, self._dtype = settings, dtype
         self._width = width = width_for(settings.item_classes, settings.tastes, settings.styles)
@@ -51,11 +59,7 @@ class Restart:
         self._class_gradients = aligned_zeros((len(blocks), *self._classes.shape), dtype)
         self._set_tables(initial.liking.astype(np.float64), initial.voicing.astype(np.float64))
 
-        # Rarely rated items tend to be worse, so each doubling of the rating count has its own prior.
-        doublings = np.log2(np.maximum(ratings.per_item, 1)).astype(np.int64)
-        _, self.bands, sizes = np.unique(doublings, return_inverse=True, return_counts=True)
-        shares = (1 / sizes[self.bands]).astype(dtype)
-        self._band_means = sparse.csr_array((shares, (self.bands, np.arange(ratings.item_count))))
+        self._features = features
         self.centre_priors()
 
     @property
@@ -70,11 +74,12 @@ class Restart:
         )
 
     def centre_priors(self) -> None:
-        """Move each prior's mean to the mean of the rows that it governs."""
+        """Move the users' prior to their mean, and each item's to what its features predict."""
         sizes = self._settings
         self.typical_tastes = _reachable(self._tastes.mean(axis=0, dtype=np.float64)[: sizes.tastes])
         self.typical_styles = _reachable(self._styles.mean(axis=0, dtype=np.float64)[: sizes.styles])
-        self.typical_classes = _reachable((self._band_means @ self._classes)[:, : sizes.item_classes])
+        classes = self._classes[:, : sizes.item_classes]
+        self.typical_classes = normalised(np.maximum(self._features.explain(classes), _LEAST_CLASS_SHARE))
         self._user_priors = sizes.user_prior * np.stack(
             [self._padded(self.typical_tastes), self._padded(self.typical_styles)]
         )
@@ -113,7 +118,7 @@ class Restart:
     def maximise(self, parts: list[Gradients]) -> None:
         sizes = self._settings
         kernel.update_classes(
-            self._classes, self._class_gradients, self.bands, self._class_priors, sizes.mix_floor, self._width
+            self._classes, self._class_gradients, self._class_priors, sizes.mix_floor, self._width
         )
         d_liking = np.sum([part.liking for part in parts], axis=0)[..., : sizes.item_classes]
         d_voicing = np.sum([part.voicing for part in parts], axis=0)[..., : sizes.styles]
@@ -154,12 +159,14 @@ def iterate(committee: list[Restart], inverse_temperature: float, pool: Executor
 
 
 def fit(
-    ratings: Ratings, settings: Settings, seed: int, progress: Progress = no_progress
+    ratings: Ratings, features: ItemFeatures, settings: Settings, seed: int, progress: Progress = no_progress
 ) -> tuple[DecoupledModel, list[float]]:
     """The model, and the training log loss per rating at each iteration after annealing."""
     history = []
     with all_cores() as pool:
-        committee = [Restart(ratings, initial, settings) for initial in starts(ratings, settings, seed)]
+        committee = [
+            Restart(ratings, features, initial, settings) for initial in starts(ratings, settings, seed)
+        ]
         for iteration in range(1, settings.iterations + 1):
             inverse_temperature = settings.inverse_temperature(iteration - 1)
             log_likelihood = iterate(committee, inverse_temperature, pool)
@@ -168,29 +175,45 @@ def fit(
             if iteration % _PRIOR_EVERY == 0:
                 list(pool.map(Restart.centre_priors, committee))
             progress(iteration / settings.iterations)
-    return _model(committee, ratings, settings), history
+        return _model(committee, ratings, features, settings, seed), history
 
 
-def _model(committee: list[Restart], ratings: Ratings, settings: Settings) -> DecoupledModel:
-    def prior(typical: Floats) -> Floats:
-        return np.ones_like(typical) if settings.fold_in_prior is None else settings.fold_in_prior * typical
+def _model(
+    committee: list[Restart], ratings: Ratings, features: ItemFeatures, settings: Settings, seed: int
+) -> DecoupledModel:
+    members = [run.parameters for run in committee]
+    classes = np.stack([member.classes for member in members], axis=1)
+    typical, effects = features.newcomer(classes.reshape(len(classes), -1))
+    popularity = (ratings.per_item / len(ratings)).astype(np.float32)[:, None]
+    mixes = np.hstack([np.hstack([member.tastes, member.styles]) for member in members])
+    everyone = say_of_users(ratings) @ mixes
+    choices = Choices.fit(ratings, features, mixes - everyone)
+    tables = {
+        "classes": np.concatenate([classes, typical.reshape(1, *classes.shape[1:])]),
+        "liking": np.stack([member.liking for member in members]),
+        "voicing": np.stack([member.voicing for member in members]),
+        "class_moments": np.stack([member.classes.T @ (member.classes * popularity) for member in members]),
+        "category_effects": effects,
+    }
 
-    def moments(classes: Floats) -> Floats:
-        return classes.T @ (classes * (ratings.per_item / len(ratings)).astype(np.float32)[:, None])
+    def with_prior(prior: Floats, links: Floats) -> DecoupledModel:
+        taste_prior, style_prior = np.split(prior.reshape(len(members), -1), [settings.tastes], axis=1)
+        return DecoupledModel(
+            ratings.scale,
+            **tables,
+            taste_prior=taste_prior,
+            style_prior=style_prior,
+            choices=replace(choices, links=links),
+            fold_in_steps=settings.fold_in_steps,
+            leave_one_out=settings.leave_one_out,
+        )
 
-    return DecoupledModel(
-        scale=ratings.scale,
-        classes=np.stack(
-            [np.vstack([run.parameters.classes, run.typical_classes[:1]]) for run in committee], 1
-        ),
-        liking=np.stack([run.parameters.liking for run in committee]),
-        voicing=np.stack([run.parameters.voicing for run in committee]),
-        taste_prior=np.stack([prior(run.typical_tastes) for run in committee]),
-        style_prior=np.stack([prior(run.typical_styles) for run in committee]),
-        class_moments=np.stack([moments(run.parameters.classes) for run in committee]),
-        fold_in_steps=settings.fold_in_steps,
-        leave_one_out=settings.leave_one_out,
-    )
+    def with_mass(mass: float) -> DecoupledModel:
+        return with_prior(mass * everyone, mass * choices.links)
+
+    if not settings.learned_fold_in_prior:
+        return with_prior(np.ones_like(everyone), np.zeros_like(choices.links))
+    return with_mass(choose_prior_mass(with_mass, ratings, seed))
 
 
 def _reachable(shares: Floats) -> Floats:

@@ -15,7 +15,7 @@ from models.selection.ranking import best
 _CONTENDERS = 100  # only the top of a list matters, so only the order there is learned
 _PULL_TO_DEFAULT = 2.0
 # Whatever the data says, a list stays personal, well liked and well known.
-_BOUNDS = ((0.1, 2.0), (0.5, 3.0), (-0.3, 0.6), (0.5, 6.0), (0.2, 3.0))
+_BOUNDS = ((0.1, 2.0), (0.5, 3.0), (-0.3, 0.6), (0.5, 6.0), (0.2, 3.0), (0.3, 3.0))
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.portrait import Portrait
 
-SIGNS = ("knows", "likes", "popularity", "closeness", "affinity")
-DEFAULT_BLEND = np.array([0.7, 0.8, 0.1, 1.2, 0.8])
+SIGNS = ("knows", "likes", "popularity", "closeness", "affinity", "kinship")
+DEFAULT_BLEND = np.array([0.7, 0.8, 0.1, 1.2, 0.8, 0.7])
 # A stranger is best served by the chance of both knowing and liking an item.
-_STRANGER_BLEND, _ENOUGH_RATINGS = np.array([1.0, 1.0, 0.0, 1.0, 0.5]), 5
+_STRANGER_BLEND, _ENOUGH_RATINGS = np.array([1.0, 1.0, 0.0, 1.0, 0.5, 0.7]), 5
 # Questions are about famous items, so their answers say less for fame than volunteered ratings do.
-_ANSWERS_BLEND = np.array([0.9, 1.0, -0.3, 1.0, 0.7])
+_ANSWERS_BLEND = np.array([0.9, 1.0, -0.3, 1.0, 0.7, 1.0])
 _FLOORS = np.array([[0], [1e-6], [1e-7]], dtype=np.float32)
 _AVERSION = 3.0
 _MOST_REASONS = 3
@@ -22,7 +22,7 @@ def signs(user: Portrait, items: Ints) -> Floats:
     table = np.empty((len(SIGNS), len(items)), dtype=np.float32)
     table[0], table[1] = user.knows(items), user.belief.liking(items)
     table[2], table[3] = user.familiarity.audiences.popularity[items], np.maximum(user.closeness[items], 0)
-    table[4] = user.affinity(items)
+    table[4], table[5] = user.affinity(items), user.kinship(items)
     np.log(np.maximum(table[:3], _FLOORS), out=table[:3])
     return table
 

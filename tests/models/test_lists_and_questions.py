@@ -42,7 +42,9 @@ def test_favourites_give_a_personal_list_with_reasons(model, everything):
     assert (limited.items, limited.because) == (found.items, [["space04"]] * 5)
 
 
-@pytest.mark.parametrize("blend", [DEFAULT_BLEND, [2, 0.5, -0.3, 0.5, 0.2], [0.1, 0.5, -0.3, 6, 3]], ids=str)
+@pytest.mark.parametrize(
+    "blend", [DEFAULT_BLEND, [2, 0.5, -0.3, 0.5, 0.2, 0.3], [0.1, 0.5, -0.3, 6, 3, 3]], ids=str
+)
 def test_the_same_items_disliked_give_another_list(model, everything, blend):
     blended = replace(model, blend=np.array(blend))
     loved, hated = (

@@ -12,7 +12,7 @@ from models.data.evidence import Evidence
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.options import MODEL_NAMES, TrainingOptions
-from models.training import fit_parts
+from models.training import train
 from tests.models.planted import STARS, random_ratings, ratings_from
 
 pytestmark = [
@@ -24,7 +24,7 @@ ITEMS = np.append(np.arange(20), UNKNOWN)
 
 def fit(name, ratings, seed=0):
     if name in MODEL_NAMES:
-        return fit_parts(ratings, TrainingOptions(model=name, seed=seed), no_progress).ratings
+        return train(ratings, TrainingOptions(model=name, seed=seed), no_progress).ratings
     return BASELINES[name](ratings, seed)
 
 

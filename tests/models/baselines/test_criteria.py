@@ -11,7 +11,7 @@ from models.data.evidence import Evidence
 from models.decoupled.model import DecoupledModel
 from models.errors import ModelError
 from models.options import TrainingOptions
-from models.training import fit_parts
+from models.training import train
 from tests.models.planted import World, ratings_from
 
 RATINGS = World(items=12).ratings(users=80, count=8)
@@ -24,7 +24,7 @@ CANDIDATES = np.arange(3, 8)
 def model(request):
     if request.param in BASELINES:
         return BASELINES[request.param](RATINGS, 0)
-    return fit_parts(RATINGS, TrainingOptions(model=request.param), no_progress).ratings
+    return train(RATINGS, TrainingOptions(model=request.param), no_progress).ratings
 
 
 @pytest.mark.parametrize("name", CRITERION_NAMES)

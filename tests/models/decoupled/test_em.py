@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from models.arrays import normalised
+from models.data.features import ItemFeatures
 from models.decoupled import training
 from models.decoupled.parameters import Parameters, starts
 from models.decoupled.settings import Settings
@@ -64,7 +65,7 @@ def log_likelihood(ratings, now):
 def test_one_step_equals_the_papers_equations(pool, beta, dtype, tolerance):
     ratings = random_ratings(1, users=12, items=9)
     old = initial(ratings, PLAIN, 2)
-    restart = training.Restart(ratings, old, PLAIN, dtype)
+    restart = training.Restart(ratings, ItemFeatures(ratings, 0), old, PLAIN, dtype)
     training.iterate([restart], beta, pool)
     for name, expected in step_by_the_paper(ratings, old, beta).items():
         np.testing.assert_allclose(getattr(restart.parameters, name), expected, rtol=tolerance, err_msg=name)
@@ -75,7 +76,7 @@ def test_shards_blocks_and_wide_rows_change_nothing(pool, monkeypatch):
     settings = replace(PLAIN, item_classes=17, tastes=1, styles=1, levels=2)
     ratings = random_ratings(3, users=700, items=6)
     old = initial(ratings, settings, 4)
-    restart = training.Restart(ratings, old, settings)
+    restart = training.Restart(ratings, ItemFeatures(ratings, 0), old, settings)
     assert len(restart.shards) == 2
     assert training.iterate([restart], 1, pool) == pytest.approx(log_likelihood(ratings, old), rel=1e-6)
     for name, expected in step_by_the_paper(ratings, old, 1).items():
@@ -87,14 +88,16 @@ def test_shards_blocks_and_wide_rows_change_nothing(pool, monkeypatch):
 def test_the_objective_never_falls(pool, seed, strength):
     settings = replace(PLAIN, user_prior=strength, item_prior=1.5 * strength, table_prior=0.3 * strength)
     ratings = random_ratings(seed)
-    restart = training.Restart(ratings, initial(ratings, settings, seed), settings, np.float64)
+    restart = training.Restart(
+        ratings, ItemFeatures(ratings, 0), initial(ratings, settings, seed), settings, np.float64
+    )
 
     def objective():
         now = restart.parameters
         pseudo_counts = [
             (now.tastes, settings.user_prior * restart.typical_tastes),
             (now.styles, settings.user_prior * restart.typical_styles),
-            (now.classes, settings.item_prior * restart.typical_classes[restart.bands]),
+            (now.classes, settings.item_prior * restart.typical_classes),
             (now.liking, settings.table_prior),
             (now.voicing, settings.table_prior),
         ]

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import digamma
 
 from models.arrays import normalised
+from models.data.choices import Choices
 from models.data.evidence import Evidence
 from models.decoupled.model import DecoupledModel
 from tests.models.planted import STARS
@@ -19,7 +20,11 @@ def random_model(seed, members=1, leave_one_out=True):
     priors = 0.3 + table(members, 3), 0.3 + table(members, 2)
     tables = table(len(ITEMS) + 1, members, 4), table(members, 3, 4, 3), table(members, 2, 3, 5)
     moments = np.einsum("xmc,xmd->mcd", tables[0][:-1], tables[0][:-1]) / len(ITEMS)
-    return DecoupledModel(STARS, *tables, *priors, moments, fold_in_steps=15, leave_one_out=leave_one_out)
+    choices = Choices(*(np.zeros(shape, np.float32) for shape in ((len(ITEMS) + 1, 1), 1, (1, members * 5))))
+    side = np.zeros((0, members * 4)), choices
+    return DecoupledModel(
+        STARS, *tables, *priors, moments, *side, fold_in_steps=15, leave_one_out=leave_one_out
+    )
 
 
 def by_taste_and_style(model, member=0):

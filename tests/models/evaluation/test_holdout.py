@@ -29,9 +29,9 @@ def test_a_trial_hides_what_it_does_not_give():
 
 
 def test_a_planted_blend_is_recovered():
-    random, planted, contests = np.random.default_rng(0), np.array([0.4, 1.5, 0.2, 1.0, 0.6]), []
-    for _ in range(1500):
-        signs = random.normal(size=(5, 30))
+    random, planted, contests = np.random.default_rng(0), np.array([0.4, 1.5, 0.2, 1.0, 0.6, 0.5]), []
+    for _ in range(5000):
+        signs = random.normal(size=(6, 30))
         liked = np.arange(30) == random.choice(30, p=softmax(planted @ signs))
         contests.append(Contest(signs, np.zeros(30), liked, 1))
     np.testing.assert_allclose(fit_blend(contests), planted, atol=0.1)

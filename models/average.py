@@ -1,0 +1,82 @@
+"""Several rating models as one, which averages their predictive distributions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from models.arrays import Arrays, Floats, Ints, prefixed, under
+from models.continuous.model import ContinuousModel
+from models.data.evidence import Evidence
+from models.data.scale import Scale
+from models.data.vocabulary import UNKNOWN
+from models.decoupled.model import DecoupledModel
+from models.interface import Belief, Estimate, RatingModel
+
+MEMBER_KINDS: dict[str, type[RatingModel]] = {each.kind: each for each in (DecoupledModel, ContinuousModel)}
+
+
+@dataclass(frozen=True, eq=False)
+class Average:
+    kind: ClassVar[str] = "average"
+
+    members: list[RatingModel]
+    weights: Floats
+
+    @property
+    def scale(self) -> Scale:
+        return self.members[0].scale
+
+    @property
+    def item_count(self) -> int:
+        return self.members[0].item_count
+
+    def fold_in(self, evidence: Evidence) -> "AverageBelief":
+        return AverageBelief(self, [member.fold_in(evidence) for member in self.members])
+
+    def to_arrays(self) -> Arrays:
+        arrays: Arrays = {"weights": self.weights}
+        for number, member in enumerate(self.members):
+            arrays |= prefixed(f"{number}/{member.kind}/", member.to_arrays())
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, scale: Scale) -> Self:
+        members = [
+            kind.from_arrays(own, scale)
+            for number in range(len(arrays["weights"]))
+            for name, kind in MEMBER_KINDS.items()
+            if (own := under(f"{number}/{name}/", arrays))
+        ]
+        return cls(members, arrays["weights"])
+
+
+@dataclass(frozen=True, eq=False)
+class AverageBelief:
+    model: Average
+    beliefs: list[Belief]
+
+    def probabilities(self, items: Ints) -> Floats:
+        return self._mean(lambda belief: belief.probabilities(items))
+
+    def newcomer_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+        return self._mean(lambda belief: belief.newcomer_probabilities(categories))
+
+    def estimate(self, items: Ints) -> Estimate:
+        return Estimate.of(self.probabilities(items), self.model.scale, items != UNKNOWN)
+
+    def liking(self, items: Ints) -> Floats:
+        return self._mean(lambda belief: belief.liking(items))
+
+    def information_gain(self, items: Ints) -> Floats:
+        return self._mean(lambda belief: belief.information_gain(items))
+
+    def error_reduction(self, items: Ints) -> Floats:
+        return self._mean(lambda belief: belief.error_reduction(items))
+
+    def _mean(self, of: Callable[[Belief], Floats]) -> Floats:
+        parts = [weight * of(belief) for weight, belief in zip(self.model.weights, self.beliefs, strict=True)]
+        mean: Floats = np.sum(parts, axis=0)
+        return mean

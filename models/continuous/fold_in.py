@@ -1,0 +1,56 @@
+"""Compiled inference for one user: a Gaussian belief about their taste under each style."""
+
+import math
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.compute.jit import kernel
+from models.compute.lanes import Width, add_to, load, total, zero
+
+_ROOT_TWO, _ROOT_TWO_PI = math.sqrt(2), math.sqrt(2 * math.pi)
+
+
+@kernel
+def likelihood(mean: float, variance: float, by_level: Floats, cuts: Floats) -> tuple[float, float, float]:
+    """Z = P(the rating) for a liking ~ N(mean, variance), and ∂ log Z and −∂² log Z in the mean."""
+    deviation = math.sqrt(variance)
+    chance, first, second = by_level[0], 0.0, 0.0
+    for cut in range(len(cuts)):
+        distance, rise = (mean - cuts[cut]) / deviation, by_level[cut + 1] - by_level[cut]
+        density = rise * math.exp(-distance * distance / 2) / _ROOT_TWO_PI
+        chance += rise * math.erfc(-distance / _ROOT_TWO) / 2
+        first += density / deviation
+        second -= distance * density / variance
+    return chance, first / chance, (first / chance) ** 2 - second / chance
+
+
+@kernel
+def absorb(
+    factors: Floats,  # [rating number, lane]
+    noise: Floats,
+    bins: Ints,
+    voicing: Floats,  # [style, rating, level]
+    cuts: Floats,
+    means: Floats,  # [style, lane]: the prior's on entry, and the posterior's after
+    covariances: Floats,  # [style, lane, lane], likewise
+    width: Width,
+) -> Floats:
+    """Takes in one rating after another by matching moments. Returns each style's log-likelihood."""
+    log_likelihoods, reach = np.zeros(len(means)), np.empty((1, factors.shape[1]))
+    for style in range(len(means)):
+        for n in range(len(factors)):
+            item, pull = load(factors, n, width), zero(factors, width)
+            for lane in range(factors.shape[1]):
+                pull += load(covariances, (style, lane), width) * factors[n, lane]
+            variance = total(pull * item) + noise[n]
+            mean = total(load(means, style, width) * item)
+            chance, slope, curvature = likelihood(mean, variance, voicing[style, bins[n]], cuts)
+            log_likelihoods[style] += math.log(chance)
+            add_to(means, style, pull * slope)
+            # A surprising rating would widen the belief; that is left out, so that it stays a proper one.
+            reach[:] = 0
+            add_to(reach, 0, pull * -min(max(curvature, 0.0), 1 / variance))
+            for lane in range(factors.shape[1]):
+                add_to(covariances, (style, lane), pull * reach[0, lane])
+    return log_likelihoods

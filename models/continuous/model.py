@@ -1,0 +1,154 @@
+"""A trained continuous model, and its belief about a user. It holds nothing about any training user."""
+
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from models.arrays import Arrays, Floats, Ints, normalised, prefixed, under
+from models.compute.lanes import width_for
+from models.compute.products import rows_times
+from models.continuous import fold_in
+from models.continuous.levels import cuts_for, level_chances
+from models.data.choices import Choices
+from models.data.evidence import Evidence
+from models.data.scale import Scale
+from models.data.vocabulary import UNKNOWN
+from models.interface import Estimate
+
+# An item is (bias, 1, factors …) and a user (1, offset, taste …).
+BIAS, OFFSET = 0, 1
+_LIKINGS = np.linspace(-5, 5, 41)
+_RATING_NOISE = 1.3  # a rating tells less than the liking behind it would
+_NEGLIGIBLE_STYLE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class ContinuousModel:
+    kind: ClassVar[str] = "continuous"
+
+    scale: Scale
+    factors: Floats  # [item, lane]; the last row is the prior, which UNKNOWN (-1) selects
+    noise: Floats  # [item]: 1, plus the variance that the doubt about its factors adds
+    category_effects: Floats  # [category, lane]
+    moments: Floats  # [lane, lane]: the mean of f fᵀ over the training ratings
+    shares: Floats  # [style]
+    tastes: Floats  # [style, lane]: the mean of its users
+    covariance: Floats  # [lane, lane], of users within a style
+    voicing: Floats  # [style, level, rating]
+    choices: Choices
+
+    @property
+    def item_count(self) -> int:
+        return len(self.factors) - 1
+
+    @cached_property
+    def cuts(self) -> Floats:
+        return cuts_for(self.voicing.shape[1])
+
+    def fold_in(self, evidence: Evidence) -> "ContinuousBelief":
+        # Matching moments depends a little on the order, so the order is the items' own.
+        order = np.lexsort((evidence.values, evidence.items))
+        items, bins = evidence.items[order], self.scale.bins(evidence.values[order])
+        chosen = items[~evidence.prompted[order]]
+        links = self.choices.links * self.choices.weights(len(chosen))[:, None]
+        prior = self.covariance.astype(np.float64) - len(chosen) * self.choices.links.T @ links
+        means = (self.tastes + self.choices.shift(chosen)).astype(np.float64)
+        covariances = np.tile(prior, (len(means), 1, 1))
+        observed = self.factors[items].astype(np.float64), self.noise[items], bins
+        fits = fold_in.absorb(
+            *observed, self._by_rating, self.cuts, means, covariances, width_for(len(prior))
+        )
+        shares = self.shares * np.exp(fits - fits.max())
+        likely = shares > _NEGLIGIBLE_STYLE * shares.max()
+        shares = normalised(shares[likely])
+        covariance = (shares @ covariances[likely].reshape(len(shares), -1)).reshape(prior.shape)
+        return ContinuousBelief(self, shares, means[likely], self.voicing[likely], covariance, prior, links)
+
+    def to_arrays(self) -> Arrays:
+        tables = {field.name: getattr(self, field.name) for field in fields(self)[1:-1]}
+        return tables | prefixed("choices/", asdict(self.choices))
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, scale: Scale) -> Self:
+        tables = {name: array for name, array in arrays.items() if "/" not in name}
+        return cls(scale, **tables, choices=Choices(**under("choices/", arrays)))
+
+    @cached_property
+    def _by_rating(self) -> Floats:
+        return np.ascontiguousarray(self.voicing.swapaxes(1, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class ContinuousBelief:
+    """A mixture over the likely styles, of Gaussians that share one covariance."""
+
+    model: ContinuousModel
+    shares: Floats
+    means: Floats  # [style, lane]
+    voicing: Floats
+    covariance: Floats
+    prior_covariance: Floats
+    links: Floats  # [axis, lane]: how one more chosen item would move the prior mean
+
+    def probabilities(self, items: Ints) -> Floats:
+        """Given that the user rates the item at all, which is itself a hint of their taste."""
+        factors = self.model.factors[items]
+        hint = np.einsum("nl,nl->n", self.model.choices.sights[items] @ self._hints, factors)
+        return self._distributions(factors, self.model.noise[items], hint[:, None])
+
+    def newcomer_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+        factors = self.model.factors[UNKNOWN] + categories @ self.model.category_effects
+        hint = factors @ (self.model.choices.sights[UNKNOWN] @ self._hints)
+        return self._distributions(factors, self.model.noise[UNKNOWN:], hint[:, None])
+
+    def estimate(self, items: Ints) -> Estimate:
+        return Estimate.of(self.probabilities(items), self.model.scale, items != UNKNOWN)
+
+    def liking(self, items: Ints) -> Floats:
+        """Read from one curve over the mean liking, as if every item were as uncertain as the average one."""
+        mean, curve = self._curve
+        return np.interp(rows_times(self.model.factors, items, mean), _LIKINGS, curve).astype(np.float32)
+
+    def information_gain(self, items: Ints) -> Floats:
+        """½ log(1 + v / noise), where v is the variance of the user's mean liking of the item."""
+        _, variances, noise = self._reach(items)
+        gains: Floats = np.log1p(variances / noise) / 2
+        return gains
+
+    def error_reduction(self, items: Ints) -> Floats:
+        pulls, variances, noise = self._reach(items)
+        gains: Floats = np.einsum("nl,nl->n", pulls @ self.model.moments, pulls) / (variances + noise)
+        return gains
+
+    def _distributions(self, factors: Floats, noise: Floats, hint: Floats) -> Floats:
+        deviations = np.sqrt(noise + np.einsum("nl,nl->n", factors @ self.covariance, factors))
+        levels = level_chances(factors @ self.means.T + hint, deviations[:, None, None], self.model.cuts)
+        voicing = (self.voicing * self.shares[:, None, None]).reshape(-1, self.voicing.shape[2])
+        return normalised(levels.reshape(len(factors), len(voicing)) @ voicing)
+
+    def _reach(self, items: Ints) -> tuple[Floats, Floats, Floats]:
+        factors, apart = self.model.factors[items], self.means - self.shares @ self.means
+        pulls = factors @ (self.covariance + (apart.T * self.shares) @ apart)
+        return pulls, np.einsum("nl,nl->n", pulls, factors), _RATING_NOISE * self.model.noise[items]
+
+    @cached_property
+    def _hints(self) -> Floats:
+        """What remains, after the ratings, of a shift of the prior mean."""
+        steadied = self.prior_covariance + 1e-9 * np.eye(
+            len(self.covariance)
+        )  # constant lanes have no variance
+        hints: Floats = self.links @ np.linalg.solve(steadied, self.covariance)
+        return hints
+
+    @cached_property
+    def _curve(self) -> tuple[Floats, Floats]:
+        model, mean = self.model, self.shares @ self.means
+        deviation = float(np.sqrt(1 + np.vdot(model.moments, self.covariance)))
+        levels = level_chances(
+            _LIKINGS[:, None] + (self.means - mean) @ model.moments[OFFSET], deviation, model.cuts
+        )
+        liked = self.voicing @ model.scale.liked(model.scale.values) * self.shares[:, None]
+        return mean.astype(np.float32), levels.reshape(len(levels), -1) @ liked.ravel()

@@ -1,0 +1,65 @@
+"""The catalogue's categories, which say something of an item before anyone has rated it."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from models.arrays import Floats, Ints
+from models.compute.jit import kernel
+from models.data.vocabulary import Vocabulary
+
+_MOST_CATEGORIES = 1_000  # the most used; a regression on them costs their square
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """Item i's categories are at `starts[i]:starts[i + 1]` of `members`, as positions in `names`."""
+
+    names: Vocabulary
+    starts: Ints
+    members: Ints
+
+    @classmethod
+    def of(cls, items: Vocabulary, listed: Mapping[str, Collection[str]]) -> Self:
+        own = [sorted(set(listed.get(item, ()))) for item in items.ids]
+        uses = Counter(name for names in own for name in names)
+        return cls.among(Vocabulary(name for name, _ in uses.most_common(_MOST_CATEGORIES)), own)
+
+    @classmethod
+    def among(cls, names: Vocabulary, items: Iterable[Collection[str]]) -> Self:
+        """Categories that `names` lacks are left out."""
+        kept = [sorted({name for name in own if name in names}) for own in items]
+        members = names.positions(name for own in kept for name in own)
+        return cls(names, np.cumsum([0, *map(len, kept)]), members.astype(np.int32))
+
+    @classmethod
+    def none(cls, item_count: int) -> Self:
+        return cls(Vocabulary([]), np.zeros(item_count + 1, dtype=np.int64), np.empty(0, dtype=np.int32))
+
+    def as_matrix(self) -> "sparse.csr_array[Any]":
+        """[item, category], with rows of length 1, so that an item's many categories share one say."""
+        sizes = np.diff(self.starts)
+        entries: Floats = np.repeat(np.maximum(sizes, 1) ** -0.5, sizes).astype(np.float32)
+        return sparse.csr_array((entries, self.members, self.starts), shape=(len(sizes), len(self.names)))
+
+    def match(self, rated: Ints, votes: Floats, base: Floats, items: Ints) -> Floats:
+        """matrix[items] @ (base + votes @ matrix[rated])"""
+        return _match(self.starts, self.members, rated, votes, base.copy(), items)
+
+
+@kernel
+def _match(starts: Ints, members: Ints, rated: Ints, votes: Floats, wanted: Floats, items: Ints) -> Floats:
+    for n, item in enumerate(rated):
+        for place in range(starts[item], starts[item + 1]):
+            wanted[members[place]] += votes[n] / math.sqrt(starts[item + 1] - starts[item])
+    matches = np.zeros(len(items), np.float32)
+    for n, item in enumerate(items):
+        for place in range(starts[item], starts[item + 1]):
+            matches[n] += wanted[members[place]]
+        matches[n] /= math.sqrt(max(starts[item + 1] - starts[item], 1))
+    return matches

@@ -1,0 +1,35 @@
+"""Each item as a direction, such that items rated by the same kind of people point the same way."""
+
+import numpy as np
+
+from models.arrays import Floats
+from models.compute.lanes import aligned_zeros
+from models.compute.svd import leading_vectors
+from models.data.ratings import Ratings
+
+_DAMPING = 5  # pseudo-ratings
+_ROUNDS = 5
+
+
+def embed(ratings: Ratings, weights: Floats, size: int, seed: int, least_raters: int = 1) -> Floats:
+    """As [item, axis], from an SVD in which a rating counts by the weight of its value.
+
+    Over the ratings, the rows have a mean of 0 and a mean squared length of 1. With too few raters: 0.
+    """
+    item_weights = ((ratings.per_item + _DAMPING) ** -0.5).astype(np.float32)
+    matrix = ratings.as_matrix(weights.astype(np.float32)[ratings.bins])
+    user_weights, random = (ratings.per_user + _DAMPING) ** -0.5, np.random.default_rng(seed)
+    _, values, vectors = leading_vectors(matrix, user_weights, item_weights, size + 1, _ROUNDS, random)
+    rows = aligned_zeros((ratings.item_count, size))
+    # The first vector is popularity. Where the data has fewer directions, the rest are rounding noise.
+    found = np.count_nonzero(values > 1e-3 * values[0])
+    rows[:, : found - 1] = (item_weights[:, None] * vectors * values)[:, 1:found]
+    placed = ratings.per_item >= least_raters
+    if placed.any():
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        rows /= lengths + 0.2 * np.median(lengths[placed]) + 1e-6
+        shares = (ratings.per_item * placed / ratings.per_item[placed].sum()).astype(np.float32)
+        rows -= shares @ rows
+        rows /= np.sqrt(shares @ np.einsum("ia,ia->i", rows, rows)) + 1e-3
+    rows[~placed] = 0
+    return rows

@@ -1,0 +1,54 @@
+"""What is known of an item apart from its ratings' values. A model's prior for it is a regression on this."""
+
+import numpy as np
+
+from models.arrays import Floats
+from models.data.embedding import embed
+from models.data.ratings import Ratings
+
+_AXES = 24
+_RIDGE, _CATEGORY_RIDGE = 2.0, 5.0
+_RELIABLE_RATERS = 5
+
+
+class ItemFeatures:
+    """Popularity, who rates the item, and its categories."""
+
+    def __init__(self, ratings: Ratings, seed: int) -> None:
+        self.embedding = embed(ratings, np.ones(len(ratings.scale.values)), _AXES, seed)
+        fame = np.log1p(ratings.per_item)
+        fame = (fame - fame.mean()) / (fame.std() + 0.1)
+        # The constant is large so that the ridge leaves the mean alone.
+        of_fame = np.column_stack([np.full(len(fame), 30), 2 * fame, (fame**2 - 1) / 2]).astype(np.float32)
+        self._dense, self._sparse = np.hstack([of_fame, self.embedding]), ratings.categories.as_matrix()
+        self.rarest = ratings.per_item <= max(ratings.per_item.min(), 1) * 2 - 1
+        self._reliability = (ratings.per_item / (ratings.per_item + _RELIABLE_RATERS)).astype(np.float32)
+        mixed = self._sparse.T @ self._dense
+        gram = np.block(
+            [[self._dense.T @ self._dense, mixed.T], [mixed, (self._sparse.T @ self._sparse).toarray()]]
+        )
+        ridges = np.repeat([_RIDGE, _CATEGORY_RIDGE], [self._dense.shape[1], self._sparse.shape[1]])
+        self._solver = np.linalg.inv(gram + np.diag(ridges))
+
+    def explain(self, rows: Floats) -> Floats:
+        """The part of a table of [item, anything] that the features predict."""
+        weights = self._solver @ np.vstack([self._dense.T @ rows, self._sparse.T @ rows])
+        of_dense, of_sparse = np.split(weights.astype(rows.dtype), [self._dense.shape[1]])
+        explained: Floats = self._dense @ of_dense
+        return explained + self._sparse @ of_sparse if len(of_sparse) else explained
+
+    def newcomer(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The row of an item that nobody has rated, and what each of its categories would add to that."""
+        typical = rows[self.rarest].mean(axis=0)
+        if not self._sparse.shape[1]:
+            return typical, np.zeros((0, rows.shape[1]), dtype=np.float32)
+        # Nobody's tastes are known for it, so here the categories stand in for who rates it.
+        fame, sparse = self._dense[:, :3].astype(np.float64), self._sparse
+        fame_part, category_part = fame * self._reliability[:, None], sparse * self._reliability[:, None]
+        mixed = category_part.T @ fame
+        gram = np.block([[fame_part.T @ fame, mixed.T], [mixed, (category_part.T @ sparse).toarray()]])
+        sums = np.vstack([fame_part.T @ rows, category_part.T @ rows])
+        effects = np.linalg.solve(gram + _CATEGORY_RIDGE * np.eye(len(gram)), sums)[3:]
+        # As differences from the usual mix of categories, so that an item without any stays typical.
+        usual = sparse.sum(axis=0) @ effects / sparse.sum()
+        return typical, (effects - usual).astype(np.float32)

@@ -1,0 +1,35 @@
+"""How many pseudo-ratings a new user's prior is worth: fewer where users differ more."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from models.data.evidence import Evidence
+from models.data.ratings import Ratings
+from models.interface import RatingModel
+
+_MASSES = (0.7, 1.4, 2.8)  # evenly spaced in their logarithm
+_USERS, _FEWEST_USERS = 300, 30
+_LEAST_RATERS = 20  # a rarer item was fitted to these very users, and would flatter the model
+_GIVEN, _MOST_HIDDEN = 8, 60
+
+
+def choose_prior_mass(with_mass: Callable[[float], RatingModel], ratings: Ratings, seed: int) -> float:
+    """The mass at which a few of a user's ratings best predict their others, by a parabola through three."""
+    random = np.random.default_rng(seed)
+    well_rated = ratings.per_item >= _LEAST_RATERS
+    users = [
+        ratings.of_user(user) for user in random.permutation(np.flatnonzero(ratings.per_user >= 4))[:_USERS]
+    ]
+    users = [(items[kept], values[kept]) for items, values in users if (kept := well_rated[items]).sum() >= 4]
+    if len(users) < _FEWEST_USERS:
+        return _MASSES[1]
+    models, losses = [with_mass(mass) for mass in _MASSES], np.zeros(len(_MASSES))
+    for items, values in users:
+        order = random.permutation(len(items))[: _GIVEN + _MOST_HIDDEN]
+        shown, hidden = np.split(order, [min(_GIVEN, len(items) // 2)])
+        given = Evidence.volunteered(items[shown], values[shown])
+        cells = np.arange(len(hidden)), ratings.scale.bins(values[hidden])
+        losses -= [np.log(model.fold_in(given).probabilities(items[hidden])[cells]).sum() for model in models]
+    bend = max(losses[0] - 2 * losses[1] + losses[2], 1e-9)
+    return float(_MASSES[1] * 2 ** np.clip((losses[0] - losses[2]) / (2 * bend), -1, 1))

@@ -1,0 +1,77 @@
+"""A rating model of the kind and sizes that were asked for."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Progress, part_of
+from models.average import Average
+from models.continuous import settings as continuous_settings
+from models.continuous import training as continuous
+from models.data.features import ItemFeatures
+from models.data.ratings import Ratings
+from models.decoupled import settings as decoupled_settings
+from models.decoupled import training as decoupled
+from models.interface import RatingModel
+from models.options import TrainingOptions
+
+Recipe = Sequence[tuple[TrainingOptions, float]]  # models to average, and their weights
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: RatingModel
+    settings: dict[str, Any]
+    history: list[float]  # the training log loss per rating, at each iteration
+
+
+def fit_recipe(
+    ratings: Ratings, recipe: Recipe, progress: Progress, most_restarts: int | None = None
+) -> Fitted:
+    features, step = ItemFeatures(ratings, recipe[0][0].seed), 1 / len(recipe)
+    parts = [
+        fit_one(ratings, features, options, part_of(progress, n * step, (n + 1) * step), most_restarts)
+        for n, (options, _) in enumerate(recipe)
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    described = [
+        {"model": options.model, "weight": weight, **part.settings}
+        for (options, weight), part in zip(recipe, parts, strict=True)
+    ]
+    model = average([part.model for part in parts], [weight for _, weight in recipe])
+    return Fitted(model, {"members": described}, parts[0].history)
+
+
+def fit_one(
+    ratings: Ratings,
+    features: ItemFeatures,
+    options: TrainingOptions,
+    progress: Progress,
+    most_restarts: int | None,
+) -> Fitted:
+    if options.model != "dm-continuous":
+        sizes = decoupled_settings.preset(options, ratings)
+        sizes = replace(sizes, restarts=min(sizes.restarts, most_restarts or sizes.restarts))
+        model, history = decoupled.fit(ratings, features, sizes, options.seed, progress)
+        return Fitted(model, asdict(sizes), history)
+    settings = continuous_settings.preset(options, ratings)
+    count = 1 if most_restarts else settings.restarts
+    runs = [
+        continuous.fit(
+            ratings, features, settings, options.seed + n, part_of(progress, n / count, (n + 1) / count)
+        )
+        for n in range(count)
+    ]
+    return Fitted(average([model for model, _ in runs], [1 / count] * count), asdict(settings), runs[0][1])
+
+
+def average(models: Sequence[RatingModel], weights: Sequence[float]) -> RatingModel:
+    """One flat average, also of averages."""
+    if len(models) == 1:
+        return models[0]
+    nested = [each if isinstance(each, Average) else Average([each], np.ones(1)) for each in models]
+    shares = [each.weights * weight for each, weight in zip(nested, weights, strict=True)]
+    return Average([member for each in nested for member in each.members], np.concatenate(shares))
