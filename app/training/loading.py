@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sa
 
+from app.catalog.tables import items
 from app.database import Database
 from app.errors import Conflict
 from app.ratings.tables import ratings
 from app.state import read_state
 from models.data.ratings import Ratings, RatingsBuilder
+from models.data.vocabulary import Vocabulary
 
 PAGE_RATINGS = 50_000
 _SEPARATOR = "\x1f"  # a control character, which no id can hold
@@ -33,7 +35,7 @@ def require_ratings(connection: sa.Connection) -> None:
 
 
 def load_ratings(database: Database, after_page: Callable[[], None] = lambda: None) -> Ratings:
-    """All ratings, ordered by user and then item.
+    """All ratings, ordered by user and then item, with their items' categories.
 
     Each page of whole users is a short read of its own, so no snapshot stays open for long.
     """
@@ -48,7 +50,15 @@ def load_ratings(database: Database, after_page: Callable[[], None] = lambda: No
     with database.read() as connection:
         scale = read_state(connection).scale
     assert scale is not None, "ratings cannot be stored without a scale"
-    return builder.build(scale)
+    loaded = builder.build(scale)
+    return loaded.with_categories(_read_categories(database, loaded.vocabulary))
+
+
+def _read_categories(database: Database, rated: Vocabulary) -> dict[str, list[str]]:
+    query = sa.select(items.c.id, items.c.categories).where(sa.cast(items.c.categories, sa.Text) != "[]")
+    with database.read() as connection:
+        rows = connection.execute(query.execution_options(yield_per=10_000))
+        return {item: categories for item, categories in rows if item in rated}
 
 
 def _pages(database: Database) -> Iterator[Page]:
