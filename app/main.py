@@ -43,7 +43,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.database = Database(settings.database_url)
-    app.state.live = Live(app.state.database)
+    app.state.live = Live(app.state.database, settings.new_item_share)
     app.state.limits = RateLimits(settings)
     app.state.questionnaire_days = settings.questionnaire_days
     for feature in (inference, questionnaires, ratings, catalog, training, jobs, health):

@@ -2,12 +2,13 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
 from app.cli.terminal import progress_bars, say
 from app.database import Database
 from app.imports import service as imports
 from models.data.scale import Scale
-from models.options import TrainingOptions
+from models.options import ModelName
 
 
 def import_ratings(database: Database, path: Path, scale: Scale | None) -> None:
@@ -22,9 +23,11 @@ def import_items(database: Database, path: Path) -> None:
     _describe("items", summary)
 
 
-def train(database: Database, options: TrainingOptions) -> None:
-    from app.training.service import train_and_store  # loads Numba, which an import does not need
+def train(database: Database, model: ModelName | None = None, seed: int = 0) -> None:
+    # This loads Numba, which an import does not need.
+    from app.training.service import choose_options, train_and_store
 
+    options = choose_options(database, model, seed)
     started = time.monotonic()
     with progress_bars() as report:
         stored = train_and_store(database, options, lambda done: report("Training", done))
@@ -33,7 +36,27 @@ def train(database: Database, options: TrainingOptions) -> None:
         f"Trained {record['model']} on {record['ratings']:,} ratings of {record['items']:,} items "
         f"by {record['users']:,} users in {time.monotonic() - started:.1f} s."
     )
+    _describe_scores(record)
     say(f"Version {stored.version} is active.")
+
+
+def _describe_scores(record: dict[str, Any]) -> None:
+    if compared := record.get("compared"):
+        say("Compared by held-out RMSE; the first was kept:")
+        for row in compared:
+            say(f"  {row['rmse']:.4f}  {row['name']}")
+    metrics = record["metrics"]
+    if "rmse" not in metrics:
+        say("There are too few ratings to hold out users, so nothing was scored or compared.")
+        return
+    say(f"On {metrics['held_out_users']:,} held-out users:")
+    say(f"  RMSE      {metrics['rmse']:.4f}  (bias baseline {metrics['bias_rmse']:.4f}; lower is better)")
+    say(f"  MAE       {metrics['mae']:.4f}")
+    say(f"  Log loss  {metrics['log_loss']:.4f}")
+    if "ndcg" in metrics:
+        say(
+            f"  nDCG      {metrics['ndcg']:.4f}  (most liked {metrics['most_liked_ndcg']:.4f}; higher is better)"
+        )
 
 
 def _describe(kind: str, summary: imports.Summary) -> None:

@@ -12,7 +12,6 @@ from app.errors import ForetasteError
 from app.settings import Settings
 from app.state import read_state
 from models.data.scale import Scale
-from models.options import TrainingOptions
 
 DATABASE_FILE = "foretaste-demo.db"
 
@@ -54,7 +53,7 @@ def _prepare(database: Database) -> None:
         data.import_items(database, items)
         data.import_ratings(database, ratings, Scale(0.5, 5, 0.5))
     note("Training. The first run also compiles the model's code.")
-    data.train(database, TrainingOptions())
+    data.train(database)
     say()
 
 

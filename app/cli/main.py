@@ -73,7 +73,9 @@ def import_items(file: File) -> None:
 
 @cli.command()
 def train(
-    model: Annotated[ModelName, typer.Option(help="The model to train.")] = TrainingOptions.model,
+    model: Annotated[
+        ModelName | None, typer.Option(help="By default the active version's model and sizes, or else dm.")
+    ] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="The same seed gives the same model.")
     ] = TrainingOptions.seed,
@@ -82,7 +84,7 @@ def train(
     from app.cli import data, startup
 
     with startup.open_database(startup.load_settings()) as database:
-        data.train(database, TrainingOptions(model=model, seed=seed))
+        data.train(database, model, seed)
 
 
 @cli.command()

@@ -39,6 +39,7 @@ class Snapshot:
     rating_counts: Mapping[str, int] = field(default_factory=dict)
     catalog_revision: int = -1
     counted_revision: int = -1
+    new_item_share: float = 0.0
 
     @cached_property
     def scale_reply(self) -> dict[str, object] | None:
@@ -51,9 +52,9 @@ class Snapshot:
 class Live:
     """Holds the current snapshot, and swaps in a new one when the database has changed."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, new_item_share: float = 0.0) -> None:
         self._database = database
-        self._snapshot = Snapshot()
+        self._snapshot = Snapshot(new_item_share=new_item_share)
         self._ready = False
         # Two locks, so that a write never waits for a model to load.
         self._loading = threading.Lock()

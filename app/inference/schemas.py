@@ -83,7 +83,9 @@ class Prediction(BaseModel):
     median: float
     std: float
     probabilities: list[float] = Field(description="One for each of `scale.values`.")
-    known: bool = Field(description="False if the model was never trained on the item, and used its prior.")
+    known: bool = Field(
+        description="False if the model was never trained on the item, and used the prior for its categories."
+    )
 
 
 class PredictionsReply(BaseModel):

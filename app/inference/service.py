@@ -1,7 +1,7 @@
 """Answers from one snapshot. Replies are plain data in the shape of their schemas, for speed.
 
 Every list has two parts: the items that the model ranks (or, without one, the most rated), and
-after them the other eligible items by id.
+after them the other eligible items by id. Only questions may bring a share of those forward.
 """
 
 import heapq
@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from app.errors import NoModel
+from app.inference.exploring import with_new_items
 from app.inference.live import Snapshot
 from app.inference.schemas import (
     PredictionsRequest,
@@ -42,7 +43,7 @@ def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile) 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> Reply:
     model = _model_of(snapshot)
-    found = model.predict(profile, request.items)
+    found = model.predict(profile, request.items, snapshot.shelf.categories_of)
     columns = (found.mean, found.median, found.std, found.probabilities, found.known)
     rows = zip(request.items, *(column.tolist() for column in columns), strict=True)
     return {
@@ -58,7 +59,9 @@ def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -
 
 
 def ask(snapshot: Snapshot, profile: Profile, request: QuestionsRequest) -> Reply:
-    questions = next_questions(snapshot, profile, request.filters(), request.n, request.strategy)
+    questions = next_questions(
+        snapshot, profile, request.filters(), request.n, request.strategy, explore=True
+    )
     return {"model_version": snapshot.version, "scale": snapshot.scale_reply, "questions": questions}
 
 
@@ -78,13 +81,26 @@ def similar_items(snapshot: Snapshot, request: SimilarItemsRequest) -> Reply:
 
 
 def next_questions(
-    snapshot: Snapshot, profile: Profile, filters: Filters, n: int, strategy: Strategy
+    snapshot: Snapshot,
+    profile: Profile,
+    filters: Filters,
+    n: int,
+    strategy: Strategy,
+    *,
+    explore: bool = False,
 ) -> list[Reply]:
-    """The best n eligible items that the profile has neither rated nor answered."""
+    """The best n eligible items that the profile has neither rated nor answered.
+
+    With `explore`, the configured share of them are items newer than the model.
+    """
     shelf, filters = snapshot.shelf, filters.without(profile.asked)
     if snapshot.model is None:
         return _by_rating_counts(snapshot, filters, n)
-    return _filled(shelf, snapshot.model.questions(profile, shelf.eligible(filters), n, strategy), filters, n)
+    ranking = snapshot.model.questions(profile, shelf.eligible(filters), n, strategy)
+    if explore and (share := snapshot.new_item_share):
+        ranking = with_new_items(ranking, n, share, snapshot.model, shelf, profile, filters)
+        filters = filters.without(ranking.items)
+    return _filled(shelf, ranking, filters, n)
 
 
 def worth_asking(snapshot: Snapshot, profile: Profile, filters: Filters) -> bool:
@@ -123,7 +139,8 @@ def recommendations(
             named = [{"item": reason, "title": cards[reason].title} for reason in because]
             page.append(entry(cards[item], score) | {"rating": rating, "because": named})
     if newcomers := _newcomers(shelf, filters, offset - ranked, offset + n - ranked):
-        for item, rating in zip(newcomers, model.predict(profile, newcomers).mean.tolist(), strict=True):
+        means = model.predict(profile, newcomers, shelf.categories_of).mean
+        for item, rating in zip(newcomers, means.tolist(), strict=True):
             page.append(entry(cards[item], 0.0) | {"rating": rating, "because": []})
     return page
 

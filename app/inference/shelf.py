@@ -1,11 +1,11 @@
 """The catalogue in memory, indexed so that no request has to scan it."""
 
 import heapq
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -134,12 +134,42 @@ class Shelf:
             pool = self._newcomers.get(None, ())
         return (item for item in pool if filters.allow(self.cards[item]))
 
+    def shuffled_newcomers(self, filters: Filters, random: np.random.Generator) -> Iterator[str]:
+        """The same items as `newcomers`, lazily and in random order."""
+        pools: list[list[str]]
+        if filters.candidates is not None:
+            pools = [list(self.newcomers(filters))]
+        elif filters.categories is not None:
+            pools = [self._newcomers.get(category, []) for category in filters.categories]
+        else:
+            pools = [self._newcomers.get(None, [])]
+        starts, seen = [0, *accumulate(map(len, pools))], set()
+        for place in _shuffled(starts[-1], random):
+            pool = bisect_right(starts, place) - 1
+            item = pools[pool][place - starts[pool]]
+            if item not in seen and filters.allow(self.cards[item]):
+                seen.add(item)
+                yield item
+
+    def categories_of(self, item: str) -> tuple[str, ...]:
+        card = self.cards.get(item)
+        return () if card is None else card.categories
+
     def _places(self, ids: list[str]) -> NDArray[np.integer]:
         return np.full(len(ids), -1) if self.vocabulary is None else self.vocabulary.positions(ids)
 
     def _known_places(self, ids: Iterable[str]) -> NDArray[np.integer]:
         places = self._places(list(ids))
         return places[places >= 0]
+
+
+def _shuffled(count: int, random: np.random.Generator) -> Iterator[int]:
+    """A Fisher-Yates shuffle of range(count) that costs only as much as is taken from it."""
+    moved: dict[int, int] = {}
+    for last in reversed(range(count)):
+        place = int(random.integers(last + 1))
+        yield moved.get(place, place)
+        moved[place] = moved.get(last, last)
 
 
 def _edited(ids: list[str], edits: Mapping[str, bool]) -> list[str]:

@@ -37,7 +37,11 @@ def settle(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -
     goes_on = count < questionnaire.max_questions and (
         count < FEWEST_ANSWERS or inference.worth_asking(snapshot, profile, filters)
     )
-    if goes_on and (chosen := inference.next_questions(snapshot, profile, filters, 1, "bayesian")):
+    # The first question decides whether a person stays, so it is never spent on a new item.
+    explore = any(answer.asked for answer in questionnaire.answers.values())
+    if goes_on and (
+        chosen := inference.next_questions(snapshot, profile, filters, 1, "bayesian", explore=explore)
+    ):
         questionnaire.question, questionnaire.question_score = chosen[0]["item"], chosen[0]["score"]
         questionnaire.done_at = None
     else:

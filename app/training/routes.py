@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Request, Response
 from app.jobs.schemas import JobReply
 from app.training import store
 from app.training.schemas import ModelReply, ModelsReply, RetrainRequest
-from app.training.service import request_retrain
+from app.training.service import choose_options, request_retrain
 
 router = APIRouter(prefix="/v1/admin", tags=["Training"])
 
@@ -16,7 +16,9 @@ router = APIRouter(prefix="/v1/admin", tags=["Training"])
 def retrain(request: Request, response: Response, body: RetrainRequest | None = None) -> JobReply:
     """Queue a job that trains on all stored ratings. The active model serves until the new one is ready."""
     body = body or RetrainRequest()
-    job = request_retrain(request.app.state.database, body.options(), activate=body.activate)
+    database = request.app.state.database
+    options = choose_options(database, body.model, body.seed, body.sizes())
+    job = request_retrain(database, options, activate=body.activate)
     response.headers["Location"] = f"/v1/admin/jobs/{job.id}"
     return JobReply.of(job)
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from app.training.store import StoredVersion
 from app.values import Request, from_microseconds
-from models.options import LARGEST_SEED, SIZE_LIMITS, ModelName, TrainingOptions
+from models.options import LARGEST_SEED, SIZE_LIMITS, ModelName
 
 
 def _size(name: str, meaning: str) -> Any:
@@ -18,18 +18,27 @@ def _size(name: str, meaning: str) -> Any:
 class RetrainRequest(Request):
     model_config = ConfigDict(json_schema_extra={"examples": [{"model": "dm", "seed": 0, "activate": True}]})
 
-    model: ModelName = TrainingOptions.model
+    model: ModelName | None = Field(
+        default=None,
+        description="By default the active version's model and `sizes`, or `dm` if there is none.",
+    )
     seed: StrictInt = Field(
         default=0, ge=0, le=LARGEST_SEED, description="Same ratings and seed, same model."
     )
     activate: StrictBool = Field(default=True, description="False stores the model without serving it.")
     item_classes: StrictInt | None = _size("item_classes", "How many classes of items.")
     tastes: StrictInt | None = _size("tastes", "How many classes of taste.")
+    factors: StrictInt | None = _size("factors", "How many dimensions of continuous taste.")
     styles: StrictInt | None = _size("styles", "How many ways of using the scale.")
     restarts: StrictInt | None = _size("restarts", "How many fits from different random starts.")
 
-    def options(self) -> TrainingOptions:
-        return TrainingOptions(**self.model_dump(exclude={"activate"}))
+    def sizes(self) -> dict[str, int]:
+        return self.model_dump(include=set(SIZE_LIMITS), exclude_none=True)
+
+
+class Contender(BaseModel):
+    name: str
+    rmse: float = Field(description="On held-out users.")
 
 
 class ModelReply(BaseModel):
@@ -37,8 +46,11 @@ class ModelReply(BaseModel):
     active: bool
     model: str
     seed: int
+    sizes: dict[str, int] = Field(default={}, description="Those that were asked for.")
     settings: dict[str, Any]
     metrics: dict[str, Any]
+    compared: list[Contender] = Field(default=[], description="What `auto` tried, best first.")
+    blend: dict[str, float] = Field(default={}, description="The weights in a recommendation's score.")
     users: int = Field(description="How many users it was trained on.")
     items: int
     ratings: int

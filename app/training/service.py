@@ -1,12 +1,13 @@
 """Training on the stored ratings: at once for the command, or as a job for the API."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from typing import Any
 
 import sqlalchemy as sa
 
 from app.database import Database
-from app.errors import ForetasteError
+from app.errors import BadField, ForetasteError
 from app.jobs.lease import Lease
 from app.jobs.service import Job, enqueue
 from app.jobs.tables import jobs
@@ -15,7 +16,7 @@ from app.state import lock_state
 from app.training import store
 from app.training.loading import load_ratings
 from models.errors import ModelError
-from models.options import TrainingOptions
+from models.options import ModelName, TrainingOptions
 from models.recommender import Recommender
 from models.training import train
 
@@ -26,6 +27,23 @@ Progress = Callable[[float], None]
 
 class TrainingFailed(ForetasteError):
     code = "training_failed"
+
+
+def choose_options(
+    database: Database, model: ModelName | None, seed: int, sizes: Mapping[str, Any] | None = None
+) -> TrainingOptions:
+    """With no model named, the active version's model and the sizes that were chosen for it."""
+    if model is None:
+        record = store.active_record(database)
+        options = TrainingOptions(record.get("model", TrainingOptions.model), seed, **record.get("sizes", {}))
+    else:
+        options = TrainingOptions(model, seed)
+    for name, size in (sizes or {}).items():
+        try:
+            options = replace(options, **{name: size})
+        except ModelError as error:
+            raise BadField(name, str(error)) from error
+    return options
 
 
 def train_model(database: Database, options: TrainingOptions, progress: Progress) -> Recommender:

@@ -36,6 +36,8 @@ def test_import_then_train(database_url, monkeypatch, capsys):
     for part in ("160 added", "Scale: 1:5:1", "Trained dm-paper on 160 ratings", "Version 1 is active"):
         assert part in out
     assert err == ""
+    assert run(["train"]) == 0
+    assert "Trained dm-paper" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("arguments", [[], ["--help"], ["--version"], ["import", "ratings", "--help"]])
@@ -60,6 +62,7 @@ def test_help_and_version_touch_no_database(arguments, folder, capsys):
         ("train --model svd", {}, "dm-paper"),
         ("serve --workers 0", {}, "--workers"),
         ("serve", {"PORT": "eighty"}, "FORETASTE_PORT"),
+        ("serve", {"NEW_ITEM_SHARE": "0.6"}, "FORETASTE_NEW_ITEM_SHARE"),
         ("serve", {"API_KEY": "short"}, "32 characters"),
         ("migrate", {"DATABASE_URL": "nonsense"}, "FORETASTE_DATABASE_URL"),
         ("worker", {"DATABASE_URL": "sqlite:///ratings.csv"}, "not a database"),
