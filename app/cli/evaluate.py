@@ -24,6 +24,7 @@ TrainUsers = Annotated[
 ]
 TestUsers = Annotated[int | None, Option(min=1, metavar="N", help="Test at most N users.")]
 Test = Annotated[Path | None, Option(metavar="FILE", help="Test these users, their rows taken in order.")]
+Items = Annotated[Path | None, Option(metavar="FILE", help="The items' categories, as for an import.")]
 ScaleText = Annotated[str | None, Option(metavar="MIN:MAX:STEP", help="The file's scale. Default: inferred.")]
 Json = Annotated[bool, Option("--json", help="Print only a list of flat rows, unrounded.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves, as .png, .svg or .pdf.")]
@@ -39,6 +40,7 @@ def given_n(
     train_users: TrainUsers = None,
     test_users: TestUsers = None,
     test: Test = None,
+    items: Items = None,
     scale: ScaleText = None,
     as_json: Json = False,
     plot: Plot = None,
@@ -50,7 +52,7 @@ def given_n(
 
     names, counts = evaluating.model_names(models), evaluating.counts(given)
     evaluating.evaluate(
-        evaluating.Data(file, test, scale, train_users, test_users, seed),
+        evaluating.Data(file, test, items, scale, train_users, test_users, seed),
         evaluating.Output(as_json, plot, write_split),
         lambda split, report: protocol.given_n(split, names, counts, seed, report),
         protocol.METRICS,
@@ -68,6 +70,7 @@ def active(
     train_users: TrainUsers = None,
     test_users: TestUsers = None,
     test: Test = None,
+    items: Items = None,
     scale: ScaleText = None,
     as_json: Json = False,
     plot: Plot = None,
@@ -79,7 +82,7 @@ def active(
 
     plan = evaluating.plan(models, strategies, questions, seed)
     evaluating.evaluate(
-        evaluating.Data(file, test, scale, train_users, test_users, seed),
+        evaluating.Data(file, test, items, scale, train_users, test_users, seed),
         evaluating.Output(as_json, plot, write_split),
         lambda split, report: questioning.active(split, plan, repeats, report),
         questioning.ACTIVE_METRICS,
@@ -97,6 +100,7 @@ def interview(
     train_users: TrainUsers = None,
     test_users: TestUsers = None,
     test: Test = None,
+    items: Items = None,
     scale: ScaleText = None,
     as_json: Json = False,
     plot: Plot = None,
@@ -108,7 +112,7 @@ def interview(
 
     plan = evaluating.plan(models, strategies, questions, seed)
     evaluating.evaluate(
-        evaluating.Data(file, test, scale, train_users, test_users, seed),
+        evaluating.Data(file, test, items, scale, train_users, test_users, seed),
         evaluating.Output(as_json, plot, write_split),
         lambda split, report: questioning.interview(split, plan, report),
         questioning.INTERVIEW_METRICS,

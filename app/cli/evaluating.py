@@ -20,6 +20,7 @@ from models.evaluation.splitting import Split, split_users
 class Data:
     file: Path | None
     test: Path | None
+    items: Path | None
     scale: str | None
     train_users: int | None
     test_users: int | None
@@ -84,16 +85,24 @@ def evaluate(
 def _split(data: Data) -> Split:
     scale = None if data.scale is None else Scale.parse(data.scale)
     if data.file is None:
-        if data.test or scale:
-            raise BadInput("--test and --scale go with a ratings file. Name one, or leave them out.")
+        if data.test or data.items or scale:
+            raise BadInput("--test, --items and --scale go with a ratings file. Name one, or leave them out.")
         with startup.open_database(startup.load_settings()) as database:
             users, scale = sources.read_database(database)
-        return split_users(users, scale, data.seed, data.train_users)
+            categories = sources.stored_categories(database)
+        return replace(split_users(users, scale, data.seed, data.train_users), categories=categories)
+    categories = sources.read_categories(data.items) if data.items else {}
     users = sources.read_file(data.file, scale)
     if data.test is None:
-        return split_users(users, scale or sources.infer_scale(users), data.seed, data.train_users)
-    tested = sources.read_file(data.test, scale)
-    return Split(users[: data.train_users], tested, scale or sources.infer_scale([*users, *tested]))
+        split = split_users(users, scale or sources.infer_scale(users), data.seed, data.train_users)
+    else:
+        tested = sources.read_file(data.test, scale)
+        split = Split(users[: data.train_users], tested, scale or sources.infer_scale([*users, *tested]))
+    if categories and not any(categories.get(item) for user in split.train for item in user.items):
+        raise BadInput(
+            f"{data.items} gives no category to any item that training users rated. Check its ids."
+        )
+    return replace(split, categories=categories)
 
 
 def _names(kind: str, listed: str, known: Sequence[str]) -> list[str]:

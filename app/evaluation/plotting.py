@@ -4,16 +4,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from app.errors import BadInput
-from app.evaluation.text import interval
+from app.evaluation.text import interval, with_calibration
+from models.evaluation.calibration import BINS
 from models.evaluation.intervals import Row
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _FORMATS = (".png", ".svg", ".pdf")
 _TITLES = {"answered": "Answers obtained", "mae": "MAE", "ndcg": "nDCG@10"}
 _MOST_BANDS = 5  # more would hide one another
+_LEAST_SHARE = 0.001  # of all probabilities; a thinner bin would show only noise
 
 
 def check_plot(path: Path) -> None:
@@ -37,8 +43,10 @@ def plot(rows: Sequence[Row], path: Path) -> None:
         for metric in _TITLES:
             if metric in row:
                 panels[f"{row['model']}: " if rival == "strategy" else "", metric].append(row)
-    columns = min(len(panels), 3)
-    lines = -(-len(panels) // columns)
+    calibrated = with_calibration(rows)
+    counts = sorted({int(row["given"] or 0) for row in calibrated})
+    columns = min(len(panels) + len(counts), 3)
+    lines = -(-(len(panels) + len(counts)) // columns)
     figure = Figure(figsize=(3.3 * columns + 2, 3.6 * lines), layout="constrained")
     legend = {}
     for place, ((prefix, metric), shown) in enumerate(panels.items(), 1):
@@ -50,10 +58,29 @@ def plot(rows: Sequence[Row], path: Path) -> None:
             if not (points := [row for row in shown if row[rival] == name and row[metric] is not None]):
                 continue
             x, y = np.array([(row[along], row[metric]) for row in points], dtype=np.float64).T
-            colour, style = f"C{number % 10}", "o-" if number < 10 else "s--"
+            colour, style = _look(number)
             [legend[str(name)]] = axes.plot(x, y, style, color=colour, markersize=3)
             if len(rivals) <= _MOST_BANDS:
                 low, high = np.array([interval(row, metric) or (np.nan, np.nan) for row in points]).T
                 axes.fill_between(x, low, high, color=colour, alpha=0.08, linewidth=0)
+    for place, count in enumerate(counts, len(panels) + 1):
+        axes = figure.add_subplot(lines, columns, place)
+        axes.set(title=f"Reliability, given {count}", xlabel="predicted probability", ylabel="came true")
+        axes.plot([0, 1], [0, 1], ":", color="grey")
+        axes.grid(alpha=0.3)
+        for row in calibrated:
+            if row["given"] == count:
+                _reliability(axes, row, rivals.index(row["model"]))
     figure.legend(list(legend.values()), list(legend), loc="outside right upper", frameon=False)
     figure.savefig(path, dpi=100)
+
+
+def _reliability(axes: "Axes", row: Row, number: int) -> None:
+    filled = [n for n in range(BINS) if float(row[f"bin_{n}_share"] or 0) >= _LEAST_SHARE]
+    x, y = np.array([(row[f"bin_{n}_predicted"], row[f"bin_{n}_observed"]) for n in filled], np.float64).T
+    colour, style = _look(number)
+    axes.plot(x, y, style, color=colour, markersize=3)
+
+
+def _look(number: int) -> tuple[str, str]:
+    return f"C{number % 10}", "o-" if number < 10 else "s--"

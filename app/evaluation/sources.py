@@ -2,7 +2,8 @@
 
 import csv
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
@@ -11,10 +12,11 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from app.catalog.tables import items
 from app.database import Database
 from app.errors import BadInput
-from app.imports.checking import check_ratings
-from app.imports.reading import BadFile, read_table
+from app.imports.checking import check_items, check_ratings
+from app.imports.reading import BadFile, TextTable, read_table
 from app.ratings.scale import required_scale
 from app.ratings.tables import ratings
 from app.state import read_state
@@ -30,11 +32,28 @@ _IN_FILE_ORDER = """
 
 def read_file(path: Path, scale: Scale | None) -> list[Rater]:
     """Users in the order of their first rows, checked as an import would check them."""
+    with _table(path) as table:
+        check_ratings(table, scale)
+        result = table.scratch.execute(_IN_FILE_ORDER)
+        return _raters(chain.from_iterable(iter(lambda: result.fetchmany(_PAGE), [])))
+
+
+def read_categories(path: Path) -> dict[str, list[str]]:
+    """From a file of items, checked as an import would check it. An item's last row counts."""
+    with _table(path) as table:
+        rows = chain.from_iterable(check_items(table).chunks)
+        categories = {row["item"]: row.get("categories", []) for row in rows}
+        if not any(categories.values()):
+            raise BadFile("No item has a category. --items needs a column categories, such as Drama|War.")
+        return categories
+
+
+@contextmanager
+def _table(path: Path) -> Iterator[TextTable]:
+    """Several files may be read, so an error names its own."""
     try:
         with read_table(path) as table:
-            check_ratings(table, scale)
-            result = table.scratch.execute(_IN_FILE_ORDER)
-            return _raters(chain.from_iterable(iter(lambda: result.fetchmany(_PAGE), [])))
+            yield table
     except BadFile as error:
         reason = str(error).removesuffix(" Nothing was stored.")
         raise BadFile(reason if str(path) in reason else f"{path}: {reason}") from error
@@ -56,6 +75,12 @@ def read_database(database: Database) -> tuple[list[Rater], Scale]:
                 "The database has no ratings. Name a ratings file, or run `foretaste import ratings FILE`."
             )
         return users, required_scale(read_state(connection))
+
+
+def stored_categories(database: Database) -> dict[str, list[str]]:
+    with database.read() as connection:
+        rows = connection.execute(sa.select(items.c.id, items.c.categories))
+        return {item: names for item, names in rows if names}
 
 
 def write_split(split: Split, folder: Path) -> None:

@@ -1,7 +1,8 @@
-"""A protocol's rows as plain text: the figures, and then their paired differences."""
+"""A protocol's rows as plain text: the figures, their paired differences, and calibration."""
 
 from collections.abc import Iterator, Sequence
 
+from models.evaluation.calibration import ERRORS, LEVELS
 from models.evaluation.intervals import Row
 
 _COUNTS = ("users", "skipped")
@@ -36,6 +37,22 @@ def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
                 for row in others
             ],
         )
+    if calibrated := with_calibration(rows):
+        yield ""
+        yield "Calibration errors, and the ratings inside central intervals (what the model expected):"
+        yield from _aligned(
+            [*keys, *ERRORS, *(f"{level}% interval" for level in LEVELS)],
+            [
+                [str(row[key]) for key in keys]
+                + [f"{row[name]:.3f}" for name in ERRORS]
+                + [f"{row[f'interval_{n}_coverage']:.1%} ({row[f'interval_{n}_mass']:.1%})" for n in LEVELS]
+                for row in calibrated
+            ],
+        )
+
+
+def with_calibration(rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row.get("ece") is not None]
 
 
 def interval(row: Row, metric: str) -> tuple[float, float] | None:

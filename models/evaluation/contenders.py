@@ -1,7 +1,7 @@
 """Any model, served or baseline, as the protocols use it: to predict, to list and to ask."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias, cast
 
@@ -51,7 +51,16 @@ class Contender:
         progress(1)
         return cls(name, ratings, model, served, time.perf_counter() - started)
 
-    def estimate(self, profile: Profile, item_ids: Sequence[str]) -> Estimate:
+    def estimate(
+        self,
+        profile: Profile,
+        item_ids: Sequence[str],
+        categories: Mapping[str, Collection[str]] | None = None,
+    ) -> Estimate:
+        """A served model estimates an item that it never saw from the item's categories."""
+        if self.served is not None and categories:
+            found = self.served.predict(profile, item_ids, lambda item: categories.get(item, ()))
+            return Estimate.of(found.probabilities, self.served.scale, found.known)
         return self.model.fold_in(self._evidence(profile)).estimate(
             self.trained_on.vocabulary.positions(item_ids)
         )

@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import part_of
 from models.data.profile import Profile
 from models.errors import ModelError
+from models.evaluation.calibration import Calibration
 from models.evaluation.contenders import Contender
 from models.evaluation.intervals import Row, Tally, compare
 from models.evaluation.scoring import list_scores, pair_scores, rating_scores
@@ -29,21 +30,24 @@ def given_n(
         )
     users = {count: [user for user in split.test if len(user) > count] for count in given}
     tallies = {count: {name: Tally(len(users[count])) for name in models} for count in given}
-    times: dict[tuple[int, str], Row] = {}
+    pooled: dict[tuple[int, str], Row] = {}
     everything = np.ones(split.ratings.item_count, dtype=np.bool_)
     for name in models:
         progress = partial(report, name)
         progress(0)
         contender = Contender.fit(name, split.ratings, seed, part_of(progress, 0, 0.5))
-        contender.estimate(Profile(split.test[0].as_dict()), split.test[0].items)  # compiles, untimed
+        # Compiles, untimed.
+        contender.estimate(Profile(split.test[0].as_dict()), split.test[0].items, split.categories)
         for step, count in enumerate(given):
-            seconds = 0.0
+            seconds, calibration = 0.0, Calibration(split.scale)
             for place, user in enumerate(users[count]):
                 shown, hidden = user.cut(count)
                 profile = Profile(shown.as_dict())
                 started = time.perf_counter()
-                estimate = contender.estimate(profile, hidden.items)
+                estimate = contender.estimate(profile, hidden.items, split.categories)
                 seconds += time.perf_counter() - started
+                if estimate.probabilities is not None:
+                    calibration.add(estimate.probabilities, hidden.values)
                 tallies[count][name].add(
                     place,
                     rating_scores(estimate, hidden.values, split.scale)
@@ -51,7 +55,11 @@ def given_n(
                     | list_scores(contender.recommend(profile, everything), hidden, split.scale),
                 )
                 progress(0.5 + (step + (place + 1) / len(users[count])) / len(given) / 2)
-            times[count, name] = {"fit_seconds": contender.fit_seconds, "predict_seconds": seconds}
+            pooled[count, name] = {
+                **calibration.figures(),
+                "fit_seconds": contender.fit_seconds,
+                "predict_seconds": seconds,
+            }
     return [
         {
             "model": name,
@@ -60,7 +68,7 @@ def given_n(
             "skipped": len(split.test) - len(users[count]),
             "versus": models[0],
             **figures,
-            **times[count, name],
+            **pooled[count, name],
         }
         for count in given
         for name, figures in compare(tallies[count], METRICS, seed).items()

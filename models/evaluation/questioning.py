@@ -110,7 +110,7 @@ def _question(
             for sitting in sittings():
                 for strategy, ask in askers.items():
                     for asked, profile in enumerate(_profiles(contender, ask, sitting, plan.questions)):
-                        tallies[asked][strategy].add(place, _scores(contender, profile, sitting))
+                        tallies[asked][strategy].add(place, _scores(contender, profile, sitting, split))
             progress(0.2 + 0.8 * (place + 1) / len(users))
         rows += [
             {
@@ -139,9 +139,9 @@ def _profiles(contender: Contender, ask: Asker, sitting: _Sitting, questions: in
         yield profile
 
 
-def _scores(contender: Contender, profile: Profile, sitting: _Sitting) -> Scores:
-    hidden, scale = sitting.hidden, contender.trained_on.scale
-    scores = rating_scores(contender.estimate(profile, hidden.items), hidden.values, scale)
+def _scores(contender: Contender, profile: Profile, sitting: _Sitting, split: Split) -> Scores:
+    hidden, scale = sitting.hidden, split.scale
+    scores = rating_scores(contender.estimate(profile, hidden.items, split.categories), hidden.values, scale)
     scores["answered"] = (len(profile.rated) - len(sitting.given), 1)
     if sitting.listable is not None:
         scores |= list_scores(contender.recommend(profile, sitting.listable), hidden, scale)

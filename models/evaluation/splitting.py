@@ -1,7 +1,7 @@
 """Users divided into those who train a model and those who test it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,7 @@ class Split:
     train: Sequence[Rater]
     test: Sequence[Rater]
     scale: Scale
+    categories: Mapping[str, Collection[str]] = field(default_factory=dict)  # by item
 
     def __post_init__(self) -> None:
         trained = {user.id for user in self.train}
@@ -60,7 +61,7 @@ class Split:
         builder = RatingsBuilder()
         for user in self.train:
             builder.add_user(user.items, user.values.tolist())
-        return builder.build(self.scale)
+        return builder.build(self.scale).with_categories(self.categories)
 
 
 def split_users(users: Sequence[Rater], scale: Scale, seed: int, train_users: int | None = None) -> Split:

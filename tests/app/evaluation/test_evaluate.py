@@ -83,6 +83,7 @@ def test_tables_and_plots(command, folder, capsys):
         ("active r.csv --questions 8", "the 31 ratings"),
         ("interview r.csv --questions 50", "42 can be asked"),
         ("given-n", "Name a ratings file"),
+        ("given-n --items r.csv", "go with a ratings file"),
     ],
 )
 def test_mistakes_get_advice(command, advice, capsys):
@@ -108,3 +109,48 @@ def test_a_plot_of_one_count_has_no_fractional_ticks(folder):
     drawing = (folder / "p.svg").read_text()  # each label stands in a comment
     assert "<!-- 5 -->" in drawing
     assert "<!-- 4.9 -->" not in drawing
+
+
+def test_calibration_is_shown_for_models_with_a_distribution(folder, capsys):
+    mixture, bias = rows_of(capsys, "given-n r.csv --models bc,bias --given 0")
+    assert 0 < mixture["ece"] < 1
+    assert bias["ece"] is bias["interval_80_coverage"] is None
+    assert (
+        run(["evaluate", "given-n", "r.csv", "--models", "bc,bias", "--given", "0", "--plot", "p.svg"]) == 0
+    )
+    table = capsys.readouterr().out.partition("Calibration")[2]
+    assert f"{mixture['interval_80_coverage']:.1%} ({mixture['interval_80_mass']:.1%})" in table
+    assert "bias" not in table
+    assert "Reliability, given 0" in (folder / "p.svg").read_text()
+
+
+def test_unknown_items_are_estimated_from_categories_of_a_file_or_the_database(folder, monkeypatch, capsys):
+    # The last user is tested, on items that nobody else rated. Even items are good.
+    rows = [
+        f"u{y:02},i{x + 40 * (y == 20)},{5 - 3 * (x % 2) - (x // 2 + y) % 2}"
+        for y in range(21)
+        for x in range(40)
+    ]
+    (folder / "n.csv").write_text("\n".join(["user,item,rating", *rows]))
+    items = [f"i{x},{'Bad' if x % 2 else 'Good'}" for x in range(80)]
+    (folder / "i.csv").write_text("\n".join(["item,categories", *items]))
+    command = "given-n --models dm --given 0 --train-users 20"
+    [plain], [informed] = (
+        rows_of(capsys, f"{command} n.csv"),
+        rows_of(capsys, f"{command} n.csv --items i.csv"),
+    )
+    assert informed["coverage"] == 0
+    assert informed["rmse"] < 0.8 * plain["rmse"]
+    monkeypatch.setenv("FORETASTE_DATABASE_URL", f"sqlite:///{folder}/d.db")
+    assert run(["import", "ratings", "n.csv"]) == run(["import", "items", "i.csv"]) == 0
+    assert rows_of(capsys, command)[0]["rmse"] == pytest.approx(informed["rmse"])
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [("item,title\nitem0001,A", "i.csv: No item has a category"), ("item,categories\nx,A", "Check its ids")],
+)
+def test_an_items_file_that_says_nothing_is_refused(content, advice, folder, capsys):
+    (folder / "i.csv").write_text(content)
+    assert run(["evaluate", "given-n", "r.csv", "--items", "i.csv"]) == 1
+    assert advice in capsys.readouterr().err
