@@ -54,9 +54,8 @@ def _describe_scores(record: dict[str, Any]) -> None:
     say(f"  MAE       {metrics['mae']:.4f}")
     say(f"  Log loss  {metrics['log_loss']:.4f}")
     if "ndcg" in metrics:
-        say(
-            f"  nDCG      {metrics['ndcg']:.4f}  (most liked {metrics['most_liked_ndcg']:.4f}; higher is better)"
-        )
+        baseline = metrics["most_liked_ndcg"]
+        say(f"  nDCG      {metrics['ndcg']:.4f}  (most liked {baseline:.4f}; higher is better)")
 
 
 def _describe(kind: str, summary: imports.Summary) -> None:
