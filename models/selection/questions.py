@@ -1,6 +1,6 @@
 """Which items to ask about: those that teach much and that the user can answer.
 
-    score = gain × P(knows) + 3 × I × P(knows)^0.1 × P(likes)^0.7 × (1 − ρ)
+    score = gain × P(knows) + 3 × I × P(knows)^0.3 × P(likes)^0.7 × (1 − ρ)
 
 Gain is what the rating would teach, and I what merely knowing the item would; knowing an item that one
 likes says most about a list. Each term is scaled to a maximum of 1, or less where knowing tells next to
@@ -51,7 +51,7 @@ def _lessons(user: Portrait, candidates: Ints, gain: Gain, size: int) -> tuple[I
     items, knows = candidates[likeliest], knows[likeliest]
     information = user.familiarity.audiences.information(user.memberships, items)
     information *= np.minimum(knows / (_LONG_SHOT * knows.max(initial=1e-9)), 1) ** 2
-    return items, gain(items) * knows, information * knows**0.1 * user.belief.liking(items) ** 0.7
+    return items, gain(items) * knows, information * knows**0.3 * user.belief.liking(items) ** 0.7
 
 
 def _scaled(terms: Floats, least: float = 0.0) -> Floats:

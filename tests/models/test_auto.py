@@ -24,7 +24,7 @@ def test_chosen_sizes_are_kept():
     options = TrainingOptions("auto", factors=3, item_classes=4, tastes=2)
     _, compared = auto.choose(ratings, plan_folds(ratings, 0)[:1], options)
     singles = {row["name"] for row in compared if "+" not in row["name"]}
-    assert singles == {"dm-continuous (3 factors)", "dm (4 classes)"}
+    assert singles == {"dm-continuous (3 factors)", "dm (4 classes, 2 tastes)"}
 
 
 def test_a_size_of_the_other_kind_is_refused():
