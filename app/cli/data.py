@@ -7,19 +7,21 @@ from typing import Any
 from app.cli.terminal import progress_bars, say
 from app.database import Database
 from app.imports import service as imports
+from app.imports.options import ImportOptions
+from app.imports.summary import Summary
 from models.data.scale import Scale
 from models.options import ModelName
 
 
 def import_ratings(database: Database, path: Path, scale: Scale | None) -> None:
     with progress_bars() as report:
-        summary = imports.import_ratings(database, path, scale, report)
+        summary = imports.import_ratings(database, path, ImportOptions(scale=scale and str(scale)), report)
     _describe("ratings", summary)
 
 
 def import_items(database: Database, path: Path) -> None:
     with progress_bars() as report:
-        summary = imports.import_items(database, path, report)
+        summary = imports.import_items(database, path, ImportOptions(), report)
     _describe("items", summary)
 
 
@@ -58,7 +60,7 @@ def _describe_scores(record: dict[str, Any]) -> None:
         say(f"  nDCG      {metrics['ndcg']:.4f}  (most liked {baseline:.4f}; higher is better)")
 
 
-def _describe(kind: str, summary: imports.Summary) -> None:
+def _describe(kind: str, summary: Summary) -> None:
     counts = summary.counts
     say(
         f"Read {summary.rows:,} {kind}: {counts.added:,} added, {counts.updated:,} updated, "
@@ -66,7 +68,9 @@ def _describe(kind: str, summary: imports.Summary) -> None:
     )
     if scale := summary.scale:
         steps = "a slider" if scale.step is None else f"in steps of {scale.step:g}"
-        origin = " Inferred from the file; --scale changes it." if summary.scale_inferred else ""
-        say(f"Scale: {scale} ({scale.min:g} to {scale.max:g}, {steps}).{origin}")
+        origin = " Inferred from the file; --scale changes it." if scale.inferred else ""
+        say(
+            f"Scale: {Scale(scale.min, scale.max, scale.step)} ({scale.min:g} to {scale.max:g}, {steps}).{origin}"
+        )
     if summary.ignored_columns:
         say(f"Ignored columns: {', '.join(map(repr, summary.ignored_columns))}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import duckdb
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
@@ -56,6 +57,7 @@ class CleanRatings(CleanRows):
     """Rows of user, item, rating and time, sorted by pair. A repeated pair keeps the file's order."""
 
     values: NDArray[np.float64]  # the distinct ratings
+    scratch: duckdb.DuckDBPyConnection  # holds parsed(position, user_id, item_id, rating, time)
 
 
 def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
@@ -85,7 +87,9 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
         raise table.bad_row(*min(faults))
 
     query = "SELECT user_id, item_id, rating, time FROM parsed ORDER BY user_id, item_id, position"
-    return CleanRatings(count, columns.ignored, _fetch(table, query, RATINGS_PER_CHUNK), values)
+    return CleanRatings(
+        count, columns.ignored, _fetch(table, query, RATINGS_PER_CHUNK), values, table.scratch
+    )
 
 
 def check_items(table: TextTable) -> CleanRows:

@@ -1,31 +1,25 @@
 """Importing a file: all of it is checked before any of it is stored."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from app.database import Database
 from app.errors import ScaleConflict
 from app.imports.checking import check_items, check_ratings
 from app.imports.merging import merge
+from app.imports.options import ImportOptions
 from app.imports.reading import read_table
 from app.imports.staging import Progress, staged
+from app.imports.summary import ScaleSummary, Summary
 from app.ratings.scale import set_scale
 from app.state import lock_state, read_state
-from app.values import WriteCounts
 from models.data.scale import Scale
 
 
-@dataclass(frozen=True)
-class Summary:
-    rows: int
-    ignored_columns: list[str]
-    counts: WriteCounts
-    scale: Scale | None = None
-    scale_inferred: bool = False
-
-
-def import_ratings(database: Database, path: Path, scale: Scale | None, progress: Progress) -> Summary:
+def import_ratings(
+    database: Database, path: Path, options: ImportOptions, progress: Progress, name: str | None = None
+) -> Summary:
     """A given `scale` replaces the stored one. With neither, it is inferred from the file."""
+    scale = options.given_scale
     with database.read() as connection:
         expected = scale or read_state(connection).scale
     progress("Reading", 0)
@@ -44,14 +38,31 @@ def import_ratings(database: Database, path: Path, scale: Scale | None, progress
                 )
             set_scale(connection, final)
     counts = merge(database, import_id, progress)
-    return Summary(rows.count, rows.ignored_columns, counts, final, inferred and final == expected)
+    return Summary(
+        kind="ratings",
+        name=name or path.name,
+        rows=rows.count,
+        ignored_columns=rows.ignored_columns,
+        counts=counts,
+        scale=ScaleSummary(
+            min=final.min, max=final.max, step=final.step, inferred=inferred and final == expected
+        ),
+    )
 
 
-def import_items(database: Database, path: Path, progress: Progress) -> Summary:
+def import_items(
+    database: Database, path: Path, options: ImportOptions, progress: Progress, name: str | None = None
+) -> Summary:
     progress("Reading", 0)
     with read_table(path) as table:
         rows = check_items(table)
         progress("Reading", 1)
         with staged(database, "items", rows, progress) as (_, import_id):
             pass  # items depend on nothing else that is stored
-    return Summary(rows.count, rows.ignored_columns, merge(database, import_id, progress))
+    return Summary(
+        kind="items",
+        name=name or path.name,
+        rows=rows.count,
+        ignored_columns=rows.ignored_columns,
+        counts=merge(database, import_id, progress),
+    )
