@@ -1,16 +1,15 @@
 """Checked rows wait in the database, so that an import which has begun to merge can always be finished."""
 
-import json
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import sqlalchemy as sa
 
 from app.database import Database, clock
 from app.errors import Conflict, Unavailable
-from app.imports.checking import CleanRows
+from app.imports import checking, item_chunks, rating_chunks
+from app.imports.checking import CleanRatings, CleanRows
 from app.imports.tables import import_chunks, imports
 
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
@@ -28,14 +27,14 @@ def staged(
         import_id = connection.execute(imports.insert().values(new).returning(imports.c.id)).scalar_one()
     try:
         done = 0
-        for position, chunk in enumerate(rows.chunks):
-            data = zlib.compress(json.dumps(chunk, separators=(",", ":")).encode(), level=1)
+        for position, (size, chunk) in enumerate(chunks_of(rows)):
+            data = zlib.compress(chunk, level=1)
             with database.write() as connection:
                 update_import(connection, import_id, chunks=position + 1)
                 connection.execute(
                     import_chunks.insert(), {"import_id": import_id, "position": position, "data": data}
                 )
-            done += len(chunk)
+            done += size
             progress("Staging", done / rows.count)
         with database.write() as connection:
             yield connection, import_id
@@ -46,12 +45,19 @@ def staged(
         raise
 
 
-def next_chunk(database: Database, import_id: int) -> tuple[int, list[Any]] | None:
-    """The position and rows of the first chunk that is not merged yet."""
+def chunks_of(rows: CleanRows) -> Iterator[tuple[int, bytes]]:
+    """Each chunk's number of rows, and its bytes."""
+    if isinstance(rows, CleanRatings):
+        return rating_chunks.encode(rows.scratch, checking.RATINGS_PER_CHUNK)
+    return item_chunks.encode(rows.chunks)
+
+
+def next_chunk(database: Database, import_id: int) -> tuple[int, bytes] | None:
+    """The position and bytes of the first chunk that is not merged yet."""
     query = import_chunks.select().filter_by(import_id=import_id)
     with database.read() as connection:
         chunk = connection.execute(query.order_by("position").limit(1)).first()
-    return None if chunk is None else (chunk.position, json.loads(zlib.decompress(chunk.data)))
+    return None if chunk is None else (chunk.position, zlib.decompress(chunk.data))
 
 
 def update_import(connection: sa.Connection, import_id: int, **values: object) -> None:

@@ -22,5 +22,5 @@ import_chunks = sa.Table(
     metadata,
     sa.Column("import_id", sa.ForeignKey(imports.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("data", sa.LargeBinary, nullable=False),  # a JSON list of rows, compressed by zlib
+    sa.Column("data", sa.LargeBinary, nullable=False),  # compressed by zlib
 )

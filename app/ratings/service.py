@@ -56,7 +56,7 @@ def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> 
     state = lock_state(connection)
     stored = read_pairs(connection, {row[:2] for row in rows})
     latest = dict(stored)
-    counts = _apply(rows, latest)
+    counts = apply_in_order(rows, latest)
     changed = {pair: value for pair, value in latest.items() if stored.get(pair) != value}
     removed = stored.keys() - latest.keys()
     if changed:
@@ -107,7 +107,10 @@ def count_ratings_by_item(connection: Connection) -> dict[str, int]:
     return dict(sorted(((item, count) for item, count in rows), key=lambda row: (-row[1], row[0])))
 
 
-def _apply(rows: Sequence[RatingRow], latest: dict[_Pair, _Stored]) -> WriteCounts:
+def apply_in_order(
+    rows: Sequence[tuple[str, str, float | None, int | None]], latest: dict[_Pair, _Stored]
+) -> WriteCounts:
+    """Bring `latest` up to date with the rows, by the write order."""
     counts = WriteCounts()
     for user, item, rating, timestamp in rows:
         before = latest.get((user, item))
