@@ -71,7 +71,7 @@ class RatingChunk:
 
 
 class RatingWriter:
-    """Writes one import's chunks. Discard it if a transaction fails, since it remembers the items it added."""
+    """Writes one import's chunks. It remembers the items it added, so it must not outlive a rollback."""
 
     def __init__(self) -> None:
         self._known_items: set[str] = set()

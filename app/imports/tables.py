@@ -1,8 +1,8 @@
-"""Imports, and the checked rows that wait to be merged."""
+"""Imports, the checked rows that wait to be merged, and uploaded files."""
 
 import sqlalchemy as sa
 
-from app.database import metadata
+from app.database import IdText, metadata
 
 imports = sa.Table(
     "imports",
@@ -23,4 +23,21 @@ import_chunks = sa.Table(
     sa.Column("import_id", sa.ForeignKey(imports.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),  # compressed by zlib
+)
+
+# A file that was uploaded for a job, or that holds a job's rejects. Any replica can read it.
+import_files = sa.Table(
+    "import_files",
+    metadata,
+    sa.Column("id", IdText, primary_key=True),
+    sa.Column("job_id", IdText),  # the latest job that was given it; null while it is being written
+    sa.Column("expires_at", sa.BigInteger, nullable=False),  # microseconds, by the database's clock
+)
+
+import_file_chunks = sa.Table(
+    "import_file_chunks",
+    metadata,
+    sa.Column("file_id", sa.ForeignKey(import_files.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),
 )
