@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from app.cli.evaluate import evaluate_cli
+from app.cli.export import export_cli
 from app.cli.terminal import note, say
 from app.errors import ForetasteError
 from models.errors import ModelError
@@ -17,6 +18,7 @@ from models.options import LARGEST_SEED, ModelName, TrainingOptions
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 import_cli = typer.Typer(help="Load a CSV file into the database.", rich_markup_mode=None)
 cli.add_typer(import_cli, name="import")
+cli.add_typer(export_cli, name="export")
 cli.add_typer(evaluate_cli, name="evaluate")
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="UTF-8 CSV with a header; gzipped if named *.gz.")]

@@ -1,0 +1,1 @@
+"""The database into files that an import reads back."""
