@@ -1,28 +1,34 @@
 """Importing and training, with their progress and their summaries."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from app.cli.summary import summary_lines
 from app.cli.terminal import progress_bars, say
 from app.database import Database
 from app.imports import service as imports
 from app.imports.options import ImportOptions
 from app.imports.summary import Summary
-from models.data.scale import Scale
 from models.options import ModelName
 
 
-def import_ratings(database: Database, path: Path, scale: Scale | None) -> None:
-    with progress_bars() as report:
-        summary = imports.import_ratings(database, path, ImportOptions(scale=scale and str(scale)), report)
-    _describe("ratings", summary)
+def import_ratings(database: Database, path: Path, options: ImportOptions) -> None:
+    _import(imports.import_ratings, database, path, options)
 
 
-def import_items(database: Database, path: Path) -> None:
+def import_items(database: Database, path: Path, options: ImportOptions) -> None:
+    _import(imports.import_items, database, path, options)
+
+
+def _import(run: Callable[..., Summary], database: Database, path: Path, options: ImportOptions) -> None:
+    # In the working folder, since the file's own may be read-only.
+    rejects = None if options.dry_run else Path(f"{path.name}.rejects.csv")
     with progress_bars() as report:
-        summary = imports.import_items(database, path, ImportOptions(), report)
-    _describe("items", summary)
+        summary = run(database, path, options, report, rejects=rejects)
+    for line in summary_lines(summary, rejects):
+        say(line)
 
 
 def train(database: Database, model: ModelName | None = None, seed: int = 0) -> None:
@@ -58,19 +64,3 @@ def _describe_scores(record: dict[str, Any]) -> None:
     if "ndcg" in metrics:
         baseline = metrics["most_liked_ndcg"]
         say(f"  nDCG      {metrics['ndcg']:.4f}  (most liked {baseline:.4f}; higher is better)")
-
-
-def _describe(kind: str, summary: Summary) -> None:
-    counts = summary.counts
-    say(
-        f"Read {summary.rows:,} {kind}: {counts.added:,} added, {counts.updated:,} updated, "
-        f"{counts.unchanged:,} unchanged, {counts.stale:,} stale."
-    )
-    if scale := summary.scale:
-        steps = "a slider" if scale.step is None else f"in steps of {scale.step:g}"
-        origin = " Inferred from the file; --scale changes it." if scale.inferred else ""
-        say(
-            f"Scale: {Scale(scale.min, scale.max, scale.step)} ({scale.min:g} to {scale.max:g}, {steps}).{origin}"
-        )
-    if summary.ignored_columns:
-        say(f"Ignored columns: {', '.join(map(repr, summary.ignored_columns))}")

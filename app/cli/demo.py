@@ -9,9 +9,9 @@ from app.cli import data, serving, startup
 from app.cli.terminal import note, say
 from app.database import Database
 from app.errors import ForetasteError
+from app.imports.options import ImportOptions
 from app.settings import Settings
 from app.state import read_state
-from models.data.scale import Scale
 
 DATABASE_FILE = "foretaste-demo.db"
 
@@ -50,8 +50,8 @@ def _prepare(database: Database) -> None:
     with TemporaryDirectory(prefix="foretaste-") as folder:
         ratings, items = Path(folder, "ratings.csv"), Path(folder, "items.csv")
         _write_movielens(ratings, items)
-        data.import_items(database, items)
-        data.import_ratings(database, ratings, Scale(0.5, 5, 0.5))
+        data.import_items(database, items, ImportOptions())
+        data.import_ratings(database, ratings, ImportOptions(scale="0.5:5:0.5"))
     note("Training. The first run also compiles the model's code.")
     data.train(database)
     say()

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from app.cli import importing
 from models.options import LARGEST_SEED, TrainingOptions
 
 evaluate_cli = typer.Typer(
@@ -33,6 +34,7 @@ WriteSplit = Annotated[Path | None, Option(metavar="FOLDER", help="Write train.c
 
 @evaluate_cli.command("given-n")
 def given_n(
+    context: typer.Context,
     file: File = None,
     models: Models = f"{TrainingOptions.model},bias,pcc,most-liked",
     given: Annotated[str, Option(metavar="N,N", help="How many ratings a test user gives.")] = "5,10,20",
@@ -42,6 +44,15 @@ def given_n(
     test: Test = None,
     items: Items = None,
     scale: ScaleText = None,
+    columns: importing.Columns = None,
+    separator: importing.Separator = None,
+    encoding: importing.Encoding = "utf-8",
+    header: importing.Header = None,
+    sheet: importing.Sheet = None,
+    date_order: importing.DateOrder = None,
+    time_unit: importing.TimeUnit = None,
+    not_rated: importing.NotRated = None,
+    skip_bad_rows: importing.SkipBadRows = False,
     as_json: Json = False,
     plot: Plot = None,
     write_split: WriteSplit = None,
@@ -52,7 +63,7 @@ def given_n(
 
     names, counts = evaluating.model_names(models), evaluating.counts(given)
     evaluating.evaluate(
-        evaluating.Data(file, test, items, scale, train_users, test_users, seed),
+        evaluating.Data(file, test, items, importing.import_options(context), train_users, test_users, seed),
         evaluating.Output(as_json, plot, write_split),
         lambda split, report: protocol.given_n(split, names, counts, seed, report),
         protocol.METRICS,
@@ -61,6 +72,7 @@ def given_n(
 
 @evaluate_cli.command()
 def active(
+    context: typer.Context,
     file: File = None,
     models: Models = f"{TrainingOptions.model},am-gaussian",
     strategies: Strategies = "random,bayesian-plain,model-entropy,prediction-entropy",
@@ -72,6 +84,15 @@ def active(
     test: Test = None,
     items: Items = None,
     scale: ScaleText = None,
+    columns: importing.Columns = None,
+    separator: importing.Separator = None,
+    encoding: importing.Encoding = "utf-8",
+    header: importing.Header = None,
+    sheet: importing.Sheet = None,
+    date_order: importing.DateOrder = None,
+    time_unit: importing.TimeUnit = None,
+    not_rated: importing.NotRated = None,
+    skip_bad_rows: importing.SkipBadRows = False,
     as_json: Json = False,
     plot: Plot = None,
     write_split: WriteSplit = None,
@@ -82,7 +103,7 @@ def active(
 
     plan = evaluating.plan(models, strategies, questions, seed)
     evaluating.evaluate(
-        evaluating.Data(file, test, items, scale, train_users, test_users, seed),
+        evaluating.Data(file, test, items, importing.import_options(context), train_users, test_users, seed),
         evaluating.Output(as_json, plot, write_split),
         lambda split, report: questioning.active(split, plan, repeats, report),
         questioning.ACTIVE_METRICS,
@@ -92,6 +113,7 @@ def active(
 
 @evaluate_cli.command()
 def interview(
+    context: typer.Context,
     file: File = None,
     models: Models = TrainingOptions.model,
     strategies: Strategies = "popular,bayesian,random",
@@ -102,6 +124,15 @@ def interview(
     test: Test = None,
     items: Items = None,
     scale: ScaleText = None,
+    columns: importing.Columns = None,
+    separator: importing.Separator = None,
+    encoding: importing.Encoding = "utf-8",
+    header: importing.Header = None,
+    sheet: importing.Sheet = None,
+    date_order: importing.DateOrder = None,
+    time_unit: importing.TimeUnit = None,
+    not_rated: importing.NotRated = None,
+    skip_bad_rows: importing.SkipBadRows = False,
     as_json: Json = False,
     plot: Plot = None,
     write_split: WriteSplit = None,
@@ -112,7 +143,7 @@ def interview(
 
     plan = evaluating.plan(models, strategies, questions, seed)
     evaluating.evaluate(
-        evaluating.Data(file, test, items, scale, train_users, test_users, seed),
+        evaluating.Data(file, test, items, importing.import_options(context), train_users, test_users, seed),
         evaluating.Output(as_json, plot, write_split),
         lambda split, report: questioning.interview(split, plan, report),
         questioning.INTERVIEW_METRICS,

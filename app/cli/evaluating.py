@@ -9,7 +9,7 @@ from app.cli import startup
 from app.cli.terminal import note, progress_bars, say
 from app.errors import BadInput
 from app.evaluation import plotting, sources, text
-from models.data.scale import Scale
+from app.imports.options import ImportOptions
 from models.evaluation.contenders import ALL_MODELS, ALL_STRATEGIES
 from models.evaluation.intervals import Row
 from models.evaluation.questioning import Plan, Report
@@ -21,7 +21,7 @@ class Data:
     file: Path | None
     test: Path | None
     items: Path | None
-    scale: str | None
+    options: ImportOptions  # how to read `file` and `test`
     train_users: int | None
     test_users: int | None
     seed: int
@@ -83,20 +83,23 @@ def evaluate(
 
 
 def _split(data: Data) -> Split:
-    scale = None if data.scale is None else Scale.parse(data.scale)
+    scale = data.options.given_scale
     if data.file is None:
-        if data.test or data.items or scale:
-            raise BadInput("--test, --items and --scale go with a ratings file. Name one, or leave them out.")
+        if data.test or data.items or data.options != ImportOptions():
+            raise BadInput(
+                "--test, --items, --scale and the flags for reading go with a ratings file. "
+                "Name one, or leave them out."
+            )
         with startup.open_database(startup.load_settings()) as database:
             users, scale = sources.read_database(database)
             categories = sources.stored_categories(database)
         return replace(split_users(users, scale, data.seed, data.train_users), categories=categories)
-    categories = sources.read_categories(data.items) if data.items else {}
-    users = sources.read_file(data.file, scale)
+    categories = sources.read_categories(data.items, data.options.encoding, note) if data.items else {}
+    users = sources.read_file(data.file, data.options, note)
     if data.test is None:
         split = split_users(users, scale or sources.infer_scale(users), data.seed, data.train_users)
     else:
-        tested = sources.read_file(data.test, scale)
+        tested = sources.read_file(data.test, data.options, note)
         split = Split(users[: data.train_users], tested, scale or sources.infer_scale([*users, *tested]))
     if categories and not any(categories.get(item) for user in split.train for item in user.items):
         raise BadInput(

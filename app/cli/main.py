@@ -3,25 +3,22 @@
 import signal
 import sys
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from app.cli.evaluate import evaluate_cli
 from app.cli.export import export_cli
+from app.cli.importing import import_cli
 from app.cli.terminal import note, say
 from app.errors import ForetasteError
 from models.errors import ModelError
 from models.options import LARGEST_SEED, ModelName, TrainingOptions
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-import_cli = typer.Typer(help="Load a CSV file into the database.", rich_markup_mode=None)
 cli.add_typer(import_cli, name="import")
 cli.add_typer(export_cli, name="export")
 cli.add_typer(evaluate_cli, name="evaluate")
-
-File = Annotated[Path, typer.Argument(metavar="FILE", help="UTF-8 CSV with a header; gzipped if named *.gz.")]
 
 
 @cli.callback(invoke_without_command=True)
@@ -43,34 +40,6 @@ def demo() -> None:
     from app.cli.demo import run_demo
 
     run_demo()
-
-
-@import_cli.command("ratings")
-def import_ratings(
-    file: File,
-    scale: Annotated[
-        str | None,
-        typer.Option(
-            metavar="MIN:MAX:STEP", help="Set the scale; MIN:MAX is a slider. Inferred if none is set."
-        ),
-    ] = None,
-) -> None:
-    """Load the columns user, item, rating and, if it is there, timestamp."""
-    from app.cli import data, startup
-    from models.data.scale import Scale
-
-    given = None if scale is None else Scale.parse(scale)
-    with startup.open_database(startup.load_settings()) as database:
-        data.import_ratings(database, file, given)
-
-
-@import_cli.command("items")
-def import_items(file: File) -> None:
-    """Load the column item and any of title, subtitle, url, image_url, categories and hidden."""
-    from app.cli import data, startup
-
-    with startup.open_database(startup.load_settings()) as database:
-        data.import_items(database, file)
 
 
 @cli.command()

@@ -2,7 +2,7 @@
 
 import csv
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, groupby
 from operator import itemgetter
@@ -16,12 +16,16 @@ from app.catalog.tables import items
 from app.database import Database
 from app.errors import BadInput
 from app.imports.checking import check_items, check_ratings
+from app.imports.names import ITEMS, RATINGS, Kind
+from app.imports.options import ImportOptions
 from app.imports.reading import BadFile, TextTable, read_table
 from app.ratings.scale import required_scale
 from app.ratings.tables import ratings
 from app.state import read_state
 from models.data.scale import Scale
 from models.evaluation.splitting import Rater, Split
+
+Note = Callable[[str], None]
 
 _PAGE = 20_000
 _IN_FILE_ORDER = """
@@ -30,17 +34,18 @@ _IN_FILE_ORDER = """
 """
 
 
-def read_file(path: Path, scale: Scale | None) -> list[Rater]:
+def read_file(path: Path, options: ImportOptions, note: Note) -> list[Rater]:
     """Users in the order of their first rows, checked as an import would check them."""
-    with _table(path) as table:
-        check_ratings(table, scale)
+    with _table(path, RATINGS, options, note) as table:
+        if skipped := check_ratings(table, options.given_scale).skipped:
+            note(f"{path}: Bad rows skipped: {skipped:,}.")
         result = table.scratch.execute(_IN_FILE_ORDER)
         return _raters(chain.from_iterable(iter(lambda: result.fetchmany(_PAGE), [])))
 
 
-def read_categories(path: Path) -> dict[str, list[str]]:
+def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str]]:
     """From a file of items, checked as an import would check it. An item's last row counts."""
-    with _table(path) as table:
+    with _table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
         rows = chain.from_iterable(check_items(table).chunks)
         categories = {row["item"]: row.get("categories", []) for row in rows}
         if not any(categories.values()):
@@ -49,13 +54,15 @@ def read_categories(path: Path) -> dict[str, list[str]]:
 
 
 @contextmanager
-def _table(path: Path) -> Iterator[TextTable]:
+def _table(path: Path, kind: Kind, options: ImportOptions, note: Note) -> Iterator[TextTable]:
     """Several files may be read, so an error names its own."""
     try:
-        with read_table(path) as table:
+        with read_table(path, kind, options) as table:
             yield table
+        for assumption in table.assumptions:
+            note(f"{path}: {assumption}")
     except BadFile as error:
-        reason = str(error).removesuffix(" Nothing was stored.")
+        reason = str(error).replace(" Nothing was stored.", "")
         raise BadFile(reason if str(path) in reason else f"{path}: {reason}") from error
 
 

@@ -1,33 +1,185 @@
-"""Which column of a file holds what."""
+"""Where a file's table begins, and which of its columns holds what."""
 
+import re
 import reprlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.imports.reading import BadFile
+from app.imports.formats.source import BadFile, Row, Selection, Source, check_width
+from app.imports.guessing import guess_item_columns, guess_rating_columns, is_number
+from app.imports.names import RATINGS, Kind, plain_name
+from app.imports.options import ImportOptions
+
+_MOST_TITLE_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Columns:
-    found: dict[str, str]  # a field's name, and its column in the text table
+class Layout:
+    selection: Selection
+    columns: dict[str, str]  # a field, and its column as the user knows it
     ignored: list[str]
+    assumptions: list[str]
 
 
-def find_columns(header: Sequence[str], required: Sequence[str], optional: Sequence[str]) -> Columns:
-    found: dict[str, str] = {}
-    ignored = []
-    for index, name in enumerate(header):
-        field = name.lower()
-        if field in found:
-            raise BadFile(f"The header has the column {field} twice.")
-        if field in (*required, *optional):
-            found[field] = f"c{index}"
-        else:
-            ignored.append(name)
-    if missing := [field for field in required if field not in found]:
+def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
+    assumptions: list[str] = []
+    names, rows = (source.names, []) if source.names else _split_head(source.head, kind, options, assumptions)
+    first_line = rows[0].line if rows else 1
+    width = len(names) if names else _width(rows)
+    check_width(range(width))
+    labels = [name or f"column {number}" for number, name in enumerate(names or [""] * width, 1)]
+    samples = [[row.cells[index] for row in rows if index < len(row.cells)] for index in range(width)]
+
+    found, is_complete = _given_columns(options.columns, kind, names, width)
+    if not is_complete:
+        if names:
+            found |= _named_columns(names, kind, found, assumptions)
+        guess = guess_rating_columns if kind is RATINGS else guess_item_columns
+        found |= guess(names, samples, found, assumptions)
+    if missing := [field for field in kind.required if field not in found]:
         raise BadFile(
-            f"The header has no column {missing[0]}, only {reprlib.repr(list(header))}. "
-            f"It must name {','.join(required)} and may name {','.join(optional)}, "
-            "in UTF-8 and separated by commas."
+            f"No column is known to hold the {missing[0]}. Read as {source.format}, the file has "
+            f"{_listed(labels)}. Give --columns, such as {missing[0]}=NAME or {missing[0]}=NUMBER"
+            f"{', or --separator' if width < 3 and not source.names else ''}."
         )
-    return Columns(found, ignored)
+    if len(found) == 1:
+        raise BadFile(
+            f"Beside item, the file needs one of {', '.join(list(kind.tiers)[1:])}. "
+            f"It has {_listed(labels)}. Give --columns, such as title=NAME."
+        )
+    found = {field: found[field] for field in kind.tiers if field in found}
+    ignored = [
+        label
+        for index, label in enumerate(labels)
+        if index not in found.values() and ((names and names[index]) or any(samples[index]))
+    ]
+    columns = {field: labels[index] for field, index in found.items()}
+    return Layout(Selection(first_line, width, found, "deleted" in found), columns, ignored, assumptions)
+
+
+def _width(rows: list[Row]) -> int:
+    """A sheet's rows end at their last value, so the first may be shorter than most."""
+    widths = sorted(len(row.cells) for row in rows)
+    return max(len(rows[0].cells), widths[(len(widths) - 1) // 2])
+
+
+def _split_head(
+    head: list[Row], kind: Kind, options: ImportOptions, assumptions: list[str]
+) -> tuple[list[str] | None, list[Row]]:
+    """The header, if there is one, and the rows of data."""
+    if not head:
+        raise BadFile("The file is empty.")
+    if kind is RATINGS and len(head[0].cells) == 1 and re.fullmatch(r"\d+:", head[0].cells[0]):
+        raise BadFile("The file names each item on a line of its own. Repeat the item on each of its rows.")
+    start, has_header = _find_start(head, kind, options)
+    if start:
+        above = reprlib.repr(" ".join(head[0].cells).strip())
+        assumptions.append(f"What stands above line {head[start].line} was taken for a title: {above}.")
+    if not has_header:
+        return None, head[start:]
+    if start + 1 == len(head):
+        raise BadFile("The file has a header but no rows. If its one row is data, give --no-header.")
+    return [name.strip() for name in head[start].cells], head[start + 1 :]
+
+
+def _find_start(head: list[Row], kind: Kind, options: ImportOptions) -> tuple[int, bool]:
+    top = head[:_MOST_TITLE_ROWS]
+    filled = [sum(map(bool, row.cells)) for row in top]
+    if options.header is not False:
+        typical = sorted(filled)[len(filled) // 2]
+        for index, row in enumerate(top):
+            if kind.is_header(row.cells):
+                return index, True
+            if filled[index] >= max(typical, 3) and any(map(is_number, row.cells)):
+                break  # data, so a header further down is only a bad row
+        index = next((index for index, count in enumerate(filled) if count >= min(max(typical, 2), 3)), 0)
+        if options.header or _is_unknown_header(top[index].cells, head[index + 1 :], kind, options):
+            return index, True
+    # Without a header, a row of two values is more likely a bad row than a title.
+    return next((index for index, count in enumerate(filled) if count > 1), 0), False
+
+
+def _is_unknown_header(cells: list[str], below: list[Row], kind: Kind, options: ImportOptions) -> bool:
+    wanted = {plain_name(part.partition("=")[2]) for part in (options.columns or "").split(",")}
+    if any(plain_name(cell) in wanted for cell in cells if plain_name(cell) and not is_number(cell)):
+        return True
+    if kind.meaning(cells[0]) and not any(row.cells[0] == cells[0] for row in below):
+        return True
+    if any(is_number(cell) or cell in options.not_rated for cell in cells):
+        return False
+    if sum(kind.meaning(cell) is not None for cell in cells) > 1:
+        return True
+    columns = [[row.cells[index] for row in below if index < len(row.cells)] for index in range(len(cells))]
+    pairs = [(cell, values) for cell, values in zip(cells, columns, strict=True) if cell]
+    if any(_shape(cell) in map(_shape, values) for cell, values in pairs):
+        return False
+    return (
+        not below or any(any(map(is_number, values)) for _, values in pairs) or any(map(kind.meaning, cells))
+    )
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
+
+
+def _given_columns(
+    text: str | None, kind: Kind, names: list[str] | None, width: int
+) -> tuple[dict[str, int], bool]:
+    """What --columns says, and whether it lists the columns in order, which leaves nothing to find."""
+    if text is None:
+        return {}, False
+    parts = [part.strip() for part in text.split(",")]
+    in_order = "=" not in text
+    found: dict[str, int] = {}
+    for position, part in enumerate(parts):
+        if part in ("-", "_", ""):
+            continue
+        name, _, column = part.partition("=")
+        field, _ = kind.meaning(name) or (None, 0)
+        if field is None:
+            raise BadFile(f"--columns takes {', '.join(kind.tiers)} and -, not {reprlib.repr(name)}.")
+        index = position if in_order else _index_of(column.strip(), names or [])
+        if not 0 <= index < width:
+            raise BadFile(f"--columns puts {field} in column {index + 1}, but the file has {width}.")
+        if field in found or (kind is RATINGS and index in found.values()):
+            raise BadFile(f"--columns gives {field}, or its column, twice.")
+        found[field] = index
+    return found, in_order
+
+
+def _index_of(column: str, names: list[str]) -> int:
+    for same in (str, plain_name):
+        matches = [index for index, name in enumerate(names) if same(name) == same(column)]
+        if len(matches) == 1:
+            return matches[0]
+    if re.fullmatch(r"[0-9]{1,9}", column):
+        return int(column) - 1
+    known = f"It has {_listed(names)}" if names else "It has no header"
+    raise BadFile(f"The file has no single column {reprlib.repr(column)}. {known}; columns count from 1.")
+
+
+def _named_columns(
+    names: list[str], kind: Kind, given: dict[str, int], assumptions: list[str]
+) -> dict[str, int]:
+    candidates: dict[str, list[tuple[int, int]]] = {}
+    for index, name in enumerate(names):
+        if (meaning := kind.meaning(name)) and meaning[0] not in given and index not in given.values():
+            candidates.setdefault(meaning[0], []).append((meaning[1], index))
+    found = {}
+    for field, ranked in candidates.items():
+        (tier, index), *others = sorted(ranked)
+        found[field] = index
+        if not others:
+            continue
+        chosen, other = reprlib.repr(names[index]), reprlib.repr(names[others[0][1]])
+        flag = f"--columns {field}={others[0][1] + 1}"
+        if others[0][0] == tier and (field in kind.required or tier == 0):
+            raise BadFile(
+                f"Both {chosen} and {other} may hold the {field}. "
+                f"Give --columns {field}={index + 1} or {flag}."
+            )
+        assumptions.append(f"The {field} is from {chosen}; {flag} takes {other} instead.")
+    return found
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(reprlib.repr, names[:30])) + (" and more" if len(names) > 30 else "")

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.database import Database
-from app.imports.checking import CleanRows
+from app.imports.checking import CleanItems, CleanRatings
 from app.imports.item_chunks import ItemChunk, ItemCounter, ItemWriter
 from app.imports.rating_chunks import RatingChunk, RatingCounter, RatingWriter
 from app.imports.staging import (
@@ -60,7 +60,9 @@ def merge(database: Database, import_id: int, progress: Progress) -> WriteCounts
         return WriteCounts(**connection.execute(this_import).one().counts)
 
 
-def preview(database: Database, kind: str, rows: CleanRows, progress: Progress) -> WriteCounts:
+def preview(
+    database: Database, kind: str, rows: CleanRatings | CleanItems, progress: Progress
+) -> WriteCounts:
     """The counts that merging these rows would give now. Nothing is written, and no writer waits."""
     decode, _, new_counter = _KINDS[kind]
     counter = new_counter()

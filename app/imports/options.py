@@ -23,7 +23,9 @@ class ImportOptions(BaseModel):
     encoding: str = Field("utf-8", description="Such as latin-1, cp1252 or utf-16.")
     header: bool | None = Field(None, description="Whether the first row names the columns.")
     sheet: str | None = Field(None, description="The name of a workbook's sheet.")
-    date_order: Literal["day-first", "month-first"] | None = Field(None, description="How to read 01/02/2025.")
+    date_order: Literal["day-first", "month-first"] | None = Field(
+        None, description="How to read 01/02/2025."
+    )
     time_unit: Literal["s", "ms", "us", "ns"] | None = Field(None, description="Of times that are numbers.")
     not_rated: list[str] = Field([], description="Values that mean no rating. Their rows are left out.")
     dry_run: bool = Field(False, description="Give the summary and store nothing.")

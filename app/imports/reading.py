@@ -1,132 +1,130 @@
-"""A file as a table of text, in a scratch DuckDB database. Nothing here knows what a rating is."""
+"""A file of any format as a table of text, in a scratch DuckDB database."""
 
-import csv
-import glob
 import gzip
-import shutil
+import re
+import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import duckdb
 
-from app.errors import BadInput
+from app.imports.columns import Layout, find_layout
+from app.imports.formats.delimited import open_delimited
+from app.imports.formats.source import BadFile, Source, check_unpacked_size
+from app.imports.formats.structured import open_json_lines, open_parquet
+from app.imports.formats.text import Lines, open_text
+from app.imports.formats.workbook import open_workbook
+from app.imports.names import Kind
+from app.imports.options import ImportOptions
 
-MAX_LINE_BYTES = 2_000_000
-MAX_COLUMNS = 1_000
+__all__ = ["BadFile", "TextTable", "read_table"]
 
 _DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "memory_limit": "512MB",  # beyond it, DuckDB spills into the scratch folder
+    "memory_limit": "400MB",  # beyond it, DuckDB spills into the scratch folder
     "threads": 2,  # each one needs its share of that memory
     "autoinstall_known_extensions": False,
 }
-_LOAD = """
-    CREATE TABLE cells AS FROM read_csv(
-        $path, columns = $columns, max_line_size = $max_line, header = true, auto_detect = false,
-        delim = ',', quote = '"', escape = '"', hive_partitioning = false,
-        store_rejects = true, rejects_limit = 100
-    )
-"""
-_REJECT_REASONS = {
-    "MISSING COLUMNS": "it has fewer fields than the header",
-    "TOO MANY COLUMNS": "it has more fields than the header; put quotes around a value with a comma",
-    "UNQUOTED VALUE": "a quote is not closed, or text follows the closing quote",
-    "INVALID ENCODING": "it is not UTF-8 text",
-    "LINE SIZE OVER MAXIMUM": f"it is longer than {MAX_LINE_BYTES:,} bytes",
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar": "an archive. Unpack it",
+    rb"SQLite format 3": "a SQLite database. Export its table as CSV",
+    rb"(\xef\xbb\xbf)?\s*\[\s*[{\[]": "one JSON array. Write one object a line, as `jq -c '.[]'` does",
 }
-
-
-class BadFile(BadInput):
-    code = "invalid_file"
-
-
-class BadRow(BadFile):
-    def __init__(self, line: int, reason: str) -> None:
-        super().__init__(f"Line {line}: {reason}. Nothing was stored.")
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """The table `cells`: a column `c0`, `c1`… for each name in `header`, NULL where a cell is empty.
-
-    Its `rowid` counts the rows from 0, in the file's order.
-    """
+    """The tables `cells` and `rejects` of a `Source`, with what was assumed to get them."""
 
     scratch: duckdb.DuckDBPyConnection
-    header: list[str]
-    text: Path
+    folder: Path  # for other scratch files
+    options: ImportOptions
+    format: str
+    layout: Layout
+    assumptions: list[str]
 
-    def bad_row(self, rowid: int, reason: str) -> BadRow:
-        lines = (line for line, fields in _records(self.text) if fields)
-        return BadRow(next(islice(lines, rowid + 1, None)), reason)
+    def one(self, query: str) -> tuple[Any, ...]:
+        [row] = self.scratch.execute(query).fetchall()
+        return row
+
+    def batches(self, query: str, size: int) -> Iterator[list[Any]]:
+        """On a cursor of its own, so that other queries may run between the batches."""
+        with self.scratch.cursor() as cursor:
+            cursor.execute(query)
+            while rows := cursor.fetchmany(size):
+                yield rows
 
 
 @contextmanager
-def read_table(path: Path) -> Iterator[TextTable]:
-    """Read a comma-separated UTF-8 file with a header, gzipped if its name ends in `.gz`."""
+def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextTable]:
     with TemporaryDirectory(prefix="foretaste-") as folder:
-        text = Path(folder, "text.csv")
-        _unpack(path, text)
-        header = _read_header(text)
+        plain = Path(folder, "file")
+        _unpack(path, plain)
         try:
             with duckdb.connect(Path(folder, "scratch.duckdb"), config=_DUCKDB_SETTINGS) as scratch:
-                scratch.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-                table = TextTable(scratch, header, text)
-                _load(table)
-                yield table
-        except (duckdb.InvalidInputException, duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise BadFile(f"Cannot read {path}: {str(error).splitlines()[0]}") from error
+                scratch.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
+                scratch.execute("CREATE TABLE rejects (line BIGINT, reason VARCHAR, text VARCHAR)")
+                try:
+                    source = _open(plain, scratch, kind, options)
+                    layout = find_layout(source, kind, options)
+                    source.load(layout.selection)
+                except duckdb.Error as error:  # a damaged Parquet file raises any kind
+                    raise _unreadable(error, plain) from error
+                plain.unlink()
+                yield TextTable(
+                    scratch,
+                    plain.parent,
+                    options,
+                    source.format,
+                    layout,
+                    source.assumptions + layout.assumptions,
+                )
+        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+            raise _unreadable(error, plain) from error
 
 
-def _unpack(path: Path, text: Path) -> None:
-    """DuckDB checks no gzip checksum and refuses mixed line ends, so it is given a plain copy."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+def _unreadable(error: duckdb.Error, plain: Path) -> BadFile:
+    return BadFile(f"Cannot read the file: {str(error).splitlines()[0].replace(str(plain), 'FILE')}")
+
+
+def _unpack(path: Path, plain: Path) -> None:
+    """DuckDB checks no gzip checksum and takes a name for a pattern, so it is given a plain file."""
     try:
-        # Bytes that do not decode pass through, for DuckDB to report with their line.
-        with (
-            opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as source,
-            text.open("w", encoding="utf-8", errors="surrogateescape", newline="") as target,
-        ):
-            shutil.copyfileobj(source, target)
-    except (OSError, EOFError, zlib.error) as error:
-        raise BadFile(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+        with path.open("rb") as file:
+            status = path.stat()
+            is_regular = stat.S_ISREG(status.st_mode)
+            is_packed = file.peek(2).startswith(b"\x1f\x8b")
+            source = gzip.GzipFile(fileobj=file) if is_packed else file
+            if is_regular:
+                check_unpacked_size(status.st_size, status.st_size)
+            with plain.open("wb") as target:
+                while data := source.read(1 << 20):
+                    target.write(data)
+                    check_unpacked_size(target.tell(), file.tell() if is_regular else target.tell())
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise BadFile(f"Cannot read the file, which is damaged or cut short: {error}.") from error
+    except OSError as error:
+        raise BadFile(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _read_header(text: Path) -> list[str]:
-    _, header = next(_records(text), (1, []))
-    if not header:
-        raise BadFile("The file must begin with a header line that names its columns.")
-    if len(header) > MAX_COLUMNS:
-        raise BadRow(1, f"it has more than {MAX_COLUMNS:,} columns")
-    return header
-
-
-def _load(table: TextTable) -> None:
-    columns = {f"c{index}": "VARCHAR" for index in range(len(table.header))}
-    path = glob.escape(str(table.text))
-    table.scratch.execute(_LOAD, {"path": path, "columns": columns, "max_line": MAX_LINE_BYTES})
-    query = "SELECT line, error_type, error_message FROM reject_errors ORDER BY line LIMIT 1"
-    if reject := table.scratch.execute(query).fetchone():
-        record, kind, message = reject
-        # DuckDB counts a record as one line, however many its quoted values span.
-        line, _ = next(islice(_records(table.text), record - 1, None), (record, []))
-        raise BadRow(line, _REJECT_REASONS.get(kind, message))
-
-
-def _records(text: Path) -> Iterator[tuple[int, list[str]]]:
-    """Each record with the line on which it starts. An empty line has no fields."""
-    csv.field_size_limit(MAX_LINE_BYTES)
-    with text.open(encoding="utf-8", errors="replace", newline="") as file:
-        reader = csv.reader(iter(lambda: file.readline(MAX_LINE_BYTES + 1), ""))
-        line = 1
-        try:
-            for fields in reader:
-                yield line, fields
-                line = reader.line_num + 1
-        except csv.Error:
-            reason = f"it is longer than {MAX_LINE_BYTES:,} bytes, or a quote is not closed"
-            raise BadRow(line, reason) from None
+def _open(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: ImportOptions) -> Source:
+    """The content tells the format, since an upload may have no name."""
+    with plain.open("rb") as file:
+        start = file.read(512)
+    if start.startswith((b"PAR1\x15", b"PAR1\0")):
+        return open_parquet(plain, scratch)
+    if start.startswith(b"PK\3\4"):
+        return open_workbook(plain, scratch, options.sheet)
+    for signature, advice in _OTHER_FORMATS.items():
+        if re.match(signature, start):
+            raise BadFile(f"The file is {advice}.")
+    with open_text(plain, options.encoding) as text:
+        is_json = re.match(r"""\s*\{\s*["'}]""", Lines(text, options.encoding).read(1_000))
+    if is_json and not options.separator:
+        return open_json_lines(plain, scratch, options.encoding)
+    return open_delimited(plain, scratch, options, kind.is_header)

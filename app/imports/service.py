@@ -4,65 +4,90 @@ from pathlib import Path
 
 from app.database import Database
 from app.errors import ScaleConflict
-from app.imports.checking import check_items, check_ratings
-from app.imports.merging import merge
+from app.imports.checking import CleanRatings, check_items, check_ratings
+from app.imports.describing import describe_items, describe_ratings
+from app.imports.merging import merge, preview
+from app.imports.names import ITEMS, RATINGS
 from app.imports.options import ImportOptions
 from app.imports.reading import read_table
+from app.imports.rejects import write_rejects
 from app.imports.staging import Progress, staged
 from app.imports.summary import ScaleSummary, Summary
-from app.ratings.scale import set_scale
+from app.ratings.scale import check_stored_ratings_fit, set_scale
 from app.state import lock_state, read_state
 from models.data.scale import Scale
 
 
 def import_ratings(
-    database: Database, path: Path, options: ImportOptions, progress: Progress, name: str | None = None
+    database: Database,
+    path: Path,
+    options: ImportOptions,
+    progress: Progress,
+    name: str | None = None,
+    rejects: Path | None = None,
 ) -> Summary:
-    """A given `scale` replaces the stored one. With neither, it is inferred from the file."""
-    scale = options.given_scale
+    """A given scale replaces the stored one. With neither, it is inferred. Skipped rows go to `rejects`."""
+    given = options.given_scale
     with database.read() as connection:
-        expected = scale or read_state(connection).scale
+        stored = read_state(connection).scale
     progress("Reading", 0)
-    with read_table(path) as table:
-        rows = check_ratings(table, expected)
-        inferred = expected is None
-        expected = expected or Scale.infer(rows.values)
+    with read_table(path, RATINGS, options) as table:
+        progress("Reading", 0.5)
+        rows = check_ratings(table, given or stored)
+        expected = given or stored or Scale.infer(rows.values)
+        summary = describe_ratings(table, rows, name or path.name)
+        if rejects and rows.skipped:
+            write_rejects(table, rejects)
         progress("Reading", 1)
+        if options.dry_run:
+            if expected != stored:
+                with database.read() as connection:
+                    check_stored_ratings_fit(connection, expected)
+            summary.scale = _describe_scale(expected, inferred=not (given or stored))
+            summary.counts = preview(database, "ratings", rows, progress)
+            return summary
         with staged(database, "ratings", rows, progress) as (connection, import_id):
             # Someone else may have set the scale while the file was read.
-            final = scale or lock_state(connection).scale or expected
-            if not final.holds(rows.values).all():
-                raise ScaleConflict(
-                    f"The file does not fit the scale {final}. Nothing was stored. "
-                    "To widen it, give --scale MIN:MAX:STEP."
-                )
-            set_scale(connection, final)
-    counts = merge(database, import_id, progress)
-    return Summary(
-        kind="ratings",
-        name=name or path.name,
-        rows=rows.count,
-        ignored_columns=rows.ignored_columns,
-        counts=counts,
-        scale=ScaleSummary(
-            min=final.min, max=final.max, step=final.step, inferred=inferred and final == expected
-        ),
-    )
+            known = given or lock_state(connection).scale
+            _check_fit(rows, known or expected)
+            set_scale(connection, known or expected)
+    summary.scale = _describe_scale(known or expected, inferred=known is None)
+    summary.counts = merge(database, import_id, progress)
+    return summary
 
 
 def import_items(
-    database: Database, path: Path, options: ImportOptions, progress: Progress, name: str | None = None
+    database: Database,
+    path: Path,
+    options: ImportOptions,
+    progress: Progress,
+    name: str | None = None,
+    rejects: Path | None = None,
 ) -> Summary:
     progress("Reading", 0)
-    with read_table(path) as table:
+    with read_table(path, ITEMS, options) as table:
+        progress("Reading", 0.5)
         rows = check_items(table)
+        summary = describe_items(table, rows, name or path.name)
+        if rejects and rows.skipped:
+            write_rejects(table, rejects)
         progress("Reading", 1)
+        if options.dry_run:
+            summary.counts = preview(database, "items", rows, progress)
+            return summary
         with staged(database, "items", rows, progress) as (_, import_id):
             pass  # items depend on nothing else that is stored
-    return Summary(
-        kind="items",
-        name=name or path.name,
-        rows=rows.count,
-        ignored_columns=rows.ignored_columns,
-        counts=merge(database, import_id, progress),
-    )
+    summary.counts = merge(database, import_id, progress)
+    return summary
+
+
+def _check_fit(rows: CleanRatings, scale: Scale) -> None:
+    if not scale.holds(rows.values).all():
+        raise ScaleConflict(
+            f"The file does not fit the scale {scale}. Nothing was stored. "
+            "To widen it, give --scale MIN:MAX:STEP."
+        )
+
+
+def _describe_scale(scale: Scale, *, inferred: bool) -> ScaleSummary:
+    return ScaleSummary(min=scale.min, max=scale.max, step=scale.step, inferred=inferred)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.database import Database, clock
 from app.errors import Conflict, Unavailable
 from app.imports import checking, item_chunks, rating_chunks
-from app.imports.checking import CleanRatings, CleanRows
+from app.imports.checking import CleanItems, CleanRatings
 from app.imports.tables import import_chunks, imports
 
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
@@ -19,7 +19,7 @@ _ABANDONED_AFTER_SECONDS = 3_600
 
 @contextmanager
 def staged(
-    database: Database, kind: str, rows: CleanRows, progress: Progress
+    database: Database, kind: str, rows: CleanRatings | CleanItems, progress: Progress
 ) -> Iterator[tuple[sa.Connection, int]]:
     """Stage the rows, then give the import's id and the transaction that commits to merging them."""
     with database.write() as connection:
@@ -45,7 +45,7 @@ def staged(
         raise
 
 
-def chunks_of(rows: CleanRows) -> Iterator[tuple[int, bytes]]:
+def chunks_of(rows: CleanRatings | CleanItems) -> Iterator[tuple[int, bytes]]:
     """Each chunk's number of rows, and its bytes."""
     if isinstance(rows, CleanRatings):
         return rating_chunks.encode(rows.scratch, checking.RATINGS_PER_CHUNK)

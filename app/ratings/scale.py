@@ -29,6 +29,11 @@ def set_scale(connection: Connection, scale: Scale) -> None:
             f"An import is still storing ratings on the scale {current}, which until it has finished "
             "can only be widened. Try again then."
         )
+    check_stored_ratings_fit(connection, scale)
+    update_state(connection, scale_min=scale.min, scale_max=scale.max, scale_step=scale.step)
+
+
+def check_stored_ratings_fit(connection: Connection, scale: Scale) -> None:
     # A slider's ratings may all differ, so they are read in parts.
     query = select(ratings.c.rating).distinct().execution_options(yield_per=50_000)
     with connection.execute(query) as result:
@@ -39,7 +44,6 @@ def set_scale(connection: Connection, scale: Scale) -> None:
                     f"The stored rating {part[int(fits.argmin())]} would not fit the scale {scale}. "
                     "Choose a scale that holds all stored ratings, or delete those that do not fit."
                 )
-    update_state(connection, scale_min=scale.min, scale_max=scale.max, scale_step=scale.step)
 
 
 def check_on_scale(scale: Scale, values: Sequence[float | None], field: str) -> None:

@@ -1,0 +1,104 @@
+"""The flags of `foretaste import`. Those that say how to read a file serve `evaluate` too."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Option
+
+if TYPE_CHECKING:
+    from app.imports.options import ImportOptions
+
+import_cli = typer.Typer(help="Load a file into the database.", rich_markup_mode=None)
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="CSV or its kin, JSON Lines, Parquet or xlsx; gzipped or not.")
+]
+Columns = Annotated[
+    str | None,
+    Option(metavar="LIST", help="In the file's order, as item,user,-,rating, or as user=NAME,rating=NUMBER."),
+]
+Separator = Annotated[
+    str | None, Option(metavar="S", help="comma, semicolon, tab, pipe, space, or such as ::.")
+]
+Encoding = Annotated[str, Option(metavar="NAME", help="Such as cp1252, latin-1 or utf-16.")]
+Header = Annotated[
+    bool | None,
+    Option("--header/--no-header", help="Whether the first row names the columns.", show_default=False),
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet. Default: the first.")]
+DateOrder = Annotated[Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2025.")]
+TimeUnit = Annotated[Literal["s", "ms", "us", "ns"] | None, Option(help="Of times that are numbers.")]
+NotRated = Annotated[
+    list[str] | None, Option(metavar="VALUE", help="Leave out rows with this rating. Repeatable.")
+]
+SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave bad rows out instead of stopping.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the summary and store nothing.")]
+
+
+@import_cli.command()
+def ratings(
+    context: typer.Context,
+    file: File,
+    scale: Annotated[
+        str | None,
+        Option(metavar="MIN:MAX:STEP", help="Set the scale; MIN:MAX is a slider. Inferred if none is set."),
+    ] = None,
+    columns: Columns = None,
+    separator: Separator = None,
+    encoding: Encoding = "utf-8",
+    header: Header = None,
+    sheet: Sheet = None,
+    date_order: DateOrder = None,
+    time_unit: TimeUnit = None,
+    not_rated: NotRated = None,
+    skip_bad_rows: SkipBadRows = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Load a user, an item, a rating and perhaps a time from each row."""
+    from app.cli import data, startup
+
+    options = import_options(context)
+    with startup.open_database(startup.load_settings()) as database:
+        data.import_ratings(database, file, options)
+
+
+@import_cli.command()
+def items(
+    context: typer.Context,
+    file: File,
+    columns: Annotated[
+        str | None,
+        Option(metavar="LIST", help="In the file's order, as item,-,title, or as item=NAME,title=NUMBER."),
+    ] = None,
+    separator: Separator = None,
+    encoding: Encoding = "utf-8",
+    header: Header = None,
+    sheet: Sheet = None,
+    skip_bad_rows: SkipBadRows = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Load items with any of title, subtitle, url, image_url, categories and hidden."""
+    from app.cli import data, startup
+
+    options = import_options(context)
+    with startup.open_database(startup.load_settings()) as database:
+        data.import_items(database, file, options)
+
+
+def import_options(context: typer.Context) -> "ImportOptions":
+    """From those of the command's flags that are named like an option."""
+    from pydantic import ValidationError
+
+    from app.errors import BadInput
+    from app.imports.options import ImportOptions
+
+    flags = {name: context.params.get(name) for name in ImportOptions.model_fields}
+    try:
+        return ImportOptions.model_validate(
+            {name: value for name, value in flags.items() if value is not None}
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        flag = str(fault["loc"][0]).replace("_", "-")
+        raise BadInput(f"--{flag}: {fault['msg'].removeprefix('Value error, ')}") from None

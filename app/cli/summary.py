@@ -1,0 +1,74 @@
+"""An import's summary as lines for the terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from app.imports.summary import Bar, ScaleSummary, Summary
+from models.data.scale import Scale
+
+_CELL_WIDTH = 32
+_BAR_WIDTH = 40
+
+
+def summary_lines(summary: Summary, rejects: Path | None) -> Iterator[str]:
+    yield f"Read {summary.name} as {summary.format}."
+    yield ""
+    fields = list(summary.columns)
+    origins = [f"({column})" for column in summary.columns.values()]
+    yield from _table([fields, origins, *([row[field] for field in fields] for row in summary.sample)])
+    yield ""
+    if summary.ignored_columns:
+        yield f"Ignored columns: {', '.join(summary.ignored_columns)}"
+    if summary.scale:
+        yield _scale(summary.scale)
+        yield from _histogram(summary.histogram)
+        yield ""
+    for assumption in summary.assumptions:
+        yield f"Note: {assumption}"
+    if summary.not_rated:
+        yield f"Left out as not rated: {summary.not_rated:,}."
+    if summary.skipped:
+        yield f"Bad rows skipped: {summary.skipped:,}{f', written to {rejects}' if rejects else ''}."
+        yield from (f"  Line {reject.line}: {reject.reason}" for reject in summary.rejects)
+    yield _counts(summary)
+    if summary.dry_run:
+        yield "This was a dry run, so nothing was stored."
+
+
+def _table(rows: list[list[str]]) -> Iterator[str]:
+    rows = [
+        [text if len(text) <= _CELL_WIDTH else f"{text[: _CELL_WIDTH - 3]}..." for text in row]
+        for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()
+
+
+def _scale(scale: ScaleSummary) -> str:
+    steps = "a slider" if scale.step is None else f"in steps of {scale.step:g}"
+    origin = " Inferred from the file; --scale changes it." if scale.inferred else ""
+    return (
+        f"Scale: {Scale(scale.min, scale.max, scale.step)} ({scale.min:g} to {scale.max:g}, {steps}).{origin}"
+    )
+
+
+def _histogram(bars: list[Bar]) -> Iterator[str]:
+    labels = [f"{bar.low:g}" if bar.low == bar.high else f"{bar.low:.4g} to {bar.high:.4g}" for bar in bars]
+    most = max(bar.count for bar in bars)
+    for label, bar in zip(labels, bars, strict=True):
+        count = f"{bar.count:,}".rjust(len(f"{most:,}"))
+        marks = "#" * round(_BAR_WIDTH * bar.count / most)
+        yield f"  {label.rjust(max(map(len, labels)))}  {count}  {marks}".rstrip()
+
+
+def _counts(summary: Summary) -> str:
+    counts = summary.counts
+    what = f"{summary.rows:,} items"
+    if summary.users is not None:
+        what = f"{summary.rows:,} ratings of {summary.items:,} items by {summary.users:,} users"
+    deleted = f"{counts.deleted:,} deleted, " if counts.deleted else ""
+    return (
+        f"{what}: {counts.added:,} added, {counts.updated:,} updated, "
+        f"{counts.unchanged:,} unchanged, {deleted}{counts.stale:,} stale."
+    )

@@ -1,0 +1,69 @@
+"""The summary of what was understood from a file."""
+
+from typing import Literal
+
+import numpy as np
+
+from app.imports.checking import CleanItems, CleanRatings, CleanRows
+from app.imports.reading import TextTable
+from app.imports.summary import Bar, Summary
+from app.values import from_microseconds
+from models.data.scale import MOST_VALUES
+
+_SAMPLE_ROWS = 5
+_SAMPLE_LENGTH = 200
+_BINS = 10
+
+
+def describe_ratings(table: TextTable, rows: CleanRatings, name: str) -> Summary:
+    summary = _describe(table, rows, "ratings", name)
+    (summary.users,) = table.one("SELECT count(DISTINCT user_id) FROM parsed")
+    (summary.items,) = table.one("SELECT count(DISTINCT item_id) FROM parsed")
+    summary.not_rated = rows.not_rated
+    summary.histogram = _histogram(rows)
+    query = f"SELECT user_id, item_id, rating, time FROM parsed ORDER BY position LIMIT {_SAMPLE_ROWS}"
+    for user, item, rating, time in table.scratch.execute(query).fetchall():
+        row = {"user": user, "item": item, "rating": f"{rating:.12g}"}
+        if "timestamp" in summary.columns:
+            row["timestamp"] = (
+                "" if time is None else from_microseconds(time).isoformat().replace("+00:00", "Z")
+            )
+        summary.sample.append(row)
+    return summary
+
+
+def describe_items(table: TextTable, rows: CleanItems, name: str) -> Summary:
+    summary = _describe(table, rows, "items", name)
+    good = "FROM cells ANTI JOIN rejects USING (line)"
+    (summary.items,) = table.one(f"SELECT count(DISTINCT item) {good}")
+    cells = ", ".join(f"left(coalesce({field}, ''), {_SAMPLE_LENGTH})" for field in summary.columns)
+    first = table.scratch.execute(f"SELECT {cells} {good} ORDER BY line LIMIT {_SAMPLE_ROWS}").fetchall()
+    summary.sample = [dict(zip(summary.columns, row, strict=True)) for row in first]
+    return summary
+
+
+def _describe(table: TextTable, rows: CleanRows, kind: Literal["ratings", "items"], name: str) -> Summary:
+    return Summary(
+        kind=kind,
+        name=name,
+        dry_run=table.options.dry_run,
+        format=table.format,
+        assumptions=table.assumptions,
+        columns=table.layout.columns,
+        ignored_columns=table.layout.ignored,
+        rows=rows.count,
+        skipped=rows.skipped,
+        rejects=rows.rejects,
+    )
+
+
+def _histogram(rows: CleanRatings) -> list[Bar]:
+    if len(rows.values) <= MOST_VALUES:
+        lows, highs, counts = rows.values, rows.values, rows.frequencies
+    else:
+        counts, edges = np.histogram(rows.values, _BINS, weights=rows.frequencies)
+        lows, highs = edges[:-1], edges[1:]
+    return [
+        Bar(low=low, high=high, count=count)
+        for low, high, count in zip(lows.tolist(), highs.tolist(), counts.tolist(), strict=True)
+    ]

@@ -1,0 +1,66 @@
+"""What every format gives, and the limits that all share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from app.errors import BadInput
+
+MAX_UNPACKED_BYTES = 16 * 1024**3
+MAX_PACKING_RATIO = 500  # real tables shrink 3 to 30 times
+MAX_LINE_LENGTH = 2_000_000
+MAX_COLUMNS = 1_000
+HEAD_ROWS = 300
+
+_ALWAYS_UNPACKED_BYTES = 64 * 1024**2
+
+
+class BadFile(BadInput):
+    code = "invalid_file"
+
+
+class BadRow(BadFile):
+    def __init__(self, line: int, reason: str, advice: str = "") -> None:
+        super().__init__(f"Line {line}: {reason}. Nothing was stored.{advice}")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Selection:
+    first_line: int
+    width: int
+    columns: dict[str, int]  # a field, and its column counted from 0
+    keeps_empty_text: bool  # whether "" differs from an empty cell, as it does in an export
+
+
+@dataclass(frozen=True)
+class Source:
+    """`load` makes the table `cells`: `line`, and each selected field as text, NULL where it is empty.
+
+    Rows that cannot be split into cells go to the table `rejects(line, reason, text)` instead.
+    """
+
+    format: str
+    head: list[Row]  # the first rows that are not empty
+    load: Callable[[Selection], None]
+    names: list[str] | None = None  # where the format itself names the columns
+    assumptions: list[str] = field(default_factory=list)
+
+
+def check_unpacked_size(unpacked: int, packed: int) -> None:
+    if unpacked > MAX_UNPACKED_BYTES:
+        raise BadFile(f"The file holds more than {MAX_UNPACKED_BYTES // 1024**3} GB. Import it in parts.")
+    if unpacked > max(_ALWAYS_UNPACKED_BYTES, packed * MAX_PACKING_RATIO):
+        raise BadFile(f"The file unpacks to more than {MAX_PACKING_RATIO} times its size, as no table does.")
+
+
+def check_width(cells: Sequence[object]) -> None:
+    if len(cells) > MAX_COLUMNS:
+        raise BadFile(
+            f"The file has more than {MAX_COLUMNS:,} columns. If it is a matrix of users and items, "
+            "reshape it to one rating a row."
+        )

@@ -1,0 +1,113 @@
+"""Columns that no name settles, from their order and their first values. Each guess is reported."""
+
+import re
+from collections.abc import Callable
+
+from app.imports.formats.source import BadFile
+
+NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
+
+_TIME = re.compile(
+    r"\d{8,19}([.,]\d+)?$|\d[.,]\d+[eE]\+?\d+$|\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2}|[A-Za-z]{3,9} .*\d{4}"
+)
+_ASIN = re.compile(r"B[0-9][0-9A-Z]{8}")
+_IMAGE = re.compile(r"https?://.*\.(jpe?g|png|gif|webp|avif)(\?|$)", re.IGNORECASE)
+_MATRIX = (
+    "If it is a matrix with a column for each item, reshape it to one rating a row. "
+    "Otherwise name its columns in order, such as --columns user,item,-,rating."
+)
+
+
+def is_number(text: str) -> bool:
+    return len(text) < 40 and re.fullmatch(NUMBER, text) is not None
+
+
+def guess_rating_columns(
+    names: list[str] | None, samples: list[list[str]], found: dict[str, int], assumptions: list[str]
+) -> dict[str, int]:
+    missing = [field for field in ("user", "item", "rating") if field not in found]
+    free = [
+        index
+        for index, values in enumerate(samples)
+        if index not in found.values() and (names[index] if names else any(values))
+    ]
+    if len(free) < len(missing) or (names and not missing):
+        return {}
+    guessed = dict(zip(missing, free, strict=False))
+    rest = free[len(missing) :]
+    if names is None and "timestamp" not in found:
+        times = [index for index in rest if _mostly(_TIME.match, samples[index])]
+        if times and (times[0] == rest[0] or not missing):
+            guessed["timestamp"], rest = times[0], []
+        elif not rest and len(samples) > max([*free, *found.values()]) + 1 and missing:
+            guessed["timestamp"] = free[-1] + 1  # empty so far, but later rows may have one
+    numeric = [index for index in rest if _mostly(is_number, samples[index])]
+    both_guessed = "item" in guessed and "rating" in guessed
+    if names and rest and not (both_guessed and numeric):
+        return {}
+    if missing and numeric:
+        raise BadFile(
+            f"The file has {len(samples)} columns, and no names tell which hold the ratings. {_MATRIX}"
+        )
+    columns = found | guessed
+    if both_guessed and _is_matrix(*(samples[columns[field]] for field in ("user", "item", "rating")), names):
+        raise BadFile(f"Each user has one row, and two columns look like ratings. {_MATRIX}")
+    if guessed:
+        order = {index: field for field, index in columns.items()}
+        fields = [order.get(index, "-") for index in range(max(order) + 1)]
+        swapped = [{"user": "item", "item": "user"}.get(field, field) for field in fields]
+        why = "The header's names do not settle the columns" if names else "The file has no header"
+        assumptions.append(
+            f"{why}, so the order was taken to be {', '.join(fields)}. "
+            f"If it is not, give it, such as --columns {','.join(swapped)}."
+        )
+        if _mostly(_ASIN.fullmatch, samples[columns["user"]]):
+            assumptions.append("The users look like Amazon's product codes, so the item may well come first.")
+    return guessed
+
+
+def _is_matrix(users: list[str], first: list[str], second: list[str], names: list[str] | None) -> bool:
+    # A few rows without a header may look like this by chance.
+    if len(users) < (2 if names else 20) or len(set(users)) < len(users):
+        return False
+    if not (_mostly(is_number, first) and _mostly(is_number, second)):
+        return False
+    low, high = (
+        [abs(float(text.replace(",", "."))) for text in part if is_number(text)] for part in (first, second)
+    )
+    return max(low) <= max(*high, 10 if names else 0)
+
+
+def guess_item_columns(
+    names: list[str] | None, samples: list[list[str]], found: dict[str, int], assumptions: list[str]
+) -> dict[str, int]:
+    if names:
+        return {}
+    tests: dict[str, Callable[[list[str]], bool]] = {
+        "item": any,
+        "image_url": lambda values: _mostly(_IMAGE.match, values),
+        "url": lambda values: _mostly(lambda text: text.startswith(("http://", "https://")), values),
+        "title": lambda values: _mostly(lambda text: not is_number(text), values),
+        "categories": lambda values: (
+            any("|" in text for text in values)
+            or (len(samples) == 3 and _mostly(lambda text: not re.search(r"\d", text), values))
+        ),
+    }
+    columns = dict(found)
+    for field, fits in tests.items():
+        free = (
+            index for index, values in enumerate(samples) if index not in columns.values() and fits(values)
+        )
+        if field not in columns and (index := next(free, None)) is not None:
+            columns[field] = index
+    if columns != found:
+        assumptions.append(
+            "The file has no header, so the columns were chosen by their values. "
+            "If that is wrong, give their order, such as --columns item,title,-,categories."
+        )
+    return columns
+
+
+def _mostly(test: Callable[[str], object], values: list[str]) -> bool:
+    filled = [text for text in values if text]
+    return 2 * sum(bool(test(text)) for text in filled) > len(filled)

@@ -1,0 +1,88 @@
+"""The fields of each kind of file, and what people call them."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+_USERS = "user customer member reviewer rater client account person visitor profile reader player shopper"
+_ITEMS = "item product movie film book anime business article song track game joke recipe beer course show"
+
+
+def _ids(things: str) -> str:
+    return " ".join(thing + suffix for thing in things.split() for suffix in ("id", "no", "number", "key"))
+
+
+def plain_name(name: str) -> str:
+    """`User-ID`, `userId` and RecBole's `user_id:token` are one name; so are `rating` and `Rating (1-5)`."""
+    return re.sub(r"\([^()]*\)$|:(token|float)(_seq)?$|[\W_]", "", name.strip().casefold())
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    required: tuple[str, ...]
+    # Each field's names in tiers. An earlier tier wins; two names of one tier are ambiguous.
+    tiers: dict[str, tuple[str, ...]]
+
+    @cached_property
+    def _meanings(self) -> dict[str, tuple[str, int]]:
+        meanings: dict[str, tuple[str, int]] = {}
+        for field, tiers in self.tiers.items():
+            for tier, names in enumerate((plain_name(field), *tiers)):
+                for name in names.split():
+                    meanings.setdefault(name, (field, tier))
+        return meanings
+
+    def meaning(self, name: str) -> tuple[str, int] | None:
+        """The field that a column's name stands for, and the name's tier."""
+        return self._meanings.get(plain_name(name))
+
+    def is_header(self, cells: list[str]) -> bool:
+        fields = {meaning[0] for meaning in map(self.meaning, cells) if meaning}
+        return len(fields) >= max(2, len(self.required))
+
+
+RATINGS = Kind(
+    "ratings",
+    ("user", "item", "rating"),
+    {
+        "user": ("userid", f"{_ids(_USERS)} uid", f"{_USERS} users username", "email profilename authorid"),
+        "item": (
+            "itemid",
+            f"{_ids(_ITEMS)} iid asin isbn sku",
+            f"{_ITEMS} items parentasin isbn13 artistid placeid hotelid restaurantid gmapid videoid",
+            "title itemname productname movietitle booktitle",
+        ),
+        "rating": (
+            "ratings stars star score overall starrating bookrating movierating userrating myrating myscore "
+            "ratingvalue reviewscore reviewrating reviewoverall overallrating",
+            "rate grade vote value preference liked",
+        ),
+        "timestamp": (
+            "unixreviewtime unixtime unixtimestamp ratedat ratedon ratingdate daterated ts tstamp epoch",
+            "datetime date reviewdate",
+            "time reviewtime updatedat dateupdated modifiedat",
+            "createdat created dateadded",
+        ),
+    },
+)
+ITEMS = Kind(
+    "items",
+    ("item",),
+    {
+        "item": ("itemid", _ids(_ITEMS), "id iid", "asin sku", "isbn parentasin"),
+        "title": (
+            "name booktitle movietitle producttitle productname itemname primarytitle",
+            "originaltitle",
+        ),
+        "subtitle": ("author authors bookauthor artist brand", "year releaseyear"),
+        "url": ("link producturl itemurl permalink", "imdburl website"),
+        "image_url": (
+            "image img imgurl imurl imagelink imageurlm",
+            "poster posterurl cover coverurl thumbnail",
+        ),
+        "categories": ("genres", "category genre", "tags"),
+        "hidden": (),
+        "deleted": (),
+    },
+)

@@ -1,0 +1,54 @@
+"""Bad rows: marking them, stopping at the first, or writing them out."""
+
+import csv
+import re
+from pathlib import Path
+
+from app.imports.formats.source import BadRow
+from app.imports.reading import TextTable
+from app.imports.summary import Reject
+
+_SHOWN = 5
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def reject(table: TextTable, field: str, condition: str, reason: str) -> None:
+    """Move the rows of `parsed` that meet the condition to `rejects`."""
+    if not table.one(f"SELECT EXISTS (FROM parsed WHERE {condition})")[0]:
+        return
+    text = f"""coalesce("{field}", '')"""
+    shown = f"left({text}, 40) || if(length({text}) > 40, '...', '')"
+    table.scratch.execute(
+        f"INSERT INTO rejects SELECT line, format('the {field} ''{{}}'' {{}}', {shown}, ?::VARCHAR), NULL "
+        f"FROM cells WHERE line IN (SELECT position FROM parsed WHERE {condition})",
+        [reason],
+    )
+    table.scratch.execute(f"DELETE FROM parsed WHERE {condition}")
+
+
+def settle_rejects(table: TextTable, good_rows: int) -> tuple[int, list[Reject]]:
+    """How many rows are skipped, and the first few. Unless they may be, the first is an error."""
+    (count,) = table.one("SELECT count(*) FROM rejects")
+    rows = table.scratch.execute(f"SELECT line, reason FROM rejects ORDER BY line LIMIT {_SHOWN}").fetchall()
+    if count and not good_rows:
+        raise BadRow(rows[0][0], rows[0][1], " No row is good, so check --columns and --separator.")
+    if count and not table.options.skip_bad_rows:
+        bad = "this row" if count == 1 else f"all {count:,} bad rows"
+        raise BadRow(rows[0][0], rows[0][1], f" --skip-bad-rows leaves out {bad}.")
+    return count, [Reject(line=line, reason=reason) for line, reason in rows]
+
+
+def write_rejects(table: TextTable, path: Path) -> None:
+    """With the fields that could be read, so that the mended file can be imported in turn."""
+    fields = list(table.layout.columns)
+    cells = ", ".join(f'cells."{field}"' for field in fields)
+    query = f"SELECT line, reason, {cells}, text FROM rejects LEFT JOIN cells USING (line) ORDER BY line"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(["line", "reason", *fields, "unsplit_row"])
+        for rows in table.batches(query, 2_000):
+            writer.writerows([line, *map(_as_text, texts)] for line, *texts in rows)
+
+
+def _as_text(text: str | None) -> str | None:
+    return f"'{text}" if text and _FORMULA.match(text) else text
