@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -23,6 +24,7 @@ metadata = sa.MetaData(
 IdText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 _SQLITE_WAIT_SECONDS = 30
+_SQLITE_TRY_MILLISECONDS = 8
 _CONNECT_SECONDS = 5
 _MIGRATION_LOCK = int.from_bytes(b"foretast")
 _URL_FORMS = "FORETASTE_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
@@ -55,14 +57,15 @@ class Database:
         with self._connect() as connection, connection.begin():
             if self._is_sqlite:
                 # A plain BEGIN fails without waiting when its reader later turns into a writer.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                _when_unlocked(connection, "BEGIN IMMEDIATE")
             yield connection
 
     def migrate(self) -> None:
         """Bring the schema up to date. Processes that start together take turns."""
         try:
             if self._is_sqlite:
-                self._use_write_ahead_log()
+                with self._connect() as connection:
+                    _when_unlocked(connection, "PRAGMA journal_mode = WAL")
             with self.read() as connection:
                 if _is_up_to_date(connection):
                     return
@@ -73,7 +76,7 @@ class Database:
                     migrations.upgrade(connection)
         except DatabaseUnavailable as error:
             raise self._cannot_open(error.__cause__ or error) from None
-        except sa.exc.DBAPIError as error:
+        except (sa.exc.DBAPIError, sqlite3.Error) as error:
             raise self._cannot_open(error) from None
 
     def close(self) -> None:
@@ -96,20 +99,6 @@ class Database:
             # PostgreSQL's messages name hosts and users, which are not for a caller of the API.
             reason = f" ({_driver_message(error)})" if self._is_sqlite else ""
             raise DatabaseUnavailable(f"The database is not available{reason}. Try again shortly.") from error
-
-    def _use_write_ahead_log(self) -> None:
-        """Switch the file to WAL, the one statement for which SQLite does not wait for a lock itself."""
-        deadline = time.monotonic() + _SQLITE_WAIT_SECONDS
-        with self._connect() as connection:
-            while True:
-                try:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-                    return
-                except sa.exc.OperationalError as error:
-                    busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
-                    if not busy or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.02)
 
     def _cannot_open(self, error: BaseException) -> DatabaseUnavailable:
         # A password may also be given among the URL's options.
@@ -161,6 +150,28 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
         connection.execute("PRAGMA foreign_keys = ON")
 
     return engine
+
+
+def _when_unlocked(connection: sa.Connection, statement: str) -> None:
+    """Run a statement that takes SQLite's lock, asking for it every few milliseconds.
+
+    By itself SQLite soon asks only ten times a second, and so misses the gaps between an import's
+    transactions. For the switch to WAL it does not wait at all.
+    """
+    deadline = time.monotonic() + _SQLITE_WAIT_SECONDS
+    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    driver.execute(f"PRAGMA busy_timeout = {_SQLITE_TRY_MILLISECONDS}")
+    try:
+        while True:
+            try:
+                driver.execute(statement).close()
+                return
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.002)
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS * 1000:.0f}")
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:

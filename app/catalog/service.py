@@ -110,6 +110,8 @@ def _row(item_id: str, fields: dict[str, Any], revision: int) -> dict[str, Any]:
 
 def fold(text: str) -> str:
     """Drop case and accents here, since the two databases disagree on both."""
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize("NFKD", text).casefold()
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 

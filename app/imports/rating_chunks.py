@@ -5,7 +5,13 @@ The lines are sorted by pair, so a chunk touches one stretch of the table's key.
 """
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, compress, count, islice
+from operator import eq
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -14,18 +20,18 @@ import sqlalchemy as sa
 from app.catalog.service import fold
 from app.ratings.service import apply_in_order, read_pairs
 from app.state import lock_state, update_state
-from app.values import WriteCounts
+from app.values import WriteCounts, batches
 
 Row = tuple[str, str, float, int | None]
-_Ratings = dict[tuple[str, str], tuple[float, int | None]]
 
 _MOST_KNOWN_ITEMS = 1_000_000
 # Reading this many stored rows in a run costs about as much as looking up one.
 _ROWS_PER_LOOKUP = 3
+_CELLS_PER_INSERT = 4 * 500
 
-_LINES = """
-    SELECT concat(user_id, chr(9), item_id, chr(9), rating, chr(9), time)
-    FROM parsed ORDER BY user_id, item_id, position
+_WRITE_LINES = r"""
+    COPY (SELECT user_id, item_id, rating, time FROM parsed ORDER BY user_id, item_id, position)
+    TO $path (FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '')
 """
 _STRETCH = """
     FROM ratings
@@ -48,26 +54,38 @@ _ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_each_text(CAST(
 
 def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int, bytes]]:
     """The table `parsed` in chunks, each with its number of rows. A repeated pair keeps the file's order."""
-    result = scratch.execute(_LINES)
-    while lines := result.fetchmany(size):
-        yield len(lines), "\n".join([line for (line,) in lines]).encode()
+    with TemporaryDirectory(prefix="foretaste-") as folder:
+        path = Path(folder, "sorted.tsv")
+        scratch.execute(_WRITE_LINES, {"path": str(path)})
+        with path.open("rb") as file:
+            while lines := list(islice(file, size)):
+                yield len(lines), b"".join(lines)
 
 
 class RatingChunk:
-    """Decoded between transactions, which keeps them short and gives other writers their turn."""
+    """Kept as columns, because a first import never needs an object for each row."""
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        cells = data.decode().replace("\n", "\t").split("\t")
-        users, items = cells[0::4], cells[1::4]
-        times = [int(time) if time else None for time in cells[3::4]]
-        self.rows: list[Row] = list(zip(users, items, map(float, cells[2::4]), times, strict=True))
-        self.pairs = set(zip(users, items, strict=True))
-        self.items = set(items)
+        self.cells: list[Any] = data.decode().replace("\n", "\t").split("\t")
+        self.cells.pop()
+        self.users: list[str] = self.cells[0::4]
+        self.items: list[str] = self.cells[1::4]
+        same_item = compress(count(), map(eq, self.items, self.items[1:]))
+        self.has_repeats = any(self.users[index] == self.users[index + 1] for index in same_item)
 
-    @property
-    def has_repeats(self) -> bool:
-        return len(self.pairs) < len(self.rows)
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def holds(self, user: str, item: str) -> bool:
+        end = bisect_right(self.users, user)
+        index = bisect_left(self.items, item, bisect_left(self.users, user, hi=end), end)
+        return index < end and self.items[index] == item
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        times = [int(time) if time else None for time in self.cells[3::4]]
+        return list(zip(self.users, self.items, map(float, self.cells[2::4]), times, strict=True))
 
 
 class RatingWriter:
@@ -80,18 +98,16 @@ class RatingWriter:
         # Under this lock, a pair that is not stored now stays new.
         state = lock_state(connection)
         stored = _read_stored(connection, chunk)
-        if stored or chunk.has_repeats:
-            latest = dict(stored)
-            counts = apply_in_order(chunk.rows, latest)
-            changed = [(*pair, *value) for pair, value in latest.items() if stored.get(pair) != value]
+        if chunk.has_repeats or any(chunk.holds(row[0], row[1]) for row in stored):
+            counts, changed = _settle(chunk, stored)
             if not changed:
                 return counts
-            _store(connection, changed, replace=bool(stored))
+            _replace(connection, changed)
         else:
-            counts = WriteCounts(added=len(chunk.rows))
-            _store(connection, chunk.rows, chunk.data, replace=False)
+            counts = WriteCounts(added=len(chunk))
+            _insert(connection, chunk)
         update_state(connection, ratings_revision=state.ratings_revision + 1)
-        self._add_items(connection, chunk.items, state.catalog_revision + 1)
+        self._add_items(connection, set(chunk.items), state.catalog_revision + 1)
         return counts
 
     def _add_items(self, connection: sa.Connection, ids: set[str], revision: int) -> None:
@@ -111,51 +127,77 @@ class RatingCounter:
     """Counts what one import's chunks would do, and writes nothing."""
 
     def __init__(self) -> None:
-        self._last: _Ratings = {}  # the repeats of a chunk's last pair may go on in the next
+        self._last: list[Row] = []  # the repeats of a chunk's last pair may go on in the next
 
     def count(self, connection: sa.Connection, chunk: RatingChunk) -> WriteCounts:
-        latest = _read_stored(connection, chunk) | self._last
-        counts = apply_in_order(chunk.rows, latest)
-        pair = chunk.rows[-1][:2]
-        self._last = {pair: latest[pair]}
+        stored = _read_stored(connection, chunk)
+        for last in self._last:
+            stored = [last, *(row for row in stored if row[:2] != last[:2])]
+        counts, changed = _settle(chunk, stored)
+        pair = chunk.users[-1], chunk.items[-1]
+        self._last = [row for row in (*stored, *changed) if row[:2] == pair][-1:]
         return counts
 
 
-def _read_stored(connection: sa.Connection, chunk: RatingChunk) -> _Ratings:
-    """What is stored for the chunk's pairs: from their whole stretch of the key, unless that is crowded."""
+def _settle(chunk: RatingChunk, stored: list[Row]) -> tuple[WriteCounts, list[Row]]:
+    """What becomes of the chunk's rows by the write order, and the rows to store."""
+    same = set(stored)
+    rows = chunk.rows if chunk.has_repeats else [row for row in chunk.rows if row not in same]
+    counts = WriteCounts(unchanged=len(chunk) - len(rows))
+    if not rows:
+        return counts, []
+    latest = {(user, item): (rating, time) for user, item, rating, time in stored}
+    counts += apply_in_order(rows, latest)
+    return counts, [row for pair, value in latest.items() if (row := pair + value) not in same]
+
+
+def _read_stored(connection: sa.Connection, chunk: RatingChunk) -> list[Row]:
+    """What is stored in the chunk's stretch of the key or, if that is crowded, for its pairs alone."""
     if connection.dialect.name == "postgresql":
-        # Its statistics lag behind an import, and would have it scan or sort the whole table.
+        # Its statistics lag behind an import, and would have it scan and sort the whole table.
         connection.exec_driver_sql("SET LOCAL enable_sort = off")
-    names = ("first_user", "first_item", "last_user", "last_item", "most")
-    most = _ROWS_PER_LOOKUP * len(chunk.pairs)
-    bounds = dict(zip(names, (*chunk.rows[0][:2], *chunk.rows[-1][:2], most), strict=True))
+    most = _ROWS_PER_LOOKUP * len(chunk)
+    bounds = {"first_user": chunk.users[0], "first_item": chunk.items[0], "most": most}
+    bounds |= {"last_user": chunk.users[-1], "last_item": chunk.items[-1]}
     found = connection.scalar(sa.text(f"SELECT count(*) FROM (SELECT 1 {_STRETCH}) AS stretch"), bounds)
-    if not found:
-        return {}
     if found == most:
-        return read_pairs(connection, chunk.pairs)
-    rows = connection.execute(sa.text(f"SELECT user_id, item_id, rating, timestamp {_STRETCH}"), bounds).all()
-    return {
-        pair: (rating, time) for user, item, rating, time in rows if (pair := (user, item)) in chunk.pairs
-    }
+        pairs = set(zip(chunk.users, chunk.items, strict=True))
+        return [pair + value for pair, value in read_pairs(connection, pairs).items()]
+    with connection.execute(
+        sa.text(f"SELECT user_id, item_id, rating, timestamp {_STRETCH}"), bounds
+    ) as result:
+        return list(result.cursor.fetchall())  # the driver's plain tuples are quicker to make and to hash
 
 
-def _store(connection: sa.Connection, rows: Sequence[Row], lines: bytes = b"", *, replace: bool) -> None:
-    """Insert rows of distinct pairs. `lines` are the same rows in a chunk's form, if that is at hand."""
-    driver: Any = connection.connection.driver_connection
-    if connection.dialect.name == "sqlite":
-        driver.executemany(f"INSERT INTO {_INTO} VALUES (?, ?, ?, ?) {_OR_REPLACE}", rows)
+def _insert(connection: sa.Connection, chunk: RatingChunk) -> None:
+    if connection.dialect.name == "postgresql":
+        _copy(connection, _INTO, chunk.data)
         return
-    lines = lines or "\n".join(map(_line, rows)).encode()
-    if replace:
-        connection.exec_driver_sql(_CREATE_INCOMING)
-    target = "incoming" if replace else _INTO
+    cells = chunk.cells.copy()
+    cells[2::4] = map(float, cells[2::4])  # SQLite's own reading of a decimal can be off in the last bit
+    _put_in_sqlite(connection, cells)
+
+
+def _replace(connection: sa.Connection, rows: Sequence[Row]) -> None:
+    if connection.dialect.name == "sqlite":
+        _put_in_sqlite(connection, list(chain.from_iterable(rows)))
+        return
+    lines = (
+        f"{user}\t{item}\t{rating}\t{'' if time is None else time}\n" for user, item, rating, time in rows
+    )
+    connection.exec_driver_sql(_CREATE_INCOMING)
+    _copy(connection, "incoming", "".join(lines).encode())
+    connection.exec_driver_sql(f"INSERT INTO {_INTO} SELECT * FROM incoming {_OR_REPLACE}")
+
+
+def _put_in_sqlite(connection: sa.Connection, cells: list[Any]) -> None:
+    driver: Any = connection.connection.driver_connection
+    for part in batches(cells, _CELLS_PER_INSERT):
+        values = ",".join(["(?, ?, ?, nullif(?, ''))"] * (len(part) // 4))
+        driver.execute(f"INSERT OR REPLACE INTO {_INTO} VALUES {values}", part)
+
+
+def _copy(connection: sa.Connection, target: str, lines: bytes) -> None:
+    driver: Any = connection.connection.driver_connection
     with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN (NULL '')") as copy:
-        copy.write(lines.replace(b"\\", b"\\\\") + b"\n")
-    if replace:
-        connection.exec_driver_sql(f"INSERT INTO {_INTO} SELECT * FROM incoming {_OR_REPLACE}")
-
-
-def _line(row: Row) -> str:
-    user, item, rating, time = row
-    return f"{user}\t{item}\t{rating!r}\t{'' if time is None else time}"
+        copy.write(lines.replace(b"\\", b"\\\\"))
