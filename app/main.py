@@ -17,6 +17,7 @@ from app.http.guards import InputGuard
 from app.http.limits import AddressGuard, RateLimits
 from app.http.openapi import DESCRIPTION, describe_guards
 from app.http.problems import answer_with_problems
+from app.imports import routes as imports
 from app.inference import routes as inference
 from app.inference.live import Live
 from app.jobs import routes as jobs
@@ -46,7 +47,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.live = Live(app.state.database, settings.new_item_share)
     app.state.limits = RateLimits(settings)
     app.state.questionnaire_days = settings.questionnaire_days
-    for feature in (inference, questionnaires, ratings, catalog, training, jobs, health):
+    for feature in (inference, questionnaires, ratings, catalog, imports, training, jobs, health):
         app.include_router(feature.router)
     serve_pages(app)
     answer_with_problems(app)

@@ -18,6 +18,8 @@ from pydantic import (
 )
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
+MAX_UPLOAD_BYTES = 2 * 1024**3
+UPLOAD_PATH = "/v1/admin/imports"  # the one route whose body is a file and not JSON
 MAX_NESTING = 32
 MAX_ID_LENGTH = 256
 MAX_LIST_LENGTH = 10_000

@@ -1,4 +1,4 @@
-"""The worker process: it runs jobs, and finishes imports whose own process was killed."""
+"""The worker process: it runs jobs, finishes imports whose own process was killed, and purges uploads."""
 
 import logging
 import signal
@@ -8,6 +8,8 @@ from app.cli.startup import open_database
 from app.cli.terminal import start_logging
 from app.database import Database
 from app.errors import ForetasteError
+from app.imports import uploads
+from app.imports.files import purge_files
 from app.imports.merging import finish_imports
 from app.jobs.worker import run_worker
 from app.questionnaires.purging import keep_purging
@@ -30,13 +32,14 @@ def work(settings: Settings) -> None:
         Thread(target=_watch_imports, args=(database, stop), name="imports", daemon=True).start()
         Thread(target=keep_purging, args=(database, stop), name="purge", daemon=True).start()
         logger.info("Waiting for jobs")
-        run_worker(database, HANDLERS, stop)
+        run_worker(database, HANDLERS | uploads.HANDLERS, stop)
 
 
 def _watch_imports(database: Database, stop: Event) -> None:
     while not stop.wait(_IDLE_IMPORT_SECONDS):
         try:
             finish_imports(database, lambda _step, _done: None, idle_seconds=_IDLE_IMPORT_SECONDS)
+            purge_files(database)
         except ForetasteError as error:
             logger.warning("Could not finish imports: %s", error.detail)
         except Exception:

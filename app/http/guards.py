@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import BadField, BadInput, BadJson, TooLarge
 from app.http.problems import problem_response
-from app.values import MAX_BODY_BYTES, MAX_NESTING
+from app.values import MAX_BODY_BYTES, MAX_NESTING, UPLOAD_PATH
 
 _TOO_LARGE = f"The body is larger than {MAX_BODY_BYTES // 2**20} MB. Send it in parts."
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -19,7 +19,7 @@ class InputGuard:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != "http" or (scope["method"], scope["path"]) == ("POST", UPLOAD_PATH):
             return await self._app(scope, receive, send)
         headers = dict(scope["headers"])
         try:

@@ -39,6 +39,8 @@ class Lease:
         self._finish(connection, status="succeeded", progress=1, result=result)
 
     def fail(self, code: str, detail: str) -> None:
+        # It may quote a file, and PostgreSQL stores neither NUL nor invalid Unicode.
+        detail = detail.replace("\0", r"\x00").encode(errors="backslashreplace").decode()
         with self._database.write() as connection:
             self._finish(connection, status="failed", error_code=code, error_detail=detail)
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Request
 from app.jobs.schemas import JobReply
 from app.jobs.service import get_job
 
-router = APIRouter(prefix="/v1/admin", tags=["Training"])
+router = APIRouter(prefix="/v1/admin", tags=["Jobs"])
 
 
 @router.get("/jobs/{id}", summary="Follow a job")

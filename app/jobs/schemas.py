@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from app.imports.summary import Summary
 from app.jobs.service import Job, Status
 from app.values import from_microseconds
 
@@ -22,6 +23,7 @@ class JobReply(BaseModel):
     model_version: int | None = Field(default=None, description="The version that the job stored.")
     activated: bool = Field(default=False, description="Whether the job made that version the active one.")
     reason: str | None = Field(default=None, description="Why it did or did not.")
+    summary: Summary | None = Field(default=None, description="What an import understood and did.")
     error: JobError | None
     created_at: datetime
     started_at: datetime | None

@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from threading import Event
 
 import pytest
 import requests
@@ -13,6 +14,8 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from app.imports import uploads
+from app.jobs.worker import run_next_job
 from tests.app.support import ADMIN_KEY, bearer
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -39,13 +42,17 @@ def test_the_docs_page_needs_no_other_host(client):
 
 def test_every_request_has_an_example_that_works(admin, trained):
     schemas = admin.get("/openapi.json").json()["components"]["schemas"]
-    with_body = [each for each in operations(admin) if "requestBody" in each[2]]
+    with_body = [each for each in operations(admin) if "application/json" in str(each[2].get("requestBody"))]
     assert with_body
     admin.put("/v1/items/42", json={})
     started = admin.post("/v1/questionnaires").json()
+    file = {"params": {"kind": "items", "name": "items.csv", "dry_run": True}, "content": "item,title\na,A\n"}
+    upload = admin.post("/v1/admin/imports", **file).json()
+    run_next_job(admin.app.state.database, uploads.HANDLERS, Event())
     for method, path, operation in with_body:
         name = re.search(r"schemas/(\w+)", str(operation["requestBody"]))[1]
         key = started["id"] if path.startswith("/v1/questionnaires") else "42"
+        key = upload["id"] if path.startswith("/v1/admin/imports") else key
         reply = admin.request(method, path.replace("{id}", key), json=schemas[name]["examples"][0])
         assert reply.is_success, (method, path, reply.text)
 
