@@ -1,0 +1,141 @@
+import csv
+import random
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from app.catalog.schemas import ItemWrite
+from app.catalog.service import delete_item, write_items
+from app.catalog.tables import items
+from app.database import Database
+from app.errors import ForetasteError
+from app.exports import service
+from app.exports.service import export
+from app.imports.options import ImportOptions
+from app.imports.service import import_items, import_ratings
+from app.ratings.scale import set_scale
+from app.ratings.service import RatingRow, write_ratings
+from app.ratings.tables import ratings
+from app.state import read_state
+from app.values import id_problem
+from models.data.scale import Scale
+from tests.app.support import run_foretaste, store_ratings
+
+ID_PARTS = [
+    *"=+-@'\"\\,;| #[]a0é名😀\u00a0\u2028\ufeff",
+    "007",
+    "1e5",
+    "NA",
+    "null",
+    "\\N",
+    "12.0",
+    "::",
+    "item",
+]
+TEXT_PARTS = [*ID_PARTS, "\t", "\n", "\r", "\r\n", "\n\n"]
+FIRST_TIME, LAST_TIME = -62_135_596_800_000_000, 253_402_300_799_999_999
+FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "'=1"]
+
+
+def quiet(*progress):
+    pass
+
+
+def fill(database, seed):
+    draw = random.Random(seed)
+
+    def text(parts=TEXT_PARTS):
+        return "".join(draw.choices(parts, k=draw.randint(1, 4)))
+
+    scale = [Scale(0.5, 5, 0.5), Scale(-10, 10, None), Scale(-1, 1, 2)][seed % 3]
+    ids = [each for each in dict.fromkeys(text(ID_PARTS) for _ in range(80)) if not id_problem(each)]
+    rows = [
+        RatingRow(
+            draw.choice(ids),
+            draw.choice(ids),
+            float(draw.choice(scale.values)) if scale.step else draw.uniform(scale.min, scale.max),
+            draw.choice([None, 0, -1, FIRST_TIME, LAST_TIME, draw.randrange(2 * 10**15)]),
+        )
+        for _ in range(200)
+    ]
+    described = [
+        ItemWrite(
+            item=item,
+            **{field: draw.choice([None, text()]) for field in ("title", "subtitle", "url", "image_url")},
+            categories=list(dict.fromkeys(text() for _ in range(draw.randrange(3)))),
+            hidden=draw.random() < 0.3,
+        )
+        for item in ids[:60]
+    ]
+    with database.write() as connection:
+        set_scale(connection, scale)
+        write_ratings(connection, rows)
+        write_items(connection, described)
+        for item in ids[:5]:
+            delete_item(connection, item)
+
+
+def contents(database):
+    queries = sa.select(ratings), sa.select(*(column for column in items.c if column.name != "revision"))
+    with database.read() as connection:
+        return *(sorted(map(tuple, connection.execute(query))) for query in queries), read_state(
+            connection
+        ).scale
+
+
+@pytest.mark.parametrize("direction", ["from", "to"])
+@pytest.mark.parametrize("ending", [".csv", ".csv.gz", ".parquet"])
+def test_export_then_import_gives_the_same_data(database, tmp_path, monkeypatch, ending, direction):
+    monkeypatch.setattr(service, "PAGE_ROWS", 64)
+    with closing(Database(f"sqlite:///{tmp_path / 'other.db'}")) as other:
+        other.migrate()
+        source, target = (database, other) if direction == "from" else (other, database)
+        fill(source, seed=random.Random(f"{database.engine.name}{ending}{direction}").randrange(1_000))
+        ratings_file, items_file = tmp_path / f"r [1]*{ending}", tmp_path / f"i's{ending}"
+        scale = export(source, "ratings", ratings_file, quiet).scale
+        export(source, "items", items_file, quiet)
+        import_ratings(target, ratings_file, ImportOptions(scale=str(scale)), quiet)
+        import_items(target, items_file, ImportOptions(), quiet)
+        for found, expected in zip(contents(target), contents(source), strict=True):
+            assert found == expected
+
+
+def test_formulas_are_written_as_text_and_ratings_as_numbers(database, tmp_path):
+    store_ratings(database, [(text, text, -1) for text in FORMULAS], scale=(-1, 1, 2))
+    export(database, "ratings", tmp_path / "r.csv", quiet)
+    with (tmp_path / "r.csv").open(newline="") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["user", "item", "rating", "timestamp"]
+    assert rows == [[f"'{text}", f"'{text}", "-1", ""] for text in sorted(FORMULAS)]
+
+
+def test_an_interrupted_export_leaves_the_earlier_file(database, tmp_path):
+    def interrupt(done):
+        raise KeyboardInterrupt
+
+    store_ratings(database, [("u", "a", 1)])
+    path = tmp_path / "out" / "r.csv"
+    path.parent.mkdir()
+    path.write_text("earlier")
+    with pytest.raises(KeyboardInterrupt):
+        export(database, "ratings", path, interrupt)
+    assert [(each, each.read_text()) for each in path.parent.iterdir()] == [(path, "earlier")]
+
+
+def test_an_empty_database_and_unusable_names(database, tmp_path):
+    assert export(database, "items", tmp_path / "i.parquet", quiet).rows == 0
+    assert (tmp_path / "i.parquet").read_bytes().startswith(b"PAR1")
+    (tmp_path / "folder.csv").mkdir()
+    for name, reason in [("r.xlsx", "must end in"), ("no/r.csv", "Cannot write"), ("folder.csv", "regular")]:
+        with pytest.raises(ForetasteError, match=reason):
+            export(database, "ratings", tmp_path / name, quiet)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_the_command_names_the_scale(database, database_url, tmp_path):
+    store_ratings(database, [("u", "a", 3), ("u", "b", 4)], scale=(-5, 5, 1))
+    done = run_foretaste("export", "ratings", "r.csv", database_url=database_url, cwd=tmp_path)
+    assert "Wrote 2 ratings" in done.stdout
+    assert "--scale=-5:5:1" in done.stdout
+    assert (tmp_path / "r.csv").read_text() == "user,item,rating,timestamp\nu,a,3,\nu,b,4,\n"

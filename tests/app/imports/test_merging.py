@@ -1,0 +1,119 @@
+import random
+
+import pytest
+import sqlalchemy as sa
+
+from app.catalog.service import delete_item
+from app.catalog.tables import items
+from app.imports import checking
+from app.imports.options import ImportOptions
+from app.imports.service import import_items, import_ratings
+from app.ratings.service import RatingRow, erase_user, write_ratings
+from app.ratings.tables import ratings
+from app.state import read_state
+from app.values import WriteCounts
+from tests.app.support import write_csv
+
+HEADER = ("user", "item", "rating", "timestamp")
+SECONDS = 1_700_000_000
+IDS = ["\\N", "\\.", "a\\", 'q"', "É", "z", "\U0001f600", "\uffee", "a b", "a", "NULL", "7"]
+
+
+def quiet(step, done):
+    pass
+
+
+def rows_of(database, table):
+    with database.read() as connection:
+        return sorted(map(tuple, connection.execute(sa.select(table))))
+
+
+def state_of(database):
+    with database.read() as connection:
+        return read_state(connection)
+
+
+@pytest.mark.parametrize("size", [1, 7, 1_000])
+def test_an_import_and_its_preview_equal_the_same_writes_through_the_api(
+    database, tmp_path, monkeypatch, size
+):
+    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", size)
+    draw = random.Random(size)
+    times = [None, SECONDS, SECONDS + 1, SECONDS + 2]
+    rows = [
+        (draw.choice(IDS[:7]), draw.choice(IDS), draw.randint(1, 3), draw.choice(times)) for _ in range(180)
+    ]
+    new_pairs = list({row[:2]: row for row in rows[:40]}.values())
+    # The last file is so sparse that its pairs are looked up one by one.
+    files = [
+        new_pairs,
+        new_pairs,
+        rows,
+        [min(rows, key=str), max(rows, key=str), ("\U0001f601", "z", 2, None)],
+    ]
+    counts = []
+    for number, part in enumerate(files):
+        path = write_csv(tmp_path / f"{number}.csv", part, HEADER)
+        before = state_of(database)
+        previewed = import_ratings(database, path, ImportOptions(scale="1:5:1", dry_run=True), quiet).counts
+        assert state_of(database) == before
+        counts.append(import_ratings(database, path, ImportOptions(scale="1:5:1"), quiet).counts)
+        assert previewed == counts[-1]
+    imported = rows_of(database, ratings)
+    assert [row[0] for row in rows_of(database, items)] == sorted(IDS)
+
+    with database.write() as connection:
+        for user in {row[0] for row in imported}:
+            erase_user(connection, user)
+        for part, expected in zip(files, counts, strict=True):
+            writes = [RatingRow(*row[:3], row[3] and row[3] * 1_000_000) for row in part]
+            assert write_ratings(connection, writes) == expected
+    assert rows_of(database, ratings) == imported
+    assert min(counts[2].added, counts[2].updated, counts[2].unchanged, counts[2].stale) > 0
+
+
+def test_a_write_between_chunks_meets_the_write_order(database, tmp_path, monkeypatch):
+    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 2)
+    path = write_csv(tmp_path / "r.csv", [(user, item, 3, SECONDS) for user in "uv" for item in "ab"], HEADER)
+
+    def write_once(step, done):
+        if (step, done) == ("Storing", 0.5):
+            with database.write() as connection:
+                write_ratings(connection, [RatingRow("v", "a", 5, (SECONDS + 1) * 1_000_000)])
+
+    summary = import_ratings(database, path, ImportOptions(scale="1:5:1"), write_once)
+    assert summary.counts == WriteCounts(added=3, stale=1)
+    assert [row[2] for row in rows_of(database, ratings)] == [3, 3, 5, 3]
+
+
+def test_an_item_that_ratings_add_can_be_searched_for(client, database, tmp_path):
+    path = write_csv(tmp_path / "r.csv", [("u", "Éclair", 1), ("u", "b", 5)])
+    import_ratings(database, path, ImportOptions(), quiet)
+    assert [item["item"] for item in client.get("/v1/items?q=eclair").json()["items"]] == ["Éclair"]
+
+
+@pytest.mark.parametrize("size", [2, 1_000])
+def test_the_preview_of_items_equals_their_import(database, tmp_path, monkeypatch, size):
+    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", size)
+    header = ("item", "title", "deleted")
+    first = write_csv(tmp_path / "first.csv", [(item, "Old", "false") for item in "abcd"], header)
+    import_items(database, first, ImportOptions(), quiet)
+    with database.write() as connection:
+        delete_item(connection, "d")
+    rows = [
+        ("a", "Old", "false"),
+        ("b", "New", "false"),
+        ("c", "", "true"),
+        ("d", "Back", "false"),
+        ("e", "New", "false"),
+        ("f", "", "true"),
+        ("b", "New", "false"),
+        ("c", "Back", "false"),
+        ("d", "", "true"),
+    ]
+    path = write_csv(tmp_path / "second.csv", rows, header)
+    for dry_run in (True, False):
+        counts = import_items(database, path, ImportOptions(dry_run=dry_run), quiet).counts
+        assert counts == WriteCounts(added=1, updated=1, unchanged=3, deleted=2, stale=2)
+    with database.read() as connection:
+        assert set(connection.scalars(sa.select(items.c.id).where(items.c.deleted))) == set("cdf")
