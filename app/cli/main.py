@@ -1,5 +1,6 @@
 """The commands and their flags. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import signal
 import sys
 from importlib.metadata import version
@@ -113,4 +114,6 @@ def run(arguments: list[str]) -> int:
 def main() -> NoReturn:
     # As an exception, a request to stop still removes scratch files and ends child processes.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a summary shows the file's text in any locale
     sys.exit(run(sys.argv[1:]))
