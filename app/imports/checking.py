@@ -34,7 +34,7 @@ _PARSE_RATINGS = """
     CREATE TABLE parsed AS FROM (
         SELECT line AS position, coalesce("user", '') AS user_id, coalesce(item, '') AS item_id,
             CASE WHEN regexp_full_match(trim(rating), $number)
-                THEN try_cast(replace(rating, ',', '.') AS DOUBLE) + 0.0
+                THEN try_cast(replace(trim(rating), ',', '.') AS DOUBLE) + 0.0
                 WHEN lower(rating) IN ('true', 'false') THEN rating::BOOLEAN::DOUBLE END AS rating,
             {time} AS time, {has_time} AS has_time
         FROM cells WHERE NOT list_contains($words::VARCHAR[], coalesce(cells.rating, ''))
@@ -121,7 +121,7 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
             f"0 was read as the lowest rating, yet it is {frequencies[0] / count:.0%} of all. "
             "If it means no rating, give --not-rated 0."
         )
-    _note_rounded_ids(table, "user", "item")
+    _note_changed_ids(table, "user", "item")
     return CleanRatings(count, skipped, first, table.scratch, values, frequencies, not_rated)
 
 
@@ -143,14 +143,12 @@ def _distinct_ratings(table: TextTable) -> tuple[NDArray[np.float64], NDArray[np
     return np.asarray(found["rating"], dtype=np.float64), np.asarray(found["n"], dtype=np.int64)
 
 
-def _note_rounded_ids(table: TextTable, *fields: str) -> None:
+def _note_changed_ids(table: TextTable, *fields: str) -> None:
     for field in fields:
-        rounded = (
-            rf"""contains("{field}", '+') AND regexp_full_match("{field}", '\d\.\d{{1,17}}[eE]\+\d\d')"""
-        )
+        rounded = rf"""contains("{field}", '.') AND regexp_full_match("{field}", '\d\.\d{{1,17}}[eE]\+\d\d|\d+\.0')"""
         if example := table.one(f'SELECT min("{field}") FROM cells WHERE {rounded}')[0]:
             table.assumptions.append(
-                f"The {field} {example} was kept as written, but a spreadsheet may have rounded it. "
+                f"The {field} {example} was kept as written, but a spreadsheet may have changed it. "
                 "If so, save that column as text."
             )
 
@@ -177,7 +175,7 @@ def check_items(table: TextTable) -> CleanItems:
     skipped, first = settle_rejects(table, count)
     if not count:
         raise BadFile("The file has no rows.")
-    _note_rounded_ids(table, "item")
+    _note_changed_ids(table, "item")
     return CleanItems(count, skipped, first, _read_back(path))
 
 
@@ -223,12 +221,19 @@ def _item(fields: dict[str, Any], separator: str) -> dict[str, Any]:
         ) from None
 
 
+def _flattened(names: list[Any]) -> list[Any]:
+    """A shop may give paths of categories, as in [["Books", "Travel"], ["Books", "Maps"]]."""
+    if all(isinstance(path, list) for path in names):
+        names = list(dict.fromkeys(name for path in names for name in path))
+    return [str(name) if type(name) is int else name for name in names]
+
+
 def _categories(text: str, separator: str) -> list[Any]:
     if text.startswith("[") and text.endswith("]"):
         # pandas writes a list as Python does.
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 if isinstance(names := parse(text), list):
-                    return [str(name) if type(name) is int else name for name in names]
+                    return _flattened(names)
     names = (name.strip() for name in text.split(separator))
     return [name for name in names if name not in ("", "(no genres listed)")]

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from dataclasses import dataclass
+from itertools import pairwise
 
 from app.imports.formats.source import BadFile, Row, Selection, Source, check_width
 from app.imports.guessing import guess_item_columns, guess_rating_columns, is_number
@@ -10,6 +11,7 @@ from app.imports.names import RATINGS, Kind, plain_name
 from app.imports.options import ImportOptions
 
 _MOST_TITLE_ROWS = 30
+_COMMENT = re.compile(r"%%|[%#*]+( |$)")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
         raise BadFile(
             f"No column is known to hold the {missing[0]}. Read as {source.format}, the file has "
             f"{_listed(labels)}. Give --columns, such as {missing[0]}=NAME or {missing[0]}=NUMBER"
-            f"{', or --separator' if width < 3 and not source.names else ''}."
+            f"{', or --separator' if width < len(kind.required) and not source.names else ''}."
         )
     if len(found) == 1:
         raise BadFile(
@@ -70,15 +72,32 @@ def _split_head(
         raise BadFile("The file is empty.")
     if kind is RATINGS and len(head[0].cells) == 1 and re.fullmatch(r"\d+:", head[0].cells[0]):
         raise BadFile("The file names each item on a line of its own. Repeat the item on each of its rows.")
-    start, has_header = _find_start(head, kind, options)
+    comments = _count_comments(head, kind)
+    start, has_header = _find_start(head[comments:], kind, options)
+    start += comments
     if start:
         above = reprlib.repr(" ".join(head[0].cells).strip())
         assumptions.append(f"What stands above line {head[start].line} was taken for a title: {above}.")
+    check_width(head[start].cells)
     if not has_header:
         return None, head[start:]
     if start + 1 == len(head):
         raise BadFile("The file has a header but no rows. If its one row is data, give --no-header.")
-    return [name.strip() for name in head[start].cells], head[start + 1 :]
+    names, rows = [name.strip() for name in head[start].cells], head[start + 1 :]
+    while len(names) > _width(rows) and not names[-1]:
+        names.pop()
+    return names, rows
+
+
+def _count_comments(head: list[Row], kind: Kind) -> int:
+    """Research data often begins with rows marked by %, # or *. One of them may be the header."""
+    for index, (row, after) in enumerate(pairwise(head)):
+        if not _COMMENT.match(row.cells[0]):
+            # Matrix Market follows its comments with the matrix's size, which looks like a rating.
+            return index + head[0].cells[0].startswith("%%MatrixMarket")
+        if kind.is_header(row.cells) and len(row.cells) == len(after.cells):
+            return index
+    return len(head) - 1
 
 
 def _find_start(head: list[Row], kind: Kind, options: ImportOptions) -> tuple[int, bool]:
@@ -91,7 +110,9 @@ def _find_start(head: list[Row], kind: Kind, options: ImportOptions) -> tuple[in
                 return index, True
             if filled[index] >= max(typical, 3) and any(map(is_number, row.cells)):
                 break  # data, so a header further down is only a bad row
-        index = next((index for index, count in enumerate(filled) if count >= min(max(typical, 2), 3)), 0)
+        # A header may leave its first column unnamed.
+        sizes = (count + (not row.cells[0]) for count, row in zip(filled, top, strict=True))
+        index = next((index for index, size in enumerate(sizes) if size >= min(max(typical, 2), 3)), 0)
         if options.header or _is_unknown_header(top[index].cells, head[index + 1 :], kind, options):
             return index, True
     # Without a header, a row of two values is more likely a bad row than a title.
@@ -112,9 +133,9 @@ def _is_unknown_header(cells: list[str], below: list[Row], kind: Kind, options: 
     pairs = [(cell, values) for cell, values in zip(cells, columns, strict=True) if cell]
     if any(_shape(cell) in map(_shape, values) for cell, values in pairs):
         return False
-    return (
-        not below or any(any(map(is_number, values)) for _, values in pairs) or any(map(kind.meaning, cells))
-    )
+    if all(re.search(r"\d", text) for text in columns[0]) and not re.search(r"\d", cells[0]):
+        return True
+    return any(any(map(is_number, values)) for _, values in pairs) or any(map(kind.meaning, cells))
 
 
 def _shape(text: str) -> str:

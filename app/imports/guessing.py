@@ -29,7 +29,7 @@ def guess_rating_columns(
     free = [
         index
         for index, values in enumerate(samples)
-        if index not in found.values() and (names[index] if names else any(values))
+        if index not in found.values() and (any(values) or (names and names[index]))
     ]
     if len(free) < len(missing) or (names and not missing):
         return {}
@@ -50,7 +50,8 @@ def guess_rating_columns(
             f"The file has {len(samples)} columns, and no names tell which hold the ratings. {_MATRIX}"
         )
     columns = found | guessed
-    if both_guessed and _is_matrix(*(samples[columns[field]] for field in ("user", "item", "rating")), names):
+    users, items, ratings = (samples[columns[field]] for field in ("user", "item", "rating"))
+    if both_guessed and _is_matrix(users, items, ratings, names):
         raise BadFile(f"Each user has one row, and two columns look like ratings. {_MATRIX}")
     if guessed:
         order = {index: field for field, index in columns.items()}
@@ -61,7 +62,7 @@ def guess_rating_columns(
             f"{why}, so the order was taken to be {', '.join(fields)}. "
             f"If it is not, give it, such as --columns {','.join(swapped)}."
         )
-        if _mostly(_ASIN.fullmatch, samples[columns["user"]]):
+        if _mostly(_ASIN.fullmatch, users):
             assumptions.append("The users look like Amazon's product codes, so the item may well come first.")
     return guessed
 
@@ -75,7 +76,7 @@ def _is_matrix(users: list[str], first: list[str], second: list[str], names: lis
     low, high = (
         [abs(float(text.replace(",", "."))) for text in part if is_number(text)] for part in (first, second)
     )
-    return max(low) <= max(*high, 10 if names else 0)
+    return max(low) <= (max(1.5 * max(high), 5) if names else max(high))
 
 
 def guess_item_columns(

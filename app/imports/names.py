@@ -70,10 +70,10 @@ ITEMS = Kind(
     "items",
     ("item",),
     {
-        "item": ("itemid", _ids(_ITEMS), "id iid", "asin sku", "isbn parentasin"),
+        "item": ("itemid", _ids(_ITEMS), "id iid", "asin sku", "isbn parentasin product"),
         "title": (
             "name booktitle movietitle producttitle productname itemname primarytitle",
-            "originaltitle",
+            "originaltitle movie film book",
         ),
         "subtitle": ("author authors bookauthor artist brand", "year releaseyear"),
         "url": ("link producturl itemurl permalink", "imdburl website"),

@@ -66,7 +66,7 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
         plain = Path(folder, "file")
         _unpack(path, plain)
         try:
-            with duckdb.connect(Path(folder, "scratch.duckdb"), config=_DUCKDB_SETTINGS) as scratch:
+            with duckdb.connect(config=_DUCKDB_SETTINGS | {"temp_directory": folder}) as scratch:
                 scratch.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
                 scratch.execute("CREATE TABLE rejects (line BIGINT, reason VARCHAR, text VARCHAR)")
                 try:

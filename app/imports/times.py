@@ -54,7 +54,8 @@ def time_expression(table: TextTable) -> str:
     dates = _from_date(table) if numbers < count else "NULL"
     whole, exact = '"timestamp"::BIGINT', """try_cast(replace("timestamp", ',', '.') AS DECIMAL(28, 6))"""
     return rf"""
-        CASE WHEN regexp_full_match("timestamp", '\d{{1,18}}') THEN {_from_number(whole, unit)}
+        CASE WHEN try_cast("timestamp" AS BIGINT)::VARCHAR = "timestamp"
+            THEN {_from_number(whole, unit)}
         WHEN regexp_full_match("timestamp", '{_NUMBER}') THEN {_from_number(exact, unit)}
         ELSE {dates} END
     """
@@ -87,7 +88,7 @@ def _from_number(number: str, unit: str | None) -> str:
     if unit:
         return cases[unit]
     limits = zip(cases.values(), ("1e11", "1e14", "1e17", "5e18"), strict=True)
-    return f"CASE {' '.join(f'WHEN abs({number}) < {limit} THEN {value}' for value, limit in limits)} END"
+    return f"CASE {' '.join(f'WHEN abs({number}::DOUBLE) < {limit} THEN {value}' for value, limit in limits)} END"
 
 
 def _from_date(table: TextTable) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import glob
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -15,8 +16,18 @@ from app.imports.formats.text import Lines, Tidier, open_text
 from app.imports.options import ImportOptions
 
 # The less likely a character is inside a value, the earlier it is tried.
-_SEPARATORS = {"::": "'::'", "\t": "tabs", ";": "semicolons", ",": "commas", "|": "pipes", " ": "spaces"}
+_SEPARATORS = {
+    "::": "'::'",
+    ",\t": "commas and tabs",
+    "\t": "tabs",
+    ";": "semicolons",
+    ",": "commas",
+    "|": "pipes",
+    " ": "spaces",
+}
 _HEAD_LENGTH = 200_000
+_EVEN_ENOUGH = 0.6  # a file may have titles and bad rows
+_ID_AND_SEPARATOR = re.compile(r"\d+[,|]\D")
 
 _LOAD = """
     CREATE TABLE cells AS SELECT line, {fields} FROM read_csv(
@@ -93,7 +104,9 @@ def _fitness(head: list[Row], is_header: Callable[[list[str]], bool]) -> tuple[b
         return False, 0
     [(width, count)] = widths.most_common(1)
     named = any(len(row.cells) == width and is_header(row.cells) for row in head[:30])
-    return named, min(count / len(head), 0.6)
+    # A row that begins `1|Salt, The` is not separated by commas.
+    unsplit = sum(bool(_ID_AND_SEPARATOR.match(row.cells[0])) for row in head)
+    return named, min(min(count, len(head) - unsplit) / len(head), _EVEN_ENOUGH)
 
 
 def _filled(numbers: Iterable[int], records: list[str], separator: str) -> Iterator[tuple[int, str]]:

@@ -35,8 +35,10 @@ _LOAD_LINES = f"""
     ) WHERE trim(text, e' \\t') <> ''
 """
 _KEYS = f"""
-    SELECT key FROM (SELECT line, unnest(json_keys(text)) AS key FROM lines WHERE is_object)
-    GROUP BY key ORDER BY min(line), key LIMIT {MAX_COLUMNS + 1}
+    SELECT key FROM (
+        SELECT line, unnest(keys) AS key, generate_subscripts(keys, 1) AS place
+        FROM (SELECT line, json_keys(text) AS keys FROM lines WHERE is_object)
+    ) GROUP BY key ORDER BY min(line * {MAX_LINE_LENGTH} + place) LIMIT {MAX_COLUMNS + 1}
 """
 _NOT_AN_OBJECT = "it is not a JSON object; JSON Lines has one whole object on each line"
 

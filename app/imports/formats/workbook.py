@@ -88,7 +88,7 @@ def _text(cell: Any) -> str:
         # The format 000 is how a spreadsheet keeps showing 007.
         digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
         return str(int(value)).zfill(digits)
-    return str(value).strip(" ")
+    return str(value).strip()
 
 
 def _rows(plain: Path) -> Generator[Row, None, None]:

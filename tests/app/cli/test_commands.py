@@ -6,6 +6,7 @@ import pytest
 
 from app.cli.main import run
 from app.database import Database
+from app.imports.options import ImportOptions
 from app.imports.service import import_ratings
 from app.ratings.service import read_user_ratings
 
@@ -38,6 +39,32 @@ def test_import_then_train(database_url, monkeypatch, capsys):
     assert err == ""
     assert run(["train"]) == 0
     assert "Trained dm-paper" in capsys.readouterr().out
+
+
+def test_a_dry_run_shows_the_summary_and_stores_nothing(capsys):
+    assert run(["import", "ratings", "ratings.csv", "--dry-run"]) == 0
+    dry = capsys.readouterr().out
+    assert run(["import", "ratings", "ratings.csv"]) == 0
+    assert dry == capsys.readouterr().out + "This was a dry run, so nothing was stored.\n"
+    for part in ("u0      i1      2", "5  32  ####", "Inferred", "of 8 items by 20 users: 160 added"):
+        assert part in dry
+
+
+def test_skipped_rows_go_to_a_file_that_can_be_mended_and_imported(folder, capsys):
+    (folder / "r.csv").write_text("user,item,rating\nu,a,1\n\nu,=b,55\nu,c\nu,d,2\nu,e,5\nu,f,0\n")
+    assert "Line 4: " in error_of(capsys, "import", "ratings", "r.csv")
+    assert run(["import", "ratings", "r.csv", "--skip-bad-rows", "--not-rated", "0"]) == 0
+    out = capsys.readouterr().out
+    for part in ("Scale: 1:5:1", "skipped: 2, written to r.csv.rejects.csv", "not rated: 1", "3 added"):
+        assert part in out
+    rejects = folder / "r.csv.rejects.csv"
+    _, stray, short = rejects.read_text().splitlines()
+    assert (stray[:2], short[:2]) == ("4,", "5,")
+    assert '"u","\'=b","55"' in stray
+    assert short.endswith('"u,c"')
+    rejects.write_text(rejects.read_text().replace('"55"', "5"))
+    assert run(["import", "ratings", rejects.name, "--skip-bad-rows"]) == 0
+    assert "  =b  " in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("arguments", [[], ["--help"], ["--version"], ["import", "ratings", "--help"]])
@@ -92,7 +119,7 @@ def test_the_next_command_finishes_a_half_merged_import(folder, monkeypatch):
     with closing(Database("sqlite:///foretaste.db")) as database:
         database.migrate()
         with pytest.raises(KeyboardInterrupt):
-            import_ratings(database, folder / "ratings.csv", None, interrupt)
+            import_ratings(database, folder / "ratings.csv", ImportOptions(), interrupt)
         assert run(["migrate"]) == 0
         with database.read() as connection:
             assert len(read_user_ratings(connection, "u9")) == 8

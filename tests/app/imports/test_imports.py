@@ -6,10 +6,10 @@ import sqlalchemy as sa
 
 from app.catalog.service import delete_item, read_item
 from app.errors import NotFound, ScaleConflict
-from app.imports import checking, staging
+from app.imports import checking, service, staging
 from app.imports.merging import finish_imports
+from app.imports.options import ImportOptions
 from app.imports.reading import BadFile
-from app.imports.service import import_items, import_ratings
 from app.imports.tables import import_chunks, imports
 from app.ratings.scale import set_scale
 from app.ratings.service import RatingRow, erase_user, write_ratings
@@ -25,6 +25,14 @@ SIX_ROWS = HEADER + "".join(f"u{n},a,{min(n, 5)},\n" for n in range(1, 7))
 
 def quiet(step, done):
     pass
+
+
+def import_ratings(database, path, scale, progress):
+    return service.import_ratings(database, path, ImportOptions(scale=scale and str(scale)), progress)
+
+
+def import_items(database, path, progress):
+    return service.import_items(database, path, ImportOptions(), progress)
 
 
 def interrupt_at(step):
@@ -75,17 +83,10 @@ def test_ids_stay_text_and_times_become_microseconds(database, file):
         ('a,"b"\\', "7", 5, 2_500_000),
         ("名/ x", "1e5", 3, None),
     ]
-    assert (summary.scale_inferred, summary.ignored_columns) == (True, ["note"])
+    assert (summary.scale.inferred, summary.ignored_columns) == (True, ["note"])
     assert state_of(database).scale == Scale(0.5, 5, 0.5)
     with database.read() as connection:
         assert read_item(connection, "007").title is None
-
-
-def test_dates_without_dashes_are_not_taken_for_seconds(database, file):
-    dates = HEADER + "u,a,1,\nu,b,2,20250131\nu,c,3,19991201\n"
-    with pytest.raises(BadFile, match=r"Line 3: .*2025-01-31"):
-        import_ratings(database, file(dates), STARS, quiet)
-    assert import_ratings(database, file(dates + "u,d,4,20259999\n"), STARS, quiet).counts.added == 4
 
 
 def test_a_second_import_changes_nothing(database, file):
@@ -122,21 +123,20 @@ def test_an_import_equals_the_same_writes_through_the_api(database, file, monkey
     [
         (b",a,3,,", "cannot be empty"),
         (b"u,..,3,,", "cannot be '.'"),
-        (b"u,a\0,3,,", "control characters"),
+        (b"u,a\1,3,,", "control characters"),
         (b"u" * 257 + b",a,3,,", "at most 256"),
         (b"u,a,,,", "not a number"),
         (b"u,a,nan,,", "not a number"),
         (b"u,a,1e999,,", "not a number"),
         (b"u,a,0_3,,", "not a number"),
         (b"u,a,3.5,,", "--scale"),
-        (b"u,a,3,1700000000000,", "neither seconds"),
-        (b"u,a,3,-99999999999,", "neither seconds"),
-        (b"u,a,3,01-02-03,", "neither seconds"),
-        (b"u,a,3,2025-02-30,", "neither seconds"),
+        (b"u,a,3,-99999999999,", "neither a count"),
+        (b"u,a,3,soon,", "neither a count"),
+        (b"u,a,3,2025-02-30,", "neither a count"),
         (b"u,a", "fewer fields"),
         (b"u,a,3,,,x", "more fields"),
         (b'u,"a,3,,', "quote"),
-        (b"u,\xff,3,,", "UTF-8"),
+        (b"u,\xff,3,,", "--encoding"),
         pytest.param(b"u," + b"a" * 2_100_000 + b",3,,", "longer than", id="long"),
     ],
 )
@@ -151,10 +151,10 @@ def test_the_first_bad_row_is_named_and_nothing_is_stored(database, file, row, r
 @pytest.mark.parametrize(
     ("content", "name", "reason"),
     [
-        ("", "r.csv", "header"),
+        ("", "r.csv", "empty"),
         (HEADER, "r.csv", "no rows"),
-        ("1,2,3\n4,5,6\n", "r.csv", "no column user"),
-        ("user,item,rating,Rating\nu,a,1,2\n", "r.csv", "twice"),
+        ("user,item\n4,5\n", "r.csv", "to hold the rating"),
+        ("user,item,rating,Rating\nu,a,1,2\n", "r.csv", "Both"),
         (gzip.compress(SIX_ROWS.encode(), mtime=0)[:-12], "r.gz", "Cannot read"),
         (gzip.compress(SIX_ROWS.encode(), mtime=0)[:-8] + bytes(8), "r.gz", "CRC"),
     ],

@@ -1,0 +1,40 @@
+import pytest
+
+from app.imports.checking import check_items, check_ratings
+from app.imports.names import ITEMS, RATINGS
+from app.imports.options import ImportOptions
+from app.imports.reading import read_table
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        path = tmp_path / "my [1] *.file"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def read_ratings(saved):
+    """Gives a file's rows, and keeps what was assumed in `read_ratings.notes`."""
+
+    def read(content, **flags):
+        options = ImportOptions(**flags)
+        with read_table(saved(content), RATINGS, options) as table:
+            check_ratings(table, options.given_scale)
+            read.notes = " ".join(table.assumptions)
+            query = "SELECT user_id, item_id, rating, time FROM parsed ORDER BY position"
+            return table.scratch.execute(query).fetchall()
+
+    return read
+
+
+@pytest.fixture
+def read_items(saved):
+    def read(content, **flags):
+        with read_table(saved(content), ITEMS, ImportOptions(**flags)) as table:
+            return [row for chunk in check_items(table).chunks for row in chunk]
+
+    return read

@@ -1,0 +1,110 @@
+"""What a file cannot settle is refused or reported, and a flag settles it."""
+
+from datetime import datetime
+
+import pytest
+
+from app.imports.reading import BadFile
+from app.values import to_microseconds
+
+
+def with_times(*times):
+    return "user;item;rating;time\n" + "".join(f"u;i{n};3;{time}\n" for n, time in enumerate(times))
+
+
+def with_ratings(*values):
+    return "user;item;rating\n" + "".join(f"u;i{n};{value}\n" for n, value in enumerate(values))
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("1738315800", {}),
+        ("1738315800.0", {}),
+        ("1738315800000", {}),
+        ("1738315800000000", {}),
+        ("1738315800000000000", {}),
+        ("1.7383158E+09", {}),
+        ("1738315800000", {"time_unit": "ms"}),
+        ("20250131093000", {}),
+        ("2025-01-31 09:30", {}),
+        ("2025-01-31 09:30:00 UTC", {}),
+        ("2025-01-31 10:30:00 +0100", {}),
+        ("2025/1/31 9:30 AM", {}),
+        ("31.01.2025 09:30", {}),
+        ("31/01/25 09:30:00", {}),
+        ("1/31/2025, 9:30:00 AM", {}),
+        ("31-Jan-2025 09:30", {}),
+        ("January 31, 2025 9:30 AM", {}),
+        ("Fri Jan 31 02:30:00 -0700 2025", {}),
+    ],
+)
+def test_times(read_ratings, text, flags):
+    [(*_, time)] = read_ratings(with_times(text), **flags)
+    assert time == to_microseconds(datetime.fromisoformat("2025-01-31T09:30Z"))
+
+
+def test_the_order_of_dates_comes_from_the_column_or_the_flag(read_ratings):
+    february = read_ratings(with_times("2025-02-01"))[0]
+    assert read_ratings(with_times("01/02/2025", "13/02/2025"))[0] == february
+    assert read_ratings(with_times("02/01/2025", "02/13/2025"))[0] == february
+    assert read_ratings(with_times("02/01/2025"), date_order="month-first")[0] == february
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (with_times("01/01/2025", "01/02/2025"), "Line 3: .*--date-order"),
+        (with_times("13/01/2025", "01/13/2025"), "--date-order"),
+        (with_times("45000", "45001.5"), "--time-unit"),
+        (with_ratings("1,000", "2"), "thousands"),
+        (with_ratings(1, 2, 3, 5, 55), "Line 6: the rating '55' lies far"),
+        (with_ratings(1, 2, 3, 5, -99, 55), "Line 6: .*all 2 bad rows"),
+        (with_ratings(-9.5, 2, 7, 99, 99, 99, 99), "'99' lies far"),
+        (with_ratings(-1, 1, 7, 10), "--not-rated -1"),
+        ("user,Salt,Ash,Rain\nann,1,,3\nbo,4,5,2\n", "matrix"),
+        ("user,Salt,Ash\nann,1,2\nbo,4,5\n", "matrix"),
+        (",Salt,Ash\nann,1,2\nbo,4,5\n", "matrix"),
+        (",Salt,Ash,Rain\nann,1,2,3\nbo,4,5,1\n", "matrix"),
+        ("user,10,11\nann,1,2\nbo,4,5\n", "matrix"),
+        ("74,-7.82,8.79,99,4.1\n100,4.08,-0.29,6.36,99\n", "matrix"),
+        ("1,2,1,7,4,2011-02-03\n", "--columns"),
+        ("user,movie_id,book_id,rating\n1,2,3,4\n", "--columns item=2 or --columns item=3"),
+        ("user,item,timestamp\n1,2,3\n", "to hold the rating"),
+        ("u1,i1,N/A\nu2,i2,3\n", "Line 1: .*--not-rated"),
+        ("1,2\n1,3,4\n1,4,5\n", "Line 1: .*fewer fields"),
+        ("1:\n6,3,2005-09-06\n", "line of its own"),
+        ('[{"user": 1}]', "one object a line"),
+        ('{"user": 1, "item": 2, "rating": 3}\n{"user"\n', "Line 2: .*JSON"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_cause(read_ratings, content, message):
+    with pytest.raises(BadFile, match=message):
+        read_ratings(content)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [(1, *[8, 9, 10] * 50), (*[1, 2] * 50, 5), (-1, 0, 1), (-2, -1, 1, 2), (20, 40, 60, 100), (0, 100)],
+)
+def test_a_rare_rating_is_no_stray(read_ratings, values):
+    assert len(read_ratings(with_ratings(*values))) == len(values)
+
+
+def test_not_rated_takes_numbers_and_words(read_ratings):
+    content = with_ratings("0.0", 0, 0, 0, 0, 0, "?", "", 1, 2, 3)
+    assert len(read_ratings(content, not_rated=["?", ""])) == 9
+    assert "--not-rated 0" in read_ratings.notes
+    assert [row[2] for row in read_ratings(content, not_rated=["?", "", "0"])] == [1, 2, 3]
+
+
+def test_columns_are_given_by_order_name_or_number(read_ratings):
+    assert read_ratings("a,b,3\n") == [("a", "b", 3, None)]
+    assert "order was taken to be user, item, rating" in read_ratings.notes
+    expected = [("b", "a", 3, None)]
+    assert read_ratings("a,b,9,3\n", columns="item,user,-,rating") == expected
+    assert read_ratings("sku,Buyer,n,m\na,b,9,3\n", columns="user=buyer,rating=4") == expected
+    assert read_ratings("0,1,2\nb,a,3\n", header=True, columns="user,item,rating") == expected
+    for columns in ("user,item", "user,item,-,-,rating", "user,user,rating", "who=1", "user=nobody"):
+        with pytest.raises(BadFile, match="olumn"):
+            read_ratings("a,b,3\n", columns=columns)
