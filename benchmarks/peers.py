@@ -18,8 +18,10 @@ from typing import Any
 
 import numpy as np
 
+from app.cli.terminal import note
 from app.evaluation.sources import infer_scale, read_file
 from app.evaluation.text import describe
+from app.imports.options import ImportOptions
 from models.arrays import no_progress
 from models.data.profile import Profile
 from models.evaluation.contenders import MOST_LIKED, Contender
@@ -176,7 +178,7 @@ def main() -> None:
     parser.add_argument("--models", default=f"{TrainingOptions.model},{MOST_LIKED}", help="Foretaste's own")
     parser.add_argument("--env", type=Path, default=Path(".venv-peers"), help="the peers' environment")
     options = parser.parse_args()
-    train, test = read_file(options.train, None), read_file(options.test, None)
+    train, test = (read_file(path, ImportOptions(), note) for path in (options.train, options.test))
     split = Split(train, test, infer_scale([*train, *test]))
     python = prepare(options.env)
     peers = choose_settings(python, split)

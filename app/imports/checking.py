@@ -47,6 +47,7 @@ _ID_RULES = {
     "{0} IN ('.', '..')": ".",
     r"regexp_matches({0}, '[\x00-\x1f\x7f-\x9f]')": "\0",
 }
+_CHANGED_ID = r"\d\.\d{1,17}[eE]\+\d\d|\d+\.0"
 _LIKE_THOUSANDS = r"regexp_full_match(rating, '[+-]?[1-9]\d?\d?,\d\d\d')"
 _AMBIGUOUS_COMMAS = f"""
     position IN (SELECT line FROM cells WHERE contains(rating, ',') AND {_LIKE_THOUSANDS})
@@ -145,7 +146,7 @@ def _distinct_ratings(table: TextTable) -> tuple[NDArray[np.float64], NDArray[np
 
 def _note_changed_ids(table: TextTable, *fields: str) -> None:
     for field in fields:
-        rounded = rf"""contains("{field}", '.') AND regexp_full_match("{field}", '\d\.\d{{1,17}}[eE]\+\d\d|\d+\.0')"""
+        rounded = f"""contains("{field}", '.') AND regexp_full_match("{field}", '{_CHANGED_ID}')"""
         if example := table.one(f'SELECT min("{field}") FROM cells WHERE {rounded}')[0]:
             table.assumptions.append(
                 f"The {field} {example} was kept as written, but a spreadsheet may have changed it. "

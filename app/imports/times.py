@@ -88,7 +88,8 @@ def _from_number(number: str, unit: str | None) -> str:
     if unit:
         return cases[unit]
     limits = zip(cases.values(), ("1e11", "1e14", "1e17", "5e18"), strict=True)
-    return f"CASE {' '.join(f'WHEN abs({number}::DOUBLE) < {limit} THEN {value}' for value, limit in limits)} END"
+    branches = (f"WHEN abs({number}::DOUBLE) < {limit} THEN {value}" for value, limit in limits)
+    return f"CASE {' '.join(branches)} END"
 
 
 def _from_date(table: TextTable) -> str:

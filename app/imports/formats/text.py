@@ -70,18 +70,22 @@ class Tidier:
         self._quoted = re.compile(rf'{start}{padding}({_QUOTED_CELL}"){padding}{end}')
         self._quoted_or_open = re.compile(rf'{start}{padding}({_QUOTED_CELL}(?:"(?={padding}{end})|\Z))')
         self._runs_of_spaces = re.compile(rf"{start} {{2,}}+|(?<! ) {{2,}}+{end}" if padding else "  +")
+        # Most blocks with quotes need no change, which one match shows several times faster than a split.
+        cell = rf'"[^"\r\n]*+(?:""[^"\r\n]*+)*+"|(?! )[^"\r\n{mark}]*+(?<! )'
+        self._already_tidy = re.compile(rf"(?:(?:{cell})(?:{mark}|\r?\n))*+")
         self._odd_quotes = re.compile(rf'{start}(?:"((?:[^"\\\n]|\\.)*+)"{end}|("(?:(?!{mark})[^\n])*+))')
 
     def records(self, lines: Lines, length: int = BLOCK_LENGTH) -> Iterator[tuple[list[int], list[str]]]:
         """For each block, the lines on which its records start, and the records."""
         line = 1
         while block := lines.read(length):
-            if '"' in block:
+            has_quotes = '"' in block
+            if has_quotes and not self._already_tidy.fullmatch(block):
                 records = self._split_quoted(block + self._rest_of_open_cell(block, lines))
                 spans = map(add, map(str.count, records, repeat("\n")), repeat(1))
                 numbers = list(accumulate(spans, initial=line))
             else:
-                records = self._trim(block).split("\n")[:-1]
+                records = (unify_line_ends(block) if has_quotes else self._trim(block)).split("\n")[:-1]
                 numbers = list(range(line, line + len(records) + 1))
             line = numbers.pop()
             yield numbers, records

@@ -6,6 +6,7 @@ import pytest
 
 from app.cli.main import run
 from app.evaluation.sources import read_file
+from app.imports.options import ImportOptions
 from models.evaluation.contenders import ALL_MODELS
 from tests.models.planted import World
 
@@ -47,7 +48,10 @@ def test_the_database_and_a_written_split_give_the_files_figures(database_url, m
 def test_a_file_keeps_its_order_and_repeats_are_settled_as_in_an_import(folder):
     lines = ["user,item,rating,timestamp", "z,b,1,20", "a,b,2,", "z,a,3,", "z,b,4,10", "a,b,5,"]
     (folder / "t.csv").write_text("\n".join(lines))
-    users = [(user.id, list(user.as_dict().items())) for user in read_file(folder / "t.csv", None)]
+    users = [
+        (user.id, list(user.as_dict().items()))
+        for user in read_file(folder / "t.csv", ImportOptions(), print)
+    ]
     assert users == [("z", [("b", 1), ("a", 3)]), ("a", [("b", 5)])]
 
 

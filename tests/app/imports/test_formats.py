@@ -73,6 +73,7 @@ def test_every_form_gives_the_same_rows(read_ratings, content):
 
 def test_runs_of_spaces_separate(read_ratings):
     assert read_ratings("  1 22   2.5\n10  3 4 \n") == [("1", "22", 2.5, None), ("10", "3", 4, None)]
+    assert read_ratings('"a b" c 1 \n"d" e 2\n') == [("a b", "c", 1, None), ("d", "e", 2, None)]
     assert read_ratings("%%MatrixMarket matrix coordinate\n9 9 1\n1 2 3\n") == [("1", "2", 3, None)]
 
 
