@@ -3,6 +3,7 @@
 .venv/bin/python benchmarks/importing.py [--ratings 1000000] [--postgres URL]
 
 On PostgreSQL it works in a schema of its own, and drops it afterwards.
+Times include start-up, which is seconds longer where Python may not keep compiled bytecode.
 """
 
 import argparse

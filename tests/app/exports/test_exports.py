@@ -68,6 +68,10 @@ def fill(database, seed):
         )
         for item in ids[:60]
     ]
+    described += [
+        ItemWrite(item="empty", title="", subtitle=" ", categories=["twice", "twice"]),
+        ItemWrite(item="placeholder", title="NULL", categories=["(no genres listed)"]),
+    ]
     with database.write() as connection:
         set_scale(connection, scale)
         write_ratings(connection, rows)
