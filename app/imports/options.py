@@ -48,8 +48,8 @@ class ImportOptions(BaseModel):
         if text is None:
             return None
         text = _SEPARATOR_NAMES.get(text.lower(), text)
-        if not 1 <= len(text.encode()) <= 4 or set(text) & set('"\r\n\0\\'):
-            raise ValueError("give comma, semicolon, tab, pipe, space, or up to four characters")
+        if not 1 <= len(text.encode()) <= 4 or set(text) & set('"\r\n\0\\') or any(map(str.isalnum, text)):
+            raise ValueError("give comma, semicolon, tab, pipe, space, or up to four punctuation marks")
         return text
 
     @field_validator("encoding")
