@@ -72,7 +72,11 @@ def _held_out_errors(
 
 def _name(recipe: Recipe) -> str:
     def of_member(options: TrainingOptions, weight: float) -> str:
-        size = f"{options.factors} factors" if options.factors else f"{options.item_classes} classes, {options.tastes} tastes"
+        size = (
+            f"{options.factors} factors"
+            if options.factors
+            else f"{options.item_classes} classes, {options.tastes} tastes"
+        )
         return f"{f'{weight:.0%} ' if weight < 1 else ''}{options.model} ({size})"
 
     return " + ".join(of_member(*member) for member in recipe)

@@ -13,7 +13,7 @@ from models.data.evidence import Evidence
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.decoupled.model import DecoupledModel
-from models.interface import Belief, Estimate, RatingModel
+from models.interface import Archetypes, Belief, Estimate, RatingModel
 
 MEMBER_KINDS: dict[str, type[RatingModel]] = {each.kind: each for each in (DecoupledModel, ContinuousModel)}
 
@@ -35,6 +35,9 @@ class Average:
 
     def fold_in(self, evidence: Evidence) -> "AverageBelief":
         return AverageBelief(self, [member.fold_in(evidence) for member in self.members])
+
+    def archetypes(self) -> Archetypes:
+        return self.members[0].archetypes()
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {"weights": self.weights}

@@ -80,6 +80,14 @@ class Belief(Opinion, Protocol):
         """The Bayesian criterion: how much a rating of each item is expected to teach, in nats."""
 
 
+@dataclass(frozen=True)
+class Archetypes:
+    """Imagined users who show one style or one taste each and are otherwise ordinary, with their shares."""
+
+    styles: list[tuple[float, Belief]]
+    tastes: list[tuple[float | None, Belief]]
+
+
 class RatingModel(Predictor, Protocol):
     """A model that can be stored and served."""
 
@@ -89,6 +97,8 @@ class RatingModel(Predictor, Protocol):
     def item_count(self) -> int: ...
 
     def fold_in(self, evidence: Evidence) -> Belief: ...
+
+    def archetypes(self) -> Archetypes: ...
 
     def to_arrays(self) -> Arrays: ...
 

@@ -1,6 +1,6 @@
 """A trained continuous model, and its belief about a user. It holds nothing about any training user."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -16,13 +16,14 @@ from models.data.choices import Choices
 from models.data.evidence import Evidence
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
-from models.interface import Estimate
+from models.interface import Archetypes, Estimate
 
 # An item is (bias, 1, factors …) and a user (1, offset, taste …).
 BIAS, OFFSET = 0, 1
 _LIKINGS = np.linspace(-5, 5, 41)
 _RATING_NOISE = 1.3  # a rating tells less than the liking behind it would
 _NEGLIGIBLE_STYLE = 1e-4
+_SHOWN_AXES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,24 @@ class ContinuousModel:
         shares = normalised(shares[likely])
         covariance = (shares @ covariances[likely].reshape(len(shares), -1)).reshape(prior.shape)
         return ContinuousBelief(self, shares, means[likely], self.voicing[likely], covariance, prior, links)
+
+    def archetypes(self) -> Archetypes:
+        """The tastes are the two ends of each main axis along which users disagree."""
+        plain, one = self.fold_in(Evidence.volunteered(np.empty(0, np.int64), np.empty(0))), np.ones(1)
+        styles = [
+            replace(plain, shares=one, means=mean[None], voicing=voicing[None])
+            for mean, voicing in zip(plain.means, plain.voicing, strict=True)
+        ]
+        of_factors = np.arange(len(self.covariance)) > OFFSET
+        spread = self.covariance * np.outer(of_factors, of_factors)
+        sizes, axes = np.linalg.eigh(spread)
+        steps = (axes * 2 * np.sqrt(np.abs(sizes))).T
+        effects = np.einsum("al,lk,ak->a", steps, self.moments, steps)
+        main = [axis for axis in np.argsort(-effects)[:_SHOWN_AXES] if effects[axis] > 0.01 * effects.max()]
+        ends = [replace(plain, means=plain.means + sign * steps[axis]) for axis in main for sign in (1, -1)]
+        return Archetypes(
+            list(zip(plain.shares.tolist(), styles, strict=True)), [(None, end) for end in ends]
+        )
 
     def to_arrays(self) -> Arrays:
         tables = {field.name: getattr(self, field.name) for field in fields(self)[1:-1]}

@@ -1,5 +1,6 @@
 """A trained committee of decoupled models. It holds nothing about any training user."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -15,7 +16,7 @@ from models.data.evidence import Evidence
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.decoupled import fold_in
-from models.interface import Estimate
+from models.interface import Archetypes, Belief, Estimate
 
 _LEAST_OF_PRIOR = 0.1  # a linear shift must not take a taste or a class away altogether
 
@@ -68,6 +69,22 @@ class DecoupledModel:
             self.width,
         )
         return DecoupledBelief(self, counts)
+
+    def archetypes(self) -> Archetypes:
+        """Of the first member alone, as members do not share their classes."""
+        arrays = self.to_arrays()
+        first = {name: arrays[name][:1] for name in ("liking", "voicing", "taste_prior", "style_prior")}
+        first["classes"] = arrays["classes"][:, :1]
+        first["choices/links"] = arrays["choices/links"][:, : self._taste_count + self._style_count]
+        member = self.from_arrays(arrays | first, self.scale)
+
+        def pure(part: int, size: int) -> Iterator[tuple[float, Belief]]:
+            for lane, share in enumerate(normalised(member._priors[0, part, :size]).tolist()):
+                counts = member._priors.copy()
+                counts[0, part] = np.eye(counts.shape[2])[lane]
+                yield share, DecoupledBelief(member, counts)
+
+        return Archetypes(list(pure(1, self._style_count)), list(pure(0, self._taste_count)))
 
     def to_arrays(self) -> Arrays:
         return {
