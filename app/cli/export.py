@@ -31,5 +31,5 @@ def _export(kind: str, path: Path) -> None:
     with startup.open_database(startup.load_settings()) as database, progress_bars() as report:
         exported = export(database, kind, path, lambda done: report("Exporting", done))
     say(f"Wrote {exported.rows:,} {kind} to {path}.")
-    if kind == "ratings" and exported.scale:
+    if kind == "ratings" and exported.scale and not path.name.lower().endswith(".parquet"):
         say(f"To keep the scale, import them with --scale={exported.scale}")

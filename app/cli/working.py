@@ -11,6 +11,7 @@ from app.errors import ForetasteError
 from app.imports import uploads
 from app.imports.files import purge_files
 from app.imports.merging import finish_imports
+from app.imports.scratch import remove_abandoned_folders
 from app.jobs.worker import run_worker
 from app.questionnaires.purging import keep_purging
 from app.settings import Settings
@@ -40,6 +41,7 @@ def _watch_imports(database: Database, stop: Event) -> None:
         try:
             finish_imports(database, lambda _step, _done: None, idle_seconds=_IDLE_IMPORT_SECONDS)
             purge_files(database)
+            remove_abandoned_folders()
         except ForetasteError as error:
             logger.warning("Could not finish imports: %s", error.detail)
         except Exception:

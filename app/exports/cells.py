@@ -9,6 +9,7 @@ _EPOCH = datetime(1970, 1, 1)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # A spreadsheet may split at any usual separator, and would then find a formula after it.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|\A\s|\s\Z|\A\Z')
+_NOT_FOR_PIPES = re.compile(r"[|,;]|\A[\s\[({]|\s\Z")
 
 
 def text_cell(text: str | None) -> str:
@@ -35,6 +36,6 @@ def time_cell(microseconds: int | None) -> str:
 
 def join_categories(names: list[str]) -> str | None:
     """Separated by pipes, unless that could be read in another way."""
-    if any("|" in name or name != name.strip() or name.startswith(("[", "(")) for name in names):
+    if any(map(_NOT_FOR_PIPES.search, names)):
         return json.dumps(names, ensure_ascii=False)
     return "|".join(names) or None

@@ -20,6 +20,7 @@ from app.catalog.tables import items
 from app.database import Database
 from app.errors import BadInput, ForetasteError
 from app.exports.cells import id_cell, join_categories, number_cell, text_cell, time_cell
+from app.imports.formats.source import SCALE_KEY
 from app.ratings.tables import ratings
 from app.state import read_state
 from app.values import batches
@@ -103,7 +104,7 @@ def export(database: Database, kind: str, path: Path, progress: Callable[[float]
             total = connection.execute(count).scalar_one()
             pages = _pages(connection, layout, lambda done: progress(done / total))
             if name.endswith(".parquet"):
-                _write_parquet(draft, layout, pages)
+                _write_parquet(draft, layout, pages, scale if kind == "ratings" else None)
             else:
                 _write_csv(draft, layout, pages, gzipped=name.endswith(".gz"))
     except (OSError, duckdb.IOException) as error:
@@ -144,7 +145,7 @@ def _write_csv(path: Path, layout: _Layout, pages: Iterable[_Page], *, gzipped: 
             file.write("".join(layout.csv_lines(page)).encode())
 
 
-def _write_parquet(path: Path, layout: _Layout, pages: Iterable[_Page]) -> None:
+def _write_parquet(path: Path, layout: _Layout, pages: Iterable[_Page], scale: Scale | None) -> None:
     """DuckDB takes rows quickly only from a file, so they pass through one."""
     rows = path.with_name("rows.jsonl")
     with rows.open("w", encoding="utf-8") as file:
@@ -152,13 +153,14 @@ def _write_parquet(path: Path, layout: _Layout, pages: Iterable[_Page]) -> None:
             for part in batches(page, layout.rows_per_line):
                 columns = dict(zip(layout.columns, zip(*part, strict=True), strict=True))
                 file.write(json.dumps(columns, ensure_ascii=False) + "\n")
+    metadata = f", KV_METADATA {{'{SCALE_KEY}': '{scale}'}}" if scale else ""
     unpacked = ", ".join(f'unnest("{name}") AS "{name}"' for name in layout.columns)
     source = "read_ndjson($rows, columns = $columns, hive_partitioning = false)"
     with duckdb.connect(path.with_name("scratch.duckdb"), config=_DUCKDB_SETTINGS) as scratch:
         scratch.execute("SET enable_progress_bar = false")
         scratch.execute(
             f"COPY (SELECT {layout.parquet_columns} FROM (SELECT {unpacked} FROM {source})) "
-            "TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE $group)",
+            f"TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE $group{metadata})",
             {
                 "rows": glob.escape(str(rows)),
                 "columns": {name: f"{kind}[]" for name, kind in layout.columns.items()},

@@ -1,9 +1,7 @@
 """A table of text into clean ratings or items. Each row that is not clean goes to the rejects."""
 
-import ast
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -16,8 +14,8 @@ from pydantic import ValidationError
 
 from app.catalog.schemas import ItemWrite
 from app.imports import times
+from app.imports.categories import category_separator, split_categories
 from app.imports.guessing import NUMBER, is_number
-from app.imports.names import plain_name
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import reject, settle_rejects
 from app.imports.strays import stray_rules, zero_may_mean_unrated
@@ -29,16 +27,21 @@ from models.data.scale import LARGEST_RATING, Scale
 RATINGS_PER_CHUNK = 20_000
 ITEMS_PER_CHUNK = 2_000
 
-# A cast alone would take `1_0` for ten.
+# Each way of writing a rating is parsed once. A cast alone would take `1_0` for ten.
+_PARSE_SPELLINGS = """
+    CREATE TABLE spellings AS FROM (
+        SELECT text, CASE WHEN regexp_full_match(trim(text), $number)
+                THEN try_cast(replace(trim(text), ',', '.') AS DOUBLE) + 0.0
+                WHEN lower(text) IN ('true', 'false') THEN text::BOOLEAN::DOUBLE END AS value
+        FROM (SELECT DISTINCT coalesce(rating, '') AS text FROM cells)
+        WHERE NOT list_contains($words::VARCHAR[], text)
+    ) WHERE value IS NULL OR NOT list_contains($numbers::DOUBLE[], value)
+"""
 _PARSE_RATINGS = """
-    CREATE TABLE parsed AS FROM (
-        SELECT line AS position, coalesce("user", '') AS user_id, coalesce(item, '') AS item_id,
-            CASE WHEN regexp_full_match(trim(rating), $number)
-                THEN try_cast(replace(trim(rating), ',', '.') AS DOUBLE) + 0.0
-                WHEN lower(rating) IN ('true', 'false') THEN rating::BOOLEAN::DOUBLE END AS rating,
-            {time} AS time, {has_time} AS has_time
-        FROM cells WHERE NOT list_contains($words::VARCHAR[], coalesce(cells.rating, ''))
-    ) WHERE rating IS NULL OR NOT list_contains($numbers::DOUBLE[], rating)
+    CREATE TABLE parsed AS
+    SELECT line AS position, coalesce("user", '') AS user_id, coalesce(item, '') AS item_id,
+        value AS rating, {time} AS time, {has_time} AS has_time
+    FROM cells JOIN spellings ON coalesce(rating, '') = text
 """
 # Each of the rules for an id, with an id that breaks it.
 _ID_RULES = {
@@ -47,12 +50,17 @@ _ID_RULES = {
     "{0} IN ('.', '..')": ".",
     r"regexp_matches({0}, '[\x00-\x1f\x7f-\x9f]')": "\0",
 }
-_CHANGED_ID = r"\d\.\d{1,17}[eE]\+\d\d|\d+\.0"
-_LIKE_THOUSANDS = r"regexp_full_match(rating, '[+-]?[1-9]\d?\d?,\d\d\d')"
-_AMBIGUOUS_COMMAS = f"""
-    position IN (SELECT line FROM cells WHERE contains(rating, ',') AND {_LIKE_THOUSANDS})
-    AND NOT EXISTS (FROM cells WHERE contains(rating, ',') AND NOT {_LIKE_THOUSANDS})
-"""
+_DOUBTFUL_IDS = {
+    r'\d\.\d{1,17}[eE]\+\d\d|\d+\.0|=".*"': "a spreadsheet may have changed it. If so, save it as text",
+    r"NULL|\\N": "it may stand for a missing value. If so, remove its rows",
+    r"'.+'": "its apostrophes may be meant as quotes. If so, write double quotes",
+}
+_THOUSANDS = r"[+-]?[1-9]\d?\d?,\d\d\d"
+_COMMAS_ARE_AMBIGUOUS = (
+    f"SELECT bool_and(regexp_full_match(text, '{_THOUSANDS}')) FROM spellings WHERE contains(text, ',')"
+)
+# How databases write an empty cell. A film may be called NULL, and an export means what it says.
+_NULLS = {"title": r"'\N'"} | dict.fromkeys(("subtitle", "url", "image_url", "categories"), r"'\N', 'NULL'")
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0", ""), False
 )
@@ -79,23 +87,24 @@ class CleanRatings(CleanRows):
 
 
 def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
-    """Without a scale, a rating only must not lie far from the others."""
+    """Without a scale, from the caller or the file, a rating only must not lie far from the others."""
+    scale = scale or table.scale
     not_rated = _parse_ratings(table)
     for field in ("user", "item"):
-        for condition, example in _ID_RULES.items():
-            reject(table, field, condition.format(f"{field}_id"), f"is refused, as {id_problem(example)}")
+        _check_ids(table, field)
     reject(
         table,
         "rating",
         "rating IS NULL OR NOT isfinite(rating)",
         "is not a number; if it means no rating, give it to --not-rated",
     )
-    reject(
-        table,
-        "rating",
-        _AMBIGUOUS_COMMAS,
-        "may have a decimal comma or a thousands separator; write a point or neither",
-    )
+    if table.one(_COMMAS_ARE_AMBIGUOUS)[0]:
+        reject(
+            table,
+            "rating",
+            "position IN (SELECT line FROM cells WHERE contains(rating, ','))",
+            "may have a decimal comma or a thousands separator; write a point or neither",
+        )
     reject(table, "rating", f"abs(rating) > {LARGEST_RATING}", "is too large for any scale")
     reject(
         table,
@@ -118,23 +127,20 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     if not count:
         raise BadFile(f"The file has {'only rows that --not-rated leaves out' if not_rated else 'no rows'}.")
     if scale is None and zero_may_mean_unrated(values, frequencies):
-        table.assumptions.append(
-            f"0 was read as the lowest rating, yet it is {frequencies[0] / count:.0%} of all. "
-            "If it means no rating, give --not-rated 0."
+        raise BadFile(
+            f"The rating 0 is {frequencies[0] / count:.0%} of all, so it may mean no rating. "
+            f"If it does, give --not-rated 0; if it is the lowest rating, --scale {Scale.infer(values)}."
         )
-    _note_changed_ids(table, "user", "item")
     return CleanRatings(count, skipped, first, table.scratch, values, frequencies, not_rated)
 
 
 def _parse_ratings(table: TextTable) -> int:
     """Gives the number of rows that say "not rated"."""
-    time, has_time = "NULL::BIGINT", "false"
-    if "timestamp" in table.layout.columns:
-        time, has_time = times.time_expression(table), times.HAS_TIME
     words = table.options.not_rated
     numbers = [float(word.replace(",", ".")) for word in words if is_number(word)]
-    query = _PARSE_RATINGS.format(time=time, has_time=has_time)
-    table.scratch.execute(query, {"number": NUMBER, "words": words, "numbers": numbers})
+    table.scratch.execute(_PARSE_SPELLINGS, {"number": NUMBER, "words": words, "numbers": numbers})
+    time, has_time = times.time_expressions(table)
+    table.scratch.execute(_PARSE_RATINGS.format(time=time, has_time=has_time))
     return int(table.one("SELECT (SELECT count(*) FROM cells) - count(*) FROM parsed")[0])
 
 
@@ -144,21 +150,31 @@ def _distinct_ratings(table: TextTable) -> tuple[NDArray[np.float64], NDArray[np
     return np.asarray(found["rating"], dtype=np.float64), np.asarray(found["n"], dtype=np.int64)
 
 
-def _note_changed_ids(table: TextTable, *fields: str) -> None:
-    for field in fields:
-        rounded = f"""contains("{field}", '.') AND regexp_full_match("{field}", '{_CHANGED_ID}')"""
-        if example := table.one(f'SELECT min("{field}") FROM cells WHERE {rounded}')[0]:
-            table.assumptions.append(
-                f"The {field} {example} was kept as written, but a spreadsheet may have changed it. "
-                "If so, save that column as text."
-            )
+def _check_ids(table: TextTable, field: str) -> None:
+    """The distinct ids are looked at first, since they are far fewer than the rows."""
+    table.scratch.execute(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {field}_id AS id FROM parsed")
+    for condition, example in _ID_RULES.items():
+        if table.one(f"SELECT EXISTS (FROM ids WHERE {condition.format('id')})")[0]:
+            reject(table, field, condition.format(f"{field}_id"), f"is refused, as {id_problem(example)}")
+    _note_doubtful_ids(table, field, "SELECT id FROM ids")
+
+
+def _note_doubtful_ids(table: TextTable, field: str, ids: str) -> None:
+    query = f"SELECT min(id) FROM ({ids}) WHERE regexp_full_match(id, ?)"
+    for pattern, doubt in _DOUBTFUL_IDS.items():
+        [(example,)] = table.scratch.execute(query, [pattern]).fetchall()
+        if example:
+            table.assumptions.append(f"The {field} {example[:40]} was kept as written, but {doubt}.")
 
 
 def check_items(table: TextTable) -> CleanItems:
     """Rows are checked by the API's own rules, and wait in a file until all have been."""
     fields = list(table.layout.columns)
+    if not table.layout.selection.keeps_empty_text:
+        for field in _NULLS.keys() & fields:
+            table.scratch.execute(f"UPDATE cells SET {field} = NULL WHERE {field} IN ({_NULLS[field]})")
     query = f"SELECT line, {', '.join(fields)} FROM cells ORDER BY line"
-    separator = _category_separator(table)
+    separator = category_separator(table)
     path = table.folder / "items.jsonl"
     count = 0
     with path.open("w", encoding="ascii") as file:
@@ -176,7 +192,7 @@ def check_items(table: TextTable) -> CleanItems:
     skipped, first = settle_rejects(table, count)
     if not count:
         raise BadFile("The file has no rows.")
-    _note_changed_ids(table, "item")
+    _note_doubtful_ids(table, "item", "SELECT item AS id FROM cells")
     return CleanItems(count, skipped, first, _read_back(path))
 
 
@@ -186,27 +202,10 @@ def _read_back(path: Path) -> Iterator[list[dict[str, Any]]]:
             yield list(map(json.loads, lines))
 
 
-def _category_separator(table: TextTable) -> str:
-    if "categories" not in table.layout.columns:
-        return "|"
-    plain = "FROM cells WHERE NOT starts_with(categories, '[')"
-    pipes, commas = table.one(
-        f"SELECT bool_or(contains(categories, '|')), bool_or(contains(categories, ',')) {plain}"
-    )
-    if pipes or not commas:
-        return "|"
-    # A shop's category may well be "Home, Garden"; a genre or a tag holds no comma.
-    if plain_name(table.layout.columns["categories"]) in ("genre", "genres", "tags"):
-        table.assumptions.append("Categories were split at commas, since none has a pipe.")
-        return ","
-    table.assumptions.append("Commas were kept inside categories. To give an item several, join them with |.")
-    return "|"
-
-
 def _item(fields: dict[str, Any], separator: str) -> dict[str, Any]:
     fields["item"] = fields["item"] or ""
     if "categories" in fields:
-        fields["categories"] = _categories(fields["categories"] or "", separator)
+        fields["categories"] = split_categories(fields["categories"] or "", separator)
     for flag in ("hidden", "deleted"):
         if flag in fields:
             fields[flag] = _TRUTH.get((fields[flag] or "").lower())
@@ -220,21 +219,3 @@ def _item(fields: dict[str, Any], separator: str) -> dict[str, Any]:
         raise ValueError(
             f"in the column {fault['loc'][0]}, {fault['msg'].removeprefix('Value error, ')}"
         ) from None
-
-
-def _flattened(names: list[Any]) -> list[Any]:
-    """A shop may give paths of categories, as in [["Books", "Travel"], ["Books", "Maps"]]."""
-    if all(isinstance(path, list) for path in names):
-        names = list(dict.fromkeys(name for path in names for name in path))
-    return [str(name) if type(name) is int else name for name in names]
-
-
-def _categories(text: str, separator: str) -> list[Any]:
-    if text.startswith("[") and text.endswith("]"):
-        # pandas writes a list as Python does.
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                if isinstance(names := parse(text), list):
-                    return _flattened(names)
-    names = (name.strip() for name in text.split(separator))
-    return [name for name in names if name not in ("", "(no genres listed)")]

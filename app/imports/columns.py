@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from app.imports.formats.source import BadFile, Row, Selection, Source, check_width
-from app.imports.guessing import guess_item_columns, guess_rating_columns, is_number
+from app.imports.guessing import guess_item_columns, guess_rating_columns, is_clock, is_number, rests_of_times
 from app.imports.names import RATINGS, Kind, plain_name
 from app.imports.options import ImportOptions
 
@@ -32,9 +32,14 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
     samples = [[row.cells[index] for row in rows if index < len(row.cells)] for index in range(width)]
 
     found, is_complete = _given_columns(options.columns, kind, names, width)
+    # A time of day in a column of its own belongs to the date before it, unless --columns says otherwise.
+    spoken_for = range((options.columns or "").count(",") + 1) if is_complete else found.values()
+    rests = rests_of_times(samples, spoken_for) if kind is RATINGS else {}
     if not is_complete:
         if names:
-            found |= _named_columns(names, kind, found, assumptions)
+            clocks = set().union(*rests.values())
+            usable = ["" if index in clocks else name for index, name in enumerate(names)]
+            found |= _named_columns(usable, kind, found, assumptions)
         guess = guess_rating_columns if kind is RATINGS else guess_item_columns
         found |= guess(names, samples, found, assumptions)
     if missing := [field for field in kind.required if field not in found]:
@@ -49,12 +54,15 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
             f"It has {_listed(labels)}. Give --columns, such as title=NAME."
         )
     found = {field: found[field] for field in kind.tiers if field in found}
+    columns = {field: labels[index] for field, index in found.items()}
+    for index in rests.get(found.get("timestamp", -1), []):
+        found[f"time_part_{index}"] = index
+        columns["timestamp"] += f" and {labels[index]}"
     ignored = [
         label
         for index, label in enumerate(labels)
         if index not in found.values() and ((names and names[index]) or any(samples[index]))
     ]
-    columns = {field: labels[index] for field, index in found.items()}
     return Layout(Selection(first_line, width, found, "deleted" in found), columns, ignored, assumptions)
 
 
@@ -80,12 +88,16 @@ def _split_head(
         assumptions.append(f"What stands above line {head[start].line} was taken for a title: {above}.")
     check_width(head[start].cells)
     if not has_header:
+        if options.header is None and head[start].cells[:3] == ["0", "1", "2"]:
+            assumptions.append("The row 0, 1, 2 was read as data. If it numbers the columns, give --header.")
         return None, head[start:]
     if start + 1 == len(head):
         raise BadFile("The file has a header but no rows. If its one row is data, give --no-header.")
     names, rows = [name.strip() for name in head[start].cells], head[start + 1 :]
     while len(names) > _width(rows) and not names[-1]:
         names.pop()
+    if _width(rows) == len(names) + 1 and is_clock(rows[0].cells[-1]):
+        names.append("")  # spaces separate, and have cut the last column's date from its time of day
     return names, rows
 
 

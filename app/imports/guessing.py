@@ -1,7 +1,7 @@
 """Columns that no name settles, from their order and their first values. Each guess is reported."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from app.imports.formats.source import BadFile
 
@@ -10,6 +10,10 @@ NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 _TIME = re.compile(
     r"\d{8,19}([.,]\d+)?$|\d[.,]\d+[eE]\+?\d+$|\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2}|[A-Za-z]{3,9} .*\d{4}"
 )
+_SECONDS = re.compile(r"\d{9,19}")
+_DAY = re.compile(r"\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}(T00:00:00)?")
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M|Z|[+-]\d\d(:?\d\d)?)?", re.IGNORECASE)
+_AFTER_CLOCK = re.compile(r"[AP]M|UTC|[+-]\d\d:?\d\d", re.IGNORECASE)
 _ASIN = re.compile(r"B[0-9][0-9A-Z]{8}")
 _IMAGE = re.compile(r"https?://.*\.(jpe?g|png|gif|webp|avif)(\?|$)", re.IGNORECASE)
 _MATRIX = (
@@ -20,6 +24,22 @@ _MATRIX = (
 
 def is_number(text: str) -> bool:
     return len(text) < 40 and re.fullmatch(NUMBER, text) is not None
+
+
+def is_clock(text: str) -> bool:
+    return _CLOCK.fullmatch(text) is not None
+
+
+def rests_of_times(samples: list[list[str]], taken: Container[int]) -> dict[int, list[int]]:
+    """Each column of dates that goes on in the next ones, as `2025-01-31 9:30 AM` does between spaces."""
+    rests: dict[int, list[int]] = {}
+    for day, values in enumerate(samples):
+        if _mostly(_DAY.fullmatch, values):
+            for index, form in zip(range(day + 1, len(samples)), (_CLOCK, _AFTER_CLOCK), strict=False):
+                if index in taken or not _mostly(form.fullmatch, samples[index]):
+                    break
+                rests.setdefault(day, []).append(index)
+    return rests
 
 
 def guess_rating_columns(
@@ -51,7 +71,14 @@ def guess_rating_columns(
         )
     columns = found | guessed
     users, items, ratings = (samples[columns[field]] for field in ("user", "item", "rating"))
-    if both_guessed and _is_matrix(users, items, ratings, names):
+    if "rating" in guessed and _mostly(_SECONDS.fullmatch, ratings):
+        raise BadFile(
+            f"Column {guessed['rating'] + 1} holds times, not ratings. "
+            "Name the columns in order, such as --columns user,item,timestamp,rating."
+        )
+    # A matrix whose items are numbers has a header that looks like a row without a user.
+    corner = int(names is None and users[:1] == [""])
+    if both_guessed and _is_matrix(users[corner:], items[corner:], ratings[corner:], bool(names or corner)):
         raise BadFile(f"Each user has one row, and two columns look like ratings. {_MATRIX}")
     if guessed:
         order = {index: field for field, index in columns.items()}
@@ -67,16 +94,16 @@ def guess_rating_columns(
     return guessed
 
 
-def _is_matrix(users: list[str], first: list[str], second: list[str], names: list[str] | None) -> bool:
+def _is_matrix(users: list[str], first: list[str], second: list[str], has_header: bool) -> bool:
     # A few rows without a header may look like this by chance.
-    if len(users) < (2 if names else 20) or len(set(users)) < len(users):
+    if len(users) < (2 if has_header else 20) or len(set(users)) < len(users):
         return False
     if not (_mostly(is_number, first) and _mostly(is_number, second)):
         return False
     low, high = (
         [abs(float(text.replace(",", "."))) for text in part if is_number(text)] for part in (first, second)
     )
-    return max(low) <= (max(1.5 * max(high), 5) if names else max(high))
+    return max(low) <= (max(1.5 * max(high), 5) if has_header else max(high))
 
 
 def guess_item_columns(

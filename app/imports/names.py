@@ -70,12 +70,12 @@ ITEMS = Kind(
     "items",
     ("item",),
     {
-        "item": ("itemid", _ids(_ITEMS), "id iid", "asin sku", "isbn parentasin product"),
+        "item": ("itemid", _ids(_ITEMS), "id iid tconst", "asin sku", "isbn parentasin product"),
         "title": (
             "name booktitle movietitle producttitle productname itemname primarytitle",
             "originaltitle movie film book",
         ),
-        "subtitle": ("author authors bookauthor artist brand", "year releaseyear"),
+        "subtitle": ("author authors bookauthor artist brand", "year releaseyear startyear"),
         "url": ("link producturl itemurl permalink", "imdburl website"),
         "image_url": (
             "image img imgurl imurl imagelink imageurlm",

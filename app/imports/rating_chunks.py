@@ -10,14 +10,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress, count, islice
 from operator import eq
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
 import sqlalchemy as sa
 
 from app.catalog.service import fold
+from app.imports.scratch import scratch_folder
 from app.ratings.service import apply_in_order, read_pairs
 from app.state import lock_state, update_state
 from app.values import WriteCounts, batches
@@ -54,8 +53,8 @@ _ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_each_text(CAST(
 
 def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int, bytes]]:
     """The table `parsed` in chunks, each with its number of rows. A repeated pair keeps the file's order."""
-    with TemporaryDirectory(prefix="foretaste-") as folder:
-        path = Path(folder, "sorted.tsv")
+    with scratch_folder() as folder:
+        path = folder / "sorted.tsv"
         scratch.execute(_WRITE_LINES, {"path": str(path)})
         with path.open("rb") as file:
             while lines := list(islice(file, size)):

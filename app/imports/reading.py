@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -21,6 +20,8 @@ from app.imports.formats.text import Lines, open_text
 from app.imports.formats.workbook import open_workbook
 from app.imports.names import Kind
 from app.imports.options import ImportOptions
+from app.imports.scratch import scratch_folder
+from models.data.scale import Scale
 
 __all__ = ["BadFile", "TextTable", "read_table"]
 
@@ -29,6 +30,7 @@ _DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "threads": 2,  # each one needs its share of that memory
     "autoinstall_known_extensions": False,
 }
+_DAY = """replace("timestamp", 'T00:00:00', '')"""  # a workbook's dates come with midnight
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar": "an archive. Unpack it",
@@ -47,6 +49,7 @@ class TextTable:
     format: str
     layout: Layout
     assumptions: list[str]
+    scale: Scale | None  # that the file itself states
 
     def one(self, query: str) -> tuple[Any, ...]:
         [row] = self.scratch.execute(query).fetchall()
@@ -62,11 +65,11 @@ class TextTable:
 
 @contextmanager
 def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextTable]:
-    with TemporaryDirectory(prefix="foretaste-") as folder:
-        plain = Path(folder, "file")
+    with scratch_folder() as folder:
+        plain = folder / "file"
         _unpack(path, plain)
         try:
-            with duckdb.connect(config=_DUCKDB_SETTINGS | {"temp_directory": folder}) as scratch:
+            with duckdb.connect(config=_DUCKDB_SETTINGS | {"temp_directory": str(folder)}) as scratch:
                 scratch.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
                 scratch.execute("CREATE TABLE rejects (line BIGINT, reason VARCHAR, text VARCHAR)")
                 try:
@@ -76,13 +79,17 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                 except duckdb.Error as error:  # a damaged Parquet file raises any kind
                     raise _unreadable(error, plain) from error
                 plain.unlink()
+                if parts := [name for name in layout.selection.columns if name not in layout.columns]:
+                    joined = f"trim(concat_ws(' ', {_DAY}, {', '.join(parts)}))"
+                    scratch.execute(f'UPDATE cells SET "timestamp" = {joined}')
                 yield TextTable(
                     scratch,
-                    plain.parent,
+                    folder,
                     options,
                     source.format,
                     layout,
                     source.assumptions + layout.assumptions,
+                    Scale.parse(source.scale) if source.scale else None,
                 )
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise _unreadable(error, plain) from error

@@ -34,7 +34,7 @@ def import_ratings(
     with read_table(path, RATINGS, options) as table:
         progress("Reading", 0.5)
         rows = check_ratings(table, given or stored)
-        expected = given or stored or Scale.infer(rows.values)
+        expected = given or stored or table.scale or Scale.infer(rows.values)
         summary = describe_ratings(table, rows, name or path.name)
         if rejects and rows.skipped:
             write_rejects(table, rejects)
@@ -43,7 +43,7 @@ def import_ratings(
             if expected != stored:
                 with database.read() as connection:
                     check_stored_ratings_fit(connection, expected)
-            summary.scale = _describe_scale(expected, inferred=not (given or stored))
+            summary.scale = _describe_scale(expected, inferred=not (given or stored or table.scale))
             summary.counts = preview(database, "ratings", rows, progress)
             return summary
         with staged(database, "ratings", rows, progress) as (connection, import_id):
@@ -51,7 +51,7 @@ def import_ratings(
             known = given or lock_state(connection).scale
             _check_fit(rows, known or expected)
             set_scale(connection, known or expected)
-    summary.scale = _describe_scale(known or expected, inferred=known is None)
+    summary.scale = _describe_scale(known or expected, inferred=not (known or table.scale))
     summary.counts = merge(database, import_id, progress)
     return summary
 

@@ -3,7 +3,7 @@
 from app.imports.formats.source import BadRow
 from app.imports.reading import TextTable
 
-HAS_TIME = (
+_HAS_TIME = (
     r"""coalesce(lower("timestamp") NOT IN ('', 'null', '\n', 'na', 'n/a', 'nan', 'nat', 'none'), false)"""
 )
 IS_VALID = "time BETWEEN epoch_us(DATE '0001-01-01') AND epoch_us(TIMESTAMP '9999-12-31 23:59:59.999999')"
@@ -17,12 +17,13 @@ _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p
 _NAMED_MONTHS = ("%d-%b-%y", "%d %b %y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _WHOLE_FORMS = ("%a %b %d %H:%M:%S %z %Y", "%a %d %b %Y %H:%M:%S GMT", "%a %d %b %Y %H:%M:%S %z")
 
+_ALL_SECONDS = r"""SELECT NOT EXISTS (FROM cells WHERE NOT regexp_full_match("timestamp", '[1-9]\d{8,9}'))"""
 _SURVEY = f"""
     SELECT count(*), count(number), min(number), max(number),
         count(*) FILTER (regexp_full_match("timestamp", '{_COMPACT}'))
     FROM (
         SELECT "timestamp", try_cast(replace("timestamp", ',', '.') AS DOUBLE) AS number
-        FROM cells WHERE {HAS_TIME}
+        FROM cells WHERE {_HAS_TIME}
     )
 """
 _SURVEY_ORDER = f"""
@@ -37,7 +38,16 @@ _SURVEY_ORDER = f"""
 """
 
 
-def time_expression(table: TextTable) -> str:
+def time_expressions(table: TextTable) -> tuple[str, str]:
+    """A row's time, and whether its cell is meant to hold one."""
+    if "timestamp" not in table.layout.columns:
+        return "NULL::BIGINT", "false"
+    if table.options.time_unit is None and table.one(_ALL_SECONDS)[0]:  # as in most large files
+        return '"timestamp"::BIGINT * 1000000', '"timestamp" IS NOT NULL'
+    return _from_any(table), _HAS_TIME
+
+
+def _from_any(table: TextTable) -> str:
     """NULL for a cell that is no time. What had to be assumed is added to the table's assumptions."""
     count, numbers, low, high, compact = table.one(_SURVEY)
     unit = table.options.time_unit
@@ -63,7 +73,7 @@ def time_expression(table: TextTable) -> str:
 
 def _check_numbers(table: TextTable, low: float, high: float) -> None:
     if low >= 25_569 and high <= 60_000:  # 1970 to 2064, as a spreadsheet counts days
-        line, text = table.one(f'SELECT line, "timestamp" FROM cells WHERE {HAS_TIME} ORDER BY line LIMIT 1')
+        line, text = table.one(f'SELECT line, "timestamp" FROM cells WHERE {_HAS_TIME} ORDER BY line LIMIT 1')
         raise BadRow(
             line,
             f"the timestamp {text[:40]!r} looks like a spreadsheet's count of days; "

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
@@ -11,6 +10,7 @@ from app.errors import BadField, BadInput, Conflict, NotFound
 from app.imports import files
 from app.imports.options import ImportOptions
 from app.imports.schemas import Confirmation, Upload
+from app.imports.scratch import scratch_folder
 from app.imports.service import import_items, import_ratings
 from app.imports.tables import import_files
 from app.jobs.lease import Lease
@@ -72,8 +72,8 @@ def run_import(database: Database, lease: Lease) -> None:
         reached = max(reached, start + done * (end - start))
         lease.report(reached)
 
-    with TemporaryDirectory(prefix="foretaste-") as folder:
-        path, rejects = Path(folder, "upload"), Path(folder, "rejects.csv")
+    with scratch_folder() as folder:
+        path, rejects = folder / "upload", folder / "rejects.csv"
         with path.open("wb") as file:
             for piece in files.read_pieces(database, file_id):
                 file.write(piece)

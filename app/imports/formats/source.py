@@ -11,6 +11,7 @@ MAX_PACKING_RATIO = 500  # real tables shrink 3 to 30 times
 MAX_LINE_LENGTH = 2_000_000
 MAX_COLUMNS = 1_000
 HEAD_ROWS = 300
+SCALE_KEY = "foretaste.scale"  # in the metadata of an exported Parquet file
 
 _ALWAYS_UNPACKED_BYTES = 64 * 1024**2
 
@@ -49,6 +50,7 @@ class Source:
     load: Callable[[Selection], None]
     names: list[str] | None = None  # where the format itself names the columns
     assumptions: list[str] = field(default_factory=list)
+    scale: str | None = None  # where the file itself states one
 
 
 def check_unpacked_size(unpacked: int, packed: int) -> None:

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from app.imports.formats.source import (
     MAX_COLUMNS,
     MAX_LINE_LENGTH,
+    SCALE_KEY,
     BadRow,
     Selection,
     Source,
@@ -62,7 +63,9 @@ def open_parquet(path: Path, scratch: DuckDBPyConnection) -> Source:
         )
         scratch.execute(f"CREATE TABLE cells AS {query}", [pattern])
 
-    return Source("Parquet", [], load, table.columns)
+    stated = "SELECT min(value::VARCHAR) FROM parquet_kv_metadata(?) WHERE key::VARCHAR = ?"
+    [(scale,)] = scratch.execute(stated, [pattern, SCALE_KEY]).fetchall()
+    return Source("Parquet", [], load, table.columns, scale=scale)
 
 
 def open_json_lines(path: Path, scratch: DuckDBPyConnection, encoding: str) -> Source:

@@ -23,7 +23,7 @@ from models.data.scale import Scale
 from tests.app.support import run_foretaste, store_ratings
 
 ID_PARTS = [
-    *"=+-@'\"\\,;| #[]a0é名😀\u00a0\u2028\ufeff",
+    *"=+-@'\"\\,;| #[]{}a0é名😀\u00a0\u2028\ufeff",
     "007",
     "1e5",
     "NA",
@@ -99,7 +99,8 @@ def test_export_then_import_gives_the_same_data(database, tmp_path, monkeypatch,
         ratings_file, items_file = tmp_path / f"r [1]*{ending}", tmp_path / f"i's{ending}"
         scale = export(source, "ratings", ratings_file, quiet).scale
         export(source, "items", items_file, quiet)
-        import_ratings(target, ratings_file, ImportOptions(scale=str(scale)), quiet)
+        flag = None if ending == ".parquet" else str(scale)
+        import_ratings(target, ratings_file, ImportOptions(scale=flag), quiet)
         import_items(target, items_file, ImportOptions(), quiet)
         for found, expected in zip(contents(target), contents(source), strict=True):
             assert found == expected
@@ -143,3 +144,16 @@ def test_the_command_names_the_scale(database, database_url, tmp_path):
     assert "Wrote 2 ratings" in done.stdout
     assert "--scale=-5:5:1" in done.stdout
     assert (tmp_path / "r.csv").read_text() == "user,item,rating,timestamp\nu,a,3,\nu,b,4,\n"
+
+
+def test_parquet_carries_the_scale_but_replaces_none(database, tmp_path):
+    path = tmp_path / "r.parquet"
+    with closing(Database(f"sqlite:///{tmp_path / 'other.db'}")) as other:
+        other.migrate()
+        store_ratings(other, [("u", "a", 1), ("u", "b", 2), ("u", "c", 3), ("u", "d", 55)], scale=(0, 60, 1))
+        export(other, "ratings", path, quiet)
+    scale = import_ratings(database, path, ImportOptions(), quiet).scale
+    assert (scale.min, scale.max, scale.inferred) == (0, 60, False)
+    with database.write() as connection:
+        set_scale(connection, Scale(0, 100, 1))
+    assert import_ratings(database, path, ImportOptions(), quiet).scale.max == 100

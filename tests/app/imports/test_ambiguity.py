@@ -67,6 +67,8 @@ def test_the_order_of_dates_comes_from_the_column_or_the_flag(read_ratings):
         (",Salt,Ash\nann,1,2\nbo,4,5\n", "matrix"),
         (",Salt,Ash,Rain\nann,1,2,3\nbo,4,5,1\n", "matrix"),
         ("user,10,11\nann,1,2\nbo,4,5\n", "matrix"),
+        (",10,11\n1,1,2\n2,4,5\n", "matrix"),
+        ("1,10,881250949\n2,10,881250941\n", "Column 3 holds times"),
         ("74,-7.82,8.79,99,4.1\n100,4.08,-0.29,6.36,99\n", "matrix"),
         ("1,2,1,7,4,2011-02-03\n", "--columns"),
         ("user,movie_id,book_id,rating\n1,2,3,4\n", "--columns item=2 or --columns item=3"),
@@ -93,8 +95,9 @@ def test_a_rare_rating_is_no_stray(read_ratings, values):
 
 def test_not_rated_takes_numbers_and_words(read_ratings):
     content = with_ratings("0.0", 0, 0, 0, 0, 0, "?", "", 1, 2, 3)
-    assert len(read_ratings(content, not_rated=["?", ""])) == 9
-    assert "--not-rated 0" in read_ratings.notes
+    with pytest.raises(BadFile, match=r"67% of all.*--not-rated 0.*--scale 0:3:1"):
+        read_ratings(content, not_rated=["?", ""], skip_bad_rows=True)
+    assert len(read_ratings(content, not_rated=["?", ""], scale="0:3:1")) == 9
     assert [row[2] for row in read_ratings(content, not_rated=["?", "", "0"])] == [1, 2, 3]
 
 
@@ -108,3 +111,33 @@ def test_columns_are_given_by_order_name_or_number(read_ratings):
     for columns in ("user,item", "user,item,-,-,rating", "user,user,rating", "who=1", "user=nobody"):
         with pytest.raises(BadFile, match="olumn"):
             read_ratings("a,b,3\n", columns=columns)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "u a 3 2025-01-31 21:30:00\n",
+        "u a 3 1/31/2025 9:30 PM\n",
+        "u a 3 2025-01-31 22:30:00 +0100\n",
+        "user item rating timestamp\nu a 3 2025-01-31 21:30\n",
+        "date,time,user,item,rating\n31.01.2025,21:30,u,a,3\n",
+    ],
+)
+def test_a_time_of_day_in_the_next_column_belongs_to_the_date(read_ratings, content):
+    assert read_ratings(content) == [
+        ("u", "a", 3, to_microseconds(datetime.fromisoformat("2025-01-31T21:30Z")))
+    ]
+
+
+def test_columns_can_leave_the_time_of_day_out(read_ratings):
+    rows = read_ratings("u a 3 2025-01-31 21:30\n", columns="user,item,rating,timestamp,-")
+    assert rows == read_ratings("u a 3 2025-01-31\n")
+
+
+@pytest.mark.parametrize(
+    ("user", "note"),
+    [("12.0", "spreadsheet"), ("\\N", "missing value"), ("'u'", "quotes"), ("0", "--header")],
+)
+def test_a_doubtful_id_is_kept_with_a_note(read_ratings, user, note):
+    assert read_ratings(f"{user},1,2\n") == [(user, "1", 2, None)]
+    assert note in read_ratings.notes

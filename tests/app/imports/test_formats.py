@@ -146,6 +146,12 @@ def test_an_open_quote_spoils_only_its_own_row(read_ratings):
         ("movieId,title,genres\n1,Salt,(no genres listed)\n", {"title": "Salt", "categories": []}),
         ('anime_id,name,genre\n1,Salt,"Drama, War"\n', {"title": "Salt", "categories": ["Drama", "War"]}),
         ('id,category\n1,"Home, Garden"\n', {"categories": ["Home, Garden"]}),
+        ('id,categories\n1,"Home, Garden"\n2,Toys\n', {"categories": ["Home, Garden"]}),
+        ('id,categories\n1,"Bars, Food"\n2,Food\n', {"categories": ["Bars", "Food"]}),
+        ("id,categories\n1,Drama;War\n", {"categories": ["Drama", "War"]}),
+        ('id,genres\n1,"{War,""Salt, Ash""}"\n2,{}\n', {"categories": ["War", "Salt, Ash"]}),
+        ("id,genres\n1,\"[{'id': 16, 'name': 'War'}]\"\n", {"categories": ["War"]}),
+        ("id,title,url,genres\n1,NULL,NULL,\\N\n", {"title": "NULL", "url": None, "categories": []}),
         ("id,tags\n1,\"['a', 'b']\"\n", {"categories": ["a", "b"]}),
         (
             "book_id,isbn,authors,original_title,title\n1,9,Ann,Sel,Salt\n",
