@@ -9,6 +9,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.concurrency import run_in_threadpool
 
 from app import health
+from app.admin import routes as admin
 from app.auth import STATIC_PATH, AccessGuard
 from app.catalog import routes as catalog
 from app.database import Database
@@ -47,7 +48,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.live = Live(app.state.database, settings.new_item_share)
     app.state.limits = RateLimits(settings)
     app.state.questionnaire_days = settings.questionnaire_days
-    for feature in (inference, questionnaires, ratings, catalog, imports, training, jobs, health):
+    for feature in (inference, questionnaires, ratings, catalog, imports, training, jobs, admin, health):
         app.include_router(feature.router)
     serve_pages(app)
     answer_with_problems(app)

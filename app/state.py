@@ -18,6 +18,9 @@ state = sa.Table(
     sa.Column("activations", sa.BigInteger, nullable=False),
     sa.Column("catalog_revision", sa.BigInteger, nullable=False),
     sa.Column("ratings_revision", sa.BigInteger, nullable=False),
+    sa.Column("previous_version", sa.Integer),  # the one that was active before
+    # Rises with what training reads besides ratings: the scale and the items' categories.
+    sa.Column("context_revision", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 _SELECT = sa.select(*(column for column in state.c if column.name != "id"))
@@ -32,6 +35,13 @@ class State:
     activations: int
     catalog_revision: int
     ratings_revision: int
+    previous_version: int | None
+    context_revision: int
+
+    @property
+    def data_revision(self) -> int:
+        """Rises whenever training would read something else."""
+        return self.ratings_revision + self.context_revision
 
     @property
     def scale(self) -> Scale | None:
@@ -54,3 +64,7 @@ def lock_state(connection: sa.Connection) -> State:
 
 def update_state(connection: sa.Connection, **values: object) -> None:
     connection.execute(state.update().values(**values))
+
+
+def note_new_context(connection: sa.Connection) -> None:
+    update_state(connection, context_revision=state.c.context_revision + 1)

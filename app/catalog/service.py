@@ -13,7 +13,7 @@ from app.catalog.schemas import Item, ItemFields, ItemPage, ItemSearch, ItemWrit
 from app.catalog.tables import items as table
 from app.database import upsert
 from app.errors import NotFound
-from app.state import lock_state, update_state
+from app.state import lock_state, note_new_context, update_state
 from app.values import WriteCounts, batches
 
 _FIELDS = tuple(ItemFields.model_fields)
@@ -60,6 +60,8 @@ def write_items(connection: Connection, items: Sequence[ItemWrite], *, merge: bo
         replacement = {name: statement.excluded[name] for name in rows[0] if name != "id"}
         connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=replacement), rows)
         update_state(connection, catalog_revision=revision)
+    if any(row["categories"] != stored.get(row["id"], _BLANK)["categories"] for row in rows):
+        note_new_context(connection)
     return counts
 
 
@@ -79,6 +81,8 @@ def delete_item(connection: Connection, item_id: str) -> None:
     """Blank the item but keep its row, so that ratings which name it do not bring it back."""
     revision = lock_state(connection).catalog_revision + 1
     blank = _row(item_id, _BLANK, revision) | {"deleted": True}
+    if connection.scalar(select(table.c.categories).where(table.c.id == item_id)):
+        note_new_context(connection)
     if not connection.execute(table.update().where(table.c.id == item_id).values(blank)).rowcount:
         raise _no_such_item(item_id)
     update_state(connection, catalog_revision=revision)

@@ -1,13 +1,13 @@
 """A job as the API shows it."""
 
 from datetime import datetime
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
 from app.imports.summary import Summary
 from app.jobs.service import Job, Status
-from app.values import from_microseconds
+from app.values import MAX_N, Request, from_microseconds
 
 
 class JobError(BaseModel):
@@ -19,10 +19,11 @@ class JobReply(BaseModel):
     id: str
     kind: str
     status: Status
+    scheduled: bool = Field(description="Whether the schedule queued it.")
     progress: float = Field(description="From 0 to 1.")
     model_version: int | None = Field(default=None, description="The version that the job stored.")
     activated: bool = Field(default=False, description="Whether the job made that version the active one.")
-    reason: str | None = Field(default=None, description="Why it did or did not.")
+    reason: str | None = Field(default=None, description="Why it did or did not, or why it was cancelled.")
     summary: Summary | None = Field(default=None, description="What an import understood and did.")
     error: JobError | None
     created_at: datetime
@@ -35,6 +36,7 @@ class JobReply(BaseModel):
             id=job.id,
             kind=job.kind,
             status=job.status,
+            scheduled=job.scheduled,
             progress=job.progress,
             error=JobError(code=job.error_code, detail=job.error_detail or "") if job.error_code else None,
             created_at=from_microseconds(job.created_at),
@@ -42,3 +44,15 @@ class JobReply(BaseModel):
             finished_at=from_microseconds(job.finished_at) if job.finished_at else None,
             **(job.result or {}),
         )
+
+
+class JobSearch(Request):
+    kind: Literal["retrain", "import"] | None = None
+    status: Status | None = None
+    n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
+    offset: int = Field(default=0, ge=0, le=1_000_000_000)
+
+
+class JobPage(BaseModel):
+    jobs: list[JobReply]
+    next_offset: int | None = Field(description="The `offset` of the next page; null on the last.")

@@ -1,4 +1,4 @@
-"""The queue of jobs: adding, reading and claiming."""
+"""The queue of jobs: adding, reading, claiming, cancelling and pruning."""
 
 import uuid
 from collections.abc import Collection, Mapping
@@ -8,12 +8,19 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from app.database import Database, clock
-from app.errors import NotFound
+from app.errors import Conflict, NotFound
 from app.jobs.tables import jobs
 from app.values import id_problem
 
 LEASE_SECONDS = 20.0
 MAX_LAPSES = 3
+KEPT_DAYS = 30
+_PRUNE_BATCH = 1_000
+_UNFINISHED = jobs.c.status.in_(["queued", "running"])
+_IMPORT_CANCELLED = (
+    "The import was cancelled while it ran. If it had begun to store rows, a worker stores the rest, "
+    "so that no file is half imported. Otherwise nothing was stored."
+)
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -35,6 +42,10 @@ class Job:
     started_at: int | None
     finished_at: int | None
 
+    @property
+    def scheduled(self) -> bool:
+        return bool(self.request.get("scheduled"))
+
 
 def enqueue(connection: sa.Connection, kind: str, request: Mapping[str, Any]) -> Job:
     insert = jobs.insert().values(
@@ -53,9 +64,59 @@ def enqueue(connection: sa.Connection, kind: str, request: Mapping[str, Any]) ->
 def get_job(database: Database, job_id: str) -> Job:
     if id_problem(job_id) is None:
         with database.read() as connection:
-            if row := connection.execute(jobs.select().where(jobs.c.id == job_id)).first():
-                return Job(**row._mapping)
+            if job := find_job(connection, job_id):
+                return job
     raise NotFound("There is no job with this id.")
+
+
+def find_job(connection: sa.Connection, job_id: str) -> Job | None:
+    row = connection.execute(jobs.select().where(jobs.c.id == job_id)).first()
+    return Job(**row._mapping) if row else None
+
+
+def list_jobs(
+    connection: sa.Connection, *, n: int, offset: int = 0, kind: str | None = None, status: str | None = None
+) -> list[Job]:
+    """Newest first."""
+    wanted = {name: value for name, value in {"kind": kind, "status": status}.items() if value}
+    query = jobs.select().filter_by(**wanted).order_by(jobs.c.created_at.desc(), jobs.c.id.desc())
+    return [Job(**row._mapping) for row in connection.execute(query.offset(offset).limit(n))]
+
+
+def unfinished_jobs(connection: sa.Connection, kind: str) -> list[Job]:
+    """Oldest first."""
+    query = jobs.select().where(jobs.c.kind == kind, _UNFINISHED).order_by(jobs.c.created_at, jobs.c.id)
+    return [Job(**row._mapping) for row in connection.execute(query)]
+
+
+def cancel(connection: sa.Connection, job_id: str, reason: str) -> None:
+    """End the job unless it has ended. Its worker's next write is refused, which stops the work."""
+    ended = {"status": "cancelled", "finished_at": clock(connection), "lease_expires_at": None}
+    update = jobs.update().where(jobs.c.id == job_id, _UNFINISHED)
+    connection.execute(update.values(result={"reason": reason}, **ended))
+
+
+def cancel_job(database: Database, job_id: str) -> Job:
+    get_job(database, job_id)
+    with database.write() as connection:
+        begun = sa.select((jobs.c.kind == "import") & (jobs.c.attempt > 0)).where(jobs.c.id == job_id)
+        may_be_merging = connection.scalar(begun.with_for_update())
+        cancel(connection, job_id, _IMPORT_CANCELLED if may_be_merging else "The admin cancelled it.")
+    job = get_job(database, job_id)
+    if job.status != "cancelled":
+        raise Conflict(f"The job has already {job.status}, so it cannot be cancelled.")
+    return job
+
+
+def prune_jobs(database: Database) -> None:
+    """Delete the jobs that ended long ago, a batch in each transaction."""
+    deleted = _PRUNE_BATCH
+    while deleted == _PRUNE_BATCH:
+        with database.write() as connection:
+            limit = clock(connection) - KEPT_DAYS * 86_400_000_000
+            old = sa.select(jobs.c.id).where(jobs.c.created_at < limit, jobs.c.finished_at < limit)
+            batch = old.limit(_PRUNE_BATCH).with_for_update(skip_locked=True).correlate(None)
+            deleted = connection.execute(jobs.delete().where(jobs.c.id.in_(batch))).rowcount
 
 
 def claim(database: Database, kinds: Collection[str], lease_seconds: float = LEASE_SECONDS) -> Job | None:

@@ -1,4 +1,4 @@
-"""One row for each job. Times are microseconds since 1970 by the database's clock."""
+"""One row for each job and each worker. Times are microseconds since 1970 by the database's clock."""
 
 import sqlalchemy as sa
 
@@ -20,7 +20,15 @@ jobs = sa.Table(
     sa.Column("lease_expires_at", sa.BigInteger),
     sa.Column("error_code", sa.Text),
     sa.Column("error_detail", sa.Text),
-    sa.Column("created_at", sa.BigInteger, nullable=False),
+    sa.Column("created_at", sa.BigInteger, nullable=False, index=True),
     sa.Column("started_at", sa.BigInteger),
     sa.Column("finished_at", sa.BigInteger),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", IdText, primary_key=True),
+    sa.Column("seen_at", sa.BigInteger, nullable=False),
+    sa.Column("retrain_every", sa.BigInteger),  # in seconds
 )

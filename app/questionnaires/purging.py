@@ -3,11 +3,12 @@
 import logging
 from threading import Event
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 
 from app.database import Database, clock
 from app.errors import DatabaseUnavailable
 from app.questionnaires.tables import questionnaires
+from app.questionnaires.tallies import remove_where
 
 PURGE_BATCH = 200
 _PURGE_PAUSE_SECONDS = 0.1
@@ -43,5 +44,5 @@ def _purge_batch(database: Database, size: int) -> int:
             .with_for_update(skip_locked=True)
         )
         keys = connection.scalars(expired).all()
-        connection.execute(delete(questionnaires).where(questionnaires.c.id.in_(keys)))
+        remove_where(connection, questionnaires.c.id.in_(keys))
     return len(keys)

@@ -10,6 +10,7 @@ from app.database import upsert
 from app.errors import NotFound
 from app.inference.shelf import Filters
 from app.questionnaires.tables import answers, questionnaires
+from app.questionnaires.tallies import remove_where
 from app.ratings.service import stored_profile
 from app.state import lock_state
 from models.data.profile import Profile
@@ -43,6 +44,18 @@ class Questionnaire:
     linked_at: int | None = None
     answers: dict[str, StoredAnswer] = field(default_factory=dict)  # by item, oldest first
 
+    @property
+    def answer_count(self) -> int:
+        return len(self.answers)
+
+    @property
+    def asked_count(self) -> int:
+        return sum(answer.asked for answer in self.answers.values())
+
+    @property
+    def dont_know_count(self) -> int:
+        return sum(answer.rating is None for answer in self.answers.values())
+
     @cached_property
     def within(self) -> Filters:
         candidates, categories = self.filters["candidates"], self.filters["categories"]
@@ -55,9 +68,10 @@ class Questionnaire:
 
 _FIXED = {"id", "filters", "max_questions", "created_at"}
 _CHANGING = [column.name for column in questionnaires.c if column.name not in _FIXED]
+_READ = tuple(each.name for each in fields(Questionnaire) if each.name != "answers")
 
 # Built once, since building a statement costs more than running it.
-_SELECT = select(questionnaires).where(questionnaires.c.id == bindparam("key"))
+_SELECT = select(*questionnaires.c[_READ]).where(questionnaires.c.id == bindparam("key"))
 _LOCK = _SELECT.with_for_update()
 _LOCK_IF_ANONYMOUS = _LOCK.where(questionnaires.c.user_id.is_(None))
 _UPDATE = questionnaires.update().where(questionnaires.c.id == bindparam("key"))
@@ -109,7 +123,7 @@ def remove_answer(connection: Connection, key: str, item: str) -> None:
 
 
 def remove(connection: Connection, key: str) -> None:
-    connection.execute(delete(questionnaires).where(questionnaires.c.id == key))
+    remove_where(connection, questionnaires.c.id == key)
 
 
 def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profile:

@@ -19,6 +19,10 @@ questionnaires = sa.Table(
     sa.Column("answered_at", sa.BigInteger),
     sa.Column("done_at", sa.BigInteger),
     sa.Column("linked_at", sa.BigInteger),
+    # Copies, so that the onboarding figures need not read every answer.
+    sa.Column("answer_count", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("asked_count", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("dont_know_count", sa.Integer, nullable=False, server_default="0"),
     sa.Index("ix_questionnaires_token_hash", "token_hash", unique=True),
     sa.Index("ix_questionnaires_user_id_expires_at", "user_id", "expires_at"),
 )
@@ -39,4 +43,17 @@ answers = sa.Table(
     sa.Column("replaced_rating", sa.Double),
     sa.Column("replaced_timestamp", sa.BigInteger),
     sqlite_with_rowid=False,
+)
+
+# What is left of questionnaires that are gone: counts, which name no user and no item.
+tallies = sa.Table(
+    "questionnaire_tallies",
+    metadata,
+    sa.Column("day", sa.Integer, primary_key=True),  # of their start, in days since 1970
+    sa.Column("answers", sa.Integer, primary_key=True),
+    sa.Column("finished", sa.Boolean, primary_key=True),
+    sa.Column("linked", sa.Boolean, primary_key=True),
+    sa.Column("started", sa.BigInteger, nullable=False),
+    sa.Column("asked", sa.BigInteger, nullable=False),
+    sa.Column("dont_know", sa.BigInteger, nullable=False),
 )

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, exists, select
 from app.errors import NoScale, OffScale, ScaleConflict
 from app.imports.tables import imports
 from app.ratings.tables import ratings
-from app.state import State, lock_state, update_state
+from app.state import State, lock_state, note_new_context, update_state
 from models.data.scale import Scale
 
 
@@ -31,6 +31,7 @@ def set_scale(connection: Connection, scale: Scale) -> None:
         )
     check_stored_ratings_fit(connection, scale)
     update_state(connection, scale_min=scale.min, scale_max=scale.max, scale_step=scale.step)
+    note_new_context(connection)
 
 
 def check_stored_ratings_fit(connection: Connection, scale: Scale) -> None:

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Path, Request, Response
 
 from app.jobs.schemas import JobReply
 from app.training import store
-from app.training.schemas import ModelReply, ModelsReply, RetrainRequest
+from app.training.insights import read_details
+from app.training.schemas import ModelDetails, ModelReply, ModelsReply, RetrainRequest
 from app.training.service import choose_options, request_retrain
 
 router = APIRouter(prefix="/v1/admin", tags=["Training"])
@@ -31,9 +32,18 @@ def list_models(request: Request) -> ModelsReply:
     )
 
 
+@router.get("/models/{version}", summary="See a version, and what it learned")
+def read_model(request: Request, version: Annotated[int, Path(examples=[1])]) -> ModelDetails:
+    """A version that is not being served is loaded for this. A damaged one is 409 `damaged_model`."""
+    return read_details(request.app.state.database, request.app.state.live.snapshot, version)
+
+
 @router.post("/models/{version}/activate", summary="Activate a version, or roll back")
 def activate_model(request: Request, version: Annotated[int, Path(examples=[1])]) -> ModelReply:
-    """Every process serves it within two seconds. A damaged version is refused with 409 `damaged_model`."""
+    """Every process serves it within two seconds. A damaged version is refused with 409 `damaged_model`.
+
+    Activating a version older than the active one pauses the schedule.
+    """
     stored = store.activate_version(request.app.state.database, version)
     request.app.state.live.refresh()
     return ModelReply.of(stored)

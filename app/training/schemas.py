@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
+from app.ratings.schemas import ScaleReply
 from app.training.store import StoredVersion
 from app.values import Request, from_microseconds
 from models.options import LARGEST_SEED, SIZE_LIMITS, ModelName
@@ -70,3 +71,26 @@ class ModelReply(BaseModel):
 
 class ModelsReply(BaseModel):
     models: list[ModelReply]
+
+
+class StyleReply(BaseModel):
+    share: float = Field(description="Of users.")
+    probabilities: list[float] = Field(description="Of each of the scale's `values`.")
+
+
+class NamedItem(BaseModel):
+    item: str
+    title: str | None
+
+
+class TasteReply(BaseModel):
+    share: float | None = Field(description="Of users; null where tastes are directions and not classes.")
+    likes: list[NamedItem] = Field(description="Well-known items that it likes more than others do.")
+    dislikes: list[NamedItem]
+
+
+class ModelDetails(ModelReply):
+    scale: ScaleReply = Field(description="The one that it was trained on.")
+    history: list[float] = Field(description="The training log loss after each iteration.")
+    styles: list[StyleReply] = Field(description="Ways of using the scale, the commonest first.")
+    tastes: list[TasteReply]

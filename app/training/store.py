@@ -1,6 +1,6 @@
 """Model versions in the database, and which of them is active."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,12 +8,14 @@ import sqlalchemy as sa
 from app.database import Database, clock
 from app.errors import Conflict, NotFound
 from app.state import lock_state, read_state, update_state
+from app.training.schedule import pause, update_schedule
 from app.training.tables import model_chunks, model_versions
 from models.errors import DamagedModel
 from models.recommender import Recommender
 from models.storage import from_bytes, to_bytes
 
 CHUNK_BYTES = 8 * 1024 * 1024
+KEPT_VERSIONS = 10
 _LARGEST_VERSION = 2**31 - 1
 
 
@@ -36,6 +38,7 @@ class StoredVersion:
     record: dict[str, Any]
     size: int
     created_at: int
+    data_revision: int | None
 
 
 def pack(recommender: Recommender) -> PackedModel:
@@ -44,13 +47,21 @@ def pack(recommender: Recommender) -> PackedModel:
         from_bytes(data)
     except DamagedModel as error:
         raise ModelDamaged(f"The new model is not usable, and was not stored: {error}") from error
-    return PackedModel(dict(recommender.record), data)
+    return PackedModel({**recommender.record, "scale": asdict(recommender.scale)}, data)
 
 
-def add_version(connection: sa.Connection, model: PackedModel) -> int:
+def add_version(connection: sa.Connection, model: PackedModel, data_revision: int | None = None) -> int:
+    """Without a `data_revision`, the model is taken to be of the data as it is now."""
+    if data_revision is None:
+        data_revision = read_state(connection).data_revision
     version: int = connection.execute(
         model_versions.insert()
-        .values(record=model.record, size=len(model.data), created_at=clock(connection))
+        .values(
+            record=model.record,
+            size=len(model.data),
+            created_at=clock(connection),
+            data_revision=data_revision,
+        )
         .returning(model_versions.c.version)
     ).scalar_one()
     for position, start in enumerate(range(0, len(model.data), CHUNK_BYTES)):
@@ -61,15 +72,35 @@ def add_version(connection: sa.Connection, model: PackedModel) -> int:
 
 def make_active(connection: sa.Connection, version: int) -> None:
     """Point every process at a version that the caller knows to be sound."""
-    update_state(connection, active_version=version, activations=lock_state(connection).activations + 1)
+    state = lock_state(connection)
+    previous = state.previous_version if version == state.active_version else state.active_version
+    update_state(
+        connection, active_version=version, previous_version=previous, activations=state.activations + 1
+    )
 
 
 def activate_version(database: Database, version: int) -> StoredVersion:
-    """Make a stored version the active one, if it still loads."""
+    """Make a stored version the active one, if it still loads. Going back pauses the schedule."""
     load_version(database, version)
     with database.write() as connection:
+        active = lock_state(connection).active_version
+        if active is not None and version < active:
+            pause(connection, f"Version {active} was rolled back to version {version}.")
+            update_schedule(connection, declined_revision=describe_version(connection, active).data_revision)
         make_active(connection, version)
-        return describe_version(connection, version)
+        return describe_version(connection, version)  # undoes it all if the version was pruned meanwhile
+
+
+def prune_versions(database: Database) -> None:
+    """Delete all but the newest versions, the active one and the one before it, one in each transaction."""
+    numbers = sa.select(model_versions.c.version).order_by(model_versions.c.version.desc())
+    with database.read() as connection:
+        old = connection.scalars(numbers.offset(KEPT_VERSIONS)).all()
+    for version in old:
+        with database.write() as connection:
+            state = lock_state(connection)
+            if version not in (state.active_version, state.previous_version):
+                connection.execute(model_versions.delete().filter_by(version=version))
 
 
 def load_version(database: Database, version: int) -> Recommender:

@@ -1,8 +1,8 @@
-"""Model versions, which never change once written."""
+"""Model versions, which never change once written, and the schedule's one row."""
 
 import sqlalchemy as sa
 
-from app.database import metadata
+from app.database import IdText, metadata
 
 model_versions = sa.Table(
     "model_versions",
@@ -12,6 +12,7 @@ model_versions = sa.Table(
     sa.Column("record", sa.JSON, nullable=False),
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("created_at", sa.BigInteger, nullable=False),  # microseconds since 1970, UTC
+    sa.Column("data_revision", sa.BigInteger),  # the state's, just before the ratings were read
     sqlite_autoincrement=True,  # a number is never used twice
 )
 
@@ -22,4 +23,15 @@ model_chunks = sa.Table(
     sa.Column("version", sa.ForeignKey(model_versions.c.version, ondelete="CASCADE"), primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+schedule = sa.Table(
+    "schedule",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("pause_reason", sa.Text),  # null unless paused
+    sa.Column("queued_at", sa.BigInteger),  # when it last queued a job, and which
+    sa.Column("job_id", IdText),
+    # The data whose model was refused or rolled back. Training on it again would give the same model.
+    sa.Column("declined_revision", sa.BigInteger),
 )

@@ -1,0 +1,74 @@
+"""How questionnaires go: those that are stored, added to the tallies of those that are gone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, OnboardingDay
+from app.database import clock
+from app.questionnaires.tables import questionnaires, tallies
+from app.questionnaires.tallies import DAY
+from app.values import MAX_QUESTIONS, from_microseconds
+
+_DROPPED_AFTER = 3_600_000_000  # microseconds without an answer
+
+
+def read_onboarding(connection: sa.Connection, days: int) -> Onboarding:
+    now = connection.execute(sa.select(clock(connection))).scalar_one()
+    total: Counter[str] = Counter()
+    by_day: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    by_answers: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for group in _groups(connection, now):
+        counts = {
+            "started": group.started,
+            "finished": group.started * group.finished,
+            "linked": group.started * group.linked,
+            "dropped": group.started * (group.left and not group.finished),
+            "asked": group.asked,
+            "dont_know": group.dont_know,
+        }
+        for counter in (total, by_day[group.day], by_answers[min(group.answers, MAX_QUESTIONS)]):
+            counter.update(counts)
+    funnel, reached = [], total["started"]
+    for answers in range(max(by_answers, default=-1) + 1):
+        here = by_answers[answers]
+        funnel.append(
+            FunnelStep(answers=answers, reached=reached, finished=here["finished"], dropped=here["dropped"])
+        )
+        reached -= here["started"]
+    listed = range(now // DAY - days + 1, now // DAY + 1)
+    return Onboarding(
+        total=OnboardingCounts(**_figures(total)),
+        days=[OnboardingDay(day=from_microseconds(n * DAY).date(), **_figures(by_day[n])) for n in listed],
+        funnel=funnel,
+    )
+
+
+def _groups(connection: sa.Connection, now: int) -> Iterator[sa.Row[*tuple[Any, ...]]]:
+    yield from connection.execute(sa.select(tallies, sa.true().label("left")))
+    column = questionnaires.c
+    each = sa.select(
+        (column.created_at // sa.literal(DAY, sa.BigInteger)).label("day"),
+        column.answer_count.label("answers"),
+        column.done_at.is_not(None).label("finished"),
+        column.linked_at.is_not(None).label("linked"),
+        (sa.func.coalesce(column.answered_at, column.created_at) < now - _DROPPED_AFTER).label("left"),
+        column.asked_count,
+        column.dont_know_count,
+    ).subquery()
+    alike = each.c["day", "answers", "finished", "linked", "left"]
+    yield from connection.execute(
+        sa.select(
+            *alike,
+            sa.func.count().label("started"),
+            sa.func.sum(each.c.asked_count).label("asked"),
+            sa.func.sum(each.c.dont_know_count).label("dont_know"),
+        ).group_by(*alike)
+    )
+
+
+def _figures(counts: Counter[str]) -> dict[str, Any]:
+    share = counts["dont_know"] / counts["asked"] if counts["asked"] else None
+    return {name: counts[name] for name in OnboardingCounts.model_fields} | {"dont_know_share": share}

@@ -1,0 +1,83 @@
+"""Replies about the service as a whole."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from app.jobs.schemas import JobReply
+from app.ratings.schemas import ScaleReply
+from app.training.schedule import Status
+from app.training.schemas import ModelReply
+from app.values import Request
+
+
+class ScheduleReply(BaseModel):
+    status: Status = Field(
+        description="`off`: no worker has `FORETASTE_RETRAIN_EVERY`. `training`: a retrain is under way. "
+        "`idle`: there is no new data. `waiting`: there is, and `next_at` is still ahead. `due`: it has come."
+    )
+    every_seconds: int | None
+    paused: bool = Field(description="This can be true while the schedule is `off`.")
+    pause_reason: str | None
+    next_at: datetime | None = Field(description="Null unless `waiting` or `due`.")
+    last_job: JobReply | None = Field(description="The latest retrain that the schedule queued.")
+
+
+class DataSize(BaseModel):
+    users: int = Field(description="Those with a rating.")
+    items: int = Field(description="In the catalogue, hidden ones too.")
+    ratings: int
+    exact: bool = Field(description="If false, `users` and `ratings` are from a worker's earlier count.")
+
+
+class ActiveModel(ModelReply):
+    age_seconds: int
+    data_changed: bool = Field(description="Whether ratings, categories or the scale changed after training.")
+
+
+class NextStep(BaseModel):
+    code: Literal[
+        "import_ratings", "import_items", "start_worker", "train", "retrain", "resume_schedule", "review_job"
+    ]
+    detail: str
+
+
+class Overview(BaseModel):
+    data: DataSize
+    scale: ScaleReply | None
+    model: ActiveModel | None
+    schedule: ScheduleReply
+    workers: int = Field(description="How many gave a sign of life in the last 30 seconds.")
+    next_steps: list[NextStep] = Field(description="The most pressing first; empty if all is well.")
+
+
+class OnboardingQuery(Request):
+    days: int = Field(default=30, ge=1, le=3650, description="How many days to list, ending today.")
+
+
+class OnboardingCounts(BaseModel):
+    started: int
+    finished: int
+    linked: int = Field(description="Started for a user, or linked to one later.")
+    dropped: int = Field(description="Unfinished, and deleted or left alone for an hour.")
+    asked: int = Field(description="Answers to questions, as against ratings that were volunteered.")
+    dont_know: int
+    dont_know_share: float | None = Field(description="Of `asked`; null if that is 0.")
+
+
+class OnboardingDay(OnboardingCounts):
+    day: date = Field(description="In UTC. A questionnaire counts on the day when it was started.")
+
+
+class FunnelStep(BaseModel):
+    answers: int
+    reached: int = Field(description="Questionnaires with at least so many answers.")
+    finished: int = Field(description="Those that finished with exactly so many; at 50, with 50 or more.")
+    dropped: int = Field(description="Those that were dropped there.")
+
+
+class Onboarding(BaseModel):
+    total: OnboardingCounts = Field(description="Of all time.")
+    days: list[OnboardingDay] = Field(description="Oldest first, with no gaps.")
+    funnel: list[FunnelStep] = Field(description="Of all time, from 0 answers up, with no gaps.")

@@ -1,0 +1,97 @@
+"""The overview, with what to do next."""
+
+from collections.abc import Iterator
+
+import sqlalchemy as sa
+
+from app.admin.counting import read_size
+from app.admin.schemas import ActiveModel, DataSize, NextStep, Overview, ScheduleReply
+from app.catalog.tables import items
+from app.database import clock
+from app.jobs.presence import count_workers, shortest_interval
+from app.jobs.schemas import JobReply
+from app.jobs.service import Job, find_job, list_jobs, unfinished_jobs
+from app.ratings.schemas import ScaleReply
+from app.state import State, read_state
+from app.training.schedule import RETRAIN, read_schedule
+from app.training.schemas import ModelReply
+from app.training.store import describe_version
+from app.values import from_microseconds
+
+
+def describe_schedule(connection: sa.Connection) -> ScheduleReply:
+    """Workers keep the schedule, so it is their setting that counts and not this server's."""
+    schedule = read_schedule(connection, shortest_interval(connection))
+    job = find_job(connection, schedule.job_id) if schedule.job_id else None
+    return ScheduleReply(
+        status=schedule.status,
+        every_seconds=schedule.every,
+        paused=schedule.pause_reason is not None,
+        pause_reason=schedule.pause_reason,
+        next_at=from_microseconds(schedule.next_at) if schedule.next_at else None,
+        last_job=JobReply.of(job) if job else None,
+    )
+
+
+def read_overview(connection: sa.Connection) -> Overview:
+    state, size = read_state(connection), read_size(connection)
+    counted = sa.select(sa.func.count(), sa.func.count(items.c.title)).where(~items.c.deleted)
+    item_count, titled = connection.execute(counted).one()
+    overview = Overview(
+        data=DataSize(users=size.users, items=item_count, ratings=size.ratings, exact=size.exact),
+        scale=ScaleReply.of(state.scale) if state.scale else None,
+        model=_active_model(connection, state),
+        schedule=describe_schedule(connection),
+        workers=count_workers(connection),
+        next_steps=[],
+    )
+    overview.next_steps += _next_steps(connection, overview, has_titles=titled > 0)
+    return overview
+
+
+def _active_model(connection: sa.Connection, state: State) -> ActiveModel | None:
+    if state.active_version is None:
+        return None
+    stored = describe_version(connection, state.active_version)
+    now = connection.execute(sa.select(clock(connection))).scalar_one()
+    return ActiveModel(
+        **dict(ModelReply.of(stored)),
+        age_seconds=max(0, now - stored.created_at) // 1_000_000,
+        data_changed=stored.data_revision != state.data_revision,
+    )
+
+
+def _next_steps(connection: sa.Connection, overview: Overview, *, has_titles: bool) -> Iterator[NextStep]:
+    model, schedule = overview.model, overview.schedule
+    if not overview.workers:
+        detail = "No worker is running, so uploads and retrains wait. Start one with `foretaste worker`."
+        yield NextStep(code="start_worker", detail=detail)
+    if not overview.data.ratings:
+        yield NextStep(code="import_ratings", detail="There are no ratings yet. Import a file of ratings.")
+    elif not unfinished_jobs(connection, RETRAIN):
+        if trouble := _trouble(list_jobs(connection, kind=RETRAIN, n=1), model):
+            yield NextStep(code="review_job", detail=trouble)
+        elif model is None:
+            yield NextStep(code="train", detail="No model is active yet. Train one.")
+        elif model.data_changed and schedule.status == "off":
+            detail = "The data has changed since training. Retrain, or set FORETASTE_RETRAIN_EVERY."
+            yield NextStep(code="retrain", detail=detail)
+    if schedule.status == "paused":
+        detail = f"{schedule.pause_reason} Nothing is retrained by itself until you resume the schedule."
+        yield NextStep(code="resume_schedule", detail=detail)
+    if overview.data.items and not has_titles:
+        detail = "No item has a title, so people see only ids. Import a file of items."
+        yield NextStep(code="import_items", detail=detail)
+
+
+def _trouble(latest: list[Job], model: ActiveModel | None) -> str | None:
+    """What went wrong with the latest retrain, unless a newer model has put it right."""
+    if not latest:
+        return None
+    job = JobReply.of(latest[0])
+    if job.status == "failed" and job.error and (model is None or model.created_at < job.created_at):
+        return f"The latest retrain failed. {job.error.detail}"
+    refused = job.model_version if job.scheduled and not job.activated else None
+    if refused and (model is None or model.version < refused):
+        return f"Version {refused} did not go live. {job.reason} Check the data, or activate it anyway."
+    return None

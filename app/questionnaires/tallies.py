@@ -1,0 +1,29 @@
+"""Deleting questionnaires, which leaves counts behind so that the onboarding figures do not change."""
+
+from collections import Counter, defaultdict
+
+import sqlalchemy as sa
+
+from app.database import upsert
+from app.questionnaires.tables import questionnaires, tallies
+
+DAY = 86_400_000_000  # in microseconds
+_COUNTS = ("started", "asked", "dont_know")
+
+
+def remove_where(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> None:
+    kept = ("created_at", "done_at", "linked_at", "answer_count", "asked_count", "dont_know_count")
+    gone = connection.execute(questionnaires.delete().where(condition).returning(*questionnaires.c[kept]))
+    counts: defaultdict[tuple[int, ...], Counter[str]] = defaultdict(Counter)
+    for row in gone.all():
+        key = row.created_at // DAY, row.answer_count, row.done_at is not None, row.linked_at is not None
+        counts[key].update(started=1, asked=row.asked_count, dont_know=row.dont_know_count)
+    if not counts:
+        return
+    statement, names = upsert(connection, tallies), tallies.primary_key.columns.keys()
+    sums = {name: tallies.c[name] + statement.excluded[name] for name in _COUNTS}
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=names, set_=sums),
+        # In order, so that two writers cannot each hold a row that the other needs.
+        [dict(zip(names, key, strict=True)) | counts[key] for key in sorted(counts)],
+    )

@@ -1,0 +1,71 @@
+"""Whether a scheduled retrain is due, and pausing. Writers hold the state's lock."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import sqlalchemy as sa
+
+from app.database import clock
+from app.jobs.service import cancel, unfinished_jobs
+from app.ratings.tables import ratings
+from app.state import lock_state, read_state
+from app.training.tables import model_versions, schedule
+
+RETRAIN = "retrain"
+
+Status = Literal["off", "paused", "training", "idle", "waiting", "due"]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    status: Status
+    every: int | None  # seconds
+    pause_reason: str | None
+    next_at: int | None
+    job_id: str | None
+    declined: bool  # a model of the present data was refused or rolled back
+
+
+def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
+    row, state = connection.execute(schedule.select()).one(), read_state(connection)
+    active = sa.select(model_versions.c.data_revision, model_versions.c.created_at)
+    trained_on, trained_at = connection.execute(active.filter_by(version=state.active_version)).first() or (
+        None,
+        0,
+    )
+    changed = state.data_revision != trained_on
+    declined = changed and state.data_revision == row.declined_revision
+    status: Status
+    next_at = None
+    if every is None:
+        status = "off"
+    elif row.pause_reason is not None:
+        status = "paused"
+    elif unfinished_jobs(connection, RETRAIN):
+        status = "training"
+    elif declined or not changed or connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
+        status = "idle"
+    else:
+        now = connection.execute(sa.select(clock(connection))).scalar_one()
+        last = max(trained_at, row.queued_at or 0)
+        next_at = max(now, last + every * 1_000_000) if last else now
+        status = "waiting" if next_at > now else "due"
+    return Schedule(status, every, row.pause_reason, next_at, row.job_id, declined)
+
+
+def pause(connection: sa.Connection, reason: str) -> None:
+    """Also cancels a scheduled retrain that is under way, so that nothing goes live after this."""
+    lock_state(connection)
+    update_schedule(connection, pause_reason=reason)
+    for job in unfinished_jobs(connection, RETRAIN):
+        if job.scheduled:
+            cancel(connection, job.id, "The schedule was paused.")
+
+
+def resume(connection: sa.Connection) -> None:
+    lock_state(connection)
+    update_schedule(connection, pause_reason=None)
+
+
+def update_schedule(connection: sa.Connection, **values: object) -> None:
+    connection.execute(schedule.update().values(**values))
