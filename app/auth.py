@@ -1,26 +1,30 @@
 """Who may do what. Access is decided from the path alone, before routing, and denied by default."""
 
-import hmac
 import re
-from enum import IntEnum
 from urllib.parse import urlsplit
 
-from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.database import Database
 from app.errors import Forbidden, ForetasteError, LocalOnly, Unauthorized
+from app.http.keys import Keys, Role
 from app.http.limits import START, RateLimits
 from app.http.problems import problem_response
+from app.http.queues import Queues
 from app.questionnaires import tokens
 from app.settings import Settings, is_loopback
 
 STATIC_PATH = "/static/docs"
-OPEN_PATHS = frozenset({"/", "/embed/v1.js", "/healthz", "/readyz", "/docs", "/openapi.json"})
+OPEN_PATHS = frozenset({"/", "/admin", "/embed/v1.js", "/healthz", "/readyz", "/docs", "/openapi.json"})
 
 _TOKEN_PATH = re.compile(
     r"/v1/questionnaires/([^/]+)(?:/answers(?:/.*)?|/recommendations|/items)?", re.DOTALL
 )
+_KEY_NEEDED = {
+    Role.API: "This route needs the API key.",
+    Role.METRICS: "This route needs the metrics key.",
+    Role.ADMIN: "This route needs the admin key.",
+}
 _FORWARDING_HEADERS = (
     b"forwarded",
     b"via",
@@ -31,17 +35,11 @@ _FORWARDING_HEADERS = (
 )
 
 
-class Role(IntEnum):
-    """Each role may do all that the ones before it may."""
-
-    ANYONE = 0
-    API = 1
-    ADMIN = 2
-
-
 def role_needed(path: str) -> Role:
     if path in OPEN_PATHS or path.startswith((f"{STATIC_PATH}/", "/static/web/")):
         return Role.ANYONE
+    if path == "/metrics":
+        return Role.METRICS
     return Role.ADMIN if path.startswith("/v1/admin") else Role.API
 
 
@@ -52,13 +50,21 @@ def questionnaire_in(path: str) -> str | None:
 
 
 class AccessGuard:
-    def __init__(self, app: ASGIApp, settings: Settings, database: Database, limits: RateLimits) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        settings: Settings,
+        database: Database,
+        limits: RateLimits,
+        keys: Keys,
+        queues: Queues,
+    ) -> None:
         self._app = app
         self._database = database
         self._limits = limits
         self._settings = settings
-        keys = {Role.API: settings.api_key, Role.ADMIN: settings.admin_key}
-        self._keys = {role: key.encode() for role, key in keys.items() if key is not None}
+        self._keys = keys
+        self._queues = queues
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -73,29 +79,20 @@ class AccessGuard:
         needed = role_needed(path)
         if needed is Role.ANYONE:
             return
-        headers = dict(scope["headers"])
-        if b"authorization" in headers:
-            await self._check_bearer(headers[b"authorization"], needed, path)
-        elif needed in self._keys:
-            self._check_keyless(scope, path)
-        elif needed is Role.ADMIN:
-            raise Unauthorized("The admin routes are closed until FORETASTE_ADMIN_KEY is set.")
-        elif reason := self._why_not_local(headers, scope["scheme"]):
-            raise LocalOnly(f"{reason} Until FORETASTE_API_KEY is set, only local requests are served.")
-
-    async def _check_bearer(self, authorization: bytes, needed: Role, path: str) -> None:
-        scheme, _, given = authorization.partition(b" ")
-        secret = given.strip() if scheme.lower() == b"bearer" else b""
-        if roles := [role for role, key in self._keys.items() if hmac.compare_digest(secret, key)]:
-            if roles[0] < needed:
-                raise Forbidden("This route needs the admin key.")
+        secret, role = self._keys.credentials(scope)
+        if role is needed or role is Role.ADMIN:
+            return
+        if role is not None:
+            raise Forbidden(_KEY_NEEDED[needed])
+        if secret is None:
+            self._check_keyless(scope, needed, path)
         elif secret.startswith(tokens.PREFIX.encode()):
             await self._check_token(tokens.hash_of(secret.decode("latin-1")), path)
         else:
             raise Unauthorized("The key is not known. Send it as `Authorization: Bearer KEY`.")
 
     async def _check_token(self, token_hash: str, path: str) -> None:
-        opened = await run_in_threadpool(tokens.opened_by, self._database, token_hash)
+        opened = await self._queues.with_database(lambda: tokens.opened_by(self._database, token_hash))
         if opened is None:
             raise Unauthorized("The token is not known. It may have expired or been replaced.")
         # Only real tokens are counted, so made-up ones cannot push them out of the limit's memory.
@@ -103,7 +100,15 @@ class AccessGuard:
         if questionnaire_in(path) != opened:
             raise Forbidden("A token opens only its own questionnaire, and neither its `user` nor `token`.")
 
-    def _check_keyless(self, scope: Scope, path: str) -> None:
+    def _check_keyless(self, scope: Scope, needed: Role, path: str) -> None:
+        if needed is Role.ADMIN and self._settings.admin_key is None:
+            raise Unauthorized("The admin routes are closed until FORETASTE_ADMIN_KEY is set.")
+        if needed is Role.METRICS and self._settings.metrics_key is None:
+            raise Unauthorized("Set FORETASTE_METRICS_KEY, and send it as `Authorization: Bearer KEY`.")
+        if needed is Role.API and self._settings.api_key is None:
+            if reason := self._why_not_local(dict(scope["headers"]), scope["scheme"]):
+                raise LocalOnly(f"{reason} Until FORETASTE_API_KEY is set, only local requests are served.")
+            return
         if (scope["method"], path) != START:
             raise Unauthorized("Send a key in the header `Authorization: Bearer KEY`.")
         if not self._settings.public_questionnaires:

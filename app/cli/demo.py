@@ -78,8 +78,6 @@ def _invite(settings: Settings, address: str, made_up_key: str | None) -> None:
     # A key that the user chose is never printed; their shell fills it in.
     key = ' -H "Authorization: Bearer $FORETASTE_API_KEY"' if settings.api_key else ""
     say(f"Serving {DATABASE_FILE} at {address}, with the API's reference at {address}/docs")
-    if made_up_key:
-        say(f"Admin key for this run: {made_up_key}")
     say()
     say("Someone new loves Toy Story (1) and Star Wars (260), but not Pulp Fiction (296).")
     for question, route, fields in _EXAMPLES:
@@ -88,4 +86,8 @@ def _invite(settings: Settings, address: str, made_up_key: str | None) -> None:
         say(f"  curl {address}/v1/{route}{key} -H 'Content-Type: application/json' -d '{body}'")
     say()
     say(f"Open {address}/ in a browser, rate a few films and get a list of your own.")
+    signing_in = "the key below" if made_up_key else "your FORETASTE_ADMIN_KEY"
+    say(f"Open {address}/admin to see what the model learned, and sign in with {signing_in}.")
+    if made_up_key:
+        say(f"Admin key for this run: {made_up_key}")
     say("Ctrl-C stops the demo.")

@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-_ENTRY_POINTS = {"/": "index.html", "/embed/v1.js": "embed.js"}
+_ENTRY_POINTS = {"/": "index.html", "/admin": "admin.html", "/embed/v1.js": "embed.js"}
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",

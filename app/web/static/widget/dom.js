@@ -30,6 +30,7 @@ const ICONS = {
 
 export function icon(name) {
   const svg = document.createElementNS(SVG, "svg");
+  svg.setAttribute("class", "icon");
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("aria-hidden", "true");
   svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", ICONS[name]);

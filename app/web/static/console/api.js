@@ -1,0 +1,86 @@
+// The admin key, and requests that carry it.
+
+import { Failure } from "../widget/session.js";
+
+const TIMEOUT_MS = 30_000;
+const STORED_AS = "foretaste admin key";
+const NO_REPLY = "The server did not answer. Check your connection, and that Foretaste is running.";
+
+// Browsers may forbid storage. The console then works, but asks for the key after a reload.
+let key = null;
+try {
+  key = sessionStorage.getItem(STORED_AS);
+} catch {}
+
+export const hasKey = () => key !== null;
+
+export function keepKey(value) {
+  key = value;
+  try {
+    if (value) sessionStorage.setItem(STORED_AS, value);
+    else sessionStorage.removeItem(STORED_AS);
+  } catch {}
+}
+
+/** Paths are relative to the page, so that a proxy may serve Foretaste under a prefix. */
+export async function request(method, path, { body, bearer, as = "json" }) {
+  let reply, content;
+  try {
+    reply = await fetch(`v1/${path}`, {
+      method,
+      headers: {
+        ...(bearer && { Authorization: `Bearer ${bearer}` }),
+        ...(body && { "Content-Type": "application/json" }),
+      },
+      body: body && JSON.stringify(body),
+      cache: "no-store",
+      signal: as === "json" ? AbortSignal.timeout(TIMEOUT_MS) : null,
+    });
+    if (reply.ok) return reply.status === 204 ? null : await reply[as]();
+    content = await reply.json().catch(() => null);
+  } catch {
+    throw new Failure(0, "network", NO_REPLY);
+  }
+  throw failureOf(reply.status, content);
+}
+
+export const get = (path) => signed(request("GET", path, { bearer: key }));
+export const getFile = (path) => signed(request("GET", path, { bearer: key, as: "blob" }));
+export const send = (method, path, body) => signed(request(method, path, { body, bearer: key }));
+
+/** By XMLHttpRequest, since `fetch` does not tell how much has been sent. */
+export function sendFile(path, file, onProgress, signal) {
+  const sending = new Promise((resolve, reject) => {
+    const http = new XMLHttpRequest();
+    http.open("POST", `v1/${path}`);
+    http.setRequestHeader("Authorization", `Bearer ${key}`);
+    http.setRequestHeader("Content-Type", "application/octet-stream");
+    http.responseType = "json";
+    http.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    http.onload = () => (http.status === 202 ? resolve(http.response) : reject(failureOf(http.status, http.response)));
+    http.onerror = () => reject(new Failure(0, "network", NO_REPLY));
+    http.onabort = () => reject(signal.reason);
+    signal.addEventListener("abort", () => http.abort());
+    http.send(file);
+  });
+  return signed(sending);
+}
+
+export const isPassing = (failure) => [0, 502, 503, 504].includes(failure.status);
+
+/** A proxy's error page is no problem document. */
+function failureOf(status, problem) {
+  return new Failure(status, problem?.code, problem?.detail ?? `The server or its proxy answered with error ${status}.`);
+}
+
+async function signed(pending) {
+  try {
+    return await pending;
+  } catch (failure) {
+    if (failure.status === 401 && hasKey()) {
+      keepKey(null);
+      dispatchEvent(new Event("key-refused"));
+    }
+    throw failure;
+  }
+}

@@ -1,0 +1,32 @@
+// Modal dialogs. The browser holds the focus inside one, and gives it back afterwards.
+
+import { button, h } from "../widget/dom.js";
+import { form, newId, row } from "./parts.js";
+
+/** Stays open, and says why, if `work` fails. Once closed, gives whether the work was done. */
+export function ask({ title, content, verb, work, isDestructive = false }) {
+  const id = newId();
+  const notice = h("div");
+  const finish = async () => {
+    await work();
+    dialog.close("done");
+  };
+  const buttons = row(
+    h("button", { class: "primary" }, verb),
+    button({ autofocus: isDestructive }, () => dialog.close(), "Cancel"),
+  );
+  const body = form({}, finish, notice, h("h2", { id }, title), ...content, notice, buttons);
+  const dialog = h("dialog", { class: "panel", "aria-labelledby": id }, body);
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "done");
+    });
+  });
+}
+
+export function askFirst(title, consequence, verb, work) {
+  return ask({ title, content: [h("p", {}, consequence)], verb, work, isDestructive: true });
+}

@@ -1,0 +1,37 @@
+// The latest jobs, and what became of them.
+
+import { h } from "../widget/dom.js";
+import { send } from "./api.js";
+import { askFirst } from "./dialog.js";
+import { relative } from "./format.js";
+import { isOpen, outcome } from "./jobs.js";
+import { action, badge, panel } from "./parts.js";
+
+const STATUSES = {
+  queued: ["Waiting"],
+  running: ["Running"],
+  succeeded: ["Done", "good"],
+  failed: ["Failed", "bad"],
+  cancelled: ["Cancelled"],
+};
+
+function titleOf({ kind, scheduled, summary }) {
+  if (kind === "retrain") return scheduled ? "Scheduled training" : "Training";
+  return summary ? `${summary.dry_run ? "Check" : "Import"} of ${summary.name}` : "Upload";
+}
+
+export function historyPanel(jobs, refresh) {
+  async function cancel(job) {
+    const consequence = job.kind === "import" ? "An import that has begun to store rows is still completed." : "No model is stored.";
+    if (await askFirst("Stop this job?", consequence, "Stop the job", () => send("POST", `admin/jobs/${job.id}/cancel`))) await refresh();
+  }
+  const line = (job) =>
+    h(
+      "li",
+      { class: "line" },
+      h("div", { class: "grow" }, h("strong", {}, titleOf(job)), h("small", {}, [relative(job.created_at), outcome(job)].filter(Boolean).join(" · "))),
+      isOpen(job) && action("Stop job", () => cancel(job), { class: "small quiet" }),
+      badge(...STATUSES[job.status]),
+    );
+  return panel("Latest jobs", h("ol", { class: "lines" }, ...jobs.map(line)));
+}

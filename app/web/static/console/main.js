@@ -1,0 +1,81 @@
+// Shows the sign-in form or, once there is a key, the screen that the address names.
+
+import { h } from "../widget/dom.js";
+import { hasKey, keepKey } from "./api.js";
+import { itemsScreen } from "./items.js";
+import { modelsScreen } from "./models.js";
+import { onboardingScreen } from "./onboarding.js";
+import { overviewScreen } from "./overview.js";
+import { action, problem } from "./parts.js";
+import { signInForm } from "./sign-in.js";
+import { uploadScreen } from "./upload.js";
+import { usersScreen } from "./users.js";
+import { versionScreen } from "./version.js";
+
+// A screen takes {argument, signal, refresh} and gives its elements. `signal` aborts when it is left.
+const SCREENS = new Map([
+  ["overview", { title: "Overview", build: overviewScreen }],
+  ["upload", { title: "Upload", build: uploadScreen }],
+  ["models", { title: "Models", build: modelsScreen }],
+  ["learned", { title: "What it learned", build: versionScreen }],
+  ["items", { title: "Items", build: itemsScreen }],
+  ["users", { title: "Users", build: usersScreen }],
+  ["onboarding", { title: "Onboarding", build: onboardingScreen }],
+]);
+
+const [nav, main, signOut] = ["nav", "main", "#sign-out"].map((selector) => document.querySelector(selector));
+let visit = new AbortController();
+
+function leave() {
+  visit.abort();
+  visit = new AbortController();
+  nav.hidden = signOut.hidden = !hasKey();
+  return visit.signal;
+}
+
+function showSignIn(message) {
+  leave();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  document.title = "Sign in · Foretaste console";
+  main.replaceChildren(signInForm(showScreen, message));
+  main.querySelector("input").focus();
+}
+
+function showScreen() {
+  if (!hasKey()) return showSignIn();
+  const [wanted, argument] = location.hash.slice(1).split("/");
+  const name = SCREENS.has(wanted) ? wanted : "overview";
+  const { title, build } = SCREENS.get(name);
+  const heading = h("h1", { tabindex: -1 }, title);
+  const content = h("div", { class: "stack" }, h("p", { class: "muted loading" }, "Loading…"));
+
+  async function refresh() {
+    if (!content.isConnected) return;
+    const signal = leave();
+    let elements;
+    try {
+      elements = await build({ argument, signal, refresh });
+    } catch (failure) {
+      elements = [problem(failure, action("Try again", refresh))];
+    }
+    if (signal.aborted) return;
+    content.replaceChildren(...elements.filter(Boolean));
+    if (document.activeElement === document.body) heading.focus({ preventScroll: true });
+  }
+
+  document.title = `${title} · Foretaste console`;
+  for (const link of nav.children) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  main.replaceChildren(heading, content);
+  heading.focus({ preventScroll: true });
+  scrollTo(0, 0);
+  refresh();
+}
+
+nav.append(...[...SCREENS].map(([name, { title }]) => h("a", { href: `#${name}` }, title)));
+signOut.addEventListener("click", () => {
+  keepKey(null);
+  location.reload(); // so that nothing read with the key stays in memory
+});
+addEventListener("key-refused", () => showSignIn("The server no longer accepts that key. Sign in with the current one."));
+addEventListener("hashchange", showScreen);
+showScreen();

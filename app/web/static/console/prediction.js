@@ -1,0 +1,35 @@
+// What the model expects one user to make of any item.
+
+import { h } from "../widget/dom.js";
+import { nameOf } from "../widget/item.js";
+import { get, send } from "./api.js";
+import { columns } from "./charts.js";
+import { fixed, percent, short } from "./format.js";
+import { field, fill, form, muted, panel, submit } from "./parts.js";
+
+const MATCHES = 3;
+
+export function predictionPanel(user, ratings) {
+  const input = h("input", { type: "search", required: true, maxlength: 256, placeholder: "Title or id" });
+  const result = h("div", { "aria-live": "polite" });
+
+  async function predict() {
+    const { items } = await get(`items?${new URLSearchParams({ q: input.value, n: MATCHES })}`);
+    if (!items.length) return fill(result, muted("No item has all of those words."));
+    const { scale, predictions } = await send("POST", "predictions", { user, items: items.map(({ item }) => item) });
+    const tile = ({ item, rating, probabilities, known }, index) => {
+      const given = ratings.find((each) => each.item === item);
+      const bars = probabilities.map((value, place) => ({ label: short(scale.values[place]), value }));
+      return h(
+        "li",
+        {},
+        h("h3", { dir: "auto" }, nameOf(items[index])),
+        muted(`Predicted ${fixed(rating, 1)}`, given && ` · they gave ${given.rating}`, !known && " · newer than the model"),
+        columns("The chance of each rating", bars, percent, { height: 110, labels: 6 }),
+      );
+    };
+    fill(result, h("ul", { class: "tiles" }, ...predictions.map(tile)));
+  }
+
+  return panel("Would they like it?", form({ class: "inline" }, predict, result, field("Item", input), submit("Predict")), result);
+}

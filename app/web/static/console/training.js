@@ -1,0 +1,44 @@
+// Starting a retrain, watching it, and cancelling it.
+
+import { h } from "../widget/dom.js";
+import { send } from "./api.js";
+import { askFirst } from "./dialog.js";
+import { follow, meter, outcome } from "./jobs.js";
+import { action, field, fill, form, linkButton, muted, panel, problem, select, submit, toast } from "./parts.js";
+
+export const MODELS = {
+  dm: { name: "Standard", trait: "quick, with tastes that are easy to read" },
+  "dm-continuous": { name: "Continuous", trait: "often more accurate" },
+  auto: { name: "Automatic", trait: "tries several, so takes longest" },
+  "dm-paper": { name: "Original", trait: "as in the research paper" },
+};
+
+export function startPanel({ data, model }, refresh) {
+  const title = model ? "Retrain" : "Train your first model";
+  if (!data.ratings) return panel(title, muted("A model needs ratings to learn from."), linkButton("Upload ratings", "#upload", "primary"));
+  const kinds = Object.entries(MODELS).map(([value, { name, trait }]) => [value, `${name}: ${trait}`]);
+  const kind = select(model ? [["", "The same as the active version"], ...kinds] : kinds);
+  const activate = h("input", { type: "checkbox", checked: true });
+  const notice = h("div");
+  async function start() {
+    await send("POST", "admin/retrain", { model: kind.value || null, activate: activate.checked });
+    await refresh();
+  }
+  const fields = [field("Kind of model", kind), field("Use it as soon as it is ready", activate)];
+  return panel(title, form({}, start, notice, ...fields, notice, submit("Start training")));
+}
+
+export function progressPanel(job, signal, refresh) {
+  const progress = meter("Training");
+  async function cancel() {
+    const consequence = "The work so far is thrown away. What is being served does not change.";
+    await askFirst("Stop this training?", consequence, "Stop training", () => send("POST", `admin/jobs/${job.id}/cancel`));
+  }
+  async function end(ended) {
+    if (!ended) return;
+    await refresh();
+    toast(outcome(ended), ended.error ? "bad" : "");
+  }
+  follow(job, progress, signal).then(end, (failure) => fill(progress.element, problem(failure, action("Try again", refresh))));
+  return panel("Training", muted("You can leave this page. People are served as before meanwhile."), progress.element, action("Stop", cancel));
+}

@@ -1,0 +1,60 @@
+// What an import understood from a file.
+
+import { h } from "../widget/dom.js";
+import { columns } from "./charts.js";
+import { count, counted, scaleInWords, short } from "./format.js";
+import { muted, select, stats, table } from "./parts.js";
+import { inWords } from "./upload-options.js";
+
+const CHANGES = {
+  added: "added",
+  updated: "updated",
+  deleted: "deleted",
+  unchanged: "left unchanged",
+  stale: "ignored as out of date",
+};
+
+export function changesOf({ counts, dry_run }) {
+  const parts = Object.entries(CHANGES).filter(([name]) => counts[name]).map(([name, verb]) => `${count(counts[name])} ${verb}`);
+  return `${dry_run ? "Importing it would give" : "Done"}: ${parts.join(", ")}.`;
+}
+
+export function understood(summary, useColumns) {
+  const { format, rows, users, items, scale, histogram, ignored_columns, not_rated, skipped, rejects } = summary;
+  const notes = [
+    ...summary.assumptions.map(inWords),
+    ignored_columns.length && `Columns that are left out: ${ignored_columns.join(", ")}.`,
+    not_rated && `${counted(not_rated, "row")} left out as not rated.`,
+    skipped && `${counted(skipped, "bad row")} will be skipped.`,
+    ...rejects.map(({ line, reason }) => `Line ${line}: ${inWords(reason)}`),
+  ].filter(Boolean);
+  const bars = histogram.map(({ low, high, count }) => ({ label: low === high ? short(low) : `${short(low)}+`, value: count }));
+  return [
+    users === null ? stats(["Items", count(items)]) : stats(["Ratings", count(rows)], ["Users", count(users)], ["Items", count(items)]),
+    h("h3", {}, "The first rows"),
+    muted(`Read as ${format}. Check that each field comes from the right column.`),
+    sample(summary, useColumns),
+    scale && h("h3", {}, `The scale: ${scaleInWords(scale)}`),
+    scale?.inferred && muted("This was worked out from the file. If people can give other ratings too, set “Scale” in the options."),
+    bars.length && columns("How often each rating is given", bars, count),
+    notes.length && h("ul", { class: "notice notes" }, ...notes.map((note) => h("li", {}, note))),
+  ];
+}
+
+/** Each heading chooses its field's column. Taking another field's column swaps the two. */
+function sample(summary, useColumns) {
+  const chosen = { ...summary.columns };
+  const fields = Object.keys(chosen);
+  const choices = [...new Set([...Object.values(chosen), ...summary.ignored_columns])].map((name) => [name, name]);
+  const pickers = fields.map((field) => {
+    const onchange = ({ target }) => {
+      const other = fields.find((each) => chosen[each] === target.value);
+      if (other) chosen[other] = pickers[fields.indexOf(other)].value = chosen[field];
+      chosen[field] = target.value;
+      useColumns(fields.map((each) => `${each}=${chosen[each].replace(/^column (?=\d+$)/, "")}`).join(","));
+    };
+    return select(choices, chosen[field], { "aria-label": `Column for ${field}`, onchange });
+  });
+  const headings = fields.map((field, index) => h("div", { class: "picker" }, field.replace("_", " "), pickers[index]));
+  return table("The first rows", headings, summary.sample.map((values) => fields.map((field) => values[field])));
+}
