@@ -19,6 +19,11 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def keys_in(setting: str | None) -> list[str]:
+    """A setting holds several keys, separated by commas, while one replaces another."""
+    return [] if setting is None else [key.strip(" ") for key in setting.split(",")]
+
+
 def _split(value: str | tuple[str, ...]) -> list[str]:
     parts = value.split(",") if isinstance(value, str) else value
     return [part.strip() for part in parts if part.strip()]
@@ -34,15 +39,28 @@ class Settings(BaseSettings):
     port: int = Field(default=8000, ge=0, le=65535)
     admin_key: str | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
+    metrics_key: str | None = Field(default=None, repr=False)
+    log_requests: bool | None = None
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     trusted_proxies: Annotated[tuple[str, ...], NoDecode] = ()
     public_questionnaires: bool = False
     questionnaire_days: int = Field(default=30, ge=1, le=3650)
     new_item_share: float = Field(default=0.0, ge=0, le=0.5, allow_inf_nan=False)
+    retrain_every: int | None = None  # in seconds
     # Each of these is a number a minute.
     address_rate_limit: int = Field(default=1200, ge=1, le=1_000_000_000)
     start_rate_limit: int = Field(default=120, ge=1, le=1_000_000_000)
     token_rate_limit: int = Field(default=300, ge=1, le=1_000_000_000)
+
+    @field_validator("retrain_every", mode="before")
+    @classmethod
+    def _read_interval(cls, value: object) -> int | None:
+        if value is None:
+            return None
+        # A bare 24 could mean hours as well as seconds.
+        if not (found := re.fullmatch(r"([1-9][0-9]{0,4}) ?([smhd])", str(value).strip())):
+            raise ValueError("give a whole number from 1 to 99999 and s, m, h or d, such as 30m, 6h or 7d")
+        return int(found[1]) * {"s": 1, "m": 60, "h": 3_600, "d": 86_400}[found[2]]
 
     @field_validator("cors_origins", mode="before")
     @classmethod
@@ -64,18 +82,22 @@ class Settings(BaseSettings):
 
     def check_serving(self) -> None:
         """Refuse settings under which a server would be unsafe."""
-        named = {"FORETASTE_ADMIN_KEY": self.admin_key, "FORETASTE_API_KEY": self.api_key}
-        keys = {name: key for name, key in named.items() if key is not None}
-        for name, key in keys.items():
+        named = {
+            "FORETASTE_ADMIN_KEY": self.admin_key,
+            "FORETASTE_API_KEY": self.api_key,
+            "FORETASTE_METRICS_KEY": self.metrics_key,
+        }
+        owners: dict[str, str] = {}
+        for name, key in ((name, key) for name, setting in named.items() for key in keys_in(setting)):
             if len(key) < MIN_KEY_LENGTH:
                 raise BadSettings(
-                    f"{name} must have at least {MIN_KEY_LENGTH} characters. "
+                    f"{name} must have at least {MIN_KEY_LENGTH} characters in each key. "
                     "Make one with `openssl rand -hex 32`."
                 )
-            if not (key.isascii() and key.isprintable()) or key != key.strip():
-                raise BadSettings(f"{name} must be printable ASCII, with no space at either end.")
-        if len(set(keys.values())) < len(keys):
-            raise BadSettings(f"{' and '.join(keys)} must be different.")
+            if not (key.isascii() and key.isprintable()):
+                raise BadSettings(f"{name} must be printable ASCII.")
+            if owners.setdefault(key, name) != name:
+                raise BadSettings(f"{owners[key]} and {name} must be different.")
         if self.api_key is None and not is_loopback(self.host):
             raise BadSettings(
                 f"Set FORETASTE_API_KEY to listen on {self.host}. "

@@ -4,6 +4,7 @@ import logging
 import signal
 from threading import Event, Thread
 
+from app.cli.chores import doing_chores
 from app.cli.startup import open_database
 from app.cli.terminal import start_logging
 from app.database import Database
@@ -33,7 +34,8 @@ def work(settings: Settings) -> None:
         Thread(target=_watch_imports, args=(database, stop), name="imports", daemon=True).start()
         Thread(target=keep_purging, args=(database, stop), name="purge", daemon=True).start()
         logger.info("Waiting for jobs")
-        run_worker(database, HANDLERS | uploads.HANDLERS, stop)
+        with doing_chores(database, settings.retrain_every, stop):
+            run_worker(database, HANDLERS | uploads.HANDLERS, stop)
 
 
 def _watch_imports(database: Database, stop: Event) -> None:

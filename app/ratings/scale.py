@@ -24,7 +24,7 @@ def set_scale(connection: Connection, scale: Scale) -> None:
     current = lock_state(connection).scale
     if current == scale:
         return
-    if current is not None and not _covers(scale, current) and _is_merging_ratings(connection):
+    if current is not None and not _covers(scale, current) and is_merging_ratings(connection):
         raise ScaleConflict(
             f"An import is still storing ratings on the scale {current}, which until it has finished "
             "can only be widened. Try again then."
@@ -68,6 +68,6 @@ def _covers(wide: Scale, narrow: Scale) -> bool:
     return bool(wide.holds(every_rating).all())
 
 
-def _is_merging_ratings(connection: Connection) -> bool:
+def is_merging_ratings(connection: Connection) -> bool:
     merging = exists().where(imports.c.kind == "ratings", imports.c.status == "merging")
     return bool(connection.scalar(select(merging)))

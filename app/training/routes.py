@@ -15,7 +15,10 @@ router = APIRouter(prefix="/v1/admin", tags=["Training"])
 
 @router.post("/retrain", status_code=202, summary="Train a new model")
 def retrain(request: Request, response: Response, body: RetrainRequest | None = None) -> JobReply:
-    """Queue a job that trains on all stored ratings. The active model serves until the new one is ready."""
+    """Queue a job that trains on all stored ratings. The active model serves until the new one is ready.
+
+    If a job under way will give the same model, the reply is that job. With ten under way, it is 409.
+    """
     body = body or RetrainRequest()
     database = request.app.state.database
     options = choose_options(database, body.model, body.seed, body.sizes())

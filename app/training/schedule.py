@@ -23,18 +23,14 @@ class Schedule:
     pause_reason: str | None
     next_at: int | None
     job_id: str | None
-    declined: bool  # a model of the present data was refused or rolled back
 
 
 def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
     row, state = connection.execute(schedule.select()).one(), read_state(connection)
     active = sa.select(model_versions.c.data_revision, model_versions.c.created_at)
-    trained_on, trained_at = connection.execute(active.filter_by(version=state.active_version)).first() or (
-        None,
-        0,
-    )
-    changed = state.data_revision != trained_on
-    declined = changed and state.data_revision == row.declined_revision
+    found = connection.execute(active.filter_by(version=state.active_version)).first()
+    trained_on, trained_at = found or (None, 0)
+    is_new = state.data_revision not in (trained_on, row.declined_revision)
     status: Status
     next_at = None
     if every is None:
@@ -43,14 +39,14 @@ def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
         status = "paused"
     elif unfinished_jobs(connection, RETRAIN):
         status = "training"
-    elif declined or not changed or connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
+    elif not is_new or connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
         status = "idle"
     else:
         now = connection.execute(sa.select(clock(connection))).scalar_one()
         last = max(trained_at, row.queued_at or 0)
         next_at = max(now, last + every * 1_000_000) if last else now
         status = "waiting" if next_at > now else "due"
-    return Schedule(status, every, row.pause_reason, next_at, row.job_id, declined)
+    return Schedule(status, every, row.pause_reason, next_at, row.job_id)
 
 
 def pause(connection: sa.Connection, reason: str) -> None:

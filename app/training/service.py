@@ -1,28 +1,35 @@
-"""Training on the stored ratings: at once for the command, or as a job for the API."""
+"""Training on the stored ratings: at once for the command, or as a job for the API and the schedule."""
 
+import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from app.database import Database
-from app.errors import BadField, ForetasteError
+from app.errors import BadField, Conflict, DatabaseUnavailable, ForetasteError
 from app.jobs.lease import Lease
-from app.jobs.service import Job, enqueue
+from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
 from app.jobs.worker import Handler
-from app.state import lock_state
+from app.ratings.scale import is_merging_ratings
+from app.state import State, lock_state, read_state
 from app.training import store
+from app.training.gate import judge
 from app.training.loading import load_ratings
+from app.training.schedule import RETRAIN, read_schedule, update_schedule
 from models.errors import ModelError
 from models.options import ModelName, TrainingOptions
 from models.recommender import Recommender
 from models.training import train
 
-RETRAIN = "retrain"
+MOST_UNDER_WAY = 10
 
 Progress = Callable[[float], None]
+
+logger = logging.getLogger(__name__)
 
 
 class TrainingFailed(ForetasteError):
@@ -34,8 +41,8 @@ def choose_options(
 ) -> TrainingOptions:
     """With no model named, the active version's model and the sizes that were chosen for it."""
     if model is None:
-        record = store.active_record(database)
-        options = TrainingOptions(record.get("model", TrainingOptions.model), seed, **record.get("sizes", {}))
+        with database.read() as connection:
+            options = _options_of(store.active_record(connection), seed)
     else:
         options = TrainingOptions(model, seed)
     for name, size in (sizes or {}).items():
@@ -55,35 +62,95 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
 
 def train_and_store(database: Database, options: TrainingOptions, progress: Progress) -> store.StoredVersion:
     """Train in this process, store the model and activate it."""
+    revision = _data_revision(database)
     model = store.pack(train_model(database, options, progress))
     with database.write() as connection:
-        version = store.add_version(connection, model)
+        version = store.add_version(connection, model, revision)
         store.make_active(connection, version)
-        return store.describe_version(connection, version)
+        stored = store.describe_version(connection, version)
+    with suppress(DatabaseUnavailable):  # the training has succeeded, and the next one prunes too
+        store.prune_versions(database)
+    return stored
 
 
 def request_retrain(database: Database, options: TrainingOptions, *, activate: bool = True) -> Job:
+    """Queue a retrain, unless a job under way will give the same outcome: then that job."""
     with database.write() as connection:
-        activations = lock_state(connection).activations
-        request = {"options": asdict(options), "activate": activate, "activations": activations}
+        request = _request(lock_state(connection), options, activate=activate, scheduled=False)
+        under_way = unfinished_jobs(connection, RETRAIN)
+        for job in reversed(under_way):
+            # A job that has yet to start will read the data as it is then.
+            unread = {"data_revision": request["data_revision"]} if job.status == "queued" else {}
+            if job.request | unread == request:
+                return job
+            if activate and job.request["activate"]:
+                break  # that job's model would replace the one asked for now
+        if len(under_way) >= MOST_UNDER_WAY:
+            raise Conflict(f"{len(under_way)} retrains are under way already. Wait for them, or cancel some.")
         return enqueue(connection, RETRAIN, request)
 
 
+def queue_if_due(database: Database, every: int) -> Job | None:
+    """Any number of workers may call this at once. One of them queues the job."""
+
+    def is_due(connection: sa.Connection) -> bool:
+        return read_schedule(connection, every).status == "due" and not is_merging_ratings(connection)
+
+    with database.read() as connection:
+        if not is_due(connection):
+            return None
+    with database.write() as connection:
+        state = lock_state(connection)
+        if not is_due(connection):
+            return None
+        record = store.active_record(connection)
+        request = _request(state, _options_of(record, record.get("seed", 0)), activate=True, scheduled=True)
+        job = enqueue(connection, RETRAIN, request)
+        update_schedule(connection, queued_at=job.created_at, job_id=job.id)
+        return job
+
+
 def run_retrain(database: Database, lease: Lease) -> None:
-    request = lease.job.request
+    request, revision = lease.job.request, _data_revision(database)
     model = store.pack(train_model(database, TrainingOptions(**request["options"]), lease.report))
     with database.write() as connection:
-        version = store.add_version(connection, model)
+        version = store.add_version(connection, model, revision)
         state = lock_state(connection)
         if not request["activate"]:
             activated, reason = False, "The request said not to activate it."
         elif state.activations != request["activations"]:
             activated, reason = False, f"Version {state.active_version} was activated in the meantime."
+        elif lease.job.scheduled:
+            activated, reason = judge(model.record, store.active_record(connection))
+            update_schedule(connection, declined_revision=None if activated else revision)
         else:
             activated, reason = True, "No other version was activated in the meantime."
+        if activated:
             store.make_active(connection, version)
             _let_waiting_jobs_follow(connection, state.activations)
         lease.succeed(connection, {"model_version": version, "activated": activated, "reason": reason})
+    if not activated:
+        logger.warning("Version %d was not activated. %s", version, reason)
+
+
+def _options_of(record: Mapping[str, Any], seed: int) -> TrainingOptions:
+    return TrainingOptions(record.get("model", TrainingOptions.model), seed, **record.get("sizes", {}))
+
+
+def _request(state: State, options: TrainingOptions, *, activate: bool, scheduled: bool) -> dict[str, Any]:
+    return {
+        "options": asdict(options),
+        "activate": activate,
+        "scheduled": scheduled,
+        "activations": state.activations,
+        "data_revision": state.data_revision,
+    }
+
+
+def _data_revision(database: Database) -> int:
+    """Read this before the ratings, so that a write during training counts as a change."""
+    with database.read() as connection:
+        return read_state(connection).data_revision
 
 
 def _let_waiting_jobs_follow(connection: sa.Connection, activations: int) -> None:

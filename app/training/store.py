@@ -128,11 +128,10 @@ def describe_version(connection: sa.Connection, version: int) -> StoredVersion:
     raise NotFound(f"There is no model version {version}.")
 
 
-def active_record(database: Database) -> dict[str, Any]:
+def active_record(connection: sa.Connection) -> dict[str, Any]:
     """Empty if no version is active."""
-    with database.read() as connection:
-        version = read_state(connection).active_version
-        return {} if version is None else describe_version(connection, version).record
+    version = read_state(connection).active_version
+    return {} if version is None else describe_version(connection, version).record
 
 
 def list_versions(database: Database) -> list[StoredVersion]:

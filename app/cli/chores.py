@@ -1,0 +1,70 @@
+"""What a worker does beside its jobs: give signs of life, keep the schedule, count and prune."""
+
+import logging
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+
+from app.admin.counting import take_census
+from app.database import Database
+from app.errors import DatabaseUnavailable, ForetasteError
+from app.jobs import presence
+from app.jobs.service import prune_jobs
+from app.training.service import queue_if_due
+from app.training.store import prune_versions
+
+_SCHEDULE_SECONDS = 2
+_CENSUS_SECONDS = 5
+_PRUNE_SECONDS = 60
+_LEAVING_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def doing_chores(database: Database, retrain_every: int | None, stop: Event) -> Iterator[None]:
+    """Each chore has a thread, so that neither a long job nor another chore holds it up."""
+    worker_id = uuid.uuid4().hex
+
+    def be_present() -> None:
+        _repeat(
+            "give a sign of life",
+            lambda: presence.announce(database, worker_id, retrain_every),
+            presence.ANNOUNCE_SECONDS,
+            stop,
+        )
+        with suppress(DatabaseUnavailable):
+            presence.withdraw(database, worker_id)
+
+    def prune() -> None:
+        prune_versions(database)
+        prune_jobs(database)
+        presence.forget_silent(database)
+
+    chores = [
+        ("prune old versions and jobs", prune, _PRUNE_SECONDS),
+        ("count the ratings", lambda: take_census(database, stop), _CENSUS_SECONDS),
+    ]
+    if retrain_every is not None:
+        chores.append(("keep the schedule", lambda: queue_if_due(database, retrain_every), _SCHEDULE_SECONDS))
+    for chore in chores:
+        Thread(target=_repeat, args=(*chore, stop), name=chore[0], daemon=True).start()
+    present = Thread(target=be_present, name="presence", daemon=True)
+    present.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        present.join(_LEAVING_SECONDS)
+
+
+def _repeat(what: str, chore: Callable[[], object], seconds: float, stop: Event) -> None:
+    while not stop.is_set():
+        try:
+            chore()
+        except ForetasteError as error:
+            logger.warning("Could not %s: %s", what, error.detail)
+        except Exception:
+            logger.exception("Could not %s", what)
+        stop.wait(seconds)

@@ -1,0 +1,72 @@
+"""Whether a scheduled model may go live, judged by its held-out metrics.
+
+"Clearly worse" is worse by more than twice the noise that so many held-out users would cause.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Record = Mapping[str, Any]
+Metrics = Mapping[str, float]
+
+_SLACK = 0.01  # a difference this small is never worth keeping a stale model for
+# One user's spread, as a share of the RMSE: alone, and as a difference from a baseline on the same ratings.
+_RMSE_SPREAD, _PAIRED_RMSE_SPREAD = 0.4, 0.15
+_NDCG_SPREAD = 0.75  # as a share of the most that a score from 0 to 1 with this mean can spread
+
+
+def judge(new: Record, active: Record) -> tuple[bool, str]:
+    """Whether the new model passes, and why. `active` is empty if no version is."""
+    own, old = new["metrics"], active.get("metrics", {})
+    if not all(map(math.isfinite, own.values())):
+        return False, "Its held-out metrics are not finite."
+    if "rmse" not in own:
+        if "rmse" in old:
+            return False, "There are now too few users to measure it, unlike the active version."
+        return True, "There are too few users to measure it, and no measured version to keep."
+    faults, rivals = list(_against_baselines(own)), "the baselines"
+    if "rmse" in old:
+        faults += _against_active(own, old, same_scale=new["scale"] == active.get("scale"))
+        rivals += " or the active version"
+    users = f"On {own['held_out_users']:,} held-out users"
+    if faults:
+        return False, f"{users}, {'; '.join(faults)}."
+    return True, f"{users}, it is not clearly worse than {rivals}."
+
+
+def _against_baselines(own: Metrics) -> Iterator[str]:
+    users = own["held_out_users"]
+    if _error_is_worse(own["rmse"], own["bias_rmse"], _PAIRED_RMSE_SPREAD, users):
+        yield _fault("RMSE", own["rmse"], "the bias baseline", own["bias_rmse"])
+    if "ndcg" in own and own["most_liked_ndcg"] - own["ndcg"] > _ndcg_margin(own["most_liked_ndcg"], users):
+        yield _fault("nDCG", own["ndcg"], "the most-liked list", own["most_liked_ndcg"])
+
+
+def _against_active(own: Metrics, old: Metrics, *, same_scale: bool) -> Iterator[str]:
+    # The two were measured on different users, so their noise adds up, as if on fewer.
+    users = 1 / (1 / own["held_out_users"] + 1 / old["held_out_users"])
+    if same_scale:
+        if _error_is_worse(own["rmse"], old["rmse"], _RMSE_SPREAD, users):
+            yield _fault("RMSE", own["rmse"], "the active version", old["rmse"])
+    elif own["bias_rmse"] and old["bias_rmse"]:
+        share, old_share = own["rmse"] / own["bias_rmse"], old["rmse"] / old["bias_rmse"]
+        if _error_is_worse(share, old_share, _PAIRED_RMSE_SPREAD, users):
+            yield _fault("RMSE as a share of the bias baseline's", share, "the active version", old_share)
+    if "ndcg" in own and "ndcg" in old:
+        # A growing catalogue makes every list harder, so a fall that the baseline shares is excused.
+        harder = max(0, old["most_liked_ndcg"] - own["most_liked_ndcg"])
+        if old["ndcg"] - own["ndcg"] - harder > _ndcg_margin(old["ndcg"], users):
+            yield _fault("nDCG", own["ndcg"], "the active version", old["ndcg"])
+
+
+def _error_is_worse(error: float, rival: float, spread: float, users: float) -> bool:
+    return error > rival * (1 + _SLACK + 2 * spread / math.sqrt(users))
+
+
+def _ndcg_margin(mean: float, users: float) -> float:
+    return _SLACK + 2 * _NDCG_SPREAD * math.sqrt(max(0, mean * (1 - mean)) / users)
+
+
+def _fault(metric: str, value: float, rival: str, rivals_value: float) -> str:
+    return f"its {metric} is {value:.3f}, clearly worse than {rival}'s {rivals_value:.3f}"
