@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import cast
 
 import sqlalchemy as sa
@@ -23,11 +24,32 @@ metadata = sa.MetaData(
 # Ids compare byte by byte, so both databases put them in the same order whatever the locale.
 IdText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
+# How long a statement may take: for a request, for an admin's request, and for commands and jobs.
+REQUEST_SECONDS = 10.0
+ADMIN_SECONDS = 120.0
+LONG_SECONDS = 3600.0
+REQUEST_CONNECTIONS = 12
+
+_POOL = {"pool_size": REQUEST_CONNECTIONS, "max_overflow": 3, "pool_timeout": 5, "pool_use_lifo": True}
 _SQLITE_WAIT_SECONDS = 30
+_SQLITE_STEPS_PER_CHECK = 100_000
 _SQLITE_TRY_MILLISECONDS = 8
-_CONNECT_SECONDS = 5
+# A read-only server, as after a failover or on a host's full disk; a transaction ended for idling.
+_PASSING_STATES = ("25006", "25P03")
 _MIGRATION_LOCK = int.from_bytes(b"foretast")
 _URL_FORMS = "FORETASTE_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
+
+_time_limit: ContextVar[float | None] = ContextVar("time_limit", default=LONG_SECONDS)
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Limit the statements of the transactions that begin within, in threads that inherit the context too."""
+    before = _time_limit.set(seconds)
+    try:
+        yield
+    finally:
+        _time_limit.reset(before)
 
 
 class Database:
@@ -49,7 +71,8 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-            yield connection
+            with _limited(connection, writing=False):
+                yield connection
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
@@ -58,7 +81,8 @@ class Database:
             if self._is_sqlite:
                 # A plain BEGIN fails without waiting when its reader later turns into a writer.
                 _when_unlocked(connection, "BEGIN IMMEDIATE")
-            yield connection
+            with _limited(connection, writing=True):
+                yield connection
 
     def migrate(self) -> None:
         """Bring the schema up to date. Processes that start together take turns."""
@@ -69,7 +93,7 @@ class Database:
             with self.read() as connection:
                 if _is_up_to_date(connection):
                     return
-            with self.write() as connection:
+            with time_limit(None), self.write() as connection:
                 if not self._is_sqlite:
                     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
                 if not _is_up_to_date(connection):
@@ -90,12 +114,11 @@ class Database:
                 yield connection
         except sa.exc.TimeoutError as error:
             raise DatabaseUnavailable("The database is busy. Try again shortly.") from error
-        except (
-            sa.exc.OperationalError,
-            sa.exc.InterfaceError,
-            driver.OperationalError,
-            driver.InterfaceError,
-        ) as error:
+        except (sa.exc.DBAPIError, driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            is_passing = getattr(cause, "sqlstate", None) in _PASSING_STATES
+            if not (is_passing or isinstance(cause, driver.OperationalError | driver.InterfaceError)):
+                raise
             # PostgreSQL's messages name hosts and users, which are not for a caller of the API.
             reason = f" ({_driver_message(error)})" if self._is_sqlite else ""
             raise DatabaseUnavailable(f"The database is not available{reason}. Try again shortly.") from error
@@ -104,6 +127,31 @@ class Database:
         # A password may also be given among the URL's options.
         address = self._url.set(query={}).render_as_string(hide_password=True)
         return DatabaseUnavailable(f"Cannot use the database at {address}: {_driver_message(error)}")
+
+
+def limit_time(connection: sa.Connection, seconds: float | None, *, writing: bool = False) -> None:
+    """Limit each further statement of this transaction; on SQLite, all of them together."""
+    if connection.dialect.name != "sqlite":
+        from app import postgres
+
+        postgres.limit_time(connection, seconds, writing=writing)
+    elif seconds is None or seconds >= LONG_SECONDS:  # an export is one transaction, however long
+        _sqlite_driver(connection).set_progress_handler(None, 0)
+    else:
+        deadline = time.monotonic() + seconds
+        _sqlite_driver(connection).set_progress_handler(
+            lambda: time.monotonic() > deadline, _SQLITE_STEPS_PER_CHECK
+        )
+
+
+@contextmanager
+def _limited(connection: sa.Connection, *, writing: bool) -> Iterator[None]:
+    limit_time(connection, _time_limit.get(), writing=writing)
+    try:
+        yield
+    finally:
+        if connection.dialect.name == "sqlite" and not connection.invalidated:
+            limit_time(connection, None)  # a commit or rollback must not be interrupted
 
 
 def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
@@ -143,6 +191,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
         # With no isolation level the driver leaves BEGIN to `read` and `write`.
         connect_args={"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None},
         hide_parameters=True,
+        **_POOL,
     )
 
     @sa.event.listens_for(engine, "connect")
@@ -152,14 +201,18 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     return engine
 
 
+def _sqlite_driver(connection: sa.Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
 def _when_unlocked(connection: sa.Connection, statement: str) -> None:
     """Run a statement that takes SQLite's lock, asking for it every few milliseconds.
 
     By itself SQLite soon asks only ten times a second, and so misses the gaps between an import's
     transactions. For the switch to WAL it does not wait at all.
     """
-    deadline = time.monotonic() + _SQLITE_WAIT_SECONDS
-    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    deadline = time.monotonic() + min(_time_limit.get() or LONG_SECONDS, _SQLITE_WAIT_SECONDS)
+    driver = _sqlite_driver(connection)
     driver.execute(f"PRAGMA busy_timeout = {_SQLITE_TRY_MILLISECONDS}")
     try:
         while True:
@@ -175,12 +228,9 @@ def _when_unlocked(connection: sa.Connection, statement: str) -> None:
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
-    defaults = {"connect_timeout": str(_CONNECT_SECONDS), "application_name": "foretaste"}
-    return sa.create_engine(
-        url.set(query={**defaults, **url.query, "client_encoding": "utf8"}),
-        pool_pre_ping=True,
-        hide_parameters=True,
-    )
+    from app import postgres
+
+    return postgres.create_engine(url, hide_parameters=True, **_POOL)
 
 
 def _is_up_to_date(connection: sa.Connection) -> bool:

@@ -40,6 +40,15 @@ class TooLarge(BadInput):
     code = "too_large"
 
 
+class HeadersTooLarge(TooLarge):
+    status = 431
+
+
+class TooSlow(ForetasteError):
+    status = 408
+    code = "too_slow"
+
+
 class BadSettings(ForetasteError):
     code = "invalid_settings"
 
@@ -96,6 +105,10 @@ class Unavailable(ForetasteError):
 
 class DatabaseUnavailable(Unavailable):
     code = "database_unavailable"
+
+
+class Overloaded(Unavailable):
+    code = "overloaded"
 
 
 class NotReady(Unavailable):

@@ -1,4 +1,4 @@
-"""A child process of `serve`: `worker`, or `server` and the descriptor of the listening socket."""
+"""A child process of `serve`: `worker`, or `server` with its socket, shared memory and sheet in it."""
 
 import os
 import signal
@@ -7,8 +7,9 @@ import sys
 import time
 from threading import Thread
 
-from app.cli.terminal import note, start_logging
+from app.cli.terminal import note
 from app.errors import ForetasteError
+from app.monitoring.logs import start_logging
 
 _GRACE_SECONDS = 9
 
@@ -21,18 +22,20 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _run(role: str, *descriptors: str) -> None:
+def _run(role: str, *numbers: str) -> None:
     from app.cli.startup import load_settings
 
+    start_logging()
     if role == "worker":
         from app.cli.working import work
 
         work(load_settings())
     else:
         from app.cli.serving import answer_requests
+        from app.monitoring.tally import Tally
 
-        start_logging()
-        answer_requests(load_settings(), socket.socket(fileno=int(descriptors[0])))
+        listener, memory, sheet = map(int, numbers)
+        answer_requests(load_settings(), socket.socket(fileno=listener), Tally(memory, sheet))
 
 
 if __name__ == "__main__":

@@ -3,33 +3,37 @@
 import logging
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Event, Thread
 
 _CHECK_SECONDS = 0.2
 _RESTART_PAUSE_SECONDS = 1
+_KILL_SECONDS = 9.5
 
 logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def supervised(role: str, environment: Mapping[str, str], *descriptors: int) -> Iterator[None]:
-    """Keep `app.cli.child` running in this role. It inherits the descriptors, and is told their numbers."""
+def supervised(
+    arguments: Sequence[str], environment: Mapping[str, str], descriptors: Sequence[int] = ()
+) -> Iterator[Event]:
+    """Keep `app.cli.child` running, with these descriptors. Setting the event stops it ahead of leaving."""
+    role = arguments[0]
     # Without -P, a folder named `app` in the working folder would be imported instead of this one.
-    command = [sys.executable, "-P", "-m", "app.cli.child", role, *map(str, descriptors)]
+    command = [sys.executable, "-P", "-m", "app.cli.child", *arguments]
     stop = Event()
 
     def keep_running() -> None:
         while not stop.is_set():
             try:
-                # Leaving the block closes the child's stdin, which tells it to stop, and waits for it.
                 with subprocess.Popen(
                     command, stdin=subprocess.PIPE, env=environment, pass_fds=descriptors
                 ) as child:
                     logger.info("Started a %s, process %d", role, child.pid)
                     while child.poll() is None and not stop.wait(_CHECK_SECONDS):
                         pass
+                    _end(child)
                 fate = f"ended with status {child.returncode}"
             except OSError as error:
                 fate = f"could not start ({error})"
@@ -39,7 +43,14 @@ def supervised(role: str, environment: Mapping[str, str], *descriptors: int) -> 
     thread = Thread(target=keep_running, name=role, daemon=True)
     thread.start()
     try:
-        yield
+        yield stop
     finally:
         stop.set()
         thread.join()
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    try:
+        child.communicate(timeout=_KILL_SECONDS)  # closes its stdin, which tells it to stop
+    except subprocess.TimeoutExpired:
+        child.kill()

@@ -3,14 +3,18 @@
 import os
 import signal
 import socket
+from collections.abc import Sequence
 from contextlib import ExitStack
+from threading import Event
 
 import uvicorn
 
 from app.cli.processes import supervised
-from app.cli.terminal import start_logging
 from app.errors import BadSettings, ForetasteError
+from app.http.connections import WatchedConnection
 from app.main import create_app
+from app.monitoring.logs import start_logging
+from app.monitoring.tally import Tally, shared_memory
 from app.settings import Settings
 
 _GRACE_SECONDS = 8  # for requests under way; container engines kill after ten
@@ -43,17 +47,30 @@ def serve(settings: Settings, listener: socket.socket, *, processes: int, with_w
         for name, value in settings.model_dump(include={"database_url", "host", "admin_key"}).items()
         if value is not None
     }
-    with ExitStack() as children:
-        if with_worker:
-            children.enter_context(supervised("worker", environment))
-        for _ in range(processes - 1):
-            children.enter_context(supervised("server", environment, listener.fileno()))
-        answer_requests(settings, listener)
+    with shared_memory(processes) as memory, ExitStack() as children:
+        descriptors = (listener.fileno(), memory.fileno())
+        commands = [["server", *map(str, (*descriptors, sheet))] for sheet in range(1, processes)]
+        stops = [children.enter_context(supervised(["worker"], environment))] if with_worker else []
+        stops += [children.enter_context(supervised(each, environment, descriptors)) for each in commands]
+        answer_requests(settings, listener, Tally(memory.fileno()), stops)
 
 
-def answer_requests(settings: Settings, listener: socket.socket) -> None:
+class _Server(uvicorn.Server):
+    stops: Sequence[Event] = ()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # The children stop meanwhile. One after another, they would outlast a container's ten seconds.
+        for stop in self.stops:
+            stop.set()
+        await super().shutdown(sockets)
+
+
+def answer_requests(
+    settings: Settings, listener: socket.socket, tally: Tally, stops: Sequence[Event] = ()
+) -> None:
     config = uvicorn.Config(
-        create_app(settings),
+        create_app(settings, tally),
+        http=WatchedConnection,
         log_config=None,
         access_log=False,  # paths hold user ids
         proxy_headers=False,
@@ -61,7 +78,8 @@ def answer_requests(settings: Settings, listener: socket.socket) -> None:
         ws="none",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
+    server.stops = stops
     # Uvicorn raises the signal again after stopping. Handled, an orderly stop ends with status 0.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)

@@ -1,18 +1,20 @@
-"""What a request meets first: the listed origins and the trusted proxies."""
+"""What a request meets first: monitoring, the listed origins and the trusted proxies."""
 
-from typing import Any, cast
+from typing import Any
 
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from app.monitoring.requests import Observer
+from app.monitoring.service import Monitor
 from app.settings import Settings
 
 _PREFLIGHT_SECONDS = 7200
 
 
-def surround(app: FastAPI, settings: Settings) -> None:
+def surround(app: FastAPI, settings: Settings, monitor: Monitor) -> None:
     """Wraps the whole stack, since `add_middleware` would leave a 500 unreadable to a browser."""
     build_inner = app.build_middleware_stack
 
@@ -28,9 +30,9 @@ def surround(app: FastAPI, settings: Settings) -> None:
                 allow_methods=["*"],
                 allow_headers=["Authorization"],
                 allow_private_network=True,
-                expose_headers=["Retry-After"],
+                expose_headers=["Retry-After", "X-Request-Id"],
                 max_age=_PREFLIGHT_SECONDS,
             )
-        return cast(ASGIApp, stack)
+        return Observer(stack, app.routes, monitor.tally, monitor.log)
 
     app.build_middleware_stack = build  # type: ignore[method-assign]

@@ -1,16 +1,16 @@
 """Rate limits on requests that carry no key. Each process keeps its own counts, in memory."""
 
-import hmac
 import math
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from ipaddress import IPv4Address, ip_address
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.errors import RateLimited
+from app.http.keys import Keys
 from app.http.problems import problem_response
 from app.settings import Settings
 
@@ -51,20 +51,20 @@ class Allowance:
 
 
 class RateLimits:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, keys: Keys) -> None:
         self._addresses = Allowance(settings.address_rate_limit, "requests from this address")
         self._starts = Allowance(settings.start_rate_limit, "new questionnaires from this address")
         self._tokens = Allowance(settings.token_rate_limit, "requests for this questionnaire")
-        self._keys = [key.encode() for key in (settings.api_key, settings.admin_key) if key is not None]
+        self._keys = keys
         self._local_trial = settings.api_key is None
 
     def check_address(self, scope: Scope) -> None:
         """Count a request against its address, once however often it is checked."""
-        if _CHECKED in scope:
+        if _CHECKED in scope or self._is_from_owner(scope):
             return
         scope[_CHECKED] = True
         path = scope["path"].removeprefix(scope.get("root_path", ""))
-        if path in _PROBES or self._is_from_owner(dict(scope["headers"])):
+        if path in _PROBES:
             return
         network = _network(scope["client"][0] if scope.get("client") else "")
         self._addresses.spend(network)
@@ -74,12 +74,12 @@ class RateLimits:
     def check_token(self, token_hash: str) -> None:
         self._tokens.spend(token_hash)
 
-    def _is_from_owner(self, headers: dict[bytes, bytes]) -> bool:
-        if b"authorization" not in headers:
+    def _is_from_owner(self, scope: Scope) -> bool:
+        secret, role = self._keys.credentials(scope)
+        if secret is None:
             # In a local trial, scripts have no key to send. A page's requests name their origin.
-            return self._local_trial and b"origin" not in headers
-        scheme, _, given = headers[b"authorization"].partition(b" ")
-        return scheme.lower() == b"bearer" and any(hmac.compare_digest(given.strip(), k) for k in self._keys)
+            return self._local_trial and b"origin" not in dict(scope["headers"])
+        return role is not None
 
 
 class AddressGuard:
@@ -87,13 +87,13 @@ class AddressGuard:
         self._app = app
         self._limits = limits
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         if scope["type"] == "http":
             try:
                 self._limits.check_address(scope)
             except RateLimited as error:
-                return await problem_response(error)(scope, receive, send)
-        return await self._app(scope, receive, send)
+                return problem_response(error)(scope, receive, send)
+        return self._app(scope, receive, send)
 
 
 def _network(host: str) -> str:

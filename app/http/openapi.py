@@ -4,14 +4,16 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from app.auth import Role, questionnaire_in, role_needed
+from app.auth import questionnaire_in, role_needed
+from app.http.keys import Role
 from app.http.problems import MEDIA_TYPE, Problem
 
 DESCRIPTION = """
 Predicts ratings for people you know nothing about, and chooses what to ask them next.
 
-Send a key as `Authorization: Bearer KEY`. Routes under `/v1/admin` need the admin key, and the others
-the API key if one is set. A questionnaire's token opens that questionnaire alone.
+Send a key as `Authorization: Bearer KEY`. Routes under `/v1/admin` need the admin key, `/metrics` the
+metrics key, and the others the API key if one is set.
+A questionnaire's token opens that questionnaire alone.
 Errors are RFC 9457 problem documents with a stable `code`.
 """
 

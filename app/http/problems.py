@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from http import HTTPStatus
 from typing import Any
 
@@ -11,8 +12,12 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from app.errors import BadField, BadInput, BadJson, ForetasteError, RateLimited
+from app.monitoring.logs import name_of
 
 MEDIA_TYPE = "application/problem+json"
+
+# Why the current request failed, for its line in the log.
+failure: ContextVar[str] = ContextVar("failure", default="")
 
 _MAX_ERRORS_SHOWN = 20
 _MAX_FIELD_LENGTH = 200
@@ -38,7 +43,10 @@ def problem_response(error: ForetasteError) -> Response:
     headers = _HEADERS.get(error.status)
     if isinstance(error, RateLimited):
         headers = {"Retry-After": str(error.retry_after)}
-    return _respond(error.status, error.code, error.detail, fields, headers)
+    response = _respond(error.status, error.code, error.detail, fields, headers)
+    if error.status >= 500 and error.__cause__:
+        failure.set(f"{error.code}: {name_of(error.__cause__)}")
+    return response
 
 
 def answer_with_problems(app: FastAPI) -> None:
@@ -91,6 +99,7 @@ def _respond(
     fields: Sequence[tuple[str, str]] = (),
     headers: Mapping[str, str] | None = None,
 ) -> Response:
+    failure.set(code)
     problem: dict[str, Any] = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,

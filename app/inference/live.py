@@ -8,14 +8,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from app.database import Database
-from app.errors import NotReady, Unavailable
+from app.database import REQUEST_SECONDS, Database, limit_time, time_limit
+from app.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.inference.shelf import Shelf, read_cards
 from app.ratings.service import count_ratings_by_item
 from app.state import State, read_state
 from app.training.store import load_version
+from app.training.tables import model_versions
 from models.data.scale import Scale
 from models.recommender import Recommender
 
@@ -23,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 _RETRY_DAMAGED_SECONDS = 30
+_TURN_SECONDS = 5
+_LOAD_SECONDS = 600
 # Counting ratings scans them all. Once that is slow, it gets only a small share of the time.
 _QUICK_COUNT_SECONDS = 0.1
 _REST_PER_COUNT = 10
@@ -34,6 +37,7 @@ class Snapshot:
 
     version: int | None = None
     model: Recommender | None = None
+    created_at: int | None = None
     scale: Scale | None = None
     shelf: Shelf = field(default_factory=Shelf)
     rating_counts: Mapping[str, int] = field(default_factory=dict)
@@ -61,7 +65,7 @@ class Live:
         self._swapping = threading.Lock()
         self._stopping = threading.Event()
         self._poller = threading.Thread(target=self._poll, name="live-state", daemon=True)
-        self._database_away = False
+        self.database_away = False
         self._damaged_activation: int | None = None
         self._retry_damaged_at = 0.0
         self._recount_at = 0.0
@@ -72,13 +76,18 @@ class Live:
             raise NotReady("The server has not loaded its model and catalogue yet. Its log says why.")
         return self._snapshot
 
+    @property
+    def loaded(self) -> Snapshot:
+        """What is held so far, ready or not."""
+        return self._snapshot
+
     def start(self) -> None:
         self.refresh()
         self._poller.start()
 
     def stop(self) -> None:
         self._stopping.set()
-        self._poller.join(timeout=5)
+        self._poller.join(timeout=0.5)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -91,19 +100,19 @@ class Live:
 
     def refresh(self) -> None:
         """Catch up with the database. Whatever cannot be loaded stays as it was."""
-        with self._loading:
+        with self._loading, time_limit(REQUEST_SECONDS):
             try:
-                state = self._follow_data()
+                state = self._follow_data(patiently=True)
                 if state.active_version not in (None, self._snapshot.version):
                     self._follow_model(state)
             except Unavailable as error:
-                if not self._database_away:
+                if not self.database_away:
                     logger.warning("Answering from memory. %s", error.detail)
-                self._database_away = True
+                self.database_away = True
                 return
-            if self._database_away:
+            if self.database_away:
                 logger.info("The database is back.")
-            self._database_away = False
+            self.database_away = False
             self._ready = self._ready or state.active_version == self._snapshot.version
 
     def _poll(self) -> None:
@@ -113,15 +122,30 @@ class Live:
             except Exception:
                 logger.exception("Could not catch up with the database.")
 
-    def _follow_data(self) -> State:
-        with self._swapping, self._database.read() as connection:
+    @contextmanager
+    def _turn(self, *, patiently: bool) -> Iterator[None]:
+        """Whoever holds the lock may be waiting for a database that hangs."""
+        if not self._swapping.acquire(timeout=-1 if patiently else _TURN_SECONDS):
+            raise DatabaseUnavailable("The database is busy.")
+        try:
+            yield
+        finally:
+            self._swapping.release()
+
+    def _follow_data(self, *, patiently: bool = False) -> State:
+        """A request leaves it to the poller if a large catalogue or count takes too long."""
+        with self._turn(patiently=patiently), self._database.read() as connection:
             state = read_state(connection)
             seen = self._snapshot
-            if state.catalog_revision != seen.catalog_revision or state.scale != seen.scale:
+            new_catalog = state.catalog_revision != seen.catalog_revision or state.scale != seen.scale
+            new_counts = state.active_version is None and state.ratings_revision != seen.counted_revision
+            if patiently and (new_catalog or new_counts):
+                limit_time(connection, _LOAD_SECONDS)
+            if new_catalog:
                 shelf = _follow_catalog(connection, seen, state)
                 seen = replace(seen, scale=state.scale, shelf=shelf, catalog_revision=state.catalog_revision)
                 self._snapshot = seen
-            if state.active_version is None and state.ratings_revision != seen.counted_revision:
+            if new_counts:
                 self._recount(connection, state)
         return state
 
@@ -143,7 +167,11 @@ class Live:
         if version is None or resting:
             return
         try:
-            model = load_version(self._database, version)
+            with time_limit(_LOAD_SECONDS):
+                model = load_version(self._database, version)
+            with self._database.read() as connection:
+                stored = model_versions.c
+                created_at = connection.scalar(select(stored.created_at).where(stored.version == version))
             model.warm_up()
         except Unavailable:
             raise
@@ -155,7 +183,12 @@ class Live:
         with self._swapping:
             shelf = Shelf.of(model.items, list(self._snapshot.shelf.cards.values()))
             self._snapshot = replace(
-                self._snapshot, version=version, model=model, shelf=shelf, rating_counts={}
+                self._snapshot,
+                version=version,
+                model=model,
+                created_at=created_at,
+                shelf=shelf,
+                rating_counts={},
             )
         logger.info("Serving model version %d.", version)
 

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import to_json
-from starlette.concurrency import run_in_threadpool
 
 from app.http.parameters import live_of
+from app.http.queues import Queues
 from app.inference import service
 from app.inference.live import Snapshot
 from app.inference.schemas import (
@@ -63,7 +64,10 @@ async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
     """The items that go with this one, the closest first. The item itself is left out."""
     snapshot = live_of(request).snapshot
     quick = _is_short(snapshot, body.n)
-    return await _respond(lambda: service.similar_items(snapshot, body), body, quick=quick)
+    return await _respond(lambda: service.similar_items(snapshot, body), body, request, quick=quick)
+
+
+PATHS = frozenset(route.path for route in router.routes if isinstance(route, APIRoute))
 
 
 def _is_short(snapshot: Snapshot, length: int) -> bool:
@@ -85,13 +89,25 @@ async def _answer(
                 stored = stored_profile(connection, body.user)
         return compute(snapshot, service.build_profile(snapshot, body, stored), body)
 
-    return await _respond(reply, body, quick=quick and body.user is None)
+    return await _respond(reply, body, request, quick=quick, stateless=body.user is None)
 
 
-async def _respond(reply: Callable[[], service.Reply], body: BaseModel, *, quick: bool) -> Response:
+async def _respond(
+    reply: Callable[[], service.Reply],
+    body: BaseModel,
+    request: Request,
+    *,
+    quick: bool,
+    stateless: bool = True,
+) -> Response:
     def respond() -> Response:
         return Response(to_json(reply()), media_type="application/json")
 
-    if quick and sum(len(value) for value in vars(body).values() if type(value) is list) <= _INLINE_ENTRIES:
+    if quick and stateless and _entries(body) <= _INLINE_ENTRIES:
         return respond()
-    return await run_in_threadpool(respond)
+    queues: Queues = request.app.state.queues
+    return await (queues.compute(respond) if stateless else queues.with_database(respond))
+
+
+def _entries(body: BaseModel) -> int:
+    return sum(len(value) for value in vars(body).values() if type(value) is list)

@@ -68,14 +68,14 @@ def test_serve_restarts_its_worker_and_leaves_no_child_behind(tmp_path):
     (tmp_path / "app/__init__.py").write_text("raise SystemExit('the wrong app')")
     with started(tmp_path, "serve", "--workers", "2", ADMIN_KEY=ADMIN_KEY) as (process, printed):
         [address] = printed(r"Listening on (\S+)\n")
-        [first] = printed(r"worker, process (\d+)\n")
+        [first] = printed(r"worker, process (\d+)\D")
         os.kill(int(first), signal.SIGKILL)
-        printed(r"worker, process (\d+)\n", count=2)
+        printed(r"worker, process (\d+)\D", count=2)
         with httpx.Client(base_url=address, headers=bearer(ADMIN_KEY), timeout=120, trust_env=False) as admin:
             job = admin.post("/v1/admin/retrain", json={}).json()["id"]
             # There are no ratings, so a job that a worker took fails.
             eventually(lambda: admin.get(f"/v1/admin/jobs/{job}").json()["status"] == "failed")
-        children = printed(r"process (\d+)\n")
+        children = printed(r"process (\d+)\D")
 
         process.send_signal(signal.SIGSTOP)  # only the second server is left to answer
         assert httpx.get(f"{address}/healthz", timeout=120, trust_env=False).status_code == 200

@@ -1,0 +1,1 @@
+"""Metrics and logs. Neither ever holds a key, a token, a user's id or a rating."""

@@ -1,0 +1,13 @@
+"""The route that Prometheus scrapes."""
+
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+router = APIRouter(tags=["Health"])
+
+
+@router.get("/metrics", summary="Read the metrics", response_class=PlainTextResponse)
+async def read_metrics(request: Request) -> PlainTextResponse:
+    """In Prometheus's text format, for all the server's processes. Needs the metrics or the admin key."""
+    return PlainTextResponse(await request.app.state.monitor.scrape(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
