@@ -2,10 +2,12 @@
 
 import json
 import re
-from datetime import datetime, timedelta
+from collections.abc import Sequence
 from functools import lru_cache
 
-_EPOCH = datetime(1970, 1, 1)
+import numpy as np
+
+_NO_TIME = -(2**63)  # as NumPy stores NaT
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # A spreadsheet may split at any usual separator, and would then find a formula after it.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|\A\s|\s\Z|\A\Z')
@@ -28,10 +30,10 @@ def number_cell(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def time_cell(microseconds: int | None) -> str:
-    if microseconds is None:
-        return ""
-    return (_EPOCH + timedelta(0, 0, microseconds)).isoformat("T", "microseconds") + "Z"
+def time_cells(microseconds: Sequence[int | None]) -> list[str]:
+    times = np.array([_NO_TIME if time is None else time for time in microseconds], dtype=np.int64)
+    texts = np.datetime_as_string(times.view("datetime64[us]"), timezone="UTC")
+    return ["" if text == "NaT" else text for text in texts.tolist()]
 
 
 def join_categories(names: list[str]) -> str | None:

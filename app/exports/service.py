@@ -19,14 +19,14 @@ import sqlalchemy as sa
 from app.catalog.tables import items
 from app.database import Database
 from app.errors import BadInput, ForetasteError
-from app.exports.cells import id_cell, join_categories, number_cell, text_cell, time_cell
+from app.exports.cells import id_cell, join_categories, number_cell, text_cell, time_cells
 from app.imports.formats.source import SCALE_KEY
 from app.ratings.tables import ratings
 from app.state import read_state
 from app.values import batches
 from models.data.scale import Scale
 
-PAGE_ROWS = 10_000
+PAGE_ROWS = 2_000
 _DUCKDB_SETTINGS: dict[str, Any] = {
     "memory_limit": "512MB",
     "threads": 1,
@@ -54,10 +54,9 @@ class _Layout:
 
 
 def _rating_lines(page: _Page) -> list[str]:
-    return [
-        f"{id_cell(user)},{id_cell(item)},{number_cell(rating)},{time_cell(time)}\n"
-        for user, item, rating, time in page
-    ]
+    users, item_ids, values, times = zip(*page, strict=True)
+    columns = map(id_cell, users), map(id_cell, item_ids), map(number_cell, values), time_cells(times)
+    return list(map(",".join, zip(*columns, strict=True)))
 
 
 def _item_lines(page: _Page) -> list[str]:
@@ -65,7 +64,6 @@ def _item_lines(page: _Page) -> list[str]:
         ",".join(
             [*map(text_cell, (*texts, join_categories(categories))), *map(json.dumps, (hidden, deleted))]
         )
-        + "\n"
         for *texts, categories, hidden, deleted in page
     ]
 
@@ -142,7 +140,7 @@ def _write_csv(path: Path, layout: _Layout, pages: Iterable[_Page], *, gzipped: 
     with gzip.open(path, "wb", compresslevel=3) if gzipped else path.open("wb") as file:
         file.write(f"{','.join(layout.columns)}\n".encode())
         for page in pages:
-            file.write("".join(layout.csv_lines(page)).encode())
+            file.write("\n".join(layout.csv_lines(page)).encode() + b"\n")
 
 
 def _write_parquet(path: Path, layout: _Layout, pages: Iterable[_Page], scale: Scale | None) -> None:

@@ -76,6 +76,10 @@ class RatingChunk:
     def __len__(self) -> int:
         return len(self.users)
 
+    def without(self, users: set[str]) -> "RatingChunk":
+        kept = (user not in users for user in self.users)
+        return RatingChunk(b"".join(compress(self.data.splitlines(keepends=True), kept)))
+
     def holds(self, user: str, item: str) -> bool:
         end = bisect_right(self.users, user)
         index = bisect_left(self.items, item, bisect_left(self.users, user, hi=end), end)

@@ -6,6 +6,7 @@ from app.database import Database
 from app.errors import ScaleConflict
 from app.imports.checking import CleanRatings, check_items, check_ratings
 from app.imports.describing import describe_items, describe_ratings
+from app.imports.erasures import inherit_erasures
 from app.imports.merging import merge, preview
 from app.imports.names import ITEMS, RATINGS
 from app.imports.options import ImportOptions
@@ -25,8 +26,12 @@ def import_ratings(
     progress: Progress,
     name: str | None = None,
     rejects: Path | None = None,
+    file_id: str | None = None,
 ) -> Summary:
-    """A given scale replaces the stored one. With neither, it is inferred. Skipped rows go to `rejects`."""
+    """A given scale replaces the stored one. With neither, it is the file's own, or is inferred.
+
+    Skipped rows go to `rejects`. `file_id` names the upload that `path` is a copy of.
+    """
     given = options.given_scale
     with database.read() as connection:
         stored = read_state(connection).scale
@@ -44,13 +49,14 @@ def import_ratings(
                 with database.read() as connection:
                     check_stored_ratings_fit(connection, expected)
             summary.scale = _describe_scale(expected, inferred=not (given or stored or table.scale))
-            summary.counts = preview(database, "ratings", rows, progress)
+            summary.counts = preview(database, "ratings", rows, progress, file_id)
             return summary
         with staged(database, "ratings", rows, progress) as (connection, import_id):
             # Someone else may have set the scale while the file was read.
             known = given or lock_state(connection).scale
             _check_fit(rows, known or expected)
             set_scale(connection, known or expected)
+            inherit_erasures(connection, import_id, file_id)
     summary.scale = _describe_scale(known or expected, inferred=not (known or table.scale))
     summary.counts = merge(database, import_id, progress)
     return summary

@@ -2,7 +2,9 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import sqlalchemy as sa
 
@@ -13,6 +15,8 @@ from app.imports.checking import CleanItems, CleanRatings
 from app.imports.tables import import_chunks, imports
 
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
+
+_Chunk = TypeVar("_Chunk")
 
 _ABANDONED_AFTER_SECONDS = 3_600
 
@@ -27,8 +31,8 @@ def staged(
         import_id = connection.execute(imports.insert().values(new).returning(imports.c.id)).scalar_one()
     try:
         done = 0
-        for position, (size, chunk) in enumerate(chunks_of(rows)):
-            data = zlib.compress(chunk, level=1)
+        packed = ((size, zlib.compress(chunk, level=1)) for size, chunk in chunks_of(rows))
+        for position, (size, data) in enumerate(one_ahead(database, packed)):
             with database.write() as connection:
                 update_import(connection, import_id, chunks=position + 1)
                 connection.execute(
@@ -52,12 +56,33 @@ def chunks_of(rows: CleanRatings | CleanItems) -> Iterator[tuple[int, bytes]]:
     return item_chunks.encode(rows.chunks)
 
 
-def next_chunk(database: Database, import_id: int) -> tuple[int, bytes] | None:
-    """The position and bytes of the first chunk that is not merged yet."""
-    query = import_chunks.select().filter_by(import_id=import_id)
-    with database.read() as connection:
-        chunk = connection.execute(query.order_by("position").limit(1)).first()
-    return None if chunk is None else (chunk.position, zlib.decompress(chunk.data))
+def waiting_chunks(database: Database, import_id: int) -> Iterator[tuple[int, bytes]]:
+    """In order, the position and bytes of each chunk that is not merged when its turn comes."""
+    query = import_chunks.select().filter_by(import_id=import_id).order_by("position").limit(1)
+    position = -1
+    while True:
+        with database.read() as connection:
+            chunk = connection.execute(query.where(import_chunks.c.position > position)).first()
+        if chunk is None:
+            return
+        position = chunk.position
+        yield position, zlib.decompress(chunk.data)
+
+
+def one_ahead(database: Database, chunks: Iterator[_Chunk]) -> Iterator[_Chunk]:
+    """Prepare the next chunk while PostgreSQL takes this one.
+
+    SQLite keeps no queue of writers, so there the pause between chunks is what lets the others in.
+    """
+    if database.engine.name == "sqlite":
+        yield from chunks
+        return
+    chunk = next(chunks, None)  # the first waits for a sort, which a signal can stop only on this thread
+    with ThreadPoolExecutor(1) as pool:
+        while chunk is not None:
+            coming = pool.submit(lambda: next(chunks, None))
+            yield chunk
+            chunk = coming.result()
 
 
 def update_import(connection: sa.Connection, import_id: int, **values: object) -> None:

@@ -41,3 +41,18 @@ import_file_chunks = sa.Table(
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
+
+# Users erased since an import or a file arrived, whom it must not bring back. Kept no longer than it is.
+import_erasures = sa.Table(
+    "import_erasures",
+    metadata,
+    sa.Column("import_id", sa.ForeignKey(imports.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("user_id", IdText, primary_key=True),
+)
+
+import_file_erasures = sa.Table(
+    "import_file_erasures",
+    metadata,
+    sa.Column("file_id", sa.ForeignKey(import_files.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("user_id", IdText, primary_key=True),
+)

@@ -1,6 +1,7 @@
 """Importing an uploaded file, as a job."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -8,6 +9,7 @@ import sqlalchemy as sa
 from app.database import Database
 from app.errors import BadField, BadInput, Conflict, NotFound
 from app.imports import files
+from app.imports.erasures import erased_since_upload, without_users
 from app.imports.options import ImportOptions
 from app.imports.schemas import Confirmation, Upload
 from app.imports.scratch import scratch_folder
@@ -17,11 +19,11 @@ from app.jobs.lease import Lease
 from app.jobs.service import Job, enqueue, get_job
 from app.jobs.tables import jobs
 from app.jobs.worker import Handler
+from app.state import lock_state
 from models.errors import ModelError
 
 IMPORT = "import"
 
-_IMPORTERS = {"ratings": import_ratings, "items": import_items}
 # Where each step begins and ends, in the job's progress.
 _STEPS = {"Reading": (0.05, 0.3), "Staging": (0.3, 0.45), "Storing": (0.45, 1.0), "Comparing": (0.3, 1.0)}
 
@@ -64,6 +66,7 @@ def read_rejects(database: Database, job_id: str) -> Iterator[bytes]:
 def run_import(database: Database, lease: Lease) -> None:
     file_id, upload = lease.job.request["file"], Upload(**lease.job.request["upload"])
     options = ImportOptions(**upload.model_dump(exclude={"kind", "name"}))
+    run = partial(import_ratings, file_id=file_id) if upload.kind == "ratings" else import_items
     reached = 0.0
 
     def report(step: str, done: float) -> None:
@@ -79,18 +82,20 @@ def run_import(database: Database, lease: Lease) -> None:
                 file.write(piece)
                 lease.report(0)
         try:
-            summary = _IMPORTERS[upload.kind](database, path, options, report, upload.name, rejects=rejects)
+            summary = run(database, path, options, report, upload.name, rejects=rejects)
         except ModelError as error:
             raise BadInput(str(error)) from error
         rejects_id = _store(database, rejects) if summary.skipped else None
     with database.write() as connection:
+        lock_state(connection)
+        shown = without_users(summary.model_dump(mode="json"), erased_since_upload(connection, file_id))
         if rejects_id:
             files.keep_file(connection, rejects_id, lease.job.id)
         if upload.dry_run:
             files.keep_file(connection, file_id, lease.job.id)
         else:
             files.release_file(connection, file_id)
-        lease.succeed(connection, {"summary": summary.model_dump(mode="json"), "rejects_file": rejects_id})
+        lease.succeed(connection, {"summary": shown, "rejects_file": rejects_id})
 
 
 def _enqueue(connection: sa.Connection, file_id: str, upload: Upload) -> Job:

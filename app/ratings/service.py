@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, select, text
 
 from app.catalog.service import add_missing_items
 from app.database import upsert
+from app.imports.erasures import erase_from_imports
 from app.questionnaires.tables import questionnaires
 from app.questionnaires.tallies import remove_where
 from app.ratings.scale import check_on_scale, required_scale
@@ -96,6 +97,7 @@ def stored_profile(connection: Connection, user: str) -> Profile:
 def erase_user(connection: Connection, user: str) -> None:
     """Remove the user's ratings, "don't know" answers and questionnaires."""
     state = lock_state(connection)
+    erase_from_imports(connection, user)
     remove_where(connection, questionnaires.c.user_id == user)
     connection.execute(delete(dont_knows).where(dont_knows.c.user_id == user))
     if connection.execute(delete(ratings).where(ratings.c.user_id == user)).rowcount:

@@ -117,3 +117,21 @@ def test_the_preview_of_items_equals_their_import(database, tmp_path, monkeypatc
         assert counts == WriteCounts(added=1, updated=1, unchanged=3, deleted=2, stale=2)
     with database.read() as connection:
         assert set(connection.scalars(sa.select(items.c.id).where(items.c.deleted))) == set("cdf")
+
+
+@pytest.mark.parametrize("moment", ["Staging", "Storing"])
+def test_a_user_erased_during_an_import_stays_erased(database, tmp_path, monkeypatch, moment):
+    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 2)
+    path = write_csv(
+        tmp_path / "r.csv", [(user, item, 3, SECONDS) for user in "uv" for item in "abc"], HEADER
+    )
+
+    def erase_once(step, done):
+        if (step, done) == (moment, 1 / 3):
+            with database.write() as connection:
+                erase_user(connection, "v")
+
+    assert import_ratings(database, path, ImportOptions(scale="1:5:1"), erase_once).counts == WriteCounts(
+        added=3, stale=3
+    )
+    assert {row[0] for row in rows_of(database, ratings)} == {"u"}

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from app.imports import files, routes
 from app.imports.options import ImportOptions
 from app.imports.service import import_ratings
-from app.imports.tables import import_file_chunks, import_files
+from app.imports.tables import import_erasures, import_file_chunks, import_file_erasures, import_files
 from app.imports.uploads import HANDLERS
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
@@ -126,3 +126,25 @@ def test_a_real_worker_imports_a_file_larger_than_a_json_body(database, database
         wait_until(lambda: admin.get(job).json()["finished_at"])
         assert admin.get(job).json()["summary"]["counts"]["added"] == rows.count("\n")
         wait_until(lambda: count(database, import_files) == 0)
+
+
+def test_an_erased_user_leaves_summaries_and_stays_out_of_a_waiting_upload(admin, database):
+    content = RATINGS.replace(b"\nu,", "\né%,".encode())
+    dry = finished(admin, database, upload(admin, content, dry_run=True))
+    assert len(dry["summary"]["sample"]) == 3
+    for _ in range(2):
+        assert admin.delete("/v1/users/é%25").status_code == 204
+    only_v = [{"user": "v", "item": "b", "rating": "3"}]
+    assert admin.get(f"/v1/admin/jobs/{dry['id']}").json()["summary"]["sample"] == only_v
+    for dry_run in (True, False):
+        job = finished(admin, database, admin.post(f"{URL}/{dry['id']}/confirm", json={"dry_run": dry_run}))
+        counts = job["summary"]["counts"]
+        assert (job["summary"]["sample"], counts["added"], counts["stale"]) == (only_v, 1, 2)
+    assert count(database, ratings) == 1
+    assert (
+        left_after_purging(database)
+        + count(database, import_erasures)
+        + count(database, import_file_erasures)
+        == 0
+    )
+    assert finished(admin, database, upload(admin, content))["summary"]["counts"]["added"] == 2
