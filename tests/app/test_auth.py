@@ -1,4 +1,5 @@
 import re
+from itertools import product
 
 import pytest
 from fastapi.testclient import TestClient
@@ -7,19 +8,53 @@ from app.main import create_app
 from app.settings import Settings
 from tests.app.support import ADMIN_KEY, API_KEY, bearer
 
+METRICS_KEY = "metrics-key-for-tests-0123456789abcd"
+TOKEN_ROUTES = {
+    f"/v1/questionnaires/{{id}}{rest}"
+    for rest in ("", "/answers", "/answers/{item}", "/recommendations", "/items")
+}
 
-def test_every_route_checks_the_key_before_its_input(client):
+
+@pytest.fixture
+def settings(settings):
+    return settings.model_copy(update={"metrics_key": METRICS_KEY})
+
+
+def test_every_route_checks_the_credentials_before_its_input(client):
+    own, other = (client.post("/v1/questionnaires").json() for _ in range(2))
+    keys = {"api": API_KEY, "metrics": METRICS_KEY, "admin": ADMIN_KEY}
+    known = keys | {"token": own["token"], "other token": other["token"]}
+    unknown = {"none": None, "wrong": API_KEY[:-1], "made-up token": "ftq_wrong"}
     stranger = TestClient(client.app)
     paths = stranger.get("/openapi.json").json()["paths"]
-    assert {path for path in paths if not path.startswith("/v1/")} == {"/healthz", "/readyz"}
-    for template in paths.keys() - {"/healthz", "/readyz"}:
-        for method in paths[template]:
-            path = re.sub(r"{\w+}", "1", template)
-            statuses = [
-                stranger.request(method, path, headers=headers, content=b"\xff{").status_code
-                for headers in ({}, bearer("wrong"), bearer(API_KEY), bearer(ADMIN_KEY))
-            ]
-            assert statuses == [401, 401, 403 if "/admin/" in path else 400, 400], (method, path)
+    assert paths.keys() >= {"/metrics", *TOKEN_ROUTES}
+    for template, operations in paths.items():
+        if template in ("/healthz", "/readyz"):
+            allowed = {*known, *unknown}
+        elif template.startswith("/v1/admin/"):
+            allowed = {"admin"}
+        elif template == "/metrics":
+            allowed = {"admin", "metrics"}
+        else:
+            allowed = {"admin", "api", "token"} if template in TOKEN_ROUTES else {"admin", "api"}
+        path = re.sub(r"{\w+}", own["id"], template)
+        for method, (name, secret) in product(operations, (known | unknown).items()):
+            headers = bearer(secret) if secret else {}
+            status = stranger.request(method, path, headers=headers, content=b"\xff{").status_code
+            refusal = 403 if name in known else 401
+            # Whoever is let in is told that the body is bad, so nothing changes.
+            assert status in ((400, 422) if name in allowed else (refusal,)), (method, template, name)
+
+
+def test_old_and_new_keys_both_work_until_the_old_one_is_dropped(database, settings):
+    def statuses(api_key):
+        with TestClient(create_app(settings.model_copy(update={"api_key": api_key}))) as client:
+            return [client.get("/v1/items", headers=bearer(key)).status_code for key in (API_KEY, new, both)]
+
+    new = "n" * 32
+    both = f"{API_KEY}, {new}"
+    assert statuses(both) == [200, 200, 401]
+    assert statuses(new) == [401, 200, 401]
 
 
 @pytest.mark.parametrize("path", ["/healthz", "/readyz", "/docs", "/openapi.json"])
@@ -73,6 +108,7 @@ def test_without_keys_other_requests_are_refused(keyless):
 def test_without_an_admin_key_admin_routes_are_closed(keyless):
     for headers in ({}, bearer(ADMIN_KEY), {"Authorization": "Bearer"}):
         assert keyless.get("/v1/admin/models", headers=headers).status_code == 401
+        assert keyless.get("/metrics", headers=headers).status_code == 401
 
 
 def test_only_listed_origins_pass_a_preflight(keyless):

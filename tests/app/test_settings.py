@@ -38,6 +38,8 @@ def test_origins_are_separated_by_commas(monkeypatch):
         ({"api_key": API_KEY + "\n"}, "printable ASCII"),
         ({"admin_key": API_KEY, "api_key": API_KEY}, "must be different"),
         ({"admin_key": ADMIN_KEY, "host": "0.0.0.0"}, "Set FORETASTE_API_KEY"),
+        ({"metrics_key": API_KEY, "api_key": f"{ADMIN_KEY},{API_KEY}"}, "must be different"),
+        ({"metrics_key": f"{API_KEY},"}, "FORETASTE_METRICS_KEY must have at least 32"),
         ({"host": ""}, "Set FORETASTE_API_KEY"),
     ],
 )
