@@ -1,6 +1,7 @@
 """Who may do what. Access is decided from the path alone, before routing, and denied by default."""
 
 import re
+from collections.abc import Awaitable
 from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -66,22 +67,25 @@ class AccessGuard:
         self._keys = keys
         self._queues = queues
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         if scope["type"] == "http":
-            try:
-                await self._check(scope)
-            except ForetasteError as error:
-                return await problem_response(error)(scope, receive, send)
+            path = scope["path"].removeprefix(scope.get("root_path", ""))
+            needed = role_needed(path)
+            if needed is not Role.ANYONE and self._keys.credentials(scope)[1] not in (needed, Role.ADMIN):
+                return self._without_its_key(scope, receive, send, needed, path)
+        return self._app(scope, receive, send)
+
+    async def _without_its_key(
+        self, scope: Scope, receive: Receive, send: Send, needed: Role, path: str
+    ) -> None:
+        try:
+            await self._check(scope, needed, path)
+        except ForetasteError as error:
+            return await problem_response(error)(scope, receive, send)
         return await self._app(scope, receive, send)
 
-    async def _check(self, scope: Scope) -> None:
-        path = scope["path"].removeprefix(scope.get("root_path", ""))
-        needed = role_needed(path)
-        if needed is Role.ANYONE:
-            return
+    async def _check(self, scope: Scope, needed: Role, path: str) -> None:
         secret, role = self._keys.credentials(scope)
-        if role is needed or role is Role.ADMIN:
-            return
         if role is not None:
             raise Forbidden(_KEY_NEEDED[needed])
         if secret is None:

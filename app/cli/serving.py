@@ -3,9 +3,10 @@
 import os
 import signal
 import socket
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from threading import Event
+from threading import Event, Timer
 
 import uvicorn
 
@@ -18,6 +19,7 @@ from app.monitoring.tally import Tally, shared_memory
 from app.settings import Settings
 
 _GRACE_SECONDS = 8  # for requests under way; container engines kill after ten
+_EXIT_SECONDS = 9.7
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -62,7 +64,13 @@ class _Server(uvicorn.Server):
         # The children stop meanwhile. One after another, they would outlast a container's ten seconds.
         for stop in self.stops:
             stop.set()
+        started = time.monotonic()
         await super().shutdown(sockets)
+        if (took := time.monotonic() - started) > _GRACE_SECONDS:
+            # Python would wait for the threads of the abandoned requests, which may hang on the database.
+            last_resort = Timer(_EXIT_SECONDS - took, os._exit, [0])
+            last_resort.daemon = True
+            last_resort.start()
 
 
 def answer_requests(

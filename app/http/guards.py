@@ -57,15 +57,16 @@ async def _read_body(receive: Receive, declared_size: int) -> bytes:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
-        body += message.get("body", b"")
-        if len(body) > MAX_BODY_BYTES:
+        piece: bytes = message.get("body", b"")
+        if len(body) + len(piece) > MAX_BODY_BYTES:
             raise TooLarge(_TOO_LARGE)
         if not message.get("more_body"):
-            return bytes(body)
+            return b"".join((body, piece)) if body else piece
+        body += piece
 
 
 def _check_json(body: bytes, content_type: bytes) -> None:
-    if not content_type.partition(b";")[0].strip().lower().endswith((b"/json", b"+json")):
+    if content_type != b"application/json" and not _is_json(content_type):
         raise BadJson("Send the body as JSON, with the header `Content-Type: application/json`.")
     try:
         body.decode()
@@ -73,6 +74,10 @@ def _check_json(body: bytes, content_type: bytes) -> None:
         raise BadJson(f"The body is not valid UTF-8 (byte {error.start}).") from None
     if body.count(b"[") + body.count(b"{") > MAX_NESTING and _depth(body) > MAX_NESTING:
         raise BadJson(f"The body is nested more than {MAX_NESTING} levels deep.")
+
+
+def _is_json(content_type: bytes) -> bool:
+    return content_type.partition(b";")[0].strip().lower().endswith((b"/json", b"+json"))
 
 
 def _depth(body: bytes) -> int:

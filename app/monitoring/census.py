@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from app.database import ADMIN_SECONDS, Database, clock, time_limit
 from app.errors import DatabaseUnavailable
+from app.jobs.presence import count_workers
 from app.jobs.tables import jobs
 from app.questionnaires.tables import questionnaires
 from app.state import read_state
@@ -24,6 +25,7 @@ _REST_PER_COUNT = 10
 class Counts:
     active_version: int | None
     jobs: dict[tuple[str, str], int]  # by kind and status
+    workers: int
     longest_wait: float
     last_ended: dict[tuple[str, str], float]
     questionnaires: dict[str, int]
@@ -72,6 +74,7 @@ class Census:
             return Counts(
                 active_version=read_state(connection).active_version,
                 jobs={(kind, status): count for kind, status, count, _ in found},
+                workers=count_workers(connection),
                 longest_wait=(connection.scalar(waited) or 0) / 1e6,
                 last_ended={(kind, status): ended / 1e6 for kind, status, _, ended in found if ended},
                 questionnaires=dict(zip(stages, reached, strict=True)),

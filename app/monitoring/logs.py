@@ -88,6 +88,18 @@ def _whole_second(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
 
 
+@lru_cache(maxsize=1024)
+def _line_form(method: str, route: str, status: int, failure: str) -> str:
+    """A request's line, with gaps for the second, its thousandths, the id and the duration."""
+    level = "info" if status < 500 else "error"
+    ending = f',"error":"{failure}"' if failure else ""
+    return (
+        f'{{"time":"%s.%03dZ","level":"{level}","message":"request","process":{os.getpid()},'
+        f'"request_id":"%s","method":"{method}","route":"{route}","status":{status},'
+        f'"duration_ms":%.2f{ending}}}\n'
+    )
+
+
 class RequestLog:
     """Request lines, written in batches off the event loop: `logging` costs as much as a small answer.
 
@@ -104,16 +116,15 @@ class RequestLog:
             self._waiting.append((time.time(), request, method, route, status, seconds, failure))
 
     def flush(self) -> None:
-        process = os.getpid()
         batch = ""
         with suppress(OSError):  # a full disk or a closed pipe
             for _ in range(len(self._waiting)):
                 at, request, method, route, status, seconds, failure = self._waiting.popleft()
-                ending = f',"error":"{failure}"}}\n' if failure else "}\n"
-                line = (
-                    f'{{"time":"{_time(at)}","level":"{"info" if status < 500 else "error"}",'
-                    f'"message":"request","process":{process},"request_id":"{request}","method":"{method}",'
-                    f'"route":"{route}","status":{status},"duration_ms":{seconds * 1000:.2f}{ending}'
+                line = _line_form(method, route, status, failure) % (
+                    _whole_second(int(at)),
+                    at % 1 * 1000,
+                    request,
+                    seconds * 1000,
                 )
                 if len(batch) + len(line) > _WHOLE_WRITE_BYTES:
                     os.write(_STDERR, batch.encode())

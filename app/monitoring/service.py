@@ -90,6 +90,7 @@ def _stored_metrics(counts: Counts) -> Iterator[Metric]:
     job = ["kind", "status"]
     stages = {(stage,): count for stage, count in counts.questionnaires.items()}
     yield _gauge("active_model_version", "The version to be served; 0 for none.", counts.active_version or 0)
+    yield _gauge("job_workers", "Job workers that are alive.", counts.workers)
     yield _gauges("jobs", "Stored jobs.", job, counts.jobs)
     yield _gauge("job_wait_seconds", "The age of the oldest queued job.", counts.longest_wait)
     yield _gauges("job_last_ended_timestamp_seconds", "When a job last ended so.", job, counts.last_ended)

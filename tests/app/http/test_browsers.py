@@ -138,7 +138,7 @@ def test_a_listed_origin_can_read_every_failure(serve):
     limited = replies[-1]
     assert limited.json()["code"] == "rate_limited"
     assert 1 <= int(limited.headers["retry-after"]) <= 60
-    assert limited.headers["access-control-expose-headers"] == "Retry-After"
+    assert limited.headers["access-control-expose-headers"] == "Retry-After, X-Request-Id"
 
     assert client.options("/v1/questionnaires", headers=SHOP | ASKING).status_code == 200
     other = client.get("/healthz", headers={"Origin": "https://other.example"})

@@ -50,6 +50,7 @@ def test_the_model_jobs_and_questionnaires_are_reported_as_documented(admin, tra
     assert found["model_version",] == found["active_model_version",] == found["database_up",] == 1
     assert 0 < found["model_age_seconds",] < 3600
     assert found["jobs", "retrain", "queued"] == 1
+    assert found["job_workers",] == 0
     assert 0 < found["job_wait_seconds",] < 3600
     stages = ("started", "answered", "finished", "linked")
     assert [found["questionnaires", stage] for stage in stages] == [2, 1, 0, 1]
