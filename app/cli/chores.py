@@ -42,7 +42,7 @@ def doing_chores(database: Database, retrain_every: int | None, stop: Event) -> 
         prune_jobs(database)
         presence.forget_silent(database)
 
-    chores = [
+    chores: list[tuple[str, Callable[[], object], float]] = [
         ("prune old versions and jobs", prune, _PRUNE_SECONDS),
         ("count the ratings", lambda: take_census(database, stop), _CENSUS_SECONDS),
     ]

@@ -32,7 +32,9 @@ def count_workers(connection: sa.Connection) -> int:
 
 def shortest_interval(connection: sa.Connection) -> int | None:
     """In seconds. None if no worker that is alive has a schedule."""
-    return connection.scalar(sa.select(sa.func.min(workers.c.retrain_every)).where(_alive(connection)))
+    query = sa.select(sa.func.min(workers.c.retrain_every)).where(_alive(connection))
+    shortest: int | None = connection.scalar(query)
+    return shortest
 
 
 def _alive(connection: sa.Connection) -> sa.ColumnElement[bool]:

@@ -53,14 +53,18 @@ def pause(connection: sa.Connection, reason: str) -> None:
     """Also cancels a scheduled retrain that is under way, so that nothing goes live after this."""
     lock_state(connection)
     update_schedule(connection, pause_reason=reason)
-    for job in unfinished_jobs(connection, RETRAIN):
-        if job.scheduled:
-            cancel(connection, job.id, "The schedule was paused.")
+    cancel_scheduled(connection, "The schedule was paused.")
 
 
 def resume(connection: sa.Connection) -> None:
     lock_state(connection)
     update_schedule(connection, pause_reason=None)
+
+
+def cancel_scheduled(connection: sa.Connection, reason: str) -> None:
+    for job in unfinished_jobs(connection, RETRAIN):
+        if job.scheduled:
+            cancel(connection, job.id, reason)
 
 
 def update_schedule(connection: sa.Connection, **values: object) -> None:

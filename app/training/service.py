@@ -19,7 +19,7 @@ from app.state import State, lock_state, read_state
 from app.training import store
 from app.training.gate import judge
 from app.training.loading import load_ratings
-from app.training.schedule import RETRAIN, read_schedule, update_schedule
+from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
 from models.errors import ModelError
 from models.options import ModelName, TrainingOptions
 from models.recommender import Recommender
@@ -77,6 +77,8 @@ def request_retrain(database: Database, options: TrainingOptions, *, activate: b
     """Queue a retrain, unless a job under way will give the same outcome: then that job."""
     with database.write() as connection:
         request = _request(lock_state(connection), options, activate=activate, scheduled=False)
+        if activate:  # else a scheduled model could go live first, and so bar this one
+            cancel_scheduled(connection, "A retrain that was asked for by hand took its place.")
         under_way = unfinished_jobs(connection, RETRAIN)
         for job in reversed(under_way):
             # A job that has yet to start will read the data as it is then.

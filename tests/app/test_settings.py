@@ -51,3 +51,13 @@ def test_unsafe_settings_cannot_serve(values, message):
 def test_secrets_are_not_shown():
     shown = repr(Settings(api_key=API_KEY, admin_key=ADMIN_KEY, database_url="postgresql://u:secret@db/x"))
     assert not any(secret in shown for secret in (API_KEY, ADMIN_KEY, "secret"))
+
+
+def test_the_retraining_interval_needs_its_unit(monkeypatch):
+    for text, seconds in {"90s": 90, "30m": 1_800, "6h": 21_600, "7d": 604_800, "": None}.items():
+        monkeypatch.setenv("FORETASTE_RETRAIN_EVERY", text)
+        assert Settings().retrain_every == seconds
+    for text in ("24", "0h", "-1d", "1.5h", "1M", "daily", "9" * 30 + "d"):
+        monkeypatch.setenv("FORETASTE_RETRAIN_EVERY", text)
+        with pytest.raises(ValidationError, match="such as 30m"):
+            Settings()
