@@ -49,7 +49,9 @@ services:
   worker:
     <<: *foretaste
     command: [worker]
-    environment: *database
+    environment:
+      <<: *database
+      FORETASTE_RETRAIN_EVERY: ${FORETASTE_RETRAIN_EVERY:-}
     healthcheck:
       disable: true  # the image's check asks the API, which a worker does not serve
 
