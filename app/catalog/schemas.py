@@ -52,6 +52,7 @@ class ItemSearch(Request):
     q: Annotated[str, Field(max_length=256), STORABLE] = Field(
         default="", description="Words that must all occur in the id, title or subtitle."
     )
+    hidden: bool | None = Field(default=None, description="Only items that are hidden, or that are not.")
     n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
     offset: int = Field(default=0, ge=0, le=1_000_000_000)
 

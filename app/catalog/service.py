@@ -97,6 +97,8 @@ def read_item(connection: Connection, item_id: str) -> Item:
 
 def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
     query = _SELECT_ITEMS
+    if search.hidden is not None:
+        query = query.where(table.c.hidden == search.hidden)
     if words := set(fold(search.q).split()):
         query = query.where(*(table.c.search_text.contains(word, autoescape=True) for word in words))
         # The less else an item says, the closer the match.

@@ -59,6 +59,14 @@ def test_merging_keeps_what_was_done_by_hand(client, database):
     assert [(i["item"], i["title"], i["hidden"]) for i in items] == [("a", "New", True), ("c", "New", False)]
 
 
+def test_search_by_whether_items_are_hidden(client):
+    client.post("/v1/items", json={"items": [{"item": "a"}, {"item": "b", "hidden": True}]})
+    assert found(client) == ["a", "b"]
+    assert found(client, hidden=True) == ["b"]
+    assert found(client, hidden=False) == ["a"]
+    assert found(client, hidden=True, q="a") == []
+
+
 def test_search_and_paging(client):
     titles = {"1": "The Élan of Salt Roads", "2": "Salt Road", "3": "100% Pepper", "4": "Пётр"}
     client.post("/v1/items", json={"items": [{"item": key, "title": value} for key, value in titles.items()]})
