@@ -4,16 +4,20 @@ import json
 from contextlib import closing, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from threading import Event, Thread
 
 import httpx
 import uvicorn
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from app.cli.chores import doing_chores
 from app.database import Database
+from app.imports import uploads
+from app.jobs.worker import run_worker
 from app.main import create_app
 from app.settings import Settings
+from app.training.service import HANDLERS
 from tests.app.support import (
     ADMIN_KEY,
     API_KEY,
@@ -37,16 +41,20 @@ addEventListener("securitypolicyviolation", (event) => violations.push(event.eff
 """
 
 
+def database_url(folder):
+    return f"sqlite:///{folder / 'browser.db'}"
+
+
 @contextmanager
 def serving(folder, scale=(1, 5, 1), **settings):
     """Invented ratings at the two ends of `scale`, and no model. Gives a client with the admin key."""
-    url = f"sqlite:///{folder / 'browser.db'}"
+    url = database_url(folder)
     with closing(Database(url)) as database:
         database.migrate()
         if scale:
             rows = [(user, item, scale[rating > 3]) for user, item, rating in invented_ratings()]
             store_ratings(database, rows, scale)
-    app = create_app(Settings(database_url=url, admin_key=ADMIN_KEY, api_key=API_KEY, **settings))
+    app = create_app(Settings(database_url=url, **{"admin_key": ADMIN_KEY, "api_key": API_KEY} | settings))
     port = free_port()
     server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None, timeout_graceful_shutdown=1))
     thread = Thread(target=server.run)
@@ -59,6 +67,20 @@ def serving(folder, scale=(1, 5, 1), **settings):
     finally:
         server.should_exit = True
         thread.join()
+
+
+@contextmanager
+def working(folder, retrain_every=None):
+    """A job worker for the folder's server."""
+    stop = Event()
+    with closing(Database(database_url(folder))) as database, doing_chores(database, retrain_every, stop):
+        thread = Thread(target=run_worker, args=(database, HANDLERS | uploads.HANDLERS, stop))
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
 
 
 @contextmanager
@@ -90,6 +112,33 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def sign_in(page, api, screen="overview"):
+    page.goto(f"{address(api)}/admin#{screen}")
+    page.get_by_label("Admin key").fill(ADMIN_KEY)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("navigation")).to_be_visible()
+
+
+def visit(page, screen):
+    page.get_by_role("navigation").get_by_role("link", name=screen).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(screen)
+    expect(page.locator(".loading")).to_have_count(0)
+
+
+def confirm(page, verb):
+    page.get_by_role("dialog").get_by_role("button", name=verb, exact=True).click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def figure(page, label):
+    return page.locator(f'dt:text-is("{label}") + dd')
+
+
+def choose_file(page, kind, content, name="file.csv"):
+    file = {"name": name, "mimeType": "text/csv", "buffer": content}
+    page.get_by_label(f"Choose a file of {kind}").set_input_files(file)
+
+
 def question(page):
     return page.locator("#title").inner_text()
 
@@ -106,8 +155,8 @@ def stored(api, page):
     return [(each["item"], each["rating"]) for each in api.get(f"/v1/questionnaires/{key}").json()["answers"]]
 
 
-def assert_accessible(page):
-    expect(page.locator(".frame")).to_be_visible()
+def assert_accessible(page, ready=".frame"):
+    expect(page.locator(ready).first).to_be_visible()
     results = Axe().run(page)
     assert results.violations_count == 0, results.generate_report()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -7,9 +7,10 @@ import { form, newId, row } from "./parts.js";
 export function ask({ title, content, verb, work, isDestructive = false }) {
   const id = newId();
   const notice = h("div");
+  let attempt;
   const finish = async () => {
-    await work();
-    dialog.close("done");
+    await (attempt = work());
+    dialog.close();
   };
   const buttons = row(
     h("button", { class: "primary" }, verb),
@@ -22,7 +23,8 @@ export function ask({ title, content, verb, work, isDestructive = false }) {
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();
-      resolve(dialog.returnValue === "done");
+      // Closing does not call back a request that is on its way.
+      resolve(attempt?.then(() => true, () => false) ?? false);
     });
   });
 }

@@ -6,7 +6,7 @@ import { get, send } from "./api.js";
 import { askFirst } from "./dialog.js";
 import { counted } from "./format.js";
 import { editItem, pathOf, setHidden } from "./item-editor.js";
-import { action, badge, fill, itemLine, linkButton, muted, problem, row, toast } from "./parts.js";
+import { action, badge, field, fill, itemLine, linkButton, muted, problem, row, toast } from "./parts.js";
 
 const PAGE = 20;
 const PAUSE_MS = 200;
@@ -19,7 +19,7 @@ export async function itemsScreen() {
 
   async function load(offset = 0) {
     const q = input.value.trim();
-    const mine = (latest = get(`items?${new URLSearchParams({ q, n: PAGE, offset })}`));
+    const mine = (latest = get(`items?${new URLSearchParams({ q, n: PAGE, offset, ...(onlyHidden.checked && { hidden: true }) })}`));
     let page;
     try {
       page = await mine;
@@ -33,12 +33,12 @@ export async function itemsScreen() {
     if (offset) list.append(...lines);
     else fill(list, ...lines);
     const [shown, hasMore] = [list.children.length, page.next_offset !== null];
-    const none = q ? "No item has all of those words." : "There are no items yet.";
+    const none = onlyHidden.checked ? "No hidden item was found." : q ? "No item has all of those words." : "There are no items yet.";
     found.textContent = shown ? `${hasMore ? "The first " : ""}${counted(shown, "item")}` : none;
     fill(
       foot,
       hasMore && action("Show more", () => load(page.next_offset)),
-      !shown && !q && linkButton("Upload items", "#upload", "primary"),
+      !shown && !q && !onlyHidden.checked && linkButton("Upload items", "#upload", "primary"),
     );
     if (offset) lines[0]?.querySelector("button").focus();
   }
@@ -48,10 +48,12 @@ export async function itemsScreen() {
     timer = setTimeout(load, PAUSE_MS);
   };
   const input = h("input", { type: "search", "aria-label": "Search items", placeholder: "Title or id", maxlength: 256, oninput });
+  const onlyHidden = h("input", { type: "checkbox", onchange: () => load() });
+  const search = row(h("div", { class: "field grow-wide" }, icon("search"), input), field("Only hidden items", onlyHidden));
   await load();
   return [
     muted("A hidden item is never asked about or recommended. Changes apply at once, without retraining."),
-    h("section", { class: "panel" }, h("div", { class: "field" }, icon("search"), input), found, list, foot),
+    h("section", { class: "panel" }, search, found, list, foot),
   ];
 }
 

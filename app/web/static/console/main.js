@@ -16,10 +16,10 @@ import { versionScreen } from "./version.js";
 const SCREENS = new Map([
   ["overview", { title: "Overview", build: overviewScreen }],
   ["upload", { title: "Upload", build: uploadScreen }],
-  ["models", { title: "Models", build: modelsScreen }],
-  ["learned", { title: "What it learned", build: versionScreen }],
   ["items", { title: "Items", build: itemsScreen }],
   ["users", { title: "Users", build: usersScreen }],
+  ["models", { title: "Models", build: modelsScreen }],
+  ["learned", { title: "What it learned", build: versionScreen }],
   ["onboarding", { title: "Onboarding", build: onboardingScreen }],
 ]);
 

@@ -44,7 +44,7 @@ function funnelPanel(funnel) {
   return panel(
     "How far people get",
     muted(`Questionnaires that reached each number of answers. ${finding}`),
-    columns("Questionnaires by the answers that they reached", bars, count, { height: 190, labels: 17 }),
+    columns("Questionnaires by the answers that they reached", bars, count, { height: 190, labels: 9 }),
     figures("Figures by answers", ["Answers", "Got this far", "Finished here", "Gave up here"], rows),
   );
 }

@@ -14,7 +14,7 @@ export function scheduleInWords({ status, every_seconds, next_at }) {
     waiting: next_at && `Next: ${relative(next_at)}.`,
     due: "One is due now.",
   };
-  return `Retrains at most every ${duration(every_seconds)}. ${now[status]}`;
+  return `Retrains at most every ${duration(every_seconds).replace(/^1 /, "")}. ${now[status]}`;
 }
 
 function scheduleButton(label, route, news, refresh) {

@@ -17,7 +17,7 @@ export function startPanel({ data, model }, refresh) {
   const title = model ? "Retrain" : "Train your first model";
   if (!data.ratings) return panel(title, muted("A model needs ratings to learn from."), linkButton("Upload ratings", "#upload", "primary"));
   const kinds = Object.entries(MODELS).map(([value, { name, trait }]) => [value, `${name}: ${trait}`]);
-  const kind = select(model ? [["", "The same as the active version"], ...kinds] : kinds);
+  const kind = select(model ? [["", "Same as now"], ...kinds] : kinds);
   const activate = h("input", { type: "checkbox", checked: true });
   const notice = h("div");
   async function start() {

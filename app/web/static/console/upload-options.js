@@ -84,10 +84,11 @@ export function optionsForm(kind, readAgain) {
     element,
     values: () => Object.fromEntries(entries.map((each) => [each.name, valueOf(each)])),
 
-    /** Opens the form for a complaint, and marks the options that it names. */
+    /** Opens the form for a complaint, and puts the options that it names first. */
     pointAt(complaint) {
       const named = [...complaint.matchAll(FLAG)].map(([, flag]) => optionOf(flag));
       for (const each of entries) each.element.classList.toggle("named", named.includes(each.name));
+      grid.prepend(...grid.querySelectorAll(".named"));
       element.open = complaint !== "";
     },
 

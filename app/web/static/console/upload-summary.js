@@ -3,9 +3,13 @@
 import { h } from "../widget/dom.js";
 import { columns } from "./charts.js";
 import { count, counted, scaleInWords, short } from "./format.js";
-import { muted, select, stats, table } from "./parts.js";
+import { muted, row, select, stats, table } from "./parts.js";
 import { inWords } from "./upload-options.js";
 
+const FIELDS = {
+  ratings: ["user", "item", "rating", "timestamp"],
+  items: ["item", "title", "subtitle", "url", "image_url", "categories"],
+};
 const CHANGES = {
   added: "added",
   updated: "updated",
@@ -33,28 +37,39 @@ export function understood(summary, useColumns) {
     users === null ? stats(["Items", count(items)]) : stats(["Ratings", count(rows)], ["Users", count(users)], ["Items", count(items)]),
     h("h3", {}, "The first rows"),
     muted(`Read as ${format}. Check that each field comes from the right column.`),
-    sample(summary, useColumns),
+    ...sample(summary, useColumns),
     scale && h("h3", {}, `The scale: ${scaleInWords(scale)}`),
     scale?.inferred && muted("This was worked out from the file. If people can give other ratings too, set “Scale” in the options."),
-    bars.length && columns("How often each rating is given", bars, count),
+    bars.length && h("div", { class: "narrow" }, columns("How often each rating is given", bars, count)),
     notes.length && h("ul", { class: "notice notes" }, ...notes.map((note) => h("li", {}, note))),
   ];
 }
 
-/** Each heading chooses its field's column. Taking another field's column swaps the two. */
-function sample(summary, useColumns) {
-  const chosen = { ...summary.columns };
-  const fields = Object.keys(chosen);
-  const choices = [...new Set([...Object.values(chosen), ...summary.ignored_columns])].map((name) => [name, name]);
-  const pickers = fields.map((field) => {
-    const onchange = ({ target }) => {
-      const other = fields.find((each) => chosen[each] === target.value);
-      if (other) chosen[other] = pickers[fields.indexOf(other)].value = chosen[field];
-      chosen[field] = target.value;
-      useColumns(fields.map((each) => `${each}=${chosen[each].replace(/^column (?=\d+$)/, "")}`).join(","));
-    };
-    return select(choices, chosen[field], { "aria-label": `Column for ${field}`, onchange });
-  });
-  const headings = fields.map((field, index) => h("div", { class: "picker" }, field.replace("_", " "), pickers[index]));
-  return table("The first rows", headings, summary.sample.map((values) => fields.map((field) => values[field])));
+/** Each field has a choice of columns. Taking another field's column swaps the two. */
+function sample({ kind, columns: found, ignored_columns, sample: rows }, useColumns) {
+  const chosen = { ...found };
+  const names = [...new Set([...Object.values(found), ...ignored_columns])];
+  const pickers = {};
+
+  function choose(field, column) {
+    const other = Object.keys(chosen).find((each) => chosen[each] === column);
+    if (other && column) chosen[other] = pickers[other].value = chosen[field] ?? "";
+    chosen[field] = column;
+    const used = Object.entries(chosen).filter(([, name]) => name);
+    useColumns(used.map(([each, name]) => `${each}=${name.replace(/^column (?=\d+$)/, "")}`).join(","));
+  }
+
+  function picker(field) {
+    const choices = [...(field in found ? [] : [["", "None"]]), ...names.map((name) => [name, name])];
+    const onchange = ({ target }) => choose(field, target.value);
+    pickers[field] = select(choices, found[field], { "aria-label": `Column for ${field}`, onchange });
+    return h("div", { class: "picker" }, field.replace("_", " "), pickers[field]);
+  }
+
+  const fields = Object.keys(found);
+  const missing = ignored_columns.length ? FIELDS[kind].filter((field) => !(field in found)) : [];
+  return [
+    table("The first rows", fields.map(picker), rows.map((values) => fields.map((field) => values[field]))),
+    missing.length && h("div", { class: "stack tight" }, h("small", {}, "Optional fields that were not found:"), row(...missing.map(picker))),
+  ];
 }

@@ -4,12 +4,12 @@ import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { columns, comparison, curve } from "./charts.js";
 import { counted, fixed, moment, percent, short } from "./format.js";
-import { action, itemLine, linkButton, muted, panel, problem, select } from "./parts.js";
+import { action, fill, itemLine, linkButton, muted, panel, problem, select } from "./parts.js";
 import { qualityPanel } from "./quality.js";
 
 const TASTES_AT_FIRST = 6;
 
-export async function versionScreen({ argument, refresh }) {
+export async function versionScreen({ argument }) {
   const { models } = await get("admin/models");
   if (!models.length) {
     const promise = "Once a model is trained, this shows the tastes and the rating styles that it found among your users.";
@@ -17,15 +17,28 @@ export async function versionScreen({ argument, refresh }) {
   }
   const listed = argument ? models.find(({ version }) => String(version) === argument) : (models.find(({ active }) => active) ?? models[0]);
   if (!listed) return [problem("That version is not stored. Old ones are deleted in time.", linkButton("See the versions", "#models"))];
-  const chooser = select(
-    models.map(({ version, active }) => [version, `Version ${version}${active ? " (active)" : ""}`]),
-    listed.version,
-    { "aria-label": "Version", class: "snug", onchange: () => (location.hash = `learned/${chooser.value}`) },
-  );
-  const origin = `Trained ${moment(listed.created_at)} on ${counted(listed.ratings, "rating")} by ${counted(listed.users, "user")}.`;
-  const head = h("div", { class: "row apart" }, muted(origin), chooser);
-  const pictures = (model) => [tastesPanel(model), stylesPanel(model), qualityPanel(model), trainingPanel(model)];
-  return [head, ...(await get(`admin/models/${listed.version}`).then(pictures, (failure) => [problem(failure, action("Try again", refresh))]))];
+  const [origin, pictures] = [muted(), h("div", { class: "stack" })];
+
+  async function draw() {
+    const { version, created_at, ratings, users } = models[chooser.selectedIndex];
+    const panels = await get(`admin/models/${version}`).then(
+      (model) => [tastesPanel(model), stylesPanel(model), trainingPanel(model), qualityPanel(model)],
+      (failure) => [problem(failure, action("Try again", draw))],
+    );
+    if (chooser.value !== String(version)) return;
+    origin.textContent = `Trained ${moment(created_at)} on ${counted(ratings, "rating")} by ${counted(users, "user")}.`;
+    fill(pictures, ...panels);
+  }
+
+  // The screen is not built again, so that arrow keys can go on through the versions.
+  const onchange = () => {
+    history.replaceState(null, "", `#learned/${chooser.value}`);
+    draw();
+  };
+  const choices = models.map(({ version, active }) => [version, `Version ${version}${active ? " (active)" : ""}`]);
+  const chooser = select(choices, listed.version, { "aria-label": "Version", class: "snug", onchange });
+  await draw();
+  return [h("div", { class: "row apart" }, origin, chooser), pictures];
 }
 
 function tastesPanel({ tastes }) {

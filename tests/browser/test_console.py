@@ -1,0 +1,127 @@
+"""The console at `/admin`: signing in, outages, items and users."""
+
+import sqlite3
+from contextlib import closing
+from urllib.parse import quote
+
+from playwright.sync_api import expect
+
+from tests.app.support import ADMIN_KEY, API_KEY
+from tests.browser.support import address, assert_accessible, button, confirm, figure, sign_in, visit
+
+MARKUP = '<img src=x onerror="alert(1)">'
+
+
+def test_only_the_admin_key_signs_in_and_it_stays_out_of_addresses(page, api):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    reply = page.goto(f"{address(api)}/admin")
+    assert "default-src 'none'" in reply.headers["content-security-policy"]
+    for key, refusal in [
+        ("wrong", "not the admin key"),
+        (API_KEY, "needs the admin"),
+        ("ключ", "not the admin"),
+    ]:
+        page.get_by_label("Admin key").fill(key)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text(refusal)
+    assert_accessible(page, "form")
+    page.get_by_label("Admin key").fill(f" {ADMIN_KEY} ")
+    page.keyboard.press("Enter")
+    expect(figure(page, "Ratings")).to_have_text("960")
+    page.reload()
+    expect(figure(page, "Users")).to_have_text("80")
+    button(page, "Sign out").click()
+    expect(page.get_by_label("Admin key")).to_be_focused()
+    assert page.evaluate("sessionStorage.length + localStorage.length") == 0
+    assert all(url.startswith(address(api)) and ADMIN_KEY not in url for url in requested)
+
+
+def test_a_server_without_an_admin_key_says_so(page, serve):
+    page.goto(f"{address(serve(admin_key=None))}/admin")
+    expect(page.get_by_role("alert")).to_contain_text("This server has no admin key")
+
+
+def test_a_key_that_was_replaced_leads_back_to_the_form(page, api):
+    page.add_init_script("sessionStorage.setItem('foretaste admin key', 'an-earlier-key')")
+    page.goto(f"{address(api)}/admin#items")
+    expect(page.get_by_role("alert")).to_contain_text("no longer accepts")
+    page.get_by_label("Admin key").fill(ADMIN_KEY)
+    page.keyboard.press("Enter")
+    expect(page.locator(".line")).to_have_count(20)
+
+
+def test_a_lost_connection_and_a_busy_database_lose_nothing_typed(page, api, tmp_path):
+    sign_in(page, api, "users")
+    page.context.set_offline(True)
+    visit(page, "Overview")
+    expect(page.get_by_role("alert")).to_contain_text("did not answer")
+    page.context.set_offline(False)
+    button(page, "Try again").click()
+    expect(figure(page, "Items")).to_have_text("20")
+
+    visit(page, "Items")
+    button(page, "Edit i0").click()
+    page.get_by_label("Title", exact=True).fill("Green tea")
+    with closing(sqlite3.connect(tmp_path / "browser.db")) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        button(page, "Save").click()
+        expect(page.get_by_role("alert")).to_contain_text("database is away or busy")
+    confirm(page, "Save")
+    assert api.get("/v1/items/i0").json()["title"] == "Green tea"
+
+
+def test_items_are_found_edited_hidden_and_deleted(page, api):
+    item = "a/b ?#%é"
+    path = f"/v1/items/{quote(item, safe='')}"
+    api.put(path, json={"title": MARKUP, "categories": ["Tea, green"]}).raise_for_status()
+    sign_in(page, api, "items")
+    button(page, "Show more").click()
+    expect(page.locator(".line")).to_have_count(21)
+    page.get_by_role("searchbox").fill("onerror")
+    expect(page.locator(".line strong")).to_have_text([MARKUP])
+
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    page.get_by_label("Subtitle").fill("2019")
+    assert_accessible(page, "dialog")
+    api.put(path, json={"title": "Sencha", "categories": ["Tea, green"]})  # someone else, meanwhile
+    page.keyboard.press("Enter")
+    expect(button(page, "Edit Sencha")).to_be_focused()
+    button(page, "Hide Sencha").click()
+    expect(button(page, "Show Sencha")).to_be_focused()
+    expected = {"title": "Sencha", "subtitle": "2019", "categories": ["Tea, green"], "hidden": True}
+    assert api.get(path).json().items() >= expected.items()
+
+    page.get_by_role("searchbox").fill("")
+    expect(page.locator(".line")).to_have_count(20)
+    page.get_by_label("Only hidden items").check()
+    expect(page.locator(".line strong")).to_have_text(["Sencha"])
+    button(page, "Delete Sencha").click()
+    confirm(page, "Delete")
+    assert api.get(path).status_code == 404
+    assert page.evaluate("violations") == []
+
+
+def test_a_user_is_erased_only_after_asking(page, api):
+    user = f"a/b {MARKUP}"
+    path = f"/v1/users/{quote(user, safe='')}"
+    ratings = [{"user": user, "item": "i1", "rating": 2}, {"user": user, "item": "i2", "rating": 5}]
+    api.post("/v1/ratings", json={"ratings": ratings}).raise_for_status()
+    api.delete("/v1/items/i1").raise_for_status()
+    sign_in(page, api, "users")
+    page.get_by_label("User id").fill(user)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name=f"User {user}")).to_be_focused()
+    expect(figure(page, "Average rating")).to_have_text("3.5")
+    expect(page.locator("section:has-text('Their ratings') .grow")).to_have_text(["i2", "i1 (deleted)"])
+
+    button(page, "Erase this user").click()
+    expect(button(page, "Cancel")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(button(page, "Erase this user")).to_be_focused()
+    assert len(api.get(path).json()["ratings"]) == 2
+    button(page, "Erase this user").click()
+    confirm(page, "Erase")
+    expect(page.get_by_role("status")).to_have_text(f"User {user} is erased.")
+    assert api.get(path).json()["ratings"] == []
