@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from threading import Event
 
 import numpy as np
@@ -165,7 +166,8 @@ def test_an_erased_user_has_no_part_in_the_next_model(admin, database, tick):
 def test_a_write_during_training_counts_as_a_change(admin, database, tick):
     admin.post("/v1/admin/retrain")
     lease = Lease(database, claim(database, HANDLERS))
-    lease.report = lambda done: done and admin.delete("/v1/users/u0")
+    erase_once = cache(lambda: admin.delete("/v1/users/u0"))
+    lease.report = lambda done: done and erase_once()  # progress is 0 while the ratings are read
     run_retrain(database, lease)
     model = overview(admin)["model"]
     assert (model["version"], model["users"], model["data_changed"]) == (2, 80, True)
