@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats, Mask, Progress, no_progress, part_of
+from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
-from models.data.ratings import Ratings
 from models.evaluation.holdout import trials
 from models.fitting import Recipe, fit_one
 from models.options import TrainingOptions
@@ -25,7 +25,7 @@ _TRIAL_RESTARTS = 2
 
 
 def choose(
-    ratings: Ratings, folds: list[Mask], options: TrainingOptions, progress: Progress = no_progress
+    ratings: Corpus, folds: list[Mask], options: TrainingOptions, progress: Progress = no_progress
 ) -> tuple[Recipe, list[dict[str, Any]]]:
     """The recipe with the least held-out RMSE, and a row for each that was compared, best first."""
     continuous = _variants(
@@ -54,7 +54,7 @@ def _variants(options: TrainingOptions, sizes: tuple[dict[str, Any], ...]) -> li
 
 
 def _held_out_errors(
-    ratings: Ratings, folds: list[Mask], singles: list[TrainingOptions], progress: Progress
+    ratings: Corpus, folds: list[Mask], singles: list[TrainingOptions], progress: Progress
 ) -> dict[TrainingOptions, Floats]:
     seed, step = singles[0].seed, 1 / (len(folds) * len(singles))
     sample = np.random.default_rng(seed).random(ratings.user_count) < MOST_RATINGS / len(ratings)

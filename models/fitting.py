@@ -10,8 +10,8 @@ from models.arrays import Progress, part_of
 from models.average import Average
 from models.continuous import settings as continuous_settings
 from models.continuous import training as continuous
+from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
-from models.data.ratings import Ratings
 from models.decoupled import settings as decoupled_settings
 from models.decoupled import training as decoupled
 from models.interface import RatingModel
@@ -28,7 +28,7 @@ class Fitted:
 
 
 def fit_recipe(
-    ratings: Ratings, recipe: Recipe, progress: Progress, most_restarts: int | None = None
+    ratings: Corpus, recipe: Recipe, progress: Progress, most_restarts: int | None = None
 ) -> Fitted:
     features, step = ItemFeatures(ratings, recipe[0][0].seed), 1 / len(recipe)
     parts = [
@@ -46,7 +46,7 @@ def fit_recipe(
 
 
 def fit_one(
-    ratings: Ratings,
+    ratings: Corpus,
     features: ItemFeatures,
     options: TrainingOptions,
     progress: Progress,

@@ -7,7 +7,8 @@ import numpy as np
 
 from models import auto
 from models.arrays import Progress, no_progress, part_of
-from models.data.ratings import Ratings
+from models.compute.threads import one_blas_thread
+from models.data.corpus import Corpus
 from models.evaluation.holdout import plan_folds, trials
 from models.evaluation.report import Report
 from models.familiarity.model import Familiarity
@@ -20,8 +21,13 @@ _TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small committe
 _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 
 
-def train(ratings: Ratings, options: TrainingOptions, progress: Progress = no_progress) -> Recommender:
+def train(ratings: Corpus, options: TrainingOptions, progress: Progress = no_progress) -> Recommender:
     """The same ratings and options give the same model. An exception from `progress` ends the work."""
+    with one_blas_thread():
+        return _train(ratings, options, progress)
+
+
+def _train(ratings: Corpus, options: TrainingOptions, progress: Progress) -> Recommender:
     folds, report = plan_folds(ratings, options.seed), Report()
     recipe: Recipe = [(options, 1.0)]
     record: dict[str, Any] = {"model": options.model, "seed": options.seed, "sizes": options.sizes}
@@ -51,7 +57,7 @@ def train(ratings: Ratings, options: TrainingOptions, progress: Progress = no_pr
 
 
 def fit_parts(
-    ratings: Ratings, recipe: Recipe, progress: Progress, most_restarts: int | None = None
+    ratings: Corpus, recipe: Recipe, progress: Progress, most_restarts: int | None = None
 ) -> Recommender:
     """The rating model and familiarity, with the default blend."""
     familiarity = Familiarity.fit(ratings, recipe[0][0].seed, part_of(progress, 0, 0.25), most_restarts)

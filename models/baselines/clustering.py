@@ -51,7 +51,7 @@ def fit_clusters(
         }
 
     # Memberships harden at once, so a random start stays random. This one runs from harsh users to generous.
-    offsets = fit_biases(ratings).users
+    offsets = fit_biases(ratings).of_users(ratings)
     offsets = offsets + np.random.default_rng(seed).normal(0, offsets.std() / 4, len(offsets))
     members = np.eye(classes)[offsets.argsort().argsort() * classes // len(offsets)]
     start = maximise(counted(members, slice(None)))

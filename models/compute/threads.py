@@ -1,19 +1,66 @@
 """Work spread over the cores that this process may use."""
 
 import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
+
+from models.arrays import Progress
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+_POOL_NAME = "foretaste-kernel"
+_REPORT_EVERY = 0.05  # seconds
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextmanager
-def all_cores() -> Iterator[ThreadPoolExecutor]:
-    """A thread per core. BLAS keeps to one meanwhile, or its threads would fight ours."""
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(core_count()) as pool:
-        yield pool
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Or its threads would fight ours, and its rounding would depend on the number of cores."""
+    limit: AbstractContextManager[Any] = threadpool_limits(1, "blas")
+    return limit
+
+
+def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
+    """Results in the order of the parts."""
+    # A thread of the pool must not wait for the pool.
+    if len(parts) < 2 or core_count() < 2 or threading.current_thread().name.startswith(_POOL_NAME):
+        return map(work, parts)
+    return _pool().map(work, parts)
+
+
+def together(runs: Sequence[Callable[[Progress], Result]], progress: Progress) -> list[Result]:
+    """Long runs side by side. `progress` is called in this thread, and an exception from it ends them all."""
+    done, stopped = [0.0] * len(runs), threading.Event()
+
+    def report(number: int, share: float) -> None:
+        if stopped.is_set():
+            raise CancelledError
+        done[number] = share
+
+    threads = ThreadPoolExecutor(core_count())
+    try:
+        futures = [threads.submit(run, partial(report, number)) for number, run in enumerate(runs)]
+        while True:
+            finished, running = wait(futures, _REPORT_EVERY, FIRST_EXCEPTION)
+            for future in finished:
+                future.result()
+            progress(sum(done) / len(runs) if running else 1)
+            if not running:
+                return [future.result() for future in futures]
+    finally:
+        stopped.set()
+        threads.shutdown(cancel_futures=True)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(core_count(), _POOL_NAME)

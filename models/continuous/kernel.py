@@ -74,13 +74,31 @@ def regress(
     other_variances: Floats,
     width: Width,
 ) -> None:
-    """Each row's Gaussian posterior, given the other side's means and variances."""
-    lanes = means.shape[1]
-    gram, spare = np.empty((lanes, lanes), np.float32), np.empty((2, lanes), np.float32)
-    nothing = zero(means, width)
+    """Each row's Gaussian posterior, given the other side's means and variances: `gather`, then `solve`."""
+    sums = np.empty((1, means.shape[1] + 2, means.shape[1]), np.float32)
     for row in range(len(starts) - 1):
-        gram[:] = 0
-        prior, pull, spread = load(means, row, width), nothing, nothing
+        own = slice(row, row + 1)
+        gather(starts[row : row + 2], others, targets, means[own], other_means, other_variances, sums, width)
+        solve(sums, precision, means[own], variances[own], prior_precisions, width)
+
+
+@kernel
+def gather(
+    starts: Ints,
+    others: Ints,
+    targets: Floats,
+    prior_means: Floats,
+    other_means: Floats,
+    other_variances: Floats,
+    sums: Floats,  # written: [row, a lane of the Gram matrix or else the pull and the spread, lane]
+    width: Width,
+) -> None:
+    """All that a row's regression needs of its ratings. Shards' sums add up."""
+    lanes, nothing = prior_means.shape[1], zero(prior_means, width)
+    for row in range(len(starts) - 1):
+        for lane in range(lanes):
+            store(sums, (row, lane), nothing)
+        prior, pull, spread = load(prior_means, row, width), nothing, nothing
         n, end = starts[row], starts[row + 1]
         while n < end:
             # Two ratings at a time halve the traffic to the matrix. An odd last one is paired with nothing.
@@ -91,19 +109,29 @@ def regress(
             pull += second * (targets[min(n + 1, end - 1)] - total(second * prior))
             spread += load(other_variances, a, width) + load(other_variances, b, width) * paired
             for lane in range(lanes):
-                add_to(gram, lane, first * other_means[a, lane] + second * other_means[b, lane])
+                add_to(sums, (row, lane), first * other_means[a, lane] + second * other_means[b, lane])
             n += 2
-        store(spare, 0, pull - spread * prior)
-        store(spare, 1, spread)
+        store(sums, (row, lanes), pull - spread * prior)
+        store(sums, (row, lanes + 1), spread)
+
+
+@kernel
+def solve(
+    sums: Floats, precision: float, means: Floats, variances: Floats, prior_precisions: Floats, width: Width
+) -> None:
+    """From the prior means and the sums, which are spent, to the posteriors."""
+    lanes = means.shape[1]
+    for row in range(len(sums)):
+        gram, mean = sums[row, :lanes], load(means, row, width)
         for lane in range(lanes):
-            gram[lane, lane] += spare[1, lane] + prior_precisions[lane] / precision
+            gram[lane, lane] += sums[row, lanes + 1, lane] + prior_precisions[lane] / precision
             if prior_precisions[lane] == 0:
                 gram[lane, :], gram[:, lane] = 0, 0
         _invert(gram, width)
         for lane in range(lanes):
-            prior += load(gram, lane, width) * spare[0, lane]
+            mean += load(gram, lane, width) * sums[row, lanes, lane]
             variances[row, lane] = gram[lane, lane] / precision
-        store(means, row, prior)
+        store(means, row, mean)
 
 
 @kernel

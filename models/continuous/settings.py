@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from models.data.ratings import Ratings
+from models.data.corpus import Corpus
 from models.options import TrainingOptions
 
 
@@ -21,6 +21,6 @@ class Settings:
     fixed_prior_iterations: int = 4  # before the priors' variances are learned
 
 
-def preset(options: TrainingOptions, ratings: Ratings) -> Settings:
+def preset(options: TrainingOptions, ratings: Corpus) -> Settings:
     settings = Settings(levels=9 if len(ratings.scale.values) <= 6 else 13)
     return replace(settings, **options.sizes_for("dm-continuous"))

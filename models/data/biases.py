@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
+from models.data.corpus import Corpus, shards_for_item_sums
 from models.data.ratings import Ratings
 
 DAMPING = 5.0  # pseudo-ratings at an offset of zero
@@ -13,32 +14,48 @@ DAMPING = 5.0  # pseudo-ratings at an offset of zero
 
 @dataclass(frozen=True)
 class Biases:
-    """rating ≈ mean + items[x] + users[y]"""
+    """rating ≈ mean + items[x] + of_users(…)[y]"""
 
     mean: float
     items: Floats
-    users: Floats
+
+    def of_users(self, ratings: Ratings) -> Floats:
+        return _user_offsets(ratings.starts, ratings.items, ratings.values, self.mean, self.items)
 
 
-def fit_biases(ratings: Ratings, rounds: int = 3) -> Biases:
-    mean = float(ratings.values.mean(dtype=np.float64))
-    items, users = np.zeros(ratings.item_count), np.zeros(ratings.user_count)
+def fit_biases(corpus: Corpus, rounds: int = 3) -> Biases:
+    shards, biases = shards_for_item_sums(corpus), None
+    mean = shards.total(_sum) / len(corpus)
     for _ in range(rounds):
-        _alternate(ratings.starts, ratings.items, ratings.values, ratings.per_item, mean, items, users)
-    return Biases(mean, items, users)
+        biases = Biases(mean, shards.total(_left_to_items, mean, biases) / (corpus.per_item + DAMPING))
+    assert biases is not None
+    return biases
+
+
+def _sum(ratings: Ratings) -> float:
+    return float(ratings.values.sum(dtype=np.float64))
+
+
+def _left_to_items(ratings: Ratings, mean: float, biases: Biases | None) -> Floats:
+    of_user = np.zeros(ratings.user_count) if biases is None else biases.of_users(ratings)
+    return _item_sums(ratings.starts, ratings.items, ratings.values, mean + of_user, ratings.item_count)
 
 
 @kernel
-def _alternate(
-    starts: Ints, items: Ints, values: Floats, per_item: Ints, mean: float, of_item: Floats, of_user: Floats
-) -> None:
-    for item in range(len(of_item)):
-        of_item[item] = 0.0
+def _item_sums(starts: Ints, items: Ints, values: Floats, of_user: Floats, item_count: int) -> Floats:
+    sums = np.zeros(item_count)
     for user in range(len(of_user)):
         for n in range(starts[user], starts[user + 1]):
-            of_item[items[n]] += (values[n] - mean - of_user[user]) / (per_item[items[n]] + DAMPING)
-    for user in range(len(of_user)):
+            sums[items[n]] += values[n] - of_user[user]
+    return sums
+
+
+@kernel
+def _user_offsets(starts: Ints, items: Ints, values: Floats, mean: float, of_item: Floats) -> Floats:
+    offsets = np.empty(len(starts) - 1)
+    for user in range(len(offsets)):
         residual = 0.0
         for n in range(starts[user], starts[user + 1]):
             residual += values[n] - mean - of_item[items[n]]
-        of_user[user] = residual / (starts[user + 1] - starts[user] + DAMPING)
+        offsets[user] = residual / (starts[user + 1] - starts[user] + DAMPING)
+    return offsets

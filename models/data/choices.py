@@ -10,7 +10,9 @@ from typing import Self
 import numpy as np
 from scipy.linalg import eigh
 
-from models.arrays import Floats, Ints, normalised
+from models.arrays import Floats, Ints
+from models.compute.shards import Shards
+from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
 from models.data.ratings import Ratings
 
@@ -24,19 +26,17 @@ class Choices:
     links: Floats  # [axis, parameter]: the covariance of a user's embedding with their parameters
 
     @classmethod
-    def fit(cls, ratings: Ratings, features: ItemFeatures, users: Floats) -> Self:
-        """`users` is [user, parameter], as differences from what is otherwise expected of them."""
-        weights, rated = say_of_users(ratings), ratings.as_matrix(np.ones(len(ratings), dtype=np.float32))
-        embedding = features.embedding
-        own = rated @ embedding / ratings.per_user[:, None].astype(np.float32)
-        centre = weights @ own
-        own, items = own - centre, embedding - centre
-        between = (own.T * weights) @ own
-        overall = (items.T * (rated.T @ (weights / ratings.per_user).astype(np.float32))) @ items
+    def fit(cls, ratings: Corpus, features: ItemFeatures, users: Shards[tuple[Ratings, Floats]]) -> Self:
+        """Beside each shard's ratings are its users' parameters, as [user, parameter]."""
+        centre, squares, typical, products, item_shares = users.total(
+            _moments, features.embedding, Say.of(ratings)
+        )
+        items = features.embedding - centre.astype(np.float32)
+        between, overall = squares - np.outer(centre, centre), (items.T * item_shares) @ items
         spreads, axes = eigh(between, overall - between + 1e-4 * np.eye(len(between)))
         spreads = np.maximum(spreads, 1e-6)
         doubt = _PSEUDO_USERS * np.sqrt(spreads.mean() / spreads) / ratings.user_count
-        links = axes.T @ ((own.T * weights) @ users) / (1 + doubt)[:, None]
+        links = axes.T @ (products - np.outer(centre, typical)) / (1 + doubt)[:, None]
         sights = np.vstack([items, items[features.rarest].mean(axis=0)]) @ axes
         return cls(*(np.ascontiguousarray(table, dtype=np.float32) for table in (sights, spreads, links)))
 
@@ -50,7 +50,26 @@ class Choices:
         return shift
 
 
-def say_of_users(ratings: Ratings) -> Floats:
+@dataclass(frozen=True)
+class Say:
     """Each user's share of the population. Whoever rates more also asks for more predictions."""
-    counts = np.minimum(ratings.per_user, np.quantile(ratings.per_user, 0.98))  # but no one speaks for all
-    return normalised(counts).astype(np.float32)
+
+    most_ratings: float  # but no one speaks for all
+    counted: float
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> Self:
+        most = float(np.quantile(corpus.per_user, 0.98))
+        return cls(most, float(np.minimum(corpus.per_user, most).sum()))
+
+    def of_users(self, ratings: Ratings) -> Floats:
+        shares: Floats = np.minimum(ratings.per_user, self.most_ratings) / self.counted
+        return shares
+
+
+def _moments(shard: tuple[Ratings, Floats], embedding: Floats, say: Say) -> tuple[Floats, ...]:
+    ratings, users = shard
+    weights, rated = say.of_users(ratings), ratings.as_matrix(np.ones(len(ratings), dtype=np.float32))
+    own = rated @ embedding / ratings.per_user[:, None]
+    weighted, item_shares = own.T * weights, rated.T @ (weights / ratings.per_user).astype(np.float32)
+    return weights @ own, weighted @ own, weights @ users, weighted @ users, item_shares

@@ -1,25 +1,28 @@
 """Each item as a direction, such that items rated by the same kind of people point the same way."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 
 from models.arrays import Floats
 from models.compute.lanes import aligned_zeros
 from models.compute.svd import leading_vectors
+from models.data.corpus import Corpus, shards_for_item_sums
 from models.data.ratings import Ratings
 
 _DAMPING = 5  # pseudo-ratings
 _ROUNDS = 5
 
 
-def embed(ratings: Ratings, weights: Floats, size: int, seed: int, least_raters: int = 1) -> Floats:
+def embed(ratings: Corpus, weights: Floats, size: int, seed: int, least_raters: int = 1) -> Floats:
     """As [item, axis], from an SVD in which a rating counts by the weight of its value.
 
     Over the ratings, the rows have a mean of 0 and a mean squared length of 1. With too few raters: 0.
     """
     item_weights = ((ratings.per_item + _DAMPING) ** -0.5).astype(np.float32)
-    matrix = ratings.as_matrix(weights.astype(np.float32)[ratings.bins])
-    user_weights, random = (ratings.per_user + _DAMPING) ** -0.5, np.random.default_rng(seed)
-    _, values, vectors = leading_vectors(matrix, user_weights, item_weights, size + 1, _ROUNDS, random)
+    matrix = shards_for_item_sums(ratings).map(_weighted, weights.astype(np.float32))
+    values, vectors = leading_vectors(matrix, item_weights, size + 1, _ROUNDS, np.random.default_rng(seed))
     rows = aligned_zeros((ratings.item_count, size))
     # The first vector is popularity. Where the data has fewer directions, the rest are rounding noise.
     found = np.count_nonzero(values > 1e-3 * values[0])
@@ -33,3 +36,9 @@ def embed(ratings: Ratings, weights: Floats, size: int, seed: int, least_raters:
         rows /= np.sqrt(shares @ np.einsum("ia,ia->i", rows, rows)) + 1e-3
     rows[~placed] = 0
     return rows
+
+
+def _weighted(ratings: Ratings, weights: Floats) -> "sparse.csr_array[Any]":
+    entries = np.repeat(((ratings.per_user + _DAMPING) ** -0.5).astype(np.float32), ratings.per_user)
+    entries *= weights[ratings.bins]
+    return ratings.as_matrix(entries)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from models.arrays import Floats
+from models.data.corpus import Corpus
 from models.data.embedding import embed
-from models.data.ratings import Ratings
 
 _AXES = 24
 _RIDGE, _CATEGORY_RIDGE = 2.0, 5.0
@@ -14,7 +14,7 @@ _RELIABLE_RATERS = 5
 class ItemFeatures:
     """Popularity, who rates the item, and its categories."""
 
-    def __init__(self, ratings: Ratings, seed: int) -> None:
+    def __init__(self, ratings: Corpus, seed: int) -> None:
         self.embedding = embed(ratings, np.ones(len(ratings.scale.values)), _AXES, seed)
         fame = np.log1p(ratings.per_item)
         fame = (fame - fame.mean()) / (fame.std() + 0.1)

@@ -12,12 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from models.arrays import Floats, Ints, Mask
+from models.compute.shards import LocalShards
 from models.data.categories import Categories
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.errors import ModelError
 
 _CHUNK = 1 << 16  # ratings handled at a time, so that temporary arrays stay small
+_MOST_SHARDS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Ratings:
     vocabulary: Vocabulary
     scale: Scale
     categories: Categories
+    first_user: int = 0  # of a shard: how many users come before it
 
     def __len__(self) -> int:
         return len(self.items)
@@ -74,25 +77,36 @@ class Ratings:
         """At most `parts` runs of users, with about as many ratings each."""
         return even_blocks(self.starts, parts)
 
+    @property
+    def process_count(self) -> int:
+        return 1
+
+    def shards(self, least_ratings: int | None = None) -> LocalShards["Ratings"]:
+        """They depend on the data alone, so that no result depends on the number of cores."""
+        count = min(max(len(self) // least_ratings, 1), _MOST_SHARDS) if least_ratings else 1
+        return LocalShards([self.of_block(users) for users in self.blocks(count)])
+
     def of_block(self, users: slice) -> "Ratings":
         """A run of users, sharing this memory."""
         starts = self.starts[users.start : users.stop + 1]
         rows = slice(starts[0], starts[-1])
-        return self._part(starts - starts[0], rows)
+        return self._part(starts - starts[0], rows, self.first_user + users.start)
 
     def of_users(self, chosen: Mask) -> "Ratings":
         """A copy of some users. It keeps the whole vocabulary, so an item may have no rating."""
         rows = np.repeat(chosen, self.per_user)
         starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
-        return self._part(starts, rows)
+        return self._part(starts, rows, 0)
+
+    def collect(self, chosen: Mask) -> "Ratings":
+        return self.of_users(chosen)
 
     def with_categories(self, listed: Mapping[str, Collection[str]]) -> "Ratings":
         return replace(self, categories=Categories.of(self.vocabulary, listed))
 
-    def _part(self, starts: Ints, rows: slice | Mask) -> "Ratings":
-        return replace(
-            self, starts=starts, items=self.items[rows], values=self.values[rows], bins=self.bins[rows]
-        )
+    def _part(self, starts: Ints, rows: slice | Mask, first_user: int) -> "Ratings":
+        items, values, bins = self.items[rows], self.values[rows], self.bins[rows]
+        return replace(self, starts=starts, items=items, values=values, bins=bins, first_user=first_user)
 
 
 class RatingsBuilder:
@@ -112,11 +126,15 @@ class RatingsBuilder:
             self._values.extend(values)
             self._starts.append(len(self._items))
 
-    def build(self, scale: Scale) -> Ratings:
-        """Hand the collected ratings over; the builder is spent."""
-        if not self._items:
+    @property
+    def item_ids(self) -> Collection[str]:
+        return self._arrival.keys()
+
+    def build(self, scale: Scale, vocabulary: Vocabulary | None = None) -> Ratings:
+        """Hand the collected ratings over; the builder is spent. A given vocabulary holds all their items."""
+        vocabulary = vocabulary or Vocabulary(self._arrival)
+        if not vocabulary:
             raise ModelError("There are no ratings to train on. Import some with `foretaste import ratings`.")
-        vocabulary = Vocabulary(self._arrival)
         position = vocabulary.positions(self._arrival)
         starts = np.frombuffer(self._starts, dtype=np.int64)
         items = np.frombuffer(self._items, dtype=np.int32)

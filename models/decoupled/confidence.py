@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from models.data.corpus import Corpus
 from models.data.evidence import Evidence
-from models.data.ratings import Ratings
 from models.interface import RatingModel
 
 _MASSES = (0.7, 1.4, 2.8)  # evenly spaced in their logarithm
@@ -14,13 +14,14 @@ _LEAST_RATERS = 20  # a rarer item was fitted to these very users, and would fla
 _GIVEN, _MOST_HIDDEN = 8, 60
 
 
-def choose_prior_mass(with_mass: Callable[[float], RatingModel], ratings: Ratings, seed: int) -> float:
+def choose_prior_mass(with_mass: Callable[[float], RatingModel], ratings: Corpus, seed: int) -> float:
     """The mass at which a few of a user's ratings best predict their others, by a parabola through three."""
     random = np.random.default_rng(seed)
     well_rated = ratings.per_item >= _LEAST_RATERS
-    users = [
-        ratings.of_user(user) for user in random.permutation(np.flatnonzero(ratings.per_user >= 4))[:_USERS]
-    ]
+    chosen = np.zeros(ratings.user_count, dtype=np.bool_)
+    chosen[random.permutation(np.flatnonzero(ratings.per_user >= 4))[:_USERS]] = True
+    sample = ratings.collect(chosen)
+    users = [sample.of_user(user) for user in range(sample.user_count)]
     users = [(items[kept], values[kept]) for items, values in users if (kept := well_rated[items]).sum() >= 4]
     if len(users) < _FEWEST_USERS:
         return _MASSES[1]

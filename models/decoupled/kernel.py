@@ -122,18 +122,13 @@ def _drain(partial: Floats, totals: Floats) -> None:
 @kernel
 def update_classes(
     classes: Floats,  # [item, class], updated in place
-    gradients: Floats,  # [shard, item, class], cleared for the next sweep
+    gradient: Floats,  # [item, class]
     priors: Floats,  # [item, class]
     floor: float,
     width: Width,
 ) -> None:
     """The items' M-step."""
-    nothing = zero(classes, width)
     for item in range(len(classes)):
-        gradient = nothing
-        for shard in range(len(gradients)):
-            gradient += load(gradients, (shard, item), width)
-            store(gradients, (shard, item), nothing)
-        counts = load(classes, item, width) * gradient + load(priors, item, width)
+        counts = load(classes, item, width) * load(gradient, item, width) + load(priors, item, width)
         if total(counts) > 0:
             store(classes, item, _updated(counts, floor))

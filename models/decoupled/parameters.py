@@ -1,82 +1,124 @@
-"""One restart's parameters, and where EM starts from."""
+"""A committee's parameters, and where EM starts from."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, normalised
-from models.data.axes import find_axes
-from models.data.biases import fit_biases
+from models.arrays import Floats, Ints, normalised
+from models.compute.lanes import LANES, aligned_zeros
+from models.compute.shards import Shards
+from models.data.axes import Axes, find_axes
+from models.data.biases import Biases, fit_biases
+from models.data.corpus import Corpus, shards_for_item_sums
 from models.data.ratings import Ratings
 from models.decoupled.settings import Settings
 
 _AXES = 4
+_RATINGS_PER_SHARD = 250_000
+_OFFSET_STEPS = 4096
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """Each table sums to 1 along its last axis."""
+    """What all users share in one restart. Each table sums to 1 along its last axis."""
 
-    tastes: Floats  # [user, taste]
-    styles: Floats  # [user, style]
     classes: Floats  # [item, class]
     liking: Floats  # [taste, class, level]
     voicing: Floats  # [style, level, rating]
 
 
-def starts(ratings: Ratings, settings: Settings, seed: int) -> Iterator[Parameters]:
-    """A starting point for each restart."""
-    draw = _ordered_starts if settings.ordered_start else _noisy_starts
-    return draw(ratings, settings, np.random.default_rng(seed))
+@dataclass(frozen=True)
+class Users:
+    """A shard's users in every restart. They never leave the process that holds their ratings."""
+
+    ratings: Ratings
+    mixes: Floats  # [restart, 0, user, taste] and [restart, 1, user, style], as vectors
 
 
-def _noisy_starts(ratings: Ratings, settings: Settings, random: np.random.Generator) -> Iterator[Parameters]:
+@dataclass(frozen=True)
+class _Leanings:
+    """What orders the users' start."""
+
+    axes: Axes
+    offset_counts: Ints  # a histogram of everyone's offsets
+    directions: list[Floats]  # for each restart, [taste, axis]
+
+
+def start(corpus: Corpus, settings: Settings, seed: int) -> tuple[list[Parameters], Shards[Users]]:
+    random, shards = np.random.default_rng(seed), shards_for_item_sums(corpus, _RATINGS_PER_SHARD)
+    if settings.ordered_start:
+        committee, leanings = _ordered_start(corpus, settings, random)
+    else:
+        committee, leanings = [_noisy_start(corpus, settings, random) for _ in range(settings.restarts)], None
+    return committee, shards.map(_start_users, settings, seed, leanings)
+
+
+def _noisy_start(corpus: Corpus, settings: Settings, random: np.random.Generator) -> Parameters:
     """Noise, leaning only so that a higher level means a higher rating."""
-    values = len(ratings.scale.values)
+    values = len(corpus.scale.values)
     distances = np.arange(values) - np.linspace(0, values - 1, settings.levels)[:, None]
-    for _ in range(settings.restarts):
-        yield Parameters(
-            tastes=_noisy(np.ones((ratings.user_count, settings.tastes)), random),
-            styles=_noisy(np.ones((ratings.user_count, settings.styles)), random),
-            classes=_noisy(np.ones((ratings.item_count, settings.item_classes)), random),
-            liking=_noisy(np.ones((settings.tastes, settings.item_classes, settings.levels)), random),
-            voicing=_noisy(np.tile(np.exp(-1.5 * np.abs(distances)), (settings.styles, 1, 1)), random),
-        )
+    return Parameters(
+        classes=_noisy(np.ones((corpus.item_count, settings.item_classes)), random),
+        liking=_noisy(np.ones((settings.tastes, settings.item_classes, settings.levels)), random),
+        voicing=_noisy(np.tile(np.exp(-1.5 * np.abs(distances)), (settings.styles, 1, 1)), random),
+    )
 
 
-def _ordered_starts(
-    ratings: Ratings, settings: Settings, random: np.random.Generator
-) -> Iterator[Parameters]:
+def _ordered_start(
+    corpus: Corpus, settings: Settings, random: np.random.Generator
+) -> tuple[list[Parameters], _Leanings]:
     """Item classes run from bad to good and styles from harsh to generous, as in the bias baseline.
 
     Each taste and each class also faces a random way along the main axes of disagreement, and a taste likes
     the classes that face its way. From noise alone EM needs three times the iterations, and on little data
     the priors erase the tastes before they have formed.
     """
-    biases = fit_biases(ratings)
-    axes = find_axes(ratings, biases, _AXES, random)
-    styles, classes = _by_rank(biases.users, settings.styles), _by_rank(biases.items, settings.item_classes)
+    biases = fit_biases(corpus)
+    axes, span = find_axes(corpus, biases, _AXES, random), corpus.scale.span
+    ranks = _ranks(biases.items, _histogram(biases.items, span), span)
+    classes = _by_rank(ranks, settings.item_classes)
     levels = np.linspace(0, 1, settings.levels)
-    shares = ratings.per_bin / len(ratings)
+    shares = corpus.per_bin / len(corpus)
     quantiles = shares.cumsum() - shares / 2
     generosity = _spread(-0.25, 0.25, settings.styles)[:, None, None]
     voicing = _bell(quantiles - levels[:, None] - generosity, 0.25) + 1e-6
+    committee, directions = [], []
     for _ in range(settings.restarts):
         of_taste = _directions(settings.tastes, axes.strengths, random)
         of_class = _directions(settings.item_classes, axes.strengths, random)
         appeal = _spread(0.1, 0.9, settings.item_classes) + 0.3 * of_taste @ of_class.T
-        yield Parameters(
-            tastes=_noisy(_facing(axes.users, of_taste), random),
-            styles=_noisy(styles, random),
-            classes=_noisy(classes * _facing(axes.items, of_class), random),
-            liking=normalised(_bell(levels - appeal[..., None], 0.4)),
-            voicing=_noisy(voicing, random),
+        directions.append(of_taste)
+        committee.append(
+            Parameters(
+                classes=_noisy(classes * _facing(axes.items, of_class), random),
+                liking=normalised(_bell(levels - appeal[..., None], 0.4)),
+                voicing=_noisy(voicing, random),
+            )
         )
+    return committee, _Leanings(axes, corpus.shards().total(_offset_counts, biases), directions)
+
+
+def _start_users(ratings: Ratings, settings: Settings, seed: int, leanings: _Leanings | None) -> Users:
+    sizes = settings.tastes, settings.styles
+    mixes = aligned_zeros((settings.restarts, 2, ratings.user_count, LANES * len(settings.width)))
+    leans: list[Floats] = [np.ones((ratings.user_count, size), dtype=np.float32) for size in sizes]
+    if leanings:
+        coordinates, offsets = leanings.axes.of_users(ratings), leanings.axes.biases.of_users(ratings)
+        leans[1] = _by_rank(_ranks(offsets, leanings.offset_counts, ratings.scale.span), settings.styles)
+    for restart in range(settings.restarts):
+        if leanings:
+            leans[0] = _facing(coordinates, leanings.directions[restart])
+        for side, size in enumerate(sizes):
+            # Each user has their own stretch of the random stream, whichever shard they are in.
+            stream = np.random.PCG64([seed, restart, side]).advance(ratings.first_user * size)
+            mixes[restart, side, :, :size] = _noisy(leans[side], np.random.Generator(stream))
+    return Users(ratings, mixes)
 
 
 def _noisy(lean: Floats, random: np.random.Generator) -> Floats:
-    return normalised(lean * random.standard_gamma(2.0, lean.shape, dtype=np.float32))
+    """Times Gamma(2) noise, made so that an entry takes exactly one 64-bit number."""
+    uniform = 1 - random.random((*lean.shape, 2), dtype=np.float32)
+    return normalised(lean * (1e-6 - np.log(uniform[..., 0] * uniform[..., 1])))
 
 
 def _directions(count: int, strengths: Floats, random: np.random.Generator) -> Floats:
@@ -98,6 +140,20 @@ def _bell(distance: Floats, width: float) -> Floats:
     return np.exp(-((distance / width) ** 2))
 
 
-def _by_rank(offsets: Floats, count: int) -> Floats:
-    ranks = ((offsets.argsort(kind="stable").argsort() + 0.5) / len(offsets) * (count - 1)).astype(np.float32)
-    return _bell(np.arange(count, dtype=np.float32) - ranks[:, None], count / 5) + 0.02
+def _offset_counts(ratings: Ratings, biases: Biases) -> Ints:
+    return _histogram(biases.of_users(ratings), ratings.scale.span)
+
+
+def _histogram(offsets: Floats, span: float) -> Ints:
+    # An odd number of steps keeps the common offset of zero away from an edge.
+    return np.histogram(offsets.clip(-span, span), _OFFSET_STEPS + 1, (-span, span))[0]
+
+
+def _ranks(offsets: Floats, counts: Ints, span: float) -> Floats:
+    """The share of the histogram that lies below each offset."""
+    return np.interp(offsets, np.linspace(-span, span, len(counts) + 1), [0, *counts.cumsum() / counts.sum()])
+
+
+def _by_rank(ranks: Floats, count: int) -> Floats:
+    places = (ranks * (count - 1)).astype(np.float32)
+    return _bell(np.arange(count, dtype=np.float32) - places[:, None], count / 5) + 0.02

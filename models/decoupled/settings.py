@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from models.data.ratings import Ratings
+from models.compute.lanes import Width, width_for
+from models.data.corpus import Corpus
 from models.options import TrainingOptions
 
 _SMALL_DATA = 300_000  # ratings; below this a larger committee costs little and helps most
@@ -32,13 +33,17 @@ class Settings:
     fold_in_steps: int = 30
     leave_one_out: bool = False
 
+    @property
+    def width(self) -> Width:
+        return width_for(self.item_classes, self.tastes, self.styles)
+
     def inverse_temperature(self, iteration: int) -> float:
         if iteration >= self.anneal_iterations:
             return 1.0
         return self.anneal_from + (1 - self.anneal_from) * iteration / self.anneal_iterations
 
 
-def preset(options: TrainingOptions, ratings: Ratings) -> Settings:
+def preset(options: TrainingOptions, ratings: Corpus) -> Settings:
     values = len(ratings.scale.values)
     if options.model == "dm-paper":
         settings = Settings(

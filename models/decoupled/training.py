@@ -1,83 +1,70 @@
-"""EM for a committee of restarts, each swept in shards of users on all cores."""
+"""EM for a committee of restarts. Shards of users return expected counts, and the shared tables follow."""
 
-from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from models.arrays import Floats, Progress, no_progress, normalised
-from models.compute.lanes import aligned_zeros, padded, width_for
-from models.compute.threads import all_cores
-from models.data.choices import Choices, say_of_users
+from models.compute.lanes import aligned_zeros, padded
+from models.compute.shards import Shards
+from models.compute.threads import together
+from models.data.choices import Choices, Say
+from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
 from models.data.ratings import Ratings
 from models.decoupled import kernel
 from models.decoupled.confidence import choose_prior_mass
 from models.decoupled.model import DecoupledModel
-from models.decoupled.parameters import Parameters, starts
+from models.decoupled.parameters import Parameters, Users, start
 from models.decoupled.settings import Settings
 
-_RATINGS_PER_SHARD = 250_000
-_MOST_SHARDS = 16
 _PRIOR_EVERY = 5  # iterations
 _LEAST_PRIOR_SHARE = 1e-4  # an unused class stays reachable, and clear of slow subnormal numbers
 _LEAST_CLASS_SHARE = 2e-3  # a linear regression can predict less than none
 
 
-@dataclass(frozen=True)
-class Gradients:
-    """What a shard of users hands back, beside the items' gradient."""
-
-    log_likelihood: float
-    liking: Floats
-    voicing: Floats
+def sweep(
+    users: Users, restart: int, settings: Settings, inverse_temperature: float, *tables: Floats
+) -> tuple[float, Floats, Floats, Floats]:
+    """A shard's E-step and its users' M-step. Returns the log-likelihood and the three gradients."""
+    classes, liking, _, voicing, _ = tables
+    ratings, mixes = users.ratings, users.mixes[restart]
+    if inverse_temperature < 1:
+        mixes **= inverse_temperature
+    gradients = aligned_zeros(classes.shape, classes.dtype), np.zeros(liking.shape), np.zeros(voicing.shape)
+    given = ratings.starts, ratings.items, ratings.bins, mixes[0], mixes[1], *tables
+    return kernel.sweep(*given, settings.mix_floor, *gradients, settings.width), *gradients
 
 
 class Restart:
-    """One run of EM. An iteration is `anneal`, a `sweep` of every shard in any order, then `maximise`."""
+    """One run of EM: its shared tables, and its number in the users' mixes."""
 
     def __init__(
         self,
-        ratings: Ratings,
+        users: Shards[Users],
+        number: int,
         features: ItemFeatures,
         initial: Parameters,
         settings: Settings,
         dtype: DTypeLike = np.float32,
     ) -> None:
+        self._users, self._number, self._features = users, number, features
         self._settings, self._dtype = settings, dtype
-        self._width = width = width_for(settings.item_classes, settings.tastes, settings.styles)
-        # The shards depend on the data alone, so the result does not depend on the number of cores.
-        # Each has its own gradient for every item, which pays only if it has many ratings per item.
-        shard_count = len(ratings) // max(_RATINGS_PER_SHARD, 32 * ratings.item_count)
-        blocks = ratings.blocks(min(max(shard_count, 1), _MOST_SHARDS))
-        self.shards = [(users, ratings.of_block(users)) for users in blocks]
-
-        self._tastes = padded(initial.tastes, width, dtype)
-        self._styles = padded(initial.styles, width, dtype)
-        self._classes = padded(initial.classes, width, dtype)
-        self._class_gradients = aligned_zeros((len(blocks), *self._classes.shape), dtype)
-        self._set_tables(initial.liking.astype(np.float64), initial.voicing.astype(np.float64))
-
-        self._features = features
+        self._classes = self._padded(initial.classes)
+        self._liking, self._voicing = initial.liking.astype(np.float64), initial.voicing.astype(np.float64)
         self.centre_priors()
 
     @property
     def parameters(self) -> Parameters:
-        sizes = self._settings
-        return Parameters(
-            self._tastes[:, : sizes.tastes],
-            self._styles[:, : sizes.styles],
-            self._classes[:, : sizes.item_classes],
-            self._liking,
-            self._voicing,
-        )
+        return Parameters(self._classes[:, : self._settings.item_classes], self._liking, self._voicing)
 
     def centre_priors(self) -> None:
         """Move the users' prior to their mean, and each item's to what its features predict."""
-        sizes = self._settings
-        self.typical_tastes = _reachable(self._tastes.mean(axis=0, dtype=np.float64)[: sizes.tastes])
-        self.typical_styles = _reachable(self._styles.mean(axis=0, dtype=np.float64)[: sizes.styles])
+        sizes, mean = self._settings, normalised(self._users.total(_mix_sums, self._number))
+        self.typical_tastes = _reachable(mean[0, : sizes.tastes])
+        self.typical_styles = _reachable(mean[1, : sizes.styles])
         classes = self._classes[:, : sizes.item_classes]
         self.typical_classes = normalised(np.maximum(self._features.explain(classes), _LEAST_CLASS_SHARE))
         self._user_priors = sizes.user_prior * np.stack(
@@ -85,109 +72,65 @@ class Restart:
         )
         self._class_priors = self._padded(sizes.item_prior * self.typical_classes)
 
-    def anneal(self, inverse_temperature: float) -> None:
-        """Flatten the next E-step's posterior by raising each of its factors to a power."""
-        if inverse_temperature < 1:
-            for mixes in (self._tastes, self._styles, self._classes):
-                mixes **= inverse_temperature
-            self._set_tables(self._liking**inverse_temperature, self._voicing**inverse_temperature)
-
-    def sweep(self, shard: int) -> Gradients:
-        users, ratings = self.shards[shard]
-        liking, liking_by_class, voicing = self._tables
-        d_liking, d_voicing = np.zeros(liking.shape), np.zeros(voicing.shape)
-        log_likelihood = kernel.sweep(
-            ratings.starts,
-            ratings.items,
-            ratings.bins,
-            self._tastes[users],
-            self._styles[users],
-            self._classes,
-            liking,
-            liking_by_class,
-            voicing,
-            self._user_priors,
-            self._settings.mix_floor,
-            self._class_gradients[shard],
-            d_liking,
-            d_voicing,
-            self._width,
-        )
-        return Gradients(log_likelihood, d_liking, d_voicing)
-
-    def maximise(self, parts: list[Gradients]) -> None:
+    def iterate(self, inverse_temperature: float = 1) -> float:
+        """Returns the log-likelihood before it. Annealing raises each factor of the posterior to a power."""
         sizes = self._settings
-        kernel.update_classes(
-            self._classes, self._class_gradients, self._class_priors, sizes.mix_floor, self._width
+        if inverse_temperature < 1:
+            for table in (self._classes, self._liking, self._voicing):
+                table **= inverse_temperature
+        layouts = map(self._padded, (self._liking.transpose(2, 0, 1), self._liking.T, self._voicing.T))
+        log_likelihood, d_classes, d_liking, d_voicing = self._users.total(
+            sweep, self._number, sizes, inverse_temperature, self._classes, *layouts, self._user_priors
         )
-        d_liking = np.sum([part.liking for part in parts], axis=0)[..., : sizes.item_classes]
-        d_voicing = np.sum([part.voicing for part in parts], axis=0)[..., : sizes.styles]
-        self._set_tables(
-            self._updated(self._liking * d_liking.transpose(1, 2, 0)),
-            self._updated(self._voicing * d_voicing.T),
-        )
+        kernel.update_classes(self._classes, d_classes, self._class_priors, sizes.mix_floor, sizes.width)
+        self._liking = self._updated(self._liking * d_liking[..., : sizes.item_classes].transpose(1, 2, 0))
+        self._voicing = self._updated(self._voicing * d_voicing[..., : sizes.styles].T)
+        return log_likelihood
 
     def _updated(self, counts: Floats) -> Floats:
         shares = normalised(counts + (self._settings.table_prior + 1e-300))  # a row without counts is uniform
         return normalised(np.maximum(shares, self._settings.table_floor))
 
-    def _set_tables(self, liking: Floats, voicing: Floats) -> None:
-        self._liking, self._voicing = liking, voicing
-        self._tables = (
-            self._padded(liking.transpose(2, 0, 1)),
-            self._padded(liking.T),
-            self._padded(voicing.T),
-        )
-
     def _padded(self, table: Floats) -> Floats:
-        return padded(table, self._width, self._dtype)
-
-
-def iterate(committee: list[Restart], inverse_temperature: float, pool: Executor) -> float:
-    """One iteration of every restart. Returns their mean log-likelihood before it."""
-    for restart in committee:
-        restart.anneal(inverse_temperature)
-    sweeps = [
-        [pool.submit(restart.sweep, shard) for shard in range(len(restart.shards))] for restart in committee
-    ]
-    log_likelihood = 0.0
-    for restart, pending in zip(committee, sweeps, strict=True):
-        parts = [future.result() for future in pending]
-        restart.maximise(parts)
-        log_likelihood += sum(part.log_likelihood for part in parts)
-    return log_likelihood / len(committee)
+        return padded(table, self._settings.width, self._dtype)
 
 
 def fit(
-    ratings: Ratings, features: ItemFeatures, settings: Settings, seed: int, progress: Progress = no_progress
+    corpus: Corpus, features: ItemFeatures, settings: Settings, seed: int, progress: Progress = no_progress
 ) -> tuple[DecoupledModel, list[float]]:
     """The model, and the training log loss per rating at each iteration after annealing."""
-    history = []
-    with all_cores() as pool:
-        committee = [
-            Restart(ratings, features, initial, settings) for initial in starts(ratings, settings, seed)
-        ]
+    initial, users = start(corpus, settings, seed)
+
+    def run(number: int, report: Progress) -> tuple[Parameters, list[float]]:
+        restart, history = Restart(users, number, features, initial[number], settings), []
         for iteration in range(1, settings.iterations + 1):
             inverse_temperature = settings.inverse_temperature(iteration - 1)
-            log_likelihood = iterate(committee, inverse_temperature, pool)
+            log_likelihood = restart.iterate(inverse_temperature)
             if inverse_temperature == 1:
-                history.append(-log_likelihood / len(ratings))
+                history.append(-log_likelihood / len(corpus))
             if iteration % _PRIOR_EVERY == 0:
-                list(pool.map(Restart.centre_priors, committee))
-            progress(iteration / settings.iterations)
-        return _model(committee, ratings, features, settings, seed), history
+                restart.centre_priors()
+            report(iteration / settings.iterations)
+        return restart.parameters, history
+
+    runs = together([partial(run, number) for number in range(settings.restarts)], progress)
+    model = _model([member for member, _ in runs], users, corpus, features, settings, seed)
+    return model, np.mean([history for _, history in runs], axis=0).tolist()
 
 
 def _model(
-    committee: list[Restart], ratings: Ratings, features: ItemFeatures, settings: Settings, seed: int
+    members: list[Parameters],
+    users: Shards[Users],
+    ratings: Corpus,
+    features: ItemFeatures,
+    settings: Settings,
+    seed: int,
 ) -> DecoupledModel:
-    members = [run.parameters for run in committee]
     classes = np.stack([member.classes for member in members], axis=1)
     typical, effects = features.newcomer(classes.reshape(len(classes), -1))
     popularity = (ratings.per_item / len(ratings)).astype(np.float32)[:, None]
-    mixes = np.hstack([np.hstack([member.tastes, member.styles]) for member in members])
-    everyone = say_of_users(ratings) @ mixes
-    choices = Choices.fit(ratings, features, mixes - everyone)
+    mixes = users.map(_side_by_side, settings)
+    everyone, choices = mixes.total(_weighted_sum, Say.of(ratings)), Choices.fit(ratings, features, mixes)
     tables = {
         "classes": np.concatenate([classes, typical.reshape(1, *classes.shape[1:])]),
         "liking": np.stack([member.liking for member in members]),
@@ -214,6 +157,22 @@ def _model(
     if not settings.learned_fold_in_prior:
         return with_prior(np.ones_like(everyone), np.zeros_like(choices.links))
     return with_mass(choose_prior_mass(with_mass, ratings, seed))
+
+
+def _mix_sums(users: Users, restart: int) -> Floats:
+    sums: Floats = users.mixes[restart].sum(axis=1, dtype=np.float64)
+    return sums
+
+
+def _side_by_side(users: Users, settings: Settings) -> tuple[Ratings, Floats]:
+    """As [user, restart × (taste, then style)]."""
+    sides = [(tastes[:, : settings.tastes], styles[:, : settings.styles]) for tastes, styles in users.mixes]
+    return users.ratings, np.hstack([table for both in sides for table in both])
+
+
+def _weighted_sum(shard: tuple[Ratings, Floats], say: Say) -> Floats:
+    ratings, mixes = shard
+    return say.of_users(ratings) @ mixes
 
 
 def _reachable(shares: Floats) -> Floats:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
+from models.data.corpus import Corpus
 from models.data.evidence import Evidence
-from models.data.ratings import Ratings
 
 _WANTED_USERS, _FEWEST_USERS = 400, 30
 _MOST_SHARE = 5  # a fold takes at most one in so many of the users who qualify
@@ -25,7 +25,7 @@ class Trial:
     values: Floats
 
 
-def plan_folds(ratings: Ratings, seed: int) -> list[Mask]:
+def plan_folds(ratings: Corpus, seed: int) -> list[Mask]:
     """Which users to hold out: one fold of large data, several of small data, and none of tiny data."""
     users = np.random.default_rng(seed).permutation(np.flatnonzero(ratings.per_user >= _LEAST_RATINGS))
     if len(users) < _FEWEST_USERS:
@@ -36,10 +36,10 @@ def plan_folds(ratings: Ratings, seed: int) -> list[Mask]:
     return [np.isin(everyone, users[fold * size : (fold + 1) * size]) for fold in range(count)]
 
 
-def trials(ratings: Ratings, held_out: Mask, seed: int) -> Iterator[Trial]:
-    random = np.random.default_rng(seed)
-    for user in np.flatnonzero(held_out).tolist():
-        items, values = ratings.of_user(user)
+def trials(ratings: Corpus, held_out: Mask, seed: int) -> Iterator[Trial]:
+    random, users = np.random.default_rng(seed), ratings.collect(held_out)
+    for user in range(users.user_count):
+        items, values = users.of_user(user)
         for given in _GIVEN:
             shown, hidden = np.split(random.permutation(len(items)), [min(given, len(items) // 2)])
             hidden = hidden[:_MOST_HIDDEN]

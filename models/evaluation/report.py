@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.data.biases import DAMPING, fit_biases
-from models.data.ratings import Ratings
+from models.data.corpus import Corpus
 from models.evaluation.blending import Contest, contest, fit_blend
 from models.evaluation.holdout import Trial
 from models.evaluation.metrics import LIST_LENGTH, ndcg
@@ -26,7 +26,7 @@ class Report:
         self._contests: list[Contest] = []
         self._most_liked: list[float] = []
 
-    def add(self, model: Recommender, trained_on: Ratings, trials: Iterable[Trial]) -> None:
+    def add(self, model: Recommender, trained_on: Corpus, trials: Iterable[Trial]) -> None:
         scale, biases = model.scale, fit_biases(trained_on)
         likes = trained_on.likes_per_item
         well_known = np.zeros(len(likes), dtype=np.bool_)

@@ -8,10 +8,11 @@ import numpy as np
 
 from models.arrays import Arrays, Floats, Ints, Progress, normalised, part_of, prefixed, under
 from models.data.categories import Categories
-from models.data.ratings import Ratings
+from models.data.corpus import Corpus
 from models.data.vocabulary import Vocabulary
 from models.familiarity.audiences import Audiences
-from models.familiarity.neighbours import Neighbours, find_neighbours
+from models.familiarity.neighbours import Neighbours
+from models.familiarity.pairs import find_neighbours
 from models.familiarity.training import Settings, fit_audiences
 from models.familiarity.traits import find_traits
 
@@ -24,7 +25,7 @@ class Familiarity:
     categories: Categories
 
     @classmethod
-    def fit(cls, ratings: Ratings, seed: int, progress: Progress, restarts: int | None = None) -> Self:
+    def fit(cls, ratings: Corpus, seed: int, progress: Progress, restarts: int | None = None) -> Self:
         settings = Settings() if restarts is None else replace(Settings(), restarts=restarts)
         audiences = fit_audiences(ratings, settings, seed, part_of(progress, 0, 0.4))
         neighbours = find_neighbours(ratings, part_of(progress, 0.4, 0.8))

@@ -2,16 +2,21 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats, Ints, Progress, no_progress, normalised
 from models.compute.jit import kernel
 from models.compute.lanes import Width, add_to, aligned_zeros, load, padded, store, width_for
-from models.compute.threads import all_cores
+from models.compute.threads import together
+from models.data.corpus import Corpus
 from models.data.ratings import Ratings
 from models.familiarity.audiences import LEAST_RATE, MOST_RATE, TAIL, Audiences, places_in
 from models.selection.ranking import best
+
+_RATINGS_PER_SHARD = 500_000
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,7 @@ class Settings:
     pseudo_users: float = 2.0
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(NamedTuple):
     """Expected counts for each audience."""
 
     raters: Floats  # [head item, audience]
@@ -35,30 +39,29 @@ class Counts:
 
 
 def fit_audiences(
-    ratings: Ratings, settings: Settings, seed: int, progress: Progress = no_progress
+    ratings: Corpus, settings: Settings, seed: int, progress: Progress = no_progress
 ) -> Audiences:
     popularity = (ratings.per_item / ratings.user_count).astype(np.float32)
     head = np.sort(best(popularity, settings.head))
     places = places_in(head, ratings.item_count)
     mean_ratings = len(ratings) / ratings.user_count
+    shards = ratings.shards(_RATINGS_PER_SHARD)
 
-    def run(random: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+    def run(random: np.random.Generator, report: Progress) -> tuple[Floats, Floats, Floats]:
         # Rates that differ at random split the users by chance, and EM finds the groups from there.
         logits = random.standard_normal((len(head), settings.audiences), dtype=np.float32) * 2
         base = np.zeros(settings.audiences, dtype=np.float32)
-        for _ in range(settings.iterations):
-            counts = expect(ratings, places, logits, base)
+        for iteration in range(settings.iterations):
+            counts = shards.total(expect, places, logits, base)
             rates, shares, activity = maximise(counts, popularity[head], mean_ratings, settings.pseudo_users)
             unknown = np.log1p(-rates)
             logits = (np.log(rates) - unknown) / settings.temperature
             base = np.log(shares) + unknown.sum(axis=0) / settings.temperature
+            report((iteration + 1) / settings.iterations)
         return np.ascontiguousarray(rates.T), shares, activity
 
-    members = []
-    with all_cores() as pool:
-        for member in pool.map(run, np.random.default_rng(seed).spawn(settings.restarts)):
-            members.append(member)
-            progress(len(members) / settings.restarts)
+    streams = np.random.default_rng(seed).spawn(settings.restarts)
+    members = together([partial(run, random) for random in streams], progress)
     return Audiences(popularity, head, *(np.array(tables) for tables in zip(*members, strict=True)))
 
 

@@ -1,29 +1,49 @@
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 
 import numpy as np
 import pytest
 
 from models.arrays import normalised
+from models.compute.lanes import padded
 from models.data.features import ItemFeatures
-from models.decoupled import training
-from models.decoupled.parameters import Parameters, starts
+from models.decoupled import parameters, training
 from models.decoupled.settings import Settings
 from tests.models.planted import random_ratings
 
 PLAIN = Settings(item_classes=3, tastes=2, styles=4, levels=3, restarts=1, iterations=1, ordered_start=False)
 
 
-@pytest.fixture
-def pool():
-    with ThreadPoolExecutor(2) as threads:
-        yield threads
+@dataclass
+class Parameters:
+    tastes: np.ndarray
+    styles: np.ndarray
+    classes: np.ndarray
+    liking: np.ndarray
+    voicing: np.ndarray
 
 
-def initial(ratings, settings, seed):
-    drawn = next(starts(ratings, settings, seed))
-    return Parameters(**{name: normalised(table.astype(np.float64)) for name, table in asdict(drawn).items()})
+class Run(training.Restart):
+    """One restart, with all five tables in view."""
+
+    def __init__(self, ratings, settings, seed, dtype=np.float32):
+        (initial,), users = parameters.start(ratings, settings, seed)
+
+        def exact(table):
+            return normalised(table.astype(np.float64))
+
+        self.users = users.map(
+            lambda own: replace(own, mixes=padded(exact(own.mixes), settings.width, dtype))
+        )
+        initial = parameters.Parameters(*map(exact, asdict(initial).values()))
+        super().__init__(self.users, 0, ItemFeatures(ratings, 0), initial, settings, dtype)
+
+    def now(self):
+        tastes, styles = np.concatenate([own.mixes[0] for own in self.users.parts], axis=1)
+        mixes = tastes[:, : self._settings.tastes], styles[:, : self._settings.styles]
+        return Parameters(
+            *(table.astype(np.float64) for table in (*mixes, *asdict(self.parameters).values()))
+        )
 
 
 def triples(ratings):
@@ -62,38 +82,36 @@ def log_likelihood(ratings, now):
 
 @pytest.mark.parametrize("beta", [1.0, 0.9])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-10), (np.float32, 1e-4)])
-def test_one_step_equals_the_papers_equations(pool, beta, dtype, tolerance):
+def test_one_step_equals_the_papers_equations(beta, dtype, tolerance):
     ratings = random_ratings(1, users=12, items=9)
-    old = initial(ratings, PLAIN, 2)
-    restart = training.Restart(ratings, ItemFeatures(ratings, 0), old, PLAIN, dtype)
-    training.iterate([restart], beta, pool)
+    restart = Run(ratings, PLAIN, 2, dtype)
+    old = restart.now()
+    restart.iterate(beta)
     for name, expected in step_by_the_paper(ratings, old, beta).items():
-        np.testing.assert_allclose(getattr(restart.parameters, name), expected, rtol=tolerance, err_msg=name)
+        np.testing.assert_allclose(getattr(restart.now(), name), expected, rtol=tolerance, err_msg=name)
 
 
-def test_shards_blocks_and_wide_rows_change_nothing(pool, monkeypatch):
-    monkeypatch.setattr(training, "_RATINGS_PER_SHARD", 900)
-    settings = replace(PLAIN, item_classes=17, tastes=1, styles=1, levels=2)
+def test_shards_blocks_and_wide_rows_change_nothing(monkeypatch):
+    settings = replace(PLAIN, item_classes=17, tastes=1, styles=2, levels=2)
     ratings = random_ratings(3, users=700, items=6)
-    old = initial(ratings, settings, 4)
-    restart = training.Restart(ratings, ItemFeatures(ratings, 0), old, settings)
-    assert len(restart.shards) == 2
-    assert training.iterate([restart], 1, pool) == pytest.approx(log_likelihood(ratings, old), rel=1e-6)
+    old = Run(ratings, settings, 4).now()
+    monkeypatch.setattr(parameters, "_RATINGS_PER_SHARD", 900)
+    restart = Run(ratings, settings, 4)
+    assert len(restart.users.parts) == 2
+    assert restart.iterate() == pytest.approx(log_likelihood(ratings, old), rel=1e-6)
     for name, expected in step_by_the_paper(ratings, old, 1).items():
-        np.testing.assert_allclose(getattr(restart.parameters, name), expected, rtol=1e-4, err_msg=name)
+        np.testing.assert_allclose(getattr(restart.now(), name), expected, rtol=1e-4, err_msg=name)
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("strength", [0.0, 1.0])
-def test_the_objective_never_falls(pool, seed, strength):
+def test_the_objective_never_falls(seed, strength):
     settings = replace(PLAIN, user_prior=strength, item_prior=1.5 * strength, table_prior=0.3 * strength)
     ratings = random_ratings(seed)
-    restart = training.Restart(
-        ratings, ItemFeatures(ratings, 0), initial(ratings, settings, seed), settings, np.float64
-    )
+    restart = Run(ratings, settings, seed, np.float64)
 
     def objective():
-        now = restart.parameters
+        now = restart.now()
         pseudo_counts = [
             (now.tastes, settings.user_prior * restart.typical_tastes),
             (now.styles, settings.user_prior * restart.typical_styles),
@@ -107,7 +125,7 @@ def test_the_objective_never_falls(pool, seed, strength):
 
     objectives = [objective()]
     for _ in range(40):
-        training.iterate([restart], 1, pool)
+        restart.iterate()
         objectives.append(objective())
     assert (np.diff(objectives) > -1e-9).all()
     assert objectives[-1] > objectives[0] + 10

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from models.familiarity import neighbours
+from models.familiarity import neighbours, pairs
 from tests.models.planted import random_ratings, ratings_from
 
 
@@ -25,7 +25,7 @@ def by_definition(ratings):
 @pytest.mark.parametrize("seed", range(3))
 def test_neighbours_equal_their_definition(seed):
     ratings = random_ratings(seed, users=8)
-    found, items = neighbours.find_neighbours(ratings), np.arange(ratings.item_count)
+    found, items = pairs.find_neighbours(ratings), np.arange(ratings.item_count)
     strengths, correlations = by_definition(ratings)
     np.testing.assert_allclose(as_table(found), strengths, rtol=1e-5)
     np.testing.assert_allclose(found.overlap(items[:3], items), correlations[:3].max(axis=0), atol=1e-4)
@@ -36,15 +36,15 @@ def test_neighbours_equal_their_definition(seed):
 
 
 def test_only_the_strongest_are_kept(monkeypatch):
-    monkeypatch.setattr(neighbours, "MOST_NEIGHBOURS", 4)
+    monkeypatch.setattr(pairs, "MOST_NEIGHBOURS", 4)
     ratings = random_ratings(0)
-    found = neighbours.find_neighbours(ratings)
+    found = pairs.find_neighbours(ratings)
     strongest = np.sort(by_definition(ratings)[0])[:, -4:]
     np.testing.assert_allclose(np.sort(found.strengths.reshape(-1, 4)), strongest, rtol=1e-5)
 
 
 def test_no_single_user_shows_through():
-    found = neighbours.find_neighbours(ratings_from([{"a": 5, "b": 5, "secret": 5}, {"a": 4, "b": 4}]))
+    found = pairs.find_neighbours(ratings_from([{"a": 5, "b": 5, "secret": 5}, {"a": 4, "b": 4}]))
     assert found.items.tolist() == [1, 0]
 
 
@@ -52,12 +52,12 @@ def test_a_sample_stands_for_an_item_that_everyone_rated():
     ratings = ratings_from([{"all": 3, f"some{user % 7}": 3} for user in range(6000)])
     with np.errstate(invalid="ignore"):
         exact = by_definition(ratings)[0]
-    np.testing.assert_allclose(as_table(neighbours.find_neighbours(ratings)), exact, rtol=0.02)
+    np.testing.assert_allclose(as_table(pairs.find_neighbours(ratings)), exact, rtol=0.02)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_strongest_sources_equal_a_full_sort(seed):
-    found = neighbours.find_neighbours(random_ratings(seed, users=8))
+    found = pairs.find_neighbours(random_ratings(seed, users=8))
     table = as_table(found)
     rated, others = np.arange(0, len(table), 2), np.arange(1, len(table), 2)[::-1].copy()
     sources, strengths = found.strongest(rated, others, 3)

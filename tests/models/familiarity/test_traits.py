@@ -1,6 +1,7 @@
 import numpy as np
 from scipy import sparse
 
+from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
 from models.familiarity.traits import find_traits
 from tests.models.planted import genre_fans, ratings_from
@@ -9,9 +10,11 @@ from tests.models.planted import genre_fans, ratings_from
 def test_the_leading_vectors_are_those_of_a_dense_svd():
     random = np.random.default_rng(0)
     dense = (random.normal(size=(30, 3)) @ random.normal(size=(3, 20))).astype(np.float32)
-    rows, columns = random.uniform(0.5, 2, 30), random.uniform(0.5, 2, 20)
-    left, values, right = leading_vectors(sparse.csr_array(dense), rows, columns, 3, 4, random)
-    np.testing.assert_allclose((left * values) @ right.T, rows[:, None] * dense * columns, atol=1e-3)
+    weights, shards = random.uniform(0.5, 2, 20), LocalShards([sparse.csr_array(dense[n::2]) for n in (0, 1)])
+    values, vectors = leading_vectors(shards, weights, 3, 4, random)
+    _, expected, rows = np.linalg.svd(dense * weights)
+    np.testing.assert_allclose(values, expected[:3], rtol=1e-4)
+    np.testing.assert_allclose(abs(rows[:3] @ vectors), np.eye(3), atol=1e-4)
 
 
 def test_a_genre_points_one_way_and_a_lone_rater_does_not_show():

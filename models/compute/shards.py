@@ -1,0 +1,52 @@
+"""Data in parts that stay where they are, in this process or on a cluster. Only sums come back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+
+from models.compute.threads import in_parallel
+
+Part = TypeVar("Part", covariant=True)
+Result = TypeVar("Result")
+Given = ParamSpec("Given")
+
+
+class Shards(Protocol[Part]):
+    """On a cluster `work` travels by name and its arguments by value, so it cannot be a closure."""
+
+    def map(
+        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+    ) -> "Shards[Result]":
+        """Each part's result, kept beside that part."""
+
+    def total(
+        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+    ) -> Result:
+        """The results added up in the parts' order. `work` may change its part."""
+
+
+@dataclass(frozen=True)
+class LocalShards(Generic[Part]):
+    parts: Sequence[Part]
+
+    def map(
+        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+    ) -> "LocalShards[Result]":
+        return LocalShards(list(in_parallel(lambda part: work(part, *args, **named), self.parts)))
+
+    def total(
+        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+    ) -> Result:
+        return added_up(in_parallel(lambda part: work(part, *args, **named), self.parts))
+
+
+def added_up(results: Iterable[Result]) -> Result:
+    """Tuples are added entry by entry, and lists are joined."""
+    return reduce(_added, results)
+
+
+def _added(first: Any, second: Any) -> Any:
+    if isinstance(first, tuple):
+        return getattr(first, "_make", tuple)(map(_added, first, second))
+    return first + second
