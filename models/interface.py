@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from models.arrays import Arrays, Floats, Ints, Mask
+from models.compute.jit import kernel
 from models.data.evidence import Evidence
 from models.data.scale import Scale
 
@@ -23,11 +24,25 @@ class Predictions:
 
     @classmethod
     def of(cls, probabilities: Floats, values: Floats, known: Mask) -> Self:
-        mean = probabilities @ values
-        deviations = values - mean[:, None]
-        std = np.sqrt((probabilities * deviations * deviations).sum(axis=1))
-        median = values[(probabilities.cumsum(axis=1) >= 0.5).argmax(axis=1)]
+        mean, median, std = _summaries(probabilities, values)
         return cls(mean, median, std, probabilities, known)
+
+
+@kernel
+def _summaries(probabilities: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+    count = len(probabilities)
+    means, medians, deviations = np.zeros(count), np.zeros(count), np.zeros(count)
+    for n in range(count):
+        below = variance = 0.0
+        for place, value in enumerate(values):
+            means[n] += probabilities[n, place] * value
+            if below < 0.5:
+                medians[n] = value
+            below += probabilities[n, place]
+        for place, value in enumerate(values):
+            variance += probabilities[n, place] * (value - means[n]) ** 2
+        deviations[n] = np.sqrt(variance)
+    return means, medians, deviations
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from models.interface import Predictions, RatingModel
 from models.portrait import Portrait
 from models.selection import STRATEGIES, Strategy, lists, questions
 from models.selection.ranking import Ranking, best
+from models.selection.shortlist import Shortlister
 
 _WORTH_ASKING = 0.1  # of what a stranger's first answer teaches
 
@@ -54,9 +55,9 @@ class Recommender:
         self, profile: Profile, item_ids: Sequence[str], categories_of: CategoriesOf = _uncategorised
     ) -> Predictions:
         """An item that was not trained on is predicted from the prior for its categories."""
-        items, belief = self.items.positions(item_ids), self._user(profile).belief
+        items, belief = self.items.positions(item_ids), self.ratings.fold_in(Evidence.of(profile, self.items))
         probabilities, known = belief.probabilities(items), items != UNKNOWN
-        if not known.all() and len(names := self.familiarity.categories.names):
+        if len(names := self.familiarity.categories.names) and not known.all():
             new = np.flatnonzero(~known)
             categories = Categories.among(names, (categories_of(item_ids[place]) for place in new.tolist()))
             told = np.diff(categories.starts) > 0
@@ -70,26 +71,29 @@ class Recommender:
     def questions(self, profile: Profile, eligible: Mask, n: int, strategy: Strategy) -> Ranking:
         """The best n of the eligible items that the profile has neither rated nor answered."""
         user = self._user(profile)
-        candidates = _without(eligible, user.evidence.asked)
-        scores: Floats
-        if strategy in ("bayesian", "prediction-error"):
-            gain = user.belief.information_gain if strategy == "bayesian" else user.belief.error_reduction
-            items, scores = questions.choose(user, candidates, gain, n)
-            return Ranking(self.items.at(items), scores.tolist())
+        asked = user.evidence.asked
         if strategy == "random":
-            scores = np.random.default_rng().random(len(candidates))
+            random, left = np.random.default_rng(), eligible.copy()
+            left[asked] = False
+            items = random.choice(candidates := np.flatnonzero(left), min(n, len(candidates)), replace=False)
+            scores: Floats = -np.sort(-random.random(len(items)))
         elif strategy == "popular":
-            scores = self.raters[candidates].astype(np.float64)
+            items = self._shortlister.most_rated(eligible, asked, n)
+            scores = self.raters[items].astype(np.float64)
+        elif strategy == "bayesian-plain":
+            candidates = self._shortlister.items(eligible, asked, user.evidence.items)
+            chosen = best(gains := user.belief.information_gain(candidates), n)
+            items, scores = candidates[chosen], gains[chosen]
         else:
-            scores = user.belief.information_gain(candidates)
-        chosen = best(scores, n)
-        return Ranking(self.items.at(candidates[chosen]), scores[chosen].tolist())
+            gain = user.belief.information_gain if strategy == "bayesian" else user.belief.error_reduction
+            items, scores = questions.choose(
+                user, self._shortlister.items(eligible, asked, asked[:0]), gain, n
+            )
+        return Ranking(self.items.at(items), scores.tolist())
 
     def worth_asking(self, profile: Profile, eligible: Mask) -> bool:
         """Whether one more answer would teach enough, about either the user's ratings or their audience."""
-        user = self._user(profile)
-        lesson = questions.best_lesson(user, _without(eligible, user.evidence.asked))
-        return bool((lesson > _WORTH_ASKING * self._first_lesson).any())
+        return bool((self._best_lesson(profile, eligible) > _WORTH_ASKING * self._first_lesson).any())
 
     def recommend(
         self,
@@ -101,35 +105,49 @@ class Recommender:
     ) -> Recommendations:
         """A page of the eligible, unrated items. Reasons are liked items, and only of `reasons_from`."""
         user = self._user(profile)
-        candidates = _without(eligible, user.evidence.items)
-        scores = lists.log_scores(user, candidates, self.blend)
-        chosen = best(scores, offset + n)[offset:]
-        items = candidates[chosen]
-        liked = user.evidence.items[self.scale.liked(user.evidence.values)]
-        if reasons_from is not None:
-            liked = self.items.positions(item for item in self.items.at(liked) if item in reasons_from)
+        rated, judge, ids = user.evidence.items, lists.Judge(user, self.blend), self.items.ids
+        items, log_scores = judge.rank(self.shortlist(eligible, rated), self.usual_liking, offset + n)
+        scores = np.exp(log_scores, dtype=np.float64)
+        if (missing := offset + n - len(items)) > 0:  # the page goes beyond the shortlist
+            others = self._shortlister.most_rated(eligible, np.concatenate([rated, items]), missing)
+            below = scores.min(initial=1) * self.raters[others] / (self._most_raters + 1)
+            items, scores = np.concatenate([items, others]), np.concatenate([scores, below])
+        items = items[offset:]
+        allowed = (
+            None
+            if reasons_from is None
+            else np.array([i in reasons_from for i in self.items.at(rated)], dtype=np.bool_)
+        )
         return Recommendations(
             self.items.at(items),
-            np.exp(scores[chosen], dtype=np.float64).tolist(),
-            (user.belief.probabilities(items) @ self.scale.values).tolist(),
-            [self.items.at(reasons) for reasons in lists.reasons(user, items, liked)],
+            scores[offset:].tolist(),
+            user.belief.probabilities(items).dot(self.scale.values).tolist(),
+            [[ids[reason] for reason in reasons] for reasons in judge.reasons(items, allowed)],
         )
 
     def similar(self, item: str, eligible: Mask, n: int) -> Ranking:
         """The item's neighbours, nearest first, and after them the most rated, with scores of at most 0."""
         own = self.items.positions([item] if item in self.items else [])
-        candidates = _without(eligible, own)
-        nearness = self.familiarity.neighbours.scores(own, np.ones(len(own)))[candidates]
+        candidates = self.shortlist(eligible, own)
+        nearness = self.familiarity.neighbours.scores(own, np.ones(len(own), dtype=np.float32))[candidates]
         scores = np.where(nearness > 0, nearness, self.raters[candidates] / self._most_raters - 1)
         chosen = best(scores, n)
         return Ranking(self.items.at(candidates[chosen]), scores[chosen].tolist())
 
+    def shortlist(self, eligible: Mask, rated: Ints) -> Ints:
+        return self._shortlister.items(eligible, rated, rated)
+
+    @cached_property
+    def usual_liking(self) -> Floats:
+        """A stranger's chance of liking each item."""
+        return self._user(Profile()).belief.liking(np.arange(len(self.items))).astype(np.float32)
+
     def warm_up(self) -> None:
         """Compile or load every kernel, so that no request waits for one."""
         first = self.items.ids[0]
-        profile, eligible = Profile({first: self.scale.max}), np.arange(len(self.items)) < 3
+        profile, eligible = Profile({first: self.scale.max}), np.ones(len(self.items), dtype=np.bool_)
         self.predict(profile, [first])
-        self.recommend(profile, eligible, 1)
+        self.recommend(profile, eligible, 1, offset=len(self.items) - 1)
         self.similar(first, eligible, 1)
         self.worth_asking(profile, eligible)
         for strategy in STRATEGIES:
@@ -138,16 +156,19 @@ class Recommender:
     def _user(self, profile: Profile) -> Portrait:
         return self.portrait(Evidence.of(profile, self.items))
 
+    def _best_lesson(self, profile: Profile, eligible: Mask) -> Floats:
+        user = self._user(profile)
+        asked = user.evidence.asked
+        return questions.best_lesson(user, self._shortlister.items(eligible, asked, asked[:0]))
+
+    @cached_property
+    def _shortlister(self) -> Shortlister:
+        return Shortlister(self.raters, self.familiarity.neighbours)
+
     @cached_property
     def _first_lesson(self) -> Floats:
-        return questions.best_lesson(self._user(Profile()), np.arange(len(self.items)))
+        return self._best_lesson(Profile(), np.ones(len(self.items), dtype=np.bool_))
 
     @cached_property
     def _most_raters(self) -> int:
         return int(self.raters.max())
-
-
-def _without(eligible: Mask, items: Ints) -> Ints:
-    left = eligible.copy()
-    left[items] = False
-    return np.flatnonzero(left)

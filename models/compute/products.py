@@ -4,15 +4,21 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
+from models.compute.lanes import LANES, load, total
+
+_ONE_VECTOR = (0,)
 
 
 @kernel
 def rows_times(table: Floats, rows: Ints, weights: Floats) -> Floats:
-    """table[rows] @ weights"""
+    """table[rows] @ weights, where a row is a whole number of vectors. A row may be -1, the last."""
+    vectors = weights.size // LANES
+    parts, by = table.reshape(-1, vectors, LANES), weights.reshape(vectors, LANES)
     sums = np.empty(len(rows), np.float32)
-    for n, row in enumerate(rows):
-        weighted = np.float32(0)
-        for lane in range(len(weights)):
-            weighted += table[row, lane] * weights[lane]
-        sums[n] = weighted
+    for n in range(len(rows)):
+        row = rows[n] + len(parts) * (rows[n] < 0)
+        weighted = load(parts, (row, 0), _ONE_VECTOR) * load(by, 0, _ONE_VECTOR)
+        for vector in range(1, vectors):
+            weighted += load(parts, (row, vector), _ONE_VECTOR) * load(by, vector, _ONE_VECTOR)
+        sums[n] = total(weighted)
     return sums

@@ -47,13 +47,14 @@ class Categories:
         entries: Floats = np.repeat(np.maximum(sizes, 1) ** -0.5, sizes).astype(np.float32)
         return sparse.csr_array((entries, self.members, self.starts), shape=(len(sizes), len(self.names)))
 
-    def match(self, rated: Ints, votes: Floats, base: Floats, items: Ints) -> Floats:
-        """matrix[items] @ (base + votes @ matrix[rated])"""
-        return _match(self.starts, self.members, rated, votes, base.copy(), items)
+    def match(self, rated: Ints, votes: Floats, usual: Floats, items: Ints) -> Floats:
+        """matrix[items] @ (votes @ (matrix[rated] − usual)) / √(the number rated + 1)"""
+        return _match(self.starts, self.members, rated, votes, usual, items)
 
 
 @kernel
-def _match(starts: Ints, members: Ints, rated: Ints, votes: Floats, wanted: Floats, items: Ints) -> Floats:
+def _match(starts: Ints, members: Ints, rated: Ints, votes: Floats, usual: Floats, items: Ints) -> Floats:
+    wanted = -votes.sum() * usual
     for n, item in enumerate(rated):
         for place in range(starts[item], starts[item + 1]):
             wanted[members[place]] += votes[n] / math.sqrt(starts[item + 1] - starts[item])
@@ -61,5 +62,5 @@ def _match(starts: Ints, members: Ints, rated: Ints, votes: Floats, wanted: Floa
     for n, item in enumerate(items):
         for place in range(starts[item], starts[item + 1]):
             matches[n] += wanted[members[place]]
-        matches[n] /= math.sqrt(max(starts[item + 1] - starts[item], 1))
+        matches[n] /= math.sqrt(max(starts[item + 1] - starts[item], 1) * (len(rated) + 1))
     return matches

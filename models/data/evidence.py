@@ -1,7 +1,6 @@
 """A profile in a model's own terms."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,8 +11,7 @@ from models.data.vocabulary import Vocabulary
 _NONE = np.empty(0, dtype=np.int64)
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """Items are positions in the vocabulary; those that it lacks are left out."""
 
     items: Ints  # rated
@@ -23,15 +21,15 @@ class Evidence:
 
     @classmethod
     def of(cls, profile: Profile, vocabulary: Vocabulary) -> Self:
+        ratings, answers, find = profile.rated, profile.answers, vocabulary.find
         # Sorted, so that not even rounding depends on the order in which ratings were given.
-        ratings, answers = profile.rated, profile.answers
-        rated = sorted(item for item in ratings if item in vocabulary)
-        unknown = sorted(item for item in answers if item not in ratings and item in vocabulary)
+        rated = [item for item in sorted(ratings) if find(item) is not None]
+        unknown = [place for item in answers if item not in ratings and (place := find(item)) is not None]
         return cls(
             vocabulary.positions(rated),
             np.array([ratings[item] for item in rated], dtype=np.float64),
             np.array([answers.get(item) is not None for item in rated], dtype=np.bool_),
-            vocabulary.positions(unknown),
+            np.array(sorted(unknown), dtype=np.int64) if unknown else _NONE,
         )
 
     @classmethod
@@ -40,4 +38,4 @@ class Evidence:
 
     @property
     def asked(self) -> Ints:
-        return np.concatenate([self.items, self.unknown])
+        return np.concatenate([self.items, self.unknown]) if len(self.unknown) else self.items

@@ -93,13 +93,21 @@ class Scale:
     def _midpoints(self) -> Floats:
         return (self.values[1:] + self.values[:-1]) / 2
 
+    @cached_property
+    def least_liked(self) -> float:
+        """The top quarter: 4 of 1 to 5, and 4 of ½ to 5."""
+        return self.min + (0.75 - _TOLERANCE) * self.span
+
+    @cached_property
+    def most_disliked(self) -> float:
+        """The bottom third."""
+        return self.min + (1 / 3 + _TOLERANCE) * self.span
+
     def liked(self, ratings: Floats) -> Mask:
-        """In the top quarter: 4 of 1 to 5, and 4 of ½ to 5."""
-        return ratings >= self.min + (0.75 - _TOLERANCE) * self.span
+        return ratings >= self.least_liked
 
     def disliked(self, ratings: Floats) -> Mask:
-        """In the bottom third."""
-        return ratings <= self.min + (1 / 3 + _TOLERANCE) * self.span
+        return ratings <= self.most_disliked
 
     def holds(self, ratings: ArrayLike) -> Mask:
         given = np.asarray(ratings, dtype=np.float64)

@@ -1,6 +1,7 @@
 """Text ids and their positions in a model's arrays."""
 
 from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 
@@ -15,6 +16,10 @@ class Vocabulary:
     def __init__(self, ids: Iterable[str]) -> None:
         self.ids = tuple(sorted(ids))
         self._positions = {name: position for position, name in enumerate(self.ids)}
+        self.find = self._positions.get
+
+    def __reduce__(self) -> tuple[type["Vocabulary"], tuple[tuple[str, ...]]]:
+        return Vocabulary, (self.ids,)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -24,8 +29,7 @@ class Vocabulary:
 
     def positions(self, ids: Iterable[str]) -> Ints:
         """The position of each id, or UNKNOWN."""
-        find = self._positions.get
-        return np.array([find(name, UNKNOWN) for name in ids], dtype=np.int64)
+        return np.fromiter(map(self.find, ids, repeat(UNKNOWN)), np.int64)
 
     def at(self, positions: Ints) -> list[str]:
         return [self.ids[position] for position in positions.tolist()]

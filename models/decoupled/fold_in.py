@@ -6,9 +6,11 @@ Every array has an axis of committee members m, and rows are padded vectors. A u
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel
 from models.compute.lanes import Vector, Width, load, log, store, total, where_below, zero
+
+LEAST_OF_PRIOR = 0.1  # a linear shift must not take a taste or a class away altogether
 
 
 @kernel
@@ -23,6 +25,25 @@ def _liking_of(item: int, m: int, level: int, classes: Floats, liking: Floats, w
     for item_class in range(liking.shape[2]):
         row += classes[item, m, item_class] * load(liking, (m, level, item_class), width)
     return row
+
+
+@kernel
+def leaning_priors(
+    items: Ints, prompted: Mask, priors: Floats, sights: Floats, spreads: Floats, links: Floats
+) -> Floats:
+    """The priors, moved by `Choices.shift` for the items that the user chose to rate."""
+    chosen, flat = np.sort(items[~prompted]), priors.reshape(-1)
+    moved = flat.copy()
+    for axis in range(len(spreads)):
+        seen = np.float32(0)
+        for item in chosen:
+            seen += sights[item, axis]
+        weight = np.float32(seen / ((len(chosen) + 1) * spreads[axis] + 1))
+        for cell in range(len(moved)):
+            moved[cell] += weight * links[axis, cell]
+    for cell in range(len(moved)):
+        moved[cell] = max(moved[cell], np.float32(LEAST_OF_PRIOR) * flat[cell])
+    return moved.reshape(priors.shape)
 
 
 @kernel
@@ -98,6 +119,23 @@ def class_ratings(counts: Floats, liking: Floats, voicing: Floats, width: Width)
             for level in range(levels):
                 row += load(liked, level, width) * total(styles * load(voicing, (m, rating, level), width))
             store(table, (rating, m), row / members)
+    return table
+
+
+@kernel
+def probabilities(items: Ints, classes: Floats, by_class: Floats, width: Width) -> Floats:
+    """P(rating | item), from `class_ratings`. An item may be UNKNOWN."""
+    table = np.empty((len(items), len(by_class)))
+    for n in range(len(items)):
+        item, mass = items[n] + len(classes) * (items[n] < 0), 0.0
+        for rating in range(len(by_class)):
+            row = zero(classes, width)
+            for m in range(by_class.shape[1]):
+                row += load(classes, (item, m), width) * load(by_class, (rating, m), width)
+            table[n, rating] = total(row)
+            mass += table[n, rating]
+        for rating in range(len(by_class)):
+            table[n, rating] /= mass
     return table
 
 

@@ -1,8 +1,7 @@
 """A trained committee of decoupled models. It holds nothing about any training user."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,8 +16,6 @@ from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.decoupled import fold_in
 from models.interface import Archetypes, Belief, Estimate
-
-_LEAST_OF_PRIOR = 0.1  # a linear shift must not take a taste or a class away altogether
 
 
 class DecoupledModel:
@@ -56,14 +53,14 @@ class DecoupledModel:
         self._leanings = replace(choices, links=links.reshape(len(links), -1))
 
     def fold_in(self, evidence: Evidence) -> "DecoupledBelief":
-        shift = self._leanings.shift(np.sort(evidence.items[~evidence.prompted])).reshape(self._priors.shape)
+        leanings = self._leanings.sights, self._leanings.spreads, self._leanings.links
         counts = fold_in.fold_in(
             evidence.items,
             self.scale.bins(evidence.values),
             self.classes,
             self.liking,
             self.voicing,
-            np.maximum(self._priors + shift, _LEAST_OF_PRIOR * self._priors),
+            fold_in.leaning_priors(evidence.items, evidence.prompted, self._priors, *leanings),
             self._steps,
             self._leave_one_out,
             self.width,
@@ -112,32 +109,29 @@ class DecoupledModel:
         )
 
 
-@dataclass(frozen=True)
 class DecoupledBelief:
-    model: DecoupledModel
-    counts: Floats  # the Dirichlet parameters: [member, 0, taste] and [member, 1, style]
+    def __init__(self, model: DecoupledModel, counts: Floats) -> None:
+        self.model = model
+        self.counts = counts  # the Dirichlet parameters: [member, 0, taste] and [member, 1, style]
+        self._by_class = fold_in.class_ratings(counts, model.liking, model.voicing, model.width)
 
     def probabilities(self, items: Ints) -> Floats:
-        classes = self.model.classes[items].reshape(len(items), self._by_class.shape[1])
-        return normalised((classes @ self._by_class.T).astype(np.float64))
+        return fold_in.probabilities(items, self.model.classes, self._by_class, self.model.width)
 
     def newcomer_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
         members, size, _ = self.model.class_moments.shape
         typical = self.model.classes[UNKNOWN, :, :size]
         shifts = (categories @ self.model.category_effects).reshape(categories.shape[0], members, size)
-        classes = padded(
-            normalised(np.maximum(typical + shifts, _LEAST_OF_PRIOR * typical)), self.model.width
-        )
-        return normalised(
-            (classes.reshape(len(classes), self._by_class.shape[1]) @ self._by_class.T).astype(np.float64)
-        )
+        classes = normalised(np.maximum(typical + shifts, fold_in.LEAST_OF_PRIOR * typical))
+        width = self.model.width
+        return fold_in.probabilities(np.arange(len(classes)), padded(classes, width), self._by_class, width)
 
     def estimate(self, items: Ints) -> Estimate:
         return Estimate.of(self.probabilities(items), self.model.scale, items != UNKNOWN)
 
     def liking(self, items: Ints) -> Floats:
-        classes = self.model.classes
-        return rows_times(classes.reshape(len(classes), -1), items, self.model.liked @ self._by_class)
+        by_class = self._by_class.reshape(len(self._by_class), -1)
+        return rows_times(self.model.classes, items, self.model.liked.dot(by_class))
 
     def information_gain(self, items: Ints) -> Floats:
         model = self.model
@@ -168,10 +162,3 @@ class DecoupledBelief:
         squares = ((moved @ model.class_moments[:, None]) * moved).sum(axis=3)
         gains: Floats = np.maximum(squares / (classes @ overall), 0).sum(axis=2).mean(axis=0)
         return gains
-
-    @cached_property
-    def _by_class(self) -> Floats:
-        """P(rating | class), as [rating, member × class], weighted so that the members average."""
-        model = self.model
-        table = fold_in.class_ratings(self.counts, model.liking, model.voicing, model.width)
-        return table.reshape(len(table), -1)

@@ -32,9 +32,11 @@ class Contest:
         return ndcg(self.liked[order], self.liked_count)
 
 
-def contest(user: Portrait, candidates: Ints, liked: Ints) -> Contest:
-    items = candidates[best(lists.log_scores(user, candidates, lists.DEFAULT_BLEND), _CONTENDERS)]
-    return Contest(lists.signs(user, items), lists.aversion(user, items), np.isin(items, liked), len(liked))
+def contest(user: Portrait, candidates: Ints, usual_liking: Floats, liked: Ints) -> Contest:
+    judge = lists.Judge(user, lists.DEFAULT_BLEND)
+    items = judge.contenders(candidates, usual_liking)
+    items = items[best(judge.log_scores(items), _CONTENDERS)]
+    return Contest(*judge.signs(items), (items[:, None] == liked).any(axis=1), len(liked))
 
 
 def fit_blend(contests: list[Contest]) -> Floats:

@@ -15,8 +15,6 @@ from models.interface import Predictions
 from models.recommender import Recommender
 from models.selection.ranking import best
 
-_MOST_CANDIDATES = 20_000
-
 
 class Report:
     """Collects the trials of every fold. Errors are pooled over ratings, and nDCG averaged over trials."""
@@ -29,8 +27,7 @@ class Report:
     def add(self, model: Recommender, trained_on: Corpus, trials: Iterable[Trial]) -> None:
         scale, biases = model.scale, fit_biases(trained_on)
         likes = trained_on.likes_per_item
-        well_known = np.zeros(len(likes), dtype=np.bool_)
-        well_known[best(trained_on.per_item.astype(np.float64), _MOST_CANDIDATES)] = True
+        everything = np.ones(len(likes), dtype=np.bool_)
         for trial in trials:
             given, user = trial.given, model.portrait(trial.given)
             found = Predictions.of(user.belief.probabilities(trial.items), scale.values, trial.items >= 0)
@@ -45,12 +42,10 @@ class Report:
             self._losses["log_loss"].append(-np.log(np.maximum(chances, 1e-12)))
 
             if len(liked := trial.items[scale.liked(trial.values)]):
-                eligible = well_known | (user.closeness > 0)
-                eligible[given.items] = False
-                candidates = np.flatnonzero(eligible)
-                self._contests.append(contest(user, candidates, liked))
+                candidates = model.shortlist(everything, given.items)
+                self._contests.append(contest(user, candidates, model.usual_liking, liked))
                 most_liked = candidates[best(likes[candidates], LIST_LENGTH)]
-                self._most_liked.append(ndcg(np.isin(most_liked, liked), len(liked)))
+                self._most_liked.append(ndcg((most_liked[:, None] == liked).any(axis=1), len(liked)))
 
     def blend(self) -> Floats:
         return fit_blend(self._contests)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Arrays, Floats, Ints, Progress, normalised, part_of, prefixed, under
+from models.compute.lanes import padded, width_for
 from models.data.categories import Categories
 from models.data.corpus import Corpus
 from models.data.vocabulary import Vocabulary
@@ -14,7 +15,7 @@ from models.familiarity.audiences import Audiences
 from models.familiarity.neighbours import Neighbours
 from models.familiarity.pairs import find_neighbours
 from models.familiarity.training import Settings, fit_audiences
-from models.familiarity.traits import find_traits
+from models.familiarity.traits import TRAITS, find_traits
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +53,18 @@ class Familiarity:
     def from_arrays(cls, arrays: Arrays, category_names: Vocabulary) -> Self:
         audiences, neighbours = under("audiences/", arrays), under("neighbours/", arrays)
         categories = Categories(category_names, arrays["category_starts"], arrays["category_members"])
-        return cls(Audiences(**audiences), Neighbours(**neighbours), arrays["traits"], categories)
+        return cls(
+            Audiences(**audiences),
+            Neighbours(**neighbours),
+            padded(arrays["traits"], width_for(TRAITS)),
+            categories,
+        )
 
     def kinship(self, rated: Ints, votes: Floats, items: Ints) -> Floats:
         """How much more than is usual each item shares categories with the rated ones, by their votes."""
-        if not len(self.categories.names):
+        if not self.categories.names.ids:
             return np.zeros(len(items), dtype=np.float32)
-        return self.categories.match(rated, votes, -votes.sum() * self._usual_categories, items)
+        return self.categories.match(rated, votes, self._usual_categories, items)
 
     @cached_property
     def _usual_categories(self) -> Floats:

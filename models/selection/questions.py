@@ -12,10 +12,12 @@ from collections.abc import Callable
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.compute.jit import kernel
 from models.portrait import Portrait
-from models.selection.ranking import best
+from models.selection.ranking import leading
 
 _SHORTLIST = 100  # the items that the user is most likely to know
+_FINALISTS = 20  # of those, the ones whose gain is worked out, and two more for each question
 _FAMILIARITY_WEIGHT = 3.0
 _LEAST_TELLING = 0.01  # nats; scaling up less than this would let one odd rater choose the questions
 _LONG_SHOT = 0.15  # of the best chance of an answer; questions fade out below it
@@ -25,35 +27,68 @@ Gain = Callable[[Ints], Floats]
 
 def choose(user: Portrait, candidates: Ints, gain: Gain, n: int) -> tuple[Ints, Floats]:
     """A batch of questions. Each that joins it marks down the items that go together with it."""
-    items, of_rating, of_knowing = _lessons(user, candidates, gain, max(_SHORTLIST, 2 * n))
-    scores = _scaled(of_rating) + _FAMILIARITY_WEIGHT * _scaled(of_knowing, _LEAST_TELLING) * (
-        1 - user.familiarity.neighbours.overlap(user.evidence.asked, items)
-    )
-    chosen, chosen_scores = np.empty(min(n, len(items)), dtype=np.int64), np.empty(min(n, len(items)))
-    for place in range(len(chosen)):
-        pick = scores.argmax()
-        chosen[place], chosen_scores[place] = items[pick], scores[pick]
-        if place + 1 < len(chosen):
-            items, scores = np.delete(items, pick), np.delete(scores, pick)
-            scores *= 1 - user.familiarity.neighbours.overlap(chosen[place : place + 1], items)
-    return chosen, chosen_scores
+    items, knows, of_knowing = _shortlist(user, candidates, max(_SHORTLIST, 2 * n))
+    neighbours = user.familiarity.neighbours
+    overlaps = neighbours.overlap(user.evidence.asked, items)
+    items, knows, bonuses = _finalists(items, knows, of_knowing, overlaps, _FINALISTS + 2 * n)
+    scores = _scores(gain(items), knows, bonuses)
+    picks: list[int] = []
+    for place in range(min(n, len(items))):
+        if place:
+            left = 1 - neighbours.overlap(items[picks[-1:]], items)
+            left[picks] = 1
+            scores *= left
+        picks.append(_best_unpicked(scores, picks))
+    return items[picks], scores[picks]
 
 
 def best_lesson(user: Portrait, candidates: Ints) -> Floats:
     """The most that one more question can teach about the user's ratings, and about their audience."""
-    _, of_rating, of_knowing = _lessons(user, candidates, user.belief.information_gain, _SHORTLIST)
+    items, knows, of_knowing = _shortlist(user, candidates, _SHORTLIST)
+    of_rating = user.belief.information_gain(items) * knows
     return np.array([of_rating.max(initial=0), of_knowing.max(initial=0)])
 
 
-def _lessons(user: Portrait, candidates: Ints, gain: Gain, size: int) -> tuple[Ints, Floats, Floats]:
-    knows = user.knows(candidates)
-    likeliest = np.sort(best(knows, size))
-    items, knows = candidates[likeliest], knows[likeliest]
-    information = user.familiarity.audiences.information(user.memberships, items)
-    information *= np.minimum(knows / (_LONG_SHOT * knows.max(initial=1e-9)), 1) ** 2
-    return items, gain(items) * knows, information * knows**0.3 * user.belief.liking(items) ** 0.7
+def _shortlist(user: Portrait, candidates: Ints, size: int) -> tuple[Ints, Floats, Floats]:
+    """Items, P(knows), and what knowing each would teach."""
+    items = candidates[leading(user.roughly_knows(candidates), size)]
+    knows, information = user.knows(items), user.familiarity.audiences.information(user.memberships, items)
+    return items, knows, _of_knowing(information, knows, user.belief.liking(items))
 
 
-def _scaled(terms: Floats, least: float = 0.0) -> Floats:
-    largest = terms.max(initial=least)
-    return terms / largest if largest > 1e-6 else np.zeros(len(terms))  # or rounding noise would decide
+def _best_unpicked(scores: Floats, picks: list[int]) -> int:
+    if picks:
+        scores = scores.copy()
+        scores[picks] = -1
+    return int(scores.argmax())
+
+
+@kernel
+def _of_knowing(information: Floats, knows: Floats, liking: Floats) -> Floats:
+    fade = np.minimum(knows / (_LONG_SHOT * _largest(knows, 1e-9)), 1) ** 2
+    lessons: Floats = information * fade * knows ** np.float32(0.3) * liking ** np.float32(0.7)
+    return lessons
+
+
+@kernel
+def _finalists(
+    items: Ints, knows: Floats, of_knowing: Floats, overlaps: Floats, count: int
+) -> tuple[Ints, Floats, Floats]:
+    """The best if all gains were equal, with P(knows) and the second term of their scores."""
+    bonuses = _FAMILIARITY_WEIGHT * of_knowing / _largest(of_knowing, _LEAST_TELLING) * (1 - overlaps)
+    chosen = np.sort(np.argsort(-bonuses - knows / _largest(knows, 1e-9), kind="mergesort")[:count])
+    return items[chosen], knows[chosen], bonuses[chosen]
+
+
+@kernel
+def _scores(gains: Floats, knows: Floats, bonuses: Floats) -> Floats:
+    of_rating = gains * knows
+    largest = _largest(of_rating, 0.0)
+    return bonuses + of_rating / largest if largest > 1e-6 else bonuses  # or rounding noise would decide
+
+
+@kernel
+def _largest(terms: Floats, least: float) -> float:
+    for term in terms:
+        least = max(least, term)
+    return least

@@ -8,7 +8,7 @@ import pytest
 from models.data.evidence import Evidence
 from models.data.profile import Profile
 from models.options import MODEL_NAMES, TrainingOptions
-from models.selection.lists import DEFAULT_BLEND, log_scores
+from models.selection.lists import DEFAULT_BLEND, Judge
 from models.training import train
 from tests.models.planted import genre_fans, ratings_from
 
@@ -107,10 +107,10 @@ def test_tiny_data_gets_the_fixed_blend():
 def test_a_score_does_not_depend_on_the_items_place_among_the_candidates(model):
     """Or items that tie would not come by id, and a filter would change their order."""
     user = model.portrait(Evidence.of(Profile({"space00": 5, "crime00": 1}), model.items))
-    items = np.arange(len(model.items))
-    together = log_scores(user, items, model.blend)
+    items, judge = np.arange(len(model.items)), Judge(user, model.blend)
+    together = judge.log_scores(items)
     for size in (1, 3, 7):
-        apart = [log_scores(user, items[start : start + size], model.blend) for start in items[::size]]
+        apart = [judge.log_scores(items[start : start + size]) for start in items[::size]]
         np.testing.assert_array_equal(np.concatenate(apart), together)
 
 
