@@ -14,7 +14,9 @@ class NumpySweep:
         self._ratings, self._values = ratings, len(ratings.scale.values)
         # A row for each user and rating value; the ratings are already in that order.
         self._rows = np.repeat(np.arange(ratings.user_count), ratings.per_user) * self._values + ratings.bins
-        self._starts = self._rows.searchsorted(np.arange(ratings.user_count * self._values + 1)).astype(np.int32)
+        self._starts = self._rows.searchsorted(np.arange(ratings.user_count * self._values + 1)).astype(
+            np.int32
+        )
 
     def __call__(
         self, tastes: Floats, styles: Floats, classes: Floats, liking: Floats, voicing: Floats

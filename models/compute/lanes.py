@@ -5,6 +5,7 @@ supports + - * / with another vector or a number. LLVM maps it onto whatever the
 AVX-512 register, two of AVX2, four of SSE or NEON, or plain scalars.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -17,7 +18,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
 from models.arrays import Floats
-from models.compute.jit import FAST_MATH
+from models.compute.jit import FAST_MATH, kernel
 
 LANES = 16
 _CACHE_LINE = 64
@@ -34,10 +35,21 @@ def width_for(*sizes: int) -> Width:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Floats:
     """Rows that start on a cache line; one that straddles two costs double."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, dtype=np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+@kernel
+def scratch(shape: tuple[int, ...], dtype: Any) -> Floats:
+    """`aligned_zeros` for kernels, whose own arrays start on half a cache line."""
+    size = 1
+    for length in shape:
+        size *= length
+    raw = np.zeros(size + _CACHE_LINE, dtype)
+    start = (_CACHE_LINE - np.int64(raw.ctypes.data) % _CACHE_LINE) // raw.itemsize
+    return raw[start : start + size].reshape(shape)
 
 
 def padded(table: Floats, width: Width, dtype: DTypeLike = np.float32) -> Floats:
@@ -141,6 +153,29 @@ def _total(_typing: Any, vector: Any) -> Any:
     return vector.dtype(vector), generate
 
 
+def _totals(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Four vectors' totals as a vector of four, in under half the steps that `total` would take for them."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        def folded(left: Any, right: Any, run: int, lanes: int) -> Any:
+            """The two halves of each run of lanes are added, which halves the runs."""
+            low = [lane for lane in range(lanes) if lane % run < run // 2]
+            halves = (_integers([lane + shift for lane in low]) for shift in (0, run // 2))
+            return builder.fadd(*(builder.shuffle_vector(left, right, half) for half in halves))
+
+        run, both = a.count, 2 * a.count
+        value = folded(folded(*arguments[:2], run, both), folded(*arguments[2:], run, both), run // 2, both)
+        while value.type.count > 4:
+            value = folded(value, value, value.type.count // 4, value.type.count)
+        return value
+
+    return _VectorType(a.dtype, 4)(a, b, c, d), generate
+
+
+def _lane(_typing: Any, vector: Any, index: Any) -> Any:
+    return vector.dtype(vector, index), lambda _context, builder, _, given: builder.extract_element(*given)
+
+
 def _where_below(_typing: Any, value: Any, limit: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes where value < limit, and `otherwise` in the rest."""
 
@@ -200,4 +235,5 @@ _define("fmul", operator.mul, operator.imul)
 _define("fdiv", operator.truediv, operator.itruediv)
 
 load, store, add_to, zero = map(intrinsic, (_load, _store, _add_to, _zero))
-total, where_below, log = map(intrinsic, (_total, _where_below, _log))
+total, totals, lane = map(intrinsic, (_total, _totals, _lane))
+where_below, log = map(intrinsic, (_where_below, _log))

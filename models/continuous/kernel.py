@@ -10,7 +10,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
-from models.compute.lanes import Width, add_to, load, store, total, zero
+from models.compute.lanes import Width, add_to, load, scratch, store, total, zero
 
 REACH, GRID = 8.0, 1024  # functions of μ are tabulated at GRID points within ±REACH
 _ONE_VECTOR = (0,)  # the width of a row of styles
@@ -75,7 +75,7 @@ def regress(
     width: Width,
 ) -> None:
     """Each row's Gaussian posterior, given the other side's means and variances: `gather`, then `solve`."""
-    sums = np.empty((1, means.shape[1] + 2, means.shape[1]), np.float32)
+    sums = scratch((1, means.shape[1] + 2, means.shape[1]), np.float32)
     for row in range(len(starts) - 1):
         own = slice(row, row + 1)
         gather(starts[row : row + 2], others, targets, means[own], other_means, other_variances, sums, width)

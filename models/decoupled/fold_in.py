@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel
-from models.compute.lanes import Vector, Width, load, log, store, total, where_below, zero
+from models.compute.lanes import Vector, Width, load, log, scratch, store, total, where_below, zero
 
 LEAST_OF_PRIOR = 0.1  # a linear shift must not take a taste or a class away altogether
 
@@ -65,8 +65,8 @@ def fold_in(
     """
     members, levels, _, lanes = liking.shape
     counts = np.empty(priors.shape, np.float32)
-    liked = np.empty((len(items), levels, lanes), np.float32)
-    shares = np.empty((len(items), 2, lanes), np.float32)
+    liked = scratch((len(items), levels, lanes), np.float32)
+    shares = scratch((len(items), 2, lanes), np.float32)
     nothing = zero(classes, width)
     for m in range(members):
         for n in range(len(items)):
@@ -92,7 +92,8 @@ def fold_in(
                     voices = styles * load(voicing, (m, bins[n], level), width)
                     by_taste += likes * total(voices)
                     by_style += voices * total(likes)
-                by_taste, by_style = _mean(by_taste), _mean(by_style)
+                inverse = np.float32(1) / total(by_taste)  # both sum to the rating's probability
+                by_taste, by_style = by_taste * inverse, by_style * inverse
                 store(shares, (n, 0), by_taste)
                 store(shares, (n, 1), by_style)
                 new_taste_sum += by_taste
@@ -159,7 +160,7 @@ def information_gain(
     """
     members, values, levels, lanes = voicing.shape
     gains = np.zeros(len(items))
-    liked = np.empty((levels, lanes), np.float32)
+    liked = scratch((levels, lanes), np.float32)
     level_shares = np.empty(levels, np.float32)
     voiced = np.empty((values, levels), np.float32)
     nothing = zero(counts, width)

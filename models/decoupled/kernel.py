@@ -8,15 +8,29 @@ makes a rating's probability the dot product W[r] · Q[x]. Every expected count 
 the gradient of the log-likelihood, which flows back through W at a cost per user, not per rating.
 """
 
-import math
-
 import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
-from models.compute.lanes import Vector, Width, add_to, load, store, total, where_below, zero
+from models.compute.lanes import (
+    LANES,
+    Vector,
+    Width,
+    add_to,
+    lane,
+    load,
+    log,
+    scratch,
+    store,
+    total,
+    totals,
+    where_below,
+    zero,
+)
 
 _BLOCK = 256  # users whose gradients are summed in working precision before joining the float64 totals
+_ONE_VECTOR = (0,)
+LEVEL_GROUP = 4  # levels are padded to a multiple of this
 
 
 @kernel
@@ -27,6 +41,27 @@ def _updated(counts: Vector, floor: float) -> Vector:
 
 
 @kernel
+def _mixed(weights: Floats, row: int, table: Floats, part: int, width: Width) -> Vector:
+    """weights[row] @ table[part]. The loop's length is known when compiling, so it is unrolled."""
+    even = odd = zero(table, width)
+    for pair in range(LANES * len(width) // 2):
+        even += weights[row, 2 * pair] * load(table, (part, 2 * pair), width)
+        odd += weights[row, 2 * pair + 1] * load(table, (part, 2 * pair + 1), width)
+    return even + odd
+
+
+@kernel
+def _dots(vector: Vector, rows: Floats, first: int, width: Width) -> Vector:
+    """The vector's dot products with four rows."""
+    return totals(
+        vector * load(rows, first, width),
+        vector * load(rows, first + 1, width),
+        vector * load(rows, first + 2, width),
+        vector * load(rows, first + 3, width),
+    )
+
+
+@kernel
 def sweep(
     starts: Ints,
     items: Ints,
@@ -34,8 +69,8 @@ def sweep(
     tastes: Floats,  # [user, taste], updated in place
     styles: Floats,  # [user, style], updated in place
     classes: Floats,  # [item, class]
-    liking: Floats,  # [level, taste, class]
-    liking_by_class: Floats,  # [level, class, taste]
+    liking: Floats,  # [level, taste, class], with the tastes padded too
+    liking_by_class: Floats,  # [level, class, taste], likewise
     voicing: Floats,  # [rating, level, style]
     user_priors: Floats,  # [0, taste] and [1, style]
     floor: float,
@@ -45,71 +80,85 @@ def sweep(
     width: Width,
 ) -> float:
     """One pass over some users: their E-step and their own M-step. Returns the log-likelihood before it."""
-    level_count, taste_count, lanes = liking.shape
-    liked = np.empty((level_count, lanes), classes.dtype)  # U
-    d_liked = np.empty((level_count, lanes), classes.dtype)
-    voiced = np.empty(level_count, classes.dtype)  # a row of V
-    d_liking = np.zeros(liking.shape, classes.dtype)
-    d_voicing = np.zeros(voicing.shape, classes.dtype)
-    nothing = zero(classes, width)
-    one = classes.dtype.type(1)
-    log_likelihood, likelihood = 0.0, 1.0
+    level_count, lanes = np.uint64(len(liking)), classes.shape[1]  # unsigned: no check for negative indices
+    liked = scratch((len(liking), lanes), classes.dtype)  # U
+    d_liked = scratch((len(liking), lanes), classes.dtype)
+    voiced = np.empty(len(liking), classes.dtype)  # a row of V
+    d_liking = scratch(liking.shape, classes.dtype)
+    d_voicing = scratch(voicing.shape, classes.dtype)
+    # A user's probabilities wait here, because logarithms are cheaper 16 at a time.
+    waiting = scratch(((starts[1:] - starts[:-1]).max() // LANES + 2, LANES), np.float32)
+    chances = waiting.reshape(-1)
+    voicing_rows = voicing.reshape(-1, lanes)
+    nothing, one = zero(classes, width), classes.dtype.type(1)
+    log_likelihood = 0.0
 
-    for user in range(len(starts) - 1):
+    for user in range(np.uint64(len(starts) - 1)):
         for level in range(level_count):
-            row = nothing
-            for taste in range(taste_count):
-                row += tastes[user, taste] * load(liking, (level, taste), width)
-            store(liked, level, row)
+            store(liked, level, _mixed(tastes, user, liking, level, width))
             store(d_liked, level, nothing)
 
         style_mix = load(styles, user, width)
         d_styles = nothing
-        n, end = (
-            np.uint64(starts[user]),
-            np.uint64(starts[user + 1]),
-        )  # unsigned: no check for negative indices
+        first, end = np.uint64(starts[user]), np.uint64(starts[user + np.uint64(1)])
+        n = first
         while n < end:
             # Equal ratings are adjacent, so their row of W and its gradient stay in registers.
             rating = bins[n]
             weights = d_weights = nothing
-            for level in range(level_count):
-                voiced[level] = total(style_mix * load(voicing, (rating, level), width))
-                weights += voiced[level] * load(liked, level, width)
+            for group in range(0, len(liking), LEVEL_GROUP):
+                dots = _dots(style_mix, voicing_rows, rating * len(liking) + group, width)
+                for place in range(LEVEL_GROUP):
+                    voiced[np.uint64(group + place)] = lane(dots, place)
+                    weights += lane(dots, place) * load(liked, group + place, width)
+            while n + np.uint64(3) < end and bins[n + np.uint64(3)] == rating:
+                four = items[n], items[n + np.uint64(1)], items[n + np.uint64(2)], items[n + np.uint64(3)]
+                a, b = load(classes, four[0], width), load(classes, four[1], width)
+                c, d = load(classes, four[2], width), load(classes, four[3], width)
+                probabilities = totals(weights * a, weights * b, weights * c, weights * d)
+                inverses = one / probabilities
+                d_weights += a * lane(inverses, 0) + b * lane(inverses, 1)
+                d_weights += c * lane(inverses, 2) + d * lane(inverses, 3)
+                for place in range(4):
+                    add_to(class_gradient, four[place], weights * lane(inverses, place))
+                    chances[n - first + np.uint64(place)] = lane(probabilities, place)
+                n += np.uint64(4)
             while n < end and bins[n] == rating:
                 class_mix = load(classes, items[n], width)
                 probability = total(weights * class_mix)
                 inverse = one / probability
                 d_weights += class_mix * inverse
                 add_to(class_gradient, items[n], weights * inverse)
-                likelihood *= probability  # a logarithm per rating would double the time
-                if likelihood < 1e-250:
-                    log_likelihood, likelihood = log_likelihood + math.log(likelihood), 1.0
+                chances[n - first] = probability
                 n += np.uint64(1)
-            for level in range(level_count):
-                add_to(d_liked, level, voiced[level] * d_weights)
-                d_voiced = total(d_weights * load(liked, level, width))
-                d_styles += d_voiced * load(voicing, (rating, level), width)
-                add_to(d_voicing, (rating, level), d_voiced * style_mix)
+            for group in range(0, len(liking), LEVEL_GROUP):
+                d_voiced = _dots(d_weights, liked, group, width)
+                for place in range(LEVEL_GROUP):
+                    add_to(d_liked, group + place, voiced[np.uint64(group + place)] * d_weights)
+                    d_styles += lane(d_voiced, place) * load(voicing, (rating, group + place), width)
+                    add_to(d_voicing, (rating, group + place), lane(d_voiced, place) * style_mix)
+        for place in range(np.uint64(LANES)):
+            chances[end - first + place] = 1
 
         d_tastes = nothing
         for level in range(level_count):
             row = load(d_liked, level, width)
-            for taste in range(taste_count):
+            for taste in range(LANES * len(width)):
                 add_to(d_liking, (level, taste), tastes[user, taste] * row)
-            row = nothing
-            for item_class in range(liking_by_class.shape[1]):
-                row += d_liked[level, item_class] * load(liking_by_class, (level, item_class), width)
-            d_tastes += row
+            d_tastes += _mixed(d_liked, level, liking_by_class, level, width)
         store(
             tastes, user, _updated(load(tastes, user, width) * d_tastes + load(user_priors, 0, width), floor)
         )
         store(styles, user, _updated(style_mix * d_styles + load(user_priors, 1, width), floor))
 
-        if user % _BLOCK == _BLOCK - 1 or user == len(starts) - 2:
+        logs = zero(waiting, _ONE_VECTOR)
+        for part in range((starts[user + np.uint64(1)] - starts[user] + LANES - 1) // LANES):
+            logs += log(load(waiting, part, _ONE_VECTOR))
+        log_likelihood += total(logs)
+        if np.int64(user) % _BLOCK == _BLOCK - 1 or np.int64(user) == len(starts) - 2:
             _drain(d_liking.reshape(-1), liking_gradient.reshape(-1))
             _drain(d_voicing.reshape(-1), voicing_gradient.reshape(-1))
-    return log_likelihood + math.log(likelihood)
+    return log_likelihood
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from models.arrays import Floats, Progress, no_progress, normalised
-from models.compute.lanes import aligned_zeros, padded
+from models.compute.lanes import LANES, aligned_zeros, padded
 from models.compute.shards import Shards
 from models.compute.threads import together
 from models.data.choices import Choices, Say
@@ -36,6 +36,17 @@ def sweep(
     gradients = aligned_zeros(classes.shape, classes.dtype), np.zeros(liking.shape), np.zeros(voicing.shape)
     given = ratings.starts, ratings.items, ratings.bins, mixes[0], mixes[1], *tables
     return kernel.sweep(*given, settings.mix_floor, *gradients, settings.width), *gradients
+
+
+def kernel_layouts(liking: Floats, voicing: Floats, settings: Settings, dtype: DTypeLike) -> list[Floats]:
+    lanes, (tastes, classes, levels) = LANES * len(settings.width), liking.shape
+    rows = -(-levels // kernel.LEVEL_GROUP) * kernel.LEVEL_GROUP
+    by_taste, by_class = aligned_zeros((2, rows, lanes, lanes), dtype)
+    by_rating = aligned_zeros((voicing.shape[2], rows, lanes), dtype)
+    by_taste[:levels, :tastes, :classes] = liking.transpose(2, 0, 1)
+    by_class[:levels, :classes, :tastes] = liking.T
+    by_rating[:, :levels, : len(voicing)] = voicing.T
+    return [by_taste, by_class, by_rating]
 
 
 class Restart:
@@ -78,13 +89,14 @@ class Restart:
         if inverse_temperature < 1:
             for table in (self._classes, self._liking, self._voicing):
                 table **= inverse_temperature
-        layouts = map(self._padded, (self._liking.transpose(2, 0, 1), self._liking.T, self._voicing.T))
+        layouts = kernel_layouts(self._liking, self._voicing, sizes, self._dtype)
         log_likelihood, d_classes, d_liking, d_voicing = self._users.total(
             sweep, self._number, sizes, inverse_temperature, self._classes, *layouts, self._user_priors
         )
         kernel.update_classes(self._classes, d_classes, self._class_priors, sizes.mix_floor, sizes.width)
-        self._liking = self._updated(self._liking * d_liking[..., : sizes.item_classes].transpose(1, 2, 0))
-        self._voicing = self._updated(self._voicing * d_voicing[..., : sizes.styles].T)
+        d_liking = d_liking[: sizes.levels, : sizes.tastes, : sizes.item_classes]
+        self._liking = self._updated(self._liking * d_liking.transpose(1, 2, 0))
+        self._voicing = self._updated(self._voicing * d_voicing[:, : sizes.levels, : sizes.styles].T)
         return log_likelihood
 
     def _updated(self, counts: Floats) -> Floats:
