@@ -127,6 +127,10 @@ class RatingsBuilder:
             self._starts.append(len(self._items))
 
     @property
+    def user_count(self) -> int:
+        return len(self._starts) - 1
+
+    @property
     def item_ids(self) -> Collection[str]:
         return self._arrival.keys()
 
