@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import cast
 
 import sqlalchemy as sa
@@ -62,6 +63,16 @@ class Database:
             self.engine = _sqlite_engine(self._url) if self._is_sqlite else _postgres_engine(self._url)
         except (sa.exc.ArgumentError, ValueError):
             raise BadSettings(f"{_URL_FORMS}; one of its options is not valid.") from None
+
+    @property
+    def portable_url(self) -> str:
+        """For another process, whatever its working folder. It holds the password."""
+        url = (
+            self._url.set(database=str(Path(self._url.database or "").absolute()))
+            if self._is_sqlite
+            else self._url
+        )
+        return url.render_as_string(hide_password=False)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:

@@ -75,7 +75,8 @@ class Recommender:
         if strategy == "random":
             random, left = np.random.default_rng(), eligible.copy()
             left[asked] = False
-            items = random.choice(candidates := np.flatnonzero(left), min(n, len(candidates)), replace=False)
+            candidates: Ints = np.flatnonzero(left)
+            items: Ints = random.choice(candidates, min(n, len(candidates)), replace=False)
             scores: Floats = -np.sort(-random.random(len(items)))
         elif strategy == "popular":
             items = self._shortlister.most_rated(eligible, asked, n)

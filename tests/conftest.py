@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 
 def pytest_terminal_summary(terminalreporter):
     if not os.environ.get("FORETASTE_TEST_POSTGRES_URL"):
@@ -8,3 +10,16 @@ def pytest_terminal_summary(terminalreporter):
             "FORETASTE_TEST_POSTGRES_URL=postgresql://USER@HOST/SCRATCH_DATABASE.",
             yellow=True,
         )
+
+
+@pytest.fixture(scope="module")
+def dask_client():
+    """A scheduler on loopback, and two worker processes that are started again if they die."""
+    from distributed import Client, LocalCluster
+
+    sizes = {"n_workers": 2, "threads_per_worker": 2, "memory_limit": 0}
+    with (
+        LocalCluster(**sizes, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import sqlalchemy as sa
 
@@ -11,9 +12,11 @@ from app.errors import Conflict
 from app.ratings.tables import ratings
 from app.state import read_state
 from models.data.ratings import Ratings, RatingsBuilder
+from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 
 PAGE_RATINGS = 50_000
+_MARKS_PER_PART = 16
 _SEPARATOR = "\x1f"  # a control character, which no id can hold
 
 Page = list[tuple[str, str]]  # each user's item ids and ratings, joined into text
@@ -35,23 +38,69 @@ def require_ratings(connection: sa.Connection) -> None:
 
 
 def load_ratings(database: Database, after_page: Callable[[], None] = lambda: None) -> Ratings:
-    """All ratings, ordered by user and then item, with their items' categories.
+    """All ratings, ordered by user and then item, with their items' categories."""
+    with database.read() as connection:
+        require_ratings(connection)
+    builder = load_users(database, "", None, after_page)
+    vocabulary = Vocabulary(builder.item_ids)
+    scale, categories = describe(database, vocabulary)
+    return builder.build(scale, vocabulary).with_categories(categories)
+
+
+def load_users(
+    database: Database, after: str, last: str | None, after_page: Callable[[], None] = lambda: None
+) -> RatingsBuilder:
+    """The users whose ids follow `after`, up to and with `last`.
 
     Each page of whole users is a short read of its own, so no snapshot stays open for long.
     """
     builder = RatingsBuilder()
-    with database.read() as connection:
-        require_ratings(connection)
-    for page in _pages(database):
+    for page in _pages(database, after, last):
         for item_ids, values in page:
             builder.add_user(item_ids.split(_SEPARATOR), list(map(float, values.split(","))))
         after_page()
-    # Read last, because ratings written during the load may be on a wider scale.
+    return builder
+
+
+def describe(database: Database, rated: Vocabulary) -> tuple[Scale, dict[str, list[str]]]:
+    """The scale and the items' categories. Call it after loading: newer ratings may be on a wider scale."""
     with database.read() as connection:
         scale = read_state(connection).scale
     assert scale is not None, "ratings cannot be stored without a scale"
-    loaded = builder.build(scale)
-    return loaded.with_categories(_read_categories(database, loaded.vocabulary))
+    return scale, _read_categories(database, rated)
+
+
+def cut_users(database: Database, parts: int, after_page: Callable[[], None]) -> list[str]:
+    """The ids that end all but the last of up to `parts` runs of users, with about as many ratings each."""
+    with database.read() as connection:
+        require_ratings(connection)
+    step = PAGE_RATINGS
+    while True:
+        marks = [""]
+        while (mark := _user_further_on(database, marks[-1], step)) is not None:
+            marks.append(mark)
+            after_page()
+        if len(marks) >= _MARKS_PER_PART * parts or step == 0:
+            return sorted({marks[len(marks) * part // parts] for part in range(1, parts)} - {""})
+        step //= _MARKS_PER_PART
+
+
+def _user_further_on(database: Database, after: str, step: int) -> str | None:
+    user = ratings.c.user_id
+    with _reading_in_order(database) as connection:
+        found: str | None = connection.scalar(
+            sa.select(user).where(user > after).order_by(user).offset(step).limit(1)
+        )
+    return found
+
+
+@contextmanager
+def _reading_in_order(database: Database) -> Iterator[sa.Connection]:
+    with database.read() as connection:
+        if connection.dialect.name == "postgresql":
+            # Straight after an import it has no statistics, and would sort the whole table for each page.
+            connection.exec_driver_sql("SET LOCAL enable_sort = off")
+        yield connection
 
 
 def _read_categories(database: Database, rated: Vocabulary) -> dict[str, list[str]]:
@@ -61,29 +110,27 @@ def _read_categories(database: Database, rated: Vocabulary) -> dict[str, list[st
         return {item: categories for item, categories in rows if item in rated}
 
 
-def _pages(database: Database) -> Iterator[Page]:
+def _pages(database: Database, after: str, last: str | None) -> Iterator[Page]:
     """The database prepares the next page while the caller unpacks this one."""
 
     def read(after: str) -> tuple[Page, str | None]:
-        with database.read() as connection:
-            return _read_page(connection, after)
+        end = _user_further_on(database, after, PAGE_RATINGS)
+        if end is None or (last is not None and end > last):  # both databases order ids as Python does
+            end = last
+        with _reading_in_order(database) as connection:
+            return _read_page(connection, after, end), end
 
     with ThreadPoolExecutor(1) as reader:
-        page, last = read("")
-        while last is not None:
-            ahead = reader.submit(read, last)
+        page, end = read(after)
+        while end != last and end is not None:
+            ahead = reader.submit(read, end)
             yield page
-            page, last = ahead.result()
+            page, end = ahead.result()
         yield page
 
 
-def _read_page(connection: sa.Connection, after: str) -> tuple[Page, str | None]:
-    """The users that follow `after`, and the last one's id unless the table ends there."""
-    if connection.dialect.name == "postgresql":
-        # Straight after an import it has no statistics, and would sort the rest of the table for each page.
-        connection.exec_driver_sql("SET LOCAL enable_sort = off")
+def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
     user = ratings.c.user_id
-    last = connection.scalar(sa.select(user).where(user > after).order_by(user).offset(PAGE_RATINGS).limit(1))
     in_page = [user > after] if last is None else [user > after, user <= last]
     # One row for each user: a Python object for each rating would cost more than the query itself.
     if connection.dialect.name == "sqlite":
@@ -97,4 +144,4 @@ def _read_page(connection: sa.Connection, after: str) -> tuple[Page, str | None]
             sa.func.string_agg(sa.cast(ratings.c.rating, sa.Text), ",").aggregate_order_by(ratings.c.item_id),
         )
     rows = connection.execute(query.where(*in_page).group_by(user).order_by(user))
-    return [(item_ids, values) for item_ids, values in rows], last
+    return [(item_ids, values) for item_ids, values in rows]

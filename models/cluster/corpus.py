@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -49,10 +49,13 @@ class ClusterCorpus:
         return self._pieces.split(Ratings.shards, least_ratings)
 
     def of_users(self, chosen: Mask) -> "ClusterCorpus":
-        return ClusterCorpus(self._pieces.map(_of_users, chosen), self.vocabulary, self.scale, self.categories)
+        return ClusterCorpus(
+            self._pieces.map(_of_users, chosen), self.vocabulary, self.scale, self.categories
+        )
 
     def collect(self, chosen: Mask) -> Ratings:
-        items, values, bins = map(np.concatenate, self._pieces.total(_columns, chosen))
+        columns: tuple[list[Any], ...] = self._pieces.total(_columns, chosen)
+        items, values, bins = (np.concatenate(column) for column in columns)
         starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
         return Ratings(starts, items, values, bins, self.vocabulary, self.scale, self.categories)
 

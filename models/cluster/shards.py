@@ -11,13 +11,13 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Concatenate, Generic, NoReturn
+from typing import Any, Concatenate, NoReturn
 
 import numpy as np
 from distributed import Client, Future, KilledWorker
 
 from models.compute.lanes import aligned_zeros
-from models.compute.shards import Given, LocalShards, Part, Result, added_up
+from models.compute.shards import Given, LocalShards, Part, Result, Shards, added_up
 
 _CHECK_EVERY = 1.0  # seconds
 
@@ -36,7 +36,9 @@ class Cluster:
     def load(self, loaders: Sequence[Callable[[], Result]]) -> "ClusterShards[Result]":
         """Each worker runs one loader and keeps the result."""
         pairs = zip(self.workers, loaders, strict=False)
-        return ClusterShards(self, {worker: self.submit(worker, _load, _packed(own)) for worker, own in pairs})
+        return ClusterShards(
+            self, {worker: self.submit(worker, _load, _packed(own)) for worker, own in pairs}
+        )
 
     def submit(self, worker: str, task: Callable[..., Any], *args: object) -> Future[Any]:
         future: Future[Any] = self._client.submit(
@@ -59,12 +61,12 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class ClusterShards(Generic[Part]):
+class ClusterShards(Shards[Part]):
     cluster: Cluster
     held: dict[str, Future[Any]]  # by worker; Dask frees it when the future is dropped
 
     def map(
-        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> "ClusterShards[Result]":
         return ClusterShards(self.cluster, self._submit(_map, work, args, named))
 
@@ -78,7 +80,7 @@ class ClusterShards(Generic[Part]):
         return ClusterShards(self.cluster, self._submit(_split, work, args, named))
 
     def total(
-        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> Result:
         futures = self._submit(_total, work, args, named).values()
         total: Result = added_up(own for future in futures for own in self.cluster.result(future))

@@ -164,7 +164,8 @@ def _totals(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
             return builder.fadd(*(builder.shuffle_vector(left, right, half) for half in halves))
 
         run, both = a.count, 2 * a.count
-        value = folded(folded(*arguments[:2], run, both), folded(*arguments[2:], run, both), run // 2, both)
+        first, second = (folded(arguments[n], arguments[n + 1], run, both) for n in (0, 2))
+        value = folded(first, second, run // 2, both)
         while value.type.count > 4:
             value = folded(value, value, value.type.count // 4, value.type.count)
         return value

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from models.compute.threads import in_parallel
 
@@ -16,27 +16,27 @@ class Shards(Protocol[Part]):
     """On a cluster `work` travels by name and its arguments by value, so it cannot be a closure."""
 
     def map(
-        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> "Shards[Result]":
         """Each part's result, kept beside that part."""
 
     def total(
-        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> Result:
         """The results added up in the parts' order. `work` may change its part."""
 
 
 @dataclass(frozen=True)
-class LocalShards(Generic[Part]):
+class LocalShards(Shards[Part]):
     parts: Sequence[Part]
 
     def map(
-        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> "LocalShards[Result]":
         return LocalShards(list(in_parallel(lambda part: work(part, *args, **named), self.parts)))
 
     def total(
-        self, work: Callable[Concatenate[Part, Given], Result], *args: Given.args, **named: Given.kwargs
+        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> Result:
         return added_up(in_parallel(lambda part: work(part, *args, **named), self.parts))
 

@@ -45,11 +45,17 @@ class Users:
         self._side = Side.start(settings.factors, OFFSET, biases.of_users(ratings) / spread)
         self._styles = aligned_zeros((ratings.user_count, LANES))
         self._targets = np.empty(len(ratings), dtype=np.float32)
-        numbers = np.arange(len(ratings), dtype=np.int32 if len(ratings) < 2**31 else np.int64)
+        numbers: Ints = np.arange(len(ratings), dtype=np.min_scalar_type(-len(ratings) - 1))
         self._by_item = ratings.as_matrix(numbers).tocsc()
 
     def update(
-        self, factors: Floats, variances: Floats, precisions: Floats, log_shares: Floats, *tables: Floats
+        self,
+        factors: Floats,
+        variances: Floats,
+        precisions: Floats,
+        log_shares: Floats,
+        log_chances: Floats,
+        steps: Floats,
     ) -> tuple[float, Floats, Floats, Floats]:
         """Each user's styles and taste, given the items.
 
@@ -62,8 +68,8 @@ class Users:
                 ratings.starts[users.start : users.stop + 1],
                 Side(side.means[users], side.variances[users]),
             )
-            counts, memberships = aligned_zeros(tables[0].shape), self._styles[users]
-            given = starts, ratings.items, ratings.bins, own.means, factors, *tables, log_shares
+            counts, memberships = aligned_zeros(steps.shape), self._styles[users]
+            given = starts, ratings.items, ratings.bins, own.means, factors, log_chances, steps, log_shares
             log_likelihood = kernel.linearise(*given, self._targets, memberships, counts, self._width)
             own.means[:] = np.arange(len(precisions)) == BIAS  # the prior's
             observed = starts, ratings.items, self._targets, self._settings.precision

@@ -151,7 +151,9 @@ def _histogram(offsets: Floats, span: float) -> Ints:
 
 def _ranks(offsets: Floats, counts: Ints, span: float) -> Floats:
     """The share of the histogram that lies below each offset."""
-    return np.interp(offsets, np.linspace(-span, span, len(counts) + 1), [0, *counts.cumsum() / counts.sum()])
+    below = np.append(0, counts.cumsum() / counts.sum())
+    ranks: Floats = np.interp(offsets, np.linspace(-span, span, len(below)), below)
+    return ranks
 
 
 def _by_rank(ranks: Floats, count: int) -> Floats:

@@ -29,13 +29,14 @@ def sweep(
     users: Users, restart: int, settings: Settings, inverse_temperature: float, *tables: Floats
 ) -> tuple[float, Floats, Floats, Floats]:
     """A shard's E-step and its users' M-step. Returns the log-likelihood and the three gradients."""
-    classes, liking, _, voicing, _ = tables
+    classes, liking, liking_by_class, voicing, priors = tables
     ratings, mixes = users.ratings, users.mixes[restart]
     if inverse_temperature < 1:
         mixes **= inverse_temperature
     gradients = aligned_zeros(classes.shape, classes.dtype), np.zeros(liking.shape), np.zeros(voicing.shape)
-    given = ratings.starts, ratings.items, ratings.bins, mixes[0], mixes[1], *tables
-    return kernel.sweep(*given, settings.mix_floor, *gradients, settings.width), *gradients
+    given = ratings.starts, ratings.items, ratings.bins, mixes[0], mixes[1]
+    shared = classes, liking, liking_by_class, voicing, priors
+    return kernel.sweep(*given, *shared, settings.mix_floor, *gradients, settings.width), *gradients
 
 
 def kernel_layouts(liking: Floats, voicing: Floats, settings: Settings, dtype: DTypeLike) -> list[Floats]:
@@ -64,7 +65,8 @@ class Restart:
         self._users, self._number, self._features = users, number, features
         self._settings, self._dtype = settings, dtype
         self._classes = self._padded(initial.classes)
-        self._liking, self._voicing = initial.liking.astype(np.float64), initial.voicing.astype(np.float64)
+        self._liking: Floats = initial.liking.astype(np.float64)
+        self._voicing: Floats = initial.voicing.astype(np.float64)
         self.centre_priors()
 
     @property

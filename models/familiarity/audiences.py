@@ -79,7 +79,7 @@ def places_in(head: Ints, item_count: int) -> Ints:
 
 
 @kernel
-def _tail_rate(popularity: float, activity: float) -> float:
+def _tail_rate(popularity: np.float32, activity: np.float32) -> np.float32:
     return min(max(np.float32(popularity * activity), np.float32(LEAST_RATE)), np.float32(MOST_RATE))
 
 
@@ -125,11 +125,11 @@ def _memberships(
 
 
 @kernel
-def _dot(first: Floats, second: Floats) -> float:
+def _dot(first: Floats, second: Floats) -> np.float32:
     product = np.float32(0)
     for n in range(len(first)):
         product += first[n] * second[n]
-    return product  # type: ignore[return-value]
+    return product
 
 
 @kernel
@@ -159,7 +159,7 @@ def _roughly_knows(
     active, bits = masses.sum(), masses.view(np.int32)
     of_head = np.zeros(len(head_popularity), np.float32)
     # With its number in its lowest bits, the largest mass names its audience.
-    keys = (bits & np.int32(~0xFFF)) | np.arange(0, len(bits), 1, np.int32)
+    keys = (bits & np.int32(~0xFFF)) | np.arange(len(bits), dtype=np.int32)
     for _ in range(min(_LEADING, len(keys))):
         leader = keys.max() & 0xFFF
         weight, row = weights[leader], table[leader]

@@ -170,7 +170,7 @@ def _strongest_of_rows(starts: Ints, items: Ints, sums: Any, keep: int) -> tuple
     """What remains once the processes' sums are added up."""
     sizes, kept, end = np.zeros(len(starts) - 1, np.int64), np.empty(len(items), np.int32), 0
     for row in range(len(sizes)):
-        places = np.arange(starts[row], starts[row + 1], 1, np.int32)
+        places = np.arange(starts[row], starts[row + 1], dtype=np.int32)
         places = places[sums[places].imag >= _LEAST_COMMON_RATERS]
         if len(places) > keep:
             places = _strongest(places, sums[places].real.copy(), keep)

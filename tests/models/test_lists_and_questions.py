@@ -8,6 +8,7 @@ import pytest
 from models.data.evidence import Evidence
 from models.data.profile import Profile
 from models.options import MODEL_NAMES, TrainingOptions
+from models.selection import STRATEGIES, shortlist
 from models.selection.lists import DEFAULT_BLEND, Judge
 from models.training import train
 from tests.models.planted import genre_fans, ratings_from
@@ -124,3 +125,31 @@ def test_one_odd_rater_does_not_choose_the_questions():
     model = train(ratings_from([*users, odd]), TrainingOptions(restarts=2))
     asked = model.questions(Profile(), np.ones(len(model.items), dtype=bool), 5, "bayesian").items
     assert all(item.startswith("common") for item in asked)
+
+
+def test_the_rough_first_pass_changes_next_to_nothing(model, everything):
+    assert len(model.items) > 200
+    for fan in genre_fans(12, seed=2):
+        profile = Profile(dict(list(fan.items())[:8]))
+        user = model.portrait(Evidence.of(profile, model.items))
+        others = model.shortlist(everything, user.evidence.items)
+        exact = others[np.argsort(-Judge(user, model.blend).log_scores(others), kind="stable")]
+        assert model.recommend(profile, everything, 1000).items == model.items.at(exact)
+
+
+def test_a_shortlist_keeps_filters_exact_and_lists_whole(model, everything, monkeypatch):
+    profile = Profile(dict.fromkeys(FAVOURITES, 5))
+    gems = np.array([item.startswith("gem") for item in model.items.ids])
+    top = model.recommend(profile, everything, 5).items
+    monkeypatch.setattr(shortlist, "MOST_RATED", 12)
+    assert model.recommend(profile, everything, 5).items == top  # the favourites' neighbours are on it
+    whole = model.recommend(profile, everything, 1000)
+    assert sorted([*whole.items, *FAVOURITES]) == list(model.items.ids)
+    assert whole.scores == sorted(whole.scores, reverse=True)
+    assert model.recommend(profile, everything, 9, offset=150).items == whole.items[150:159]
+    found = [
+        model.recommend(profile, gems, 10),
+        model.similar("space00", gems, 10),
+        *(model.questions(profile, gems, 10, strategy) for strategy in STRATEGIES),
+    ]
+    assert all(len(set(each.items)) == 10 and all("gem" in item for item in each.items) for each in found)

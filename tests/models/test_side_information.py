@@ -54,5 +54,5 @@ def test_matching_categories_equals_the_matrix_product():
     listed = {"a": ["x", "y", "x"], "b": ["y"], "d": ["z", "x"]}
     categories, items = Categories.of(Vocabulary("abcd"), listed), np.arange(4)
     matrix, votes, base = categories.as_matrix().toarray(), np.array([1, -0.25, 2]), np.array([0.1, 0.2, 0.3])
-    expected = matrix @ (base + votes @ matrix[:3])
+    expected = matrix @ (votes @ (matrix[:3] - base)) / 2
     np.testing.assert_allclose(categories.match(items[:3], votes, base, items), expected, rtol=1e-6)

@@ -1,0 +1,19 @@
+"""Stopwatches, for our environment and the peers' alike."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeVar
+
+Case = TypeVar("Case")
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def median_seconds(work: Callable[[Case], object], cases: Iterable[Case]) -> float:
+    return statistics.median(seconds(partial(work, case)) for case in cases)

@@ -1,0 +1,50 @@
+"""In a fresh process, because other tests compile kernels too."""
+
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pytest
+from numba.core.dispatcher import Dispatcher
+
+from models import storage
+from models.arrays import no_progress
+from models.data.profile import Profile
+from models.options import TrainingOptions
+from models.selection import STRATEGIES
+from models.training import fit_parts
+from tests.models.planted import genre_fans, ratings_from
+
+
+def compiled():
+    modules = [module for name, module in sys.modules.items() if name.startswith("models.")]
+    kernels = [each for module in modules for each in vars(module).values() if isinstance(each, Dispatcher)]
+    return {(kernel.__name__, str(signature)) for kernel in kernels for signature in kernel.signatures}
+
+
+def compiled_by_requests(stored):
+    model = storage.from_bytes(stored)
+    model.warm_up()
+    ready, items = compiled(), np.arange(len(model.items))
+    assert ready
+    fan = genre_fans(1)[0]
+    for profile in (Profile(), Profile(fan), Profile({"new": 1}, {"crime00": None, "space00": 2})):
+        for wanted in ([], ["crime00", "new"], ["new"]):
+            model.predict(profile, wanted, lambda _item: ["crime"])
+        for eligible in (items >= 0, items < 3, items < 0):
+            model.recommend(profile, eligible, 10, reasons_from=["space00"])
+            model.recommend(profile, eligible, 100, offset=200)
+            model.similar("new", eligible, 10)
+            model.worth_asking(profile, eligible)
+            for strategy in STRATEGIES:
+                model.questions(profile, eligible, 5, strategy)
+    return compiled() - ready
+
+
+@pytest.mark.parametrize("name", ["dm", "dm-continuous"])
+def test_no_request_waits_for_compilation(name):
+    ratings = ratings_from(genre_fans()).with_categories({"crime00": ["crime"]})
+    stored = storage.to_bytes(fit_parts(ratings, [(TrainingOptions(name), 1.0)], no_progress, 1))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        assert fresh.submit(compiled_by_requests, stored).result() == set()
