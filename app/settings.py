@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     questionnaire_days: int = Field(default=30, ge=1, le=3650)
     new_item_share: float = Field(default=0.0, ge=0, le=0.5, allow_inf_nan=False)
     retrain_every: int | None = None  # in seconds
+    dask_scheduler: str | None = None
     # Each of these is a number a minute.
     address_rate_limit: int = Field(default=1200, ge=1, le=1_000_000_000)
     start_rate_limit: int = Field(default=120, ge=1, le=1_000_000_000)

@@ -4,17 +4,19 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
+from importlib.util import find_spec
 from typing import Any
 
 import sqlalchemy as sa
 
 from app.database import Database
-from app.errors import BadField, Conflict, DatabaseUnavailable, ForetasteError
+from app.errors import BadField, BadSettings, Conflict, DatabaseUnavailable, ForetasteError
 from app.jobs.lease import Lease
 from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
 from app.jobs.worker import Handler
 from app.ratings.scale import is_merging_ratings
+from app.settings import Settings
 from app.state import State, lock_state, read_state
 from app.training import store
 from app.training.gate import judge
@@ -55,6 +57,14 @@ def choose_options(
 
 def train_model(database: Database, options: TrainingOptions, progress: Progress) -> Recommender:
     try:
+        if scheduler := Settings().dask_scheduler:
+            if find_spec("distributed") is None:
+                raise BadSettings(
+                    "FORETASTE_DASK_SCHEDULER needs Dask. Install Foretaste with the extra `dask`."
+                )
+            from app.training.cluster import train_on_cluster
+
+            return train_on_cluster(scheduler, database, options, progress)
         return train(load_ratings(database, after_page=lambda: progress(0)), options, progress)
     except ModelError as error:
         raise TrainingFailed(str(error)) from error

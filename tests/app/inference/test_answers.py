@@ -42,7 +42,7 @@ def test_later_parts_of_a_profile_win_but_null_removes_nothing(client, trained):
     first, second, third = list(stored)[:3]
     answers = entries({second: 3, third: None}) + entries({second: None})
     combined = predict(client, user="u0", ratings=entries({first: 3, second: 1}), answers=answers)
-    assert combined == predict(client, ratings=entries(stored | {first: 3, second: 3}))
+    assert combined == predict(client, ratings=entries(stored | {first: 3}), answers=entries({second: 3}))
     assert combined != predict(client, user="u0")
     assert predict(client, user="nobody") == predict(client)
 
