@@ -84,9 +84,7 @@ def serve(
 def worker() -> None:
     """Run jobs, such as retraining, until stopped."""
     from app.cli import startup, working
-    from app.monitoring.logs import start_logging
 
-    start_logging()
     working.work(startup.load_settings())
 
 

@@ -1,6 +1,5 @@
 """Results go to stdout; progress, notes and errors to stderr. All of it is plain text."""
 
-import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,11 +11,6 @@ def say(line: str = "") -> None:
 
 def note(line: str) -> None:
     print(_printable(line), file=sys.stderr, flush=True)
-
-
-def start_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from threading import Event, Thread
 
 from app.cli.chores import doing_chores
 from app.cli.startup import open_database
-from app.cli.terminal import start_logging
 from app.database import Database
 from app.errors import ForetasteError
 from app.imports import uploads
@@ -14,6 +13,7 @@ from app.imports.files import purge_files
 from app.imports.merging import finish_imports
 from app.imports.scratch import remove_abandoned_folders
 from app.jobs.worker import run_worker
+from app.monitoring.logs import start_logging
 from app.questionnaires.purging import keep_purging
 from app.settings import Settings
 from app.training.service import HANDLERS
@@ -45,6 +45,6 @@ def _watch_imports(database: Database, stop: Event) -> None:
             purge_files(database)
             remove_abandoned_folders()
         except ForetasteError as error:
-            logger.warning("Could not finish imports: %s", error.detail)
+            logger.warning("Could not finish imports: %s", error.code)
         except Exception:
             logger.exception("Could not finish imports")

@@ -64,7 +64,7 @@ def _run(database: Database, handler: Handler, lease: Lease) -> None:
     except (LeaseLost, DatabaseUnavailable):
         raise  # not the job's fault: it is taken up again
     except ForetasteError as error:
-        logger.error("Job %s failed: %s", job.id, error.detail)
+        logger.error("Job %s failed: %s", job.id, error.code)  # the detail may quote ratings
         lease.fail(error.code, error.detail)
     except Exception:
         logger.exception("Job %s failed", job.id)

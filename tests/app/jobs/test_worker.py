@@ -140,6 +140,16 @@ def test_a_failure_is_recorded_and_shown_only_if_meant_for_users(database, error
     assert (job.status, job.error_code, "disk on fire" in job.error_detail) == ("failed", code, shown)
 
 
+def test_a_failure_is_logged_by_its_code_since_its_detail_may_quote_ratings(database, caplog):
+    def fail(database, lease):
+        raise Conflict("u17 rated 9.5")
+
+    job_id = add_job(database)
+    run_one(database, fail)
+    assert caplog.messages[-1] == f"Job {job_id} failed: conflict"
+    assert "u17" not in caplog.text
+
+
 def test_an_outage_ends_neither_the_job_nor_the_worker(database, monkeypatch):
     def away_at_first(database, lease):
         if lease.job.attempt == 1:
