@@ -1,10 +1,19 @@
 # Needs POSTGRES_PASSWORD, FORETASTE_ADMIN_KEY and FORETASTE_API_KEY, in the environment or in .env.
+# See docs/deploying.md.
 name: foretaste
 
 x-foretaste: &foretaste
   build: .
   restart: unless-stopped
   init: true
+  read_only: true
+  volumes:
+    - /tmp  # on disk, since an import needs a few times the size of its file
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  stop_grace_period: 15s  # a server takes up to 10 s
+  logging: &logging
+    driver: local  # rotates, unlike the default
   depends_on:
     database:
       condition: service_healthy
@@ -18,6 +27,9 @@ services:
   database:
     image: postgres:17
     restart: unless-stopped
+    stop_grace_period: 1m
+    shm_size: 256mb  # parallel queries outgrow the default
+    logging: *logging
     environment:
       POSTGRES_USER: foretaste
       POSTGRES_PASSWORD: *password
@@ -36,6 +48,9 @@ services:
       <<: *database
       FORETASTE_ADMIN_KEY: ${FORETASTE_ADMIN_KEY:?make one with openssl rand -hex 24}
       FORETASTE_API_KEY: ${FORETASTE_API_KEY:?make one with openssl rand -hex 24}
+      FORETASTE_METRICS_KEY: ${FORETASTE_METRICS_KEY:-}
+      FORETASTE_LOG_REQUESTS: ${FORETASTE_LOG_REQUESTS:-}
+      FORETASTE_NEW_ITEM_SHARE: ${FORETASTE_NEW_ITEM_SHARE:-}
       FORETASTE_CORS_ORIGINS: ${FORETASTE_CORS_ORIGINS:-}
       FORETASTE_TRUSTED_PROXIES: ${FORETASTE_TRUSTED_PROXIES:-}
       FORETASTE_PUBLIC_QUESTIONNAIRES: ${FORETASTE_PUBLIC_QUESTIONNAIRES:-}
@@ -52,8 +67,27 @@ services:
     environment:
       <<: *database
       FORETASTE_RETRAIN_EVERY: ${FORETASTE_RETRAIN_EVERY:-}
-    healthcheck:
+      FORETASTE_DASK_SCHEDULER: ${FORETASTE_DASK_SCHEDULER:-}
+    healthcheck: &no-healthcheck
       disable: true  # the image's check asks the API, which a worker does not serve
+
+  # Dask runs any code for whoever reaches it, so none of its ports is published.
+  dask-scheduler:
+    <<: *foretaste
+    profiles: [dask]
+    entrypoint: [with-kernels, dask]
+    command: [scheduler, --port=8786, --no-dashboard]
+    healthcheck: *no-healthcheck
+
+  dask-worker:
+    <<: *foretaste
+    profiles: [dask]
+    entrypoint: [with-kernels, dask]
+    # Ratings must stay in memory: a limit would have Dask spill them or pause.
+    command: [worker, "tcp://dask-scheduler:8786", --nworkers=1, --nthreads=4, --memory-limit=0, --no-dashboard]
+    environment:
+      PGPASSWORD: *password  # the job worker sends the database's URL, which lacks it
+    healthcheck: *no-healthcheck
 
 volumes:
   database:
