@@ -21,6 +21,7 @@ from app.http.limits import AddressGuard, RateLimits
 from app.http.openapi import DESCRIPTION, describe_guards
 from app.http.problems import answer_with_problems
 from app.http.queues import LoadGuard, Queues
+from app.http.shortcut import Shortcut
 from app.imports import routes as imports
 from app.inference import routes as inference
 from app.inference.live import Live
@@ -49,6 +50,7 @@ def create_app(settings: Settings | None = None, tally: Tally | None = None) -> 
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # or each request looks for it
         lifespan=_lifespan,
     )
     app.state.database = Database(settings.database_url)
@@ -77,6 +79,7 @@ def create_app(settings: Settings | None = None, tally: Tally | None = None) -> 
     describe_guards(app)
 
     # The last one added sees a request first.
+    app.add_middleware(Shortcut, routes=inference.ROUTES)
     app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=inference.PATHS)
     app.add_middleware(InputGuard)
     app.add_middleware(

@@ -13,9 +13,10 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    PlainValidator,
+    GetPydanticSchema,
     WithJsonSchema,
 )
+from pydantic_core import CoreSchema, core_schema
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 MAX_UPLOAD_BYTES = 2 * 1024**3
@@ -29,6 +30,7 @@ MAX_QUESTIONS = 50
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _NOT_IN_ID = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_PLAIN_ID = "^[0-~][ -~]*$"
 _NOT_IN_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt ]")
 
@@ -96,6 +98,17 @@ def _parse_id(value: object) -> str:
     return value
 
 
+def _id_schema(*_: object) -> CoreSchema:
+    """Straight from JSON, an id of plain ASCII passes without a call into Python, which is slow."""
+    plain = core_schema.str_schema(pattern=_PLAIN_ID, max_length=MAX_ID_LENGTH, strict=True)
+    any_id = core_schema.no_info_plain_validator_function(_parse_id)
+    return core_schema.json_or_python_schema(
+        core_schema.union_schema([plain, any_id], mode="left_to_right"),
+        any_id,
+        serialization=core_schema.simple_ser_schema("str"),
+    )
+
+
 def _check_text(text: str) -> str:
     if _NOT_IN_TEXT.search(text):
         raise ValueError("text cannot hold NUL or invalid Unicode")
@@ -118,7 +131,7 @@ def _in_utc(time: datetime) -> datetime:
 
 Id = Annotated[
     str,
-    PlainValidator(_parse_id),
+    GetPydanticSchema(_id_schema),
     WithJsonSchema(
         {"anyOf": [{"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}, {"type": "integer"}]},
         mode="validation",

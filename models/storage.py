@@ -53,10 +53,11 @@ def from_bytes(data: bytes) -> Recommender:
         raise DamagedModel(
             f"The model has format {version}; this release reads up to {FORMAT}. Upgrade Foretaste."
         )
-    body = data[_HEADER.size :]
-    if hashlib.sha256(body).digest() != checksum:
+    if hashlib.sha256(memoryview(data)[_HEADER.size :]).digest() != checksum:
         raise DamagedModel("The model is damaged: its checksum does not match.")
-    with np.load(io.BytesIO(body), allow_pickle=False) as archive:
+    body = io.BytesIO(data)  # a slice would be a copy, made while no other thread can run
+    body.seek(_HEADER.size)
+    with np.load(body, allow_pickle=False) as archive:
         arrays = dict(archive)
     _require_finite(arrays)
     description = json.loads(arrays["description"].tobytes())

@@ -12,6 +12,7 @@ from app.errors import ForetasteError
 from app.monitoring.logs import start_logging
 
 _GRACE_SECONDS = 9
+_WORKER_NICENESS = 10
 
 
 def _end_with_parent() -> None:
@@ -29,6 +30,7 @@ def _run(role: str, *numbers: str) -> None:
     if role == "worker":
         from app.cli.working import work
 
+        os.nice(_WORKER_NICENESS)  # training takes every core, and requests come first
         work(load_settings())
     else:
         from app.cli.serving import answer_requests

@@ -1,8 +1,10 @@
 """The listening socket, and the processes that answer on it."""
 
+import gc
 import os
 import signal
 import socket
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -20,6 +22,8 @@ from app.settings import Settings
 
 _GRACE_SECONDS = 8  # for requests under way; container engines kill after ten
 _EXIT_SECONDS = 9.7
+# An answer gives up the GIL at every kernel. While a model loads, it would wait 5 ms each time.
+_SWITCH_SECONDS = 0.0002
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -59,6 +63,11 @@ def serve(settings: Settings, listener: socket.socket, *, processes: int, with_w
 
 class _Server(uvicorn.Server):
     stops: Sequence[Event] = ()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        gc.freeze()  # the libraries' objects stay, and a collection that visited them would stall requests
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # The children stop meanwhile. One after another, they would outlast a container's ten seconds.

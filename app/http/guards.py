@@ -10,6 +10,8 @@ from app.errors import BadField, BadInput, BadJson, TooLarge
 from app.http.problems import problem_response
 from app.values import MAX_BODY_BYTES, MAX_NESTING, UPLOAD_PATH
 
+JSON_BODY = "foretaste.json_body"  # in the scope, where FastAPI too would read the body as JSON
+
 _TOO_LARGE = f"The body is larger than {MAX_BODY_BYTES // 2**20} MB. Send it in parts."
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
@@ -22,16 +24,19 @@ class InputGuard:
         if scope["type"] != "http" or (scope["method"], scope["path"]) == ("POST", UPLOAD_PATH):
             return await self._app(scope, receive, send)
         headers = dict(scope["headers"])
+        content_type = headers.get(b"content-type", b"")
         try:
             _check_path(scope)
             body = await _read_body(receive, int(headers.get(b"content-length", 0)))
             if body:
-                _check_json(body, headers.get(b"content-type", b""))
+                _check_json(body, content_type)
         except BadInput as error:
             return await problem_response(error)(scope, receive, send)
         except ClientDisconnect:
             return None
 
+        if content_type.startswith(b"application/json"):
+            scope[JSON_BODY] = body
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:

@@ -46,6 +46,12 @@ class Snapshot:
     new_item_share: float = 0.0
 
     @cached_property
+    def usual_ratings(self) -> frozenset[float | None]:
+        """Those that need no check against the scale."""
+        values = () if self.scale is None else self.scale.values[self.scale.holds(self.scale.values)].tolist()
+        return frozenset([None, *values])
+
+    @cached_property
     def scale_reply(self) -> dict[str, object] | None:
         if self.scale is None:
             return None
@@ -181,7 +187,7 @@ class Live:
             self._retry_damaged_at = time.monotonic() + _RETRY_DAMAGED_SECONDS
             return
         with self._swapping:
-            shelf = Shelf.of(model.items, list(self._snapshot.shelf.cards.values()))
+            shelf = self._snapshot.shelf.indexed_for(model.items)
             self._snapshot = replace(
                 self._snapshot,
                 version=version,

@@ -1,7 +1,7 @@
 """Routes that answer from memory.
 
 A hop to a thread costs more than a small answer does, so small ones are given on the event loop.
-For the same reason these routes have no dependencies and serialise their own replies.
+For the same reason these routes are reached by a shortcut, and serialise their own replies.
 """
 
 from collections.abc import Callable
@@ -32,6 +32,7 @@ from models.data.profile import Profile
 
 _INLINE_ENTRIES = 200
 _INLINE_CATALOG = 20_000
+_NOTHING_STORED = Profile()
 
 Body = TypeVar("Body", bound=ProfileRequest)
 
@@ -67,7 +68,8 @@ async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
     return await _respond(lambda: service.similar_items(snapshot, body), body, request, quick=quick)
 
 
-PATHS = frozenset(route.path for route in router.routes if isinstance(route, APIRoute))
+ROUTES = [route for route in router.routes if isinstance(route, APIRoute)]
+PATHS = frozenset(route.path for route in ROUTES)
 
 
 def _is_short(snapshot: Snapshot, length: int) -> bool:
@@ -83,7 +85,7 @@ async def _answer(
     quick: bool,
 ) -> Response:
     def reply() -> service.Reply:
-        stored = Profile()
+        stored = _NOTHING_STORED
         if body.user is not None:
             with request.app.state.database.read() as connection:
                 stored = stored_profile(connection, body.user)
@@ -110,4 +112,4 @@ async def _respond(
 
 
 def _entries(body: BaseModel) -> int:
-    return sum(len(value) for value in vars(body).values() if type(value) is list)
+    return sum([len(value) for value in vars(body).values() if type(value) is list])

@@ -9,6 +9,8 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from app.errors import NoModel
 from app.inference.exploring import with_new_items
 from app.inference.live import Snapshot
@@ -30,9 +32,10 @@ Reply = dict[str, Any]
 
 
 def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile) -> Profile:
-    if snapshot.scale is not None:
-        check_on_scale(snapshot.scale, [given.rating for given in request.ratings], "ratings")
-        check_on_scale(snapshot.scale, [given.rating for given in request.answers], "answers")
+    for field, entries in (("ratings", request.ratings), ("answers", request.answers)):
+        values = [given.rating for given in entries]
+        if snapshot.scale is not None and not snapshot.usual_ratings.issuperset(values):
+            check_on_scale(snapshot.scale, values, field)
     ratings = {given.item: given.rating for given in request.ratings}
     answers = {item: value for item, value in stored.answers.items() if value is None or item not in ratings}
     for answer in request.answers:
@@ -93,10 +96,11 @@ def next_questions(
 
     With `explore`, the configured share of them are items newer than the model.
     """
-    shelf, filters = snapshot.shelf, filters.without(profile.asked)
     if snapshot.model is None:
-        return _by_rating_counts(snapshot, filters, n)
+        return _by_rating_counts(snapshot, filters.without(profile.asked), n)
+    shelf = snapshot.shelf
     ranking = snapshot.model.questions(profile, shelf.eligible(filters), n, strategy)
+    filters = filters.without(profile.asked)
     if explore and (share := snapshot.new_item_share):
         ranking = with_new_items(ranking, n, share, snapshot.model, shelf, profile, filters)
         filters = filters.without(ranking.items)
@@ -105,9 +109,8 @@ def next_questions(
 
 def worth_asking(snapshot: Snapshot, profile: Profile, filters: Filters) -> bool:
     """Whether another question would teach enough. Without a model, whether one is left."""
-    filters = filters.without(profile.asked)
     if snapshot.model is None:
-        return any(snapshot.shelf.newcomers(filters))
+        return any(snapshot.shelf.newcomers(filters.without(profile.asked)))
     return snapshot.model.worth_asking(profile, snapshot.shelf.eligible(filters))
 
 
@@ -121,23 +124,27 @@ def recommendations(
 ) -> list[Reply]:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
     model, shelf, rated = snapshot.model, snapshot.shelf, profile.rated
-    filters, cards = filters.without(rated), shelf.cards
     if model is None:
-        counted = _by_rating_counts(snapshot, filters, n, offset)
+        counted = _by_rating_counts(snapshot, filters.without(rated), n, offset)
         return [each | {"rating": None, "because": []} for each in counted]
 
-    eligible = shelf.eligible(filters)
-    ranked = int(eligible.sum())
+    cards, eligible = shelf.cards, shelf.eligible(filters)
     page: list[Reply] = []
-    if offset < ranked:
+    if offset == 0 or offset < np.count_nonzero(eligible):
         reasons = rated if reasons_from is None else reasons_from
-        listed = {item for item in reasons if item in cards and cards[item].listed}
-        found = model.recommend(profile, eligible, n, offset, listed)
+        listed = {item for item in reasons if (card := cards.get(item)) and card.listed}
+        found = model.recommend(profile, eligible, n, offset, None if rated.keys() <= listed else listed)
         for item, score, rating, because in zip(
             found.items, found.scores, found.ratings, found.because, strict=True
         ):
-            named = [{"item": reason, "title": cards[reason].title} for reason in because]
-            page.append(entry(cards[item], score) | {"rating": rating, "because": named})
+            page.append(each := entry(cards[item], score))
+            each["rating"] = rating
+            each["because"] = [{"item": reason, "title": cards[reason].title} for reason in because]
+    if len(page) == n:
+        return page
+
+    filters = filters.without(rated)
+    ranked = offset + len(page) if page else int(np.count_nonzero(shelf.eligible(filters)))
     if newcomers := _newcomers(shelf, filters, offset - ranked, offset + n - ranked):
         means = model.predict(profile, newcomers, shelf.categories_of).mean
         for item, rating in zip(newcomers, means.tolist(), strict=True):

@@ -1,21 +1,26 @@
 """The catalogue in memory, indexed so that no request has to scan it."""
 
+import gc
 import heapq
+import json
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import accumulate, groupby
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Text, cast, select
 
 from app.catalog.tables import items
 from models.data.vocabulary import Vocabulary
 
 _NOWHERE = np.empty(0, dtype=np.intp)
+_CARDS_AT_ONCE = 2_000
 
 
 class Card(NamedTuple):
@@ -28,16 +33,15 @@ class Card(NamedTuple):
     listed: bool  # neither hidden nor deleted
 
 
-@dataclass(frozen=True)
-class Filters:
+class Filters(NamedTuple):
     """None is no restriction, whereas an empty set lets nothing through."""
 
     candidates: frozenset[str] | None = None
     categories: frozenset[str] | None = None
     exclude: frozenset[str] = frozenset()
 
-    def without(self, ids: Iterable[str]) -> Self:
-        return replace(self, exclude=self.exclude.union(ids))
+    def without(self, ids: Iterable[str]) -> "Filters":
+        return Filters(self.candidates, self.categories, self.exclude.union(ids))
 
     def allow(self, card: Card) -> bool:
         return (
@@ -48,13 +52,24 @@ class Filters:
         )
 
 
+_NO_FILTERS = Filters()
+
+
 def read_cards(connection: Connection, after_revision: int) -> list[Card]:
-    columns = items.c["id", "title", "subtitle", "url", "image_url", "categories", "hidden", "deleted"]
-    query = select(*columns).where(items.c.revision > after_revision).execution_options(yield_per=10_000)
-    return [
-        Card(item, title, subtitle, url, image_url, tuple(categories), not (hidden or deleted))
-        for item, title, subtitle, url, image_url, categories, hidden, deleted in connection.execute(query)
-    ]
+    columns = items.c["id", "title", "subtitle", "url", "image_url", "hidden", "deleted"]
+    query = select(*columns, cast(items.c.categories, Text)).where(items.c.revision > after_revision)
+    parse = cache(lambda text: tuple(json.loads(text)))  # items with the same categories share them
+    cards: list[Card] = []
+    for rows in connection.execute(query.execution_options(yield_per=_CARDS_AT_ONCE)).partitions():
+        cards += [
+            Card(item, title, subtitle, url, image_url, parse(categories), not (hidden or deleted))
+            for item, title, subtitle, url, image_url, hidden, deleted, categories in rows
+        ]
+        if len(rows) == _CARDS_AT_ONCE:
+            # Or each full collection of garbage would visit every card, while all requests wait.
+            gc.collect(generation=1)
+            gc.freeze()
+    return cards
 
 
 @dataclass(frozen=True)
@@ -62,7 +77,7 @@ class Shelf:
     """The listed items: those that the model knows by position, and the newcomers by id.
 
     Both go by category, and every newcomer is also under None. No index is changed in place.
-    `cards` is shared with the shelves that `updated` makes, since copying it would cost more than the
+    `cards` is shared with the shelves made from this one, since copying it would cost more than the
     change; it never loses a key, so a request that holds an older shelf still finds its items.
     """
 
@@ -74,10 +89,31 @@ class Shelf:
 
     @classmethod
     def of(cls, vocabulary: Vocabulary | None, cards: Sequence[Card]) -> "Shelf":
-        return cls(vocabulary, {}, np.zeros(len(vocabulary or ()), dtype=bool)).updated(cards)
+        return cls(cards={card.item: card for card in cards}).indexed_for(vocabulary)
 
-    def updated(self, changed: Sequence[Card]) -> Self:
+    def indexed_for(self, vocabulary: Vocabulary | None) -> Self:
+        """The same cards, with every index built anew."""
+        listed = np.zeros(len(vocabulary or ()), dtype=bool)
+        known: dict[str, array[int]] = defaultdict(partial(array, "q"))
+        new: dict[str | None, list[str]] = defaultdict(list)
+        for item, card in self.cards.items():
+            if not card.listed:
+                continue
+            if vocabulary is not None and (place := vocabulary.find(item)) is not None:
+                listed[place] = True
+                for category in card.categories:
+                    known[category].append(place)
+            else:
+                for key in {None, *card.categories}:
+                    new[key].append(item)
+        positions = {category: np.asarray(places, dtype=np.intp) for category, places in known.items()}
+        newcomers = {key: sorted(ids) for key, ids in new.items()}
+        return type(self)(vocabulary, self.cards, listed, positions, newcomers)
+
+    def updated(self, changed: Sequence[Card]) -> "Shelf":
         """A shelf with these cards added or replaced. Only the categories they touch are rebuilt."""
+        if not self.cards:
+            return Shelf.of(self.vocabulary, changed)
         listed = self._listed.copy()
         known: dict[str, dict[int, bool]] = defaultdict(dict)
         new: dict[str | None, dict[str, bool]] = defaultdict(dict)
@@ -106,7 +142,9 @@ class Shelf:
         return type(self)(self.vocabulary, self.cards, listed, positions, newcomers)
 
     def eligible(self, filters: Filters) -> NDArray[np.bool_]:
-        """Which of the model's items are listed and pass the filters."""
+        """Which of the model's items are listed and pass the filters. Callers must not change it."""
+        if filters == _NO_FILTERS:
+            return self._listed
         if filters.categories is None:
             mask = self._listed.copy()
         else:
@@ -125,8 +163,7 @@ class Shelf:
         """The listed items that pass the filters but are unknown to the model, lazily and by id."""
         pool: Iterable[str]
         if filters.candidates is not None:
-            ids = sorted(item for item in filters.candidates if item in self.cards)
-            pool = (item for item, place in zip(ids, self._places(ids), strict=True) if place < 0)
+            pool = self._newcomers_among(filters.candidates)
         elif filters.categories is not None:
             merged = heapq.merge(*(self._newcomers.get(category, ()) for category in filters.categories))
             pool = (item for item, _ in groupby(merged))
@@ -155,11 +192,17 @@ class Shelf:
         card = self.cards.get(item)
         return () if card is None else card.categories
 
-    def _places(self, ids: list[str]) -> NDArray[np.integer]:
+    def _newcomers_among(self, ids: frozenset[str]) -> Iterable[str]:
+        if len(every := self._newcomers.get(None, ())) <= len(ids):
+            return every
+        known = self.vocabulary or ()
+        return sorted(item for item in ids if item not in known and item in self.cards)
+
+    def _places(self, ids: Collection[str]) -> NDArray[np.integer]:
         return np.full(len(ids), -1) if self.vocabulary is None else self.vocabulary.positions(ids)
 
-    def _known_places(self, ids: Iterable[str]) -> NDArray[np.integer]:
-        places = self._places(list(ids))
+    def _known_places(self, ids: Collection[str]) -> NDArray[np.integer]:
+        places = self._places(ids)
         return places[places >= 0]
 
 

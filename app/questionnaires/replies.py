@@ -1,7 +1,5 @@
 """What a questionnaire shows. A browser sees all of it, so none of it names the user's other ratings."""
 
-from dataclasses import replace
-
 from sqlalchemy import Connection, select
 
 from app.catalog.service import fold
@@ -9,12 +7,14 @@ from app.catalog.tables import items
 from app.inference import service as inference
 from app.inference.live import Snapshot
 from app.inference.service import Reply
-from app.inference.shelf import Card
+from app.inference.shelf import Card, Filters
 from app.questionnaires import store
 from app.questionnaires.schemas import Page, Search
 from app.questionnaires.store import Questionnaire
 from app.values import from_microseconds
 from models.data.profile import Profile
+
+_LARGE_CATALOG, _FAMOUS = 20_000, 2_000
 
 
 def state(snapshot: Snapshot, questionnaire: Questionnaire) -> Reply:
@@ -47,16 +47,29 @@ def recommendations(connection: Connection, snapshot: Snapshot, key: str, page: 
 def search(connection: Connection, snapshot: Snapshot, key: str, request: Search) -> Reply:
     """The eligible items that match, best known first."""
     questionnaire = store.read(connection, key)
-    filters = questionnaire.within
-    rated = store.read_profile(connection, questionnaire).rated
-    filters = replace(filters, exclude=filters.exclude.union(rated))
-    if words := set(fold(request.q).split()):
-        conditions = (items.c.search_text.contains(word, autoescape=True) for word in words)
-        matches = frozenset(connection.scalars(select(items.c.id).where(*conditions)))
-        allowed = matches if filters.candidates is None else matches & filters.candidates
-        filters = replace(filters, candidates=allowed)
+    filters = questionnaire.within.without(store.read_profile(connection, questionnaire).rated)
     end = request.offset + (request.limit or request.n)
-    return {"items": inference.next_questions(snapshot, Profile(), filters, end, "popular")[request.offset :]}
+    if words := set(fold(request.q).split()):
+        filters = filters._replace(candidates=_matches(connection, snapshot, filters, words, end))
+    return {"items": _best_known(snapshot, filters, end)[request.offset :]}
+
+
+def _matches(
+    connection: Connection, snapshot: Snapshot, filters: Filters, words: set[str], n: int
+) -> frozenset[str]:
+    """They include the n best known. Of a large catalogue, the few best known often hold enough."""
+    query = select(items.c.id).where(*(items.c.search_text.contains(word, autoescape=True) for word in words))
+    if len(snapshot.shelf.cards) > _LARGE_CATALOG:
+        famous = [each["item"] for each in _best_known(snapshot, filters, _FAMOUS)]
+        found = frozenset(connection.scalars(query.where(items.c.id.in_(famous))))
+        if len(found) >= n or len(famous) < _FAMOUS:
+            return found
+    found = frozenset(connection.scalars(query))
+    return found if filters.candidates is None else found & filters.candidates
+
+
+def _best_known(snapshot: Snapshot, filters: Filters, n: int) -> list[Reply]:
+    return inference.next_questions(snapshot, Profile(), filters, n, "popular")
 
 
 def _entry(snapshot: Snapshot, item: str, score: float) -> Reply:

@@ -1,4 +1,6 @@
+import gc
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -34,6 +36,21 @@ def test_only_changed_items_are_loaded(database, trained):
         write_items(connection, [ItemWrite(item="i1", title="Changed"), ItemWrite(item="i2")])
     live.refresh()
     assert [item for item, card in live.snapshot.shelf.cards.items() if card is not before[item]] == ["i1"]
+
+
+def test_a_replaced_model_is_freed_though_the_collector_never_visits_it(database, trained):
+    live = Live(database)
+    live.refresh()
+    old = live.snapshot.model
+    parts = [weakref.ref(part) for part in (old, old.items, old.ratings, old.familiarity)]
+    del old
+    activate(database, trained)
+    gc.freeze()
+    try:
+        live.refresh()
+        assert [part() for part in parts] == [None] * 4
+    finally:
+        gc.unfreeze()
 
 
 def test_a_damaged_model_leaves_the_old_one_serving(client, database, settings, trained, caplog):

@@ -31,3 +31,7 @@ def test_the_indexes_agree_with_a_scan_after_any_changes():
         filters = Filters(candidates, categories, exclude)
         assert shelf.eligible(filters).tolist() == [item in expected for item in known]
         assert list(shelf.newcomers(filters)) == sorted(expected - set(known))
+
+        if rng.random() < 0.1:  # a new model
+            known = sorted(some(ids, 30))
+            shelf = shelf.indexed_for(Vocabulary(known))
