@@ -1,0 +1,122 @@
+"""Adds a database of invented data, and what this release answers from it, for later releases to match.
+
+python -m tests.app.releases.make_fixture NAME
+"""
+
+import json
+import lzma
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+
+from fastapi.testclient import TestClient
+
+from app.database import Database
+from app.jobs.worker import run_next_job
+from app.main import create_app
+from app.settings import Settings
+from app.training import store
+from app.training.loading import load_ratings
+from app.training.service import HANDLERS
+from models.arrays import no_progress
+from models.options import TrainingOptions
+from models.training import fit_parts
+from tests.app.support import ADMIN_KEY, API_KEY, ITEMS, bearer, invented_ratings, wait_until
+
+FOLDER = Path(__file__).parent
+SCALE = {"min": 1, "max": 5, "step": 1}
+PROFILES = [
+    {},
+    {"user": "u3"},
+    {"user": "Zoë/007"},
+    {"ratings": [{"item": "i0", "rating": 5}, {"item": "i1", "rating": 2}]},
+    {"answers": [{"item": "i3", "rating": 4}, {"item": "i4", "rating": None}]},
+]
+PREDICTED = ["i2", "i5", "i18", "newcomer", "unheard-of"]
+
+
+def make(name):
+    packed, answers = FOLDER / f"{name}.db.xz", FOLDER / f"{name}.json"
+    if packed.exists():
+        sys.exit(f"{packed.name} exists. A fixture is never made again: choose a new name.")
+    with tempfile.TemporaryDirectory() as folder:
+        url = f"sqlite:///{folder}/live.db"
+        app = create_app(Settings(database_url=url, admin_key=ADMIN_KEY, api_key=API_KEY))
+        with closing(Database(url)) as database:
+            database.migrate()
+            with TestClient(app, base_url="http://127.0.0.1", headers=bearer(ADMIN_KEY)) as client:
+                expected = fill(client, database)
+        with closing(sqlite3.connect(f"{folder}/live.db")) as connection:
+            connection.execute("VACUUM INTO ?", [f"{folder}/copy.db"])
+        packed.write_bytes(lzma.compress(Path(folder, "copy.db").read_bytes()))
+    answers.write_text(json.dumps(expected, indent=1) + "\n")
+
+
+def fill(client, database):
+    def call(method, path, body=None):
+        return client.request(method, path, json=body).raise_for_status().json()
+
+    catalogue = [
+        {"item": item, "title": f"Étude {n}", "categories": ["odd" if n % 2 else "even"], "hidden": n == 19}
+        for n, item in enumerate(ITEMS)
+    ]
+    rows = [{"user": u, "item": i, "rating": r} for u, i, r in invented_ratings()]
+    rows[0]["timestamp"] = "2025-01-31T09:30:00Z"
+    call("PUT", "/v1/admin/scale", SCALE)
+    call("POST", "/v1/items", {"items": catalogue})
+    call("POST", "/v1/ratings", {"ratings": rows})
+
+    started = call("POST", "/v1/questionnaires")
+    questionnaire = f"/v1/questionnaires/{started['id']}"
+    replies = [{"item": "i6", "rating": 5}, {"item": "i7", "rating": 1}, {"item": "i8", "rating": None}]
+    call("POST", f"{questionnaire}/answers", {"answers": replies})
+    call("PUT", f"{questionnaire}/user", {"user": "Zoë/007"})
+
+    jobs = []
+    for model in ("dm", "dm-paper", "dm-continuous"):
+        jobs.append(call("POST", "/v1/admin/retrain", {"model": model, "restarts": 2})["id"])
+        run_next_job(database, HANDLERS, Event())
+    store_average(database)
+    call("PUT", "/v1/items/newcomer", {"title": "Newer than the models", "categories": ["odd"]})
+
+    predictions = {}
+    for version in range(1, 5):
+        activate(client, version)
+        predictions[version] = [
+            {"request": request, "reply": call("POST", "/v1/predictions", request)}
+            for request in (profile | {"items": PREDICTED} for profile in PROFILES)
+        ]
+    paths = ["/v1/admin/scale", "/v1/admin/models", questionnaire, "/v1/users/u0", "/v1/users/Zoë/007"]
+    paths += [f"/v1/items/{item}" for item in ("i0", "i19", "newcomer")]
+    paths += [f"/v1/admin/jobs/{job}" for job in jobs]
+    stored = {path: call("GET", path) for path in paths}
+    del stored[questionnaire]["progress"]  # an estimate, which may improve
+    return {
+        "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1},
+        "stored": stored,
+        "predictions": predictions,
+    }
+
+
+def store_average(database):
+    """One of the averages that `auto` compares, whether or not it would win on these ratings."""
+    recipe = [(TrainingOptions("dm-continuous", restarts=1), 0.75), (TrainingOptions("dm", restarts=2), 0.25)]
+    ratings = load_ratings(database)
+    model = fit_parts(ratings, recipe, no_progress)
+    record = model.record | {"model": "auto", "seed": 0, "sizes": {}}
+    record |= {"users": ratings.user_count, "items": ratings.item_count, "ratings": len(ratings)}
+    with database.write() as connection:
+        store.add_version(connection, store.pack(replace(model, record=record)))
+
+
+def activate(client, version):
+    client.post(f"/v1/admin/models/{version}/activate").raise_for_status()
+    wait_until(lambda: client.post("/v1/questions", json={}).json()["model_version"] == version)
+
+
+if __name__ == "__main__":
+    make(sys.argv[1])
