@@ -9,6 +9,7 @@ from threading import Thread
 
 from app.cli.terminal import note
 from app.errors import ForetasteError
+from app.memory import share_one_heap
 from app.monitoring.logs import start_logging
 
 _GRACE_SECONDS = 9
@@ -42,6 +43,8 @@ def _run(role: str, *numbers: str) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent acts on it
+    if sys.argv[1] == "server":
+        share_one_heap()
     Thread(target=_end_with_parent, daemon=True).start()
     try:
         _run(*sys.argv[1:])

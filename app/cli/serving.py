@@ -16,6 +16,7 @@ from app.cli.processes import supervised
 from app.errors import BadSettings, ForetasteError
 from app.http.connections import WatchedConnection
 from app.main import create_app
+from app.memory import share_one_heap
 from app.monitoring.logs import start_logging
 from app.monitoring.tally import Tally, shared_memory
 from app.settings import Settings
@@ -47,6 +48,7 @@ def address(listener: socket.socket) -> str:
 
 def serve(settings: Settings, listener: socket.socket, *, processes: int, with_worker: bool) -> None:
     """Answer requests until stopped. This process is one of the `processes`, and keeps the others running."""
+    share_one_heap()
     start_logging()
     environment = os.environ | {
         f"FORETASTE_{name.upper()}": str(value)

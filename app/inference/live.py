@@ -13,6 +13,7 @@ from sqlalchemy import Connection, select
 from app.database import REQUEST_SECONDS, Database, limit_time, time_limit
 from app.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.inference.shelf import Shelf, read_cards
+from app.memory import release_free_memory
 from app.ratings.service import count_ratings_by_item
 from app.state import State, read_state
 from app.training.store import load_version
@@ -75,6 +76,7 @@ class Live:
         self._damaged_activation: int | None = None
         self._retry_damaged_at = 0.0
         self._recount_at = 0.0
+        self._has_loaded = False
 
     @property
     def snapshot(self) -> Snapshot:
@@ -123,6 +125,9 @@ class Live:
 
     def _poll(self) -> None:
         while not self._stopping.wait(POLL_SECONDS):
+            if self._has_loaded:  # a poll ago, so requests have let go of the model before it
+                self._has_loaded = False
+                release_free_memory()
             try:
                 self.refresh()
             except Exception:
@@ -172,6 +177,7 @@ class Live:
         resting = state.activations == self._damaged_activation and time.monotonic() < self._retry_damaged_at
         if version is None or resting:
             return
+        self._has_loaded = True
         try:
             with time_limit(_LOAD_SECONDS):
                 model = load_version(self._database, version)
