@@ -43,7 +43,7 @@ def train_on_cluster(
     with _connected(scheduler) as client:
         for _ in range(ATTEMPTS):
             try:
-                client.wait_for_workers(1, WAIT_SECONDS)
+                _wait_for_a_worker(client)
                 cluster = Cluster(client, while_waiting=report)
                 cuts = loading.cut_users(database, len(cluster.workers), report)
                 ranges = zip(["", *cuts], [*cuts, None], strict=True)
@@ -70,6 +70,15 @@ def _connected(scheduler: str) -> Iterator[Client]:
             raise ClusterUnavailable(f"The Dask cluster cannot train: {error}") from error
         except ImportError as error:
             raise ClusterUnavailable(f"Install this Foretaste release on every Dask node: {error}") from error
+
+
+def _wait_for_a_worker(client: Client) -> None:
+    try:
+        client.wait_for_workers(1, WAIT_SECONDS)
+    except TimeoutError as error:
+        raise ClusterUnavailable(
+            f"The Dask scheduler had no worker within {WAIT_SECONDS} s. Start one with `dask worker`."
+        ) from error
 
 
 def _load(url: str, after: str, last: str | None) -> RatingsBuilder:

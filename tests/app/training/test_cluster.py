@@ -6,6 +6,7 @@ from threading import Event
 
 import numpy as np
 import pytest
+from distributed import LocalCluster
 
 from app.jobs.lease import Lease
 from app.jobs.worker import run_next_job
@@ -60,3 +61,12 @@ def test_an_address_that_is_none_gets_a_message(database, monkeypatch):
     monkeypatch.setenv("FORETASTE_DASK_SCHEDULER", "nonsense://")
     with pytest.raises(cluster.ClusterUnavailable, match="FORETASTE_DASK_SCHEDULER"):
         train_model(database, OPTIONS, no_progress)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_scheduler_without_workers_gets_a_message(database, monkeypatch):
+    monkeypatch.setattr(cluster, "WAIT_SECONDS", 3)
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty:
+        monkeypatch.setenv("FORETASTE_DASK_SCHEDULER", empty.scheduler_address)
+        with pytest.raises(cluster.ClusterUnavailable, match="had no worker"):
+            train_model(database, OPTIONS, no_progress)
