@@ -114,6 +114,8 @@ def load_version(database: Database, version: int) -> Recommender:
             .execution_options(yield_per=1)
         )
         data = b"".join(chunks)
+        if connection.dialect.name == "postgresql":
+            connection.detach()  # in the pool, it would keep a buffer of twice the largest chunk
     try:
         return from_bytes(data)
     except DamagedModel as error:

@@ -31,3 +31,12 @@ def test_a_server_hands_back_the_memory_of_a_replaced_model(database, database_u
         swap_to(2)
         swap_to(1)
         wait_until(lambda: server.memory_info().rss < before + PADDING_BYTES, seconds=20)
+
+
+def test_the_connection_that_carried_a_model_is_not_kept(database, trained):
+    if database.engine.name == "sqlite":
+        pytest.skip("SQLite keeps no buffer for replies")
+    with database.read() as connection:
+        carrier = connection.connection.driver_connection
+    store.load_version(database, 1)
+    assert carrier.closed
