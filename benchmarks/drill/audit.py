@@ -1,0 +1,77 @@
+"""What the clients were told, held against the database and against each version's own answers."""
+
+import json
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from harness import API_KEY
+
+from app.main import create_app
+from app.settings import Settings
+from drill.databases import Store
+from drill.load import PROBES, Record
+from drill.waiting import Failed
+
+with warnings.catch_warnings(action="ignore"):  # it would like another release of httpx
+    from fastapi.testclient import TestClient
+
+
+def lost_writes(store: Store, record: Record) -> int:
+    ratings = _stored_ratings(store)
+    titles = dict(store.sql("SELECT id, title FROM items"))
+    answers = _grouped(store.sql("SELECT questionnaire_id, item_id, rating FROM questionnaire_answers"))
+    started = {row[0] for row in store.sql("SELECT id FROM questionnaires")}
+    return (
+        sum(ratings[user] != given for user, given in record.ratings.items())
+        + sum(titles.get(item) != title for item, title in record.items.items())
+        + len(record.answers.keys() - started)
+        + sum(len(given.items() - answers[each].items()) for each, given in record.answers.items())
+    )
+
+
+def torn_writes(store: Store, record: Record) -> int:
+    """A write that was refused or cut off may be stored, but only whole."""
+    ratings = _stored_ratings(store)
+    return sum(ratings[user] not in ({}, given) for user, given in record.unconfirmed_ratings.items())
+
+
+def unended_jobs(store: Store) -> int:
+    return len(store.sql("SELECT id FROM jobs WHERE status IN ('queued', 'running')"))
+
+
+def own_answers(store: Store) -> dict[int, list[Any]]:
+    """Each version's replies to the probes, from a new app that has held no other. This activates them."""
+    answers = {}
+    for (version,) in store.sql("SELECT version FROM model_versions"):
+        store.sql("UPDATE state SET active_version = :version", version=version)
+        app = create_app(Settings(database_url=store.url, api_key=API_KEY, log_requests=False))
+        with TestClient(app, headers={"Authorization": f"Bearer {API_KEY}"}) as api:
+            answers[version] = [api.post(path, json=body).raise_for_status().json() for path, body in PROBES]
+    contents = {str(each[0]["predictions"]) for each in answers.values()}
+    if len(contents) < max(2, len(answers)):
+        raise Failed("The versions answer alike, so a mix would not show.")
+    return answers
+
+
+def mixed_replies(record: Record, answers: Mapping[int, list[Any]]) -> int:
+    """Those that differ in any way from the answer of the version that they name."""
+    mixed = 0
+    for (probe, body), times in record.replies.items():
+        reply = json.loads(body)
+        version = reply["model_version"]
+        if version not in answers or reply != answers[version][probe]:
+            mixed += times
+    return mixed
+
+
+def _stored_ratings(store: Store) -> defaultdict[str, dict[str, float]]:
+    return _grouped(store.sql("SELECT user_id, item_id, rating FROM ratings WHERE user_id LIKE 'c%-%'"))
+
+
+def _grouped(rows: Iterable[tuple[Any, ...]]) -> defaultdict[str, dict[str, float]]:
+    groups: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for owner, item, rating in rows:
+        groups[owner][item] = rating
+    return groups

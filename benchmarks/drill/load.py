@@ -1,0 +1,196 @@
+"""64 clients that read and write without end, and their record of what they were told."""
+
+import asyncio
+import json
+import random
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from threading import Event, Thread
+from typing import Any
+
+import uvloop
+from harness import API_KEY
+from planted import item_id
+
+from drill.fleet import Server
+from drill.sizes import Size
+
+_STATEFUL_PAUSE = 0.4
+# The second is above the longest that the documented queue and database limits add up to.
+_STATELESS_SECONDS, _STATEFUL_SECONDS = 10, 60
+
+_PROFILES = [
+    {"ratings": [{"item": item_id(step * n), "rating": 1 + (n + step) % 5} for n in range(1, 6)]}
+    for step in (1, 7, 20)
+]
+# Everything that the drill adds to the catalogue is hidden, so these depend on the version alone.
+PROBES: list[tuple[str, dict[str, Any]]] = [
+    *(("/v1/predictions", each | {"items": [item_id(n) for n in (0, 33, 140)]}) for each in _PROFILES),
+    *(("/v1/recommendations", each | {"n": 3}) for each in _PROFILES),
+    *(("/v1/questions", each) for each in _PROFILES),
+    ("/v1/similar-items", {"item": item_id(3), "n": 3}),
+]
+
+
+@dataclass
+class Record:
+    """`outcomes` counts, for each phase: stateless, read, written, refused (503) and cut (by a kill)."""
+
+    phase: str = "start"
+    outcomes: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    errors: Counter[str] = field(default_factory=Counter)
+    replies: Counter[tuple[int, bytes]] = field(default_factory=Counter)  # by probe and body
+    ratings: dict[str, dict[str, int]] = field(default_factory=dict)
+    unconfirmed_ratings: dict[str, dict[str, int]] = field(default_factory=dict)
+    items: dict[str, str] = field(default_factory=dict)
+    answers: dict[str, dict[str, int]] = field(default_factory=dict)  # by questionnaire
+
+    def total(self, *outcomes: str) -> int:
+        return sum(counts[each] for counts in list(self.outcomes.values()) for each in outcomes)
+
+    def answered(self) -> int:
+        return self.total("stateless", "read", "written", "refused")
+
+
+class _Connection:
+    """Bare HTTP with keep-alive. A full client would take more of the cores than the servers do."""
+
+    def __init__(self, server: Server, record: Record) -> None:
+        self._server, self._record = server, record
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        self._kills = server.kills
+
+    async def send(self, kind: str, method: str, path: str, body: object = None) -> bytes | None:
+        """The body of a successful reply. Anything else is counted."""
+        record, server = self._record, self._server
+        if self._kills != server.kills:
+            self.close()
+        self._kills, was_up = server.kills, server.is_up
+        try:
+            async with asyncio.timeout(_STATELESS_SECONDS if kind == "stateless" else _STATEFUL_SECONDS):
+                status, reply = await self._exchange(method, path, body)
+        except (OSError, EOFError) as error:
+            self.close()
+            if was_up and self._kills == server.kills:
+                record.errors[f"{record.phase}: no reply ({kind}, {type(error).__name__})"] += 1
+            else:
+                record.outcomes[record.phase]["cut"] += 1
+            return None
+        if status < 300:
+            record.outcomes[record.phase][kind] += 1
+            return reply
+        if status == 503 and kind != "stateless":
+            record.outcomes[record.phase]["refused"] += 1
+        else:
+            record.errors[f"{record.phase}: {status} ({kind}) {reply[:200]!r}"] += 1
+        return None
+
+    def close(self) -> None:
+        if self._streams:
+            self._streams[1].close()
+        self._streams = None
+
+    async def _exchange(self, method: str, path: str, body: object) -> tuple[int, bytes]:
+        if self._streams and self._streams[0].at_eof():  # it was idle for too long
+            self.close()
+        self._streams = self._streams or await asyncio.open_connection("127.0.0.1", self._server.port)
+        reader, writer = self._streams
+        text = "" if body is None else json.dumps(body)
+        writer.write(
+            f"{method} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {API_KEY}\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {len(text)}\r\n\r\n{text}".encode()
+        )
+        head = (await reader.readuntil(b"\r\n\r\n")).lower()
+        reply = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+        if b"connection: close" in head:
+            self.close()
+        return int(head.split()[1]), reply
+
+
+class _Client:
+    def __init__(self, number: int, servers: Sequence[Server], record: Record, size: Size) -> None:
+        self._record, self._size, self._random = record, size, random.Random(number)
+        self._names = (f"c{number}-{n}" for n in count())
+        self._connections = [_Connection(server, record) for server in servers]
+        self._turn = number
+
+    async def repeat(self, action: Callable[["_Client"], Awaitable[None]], stop: Event) -> None:
+        await asyncio.sleep(self._random.random() * _STATEFUL_PAUSE)
+        try:
+            while not stop.is_set():
+                await action(self)
+        except Exception as error:
+            self._record.errors[f"{self._record.phase}: a client ended with {error!r}"] += 1
+        for connection in self._connections:
+            connection.close()
+
+    async def infer(self) -> None:
+        probe = self._random.randrange(len(PROBES))
+        if reply := await self._send("stateless", "POST", *PROBES[probe]):
+            self._record.replies[probe, reply] += 1
+
+    async def rate(self) -> None:
+        """Each write has a new user, so no later write can hide its loss."""
+        user = next(self._names)
+        given = {
+            item_id(item): self._random.randint(1, 5)
+            for item in self._random.sample(range(self._size.items), 3)
+        }
+        rows = [{"user": user, "item": item, "rating": rating} for item, rating in given.items()]
+        if not await self._send("written", "POST", "/v1/ratings", {"ratings": rows}):
+            self._record.unconfirmed_ratings[user] = given
+            return
+        self._record.ratings[user] = given
+        reply = await self._send("read", "GET", f"/v1/users/{user}")
+        if reply and {row["item"]: row["rating"] for row in json.loads(reply)["ratings"]} != given:
+            self._record.errors[f"{self._record.phase}: a read missed an acknowledged write"] += 1
+        await self._send("read", "POST", "/v1/recommendations", {"user": user})
+
+    async def add_item(self) -> None:
+        item = next(self._names)
+        if await self._send("written", "PUT", f"/v1/items/{item}", {"title": item.upper(), "hidden": True}):
+            self._record.items[item] = item.upper()
+
+    async def answer(self) -> None:
+        if not (reply := await self._send("written", "POST", "/v1/questionnaires", {"max_questions": 5})):
+            return
+        questionnaire = json.loads(reply)["id"]
+        given = self._record.answers[questionnaire] = {}
+        while reply and (questions := json.loads(reply)["questions"]):
+            item, rating = questions[0]["item"], self._random.randint(1, 5)
+            body = {"answers": [{"item": item, "rating": rating}]}
+            if reply := await self._send(
+                "written", "POST", f"/v1/questionnaires/{questionnaire}/answers", body
+            ):
+                given[item] = rating
+
+    async def _send(self, kind: str, method: str, path: str, body: object = None) -> bytes | None:
+        """To each server in turn, dead or alive."""
+        await asyncio.sleep(self._size.stateless_pause if kind == "stateless" else _STATEFUL_PAUSE)
+        self._turn += 1
+        return await self._connections[self._turn % len(self._connections)].send(kind, method, path, body)
+
+
+# Stateless clients do nothing else, so they go on asking while the others wait for the database.
+_ROLES = [_Client.infer] * 32 + [_Client.rate] * 22 + [_Client.answer] * 8 + [_Client.add_item] * 2
+
+
+@contextmanager
+def under_load(servers: Sequence[Server], record: Record, size: Size) -> Iterator[None]:
+    stop = Event()
+
+    async def run() -> None:
+        await asyncio.gather(
+            *(_Client(n, servers, record, size).repeat(role, stop) for n, role in enumerate(_ROLES))
+        )
+
+    thread = Thread(target=lambda: uvloop.run(run()), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+    thread.join()
