@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import time
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from drill.fleet import Server
 from drill.sizes import Size
 
 _STATEFUL_PAUSE = 0.4
+_IDLE_SECONDS = 2  # a server closes an idle connection after 5 s, and a request sent just then is lost
 # The second is above the longest that the documented queue and database limits add up to.
 _STATELESS_SECONDS, _STATEFUL_SECONDS = 10, 60
 
@@ -61,7 +63,7 @@ class _Connection:
     def __init__(self, server: Server, record: Record) -> None:
         self._server, self._record = server, record
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
-        self._kills = server.kills
+        self._kills, self._used_at = server.kills, 0.0
 
     async def send(self, kind: str, method: str, path: str, body: object = None) -> bytes | None:
         """The body of a successful reply. Anything else is counted."""
@@ -94,7 +96,7 @@ class _Connection:
         self._streams = None
 
     async def _exchange(self, method: str, path: str, body: object) -> tuple[int, bytes]:
-        if self._streams and self._streams[0].at_eof():  # it was idle for too long
+        if time.monotonic() - self._used_at > _IDLE_SECONDS:
             self.close()
         self._streams = self._streams or await asyncio.open_connection("127.0.0.1", self._server.port)
         reader, writer = self._streams
@@ -105,6 +107,7 @@ class _Connection:
         )
         head = (await reader.readuntil(b"\r\n\r\n")).lower()
         reply = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+        self._used_at = time.monotonic()
         if b"connection: close" in head:
             self.close()
         return int(head.split()[1]), reply
