@@ -25,6 +25,7 @@ _GRACE_SECONDS = 8  # for requests under way; container engines kill after ten
 _EXIT_SECONDS = 9.7
 # An answer gives up the GIL at every kernel. While a model loads, it would wait 5 ms each time.
 _SWITCH_SECONDS = 0.0002
+_YOUNG_OBJECTS = 10_000  # between collections; more than the requests under way hold
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -70,6 +71,7 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # the libraries' objects stay, and a collection that visited them would stall requests
+        gc.set_threshold(_YOUNG_OBJECTS)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # The children stop meanwhile. One after another, they would outlast a container's ten seconds.

@@ -4,7 +4,9 @@ A hop to a thread costs more than a small answer does, so small ones are given o
 For the same reason these routes are reached by a shortcut, and serialise their own replies.
 """
 
+import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
@@ -32,7 +34,6 @@ from models.data.profile import Profile
 
 _INLINE_ENTRIES = 200
 _INLINE_CATALOG = 20_000
-_NOTHING_STORED = Profile()
 
 Body = TypeVar("Body", bound=ProfileRequest)
 
@@ -64,8 +65,9 @@ async def recommend(body: RecommendationsRequest, request: Request) -> Response:
 async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
     """The items that go with this one, the closest first. The item itself is left out."""
     snapshot = live_of(request).snapshot
-    quick = _is_short(snapshot, body.n)
-    return await _respond(lambda: service.similar_items(snapshot, body), body, request, quick=quick)
+    reply = partial(service.similar_items, snapshot, body)
+    quick = _is_short(snapshot, body.n) and _entries(body) <= _INLINE_ENTRIES
+    return await (_inline(reply) if quick else _in_thread(request, reply))
 
 
 ROUTES = [route for route in router.routes if isinstance(route, APIRoute)]
@@ -84,31 +86,38 @@ async def _answer(
     *,
     quick: bool,
 ) -> Response:
-    def reply() -> service.Reply:
-        stored = _NOTHING_STORED
-        if body.user is not None:
-            with request.app.state.database.read() as connection:
-                stored = stored_profile(connection, body.user)
-        return compute(snapshot, service.build_profile(snapshot, body, stored), body)
+    if body.user is None:
+        if quick and _entries(body) <= _INLINE_ENTRIES:
+            return await _inline(partial(compute, snapshot, service.build_profile(snapshot, body), body))
+        return await _in_thread(
+            request, lambda: compute(snapshot, service.build_profile(snapshot, body), body)
+        )
+    user, state = body.user, request.app.state
 
-    return await _respond(reply, body, request, quick=quick, stateless=body.user is None)
-
-
-async def _respond(
-    reply: Callable[[], service.Reply],
-    body: BaseModel,
-    request: Request,
-    *,
-    quick: bool,
-    stateless: bool = True,
-) -> Response:
     def respond() -> Response:
-        return Response(to_json(reply()), media_type="application/json")
+        with state.database.read() as connection:
+            stored = stored_profile(connection, user)
+        return _json(compute(snapshot, service.build_profile(snapshot, body, stored), body))
 
-    if quick and stateless and _entries(body) <= _INLINE_ENTRIES:
-        return respond()
+    queues: Queues = state.queues
+    return await queues.with_database(respond)
+
+
+async def _inline(reply: Callable[[], service.Reply]) -> Response:
+    """Requests that arrive together take each step together, while its code is in the processor's cache."""
+    await asyncio.sleep(0)
+    found = reply()
+    await asyncio.sleep(0)
+    return _json(found)
+
+
+async def _in_thread(request: Request, reply: Callable[[], service.Reply]) -> Response:
     queues: Queues = request.app.state.queues
-    return await (queues.compute(respond) if stateless else queues.with_database(respond))
+    return await queues.compute(lambda: _json(reply()))
+
+
+def _json(reply: service.Reply) -> Response:
+    return Response(to_json(reply), media_type="application/json")
 
 
 def _entries(body: BaseModel) -> int:

@@ -34,6 +34,8 @@ class ProfileRequest(Request):
 
 
 class FilterFields(Request):
+    model_config = ConfigDict(cache_strings="keys")  # thousands of candidates would only churn the cache
+
     candidates: Entries[Id] | None = Field(default=None, description="Only these items.")
     exclude: Entries[Id] | None = Field(default=None, description="None of these items.")
     categories: Entries[Category] | None = Field(default=None, description="Only items in any of these.")

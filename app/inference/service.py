@@ -30,8 +30,10 @@ from models.selection.ranking import Ranking
 
 Reply = dict[str, Any]
 
+_NOTHING_STORED = Profile()
 
-def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile) -> Profile:
+
+def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile = _NOTHING_STORED) -> Profile:
     for field, entries in (("ratings", request.ratings), ("answers", request.answers)):
         values = [given.rating for given in entries]
         if snapshot.scale is not None and not snapshot.usual_ratings.issuperset(values):

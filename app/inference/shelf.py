@@ -17,10 +17,12 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Text, cast, select
 
 from app.catalog.tables import items
+from app.inference.lookup import Lookup
 from models.data.vocabulary import Vocabulary
 
 _NOWHERE = np.empty(0, dtype=np.intp)
 _CARDS_AT_ONCE = 2_000
+_MANY_IDS = 100
 
 
 class Card(NamedTuple):
@@ -56,8 +58,10 @@ _NO_FILTERS = Filters()
 
 
 def read_cards(connection: Connection, after_revision: int) -> list[Card]:
-    columns = items.c["id", "title", "subtitle", "url", "image_url", "hidden", "deleted"]
-    query = select(*columns, cast(items.c.categories, Text)).where(items.c.revision > after_revision)
+    row = items.c
+    as_text = cast(row.categories, Text)
+    query = select(row.id, row.title, row.subtitle, row.url, row.image_url, row.hidden, row.deleted, as_text)
+    query = query.where(row.revision > after_revision)
     parse = cache(lambda text: tuple(json.loads(text)))  # items with the same categories share them
     cards: list[Card] = []
     for rows in connection.execute(query.execution_options(yield_per=_CARDS_AT_ONCE)).partitions():
@@ -86,6 +90,7 @@ class Shelf:
     _listed: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, dtype=bool))
     _positions: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
     _newcomers: Mapping[str | None, list[str]] = field(default_factory=dict)
+    _lookup: Lookup | None = None
 
     @classmethod
     def of(cls, vocabulary: Vocabulary | None, cards: Sequence[Card]) -> "Shelf":
@@ -108,7 +113,8 @@ class Shelf:
                     new[key].append(item)
         positions = {category: np.asarray(places, dtype=np.intp) for category, places in known.items()}
         newcomers = {key: sorted(ids) for key, ids in new.items()}
-        return type(self)(vocabulary, self.cards, listed, positions, newcomers)
+        lookup = Lookup(vocabulary.ids) if vocabulary else None
+        return type(self)(vocabulary, self.cards, listed, positions, newcomers, lookup)
 
     def updated(self, changed: Sequence[Card]) -> "Shelf":
         """A shelf with these cards added or replaced. Only the categories they touch are rebuilt."""
@@ -139,7 +145,7 @@ class Shelf:
         for key, edits in new.items():
             newcomers[key] = _edited(newcomers.get(key, []), edits)
         self.cards.update((card.item, card) for card in changed)
-        return type(self)(self.vocabulary, self.cards, listed, positions, newcomers)
+        return type(self)(self.vocabulary, self.cards, listed, positions, newcomers, self._lookup)
 
     def eligible(self, filters: Filters) -> NDArray[np.bool_]:
         """Which of the model's items are listed and pass the filters. Callers must not change it."""
@@ -202,6 +208,8 @@ class Shelf:
         return np.full(len(ids), -1) if self.vocabulary is None else self.vocabulary.positions(ids)
 
     def _known_places(self, ids: Collection[str]) -> NDArray[np.integer]:
+        if self._lookup is not None and len(ids) > _MANY_IDS:
+            return self._lookup.places(ids)
         places = self._places(ids)
         return places[places >= 0]
 

@@ -30,6 +30,9 @@ def test_the_indexes_agree_with_a_scan_after_any_changes():
             expected = {item for item in expected if categories & set(truth[item].categories)}
         filters = Filters(candidates, categories, exclude)
         assert shelf.eligible(filters).tolist() == [item in expected for item in known]
+        unknown = {f"x{number}" for number in range(200)}  # so many ids are looked up in another way
+        padded = Filters(candidates and candidates | unknown, categories, exclude | unknown)
+        assert shelf.eligible(padded).tolist() == [item in expected for item in known]
         assert list(shelf.newcomers(filters)) == sorted(expected - set(known))
 
         if rng.random() < 0.1:  # a new model
