@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import environment_for, on_cores, peers_python, run
+from speed_http import measure_serving
 
 from app.database import Database
 from app.training.loading import load_ratings
@@ -104,6 +105,7 @@ def main() -> None:
         run(environment, "train")  # compiles, if nothing has yet
         write_job(url, job)
         print_table(measure(environment, peers, job, options.rounds))
+        measure_serving(url)
 
 
 if __name__ == "__main__":
