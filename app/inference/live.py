@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.5
 _RETRY_DAMAGED_SECONDS = 30
 _TURN_SECONDS = 5
+_RELEASE_SECONDS = 5
 _LOAD_SECONDS = 600
 # Counting ratings scans them all. Once that is slow, it gets only a small share of the time.
 _QUICK_COUNT_SECONDS = 0.1
@@ -76,7 +77,6 @@ class Live:
         self._damaged_activation: int | None = None
         self._retry_damaged_at = 0.0
         self._recount_at = 0.0
-        self._has_loaded = False
 
     @property
     def snapshot(self) -> Snapshot:
@@ -124,9 +124,11 @@ class Live:
             self._ready = self._ready or state.active_version == self._snapshot.version
 
     def _poll(self) -> None:
+        release_at = 0.0
         while not self._stopping.wait(POLL_SECONDS):
-            if self._has_loaded:  # a poll ago, so requests have let go of the model before it
-                self._has_loaded = False
+            # Not just once after a swap, since a request may hold the old model for a while yet.
+            if time.monotonic() > release_at:
+                release_at = time.monotonic() + _RELEASE_SECONDS
                 release_free_memory()
             try:
                 self.refresh()
@@ -177,7 +179,6 @@ class Live:
         resting = state.activations == self._damaged_activation and time.monotonic() < self._retry_damaged_at
         if version is None or resting:
             return
-        self._has_loaded = True
         try:
             with time_limit(_LOAD_SECONDS):
                 model = load_version(self._database, version)

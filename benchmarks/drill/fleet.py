@@ -113,9 +113,9 @@ class Fleet:
         wait_for("the workers", lambda: self.admin("GET", "overview")["workers"] == expected)
 
     def settled_megabytes(self) -> list[float]:
-        """Each server's least over three seconds, since it holds two models for a moment after a swap."""
+        """Each server's least over eight seconds, since it takes up to five to hand back an old model."""
         samples = []
-        for _ in range(30):
+        for _ in range(80):
             samples.append([server.megabytes() for server in self.servers])
             time.sleep(0.1)
         return [min(each) for each in zip(*samples, strict=True)]
