@@ -59,6 +59,12 @@ def padded(table: Floats, width: Width, dtype: DTypeLike = np.float32) -> Floats
     return rows
 
 
+def as_vectors(table: Floats, width: Width) -> Floats:
+    """Like `padded`, for a large table that is only read: no copy is made if none is needed."""
+    fits = table.dtype == np.float32 and table.shape[-1] == LANES * len(width) and table.flags.carray
+    return table if fits and table.ctypes.data % _CACHE_LINE == 0 else padded(table, width)
+
+
 class _VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count

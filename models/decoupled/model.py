@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from models.arrays import Arrays, Floats, Ints, normalised, prefixed, under
-from models.compute.lanes import padded, width_for
+from models.compute.lanes import as_vectors, padded, width_for
 from models.compute.products import rows_times
 from models.data.choices import Choices
 from models.data.evidence import Evidence
@@ -43,7 +43,7 @@ class DecoupledModel:
         self._steps, self._leave_one_out = int(fold_in_steps), bool(leave_one_out)
         self.width = width_for(self._taste_count, self._class_count, self._style_count)
         # In the layouts that the kernels read.
-        self.classes = padded(classes, self.width)
+        self.classes = as_vectors(classes, self.width)
         self.liking = padded(liking.swapaxes(1, 3), self.width)
         self.voicing = padded(voicing.swapaxes(1, 3), self.width)
         self.class_moments, self.category_effects, self._choices = class_moments, category_effects, choices

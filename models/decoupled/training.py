@@ -140,13 +140,15 @@ def _model(
     settings: Settings,
     seed: int,
 ) -> DecoupledModel:
-    classes = np.stack([member.classes for member in members], axis=1)
-    typical, effects = features.newcomer(classes.reshape(len(classes), -1))
+    classes = aligned_zeros((ratings.item_count + 1, len(members), settings.item_classes))
+    np.stack([member.classes for member in members], axis=1, out=classes[:-1])
+    typical, effects = features.newcomer(classes[:-1].reshape(ratings.item_count, -1))
+    classes[-1] = typical.reshape(classes.shape[1:])
     popularity = (ratings.per_item / len(ratings)).astype(np.float32)[:, None]
     mixes = users.map(_side_by_side, settings)
     everyone, choices = mixes.total(_weighted_sum, Say.of(ratings)), Choices.fit(ratings, features, mixes)
     tables = {
-        "classes": np.concatenate([classes, typical.reshape(1, *classes.shape[1:])]),
+        "classes": classes,
         "liking": np.stack([member.liking for member in members]),
         "voicing": np.stack([member.voicing for member in members]),
         "class_moments": np.stack([member.classes.T @ (member.classes * popularity) for member in members]),
