@@ -1,17 +1,17 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import cast
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import postgresql as postgresql_sql
+from sqlalchemy.dialects import sqlite as sqlite_sql
 
 import migrations
+from app import sqlite
 from app.errors import BadSettings, Conflict, DatabaseUnavailable
 
 metadata = sa.MetaData(
@@ -32,9 +32,6 @@ LONG_SECONDS = 3600.0
 REQUEST_CONNECTIONS = 12
 
 _POOL = {"pool_size": REQUEST_CONNECTIONS, "max_overflow": 3, "pool_timeout": 5, "pool_use_lifo": True}
-_SQLITE_WAIT_SECONDS = 30
-_SQLITE_STEPS_PER_CHECK = 100_000
-_SQLITE_TRY_MILLISECONDS = 8
 # A read-only server, as after a failover or on a host's full disk; a transaction ended for idling.
 _PASSING_STATES = ("25006", "25P03")
 _MIGRATION_LOCK = int.from_bytes(b"foretast")
@@ -60,7 +57,7 @@ class Database:
         self._url = _parse_url(url)
         self._is_sqlite = self._url.drivername == "sqlite"
         try:
-            self.engine = _sqlite_engine(self._url) if self._is_sqlite else _postgres_engine(self._url)
+            self.engine = _create_engine(self._url)
         except (sa.exc.ArgumentError, ValueError):
             raise BadSettings(f"{_URL_FORMS}; one of its options is not valid.") from None
 
@@ -91,7 +88,7 @@ class Database:
         with self._connect() as connection, connection.begin():
             if self._is_sqlite:
                 # A plain BEGIN fails without waiting when its reader later turns into a writer.
-                _when_unlocked(connection, "BEGIN IMMEDIATE")
+                sqlite.when_unlocked(connection, "BEGIN IMMEDIATE", _time_limit.get())
             with _limited(connection, writing=True):
                 yield connection
 
@@ -100,7 +97,7 @@ class Database:
         try:
             if self._is_sqlite:
                 with self._connect() as connection:
-                    _when_unlocked(connection, "PRAGMA journal_mode = WAL")
+                    sqlite.when_unlocked(connection, "PRAGMA journal_mode = WAL", _time_limit.get())
             with self.read() as connection:
                 if _is_up_to_date(connection):
                     return
@@ -146,13 +143,8 @@ def limit_time(connection: sa.Connection, seconds: float | None, *, writing: boo
         from app import postgres
 
         postgres.limit_time(connection, seconds, writing=writing)
-    elif seconds is None or seconds >= LONG_SECONDS:  # an export is one transaction, however long
-        _sqlite_driver(connection).set_progress_handler(None, 0)
-    else:
-        deadline = time.monotonic() + seconds
-        _sqlite_driver(connection).set_progress_handler(
-            lambda: time.monotonic() > deadline, _SQLITE_STEPS_PER_CHECK
-        )
+    else:  # a command or job has none: an export is one transaction, however long
+        sqlite.limit_time(connection, None if seconds is None or seconds >= LONG_SECONDS else seconds)
 
 
 @contextmanager
@@ -165,9 +157,9 @@ def _limited(connection: sa.Connection, *, writing: bool) -> Iterator[None]:
             limit_time(connection, None)  # a commit or rollback must not be interrupted
 
 
-def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+def upsert(connection: sa.Connection, table: sa.Table) -> postgresql_sql.Insert | sqlite_sql.Insert:
     """An insert that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    return sqlite_sql.insert(table) if connection.dialect.name == "sqlite" else postgresql_sql.insert(table)
 
 
 def clock(connection: sa.Connection) -> sa.ColumnElement[int]:
@@ -196,49 +188,9 @@ def _parse_url(text: str) -> sa.URL:
     return url.set(drivername="sqlite")
 
 
-def _sqlite_engine(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(
-        url,
-        # With no isolation level the driver leaves BEGIN to `read` and `write`.
-        connect_args={"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None},
-        hide_parameters=True,
-        **_POOL,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def enforce_foreign_keys(connection: sqlite3.Connection, _record: object) -> None:
-        connection.execute("PRAGMA foreign_keys = ON")
-
-    return engine
-
-
-def _sqlite_driver(connection: sa.Connection) -> sqlite3.Connection:
-    return cast(sqlite3.Connection, connection.connection.driver_connection)
-
-
-def _when_unlocked(connection: sa.Connection, statement: str) -> None:
-    """Run a statement that takes SQLite's lock, asking for it every few milliseconds.
-
-    By itself SQLite soon asks only ten times a second, and so misses the gaps between an import's
-    transactions. For the switch to WAL it does not wait at all.
-    """
-    deadline = time.monotonic() + min(_time_limit.get() or LONG_SECONDS, _SQLITE_WAIT_SECONDS)
-    driver = _sqlite_driver(connection)
-    driver.execute(f"PRAGMA busy_timeout = {_SQLITE_TRY_MILLISECONDS}")
-    try:
-        while True:
-            try:
-                driver.execute(statement).close()
-                return
-            except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.002)
-    finally:
-        driver.execute(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS * 1000:.0f}")
-
-
-def _postgres_engine(url: sa.URL) -> sa.Engine:
+def _create_engine(url: sa.URL) -> sa.Engine:
+    if url.drivername == "sqlite":
+        return sqlite.create_engine(url, hide_parameters=True, **_POOL)
     from app import postgres
 
     return postgres.create_engine(url, hide_parameters=True, **_POOL)
