@@ -1,4 +1,4 @@
-"""What a worker does beside its jobs: give signs of life, keep the schedule, count and prune."""
+"""What a worker does beside its jobs: give signs of life, keep the schedule, finish imports, count, prune."""
 
 import logging
 import uuid
@@ -9,14 +9,20 @@ from threading import Event, Thread
 from app.admin.counting import take_census
 from app.database import Database
 from app.errors import DatabaseUnavailable, ForetasteError
+from app.imports.files import purge_files
+from app.imports.merging import finish_imports
+from app.imports.scratch import remove_abandoned_folders
 from app.jobs import presence
 from app.jobs.service import prune_jobs
+from app.questionnaires.purging import purge_expired
 from app.training.service import queue_if_due
 from app.training.store import prune_versions
 
 _SCHEDULE_SECONDS = 2
+_IDLE_IMPORT_SECONDS = 3
 _CENSUS_SECONDS = 5
 _PRUNE_SECONDS = 60
+_PURGE_SECONDS = 600
 _LEAVING_SECONDS = 2
 
 logger = logging.getLogger(__name__)
@@ -42,8 +48,16 @@ def doing_chores(database: Database, retrain_every: int | None, stop: Event) -> 
         prune_jobs(database)
         presence.forget_silent(database)
 
+    def tidy_imports() -> None:
+        """It need not be waited for: a merge may be cut off at any point."""
+        finish_imports(database, lambda _step, _done: None, idle_seconds=_IDLE_IMPORT_SECONDS)
+        purge_files(database)
+        remove_abandoned_folders()
+
     chores: list[tuple[str, Callable[[], object], float]] = [
         ("prune old versions and jobs", prune, _PRUNE_SECONDS),
+        ("finish imports", tidy_imports, _IDLE_IMPORT_SECONDS),
+        ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
         ("count the ratings", lambda: take_census(database, stop), _CENSUS_SECONDS),
     ]
     if retrain_every is not None:
@@ -63,8 +77,10 @@ def _repeat(what: str, chore: Callable[[], object], seconds: float, stop: Event)
     while not stop.is_set():
         try:
             chore()
-        except ForetasteError as error:
+        except DatabaseUnavailable as error:
             logger.warning("Could not %s: %s", what, error.detail)
+        except ForetasteError as error:  # its detail may quote a row
+            logger.warning("Could not %s: %s", what, error.code)
         except Exception:
             logger.exception("Could not %s", what)
         stop.wait(seconds)

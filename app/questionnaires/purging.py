@@ -1,32 +1,15 @@
 """Removes the anonymous questionnaires that no token opens any more."""
 
-import logging
 from threading import Event
 
 from sqlalchemy import select
 
 from app.database import Database, clock
-from app.errors import DatabaseUnavailable
 from app.questionnaires.tables import questionnaires
 from app.questionnaires.tallies import remove_where
 
 PURGE_BATCH = 200
 _PURGE_PAUSE_SECONDS = 0.1
-_PURGE_EVERY_SECONDS = 600
-
-logger = logging.getLogger(__name__)
-
-
-def keep_purging(database: Database, stop: Event) -> None:
-    """Purge now, and again at intervals until `stop` is set."""
-    while not stop.is_set():
-        try:
-            purge_expired(database, stop)
-        except DatabaseUnavailable as error:
-            logger.warning("Could not purge questionnaires: %s", error.detail)
-        except Exception:
-            logger.exception("Could not purge questionnaires")
-        stop.wait(_PURGE_EVERY_SECONDS)
 
 
 def purge_expired(database: Database, stop: Event, batch: int = PURGE_BATCH) -> None:
