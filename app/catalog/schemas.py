@@ -4,11 +4,16 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from app.values import MAX_N, STORABLE, Entries, Id, Request
+from app.values import MAX_N, MAX_OFFSET, STORABLE, Entries, Id, Request
 
 Title = Annotated[str, Field(max_length=2_000), STORABLE]
 Link = Annotated[str, Field(max_length=8_000), STORABLE]
 Category = Annotated[str, Field(min_length=1, max_length=256), STORABLE]
+Words = Annotated[
+    str,
+    Field(max_length=256, description="Words that must all occur in the id, title or subtitle."),
+    STORABLE,
+]
 
 
 class ItemFields(Request):
@@ -49,12 +54,10 @@ class ItemsRequest(Request):
 
 
 class ItemSearch(Request):
-    q: Annotated[str, Field(max_length=256), STORABLE] = Field(
-        default="", description="Words that must all occur in the id, title or subtitle."
-    )
+    q: Words = ""
     hidden: bool | None = Field(default=None, description="Only items that are hidden, or that are not.")
     n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
-    offset: int = Field(default=0, ge=0, le=1_000_000_000)
+    offset: int = Field(default=0, ge=0, le=MAX_OFFSET)
 
 
 class ItemDescription(BaseModel):

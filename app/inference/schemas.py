@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from app.catalog.schemas import Category, ItemDescription
 from app.inference.shelf import Filters
 from app.ratings.schemas import ScaleReply
-from app.values import MAX_N, MAX_QUESTIONS, Entries, Id, Number, Request
+from app.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request
 from models.selection import Strategy
 
 _EXAMPLE_RATINGS: JsonValue = [
@@ -69,7 +69,7 @@ class RecommendationsRequest(FilterFields, ProfileRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "n": 5}]})
 
     n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
-    offset: int = Field(default=0, ge=0, le=1_000_000_000, strict=True, description="How many to skip.")
+    offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
 
 
 class SimilarItemsRequest(FilterFields):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from app.imports.summary import Summary
 from app.jobs.service import Job, Status
-from app.values import MAX_N, Request, from_microseconds
+from app.values import MAX_N, MAX_OFFSET, Request, from_microseconds
 
 
 class JobError(BaseModel):
@@ -50,7 +50,7 @@ class JobSearch(Request):
     kind: Literal["retrain", "import"] | None = None
     status: Status | None = None
     n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
-    offset: int = Field(default=0, ge=0, le=1_000_000_000)
+    offset: int = Field(default=0, ge=0, le=MAX_OFFSET)
 
 
 class JobPage(BaseModel):

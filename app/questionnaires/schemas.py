@@ -1,25 +1,21 @@
 """Questionnaires as clients start, answer and read them."""
 
 from datetime import datetime
-from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.catalog.schemas import Category, ItemDescription
-from app.inference.schemas import Answer, ListEntry
+from app.catalog.schemas import ItemDescription, Words
+from app.inference.schemas import Answer, FilterFields, ListEntry
 from app.ratings.schemas import ScaleReply
-from app.values import MAX_N, STORABLE, Entries, Id, Request
+from app.values import MAX_N, MAX_OFFSET, Entries, Id, Request
 
 MAX_ANSWERS = 1_000
 
 
-class StartRequest(Request):
+class StartRequest(FilterFields):
     model_config = ConfigDict(json_schema_extra={"examples": [{"max_questions": 10, "exclude": ["50"]}]})
 
     user: Id | None = Field(default=None, description="Link it to this user at once. Needs the API key.")
-    candidates: Entries[Id] | None = Field(default=None, description="Only these items.")
-    exclude: Entries[Id] | None = Field(default=None, description="None of these items.")
-    categories: Entries[Category] | None = Field(default=None, description="Only items in any of these.")
     max_questions: int = Field(default=15, ge=1, le=MAX_ANSWERS, strict=True)
 
 
@@ -37,13 +33,11 @@ class LinkRequest(Request):
 
 class Page(Request):
     n: int = Field(default=10, ge=1, le=MAX_N, description="The size of the page.")
-    offset: int = Field(default=0, ge=0, le=1_000_000_000)
+    offset: int = Field(default=0, ge=0, le=MAX_OFFSET)
 
 
 class Search(Page):
-    q: Annotated[str, Field(max_length=256), STORABLE] = Field(
-        default="", description="Words that must all occur in the id, title or subtitle."
-    )
+    q: Words = ""
     limit: int | None = Field(default=None, ge=1, le=MAX_N, description="Another name for `n`.")
 
 

@@ -1,7 +1,7 @@
 """Training on the stored ratings: at once for the command, or as a job for the API and the schedule."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from importlib.util import find_spec
@@ -22,14 +22,13 @@ from app.training import store
 from app.training.gate import judge
 from app.training.loading import load_ratings
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
+from models.arrays import Progress
 from models.errors import ModelError
 from models.options import ModelName, TrainingOptions
 from models.recommender import Recommender
 from models.training import train
 
 MOST_UNDER_WAY = 10
-
-Progress = Callable[[float], None]
 
 logger = logging.getLogger(__name__)
 
