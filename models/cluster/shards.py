@@ -32,6 +32,8 @@ class Cluster:
     def __init__(self, client: Client, while_waiting: Callable[[], None]) -> None:
         self._client, self._while_waiting = client, while_waiting
         self.workers: dict[str, str] = client.run(_process_name)
+        if not self.workers:
+            raise WorkerLost
 
     def load(self, loaders: Sequence[Callable[[], Result]]) -> "ClusterShards[Result]":
         """Each worker runs one loader and keeps the result."""

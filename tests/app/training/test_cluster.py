@@ -65,8 +65,13 @@ def test_an_address_that_is_none_gets_a_message(database, monkeypatch):
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_scheduler_without_workers_gets_a_message(database, monkeypatch):
+    store_ratings(database, ROWS)
     monkeypatch.setattr(cluster, "WAIT_SECONDS", 3)
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty:
         monkeypatch.setenv("FORETASTE_DASK_SCHEDULER", empty.scheduler_address)
         with pytest.raises(cluster.ClusterUnavailable, match="had no worker"):
+            train_model(database, OPTIONS, no_progress)
+        # As if the only worker went just after it was waited for.
+        monkeypatch.setattr(cluster, "_wait_for_a_worker", lambda _client: None)
+        with pytest.raises(cluster.ClusterUnavailable, match="were lost"):
             train_model(database, OPTIONS, no_progress)
