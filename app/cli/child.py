@@ -7,12 +7,12 @@ import sys
 import time
 from threading import Thread
 
+from app.cli.stopping import CHILD_EXIT_SECONDS
 from app.cli.terminal import note
 from app.errors import ForetasteError
 from app.memory import share_one_heap
 from app.monitoring.logs import start_logging
 
-_GRACE_SECONDS = 9
 _WORKER_NICENESS = 10
 
 
@@ -20,7 +20,7 @@ def _end_with_parent() -> None:
     """The parent holds the other end of stdin, so this read returns when it is gone, even by kill -9."""
     os.read(sys.stdin.fileno(), 1)
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(_GRACE_SECONDS)
+    time.sleep(CHILD_EXIT_SECONDS)
     os._exit(1)
 
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Event, Thread
 
+from app.cli.stopping import CHILD_KILL_SECONDS
+
 _CHECK_SECONDS = 0.2
 _RESTART_PAUSE_SECONDS = 1
-_KILL_SECONDS = 9.5
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +52,6 @@ def supervised(
 
 def _end(child: subprocess.Popen[bytes]) -> None:
     try:
-        child.communicate(timeout=_KILL_SECONDS)  # closes its stdin, which tells it to stop
+        child.communicate(timeout=CHILD_KILL_SECONDS)  # closes its stdin, which tells it to stop
     except subprocess.TimeoutExpired:
         child.kill()

@@ -5,14 +5,15 @@ import os
 import signal
 import socket
 import sys
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from threading import Event, Timer
+from threading import Event
+from types import FrameType
 
 import uvicorn
 
 from app.cli.processes import supervised
+from app.cli.stopping import REQUESTS_SECONDS, stop_in_time
 from app.errors import BadSettings, ForetasteError
 from app.http.connections import WatchedConnection
 from app.main import create_app
@@ -21,8 +22,6 @@ from app.monitoring.logs import start_logging
 from app.monitoring.tally import Tally, shared_memory
 from app.settings import Settings
 
-_GRACE_SECONDS = 8  # for requests under way; container engines kill after ten
-_EXIT_SECONDS = 9.7
 # An answer gives up the GIL at every kernel. While a model loads, it would wait 5 ms each time.
 _SWITCH_SECONDS = 0.0002
 _YOUNG_OBJECTS = 10_000  # between collections; more than the requests under way hold
@@ -73,17 +72,10 @@ class _Server(uvicorn.Server):
         gc.freeze()  # the libraries' objects stay, and a collection that visited them would stall requests
         gc.set_threshold(_YOUNG_OBJECTS)
 
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # The children stop meanwhile. One after another, they would outlast a container's ten seconds.
-        for stop in self.stops:
-            stop.set()
-        started = time.monotonic()
-        await super().shutdown(sockets)
-        if (took := time.monotonic() - started) > _GRACE_SECONDS:
-            # Python would wait for the threads of the abandoned requests, which may hang on the database.
-            last_resort = Timer(_EXIT_SECONDS - took, os._exit, [0])
-            last_resort.daemon = True
-            last_resort.start()
+        stop_in_time(self.stops)
+        super().handle_exit(sig, frame)
 
 
 def answer_requests(
@@ -97,7 +89,7 @@ def answer_requests(
         proxy_headers=False,
         server_header=False,
         ws="none",
-        timeout_graceful_shutdown=_GRACE_SECONDS,
+        timeout_graceful_shutdown=REQUESTS_SECONDS,
     )
     server = _Server(config)
     server.stops = stops

@@ -2,7 +2,7 @@
 
 import logging
 import signal
-from threading import Event, Thread
+from threading import Event
 
 from app.cli.chores import doing_chores
 from app.cli.startup import open_database

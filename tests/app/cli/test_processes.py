@@ -5,10 +5,11 @@ import os
 import re
 import shlex
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -81,6 +82,22 @@ def test_serve_restarts_its_worker_and_leaves_no_child_behind(tmp_path):
         assert httpx.get(f"{address}/healthz", timeout=120, trust_env=False).status_code == 200
         process.kill()
         eventually(lambda: not any(map(is_running, children)))
+
+
+def test_a_worker_stops_without_waiting_for_a_database_that_hangs(tmp_path):
+    with started(tmp_path, "worker") as (process, printed):
+        printed("Waiting for jobs")
+        with closing(sqlite3.connect(tmp_path / "foretaste.db", isolation_level=None, timeout=60)) as other:
+            other.execute(
+                "INSERT INTO jobs (id, kind, status, request, progress, attempt, lapses, created_at, "
+                "lease_expires_at) VALUES ('a', 'retrain', 'running', '{}', 0, 1, 0, 1, ?)",
+                [round((time.time() + 1) * 1e6)],
+            )
+            other.execute("BEGIN IMMEDIATE")
+            time.sleep(2)  # the lease runs out, and the worker waits for the lock to claim the job
+            process.terminate()
+            assert process.wait(60) == 0
+    assert "database is locked" not in (tmp_path / "log").read_text()  # as it says after waiting in vain
 
 
 def test_the_demo_answers_its_own_curl_lines_and_does_not_train_again(tmp_path):
