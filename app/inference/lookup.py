@@ -5,22 +5,36 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
+from models.data.vocabulary import UNKNOWN, Vocabulary
+
 
 class Lookup:
-    """Ids go by Python's keyed 64-bit hash: an unknown one passes for a given other once in 10¹⁹."""
+    """A hash says where to look, and the id that is there must be the same."""
 
-    def __init__(self, ids: Collection[str]) -> None:
-        hashes = _hashes(ids)
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        hashes = _hashes(vocabulary.ids)
+        self._vocabulary = vocabulary
         self._places = hashes.argsort()
         self._hashes = hashes[self._places]
+        self._ids = _objects(vocabulary.ids)
 
-    def places(self, ids: Collection[str]) -> NDArray[np.intp]:
+    def places(self, ids: Collection[str]) -> NDArray[np.integer]:
         """Of those that are known, in no order."""
-        wanted = np.sort(_hashes(ids))  # so that each search starts near the last
-        nearest = self._hashes.searchsorted(wanted).clip(max=len(self._hashes) - 1)
-        places: NDArray[np.intp] = self._places[nearest[self._hashes[nearest] == wanted]]
-        return places
+        wanted = _hashes(ids)
+        order = wanted.argsort()  # so that each search starts near the last
+        nearest = np.empty_like(order)
+        nearest[order] = self._hashes.searchsorted(wanted[order]).clip(max=len(self._hashes) - 1)
+        found = self._hashes[nearest] == wanted
+        places, names = self._places[nearest[found]], _objects(ids)[found]
+        collided = self._ids[places] != names
+        places[collided] = self._vocabulary.positions(names[collided])
+        known: NDArray[np.integer] = places[places != UNKNOWN]
+        return known
 
 
 def _hashes(ids: Collection[str]) -> NDArray[np.int64]:
     return np.fromiter((hash(name) for name in ids), np.int64, len(ids))  # unlike `map`, lets threads run
+
+
+def _objects(ids: Collection[str]) -> NDArray[np.object_]:
+    return np.fromiter(ids, object, len(ids))

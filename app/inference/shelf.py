@@ -23,6 +23,7 @@ from models.data.vocabulary import Vocabulary
 _NOWHERE = np.empty(0, dtype=np.intp)
 _CARDS_AT_ONCE = 2_000
 _MANY_IDS = 100
+_MANY_ITEMS = 100_000  # with far fewer, the vocabulary stays in the cache and is quicker than a `Lookup`
 
 
 class Card(NamedTuple):
@@ -113,7 +114,7 @@ class Shelf:
                     new[key].append(item)
         positions = {category: np.asarray(places, dtype=np.intp) for category, places in known.items()}
         newcomers = {key: sorted(ids) for key, ids in new.items()}
-        lookup = Lookup(vocabulary.ids) if vocabulary else None
+        lookup = Lookup(vocabulary) if vocabulary and len(vocabulary) >= _MANY_ITEMS else None
         return type(self)(vocabulary, self.cards, listed, positions, newcomers, lookup)
 
     def updated(self, changed: Sequence[Card]) -> "Shelf":

@@ -1,7 +1,14 @@
 import random
 
+import pytest
+
 from app.inference.shelf import Card, Filters, Shelf
 from models.data.vocabulary import Vocabulary
+
+
+@pytest.fixture(autouse=True)
+def as_if_large(monkeypatch):
+    monkeypatch.setattr("app.inference.shelf._MANY_ITEMS", 1)
 
 
 def test_the_indexes_agree_with_a_scan_after_any_changes():
@@ -38,3 +45,12 @@ def test_the_indexes_agree_with_a_scan_after_any_changes():
         if rng.random() < 0.1:  # a new model
             known = sorted(some(ids, 30))
             shelf = shelf.indexed_for(Vocabulary(known))
+
+
+def test_filters_are_exact_when_ids_share_a_hash(monkeypatch):
+    monkeypatch.setattr("app.inference.lookup.hash", lambda name: int(name[1:]) % 7, raising=False)
+    known = [f"i{number:02}" for number in range(30)]
+    shelf = Shelf.of(Vocabulary(known), [Card(item, None, None, None, None, (), True) for item in known])
+    ids = frozenset(known[10:20]) | {f"x{number}" for number in range(200)}
+    assert shelf.eligible(Filters(candidates=ids)).tolist() == [item in ids for item in known]
+    assert shelf.eligible(Filters(exclude=ids)).tolist() == [item not in ids for item in known]
