@@ -1,6 +1,9 @@
 """Importing a file: all of it is checked before any of it is stored."""
 
+from collections.abc import Callable
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from app.database import Database
 from app.errors import ScaleConflict
@@ -27,10 +30,12 @@ def import_ratings(
     name: str | None = None,
     rejects: Path | None = None,
     file_id: str | None = None,
+    commit: Callable[[Connection], None] = lambda _: None,
 ) -> Summary:
     """A given scale replaces the stored one. With neither, it is the file's own, or is inferred.
 
-    Skipped rows go to `rejects`. `file_id` names the upload that `path` is a copy of.
+    Skipped rows go to `rejects`. `file_id` names the upload that `path` is a copy of. `commit` is called
+    in the transaction after which the import can only be completed, and may still stop it by raising.
     """
     given = options.given_scale
     with database.read() as connection:
@@ -57,6 +62,7 @@ def import_ratings(
             _check_fit(rows, known or expected)
             set_scale(connection, known or expected)
             inherit_erasures(connection, import_id, file_id)
+            commit(connection)
     summary.scale = _describe_scale(known or expected, inferred=not (known or table.scale))
     summary.counts = merge(database, import_id, progress)
     return summary
@@ -69,6 +75,7 @@ def import_items(
     progress: Progress,
     name: str | None = None,
     rejects: Path | None = None,
+    commit: Callable[[Connection], None] = lambda _: None,
 ) -> Summary:
     progress("Reading", 0)
     with read_table(path, ITEMS, options) as table:
@@ -81,8 +88,8 @@ def import_items(
         if options.dry_run:
             summary.counts = preview(database, "items", rows, progress)
             return summary
-        with staged(database, "items", rows, progress) as (_, import_id):
-            pass  # items depend on nothing else that is stored
+        with staged(database, "items", rows, progress) as (connection, import_id):
+            commit(connection)
     summary.counts = merge(database, import_id, progress)
     return summary
 

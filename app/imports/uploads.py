@@ -82,7 +82,7 @@ def run_import(database: Database, lease: Lease) -> None:
                 file.write(piece)
                 lease.report(0)
         try:
-            summary = run(database, path, options, report, upload.name, rejects=rejects)
+            summary = run(database, path, options, report, upload.name, rejects, commit=lease.begin_storing)
         except ModelError as error:
             raise BadInput(str(error)) from error
         rejects_id = _store(database, rejects) if summary.skipped else None

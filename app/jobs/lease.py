@@ -34,6 +34,10 @@ class Lease:
             end = lease_end(connection, self._seconds)
             self._update(connection, progress=self._progress, lease_expires_at=end)
 
+    def begin_storing(self, connection: sa.Connection) -> None:
+        """Call this in the transaction that commits to an import: a cancellation undoes that, or says so."""
+        self._update(connection, request=self.job.request | {"storing": True})
+
     def succeed(self, connection: sa.Connection, result: Mapping[str, Any]) -> None:
         """Call this in the transaction that stores the job's work: a lost lease then undoes that too."""
         self._finish(connection, status="succeeded", progress=1, result=result)

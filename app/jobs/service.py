@@ -17,9 +17,8 @@ MAX_LAPSES = 3
 KEPT_DAYS = 30
 _PRUNE_BATCH = 1_000
 _UNFINISHED = jobs.c.status.in_(["queued", "running"])
-_IMPORT_CANCELLED = (
-    "The import was cancelled while it ran. If it had begun to store rows, a worker stores the rest, "
-    "so that no file is half imported. Otherwise nothing was stored."
+_ALREADY_STORING = (
+    "The import had already begun to store rows. A worker stores the rest, so that no file is half imported."
 )
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -99,9 +98,9 @@ def cancel(connection: sa.Connection, job_id: str, reason: str) -> None:
 def cancel_job(database: Database, job_id: str) -> Job:
     get_job(database, job_id)
     with database.write() as connection:
-        begun = sa.select((jobs.c.kind == "import") & (jobs.c.attempt > 0)).where(jobs.c.id == job_id)
-        may_be_merging = connection.scalar(begun.with_for_update())
-        cancel(connection, job_id, _IMPORT_CANCELLED if may_be_merging else "The admin cancelled it.")
+        request = connection.scalar(sa.select(jobs.c.request).filter_by(id=job_id).with_for_update()) or {}
+        reason = _ALREADY_STORING if request.get("storing") else "The admin cancelled it. Nothing was stored."
+        cancel(connection, job_id, reason)
     job = get_job(database, job_id)
     if job.status != "cancelled":
         raise Conflict(f"The job has already {job.status}, so it cannot be cancelled.")

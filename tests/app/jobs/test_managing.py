@@ -63,23 +63,31 @@ def test_cancelling_stops_a_running_job(admin, database):
     assert listed(admin, status="cancelled")[0] == [job_id]
 
 
-@pytest.mark.parametrize(("when", "stored"), [(0.1, 0), (0.5, 5)], ids=["reading", "merging"])
-def test_a_cancelled_import_stores_all_or_nothing(admin, database, monkeypatch, when, stored):
+@pytest.mark.parametrize("kind", ["ratings", "items"])
+@pytest.mark.parametrize(
+    ("when", "stored", "reason"),
+    [(0.1, 0, "Nothing was stored"), (0.44, 0, "Nothing was stored"), (0.5, 5, "already begun to store")],
+    ids=["reading", "staged", "merging"],
+)
+def test_a_cancelled_import_stores_all_or_nothing_and_says_which(
+    admin, database, monkeypatch, kind, when, stored, reason
+):
     monkeypatch.setattr("app.imports.checking.RATINGS_PER_CHUNK", 1)
-    file = "user,item,rating\n" + "".join(f"u{n},i,{n}\n" for n in range(1, 6))
-    job_id = admin.post("/v1/admin/imports?kind=ratings", content=file).json()["id"]
+    file = "user,item,rating,title\n" + "".join(f"u,i{n},{n},T\n" for n in range(1, 6))
+    job_id = admin.post(f"/v1/admin/imports?kind={kind}", content=file).json()["id"]
     lease = Lease(database, claim(database, uploads.HANDLERS))
 
     def cancel_on_the_way(progress):
         if progress > when:
-            assert "no file is half imported" in cancel(admin, job_id).json()["reason"]
-            lease.renew()
+            assert reason in cancel(admin, job_id).json()["reason"]
+            if when != 0.44:  # there the worker goes on, unaware until its next renewal
+                lease.renew()
 
     lease.report = cancel_on_the_way
     with pytest.raises(LeaseLost):
         uploads.run_import(database, lease)
     finish_imports(database, lambda step, done: None)
-    assert admin.get("/v1/admin/overview").json()["data"]["ratings"] == stored
+    assert admin.get("/v1/admin/overview").json()["data"][kind] == stored
 
 
 def test_a_repeated_retrain_is_the_same_job_until_it_would_differ(admin, database, trained):
