@@ -38,14 +38,15 @@ def list_models(request: Request) -> ModelsReply:
 @router.get("/models/{version}", summary="See a version, and what it learned")
 def read_model(request: Request, version: Annotated[int, Path(examples=[1])]) -> ModelDetails:
     """A version that is not being served is loaded for this. A damaged one is 409 `damaged_model`."""
-    return read_details(request.app.state.database, request.app.state.live.snapshot, version)
+    return read_details(request.app.state.database, request.app.state.live.loaded, version)
 
 
 @router.post("/models/{version}/activate", summary="Activate a version, or roll back")
 def activate_model(request: Request, version: Annotated[int, Path(examples=[1])]) -> ModelReply:
-    """Every process serves it within two seconds. A damaged version is refused with 409 `damaged_model`.
+    """Every process serves it within two seconds, or longer with hundreds of thousands of items to load.
 
-    Activating a version older than the active one pauses the schedule.
+    A damaged version is refused with 409 `damaged_model`. Activating a version older than the active one
+    pauses the schedule.
     """
     stored = store.activate_version(request.app.state.database, version)
     request.app.state.live.refresh()

@@ -18,7 +18,7 @@ from app.training.service import train_model
 from app.training.tables import model_chunks
 from models.data.profile import Profile
 from models.options import TrainingOptions
-from tests.app.support import invented_ratings, running_server, store_ratings, wait_until
+from tests.app.support import ADMIN_KEY, bearer, invented_ratings, running_server, store_ratings, wait_until
 
 BODY = {"ratings": [{"item": "i0", "rating": 5}], "items": ["i2"]}
 
@@ -65,6 +65,7 @@ def test_a_damaged_model_leaves_the_old_one_serving(client, database, settings, 
 
     with TestClient(create_app(settings)) as newcomer:
         assert newcomer.get("/readyz").json()["code"] == "not_ready"
+        assert newcomer.get("/v1/admin/models/1", headers=bearer(ADMIN_KEY)).status_code == 200
         store.activate_version(database, 1)
         wait_until(lambda: newcomer.get("/readyz").status_code == 200)
 

@@ -39,7 +39,7 @@ function versionsPanel(models, schedule, refresh) {
     const [verb, label] = isBack ? ["Roll back", `Roll back to version ${version}`] : ["Activate", `Activate version ${version}`];
     const pause = isBack && schedule.status !== "off" ? " Automatic retraining is paused until you resume it." : "";
     async function activate() {
-      const consequence = `Everyone is served by version ${version} within two seconds. No ratings change.${pause}`;
+      const consequence = `Everyone is served by version ${version} as soon as it has loaded, usually in two seconds. No ratings change.${pause}`;
       if (!(await askFirst(`${label}?`, consequence, verb, () => send("POST", `admin/models/${version}/activate`)))) return;
       await refresh();
       toast(`Version ${version} is active.`);
