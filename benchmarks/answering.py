@@ -3,39 +3,17 @@
 .venv/bin/python benchmarks/answering.py RATINGS.csv [EMPTY_DATABASE_URL]
 """
 
-import os
 import random
-import secrets
-import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import httpx
+from harness import environment_for, run, serving
 
-FORETASTE = str(Path(sys.executable).with_name("foretaste"))
 QUESTIONNAIRES = 30
 DONT_KNOW_SHARE = 0.3
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
-def wait_until_ready(client: httpx.Client, server: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + 120
-    while server.poll() is None and time.monotonic() < deadline:
-        with suppress(httpx.TransportError):
-            if client.get("/readyz").is_success:
-                return
-        time.sleep(0.1)
-    sys.exit("the server did not get ready")
 
 
 def answer_one(client: httpx.Client, rng: random.Random, start: dict[str, str]) -> list[float]:
@@ -63,26 +41,13 @@ def measure(client: httpx.Client) -> None:
 
 
 def main(ratings_file: str, database_url: str | None = None) -> None:
-    key, port = secrets.token_hex(32), free_port()
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {
-            "FORETASTE_DATABASE_URL": database_url or f"sqlite:///{folder}/benchmark.db",
-            "FORETASTE_API_KEY": key,
-            "FORETASTE_ADDRESS_RATE_LIMIT": "1000000",
-        }
-        for arguments in (["import", "ratings", ratings_file], ["train"]):
-            subprocess.run([FORETASTE, *arguments], env=environment, stdout=subprocess.DEVNULL, check=True)
-        serve = [FORETASTE, "serve", "--host", "127.0.0.1", "--port", str(port)]
-        headers = {"Authorization": f"Bearer {key}"}
-        with (
-            subprocess.Popen(serve, env=environment, stdout=subprocess.DEVNULL) as server,
-            httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, trust_env=False) as client,
-        ):
-            try:
-                wait_until_ready(client, server)
-                measure(client)
-            finally:
-                server.terminate()
+        url = database_url or f"sqlite:///{folder}/benchmark.db"
+        environment = environment_for(url, address_rate_limit="1000000")
+        run(environment, "import", "ratings", ratings_file)
+        run(environment, "train")
+        with serving(environment) as client:
+            measure(client)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,7 @@ Times include start-up, which is seconds longer where Python may not keep compil
 """
 
 import argparse
-import os
-import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
@@ -23,11 +20,10 @@ from pathlib import Path
 import httpx
 import numpy as np
 import sqlalchemy as sa
+from harness import environment_for, run, serving
 
 from app.database import Database
 
-FORETASTE = str(Path(sys.executable).with_name("foretaste"))
-KEY = uuid.uuid4().hex
 ITEMS = 50_000
 RATINGS_PER_USER = 100
 PAUSE_SECONDS = 0.1
@@ -67,36 +63,6 @@ def scratch_schema(url: str) -> Iterator[str]:
 
 
 @contextmanager
-def serving(environment: dict[str, str]) -> Iterator[httpx.Client]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [FORETASTE, "serve", "--host", "127.0.0.1", "--port", str(port), "--no-worker"]
-    headers = {"Authorization": f"Bearer {KEY}"}
-    with (
-        subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server,
-        httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60, trust_env=False
-        ) as api,
-    ):
-        try:
-            while not is_ready(api):
-                if server.poll() is not None:
-                    sys.exit("foretaste serve failed")
-                time.sleep(PAUSE_SECONDS)
-            yield api
-        finally:
-            server.terminate()
-
-
-def is_ready(api: httpx.Client) -> bool:
-    try:
-        return api.get("/readyz").is_success
-    except httpx.TransportError:
-        return False
-
-
-@contextmanager
 def calling(name: str, call: Callable[[], httpx.Response]) -> Iterator[None]:
     """Repeat a request meanwhile, then print how it fared."""
     done = threading.Event()
@@ -125,21 +91,9 @@ def calling(name: str, call: Callable[[], httpx.Response]) -> Iterator[None]:
     )
 
 
-def run(label: str, environment: dict[str, str], *arguments: str | Path) -> None:
-    began = time.perf_counter()
-    process = subprocess.Popen([FORETASTE, *arguments], env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"foretaste {arguments[0]} failed")
-    seconds, busy = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
-    print(f"  {label}: {seconds:.1f} s, {busy:.1f} s of its own CPU time, {usage.ru_maxrss / 1024:.0f} MB")
-
-
 def measure(url: str, file: Path, count: int) -> None:
-    settings = {"DATABASE_URL": url, "ADMIN_KEY": KEY, "API_KEY": uuid.uuid4().hex}
-    environment = os.environ | {f"FORETASTE_{name}": value for name, value in settings.items()}
-    users = np.random.default_rng(1)
-    with serving(environment) as api:
+    environment, users = environment_for(url), np.random.default_rng(1)
+    with serving(environment, "--no-worker") as api:
         api.put("/v1/admin/scale", json={"min": 0.5, "max": 5, "step": 0.5}).raise_for_status()
 
         def write() -> httpx.Response:
@@ -149,13 +103,13 @@ def measure(url: str, file: Path, count: int) -> None:
 
         for label in ("import", "the same again"):
             with calling("writes", write), calling("reads", lambda: api.get("/v1/users/1")):
-                run(label, environment, "import", "ratings", file)
+                print(f"  {label}: {run(environment, 'import', 'ratings', file)}")
     with closing(Database(url)) as database, database.read() as connection:
         stored = connection.scalar(sa.text("SELECT count(*) FROM ratings WHERE item_id <> 'live'"))
     if stored != count:
         sys.exit(f"{stored:,} ratings are stored, not {count:,}")
     for name in ("export.csv", "export.parquet"):
-        run(name, environment, "export", "ratings", file.with_name(name))
+        print(f"  {name}: {run(environment, 'export', 'ratings', file.with_name(name))}")
 
 
 def main() -> None:

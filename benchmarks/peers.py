@@ -10,13 +10,13 @@ import argparse
 import json
 import subprocess
 import sys
-import venv
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from harness import peers_python
 
 from app.cli.terminal import note
 from app.evaluation.sources import infer_scale, read_file
@@ -31,7 +31,6 @@ from models.evaluation.splitting import Rater, Split, split_users
 from models.interface import Estimate
 from models.options import TrainingOptions
 
-PINS = ("lenskit==2025.8.1", "scikit-surprise==1.1.5", "numpy==2.4.6", "pandas==2.3.3")
 GIVEN = (5, 10, 20)
 METRICS = ("mae", "rmse", "ndcg")
 SEED = 0
@@ -78,15 +77,6 @@ PEERS = [
         for damping in (3, 10)
     ),
 ]
-
-
-def prepare(folder: Path) -> Path:
-    """The peers' Python."""
-    python = folder / "bin" / "python"
-    if not (folder / "bin" / "pip").exists():
-        venv.create(folder, with_pip=True, symlinks=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", *PINS], check=True, stdout=sys.stderr)
-    return python
 
 
 def trials(split: Split, given: int) -> list[tuple[Rater, Rater]]:
@@ -180,7 +170,7 @@ def main() -> None:
     options = parser.parse_args()
     train, test = (read_file(path, ImportOptions(), note) for path in (options.train, options.test))
     split = Split(train, test, infer_scale([*train, *test]))
-    python = prepare(options.env)
+    python = peers_python(options.env)
     peers = choose_settings(python, split)
     for peer in peers:
         print(peer.name, peer.settings)
