@@ -1,5 +1,6 @@
 """From ratings to a recommender: trials on held-out users first, and then the fit that is kept."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -38,13 +39,18 @@ def _train(ratings: Corpus, options: TrainingOptions, progress: Progress) -> Rec
     held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
     refit = not folds or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
     step = 1 / (len(folds) + 2 * refit)  # the full committee takes about twice as long as a trial's
-    for number, fold in enumerate(folds):
-        others = ratings.of_users(~fold)
-        span = part_of(progress, number * step, (number + 1) * step)
-        model = fit_parts(others, recipe, span, most_restarts=_TRIAL_RESTARTS if refit else None)
-        report.add(model, others, trials(ratings, fold, options.seed))
-    if refit:
-        model = fit_parts(ratings, recipe, part_of(progress, len(folds) * step, 1))
+    # Scoring keeps one core busy at most, so the next fit goes on meanwhile.
+    with ThreadPoolExecutor(1) as scorer:
+        scored = []
+        for number, fold in enumerate(folds):
+            others = ratings.of_users(~fold)
+            span = part_of(progress, number * step, (number + 1) * step)
+            model = fit_parts(others, recipe, span, most_restarts=_TRIAL_RESTARTS if refit else None)
+            scored.append(scorer.submit(report.add, model, others, trials(ratings, fold, options.seed)))
+        if refit:
+            model = fit_parts(ratings, recipe, part_of(progress, len(folds) * step, 1))
+    for each in scored:
+        each.result()
     blend = report.blend()
     record |= model.record | {
         "users": ratings.user_count,

@@ -5,7 +5,7 @@ import secrets
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.cli import data, serving, startup
+from app.cli import data, serving, startup, training
 from app.cli.terminal import note, say
 from app.database import Database
 from app.errors import ForetasteError
@@ -53,7 +53,7 @@ def _prepare(database: Database) -> None:
         data.import_items(database, items, ImportOptions())
         data.import_ratings(database, ratings, ImportOptions(scale="0.5:5:0.5"))
     note("Training. The first run also compiles the model's code.")
-    data.train(database)
+    training.train(database)
     say()
 
 

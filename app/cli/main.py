@@ -1,5 +1,6 @@
 """The commands and their flags. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import signal
 import sys
@@ -15,6 +16,8 @@ from app.cli.terminal import note, say
 from app.errors import ForetasteError
 from models.errors import ModelError
 from models.options import LARGEST_SEED, ModelName, TrainingOptions
+
+_YOUNG_OBJECTS = 10_000  # between collections; loading the libraries makes many, and frees none
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 cli.add_typer(import_cli, name="import")
@@ -53,10 +56,10 @@ def train(
     ] = TrainingOptions.seed,
 ) -> None:
     """Train on the stored ratings and activate the model."""
-    from app.cli import data, startup
+    from app.cli import startup, training
 
     with startup.open_database(startup.load_settings()) as database:
-        data.train(database, model, seed)
+        training.train(database, model, seed)
 
 
 @cli.command()
@@ -116,4 +119,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a summary shows the file's text in any locale
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(_YOUNG_OBJECTS)
+    status = run(sys.argv[1:])
+    gc.freeze()  # or the last collection, over all that the libraries hold, takes half a second
+    sys.exit(status)

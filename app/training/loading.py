@@ -17,7 +17,7 @@ from models.data.vocabulary import Vocabulary
 
 PAGE_RATINGS = 50_000
 _MARKS_PER_PART = 16
-_SEPARATOR = "\x1f"  # a control character, which no id can hold
+_SEPARATOR, _USER_SEPARATOR = "\x1f", "\x1e"  # control characters, which no id can hold
 
 Page = list[tuple[str, str]]  # each user's item ids and ratings, joined into text
 
@@ -133,15 +133,20 @@ def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
     user = ratings.c.user_id
     in_page = [user > after] if last is None else [user > after, user <= last]
     # One row for each user: a Python object for each rating would cost more than the query itself.
-    if connection.dialect.name == "sqlite":
-        # The table is stored in key order, and is read and joined up in that order.
-        query = sa.select(
-            sa.func.group_concat(ratings.c.item_id, _SEPARATOR), sa.func.group_concat(ratings.c.rating, ",")
-        )
-    else:
+    if connection.dialect.name == "postgresql":
         query = sa.select(
             sa.func.string_agg(ratings.c.item_id, _SEPARATOR).aggregate_order_by(ratings.c.item_id),
             sa.func.string_agg(sa.cast(ratings.c.rating, sa.Text), ",").aggregate_order_by(ratings.c.item_id),
         )
-    rows = connection.execute(query.where(*in_page).group_by(user).order_by(user))
-    return [(item_ids, values) for item_ids, values in rows]
+        rows = connection.execute(query.where(*in_page).group_by(user).order_by(user))
+        return [(item_ids, values) for item_ids, values in rows]
+    # The table is stored in key order, and is read and joined up in that order.
+    whole = sa.cast(ratings.c.rating, sa.Integer)  # much quicker to write as text
+    value = sa.case((whole == ratings.c.rating, whole), else_=ratings.c.rating)
+    query = sa.select(sa.func.group_concat(ratings.c.item_id, _SEPARATOR), sa.func.group_concat(value, ","))
+    users = query.where(*in_page).group_by(user).order_by(user).subquery()
+    # And one row for the page: after each, SQLite would wait for the thread that is unpacking.
+    page = connection.execute(
+        sa.select(*(sa.func.group_concat(own, _USER_SEPARATOR) for own in users.c))
+    ).one()
+    return list(zip(*(text.split(_USER_SEPARATOR) for text in page), strict=True)) if page[0] else []

@@ -46,7 +46,8 @@ def together(runs: Sequence[Callable[[Progress], Result]], progress: Progress) -
             raise CancelledError
         done[number] = share
 
-    threads = ThreadPoolExecutor(core_count())
+    # Where the runs alone fill the cores, each keeps its work to itself, and so its tables in one cache.
+    threads = ThreadPoolExecutor(core_count(), "" if len(runs) % core_count() else _POOL_NAME)
     try:
         futures = [threads.submit(run, partial(report, number)) for number, run in enumerate(runs)]
         while True:

@@ -16,7 +16,7 @@ from models.compute.lanes import aligned_zeros
 
 TAIL = -1
 LEAST_RATE, MOST_RATE = 1e-5, 0.999  # no single answer may rule an audience out
-_LEADING = 16  # audiences that a rough answer heeds
+_LEADING = 8  # audiences that a rough answer heeds
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Arrays, Floats, Ints, Progress, normalised, part_of, prefixed, under
-from models.compute.lanes import padded, width_for
+from models.compute.lanes import LANES, padded, width_for
 from models.data.categories import Categories
 from models.data.corpus import Corpus
 from models.data.vocabulary import Vocabulary
@@ -65,6 +65,11 @@ class Familiarity:
         if not self.categories.names.ids:
             return np.zeros(len(items), dtype=np.float32)
         return self.categories.match(rated, votes, self._usual_categories, items)
+
+    @cached_property
+    def leading_traits(self) -> Floats:
+        """The strongest, in one cache line for each item."""
+        return padded(self.traits[:, :LANES], width_for(LANES))
 
     @cached_property
     def _usual_categories(self) -> Floats:

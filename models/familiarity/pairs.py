@@ -5,6 +5,7 @@ c_ij = Σ over common raters of (interest in i) × (interest in j) × (their num
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
@@ -54,15 +55,21 @@ def find_neighbours(corpus: Corpus, progress: Progress = no_progress) -> Neighbo
     sampled = np.minimum(_MOST_RATERS / np.maximum(corpus.per_item, 1), 1)
     searches = raters.map(_with_tables, sampled, masses**-0.5)
     wanted = (keep, _LEAST_COMMON_RATERS) if corpus.process_count == 1 else (_MOST_PARTIAL, 1)
-    shares, parts = (corpus.per_item / corpus.user_count).astype(np.float32), []
+    shares, row_scales = (corpus.per_item / corpus.user_count).astype(np.float32), masses**-0.7
+    parts: list[tuple[Ints, Ints, Floats, Floats]] = []
+
+    def finish(found: "sparse.csr_array[Any]", first: int, block: slice) -> tuple[Ints, Ints, Floats, Floats]:
+        starts = found.indptr[block.start : block.stop + 1]
+        sizes, items, sums = _strongest_of_rows(starts, found.indices, found.data, keep)
+        own = np.repeat(np.arange(first + block.start, first + block.stop), sizes)
+        sums /= sampled[own]
+        correlations = _correlations(sums.imag / corpus.user_count, shares[own], shares[items])
+        return sizes, items, sums.real * row_scales[own], correlations
+
     for first in range(0, corpus.item_count, _ROWS_AT_ONCE):
         rows = np.arange(first, min(first + _ROWS_AT_ONCE, corpus.item_count))
         found = searches.total(_pairs, rows, *wanted)
-        sizes, items, sums = _strongest_of_rows(found.indptr, found.indices, found.data, keep)
-        own = np.repeat(rows, sizes)
-        sums /= sampled[own]
-        correlations = _correlations(sums.imag / corpus.user_count, shares[own], shares[items])
-        parts.append((sizes, items, sums.real * masses[own] ** -0.7, correlations))
+        parts += in_parallel(partial(finish, found, first), _blocks(len(rows)))
         progress((rows[-1] + 1) / corpus.item_count)
     sizes, items, strengths, correlations = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Neighbours(np.concatenate([[0], sizes.cumsum()]), items, strengths, correlations)
@@ -78,12 +85,15 @@ def _with_tables(raters: _Raters, sampled: Floats, column_scales: Floats) -> tup
 
 def _pairs(tables: tuple[Any, ...], rows: Ints, keep: int, least_common: int) -> "sparse.csr_array[Any]":
     """Complex entries, so that one sum serves both: the strength so far, and the common raters."""
-    cuts = np.linspace(0, len(rows), _BLOCKS + 1).astype(int)
-    blocks = [rows[start:stop] for start, stop in pairwise(cuts) if start < stop]
-    parts = in_parallel(lambda block: _nearest(block, keep, least_common, *tables), blocks)
+    parts = in_parallel(lambda block: _nearest(rows[block], keep, least_common, *tables), _blocks(len(rows)))
     sizes, items, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
     starts = np.concatenate([[0], sizes.cumsum()]).astype(np.int32)
     return sparse.csr_array((sums, items, starts), shape=(len(rows), len(tables[-1])))
+
+
+def _blocks(rows: int) -> list[slice]:
+    cuts = np.linspace(0, rows, _BLOCKS + 1).astype(int).tolist()
+    return [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]
 
 
 def _correlations(both: Floats, first: Floats, second: Floats) -> Floats:
@@ -159,16 +169,16 @@ def _nearest(
 @kernel
 def _strongest(labels: Ints, strengths: Floats, keep: int) -> Ints:
     """The labels of the strongest, in ascending order. Of equals, the lowest labels."""
-    if len(labels) <= keep:
-        return np.sort(labels)
-    least = np.partition(strengths, len(labels) - keep)[-keep]
-    return np.sort(np.concatenate((labels[strengths > least], np.sort(labels[strengths == least])))[:keep])
+    if len(labels) > keep:
+        least = np.partition(strengths, len(labels) - keep)[-keep]
+        labels = np.concatenate((labels[strengths > least], np.sort(labels[strengths == least])))[:keep]
+    return np.sort(labels)
 
 
 @kernel
 def _strongest_of_rows(starts: Ints, items: Ints, sums: Any, keep: int) -> tuple[Ints, Ints, Any]:
     """What remains once the processes' sums are added up."""
-    sizes, kept, end = np.zeros(len(starts) - 1, np.int64), np.empty(len(items), np.int32), 0
+    sizes, kept, end = np.zeros(len(starts) - 1, np.int64), np.empty(starts[-1] - starts[0], np.int32), 0
     for row in range(len(sizes)):
         places = np.arange(starts[row], starts[row + 1], dtype=np.int32)
         places = places[sums[places].imag >= _LEAST_COMMON_RATERS]

@@ -21,7 +21,7 @@ _ANSWERS_BLEND = (0.9, 1.0, -0.3, 1.0, 0.7, 1.0)
 _LIKED, _MIDDLING, _DISLIKED = 1.0, 0.5, -0.25
 _AVERSION = 3.0
 _LEAST_LIKING, _LEAST_POPULARITY = 1e-6, 1e-7
-_CONTENDERS, _TOP = 128, 24  # rough scores choose the first, and exact ones the second from among them
+_CONTENDERS, _TOP = 80, 20  # rough scores choose the first, and exact ones the second from among them
 _MOST_REASONS = 3
 _LEAST_REASON_SHARE = 0.5  # of the strongest reason
 _LOG_PER_BIT = math.log(2) / 2**23
@@ -56,11 +56,12 @@ class Judge:
         )
 
     def contenders(self, items: Ints, usual_liking: Floats) -> Ints:
-        """Those that may make the top, by scores that take a stranger's liking and few audiences."""
+        """Those that may make the top, going by a stranger's liking, few audiences and few traits."""
         if len(items) <= _CONTENDERS:
             return items
         knows = self._user.roughly_knows(items)
-        scores = _rough_scores(self._weights, knows, usual_liking, *self._likeness(items))
+        likeness = self._likeness(items, self._user.familiarity.leading_traits)
+        scores = _rough_scores(self._weights, knows, usual_liking, *likeness)
         return items[leading(scores, _CONTENDERS)]
 
     def rank(self, items: Ints, usual_liking: Floats, n: int) -> tuple[Ints, Floats]:
@@ -81,16 +82,17 @@ class Judge:
         liked = self._votes == _LIKED
         sources = self._user.evidence.items[liked if allowed is None else liked & allowed]
         nearest, strongest = self._user.familiarity.neighbours.strongest(sources, items, _MOST_REASONS)
-        counts = (strongest > _LEAST_REASON_SHARE * strongest[:, :1]).sum(axis=1)
-        return [row[:count] for row, count in zip(nearest.tolist(), counts.tolist(), strict=True)]
+        counts = _telling(strongest).tolist()
+        return [row[:count] for row, count in zip(nearest.tolist(), counts, strict=True)]
 
-    def _likeness(self, items: Ints) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+    def _likeness(
+        self, items: Ints, traits: Floats | None = None
+    ) -> tuple[Ints, Floats, Floats, Floats, Floats]:
         """The items; everything's popularity and closeness; and the items' affinity and kinship."""
         familiarity, rated = self._user.familiarity, self._user.evidence.items
-        affinity, kinship = (
-            rows_times(familiarity.traits, items, self._bent),
-            familiarity.kinship(rated, self._votes, items),
-        )
+        traits = familiarity.traits if traits is None else traits
+        affinity = rows_times(traits, items, self._bent[: traits.shape[1]])
+        kinship = familiarity.kinship(rated, self._votes, items)
         return items, familiarity.audiences.popularity, self._closeness, affinity, kinship
 
 
@@ -180,6 +182,16 @@ def _rough_scores(
             + of_kinship * kinship[n]
         )
     return scores
+
+
+@kernel
+def _telling(strengths: Floats) -> Ints:
+    """How many of each row's reasons are worth giving."""
+    counts = np.zeros(len(strengths), np.int64)
+    for row in range(len(counts)):
+        for strength in strengths[row]:
+            counts[row] += strength > _LEAST_REASON_SHARE * strengths[row, 0]
+    return counts
 
 
 def _descending(top: Floats, others: Floats) -> Floats:

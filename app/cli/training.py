@@ -1,0 +1,41 @@
+"""Training, with its progress and its summary."""
+
+import time
+from typing import Any
+
+from app.cli.terminal import progress_bars, say
+from app.database import Database
+from app.training.service import choose_options, train_and_store
+from models.options import ModelName
+
+
+def train(database: Database, model: ModelName | None = None, seed: int = 0) -> None:
+    options = choose_options(database, model, seed)
+    started = time.monotonic()
+    with progress_bars() as report:
+        stored = train_and_store(database, options, lambda done: report("Training", done))
+    record = stored.record
+    say(
+        f"Trained {record['model']} on {record['ratings']:,} ratings of {record['items']:,} items "
+        f"by {record['users']:,} users in {time.monotonic() - started:.1f} s."
+    )
+    _describe_scores(record)
+    say(f"Version {stored.version} is active.")
+
+
+def _describe_scores(record: dict[str, Any]) -> None:
+    if compared := record.get("compared"):
+        say("Compared by held-out RMSE; the first was kept:")
+        for row in compared:
+            say(f"  {row['rmse']:.4f}  {row['name']}")
+    metrics = record["metrics"]
+    if "rmse" not in metrics:
+        say("There are too few ratings to hold out users, so nothing was scored or compared.")
+        return
+    say(f"On {metrics['held_out_users']:,} held-out users:")
+    say(f"  RMSE      {metrics['rmse']:.4f}  (bias baseline {metrics['bias_rmse']:.4f}; lower is better)")
+    say(f"  MAE       {metrics['mae']:.4f}")
+    say(f"  Log loss  {metrics['log_loss']:.4f}")
+    if "ndcg" in metrics:
+        baseline = metrics["most_liked_ndcg"]
+        say(f"  nDCG      {metrics['ndcg']:.4f}  (most liked {baseline:.4f}; higher is better)")
