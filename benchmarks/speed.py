@@ -1,20 +1,22 @@
 """Foretaste beside LensKit, implicit and a bare FastAPI route, in one run and on equal threads.
 
-.venv/bin/python benchmarks/speed.py RATINGS.csv [--rounds 3] [--env .venv-peers]
+.venv/bin/python benchmarks/speed.py RATINGS.csv [--rounds 5] [--env .venv-peers]
 
-It needs Linux, two idle cores and wrk. Each round runs every library in a process of its own, held to one
-core and then to two. A figure is the median of the rounds.
+It needs Linux, two idle cores and wrk. Every library has a process held to one core, and one held to two.
+They take turns, because a shared machine's pace changes within seconds. A time is the median of the turns,
+and a ratio the median of the turns' ratios.
 """
 
 import argparse
-import json
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 from harness import environment_for, on_cores, peers_python, run
@@ -24,10 +26,16 @@ from app.database import Database
 from app.training.loading import load_ratings
 
 HERE = Path(__file__).parent
-_TRIALS, _GIVEN, _WANTED = 2_000, 10, 20
+_TRIALS, _GIVEN, _WANTED = 300, 10, 20
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "LK_NUM_THREADS", "LK_NUM_BACKEND_THREADS")
 
-Times = dict[tuple[str, str, int], float]  # seconds, by library, work and threads
+_QUICK_WORKS = (
+    *("NumPy sweep", "sweep", "predict", "LensKit predict", "implicit predict"),
+    *("top", "LensKit top", "ask", "implicit top"),
+)
+_QUICK_TURNS = 4  # in each round
+
+Times = dict[tuple[str, int], list[float]]  # each turn's seconds, by work and threads
 
 
 def write_job(url: str, path: Path) -> None:
@@ -48,53 +56,78 @@ def write_job(url: str, path: Path) -> None:
     )
 
 
+@contextmanager
+def stopwatch(
+    environment: dict[str, str], peers: Path, job: Path, threads: int
+) -> Iterator[Callable[[str], float]]:
+    # implicit asks for one BLAS thread beside its own.
+    own = environment | dict.fromkeys(_THREAD_SETTINGS, str(threads)) | {"OPENBLAS_NUM_THREADS": "1"}
+    with ExitStack() as stack:
+        with on_cores(threads):
+            ours, theirs = (
+                stack.enter_context(
+                    subprocess.Popen(
+                        [python, HERE / script, job], env=own, stdin=PIPE, stdout=PIPE, text=True
+                    )
+                )
+                for python, script in ((sys.executable, "speed_ours.py"), (peers, "speed_peers.py"))
+            )
+        for process in (ours, theirs):
+            if not process.stdout or process.stdout.readline() != "ready\n":
+                sys.exit("a benchmark process failed")
+
+        def time(work: str) -> float:
+            if work == "train":
+                with on_cores(threads):
+                    return run(own, "train").seconds
+            process = theirs if work.startswith(("LensKit", "implicit")) else ours
+            print(work, file=process.stdin, flush=True)
+            assert process.stdout
+            return float(process.stdout.readline())
+
+        time("fit")  # loads the kernels
+        yield time
+
+
 def measure(environment: dict[str, str], peers: Path, job: Path, rounds: int) -> Times:
-    found = defaultdict(list)
-    for _ in range(rounds):
-        for threads in (1, 2):
-            # implicit asks for one BLAS thread beside its own.
-            own = environment | dict.fromkeys(_THREAD_SETTINGS, str(threads)) | {"OPENBLAS_NUM_THREADS": "1"}
-            with on_cores(threads):
-                found["Foretaste", "train", threads].append(run(own, "train").seconds)
-                for python, script in ((sys.executable, "speed_ours.py"), (peers, "speed_peers.py")):
-                    printed = subprocess.check_output([python, HERE / script, job], env=own)
-                    for library, times in json.loads(printed).items():
-                        for work, seconds in times.items():
-                            found[library, work, threads].append(seconds)
-    return {key: statistics.median(each) for key, each in found.items()}
+    turns = [("implicit fit", 1), ("train", 1), ("LensKit fit", 1), ("fit", 1)]
+    turns += [(work, 2) for work, _ in reversed(turns)] + [(work, 1) for work in _QUICK_WORKS] * _QUICK_TURNS
+    times = defaultdict(list)
+    with stopwatch(environment, peers, job, 1) as one, stopwatch(environment, peers, job, 2) as two:
+        for work, threads in turns * rounds:
+            times[work, threads].append((one if threads == 1 else two)(work))
+    return times
 
 
 def print_table(times: Times) -> None:
-    def row(label: str, ours: str, theirs: str, threads: int = 1) -> None:
-        own, lenskit, implicit = (
-            times[library, work, threads]
-            for library, work in (("Foretaste", ours), ("LensKit", theirs), ("implicit", theirs))
-        )
-        unit, factor = ("s", 1) if theirs == "fit" else ("ms", 1000)
-        cells = (f"{seconds * factor:.3g} {unit}" for seconds in (own, lenskit, implicit))
-        print("|", " | ".join([label, *cells, f"{lenskit / own:.2f}"]), "|")
+    def ratio(slower: tuple[str, int], quicker: tuple[str, int]) -> str:
+        ratios = np.divide(times[slower], times[quicker])
+        return f"{np.median(ratios):.2f} ({ratios.min():.2f}–{ratios.max():.2f})"
 
-    print("| Work | Foretaste | LensKit | implicit | LensKit ÷ Foretaste |\n|---|---|---|---|---|")
+    def row(label: str, ours: str, theirs: str, threads: int = 1) -> None:
+        works = [(work, threads) for work in (ours, f"LensKit {theirs}", f"implicit {theirs}")]
+        unit, factor = ("s", 1) if theirs == "fit" else ("ms", 1000)
+        cells = (f"{statistics.median(times[work]) * factor:.3g} {unit}" for work in works)
+        print("|", " | ".join([label, *cells, ratio(works[1], works[0])]), "|")
+
+    print("| Work | Foretaste | LensKit | implicit | LensKit ÷ Foretaste (range) |\n|---|---|---|---|---|")
     for threads, name in ((1, "one thread"), (2, "two threads")):
         row(f"Fit the rating model, {name}", "fit", "fit", threads)
         row(f"All of `foretaste train`, {name}, beside their fit", "train", "fit", threads)
     row("Fold in 10 ratings, predict 20 items", "predict", "predict")
     row("Fold in, take the top 10", "top", "top")
     row("Fold in, choose a question, beside their top 10", "ask", "top")
-    sweep, by_numpy = times["Foretaste", "sweep", 1], times["Foretaste", "numpy sweep", 1]
-    print(
-        f"\nOne EM sweep: {sweep * 1000:.1f} ms; in NumPy {by_numpy * 1000:.0f} ms, {by_numpy / sweep:.1f}×"
-    )
+    sweeps = ("NumPy sweep", 1), ("sweep", 1)
+    by_numpy, ours = (statistics.median(times[sweep]) * 1000 for sweep in sweeps)
+    print(f"\nOne EM sweep: {ours:.1f} ms; in NumPy and SciPy {by_numpy:.0f} ms; ratio {ratio(*sweeps)}")
     for work in ("fit", "train"):
-        print(
-            f"Two threads over one, {work}: {times['Foretaste', work, 1] / times['Foretaste', work, 2]:.2f}×"
-        )
+        print(f"One thread ÷ two, {work}: {ratio((work, 1), (work, 2))}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("ratings", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--env", type=Path, default=Path(".venv-peers"), help="the peers' environment")
     options = parser.parse_args()
     peers = peers_python(options.env)

@@ -1,15 +1,16 @@
 """Foretaste's times in one process, as speed.py runs them: speed_ours.py JOB."""
 
-import json
 import sys
+from collections.abc import Callable
 from contextlib import closing
 
 import numpy as np
 from numpy_sweep import NumpySweep
-from timing import median_seconds, seconds
+from timing import measure_on_demand, median_seconds, seconds
 
 from app.database import Database
 from app.settings import Settings
+from app.training import store
 from app.training.loading import load_ratings
 from models.arrays import no_progress
 from models.compute.lanes import padded
@@ -20,12 +21,9 @@ from models.decoupled import parameters, training
 from models.decoupled.settings import preset
 from models.fitting import fit_recipe
 from models.options import TrainingOptions
-from models.training import train
-
-_SWEEPS = 15
 
 
-def sweeps(ratings: Ratings) -> dict[str, float]:
+def sweeps(ratings: Ratings) -> dict[str, Callable[[], float]]:
     """One restart's sweep on one thread, both ways from the same tables."""
     settings, by_numpy = preset(TrainingOptions(), ratings), NumpySweep(ratings)
     (first, *_), shards = parameters.start(ratings, settings, seed=0)
@@ -37,21 +35,16 @@ def sweeps(ratings: Ratings) -> dict[str, float]:
     tables = padded(first.classes, settings.width), *layouts, padded(np.full((2, 16), 0.04), settings.width)
     expected, found = by_numpy(*users.mixes[0], *shared), training.sweep(users, 0, settings, 1, *tables)
     np.testing.assert_allclose(found[1], expected[3], rtol=1e-3)
-    # In turns, so that a change in the machine's pace falls on both.
-    turns = [
-        (
-            seconds(lambda: by_numpy(*users.mixes[0], *shared)),
-            median_seconds(lambda _: training.sweep(users, 0, settings, 1, *tables), range(5)),
-        )
-        for _ in range(_SWEEPS)
-    ]
-    return dict(zip(("numpy sweep", "sweep"), np.median(turns, axis=0).tolist(), strict=True))
+    return {
+        "NumPy sweep": lambda: median_seconds(lambda _: by_numpy(*users.mixes[0], *shared), range(3)),
+        "sweep": lambda: median_seconds(lambda _: training.sweep(users, 0, settings, 1, *tables), range(15)),
+    }
 
 
 def main() -> None:
     with closing(Database(Settings().database_url)) as database:
-        ratings = load_ratings(database)
-    model, at = train(ratings, TrainingOptions()), ratings.vocabulary.at
+        ratings, model = load_ratings(database), store.load_version(database, 1)
+    at = ratings.vocabulary.at
     model.warm_up()
     with np.load(sys.argv[1]) as job:
         given = zip(job["items"], job["ratings"].tolist(), job["wanted"], strict=True)
@@ -59,15 +52,16 @@ def main() -> None:
             (Profile(dict(zip(at(items), own, strict=True))), at(wanted)) for items, own, wanted in given
         ]
     everything = np.ones(ratings.item_count, dtype=np.bool_)
+    works = {
+        "fit": lambda: seconds(lambda: fit_recipe(ratings, [(TrainingOptions(), 1.0)], no_progress)),
+        "predict": lambda: median_seconds(lambda trial: model.predict(*trial), trials),
+        "top": lambda: median_seconds(lambda trial: model.recommend(trial[0], everything, 10), trials),
+        "ask": lambda: median_seconds(
+            lambda trial: model.questions(trial[0], everything, 1, "bayesian"), trials
+        ),
+    }
     with one_blas_thread():
-        times = {
-            "fit": seconds(lambda: fit_recipe(ratings, [(TrainingOptions(), 1.0)], no_progress)),
-            "predict": median_seconds(lambda trial: model.predict(*trial), trials),
-            "top": median_seconds(lambda trial: model.recommend(trial[0], everything, 10), trials),
-            "ask": median_seconds(lambda trial: model.questions(trial[0], everything, 1, "bayesian"), trials),
-            **sweeps(ratings),
-        }
-    print(json.dumps({"Foretaste": times}))
+        measure_on_demand(works | sweeps(ratings))
 
 
 if __name__ == "__main__":
