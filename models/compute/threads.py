@@ -47,7 +47,8 @@ def together(runs: Sequence[Callable[[Progress], Result]], progress: Progress) -
         done[number] = share
 
     # Where the runs alone fill the cores, each keeps its work to itself, and so its tables in one cache.
-    threads = ThreadPoolExecutor(core_count(), "" if len(runs) % core_count() else _POOL_NAME)
+    # With two for each core, a core that finishes early still finds one to take over.
+    threads = ThreadPoolExecutor(2 * core_count(), _POOL_NAME if len(runs) >= core_count() else "")
     try:
         futures = [threads.submit(run, partial(report, number)) for number, run in enumerate(runs)]
         while True:
