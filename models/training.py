@@ -24,6 +24,7 @@ _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 
 def train(ratings: Corpus, options: TrainingOptions, progress: Progress = no_progress) -> Recommender:
     """The same ratings and options give the same model. An exception from `progress` ends the work."""
+    progress(0)
     with one_blas_thread():
         return _train(ratings, options, progress)
 

@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from app.cli import data
+from app.cli import training
 from app.jobs.worker import run_next_job
 from app.training.service import HANDLERS, choose_options
 from models.options import TrainingOptions
@@ -45,7 +45,7 @@ def test_a_size_that_does_not_fit_is_refused(admin, database, trained, body, fie
 
 
 def test_auto_shows_what_it_compared(admin, database, trained, capsys):
-    data.train(database, "auto")
+    training.train(database, "auto")
     printed, newest = capsys.readouterr().out, admin.get("/v1/admin/models").json()["models"][0]
     assert len(newest["compared"]) > 2
     for row in newest["compared"]:
