@@ -58,6 +58,8 @@ class Average:
 
 @dataclass(frozen=True, eq=False)
 class AverageBelief:
+    gains_are_costly: ClassVar[bool] = False  # it is chosen for accuracy, not for speed
+
     model: Average
     beliefs: list[Belief]
 

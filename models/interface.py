@@ -79,6 +79,8 @@ class Predictor(Protocol):
 class Belief(Opinion, Protocol):
     """A served model's opinion, which also knows what is worth asking."""
 
+    gains_are_costly: ClassVar[bool]  # then they are worked out only for the likeliest questions
+
     def probabilities(self, items: Ints) -> Floats:
         """P(rating | item), as [item, value of the scale]."""
 

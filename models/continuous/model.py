@@ -104,6 +104,8 @@ class ContinuousModel:
 class ContinuousBelief:
     """A mixture over the likely styles, of Gaussians that share one covariance."""
 
+    gains_are_costly: ClassVar[bool] = False
+
     model: ContinuousModel
     shares: Floats
     means: Floats  # [style, lane]

@@ -110,6 +110,8 @@ class DecoupledModel:
 
 
 class DecoupledBelief:
+    gains_are_costly: ClassVar[bool] = True
+
     def __init__(self, model: DecoupledModel, counts: Floats) -> None:
         self.model = model
         self.counts = counts  # the Dirichlet parameters: [member, 0, taste] and [member, 1, style]

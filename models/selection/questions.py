@@ -17,7 +17,7 @@ from models.portrait import Portrait
 from models.selection.ranking import leading
 
 _SHORTLIST = 100  # the items that the user is most likely to know
-_FINALISTS = 20  # of those, the ones whose gain is worked out, and two more for each question
+_FINALISTS = 20  # of those, the ones whose costly gain is worked out, and two more for each question
 _FAMILIARITY_WEIGHT = 3.0
 _LEAST_TELLING = 0.01  # nats; scaling up less than this would let one odd rater choose the questions
 _LONG_SHOT = 0.15  # of the best chance of an answer; questions fade out below it
@@ -30,7 +30,8 @@ def choose(user: Portrait, candidates: Ints, gain: Gain, n: int) -> tuple[Ints, 
     items, knows, of_knowing = _shortlist(user, candidates, max(_SHORTLIST, 2 * n))
     neighbours = user.familiarity.neighbours
     overlaps = neighbours.overlap(user.evidence.asked, items)
-    items, knows, bonuses = _finalists(items, knows, of_knowing, overlaps, _FINALISTS + 2 * n)
+    count = _FINALISTS + 2 * n if user.belief.gains_are_costly else len(items)
+    items, knows, bonuses = _finalists(items, knows, of_knowing, overlaps, count)
     scores = _scores(gain(items), knows, bonuses)
     picks: list[int] = []
     for place in range(min(n, len(items))):
