@@ -26,6 +26,7 @@ _CACHE_LINE = 64
 # A row's width must be known when compiling, so it travels in a type: a tuple with an entry per 16 lanes.
 Width: TypeAlias = tuple[int, ...]
 Vector: TypeAlias = Any
+ONE_VECTOR: Width = (0,)
 
 
 def width_for(*sizes: int) -> Width:

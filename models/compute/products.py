@@ -4,9 +4,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
-from models.compute.lanes import LANES, load, total
-
-_ONE_VECTOR = (0,)
+from models.compute.lanes import LANES, ONE_VECTOR, load, total
 
 
 @kernel
@@ -17,8 +15,8 @@ def rows_times(table: Floats, rows: Ints, weights: Floats) -> Floats:
     sums = np.empty(len(rows), np.float32)
     for n in range(len(rows)):
         row = rows[n] + len(parts) * (rows[n] < 0)
-        weighted = load(parts, (row, 0), _ONE_VECTOR) * load(by, 0, _ONE_VECTOR)
+        weighted = load(parts, (row, 0), ONE_VECTOR) * load(by, 0, ONE_VECTOR)
         for vector in range(1, vectors):
-            weighted += load(parts, (row, vector), _ONE_VECTOR) * load(by, vector, _ONE_VECTOR)
+            weighted += load(parts, (row, vector), ONE_VECTOR) * load(by, vector, ONE_VECTOR)
         sums[n] = total(weighted)
     return sums

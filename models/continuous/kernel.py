@@ -10,10 +10,9 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
-from models.compute.lanes import Width, add_to, load, scratch, store, total, zero
+from models.compute.lanes import ONE_VECTOR, Width, add_to, load, scratch, store, total, zero
 
 REACH, GRID = 8.0, 1024  # functions of μ are tabulated at GRID points within ±REACH
-_ONE_VECTOR = (0,)  # the width of a row of styles
 
 
 @kernel
@@ -39,12 +38,12 @@ def linearise(
     points = np.empty((starts[1:] - starts[:-1]).max(), np.int32)
     for user in range(len(starts) - 1):
         own, first = load(users, user, width), starts[user]
-        evidence = zero(styles, _ONE_VECTOR)
+        evidence = zero(styles, ONE_VECTOR)
         for n in range(first, starts[user + 1]):
             targets[n] = total(own * load(factors, items[n], width))
             point = int((min(max(targets[n], -REACH), REACH) + REACH) * ((GRID - 1) / (2 * REACH)) + 0.5)
             points[n - first] = point
-            evidence += load(log_chances, (bins[n], point), _ONE_VECTOR)
+            evidence += load(log_chances, (bins[n], point), ONE_VECTOR)
         store(styles, user, evidence)
         row = styles[user, : len(log_shares)]
         row += log_shares
@@ -54,9 +53,9 @@ def linearise(
         mass = row.sum()
         row /= mass
         log_likelihood += highest + math.log(mass)
-        posterior = load(styles, user, _ONE_VECTOR)
+        posterior = load(styles, user, ONE_VECTOR)
         for n in range(first, starts[user + 1]):
-            targets[n] += total(posterior * load(steps, (bins[n], points[n - first]), _ONE_VECTOR))
+            targets[n] += total(posterior * load(steps, (bins[n], points[n - first]), ONE_VECTOR))
             add_to(counts, (bins[n], points[n - first]), posterior)
     return log_likelihood
 

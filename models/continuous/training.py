@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats, Progress, no_progress, normalised
-from models.compute.lanes import padded, width_for
+from models.compute.lanes import ONE_VECTOR, padded, width_for
 from models.compute.threads import in_parallel
 from models.continuous import kernel
 from models.continuous.levels import cuts_for, initial_voicing, level_chances, level_slopes
@@ -17,7 +17,6 @@ from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
 
 _GRID = np.linspace(-kernel.REACH, kernel.REACH, kernel.GRID)
-_OF_STYLES = width_for(1)
 _ITEMS_AT_ONCE, _ITEMS_PER_BLOCK = 16_384, 512  # an item's sums are a matrix
 _PSEUDO_ROWS = 3  # keep a prior's variance from collapsing on tiny data
 _PSEUDO_USERS = 5  # pull a style's mean taste toward everyone's
@@ -49,7 +48,7 @@ class Run:
     def iterate(self, iteration: int) -> float:
         """Returns the log-likelihood before it."""
         log_chances, slopes = log_chances_and_slopes(_GRID, self._voicing)
-        tables = padded(log_chances, _OF_STYLES), padded(slopes / self._settings.precision, _OF_STYLES)
+        tables = padded(log_chances, ONE_VECTOR), padded(slopes / self._settings.precision, ONE_VECTOR)
         items, log_shares = self._items, np.log(self._shares).astype(np.float32)
         log_likelihood, counts, members, user_squares = self._users.total(
             Users.update, items.means, items.variances, self._user_precisions, log_shares, *tables

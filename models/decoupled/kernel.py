@@ -14,6 +14,7 @@ from models.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.compute.lanes import (
     LANES,
+    ONE_VECTOR,
     Vector,
     Width,
     add_to,
@@ -29,7 +30,6 @@ from models.compute.lanes import (
 )
 
 _BLOCK = 256  # users whose gradients are summed in working precision before joining the float64 totals
-_ONE_VECTOR = (0,)
 LEVEL_GROUP = 4  # levels are padded to a multiple of this
 
 
@@ -151,9 +151,9 @@ def sweep(
         )
         store(styles, user, _updated(style_mix * d_styles + load(user_priors, 1, width), floor))
 
-        logs = zero(waiting, _ONE_VECTOR)
+        logs = zero(waiting, ONE_VECTOR)
         for part in range((starts[user + np.uint64(1)] - starts[user] + LANES - 1) // LANES):
-            logs += log(load(waiting, part, _ONE_VECTOR))
+            logs += log(load(waiting, part, ONE_VECTOR))
         log_likelihood += total(logs)
         if np.int64(user) % _BLOCK == _BLOCK - 1 or np.int64(user) == len(starts) - 2:
             _drain(d_liking.reshape(-1), liking_gradient.reshape(-1))
