@@ -5,9 +5,10 @@ import reprlib
 from dataclasses import dataclass
 from itertools import pairwise
 
-from app.imports.formats.source import BadFile, Row, Selection, Source, check_width
+from app.imports.choices import Choices
+from app.imports.formats.source import BadFile, Row, Selection, Source, check_width, listed
 from app.imports.guessing import guess_item_columns, guess_rating_columns, is_clock, is_number, rests_of_times
-from app.imports.names import RATINGS, Kind, plain_name
+from app.imports.names import RATINGS, Kind
 from app.imports.options import ImportOptions
 
 _MOST_TITLE_ROWS = 30
@@ -20,50 +21,83 @@ class Layout:
     columns: dict[str, str]  # a field, and its column as the user knows it
     ignored: list[str]
     assumptions: list[str]
+    headings: list[str]  # every column's label, in the file's order
+    column_numbers: dict[str, list[int]]  # a field, and its columns counted from 1
 
 
 def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
     assumptions: list[str] = []
-    names, rows = (source.names, []) if source.names else _split_head(source.head, kind, options, assumptions)
+    choices = Choices.parse(options.columns)
+    names, rows = (
+        (source.names, []) if source.names else _split_head(source.head, kind, options, choices, assumptions)
+    )
     first_line = rows[0].line if rows else 1
     width = len(names) if names else _width(rows)
     check_width(range(width))
     labels = [name or f"column {number}" for number, name in enumerate(names or [""] * width, 1)]
     samples = [[row.cells[index] for row in rows if index < len(row.cells)] for index in range(width)]
+    try:
+        found = _find_columns(kind, choices, names, samples, assumptions)
+        _check_enough(found, kind, source, labels)
+    except BadFile as error:
+        error.headings = labels
+        raise
 
-    found, is_complete = _given_columns(options.columns, kind, names, width)
+    selected = {field: indexes[0] for field, indexes in found.items()}
+    selected |= {f"time_part_{index}": index for index in found.get("timestamp", [])[1:]}
+    ignored = [
+        label
+        for index, label in enumerate(labels)
+        if index not in selected.values() and ((names and names[index]) or any(samples[index]))
+    ]
+    return Layout(
+        Selection(first_line, width, selected, "deleted" in found),
+        {field: " and ".join(labels[index] for index in indexes) for field, indexes in found.items()},
+        ignored,
+        assumptions,
+        labels,
+        {field: [index + 1 for index in indexes] for field, indexes in found.items()},
+    )
+
+
+def _find_columns(
+    kind: Kind, choices: Choices, names: list[str] | None, samples: list[list[str]], assumptions: list[str]
+) -> dict[str, list[int]]:
+    """Each field's columns: as chosen, or else by their names, or else by their values."""
+    chosen = choices.find(kind, names or [], len(samples))
+    found = {field: indexes[0] for field, indexes in chosen.items()}
+    chosen_clocks = chosen.get("timestamp", [])[1:]
     # A time of day in a column of its own belongs to the date before it, unless --columns says otherwise.
-    spoken_for = range((options.columns or "").count(",") + 1) if is_complete else found.values()
+    spoken_for = range(len(choices.parts)) if choices.in_order else found.values()
     rests = rests_of_times(samples, spoken_for) if kind is RATINGS else {}
-    if not is_complete:
+    if not choices.in_order:
         if names:
-            clocks = set().union(*rests.values())
+            clocks = set(chosen_clocks).union(*rests.values())
             usable = ["" if index in clocks else name for index, name in enumerate(names)]
             found |= _named_columns(usable, kind, found, assumptions)
         guess = guess_rating_columns if kind is RATINGS else guess_item_columns
-        found |= guess(names, samples, found, assumptions)
+        taken = found | {f"time_part_{index}": index for index in chosen_clocks}
+        found |= guess(names, samples, taken, assumptions)
+    columns = {field: [found[field]] for field in kind.tiers if field in found}
+    if "timestamp" in columns:
+        rest = rests.get(found["timestamp"], [])
+        # A chosen time of day may itself go on in the next column, as with AM or PM.
+        columns["timestamp"] += rest if rest[: len(chosen_clocks)] == chosen_clocks else chosen_clocks
+    return columns
+
+
+def _check_enough(found: dict[str, list[int]], kind: Kind, source: Source, labels: list[str]) -> None:
     if missing := [field for field in kind.required if field not in found]:
         raise BadFile(
             f"No column is known to hold the {missing[0]}. Read as {source.format}, the file has "
-            f"{_listed(labels)}. Give --columns, such as {missing[0]}=NAME or {missing[0]}=NUMBER"
-            f"{', or --separator' if width < len(kind.required) and not source.names else ''}."
+            f"{listed(labels)}. Give --columns, such as {missing[0]}=NAME or {missing[0]}=NUMBER"
+            f"{', or --separator' if len(labels) < len(kind.required) and not source.names else ''}."
         )
     if len(found) == 1:
         raise BadFile(
             f"Beside item, the file needs one of {', '.join(list(kind.tiers)[1:])}. "
-            f"It has {_listed(labels)}. Give --columns, such as title=NAME."
+            f"It has {listed(labels)}. Give --columns, such as title=NAME."
         )
-    found = {field: found[field] for field in kind.tiers if field in found}
-    columns = {field: labels[index] for field, index in found.items()}
-    for index in rests.get(found.get("timestamp", -1), []):
-        found[f"time_part_{index}"] = index
-        columns["timestamp"] += f" and {labels[index]}"
-    ignored = [
-        label
-        for index, label in enumerate(labels)
-        if index not in found.values() and ((names and names[index]) or any(samples[index]))
-    ]
-    return Layout(Selection(first_line, width, found, "deleted" in found), columns, ignored, assumptions)
 
 
 def _width(rows: list[Row]) -> int:
@@ -73,7 +107,7 @@ def _width(rows: list[Row]) -> int:
 
 
 def _split_head(
-    head: list[Row], kind: Kind, options: ImportOptions, assumptions: list[str]
+    head: list[Row], kind: Kind, options: ImportOptions, choices: Choices, assumptions: list[str]
 ) -> tuple[list[str] | None, list[Row]]:
     """The header, if there is one, and the rows of data."""
     if not head:
@@ -81,7 +115,7 @@ def _split_head(
     if kind is RATINGS and len(head[0].cells) == 1 and re.fullmatch(r"\d+:", head[0].cells[0]):
         raise BadFile("The file names each item on a line of its own. Repeat the item on each of its rows.")
     comments = _count_comments(head, kind)
-    start, has_header = _find_start(head[comments:], kind, options)
+    start, has_header = _find_start(head[comments:], kind, options, choices)
     start += comments
     if start:
         above = reprlib.repr(" ".join(head[0].cells).strip())
@@ -112,10 +146,15 @@ def _count_comments(head: list[Row], kind: Kind) -> int:
     return len(head) - 1
 
 
-def _find_start(head: list[Row], kind: Kind, options: ImportOptions) -> tuple[int, bool]:
+def _find_start(head: list[Row], kind: Kind, options: ImportOptions, choices: Choices) -> tuple[int, bool]:
     top = head[:_MOST_TITLE_ROWS]
     filled = [sum(map(bool, row.cells)) for row in top]
     if options.header is not False:
+        # The row with most of the headings that --columns names is the header, whatever stands above it.
+        named = [choices.count_named_in(row.cells) for row in top]
+        if any(named):
+            ranks = [(named[at], kind.is_header(row.cells), min(filled[at], 3)) for at, row in enumerate(top)]
+            return ranks.index(max(ranks)), True
         typical = sorted(filled)[len(filled) // 2]
         for index, row in enumerate(top):
             if kind.is_header(row.cells):
@@ -123,8 +162,12 @@ def _find_start(head: list[Row], kind: Kind, options: ImportOptions) -> tuple[in
             if filled[index] >= max(typical, 3) and any(map(is_number, row.cells)):
                 break  # data, so a header further down is only a bad row
         # A header may leave its first column unnamed.
-        sizes = (count + (not row.cells[0]) for count, row in zip(filled, top, strict=True))
+        sizes = [count + (not row.cells[0]) for count, row in zip(filled, top, strict=True)]
         index = next((index for index, size in enumerate(sizes) if size >= min(max(typical, 2), 3)), 0)
+        # Nearly every row of ratings has a number, so a wider row of words shows that this one is a title.
+        is_narrower = kind is RATINGS and sizes[index] < max(sizes[index : index + 2])
+        if is_narrower and _is_unknown_header(top[index + 1].cells, head[index + 2 :], kind, options):
+            return index + 1, True
         if options.header or _is_unknown_header(top[index].cells, head[index + 1 :], kind, options):
             return index, True
     # Without a header, a row of two values is more likely a bad row than a title.
@@ -132,9 +175,6 @@ def _find_start(head: list[Row], kind: Kind, options: ImportOptions) -> tuple[in
 
 
 def _is_unknown_header(cells: list[str], below: list[Row], kind: Kind, options: ImportOptions) -> bool:
-    wanted = {plain_name(part.partition("=")[2]) for part in (options.columns or "").split(",")}
-    if any(plain_name(cell) in wanted for cell in cells if plain_name(cell) and not is_number(cell)):
-        return True
     if kind.meaning(cells[0]) and not any(row.cells[0] == cells[0] for row in below):
         return True
     if any(is_number(cell) or cell in options.not_rated for cell in cells):
@@ -152,42 +192,6 @@ def _is_unknown_header(cells: list[str], below: list[Row], kind: Kind, options: 
 
 def _shape(text: str) -> str:
     return re.sub(r"\d+", "0", text)
-
-
-def _given_columns(
-    text: str | None, kind: Kind, names: list[str] | None, width: int
-) -> tuple[dict[str, int], bool]:
-    """What --columns says, and whether it lists the columns in order, which leaves nothing to find."""
-    if text is None:
-        return {}, False
-    parts = [part.strip() for part in text.split(",")]
-    in_order = "=" not in text
-    found: dict[str, int] = {}
-    for position, part in enumerate(parts):
-        if part in ("-", "_", ""):
-            continue
-        name, _, column = part.partition("=")
-        field, _ = kind.meaning(name) or (None, 0)
-        if field is None:
-            raise BadFile(f"--columns takes {', '.join(kind.tiers)} and -, not {reprlib.repr(name)}.")
-        index = position if in_order else _index_of(column.strip(), names or [])
-        if not 0 <= index < width:
-            raise BadFile(f"--columns puts {field} in column {index + 1}, but the file has {width}.")
-        if field in found or (kind is RATINGS and index in found.values()):
-            raise BadFile(f"--columns gives {field}, or its column, twice.")
-        found[field] = index
-    return found, in_order
-
-
-def _index_of(column: str, names: list[str]) -> int:
-    for same in (str, plain_name):
-        matches = [index for index, name in enumerate(names) if same(name) == same(column)]
-        if len(matches) == 1:
-            return matches[0]
-    if re.fullmatch(r"[0-9]{1,9}", column):
-        return int(column) - 1
-    known = f"It has {_listed(names)}" if names else "It has no header"
-    raise BadFile(f"The file has no single column {reprlib.repr(column)}. {known}; columns count from 1.")
 
 
 def _named_columns(
@@ -212,7 +216,3 @@ def _named_columns(
             )
         assumptions.append(f"The {field} is from {chosen}; {flag} takes {other} instead.")
     return found
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(reprlib.repr, names[:30])) + (" and more" if len(names) > 30 else "")

@@ -51,6 +51,8 @@ def _describe(table: TextTable, rows: CleanRows, kind: Literal["ratings", "items
         assumptions=table.assumptions,
         columns=table.layout.columns,
         ignored_columns=table.layout.ignored,
+        headings=table.layout.headings,
+        column_numbers=table.layout.column_numbers,
         rows=rows.count,
         skipped=rows.skipped,
         rejects=rows.rejects,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Container
 
 from app.imports.formats.source import BadFile
+from app.imports.names import RATINGS
 
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 
@@ -81,7 +82,7 @@ def guess_rating_columns(
     if both_guessed and _is_matrix(users[corner:], items[corner:], ratings[corner:], bool(names or corner)):
         raise BadFile(f"Each user has one row, and two columns look like ratings. {_MATRIX}")
     if guessed:
-        order = {index: field for field, index in columns.items()}
+        order = {index: field for field, index in columns.items() if field in RATINGS.tiers}
         fields = [order.get(index, "-") for index in range(max(order) + 1)]
         swapped = [{"user": "item", "item": "user"}.get(field, field) for field in fields]
         why = "The header's names do not settle the columns" if names else "The file has no header"

@@ -70,16 +70,17 @@ ITEMS = Kind(
     "items",
     ("item",),
     {
-        "item": ("itemid", _ids(_ITEMS), "id iid tconst", "asin sku", "isbn parentasin product"),
+        "item": ("itemid", _ids(_ITEMS), "id iid tconst", "asin sku", "isbn parentasin product", "handle"),
         "title": (
             "name booktitle movietitle producttitle productname itemname primarytitle",
             "originaltitle movie film book",
         ),
-        "subtitle": ("author authors bookauthor artist brand", "year releaseyear startyear"),
+        "subtitle": ("author authors bookauthor artist brand", "year releaseyear startyear", "vendor"),
         "url": ("link producturl itemurl permalink", "imdburl website"),
         "image_url": (
             "image img imgurl imurl imagelink imageurlm",
             "poster posterurl cover coverurl thumbnail",
+            "imagesrc images",
         ),
         "categories": ("genres", "category genre", "tags"),
         "hidden": (),

@@ -30,7 +30,7 @@ _DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "threads": 2,  # each one needs its share of that memory
     "autoinstall_known_extensions": False,
 }
-_DAY = """replace("timestamp", 'T00:00:00', '')"""  # a workbook's dates come with midnight
+_DAY = """regexp_replace("timestamp", '[T ]00:00:00$', '')"""  # a typed date may come with midnight
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar": "an archive. Unpack it",

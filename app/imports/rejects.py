@@ -31,7 +31,9 @@ def settle_rejects(table: TextTable, good_rows: int) -> tuple[int, list[Reject]]
     (count,) = table.one("SELECT count(*) FROM rejects")
     rows = table.scratch.execute(f"SELECT line, reason FROM rejects ORDER BY line LIMIT {_SHOWN}").fetchall()
     if count and not good_rows:
-        raise BadRow(rows[0][0], rows[0][1], " No row is good, so check --columns and --separator.")
+        error = BadRow(rows[0][0], rows[0][1], " No row is good, so check --columns and --separator.")
+        error.headings = table.layout.headings
+        raise error
     if count and not table.options.skip_bad_rows:
         bad = "this row" if count == 1 else f"all {count:,} bad rows"
         raise BadRow(rows[0][0], rows[0][1], f" --skip-bad-rows leaves out {bad}.")

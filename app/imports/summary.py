@@ -35,6 +35,8 @@ class Summary(BaseModel):
     assumptions: list[str] = []
     columns: dict[str, str] = {}  # a field, and the file's column that holds it
     ignored_columns: list[str] = []
+    headings: list[str] = []  # every column's label, in the file's order
+    column_numbers: dict[str, list[int]] = {}  # a field, and its columns counted from 1
     sample: list[dict[str, str]] = []
     rows: int  # the good ones
     users: int | None = None

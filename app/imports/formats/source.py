@@ -1,5 +1,6 @@
 """What every format gives, and the limits that all share."""
 
+import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,6 +19,7 @@ _ALWAYS_UNPACKED_BYTES = 64 * 1024**2
 
 class BadFile(BadInput):
     code = "invalid_file"
+    headings: list[str]  # every column's label; set only where choosing other columns may help
 
 
 class BadRow(BadFile):
@@ -51,6 +53,10 @@ class Source:
     names: list[str] | None = None  # where the format itself names the columns
     assumptions: list[str] = field(default_factory=list)
     scale: str | None = None  # where the file itself states one
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(map(reprlib.repr, names[:30])) + (" and more" if len(names) > 30 else "")
 
 
 def check_unpacked_size(unpacked: int, packed: int) -> None:

@@ -1,0 +1,78 @@
+"""What --columns says, and which of a file's columns that means."""
+
+import csv
+import re
+import reprlib
+from dataclasses import dataclass
+
+from app.imports.formats.source import BadFile, listed
+from app.imports.names import RATINGS, Kind, plain_name
+
+_NUMBER = re.compile(r"#?([0-9]{1,9})")
+
+
+@dataclass(frozen=True)
+class Choices:
+    parts: list[str]  # such as `user=buyer`, or in order `user` and `-`
+
+    @classmethod
+    def parse(cls, text: str | None) -> "Choices":
+        """From one CSV record, so a part that holds a comma is quoted whole."""
+        try:
+            [parts] = csv.reader([" ".join((text or "").splitlines())], skipinitialspace=True)
+        except csv.Error as error:
+            raise BadFile(f"Cannot read --columns: {error}.") from None
+        return cls([part.strip() for part in parts])
+
+    @property
+    def in_order(self) -> bool:
+        """Whether they list the columns in the file's order, which leaves nothing to find."""
+        return bool(self.parts) and not any("=" in part for part in self.parts)
+
+    def count_named_in(self, cells: list[str]) -> int:
+        """How many of a row's cells are headings that were chosen by name."""
+        columns = [part.partition("=")[2].strip() for part in self.parts]
+        columns += [piece.strip() for column in columns for piece in column.split("+")]
+        wanted = {plain_name(column) for column in columns if not _NUMBER.fullmatch(column)}
+        return len(wanted.intersection(map(plain_name, cells)) - {""})
+
+    def find(self, kind: Kind, names: list[str], width: int) -> dict[str, list[int]]:
+        """Each chosen field's columns, counted from 0. Only a timestamp may have several."""
+        found: dict[str, list[int]] = {}
+        for position, part in enumerate(self.parts):
+            if part in ("-", "_", ""):
+                continue
+            name, _, column = map(str.strip, part.partition("="))
+            field, _ = kind.meaning(name) or (None, 0)
+            if field is None:
+                raise BadFile(
+                    f"--columns takes {', '.join(kind.tiers)} and -, not {reprlib.repr(name)}. "
+                    'If a heading has a comma, quote the whole part, as in "item=Title, long".'
+                )
+            indexes = [position] if self.in_order else _indexes_of(field, column, names)
+            for index in indexes:
+                if not 0 <= index < width:
+                    raise BadFile(f"--columns puts {field} in column {index + 1}, but the file has {width}.")
+            taken = [index for each in (*found.values(), indexes) for index in each]
+            if field in found or (kind is RATINGS and len(set(taken)) < len(taken)):
+                raise BadFile(f"--columns gives {field}, or its column, twice.")
+            found[field] = indexes
+        return found
+
+
+def _indexes_of(field: str, column: str, names: list[str]) -> list[int]:
+    is_heading = column.casefold() in map(str.casefold, names) and not column.startswith("#")
+    pieces = column.split("+") if field == "timestamp" and not is_heading else [column]
+    return [_index_of(piece.strip(), names) for piece in pieces]
+
+
+def _index_of(column: str, names: list[str]) -> int:
+    number = _NUMBER.fullmatch(column)
+    if number and (column.startswith("#") or names.count(column) != 1):
+        return int(number[1]) - 1
+    for same in (str, plain_name):
+        matches = [index for index, name in enumerate(names) if same(name) == same(column)]
+        if len(matches) == 1:
+            return matches[0]
+    known = f"It has {listed(names)}" if names else "It has no header"
+    raise BadFile(f"The file has no single column {reprlib.repr(column)}. {known}; columns count from 1.")
