@@ -1,6 +1,6 @@
 """A worker's hold on one job. Each write names the attempt, so a worker that was replaced changes nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from threading import Event
 from typing import Any
 
@@ -42,11 +42,12 @@ class Lease:
         """Call this in the transaction that stores the job's work: a lost lease then undoes that too."""
         self._finish(connection, status="succeeded", progress=1, result=result)
 
-    def fail(self, code: str, detail: str) -> None:
-        # It may quote a file, and PostgreSQL stores neither NUL nor invalid Unicode.
-        detail = detail.replace("\0", r"\x00").encode(errors="backslashreplace").decode()
+    def fail(self, code: str, detail: str, headings: Sequence[str] = ()) -> None:
+        result = {"headings": list(map(_storable, headings))} if headings else None
         with self._database.write() as connection:
-            self._finish(connection, status="failed", error_code=code, error_detail=detail)
+            self._finish(
+                connection, status="failed", error_code=code, error_detail=_storable(detail), result=result
+            )
 
     def hand_back(self) -> None:
         """Queue the job again, so that the next worker need not wait for the lease to run out."""
@@ -62,3 +63,8 @@ class Lease:
         if connection.execute(jobs.update().where(*held).values(**values)).rowcount == 0:
             self._lost.set()
             raise LeaseLost
+
+
+def _storable(text: str) -> str:
+    """An error may quote a file, and PostgreSQL stores neither NUL nor invalid Unicode."""
+    return text.replace("\0", r"\x00").encode(errors="backslashreplace").decode()

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from app.imports.advice import advised_options
 from app.imports.summary import Summary
 from app.jobs.service import Job, Status
 from app.values import MAX_N, MAX_OFFSET, Request, from_microseconds
@@ -13,6 +14,24 @@ from app.values import MAX_N, MAX_OFFSET, Request, from_microseconds
 class JobError(BaseModel):
     code: str
     detail: str
+    flags: list[str] = Field(description="The upload's options that `detail` advises, as `skip_bad_rows`.")
+    headings: list[str] = Field(
+        default=[],
+        exclude_if=lambda headings: not headings,
+        description="The file's columns. Absent unless they help to mend the error.",
+    )
+
+    @classmethod
+    def of(cls, job: Job) -> Self | None:
+        if job.error_code is None:
+            return None
+        detail = job.error_detail or ""
+        return cls(
+            code=job.error_code,
+            detail=detail,
+            flags=advised_options(detail) if job.kind == "import" else [],
+            headings=(job.result or {}).get("headings", []),
+        )
 
 
 class JobReply(BaseModel):
@@ -38,7 +57,7 @@ class JobReply(BaseModel):
             status=job.status,
             scheduled=job.scheduled,
             progress=job.progress,
-            error=JobError(code=job.error_code, detail=job.error_detail or "") if job.error_code else None,
+            error=JobError.of(job),
             created_at=from_microseconds(job.created_at),
             started_at=from_microseconds(job.started_at) if job.started_at else None,
             finished_at=from_microseconds(job.finished_at) if job.finished_at else None,

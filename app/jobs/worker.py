@@ -65,7 +65,7 @@ def _run(database: Database, handler: Handler, lease: Lease) -> None:
         raise  # not the job's fault: it is taken up again
     except ForetasteError as error:
         logger.error("Job %s failed: %s", job.id, error.code)  # the detail may quote ratings
-        lease.fail(error.code, error.detail)
+        lease.fail(error.code, error.detail, getattr(error, "headings", ()))
     except Exception:
         logger.exception("Job %s failed", job.id)
         lease.fail("internal_error", "The job failed unexpectedly. The worker's log has the cause.")
