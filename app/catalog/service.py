@@ -3,13 +3,13 @@
 Every change stamps its rows with a new catalogue revision, so that servers load only what changed.
 """
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
 
 from app.catalog.schemas import Item, ItemFields, ItemPage, ItemSearch, ItemWrite
+from app.catalog.search import Query, search_columns
 from app.catalog.tables import items as table
 from app.database import upsert
 from app.errors import NotFound
@@ -99,10 +99,9 @@ def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
     query = _SELECT_ITEMS
     if search.hidden is not None:
         query = query.where(table.c.hidden == search.hidden)
-    if words := set(fold(search.q).split()):
-        query = query.where(*(table.c.search_text.contains(word, autoescape=True) for word in words))
-        # The less else an item says, the closer the match.
-        query = query.order_by(func.length(table.c.search_text))
+    if (wanted := Query(search.q, by_id=True)).words:
+        # Of equal matches, the one that says least besides is the closest.
+        query = query.where(wanted.matches()).order_by(wanted.closeness(), func.length(table.c.search_text))
     query = query.order_by(table.c.id).offset(search.offset).limit(search.n + 1)
     found = [Item.model_validate(row) for row in connection.execute(query).mappings()]
     more = len(found) > search.n
@@ -110,16 +109,8 @@ def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
 
 
 def _row(item_id: str, fields: dict[str, Any], revision: int) -> dict[str, Any]:
-    search_text = fold(" ".join(filter(None, (item_id, fields["title"], fields["subtitle"]))))
-    return {"id": item_id, **fields, "search_text": search_text, "deleted": False, "revision": revision}
-
-
-def fold(text: str) -> str:
-    """Drop case and accents here, since the two databases disagree on both."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text).casefold()
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    search = search_columns(item_id, fields["title"], fields["subtitle"])
+    return {"id": item_id, **fields, **search, "deleted": False, "revision": revision}
 
 
 def _no_such_item(item_id: str) -> NotFound:

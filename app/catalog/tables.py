@@ -18,4 +18,7 @@ items = sa.Table(
     sa.Column("deleted", sa.Boolean, nullable=False, server_default=sa.false()),
     # The catalogue's revision when the row last changed, so that a process can fetch only what is new.
     sa.Column("revision", sa.BigInteger, nullable=False, index=True),
+    # With `search_text`, these are made by `search.search_columns`.
+    sa.Column("search_id", sa.Text, nullable=False, server_default=""),
+    sa.Column("search_title", IdText, index=True),
 )

@@ -15,7 +15,7 @@ from typing import Any
 import duckdb
 import sqlalchemy as sa
 
-from app.catalog.service import fold
+from app.catalog.search import search_words
 from app.imports.scratch import scratch_folder
 from app.ratings.service import apply_in_order, read_pairs
 from app.state import lock_state, update_state
@@ -118,7 +118,7 @@ class RatingWriter:
         unknown = ids - self._known_items
         if not unknown:
             return
-        entries = json.dumps({item: fold(item) for item in sorted(unknown)}, ensure_ascii=False)
+        entries = json.dumps({item: search_words(item) for item in sorted(unknown)}, ensure_ascii=False)
         insert = sa.text(_ADD_ITEMS.format(_ENTRIES[connection.dialect.name]))
         if connection.execute(insert, {"entries": entries, "revision": revision}).rowcount:
             update_state(connection, catalog_revision=revision)

@@ -1,26 +1,22 @@
 """The catalogue in memory, indexed so that no request has to scan it."""
 
 import gc
-import heapq
 import json
-from array import array
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, partial
-from itertools import accumulate, groupby
-from typing import NamedTuple, Self
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Text, cast, select
 
 from app.catalog.tables import items
+from app.inference.categories import CategoryIndex
 from app.inference.lookup import Lookup
-from models.data.vocabulary import Vocabulary
+from models.data.vocabulary import UNKNOWN, Vocabulary
 
-_NOWHERE = np.empty(0, dtype=np.intp)
 _CARDS_AT_ONCE = 2_000
 _MANY_IDS = 100
 _MANY_ITEMS = 100_000  # with far fewer, the vocabulary stays in the cache and is quicker than a `Lookup`
@@ -79,140 +75,125 @@ def read_cards(connection: Connection, after_revision: int) -> list[Card]:
 
 @dataclass(frozen=True)
 class Shelf:
-    """The listed items: those that the model knows by position, and the newcomers by id.
+    """Every item has a row: first those of the model, by position, then the newcomers as they came.
 
-    Both go by category, and every newcomer is also under None. No index is changed in place.
-    `cards` is shared with the shelves made from this one, since copying it would cost more than the
-    change; it never loses a key, so a request that holds an older shelf still finds its items.
+    No array is changed in place. `cards` and the newcomers' rows are shared with the shelves made from this
+    one, since copying them would cost more than the change. They only grow, so a request that holds an
+    older shelf still finds its items.
     """
 
     vocabulary: Vocabulary | None = None
     cards: dict[str, Card] = field(default_factory=dict)
     _listed: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, dtype=bool))
-    _positions: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
-    _newcomers: Mapping[str | None, list[str]] = field(default_factory=dict)
+    _categories: CategoryIndex = field(default_factory=CategoryIndex)  # of listed rows
+    _new_ids: list[str] = field(default_factory=list)
+    _new_rows: dict[str, int] = field(default_factory=dict)
+    _new_by_id: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     _lookup: Lookup | None = None
 
     @classmethod
     def of(cls, vocabulary: Vocabulary | None, cards: Sequence[Card]) -> "Shelf":
         return cls(cards={card.item: card for card in cards}).indexed_for(vocabulary)
 
-    def indexed_for(self, vocabulary: Vocabulary | None) -> Self:
+    def indexed_for(self, vocabulary: Vocabulary | None) -> "Shelf":
         """The same cards, with every index built anew."""
-        listed = np.zeros(len(vocabulary or ()), dtype=bool)
-        known: dict[str, array[int]] = defaultdict(partial(array, "q"))
-        new: dict[str | None, list[str]] = defaultdict(list)
-        for item, card in self.cards.items():
-            if not card.listed:
-                continue
-            if vocabulary is not None and (place := vocabulary.find(item)) is not None:
-                listed[place] = True
-                for category in card.categories:
-                    known[category].append(place)
-            else:
-                for key in {None, *card.categories}:
-                    new[key].append(item)
-        positions = {category: np.asarray(places, dtype=np.intp) for category, places in known.items()}
-        newcomers = {key: sorted(ids) for key, ids in new.items()}
         lookup = Lookup(vocabulary) if vocabulary and len(vocabulary) >= _MANY_ITEMS else None
-        return type(self)(vocabulary, self.cards, listed, positions, newcomers, lookup)
+        empty = Shelf(vocabulary, self.cards, np.zeros(len(vocabulary or ()), dtype=bool), _lookup=lookup)
+        return empty._indexed(list(self.cards.values()), [True] * len(self.cards))
 
     def updated(self, changed: Sequence[Card]) -> "Shelf":
-        """A shelf with these cards added or replaced. Only the categories they touch are rebuilt."""
-        if not self.cards:
-            return Shelf.of(self.vocabulary, changed)
-        listed = self._listed.copy()
-        known: dict[str, dict[int, bool]] = defaultdict(dict)
-        new: dict[str | None, dict[str, bool]] = defaultdict(dict)
-        places = self._places([card.item for card in changed]).tolist()
-        for card, place in zip(changed, places, strict=True):
-            old = self.cards.get(card.item)
-            membership = dict.fromkeys(old.categories if old else (), False)
-            membership.update(dict.fromkeys(card.categories, card.listed))
-            if place >= 0:
-                listed[place] = card.listed
-                for category, is_member in membership.items():
-                    known[category][place] = is_member
-            else:
-                new[None][card.item] = card.listed
-                for category, is_member in membership.items():
-                    new[category][card.item] = is_member
-
-        positions, newcomers = dict(self._positions), dict(self._newcomers)
-        for category, moves in known.items():
-            before = positions.get(category, _NOWHERE)
-            joined = np.array([place for place, is_member in moves.items() if is_member], dtype=np.intp)
-            positions[category] = np.concatenate([before[~np.isin(before, list(moves))], joined])
-        for key, edits in new.items():
-            newcomers[key] = _edited(newcomers.get(key, []), edits)
+        """A shelf with these cards added or replaced."""
+        moved = [_filed_under(card) != _filed_under(self.cards.get(card.item)) for card in changed]
+        shelf = self._indexed(changed, moved)
         self.cards.update((card.item, card) for card in changed)
-        return type(self)(self.vocabulary, self.cards, listed, positions, newcomers, self._lookup)
+        return shelf
 
     def eligible(self, filters: Filters) -> NDArray[np.bool_]:
         """Which of the model's items are listed and pass the filters. Callers must not change it."""
+        return self._mask(filters)[: self._known]
+
+    def newcomers(self, filters: Filters) -> Iterator[str]:
+        """The listed items that pass the filters but are unknown to the model, lazily and by id."""
+        return map(self._new_id, self._newcomer_rows(filters))
+
+    def shuffled_newcomers(self, filters: Filters, random: np.random.Generator) -> Iterator[str]:
+        """The same items as `newcomers`, lazily and in random order."""
+        rows = self._newcomer_rows(filters)
+        return (self._new_id(rows[place]) for place in _shuffled(len(rows), random))
+
+    def categories_of(self, item: str) -> tuple[str, ...]:
+        card = self.cards.get(item)
+        return () if card is None else card.categories
+
+    def unknown_categories(self, names: Collection[str]) -> list[str]:
+        """Those that no listed item has, sorted."""
+        ordered = sorted(names)
+        found = self._categories.has_rows(ordered)
+        return [name for name, is_known in zip(ordered, found, strict=True) if not is_known]
+
+    @property
+    def _known(self) -> int:
+        return len(self.vocabulary or ())
+
+    def _new_id(self, row: int) -> str:
+        return self._new_ids[row - self._known]
+
+    def _indexed(self, cards: Sequence[Card], moved: Sequence[bool]) -> "Shelf":
+        rows = self._places([card.item for card in cards])
+        for place in np.flatnonzero(rows == UNKNOWN).tolist():
+            item = cards[place].item
+            if item not in self._new_rows:
+                self._new_rows[item] = self._known + len(self._new_ids)
+                self._new_ids.append(item)
+            rows[place] = self._new_rows[item]
+        size = self._known + len(self._new_ids)
+        listed = np.pad(self._listed, (0, size - len(self._listed)))
+        listed[rows] = [card.listed for card in cards]
+        arrived = sorted(range(len(self._listed), size), key=self._new_id)
+        places = [bisect_left(self._new_by_id, self._new_id(row), key=self._new_id) for row in arrived]
+        filed = [_filed_under(card) for card, has_moved in zip(cards, moved, strict=True) if has_moved]
+        return replace(
+            self,
+            _listed=listed,
+            _categories=self._categories.with_rows(rows[np.flatnonzero(moved)].tolist(), filed),
+            _new_by_id=np.insert(self._new_by_id, places, arrived) if arrived else self._new_by_id,
+        )
+
+    def _mask(self, filters: Filters) -> NDArray[np.bool_]:
         if filters == _NO_FILTERS:
             return self._listed
         if filters.categories is None:
             mask = self._listed.copy()
         else:
             mask = np.zeros_like(self._listed)
-            for category in filters.categories:
-                mask[self._positions.get(category, _NOWHERE)] = True
+            mask[self._categories.rows(filters.categories)] = True
         if filters.candidates is not None:
             chosen = np.zeros_like(mask)
-            chosen[self._known_places(filters.candidates)] = True
+            chosen[self._rows(filters.candidates)] = True
             mask &= chosen
         if filters.exclude:
-            mask[self._known_places(filters.exclude)] = False
+            mask[self._rows(filters.exclude)] = False
         return mask
 
-    def newcomers(self, filters: Filters) -> Iterator[str]:
-        """The listed items that pass the filters but are unknown to the model, lazily and by id."""
-        pool: Iterable[str]
-        if filters.candidates is not None:
-            pool = self._newcomers_among(filters.candidates)
-        elif filters.categories is not None:
-            merged = heapq.merge(*(self._newcomers.get(category, ()) for category in filters.categories))
-            pool = (item for item, _ in groupby(merged))
-        else:
-            pool = self._newcomers.get(None, ())
-        return (item for item in pool if filters.allow(self.cards[item]))
-
-    def shuffled_newcomers(self, filters: Filters, random: np.random.Generator) -> Iterator[str]:
-        """The same items as `newcomers`, lazily and in random order."""
-        pools: list[list[str]]
-        if filters.candidates is not None:
-            pools = [list(self.newcomers(filters))]
-        elif filters.categories is not None:
-            pools = [self._newcomers.get(category, []) for category in filters.categories]
-        else:
-            pools = [self._newcomers.get(None, [])]
-        starts, seen = [0, *accumulate(map(len, pools))], set()
-        for place in _shuffled(starts[-1], random):
-            pool = bisect_right(starts, place) - 1
-            item = pools[pool][place - starts[pool]]
-            if item not in seen and filters.allow(self.cards[item]):
-                seen.add(item)
-                yield item
-
-    def categories_of(self, item: str) -> tuple[str, ...]:
-        card = self.cards.get(item)
-        return () if card is None else card.categories
-
-    def _newcomers_among(self, ids: frozenset[str]) -> Iterable[str]:
-        if len(every := self._newcomers.get(None, ())) <= len(ids):
-            return every
-        known = self.vocabulary or ()
-        return sorted(item for item in ids if item not in known and item in self.cards)
+    def _newcomer_rows(self, filters: Filters) -> NDArray[np.intp]:
+        rows = self._new_by_id
+        return rows[self._mask(filters)[rows]] if len(rows) else rows
 
     def _places(self, ids: Collection[str]) -> NDArray[np.integer]:
-        return np.full(len(ids), -1) if self.vocabulary is None else self.vocabulary.positions(ids)
+        return np.full(len(ids), UNKNOWN) if self.vocabulary is None else self.vocabulary.positions(ids)
 
-    def _known_places(self, ids: Collection[str]) -> NDArray[np.integer]:
-        if self._lookup is not None and len(ids) > _MANY_IDS:
-            return self._lookup.places(ids)
-        places = self._places(ids)
-        return places[places >= 0]
+    def _rows(self, ids: Collection[str]) -> NDArray[np.integer]:
+        """Of those that have one, in no order."""
+        is_many = self._lookup is not None and len(ids) > _MANY_IDS
+        rows = self._lookup.places(ids) if self._lookup and is_many else self._places(ids)
+        if len(self._new_by_id):
+            new = np.array([self._new_rows[item] for item in ids if item in self._new_rows], dtype=np.intp)
+            rows = np.concatenate([rows, new[new < len(self._listed)]])
+        return rows[rows != UNKNOWN]
+
+
+def _filed_under(card: Card | None) -> tuple[str, ...]:
+    return card.categories if card and card.listed else ()
 
 
 def _shuffled(count: int, random: np.random.Generator) -> Iterator[int]:
@@ -222,17 +203,3 @@ def _shuffled(count: int, random: np.random.Generator) -> Iterator[int]:
         place = int(random.integers(last + 1))
         yield moved.get(place, place)
         moved[place] = moved.get(last, last)
-
-
-def _edited(ids: list[str], edits: Mapping[str, bool]) -> list[str]:
-    """A copy of the sorted `ids`, with each id of `edits` present or absent as it says."""
-    result: list[str] = []
-    start = 0
-    for item in sorted(edits):
-        stop = bisect_left(ids, item, start)
-        result += ids[start:stop]
-        start = stop + (stop < len(ids) and ids[stop] == item)
-        if edits[item]:
-            result.append(item)
-    result += ids[start:]
-    return result

@@ -9,7 +9,7 @@ from app.errors import Unauthorized
 from app.http.parameters import AppDatabase, AppLive
 from app.inference.schemas import RecommendationsReply
 from app.inference.service import Reply
-from app.questionnaires import replies, service, store
+from app.questionnaires import replies, searching, service, store, tokens
 from app.questionnaires.schemas import (
     AnswersRequest,
     FoundItems,
@@ -105,11 +105,12 @@ def recommend_from_questionnaire(
 
 @router.get("/{id}/items", response_model=FoundItems, summary="Search for an item to rate")
 def search_questionnaire_items(
-    key: Key, search: Annotated[Search, Query()], database: AppDatabase, live: AppLive
+    key: Key, search: Annotated[Search, Query()], request: Request, database: AppDatabase, live: AppLive
 ) -> Reply:
-    """Eligible items only, best known first. Case and accents are ignored."""
+    """Eligible items only: an exact title first, then the best known. A token matches no titled item's id."""
+    is_visitor = tokens.PREFIX in request.headers.get("Authorization", "")
     with database.read() as connection:
-        return replies.search(connection, live.snapshot, key, search)
+        return {"items": searching.search(connection, live.snapshot, key, search, by_id=not is_visitor)}
 
 
 @router.put("/{id}/user", response_model=QuestionnaireState, summary="Link a questionnaire to a user")

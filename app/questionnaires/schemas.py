@@ -39,6 +39,7 @@ class Page(Request):
 class Search(Page):
     q: Words = ""
     limit: int | None = Field(default=None, ge=1, le=MAX_N, description="Another name for `n`.")
+    rated: bool = Field(default=False, description="Also find the items that this questionnaire has rated.")
 
 
 class GivenAnswer(ItemDescription):
@@ -54,6 +55,9 @@ class QuestionnaireState(BaseModel):
     progress: float = Field(ge=0, le=1)
     done: bool
     max_questions: int
+    unknown_categories: list[str] = Field(
+        description="Of its `categories`, up to 20 that no listed item has."
+    )
     model_version: int | None
     expires_at: datetime = Field(description="When the token stops working.")
 
@@ -67,5 +71,9 @@ class NewToken(BaseModel):
     expires_at: datetime
 
 
+class FoundItem(ListEntry):
+    rating: float | None = Field(description="This questionnaire's rating of it, if any.")
+
+
 class FoundItems(BaseModel):
-    items: list[ListEntry]
+    items: list[FoundItem]

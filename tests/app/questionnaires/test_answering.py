@@ -115,8 +115,8 @@ def test_a_bad_answer_stores_nothing(counted, client, start):
 
 @pytest.mark.parametrize(("large", "famous"), [(100, 100), (0, 1), (0, 100)])
 def test_search_finds_eligible_items_to_rate(trained, client, start, monkeypatch, large, famous):
-    monkeypatch.setattr("app.questionnaires.replies._LARGE_CATALOG", large)
-    monkeypatch.setattr("app.questionnaires.replies._FAMOUS", famous)
+    monkeypatch.setattr("app.questionnaires.searching._LARGE_CATALOG", large)
+    monkeypatch.setattr("app.questionnaires.searching._FAMOUS", famous)
     cafe = {"title": "Café Society", "categories": ["Drama"]}
     items = {"i1": cafe, "a/b 100%": cafe, "i2": cafe | {"hidden": True}, "i3": {"title": "Café"}}
     client.post("/v1/items", json={"items": [{"item": item, **fields} for item, fields in items.items()]})
@@ -127,10 +127,13 @@ def test_search_finds_eligible_items_to_rate(trained, client, start, monkeypatch
 
     assert found("CAFE") == found("") == ["i1", "a/b 100%"]
     assert found("cafe", limit=1) == ["i1"]
-    assert found("%") == found("cafe", offset=1) == ["a/b 100%"]
+    assert found("cafe", offset=1) == ["a/b 100%"]
+    assert found("%") == []
     assert found("cafe noir") == found("cafe", offset=10**9) == []
     assert visitor.answer(**{"a/b 100%": 5})["answers"][0]["title"] == "Café Society"
     assert found("cafe") == ["i1"]
+    again = visitor.get("/items", q="cafe", rated=True)["items"]
+    assert [(each["item"], each["rating"]) for each in again] == [("i1", None), ("a/b 100%", 5)]
     assert visitor.undo("a/b 100%")["answers"] == []
 
 
@@ -143,3 +146,10 @@ def test_undoing_in_any_order_reopens_a_full_questionnaire(counted, start):
     assert visitor.answer(**{extra: 5})["done"]
     assert visitor.undo(answered[0])["done"]
     assert not visitor.undo(extra)["done"]
+
+
+def test_categories_that_no_listed_item_has_are_named(trained, client, start):
+    items = [{"item": "i1", "categories": ["Drama"]}, {"item": "i2", "categories": ["Noir"], "hidden": True}]
+    client.post("/v1/items", json={"items": items})
+    assert start(categories=["Drama", "Noir", "drama"]).get()["unknown_categories"] == ["Noir", "drama"]
+    assert start().get()["unknown_categories"] == []

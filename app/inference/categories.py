@@ -1,0 +1,45 @@
+"""Which rows of the catalogue are in which category."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, count
+
+import numpy as np
+from numpy.typing import NDArray
+
+_ROW_BITS = 32
+_ROW_MASK = (1 << _ROW_BITS) - 1
+
+
+@dataclass(frozen=True)
+class CategoryIndex:
+    """An inverted index as one sorted array, so that a change costs no array operation for each category.
+
+    The codes are shared with the indexes made from this one, and only ever grow.
+    """
+
+    _codes: defaultdict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
+    _pairs: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))  # code, then row
+
+    def with_rows(self, rows: Sequence[int], categories: Sequence[Collection[str]]) -> "CategoryIndex":
+        """An index in which these distinct rows have these categories, whatever they had before."""
+        if not rows:
+            return self
+        codes = np.fromiter(map(self._codes.__getitem__, chain.from_iterable(categories)), np.int64)
+        added = np.sort(codes << _ROW_BITS | np.repeat(rows, [len(own) for own in categories]))
+        kept = self._pairs[~np.isin(self._pairs & _ROW_MASK, rows, kind="table")]
+        return CategoryIndex(self._codes, np.insert(kept, kept.searchsorted(added), added))
+
+    def rows(self, categories: Iterable[str]) -> NDArray[np.int64]:
+        """The rows in any of these. One may come several times."""
+        codes = np.array([self._codes[name] for name in categories if name in self._codes], np.int64)
+        starts, ends = (self._pairs.searchsorted(each << _ROW_BITS).tolist() for each in (codes, codes + 1))
+        runs = [self._pairs[start:end] for start, end in zip(starts, ends, strict=True)]
+        return np.concatenate([self._pairs[:0], *runs]) & _ROW_MASK
+
+    def has_rows(self, categories: Sequence[str]) -> list[bool]:
+        codes = np.array([self._codes.get(name, -1) for name in categories], np.int64)
+        starts, ends = (self._pairs.searchsorted(each << _ROW_BITS) for each in (codes, codes + 1))
+        found: list[bool] = (starts < ends).tolist()
+        return found

@@ -1,0 +1,54 @@
+"""A visitor's search for an item to rate: the closest matches first, and of equal ones the most rated."""
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from app.catalog.search import Match, Query
+from app.catalog.tables import items
+from app.inference import service as inference
+from app.inference.live import Snapshot
+from app.inference.service import Reply
+from app.inference.shelf import Filters
+from app.questionnaires import store
+from app.questionnaires.schemas import Search
+from models.data.profile import Profile
+
+_LARGE_CATALOG, _FAMOUS = 20_000, 2_000
+
+
+def search(
+    connection: Connection, snapshot: Snapshot, key: str, request: Search, *, by_id: bool
+) -> list[Reply]:
+    questionnaire = store.read(connection, key)
+    own = {item: each.rating for item, each in questionnaire.answers.items() if each.rating is not None}
+    rated = store.read_profile(connection, questionnaire).rated.keys()
+    filters = questionnaire.within.without(rated - own.keys() if request.rated else rated)
+    end, query = request.offset + (request.limit or request.n), Query(request.q, by_id)
+    found: list[Reply] = []
+    for group in _matches(connection, snapshot, filters, query, end) if query.words else [filters.candidates]:
+        if len(found) < end:
+            found += _best_known(snapshot, filters._replace(candidates=group), end - len(found))
+    return [each | {"rating": own.get(each["item"])} for each in found[request.offset :]]
+
+
+def _matches(
+    connection: Connection, snapshot: Snapshot, filters: Filters, query: Query, n: int
+) -> list[frozenset[str]]:
+    """By closeness. They include the best n; of a large catalogue, the most rated often hold enough."""
+
+    def matching(*conditions: ColumnElement[bool]) -> dict[str, int]:
+        found = select(items.c.id, query.closeness()).where(query.matches(), *conditions)
+        return dict(connection.execute(found).all())
+
+    if len(snapshot.shelf.cards) > _LARGE_CATALOG:
+        famous = [each["item"] for each in _best_known(snapshot, filters, _FAMOUS)]
+        found = matching(items.c.id.in_(famous))
+        is_enough = len(famous) < _FAMOUS or sum(match < Match.ANYWHERE for match in found.values()) >= n
+        found = found | matching(query.is_exact()) if is_enough else matching()
+    else:
+        found = matching()
+    groups = [frozenset(item for item, own in found.items() if own == match) for match in Match]
+    return [group if filters.candidates is None else group & filters.candidates for group in groups if group]
+
+
+def _best_known(snapshot: Snapshot, filters: Filters, n: int) -> list[Reply]:
+    return inference.next_questions(snapshot, Profile(), filters, n, "popular")
