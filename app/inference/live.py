@@ -11,7 +11,7 @@ from functools import cached_property
 from sqlalchemy import Connection, select
 
 from app.database import REQUEST_SECONDS, Database, limit_time, time_limit
-from app.errors import DatabaseUnavailable, NotReady, Unavailable
+from app.errors import DatabaseUnavailable, NoModel, NotReady, Unavailable
 from app.inference.shelf import Shelf, read_cards
 from app.memory import release_free_memory
 from app.ratings.service import count_ratings_by_item
@@ -46,6 +46,24 @@ class Snapshot:
     catalog_revision: int = -1
     counted_revision: int = -1
     new_item_share: float = 0.0
+    # What the database names, and what failed to load. They tell why there is no model.
+    active_version: int | None = None
+    damaged_version: int | None = None
+
+    def require_model(self) -> Recommender:
+        if self.model is not None:
+            return self.model
+        if self.active_version is None:
+            raise NoModel(
+                "There is no model yet. Add ratings, then run `foretaste train` or POST /v1/admin/retrain. "
+                "If a training has just ended, try again in a moment."
+            )
+        if self.active_version == self.damaged_version:
+            raise NoModel(
+                f"Model version {self.active_version} cannot be loaded; the server's log says why. "
+                "Activate another or retrain."
+            )
+        raise NoModel(f"Model version {self.active_version} is loading. Try again in a moment.")
 
     @cached_property
     def usual_ratings(self) -> frozenset[float | None]:
@@ -149,6 +167,8 @@ class Live:
         """A request leaves it to the poller if a large catalogue or count takes too long."""
         with self._turn(patiently=patiently), self._database.read() as connection:
             state = read_state(connection)
+            if state.active_version != self._snapshot.active_version:
+                self._snapshot = replace(self._snapshot, active_version=state.active_version)
             seen = self._snapshot
             new_catalog = state.catalog_revision != seen.catalog_revision or state.scale != seen.scale
             new_counts = state.active_version is None and state.ratings_revision != seen.counted_revision
@@ -192,6 +212,8 @@ class Live:
             logger.error("Cannot load model version %d; activate another or retrain. %s", version, error)
             self._damaged_activation = state.activations
             self._retry_damaged_at = time.monotonic() + _RETRY_DAMAGED_SECONDS
+            with self._swapping:
+                self._snapshot = replace(self._snapshot, damaged_version=version)
             return
         with self._swapping:
             shelf = self._snapshot.shelf.indexed_for(model.items)

@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 from app.catalog.schemas import ItemWrite
 from app.catalog.service import write_items
 from app.database import Database
+from app.errors import NoModel
 from app.inference.live import Live
 from app.main import create_app
 from app.settings import Settings
@@ -51,6 +52,32 @@ def test_a_replaced_model_is_freed_though_the_collector_never_visits_it(database
         assert [part() for part in parts] == [None] * 4
     finally:
         gc.unfreeze()
+
+
+def test_a_server_without_a_model_says_why(database, recommender, monkeypatch):
+    def reason():
+        with pytest.raises(NoModel) as refusal:
+            live.snapshot.require_model()
+        return refusal.value.detail
+
+    def load(database, version):
+        while_loading.append(reason())
+        return store.load_version(database, version)
+
+    while_loading = []
+    monkeypatch.setattr("app.inference.live.load_version", load)
+    live = Live(database)
+    live.refresh()
+    assert "no model yet" in reason()
+    activate(database, recommender)
+    with database.write() as connection:
+        connection.execute(model_chunks.update().values(data=b"rot"))
+    live.refresh()
+    assert "version 1 cannot be loaded" in reason()
+    activate(database, recommender)
+    live.refresh()
+    assert while_loading == [f"Model version {n} is loading. Try again in a moment." for n in (1, 2)]
+    assert live.snapshot.require_model() is live.snapshot.model
 
 
 def test_a_damaged_model_leaves_the_old_one_serving(client, database, settings, trained, caplog):
