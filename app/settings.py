@@ -2,14 +2,19 @@
 
 import re
 from ipaddress import ip_address, ip_network
-from typing import Annotated
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, ModelWrapValidatorHandler, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.errors import BadSettings
 
 MIN_KEY_LENGTH = 32
+
+_DEFAULT_PORT = 8000
+_BEYOND_SERVING = frozenset(
+    {"database_url", "retrain_every", "dask_scheduler"}
+)  # only a server reads the rest
 
 
 def is_loopback(host: str) -> bool:
@@ -36,7 +41,8 @@ class Settings(BaseSettings):
 
     database_url: str = Field(default="sqlite:///foretaste.db", repr=False)
     host: str = "127.0.0.1"
-    port: int = Field(default=8000, ge=0, le=65535)
+    port: int = Field(default=_DEFAULT_PORT, ge=0, le=65535)
+    keep_alive_seconds: int = Field(default=5, ge=1, le=86_400)
     admin_key: str | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
     metrics_key: str | None = Field(default=None, repr=False)
@@ -52,6 +58,32 @@ class Settings(BaseSettings):
     address_rate_limit: int = Field(default=1200, ge=1, le=1_000_000_000)
     start_rate_limit: int = Field(default=120, ge=1, le=1_000_000_000)
     token_rate_limit: int = Field(default=300, ge=1, le=1_000_000_000)
+
+    _serving_fault: str | None = None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _defer_serving_faults(cls, values: dict[str, Any], validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """A bad setting that only a server reads stops no other command. `check_serving` reports it."""
+        try:
+            return validate(values)
+        except ValidationError as error:
+            faults = {
+                str(fault["loc"][0]): fault["msg"].removeprefix("Value error, ")
+                for fault in error.errors()
+                if fault["loc"][0] in cls.model_fields.keys() - _BEYOND_SERVING
+            }
+        settings = validate({name: value for name, value in values.items() if name not in faults})
+        settings._serving_fault = " ".join(
+            f"FORETASTE_{name.upper()}: {why}." for name, why in faults.items()
+        )
+        return settings
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, value: object) -> object:
+        """A Kubernetes Service or a Docker link named `foretaste` sets this to `tcp://10.0.0.1:80`."""
+        return _DEFAULT_PORT if str(value).startswith(("tcp://", "udp://", "sctp://")) else value
 
     @field_validator("retrain_every", mode="before")
     @classmethod
@@ -82,7 +114,9 @@ class Settings(BaseSettings):
             raise ValueError(f"{error}; give addresses or networks, such as 10.0.0.0/8") from None
 
     def check_serving(self) -> None:
-        """Refuse settings under which a server would be unsafe."""
+        """Refuse settings that a server cannot read, or under which it would be unsafe."""
+        if self._serving_fault:
+            raise BadSettings(self._serving_fault)
         named = {
             "FORETASTE_ADMIN_KEY": self.admin_key,
             "FORETASTE_API_KEY": self.api_key,

@@ -26,8 +26,29 @@ def test_origins_are_separated_by_commas(monkeypatch):
     monkeypatch.setenv("FORETASTE_CORS_ORIGINS", "https://Shop.example/, http://localhost:3000")
     assert Settings().cors_origins == ("https://shop.example", "http://localhost:3000")
     monkeypatch.setenv("FORETASTE_CORS_ORIGINS", "*")
-    with pytest.raises(ValidationError, match="not an origin"):
-        Settings()
+    with pytest.raises(BadSettings, match=r"FORETASTE_CORS_ORIGINS: .* not an origin"):
+        Settings().check_serving()
+
+
+@pytest.mark.parametrize("protocol", ["tcp", "udp", "sctp"])
+def test_the_variables_of_a_service_link_are_not_settings(monkeypatch, protocol):
+    plain = Settings()
+    link = f"{protocol}://10.0.0.1:80"
+    # Any field could be the end of a Service's name, as in foretaste-api or foretaste-database-url.
+    services = {"_".join(name.split("_")[:words]) for name in Settings.model_fields for words in range(4)}
+    for service in services:
+        prefix = f"FORETASTE_{service.upper()}".rstrip("_")
+        made = {
+            "PORT": link,
+            "PORT_80_TCP": link,
+            "SERVICE_HOST": "10.0.0.1",
+            "SERVICE_PORT": "80",
+            "NAME": "/a",
+        }
+        for name, value in made.items():
+            monkeypatch.setenv(f"{prefix}_{name}", value)
+    assert Settings() == plain
+    assert Settings(port=9000).port == 9000
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,7 @@ def test_help_and_version_touch_no_database(arguments, folder, capsys):
         ("serve", {"NEW_ITEM_SHARE": "0.6"}, "FORETASTE_NEW_ITEM_SHARE"),
         ("serve", {"API_KEY": "short"}, "32 characters"),
         ("migrate", {"DATABASE_URL": "nonsense"}, "FORETASTE_DATABASE_URL"),
+        ("worker", {"PORT": "eighty", "RETRAIN_EVERY": "24"}, "FORETASTE_RETRAIN_EVERY"),
         ("worker", {"DATABASE_URL": "sqlite:///ratings.csv"}, "not a database"),
     ],
 )
@@ -99,6 +100,16 @@ def test_an_error_is_one_line(command, variables, expected, monkeypatch, capsys)
     for name, value in variables.items():
         monkeypatch.setenv(f"FORETASTE_{name}", value)
     assert expected in error_of(capsys, *command.split())
+
+
+def test_a_bad_setting_for_serving_stops_no_other_command(folder, monkeypatch, capsys):
+    bad = {"PORT": "eighty", "CORS_ORIGINS": "*", "KEEP_ALIVE_SECONDS": "0"}
+    for name, value in (bad | {"DATABASE_URL": "sqlite:///named.db"}).items():
+        monkeypatch.setenv(f"FORETASTE_{name}", value)
+    error = error_of(capsys, "serve")
+    assert all(f"FORETASTE_{name}: " in error for name in bad)
+    assert run(["migrate"]) == 0
+    assert [file.name for file in folder.glob("*.db")] == ["named.db"]
 
 
 def test_a_port_in_use_is_one_line(capsys):
