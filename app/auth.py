@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable
-from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -10,13 +9,16 @@ from app.database import Database
 from app.errors import Forbidden, ForetasteError, LocalOnly, Unauthorized
 from app.http.keys import Keys, Role
 from app.http.limits import START, RateLimits
+from app.http.local import why_not_local
 from app.http.problems import problem_response
 from app.http.queues import Queues
 from app.questionnaires import tokens
-from app.settings import Settings, is_loopback
+from app.settings import Settings
 
 STATIC_PATH = "/static/docs"
-OPEN_PATHS = frozenset({"/", "/admin", "/embed/v1.js", "/healthz", "/readyz", "/docs", "/openapi.json"})
+OPEN_PATHS = frozenset(
+    {"/", "/admin", "/admin/", "/docs", "/docs/", "/embed/v1.js", "/healthz", "/readyz", "/openapi.json"}
+)
 
 _TOKEN_PATH = re.compile(
     r"/v1/questionnaires/([^/]+)(?:/answers(?:/.*)?|/recommendations|/items)?", re.DOTALL
@@ -26,14 +28,6 @@ _KEY_NEEDED = {
     Role.METRICS: "This route needs the metrics key.",
     Role.ADMIN: "This route needs the admin key.",
 }
-_FORWARDING_HEADERS = (
-    b"forwarded",
-    b"via",
-    b"x-forwarded-for",
-    b"x-forwarded-host",
-    b"x-forwarded-proto",
-    b"x-real-ip",
-)
 
 
 def role_needed(path: str) -> Role:
@@ -110,7 +104,7 @@ class AccessGuard:
         if needed is Role.METRICS and self._settings.metrics_key is None:
             raise Unauthorized("Set FORETASTE_METRICS_KEY, and send it as `Authorization: Bearer KEY`.")
         if needed is Role.API and self._settings.api_key is None:
-            if reason := self._why_not_local(dict(scope["headers"]), scope["scheme"]):
+            if reason := why_not_local(scope, self._settings.cors_origins):
                 raise LocalOnly(f"{reason} Until FORETASTE_API_KEY is set, only local requests are served.")
             return
         if (scope["method"], path) != START:
@@ -121,23 +115,3 @@ class AccessGuard:
                 "or set FORETASTE_PUBLIC_QUESTIONNAIRES=true."
             )
         scope["state"] = {**scope.get("state", {}), "is_public": True}
-
-    def _why_not_local(self, headers: dict[bytes, bytes], scheme: str) -> str | None:
-        """A proxy, a rebound DNS name or a web page can each bring outsiders to a loopback port."""
-        if any(name in headers for name in _FORWARDING_HEADERS):
-            return "The request was forwarded."
-        host = headers.get(b"host", b"").decode("latin-1").lower()
-        if not is_loopback(_without_port(host)):
-            return "The request's Host is not loopback."
-        if b"origin" in headers:
-            origin = headers[b"origin"].decode("latin-1").lower()
-            if origin != f"{scheme}://{host}" and origin not in self._settings.cors_origins:
-                return "The request's Origin is not in FORETASTE_CORS_ORIGINS."
-        return None
-
-
-def _without_port(host: str) -> str:
-    try:
-        return urlsplit(f"//{host}").hostname or ""
-    except ValueError:
-        return ""

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.errors import RateLimited
 from app.http.keys import Keys
+from app.http.local import why_not_local
 from app.http.problems import problem_response
 from app.settings import Settings
 
@@ -78,7 +79,8 @@ class RateLimits:
         secret, role = self._keys.credentials(scope)
         if secret is None:
             # In a local trial, scripts have no key to send. A page's requests name their origin.
-            return self._local_trial and b"origin" not in dict(scope["headers"])
+            is_script = self._local_trial and b"origin" not in dict(scope["headers"])
+            return is_script and why_not_local(scope, origins=()) is None
         return role is not None
 
 

@@ -94,6 +94,9 @@ def test_without_keys_other_requests_are_refused(keyless):
     for headers in [
         {"X-Forwarded-For": "127.0.0.1"},
         {"Forwarded": "for=127.0.0.1"},
+        {"Via": "1.1 proxy"},
+        {"X-Forwarded-Prefix": "/foretaste"},
+        {"CF-Connecting-IP": "192.0.2.1"},
         {"Host": "localhost.example"},
         {"Host": "127.0.0.1.example:8000"},
         {"Host": "[::1"},
@@ -103,6 +106,11 @@ def test_without_keys_other_requests_are_refused(keyless):
     ]:
         reply = keyless.get("/v1/items", headers=headers)
         assert (reply.status_code, reply.json()["code"]) == (403, "local_only"), headers
+
+
+def test_without_keys_a_sender_from_elsewhere_is_refused(keyless):
+    outsider = TestClient(keyless.app, base_url="http://127.0.0.1:8000", client=("192.0.2.1", 1))
+    assert outsider.get("/v1/items").json()["code"] == "local_only"
 
 
 def test_without_an_admin_key_admin_routes_are_closed(keyless):

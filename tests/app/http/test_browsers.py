@@ -4,9 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 from fastapi.testclient import TestClient
-from pydantic import ValidationError
 
-from app.errors import RateLimited
+from app.errors import BadSettings, RateLimited
 from app.http import limits
 from app.http.limits import Allowance
 from app.main import create_app
@@ -98,6 +97,8 @@ def test_a_local_trial_limits_pages_but_not_scripts(serve):
     client = serve(api_key=None)
     assert statuses(client, 3, "/v1/items", **SHOP) == [200, 200, 429]
     assert statuses(client, 3, "/v1/items") == [200] * 3
+    for outsider in ({"X-Forwarded-For": "192.0.2.1"}, {"Host": "shop.example"}):
+        assert statuses(client, 1, **outsider) == [429]
 
 
 def test_a_trusted_proxy_does_not_make_a_request_local(serve):
@@ -154,5 +155,5 @@ def test_origins_are_spelt_as_browsers_send_them():
 
 @pytest.mark.parametrize("proxies", ["*", "proxy.example", "10.0.0.1/8"])
 def test_a_proxy_is_an_address_or_a_network(proxies):
-    with pytest.raises(ValidationError, match="addresses or networks"):
-        Settings(trusted_proxies=proxies)
+    with pytest.raises(BadSettings, match="addresses or networks"):
+        Settings(trusted_proxies=proxies).check_serving()
