@@ -45,9 +45,10 @@ def create_app(settings: Settings | None = None, tally: Tally | None = None) -> 
         title="Foretaste",
         version=version("foretaste"),
         description=DESCRIPTION,
+        servers=[{"url": "."}],  # where the description was fetched from, which may be under a proxy's prefix
+        docs_url=None,  # `serve_pages` has it
         redoc_url=None,
         static_url=STATIC_PATH,
-        swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # or each request looks for it

@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from app.database import Database
 from app.errors import BadInput, TooLarge, Unavailable
 from app.http.parameters import AppDatabase
+from app.http.prefix import public_path
 from app.imports import files, uploads
 from app.imports.schemas import Confirmation, Upload
 from app.jobs.schemas import JobReply
@@ -50,15 +51,20 @@ async def upload_file(
     except BadInput:
         await run_in_threadpool(_discard, database, file_id)
         raise
-    return _accepted(response, await run_in_threadpool(uploads.request_import, database, file_id, upload))
+    job = await run_in_threadpool(uploads.request_import, database, file_id, upload)
+    return _accepted(request, response, job)
 
 
 @router.post("/{id}/confirm", status_code=202, summary="Import the file of a dry run or a failed job")
 def confirm_import(
-    response: Response, database: AppDatabase, job_id: JobId, body: Confirmation | None = None
+    request: Request,
+    response: Response,
+    database: AppDatabase,
+    job_id: JobId,
+    body: Confirmation | None = None,
 ) -> JobReply:
     """Queue a new job for the same file and options. Options in the body replace the earlier ones."""
-    return _accepted(response, uploads.confirm_import(database, job_id, body or Confirmation()))
+    return _accepted(request, response, uploads.confirm_import(database, job_id, body or Confirmation()))
 
 
 @router.get(
@@ -102,6 +108,6 @@ def _discard(database: Database, file_id: str) -> None:
         files.release_file(connection, file_id)
 
 
-def _accepted(response: Response, job: Job) -> JobReply:
-    response.headers["Location"] = f"/v1/admin/jobs/{job.id}"
+def _accepted(request: Request, response: Response, job: Job) -> JobReply:
+    response.headers["Location"] = public_path(request, f"/v1/admin/jobs/{job.id}")
     return JobReply.of(job)

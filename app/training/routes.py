@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 
+from app.http.prefix import public_path
 from app.jobs.schemas import JobReply
 from app.training import store
 from app.training.insights import read_details
@@ -23,7 +24,7 @@ def retrain(request: Request, response: Response, body: RetrainRequest | None = 
     database = request.app.state.database
     options = choose_options(database, body.model, body.seed, body.sizes())
     job = request_retrain(database, options, activate=body.activate)
-    response.headers["Location"] = f"/v1/admin/jobs/{job.id}"
+    response.headers["Location"] = public_path(request, f"/v1/admin/jobs/{job.id}")
     return JobReply.of(job)
 
 

@@ -1,11 +1,18 @@
-"""Serves the files in `static/`, which hold no data and are open to anyone."""
+"""Serves the API's reference and the files in `static/`, which hold no data and are open to anyone.
+
+Every address in a page is relative, so that the pages work under a proxy's path prefix.
+"""
 
 from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import RedirectResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
+
+from app.auth import STATIC_PATH
 
 _ENTRY_POINTS = {"/": "index.html", "/admin": "admin.html", "/embed/v1.js": "embed.js"}
 _POLICY = (
@@ -46,4 +53,22 @@ def serve_pages(app: FastAPI) -> None:
 
     for path, name in _ENTRY_POINTS.items():
         app.add_route(path, partial(entry_point, name), name=name, include_in_schema=False)
+    app.add_route("/docs", _reference, include_in_schema=False)
+    for path in ("/admin", "/docs"):
+        app.add_route(f"{path}/", partial(_without_slash, path), name=f"{path}/", include_in_schema=False)
     app.mount("/static/web", files)
+
+
+async def _reference(request: Request) -> Response:
+    return get_swagger_ui_html(
+        title=f"{request.app.title} - Swagger UI",
+        openapi_url="openapi.json",
+        swagger_js_url=f".{STATIC_PATH}/swagger-ui-bundle.js",
+        swagger_css_url=f".{STATIC_PATH}/swagger-ui.css",
+        swagger_favicon_url=f".{STATIC_PATH}/favicon.png",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+
+
+async def _without_slash(path: str, _request: Request) -> Response:
+    return RedirectResponse(f"..{path}")

@@ -1,0 +1,60 @@
+"""A real server behind a real nginx."""
+
+from urllib.parse import urljoin
+
+import httpx
+
+from tests.app.nginx import documented_location, nginx
+from tests.app.support import ADMIN_KEY, bearer, wait_until
+from tests.browser.support import address, serving, working
+
+
+def caller(origin, **headers):
+    return httpx.Client(base_url=origin, headers=headers, timeout=60, trust_env=False)
+
+
+def test_without_an_api_key_nginx_opens_nothing_and_is_limited(tmp_path):
+    with serving(tmp_path, api_key=None, address_rate_limit=2) as api, caller(address(api)) as script:
+        # HTTP/1.0 is named because the newest nginx no longer has it as its default.
+        bare = f"location / {{ proxy_pass {address(api)}; proxy_http_version 1.0; }}"
+        with nginx(bare) as origin, caller(origin) as outsider:
+            replies = [outsider.delete("/v1/users/u0") for _ in range(3)]
+            assert [reply.status_code for reply in replies] == [403, 403, 429]
+            assert replies[0].json()["code"] == "local_only"
+            assert outsider.get("/v1/items", headers=bearer(ADMIN_KEY)).status_code == 200
+        assert script.get("/v1/users/u0").json()["ratings"]
+
+
+def test_without_an_api_key_the_documented_nginx_opens_nothing(tmp_path):
+    with (
+        serving(tmp_path, api_key=None) as api,
+        nginx(documented_location(address(api))) as origin,
+        caller(origin) as outsider,
+    ):
+        assert outsider.get("/foretaste/v1/items").json()["code"] == "local_only"
+
+
+def test_under_a_prefix_every_location_leads_to_its_job(tmp_path):
+    with (
+        serving(tmp_path) as api,
+        nginx(documented_location(address(api))) as origin,
+        caller(f"{origin}/foretaste", **bearer(ADMIN_KEY)) as admin,
+    ):
+
+        def follow(reply):
+            job = admin.get(urljoin(str(reply.url), reply.headers["Location"])).raise_for_status().json()
+            assert job["id"] == reply.json()["id"]
+            return job
+
+        options = {"kind": "items", "name": "items.csv", "dry_run": True}
+        upload = admin.post("/v1/admin/imports", params=options, content="item,title\na,A\n")
+        with working(tmp_path):
+            wait_until(lambda: follow(upload)["status"] == "succeeded")
+        follow(admin.post(f"/v1/admin/imports/{upload.json()['id']}/confirm"))
+        follow(admin.post("/v1/admin/retrain"))
+
+
+def test_a_prefix_that_is_no_path_is_ignored(admin, trained):
+    for prefix in ("", "/", "//shop.example", "/\\shop.example", "http://shop.example", "/a?b"):
+        reply = admin.post("/v1/admin/retrain", headers={"X-Forwarded-Prefix": prefix})
+        assert reply.headers["Location"] == f"/v1/admin/jobs/{reply.json()['id']}"
