@@ -18,11 +18,13 @@ class Readiness(Health):
     model_version: int | None
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", summary="Is the process alive?")
 async def health() -> Health:
     return Health()
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", summary="Has the process loaded what the database holds?")
 async def readiness(live: AppLive) -> Readiness:
     return Readiness(model_version=live.snapshot.version)

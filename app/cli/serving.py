@@ -1,6 +1,7 @@
 """The listening socket, and the processes that answer on it."""
 
 import gc
+import logging
 import os
 import signal
 import socket
@@ -25,14 +26,21 @@ from app.settings import Settings
 # An answer gives up the GIL at every kernel. While a model loads, it would wait 5 ms each time.
 _SWITCH_SECONDS = 0.0002
 _YOUNG_OBJECTS = 10_000  # between collections; more than the requests under way hold
+_NO_API_KEY = (
+    "FORETASTE_API_KEY is not set, so whoever reaches this port can read and change all ratings. "
+    "Set it before using a proxy or a tunnel: their requests cannot always be told from local ones."
+)
+
+logger = logging.getLogger(__name__)
 
 
 def listen(settings: Settings) -> socket.socket:
     """Claim the port, so that a taken one is reported before any long work."""
     settings.check_serving()
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    with_ipv4 = family == socket.AF_INET6 and socket.has_dualstack_ipv6()
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        return socket.create_server((settings.host, settings.port), family=family, dualstack_ipv6=with_ipv4)
     except (OSError, TypeError) as error:  # a malformed host name raises TypeError
         reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise BadSettings(
@@ -50,9 +58,11 @@ def serve(settings: Settings, listener: socket.socket, *, processes: int, with_w
     """Answer requests until stopped. This process is one of the `processes`, and keeps the others running."""
     share_one_heap()
     start_logging()
+    if settings.api_key is None:
+        logger.warning(_NO_API_KEY)
     environment = os.environ | {
         f"FORETASTE_{name.upper()}": str(value)
-        for name, value in settings.model_dump(include={"database_url", "host", "admin_key"}).items()
+        for name, value in settings.model_dump(include={"database_url", "host", "port", "admin_key"}).items()
         if value is not None
     }
     with shared_memory(processes) as memory, ExitStack() as children:
@@ -89,6 +99,7 @@ def answer_requests(
         proxy_headers=False,
         server_header=False,
         ws="none",
+        timeout_keep_alive=settings.keep_alive_seconds,
         timeout_graceful_shutdown=REQUESTS_SECONDS,
     )
     server = _Server(config)

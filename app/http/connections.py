@@ -3,10 +3,11 @@
 import asyncio
 from typing import Any, cast
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
 from app.errors import ForetasteError, HeadersTooLarge, TooSlow
 from app.http.problems import problem_response
+from app.http.upgrades import PlainConnection
 from app.monitoring.requests import TIMED_OUT
 
 # Time is counted in checks, so a request sets no timer and a client is not blamed for a busy server.
@@ -18,9 +19,11 @@ _REPLY_CHECKS = 30
 _MAX_HEADER_BYTES = 64 * 1024
 
 
-class WatchedConnection(HttpToolsProtocol):
+class WatchedConnection(PlainConnection):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        if self.client and "." in self.client[0]:  # a socket on `::` shows 10.0.0.1 as ::ffff:10.0.0.1
+            self.client = (self.client[0].removeprefix("::ffff:"), self.client[1])
         self._received = 0
         self._header_bytes = 0
         self._seen: tuple[object, ...] = ()
@@ -51,10 +54,14 @@ class WatchedConnection(HttpToolsProtocol):
         if unsent := self.transport.get_write_buffer_size():
             if self._stuck_at("reply", unsent) > _REPLY_CHECKS:
                 self.transport.abort()
-        elif cycle is None or cycle.response_complete:
+        elif cycle is None or (cycle.response_complete and self._is_amid_headers()):
             if self._stuck_at("headers") > _HEADER_CHECKS:
                 if self._is_amid_headers():
                     self._refuse(TooSlow("The request's headers took too long to arrive."))
+                self.transport.close()
+        elif cycle.response_complete:
+            # Any byte stops uvicorn's keep-alive timer, such as the rest of a refused request's body.
+            if self._stuck_at("idle") > max(_HEADER_CHECKS, self.timeout_keep_alive / CHECK_SECONDS + 1):
                 self.transport.close()
         elif cycle.more_body and not (self.flow.read_paused or cycle.waiting_for_100_continue):
             if self._stuck_at("body", self._received // _BODY_BYTES) > _BODY_CHECKS:

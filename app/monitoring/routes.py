@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 router = APIRouter(tags=["Health"])
 
 
+@router.head("/metrics", include_in_schema=False)
 @router.get("/metrics", summary="Read the metrics", response_class=PlainTextResponse)
 async def read_metrics(request: Request) -> PlainTextResponse:
     """In Prometheus's text format, for all the server's processes. Needs the metrics or the admin key."""

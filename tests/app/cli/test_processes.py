@@ -69,6 +69,7 @@ def test_serve_restarts_its_worker_and_leaves_no_child_behind(tmp_path):
     (tmp_path / "app/__init__.py").write_text("raise SystemExit('the wrong app')")
     with started(tmp_path, "serve", "--workers", "2", ADMIN_KEY=ADMIN_KEY) as (process, printed):
         [address] = printed(r"Listening on (\S+)\n")
+        printed("FORETASTE_API_KEY is not set.*proxy")
         [first] = printed(r"worker, process (\d+)\D")
         os.kill(int(first), signal.SIGKILL)
         printed(r"worker, process (\d+)\D", count=2)

@@ -94,6 +94,25 @@ def test_a_steady_upload_may_outlast_every_limit(line):
     assert line.recv(1000).startswith(b"HTTP/1.1 202")
 
 
+def test_an_idle_connection_lasts_as_long_as_the_keep_alive_and_a_refused_body_no_longer(server):
+    def connect(keep_alive):
+        server.config.timeout_keep_alive = keep_alive
+        return socket.create_connection(server.servers[0].sockets[0].getsockname(), timeout=60)
+
+    with connect(600) as line:
+        for pause in (0, 0.5):  # more checks than headers may take
+            time.sleep(pause)
+            line.sendall(b"HEAD /healthz HTTP/1.1\r\n\r\n")
+            assert line.recv(1000).startswith(b"HTTP/1.1 ")
+        line.sendall(b"GET / HTTP/1.1\r\nA: ")
+        assert trickle(line, b" ").startswith(b"HTTP/1.1 408")
+    with connect(0.3) as line:
+        line.sendall(b"HEAD /v1/items HTTP/1.1\r\nContent-Length: 9999\r\n\r\n")
+        assert line.recv(1000).startswith(b"HTTP/1.1 401")
+        with suppress(ConnectionResetError):
+            assert trickle(line, b" ") == b""
+
+
 def test_a_client_that_does_not_read_is_dropped(server, line):
     line.sendall(f"GET /large HTTP/1.1\r\n{HEADERS}\r\n".encode())
     assert line.recv(12) == b"HTTP/1.1 200"
