@@ -10,8 +10,9 @@ from app.admin.counting import take_census
 from app.database import Database
 from app.errors import DatabaseUnavailable, ForetasteError
 from app.imports.files import purge_files
-from app.imports.merging import finish_imports
+from app.imports.merging import IDLE_SECONDS, finish_imports
 from app.imports.scratch import remove_abandoned_folders
+from app.imports.sweeping import sweep_files
 from app.jobs import presence
 from app.jobs.service import prune_jobs
 from app.questionnaires.purging import purge_expired
@@ -19,7 +20,7 @@ from app.training.service import queue_if_due
 from app.training.store import prune_versions
 
 _SCHEDULE_SECONDS = 2
-_IDLE_IMPORT_SECONDS = 3
+_FILES_SECONDS = 3
 _CENSUS_SECONDS = 5
 _PRUNE_SECONDS = 60
 _PURGE_SECONDS = 600
@@ -50,13 +51,17 @@ def doing_chores(database: Database, retrain_every: int | None, stop: Event) -> 
 
     def tidy_imports() -> None:
         """It need not be waited for: a merge may be cut off at any point."""
-        finish_imports(database, lambda _step, _done: None, idle_seconds=_IDLE_IMPORT_SECONDS)
+        finish_imports(database, lambda _step, _done: None, idle_seconds=IDLE_SECONDS)
+
+    def tidy_files() -> None:
         purge_files(database)
         remove_abandoned_folders()
 
     chores: list[tuple[str, Callable[[], object], float]] = [
         ("prune old versions and jobs", prune, _PRUNE_SECONDS),
-        ("finish imports", tidy_imports, _IDLE_IMPORT_SECONDS),
+        ("finish imports", tidy_imports, IDLE_SECONDS),
+        ("take erased users out of files", lambda: sweep_files(database), _FILES_SECONDS),
+        ("delete expired files", tidy_files, _FILES_SECONDS),
         ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
         ("count the ratings", lambda: take_census(database, stop), _CENSUS_SECONDS),
     ]

@@ -5,12 +5,13 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from pydantic import ValidationError
+from sqlalchemy import event
 from sqlalchemy.exc import DBAPIError
 
-from app.cli.terminal import progress_bars
+from app.cli.terminal import note, progress_bars
 from app.database import Database
 from app.errors import BadSettings, ForetasteError
-from app.imports.merging import finish_imports
+from app.imports.merging import wait_for_imports
 from app.settings import Settings
 
 
@@ -25,14 +26,32 @@ def load_settings(**flags: Any) -> Settings:
 
 
 @contextmanager
-def open_database(settings: Settings) -> Iterator[Database]:
-    """The database, with its schema up to date and no import left half merged."""
+def open_database(settings: Settings, *, wait: bool = True) -> Iterator[Database]:
+    """The database, with its schema up to date.
+
+    With `wait`, its first use waits until no import is half stored. So `export` and `train` see whole files,
+    while `serve` and `migrate`, which only open it, are not held up.
+    """
     with closing(Database(settings.database_url)) as database:
         try:
             database.migrate()
-            with progress_bars() as report:
-                finish_imports(database, lambda _step, done: report("Finishing an earlier import", done))
+            if wait:
+                event.listen(database.engine, "engine_connect", lambda _: _wait(database), once=True)
             yield database
         except DBAPIError as error:
             reason = str(error.orig).partition("\n")[0]
             raise ForetasteError(f"The database refused: {reason}") from error
+
+
+def _wait(database: Database) -> None:
+    has_said = False
+
+    def report(_step: str, done: float) -> None:
+        nonlocal has_said
+        if not has_said:
+            note("Waiting for an earlier import to store the rest of its file.")
+            has_said = True
+        show("Finishing an earlier import", done)
+
+    with progress_bars() as show:
+        wait_for_imports(database, report)

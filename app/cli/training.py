@@ -3,14 +3,16 @@
 import time
 from typing import Any
 
-from app.cli.terminal import progress_bars, say
+from app.cli.terminal import note, progress_bars, say
 from app.database import Database
+from app.imports.merging import count_begun_imports
 from app.training.service import choose_options, train_and_store
 from models.options import ModelName
 
 
 def train(database: Database, model: ModelName | None = None, seed: int = 0) -> None:
     options = choose_options(database, model, seed)
+    imports = count_begun_imports(database)
     started = time.monotonic()
     with progress_bars() as report:
         stored = train_and_store(database, options, lambda done: report("Training", done))
@@ -21,6 +23,8 @@ def train(database: Database, model: ModelName | None = None, seed: int = 0) -> 
     )
     _describe_scores(record)
     say(f"Version {stored.version} is active.")
+    if count_begun_imports(database) != imports:
+        note("An import began during the training, so the model may lack some of its rows. Train again.")
 
 
 def _describe_scores(record: dict[str, Any]) -> None:

@@ -1,20 +1,21 @@
-"""Keeping an erased user out of unfinished imports and of summaries. Writers here hold the state's lock."""
+"""Keeping an erased user out of unfinished imports and kept files. Writers here hold the state's lock."""
 
-import json
-from collections.abc import Container
+from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
 
 from app.database import upsert
+from app.imports.redaction import redact_jobs
 from app.imports.tables import import_erasures, import_file_erasures, import_files, imports
-from app.jobs.tables import jobs
+from app.values import batches
 
 
 def erase_from_imports(connection: sa.Connection, user: str) -> None:
-    unfinished = sa.select(imports.c.id).where(imports.c.status != "succeeded")
+    """Files are too large to search under the lock. They are marked, and `sweep_files` sees to them."""
+    unfinished = imports.c.status.in_(["staging", "merging"]) & (imports.c.kind == "ratings")
     for table, holders in (
-        (import_erasures, unfinished),
+        (import_erasures, sa.select(imports.c.id).where(unfinished)),
         (import_file_erasures, sa.select(import_files.c.id)),
     ):
         # The lock keeps each from being purged just now.
@@ -23,15 +24,7 @@ def erase_from_imports(connection: sa.Connection, user: str) -> None:
             table,
             holders.add_columns(sa.literal(user)).with_for_update(read=True, key_share=True),
         )
-    names_user = sa.cast(jobs.c.result, sa.Text).contains(json.dumps(user), autoescape=True)
-    query = sa.select(jobs.c.id, jobs.c.result).where(jobs.c.kind == "import", names_user)
-    for job_id, result in connection.execute(query).all():
-        result["summary"] = without_users(result["summary"], {user})
-        connection.execute(jobs.update().filter_by(id=job_id).values(result=result))
-
-
-def without_users(summary: dict[str, Any], users: Container[str]) -> dict[str, Any]:
-    return summary | {"sample": [row for row in summary["sample"] if row.get("user") not in users]}
+    redact_jobs(connection, user)
 
 
 def erased_since_upload(connection: sa.Connection, file_id: str | None) -> set[str]:
@@ -46,6 +39,18 @@ def inherit_erasures(connection: sa.Connection, import_id: int, file_id: str | N
     """The import may be finished by a process that knows nothing of its file."""
     erased = sa.select(sa.literal(import_id), import_file_erasures.c.user_id)
     _add(connection, import_erasures, erased.where(import_file_erasures.c.file_id == file_id))
+
+
+def copy_file_erasures(connection: sa.Connection, source_id: str, target_id: str) -> None:
+    """For a file that was made from another."""
+    erased = sa.select(sa.literal(target_id), import_file_erasures.c.user_id)
+    _add(connection, import_file_erasures, erased.where(import_file_erasures.c.file_id == source_id))
+
+
+def forget_file_erasures(connection: sa.Connection, file_id: str, users: Collection[str]) -> None:
+    of_file = import_file_erasures.delete().filter_by(file_id=file_id)
+    for some in batches(list(users)):
+        connection.execute(of_file.where(import_file_erasures.c.user_id.in_(some)))
 
 
 def forget_erasures(connection: sa.Connection, import_id: int) -> None:

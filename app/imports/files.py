@@ -1,8 +1,10 @@
 """Files kept in the database in pieces, so that any replica can use what another one received."""
 
+import time
 import uuid
 from collections.abc import Iterator
 from itertools import count
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -14,6 +16,7 @@ from app.jobs.tables import jobs
 PIECE_BYTES = 4 * 2**20
 KEPT_SECONDS = 24 * 3_600
 _STALLED_SECONDS = 3_600
+_PAUSE_SECONDS = 0.02  # longer than a waiting writer takes to ask for the lock again
 
 
 def create_file(database: Database) -> str:
@@ -30,6 +33,15 @@ def add_piece(database: Database, file_id: str, position: int, data: bytes) -> N
         connection.execute(
             import_file_chunks.insert(), {"file_id": file_id, "position": position, "data": data}
         )
+    let_writers_in(database)
+
+
+def store_file(database: Database, path: Path) -> str:
+    file_id = create_file(database)
+    with path.open("rb") as file:
+        for position, piece in enumerate(iter(lambda: file.read(PIECE_BYTES), b"")):
+            add_piece(database, file_id, position, piece)
+    return file_id
 
 
 def keep_file(connection: sa.Connection, file_id: str, job_id: str) -> None:
@@ -40,6 +52,13 @@ def keep_file(connection: sa.Connection, file_id: str, job_id: str) -> None:
 def release_file(connection: sa.Connection, file_id: str) -> None:
     """Let the file expire now. `purge_files` frees its space."""
     connection.execute(import_files.update().filter_by(id=file_id).values(job_id=None, expires_at=0))
+
+
+def replace_file(connection: sa.Connection, old_id: str, new_id: str) -> None:
+    """The new file takes the old one's job and what is left of its time."""
+    old = connection.execute(sa.select(*import_files.c["job_id", "expires_at"]).filter_by(id=old_id)).one()
+    connection.execute(import_files.update().filter_by(id=new_id).values(old._asdict()))
+    release_file(connection, old_id)
 
 
 def is_kept(connection: sa.Connection, file_id: str | None) -> bool:
@@ -76,6 +95,13 @@ def purge_files(database: Database) -> None:
                     break
                 if not connection.execute(delete).rowcount:
                     connection.execute(import_files.delete().filter_by(id=file_id))
+            let_writers_in(database)
+
+
+def let_writers_in(database: Database) -> None:
+    """SQLite keeps no queue of writers, so one transaction straight after another would shut them out."""
+    if database.engine.name == "sqlite":
+        time.sleep(_PAUSE_SECONDS)
 
 
 def _extend(connection: sa.Connection, file_id: str, seconds: int, **values: object) -> None:

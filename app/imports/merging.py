@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from time import sleep
 from typing import Any
 
 import sqlalchemy as sa
@@ -24,24 +25,65 @@ from app.imports.tables import import_chunks, imports
 from app.state import lock_state
 from app.values import WriteCounts
 
+# An import that nobody has worked on for this long is taken over.
+IDLE_SECONDS = 3
+_WAIT_POLL_SECONDS = 0.1
+
 # How each kind's chunks are decoded, written, and counted without being written.
 _KINDS: dict[str, tuple[Any, Any, Any]] = {
     "ratings": (RatingChunk, RatingWriter, RatingCounter),
     "items": (ItemChunk, ItemWriter, ItemCounter),
 }
+_MERGING = sa.select(imports.c.id).filter_by(status="merging").order_by(imports.c.id)
 
 
 def finish_imports(database: Database, progress: Progress, *, idle_seconds: int = 0) -> None:
     """Merge, oldest first, the imports that nobody has worked on for `idle_seconds`."""
     discard_abandoned(database)
     with database.read() as connection:
-        query = sa.select(imports.c.id).filter_by(status="merging").order_by(imports.c.id)
-        waiting = connection.scalars(query.where(untouched_for(connection, idle_seconds))).all()
+        waiting = connection.scalars(_MERGING.where(untouched_for(connection, idle_seconds))).all()
     for import_id in waiting:
-        merge(database, import_id, progress)
+        merge_in_turn(database, import_id, progress)
 
 
-def merge(database: Database, import_id: int, progress: Progress) -> WriteCounts:
+def wait_for_imports(database: Database, progress: Progress) -> None:
+    """Return once no file is half stored. An import is left to whoever is at work on it."""
+    taken_over = 0
+    while True:
+        with database.read() as connection:
+            is_idle = untouched_for(connection, IDLE_SECONDS)
+            left = sa.select(sa.func.count()).where(import_chunks.c.import_id == imports.c.id)
+            query = _MERGING.add_columns(is_idle, imports.c.chunks, left.scalar_subquery())
+            oldest = connection.execute(query.where(imports.c.id > taken_over)).first()
+        if oldest is None:
+            return
+        import_id, idle, chunks, chunks_left = oldest
+        progress("Storing", 1 - chunks_left / chunks)
+        if idle:
+            _merge(database, import_id, progress)
+            taken_over = import_id
+        else:
+            sleep(_WAIT_POLL_SECONDS)
+
+
+def count_begun_imports(database: Database) -> int:
+    """Rises whenever an import begins to store rows."""
+    begun = imports.c.status.in_(["merging", "succeeded"])
+    with database.read() as connection:
+        return connection.execute(sa.select(sa.func.count()).where(begun)).scalar_one()
+
+
+def merge_in_turn(database: Database, import_id: int, progress: Progress) -> WriteCounts:
+    """Earlier files of its kind go first, or what is left of them would overwrite this one's rows."""
+    with database.read() as connection:
+        kind = connection.scalar(sa.select(imports.c.kind).filter_by(id=import_id))
+        earlier = connection.scalars(_MERGING.where(imports.c.kind == kind, imports.c.id < import_id)).all()
+    for earlier_id in earlier:
+        _merge(database, earlier_id, lambda step, _done: progress(step, 0))
+    return _merge(database, import_id, progress)
+
+
+def _merge(database: Database, import_id: int, progress: Progress) -> WriteCounts:
     """Merge what is left of an import. Several processes may do so at once."""
     this_import = imports.select().filter_by(id=import_id)
     with database.read() as connection:

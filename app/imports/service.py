@@ -1,16 +1,17 @@
 """Importing a file: all of it is checked before any of it is stored."""
 
 from collections.abc import Callable
+from dataclasses import astuple
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from app.database import Database
-from app.errors import ScaleConflict
+from app.errors import ForetasteError, ScaleConflict
 from app.imports.checking import CleanRatings, check_items, check_ratings
 from app.imports.describing import describe_items, describe_ratings
 from app.imports.erasures import inherit_erasures
-from app.imports.merging import merge, preview
+from app.imports.merging import merge_in_turn, preview
 from app.imports.names import ITEMS, RATINGS
 from app.imports.options import ImportOptions
 from app.imports.reading import read_table
@@ -21,6 +22,9 @@ from app.ratings.scale import check_stored_ratings_fit, set_scale
 from app.state import lock_state, read_state
 from models.data.scale import Scale
 
+# Given the transaction after which an import can only be completed, its id, and its summary without counts.
+Commit = Callable[[Connection, int, Summary], None]
+
 
 def import_ratings(
     database: Database,
@@ -30,12 +34,13 @@ def import_ratings(
     name: str | None = None,
     rejects: Path | None = None,
     file_id: str | None = None,
-    commit: Callable[[Connection], None] = lambda _: None,
+    checked: Callable[[Summary], None] = lambda _: None,
+    commit: Commit = lambda *_: None,
 ) -> Summary:
     """A given scale replaces the stored one. With neither, it is the file's own, or is inferred.
 
-    Skipped rows go to `rejects`. `file_id` names the upload that `path` is a copy of. `commit` is called
-    in the transaction after which the import can only be completed, and may still stop it by raising.
+    Skipped rows go to `rejects`. `file_id` names the upload that `path` is a copy of. `checked` is called
+    once the rejects are written. `commit` may still stop the import by raising.
     """
     given = options.given_scale
     with database.read() as connection:
@@ -48,6 +53,7 @@ def import_ratings(
         summary = describe_ratings(table, rows, name or path.name)
         if rejects and rows.skipped:
             write_rejects(table, rejects)
+        checked(summary)
         progress("Reading", 1)
         if options.dry_run:
             if expected != stored:
@@ -62,10 +68,9 @@ def import_ratings(
             _check_fit(rows, known or expected)
             set_scale(connection, known or expected)
             inherit_erasures(connection, import_id, file_id)
-            commit(connection)
-    summary.scale = _describe_scale(known or expected, inferred=not (known or table.scale))
-    summary.counts = merge(database, import_id, progress)
-    return summary
+            summary.scale = _describe_scale(known or expected, inferred=not (known or table.scale))
+            commit(connection, import_id, summary)
+    return complete_import(database, import_id, summary, progress)
 
 
 def import_items(
@@ -75,7 +80,8 @@ def import_items(
     progress: Progress,
     name: str | None = None,
     rejects: Path | None = None,
-    commit: Callable[[Connection], None] = lambda _: None,
+    checked: Callable[[Summary], None] = lambda _: None,
+    commit: Commit = lambda *_: None,
 ) -> Summary:
     progress("Reading", 0)
     with read_table(path, ITEMS, options) as table:
@@ -84,14 +90,25 @@ def import_items(
         summary = describe_items(table, rows, name or path.name)
         if rejects and rows.skipped:
             write_rejects(table, rejects)
+        checked(summary)
         progress("Reading", 1)
         if options.dry_run:
             summary.counts = preview(database, "items", rows, progress)
             return summary
         with staged(database, "items", rows, progress) as (connection, import_id):
-            commit(connection)
-    summary.counts = merge(database, import_id, progress)
-    return summary
+            commit(connection, import_id, summary)
+    return complete_import(database, import_id, summary, progress)
+
+
+def complete_import(database: Database, import_id: int, summary: Summary, progress: Progress) -> Summary:
+    """Merge the rows that are left, and give the summary with the counts of all, whoever merged them."""
+    counts = merge_in_turn(database, import_id, progress)
+    if (merged := sum(astuple(counts))) != summary.rows:
+        raise ForetasteError(
+            f"The import staged {summary.rows:,} rows but merged {merged:,}, so the file may be only partly "
+            "stored. This is a fault in Foretaste or its database. Import the file again."
+        )
+    return summary.model_copy(update={"counts": counts})
 
 
 def _check_fit(rows: CleanRatings, scale: Scale) -> None:

@@ -1,24 +1,33 @@
 """Checked rows wait in the database, so that an import which has begun to merge can always be finished."""
 
+import json
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from app.database import Database, clock
-from app.errors import Conflict, Unavailable
+from app.errors import Conflict, ForetasteError, Unavailable
 from app.imports import checking, item_chunks, rating_chunks
 from app.imports.checking import CleanItems, CleanRatings
-from app.imports.tables import import_chunks, imports
+from app.imports.files import let_writers_in
+from app.imports.tables import import_chunks, import_erasures, imports
+from app.state import lock_state
 
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
 
 _Chunk = TypeVar("_Chunk")
 
 _ABANDONED_AFTER_SECONDS = 3_600
+_ABANDONED_WITH_ERASURES_AFTER_SECONDS = 300
+_CHUNKS_PER_DELETE = 20
+# Other writers wait while a chunk is merged. Deleting an item takes as long as writing this much of one.
+_ITEM_CHUNK_BYTES = 500_000
+_DELETION_BYTES = 5_000
+_UNCOMMITTED = imports.c.status.in_(["staging", "discarded"])
 
 
 @contextmanager
@@ -40,12 +49,18 @@ def staged(
                 )
             done += size
             progress("Staging", done / rows.count)
+        if done != rows.count:
+            raise ForetasteError(
+                f"The import checked {rows.count:,} rows but staged {done:,}. Nothing was stored. "
+                "This is a fault in Foretaste."
+            )
         with database.write() as connection:
+            lock_state(connection)
             yield connection, import_id
             update_import(connection, import_id, status="merging")
     except BaseException:
-        with suppress(Unavailable), database.write() as connection:
-            connection.execute(imports.delete().filter_by(id=import_id, status="staging"))
+        with suppress(Unavailable):
+            _discard(database, import_id)
         raise
 
 
@@ -53,7 +68,21 @@ def chunks_of(rows: CleanRatings | CleanItems) -> Iterator[tuple[int, bytes]]:
     """Each chunk's number of rows, and its bytes."""
     if isinstance(rows, CleanRatings):
         return rating_chunks.encode(rows.scratch, checking.RATINGS_PER_CHUNK)
-    return item_chunks.encode(rows.chunks)
+    return item_chunks.encode(part for entries in rows.chunks for part in _split_by_size(entries))
+
+
+def _split_by_size(entries: Iterable[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    part: list[dict[str, Any]] = []
+    size = 0
+    for entry in entries:
+        cost = len(json.dumps(entry)) + (_DELETION_BYTES if entry.get("deleted") else 0)
+        if part and size + cost > _ITEM_CHUNK_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(entry)
+        size += cost
+    if part:
+        yield part
 
 
 def waiting_chunks(database: Database, import_id: int) -> Iterator[tuple[int, bytes]]:
@@ -86,8 +115,8 @@ def one_ahead(database: Database, chunks: Iterator[_Chunk]) -> Iterator[_Chunk]:
 
 
 def update_import(connection: sa.Connection, import_id: int, **values: object) -> None:
-    update = imports.update().filter_by(id=import_id).values(touched_at=clock(connection), **values)
-    if not connection.execute(update).rowcount:
+    update = imports.update().where(imports.c.id == import_id, imports.c.status != "discarded")
+    if not connection.execute(update.values(touched_at=clock(connection), **values)).rowcount:
         raise Conflict("The import stood still for so long that it was discarded. Run it again.")
 
 
@@ -96,10 +125,30 @@ def untouched_for(connection: sa.Connection, seconds: int) -> sa.ColumnElement[b
 
 
 def discard_abandoned(database: Database) -> None:
-    """Free the space of imports that were killed while staging."""
+    """Free the space of imports that were killed while staging; sooner if they may hold an erased user."""
     with database.read() as connection:
-        abandoned = (imports.c.status == "staging") & untouched_for(connection, _ABANDONED_AFTER_SECONDS)
-        found = connection.scalar(sa.select(sa.exists().where(abandoned)))
-    if found:
+        has_erasures = (imports.c.chunks > 0) & imports.c.id.in_(sa.select(import_erasures.c.import_id))
+        abandoned = sa.or_(
+            imports.c.status == "discarded",
+            untouched_for(connection, _ABANDONED_AFTER_SECONDS),
+            has_erasures & untouched_for(connection, _ABANDONED_WITH_ERASURES_AFTER_SECONDS),
+        )
+        found = connection.scalars(sa.select(imports.c.id).where(_UNCOMMITTED, abandoned)).all()
+    for import_id in found:
+        _discard(database, import_id)
+
+
+def _discard(database: Database, import_id: int) -> None:
+    """Unless it has begun to merge, delete an import from its end, a few chunks in each transaction."""
+    this_import = (imports.c.id == import_id) & _UNCOMMITTED
+    while True:
         with database.write() as connection:
-            connection.execute(imports.delete().where(abandoned))
+            chunks = connection.scalar(sa.select(imports.c.chunks).where(this_import).with_for_update()) or 0
+            left = chunks - _CHUNKS_PER_DELETE
+            if left <= 0:
+                connection.execute(imports.delete().where(this_import))
+                return
+            connection.execute(imports.update().where(this_import).values(status="discarded", chunks=left))
+            last = import_chunks.delete().filter_by(import_id=import_id)
+            connection.execute(last.where(import_chunks.c.position >= left))
+        let_writers_in(database)

@@ -9,7 +9,7 @@ imports = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("kind", sa.Text, nullable=False),  # ratings or items
-    sa.Column("status", sa.Text, nullable=False),  # staging, merging, then succeeded
+    sa.Column("status", sa.Text, nullable=False),  # staging, then merging and succeeded, or discarded
     sa.Column("chunks", sa.Integer, nullable=False),
     sa.Column("counts", sa.JSON, nullable=False),
     sa.Column("touched_at", sa.BigInteger, nullable=False),  # microseconds, by the database's clock

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
 from app.database import Database
 from app.errors import BadField, BadInput, Conflict, NotFound
 from app.imports import files
-from app.imports.erasures import erased_since_upload, without_users
+from app.imports.erasures import copy_file_erasures, erased_since_upload
+from app.imports.merging import finish_imports
 from app.imports.options import ImportOptions
+from app.imports.redaction import redact_result
 from app.imports.schemas import Confirmation, Upload
 from app.imports.scratch import scratch_folder
-from app.imports.service import import_items, import_ratings
+from app.imports.service import complete_import, import_items, import_ratings
+from app.imports.staging import Progress
+from app.imports.summary import Summary
 from app.imports.tables import import_files
-from app.jobs.lease import Lease
-from app.jobs.service import Job, enqueue, get_job
-from app.jobs.tables import jobs
+from app.jobs.lease import Lease, LeaseLost
+from app.jobs.service import Job, enqueue, find_job, get_job
 from app.jobs.worker import Handler
 from app.state import lock_state
 from models.errors import ModelError
@@ -45,16 +48,20 @@ def confirm_import(database: Database, job_id: str, changes: Confirmation) -> Jo
     check_upload(upload)
     with database.write() as connection:
         holder = sa.select(import_files.c.job_id).filter_by(id=request["file"]).with_for_update()
-        latest = connection.scalar(holder)
-        if connection.scalar(sa.select(jobs.c.status).filter_by(id=latest)) in ("queued", "running"):
-            raise Conflict(f"The job {latest} is at work on this file. Wait for it to finish.")
-        if not files.is_kept(connection, request["file"]):
-            raise Conflict("The file has been imported, or has expired. To import it again, upload it again.")
+        latest = find_job(connection, connection.scalar(holder) or job_id)
+        if latest and latest.status in ("queued", "running"):
+            raise Conflict(f"The job {latest.id} is at work on this file. Wait for it to finish.")
+        if (latest and latest.storing) or not files.is_kept(connection, request["file"]):
+            raise Conflict(
+                "The file has been imported, has expired, or was deleted because it may hold a user who has "
+                "been erased. To import it again, upload it again."
+            )
         return _enqueue(connection, request["file"], upload)
 
 
 def read_rejects(database: Database, job_id: str) -> Iterator[bytes]:
-    file_id = (_get_import(database, job_id).result or {}).get("rejects_file")
+    job = _get_import(database, job_id)
+    file_id = (job.result or {}).get("rejects_file") if job.status == "succeeded" else None
     with database.read() as connection:
         if not files.is_kept(connection, file_id):
             raise NotFound(
@@ -64,16 +71,49 @@ def read_rejects(database: Database, job_id: str) -> Iterator[bytes]:
 
 
 def run_import(database: Database, lease: Lease) -> None:
-    file_id, upload = lease.job.request["file"], Upload(**lease.job.request["upload"])
-    options = ImportOptions(**upload.model_dump(exclude={"kind", "name"}))
-    run = partial(import_ratings, file_id=file_id) if upload.kind == "ratings" else import_items
-    reached = 0.0
+    """An attempt goes on with the import that an earlier one committed to, so no row is written twice."""
+    job, reached = lease.job, 0.0
 
     def report(step: str, done: float) -> None:
         nonlocal reached
         start, end = _STEPS.get(step, (0, 0))
         reached = max(reached, start + done * (end - start))
         lease.report(reached)
+
+    if not job.storing:
+        _import_file(database, lease, report)
+    elif job.result:
+        summary = Summary(**job.result["summary"])
+        _finish(database, lease, complete_import(database, job.request["import"], summary, report))
+    else:  # an earlier release noted neither the import nor its summary
+        finish_imports(database, report)
+        with database.write() as connection:
+            files.release_file(connection, job.request["file"])
+            lease.succeed(connection, {"reason": "All rows were stored. An upgrade lost the summary."})
+
+
+def _import_file(database: Database, lease: Lease, report: Progress) -> None:
+    file_id, upload = lease.job.request["file"], Upload(**lease.job.request["upload"])
+    options = ImportOptions(**upload.model_dump(exclude={"kind", "name"}))
+    run = partial(import_ratings, file_id=file_id) if upload.kind == "ratings" else import_items
+    rejects_id: str | None = None
+
+    def keep_rejects(summary: Summary) -> None:
+        nonlocal rejects_id
+        if summary.skipped:
+            rejects_id = files.store_file(database, rejects)
+            with database.write() as connection:
+                lock_state(connection)
+                copy_file_erasures(connection, file_id, rejects_id)
+                files.keep_file(connection, rejects_id, lease.job.id)
+
+    def result_of(connection: sa.Connection, summary: Summary) -> dict[str, Any]:
+        result = {"summary": summary.model_dump(mode="json"), "rejects_file": rejects_id}
+        return redact_result(result, erased_since_upload(connection, file_id))
+
+    def commit(connection: sa.Connection, import_id: int, summary: Summary) -> None:
+        lease.begin_storing(connection, import_id, result_of(connection, summary))
+        files.release_file(connection, file_id)  # so that it cannot be imported a second time
 
     with scratch_folder() as folder:
         path, rejects = folder / "upload", folder / "rejects.csv"
@@ -82,20 +122,31 @@ def run_import(database: Database, lease: Lease) -> None:
                 file.write(piece)
                 lease.report(0)
         try:
-            summary = run(database, path, options, report, upload.name, rejects, commit=lease.begin_storing)
+            summary = run(
+                database, path, options, report, upload.name, rejects, checked=keep_rejects, commit=commit
+            )
         except ModelError as error:
             raise BadInput(str(error)) from error
-        rejects_id = _store(database, rejects) if summary.skipped else None
+    if not upload.dry_run:
+        _finish(database, lease, summary)
+        return
     with database.write() as connection:
         lock_state(connection)
-        shown = without_users(summary.model_dump(mode="json"), erased_since_upload(connection, file_id))
-        if rejects_id:
-            files.keep_file(connection, rejects_id, lease.job.id)
-        if upload.dry_run:
-            files.keep_file(connection, file_id, lease.job.id)
-        else:
-            files.release_file(connection, file_id)
-        lease.succeed(connection, {"summary": shown, "rejects_file": rejects_id})
+        files.keep_file(connection, file_id, lease.job.id)
+        lease.succeed(connection, result_of(connection, summary))
+
+
+def _finish(database: Database, lease: Lease, summary: Summary) -> None:
+    """Add the counts to the result that the job holds, which erasures have kept up to date."""
+    with database.write() as connection:
+        lock_state(connection)
+        job = find_job(connection, lease.job.id)
+        if job is None or job.status != "running" or job.result is None:
+            raise LeaseLost
+        job.result["summary"] |= summary.model_dump(mode="json", include={"counts"})
+        if rejects_id := job.result["rejects_file"]:
+            files.keep_file(connection, rejects_id, job.id)
+        lease.succeed(connection, job.result)
 
 
 def _enqueue(connection: sa.Connection, file_id: str, upload: Upload) -> Job:
@@ -109,14 +160,6 @@ def _get_import(database: Database, job_id: str) -> Job:
     if job.kind != IMPORT:
         raise NotFound("This job is not an import.")
     return job
-
-
-def _store(database: Database, path: Path) -> str:
-    file_id = files.create_file(database)
-    with path.open("rb") as file:
-        for position, piece in enumerate(iter(lambda: file.read(files.PIECE_BYTES), b"")):
-            files.add_piece(database, file_id, position, piece)
-    return file_id
 
 
 HANDLERS: dict[str, Handler] = {IMPORT: run_import}

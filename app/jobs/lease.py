@@ -34,9 +34,13 @@ class Lease:
             end = lease_end(connection, self._seconds)
             self._update(connection, progress=self._progress, lease_expires_at=end)
 
-    def begin_storing(self, connection: sa.Connection) -> None:
-        """Call this in the transaction that commits to an import: a cancellation undoes that, or says so."""
-        self._update(connection, request=self.job.request | {"storing": True})
+    def begin_storing(self, connection: sa.Connection, import_id: int, result: Mapping[str, Any]) -> None:
+        """Call this in the transaction that commits to an import: a cancellation undoes that, or says so.
+
+        A later attempt finds the import in the job's request, and what is known so far in its result.
+        """
+        request = self.job.request | {"storing": True, "import": import_id}
+        self._update(connection, request=request, result=result)
 
     def succeed(self, connection: sa.Connection, result: Mapping[str, Any]) -> None:
         """Call this in the transaction that stores the job's work: a lost lease then undoes that too."""

@@ -61,7 +61,7 @@ class JobReply(BaseModel):
             created_at=from_microseconds(job.created_at),
             started_at=from_microseconds(job.started_at) if job.started_at else None,
             finished_at=from_microseconds(job.finished_at) if job.finished_at else None,
-            **(job.result or {}),
+            **((job.result or {}) if job.finished_at else {}),  # until then, it is a draft
         )
 
 

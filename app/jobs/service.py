@@ -45,6 +45,11 @@ class Job:
     def scheduled(self) -> bool:
         return bool(self.request.get("scheduled"))
 
+    @property
+    def storing(self) -> bool:
+        """Whether it has committed to an import, which from then on can only be completed."""
+        return bool(self.request.get("storing"))
+
 
 def enqueue(connection: sa.Connection, kind: str, request: Mapping[str, Any]) -> Job:
     insert = jobs.insert().values(

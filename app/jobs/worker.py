@@ -8,7 +8,7 @@ from threading import Event, Thread
 from app.database import Database
 from app.errors import DatabaseUnavailable, ForetasteError
 from app.jobs.lease import Lease, LeaseLost
-from app.jobs.service import LEASE_SECONDS, MAX_LAPSES, claim
+from app.jobs.service import LEASE_SECONDS, MAX_LAPSES, claim, get_job
 
 POLL_SECONDS = 0.25
 RENEW_SECONDS = 0.5  # far more often than the lease needs, because a renewal also publishes the progress
@@ -51,8 +51,9 @@ def run_next_job(
 
 
 def _run(database: Database, handler: Handler, lease: Lease) -> None:
+    """A job that is storing is never given up on: its rows get stored anyway, so it would not have failed."""
     job = lease.job
-    if job.lapses >= MAX_LAPSES:
+    if job.lapses >= MAX_LAPSES and not job.storing:
         logger.error("Job %s failed: its worker was lost %d times", job.id, job.lapses)
         lease.fail(
             "worker_lost",
@@ -67,6 +68,9 @@ def _run(database: Database, handler: Handler, lease: Lease) -> None:
         logger.error("Job %s failed: %s", job.id, error.code)  # the detail may quote ratings
         lease.fail(error.code, error.detail, getattr(error, "headings", ()))
     except Exception:
+        if get_job(database, job.id).storing:
+            logger.exception("Job %s was interrupted, and goes on when its lease has run out", job.id)
+            return
         logger.exception("Job %s failed", job.id)
         lease.fail("internal_error", "The job failed unexpectedly. The worker's log has the cause.")
     else:

@@ -5,9 +5,11 @@ import sqlalchemy as sa
 
 from app.catalog.service import delete_item
 from app.catalog.tables import items
-from app.imports import checking
+from app.errors import Conflict
+from app.imports import checking, staging
 from app.imports.options import ImportOptions
 from app.imports.service import import_items, import_ratings
+from app.imports.tables import import_chunks, imports
 from app.ratings.service import RatingRow, erase_user, write_ratings
 from app.ratings.tables import ratings
 from app.state import read_state
@@ -135,3 +137,37 @@ def test_a_user_erased_during_an_import_stays_erased(database, tmp_path, monkeyp
         added=3, stale=3
     )
     assert {row[0] for row in rows_of(database, ratings)} == {"u"}
+
+
+@pytest.mark.parametrize(
+    ("title", "deleted"), [("t" * 1_900, "false"), ("", "true")], ids=["long", "deleted"]
+)
+def test_costly_items_are_merged_in_smaller_chunks(database, tmp_path, title, deleted):
+    rows = [(f"i{number}", title, deleted) for number in range(300)]
+    path = write_csv(tmp_path / "i.csv", rows, ("item", "title", "deleted"))
+    counts = import_items(database, path, ImportOptions(), quiet).counts
+    with database.read() as connection:
+        assert connection.scalar(sa.select(imports.c.chunks)) > 1
+    assert counts.added + counts.deleted == len(rows)
+
+
+def test_an_abandoned_import_with_an_erased_user_is_soon_discarded_in_parts(database, tmp_path, monkeypatch):
+    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 1)
+    monkeypatch.setattr(staging, "_CHUNKS_PER_DELETE", 2)
+    monkeypatch.setattr(staging, "_ABANDONED_WITH_ERASURES_AFTER_SECONDS", 0)
+    left = []
+    monkeypatch.setattr(
+        staging, "let_writers_in", lambda _: left.append(len(rows_of(database, import_chunks)))
+    )
+
+    def stand_still(step, done):
+        staging.discard_abandoned(database)
+        if (step, done) == ("Staging", 1):
+            with database.write() as connection:
+                erase_user(connection, "u")
+            staging.discard_abandoned(database)
+
+    path = write_csv(tmp_path / "r.csv", [("u", f"i{rating}", rating) for rating in range(1, 6)])
+    with pytest.raises(Conflict, match="discarded"):
+        import_ratings(database, path, ImportOptions(), stand_still)
+    assert (left, rows_of(database, imports), rows_of(database, ratings)) == ([3, 1], [], [])
