@@ -101,7 +101,7 @@ def _copy_without(source: Path, target: Path, users: set[str]) -> int:
 
 def _holds_items(job: Job) -> bool:
     """A file that was not understood as items may be ratings that were sent as the wrong kind."""
-    return job.status == "succeeded" and job.request["upload"]["kind"] == "items"
+    return (job.status, job.request["upload"]["kind"]) == ("succeeded", "items")
 
 
 def _is_still_held(connection: sa.Connection, file_id: str, job: Job) -> bool:

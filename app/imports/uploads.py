@@ -12,7 +12,7 @@ from app.imports import files
 from app.imports.erasures import copy_file_erasures, erased_since_upload
 from app.imports.merging import finish_imports
 from app.imports.options import ImportOptions
-from app.imports.redaction import redact_result
+from app.imports.redaction import redact_job, redact_result
 from app.imports.schemas import Confirmation, Upload
 from app.imports.scratch import scratch_folder
 from app.imports.service import complete_import, import_items, import_ratings
@@ -56,6 +56,8 @@ def confirm_import(database: Database, job_id: str, changes: Confirmation) -> Jo
                 "The file has been imported, has expired, or was deleted because it may hold a user who has "
                 "been erased. To import it again, upload it again."
             )
+        if latest:  # the sweep looks only at a file's latest job
+            redact_job(connection, latest.id, erased_since_upload(connection, request["file"]))
         return _enqueue(connection, request["file"], upload)
 
 
