@@ -14,8 +14,8 @@ import duckdb
 
 from app.imports.columns import Layout, find_layout
 from app.imports.formats.delimited import open_delimited
-from app.imports.formats.source import BadFile, Source, check_unpacked_size
-from app.imports.formats.structured import open_json_lines, open_parquet
+from app.imports.formats.source import MEMORY_MB, BadFile, Source, check_unpacked_size
+from app.imports.formats.structured import open_json, open_parquet
 from app.imports.formats.text import Lines, open_text
 from app.imports.formats.workbook import open_workbook
 from app.imports.names import Kind
@@ -26,7 +26,7 @@ from models.data.scale import Scale
 __all__ = ["BadFile", "TextTable", "read_table"]
 
 _DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "memory_limit": "400MB",  # beyond it, DuckDB spills into the scratch folder
+    "memory_limit": f"{MEMORY_MB}MB",
     "threads": 2,  # each one needs its share of that memory
     "autoinstall_known_extensions": False,
 }
@@ -35,7 +35,9 @@ _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar": "an archive. Unpack it",
     rb"SQLite format 3": "a SQLite database. Export its table as CSV",
-    rb"(\xef\xbb\xbf)?\s*\[\s*[{\[]": "one JSON array. Write one object a line, as `jq -c '.[]'` does",
+    rb"%PDF-\d": "a PDF document, not a table. Export the table as CSV or xlsx",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*": "an image, not a table",
+    rb"(?s:RIFF.{4}(WEBP|WAVE|AVI )|\0{3}.ftyp)": "an image, a sound or a video, not a table",
 }
 
 
@@ -75,7 +77,7 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                 try:
                     source = _open(plain, scratch, kind, options)
                     layout = find_layout(source, kind, options)
-                    source.load(layout.selection)
+                    _check_count(scratch, source.load(layout.selection))
                 except duckdb.Error as error:  # a damaged Parquet file raises any kind
                     raise _unreadable(error, plain) from error
                 plain.unlink()
@@ -93,6 +95,17 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                 )
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise _unreadable(error, plain) from error
+
+
+def _check_count(scratch: duckdb.DuckDBPyConnection, rows: int) -> None:
+    """Each of the file's rows is loaded or rejected, exactly once."""
+    query = "SELECT count(*) FROM (SELECT line FROM cells UNION ALL SELECT line FROM rejects)"
+    [(found,)] = scratch.execute(query).fetchall()
+    if found != rows:
+        raise BadFile(
+            f"The file has {rows:,} rows, but reading it gave {found:,}. Nothing was stored. "
+            "Save it again, or in another format."
+        )
 
 
 def _unreadable(error: duckdb.Error, plain: Path) -> BadFile:
@@ -126,12 +139,13 @@ def _open(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: 
     if start.startswith((b"PAR1\x15", b"PAR1\0")):
         return open_parquet(plain, scratch)
     if start.startswith(b"PK\3\4"):
-        return open_workbook(plain, scratch, options.sheet)
+        return open_workbook(plain, scratch, options)
     for signature, advice in _OTHER_FORMATS.items():
         if re.match(signature, start):
             raise BadFile(f"The file is {advice}.")
     with open_text(plain, options.encoding) as text:
-        is_json = re.match(r"""\s*\{\s*["'}]""", Lines(text, options.encoding).read(1_000))
-    if is_json and not options.separator:
-        return open_json_lines(plain, scratch, options.encoding)
+        opening = Lines(text, options.encoding).read_part(1_000)
+    is_array = re.match(r"""\s*\[\s*(\{\s*["'}]|\[|\]\s*$)""", opening) is not None
+    if not options.separator and (is_array or re.match(r"""\s*\{\s*["'}]""", opening)):
+        return open_json(plain, scratch, options.encoding, is_array=is_array)
     return open_delimited(plain, scratch, options, kind.is_header)

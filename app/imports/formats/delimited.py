@@ -11,8 +11,9 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from app.imports.formats.formulas import unescaped
 from app.imports.formats.source import HEAD_ROWS, MAX_LINE_LENGTH, Row, Selection, Source
-from app.imports.formats.text import Lines, Tidier, open_text
+from app.imports.formats.text import Lines, Tidier, open_text, unify_line_ends
 from app.imports.options import ImportOptions
 
 # The less likely a character is inside a value, the earlier it is tried.
@@ -29,16 +30,15 @@ _HEAD_LENGTH = 200_000
 _EVEN_ENOUGH = 0.6  # a file may have titles and bad rows
 _ID_AND_SEPARATOR = re.compile(r"\d+[,|]\D")
 
+_MAX_RECORD_BYTES = 4 * MAX_LINE_LENGTH
+
+# A parallel scan guesses where the rows begin after each split, and drops rows if a bad one misleads it.
 _LOAD = """
     CREATE TABLE cells AS SELECT line, {fields} FROM read_csv(
         $path, columns = $columns, delim = $separator, max_line_size = $max_line, buffer_size = 4 * $max_line,
         header = false, auto_detect = false, quote = '"', escape = '"', new_line = '\\n',
-        hive_partitioning = false, store_rejects = true, allow_quoted_nulls = $quoted_nulls
+        hive_partitioning = false, store_rejects = true, allow_quoted_nulls = $quoted_nulls, parallel = false
     )
-"""
-# An export puts an apostrophe before what a spreadsheet would run as a formula.
-_UNESCAPED = r"""
-    CASE WHEN starts_with({0}, '''') THEN regexp_replace({0}, '^''(''*[=+\-@\t\r])', '\1') ELSE {0} END
 """
 _KEEP_REJECTS = r"""
     INSERT INTO rejects
@@ -59,21 +59,27 @@ def open_delimited(
     candidates = [options.separator] if options.separator else list(_SEPARATORS)
     heads = {separator: _head(path, options.encoding, separator) for separator in candidates}
     separator = max(heads, key=lambda candidate: _fitness(heads[candidate], is_header))
-    load = partial(_load, path, scratch, options.encoding, separator)
-    return Source(f"text separated by {_SEPARATORS.get(separator, repr(separator))}", heads[separator], load)
+    notes: list[str] = []
+    load = partial(_load, path, scratch, options.encoding, separator, notes)
+    name = _SEPARATORS.get(separator, repr(separator))
+    return Source(f"text separated by {name}", heads[separator], load, assumptions=notes)
 
 
 def load_numbered(
-    path: Path, scratch: DuckDBPyConnection, separator: str, selection: Selection, cell: str = "{0}"
+    path: Path,
+    scratch: DuckDBPyConnection,
+    separator: str,
+    selection: Selection,
+    cell: Callable[[str], str] = str,
 ) -> None:
     """From UTF-8 records that each begin with their line's number."""
-    fields = ", ".join(f'{cell.format(f"c{index}")} AS "{name}"' for name, index in selection.columns.items())
+    fields = ", ".join(f'{cell(f"c{index}")} AS "{name}"' for name, index in selection.columns.items())
     parameters = {
         "path": glob.escape(str(path)),
         "columns": {"line": "BIGINT"} | {f"c{index}": "VARCHAR" for index in range(selection.width)},
         "separator": separator,
         "quoted_nulls": not selection.keeps_empty_text,
-        "max_line": 4 * MAX_LINE_LENGTH,
+        "max_line": _MAX_RECORD_BYTES,
     }
     scratch.execute(_LOAD.format(fields=fields), parameters)
     scratch.execute(_KEEP_REJECTS, {"separator": separator})
@@ -115,15 +121,53 @@ def _filled(numbers: Iterable[int], records: list[str], separator: str) -> Itera
 
 
 def _load(
-    path: Path, scratch: DuckDBPyConnection, encoding: str, separator: str, selection: Selection
-) -> None:
+    path: Path,
+    scratch: DuckDBPyConnection,
+    encoding: str,
+    separator: str,
+    notes: list[str],
+    selection: Selection,
+) -> int:
     numbered = path.with_name("numbered.csv")
     template = f"%d{separator.replace('%', '%%')}%s\n"
+    count = 0
+    swallowing: list[tuple[int, int]] = []
     with open_text(path, encoding) as file, numbered.open("w", encoding="utf-8", newline="") as target:
         for numbers, records in Tidier(separator).records(Lines(file, encoding)):
             rows = _filled(numbers, records, separator)
             if numbers[0] < selection.first_line:
                 rows = (row for row in rows if row[0] >= selection.first_line)
             values = tuple(chain.from_iterable(rows))
+            count += len(values) // 2
             target.write(template * (len(values) // 2) % values)
-    load_numbered(numbered, scratch, separator, selection, _UNESCAPED)
+            swallowing += _swallowing_records(numbers, records, separator, selection.width)
+    load_numbered(numbered, scratch, separator, selection, unescaped)
+    if swallowing:
+        notes.append(_swallowing_note(swallowing))
+    return count
+
+
+def _swallowing_records(
+    numbers: list[int], records: list[str], separator: str, width: int
+) -> Iterator[tuple[int, int]]:
+    """The first and last line of each record whose lines mostly have the separators of whole rows."""
+    if "\n" not in unify_line_ends("".join(records)):
+        return
+    for number, record in zip(numbers, records, strict=True):
+        lines = unify_line_ends(record).split("\n")
+        are_rows = [line.count(separator) >= width - 1 for line in lines if line.strip()]
+        if len(are_rows) > 1 and 2 * sum(are_rows) > len(are_rows):
+            yield number, number + len(lines) - 1
+
+
+def _swallowing_note(spans: list[tuple[int, int]]) -> str:
+    (first, last), *others = spans
+    swallowed = (
+        f"line {last}, which looks like a row"
+        if last == first + 1
+        else f"lines {first + 1} to {last}, which look like rows"
+    )
+    note = f"The quoted cell on line {first} takes in {swallowed}. If its quote is a stray one, remove it."
+    if others:
+        note += f" Cells like it: {len(others):,} more, the next on line {others[0][0]}."
+    return note

@@ -10,6 +10,7 @@ from app.errors import BadInput
 MAX_UNPACKED_BYTES = 16 * 1024**3
 MAX_PACKING_RATIO = 500  # real tables shrink 3 to 30 times
 MAX_LINE_LENGTH = 2_000_000
+MEMORY_MB = 400  # beyond it, DuckDB spills into the scratch folder
 MAX_COLUMNS = 1_000
 HEAD_ROWS = 300
 SCALE_KEY = "foretaste.scale"  # in the metadata of an exported Parquet file
@@ -45,13 +46,14 @@ class Source:
     """`load` makes the table `cells`: `line`, and each selected field as text, NULL where it is empty.
 
     Rows that cannot be split into cells go to the table `rejects(line, reason, text)` instead.
+    It gives the number of rows in the file, leaving out empty ones. DuckDB's scan has no part in that count.
     """
 
     format: str
     head: list[Row]  # the first rows that are not empty
-    load: Callable[[Selection], None]
+    load: Callable[[Selection], int]
     names: list[str] | None = None  # where the format itself names the columns
-    assumptions: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)  # `load` may add to them
     scale: str | None = None  # where the file itself states one
 
 

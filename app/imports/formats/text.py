@@ -21,25 +21,32 @@ class Lines:
         self._file = file
         self._encoding = encoding
         self._line = 1
+        self._is_at_start = True
 
     def read(self, length: int) -> str:
         """That many characters and the rest of their last line, or nothing at the end of the file."""
-        advice = f"it is not {self._encoding} text; give --encoding, such as cp1252, latin-1 or utf-16"
-        try:
-            text = self._file.read(length) + self._file.readline(MAX_LINE_LENGTH + 2)
-        except UnicodeError:
-            raise BadFile(f"Cannot read the file: {advice}.") from None
-        if ("\0" in text or not text.isascii()) and (found := _NOT_TEXT.search(text)):
-            raise BadRow(self._line + _line_ends(text[: found.start()]), advice)
+        first_line = self._line
+        text = self.read_part(length, MAX_LINE_LENGTH + 2)
         if len(text) > MAX_LINE_LENGTH:
             body = text.rstrip("\r\n")
             start = max(body.rfind("\n"), body.rfind("\r")) + 1
             if len(body) - start > MAX_LINE_LENGTH:
-                raise BadRow(self._line + _line_ends(text[:start]), _TOO_LONG)
-        if self._line == 1:
-            text = text.removeprefix("\ufeff")
-        self._line += _line_ends(text)
+                raise BadRow(first_line + _line_ends(text[:start]), _TOO_LONG)
         return text if not text or text[-1] in "\r\n" else text + "\n"
+
+    def read_part(self, length: int, rest_of_line: int = 0) -> str:
+        """That many characters, and at most so many more of their last line."""
+        advice = f"it is not {self._encoding} text; give --encoding, such as cp1252, latin-1 or utf-16"
+        try:
+            text = self._file.read(length) + self._file.readline(rest_of_line)
+        except UnicodeError:
+            raise BadFile(f"Cannot read the file: {advice}.") from None
+        if ("\0" in text or not text.isascii()) and (found := _NOT_TEXT.search(text)):
+            raise BadRow(self._line + _line_ends(text[: found.start()]), advice)
+        if self._is_at_start:
+            text, self._is_at_start = text.removeprefix("\ufeff"), False
+        self._line += _line_ends(text)
+        return text
 
 
 def open_text(path: Path, encoding: str) -> TextIO:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import random
 import zipfile
 from datetime import datetime
@@ -11,7 +12,7 @@ import duckdb
 import openpyxl
 import pytest
 
-from app.imports.formats import source
+from app.imports.formats import json_array, source
 from app.imports.reading import BadFile
 
 DAY = 86_400_000_000
@@ -60,6 +61,10 @@ FORMS = {
     "colons": BODY.replace(",", "::"),
     "pipes": BODY.replace(",", "|"),
     "quoted semicolons": quoted(BODY, ";"),
+    "guarded ids": CLEAN.replace("007", '"=""007"""').replace("1e5", '="1e5"').replace("1,\n", '1,=""\n'),
+    "JSON array": '\ufeff[\r\n {"user": "zoë", "item": "007",\r\n "rating": 4.5, "time": 1728000000},\n'
+    '{"user": "NA", "item": "1e5", "rating": 3, "time": 1728086400, "note": "],[{"} ,'
+    '{"user": 12, "item": 12.0, "rating": 1}\n]\n',
     "JSON Lines": '{"overall": 4.5, "reviewerID": "zoë", "asin": "007", "unixReviewTime": 1728000000}\n\n'
     '{"asin": "1e5", "reviewerID": "NA", "overall": "3", "unixReviewTime": 1728086400, "style": {}}\r\n'
     '{"reviewerID": 12, "asin": 12.0, "overall": 1, "unixReviewTime": null}',
@@ -103,6 +108,77 @@ def test_a_workbook_keeps_ids_and_dates(read_ratings):
         read_ratings(content, sheet="Third")
     with pytest.raises(BadFile, match="damaged"):
         read_ratings(content[:-40])
+
+
+def edited(content, *replacements):
+    with zipfile.ZipFile(io.BytesIO(content)) as book, zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+        for old, new in replacements:
+            assert any(old in text for text in parts.values())
+            parts = {name: text.replace(old, new) for name, text in parts.items()}
+        for name, text in parts.items():
+            copy.writestr(name, text)
+    return file.getvalue()
+
+
+def test_a_strict_workbook_is_read(read_ratings):
+    usual, strict = "http://schemas.openxmlformats.org", "http://purl.oclc.org/ooxml"
+    content = edited(
+        workbook(First=[["user", "item", "rating", "date"], ["zoë", "007", 4.5, 77]]),
+        (f"{usual}/spreadsheetml/2006/main", f"{strict}/spreadsheetml/main"),
+        (f"{usual}/officeDocument/2006/relationships", f"{strict}/officeDocument/relationships"),
+        ("<workbook ", '<workbook conformance="strict" '),
+        ('t="n"><v>77<', 't="d"><v>2024-10-04<'),
+    )
+    assert read_ratings(content) == ROWS[:1]
+
+
+def test_an_error_cell_is_a_bad_row_if_its_column_is_read(read_ratings):
+    rows = [
+        ["user", "item", "rating", "mean"],
+        ["u", "#REF!", 1],
+        ["u", "a", 2, "#DIV/0!"],
+        ["u", "b", "#N/A"],
+    ]
+    with pytest.raises(BadFile, match=r"Line 2: .*column 2 shows the error #REF!.* this row"):
+        read_ratings(workbook(First=rows), not_rated=["#N/A"])
+    assert read_ratings(workbook(First=rows), skip_bad_rows=True) == [("u", "a", 2, None)]
+
+
+def test_a_formula_needs_a_saved_value(read_items):
+    content = edited(
+        workbook(
+            First=[["item", "title", "cost"], ["a", "=A2", 1], ["b", "=A3", "=1"], ["c", "=A4"], ["=A1"]]
+        ),
+        ('"B3"><f>A3</f><v />', '"B3" t="str"><f>A3</f><v>Ash</v>'),
+        ('"B4"><f>A4</f>', '"B4" t="str"><f>A4</f>'),
+    )
+    with pytest.raises(BadFile, match=r"Line 2: .*formula with no saved value.*all 2 bad rows"):
+        read_items(content)
+    rows = read_items(content, skip_bad_rows=True)
+    assert rows == [{"item": "b", "title": "Ash"}, {"item": "c", "title": None}]
+
+
+def test_a_workbooks_escaped_line_ends_are_line_ends(read_items):
+    content = workbook(First=[["item", "title"], ["a_x000D_", "Salt_x000D_\nRoad"], ["b_x1234_", "Ash"]])
+    assert read_items(content) == [
+        {"item": "a", "title": "Salt\r\nRoad"},
+        {"item": "b_x1234_", "title": "Ash"},
+    ]
+
+
+def test_a_sheets_rows_out_of_order_are_not_dropped(read_ratings):
+    content = workbook(First=[["u", "a", 1], ["u", "b", 2], ["u", "c", 3]])
+    with pytest.raises(BadFile, match="row 3 after row 7"):
+        read_ratings(edited(content, ('<row r="2"', '<row r="7"')))
+
+
+def test_a_json_array_on_one_line_is_read_in_parts(read_items, monkeypatch):
+    monkeypatch.setattr(json_array, "MAX_LINE_LENGTH", 100)
+    rows = [{"item": str(n), "title": "é]," * (n % 9) + "."} for n in range(300)]
+    assert read_items(json.dumps(rows)) == rows
+    with pytest.raises(BadFile, match=r"element 301 .* more than 100 characters"):
+        read_items(json.dumps([*rows, {"item": "x" * 100}]))
 
 
 def test_parquet_types_become_text(read_ratings, read_items, tmp_path):
