@@ -8,6 +8,7 @@ from itertools import pairwise
 from app.imports.choices import Choices
 from app.imports.formats.source import BadFile, Row, Selection, Source, check_width, listed
 from app.imports.guessing import guess_item_columns, guess_rating_columns, is_clock, is_number, rests_of_times
+from app.imports.mixups import check_kind
 from app.imports.names import RATINGS, Kind
 from app.imports.options import ImportOptions
 
@@ -37,6 +38,8 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
     labels = [name or f"column {number}" for number, name in enumerate(names or [""] * width, 1)]
     samples = [[row.cells[index] for row in rows if index < len(row.cells)] for index in range(width)]
     try:
+        if not choices.parts:
+            check_kind(kind, names, samples)
         found = _find_columns(kind, choices, names, samples, assumptions)
         _check_enough(found, kind, source, labels)
     except BadFile as error:

@@ -35,9 +35,9 @@ def rests_of_times(samples: list[list[str]], taken: Container[int]) -> dict[int,
     """Each column of dates that goes on in the next ones, as `2025-01-31 9:30 AM` does between spaces."""
     rests: dict[int, list[int]] = {}
     for day, values in enumerate(samples):
-        if _mostly(_DAY.fullmatch, values):
+        if mostly(_DAY.fullmatch, values):
             for index, form in zip(range(day + 1, len(samples)), (_CLOCK, _AFTER_CLOCK), strict=False):
-                if index in taken or not _mostly(form.fullmatch, samples[index]):
+                if index in taken or not mostly(form.fullmatch, samples[index]):
                     break
                 rests.setdefault(day, []).append(index)
     return rests
@@ -57,12 +57,12 @@ def guess_rating_columns(
     guessed = dict(zip(missing, free, strict=False))
     rest = free[len(missing) :]
     if names is None and "timestamp" not in found:
-        times = [index for index in rest if _mostly(_TIME.match, samples[index])]
+        times = [index for index in rest if mostly(_TIME.match, samples[index])]
         if times and (times[0] == rest[0] or not missing):
             guessed["timestamp"], rest = times[0], []
         elif not rest and len(samples) > max([*free, *found.values()]) + 1 and missing:
             guessed["timestamp"] = free[-1] + 1  # empty so far, but later rows may have one
-    numeric = [index for index in rest if _mostly(is_number, samples[index])]
+    numeric = [index for index in rest if mostly(is_number, samples[index])]
     both_guessed = "item" in guessed and "rating" in guessed
     if names and rest and not (both_guessed and numeric):
         return {}
@@ -72,7 +72,7 @@ def guess_rating_columns(
         )
     columns = found | guessed
     users, items, ratings = (samples[columns[field]] for field in ("user", "item", "rating"))
-    if "rating" in guessed and _mostly(_SECONDS.fullmatch, ratings):
+    if "rating" in guessed and mostly(_SECONDS.fullmatch, ratings):
         raise BadFile(
             f"Column {guessed['rating'] + 1} holds times, not ratings. "
             "Name the columns in order, such as --columns user,item,timestamp,rating."
@@ -90,7 +90,7 @@ def guess_rating_columns(
             f"{why}, so the order was taken to be {', '.join(fields)}. "
             f"If it is not, give it, such as --columns {','.join(swapped)}."
         )
-        if _mostly(_ASIN.fullmatch, users):
+        if mostly(_ASIN.fullmatch, users):
             assumptions.append("The users look like Amazon's product codes, so the item may well come first.")
     return guessed
 
@@ -99,7 +99,7 @@ def _is_matrix(users: list[str], first: list[str], second: list[str], has_header
     # A few rows without a header may look like this by chance.
     if len(users) < (2 if has_header else 20) or len(set(users)) < len(users):
         return False
-    if not (_mostly(is_number, first) and _mostly(is_number, second)):
+    if not (mostly(is_number, first) and mostly(is_number, second)):
         return False
     low, high = (
         [abs(float(text.replace(",", "."))) for text in part if is_number(text)] for part in (first, second)
@@ -114,12 +114,12 @@ def guess_item_columns(
         return {}
     tests: dict[str, Callable[[list[str]], bool]] = {
         "item": any,
-        "image_url": lambda values: _mostly(_IMAGE.match, values),
-        "url": lambda values: _mostly(lambda text: text.startswith(("http://", "https://")), values),
-        "title": lambda values: _mostly(lambda text: not is_number(text), values),
+        "image_url": lambda values: mostly(_IMAGE.match, values),
+        "url": lambda values: mostly(lambda text: text.startswith(("http://", "https://")), values),
+        "title": lambda values: mostly(lambda text: not is_number(text), values),
         "categories": lambda values: (
             any("|" in text for text in values)
-            or (len(samples) == 3 and _mostly(lambda text: not re.search(r"\d", text), values))
+            or (len(samples) == 3 and mostly(lambda text: not re.search(r"\d", text), values))
         ),
     }
     columns = dict(found)
@@ -137,6 +137,6 @@ def guess_item_columns(
     return columns
 
 
-def _mostly(test: Callable[[str], object], values: list[str]) -> bool:
+def mostly(test: Callable[[str], object], values: list[str]) -> bool:
     filled = [text for text in values if text]
     return 2 * sum(bool(test(text)) for text in filled) > len(filled)

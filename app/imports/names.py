@@ -37,9 +37,11 @@ class Kind:
         """The field that a column's name stands for, and the name's tier."""
         return self._meanings.get(plain_name(name))
 
+    def fields_of(self, names: list[str]) -> list[str]:
+        return [meaning[0] for meaning in map(self.meaning, names) if meaning]
+
     def is_header(self, cells: list[str]) -> bool:
-        fields = {meaning[0] for meaning in map(self.meaning, cells) if meaning}
-        return len(fields) >= max(2, len(self.required))
+        return len(set(self.fields_of(cells))) >= max(2, len(self.required))
 
 
 RATINGS = Kind(

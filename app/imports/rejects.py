@@ -1,15 +1,14 @@
 """Bad rows: marking them, stopping at the first, or writing them out."""
 
 import csv
-import re
 from pathlib import Path
 
+from app.imports.formats.formulas import escape_formulas
 from app.imports.formats.source import BadRow
 from app.imports.reading import TextTable
 from app.imports.summary import Reject
 
 _SHOWN = 5
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def reject(table: TextTable, field: str, condition: str, reason: str) -> None:
@@ -49,8 +48,6 @@ def write_rejects(table: TextTable, path: Path) -> None:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["line", "reason", *fields, "unsplit_row"])
         for rows in table.batches(query, 2_000):
-            writer.writerows([line, *map(_as_text, texts)] for line, *texts in rows)
-
-
-def _as_text(text: str | None) -> str | None:
-    return f"'{text}" if text and _FORMULA.match(text) else text
+            writer.writerows(
+                [line, *(text and escape_formulas(text) for text in texts)] for line, *texts in rows
+            )

@@ -76,13 +76,57 @@ def test_the_order_of_dates_comes_from_the_column_or_the_flag(read_ratings):
         ("u1,i1,N/A\nu2,i2,3\n", "Line 1: .*--not-rated"),
         ("1,2\n1,3,4\n1,4,5\n", "Line 1: .*fewer fields"),
         ("1:\n6,3,2005-09-06\n", "line of its own"),
-        ('[{"user": 1}]', "one object a line"),
+        ("[[1, 2, 3]]", "Line 1: it is not a JSON object"),
+        (" [ ]\n", "no rows"),
+        ('[{"user": 1, "item": 2, "rating": 3}, {"user"', "element 2 .* cut short"),
+        ('[{"user": 1, "item": 2, "rating": 3}', "element 1 .* cut short"),
+        ('[{"user": 1, "item": 2, "rating": 3}]\n[{"user": 4}]', "goes on after"),
+        ("sku,name,year\np1,Salt,1971\np2,Ash,1980\n", "file of items"),
+        ("movieId,title,rating\n1,Salt,3.5\n2,Ash,4\n", "file of items"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "image, not a table"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF\0", "image, not a table"),
+        (b"RIFF\x24\0\0\0WEBPVP8 ", "not a table"),
+        (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "PDF document, not a table"),
         ('{"user": 1, "item": 2, "rating": 3}\n{"user"\n', "Line 2: .*JSON"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_cause(read_ratings, content, message):
     with pytest.raises(BadFile, match=message):
         read_ratings(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "u1,a,4\nu2,b,3.5\n",
+        "u1,Salt Road,40,1738315800\nu1,Ash,75,1738315801\n",
+        "rating,title,asin,user_id\n5,Loved it,B1,u1\n",
+        '{"id": 1, "name": "Ann", "customer": 7, "product_id": 2, "stars": 4}',
+    ],
+)
+def test_ratings_are_not_taken_for_items_unless_the_columns_are_given(read_items, content):
+    with pytest.raises(BadFile, match=r"file of ratings.*--columns"):
+        read_items(content)
+    assert read_items(content, columns="item=1,title=2")
+
+
+def test_files_that_only_resemble_the_other_kind_are_read(read_items, read_ratings):
+    assert len(read_items("1,Salt,1995\n2,Ash,1996\n")) == 2
+    assert len(read_items("1,Salt Road,4.5\n2,Ash,3\n")) == 2
+    assert len(read_items("book_id,title,author_id,rating\n1,Salt,7,4.5\n")) == 1
+    assert read_ratings("name,product,stars\nann,pot,4\n") == [("ann", "pot", 4, None)]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_stray_quote_that_swallows_rows_is_noted(read_ratings, end):
+    lines = ["user,item,rating,review", 'u,a,1,"Fine', "u,b,2,Good", "u,c,3,", 'u,d,4,On 7"', "u,e,5,"]
+    assert len(read_ratings(end.join(lines))) == 2
+    assert "cell on line 2 takes in lines 3 to 5" in read_ratings.notes
+
+
+def test_a_cell_of_several_lines_needs_no_note(read_ratings):
+    read_ratings('user,item,rating,review\nu,a,1,"Fine, really.\n\nSlow, though."\nu,b,2,"Good\n"\n')
+    assert not read_ratings.notes
 
 
 @pytest.mark.parametrize(
