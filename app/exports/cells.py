@@ -7,9 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from app.imports.formats.formulas import escape_formulas
+
 _NO_TIME = -(2**63)  # as NumPy stores NaT
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# A spreadsheet may split at any usual separator, and would then find a formula after it.
+# A spreadsheet may split at any usual separator.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|\A\s|\s\Z|\A\Z')
 _NOT_FOR_PIPES = re.compile(r"[|,;]|\A[\s\[({]|\s\Z")
 
@@ -17,8 +18,7 @@ _NOT_FOR_PIPES = re.compile(r"[|,;]|\A[\s\[({]|\s\Z")
 def text_cell(text: str | None) -> str:
     if text is None:
         return ""
-    if _FORMULA.match(text):
-        text = f"'{text}"
+    text = escape_formulas(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

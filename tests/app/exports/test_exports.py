@@ -1,5 +1,6 @@
 import csv
 import random
+import re
 from contextlib import closing
 
 import pytest
@@ -32,6 +33,11 @@ ID_PARTS = [
     "12.0",
     "::",
     "item",
+    ";=",
+    ";'=",
+    "'\u2060",
+    ";'\u2060-",
+    '="7"',
 ]
 TEXT_PARTS = [*ID_PARTS, "\t", "\n", "\r", "\r\n", "\n\n"]
 FIRST_TIME, LAST_TIME = -62_135_596_800_000_000, 253_402_300_799_999_999
@@ -113,6 +119,26 @@ def test_formulas_are_written_as_text_and_ratings_as_numbers(database, tmp_path)
         header, *rows = csv.reader(file)
     assert header == ["user", "item", "rating", "timestamp"]
     assert rows == [[f"'{text}", f"'{text}", "-1", ""] for text in sorted(FORMULAS)]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_no_formula_appears_wherever_a_spreadsheet_splits(database, tmp_path, separator):
+    titles = ["x;=1+1;y", "x\t+1\ty", "x\n-1", "x\r@A1", 'x;"=1";y', "x; =1", ";=1;=2", "x;'\u2060=1", "x,=1"]
+    with database.write() as connection:
+        write_items(connection, [ItemWrite(item=str(n), title=title) for n, title in enumerate(titles)])
+    before = contents(database)
+    export(database, "items", tmp_path / "i.csv", quiet)
+    with (tmp_path / "i.csv").open(newline="", encoding="utf-8") as file:
+        cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert [cell for cell in cells if re.match(r" *[=+\-@]", cell)] == []
+    assert import_items(database, tmp_path / "i.csv", ImportOptions(), quiet).counts.unchanged == len(titles)
+    assert contents(database) == before
+
+
+def test_an_export_without_the_inner_escape_imports_as_it_was_written(database, tmp_path):
+    (tmp_path / "r.csv").write_text("""user,item,rating,timestamp\n"x;=1","x;'=1",1,\n''=1,"'=""7""\",2,\n""")
+    import_ratings(database, tmp_path / "r.csv", ImportOptions(), quiet)
+    assert [row[:2] for row in contents(database)[0]] == [("'=1", '="7"'), ("x;=1", "x;'=1")]
 
 
 def test_an_interrupted_export_leaves_the_earlier_file(database, tmp_path):
