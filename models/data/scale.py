@@ -1,6 +1,7 @@
 """The customer's rating scale, and the at most 21 values that predictions are spread over."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,7 @@ MOST_VALUES = 21
 LARGEST_RATING = 1e9
 _MOST_STEPS = 1_000_000
 _USUAL_STEPS = (1.0, 0.5, 0.25, 0.1)
+_USUAL_TOPS = {5.0: 3, 10.0: 8, 100.0: 80}  # each with the least highest rating that suggests it
 _TOLERANCE = 1e-6  # of one step: 0.1 + 0.2 is on a scale of tenths
 
 
@@ -63,6 +65,10 @@ class Scale:
                 "A scale cannot be inferred from fewer than two different ratings. "
                 "Give it with --scale MIN:MAX:STEP."
             )
+        return cls._tightest(seen)._completed(len(seen))
+
+    @classmethod
+    def _tightest(cls, seen: Floats) -> "Scale":
         low, high = float(seen[0]), float(seen[-1])
         if (low, high, len(seen)) == (-1, 1, 2):
             return cls(low, high, 2.0)
@@ -74,6 +80,18 @@ class Scale:
             if step <= high - low <= 1000 * step and _whole(seen / step).all():
                 return cls(low, high, step)
         return cls(low, high, None)
+
+    def _completed(self, distinct: int) -> "Scale":
+        """Ratings that skip steps or start high show only part of a scale, so it gets the usual ends."""
+        has_start = self.min <= max(1, self.step or 0)
+        if self.min < 0 or (has_start and distinct > round(self.span / (self.step or math.inf))):
+            return self
+        high = next((top for top, least in _USUAL_TOPS.items() if least <= self.max <= top), self.max)
+        low = self.min if has_start else 0.0 if high > 10 else 0.5 if self.step == 0.5 else 1.0
+        with suppress(ModelError):  # its steps may not lead to those ends
+            if (wider := Scale(low, high, self.step)).holds([self.min, self.max]).all():
+                return wider
+        return self
 
     @property
     def span(self) -> float:
