@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 import_cli = typer.Typer(help="Load a file into the database.", rich_markup_mode=None)
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="CSV or its kin, JSON Lines, Parquet or xlsx; gzipped or not.")
+    Path, typer.Argument(metavar="FILE", help="CSV or its kin, JSON, Parquet or xlsx; gzipped or not.")
 ]
 Columns = Annotated[
     str | None,
@@ -31,6 +31,12 @@ DateOrder = Annotated[Literal["day-first", "month-first"] | None, Option(help="H
 TimeUnit = Annotated[Literal["s", "ms", "us", "ns"] | None, Option(help="Of times that are numbers.")]
 NotRated = Annotated[
     list[str] | None, Option(metavar="VALUE", help="Leave out rows with this rating. Repeatable.")
+]
+RatingWords = Annotated[
+    str | None, Option(metavar="LIST", help="Ratings that are words, such as like=1,dislike=0.")
+]
+KeepRoundedIds = Annotated[
+    bool, Option("--keep-rounded-ids", help="Take ids such as 9.78031E+12 as they are written.")
 ]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave bad rows out instead of stopping.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the summary and store nothing.")]
@@ -52,6 +58,8 @@ def ratings(
     date_order: DateOrder = None,
     time_unit: TimeUnit = None,
     not_rated: NotRated = None,
+    rating_words: RatingWords = None,
+    keep_rounded_ids: KeepRoundedIds = False,
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
 ) -> None:
@@ -75,6 +83,7 @@ def items(
     encoding: Encoding = "utf-8",
     header: Header = None,
     sheet: Sheet = None,
+    keep_rounded_ids: KeepRoundedIds = False,
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
 ) -> None:

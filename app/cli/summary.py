@@ -64,7 +64,7 @@ def _histogram(bars: list[Bar]) -> Iterator[str]:
 
 def _counts(summary: Summary) -> str:
     counts = summary.counts
-    what = f"{summary.rows:,} items"
+    what = f"{summary.items:,} items" + (f" in {summary.rows:,} rows" if summary.rows > summary.items else "")
     if summary.users is not None:
         what = f"{summary.rows:,} ratings of {summary.items:,} items by {summary.users:,} users"
     deleted = f"{counts.deleted:,} deleted, " if counts.deleted else ""

@@ -16,11 +16,12 @@ from app.catalog.schemas import ItemWrite
 from app.imports import times
 from app.imports.categories import category_separator, split_categories
 from app.imports.guessing import NUMBER, is_number
+from app.imports.ids import check_rating_ids, note_doubtful_ids, refuse_rounded_item
+from app.imports.item_cells import GOOD_CELLS, fill_repeated_items, tidy_cells
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import reject, settle_rejects
-from app.imports.strays import stray_rules, zero_may_mean_unrated
+from app.imports.strays import LARGEST_INFERRED, stray_rules, zero_may_mean_unrated
 from app.imports.summary import Reject
-from app.values import MAX_ID_LENGTH, id_problem
 from models.data.scale import LARGEST_RATING, Scale
 
 # A chunk is merged in one transaction, for which other writers wait.
@@ -29,38 +30,30 @@ ITEMS_PER_CHUNK = 2_000
 
 # Each way of writing a rating is parsed once. A cast alone would take `1_0` for ten.
 _PARSE_SPELLINGS = """
-    CREATE TABLE spellings AS FROM (
-        SELECT text, CASE WHEN regexp_full_match(trim(text), $number)
+    CREATE TABLE spellings AS
+    SELECT text, value, word IS NULL AND contains(text, ',') AS has_comma,
+        list_contains($unrated_texts::VARCHAR[], text)
+            OR coalesce(list_contains($unrated_numbers::DOUBLE[], value), false) AS is_unrated
+    FROM (
+        SELECT text, list_position([lower(word) FOR word IN $words::VARCHAR[]], lower(trim(text))) AS word,
+            CASE WHEN word IS NOT NULL THEN ($word_values::DOUBLE[])[word] + 0.0
+                WHEN regexp_full_match(trim(text), $number)
                 THEN try_cast(replace(trim(text), ',', '.') AS DOUBLE) + 0.0
                 WHEN lower(text) IN ('true', 'false') THEN text::BOOLEAN::DOUBLE END AS value
         FROM (SELECT DISTINCT coalesce(rating, '') AS text FROM cells)
-        WHERE NOT list_contains($words::VARCHAR[], text)
-    ) WHERE value IS NULL OR NOT list_contains($numbers::DOUBLE[], value)
+    )
 """
-_PARSE_RATINGS = """
+_SPELLED_CELLS = f"(FROM {GOOD_CELLS}) JOIN spellings ON coalesce(rating, '') = text"
+_PARSE_RATINGS = f"""
     CREATE TABLE parsed AS
     SELECT line AS position, coalesce("user", '') AS user_id, coalesce(item, '') AS item_id,
-        value AS rating, {time} AS time, {has_time} AS has_time
-    FROM cells JOIN spellings ON coalesce(rating, '') = text
+        value AS rating, {{time}} AS time, {{has_time}} AS has_time
+    FROM {_SPELLED_CELLS} WHERE NOT is_unrated
 """
-# Each of the rules for an id, with an id that breaks it.
-_ID_RULES = {
-    "{0} = ''": "",
-    f"strlen({{0}}) > {MAX_ID_LENGTH} AND length({{0}}) > {MAX_ID_LENGTH}": "x" * (MAX_ID_LENGTH + 1),
-    "{0} IN ('.', '..')": ".",
-    r"regexp_matches({0}, '[\x00-\x1f\x7f-\x9f]')": "\0",
-}
-_DOUBTFUL_IDS = {
-    r'\d\.\d{1,17}[eE]\+\d\d|\d+\.0|=".*"': "a spreadsheet may have changed it. If so, save it as text",
-    r"NULL|\\N": "it may stand for a missing value. If so, remove its rows",
-    r"'.+'": "its apostrophes may be meant as quotes. If so, write double quotes",
-}
 _THOUSANDS = r"[+-]?[1-9]\d?\d?,\d\d\d"
-_COMMAS_ARE_AMBIGUOUS = (
-    f"SELECT bool_and(regexp_full_match(text, '{_THOUSANDS}')) FROM spellings WHERE contains(text, ',')"
-)
-# How databases write an empty cell. A film may be called NULL, and an export means what it says.
-_NULLS = {"title": r"'\N'"} | dict.fromkeys(("subtitle", "url", "image_url", "categories"), r"'\N', 'NULL'")
+_COMMAS_ARE_AMBIGUOUS = f"""
+    SELECT bool_and(regexp_full_match(text, '{_THOUSANDS}')) FROM spellings WHERE has_comma AND NOT is_unrated
+"""
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0", ""), False
 )
@@ -81,7 +74,7 @@ class CleanItems(CleanRows):
 @dataclass(frozen=True)
 class CleanRatings(CleanRows):
     scratch: duckdb.DuckDBPyConnection  # holds parsed(position, user_id, item_id, rating, time)
-    values: NDArray[np.float64]  # the distinct ratings, sorted
+    values: NDArray[np.float64]  # the distinct ratings, sorted; without a scale, also those of unused words
     frequencies: NDArray[np.int64]
     not_rated: int
 
@@ -89,29 +82,26 @@ class CleanRatings(CleanRows):
 def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     """Without a scale, from the caller or the file, a rating only must not lie far from the others."""
     scale = scale or table.scale
+    loaded = _count_loaded(table)
     not_rated = _parse_ratings(table)
     for field in ("user", "item"):
-        _check_ids(table, field)
+        check_rating_ids(table, field)
     reject(
         table,
         "rating",
         "rating IS NULL OR NOT isfinite(rating)",
-        "is not a number; if it means no rating, give it to --not-rated",
+        "is not a number; give words their values with --rating-words, such as like=1,dislike=0, "
+        "or list what means no rating in --not-rated",
     )
     if table.one(_COMMAS_ARE_AMBIGUOUS)[0]:
         reject(
             table,
             "rating",
-            "position IN (SELECT line FROM cells WHERE contains(rating, ','))",
+            "position IN (SELECT line FROM cells JOIN spellings ON rating = text WHERE has_comma)",
             "may have a decimal comma or a thousands separator; write a point or neither",
         )
     reject(table, "rating", f"abs(rating) > {LARGEST_RATING}", "is too large for any scale")
-    reject(
-        table,
-        "timestamp",
-        f"has_time AND ({times.IS_VALID}) IS NOT TRUE",
-        "is neither a count since 1970 nor a time such as 2025-01-31T09:30:00Z",
-    )
+    times.check_times(table)
     values, frequencies = _distinct_ratings(table)
     if scale is None:
         for condition, reason in stray_rules(values, frequencies):
@@ -123,6 +113,14 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
 
     values, frequencies = _distinct_ratings(table)
     count = int(frequencies.sum())
+    _check_total(table, loaded, count, not_rated)
+    if scale is None and count and np.abs(values).max() > LARGEST_INFERRED:
+        error = BadFile(
+            f"The ratings run from {values[0]:.12g} to {values[-1]:.12g}, as on no usual scale. "
+            "If they come from the wrong column, give --columns; if they are right, --scale MIN:MAX:STEP."
+        )
+        error.headings = table.layout.headings
+        raise error
     skipped, first = settle_rejects(table, count)
     if not count:
         raise BadFile(f"The file has {'only rows that --not-rated leaves out' if not_rated else 'no rows'}.")
@@ -131,17 +129,41 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
             f"The rating 0 is {frequencies[0] / count:.0%} of all, so it may mean no rating. "
             f"If it does, give --not-rated 0; if it is the lowest rating, --scale {Scale.infer(values)}."
         )
+    times.note_future_times(table)
+    if scale is None:  # it must hold each word's value, also if no row has that word yet
+        seen, values = values, np.union1d(values, list(table.options.word_values.values()))
+        frequencies = np.bincount(values.searchsorted(seen), frequencies, len(values)).astype(np.int64)
     return CleanRatings(count, skipped, first, table.scratch, values, frequencies, not_rated)
+
+
+def _count_loaded(table: TextTable) -> int:
+    return int(table.one(f"SELECT (SELECT count(*) FROM {GOOD_CELLS}) + count(*) FROM rejects")[0])
+
+
+def _check_total(table: TextTable, loaded: int, good: int, left_out: int = 0) -> None:
+    """No fault in the checks may lose or repeat a row unnoticed."""
+    (bad,) = table.one("SELECT count(*) FROM rejects")
+    if loaded != good + bad + left_out:
+        raise BadFile(
+            f"The rows do not add up: {loaded:,} were read, but {good:,} are good, {bad:,} bad and "
+            f"{left_out:,} left out. Nothing was stored. This is a fault in Foretaste, not in the file."
+        )
 
 
 def _parse_ratings(table: TextTable) -> int:
     """Gives the number of rows that say "not rated"."""
-    words = table.options.not_rated
-    numbers = [float(word.replace(",", ".")) for word in words if is_number(word)]
-    table.scratch.execute(_PARSE_SPELLINGS, {"number": NUMBER, "words": words, "numbers": numbers})
+    unrated, words = table.options.not_rated, table.options.word_values
+    parameters = {
+        "number": NUMBER,
+        "words": list(words),
+        "word_values": list(words.values()),
+        "unrated_texts": unrated,
+        "unrated_numbers": [float(text.replace(",", ".")) for text in unrated if is_number(text)],
+    }
+    table.scratch.execute(_PARSE_SPELLINGS, parameters)
     time, has_time = times.time_expressions(table)
     table.scratch.execute(_PARSE_RATINGS.format(time=time, has_time=has_time))
-    return int(table.one("SELECT (SELECT count(*) FROM cells) - count(*) FROM parsed")[0])
+    return int(table.one(f"SELECT count(*) FROM {_SPELLED_CELLS} WHERE is_unrated")[0])
 
 
 def _distinct_ratings(table: TextTable) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -150,50 +172,45 @@ def _distinct_ratings(table: TextTable) -> tuple[NDArray[np.float64], NDArray[np
     return np.asarray(found["rating"], dtype=np.float64), np.asarray(found["n"], dtype=np.int64)
 
 
-def _check_ids(table: TextTable, field: str) -> None:
-    """The distinct ids are looked at first, since they are far fewer than the rows."""
-    table.scratch.execute(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {field}_id AS id FROM parsed")
-    for condition, example in _ID_RULES.items():
-        if table.one(f"SELECT EXISTS (FROM ids WHERE {condition.format('id')})")[0]:
-            reject(table, field, condition.format(f"{field}_id"), f"is refused, as {id_problem(example)}")
-    _note_doubtful_ids(table, field, "SELECT id FROM ids")
-
-
-def _note_doubtful_ids(table: TextTable, field: str, ids: str) -> None:
-    query = f"SELECT min(id) FROM ({ids}) WHERE regexp_full_match(id, ?)"
-    for pattern, doubt in _DOUBTFUL_IDS.items():
-        [(example,)] = table.scratch.execute(query, [pattern]).fetchall()
-        if example:
-            table.assumptions.append(f"The {field} {example[:40]} was kept as written, but {doubt}.")
-
-
 def check_items(table: TextTable) -> CleanItems:
     """Rows are checked by the API's own rules, and wait in a file until all have been."""
-    fields = list(table.layout.columns)
-    if not table.layout.selection.keeps_empty_text:
-        for field in _NULLS.keys() & fields:
-            table.scratch.execute(f"UPDATE cells SET {field} = NULL WHERE {field} IN ({_NULLS[field]})")
-    query = f"SELECT line, {', '.join(fields)} FROM cells ORDER BY line"
+    loaded = _count_loaded(table)
+    tidy_cells(table)
     separator = category_separator(table)
     path = table.folder / "items.jsonl"
+    count = _write_good_items(table, separator, path)
+    if fill_repeated_items(table):  # only now, since a bad row must lend nothing
+        count = _write_good_items(table, separator, path)
+    _check_total(table, loaded, count)
+    skipped, first = settle_rejects(table, count)
+    if not count:
+        raise BadFile("The file has no rows.")
+    note_doubtful_ids(table, "item", f"SELECT item AS id FROM {GOOD_CELLS}")
+    return CleanItems(count, skipped, first, _read_back(path))
+
+
+def _write_good_items(table: TextTable, separator: str, path: Path) -> int:
+    """Gives their number. The others go to the rejects."""
+    fields = list(table.layout.columns)
+    query = f"SELECT line, {', '.join(fields)} FROM {GOOD_CELLS} ORDER BY line"
     count = 0
     with path.open("w", encoding="ascii") as file:
         for rows in table.batches(query, ITEMS_PER_CHUNK):
             faults = {}
             for line, *cells in rows:
                 try:
-                    print(json.dumps(_item(dict(zip(fields, cells, strict=True)), separator)), file=file)
+                    item = _item(dict(zip(fields, cells, strict=True)), separator)
+                    if not table.options.keep_rounded_ids:
+                        refuse_rounded_item(item["item"])
                 except ValueError as error:
                     faults[line] = str(error)
-            count += len(rows) - len(faults)
+                else:
+                    print(json.dumps(item), file=file)
+                    count += 1
             if faults:
                 insert = "INSERT INTO rejects SELECT unnest(?), unnest(?), NULL"
                 table.scratch.execute(insert, [list(faults), list(faults.values())])
-    skipped, first = settle_rejects(table, count)
-    if not count:
-        raise BadFile("The file has no rows.")
-    _note_doubtful_ids(table, "item", "SELECT item AS id FROM cells")
-    return CleanItems(count, skipped, first, _read_back(path))
+    return count
 
 
 def _read_back(path: Path) -> Iterator[list[dict[str, Any]]]:

@@ -1,11 +1,15 @@
 """What the user may say about a file, as flags of a command or parameters of an upload."""
 
+import csv
 import io
-from typing import Literal
+import reprlib
+from contextlib import suppress
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from models.data.scale import Scale
+from app.values import STORABLE
+from models.data.scale import LARGEST_RATING, Scale
 
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
@@ -17,7 +21,7 @@ class ImportOptions(BaseModel):
     columns: str | None = Field(
         None,
         description="Fields in the file's order, such as `item,user,-,rating`, "
-        "or by name or number, such as `user=buyer,rating=4`.",
+        "or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6`.",
     )
     separator: str | None = Field(None, description="comma, semicolon, tab, pipe, space, or the characters.")
     encoding: str = Field("utf-8", description="Such as latin-1, cp1252 or utf-16.")
@@ -28,12 +32,26 @@ class ImportOptions(BaseModel):
     )
     time_unit: Literal["s", "ms", "us", "ns"] | None = Field(None, description="Of times that are numbers.")
     not_rated: list[str] = Field([], description="Values that mean no rating. Their rows are left out.")
+    rating_words: Annotated[str, Field(max_length=10_000), STORABLE] | None = Field(
+        None, description="Words and their ratings, such as `like=1,dislike=0`."
+    )
+    keep_rounded_ids: bool = Field(False, description="Take ids such as 9.78031E+12 as they are written.")
     dry_run: bool = Field(False, description="Give the summary and store nothing.")
     skip_bad_rows: bool = Field(False, description="Leave bad rows out instead of stopping at the first.")
 
     @property
     def given_scale(self) -> Scale | None:
         return None if self.scale is None else Scale.parse(self.scale)
+
+    @property
+    def word_values(self) -> dict[str, float]:
+        return _parse_words(self.rating_words or "")
+
+    @field_validator("rating_words")
+    @classmethod
+    def _check_words(cls, text: str | None) -> str | None:
+        _parse_words(text or "")
+        return text
 
     @field_validator("scale")
     @classmethod
@@ -60,3 +78,24 @@ class ImportOptions(BaseModel):
         except LookupError:
             raise ValueError("give a text encoding, such as latin-1, cp1252 or utf-16") from None
         return name
+
+
+def _parse_words(text: str) -> dict[str, float]:
+    """From one CSV record, so a part that holds a comma is quoted whole."""
+    [parts] = csv.reader([" ".join(text.splitlines())], skipinitialspace=True)
+    values: dict[str, float] = {}
+    seen = set()
+    for word, value in map(_parse_word, filter(str.strip, parts)):
+        if word.lower() in seen:
+            raise ValueError(f"{reprlib.repr(word)} is given twice")
+        seen.add(word.lower())
+        values[word] = value
+    return values
+
+
+def _parse_word(part: str) -> tuple[str, float]:
+    word, _, number = map(str.strip, part.rpartition("="))
+    with suppress(ValueError):
+        if word and abs(float(number)) <= LARGEST_RATING:
+            return word, float(number)
+    raise ValueError(f"write WORD=NUMBER, such as like=1,dislike=0, not {reprlib.repr(part)}")

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+LARGEST_INFERRED = 100  # larger numbers are more often ids, years or prices than ratings
+
 _Values = NDArray[np.float64]
 _USUAL_TOP = 10
 _REMEDY = "give --not-rated {0} if it means no rating, or --scale MIN:MAX:STEP if it is one"

@@ -1,0 +1,53 @@
+"""Ids in a file that are refused, or that are kept with a note."""
+
+import re
+
+from app.imports.reading import TextTable
+from app.imports.rejects import reject
+from app.values import MAX_ID_LENGTH, id_problem
+
+# As spreadsheets write a long number. Without the plus, as in 1e5 or 0E8, it is an ordinary id.
+_ROUNDED = r"-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}"
+_WAS_ROUNDED = (
+    "looks rounded by a spreadsheet, which can make different ids the same; "
+    "export the column again as text, or give --keep-rounded-ids"
+)
+# Each of the rules for an id, with an id that breaks it.
+_RULES = {
+    "{0} = ''": "",
+    f"strlen({{0}}) > {MAX_ID_LENGTH} AND length({{0}}) > {MAX_ID_LENGTH}": "x" * (MAX_ID_LENGTH + 1),
+    "{0} IN ('.', '..')": ".",
+    r"regexp_matches({0}, '[\x00-\x1f\x7f-\x9f]')": "\0",
+}
+_DOUBTS = {
+    rf'{_ROUNDED}|\d+\.0|=".*"': "a spreadsheet may have changed it. If so, save it as text",
+    r"NULL|\\N": "it may stand for a missing value. If so, remove its rows",
+    r"'.+'": "its apostrophes may be meant as quotes. If so, write double quotes",
+}
+
+
+def check_rating_ids(table: TextTable, field: str) -> None:
+    """The distinct ids are looked at first, since they are far fewer than the rows."""
+    table.scratch.execute(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {field}_id AS id FROM parsed")
+    reasons = {rule.format("id"): f"is refused, as {id_problem(example)}" for rule, example in _RULES.items()}
+    if not table.options.keep_rounded_ids:
+        reasons[f"regexp_full_match(id, '{_ROUNDED}')"] = _WAS_ROUNDED
+    for condition, reason in reasons.items():
+        if table.one(f"SELECT EXISTS (FROM ids WHERE {condition})")[0]:
+            reject(table, field, f"{field}_id IN (FROM ids WHERE {condition})", reason)
+            table.scratch.execute(f"DELETE FROM ids WHERE {condition}")
+    note_doubtful_ids(table, field, "FROM ids")
+
+
+def refuse_rounded_item(item: str) -> None:
+    if re.fullmatch(_ROUNDED, item):
+        raise ValueError(f"the item {item[:40]!r} {_WAS_ROUNDED}")
+
+
+def note_doubtful_ids(table: TextTable, field: str, ids: str) -> None:
+    """`ids` is a query with the column `id`."""
+    query = f"SELECT min(id) FROM ({ids}) WHERE regexp_full_match(id, ?)"
+    for pattern, doubt in _DOUBTS.items():
+        [(example,)] = table.scratch.execute(query, [pattern]).fetchall()
+        if example:
+            table.assumptions.append(f"The {field} {example[:40]} was kept as written, but {doubt}.")

@@ -1,0 +1,54 @@
+"""Items' cells as shops and databases write them, changed in place into what is to be stored."""
+
+from app.imports.reading import TextTable
+
+GOOD_CELLS = "cells ANTI JOIN rejects USING (line)"
+
+# How databases write an empty cell. A film may be called NULL.
+_NULLS = {"title": r"'\N'"} | dict.fromkeys(("subtitle", "url", "image_url", "categories"), r"'\N', 'NULL'")
+_FIRST_IN_ARRAY = r"""
+    CASE WHEN image_url IN ('[]', '{}') THEN NULL
+    WHEN regexp_matches(image_url, '(?is)^[\[{].*https?:')
+        THEN regexp_extract(replace(image_url, '\/', '/'), '(?i)https?:[^\s"''}\]]*')
+    ELSE image_url END
+"""
+# A link may hold commas itself, so only the start of another link ends it.
+_FIRST_IMAGE = rf"regexp_replace({_FIRST_IN_ARRAY}, '(?is)^(\S.*?)[\s,;|]+https?://.*', '\1')"
+
+
+def tidy_cells(table: TextTable) -> None:
+    if table.layout.selection.keeps_empty_text:  # an export means what it says
+        return
+    for field in _NULLS.keys() & table.layout.columns:
+        table.scratch.execute(f"UPDATE cells SET {field} = NULL WHERE {field} IN ({_NULLS[field]})")
+    if "image_url" in table.layout.columns:
+        update = (
+            f"UPDATE cells SET image_url = {_FIRST_IMAGE} WHERE image_url IS DISTINCT FROM {_FIRST_IMAGE}"
+        )
+        if table.one(update)[0]:
+            table.assumptions.append("Where a cell lists images, the first was taken.")
+
+
+def fill_repeated_items(table: TextTable) -> bool:
+    """Give each empty cell the last value that its item has in a good row. Tells whether any item repeats.
+
+    A shop writes a row for each size or colour, and the title only in the first.
+    """
+    repeated = f"SELECT item FROM {GOOD_CELLS} GROUP BY item HAVING count(*) > 1"
+    (example,) = table.one(f"SELECT min(item) FROM ({repeated})")
+    if example is None:
+        return False
+    for field in table.layout.columns.keys() - {"item", "deleted"}:
+        table.scratch.execute(f"""
+            UPDATE cells SET {field} = given.value FROM (
+                SELECT item, arg_max({field}, line) AS value FROM {GOOD_CELLS}
+                WHERE {field} <> '' AND item IN ({repeated}) GROUP BY item
+            ) AS given
+            WHERE cells.item = given.item AND coalesce({field}, '') = ''
+                AND line NOT IN (SELECT line FROM rejects)
+        """)
+    table.assumptions.append(
+        f"Some items, such as {example[:40]}, have several rows. "
+        "Each field is from the last row that fills it."
+    )
+    return True
