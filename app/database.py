@@ -12,7 +12,8 @@ from sqlalchemy.dialects import sqlite as sqlite_sql
 
 import migrations
 from app import sqlite
-from app.errors import BadSettings, Conflict, DatabaseUnavailable
+from app.database_url import URL_FORMS, parse_url, without_secrets
+from app.errors import BadSettings, Conflict, DatabaseRefused, DatabaseUnavailable
 
 metadata = sa.MetaData(
     naming_convention={
@@ -32,10 +33,7 @@ LONG_SECONDS = 3600.0
 REQUEST_CONNECTIONS = 12
 
 _POOL = {"pool_size": REQUEST_CONNECTIONS, "max_overflow": 3, "pool_timeout": 5, "pool_use_lifo": True}
-# A read-only server, as after a failover or on a host's full disk; a transaction ended for idling.
-_PASSING_STATES = ("25006", "25P03")
 _MIGRATION_LOCK = int.from_bytes(b"foretast")
-_URL_FORMS = "FORETASTE_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
 
 _time_limit: ContextVar[float | None] = ContextVar("time_limit", default=LONG_SECONDS)
 
@@ -54,12 +52,12 @@ class Database:
     """A pool of connections. Nothing connects until it is first used."""
 
     def __init__(self, url: str) -> None:
-        self._url = _parse_url(url)
+        self._url = parse_url(url)
         self._is_sqlite = self._url.drivername == "sqlite"
         try:
             self.engine = _create_engine(self._url)
         except (sa.exc.ArgumentError, ValueError):
-            raise BadSettings(f"{_URL_FORMS}; one of its options is not valid.") from None
+            raise BadSettings(f"{URL_FORMS}; one of its options is not valid.") from None
 
     @property
     def portable_url(self) -> str:
@@ -99,6 +97,10 @@ class Database:
                 with self._connect() as connection:
                     sqlite.when_unlocked(connection, "PRAGMA journal_mode = WAL", _time_limit.get())
             with self.read() as connection:
+                if not self._is_sqlite:
+                    from app import postgres
+
+                    postgres.check_encoding(connection, is_new=not _has_schema(connection))
                 if _is_up_to_date(connection):
                     return
             with time_limit(None), self.write() as connection:
@@ -106,7 +108,7 @@ class Database:
                     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
                 if not _is_up_to_date(connection):
                     migrations.upgrade(connection)
-        except DatabaseUnavailable as error:
+        except (DatabaseUnavailable, DatabaseRefused) as error:
             raise self._cannot_open(error.__cause__ or error) from None
         except (sa.exc.DBAPIError, sqlite3.Error) as error:
             raise self._cannot_open(error) from None
@@ -124,16 +126,18 @@ class Database:
             raise DatabaseUnavailable("The database is busy. Try again shortly.") from error
         except (sa.exc.DBAPIError, driver.Error) as error:
             cause = getattr(error, "orig", error)
-            is_passing = getattr(cause, "sqlstate", None) in _PASSING_STATES
-            if not (is_passing or isinstance(cause, driver.OperationalError | driver.InterfaceError)):
+            if self._is_sqlite:
+                explained = sqlite.explain(cause)
+            else:
+                from app import postgres
+
+                explained = postgres.explain(cause)
+            if explained is None:
                 raise
-            # PostgreSQL's messages name hosts and users, which are not for a caller of the API.
-            reason = f" ({_driver_message(error)})" if self._is_sqlite else ""
-            raise DatabaseUnavailable(f"The database is not available{reason}. Try again shortly.") from error
+            raise explained from error
 
     def _cannot_open(self, error: BaseException) -> DatabaseUnavailable:
-        # A password may also be given among the URL's options.
-        address = self._url.set(query={}).render_as_string(hide_password=True)
+        address = without_secrets(self._url)
         return DatabaseUnavailable(f"Cannot use the database at {address}: {_driver_message(error)}")
 
 
@@ -171,23 +175,6 @@ def clock(connection: sa.Connection) -> sa.ColumnElement[int]:
     return sa.literal_column(f"CAST({seconds} * 1000000 AS BIGINT)", sa.BigInteger)
 
 
-def _parse_url(text: str) -> sa.URL:
-    try:
-        url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
-        raise BadSettings(f"{_URL_FORMS}.") from None
-    backend = url.get_backend_name()
-    if backend in ("postgres", "postgresql"):
-        if "@" in f"{url.host}{url.database}":
-            raise BadSettings(f"{_URL_FORMS}; write an @ in the password as %40.")
-        return url.set(drivername="postgresql+psycopg")
-    if backend != "sqlite":
-        raise BadSettings(f"{_URL_FORMS}.")
-    if url.database in (None, "", ":memory:"):
-        raise BadSettings(f"{_URL_FORMS}; a database in memory cannot be shared with the worker.")
-    return url.set(drivername="sqlite")
-
-
 def _create_engine(url: sa.URL) -> sa.Engine:
     if url.drivername == "sqlite":
         return sqlite.create_engine(url, hide_parameters=True, **_POOL)
@@ -196,8 +183,12 @@ def _create_engine(url: sa.URL) -> sa.Engine:
     return postgres.create_engine(url, hide_parameters=True, **_POOL)
 
 
+def _has_schema(connection: sa.Connection) -> bool:
+    return sa.inspect(connection).has_table("alembic_version")
+
+
 def _is_up_to_date(connection: sa.Connection) -> bool:
-    if not sa.inspect(connection).has_table("alembic_version"):
+    if not _has_schema(connection):
         return False
     found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
     known = migrations.revisions()

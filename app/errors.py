@@ -53,6 +53,10 @@ class BadSettings(ForetasteError):
     code = "invalid_settings"
 
 
+class DatabaseRefused(ForetasteError):
+    """A statement that would fail again, however often it was sent."""
+
+
 class Unauthorized(ForetasteError):
     status = 401
     code = "unauthorized"

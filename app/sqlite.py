@@ -1,4 +1,4 @@
-"""SQLite connections: waiting for the write lock, and a limit on a transaction's time."""
+"""SQLite connections: waiting for the write lock, a limit on a transaction's time, and what errors mean."""
 
 import sqlite3
 import time
@@ -6,12 +6,35 @@ from typing import Any, cast
 
 import sqlalchemy as sa
 
+from app.errors import BadSettings, DatabaseRefused, DatabaseUnavailable, ForetasteError
+
+_OLDEST_VERSION = (3, 35)  # the first with RETURNING
 _WAIT_SECONDS = 30
 _STEPS_PER_CHECK = 100_000
 _TRY_MILLISECONDS = 8
+_PASSING = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_INTERRUPT,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_SCHEMA,
+)
+# These last until somebody mends the disk or the file's permissions.
+_LASTING = {
+    sqlite3.SQLITE_FULL: "The database's disk is full.",
+    sqlite3.SQLITE_READONLY: "The database is read-only. Its file and its folder must be writable.",
+    sqlite3.SQLITE_CANTOPEN: "The database's file cannot be opened.",
+    sqlite3.SQLITE_IOERR: "The database's disk reports an error.",
+}
 
 
 def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+        needed, found = (".".join(map(str, each)) for each in (_OLDEST_VERSION, sqlite3.sqlite_version_info))
+        raise BadSettings(
+            f"Foretaste needs SQLite {needed} or newer, and this Python has {found}. "
+            "Use a Python with a newer SQLite, or set FORETASTE_DATABASE_URL to a PostgreSQL database."
+        )
     # With no isolation level the driver leaves BEGIN to `Database.read` and `Database.write`.
     engine = sa.create_engine(
         url, connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None}, **options
@@ -22,6 +45,18 @@ def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
         connection.execute("PRAGMA foreign_keys = ON")
 
     return engine
+
+
+def explain(error: BaseException) -> ForetasteError | None:
+    """What to tell the user about an error of the driver. None if the caller may want to handle it."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # without its extension
+    if code in _PASSING:
+        return DatabaseUnavailable(f"The database is not available ({error}). Try again shortly.")
+    if code in _LASTING:
+        return DatabaseUnavailable(_LASTING[code])
+    if isinstance(error, sqlite3.OperationalError | sqlite3.InterfaceError):
+        return DatabaseRefused(f"The database refused: {error}")
+    return None
 
 
 def limit_time(connection: sa.Connection, seconds: float | None) -> None:

@@ -15,7 +15,7 @@ from alembic.script import ScriptDirectory
 import app
 import migrations
 from app.database import Database, clock, metadata
-from app.errors import BadSettings, Conflict, DatabaseUnavailable
+from app.errors import BadSettings, Conflict, DatabaseUnavailable, ForetasteError
 from app.state import lock_state, read_state, update_state
 from app.values import now
 from tests.app.support import free_port
@@ -125,6 +125,9 @@ def test_the_clock_counts_microseconds_since_1970(database):
         "mysql://me:hunter2@127.0.0.1/shop",
         "postgresql://me:hunter2@127.0.0.1:port/shop",
         "postgresql://me:my@hunter2@127.0.0.1/shop",
+        "postgresql://me:my@hunter2,x@127.0.0.1/shop",
+        "postgresql://me:hunter2@127.0.0.1:port,127.0.0.1:1/shop",
+        "postgresql://me:hunter2@%2Ftmp%zz/shop",
         "sqlite://",
         "sqlite://me:hunter2@127.0.0.1/shop",
     ],
@@ -143,6 +146,44 @@ def test_an_unreachable_server_is_named_in_one_line_without_the_password(scheme)
         database.migrate()
     assert "hunter2" not in refusal.value.detail
     assert "\n" not in refusal.value.detail
+
+
+def test_unreachable_hosts_are_all_named():
+    ports = free_port(), free_port()
+    database = Database("postgresql://me:hunter2@127.0.0.1:{},127.0.0.1:{}/shop".format(*ports))
+    with pytest.raises(DatabaseUnavailable) as refusal:
+        database.migrate()
+    assert all(str(port) in refusal.value.detail for port in ports)
+    assert "hunter2" not in refusal.value.detail
+
+
+def test_an_old_sqlite_is_refused_before_a_file_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(BadSettings, match=r"3\.35.*3\.34\.1"):
+        Database(f"sqlite:///{tmp_path / 'new.db'}").migrate()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_failure_that_will_not_pass_is_not_called_an_outage(database):
+    # Both drivers raise these as an OperationalError, like a lost connection.
+    too_wide = "SELECT " + ", ".join(["1"] * 40_000)
+    with pytest.raises(ForetasteError, match="refused") as refusal, database.read() as connection:
+        connection.exec_driver_sql(too_wide)
+    assert refusal.value.status == 500
+    assert "shortly" not in refusal.value.detail
+
+
+def test_a_read_only_database_is_named_as_the_cause(database):
+    is_sqlite = database.engine.name == "sqlite"
+
+    def write():
+        with database.write() as connection:
+            connection.exec_driver_sql("PRAGMA query_only = ON" if is_sqlite else "SET TRANSACTION READ ONLY")
+            update_state(connection, activations=7)
+
+    with pytest.raises(DatabaseUnavailable, match="read-only") as refusal:
+        write()
+    assert "shortly" not in refusal.value.detail
 
 
 def test_callers_of_the_api_are_not_told_the_address():
