@@ -14,6 +14,7 @@ from app.cli.export import export_cli
 from app.cli.importing import import_cli
 from app.cli.terminal import note, say
 from app.errors import ForetasteError
+from models.compute.cores import limit_library_threads
 from models.errors import ModelError
 from models.options import LARGEST_SEED, ModelName, TrainingOptions
 
@@ -119,6 +120,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a summary shows the file's text in any locale
+    limit_library_threads()
     gc.set_threshold(_YOUNG_OBJECTS)
     status = run(sys.argv[1:])
     gc.freeze()  # or the last collection, over all that the libraries hold, takes half a second

@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from models.compute.cache import keep_on_disk
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, but NaN and infinity keep their meaning, so that checks still see them.
@@ -16,5 +18,7 @@ def kernel(function: _Function) -> _Function:
 
     Kernels release the GIL and run in our own threads: Numba's parallel mode is unsafe beside threads.
     """
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=set(FAST_MATH))
-    return cast(_Function, compile_(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(FAST_MATH))(function)
+    if not numba.config.DISABLE_JIT:
+        keep_on_disk(compiled)
+    return cast(_Function, compiled)

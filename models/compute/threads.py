@@ -1,6 +1,5 @@
 """Work spread over the cores that this process may use."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
@@ -11,16 +10,13 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from models.arrays import Progress
+from models.compute.cores import core_count
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 _POOL_NAME = "foretaste-kernel"
 _REPORT_EVERY = 0.05  # seconds
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
