@@ -25,7 +25,9 @@ _LEAST_SHARE = 0.001  # of all probabilities; a thinner bin would show only nois
 def check_plot(path: Path) -> None:
     """Refuse before the work is done, not after."""
     if find_spec("matplotlib") is None:
-        raise BadInput("--plot needs Matplotlib. In Foretaste's folder, run: pip install '.[plot]'")
+        raise BadInput(
+            "--plot needs Matplotlib. In Foretaste's folder, run: pip install -c constraints.txt '.[plot]'"
+        )
     if path.suffix.lower() not in _FORMATS:
         raise BadInput(f"The name of the plot must end in one of {', '.join(_FORMATS)}.")
     if not path.parent.is_dir():
