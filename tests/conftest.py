@@ -1,6 +1,10 @@
+import logging
 import os
+import sys
 
 import pytest
+
+from app.monitoring import logs
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -10,6 +14,29 @@ def pytest_terminal_summary(terminalreporter):
             "FORETASTE_TEST_POSTGRES_URL=postgresql://USER@HOST/SCRATCH_DATABASE.",
             yellow=True,
         )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _logs_stay_captured():
+    """pytest hands stderr back to the terminal around each test's call, while servers' threads go on logging.
+
+    Tied to what stderr is during this setup, their lines always go into a test's report.
+    """
+    captured = os.dup(2)
+    last_resort = logging.StreamHandler(sys.stderr)
+    last_resort.setLevel(logging.WARNING)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(logs, "_STDERR", captured)
+        patch.setattr(logging, "lastResort", last_resort)
+        yield
+    os.close(captured)
+
+
+@pytest.fixture
+def capfd(capfd, monkeypatch):
+    """Reads the request log too."""
+    monkeypatch.setattr(logs, "_STDERR", 2)
+    return capfd
 
 
 @pytest.fixture(scope="module")
