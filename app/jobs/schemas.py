@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from app.imports.advice import advised_options
+from app.imports.schemas import Upload
 from app.imports.summary import Summary
 from app.jobs.service import Job, Status
 from app.values import MAX_N, MAX_OFFSET, Request, from_microseconds
@@ -34,6 +35,19 @@ class JobError(BaseModel):
         )
 
 
+class JobUpload(BaseModel):
+    id: str = Field(description="The same in all jobs for one uploaded file.")
+    name: str
+    dry_run: bool
+
+    @classmethod
+    def of(cls, job: Job) -> Self | None:
+        if "upload" not in job.request:
+            return None
+        upload = Upload.model_construct(**job.request["upload"])  # only for its defaults
+        return cls(id=job.request["file"], name=upload.name, dry_run=upload.dry_run)
+
+
 class JobReply(BaseModel):
     id: str
     kind: str
@@ -43,6 +57,7 @@ class JobReply(BaseModel):
     model_version: int | None = Field(default=None, description="The version that the job stored.")
     activated: bool = Field(default=False, description="Whether the job made that version the active one.")
     reason: str | None = Field(default=None, description="Why it did or did not, or why it was cancelled.")
+    upload: JobUpload | None = Field(default=None, description="The file that an import is for.")
     summary: Summary | None = Field(default=None, description="What an import understood and did.")
     error: JobError | None
     created_at: datetime
@@ -57,6 +72,7 @@ class JobReply(BaseModel):
             status=job.status,
             scheduled=job.scheduled,
             progress=job.progress,
+            upload=JobUpload.of(job),
             error=JobError.of(job),
             created_at=from_microseconds(job.created_at),
             started_at=from_microseconds(job.started_at) if job.started_at else None,
