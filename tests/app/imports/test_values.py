@@ -6,6 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from app.catalog.service import read_item
+from app.cli.main import run as cli
 from app.imports import checking, service
 from app.imports.options import ImportOptions
 from app.imports.reading import BadFile
@@ -183,3 +184,16 @@ def test_an_item_that_the_checks_lose_fails_the_import(read_items, monkeypatch):
     monkeypatch.setattr(checking, "category_separator", lose_one)
     with pytest.raises(BadFile, match="3 were read, but 1 are good, 1 bad"):
         read_items("item,title\na,A\nb,B\n,C\n", skip_bad_rows=True)
+
+
+def test_the_command_takes_words_and_rounded_ids(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("FORETASTE_TEST_POSTGRES_URL", raising=False)
+    monkeypatch.setenv("FORETASTE_DATABASE_URL", f"sqlite:///{tmp_path / 'values.db'}")
+    (tmp_path / "r.csv").write_text("user,item,rating\nu,4E+12,up\nu,b,down\n")
+    (tmp_path / "i.csv").write_text("item,title\n4E+12,Pot\n4E+12,\nb,Cup\n")
+    words = ["--rating-words", "up=1,down=0"]
+    assert cli(["import", "ratings", str(tmp_path / "r.csv"), *words, "--keep-rounded-ids"]) == 0
+    assert cli(["import", "items", str(tmp_path / "i.csv"), "--keep-rounded-ids"]) == 0
+    printed = capsys.readouterr().out
+    assert "2 ratings of 2 items" in printed
+    assert "2 items in 3 rows" in printed
