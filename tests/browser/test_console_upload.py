@@ -36,6 +36,12 @@ def test_options_are_settled_before_anything_is_imported(page, api):
     expect(figure(page, "Ratings")).to_have_text("0")
     visit(page, "Upload")
     button(page, "Import 2 ratings").click()
+    expect(page.get_by_role("heading", name="Imported file.csv")).to_be_visible()
+    visit(page, "Overview")
+    visit(page, "Upload")
+    expect(page.get_by_role("listitem")).to_contain_text("Done: 2 added.")
+    page.reload()
+    assert_accessible(page, ".line")
     with page.expect_download() as download:
         button(page, "Download 1 skipped row").click()
     assert "oops" in download.value.path().read_text(encoding="utf-8")
@@ -64,3 +70,57 @@ def test_changed_columns_must_be_seen_before_they_are_imported(page, api):
     button(page, "Import 1 item").click()
     page.get_by_role("link", name="See the items").click()
     expect(page.locator(".line").last).to_contain_text("Green teaId tea · Uji")
+
+
+def test_pickers_take_a_split_time_and_headings_with_commas(page, api):
+    sign_in(page, api, "upload")
+    rows = 'user,item,rating,date,time,"Stars, later"\n'
+    rows += "ann,tea,1,2025-03-04,09:30,5\nann,jam,5,2025-03-05,10:00,1\n"
+    choose_file(page, "ratings", rows.encode())
+    page.get_by_label("Column for rating").select_option("Stars, later")
+    button(page, "Read again").click()
+    expect(page.locator("tbody tr")).to_have_text(
+        ["anntea52025-03-04T09:30:00Z", "annjam12025-03-05T10:00:00Z"]
+    )
+
+
+def test_a_refused_file_is_settled_by_pickers_and_the_marked_options(page, api):
+    sign_in(page, api, "upload")
+    rows = "Vare,Pris,Dom,Kjøper,Antall\n4.00638E+12,310,ja,k1,2\nv2,450,nei,k1,1\nv2,450,ja,k2,3\n"
+    choose_file(page, "ratings", rows.encode())
+    expect(page.get_by_role("alert")).to_be_visible()
+    for field, heading in {"user": "Kjøper", "item": "Vare", "rating": "Dom"}.items():
+        page.get_by_label(f"Column for {field}").select_option(heading)
+    assert_accessible(page, ".picker")
+    button(page, "Read again").click()
+    expect(page.locator(".named").filter(has_text="Keep rounded ids")).to_be_visible()
+    expect(page.get_by_label("Column for user")).to_have_value("#4")
+    page.get_by_label("Keep rounded ids").check()
+    button(page, "Read again").click()
+    expect(page.locator(".named").filter(has_text="Rating words")).to_be_visible()
+    page.get_by_label("Rating words").fill("ja=1,nei=0")
+    button(page, "Read again").click()
+    expect(page.locator("tbody tr")).to_have_text(["k14.00638E+121", "k1v20", "k2v21"])
+
+
+def test_a_cell_that_looks_like_a_flag_stays_as_written(page, api):
+    sign_in(page, api, "upload")
+    choose_file(page, "ratings", b"user,item,rating\nann,tea,5\nann,jam,see --sheet\nbo,jam,1\n")
+    expect(page.get_by_role("alert")).to_contain_text("'see --sheet'")
+    expect(page.locator(".named label")).to_have_text(["Not rated", "Rating words", "Skip bad rows"])
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_an_import_whose_reply_is_lost_runs_once_and_is_shown(page, api, arrives):
+    def lose(route):
+        if arrives:
+            route.fetch()
+        route.abort()
+
+    sign_in(page, api, "upload")
+    choose_file(page, "ratings", b"user,item,rating\nann,tea,5\nann,jam,1\n")
+    page.route("**/confirm", lose, times=1)
+    button(page, "Import 2 ratings").click()
+    expect(page.get_by_text("Done: 2 added.")).to_be_visible()
+    jobs = api.get("/v1/admin/jobs?kind=import").json()["jobs"]
+    assert [job["upload"]["dry_run"] for job in jobs] == [False, True]

@@ -34,6 +34,7 @@ const OPTIONS = {
     hint: 'Values that mean no rating, with ; between them: 0; N/A. Write "" for an empty cell.',
     read: (text) => text.split(";").map((value) => value.trim()).filter(Boolean).map((value) => (value === '""' ? "" : value)),
   },
+  rating_words: { label: "Rating words", only: "ratings", hint: "The value of each word, such as like=1,dislike=0." },
   date_order: {
     label: "Date order",
     only: "ratings",
@@ -44,14 +45,16 @@ const OPTIONS = {
     only: "ratings",
     choices: [AUTOMATIC, ["s", "Seconds"], ["ms", "Milliseconds"], ["us", "Microseconds"], ["ns", "Nanoseconds"]],
   },
+  keep_rounded_ids: { label: "Keep rounded ids", isTick: true, hint: "Takes ids such as 9.78031E+12 as they are written." },
   skip_bad_rows: { label: "Skip bad rows", isTick: true, hint: "You can download them afterwards." },
 };
-const FLAG = /(?<= |^)--(?:no-)?([a-z-]+)/g;
+// What stands in quotes is the file's own text, so it is passed over.
+const QUOTATION_OR_FLAG = /(?<!\S)(?:'[^']*'|--(?:no-)?([a-z-]+))/g;
 
 const optionOf = (flag) => flag.replaceAll("-", "_");
 
 export function inWords(message) {
-  return message.replace(FLAG, (whole, flag) => {
+  return message.replace(QUOTATION_OR_FLAG, (whole, flag = "") => {
     if (whole === "--no-header") return "“First row” as “Is data”";
     return Object.hasOwn(OPTIONS, optionOf(flag)) ? `“${OPTIONS[optionOf(flag)].label}”` : whole;
   });
@@ -84,12 +87,10 @@ export function optionsForm(kind, readAgain) {
     element,
     values: () => Object.fromEntries(entries.map((each) => [each.name, valueOf(each)])),
 
-    /** Opens the form for a complaint, and puts the options that it names first. */
-    pointAt(complaint) {
-      const named = [...complaint.matchAll(FLAG)].map(([, flag]) => optionOf(flag));
-      for (const each of entries) each.element.classList.toggle("named", named.includes(each.name));
+    /** Marks the options that an error advises, and puts them first. */
+    pointAt(names) {
+      for (const each of entries) each.element.classList.toggle("named", names.includes(each.name));
       grid.prepend(...grid.querySelectorAll(".named"));
-      element.open = complaint !== "";
     },
 
     useColumns(columns) {

@@ -3,13 +3,10 @@
 import { h } from "../widget/dom.js";
 import { columns } from "./charts.js";
 import { count, counted, scaleInWords, short } from "./format.js";
-import { muted, row, select, stats, table } from "./parts.js";
+import { muted, row, stats, table } from "./parts.js";
+import { columnPickers, FIELDS } from "./upload-columns.js";
 import { inWords } from "./upload-options.js";
 
-const FIELDS = {
-  ratings: ["user", "item", "rating", "timestamp"],
-  items: ["item", "title", "subtitle", "url", "image_url", "categories"],
-};
 const CHANGES = {
   added: "added",
   updated: "updated",
@@ -45,27 +42,8 @@ export function understood(summary, useColumns) {
   ];
 }
 
-/** Each field has a choice of columns. Taking another field's column swaps the two. */
-function sample({ kind, columns: found, ignored_columns, sample: rows }, useColumns) {
-  const chosen = { ...found };
-  const names = [...new Set([...Object.values(found), ...ignored_columns])];
-  const pickers = {};
-
-  function choose(field, column) {
-    const other = Object.keys(chosen).find((each) => chosen[each] === column);
-    if (other && column) chosen[other] = pickers[other].value = chosen[field] ?? "";
-    chosen[field] = column;
-    const used = Object.entries(chosen).filter(([, name]) => name);
-    useColumns(used.map(([each, name]) => `${each}=${name.replace(/^column (?=\d+$)/, "")}`).join(","));
-  }
-
-  function picker(field) {
-    const choices = [...(field in found ? [] : [["", "None"]]), ...names.map((name) => [name, name])];
-    const onchange = ({ target }) => choose(field, target.value);
-    pickers[field] = select(choices, found[field], { "aria-label": `Column for ${field}`, onchange });
-    return h("div", { class: "picker" }, field.replace("_", " "), pickers[field]);
-  }
-
+function sample({ kind, headings, column_numbers: found, ignored_columns, sample: rows }, useColumns) {
+  const picker = columnPickers(headings, found, useColumns);
   const fields = Object.keys(found);
   const missing = ignored_columns.length ? FIELDS[kind].filter((field) => !(field in found)) : [];
   return [

@@ -1,13 +1,16 @@
 // Importing a file: choose it, see what was understood, settle options, confirm.
 
 import { h } from "../widget/dom.js";
-import { getFile, send, sendFile } from "./api.js";
+import { isPassing, send, sendFile } from "./api.js";
 import { counted } from "./format.js";
-import { follow, meter, outcome } from "./jobs.js";
+import { follow, isOpen, meter, outcome } from "./jobs.js";
 import { action, fill, linkButton, muted, panel, problem, row } from "./parts.js";
+import { columnPickers, FIELDS, pickedIn } from "./upload-columns.js";
 import { optionsForm } from "./upload-options.js";
+import { importJobs, latestImports, skippedRows } from "./upload-results.js";
 import { changesOf, understood } from "./upload-summary.js";
 
+const RETRY_MS = 1_500;
 const KINDS = {
   ratings: {
     title: "Ratings",
@@ -24,8 +27,10 @@ const KINDS = {
 // Kept between visits, so that looking at another screen does not lose an upload.
 const stage = h("div", { class: "stack" });
 let isFinished = true;
+let visit;
 
-export function uploadScreen() {
+export function uploadScreen({ signal }) {
+  visit = signal;
   if (isFinished) choose();
   return [stage];
 }
@@ -39,9 +44,10 @@ function choose(notice) {
   isFinished = true;
   fill(
     stage,
-    muted("CSV, Excel, JSON Lines or Parquet, gzipped or not. You will see what was understood before anything is imported."),
+    muted("CSV, Excel, JSON or Parquet, gzipped or not. You will see what was understood before anything is imported."),
     notice,
     h("div", { class: "pair" }, ...Object.keys(KINDS).map(dropZone)),
+    latestImports(visit),
   );
 }
 
@@ -84,7 +90,7 @@ async function upload(kind, file) {
     const ended = await follow(job, progress, stop.signal);
     if (ended) review(file.name, kind, ended);
   } catch (failure) {
-    if (!stop.signal.aborted) startOver(problem(failure));
+    if (!stop.signal.aborted) startOver(problem(failure, h("p", {}, `Nothing was imported from ${file.name}.`)));
   }
 }
 
@@ -94,29 +100,37 @@ function review(name, kind, job) {
   const decision = h("div", { class: "stack" });
   const another = () => action("Choose another file", () => startOver());
 
+  /** Without `changes`, it only goes on following the job. */
   async function run(doing, changes) {
     const progress = meter(`${doing} the file`);
     show(panel(`${doing} ${name}`, progress.element));
     try {
-      job = await send("POST", `admin/imports/${job.id}/confirm`, changes);
+      if (changes) job = await nextJob(job, changes, progress);
       job = await follow(job, progress);
-      if (job.summary && !job.summary.dry_run) finish(job);
+      if (job.status === "succeeded" && !job.upload.dry_run) finish(job);
       else present();
     } catch (failure) {
-      refuse(failure, failure.detail);
+      if (!isOpen(job)) return refuse(failure);
+      const advice = muted("The work goes on without this page.");
+      show(panel(`${doing} ${name}`, problem(failure), advice, row(action("Check again", () => run(doing)), another())));
     }
   }
 
-  function refuse(failure, detail = "") {
-    options.pointAt(detail);
-    show(panel(`${name} needs a look`, problem(failure), another()), options.element);
+  function refuse(failure, { flags = [], headings = [] } = {}) {
+    options.pointAt(flags);
+    options.element.open = true;
+    const picker = columnPickers(headings, pickedIn(options.values().columns), options.useColumns);
+    const pickers = headings.length ? [muted("Choose each field's column, then press “Read again”."), row(...FIELDS[kind].map(picker))] : [];
+    show(panel(`${name} needs a look`, problem(failure), ...pickers, row(another())), options.element);
   }
 
   function present() {
     const { summary, error } = job;
-    if (!summary) return refuse(outcome(job), error?.detail);
-    options.pointAt("");
-    const confirm = action(`Import ${counted(summary.rows, kind.slice(0, -1))}`, () => run("Importing", {}), { class: "primary" });
+    if (job.status !== "succeeded") return refuse(outcome(job), error ?? {});
+    options.pointAt([]);
+    options.element.open = false;
+    const what = kind === "ratings" ? counted(summary.rows, "rating") : counted(summary.items, "item");
+    const confirm = action(`Import ${what}`, () => run("Importing", {}), { class: "primary" });
     fill(decision, h("p", {}, `Nothing is imported yet. ${changesOf(summary)}`), row(confirm, another()));
     show(panel(`What was understood from ${name}`, ...understood(summary, options.useColumns), decision), options.element);
   }
@@ -128,13 +142,32 @@ function review(name, kind, job) {
   present();
 }
 
-function finish({ id, summary }) {
-  isFinished = true;
-  async function download() {
-    const href = URL.createObjectURL(await getFile(`admin/imports/${id}/rejects`));
-    h("a", { href, download: "rejects.csv" }).click();
-    URL.revokeObjectURL(href);
+/** Asks until the server answers. A request whose reply was lost may have arrived: the file then has a newer job. */
+async function nextJob(job, changes, progress) {
+  let mayHaveArrived = false;
+  const newerJob = async () => {
+    const latest = (await importJobs()).find(({ upload }) => upload.id === job.upload.id);
+    return latest?.id === job.id ? null : latest;
+  };
+  for (;;) {
+    try {
+      return (mayHaveArrived && (await newerJob())) || (await send("POST", `admin/imports/${job.id}/confirm`, changes));
+    } catch (failure) {
+      // A slow request may arrive between the look and the next request.
+      const overtaken = mayHaveArrived && failure.status === 409 && (await newerJob());
+      if (overtaken) return overtaken;
+      if (!isPassing(failure)) throw failure;
+    }
+    mayHaveArrived = true;
+    progress.show(null, "The server or its database is not answering, so it is not known whether this has begun. Still trying…");
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
+}
+
+function finish(job) {
+  const { summary } = job;
+  if (!summary) return startOver();
+  isFinished = true;
   const isRatings = summary.kind === "ratings";
   show(
     panel(
@@ -144,7 +177,7 @@ function finish({ id, summary }) {
       row(
         isRatings ? linkButton("Go on to training", "#models", "primary") : linkButton("See the items", "#items", "primary"),
         action("Upload another file", () => startOver()),
-        summary.skipped && action(`Download ${counted(summary.skipped, "skipped row")}`, download),
+        skippedRows(job),
       ),
     ),
   );
