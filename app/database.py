@@ -161,6 +161,14 @@ def _limited(connection: sa.Connection, *, writing: bool) -> Iterator[None]:
             limit_time(connection, None)  # a commit or rollback must not be interrupted
 
 
+def holds_all_text(connection: sa.Connection) -> bool:
+    if connection.dialect.name == "sqlite":
+        return True
+    from app import postgres
+
+    return postgres.encoding_of(connection) in postgres.FULL_ENCODINGS
+
+
 def upsert(connection: sa.Connection, table: sa.Table) -> postgresql_sql.Insert | sqlite_sql.Insert:
     """An insert that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
     return sqlite_sql.insert(table) if connection.dialect.name == "sqlite" else postgresql_sql.insert(table)

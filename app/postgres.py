@@ -31,7 +31,7 @@ _PASSING = ("08", "25P03", "40", "53", "55006", "55P03", "57", "58")
 # These last until a failover ends or somebody makes room.
 _LASTING = {"25006": "The database is read-only.", "53100": "The database's disk is full."}
 
-_FULL_ENCODINGS = ("UTF8", "SQL_ASCII")  # the second stores the UTF-8 that it is sent, unchanged
+FULL_ENCODINGS = ("UTF8", "SQL_ASCII")  # the second stores the UTF-8 that it is sent, unchanged
 _CREATE_DATABASE = "CREATE DATABASE foretaste ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0"
 
 logger = logging.getLogger(__name__)
@@ -75,10 +75,14 @@ def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
     return engine
 
 
+def encoding_of(connection: sa.Connection) -> str:
+    return str(connection.scalar(sa.text("SHOW server_encoding")))
+
+
 def check_encoding(connection: sa.Connection, *, is_new: bool) -> None:
     """Refuse a new database that cannot hold all text. One that is already in use goes on working."""
-    encoding = connection.scalar(sa.text("SHOW server_encoding"))
-    if encoding in _FULL_ENCODINGS:
+    encoding = encoding_of(connection)
+    if encoding in FULL_ENCODINGS:
         return
     fault = f"The database's encoding is {encoding}, which cannot hold every id and title."
     if is_new:

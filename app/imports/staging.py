@@ -14,6 +14,7 @@ from app.errors import Conflict, ForetasteError, Unavailable
 from app.imports import checking, item_chunks, rating_chunks
 from app.imports.checking import CleanItems, CleanRatings
 from app.imports.files import let_writers_in
+from app.imports.rehearsal import rehearse
 from app.imports.tables import import_chunks, import_erasures, imports
 from app.state import lock_state
 
@@ -43,6 +44,7 @@ def staged(
         packed = ((size, zlib.compress(chunk, level=1)) for size, chunk in chunks_of(rows))
         for position, (size, data) in enumerate(one_ahead(database, packed)):
             with database.write() as connection:
+                rehearse(connection, kind, data)
                 update_import(connection, import_id, chunks=position + 1)
                 connection.execute(
                     import_chunks.insert(), {"import_id": import_id, "position": position, "data": data}

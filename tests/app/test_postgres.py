@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
 import migrations
+from app.cli.main import run
 from app.database import Database
 from app.errors import DatabaseUnavailable
 from app.main import create_app
@@ -149,6 +150,29 @@ def test_an_installation_in_latin1_goes_on_and_refuses_only_what_it_cannot_hold(
                 assert reply.status_code == 422
                 assert "UTF8" in reply.json()["detail"]
             assert len(client.get("/v1/users/Zoë").json()["ratings"]) == 1
+
+
+def test_a_file_that_latin1_cannot_hold_stores_nothing_and_holds_up_no_other(tmp_path, monkeypatch, capsys):
+    def imported(kind, rows, header):
+        return run(["import", kind, str(write_csv(tmp_path / "file.csv", rows, header))]) == 0
+
+    with new_database("LATIN1") as url, closing(Database(url)) as database:
+        with database.write() as connection:
+            migrations.upgrade(connection)
+            update_state(connection, scale_min=1, scale_max=5, scale_step=1)
+        monkeypatch.setenv("FORETASTE_DATABASE_URL", url)
+        for kind, header, bad, good in [
+            ("ratings", ("user", "item", "rating"), ("太郎", "a", 5), ("Zoë", "a", 1)),
+            ("items", ("item", "title"), ("b", "千尋"), ("c", "Amélie")),
+        ]:
+            assert not imported(kind, [good, bad], header)
+            assert "UTF8" in capsys.readouterr().err
+            with database.read() as connection:
+                assert connection.scalar(sa.text("SELECT count(*) FROM import_chunks")) == 0
+            assert imported(kind, [good], header)
+        with database.read() as connection:
+            assert connection.scalars(sa.text("SELECT user_id FROM ratings")).all() == ["Zoë"]
+            assert connection.scalars(sa.text("SELECT id FROM items ORDER BY id")).all() == ["a", "c"]
 
 
 def test_sql_ascii_holds_any_text(tmp_path):
