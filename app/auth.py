@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.database import Database
 from app.errors import Forbidden, ForetasteError, LocalOnly, Unauthorized
-from app.http.keys import Keys, Role
+from app.http.keys import FROM_VISITOR, Keys, Role
 from app.http.limits import START, RateLimits
 from app.http.local import why_not_local
 from app.http.problems import problem_response
@@ -86,6 +86,7 @@ class AccessGuard:
             self._check_keyless(scope, needed, path)
         elif secret.startswith(tokens.PREFIX.encode()):
             await self._check_token(tokens.hash_of(secret.decode("latin-1")), path)
+            scope[FROM_VISITOR] = True
         else:
             raise Unauthorized("The key is not known. Send it as `Authorization: Bearer KEY`.")
 
@@ -114,4 +115,4 @@ class AccessGuard:
                 "Start the questionnaire from your server with the API key, "
                 "or set FORETASTE_PUBLIC_QUESTIONNAIRES=true."
             )
-        scope["state"] = {**scope.get("state", {}), "is_public": True}
+        scope[FROM_VISITOR] = True

@@ -21,6 +21,8 @@ state = sa.Table(
     sa.Column("previous_version", sa.Integer),  # the one that was active before
     # Rises with what training reads besides ratings: the scale and the items' categories.
     sa.Column("context_revision", sa.BigInteger, nullable=False, server_default="0"),
+    # A narrower scale, while the ratings are checked against it. A rating that it would refuse clears it.
+    sa.Column("proposed_scale", sa.Text),
 )
 
 _SELECT = sa.select(*(column for column in state.c if column.name != "id"))
@@ -37,6 +39,7 @@ class State:
     ratings_revision: int
     previous_version: int | None
     context_revision: int
+    proposed_scale: str | None
 
     @property
     def data_revision(self) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from models import auto
 from models.arrays import Progress, no_progress, part_of
 from models.compute.threads import one_blas_thread
-from models.data.corpus import Corpus
+from models.data.corpus import Corpus, chosen_ratings
 from models.evaluation.holdout import plan_folds, trials
 from models.evaluation.report import Report
 from models.familiarity.model import Familiarity
@@ -60,18 +60,19 @@ def _train(ratings: Corpus, options: TrainingOptions, progress: Progress) -> Rec
         "blend": dict(zip(SIGNS, blend.tolist(), strict=True)),
         "metrics": model.record["metrics"] | {"held_out_users": int(held_out.sum())} | report.metrics(blend),
     }
-    return replace(model, raters=ratings.per_item, blend=blend, record=record)
+    return replace(model, raters=chosen_ratings(ratings).per_item, blend=blend, record=record)
 
 
 def fit_parts(
     ratings: Corpus, recipe: Recipe, progress: Progress, most_restarts: int | None = None
 ) -> Recommender:
     """The rating model and familiarity, with the default blend."""
-    familiarity = Familiarity.fit(ratings, recipe[0][0].seed, part_of(progress, 0, 0.25), most_restarts)
+    chosen = chosen_ratings(ratings)
+    familiarity = Familiarity.fit(chosen, recipe[0][0].seed, part_of(progress, 0, 0.25), most_restarts)
     fitted = fit_recipe(ratings, recipe, part_of(progress, 0.25, 1), most_restarts)
     record = {
         "settings": fitted.settings,
         "metrics": {"training_log_loss": fitted.history[-1]},
         "history": fitted.history,
     }
-    return Recommender(ratings.vocabulary, ratings.per_item, fitted.model, familiarity, DEFAULT_BLEND, record)
+    return Recommender(ratings.vocabulary, chosen.per_item, fitted.model, familiarity, DEFAULT_BLEND, record)

@@ -71,7 +71,9 @@ def _item_lines(page: _Page) -> list[str]:
 _TEXTS = ("title", "subtitle", "url", "image_url")
 _LAYOUTS = {
     "ratings": _Layout(
-        sa.select(ratings).order_by(ratings.c.user_id, ratings.c.item_id),
+        sa.select(*ratings.c["user_id", "item_id", "rating", "timestamp"]).order_by(
+            ratings.c.user_id, ratings.c.item_id
+        ),
         {"user": "VARCHAR", "item": "VARCHAR", "rating": "DOUBLE", "timestamp": "BIGINT"},
         _rating_lines,
         rows_per_line=100,

@@ -7,6 +7,8 @@ from starlette.types import Scope
 
 from app.settings import Settings, keys_in
 
+FROM_VISITOR = "foretaste.from_visitor"  # in the scope of a request let in by a token, or with no key at all
+
 _CREDENTIALS = "foretaste.credentials"
 
 

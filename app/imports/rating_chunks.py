@@ -17,7 +17,8 @@ import sqlalchemy as sa
 
 from app.catalog.search import search_words
 from app.imports.scratch import scratch_folder
-from app.ratings.service import apply_in_order, read_pairs
+from app.ratings.service import read_pairs
+from app.ratings.write_order import apply_in_order
 from app.state import lock_state, update_state
 from app.values import WriteCounts, batches
 
@@ -38,9 +39,10 @@ _STRETCH = """
     ORDER BY user_id, item_id LIMIT :most
 """
 _INTO = "ratings (user_id, item_id, rating, timestamp)"
-_OR_REPLACE = (
-    "ON CONFLICT (user_id, item_id) DO UPDATE SET rating = excluded.rating, timestamp = excluded.timestamp"
-)
+_OR_REPLACE = """
+    ON CONFLICT (user_id, item_id)
+    DO UPDATE SET rating = excluded.rating, timestamp = excluded.timestamp, source = NULL
+"""
 _CREATE_INCOMING = """
     CREATE TEMPORARY TABLE incoming (user_id TEXT, item_id TEXT, rating FLOAT8, timestamp INT8) ON COMMIT DROP
 """
@@ -150,7 +152,7 @@ def _settle(chunk: RatingChunk, stored: list[Row]) -> tuple[WriteCounts, list[Ro
     if not rows:
         return counts, []
     latest = {(user, item): (rating, time) for user, item, rating, time in stored}
-    counts += apply_in_order(rows, latest)
+    counts += apply_in_order(((row[:2], row[2:]) for row in rows), latest)
     return counts, [row for pair, value in latest.items() if (row := pair + value) not in same]
 
 
@@ -165,7 +167,7 @@ def _read_stored(connection: sa.Connection, chunk: RatingChunk) -> list[Row]:
     found = connection.scalar(sa.text(f"SELECT count(*) FROM (SELECT 1 {_STRETCH}) AS stretch"), bounds)
     if found == most:
         pairs = set(zip(chunk.users, chunk.items, strict=True))
-        return [pair + value for pair, value in read_pairs(connection, pairs).items()]
+        return [pair + value[:2] for pair, value in read_pairs(connection, pairs).items()]
     with connection.execute(
         sa.text(f"SELECT user_id, item_id, rating, timestamp {_STRETCH}"), bounds
     ) as result:

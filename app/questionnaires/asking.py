@@ -1,7 +1,9 @@
 """Which question is pending, and when a questionnaire is done."""
 
+from app.database import Database
 from app.inference import service as inference
 from app.inference.live import Snapshot
+from app.questionnaires import store
 from app.questionnaires.store import Questionnaire
 from app.values import now
 from models.data.profile import Profile
@@ -14,7 +16,28 @@ def is_offered(snapshot: Snapshot, questionnaire: Questionnaire, item: str) -> b
     return card is not None and questionnaire.within.allow(card)
 
 
-def is_settled(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> bool:
+def settled(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> Questionnaire:
+    """With its next question chosen and stored, if it needs one. No lock is held while the model chooses."""
+    while True:
+        before = questionnaire.question, questionnaire.done_at
+        settle(database, snapshot, questionnaire)
+        if (questionnaire.question, questionnaire.done_at) == before:
+            return questionnaire
+        with database.write() as connection:
+            if store.save_question(connection, questionnaire):
+                return questionnaire
+        with database.read() as connection:
+            questionnaire = store.read(connection, questionnaire.id)
+
+
+def _profile(database: Database, questionnaire: Questionnaire) -> Profile:
+    if questionnaire.user_id is None:
+        return store.own_profile(questionnaire)
+    with database.read() as connection:
+        return store.read_profile(connection, questionnaire)
+
+
+def _is_settled(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> bool:
     """Whether the pending question, or the end, still stands."""
     count, item = len(questionnaire.answers), questionnaire.question
     if item is None:
@@ -29,9 +52,10 @@ def is_settled(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profil
     )
 
 
-def settle(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> None:
+def settle(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> None:
     """Unless what is pending still stands, choose the next question or end the questionnaire."""
-    if is_settled(snapshot, questionnaire, profile):
+    profile = _profile(database, questionnaire)
+    if _is_settled(snapshot, questionnaire, profile):
         return
     count, filters = len(questionnaire.answers), questionnaire.within
     goes_on = count < questionnaire.max_questions and (

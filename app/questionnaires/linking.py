@@ -5,7 +5,7 @@ A copy bears its answer's time, which is how it is told from any other write.
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from app.database import upsert
 from app.questionnaires.store import StoredAnswer
@@ -21,9 +21,9 @@ def hand_over(connection: Connection, user: str, given: Sequence[StoredAnswer]) 
     if rated := [answer for answer in given if answer.rating is not None]:
         before = read_pairs(connection, [(user, answer.item_id) for answer in rated])
         for answer in rated:
-            met = before.get((user, answer.item_id), (None, None))
-            answer.replaced_rating, answer.replaced_timestamp = met
-        rows = [RatingRow(user, answer.item_id, answer.rating, answer.answered_at) for answer in rated]
+            met = before.get((user, answer.item_id), (None, None, None))
+            answer.replaced_rating, answer.replaced_timestamp, answer.replaced_source = met
+        rows = [RatingRow(user, each.item_id, each.rating, each.answered_at, each.source) for each in rated]
         write_checked_ratings(connection, rows)
     if unknown := [answer for answer in given if answer.rating is None]:
         connection.execute(
@@ -32,22 +32,56 @@ def hand_over(connection: Connection, user: str, given: Sequence[StoredAnswer]) 
         )
 
 
-def take_back(connection: Connection, user: str, answer: StoredAnswer) -> None:
-    item, time = answer.item_id, answer.answered_at
-    if answer.rating is None:
-        connection.execute(delete(dont_knows).filter_by(user_id=user, item_id=item, timestamp=time))
-    elif read_pairs(connection, [(user, item)]).get((user, item)) == (answer.rating, time):
-        rows = [RatingRow(user, item, None)]
-        earlier = answer.replaced_rating
-        if earlier is not None and required_scale(read_state(connection)).holds(earlier):
-            rows.append(RatingRow(user, item, earlier, answer.replaced_timestamp))
-        write_checked_ratings(connection, rows)
-    else:
-        # If another questionnaire has replaced this rating, its undo must not bring it back.
-        theirs = select(questionnaires.c.id).where(questionnaires.c.user_id == user)
-        connection.execute(
-            answers.update()
-            .where(answers.c.questionnaire_id.in_(theirs))
-            .filter_by(item_id=item, replaced_rating=answer.rating, replaced_timestamp=time)
-            .values(replaced_rating=answer.replaced_rating, replaced_timestamp=answer.replaced_timestamp)
+def take_back(connection: Connection, user: str, given: Sequence[StoredAnswer]) -> None:
+    if unknown := [{"item": each.item_id, "time": each.answered_at} for each in given if each.rating is None]:
+        copies = delete(dont_knows).filter_by(
+            user_id=user, item_id=bindparam("item"), timestamp=bindparam("time")
         )
+        connection.execute(copies, unknown)
+    if rated := [answer for answer in given if answer.rating is not None]:
+        stored = read_pairs(connection, [(user, answer.item_id) for answer in rated])
+        copied = {(item, rating, time) for (_, item), (rating, time, _) in stored.items()}
+        _restore_replaced(connection, user, [each for each in rated if _stamp(each) in copied])
+        _pass_on_replaced(connection, user, [each for each in rated if _stamp(each) not in copied])
+
+
+def _stamp(answer: StoredAnswer) -> tuple[str, float | None, int]:
+    return answer.item_id, answer.rating, answer.answered_at
+
+
+def _restore_replaced(connection: Connection, user: str, standing: Sequence[StoredAnswer]) -> None:
+    scale = required_scale(read_state(connection))
+    rows = [RatingRow(user, answer.item_id, None) for answer in standing]
+    rows += [
+        RatingRow(user, each.item_id, each.replaced_rating, each.replaced_timestamp, each.replaced_source)
+        for each in standing
+        if each.replaced_rating is not None and scale.holds(each.replaced_rating)
+    ]
+    write_checked_ratings(connection, rows)
+
+
+def _pass_on_replaced(connection: Connection, user: str, overwritten: Sequence[StoredAnswer]) -> None:
+    """If another questionnaire has replaced one of these ratings, its undo must not bring that back."""
+    if not overwritten:
+        return
+    gone = {_stamp(answer): answer for answer in overwritten}
+    later = (
+        select(*answers.c["questionnaire_id", "item_id", "replaced_rating", "replaced_timestamp"])
+        .join(questionnaires)
+        .where(questionnaires.c.user_id == user)
+        .where(answers.c.replaced_timestamp.in_([answer.answered_at for answer in overwritten]))
+    )
+    changes = [
+        {
+            "key": key,
+            "item": item,
+            "replaced_rating": answer.replaced_rating,
+            "replaced_timestamp": answer.replaced_timestamp,
+            "replaced_source": answer.replaced_source,
+        }
+        for key, item, rating, time in connection.execute(later).all()
+        if (answer := gone.get((item, rating, time)))
+    ]
+    if changes:
+        update = answers.update().filter_by(questionnaire_id=bindparam("key"), item_id=bindparam("item"))
+        connection.execute(update, changes)

@@ -7,11 +7,9 @@ from app.inference.live import Snapshot
 from app.inference.service import Reply
 from app.inference.shelf import Card
 from app.questionnaires import store
-from app.questionnaires.schemas import Page
+from app.questionnaires.schemas import MOST_UNKNOWN_CATEGORIES, Page
 from app.questionnaires.store import Questionnaire
 from app.values import from_microseconds
-
-MOST_UNKNOWN_CATEGORIES = 20
 
 
 def state(snapshot: Snapshot, questionnaire: Questionnaire) -> Reply:

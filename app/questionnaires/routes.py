@@ -5,14 +5,18 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 
+from app.database import Database
 from app.errors import Unauthorized
+from app.http.keys import FROM_VISITOR
 from app.http.parameters import AppDatabase, AppLive
+from app.inference.live import Snapshot
 from app.inference.schemas import RecommendationsReply
 from app.inference.service import Reply
-from app.questionnaires import replies, searching, service, store, tokens
+from app.questionnaires import asking, replies, searching, service, store
 from app.questionnaires.schemas import (
     AnswersRequest,
     FoundItems,
+    LinkedQuestionnaire,
     LinkRequest,
     NewToken,
     Page,
@@ -21,6 +25,7 @@ from app.questionnaires.schemas import (
     StartedQuestionnaire,
     StartRequest,
 )
+from app.questionnaires.store import Questionnaire
 from app.values import Id, from_microseconds
 
 router = APIRouter(prefix="/v1/questionnaires", tags=["Questionnaires"])
@@ -31,9 +36,13 @@ async def _token_days(request: Request) -> int:
     return days
 
 
+def _is_visitor(request: Request) -> bool:
+    return FROM_VISITOR in request.scope
+
+
 async def _only_a_key_names_a_user(request: Request) -> None:
     """A dependency, so that it comes before the body is validated."""
-    if getattr(request.state, "is_public", False):
+    if _is_visitor(request):
         with suppress(ValueError):  # no body
             body = await request.json()
             if isinstance(body, dict) and body.get("user") is not None:
@@ -53,12 +62,13 @@ TokenDays = Annotated[int, Depends(_token_days)]
     summary="Start a questionnaire",
 )
 def start_questionnaire(
-    database: AppDatabase, live: AppLive, days: TokenDays, body: StartRequest | None = None
+    request: Request, database: AppDatabase, live: AppLive, days: TokenDays, body: StartRequest | None = None
 ) -> Reply:
     """Give its `id` and `token` to the browser. The token opens nothing else."""
     snapshot = live.snapshot
-    with database.write() as connection:
-        questionnaire, token = service.start(connection, snapshot, body or StartRequest(), days)
+    questionnaire, token = service.start(
+        database, snapshot, body or StartRequest(), days, is_public=_is_visitor(request)
+    )
     return {**replies.state(snapshot, questionnaire), "token": token}
 
 
@@ -66,7 +76,9 @@ def start_questionnaire(
 def read_questionnaire(key: Key, database: AppDatabase, live: AppLive) -> Reply:
     """The pending question stays the same until an answer comes, unless its item stops being eligible."""
     snapshot = live.snapshot
-    return replies.state(snapshot, service.resume(database, snapshot, key))
+    with database.read() as connection:
+        questionnaire = store.read(connection, key)
+    return _state(database, snapshot, questionnaire)
 
 
 @router.delete("/{id}", status_code=204, summary="Delete a questionnaire")
@@ -82,7 +94,7 @@ def answer_questionnaire(key: Key, body: AnswersRequest, database: AppDatabase, 
     snapshot = live.snapshot
     with database.write() as connection:
         questionnaire = service.answer(connection, snapshot, key, body.answers)
-    return replies.state(snapshot, questionnaire)
+    return _state(database, snapshot, questionnaire)
 
 
 @router.delete("/{id}/answers/{item:id}", response_model=QuestionnaireState, summary="Undo an answer")
@@ -90,8 +102,8 @@ def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) 
     """Its question comes back. Safe to repeat."""
     snapshot = live.snapshot
     with database.write() as connection:
-        questionnaire = service.undo(connection, snapshot, key, item)
-    return replies.state(snapshot, questionnaire)
+        questionnaire = service.undo(connection, key, item)
+    return _state(database, snapshot, questionnaire)
 
 
 @router.get("/{id}/recommendations", response_model=RecommendationsReply, summary="Recommend from answers")
@@ -108,18 +120,20 @@ def search_questionnaire_items(
     key: Key, search: Annotated[Search, Query()], request: Request, database: AppDatabase, live: AppLive
 ) -> Reply:
     """Eligible items only: an exact title first, then the best known. A token matches no titled item's id."""
-    is_visitor = tokens.PREFIX in request.headers.get("Authorization", "")
     with database.read() as connection:
-        return {"items": searching.search(connection, live.snapshot, key, search, by_id=not is_visitor)}
+        return {
+            "items": searching.search(connection, live.snapshot, key, search, by_id=not _is_visitor(request))
+        }
 
 
-@router.put("/{id}/user", response_model=QuestionnaireState, summary="Link a questionnaire to a user")
-def link_questionnaire(key: Key, body: LinkRequest, live: AppLive) -> Reply:
+@router.put("/{id}/user", response_model=LinkedQuestionnaire, summary="Link a questionnaire to a user")
+def link_questionnaire(key: Key, body: LinkRequest, database: AppDatabase, live: AppLive) -> Reply:
     """Its answers, later ones and "don't know" too, become the user's. A token cannot do this."""
     snapshot = live.snapshot
     with live.write() as connection:
-        questionnaire = service.link(connection, snapshot, key, body.user)
-    return replies.state(snapshot, questionnaire)
+        questionnaire, off_scale = service.link(connection, key, body.user)
+    dropped = [{"item": answer.item_id, "rating": answer.rating} for answer in off_scale]
+    return {**_state(database, snapshot, questionnaire), "off_scale": dropped}
 
 
 @router.post("/{id}/token", summary="Replace a questionnaire's token")
@@ -128,3 +142,7 @@ def replace_token(key: Key, database: AppDatabase, days: TokenDays) -> NewToken:
     with database.write() as connection:
         questionnaire, token = service.replace_token(connection, key, days)
     return NewToken(token=token, expires_at=from_microseconds(questionnaire.expires_at))
+
+
+def _state(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> Reply:
+    return replies.state(snapshot, asking.settled(database, snapshot, questionnaire))

@@ -10,6 +10,7 @@ from app.ratings.schemas import ScaleReply
 from app.values import MAX_N, MAX_OFFSET, Entries, Id, Request
 
 MAX_ANSWERS = 1_000
+MOST_UNKNOWN_CATEGORIES = 20
 
 
 class StartRequest(FilterFields):
@@ -64,6 +65,17 @@ class QuestionnaireState(BaseModel):
 
 class StartedQuestionnaire(QuestionnaireState):
     token: str = Field(description="Opens this questionnaire alone. It cannot be read again.")
+
+
+class DroppedAnswer(BaseModel):
+    item: str
+    rating: float
+
+
+class LinkedQuestionnaire(QuestionnaireState):
+    off_scale: list[DroppedAnswer] = Field(
+        description="Answers that this request dropped, because the scale was narrowed after they were given."
+    )
 
 
 class NewToken(BaseModel):

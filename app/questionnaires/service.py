@@ -1,4 +1,7 @@
-"""Starting, answering, undoing and linking questionnaires. Each is one transaction, and safe to repeat."""
+"""Starting, answering, undoing and linking questionnaires. All are safe to repeat.
+
+Each is one short transaction. The next question is chosen after it, by `asking.settled`.
+"""
 
 import uuid
 from collections.abc import Sequence
@@ -10,10 +13,11 @@ from app.database import Database
 from app.errors import AlreadyLinked, BadField, TooLarge
 from app.inference.live import Snapshot
 from app.inference.schemas import Answer
+from app.inference.shelf import Shelf
 from app.questionnaires import store
-from app.questionnaires.asking import is_offered, is_settled, settle
+from app.questionnaires.asking import is_offered, settle
 from app.questionnaires.linking import hand_over, take_back
-from app.questionnaires.schemas import MAX_ANSWERS, StartRequest
+from app.questionnaires.schemas import MAX_ANSWERS, MOST_UNKNOWN_CATEGORIES, StartRequest
 from app.questionnaires.store import Questionnaire, StoredAnswer
 from app.questionnaires.tokens import hash_of, new_token
 from app.ratings.scale import check_on_scale, required_scale
@@ -22,29 +26,20 @@ from app.values import now
 
 
 def start(
-    connection: Connection, snapshot: Snapshot, request: StartRequest, days: int
+    database: Database, snapshot: Snapshot, request: StartRequest, days: int, *, is_public: bool
 ) -> tuple[Questionnaire, str]:
     """A new questionnaire, and its token."""
     token, expires_at = new_token(days)
-    filters = request.model_dump(include={"candidates", "exclude", "categories"})
+    filters = _filters_to_store(request, snapshot.shelf if is_public else None)
     started = Questionnaire(
         uuid.uuid4().hex, hash_of(token), expires_at, filters, request.max_questions, created_at=now()
     )
     if request.user is not None:
         started.user_id, started.linked_at = request.user, started.created_at
-    settle(snapshot, started, store.read_profile(connection, started))
-    store.add(connection, started)
-    return started, token
-
-
-def resume(database: Database, snapshot: Snapshot, key: str) -> Questionnaire:
-    """Read a questionnaire. This writes only if its question has to be replaced."""
-    with database.read() as connection:
-        questionnaire = store.read(connection, key)
-        if is_settled(snapshot, questionnaire, store.read_profile(connection, questionnaire)):
-            return questionnaire
+    settle(database, snapshot, started)
     with database.write() as connection:
-        return _settle_and_save(connection, snapshot, store.lock(connection, key))
+        store.add(connection, started)
+    return started, token
 
 
 def answer(connection: Connection, snapshot: Snapshot, key: str, given: Sequence[Answer]) -> Questionnaire:
@@ -53,44 +48,52 @@ def answer(connection: Connection, snapshot: Snapshot, key: str, given: Sequence
     changed = _changes(snapshot, questionnaire, given)
     if len(questionnaire.answers.keys() | changed.keys()) > MAX_ANSWERS:
         raise TooLarge(f"A questionnaire holds at most {MAX_ANSWERS:,} answers.")
-    user = questionnaire.user_id
-    for item, rating in changed.items():
-        before = questionnaire.answers.pop(item, None)
-        if before is not None and user is not None:
-            take_back(connection, user, before)
-        questionnaire.answers[item] = _record(questionnaire, item, rating, before)
-    recorded = [questionnaire.answers[item] for item in changed]
+    earlier = {item: questionnaire.answers.pop(item) for item in changed if item in questionnaire.answers}
+    recorded = [_record(questionnaire, item, rating, earlier.get(item)) for item, rating in changed.items()]
     if recorded:
+        questionnaire.answers |= {each.item_id: each for each in recorded}
         questionnaire.question = None
-    if user is not None:
-        hand_over(connection, user, recorded)
-    return _settle_and_save(connection, snapshot, questionnaire, recorded)
+    if questionnaire.user_id is not None:
+        take_back(connection, questionnaire.user_id, list(earlier.values()))
+        hand_over(connection, questionnaire.user_id, recorded)
+    store.save(connection, questionnaire, recorded)
+    return questionnaire
 
 
-def undo(connection: Connection, snapshot: Snapshot, key: str, item: str) -> Questionnaire:
+def undo(connection: Connection, key: str, item: str) -> Questionnaire:
     questionnaire = store.lock(connection, key)
     if undone := questionnaire.answers.pop(item, None):
-        store.remove_answer(connection, key, item)
+        questionnaire.withdrawn.add(item)
         if questionnaire.user_id is not None:
-            take_back(connection, questionnaire.user_id, undone)
+            take_back(connection, questionnaire.user_id, [undone])
         if undone.question is not None:
             questionnaire.question, questionnaire.question_score = undone.question, undone.question_score
         questionnaire.done_at = None  # whether it is done is decided anew
-    return _settle_and_save(connection, snapshot, questionnaire)
+    store.save(connection, questionnaire)
+    return questionnaire
 
 
-def link(connection: Connection, snapshot: Snapshot, key: str, user: str) -> Questionnaire:
-    lock_state(connection)  # before the questionnaire, the order that every writer of ratings keeps
+def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, list[StoredAnswer]]:
+    """Also gives the answers that were dropped, because the scale no longer holds them."""
+    state = lock_state(connection)  # before the questionnaire, the order that every writer of ratings keeps
     questionnaire = store.lock(connection, key)
-    given: list[StoredAnswer] = []
-    if questionnaire.user_id is None:
-        given = list(questionnaire.answers.values())
-        _check_scale(connection, [each.rating for each in given])
-        questionnaire.user_id, questionnaire.linked_at = user, now()
-        hand_over(connection, user, given)
-    elif questionnaire.user_id != user:
+    if questionnaire.user_id == user:
+        return questionnaire, []
+    if questionnaire.user_id is not None:
         raise AlreadyLinked("The questionnaire belongs to another user. Start a new one for this user.")
-    return _settle_and_save(connection, snapshot, questionnaire, given)
+    off_scale = [
+        each
+        for each in questionnaire.answers.values()
+        if each.rating is not None and not required_scale(state).holds(each.rating)
+    ]
+    for each in off_scale:
+        del questionnaire.answers[each.item_id]
+        questionnaire.withdrawn.add(each.item_id)
+    given = list(questionnaire.answers.values())
+    questionnaire.user_id, questionnaire.linked_at = user, now()
+    hand_over(connection, user, given)
+    store.save(connection, questionnaire, given)
+    return questionnaire, off_scale
 
 
 def replace_token(connection: Connection, key: str, days: int) -> tuple[Questionnaire, str]:
@@ -98,6 +101,22 @@ def replace_token(connection: Connection, key: str, days: int) -> tuple[Question
     questionnaire = replace(store.lock(connection, key), token_hash=hash_of(token), expires_at=expires_at)
     store.save(connection, questionnaire)
     return questionnaire, token
+
+
+def _filters_to_store(request: StartRequest, known_to: Shelf | None) -> dict[str, list[str] | None]:
+    """With `known_to`, only names that the catalogue has, so that a stranger cannot store text at will."""
+    candidates, categories, exclude = request.filters()
+    if candidates is not None:
+        candidates, exclude = candidates - exclude, frozenset()
+    if known_to is not None:
+        candidates = candidates and frozenset(filter(known_to.cards.__contains__, candidates))
+        exclude = frozenset(filter(known_to.cards.__contains__, exclude))
+        if categories:
+            categories = categories.difference(
+                known_to.unknown_categories(categories)[MOST_UNKNOWN_CATEGORIES:]
+            )
+    named = {"candidates": candidates, "categories": categories, "exclude": exclude}
+    return {name: None if values is None else sorted(values) for name, values in named.items()}
 
 
 def _check_scale(connection: Connection, ratings: Sequence[float | None]) -> None:
@@ -110,15 +129,16 @@ def _changes(
 ) -> dict[str, float | None]:
     """The answers that differ from the stored ones. The last one wins, but null never replaces a rating."""
     stored = {item: each.rating for item, each in questionnaire.answers.items()}
-    latest = dict(stored)
+    latest: dict[str, float | None] = {}
     for index, each in enumerate(given):
         # A question that was hidden while on the screen may still be answered.
         was_shown = each.item in stored or each.item == questionnaire.question
         if not (was_shown or is_offered(snapshot, questionnaire, each.item)):
             raise BadField(f"answers[{index}].item", "this questionnaire has no such item to rate")
-        if each.rating is not None or each.item not in latest:
+        if each.rating is not None or not (each.item in latest or each.item in stored):
             latest[each.item] = each.rating
-    return {item: rating for item, rating in latest.items() if item not in stored or stored[item] != rating}
+    unchanged = {item for item, _ in latest.items() & stored.items()} - questionnaire.overwritten
+    return {item: rating for item, rating in latest.items() if item not in unchanged}
 
 
 def _record(
@@ -132,14 +152,3 @@ def _record(
         return StoredAnswer(item, None, True, time, item, 0.0)  # nobody volunteers "don't know"
     asked = item == questionnaire.question
     return StoredAnswer(item, rating, asked, time, questionnaire.question, questionnaire.question_score)
-
-
-def _settle_and_save(
-    connection: Connection,
-    snapshot: Snapshot,
-    questionnaire: Questionnaire,
-    changed: Sequence[StoredAnswer] = (),
-) -> Questionnaire:
-    settle(snapshot, questionnaire, store.read_profile(connection, questionnaire))
-    store.save(connection, questionnaire, changed)
-    return questionnaire

@@ -1,7 +1,7 @@
 """A questionnaire as a record, and its way to and from the database."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 from sqlalchemy import Connection, Select, bindparam, delete, select
@@ -11,7 +11,8 @@ from app.errors import NotFound
 from app.inference.shelf import Filters
 from app.questionnaires.tables import answers, questionnaires
 from app.questionnaires.tallies import remove_where
-from app.ratings.service import stored_profile
+from app.ratings.service import read_pairs, stored_profile
+from app.ratings.tables import Source
 from app.state import lock_state
 from models.data.profile import Profile
 
@@ -26,6 +27,11 @@ class StoredAnswer:
     question_score: float
     replaced_rating: float | None = None
     replaced_timestamp: int | None = None
+    replaced_source: Source | None = None
+
+    @property
+    def source(self) -> Source:
+        return "asked" if self.asked else "volunteered"
 
 
 @dataclass
@@ -42,7 +48,11 @@ class Questionnaire:
     answered_at: int | None = None
     done_at: int | None = None
     linked_at: int | None = None
+    revision: int = 0
     answers: dict[str, StoredAnswer] = field(default_factory=dict)  # by item, oldest first
+    # Once linked, the answers whose rating the user has since changed or deleted in another way.
+    overwritten: set[str] = field(default_factory=set)
+    withdrawn: set[str] = field(default_factory=set)  # these are not among `answers`
 
     @property
     def answer_count(self) -> int:
@@ -68,13 +78,14 @@ class Questionnaire:
 
 _FIXED = {"id", "filters", "max_questions", "created_at"}
 _CHANGING = [column.name for column in questionnaires.c if column.name not in _FIXED]
-_READ = tuple(each.name for each in fields(Questionnaire) if each.name != "answers")
+_READ = tuple(each.name for each in fields(Questionnaire) if each.name in questionnaires.c)
 
 # Built once, since building a statement costs more than running it.
 _SELECT = select(*questionnaires.c[_READ]).where(questionnaires.c.id == bindparam("key"))
 _LOCK = _SELECT.with_for_update()
 _LOCK_IF_ANONYMOUS = _LOCK.where(questionnaires.c.user_id.is_(None))
 _UPDATE = questionnaires.update().where(questionnaires.c.id == bindparam("key"))
+_UPDATE_IF_UNCHANGED = _UPDATE.where(questionnaires.c.revision == bindparam("seen"))
 _SELECT_ANSWERS = (
     select(*(answers.c[each.name] for each in fields(StoredAnswer)))
     .where(answers.c.questionnaire_id == bindparam("key"))
@@ -107,19 +118,36 @@ def lock(connection: Connection, key: str) -> Questionnaire:
 
 
 def save(connection: Connection, questionnaire: Questionnaire, changed: Sequence[StoredAnswer] = ()) -> None:
+    """Under its lock."""
+    questionnaire.revision += 1
     values = {name: getattr(questionnaire, name) for name in _CHANGING}
     connection.execute(_UPDATE, {"key": questionnaire.id, **values})
+    remove_answers(connection, questionnaire.id, questionnaire.withdrawn)
     if changed:
         statement = upsert(connection, answers)
         replacement = {each.name: statement.excluded[each.name] for each in fields(StoredAnswer)}
         connection.execute(
             statement.on_conflict_do_update(index_elements=answers.primary_key, set_=replacement),
-            [{"questionnaire_id": questionnaire.id, **asdict(answer)} for answer in changed],
+            [{"questionnaire_id": questionnaire.id, **vars(answer)} for answer in changed],
         )
 
 
-def remove_answer(connection: Connection, key: str, item: str) -> None:
-    connection.execute(delete(answers).where(answers.c.questionnaire_id == key, answers.c.item_id == item))
+def save_question(connection: Connection, questionnaire: Questionnaire) -> bool:
+    """Store its question or its end, unless it has changed since it was read."""
+    values = {name: getattr(questionnaire, name) for name in ("question", "question_score", "done_at")}
+    values |= {
+        "key": questionnaire.id,
+        "seen": questionnaire.revision,
+        "revision": questionnaire.revision + 1,
+    }
+    return bool(connection.execute(_UPDATE_IF_UNCHANGED, values).rowcount)
+
+
+def remove_answers(connection: Connection, key: str, items: Collection[str]) -> None:
+    if items:
+        connection.execute(
+            delete(answers).filter_by(questionnaire_id=key).where(answers.c.item_id.in_(items))
+        )
 
 
 def remove(connection: Connection, key: str) -> None:
@@ -127,19 +155,20 @@ def remove(connection: Connection, key: str) -> None:
 
 
 def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profile:
-    """Its answers, and all that is stored about its user, whose ratings have settled the write order."""
-    user = questionnaire.user_id
-    stored = Profile() if user is None else stored_profile(connection, user)
-    ratings, replies = dict(stored.ratings), dict(stored.answers)
-    for item, answer in questionnaire.answers.items():
-        if answer.rating is None:
-            if item not in ratings:
-                replies[item] = None
-        elif answer.asked:
-            replies[item] = ratings.pop(item, answer.rating)
-        else:
-            ratings.setdefault(item, answer.rating)
-    return Profile(ratings, replies)
+    """Once linked, the user's stored ratings are the truth, so that `user` gets the same lists."""
+    if questionnaire.user_id is None:
+        return own_profile(questionnaire)
+    stored = stored_profile(connection, questionnaire.user_id)
+    unknown = (item for item, answer in questionnaire.answers.items() if answer.rating is None)
+    return Profile(stored.ratings, {**dict.fromkeys(unknown), **stored.answers})
+
+
+def own_profile(questionnaire: Questionnaire) -> Profile:
+    given = questionnaire.answers.values()
+    return Profile(
+        {each.item_id: each.rating for each in given if each.rating is not None and not each.asked},
+        {each.item_id: each.rating for each in given if each.asked},
+    )
 
 
 def _find(connection: Connection, query: Select[tuple[object, ...]], key: str) -> Questionnaire | None:
@@ -147,7 +176,21 @@ def _find(connection: Connection, query: Select[tuple[object, ...]], key: str) -
     if row is None:
         return None
     given = (StoredAnswer(*values) for values in connection.execute(_SELECT_ANSWERS, {"key": key}))
-    return Questionnaire(**row, answers={answer.item_id: answer for answer in given})
+    questionnaire = Questionnaire(**row, answers={answer.item_id: answer for answer in given})
+    if questionnaire.user_id is not None:
+        _compare_with_user(connection, questionnaire, questionnaire.user_id)
+    return questionnaire
+
+
+def _compare_with_user(connection: Connection, questionnaire: Questionnaire, user: str) -> None:
+    rated = {item: each.rating for item, each in questionnaire.answers.items() if each.rating is not None}
+    stored = read_pairs(connection, [(user, item) for item in rated]) if rated else {}
+    for item, rating in rated.items():
+        if (user, item) not in stored:
+            del questionnaire.answers[item]
+            questionnaire.withdrawn.add(item)
+        elif stored[user, item][0] != rating:
+            questionnaire.overwritten.add(item)
 
 
 def _required(questionnaire: Questionnaire | None) -> Questionnaire:

@@ -23,6 +23,7 @@ questionnaires = sa.Table(
     sa.Column("answer_count", sa.Integer, nullable=False, server_default="0"),
     sa.Column("asked_count", sa.Integer, nullable=False, server_default="0"),
     sa.Column("dont_know_count", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("revision", sa.BigInteger, nullable=False, server_default="0"),  # rises with every change
     sa.Index("ix_questionnaires_token_hash", "token_hash", unique=True),
     sa.Index("ix_questionnaires_user_id_expires_at", "user_id", "expires_at"),
 )
@@ -42,6 +43,7 @@ answers = sa.Table(
     sa.Column("question_score", sa.Double, nullable=False),
     sa.Column("replaced_rating", sa.Double),
     sa.Column("replaced_timestamp", sa.BigInteger),
+    sa.Column("replaced_source", sa.Text),
     sqlite_with_rowid=False,
 )
 

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from app.errors import BadField
 from app.http.parameters import AppDatabase, AppLive, PathId
 from app.ratings import service
-from app.ratings.scale import required_scale, set_scale
+from app.ratings.scale import propose_scale, required_scale, set_scale
 from app.ratings.schemas import RatingsRequest, ScaleReply, ScaleRequest, User, UserAnswer, UserRating
 from app.state import read_state
 from app.values import WriteCounts, from_microseconds, to_microseconds
@@ -20,7 +20,11 @@ def write_ratings(body: RatingsRequest, live: AppLive) -> WriteCounts:
     """All or nothing, and safe to repeat. An item that the catalogue lacks is added to it."""
     rows = [
         service.RatingRow(
-            row.user, row.item, row.rating, to_microseconds(row.timestamp) if row.timestamp else None
+            row.user,
+            row.item,
+            row.rating,
+            to_microseconds(row.timestamp) if row.timestamp else None,
+            row.source,
         )
         for row in body.ratings
     ]
@@ -35,8 +39,13 @@ def read_user(user: PathId, database: AppDatabase) -> User:
         rows = service.read_user_ratings(connection, user)
         answers = [UserAnswer(item=item, rating=None) for item in service.read_dont_knows(connection, user)]
     ratings = [
-        UserRating(item=item, rating=rating, timestamp=None if time is None else from_microseconds(time))
-        for item, rating, time in rows
+        UserRating(
+            item=item,
+            rating=rating,
+            timestamp=None if time is None else from_microseconds(time),
+            source=source,
+        )
+        for item, rating, time, source in rows
     ]
     return User(user=user, ratings=ratings, answers=answers)
 
@@ -55,12 +64,13 @@ def read_scale(database: AppDatabase) -> ScaleReply:
 
 
 @router.put("/admin/scale", summary="Set the rating scale")
-def put_scale(body: ScaleRequest, live: AppLive) -> ScaleReply:
+def put_scale(body: ScaleRequest, database: AppDatabase, live: AppLive) -> ScaleReply:
     """Refused if a stored rating would not fit. While an import is storing ratings, it can only widen."""
     try:
         scale = Scale(body.min, body.max, body.step)
     except ModelError as error:
         raise BadField("scale", str(error)) from None
+    is_proposed = propose_scale(database, scale)
     with live.write() as connection:
-        set_scale(connection, scale)
+        set_scale(connection, scale, is_proposed=is_proposed)
     return ScaleReply.of(scale)

@@ -1,10 +1,12 @@
 """The rating scale, which changes only when it is asked to."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
 from sqlalchemy import Connection, exists, select
 
+from app.database import Database
 from app.errors import NoScale, OffScale, ScaleConflict
 from app.imports.tables import imports
 from app.ratings.tables import ratings
@@ -19,17 +21,40 @@ def required_scale(state: State) -> Scale:
     return scale
 
 
-def set_scale(connection: Connection, scale: Scale) -> None:
+def propose_scale(database: Database, scale: Scale) -> bool:
+    """Check a narrower scale against all ratings while writers go on. False if it is not narrower."""
+    with database.write() as connection:
+        current = lock_state(connection).scale
+        if current is None or _covers(scale, current):
+            return False
+        _refuse_while_merging(connection, current)
+        update_state(connection, proposed_scale=_key(scale))
+    with database.read() as connection:
+        check_stored_ratings_fit(connection, scale)
+    return True
+
+
+def withdraw_unfit_proposal(connection: Connection, state: State, written: Sequence[float]) -> None:
+    if state.proposed_scale and not Scale(*json.loads(state.proposed_scale)).holds(np.array(written)).all():
+        update_state(connection, proposed_scale=None)
+
+
+def set_scale(connection: Connection, scale: Scale, *, is_proposed: bool = False) -> None:
     """Store the scale, unless a rating that is stored, or is being merged, might not fit it."""
-    current = lock_state(connection).scale
+    state = lock_state(connection)
+    current = state.scale
+    if state.proposed_scale:  # every import comes by here, and may bring ratings that do not fit it
+        update_state(connection, proposed_scale=None)
     if current == scale:
         return
-    if current is not None and not _covers(scale, current) and is_merging_ratings(connection):
-        raise ScaleConflict(
-            f"An import is still storing ratings on the scale {current}, which until it has finished "
-            "can only be widened. Try again then."
-        )
-    check_stored_ratings_fit(connection, scale)
+    if current is not None and not _covers(scale, current):
+        _refuse_while_merging(connection, current)
+        if not is_proposed:
+            check_stored_ratings_fit(connection, scale)
+        elif state.proposed_scale != _key(scale):
+            raise ScaleConflict(
+                f"Ratings that may not fit the scale {scale} were stored just now. Try again."
+            )
     update_state(connection, scale_min=scale.min, scale_max=scale.max, scale_step=scale.step)
     note_new_context(connection)
 
@@ -59,6 +84,18 @@ def check_on_scale(scale: Scale, values: Sequence[float | None], field: str) -> 
             f"{values[index]} is not on the scale {scale}. To allow it, widen the scale with "
             "PUT /v1/admin/scale.",
         )
+
+
+def _refuse_while_merging(connection: Connection, current: Scale) -> None:
+    if is_merging_ratings(connection):
+        raise ScaleConflict(
+            f"An import is still storing ratings on the scale {current}, which until it has finished "
+            "can only be widened. Try again then."
+        )
+
+
+def _key(scale: Scale) -> str:
+    return json.dumps([scale.min, scale.max, scale.step])
 
 
 def _covers(wide: Scale, narrow: Scale) -> bool:

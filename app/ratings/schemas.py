@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.ratings.tables import Source
 from app.values import Entries, Id, Number, Request, Time
 from models.data.scale import Scale
 
@@ -14,6 +15,9 @@ class RatingWrite(Request):
     item: Id
     rating: Number | None = Field(description="Null deletes the rating.")
     timestamp: Time | None = Field(default=None, description="A stored rating that is newer stays.")
+    source: Source | None = Field(
+        default=None, description="`asked` if it answers a question; `volunteered` by default."
+    )
 
 
 class RatingsRequest(Request):
@@ -36,6 +40,7 @@ class UserRating(BaseModel):
     item: str
     rating: float
     timestamp: datetime | None
+    source: Source = Field(description="`asked` if it answers a question.")
 
 
 class UserAnswer(BaseModel):

@@ -11,8 +11,9 @@ from app.database import upsert
 from app.imports.erasures import erase_from_imports
 from app.questionnaires.tables import questionnaires
 from app.questionnaires.tallies import remove_where
-from app.ratings.scale import check_on_scale, required_scale
-from app.ratings.tables import dont_knows, ratings
+from app.ratings.scale import check_on_scale, required_scale, withdraw_unfit_proposal
+from app.ratings.tables import Source, dont_knows, ratings
+from app.ratings.write_order import Pair, apply_in_order
 from app.state import lock_state, update_state
 from app.values import WriteCounts
 from models.data.profile import Profile
@@ -23,21 +24,21 @@ class RatingRow(NamedTuple):
     item: str
     rating: float | None  # None deletes
     timestamp: int | None = None  # microseconds since 1970
+    source: Source | None = None  # None is "volunteered", unless the same rating is stored with another
 
 
-_Pair = tuple[str, str]
-_Stored = tuple[float, int | None]
+_Stored = tuple[float, int | None, Source]
 
 # The pairs travel as one JSON parameter: `(user, item) IN (...)` scans the table on SQLite
 # and overflows the planner's stack on PostgreSQL.
 _SELECT_PAIRS = {
     "sqlite": """
-        SELECT user_id, item_id, rating, timestamp FROM json_each(:pairs) AS pair CROSS JOIN ratings
+        SELECT user_id, item_id, rating, timestamp, source FROM json_each(:pairs) AS pair CROSS JOIN ratings
         WHERE user_id = json_extract(pair.value, '$[0]') AND item_id = json_extract(pair.value, '$[1]')
     """,
     "postgresql": """
         SELECT found.* FROM jsonb_array_elements(CAST(:pairs AS jsonb)) AS pair, LATERAL (
-            SELECT user_id, item_id, rating, timestamp FROM ratings
+            SELECT user_id, item_id, rating, timestamp, source FROM ratings
             WHERE user_id = pair.value ->> 0 AND item_id = pair.value ->> 1 LIMIT 1
         ) AS found
     """,
@@ -51,19 +52,17 @@ def write_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCou
 
 
 def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCounts:
-    """Apply rows in order, adding their items to the catalogue.
-
-    The newer timestamp wins. Where they are equal or either is missing, the later write wins.
-    """
+    """Apply rows by the write order, adding their items to the catalogue."""
     state = lock_state(connection)
     stored = read_pairs(connection, {row[:2] for row in rows})
     latest = dict(stored)
-    counts = apply_in_order(rows, latest)
+    counts = apply_in_order(((row[:2], _to_store(row, stored)) for row in rows), latest)
     changed = {pair: value for pair, value in latest.items() if stored.get(pair) != value}
     removed = stored.keys() - latest.keys()
     if changed:
         add_missing_items(connection, (item for _, item in changed))
         _store(connection, changed)
+        withdraw_unfit_proposal(connection, state, [value[0] for value in changed.values()])
     if removed:
         connection.execute(
             delete(ratings).where(
@@ -76,10 +75,11 @@ def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> 
     return counts
 
 
-def read_user_ratings(connection: Connection, user: str) -> list[tuple[str, float, int | None]]:
-    """The user's item, rating and timestamp, by item."""
-    query = select(ratings.c.item_id, ratings.c.rating, ratings.c.timestamp).where(ratings.c.user_id == user)
-    return [(item, rating, time) for item, rating, time in connection.execute(query.order_by("item_id"))]
+def read_user_ratings(connection: Connection, user: str) -> list[tuple[str, float, int | None, Source]]:
+    """The user's item, rating, timestamp and source, by item."""
+    query = select(*ratings.c["item_id", "rating", "timestamp", "source"]).where(ratings.c.user_id == user)
+    rows = connection.execute(query.order_by("item_id"))
+    return [(item, rating, time, source or "volunteered") for item, rating, time, source in rows]
 
 
 def read_dont_knows(connection: Connection, user: str) -> list[str]:
@@ -90,8 +90,11 @@ def read_dont_knows(connection: Connection, user: str) -> list[str]:
 
 
 def stored_profile(connection: Connection, user: str) -> Profile:
-    rated = {item: rating for item, rating, _ in read_user_ratings(connection, user)}
-    return Profile(rated, dict.fromkeys(read_dont_knows(connection, user)))
+    volunteered: dict[str, float] = {}
+    answers: dict[str, float | None] = dict.fromkeys(read_dont_knows(connection, user))
+    for item, rating, _, source in read_user_ratings(connection, user):
+        (answers if source == "asked" else volunteered)[item] = rating
+    return Profile(volunteered, answers)
 
 
 def erase_user(connection: Connection, user: str) -> None:
@@ -110,46 +113,28 @@ def count_ratings_by_item(connection: Connection) -> dict[str, int]:
     return dict(sorted(((item, count) for item, count in rows), key=lambda row: (-row[1], row[0])))
 
 
-def apply_in_order(
-    rows: Sequence[tuple[str, str, float | None, int | None]], latest: dict[_Pair, _Stored]
-) -> WriteCounts:
-    """Bring `latest` up to date with the rows, by the write order."""
-    counts = WriteCounts()
-    for user, item, rating, timestamp in rows:
-        before = latest.get((user, item))
-        after = None if rating is None else (rating, timestamp)
-        if before == after:
-            counts.unchanged += 1
-        elif before and before[1] is not None and timestamp is not None and timestamp < before[1]:
-            counts.stale += 1
-        elif after is None:
-            del latest[user, item]
-            counts.deleted += 1
-        else:
-            latest[user, item] = after
-            if before:
-                counts.updated += 1
-            else:
-                counts.added += 1
-    return counts
-
-
-def read_pairs(connection: Connection, pairs: Collection[_Pair]) -> dict[_Pair, _Stored]:
-    """The rating and timestamp of each (user, item) that has one."""
+def read_pairs(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, _Stored]:
+    """The rating, timestamp and source of each (user, item) that has one."""
     query = text(_SELECT_PAIRS[connection.dialect.name])
     rows = connection.execute(query, {"pairs": json.dumps(list(pairs), ensure_ascii=False)})
-    return {(user, item): (rating, timestamp) for user, item, rating, timestamp in rows}
+    return {
+        (user, item): (rating, time, source or "volunteered") for user, item, rating, time, source in rows
+    }
 
 
-def _store(connection: Connection, changed: dict[_Pair, _Stored]) -> None:
+def _to_store(row: RatingRow, stored: dict[Pair, _Stored]) -> tuple[float | None, int | None, Source]:
+    before = stored.get(row[:2])
+    kept = before[2] if before and before[:2] == (row.rating, row.timestamp) else "volunteered"
+    return row.rating, row.timestamp, row.source or kept
+
+
+def _store(connection: Connection, changed: dict[Pair, _Stored]) -> None:
     statement = upsert(connection, ratings)
+    replacement = {name: statement.excluded[name] for name in ("rating", "timestamp", "source")}
     connection.execute(
-        statement.on_conflict_do_update(
-            index_elements=["user_id", "item_id"],
-            set_={"rating": statement.excluded.rating, "timestamp": statement.excluded.timestamp},
-        ),
+        statement.on_conflict_do_update(index_elements=["user_id", "item_id"], set_=replacement),
         [
-            {"user_id": user, "item_id": item, "rating": rating, "timestamp": timestamp}
-            for (user, item), (rating, timestamp) in changed.items()
+            {"user_id": user, "item_id": item, "rating": rating, "timestamp": time, "source": source}
+            for (user, item), (rating, time, source) in changed.items()
         ],
     )

@@ -1,8 +1,12 @@
 """Ratings and "don't know" answers: at most one of each for a user and an item."""
 
+from typing import Literal
+
 import sqlalchemy as sa
 
 from app.database import IdText, metadata
+
+Source = Literal["asked", "volunteered"]
 
 # The key is the only index and there are no foreign keys, because each would slow every import.
 ratings = sa.Table(
@@ -12,6 +16,7 @@ ratings = sa.Table(
     sa.Column("item_id", IdText, primary_key=True),
     sa.Column("rating", sa.Double, nullable=False),
     sa.Column("timestamp", sa.BigInteger),  # microseconds since 1970, UTC
+    sa.Column("source", sa.Text),  # null, as an import leaves it, means "volunteered"
     sqlite_with_rowid=False,
 )
 

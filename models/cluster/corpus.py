@@ -23,7 +23,7 @@ class ClusterCorpus:
         self, pieces: ClusterShards[Ratings], vocabulary: Vocabulary, scale: Scale, categories: Categories
     ) -> None:
         self._pieces, self.vocabulary, self.scale, self.categories = pieces, vocabulary, scale, categories
-        per_user, self.per_item, self.per_bin = pieces.total(_counts)
+        per_user, self.per_item, self.per_bin, self.asked_per_item = pieces.total(_counts)
         self.per_user: Ints = np.concatenate(per_user)
         self.user_count, self.item_count = len(self.per_user), len(vocabulary)
         self.process_count = len(pieces.held)
@@ -53,11 +53,15 @@ class ClusterCorpus:
             self._pieces.map(_of_users, chosen), self.vocabulary, self.scale, self.categories
         )
 
+    def thinned(self, shares: Floats) -> "ClusterCorpus":
+        pieces = self._pieces.map(Ratings.thinned, shares)
+        return ClusterCorpus(pieces, self.vocabulary, self.scale, self.categories)
+
     def collect(self, chosen: Mask) -> Ratings:
         columns: tuple[list[Any], ...] = self._pieces.total(_columns, chosen)
-        items, values, bins = (np.concatenate(column) for column in columns)
+        items, values, bins, asked = (np.concatenate(column) for column in columns)
         starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
-        return Ratings(starts, items, values, bins, self.vocabulary, self.scale, self.categories)
+        return Ratings(starts, items, values, bins, self.vocabulary, self.scale, self.categories, asked=asked)
 
 
 def _load(rank: int, loader: Loader) -> tuple[int, RatingsBuilder]:
@@ -75,8 +79,8 @@ def _build(
     return replace(builder.build(scale, vocabulary), first_user=sum(user_counts[:rank]))
 
 
-def _counts(piece: Ratings) -> tuple[list[Ints], Ints, Ints]:
-    return [piece.per_user], piece.per_item, piece.per_bin
+def _counts(piece: Ratings) -> tuple[list[Ints], Ints, Ints, Ints]:
+    return [piece.per_user], piece.per_item, piece.per_bin, piece.asked_per_item
 
 
 def _likes(piece: Ratings) -> Floats:
@@ -89,6 +93,7 @@ def _of_users(piece: Ratings, chosen: Mask) -> Ratings:
     return replace(own, first_user=int(chosen[:first].sum()))
 
 
-def _columns(piece: Ratings, chosen: Mask) -> tuple[list[Ints], list[Floats], list[Ints]]:
+def _columns(piece: Ratings, chosen: Mask) -> tuple[list[Ints], list[Floats], list[Ints], list[Mask]]:
     own = _of_users(piece, chosen)
-    return [own.items], [own.values], [own.bins]
+    asked = np.zeros(len(own), dtype=np.bool_) if own.asked is None else own.asked
+    return [own.items], [own.values], [own.bins], [asked]

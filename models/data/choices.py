@@ -28,14 +28,15 @@ class Choices:
     @classmethod
     def fit(cls, ratings: Corpus, features: ItemFeatures, users: Shards[tuple[Ratings, Floats]]) -> Self:
         """Beside each shard's ratings are its users' parameters, as [user, parameter]."""
-        centre, squares, typical, products, item_shares = users.total(
-            _moments, features.embedding, Say.of(ratings)
-        )
+        # Only volunteered ratings were chosen, so a user who has none has no weight here.
+        share, *sums = users.total(_moments, features.embedding, Say.of(ratings))
+        share = max(float(share[0]), 1e-9)
+        centre, squares, typical, products, item_shares = (each / share for each in sums)
         items = features.embedding - centre.astype(np.float32)
         between, overall = squares - np.outer(centre, centre), (items.T * item_shares) @ items
         spreads, axes = eigh(between, overall - between + 1e-4 * np.eye(len(between)))
         spreads = np.maximum(spreads, 1e-6)
-        doubt = _PSEUDO_USERS * np.sqrt(spreads.mean() / spreads) / ratings.user_count
+        doubt = _PSEUDO_USERS * np.sqrt(spreads.mean() / spreads) / (ratings.user_count * share)
         links = axes.T @ (products - np.outer(centre, typical)) / (1 + doubt)[:, None]
         sights = np.vstack([items, items[features.rarest].mean(axis=0)]) @ axes
         return cls(*(np.ascontiguousarray(table, dtype=np.float32) for table in (sights, spreads, links)))
@@ -69,7 +70,17 @@ class Say:
 
 def _moments(shard: tuple[Ratings, Floats], embedding: Floats, say: Say) -> tuple[Floats, ...]:
     ratings, users = shard
-    weights, rated = say.of_users(ratings), ratings.as_matrix(np.ones(len(ratings), dtype=np.float32))
-    own = rated @ embedding / ratings.per_user[:, None]
-    weighted, item_shares = own.T * weights, rated.T @ (weights / ratings.per_user).astype(np.float32)
-    return weights @ own, weighted @ own, weights @ users, weighted @ users, item_shares
+    chosen = np.ones(len(ratings), dtype=np.float32) if ratings.asked is None else 1 - ratings.asked
+    rated = ratings.as_matrix(chosen.astype(np.float32, copy=False))
+    counts = ratings.per_user if ratings.asked is None else rated.sum(axis=1)
+    weights, counts = say.of_users(ratings) * (counts > 0), np.maximum(counts, 1)
+    own = rated @ embedding / counts[:, None]
+    weighted, item_shares = own.T * weights, rated.T @ (weights / counts).astype(np.float32)
+    return (
+        weights.sum(keepdims=True),
+        weights @ own,
+        weighted @ own,
+        weights @ users,
+        weighted @ users,
+        item_shares,
+    )

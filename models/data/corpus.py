@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+import numpy as np
+
 from models.arrays import Floats, Ints, Mask
 from models.compute.shards import Shards
 from models.data.categories import Categories
@@ -10,6 +12,8 @@ from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 
 _LEAST_RATINGS, _RATINGS_PER_ITEM = 100_000, 32
+_ASKED_PER_ITEM = 10  # enough to place an item that nobody has volunteered a rating of
+_ENOUGH_VOLUNTEERED = 5_000
 
 
 class Corpus(Protocol):
@@ -40,6 +44,9 @@ class Corpus(Protocol):
     def likes_per_item(self) -> Floats: ...
 
     @property
+    def asked_per_item(self) -> Ints: ...
+
+    @property
     def per_bin(self) -> Ints: ...
 
     def __len__(self) -> int: ...
@@ -53,8 +60,24 @@ class Corpus(Protocol):
     def of_users(self, chosen: Mask) -> "Corpus":
         """Some users, left where they are."""
 
+    def thinned(self, shares: Floats) -> "Corpus":
+        """The volunteered ratings, and each item's share of its asked ones."""
+
     def collect(self, chosen: Mask) -> Ratings:
         """A few users, brought into this process."""
+
+
+def chosen_ratings(corpus: Corpus) -> Corpus:
+    """The ratings that show what people pick by themselves, for all that is learned from who rated what.
+
+    Asking about an item must not make it popular, or it would be asked about ever more. So few of its
+    answers count, unless there is little else to go on.
+    """
+    asked = corpus.asked_per_item
+    if not asked.any():
+        return corpus
+    least = 1 - (len(corpus) - asked.sum()) / _ENOUGH_VOLUNTEERED
+    return corpus.thinned(np.maximum(_ASKED_PER_ITEM / np.maximum(asked, 1), least))
 
 
 def shards_for_item_sums(corpus: Corpus, least_ratings: int = _LEAST_RATINGS) -> Shards[Ratings]:

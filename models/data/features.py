@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats
-from models.data.corpus import Corpus
+from models.data.corpus import Corpus, chosen_ratings
 from models.data.embedding import embed
 
 _AXES = 24
@@ -15,8 +15,9 @@ class ItemFeatures:
     """Popularity, who rates the item, and its categories."""
 
     def __init__(self, ratings: Corpus, seed: int) -> None:
-        self.embedding = embed(ratings, np.ones(len(ratings.scale.values)), _AXES, seed)
-        fame = np.log1p(ratings.per_item)
+        chosen = chosen_ratings(ratings)
+        self.embedding = embed(chosen, np.ones(len(ratings.scale.values)), _AXES, seed)
+        fame = np.log1p(chosen.per_item)
         fame = (fame - fame.mean()) / (fame.std() + 0.1)
         # The constant is large so that the ridge leaves the mean alone.
         of_fame = np.column_stack([np.full(len(fame), 30), 2 * fame, (fame**2 - 1) / 2]).astype(np.float32)

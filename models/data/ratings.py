@@ -20,6 +20,7 @@ from models.errors import ModelError
 
 _CHUNK = 1 << 16  # ratings handled at a time, so that temporary arrays stay small
 _MOST_SHARDS = 16
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly over any run of users
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Ratings:
     scale: Scale
     categories: Categories
     first_user: int = 0  # of a shard: how many users come before it
+    asked: Mask | None = None  # which ratings answer a question; None if none does
 
     def __len__(self) -> int:
         return len(self.items)
@@ -61,6 +63,14 @@ class Ratings:
     @cached_property
     def per_bin(self) -> Ints:
         return _tally(self.bins, len(self.scale.values))
+
+    @cached_property
+    def asked_per_item(self) -> Ints:
+        return _tally(self.items[:0] if self.asked is None else self.items[self.asked], self.item_count)
+
+    def asked_of_user(self, user: int) -> Mask:
+        rows = slice(self.starts[user], self.starts[user + 1])
+        return np.zeros(self.per_user[user], dtype=np.bool_) if self.asked is None else self.asked[rows]
 
     def of_user(self, user: int) -> tuple[Ints, Floats]:
         rows = slice(self.starts[user], self.starts[user + 1])
@@ -98,6 +108,18 @@ class Ratings:
         starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
         return self._part(starts, rows, 0)
 
+    def thinned(self, shares: Floats) -> "Ratings":
+        """A copy with the volunteered ratings, and each item's share of its asked ones."""
+        if self.asked is None:
+            return self
+        places = np.flatnonzero(self.asked)
+        users, items = self.starts.searchsorted(places, side="right") - 1, self.items[places]
+        dropped = (self.first_user + users + items) * GOLDEN_RATIO % 1 >= shares[items]
+        rows = np.ones(len(self), dtype=np.bool_)
+        rows[places[dropped]] = False
+        left = self.per_user - np.bincount(users[dropped], minlength=self.user_count)
+        return self._part(np.concatenate([[0], left[left > 0].cumsum()]), rows, self.first_user)
+
     def collect(self, chosen: Mask) -> "Ratings":
         return self.of_users(chosen)
 
@@ -106,7 +128,10 @@ class Ratings:
 
     def _part(self, starts: Ints, rows: slice | Mask, first_user: int) -> "Ratings":
         items, values, bins = self.items[rows], self.values[rows], self.bins[rows]
-        return replace(self, starts=starts, items=items, values=values, bins=bins, first_user=first_user)
+        asked = None if self.asked is None else self.asked[rows]
+        return replace(
+            self, starts=starts, items=items, values=values, bins=bins, first_user=first_user, asked=asked
+        )
 
 
 class RatingsBuilder:
@@ -117,10 +142,15 @@ class RatingsBuilder:
         self._starts = array("q", [0])
         self._items = array("i")
         self._values = array("f")
+        self._asked = array("q")  # positions among all ratings
 
-    def add_user(self, item_ids: Sequence[str], values: Sequence[float]) -> None:
+    def add_user(self, item_ids: Sequence[str], values: Sequence[float], asked: Collection[str] = ()) -> None:
         if len(item_ids) != len(values):
             raise ModelError(f"A user has {len(item_ids)} items but {len(values)} ratings.")
+        if asked:
+            self._asked.extend(
+                place for place, item in enumerate(item_ids, len(self._items)) if item in asked
+            )
         if len(item_ids):
             self._items.extend(map(self._arrival.__getitem__, item_ids))
             self._values.extend(values)
@@ -144,6 +174,10 @@ class RatingsBuilder:
         items = np.frombuffer(self._items, dtype=np.int32)
         values = np.frombuffer(self._values, dtype=np.float32)
         bins = np.empty(len(items), dtype=np.uint8)
+        asked = None
+        if self._asked:
+            asked = np.zeros(len(items), dtype=np.bool_)
+            asked[self._asked] = True
         for users in even_blocks(starts, len(items) // _CHUNK + 1):
             sizes = np.diff(starts[users.start : users.stop + 1])
             rows = slice(starts[users.start], starts[users.stop])
@@ -151,7 +185,11 @@ class RatingsBuilder:
             user = np.repeat(np.arange(len(sizes)), sizes)
             order = np.argsort((user * len(scale.values) + bin_) * len(vocabulary) + item)
             items[rows], values[rows], bins[rows] = item[order], values[rows][order], bin_[order]
-        return Ratings(starts, items, values, bins, vocabulary, scale, Categories.none(len(vocabulary)))
+            if asked is not None:
+                asked[rows] = asked[rows][order]
+        return Ratings(
+            starts, items, values, bins, vocabulary, scale, Categories.none(len(vocabulary)), asked=asked
+        )
 
 
 def even_blocks(starts: Ints, parts: int) -> list[slice]:

@@ -23,6 +23,7 @@ class Trial:
     given: Evidence
     items: Ints
     values: Floats
+    chosen: Mask  # which of those the user volunteered
 
 
 def plan_folds(ratings: Corpus, seed: int) -> list[Mask]:
@@ -40,11 +41,13 @@ def trials(ratings: Corpus, held_out: Mask, seed: int) -> Iterator[Trial]:
     random, users = np.random.default_rng(seed), ratings.collect(held_out)
     for user in range(users.user_count):
         items, values = users.of_user(user)
+        asked = users.asked_of_user(user)
         for given in _GIVEN:
             shown, hidden = np.split(random.permutation(len(items)), [min(given, len(items) // 2)])
             hidden = hidden[:_MOST_HIDDEN]
             yield Trial(
-                Evidence.volunteered(items[shown], values[shown]),
+                Evidence.volunteered(items[shown], values[shown])._replace(prompted=asked[shown]),
                 items[hidden].astype(np.int64),
                 values[hidden],
+                ~asked[hidden],
             )

@@ -41,7 +41,7 @@ class Report:
             self._losses["mae"].append(np.abs(found.median - trial.values))
             self._losses["log_loss"].append(-np.log(np.maximum(chances, 1e-12)))
 
-            if len(liked := trial.items[scale.liked(trial.values)]):
+            if len(liked := trial.items[scale.liked(trial.values) & trial.chosen]):
                 candidates = model.shortlist(everything, given.items)
                 self._contests.append(contest(user, candidates, model.usual_liking, liked))
                 most_liked = candidates[best(likes[candidates], LIST_LENGTH)]

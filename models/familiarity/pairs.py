@@ -16,7 +16,7 @@ from models.arrays import Floats, Ints, Progress, no_progress
 from models.compute.jit import kernel
 from models.compute.threads import in_parallel
 from models.data.corpus import Corpus
-from models.data.ratings import Ratings
+from models.data.ratings import GOLDEN_RATIO, Ratings
 from models.familiarity.neighbours import Neighbours
 from models.familiarity.traits import interest
 
@@ -25,7 +25,6 @@ _FEWEST_NEIGHBOURS, _ALL_NEIGHBOURS = 20, 10_000_000  # a large catalogue keeps 
 _LEAST_COMMON_RATERS = 2  # so that no single user shows through
 # Beyond these an even sample stands for all, or pairs would grow with the square.
 _MOST_RATERS, _MOST_RATED = 2_000, 1_000
-_GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly over any run of users
 _MOST_PARTIAL = 5_000  # one of several processes hands back so many of a row's strongest sums
 _ROWS_AT_ONCE, _BLOCKS = 4_096, 32
 
@@ -139,7 +138,7 @@ def _nearest(
         met_count = 0
         for own in range(item_starts[row], item_starts[row + 1]):
             user = raters[own]
-            if (first_user + user + row) * _GOLDEN_RATIO % 1 >= sampled[row]:
+            if (first_user + user + row) * GOLDEN_RATIO % 1 >= sampled[row]:
                 continue
             stride = (starts[user + 1] - starts[user]) // _MOST_RATED + 1
             weight = weights[user] * interests[item_bins[own]] * np.float32(stride)

@@ -1,7 +1,5 @@
 import pytest
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
 
 import migrations
 from app.catalog.search import search_columns
@@ -80,9 +78,7 @@ def test_items_stored_before_are_found_in_the_same_way(database_url):
     rows = [{"id": key, "title": title, "subtitle": "Élan, 1999"} for key, title in TITLES.items()]
     database = Database(database_url)
     with database.write() as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(migrations.FOLDER))
-        command.upgrade(config, "0006")
+        migrations.upgrade(connection, "0006")
         insert = "INSERT INTO items (id, title, subtitle, revision) VALUES (:id, :title, :subtitle, 1)"
         connection.execute(sa.text(insert), rows)
     database.migrate()

@@ -87,7 +87,10 @@ def fill(database, seed):
 
 
 def contents(database):
-    queries = sa.select(ratings), sa.select(*(column for column in items.c if column.name != "revision"))
+    queries = (
+        sa.select(*ratings.c["user_id", "item_id", "rating", "timestamp"]),
+        sa.select(*(column for column in items.c if column.name != "revision")),
+    )
     with database.read() as connection:
         return *(sorted(map(tuple, connection.execute(query))) for query in queries), read_state(
             connection

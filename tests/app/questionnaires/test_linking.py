@@ -1,11 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
 from functools import partial
 from threading import Barrier
 
 import pytest
 import sqlalchemy as sa
 
+import migrations
+from app.database import Database
 from app.questionnaires.tables import answers
+from app.ratings.service import stored_profile
+from app.training.loading import load_ratings
+from models.data.profile import Profile
 from tests.app.support import ITEMS
 
 
@@ -29,7 +36,7 @@ def test_answers_become_the_users_and_later_ones_too(counted, client, start, sto
     visitor = start()
     visitor.answer(i1=5, i2=None)
     assert stored("new") == {}
-    assert visitor.link("new").json() == visitor.link("new").json() == visitor.get()
+    assert visitor.link("new").json() == visitor.link("new").json() == visitor.get() | {"off_scale": []}
     visitor.answer(i3=1, i4=None)
     refused = visitor.link("other")
     assert (refused.status_code, refused.json()["code"], stored("other")) == (409, "already_linked", {})
@@ -46,7 +53,7 @@ def test_undo_spares_the_users_other_ratings(counted, client, start, stored):
     rate(client, "new", "2020-01-01T00:00:00Z", i1=2, i2=2)
     visitor = start()
     visitor.answer(i1=5, i2=None, i3=5, i4=5)
-    rate(client, "new", "2999-01-01T00:00:00Z", i3=2)
+    rate(client, "new", datetime.now(UTC).isoformat(), i3=2)
     visitor.link("new")
     visitor.answer(i1=4)
     rate(client, "new", i4=5)
@@ -116,3 +123,88 @@ def test_answers_that_race_erasure_leave_nothing(counted, client, start, stored)
     replies = at_once(*answering, partial(client.delete, "/v1/users/gone"))
     assert {reply.status_code for reply in replies} <= {200, 204, 401, 404}
     assert stored("gone") == {}
+
+
+def test_a_rating_deleted_elsewhere_leaves_the_questionnaire_and_can_be_given_again(
+    trained, client, start, stored
+):
+    visitor = start(user="new")
+    visitor.answer(i1=5, i2=4)
+    rate(client, "new", i1=None)
+    assert visitor.answers == [("i2", 4)]
+    by_user = client.post("/v1/recommendations", json={"user": "new", "n": 20}).json()
+    assert visitor.get("/recommendations", n=20) == by_user
+    visitor.answer(i1=5)
+    assert stored("new") == dict(visitor.answers) == {"i1": 5, "i2": 4}
+
+
+def test_the_same_answer_again_replaces_a_rating_that_was_changed_elsewhere(counted, client, start, stored):
+    visitor = start(user="new")
+    visitor.answer(i1=5, i2=5)
+    rate(client, "new", i1=2, i2=2)
+    visitor.answer(i1=5)
+    assert stored("new") == {"i1": 5, "i2": 2}
+    visitor.undo("i1")
+    assert stored("new") == {"i1": 2, "i2": 2}
+
+
+def test_linking_keeps_which_ratings_were_asked(trained, client, database, start):
+    visitor = start()
+    asked = [visitor.reply(rating)["answers"][-1]["item"] for rating in (5, 1, 4)]
+    volunteered = next(item for item in ITEMS if item not in (*asked, visitor.question))
+    visitor.answer(**{volunteered: 5})
+    before = visitor.get("/recommendations")
+    visitor.link("new")
+    assert client.post("/v1/recommendations", json={"user": "new"}).json() == before
+    sources = {each["item"]: each["source"] for each in client.get("/v1/users/new").json()["ratings"]}
+    assert sources == dict.fromkeys(asked, "asked") | {volunteered: "volunteered"}
+    loaded = load_ratings(database)
+    assert sorted(loaded.vocabulary.at(loaded.items[loaded.asked])) == sorted(asked)
+
+
+def test_undo_restores_the_source_too(counted, client, start):
+    row = {"user": "new", "item": "i1", "rating": 2, "source": "asked"}
+    client.post("/v1/ratings", json={"ratings": [row]})
+    visitor = start(user="new")
+    for change, source in (
+        (partial(visitor.answer, i1=5), "volunteered"),
+        (partial(visitor.undo, "i1"), "asked"),
+    ):
+        change()
+        assert client.get("/v1/users/new").json()["ratings"][0]["source"] == source
+
+
+def test_an_answer_that_the_scale_no_longer_holds_does_not_stop_linking(counted, admin, start, stored):
+    admin.put("/v1/admin/scale", json={"min": 1, "max": 5, "step": 0.5}).raise_for_status()
+    visitor = start()
+    visitor.answer(i1=4.5, i2=4, i3=None)
+    admin.put("/v1/admin/scale", json={"min": 1, "max": 5, "step": 1}).raise_for_status()
+    assert visitor.link("new").json()["off_scale"] == [{"item": "i1", "rating": 4.5}]
+    assert stored("new") == dict(visitor.answers) == {"i2": 4, "i3": None}
+
+
+def test_ratings_linked_before_sources_were_stored_get_theirs(database_url):
+    given = [("asked", True, 5), ("found", False, 5), ("changed", True, 2)]
+    with closing(Database(database_url)) as database:
+        with database.write() as connection:
+            migrations.upgrade(connection, "0006")
+            started = {
+                "token_hash": "t",
+                "expires_at": 9,
+                "filters": "{}",
+                "max_questions": 9,
+                "created_at": 1,
+            }
+            insert(connection, "questionnaires", id="q", user_id="u", question_score=0, **started)
+            for item, asked, kept in given:
+                answer = {"item_id": item, "rating": 5, "asked": asked, "answered_at": 7, "question_score": 0}
+                insert(connection, "questionnaire_answers", questionnaire_id="q", **answer)
+                insert(connection, "ratings", user_id="u", item_id=item, rating=kept, timestamp=7)
+        database.migrate()
+        with database.read() as connection:
+            assert stored_profile(connection, "u") == Profile({"found": 5, "changed": 2}, {"asked": 5})
+
+
+def insert(connection, table, **row):
+    statement = f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+    connection.execute(sa.text(statement), row)

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app.ratings import scale
 from app.values import MAX_LIST_LENGTH
 
 STARS = {"min": 1, "max": 5, "step": 1}
@@ -49,6 +50,22 @@ def test_write_order(client, stars):
         assert stored(client).get("a") == kept
 
 
+def test_a_time_in_the_future_does_not_freeze_a_rating(client, stars):
+    write(client, rating(1) | {"timestamp": "2999-01-02T00:00:00Z"})
+    assert write(client, rating(2) | {"timestamp": "2999-01-01T00:00:00Z"}) == {"stale": 1}
+    assert write(client, rating(3, day=1)) == {"updated": 1}
+
+
+def test_a_repeated_write_keeps_the_source_and_a_new_rating_is_volunteered(client, stars):
+    for row, source in (
+        (rating(3) | {"source": "asked"}, "asked"),
+        (rating(3), "asked"),
+        (rating(4), "volunteered"),
+    ):
+        write(client, row)
+        assert client.get("/v1/users/u").json()["ratings"][0]["source"] == source
+
+
 def test_one_request_follows_the_same_order(client, stars):
     assert write(client, rating(1, 2), rating(2, 3), rating(3, 1)) == {"added": 1, "updated": 1, "stale": 1}
     assert stored(client) == {"a": 2}
@@ -61,7 +78,9 @@ def test_a_user_is_read_and_erased(client, stars):
     assert write(client, row, rating(2, user="7", item="7")) == {"unchanged": 2}
     assert client.get("/v1/users/a%2Fb").json() == {
         "user": "a/b",
-        "ratings": [{"item": odd, "rating": 4, "timestamp": "2025-01-31T09:30:00.000001Z"}],
+        "ratings": [
+            {"item": odd, "rating": 4, "timestamp": "2025-01-31T09:30:00.000001Z", "source": "volunteered"}
+        ],
         "answers": [],
     }
     assert [client.delete("/v1/users/a/b").status_code for _ in range(2)] == [204, 204]
@@ -92,3 +111,17 @@ def test_the_scale_changes_only_on_request_and_if_all_ratings_fit(client, admin,
     assert admin.put("/v1/admin/scale", json={"min": 5, "max": 1, "step": 1}).status_code == 422
     assert admin.get("/v1/admin/scale").json() == halves == admin.put("/v1/admin/scale", json=halves).json()
     assert len(admin.put("/v1/admin/scale", json=STARS | {"step": None}).json()["values"]) == 21
+
+
+@pytest.mark.parametrize(("meanwhile", "status"), [(4, 200), (4.5, 409)])
+def test_writers_go_on_while_a_narrower_scale_is_checked(client, admin, monkeypatch, meanwhile, status):
+    admin.put("/v1/admin/scale", json=STARS | {"step": 0.5})
+    check = scale.check_stored_ratings_fit
+
+    def check_and_write(*arguments):
+        check(*arguments)
+        assert write(client, rating(meanwhile)) == {"added": 1}
+
+    monkeypatch.setattr(scale, "check_stored_ratings_fit", check_and_write)
+    assert admin.put("/v1/admin/scale", json=STARS).status_code == status
+    assert meanwhile in admin.get("/v1/admin/scale").json()["values"]

@@ -11,9 +11,9 @@ class RecordingBuilder(loading.RatingsBuilder):
         super().__init__()
         self.seen = seen
 
-    def add_user(self, item_ids, values):
+    def add_user(self, item_ids, values, asked):
         self.seen.append(list(zip(item_ids, values, strict=True)))
-        super().add_user(item_ids, values)
+        super().add_user(item_ids, values, asked)
 
 
 @pytest.mark.parametrize("page_ratings", [1, 7, 10_000])

@@ -12,7 +12,7 @@ from models.data.profile import Profile
 from models.data.ratings import Ratings, RatingsBuilder
 from models.options import TrainingOptions
 from models.training import fit_parts
-from tests.models.planted import STARS, genre_fans, ratings_from
+from tests.models.planted import STARS, genre_fans
 
 FANS = [{item: rating for item, rating in fan.items() if "gem" not in item} for fan in genre_fans()]
 
@@ -20,7 +20,7 @@ FANS = [{item: rating for item, rating in fan.items() if "gem" not in item} for 
 def builder_of(users):
     builder = RatingsBuilder()
     for rated in users:
-        builder.add_user(list(rated), list(rated.values()))
+        builder.add_user(list(rated), list(rated.values()), asked={"classic0", "flop1"})
     return builder
 
 
@@ -39,7 +39,7 @@ def test_the_model_agrees_with_the_local_one(spread, name):
     recipe, some = [(TrainingOptions(name), 1.0)], np.arange(len(FANS)) % 7 > 0
     there, here = (
         fit_parts(corpus.of_users(some), recipe, no_progress, most_restarts=1)
-        for corpus in (spread, ratings_from(FANS))
+        for corpus in (spread, builder_of(FANS).build(STARS))
     )
     profile, ids = Profile({"space00": 5, "space05": 2}, {"crime00": None}), here.items.ids
     np.testing.assert_allclose(
@@ -56,6 +56,6 @@ def test_each_worker_holds_only_its_own_users(spread):
 
 def test_a_worker_may_be_left_with_no_users(spread):
     chosen = np.arange(len(FANS)) >= 290
-    expected, found = ratings_from(FANS).of_users(chosen), spread.of_users(chosen)
+    expected, found = builder_of(FANS).build(STARS).of_users(chosen), spread.of_users(chosen)
     assert found.shards().total(len) == len(expected)
     np.testing.assert_array_equal(found.collect(np.ones(10, dtype=bool)).items, expected.items)
