@@ -19,9 +19,11 @@ from pydantic import (
 from pydantic_core import CoreSchema, core_schema
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
+MAX_KEYLESS_BODY_BYTES = 512 * 1024  # room for 1,000 answers with the longest ids
 MAX_UPLOAD_BYTES = 2 * 1024**3
 UPLOAD_PATH = "/v1/admin/imports"  # the one route whose body is a file and not JSON
 MAX_NESTING = 32
+MAX_FIELDS = 200  # of one JSON object; each unknown one would cost an error
 MAX_ID_LENGTH = 256
 MAX_LIST_LENGTH = 10_000
 MAX_N = 1_000

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from app.errors import NoModel
 from app.inference.exploring import with_new_items
 from app.inference.live import Snapshot
 from app.inference.schemas import (
@@ -24,7 +23,6 @@ from app.inference.schemas import (
 from app.inference.shelf import Card, Filters, Shelf
 from app.ratings.scale import check_on_scale
 from models.data.profile import Profile
-from models.recommender import Recommender
 from models.selection import Strategy
 from models.selection.ranking import Ranking
 
@@ -47,7 +45,7 @@ def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile =
 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> Reply:
-    model = _model_of(snapshot)
+    model = snapshot.require_model()
     found = model.predict(profile, request.items, snapshot.shelf.categories_of)
     columns = (found.mean, found.median, found.std, found.probabilities, found.known)
     rows = zip(request.items, *(column.tolist() for column in columns), strict=True)
@@ -76,7 +74,11 @@ def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequ
 
 
 def similar_items(snapshot: Snapshot, request: SimilarItemsRequest) -> Reply:
-    model, shelf, filters = _model_of(snapshot), snapshot.shelf, request.filters().without([request.item])
+    model, shelf, filters = (
+        snapshot.require_model(),
+        snapshot.shelf,
+        request.filters().without([request.item]),
+    )
     ranking = model.similar(request.item, shelf.eligible(filters), request.n)
     return {
         "model_version": snapshot.version,
@@ -164,14 +166,6 @@ def entry(card: Card, score: float) -> Reply:
         "categories": card.categories,
         "score": score,
     }
-
-
-def _model_of(snapshot: Snapshot) -> Recommender:
-    if snapshot.model is None:
-        raise NoModel(
-            "There is no model yet. Add ratings, then run `foretaste train` or POST /v1/admin/retrain."
-        )
-    return snapshot.model
 
 
 def _filled(shelf: Shelf, ranking: Ranking, filters: Filters, n: int) -> list[Reply]:

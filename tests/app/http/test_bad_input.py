@@ -2,7 +2,7 @@ import json
 
 from fastapi.testclient import TestClient
 
-from app.values import MAX_BODY_BYTES, MAX_LIST_LENGTH
+from app.values import MAX_BODY_BYTES, MAX_FIELDS, MAX_LIST_LENGTH
 
 JSON = {"Content-Type": "application/json"}
 GOOD = '{"user": "new", "item": "i1", "rating": 4}'
@@ -77,6 +77,17 @@ def test_size_limits(client, trained):
     assert "items" in problem(client.post("/v1/predictions", json={"items": [*items, "i1"]}), 422)["detail"]
     for n in (0, 51, True):
         assert problem(client.post("/v1/questions", json={"n": n}), 422)["errors"][0]["field"] == "n"
+
+
+def test_an_object_of_very_many_fields_is_refused_before_each_is_blamed(client):
+    def fields(count):
+        return {f"f{number}": {"a:b": [{"c": 1}]} for number in range(count)}
+
+    assert len(problem(client.post("/v1/items", json=fields(MAX_FIELDS)), 422)["errors"]) == 20
+    for body in (fields(MAX_FIELDS + 1), {"items": [{"item": "a"}, fields(MAX_FIELDS + 1)]}):
+        assert "at most 200 fields" in problem(client.post("/v1/items", json=body), 422)["detail"]
+    many = [{"item": number, "title": ":" * 300} for number in range(300)]
+    assert client.post("/v1/items", json={"items": many}).json()["added"] == 300
 
 
 def test_bad_paths_queries_and_text(client):

@@ -1,0 +1,83 @@
+"""A visitor's request, however large, costs the others little."""
+
+import json
+from contextlib import contextmanager
+
+import pytest
+import sqlalchemy as sa
+from fastapi.testclient import TestClient
+
+from app.main import create_app
+from app.questionnaires.schemas import MAX_ANSWERS
+from app.questionnaires.tables import questionnaires
+from app.state import lock_state
+from app.values import MAX_ID_LENGTH, MAX_KEYLESS_BODY_BYTES
+from models.recommender import Recommender
+
+JSON = {"Content-Type": "application/json"}
+LONG_IDS = [str(number).ljust(MAX_ID_LENGTH, "x") for number in range(MAX_ANSWERS)]
+
+
+@pytest.fixture
+def browser(counted, settings):
+    with TestClient(create_app(settings.model_copy(update={"public_questionnaires": True}))) as browser:
+        yield browser
+
+
+@contextmanager
+def statements_of(database):
+    seen = []
+
+    def note(*call):
+        seen.append(call[2])
+
+    sa.event.listen(database.engine, "before_cursor_execute", note)
+    yield seen
+    sa.event.remove(database.engine, "before_cursor_execute", note)
+
+
+def test_without_a_key_a_body_is_small_but_holds_every_answer(browser, client, start):
+    client.post("/v1/items", json={"items": [{"item": item} for item in LONG_IDS]})
+    visitor = start()
+    assert len(visitor.answer(**dict.fromkeys(LONG_IDS, 4))["answers"]) == MAX_ANSWERS
+    padded = json.dumps({"answers": []}).ljust(MAX_KEYLESS_BODY_BYTES + 1)
+    for refused in (
+        visitor.send("POST", "/answers", content=padded),
+        browser.post("/v1/questionnaires", content=padded, headers=JSON),
+        browser.post("/healthz", content=padded, headers=JSON),
+    ):
+        assert (refused.status_code, refused.json()["code"]) == (413, "too_large")
+    assert client.post(f"{visitor.path}/answers", content=padded, headers=JSON).status_code == 200
+
+
+def test_a_keyless_start_stores_only_names_that_the_catalogue_has(browser, database):
+    body = {"exclude": [*LONG_IDS[:500], "i1"], "categories": LONG_IDS}
+    started = browser.post("/v1/questionnaires", json=body).json()
+    assert started["unknown_categories"]
+    with database.read() as connection:
+        stored = connection.scalar(sa.select(questionnaires.c.filters))
+    assert (stored["exclude"], len(stored["categories"])) == (["i1"], 20)
+
+
+def test_changing_every_answer_takes_a_few_statements(counted, client, start, stored):
+    client.post("/v1/items", json={"items": [{"item": item} for item in LONG_IDS]})
+    visitor = start(user="new")
+    visitor.answer(**dict.fromkeys(LONG_IDS, 4))
+    with statements_of(client.app.state.database) as statements:
+        visitor.answer(**dict.fromkeys(LONG_IDS, 2))
+    assert len(statements) < 100
+    assert stored("new") == dict.fromkeys(LONG_IDS, 2)
+
+
+def test_no_lock_is_held_while_a_question_is_chosen(trained, database, start, monkeypatch):
+    choose, turns = Recommender.questions, []
+
+    def write_and_choose(*arguments):
+        with database.write() as connection:
+            turns.append(lock_state(connection))
+        return choose(*arguments)
+
+    visitor = start(user="new")
+    monkeypatch.setattr(Recommender, "questions", write_and_choose)
+    assert visitor.reply(5)["questions"]
+    assert turns
