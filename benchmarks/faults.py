@@ -63,8 +63,8 @@ def cause_faults(fleet: Fleet, disk: Path, record: Record, size: Size) -> list[l
         phase(f"{size.swaps} swaps and rollbacks", drill.swap_models)
         phase("damaged model", drill.damage_model)
         phase("kill -9 of an import", drill.kill_import_command)
+        phase("kill -9 of an import job", drill.kill_import_job)
         if not size.is_quick:
-            phase("kill -9 of an import job", drill.kill_import_job)
             phase("no fault", lambda: serve_until(enough))
     for each in (*fleet.servers, *fleet.workers):
         each.check_running()
@@ -81,8 +81,7 @@ def judge(fleet: Fleet, record: Record, memory: list[list[float]]) -> bool:
     fleet.close()
     versions = audit.own_answers(store)
     findings = {
-        f"Lost, of {record.total('written'):,} acknowledged writes": audit.lost_writes(store, record),
-        f"Partly stored, of {len(record.unconfirmed_ratings):,} others": audit.torn_writes(store, record),
+        **audit.write_findings(store, record),
         f"Errors, of {record.answered():,} requests": record.errors.total(),
         "500s and exceptions in the logs": len(logged) + len(crashes),
         f"Mixed, of {record.replies.total():,} replies by {len(versions)} versions": audit.mixed_replies(

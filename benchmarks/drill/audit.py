@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,11 +11,27 @@ from harness import API_KEY
 from app.main import create_app
 from app.settings import Settings
 from drill.databases import Store
-from drill.load import PROBES, Record
+from drill.load import CHANGES, PROBES, Record
 from drill.waiting import Failed
 
 with warnings.catch_warnings(action="ignore"):  # it would like another release of httpx
     from fastapi.testclient import TestClient
+
+
+def write_findings(store: Store, record: Record) -> dict[str, int]:
+    """What to print, and the number of faults. A kind of change that was never made would prove nothing."""
+    made, ratings = Counter(record.changes.values()), _stored_ratings(store)
+    if untried := [change for change in CHANGES if not made[change]]:
+        raise Failed(f"No {' or '.join(untried)} were acknowledged.")
+    undone = Counter(
+        change for user, change in record.changes.items() if ratings[user] != record.ratings[user]
+    )
+    others = len(record.unconfirmed_ratings) + len(record.unconfirmed_changes)
+    return {
+        f"Lost, of {record.total('written'):,} acknowledged writes": lost_writes(store, record),
+        **{f"Without effect, of {made[change]:,} {change} among them": undone[change] for change in CHANGES},
+        f"Partly stored, of {others:,} others": torn_writes(store, record),
+    }
 
 
 def lost_writes(store: Store, record: Record) -> int:
@@ -34,7 +50,8 @@ def lost_writes(store: Store, record: Record) -> int:
 def torn_writes(store: Store, record: Record) -> int:
     """A write that was refused or cut off may be stored, but only whole."""
     ratings = _stored_ratings(store)
-    return sum(ratings[user] not in ({}, given) for user, given in record.unconfirmed_ratings.items())
+    new = {user: [{}, given] for user, given in record.unconfirmed_ratings.items()}
+    return sum(ratings[user] not in either for user, either in (new | record.unconfirmed_changes).items())
 
 
 def unended_jobs(store: Store) -> int:

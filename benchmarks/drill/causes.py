@@ -17,6 +17,7 @@ from drill.sizes import Size
 from drill.waiting import Failed, wait_for
 
 _RATINGS_PER_IMPORTED_USER = 50
+_UNFINISHED_IMPORTS = "SELECT 1 FROM imports WHERE status = 'merging'"
 
 
 class Drill:
@@ -114,15 +115,24 @@ class Drill:
         command = self._fleet.run("import", "ratings", str(path))
         self._wait_for_merging()
         command.kill()
-        self._see_completed("command")
+        self._see_unfinished()
+        self._see_completed("command", self._size.imported)
 
     def kill_import_job(self) -> None:
+        """Before the second attempt, a rating that the first one stored is changed and another deleted."""
         job = self._upload(self._file("job"))
         worker = self._fleet.worker_of(job)
         self._wait_for_merging()
         self._fleet.kill_worker(worker)
-        self._see_completed("job")
+        self._see_unfinished()
+        # From 1 and 2, so that the sum stays.
+        rows = [{"user": "job0", "item": item_id(n), "rating": rating} for n, rating in enumerate((3, None))]
+        self._fleet.call("POST", "/v1/ratings", json={"ratings": rows}).raise_for_status()
         self._take_over(job)
+        self._see_completed("job", self._size.imported - 1)
+        summary = self._fleet.admin("GET", f"jobs/{job}")["summary"]
+        if summary["counts"]["added"] != self._size.imported:
+            raise Failed(f"The retried import gave these counts: {summary['counts']}")
 
     def recover(self) -> None:
         for outcome in ("written", "read", "stateless"):
@@ -183,12 +193,13 @@ class Drill:
         )
         wait_for("an import to be partly stored", lambda: self._store.sql(query), pause=0.005)
 
-    def _see_completed(self, name: str) -> None:
-        unfinished = "SELECT 1 FROM imports WHERE status = 'merging'"
-        if not self._store.sql(unfinished):
+    def _see_unfinished(self) -> None:
+        if not self._store.sql(_UNFINISHED_IMPORTS):
             raise Failed("The import ended before it was killed.")
-        wait_for("the import to be completed", lambda: not self._store.sql(unfinished))
+
+    def _see_completed(self, name: str, ratings: int) -> None:
+        wait_for("the import to be completed", lambda: not self._store.sql(_UNFINISHED_IMPORTS))
         query = "SELECT count(*), sum(rating) FROM ratings WHERE user_id LIKE :users"
         stored = self._store.sql(query, users=f"{name}%")
-        if stored != [(self._size.imported, 3 * self._size.imported)]:
+        if stored != [(ratings, 3 * self._size.imported)]:
             raise Failed(f"The killed import left this count and sum of ratings: {stored}")

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, cycle, islice
 from threading import Event, Thread
 from typing import Any
 
@@ -23,6 +23,8 @@ _STATEFUL_PAUSE = 0.4
 _IDLE_SECONDS = 2  # a server closes an idle connection after 5 s, and a request sent just then is lost
 # The second is above the longest that the documented queue and database limits add up to.
 _STATELESS_SECONDS, _STATEFUL_SECONDS = 10, 60
+
+CHANGES = ("updates", "deletions", "erasures")
 
 _PROFILES = [
     {"ratings": [{"item": item_id(step * n), "rating": 1 + (n + step) % 5} for n in range(1, 6)]}
@@ -47,6 +49,8 @@ class Record:
     replies: Counter[tuple[int, bytes]] = field(default_factory=Counter)  # by probe and body
     ratings: dict[str, dict[str, int]] = field(default_factory=dict)
     unconfirmed_ratings: dict[str, dict[str, int]] = field(default_factory=dict)
+    changes: dict[str, str] = field(default_factory=dict)  # by user, which of `CHANGES` was acknowledged
+    unconfirmed_changes: dict[str, list[dict[str, int]]] = field(default_factory=dict)  # before and after
     items: dict[str, str] = field(default_factory=dict)
     answers: dict[str, dict[str, int]] = field(default_factory=dict)  # by questionnaire
 
@@ -106,11 +110,13 @@ class _Connection:
             f"Content-Type: application/json\r\nContent-Length: {len(text)}\r\n\r\n{text}".encode()
         )
         head = (await reader.readuntil(b"\r\n\r\n")).lower()
-        reply = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+        status = int(head.split()[1])
+        length = 0 if status == 204 else int(head.partition(b"content-length:")[2].split()[0])
+        reply = await reader.readexactly(length)
         self._used_at = time.monotonic()
         if b"connection: close" in head:
             self.close()
-        return int(head.split()[1]), reply
+        return status, reply
 
 
 class _Client:
@@ -119,6 +125,7 @@ class _Client:
         self._names = (f"c{number}-{n}" for n in count())
         self._connections = [_Connection(server, record) for server in servers]
         self._turn = number
+        self._changes = islice(cycle((*CHANGES, None)), number, None)
 
     async def repeat(self, action: Callable[["_Client"], Awaitable[None]], stop: Event) -> None:
         await asyncio.sleep(self._random.random() * _STATEFUL_PAUSE)
@@ -136,7 +143,7 @@ class _Client:
             self._record.replies[probe, reply] += 1
 
     async def rate(self) -> None:
-        """Each write has a new user, so no later write can hide its loss."""
+        """Each round has a new user and one change at most, so no later write can hide that one's loss."""
         user = next(self._names)
         given = {
             item_id(item): self._random.randint(1, 5)
@@ -151,6 +158,25 @@ class _Client:
         if reply and {row["item"]: row["rating"] for row in json.loads(reply)["ratings"]} != given:
             self._record.errors[f"{self._record.phase}: a read missed an acknowledged write"] += 1
         await self._send("read", "POST", "/v1/recommendations", {"user": user})
+        if change := next(self._changes):
+            await self._change(change, user, given)
+
+    async def _change(self, change: str, user: str, before: dict[str, int]) -> None:
+        item = min(before)
+        rating = before[item] % 5 + 1 if change == "updates" else None
+        if change == "erasures":
+            after = {}
+            reply = await self._send("written", "DELETE", f"/v1/users/{user}")
+        else:
+            after = {each: value for each, value in (before | {item: rating}).items() if value is not None}
+            row = {"user": user, "item": item, "rating": rating}
+            reply = await self._send("written", "POST", "/v1/ratings", {"ratings": [row]})
+        if reply is None:
+            del self._record.ratings[user]
+            self._record.unconfirmed_changes[user] = [before, after]
+        else:
+            self._record.ratings[user] = after
+            self._record.changes[user] = change
 
     async def add_item(self) -> None:
         item = next(self._names)

@@ -1,16 +1,19 @@
 """The quick form of the drill, and proof that its audit notices what it looks for."""
 
 import json
+import re
 import sys
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from app.database import Database
 from app.jobs.service import enqueue
-from tests.app.support import POSTGRES_URL, running, store_ratings
+from tests.app.conftest import database_url, postgres  # noqa: F401
+from tests.app.support import API_KEY, POSTGRES_URL, running, running_server, store_ratings, wait_until
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
@@ -41,11 +44,12 @@ def test_the_audit_finds_lost_and_torn_writes_and_waiting_jobs(audit, tmp_path):
         record = audit.Record(
             ratings={"c0-0": {"a": 1}, "c0-1": {"a": 5}, "c0-8": {"a": 1}},
             unconfirmed_ratings={"c0-2": {"a": 3, "b": 3}, "c0-9": {"a": 1}},
+            unconfirmed_changes={"c0-0": [{"a": 1}, {}], "c0-7": [{"a": 1}, {"a": 2}]},
             items={"a": "Lost title"},
             answers={"lost": {"a": 4}},
         )
         assert audit.lost_writes(store, record) == 5
-        assert audit.torn_writes(store, record) == 1
+        assert audit.torn_writes(store, record) == 2
         assert audit.unended_jobs(store) == 1
 
 
@@ -55,3 +59,48 @@ def test_the_audit_finds_a_reply_that_is_not_its_versions(audit):
     for version, score, times in [(1, 0.1, 100), (2, 0.1, 2), (3, 0.3, 1)]:
         record.replies[0, json.dumps({"model_version": version, "score": score}).encode()] = times
     assert audit.mixed_replies(record, answers) == 3
+
+
+def change_in(method, body):
+    """Which change a request makes, if any. A user's first write has several ratings."""
+    if method == "DELETE":
+        return "erasures"
+    if len(rows := (body or {}).get("ratings", [])) == 1:
+        return "deletions" if rows[0]["rating"] is None else "updates"
+    return "none"
+
+
+def test_a_change_without_effect_fails_the_drill(audit, database_url, monkeypatch, capsys):  # noqa: F811
+    """The drill's own clients and verdict, with a real server. In turn, one kind of change never arrives."""
+    load, size = import_module("drill.load"), import_module("drill.sizes").QUICK
+    exchange, broken = load._Connection._exchange, None
+
+    async def acknowledge_in_passing(connection, method, path, body):
+        if change_in(method, body) == broken:
+            return (204, b"") if method == "DELETE" else (200, b"{}")
+        return await exchange(connection, method, path, body)
+
+    def passes(server, store):
+        store.sql("DELETE FROM ratings")
+        record = load.Record()
+        with load.under_load([server], record, size):
+            wait_until(lambda: record.errors or len(set(record.changes.copy().values())) == len(load.CHANGES))
+        assert not record.errors
+        fleet = SimpleNamespace(store=store, servers=[], workers=[], close=lambda: None)
+        return import_module("faults").judge(fleet, record, [])
+
+    monkeypatch.setattr(audit, "own_answers", lambda _: {})  # no model is trained
+    monkeypatch.setattr(load._Connection, "_exchange", acknowledge_in_passing)
+    monkeypatch.setattr(load, "_ROLES", [load._Client.rate] * 3)
+    monkeypatch.setattr(load, "_STATEFUL_PAUSE", 0)
+    monkeypatch.setattr(load, "API_KEY", API_KEY)
+    with (
+        running_server("--no-worker", database_url=database_url) as admin,
+        closing(audit.Store(database_url.replace("postgresql:", "postgresql+psycopg:"))) as store,
+    ):
+        admin.put("/v1/admin/scale", json={"min": 1, "max": 5, "step": 1}).raise_for_status()
+        server = SimpleNamespace(port=admin.base_url.port, kills=0, is_up=True)
+        assert passes(server, store)
+        for broken in load.CHANGES:
+            assert not passes(server, store)
+            assert re.findall(r"(\w+) among them: [1-9]", capsys.readouterr().out) == [broken]
