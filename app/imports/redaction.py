@@ -41,11 +41,14 @@ def redact_result(result: dict[str, Any], users: Collection[str]) -> dict[str, A
     if headings := result.get("headings"):  # a file without a header has a user's row there
         redacted["headings"] = [_GAP if heading in users else heading for heading in headings]
     if summary := result.get("summary"):
+        # Many may have been erased since the upload, and writers wait meanwhile.
+        messages = "\n".join([*summary["assumptions"], *(row["reason"] for row in summary["rejects"])])
+        quoted = [user for user in users if any(quote in messages for quote in _quotations(user))]
         redacted["summary"] = summary | {
             "sample": [row for row in summary["sample"] if row.get("user") not in users],
-            "assumptions": [_redact_message(note, users) for note in summary["assumptions"]],
+            "assumptions": [_redact_message(note, quoted) for note in summary["assumptions"]],
             "rejects": [
-                row | {"reason": _redact_message(row["reason"], users)} for row in summary["rejects"]
+                row | {"reason": _redact_message(row["reason"], quoted)} for row in summary["rejects"]
             ],
         }
     return redacted

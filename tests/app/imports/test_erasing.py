@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from app.database import metadata
-from app.imports import files, searching
+from app.imports import files, redaction, searching
 from app.imports.sweeping import sweep_files
 from tests.app.imports.test_uploads import URL, count, finished, upload
 from tests.app.support import COMMAND, running, wait_until
@@ -103,6 +103,17 @@ def test_messages_do_not_quote_an_erased_user(admin, database, user, content, op
     sweep_files(database)
     files.purge_files(database)
     assert tables_with(database, user[:20]) == []
+
+
+def test_many_erasures_during_an_import_are_not_each_tried_on_every_message(admin, database, monkeypatch):
+    """That is done under the write lock."""
+    accepted = upload(admin, RATINGS + f"c,4,{USER}\n" * 10, skip_bad_rows=True)
+    for user in (USER, "nobody"):
+        admin.delete(f"/v1/users/{user}")
+    tried, quotations = [], redaction._quotations
+    monkeypatch.setattr(redaction, "_quotations", lambda user: tried.append(user) or quotations(user))
+    assert USER not in json.dumps(finished(admin, database, accepted))
+    assert tried.count("nobody") == 1
 
 
 def as_workbook(user, folder):
