@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import add
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,6 +19,14 @@ _FIELDS = tuple(ItemFields.model_fields)
 def encode(chunks: Iterable[list[Any]]) -> Iterator[tuple[int, bytes]]:
     """Each chunk with its number of rows."""
     return ((len(entries), json.dumps(entries).encode()) for entries in chunks)
+
+
+def stored_sizes(connection: sa.Connection, ids: list[str]) -> dict[str, int]:
+    """The number of characters in each stored item's fields."""
+    texts = (sa.cast(column, sa.Text) for column in items.c[_FIELDS])
+    size = reduce(add, (sa.func.coalesce(sa.func.length(text), 0) for text in texts))
+    query = sa.select(items.c.id, size).where(items.c.id.in_(ids))
+    return dict(connection.execute(query).all())
 
 
 class ItemChunk:

@@ -9,12 +9,13 @@ import sqlalchemy as sa
 
 from app.database import Database
 from app.imports.checking import CleanItems, CleanRatings
+from app.imports.chunking import chunks_of
 from app.imports.erasures import erased_since_staging, erased_since_upload, forget_erasures
+from app.imports.files import let_writers_in
 from app.imports.item_chunks import ItemChunk, ItemCounter, ItemWriter
 from app.imports.rating_chunks import RatingChunk, RatingCounter, RatingWriter
 from app.imports.staging import (
     Progress,
-    chunks_of,
     discard_abandoned,
     one_ahead,
     untouched_for,
@@ -102,6 +103,8 @@ def _merge(database: Database, import_id: int, progress: Progress) -> WriteCount
                 update_import(connection, import_id, counts=asdict(counts), status=status)
                 if status == "succeeded":
                     forget_erasures(connection, import_id)
+        if isinstance(chunk, ItemChunk):  # a few short rows are decoded too soon to leave a pause
+            let_writers_in(database)
         progress("Storing", (position + 1) / record.chunks)
     with database.read() as connection:
         return WriteCounts(**connection.execute(this_import).one().counts)
@@ -119,7 +122,7 @@ def preview(
     counter = new_counter()
     counts = WriteCounts()
     done = 0
-    for size, data in chunks_of(rows):
+    for size, data in chunks_of(database, rows):
         chunk = decode(data)
         with database.read() as connection:
             counts += _apply(counter.count, connection, chunk, erased_since_upload(connection, file_id))

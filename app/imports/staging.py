@@ -1,18 +1,17 @@
 """Checked rows wait in the database, so that an import which has begun to merge can always be finished."""
 
-import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import sqlalchemy as sa
 
 from app.database import Database, clock
 from app.errors import Conflict, ForetasteError, Unavailable
-from app.imports import checking, item_chunks, rating_chunks
 from app.imports.checking import CleanItems, CleanRatings
+from app.imports.chunking import chunks_of
 from app.imports.files import let_writers_in
 from app.imports.rehearsal import rehearse
 from app.imports.tables import import_chunks, import_erasures, imports
@@ -25,9 +24,6 @@ _Chunk = TypeVar("_Chunk")
 _ABANDONED_AFTER_SECONDS = 3_600
 _ABANDONED_WITH_ERASURES_AFTER_SECONDS = 300
 _CHUNKS_PER_DELETE = 20
-# Other writers wait while a chunk is merged. Deleting an item takes as long as writing this much of one.
-_ITEM_CHUNK_BYTES = 500_000
-_DELETION_BYTES = 5_000
 _UNCOMMITTED = imports.c.status.in_(["staging", "discarded"])
 
 
@@ -41,7 +37,7 @@ def staged(
         import_id = connection.execute(imports.insert().values(new).returning(imports.c.id)).scalar_one()
     try:
         done = 0
-        packed = ((size, zlib.compress(chunk, level=1)) for size, chunk in chunks_of(rows))
+        packed = ((size, zlib.compress(chunk, level=1)) for size, chunk in chunks_of(database, rows))
         for position, (size, data) in enumerate(one_ahead(database, packed)):
             with database.write() as connection:
                 rehearse(connection, kind, data)
@@ -64,27 +60,6 @@ def staged(
         with suppress(Unavailable):
             _discard(database, import_id)
         raise
-
-
-def chunks_of(rows: CleanRatings | CleanItems) -> Iterator[tuple[int, bytes]]:
-    """Each chunk's number of rows, and its bytes."""
-    if isinstance(rows, CleanRatings):
-        return rating_chunks.encode(rows.scratch, checking.RATINGS_PER_CHUNK)
-    return item_chunks.encode(part for entries in rows.chunks for part in _split_by_size(entries))
-
-
-def _split_by_size(entries: Iterable[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
-    part: list[dict[str, Any]] = []
-    size = 0
-    for entry in entries:
-        cost = len(json.dumps(entry)) + (_DELETION_BYTES if entry.get("deleted") else 0)
-        if part and size + cost > _ITEM_CHUNK_BYTES:
-            yield part
-            part, size = [], 0
-        part.append(entry)
-        size += cost
-    if part:
-        yield part
 
 
 def waiting_chunks(database: Database, import_id: int) -> Iterator[tuple[int, bytes]]:

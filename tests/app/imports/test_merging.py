@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from app.catalog.service import delete_item
 from app.catalog.tables import items
 from app.errors import Conflict
-from app.imports import checking, staging
+from app.imports import checking, merging, staging
 from app.imports.options import ImportOptions
 from app.imports.service import import_items, import_ratings
 from app.imports.tables import import_chunks, imports
@@ -149,6 +149,45 @@ def test_costly_items_are_merged_in_smaller_chunks(database, tmp_path, title, de
     with database.read() as connection:
         assert connection.scalar(sa.select(imports.c.chunks)) > 1
     assert counts.added + counts.deleted == len(rows)
+
+
+def chunks_of_last_import(database):
+    with database.read() as connection:
+        return connection.scalar(sa.select(imports.c.chunks).order_by(imports.c.id.desc()))
+
+
+def heavy_items(count):
+    """Two of them fit in a chunk."""
+    categories = "|".join(f"{number:0200}" for number in range(1_000))
+    return [(f"i{number}", categories) for number in range(count)]
+
+
+@pytest.mark.parametrize(("column", "cell"), [("title", "New"), ("categories", ""), ("deleted", "true")])
+def test_short_rows_for_large_items_are_merged_in_small_chunks(database, tmp_path, monkeypatch, column, cell):
+    heavy = write_csv(tmp_path / "heavy.csv", heavy_items(6), ("item", "categories"))
+    import_items(database, heavy, ImportOptions(), quiet)
+    assert chunks_of_last_import(database) == 3
+    pauses = []
+    monkeypatch.setattr(merging, "let_writers_in", pauses.append)
+    short = write_csv(tmp_path / "short.csv", [(f"i{number}", cell) for number in range(6)], ("item", column))
+    counts = import_items(database, short, ImportOptions(), quiet).counts
+    assert (chunks_of_last_import(database), len(pauses), counts.updated + counts.deleted) == (3, 3, 6)
+
+
+def test_an_item_that_the_same_file_made_large_counts_as_large(database, tmp_path, monkeypatch):
+    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", 6)
+    rows = heavy_items(6) + [(f"i{number}", "Drama") for number in range(6)]
+    path = write_csv(tmp_path / "i.csv", rows, ("item", "categories"))
+    assert import_items(database, path, ImportOptions(), quiet).counts == WriteCounts(added=6, updated=6)
+    assert chunks_of_last_import(database) == 6
+
+
+def test_ratings_with_long_ids_are_merged_in_smaller_chunks(database, tmp_path):
+    rows = [(f"{n // 50:u>250}", f"{n % 50:i>250}", 1 + n % 5) for n in range(5_000)]
+    path = write_csv(tmp_path / "r.csv", rows)
+    assert import_ratings(database, path, ImportOptions(), quiet).counts == WriteCounts(added=len(rows))
+    assert chunks_of_last_import(database) == 2
+    assert [row[:3] for row in rows_of(database, ratings)] == sorted(rows)
 
 
 def test_an_abandoned_import_with_an_erased_user_is_soon_discarded_in_parts(database, tmp_path, monkeypatch):

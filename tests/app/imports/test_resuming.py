@@ -102,6 +102,14 @@ def test_a_job_cancelled_while_staging_can_be_confirmed(admin, database):
     assert finished(admin, database, admin.post(f"{URL}/{job_id}/confirm"))["summary"]["counts"]["added"] == 6
 
 
+def test_an_import_that_is_stopped_while_staging_is_cleared_away_in_parts(admin, database, monkeypatch):
+    monkeypatch.setattr(staging, "_CHUNKS_PER_DELETE", 1)
+    left = []
+    monkeypatch.setattr(staging, "let_writers_in", lambda _: left.append(count(database, import_chunks)))
+    interrupted(admin, database, after=0.44)
+    assert (left, count(database, import_chunks), count(database, imports)) == ([2, 1], 0, 0)
+
+
 def test_the_rest_of_an_earlier_file_does_not_overwrite_a_later_one(admin, database):
     admin.post(f"/v1/admin/jobs/{interrupted(admin, database)}/cancel")
     finished(admin, database, upload(admin, b"user,item,rating\nw,a,1\n"))
@@ -145,7 +153,7 @@ def test_a_job_fails_if_staged_rows_went_missing(admin, database):
 
 def test_nothing_is_stored_if_checked_rows_went_missing(admin, database, monkeypatch):
     chunks_of = staging.chunks_of
-    monkeypatch.setattr(staging, "chunks_of", lambda rows: iter(list(chunks_of(rows))[1:]))
+    monkeypatch.setattr(staging, "chunks_of", lambda *given: iter(list(chunks_of(*given))[1:]))
     job = finished(admin, database, upload(admin, RATINGS, skip_bad_rows=True))
     assert "checked 6 rows but staged 4" in job["error"]["detail"]
     assert admin.get("/v1/admin/overview").json()["data"]["ratings"] == 0

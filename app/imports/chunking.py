@@ -1,0 +1,56 @@
+"""Cutting checked rows into chunks. Other writers wait while one is merged, so its size is bounded too."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from app.database import Database
+from app.imports import checking, item_chunks, rating_chunks
+from app.imports.checking import CleanItems, CleanRatings
+
+_RATING_CHUNK_BYTES = 2_000_000
+_ITEM_CHUNK_BYTES = 500_000
+_DELETION_BYTES = 5_000  # deleting an item takes as long as writing this much of one
+_LARGE_ROW_BYTES = 2_000  # smaller ones are not remembered, to spare memory
+
+_Entries = list[dict[str, Any]]
+
+
+def chunks_of(database: Database, rows: CleanRatings | CleanItems) -> Iterator[tuple[int, bytes]]:
+    """Each chunk's number of rows, and its bytes."""
+    if isinstance(rows, CleanRatings):
+        return _split_ratings(rating_chunks.encode(rows.scratch, checking.RATINGS_PER_CHUNK))
+    return item_chunks.encode(_split_items(database, rows.chunks))
+
+
+def _split_ratings(batches: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+    for _, lines in batches:
+        start = 0
+        while start < len(lines):
+            end = lines.find(b"\n", start + _RATING_CHUNK_BYTES) + 1 or len(lines)
+            yield lines.count(b"\n", start, end), lines[start:end]
+            start = end
+
+
+def _split_items(database: Database, batches: Iterable[_Entries]) -> Iterator[_Entries]:
+    """What an item holds already counts too, because even a short row has all of it read and written."""
+    large: dict[str, int] = {}  # by item, the size of an earlier row that will be stored by then
+    for entries in batches:
+        with database.read() as connection:
+            stored = item_chunks.stored_sizes(connection, [entry["item"] for entry in entries])
+        part: _Entries = []
+        size = 0
+        for entry in entries:
+            item, own = entry["item"], len(json.dumps(entry))
+            cost = own + stored.get(item, 0) + large.get(item, 0)
+            if entry.get("deleted"):
+                cost += _DELETION_BYTES
+            if own > _LARGE_ROW_BYTES:
+                large[item] = own
+            if part and size + cost > _ITEM_CHUNK_BYTES:
+                yield part
+                part, size = [], 0
+            part.append(entry)
+            size += cost
+        if part:
+            yield part
