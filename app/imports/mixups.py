@@ -33,7 +33,8 @@ def _looks_like_items(names: list[str]) -> bool:
 
 def _looks_like_ratings(names: list[str] | None, samples: list[list[str]]) -> bool:
     if names:
-        return RATINGS.is_header([name for name in names if plain_name(name) not in _ALSO_IN_CATALOGUES])
+        telling = [name for name in names if plain_name(name) not in _ALSO_IN_CATALOGUES]
+        return RATINGS.is_header(telling) or _rates_an_item_twice(names, samples)
     if len(samples) < 3 or not mostly(is_number, samples[2]):
         return False
     users, items, ratings = samples[:3]
@@ -41,3 +42,15 @@ def _looks_like_ratings(names: list[str] | None, samples: list[list[str]]) -> bo
     repeats = len(set(users)) < 0.9 * len(users)
     are_stars = mostly(_STARS.fullmatch, ratings) and not any(" " in item for item in items)
     return repeats or (are_stars and len(samples) <= 4)
+
+
+def _rates_an_item_twice(names: list[str], samples: list[list[str]]) -> bool:
+    """A catalogue gives an item one rating, however many rows it has for it."""
+    ids, ratings = (
+        [values for name, values in zip(names, samples, strict=True) if kind.fields_of([name]) == [field]]
+        for kind, field in ((ITEMS, "item"), (RATINGS, "rating"))
+    )
+    if len(ids) != 1 or not ratings or len(ids[0]) != len(ratings[0]):
+        return False
+    pairs = {pair for pair in zip(ids[0], ratings[0], strict=True) if all(pair)}
+    return len(pairs) > len(dict(pairs))

@@ -76,7 +76,7 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                 scratch.execute("CREATE TABLE rejects (line BIGINT, reason VARCHAR, text VARCHAR)")
                 try:
                     source = _open(plain, scratch, kind, options)
-                    layout = find_layout(source, kind, options)
+                    layout = _find_layout(source, kind, options)
                     _check_count(scratch, source.load(layout.selection))
                 except duckdb.Error as error:  # a damaged Parquet file raises any kind
                     raise _unreadable(error, plain) from error
@@ -95,6 +95,17 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                 )
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise _unreadable(error, plain) from error
+
+
+def _find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
+    """An error also says what was assumed, since the cause may be there, as with the wrong sheet."""
+    try:
+        return find_layout(source, kind, options)
+    except BadFile as error:
+        fuller = BadFile(" ".join([error.detail, *source.assumptions]))
+        if hasattr(error, "headings"):
+            fuller.headings = error.headings
+        raise fuller from None
 
 
 def _check_count(scratch: duckdb.DuckDBPyConnection, rows: int) -> None:

@@ -13,6 +13,7 @@ BLOCK_LENGTH = 1_000_000  # under the longest line, so only a block's last line 
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _QUOTED_CELL = r'"(?:[^"]++|"")*+'
+_HAS_NUL = "it has a NUL character; remove it, or give --encoding, such as utf-16"
 _TOO_LONG = f"it is longer than {MAX_LINE_LENGTH:,} characters"
 
 
@@ -42,7 +43,9 @@ class Lines:
         except UnicodeError:
             raise BadFile(f"Cannot read the file: {advice}.") from None
         if ("\0" in text or not text.isascii()) and (found := _NOT_TEXT.search(text)):
-            raise BadRow(self._line + _line_ends(text[: found.start()]), advice)
+            raise BadRow(
+                self._line + _line_ends(text[: found.start()]), _HAS_NUL if found[0] == "\0" else advice
+            )
         if self._is_at_start:
             text, self._is_at_start = text.removeprefix("\ufeff"), False
         self._line += _line_ends(text)

@@ -83,6 +83,7 @@ def test_the_order_of_dates_comes_from_the_column_or_the_flag(read_ratings):
         ('[{"user": 1, "item": 2, "rating": 3}]\n[{"user": 4}]', "goes on after"),
         ("sku,name,year\np1,Salt,1971\np2,Ash,1980\n", "file of items"),
         ("movieId,title,rating\n1,Salt,3.5\n2,Ash,4\n", "file of items"),
+        ("u,a,1\nu,b\0,2\n", "Line 2: it has a NUL character"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "image, not a table"),
         (b"\xff\xd8\xff\xe0\0\x10JFIF\0", "image, not a table"),
         (b"RIFF\x24\0\0\0WEBPVP8 ", "not a table"),
@@ -101,6 +102,7 @@ def test_a_doubtful_file_is_refused_with_its_cause(read_ratings, content, messag
         "u1,a,4\nu2,b,3.5\n",
         "u1,Salt Road,40,1738315800\nu1,Ash,75,1738315801\n",
         "rating,title,asin,user_id\n5,Loved it,B1,u1\n",
+        "name,email,sku,stars\nAnn,ann@a.test,pot,4\nBo,bo@a.test,pot,2\n",
         '{"id": 1, "name": "Ann", "customer": 7, "product_id": 2, "stars": 4}',
     ],
 )
@@ -114,6 +116,7 @@ def test_files_that_only_resemble_the_other_kind_are_read(read_items, read_ratin
     assert len(read_items("1,Salt,1995\n2,Ash,1996\n")) == 2
     assert len(read_items("1,Salt Road,4.5\n2,Ash,3\n")) == 2
     assert len(read_items("book_id,title,author_id,rating\n1,Salt,7,4.5\n")) == 1
+    assert len(read_items("sku,name,stars\npot,Pot,4\npot,,\npot,Pot,4\npan,Pan,2\n")) == 4
     assert read_ratings("name,product,stars\nann,pot,4\n") == [("ann", "pot", 4, None)]
 
 

@@ -110,6 +110,11 @@ def test_a_workbook_keeps_ids_and_dates(read_ratings):
         read_ratings(content[:-40])
 
 
+def test_a_first_sheet_that_is_no_table_points_to_the_others(read_ratings):
+    with pytest.raises(BadFile, match="--sheet chooses another"):
+        read_ratings(workbook(About=[["From the till"], ["See overleaf"]], Stars=[["u", "a", 1]]))
+
+
 def edited(content, *replacements):
     with zipfile.ZipFile(io.BytesIO(content)) as book, zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
         parts = {name: book.read(name).decode() for name in book.namelist()}
