@@ -15,7 +15,7 @@ def error_of(admin, database, handlers):
 
 
 def test_an_error_names_the_options_that_it_advises(admin, database):
-    assert error_of(admin, database, HANDLERS)["flags"] == ["not_rated", "skip_bad_rows"]
+    assert error_of(admin, database, HANDLERS)["flags"] == ["rating_words", "not_rated", "skip_bad_rows"]
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_a_cancelled_import_stores_all_or_nothing_and_says_which(
 ):
     monkeypatch.setattr("app.imports.checking.RATINGS_PER_CHUNK", 1)
     file = "user,item,rating,title\n" + "".join(f"u,i{n},{n},T\n" for n in range(1, 6))
-    job_id = admin.post(f"/v1/admin/imports?kind={kind}", content=file).json()["id"]
+    job_id = admin.post(f"/v1/admin/imports?kind={kind}&columns=item=2", content=file).json()["id"]
     lease = Lease(database, claim(database, uploads.HANDLERS))
 
     def cancel_on_the_way(progress):
