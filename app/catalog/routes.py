@@ -15,13 +15,14 @@ router = APIRouter(prefix="/v1/items", tags=["Items"])
 @router.post("", summary="Add or replace many items")
 def write_items(body: ItemsRequest, live: AppLive) -> WriteCounts:
     """Like a `PUT` of each item. All or nothing, and safe to repeat."""
+    prepared = service.prepare_search(body.items)
     with live.write() as connection:
-        return service.write_items(connection, body.items)
+        return service.write_items(connection, body.items, prepared)
 
 
 @router.get("", summary="List or search items")
 def search_items(search: Annotated[ItemSearch, Query()], database: AppDatabase) -> ItemPage:
-    """Case and accents are ignored. Hidden items are listed, deleted ones are not."""
+    """Case, accents and punctuation are ignored. Hidden items are listed, deleted ones are not."""
     with database.read() as connection:
         return service.search_items(connection, search)
 

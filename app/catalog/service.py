@@ -4,6 +4,7 @@ Every change stamps its rows with a new catalogue revision, so that servers load
 """
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
@@ -20,8 +21,22 @@ _FIELDS = tuple(ItemFields.model_fields)
 _BLANK = ItemFields().model_dump()
 _SELECT_ITEMS = select(table.c.id.label("item"), *table.c[_FIELDS]).where(~table.c.deleted)
 
+_Texts = tuple[str, str | None, str | None]  # an id, a title and a subtitle
+SearchColumns = dict[_Texts, dict[str, str | None]]
 
-def write_items(connection: Connection, items: Sequence[ItemWrite], *, merge: bool = False) -> WriteCounts:
+
+def prepare_search(items: Sequence[ItemWrite]) -> SearchColumns:
+    """Most of the work of writing many items, which needs no lock."""
+    return {texts: search_columns(*texts) for texts in map(attrgetter("item", "title", "subtitle"), items)}
+
+
+def write_items(
+    connection: Connection,
+    items: Sequence[ItemWrite],
+    prepared: SearchColumns | None = None,
+    *,
+    merge: bool = False,
+) -> WriteCounts:
     """Add or replace items, deleted ones too.
 
     With `merge`, fields that an entry leaves out keep their values, and a deleted item stays
@@ -54,7 +69,9 @@ def write_items(connection: Connection, items: Sequence[ItemWrite], *, merge: bo
         else:
             counts.updated += 1
 
-    rows = [_row(key, fields, revision) for key, fields in latest.items() if fields != stored.get(key)]
+    rows = [
+        _row(key, fields, revision, prepared) for key, fields in latest.items() if fields != stored.get(key)
+    ]
     if rows:
         statement = upsert(connection, table)
         replacement = {name: statement.excluded[name] for name in rows[0] if name != "id"}
@@ -108,8 +125,11 @@ def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
     return ItemPage(items=found[: search.n], next_offset=search.offset + search.n if more else None)
 
 
-def _row(item_id: str, fields: dict[str, Any], revision: int) -> dict[str, Any]:
-    search = search_columns(item_id, fields["title"], fields["subtitle"])
+def _row(
+    item_id: str, fields: dict[str, Any], revision: int, prepared: SearchColumns | None = None
+) -> dict[str, Any]:
+    texts = item_id, fields["title"], fields["subtitle"]
+    search = (prepared and prepared.get(texts)) or search_columns(*texts)
     return {"id": item_id, **fields, **search, "deleted": False, "revision": revision}
 
 
