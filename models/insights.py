@@ -1,28 +1,40 @@
-"""What a model has learned, in terms that a person can look at."""
+"""What a model has learned, in terms that a person can look at.
 
-from dataclasses import dataclass
+A share is the users' mean mix, in which those who rate more count for more, as in a learned prior.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
-from models.arrays import normalised
+from models.arrays import Floats, Ints, normalised
+from models.data.choices import Say
+from models.data.corpus import Corpus
 from models.data.evidence import Evidence
+from models.decoupled.model import DecoupledModel
+from models.interface import Belief
 from models.recommender import Recommender
 from models.selection.ranking import best
 
 _WELL_KNOWN = 300  # items; a taste is best shown by ones that the reader knows
 _TYPICAL = 5
 _LEAST_SHARE = 0.01
+_LEAST_LEAN = 0.001  # of the scale's span
+_ALIKE = 0.9  # the correlation of two tastes' leans
+_MEASURED_USERS = 2_000
 
 
 @dataclass(frozen=True)
 class Style:
-    share: float  # of users
+    share: float | None  # None if it was not measured
     probabilities: list[float]  # of each value of the scale, from a user of ordinary taste
 
 
 @dataclass(frozen=True)
 class Taste:
-    share: float | None  # None where tastes are directions, which no one simply has or lacks
+    share: float | None  # also None where tastes are directions, which no one simply has or lacks
     likes: list[str]  # more than others do
     dislikes: list[str]
 
@@ -33,19 +45,98 @@ class Insights:
     tastes: list[Taste]
 
 
-def describe(model: Recommender) -> Insights:
-    items, values = best(model.raters.astype(np.float64), _WELL_KNOWN), model.scale.values
-    weights = normalised(model.raters[items].astype(np.float64))
-    stranger = model.ratings.fold_in(Evidence.volunteered(items[:0], values[:0]))
-    usual, archetypes = stranger.probabilities(items) @ values, model.ratings.archetypes()
+@dataclass(frozen=True, eq=False)
+class _Group:
+    """Tastes that are shown as one."""
+
+    weight: float
+    lean: Floats  # [item]: its mean rating less everyone's, as a share of the scale's span
+
+    def __add__(self, other: "_Group") -> "_Group":
+        weight = self.weight + other.weight
+        return _Group(weight, (self.weight * self.lean + other.weight * other.lean) / weight)
+
+    def typical(self, sign: int) -> Ints:
+        """The items that it likes more than others do, or with -1 less. There may be none."""
+        first = np.argsort(-sign * self.lean, kind="stable")[: min(_TYPICAL, len(self.lean) // 2)]
+        return first[sign * self.lean[first] > _LEAST_LEAN]
+
+
+def with_shares(model: Recommender, ratings: Corpus) -> Recommender:
+    """Record the shares of a model whose prior is flat, by folding in a sample of its training users."""
+    if not (_has_flat_prior(model) and isinstance(model.ratings, DecoupledModel)):
+        return model
+    draws = np.random.default_rng(model.record["seed"]).random(ratings.user_count)
+    users = ratings.collect(draws < _MEASURED_USERS / ratings.user_count)
+    mixes = [model.ratings.mixes(Evidence.volunteered(*users.of_user(n))) for n in range(users.user_count)]
+    weights = Say.of(ratings).of_users(users)
+    tastes, styles = (np.average(part, axis=0, weights=weights).tolist() for part in zip(*mixes, strict=True))
+    return replace(model, record=model.record | {"shares": {"tastes": tastes, "styles": styles}})
+
+
+def describe(model: Recommender, without: Collection[str] = ()) -> Insights:
+    """No taste is shown by an item of `without`."""
+    archetypes, raters = model.ratings.archetypes(), model.raters.astype(np.float64)
+    items = best(raters, _WELL_KNOWN)
+    weights, shares = normalised(raters[items]), _shares(model, "styles", [n for n, _ in archetypes.styles])
     styles = [
-        Style(share, (weights @ belief.probabilities(items)).tolist())
-        for share, belief in sorted(archetypes.styles, key=lambda each: -each[0])
-        if share >= _LEAST_SHARE
+        Style(shares[n] if shares else None, (weights @ belief.probabilities(items)).tolist())
+        for n, (_, belief) in enumerate(archetypes.styles)
+        if shares is None or shares[n] >= _LEAST_SHARE
     ]
-    tastes, count = [], min(_TYPICAL, len(items) // 2)
-    for portion, belief in sorted(archetypes.tastes, key=lambda each: -(each[0] or 0)):
-        if portion is None or portion >= _LEAST_SHARE:
-            order = items[np.argsort(usual - belief.probabilities(items) @ values, kind="stable")]
-            tastes.append(Taste(portion, model.items.at(order[:count]), model.items.at(order[::-1][:count])))
-    return Insights(styles, tastes)
+    raters[model.items.positions([item for item in without if item in model.items])] = -1
+    items = best(raters, _WELL_KNOWN)
+    tastes = _tastes(model, archetypes.tastes, items[raters[items] >= 0])
+    return Insights(sorted(styles, key=lambda style: -(style.share or 0)), tastes)
+
+
+def _has_flat_prior(model: Recommender) -> bool:
+    return model.record["settings"].get("learned_fold_in_prior") is False
+
+
+def _shares(model: Recommender, part: str, prior: Sequence[float | None]) -> list[float] | None:
+    """A flat prior says nothing about the users."""
+    if _has_flat_prior(model):
+        measured: list[float] | None = model.record.get("shares", {}).get(part)
+        return measured
+    return [share for share in prior if share is not None] or None
+
+
+def _tastes(model: Recommender, archetypes: list[tuple[float | None, Belief]], items: Ints) -> list[Taste]:
+    if not archetypes or len(items) < 2:
+        return []
+    shares = _shares(model, "tastes", [share for share, _ in archetypes])
+    weights = normalised(np.array(shares or [1.0] * len(archetypes)) + 1e-12)
+    means = np.array([belief.probabilities(items) @ model.scale.values for _, belief in archetypes])
+    # Against the tastes' own mean: they are one member's, and the whole committee differs from them all.
+    leans = (means - weights @ means) / model.scale.span
+    groups = _merged([_Group(*each) for each in zip(weights.tolist(), leans, strict=True)])
+    if shares:
+        groups = sorted((g for g in groups if g.weight >= _LEAST_SHARE), key=lambda group: -group.weight)
+    tastes = [
+        Taste(group.weight if shares else None, *(model.items.at(items[group.typical(s)]) for s in (1, -1)))
+        for group in groups
+    ]
+    return [taste for taste in tastes if taste.likes or taste.dislikes]
+
+
+def _merged(groups: list[_Group]) -> list[_Group]:
+    """Agglomerative clustering by centroids, until no two lean the same way or show mostly the same likes."""
+    while len(groups) > 1:
+        leans = np.array([group.lean - group.lean.mean() for group in groups])
+        leans /= np.linalg.norm(leans, axis=1, keepdims=True) + 1e-12
+        correlations, likes = leans @ leans.T, [set(group.typical(1).tolist()) for group in groups]
+        alike = [
+            (a, b)
+            for a, b in combinations(range(len(groups)), 2)
+            if correlations[a, b] >= _ALIKE or _mostly_the_same(likes[a], likes[b])
+        ]
+        if not alike:
+            break
+        a, b = max(alike, key=lambda pair: correlations[pair])
+        groups[a] += groups.pop(b)
+    return groups
+
+
+def _mostly_the_same(first: set[int], second: set[int]) -> bool:
+    return 2 * len(first & second) > max(len(first), len(second))

@@ -15,7 +15,9 @@ from models.insights import describe
 
 def read_details(database: Database, served: Snapshot, version: int) -> ModelDetails:
     model = (served.model if served.version == version else None) or store.load_version(database, version)
-    learned = describe(model)
+    with database.read() as connection:
+        deleted = connection.scalars(sa.select(items.c.id).where(items.c.deleted)).all()
+    learned = describe(model, without=deleted)
     named = {item for taste in learned.tastes for item in (*taste.likes, *taste.dislikes)}
     with database.read() as connection:
         stored = store.describe_version(connection, version)

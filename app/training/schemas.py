@@ -50,7 +50,9 @@ class ModelReply(BaseModel):
     sizes: dict[str, int] = Field(default={}, description="Those that were asked for.")
     settings: dict[str, Any]
     metrics: dict[str, Any]
-    compared: list[Contender] = Field(default=[], description="What `auto` tried, best first.")
+    compared: list[Contender] = Field(
+        default=[], description="What `auto` tried, best first. It kept the first."
+    )
     blend: dict[str, float] = Field(default={}, description="The weights in a recommendation's score.")
     users: int = Field(description="How many users it was trained on.")
     items: int
@@ -74,7 +76,9 @@ class ModelsReply(BaseModel):
 
 
 class StyleReply(BaseModel):
-    share: float = Field(description="Of users.")
+    share: float | None = Field(
+        description="Of users, where those who rate more count for more. Null if it was not measured."
+    )
     probabilities: list[float] = Field(description="Of each of the scale's `values`.")
 
 
@@ -84,7 +88,7 @@ class NamedItem(BaseModel):
 
 
 class TasteReply(BaseModel):
-    share: float | None = Field(description="Of users; null where tastes are directions and not classes.")
+    share: float | None = Field(description="As a style's; also null where tastes are directions.")
     likes: list[NamedItem] = Field(description="Well-known items that it likes more than others do.")
     dislikes: list[NamedItem]
 
@@ -93,4 +97,4 @@ class ModelDetails(ModelReply):
     scale: ScaleReply = Field(description="The one that it was trained on.")
     history: list[float] = Field(description="The training log loss after each iteration.")
     styles: list[StyleReply] = Field(description="Ways of using the scale, the commonest first.")
-    tastes: list[TasteReply]
+    tastes: list[TasteReply] = Field(description="Look-alikes are merged, and deleted items left out.")

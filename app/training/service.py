@@ -24,6 +24,7 @@ from app.training.loading import load_ratings
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
 from models.arrays import Progress
 from models.errors import ModelError
+from models.insights import with_shares
 from models.options import ModelName, TrainingOptions
 from models.recommender import Recommender
 from models.training import train
@@ -64,7 +65,8 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
             from app.training.cluster import train_on_cluster
 
             return train_on_cluster(scheduler, database, options, progress)
-        return train(load_ratings(database, after_page=lambda: progress(0)), options, progress)
+        ratings = load_ratings(database, after_page=lambda: progress(0))
+        return with_shares(train(ratings, options, progress), ratings)
     except ModelError as error:
         raise TrainingFailed(str(error)) from error
 
@@ -127,10 +129,8 @@ def run_retrain(database: Database, lease: Lease) -> None:
     with database.write() as connection:
         version = store.add_version(connection, model, revision)
         state = lock_state(connection)
-        if not request["activate"]:
-            activated, reason = False, "The request said not to activate it."
-        elif state.activations != request["activations"]:
-            activated, reason = False, f"Version {state.active_version} was activated in the meantime."
+        if obstacle := why_not_live(lease.job, state):
+            activated, reason = False, obstacle
         elif lease.job.scheduled:
             activated, reason = judge(model.record, store.active_record(connection))
             update_schedule(connection, declined_revision=None if activated else revision)
@@ -142,6 +142,15 @@ def run_retrain(database: Database, lease: Lease) -> None:
         lease.succeed(connection, {"model_version": version, "activated": activated, "reason": reason})
     if not activated:
         logger.warning("Version %d was not activated. %s", version, reason)
+
+
+def why_not_live(job: Job, state: State) -> str | None:
+    """Why a retrain's model will only be stored, however good it is. None if it may go live."""
+    if not job.request["activate"]:
+        return "The request said not to activate it."
+    if state.activations != job.request["activations"]:
+        return f"Version {state.active_version} was activated in the meantime."
+    return None
 
 
 def _options_of(record: Mapping[str, Any], seed: int) -> TrainingOptions:

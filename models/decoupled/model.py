@@ -83,6 +83,11 @@ class DecoupledModel:
 
         return Archetypes(list(pure(1, self._style_count)), list(pure(0, self._taste_count)))
 
+    def mixes(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """The first member's tastes and styles that the ratings fall to, without a flat prior's counts."""
+        tastes, styles = np.maximum(self.fold_in(evidence).counts[0] - self._priors[0], 0)
+        return normalised(tastes[: self._taste_count]), normalised(styles[: self._style_count])
+
     def to_arrays(self) -> Arrays:
         return {
             "classes": self.classes[..., : self._class_count],

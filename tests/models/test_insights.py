@@ -1,7 +1,9 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
-from models.insights import describe
+from models.insights import describe, with_shares
 from models.options import TrainingOptions
 from models.training import train
 from tests.models.planted import STARS, World, ratings_from
@@ -18,3 +20,37 @@ def test_planted_tastes_and_styles_show(kind):
     means = [np.dot(style.probabilities, STARS.values) for style in found.styles]
     assert min(means) < 2.6 < 3.4 < max(means)
     assert describe(train(ratings_from([{"a": 4}]), TrainingOptions(kind))).styles
+
+
+@pytest.fixture(scope="module")
+def lopsided():
+    """Four users in five have the first taste, and all have one style."""
+    world = World()
+    return world, ratings_from([world.user(int(n % 5 == 0), World.GENEROUS, 30) for n in range(300)])
+
+
+def share_that_likes(kind, world, model):
+    tastes = [taste for taste in describe(model).tastes if taste.likes]
+    return sum(t.share for t in tastes if world.kinds[model.items.positions(t.likes)][0] == kind)
+
+
+def test_look_alikes_are_merged_and_their_shares_added(lopsided):
+    world, ratings = lopsided
+    model = train(ratings, TrainingOptions("dm", restarts=2))
+    tastes = describe(model).tastes
+    assert len(tastes) <= 4
+    assert all(len({*a.likes} & {*b.likes}) <= 2 for a, b in combinations(tastes, 2))
+    assert share_that_likes(0, world, model) == pytest.approx(0.2, abs=0.05)
+    assert sum(taste.share for taste in tastes) == pytest.approx(1, abs=0.03)
+
+
+def test_a_flat_prior_is_never_given_as_shares(lopsided):
+    world, ratings = lopsided
+    model = train(ratings, TrainingOptions("dm-paper", tastes=2, styles=1))
+    unmeasured = describe(model)
+    assert {each.share for each in unmeasured.styles + unmeasured.tastes} == {None}
+    assert share_that_likes(2, world, with_shares(model, ratings)) == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_lone_taste_likes_nothing_more_than_others_do(lopsided):
+    assert describe(train(lopsided[1], TrainingOptions("dm", tastes=1, restarts=2))).tastes == []
