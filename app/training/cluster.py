@@ -16,6 +16,7 @@ from models.arrays import Progress
 from models.cluster.corpus import ClusterCorpus
 from models.cluster.shards import Cluster, WorkerLost
 from models.data.ratings import RatingsBuilder
+from models.insights import with_shares
 from models.options import TrainingOptions
 from models.recommender import Recommender
 from models.training import train
@@ -48,9 +49,8 @@ def train_on_cluster(
                 cuts = loading.cut_users(database, len(cluster.workers), report)
                 ranges = zip(["", *cuts], [*cuts, None], strict=True)
                 loaders = [partial(_load, database.portable_url, *ends) for ends in ranges]
-                return train(
-                    ClusterCorpus.load(cluster, loaders, partial(loading.describe, database)), options, report
-                )
+                ratings = ClusterCorpus.load(cluster, loaders, partial(loading.describe, database))
+                return with_shares(train(ratings, options, report), ratings)
             except (WorkerLost, CommClosedError):
                 _log.warning("A Dask worker was lost. Training starts again.")
     raise ClusterUnavailable(f"Dask workers were lost {ATTEMPTS} times. Check that they have enough memory.")
