@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, OnboardingDay
+from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, OnboardingDay, Outcomes
 from app.database import clock
 from app.questionnaires.tables import questionnaires, tallies
 from app.questionnaires.tallies import DAY
@@ -26,17 +26,20 @@ def read_onboarding(connection: sa.Connection, days: int) -> Onboarding:
             "finished": group.started * group.finished,
             "linked": group.started * group.linked,
             "dropped": group.started * (group.left and not group.finished),
-            "asked": group.asked,
-            "dont_know": group.dont_know,
+            "open": group.started * (not group.left and not group.finished),
         }
+        if group.answers:
+            counts |= {f"answered.{name}": count for name, count in counts.items()}
+        else:
+            counts["unanswered"] = group.started
+        counts |= {"asked": group.asked, "dont_know": group.dont_know}
         for counter in (total, by_day[group.day], by_answers[min(group.answers, MAX_QUESTIONS)]):
             counter.update(counts)
     funnel, reached = [], total["started"]
     for answers in range(max(by_answers, default=-1) + 1):
         here = by_answers[answers]
-        funnel.append(
-            FunnelStep(answers=answers, reached=reached, finished=here["finished"], dropped=here["dropped"])
-        )
+        ends = {name: here[name] for name in ("finished", "dropped", "open")}
+        funnel.append(FunnelStep(answers=answers, reached=reached, **ends))
         reached -= here["started"]
     listed = range(now // DAY - days + 1, now // DAY + 1)
     return Onboarding(
@@ -71,4 +74,6 @@ def _groups(connection: sa.Connection, now: int) -> Iterator[sa.Row[*tuple[Any, 
 
 def _figures(counts: Counter[str]) -> dict[str, Any]:
     share = counts["dont_know"] / counts["asked"] if counts["asked"] else None
-    return {name: counts[name] for name in OnboardingCounts.model_fields} | {"dont_know_share": share}
+    answered = {name: counts[f"answered.{name}"] for name in Outcomes.model_fields}
+    plain = {name: counts[name] for name in OnboardingCounts.model_fields}
+    return plain | {"answered": answered, "dont_know_share": share}

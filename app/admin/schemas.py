@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from app.jobs.schemas import JobReply
 from app.ratings.schemas import ScaleReply
-from app.training.schedule import Status
+from app.training.schedule import IdleReason, Status
 from app.training.schemas import ModelReply
 from app.values import Request
 
@@ -15,7 +15,11 @@ from app.values import Request
 class ScheduleReply(BaseModel):
     status: Status = Field(
         description="`off`: no worker has `FORETASTE_RETRAIN_EVERY`. `training`: a retrain is under way. "
-        "`idle`: there is no new data. `waiting`: there is, and `next_at` is still ahead. `due`: it has come."
+        "`idle`: see `idle_reason`. `waiting`: there is new data, and `next_at` is ahead. `due`: it has come."
+    )
+    idle_reason: IdleReason | None = Field(
+        description="Null unless `idle`. `up_to_date`: the active version was trained on the present data. "
+        "`declined`: it was not, but the model of that data was refused or rolled back."
     )
     every_seconds: int | None
     paused: bool = Field(description="This can be true while the schedule is `off`.")
@@ -43,11 +47,18 @@ class NextStep(BaseModel):
     detail: str
 
 
+class RetrainUnderWay(BaseModel):
+    job: JobReply
+    may_go_live: bool = Field(description="False if its model will only be stored.")
+    reason: str | None = Field(description="Why it will only be stored.")
+
+
 class Overview(BaseModel):
     data: DataSize
     scale: ScaleReply | None
     model: ActiveModel | None
     schedule: ScheduleReply
+    retrains: list[RetrainUnderWay] = Field(description="Those that are queued or running, oldest first.")
     workers: int = Field(description="How many gave a sign of life in the last 30 seconds.")
     next_steps: list[NextStep] = Field(description="The most pressing first; empty if all is well.")
 
@@ -56,11 +67,17 @@ class OnboardingQuery(Request):
     days: int = Field(default=30, ge=1, le=3650, description="How many days to list, ending today.")
 
 
-class OnboardingCounts(BaseModel):
-    started: int
+class Outcomes(BaseModel):
+    started: int = Field(description="The sum of `finished`, `dropped` and `open`.")
     finished: int
     linked: int = Field(description="Started for a user, or linked to one later.")
     dropped: int = Field(description="Unfinished, and deleted or left alone for an hour.")
+    open: int = Field(description="Unfinished, and started or answered within the last hour.")
+
+
+class OnboardingCounts(Outcomes):
+    unanswered: int = Field(description="Those without an answer, as when a page was only loaded.")
+    answered: Outcomes = Field(description="The same counts, of those with at least one answer.")
     asked: int = Field(description="Answers to questions, as against ratings that were volunteered.")
     dont_know: int
     dont_know_share: float | None = Field(description="Of `asked`; null if that is 0.")
@@ -75,6 +92,7 @@ class FunnelStep(BaseModel):
     reached: int = Field(description="Questionnaires with at least so many answers.")
     finished: int = Field(description="Those that finished with exactly so many; at 50, with 50 or more.")
     dropped: int = Field(description="Those that were dropped there.")
+    open: int = Field(description="Those that are still open there.")
 
 
 class Onboarding(BaseModel):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from app.admin.counting import read_size
-from app.admin.schemas import ActiveModel, DataSize, NextStep, Overview, ScheduleReply
+from app.admin.schemas import ActiveModel, DataSize, NextStep, Overview, RetrainUnderWay, ScheduleReply
 from app.catalog.tables import items
 from app.database import clock
 from app.jobs.presence import count_workers, shortest_interval
@@ -15,6 +15,7 @@ from app.ratings.schemas import ScaleReply
 from app.state import State, read_state
 from app.training.schedule import RETRAIN, read_schedule
 from app.training.schemas import ModelReply
+from app.training.service import why_not_live
 from app.training.store import describe_version
 from app.values import from_microseconds
 
@@ -25,6 +26,7 @@ def describe_schedule(connection: sa.Connection) -> ScheduleReply:
     job = find_job(connection, schedule.job_id) if schedule.job_id else None
     return ScheduleReply(
         status=schedule.status,
+        idle_reason=schedule.idle_reason,
         every_seconds=schedule.every,
         paused=schedule.pause_reason is not None,
         pause_reason=schedule.pause_reason,
@@ -42,6 +44,7 @@ def read_overview(connection: sa.Connection) -> Overview:
         scale=ScaleReply.of(state.scale) if state.scale else None,
         model=_active_model(connection, state),
         schedule=describe_schedule(connection),
+        retrains=[_under_way(job, state) for job in unfinished_jobs(connection, RETRAIN)],
         workers=count_workers(connection),
         next_steps=[],
     )
@@ -61,6 +64,11 @@ def _active_model(connection: sa.Connection, state: State) -> ActiveModel | None
     )
 
 
+def _under_way(job: Job, state: State) -> RetrainUnderWay:
+    reason = why_not_live(job, state)
+    return RetrainUnderWay(job=JobReply.of(job), may_go_live=reason is None, reason=reason)
+
+
 def _next_steps(connection: sa.Connection, overview: Overview, *, has_titles: bool) -> Iterator[NextStep]:
     model, schedule = overview.model, overview.schedule
     if not overview.workers:
@@ -68,7 +76,7 @@ def _next_steps(connection: sa.Connection, overview: Overview, *, has_titles: bo
         yield NextStep(code="start_worker", detail=detail)
     if not overview.data.ratings:
         yield NextStep(code="import_ratings", detail="There are no ratings yet. Import a file of ratings.")
-    elif not unfinished_jobs(connection, RETRAIN):
+    elif not overview.retrains:
         if trouble := _trouble(list_jobs(connection, kind=RETRAIN, n=1), model):
             yield NextStep(code="review_job", detail=trouble)
         elif model is None:

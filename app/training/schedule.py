@@ -14,6 +14,7 @@ from app.training.tables import model_versions, schedule
 RETRAIN = "retrain"
 
 Status = Literal["off", "paused", "training", "idle", "waiting", "due"]
+IdleReason = Literal["no_ratings", "up_to_date", "declined"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Schedule:
     pause_reason: str | None
     next_at: int | None
     job_id: str | None
+    idle_reason: IdleReason | None
 
 
 def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
@@ -30,23 +32,32 @@ def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
     active = sa.select(model_versions.c.data_revision, model_versions.c.created_at)
     found = connection.execute(active.filter_by(version=state.active_version)).first()
     trained_on, trained_at = found or (None, 0)
-    is_new = state.data_revision not in (trained_on, row.declined_revision)
     status: Status
-    next_at = None
+    next_at = idle_reason = None
     if every is None:
         status = "off"
     elif row.pause_reason is not None:
         status = "paused"
     elif unfinished_jobs(connection, RETRAIN):
         status = "training"
-    elif not is_new or connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
+    elif idle_reason := _why_idle(connection, state.data_revision, trained_on, row.declined_revision):
         status = "idle"
     else:
         now = connection.execute(sa.select(clock(connection))).scalar_one()
         last = max(trained_at, row.queued_at or 0)
         next_at = max(now, last + every * 1_000_000) if last else now
         status = "waiting" if next_at > now else "due"
-    return Schedule(status, every, row.pause_reason, next_at, row.job_id)
+    return Schedule(status, every, row.pause_reason, next_at, row.job_id, idle_reason)
+
+
+def _why_idle(
+    connection: sa.Connection, revision: int, trained_on: int | None, declined: int | None
+) -> IdleReason | None:
+    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
+        return "no_ratings"
+    if revision == trained_on:
+        return "up_to_date"
+    return "declined" if revision == declined else None
 
 
 def pause(connection: sa.Connection, reason: str) -> None:

@@ -38,14 +38,23 @@ def test_the_figures_by_day_and_by_answers(admin, visits):
     visit(admin, 3)  # still at it
     found = figures(admin)
     counts = {"started": 6, "finished": 2, "linked": 2, "dropped": 3, "asked": 8, "dont_know": 2}
-    assert found["total"] == counts | {"dont_know_share": 0.25}
+    assert found["total"].items() >= (counts | {"dont_know_share": 0.25}).items()
     assert [day["started"] for day in found["days"]] == [0, 0, 5, 0, 1]
     assert [tuple(step.values()) for step in found["funnel"]] == [
-        (0, 6, 0, 2),
-        (1, 4, 0, 1),
-        (2, 2, 0, 0),
-        (3, 2, 2, 0),
+        (0, 6, 0, 2, 0),
+        (1, 4, 0, 1, 1),
+        (2, 2, 0, 0, 0),
+        (3, 2, 2, 0, 0),
     ]
+
+
+def test_mere_page_loads_and_those_still_open_are_counted_apart(admin, visits):
+    visit(admin, 3)
+    visit(admin)
+    found = figures(admin)
+    assert (found["total"]["unanswered"], found["total"]["open"]) == (3, 2)
+    assert found["total"]["answered"] == {"started": 4, "finished": 2, "linked": 2, "dropped": 1, "open": 1}
+    assert [day["answered"]["started"] for day in found["days"]] == [0, 0, 3, 0, 1]
 
 
 def test_deleting_erasing_and_purging_change_nothing(admin, database, visits):

@@ -129,6 +129,37 @@ def test_a_rollback_pauses_it_and_resuming_does_not_bring_that_model_back(admin,
     assert tick()
 
 
+def test_an_idle_schedule_says_why(admin, database, tick):
+    def why():
+        return admin.get("/v1/admin/schedule").json()["idle_reason"]
+
+    tick()
+    assert why() == "up_to_date"
+    scramble(admin)
+    assert why() is None
+    tick()
+    assert not work(admin, database)["activated"]
+    assert why() == "declined"
+    admin.post("/v1/admin/models/2/activate")
+    assert why() == "up_to_date"
+    admin.post("/v1/admin/models/1/activate")
+    admin.post("/v1/admin/schedule/resume")
+    assert why() == "declined"
+    with database.write() as connection:
+        connection.execute(ratings.delete())
+    assert why() == "no_ratings"
+
+
+def test_a_retrain_under_way_says_at_once_that_it_will_not_go_live(admin, database, tick):
+    job = admin.post("/v1/admin/retrain").json()
+    assert overview(admin)["retrains"] == [{"job": job, "may_go_live": True, "reason": None}]
+    admin.post("/v1/admin/models/1/activate")
+    [foretold] = overview(admin)["retrains"]
+    ended = work(admin, database)
+    assert (foretold["may_go_live"], foretold["reason"]) == (ended["activated"], ended["reason"])
+    assert (ended["activated"], overview(admin)["retrains"]) == (False, [])
+
+
 def test_pausing_stops_a_running_retrain_and_later_ones(admin, database, tick):
     rate(admin, ("new", "i0", 5))
     tick()
