@@ -125,3 +125,55 @@ def test_a_user_is_erased_only_after_asking(page, api):
     confirm(page, "Erase")
     expect(page.get_by_role("status")).to_have_text(f"User {user} is erased.")
     assert api.get(path).json()["ratings"] == []
+
+
+def test_erasing_an_id_with_a_stray_space_does_not_pass_for_erasing_the_user(page, api):
+    sign_in(page, api, "users")
+
+    def look_up():
+        page.get_by_label("User id").fill("u5 ")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("heading", level=2)).to_have_text("User u5␣")
+
+    look_up()
+    button(page, "Erase this id anyway").click()
+    confirm(page, "Erase")
+    expect(page.get_by_role("status")).to_have_text(
+        "No ratings or answers were found to erase under the id u5␣."
+    )
+    look_up()
+    button(page, "Look up user u5").click()
+    expect(figure(page, "Ratings")).to_have_text("12")
+
+
+def test_show_more_skips_nothing_and_keeps_the_servers_order(page, api):
+    items = [{"item": f"t{n}", "title": f"Tea {'x' * (30 - n)}"} for n in range(30)]
+    api.post("/v1/items", json={"items": items}).raise_for_status()
+
+    def found():
+        return api.get("/v1/items", params={"q": "tea"}).json()["items"]
+
+    sign_in(page, api, "items")
+    page.get_by_role("searchbox").fill("tea")
+    titles = page.locator(".line strong")
+    expect(titles).to_have_text([each["title"] for each in found()[:20]])
+    button(page, f"Delete {found()[0]['title']}").click()
+    confirm(page, "Delete")
+    api.delete(f"/v1/items/{found()[0]['item']}")  # someone else, meanwhile
+    button(page, "Show more").click()
+    expect(titles).to_have_text([each["title"] for each in found()])
+    expect(button(page, f"Edit {found()[18]['title']}")).to_be_focused()
+
+
+def test_an_address_that_will_not_be_shown_is_pointed_out(page, api):
+    sign_in(page, api, "items")
+    for value, news in [
+        ("shop.example/tea.png", "will not show this image"),
+        (f"{address(api)}/healthz", "No image could be loaded"),
+    ]:
+        button(page, "Edit i0").click()
+        page.get_by_label("Image address").fill(value)
+        expect(page.get_by_role("dialog").get_by_text("will not show")).to_have_count(int("will not" in news))
+        confirm(page, "Save")
+        expect(page.locator("#toast")).to_contain_text(news)
+        assert api.get("/v1/items/i0").json()["image_url"] == value

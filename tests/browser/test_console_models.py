@@ -106,3 +106,19 @@ def test_every_screen_shows_the_servers_figures_and_is_accessible(page, api, tmp
             page.emulate_media(color_scheme=scheme)
             assert_accessible(page, ".panel")
     assert page.evaluate("violations") == []
+
+
+def test_a_page_load_is_neither_started_nor_given_up(page, api):
+    unanswered, answered = (api.post("/v1/questionnaires", json={}).json() for _ in range(2))
+    api.delete(f"/v1/questionnaires/{unanswered['id']}")
+    answers = [{"item": answered["questions"][0]["item"], "rating": 5}]
+    api.post(f"/v1/questionnaires/{answered['id']}/answers", json={"answers": answers}).raise_for_status()
+    sign_in(page, api, "onboarding")
+    for label, count in {
+        "Started": 1,
+        "Opened": 2,
+        "Not answered": 1,
+        "Given up": 0,
+        "Still open": 1,
+    }.items():
+        expect(figure(page, label)).to_have_text(str(count))

@@ -12,6 +12,11 @@ try {
   key = sessionStorage.getItem(STORED_AS);
 } catch {}
 
+let serverAheadMs = 0;
+
+/** By the server's clock, to a second or two, as a browser's may be far off. */
+export const now = () => Date.now() + serverAheadMs;
+
 export const hasKey = () => key !== null;
 
 export function keepKey(value) {
@@ -36,6 +41,7 @@ export async function request(method, path, { body, bearer, as = "json" }) {
       cache: "no-store",
       signal: as === "json" ? AbortSignal.timeout(TIMEOUT_MS) : null,
     });
+    serverAheadMs = Date.parse(reply.headers.get("Date")) - Date.now() || 0;
     if (reply.ok) return reply.status === 204 ? null : await reply[as]();
     content = await reply.json().catch(() => null);
   } catch {

@@ -35,11 +35,12 @@ export function columns(title, bars, say, { height = 150, labels = MOST_LABELS }
   return chart(`${title}. ${spoken}`, height, rule(floor), ...marks);
 }
 
-/** One value for each step, from the first. The axis spans only the values' own range. */
-export function curve(title, values, say, stepName) {
+/** One value for each step, from step `first`. The axis spans only the values' own range. */
+export function curve(title, values, say, stepName, first = 1) {
   const [height, top, floor] = [190, 20, 166];
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const points = values.map((value, index) => `${index},${(high - value) / (high - low || 1)}`).join(" ");
+  const end = `${stepName} ${first + values.length - 1}`;
   const last = Math.max(1, values.length - 1);
   const plot = s(
     "svg",
@@ -48,15 +49,15 @@ export function curve(title, values, say, stepName) {
     s("polyline", { points }),
   );
   return chart(
-    `${title}: from ${say(values[0])} to ${say(values.at(-1))} by ${stepName} ${values.length}`,
+    `${title}: from ${say(values[0])} to ${say(values.at(-1))} by ${end}`,
     height,
     rule(top),
     rule(floor),
     plot,
     text("100%", top - 6, "end", say(high)),
     text("100%", floor - 8, "end", say(low)),
-    text(0, height - 4, "start", `${stepName} 1`),
-    text("100%", height - 4, "end", `${stepName} ${values.length}`),
+    text(0, height - 4, "start", `${stepName} ${first}`),
+    text("100%", height - 4, "end", end),
   );
 }
 

@@ -1,24 +1,53 @@
-// Numbers and times as words.
+// Numbers, times and ids as words.
+
+import { now } from "./api.js";
 
 const LOCALE = "en";
 const UNITS = { day: 86_400, hour: 3_600, minute: 60, second: 1 };
 
 export const count = (number) => number.toLocaleString(LOCALE);
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-export const percent = (share) => `${Math.round(share * 100)}%`;
 export const short = (number) => String(Number(number.toPrecision(4)));
 export const fixed = (number, digits = 3) => number?.toFixed(digits) ?? "–";
 export const moment = (time) => new Date(time).toLocaleString(LOCALE, { dateStyle: "medium", timeStyle: "short" });
 
-export function duration(seconds) {
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds >= size) ?? ["second", 1];
-  return counted(Math.round(seconds / size), unit);
+/** Never rounds some to none, or most to all. */
+export function percent(share) {
+  const rounded = Math.round(share * 100);
+  if (rounded === 0 && share > 0) return "<1%";
+  return rounded === 100 && share < 1 ? ">99%" : `${rounded}%`;
+}
+
+/** In full, as in "1 hour 30 minutes", or in the largest `units` only. */
+export function duration(seconds, units = Infinity) {
+  let left = Math.floor(seconds);
+  const parts = Object.entries(UNITS).map(([unit, size]) => {
+    const whole = Math.floor(left / size);
+    left %= size;
+    return whole && counted(whole, unit);
+  });
+  const first = parts.findIndex(Boolean);
+  return parts.slice(first, first + units).filter(Boolean).join(" ") || "0 seconds";
+}
+
+/** To the minute, or beyond a day to the hour. */
+export const roughly = (seconds) => (seconds < 60 ? "less than a minute" : duration(seconds - (seconds % 60), 2));
+
+/** Of a time that is known to have passed. */
+export function ago(time) {
+  const seconds = (now() - new Date(time)) / 1000;
+  return seconds < 60 ? "just now" : `${roughly(seconds)} ago`;
 }
 
 export function relative(time) {
-  const seconds = (Date.now() - new Date(time)) / 1000;
-  if (Math.abs(seconds) < 60) return "just now";
-  return seconds > 0 ? `${duration(seconds)} ago` : `in ${duration(-seconds)}`;
+  const seconds = (new Date(time) - now()) / 1000;
+  return seconds > 0 ? `in ${roughly(seconds)}` : ago(time);
+}
+
+/** Marks what a page would hide, so that "5 " does not read as "5". */
+export function visibleId(id) {
+  const code = (letter) => `[U+${letter.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}]`;
+  return id.replace(/^ +| +$| {2,}/g, (spaces) => "␣".repeat(spaces.length)).replace(/[^\S ]|\p{Default_Ignorable_Code_Point}/gu, code);
 }
 
 export function scaleInWords({ min, max, step }) {

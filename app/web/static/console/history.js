@@ -3,7 +3,7 @@
 import { h } from "../widget/dom.js";
 import { send } from "./api.js";
 import { askFirst } from "./dialog.js";
-import { relative } from "./format.js";
+import { ago } from "./format.js";
 import { isOpen, outcome } from "./jobs.js";
 import { action, badge, panel } from "./parts.js";
 
@@ -29,7 +29,7 @@ export function historyPanel(jobs, refresh) {
     h(
       "li",
       { class: "line" },
-      h("div", { class: "grow" }, h("strong", {}, titleOf(job)), h("small", {}, [relative(job.created_at), outcome(job)].filter(Boolean).join(" · "))),
+      h("div", { class: "grow" }, h("strong", {}, titleOf(job)), h("small", {}, [ago(job.created_at), outcome(job)].filter(Boolean).join(" · "))),
       isOpen(job) && action("Stop job", () => cancel(job), { class: "small quiet" }),
       badge(...STATUSES[job.status]),
     );

@@ -1,11 +1,29 @@
 // Changing one item. A write replaces the whole item, so each starts from what is stored at that moment.
 
-import { h } from "../widget/dom.js";
+import { h, webAddress } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { ask } from "./dialog.js";
+import { visibleId } from "./format.js";
 import { field, muted } from "./parts.js";
 
 const TEXTS = { title: "Title", subtitle: "Subtitle", url: "Link", image_url: "Image address" };
+const UNUSABLE = {
+  url: "The questionnaire will not link to this address, as it does not begin with https:// or http://.",
+  image_url: "Foretaste will not show this image, as its address does not begin with https:// or http://.",
+};
+
+// These are saved all the same: the owner's own site may read them from the API.
+const warningOf = (name, value) => (value && !webAddress(value) && UNUSABLE[name]) || "";
+
+/** What is wrong with an item's addresses, if anything. Tries to load its image. */
+export async function addressTrouble({ url, image_url }) {
+  const warnings = [warningOf("url", url), warningOf("image_url", image_url)];
+  if (webAddress(image_url)) {
+    const image = h("img", { referrerpolicy: "no-referrer", src: image_url });
+    await image.decode().catch(() => warnings.push("No image could be loaded from its image address."));
+  }
+  return warnings.filter(Boolean).join(" ");
+}
 
 export const pathOf = (id) => `items/${encodeURIComponent(id)}`;
 
@@ -21,15 +39,21 @@ export async function editItem(id) {
   const item = await get(pathOf(id));
   const changes = {};
   const text = ([name, label]) => {
-    const oninput = ({ target }) => (changes[name] = target.value.trim() || null);
-    return field(label, h("input", { value: item[name], dir: "auto", oninput }));
+    const warning = h("small", { class: "warning", "aria-live": "polite" }, warningOf(name, item[name]));
+    const oninput = ({ target }) => {
+      changes[name] = target.value.trim() || null;
+      warning.textContent = warningOf(name, changes[name]);
+    };
+    const entry = field(label, h("input", { value: item[name], dir: "auto", oninput }));
+    if (name in UNUSABLE) entry.append(warning);
+    return entry;
   };
   const oninput = ({ target }) => (changes.categories = target.value.split("\n").map((name) => name.trim()).filter(Boolean));
   let saved = null;
   await ask({
     title: "Edit item",
     content: [
-      muted(`Id ${id}`),
+      muted(`Id ${visibleId(id)}`),
       ...Object.entries(TEXTS).map(text),
       field("Categories", h("textarea", { rows: 4, oninput }, item.categories.join("\n")), "One on each line."),
     ],

@@ -4,12 +4,25 @@ import { h, icon } from "../widget/dom.js";
 import { detailsOf, nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
 import { askFirst } from "./dialog.js";
-import { counted } from "./format.js";
-import { editItem, pathOf, setHidden } from "./item-editor.js";
+import { counted, visibleId } from "./format.js";
+import { addressTrouble, editItem, pathOf, setHidden } from "./item-editor.js";
 import { action, badge, field, fill, itemLine, linkButton, muted, problem, row, toast } from "./parts.js";
 
 const PAGE = 20;
+const LARGEST_PAGE = 1_000;
 const PAUSE_MS = 200;
+
+/** Always from the start: an offset would skip or repeat items once one has been deleted, hidden or renamed. */
+async function firstItems(search, wanted) {
+  const items = [];
+  let offset = 0;
+  while (offset !== null && items.length < wanted) {
+    const page = await get(`items?${new URLSearchParams({ ...search, n: Math.min(wanted - items.length, LARGEST_PAGE), offset })}`);
+    items.push(...page.items);
+    offset = page.next_offset;
+  }
+  return { items, hasMore: offset !== null };
+}
 
 export async function itemsScreen() {
   const list = h("ul", { class: "lines" });
@@ -17,30 +30,33 @@ export async function itemsScreen() {
   const foot = h("div");
   let timer, latest;
 
-  async function load(offset = 0) {
-    const q = input.value.trim();
-    const mine = (latest = get(`items?${new URLSearchParams({ q, n: PAGE, offset, ...(onlyHidden.checked && { hidden: true }) })}`));
+  /** Shows a page more than the lines that are `kept`. */
+  async function load(kept = []) {
+    const search = { q: input.value.trim(), ...(onlyHidden.checked && { hidden: true }) };
+    const mine = (latest = firstItems(search, kept.length + PAGE));
     let page;
     try {
       page = await mine;
     } catch (failure) {
-      if (mine === latest) fill(foot, problem(failure, action("Try again", () => load(offset))));
-      if (mine === latest && !offset) [list, found].forEach((stale) => fill(stale));
+      if (mine === latest) fill(foot, problem(failure, action("Try again", () => load(kept))));
+      if (mine === latest && !kept.length) [list, found].forEach((stale) => fill(stale));
       return;
     }
     if (mine !== latest) return;
-    const lines = page.items.map((item) => line(item, input));
-    if (offset) list.append(...lines);
-    else fill(list, ...lines);
-    const [shown, hasMore] = [list.children.length, page.next_offset !== null];
-    const none = onlyHidden.checked ? "No hidden item was found." : q ? "No item has all of those words." : "There are no items yet.";
-    found.textContent = shown ? `${hasMore ? "The first " : ""}${counted(shown, "item")}` : none;
+    const { items, hasMore } = page;
+    const none = search.hidden ? "No hidden item was found." : search.q ? "No item matches that search." : "There are no items yet.";
+    const recount = () => (found.textContent = `${hasMore ? "The first " : ""}${counted(list.children.length, "item")}`);
+    const lines = items.map((item) => line(item, input, () => (list.children.length ? recount() : load())));
+    fill(list, ...lines);
+    if (items.length) recount();
+    else found.textContent = none;
     fill(
       foot,
-      hasMore && action("Show more", () => load(page.next_offset)),
-      !shown && !q && !onlyHidden.checked && linkButton("Upload items", "#upload", "primary"),
+      hasMore && action("Show more", () => load([...list.children])),
+      !items.length && !search.q && !search.hidden && linkButton("Upload items", "#upload", "primary"),
     );
-    if (offset) lines[0]?.querySelector("button").focus();
+    const seen = new Set(kept.map(({ dataset }) => dataset.item));
+    if (seen.size) lines.find(({ dataset }) => !seen.has(dataset.item))?.querySelector("button").focus();
   }
 
   const oninput = () => {
@@ -57,12 +73,12 @@ export async function itemsScreen() {
   ];
 }
 
-function line(item, searchBox) {
+function line(item, searchBox, afterDeleting) {
   const name = nameOf(item);
   const control = (verb, work) => action(verb, work, { class: "small quiet", "aria-label": `${verb} ${name}` });
 
   function replace(saved, focused, news) {
-    const next = line(saved, searchBox);
+    const next = line(saved, searchBox, afterDeleting);
     element.replaceWith(next);
     next.querySelectorAll("button")[focused].focus();
     toast(`${nameOf(saved)} ${news}.`);
@@ -70,7 +86,10 @@ function line(item, searchBox) {
 
   async function edit() {
     const saved = await editItem(item.item);
-    if (saved) replace(saved, 0, "is saved");
+    if (!saved) return;
+    replace(saved, 0, "is saved");
+    const trouble = await addressTrouble(saved);
+    if (trouble) toast(`${nameOf(saved)} is saved. ${trouble}`, "bad");
   }
 
   async function toggle() {
@@ -83,14 +102,16 @@ function line(item, searchBox) {
     if (!(await askFirst(`Delete ${name}?`, consequence, "Delete", () => send("DELETE", pathOf(item.item))))) return;
     (element.nextElementSibling?.querySelector("button") ?? searchBox).focus();
     element.remove();
+    afterDeleting();
     toast(`${name} is deleted.`);
   }
 
   const element = itemLine(
     item,
-    [item.title ? `Id ${item.item}` : "No title", detailsOf(item)].filter(Boolean).join(" · "),
+    [item.title ? `Id ${visibleId(item.item)}` : "No title", detailsOf(item)].filter(Boolean).join(" · "),
     row(item.hidden && badge("Hidden"), control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove)),
   );
+  element.dataset.item = item.item;
   element.classList.toggle("is-hidden", item.hidden);
   return element;
 }

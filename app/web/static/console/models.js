@@ -1,67 +1,36 @@
-// Training, and the stored versions side by side.
+// Training, the schedule, the stored versions and the latest jobs, kept up to date.
 
 import { h } from "../widget/dom.js";
-import { get, send } from "./api.js";
-import { askFirst } from "./dialog.js";
-import { count, fixed, moment } from "./format.js";
+import { get } from "./api.js";
 import { historyPanel } from "./history.js";
-import { isOpen } from "./jobs.js";
-import { action, badge, muted, panel, table, toast } from "./parts.js";
-import { MEASURES, verdict } from "./quality.js";
 import { schedulePanel } from "./schedule.js";
-import { MODELS, progressPanel, startPanel } from "./training.js";
+import { fateOf, progressPanel, startPanel } from "./training.js";
+import { versionsPanel } from "./versions.js";
+import { region, watch } from "./watching.js";
 
 const LATEST_JOBS = 8;
 
-export async function modelsScreen({ signal, refresh }) {
-  // Jobs come first: one that ends meanwhile is then followed, and its version is not missed.
-  const [retrains, latest] = await Promise.all([get("admin/jobs?kind=retrain"), get(`admin/jobs?n=${LATEST_JOBS}`)]);
-  const [overview, { models }] = await Promise.all([get("admin/overview"), get("admin/models")]);
-  const job = retrains.jobs.findLast(isOpen);
-  const others = latest.jobs.filter(({ id }) => id !== job?.id);
-  return [
-    h(
-      "div",
-      { class: "pair" },
-      job ? progressPanel(job, signal, refresh) : startPanel(overview, refresh),
-      schedulePanel(overview.schedule, refresh),
-    ),
-    models.length && versionsPanel(models, overview.schedule, refresh),
-    others.length && historyPanel(others, refresh),
-  ];
+async function read() {
+  // The retrains come first: one that ends meanwhile is then followed, and its version is not missed.
+  const overview = await get("admin/overview");
+  const [{ models }, { jobs }] = await Promise.all([get("admin/models"), get(`admin/jobs?n=${LATEST_JOBS}`)]);
+  return { overview, models, jobs };
 }
 
-function versionsPanel(models, schedule, refresh) {
-  const active = models.find((each) => each.active);
+export async function modelsScreen({ signal, refresh }) {
+  const [training, fate, schedule, versions, history] = Array.from({ length: 5 }, region);
 
-  function switchButton({ version }) {
-    const isBack = version < active?.version;
-    const [verb, label] = isBack ? ["Roll back", `Roll back to version ${version}`] : ["Activate", `Activate version ${version}`];
-    const pause = isBack && schedule.status !== "off" ? " Automatic retraining is paused until you resume it." : "";
-    async function activate() {
-      const consequence = `Everyone is served by version ${version} as soon as it has loaded, usually in two seconds. No ratings change.${pause}`;
-      if (!(await askFirst(`${label}?`, consequence, verb, () => send("POST", `admin/models/${version}/activate`)))) return;
-      await refresh();
-      toast(`Version ${version} is active.`);
-    }
-    return action(verb, activate, { class: "small", "aria-label": label });
+  function draw({ overview, models, jobs }) {
+    const [retrain] = overview.retrains;
+    if (retrain) training.showBuilt(retrain.job.id, () => progressPanel(retrain.job, fate.element, signal, refresh));
+    else training.showBuilt(`${overview.data.ratings > 0} ${overview.model?.model}`, () => startPanel(overview, refresh));
+    fate.show(retrain && fateOf(retrain));
+    schedule.show(schedulePanel(overview, refresh));
+    versions.show(models.length ? versionsPanel(models, refresh) : null);
+    const others = jobs.filter(({ id }) => id !== retrain?.job.id);
+    history.show(others.length ? historyPanel(others, refresh) : null);
   }
 
-  const cells = (each) => [
-    h("a", { href: `#learned/${each.version}` }, `Version ${each.version}`),
-    each.active ? badge("Active", "good") : switchButton(each),
-    ...MEASURES.map((measure) => {
-      const value = each.metrics[measure.name];
-      return h("span", {}, `${fixed(value)} `, !each.active && verdict(measure, value, active?.metrics[measure.name]));
-    }),
-    MODELS[each.model]?.name ?? each.model,
-    count(each.ratings),
-    moment(each.created_at),
-  ];
-  const headings = ["Version", "Use", ...MEASURES.map(({ title }) => title), "Kind", "Ratings", "Trained"];
-  return panel(
-    "Versions",
-    muted("Each is compared with the active one. Versions trained on different data had different tests, so small gaps mean little."),
-    h("div", { class: "unbroken" }, table("Stored versions", headings, models.map(cells))),
-  );
+  const warning = await watch(read, draw, signal);
+  return [warning, h("div", { class: "pair" }, training.element, schedule.element), versions.element, history.element];
 }

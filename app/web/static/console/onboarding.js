@@ -6,6 +6,8 @@ import { columns } from "./charts.js";
 import { count, counted, percent } from "./format.js";
 import { linkButton, muted, panel, stats, table } from "./parts.js";
 
+const LAST_STEP = 50; // stands for that many answers or more
+
 const dayName = (day) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
 function figures(title, headings, rows) {
@@ -15,51 +17,65 @@ function figures(title, headings, rows) {
 export async function onboardingScreen() {
   const { total, days, funnel } = await get("admin/onboarding");
   if (!total.started) {
-    const promise = "Once people answer the questionnaire, this shows how many finish it and where the others give up.";
+    const promise = "Once people open the questionnaire, this shows how many finish it and where the others give up.";
     return [panel("No questionnaires yet", muted(promise), linkButton("Open the questionnaire", "./", "primary"))];
   }
-  const ofStarted = (number) => `${percent(number / total.started)} of those started`;
+  const { answered } = total;
+  const ofStarted = (number) => answered.started && `${percent(number / answered.started)} of those started`;
   return [
     panel(
       "Questionnaires so far",
+      muted("Loading the questionnaire's page can be enough to open one. It counts as started once it has an answer."),
       stats(
-        ["Started", count(total.started)],
-        ["Finished", count(total.finished), ofStarted(total.finished)],
-        ["Linked to a user", count(total.linked), ofStarted(total.linked)],
-        ["Given up", count(total.dropped), "Deleted, or left for an hour"],
-        ["“Don't know”", total.asked ? percent(total.dont_know_share) : "–", `Of ${counted(total.asked, "answer")}`],
+        ["Opened", count(total.started)],
+        ["Not answered", count(total.unanswered), `${percent(total.unanswered / total.started)} of those opened`],
+        ["Started", count(answered.started), `${percent(answered.started / total.started)} of those opened`],
       ),
     ),
-    funnelPanel(funnel),
+    answered.started &&
+      panel(
+        "Those that were started",
+        stats(
+          ["Finished", count(answered.finished), ofStarted(answered.finished)],
+          ["Given up", count(answered.dropped), "Deleted unfinished, or left for an hour"],
+          ["Still open", count(answered.open), "Answered within the last hour"],
+          ["Linked to a user", count(answered.linked), ofStarted(answered.linked)],
+          ["“Don't know”", total.asked ? percent(total.dont_know_share) : "–", `Of ${counted(total.asked, "answer")} to questions`],
+        ),
+      ),
+    answered.started && funnelPanel(funnel.slice(1)),
     daysPanel(days),
   ];
 }
 
 function funnelPanel(funnel) {
-  const worst = funnel.reduce((most, step) => (step.dropped > most.dropped ? step : most));
-  const where = worst.answers ? `after ${counted(worst.answers, "answer")}` : "before the first answer";
-  const finding = worst.dropped ? `The commonest place to give up is ${where}.` : "Nobody has given up so far.";
-  const bars = funnel.map(({ answers, reached }) => ({ label: count(answers), value: reached }));
-  const rows = funnel.map(({ answers, reached, finished, dropped }) => [answers, reached, finished, dropped].map(count));
+  const most = Math.max(...funnel.map(({ dropped }) => dropped));
+  const [worst, tie] = funnel.filter(({ dropped }) => dropped === most);
+  const where = `after ${counted(worst.answers, "answer")}${worst.answers === LAST_STEP ? " or more" : ""}`;
+  const place = tie ? "No one place to give up is the commonest." : `The commonest place to give up is ${where}.`;
+  const finding = most ? place : "Nobody who started has given up so far.";
+  const label = (answers) => `${answers}${answers === LAST_STEP ? "+" : ""}`;
+  const bars = funnel.map(({ answers, reached }) => ({ label: label(answers), value: reached }));
+  const rows = funnel.map(({ answers, reached, finished, dropped, open }) => [label(answers), ...[reached, finished, dropped, open].map(count)]);
   return panel(
     "How far people get",
     muted(`Questionnaires that reached each number of answers. ${finding}`),
     columns("Questionnaires by the answers that they reached", bars, count, { height: 190, labels: 9 }),
-    figures("Figures by answers", ["Answers", "Got this far", "Finished here", "Gave up here"], rows),
+    figures("Figures by answers", ["Answers", "Got this far", "Finished here", "Gave up here", "Still open"], rows),
   );
 }
 
 function daysPanel(days) {
-  const bars = days.map(({ day, started }) => ({ label: dayName(day), value: started }));
-  const cells = ({ day, started, finished, linked, asked, dont_know_share }) => [
+  const bars = days.map(({ day, answered }) => ({ label: dayName(day), value: answered.started }));
+  const cells = ({ day, started, answered, asked, dont_know_share }) => [
     dayName(day),
-    ...[started, finished, linked].map(count),
+    ...[started, answered.started, answered.finished, answered.linked].map(count),
     asked ? percent(dont_know_share) : "–",
   ];
   return panel(
     `The last ${days.length} days`,
-    muted("Questionnaires started on each day, in UTC."),
+    muted("Questionnaires that were started, by the day in UTC when they were opened."),
     columns("Questionnaires started", bars, count, { labels: 5 }),
-    figures("Figures by day", ["Day", "Started", "Finished", "Linked", "“Don't know”"], days.toReversed().map(cells)),
+    figures("Figures by day", ["Day", "Opened", "Started", "Finished", "Linked", "“Don't know”"], days.toReversed().map(cells)),
   );
 }

@@ -1,17 +1,16 @@
 // How things stand, and what to do next.
 
 import { h } from "../widget/dom.js";
-import { get, send } from "./api.js";
-import { count, counted, duration, moment, scaleInWords } from "./format.js";
+import { get } from "./api.js";
+import { count, counted, moment, roughly, scaleInWords } from "./format.js";
 import { action, badge, linkButton, muted, panel, row, stats } from "./parts.js";
 import { qualityPanel } from "./quality.js";
 import { resumeButton, scheduleInWords } from "./schedule.js";
-import { MODELS } from "./training.js";
-
-const POLL_MS = 5_000;
+import { kindName, retrain } from "./training.js";
+import { region, watch } from "./watching.js";
 
 async function train() {
-  await send("POST", "admin/retrain", {});
+  await retrain();
   location.hash = "models";
 }
 
@@ -25,9 +24,12 @@ const REMEDIES = {
 };
 
 export async function overviewScreen({ signal, refresh }) {
-  const overview = await get("admin/overview");
-  watch(overview, signal, refresh);
-  const { data, scale, model, schedule, workers, next_steps } = overview;
+  const regions = Array.from({ length: 3 }, region);
+  const draw = (overview) => partsOf(overview, refresh).forEach((part, index) => regions[index].show(part));
+  return [await watch(() => get("admin/overview"), draw, signal), ...regions.map(({ element }) => element)];
+}
+
+function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }, refresh) {
   const step = ({ code, detail }) => h("li", { class: "notice" }, h("p", {}, ...withCode(detail)), REMEDIES[code]?.(refresh));
   const about = data.exact ? "" : "about ";
   return [
@@ -45,9 +47,10 @@ export async function overviewScreen({ signal, refresh }) {
       ),
       panel(
         "Your model",
-        ...(model ? activeModel(model) : [muted("None is trained yet. Until one is, people are shown the most rated items.")]),
+        ...(model ? activeModel(model) : [muted("None is active yet. Until one is, people are shown the most rated items.")]),
         muted(`${scheduleInWords(schedule)} ${counted(workers, "worker")} running.`),
-        model && row(linkButton("See what it learned", "#learned"), model.data_changed && badge("Newer data is waiting")),
+        retrains.length && schedule.status !== "training" && muted("A training is under way."),
+        model && row(linkButton("See what it learned", "#learned"), model.data_changed && badge("The data has changed since")),
       ),
     ),
     model && qualityPanel(model),
@@ -55,22 +58,9 @@ export async function overviewScreen({ signal, refresh }) {
 }
 
 function activeModel({ version, model, age_seconds, created_at }) {
-  const age = age_seconds < 60 ? "New" : duration(age_seconds);
-  return [stats(["Active", `Version ${version}`, MODELS[model]?.name ?? model], ["Age", age, `Trained ${moment(created_at)}`])];
+  const age = age_seconds < 60 ? "New" : roughly(age_seconds);
+  return [stats(["Active", `Version ${version}`, kindName(model)], ["Age", age, `Trained ${moment(created_at)}`])];
 }
 
 /** The server marks commands with backticks. */
 const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
-
-/** Draws the screen again only when something but the time has changed, so that reading is not disturbed. */
-function watch(shown, signal, refresh) {
-  const gist = (overview) => JSON.stringify(overview, (name, value) => (["age_seconds", "next_at", "last_job"].includes(name) ? 0 : value));
-  const look = async () => {
-    if (signal.aborted) return;
-    const now = document.hidden ? shown : await get("admin/overview").catch(() => null);
-    if (signal.aborted) return;
-    if (gist(now) === gist(shown)) setTimeout(look, POLL_MS);
-    else refresh();
-  };
-  setTimeout(look, POLL_MS);
-}

@@ -94,7 +94,8 @@ export function stats(...figures) {
 
 /** The first cell of a row names it. A wide table scrolls by itself, by keyboard too. */
 export function table(label, headings, rows) {
-  const line = ([first, ...rest]) => h("tr", {}, h("th", { scope: "row" }, first), ...rest.map((cell) => h("td", {}, cell)));
+  const cell = (content, index) => h("td", { "data-heading": headings[index + 1] }, content);
+  const line = ([first, ...rest]) => h("tr", {}, h("th", { scope: "row" }, first), ...rest.map(cell));
   const head = h("thead", {}, h("tr", {}, ...headings.map((heading) => h("th", { scope: "col" }, heading))));
   const attributes = { class: "table", role: "region", "aria-label": label, tabindex: 0 };
   return h("div", attributes, h("table", {}, head, h("tbody", {}, ...rows.map(line))));

@@ -15,7 +15,7 @@ export function predictionPanel(user, ratings) {
 
   async function predict() {
     const { items } = await get(`items?${new URLSearchParams({ q: input.value, n: MATCHES })}`);
-    if (!items.length) return fill(result, muted("No item has all of those words."));
+    if (!items.length) return fill(result, muted("No item matches that search."));
     const { scale, predictions } = await send("POST", "predictions", { user, items: items.map(({ item }) => item) });
     const tile = ({ item, rating, probabilities, known }, index) => {
       const given = ratings.find((each) => each.item === item);
@@ -24,7 +24,8 @@ export function predictionPanel(user, ratings) {
         "li",
         {},
         h("h3", { dir: "auto" }, nameOf(items[index])),
-        muted(`Predicted ${fixed(rating, 1)}`, given && ` · they gave ${given.rating}`, !known && " · newer than the model"),
+        muted(`Predicted ${fixed(rating, 1)}`, given && ` · they gave ${given.rating}`),
+        !known && h("small", {}, "A rough guess: it had no ratings when the model was trained."),
         columns("The chance of each rating", bars, percent, { height: 110, labels: 6 }),
       );
     };

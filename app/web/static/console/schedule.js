@@ -5,16 +5,22 @@ import { send } from "./api.js";
 import { duration, relative } from "./format.js";
 import { action, muted, panel, toast } from "./parts.js";
 
-export function scheduleInWords({ status, every_seconds, next_at }) {
+const IDLE = {
+  no_ratings: "There are no ratings to learn from.",
+  up_to_date: "There is nothing new to learn from.",
+  declined: "The model of the latest data was refused or rolled back, so the schedule waits until the data changes again.",
+};
+
+export function scheduleInWords({ status, idle_reason, every_seconds, next_at }) {
   if (status === "off") return "Automatic retraining is off.";
   if (status === "paused") return "Automatic retraining is paused.";
   const now = {
-    training: "One is under way.",
-    idle: "There is nothing new to learn from.",
-    waiting: next_at && `Next: ${relative(next_at)}.`,
-    due: "One is due now.",
+    training: "A training is under way.",
+    idle: IDLE[idle_reason],
+    waiting: next_at && `The next is ${relative(next_at)}.`,
+    due: "The next is due now.",
   };
-  return `Retrains at most every ${duration(every_seconds).replace(/^1 /, "")}. ${now[status]}`;
+  return `Retrains at most every ${duration(every_seconds).replace(/^1 (?=\w+$)/, "")}. ${now[status]}`;
 }
 
 function scheduleButton(label, route, news, refresh) {
@@ -27,16 +33,19 @@ function scheduleButton(label, route, news, refresh) {
 
 export const resumeButton = (refresh) => scheduleButton("Resume the schedule", "resume", "The schedule is resumed.", refresh);
 
-export function schedulePanel(schedule, refresh) {
+export function schedulePanel({ schedule, workers, retrains }, refresh) {
   const isOff = schedule.status === "off";
+  const setting = h("code", {}, "FORETASTE_RETRAIN_EVERY=1d");
+  const howToStart = workers ? ["To turn it on, set ", setting, " and restart Foretaste."] : ["No worker is running. It needs one with a setting such as ", setting, "."];
   const note = isOff
-    ? muted("To turn it on, set ", h("code", {}, "FORETASTE_RETRAIN_EVERY=1d"), " and restart Foretaste.")
+    ? muted(...howToStart)
     : muted(schedule.pause_reason ?? "A scheduled model goes live only if it is not clearly worse.");
   return panel(
     "Schedule",
     h("p", {}, scheduleInWords(schedule)),
     note,
     isOff && schedule.paused && muted(`It is also paused. ${schedule.pause_reason}`),
+    retrains.some(({ job }) => job.scheduled) && muted("Pausing also stops the scheduled training that is under way."),
     schedule.paused ? resumeButton(refresh) : !isOff && scheduleButton("Pause the schedule", "pause", "The schedule is paused.", refresh),
   );
 }

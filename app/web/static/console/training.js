@@ -1,7 +1,7 @@
 // Starting a retrain, watching it, and cancelling it.
 
 import { h } from "../widget/dom.js";
-import { send } from "./api.js";
+import { get, send } from "./api.js";
 import { askFirst } from "./dialog.js";
 import { follow, meter, outcome } from "./jobs.js";
 import { action, field, fill, form, linkButton, muted, panel, problem, select, submit, toast } from "./parts.js";
@@ -13,22 +13,36 @@ export const MODELS = {
   "dm-paper": { name: "Original", trait: "as in the research paper" },
 };
 
+export const kindName = (kind) => MODELS[kind]?.name ?? kind;
+
+/** With no `kind`, repeats the active version. The server repeats its kind and sizes, but has to be told the seed. */
+export async function retrain(kind = null, activate = true) {
+  const seed = kind ? undefined : (await get("admin/overview")).model?.seed;
+  await send("POST", "admin/retrain", { model: kind, seed, activate });
+}
+
 export function startPanel({ data, model }, refresh) {
   const title = model ? "Retrain" : "Train your first model";
   if (!data.ratings) return panel(title, muted("A model needs ratings to learn from."), linkButton("Upload ratings", "#upload", "primary"));
   const kinds = Object.entries(MODELS).map(([value, { name, trait }]) => [value, `${name}: ${trait}`]);
-  const kind = select(model ? [["", "Same as now"], ...kinds] : kinds);
+  const kind = select(model ? [["", `Same as now (${kindName(model.model)})`], ...kinds] : kinds);
   const activate = h("input", { type: "checkbox", checked: true });
   const notice = h("div");
   async function start() {
-    await send("POST", "admin/retrain", { model: kind.value || null, activate: activate.checked });
+    await retrain(kind.value || null, activate.checked);
     await refresh();
   }
   const fields = [field("Kind of model", kind), field("Use it as soon as it is ready", activate)];
   return panel(title, form({}, start, notice, ...fields, notice, submit("Start training")));
 }
 
-export function progressPanel(job, signal, refresh) {
+/** Says whether a retrain's model will be served. */
+export function fateOf({ job, may_go_live, reason }) {
+  if (!may_go_live) return h("p", { class: "notice" }, `Its model will be stored, but will not go live. ${reason}`);
+  return muted(job.scheduled ? "Its model goes live if it is not clearly worse." : "Its model goes live as soon as it is ready.");
+}
+
+export function progressPanel(job, fate, signal, refresh) {
   const progress = meter("Training");
   async function cancel() {
     const consequence = "The work so far is thrown away. What is being served does not change.";
@@ -40,5 +54,6 @@ export function progressPanel(job, signal, refresh) {
     toast(outcome(ended), ended.error ? "bad" : "");
   }
   follow(job, progress, signal).then(end, (failure) => fill(progress.element, problem(failure, action("Try again", refresh))));
-  return panel("Training", muted("You can leave this page. People are served as before meanwhile."), progress.element, action("Stop", cancel));
+  const note = muted("You can leave this page. People are served as before meanwhile.");
+  return panel("Training", note, progress.element, fate, action("Stop", cancel));
 }

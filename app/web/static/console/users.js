@@ -4,14 +4,16 @@ import { h } from "../widget/dom.js";
 import { nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
 import { askFirst } from "./dialog.js";
-import { count, counted, fixed, moment, short } from "./format.js";
+import { count, counted, fixed, moment, short, visibleId } from "./format.js";
 import { pathOf } from "./item-editor.js";
 import { action, field, fill, form, itemLine, muted, panel, problem, stats, submit, toast } from "./parts.js";
 import { predictionPanel } from "./prediction.js";
 
 const PAGE = 10;
+const NO_IDS = ["", ".", ".."]; // a browser would read these as steps of the path
 
 const userPath = (id) => `users/${encodeURIComponent(id)}`;
+const isStored = ({ ratings, answers }) => ratings.length + answers.length > 0;
 
 export function usersScreen() {
   const input = h("input", { required: true, maxlength: 256, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
@@ -23,10 +25,21 @@ export function usersScreen() {
     input.focus();
   }
 
+  /** A pasted id often brings a space along, which makes it someone else's. */
+  async function offerTrimmed(id) {
+    const trimmed = id.trim();
+    if (trimmed === id || NO_IDS.includes(trimmed) || !isStored(await get(userPath(trimmed)))) return null;
+    const other = `user ${visibleId(trimmed)}`;
+    const lookUpOther = () => ((input.value = trimmed), lookUp());
+    const warning = h("p", {}, `This id begins or ends with a space, so it is not that of ${other}.`);
+    return h("div", { class: "notice" }, warning, action(`Look up ${other}`, lookUpOther));
+  }
+
   async function lookUp() {
-    // A browser would read these as steps of the path.
-    if ([".", ".."].includes(input.value)) return fill(result, problem("No user can have that id."));
-    fill(result, ...(await profile(await get(userPath(input.value)), erased)));
+    if (NO_IDS.includes(input.value)) return fill(result, problem("No user can have that id."));
+    const id = input.value;
+    const [panels, nearMiss] = await Promise.all([get(userPath(id)).then((user) => profile(user, erased)), offerTrimmed(id)]);
+    fill(result, nearMiss, ...panels);
     result.querySelector("h2").focus();
   }
 
@@ -38,19 +51,21 @@ export function usersScreen() {
 }
 
 async function profile({ user, ratings, answers }, erased) {
+  const [name, isKnown] = [visibleId(user), isStored({ ratings, answers })];
+
   async function erase() {
-    const consequence =
-      `This removes ${counted(ratings.length, "rating")}, their “don't know” answers and their questionnaires, ` +
-      "and cannot be undone. The next training leaves them out.";
-    if (!(await askFirst(`Erase user ${user}?`, consequence, "Erase", () => send("DELETE", userPath(user))))) return;
+    const consequence = isKnown
+      ? `This removes ${counted(ratings.length, "rating")}, their “don't know” answers and their questionnaires, ` +
+        "and cannot be undone. The next training leaves them out."
+      : "No ratings or answers are stored under exactly this id. Erasing it removes only its empty questionnaires, and its rows in unfinished uploads.";
+    if (!(await askFirst(`Erase user ${name}?`, consequence, "Erase", () => send("DELETE", userPath(user))))) return;
     erased();
-    toast(`User ${user} is erased.`);
+    toast(isKnown ? `User ${name} is erased.` : `No ratings or answers were found to erase under the id ${name}.`);
   }
 
-  const title = `User ${user}`;
-  const eraser = action("Erase this user", erase, { class: "danger" });
-  if (!ratings.length && !answers.length) {
-    // They may still have a linked questionnaire without answers.
+  const title = `User ${name}`;
+  const eraser = action(isKnown ? "Erase this user" : "Erase this id anyway", erase, { class: "danger" });
+  if (!isKnown) {
     return [panel(title, muted("No ratings or answers are stored under this id. Capitals, spaces and leading zeros count."), eraser)];
   }
   const mean = ratings.reduce((sum, { rating }) => sum + rating, 0) / ratings.length;
@@ -75,7 +90,7 @@ async function recommended(user) {
         entry.because.length ? `Because of ${entry.because.map(nameOf).join(", ")}` : undefined,
         entry.rating !== null && score(fixed(entry.rating, 1), "predicted"),
       );
-    const source = model_version ? `What version ${model_version} recommends.` : "The most rated items, as no model is trained yet.";
+    const source = model_version ? `What version ${model_version} recommends.` : "The most rated items, as no model is being served yet.";
     const note = recommendations.length ? source : "Nothing is left to recommend.";
     return panel(title, muted(note), h("ol", { class: "lines" }, ...recommendations.map(line)));
   } catch (failure) {

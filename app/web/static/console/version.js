@@ -4,10 +4,17 @@ import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { columns, comparison, curve } from "./charts.js";
 import { counted, fixed, moment, percent, short } from "./format.js";
-import { action, fill, itemLine, linkButton, muted, panel, problem, select } from "./parts.js";
+import { action, badge, fill, itemLine, linkButton, muted, panel, problem, select } from "./parts.js";
 import { qualityPanel } from "./quality.js";
+import { kindName } from "./training.js";
 
 const TASTES_AT_FIRST = 6;
+const UNMEASURED = "How common each one is was not measured for this version.";
+
+/** Says what the shares beside tastes or styles are, or why there are none. */
+function aboutShares(entries, whyNone) {
+  return entries[0].share === null ? whyNone : "A share is of your users, and those who rated more count for more.";
+}
 
 export async function versionScreen({ argument }) {
   const { models } = await get("admin/models");
@@ -20,13 +27,13 @@ export async function versionScreen({ argument }) {
   const [origin, pictures] = [muted(), h("div", { class: "stack" })];
 
   async function draw() {
-    const { version, created_at, ratings, users } = models[chooser.selectedIndex];
+    const { version, model: kind, created_at, ratings, users } = models[chooser.selectedIndex];
     const panels = await get(`admin/models/${version}`).then(
-      (model) => [tastesPanel(model), stylesPanel(model), trainingPanel(model), qualityPanel(model)],
+      (model) => [choicePanel, tastesPanel, stylesPanel, trainingPanel, qualityPanel].map((panelOf) => panelOf(model)),
       (failure) => [problem(failure, action("Try again", draw))],
     );
     if (chooser.value !== String(version)) return;
-    origin.textContent = `Trained ${moment(created_at)} on ${counted(ratings, "rating")} by ${counted(users, "user")}.`;
+    origin.textContent = `${kindName(kind)} model, trained ${moment(created_at)} on ${counted(ratings, "rating")} by ${counted(users, "user")}.`;
     fill(pictures, ...panels);
   }
 
@@ -41,17 +48,36 @@ export async function versionScreen({ argument }) {
   return [h("div", { class: "row apart" }, origin, chooser), pictures];
 }
 
-function tastesPanel({ tastes }) {
+function choicePanel({ model, compared }) {
+  if (model !== "auto") return null;
+  const title = "Which kind it chose";
+  if (!compared.length) return panel(title, muted(`There were too few users to compare kinds, so it is of the ${kindName("dm-continuous")} kind.`));
+  // Versions keep only these names, such as "75% dm-continuous (14 factors) + 25% dm (16 classes, 16 tastes)".
+  const inWords = (name) => name.replace(/dm[\w-]*/g, kindName);
+  const bar = ({ name, rmse }, index) => ({
+    label: h("span", {}, `${inWords(name)} `, index === 0 && badge("Chosen", "good")),
+    value: rmse,
+    isBaseline: index > 0,
+  });
+  return panel(
+    title,
+    muted("It tried these on users that were set aside, and kept the one with the lowest prediction error."),
+    comparison(compared.map(bar), (rmse) => fixed(rmse, 4)),
+    compared[0].name.includes("+") && muted("That is a blend of two models. The tastes, styles and training curve below are those of the first."),
+  );
+}
+
+function tastesPanel({ model, tastes }) {
   if (!tastes.length) return null;
-  const items = (title, entries) => [h("h4", {}, title), h("ol", {}, ...entries.map((entry) => itemLine(entry)))];
+  const items = (title, entries) => (entries.length ? [h("h4", {}, title), h("ol", {}, ...entries.map((entry) => itemLine(entry)))] : []);
   const tile = ({ share, likes, dislikes }, index) =>
     h(
       "li",
       { hidden: index >= TASTES_AT_FIRST, tabindex: -1 },
       h("h3", {}, `Taste ${index + 1}`),
-      share !== null && muted(`${percent(share)} of users`),
+      share !== null && muted(`${percent(share)} share`),
       ...items("Likes more than others do", likes),
-      ...items("Likes less", dislikes),
+      ...items("Likes less than others do", dislikes),
     );
   const tiles = tastes.map(tile);
   const more = action(`Show all ${tastes.length} tastes`, () => {
@@ -61,7 +87,10 @@ function tastesPanel({ tastes }) {
   });
   return panel(
     "Tastes",
-    muted("The patterns in what people like, shown by well-known items. Each person is a mix of them."),
+    muted(
+      "The patterns in what people like, shown by well-known items. Each person is a mix of them, and look-alikes are shown as one. ",
+      aboutShares(tastes, model === "dm-paper" ? UNMEASURED : "Here they are leanings that anyone has more or less of, so they have no shares."),
+    ),
     h("ul", { class: "tiles broad" }, ...tiles),
     tastes.length > TASTES_AT_FIRST && more,
   );
@@ -76,23 +105,24 @@ function stylesPanel({ styles, scale }) {
       "li",
       {},
       h("h3", {}, `Style ${index + 1}`),
-      muted(`${percent(share)} of users · average ${fixed(mean, 1)}`),
+      muted(share !== null && `${percent(share)} share · `, `gives ${fixed(mean, 1)} on average`),
       columns(`How often style ${index + 1} gives each rating`, bars, percent, { height: 110, labels: 6 }),
     );
   };
   return panel(
     "Rating styles",
-    muted("Some people are generous, some harsh, and some give only extremes. The model keeps that apart from what they like."),
+    muted(
+      "Some people are generous, some harsh, and some give only extremes. Each chart shows how one style rates well-known items. ",
+      aboutShares(styles, UNMEASURED),
+    ),
     h("ul", { class: "tiles" }, ...styles.map(tile)),
   );
 }
 
-function trainingPanel({ history, compared }) {
+function trainingPanel({ history, settings }) {
   return panel(
     "How training went",
     muted("How badly the model fitted the ratings after each round (log loss). It should fall, and then level off."),
-    curve("Training loss", history, fixed, "Round"),
-    compared.length && h("h3", {}, "What was tried, by prediction error"),
-    compared.length && comparison(compared.map(({ name, rmse }, index) => ({ label: name, value: rmse, isBaseline: index > 0 })), fixed),
+    curve("Training loss", history, fixed, "Round", 1 + (settings.anneal_iterations ?? 0)), // annealed rounds are not recorded
   );
 }

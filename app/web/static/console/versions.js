@@ -1,0 +1,55 @@
+// The stored versions side by side, and changing the active one.
+
+import { h } from "../widget/dom.js";
+import { get, send } from "./api.js";
+import { askFirst } from "./dialog.js";
+import { count, fixed, moment } from "./format.js";
+import { action, badge, muted, panel, table, toast } from "./parts.js";
+import { MEASURES, verdict } from "./quality.js";
+import { kindName } from "./training.js";
+
+/** What activating `version` does besides serving it. */
+function sideEffects(version, { model, schedule, retrains }) {
+  const isBack = version < model?.version;
+  const isStopped = ({ job }) => isBack && job.scheduled;
+  return [
+    isBack && schedule.status !== "off" && "Automatic retraining is paused until you resume it.",
+    retrains.some(isStopped) && "The scheduled training that is under way is stopped.",
+    retrains.some((each) => each.may_go_live && !isStopped(each)) &&
+      "The training that is under way goes on, but its model will not go live unless you activate it.",
+  ].filter(Boolean);
+}
+
+function switchButton(version, isBack, refresh) {
+  const [verb, label] = isBack ? ["Roll back", `Roll back to version ${version}`] : ["Activate", `Activate version ${version}`];
+  async function activate() {
+    const serving = `Everyone is served by version ${version} as soon as it has loaded, usually in two seconds. No ratings change.`;
+    const consequence = [serving, ...sideEffects(version, await get("admin/overview"))].join(" ");
+    if (!(await askFirst(`${label}?`, consequence, verb, () => send("POST", `admin/models/${version}/activate`)))) return;
+    await refresh();
+    toast(`Version ${version} is active.`);
+  }
+  return action(verb, activate, { class: "small", "aria-label": label });
+}
+
+export function versionsPanel(models, refresh) {
+  const active = models.find((each) => each.active);
+  const cells = (each) => [
+    h("a", { href: `#learned/${each.version}` }, `Version ${each.version}`),
+    each.active ? badge("Active", "good") : switchButton(each.version, each.version < active?.version, refresh),
+    ...MEASURES.map((measure) => {
+      const value = each.metrics[measure.name];
+      return h("span", {}, `${fixed(value)} `, !each.active && verdict(measure, value, active?.metrics[measure.name]));
+    }),
+    kindName(each.model),
+    count(each.ratings),
+    moment(each.created_at),
+  ];
+  const headings = ["Version", "Use", ...MEASURES.map(({ title }) => title), "Kind", "Ratings", "Trained"];
+  const caution = "Versions trained on different data or with different seeds had different tests, so small gaps mean little.";
+  return panel(
+    "Versions",
+    muted(active ? `Each is compared with the active one. ${caution}` : "None is active yet."),
+    h("div", { class: "cards" }, table("Stored versions", headings, models.map(cells))),
+  );
+}

@@ -1,0 +1,156 @@
+"""What the console says of versions and the schedule, also while they change behind it."""
+
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect
+
+from app.database import Database
+from app.jobs.presence import announce
+from app.training import store
+from app.training.loading import load_ratings
+from app.training.schedule import update_schedule
+from models.options import TrainingOptions
+from models.training import train
+from tests.app.support import wait_until
+from tests.browser.support import address, button, confirm, database_url, sign_in, visit
+
+"""What the console says must be so, also while things change behind it."""
+
+
+BLEND = "75% dm-continuous (14 factors) + 25% dm (16 classes, 16 tastes)"
+
+
+@pytest.fixture
+def database(api, tmp_path):
+    with closing(Database(database_url(tmp_path))) as database:
+        yield database
+
+
+@pytest.fixture
+def add_version(api, database):
+    """Stores and activates a version. `record` replaces parts of what it says about itself."""
+
+    def add(kind="dm", **record):
+        ratings = load_ratings(database, after_page=lambda: None)
+        packed = store.pack(train(ratings, TrainingOptions(kind, seed=7, restarts=1)))
+        with database.write() as connection:
+            version = store.add_version(connection, store.PackedModel(packed.record | record, packed.data))
+        api.post(f"/v1/admin/models/{version}/activate").raise_for_status()
+
+    return add
+
+
+def rate(api, user, item):
+    api.post("/v1/ratings", json={"ratings": [{"user": user, "item": item, "rating": 5}]}).raise_for_status()
+
+
+def test_a_version_names_its_kind_and_its_winner_and_invents_no_shares(page, api, add_version):
+    add_version(model="auto", compared=[{"name": BLEND, "rmse": 0.9}, {"name": "dm (2 tastes)", "rmse": 1}])
+    add_version("dm-paper")
+    sign_in(page, api, "learned")
+    expect(page.get_by_text("Original model, trained")).to_be_visible()
+    expect(page.get_by_text("was not measured").first).to_be_visible()
+    expect(page.locator(".tiles .muted", has_text="%")).to_have_count(0)
+    page.get_by_label("Version").select_option("1")
+    expect(page.get_by_text("Automatic model, trained")).to_be_visible()
+    expect(page.locator("section:has-text('Which kind') li > span")).to_have_text(
+        ["75% Continuous (14 factors) + 25% Standard (16 classes, 16 tastes) Chosen", "Standard (2 tastes)"]
+    )
+
+
+def test_models_follows_changes_from_elsewhere_and_keeps_what_was_chosen(page, api, add_version):
+    add_version()
+    sign_in(page, api, "models")
+    page.get_by_label("Kind of model").select_option("auto")
+    page.get_by_role("link", name="Version 1").focus()
+    add_version()
+    expect(page.get_by_role("row", name="Version 2")).to_contain_text("Active")
+    expect(page.get_by_label("Kind of model")).to_have_value("auto")
+    expect(page.get_by_role("link", name="Version 1")).to_be_focused()
+    page.context.set_offline(True)
+    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+    page.context.set_offline(False)
+    api.post("/v1/admin/retrain")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_schedule_gives_its_interval_and_why_it_rests(page, api, database, add_version):
+    add_version()
+    rate(api, "new", "i0")
+    add_version()
+    api.post("/v1/admin/models/1/activate")
+    api.post("/v1/admin/schedule/resume")
+    announce(database, "worker", 5_400)
+    sign_in(page, api, "models")
+    expect(page.get_by_text("Retrains at most")).to_contain_text("every 1 hour 30 minutes. The model of the")
+    with database.write() as connection:
+        update_schedule(connection, declined_revision=None)
+    announce(database, "worker", 5_400)
+    page.clock.set_fixed_time("2001-01-01")  # the browser's clock is not asked
+    visit(page, "Overview")
+    expect(page.get_by_text("Retrains at most")).to_contain_text("The next is in 1 hour")
+
+
+def test_times_and_shares_are_not_rounded_into_something_else(page, api):
+    page.goto(f"{address(api)}/admin")
+    words = page.evaluate("""async () => {
+      const { duration, percent, relative } = await import("./static/web/console/format.js");
+      const later = (seconds) => relative(Date.now() + 1000 * seconds);
+      return [...[90, 5400, 86399, 129600].map((s) => duration(s)), later(45), later(-5430), percent(0.999)];
+    }""")
+    assert words == [
+        "1 minute 30 seconds",
+        "1 hour 30 minutes",
+        "23 hours 59 minutes 59 seconds",
+        "1 day 12 hours",
+        "in less than a minute",
+        "1 hour 30 minutes ago",
+        ">99%",
+    ]
+
+
+def test_a_rollback_says_what_becomes_of_the_training_under_way(page, api, add_version):
+    add_version()
+    add_version()
+    sign_in(page, api, "models")
+    button(page, "Start training").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    button(page, "Roll back to version 1").click()
+    expect(page.get_by_role("dialog")).to_contain_text("its model will not go live")
+    confirm(page, "Roll back")
+    expect(page.get_by_text("will not go live. Version 1 was activated in the meantime.")).to_be_visible()
+
+
+@pytest.mark.parametrize(("screen", "label"), [("models", "Start training"), ("overview", "Retrain now")])
+def test_repeating_the_active_version_keeps_its_seed(page, api, add_version, screen, label):
+    add_version()
+    rate(api, "new", "i0")
+    sign_in(page, api, screen)
+    button(page, label).click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    [job] = api.get("/v1/admin/jobs").json()["jobs"]
+    assert api.post("/v1/admin/retrain", json={"seed": 7}).json()["id"] == job["id"]
+
+
+def test_the_versions_fit_any_width(page, api, add_version):
+    add_version()
+    add_version("dm-continuous")
+    sign_in(page, api, "models")
+    table = page.get_by_role("region", name="Stored versions")
+    for width in (320, 390, 768, 1024):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert table.evaluate("table => table.scrollWidth <= table.clientWidth"), width
+
+
+def test_an_unrated_item_is_not_called_new(page, api, add_version):
+    api.put("/v1/items/old", json={"title": "Unloved"})
+    add_version()
+    wait_until(lambda: api.post("/v1/questions", json={}).json()["model_version"])
+    sign_in(page, api, "users")
+    page.get_by_label("User id").fill("u1")
+    page.keyboard.press("Enter")
+    page.get_by_label("Item", exact=True).fill("unloved")
+    page.keyboard.press("Enter")
+    expect(page.locator(".tiles")).to_contain_text("it had no ratings when the model was trained")
