@@ -64,11 +64,17 @@ def _histogram(bars: list[Bar]) -> Iterator[str]:
 
 def _counts(summary: Summary) -> str:
     counts = summary.counts
-    what = f"{summary.items:,} items" + (f" in {summary.rows:,} rows" if summary.rows > summary.items else "")
+    what = _counted(summary.items, "item")
     if summary.users is not None:
-        what = f"{summary.rows:,} ratings of {summary.items:,} items by {summary.users:,} users"
+        what = f"{_counted(summary.rows, 'rating')} of {what} by {_counted(summary.users, 'user')}"
+    elif summary.rows > summary.items:
+        what += f" in {summary.rows:,} rows"
     deleted = f"{counts.deleted:,} deleted, " if counts.deleted else ""
     return (
         f"{what}: {counts.added:,} added, {counts.updated:,} updated, "
         f"{counts.unchanged:,} unchanged, {deleted}{counts.stale:,} stale."
     )
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -190,7 +190,8 @@ def _date_order(table: TextTable) -> str:
 
 def _shown_order(table: TextTable) -> str:
     """The order that the dates with a number above 12 agree on, if they are not too few."""
-    clear = {reading: _Dates(*rest) for reading, *rest in table.scratch.execute(_SURVEY_ORDER).fetchall()}
+    found = table.scratch.execute(_SURVEY_ORDER).fetchall()
+    clear = {str(reading): _Dates(*rest) for reading, *rest in found}
     either = clear.pop("either", None)
     advice = "; give --date-order day-first or month-first"
     if len(clear) == 2:

@@ -195,5 +195,5 @@ def test_the_command_takes_words_and_rounded_ids(tmp_path, monkeypatch, capsys):
     assert cli(["import", "ratings", str(tmp_path / "r.csv"), *words, "--keep-rounded-ids"]) == 0
     assert cli(["import", "items", str(tmp_path / "i.csv"), "--keep-rounded-ids"]) == 0
     printed = capsys.readouterr().out
-    assert "2 ratings of 2 items" in printed
+    assert "2 ratings of 2 items by 1 user:" in printed
     assert "2 items in 3 rows" in printed
