@@ -1,6 +1,7 @@
 """A real server, a customer's site on another origin, and ways to drive the widget."""
 
 import json
+import logging
 from contextlib import closing, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -83,10 +84,16 @@ def working(folder, retrain_every=None):
             thread.join()
 
 
+class _Files(SimpleHTTPRequestHandler):
+    def log_message(self, *message):
+        """On stderr, a request made between two phases of a test would reach the terminal."""
+        logging.getLogger(__name__).warning(*message)
+
+
 @contextmanager
 def hosting(folder):
     """Serves the folder's files. Gives their origin."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as site:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Files, directory=folder)) as site:
         Thread(target=site.serve_forever, args=(0.02,)).start()
         try:
             yield f"http://127.0.0.1:{site.server_port}"
