@@ -106,7 +106,7 @@ def _holds_items(job: Job) -> bool:
 
 def _is_still_held(connection: sa.Connection, file_id: str, job: Job) -> bool:
     holder = sa.select(import_files.c.job_id).filter_by(id=file_id).with_for_update()
-    return connection.scalar(holder) == job.id
+    return bool(connection.scalar(holder) == job.id)
 
 
 def _fetch(database: Database, file_id: str, folder: Path) -> Path:
