@@ -135,6 +135,7 @@ class Drill:
             raise Failed(f"The retried import gave these counts: {summary['counts']}")
 
     def recover(self) -> None:
+        self._fleet.wait_for_workers()
         for outcome in ("written", "read", "stateless"):
             self._see(outcome)
 

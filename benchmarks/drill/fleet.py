@@ -112,6 +112,15 @@ class Fleet:
         expected = len(self.workers) or 1
         wait_for("the workers", lambda: self.admin("GET", "overview")["workers"] == expected)
 
+    def wait_for_workers(self) -> None:
+        """One that is still starting would end at the next outage, as it should."""
+
+        def is_up(worker: Command) -> bool:
+            worker.check_running()
+            return any(event["process"] == worker.process.pid for event in worker.events("Waiting for jobs"))
+
+        wait_for("the workers to start", lambda: all(map(is_up, self.workers)))
+
     def settled_megabytes(self) -> list[float]:
         """Each server's least over eight seconds, since it takes up to five to hand back an old model."""
         samples = []
