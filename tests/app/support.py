@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
+from app.catalog.search import search_columns
 from app.catalog.tables import items
 from app.ratings.tables import ratings
 from app.state import lock_state, update_state
@@ -47,9 +48,10 @@ def store_ratings(database, rows, scale=(1, 5, 1)):
         state = lock_state(connection)
         revision = state.catalog_revision + 1
         connection.execute(ratings.insert(), [{"user_id": u, "item_id": i, "rating": r} for u, i, r in rows])
-        connection.execute(
-            items.insert(), [{"id": item, "revision": revision} for item in sorted({row[1] for row in rows})]
-        )
+        untitled = [
+            {"id": item, **search_columns(item, None, None)} for item in sorted({row[1] for row in rows})
+        ]
+        connection.execute(items.insert().values(revision=revision), untitled)
         update_state(
             connection,
             **dict(zip(("scale_min", "scale_max", "scale_step"), scale, strict=True)),
