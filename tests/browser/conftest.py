@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.support import CHROMIUM_ARGUMENTS, RECORD_EVENTS, hosting, serving
+from tests.browser.support import CHROMIUM_ARGUMENTS, RECORD_EVENTS, address, hosting, serving
 
 expect.set_options(timeout=30_000)
 
@@ -46,3 +46,26 @@ def site(tmp_path):
     """The origin of a site that serves the test's folder."""
     with hosting(tmp_path) as origin:
         yield origin
+
+
+@pytest.fixture
+def embed(page, site, tmp_path):
+    """Opens a page with the strictest policy that the manual allows."""
+
+    def embed(api, attributes="", script=""):
+        server = address(api)
+        policy = f"default-src 'none'; script-src {server}; connect-src {server}"
+        (tmp_path / "index.html").write_text(
+            f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{policy}">'
+            f'<script {script} src="{server}/embed/v1.js"></script>'
+            f"<foretaste-questionnaire {attributes}></foretaste-questionnaire>"
+        )
+        page.goto(site)
+
+    return embed
+
+
+@pytest.fixture
+def open_api(serve, site):
+    """A server on which the site's visitors may start questionnaires."""
+    return serve(cors_origins=site, public_questionnaires=True)

@@ -162,8 +162,14 @@ def stored(api, page):
     return [(each["item"], each["rating"]) for each in api.get(f"/v1/questionnaires/{key}").json()["answers"]]
 
 
-def assert_accessible(page, ready=".frame"):
+def find(page, text):
+    """Searches in the widget, and gives the first result."""
+    page.get_by_role("searchbox").fill(text)
+    return page.locator(".results button").first
+
+
+def assert_accessible(page, ready=".frame", within=None):
     expect(page.locator(ready).first).to_be_visible()
-    results = Axe().run(page)
+    results = Axe().run(page, context=within)
     assert results.violations_count == 0, results.generate_report()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

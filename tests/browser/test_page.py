@@ -21,6 +21,7 @@ def test_answers_outlast_a_reload_and_can_be_undone(page, api):
     assert question(page) == second
     assert stored(api, page) == [(first, 4)]
     button(page, "Start over").click()
+    button(page, "Yes, start over").click()
     events(page, "start", 2)
     assert stored(api, page) == []
 

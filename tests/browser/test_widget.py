@@ -10,23 +10,6 @@ from app.web import routes
 from tests.browser.support import address, answer, button, events, question, stored
 
 
-@pytest.fixture
-def embed(page, site, tmp_path):
-    """Opens a page with the strictest policy that the manual allows."""
-
-    def embed(api, attributes="", script=""):
-        server = address(api)
-        policy = f"default-src 'none'; script-src {server}; connect-src {server}"
-        (tmp_path / "index.html").write_text(
-            f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{policy}">'
-            f'<script {script} src="{server}/embed/v1.js"></script>'
-            f"<foretaste-questionnaire {attributes}></foretaste-questionnaire>"
-        )
-        page.goto(site)
-
-    return embed
-
-
 def start(api):
     started = api.post("/v1/questionnaires", json={"max_questions": 2}).json()
     return started["id"], f'questionnaire="{started["id"]}" token="{started["token"]}"'

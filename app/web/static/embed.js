@@ -1,6 +1,97 @@
 // Served as /embed/v1.js. Defines <foretaste-questionnaire>, from a classic or a module script tag.
+// The element fetches the rest of the widget, and needs none of it to say that this failed.
 {
-  const element = "../static/web/widget/element.js";
+  const TAG = "foretaste-questionnaire";
+  const PATIENCE_MS = 15_000;
+  // Copied from widget/wording.js, which may be the file that is missing.
+  const ENGLISH = {
+    loading: "Loading…",
+    unloaded: "The questionnaire could not be loaded. Try again, or reload the page.",
+    retry: "Try again",
+  };
+  const path = "../static/web/widget/controller.js";
   // A classic script from another origin cannot import by a relative address.
-  import(document.currentScript ? new URL(element, document.currentScript.src).href : element);
+  const address = document.currentScript ? new URL(path, document.currentScript.src).href : path;
+  let failures = 0;
+
+  const load = async () => {
+    try {
+      // A browser may remember that an address failed.
+      const { prepare } = await import(failures ? `${address}?attempt=${failures}` : address);
+      return await prepare();
+    } catch (error) {
+      failures += 1;
+      throw error;
+    }
+  };
+
+  class Questionnaire extends HTMLElement {
+    static observedAttributes = ["server", "questionnaire", "token", "max-questions", "categories", "wording"];
+
+    #controller = null;
+    #isLoading = false;
+    #isStale = true;
+
+    constructor() {
+      super();
+      this.attachShadow({ mode: "open" });
+    }
+
+    connectedCallback() {
+      // Attributes that are set one after another take effect together.
+      queueMicrotask(() => this.#update());
+    }
+
+    attributeChangedCallback(_name, before, after) {
+      if (before === after) return;
+      this.#isStale = true;
+      this.connectedCallback();
+    }
+
+    async #update(takeFocus = false) {
+      if (!this.isConnected || this.#isLoading) return;
+      if (!this.#controller) await this.#load(takeFocus);
+      if (!this.#controller || !this.#isStale) return;
+      this.#isStale = false;
+      this.#controller.begin(takeFocus);
+    }
+
+    async #load(takeFocus) {
+      this.#isLoading = true;
+      this.shadowRoot.replaceChildren(this.#text("p", "loading"));
+      const timer = setTimeout(() => this.#fail("The server did not answer in time.", takeFocus), PATIENCE_MS);
+      try {
+        const Controller = await load();
+        this.#controller ??= new Controller(this);
+      } catch (error) {
+        if (!this.#controller) this.#fail(error.message, takeFocus);
+      } finally {
+        clearTimeout(timer);
+        this.#isLoading = false;
+      }
+    }
+
+    #fail(cause, takeFocus) {
+      this.#isLoading = false;
+      const [message, retry] = [this.#text("p", "unloaded"), this.#text("button", "retry")];
+      message.role = "alert";
+      retry.style.cssText = "min-height: 44px; padding: 0 1.25em; font: inherit";
+      retry.onclick = () => this.#update(true);
+      this.shadowRoot.replaceChildren(message, retry);
+      if (takeFocus) retry.focus();
+      const problem = { status: 0, code: "not_loaded", detail: `The widget's files did not load. ${cause}` };
+      const detail = { questionnaire: null, state: null, ...problem };
+      this.dispatchEvent(new CustomEvent("foretaste-error", { detail, bubbles: true, composed: true }));
+    }
+
+    #text(tag, key) {
+      let wording;
+      try {
+        wording = JSON.parse(this.getAttribute("wording"));
+      } catch {} // reported once the rest has loaded
+      return Object.assign(document.createElement(tag), { textContent: wording?.[key] ?? ENGLISH[key] });
+    }
+  }
+
+  if (!customElements.get(TAG)) customElements.define(TAG, Questionnaire);
 }

@@ -11,16 +11,25 @@ function kindOf({ min, max, step, values }) {
   return fitsStars && Number.isInteger(max) && max <= 5 ? stars : numbers;
 }
 
-/** Gives {element, reset(), describe(rating)}. `rate` is called with the chosen rating. */
+/**
+ * Gives {element, reset(given), describe(rating)}. `rate` is called with the chosen rating.
+ * `given` is the rating that the item already has, or null.
+ */
 export function ratingControl(scale, say, rate) {
   return kindOf(scale)(scale, say, rate);
+}
+
+function markGiven(buttons, values, given) {
+  buttons.forEach((each, index) => (each.ariaCurrent = values[index] === given ? "true" : null));
 }
 
 function thumbs({ min, max }, say, rate) {
   const describe = (rating) => say(rating === max ? "like" : "dislike");
   const thumb = (rating, side) => button({ class: side }, () => rate(rating), icon("thumb"), describe(rating));
   const attributes = { class: "thumbs", role: "group", "aria-labelledby": "prompt title" };
-  return { element: h("div", attributes, thumb(min, "down"), thumb(max, "up")), reset() {}, describe };
+  const buttons = [thumb(min, "down"), thumb(max, "up")];
+  const reset = (given) => markGiven(buttons, [min, max], given);
+  return { element: h("div", attributes, ...buttons), reset, describe };
 }
 
 function stars({ min, max, step, values }, say, rate) {
@@ -33,7 +42,7 @@ function stars({ min, max, step, values }, say, rate) {
     const label = describe(rating);
     return button({ class: part(rating), "aria-label": label, title: label }, () => rate(rating), icon("star"));
   });
-  return { element: toolbar("stars", buttons, say), reset() {}, describe };
+  return { element: toolbar("stars", buttons, say), reset: (given) => markGiven(buttons, values, given), describe };
 }
 
 function numbers({ max, values }, say, rate) {
@@ -41,7 +50,7 @@ function numbers({ max, values }, say, rate) {
   const buttons = values.map((rating) =>
     button({ "aria-label": describe(rating) }, () => rate(rating), say.write(rating)),
   );
-  return { element: toolbar("numbers", buttons, say), reset() {}, describe };
+  return { element: toolbar("numbers", buttons, say), reset: (given) => markGiven(buttons, values, given), describe };
 }
 
 function slider({ min, max, step }, say, rate) {
@@ -67,8 +76,8 @@ function slider({ min, max, step }, say, rate) {
   const track = h("div", {}, input, ends(say));
   return {
     element: h("div", { class: "slider" }, track, output, button({ class: "primary" }, submit, say("rate"))),
-    reset() {
-      input.value = (min + max) / 2;
+    reset(given) {
+      input.value = given ?? (min + max) / 2;
       show();
     },
     describe,

@@ -16,6 +16,7 @@ export class List {
   }
 
   focus() {
+    this.#heading.scrollIntoView({ block: "nearest" });
     this.#heading.focus();
   }
 

@@ -1,12 +1,12 @@
-// The search box, for rating an item that was not asked about.
+// The search box, for rating an item that was not asked about, or changing a rating.
 
 import { button, h, icon } from "./dom.js";
 import { cover, detailsOf, nameOf } from "./item.js";
 
 const PAUSE_MS = 200;
 
-/** `find(text)` gives a promise of entries, and `pick(entry)` is called with the chosen one. */
-export function searchBox(say, { find, pick, announce }) {
+/** Gives {element, refresh()}. `find(text)` promises entries, and `pick(entry)` is called with the chosen one. */
+export function searchBox(say, { find, pick, announce, describe }) {
   const results = h("ul", { class: "results", hidden: true });
   const input = h("input", {
     type: "search",
@@ -36,18 +36,20 @@ export function searchBox(say, { find, pick, announce }) {
       clear();
       pick(entry);
     };
+    const given = entry.rating !== null && say("given", { rating: describe(entry.rating) });
     const text = h("span", {}, h("strong", {}, nameOf(entry)), " ", h("small", {}, detailsOf(entry)));
+    if (given) text.append(" ", h("small", { class: "given" }, given));
     return h("li", {}, button({}, choose, cover(entry), text));
   }
 
-  async function run() {
+  async function run(tell = announce) {
     const text = input.value.trim();
     if (!text) return show();
     const entries = await find(text).catch(() => null);
     if (text !== input.value.trim()) return;
     if (entries?.length) {
       show(...entries.map(row));
-      return announce(say("found", { count: entries.length }));
+      return tell(say("found", { count: entries.length }));
     }
     const message = say(entries ? "notFound" : "offline");
     const retry = () => {
@@ -55,7 +57,7 @@ export function searchBox(say, { find, pick, announce }) {
       run();
     };
     show(h("li", { class: "none" }, message, !entries && button({}, retry, say("retry"))));
-    announce(message);
+    tell(message);
   }
 
   function onkeydown(event) {
@@ -75,5 +77,7 @@ export function searchBox(say, { find, pick, announce }) {
     event.preventDefault();
   }
 
-  return h("div", { class: "search", onkeydown }, h("div", { class: "field" }, icon("search"), input), results);
+  const field = h("div", { class: "field" }, icon("search"), input);
+  // Open results show ratings, which an answer or an undo outdates.
+  return { element: h("div", { class: "search", onkeydown }, field, results), refresh: () => run(() => {}) };
 }

@@ -2,11 +2,11 @@
 
 const TIMEOUT_MS = 15_000;
 
-/** `status` is 0 where no reply could be read. */
+/** `status` is 0 where no reply could be read. `field` is the first one that the server blames. */
 export class Failure extends Error {
-  constructor(status, code, detail) {
+  constructor(status, code, detail, field) {
     super(detail);
-    Object.assign(this, { status, code, detail });
+    Object.assign(this, { status, code, detail, field });
   }
 
   get isDenial() {
@@ -41,6 +41,7 @@ export class Session {
   #access;
   #ownKey;
   #unsent = [];
+  #lastSent = null;
 
   /** Without `access` ({id, token}), it starts a questionnaire of its own with `options`. */
   constructor(server, access, options) {
@@ -62,11 +63,20 @@ export class Session {
     return this.#unsent.length > 0;
   }
 
+  /** The visitor's latest change, whether or not the server has it. It is what undo() takes back. */
+  get latest() {
+    const { answers } = this.state;
+    const sent = this.#lastSent;
+    const stands = sent && answers.some(({ item, rating }) => item === sent.item && rating === sent.rating);
+    return this.#unsent.at(-1) ?? (stands ? sent : answers.at(-1));
+  }
+
   async open() {
     if (this.#access) {
       try {
         this.state = await this.#call("GET");
         this.#unsent = recall(this.#unsentKey) ?? [];
+        this.#lastSent = recall(this.#lastSentKey);
         return;
       } catch (failure) {
         if (!(this.isOwn && failure.isDenial)) throw failure;
@@ -81,26 +91,40 @@ export class Session {
 
   forget() {
     this.#keepUnsent([]);
+    this.#keepLastSent(null);
     remember(this.#ownKey, (this.#access = null));
   }
 
-  /** A change is {item, rating}, or {item, undo: true}. It replaces any unsent one for its item. */
-  add(change) {
-    this.#keepUnsent([...this.#unsent.filter(({ item }) => item !== change.item), change]);
+  /** A null `rating` is "don't know it". */
+  answer({ item, title }, rating) {
+    const replaced = this.state.answers.find((each) => each.item === item)?.rating;
+    this.#add({ item, title, rating, replaced });
+  }
+
+  /**
+   * Brings back the rating that the latest answer replaced, or else removes the answer.
+   * An unsent answer is undone on the server too, since only its reply may have been lost.
+   */
+  undo() {
+    const { item, title, replaced = null } = this.latest;
+    this.#add({ item, title, rating: replaced, undo: true });
   }
 
   /** Sends the oldest change and gives it. Both kinds are safe to repeat, so a lost reply does no harm. */
   async sendNext() {
     const [change, ...rest] = this.#unsent;
+    const { item, rating = null, undo } = change;
     try {
-      this.state = change.undo
-        ? await this.#call("DELETE", `/answers/${encodeURIComponent(change.item)}`)
-        : await this.#call("POST", "/answers", { answers: [change] });
+      this.state =
+        undo && rating === null
+          ? await this.#call("DELETE", `/answers/${encodeURIComponent(item)}`)
+          : await this.#call("POST", "/answers", { answers: [{ item, rating }] });
     } catch (failure) {
       if (failure.isBadInput) this.#keepUnsent(rest); // it would be refused for ever
       throw failure;
     }
     this.#keepUnsent(rest);
+    this.#keepLastSent(undo ? null : change);
     return change;
   }
 
@@ -113,11 +137,24 @@ export class Session {
   }
 
   async search(q, limit) {
-    return (await this.#call("GET", `/items?${new URLSearchParams({ q, limit })}`)).items;
+    return (await this.#call("GET", `/items?${new URLSearchParams({ q, limit, rated: true })}`)).items;
   }
 
   get #unsentKey() {
     return `foretaste unsent ${this.id}`;
+  }
+
+  get #lastSentKey() {
+    return `foretaste sent ${this.id}`;
+  }
+
+  /** A change replaces any unsent one for its item. */
+  #add(change) {
+    this.#keepUnsent([...this.#unsent.filter(({ item }) => item !== change.item), change]);
+  }
+
+  #keepLastSent(change) {
+    remember(this.#lastSentKey, (this.#lastSent = change));
   }
 
   #keepUnsent(changes) {
@@ -144,7 +181,7 @@ export class Session {
       const detail = "No usable reply. Is the server up, and this page's origin in FORETASTE_CORS_ORIGINS?";
       throw new Failure(0, "network", detail);
     }
-    if (!reply.ok) throw new Failure(reply.status, content.code, content.detail);
+    if (!reply.ok) throw new Failure(reply.status, content.code, content.detail, content.errors?.[0]?.field);
     return content;
   }
 }

@@ -1,110 +1,87 @@
-// Draws a questionnaire's state. Its controls outlive each question, so that focus stays where it was.
+// Arranges the parts into a screen, and moves focus and the page's scroll when the screen changes.
 
-import { ratingControl } from "./controls.js";
-import { animate, button, h, icon } from "./dom.js";
-import { cover, detailsOf, linkTo, nameOf } from "./item.js";
+import { h } from "./dom.js";
+import { History } from "./history.js";
+import { nameOf } from "./item.js";
 import { List } from "./list.js";
+import { Question } from "./question.js";
+import { restartControl } from "./restart.js";
 import { searchBox } from "./search.js";
 
 export class View {
   #say;
-  #actions;
+  #announce;
   #state;
-  #control;
   #picked = null;
-  #shown = null;
-  #counter = h("p", { class: "counter" });
-  #card = h("div", { class: "card", part: "card" });
-  #last = h("p", { class: "last" });
-  #progress;
-  #skip;
-  #back;
-  #undo;
+  #question;
+  #search;
+  #history;
   #restart;
-  #ask;
+  #main;
 
-  /** `actions` holds change(change), find(text), announce(text) and, where it is possible, restart(). */
-  constructor(scale, say, actions) {
+  /** `actions` holds answer(entry, rating), undo(), find(text), announce(text) and, if possible, restart(). */
+  constructor(scale, say, { answer, undo, find, announce, restart }) {
     this.#say = say;
-    this.#actions = actions;
-    const answer = (rating) => actions.change({ item: this.#shown, rating });
-    const undo = () => actions.change({ item: this.#state.answers.at(-1).item, undo: true });
-    const pick = (entry) => this.#pick(entry);
+    this.#announce = announce;
+    const describe = (rating) => this.#question.describe(rating);
+    this.#question = new Question(scale, say, { answer, back: () => this.#pick(null) });
+    this.#search = searchBox(say, { find, announce, describe, pick: (entry) => this.#pick(entry) });
+    this.#history = new History(say, { describe, undo });
+    this.#restart = restart && restartControl(say, restart);
     this.list = new List(say);
-    this.#control = ratingControl(scale, say, answer);
-    this.#progress = h("progress", { max: 1, "aria-label": say("progress") });
-    this.#skip = button({}, () => answer(null), say("dontKnow"));
-    this.#back = button({}, () => pick(null), say("back"));
-    this.#undo = button({ class: "quiet" }, undo, icon("undo"), say("undo"));
-    this.#restart = button({}, actions.restart, say("restart"));
-    this.#ask = h(
-      "div",
-      { class: "ask" },
-      this.#counter,
-      this.#progress,
-      this.#card,
-      h("p", { id: "prompt" }, say("prompt")),
-      this.#control.element,
-      h("div", { class: "pass" }, this.#skip, this.#back),
-      searchBox(say, { find: actions.find, announce: actions.announce, pick }),
-    );
-    const history = h("div", { class: "history" }, this.#last, this.#undo, this.#restart);
-    this.element = h("div", { class: "view" }, this.#ask, history, this.list.element);
+    this.#main = h("div", { class: "main" }, this.#question.element, this.#search.element, this.#history.element);
+    this.element = h("div", { class: "view" }, this.#main, this.list.element, this.#restart?.element);
   }
 
-  /** `isChange` says that the user brought this state about, and so should hear of it. */
-  show(state, isChange = false) {
-    const focused = this.element.getRootNode().activeElement;
-    const last = state.answers.at(-1);
+  get #isLastScreen() {
+    return this.#state.done && !this.#picked;
+  }
+
+  /** `latest` is the visitor's latest answer, sent or not. */
+  show(state, latest) {
     this.#state = state;
     this.#picked = null;
-    this.element.classList.toggle("done", state.done);
-    // The order of reading and of tabbing follows the order on the screen.
-    const [first, second] = [this.list.element, this.#last.parentNode];
-    if (state.done) first.after(second);
-    else if (second.nextSibling !== first) second.after(first);
-    this.#ask.hidden = state.done;
-    this.#progress.value = state.progress;
-    this.#undo.hidden = !last;
-    this.#restart.hidden = !(this.#actions.restart && last);
-    this.#last.textContent = last ? this.#describe(last) : "";
+    this.showLatest(latest);
     this.list.introduce(state);
-    if (!state.done) this.#showCard();
-    if (!isChange) return;
-    if (state.done || !focused?.offsetParent) this.focus();
+    this.#arrange();
+  }
+
+  /** For a state that the visitor brought about, and so should see and hear of. */
+  showChange(state, latest, isUndo = false) {
+    const focused = this.element.getRootNode().activeElement;
+    const wasLastScreen = this.#isLastScreen;
+    this.show(state, latest);
+    this.#search.refresh();
+    if (state.done || wasLastScreen || !focused?.offsetParent) this.focus();
+    else if (isUndo) this.#question.reveal();
     const next = state.done ? this.#say("done") : this.#say("next", { title: nameOf(state.questions[0]) });
-    this.#actions.announce([this.#last.textContent, next].filter(Boolean).join(". "));
+    this.#announce([this.#history.text, next].filter(Boolean).join(". "));
+  }
+
+  showLatest(latest) {
+    this.#history.show(latest);
+    if (!this.#restart) return;
+    this.#restart.reset();
+    this.#restart.element.hidden = !latest;
   }
 
   focus() {
-    if (this.#state.done) this.list.focus();
-    else this.#card.querySelector("h2").focus();
-  }
-
-  #describe(answer) {
-    const title = nameOf(answer);
-    if (answer.rating === null) return this.#say("skipped", { title });
-    return this.#say("rated", { title, rating: this.#control.describe(answer.rating) });
+    (this.#isLastScreen ? this.list : this.#question).focus();
   }
 
   #pick(entry) {
     this.#picked = entry;
-    this.#showCard();
+    this.#arrange();
     this.focus();
   }
 
-  #showCard() {
-    const { answers, questions, max_questions: max } = this.#state;
-    const entry = this.#picked ?? questions[0];
-    const number = Math.min(max, answers.length + 1);
-    this.#counter.textContent = this.#picked ? this.#say("picked") : this.#say("counter", { number, max });
-    this.#skip.hidden = Boolean(this.#picked);
-    this.#back.hidden = !this.#picked;
-    if (entry.item === this.#shown) return;
-    this.#shown = entry.item;
-    const title = h("h2", { id: "title", tabindex: -1 }, linkTo(entry));
-    this.#card.replaceChildren(cover(entry), h("div", {}, title, h("p", {}, detailsOf(entry))));
-    this.#control.reset();
-    animate(this.#card, { translate: ["1.25rem 0", "0 0"] }, 300);
+  #arrange() {
+    const isLast = this.#isLastScreen;
+    const list = this.list.element;
+    this.element.classList.toggle("done", isLast);
+    this.#question.element.hidden = isLast;
+    if (!isLast) this.#question.show(this.#state, this.#picked);
+    // The order of reading and of tabbing follows the order on the screen.
+    if (isLast !== (this.element.firstChild === list)) this.#main[isLast ? "before" : "after"](list);
   }
 }

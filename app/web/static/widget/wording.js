@@ -2,9 +2,11 @@
 
 const ENGLISH = {
   loading: "Loading…",
+  unloaded: "The questionnaire could not be loaded. Try again, or reload the page.",
   progress: "Progress",
   counter: "Question {number} of at most {max}",
   prompt: "How would you rate it?",
+  promptAgain: "Your rating: {rating}. Change it?",
   stars: "{rating} of {max} stars",
   number: "{rating} of {max}",
   like: "Like it",
@@ -14,14 +16,17 @@ const ENGLISH = {
   rate: "Rate",
   dontKnow: "Don't know it",
   undo: "Undo",
+  undoing: "Waiting to undo {title}",
   rated: "{title}: {rating}",
   skipped: "Skipped {title}",
   next: "Next: {title}",
-  search: "Search for a favourite to rate",
+  search: "Search to rate or re-rate",
   found: "Matches: {count}",
   notFound: "Nothing matches that.",
+  given: "Your rating: {rating}",
   picked: "From your search",
   back: "Back to the questions",
+  backToList: "Back to your list",
   listAtFirst: "Well liked by others",
   listAtFirstHint: "This list becomes yours as you rate.",
   list: "Your list so far",
@@ -35,15 +40,34 @@ const ENGLISH = {
   doneHint: "Chosen from what you told us, best match first.",
   doneUnratedHint: "You rated nothing, so these are what others like most.",
   restart: "Start over",
+  restartQuestion: "Start over without the answers that you have given?",
+  restartYes: "Yes, start over",
+  restartNo: "Keep my answers",
   retry: "Try again",
   offline: "The server could not be reached.",
   tooFast: "That was a lot at once. Wait a moment.",
   failed: "Something went wrong.",
   kept: "Your answer is kept.",
+  undoKept: "Your undo is kept.",
   refused: "That answer could not be saved.",
   expired: "This questionnaire has expired.",
   empty: "There is nothing to rate yet",
   emptyHint: "Load ratings with `foretaste import ratings FILE`, then start over.",
+  noItems: "There is nothing to ask about",
+  noItemsHint: "The catalogue is empty, or every item is hidden, already rated or outside this questionnaire's filters.",
+  quoted: "“{name}”",
+  unknownCategories: "There is nothing to rate in these categories",
+  unknownCategoriesHint:
+    "The catalogue lists no item under {categories}. Check `categories`: names must match exactly, capitals " +
+    "included, and the attribute separates them by `|`.",
+  badMaxQuestions: "The number of questions is not valid",
+  badMaxQuestionsHint: "`max-questions` must be a whole number from 1 to 1,000, but is `{value}`.",
+  badOptions: "The server refused this widget's attributes",
+  badOptionsHint: "{detail}",
+  badServer: "There is no questionnaire at this address",
+  badServerHint: "`server` must be Foretaste's own address, without `/v1`, but is `{server}`.",
+  localOnly: "This server answers only its own machine",
+  localOnlyHint: "{detail}",
   needsKey: "This server needs a key to start a questionnaire",
   needsKeyHint:
     "To let any visitor start one, restart the server with `FORETASTE_PUBLIC_QUESTIONNAIRES=true`. " +
@@ -64,7 +88,10 @@ export function speaker(wording, language) {
     if (Array.isArray(value)) return lists.format(value);
     return typeof value === "number" ? numbers.format(value) : value;
   };
-  const say = (key, values = {}) =>
-    String(wording?.[key] ?? ENGLISH[key]).replace(/\{(\w+)\}/g, (mark, name) => write(values[name] ?? mark));
-  return Object.assign(say, { write });
+  const textOf = (key) => String(wording?.[key] ?? ENGLISH[key]);
+  const fill = (text, values = {}) => text.replace(/\{(\w+)\}/g, (mark, name) => write(values[name] ?? mark));
+  const say = (key, values) => fill(textOf(key), values);
+  // Splits first, so that a separator within a value stays text.
+  const split = (key, separator, values) => textOf(key).split(separator).map((part) => fill(part, values));
+  return Object.assign(say, { write, split });
 }

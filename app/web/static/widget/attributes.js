@@ -1,0 +1,30 @@
+// Reads the element's attributes as a site's owner would type them.
+
+const OWN_SERVER = new URL("../../../", import.meta.url).href;
+
+export function serverOf(host) {
+  return host.getAttribute("server")?.trim() || OWN_SERVER;
+}
+
+/** Whether `server` adds a path, such as /v1, to Foretaste's address. Its refusals do not say so. */
+export function hasStrayPath(host) {
+  const server = serverOf(host).replace(/\/*$/, "/");
+  return server !== OWN_SERVER && server.startsWith(OWN_SERVER);
+}
+
+/** {id, token}, either of which may still be empty, or null if the widget is to start its own questionnaire. */
+export function accessOf(host) {
+  const [id, token] = ["questionnaire", "token"].map((name) => host.getAttribute(name)?.trim() ?? null);
+  return id === null && token === null ? null : { id, token };
+}
+
+/** The body that starts a questionnaire. The server judges its values. */
+export function optionsOf(host) {
+  const most = host.getAttribute("max-questions")?.trim();
+  return { max_questions: most ? Number(most) : undefined, categories: listOf(host, "categories") };
+}
+
+function listOf(host, name) {
+  const values = (host.getAttribute(name) ?? "").split("|").map((value) => value.trim()).filter(Boolean);
+  return values.length ? values : undefined;
+}
