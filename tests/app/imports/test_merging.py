@@ -30,6 +30,10 @@ def rows_of(database, table):
         return sorted(map(tuple, connection.execute(sa.select(table))))
 
 
+def ratings_of(database):
+    return [(*row, source or "volunteered") for *row, source in rows_of(database, ratings)]
+
+
 def state_of(database):
     with database.read() as connection:
         return read_state(connection)
@@ -61,7 +65,7 @@ def test_an_import_and_its_preview_equal_the_same_writes_through_the_api(
         assert state_of(database) == before
         counts.append(import_ratings(database, path, ImportOptions(scale="1:5:1"), quiet).counts)
         assert previewed == counts[-1]
-    imported = rows_of(database, ratings)
+    imported = ratings_of(database)
     assert [row[0] for row in rows_of(database, items)] == sorted(IDS)
 
     with database.write() as connection:
@@ -70,7 +74,7 @@ def test_an_import_and_its_preview_equal_the_same_writes_through_the_api(
         for part, expected in zip(files, counts, strict=True):
             writes = [RatingRow(*row[:3], row[3] and row[3] * 1_000_000) for row in part]
             assert write_ratings(connection, writes) == expected
-    assert rows_of(database, ratings) == imported
+    assert ratings_of(database) == imported
     assert min(counts[2].added, counts[2].updated, counts[2].unchanged, counts[2].stale) > 0
 
 
