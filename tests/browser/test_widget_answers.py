@@ -89,8 +89,9 @@ def test_a_phone_shows_the_rating_after_a_long_title(page, api):
 
 def test_undo_on_the_last_screen_brings_the_question_into_view(page, open_api, embed):
     page.set_viewport_size(PHONE)
-    embed(open_api, 'max-questions="1"')
+    embed(open_api, 'max-questions="2"')
     page.evaluate("document.body.style.paddingBottom = '200vh'")
+    answer(page, "2 of 5 stars")  # so that Undo stays on the screen, and could keep the focus
     answer(page, "4 of 5 stars")
     expect(page.locator(".list li")).to_have_count(10)
     answer(page, "Undo")
