@@ -79,7 +79,7 @@ def serve(
 
     settings = startup.load_settings(host=host, port=port)
     with serving.listen(settings) as listener:
-        with startup.open_database(settings):
+        with startup.open_database(settings, wait=False):
             note(f"Listening on {serving.address(listener)}")
         serving.serve(settings, listener, processes=workers, with_worker=not no_worker)
 
@@ -97,7 +97,8 @@ def migrate() -> None:
     """Bring the database's schema up to date."""
     from app.cli import startup
 
-    with startup.open_database(startup.load_settings()):
+    with startup.open_database(startup.load_settings(), wait=False) as database:
+        startup.finish_abandoned_imports(database)
         say("The schema is up to date.")
 
 

@@ -5,14 +5,15 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import event
 from sqlalchemy.exc import DBAPIError
 
 from app.cli.terminal import note, progress_bars
 from app.database import Database
 from app.errors import BadSettings, ForetasteError
-from app.imports.merging import wait_for_imports
+from app.imports.merging import IDLE_SECONDS, finish_imports, wait_for_imports
 from app.settings import Settings
+
+_FINISHING = "Finishing an earlier import"
 
 
 def load_settings(**flags: Any) -> Settings:
@@ -29,18 +30,22 @@ def load_settings(**flags: Any) -> Settings:
 def open_database(settings: Settings, *, wait: bool = True) -> Iterator[Database]:
     """The database, with its schema up to date.
 
-    With `wait`, its first use waits until no import is half stored. So `export` and `train` see whole files,
-    while `serve` and `migrate`, which only open it, are not held up.
+    With `wait`, no import is half stored, so that `export` and `train` see whole files.
     """
     with closing(Database(settings.database_url)) as database:
         try:
             database.migrate()
             if wait:
-                event.listen(database.engine, "engine_connect", lambda _: _wait(database), once=True)
+                _wait(database)
             yield database
         except DBAPIError as error:
             reason = str(error.orig).partition("\n")[0]
             raise ForetasteError(f"The database refused: {reason}") from error
+
+
+def finish_abandoned_imports(database: Database) -> None:
+    with progress_bars() as show:
+        finish_imports(database, lambda _, done: show(_FINISHING, done), idle_seconds=IDLE_SECONDS)
 
 
 def _wait(database: Database) -> None:
@@ -51,7 +56,7 @@ def _wait(database: Database) -> None:
         if not has_said:
             note("Waiting for an earlier import to store the rest of its file.")
             has_said = True
-        show("Finishing an earlier import", done)
+        show(_FINISHING, done)
 
     with progress_bars() as show:
         wait_for_imports(database, report)

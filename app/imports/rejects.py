@@ -30,7 +30,8 @@ def settle_rejects(table: TextTable, good_rows: int) -> tuple[int, list[Reject]]
     (count,) = table.one("SELECT count(*) FROM rejects")
     rows = table.scratch.execute(f"SELECT line, reason FROM rejects ORDER BY line LIMIT {_SHOWN}").fetchall()
     if count and not good_rows:
-        error = BadRow(rows[0][0], rows[0][1], " No row is good, so check --columns and --separator.")
+        advice = "" if "--" in rows[0][1] else " No row is good, so check --columns and --separator."
+        error = BadRow(rows[0][0], rows[0][1], advice)
         error.headings = table.layout.headings
         raise error
     if count and not table.options.skip_bad_rows:

@@ -189,7 +189,7 @@ class Shelf:
         if len(self._new_by_id):
             new = np.array([self._new_rows[item] for item in ids if item in self._new_rows], dtype=np.intp)
             rows = np.concatenate([rows, new[new < len(self._listed)]])
-        return rows[rows != UNKNOWN]
+        return rows.compress(rows != UNKNOWN)
 
 
 def _filed_under(card: Card | None) -> tuple[str, ...]:

@@ -29,8 +29,8 @@ class Choices:
     def fit(cls, ratings: Corpus, features: ItemFeatures, users: Shards[tuple[Ratings, Floats]]) -> Self:
         """Beside each shard's ratings are its users' parameters, as [user, parameter]."""
         # Only volunteered ratings were chosen, so a user who has none has no weight here.
-        share, *sums = users.total(_moments, features.embedding, Say.of(ratings))
-        share = max(float(share[0]), 1e-9)
+        weight, *sums = users.total(_moments, features.embedding, Say.of(ratings))
+        share = max(float(weight[0]), 1e-9)
         centre, squares, typical, products, item_shares = (each / share for each in sums)
         items = features.embedding - centre.astype(np.float32)
         between, overall = squares - np.outer(centre, centre), (items.T * item_shares) @ items

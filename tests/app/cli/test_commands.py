@@ -131,6 +131,7 @@ def test_the_next_command_finishes_a_half_merged_import(folder, monkeypatch):
         database.migrate()
         with pytest.raises(KeyboardInterrupt):
             import_ratings(database, folder / "ratings.csv", ImportOptions(), interrupt)
+        monkeypatch.setattr("app.cli.startup.IDLE_SECONDS", -1)  # as if it had lain there for a while
         assert run(["migrate"]) == 0
         with database.read() as connection:
             assert len(read_user_ratings(connection, "u9")) == 8
