@@ -19,7 +19,7 @@ from pydantic import (
 from pydantic_core import CoreSchema, core_schema
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
-MAX_KEYLESS_BODY_BYTES = 512 * 1024  # room for 1,000 answers with the longest ids
+MAX_KEYLESS_BODY_BYTES = 512 * 1024  # room for 1,000 answers with ids of 480 bytes
 MAX_UPLOAD_BYTES = 2 * 1024**3
 UPLOAD_PATH = "/v1/admin/imports"  # the one route whose body is a file and not JSON
 MAX_NESTING = 32

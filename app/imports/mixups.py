@@ -38,8 +38,8 @@ def _looks_like_ratings(names: list[str] | None, samples: list[list[str]]) -> bo
     if len(samples) < 3 or not mostly(is_number, samples[2]):
         return False
     users, items, ratings = samples[:3]
-    # A catalogue has each id once, and some of its titles have spaces.
-    repeats = len(set(users)) < 0.9 * len(users)
+    # A catalogue has one title for each id, and some of its titles have spaces.
+    repeats = len(set(users)) < 0.9 * len(set(zip(users, items, strict=False)))
     are_stars = mostly(_STARS.fullmatch, ratings) and not any(" " in item for item in items)
     return repeats or (are_stars and len(samples) <= 4)
 

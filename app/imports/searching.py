@@ -27,6 +27,8 @@ _DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 _SPACES_BETWEEN_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 # An escape or an encoding may join letters to a word that touches a character beyond ASCII.
 _SURE_WORD = re.compile(rb"(?<![0-9A-Za-z\x80-\xff])[0-9A-Za-z]+(?![0-9A-Za-z\x80-\xff])")
+_BEYOND_ASCII = b"..."  # stands among an id's words for its other characters
+_MAY_NOT_BE_ASCII = re.compile(rb"[\x00\x1b\x80-\xff]|\\u|&#|_x")
 _UNREADABLE = (BadInput, EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error, duckdb.Error)
 
 
@@ -38,12 +40,14 @@ def may_name(text: str, name: str) -> bool:
 
 def may_hold(path: Path, ids: Iterable[str]) -> bool:
     """Whether the file has all the words of one of the ids. It needs a folder to itself."""
-    wanted = [_sure_words(each) for each in ids]
+    wanted = [_sure_words(each) | (set() if each.isascii() else {_BEYOND_ASCII}) for each in ids]
     missing = set().union(*wanted)
     end = b""
     try:
         for block in _blocks(path):
             missing -= _words(end + block)
+            if _BEYOND_ASCII in missing and _MAY_NOT_BE_ASCII.search(end + block):
+                missing.remove(_BEYOND_ASCII)
             if any(missing.isdisjoint(words) for words in wanted):
                 return True
             end = (end + block)[-_LONGEST_WORD:]

@@ -123,6 +123,7 @@ def save(connection: Connection, questionnaire: Questionnaire, changed: Sequence
     values = {name: getattr(questionnaire, name) for name in _CHANGING}
     connection.execute(_UPDATE, {"key": questionnaire.id, **values})
     remove_answers(connection, questionnaire.id, questionnaire.withdrawn)
+    questionnaire.withdrawn.clear()
     if changed:
         statement = upsert(connection, answers)
         replacement = {each.name: statement.excluded[each.name] for each in fields(StoredAnswer)}

@@ -70,7 +70,7 @@ def put_scale(body: ScaleRequest, database: AppDatabase, live: AppLive) -> Scale
         scale = Scale(body.min, body.max, body.step)
     except ModelError as error:
         raise BadField("scale", str(error)) from None
-    is_proposed = propose_scale(database, scale)
+    proposal = propose_scale(database, scale)
     with live.write() as connection:
-        set_scale(connection, scale, is_proposed=is_proposed)
+        set_scale(connection, scale, proposal)
     return ScaleReply.of(scale)

@@ -1,6 +1,7 @@
 """The rating scale, which changes only when it is asked to."""
 
 import json
+import uuid
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,25 +22,26 @@ def required_scale(state: State) -> Scale:
     return scale
 
 
-def propose_scale(database: Database, scale: Scale) -> bool:
-    """Check a narrower scale against all ratings while writers go on. False if it is not narrower."""
+def propose_scale(database: Database, scale: Scale) -> str | None:
+    """Check a narrower scale against all ratings while writers go on. None if it is not narrower."""
+    proposal = json.dumps([scale.min, scale.max, scale.step, uuid.uuid4().hex])  # no two checks are alike
     with database.write() as connection:
         current = lock_state(connection).scale
         if current is None or _covers(scale, current):
-            return False
+            return None
         _refuse_while_merging(connection, current)
-        update_state(connection, proposed_scale=_key(scale))
+        update_state(connection, proposed_scale=proposal)
     with database.read() as connection:
         check_stored_ratings_fit(connection, scale)
-    return True
+    return proposal
 
 
 def withdraw_unfit_proposal(connection: Connection, state: State, written: Sequence[float]) -> None:
-    if state.proposed_scale and not Scale(*json.loads(state.proposed_scale)).holds(np.array(written)).all():
+    if state.proposed_scale and not Scale(*json.loads(state.proposed_scale)[:3]).holds(written).all():
         update_state(connection, proposed_scale=None)
 
 
-def set_scale(connection: Connection, scale: Scale, *, is_proposed: bool = False) -> None:
+def set_scale(connection: Connection, scale: Scale, proposal: str | None = None) -> None:
     """Store the scale, unless a rating that is stored, or is being merged, might not fit it."""
     state = lock_state(connection)
     current = state.scale
@@ -49,9 +51,9 @@ def set_scale(connection: Connection, scale: Scale, *, is_proposed: bool = False
         return
     if current is not None and not _covers(scale, current):
         _refuse_while_merging(connection, current)
-        if not is_proposed:
+        if proposal is None:
             check_stored_ratings_fit(connection, scale)
-        elif state.proposed_scale != _key(scale):
+        elif state.proposed_scale != proposal:
             raise ScaleConflict(
                 f"Ratings that may not fit the scale {scale} were stored just now. Try again."
             )
@@ -92,10 +94,6 @@ def _refuse_while_merging(connection: Connection, current: Scale) -> None:
             f"An import is still storing ratings on the scale {current}, which until it has finished "
             "can only be widened. Try again then."
         )
-
-
-def _key(scale: Scale) -> str:
-    return json.dumps([scale.min, scale.max, scale.step])
 
 
 def _covers(wide: Scale, narrow: Scale) -> bool:

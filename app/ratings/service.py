@@ -27,6 +27,7 @@ class RatingRow(NamedTuple):
     source: Source | None = None  # None is "volunteered", unless the same rating is stored with another
 
 
+_AS_STORED = {"asked": "asked", "volunteered": None}
 _Stored = tuple[float, int | None, Source]
 
 # The pairs travel as one JSON parameter: `(user, item) IN (...)` scans the table on SQLite
@@ -134,7 +135,13 @@ def _store(connection: Connection, changed: dict[Pair, _Stored]) -> None:
     connection.execute(
         statement.on_conflict_do_update(index_elements=["user_id", "item_id"], set_=replacement),
         [
-            {"user_id": user, "item_id": item, "rating": rating, "timestamp": time, "source": source}
+            {
+                "user_id": user,
+                "item_id": item,
+                "rating": rating,
+                "timestamp": time,
+                "source": _AS_STORED[source],
+            }
             for (user, item), (rating, time, source) in changed.items()
         ],
     )

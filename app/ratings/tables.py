@@ -16,7 +16,7 @@ ratings = sa.Table(
     sa.Column("item_id", IdText, primary_key=True),
     sa.Column("rating", sa.Double, nullable=False),
     sa.Column("timestamp", sa.BigInteger),  # microseconds since 1970, UTC
-    sa.Column("source", sa.Text),  # null, as an import leaves it, means "volunteered"
+    sa.Column("source", sa.Text),  # null means "volunteered"
     sqlite_with_rowid=False,
 )
 

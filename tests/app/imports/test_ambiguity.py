@@ -4,7 +4,9 @@ from datetime import datetime
 
 import pytest
 
-from app.imports.reading import BadFile
+from app.imports.formats.source import BadFile
+from app.imports.mixups import check_kind
+from app.imports.names import ITEMS
 from app.values import to_microseconds
 
 
@@ -188,3 +190,9 @@ def test_columns_can_leave_the_time_of_day_out(read_ratings):
 def test_a_doubtful_id_is_kept_with_a_note(read_ratings, user, note):
     assert read_ratings(f"{user},1,2\n") == [(user, "1", 2, None)]
     assert note in read_ratings.notes
+
+
+def test_a_catalogue_without_a_header_may_repeat_a_row():
+    check_kind(ITEMS, None, [["1", "1", "2"], ["Salt Road", "Salt Road", "Dusk"], ["1995", "1995", "2001"]])
+    with pytest.raises(BadFile, match="file of ratings"):
+        check_kind(ITEMS, None, [["1", "1", "2"], ["Salt Road", "Dusk", "Dusk"], ["80", "95", "20"]])

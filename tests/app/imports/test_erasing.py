@@ -151,3 +151,8 @@ def test_an_id_is_found_in_each_format_and_across_blocks(save, tmp_path, monkeyp
 def test_a_file_that_cannot_be_read_may_hold_anyone(tmp_path):
     (path := tmp_path / "file").write_bytes(gzip.compress(RATINGS.encode())[:-9])
     assert searching.may_hold(path, ["nobody"])
+
+
+def test_a_file_of_plain_ascii_holds_no_other_script(tmp_path):
+    (path := tmp_path / "file").write_text("ann,hat,5")
+    assert not searching.may_hold(path, ["José", "田中"])

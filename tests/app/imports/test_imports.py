@@ -77,7 +77,7 @@ def test_ids_stay_text_and_times_become_microseconds(database, file):
         "3,,null,NA,1.25\n"
     )
     summary = import_ratings(database, file(gzip.compress(text.encode()), "r.csv.gz"), None, quiet)
-    assert rows_of(database) == [
+    assert [row[:4] for row in rows_of(database)] == [
         ("NA", "007", 0.5, 1_000_000),
         ("NA", "null", 3, 1_250_000),
         ('a,"b"\\', "7", 5, 2_500_000),

@@ -1,5 +1,7 @@
 import random
+from unittest.mock import patch
 
+import numpy as np
 import pytest
 
 from app.inference.shelf import Card, Filters, Shelf
@@ -54,3 +56,12 @@ def test_filters_are_exact_when_ids_share_a_hash(monkeypatch):
     ids = frozenset(known[10:20]) | {f"x{number}" for number in range(200)}
     assert shelf.eligible(Filters(candidates=ids)).tolist() == [item in ids for item in known]
     assert shelf.eligible(Filters(exclude=ids)).tolist() == [item not in ids for item in known]
+
+
+def test_many_categories_are_indexed_in_one_pass():
+    known, names = [f"i{number}" for number in range(5)], tuple(map(str, range(10_000)))
+    shelf = Shelf.of(Vocabulary(known), [Card(item, None, None, None, None, (), True) for item in known])
+    with patch.object(np, "isin", wraps=np.isin) as scan:
+        shelf = shelf.updated([Card(item, None, None, None, None, names, True) for item in known])
+    assert scan.call_count <= 1
+    assert shelf.eligible(Filters(categories=frozenset({"9999"}))).all()

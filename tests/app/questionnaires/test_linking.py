@@ -134,6 +134,8 @@ def test_a_rating_deleted_elsewhere_leaves_the_questionnaire_and_can_be_given_ag
     assert visitor.answers == [("i2", 4)]
     by_user = client.post("/v1/recommendations", json={"user": "new", "n": 20}).json()
     assert visitor.get("/recommendations", n=20) == by_user
+    rate(client, "new", i1=1)
+    assert visitor.answers == [("i2", 4)]
     visitor.answer(i1=5)
     assert stored("new") == dict(visitor.answers) == {"i1": 5, "i2": 4}
 

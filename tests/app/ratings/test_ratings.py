@@ -121,6 +121,8 @@ def test_writers_go_on_while_a_narrower_scale_is_checked(client, admin, monkeypa
     def check_and_write(*arguments):
         check(*arguments)
         assert write(client, rating(meanwhile)) == {"added": 1}
+        monkeypatch.undo()
+        assert admin.put("/v1/admin/scale", json=STARS).status_code == status  # as after a double click
 
     monkeypatch.setattr(scale, "check_stored_ratings_fit", check_and_write)
     assert admin.put("/v1/admin/scale", json=STARS).status_code == status

@@ -8,19 +8,20 @@ import pytest
 from models.arrays import no_progress
 from models.cluster.corpus import ClusterCorpus
 from models.cluster.shards import Cluster
+from models.data.corpus import chosen_ratings
 from models.data.profile import Profile
 from models.data.ratings import Ratings, RatingsBuilder
 from models.options import TrainingOptions
 from models.training import fit_parts
-from tests.models.planted import STARS, genre_fans
+from tests.models.planted import STARS, genre_fans, ratings_from
 
 FANS = [{item: rating for item, rating in fan.items() if "gem" not in item} for fan in genre_fans()]
 
 
-def builder_of(users):
+def builder_of(users, asked=()):
     builder = RatingsBuilder()
     for rated in users:
-        builder.add_user(list(rated), list(rated.values()), asked={"classic0", "flop1"})
+        builder.add_user(list(rated), list(rated.values()), asked)
     return builder
 
 
@@ -39,7 +40,7 @@ def test_the_model_agrees_with_the_local_one(spread, name):
     recipe, some = [(TrainingOptions(name), 1.0)], np.arange(len(FANS)) % 7 > 0
     there, here = (
         fit_parts(corpus.of_users(some), recipe, no_progress, most_restarts=1)
-        for corpus in (spread, builder_of(FANS).build(STARS))
+        for corpus in (spread, ratings_from(FANS))
     )
     profile, ids = Profile({"space00": 5, "space05": 2}, {"crime00": None}), here.items.ids
     np.testing.assert_allclose(
@@ -56,6 +57,19 @@ def test_each_worker_holds_only_its_own_users(spread):
 
 def test_a_worker_may_be_left_with_no_users(spread):
     chosen = np.arange(len(FANS)) >= 290
-    expected, found = builder_of(FANS).build(STARS).of_users(chosen), spread.of_users(chosen)
+    expected, found = ratings_from(FANS).of_users(chosen), spread.of_users(chosen)
     assert found.shards().total(len) == len(expected)
     np.testing.assert_array_equal(found.collect(np.ones(10, dtype=bool)).items, expected.items)
+
+
+def test_the_same_asked_ratings_count_as_chosen(dask_client):
+    asked = {"classic0", "flop1"}
+    loaders = [partial(builder_of, part, asked) for part in (FANS[:110], FANS[110:])]
+    spread = ClusterCorpus.load(Cluster(dask_client, lambda: None), loaders, lambda _: (STARS, {}))
+    there, here = (
+        chosen_ratings(corpus).collect(np.ones(len(FANS), dtype=bool))
+        for corpus in (spread, builder_of(FANS, asked).build(STARS))
+    )
+    assert 0 < here.asked.sum() < spread.asked_per_item.sum()
+    for column in ("starts", "items", "asked"):
+        np.testing.assert_array_equal(getattr(there, column), getattr(here, column))
