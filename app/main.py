@@ -3,41 +3,54 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.concurrency import run_in_threadpool
 
-from app import health
-from app.admin import routes as admin
-from app.auth import STATIC_PATH, AccessGuard
+from app.admin.metrics import Monitor
+from app.admin.routes import health, imports, jobs, metrics, models, overview, scale
 from app.catalog import routes as catalog
-from app.database import Database
-from app.http.edge import surround
-from app.http.guards import InputGuard
-from app.http.keys import Keys
-from app.http.limits import AddressGuard, RateLimits
-from app.http.openapi import DESCRIPTION, describe_guards
-from app.http.problems import answer_with_problems
-from app.http.queues import LoadGuard, Queues
-from app.http.shortcut import Shortcut
-from app.imports import routes as imports
-from app.inference import routes as inference
-from app.inference.live import Live
-from app.jobs import routes as jobs
-from app.monitoring import routes as monitoring
-from app.monitoring.logs import RequestLog
-from app.monitoring.service import Monitor
-from app.monitoring.tally import Tally
+from app.core.access import STATIC_PATH, AccessGuard
+from app.core.database import Database, Writer
+from app.core.http.edge import surround
+from app.core.http.guards import InputGuard
+from app.core.http.keys import Keys
+from app.core.http.limits import AddressGuard, RateLimits
+from app.core.http.openapi import DESCRIPTION, describe_guards
+from app.core.http.problems import answer_with_problems
+from app.core.http.queues import LoadGuard, Queues
+from app.core.http.shortcut import Shortcut
+from app.core.monitoring.counters import RequestCounters
+from app.core.monitoring.logs import RequestLog
+from app.core.settings import Settings
 from app.questionnaires import routes as questionnaires
+from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
-from app.settings import Settings
-from app.training import routes as training
+from app.recommendations import routes as recommendations
+from app.serving.live import Live
+from app.users import routes as users
 from app.web.routes import serve_pages
 
+_FEATURES = (
+    recommendations,
+    questionnaires,
+    ratings,
+    users,
+    scale,
+    catalog,
+    imports,
+    models,
+    jobs,
+    overview,
+    health,
+    metrics,
+)
 
-def create_app(settings: Settings | None = None, tally: Tally | None = None) -> FastAPI:
+
+def create_app(settings: Settings | None = None, counters: RequestCounters | None = None) -> FastAPI:
     """The application, for a database whose schema is up to date."""
     settings = settings or Settings()
     settings.check_serving()
@@ -56,43 +69,33 @@ def create_app(settings: Settings | None = None, tally: Tally | None = None) -> 
     )
     app.state.database = Database(settings.database_url)
     app.state.live = Live(app.state.database, settings.new_item_share)
+    app.state.writer = Writer(app.state.database, app.state.live.follow_write)
     keys = Keys(settings)
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
     log = RequestLog(everything=settings.log_requests)
-    app.state.monitor = Monitor(app.state.database, app.state.live, tally or Tally(), log)
+    app.state.monitor = Monitor(app.state.database, app.state.live, counters or RequestCounters(), log)
     app.state.questionnaire_days = settings.questionnaire_days
-    for feature in (
-        inference,
-        questionnaires,
-        ratings,
-        catalog,
-        imports,
-        training,
-        jobs,
-        admin,
-        health,
-        monitoring,
-    ):
+    for feature in _FEATURES:
         app.include_router(feature.router)
     serve_pages(app)
     answer_with_problems(app)
     describe_guards(app)
 
     # The last one added sees a request first.
-    app.add_middleware(Shortcut, routes=inference.ROUTES)
-    app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=inference.PATHS)
+    app.add_middleware(Shortcut, routes=recommendations.ROUTES)
+    app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=recommendations.PATHS)
     app.add_middleware(InputGuard)
     app.add_middleware(
         AccessGuard,
         settings=settings,
-        database=app.state.database,
+        opened_by=partial(opened_by, app.state.database),
         limits=app.state.limits,
         keys=keys,
         queues=app.state.queues,
     )
     app.add_middleware(AddressGuard, limits=app.state.limits)
-    surround(app, settings, app.state.monitor)
+    surround(app, settings, app.state.monitor.counters, log)
     return app
 
 

@@ -24,7 +24,7 @@ from planted import GENRES, World, fill, item_id
 from speed_http import Bodies, await_version
 from wrk import during
 
-from app.database import Database
+from app.core.database import Database
 from app.training import store
 
 _PROFILES, _GIVEN, _CANDIDATES, _EXCLUDED = 200, 10, 10_000, 1_000

@@ -22,7 +22,7 @@ import numpy as np
 import sqlalchemy as sa
 from harness import environment_for, run, serving
 
-from app.database import Database
+from app.core.database import Database
 
 ITEMS = 50_000
 RATINGS_PER_USER = 100

@@ -20,8 +20,8 @@ import httpx
 from harness import environment_for, run, serving
 from planted import World, item_id
 
+from app.core.values import MAX_ID_LENGTH, MAX_LIST_LENGTH, MAX_N, MAX_QUESTIONS
 from app.questionnaires.schemas import MAX_ANSWERS
-from app.values import MAX_ID_LENGTH, MAX_LIST_LENGTH, MAX_N, MAX_QUESTIONS
 
 _ITEMS, _RATINGS = MAX_LIST_LENGTH, 200_000
 _PAUSE_SECONDS = 0.01

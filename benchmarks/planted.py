@@ -10,9 +10,9 @@ from contextlib import closing
 import numpy as np
 
 from app.catalog.tables import items as items_table
-from app.database import Database
-from app.ratings.scale import set_scale
-from app.state import update_state
+from app.core.database import Database
+from app.core.state import update_state
+from app.imports.scale import set_scale
 from models.arrays import Floats, Ints
 from models.data.scale import Scale
 

@@ -12,8 +12,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from app.database import Database
-from app.settings import Settings
+from app.core.database import Database
+from app.core.settings import Settings
 from app.training.loading import load_ratings
 from models.arrays import no_progress
 from models.data.profile import Profile

@@ -22,7 +22,7 @@ import numpy as np
 from harness import environment_for, on_cores, peers_python, run
 from speed_http import measure_serving
 
-from app.database import Database
+from app.core.database import Database
 from app.training.loading import load_ratings
 
 HERE = Path(__file__).parent

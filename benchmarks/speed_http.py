@@ -23,7 +23,7 @@ import numpy as np
 from harness import environment_for, free_port, run, serving
 from wrk import during
 
-from app.database import Database
+from app.core.database import Database
 from app.training.loading import load_ratings
 
 _PROFILES, _GIVEN, _WANTED = 1_000, 10, 20

@@ -8,8 +8,8 @@ import numpy as np
 from numpy_sweep import NumpySweep
 from timing import measure_on_demand, median_seconds, seconds
 
-from app.database import Database
-from app.settings import Settings
+from app.core.database import Database
+from app.core.settings import Settings
 from app.training import store
 from app.training.loading import load_ratings
 from models.arrays import no_progress

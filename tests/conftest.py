@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from app.monitoring import logs
+from app.core.monitoring import logs
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -5,7 +5,7 @@ import sys
 
 CONFTEST = """
 import logging
-from app.monitoring.logs import RequestLog
+from app.core.monitoring.logs import RequestLog
 from tests.conftest import _logs_stay_captured
 
 def pytest_runtest_logreport(report):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.admin.tables import census
-from app.database import Database, clock
+from app.core.database import Database, clock
+from app.core.state import read_state
 from app.ratings.tables import ratings
-from app.state import read_state
 
 PAGE_RATINGS = 200_000
 _REST_PER_COUNT = 20  # so that counting takes a twentieth of the time at most

@@ -7,10 +7,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, OnboardingDay, Outcomes
-from app.database import clock
+from app.core.database import clock
+from app.core.values import MAX_QUESTIONS, from_microseconds
 from app.questionnaires.tables import questionnaires, tallies
 from app.questionnaires.tallies import DAY
-from app.values import MAX_QUESTIONS, from_microseconds
 
 _DROPPED_AFTER = 3_600_000_000  # microseconds without an answer
 

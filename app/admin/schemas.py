@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.jobs.schemas import JobReply
+from app.admin.job_schemas import JobReply
+from app.core.values import Request
 from app.ratings.schemas import ScaleReply
 from app.training.schedule import IdleReason, Status
 from app.training.schemas import ModelReply
-from app.values import Request
 
 
 class ScheduleReply(BaseModel):

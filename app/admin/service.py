@@ -5,19 +5,19 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from app.admin.counting import read_size
+from app.admin.job_schemas import JobReply
 from app.admin.schemas import ActiveModel, DataSize, NextStep, Overview, RetrainUnderWay, ScheduleReply
 from app.catalog.tables import items
-from app.database import clock
+from app.core.database import clock
+from app.core.state import State, read_state
+from app.core.values import from_microseconds
 from app.jobs.presence import count_workers, shortest_interval
-from app.jobs.schemas import JobReply
 from app.jobs.service import Job, find_job, list_jobs, unfinished_jobs
 from app.ratings.schemas import ScaleReply
-from app.state import State, read_state
 from app.training.schedule import RETRAIN, read_schedule
 from app.training.schemas import ModelReply
 from app.training.service import why_not_live
 from app.training.store import describe_version
-from app.values import from_microseconds
 
 
 def describe_schedule(connection: sa.Connection) -> ScheduleReply:

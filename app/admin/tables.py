@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from app.database import metadata
+from app.core.database import metadata
 
 census = sa.Table(
     "census",

@@ -6,17 +6,17 @@ from fastapi import APIRouter, Query
 
 from app.catalog import service
 from app.catalog.schemas import Item, ItemFields, ItemPage, ItemSearch, ItemsRequest, ItemWrite
-from app.http.parameters import AppDatabase, AppLive, PathId
-from app.values import WriteCounts
+from app.core.http.parameters import AppDatabase, AppWriter, PathId
+from app.core.values import WriteCounts
 
 router = APIRouter(prefix="/v1/items", tags=["Items"])
 
 
 @router.post("", summary="Add or replace many items")
-def write_items(body: ItemsRequest, live: AppLive) -> WriteCounts:
+def write_items(body: ItemsRequest, writer: AppWriter) -> WriteCounts:
     """Like a `PUT` of each item. All or nothing, and safe to repeat."""
     prepared = service.prepare_search(body.items)
-    with live.write() as connection:
+    with writer.write() as connection:
         return service.write_items(connection, body.items, prepared)
 
 
@@ -28,9 +28,9 @@ def search_items(search: Annotated[ItemSearch, Query()], database: AppDatabase) 
 
 
 @router.put("/{id:id}", summary="Add or replace an item")
-def put_item(item: PathId, body: ItemFields, live: AppLive) -> Item:
+def put_item(item: PathId, body: ItemFields, writer: AppWriter) -> Item:
     """A field that is left out is cleared. A deleted item comes back."""
-    with live.write() as connection:
+    with writer.write() as connection:
         service.write_items(connection, [ItemWrite(item=item, **body.model_dump())])
         return service.read_item(connection, item)
 
@@ -42,7 +42,7 @@ def read_item(item: PathId, database: AppDatabase) -> Item:
 
 
 @router.delete("/{id:id}", status_code=204, summary="Delete an item")
-def delete_item(item: PathId, live: AppLive) -> None:
+def delete_item(item: PathId, writer: AppWriter) -> None:
     """Its ratings stay, but it is in no list until it is written again."""
-    with live.write() as connection:
+    with writer.write() as connection:
         service.delete_item(connection, item)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from app.values import MAX_N, MAX_OFFSET, STORABLE, Entries, Id, Request
+from app.core.values import MAX_N, MAX_OFFSET, STORABLE, Entries, Id, Request
 
 Title = Annotated[str, Field(max_length=2_000), STORABLE]
 Link = Annotated[str, Field(max_length=8_000), STORABLE]

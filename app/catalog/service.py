@@ -12,10 +12,10 @@ from sqlalchemy import Connection, func, insert, select
 from app.catalog.schemas import Item, ItemFields, ItemPage, ItemSearch, ItemWrite
 from app.catalog.search import Query, search_columns
 from app.catalog.tables import items as table
-from app.database import upsert
-from app.errors import NotFound
-from app.state import lock_state, note_new_context, update_state
-from app.values import WriteCounts, batches
+from app.core.database import upsert
+from app.core.errors import NotFound
+from app.core.state import lock_state, note_new_context, update_state
+from app.core.values import WriteCounts, batches
 
 _FIELDS = tuple(ItemFields.model_fields)
 _BLANK = ItemFields().model_dump()

@@ -9,9 +9,9 @@ from threading import Thread
 
 from app.cli.stopping import CHILD_EXIT_SECONDS
 from app.cli.terminal import note
-from app.errors import ForetasteError
-from app.memory import share_one_heap
-from app.monitoring.logs import start_logging
+from app.core.errors import ForetasteError
+from app.core.monitoring.logs import start_logging
+from app.core.runtime import share_one_heap
 
 _WORKER_NICENESS = 10
 
@@ -35,10 +35,10 @@ def _run(role: str, *numbers: str) -> None:
         work(load_settings())
     else:
         from app.cli.serving import answer_requests
-        from app.monitoring.tally import Tally
+        from app.core.monitoring.counters import RequestCounters
 
         listener, memory, sheet = map(int, numbers)
-        answer_requests(load_settings(), socket.socket(fileno=listener), Tally(memory, sheet))
+        answer_requests(load_settings(), socket.socket(fileno=listener), RequestCounters(memory, sheet))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from app.cli.summary import summary_lines
 from app.cli.terminal import progress_bars, say
-from app.database import Database
+from app.core.database import Database
 from app.imports import service as imports
 from app.imports.options import ImportOptions
 from app.imports.summary import Summary

@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 from app.cli import data, serving, startup, training
 from app.cli.terminal import note, say
-from app.database import Database
-from app.errors import ForetasteError
+from app.core.database import Database
+from app.core.errors import ForetasteError
+from app.core.settings import Settings
+from app.core.state import read_state
 from app.imports.options import ImportOptions
-from app.settings import Settings
-from app.state import read_state
 
 DATABASE_FILE = "foretaste-demo.db"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.cli import startup
 from app.cli.terminal import note, progress_bars, say
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.evaluation import plotting, sources, text
 from app.imports.options import ImportOptions
 from models.evaluation.contenders import ALL_MODELS, ALL_STRATEGIES

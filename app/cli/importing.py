@@ -99,7 +99,7 @@ def import_options(context: typer.Context) -> "ImportOptions":
     """From those of the command's flags that are named like an option."""
     from pydantic import ValidationError
 
-    from app.errors import BadInput
+    from app.core.errors import BadInput
     from app.imports.options import ImportOptions
 
     flags = {name: context.params.get(name) for name in ImportOptions.model_fields}

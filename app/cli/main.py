@@ -13,7 +13,7 @@ from app.cli.evaluate import evaluate_cli
 from app.cli.export import export_cli
 from app.cli.importing import import_cli
 from app.cli.terminal import note, say
-from app.errors import ForetasteError
+from app.core.errors import ForetasteError
 from models.compute.cores import limit_library_threads
 from models.errors import ModelError
 from models.options import LARGEST_SEED, ModelName, TrainingOptions

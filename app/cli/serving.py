@@ -15,13 +15,13 @@ import uvicorn
 
 from app.cli.processes import supervised
 from app.cli.stopping import REQUESTS_SECONDS, stop_in_time
-from app.errors import BadSettings, ForetasteError
-from app.http.connections import WatchedConnection
+from app.core.errors import BadSettings, ForetasteError
+from app.core.http.connections import WatchedConnection
+from app.core.monitoring.counters import RequestCounters, shared_memory
+from app.core.monitoring.logs import start_logging
+from app.core.runtime import share_one_heap
+from app.core.settings import Settings
 from app.main import create_app
-from app.memory import share_one_heap
-from app.monitoring.logs import start_logging
-from app.monitoring.tally import Tally, shared_memory
-from app.settings import Settings
 
 # An answer gives up the GIL at every kernel. While a model loads, it would wait 5 ms each time.
 _SWITCH_SECONDS = 0.0002
@@ -70,7 +70,7 @@ def serve(settings: Settings, listener: socket.socket, *, processes: int, with_w
         commands = [["server", *map(str, (*descriptors, sheet))] for sheet in range(1, processes)]
         stops = [children.enter_context(supervised(["worker"], environment))] if with_worker else []
         stops += [children.enter_context(supervised(each, environment, descriptors)) for each in commands]
-        answer_requests(settings, listener, Tally(memory.fileno()), stops)
+        answer_requests(settings, listener, RequestCounters(memory.fileno()), stops)
 
 
 class _Server(uvicorn.Server):
@@ -89,10 +89,10 @@ class _Server(uvicorn.Server):
 
 
 def answer_requests(
-    settings: Settings, listener: socket.socket, tally: Tally, stops: Sequence[Event] = ()
+    settings: Settings, listener: socket.socket, counters: RequestCounters, stops: Sequence[Event] = ()
 ) -> None:
     config = uvicorn.Config(
-        create_app(settings, tally),
+        create_app(settings, counters),
         http=WatchedConnection,
         log_config=None,
         access_log=False,  # paths hold user ids

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from app.cli.terminal import note, progress_bars
-from app.database import Database
-from app.errors import BadSettings, ForetasteError
+from app.core.database import Database
+from app.core.errors import BadSettings, ForetasteError
+from app.core.settings import Settings
 from app.imports.merging import IDLE_SECONDS, finish_imports, wait_for_imports
-from app.settings import Settings
 
 _FINISHING = "Finishing an earlier import"
 

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from app.cli.terminal import note, progress_bars, say
-from app.database import Database
+from app.core.database import Database
 from app.imports.merging import count_begun_imports
 from app.training.service import choose_options, train_and_store
 from models.options import ModelName

@@ -1,19 +1,19 @@
-"""The worker process: it runs jobs, with its chores beside them."""
+"""The worker process: it runs jobs, with its maintenance beside them."""
 
 import logging
 import signal
 from threading import Event
 
-from app.cli.chores import doing_chores
+from app.cli.maintenance import running_maintenance
 from app.cli.startup import open_database
 from app.cli.stopping import stop_in_time
-from app.database import Database
+from app.core.database import Database
+from app.core.monitoring.logs import start_logging
+from app.core.settings import Settings
 from app.imports import uploads
 from app.imports.merging import count_begun_imports, wait_for_imports
 from app.jobs.lease import Lease
 from app.jobs.worker import run_worker
-from app.monitoring.logs import start_logging
-from app.settings import Settings
 from app.training.schedule import RETRAIN
 from app.training.service import run_retrain
 
@@ -38,5 +38,5 @@ def work(settings: Settings) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop_in_time([stop]))
         logger.info("Waiting for jobs")
-        with doing_chores(database, settings.retrain_every, stop):
+        with running_maintenance(database, settings.retrain_every, stop):
             run_worker(database, HANDLERS, stop)

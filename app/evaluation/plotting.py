@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.evaluation.text import interval, with_calibration
 from models.evaluation.calibration import BINS
 from models.evaluation.intervals import Row

@@ -13,15 +13,15 @@ import numpy as np
 import sqlalchemy as sa
 
 from app.catalog.tables import items
-from app.database import Database
-from app.errors import BadInput
+from app.core.database import Database
+from app.core.errors import BadInput
+from app.core.state import read_state
 from app.imports.checking import check_items, check_ratings
 from app.imports.names import ITEMS, RATINGS, Kind
 from app.imports.options import ImportOptions
 from app.imports.reading import BadFile, TextTable, read_table
 from app.ratings.scale import required_scale
 from app.ratings.tables import ratings
-from app.state import read_state
 from models.data.scale import Scale
 from models.evaluation.splitting import Rater, Split
 

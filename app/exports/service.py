@@ -17,13 +17,13 @@ import duckdb
 import sqlalchemy as sa
 
 from app.catalog.tables import items
-from app.database import Database
-from app.errors import BadInput, ForetasteError
+from app.core.database import Database
+from app.core.errors import BadInput, ForetasteError
+from app.core.state import read_state
+from app.core.values import batches
 from app.exports.cells import id_cell, join_categories, number_cell, text_cell, time_cells
 from app.imports.formats.source import SCALE_KEY
 from app.ratings.tables import ratings
-from app.state import read_state
-from app.values import batches
 from models.data.scale import Scale
 
 PAGE_ROWS = 2_000

@@ -18,9 +18,9 @@ from app.imports.categories import category_separator, split_categories
 from app.imports.guessing import NUMBER, is_number
 from app.imports.ids import check_rating_ids, note_doubtful_ids, refuse_rounded_item
 from app.imports.item_cells import GOOD_CELLS, fill_repeated_items, tidy_cells
+from app.imports.outliers import LARGEST_INFERRED, stray_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import reject, settle_rejects
-from app.imports.strays import LARGEST_INFERRED, stray_rules, zero_may_mean_unrated
 from app.imports.summary import Reject
 from models.data.scale import LARGEST_RATING, Scale
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from app.database import Database
+from app.core.database import Database
 from app.imports import checking, item_chunks, rating_chunks
 from app.imports.checking import CleanItems, CleanRatings
 

@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
+from app.core.values import from_microseconds
 from app.imports.checking import CleanItems, CleanRatings, CleanRows
 from app.imports.reading import TextTable
 from app.imports.summary import Bar, Summary
-from app.values import from_microseconds
 from models.data.scale import MOST_VALUES
 
 _SAMPLE_ROWS = 5

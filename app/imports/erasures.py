@@ -5,10 +5,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import upsert
+from app.core.database import upsert
+from app.core.values import batches
 from app.imports.redaction import redact_jobs
 from app.imports.tables import import_erasures, import_file_erasures, import_files, imports
-from app.values import batches
 
 
 def erase_from_imports(connection: sa.Connection, user: str) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from app.database import Database, clock
-from app.errors import Conflict, NotFound
+from app.core.database import Database, clock
+from app.core.errors import Conflict, NotFound
 from app.imports.tables import import_file_chunks, import_files
 from app.jobs.tables import jobs
 

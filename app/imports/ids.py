@@ -2,9 +2,9 @@
 
 import re
 
+from app.core.values import MAX_ID_LENGTH, id_problem
 from app.imports.reading import TextTable
 from app.imports.rejects import reject
-from app.values import MAX_ID_LENGTH, id_problem
 
 # As spreadsheets write a long number. Without the plus, as in 1e5 or 0E8, it is an ordinary id.
 _ROUNDED = r"-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}"

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from app.catalog.schemas import ItemFields, ItemWrite
 from app.catalog.service import add_missing_items, delete_item, write_items
 from app.catalog.tables import items
-from app.values import WriteCounts
+from app.core.values import WriteCounts
 
 _FIELDS = tuple(ItemFields.model_fields)
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Database
+from app.core.database import Database
+from app.core.state import lock_state
+from app.core.values import WriteCounts
 from app.imports.checking import CleanItems, CleanRatings
 from app.imports.chunking import chunks_of
 from app.imports.erasures import erased_since_staging, erased_since_upload, forget_erasures
@@ -23,8 +25,6 @@ from app.imports.staging import (
     waiting_chunks,
 )
 from app.imports.tables import import_chunks, imports
-from app.state import lock_state
-from app.values import WriteCounts
 
 # An import that nobody has worked on for this long is taken over.
 IDLE_SECONDS = 3

@@ -16,11 +16,11 @@ import duckdb
 import sqlalchemy as sa
 
 from app.catalog.search import search_words
+from app.core.state import lock_state, update_state
+from app.core.values import WriteCounts, batches
 from app.imports.scratch import scratch_folder
 from app.ratings.service import read_pairs
 from app.ratings.write_order import apply_in_order
-from app.state import lock_state, update_state
-from app.values import WriteCounts, batches
 
 Row = tuple[str, str, float, int | None]
 

@@ -4,7 +4,7 @@ import zlib
 
 import sqlalchemy as sa
 
-from app.database import holds_all_text
+from app.core.database import holds_all_text
 from app.imports.item_chunks import ItemChunk, ItemWriter
 from app.imports.rating_chunks import RatingChunk, RatingWriter
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
+from app.core.values import STORABLE
 from app.imports.options import ImportOptions
-from app.values import STORABLE
 
 
 class Upload(ImportOptions):

@@ -13,7 +13,7 @@ from typing import IO
 
 import duckdb
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.imports.formats.source import check_unpacked_size
 
 _BLOCK_BYTES = 2**20

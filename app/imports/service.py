@@ -6,8 +6,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from app.database import Database
-from app.errors import ForetasteError, ScaleConflict
+from app.core.database import Database
+from app.core.errors import ForetasteError, ScaleConflict
+from app.core.state import lock_state, read_state
 from app.imports.checking import CleanRatings, check_items, check_ratings
 from app.imports.describing import describe_items, describe_ratings
 from app.imports.erasures import inherit_erasures
@@ -16,10 +17,9 @@ from app.imports.names import ITEMS, RATINGS
 from app.imports.options import ImportOptions
 from app.imports.reading import read_table
 from app.imports.rejects import write_rejects
+from app.imports.scale import check_stored_ratings_fit, set_scale
 from app.imports.staging import Progress, staged
 from app.imports.summary import ScaleSummary, Summary
-from app.ratings.scale import check_stored_ratings_fit, set_scale
-from app.state import lock_state, read_state
 from models.data.scale import Scale
 
 # Given the transaction after which an import can only be completed, its id, and its summary without counts.

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
-from app.database import Database, clock
-from app.errors import Conflict, ForetasteError, Unavailable
+from app.core.database import Database, clock
+from app.core.errors import Conflict, ForetasteError, Unavailable
+from app.core.state import lock_state
 from app.imports.checking import CleanItems, CleanRatings
 from app.imports.chunking import chunks_of
 from app.imports.files import let_writers_in
 from app.imports.rehearsal import rehearse
 from app.imports.tables import import_chunks, import_erasures, imports
-from app.state import lock_state
 
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from app.values import WriteCounts
+from app.core.values import WriteCounts
 
 
 class Reject(BaseModel):

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from app.database import Database
-from app.errors import Conflict, NotFound
+from app.core.database import Database
+from app.core.errors import Conflict, NotFound
+from app.core.state import lock_state
 from app.imports import files
 from app.imports.erasures import copy_file_erasures, erased_since_upload, forget_file_erasures
 from app.imports.guessing import is_number
@@ -20,7 +21,6 @@ from app.imports.searching import may_hold, may_name
 from app.imports.tables import import_file_erasures, import_files
 from app.jobs.service import Job, find_job
 from app.jobs.tables import jobs
-from app.state import lock_state
 
 
 def sweep_files(database: Database) -> None:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from app.core.values import now
 from app.imports.formats.source import BadRow
 from app.imports.reading import TextTable
 from app.imports.rejects import reject
-from app.values import now
 
 _HAS_TIME = (
     r"""coalesce(lower("timestamp") NOT IN ('', 'null', '\n', 'na', 'n/a', 'nan', 'nat', 'none'), false)"""

@@ -6,8 +6,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Database
-from app.errors import BadField, BadInput, Conflict, NotFound
+from app.core.database import Database
+from app.core.errors import BadField, BadInput, Conflict, NotFound
+from app.core.state import lock_state
 from app.imports import files
 from app.imports.erasures import copy_file_erasures, erased_since_upload
 from app.imports.merging import finish_imports
@@ -22,7 +23,6 @@ from app.imports.tables import import_files
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import Job, enqueue, find_job, get_job
 from app.jobs.worker import Handler
-from app.state import lock_state
 from models.errors import ModelError
 
 IMPORT = "import"

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Database, clock
+from app.core.database import Database, clock
 from app.jobs.service import LEASE_SECONDS, Job, lease_end
 from app.jobs.tables import jobs
 

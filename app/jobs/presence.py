@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from app.database import Database, clock, upsert
+from app.core.database import Database, clock, upsert
 from app.jobs.tables import workers
 
 ANNOUNCE_SECONDS = 5

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from app.database import Database, clock
-from app.errors import Conflict, NotFound
+from app.core.database import Database, clock
+from app.core.errors import Conflict, NotFound
+from app.core.values import id_problem
 from app.jobs.tables import jobs
-from app.values import id_problem
 
 LEASE_SECONDS = 20.0
 MAX_LAPSES = 3

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from app.database import IdText, metadata
+from app.core.database import IdText, metadata
 
 jobs = sa.Table(
     "jobs",

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
-from app.database import Database
-from app.errors import DatabaseUnavailable, ForetasteError
+from app.core.database import Database
+from app.core.errors import DatabaseUnavailable, ForetasteError
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import LEASE_SECONDS, MAX_LAPSES, claim, get_job
 

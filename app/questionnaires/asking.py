@@ -1,19 +1,19 @@
 """Which question is pending, and when a questionnaire is done."""
 
-from app.database import Database
-from app.inference import service as inference
-from app.inference.live import Snapshot
+from app.core.database import Database
+from app.core.values import now
 from app.questionnaires import store
 from app.questionnaires.store import Questionnaire
-from app.values import now
+from app.serving import service as inference
+from app.serving.live import Snapshot
 from models.data.profile import Profile
 
 FEWEST_ANSWERS = 5
 
 
 def is_offered(snapshot: Snapshot, questionnaire: Questionnaire, item: str) -> bool:
-    card = snapshot.shelf.cards.get(item)
-    return card is not None and questionnaire.within.allow(card)
+    record = snapshot.catalog.records.get(item)
+    return record is not None and questionnaire.within.allow(record)
 
 
 def settled(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> Questionnaire:

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, select
 
-from app.database import upsert
+from app.core.database import upsert
+from app.core.state import read_state
 from app.questionnaires.store import StoredAnswer
 from app.questionnaires.tables import answers, questionnaires
 from app.ratings.scale import required_scale
 from app.ratings.service import RatingRow, read_pairs, write_checked_ratings
 from app.ratings.tables import dont_knows
-from app.state import read_state
 
 
 def hand_over(connection: Connection, user: str, given: Sequence[StoredAnswer]) -> None:

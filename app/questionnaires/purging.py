@@ -4,7 +4,7 @@ from threading import Event
 
 from sqlalchemy import select
 
-from app.database import Database, clock
+from app.core.database import Database, clock
 from app.questionnaires.tables import questionnaires
 from app.questionnaires.tallies import remove_where
 

@@ -2,20 +2,20 @@
 
 from sqlalchemy import Connection
 
-from app.inference import service as inference
-from app.inference.live import Snapshot
-from app.inference.service import Reply
-from app.inference.shelf import Card
+from app.core.values import from_microseconds
 from app.questionnaires import store
 from app.questionnaires.schemas import MOST_UNKNOWN_CATEGORIES, Page
 from app.questionnaires.store import Questionnaire
-from app.values import from_microseconds
+from app.serving import service as inference
+from app.serving.index import ItemRecord
+from app.serving.live import Snapshot
+from app.serving.service import Reply
 
 
 def state(snapshot: Snapshot, questionnaire: Questionnaire) -> Reply:
     question = questionnaire.question
     pending = [] if question is None else [_entry(snapshot, question, questionnaire.question_score)]
-    unknown = snapshot.shelf.unknown_categories(questionnaire.within.categories or ())
+    unknown = snapshot.catalog.unknown_categories(questionnaire.within.categories or ())
     return {
         "id": questionnaire.id,
         "scale": snapshot.scale_reply,
@@ -43,5 +43,5 @@ def recommendations(connection: Connection, snapshot: Snapshot, key: str, page: 
 
 def _entry(snapshot: Snapshot, item: str, score: float) -> Reply:
     # Another replica may have taken an answer about an item that this one has yet to load.
-    card = snapshot.shelf.cards.get(item) or Card(item, None, None, None, None, (), listed=False)
-    return inference.entry(card, score)
+    record = snapshot.catalog.records.get(item) or ItemRecord(item, None, None, None, None, (), listed=False)
+    return inference.entry(record, score)

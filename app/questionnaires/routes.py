@@ -5,13 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 
-from app.database import Database
-from app.errors import Unauthorized
-from app.http.keys import FROM_VISITOR
-from app.http.parameters import AppDatabase, AppLive
-from app.inference.live import Snapshot
-from app.inference.schemas import RecommendationsReply
-from app.inference.service import Reply
+from app.core.database import Database
+from app.core.errors import Unauthorized
+from app.core.http.keys import FROM_VISITOR
+from app.core.http.parameters import AppDatabase, AppWriter
+from app.core.values import Id, from_microseconds
 from app.questionnaires import asking, replies, searching, service, store
 from app.questionnaires.schemas import (
     AnswersRequest,
@@ -26,7 +24,10 @@ from app.questionnaires.schemas import (
     StartRequest,
 )
 from app.questionnaires.store import Questionnaire
-from app.values import Id, from_microseconds
+from app.serving.live import Snapshot
+from app.serving.parameters import AppLive
+from app.serving.schemas import RecommendationsReply
+from app.serving.service import Reply
 
 router = APIRouter(prefix="/v1/questionnaires", tags=["Questionnaires"])
 
@@ -127,10 +128,12 @@ def search_questionnaire_items(
 
 
 @router.put("/{id}/user", response_model=LinkedQuestionnaire, summary="Link a questionnaire to a user")
-def link_questionnaire(key: Key, body: LinkRequest, database: AppDatabase, live: AppLive) -> Reply:
+def link_questionnaire(
+    key: Key, body: LinkRequest, database: AppDatabase, writer: AppWriter, live: AppLive
+) -> Reply:
     """Its answers, later ones and "don't know" too, become the user's. A token cannot do this."""
     snapshot = live.snapshot
-    with live.write() as connection:
+    with writer.write() as connection:
         questionnaire, off_scale = service.link(connection, key, body.user)
     dropped = [{"item": answer.item_id, "rating": answer.rating} for answer in off_scale]
     return {**_state(database, snapshot, questionnaire), "off_scale": dropped}

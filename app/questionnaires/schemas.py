@@ -5,9 +5,9 @@ from datetime import datetime
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.catalog.schemas import ItemDescription, Words
-from app.inference.schemas import Answer, FilterFields, ListEntry
+from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Request
 from app.ratings.schemas import ScaleReply
-from app.values import MAX_N, MAX_OFFSET, Entries, Id, Request
+from app.serving.schemas import Answer, FilterFields, ListEntry
 
 MAX_ANSWERS = 1_000
 MOST_UNKNOWN_CATEGORIES = 20

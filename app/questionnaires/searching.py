@@ -4,12 +4,12 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from app.catalog.search import Match, Query
 from app.catalog.tables import items
-from app.inference import service as inference
-from app.inference.live import Snapshot
-from app.inference.service import Reply
-from app.inference.shelf import Filters
 from app.questionnaires import store
 from app.questionnaires.schemas import Search
+from app.serving import service as inference
+from app.serving.index import Filters
+from app.serving.live import Snapshot
+from app.serving.service import Reply
 from models.data.profile import Profile
 
 _LARGE_CATALOG, _FAMOUS = 20_000, 2_000
@@ -39,7 +39,7 @@ def _matches(
         found = select(items.c.id, query.closeness()).where(query.matches(), *conditions)
         return dict(connection.execute(found).all())
 
-    if len(snapshot.shelf.cards) > _LARGE_CATALOG:
+    if len(snapshot.catalog.records) > _LARGE_CATALOG:
         famous = [each["item"] for each in _best_known(snapshot, filters, _FAMOUS)]
         found = matching(items.c.id.in_(famous))
         is_enough = len(famous) < _FAMOUS or sum(match < Match.ANYWHERE for match in found.values()) >= n

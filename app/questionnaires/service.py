@@ -9,20 +9,21 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from app.database import Database
-from app.errors import AlreadyLinked, BadField, TooLarge
-from app.inference.live import Snapshot
-from app.inference.schemas import Answer
-from app.inference.shelf import Shelf
+from app.core.database import Database
+from app.core.errors import AlreadyLinked, BadField, TooLarge
+from app.core.http.keys import hash_token
+from app.core.state import lock_state, read_state
+from app.core.values import now
 from app.questionnaires import store
 from app.questionnaires.asking import is_offered, settle
 from app.questionnaires.linking import hand_over, take_back
 from app.questionnaires.schemas import MAX_ANSWERS, MOST_UNKNOWN_CATEGORIES, StartRequest
 from app.questionnaires.store import Questionnaire, StoredAnswer
-from app.questionnaires.tokens import hash_of, new_token
+from app.questionnaires.tokens import new_token
 from app.ratings.scale import check_on_scale, required_scale
-from app.state import lock_state, read_state
-from app.values import now
+from app.serving.index import CatalogIndex
+from app.serving.live import Snapshot
+from app.serving.schemas import Answer
 
 
 def start(
@@ -30,9 +31,9 @@ def start(
 ) -> tuple[Questionnaire, str]:
     """A new questionnaire, and its token."""
     token, expires_at = new_token(days)
-    filters = _filters_to_store(request, snapshot.shelf if is_public else None)
+    filters = _filters_to_store(request, snapshot.catalog if is_public else None)
     started = Questionnaire(
-        uuid.uuid4().hex, hash_of(token), expires_at, filters, request.max_questions, created_at=now()
+        uuid.uuid4().hex, hash_token(token), expires_at, filters, request.max_questions, created_at=now()
     )
     if request.user is not None:
         started.user_id, started.linked_at = request.user, started.created_at
@@ -98,19 +99,19 @@ def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, li
 
 def replace_token(connection: Connection, key: str, days: int) -> tuple[Questionnaire, str]:
     token, expires_at = new_token(days)
-    questionnaire = replace(store.lock(connection, key), token_hash=hash_of(token), expires_at=expires_at)
+    questionnaire = replace(store.lock(connection, key), token_hash=hash_token(token), expires_at=expires_at)
     store.save(connection, questionnaire)
     return questionnaire, token
 
 
-def _filters_to_store(request: StartRequest, known_to: Shelf | None) -> dict[str, list[str] | None]:
+def _filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> dict[str, list[str] | None]:
     """With `known_to`, only names that the catalogue has, so that a stranger cannot store text at will."""
     candidates, categories, exclude = request.filters()
     if candidates is not None:
         candidates, exclude = candidates - exclude, frozenset()
     if known_to is not None:
-        candidates = candidates and frozenset(filter(known_to.cards.__contains__, candidates))
-        exclude = frozenset(filter(known_to.cards.__contains__, exclude))
+        candidates = candidates and frozenset(filter(known_to.records.__contains__, candidates))
+        exclude = frozenset(filter(known_to.records.__contains__, exclude))
         if categories:
             categories = categories.difference(
                 known_to.unknown_categories(categories)[MOST_UNKNOWN_CATEGORIES:]

@@ -6,14 +6,14 @@ from functools import cached_property
 
 from sqlalchemy import Connection, Select, bindparam, delete, select
 
-from app.database import upsert
-from app.errors import NotFound
-from app.inference.shelf import Filters
+from app.core.database import upsert
+from app.core.errors import NotFound
+from app.core.state import lock_state
 from app.questionnaires.tables import answers, questionnaires
 from app.questionnaires.tallies import remove_where
 from app.ratings.service import read_pairs, stored_profile
 from app.ratings.tables import Source
-from app.state import lock_state
+from app.serving.index import Filters
 from models.data.profile import Profile
 
 

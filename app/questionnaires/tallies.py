@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import sqlalchemy as sa
 
-from app.database import upsert
+from app.core.database import upsert
 from app.questionnaires.tables import questionnaires, tallies
 
 DAY = 86_400_000_000  # in microseconds

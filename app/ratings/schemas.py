@@ -1,12 +1,11 @@
 """Ratings and the scale as clients write and read them."""
 
-from datetime import datetime
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.core.values import Entries, Id, Number, Request, Time
 from app.ratings.tables import Source
-from app.values import Entries, Id, Number, Request, Time
 from models.data.scale import Scale
 
 
@@ -34,24 +33,6 @@ class RatingsRequest(Request):
     )
 
     ratings: Entries[RatingWrite]
-
-
-class UserRating(BaseModel):
-    item: str
-    rating: float
-    timestamp: datetime | None
-    source: Source = Field(description="`asked` if it answers a question.")
-
-
-class UserAnswer(BaseModel):
-    item: str
-    rating: None
-
-
-class User(BaseModel):
-    user: str
-    ratings: list[UserRating]
-    answers: list[UserAnswer] = Field(description="The user's stored \"don't know\" answers.")
 
 
 class ScaleRequest(Request):

@@ -1,4 +1,4 @@
-"""Writing, reading and erasing ratings."""
+"""Writing and reading ratings."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -7,15 +7,12 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, exists, func, select, text
 
 from app.catalog.service import add_missing_items
-from app.database import upsert
-from app.imports.erasures import erase_from_imports
-from app.questionnaires.tables import questionnaires
-from app.questionnaires.tallies import remove_where
+from app.core.database import upsert
+from app.core.state import lock_state, update_state
+from app.core.values import WriteCounts
 from app.ratings.scale import check_on_scale, required_scale, withdraw_unfit_proposal
 from app.ratings.tables import Source, dont_knows, ratings
 from app.ratings.write_order import Pair, apply_in_order
-from app.state import lock_state, update_state
-from app.values import WriteCounts
 from models.data.profile import Profile
 
 
@@ -96,16 +93,6 @@ def stored_profile(connection: Connection, user: str) -> Profile:
     for item, rating, _, source in read_user_ratings(connection, user):
         (answers if source == "asked" else volunteered)[item] = rating
     return Profile(volunteered, answers)
-
-
-def erase_user(connection: Connection, user: str) -> None:
-    """Remove the user's ratings, "don't know" answers and questionnaires."""
-    state = lock_state(connection)
-    erase_from_imports(connection, user)
-    remove_where(connection, questionnaires.c.user_id == user)
-    connection.execute(delete(dont_knows).where(dont_knows.c.user_id == user))
-    if connection.execute(delete(ratings).where(ratings.c.user_id == user)).rowcount:
-        update_state(connection, ratings_revision=state.ratings_revision + 1)
 
 
 def count_ratings_by_item(connection: Connection) -> dict[str, int]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from app.database import IdText, metadata
+from app.core.database import IdText, metadata
 
 Source = Literal["asked", "volunteered"]
 

@@ -7,7 +7,7 @@ in the future outranks only other times in the future, or a wrong date would fre
 from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
-from app.values import WriteCounts, now
+from app.core.values import WriteCounts, now
 
 CLOCK_SKEW = 60_000_000  # microseconds that a client's clock may be ahead
 

@@ -9,8 +9,8 @@ import dask
 from distributed import Client
 from distributed.comm.core import CommClosedError
 
-from app.database import Database
-from app.errors import Unavailable
+from app.core.database import Database
+from app.core.errors import Unavailable
 from app.training import loading
 from models.arrays import Progress
 from models.cluster.corpus import ClusterCorpus

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from app.catalog.tables import items
-from app.database import Database
-from app.errors import Conflict
+from app.core.database import Database
+from app.core.errors import Conflict
+from app.core.state import read_state
 from app.ratings.tables import ratings
-from app.state import read_state
 from models.data.ratings import Ratings, RatingsBuilder
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary

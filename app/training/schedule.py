@@ -5,10 +5,10 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from app.database import clock
+from app.core.database import clock
+from app.core.state import lock_state, read_state
 from app.jobs.service import cancel, unfinished_jobs
 from app.ratings.tables import ratings
-from app.state import lock_state, read_state
 from app.training.tables import model_versions, schedule
 
 RETRAIN = "retrain"

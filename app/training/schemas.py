@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
+from app.core.values import Request, from_microseconds
 from app.ratings.schemas import ScaleReply
 from app.training.store import StoredVersion
-from app.values import Request, from_microseconds
 from models.options import LARGEST_SEED, SIZE_LIMITS, ModelName
 
 

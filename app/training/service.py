@@ -9,15 +9,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Database
-from app.errors import BadField, BadSettings, Conflict, DatabaseUnavailable, ForetasteError
+from app.core.database import Database
+from app.core.errors import BadField, BadSettings, Conflict, DatabaseUnavailable, ForetasteError
+from app.core.settings import Settings
+from app.core.state import State, lock_state, read_state
 from app.jobs.lease import Lease
 from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
 from app.jobs.worker import Handler
-from app.ratings.scale import is_merging_ratings
-from app.settings import Settings
-from app.state import State, lock_state, read_state
 from app.training import store
 from app.training.gate import judge
 from app.training.loading import load_ratings
@@ -107,7 +106,7 @@ def queue_if_due(database: Database, every: int) -> Job | None:
     """Any number of workers may call this at once. One of them queues the job."""
 
     def is_due(connection: sa.Connection) -> bool:
-        return read_schedule(connection, every).status == "due" and not is_merging_ratings(connection)
+        return read_schedule(connection, every).status == "due"
 
     with database.read() as connection:
         if not is_due(connection):

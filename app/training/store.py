@@ -5,9 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Database, clock
-from app.errors import Conflict, NotFound
-from app.state import lock_state, read_state, update_state
+from app.core.database import Database, clock
+from app.core.errors import Conflict, NotFound
+from app.core.state import lock_state, read_state, update_state
 from app.training.schedule import pause, update_schedule
 from app.training.tables import model_chunks, model_versions
 from models.errors import DamagedModel

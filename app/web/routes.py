@@ -12,7 +12,7 @@ from fastapi.responses import RedirectResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from app.auth import STATIC_PATH
+from app.core.access import STATIC_PATH
 
 _ENTRY_POINTS = {"/": "index.html", "/admin": "admin.html", "/embed/v1.js": "embed.js"}
 _POLICY = (

@@ -8,8 +8,8 @@ from typing import Any
 
 from harness import API_KEY
 
+from app.core.settings import Settings
 from app.main import create_app
-from app.settings import Settings
 from drill.databases import Store
 from drill.load import CHANGES, PROBES, Record
 from drill.waiting import Failed

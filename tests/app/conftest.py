@@ -7,9 +7,9 @@ import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
-from app.database import Database
+from app.core.database import Database
+from app.core.settings import Settings
 from app.main import create_app
-from app.settings import Settings
 from app.training import store
 from app.training.service import train_model
 from models.options import TrainingOptions

@@ -15,8 +15,8 @@ import numpy as np
 
 from app.catalog.search import search_columns
 from app.catalog.tables import items
+from app.core.state import lock_state, update_state
 from app.ratings.tables import ratings
-from app.state import lock_state, update_state
 
 ADMIN_KEY = "admin-key-for-tests-0123456789abcdef"
 API_KEY = "api-key-for-tests-0123456789abcdefgh"

@@ -10,11 +10,11 @@ import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
-from app.database import REQUEST_CONNECTIONS, Database, time_limit
-from app.errors import DatabaseUnavailable
-from app.http import queues
+from app.core.database import REQUEST_CONNECTIONS, Database, time_limit
+from app.core.errors import DatabaseUnavailable
+from app.core.http import queues
+from app.core.state import lock_state, read_state
 from app.main import create_app
-from app.state import lock_state, read_state
 from tests.app.support import ADMIN_KEY, bearer, wait_until
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n) SELECT count(*) FROM n"
@@ -64,7 +64,7 @@ class Proxy:
 def proxy(database, database_url, monkeypatch):
     if database_url.startswith("sqlite"):
         pytest.skip("SQLite has no connection to stall")
-    monkeypatch.setattr("app.postgres.ANSWER_SECONDS", 1.0)
+    monkeypatch.setattr("app.core.postgres.ANSWER_SECONDS", 1.0)
     with closing(Proxy(database_url)) as proxy:
         yield proxy
 

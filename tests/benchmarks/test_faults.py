@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.database import Database
+from app.core.database import Database
 from app.jobs.service import enqueue
 from tests.app.conftest import database_url, postgres  # noqa: F401
 from tests.app.support import API_KEY, POSTGRES_URL, running, running_server, store_ratings, wait_until

@@ -12,12 +12,12 @@ import uvicorn
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from app.cli.chores import doing_chores
-from app.database import Database
+from app.cli.maintenance import running_maintenance
+from app.core.database import Database
+from app.core.settings import Settings
 from app.imports import uploads
 from app.jobs.worker import run_worker
 from app.main import create_app
-from app.settings import Settings
 from app.training.service import HANDLERS
 from tests.app.support import (
     ADMIN_KEY,
@@ -74,7 +74,10 @@ def serving(folder, scale=(1, 5, 1), **settings):
 def working(folder, retrain_every=None):
     """A job worker for the folder's server."""
     stop = Event()
-    with closing(Database(database_url(folder))) as database, doing_chores(database, retrain_every, stop):
+    with (
+        closing(Database(database_url(folder))) as database,
+        running_maintenance(database, retrain_every, stop),
+    ):
         thread = Thread(target=run_worker, args=(database, HANDLERS | uploads.HANDLERS, stop))
         thread.start()
         try:

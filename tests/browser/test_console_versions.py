@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from app.database import Database
+from app.core.database import Database
 from app.jobs.presence import announce
 from app.training import store
 from app.training.loading import load_ratings

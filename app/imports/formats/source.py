@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 
 MAX_UNPACKED_BYTES = 16 * 1024**3
 MAX_PACKING_RATIO = 500  # real tables shrink 3 to 30 times

@@ -3,8 +3,8 @@ from urllib.parse import quote
 from app.catalog.schemas import ItemWrite
 from app.catalog.search import search_columns
 from app.catalog.service import write_items
-from app.state import lock_state
-from app.values import WriteCounts
+from app.core.state import lock_state
+from app.core.values import WriteCounts
 
 
 def found(client, **params):

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 import migrations
 from app.catalog.search import search_columns
 from app.catalog.tables import items
-from app.database import Database
+from app.core.database import Database
 from tests.app.support import bearer
 
 # The i's are rated, so they would come first by fame.

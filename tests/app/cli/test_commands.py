@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from app.cli.main import run
-from app.database import Database
+from app.core.database import Database
 from app.imports.options import ImportOptions
 from app.imports.service import import_ratings
 from app.ratings.service import read_user_ratings

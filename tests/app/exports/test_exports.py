@@ -9,17 +9,17 @@ import sqlalchemy as sa
 from app.catalog.schemas import ItemWrite
 from app.catalog.service import delete_item, write_items
 from app.catalog.tables import items
-from app.database import Database
-from app.errors import ForetasteError
+from app.core.database import Database
+from app.core.errors import ForetasteError
+from app.core.state import read_state
+from app.core.values import id_problem
 from app.exports import service
 from app.exports.service import export
 from app.imports.options import ImportOptions
+from app.imports.scale import set_scale
 from app.imports.service import import_items, import_ratings
-from app.ratings.scale import set_scale
 from app.ratings.service import RatingRow, write_ratings
 from app.ratings.tables import ratings
-from app.state import read_state
-from app.values import id_problem
 from models.data.scale import Scale
 from tests.app.support import run_foretaste, store_ratings
 

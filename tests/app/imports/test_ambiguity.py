@@ -4,10 +4,10 @@ from datetime import datetime
 
 import pytest
 
+from app.core.values import to_microseconds
 from app.imports.formats.source import BadFile
 from app.imports.mixups import check_kind
 from app.imports.names import ITEMS
-from app.values import to_microseconds
 
 
 def with_times(*times):

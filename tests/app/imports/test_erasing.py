@@ -8,7 +8,7 @@ import duckdb
 import openpyxl
 import pytest
 
-from app.database import metadata
+from app.core.database import metadata
 from app.imports import files, redaction, searching
 from app.imports.sweeping import sweep_files
 from tests.app.imports.test_uploads import URL, count, finished, upload

@@ -5,17 +5,18 @@ import pytest
 import sqlalchemy as sa
 
 from app.catalog.service import delete_item, read_item
-from app.errors import NotFound, ScaleConflict
+from app.core.errors import NotFound, ScaleConflict
+from app.core.state import read_state
+from app.core.values import WriteCounts
 from app.imports import checking, service, staging
 from app.imports.merging import finish_imports
 from app.imports.options import ImportOptions
 from app.imports.reading import BadFile
+from app.imports.scale import set_scale
 from app.imports.tables import import_chunks, imports
-from app.ratings.scale import set_scale
-from app.ratings.service import RatingRow, erase_user, write_ratings
+from app.ratings.service import RatingRow, write_ratings
 from app.ratings.tables import ratings
-from app.state import read_state
-from app.values import WriteCounts
+from app.users.service import erase_user
 from models.data.scale import Scale
 
 STARS = Scale(1, 5, 1)

@@ -5,15 +5,16 @@ import sqlalchemy as sa
 
 from app.catalog.service import delete_item
 from app.catalog.tables import items
-from app.errors import Conflict
+from app.core.errors import Conflict
+from app.core.state import read_state
+from app.core.values import WriteCounts
 from app.imports import checking, merging, staging
 from app.imports.options import ImportOptions
 from app.imports.service import import_items, import_ratings
 from app.imports.tables import import_chunks, imports
-from app.ratings.service import RatingRow, erase_user, write_ratings
+from app.ratings.service import RatingRow, write_ratings
 from app.ratings.tables import ratings
-from app.state import read_state
-from app.values import WriteCounts
+from app.users.service import erase_user
 from tests.app.support import write_csv
 
 HEADER = ("user", "item", "rating", "timestamp")

@@ -4,14 +4,15 @@ from threading import Event
 import pytest
 import sqlalchemy as sa
 
-from app.imports import files, routes
+from app.admin.routes import imports as routes
+from app.core.values import MAX_BODY_BYTES
+from app.imports import files
 from app.imports.options import ImportOptions
 from app.imports.service import import_ratings
 from app.imports.tables import import_erasures, import_file_chunks, import_file_erasures, import_files
 from app.imports.uploads import HANDLERS
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
-from app.values import MAX_BODY_BYTES
 from tests.app.support import running_server, wait_until
 
 URL = "/v1/admin/imports"

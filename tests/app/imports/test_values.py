@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from app.catalog.service import read_item
 from app.cli.main import run as cli
+from app.core.values import WriteCounts, to_microseconds
 from app.imports import checking, service
 from app.imports.options import ImportOptions
 from app.imports.reading import BadFile
-from app.values import WriteCounts, to_microseconds
 from tests.app.imports.test_ambiguity import with_ratings, with_times
 
 NOON = to_microseconds(datetime.fromisoformat("2025-07-01T12:00Z"))

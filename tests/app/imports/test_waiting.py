@@ -7,7 +7,7 @@ import pytest
 from app.cli import working
 from app.cli.main import run
 from app.cli.training import train
-from app.database import clock
+from app.core.database import clock
 from app.imports import checking, merging
 from app.imports.options import ImportOptions
 from app.imports.service import import_ratings

@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.imports.advice import advised_options
 from app.imports.uploads import HANDLERS
 from app.jobs.worker import run_next_job

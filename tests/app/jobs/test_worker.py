@@ -5,18 +5,18 @@ from threading import Event, Thread
 
 import pytest
 
-from app.errors import Conflict, DatabaseUnavailable
+from app.core.errors import Conflict, DatabaseUnavailable
+from app.core.state import read_state, update_state
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import MAX_LAPSES, claim, enqueue, get_job
 from app.jobs.worker import run_next_job, run_worker
-from app.state import read_state, update_state
 from tests.app.support import running, wait_until
 
 LAPSED = -1  # the length of a lease that has run out as soon as it is given
 
 STUCK_WORKER = """
 import sys, threading
-from app.database import Database
+from app.core.database import Database
 from app.jobs.worker import run_worker
 never = threading.Event()
 run_worker(Database(sys.argv[1]), {"chore": lambda database, lease: never.wait(120)}, never, lease_seconds=1)

@@ -7,11 +7,11 @@ import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
+from app.core.state import lock_state
+from app.core.values import MAX_ID_LENGTH, MAX_KEYLESS_BODY_BYTES
 from app.main import create_app
 from app.questionnaires.schemas import MAX_ANSWERS
 from app.questionnaires.tables import questionnaires
-from app.state import lock_state
-from app.values import MAX_ID_LENGTH, MAX_KEYLESS_BODY_BYTES
 from models.recommender import Recommender
 
 JSON = {"Content-Type": "application/json"}

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 import migrations
-from app.database import Database
+from app.core.database import Database
 from app.questionnaires.tables import answers
 from app.ratings.service import stored_profile
 from app.training.loading import load_ratings

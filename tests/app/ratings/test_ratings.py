@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.ratings import scale
-from app.values import MAX_LIST_LENGTH
+from app.core.values import MAX_LIST_LENGTH
+from app.imports import scale
 
 STARS = {"min": 1, "max": 5, "step": 1}
 

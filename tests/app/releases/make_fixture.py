@@ -15,10 +15,10 @@ from threading import Event
 
 from fastapi.testclient import TestClient
 
-from app.database import Database
+from app.core.database import Database
+from app.core.settings import Settings
 from app.jobs.worker import run_next_job
 from app.main import create_app
-from app.settings import Settings
 from app.training import store
 from app.training.loading import load_ratings
 from app.training.service import HANDLERS

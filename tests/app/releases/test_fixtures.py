@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from app.database import Database, metadata
+from app.core.database import Database, metadata
 from tests.app.releases.make_fixture import FOLDER, activate
 
 NAMES = sorted(path.stem for path in FOLDER.glob("*.json"))

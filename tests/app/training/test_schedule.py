@@ -5,6 +5,7 @@ from threading import Event
 import numpy as np
 import pytest
 
+from app.cli.maintenance import keep_schedule
 from app.imports.tables import imports
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.presence import announce
@@ -30,7 +31,7 @@ def tick(admin, database, trained):
             for column in (model_versions.c.created_at, schedule.c.queued_at):
                 connection.execute(column.table.update().values({column: column - 2 * HOUR * 10**6}))
         announce(database, "worker", HOUR)
-        return queue_if_due(database, HOUR)
+        return keep_schedule(database, HOUR)
 
     return tick
 

@@ -1,7 +1,7 @@
 import pytest
 import sqlalchemy as sa
 
-from app.state import read_state
+from app.core.state import read_state
 from app.training import store
 from app.training.tables import model_chunks, model_versions
 

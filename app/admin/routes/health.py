@@ -1,0 +1,30 @@
+"""Probes for whatever supervises the server. Neither touches the database."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from app.serving.parameters import AppLive
+
+router = APIRouter(tags=["Health"])
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Readiness(Health):
+    model_version: int | None
+
+
+@router.head("/healthz", include_in_schema=False)
+@router.get("/healthz", summary="Is the process alive?")
+async def health() -> Health:
+    return Health()
+
+
+@router.head("/readyz", include_in_schema=False)
+@router.get("/readyz", summary="Has the process loaded what the database holds?")
+async def readiness(live: AppLive) -> Readiness:
+    return Readiness(model_version=live.snapshot.version)

@@ -1,0 +1,113 @@
+"""Uploading a file to import, confirming it after a dry run, and fetching its rejects."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from app.admin.job_schemas import JobReply
+from app.core.database import Database
+from app.core.errors import BadInput, TooLarge, Unavailable
+from app.core.http.parameters import AppDatabase
+from app.core.http.prefix import public_path
+from app.core.values import MAX_UPLOAD_BYTES, UPLOAD_PATH
+from app.imports import files, uploads
+from app.imports.schemas import Confirmation, Upload
+from app.jobs.service import Job
+
+router = APIRouter(prefix=UPLOAD_PATH, tags=["Importing"])
+
+JobId = Annotated[str, Path(alias="id", description="The job's id.")]
+
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_TOO_LARGE = f"The file is larger than {MAX_UPLOAD_BYTES // 2**30} GB. Gzip it, or use `foretaste import`."
+
+
+@router.post(
+    "",
+    status_code=202,
+    summary="Import a file",
+    openapi_extra={"requestBody": {"required": True, "content": _FILE}},
+)
+async def upload_file(
+    request: Request, response: Response, database: AppDatabase, upload: Annotated[Upload, Query()]
+) -> JobReply:
+    """The body is the file itself. Once the job has succeeded, its `summary` says what was understood."""
+    uploads.check_upload(upload)
+    if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
+        raise TooLarge(_TOO_LARGE)
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise BadInput("Send the file itself as the body, as `curl --data-binary @FILE` does, not a form.")
+    file_id = await run_in_threadpool(files.create_file, database)
+    try:
+        position = 0
+        async for piece in _pieces(request):
+            await run_in_threadpool(files.add_piece, database, file_id, position, piece)
+            position += 1
+    except BadInput:
+        await run_in_threadpool(_discard, database, file_id)
+        raise
+    job = await run_in_threadpool(uploads.request_import, database, file_id, upload)
+    return _accepted(request, response, job)
+
+
+@router.post("/{id}/confirm", status_code=202, summary="Import the file of a dry run or a failed job")
+def confirm_import(
+    request: Request,
+    response: Response,
+    database: AppDatabase,
+    job_id: JobId,
+    body: Confirmation | None = None,
+) -> JobReply:
+    """Queue a new job for the same file and options. Options in the body replace the earlier ones."""
+    return _accepted(request, response, uploads.confirm_import(database, job_id, body or Confirmation()))
+
+
+@router.get(
+    "/{id}/rejects",
+    summary="Fetch the rows that an import skipped",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+)
+def read_rejects(database: AppDatabase, job_id: JobId) -> StreamingResponse:
+    """Kept for a day after a job with `skip_bad_rows` has succeeded."""
+    headers = {
+        "Content-Disposition": 'attachment; filename="rejects.csv"',
+        "X-Content-Type-Options": "nosniff",
+    }
+    return StreamingResponse(uploads.read_rejects(database, job_id), headers=headers, media_type="text/csv")
+
+
+async def _pieces(request: Request) -> AsyncIterator[bytes]:
+    piece = bytearray()
+    size = 0
+    try:
+        async for data in request.stream():
+            size += len(data)
+            if size > MAX_UPLOAD_BYTES:
+                raise TooLarge(_TOO_LARGE)
+            piece += data
+            while len(piece) >= files.PIECE_BYTES:
+                yield bytes(piece[: files.PIECE_BYTES])
+                del piece[: files.PIECE_BYTES]
+    except ClientDisconnect:
+        raise BadInput("The upload was cut off.") from None
+    if not size:
+        raise BadInput("The body is empty. Send the file as the body.")
+    if piece:
+        yield bytes(piece)
+
+
+def _discard(database: Database, file_id: str) -> None:
+    # Without the database, the file expires by itself.
+    with suppress(Unavailable), database.write() as connection:
+        files.release_file(connection, file_id)
+
+
+def _accepted(request: Request, response: Response, job: Job) -> JobReply:
+    response.headers["Location"] = public_path(request, f"/v1/admin/jobs/{job.id}")
+    return JobReply.of(job)

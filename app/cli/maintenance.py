@@ -1,0 +1,99 @@
+"""A worker's periodic maintenance: heartbeats, the schedule, unfinished imports, counts and pruning."""
+
+import logging
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+
+from app.admin.counting import take_census
+from app.core.database import Database
+from app.core.errors import DatabaseUnavailable, ForetasteError
+from app.imports.files import purge_files
+from app.imports.merging import IDLE_SECONDS, finish_imports
+from app.imports.scale import is_merging_ratings
+from app.imports.scratch import remove_abandoned_folders
+from app.imports.sweeping import sweep_files
+from app.jobs import presence
+from app.jobs.service import Job, prune_jobs
+from app.questionnaires.purging import purge_expired
+from app.training.service import queue_if_due
+from app.training.store import prune_versions
+
+_SCHEDULE_SECONDS = 2
+_FILES_SECONDS = 3
+_CENSUS_SECONDS = 5
+_PRUNE_SECONDS = 60
+_PURGE_SECONDS = 600
+_LEAVING_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def running_maintenance(database: Database, retrain_every: int | None, stop: Event) -> Iterator[None]:
+    """Each task has a thread, so that neither a long job nor another task holds it up."""
+    worker_id = uuid.uuid4().hex
+
+    def be_present() -> None:
+        _repeat(
+            "give a sign of life",
+            lambda: presence.announce(database, worker_id, retrain_every),
+            presence.ANNOUNCE_SECONDS,
+            stop,
+        )
+        with suppress(DatabaseUnavailable):
+            presence.withdraw(database, worker_id)
+
+    def prune() -> None:
+        prune_versions(database)
+        prune_jobs(database)
+        presence.forget_silent(database)
+
+    def tidy_imports() -> None:
+        """It need not be waited for: a merge may be cut off at any point."""
+        finish_imports(database, lambda _step, _done: None, idle_seconds=IDLE_SECONDS)
+
+    def tidy_files() -> None:
+        purge_files(database)
+        remove_abandoned_folders()
+
+    tasks: list[tuple[str, Callable[[], object], float]] = [
+        ("prune old versions and jobs", prune, _PRUNE_SECONDS),
+        ("finish imports", tidy_imports, IDLE_SECONDS),
+        ("take erased users out of files", lambda: sweep_files(database), _FILES_SECONDS),
+        ("delete expired files", tidy_files, _FILES_SECONDS),
+        ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
+        ("count the ratings", lambda: take_census(database, stop), _CENSUS_SECONDS),
+    ]
+    if retrain_every is not None:
+        tasks.append(("keep the schedule", lambda: keep_schedule(database, retrain_every), _SCHEDULE_SECONDS))
+    for task in tasks:
+        Thread(target=_repeat, args=(*task, stop), name=task[0], daemon=True).start()
+    present = Thread(target=be_present, name="presence", daemon=True)
+    present.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        present.join(_LEAVING_SECONDS)
+
+
+def keep_schedule(database: Database, every: int) -> Job | None:
+    """Queue a retrain if one is due, but not while a file of ratings is half stored."""
+    with database.read() as connection:
+        is_importing = is_merging_ratings(connection)
+    return None if is_importing else queue_if_due(database, every)
+
+
+def _repeat(what: str, task: Callable[[], object], seconds: float, stop: Event) -> None:
+    while not stop.is_set():
+        try:
+            task()
+        except DatabaseUnavailable as error:
+            logger.warning("Could not %s: %s", what, error.detail)
+        except ForetasteError as error:  # its detail may quote a row
+            logger.warning("Could not %s: %s", what, error.code)
+        except Exception:
+            logger.exception("Could not %s", what)
+        stop.wait(seconds)

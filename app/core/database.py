@@ -1,0 +1,227 @@
+"""Connections and transactions that behave alike on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql as postgresql_sql
+from sqlalchemy.dialects import sqlite as sqlite_sql
+
+import migrations
+from app.core import sqlite
+from app.core.database_url import URL_FORMS, parse_url, without_secrets
+from app.core.errors import BadSettings, Conflict, DatabaseRefused, DatabaseUnavailable
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# Ids compare byte by byte, so both databases put them in the same order whatever the locale.
+IdText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+# How long a statement may take: for a request, for an admin's request, and for commands and jobs.
+REQUEST_SECONDS = 10.0
+ADMIN_SECONDS = 120.0
+LONG_SECONDS = 3600.0
+REQUEST_CONNECTIONS = 12
+
+_POOL = {"pool_size": REQUEST_CONNECTIONS, "max_overflow": 3, "pool_timeout": 5, "pool_use_lifo": True}
+_MIGRATION_LOCK = int.from_bytes(b"foretast")
+
+_time_limit: ContextVar[float | None] = ContextVar("time_limit", default=LONG_SECONDS)
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Limit the statements of the transactions that begin within, in threads that inherit the context too."""
+    before = _time_limit.set(seconds)
+    try:
+        yield
+    finally:
+        _time_limit.reset(before)
+
+
+class Database:
+    """A pool of connections. Nothing connects until it is first used."""
+
+    def __init__(self, url: str) -> None:
+        self._url = parse_url(url)
+        self._is_sqlite = self._url.drivername == "sqlite"
+        try:
+            self.engine = _create_engine(self._url)
+        except (sa.exc.ArgumentError, ValueError):
+            raise BadSettings(f"{URL_FORMS}; one of its options is not valid.") from None
+
+    @property
+    def portable_url(self) -> str:
+        """For another process, whatever its working folder. It holds the password."""
+        url = (
+            self._url.set(database=str(Path(self._url.database or "").absolute()))
+            if self._is_sqlite
+            else self._url
+        )
+        return url.render_as_string(hide_password=False)
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """One consistent snapshot, which blocks no writer."""
+        with self._connect() as connection:
+            if self._is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            with _limited(connection, writing=False):
+                yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """One transaction: committed on leaving, rolled back on an exception."""
+        with self._connect() as connection, connection.begin():
+            if self._is_sqlite:
+                # A plain BEGIN fails without waiting when its reader later turns into a writer.
+                sqlite.when_unlocked(connection, "BEGIN IMMEDIATE", _time_limit.get())
+            with _limited(connection, writing=True):
+                yield connection
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Processes that start together take turns."""
+        try:
+            if self._is_sqlite:
+                with self._connect() as connection:
+                    sqlite.when_unlocked(connection, "PRAGMA journal_mode = WAL", _time_limit.get())
+            with self.read() as connection:
+                if not self._is_sqlite:
+                    from app.core import postgres
+
+                    postgres.check_encoding(connection, is_new=not _has_schema(connection))
+                if _is_up_to_date(connection):
+                    return
+            with time_limit(None), self.write() as connection:
+                if not self._is_sqlite:
+                    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+                if not _is_up_to_date(connection):
+                    migrations.upgrade(connection)
+        except (DatabaseUnavailable, DatabaseRefused) as error:
+            raise self._cannot_open(error.__cause__ or error) from None
+        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+            raise self._cannot_open(error) from None
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _connect(self) -> Iterator[sa.Connection]:
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except sa.exc.TimeoutError as error:
+            raise DatabaseUnavailable("The database is busy. Try again shortly.") from error
+        except (sa.exc.DBAPIError, driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            if self._is_sqlite:
+                explained = sqlite.explain(cause)
+            else:
+                from app.core import postgres
+
+                explained = postgres.explain(cause)
+            if explained is None:
+                raise
+            raise explained from error
+
+    def _cannot_open(self, error: BaseException) -> DatabaseUnavailable:
+        address = without_secrets(self._url)
+        return DatabaseUnavailable(f"Cannot use the database at {address}: {_driver_message(error)}")
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Transactions that are followed by `after_commit`, by which a server sees its own writes at once."""
+
+    database: Database
+    after_commit: Callable[[], None]
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        with self.database.write() as connection:
+            yield connection
+        self.after_commit()
+
+
+def limit_time(connection: sa.Connection, seconds: float | None, *, writing: bool = False) -> None:
+    """Limit each further statement of this transaction; on SQLite, all of them together."""
+    if connection.dialect.name != "sqlite":
+        from app.core import postgres
+
+        postgres.limit_time(connection, seconds, writing=writing)
+    else:  # a command or job has none: an export is one transaction, however long
+        sqlite.limit_time(connection, None if seconds is None or seconds >= LONG_SECONDS else seconds)
+
+
+@contextmanager
+def _limited(connection: sa.Connection, *, writing: bool) -> Iterator[None]:
+    limit_time(connection, _time_limit.get(), writing=writing)
+    try:
+        yield
+    finally:
+        if connection.dialect.name == "sqlite" and not connection.invalidated:
+            limit_time(connection, None)  # a commit or rollback must not be interrupted
+
+
+def holds_all_text(connection: sa.Connection) -> bool:
+    if connection.dialect.name == "sqlite":
+        return True
+    from app.core import postgres
+
+    return postgres.encoding_of(connection) in postgres.FULL_ENCODINGS
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> postgresql_sql.Insert | sqlite_sql.Insert:
+    """An insert that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    return sqlite_sql.insert(table) if connection.dialect.name == "sqlite" else postgresql_sql.insert(table)
+
+
+def clock(connection: sa.Connection) -> sa.ColumnElement[int]:
+    """Microseconds since 1970 by the database's clock, the only one that all replicas share."""
+    if connection.dialect.name == "sqlite":
+        seconds = "(julianday('now') - 2440587.5) * 86400"
+    else:
+        seconds = "extract(epoch FROM statement_timestamp())"
+    return sa.literal_column(f"CAST({seconds} * 1000000 AS BIGINT)", sa.BigInteger)
+
+
+def _create_engine(url: sa.URL) -> sa.Engine:
+    if url.drivername == "sqlite":
+        return sqlite.create_engine(url, hide_parameters=True, **_POOL)
+    from app.core import postgres
+
+    return postgres.create_engine(url, hide_parameters=True, **_POOL)
+
+
+def _has_schema(connection: sa.Connection) -> bool:
+    return sa.inspect(connection).has_table("alembic_version")
+
+
+def _is_up_to_date(connection: sa.Connection) -> bool:
+    if not _has_schema(connection):
+        return False
+    found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    known = migrations.revisions()
+    if found is not None and found not in known:
+        raise Conflict(
+            f"The database has schema {found}, which is newer than this Foretaste knows ({known[-1]}). "
+            "Upgrade Foretaste, or point it at another database."
+        )
+    return bool(found == known[-1])
+
+
+def _driver_message(error: BaseException) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0]

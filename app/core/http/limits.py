@@ -1,0 +1,109 @@
+"""Rate limits on requests that carry no key. Each process keeps its own counts, in memory."""
+
+import math
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from ipaddress import IPv4Address, ip_address
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.core.errors import RateLimited
+from app.core.http.keys import Keys
+from app.core.http.local import why_not_local
+from app.core.http.problems import problem_response
+from app.core.settings import Settings
+
+MAX_CLIENTS = 100_000
+START = ("POST", "/v1/questionnaires")
+
+_MINUTE = 60.0
+_PROBES = frozenset({"/healthz", "/readyz"})
+_CHECKED = "foretaste.address_checked"
+
+
+class TokenBuckets:
+    """A token bucket for each client: a minute's worth at once, refilled evenly.
+
+    The `limits` package has no cap on the clients that it remembers, and keeps scanning them all.
+    """
+
+    def __init__(self, per_minute: int, what: str, clock: Callable[[], float] = time.monotonic) -> None:
+        self._per_minute = per_minute
+        self._what = what
+        self._clock = clock
+        self._lock = threading.Lock()
+        # What each client had left, and when; the longest unseen first.
+        self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
+
+    def spend(self, client: str) -> None:
+        """A refused request costs nothing, so waiting for `Retry-After` is always enough."""
+        per_second = self._per_minute / _MINUTE
+        with self._lock:
+            now = self._clock()
+            left, then = self._buckets.pop(client, (self._per_minute, now))
+            left = min(self._per_minute, left + (now - then) * per_second)
+            self._buckets[client] = (left - 1 if left >= 1 else left, now)
+            if len(self._buckets) > MAX_CLIENTS:
+                self._buckets.popitem(last=False)
+        if left < 1:
+            raise RateLimited(f"Too many {self._what}.", retry_after=math.ceil((1 - left) / per_second))
+
+
+class RateLimits:
+    def __init__(self, settings: Settings, keys: Keys) -> None:
+        self._addresses = TokenBuckets(settings.address_rate_limit, "requests from this address")
+        self._starts = TokenBuckets(settings.start_rate_limit, "new questionnaires from this address")
+        self._tokens = TokenBuckets(settings.token_rate_limit, "requests for this questionnaire")
+        self._keys = keys
+        self._local_trial = settings.api_key is None
+
+    def check_address(self, scope: Scope) -> None:
+        """Count a request against its address, once however often it is checked."""
+        if _CHECKED in scope or self._is_from_owner(scope):
+            return
+        scope[_CHECKED] = True
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        if path in _PROBES:
+            return
+        network = _network(scope["client"][0] if scope.get("client") else "")
+        self._addresses.spend(network)
+        if (scope["method"], path) == START:
+            self._starts.spend(network)
+
+    def check_token(self, token_hash: str) -> None:
+        self._tokens.spend(token_hash)
+
+    def _is_from_owner(self, scope: Scope) -> bool:
+        secret, role = self._keys.credentials(scope)
+        if secret is None:
+            # In a local trial, scripts have no key to send. A page's requests name their origin.
+            is_script = self._local_trial and b"origin" not in dict(scope["headers"])
+            return is_script and why_not_local(scope, origins=()) is None
+        return role is not None
+
+
+class AddressGuard:
+    def __init__(self, app: ASGIApp, limits: RateLimits) -> None:
+        self._app = app
+        self._limits = limits
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        if scope["type"] == "http":
+            try:
+                self._limits.check_address(scope)
+            except RateLimited as error:
+                return problem_response(error)(scope, receive, send)
+        return self._app(scope, receive, send)
+
+
+def _network(host: str) -> str:
+    """One IPv6 subscriber holds a whole /64. Whatever is not an address shares one allowance."""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return ""
+    if isinstance(address, IPv4Address):
+        return str(address)
+    return str(address.ipv4_mapped or address.packed[:8].hex())

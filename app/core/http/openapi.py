@@ -1,0 +1,50 @@
+"""Adds to the generated API description what the guards do outside the routes."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+from app.core.access import questionnaire_in, role_needed
+from app.core.http.keys import Role
+from app.core.http.problems import MEDIA_TYPE, Problem
+
+DESCRIPTION = """
+Predicts ratings for people you know nothing about, and chooses what to ask them next.
+
+Send a key as `Authorization: Bearer KEY`. Routes under `/v1/admin` need the admin key, `/metrics` the
+metrics key, and the others the API key if one is set.
+A questionnaire's token opens that questionnaire alone.
+Errors are RFC 9457 problem documents with a stable `code`.
+"""
+
+_SCHEMAS = "#/components/schemas/"
+_PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
+
+
+def describe_guards(app: FastAPI) -> None:
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        if "securitySchemes" not in document["components"]:
+            _add_keys_and_problems(document)
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]
+
+
+def _add_keys_and_problems(document: dict[str, Any]) -> None:
+    components = document["components"]
+    components["securitySchemes"] = {name: {"type": "http", "scheme": "bearer"} for name in ("key", "token")}
+    problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
+    components["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
+    del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
+
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            responses = operation["responses"]
+            responses.pop("422", None)
+            responses["503"] = {"description": "Not available now; `code` says why", "content": _PROBLEM}
+            if role_needed(path) is not Role.ANYONE:
+                operation["security"] = [{"key": []}, *([{"token": []}] if questionnaire_in(path) else [])]
+                responses["4XX"] = {"description": "Refused; `code` says why", "content": _PROBLEM}

@@ -1,0 +1,73 @@
+"""The single row that says what is current. Every process polls it, and writers take turns on it."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from app.core.database import metadata
+from models.data.scale import Scale
+
+state = sa.Table(
+    "state",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("scale_min", sa.Double),
+    sa.Column("scale_max", sa.Double),
+    sa.Column("scale_step", sa.Double),
+    sa.Column("active_version", sa.Integer),
+    sa.Column("activations", sa.BigInteger, nullable=False),
+    sa.Column("catalog_revision", sa.BigInteger, nullable=False),
+    sa.Column("ratings_revision", sa.BigInteger, nullable=False),
+    sa.Column("previous_version", sa.Integer),  # the one that was active before
+    # Rises with what training reads besides ratings: the scale and the items' categories.
+    sa.Column("context_revision", sa.BigInteger, nullable=False, server_default="0"),
+    # A narrower scale, while the ratings are checked against it. A rating that it would refuse clears it.
+    sa.Column("proposed_scale", sa.Text),
+)
+
+_SELECT = sa.select(*(column for column in state.c if column.name != "id"))
+
+
+@dataclass(frozen=True)
+class State:
+    scale_min: float | None
+    scale_max: float | None
+    scale_step: float | None
+    active_version: int | None
+    activations: int
+    catalog_revision: int
+    ratings_revision: int
+    previous_version: int | None
+    context_revision: int
+    proposed_scale: str | None
+
+    @property
+    def data_revision(self) -> int:
+        """Rises whenever training would read something else."""
+        return self.ratings_revision + self.context_revision
+
+    @property
+    def scale(self) -> Scale | None:
+        if self.scale_min is None or self.scale_max is None:
+            return None
+        return Scale(self.scale_min, self.scale_max, self.scale_step)
+
+
+def read_state(connection: sa.Connection) -> State:
+    return State(*connection.execute(_SELECT).one())
+
+
+def lock_state(connection: sa.Connection) -> State:
+    """Read the row and keep other writers out until the transaction ends.
+
+    Take it before writing ratings, items, the scale or the active version.
+    """
+    return State(*connection.execute(_SELECT.with_for_update()).one())
+
+
+def update_state(connection: sa.Connection, **values: object) -> None:
+    connection.execute(state.update().values(**values))
+
+
+def note_new_context(connection: sa.Connection) -> None:
+    update_state(connection, context_revision=state.c.context_revision + 1)

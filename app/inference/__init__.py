@@ -1,1 +1,0 @@
-"""Answers from the model and catalogue that each process holds in memory."""

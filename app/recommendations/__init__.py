@@ -1,0 +1,1 @@
+"""The routes for predictions, questions and lists, which store nothing."""

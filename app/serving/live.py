@@ -1,0 +1,232 @@
+"""What this process answers from, kept in step with the database."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from sqlalchemy import Connection, select
+
+from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
+from app.core.errors import DatabaseUnavailable, NoModel, NotReady, Unavailable
+from app.core.runtime import release_free_memory
+from app.core.state import State, read_state
+from app.ratings.service import count_ratings_by_item
+from app.serving.index import CatalogIndex, read_records
+from app.training.store import load_version
+from app.training.tables import model_versions
+from models.data.scale import Scale
+from models.recommender import Recommender
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.5
+_RETRY_DAMAGED_SECONDS = 30
+_TURN_SECONDS = 5
+_RELEASE_SECONDS = 5
+_LOAD_SECONDS = 600
+# Counting ratings scans them all. Once that is slow, it gets only a small share of the time.
+_QUICK_COUNT_SECONDS = 0.1
+_REST_PER_COUNT = 10
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that one request sees. `rating_counts` is kept only while there is no model."""
+
+    version: int | None = None
+    model: Recommender | None = None
+    created_at: int | None = None
+    scale: Scale | None = None
+    catalog: CatalogIndex = field(default_factory=CatalogIndex)
+    rating_counts: Mapping[str, int] = field(default_factory=dict)
+    catalog_revision: int = -1
+    counted_revision: int = -1
+    new_item_share: float = 0.0
+    # What the database names, and what failed to load. They tell why there is no model.
+    active_version: int | None = None
+    damaged_version: int | None = None
+
+    def require_model(self) -> Recommender:
+        if self.model is not None:
+            return self.model
+        if self.active_version is None:
+            raise NoModel(
+                "There is no model yet. Add ratings, then run `foretaste train` or POST /v1/admin/retrain. "
+                "If a training has just ended, try again in a moment."
+            )
+        if self.active_version == self.damaged_version:
+            raise NoModel(
+                f"Model version {self.active_version} cannot be loaded; the server's log says why. "
+                "Activate another or retrain."
+            )
+        raise NoModel(f"Model version {self.active_version} is loading. Try again in a moment.")
+
+    @cached_property
+    def usual_ratings(self) -> frozenset[float | None]:
+        """Those that need no check against the scale."""
+        values = () if self.scale is None else self.scale.values[self.scale.holds(self.scale.values)].tolist()
+        return frozenset([None, *values])
+
+    @cached_property
+    def scale_reply(self) -> dict[str, object] | None:
+        if self.scale is None:
+            return None
+        scale = self.scale
+        return {"min": scale.min, "max": scale.max, "step": scale.step, "values": scale.values.tolist()}
+
+
+class Live:
+    """Holds the current snapshot, and swaps in a new one when the database has changed."""
+
+    def __init__(self, database: Database, new_item_share: float = 0.0) -> None:
+        self._database = database
+        self._snapshot = Snapshot(new_item_share=new_item_share)
+        self._ready = False
+        # Two locks, so that a write never waits for a model to load.
+        self._loading = threading.Lock()
+        self._swapping = threading.Lock()
+        self._stopping = threading.Event()
+        self._poller = threading.Thread(target=self._poll, name="live-state", daemon=True)
+        self.database_away = False
+        self._damaged_activation: int | None = None
+        self._retry_damaged_at = 0.0
+        self._recount_at = 0.0
+
+    @property
+    def snapshot(self) -> Snapshot:
+        if not self._ready:
+            raise NotReady("The server has not loaded its model and catalogue yet. Its log says why.")
+        return self._snapshot
+
+    @property
+    def loaded(self) -> Snapshot:
+        """What is held so far, ready or not."""
+        return self._snapshot
+
+    def start(self) -> None:
+        self.refresh()
+        self._poller.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._poller.join(timeout=0.5)
+
+    def follow_write(self) -> None:
+        """Load what this process has just committed. The write stands even if the database now goes away."""
+        with suppress(Unavailable):
+            self._follow_data()
+
+    def refresh(self) -> None:
+        """Catch up with the database. Whatever cannot be loaded stays as it was."""
+        with self._loading, time_limit(REQUEST_SECONDS):
+            try:
+                state = self._follow_data(patiently=True)
+                if state.active_version not in (None, self._snapshot.version):
+                    self._follow_model(state)
+            except Unavailable as error:
+                if not self.database_away:
+                    logger.warning("Answering from memory. %s", error.detail)
+                self.database_away = True
+                return
+            if self.database_away:
+                logger.info("The database is back.")
+            self.database_away = False
+            self._ready = self._ready or state.active_version == self._snapshot.version
+
+    def _poll(self) -> None:
+        release_at = 0.0
+        while not self._stopping.wait(POLL_SECONDS):
+            # Not just once after a swap, since a request may hold the old model for a while yet.
+            if time.monotonic() > release_at:
+                release_at = time.monotonic() + _RELEASE_SECONDS
+                release_free_memory()
+            try:
+                self.refresh()
+            except Exception:
+                logger.exception("Could not catch up with the database.")
+
+    @contextmanager
+    def _turn(self, *, patiently: bool) -> Iterator[None]:
+        """Whoever holds the lock may be waiting for a database that hangs."""
+        if not self._swapping.acquire(timeout=-1 if patiently else _TURN_SECONDS):
+            raise DatabaseUnavailable("The database is busy.")
+        try:
+            yield
+        finally:
+            self._swapping.release()
+
+    def _follow_data(self, *, patiently: bool = False) -> State:
+        """A request leaves it to the poller if a large catalogue or count takes too long."""
+        with self._turn(patiently=patiently), self._database.read() as connection:
+            state = read_state(connection)
+            if state.active_version != self._snapshot.active_version:
+                self._snapshot = replace(self._snapshot, active_version=state.active_version)
+            seen = self._snapshot
+            new_catalog = state.catalog_revision != seen.catalog_revision or state.scale != seen.scale
+            new_counts = state.active_version is None and state.ratings_revision != seen.counted_revision
+            if patiently and (new_catalog or new_counts):
+                limit_time(connection, _LOAD_SECONDS)
+            if new_catalog:
+                catalog = _follow_catalog(connection, seen, state)
+                seen = replace(
+                    seen, scale=state.scale, catalog=catalog, catalog_revision=state.catalog_revision
+                )
+                self._snapshot = seen
+            if new_counts:
+                self._recount(connection, state)
+        return state
+
+    def _recount(self, connection: Connection, state: State) -> None:
+        started = time.monotonic()
+        if started < self._recount_at:
+            return
+        counts = count_ratings_by_item(connection)
+        self._snapshot = replace(
+            self._snapshot, rating_counts=counts, counted_revision=state.ratings_revision
+        )
+        took = time.monotonic() - started
+        if took > _QUICK_COUNT_SECONDS:
+            self._recount_at = started + took * _REST_PER_COUNT
+
+    def _follow_model(self, state: State) -> None:
+        version = state.active_version
+        resting = state.activations == self._damaged_activation and time.monotonic() < self._retry_damaged_at
+        if version is None or resting:
+            return
+        try:
+            with time_limit(_LOAD_SECONDS):
+                model = load_version(self._database, version)
+            with self._database.read() as connection:
+                stored = model_versions.c
+                created_at = connection.scalar(select(stored.created_at).where(stored.version == version))
+            model.warm_up()
+        except Unavailable:
+            raise
+        except Exception as error:
+            logger.error("Cannot load model version %d; activate another or retrain. %s", version, error)
+            self._damaged_activation = state.activations
+            self._retry_damaged_at = time.monotonic() + _RETRY_DAMAGED_SECONDS
+            with self._swapping:
+                self._snapshot = replace(self._snapshot, damaged_version=version)
+            return
+        with self._swapping:
+            catalog = self._snapshot.catalog.indexed_for(model.items)
+            self._snapshot = replace(
+                self._snapshot,
+                version=version,
+                model=model,
+                created_at=created_at,
+                catalog=catalog,
+                rating_counts={},
+            )
+        logger.info("Serving model version %d.", version)
+
+
+def _follow_catalog(connection: Connection, seen: Snapshot, state: State) -> CatalogIndex:
+    if state.catalog_revision < seen.catalog_revision:  # a backup was restored
+        return CatalogIndex.of(seen.catalog.vocabulary, read_records(connection, after_revision=-1))
+    return seen.catalog.updated(read_records(connection, after_revision=seen.catalog_revision))
