@@ -19,12 +19,12 @@ class NumpySweep:
         )
 
     def __call__(
-        self, tastes: Floats, styles: Floats, classes: Floats, liking: Floats, voicing: Floats
+        self, tastes: Floats, styles: Floats, classes: Floats, liking: Floats, emission: Floats
     ) -> tuple[float, Floats, Floats, Floats, Floats, Floats]:
         """The log-likelihood, the users' new tastes and styles, and the three shared tables' gradients."""
         users, items = len(tastes), self._ratings.items
-        by_taste, by_style = liking.swapaxes(1, 2), voicing.swapaxes(1, 2)
-        flat_liking, flat_voicing = by_taste.reshape(len(liking), -1), by_style.reshape(len(voicing), -1)
+        by_taste, by_style = liking.swapaxes(1, 2), emission.swapaxes(1, 2)
+        flat_liking, flat_voicing = by_taste.reshape(len(liking), -1), by_style.reshape(len(emission), -1)
         liked = (tastes @ flat_liking).reshape(users, *by_taste.shape[1:])  # [user, level, class]
         voiced = (styles @ flat_voicing).reshape(users, *by_style.shape[1:])  # [user, rating, level]
         weights = (voiced @ liked).reshape(users * self._values, -1)

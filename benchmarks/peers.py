@@ -24,12 +24,12 @@ from app.evaluation.text import describe
 from app.imports.options import ImportOptions
 from models.arrays import no_progress
 from models.data.profile import Profile
-from models.evaluation.contenders import MOST_LIKED, Contender
-from models.evaluation.intervals import Row, Tally, compare
+from models.evaluation.intervals import Row, UserScores, compare
 from models.evaluation.scoring import list_scores, rating_scores
 from models.evaluation.splitting import Rater, Split, split_users
-from models.interface import Estimate
+from models.evaluation.systems import MOST_LIKED, System
 from models.options import TrainingOptions
+from models.rating_model import Estimate
 
 GIVEN = (5, 10, 20)
 METRICS = ("mae", "rmse", "ndcg")
@@ -83,7 +83,7 @@ def trials(split: Split, given: int) -> list[tuple[Rater, Rater]]:
     return [user.cut(given) for user in split.test if len(user) > given]
 
 
-def run_peers(python: Path, split: Split, peers: list[Peer]) -> list[list[Tally]]:
+def run_peers(python: Path, split: Split, peers: list[Peer]) -> list[list[UserScores]]:
     """For each peer, a tally for each N. The peers are sent numbers for ids, and no hidden rating."""
     ids = sorted({item for user in (*split.train, *split.test) for item in user.items})
     number, scale = {item: place for place, item in enumerate(ids)}, split.scale
@@ -117,8 +117,8 @@ def run_peers(python: Path, split: Split, peers: list[Peer]) -> list[list[Tally]
         subprocess.run([python, script, asked, answered], check=True, stdout=sys.stderr)
         results = json.loads(answered.read_text())
 
-    def score(peer: Peer, users: list[tuple[Rater, Rater]], answers: list[list[Any]]) -> Tally:
-        tally = Tally(len(users))
+    def score(peer: Peer, users: list[tuple[Rater, Rater]], answers: list[list[Any]]) -> UserScores:
+        tally = UserScores(len(users))
         for place, ((_, hidden), answer) in enumerate(zip(users, answers, strict=True)):
             if peer.task == "ndcg":
                 tally.add(place, list_scores([ids[item] for item in answer], hidden, scale))
@@ -147,13 +147,13 @@ def choose_settings(python: Path, split: Split) -> list[Peer]:
     return sorted(chosen.values(), key=PEERS.index)
 
 
-def run_ours(name: str, split: Split) -> list[Tally]:
-    model = Contender.fit(name, split.ratings, SEED, no_progress)
+def run_ours(name: str, split: Split) -> list[UserScores]:
+    model = System.fit(name, split.ratings, SEED, no_progress)
     everything = np.ones(split.ratings.item_count, dtype=np.bool_)
     tallies = []
     for given in GIVEN:
         users = trials(split, given)
-        tallies.append(tally := Tally(len(users)))
+        tallies.append(tally := UserScores(len(users)))
         for place, (shown, hidden) in enumerate(users):
             profile = Profile(shown.as_dict())
             tally.add(place, rating_scores(model.estimate(profile, hidden.items), hidden.values, split.scale))

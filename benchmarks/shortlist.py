@@ -17,12 +17,12 @@ from app.core.settings import Settings
 from app.training.loading import load_ratings
 from models.arrays import no_progress
 from models.data.profile import Profile
-from models.evaluation.holdout import Trial, plan_folds, trials
-from models.evaluation.metrics import ndcg
 from models.options import TrainingOptions
+from models.ranking import candidates
 from models.recommender import Recommender
-from models.selection import lists, shortlist
 from models.training import fit_parts
+from models.validation.holdout import Trial, plan_folds, trials
+from models.validation.ndcg import ndcg
 
 
 def answers(model: Recommender, trial: Trial) -> tuple[list[str], str, float]:
@@ -31,7 +31,7 @@ def answers(model: Recommender, trial: Trial) -> tuple[list[str], str, float]:
     profile = Profile(dict(zip(at(trial.given.items), trial.given.values.tolist(), strict=True)))
     top, liked = (
         model.recommend(profile, everything, 10).items,
-        at(trial.items[model.scale.liked(trial.values)]),
+        at(trial.items[model.rating_model.scale.liked(trial.values)]),
     )
     question = model.questions(profile, everything, 1, "bayesian").items[0]
     return top, question, ndcg(np.isin(top, liked), len(liked))
@@ -39,7 +39,7 @@ def answers(model: Recommender, trial: Trial) -> tuple[list[str], str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sizes", default=str(shortlist.MOST_RATED))
+    parser.add_argument("--sizes", default=str(candidates.TIER_SIZE))
     sizes = [int(size) for size in parser.parse_args().sizes.split(",")]
     with closing(Database(Settings().database_url)) as database:
         ratings = load_ratings(database)
@@ -47,11 +47,11 @@ def main() -> None:
     model = fit_parts(ratings.of_users(~held_out), [(TrainingOptions(), 1.0)], no_progress)
     cases = [each for each in trials(ratings, held_out, seed=0) if ratings.scale.liked(each.values).any()]
     whole = ratings.item_count
-    with patch.object(shortlist, "MOST_RATED", whole), patch.object(lists, "_CONTENDERS", whole):
+    with patch.object(candidates, "TIER_SIZE", whole):
         exact = [answers(model, case) for case in cases]
     print(f"All {whole:,} items, {len(cases)} profiles: nDCG@10 {np.mean([each[2] for each in exact]):.4f}")
     for size in sizes:
-        with patch.object(shortlist, "MOST_RATED", size):
+        with patch.object(candidates, "TIER_SIZE", size):
             pairs = [(answers(model, case), expected) for case, expected in zip(cases, exact, strict=True)]
         quality = np.mean([found[2] for found, _ in pairs])
         entries = np.mean([np.isin(found[0], expected[0]) for found, expected in pairs])

@@ -30,8 +30,8 @@ def sweeps(ratings: Ratings) -> dict[str, Callable[[], float]]:
     users = parameters.Users(
         ratings, padded(np.concatenate(shards.total(lambda own: [own.mixes]), 2), settings.width)
     )
-    shared = [table.astype(np.float32) for table in (first.classes, first.liking, first.voicing)]
-    layouts = training.kernel_layouts(first.liking, first.voicing, settings, np.float32)
+    shared = [table.astype(np.float32) for table in (first.classes, first.liking, first.emission)]
+    layouts = training.kernel_layouts(first.liking, first.emission, settings, np.float32)
     tables = padded(first.classes, settings.width), *layouts, padded(np.full((2, 16), 0.04), settings.width)
     expected, found = by_numpy(*users.mixes[0], *shared), training.sweep(users, 0, settings, 1, *tables)
     np.testing.assert_allclose(found[1], expected[3], rtol=1e-3)

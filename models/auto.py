@@ -9,9 +9,10 @@ import numpy as np
 from models.arrays import Floats, Mask, Progress, no_progress, part_of
 from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
-from models.evaluation.holdout import trials
 from models.fitting import Recipe, fit_one
 from models.options import TrainingOptions
+from models.record import Comparison
+from models.validation.holdout import trials
 
 # The budget: four small fits for each fold, on a sample of users with at most so many ratings.
 MOST_RATINGS = 2_000_000
@@ -26,7 +27,7 @@ _TRIAL_RESTARTS = 2
 
 def choose(
     ratings: Corpus, folds: list[Mask], options: TrainingOptions, progress: Progress = no_progress
-) -> tuple[Recipe, list[dict[str, Any]]]:
+) -> tuple[Recipe, list[Comparison]]:
     """The recipe with the least held-out RMSE, and a row for each that was compared, best first."""
     continuous = _variants(
         replace(options, model="dm-continuous", item_classes=None, tastes=None), _CONTINUOUS_SIZES

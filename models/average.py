@@ -9,11 +9,11 @@ from scipy import sparse
 
 from models.arrays import Arrays, Floats, Ints, prefixed, under
 from models.continuous.model import ContinuousModel
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.decoupled.model import DecoupledModel
-from models.interface import Archetypes, Belief, Estimate, RatingModel
+from models.rating_model import Archetypes, Estimate, Posterior, RatingModel
 
 MEMBER_KINDS: dict[str, type[RatingModel]] = {each.kind: each for each in (DecoupledModel, ContinuousModel)}
 
@@ -33,8 +33,8 @@ class Average:
     def item_count(self) -> int:
         return self.members[0].item_count
 
-    def fold_in(self, evidence: Evidence) -> "AverageBelief":
-        return AverageBelief(self, [member.fold_in(evidence) for member in self.members])
+    def fold_in(self, history: History) -> "AveragePosterior":
+        return AveragePosterior(self, [member.fold_in(history) for member in self.members])
 
     def archetypes(self) -> Archetypes:
         return self.members[0].archetypes()
@@ -57,31 +57,34 @@ class Average:
 
 
 @dataclass(frozen=True, eq=False)
-class AverageBelief:
+class AveragePosterior:
     gains_are_costly: ClassVar[bool] = False  # it is chosen for accuracy, not for speed
 
     model: Average
-    beliefs: list[Belief]
+    posteriors: list[Posterior]
 
     def probabilities(self, items: Ints) -> Floats:
-        return self._mean(lambda belief: belief.probabilities(items))
+        return self._mean(lambda posterior: posterior.probabilities(items))
 
-    def newcomer_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
-        return self._mean(lambda belief: belief.newcomer_probabilities(categories))
+    def new_item_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+        return self._mean(lambda posterior: posterior.new_item_probabilities(categories))
 
     def estimate(self, items: Ints) -> Estimate:
         return Estimate.of(self.probabilities(items), self.model.scale, items != UNKNOWN)
 
     def liking(self, items: Ints) -> Floats:
-        return self._mean(lambda belief: belief.liking(items))
+        return self._mean(lambda posterior: posterior.liking(items))
 
     def information_gain(self, items: Ints) -> Floats:
-        return self._mean(lambda belief: belief.information_gain(items))
+        return self._mean(lambda posterior: posterior.information_gain(items))
 
     def error_reduction(self, items: Ints) -> Floats:
-        return self._mean(lambda belief: belief.error_reduction(items))
+        return self._mean(lambda posterior: posterior.error_reduction(items))
 
-    def _mean(self, of: Callable[[Belief], Floats]) -> Floats:
-        parts = [weight * of(belief) for weight, belief in zip(self.model.weights, self.beliefs, strict=True)]
+    def _mean(self, of: Callable[[Posterior], Floats]) -> Floats:
+        parts = [
+            weight * of(posterior)
+            for weight, posterior in zip(self.model.weights, self.posteriors, strict=True)
+        ]
         mean: Floats = np.sum(parts, axis=0)
         return mean

@@ -14,8 +14,8 @@ from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
 from models.decoupled import settings as decoupled_settings
 from models.decoupled import training as decoupled
-from models.interface import RatingModel
 from models.options import TrainingOptions
+from models.rating_model import RatingModel
 
 Recipe = Sequence[tuple[TrainingOptions, float]]  # models to average, and their weights
 

@@ -10,13 +10,13 @@ from itertools import combinations
 import numpy as np
 
 from models.arrays import Floats, Ints, normalised
-from models.data.choices import Say
+from models.compute.top import best
+from models.data.choices import UserWeights
 from models.data.corpus import Corpus
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.decoupled.model import DecoupledModel
-from models.interface import Belief
+from models.rating_model import Posterior
 from models.recommender import Recommender
-from models.selection.ranking import best
 
 _WELL_KNOWN = 300  # items; a taste is best shown by ones that the reader knows
 _TYPICAL = 5
@@ -64,24 +64,26 @@ class _Group:
 
 def with_shares(model: Recommender, ratings: Corpus) -> Recommender:
     """Record the shares of a model whose prior is flat, by folding in a sample of its training users."""
-    if not (_has_flat_prior(model) and isinstance(model.ratings, DecoupledModel)):
+    if not (_has_flat_prior(model) and isinstance(model.rating_model, DecoupledModel)):
         return model
     draws = np.random.default_rng(model.record["seed"]).random(ratings.user_count)
     users = ratings.collect(draws < _MEASURED_USERS / ratings.user_count)
-    mixes = [model.ratings.mixes(Evidence.volunteered(*users.of_user(n))) for n in range(users.user_count)]
-    weights = Say.of(ratings).of_users(users)
+    mixes = [
+        model.rating_model.mixes(History.volunteered(*users.of_user(n))) for n in range(users.user_count)
+    ]
+    weights = UserWeights.of(ratings).of_users(users)
     tastes, styles = (np.average(part, axis=0, weights=weights).tolist() for part in zip(*mixes, strict=True))
     return replace(model, record=model.record | {"shares": {"tastes": tastes, "styles": styles}})
 
 
 def describe(model: Recommender, without: Collection[str] = ()) -> Insights:
     """No taste is shown by an item of `without`."""
-    archetypes, raters = model.ratings.archetypes(), model.raters.astype(np.float64)
+    archetypes, raters = model.rating_model.archetypes(), model.raters.astype(np.float64)
     items = best(raters, _WELL_KNOWN)
     weights, shares = normalised(raters[items]), _shares(model, "styles", [n for n, _ in archetypes.styles])
     styles = [
-        Style(shares[n] if shares else None, (weights @ belief.probabilities(items)).tolist())
-        for n, (_, belief) in enumerate(archetypes.styles)
+        Style(shares[n] if shares else None, (weights @ posterior.probabilities(items)).tolist())
+        for n, (_, posterior) in enumerate(archetypes.styles)
         if shares is None or shares[n] >= _LEAST_SHARE
     ]
     raters[model.items.positions([item for item in without if item in model.items])] = -1
@@ -102,14 +104,16 @@ def _shares(model: Recommender, part: str, prior: Sequence[float | None]) -> lis
     return [share for share in prior if share is not None] or None
 
 
-def _tastes(model: Recommender, archetypes: list[tuple[float | None, Belief]], items: Ints) -> list[Taste]:
+def _tastes(model: Recommender, archetypes: list[tuple[float | None, Posterior]], items: Ints) -> list[Taste]:
     if not archetypes or len(items) < 2:
         return []
     shares = _shares(model, "tastes", [share for share, _ in archetypes])
     weights = normalised(np.array(shares or [1.0] * len(archetypes)) + 1e-12)
-    means = np.array([belief.probabilities(items) @ model.scale.values for _, belief in archetypes])
+    means = np.array(
+        [posterior.probabilities(items) @ model.rating_model.scale.values for _, posterior in archetypes]
+    )
     # Against the tastes' own mean: they are one member's, and the whole committee differs from them all.
-    leans = (means - weights @ means) / model.scale.span
+    leans = (means - weights @ means) / model.rating_model.scale.span
     groups = _merged([_Group(*each) for each in zip(weights.tolist(), leans, strict=True)])
     if shares:
         groups = sorted((g for g in groups if g.weight >= _LEAST_SHARE), key=lambda group: -group.weight)

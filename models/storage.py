@@ -8,37 +8,32 @@ from dataclasses import asdict
 
 import numpy as np
 
+from models import format_1
 from models.arrays import Arrays, prefixed, under
-from models.average import MEMBER_KINDS, Average
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.errors import DamagedModel
-from models.familiarity.model import Familiarity
-from models.interface import RatingModel
+from models.ranking.ranker import Ranker
 from models.recommender import Recommender
+from models.scorers.registry import SCORERS
 
-FORMAT = 1
+FORMAT = 2
 _MAGIC = b"FORETASTE"
 _HEADER = struct.Struct(f">{len(_MAGIC)}sH32s")
-_KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Average}
 
 
 def to_bytes(recommender: Recommender) -> bytes:
     description = {
-        "kind": recommender.ratings.kind,
-        "scale": asdict(recommender.scale),
         "items": recommender.items.ids,
-        "categories": recommender.familiarity.categories.names.ids,
+        "scale": recommender.scale and asdict(recommender.scale),
+        "scorers": list(recommender.scorers),
+        "ranker": asdict(recommender.ranker),
         "record": recommender.record,
     }
-    arrays: Arrays = {
-        "description": np.frombuffer(json.dumps(description).encode(), dtype=np.uint8),
-        "raters": recommender.raters,
-        **prefixed("ratings/", recommender.ratings.to_arrays()),
-        **prefixed("familiarity/", recommender.familiarity.to_arrays()),
-        "blend": recommender.blend,
-    }
-    _require_finite(arrays)
+    arrays: Arrays = {"description": np.frombuffer(json.dumps(description).encode(), dtype=np.uint8)}
+    for name, scorer in recommender.scorers.items():
+        arrays |= prefixed(f"{name}/", scorer.to_arrays())
+    _require_finite(arrays | {"the ranker": np.array(list(recommender.ranker.weights.values()))})
     archive = io.BytesIO()
     np.savez(archive, allow_pickle=False, **arrays)
     body = archive.getbuffer()
@@ -46,6 +41,24 @@ def to_bytes(recommender: Recommender) -> bytes:
 
 
 def from_bytes(data: bytes) -> Recommender:
+    version, arrays = _unpack(data)
+    description = json.loads(arrays.pop("description").tobytes())
+    if version == 1:
+        description, arrays = format_1.convert(description, arrays)
+    kinds = {kind.name: kind for kind in SCORERS}
+    if unknown := [name for name in description["scorers"] if name not in kinds]:
+        raise DamagedModel(f"This release has no scorer {unknown[0]!r}. Upgrade Foretaste.")
+    items, scale = Vocabulary(description["items"]), description["scale"] and Scale(**description["scale"])
+    scorers = {
+        name: kinds[name].from_arrays(under(f"{name}/", arrays), scale) for name in description["scorers"]
+    }
+    # Kernels do not check their indices.
+    if any(scorer.item_count != len(items) for scorer in scorers.values()):
+        raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
+    return Recommender(items, scale, scorers, Ranker(**description["ranker"]), description["record"])
+
+
+def _unpack(data: bytes) -> tuple[int, Arrays]:
     if len(data) < _HEADER.size or not data.startswith(_MAGIC):
         raise DamagedModel("The stored bytes are not a Foretaste model.")
     _, version, checksum = _HEADER.unpack_from(data)
@@ -60,21 +73,9 @@ def from_bytes(data: bytes) -> Recommender:
     with np.load(body, allow_pickle=False) as archive:
         arrays = dict(archive)
     _require_finite(arrays)
-    description = json.loads(arrays["description"].tobytes())
-    if description["kind"] not in _KINDS:
-        raise DamagedModel(
-            f"This release cannot read a model of kind {description['kind']!r}. Upgrade Foretaste."
-        )
-    ratings = _KINDS[description["kind"]].from_arrays(
-        under("ratings/", arrays), Scale(**description["scale"])
-    )
-    items = Vocabulary(description["items"])
-    familiarity = Familiarity.from_arrays(
-        under("familiarity/", arrays), Vocabulary(description["categories"])
-    )
-    if {ratings.item_count, len(arrays["raters"]), *familiarity.item_counts} != {len(items)}:
-        raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
-    return Recommender(items, arrays["raters"], ratings, familiarity, arrays["blend"], description["record"])
+    if (version == 1) != ("blend" in arrays) or version < 1:  # the checksum does not cover the number
+        raise DamagedModel("The model is damaged: it is not of the format that it names.")
+    return version, arrays
 
 
 def _require_finite(arrays: Arrays) -> None:

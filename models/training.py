@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,13 +10,17 @@ from models import auto
 from models.arrays import Progress, no_progress, part_of
 from models.compute.threads import one_blas_thread
 from models.data.corpus import Corpus, chosen_ratings
-from models.evaluation.holdout import plan_folds, trials
-from models.evaluation.report import Report
-from models.familiarity.model import Familiarity
-from models.fitting import Recipe, fit_recipe
+from models.fitting import Recipe
 from models.options import TrainingOptions
-from models.recommender import Recommender
-from models.selection.lists import DEFAULT_BLEND, SIGNS
+from models.ranking.ranker import Ranker
+from models.recommender import Recommender, used_features
+from models.record import Record
+from models.scorers.base import Scorer, TrainingData
+from models.scorers.popularity import PopularityScorer
+from models.scorers.rating import RatingScorer
+from models.scorers.registry import SCORERS
+from models.validation.holdout import plan_folds, trials
+from models.validation.scoring import Validation
 
 _TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small committee
 _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
@@ -30,9 +34,9 @@ def train(ratings: Corpus, options: TrainingOptions, progress: Progress = no_pro
 
 
 def _train(ratings: Corpus, options: TrainingOptions, progress: Progress) -> Recommender:
-    folds, report = plan_folds(ratings, options.seed), Report()
+    folds, validation = plan_folds(ratings, options.seed), Validation()
     recipe: Recipe = [(options, 1.0)]
-    record: dict[str, Any] = {"model": options.model, "seed": options.seed, "sizes": options.sizes}
+    record = Record(model=options.model, seed=options.seed, sizes=options.sizes)
     if options.model == "auto":
         recipe, record["compared"] = auto.choose(ratings, folds, options, part_of(progress, 0, 0.5))
         progress = part_of(progress, 0.5, 1)
@@ -41,38 +45,51 @@ def _train(ratings: Corpus, options: TrainingOptions, progress: Progress) -> Rec
     refit = not folds or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
     step = 1 / (len(folds) + 2 * refit)  # the full committee takes about twice as long as a trial's
     # Scoring keeps one core busy at most, so the next fit goes on meanwhile.
-    with ThreadPoolExecutor(1) as scorer:
+    with ThreadPoolExecutor(1) as beside:
         scored = []
         for number, fold in enumerate(folds):
             others = ratings.of_users(~fold)
             span = part_of(progress, number * step, (number + 1) * step)
             model = fit_parts(others, recipe, span, most_restarts=_TRIAL_RESTARTS if refit else None)
-            scored.append(scorer.submit(report.add, model, others, trials(ratings, fold, options.seed)))
+            scored.append(beside.submit(validation.add, model, others, trials(ratings, fold, options.seed)))
         if refit:
             model = fit_parts(ratings, recipe, part_of(progress, len(folds) * step, 1))
     for each in scored:
         each.result()
-    blend = report.blend()
-    record |= model.record | {
+    if not refit:  # or an item that only held-out users rated would have no raters
+        popularity = PopularityScorer.fit(_data(ratings, recipe, None), no_progress)
+        model = replace(model, scorers={**model.scorers, popularity.name: popularity})
+
+    weights, metrics = validation.weights(model.features), validation.metrics(model.features)
+    metrics["held_out_users"] = int(held_out.sum())
+    record |= model.record
+    record |= {
         "users": ratings.user_count,
         "items": ratings.item_count,
         "ratings": len(ratings),
-        "blend": dict(zip(SIGNS, blend.tolist(), strict=True)),
-        "metrics": model.record["metrics"] | {"held_out_users": int(held_out.sum())} | report.metrics(blend),
+        "blend": {
+            each.name: weights[each.name] for each in model.features if each.bounds[0] < each.bounds[1]
+        },
+        "metrics": model.record["metrics"] | metrics,
     }
-    return replace(model, raters=chosen_ratings(ratings).per_item, blend=blend, record=record)
+    return replace(model, ranker=replace(model.ranker, weights=weights), record=record)
 
 
 def fit_parts(
     ratings: Corpus, recipe: Recipe, progress: Progress, most_restarts: int | None = None
 ) -> Recommender:
-    """The rating model and familiarity, with the default blend."""
-    chosen = chosen_ratings(ratings)
-    familiarity = Familiarity.fit(chosen, recipe[0][0].seed, part_of(progress, 0, 0.25), most_restarts)
-    fitted = fit_recipe(ratings, recipe, part_of(progress, 0.25, 1), most_restarts)
-    record = {
-        "settings": fitted.settings,
-        "metrics": {"training_log_loss": fitted.history[-1]},
-        "history": fitted.history,
-    }
-    return Recommender(ratings.vocabulary, chosen.per_item, fitted.model, familiarity, DEFAULT_BLEND, record)
+    """Every scorer, with the default weights."""
+    data, record = _data(ratings, recipe, most_restarts), Record()
+    ends = np.cumsum([0, *(kind.effort for kind in SCORERS)])
+    scorers: dict[str, Scorer] = {}
+    for kind, (start, end) in zip(SCORERS, pairwise((ends / ends[-1]).tolist()), strict=True):
+        scorer = scorers[kind.name] = kind.fit(data, part_of(progress, start, end))
+        progress(end)
+        if isinstance(scorer, RatingScorer):
+            record = scorer.record
+    ranker = Ranker.default(used_features(scorers.values()))
+    return Recommender(ratings.vocabulary, ratings.scale, scorers, ranker, record)
+
+
+def _data(ratings: Corpus, recipe: Recipe, most_restarts: int | None) -> TrainingData:
+    return TrainingData(ratings, chosen_ratings(ratings), recipe, most_restarts)

@@ -7,14 +7,14 @@ import sqlalchemy as sa
 from app.catalog.tables import items
 from app.core.database import Database
 from app.ratings.schemas import ScaleReply
-from app.serving.live import Snapshot
+from app.serving.snapshot import Snapshot
 from app.training import store
 from app.training.schemas import ModelDetails, ModelReply, NamedItem, StyleReply, TasteReply
 from models.insights import describe
 
 
 def read_details(database: Database, served: Snapshot, version: int) -> ModelDetails:
-    model = (served.model if served.version == version else None) or store.load_version(database, version)
+    model = served.model if served.version == version else store.load_version(database, version)
     with database.read() as connection:
         deleted = connection.scalars(sa.select(items.c.id).where(items.c.deleted)).all()
     learned = describe(model, without=deleted)
@@ -29,7 +29,7 @@ def read_details(database: Database, served: Snapshot, version: int) -> ModelDet
 
     return ModelDetails(
         **dict(ModelReply.of(stored)),
-        scale=ScaleReply.of(model.scale),
+        scale=ScaleReply.of(model.rating_model.scale),
         history=stored.record["history"],
         styles=[StyleReply(**asdict(style)) for style in learned.styles],
         tastes=[

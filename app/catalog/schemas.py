@@ -60,16 +60,13 @@ class ItemSearch(Request):
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET)
 
 
-class ItemDescription(BaseModel):
+class Item(BaseModel):
     item: str
     title: str | None
     subtitle: str | None
     url: str | None
     image_url: str | None
     categories: list[str]
-
-
-class Item(ItemDescription):
     hidden: bool
 
 

@@ -10,10 +10,10 @@ from app.cli.terminal import note, progress_bars, say
 from app.core.errors import BadInput
 from app.evaluation import plotting, sources, text
 from app.imports.options import ImportOptions
-from models.evaluation.contenders import ALL_MODELS, ALL_STRATEGIES
 from models.evaluation.intervals import Row
-from models.evaluation.questioning import Plan, Report
+from models.evaluation.questioning import ModelProgress, Plan
 from models.evaluation.splitting import Split, split_users
+from models.evaluation.systems import ALL_MODELS, ALL_STRATEGIES
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def counts(listed: str) -> list[int]:
 def evaluate(
     data: Data,
     output: Output,
-    protocol: Callable[[Split, Report], list[Row]],
+    protocol: Callable[[Split, ModelProgress], list[Row]],
     metrics: Sequence[str],
     strategies: Sequence[str] = (),
 ) -> None:

@@ -1,13 +1,13 @@
 """Training, with its progress and its summary."""
 
 import time
-from typing import Any
 
 from app.cli.terminal import note, progress_bars, say
 from app.core.database import Database
 from app.imports.merging import count_begun_imports
 from app.training.service import choose_options, train_and_store
 from models.options import ModelName
+from models.record import Record
 
 
 def train(database: Database, model: ModelName | None = None, seed: int = 0) -> None:
@@ -27,7 +27,7 @@ def train(database: Database, model: ModelName | None = None, seed: int = 0) -> 
         note("An import began during the training, so the model may lack some of its rows. Train again.")
 
 
-def _describe_scores(record: dict[str, Any]) -> None:
+def _describe_scores(record: Record) -> None:
     if compared := record.get("compared"):
         say("Compared by held-out RMSE; the first was kept:")
         for row in compared:

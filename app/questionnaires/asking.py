@@ -4,16 +4,11 @@ from app.core.database import Database
 from app.core.values import now
 from app.questionnaires import store
 from app.questionnaires.store import Questionnaire
-from app.serving import service as inference
-from app.serving.live import Snapshot
+from app.serving import lists
+from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 
 FEWEST_ANSWERS = 5
-
-
-def is_offered(snapshot: Snapshot, questionnaire: Questionnaire, item: str) -> bool:
-    record = snapshot.catalog.records.get(item)
-    return record is not None and questionnaire.within.allow(record)
 
 
 def settled(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> Questionnaire:
@@ -51,7 +46,7 @@ def _is_settled(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profi
         count < questionnaire.max_questions
         and item not in questionnaire.answers
         and item not in profile.rated
-        and is_offered(snapshot, questionnaire, item)
+        and item in snapshot.catalog.eligible_among([item], questionnaire.within)
     )
 
 
@@ -62,12 +57,12 @@ def settle(database: Database, snapshot: Snapshot, questionnaire: Questionnaire)
         return
     count, filters = len(questionnaire.answers), questionnaire.within
     goes_on = count < questionnaire.max_questions and (
-        count < FEWEST_ANSWERS or inference.worth_asking(snapshot, profile, filters)
+        count < FEWEST_ANSWERS or lists.worth_asking(snapshot, profile, filters)
     )
     # The first question decides whether a person stays, so it is never spent on a new item.
     explore = any(answer.asked for answer in questionnaire.answers.values())
     if goes_on and (
-        chosen := inference.next_questions(snapshot, profile, filters, 1, "bayesian", explore=explore)
+        chosen := lists.next_questions(snapshot, profile, filters, 1, "bayesian", explore=explore)
     ):
         questionnaire.question, questionnaire.question_score = chosen[0]["item"], chosen[0]["score"]
         questionnaire.done_at = None

@@ -4,23 +4,25 @@ from sqlalchemy import Connection
 
 from app.core.values import from_microseconds
 from app.questionnaires import store
-from app.questionnaires.schemas import MOST_UNKNOWN_CATEGORIES, Page
+from app.questionnaires.schemas import MOST_UNKNOWN_CATEGORIES, Page, QuestionnaireState
 from app.questionnaires.store import Questionnaire
-from app.serving import service as inference
-from app.serving.index import ItemRecord
-from app.serving.live import Snapshot
-from app.serving.service import Reply
+from app.serving import lists
+from app.serving.records import ItemRecord
+from app.serving.schemas import ListedItem, ListEntry, RecommendationsReply
+from app.serving.snapshot import Snapshot
 
 
-def state(snapshot: Snapshot, questionnaire: Questionnaire) -> Reply:
+def state(snapshot: Snapshot, questionnaire: Questionnaire) -> QuestionnaireState:
     question = questionnaire.question
-    pending = [] if question is None else [_entry(snapshot, question, questionnaire.question_score)]
+    pending: list[ListEntry] = []
+    if question is not None:
+        pending.append({**_describe(snapshot, question), "score": questionnaire.question_score})
     unknown = snapshot.catalog.unknown_categories(questionnaire.within.categories or ())
     return {
         "id": questionnaire.id,
         "scale": snapshot.scale_reply,
         "answers": [
-            {**_entry(snapshot, item, 0), "rating": answer.rating, "asked": answer.asked}
+            {**_describe(snapshot, item), "rating": answer.rating, "asked": answer.asked}
             for item, answer in questionnaire.answers.items()
         ],
         "questions": pending,
@@ -33,15 +35,14 @@ def state(snapshot: Snapshot, questionnaire: Questionnaire) -> Reply:
     }
 
 
-def recommendations(connection: Connection, snapshot: Snapshot, key: str, page: Page) -> Reply:
+def recommendations(connection: Connection, snapshot: Snapshot, key: str, page: Page) -> RecommendationsReply:
     questionnaire = store.read(connection, key)
     profile = store.read_profile(connection, questionnaire)
     own = {item for item, answer in questionnaire.answers.items() if answer.rating is not None}
-    found = inference.recommendations(snapshot, profile, questionnaire.within, page.n, page.offset, own)
-    return {"model_version": snapshot.version, "recommendations": found}
+    return lists.recommendations(snapshot, profile, questionnaire.within, page.n, page.offset, own)
 
 
-def _entry(snapshot: Snapshot, item: str, score: float) -> Reply:
+def _describe(snapshot: Snapshot, item: str) -> ListedItem:
     # Another replica may have taken an answer about an item that this one has yet to load.
     record = snapshot.catalog.records.get(item) or ItemRecord(item, None, None, None, None, (), listed=False)
-    return inference.entry(record, score)
+    return lists.describe(record)

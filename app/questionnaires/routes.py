@@ -13,6 +13,7 @@ from app.core.values import Id, from_microseconds
 from app.questionnaires import asking, replies, searching, service, store
 from app.questionnaires.schemas import (
     AnswersRequest,
+    DroppedAnswer,
     FoundItems,
     LinkedQuestionnaire,
     LinkRequest,
@@ -24,10 +25,9 @@ from app.questionnaires.schemas import (
     StartRequest,
 )
 from app.questionnaires.store import Questionnaire
-from app.serving.live import Snapshot
 from app.serving.parameters import AppLive
 from app.serving.schemas import RecommendationsReply
-from app.serving.service import Reply
+from app.serving.snapshot import Snapshot
 
 router = APIRouter(prefix="/v1/questionnaires", tags=["Questionnaires"])
 
@@ -58,13 +58,12 @@ TokenDays = Annotated[int, Depends(_token_days)]
 @router.post(
     "",
     status_code=201,
-    response_model=StartedQuestionnaire,
     dependencies=[Depends(_only_a_key_names_a_user)],
     summary="Start a questionnaire",
 )
 def start_questionnaire(
     request: Request, database: AppDatabase, live: AppLive, days: TokenDays, body: StartRequest | None = None
-) -> Reply:
+) -> StartedQuestionnaire:
     """Give its `id` and `token` to the browser. The token opens nothing else."""
     snapshot = live.snapshot
     questionnaire, token = service.start(
@@ -73,8 +72,8 @@ def start_questionnaire(
     return {**replies.state(snapshot, questionnaire), "token": token}
 
 
-@router.get("/{id}", response_model=QuestionnaireState, summary="Resume a questionnaire")
-def read_questionnaire(key: Key, database: AppDatabase, live: AppLive) -> Reply:
+@router.get("/{id}", summary="Resume a questionnaire")
+def read_questionnaire(key: Key, database: AppDatabase, live: AppLive) -> QuestionnaireState:
     """The pending question stays the same until an answer comes, unless its item stops being eligible."""
     snapshot = live.snapshot
     with database.read() as connection:
@@ -89,8 +88,10 @@ def delete_questionnaire(key: Key, database: AppDatabase) -> None:
         store.remove(connection, key)
 
 
-@router.post("/{id}/answers", response_model=QuestionnaireState, summary="Answer, or rate an item unasked")
-def answer_questionnaire(key: Key, body: AnswersRequest, database: AppDatabase, live: AppLive) -> Reply:
+@router.post("/{id}/answers", summary="Answer, or rate an item unasked")
+def answer_questionnaire(
+    key: Key, body: AnswersRequest, database: AppDatabase, live: AppLive
+) -> QuestionnaireState:
     """All or nothing, and safe to repeat."""
     snapshot = live.snapshot
     with database.write() as connection:
@@ -98,8 +99,8 @@ def answer_questionnaire(key: Key, body: AnswersRequest, database: AppDatabase, 
     return _state(database, snapshot, questionnaire)
 
 
-@router.delete("/{id}/answers/{item:id}", response_model=QuestionnaireState, summary="Undo an answer")
-def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) -> Reply:
+@router.delete("/{id}/answers/{item:id}", summary="Undo an answer")
+def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) -> QuestionnaireState:
     """Its question comes back. Safe to repeat."""
     snapshot = live.snapshot
     with database.write() as connection:
@@ -107,19 +108,19 @@ def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) 
     return _state(database, snapshot, questionnaire)
 
 
-@router.get("/{id}/recommendations", response_model=RecommendationsReply, summary="Recommend from answers")
+@router.get("/{id}/recommendations", summary="Recommend from answers")
 def recommend_from_questionnaire(
     key: Key, page: Annotated[Page, Query()], database: AppDatabase, live: AppLive
-) -> Reply:
+) -> RecommendationsReply:
     """Within the questionnaire's filters. `because` names only its own answers."""
     with database.read() as connection:
         return replies.recommendations(connection, live.snapshot, key, page)
 
 
-@router.get("/{id}/items", response_model=FoundItems, summary="Search for an item to rate")
+@router.get("/{id}/items", summary="Search for an item to rate")
 def search_questionnaire_items(
     key: Key, search: Annotated[Search, Query()], request: Request, database: AppDatabase, live: AppLive
-) -> Reply:
+) -> FoundItems:
     """Eligible items only: an exact title first, then the best known. A token matches no titled item's id."""
     with database.read() as connection:
         return {
@@ -127,15 +128,17 @@ def search_questionnaire_items(
         }
 
 
-@router.put("/{id}/user", response_model=LinkedQuestionnaire, summary="Link a questionnaire to a user")
+@router.put("/{id}/user", summary="Link a questionnaire to a user")
 def link_questionnaire(
     key: Key, body: LinkRequest, database: AppDatabase, writer: AppWriter, live: AppLive
-) -> Reply:
+) -> LinkedQuestionnaire:
     """Its answers, later ones and "don't know" too, become the user's. A token cannot do this."""
     snapshot = live.snapshot
     with writer.write() as connection:
         questionnaire, off_scale = service.link(connection, key, body.user)
-    dropped = [{"item": answer.item_id, "rating": answer.rating} for answer in off_scale]
+    dropped: list[DroppedAnswer] = [
+        {"item": answer.item_id, "rating": answer.rating} for answer in off_scale if answer.rating is not None
+    ]
     return {**_state(database, snapshot, questionnaire), "off_scale": dropped}
 
 
@@ -147,5 +150,5 @@ def replace_token(key: Key, database: AppDatabase, days: TokenDays) -> NewToken:
     return NewToken(token=token, expires_at=from_microseconds(questionnaire.expires_at))
 
 
-def _state(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> Reply:
+def _state(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> QuestionnaireState:
     return replies.state(snapshot, asking.settled(database, snapshot, questionnaire))

@@ -1,13 +1,15 @@
 """Questionnaires as clients start, answer and read them."""
 
 from datetime import datetime
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
 
-from app.catalog.schemas import ItemDescription, Words
+from app.catalog.schemas import Words
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Request
 from app.ratings.schemas import ScaleReply
-from app.serving.schemas import Answer, FilterFields, ListEntry
+from app.serving.schemas import Answer, FilterFields, ListedItem, ListEntry
 
 MAX_ANSWERS = 1_000
 MOST_UNKNOWN_CATEGORIES = 20
@@ -43,39 +45,40 @@ class Search(Page):
     rated: bool = Field(default=False, description="Also find the items that this questionnaire has rated.")
 
 
-class GivenAnswer(ItemDescription):
-    rating: float | None = Field(description='Null means "don\'t know it".')
-    asked: bool = Field(description="False for a rating that was volunteered.")
+class GivenAnswer(ListedItem):
+    rating: Annotated[float | None, Field(description='Null means "don\'t know it".')]
+    asked: Annotated[bool, Field(description="False for a rating that was volunteered.")]
 
 
-class QuestionnaireState(BaseModel):
+class QuestionnaireState(TypedDict):
     id: str
-    scale: ScaleReply | None = Field(description="Null until a scale is set.")
-    answers: list[GivenAnswer] = Field(description="Oldest first.")
-    questions: list[ListEntry] = Field(description="The next question first. Empty when done.")
-    progress: float = Field(ge=0, le=1)
+    scale: Annotated[ScaleReply | None, Field(description="Null until a scale is set.")]
+    answers: Annotated[list[GivenAnswer], Field(description="Oldest first.")]
+    questions: Annotated[list[ListEntry], Field(description="The next question first. Empty when done.")]
+    progress: Annotated[float, Field(ge=0, le=1)]
     done: bool
     max_questions: int
-    unknown_categories: list[str] = Field(
-        description="Of its `categories`, up to 20 that no listed item has."
-    )
+    unknown_categories: Annotated[
+        list[str], Field(description="Of its `categories`, up to 20 that no listed item has.")
+    ]
     model_version: int | None
-    expires_at: datetime = Field(description="When the token stops working.")
+    expires_at: Annotated[datetime, Field(description="When the token stops working.")]
 
 
 class StartedQuestionnaire(QuestionnaireState):
-    token: str = Field(description="Opens this questionnaire alone. It cannot be read again.")
+    token: Annotated[str, Field(description="Opens this questionnaire alone. It cannot be read again.")]
 
 
-class DroppedAnswer(BaseModel):
+class DroppedAnswer(TypedDict):
     item: str
     rating: float
 
 
 class LinkedQuestionnaire(QuestionnaireState):
-    off_scale: list[DroppedAnswer] = Field(
-        description="Answers that this request dropped, because the scale was narrowed after they were given."
-    )
+    off_scale: Annotated[
+        list[DroppedAnswer],
+        Field(description="Answers that were dropped, because the scale was narrowed after they were given."),
+    ]
 
 
 class NewToken(BaseModel):
@@ -84,8 +87,8 @@ class NewToken(BaseModel):
 
 
 class FoundItem(ListEntry):
-    rating: float | None = Field(description="This questionnaire's rating of it, if any.")
+    rating: Annotated[float | None, Field(description="This questionnaire's rating of it, if any.")]
 
 
-class FoundItems(BaseModel):
+class FoundItems(TypedDict):
     items: list[FoundItem]

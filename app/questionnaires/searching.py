@@ -5,11 +5,11 @@ from sqlalchemy import ColumnElement, Connection, select
 from app.catalog.search import Match, Query
 from app.catalog.tables import items
 from app.questionnaires import store
-from app.questionnaires.schemas import Search
-from app.serving import service as inference
+from app.questionnaires.schemas import FoundItem, Search
+from app.serving import lists
 from app.serving.index import Filters
-from app.serving.live import Snapshot
-from app.serving.service import Reply
+from app.serving.schemas import ListEntry
+from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 
 _LARGE_CATALOG, _FAMOUS = 20_000, 2_000
@@ -17,17 +17,17 @@ _LARGE_CATALOG, _FAMOUS = 20_000, 2_000
 
 def search(
     connection: Connection, snapshot: Snapshot, key: str, request: Search, *, by_id: bool
-) -> list[Reply]:
+) -> list[FoundItem]:
     questionnaire = store.read(connection, key)
     own = {item: each.rating for item, each in questionnaire.answers.items() if each.rating is not None}
     rated = store.read_profile(connection, questionnaire).rated.keys()
     filters = questionnaire.within.without(rated - own.keys() if request.rated else rated)
     end, query = request.offset + (request.limit or request.n), Query(request.q, by_id)
-    found: list[Reply] = []
+    found: list[ListEntry] = []
     for group in _matches(connection, snapshot, filters, query, end) if query.words else [filters.candidates]:
         if len(found) < end:
             found += _best_known(snapshot, filters._replace(candidates=group), end - len(found))
-    return [each | {"rating": own.get(each["item"])} for each in found[request.offset :]]
+    return [{**each, "rating": own.get(each["item"])} for each in found[request.offset :]]
 
 
 def _matches(
@@ -50,5 +50,5 @@ def _matches(
     return [group if filters.candidates is None else group & filters.candidates for group in groups if group]
 
 
-def _best_known(snapshot: Snapshot, filters: Filters, n: int) -> list[Reply]:
-    return inference.next_questions(snapshot, Profile(), filters, n, "popular")
+def _best_known(snapshot: Snapshot, filters: Filters, n: int) -> list[ListEntry]:
+    return lists.next_questions(snapshot, Profile(), filters, n, "popular")

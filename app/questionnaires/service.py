@@ -15,15 +15,15 @@ from app.core.http.keys import hash_token
 from app.core.state import lock_state, read_state
 from app.core.values import now
 from app.questionnaires import store
-from app.questionnaires.asking import is_offered, settle
+from app.questionnaires.asking import settle
 from app.questionnaires.linking import hand_over, take_back
 from app.questionnaires.schemas import MAX_ANSWERS, MOST_UNKNOWN_CATEGORIES, StartRequest
 from app.questionnaires.store import Questionnaire, StoredAnswer
 from app.questionnaires.tokens import new_token
 from app.ratings.scale import check_on_scale, required_scale
 from app.serving.index import CatalogIndex
-from app.serving.live import Snapshot
 from app.serving.schemas import Answer
+from app.serving.snapshot import Snapshot
 
 
 def start(
@@ -131,10 +131,11 @@ def _changes(
     """The answers that differ from the stored ones. The last one wins, but null never replaces a rating."""
     stored = {item: each.rating for item, each in questionnaire.answers.items()}
     latest: dict[str, float | None] = {}
+    offered = snapshot.catalog.eligible_among({each.item for each in given}, questionnaire.within)
     for index, each in enumerate(given):
         # A question that was hidden while on the screen may still be answered.
         was_shown = each.item in stored or each.item == questionnaire.question
-        if not (was_shown or is_offered(snapshot, questionnaire, each.item)):
+        if not (was_shown or each.item in offered):
             raise BadField(f"answers[{index}].item", "this questionnaire has no such item to rate")
         if each.rating is not None or not (each.item in latest or each.item in stored):
             latest[each.item] = each.rating

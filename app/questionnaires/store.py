@@ -161,7 +161,7 @@ def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profil
         return own_profile(questionnaire)
     stored = stored_profile(connection, questionnaire.user_id)
     unknown = (item for item, answer in questionnaire.answers.items() if answer.rating is None)
-    return Profile(stored.ratings, {**dict.fromkeys(unknown), **stored.answers})
+    return Profile(stored.ratings, {**dict.fromkeys(unknown), **stored.answers}, stored.times)
 
 
 def own_profile(questionnaire: Questionnaire) -> Profile:
@@ -169,6 +169,7 @@ def own_profile(questionnaire: Questionnaire) -> Profile:
     return Profile(
         {each.item_id: each.rating for each in given if each.rating is not None and not each.asked},
         {each.item_id: each.rating for each in given if each.asked},
+        {each.item_id: each.answered_at for each in given},
     )
 
 

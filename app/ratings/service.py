@@ -90,15 +90,17 @@ def read_dont_knows(connection: Connection, user: str) -> list[str]:
 def stored_profile(connection: Connection, user: str) -> Profile:
     volunteered: dict[str, float] = {}
     answers: dict[str, float | None] = dict.fromkeys(read_dont_knows(connection, user))
-    for item, rating, _, source in read_user_ratings(connection, user):
+    times = {}
+    for item, rating, time, source in read_user_ratings(connection, user):
         (answers if source == "asked" else volunteered)[item] = rating
-    return Profile(volunteered, answers)
+        if time is not None:
+            times[item] = time
+    return Profile(volunteered, answers, times)
 
 
 def count_ratings_by_item(connection: Connection) -> dict[str, int]:
-    """Each rated item's number of ratings, the most rated first and ties by id."""
     rows = connection.execute(select(ratings.c.item_id, func.count()).group_by(ratings.c.item_id))
-    return dict(sorted(((item, count) for item, count in rows), key=lambda row: (-row[1], row[0])))
+    return dict(rows.all())
 
 
 def read_pairs(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, _Stored]:

@@ -16,25 +16,26 @@ from pydantic_core import to_json
 
 from app.core.http.queues import Queues
 from app.ratings.service import stored_profile
-from app.serving import service
-from app.serving.live import Snapshot
-from app.serving.parameters import live_of
-from app.serving.schemas import (
+from app.recommendations import service
+from app.recommendations.schemas import (
     PredictionsReply,
     PredictionsRequest,
     ProfileRequest,
     QuestionsReply,
     QuestionsRequest,
-    RecommendationsReply,
     RecommendationsRequest,
     SimilarItemsReply,
     SimilarItemsRequest,
 )
+from app.serving.parameters import live_of
+from app.serving.schemas import RecommendationsReply
+from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 
 _INLINE_ENTRIES = 200
 _INLINE_CATALOG = 20_000
 
+Reply = PredictionsReply | QuestionsReply | RecommendationsReply | SimilarItemsReply
 Body = TypeVar("Body", bound=ProfileRequest)
 
 router = APIRouter(prefix="/v1", tags=["Inference"])
@@ -79,7 +80,7 @@ def _is_short(snapshot: Snapshot, length: int) -> bool:
 
 
 async def _answer(
-    compute: Callable[[Snapshot, Profile, Body], service.Reply],
+    compute: Callable[[Snapshot, Profile, Body], Reply],
     body: Body,
     request: Request,
     snapshot: Snapshot,
@@ -103,7 +104,7 @@ async def _answer(
     return await queues.with_database(respond)
 
 
-async def _inline(reply: Callable[[], service.Reply]) -> Response:
+async def _inline(reply: Callable[[], Reply]) -> Response:
     """Requests that arrive together take each step together, while its code is in the processor's cache."""
     await asyncio.sleep(0)
     found = reply()
@@ -111,12 +112,12 @@ async def _inline(reply: Callable[[], service.Reply]) -> Response:
     return _json(found)
 
 
-async def _in_thread(request: Request, reply: Callable[[], service.Reply]) -> Response:
+async def _in_thread(request: Request, reply: Callable[[], Reply]) -> Response:
     queues: Queues = request.app.state.queues
     return await queues.compute(lambda: _json(reply()))
 
 
-def _json(reply: service.Reply) -> Response:
+def _json(reply: Reply) -> Response:
     return Response(to_json(reply), media_type="application/json")
 
 

@@ -1,35 +1,21 @@
-"""The catalogue in memory, indexed so that no request has to scan it."""
+"""One index of the whole live catalogue, and the one place where filters become a mask."""
 
-import gc
-import json
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from sqlalchemy import Connection, Text, cast, select
 
-from app.catalog.tables import items
 from app.serving.categories import CategoryIndex
 from app.serving.lookup import Lookup
+from app.serving.records import ItemRecord
+from models.arrays import Ints, Mask
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
-_RECORDS_AT_ONCE = 2_000
 _MANY_IDS = 100
 _MANY_ITEMS = 100_000  # with far fewer, the vocabulary stays in the cache and is quicker than a `Lookup`
-
-
-class ItemRecord(NamedTuple):
-    item: str
-    title: str | None
-    subtitle: str | None
-    url: str | None
-    image_url: str | None
-    categories: tuple[str, ...]
-    listed: bool  # neither hidden nor deleted
 
 
 class Filters(NamedTuple):
@@ -42,126 +28,55 @@ class Filters(NamedTuple):
     def without(self, ids: Iterable[str]) -> "Filters":
         return Filters(self.candidates, self.categories, self.exclude.union(ids))
 
-    def allow(self, record: ItemRecord) -> bool:
-        return (
-            record.listed
-            and record.item not in self.exclude
-            and (self.candidates is None or record.item in self.candidates)
-            and (self.categories is None or not self.categories.isdisjoint(record.categories))
-        )
-
 
 _NO_FILTERS = Filters()
 
 
-def read_records(connection: Connection, after_revision: int) -> list[ItemRecord]:
-    row = items.c
-    as_text = cast(row.categories, Text)
-    query = select(row.id, row.title, row.subtitle, row.url, row.image_url, row.hidden, row.deleted, as_text)
-    query = query.where(row.revision > after_revision)
-    parse = cache(lambda text: tuple(json.loads(text)))  # items with the same categories share them
-    records: list[ItemRecord] = []
-    for rows in connection.execute(query.execution_options(yield_per=_RECORDS_AT_ONCE)).partitions():
-        records += [
-            ItemRecord(item, title, subtitle, url, image_url, parse(categories), not (hidden or deleted))
-            for item, title, subtitle, url, image_url, hidden, deleted, categories in rows
-        ]
-        if len(rows) == _RECORDS_AT_ONCE:
-            # Or each full collection of garbage would visit every record, while all requests wait.
-            gc.collect(generation=1)
-            gc.freeze()
-    return records
-
-
 @dataclass(frozen=True)
 class CatalogIndex:
-    """Every item has a row: first those of the model, by position, then the newcomers as they came.
+    """Every item has a row: first the version's items, in its order, then the new items as they came.
 
-    No array is changed in place. `records` and the newcomers' rows are shared with the shelves made from this
-    one, since copying them would cost more than the change. They only grow, so a request that holds an
-    older catalog still finds its items.
+    No array is changed in place. `records` and the new items' rows are shared with the indexes made from
+    this one, since copying them would cost more than the change. They only grow, so a request that holds an
+    older index still finds its items.
     """
 
-    vocabulary: Vocabulary | None = None
+    vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary([]))
     records: dict[str, ItemRecord] = field(default_factory=dict)
-    _listed: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    _listed: Mask = field(default_factory=lambda: np.zeros(0, dtype=bool))
     _categories: CategoryIndex = field(default_factory=CategoryIndex)  # of listed rows
     _new_ids: list[str] = field(default_factory=list)
     _new_rows: dict[str, int] = field(default_factory=dict)
-    _new_by_id: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    _new_by_id: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     _lookup: Lookup | None = None
+    _counts: Ints | None = None  # each row's number of ratings, before the first version
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary | None, records: Sequence[ItemRecord]) -> "CatalogIndex":
+    def of(cls, vocabulary: Vocabulary, records: Sequence[ItemRecord]) -> "CatalogIndex":
         return cls(records={record.item: record for record in records}).indexed_for(vocabulary)
 
-    def indexed_for(self, vocabulary: Vocabulary | None) -> "CatalogIndex":
+    def indexed_for(self, vocabulary: Vocabulary) -> "CatalogIndex":
         """The same records, with every index built anew."""
-        lookup = Lookup(vocabulary) if vocabulary and len(vocabulary) >= _MANY_ITEMS else None
-        empty = CatalogIndex(
-            vocabulary, self.records, np.zeros(len(vocabulary or ()), dtype=bool), _lookup=lookup
-        )
+        lookup = Lookup(vocabulary) if len(vocabulary) >= _MANY_ITEMS else None
+        empty = CatalogIndex(vocabulary, self.records, np.zeros(len(vocabulary), dtype=bool), _lookup=lookup)
         return empty._indexed(list(self.records.values()), [True] * len(self.records))
 
     def updated(self, changed: Sequence[ItemRecord]) -> "CatalogIndex":
-        """A catalog with these records added or replaced."""
-        moved = [_filed_under(record) != _filed_under(self.records.get(record.item)) for record in changed]
+        """An index with these records added or replaced."""
+        moved = [_filed_under(each) != _filed_under(self.records.get(each.item)) for each in changed]
         catalog = self._indexed(changed, moved)
         self.records.update((record.item, record) for record in changed)
         return catalog
 
-    def eligible(self, filters: Filters) -> NDArray[np.bool_]:
-        """Which of the model's items are listed and pass the filters. Callers must not change it."""
-        return self._mask(filters)[: self._known]
+    def with_rating_counts(self, counts: Mapping[str, int]) -> "CatalogIndex":
+        """For the new items, which then come most rated first."""
+        by_row = np.zeros(len(self._listed), dtype=np.int64)
+        new = self._new_ids[: len(self._new_by_id)]
+        by_row[len(self.vocabulary) :] = [counts.get(item, 0) for item in new]
+        return replace(self, _counts=by_row)
 
-    def newcomers(self, filters: Filters) -> Iterator[str]:
-        """The listed items that pass the filters but are unknown to the model, lazily and by id."""
-        return map(self._new_id, self._newcomer_rows(filters))
-
-    def shuffled_newcomers(self, filters: Filters, random: np.random.Generator) -> Iterator[str]:
-        """The same items as `newcomers`, lazily and in random order."""
-        rows = self._newcomer_rows(filters)
-        return (self._new_id(rows[place]) for place in _shuffled(len(rows), random))
-
-    def categories_of(self, item: str) -> tuple[str, ...]:
-        record = self.records.get(item)
-        return () if record is None else record.categories
-
-    def unknown_categories(self, names: Collection[str]) -> list[str]:
-        """Those that no listed item has, sorted."""
-        ordered = sorted(names)
-        found = self._categories.has_rows(ordered)
-        return [name for name, is_known in zip(ordered, found, strict=True) if not is_known]
-
-    @property
-    def _known(self) -> int:
-        return len(self.vocabulary or ())
-
-    def _new_id(self, row: int) -> str:
-        return self._new_ids[row - self._known]
-
-    def _indexed(self, records: Sequence[ItemRecord], moved: Sequence[bool]) -> "CatalogIndex":
-        rows = self._places([record.item for record in records])
-        for place in np.flatnonzero(rows == UNKNOWN).tolist():
-            item = records[place].item
-            if item not in self._new_rows:
-                self._new_rows[item] = self._known + len(self._new_ids)
-                self._new_ids.append(item)
-            rows[place] = self._new_rows[item]
-        size = self._known + len(self._new_ids)
-        listed = np.pad(self._listed, (0, size - len(self._listed)))
-        listed[rows] = [record.listed for record in records]
-        arrived = sorted(range(len(self._listed), size), key=self._new_id)
-        places = [bisect_left(self._new_by_id, self._new_id(row), key=self._new_id) for row in arrived]
-        filed = [_filed_under(record) for record, has_moved in zip(records, moved, strict=True) if has_moved]
-        return replace(
-            self,
-            _listed=listed,
-            _categories=self._categories.with_rows(rows[np.flatnonzero(moved)].tolist(), filed),
-            _new_by_id=np.insert(self._new_by_id, places, arrived) if arrived else self._new_by_id,
-        )
-
-    def _mask(self, filters: Filters) -> NDArray[np.bool_]:
+    def eligible(self, filters: Filters) -> Mask:
+        """Which rows are listed and pass the filters. Callers must not change it."""
         if filters == _NO_FILTERS:
             return self._listed
         if filters.categories is None:
@@ -171,37 +86,76 @@ class CatalogIndex:
             mask[self._categories.rows(filters.categories)] = True
         if filters.candidates is not None:
             chosen = np.zeros_like(mask)
-            chosen[self._rows(filters.candidates)] = True
+            chosen[self.rows_of(filters.candidates)] = True
             mask &= chosen
         if filters.exclude:
-            mask[self._rows(filters.exclude)] = False
+            mask[self.rows_of(filters.exclude)] = False
         return mask
 
-    def _newcomer_rows(self, filters: Filters) -> NDArray[np.intp]:
+    def eligible_among(self, ids: Collection[str], filters: Filters) -> set[str]:
+        rows = self.rows_of(ids)
+        return set(self.ids_at(rows[self.eligible(filters)[rows]]))
+
+    def unknown_categories(self, names: Collection[str]) -> list[str]:
+        """Those that no listed item has, sorted."""
+        ordered = sorted(names)
+        found = self._categories.has_rows(ordered)
+        return [name for name, is_known in zip(ordered, found, strict=True) if not is_known]
+
+    # What ranking asks of a `Catalog`.
+
+    @cached_property
+    def new_rows(self) -> Ints:
         rows = self._new_by_id
-        return rows[self._mask(filters)[rows]] if len(rows) else rows
+        return rows if self._counts is None else rows[np.argsort(-self._counts[rows], kind="stable")]
 
-    def _places(self, ids: Collection[str]) -> NDArray[np.integer]:
-        return np.full(len(ids), UNKNOWN) if self.vocabulary is None else self.vocabulary.positions(ids)
+    def ids_at(self, rows: Ints) -> list[str]:
+        trained, new, count = self.vocabulary.ids, self._new_ids, len(self.vocabulary)
+        return [trained[row] if row < count else new[row - count] for row in rows.tolist()]
 
-    def _rows(self, ids: Collection[str]) -> NDArray[np.integer]:
+    def rows_of(self, ids: Collection[str]) -> Ints:
         """Of those that have one, in no order."""
-        is_many = self._lookup is not None and len(ids) > _MANY_IDS
-        rows = self._lookup.places(ids) if self._lookup and is_many else self._places(ids)
-        if len(self._new_by_id):
-            new = np.array([self._new_rows[item] for item in ids if item in self._new_rows], dtype=np.intp)
-            rows = np.concatenate([rows, new[new < len(self._listed)]])
-        return rows.compress(rows != UNKNOWN)
+        is_many = len(ids) > _MANY_IDS
+        rows = self._lookup.places(ids) if self._lookup and is_many else self.vocabulary.positions(ids)
+        rows = rows.compress(rows != UNKNOWN)
+        if len(self._new_by_id) and len(rows) < len(ids):
+            new = np.array([self._new_rows[item] for item in ids if item in self._new_rows], dtype=np.int64)
+            return np.concatenate([rows, new[new < len(self._listed)]])
+        return rows
+
+    def categories_of(self, item: str) -> tuple[str, ...]:
+        record = self.records.get(item)
+        return () if record is None else record.categories
+
+    def rating_counts(self, rows: Ints) -> Ints:
+        return np.zeros_like(rows) if self._counts is None else self._counts[rows]
+
+    def _indexed(self, records: Sequence[ItemRecord], moved: Sequence[bool]) -> "CatalogIndex":
+        rows, trained = self.vocabulary.positions([each.item for each in records]), len(self.vocabulary)
+        for place in np.flatnonzero(rows == UNKNOWN).tolist():
+            item = records[place].item
+            if item not in self._new_rows:
+                self._new_rows[item] = trained + len(self._new_ids)
+                self._new_ids.append(item)
+            rows[place] = self._new_rows[item]
+
+        def new_id(row: int) -> str:
+            return self._new_ids[row - trained]
+
+        growth = (0, trained + len(self._new_ids) - len(self._listed))
+        listed = np.pad(self._listed, growth)
+        listed[rows] = [record.listed for record in records]
+        arrived = sorted(range(len(self._listed), len(listed)), key=new_id)
+        places = [bisect_left(self._new_by_id, new_id(row), key=new_id) for row in arrived]
+        filed = [_filed_under(record) for record, has_moved in zip(records, moved, strict=True) if has_moved]
+        return replace(
+            self,
+            _listed=listed,
+            _categories=self._categories.with_rows(rows[np.flatnonzero(moved)].tolist(), filed),
+            _new_by_id=np.insert(self._new_by_id, places, arrived) if arrived else self._new_by_id,
+            _counts=None if self._counts is None else np.pad(self._counts, growth),
+        )
 
 
 def _filed_under(record: ItemRecord | None) -> tuple[str, ...]:
     return record.categories if record and record.listed else ()
-
-
-def _shuffled(count: int, random: np.random.Generator) -> Iterator[int]:
-    """A Fisher-Yates shuffle of range(count) that costs only as much as is taken from it."""
-    moved: dict[int, int] = {}
-    for last in reversed(range(count)):
-        place = int(random.integers(last + 1))
-        yield moved.get(place, place)
-        moved[place] = moved.get(last, last)

@@ -3,23 +3,22 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
 from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
-from app.core.errors import DatabaseUnavailable, NoModel, NotReady, Unavailable
+from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.runtime import release_free_memory
 from app.core.state import State, read_state
 from app.ratings.service import count_ratings_by_item
-from app.serving.index import CatalogIndex, read_records
+from app.serving.index import CatalogIndex
+from app.serving.records import read_records
+from app.serving.snapshot import Snapshot
 from app.training.store import load_version
 from app.training.tables import model_versions
-from models.data.scale import Scale
-from models.recommender import Recommender
 
 logger = logging.getLogger(__name__)
 
@@ -31,52 +30,6 @@ _LOAD_SECONDS = 600
 # Counting ratings scans them all. Once that is slow, it gets only a small share of the time.
 _QUICK_COUNT_SECONDS = 0.1
 _REST_PER_COUNT = 10
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """All that one request sees. `rating_counts` is kept only while there is no model."""
-
-    version: int | None = None
-    model: Recommender | None = None
-    created_at: int | None = None
-    scale: Scale | None = None
-    catalog: CatalogIndex = field(default_factory=CatalogIndex)
-    rating_counts: Mapping[str, int] = field(default_factory=dict)
-    catalog_revision: int = -1
-    counted_revision: int = -1
-    new_item_share: float = 0.0
-    # What the database names, and what failed to load. They tell why there is no model.
-    active_version: int | None = None
-    damaged_version: int | None = None
-
-    def require_model(self) -> Recommender:
-        if self.model is not None:
-            return self.model
-        if self.active_version is None:
-            raise NoModel(
-                "There is no model yet. Add ratings, then run `foretaste train` or POST /v1/admin/retrain. "
-                "If a training has just ended, try again in a moment."
-            )
-        if self.active_version == self.damaged_version:
-            raise NoModel(
-                f"Model version {self.active_version} cannot be loaded; the server's log says why. "
-                "Activate another or retrain."
-            )
-        raise NoModel(f"Model version {self.active_version} is loading. Try again in a moment.")
-
-    @cached_property
-    def usual_ratings(self) -> frozenset[float | None]:
-        """Those that need no check against the scale."""
-        values = () if self.scale is None else self.scale.values[self.scale.holds(self.scale.values)].tolist()
-        return frozenset([None, *values])
-
-    @cached_property
-    def scale_reply(self) -> dict[str, object] | None:
-        if self.scale is None:
-            return None
-        scale = self.scale
-        return {"min": scale.min, "max": scale.max, "step": scale.step, "values": scale.values.tolist()}
 
 
 class Live:
@@ -167,7 +120,9 @@ class Live:
                 self._snapshot = replace(self._snapshot, active_version=state.active_version)
             seen = self._snapshot
             new_catalog = state.catalog_revision != seen.catalog_revision or state.scale != seen.scale
-            new_counts = state.active_version is None and state.ratings_revision != seen.counted_revision
+            was_restored = state.catalog_revision < seen.catalog_revision
+            is_counted = state.ratings_revision == seen.counted_revision and not was_restored
+            new_counts = state.active_version is None and seen.version is None and not is_counted
             if patiently and (new_catalog or new_counts):
                 limit_time(connection, _LOAD_SECONDS)
             if new_catalog:
@@ -184,10 +139,8 @@ class Live:
         started = time.monotonic()
         if started < self._recount_at:
             return
-        counts = count_ratings_by_item(connection)
-        self._snapshot = replace(
-            self._snapshot, rating_counts=counts, counted_revision=state.ratings_revision
-        )
+        catalog = self._snapshot.catalog.with_rating_counts(count_ratings_by_item(connection))
+        self._snapshot = replace(self._snapshot, catalog=catalog, counted_revision=state.ratings_revision)
         took = time.monotonic() - started
         if took > _QUICK_COUNT_SECONDS:
             self._recount_at = started + took * _REST_PER_COUNT
@@ -221,7 +174,6 @@ class Live:
                 model=model,
                 created_at=created_at,
                 catalog=catalog,
-                rating_counts={},
             )
         logger.info("Serving model version %d.", version)
 

@@ -4,11 +4,9 @@
 """
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-Record = Mapping[str, Any]
-Metrics = Mapping[str, float]
+from models.record import Metrics, Record
 
 _SLACK = 0.01  # a difference this small is never worth keeping a stale model for
 # One user's spread, as a share of the RMSE: alone, and as a difference from a baseline on the same ratings.
@@ -19,7 +17,7 @@ _NDCG_SPREAD = 0.75  # as a share of the most that a score from 0 to 1 with this
 def judge(new: Record, active: Record) -> tuple[bool, str]:
     """Whether the new model passes, and why. `active` is empty if no version is."""
     own, old = new["metrics"], active.get("metrics", {})
-    if not all(map(math.isfinite, own.values())):
+    if not all(math.isfinite(value) for value in own.values() if isinstance(value, float)):
         return False, "Its held-out metrics are not finite."
     if "rmse" not in own:
         if "rmse" in old:

@@ -3,17 +3,30 @@
 from datetime import datetime
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictBool, StrictInt
 
 from app.core.values import Request, from_microseconds
 from app.ratings.schemas import ScaleReply
 from app.training.store import StoredVersion
 from models.options import LARGEST_SEED, SIZE_LIMITS, ModelName
 
+# The names that features have in `blend`, where they are not their own.
+_BLEND_NAMES = {
+    "exposure": "knows",
+    "liking": "likes",
+    "neighbours": "closeness",
+    "embedding": "affinity",
+    "categories": "kinship",
+}
+
 
 def _size(name: str, meaning: str) -> Any:
     low, high = SIZE_LIMITS[name]
     return Field(default=None, ge=low, le=high, description=f"{meaning} By default the model chooses.")
+
+
+def _if_measured(meaning: str) -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None, description=meaning)
 
 
 class RetrainRequest(Request):
@@ -37,9 +50,22 @@ class RetrainRequest(Request):
         return self.model_dump(include=set(SIZE_LIMITS), exclude_none=True)
 
 
-class Contender(BaseModel):
+class ComparedModel(BaseModel):
     name: str
     rmse: float = Field(description="On held-out users.")
+
+
+class ModelMetrics(BaseModel):
+    """On held-out users. With too few users to hold any out, all but the first two are absent."""
+
+    training_log_loss: float | None = _if_measured("Per rating, at the last iteration.")
+    held_out_users: int | None = _if_measured("How many users the others were measured on.")
+    rmse: float | None = _if_measured("The error of a prediction's `rating`.")
+    bias_rmse: float | None = _if_measured("The same for the mean plus an item's and a user's offset.")
+    mae: float | None = _if_measured("The error of a prediction's `median`.")
+    log_loss: float | None = _if_measured("The loss of a prediction's `probabilities`.")
+    ndcg: float | None = _if_measured("nDCG@10 of recommendations, for liked items.")
+    most_liked_ndcg: float | None = _if_measured("The same for a list of the most-liked items.")
 
 
 class ModelReply(BaseModel):
@@ -48,9 +74,9 @@ class ModelReply(BaseModel):
     model: str
     seed: int
     sizes: dict[str, int] = Field(default={}, description="Those that were asked for.")
-    settings: dict[str, Any]
-    metrics: dict[str, Any]
-    compared: list[Contender] = Field(
+    settings: dict[str, JsonValue]
+    metrics: ModelMetrics
+    compared: list[ComparedModel] = Field(
         default=[], description="What `auto` tried, best first. It kept the first."
     )
     blend: dict[str, float] = Field(default={}, description="The weights in a recommendation's score.")
@@ -62,12 +88,10 @@ class ModelReply(BaseModel):
 
     @classmethod
     def of(cls, stored: StoredVersion) -> Self:
-        return cls(
-            version=stored.version,
-            active=stored.active,
-            size=stored.size,
-            created_at=from_microseconds(stored.created_at),
-            **{name: value for name, value in stored.record.items() if name in cls.model_fields},
+        blend = {_BLEND_NAMES.get(name, name): each for name, each in stored.record.get("blend", {}).items()}
+        own = {"version": stored.version, "active": stored.active, "size": stored.size, "blend": blend}
+        return cls.model_validate(
+            {**stored.record, **own, "created_at": from_microseconds(stored.created_at)}
         )
 
 

@@ -26,6 +26,7 @@ from models.errors import ModelError
 from models.insights import with_shares
 from models.options import ModelName, TrainingOptions
 from models.recommender import Recommender
+from models.record import Record
 from models.training import train
 
 MOST_UNDER_WAY = 10
@@ -152,7 +153,7 @@ def why_not_live(job: Job, state: State) -> str | None:
     return None
 
 
-def _options_of(record: Mapping[str, Any], seed: int) -> TrainingOptions:
+def _options_of(record: Record, seed: int) -> TrainingOptions:
     return TrainingOptions(record.get("model", TrainingOptions.model), seed, **record.get("sizes", {}))
 
 

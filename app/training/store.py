@@ -1,7 +1,6 @@
 """Model versions in the database, and which of them is active."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,6 +11,7 @@ from app.training.schedule import pause, update_schedule
 from app.training.tables import model_chunks, model_versions
 from models.errors import DamagedModel
 from models.recommender import Recommender
+from models.record import Record
 from models.storage import from_bytes, to_bytes
 
 CHUNK_BYTES = 8 * 1024 * 1024
@@ -27,7 +27,7 @@ class ModelDamaged(Conflict):
 class PackedModel:
     """A model as bytes that are known to load."""
 
-    record: dict[str, Any]
+    record: Record
     data: bytes
 
 
@@ -35,7 +35,7 @@ class PackedModel:
 class StoredVersion:
     version: int
     active: bool
-    record: dict[str, Any]
+    record: Record
     size: int
     created_at: int
     data_revision: int | None
@@ -47,7 +47,8 @@ def pack(recommender: Recommender) -> PackedModel:
         from_bytes(data)
     except DamagedModel as error:
         raise ModelDamaged(f"The new model is not usable, and was not stored: {error}") from error
-    return PackedModel({**recommender.record, "scale": asdict(recommender.scale)}, data)
+    scale = Record(scale=asdict(recommender.scale)) if recommender.scale else Record()
+    return PackedModel(recommender.record | scale, data)
 
 
 def add_version(connection: sa.Connection, model: PackedModel, data_revision: int | None = None) -> int:
@@ -130,7 +131,7 @@ def describe_version(connection: sa.Connection, version: int) -> StoredVersion:
     raise NotFound(f"There is no model version {version}.")
 
 
-def active_record(connection: sa.Connection) -> dict[str, Any]:
+def active_record(connection: sa.Connection) -> Record:
     """Empty if no version is active."""
     version = read_state(connection).active_version
     return {} if version is None else describe_version(connection, version).record

@@ -48,10 +48,10 @@ def fit_aspects(
         joint = counts["joint"]
         items = normalised(joint.sum(axis=1) + smoothing * overall(joint), axis=0)
         if per_item:
-            voicing = normalised(joint + smoothing * typical, axis=1)
+            emission = normalised(joint + smoothing * typical, axis=1)
         else:
-            voicing = smoothed(joint.sum(axis=0).T, 1.0).T
-        return {"mixes": smoothed(counts["mixes"], user_prior), "joint": items[:, None] * voicing}
+            emission = smoothed(joint.sum(axis=0).T, 1.0).T
+        return {"mixes": smoothed(counts["mixes"], user_prior), "joint": items[:, None] * emission}
 
     # Classes start from low ratings to high ones.
     lean = np.exp(-2 * np.abs(np.linspace(0, 1, values)[:, None] - np.linspace(0, 1, classes)))

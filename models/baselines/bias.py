@@ -7,10 +7,10 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Mask
 from models.data.biases import DAMPING, fit_biases
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.ratings import Ratings
 from models.data.scale import Scale
-from models.interface import Estimate
+from models.rating_model import Estimate
 
 
 def rated_items(ratings: Ratings) -> Mask:
@@ -29,8 +29,8 @@ class Bias:
         biases = fit_biases(ratings)
         return cls(ratings.scale, biases.mean + np.append(biases.items, 0), rated_items(ratings))
 
-    def fold_in(self, evidence: Evidence) -> "BiasOpinion":
-        residuals = evidence.values - self.typical[evidence.items]
+    def fold_in(self, history: History) -> "BiasOpinion":
+        residuals = history.values - self.typical[history.items]
         return BiasOpinion(self, float(residuals.sum() / (len(residuals) + DAMPING)))
 
 

@@ -9,7 +9,7 @@ from models.baselines.bias import rated_items
 from models.baselines.em import Tables, cells_of, item_histograms, overall, run_em, smoothed
 from models.baselines.mixture import Mixture, MixtureOpinion
 from models.data.biases import fit_biases
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.ratings import Ratings
 
 _HISTOGRAM_PRIOR = 5.0  # pseudo-ratings that pull an item's own distribution toward that of all items
@@ -18,8 +18,8 @@ _HISTOGRAM_PRIOR = 5.0  # pseudo-ratings that pull an item's own distribution to
 class Clusters(Mixture):
     """Here `joint` is P(r | x, class) and `prior` is P(class)."""
 
-    def fold_in(self, evidence: Evidence) -> MixtureOpinion:
-        likelihoods = self.joint[evidence.items, self.scale.bins(evidence.values)]
+    def fold_in(self, history: History) -> MixtureOpinion:
+        likelihoods = self.joint[history.items, self.scale.bins(history.values)]
         return MixtureOpinion(self, softmax(np.log(self.prior) + np.log(likelihoods).sum(axis=0)))
 
 
@@ -38,8 +38,8 @@ def fit_clusters(
         return {"prior": members.sum(axis=0), "joint": joint}
 
     def expect(tables: Tables, users: slice) -> Tables:
-        evidence = given[users] @ np.log(tables["joint"]).reshape(-1, classes)
-        return counted(softmax(np.log(tables["prior"]) + evidence, axis=1), users)
+        history = given[users] @ np.log(tables["joint"]).reshape(-1, classes)
+        return counted(softmax(np.log(tables["prior"]) + history, axis=1), users)
 
     def maximise(counts: Tables) -> Tables:
         # A class that is harsh on the whole is expected to be harsh on an item that it has hardly rated.

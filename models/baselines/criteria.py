@@ -10,13 +10,13 @@ from models.arrays import Floats, Ints
 from models.baselines import entropy
 from models.baselines.em import item_histograms
 from models.baselines.gaussian import GaussianAspects
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.ratings import Ratings
 from models.decoupled.model import DecoupledModel
 from models.errors import ModelError
-from models.interface import Predictor
+from models.rating_model import Predictor
 
-Criterion: TypeAlias = Callable[[Evidence, Ints], Floats]
+Criterion: TypeAlias = Callable[[History, Ints], Floats]
 CRITERION_NAMES = ("bayesian-plain", "model-entropy", "prediction-entropy", "helf", "popular")
 _PROBES = 64  # the most rated items stand in for the catalogue in prediction entropy
 
@@ -35,9 +35,9 @@ def criterion_for(name: str, model: Predictor, trained_on: Ratings) -> Criterion
         scores = _helf(histograms, trained_on.user_count) if name == "helf" else histograms.sum(axis=1)
         return lambda _evidence, candidates: scores[candidates]
     if name == "bayesian-plain":
-        if not isinstance(model.fold_in(Evidence.volunteered(np.empty(0, np.int64), np.empty(0))), _Bayesian):
+        if not isinstance(model.fold_in(History.volunteered(np.empty(0, np.int64), np.empty(0))), _Bayesian):
             return None
-        return lambda evidence, items: cast(_Bayesian, model.fold_in(evidence)).information_gain(items)
+        return lambda history, items: cast(_Bayesian, model.fold_in(history)).information_gain(items)
     if isinstance(model, GaussianAspects):
         fit = entropy.gaussian_fitter(model)
     elif isinstance(model, DecoupledModel):
@@ -45,9 +45,9 @@ def criterion_for(name: str, model: Predictor, trained_on: Ratings) -> Criterion
     else:
         return None
     if name == "model-entropy":
-        return lambda evidence, candidates: entropy.model_entropy(fit(evidence), candidates)
+        return lambda history, candidates: entropy.model_entropy(fit(history), candidates)
     probes = np.argsort(-trained_on.per_item, kind="stable")[:_PROBES]
-    return lambda evidence, candidates: entropy.prediction_entropy(fit(evidence), candidates, probes)
+    return lambda history, candidates: entropy.prediction_entropy(fit(history), candidates, probes)
 
 
 def _helf(histograms: Floats, user_count: int) -> Floats:

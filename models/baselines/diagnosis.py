@@ -8,9 +8,9 @@ from scipy import sparse
 from models.arrays import Floats, Ints, normalised
 from models.baselines.bias import rated_items
 from models.baselines.em import cells_of, users_of
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.ratings import Ratings
-from models.interface import Estimate
+from models.rating_model import Estimate
 
 _LEAST_LOG_WEIGHT = -600.0  # an item's only raters must not all underflow to zero
 
@@ -34,9 +34,9 @@ class Diagnosis:
         values = len(self.bell)
         return self._raters[((items % len(self.rated))[:, None] * values + np.arange(values)).ravel()]
 
-    def fold_in(self, evidence: Evidence) -> "DiagnosisOpinion":
-        odds = self._log_odds.T[self.scale.bins(evidence.values)]
-        logs = self.raters(evidence.items).T @ odds.ravel()
+    def fold_in(self, history: History) -> "DiagnosisOpinion":
+        odds = self._log_odds.T[self.scale.bins(history.values)]
+        logs = self.raters(history.items).T @ odds.ravel()
         return DiagnosisOpinion(self, np.exp(np.maximum(logs - logs.max(), _LEAST_LOG_WEIGHT)))
 
 

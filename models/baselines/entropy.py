@@ -12,7 +12,7 @@ import numpy as np
 from models.arrays import Floats, Ints, normalised
 from models.baselines.em import fold_in_counts
 from models.baselines.gaussian import GaussianAspects
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.decoupled.model import DecoupledModel
 
 _NO_PRIOR = 1e-4  # of the usual prior: just enough to keep every class above zero
@@ -29,7 +29,7 @@ class BestFit:
     predict: Callable[[list[Floats], Ints], Floats]  # of mixes [m, class, a] and items: [a, r, item]
 
 
-Fitter: TypeAlias = Callable[[Evidence], BestFit]
+Fitter: TypeAlias = Callable[[History], BestFit]
 
 
 def model_entropy(fit: BestFit, candidates: Ints) -> Floats:
@@ -75,8 +75,8 @@ def _neg_entropy(shares: Floats) -> Floats:
 
 
 def gaussian_fitter(model: GaussianAspects) -> Fitter:
-    def fit(evidence: Evidence) -> BestFit:
-        opinion = model.fold_in(evidence)
+    def fit(history: History) -> BestFit:
+        opinion = model.fold_in(history)
         counts = fold_in_counts(opinion.likelihoods, np.full(len(opinion.counts), _NO_PRIOR))
         return BestFit(
             [counts[None]],
@@ -96,24 +96,24 @@ def decoupled_fitter(model: DecoupledModel) -> Fitter:
         model.scale,
     )
     classes = arrays["classes"]
-    liking, voicing = np.ascontiguousarray(arrays["liking"]), np.ascontiguousarray(arrays["voicing"])
+    liking, emission = np.ascontiguousarray(arrays["liking"]), np.ascontiguousarray(arrays["emission"])
     members, taste_count, class_count, levels = liking.shape
-    style_count, values = voicing.shape[1], voicing.shape[3]
+    style_count, values = emission.shape[1], emission.shape[3]
 
     def predict(mixes: list[Floats], items: Ints) -> Floats:
         tastes, styles = (mix.swapaxes(1, 2) for mix in mixes)
         liked = (tastes @ liking.reshape(members, taste_count, -1)).reshape(members, -1, class_count, levels)
-        voiced = (styles @ voicing.reshape(members, style_count, -1)).reshape(members, -1, levels, values)
+        voiced = (styles @ emission.reshape(members, style_count, -1)).reshape(members, -1, levels, values)
         by_class = (liked @ voiced).transpose(1, 3, 0, 2).reshape(-1, members * class_count)
         weights = classes[items].reshape(len(items), -1) / members
         probabilities: Floats = (by_class @ weights.T).reshape(-1, values, len(items))
         return probabilities
 
-    def fit(evidence: Evidence) -> BestFit:
-        counts = unsmoothed.fold_in(evidence).counts
+    def fit(history: History) -> BestFit:
+        counts = unsmoothed.fold_in(history).counts
         tastes, styles = counts[:, 0, :taste_count], counts[:, 1, :style_count]
-        by_taste = liking @ np.einsum("ms,mslr->mlr", normalised(styles), voicing)[:, None]
-        by_style = np.einsum("mp,mpcl->mcl", normalised(tastes), liking)[:, None] @ voicing
+        by_taste = liking @ np.einsum("ms,mslr->mlr", normalised(styles), emission)[:, None]
+        by_style = np.einsum("mp,mpcl->mcl", normalised(tastes), liking)[:, None] @ emission
         return BestFit(
             [tastes, styles],
             lambda items: [classes[items].swapaxes(0, 1)[:, None] @ table for table in (by_taste, by_style)],

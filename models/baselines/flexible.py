@@ -32,7 +32,7 @@ def fit_flexible(
         return {
             "mixes": smoothed(counts["mixes"], user_prior),
             "classes": smoothed(counts["classes"], smoothing),
-            "voicing": smoothed(counts["voicing"], 1.0),
+            "emission": smoothed(counts["emission"], 1.0),
         }
 
     # Users start from harsh to generous and items from bad to good: from noise alone EM is slow to part them.
@@ -41,10 +41,10 @@ def fit_flexible(
     start = {
         "mixes": noise(random, ratings.user_count, user_classes),
         "classes": noise(random, ratings.item_count + 1, item_classes),
-        "voicing": normalised(lean * noise(random, user_classes, item_classes, values)),
+        "emission": normalised(lean * noise(random, user_classes, item_classes, values)),
     }
     tables = run_em(start, len(ratings), expect, maximise, iterations)
-    joint = np.einsum("xc,pcr->xrp", tables["classes"], tables["voicing"])
+    joint = np.einsum("xc,pcr->xrp", tables["classes"], tables["emission"])
     return Mixture(ratings.scale, joint, user_prior * overall(tables["mixes"]), rated_items(ratings))
 
 
@@ -54,10 +54,10 @@ def expected_counts(tables: Tables, users: Ints, items: Ints, bins: Ints) -> Tab
     for value in np.unique(bins):
         chosen = bins == value
         mixes, classes = tables["mixes"][users[chosen]], tables["classes"][items[chosen]]
-        voicing = tables["voicing"][..., value]
-        by_user = classes @ voicing.T
+        emission = tables["emission"][..., value]
+        by_user = classes @ emission.T
         mixes /= np.einsum("np,np->n", mixes, by_user)[:, None]
         counts["mixes"] += sums(users[chosen], mixes * by_user, len(tables["mixes"]))
-        counts["classes"] += sums(items[chosen], classes * (mixes @ voicing), len(tables["classes"]))
-        counts["voicing"][..., value] = voicing * (mixes.T @ classes)
+        counts["classes"] += sums(items[chosen], classes * (mixes @ emission), len(tables["classes"]))
+        counts["emission"][..., value] = emission * (mixes.T @ classes)
     return counts

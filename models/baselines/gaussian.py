@@ -8,10 +8,10 @@ from scipy.special import rel_entr, softmax
 from models.arrays import Floats, Ints, Mask, normalised
 from models.baselines.bias import rated_items
 from models.baselines.em import Tables, fold_in_counts, noise, run_em, smoothed, sums, users_of
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.ratings import Ratings
 from models.data.scale import Scale
-from models.interface import Estimate
+from models.rating_model import Estimate
 
 _LEAST_DEVIATION = 0.3  # in standard units
 _LEAST_PROBABILITY = 1e-9
@@ -41,10 +41,10 @@ class GaussianAspects:
     standardiser: Standardiser
     rated: Mask
 
-    def fold_in(self, evidence: Evidence) -> "GaussianOpinion":
-        (mean,), (deviation,) = self.standardiser.of(np.zeros_like(evidence.items), evidence.values, 1)
-        given = self.by_class(evidence.items, mean, deviation)
-        likelihoods = given[np.arange(len(given)), self.scale.bins(evidence.values)]
+    def fold_in(self, history: History) -> "GaussianOpinion":
+        (mean,), (deviation,) = self.standardiser.of(np.zeros_like(history.items), history.values, 1)
+        given = self.by_class(history.items, mean, deviation)
+        likelihoods = given[np.arange(len(given)), self.scale.bins(history.values)]
         counts = fold_in_counts(likelihoods, np.ones(self.means.shape[1]))  # the paper's uniform prior
         return GaussianOpinion(self, mean, deviation, likelihoods, counts)
 

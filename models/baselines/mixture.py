@@ -6,9 +6,9 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Mask, normalised
 from models.baselines.em import fold_in_counts
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.scale import Scale
-from models.interface import Estimate
+from models.rating_model import Estimate
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Mixture:
     prior: Floats  # a new user's pseudo-counts
     rated: Mask
 
-    def fold_in(self, evidence: Evidence) -> "MixtureOpinion":
-        likelihoods = self.joint[evidence.items, self.scale.bins(evidence.values)]
+    def fold_in(self, history: History) -> "MixtureOpinion":
+        likelihoods = self.joint[history.items, self.scale.bins(history.values)]
         return MixtureOpinion(self, normalised(fold_in_counts(likelihoods, self.prior)))
 
 

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from models.arrays import Floats, Ints
 from models.baselines.em import users_of
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.ratings import Ratings
-from models.interface import Estimate
+from models.rating_model import Estimate
 
 _NEGLIGIBLE = 1e-9  # a weight that is only rounding error
 
@@ -30,17 +30,17 @@ class Neighbours:
         self.deviations = sparse.csr_array((values - self._means[users], places), shape=shape)
         self.raters = sparse.csr_array((np.ones(len(ratings)), places), shape=shape)
 
-    def fold_in(self, evidence: Evidence) -> "NeighbourOpinion":
-        if not len(evidence.items):
+    def fold_in(self, history: History) -> "NeighbourOpinion":
+        if not len(history.items):
             return NeighbourOpinion(self, self._mean, np.ones(len(self._means)))
-        mean = float(evidence.values.mean())
-        deviations, raters = self.deviations[evidence.items].T, self.raters[evidence.items].T
+        mean = float(history.values.mean())
+        deviations, raters = self.deviations[history.items].T, self.raters[history.items].T
         if self._cosine:
-            own = evidence.values - self._origin
+            own = history.values - self._origin
             products = deviations @ own + (self._means - self._origin) * (raters @ own)
             weights = products / (self._lengths * np.linalg.norm(own))
         else:
-            own = evidence.values - mean
+            own = history.values - mean
             lengths = np.sqrt(np.asarray(raters @ own**2) * np.asarray(deviations.power(2).sum(axis=1)))
             varied = lengths > _NEGLIGIBLE * self.scale.span**2
             weights = np.divide(deviations @ own, lengths, out=np.zeros(len(lengths)), where=varied)

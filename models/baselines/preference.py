@@ -10,10 +10,10 @@ import numpy as np
 from models.arrays import Floats, Ints, Mask, normalised
 from models.baselines.bias import rated_items
 from models.baselines.em import Tables, fold_in_counts, noise, overall, run_em, smoothed, sums, users_of
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.ratings import Ratings
 from models.data.scale import Scale
-from models.interface import Estimate
+from models.rating_model import Estimate
 
 _PARTNERS = 5  # sampled for each training rating, as far as _PAIRS allows; always at least one
 _PAIRS = 500_000
@@ -36,15 +36,15 @@ class Preferences:
     mean: float
     rated: Mask
 
-    def fold_in(self, evidence: Evidence) -> "PreferenceOpinion":
-        order, size = evidence.items.argsort(), len(evidence.items)
-        liked, bins = self.liked[evidence.items[order]], self.scale.bins(evidence.values[order])
+    def fold_in(self, history: History) -> "PreferenceOpinion":
+        order, size = history.items.argsort(), len(history.items)
+        liked, bins = self.liked[history.items[order]], self.scale.bins(history.values[order])
         first, step = np.indices((size, min(max(size - 1, 0), _FOLD_IN_PARTNERS))).reshape(2, -1)
         second = (first + step + 1) % max(size, 1)
         if_liked, if_not = _outcomes(liked[second], np.sign(bins[first] - bins[second]))
         likelihoods = liked[first] * if_liked + (1 - liked[first]) * if_not
         mix = normalised(fold_in_counts(likelihoods, self.prior, weight=0.5))  # a pair comes both ways round
-        mean = float(evidence.values[order].mean()) if size else self.mean
+        mean = float(history.values[order].mean()) if size else self.mean
         return PreferenceOpinion(self, mix, liked, bins, mean)
 
 

@@ -15,7 +15,7 @@ from models.baselines.gaussian import fit_gaussian
 from models.baselines.neighbours import Neighbours
 from models.baselines.preference import fit_preferences
 from models.data.ratings import Ratings
-from models.interface import Predictor
+from models.rating_model import Predictor
 
 BASELINES: dict[str, Callable[[Ratings, int], Predictor]] = {
     "dm-baseline": partial(fit_flexible, user_classes=3, item_classes=5, smoothing=0.3, user_prior=0.3),

@@ -30,7 +30,7 @@ def absorb(
     factors: Floats,  # [rating number, lane]
     noise: Floats,
     bins: Ints,
-    voicing: Floats,  # [style, rating, level]
+    emission: Floats,  # [style, rating, level]
     cuts: Floats,
     means: Floats,  # [style, lane]: the prior's on entry, and the posterior's after
     covariances: Floats,  # [style, lane, lane], likewise
@@ -45,7 +45,7 @@ def absorb(
                 pull += load(covariances, (style, lane), width) * factors[n, lane]
             variance = total(pull * item) + noise[n]
             mean = total(load(means, style, width) * item)
-            chance, slope, curvature = likelihood(mean, variance, voicing[style, bins[n]], cuts)
+            chance, slope, curvature = likelihood(mean, variance, emission[style, bins[n]], cuts)
             log_likelihoods[style] += math.log(chance)
             add_to(means, style, pull * slope)
             # A surprising rating would widen the belief; that is left out, so that it stays a proper one.

@@ -38,13 +38,13 @@ def linearise(
     points = np.empty((starts[1:] - starts[:-1]).max(), np.int32)
     for user in range(len(starts) - 1):
         own, first = load(users, user, width), starts[user]
-        evidence = zero(styles, ONE_VECTOR)
+        history = zero(styles, ONE_VECTOR)
         for n in range(first, starts[user + 1]):
             targets[n] = total(own * load(factors, items[n], width))
             point = int((min(max(targets[n], -REACH), REACH) + REACH) * ((GRID - 1) / (2 * REACH)) + 0.5)
             points[n - first] = point
-            evidence += load(log_chances, (bins[n], point), ONE_VECTOR)
-        store(styles, user, evidence)
+            history += load(log_chances, (bins[n], point), ONE_VECTOR)
+        store(styles, user, history)
         row = styles[user, : len(log_shares)]
         row += log_shares
         highest = row.max()

@@ -13,10 +13,10 @@ from models.compute.products import rows_times
 from models.continuous import fold_in
 from models.continuous.levels import cuts_for, level_chances
 from models.data.choices import Choices
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
-from models.interface import Archetypes, Estimate
+from models.rating_model import Archetypes, Estimate
 
 # An item is (bias, 1, factors …) and a user (1, offset, taste …).
 BIAS, OFFSET = 0, 1
@@ -38,7 +38,7 @@ class ContinuousModel:
     shares: Floats  # [style]
     tastes: Floats  # [style, lane]: the mean of its users
     covariance: Floats  # [lane, lane], of users within a style
-    voicing: Floats  # [style, level, rating]
+    emission: Floats  # [style, level, rating]
     choices: Choices
 
     @property
@@ -47,13 +47,13 @@ class ContinuousModel:
 
     @cached_property
     def cuts(self) -> Floats:
-        return cuts_for(self.voicing.shape[1])
+        return cuts_for(self.emission.shape[1])
 
-    def fold_in(self, evidence: Evidence) -> "ContinuousBelief":
+    def fold_in(self, history: History) -> "ContinuousPosterior":
         # Matching moments depends a little on the order, so the order is the items' own.
-        order = np.lexsort((evidence.values, evidence.items))
-        items, bins = evidence.items[order], self.scale.bins(evidence.values[order])
-        chosen = items[~evidence.prompted[order]]
+        order = np.lexsort((history.values, history.items))
+        items, bins = history.items[order], self.scale.bins(history.values[order])
+        chosen = items[~history.asked[order]]
         links = self.choices.links * self.choices.weights(len(chosen))[:, None]
         prior = self.covariance.astype(np.float64) - len(chosen) * self.choices.links.T @ links
         means = (self.tastes + self.choices.shift(chosen)).astype(np.float64)
@@ -66,14 +66,16 @@ class ContinuousModel:
         likely = shares > _NEGLIGIBLE_STYLE * shares.max()
         shares = normalised(shares[likely])
         covariance = (shares @ covariances[likely].reshape(len(shares), -1)).reshape(prior.shape)
-        return ContinuousBelief(self, shares, means[likely], self.voicing[likely], covariance, prior, links)
+        return ContinuousPosterior(
+            self, shares, means[likely], self.emission[likely], covariance, prior, links
+        )
 
     def archetypes(self) -> Archetypes:
         """The tastes are the two ends of each main axis along which users disagree."""
-        plain, one = self.fold_in(Evidence.volunteered(np.empty(0, np.int64), np.empty(0))), np.ones(1)
+        plain, one = self.fold_in(History.volunteered(np.empty(0, np.int64), np.empty(0))), np.ones(1)
         styles = [
-            replace(plain, shares=one, means=mean[None], voicing=voicing[None])
-            for mean, voicing in zip(plain.means, plain.voicing, strict=True)
+            replace(plain, shares=one, means=mean[None], emission=emission[None])
+            for mean, emission in zip(plain.means, plain.emission, strict=True)
         ]
         of_factors = np.arange(len(self.covariance)) > OFFSET
         spread = self.covariance * np.outer(of_factors, of_factors)
@@ -97,11 +99,11 @@ class ContinuousModel:
 
     @cached_property
     def _by_rating(self) -> Floats:
-        return np.ascontiguousarray(self.voicing.swapaxes(1, 2))
+        return np.ascontiguousarray(self.emission.swapaxes(1, 2))
 
 
 @dataclass(frozen=True, eq=False)
-class ContinuousBelief:
+class ContinuousPosterior:
     """A mixture over the likely styles, of Gaussians that share one covariance."""
 
     gains_are_costly: ClassVar[bool] = False
@@ -109,7 +111,7 @@ class ContinuousBelief:
     model: ContinuousModel
     shares: Floats
     means: Floats  # [style, lane]
-    voicing: Floats
+    emission: Floats
     covariance: Floats
     prior_covariance: Floats
     links: Floats  # [axis, lane]: how one more chosen item would move the prior mean
@@ -117,12 +119,12 @@ class ContinuousBelief:
     def probabilities(self, items: Ints) -> Floats:
         """Given that the user rates the item at all, which is itself a hint of their taste."""
         factors = self.model.factors[items]
-        hint = np.einsum("nl,nl->n", self.model.choices.sights[items] @ self._hints, factors)
+        hint = np.einsum("nl,nl->n", self.model.choices.projections[items] @ self._hints, factors)
         return self._distributions(factors, self.model.noise[items], hint[:, None])
 
-    def newcomer_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+    def new_item_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
         factors = self.model.factors[UNKNOWN] + categories @ self.model.category_effects
-        hint = factors @ (self.model.choices.sights[UNKNOWN] @ self._hints)
+        hint = factors @ (self.model.choices.projections[UNKNOWN] @ self._hints)
         return self._distributions(factors, self.model.noise[UNKNOWN:], hint[:, None])
 
     def estimate(self, items: Ints) -> Estimate:
@@ -147,8 +149,8 @@ class ContinuousBelief:
     def _distributions(self, factors: Floats, noise: Floats, hint: Floats) -> Floats:
         deviations = np.sqrt(noise + np.einsum("nl,nl->n", factors @ self.covariance, factors))
         levels = level_chances(factors @ self.means.T + hint, deviations[:, None, None], self.model.cuts)
-        voicing = (self.voicing * self.shares[:, None, None]).reshape(-1, self.voicing.shape[2])
-        return normalised(levels.reshape(len(factors), len(voicing)) @ voicing)
+        emission = (self.emission * self.shares[:, None, None]).reshape(-1, self.emission.shape[2])
+        return normalised(levels.reshape(len(factors), len(emission)) @ emission)
 
     def _reach(self, items: Ints) -> tuple[Floats, Floats, Floats]:
         factors, apart = self.model.factors[items], self.means - self.shares @ self.means
@@ -171,5 +173,5 @@ class ContinuousBelief:
         levels = level_chances(
             _LIKINGS[:, None] + (self.means - mean) @ model.moments[OFFSET], deviation, model.cuts
         )
-        liked = self.voicing @ model.scale.liked(model.scale.values) * self.shares[:, None]
+        liked = self.emission @ model.scale.liked(model.scale.values) * self.shares[:, None]
         return mean.astype(np.float32), levels.reshape(len(levels), -1) @ liked.ravel()

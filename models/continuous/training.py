@@ -12,7 +12,7 @@ from models.continuous.settings import Settings
 from models.continuous.users import Side, Users
 from models.data.axes import find_axes
 from models.data.biases import fit_biases
-from models.data.choices import Choices, Say
+from models.data.choices import Choices, UserWeights
 from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
 
@@ -73,13 +73,13 @@ class Run:
         return log_likelihood
 
     def model(self) -> ContinuousModel:
-        corpus, items, say = self._corpus, self._items, Say.of(self._corpus)
+        corpus, items, say = self._corpus, self._items, UserWeights.of(self._corpus)
         shares, sums = self._users.total(Users.by_style, say)
         everyone, members = sums.sum(axis=0), shares * corpus.user_count
         tastes = (sums * corpus.user_count + _PSEUDO_USERS * everyone) / (members + _PSEUDO_USERS)[:, None]
         tastes[:, BIAS] = 1
 
-        typical, effects = self._features.newcomer(items.means)
+        typical, effects = self._features.new_item(items.means)
         typical[OFFSET], effects[:, OFFSET] = 1, 0
         # A newcomer is as uncertain as the prior, and the features are not there to place it.
         precisions = self._item_precisions
@@ -96,7 +96,7 @@ class Run:
             shares=normalised(members + 1),
             tastes=tastes,
             covariance=covariance,
-            voicing=self._voicing,
+            emission=self._voicing,
             choices=Choices.fit(corpus, self._features, self._users.map(Users.deviations, tastes)),
         )
 
@@ -123,15 +123,15 @@ def _learn(precisions: Floats, squares: Floats, rows: int) -> None:
     precisions[free] = (rows + _PSEUDO_ROWS) / (squares[free] + _PSEUDO_ROWS * 0.01)
 
 
-def log_chances_and_slopes(means: Floats, voicing: Floats) -> tuple[Floats, Floats]:
+def log_chances_and_slopes(means: Floats, emission: Floats) -> tuple[Floats, Floats]:
     """log P(rating | μ, style) and its derivative in μ, as [rating, μ, style]."""
-    cuts = cuts_for(voicing.shape[1])
-    chances = _through(level_chances(means, 1, cuts), voicing)
-    return np.log(chances), _through(level_slopes(means, cuts), voicing) / chances
+    cuts = cuts_for(emission.shape[1])
+    chances = _through(level_chances(means, 1, cuts), emission)
+    return np.log(chances), _through(level_slopes(means, cuts), emission) / chances
 
 
-def _through(of_levels: Floats, voicing: Floats) -> Floats:
-    of_ratings: Floats = of_levels @ voicing.T
+def _through(of_levels: Floats, emission: Floats) -> Floats:
+    of_ratings: Floats = of_levels @ emission.T
     return of_ratings
 
 

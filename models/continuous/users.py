@@ -13,7 +13,7 @@ from models.continuous import kernel
 from models.continuous.model import BIAS, OFFSET
 from models.continuous.settings import Settings
 from models.data.biases import Biases
-from models.data.choices import Say
+from models.data.choices import UserWeights
 from models.data.ratings import Ratings, even_blocks
 
 _BLOCKS = 16  # fixed, so that the result does not depend on the number of cores
@@ -93,7 +93,7 @@ class Users:
         list(in_parallel(of_block, _blocks(starts - starts[0])))
         return sums
 
-    def by_style(self, say: Say) -> tuple[Floats, Floats]:
+    def by_style(self, say: UserWeights) -> tuple[Floats, Floats]:
         """Each style's share of the population, and the same times its mean taste."""
         members = self._styles[:, : self._settings.styles] * say.of_users(self._ratings)[:, None]
         return members.sum(axis=0), members.T @ self._side.means
@@ -104,7 +104,7 @@ class Users:
         deviations[:, BIAS] = 0
         return self._ratings, deviations
 
-    def covariance(self, tastes: Floats, say: Say) -> Floats:
+    def covariance(self, tastes: Floats, say: UserWeights) -> Floats:
         (_, deviations), shares = self.deviations(tastes), say.of_users(self._ratings)
         covariance: Floats = (deviations.T * shares) @ deviations + np.diag(shares @ self._side.variances)
         return covariance

@@ -42,25 +42,35 @@ class Categories:
         return cls(Vocabulary([]), np.zeros(item_count + 1, dtype=np.int64), np.empty(0, dtype=np.int32))
 
     def as_matrix(self) -> "sparse.csr_array[Any]":
-        """[item, category], with rows of length 1, so that an item's many categories share one say."""
+        """[item, category], with rows of length 1, so that many categories count for no more than one."""
         sizes = np.diff(self.starts)
         entries: Floats = np.repeat(np.maximum(sizes, 1) ** -0.5, sizes).astype(np.float32)
         return sparse.csr_array((entries, self.members, self.starts), shape=(len(sizes), len(self.names)))
 
-    def match(self, rated: Ints, votes: Floats, usual: Floats, items: Ints) -> Floats:
-        """matrix[items] @ (votes @ (matrix[rated] − usual)) / √(the number rated + 1)"""
-        return _match(self.starts, self.members, rated, votes, usual, items)
+    def preferences(self, rated: Ints, votes: Floats, usual: Floats) -> Floats:
+        """votes @ (matrix[rated] − usual) / √(the number rated + 1), for each category."""
+        return _preferences(self.starts, self.members, rated, votes, usual)
+
+    def times(self, items: Ints, weights: Floats) -> Floats:
+        """matrix[items] @ weights"""
+        return _times(self.starts, self.members, items, weights)
 
 
 @kernel
-def _match(starts: Ints, members: Ints, rated: Ints, votes: Floats, usual: Floats, items: Ints) -> Floats:
-    wanted = -votes.sum() * usual
+def _preferences(starts: Ints, members: Ints, rated: Ints, votes: Floats, usual: Floats) -> Floats:
+    wanted: Floats = -votes.sum() * usual
     for n, item in enumerate(rated):
         for place in range(starts[item], starts[item + 1]):
             wanted[members[place]] += votes[n] / math.sqrt(starts[item + 1] - starts[item])
-    matches = np.zeros(len(items), np.float32)
+    wanted /= math.sqrt(len(rated) + 1)
+    return wanted
+
+
+@kernel
+def _times(starts: Ints, members: Ints, items: Ints, weights: Floats) -> Floats:
+    products = np.zeros(len(items), np.float32)
     for n, item in enumerate(items):
         for place in range(starts[item], starts[item + 1]):
-            matches[n] += wanted[members[place]]
-        matches[n] /= math.sqrt(max(starts[item + 1] - starts[item], 1) * (len(rated) + 1))
-    return matches
+            products[n] += weights[members[place]]
+        products[n] /= math.sqrt(max(starts[item + 1] - starts[item], 1))
+    return products

@@ -1,7 +1,7 @@
 """What someone chose to rate says something of their taste, before any rating's value is known.
 
 Each rated item's embedding is taken as a noisy sight of the user's own. Along axes where that noise has
-variance 1 and users differ with variance β, n sights have the weight n β / (n β + 1).
+variance 1 and users differ with variance β, n projections have the weight n β / (n β + 1).
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,9 @@ _PSEUDO_USERS = 100  # shrink the links toward none
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    sights: Floats  # [item, axis]; the last row, which UNKNOWN (-1) selects, is that of a typical rare item
+    projections: (
+        Floats  # [item, axis]; the last row, which UNKNOWN (-1) selects, is that of a typical rare item
+    )
     spreads: Floats  # [axis]: β
     links: Floats  # [axis, parameter]: the covariance of a user's embedding with their parameters
 
@@ -29,7 +31,7 @@ class Choices:
     def fit(cls, ratings: Corpus, features: ItemFeatures, users: Shards[tuple[Ratings, Floats]]) -> Self:
         """Beside each shard's ratings are its users' parameters, as [user, parameter]."""
         # Only volunteered ratings were chosen, so a user who has none has no weight here.
-        weight, *sums = users.total(_moments, features.embedding, Say.of(ratings))
+        weight, *sums = users.total(_moments, features.embedding, UserWeights.of(ratings))
         share = max(float(weight[0]), 1e-9)
         centre, squares, typical, products, item_shares = (each / share for each in sums)
         items = features.embedding - centre.astype(np.float32)
@@ -38,8 +40,10 @@ class Choices:
         spreads = np.maximum(spreads, 1e-6)
         doubt = _PSEUDO_USERS * np.sqrt(spreads.mean() / spreads) / (ratings.user_count * share)
         links = axes.T @ (products - np.outer(centre, typical)) / (1 + doubt)[:, None]
-        sights = np.vstack([items, items[features.rarest].mean(axis=0)]) @ axes
-        return cls(*(np.ascontiguousarray(table, dtype=np.float32) for table in (sights, spreads, links)))
+        projections = np.vstack([items, items[features.rarest].mean(axis=0)]) @ axes
+        return cls(
+            *(np.ascontiguousarray(table, dtype=np.float32) for table in (projections, spreads, links))
+        )
 
     def weights(self, count: int) -> Floats:
         """For each axis, what one sight counts for beside `count` others."""
@@ -47,12 +51,12 @@ class Choices:
 
     def shift(self, items: Ints) -> Floats:
         """How far to move the prior mean of a user who chose to rate these."""
-        shift: Floats = (self.sights[items].sum(axis=0) * self.weights(len(items))) @ self.links
+        shift: Floats = (self.projections[items].sum(axis=0) * self.weights(len(items))) @ self.links
         return shift
 
 
 @dataclass(frozen=True)
-class Say:
+class UserWeights:
     """Each user's share of the population. Whoever rates more also asks for more predictions."""
 
     most_ratings: float  # but no one speaks for all
@@ -68,7 +72,7 @@ class Say:
         return shares
 
 
-def _moments(shard: tuple[Ratings, Floats], embedding: Floats, say: Say) -> tuple[Floats, ...]:
+def _moments(shard: tuple[Ratings, Floats], embedding: Floats, say: UserWeights) -> tuple[Floats, ...]:
     ratings, users = shard
     chosen = np.ones(len(ratings), dtype=np.float32) if ratings.asked is None else 1 - ratings.asked
     rated = ratings.as_matrix(chosen.astype(np.float32, copy=False))

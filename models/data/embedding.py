@@ -10,9 +10,16 @@ from models.compute.lanes import aligned_zeros
 from models.compute.svd import leading_vectors
 from models.data.corpus import Corpus, shards_for_item_sums
 from models.data.ratings import Ratings
+from models.data.scale import Scale
 
 _DAMPING = 5  # pseudo-ratings
 _ROUNDS = 5
+
+
+def interest(scale: Scale) -> Floats:
+    """How much each value of the scale ties a user to an item."""
+    weights = np.where(scale.liked(scale.values), 1, np.where(scale.disliked(scale.values), 0.1, 0.3))
+    return weights.astype(np.float32)
 
 
 def embed(ratings: Corpus, weights: Floats, size: int, seed: int, least_raters: int = 1) -> Floats:

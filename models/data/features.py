@@ -38,7 +38,7 @@ class ItemFeatures:
         explained: Floats = self._dense @ of_dense
         return explained + self._sparse @ of_sparse if len(of_sparse) else explained
 
-    def newcomer(self, rows: Floats) -> tuple[Floats, Floats]:
+    def new_item(self, rows: Floats) -> tuple[Floats, Floats]:
         """The row of an item that nobody has rated, and what each of its categories would add to that."""
         typical = rows[self.rarest].mean(axis=0)
         if not self._sparse.shape[1]:

@@ -1,4 +1,4 @@
-"""All that is known of the user who asks."""
+"""All that is known of the user who asks, by item id."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ class Profile:
 
     ratings: Mapping[str, float] = field(default_factory=dict)
     answers: Mapping[str, float | None] = field(default_factory=dict)
+    times: Mapping[str, int] = field(default_factory=dict)  # microseconds since 1970, where they are known
 
     @property
     def rated(self) -> dict[str, float]:
@@ -17,6 +18,6 @@ class Profile:
         return {**self.ratings, **{item: value for item, value in self.answers.items() if value is not None}}
 
     @property
-    def asked(self) -> set[str]:
+    def seen(self) -> set[str]:
         """The items that must not be asked about again."""
         return {*self.ratings, *self.answers}

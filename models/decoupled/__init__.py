@@ -6,5 +6,5 @@
 φ  `styles`    user y's mix of rating styles s
 Q  `classes`   item x's mix of item classes c
 A  `liking`    how much taste p likes class c, as a distribution over levels l
-C  `voicing`   how style s turns level l into a rating r
+C  `emission`   how style s turns level l into a rating r
 """

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from models.data.corpus import Corpus
-from models.data.evidence import Evidence
-from models.interface import RatingModel
+from models.data.history import History
+from models.rating_model import RatingModel
 
 _MASSES = (0.7, 1.4, 2.8)  # evenly spaced in their logarithm
 _USERS, _FEWEST_USERS = 300, 30
@@ -29,7 +29,7 @@ def choose_prior_mass(with_mass: Callable[[float], RatingModel], ratings: Corpus
     for items, values in users:
         order = random.permutation(len(items))[: _GIVEN + _MOST_HIDDEN]
         shown, hidden = np.split(order, [min(_GIVEN, len(items) // 2)])
-        given = Evidence.volunteered(items[shown], values[shown])
+        given = History.volunteered(items[shown], values[shown])
         cells = np.arange(len(hidden)), ratings.scale.bins(values[hidden])
         losses -= [np.log(model.fold_in(given).probabilities(items[hidden])[cells]).sum() for model in models]
     bend = max(losses[0] - 2 * losses[1] + losses[2], 1e-9)

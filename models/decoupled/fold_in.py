@@ -29,15 +29,15 @@ def _liking_of(item: int, m: int, level: int, classes: Floats, liking: Floats, w
 
 @kernel
 def leaning_priors(
-    items: Ints, prompted: Mask, priors: Floats, sights: Floats, spreads: Floats, links: Floats
+    items: Ints, asked: Mask, priors: Floats, projections: Floats, spreads: Floats, links: Floats
 ) -> Floats:
     """The priors, moved by `Choices.shift` for the items that the user chose to rate."""
-    chosen, flat = np.sort(items[~prompted]), priors.reshape(-1)
+    chosen, flat = np.sort(items[~asked]), priors.reshape(-1)
     moved = flat.copy()
     for axis in range(len(spreads)):
         seen = np.float32(0)
         for item in chosen:
-            seen += sights[item, axis]
+            seen += projections[item, axis]
         weight = np.float32(seen / ((len(chosen) + 1) * spreads[axis] + 1))
         for cell in range(len(moved)):
             moved[cell] += weight * links[axis, cell]
@@ -52,7 +52,7 @@ def fold_in(
     bins: Ints,
     classes: Floats,  # [item, m, class]
     liking: Floats,  # [m, level, class, taste]
-    voicing: Floats,  # [m, rating, level, style]
+    emission: Floats,  # [m, rating, level, style]
     priors: Floats,  # shaped like counts
     steps: int,
     leave_one_out: bool,
@@ -89,7 +89,7 @@ def fold_in(
                 by_taste = by_style = nothing
                 for level in range(levels):
                     likes = tastes * load(liked, (n, level), width)
-                    voices = styles * load(voicing, (m, bins[n], level), width)
+                    voices = styles * load(emission, (m, bins[n], level), width)
                     by_taste += likes * total(voices)
                     by_style += voices * total(likes)
                 inverse = np.float32(1) / total(by_taste)  # both sum to the rating's probability
@@ -105,9 +105,9 @@ def fold_in(
 
 
 @kernel
-def class_ratings(counts: Floats, liking: Floats, voicing: Floats, width: Width) -> Floats:
+def class_ratings(counts: Floats, liking: Floats, emission: Floats, width: Width) -> Floats:
     """P(rating | item class) for this user, as [rating, m, class], divided by the number of members."""
-    members, values, levels, lanes = voicing.shape
+    members, values, levels, lanes = emission.shape
     table = np.zeros((values, members, lanes), np.float32)
     for m in range(members):
         tastes, styles = _mean(load(counts, (m, 0), width)), _mean(load(counts, (m, 1), width))
@@ -118,7 +118,7 @@ def class_ratings(counts: Floats, liking: Floats, voicing: Floats, width: Width)
         for rating in range(values):
             row = zero(counts, width)
             for level in range(levels):
-                row += load(liked, level, width) * total(styles * load(voicing, (m, rating, level), width))
+                row += load(liked, level, width) * total(styles * load(emission, (m, rating, level), width))
             store(table, (rating, m), row / members)
     return table
 
@@ -152,13 +152,13 @@ def _divergence(mix: Vector, likelihood_ratio: Vector, mass: float) -> Vector:
 
 @kernel
 def information_gain(
-    items: Ints, counts: Floats, classes: Floats, liking: Floats, voicing: Floats, width: Width
+    items: Ints, counts: Floats, classes: Floats, liking: Floats, emission: Floats, width: Width
 ) -> Floats:
     """Σ_r P(r) KL(mean after r ‖ mean now), for tastes plus styles, averaged over the committee.
 
     This is the part of Jin and Si's (2004) expected loss, their equation 13, that depends on the item.
     """
-    members, values, levels, lanes = voicing.shape
+    members, values, levels, lanes = emission.shape
     gains = np.zeros(len(items))
     liked = scratch((levels, lanes), np.float32)
     level_shares = np.empty(levels, np.float32)
@@ -169,7 +169,7 @@ def information_gain(
         tastes, styles = load(counts, (m, 0), width) / taste_mass, load(counts, (m, 1), width) / style_mass
         for rating in range(values):
             for level in range(levels):
-                voiced[rating, level] = total(styles * load(voicing, (m, rating, level), width))
+                voiced[rating, level] = total(styles * load(emission, (m, rating, level), width))
         for n in range(len(items)):
             for level in range(levels):
                 row = _liking_of(items[n], m, level, classes, liking, width)
@@ -181,7 +181,7 @@ def information_gain(
                 probability = np.float32(0)
                 for level in range(levels):
                     by_taste += voiced[rating, level] * load(liked, level, width)
-                    by_style += level_shares[level] * load(voicing, (m, rating, level), width)
+                    by_style += level_shares[level] * load(emission, (m, rating, level), width)
                     probability += voiced[rating, level] * level_shares[level]
                 inverse = np.float32(1) / probability
                 gain += probability * _divergence(tastes, by_taste * inverse, taste_mass)

@@ -71,7 +71,7 @@ def sweep(
     classes: Floats,  # [item, class]
     liking: Floats,  # [level, taste, class], with the tastes padded too
     liking_by_class: Floats,  # [level, class, taste], likewise
-    voicing: Floats,  # [rating, level, style]
+    emission: Floats,  # [rating, level, style]
     user_priors: Floats,  # [0, taste] and [1, style]
     floor: float,
     class_gradient: Floats,  # the three gradients are added to, and shaped like their parameters
@@ -85,11 +85,11 @@ def sweep(
     d_liked = scratch((len(liking), lanes), classes.dtype)
     voiced = np.empty(len(liking), classes.dtype)  # a row of V
     d_liking = scratch(liking.shape, classes.dtype)
-    d_voicing = scratch(voicing.shape, classes.dtype)
+    d_voicing = scratch(emission.shape, classes.dtype)
     # A user's probabilities wait here, because logarithms are cheaper 16 at a time.
     waiting = scratch(((starts[1:] - starts[:-1]).max() // LANES + 2, LANES), np.float32)
     chances = waiting.reshape(-1)
-    voicing_rows = voicing.reshape(-1, lanes)
+    voicing_rows = emission.reshape(-1, lanes)
     nothing, one = zero(classes, width), classes.dtype.type(1)
     log_likelihood = 0.0
 
@@ -135,7 +135,7 @@ def sweep(
                 d_voiced = _dots(d_weights, liked, group, width)
                 for place in range(LEVEL_GROUP):
                     add_to(d_liked, group + place, voiced[np.uint64(group + place)] * d_weights)
-                    d_styles += lane(d_voiced, place) * load(voicing, (rating, group + place), width)
+                    d_styles += lane(d_voiced, place) * load(emission, (rating, group + place), width)
                     add_to(d_voicing, (rating, group + place), lane(d_voiced, place) * style_mix)
         for place in range(np.uint64(LANES)):
             chances[end - first + place] = 1

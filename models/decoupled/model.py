@@ -11,11 +11,11 @@ from models.arrays import Arrays, Floats, Ints, normalised, prefixed, under
 from models.compute.lanes import as_vectors, padded, width_for
 from models.compute.products import rows_times
 from models.data.choices import Choices
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.decoupled import fold_in
-from models.interface import Archetypes, Belief, Estimate
+from models.rating_model import Archetypes, Estimate, Posterior
 
 
 class DecoupledModel:
@@ -28,7 +28,7 @@ class DecoupledModel:
         scale: Scale,
         classes: Floats,  # [item, member, class]; the last row is the prior, which UNKNOWN (-1) selects
         liking: Floats,  # [member, taste, class, level]
-        voicing: Floats,  # [member, style, level, rating]
+        emission: Floats,  # [member, style, level, rating]
         taste_prior: Floats,  # [member, taste], as pseudo-counts
         style_prior: Floats,  # [member, style]
         class_moments: Floats,  # [member, class, class]: the mean of Q Qᵀ over the training ratings
@@ -39,60 +39,60 @@ class DecoupledModel:
     ) -> None:
         self.scale = scale
         self.item_count = len(classes) - 1
-        self._taste_count, self._class_count, self._style_count = *liking.shape[1:3], voicing.shape[1]
+        self._taste_count, self._class_count, self._style_count = *liking.shape[1:3], emission.shape[1]
         self._steps, self._leave_one_out = int(fold_in_steps), bool(leave_one_out)
         self.width = width_for(self._taste_count, self._class_count, self._style_count)
         # In the layouts that the kernels read.
         self.classes = as_vectors(classes, self.width)
         self.liking = padded(liking.swapaxes(1, 3), self.width)
-        self.voicing = padded(voicing.swapaxes(1, 3), self.width)
+        self.emission = padded(emission.swapaxes(1, 3), self.width)
         self.class_moments, self.category_effects, self._choices = class_moments, category_effects, choices
         self.liked = scale.liked(scale.values).astype(np.float32)
         self._priors = self._as_counts(np.hstack([taste_prior, style_prior]))
         links = self._as_counts(choices.links.reshape(len(choices.links), len(liking), -1))
         self._leanings = replace(choices, links=links.reshape(len(links), -1))
 
-    def fold_in(self, evidence: Evidence) -> "DecoupledBelief":
-        leanings = self._leanings.sights, self._leanings.spreads, self._leanings.links
+    def fold_in(self, history: History) -> "DecoupledPosterior":
+        leanings = self._leanings.projections, self._leanings.spreads, self._leanings.links
         counts = fold_in.fold_in(
-            evidence.items,
-            self.scale.bins(evidence.values),
+            history.items,
+            self.scale.bins(history.values),
             self.classes,
             self.liking,
-            self.voicing,
-            fold_in.leaning_priors(evidence.items, evidence.prompted, self._priors, *leanings),
+            self.emission,
+            fold_in.leaning_priors(history.items, history.asked, self._priors, *leanings),
             self._steps,
             self._leave_one_out,
             self.width,
         )
-        return DecoupledBelief(self, counts)
+        return DecoupledPosterior(self, counts)
 
     def archetypes(self) -> Archetypes:
         """Of the first member alone, as members do not share their classes."""
         arrays = self.to_arrays()
-        first = {name: arrays[name][:1] for name in ("liking", "voicing", "taste_prior", "style_prior")}
+        first = {name: arrays[name][:1] for name in ("liking", "emission", "taste_prior", "style_prior")}
         first["classes"] = arrays["classes"][:, :1]
         first["choices/links"] = arrays["choices/links"][:, : self._taste_count + self._style_count]
         member = self.from_arrays(arrays | first, self.scale)
 
-        def pure(part: int, size: int) -> Iterator[tuple[float, Belief]]:
+        def pure(part: int, size: int) -> Iterator[tuple[float, Posterior]]:
             for lane, share in enumerate(normalised(member._priors[0, part, :size]).tolist()):
                 counts = member._priors.copy()
                 counts[0, part] = np.eye(counts.shape[2])[lane]
-                yield share, DecoupledBelief(member, counts)
+                yield share, DecoupledPosterior(member, counts)
 
         return Archetypes(list(pure(1, self._style_count)), list(pure(0, self._taste_count)))
 
-    def mixes(self, evidence: Evidence) -> tuple[Floats, Floats]:
+    def mixes(self, history: History) -> tuple[Floats, Floats]:
         """The first member's tastes and styles that the ratings fall to, without a flat prior's counts."""
-        tastes, styles = np.maximum(self.fold_in(evidence).counts[0] - self._priors[0], 0)
+        tastes, styles = np.maximum(self.fold_in(history).counts[0] - self._priors[0], 0)
         return normalised(tastes[: self._taste_count]), normalised(styles[: self._style_count])
 
     def to_arrays(self) -> Arrays:
         return {
             "classes": self.classes[..., : self._class_count],
             "liking": self.liking[..., : self._taste_count].swapaxes(1, 3),
-            "voicing": self.voicing[..., : self._style_count].swapaxes(1, 3),
+            "emission": self.emission[..., : self._style_count].swapaxes(1, 3),
             "taste_prior": self._priors[:, 0, : self._taste_count],
             "style_prior": self._priors[:, 1, : self._style_count],
             "class_moments": self.class_moments,
@@ -114,18 +114,18 @@ class DecoupledModel:
         )
 
 
-class DecoupledBelief:
+class DecoupledPosterior:
     gains_are_costly: ClassVar[bool] = True
 
     def __init__(self, model: DecoupledModel, counts: Floats) -> None:
         self.model = model
         self.counts = counts  # the Dirichlet parameters: [member, 0, taste] and [member, 1, style]
-        self._by_class = fold_in.class_ratings(counts, model.liking, model.voicing, model.width)
+        self._by_class = fold_in.class_ratings(counts, model.liking, model.emission, model.width)
 
     def probabilities(self, items: Ints) -> Floats:
         return fold_in.probabilities(items, self.model.classes, self._by_class, self.model.width)
 
-    def newcomer_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+    def new_item_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
         members, size, _ = self.model.class_moments.shape
         typical = self.model.classes[UNKNOWN, :, :size]
         shifts = (categories @ self.model.category_effects).reshape(categories.shape[0], members, size)
@@ -143,7 +143,7 @@ class DecoupledBelief:
     def information_gain(self, items: Ints) -> Floats:
         model = self.model
         return fold_in.information_gain(
-            items, self.counts, model.classes, model.liking, model.voicing, model.width
+            items, self.counts, model.classes, model.liking, model.emission, model.width
         )
 
     def error_reduction(self, items: Ints) -> Floats:
@@ -154,8 +154,12 @@ class DecoupledBelief:
         model, size = self.model, self.model.class_moments.shape[1]
         masses = self.counts.sum(axis=2, keepdims=True)
         tastes, styles = (self.counts / masses).swapaxes(0, 1)
-        by_taste = np.einsum("mlcp,mrl->mcrp", model.liking, np.einsum("mrls,ms->mrl", model.voicing, styles))
-        by_style = np.einsum("mlc,mrls->mcrs", np.einsum("mlcp,mp->mlc", model.liking, tastes), model.voicing)
+        by_taste = np.einsum(
+            "mlcp,mrl->mcrp", model.liking, np.einsum("mrls,ms->mrl", model.emission, styles)
+        )
+        by_style = np.einsum(
+            "mlc,mrls->mcrs", np.einsum("mlcp,mp->mlc", model.liking, tastes), model.emission
+        )
         given = np.stack([by_taste, by_style], axis=3)  # P(r | class, taste or style): [m, class, r, 2, lane]
         overall = np.einsum("mcrp,mp->mcr", by_taste, tastes)
         # P(r) d[r] and the classes' predicted ratings are both linear in these.

@@ -24,7 +24,7 @@ class Parameters:
 
     classes: Floats  # [item, class]
     liking: Floats  # [taste, class, level]
-    voicing: Floats  # [style, level, rating]
+    emission: Floats  # [style, level, rating]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _noisy_start(corpus: Corpus, settings: Settings, random: np.random.Generator
     return Parameters(
         classes=_noisy(np.ones((corpus.item_count, settings.item_classes)), random),
         liking=_noisy(np.ones((settings.tastes, settings.item_classes, settings.levels)), random),
-        voicing=_noisy(np.tile(np.exp(-1.5 * np.abs(distances)), (settings.styles, 1, 1)), random),
+        emission=_noisy(np.tile(np.exp(-1.5 * np.abs(distances)), (settings.styles, 1, 1)), random),
     )
 
 
@@ -81,7 +81,7 @@ def _ordered_start(
     shares = corpus.per_bin / len(corpus)
     quantiles = shares.cumsum() - shares / 2
     generosity = _spread(-0.25, 0.25, settings.styles)[:, None, None]
-    voicing = _bell(quantiles - levels[:, None] - generosity, 0.25) + 1e-6
+    emission = _bell(quantiles - levels[:, None] - generosity, 0.25) + 1e-6
     committee, directions = [], []
     for _ in range(settings.restarts):
         of_taste = _directions(settings.tastes, axes.strengths, random)
@@ -92,7 +92,7 @@ def _ordered_start(
             Parameters(
                 classes=_noisy(classes * _facing(axes.items, of_class), random),
                 liking=normalised(_bell(levels - appeal[..., None], 0.4)),
-                voicing=_noisy(voicing, random),
+                emission=_noisy(emission, random),
             )
         )
     return committee, _Leanings(axes, corpus.shards().total(_offset_counts, biases), directions)

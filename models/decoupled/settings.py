@@ -21,7 +21,7 @@ class Settings:
     # β rises linearly from `anneal_from` to 1 over the first `anneal_iterations`.
     anneal_from: float = 1.0
     anneal_iterations: int = 0
-    # Dirichlet pseudo-counts: in all for a user's or an item's mix, and per cell for liking and voicing.
+    # Dirichlet pseudo-counts: in all for a user's or an item's mix, and per cell for liking and emission.
     user_prior: float = 0.0
     item_prior: float = 0.0
     table_prior: float = 0.0

@@ -10,7 +10,7 @@ from models.arrays import Floats, Progress, no_progress, normalised
 from models.compute.lanes import LANES, aligned_zeros, padded
 from models.compute.shards import Shards
 from models.compute.threads import together
-from models.data.choices import Choices, Say
+from models.data.choices import Choices, UserWeights
 from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
 from models.data.ratings import Ratings
@@ -29,24 +29,24 @@ def sweep(
     users: Users, restart: int, settings: Settings, inverse_temperature: float, *tables: Floats
 ) -> tuple[float, Floats, Floats, Floats]:
     """A shard's E-step and its users' M-step. Returns the log-likelihood and the three gradients."""
-    classes, liking, liking_by_class, voicing, priors = tables
+    classes, liking, liking_by_class, emission, priors = tables
     ratings, mixes = users.ratings, users.mixes[restart]
     if inverse_temperature < 1:
         mixes **= inverse_temperature
-    gradients = aligned_zeros(classes.shape, classes.dtype), np.zeros(liking.shape), np.zeros(voicing.shape)
+    gradients = aligned_zeros(classes.shape, classes.dtype), np.zeros(liking.shape), np.zeros(emission.shape)
     given = ratings.starts, ratings.items, ratings.bins, mixes[0], mixes[1]
-    shared = classes, liking, liking_by_class, voicing, priors
+    shared = classes, liking, liking_by_class, emission, priors
     return kernel.sweep(*given, *shared, settings.mix_floor, *gradients, settings.width), *gradients
 
 
-def kernel_layouts(liking: Floats, voicing: Floats, settings: Settings, dtype: DTypeLike) -> list[Floats]:
+def kernel_layouts(liking: Floats, emission: Floats, settings: Settings, dtype: DTypeLike) -> list[Floats]:
     lanes, (tastes, classes, levels) = LANES * len(settings.width), liking.shape
     rows = -(-levels // kernel.LEVEL_GROUP) * kernel.LEVEL_GROUP
     by_taste, by_class = aligned_zeros((2, rows, lanes, lanes), dtype)
-    by_rating = aligned_zeros((voicing.shape[2], rows, lanes), dtype)
+    by_rating = aligned_zeros((emission.shape[2], rows, lanes), dtype)
     by_taste[:levels, :tastes, :classes] = liking.transpose(2, 0, 1)
     by_class[:levels, :classes, :tastes] = liking.T
-    by_rating[:, :levels, : len(voicing)] = voicing.T
+    by_rating[:, :levels, : len(emission)] = emission.T
     return [by_taste, by_class, by_rating]
 
 
@@ -66,7 +66,7 @@ class Restart:
         self._settings, self._dtype = settings, dtype
         self._classes = self._padded(initial.classes)
         self._liking: Floats = initial.liking.astype(np.float64)
-        self._voicing: Floats = initial.voicing.astype(np.float64)
+        self._voicing: Floats = initial.emission.astype(np.float64)
         self.centre_priors()
 
     @property
@@ -142,15 +142,18 @@ def _model(
 ) -> DecoupledModel:
     classes = aligned_zeros((ratings.item_count + 1, len(members), settings.item_classes))
     np.stack([member.classes for member in members], axis=1, out=classes[:-1])
-    typical, effects = features.newcomer(classes[:-1].reshape(ratings.item_count, -1))
+    typical, effects = features.new_item(classes[:-1].reshape(ratings.item_count, -1))
     classes[-1] = typical.reshape(classes.shape[1:])
     popularity = (ratings.per_item / len(ratings)).astype(np.float32)[:, None]
     mixes = users.map(_side_by_side, settings)
-    everyone, choices = mixes.total(_weighted_sum, Say.of(ratings)), Choices.fit(ratings, features, mixes)
+    everyone, choices = (
+        mixes.total(_weighted_sum, UserWeights.of(ratings)),
+        Choices.fit(ratings, features, mixes),
+    )
     tables = {
         "classes": classes,
         "liking": np.stack([member.liking for member in members]),
-        "voicing": np.stack([member.voicing for member in members]),
+        "emission": np.stack([member.emission for member in members]),
         "class_moments": np.stack([member.classes.T @ (member.classes * popularity) for member in members]),
         "category_effects": effects,
     }
@@ -186,7 +189,7 @@ def _side_by_side(users: Users, settings: Settings) -> tuple[Ratings, Floats]:
     return users.ratings, np.hstack([table for both in sides for table in both])
 
 
-def _weighted_sum(shard: tuple[Ratings, Floats], say: Say) -> Floats:
+def _weighted_sum(shard: tuple[Ratings, Floats], say: UserWeights) -> Floats:
     ratings, mixes = shard
     return say.of_users(ratings) @ mixes
 

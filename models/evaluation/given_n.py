@@ -10,10 +10,10 @@ from models.arrays import part_of
 from models.data.profile import Profile
 from models.errors import ModelError
 from models.evaluation.calibration import Calibration
-from models.evaluation.contenders import Contender
-from models.evaluation.intervals import Row, Tally, compare
+from models.evaluation.intervals import Row, UserScores, compare
 from models.evaluation.scoring import list_scores, pair_scores, rating_scores
 from models.evaluation.splitting import Split
+from models.evaluation.systems import System
 
 METRICS = ("mae", "mae_median", "rmse", "log_loss", "ndcg", "pair_accuracy", "coverage")
 
@@ -29,22 +29,22 @@ def given_n(
             f"Use --given of at most {most - 1:,}, or users with more ratings."
         )
     users = {count: [user for user in split.test if len(user) > count] for count in given}
-    tallies = {count: {name: Tally(len(users[count])) for name in models} for count in given}
+    tallies = {count: {name: UserScores(len(users[count])) for name in models} for count in given}
     pooled: dict[tuple[int, str], Row] = {}
     everything = np.ones(split.ratings.item_count, dtype=np.bool_)
     for name in models:
         progress = partial(report, name)
         progress(0)
-        contender = Contender.fit(name, split.ratings, seed, part_of(progress, 0, 0.5))
+        system = System.fit(name, split.ratings, seed, part_of(progress, 0, 0.5))
         # Compiles, untimed.
-        contender.estimate(Profile(split.test[0].as_dict()), split.test[0].items, split.categories)
+        system.estimate(Profile(split.test[0].as_dict()), split.test[0].items, split.categories)
         for step, count in enumerate(given):
             seconds, calibration = 0.0, Calibration(split.scale)
             for place, user in enumerate(users[count]):
                 shown, hidden = user.cut(count)
                 profile = Profile(shown.as_dict())
                 started = time.perf_counter()
-                estimate = contender.estimate(profile, hidden.items, split.categories)
+                estimate = system.estimate(profile, hidden.items, split.categories)
                 seconds += time.perf_counter() - started
                 if estimate.probabilities is not None:
                     calibration.add(estimate.probabilities, hidden.values)
@@ -52,12 +52,12 @@ def given_n(
                     place,
                     rating_scores(estimate, hidden.values, split.scale)
                     | pair_scores(estimate.order, hidden.values)
-                    | list_scores(contender.recommend(profile, everything), hidden, split.scale),
+                    | list_scores(system.recommend(profile, everything), hidden, split.scale),
                 )
                 progress(0.5 + (step + (place + 1) / len(users[count])) / len(given) / 2)
             pooled[count, name] = {
                 **calibration.figures(),
-                "fit_seconds": contender.fit_seconds,
+                "fit_seconds": system.fit_seconds,
                 "predict_seconds": seconds,
             }
     return [

@@ -15,7 +15,7 @@ Row: TypeAlias = dict[str, str | int | float | None]
 _BATCHES, _BATCH = 20, 100  # resamples, in batches so that their weights stay small
 
 
-class Tally:
+class UserScores:
     """Each user's sums and counts in one cell of a table."""
 
     def __init__(self, users: int) -> None:
@@ -27,7 +27,7 @@ class Tally:
             self.totals[metric][user] += score
 
 
-def compare(tallies: Mapping[str, Tally], metrics: tuple[str, ...], seed: int) -> dict[str, Figures]:
+def compare(tallies: Mapping[str, UserScores], metrics: tuple[str, ...], seed: int) -> dict[str, Figures]:
     """Each rival's metrics, and their differences from the first rival's. All tally the same users."""
     users = next(iter(tallies.values())).users
     totals = np.array([[tally.totals[metric] for metric in metrics] for tally in tallies.values()])

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.ratings import Ratings
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
-from models.interface import Estimate
+from models.rating_model import Estimate
 
 _DAMPING = 5  # imagined raters who give an item the overall mean
 
@@ -30,7 +30,7 @@ class MostLiked:
         means = (sums + _DAMPING * mean) / (ratings.per_item + _DAMPING)
         return cls(ratings.scale, np.append(ratings.likes_per_item, 0), np.append(means, mean))
 
-    def fold_in(self, evidence: Evidence) -> Self:
+    def fold_in(self, history: History) -> Self:
         return self
 
     def estimate(self, items: Ints) -> Estimate:

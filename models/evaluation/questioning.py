@@ -10,17 +10,17 @@ from models.arrays import Mask, part_of
 from models.data.profile import Profile
 from models.data.vocabulary import UNKNOWN
 from models.errors import ModelError
-from models.evaluation.contenders import Asker, Contender
-from models.evaluation.intervals import Row, Scores, Tally, compare
+from models.evaluation.intervals import Row, Scores, UserScores, compare
 from models.evaluation.scoring import list_scores, rating_scores
 from models.evaluation.splitting import Rater, Split
+from models.evaluation.systems import Asker, System
 
 ACTIVE_METRICS = ("mae", "mae_median", "rmse")
 INTERVIEW_METRICS = ("answered", "mae", "mae_median", "rmse", "ndcg")
 _GIVEN, _RESERVED = 3, 20  # as in the second paper
 _SCORED_SHARE = 0.3  # of the catalogue, which an interview never asks about
 
-Report = Callable[[str, float], None]
+ModelProgress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class _Sitting:
     listable: Mask | None  # what a list is drawn from, if one is scored
 
 
-def active(split: Split, plan: Plan, repeats: int, report: Report) -> list[Row]:
+def active(split: Split, plan: Plan, repeats: int, report: ModelProgress) -> list[Row]:
     """The second paper's protocol: only what the user rated is asked, so every question is answered."""
     vocabulary = split.ratings.vocabulary
 
@@ -65,7 +65,7 @@ def active(split: Split, plan: Plan, repeats: int, report: Report) -> list[Row]:
     return _question(split, plan, users, ACTIVE_METRICS, report)
 
 
-def interview(split: Split, plan: Plan, report: Report) -> list[Row]:
+def interview(split: Split, plan: Plan, report: ModelProgress) -> list[Row]:
     """Questions from the catalogue, where "don't know" spends one. Scored on items that are never asked."""
     vocabulary = split.ratings.vocabulary
     places = np.random.default_rng([plan.seed, 3]).permutation(len(vocabulary))
@@ -96,21 +96,21 @@ def _question(
     plan: Plan,
     users: Sequence[Callable[[], Iterator[_Sitting]]],
     metrics: tuple[str, ...],
-    report: Report,
+    report: ModelProgress,
 ) -> list[Row]:
     """Every strategy meets the same sittings, which are made when needed to keep memory small."""
     rows: list[Row] = []
     for model in plan.models:
         progress = partial(report, model)
         progress(0)
-        contender = Contender.fit(model, split.ratings, plan.seed, part_of(progress, 0, 0.2))
-        askers = contender.askers(plan.strategies, plan.seed)
-        tallies = [{name: Tally(len(users)) for name in askers} for _ in range(plan.questions + 1)]
+        system = System.fit(model, split.ratings, plan.seed, part_of(progress, 0, 0.2))
+        askers = system.askers(plan.strategies, plan.seed)
+        tallies = [{name: UserScores(len(users)) for name in askers} for _ in range(plan.questions + 1)]
         for place, sittings in enumerate(users):
             for sitting in sittings():
                 for strategy, ask in askers.items():
-                    for asked, profile in enumerate(_profiles(contender, ask, sitting, plan.questions)):
-                        tallies[asked][strategy].add(place, _scores(contender, profile, sitting, split))
+                    for asked, profile in enumerate(_profiles(system, ask, sitting, plan.questions)):
+                        tallies[asked][strategy].add(place, _scores(system, profile, sitting, split))
             progress(0.2 + 0.8 * (place + 1) / len(users))
         rows += [
             {
@@ -128,21 +128,21 @@ def _question(
     return rows
 
 
-def _profiles(contender: Contender, ask: Asker, sitting: _Sitting, questions: int) -> Iterator[Profile]:
+def _profiles(system: System, ask: Asker, sitting: _Sitting, questions: int) -> Iterator[Profile]:
     """What is known of the user before any question, and after each."""
     profile, eligible = Profile(sitting.given), sitting.askable.copy()
     yield profile
     for _ in range(questions):
         item = ask(profile, eligible)
-        eligible[contender.trained_on.vocabulary.positions([item])] = False
+        eligible[system.trained_on.vocabulary.positions([item])] = False
         profile = Profile(sitting.given, {**profile.answers, item: sitting.truth.get(item)})
         yield profile
 
 
-def _scores(contender: Contender, profile: Profile, sitting: _Sitting, split: Split) -> Scores:
+def _scores(system: System, profile: Profile, sitting: _Sitting, split: Split) -> Scores:
     hidden, scale = sitting.hidden, split.scale
-    scores = rating_scores(contender.estimate(profile, hidden.items, split.categories), hidden.values, scale)
+    scores = rating_scores(system.estimate(profile, hidden.items, split.categories), hidden.values, scale)
     scores["answered"] = (len(profile.rated) - len(sitting.given), 1)
     if sitting.listable is not None:
-        scores |= list_scores(contender.recommend(profile, sitting.listable), hidden, scale)
+        scores |= list_scores(system.recommend(profile, sitting.listable), hidden, scale)
     return scores

@@ -8,9 +8,9 @@ from scipy.stats import kendalltau
 from models.arrays import Floats
 from models.data.scale import Scale
 from models.evaluation.intervals import Scores
-from models.evaluation.metrics import ndcg
 from models.evaluation.splitting import Rater
-from models.interface import Estimate, Predictions
+from models.rating_model import Estimate, Predictions
+from models.validation.ndcg import ndcg
 
 _LEAST_PROBABILITY = 1e-12  # or one rating that a model rules out would make its loss infinite
 

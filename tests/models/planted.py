@@ -31,7 +31,7 @@ class World:
 
     HARSH, GENEROUS = 0, 1
     level_of = np.array([[0, 1, 2], [2, 1, 0]])  # [taste, kind of item]
-    voicing = np.array(
+    emission = np.array(
         [
             [[0.8, 0.17, 0.01, 0.01, 0.01], [0.1, 0.8, 0.08, 0.01, 0.01], [0.01, 0.09, 0.8, 0.09, 0.01]],
             [[0.01, 0.09, 0.8, 0.09, 0.01], [0.01, 0.01, 0.08, 0.8, 0.1], [0.01, 0.01, 0.01, 0.17, 0.8]],
@@ -45,7 +45,7 @@ class World:
 
     def truth(self, taste, style):
         """P(rating | item) for every item."""
-        return self.voicing[style, self.level_of[taste, self.kinds]]
+        return self.emission[style, self.level_of[taste, self.kinds]]
 
     def user(self, taste, style, count):
         truth = self.truth(taste, style)

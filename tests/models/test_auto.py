@@ -3,12 +3,12 @@ import pytest
 
 from models import auto
 from models.arrays import no_progress
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.errors import ModelError
-from models.evaluation.holdout import plan_folds
 from models.fitting import fit_recipe
 from models.options import TrainingOptions
 from models.training import train
+from models.validation.holdout import plan_folds
 from tests.models.planted import World, random_ratings
 
 
@@ -35,7 +35,7 @@ def test_a_size_of_the_other_kind_is_refused():
 def test_an_average_is_the_weighted_mean_of_its_members():
     ratings, items = random_ratings(0), np.arange(20)
     recipe = [(TrainingOptions("dm-continuous", restarts=2), 0.75), (TrainingOptions(restarts=1), 0.25)]
-    given = Evidence.volunteered(items[:3], np.array([1, 5, 3]))
+    given = History.volunteered(items[:3], np.array([1, 5, 3]))
 
     def probabilities(members):
         model = fit_recipe(ratings, members, no_progress).model

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.data.evidence import Evidence
 from models.data.profile import Profile
+from models.onboarding import STRATEGIES
 from models.options import MODEL_NAMES, TrainingOptions
-from models.selection import STRATEGIES, shortlist
-from models.selection.lists import DEFAULT_BLEND, Judge
+from models.ranking import candidates
 from models.training import train
 from tests.models.planted import genre_fans, ratings_from
 
@@ -44,10 +43,14 @@ def test_favourites_give_a_personal_list_with_reasons(model, everything):
 
 
 @pytest.mark.parametrize(
-    "blend", [DEFAULT_BLEND, [2, 0.5, -0.3, 0.5, 0.2, 0.3], [0.1, 0.5, -0.3, 6, 3, 3]], ids=str
+    "blend",
+    [[0.7, 0.8, 0.1, 1.2, 0.8, 0.7], [2, 0.5, -0.3, 0.5, 0.2, 0.3], [0.1, 0.5, -0.3, 6, 3, 3]],
+    ids=str,
 )
 def test_the_same_items_disliked_give_another_list(model, everything, blend):
-    blended = replace(model, blend=np.array(blend))
+    names = ("exposure", "liking", "popularity", "neighbours", "embedding", "categories")
+    weights = model.ranker.weights | dict(zip(names, blend, strict=True))
+    blended = replace(model, ranker=replace(model.ranker, weights=weights))
     loved, hated = (
         set(blended.recommend(Profile(dict.fromkeys(FAVOURITES, rating)), everything, 10).items)
         for rating in (5, 1)
@@ -101,18 +104,8 @@ def test_the_metrics_beat_the_baselines(model):
 
 def test_tiny_data_gets_the_fixed_blend():
     model = train(ratings_from(genre_fans(10)), TrainingOptions(restarts=1))
-    assert model.blend.tolist() == DEFAULT_BLEND.tolist()
+    assert model.ranker.weights == {feature.name: feature.weight for feature in model.features}
     assert model.record["metrics"].keys() == {"training_log_loss", "held_out_users"}
-
-
-def test_a_score_does_not_depend_on_the_items_place_among_the_candidates(model):
-    """Or items that tie would not come by id, and a filter would change their order."""
-    user = model.portrait(Evidence.of(Profile({"space00": 5, "crime00": 1}), model.items))
-    items, judge = np.arange(len(model.items)), Judge(user, model.blend)
-    together = judge.log_scores(items)
-    for size in (1, 3, 7):
-        apart = [judge.log_scores(items[start : start + size]) for start in items[::size]]
-        np.testing.assert_array_equal(np.concatenate(apart), together)
 
 
 def test_one_odd_rater_does_not_choose_the_questions():
@@ -127,25 +120,14 @@ def test_one_odd_rater_does_not_choose_the_questions():
     assert all(item.startswith("common") for item in asked)
 
 
-def test_the_rough_first_pass_changes_next_to_nothing(model, everything):
-    assert len(model.items) > 200
-    for fan in genre_fans(12, seed=2):
-        profile = Profile(dict(list(fan.items())[:8]))
-        user = model.portrait(Evidence.of(profile, model.items))
-        others = model.shortlist(everything, user.evidence.items)
-        exact = others[np.argsort(-Judge(user, model.blend).log_scores(others), kind="stable")]
-        assert model.recommend(profile, everything, 1000).items == model.items.at(exact)
-
-
 def test_a_shortlist_keeps_filters_exact_and_lists_whole(model, everything, monkeypatch):
     profile = Profile(dict.fromkeys(FAVOURITES, 5))
     gems = np.array([item.startswith("gem") for item in model.items.ids])
     top = model.recommend(profile, everything, 5).items
-    monkeypatch.setattr(shortlist, "MOST_RATED", 12)
+    monkeypatch.setattr(candidates, "TIER_SIZE", 12)
     assert model.recommend(profile, everything, 5).items == top  # the favourites' neighbours are on it
     whole = model.recommend(profile, everything, 1000)
     assert sorted([*whole.items, *FAVOURITES]) == list(model.items.ids)
-    assert whole.scores == sorted(whole.scores, reverse=True)
     assert model.recommend(profile, everything, 9, offset=150).items == whole.items[150:159]
     found = [
         model.recommend(profile, gems, 10),

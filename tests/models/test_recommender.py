@@ -7,8 +7,8 @@ from models.compute import threads
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.errors import ModelError
+from models.onboarding import STRATEGIES
 from models.options import MODEL_NAMES, TrainingOptions
-from models.selection import STRATEGIES
 from models.storage import to_bytes
 from models.training import train
 from tests.models.planted import STARS, World, random_ratings, ratings_from

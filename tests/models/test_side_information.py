@@ -55,4 +55,6 @@ def test_matching_categories_equals_the_matrix_product():
     categories, items = Categories.of(Vocabulary("abcd"), listed), np.arange(4)
     matrix, votes, base = categories.as_matrix().toarray(), np.array([1, -0.25, 2]), np.array([0.1, 0.2, 0.3])
     expected = matrix @ (votes @ (matrix[:3] - base)) / 2
-    np.testing.assert_allclose(categories.match(items[:3], votes, base, items), expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        categories.times(items, categories.preferences(items[:3], votes, base)), expected, rtol=1e-6
+    )

@@ -22,10 +22,10 @@ def test_a_model_comes_back_whole(model):
     assert np.array_equal(
         copy.predict(profile, items).probabilities, original.predict(profile, items).probabilities
     )
-    assert (copy.record, copy.scale) == (original.record, original.scale)
+    assert (copy.record, copy.scale, copy.ranker) == (original.record, original.scale, original.ranker)
 
 
-@pytest.mark.parametrize("position", [0, 20, 500, -1])
+@pytest.mark.parametrize("position", [0, 10, 20, 500, -1])
 def test_one_changed_byte_is_noticed(stored, position):
     damaged = bytearray(stored)
     damaged[position] ^= 1
@@ -46,6 +46,6 @@ def test_a_newer_format_asks_for_an_upgrade(stored):
 
 def test_a_model_that_is_not_finite_is_never_written(stored):
     recommender = from_bytes(stored)
-    recommender.ratings.classes[0, 0, 0] = np.nan
+    recommender.rating_model.classes[0, 0, 0] = np.nan
     with pytest.raises(DamagedModel, match="not finite"):
         to_bytes(recommender)

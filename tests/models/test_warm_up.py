@@ -11,8 +11,8 @@ from numba.core.dispatcher import Dispatcher
 from models import storage
 from models.arrays import no_progress
 from models.data.profile import Profile
+from models.onboarding import STRATEGIES
 from models.options import TrainingOptions
-from models.selection import STRATEGIES
 from models.training import fit_parts
 from tests.models.planted import genre_fans, ratings_from
 

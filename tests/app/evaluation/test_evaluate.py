@@ -7,7 +7,7 @@ import pytest
 from app.cli.main import run
 from app.evaluation.sources import read_file
 from app.imports.options import ImportOptions
-from models.evaluation.contenders import ALL_MODELS
+from models.evaluation.systems import ALL_MODELS
 from tests.models.planted import World
 
 

@@ -204,7 +204,8 @@ def test_ratings_linked_before_sources_were_stored_get_theirs(database_url):
                 insert(connection, "ratings", user_id="u", item_id=item, rating=kept, timestamp=7)
         database.migrate()
         with database.read() as connection:
-            assert stored_profile(connection, "u") == Profile({"found": 5, "changed": 2}, {"asked": 5})
+            times = {item: 7 for item, _, _ in given}
+            assert stored_profile(connection, "u") == Profile({"found": 5, "changed": 2}, {"asked": 5}, times)
 
 
 def insert(connection, table, **row):

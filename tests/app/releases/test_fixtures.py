@@ -57,6 +57,15 @@ def test_the_first_fixture_is_kept():
     assert "schema-0006" in NAMES
 
 
+@pytest.mark.parametrize("expected", ["schema-0006"], indirect=True)
+def test_versions_of_format_1_rank_as_they_did(expected, admin):
+    """The lists are those of the release that made the versions."""
+    for case in json.loads((FOLDER / "lists" / "schema-0006.json").read_text()):
+        activate(admin, case["version"])
+        reply = admin.post("/v1/recommendations", json=case["request"]).raise_for_status().json()
+        assert_holds(reply["recommendations"], case["entries"], str(case))
+
+
 def test_everything_is_there_and_every_version_predicts_the_same(expected, database, admin):
     with database.read() as connection:
         for table, count in expected["counts"].items():

@@ -4,13 +4,18 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from app.serving.index import CatalogIndex, Filters, ItemRecord
+from app.serving.index import CatalogIndex, Filters
+from app.serving.records import ItemRecord
 from models.data.vocabulary import Vocabulary
 
 
 @pytest.fixture(autouse=True)
 def as_if_large(monkeypatch):
     monkeypatch.setattr("app.serving.index._MANY_ITEMS", 1)
+
+
+def eligible(catalog, filters):
+    return set(catalog.ids_at(np.flatnonzero(catalog.eligible(filters))))
 
 
 def test_the_indexes_agree_with_a_scan_after_any_changes():
@@ -39,11 +44,12 @@ def test_the_indexes_agree_with_a_scan_after_any_changes():
         if categories is not None:
             expected = {item for item in expected if categories & set(truth[item].categories)}
         filters = Filters(candidates, categories, exclude)
-        assert catalog.eligible(filters).tolist() == [item in expected for item in known]
+        assert eligible(catalog, filters) == expected
         unknown = {f"x{number}" for number in range(200)}  # so many ids are looked up in another way
         padded = Filters(candidates and candidates | unknown, categories, exclude | unknown)
-        assert catalog.eligible(padded).tolist() == [item in expected for item in known]
-        assert list(catalog.newcomers(filters)) == sorted(expected - set(known))
+        assert eligible(catalog, padded) == expected == catalog.eligible_among(ids, filters)
+        assert catalog.ids_at(catalog.new_rows) == sorted(truth.keys() - set(known))
+        assert catalog.ids_at(np.arange(len(known))) == known
 
         if rng.random() < 0.1:  # a new model
             known = sorted(some(ids, 30))

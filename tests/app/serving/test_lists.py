@@ -1,8 +1,10 @@
 import pytest
 
-from app.serving import service
+from app.serving import lists
 from app.serving.index import Filters
+from app.training.service import train_and_store
 from models.data.profile import Profile
+from models.options import TrainingOptions
 from tests.app.support import ITEMS, invented_ratings
 
 FIELDS = {"item", "title", "subtitle", "url", "image_url", "categories", "score"}
@@ -58,7 +60,9 @@ def test_reasons_are_liked_items_that_are_still_listed(client, trained):
     assert all(each["title"] == each["item"].upper() for row in rows for each in row["because"])
 
     snapshot = client.app.state.live.snapshot
-    limited = service.recommendations(snapshot, Profile(EVEN_TASTE), Filters(), 10, 0, reasons_from=["i2"])
+    limited = lists.recommendations(snapshot, Profile(EVEN_TASTE), Filters(), 10, 0, reasons_from=["i2"])[
+        "recommendations"
+    ]
     assert (ids(limited), reasons(limited)) == (ids(rows), {"i2"})
 
     client.put("/v1/items/i0", json={"hidden": True})
@@ -108,8 +112,8 @@ def test_an_item_that_a_user_does_not_know_is_recommended_but_not_asked(shop):
 
 def test_nothing_is_worth_asking_once_all_is_answered(shop):
     snapshot = shop.app.state.live.snapshot
-    assert service.worth_asking(snapshot, Profile(), Filters())
-    assert not service.worth_asking(snapshot, Profile({}, dict.fromkeys([*ITEMS, *"abc"])), Filters())
+    assert lists.worth_asking(snapshot, Profile(), Filters())
+    assert not lists.worth_asking(snapshot, Profile({}, dict.fromkeys([*ITEMS, *"abc"])), Filters())
 
 
 def test_similar_items(client, trained):
@@ -156,3 +160,20 @@ def test_before_the_first_model(client, admin):
 @pytest.mark.parametrize("body", [{"n": 0}, {"n": 1001}, {"offset": -1}, {"offset": 10**30}, {"offset": "1"}])
 def test_a_bad_page_is_refused(client, body):
     assert client.post("/v1/recommendations", json=body).json()["errors"][0]["field"] in body
+
+
+def test_new_items_get_real_scores_that_follow_their_categories(client, trained, database):
+    described = [{"item": i, "categories": ["odd" if int(i[-1]) % 2 else "even"]} for i in ITEMS]
+    client.post("/v1/items", json={"items": described})
+    train_and_store(database, TrainingOptions(restarts=1), lambda progress: None)
+    client.app.state.live.refresh()
+    client.post(
+        "/v1/items", json={"items": [{"item": kind, "categories": [kind]} for kind in ("odd", "even")]}
+    )
+    for taste, order in ((EVEN_TASTE, ["even", "odd"]), ({"i1": 5, "i3": 5, "i0": 1}, ["odd", "even"])):
+        whole = recommended(client, ratings=entries(taste), n=100)
+        new = [row for row in whole if row["item"] in order]
+        assert ids(new) == order
+        assert [row["score"] for row in whole] == sorted((row["score"] for row in whole), reverse=True)
+        assert new[0]["score"] > new[1]["score"] > 0
+        assert recommended(client, ratings=entries(taste), candidates=order[1:]) == new[1:]

@@ -45,7 +45,7 @@ def test_a_replaced_model_is_freed_though_the_collector_never_visits_it(database
     live = Live(database)
     live.refresh()
     old = live.snapshot.model
-    parts = [weakref.ref(part) for part in (old, old.items, old.ratings, old.familiarity)]
+    parts = [weakref.ref(part) for part in (old, old.items, old.rating_model, *old.scorers.values())]
     del old
     activate(database, trained)
     gc.freeze()

@@ -1,9 +1,7 @@
 from collections import Counter
 
-import numpy as np
 import pytest
 
-from app.serving.index import CatalogIndex, Filters, ItemRecord
 from app.training.service import train_and_store
 from models.options import TrainingOptions
 from tests.app.support import ITEMS
@@ -75,16 +73,3 @@ def test_categories_reach_predictions_lists_and_questions(shop, database):
     assert [row["rating"] for row in listed["recommendations"]] == pytest.approx([even, odd], rel=1e-5)
     counts = Counter(item for _ in range(80) for item in asked(shop, ratings=EVEN_TASTE, n=12))
     assert sum(counts[item] for item in NEW[::2]) > sum(counts[item] for item in NEW[1::2])
-
-
-@pytest.mark.parametrize(
-    "filters",
-    [Filters(), Filters(categories=frozenset("abz"), exclude=frozenset("3")), Filters(frozenset("12x"))],
-)
-def test_shuffling_loses_and_repeats_nothing(filters):
-    catalog = CatalogIndex.of(
-        None, [ItemRecord(str(n), None, None, None, None, tuple("abc"[n % 3 :]), n != 4) for n in range(50)]
-    )
-    assert sorted(catalog.shuffled_newcomers(filters, np.random.default_rng(0))) == list(
-        catalog.newcomers(filters)
-    )

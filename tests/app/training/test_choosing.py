@@ -23,7 +23,7 @@ def test_retraining_repeats_the_active_choice(admin, database, trained):
     newest = retrain(admin, database, styles=3)
     assert (newest["model"], newest["sizes"]) == ("dm-continuous", {"factors": 3, "styles": 3})
     assert (newest["version"], newest["settings"]["factors"], newest["compared"]) == (3, 3, [])
-    assert newest["blend"].keys() == trained.record["blend"].keys()
+    assert newest["blend"].keys() == {"knows", "likes", "popularity", "closeness", "affinity", "kinship"}
     assert choose_options(database, "dm-continuous", 0).sizes == {}
     admin.post("/v1/admin/models/1/activate")
     assert choose_options(database, None, 0) == TrainingOptions()

@@ -6,11 +6,11 @@ import pytest
 from models.baselines import BASELINE_NAMES
 from models.baselines.preference import Preferences
 from models.baselines.registry import BASELINES
-from models.data.evidence import Evidence
+from models.data.history import History
 from tests.models.planted import STARS, ratings_from
 
 USERS = [{"a": 5, "b": 1, "c": 3}, {"a": 1, "b": 2, "c": 3}, {"a": 4, "d": 2}]  # means 3, 2 and 3
-GIVEN = Evidence.volunteered(np.array([0, 1]), np.array([4, 2]))
+GIVEN = History.volunteered(np.array([0, 1]), np.array([4, 2]))
 
 
 def estimate(name, item):
@@ -33,7 +33,7 @@ def test_cosine():
 
 def test_neighbours_with_nothing_in_common_fall_back_on_the_users_mean():
     opinion = BASELINES["vs"](ratings_from(USERS), 0).fold_in(
-        Evidence.volunteered(np.array([3]), np.array([4]))
+        History.volunteered(np.array([3]), np.array([4]))
     )
     found = opinion.estimate(np.array([2]))
     assert (found.ratings[0], found.covered[0]) == (4, False)
@@ -56,7 +56,7 @@ def test_personality_diagnosis():
 def test_bias():
     # The mean is 3, both users' offsets are 0, and the items' are ±4 / (2 + 5).
     model = BASELINES["bias"](ratings_from([{"a": 5, "b": 1}] * 2), 0)
-    found = model.fold_in(Evidence.volunteered(np.array([0]), np.array([5]))).estimate(np.array([1]))
+    found = model.fold_in(History.volunteered(np.array([0]), np.array([5]))).estimate(np.array([1]))
     assert found.ratings == pytest.approx(3 - 4 / 7 + (2 - 4 / 7) / (1 + 5))
 
 
@@ -65,7 +65,7 @@ def test_preferences_place_an_item_among_the_given_ones():
     model = Preferences(STARS, liked, np.ones(1), 3.0, np.ones(4, bool))
 
     def predicted(items, values):
-        return model.fold_in(Evidence.volunteered(np.array(items), np.array(values))).estimate(
+        return model.fold_in(History.volunteered(np.array(items), np.array(values))).estimate(
             np.array([2, 3])
         )
 

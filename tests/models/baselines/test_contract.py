@@ -8,7 +8,7 @@ import pytest
 from models.arrays import no_progress
 from models.baselines import BASELINE_NAMES
 from models.baselines.registry import BASELINES
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.options import MODEL_NAMES, TrainingOptions
@@ -34,11 +34,11 @@ def fitted(name):
 
 
 def given(items=(), values=()):
-    return Evidence.volunteered(np.array(items), np.array(values))
+    return History.volunteered(np.array(items), np.array(values))
 
 
-def sound_estimate(model, evidence, items):
-    estimate, scale = model.fold_in(evidence).estimate(items), model.scale
+def sound_estimate(model, history, items):
+    estimate, scale = model.fold_in(history).estimate(items), model.scale
     assert estimate.ratings.shape == estimate.order.shape == estimate.covered.shape == items.shape
     assert estimate.covered.dtype == np.bool_
     assert not estimate.covered[items == UNKNOWN].any()
@@ -59,24 +59,24 @@ def test_any_scale(name, scale):
     sound_estimate(model, given([0, 3, 7], [scale.min, scale.max, scale.max]), ITEMS)
 
 
-@pytest.mark.parametrize("evidence", [given(), given([2], [5]), given(range(20), [1] * 20)])
-def test_no_ratings_one_rating_or_all_alike(name, evidence):
-    sound_estimate(fitted(name), evidence, ITEMS)
+@pytest.mark.parametrize("history", [given(), given([2], [5]), given(range(20), [1] * 20)])
+def test_no_ratings_one_rating_or_all_alike(name, history):
+    sound_estimate(fitted(name), history, ITEMS)
 
 
 def test_an_estimate_does_not_depend_on_the_other_items_asked_for(name):
-    evidence, some = given([1, 4, 9], [5, 1, 3]), np.array([7, UNKNOWN, 2, 7])
-    whole, part = (sound_estimate(fitted(name), evidence, items) for items in (ITEMS, some))
+    history, some = given([1, 4, 9], [5, 1, 3]), np.array([7, UNKNOWN, 2, 7])
+    whole, part = (sound_estimate(fitted(name), history, items) for items in (ITEMS, some))
     np.testing.assert_allclose(part.ratings, whole.ratings[some], rtol=1e-5)
     assert whole.covered.any()
-    sound_estimate(fitted(name), evidence, ITEMS[:0])
+    sound_estimate(fitted(name), history, ITEMS[:0])
 
 
 def test_an_item_without_training_ratings(name):
     users = [{"a": 1, "b": 4}, {"a": 2, "b": 5, "c": 3}, {"unrated": 5}]
     model = fit(name, ratings_from(users).of_users(np.array([True, True, False])))
-    for evidence in (given([3], [4]), given([0, 1], [1, 5])):
-        sound_estimate(model, evidence, np.arange(4))
+    for history in (given([3], [4]), given([0, 1], [1, 5])):
+        sound_estimate(model, history, np.arange(4))
 
 
 def test_the_order_of_ratings_is_immaterial(name):
@@ -89,15 +89,15 @@ def test_the_order_of_ratings_is_immaterial(name):
 
 
 def test_the_same_seed_gives_the_same_model(name):
-    models, evidence = (fitted(name), fit(name, random_ratings(0))), given([1, 4], [5, 2])
-    np.testing.assert_array_equal(*(model.fold_in(evidence).estimate(ITEMS).order for model in models))
+    models, history = (fitted(name), fit(name, random_ratings(0))), given([1, 4], [5, 2])
+    np.testing.assert_array_equal(*(model.fold_in(history).estimate(ITEMS).order for model in models))
 
 
 @pytest.mark.parametrize("users", [[{"a": 3}], [{"a": 5}, {"b": 5}], [{"a": 1, "b": 1}] * 2])
 def test_tiny_data(name, users):
     model = fit(name, ratings_from(users))
-    for evidence in (given(), given([0], [2])):
-        sound_estimate(model, evidence, np.array([0, UNKNOWN]))
+    for history in (given(), given([0], [2])):
+        sound_estimate(model, history, np.array([0, UNKNOWN]))
 
 
 def test_what_everybody_likes_comes_first(name):

@@ -7,7 +7,7 @@ from models.arrays import no_progress, normalised
 from models.baselines import entropy
 from models.baselines.criteria import CRITERION_NAMES, criterion_for
 from models.baselines.registry import BASELINES
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.decoupled.model import DecoupledModel
 from models.errors import ModelError
 from models.options import TrainingOptions
@@ -15,8 +15,8 @@ from models.training import train
 from tests.models.planted import World, ratings_from
 
 RATINGS = World(items=12).ratings(users=80, count=8)
-GIVEN = Evidence.volunteered(np.array([0, 1, 2]), np.array([1, 4, 3]))
-NOTHING = Evidence.volunteered(np.array([]), np.array([]))
+GIVEN = History.volunteered(np.array([0, 1, 2]), np.array([1, 4, 3]))
+NOTHING = History.volunteered(np.array([]), np.array([]))
 CANDIDATES = np.arange(3, 8)
 
 
@@ -30,11 +30,11 @@ def model(request):
 @pytest.mark.parametrize("name", CRITERION_NAMES)
 def test_every_candidate_gets_a_score(model, name):
     criterion = criterion_for(name, model, RATINGS)
-    for evidence in (GIVEN, NOTHING):
-        scores = criterion(evidence, np.tile(CANDIDATES, 60))
+    for history in (GIVEN, NOTHING):
+        scores = criterion(history, np.tile(CANDIDATES, 60))
         assert np.isfinite(scores).all()
-        np.testing.assert_allclose(scores, np.tile(criterion(evidence, CANDIDATES), 60), rtol=1e-4)
-        assert len(criterion(evidence, CANDIDATES[:0])) == 0
+        np.testing.assert_allclose(scores, np.tile(criterion(history, CANDIDATES), 60), rtol=1e-4)
+        assert len(criterion(history, CANDIDATES[:0])) == 0
 
 
 def test_a_model_without_classes_runs_only_the_simple_criteria():
@@ -74,7 +74,9 @@ def test_refitting_finds_the_maximum_of_equation_15():
 def test_the_entropies_one_answer_at_a_time(model):
     if isinstance(model, DecoupledModel):
         counts, arrays = entropy.decoupled_fitter(model)(GIVEN).counts, model.to_arrays()
-        table = np.einsum("xmc,mpcl,mslr->xrmps", arrays["classes"][:-1], arrays["liking"], arrays["voicing"])
+        table = np.einsum(
+            "xmc,mpcl,mslr->xrmps", arrays["classes"][:-1], arrays["liking"], arrays["emission"]
+        )
     else:
         # One member with one style, whose mix has no entropy.
         counts = [*entropy.gaussian_fitter(model)(GIVEN).counts, np.ones((1, 1))]

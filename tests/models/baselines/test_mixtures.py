@@ -9,12 +9,12 @@ from scipy.stats import norm
 from models.arrays import normalised
 from models.baselines import aspect, clustering, em, flexible, gaussian, preference
 from models.baselines.registry import BASELINES
-from models.data.evidence import Evidence
+from models.data.history import History
 from tests.models.planted import STARS, World, random_ratings
 
 RATINGS = random_ratings(0, users=8, items=6)
 TRIPLES = list(zip(em.users_of(RATINGS), RATINGS.items, RATINGS.bins, strict=True))
-GIVEN = Evidence.volunteered(np.array([0, 2]), np.array([5, 2]))
+GIVEN = History.volunteered(np.array([0, 2]), np.array([5, 2]))
 
 
 @pytest.fixture
@@ -54,8 +54,8 @@ def test_aspect_models(last_step, name):
         expected["joint"][x, r] += posterior
     assert_same(counts, expected)
     np.testing.assert_allclose(tables["joint"].sum(axis=(0, 1)), 1)
-    voicing = normalised(tables["joint"], axis=1)
-    assert np.allclose(voicing[0], voicing[1]) == (name == "am")
+    emission = normalised(tables["joint"], axis=1)
+    assert np.allclose(emission[0], emission[1]) == (name == "am")
 
 
 @pytest.mark.parametrize("name", ["dm-baseline", "fmm"])
@@ -63,11 +63,11 @@ def test_flexible_mixtures(last_step, name):
     _, tables, counts = last_step(flexible, name)
     expected = zeros(counts)
     for y, x, r in TRIPLES:
-        posterior = np.outer(tables["mixes"][y], tables["classes"][x]) * tables["voicing"][..., r]
+        posterior = np.outer(tables["mixes"][y], tables["classes"][x]) * tables["emission"][..., r]
         posterior /= posterior.sum()
         expected["mixes"][y] += posterior.sum(axis=1)
         expected["classes"][x] += posterior.sum(axis=0)
-        expected["voicing"][..., r] += posterior
+        expected["emission"][..., r] += posterior
     assert_same(counts, expected)
 
 
@@ -147,6 +147,6 @@ def test_planted_tastes_are_found(name):
     model = BASELINES[name](world.ratings(), 0)
     for taste in (0, 1):
         rated = world.user(taste, World.HARSH, 30)
-        evidence = Evidence.volunteered(np.array([*map(world.ids.index, rated)]), np.array([*rated.values()]))
-        order = model.fold_in(evidence).estimate(np.arange(60)).order
+        history = History.volunteered(np.array([*map(world.ids.index, rated)]), np.array([*rated.values()]))
+        order = model.fold_in(history).estimate(np.arange(60)).order
         assert np.corrcoef(order, world.truth(taste, World.HARSH) @ STARS.values)[0, 1] > 0.7

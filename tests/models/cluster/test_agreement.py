@@ -46,8 +46,11 @@ def test_the_model_agrees_with_the_local_one(spread, name):
     np.testing.assert_allclose(
         there.predict(profile, ids).probabilities, here.predict(profile, ids).probabilities, atol=1e-3
     )
-    for part, expected in here.familiarity.to_arrays().items():
-        np.testing.assert_allclose(there.familiarity.to_arrays()[part], expected, atol=1e-3, err_msg=part)
+    for name in here.scorers.keys() - {"rating"}:
+        for part, expected in here.scorers[name].to_arrays().items():
+            np.testing.assert_allclose(
+                there.scorers[name].to_arrays()[part], expected, atol=1e-3, err_msg=part
+            )
 
 
 def test_each_worker_holds_only_its_own_users(spread):

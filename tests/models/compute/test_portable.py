@@ -15,7 +15,7 @@ from tests.models.planted import random_ratings
 
 sizes = Settings(16, 16, 16, levels=8, restarts=1, iterations=1, ordered_start=False)
 (first,), users = parameters.start(random_ratings(0, items=60), sizes, seed=0)
-layouts = training.kernel_layouts(first.liking, first.voicing, sizes, "float32")
+layouts = training.kernel_layouts(first.liking, first.emission, sizes, "float32")
 classes = padded(first.classes, sizes.width)
 total, *gradients = users.total(training.sweep, 0, sizes, 1, classes, *layouts, classes[:2])
 print(json.dumps([total, *(cell for table in gradients for cell in table.ravel().tolist())]))

@@ -8,7 +8,7 @@ from models.compute.lanes import padded, width_for
 from models.continuous.levels import cuts_for, initial_voicing, level_chances
 from models.continuous.model import ContinuousModel
 from models.data.choices import Choices
-from models.data.evidence import Evidence
+from models.data.history import History
 from tests.models.planted import STARS
 
 ITEMS, WIDTH = np.arange(8), width_for(3)
@@ -24,7 +24,7 @@ MODEL = ContinuousModel(
     shares=SHARES,
     tastes=padded(TASTES, WIDTH),
     covariance=np.diag(padded(VARIANCES, WIDTH)),
-    voicing=VOICING,
+    emission=VOICING,
     choices=Choices(np.zeros((9, 1)), np.ones(1), np.zeros((1, 16))),
 )
 GRID = np.array([[1, offset, taste] for offset in np.linspace(-3, 3, 61) for taste in np.linspace(-4, 4, 61)])
@@ -50,22 +50,24 @@ def case(seed, count):
 @pytest.mark.parametrize("seed", range(3))
 def test_predictions_equal_quadrature(seed, count):
     items, values = case(seed, count)
-    belief = MODEL.fold_in(Evidence.volunteered(items, values))
+    posterior = MODEL.fold_in(History.volunteered(items, values))
     exact = np.einsum("sg,sgxr->xr", exact_posterior(items, values), CHANCES)
-    np.testing.assert_allclose(belief.probabilities(ITEMS), exact, atol=0.01 if count else 1e-4)
-    np.testing.assert_allclose(belief.liking(ITEMS), exact[:, 3:].sum(axis=1), atol=0.04)
-    backward = MODEL.fold_in(Evidence.volunteered(items[::-1], values[::-1]))
-    assert np.array_equal(backward.probabilities(ITEMS), belief.probabilities(ITEMS))
+    np.testing.assert_allclose(posterior.probabilities(ITEMS), exact, atol=0.01 if count else 1e-4)
+    np.testing.assert_allclose(posterior.liking(ITEMS), exact[:, 3:].sum(axis=1), atol=0.04)
+    backward = MODEL.fold_in(History.volunteered(items[::-1], values[::-1]))
+    assert np.array_equal(backward.probabilities(ITEMS), posterior.probabilities(ITEMS))
 
 
 def test_the_criteria_follow_the_exact_information_and_error():
     items, values = case(0, 3)
-    belief, posterior = MODEL.fold_in(Evidence.volunteered(items, values)), exact_posterior(items, values)
+    posterior, posterior = MODEL.fold_in(History.volunteered(items, values)), exact_posterior(items, values)
     joint = np.einsum("sg,sgxr->gxr", posterior, CHANCES)
     after = normalised(joint, axis=0)
     information = (joint * np.log(after / posterior.sum(axis=0)[:, None, None])).sum(axis=(0, 2))
     moves = np.einsum("gxr,gl->xrl", after, GRID) - posterior.sum(axis=0) @ GRID
     error = (joint.sum(axis=0) * ((moves @ FACTORS[:8].T) ** 2).mean(axis=2)).sum(axis=1)
     # Only their proportions choose a question.
-    np.testing.assert_allclose(normalised(belief.information_gain(ITEMS)), normalised(information), rtol=0.15)
-    np.testing.assert_allclose(normalised(belief.error_reduction(ITEMS)), normalised(error), rtol=0.15)
+    np.testing.assert_allclose(
+        normalised(posterior.information_gain(ITEMS)), normalised(information), rtol=0.15
+    )
+    np.testing.assert_allclose(normalised(posterior.error_reduction(ITEMS)), normalised(error), rtol=0.15)

@@ -7,8 +7,8 @@ from models.continuous.fold_in import likelihood
 from models.continuous.levels import cuts_for, initial_voicing, level_chances
 from models.continuous.settings import Settings
 from models.continuous.training import fit, log_chances_and_slopes
-from models.data.evidence import Evidence
 from models.data.features import ItemFeatures
+from models.data.history import History
 from tests.models.planted import STARS, item_id, ratings_from
 
 VOICING = initial_voicing(np.array([1.0, 2, 4, 5, 3]), styles=3, levels=9)
@@ -66,11 +66,10 @@ def test_planted_vectors_are_recovered_as_distributions():
     assert history[-1] < history[0]
 
     def distance(given):
-        beliefs = [
-            model.fold_in(Evidence.volunteered(seen[:given], values[:given]))
-            for _, seen, values in users[:20]
+        posteriors = [
+            model.fold_in(History.volunteered(seen[:given], values[:given])) for _, seen, values in users[:20]
         ]
-        found = np.array([belief.probabilities(np.arange(80)) for belief in beliefs])
+        found = np.array([posterior.probabilities(np.arange(80)) for posterior in posteriors])
         return np.abs(found - [truth for truth, _, _ in users[:20]]).sum(axis=2).mean() / 2
 
     assert distance(40) < 0.11 < 0.2 < distance(0)

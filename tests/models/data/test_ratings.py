@@ -31,4 +31,4 @@ def test_no_ratings_is_a_clear_error():
 def test_an_answer_wins_but_dont_know_removes_nothing():
     profile = Profile({"a": 1, "b": 2}, {"a": 5, "b": None, "c": None})
     assert profile.rated == {"a": 5, "b": 2}
-    assert profile.asked == {"a", "b", "c"}
+    assert profile.seen == {"a", "b", "c"}

@@ -20,7 +20,7 @@ class Parameters:
     styles: np.ndarray
     classes: np.ndarray
     liking: np.ndarray
-    voicing: np.ndarray
+    emission: np.ndarray
 
 
 class Run(training.Restart):
@@ -63,20 +63,20 @@ def step_by_the_paper(ratings, old, beta):
             item = class_prior[c] * item_given_class[x, c]
             user = old.tastes[y, p] * old.styles[y, s]
             posterior[s, p, c, level] = (
-                item * user * old.liking[p, c, level] * old.voicing[s, level, r]
+                item * user * old.liking[p, c, level] * old.emission[s, level, r]
             ) ** beta
         posterior /= posterior.sum()
         counts.classes[x] += posterior.sum(axis=(0, 1, 3))
         counts.tastes[y] += posterior.sum(axis=(0, 2, 3))
         counts.styles[y] += posterior.sum(axis=(1, 2, 3))
         counts.liking[:] += posterior.sum(axis=0)
-        counts.voicing[:, :, r] += posterior.sum(axis=(1, 2))
+        counts.emission[:, :, r] += posterior.sum(axis=(1, 2))
     return {name: normalised(table) for name, table in asdict(counts).items()}
 
 
 def log_likelihood(ratings, now):
     y, x, r = np.array(list(triples(ratings))).T
-    tables = now.tastes[y], now.styles[y], now.classes[x], now.liking, now.voicing[..., r]
+    tables = now.tastes[y], now.styles[y], now.classes[x], now.liking, now.emission[..., r]
     return np.log(np.einsum("np,ns,nc,pcl,sln->n", *tables)).sum()
 
 
@@ -117,7 +117,7 @@ def test_the_objective_never_falls(seed, strength):
             (now.styles, settings.user_prior * restart.typical_styles),
             (now.classes, settings.item_prior * restart.typical_classes),
             (now.liking, settings.table_prior),
-            (now.voicing, settings.table_prior),
+            (now.emission, settings.table_prior),
         ]
         return log_likelihood(ratings, now) + sum(
             (a * np.log(table + 1e-300)).sum() for table, a in pseudo_counts

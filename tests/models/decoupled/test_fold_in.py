@@ -4,7 +4,7 @@ from scipy.special import digamma
 
 from models.arrays import normalised
 from models.data.choices import Choices
-from models.data.evidence import Evidence
+from models.data.history import History
 from models.decoupled.model import DecoupledModel
 from tests.models.planted import STARS
 
@@ -30,12 +30,12 @@ def random_model(seed, members=1, leave_one_out=True):
 def by_taste_and_style(model, member=0):
     """P(rating | item, taste, style), as [item, rating, taste, style]."""
     arrays = model.to_arrays()
-    tables = arrays["classes"][:, member], arrays["liking"][member], arrays["voicing"][member]
+    tables = arrays["classes"][:, member], arrays["liking"][member], arrays["emission"][member]
     return np.einsum("xc,pcl,slr->xrps", *tables, dtype=np.float64)
 
 
-def dirichlets(belief, member=0):
-    return belief.counts[member, 0, :3].astype(float), belief.counts[member, 1, :2].astype(float)
+def dirichlets(posterior, member=0):
+    return posterior.counts[member, 0, :3].astype(float), posterior.counts[member, 1, :2].astype(float)
 
 
 @pytest.mark.parametrize("leave_one_out", [True, False])
@@ -55,7 +55,7 @@ def test_fold_in_equals_em_on_the_full_table(leave_one_out):
             shares = normalised(joint.sum(2)), normalised(joint.sum(1))
         means = [normalised(a + own.sum(0)) for a, own in zip(priors, shares, strict=True)]
         expected += np.einsum("xrps,p,s->xr", table, *means) / 2
-    predicted = model.fold_in(Evidence.volunteered(items, values)).probabilities(np.array([*ITEMS, -1]))
+    predicted = model.fold_in(History.volunteered(items, values)).probabilities(np.array([*ITEMS, -1]))
     np.testing.assert_allclose(predicted, expected, rtol=1e-4)
 
 
@@ -63,13 +63,13 @@ def test_fold_in_equals_em_on_the_full_table(leave_one_out):
 def test_the_criterion_equals_a_monte_carlo_average_of_its_definition(seed):
     """Equation 13 of the second paper: E over θ, and r given θ, of KL(θ ‖ the estimate after r)."""
     model, random = random_model(seed), np.random.default_rng(seed)
-    belief = model.fold_in(Evidence.volunteered(np.array([1]), np.array([4.0])))
-    alphas = dirichlets(belief)
+    posterior = model.fold_in(History.volunteered(np.array([1]), np.array([4.0])))
+    alphas = dirichlets(posterior)
     draws = [random.dirichlet(alpha, 200_000) for alpha in alphas]
     constant = sum(
         normalised(a) @ (digamma(a + 1) - digamma(a.sum() + 1) - np.log(normalised(a))) for a in alphas
     )
-    gains = belief.information_gain(ITEMS)
+    gains = posterior.information_gain(ITEMS)
     for table, gain in zip(by_taste_and_style(model), gains, strict=False):
         likelihood = np.einsum("rps,np,ns->nr", table, *draws, optimize=True)
         losses = 0
@@ -86,32 +86,35 @@ def test_the_criterion_equals_a_monte_carlo_average_of_its_definition(seed):
 
 def test_the_criterion_keeps_its_precision_for_a_heavy_rater():
     model = random_model(5)
-    belief = model.fold_in(
-        Evidence.volunteered(np.tile(ITEMS, 300), np.random.default_rng(0).choice(STARS.values, 2400))
+    posterior = model.fold_in(
+        History.volunteered(np.tile(ITEMS, 300), np.random.default_rng(0).choice(STARS.values, 2400))
     )
-    alphas = dirichlets(belief)
+    alphas = dirichlets(posterior)
     joint = by_taste_and_style(model)[:-1] * np.outer(*map(normalised, alphas))
     expected = 0
     for alpha, shares in zip(alphas, (joint.sum(3), joint.sum(2)), strict=True):
         after = (alpha + normalised(shares)) / (alpha.sum() + 1)
         expected += (shares.sum(2) * (after * np.log(after / normalised(alpha))).sum(2)).sum(1)
-    np.testing.assert_allclose(belief.information_gain(ITEMS), expected, rtol=1e-3)
+    np.testing.assert_allclose(posterior.information_gain(ITEMS), expected, rtol=1e-3)
 
 
 def test_liking_is_the_mass_on_the_top_quarter():
-    belief = random_model(1, members=2).fold_in(Evidence.volunteered(ITEMS[:3], np.array([5.0, 1, 3])))
+    posterior = random_model(1, members=2).fold_in(History.volunteered(ITEMS[:3], np.array([5.0, 1, 3])))
     np.testing.assert_allclose(
-        belief.liking(ITEMS), belief.probabilities(ITEMS)[:, 3:].sum(axis=1), rtol=1e-5
+        posterior.liking(ITEMS), posterior.probabilities(ITEMS)[:, 3:].sum(axis=1), rtol=1e-5
     )
 
 
 def test_error_reduction_equals_the_change_from_enumerating_every_answer():
     model = random_model(2)
-    belief, arrays = model.fold_in(Evidence.volunteered(ITEMS[:3], np.array([5.0, 1, 3]))), model.to_arrays()
-    table = np.einsum(
-        "xc,pcl,slr->xpsr", arrays["classes"][:-1, 0], arrays["liking"][0], arrays["voicing"][0]
+    posterior, arrays = (
+        model.fold_in(History.volunteered(ITEMS[:3], np.array([5.0, 1, 3]))),
+        model.to_arrays(),
     )
-    alpha, beta = belief.counts[0, 0, :3].astype(float), belief.counts[0, 1, :2].astype(float)
+    table = np.einsum(
+        "xc,pcl,slr->xpsr", arrays["classes"][:-1, 0], arrays["liking"][0], arrays["emission"][0]
+    )
+    alpha, beta = posterior.counts[0, 0, :3].astype(float), posterior.counts[0, 1, :2].astype(float)
     tastes, styles, means = normalised(alpha), normalised(beta), table @ STARS.values
     expected = np.zeros(len(ITEMS))
     for item, rating in np.ndindex(len(ITEMS), 5):
@@ -120,4 +123,4 @@ def test_error_reduction_equals_the_change_from_enumerating_every_answer():
         new_styles = normalised(beta + normalised(joint.sum(axis=0)))
         change = means @ styles @ (new_tastes - tastes) + tastes @ means @ (new_styles - styles)
         expected[item] += joint.sum() * np.mean(change**2)
-    np.testing.assert_allclose(belief.error_reduction(ITEMS), expected, rtol=2e-3)
+    np.testing.assert_allclose(posterior.error_reduction(ITEMS), expected, rtol=2e-3)

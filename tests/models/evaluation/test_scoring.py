@@ -3,15 +3,15 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from models.evaluation.intervals import Tally, compare
+from models.evaluation.intervals import UserScores, compare
 from models.evaluation.scoring import list_scores, pair_scores, rating_scores
 from models.evaluation.splitting import Rater
-from models.interface import Estimate
+from models.rating_model import Estimate
 from tests.models.planted import STARS
 
 
 def tally_of(metric, scores):
-    tally = Tally(len(scores))
+    tally = UserScores(len(scores))
     for user, score in enumerate(scores):
         tally.add(user, {metric: score})
     return tally

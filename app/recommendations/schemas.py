@@ -1,0 +1,94 @@
+"""Requests for predictions, questions and lists, and their replies."""
+
+from typing import Annotated
+
+from pydantic import ConfigDict, Field, JsonValue
+from typing_extensions import TypedDict
+
+from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request
+from app.ratings.schemas import ScaleReply
+from app.serving.schemas import Answer, FilterFields, ListEntry
+from models.onboarding import Strategy
+
+_EXAMPLE_RATINGS: JsonValue = [
+    {"item": "318", "rating": 5},
+    {"item": "296", "rating": 4},
+    {"item": "1", "rating": 2},
+]
+
+
+class Rating(Request):
+    item: Id
+    rating: Number
+
+
+class ProfileRequest(Request):
+    user: Id | None = Field(default=None, description="Start from what is stored of this user.")
+    ratings: Entries[Rating] = Field(default_factory=list, description="These win over stored ratings.")
+    answers: Entries[Answer] = Field(
+        default_factory=list, description="Replies to questions. These win over `ratings`, unless null."
+    )
+
+
+class PredictionsRequest(ProfileRequest):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "items": ["50", "260"]}]}
+    )
+
+    items: Entries[Id]
+
+
+class QuestionsRequest(FilterFields, ProfileRequest):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "exclude": ["50"], "n": 3}]}
+    )
+
+    n: int = Field(default=1, ge=1, le=MAX_QUESTIONS, strict=True)
+    strategy: Strategy = "bayesian"
+
+
+class RecommendationsRequest(FilterFields, ProfileRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "n": 5}]})
+
+    n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
+    offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
+
+
+class SimilarItemsRequest(FilterFields):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"item": "318", "n": 5}]})
+
+    item: Id
+    n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
+
+
+class Prediction(TypedDict):
+    item: str
+    rating: Annotated[float, Field(description="The mean of the predicted distribution.")]
+    median: float
+    std: float
+    probabilities: Annotated[list[float], Field(description="One for each of `scale.values`.")]
+    known: Annotated[
+        bool,
+        Field(description="False if the model was never trained on the item, and went by its categories."),
+    ]
+
+
+class PredictionsReply(TypedDict):
+    model_version: int
+    scale: ScaleReply
+    unknown_items: Annotated[list[str], Field(description="Rated in the profile, but unknown to the model.")]
+    predictions: list[Prediction]
+
+
+class QuestionsReply(TypedDict):
+    model_version: int | None
+    scale: ScaleReply | None
+    questions: list[ListEntry]
+
+
+class SimilarItemsReply(TypedDict):
+    model_version: int
+    known: Annotated[
+        bool, Field(description="False if the model was never trained on the item, and lists the most rated.")
+    ]
+    items: list[ListEntry]

@@ -1,0 +1,79 @@
+"""From a request to its reply, on one snapshot."""
+
+from app.ratings.scale import check_on_scale
+from app.ratings.schemas import ScaleReply
+from app.recommendations.schemas import (
+    PredictionsReply,
+    PredictionsRequest,
+    ProfileRequest,
+    QuestionsReply,
+    QuestionsRequest,
+    RecommendationsRequest,
+    SimilarItemsReply,
+    SimilarItemsRequest,
+)
+from app.serving import lists
+from app.serving.schemas import RecommendationsReply
+from app.serving.snapshot import Snapshot
+from models.data.profile import Profile
+
+_NOTHING_STORED = Profile()
+
+
+def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile = _NOTHING_STORED) -> Profile:
+    for field, entries in (("ratings", request.ratings), ("answers", request.answers)):
+        values = [given.rating for given in entries]
+        if snapshot.scale is not None and not snapshot.usual_ratings.issuperset(values):
+            check_on_scale(snapshot.scale, values, field)
+    ratings = {given.item: given.rating for given in request.ratings}
+    answers = {item: value for item, value in stored.answers.items() if value is None or item not in ratings}
+    times = {item: time for item, time in stored.times.items() if item not in ratings}
+    for answer in request.answers:
+        if answer.rating is not None:
+            answers[answer.item] = answer.rating
+            times.pop(answer.item, None)
+        else:
+            answers.setdefault(answer.item)
+    return Profile({**stored.ratings, **ratings}, answers, times)
+
+
+def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> PredictionsReply:
+    version, model = snapshot.require_version(), snapshot.model
+    found = model.predict(profile, request.items, snapshot.catalog.categories_of)
+    columns = (found.mean, found.median, found.std, found.probabilities, found.known)
+    rows = zip(request.items, *(column.tolist() for column in columns), strict=True)
+    return {
+        "model_version": version,
+        "scale": _predicted_scale(snapshot),
+        "unknown_items": model.unknown_items(profile),
+        "predictions": [
+            {"item": item, "rating": mean, "median": median, "std": std, "probabilities": p, "known": known}
+            for item, mean, median, std, p, known in rows
+        ],
+    }
+
+
+def ask(snapshot: Snapshot, profile: Profile, request: QuestionsRequest) -> QuestionsReply:
+    asked = lists.next_questions(
+        snapshot, profile, request.filters(), request.n, request.strategy, explore=True
+    )
+    return {"model_version": snapshot.version, "scale": snapshot.scale_reply, "questions": asked}
+
+
+def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequest) -> RecommendationsReply:
+    return lists.recommendations(snapshot, profile, request.filters(), request.n, request.offset)
+
+
+def similar_items(snapshot: Snapshot, request: SimilarItemsRequest) -> SimilarItemsReply:
+    return {
+        "model_version": snapshot.require_version(),
+        "known": request.item in snapshot.model.items,
+        "items": lists.similar_items(snapshot, request.item, request.filters(), request.n),
+    }
+
+
+def _predicted_scale(snapshot: Snapshot) -> ScaleReply:
+    """If the scale has changed since training, the probabilities still refer to the version's values."""
+    own = snapshot.model.rating_model.scale
+    current = snapshot.scale_reply or ScaleReply.of(own)
+    return current if own == snapshot.scale else current.model_copy(update={"values": own.values.tolist()})

@@ -1,0 +1,80 @@
+"""The one way in for every list: filters become a mask, the version ranks, and items are described."""
+
+from collections.abc import Collection
+
+from app.serving.index import Filters
+from app.serving.records import ItemRecord
+from app.serving.schemas import ListedItem, ListEntry, RecommendationsReply
+from app.serving.snapshot import Snapshot
+from models.data.profile import Profile
+from models.onboarding import Strategy
+from models.recommender import Ranking
+
+
+def recommendations(
+    snapshot: Snapshot,
+    profile: Profile,
+    filters: Filters,
+    n: int,
+    offset: int,
+    reasons_from: Collection[str] | None = None,
+) -> RecommendationsReply:
+    """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
+    catalog, records, rated = snapshot.catalog, snapshot.catalog.records, profile.rated
+    reasons = rated if reasons_from is None else reasons_from
+    listed = {item for item in reasons if (record := records.get(item)) and record.listed}
+    allowed = None if rated.keys() <= listed else listed
+    found = snapshot.model.recommend(profile, catalog.eligible(filters), n, offset, allowed, catalog)
+    rows = zip(found.items, found.scores, found.ratings, found.because, strict=True)
+    return {
+        "model_version": snapshot.version,
+        "recommendations": [
+            {
+                **describe(records[item]),
+                "score": score,
+                "rating": rating,
+                "because": [{"item": reason, "title": records[reason].title} for reason in because],
+            }
+            for item, score, rating, because in rows
+        ],
+    }
+
+
+def similar_items(snapshot: Snapshot, item: str, filters: Filters, n: int) -> list[ListEntry]:
+    catalog = snapshot.catalog
+    return _entries(snapshot, snapshot.model.similar(item, catalog.eligible(filters), n, catalog))
+
+
+def next_questions(
+    snapshot: Snapshot,
+    profile: Profile,
+    filters: Filters,
+    n: int,
+    strategy: Strategy,
+    *,
+    explore: bool = False,
+) -> list[ListEntry]:
+    """With `explore`, the configured share of them are new items."""
+    catalog, share = snapshot.catalog, snapshot.new_item_share if explore else 0.0
+    asked = snapshot.model.questions(profile, catalog.eligible(filters), n, strategy, catalog, share)
+    return _entries(snapshot, asked)
+
+
+def worth_asking(snapshot: Snapshot, profile: Profile, filters: Filters) -> bool:
+    return snapshot.model.worth_asking(profile, snapshot.catalog.eligible(filters), snapshot.catalog)
+
+
+def describe(record: ItemRecord) -> ListedItem:
+    return {
+        "item": record.item,
+        "title": record.title,
+        "subtitle": record.subtitle,
+        "url": record.url,
+        "image_url": record.image_url,
+        "categories": record.categories,
+    }
+
+
+def _entries(snapshot: Snapshot, ranking: Ranking) -> list[ListEntry]:
+    records, rows = snapshot.catalog.records, zip(ranking.items, ranking.scores, strict=True)
+    return [{**describe(records[item]), "score": score} for item, score in rows]

@@ -1,0 +1,38 @@
+"""Top-n selection, where ties go to the earlier position."""
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.compute.jit import kernel
+
+_FEW = 256  # sorting so many costs less than selecting first
+
+
+def best(scores: Floats, n: int) -> Ints:
+    """The positions of the n highest scores, highest first; of equal scores, the earlier."""
+    if len(scores) <= max(n, _FEW):
+        return (-scores).argsort(kind="stable")[:n]
+    contenders = leading(scores, n)
+    return contenders[(-scores[contenders]).argsort(kind="stable")]
+
+
+def leading(scores: Floats, n: int) -> Ints:
+    """The same positions, in ascending order."""
+    if len(scores) <= n:
+        return np.arange(len(scores))
+    ordered = scores.copy()
+    ordered.partition(-n)
+    return _at_least(scores, ordered[-n:], n)
+
+
+@kernel
+def _at_least(scores: Floats, highest: Floats, n: int) -> Ints:
+    positions, found = np.empty(n + 1, np.int64), 0
+    least = highest[0]
+    ties = np.count_nonzero(highest == least)
+    for position in range(len(scores)):
+        if scores[position] >= least and (scores[position] > least or ties > 0):
+            ties -= scores[position] == least
+            positions[found] = position
+            found = min(found + 1, n)
+    return positions[:found]

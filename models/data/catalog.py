@@ -1,0 +1,54 @@
+"""The live catalogue, as ranking sees it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from models.arrays import Ints
+from models.data.vocabulary import UNKNOWN, Vocabulary
+
+_NONE = np.empty(0, dtype=np.int64)
+
+
+class Catalog(Protocol):
+    """Every item has a row. The version's items come first, in its order, and then the new items."""
+
+    @property
+    def new_rows(self) -> Ints:
+        """Those of the new items, the most rated first and then by id."""
+
+    def ids_at(self, rows: Ints) -> list[str]: ...
+
+    def rows_of(self, ids: Collection[str]) -> Ints:
+        """Of the ids that have one, in no order."""
+
+    def categories_of(self, item: str) -> Collection[str]: ...
+
+    def rating_counts(self, rows: Ints) -> Ints:
+        """Of new items. They are counted only before the first version, and are 0 after."""
+
+
+@dataclass(frozen=True)
+class TrainedItems:
+    """A catalogue of just a version's items, for measuring it."""
+
+    items: Vocabulary
+
+    @property
+    def new_rows(self) -> Ints:
+        return _NONE
+
+    def ids_at(self, rows: Ints) -> list[str]:
+        return self.items.at(rows)
+
+    def rows_of(self, ids: Collection[str]) -> Ints:
+        rows = self.items.positions(ids)
+        return rows.compress(rows != UNKNOWN)
+
+    def categories_of(self, item: str) -> Collection[str]:
+        return ()
+
+    def rating_counts(self, rows: Ints) -> Ints:
+        return np.zeros_like(rows)

@@ -1,0 +1,45 @@
+"""A user's history: their profile as arrays, by the rows of one version."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from models.arrays import Floats, Ints, Mask
+from models.data.profile import Profile
+from models.data.vocabulary import Vocabulary
+
+_NONE = np.empty(0, dtype=np.int64)
+_LATEST = np.iinfo(np.int64).max
+
+
+class History(NamedTuple):
+    """Items that the version was not trained on are left out."""
+
+    items: Ints  # rated
+    values: Floats
+    asked: Mask  # the source of each rating: true if it answers a question, false if it was volunteered
+    unknown: Ints = _NONE  # answered with "don't know it"
+    times: Ints | None = None  # of the ratings, if any has one. One without counts as the latest
+
+    @classmethod
+    def of(cls, profile: Profile, vocabulary: Vocabulary) -> Self:
+        ratings, answers, times, find = profile.rated, profile.answers, profile.times, vocabulary.find
+        # Sorted, so that not even rounding depends on the order in which ratings were given.
+        rated = [item for item in sorted(ratings) if find(item) is not None]
+        unknown = [place for item in answers if item not in ratings and (place := find(item)) is not None]
+        return cls(
+            vocabulary.positions(rated),
+            np.array([ratings[item] for item in rated], dtype=np.float64),
+            np.array([answers.get(item) is not None for item in rated], dtype=np.bool_),
+            np.array(sorted(unknown), dtype=np.int64) if unknown else _NONE,
+            np.array([times.get(item, _LATEST) for item in rated], dtype=np.int64) if times else None,
+        )
+
+    @classmethod
+    def volunteered(cls, items: Ints, values: Floats) -> Self:
+        return cls(items.astype(np.int64), values.astype(np.float64), np.zeros(len(items), np.bool_))
+
+    @property
+    def seen(self) -> Ints:
+        """The rated items and the unknown ones."""
+        return np.concatenate([self.items, self.unknown]) if len(self.unknown) else self.items

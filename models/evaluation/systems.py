@@ -1,0 +1,107 @@
+"""Any model, served or baseline, as the protocols use it: to predict, to list and to ask."""
+
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias, cast
+
+import numpy as np
+
+from models.arrays import Mask, Progress
+from models.baselines import BASELINE_NAMES
+from models.baselines.criteria import criterion_for
+from models.baselines.registry import BASELINES
+from models.compute.top import best
+from models.data.history import History
+from models.data.profile import Profile
+from models.data.ratings import Ratings
+from models.errors import ModelError
+from models.evaluation.most_liked import MostLiked
+from models.onboarding import STRATEGIES
+from models.options import MODEL_NAMES, ModelName, TrainingOptions
+from models.rating_model import Estimate, Predictor
+from models.recommender import Recommender
+from models.training import train
+from models.validation.ndcg import LIST_LENGTH
+
+MOST_LIKED = "most-liked"
+ALL_MODELS = (*MODEL_NAMES, *BASELINE_NAMES, MOST_LIKED)
+ALL_STRATEGIES = (*STRATEGIES, "model-entropy", "prediction-entropy", "helf")
+
+Asker: TypeAlias = Callable[[Profile, Mask], str]  # the next question, from the eligible items
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    name: str
+    trained_on: Ratings
+    model: Predictor
+    served: Recommender | None
+    fit_seconds: float
+
+    @classmethod
+    def fit(cls, name: str, ratings: Ratings, seed: int, progress: Progress) -> Self:
+        started, served = time.perf_counter(), None
+        model: Predictor
+        if name in MODEL_NAMES:
+            served = train(ratings, TrainingOptions(cast(ModelName, name), seed), progress)
+            model = served.rating_model
+        else:
+            model = MostLiked.fit(ratings) if name == MOST_LIKED else BASELINES[name](ratings, seed)
+        progress(1)
+        return cls(name, ratings, model, served, time.perf_counter() - started)
+
+    def estimate(
+        self,
+        profile: Profile,
+        item_ids: Sequence[str],
+        categories: Mapping[str, Collection[str]] | None = None,
+    ) -> Estimate:
+        """A served model estimates an item that it never saw from the item's categories."""
+        if self.served is not None and categories:
+            found = self.served.predict(profile, item_ids, lambda item: categories.get(item, ()))
+            return Estimate.of(found.probabilities, self.served.rating_model.scale, found.known)
+        return self.model.fold_in(self._history(profile)).estimate(
+            self.trained_on.vocabulary.positions(item_ids)
+        )
+
+    def recommend(self, profile: Profile, eligible: Mask) -> list[str]:
+        if self.served is not None:
+            return self.served.recommend(profile, eligible, LIST_LENGTH).items
+        history = self._history(profile)
+        items = np.setdiff1d(np.flatnonzero(eligible), history.items, assume_unique=True)
+        if not len(items):
+            return []
+        order = self.model.fold_in(history).estimate(items).order
+        return self.trained_on.vocabulary.at(items[best(order, LIST_LENGTH)])
+
+    def askers(self, strategies: Sequence[str], seed: int) -> dict[str, Asker]:
+        """Those of the strategies that this model can follow. It is an error if there is none."""
+        askers = {name: asker for name in strategies if (asker := self._asker(name, seed))}
+        if not askers:
+            possible = [name for name in ALL_STRATEGIES if self._asker(name, seed)]
+            raise ModelError(
+                f"{self.name} cannot ask by {', '.join(strategies)}. It can by {', '.join(possible)}."
+            )
+        return askers
+
+    def _asker(self, strategy: str, seed: int) -> Asker | None:
+        ids, served = self.trained_on.vocabulary.ids, self.served
+        if strategy == "random":  # the served one takes no seed
+            random = np.random.default_rng([seed, 1])
+            return lambda _profile, eligible: ids[int(random.choice(np.flatnonzero(eligible)))]
+        if served is not None and strategy in STRATEGIES:
+            return lambda profile, eligible: served.questions(profile, eligible, 1, strategy).items[0]
+        if strategy in ("bayesian", "prediction-error"):
+            return None
+        if (criterion := criterion_for(strategy, self.model, self.trained_on)) is None:
+            return None
+
+        def ask(profile: Profile, eligible: Mask) -> str:
+            items = np.flatnonzero(eligible)
+            return ids[int(items[criterion(self._history(profile), items).argmax()])]
+
+        return ask
+
+    def _history(self, profile: Profile) -> History:
+        return History.of(profile, self.trained_on.vocabulary)

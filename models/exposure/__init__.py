@@ -1,0 +1,1 @@
+"""Which items a user has come across, learned from who rated what."""

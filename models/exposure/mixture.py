@@ -1,0 +1,208 @@
+"""A mixture of Bernoullis: each user belongs to one audience, and each audience knows an item at some rate.
+
+Only the most-rated items, the head, have a rate for each audience. An item of the tail is known in
+proportion to its popularity and to the audience's activity.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from models.arrays import Floats, Ints, Mask
+from models.compute.jit import kernel
+from models.compute.lanes import aligned_zeros
+
+TAIL = -1
+LEAST_RATE, MOST_RATE = 1e-5, 0.999  # no single answer may rule an audience out
+_ROUNDING = np.float32(1.0001)
+_LEADING = 8  # audiences that a rough answer heeds
+
+
+@dataclass(frozen=True, eq=False)
+class Audiences:
+    """A committee of restarts, whose conclusions are averaged."""
+
+    popularity: Floats  # [item]: the share of all users who rated it
+    head: Ints  # the items that have rates of their own
+    rates: Floats  # [member, audience, head item]
+    shares: Floats  # [member, audience]
+    activity: Floats  # [member, audience]: its members' number of ratings, over everyone's
+
+    @cached_property
+    def places(self) -> Ints:
+        """Each item's position in the head, or TAIL."""
+        return places_in(self.head, len(self.popularity))
+
+    def memberships(self, rated: Ints, asked: Mask, unknown: Ints) -> Floats:
+        """P(audience), as [member, audience].
+
+        An answer, known or unknown, is one toss of the audience's coin for that item. A volunteered rating
+        is a draw from all that the audience knows, so it says nothing about how much the user knows.
+        """
+        return _memberships(rated, asked, unknown, self.shares, *self._tables)
+
+    def knows(self, memberships: Floats, items: Ints) -> Floats:
+        """P(the user knows it), for each item."""
+        return _knows(memberships, items, *self._tables)
+
+    def roughly_knows(self, memberships: Floats, items: Ints) -> Floats:
+        """The same for many items, taking all but the leading audiences to follow popularity."""
+        return _by_leading(memberships, items, self.rates, self._head_popularity, *self._tables[1:])
+
+    def knows_at_most(self, memberships: Floats, items: Ints) -> Floats:
+        """An upper bound on `knows` that is as quick: the other audiences count as the keenest would."""
+        chances = _by_leading(memberships, items, self.rates, self._keenest, *self._tables[1:])
+        chances *= _ROUNDING
+        return chances
+
+    def information(self, memberships: Floats, items: Ints) -> Floats:
+        """The mutual information between knowing each item and the user's audience, in nats."""
+        return _information(memberships, items, self._entropies, *self._tables[:2])
+
+    @cached_property
+    def _tables(self) -> tuple[Floats, Ints, Floats, Floats]:
+        """The rates are by item here: [head item, member, audience]."""
+        by_item = aligned_zeros((len(self.head), *self.shares.shape))
+        by_item[:] = self.rates.transpose(2, 0, 1)
+        return by_item, self.places, self.popularity, self.activity
+
+    @cached_property
+    def _entropies(self) -> Floats:
+        rates = self._tables[0]
+        entropies: Floats = -rates * np.log(rates) - (1 - rates) * np.log1p(-rates)
+        return entropies
+
+    @cached_property
+    def _keenest(self) -> Floats:
+        per_activity: Floats = (self.rates / self.activity[..., None]).max(axis=(0, 1))
+        return per_activity
+
+    @cached_property
+    def _head_popularity(self) -> Floats:
+        return self.popularity[self.head]
+
+
+def places_in(head: Ints, item_count: int) -> Ints:
+    places = np.full(item_count, TAIL, dtype=np.int32)
+    places[head] = np.arange(len(head))
+    return places
+
+
+@kernel
+def _tail_rate(popularity: np.float32, activity: np.float32) -> np.float32:
+    return min(max(np.float32(popularity * activity), np.float32(LEAST_RATE)), np.float32(MOST_RATE))
+
+
+@kernel
+def _memberships(
+    rated: Ints,
+    asked: Mask,
+    unknown: Ints,
+    shares: Floats,
+    rates: Floats,
+    places: Ints,
+    popularity: Floats,
+    activity: Floats,
+) -> Floats:
+    members, audiences = shares.shape
+    posterior, of_tail = shares.astype(np.float64).reshape(-1), np.empty(shares.size, np.float32)
+    active, table = activity.reshape(-1), rates.reshape(len(rates), -1)
+    inverse, count = np.float32(1) / active, len(rated) + len(unknown)
+    for n in range(count):
+        item = rated[n] if n < len(rated) else unknown[n - len(rated)]
+        if places[item] == TAIL:
+            for k in range(len(active)):
+                of_tail[k] = _tail_rate(popularity[item], active[k])
+        rate = of_tail if places[item] == TAIL else table[places[item]]
+        if n >= len(rated):
+            for k in range(len(rate)):
+                posterior[k] *= np.float32(1) - rate[k]
+        elif asked[n]:
+            for k in range(len(rate)):
+                posterior[k] *= rate[k]
+        else:
+            for k in range(len(rate)):
+                posterior[k] *= rate[k] * inverse[k]
+        if n % 8 == 7 or n == count - 1:  # often enough to stay within a float's range
+            for row in posterior.reshape(members, audiences):
+                mass = row.sum()
+                for k in range(audiences):
+                    row[k] = row[k] / mass + 1e-200  # never zero, so that later evidence can bring it back
+    memberships = np.empty(shares.size, np.float32)
+    for k in range(len(memberships)):
+        memberships[k] = posterior[k] if posterior[k] > 1e-12 else 0.0  # subnormal numbers are slow
+    return memberships.reshape(members, audiences)
+
+
+@kernel
+def _dot(first: Floats, second: Floats) -> np.float32:
+    product = np.float32(0)
+    for n in range(len(first)):
+        product += first[n] * second[n]
+    return product
+
+
+@kernel
+def _knows(
+    memberships: Floats, items: Ints, rates: Floats, places: Ints, popularity: Floats, activity: Floats
+) -> Floats:
+    weights, table = memberships.reshape(-1) / np.float32(len(memberships)), rates.reshape(len(rates), -1)
+    chances, active = np.empty(len(items), np.float32), _dot(weights, activity.reshape(-1))
+    for n, item in enumerate(items):
+        place = places[item]
+        chances[n] = _tail_rate(popularity[item], active) if place == TAIL else _dot(weights, table[place])
+    return chances
+
+
+@kernel
+def _by_leading(
+    memberships: Floats,
+    items: Ints,
+    rates: Floats,
+    others_rates: Floats,  # [head item], for each unit of activity
+    places: Ints,
+    popularity: Floats,
+    activity: Floats,
+) -> Floats:
+    weights, table = memberships.reshape(-1) / np.float32(len(memberships)), rates.reshape(-1, rates.shape[2])
+    masses = weights * activity.reshape(-1)
+    active, bits = masses.sum(), masses.view(np.int32)
+    of_head = np.zeros(len(others_rates), np.float32)
+    # With its number in its lowest bits, the largest mass names its audience.
+    keys = (bits & np.int32(~0xFFF)) | np.arange(len(bits), dtype=np.int32)
+    for _ in range(min(_LEADING, len(keys))):
+        leader = keys.max() & 0xFFF
+        weight, row = weights[leader], table[leader]
+        for place in range(len(of_head)):
+            of_head[place] += weight * row[place]
+        keys[leader], masses[leader] = -1, 0
+    others = masses.sum()
+    for place in range(len(of_head)):
+        of_head[place] += others * others_rates[place]
+    chances = np.empty(len(items), np.float32)
+    for n in range(len(items)):
+        item = np.uint64(items[n])
+        place = places[item]
+        chances[n] = _tail_rate(popularity[item], active) if place == TAIL else of_head[np.uint32(place)]
+    return chances
+
+
+@kernel
+def _information(memberships: Floats, items: Ints, entropies: Floats, rates: Floats, places: Ints) -> Floats:
+    """An item of the tail tells no audience from another, so it stays at zero."""
+    members, audiences = memberships.shape
+    information, one = np.zeros(len(items)), np.float32(1)
+    weights, table = memberships.reshape(-1), entropies.reshape(len(entropies), -1)
+    for n, item in enumerate(items):
+        place = places[item]
+        if place != TAIL:
+            entropy = np.float32(0)
+            for m in range(members):
+                chance = np.float32(0)
+                for k in range(audiences):
+                    chance += memberships[m, k] * rates[place, m, k]
+                entropy -= chance * math.log(chance) + (one - chance) * math.log(one - chance)
+            information[n] = max(entropy - _dot(weights, table[place]), 0.0) / members
+    return information

@@ -1,0 +1,1 @@
+"""Item-to-item similarity, learned from who rated what."""

@@ -1,0 +1,1 @@
+"""The pipeline that makes every list. Start at `pipeline.py`."""

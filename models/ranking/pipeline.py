@@ -1,0 +1,45 @@
+"""history → candidates → named features → ranker → rules → page. `reasons.py` then explains the page.
+
+Recommendations, similar items and the most rated differ only in their history and weights.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from models.arrays import Ints, Mask
+from models.ranking.candidates import tiers
+from models.ranking.ranker import Weights
+from models.ranking.scoring import Ranked, joined, top
+from models.scorers.base import UserState
+
+Rule: TypeAlias = Callable[[Ranked], Ranked]  # changes the list from its start to the page's end
+
+MOST_RATED: Weights = {"raters": 1.0}
+# Popularity only orders the items that are no neighbours, whose scores are thus just below 0.
+SIMILAR: Weights = {"neighbours": 1.0, "popularity": 1e-7}
+
+
+def page(
+    user: UserState,
+    weights: Weights,
+    eligible: Mask,
+    left_out: Ints,
+    n: int,
+    offset: int = 0,
+    rules: Sequence[Rule] = (),
+) -> Ranked:
+    """Entries `offset` to `offset + n`. `eligible` covers the whole catalogue, and is not changed."""
+    parts: list[Ranked] = []
+    wanted = offset + n
+    for candidates in tiers(user, eligible, left_out):
+        if candidates.size <= offset and not (parts or rules):  # wholly before the page, so not scored
+            offset -= candidates.size
+        else:
+            parts.append(top(user, weights, candidates, wanted))
+        wanted -= candidates.size
+        if wanted <= 0:
+            break
+    ranked = parts[0] if len(parts) == 1 else joined(*parts)
+    for rule in rules:
+        ranked = rule(ranked)
+    return ranked.part(slice(offset, offset + n))

@@ -1,0 +1,123 @@
+"""What every rating model offers: fold a user in, then predict."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+from scipy import sparse
+
+from models.arrays import Arrays, Floats, Ints, Mask
+from models.compute.jit import kernel
+from models.data.history import History
+from models.data.scale import Scale
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry per item. `known` is false where the model never saw the item and used its prior."""
+
+    mean: Floats
+    median: Floats
+    std: Floats
+    probabilities: Floats  # [item, value of the scale]
+    known: Mask
+
+    @classmethod
+    def of(cls, probabilities: Floats, values: Floats, known: Mask) -> Self:
+        mean, median, std = _summaries(probabilities, values)
+        return cls(mean, median, std, probabilities, known)
+
+
+@kernel
+def _summaries(probabilities: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+    count = len(probabilities)
+    means, medians, deviations = np.zeros(count), np.zeros(count), np.zeros(count)
+    for n in range(count):
+        below = variance = 0.0
+        for place, value in enumerate(values):
+            means[n] += probabilities[n, place] * value
+            if below < 0.5:
+                medians[n] = value
+            below += probabilities[n, place]
+        for place, value in enumerate(values):
+            variance += probabilities[n, place] * (value - means[n]) ** 2
+        deviations[n] = np.sqrt(variance)
+    return means, medians, deviations
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What any model, served or baseline, can say of some items."""
+
+    ratings: Floats  # its own point predictions, within the scale
+    order: Floats  # higher is better liked; finer than `ratings` where those are whole
+    probabilities: Floats | None  # [item, value of the scale], if the model has a distribution
+    covered: Mask  # false where it had nothing to go on and fell back
+
+    @classmethod
+    def of(cls, probabilities: Floats, scale: Scale, covered: Mask) -> Self:
+        """For a model that predicts its distribution's mean."""
+        mean = probabilities @ scale.values
+        return cls(mean, mean, probabilities, covered)
+
+
+class Opinion(Protocol):
+    """What a model makes of one user. Items are positions in its vocabulary, or UNKNOWN."""
+
+    def estimate(self, items: Ints) -> Estimate: ...
+
+
+class Predictor(Protocol):
+    """Every rating model, served or baseline."""
+
+    @property
+    def scale(self) -> Scale: ...
+
+    def fold_in(self, history: History) -> Opinion: ...
+
+
+class Posterior(Opinion, Protocol):
+    """A served model's opinion, which also knows what is worth asking."""
+
+    gains_are_costly: ClassVar[bool]  # then they are worked out only for the likeliest questions
+
+    def probabilities(self, items: Ints) -> Floats:
+        """P(rating | item), as [item, value of the scale]."""
+
+    def new_item_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+        """The same for items that the model never saw, from their rows of [item, category]."""
+
+    def liking(self, items: Ints) -> Floats:
+        """P(a rating in the scale's top quarter), for whole catalogues at a time."""
+
+    def error_reduction(self, items: Ints) -> Floats:
+        """The expected squared change of the predicted ratings, over the catalogue, from rating each item."""
+
+    def information_gain(self, items: Ints) -> Floats:
+        """The Bayesian criterion: how much a rating of each item is expected to teach, in nats."""
+
+
+@dataclass(frozen=True)
+class Archetypes:
+    """Imagined users who show one style or one taste each and are otherwise ordinary, with their shares."""
+
+    styles: list[tuple[float, Posterior]]
+    tastes: list[tuple[float | None, Posterior]]
+
+
+class RatingModel(Predictor, Protocol):
+    """A model that can be stored and served."""
+
+    kind: ClassVar[str]
+
+    @property
+    def item_count(self) -> int: ...
+
+    def fold_in(self, history: History) -> Posterior: ...
+
+    def archetypes(self) -> Archetypes: ...
+
+    def to_arrays(self) -> Arrays: ...
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, scale: Scale) -> Self: ...

@@ -1,0 +1,52 @@
+"""The chance that the user has come across an item."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Arrays, Floats, Ints, Progress
+from models.data.scale import Scale
+from models.exposure.mixture import LEAST_RATE, Audiences
+from models.exposure.training import Settings, fit_audiences
+from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+
+
+@dataclass(frozen=True, eq=False)
+class ExposureScorer(Scorer):
+    """`exposure` is log P(the user knows the item). A new item has the lowest chance that any can have."""
+
+    name = "exposure"
+    features = (Feature("exposure", 0.7, (0.1, 2.0), for_new_users=1.0, for_answers=0.9),)
+    effort = 0.1
+
+    audiences: Audiences
+
+    @classmethod
+    def fit(cls, data: TrainingData, progress: Progress) -> Self:
+        settings = replace(Settings(), restarts=data.most_restarts or Settings.restarts)
+        return cls(fit_audiences(data.chosen, settings, data.seed, progress))
+
+    def prepare(self, user: UserState) -> Floats:
+        return self.audiences.memberships(user.history.items, user.history.asked, user.history.unknown)
+
+    def score(self, user: UserState, items: Ints) -> Features:
+        return {"exposure": np.log(self.audiences.knows(user.prepared(self), items))}
+
+    def bound(self, user: UserState, items: Ints) -> Features:
+        return {"exposure": np.log(self.audiences.knows_at_most(user.prepared(self), items))}
+
+    def score_new(self, user: UserState, items: Ints) -> Features:
+        return {"exposure": math.log(LEAST_RATE)}
+
+    @property
+    def item_count(self) -> int:
+        return len(self.audiences.popularity)
+
+    def to_arrays(self) -> Arrays:
+        return {field.name: getattr(self.audiences, field.name) for field in fields(Audiences)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, scale: Scale | None) -> Self:
+        return cls(Audiences(**arrays))

@@ -1,0 +1,66 @@
+"""Item-based collaborative filtering: how near an item is to those that the user rated."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Arrays, Floats, Ints, Progress
+from models.compute.jit import kernel
+from models.data.scale import Scale
+from models.neighbours.pairs import find_neighbours
+from models.neighbours.table import Neighbours
+from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourScorer(Scorer):
+    """Both features come from Σ vote × similarity over the rated items, scaled to lie within ±1.
+
+    `neighbours` is its positive part. `aversion` is its negative part times the cube of the share of
+    dislikes. That weight is fixed, so that no fit can answer five dislikes with more of the same.
+    """
+
+    name = "neighbours"
+    features = (
+        Feature("neighbours", 1.2, (0.5, 6.0), for_new_users=1.0, for_answers=1.0),
+        Feature("aversion", 3.0, (3.0, 3.0)),
+    )
+    effort = 0.1
+
+    table: Neighbours
+
+    @classmethod
+    def fit(cls, data: TrainingData, progress: Progress) -> Self:
+        return cls(find_neighbours(data.chosen, progress))
+
+    def prepare(self, user: UserState) -> Floats:
+        return self.table.scores(user.history.items, user.votes)
+
+    def score(self, user: UserState, items: Ints) -> Features:
+        near, averse = _by_sign(user.prepared(self), items, user.votes)
+        return {"neighbours": near, "aversion": averse}
+
+    def propose(self, user: UserState) -> Ints:
+        return self.table.of_items(user.history.items)
+
+    @property
+    def item_count(self) -> int:
+        return len(self.table.starts) - 1
+
+    def to_arrays(self) -> Arrays:
+        return {field.name: getattr(self.table, field.name) for field in fields(Neighbours)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, scale: Scale | None) -> Self:
+        return cls(Neighbours(**arrays))
+
+
+@kernel
+def _by_sign(scores: Floats, items: Ints, votes: Floats) -> tuple[Floats, Floats]:
+    positive, negative = np.empty(len(items), np.float32), np.empty(len(items), np.float32)
+    dislikes = np.float32(((votes < 0).sum() / max(len(votes), 1)) ** 3)
+    for n in range(len(items)):
+        score = scores[np.uint64(items[n])]
+        positive[n], negative[n] = max(score, np.float32(0)), dislikes * min(score, np.float32(0))
+    return positive, negative

@@ -1,0 +1,100 @@
+"""The rating model as a scorer: the chance that the user would rate an item highly."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Arrays, Floats, Ints, Progress, prefixed, under
+from models.average import MEMBER_KINDS, Average
+from models.data.categories import Categories
+from models.data.scale import Scale
+from models.data.vocabulary import UNKNOWN, Vocabulary
+from models.errors import DamagedModel
+from models.fitting import fit_recipe
+from models.rating_model import Posterior, RatingModel
+from models.record import Record
+from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+
+_KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Average}
+_LEAST_LIKING = np.float32(1e-6)
+_CERTAIN = {"liking": 1e-4}  # log 1, with room for rounding
+
+CategoriesOf = Callable[[str], Collection[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class RatingScorer(Scorer):
+    """`liking` is log P(a rating in the scale's top quarter). A new item's comes from its categories."""
+
+    name = "rating"
+    features = (Feature("liking", 0.8, (0.5, 3.0), for_new_users=1.0, for_answers=1.0),)
+    effort = 0.75
+
+    model: RatingModel
+    category_names: Vocabulary
+    record: Record = field(default_factory=Record)  # of the fit; the version stores it
+
+    @classmethod
+    def fit(cls, data: TrainingData, progress: Progress) -> Self:
+        fitted = fit_recipe(data.ratings, data.recipe, progress, data.most_restarts)
+        record = Record(
+            settings=fitted.settings,
+            history=fitted.history,
+            metrics={"training_log_loss": fitted.history[-1]},
+        )
+        return cls(fitted.model, data.ratings.categories.names, record)
+
+    def prepare(self, user: UserState) -> Posterior:
+        return self.model.fold_in(user.history)
+
+    def score(self, user: UserState, items: Ints) -> Features:
+        return {"liking": np.log(np.maximum(user.prepared(self).liking(items), _LEAST_LIKING))}
+
+    def score_new(self, user: UserState, items: Ints) -> Features:
+        return {"liking": np.log(np.maximum(self.new_item_liking(user, items), _LEAST_LIKING))}
+
+    def bound(self, user: UserState, items: Ints) -> Features:
+        return _CERTAIN
+
+    def bound_new(self, user: UserState, items: Ints) -> Features:
+        return _CERTAIN
+
+    def new_item_liking(self, user: UserState, items: Ints) -> Floats:
+        scale = self.model.scale
+        return (self.distributions(user, items) @ scale.liked(scale.values)).astype(np.float32)
+
+    def distributions(self, user: UserState, items: Ints) -> Floats:
+        """P(rating | item) for any rows of the catalogue, as [item, value of the scale]."""
+        posterior: Posterior = user.prepared(self)
+        if not len(user.catalog.new_rows):
+            return posterior.probabilities(items)
+        trained = np.where(items < self.item_count, items, UNKNOWN)
+        return self.predict(posterior, trained, user.catalog.ids_at(items), user.catalog.categories_of)
+
+    def predict(
+        self, posterior: Posterior, items: Ints, ids: Sequence[str], categories_of: CategoriesOf
+    ) -> Floats:
+        """An UNKNOWN item gets the prior for its categories, or with none the prior for a rare item."""
+        probabilities = posterior.probabilities(items)
+        if len(self.category_names) and len(new := np.flatnonzero(items == UNKNOWN)):
+            categories = Categories.among(self.category_names, (categories_of(ids[n]) for n in new.tolist()))
+            has_any = np.diff(categories.starts) > 0
+            probabilities[new[has_any]] = posterior.new_item_probabilities(categories.as_matrix())[has_any]
+        return probabilities
+
+    @property
+    def item_count(self) -> int:
+        return self.model.item_count
+
+    def to_arrays(self) -> Arrays:
+        model = prefixed(f"{self.model.kind}/", self.model.to_arrays())
+        return model | {"category_names": self.category_names.to_array()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, scale: Scale | None) -> Self:
+        for name, kind in _KINDS.items():
+            if scale is not None and (own := under(f"{name}/", arrays)):
+                return cls(kind.from_arrays(own, scale), Vocabulary.from_array(arrays["category_names"]))
+        raise DamagedModel("This release cannot read the model's kind. Upgrade Foretaste.")

@@ -1,0 +1,81 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from models.neighbours import pairs
+from models.neighbours import table as neighbours
+from tests.models.planted import random_ratings, ratings_from
+
+
+def as_table(found):
+    size = len(found.starts) - 1
+    return csr_array((found.strengths, found.items, found.starts), shape=(size, size)).toarray()
+
+
+def by_definition(ratings):
+    rated = ratings.as_matrix(np.ones(len(ratings))).toarray()
+    interest = ratings.as_matrix(np.array([0.1, 0.1, 0.3, 1, 1])[ratings.bins]).toarray()
+    common = interest.T @ (interest / np.sqrt(rated.sum(axis=1, keepdims=True)))
+    strengths = common / np.outer((common.diagonal() + 1) ** 0.7, (common.diagonal() + 1) ** 0.5)
+    kept = (rated.T @ rated >= 2) & ~np.eye(len(common), dtype=bool)
+    return strengths * kept, np.corrcoef(rated.T).clip(0) * kept
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neighbours_equal_their_definition(seed):
+    ratings = random_ratings(seed, users=8)
+    found, items = pairs.find_neighbours(ratings), np.arange(ratings.item_count)
+    strengths, correlations = by_definition(ratings)
+    np.testing.assert_allclose(as_table(found), strengths, rtol=1e-5)
+    np.testing.assert_allclose(found.overlap(items[:3], items), correlations[:3].max(axis=0), atol=1e-4)
+    scores = np.array([1, -0.25]) @ strengths[:2] * (items >= 2)
+    np.testing.assert_allclose(
+        found.scores(items[:2], np.array([1, -0.25])), scores / abs(scores).max(), atol=1e-5
+    )
+
+
+def test_only_the_strongest_are_kept(monkeypatch):
+    monkeypatch.setattr(pairs, "MOST_NEIGHBOURS", 4)
+    ratings = random_ratings(0)
+    found = pairs.find_neighbours(ratings)
+    strongest = np.sort(by_definition(ratings)[0])[:, -4:]
+    np.testing.assert_allclose(np.sort(found.strengths.reshape(-1, 4)), strongest, rtol=1e-5)
+
+
+def test_no_single_user_shows_through():
+    found = pairs.find_neighbours(ratings_from([{"a": 5, "b": 5, "secret": 5}, {"a": 4, "b": 4}]))
+    assert found.items.tolist() == [1, 0]
+
+
+def test_a_sample_stands_for_an_item_that_everyone_rated():
+    ratings = ratings_from([{"all": 3, f"some{user % 7}": 3} for user in range(6000)])
+    with np.errstate(invalid="ignore"):
+        exact = by_definition(ratings)[0]
+    np.testing.assert_allclose(as_table(pairs.find_neighbours(ratings)), exact, rtol=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_strongest_sources_equal_a_full_sort(seed):
+    found = pairs.find_neighbours(random_ratings(seed, users=8))
+    table = as_table(found)
+    rated, others = np.arange(0, len(table), 2), np.arange(1, len(table), 2)[::-1].copy()
+    sources, strengths = found.strongest(rated, others, 3)
+    order = rated[np.argsort(-table[rated][:, others].T, axis=1, kind="stable")[:, :3]]
+    np.testing.assert_array_equal(strengths, table[order, others[:, None]])
+    np.testing.assert_array_equal(sources[strengths > 0], order[strengths > 0])
+    assert strengths.any()
+
+
+def test_the_strongest_sources_need_no_table_of_all_pairs():
+    size, ones = 11_000, np.ones(11_000, dtype=np.float32)
+    found = neighbours.Neighbours(np.arange(size + 1), np.arange(size, dtype=np.int32) % 1000, ones, ones)
+    rated, others = np.arange(1000, size), np.arange(1000)
+    found.strongest(rated[:1], others, 3)  # compiling takes memory of its own
+    tracemalloc.start()
+    sources, _ = found.strongest(rated, others, 3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert sources[7].tolist() == [1007, 2007, 3007]
+    assert peak < 1_000_000
