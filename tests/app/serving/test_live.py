@@ -59,7 +59,7 @@ def test_a_replaced_model_is_freed_though_the_collector_never_visits_it(database
 def test_a_server_without_a_model_says_why(database, recommender, monkeypatch):
     def reason():
         with pytest.raises(NoModel) as refusal:
-            live.snapshot.require_model()
+            live.snapshot.require_version()
         return refusal.value.detail
 
     def load(database, version):
@@ -79,7 +79,7 @@ def test_a_server_without_a_model_says_why(database, recommender, monkeypatch):
     activate(database, recommender)
     live.refresh()
     assert while_loading == [f"Model version {n} is loading. Try again in a moment." for n in (1, 2)]
-    assert live.snapshot.require_model() is live.snapshot.model
+    assert live.snapshot.require_version() is live.snapshot.model
 
 
 def test_a_damaged_model_leaves_the_old_one_serving(client, database, settings, trained, caplog):
