@@ -13,10 +13,11 @@ import numpy as np
 from models.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel
 from models.compute.lanes import aligned_zeros
+from models.compute.rows import is_every_row
 
 TAIL = -1
 LEAST_RATE, MOST_RATE = 1e-5, 0.999  # no single answer may rule an audience out
-_ROUNDING = np.float32(1.0001)
+_NO_CAP = 1e9
 _LEADING = 8  # audiences that a rough answer heeds
 
 
@@ -49,13 +50,12 @@ class Audiences:
 
     def roughly_knows(self, memberships: Floats, items: Ints) -> Floats:
         """The same for many items, taking all but the leading audiences to follow popularity."""
-        return _by_leading(memberships, items, self.rates, self._head_popularity, *self._tables[1:])
+        return _by_leading(memberships, items, self.rates, False, self._head_popularity, *self._tables[1:])
 
     def knows_at_most(self, memberships: Floats, items: Ints) -> Floats:
         """An upper bound on `knows` that is as quick: the other audiences count as the keenest would."""
-        chances = _by_leading(memberships, items, self.rates, self._keenest, *self._tables[1:])
-        chances *= _ROUNDING
-        return chances
+        is_whole_head = len(self.head) == len(self.popularity) and is_every_row(items, len(self.head))
+        return _by_leading(memberships, items, self.rates, is_whole_head, self._keenest, *self._tables[1:])
 
     def information(self, memberships: Floats, items: Ints) -> Floats:
         """The mutual information between knowing each item and the user's audience, in nats."""
@@ -76,12 +76,12 @@ class Audiences:
 
     @cached_property
     def _keenest(self) -> Floats:
-        per_activity: Floats = (self.rates / self.activity[..., None]).max(axis=(0, 1))
-        return per_activity
+        per_activity = (self.rates / self.activity[..., None]).max(axis=(0, 1))
+        return np.stack([per_activity, self.rates.max(axis=(0, 1))])
 
     @cached_property
     def _head_popularity(self) -> Floats:
-        return self.popularity[self.head]
+        return np.stack([self.popularity[self.head], np.full(len(self.head), _NO_CAP, np.float32)])
 
 
 def places_in(head: Ints, item_count: int) -> Ints:
@@ -161,7 +161,8 @@ def _by_leading(
     memberships: Floats,
     items: Ints,
     rates: Floats,
-    others_rates: Floats,  # [head item], for each unit of activity
+    is_whole_head: bool,
+    others_rates: Floats,  # [2, head item]: the others' rate per unit of activity, and a cap on their rate
     places: Ints,
     popularity: Floats,
     activity: Floats,
@@ -169,18 +170,26 @@ def _by_leading(
     weights, table = memberships.reshape(-1) / np.float32(len(memberships)), rates.reshape(-1, rates.shape[2])
     masses = weights * activity.reshape(-1)
     active, bits = masses.sum(), masses.view(np.int32)
-    of_head = np.zeros(len(others_rates), np.float32)
+    of_head = np.empty(others_rates.shape[1], np.float32)
     # With its number in its lowest bits, the largest mass names its audience.
     keys = (bits & np.int32(~0xFFF)) | np.arange(len(bits), dtype=np.int32)
-    for _ in range(min(_LEADING, len(keys))):
-        leader = keys.max() & 0xFFF
-        weight, row = weights[leader], table[leader]
-        for place in range(len(of_head)):
-            of_head[place] += weight * row[place]
-        keys[leader], masses[leader] = -1, 0
-    others = masses.sum()
+    leaders, shares = np.zeros(_LEADING, np.int32), np.zeros(_LEADING, np.float32)
+    for n in range(min(_LEADING, len(keys))):
+        highest = np.int32(-1)
+        for k in range(len(keys)):
+            highest = max(highest, keys[k])
+        leaders[n] = leader = highest & 0xFFF
+        shares[n], keys[leader], masses[leader], weights[leader] = weights[leader], -1, 0, 0
+    mass, weight, per_activity, cap = masses.sum(), weights.sum(), others_rates[0], others_rates[1]
     for place in range(len(of_head)):
-        of_head[place] += others * others_rates[place]
+        of_head[place] = min(mass * per_activity[place], weight * cap[place])
+    for n in range(0, _LEADING, 4):  # four rows at a time, so that they are fetched side by side
+        a, b, c, d = table[leaders[n]], table[leaders[n + 1]], table[leaders[n + 2]], table[leaders[n + 3]]
+        of_a, of_b, of_c, of_d = shares[n], shares[n + 1], shares[n + 2], shares[n + 3]
+        for place in range(len(of_head)):
+            of_head[place] += of_a * a[place] + of_b * b[place] + of_c * c[place] + of_d * d[place]
+    if is_whole_head:
+        return of_head
     chances = np.empty(len(items), np.float32)
     for n in range(len(items)):
         item = np.uint64(items[n])

@@ -11,12 +11,14 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
-from models.compute.top import best, leading
+from models.compute.rows import every_row
+from models.compute.top import best
 from models.ranking.candidates import Candidates
 from models.ranking.ranker import Weights
 from models.scorers.base import Features, UserState
+from models.scorers.popularity import PopularityScorer
 
-_SPARE = 54  # scored at first beyond the n. Usually no second round is then needed
+_SPARE = 40  # scored at first beyond the n. Usually no second round is then needed
 _ROUNDING = 1e-4
 
 _Score = Callable[[UserState, Ints], Features]
@@ -52,49 +54,49 @@ def _top(user: UserState, weights: Weights, items: Ints, n: int, least: float, *
     """Items that are sure to score below `least` may be left out."""
     if not len(items):
         return NOTHING
-    quick, bounds, slow = np.zeros(len(items), np.float32), [], []
+    # Whole tables are read much faster than most of their rows.
+    count = user.scorer(PopularityScorer).item_count
+    is_dense = not is_new and 2 * len(items) > count
+    rows, places = (every_row(count), items) if is_dense else (items, np.arange(len(items)))
+    quick, bounds, slow = np.zeros(len(rows), np.float32), [], []
     for scorer in user.scorers.values():
         if not (own := [weight for feature in scorer.features if (weight := weights.get(feature.name))]):
             continue
         score, bound = (scorer.score_new, scorer.bound_new) if is_new else (scorer.score, scorer.bound)
         # Under a negative weight, an upper bound on the feature is none on the score.
-        if min(own) > 0 and (found := bound(user, items)) is not None:
+        if min(own) > 0 and (found := bound(user, rows)) is not None:
             bounds.append(found)
             slow.append(score)
         else:
-            _add(quick, weights, score(user, items))
-    if not slow:
-        return Ranked(items, quick).part(best(quick, n))
+            _add(quick, weights, score(user, rows))
 
-    def exact(places: Ints) -> Floats:
-        scores, rows = quick[places], items[places]
+    def exact(some: Ints) -> Floats:
+        scores, own_rows = quick[some], rows[some]
         for score in slow:
-            _add(scores, weights, score(user, rows))
+            _add(scores, weights, score(user, own_rows))
         return scores
 
     reach = quick.copy()
     for found in bounds:
         _add(reach, weights, found)
-    if is_new and reach.max() < least - _ROUNDING:
+    reach, first, cut = _leading(reach, places, n + _SPARE, least - _ROUNDING)
+    if not len(first):
         return NOTHING
-    places = leading(reach, n + _SPARE)
-    chosen = best(scores := exact(places), n)
-    if len(places) < len(items):
-        others = _reaching(reach, places, max(least, float(scores[chosen[-1]])) - _ROUNDING)
-        if len(others):
-            places, scores = np.concatenate([places, others]), np.concatenate([scores, exact(others)])
-            chosen = np.lexsort((places, -scores))[:n]
-    return Ranked(items[places[chosen]], scores[chosen])
+    chosen = best(scores := exact(first), n)
+    needed = max(least, float(scores[chosen[-1]]) if len(chosen) == n else least) - _ROUNDING
+    if needed < cut and len(others := _between(reach, places, needed, cut)):
+        first, scores = np.concatenate([first, others]), np.concatenate([scores, exact(others)])
+        chosen = np.lexsort((first, -scores))[:n]
+    return Ranked(rows[first[chosen]], scores[chosen])
 
 
 def _add(scores: Floats, weights: Weights, features: Features) -> None:
     for name, values in features.items():
-        if not (weight := weights.get(name)):
-            continue
-        if isinstance(values, np.ndarray):
-            _add_weighted(scores, weight, values.astype(np.float32, copy=False))
-        elif values:
-            scores += weight * values
+        if weight := weights.get(name):
+            if isinstance(values, np.ndarray):
+                _add_weighted(scores, weight, values)
+            elif values:
+                scores += weight * values
 
 
 @kernel
@@ -103,14 +105,31 @@ def _add_weighted(scores: Floats, weight: float, values: Floats) -> None:
     if len(values) != len(scores):
         raise ValueError("A feature needs one value for each item.")
     for n in range(len(scores)):
-        scores[n] += np.float32(weight) * values[n]
+        scores[n] += np.float32(weight) * np.float32(values[n])
 
 
 @kernel
-def _reaching(reach: Floats, done: Ints, least: float) -> Ints:
-    """The places that are not done and reach `least`. It overwrites `reach`."""
-    reach[done] = -np.inf
-    count = 0
-    for place in range(len(reach)):
-        count += reach[place] >= np.float32(least)
-    return np.flatnonzero(reach >= np.float32(least)) if count else np.empty(0, np.int64)
+def _leading(values: Floats, places: Ints, count: int, least: float) -> tuple[Floats, Ints, float]:
+    """`values[places]`; the places whose value reaches a cut; and the cut, which is not below `least`.
+
+    It is the `count`th highest of the maxima of a few groups, so at least `count` places reach it.
+    """
+    own, maxima = np.empty(len(places), np.float32), np.full(4 * count, -np.inf, np.float32)
+    for n in range(len(places)):
+        own[n] = values[np.uint64(places[n])]
+    for start in range(0, len(own), len(maxima)):
+        run = own[start : start + len(maxima)]
+        for n in range(len(run)):
+            maxima[n] = max(maxima[n], run[n])
+    cut = max(np.partition(maxima, 3 * count)[3 * count], least)
+    return own, _between(own, places, cut, np.inf), cut
+
+
+@kernel
+def _between(values: Floats, places: Ints, low: float, high: float) -> Ints:
+    found, count = np.empty(len(places), np.int64), 0
+    for n in range(len(values)):
+        if values[n] >= low and values[n] < high:
+            found[count] = places[n]
+            count += 1
+    return found[:count]

@@ -7,6 +7,7 @@ import numpy as np
 
 from models.arrays import Arrays, Floats, Ints, Progress
 from models.compute.jit import kernel
+from models.compute.rows import take
 from models.data.scale import Scale
 from models.neighbours.pairs import find_neighbours
 from models.neighbours.table import Neighbours
@@ -38,8 +39,8 @@ class NeighbourScorer(Scorer):
         return self.table.scores(user.history.items, user.votes)
 
     def score(self, user: UserState, items: Ints) -> Features:
-        near, averse = _by_sign(user.prepared(self), items, user.votes)
-        return {"neighbours": near, "aversion": averse}
+        near, averse = _by_sign(take(user.prepared(self), items), user.votes)
+        return {"neighbours": near, "aversion": averse if len(averse) else 0.0}
 
     def propose(self, user: UserState) -> Ints:
         return self.table.of_items(user.history.items)
@@ -57,10 +58,12 @@ class NeighbourScorer(Scorer):
 
 
 @kernel
-def _by_sign(scores: Floats, items: Ints, votes: Floats) -> tuple[Floats, Floats]:
-    positive, negative = np.empty(len(items), np.float32), np.empty(len(items), np.float32)
+def _by_sign(scores: Floats, votes: Floats) -> tuple[Floats, Floats]:
+    """Without dislikes, the second is empty."""
     dislikes = np.float32(((votes < 0).sum() / max(len(votes), 1)) ** 3)
-    for n in range(len(items)):
-        score = scores[np.uint64(items[n])]
-        positive[n], negative[n] = max(score, np.float32(0)), dislikes * min(score, np.float32(0))
+    positive, negative = np.empty_like(scores), np.empty(len(scores) * (dislikes > 0), np.float32)
+    for n in range(len(positive)):
+        positive[n] = scores[n] if scores[n] > 0 else np.float32(0)
+    for n in range(len(negative)):
+        negative[n] = dislikes * (scores[n] - positive[n])
     return positive, negative

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Progress
+from models.compute.rows import take
 from models.exposure.mixture import LEAST_RATE
 from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
 
@@ -33,7 +34,7 @@ class PopularityScorer(Scorer):
         return cls(data.chosen.per_item, (data.chosen.per_item / data.chosen.user_count).astype(np.float32))
 
     def score(self, user: UserState, items: Ints) -> Features:
-        return {"popularity": self._log_shares.take(items), "raters": self._counts.take(items)}
+        return {"popularity": take(self._log_shares, items), "raters": take(self._counts, items)}
 
     def score_new(self, user: UserState, items: Ints) -> Features:
         return {"popularity": self._rarest, "raters": user.catalog.rating_counts(items).astype(np.float32)}

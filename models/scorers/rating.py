@@ -19,7 +19,6 @@ from models.scorers.base import Feature, Features, Scorer, TrainingData, UserSta
 
 _KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Average}
 _LEAST_LIKING = np.float32(1e-6)
-_CERTAIN = {"liking": 1e-4}  # log 1, with room for rounding
 
 CategoriesOf = Callable[[str], Collection[str]]
 
@@ -56,10 +55,10 @@ class RatingScorer(Scorer):
         return {"liking": np.log(np.maximum(self.new_item_liking(user, items), _LEAST_LIKING))}
 
     def bound(self, user: UserState, items: Ints) -> Features:
-        return _CERTAIN
+        return {"liking": 0.0}
 
     def bound_new(self, user: UserState, items: Ints) -> Features:
-        return _CERTAIN
+        return {"liking": 0.0}
 
     def new_item_liking(self, user: UserState, items: Ints) -> Floats:
         scale = self.model.scale

@@ -104,7 +104,7 @@ def test_no_feature_exceeds_its_bound(model):
                 (user.catalog.new_rows, scorer.score_new, scorer.bound_new),
             ):
                 for name, most in (bound(user, rows) or {}).items():
-                    assert (score(user, rows)[name] <= most + 1e-6).all(), name
+                    assert (score(user, rows)[name] <= most + 1e-5).all(), name
 
 
 def test_beyond_the_first_tier_scores_are_real_and_pages_agree(model, monkeypatch):

@@ -1,0 +1,22 @@
+"""Taking rows of a table, at no cost when all of them are wanted."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+
+
+@lru_cache(maxsize=8)
+def every_row(count: int) -> Ints:
+    """0 to count − 1, as one shared array that must not be changed."""
+    return np.arange(count)
+
+
+def is_every_row(rows: Ints, count: int) -> bool:
+    return len(rows) == count and rows is every_row(count)
+
+
+def take(table: Floats, rows: Ints) -> Floats:
+    """table[rows], which may be the table itself."""
+    return table if is_every_row(rows, len(table)) else table.take(rows)
