@@ -9,11 +9,11 @@ from threading import Event, Thread
 from app.admin.counting import take_census
 from app.core.database import Database
 from app.core.errors import DatabaseUnavailable, ForetasteError
+from app.imports.file_erasure import erase_users_from_files
 from app.imports.files import purge_files
 from app.imports.merging import IDLE_SECONDS, finish_imports
 from app.imports.scale import is_merging_ratings
 from app.imports.scratch import remove_abandoned_folders
-from app.imports.sweeping import sweep_files
 from app.jobs import presence
 from app.jobs.service import Job, prune_jobs
 from app.questionnaires.purging import purge_expired
@@ -61,7 +61,7 @@ def running_maintenance(database: Database, retrain_every: int | None, stop: Eve
     tasks: list[tuple[str, Callable[[], object], float]] = [
         ("prune old versions and jobs", prune, _PRUNE_SECONDS),
         ("finish imports", tidy_imports, IDLE_SECONDS),
-        ("take erased users out of files", lambda: sweep_files(database), _FILES_SECONDS),
+        ("take erased users out of files", lambda: erase_users_from_files(database), _FILES_SECONDS),
         ("delete expired files", tidy_files, _FILES_SECONDS),
         ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
         ("count the ratings", lambda: take_census(database, stop), _CENSUS_SECONDS),

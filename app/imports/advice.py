@@ -9,6 +9,6 @@ _QUOTATION_OR_FLAG = re.compile(r"(?<!\S)(?:'[^']*'|--(?:no-)?([a-z-]+))")
 
 
 def advised_options(message: str) -> list[str]:
-    """By their names in an upload, such as `skip_bad_rows`, in the message's order."""
+    """Return the options that a message advises, in order, by upload name such as `skip_bad_rows`."""
     names = (flag.replace("-", "_") for flag in _QUOTATION_OR_FLAG.findall(message))
     return list(dict.fromkeys(name for name in names if name in ImportOptions.model_fields))

@@ -55,7 +55,7 @@ def split_categories(text: str, separator: str) -> list[Any]:
 
 
 def _flattened(entries: list[Any]) -> list[Any]:
-    """A shop may give paths, as in [["Books", "Travel"], ["Books", "Maps"]], or objects with a name."""
+    """Flatten category paths, such as [["Books", "Maps"]], or objects with a name, into a list of names."""
     if all(isinstance(path, list) for path in entries):
         entries = list(dict.fromkeys(name for path in entries for name in path))
     names = (entry.get("name") if isinstance(entry, dict) else entry for entry in entries)

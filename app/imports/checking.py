@@ -1,4 +1,4 @@
-"""A table of text into clean ratings or items. Each row that is not clean goes to the rejects."""
+"""Validating a table of text as ratings or items. Invalid rows go to the rejects."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from app.imports.categories import category_separator, split_categories
 from app.imports.guessing import NUMBER, is_number
 from app.imports.ids import check_rating_ids, note_doubtful_ids, refuse_rounded_item
 from app.imports.item_cells import GOOD_CELLS, fill_repeated_items, tidy_cells
-from app.imports.outliers import LARGEST_INFERRED, stray_rules, zero_may_mean_unrated
+from app.imports.outliers import LARGEST_INFERRED, outlier_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import reject, settle_rejects
 from app.imports.summary import Reject
@@ -80,7 +80,7 @@ class CleanRatings(CleanRows):
 
 
 def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
-    """Without a scale, from the caller or the file, a rating only must not lie far from the others."""
+    """Validate the rows as ratings. If neither caller nor file gives a scale, outliers are rejected."""
     scale = scale or table.scale
     loaded = _count_loaded(table)
     not_rated = _parse_ratings(table)
@@ -104,7 +104,7 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     times.check_times(table)
     values, frequencies = _distinct_ratings(table)
     if scale is None:
-        for condition, reason in stray_rules(values, frequencies):
+        for condition, reason in outlier_rules(values, frequencies):
             reject(table, "rating", condition, reason)
     elif not (fits := scale.holds(values)).all():
         table.scratch.register("off_scale", {"rating": values[~fits]})
@@ -141,7 +141,7 @@ def _count_loaded(table: TextTable) -> int:
 
 
 def _check_total(table: TextTable, loaded: int, good: int, left_out: int = 0) -> None:
-    """No fault in the checks may lose or repeat a row unnoticed."""
+    """Raise unless the row counts add up, so that no bug in the checks loses or repeats a row unnoticed."""
     (bad,) = table.one("SELECT count(*) FROM rejects")
     if loaded != good + bad + left_out:
         raise BadFile(
@@ -173,7 +173,7 @@ def _distinct_ratings(table: TextTable) -> tuple[NDArray[np.float64], NDArray[np
 
 
 def check_items(table: TextTable) -> CleanItems:
-    """Rows are checked by the API's own rules, and wait in a file until all have been."""
+    """Validate the rows by the API's own rules. Good rows wait in a file until all are checked."""
     loaded = _count_loaded(table)
     tidy_cells(table)
     separator = category_separator(table)
@@ -190,7 +190,7 @@ def check_items(table: TextTable) -> CleanItems:
 
 
 def _write_good_items(table: TextTable, separator: str, path: Path) -> int:
-    """Gives their number. The others go to the rejects."""
+    """Write the valid items to `path` and return their number. The others go to the rejects."""
     fields = list(table.layout.columns)
     query = f"SELECT line, {', '.join(fields)} FROM {GOOD_CELLS} ORDER BY line"
     count = 0

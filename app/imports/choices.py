@@ -17,7 +17,7 @@ class Choices:
 
     @classmethod
     def parse(cls, text: str | None) -> "Choices":
-        """From one CSV record, so a part that holds a comma is quoted whole."""
+        """Parse --columns as one CSV record, so a part that holds a comma is quoted whole."""
         try:
             [parts] = csv.reader([" ".join((text or "").splitlines())], skipinitialspace=True)
         except csv.Error as error:

@@ -33,7 +33,10 @@ def _split_ratings(batches: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, 
 
 
 def _split_items(database: Database, batches: Iterable[_Entries]) -> Iterator[_Entries]:
-    """What an item holds already counts too, because even a short row has all of it read and written."""
+    """Split batches of items by size.
+
+    An item's stored size counts too, because even a short row has the whole item read and written.
+    """
     large: dict[str, int] = {}  # by item, the size of an earlier row that will be stored by then
     for entries in batches:
         with database.read() as connection:

@@ -8,9 +8,9 @@ from itertools import pairwise
 from app.imports.choices import Choices
 from app.imports.formats.source import BadFile, Row, Selection, Source, check_width, listed
 from app.imports.guessing import guess_item_columns, guess_rating_columns, is_clock, is_number, rests_of_times
-from app.imports.mixups import check_kind
 from app.imports.names import RATINGS, Kind
 from app.imports.options import ImportOptions
+from app.imports.wrong_kind import check_kind
 
 _MOST_TITLE_ROWS = 30
 _COMMENT = re.compile(r"%%|[%#*]+( |$)")
@@ -104,7 +104,7 @@ def _check_enough(found: dict[str, list[int]], kind: Kind, source: Source, label
 
 
 def _width(rows: list[Row]) -> int:
-    """A sheet's rows end at their last value, so the first may be shorter than most."""
+    """Return the number of columns. A sheet's rows end at their last value, so the first may be short."""
     widths = sorted(len(row.cells) for row in rows)
     return max(len(rows[0].cells), widths[(len(widths) - 1) // 2])
 
@@ -139,7 +139,7 @@ def _split_head(
 
 
 def _count_comments(head: list[Row], kind: Kind) -> int:
-    """Research data often begins with rows marked by %, # or *. One of them may be the header."""
+    """Count the leading rows marked by %, # or *, as in research data. A marked header ends the count."""
     for index, (row, after) in enumerate(pairwise(head)):
         if not _COMMENT.match(row.cells[0]):
             # Matrix Market follows its comments with the matrix's size, which looks like a rating.

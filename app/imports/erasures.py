@@ -12,7 +12,10 @@ from app.imports.tables import import_erasures, import_file_erasures, import_fil
 
 
 def erase_from_imports(connection: sa.Connection, user: str) -> None:
-    """Files are too large to search under the lock. They are marked, and `sweep_files` sees to them."""
+    """Record a user's erasure for unfinished imports and kept files, and redact the jobs.
+
+    Files are too large to search under the lock, so `erase_users_from_files` does that later.
+    """
     unfinished = imports.c.status.in_(["staging", "merging"]) & (imports.c.kind == "ratings")
     for table, holders in (
         (import_erasures, sa.select(imports.c.id).where(unfinished)),
@@ -36,13 +39,13 @@ def erased_since_staging(connection: sa.Connection, import_id: int) -> set[str]:
 
 
 def inherit_erasures(connection: sa.Connection, import_id: int, file_id: str | None) -> None:
-    """The import may be finished by a process that knows nothing of its file."""
+    """Copy a file's erasures to its import, which a process that does not know the file may finish."""
     erased = sa.select(sa.literal(import_id), import_file_erasures.c.user_id)
     _add(connection, import_erasures, erased.where(import_file_erasures.c.file_id == file_id))
 
 
 def copy_file_erasures(connection: sa.Connection, source_id: str, target_id: str) -> None:
-    """For a file that was made from another."""
+    """Copy a file's erasures to a file that was made from it."""
     erased = sa.select(sa.literal(target_id), import_file_erasures.c.user_id)
     _add(connection, import_file_erasures, erased.where(import_file_erasures.c.file_id == source_id))
 

@@ -68,7 +68,7 @@ def is_kept(connection: sa.Connection, file_id: str | None) -> bool:
 
 
 def read_pieces(database: Database, file_id: str) -> Iterator[bytes]:
-    """Each piece is a short read of its own. A file that expires midway raises, and never seems to end."""
+    """Yield a file's pieces, each in its own short read. Raise if it expires midway, so it is never cut."""
     for position in count():
         with database.read() as connection:
             if not is_kept(connection, file_id):
@@ -99,7 +99,7 @@ def purge_files(database: Database) -> None:
 
 
 def let_writers_in(database: Database) -> None:
-    """SQLite keeps no queue of writers, so one transaction straight after another would shut them out."""
+    """Pause between transactions. SQLite keeps no queue of writers, so others would be shut out."""
     if database.engine.name == "sqlite":
         time.sleep(_PAUSE_SECONDS)
 

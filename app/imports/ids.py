@@ -27,7 +27,7 @@ _DOUBTS = {
 
 
 def check_rating_ids(table: TextTable, field: str) -> None:
-    """The distinct ids are looked at first, since they are far fewer than the rows."""
+    """Reject rows with a bad id. The distinct ids are checked first, as they are far fewer than the rows."""
     table.scratch.execute(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {field}_id AS id FROM parsed")
     reasons = {rule.format("id"): f"is refused, as {id_problem(example)}" for rule, example in _RULES.items()}
     if not table.options.keep_rounded_ids:
@@ -45,7 +45,7 @@ def refuse_rounded_item(item: str) -> None:
 
 
 def note_doubtful_ids(table: TextTable, field: str, ids: str) -> None:
-    """`ids` is a query with the column `id`."""
+    """Add a note about ids that are kept but look wrong. `ids` is a query with the column `id`."""
     query = f"SELECT min(id) FROM ({ids}) WHERE regexp_full_match(id, ?)"
     for pattern, doubt in _DOUBTS.items():
         [(example,)] = table.scratch.execute(query, [pattern]).fetchall()

@@ -1,4 +1,4 @@
-"""Staged rows into the ratings and the catalogue, one short transaction for each chunk."""
+"""Merging staged rows into the ratings and the catalogue, one short transaction for each chunk."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -68,14 +68,14 @@ def wait_for_imports(database: Database, progress: Progress) -> None:
 
 
 def count_begun_imports(database: Database) -> int:
-    """Rises whenever an import begins to store rows."""
+    """Return a counter that rises whenever an import begins to store rows."""
     begun = imports.c.status.in_(["merging", "succeeded"])
     with database.read() as connection:
         return connection.execute(sa.select(sa.func.count()).where(begun)).scalar_one()
 
 
 def merge_in_turn(database: Database, import_id: int, progress: Progress) -> WriteCounts:
-    """Earlier files of its kind go first, or what is left of them would overwrite this one's rows."""
+    """Merge an import after earlier ones of its kind, whose remaining rows would overwrite its own."""
     with database.read() as connection:
         kind = connection.scalar(sa.select(imports.c.kind).filter_by(id=import_id))
         earlier = connection.scalars(_MERGING.where(imports.c.kind == kind, imports.c.id < import_id)).all()
@@ -137,7 +137,7 @@ def _apply(
     chunk: Any,
     erased: set[str],
 ) -> WriteCounts:
-    """An erasure came later than the file did, so its user's rows are stale."""
+    """Write a chunk without erased users' rows. Those count as stale, as the erasure came after the file."""
     if not isinstance(chunk, RatingChunk) or erased.isdisjoint(chunk.users):
         return write(connection, chunk)
     rest = chunk.without(erased)

@@ -13,7 +13,10 @@ def _ids(things: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """`User-ID`, `userId` and RecBole's `user_id:token` are one name; so are `rating` and `Rating (1-5)`."""
+    """Normalise a heading.
+
+    `User-ID`, `userId` and RecBole's `user_id:token` are one name; so are `rating` and `Rating (1-5)`.
+    """
     return re.sub(r"\([^()]*\)$|:(token|float)(_seq)?$|[\W_]", "", name.strip().casefold())
 
 

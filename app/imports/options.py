@@ -81,7 +81,7 @@ class ImportOptions(BaseModel):
 
 
 def _parse_words(text: str) -> dict[str, float]:
-    """From one CSV record, so a part that holds a comma is quoted whole."""
+    """Parse --rating-words as one CSV record, so a part that holds a comma is quoted whole."""
     [parts] = csv.reader([" ".join(text.splitlines())], skipinitialspace=True)
     values: dict[str, float] = {}
     seen = set()

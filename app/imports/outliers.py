@@ -12,11 +12,14 @@ _USUAL_TOP = 10
 _REMEDY = "give --not-rated {0} if it means no rating, or --scale MIN:MAX:STEP if it is one"
 
 
-def stray_rules(values: _Values, counts: NDArray[np.int64]) -> Iterator[tuple[str, str]]:
-    """From the sorted distinct ratings and their counts: conditions on `rating`, each with its reason."""
+def outlier_rules(values: _Values, counts: NDArray[np.int64]) -> Iterator[tuple[str, str]]:
+    """Yield SQL conditions on `rating` that match outliers, each with its reason.
+
+    `values` are the sorted distinct ratings, and `counts` their frequencies.
+    """
     sizes, positions = np.unique(np.abs(values), return_inverse=True)
     within = np.bincount(positions, counts).cumsum()
-    # Scales start near zero, so a rare 1 among 9s and 10s is no stray, but a 55 among 1s to 5s is.
+    # Scales start near zero, so a rare 1 among 9s and 10s is no outlier, but a 55 among 1s to 5s is.
     for last in np.flatnonzero(sizes[1:] > np.maximum(2 * sizes[:-1], _USUAL_TOP)):
         kept = values[np.abs(values) <= sizes[last]]
         is_one_code = last + 2 == len(sizes) and len(kept) >= 3
@@ -32,7 +35,7 @@ def stray_rules(values: _Values, counts: NDArray[np.int64]) -> Iterator[tuple[st
 
 
 def zero_may_mean_unrated(values: _Values, counts: NDArray[np.int64]) -> bool:
-    """On a real scale, the lowest rating is not many times as common as the next."""
+    """Whether 0 is too common to be a rating: a real lowest one is not many times as common as the next."""
     return bool(
         len(values) >= 4 and values[0] == 0 and counts[0] > 5 * counts[1] and 10 * counts[0] > counts.sum()
     )

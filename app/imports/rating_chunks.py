@@ -64,7 +64,7 @@ def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int,
 
 
 class RatingChunk:
-    """Kept as columns, because a first import never needs an object for each row."""
+    """A chunk of ratings, kept as columns because a first import never needs an object for each row."""
 
     def __init__(self, data: bytes) -> None:
         self.data = data
@@ -116,7 +116,7 @@ class RatingWriter:
         return counts
 
     def _add_items(self, connection: sa.Connection, ids: set[str], revision: int) -> None:
-        """An item's row is never removed, so each id needs to be offered only once."""
+        """Add the items that the catalogue lacks. Its rows are never removed, so each id is tried once."""
         unknown = ids - self._known_items
         if not unknown:
             return
@@ -145,7 +145,7 @@ class RatingCounter:
 
 
 def _settle(chunk: RatingChunk, stored: list[Row]) -> tuple[WriteCounts, list[Row]]:
-    """What becomes of the chunk's rows by the write order, and the rows to store."""
+    """Apply the write order to a chunk, and return the counts and the rows to store."""
     same = set(stored)
     rows = chunk.rows if chunk.has_repeats else [row for row in chunk.rows if row not in same]
     counts = WriteCounts(unchanged=len(chunk) - len(rows))

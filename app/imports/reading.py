@@ -58,7 +58,7 @@ class TextTable:
         return row
 
     def batches(self, query: str, size: int) -> Iterator[list[Any]]:
-        """On a cursor of its own, so that other queries may run between the batches."""
+        """Yield a query's rows in batches, on a separate cursor so that other queries may run meanwhile."""
         with self.scratch.cursor() as cursor:
             cursor.execute(query)
             while rows := cursor.fetchmany(size):
@@ -98,7 +98,7 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
 
 
 def _find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
-    """An error also says what was assumed, since the cause may be there, as with the wrong sheet."""
+    """Find the layout. An error also lists the assumptions, as one (the wrong sheet) may be its cause."""
     try:
         return find_layout(source, kind, options)
     except BadFile as error:
@@ -109,7 +109,7 @@ def _find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
 
 
 def _check_count(scratch: duckdb.DuckDBPyConnection, rows: int) -> None:
-    """Each of the file's rows is loaded or rejected, exactly once."""
+    """Raise unless each of the file's rows was loaded or rejected exactly once."""
     query = "SELECT count(*) FROM (SELECT line FROM cells UNION ALL SELECT line FROM rejects)"
     [(found,)] = scratch.execute(query).fetchall()
     if found != rows:
@@ -124,7 +124,10 @@ def _unreadable(error: duckdb.Error, plain: Path) -> BadFile:
 
 
 def _unpack(path: Path, plain: Path) -> None:
-    """DuckDB checks no gzip checksum and takes a name for a pattern, so it is given a plain file."""
+    """Put the file's uncompressed content at `plain`.
+
+    DuckDB checks no gzip checksum and takes a file's name for a pattern.
+    """
     try:
         with path.open("rb") as file:
             status = path.stat()
@@ -144,7 +147,7 @@ def _unpack(path: Path, plain: Path) -> None:
 
 
 def _open(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: ImportOptions) -> Source:
-    """The content tells the format, since an upload may have no name."""
+    """Open the file in the format that its content shows, since an upload may have no name."""
     with plain.open("rb") as file:
         start = file.read(512)
     if start.startswith((b"PAR1\x15", b"PAR1\0")):

@@ -14,7 +14,7 @@ _QUOTED_LENGTH = 40  # messages cut a cell off here
 
 
 def redact_jobs(connection: sa.Connection, user: str) -> None:
-    """The search of the JSON's text only finds the jobs that are worth a look."""
+    """Remove a user's id from all import jobs. A text search of the JSON only narrows down the jobs."""
     text = sa.cast(jobs.c.result, sa.Text)
     may_name_user = sa.or_(
         text.contains(json.dumps({"user": user})[1:-1], autoescape=True),
@@ -62,7 +62,10 @@ def _redact_message(message: str, users: Iterable[str]) -> str:
 
 
 def _quotations(user: str) -> dict[str, str]:
-    """How messages quote an id, and what takes its place. The bare id may be a line's number, or a word."""
+    """Map each way that messages quote an id to its replacement.
+
+    The bare id is left alone, since it may be a line's number or a word.
+    """
     start = user[:_QUOTED_LENGTH]
     cell = f"'{user}'" if start == user else f"'{start}...'"
     quoted = dict.fromkeys((cell, repr(user), reprlib.repr(user)), f"'{_GAP}'")

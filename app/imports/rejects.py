@@ -26,7 +26,7 @@ def reject(table: TextTable, field: str, condition: str, reason: str) -> None:
 
 
 def settle_rejects(table: TextTable, good_rows: int) -> tuple[int, list[Reject]]:
-    """How many rows are skipped, and the first few. Unless they may be, the first is an error."""
+    """Return the number of bad rows and the first few. Raise the first unless bad rows may be skipped."""
     (count,) = table.one("SELECT count(*) FROM rejects")
     rows = table.scratch.execute(f"SELECT line, reason FROM rejects ORDER BY line LIMIT {_SHOWN}").fetchall()
     if count and not good_rows:
@@ -41,7 +41,7 @@ def settle_rejects(table: TextTable, good_rows: int) -> tuple[int, list[Reject]]
 
 
 def write_rejects(table: TextTable, path: Path) -> None:
-    """With the fields that could be read, so that the mended file can be imported in turn."""
+    """Write the bad rows as CSV with their readable fields, so that the corrected file can be imported."""
     fields = list(table.layout.columns)
     cells = ", ".join(f'cells."{field}"' for field in fields)
     query = f"SELECT line, reason, {cells}, text FROM rejects LEFT JOIN cells USING (line) ORDER BY line"

@@ -23,7 +23,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def remove_abandoned_folders() -> None:
-    """A folder's lock ends with its process, however that ends."""
+    """Delete scratch folders that nobody has locked. A lock ends with its process, however that ends."""
     for folder in Path(gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError), _opened(folder) as descriptor:
             status = os.fstat(descriptor)

@@ -14,8 +14,8 @@ from app.core.state import lock_state
 from app.imports.checking import CleanItems, CleanRatings
 from app.imports.chunking import chunks_of
 from app.imports.files import let_writers_in
-from app.imports.rehearsal import rehearse
 from app.imports.tables import import_chunks, import_erasures, imports
+from app.imports.trial_write import trial_write
 
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
 
@@ -40,7 +40,7 @@ def staged(
         packed = ((size, zlib.compress(chunk, level=1)) for size, chunk in chunks_of(database, rows))
         for position, (size, data) in enumerate(one_ahead(database, packed)):
             with database.write() as connection:
-                rehearse(connection, kind, data)
+                trial_write(connection, kind, data)
                 update_import(connection, import_id, chunks=position + 1)
                 connection.execute(
                     import_chunks.insert(), {"import_id": import_id, "position": position, "data": data}

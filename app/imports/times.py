@@ -54,7 +54,7 @@ _SURVEY_ORDER = f"""
 
 
 class _Dates(NamedTuple):
-    """Those that can be read in the same orders, and the first of them."""
+    """A group of dates that can be read in the same day-month orders, and the first of them."""
 
     rows: int
     line: int
@@ -101,7 +101,7 @@ def note_future_times(table: TextTable) -> None:
 
 
 def _from_any(table: TextTable) -> str:
-    """NULL for a cell that is no time. What had to be assumed is added to the table's assumptions."""
+    """Return SQL for a cell's time, or NULL if it is none. Assumptions are added to the table's."""
     count, numbers, low, high, compact = table.one(_SURVEY)
     unit = table.options.time_unit
     if not count:
@@ -140,7 +140,10 @@ def _check_numbers(table: TextTable, low: float, high: float) -> None:
 
 
 def _from_number(number: str, unit: str | None) -> str:
-    """Each unit puts the years 1973 to 5138 in a range of its own, so a number's size tells its unit."""
+    """Return SQL for a Unix time.
+
+    Each unit puts the years 1973 to 5138 in a range of its own, so a number's size tells its unit.
+    """
     scaled = {
         "s": f"{number} * 1000000",
         "ms": f"{number} * 1000",

@@ -56,7 +56,7 @@ def confirm_import(database: Database, job_id: str, changes: Confirmation) -> Jo
                 "The file has been imported, has expired, or was deleted because it may hold a user who has "
                 "been erased. To import it again, upload it again."
             )
-        if latest:  # the sweep looks only at a file's latest job
+        if latest:  # erasure looks only at a file's latest job
             redact_job(connection, latest.id, erased_since_upload(connection, request["file"]))
         return _enqueue(connection, request["file"], upload)
 
@@ -73,7 +73,7 @@ def read_rejects(database: Database, job_id: str) -> Iterator[bytes]:
 
 
 def run_import(database: Database, lease: Lease) -> None:
-    """An attempt goes on with the import that an earlier one committed to, so no row is written twice."""
+    """Run an import job. A retry resumes the import that was committed to, so no row is written twice."""
     job, reached = lease.job, 0.0
 
     def report(step: str, done: float) -> None:

@@ -72,7 +72,7 @@ def load_numbered(
     selection: Selection,
     cell: Callable[[str], str] = str,
 ) -> None:
-    """From UTF-8 records that each begin with their line's number."""
+    """Load the table `cells` from UTF-8 records that each begin with their line's number."""
     fields = ", ".join(f'{cell(f"c{index}")} AS "{name}"' for name, index in selection.columns.items())
     parameters = {
         "path": glob.escape(str(path)),

@@ -25,7 +25,7 @@ class Lines:
         self._is_at_start = True
 
     def read(self, length: int) -> str:
-        """That many characters and the rest of their last line, or nothing at the end of the file."""
+        """Read `length` characters and the rest of their last line, or nothing at the end of the file."""
         first_line = self._line
         text = self.read_part(length, MAX_LINE_LENGTH + 2)
         if len(text) > MAX_LINE_LENGTH:
@@ -36,7 +36,7 @@ class Lines:
         return text if not text or text[-1] in "\r\n" else text + "\n"
 
     def read_part(self, length: int, rest_of_line: int = 0) -> str:
-        """That many characters, and at most so many more of their last line."""
+        """Read `length` characters, and at most `rest_of_line` more of their last line."""
         advice = f"it is not {self._encoding} text; give --encoding, such as cp1252, latin-1 or utf-16"
         try:
             text = self._file.read(length) + self._file.readline(rest_of_line)
@@ -133,7 +133,7 @@ class Tidier:
 
 
 def _requote(match: re.Match[str]) -> str:
-    """A cell that begins with a quote but is not quoted in the standard way."""
+    """Rewrite a cell that begins with a quote but is not quoted in the standard way."""
     escaped, plain = match.groups()
     if escaped is not None:
         plain = re.sub(r'\\(["\\])', r"\1", escaped)

@@ -99,7 +99,7 @@ def _load(plain: Path, scratch: DuckDBPyConnection, not_rated: list[str], select
 
 
 def _fault(row: SheetRow, selection: Selection, not_rated: list[str]) -> str:
-    """A cell without a value spoils its row only if its column is read."""
+    """Return why a row is bad, if it is. A cell without a value counts only if its column is read."""
     for index, fault in row.faults.items():
         means_no_rating = index == selection.columns.get("rating") and row.cells[index] in not_rated
         if index in selection.columns.values() and not means_no_rating:

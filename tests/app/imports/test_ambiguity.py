@@ -6,8 +6,8 @@ import pytest
 
 from app.core.values import to_microseconds
 from app.imports.formats.source import BadFile
-from app.imports.mixups import check_kind
 from app.imports.names import ITEMS
+from app.imports.wrong_kind import check_kind
 
 
 def with_times(*times):

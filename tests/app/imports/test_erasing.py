@@ -9,8 +9,8 @@ import openpyxl
 import pytest
 
 from app.core.database import metadata
-from app.imports import files, redaction, searching
-from app.imports.sweeping import sweep_files
+from app.imports import files, id_search, redaction
+from app.imports.file_erasure import erase_users_from_files
 from tests.app.imports.test_uploads import URL, count, finished, upload
 from tests.app.support import COMMAND, running, wait_until
 
@@ -26,7 +26,7 @@ def tables_with(database, text):
 
 def erase(admin, database, user=USER):
     assert admin.delete(f"/v1/users/{user}").status_code == 204
-    sweep_files(database)
+    erase_users_from_files(database)
     files.purge_files(database)
 
 
@@ -64,7 +64,7 @@ def test_a_queued_upload_is_imported_without_the_user_and_leaves_no_trace(admin,
     accepted = upload(admin, f"{RATINGS}{USER},b,great\n", skip_bad_rows=True)
     erase(admin, database)
     assert finished(admin, database, accepted)["summary"]["counts"]["added"] == 2
-    sweep_files(database)
+    erase_users_from_files(database)
     files.purge_files(database)
     assert tables_with(database, USER) == []
 
@@ -100,7 +100,7 @@ def test_messages_do_not_quote_an_erased_user(admin, database, user, content, op
     admin.delete(f"/v1/users/{user}")
     if when == "queued":
         finished(admin, database, accepted)
-    sweep_files(database)
+    erase_users_from_files(database)
     files.purge_files(database)
     assert tables_with(database, user[:20]) == []
 
@@ -141,18 +141,18 @@ def as_parquet(user, folder):
     ids=["cp1252", "utf-16", "gzipped json", "xlsx", "parquet"],
 )
 def test_an_id_is_found_in_each_format_and_across_blocks(save, tmp_path, monkeypatch):
-    monkeypatch.setattr(searching, "_BLOCK_BYTES", 7)
+    monkeypatch.setattr(id_search, "_BLOCK_BYTES", 7)
     user, path = "Renée&Christopher", tmp_path / "file"
     path.write_bytes(save(user, tmp_path))
-    assert searching.may_hold(path, ["nobody", user])
-    assert not searching.may_hold(path, ["nobody", "Renée&Christian"])
+    assert id_search.may_hold(path, ["nobody", user])
+    assert not id_search.may_hold(path, ["nobody", "Renée&Christian"])
 
 
 def test_a_file_that_cannot_be_read_may_hold_anyone(tmp_path):
     (path := tmp_path / "file").write_bytes(gzip.compress(RATINGS.encode())[:-9])
-    assert searching.may_hold(path, ["nobody"])
+    assert id_search.may_hold(path, ["nobody"])
 
 
 def test_a_file_of_plain_ascii_holds_no_other_script(tmp_path):
     (path := tmp_path / "file").write_text("ann,hat,5")
-    assert not searching.may_hold(path, ["José", "田中"])
+    assert not id_search.may_hold(path, ["José", "田中"])

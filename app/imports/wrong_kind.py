@@ -1,4 +1,4 @@
-"""A file of items that is given as ratings, or the reverse."""
+"""Detecting a file of items that is imported as ratings, or the reverse."""
 
 import re
 
@@ -45,7 +45,7 @@ def _looks_like_ratings(names: list[str] | None, samples: list[list[str]]) -> bo
 
 
 def _rates_an_item_twice(names: list[str], samples: list[list[str]]) -> bool:
-    """A catalogue gives an item one rating, however many rows it has for it."""
+    """Whether an item has two different ratings. A catalogue gives it one, however many rows it has."""
     ids, ratings = (
         [values for name, values in zip(names, samples, strict=True) if kind.fields_of([name]) == [field]]
         for kind, field in ((ITEMS, "item"), (RATINGS, "rating"))

@@ -15,16 +15,16 @@ from app.core.state import lock_state
 from app.imports import files
 from app.imports.erasures import copy_file_erasures, erased_since_upload, forget_file_erasures
 from app.imports.guessing import is_number
+from app.imports.id_search import may_hold, may_name
 from app.imports.redaction import redact_job
 from app.imports.scratch import scratch_folder
-from app.imports.searching import may_hold, may_name
 from app.imports.tables import import_file_erasures, import_files
 from app.jobs.service import Job, find_job
 from app.jobs.tables import jobs
 
 
-def sweep_files(database: Database) -> None:
-    """A file that a job waits for or works on is left until the job has ended."""
+def erase_users_from_files(database: Database) -> None:
+    """Remove erased users from kept files. A file is left alone until its job has ended."""
     marked = import_files.c.id.in_(sa.select(import_file_erasures.c.file_id))
     query = sa.select(import_files.c.id, jobs.c.id).join(jobs, jobs.c.id == import_files.c.job_id)
     with database.read() as connection:
@@ -34,11 +34,11 @@ def sweep_files(database: Database) -> None:
             job, users = find_job(connection, job_id), erased_since_upload(connection, file_id)
         if job and users:
             with suppress(NotFound, Conflict), scratch_folder() as folder:  # it may expire meanwhile
-                sweep = _sweep_upload if job.request["file"] == file_id else _sweep_rejects
-                sweep(database, job, file_id, users, folder)
+                erase = _erase_from_upload if job.request["file"] == file_id else _erase_from_rejects
+                erase(database, job, file_id, users, folder)
 
 
-def _sweep_upload(database: Database, job: Job, file_id: str, users: set[str], folder: Path) -> None:
+def _erase_from_upload(database: Database, job: Job, file_id: str, users: set[str], folder: Path) -> None:
     holds_user = not _holds_items(job) and may_hold(_fetch(database, file_id, folder), users)
     with database.write() as connection:
         lock_state(connection)
@@ -51,7 +51,7 @@ def _sweep_upload(database: Database, job: Job, file_id: str, users: set[str], f
             forget_file_erasures(connection, file_id, users)
 
 
-def _sweep_rejects(database: Database, job: Job, file_id: str, users: set[str], folder: Path) -> None:
+def _erase_from_rejects(database: Database, job: Job, file_id: str, users: set[str], folder: Path) -> None:
     result = job.result or {}
     if result.get("rejects_file") != file_id:  # of an attempt that came to nothing
         with database.write() as connection:
@@ -76,7 +76,7 @@ def _sweep_rejects(database: Database, job: Job, file_id: str, users: set[str], 
 
 
 def _copy_without(source: Path, target: Path, users: set[str]) -> int:
-    """Gives the number of rows left out: the users' own, and unsplit ones that may be theirs."""
+    """Copy a rejects file without rows that are or may be the users', and return how many were left out."""
     cells = users | {f"'{user}" for user in users}  # as an id that looks like a formula is written
     # A row with shifted cells has its user anywhere, but a number there is more likely a rating or an item.
     anywhere = {cell for cell in cells if not is_number(cell)}
@@ -100,7 +100,7 @@ def _copy_without(source: Path, target: Path, users: set[str]) -> int:
 
 
 def _holds_items(job: Job) -> bool:
-    """A file that was not understood as items may be ratings that were sent as the wrong kind."""
+    """Whether the file was read as items. One that failed may be ratings sent as the wrong kind."""
     return (job.status, job.request["upload"]["kind"]) == ("succeeded", "items")
 
 

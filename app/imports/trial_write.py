@@ -1,4 +1,7 @@
-"""A chunk that the database cannot hold would stop its import half stored, and every later one too."""
+"""A trial write of each chunk, before any is merged.
+
+A chunk that the database cannot hold would stop its import half stored, and every later one too.
+"""
 
 import zlib
 
@@ -9,8 +12,11 @@ from app.imports.item_chunks import ItemChunk, ItemWriter
 from app.imports.rating_chunks import RatingChunk, RatingWriter
 
 
-def rehearse(connection: sa.Connection, kind: str, packed: bytes) -> None:
-    """Write a chunk and undo it, since the words to search by may have characters that the file has not."""
+def trial_write(connection: sa.Connection, kind: str, packed: bytes) -> None:
+    """Write a chunk and roll it back, if the database's encoding cannot hold all text.
+
+    Checking the file is not enough, since an item's search words may have characters that the file has not.
+    """
     if holds_all_text(connection):
         return
     data = zlib.decompress(packed)
