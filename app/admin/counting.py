@@ -1,4 +1,4 @@
-"""How many users and ratings there are. A request counts a few, and a worker counts the rest ahead of it."""
+"""Counting users and ratings. A request counts one page at most; a worker stores the full counts."""
 
 import time
 from threading import Event
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.admin.tables import census
+from app.admin.tables import rating_statistics
 from app.core.database import Database, clock
 from app.core.state import read_state
 from app.ratings.tables import ratings
@@ -23,8 +23,8 @@ class Size(NamedTuple):
 
 
 def read_size(connection: sa.Connection) -> Size:
-    """Reads one page of ratings at most, however many there are."""
-    last = connection.execute(census.select()).one()
+    """Return the numbers of users and ratings, exact or estimated, reading at most one page of ratings."""
+    last = connection.execute(rating_statistics.select()).one()
     if last.ratings_revision == read_state(connection).ratings_revision:
         return Size(last.users, last.ratings, exact=True)
     users, count, end = _count_page(connection, after="")
@@ -33,15 +33,21 @@ def read_size(connection: sa.Connection) -> Size:
     return Size(max(users, last.users), max(count, last.ratings), exact=False)
 
 
-def take_census(database: Database, stop: Event) -> None:
+def refresh_counts(database: Database, stop: Event) -> None:
     """If the ratings have changed and a count is due, count them all, each page in a read of its own."""
     with database.read() as connection:
         revision = read_state(connection).ratings_revision
-        due = census.c.ratings_revision.is_distinct_from(revision) & (census.c.due_at <= clock(connection))
+        due = rating_statistics.c.ratings_revision.is_distinct_from(revision) & (
+            rating_statistics.c.due_at <= clock(connection)
+        )
         if not connection.scalar(sa.select(due)):
             return
     with database.write() as connection:
-        claim = census.update().where(due).values(due_at=clock(connection) + _CLAIM_SECONDS * 1_000_000)
+        claim = (
+            rating_statistics.update()
+            .where(due)
+            .values(due_at=clock(connection) + _CLAIM_SECONDS * 1_000_000)
+        )
         if not connection.execute(claim).rowcount:
             return
     started, found = time.monotonic(), {}
@@ -51,7 +57,7 @@ def take_census(database: Database, stop: Event) -> None:
     finally:
         rest = round((time.monotonic() - started) * _REST_PER_COUNT * 1_000_000) if found else 0
         with database.write() as connection:
-            connection.execute(census.update().values(due_at=clock(connection) + rest, **found))
+            connection.execute(rating_statistics.update().values(due_at=clock(connection) + rest, **found))
 
 
 def _count_all(database: Database, stop: Event) -> tuple[int, int] | None:
@@ -67,7 +73,7 @@ def _count_all(database: Database, stop: Event) -> tuple[int, int] | None:
 
 
 def _count_page(connection: sa.Connection, after: str) -> tuple[int, int, str | None]:
-    """Whole users, their ratings, and the last of those users unless the table ends here."""
+    """Count a page of whole users. Return users, ratings and the last user, or None at the table's end."""
     user = ratings.c.user_id
     following = sa.select(user).where(user > after)
     end = connection.scalar(following.order_by(user).offset(PAGE_RATINGS).limit(1))

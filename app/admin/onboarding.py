@@ -1,4 +1,4 @@
-"""How questionnaires go: those that are stored, added to the tallies of those that are gone."""
+"""Onboarding figures, from the stored questionnaires and the daily totals of deleted ones."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, OnboardingDay, Outcomes
 from app.core.database import clock
 from app.core.values import MAX_QUESTIONS, from_microseconds
-from app.questionnaires.tables import questionnaires, tallies
-from app.questionnaires.tallies import DAY
+from app.questionnaires.deletion import DAY
+from app.questionnaires.tables import deleted_totals, questionnaires
 
 _DROPPED_AFTER = 3_600_000_000  # microseconds without an answer
 
@@ -50,7 +50,7 @@ def read_onboarding(connection: sa.Connection, days: int) -> Onboarding:
 
 
 def _groups(connection: sa.Connection, now: int) -> Iterator[sa.Row[*tuple[Any, ...]]]:
-    yield from connection.execute(sa.select(tallies, sa.true().label("left")))
+    yield from connection.execute(sa.select(deleted_totals, sa.true().label("left")))
     column = questionnaires.c
     each = sa.select(
         (column.created_at // sa.literal(DAY, sa.BigInteger)).label("day"),

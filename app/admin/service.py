@@ -21,7 +21,7 @@ from app.training.store import describe_version
 
 
 def describe_schedule(connection: sa.Connection) -> ScheduleReply:
-    """Workers keep the schedule, so it is their setting that counts and not this server's."""
+    """Describe the schedule. Workers run it, so their setting counts and not this server's."""
     schedule = read_schedule(connection, shortest_interval(connection))
     job = find_job(connection, schedule.job_id) if schedule.job_id else None
     return ScheduleReply(

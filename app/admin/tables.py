@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from app.core.database import metadata
 
-census = sa.Table(
+rating_statistics = sa.Table(
     "census",
     metadata,
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),

@@ -46,7 +46,7 @@ _LETTERS = _Translation(lambda each: each if unicodedata.category(each)[0] in "L
 
 
 def search_columns(item: str, title: str | None, subtitle: str | None) -> dict[str, str | None]:
-    """An item without a title is shown by its id, so only then is the id part of its text."""
+    """Return an item's search columns. Its id is in the text only if it has no title to be shown by."""
     return {
         "search_text": search_words(title or item) + search_words(subtitle or ""),
         "search_id": search_words(item) if title else "",
@@ -55,7 +55,7 @@ def search_columns(item: str, title: str | None, subtitle: str | None) -> dict[s
 
 
 def search_words(text: str) -> str:
-    """Each word after a space. "Spider-Man" gives spider-man, spider, man and spiderman."""
+    """Return the words, each after a space. "Spider-Man" gives spider-man, spider, man and spiderman."""
     folded = _fold(text)
     if folded.isalnum():
         return f" {folded}"
@@ -65,7 +65,7 @@ def search_words(text: str) -> str:
 
 @dataclass(frozen=True)
 class Query:
-    """`by_id` also searches the ids of titled items, which visitors never see."""
+    """A search as SQL. With `by_id` it also matches the ids of titled items, which visitors never see."""
 
     text: str
     by_id: bool
@@ -79,7 +79,7 @@ class Query:
         return sa.and_(*(self._searched.contains(word, autoescape=True) for word in self.words))
 
     def is_exact(self) -> sa.ColumnElement[bool]:
-        """Indexes answer this one."""
+        """Return the condition for an exact match, which the database can answer from its indexes."""
         return self._is_id() | self._is_title()
 
     def closeness(self) -> sa.ColumnElement[int]:
@@ -111,7 +111,7 @@ def _fold(text: str) -> str:
 
 
 def _title_key(title: str) -> str:
-    """What "The Thing" and "Thing, The (1982)" have in common."""
+    """Normalise a title, so that "The Thing" and "Thing, The (1982)" are equal."""
     name = _fold(title)[: 2 * _MOST_KEY].strip()
     while name.endswith(")") and (bracket := name.rfind("(")) > 0:
         name = name[:bracket].rstrip()

@@ -26,7 +26,7 @@ SearchColumns = dict[_Texts, dict[str, str | None]]
 
 
 def prepare_search(items: Sequence[ItemWrite]) -> SearchColumns:
-    """Most of the work of writing many items, which needs no lock."""
+    """Compute the items' search columns. This is most of the work of a write, and needs no lock."""
     return {texts: search_columns(*texts) for texts in map(attrgetter("item", "title", "subtitle"), items)}
 
 

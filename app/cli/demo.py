@@ -21,7 +21,7 @@ _CREDIT = (
     "They are for non-commercial use only; commercial use needs GroupLens's permission.",
 )
 _TRAILING_ARTICLE = r"^([^(]+), (The|An?)(?=$| \()"  # MovieLens writes "Matrix, The"
-_NEWCOMER = [{"item": "1", "rating": 5}, {"item": "260", "rating": 4.5}, {"item": "296", "rating": 2}]
+_NEW_USER = [{"item": "1", "rating": 5}, {"item": "260", "rating": 4.5}, {"item": "296", "rating": 2}]
 _EXAMPLES: tuple[tuple[str, str, dict[str, list[str]]], ...] = (
     ("What will they make of Aladdin (588) and Fargo (608)?", "predictions", {"items": ["588", "608"]}),
     ("Which film should they be asked about next?", "questions", {}),
@@ -43,7 +43,10 @@ def run_demo() -> None:
 
 
 def _prepare(database: Database) -> None:
-    """The model comes last and importing twice is harmless, so an interrupted run is simply repeated."""
+    """Import the data and train.
+
+    The model comes last and importing twice is harmless, so an interrupted run is simply repeated.
+    """
     with database.read() as connection:
         if read_state(connection).active_version is not None:
             return
@@ -82,7 +85,7 @@ def _invite(settings: Settings, address: str, made_up_key: str | None) -> None:
     say()
     say("Someone new loves Toy Story (1) and Star Wars (260), but not Pulp Fiction (296).")
     for question, route, fields in _EXAMPLES:
-        body = json.dumps({"ratings": _NEWCOMER} | fields)
+        body = json.dumps({"ratings": _NEW_USER} | fields)
         say(question)
         say(f"  curl {address}/v1/{route}{key} -H 'Content-Type: application/json' -d '{body}'")
     say()

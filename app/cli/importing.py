@@ -96,7 +96,7 @@ def items(
 
 
 def import_options(context: typer.Context) -> "ImportOptions":
-    """From those of the command's flags that are named like an option."""
+    """Build the import's options from the command's flags of the same names."""
     from pydantic import ValidationError
 
     from app.core.errors import BadInput

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
-from app.admin.counting import take_census
+from app.admin.counting import refresh_counts
 from app.core.database import Database
 from app.core.errors import DatabaseUnavailable, ForetasteError
 from app.imports.file_erasure import erase_users_from_files
@@ -22,7 +22,7 @@ from app.training.store import prune_versions
 
 _SCHEDULE_SECONDS = 2
 _FILES_SECONDS = 3
-_CENSUS_SECONDS = 5
+_COUNT_SECONDS = 5
 _PRUNE_SECONDS = 60
 _PURGE_SECONDS = 600
 _LEAVING_SECONDS = 2
@@ -32,10 +32,10 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def running_maintenance(database: Database, retrain_every: int | None, stop: Event) -> Iterator[None]:
-    """Each task has a thread, so that neither a long job nor another task holds it up."""
+    """Run maintenance meanwhile, a thread for each task, so that no job or other task holds one up."""
     worker_id = uuid.uuid4().hex
 
-    def be_present() -> None:
+    def send_heartbeat() -> None:
         _repeat(
             "give a sign of life",
             lambda: presence.announce(database, worker_id, retrain_every),
@@ -51,7 +51,7 @@ def running_maintenance(database: Database, retrain_every: int | None, stop: Eve
         presence.forget_silent(database)
 
     def tidy_imports() -> None:
-        """It need not be waited for: a merge may be cut off at any point."""
+        """Finish abandoned imports. Stopping need not wait for this: a merge may be cut off anywhere."""
         finish_imports(database, lambda _step, _done: None, idle_seconds=IDLE_SECONDS)
 
     def tidy_files() -> None:
@@ -64,13 +64,13 @@ def running_maintenance(database: Database, retrain_every: int | None, stop: Eve
         ("take erased users out of files", lambda: erase_users_from_files(database), _FILES_SECONDS),
         ("delete expired files", tidy_files, _FILES_SECONDS),
         ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
-        ("count the ratings", lambda: take_census(database, stop), _CENSUS_SECONDS),
+        ("count the ratings", lambda: refresh_counts(database, stop), _COUNT_SECONDS),
     ]
     if retrain_every is not None:
         tasks.append(("keep the schedule", lambda: keep_schedule(database, retrain_every), _SCHEDULE_SECONDS))
     for task in tasks:
         Thread(target=_repeat, args=(*task, stop), name=task[0], daemon=True).start()
-    present = Thread(target=be_present, name="presence", daemon=True)
+    present = Thread(target=send_heartbeat, name="presence", daemon=True)
     present.start()
     try:
         yield

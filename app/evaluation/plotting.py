@@ -23,7 +23,7 @@ _LEAST_SHARE = 0.001  # of all probabilities; a thinner bin would show only nois
 
 
 def check_plot(path: Path) -> None:
-    """Refuse before the work is done, not after."""
+    """Raise if the plot could not be written, so that this is known before the evaluation runs."""
     if find_spec("matplotlib") is None:
         raise BadInput(
             "--plot needs Matplotlib. In Foretaste's folder, run: pip install -c constraints.txt '.[plot]'"

@@ -44,7 +44,7 @@ def read_file(path: Path, options: ImportOptions, note: Note) -> list[Rater]:
 
 
 def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str]]:
-    """From a file of items, checked as an import would check it. An item's last row counts."""
+    """Read categories from a file of items, checked as in an import. An item's last row counts."""
     with _table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
         rows = chain.from_iterable(check_items(table).chunks)
         categories = {row["item"]: row.get("categories", []) for row in rows}
@@ -55,7 +55,7 @@ def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str
 
 @contextmanager
 def _table(path: Path, kind: Kind, options: ImportOptions, note: Note) -> Iterator[TextTable]:
-    """Several files may be read, so an error names its own."""
+    """Open a file as a table of text. Errors name the file, since several may be read."""
     try:
         with read_table(path, kind, options) as table:
             yield table
@@ -104,7 +104,7 @@ def write_split(split: Split, folder: Path) -> None:
 
 
 def _raters(rows: Iterable[Sequence[Any]]) -> list[Rater]:
-    """From rows of user, item, rating and time. A repeated pair is settled as in an import."""
+    """Group rows of user, item, rating and time by user. A repeated pair is settled as in an import."""
     users = []
     for user, own in groupby(rows, itemgetter(0)):
         values: dict[str, float] = {}

@@ -37,7 +37,7 @@ def time_cells(microseconds: Sequence[int | None]) -> list[str]:
 
 
 def join_categories(names: list[str]) -> str | None:
-    """Separated by pipes, unless that could be read in another way."""
+    """Join the names into one cell, with pipes unless an import could misread that."""
     if any(map(_NOT_FOR_PIPES.search, names)):
         return json.dumps(names, ensure_ascii=False)
     return "|".join(names) or None

@@ -123,7 +123,7 @@ def _pages(connection: sa.Connection, layout: _Layout, progress: Callable[[int],
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[Path]:
-    """A draft in a scratch folder beside `path`, which takes its place once it is on the disk."""
+    """Yield a temporary path beside `path`, which replaces it atomically once it is on the disk."""
     path = Path(os.path.realpath(path))
     if path.exists() and not path.is_file():
         raise OSError("it is not a regular file")
@@ -146,7 +146,7 @@ def _write_csv(path: Path, layout: _Layout, pages: Iterable[_Page], *, gzipped: 
 
 
 def _write_parquet(path: Path, layout: _Layout, pages: Iterable[_Page], scale: Scale | None) -> None:
-    """DuckDB takes rows quickly only from a file, so they pass through one."""
+    """Write Parquet by way of a temporary file, since DuckDB takes rows quickly only from a file."""
     rows = path.with_name("rows.jsonl")
     with rows.open("w", encoding="utf-8") as file:
         for page in pages:

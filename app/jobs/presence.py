@@ -1,4 +1,4 @@
-"""Which workers are alive. Each says so at intervals, with the schedule that it was given."""
+"""Worker heartbeats: each worker records at intervals that it is alive, and its retraining interval."""
 
 import sqlalchemy as sa
 
@@ -31,7 +31,7 @@ def count_workers(connection: sa.Connection) -> int:
 
 
 def shortest_interval(connection: sa.Connection) -> int | None:
-    """In seconds. None if no worker that is alive has a schedule."""
+    """Return the shortest retraining interval of any live worker in seconds, or None if none has one."""
     query = sa.select(sa.func.min(workers.c.retrain_every)).where(_alive(connection))
     shortest: int | None = connection.scalar(query)
     return shortest

@@ -81,14 +81,14 @@ def find_job(connection: sa.Connection, job_id: str) -> Job | None:
 def list_jobs(
     connection: sa.Connection, *, n: int, offset: int = 0, kind: str | None = None, status: str | None = None
 ) -> list[Job]:
-    """Newest first."""
+    """Return the matching jobs, newest first."""
     wanted = {name: value for name, value in {"kind": kind, "status": status}.items() if value}
     query = jobs.select().filter_by(**wanted).order_by(jobs.c.created_at.desc(), jobs.c.id.desc())
     return [Job(**row._mapping) for row in connection.execute(query.offset(offset).limit(n))]
 
 
 def unfinished_jobs(connection: sa.Connection, kind: str) -> list[Job]:
-    """Oldest first."""
+    """Return the queued and running jobs of this kind, oldest first."""
     query = jobs.select().where(jobs.c.kind == kind, _UNFINISHED).order_by(jobs.c.created_at, jobs.c.id)
     return [Job(**row._mapping) for row in connection.execute(query)]
 

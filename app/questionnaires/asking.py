@@ -12,7 +12,10 @@ FEWEST_ANSWERS = 5
 
 
 def settled(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> Questionnaire:
-    """With its next question chosen and stored, if it needs one. No lock is held while the model chooses."""
+    """Return the questionnaire with its next question chosen and stored, if it needs one.
+
+    No lock is held while the model chooses.
+    """
     if questionnaire.withdrawn:  # or they would come back with the user's next rating of their items
         with database.write() as connection:
             store.save(connection, questionnaire := store.lock(connection, questionnaire.id))

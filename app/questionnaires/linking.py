@@ -16,8 +16,8 @@ from app.ratings.service import RatingRow, read_pairs, write_checked_ratings
 from app.ratings.tables import dont_knows
 
 
-def hand_over(connection: Connection, user: str, given: Sequence[StoredAnswer]) -> None:
-    """Make answers the user's, by the write order, and note in each the rating that it met."""
+def copy_to_user(connection: Connection, user: str, given: Sequence[StoredAnswer]) -> None:
+    """Copy answers to the user by the write order, and note in each the rating that was there before."""
     if rated := [answer for answer in given if answer.rating is not None]:
         before = read_pairs(connection, [(user, answer.item_id) for answer in rated])
         for answer in rated:
@@ -32,7 +32,7 @@ def hand_over(connection: Connection, user: str, given: Sequence[StoredAnswer]) 
         )
 
 
-def take_back(connection: Connection, user: str, given: Sequence[StoredAnswer]) -> None:
+def remove_from_user(connection: Connection, user: str, given: Sequence[StoredAnswer]) -> None:
     if unknown := [{"item": each.item_id, "time": each.answered_at} for each in given if each.rating is None]:
         copies = delete(dont_knows).filter_by(
             user_id=user, item_id=bindparam("item"), timestamp=bindparam("time")
@@ -61,7 +61,7 @@ def _restore_replaced(connection: Connection, user: str, standing: Sequence[Stor
 
 
 def _pass_on_replaced(connection: Connection, user: str, overwritten: Sequence[StoredAnswer]) -> None:
-    """If another questionnaire has replaced one of these ratings, its undo must not bring that back."""
+    """Keep another questionnaire that overwrote one of these ratings from restoring it on an undo."""
     if not overwritten:
         return
     gone = {_stamp(answer): answer for answer in overwritten}

@@ -5,8 +5,8 @@ from threading import Event
 from sqlalchemy import select
 
 from app.core.database import Database, clock
+from app.questionnaires.deletion import remove_where
 from app.questionnaires.tables import questionnaires
-from app.questionnaires.tallies import remove_where
 
 PURGE_BATCH = 200
 _PURGE_PAUSE_SECONDS = 0.1

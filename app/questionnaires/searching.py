@@ -33,7 +33,10 @@ def search(
 def _matches(
     connection: Connection, snapshot: Snapshot, filters: Filters, query: Query, n: int
 ) -> list[frozenset[str]]:
-    """By closeness. They include the best n; of a large catalogue, the most rated often hold enough."""
+    """Return matching ids, grouped by closeness, that include the best n.
+
+    In a large catalogue, searching the most rated items is often enough.
+    """
 
     def matching(*conditions: ColumnElement[bool]) -> dict[str, int]:
         found = select(items.c.id, query.closeness()).where(query.matches(), *conditions)

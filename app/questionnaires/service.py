@@ -16,7 +16,7 @@ from app.core.state import lock_state, read_state
 from app.core.values import now
 from app.questionnaires import store
 from app.questionnaires.asking import settle
-from app.questionnaires.linking import hand_over, take_back
+from app.questionnaires.linking import copy_to_user, remove_from_user
 from app.questionnaires.schemas import MAX_ANSWERS, MOST_UNKNOWN_CATEGORIES, StartRequest
 from app.questionnaires.store import Questionnaire, StoredAnswer
 from app.questionnaires.tokens import new_token
@@ -55,8 +55,8 @@ def answer(connection: Connection, snapshot: Snapshot, key: str, given: Sequence
         questionnaire.answers |= {each.item_id: each for each in recorded}
         questionnaire.question = None
     if questionnaire.user_id is not None:
-        take_back(connection, questionnaire.user_id, list(earlier.values()))
-        hand_over(connection, questionnaire.user_id, recorded)
+        remove_from_user(connection, questionnaire.user_id, list(earlier.values()))
+        copy_to_user(connection, questionnaire.user_id, recorded)
     store.save(connection, questionnaire, recorded)
     return questionnaire
 
@@ -66,7 +66,7 @@ def undo(connection: Connection, key: str, item: str) -> Questionnaire:
     if undone := questionnaire.answers.pop(item, None):
         questionnaire.withdrawn.add(item)
         if questionnaire.user_id is not None:
-            take_back(connection, questionnaire.user_id, [undone])
+            remove_from_user(connection, questionnaire.user_id, [undone])
         if undone.question is not None:
             questionnaire.question, questionnaire.question_score = undone.question, undone.question_score
         questionnaire.done_at = None  # whether it is done is decided anew
@@ -75,7 +75,7 @@ def undo(connection: Connection, key: str, item: str) -> Questionnaire:
 
 
 def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, list[StoredAnswer]]:
-    """Also gives the answers that were dropped, because the scale no longer holds them."""
+    """Link a questionnaire to a user. Return it and the answers dropped as no longer on the scale."""
     state = lock_state(connection)  # before the questionnaire, the order that every writer of ratings keeps
     questionnaire = store.lock(connection, key)
     if questionnaire.user_id == user:
@@ -92,7 +92,7 @@ def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, li
         questionnaire.withdrawn.add(each.item_id)
     given = list(questionnaire.answers.values())
     questionnaire.user_id, questionnaire.linked_at = user, now()
-    hand_over(connection, user, given)
+    copy_to_user(connection, user, given)
     store.save(connection, questionnaire, given)
     return questionnaire, off_scale
 
@@ -105,7 +105,10 @@ def replace_token(connection: Connection, key: str, days: int) -> tuple[Question
 
 
 def _filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> dict[str, list[str] | None]:
-    """With `known_to`, only names that the catalogue has, so that a stranger cannot store text at will."""
+    """Return the request's filters as they are stored.
+
+    With `known_to`, only names in the catalogue are kept, so an anonymous caller cannot store any text.
+    """
     candidates, categories, exclude = request.filters()
     if candidates is not None:
         candidates, exclude = candidates - exclude, frozenset()

@@ -1,4 +1,4 @@
-"""A questionnaire as a record, and its way to and from the database."""
+"""The questionnaire record, and reading and writing it in the database."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Select, bindparam, delete, select
 from app.core.database import upsert
 from app.core.errors import NotFound
 from app.core.state import lock_state
+from app.questionnaires.deletion import remove_where
 from app.questionnaires.tables import answers, questionnaires
-from app.questionnaires.tallies import remove_where
 from app.ratings.service import read_pairs, stored_profile
 from app.ratings.tables import Source
 from app.serving.index import Filters
@@ -118,7 +118,7 @@ def lock(connection: Connection, key: str) -> Questionnaire:
 
 
 def save(connection: Connection, questionnaire: Questionnaire, changed: Sequence[StoredAnswer] = ()) -> None:
-    """Under its lock."""
+    """Store the questionnaire and its changed answers. The caller must hold its lock."""
     questionnaire.revision += 1
     values = {name: getattr(questionnaire, name) for name in _CHANGING}
     connection.execute(_UPDATE, {"key": questionnaire.id, **values})
@@ -156,7 +156,10 @@ def remove(connection: Connection, key: str) -> None:
 
 
 def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profile:
-    """Once linked, the user's stored ratings are the truth, so that `user` gets the same lists."""
+    """Return the profile to rank for.
+
+    Once linked, it has the user's stored ratings, so that a request by `user` gets the same lists.
+    """
     if questionnaire.user_id is None:
         return own_profile(questionnaire)
     stored = stored_profile(connection, questionnaire.user_id)

@@ -48,7 +48,7 @@ answers = sa.Table(
 )
 
 # What is left of questionnaires that are gone: counts, which name no user and no item.
-tallies = sa.Table(
+deleted_totals = sa.Table(
     "questionnaire_tallies",
     metadata,
     sa.Column("day", sa.Integer, primary_key=True),  # of their start, in days since 1970

@@ -73,7 +73,7 @@ def similar_items(snapshot: Snapshot, request: SimilarItemsRequest) -> SimilarIt
 
 
 def _predicted_scale(snapshot: Snapshot) -> ScaleReply:
-    """If the scale has changed since training, the probabilities still refer to the version's values."""
+    """Return the scale that the probabilities refer to: the version's, even if it has since changed."""
     own = snapshot.model.rating_model.scale
     current = snapshot.scale_reply or ScaleReply.of(own)
     return current if own == snapshot.scale else current.model_copy(update={"values": own.values.tolist()})

@@ -23,7 +23,7 @@ class CategoryIndex:
     _pairs: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))  # code, then row
 
     def with_rows(self, rows: Sequence[int], categories: Sequence[Collection[str]]) -> "CategoryIndex":
-        """An index in which these distinct rows have these categories, whatever they had before."""
+        """Return a copy in which these distinct rows have these categories instead of their old ones."""
         if not rows:
             return self
         codes = np.fromiter(map(self._codes.__getitem__, chain.from_iterable(categories)), np.int64)
@@ -32,7 +32,7 @@ class CategoryIndex:
         return CategoryIndex(self._codes, np.insert(kept, kept.searchsorted(added), added))
 
     def rows(self, categories: Iterable[str]) -> NDArray[np.int64]:
-        """The rows in any of these. One may come several times."""
+        """Return the rows in any of these categories. A row may appear several times."""
         codes = np.array([self._codes[name] for name in categories if name in self._codes], np.int64)
         starts, ends = (self._pairs.searchsorted(each << _ROW_BITS).tolist() for each in (codes, codes + 1))
         runs = [self._pairs[start:end] for start, end in zip(starts, ends, strict=True)]

@@ -19,7 +19,7 @@ _MANY_ITEMS = 100_000  # with far fewer, the vocabulary stays in the cache and i
 
 
 class Filters(NamedTuple):
-    """None is no restriction, whereas an empty set lets nothing through."""
+    """Which items a list may hold. None is no restriction, whereas an empty set lets nothing through."""
 
     candidates: frozenset[str] | None = None
     categories: frozenset[str] | None = None
@@ -56,7 +56,7 @@ class CatalogIndex:
         return cls(records={record.item: record for record in records}).indexed_for(vocabulary)
 
     def indexed_for(self, vocabulary: Vocabulary) -> "CatalogIndex":
-        """The same records, with every index built anew."""
+        """Return an index of the same records, rebuilt for another version's vocabulary."""
         lookup = Lookup(vocabulary) if len(vocabulary) >= _MANY_ITEMS else None
         empty = CatalogIndex(vocabulary, self.records, np.zeros(len(vocabulary), dtype=bool), _lookup=lookup)
         return empty._indexed(list(self.records.values()), [True] * len(self.records))
@@ -69,7 +69,7 @@ class CatalogIndex:
         return catalog
 
     def with_rating_counts(self, counts: Mapping[str, int]) -> "CatalogIndex":
-        """For the new items, which then come most rated first."""
+        """Return an index with these rating counts for the new items, which then come most rated first."""
         by_row = np.zeros(len(self._listed), dtype=np.int64)
         new = self._new_ids[: len(self._new_by_id)]
         by_row[len(self.vocabulary) :] = [counts.get(item, 0) for item in new]
@@ -97,7 +97,7 @@ class CatalogIndex:
         return set(self.ids_at(rows[self.eligible(filters)[rows]]))
 
     def unknown_categories(self, names: Collection[str]) -> list[str]:
-        """Those that no listed item has, sorted."""
+        """Return, sorted, the category names that no listed item has."""
         ordered = sorted(names)
         found = self._categories.has_rows(ordered)
         return [name for name, is_known in zip(ordered, found, strict=True) if not is_known]
@@ -114,7 +114,7 @@ class CatalogIndex:
         return [trained[row] if row < count else new[row - count] for row in rows.tolist()]
 
     def rows_of(self, ids: Collection[str]) -> Ints:
-        """Of those that have one, in no order."""
+        """Return the rows of these ids, in no particular order. Unknown ids are left out."""
         is_many = len(ids) > _MANY_IDS
         rows = self._lookup.places(ids) if self._lookup and is_many else self.vocabulary.positions(ids)
         rows = rows.compress(rows != UNKNOWN)

@@ -54,7 +54,7 @@ def next_questions(
     *,
     explore: bool = False,
 ) -> list[ListEntry]:
-    """With `explore`, the configured share of them are new items."""
+    """Return the next items to ask about. With `explore`, the configured share of them are new items."""
     catalog, share = snapshot.catalog, snapshot.new_item_share if explore else 0.0
     asked = snapshot.model.questions(profile, catalog.eligible(filters), n, strategy, catalog, share)
     return _entries(snapshot, asked)

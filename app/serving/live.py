@@ -57,7 +57,7 @@ class Live:
 
     @property
     def loaded(self) -> Snapshot:
-        """What is held so far, ready or not."""
+        """Return the current snapshot, even if it is not ready to serve."""
         return self._snapshot
 
     def start(self) -> None:
@@ -104,7 +104,7 @@ class Live:
 
     @contextmanager
     def _turn(self, *, patiently: bool) -> Iterator[None]:
-        """Whoever holds the lock may be waiting for a database that hangs."""
+        """Hold the refresh lock. Time out unless `patiently`: its holder may wait on a hung database."""
         if not self._swapping.acquire(timeout=-1 if patiently else _TURN_SECONDS):
             raise DatabaseUnavailable("The database is busy.")
         try:
@@ -113,7 +113,7 @@ class Live:
             self._swapping.release()
 
     def _follow_data(self, *, patiently: bool = False) -> State:
-        """A request leaves it to the poller if a large catalogue or count takes too long."""
+        """Load changes to the data. A request leaves a slow catalogue load or count to the poller."""
         with self._turn(patiently=patiently), self._database.read() as connection:
             state = read_state(connection)
             if state.active_version != self._snapshot.active_version:

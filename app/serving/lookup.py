@@ -9,7 +9,7 @@ from models.data.vocabulary import UNKNOWN, Vocabulary
 
 
 class Lookup:
-    """A hash says where to look, and the id that is there must be the same."""
+    """A vectorised hash lookup from ids to positions. Each hit is checked against the id itself."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         hashes = _hashes(vocabulary.ids)
@@ -19,7 +19,7 @@ class Lookup:
         self._ids = _objects(vocabulary.ids)
 
     def places(self, ids: Collection[str]) -> NDArray[np.integer]:
-        """Of those that are known, in no order."""
+        """Return the positions of these ids, in no particular order. Unknown ids are left out."""
         wanted = _hashes(ids)
         order = wanted.argsort()  # so that each search starts near the last
         nearest = np.empty_like(order)

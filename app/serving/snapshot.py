@@ -12,7 +12,7 @@ from models.recommender import Recommender
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Before the first version, `model` is one that lists the most rated items."""
+    """A model and its catalogue. Before the first version, `model` lists the most rated items."""
 
     version: int | None = None
     model: Recommender = field(default_factory=Recommender.untrained)
@@ -43,7 +43,7 @@ class Snapshot:
 
     @cached_property
     def usual_ratings(self) -> frozenset[float | None]:
-        """Those that need no check against the scale."""
+        """The rating values that are known to be valid, and so need no check against the scale."""
         values = () if self.scale is None else self.scale.values[self.scale.holds(self.scale.values)].tolist()
         return frozenset([None, *values])
 

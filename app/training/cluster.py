@@ -34,7 +34,7 @@ class ClusterUnavailable(Unavailable):
 def train_on_cluster(
     scheduler: str, database: Database, options: TrainingOptions, progress: Progress
 ) -> Recommender:
-    """If a worker is lost, training starts again on the workers that are there then."""
+    """Train on Dask. If a worker is lost, start again on the workers that are there then."""
     furthest = 0.0
 
     def report(done: float = 0) -> None:

@@ -50,7 +50,7 @@ def load_ratings(database: Database, after_page: Callable[[], None] = lambda: No
 def load_users(
     database: Database, after: str, last: str | None, after_page: Callable[[], None] = lambda: None
 ) -> RatingsBuilder:
-    """The users whose ids follow `after`, up to and with `last`.
+    """Load the ratings of the users whose ids follow `after`, up to and including `last`.
 
     Each page of whole users is a short read of its own, so no snapshot stays open for long.
     """
@@ -75,7 +75,10 @@ def describe(database: Database, rated: Vocabulary) -> tuple[Scale, dict[str, li
 
 
 def cut_users(database: Database, parts: int, after_page: Callable[[], None]) -> list[str]:
-    """The ids that end all but the last of up to `parts` runs of users, with about as many ratings each."""
+    """Split the users into up to `parts` ranges of about equal ratings. Return the ids between ranges.
+
+    Each is the last id of its range; the final range has none.
+    """
     with database.read() as connection:
         require_ratings(connection)
     step = PAGE_RATINGS
@@ -115,7 +118,7 @@ def _read_categories(database: Database, rated: Vocabulary) -> dict[str, list[st
 
 
 def _pages(database: Database, after: str, last: str | None) -> Iterator[Page]:
-    """The database prepares the next page while the caller unpacks this one."""
+    """Yield pages of ratings, prefetching the next while the caller unpacks this one."""
 
     def read(after: str) -> tuple[Page, str | None]:
         end = _user_further_on(database, after, PAGE_RATINGS)

@@ -61,7 +61,7 @@ def _why_idle(
 
 
 def pause(connection: sa.Connection, reason: str) -> None:
-    """Also cancels a scheduled retrain that is under way, so that nothing goes live after this."""
+    """Pause the schedule, and cancel a scheduled retrain under way so that nothing goes live after this."""
     lock_state(connection)
     update_schedule(connection, pause_reason=reason)
     cancel_scheduled(connection, "The schedule was paused.")

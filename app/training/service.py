@@ -41,7 +41,7 @@ class TrainingFailed(ForetasteError):
 def choose_options(
     database: Database, model: ModelName | None, seed: int, sizes: Mapping[str, Any] | None = None
 ) -> TrainingOptions:
-    """With no model named, the active version's model and the sizes that were chosen for it."""
+    """Return the training options. With no model named, use the active version's model and sizes."""
     if model is None:
         with database.read() as connection:
             options = _options_of(store.active_record(connection), seed)
@@ -85,7 +85,7 @@ def train_and_store(database: Database, options: TrainingOptions, progress: Prog
 
 
 def request_retrain(database: Database, options: TrainingOptions, *, activate: bool = True) -> Job:
-    """Queue a retrain, unless a job under way will give the same outcome: then that job."""
+    """Queue a retrain and return its job, or return a job under way that will give the same outcome."""
     with database.write() as connection:
         request = _request(lock_state(connection), options, activate=activate, scheduled=False)
         if activate:  # else a scheduled model could go live first, and so bar this one
@@ -104,7 +104,7 @@ def request_retrain(database: Database, options: TrainingOptions, *, activate: b
 
 
 def queue_if_due(database: Database, every: int) -> Job | None:
-    """Any number of workers may call this at once. One of them queues the job."""
+    """Queue a scheduled retrain if one is due. Of many workers that call this at once, only one does."""
 
     def is_due(connection: sa.Connection) -> bool:
         return read_schedule(connection, every).status == "due"
@@ -168,13 +168,13 @@ def _request(state: State, options: TrainingOptions, *, activate: bool, schedule
 
 
 def _data_revision(database: Database) -> int:
-    """Read this before the ratings, so that a write during training counts as a change."""
+    """Return the data's revision. Read it before the ratings, so a write during training is a change."""
     with database.read() as connection:
         return read_state(connection).data_revision
 
 
 def _let_waiting_jobs_follow(connection: sa.Connection, activations: int) -> None:
-    """A retrain that waited behind this one is the later wish, so this activation must not bar it."""
+    """Keep this activation from barring the retrains queued behind it, since they were requested later."""
     waiting = jobs.select().where(jobs.c.kind == RETRAIN, jobs.c.status == "queued", jobs.c.attempt == 0)
     for job in connection.execute(waiting.with_for_update()).all():
         if job.request["activations"] == activations:

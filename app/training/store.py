@@ -52,7 +52,7 @@ def pack(recommender: Recommender) -> PackedModel:
 
 
 def add_version(connection: sa.Connection, model: PackedModel, data_revision: int | None = None) -> int:
-    """Without a `data_revision`, the model is taken to be of the data as it is now."""
+    """Store a model and return its version. `data_revision` defaults to the current one."""
     if data_revision is None:
         data_revision = read_state(connection).data_revision
     version: int = connection.execute(
@@ -105,7 +105,7 @@ def prune_versions(database: Database) -> None:
 
 
 def load_version(database: Database, version: int) -> Recommender:
-    """Raises `NotFound`, or `ModelDamaged` if the stored bytes fail their checks."""
+    """Load a stored version. Raise `NotFound`, or `ModelDamaged` if its bytes fail their checks."""
     with database.read() as connection:
         describe_version(connection, version)
         chunks = connection.scalars(
@@ -132,13 +132,13 @@ def describe_version(connection: sa.Connection, version: int) -> StoredVersion:
 
 
 def active_record(connection: sa.Connection) -> Record:
-    """Empty if no version is active."""
+    """Return the active version's record, which is empty if no version is active."""
     version = read_state(connection).active_version
     return {} if version is None else describe_version(connection, version).record
 
 
 def list_versions(database: Database) -> list[StoredVersion]:
-    """Newest first."""
+    """Return the stored versions, newest first."""
     with database.read() as connection:
         return _select(connection)
 

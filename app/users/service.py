@@ -4,8 +4,8 @@ from sqlalchemy import Connection, delete
 
 from app.core.state import lock_state, update_state
 from app.imports.erasures import erase_from_imports
+from app.questionnaires.deletion import remove_where
 from app.questionnaires.tables import questionnaires
-from app.questionnaires.tallies import remove_where
 from app.ratings.tables import dont_knows, ratings
 
 

@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from app.admin.counting import take_census
+from app.admin.counting import refresh_counts
 from app.jobs.presence import announce
 from app.jobs.tables import workers
 from tests.app.support import invented_ratings, store_ratings
@@ -59,9 +59,9 @@ def test_a_request_counts_one_page_and_a_worker_the_rest(admin, database, traine
     one_page = {"users": 9, "items": 20, "ratings": 108, "exact": False}
     stopped = Event()
     stopped.set()
-    take_census(database, stopped)
+    refresh_counts(database, stopped)
     assert overview(admin)["data"] == one_page
-    take_census(database, Event())
+    refresh_counts(database, Event())
     assert overview(admin)["data"] == {"users": 80, "items": 20, "ratings": 960, "exact": True}
     admin.delete("/v1/users/u0")
     assert overview(admin)["data"] == {"users": 80, "items": 20, "ratings": 960, "exact": False}

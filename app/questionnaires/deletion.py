@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import sqlalchemy as sa
 
 from app.core.database import upsert
-from app.questionnaires.tables import questionnaires, tallies
+from app.questionnaires.tables import deleted_totals, questionnaires
 
 DAY = 86_400_000_000  # in microseconds
 _COUNTS = ("started", "asked", "dont_know")
@@ -20,8 +20,8 @@ def remove_where(connection: sa.Connection, condition: sa.ColumnElement[bool]) -
         counts[key].update(started=1, asked=row.asked_count, dont_know=row.dont_know_count)
     if not counts:
         return
-    statement, names = upsert(connection, tallies), tallies.primary_key.columns.keys()
-    sums = {name: tallies.c[name] + statement.excluded[name] for name in _COUNTS}
+    statement, names = upsert(connection, deleted_totals), deleted_totals.primary_key.columns.keys()
+    sums = {name: deleted_totals.c[name] + statement.excluded[name] for name in _COUNTS}
     connection.execute(
         statement.on_conflict_do_update(index_elements=names, set_=sums),
         # In order, so that two writers cannot each hold a row that the other needs.
