@@ -56,12 +56,12 @@ def with_filters(profiles: Bodies, item_count: int) -> dict[str, Bodies]:
     def some(count: int) -> list[str]:
         return [item_id(item) for item in random.choice(item_count, min(count, item_count), replace=False)]
 
-    famous = [item_id(item) for item in range(_EXCLUDED)]
+    most_rated = [item_id(item) for item in range(_EXCLUDED)]
     return {
         "no filter": profiles,
         "a category": [each | {"categories": [f"genre{random.integers(GENRES)}"]} for each in profiles],
         f"{_CANDIDATES:,} candidates": [each | {"candidates": some(_CANDIDATES)} for each in profiles],
-        f"{_EXCLUDED:,} excluded": [each | {"exclude": famous} for each in profiles],
+        f"{_EXCLUDED:,} excluded": [each | {"exclude": most_rated} for each in profiles],
     }
 
 

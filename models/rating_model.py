@@ -61,8 +61,8 @@ class Estimate:
         return cls(mean, mean, probabilities, covered)
 
 
-class Opinion(Protocol):
-    """What a model makes of one user. Items are positions in its vocabulary, or UNKNOWN."""
+class UserModel(Protocol):
+    """A model folded in for one user. Items are positions in its vocabulary, or UNKNOWN."""
 
     def estimate(self, items: Ints) -> Estimate: ...
 
@@ -73,11 +73,11 @@ class Predictor(Protocol):
     @property
     def scale(self) -> Scale: ...
 
-    def fold_in(self, history: History) -> Opinion: ...
+    def fold_in(self, history: History) -> UserModel: ...
 
 
-class Posterior(Opinion, Protocol):
-    """A served model's opinion, which also knows what is worth asking."""
+class Posterior(UserModel, Protocol):
+    """A served model's posterior for one user, which can also score questions."""
 
     gains_are_costly: ClassVar[bool]  # then they are worked out only for the likeliest questions
 

@@ -29,13 +29,13 @@ class Bias:
         biases = fit_biases(ratings)
         return cls(ratings.scale, biases.mean + np.append(biases.items, 0), rated_items(ratings))
 
-    def fold_in(self, history: History) -> "BiasOpinion":
+    def fold_in(self, history: History) -> "BiasUserModel":
         residuals = history.values - self.typical[history.items]
-        return BiasOpinion(self, float(residuals.sum() / (len(residuals) + DAMPING)))
+        return BiasUserModel(self, float(residuals.sum() / (len(residuals) + DAMPING)))
 
 
 @dataclass(frozen=True)
-class BiasOpinion:
+class BiasUserModel:
     model: Bias
     offset: float
 

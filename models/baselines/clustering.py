@@ -7,7 +7,7 @@ from scipy.special import softmax
 from models.arrays import Floats, normalised
 from models.baselines.bias import rated_items
 from models.baselines.em import Tables, cells_of, item_histograms, overall, run_em, smoothed
-from models.baselines.mixture import Mixture, MixtureOpinion
+from models.baselines.mixture import Mixture, MixtureUserModel
 from models.data.biases import fit_biases
 from models.data.history import History
 from models.data.ratings import Ratings
@@ -18,9 +18,9 @@ _HISTOGRAM_PRIOR = 5.0  # pseudo-ratings that pull an item's own distribution to
 class Clusters(Mixture):
     """Here `joint` is P(r | x, class) and `prior` is P(class)."""
 
-    def fold_in(self, history: History) -> MixtureOpinion:
+    def fold_in(self, history: History) -> MixtureUserModel:
         likelihoods = self.joint[history.items, self.scale.bins(history.values)]
-        return MixtureOpinion(self, softmax(np.log(self.prior) + np.log(likelihoods).sum(axis=0)))
+        return MixtureUserModel(self, softmax(np.log(self.prior) + np.log(likelihoods).sum(axis=0)))
 
 
 def fit_clusters(

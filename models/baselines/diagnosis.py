@@ -34,14 +34,14 @@ class Diagnosis:
         values = len(self.bell)
         return self._raters[((items % len(self.rated))[:, None] * values + np.arange(values)).ravel()]
 
-    def fold_in(self, history: History) -> "DiagnosisOpinion":
+    def fold_in(self, history: History) -> "DiagnosisUserModel":
         odds = self._log_odds.T[self.scale.bins(history.values)]
         logs = self.raters(history.items).T @ odds.ravel()
-        return DiagnosisOpinion(self, np.exp(np.maximum(logs - logs.max(), _LEAST_LOG_WEIGHT)))
+        return DiagnosisUserModel(self, np.exp(np.maximum(logs - logs.max(), _LEAST_LOG_WEIGHT)))
 
 
 @dataclass(frozen=True)
-class DiagnosisOpinion:
+class DiagnosisUserModel:
     model: Diagnosis
     weights: Floats  # [training user]
 

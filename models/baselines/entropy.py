@@ -76,12 +76,12 @@ def _neg_entropy(shares: Floats) -> Floats:
 
 def gaussian_fitter(model: GaussianAspects) -> Fitter:
     def fit(history: History) -> BestFit:
-        opinion = model.fold_in(history)
-        counts = fold_in_counts(opinion.likelihoods, np.full(len(opinion.counts), _NO_PRIOR))
+        user_model = model.fold_in(history)
+        counts = fold_in_counts(user_model.likelihoods, np.full(len(user_model.counts), _NO_PRIOR))
         return BestFit(
             [counts[None]],
-            lambda items: [opinion.by_class(items).transpose(2, 0, 1)[None]],
-            lambda mixes, items: np.tensordot(mixes[0][0].T, opinion.by_class(items).T, axes=1),
+            lambda items: [user_model.by_class(items).transpose(2, 0, 1)[None]],
+            lambda mixes, items: np.tensordot(mixes[0][0].T, user_model.by_class(items).T, axes=1),
         )
 
     return fit

@@ -41,12 +41,12 @@ class GaussianAspects:
     standardiser: Standardiser
     rated: Mask
 
-    def fold_in(self, history: History) -> "GaussianOpinion":
+    def fold_in(self, history: History) -> "GaussianUserModel":
         (mean,), (deviation,) = self.standardiser.of(np.zeros_like(history.items), history.values, 1)
         given = self.by_class(history.items, mean, deviation)
         likelihoods = given[np.arange(len(given)), self.scale.bins(history.values)]
         counts = fold_in_counts(likelihoods, np.ones(self.means.shape[1]))  # the paper's uniform prior
-        return GaussianOpinion(self, mean, deviation, likelihoods, counts)
+        return GaussianUserModel(self, mean, deviation, likelihoods, counts)
 
     def by_class(self, items: Ints, mean: float, deviation: float) -> Floats:
         """P(r | x, class) as [item, value, class], for a user with this mean and deviation."""
@@ -56,7 +56,7 @@ class GaussianAspects:
 
 
 @dataclass(frozen=True)
-class GaussianOpinion:
+class GaussianUserModel:
     model: GaussianAspects
     mean: float
     deviation: float

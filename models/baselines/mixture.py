@@ -20,13 +20,13 @@ class Mixture:
     prior: Floats  # a new user's pseudo-counts
     rated: Mask
 
-    def fold_in(self, history: History) -> "MixtureOpinion":
+    def fold_in(self, history: History) -> "MixtureUserModel":
         likelihoods = self.joint[history.items, self.scale.bins(history.values)]
-        return MixtureOpinion(self, normalised(fold_in_counts(likelihoods, self.prior)))
+        return MixtureUserModel(self, normalised(fold_in_counts(likelihoods, self.prior)))
 
 
 @dataclass(frozen=True)
-class MixtureOpinion:
+class MixtureUserModel:
     model: Mixture
     mix: Floats
 

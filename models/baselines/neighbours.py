@@ -30,9 +30,9 @@ class Neighbours:
         self.deviations = sparse.csr_array((values - self._means[users], places), shape=shape)
         self.raters = sparse.csr_array((np.ones(len(ratings)), places), shape=shape)
 
-    def fold_in(self, history: History) -> "NeighbourOpinion":
+    def fold_in(self, history: History) -> "NeighbourUserModel":
         if not len(history.items):
-            return NeighbourOpinion(self, self._mean, np.ones(len(self._means)))
+            return NeighbourUserModel(self, self._mean, np.ones(len(self._means)))
         mean = float(history.values.mean())
         deviations, raters = self.deviations[history.items].T, self.raters[history.items].T
         if self._cosine:
@@ -44,11 +44,11 @@ class Neighbours:
             lengths = np.sqrt(np.asarray(raters @ own**2) * np.asarray(deviations.power(2).sum(axis=1)))
             varied = lengths > _NEGLIGIBLE * self.scale.span**2
             weights = np.divide(deviations @ own, lengths, out=np.zeros(len(lengths)), where=varied)
-        return NeighbourOpinion(self, mean, weights)
+        return NeighbourUserModel(self, mean, weights)
 
 
 @dataclass(frozen=True)
-class NeighbourOpinion:
+class NeighbourUserModel:
     model: Neighbours
     mean: float
     weights: Floats  # [training user]

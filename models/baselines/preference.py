@@ -36,7 +36,7 @@ class Preferences:
     mean: float
     rated: Mask
 
-    def fold_in(self, history: History) -> "PreferenceOpinion":
+    def fold_in(self, history: History) -> "PreferenceUserModel":
         order, size = history.items.argsort(), len(history.items)
         liked, bins = self.liked[history.items[order]], self.scale.bins(history.values[order])
         first, step = np.indices((size, min(max(size - 1, 0), _FOLD_IN_PARTNERS))).reshape(2, -1)
@@ -45,11 +45,11 @@ class Preferences:
         likelihoods = liked[first] * if_liked + (1 - liked[first]) * if_not
         mix = normalised(fold_in_counts(likelihoods, self.prior, weight=0.5))  # a pair comes both ways round
         mean = float(history.values[order].mean()) if size else self.mean
-        return PreferenceOpinion(self, mix, liked, bins, mean)
+        return PreferenceUserModel(self, mix, liked, bins, mean)
 
 
 @dataclass(frozen=True)
-class PreferenceOpinion:
+class PreferenceUserModel:
     model: Preferences
     mix: Floats
     given_liked: Floats

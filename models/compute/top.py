@@ -12,8 +12,8 @@ def best(scores: Floats, n: int) -> Ints:
     """The positions of the n highest scores, highest first; of equal scores, the earlier."""
     if len(scores) <= max(n, _FEW):
         return (-scores).argsort(kind="stable")[:n]
-    contenders = leading(scores, n)
-    return contenders[(-scores[contenders]).argsort(kind="stable")]
+    candidates = leading(scores, n)
+    return candidates[(-scores[candidates]).argsort(kind="stable")]
 
 
 def leading(scores: Floats, n: int) -> Ints:

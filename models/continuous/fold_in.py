@@ -1,4 +1,4 @@
-"""Compiled inference for one user: a Gaussian belief about their taste under each style."""
+"""Compiled inference for one user: a Gaussian posterior over their taste under each style."""
 
 import math
 
@@ -36,7 +36,7 @@ def absorb(
     covariances: Floats,  # [style, lane, lane], likewise
     width: Width,
 ) -> Floats:
-    """Takes in one rating after another by matching moments. Returns each style's log-likelihood."""
+    """Assumed density filtering, one rating at a time. Returns each style's log-likelihood."""
     log_likelihoods, reach = np.zeros(len(means)), np.empty((1, factors.shape[1]))
     for style in range(len(means)):
         for n in range(len(factors)):
@@ -48,7 +48,7 @@ def absorb(
             chance, slope, curvature = likelihood(mean, variance, emission[style, bins[n]], cuts)
             log_likelihoods[style] += math.log(chance)
             add_to(means, style, pull * slope)
-            # A surprising rating would widen the belief; that is left out, so that it stays a proper one.
+            # Clipping the curvature keeps the covariance positive semidefinite and never lets it grow.
             reach[:] = 0
             add_to(reach, 0, pull * -min(max(curvature, 0.0), 1 / variance))
             for lane in range(factors.shape[1]):

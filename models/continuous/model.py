@@ -1,4 +1,4 @@
-"""A trained continuous model, and its belief about a user. It holds nothing about any training user."""
+"""A trained continuous model, and its posterior for a user. It holds nothing about any training user."""
 
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property

@@ -81,7 +81,7 @@ class Run:
 
         typical, effects = self._features.new_item(items.means)
         typical[OFFSET], effects[:, OFFSET] = 1, 0
-        # A newcomer is as uncertain as the prior, and the features are not there to place it.
+        # A new item has the prior's variance, plus the variance that its features would have explained.
         precisions = self._item_precisions
         unplaced = np.divide(1, precisions, where=precisions > 0, out=np.zeros_like(typical))
         unplaced += self._item_prior.var(axis=0)

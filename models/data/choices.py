@@ -1,6 +1,6 @@
-"""What someone chose to rate says something of their taste, before any rating's value is known.
+"""Implicit feedback as a prior, as in SVD++: which items a user chose to rate shifts their prior mean.
 
-Each rated item's embedding is taken as a noisy sight of the user's own. Along axes where that noise has
+Each rated item's embedding is taken as a noisy sample of the user's own. Along axes where that noise has
 variance 1 and users differ with variance β, n projections have the weight n β / (n β + 1).
 """
 
@@ -46,7 +46,7 @@ class Choices:
         )
 
     def weights(self, count: int) -> Floats:
-        """For each axis, what one sight counts for beside `count` others."""
+        """For each axis, the weight of each of a user's `count` projections."""
         return 1 / ((count + 1) * self.spreads + 1)
 
     def shift(self, items: Ints) -> Floats:
@@ -59,7 +59,7 @@ class Choices:
 class UserWeights:
     """Each user's share of the population. Whoever rates more also asks for more predictions."""
 
-    most_ratings: float  # but no one speaks for all
+    most_ratings: float  # a cap, so that no one user dominates
     counted: float
 
     @classmethod
@@ -72,12 +72,14 @@ class UserWeights:
         return shares
 
 
-def _moments(shard: tuple[Ratings, Floats], embedding: Floats, say: UserWeights) -> tuple[Floats, ...]:
+def _moments(
+    shard: tuple[Ratings, Floats], embedding: Floats, user_weights: UserWeights
+) -> tuple[Floats, ...]:
     ratings, users = shard
     chosen = np.ones(len(ratings), dtype=np.float32) if ratings.asked is None else 1 - ratings.asked
     rated = ratings.as_matrix(chosen.astype(np.float32, copy=False))
     counts = ratings.per_user if ratings.asked is None else rated.sum(axis=1)
-    weights, counts = say.of_users(ratings) * (counts > 0), np.maximum(counts, 1)
+    weights, counts = user_weights.of_users(ratings) * (counts > 0), np.maximum(counts, 1)
     own = rated @ embedding / counts[:, None]
     weighted, item_shares = own.T * weights, rated.T @ (weights / counts).astype(np.float32)
     return (

@@ -1,4 +1,4 @@
-"""What is known of an item apart from its ratings' values. A model's prior for it is a regression on this."""
+"""Item side features. The prior mean of an item's parameters is a ridge regression on them."""
 
 import numpy as np
 
@@ -17,11 +17,13 @@ class ItemFeatures:
     def __init__(self, ratings: Corpus, seed: int) -> None:
         chosen = chosen_ratings(ratings)
         self.embedding = embed(chosen, np.ones(len(ratings.scale.values)), _AXES, seed)
-        fame = np.log1p(chosen.per_item)
-        fame = (fame - fame.mean()) / (fame.std() + 0.1)
+        popularity = np.log1p(chosen.per_item)
+        popularity = (popularity - popularity.mean()) / (popularity.std() + 0.1)
         # The constant is large so that the ridge leaves the mean alone.
-        of_fame = np.column_stack([np.full(len(fame), 30), 2 * fame, (fame**2 - 1) / 2]).astype(np.float32)
-        self._dense, self._sparse = np.hstack([of_fame, self.embedding]), ratings.categories.as_matrix()
+        polynomial = np.column_stack(
+            [np.full(len(popularity), 30), 2 * popularity, (popularity**2 - 1) / 2]
+        ).astype(np.float32)
+        self._dense, self._sparse = np.hstack([polynomial, self.embedding]), ratings.categories.as_matrix()
         self.rarest = ratings.per_item <= max(ratings.per_item.min(), 1) * 2 - 1
         self._reliability = (ratings.per_item / (ratings.per_item + _RELIABLE_RATERS)).astype(np.float32)
         mixed = self._sparse.T @ self._dense
@@ -43,12 +45,17 @@ class ItemFeatures:
         typical = rows[self.rarest].mean(axis=0)
         if not self._sparse.shape[1]:
             return typical, np.zeros((0, rows.shape[1]), dtype=np.float32)
-        # Nobody's tastes are known for it, so here the categories stand in for who rates it.
-        fame, sparse = self._dense[:, :3].astype(np.float64), self._sparse
-        fame_part, category_part = fame * self._reliability[:, None], sparse * self._reliability[:, None]
-        mixed = category_part.T @ fame
-        gram = np.block([[fame_part.T @ fame, mixed.T], [mixed, (category_part.T @ sparse).toarray()]])
-        sums = np.vstack([fame_part.T @ rows, category_part.T @ rows])
+        # A new item has no embedding, so this regression uses only popularity and categories.
+        popularity, sparse = self._dense[:, :3].astype(np.float64), self._sparse
+        popularity_part, category_part = (
+            popularity * self._reliability[:, None],
+            sparse * self._reliability[:, None],
+        )
+        mixed = category_part.T @ popularity
+        gram = np.block(
+            [[popularity_part.T @ popularity, mixed.T], [mixed, (category_part.T @ sparse).toarray()]]
+        )
+        sums = np.vstack([popularity_part.T @ rows, category_part.T @ rows])
         effects = np.linalg.solve(gram + _CATEGORY_RIDGE * np.eye(len(gram)), sums)[3:]
         # As differences from the usual mix of categories, so that an item without any stays typical.
         usual = sparse.sum(axis=0) @ effects / sparse.sum()

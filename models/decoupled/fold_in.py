@@ -28,7 +28,7 @@ def _liking_of(item: int, m: int, level: int, classes: Floats, liking: Floats, w
 
 
 @kernel
-def leaning_priors(
+def shifted_priors(
     items: Ints, asked: Mask, priors: Floats, projections: Floats, spreads: Floats, links: Floats
 ) -> Floats:
     """The priors, moved by `Choices.shift` for the items that the user chose to rate."""
@@ -89,9 +89,9 @@ def fold_in(
                 by_taste = by_style = nothing
                 for level in range(levels):
                     likes = tastes * load(liked, (n, level), width)
-                    voices = styles * load(emission, (m, bins[n], level), width)
-                    by_taste += likes * total(voices)
-                    by_style += voices * total(likes)
+                    emitted = styles * load(emission, (m, bins[n], level), width)
+                    by_taste += likes * total(emitted)
+                    by_style += emitted * total(likes)
                 inverse = np.float32(1) / total(by_taste)  # both sum to the rating's probability
                 by_taste, by_style = by_taste * inverse, by_style * inverse
                 store(shares, (n, 0), by_taste)

@@ -50,17 +50,17 @@ class DecoupledModel:
         self.liked = scale.liked(scale.values).astype(np.float32)
         self._priors = self._as_counts(np.hstack([taste_prior, style_prior]))
         links = self._as_counts(choices.links.reshape(len(choices.links), len(liking), -1))
-        self._leanings = replace(choices, links=links.reshape(len(links), -1))
+        self._count_choices = replace(choices, links=links.reshape(len(links), -1))
 
     def fold_in(self, history: History) -> "DecoupledPosterior":
-        leanings = self._leanings.projections, self._leanings.spreads, self._leanings.links
+        tables = self._count_choices.projections, self._count_choices.spreads, self._count_choices.links
         counts = fold_in.fold_in(
             history.items,
             self.scale.bins(history.values),
             self.classes,
             self.liking,
             self.emission,
-            fold_in.leaning_priors(history.items, history.asked, self._priors, *leanings),
+            fold_in.shifted_priors(history.items, history.asked, self._priors, *tables),
             self._steps,
             self._leave_one_out,
             self.width,

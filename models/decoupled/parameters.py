@@ -36,8 +36,8 @@ class Users:
 
 
 @dataclass(frozen=True)
-class _Leanings:
-    """What orders the users' start."""
+class _Ordering:
+    """The axes and offsets from which the users' mixes are initialised."""
 
     axes: Axes
     offset_counts: Ints  # a histogram of everyone's offsets
@@ -47,14 +47,14 @@ class _Leanings:
 def start(corpus: Corpus, settings: Settings, seed: int) -> tuple[list[Parameters], Shards[Users]]:
     random, shards = np.random.default_rng(seed), shards_for_item_sums(corpus, _RATINGS_PER_SHARD)
     if settings.ordered_start:
-        committee, leanings = _ordered_start(corpus, settings, random)
+        committee, ordering = _ordered_start(corpus, settings, random)
     else:
-        committee, leanings = [_noisy_start(corpus, settings, random) for _ in range(settings.restarts)], None
-    return committee, shards.map(_start_users, settings, seed, leanings)
+        committee, ordering = [_noisy_start(corpus, settings, random) for _ in range(settings.restarts)], None
+    return committee, shards.map(_start_users, settings, seed, ordering)
 
 
 def _noisy_start(corpus: Corpus, settings: Settings, random: np.random.Generator) -> Parameters:
-    """Noise, leaning only so that a higher level means a higher rating."""
+    """Random initialisation, biased only so that a higher level means a higher rating."""
     values = len(corpus.scale.values)
     distances = np.arange(values) - np.linspace(0, values - 1, settings.levels)[:, None]
     return Parameters(
@@ -66,7 +66,7 @@ def _noisy_start(corpus: Corpus, settings: Settings, random: np.random.Generator
 
 def _ordered_start(
     corpus: Corpus, settings: Settings, random: np.random.Generator
-) -> tuple[list[Parameters], _Leanings]:
+) -> tuple[list[Parameters], _Ordering]:
     """Item classes run from bad to good and styles from harsh to generous, as in the bias baseline.
 
     Each taste and each class also faces a random way along the main axes of disagreement, and a taste likes
@@ -95,30 +95,30 @@ def _ordered_start(
                 emission=_noisy(emission, random),
             )
         )
-    return committee, _Leanings(axes, corpus.shards().total(_offset_counts, biases), directions)
+    return committee, _Ordering(axes, corpus.shards().total(_offset_counts, biases), directions)
 
 
-def _start_users(ratings: Ratings, settings: Settings, seed: int, leanings: _Leanings | None) -> Users:
+def _start_users(ratings: Ratings, settings: Settings, seed: int, ordering: _Ordering | None) -> Users:
     sizes = settings.tastes, settings.styles
     mixes = aligned_zeros((settings.restarts, 2, ratings.user_count, LANES * len(settings.width)))
-    leans: list[Floats] = [np.ones((ratings.user_count, size), dtype=np.float32) for size in sizes]
-    if leanings:
-        coordinates, offsets = leanings.axes.of_users(ratings), leanings.axes.biases.of_users(ratings)
-        leans[1] = _by_rank(_ranks(offsets, leanings.offset_counts, ratings.scale.span), settings.styles)
+    centres: list[Floats] = [np.ones((ratings.user_count, size), dtype=np.float32) for size in sizes]
+    if ordering:
+        coordinates, offsets = ordering.axes.of_users(ratings), ordering.axes.biases.of_users(ratings)
+        centres[1] = _by_rank(_ranks(offsets, ordering.offset_counts, ratings.scale.span), settings.styles)
     for restart in range(settings.restarts):
-        if leanings:
-            leans[0] = _facing(coordinates, leanings.directions[restart])
+        if ordering:
+            centres[0] = _facing(coordinates, ordering.directions[restart])
         for side, size in enumerate(sizes):
             # Each user has their own stretch of the random stream, whichever shard they are in.
             stream = np.random.PCG64([seed, restart, side]).advance(ratings.first_user * size)
-            mixes[restart, side, :, :size] = _noisy(leans[side], np.random.Generator(stream))
+            mixes[restart, side, :, :size] = _noisy(centres[side], np.random.Generator(stream))
     return Users(ratings, mixes)
 
 
-def _noisy(lean: Floats, random: np.random.Generator) -> Floats:
+def _noisy(centre: Floats, random: np.random.Generator) -> Floats:
     """Times Gamma(2) noise, made so that an entry takes exactly one 64-bit number."""
-    uniform = 1 - random.random((*lean.shape, 2), dtype=np.float32)
-    return normalised(lean * (1e-6 - np.log(uniform[..., 0] * uniform[..., 1])))
+    uniform = 1 - random.random((*centre.shape, 2), dtype=np.float32)
+    return normalised(centre * (1e-6 - np.log(uniform[..., 0] * uniform[..., 1])))
 
 
 def _directions(count: int, strengths: Floats, random: np.random.Generator) -> Floats:

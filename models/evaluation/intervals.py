@@ -28,7 +28,7 @@ class UserScores:
 
 
 def compare(tallies: Mapping[str, UserScores], metrics: tuple[str, ...], seed: int) -> dict[str, Figures]:
-    """Each rival's metrics, and their differences from the first rival's. All tally the same users."""
+    """Each rival's metrics, and their differences from the first rival's. All cover the same users."""
     users = next(iter(tallies.values())).users
     totals = np.array([[tally.totals[metric] for metric in metrics] for tally in tallies.values()])
     random = np.random.default_rng(seed)

@@ -32,7 +32,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class _Sitting:
+class _Interview:
     given: dict[str, float]
     truth: dict[str, float]
     askable: Mask
@@ -44,7 +44,7 @@ def active(split: Split, plan: Plan, repeats: int, report: ModelProgress) -> lis
     """The second paper's protocol: only what the user rated is asked, so every question is answered."""
     vocabulary = split.ratings.vocabulary
 
-    def sittings(place: int, user: Rater) -> Iterator[_Sitting]:
+    def interviews(place: int, user: Rater) -> Iterator[_Interview]:
         random = np.random.default_rng([plan.seed, 2, place])
         for repeat in range(repeats):
             given, rest = (user.shuffled(random) if repeat else user).cut(_GIVEN)
@@ -53,9 +53,9 @@ def active(split: Split, plan: Plan, repeats: int, report: ModelProgress) -> lis
             askable = np.zeros(len(vocabulary), dtype=np.bool_)
             askable[items[items != UNKNOWN]] = True
             if askable.sum() >= plan.questions:
-                yield _Sitting(given.as_dict(), pool.as_dict(), askable, hidden, None)
+                yield _Interview(given.as_dict(), pool.as_dict(), askable, hidden, None)
 
-    users = [partial(sittings, *entry) for entry in enumerate(split.test) if any(sittings(*entry))]
+    users = [partial(interviews, *entry) for entry in enumerate(split.test) if any(interviews(*entry))]
     if not users:
         raise ModelError(
             f"No test user has the {_GIVEN + _RESERVED + plan.questions} ratings that this takes: "
@@ -77,12 +77,12 @@ def interview(split: Split, plan: Plan, report: ModelProgress) -> list[Row]:
             "kept for scoring. Give --questions of at most that, or ratings of more items."
         )
 
-    def sittings(user: Rater) -> Iterator[_Sitting]:
+    def interviews(user: Rater) -> Iterator[_Interview]:
         items = vocabulary.positions(user.items)
         if len(hidden := user.at(np.flatnonzero(scored[items] & (items != UNKNOWN)))):
-            yield _Sitting({}, user.as_dict(), askable, hidden, scored)
+            yield _Interview({}, user.as_dict(), askable, hidden, scored)
 
-    users = [partial(sittings, user) for user in split.test if any(sittings(user))]
+    users = [partial(interviews, user) for user in split.test if any(interviews(user))]
     if not users:
         raise ModelError(
             "No test user rated any of the items that are kept for scoring. "
@@ -94,11 +94,11 @@ def interview(split: Split, plan: Plan, report: ModelProgress) -> list[Row]:
 def _question(
     split: Split,
     plan: Plan,
-    users: Sequence[Callable[[], Iterator[_Sitting]]],
+    users: Sequence[Callable[[], Iterator[_Interview]]],
     metrics: tuple[str, ...],
     report: ModelProgress,
 ) -> list[Row]:
-    """Every strategy meets the same sittings, which are made when needed to keep memory small."""
+    """Every strategy gets the same interviews, which are made when needed to keep memory small."""
     rows: list[Row] = []
     for model in plan.models:
         progress = partial(report, model)
@@ -106,11 +106,11 @@ def _question(
         system = System.fit(model, split.ratings, plan.seed, part_of(progress, 0, 0.2))
         askers = system.askers(plan.strategies, plan.seed)
         tallies = [{name: UserScores(len(users)) for name in askers} for _ in range(plan.questions + 1)]
-        for place, sittings in enumerate(users):
-            for sitting in sittings():
+        for place, interviews in enumerate(users):
+            for interview in interviews():
                 for strategy, ask in askers.items():
-                    for asked, profile in enumerate(_profiles(system, ask, sitting, plan.questions)):
-                        tallies[asked][strategy].add(place, _scores(system, profile, sitting, split))
+                    for asked, profile in enumerate(_profiles(system, ask, interview, plan.questions)):
+                        tallies[asked][strategy].add(place, _scores(system, profile, interview, split))
             progress(0.2 + 0.8 * (place + 1) / len(users))
         rows += [
             {
@@ -128,21 +128,21 @@ def _question(
     return rows
 
 
-def _profiles(system: System, ask: Asker, sitting: _Sitting, questions: int) -> Iterator[Profile]:
+def _profiles(system: System, ask: Asker, interview: _Interview, questions: int) -> Iterator[Profile]:
     """What is known of the user before any question, and after each."""
-    profile, eligible = Profile(sitting.given), sitting.askable.copy()
+    profile, eligible = Profile(interview.given), interview.askable.copy()
     yield profile
     for _ in range(questions):
         item = ask(profile, eligible)
         eligible[system.trained_on.vocabulary.positions([item])] = False
-        profile = Profile(sitting.given, {**profile.answers, item: sitting.truth.get(item)})
+        profile = Profile(interview.given, {**profile.answers, item: interview.truth.get(item)})
         yield profile
 
 
-def _scores(system: System, profile: Profile, sitting: _Sitting, split: Split) -> Scores:
-    hidden, scale = sitting.hidden, split.scale
+def _scores(system: System, profile: Profile, interview: _Interview, split: Split) -> Scores:
+    hidden, scale = interview.hidden, split.scale
     scores = rating_scores(system.estimate(profile, hidden.items, split.categories), hidden.values, scale)
-    scores["answered"] = (len(profile.rated) - len(sitting.given), 1)
-    if sitting.listable is not None:
-        scores |= list_scores(system.recommend(profile, sitting.listable), hidden, scale)
+    scores["answered"] = (len(profile.rated) - len(interview.given), 1)
+    if interview.listable is not None:
+        scores |= list_scores(system.recommend(profile, interview.listable), hidden, scale)
     return scores

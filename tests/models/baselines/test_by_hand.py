@@ -32,10 +32,10 @@ def test_cosine():
 
 
 def test_neighbours_with_nothing_in_common_fall_back_on_the_users_mean():
-    opinion = BASELINES["vs"](ratings_from(USERS), 0).fold_in(
+    user_model = BASELINES["vs"](ratings_from(USERS), 0).fold_in(
         History.volunteered(np.array([3]), np.array([4]))
     )
-    found = opinion.estimate(np.array([2]))
+    found = user_model.estimate(np.array([2]))
     assert (found.ratings[0], found.covered[0]) == (4, False)
 
 

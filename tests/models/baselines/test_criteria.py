@@ -54,11 +54,13 @@ def test_helf_and_popular_by_hand():
 
 
 def test_the_bayesian_gain_is_equation_13():
-    opinion = BASELINES["am-gaussian"](RATINGS, 0).fold_in(GIVEN)
-    alpha, mean = opinion.counts, normalised(opinion.counts)
+    user_model = BASELINES["am-gaussian"](RATINGS, 0).fold_in(GIVEN)
+    alpha, mean = user_model.counts, normalised(user_model.counts)
     draws = np.random.default_rng(0).dirichlet(alpha, 400_000)
     constant = mean @ (digamma(alpha + 1) - digamma(alpha.sum() + 1) - np.log(mean))
-    for given, gain in zip(opinion.by_class(CANDIDATES), opinion.information_gain(CANDIDATES), strict=True):
+    for given, gain in zip(
+        user_model.by_class(CANDIDATES), user_model.information_gain(CANDIDATES), strict=True
+    ):
         after = normalised(alpha + normalised(given * mean))
         losses = (draws * np.log(draws)).sum(axis=1, keepdims=True) - draws @ np.log(after).T
         assert ((draws @ given.T) * losses).sum(axis=1).mean() == pytest.approx(constant - gain, abs=5e-4)
