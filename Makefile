@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint openapi
 
 install: $(INSTALLED)
 
@@ -24,3 +24,6 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+openapi: $(INSTALLED)
+	$(BIN)/python -m tests.app.releases.openapi.document
