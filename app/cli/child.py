@@ -1,4 +1,4 @@
-"""A child process of `serve`: `worker`, or `server` with its socket, shared memory and sheet in it."""
+"""A child process of `serve`: `worker`, or `server` with its socket, shared memory and slot in it."""
 
 import os
 import signal
@@ -37,8 +37,8 @@ def _run(role: str, *numbers: str) -> None:
         from app.cli.serving import answer_requests
         from app.core.monitoring.counters import RequestCounters
 
-        listener, memory, sheet = map(int, numbers)
-        answer_requests(load_settings(), socket.socket(fileno=listener), RequestCounters(memory, sheet))
+        listener, memory, slot = map(int, numbers)
+        answer_requests(load_settings(), socket.socket(fileno=listener), RequestCounters(memory, slot))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The commands and their flags. Each imports what it needs when it runs, so that `--help` is quick."""
 
-import gc
 import io
 import signal
 import sys
@@ -14,11 +13,10 @@ from app.cli.export import export_cli
 from app.cli.importing import import_cli
 from app.cli.terminal import note, say
 from app.core.errors import ForetasteError
+from app.core.runtime import collect_less_often, freeze_objects
 from models.compute.cores import limit_library_threads
 from models.errors import ModelError
 from models.options import LARGEST_SEED, ModelName, TrainingOptions
-
-_YOUNG_OBJECTS = 10_000  # between collections; loading the libraries makes many, and frees none
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 cli.add_typer(import_cli, name="import")
@@ -122,7 +120,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a summary shows the file's text in any locale
     limit_library_threads()
-    gc.set_threshold(_YOUNG_OBJECTS)
+    collect_less_often()
     status = run(sys.argv[1:])
-    gc.freeze()  # or the last collection, over all that the libraries hold, takes half a second
+    freeze_objects()  # or the last collection, over all that the libraries hold, takes half a second
     sys.exit(status)

@@ -1,11 +1,9 @@
 """The listening socket, and the processes that answer on it."""
 
-import gc
 import logging
 import os
 import signal
 import socket
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from threading import Event
@@ -19,13 +17,10 @@ from app.core.errors import BadSettings, ForetasteError
 from app.core.http.connections import WatchedConnection
 from app.core.monitoring.counters import RequestCounters, shared_memory
 from app.core.monitoring.logs import start_logging
-from app.core.runtime import share_one_heap
+from app.core.runtime import share_one_heap, tune_for_requests
 from app.core.settings import Settings
 from app.main import create_app
 
-# An answer gives up the GIL at every kernel. While a model loads, it would wait 5 ms each time.
-_SWITCH_SECONDS = 0.0002
-_YOUNG_OBJECTS = 10_000  # between collections; more than the requests under way hold
 _NO_API_KEY = (
     "FORETASTE_API_KEY is not set, so whoever reaches this port can read and change all ratings. "
     "Set it before using a proxy or a tunnel: their requests cannot always be told from local ones."
@@ -67,7 +62,7 @@ def serve(settings: Settings, listener: socket.socket, *, processes: int, with_w
     }
     with shared_memory(processes) as memory, ExitStack() as children:
         descriptors = (listener.fileno(), memory.fileno())
-        commands = [["server", *map(str, (*descriptors, sheet))] for sheet in range(1, processes)]
+        commands = [["server", *map(str, (*descriptors, slot))] for slot in range(1, processes)]
         stops = [children.enter_context(supervised(["worker"], environment))] if with_worker else []
         stops += [children.enter_context(supervised(each, environment, descriptors)) for each in commands]
         answer_requests(settings, listener, RequestCounters(memory.fileno()), stops)
@@ -78,9 +73,7 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        sys.setswitchinterval(_SWITCH_SECONDS)
-        gc.freeze()  # the libraries' objects stay, and a collection that visited them would stall requests
-        gc.set_threshold(_YOUNG_OBJECTS)
+        tune_for_requests()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # The children stop meanwhile. One after another, they would outlast a container's ten seconds.

@@ -1,6 +1,5 @@
 """Items as a server holds them."""
 
-import gc
 import json
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Text, cast, select
 
 from app.catalog.tables import items
+from app.core.runtime import freeze_survivors
 
 _RECORDS_AT_ONCE = 2_000
 
@@ -36,6 +36,5 @@ def read_records(connection: Connection, after_revision: int) -> list[ItemRecord
         ]
         if len(rows) == _RECORDS_AT_ONCE:
             # Or each full collection of garbage would visit every record, while all requests wait.
-            gc.collect(generation=1)
-            gc.freeze()
+            freeze_survivors()
     return records

@@ -15,12 +15,19 @@ from models.compute.cores import core_count
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
-_POOL_NAME = "foretaste-kernel"
 _REPORT_EVERY = 0.05  # seconds
 
 
+class _ThreadState(threading.local):
+    serial = False  # whether `in_parallel` keeps its work in this thread
+
+
+_thread = _ThreadState()
+
+
 def one_blas_thread() -> AbstractContextManager[Any]:
-    """Or its threads would fight ours, and its rounding would depend on the number of cores."""
+    """Limits BLAS to one thread. Otherwise it would compete with our threads,
+    and its rounding would depend on the number of cores."""
     limit: AbstractContextManager[Any] = threadpool_limits(1, "blas")
     return limit
 
@@ -28,7 +35,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
     """Results in the order of the parts."""
     # A thread of the pool must not wait for the pool.
-    if len(parts) < 2 or core_count() < 2 or threading.current_thread().name.startswith(_POOL_NAME):
+    if len(parts) < 2 or core_count() < 2 or _thread.serial:
         return map(work, parts)
     return _pool().map(work, parts)
 
@@ -44,7 +51,9 @@ def together(runs: Sequence[Callable[[Progress], Result]], progress: Progress) -
 
     # Where the runs alone fill the cores, each keeps its work to itself, and so its tables in one cache.
     # With two for each core, a core that finishes early still finds one to take over.
-    threads = ThreadPoolExecutor(2 * core_count(), _POOL_NAME if len(runs) >= core_count() else "")
+    threads = ThreadPoolExecutor(
+        2 * core_count(), initializer=_stay_serial if len(runs) >= core_count() else None
+    )
     try:
         futures = [threads.submit(run, partial(report, number)) for number, run in enumerate(runs)]
         while True:
@@ -59,6 +68,10 @@ def together(runs: Sequence[Callable[[Progress], Result]], progress: Progress) -
         threads.shutdown(cancel_futures=True)
 
 
+def _stay_serial() -> None:
+    _thread.serial = True
+
+
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(core_count(), _POOL_NAME)
+    return ThreadPoolExecutor(core_count(), "foretaste-kernel", _stay_serial)

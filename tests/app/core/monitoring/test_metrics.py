@@ -59,7 +59,7 @@ def test_the_model_jobs_and_questionnaires_are_reported_as_documented(admin, tra
     assert sorted(documented) == sorted(re.findall(r"# TYPE (\w+)", admin.get("/metrics").text))
 
 
-def test_sheets_add_up_and_a_successor_goes_on_counting():
+def test_slots_add_up_and_a_successor_goes_on_counting():
     series = ("GET", "/healthz", 200)
     with shared_memory(2) as memory:
         first = RequestCounters(memory.fileno(), 0)
