@@ -7,7 +7,7 @@ from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
-from fastapi_offline import FastAPIOffline
+from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
 from app.admin.metrics import Monitor
@@ -15,14 +15,13 @@ from app.admin.routes import health, imports, jobs, metrics, models, overview, s
 from app.catalog import routes as catalog
 from app.core.access import STATIC_PATH, AccessGuard
 from app.core.database import Database, Writer
-from app.core.http.edge import surround
+from app.core.http.application import Application
 from app.core.http.guards import InputGuard
 from app.core.http.keys import Keys
 from app.core.http.limits import AddressGuard, RateLimits
-from app.core.http.openapi import DESCRIPTION, describe_guards
+from app.core.http.openapi import DESCRIPTION
 from app.core.http.problems import answer_with_problems
 from app.core.http.queues import LoadGuard, Queues
-from app.core.http.shortcut import Shortcut
 from app.core.monitoring.counters import RequestCounters
 from app.core.monitoring.logs import RequestLog
 from app.core.settings import Settings
@@ -35,7 +34,7 @@ from app.users import routes as users
 from app.web.routes import serve_pages
 
 _FEATURES = (
-    recommendations,
+    recommendations,  # first, because routes are tried in order
     questionnaires,
     ratings,
     users,
@@ -54,14 +53,18 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     """The application, for a database whose schema is up to date."""
     settings = settings or Settings()
     settings.check_serving()
-    app = FastAPIOffline(
+    counters = counters or RequestCounters()
+    log = RequestLog(everything=settings.log_requests)
+    app = Application(
+        settings,
+        counters,
+        log,
         title="Foretaste",
         version=version("foretaste"),
         description=DESCRIPTION,
         servers=[{"url": "."}],  # where the description was fetched from, which may be under a proxy's prefix
         docs_url=None,  # `serve_pages` has it
         redoc_url=None,
-        static_url=STATIC_PATH,
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # or each request looks for it
@@ -73,17 +76,15 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     keys = Keys(settings)
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
-    log = RequestLog(everything=settings.log_requests)
-    app.state.monitor = Monitor(app.state.database, app.state.live, counters or RequestCounters(), log)
+    app.state.monitor = Monitor(app.state.database, app.state.live, counters, log)
     app.state.questionnaire_days = settings.questionnaire_days
     for feature in _FEATURES:
         app.include_router(feature.router)
+    app.mount(STATIC_PATH, StaticFiles(packages=[("fastapi_offline", "static")]))  # Swagger UI's files
     serve_pages(app)
     answer_with_problems(app)
-    describe_guards(app)
 
     # The last one added sees a request first.
-    app.add_middleware(Shortcut, routes=recommendations.ROUTES)
     app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=recommendations.PATHS)
     app.add_middleware(InputGuard)
     app.add_middleware(
@@ -95,7 +96,6 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
         queues=app.state.queues,
     )
     app.add_middleware(AddressGuard, limits=app.state.limits)
-    surround(app, settings, app.state.monitor.counters, log)
     return app
 
 

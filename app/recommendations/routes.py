@@ -1,7 +1,7 @@
 """Routes that answer from memory.
 
 A hop to a thread costs more than a small answer does, so small ones are given on the event loop.
-For the same reason these routes are reached by a shortcut, and serialise their own replies.
+For the same reason these routes are `JsonRoute`s, and serialise their own replies.
 """
 
 import asyncio
@@ -10,10 +10,10 @@ from functools import partial
 from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from app.core.http.json_route import JsonRoute
 from app.core.http.queues import Queues
 from app.ratings.service import stored_profile
 from app.recommendations import service
@@ -38,7 +38,7 @@ _INLINE_CATALOG = 20_000
 Reply = PredictionsReply | QuestionsReply | RecommendationsReply | SimilarItemsReply
 Body = TypeVar("Body", bound=ProfileRequest)
 
-router = APIRouter(prefix="/v1", tags=["Inference"])
+router = APIRouter(prefix="/v1", tags=["Inference"], route_class=JsonRoute)
 
 
 @router.post("/predictions", response_model=PredictionsReply, summary="Predict a person's ratings")
@@ -71,8 +71,7 @@ async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
     return await (_inline(reply) if quick else _in_thread(request, reply))
 
 
-ROUTES = [route for route in router.routes if isinstance(route, APIRoute)]
-PATHS = frozenset(route.path for route in ROUTES)
+PATHS = frozenset(route.path for route in router.routes if isinstance(route, JsonRoute))
 
 
 def _is_short(snapshot: Snapshot, length: int) -> bool:

@@ -1,4 +1,7 @@
-"""Ends connections whose client is too slow. By itself, uvicorn waits for ever once a byte has come."""
+"""Ends connections whose client is too slow. By itself, uvicorn waits for ever once a byte has come.
+
+Uvicorn has no setting or hook for this, so its protocol class is extended and its version is bounded.
+"""
 
 import asyncio
 from typing import Any, cast

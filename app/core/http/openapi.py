@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from fastapi import FastAPI
-
 from app.core.access import questionnaire_in, role_needed
 from app.core.http.keys import Role
 from app.core.http.problems import MEDIA_TYPE, Problem
@@ -21,19 +19,7 @@ _SCHEMAS = "#/components/schemas/"
 _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
 
 
-def describe_guards(app: FastAPI) -> None:
-    generate = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        document = generate()
-        if "securitySchemes" not in document["components"]:
-            _add_keys_and_problems(document)
-        return document
-
-    app.openapi = openapi  # type: ignore[method-assign]
-
-
-def _add_keys_and_problems(document: dict[str, Any]) -> None:
+def add_keys_and_problems(document: dict[str, Any]) -> None:
     components = document["components"]
     components["securitySchemes"] = {name: {"type": "http", "scheme": "bearer"} for name in ("key", "token")}
     problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")

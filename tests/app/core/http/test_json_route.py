@@ -1,5 +1,11 @@
 import fastapi.routing
 import pytest
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.testclient import TestClient
+
+from app.core.http.guards import InputGuard
+from app.core.http.json_route import JsonRoute
+from app.recommendations.schemas import QuestionsRequest
 
 RATINGS = '"ratings": [{"item": "i0", "rating": 5}, {"item": 7, "rating": 1.0}]'
 ODD_IDS = '"a b/c", ".a", "-1", -1, "é", "\\ud83c\\udf7f", 123456789012345678901234567890'
@@ -46,10 +52,41 @@ def test_it_answers_as_fastapi_does(trained, client):
         assert direct == reply(client, path, body, "application/any+json"), body
 
 
-def test_only_a_valid_request_takes_it(client, monkeypatch):
+def test_only_an_invalid_request_is_parsed_by_fastapi(client, monkeypatch):
     solve, solved = fastapi.routing.solve_dependencies, []
     monkeypatch.setattr(fastapi.routing, "solve_dependencies", lambda **a: solved.append(a) or solve(**a))
     assert client.post("/v1/questions", json={"n": 1}).status_code == 200
     assert not solved
     assert client.post("/v1/questions", json={"n": 0}).status_code == 422
     assert solved
+
+
+@pytest.mark.parametrize("place", ["route", "router", "inclusion", "app"])
+def test_a_dependency_runs_for_a_valid_request(place):
+    calls = []
+
+    def at(here):
+        return [Depends(lambda: calls.append(here))] if here == place else []
+
+    router = APIRouter(route_class=JsonRoute, dependencies=at("router"))
+
+    @router.post("/v1/questions", dependencies=at("route"))
+    async def ask(body: QuestionsRequest, request: Request) -> Response:
+        return Response(str(body.n))
+
+    app = FastAPI(dependencies=at("app"))
+    app.include_router(router, dependencies=at("inclusion"))
+    app.add_middleware(InputGuard)
+    for _ in range(2):
+        assert TestClient(app).post("/v1/questions", json={"n": 3}).text == "3"
+    assert calls == [place, place]
+
+
+def test_an_inference_request_reaches_the_router(client):
+    async def teapot(request):
+        return Response(status_code=418)
+
+    client.app.add_route("/v1/questions", teapot, methods=["POST"])
+    routes = client.app.router.routes
+    routes.insert(0, routes.pop())
+    assert client.post("/v1/questions", json={"n": 1}).status_code == 418
