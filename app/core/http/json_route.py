@@ -1,11 +1,14 @@
 """A route class for small JSON requests, where FastAPI's general parsing costs more than the answer does."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, get_type_hints
+from weakref import WeakKeyDictionary
 
-from fastapi import Request, Response
+from fastapi import FastAPI, Request
 from fastapi.routing import APIRoute, iter_route_contexts
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
+from starlette.types import Receive, Scope, Send
 
 from app.core.http.guards import JSON_BODY
 
@@ -17,32 +20,34 @@ class JsonRoute(APIRoute):
     another parameter, and words the error for an invalid body.
     """
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        general = super().get_route_handler()
-        endpoint = self.endpoint
-        parameters = get_type_hints(endpoint)
-        if parameters.keys() != {"body", "request", "return"}:
-            return general
-        validate = parameters["body"].model_validate_json
-        direct: bool | None = None
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._is_plain_in: WeakKeyDictionary[FastAPI, bool] = WeakKeyDictionary()
 
-        async def handle(request: Request) -> Response:
-            nonlocal direct
-            if direct is None:
-                direct = self._has_no_dependencies(request)
-            if direct and JSON_BODY in request.scope:
-                try:
-                    body = validate(request.scope[JSON_BODY])
-                except ValidationError:
-                    pass
-                else:
-                    response: Response = await endpoint(body=body, request=request)
-                    return response
-            return await general(request)
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if JSON_BODY in scope and scope["method"] in (self.methods or ()) and self._is_plain(scope["app"]):
+            try:
+                body = self._validate(scope[JSON_BODY])
+            except ValidationError:
+                pass
+            else:
+                response = await self.endpoint(body=body, request=Request(scope, receive, send))
+                await response(scope, receive, send)
+                return
+        await super().handle(scope, receive, send)
 
-        return handle
+    @cached_property
+    def _validate(self) -> Callable[[bytes], BaseModel]:
+        model: type[BaseModel] = get_type_hints(self.endpoint)["body"]
+        return model.model_validate_json
 
-    def _has_no_dependencies(self, request: Request) -> bool:
-        """Asks the application, since the route itself does not know those of the routers above it."""
-        uses = [use for use in iter_route_contexts(request.app.routes) if use.endpoint is self.endpoint]
-        return bool(uses) and not any(use.dependant.dependencies for use in uses)
+    def _is_plain(self, app: FastAPI) -> bool:
+        """Asks the application, since a route does not know the dependencies of the routers above it."""
+        if (is_plain := self._is_plain_in.get(app)) is None:
+            uses = [use for use in iter_route_contexts(app.routes) if use.endpoint is self.endpoint]
+            is_plain = self._is_plain_in[app] = (
+                get_type_hints(self.endpoint).keys() == {"body", "request", "return"}
+                and bool(uses)
+                and not any(use.dependant.dependencies for use in uses)
+            )
+        return is_plain
