@@ -14,6 +14,7 @@ from app.core.errors import Conflict, NotFound
 from app.core.state import lock_state
 from app.imports import files
 from app.imports.erasures import copy_file_erasures, erased_since_upload, forget_file_erasures
+from app.imports.formats.formulas import escape_formulas
 from app.imports.guessing import is_number
 from app.imports.id_search import may_hold, may_name
 from app.imports.redaction import redact_job
@@ -77,7 +78,7 @@ def _erase_from_rejects(database: Database, job: Job, file_id: str, users: set[s
 
 def _copy_without(source: Path, target: Path, users: set[str]) -> int:
     """Copy a rejects file without rows that are or may be the users', and return how many were left out."""
-    cells = users | {f"'{user}" for user in users}  # as an id that looks like a formula is written
+    cells = users | set(map(escape_formulas, users))
     # A row with shifted cells has its user anywhere, but a number there is more likely a rating or an item.
     anywhere = {cell for cell in cells if not is_number(cell)}
     left_out = 0
