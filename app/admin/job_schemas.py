@@ -6,7 +6,6 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from app.core.values import MAX_N, MAX_OFFSET, Request, from_microseconds
-from app.imports.advice import advised_options
 from app.imports.schemas import Upload
 from app.imports.summary import Summary
 from app.jobs.service import Job, Status
@@ -26,12 +25,12 @@ class JobError(BaseModel):
     def of(cls, job: Job) -> Self | None:
         if job.error_code is None:
             return None
-        detail = job.error_detail or ""
+        result = job.result or {}
         return cls(
             code=job.error_code,
-            detail=detail,
-            flags=advised_options(detail) if job.kind == "import" else [],
-            headings=(job.result or {}).get("headings", []),
+            detail=job.error_detail or "",
+            flags=result.get("flags", []),
+            headings=result.get("headings", []),
         )
 
 

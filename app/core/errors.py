@@ -1,5 +1,7 @@
 """The errors that users see: a problem document over HTTP, one line from a command."""
 
+from collections.abc import Sequence
+
 
 class ForetasteError(Exception):
     """A failure whose `detail` is fit to show. `code` is stable, so programs may test it."""
@@ -7,8 +9,10 @@ class ForetasteError(Exception):
     status = 500
     code = "internal_error"
 
-    def __init__(self, detail: str) -> None:
+    def __init__(self, detail: str, *, flags: Sequence[str] = ()) -> None:
+        """`flags` are the import options that `detail` advises, named like `skip_bad_rows`."""
         super().__init__(detail)
+        self.flags = list(flags)
         self.detail = detail
 
 

@@ -16,7 +16,7 @@ from app.catalog.schemas import ItemWrite
 from app.imports import times
 from app.imports.categories import category_separator, split_categories
 from app.imports.guessing import NUMBER, is_number
-from app.imports.ids import check_rating_ids, note_doubtful_ids, refuse_rounded_item
+from app.imports.ids import RoundedId, check_rating_ids, note_doubtful_ids, refuse_rounded_item
 from app.imports.item_cells import GOOD_CELLS, fill_repeated_items, tidy_cells
 from app.imports.outliers import LARGEST_INFERRED, outlier_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
@@ -92,6 +92,7 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
         "rating IS NULL OR NOT isfinite(rating)",
         "is not a number; give words their values with --rating-words, such as like=1,dislike=0, "
         "or list what means no rating in --not-rated",
+        flags=["rating_words", "not_rated"],
     )
     if table.one(_COMMAS_ARE_AMBIGUOUS)[0]:
         reject(
@@ -105,11 +106,11 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     values, frequencies = _distinct_ratings(table)
     if scale is None:
         for condition, reason in outlier_rules(values, frequencies):
-            reject(table, "rating", condition, reason)
+            reject(table, "rating", condition, reason, flags=["not_rated", "scale"])
     elif not (fits := scale.holds(values)).all():
         table.scratch.register("off_scale", {"rating": values[~fits]})
         advice = f"is not on the scale {scale}; to widen it, give --scale MIN:MAX:STEP, or see --not-rated"
-        reject(table, "rating", "rating IN (FROM off_scale)", advice)
+        reject(table, "rating", "rating IN (FROM off_scale)", advice, flags=["scale", "not_rated"])
 
     values, frequencies = _distinct_ratings(table)
     count = int(frequencies.sum())
@@ -117,17 +118,22 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     if scale is None and count and np.abs(values).max() > LARGEST_INFERRED:
         error = BadFile(
             f"The ratings run from {values[0]:.12g} to {values[-1]:.12g}, as on no usual scale. "
-            "If they come from the wrong column, give --columns; if they are right, --scale MIN:MAX:STEP."
+            "If they come from the wrong column, give --columns; if they are right, --scale MIN:MAX:STEP.",
+            flags=["columns", "scale"],
         )
         error.headings = table.layout.headings
         raise error
     skipped, first = settle_rejects(table, count)
     if not count:
-        raise BadFile(f"The file has {'only rows that --not-rated leaves out' if not_rated else 'no rows'}.")
+        raise BadFile(
+            f"The file has {'only rows that --not-rated leaves out' if not_rated else 'no rows'}.",
+            flags=["not_rated"] if not_rated else [],
+        )
     if scale is None and zero_may_mean_unrated(values, frequencies):
         raise BadFile(
             f"The rating 0 is {frequencies[0] / count:.0%} of all, so it may mean no rating. "
-            f"If it does, give --not-rated 0; if it is the lowest rating, --scale {Scale.infer(values)}."
+            f"If it does, give --not-rated 0; if it is the lowest rating, --scale {Scale.infer(values)}.",
+            flags=["not_rated", "scale"],
         )
     times.note_future_times(table)
     if scale is None:  # it must hold each word's value, also if no row has that word yet
@@ -204,6 +210,8 @@ def _write_good_items(table: TextTable, separator: str, path: Path) -> int:
                         refuse_rounded_item(item["item"])
                 except ValueError as error:
                     faults[line] = str(error)
+                    if isinstance(error, RoundedId) and not table.reject_flags:
+                        table.reject_flags[line] = error.flags
                 else:
                     print(json.dumps(item), file=file)
                     count += 1

@@ -21,7 +21,7 @@ class Choices:
         try:
             [parts] = csv.reader([" ".join((text or "").splitlines())], skipinitialspace=True)
         except csv.Error as error:
-            raise BadFile(f"Cannot read --columns: {error}.") from None
+            raise BadFile(f"Cannot read --columns: {error}.", flags=["columns"]) from None
         return cls([part.strip() for part in parts])
 
     @property
@@ -47,15 +47,19 @@ class Choices:
             if field is None:
                 raise BadFile(
                     f"--columns takes {', '.join(kind.tiers)} and -, not {reprlib.repr(name)}. "
-                    'If a heading has a comma, quote the whole part, as in "item=Title, long".'
+                    'If a heading has a comma, quote the whole part, as in "item=Title, long".',
+                    flags=["columns"],
                 )
             indexes = [position] if self.in_order else _indexes_of(field, column, names)
             for index in indexes:
                 if not 0 <= index < width:
-                    raise BadFile(f"--columns puts {field} in column {index + 1}, but the file has {width}.")
+                    raise BadFile(
+                        f"--columns puts {field} in column {index + 1}, but the file has {width}.",
+                        flags=["columns"],
+                    )
             taken = [index for each in (*found.values(), indexes) for index in each]
             if field in found or (kind is RATINGS and len(set(taken)) < len(taken)):
-                raise BadFile(f"--columns gives {field}, or its column, twice.")
+                raise BadFile(f"--columns gives {field}, or its column, twice.", flags=["columns"])
             found[field] = indexes
         return found
 

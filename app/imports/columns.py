@@ -91,15 +91,18 @@ def _find_columns(
 
 def _check_enough(found: dict[str, list[int]], kind: Kind, source: Source, labels: list[str]) -> None:
     if missing := [field for field in kind.required if field not in found]:
+        may_be_unsplit = len(labels) < len(kind.required) and not source.names
         raise BadFile(
             f"No column is known to hold the {missing[0]}. Read as {source.format}, the file has "
             f"{listed(labels)}. Give --columns, such as {missing[0]}=NAME or {missing[0]}=NUMBER"
-            f"{', or --separator' if len(labels) < len(kind.required) and not source.names else ''}."
+            f"{', or --separator' if may_be_unsplit else ''}.",
+            flags=["columns", "separator"] if may_be_unsplit else ["columns"],
         )
     if len(found) == 1:
         raise BadFile(
             f"Beside item, the file needs one of {', '.join(list(kind.tiers)[1:])}. "
-            f"It has {listed(labels)}. Give --columns, such as title=NAME."
+            f"It has {listed(labels)}. Give --columns, such as title=NAME.",
+            flags=["columns"],
         )
 
 
@@ -129,7 +132,9 @@ def _split_head(
             assumptions.append("The row 0, 1, 2 was read as data. If it numbers the columns, give --header.")
         return None, head[start:]
     if start + 1 == len(head):
-        raise BadFile("The file has a header but no rows. If its one row is data, give --no-header.")
+        raise BadFile(
+            "The file has a header but no rows. If its one row is data, give --no-header.", flags=["header"]
+        )
     names, rows = [name.strip() for name in head[start].cells], head[start + 1 :]
     while len(names) > _width(rows) and not names[-1]:
         names.pop()
@@ -215,7 +220,8 @@ def _named_columns(
         if others[0][0] == tier and (field in kind.required or tier == 0):
             raise BadFile(
                 f"Both {chosen} and {other} may hold the {field}. "
-                f"Give --columns {field}={index + 1} or {flag}."
+                f"Give --columns {field}={index + 1} or {flag}.",
+                flags=["columns"],
             )
         assumptions.append(f"The {field} is from {chosen}; {flag} takes {other} instead.")
     return found

@@ -68,19 +68,23 @@ def guess_rating_columns(
         return {}
     if missing and numeric:
         raise BadFile(
-            f"The file has {len(samples)} columns, and no names tell which hold the ratings. {_MATRIX}"
+            f"The file has {len(samples)} columns, and no names tell which hold the ratings. {_MATRIX}",
+            flags=["columns"],
         )
     columns = found | guessed
     users, items, ratings = (samples[columns[field]] for field in ("user", "item", "rating"))
     if "rating" in guessed and mostly(_SECONDS.fullmatch, ratings):
         raise BadFile(
             f"Column {guessed['rating'] + 1} holds times, not ratings. "
-            "Name the columns in order, such as --columns user,item,timestamp,rating."
+            "Name the columns in order, such as --columns user,item,timestamp,rating.",
+            flags=["columns"],
         )
     # A matrix whose items are numbers has a header that looks like a row without a user.
     corner = int(names is None and users[:1] == [""])
     if both_guessed and _is_matrix(users[corner:], items[corner:], ratings[corner:], bool(names or corner)):
-        raise BadFile(f"Each user has one row, and two columns look like ratings. {_MATRIX}")
+        raise BadFile(
+            f"Each user has one row, and two columns look like ratings. {_MATRIX}", flags=["columns"]
+        )
     if guessed:
         order = {index: field for field, index in columns.items() if field in RATINGS.tiers}
         fields = [order.get(index, "-") for index in range(max(order) + 1)]

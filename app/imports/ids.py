@@ -26,6 +26,10 @@ _DOUBTS = {
 }
 
 
+class RoundedId(ValueError):
+    flags = ("keep_rounded_ids",)
+
+
 def check_rating_ids(table: TextTable, field: str) -> None:
     """Reject rows with a bad id. The distinct ids are checked first, as they are far fewer than the rows."""
     table.scratch.execute(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {field}_id AS id FROM parsed")
@@ -34,14 +38,15 @@ def check_rating_ids(table: TextTable, field: str) -> None:
         reasons[f"regexp_full_match(id, '{_ROUNDED}')"] = _WAS_ROUNDED
     for condition, reason in reasons.items():
         if table.one(f"SELECT EXISTS (FROM ids WHERE {condition})")[0]:
-            reject(table, field, f"{field}_id IN (FROM ids WHERE {condition})", reason)
+            flags = RoundedId.flags if reason == _WAS_ROUNDED else ()
+            reject(table, field, f"{field}_id IN (FROM ids WHERE {condition})", reason, flags)
             table.scratch.execute(f"DELETE FROM ids WHERE {condition}")
     note_doubtful_ids(table, field, "FROM ids")
 
 
 def refuse_rounded_item(item: str) -> None:
     if re.fullmatch(_ROUNDED, item):
-        raise ValueError(f"the item {item[:40]!r} {_WAS_ROUNDED}")
+        raise RoundedId(f"the item {item[:40]!r} {_WAS_ROUNDED}")
 
 
 def note_doubtful_ids(table: TextTable, field: str, ids: str) -> None:

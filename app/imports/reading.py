@@ -4,9 +4,9 @@ import gzip
 import re
 import stat
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,9 @@ class TextTable:
     layout: Layout
     assumptions: list[str]
     scale: Scale | None  # that the file itself states
+    reject_flags: dict[int, Sequence[str]] = field(
+        default_factory=dict
+    )  # by the first line that a rule rejects
 
     def one(self, query: str) -> tuple[Any, ...]:
         [row] = self.scratch.execute(query).fetchall()
@@ -102,7 +105,7 @@ def _find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
     try:
         return find_layout(source, kind, options)
     except BadFile as error:
-        fuller = BadFile(" ".join([error.detail, *source.assumptions]))
+        fuller = BadFile(" ".join([error.detail, *source.assumptions]), flags=[*error.flags, *source.flags])
         if hasattr(error, "headings"):
             fuller.headings = error.headings
         raise fuller from None

@@ -1,6 +1,7 @@
 """Bad rows: marking them, stopping at the first, or writing them out."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 from app.imports.formats.formulas import escape_formulas
@@ -11,10 +12,12 @@ from app.imports.summary import Reject
 _SHOWN = 5
 
 
-def reject(table: TextTable, field: str, condition: str, reason: str) -> None:
+def reject(table: TextTable, field: str, condition: str, reason: str, flags: Sequence[str] = ()) -> None:
     """Move the rows of `parsed` that meet the condition to `rejects`."""
-    if not table.one(f"SELECT EXISTS (FROM parsed WHERE {condition})")[0]:
+    (first,) = table.one(f"SELECT min(position) FROM parsed WHERE {condition}")
+    if first is None:
         return
+    table.reject_flags[first] = flags
     text = f"""coalesce("{field}", '')"""
     shown = f"left({text}, 40) || if(length({text}) > 40, '...', '')"
     table.scratch.execute(
@@ -29,14 +32,17 @@ def settle_rejects(table: TextTable, good_rows: int) -> tuple[int, list[Reject]]
     """Return the number of bad rows and the first few. Raise the first unless bad rows may be skipped."""
     (count,) = table.one("SELECT count(*) FROM rejects")
     rows = table.scratch.execute(f"SELECT line, reason FROM rejects ORDER BY line LIMIT {_SHOWN}").fetchall()
+    flags = table.reject_flags.get(rows[0][0], ()) if count else ()
     if count and not good_rows:
-        advice = "" if "--" in rows[0][1] else " No row is good, so check --columns and --separator."
-        error = BadRow(rows[0][0], rows[0][1], advice)
+        advice = "" if flags else " No row is good, so check --columns and --separator."
+        error = BadRow(rows[0][0], rows[0][1], advice, flags=flags or ["columns", "separator"])
         error.headings = table.layout.headings
         raise error
     if count and not table.options.skip_bad_rows:
         bad = "this row" if count == 1 else f"all {count:,} bad rows"
-        raise BadRow(rows[0][0], rows[0][1], f" --skip-bad-rows leaves out {bad}.")
+        raise BadRow(
+            rows[0][0], rows[0][1], f" --skip-bad-rows leaves out {bad}.", flags=[*flags, "skip_bad_rows"]
+        )
     return count, [Reject(line=line, reason=reason) for line, reason in rows]
 
 

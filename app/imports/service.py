@@ -115,7 +115,8 @@ def _check_fit(rows: CleanRatings, scale: Scale) -> None:
     if not scale.holds(rows.values).all():
         raise ScaleConflict(
             f"The file does not fit the scale {scale}. Nothing was stored. "
-            "To widen it, give --scale MIN:MAX:STEP."
+            "To widen it, give --scale MIN:MAX:STEP.",
+            flags=["scale"],
         )
 
 

@@ -131,6 +131,7 @@ def _check_numbers(table: TextTable, low: float, high: float) -> None:
             line,
             f"the timestamp {text[:40]!r} looks like a spreadsheet's count of days; "
             "format the column as dates, or give --time-unit s",
+            flags=["time_unit"],
         )
     if not 1e8 <= high < 1e11:
         unit = "s" if high < 1e11 else "ms" if high < 1e14 else "us" if high < 1e17 else "ns"
@@ -203,6 +204,7 @@ def _shown_order(table: TextTable) -> str:
             few.line,
             f"the date {few.text!r} is {order}, "
             f"but {many.text!r} on line {many.line} is {other_order}{advice}",
+            flags=["date_order"],
         )
     if either and either.are_dotted and "month-first" not in clear:
         table.assumptions.append("Dates were read as day-first; --date-order changes that.")
@@ -214,6 +216,7 @@ def _shown_order(table: TextTable) -> str:
                 shown.line,
                 f"the date {shown.text!r} is {order}, but too few are like it to settle the order of "
                 f"{either.rows:,} others, such as {either.text!r}{advice}",
+                flags=["date_order"],
             )
         table.assumptions.append(
             f"Dates were read as {order}, as {shown.text} on line {shown.line} is; --date-order changes that."
@@ -224,5 +227,6 @@ def _shown_order(table: TextTable) -> str:
             either.line,
             f"the dates, such as {either.text!r}, do not settle "
             f"whether the day or the month comes first{advice}",
+            flags=["date_order"],
         )
     return "day-first"  # both orders give the same

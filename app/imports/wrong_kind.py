@@ -14,12 +14,14 @@ def check_kind(kind: Kind, names: list[str] | None, samples: list[list[str]]) ->
     if kind is RATINGS and names and _looks_like_items(names):
         raise BadFile(
             "The file looks like a file of items, as no heading names a user. Import it as items, "
-            "or give --columns, such as user=NAME,item=NAME,rating=NAME."
+            "or give --columns, such as user=NAME,item=NAME,rating=NAME.",
+            flags=["columns"],
         )
     if kind is ITEMS and _looks_like_ratings(names, samples):
         raise BadFile(
             "The file looks like a file of ratings, with a user, an item and a rating in each row. "
-            "Import it as ratings, or give --columns, such as item=1,title=2."
+            "Import it as ratings, or give --columns, such as item=1,title=2.",
+            flags=["columns"],
         )
 
 

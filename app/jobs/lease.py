@@ -46,8 +46,10 @@ class Lease:
         """Call this in the transaction that stores the job's work: a lost lease then undoes that too."""
         self._finish(connection, status="succeeded", progress=1, result=result)
 
-    def fail(self, code: str, detail: str, headings: Sequence[str] = ()) -> None:
-        result = {"headings": list(map(_storable, headings))} if headings else None
+    def fail(self, code: str, detail: str, headings: Sequence[str] = (), flags: Sequence[str] = ()) -> None:
+        result = (
+            {"headings": list(map(_storable, headings)), "flags": list(flags)} if headings or flags else None
+        )
         with self._database.write() as connection:
             self._finish(
                 connection, status="failed", error_code=code, error_detail=_storable(detail), result=result

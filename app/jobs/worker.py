@@ -66,7 +66,7 @@ def _run(database: Database, handler: Handler, lease: Lease) -> None:
         raise  # not the job's fault: it is taken up again
     except ForetasteError as error:
         logger.error("Job %s failed: %s", job.id, error.code)  # the detail may quote ratings
-        lease.fail(error.code, error.detail, getattr(error, "headings", ()))
+        lease.fail(error.code, error.detail, getattr(error, "headings", ()), error.flags)
     except Exception:
         if get_job(database, job.id).storing:
             logger.exception("Job %s was interrupted, and goes on when its lease has run out", job.id)

@@ -24,8 +24,8 @@ class BadFile(BadInput):
 
 
 class BadRow(BadFile):
-    def __init__(self, line: int, reason: str, advice: str = "") -> None:
-        super().__init__(f"Line {line}: {reason}. Nothing was stored.{advice}")
+    def __init__(self, line: int, reason: str, advice: str = "", *, flags: Sequence[str] = ()) -> None:
+        super().__init__(f"Line {line}: {reason}. Nothing was stored.{advice}", flags=flags)
 
 
 class Row(NamedTuple):
@@ -55,6 +55,7 @@ class Source:
     names: list[str] | None = None  # where the format itself names the columns
     assumptions: list[str] = field(default_factory=list)  # `load` may add to them
     scale: str | None = None  # where the file itself states one
+    flags: Sequence[str] = ()  # the options that the assumptions advise
 
 
 def listed(names: list[str]) -> str:

@@ -41,10 +41,12 @@ class Lines:
         try:
             text = self._file.read(length) + self._file.readline(rest_of_line)
         except UnicodeError:
-            raise BadFile(f"Cannot read the file: {advice}.") from None
+            raise BadFile(f"Cannot read the file: {advice}.", flags=["encoding"]) from None
         if ("\0" in text or not text.isascii()) and (found := _NOT_TEXT.search(text)):
             raise BadRow(
-                self._line + _line_ends(text[: found.start()]), _HAS_NUL if found[0] == "\0" else advice
+                self._line + _line_ends(text[: found.start()]),
+                _HAS_NUL if found[0] == "\0" else advice,
+                flags=["encoding"],
             )
         if self._is_at_start:
             text, self._is_at_start = text.removeprefix("\ufeff"), False

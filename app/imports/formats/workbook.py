@@ -36,6 +36,7 @@ def open_workbook(path: Path, scratch: DuckDBPyConnection, options: ImportOption
         raise BadFile(f"Cannot read the workbook, which may be damaged: {error}.") from error
     with closing(_rows(plain)) as rows:
         head = [Row(row.line, row.cells) for row in islice(rows, HEAD_ROWS)]
+    guessed = others and not options.sheet
     choice = f"Only the sheet {name!r} was read; --sheet chooses another."
     load = partial(_load, plain, scratch, options.not_rated)
     return Source(
@@ -43,7 +44,8 @@ def open_workbook(path: Path, scratch: DuckDBPyConnection, options: ImportOption
         head,
         load,
         None,
-        [choice] if others and not options.sheet else [],
+        [choice] if guessed else [],
+        flags=["sheet"] if guessed else [],
     )
 
 
@@ -61,7 +63,9 @@ def _copy_sheet(path: Path, plain: Path, wanted: str | None) -> tuple[str, bool]
             sheet for sheet in sheets if (sheet.title == wanted if wanted else sheet.sheet_state == "visible")
         ]
         if not chosen:
-            raise BadFile(f"Give --sheet one of {', '.join(repr(sheet.title) for sheet in sheets)}.")
+            raise BadFile(
+                f"Give --sheet one of {', '.join(repr(sheet.title) for sheet in sheets)}.", flags=["sheet"]
+            )
         parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
         for sheet in chosen:
             with reader.archive.open(parts[sheet.title]) as xml:

@@ -3,13 +3,12 @@ from threading import Event
 import pytest
 
 from app.core.errors import BadInput
-from app.imports.advice import advised_options
 from app.imports.uploads import HANDLERS
 from app.jobs.worker import run_next_job
 
 
-def error_of(admin, database, handlers):
-    reply = admin.post("/v1/admin/imports?kind=ratings", content="user,item,rating\nu,a,1\nu,b,great\n")
+def error_of(admin, database, handlers, content="user,item,rating\nu,a,1\nu,b,great\n", kind="ratings"):
+    reply = admin.post(f"/v1/admin/imports?kind={kind}", content=content)
     run_next_job(database, handlers, Event())
     return admin.get(f"/v1/admin/jobs/{reply.json()['id']}").json()["error"]
 
@@ -31,13 +30,15 @@ def test_an_error_has_headings_only_if_it_carries_them(admin, database, carried,
     assert error_of(admin, database, {"import": fail}) == expected | shown
 
 
-@pytest.mark.parametrize(
-    ("message", "options"),
-    [
-        ("If its one row is data, give --no-header.", ["header"]),
-        ("Give --columns user=1 or --columns user=2, or --separator.", ["columns", "separator"]),
-        ("The file's rating 'a --sheet b' is bad; see --scale, not --help or x--header.", ["scale"]),
-    ],
-)
-def test_only_advice_counts_as_a_flag(message, options):
-    assert advised_options(message) == options
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_flags_are_the_advice_and_never_the_files_text(admin, database):
+    cases = [
+        ("ratings", "user,item,rating\n", ["header"]),
+        ("ratings", "user,item,rating\nu,a,x' --sheet y\n", ["rating_words", "not_rated"]),
+        ("ratings", "user,item,rating\nu,a,1\nu,1.2E+11,2\n", ["keep_rounded_ids", "skip_bad_rows"]),
+        ("ratings", "user,item,rating\nu,a,1\nu,,2\nu,b,great\n", ["skip_bad_rows"]),
+        ("ratings", "user,item,rating,timestamp\nu,a,1,01/02/2020\n", ["date_order"]),
+        ("items", "item,title\na,A\n1.2E+11,B\n", ["keep_rounded_ids", "skip_bad_rows"]),
+    ]
+    for kind, content, flags in cases:
+        assert error_of(admin, database, HANDLERS, content, kind)["flags"] == flags, content
