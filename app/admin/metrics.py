@@ -9,7 +9,7 @@ import numpy as np
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
-from app.admin.statistics import Census, Counts
+from app.admin.statistics import Statistics, Counts
 from app.core.database import Database
 from app.core.monitoring.counters import BUCKETS, RequestCounters
 from app.core.monitoring.logs import RequestLog
@@ -25,7 +25,7 @@ class Monitor:
         self.counters = counters
         self.log = log
         self._live = live
-        self._census = Census(database)
+        self._statistics = Statistics(database)
         self._stopping = Event()
         self._thread = Thread(target=self._keep_up, name="monitor", daemon=True)
 
@@ -37,7 +37,7 @@ class Monitor:
         self._thread.join(timeout=0.5)
 
     async def scrape(self) -> bytes:
-        counts = await self._census.latest()
+        counts = await self._statistics.latest()
         self.counters.report_alive(self._live.loaded.version)
         metrics = [*_request_metrics(self.counters), *self._serving_metrics()]
         if counts and not self._live.database_away:

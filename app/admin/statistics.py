@@ -31,7 +31,7 @@ class Counts:
     questionnaires: dict[str, int]
 
 
-class Census:
+class Statistics:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._counts: Counts | None = None
@@ -41,7 +41,7 @@ class Census:
     async def latest(self) -> Counts | None:
         """Fresh counts if they come quickly, or else the last ones. None if the last try failed."""
         if not self._counting.is_alive() and time.monotonic() >= self._rest_until:
-            self._counting = Thread(target=self._refresh, name="census", daemon=True)
+            self._counting = Thread(target=self._refresh, name="statistics", daemon=True)
             self._counting.start()
         deadline = time.monotonic() + _WAIT_SECONDS
         while self._counting.is_alive() and time.monotonic() < deadline:

@@ -1,4 +1,4 @@
-"""Routes of stored questionnaires. `app.auth` has checked the key or token before any of them runs."""
+"""Routes of stored questionnaires. `AccessGuard` has checked the key or token before any of them runs."""
 
 from contextlib import suppress
 from typing import Annotated
