@@ -59,12 +59,12 @@ def cases(user: Rater, kept: Mapping[str, int]) -> Iterator[tuple[int, Profile, 
 
 def measure(model: ModelName, split: Split, kept: Mapping[str, int]) -> dict[int, UserScores]:
     served = fit_parts(split.ratings, [(TrainingOptions(model, SEED), 1.0)], no_progress)
-    tallies = {count: UserScores(len(split.test)) for count in KEPT}
+    scores = {count: UserScores(len(split.test)) for count in KEPT}
     for place, user in enumerate(split.test):
         for count, profile, hidden in cases(user, kept):
             found = served.predict(profile, hidden.items, lambda item: split.categories.get(item, ()))
-            tallies[count].add(place, {"rmse": (((found.mean - hidden.values) ** 2).sum(), len(hidden))})
-    return tallies
+            scores[count].add(place, {"rmse": (((found.mean - hidden.values) ** 2).sum(), len(hidden))})
+    return scores
 
 
 def main() -> None:

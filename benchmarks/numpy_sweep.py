@@ -24,20 +24,20 @@ class NumpySweep:
         """The log-likelihood, the users' new tastes and styles, and the three shared tables' gradients."""
         users, items = len(tastes), self._ratings.items
         by_taste, by_style = liking.swapaxes(1, 2), emission.swapaxes(1, 2)
-        flat_liking, flat_voicing = by_taste.reshape(len(liking), -1), by_style.reshape(len(emission), -1)
+        flat_liking, flat_emission = by_taste.reshape(len(liking), -1), by_style.reshape(len(emission), -1)
         liked = (tastes @ flat_liking).reshape(users, *by_taste.shape[1:])  # [user, level, class]
-        voiced = (styles @ flat_voicing).reshape(users, *by_style.shape[1:])  # [user, rating, level]
-        weights = (voiced @ liked).reshape(users * self._values, -1)
+        emitted = (styles @ flat_emission).reshape(users, *by_style.shape[1:])  # [user, rating, level]
+        weights = (emitted @ liked).reshape(users * self._values, -1)
         chances = np.einsum("nc,nc->n", weights.take(self._rows, axis=0), classes.take(items, axis=0))
         inverse = sparse.csr_array((1 / chances, items, self._starts), shape=(len(weights), len(classes)))
         d_weights = (inverse @ classes).reshape(users, self._values, -1)
-        d_liked = (voiced.swapaxes(1, 2) @ d_weights).reshape(users, -1)
-        d_voiced = (d_weights @ liked.swapaxes(1, 2)).reshape(users, -1)
+        d_liked = (emitted.swapaxes(1, 2) @ d_weights).reshape(users, -1)
+        d_emitted = (d_weights @ liked.swapaxes(1, 2)).reshape(users, -1)
         return (
             float(np.log(chances).sum(dtype=np.float64)),
             normalised(tastes * (d_liked @ flat_liking.T)),
-            normalised(styles * (d_voiced @ flat_voicing.T)),
+            normalised(styles * (d_emitted @ flat_emission.T)),
             inverse.T @ weights,
             tastes.T @ d_liked,
-            styles.T @ d_voiced,
+            styles.T @ d_emitted,
         )

@@ -84,7 +84,7 @@ def trials(split: Split, given: int) -> list[tuple[Rater, Rater]]:
 
 
 def run_peers(python: Path, split: Split, peers: list[Peer]) -> list[list[UserScores]]:
-    """For each peer, a tally for each N. The peers are sent numbers for ids, and no hidden rating."""
+    """Score each peer at each N. The peers are sent numbers for ids, and no hidden rating."""
     ids = sorted({item for user in (*split.train, *split.test) for item in user.items})
     number, scale = {item: place for place, item in enumerate(ids)}, split.scale
     cases = [trials(split, given) for given in GIVEN]
@@ -118,15 +118,15 @@ def run_peers(python: Path, split: Split, peers: list[Peer]) -> list[list[UserSc
         results = json.loads(answered.read_text())
 
     def score(peer: Peer, users: list[tuple[Rater, Rater]], answers: list[list[Any]]) -> UserScores:
-        tally = UserScores(len(users))
+        scores = UserScores(len(users))
         for place, ((_, hidden), answer) in enumerate(zip(users, answers, strict=True)):
             if peer.task == "ndcg":
-                tally.add(place, list_scores([ids[item] for item in answer], hidden, scale))
+                scores.add(place, list_scores([ids[item] for item in answer], hidden, scale))
             else:
                 ratings = np.clip(answer, scale.min, scale.max)
                 estimate = Estimate(ratings, ratings, None, np.isfinite(ratings))
-                tally.add(place, rating_scores(estimate, hidden.values, scale))
-        return tally
+                scores.add(place, rating_scores(estimate, hidden.values, scale))
+        return scores
 
     return [
         [score(peer, *pair) for pair in zip(cases, answers, strict=True)]
@@ -136,10 +136,10 @@ def run_peers(python: Path, split: Split, peers: list[Peer]) -> list[list[UserSc
 
 def choose_settings(python: Path, split: Split) -> list[Peer]:
     losses = []
-    for peer, tallies in zip(
+    for peer, by_given in zip(
         PEERS, run_peers(python, split_users(split.train, split.scale, SEED), PEERS), strict=True
     ):
-        total, count = sum(tally.totals[peer.task].sum(axis=0) for tally in tallies)
+        total, count = sum(scores.totals[peer.task].sum(axis=0) for scores in by_given)
         losses.append(total / count * (1 if peer.task == "rmse" else -1))
     chosen: dict[str, Peer] = {}
     for place in np.argsort(losses).tolist():
@@ -150,15 +150,17 @@ def choose_settings(python: Path, split: Split) -> list[Peer]:
 def run_ours(name: str, split: Split) -> list[UserScores]:
     model = System.fit(name, split.ratings, SEED, no_progress)
     everything = np.ones(split.ratings.item_count, dtype=np.bool_)
-    tallies = []
+    by_given = []
     for given in GIVEN:
         users = trials(split, given)
-        tallies.append(tally := UserScores(len(users)))
+        by_given.append(scores := UserScores(len(users)))
         for place, (shown, hidden) in enumerate(users):
             profile = Profile(shown.as_dict())
-            tally.add(place, rating_scores(model.estimate(profile, hidden.items), hidden.values, split.scale))
-            tally.add(place, list_scores(model.recommend(profile, everything), hidden, split.scale))
-    return tallies
+            scores.add(
+                place, rating_scores(model.estimate(profile, hidden.items), hidden.values, split.scale)
+            )
+            scores.add(place, list_scores(model.recommend(profile, everything), hidden, split.scale))
+    return by_given
 
 
 def main() -> None:
@@ -178,10 +180,10 @@ def main() -> None:
     results |= zip((peer.name for peer in peers), run_peers(python, split, peers), strict=True)
     rows: list[Row] = []
     for step, given in enumerate(GIVEN):
-        rivals = {name: tallies[step] for name, tallies in results.items()}
+        systems = {name: by_given[step] for name, by_given in results.items()}
         users = len(trials(split, given))
-        cell = {"given": given, "users": users, "skipped": len(test) - users, "versus": next(iter(rivals))}
-        rows += [{"model": name, **cell, **found} for name, found in compare(rivals, METRICS, SEED).items()]
+        cell = {"given": given, "users": users, "skipped": len(test) - users, "versus": next(iter(systems))}
+        rows += [{"model": name, **cell, **found} for name, found in compare(systems, METRICS, SEED).items()]
     print("", *describe(rows, METRICS), sep="\n")
 
 

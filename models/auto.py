@@ -1,4 +1,4 @@
-"""`auto`: a few models compete on held-out training users, and the best is fitted on everyone."""
+"""Model selection for `auto`: a few models are compared by their RMSE on held-out users."""
 
 from dataclasses import replace
 from itertools import product
@@ -14,7 +14,7 @@ from models.options import TrainingOptions
 from models.record import Comparison
 from models.validation.holdout import trials
 
-# The budget: four small fits for each fold, on a sample of users with at most so many ratings.
+# The budget: four small fits for each fold, on a sample of users with about this many ratings in all.
 MOST_RATINGS = 2_000_000
 _CONTINUOUS_SIZES: tuple[dict[str, Any], ...] = ({"factors": 14}, {"factors": 30})
 _DECOUPLED_SIZES: tuple[dict[str, Any], ...] = (
@@ -28,7 +28,7 @@ _TRIAL_RESTARTS = 2
 def choose(
     ratings: Corpus, folds: list[Mask], options: TrainingOptions, progress: Progress = no_progress
 ) -> tuple[Recipe, list[Comparison]]:
-    """The recipe with the least held-out RMSE, and a row for each that was compared, best first."""
+    """Return the recipe with the lowest held-out RMSE, and a row for each one compared, best first."""
     continuous = _variants(
         replace(options, model="dm-continuous", item_classes=None, tastes=None), _CONTINUOUS_SIZES
     )
@@ -49,7 +49,7 @@ def choose(
 
 
 def _variants(options: TrainingOptions, sizes: tuple[dict[str, Any], ...]) -> list[TrainingOptions]:
-    """A size that the caller chose is kept."""
+    """Return the options at each of `sizes`. A size that the caller chose overrides them."""
     chosen: dict[str, Any] = options.sizes_for(options.model)
     return list(dict.fromkeys(replace(options, **(each | chosen)) for each in sizes))
 

@@ -1,4 +1,4 @@
-"""Several rating models as one, which averages their predictive distributions."""
+"""An ensemble of rating models: the weighted average of their predictive distributions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ class Average:
 
 @dataclass(frozen=True, eq=False)
 class AveragePosterior:
-    gains_are_costly: ClassVar[bool] = False  # it is chosen for accuracy, not for speed
+    gains_are_costly: ClassVar[bool] = False  # an ensemble is chosen for accuracy, not for speed
 
     model: Average
     posteriors: list[Posterior]

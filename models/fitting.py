@@ -1,4 +1,4 @@
-"""A rating model of the kind and sizes that were asked for."""
+"""Fitting a rating model, or an ensemble, of the kinds and sizes in the training options."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -69,7 +69,7 @@ def fit_one(
 
 
 def average(models: Sequence[RatingModel], weights: Sequence[float]) -> RatingModel:
-    """One flat average, also of averages."""
+    """Combine the models into one ensemble. Nested ensembles are flattened."""
     if len(models) == 1:
         return models[0]
     nested = [each if isinstance(each, Average) else Average([each], np.ones(1)) for each in models]

@@ -1,6 +1,6 @@
-"""What a model has learned, in terms that a person can look at.
+"""A readable summary of a model's rating styles and tastes.
 
-A share is the users' mean mix, in which those who rate more count for more, as in a learned prior.
+A share is the mean of the users' mixture weights. As in a learned prior, users who rate more count for more.
 """
 
 from collections.abc import Collection, Sequence
@@ -21,8 +21,8 @@ from models.recommender import Recommender
 _WELL_KNOWN = 300  # items; a taste is best shown by ones that the reader knows
 _TYPICAL = 5
 _LEAST_SHARE = 0.01
-_LEAST_LEAN = 0.001  # of the scale's span
-_ALIKE = 0.9  # the correlation of two tastes' leans
+_LEAST_DEVIATION = 0.001  # of the scale's span
+_ALIKE = 0.9  # tastes whose deviations correlate this much are merged
 _MEASURED_USERS = 2_000
 
 
@@ -34,8 +34,8 @@ class Style:
 
 @dataclass(frozen=True)
 class Taste:
-    share: float | None  # also None where tastes are directions, which no one simply has or lacks
-    likes: list[str]  # more than others do
+    share: float | None  # None if not measured, or where tastes are directions and not classes
+    likes: list[str]  # the items that it rates furthest above the average
     dislikes: list[str]
 
 
@@ -50,16 +50,16 @@ class _Group:
     """Tastes that are shown as one."""
 
     weight: float
-    lean: Floats  # [item]: its mean rating less everyone's, as a share of the scale's span
+    deviation: Floats  # [item]: its mean rating minus everyone's, as a share of the scale's span
 
     def __add__(self, other: "_Group") -> "_Group":
         weight = self.weight + other.weight
-        return _Group(weight, (self.weight * self.lean + other.weight * other.lean) / weight)
+        return _Group(weight, (self.weight * self.deviation + other.weight * other.deviation) / weight)
 
     def typical(self, sign: int) -> Ints:
-        """The items that it likes more than others do, or with -1 less. There may be none."""
-        first = np.argsort(-sign * self.lean, kind="stable")[: min(_TYPICAL, len(self.lean) // 2)]
-        return first[sign * self.lean[first] > _LEAST_LEAN]
+        """Return the items that it rates furthest above average, or below with -1. There may be none."""
+        first = np.argsort(-sign * self.deviation, kind="stable")[: min(_TYPICAL, len(self.deviation) // 2)]
+        return first[sign * self.deviation[first] > _LEAST_DEVIATION]
 
 
 def with_shares(model: Recommender, ratings: Corpus) -> Recommender:
@@ -77,7 +77,7 @@ def with_shares(model: Recommender, ratings: Corpus) -> Recommender:
 
 
 def describe(model: Recommender, without: Collection[str] = ()) -> Insights:
-    """No taste is shown by an item of `without`."""
+    """Summarise the model's styles and tastes. No item in `without` is used as an example."""
     archetypes, raters = model.rating_model.archetypes(), model.raters.astype(np.float64)
     items = best(raters, _WELL_KNOWN)
     weights, shares = normalised(raters[items]), _shares(model, "styles", [n for n, _ in archetypes.styles])
@@ -97,7 +97,7 @@ def _has_flat_prior(model: Recommender) -> bool:
 
 
 def _shares(model: Recommender, part: str, prior: Sequence[float | None]) -> list[float] | None:
-    """A flat prior says nothing about the users."""
+    """Return the prior's shares, or the measured ones if the prior is flat and so says nothing of users."""
     if _has_flat_prior(model):
         measured: list[float] | None = model.record.get("shares", {}).get(part)
         return measured
@@ -112,9 +112,9 @@ def _tastes(model: Recommender, archetypes: list[tuple[float | None, Posterior]]
     means = np.array(
         [posterior.probabilities(items) @ model.rating_model.scale.values for _, posterior in archetypes]
     )
-    # Against the tastes' own mean: they are one member's, and the whole committee differs from them all.
-    leans = (means - weights @ means) / model.rating_model.scale.span
-    groups = _merged([_Group(*each) for each in zip(weights.tolist(), leans, strict=True)])
+    # Centre on the tastes' own mean: they come from one member, which differs from the whole ensemble.
+    deviations = (means - weights @ means) / model.rating_model.scale.span
+    groups = _merged([_Group(*each) for each in zip(weights.tolist(), deviations, strict=True)])
     if shares:
         groups = sorted((g for g in groups if g.weight >= _LEAST_SHARE), key=lambda group: -group.weight)
     tastes = [
@@ -125,11 +125,11 @@ def _tastes(model: Recommender, archetypes: list[tuple[float | None, Posterior]]
 
 
 def _merged(groups: list[_Group]) -> list[_Group]:
-    """Agglomerative clustering by centroids, until no two lean the same way or show mostly the same likes."""
+    """Cluster agglomeratively by centroid, until no two groups correlate highly or share most likes."""
     while len(groups) > 1:
-        leans = np.array([group.lean - group.lean.mean() for group in groups])
-        leans /= np.linalg.norm(leans, axis=1, keepdims=True) + 1e-12
-        correlations, likes = leans @ leans.T, [set(group.typical(1).tolist()) for group in groups]
+        deviations = np.array([group.deviation - group.deviation.mean() for group in groups])
+        deviations /= np.linalg.norm(deviations, axis=1, keepdims=True) + 1e-12
+        correlations, likes = deviations @ deviations.T, [set(group.typical(1).tolist()) for group in groups]
         alike = [
             (a, b)
             for a, b in combinations(range(len(groups)), 2)

@@ -1,4 +1,4 @@
-"""What a caller may choose about a training run. Light to import."""
+"""The options of a training run. This module is quick to import."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -48,5 +48,5 @@ class TrainingOptions:
         return {name: value for name in SIZE_LIMITS if (value := getattr(self, name)) is not None}
 
     def sizes_for(self, model: ModelName) -> dict[str, int]:
-        """The sizes that were chosen, of those that this model has."""
+        """Return the chosen sizes that apply to this model."""
         return {name: size for name, size in self.sizes.items() if model in _ONLY_FOR.get(name, MODEL_NAMES)}

@@ -47,16 +47,16 @@ def _summaries(probabilities: Floats, values: Floats) -> tuple[Floats, Floats, F
 
 @dataclass(frozen=True)
 class Estimate:
-    """What any model, served or baseline, can say of some items."""
+    """A served or baseline model's predictions for some items."""
 
     ratings: Floats  # its own point predictions, within the scale
-    order: Floats  # higher is better liked; finer than `ratings` where those are whole
+    order: Floats  # the ranking score; it breaks ties where `ratings` are whole numbers
     probabilities: Floats | None  # [item, value of the scale], if the model has a distribution
-    covered: Mask  # false where it had nothing to go on and fell back
+    covered: Mask  # false where the model had no data and fell back on a default
 
     @classmethod
     def of(cls, probabilities: Floats, scale: Scale, covered: Mask) -> Self:
-        """For a model that predicts its distribution's mean."""
+        """Build the estimate of a model whose point prediction is its distribution's mean."""
         mean = probabilities @ scale.values
         return cls(mean, mean, probabilities, covered)
 
@@ -68,7 +68,7 @@ class UserModel(Protocol):
 
 
 class Predictor(Protocol):
-    """Every rating model, served or baseline."""
+    """The interface of every rating model, served or baseline."""
 
     @property
     def scale(self) -> Scale: ...
@@ -79,27 +79,27 @@ class Predictor(Protocol):
 class Posterior(UserModel, Protocol):
     """A served model's posterior for one user, which can also score questions."""
 
-    gains_are_costly: ClassVar[bool]  # then they are worked out only for the likeliest questions
+    gains_are_costly: ClassVar[bool]  # if so, they are computed only for the most promising questions
 
     def probabilities(self, items: Ints) -> Floats:
         """P(rating | item), as [item, value of the scale]."""
 
     def new_item_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
-        """The same for items that the model never saw, from their rows of [item, category]."""
+        """P(rating | item) for new items, from their rows of the [item, category] matrix."""
 
     def liking(self, items: Ints) -> Floats:
-        """P(a rating in the scale's top quarter), for whole catalogues at a time."""
+        """P(a rating in the scale's top quarter). It is fast enough to score a whole catalogue."""
 
     def error_reduction(self, items: Ints) -> Floats:
         """The expected squared change of the predicted ratings, over the catalogue, from rating each item."""
 
     def information_gain(self, items: Ints) -> Floats:
-        """The Bayesian criterion: how much a rating of each item is expected to teach, in nats."""
+        """The Bayesian criterion: the expected information gain from a rating of each item, in nats."""
 
 
 @dataclass(frozen=True)
 class Archetypes:
-    """Imagined users who show one style or one taste each and are otherwise ordinary, with their shares."""
+    """Synthetic users who each have one pure style or taste and are otherwise average, with their shares."""
 
     styles: list[tuple[float, Posterior]]
     tastes: list[tuple[float | None, Posterior]]

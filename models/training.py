@@ -22,7 +22,7 @@ from models.scorers.registry import SCORERS
 from models.validation.holdout import plan_folds, trials
 from models.validation.scoring import Validation
 
-_TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small committee
+_TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small ensemble
 _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 
 
@@ -43,7 +43,7 @@ def _train(ratings: Corpus, options: TrainingOptions, progress: Progress) -> Rec
 
     held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
     refit = not folds or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
-    step = 1 / (len(folds) + 2 * refit)  # the full committee takes about twice as long as a trial's
+    step = 1 / (len(folds) + 2 * refit)  # the full ensemble takes about twice as long as a trial's
     # Scoring keeps one core busy at most, so the next fit goes on meanwhile.
     with ThreadPoolExecutor(1) as beside:
         scored = []

@@ -9,7 +9,7 @@ import numpy as np
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
-from app.admin.statistics import Statistics, Counts
+from app.admin.statistics import Counts, Statistics
 from app.core.database import Database
 from app.core.monitoring.counters import BUCKETS, RequestCounters
 from app.core.monitoring.logs import RequestLog

@@ -1,1 +1,1 @@
-"""The items that can be asked about."""
+"""The catalogue: the items that can be recommended and asked about."""

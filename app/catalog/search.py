@@ -82,8 +82,8 @@ class Query:
         """Return the condition for an exact match, which the database can answer from its indexes."""
         return self._is_id() | self._is_title()
 
-    def closeness(self) -> sa.ColumnElement[int]:
-        """The `Match` of an item that matches."""
+    def match_rank(self) -> sa.ColumnElement[int]:
+        """Return an expression for how closely a matching item matches, as a `Match` value."""
         starts = sa.and_(*(self._searched.contains(f" {word}", autoescape=True) for word in self.words))
         return sa.case(
             (self._is_id(), Match.ID.value),

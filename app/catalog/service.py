@@ -117,8 +117,8 @@ def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
     if search.hidden is not None:
         query = query.where(table.c.hidden == search.hidden)
     if (wanted := Query(search.q, by_id=True)).words:
-        # Of equal matches, the one that says least besides is the closest.
-        query = query.where(wanted.matches()).order_by(wanted.closeness(), func.length(table.c.search_text))
+        # Among equally close matches, the shortest text comes first.
+        query = query.where(wanted.matches()).order_by(wanted.match_rank(), func.length(table.c.search_text))
     query = query.order_by(table.c.id).offset(search.offset).limit(search.n + 1)
     found = [Item.model_validate(row) for row in connection.execute(query).mappings()]
     more = len(found) > search.n

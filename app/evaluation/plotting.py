@@ -1,4 +1,4 @@
-"""A protocol's rows as curves. Matplotlib is an extra, so it is imported only when asked for."""
+"""Plots of an evaluation's results. Matplotlib is an extra, so it is imported only when needed."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,16 +35,16 @@ def check_plot(path: Path) -> None:
 
 
 def plot(rows: Sequence[Row], path: Path) -> None:
-    """A curve for each model; with strategies, a panel for each model and a curve for each strategy."""
+    """Plot a curve for each model. With strategies, plot a panel per model and a curve per strategy."""
     from matplotlib.figure import Figure
 
-    rival, along = ("strategy", "questions") if "strategy" in rows[0] else ("model", "given")
-    rivals = list(dict.fromkeys(row[rival] for row in rows))
+    series, along = ("strategy", "questions") if "strategy" in rows[0] else ("model", "given")
+    names = list(dict.fromkeys(row[series] for row in rows))
     panels: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: int(row[along] or 0)):
         for metric in _TITLES:
             if metric in row:
-                panels[f"{row['model']}: " if rival == "strategy" else "", metric].append(row)
+                panels[f"{row['model']}: " if series == "strategy" else "", metric].append(row)
     calibrated = with_calibration(rows)
     counts = sorted({int(row["given"] or 0) for row in calibrated})
     columns = min(len(panels) + len(counts), 3)
@@ -56,13 +56,13 @@ def plot(rows: Sequence[Row], path: Path) -> None:
         axes.set(title=prefix + _TITLES[metric], xlabel=along)
         axes.locator_params(axis="x", integer=True, min_n_ticks=1)
         axes.grid(alpha=0.3)
-        for number, name in enumerate(rivals):
-            if not (points := [row for row in shown if row[rival] == name and row[metric] is not None]):
+        for number, name in enumerate(names):
+            if not (points := [row for row in shown if row[series] == name and row[metric] is not None]):
                 continue
             x, y = np.array([(row[along], row[metric]) for row in points], dtype=np.float64).T
-            colour, style = _look(number)
+            colour, style = _line_style(number)
             [legend[str(name)]] = axes.plot(x, y, style, color=colour, markersize=3)
-            if len(rivals) <= _MOST_BANDS:
+            if len(names) <= _MOST_BANDS:
                 low, high = np.array([interval(row, metric) or (np.nan, np.nan) for row in points]).T
                 axes.fill_between(x, low, high, color=colour, alpha=0.08, linewidth=0)
     for place, count in enumerate(counts, len(panels) + 1):
@@ -72,7 +72,7 @@ def plot(rows: Sequence[Row], path: Path) -> None:
         axes.grid(alpha=0.3)
         for row in calibrated:
             if row["given"] == count:
-                _reliability(axes, row, rivals.index(row["model"]))
+                _reliability(axes, row, names.index(row["model"]))
     figure.legend(list(legend.values()), list(legend), loc="outside right upper", frameon=False)
     figure.savefig(path, dpi=100)
 
@@ -80,9 +80,9 @@ def plot(rows: Sequence[Row], path: Path) -> None:
 def _reliability(axes: "Axes", row: Row, number: int) -> None:
     filled = [n for n in range(BINS) if float(row[f"bin_{n}_share"] or 0) >= _LEAST_SHARE]
     x, y = np.array([(row[f"bin_{n}_predicted"], row[f"bin_{n}_observed"]) for n in filled], np.float64).T
-    colour, style = _look(number)
+    colour, style = _line_style(number)
     axes.plot(x, y, style, color=colour, markersize=3)
 
 
-def _look(number: int) -> tuple[str, str]:
+def _line_style(number: int) -> tuple[str, str]:
     return f"C{number % 10}", "o-" if number < 10 else "s--"

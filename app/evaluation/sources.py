@@ -35,7 +35,7 @@ _IN_FILE_ORDER = """
 
 
 def read_file(path: Path, options: ImportOptions, note: Note) -> list[Rater]:
-    """Users in the order of their first rows, checked as an import would check them."""
+    """Read a ratings file, checked as in an import. Users come in the order of their first rows."""
     with _table(path, RATINGS, options, note) as table:
         if skipped := check_ratings(table, options.given_scale).skipped:
             note(f"{path}: Bad rows skipped: {skipped:,}.")
@@ -71,7 +71,7 @@ def infer_scale(users: Iterable[Rater]) -> Scale:
 
 
 def read_database(database: Database) -> tuple[list[Rater], Scale]:
-    """Users in the order of their ids."""
+    """Read the stored ratings and their scale. Users come in the order of their ids."""
     columns = ratings.c
     query = sa.select(columns.user_id, columns.item_id, columns.rating, sa.null())
     query = query.order_by(columns.user_id, columns.item_id).execution_options(yield_per=_PAGE)
@@ -91,7 +91,7 @@ def stored_categories(database: Database) -> dict[str, list[str]]:
 
 
 def write_split(split: Split, folder: Path) -> None:
-    """train.csv and test.csv, which `--test` reads back as the same split."""
+    """Write train.csv and test.csv, which `--test` reads back as the same split."""
     parts = {folder / "train.csv": split.train, folder / "test.csv": split.test}
     if taken := [path for path in parts if path.exists()]:
         raise BadInput(f"{taken[0]} exists already. Give --write-split another folder.")

@@ -1,4 +1,4 @@
-"""A protocol's rows as plain text: the figures, their paired differences, and calibration."""
+"""An evaluation's results as plain text: the figures, their paired differences, and calibration."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,8 +11,8 @@ _COMPARED = ("answered", "mae", "rmse", "ndcg", "pair_accuracy")
 
 
 def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
-    rival = "strategy" if "strategy" in rows[0] else "model"
-    keys = ("model", "questions", "strategy") if rival == "strategy" else ("given", "model")
+    series = "strategy" if "strategy" in rows[0] else "model"
+    keys = ("model", "questions", "strategy") if series == "strategy" else ("given", "model")
     times = [name for name in _TIMES if name in rows[0]]
     yield "Figures, ± half the width of their 95% intervals:"
     yield from _aligned(
@@ -24,7 +24,7 @@ def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
             for row in rows
         ],
     )
-    others = [row for row in rows if row[rival] != row["versus"] and row.get("questions") != 0]
+    others = [row for row in rows if row[series] != row["versus"] and row.get("questions") != 0]
     if others:
         compared = [metric for metric in metrics if metric in _COMPARED]
         yield ""

@@ -1,1 +1,1 @@
-"""The database into files that an import reads back."""
+"""Exporting the database to files that an import reads back."""

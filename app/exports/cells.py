@@ -10,7 +10,7 @@ import numpy as np
 from app.imports.formats.formulas import escape_formulas
 
 _NO_TIME = -(2**63)  # as NumPy stores NaT
-# A spreadsheet may split at any usual separator.
+# Every usual separator is quoted, because a spreadsheet may split at any of them.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|\A\s|\s\Z|\A\Z')
 _NOT_FOR_PIPES = re.compile(r"[|,;]|\A[\s\[({]|\s\Z")
 

@@ -33,13 +33,13 @@ def search(
 def _matches(
     connection: Connection, snapshot: Snapshot, filters: Filters, query: Query, n: int
 ) -> list[frozenset[str]]:
-    """Return matching ids, grouped by closeness, that include the best n.
+    """Return matching ids, grouped by `Match`, that include the best n.
 
     In a large catalogue, searching the most rated items is often enough.
     """
 
     def matching(*conditions: ColumnElement[bool]) -> dict[str, int]:
-        found = select(items.c.id, query.closeness()).where(query.matches(), *conditions)
+        found = select(items.c.id, query.match_rank()).where(query.matches(), *conditions)
         return dict(connection.execute(found).all())
 
     if len(snapshot.catalog.records) > _LARGE_CATALOG:

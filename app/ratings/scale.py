@@ -19,6 +19,7 @@ def required_scale(state: State) -> Scale:
 
 
 def withdraw_unfit_proposal(connection: Connection, state: State, written: Sequence[float]) -> None:
+    """Clear the proposed scale if a rating that was just written is not on it."""
     if state.proposed_scale and not Scale(*json.loads(state.proposed_scale)[:3]).holds(written).all():
         update_state(connection, proposed_scale=None)
 

@@ -50,7 +50,7 @@ def write_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCou
 
 
 def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCounts:
-    """Apply rows by the write order, adding their items to the catalogue."""
+    """Store rows that are known to be on the scale, by the rule of `write_order`. Add missing items."""
     state = lock_state(connection)
     stored = read_pairs(connection, {row[:2] for row in rows})
     latest = dict(stored)
@@ -74,7 +74,7 @@ def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> 
 
 
 def read_user_ratings(connection: Connection, user: str) -> list[tuple[str, float, int | None, Source]]:
-    """The user's item, rating, timestamp and source, by item."""
+    """Return the user's ratings as (item, rating, timestamp, source), ordered by item."""
     query = select(*ratings.c["item_id", "rating", "timestamp", "source"]).where(ratings.c.user_id == user)
     rows = connection.execute(query.order_by("item_id"))
     return [(item, rating, time, source or "volunteered") for item, rating, time, source in rows]

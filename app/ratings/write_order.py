@@ -16,7 +16,7 @@ Stored = TypeVar("Stored", bound=tuple[Any, ...])  # a rating, its timestamp and
 
 
 def apply_in_order(writes: Iterable[tuple[Pair, tuple[Any, ...]]], latest: dict[Pair, Stored]) -> WriteCounts:
-    """Bring `latest` up to date with the writes. One whose rating is None deletes."""
+    """Apply the writes to `latest`, in order. A write whose rating is None deletes."""
     counts, present = WriteCounts(), now() + CLOCK_SKEW
     for pair, write in writes:
         before = latest.get(pair)

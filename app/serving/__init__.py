@@ -1,1 +1,1 @@
-"""The model version and the catalogue that each process holds in memory, and the way to ask them."""
+"""The model version and the catalogue that each process holds in memory, and the lists made from them."""

@@ -34,11 +34,11 @@ _NO_FILTERS = Filters()
 
 @dataclass(frozen=True)
 class CatalogIndex:
-    """Every item has a row: first the version's items, in its order, then the new items as they came.
+    """The catalogue by row: first the version's items, in its order, then the new items as they arrived.
 
-    No array is changed in place. `records` and the new items' rows are shared with the indexes made from
-    this one, since copying them would cost more than the change. They only grow, so a request that holds an
-    older index still finds its items.
+    No array is changed in place. `records` and the new items' rows are shared with the indexes made from this
+    one, since copying them would cost more than the change. They only grow, so a request that holds an older
+    index still finds its items.
     """
 
     vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary([]))
@@ -62,8 +62,10 @@ class CatalogIndex:
         return empty._indexed(list(self.records.values()), [True] * len(self.records))
 
     def updated(self, changed: Sequence[ItemRecord]) -> "CatalogIndex":
-        """An index with these records added or replaced."""
-        moved = [_filed_under(each) != _filed_under(self.records.get(each.item)) for each in changed]
+        """Return an index with these records added or replaced."""
+        moved = [
+            _indexed_categories(each) != _indexed_categories(self.records.get(each.item)) for each in changed
+        ]
         catalog = self._indexed(changed, moved)
         self.records.update((record.item, record) for record in changed)
         return catalog
@@ -76,7 +78,7 @@ class CatalogIndex:
         return replace(self, _counts=by_row)
 
     def eligible(self, filters: Filters) -> Mask:
-        """Which rows are listed and pass the filters. Callers must not change it."""
+        """Return the mask of rows that are listed and pass the filters. Callers must not change it."""
         if filters == _NO_FILTERS:
             return self._listed
         if filters.categories is None:
@@ -102,7 +104,7 @@ class CatalogIndex:
         found = self._categories.has_rows(ordered)
         return [name for name, is_known in zip(ordered, found, strict=True) if not is_known]
 
-    # What ranking asks of a `Catalog`.
+    # The `Catalog` protocol, which ranking uses.
 
     @cached_property
     def new_rows(self) -> Ints:
@@ -147,15 +149,17 @@ class CatalogIndex:
         listed[rows] = [record.listed for record in records]
         arrived = sorted(range(len(self._listed), len(listed)), key=new_id)
         places = [bisect_left(self._new_by_id, new_id(row), key=new_id) for row in arrived]
-        filed = [_filed_under(record) for record, has_moved in zip(records, moved, strict=True) if has_moved]
+        categories = [
+            _indexed_categories(record) for record, has_moved in zip(records, moved, strict=True) if has_moved
+        ]
         return replace(
             self,
             _listed=listed,
-            _categories=self._categories.with_rows(rows[np.flatnonzero(moved)].tolist(), filed),
+            _categories=self._categories.with_rows(rows[np.flatnonzero(moved)].tolist(), categories),
             _new_by_id=np.insert(self._new_by_id, places, arrived) if arrived else self._new_by_id,
             _counts=None if self._counts is None else np.pad(self._counts, growth),
         )
 
 
-def _filed_under(record: ItemRecord | None) -> tuple[str, ...]:
+def _indexed_categories(record: ItemRecord | None) -> tuple[str, ...]:
     return record.categories if record and record.listed else ()

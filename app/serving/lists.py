@@ -1,4 +1,4 @@
-"""The one way in for every list: filters become a mask, the version ranks, and items are described."""
+"""The entry point of every list: filters become a mask, the version ranks, and items are described."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""What this process answers from, kept in step with the database."""
+"""The snapshot that this process serves from, kept up to date by polling the database."""
 
 import logging
 import threading
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 _RETRY_DAMAGED_SECONDS = 30
-_TURN_SECONDS = 5
+_LOCK_SECONDS = 5
 _RELEASE_SECONDS = 5
 _LOAD_SECONDS = 600
 # Counting ratings scans them all. Once that is slow, it gets only a small share of the time.
@@ -77,7 +77,7 @@ class Live:
         """Catch up with the database. Whatever cannot be loaded stays as it was."""
         with self._loading, time_limit(REQUEST_SECONDS):
             try:
-                state = self._follow_data(patiently=True)
+                state = self._follow_data(in_background=True)
                 if state.active_version not in (None, self._snapshot.version):
                     self._follow_model(state)
             except Unavailable as error:
@@ -103,18 +103,21 @@ class Live:
                 logger.exception("Could not catch up with the database.")
 
     @contextmanager
-    def _turn(self, *, patiently: bool) -> Iterator[None]:
-        """Hold the refresh lock. Time out unless `patiently`: its holder may wait on a hung database."""
-        if not self._swapping.acquire(timeout=-1 if patiently else _TURN_SECONDS):
+    def _swap_lock(self, *, in_background: bool) -> Iterator[None]:
+        """Hold the swap lock.
+
+        Time out unless `in_background`, as its holder may be waiting on a hung database.
+        """
+        if not self._swapping.acquire(timeout=-1 if in_background else _LOCK_SECONDS):
             raise DatabaseUnavailable("The database is busy.")
         try:
             yield
         finally:
             self._swapping.release()
 
-    def _follow_data(self, *, patiently: bool = False) -> State:
+    def _follow_data(self, *, in_background: bool = False) -> State:
         """Load changes to the data. A request leaves a slow catalogue load or count to the poller."""
-        with self._turn(patiently=patiently), self._database.read() as connection:
+        with self._swap_lock(in_background=in_background), self._database.read() as connection:
             state = read_state(connection)
             if state.active_version != self._snapshot.active_version:
                 self._snapshot = replace(self._snapshot, active_version=state.active_version)
@@ -123,7 +126,7 @@ class Live:
             was_restored = state.catalog_revision < seen.catalog_revision
             is_counted = state.ratings_revision == seen.counted_revision and not was_restored
             new_counts = state.active_version is None and seen.version is None and not is_counted
-            if patiently and (new_catalog or new_counts):
+            if in_background and (new_catalog or new_counts):
                 limit_time(connection, _LOAD_SECONDS)
             if new_catalog:
                 catalog = _follow_catalog(connection, seen, state)
@@ -147,8 +150,10 @@ class Live:
 
     def _follow_model(self, state: State) -> None:
         version = state.active_version
-        resting = state.activations == self._damaged_activation and time.monotonic() < self._retry_damaged_at
-        if version is None or resting:
+        backing_off = (
+            state.activations == self._damaged_activation and time.monotonic() < self._retry_damaged_at
+        )
+        if version is None or backing_off:
             return
         try:
             with time_limit(_LOAD_SECONDS):

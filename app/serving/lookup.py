@@ -1,4 +1,4 @@
-"""Finds thousands of ids at once. In a dict of a million, each would wait for memory several times."""
+"""Batch lookup of ids, for catalogues so large that each dict lookup would miss the CPU cache."""
 
 from collections.abc import Collection
 

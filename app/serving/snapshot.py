@@ -1,4 +1,4 @@
-"""All that one request sees of the model version and the catalogue."""
+"""An immutable snapshot of the model version and the catalogue, which one request uses throughout."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,7 +22,7 @@ class Snapshot:
     catalog_revision: int = -1
     counted_revision: int = -1
     new_item_share: float = 0.0
-    # What the database names, and what failed to load. They tell why there is no model.
+    # The database's active version, and the one that failed to load. They explain why there is no model.
     active_version: int | None = None
     damaged_version: int | None = None
 

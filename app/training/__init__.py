@@ -1,1 +1,1 @@
-"""From stored ratings to a stored, active model version."""
+"""Training a model version on the stored ratings, storing it and activating it."""

@@ -1,6 +1,6 @@
-"""Whether a scheduled model may go live, judged by its held-out metrics.
+"""The quality gate, which decides from held-out metrics whether a scheduled model may go live.
 
-"Clearly worse" is worse by more than twice the noise that so many held-out users would cause.
+"Clearly worse" means worse by more than two standard errors for that number of held-out users.
 """
 
 import math
@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from models.record import Metrics, Record
 
 _SLACK = 0.01  # a difference this small is never worth keeping a stale model for
-# One user's spread, as a share of the RMSE: alone, and as a difference from a baseline on the same ratings.
+# The per-user standard deviation as a share of the RMSE: unpaired, and paired with a baseline.
 _RMSE_SPREAD, _PAIRED_RMSE_SPREAD = 0.4, 0.15
-_NDCG_SPREAD = 0.75  # as a share of the most that a score from 0 to 1 with this mean can spread
+_NDCG_SPREAD = 0.75  # as a share of √(m (1 − m)), the largest deviation of a 0-to-1 score with mean m
 
 
-def judge(new: Record, active: Record) -> tuple[bool, str]:
-    """Whether the new model passes, and why. `active` is empty if no version is."""
+def passes_gate(new: Record, active: Record) -> tuple[bool, str]:
+    """Return whether the new model passes, and why. `active` is empty if no version is active."""
     own, old = new["metrics"], active.get("metrics", {})
     if not all(math.isfinite(value) for value in own.values() if isinstance(value, float)):
         return False, "Its held-out metrics are not finite."
@@ -23,14 +23,14 @@ def judge(new: Record, active: Record) -> tuple[bool, str]:
         if "rmse" in old:
             return False, "There are now too few users to measure it, unlike the active version."
         return True, "There are too few users to measure it, and no measured version to keep."
-    faults, rivals = list(_against_baselines(own)), "the baselines"
+    faults, references = list(_against_baselines(own)), "the baselines"
     if "rmse" in old:
         faults += _against_active(own, old, same_scale=new["scale"] == active.get("scale"))
-        rivals += " or the active version"
+        references += " or the active version"
     users = f"On {own['held_out_users']:,} held-out users"
     if faults:
         return False, f"{users}, {'; '.join(faults)}."
-    return True, f"{users}, it is not clearly worse than {rivals}."
+    return True, f"{users}, it is not clearly worse than {references}."
 
 
 def _against_baselines(own: Metrics) -> Iterator[str]:
@@ -42,7 +42,7 @@ def _against_baselines(own: Metrics) -> Iterator[str]:
 
 
 def _against_active(own: Metrics, old: Metrics, *, same_scale: bool) -> Iterator[str]:
-    # The two were measured on different users, so their noise adds up, as if on fewer.
+    # The two were measured on different users, so their variances add. This is the effective sample size.
     users = 1 / (1 / own["held_out_users"] + 1 / old["held_out_users"])
     if same_scale:
         if _error_is_worse(own["rmse"], old["rmse"], _RMSE_SPREAD, users):
@@ -58,13 +58,13 @@ def _against_active(own: Metrics, old: Metrics, *, same_scale: bool) -> Iterator
             yield _fault("nDCG", own["ndcg"], "the active version", old["ndcg"])
 
 
-def _error_is_worse(error: float, rival: float, spread: float, users: float) -> bool:
-    return error > rival * (1 + _SLACK + 2 * spread / math.sqrt(users))
+def _error_is_worse(error: float, reference: float, spread: float, users: float) -> bool:
+    return error > reference * (1 + _SLACK + 2 * spread / math.sqrt(users))
 
 
 def _ndcg_margin(mean: float, users: float) -> float:
     return _SLACK + 2 * _NDCG_SPREAD * math.sqrt(max(0, mean * (1 - mean)) / users)
 
 
-def _fault(metric: str, value: float, rival: str, rivals_value: float) -> str:
-    return f"its {metric} is {value:.3f}, clearly worse than {rival}'s {rivals_value:.3f}"
+def _fault(metric: str, value: float, reference: str, reference_value: float) -> str:
+    return f"its {metric} is {value:.3f}, clearly worse than {reference}'s {reference_value:.3f}"

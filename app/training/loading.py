@@ -67,7 +67,10 @@ def load_users(
 
 
 def describe(database: Database, rated: Vocabulary) -> tuple[Scale, dict[str, list[str]]]:
-    """The scale and the items' categories. Call it after loading: newer ratings may be on a wider scale."""
+    """Return the scale and the items' categories.
+
+    Call it after loading: new ratings may have widened the scale.
+    """
     with database.read() as connection:
         scale = read_state(connection).scale
     assert scale is not None, "ratings cannot be stored without a scale"
@@ -157,7 +160,7 @@ def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
         sa.func.group_concat(ratings.c.item_id, _SEPARATOR), sa.func.group_concat(value, ","), asked_ids
     )
     users = query.where(*in_page).group_by(user).order_by(user).subquery()
-    # And one row for the page: after each, SQLite would wait for the thread that is unpacking.
+    # And one row for the page: after each row, SQLite would wait for the thread that is unpacking.
     page = connection.execute(
         sa.select(*(sa.func.group_concat(own, _USER_SEPARATOR) for own in users.c))
     ).one()

@@ -1,4 +1,4 @@
-"""Whether a scheduled retrain is due, and pausing. Writers hold the state's lock."""
+"""The retraining schedule: whether a retrain is due, and pausing. Writers hold the state's lock."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -18,7 +18,7 @@ from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
 from app.jobs.worker import Handler
 from app.training import store
-from app.training.gate import judge
+from app.training.gate import passes_gate
 from app.training.loading import load_ratings
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
 from models.arrays import Progress
@@ -88,7 +88,7 @@ def request_retrain(database: Database, options: TrainingOptions, *, activate: b
     """Queue a retrain and return its job, or return a job under way that will give the same outcome."""
     with database.write() as connection:
         request = _request(lock_state(connection), options, activate=activate, scheduled=False)
-        if activate:  # else a scheduled model could go live first, and so bar this one
+        if activate:  # otherwise a scheduled model could go live first, and so block this one
             cancel_scheduled(connection, "A retrain that was asked for by hand took its place.")
         under_way = unfinished_jobs(connection, RETRAIN)
         for job in reversed(under_way):
@@ -132,7 +132,7 @@ def run_retrain(database: Database, lease: Lease) -> None:
         if obstacle := why_not_live(lease.job, state):
             activated, reason = False, obstacle
         elif lease.job.scheduled:
-            activated, reason = judge(model.record, store.active_record(connection))
+            activated, reason = passes_gate(model.record, store.active_record(connection))
             update_schedule(connection, declined_revision=None if activated else revision)
         else:
             activated, reason = True, "No other version was activated in the meantime."

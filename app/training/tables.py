@@ -12,11 +12,11 @@ model_versions = sa.Table(
     sa.Column("record", sa.JSON, nullable=False),
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("created_at", sa.BigInteger, nullable=False),  # microseconds since 1970, UTC
-    sa.Column("data_revision", sa.BigInteger),  # the state's, just before the ratings were read
+    sa.Column("data_revision", sa.BigInteger),  # the state's data revision just before the ratings were read
     sqlite_autoincrement=True,  # a number is never used twice
 )
 
-# In pieces, because PostgreSQL cannot return one value of more than about 500 MB.
+# A version is stored in chunks, because PostgreSQL cannot return one value of more than about 500 MB.
 model_chunks = sa.Table(
     "model_chunks",
     metadata,

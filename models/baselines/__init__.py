@@ -1,4 +1,4 @@
-"""The papers' other models and strategies, for evaluation only. The names are light to import."""
+"""The papers' other models and strategies, for evaluation only. The names here are quick to import."""
 
 BASELINE_NAMES: tuple[str, ...] = (
     "dm-baseline",

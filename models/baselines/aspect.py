@@ -54,10 +54,10 @@ def fit_aspects(
         return {"mixes": smoothed(counts["mixes"], user_prior), "joint": items[:, None] * emission}
 
     # Classes start from low ratings to high ones.
-    lean = np.exp(-2 * np.abs(np.linspace(0, 1, values)[:, None] - np.linspace(0, 1, classes)))
+    initial_emission = np.exp(-2 * np.abs(np.linspace(0, 1, values)[:, None] - np.linspace(0, 1, classes)))
     start = {
         "mixes": noise(random, ratings.user_count, classes),
-        "joint": noise(random, item_count, 1, classes) * normalised(lean, axis=0),
+        "joint": noise(random, item_count, 1, classes) * normalised(initial_emission, axis=0),
     }
     tables = run_em(start, len(ratings), expect, maximise, iterations)
     return Mixture(

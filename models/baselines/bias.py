@@ -1,4 +1,4 @@
-"""The mean, plus a damped offset for the item, plus a damped offset for the user."""
+"""The bias baseline: the mean, plus a damped offset for the item, plus a damped offset for the user."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -9,17 +9,17 @@ from models.baselines.bias import rated_items
 from models.baselines.em import Tables, cells_of, item_histograms, overall, run_em, smoothed
 from models.baselines.mixture import Mixture, MixtureUserModel
 from models.data.biases import fit_biases
-from models.data.history import History
+from models.data.log_likelihoods import History
 from models.data.ratings import Ratings
 
 _HISTOGRAM_PRIOR = 5.0  # pseudo-ratings that pull an item's own distribution toward that of all items
 
 
 class Clusters(Mixture):
-    """Here `joint` is P(r | x, class) and `prior` is P(class)."""
+    """A mixture with one class for each user. `joint` is P(r | x, class), and `prior` is P(class)."""
 
-    def fold_in(self, history: History) -> MixtureUserModel:
-        likelihoods = self.joint[history.items, self.scale.bins(history.values)]
+    def fold_in(self, log_likelihoods: History) -> MixtureUserModel:
+        likelihoods = self.joint[log_likelihoods.items, self.scale.bins(log_likelihoods.values)]
         return MixtureUserModel(self, softmax(np.log(self.prior) + np.log(likelihoods).sum(axis=0)))
 
 
@@ -38,19 +38,19 @@ def fit_clusters(
         return {"prior": members.sum(axis=0), "joint": joint}
 
     def expect(tables: Tables, users: slice) -> Tables:
-        history = given[users] @ np.log(tables["joint"]).reshape(-1, classes)
-        return counted(softmax(np.log(tables["prior"]) + history, axis=1), users)
+        log_likelihoods = given[users] @ np.log(tables["joint"]).reshape(-1, classes)
+        return counted(softmax(np.log(tables["prior"]) + log_likelihoods, axis=1), users)
 
     def maximise(counts: Tables) -> Tables:
         # A class that is harsh on the whole is expected to be harsh on an item that it has hardly rated.
-        habits = smoothed(counts["joint"].sum(axis=0).T, 1.0).T / overall(histograms)[:, None]
-        expected = normalised(typical * habits, axis=1)
+        class_ratios = smoothed(counts["joint"].sum(axis=0).T, 1.0).T / overall(histograms)[:, None]
+        expected = normalised(typical * class_ratios, axis=1)
         return {
             "prior": overall(counts["prior"]),
             "joint": normalised(counts["joint"] + smoothing * expected, axis=1),
         }
 
-    # Memberships harden at once, so a random start stays random. This one runs from harsh users to generous.
+    # Memberships harden at once, so a random start stays random. Start from users sorted by their bias.
     offsets = fit_biases(ratings).of_users(ratings)
     offsets = offsets + np.random.default_rng(seed).normal(0, offsets.std() / 4, len(offsets))
     members = np.eye(classes)[offsets.argsort().argsort() * classes // len(offsets)]

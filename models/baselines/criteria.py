@@ -1,4 +1,4 @@
-"""Ways to score candidate questions. The highest score is asked."""
+"""Baseline active-learning criteria. Each scores the candidate questions, and the highest is asked."""
 
 from collections.abc import Callable
 from typing import Protocol, TypeAlias, cast, runtime_checkable
@@ -27,13 +27,13 @@ class _Bayesian(Protocol):
 
 
 def criterion_for(name: str, model: Predictor, trained_on: Ratings) -> Criterion | None:
-    """None where this model cannot run the strategy."""
+    """Return the named criterion, or None if this model does not support it."""
     if name not in CRITERION_NAMES:
         raise ModelError(f"There is no criterion {name!r}. Choose one of {', '.join(CRITERION_NAMES)}.")
     if name in ("popular", "helf"):
         histograms = item_histograms(trained_on)
         scores = _helf(histograms, trained_on.user_count) if name == "helf" else histograms.sum(axis=1)
-        return lambda _evidence, candidates: scores[candidates]
+        return lambda _history, candidates: scores[candidates]
     if name == "bayesian-plain":
         if not isinstance(model.fold_in(History.volunteered(np.empty(0, np.int64), np.empty(0))), _Bayesian):
             return None
@@ -51,7 +51,7 @@ def criterion_for(name: str, model: Predictor, trained_on: Ratings) -> Criterion
 
 
 def _helf(histograms: Floats, user_count: int) -> Floats:
-    """The harmonic mean of an item's rating entropy and its log frequency, each as a share of its most."""
+    """HELF: the harmonic mean of an item's rating entropy and log frequency, each divided by its maximum."""
     raters = histograms.sum(axis=1)
     spread = entr(histograms / np.maximum(raters, 1)[:, None]).sum(axis=1) / np.log(histograms.shape[1])
     frequency = np.log1p(raters) / np.log(max(user_count, 2))

@@ -19,11 +19,11 @@ class Diagnosis:
     def __init__(self, ratings: Ratings) -> None:
         self.scale, self.rated, self.per_bin = ratings.scale, rated_items(ratings), ratings.per_bin
         values = self.scale.values
-        # 1 on the papers' scales, 1 to 5 and 0 to 5, and in proportion on others.
+        # σ is 1 on the papers' scales, 1 to 5 and 0 to 5, and in proportion on others.
         sigma = self.scale.span / (4 if len(values) <= 5 else 5)
-        self.bell = np.exp(-(((values[:, None] - values) / sigma) ** 2) / 2)
-        # P(observed | true) over the uniform chance that holds where a training user has not rated the item.
-        self._log_odds = np.log(normalised(self.bell) * len(values))
+        self.gaussian = np.exp(-(((values[:, None] - values) / sigma) ** 2) / 2)
+        # P(observed | true), relative to the uniform probability used where a training user has no rating.
+        self._log_odds = np.log(normalised(self.gaussian) * len(values))
         self._raters = sparse.csr_array(
             (np.ones(len(ratings)), (cells_of(ratings), users_of(ratings))),
             shape=(len(self.rated) * len(values), ratings.user_count),
@@ -31,7 +31,7 @@ class Diagnosis:
 
     def raters(self, items: Ints) -> "sparse.csr_array[np.float64]":
         """Who gave each rating to each of these items, as [item × value, user]."""
-        values = len(self.bell)
+        values = len(self.gaussian)
         return self._raters[((items % len(self.rated))[:, None] * values + np.arange(values)).ravel()]
 
     def fold_in(self, history: History) -> "DiagnosisUserModel":
@@ -48,7 +48,7 @@ class DiagnosisUserModel:
     def estimate(self, items: Ints) -> Estimate:
         model, values, covered = self.model, self.model.scale.values, self.model.rated[items]
         votes = (model.raters(items) @ self.weights).reshape(len(items), len(values))
-        probabilities = normalised(np.where(covered[:, None], votes, model.per_bin) @ model.bell)
+        probabilities = normalised(np.where(covered[:, None], votes, model.per_bin) @ model.gaussian)
         # Rounded, so that a tie goes to the lower rating and not to the order of a sum.
         likeliest = values[probabilities.round(12).argmax(axis=1)]
         return Estimate(likeliest, probabilities @ values, probabilities, covered)

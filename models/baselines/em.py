@@ -21,7 +21,10 @@ def run_em(
     maximise: Callable[[Tables], Tables],
     iterations: int,
 ) -> Tables:
-    """`expect` gives the expected counts of some observations; `maximise` makes tables of their sums."""
+    """Run EM.
+
+    `expect` returns a block of observations' expected counts; `maximise` turns their sum into tables.
+    """
     tables = start
     for _ in range(iterations):
         counts = expect(tables, slice(0, _BLOCK))
@@ -33,7 +36,7 @@ def run_em(
 
 
 def smoothed(counts: Floats, mass: float) -> Floats:
-    """Distributions along the last axis, each with `mass` pseudo-counts spread as all the counts are."""
+    """Normalise along the last axis, after adding `mass` pseudo-counts in the overall proportions."""
     return normalised(counts + mass * overall(counts))
 
 
@@ -69,7 +72,10 @@ def item_histograms(ratings: Ratings) -> Floats:
 
 
 def fold_in_counts(likelihoods: Floats, prior: Floats, weight: float = 1.0) -> Floats:
-    """A new user's prior plus responsibilities, by EM on P(observation | class) as [observation, class]."""
+    """Fold a user in by EM, and return the prior plus responsibilities.
+
+    `likelihoods` is P(observation | class), as [observation, class].
+    """
     counts = prior
     for _ in range(_FOLD_IN_STEPS):
         counts = prior + weight * counts * ((1 / (likelihoods @ counts)) @ likelihoods)

@@ -1,6 +1,6 @@
-"""The two criteria of Jin and Si (2004) that trust the maximum-likelihood mix: equations 11 and 18.
+"""The entropy criteria of Jin and Si (2004), equations 11 and 18, which use the maximum-likelihood mix.
 
-Arrays start with an axis of committee members m. An answer a is one rating of one candidate.
+Arrays start with an axis of ensemble members m. An answer a is one rating of one candidate.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from models.baselines.gaussian import GaussianAspects
 from models.data.history import History
 from models.decoupled.model import DecoupledModel
 
-_NO_PRIOR = 1e-4  # of the usual prior: just enough to keep every class above zero
+_NO_PRIOR = 1e-4  # scales the usual prior down to just enough to keep every class above zero
 _REFIT_STEPS = 5
 _CANDIDATES_AT_A_TIME = 256
 

@@ -1,4 +1,4 @@
-"""The flexible mixture: classes of users and of items, and a rating straight from the pair of them.
+"""The flexible mixture model: a rating depends only on the user's class and the item's class.
 
 It is equation 3 of Jin and Si (2004), and also the decoupled model without styles and levels.
 """
@@ -35,13 +35,13 @@ def fit_flexible(
             "emission": smoothed(counts["emission"], 1.0),
         }
 
-    # Users start from harsh to generous and items from bad to good: from noise alone EM is slow to part them.
+    # Order user classes from harsh to generous and item classes from bad to good: noise separates slowly.
     appeal = (np.linspace(0, 1, user_classes)[:, None] + np.linspace(0, 1, item_classes)) / 2
-    lean = np.exp(-4 * np.abs(np.linspace(0, 1, values) - appeal[..., None]))
+    initial_emission = np.exp(-4 * np.abs(np.linspace(0, 1, values) - appeal[..., None]))
     start = {
         "mixes": noise(random, ratings.user_count, user_classes),
         "classes": noise(random, ratings.item_count + 1, item_classes),
-        "emission": normalised(lean * noise(random, user_classes, item_classes, values)),
+        "emission": normalised(initial_emission * noise(random, user_classes, item_classes, values)),
     }
     tables = run_em(start, len(ratings), expect, maximise, iterations)
     joint = np.einsum("xc,pcr->xrp", tables["classes"], tables["emission"])
@@ -49,7 +49,7 @@ def fit_flexible(
 
 
 def expected_counts(tables: Tables, users: Ints, items: Ints, bins: Ints) -> Tables:
-    """One rating value at a time, which needs no posterior over pairs of classes."""
+    """The E-step. It takes one rating value at a time, which avoids a posterior over pairs of classes."""
     counts = {name: np.zeros_like(table) for name, table in tables.items()}
     for value in np.unique(bins):
         chosen = bins == value

@@ -20,7 +20,10 @@ _ITEM_DAMPING = 5.0  # pseudo-ratings at zero, for an item's mean over all class
 
 @dataclass(frozen=True)
 class Standardiser:
-    """A user's mean and deviation, pulled toward everybody's: three equal ratings have no deviation."""
+    """Per-user z-scores.
+
+    Mean and deviation are shrunk toward everyone's, as equal ratings have no deviation.
+    """
 
     mean: float
     variance: float

@@ -1,4 +1,4 @@
-"""A user as a mix of classes, each with its own distribution over the ratings of every item."""
+"""A latent class model: a user is a mix of classes, each with a rating distribution for every item."""
 
 from dataclasses import dataclass
 

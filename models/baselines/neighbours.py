@@ -1,4 +1,4 @@
-"""User neighbours by Pearson correlation or by cosine, as in Breese, Heckerman and Kadie (1998)."""
+"""User-based collaborative filtering by Pearson correlation or cosine (Breese, Heckerman and Kadie 1998)."""
 
 from dataclasses import dataclass
 

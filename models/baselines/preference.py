@@ -23,7 +23,10 @@ _TIE = 1e-9
 
 
 def _outcomes(other: Floats, signs: Floats) -> tuple[Floats, Floats]:
-    """P(this order) if an item is liked, and if it is not, when the other is liked with this probability."""
+    """Return P(the observed order) if an item is liked, and if it is not.
+
+    `other` is P(the other is liked).
+    """
     above, tied, below = (signs[:, None] == sign for sign in (1, 0, -1))
     return tied * other + above * (1 - other), tied * (1 - other) + below * other
 
@@ -43,7 +46,7 @@ class Preferences:
         second = (first + step + 1) % max(size, 1)
         if_liked, if_not = _outcomes(liked[second], np.sign(bins[first] - bins[second]))
         likelihoods = liked[first] * if_liked + (1 - liked[first]) * if_not
-        mix = normalised(fold_in_counts(likelihoods, self.prior, weight=0.5))  # a pair comes both ways round
+        mix = normalised(fold_in_counts(likelihoods, self.prior, weight=0.5))  # pairs come in both orders
         mean = float(history.values[order].mean()) if size else self.mean
         return PreferenceUserModel(self, mix, liked, bins, mean)
 
@@ -57,7 +60,10 @@ class PreferenceUserModel:
     mean: float
 
     def estimate(self, items: Ints) -> Estimate:
-        """The rating that best agrees with the given ones; of equals, the nearest to their mean."""
+        """Predict the rating whose order against the given ones is likeliest.
+
+        Ties go to the nearest to their mean.
+        """
         model, values = self.model, self.model.scale.values
         liked = model.liked[items]
         scores = np.zeros((len(items), len(values)))
@@ -87,9 +93,8 @@ def fit_preferences(
     users, first, second = _sample_pairs(ratings, random)
     signs = np.sign(ratings.bins[first].astype(np.float32) - ratings.bins[second])
     left, right = ratings.items[first], ratings.items[second]
-    repeats = max(
-        2 * len(users) / len(ratings), 1
-    )  # of a rating among the pairs, which must not drown priors
+    # A rating appears in this many pairs. Counts are divided by it, so that they do not swamp the priors.
+    repeats = max(2 * len(users) / len(ratings), 1)
 
     def expect(tables: Tables, rows: slice) -> Tables:
         return expected_counts(tables, users[rows], left[rows], right[rows], signs[rows])
@@ -102,11 +107,11 @@ def fit_preferences(
         }
 
     appeal = np.linspace(0.1, 0.9, item_classes)[:, None, None]
-    lean = np.concatenate([appeal, 1 - appeal], axis=2)
+    initial_liking = np.concatenate([appeal, 1 - appeal], axis=2)
     start = {
         "mixes": noise(random, ratings.user_count, user_classes),
         "classes": noise(random, ratings.item_count + 1, item_classes),
-        "liking": normalised(lean * noise(random, item_classes, user_classes, 2)),
+        "liking": normalised(initial_liking * noise(random, item_classes, user_classes, 2)),
     }
     tables = run_em(start, len(users), expect, maximise, iterations)
     return Preferences(
@@ -119,7 +124,10 @@ def fit_preferences(
 
 
 def expected_counts(tables: Tables, users: Ints, left: Ints, right: Ints, signs: Floats) -> Tables:
-    """`liking` is [item class, user class, liked or not]; `signs` is 1 where left was rated higher."""
+    """The E-step.
+
+    `liking` is [item class, user class, liked or not]; `signs` is 1 where left was rated higher.
+    """
     classes, liking, mixes = tables["classes"], tables["liking"], tables["mixes"][users]
     liked = classes @ liking[..., 0]
     of_left, of_right = liked[left], liked[right]
@@ -141,7 +149,7 @@ def expected_counts(tables: Tables, users: Ints, left: Ints, right: Ints, signs:
 
 
 def _sample_pairs(ratings: Ratings, random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
-    """Users, and the positions of two different ratings of each."""
+    """Sample pairs of ratings by the same user. Return each pair's user and its two ratings' positions."""
     users = users_of(ratings)
     partners = min(max(_PAIRS // len(ratings), 1), _PARTNERS)
     first = np.repeat(np.flatnonzero(ratings.per_user[users] > 1), partners)

@@ -1,4 +1,4 @@
-"""Ratings spread over a cluster by runs of users. This process holds only their counts."""
+"""Ratings partitioned over a cluster by ranges of users. This process holds only their counts."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +30,10 @@ class ClusterCorpus:
 
     @classmethod
     def load(cls, cluster: Cluster, loaders: Sequence[Loader], describe: Describe) -> Self:
-        """The loaders give consecutive runs of users. `describe` gives the scale and items' categories."""
+        """Load on the workers.
+
+        Each loader reads the next range of users; `describe` gives scale and categories.
+        """
         builders = cluster.load([partial(_load, rank, loader) for rank, loader in enumerate(loaders)])
         item_ids, user_counts = builders.total(_contents)
         vocabulary = Vocabulary(set(item_ids))

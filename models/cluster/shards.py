@@ -23,11 +23,11 @@ _CHECK_EVERY = 1.0  # seconds
 
 
 class WorkerLost(Exception):
-    """What it held is gone."""
+    """A worker died or restarted, and the shards that it held are gone."""
 
 
 class Cluster:
-    """The workers that are there now. `while_waiting` may raise, to end a long wait."""
+    """The Dask workers that are connected at the start. `while_waiting` may raise, to end a long wait."""
 
     def __init__(self, client: Client, while_waiting: Callable[[], None]) -> None:
         self._client, self._while_waiting = client, while_waiting
@@ -78,7 +78,7 @@ class ClusterShards(Shards[Part]):
         *args: Given.args,
         **named: Given.kwargs,
     ) -> "ClusterShards[Result]":
-        """Like `map`, where a part becomes any number of parts."""
+        """Like `map`, but `work` turns each part into any number of parts."""
         return ClusterShards(self.cluster, self._submit(_split, work, args, named))
 
     def total(
@@ -100,7 +100,7 @@ class _Held(LocalShards[Any]):
 
 @cache
 def _process_name() -> str:
-    """An address can come back after a crash, but this cannot."""
+    """Return a unique id for this process. A restarted worker may reuse its address, but not this id."""
     return uuid.uuid4().hex
 
 
@@ -111,7 +111,7 @@ def _in_process(name: str, task: Callable[..., Any], *args: object) -> Any:
 
 
 def _packed(call: object) -> bytes:
-    """Or Dask would search the arguments for tasks, and hand over arrays that cannot be written."""
+    """Pickle a call, so that Dask neither searches its arguments for tasks nor makes its arrays read-only."""
     return pickle.dumps(call, protocol=4)
 
 
@@ -140,6 +140,6 @@ def _split(held: _Held, packed: bytes) -> _Held:
 
 
 def _total(held: _Held, packed: bytes) -> bytes:
-    """A list, because a worker may be left with no users."""
+    """Return the worker's total in a pickled list, which is empty if the worker has no users."""
     work, args, named = _unpacked(packed)
     return _packed([held.total(work, *args, **named)] if held.parts else [])

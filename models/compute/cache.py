@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 def keep_on_disk(dispatcher: Any) -> None:
-    """In place of `cache=True`."""
+    """Cache a kernel's compiled code. This replaces Numba's `cache=True`."""
     try:
         dispatcher._cache = _TolerantCache(dispatcher.py_func)
     except RuntimeError:  # none of the folders that Numba tries is writable

@@ -1,4 +1,4 @@
-"""How many cores this process may use. Light to import, so that it can be asked before NumPy loads."""
+"""How many cores this process may use. It does not import NumPy, so it can run before NumPy loads."""
 
 import math
 import os
@@ -12,7 +12,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 def core_count() -> int:
-    """A container sees all of its host's cores, but is stalled once it has used up its CPU quota."""
+    """Count the usable cores. A container sees all of its host's, but is throttled to its CPU quota."""
     visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(visible, quota_cores(_MEMBERSHIPS, _CGROUPS) or visible)
 
@@ -37,7 +37,10 @@ def quota_cores(memberships: Path, cgroups: Path) -> int | None:
 
 
 def _groups(memberships: Path, cgroups: Path) -> Iterator[Path]:
-    """With their ancestors, whose quotas hold too. A container may have its own group mounted as the root."""
+    """Yield the process's CPU control groups and their ancestors, whose quotas apply too.
+
+    A container may have its own group mounted as the root.
+    """
     with suppress(OSError):
         for line in os.fsdecode(memberships.read_bytes()).splitlines():
             _, controllers, path = line.split(":", 2)

@@ -1,4 +1,4 @@
-"""The one way in which functions are compiled."""
+"""The decorator that compiles every kernel with Numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

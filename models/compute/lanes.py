@@ -23,7 +23,7 @@ from models.compute.jit import FAST_MATH, kernel
 LANES = 16
 _CACHE_LINE = 64
 
-# A row's width must be known when compiling, so it travels in a type: a tuple with an entry per 16 lanes.
+# A row's width must be known when compiling, so it is encoded in a type: a tuple with an entry per 16 lanes.
 Width: TypeAlias = tuple[int, ...]
 Vector: TypeAlias = Any
 ONE_VECTOR: Width = (0,)
@@ -35,7 +35,10 @@ def width_for(*sizes: int) -> Width:
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Floats:
-    """Rows that start on a cache line; one that straddles two costs double."""
+    """Allocate zeros that start on a cache line.
+
+    A row that straddles two lines costs twice as much to load.
+    """
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, dtype=np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
@@ -44,7 +47,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Floa
 
 @kernel
 def scratch(shape: tuple[int, ...], dtype: Any) -> Floats:
-    """`aligned_zeros` for kernels, whose own arrays start on half a cache line."""
+    """`aligned_zeros` for use inside kernels, where Numba aligns arrays to only half a cache line."""
     size = 1
     for length in shape:
         size *= length
@@ -54,7 +57,7 @@ def scratch(shape: tuple[int, ...], dtype: Any) -> Floats:
 
 
 def padded(table: Floats, width: Width, dtype: DTypeLike = np.float32) -> Floats:
-    """An aligned copy whose rows are vectors."""
+    """Return an aligned copy whose rows are padded with zeros to whole vectors."""
     rows = aligned_zeros((*table.shape[:-1], LANES * len(width)), dtype)
     rows[..., : table.shape[-1]] = table
     return rows
@@ -106,7 +109,7 @@ def _integers(numbers: list[int]) -> Any:
 
 
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
-    """The signature and code of an operation on vectors, where a number stands for all lanes."""
+    """Return the signature and code of a lane-wise operation. A scalar operand is broadcast to all lanes."""
     vector = next(kind for kind in kinds if isinstance(kind, _VectorType))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Products that NumPy would make with a copy."""
+"""A matrix-vector product over selected rows, without the copy that NumPy's indexing makes."""
 
 import numpy as np
 

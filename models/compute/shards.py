@@ -1,4 +1,4 @@
-"""Data in parts that stay where they are, in this process or on a cluster. Only sums come back."""
+"""Map-reduce over shards of data, in this process or on a cluster. The shards stay put; only sums return."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,17 +13,17 @@ Given = ParamSpec("Given")
 
 
 class Shards(Protocol[Part]):
-    """On a cluster `work` travels by name and its arguments by value, so it cannot be a closure."""
+    """Data in parts. On a cluster `work` is pickled by name, so it cannot be a closure."""
 
     def map(
         self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> "Shards[Result]":
-        """Each part's result, kept beside that part."""
+        """Apply `work` to each part, and keep each result in the process that holds that part."""
 
     def total(
         self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> Result:
-        """The results added up in the parts' order. `work` may change its part."""
+        """Apply `work` to each part, and sum the results in the parts' order. `work` may change its part."""
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
 
-_FEW = 256  # sorting so many costs less than selecting first
+_FEW = 256  # up to this many scores, a full sort is faster than partitioning first
 
 
 def best(scores: Floats, n: int) -> Ints:
-    """The positions of the n highest scores, highest first; of equal scores, the earlier."""
+    """Return the positions of the n highest scores, highest first. Ties go to the earlier position."""
     if len(scores) <= max(n, _FEW):
         return (-scores).argsort(kind="stable")[:n]
     candidates = leading(scores, n)
@@ -17,7 +17,7 @@ def best(scores: Floats, n: int) -> Ints:
 
 
 def leading(scores: Floats, n: int) -> Ints:
-    """The same positions, in ascending order."""
+    """Return the positions of the n highest scores, in ascending order of position."""
     if len(scores) <= n:
         return np.arange(len(scores))
     ordered = scores.copy()

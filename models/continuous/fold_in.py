@@ -13,7 +13,7 @@ _ROOT_TWO, _ROOT_TWO_PI = math.sqrt(2), math.sqrt(2 * math.pi)
 
 @kernel
 def likelihood(mean: float, variance: float, by_level: Floats, cuts: Floats) -> tuple[float, float, float]:
-    """Z = P(the rating) for a liking ~ N(mean, variance), and ∂ log Z and −∂² log Z in the mean."""
+    """Return Z = P(the rating) for a liking ~ N(mean, variance), and ∂ log Z and −∂² log Z in the mean."""
     deviation = math.sqrt(variance)
     chance, first, second = by_level[0], 0.0, 0.0
     for cut in range(len(cuts)):
@@ -37,20 +37,20 @@ def absorb(
     width: Width,
 ) -> Floats:
     """Assumed density filtering, one rating at a time. Returns each style's log-likelihood."""
-    log_likelihoods, reach = np.zeros(len(means)), np.empty((1, factors.shape[1]))
+    log_likelihoods, downdate = np.zeros(len(means)), np.empty((1, factors.shape[1]))
     for style in range(len(means)):
         for n in range(len(factors)):
-            item, pull = load(factors, n, width), zero(factors, width)
+            item, cross_covariance = load(factors, n, width), zero(factors, width)
             for lane in range(factors.shape[1]):
-                pull += load(covariances, (style, lane), width) * factors[n, lane]
-            variance = total(pull * item) + noise[n]
+                cross_covariance += load(covariances, (style, lane), width) * factors[n, lane]
+            variance = total(cross_covariance * item) + noise[n]
             mean = total(load(means, style, width) * item)
             chance, slope, curvature = likelihood(mean, variance, emission[style, bins[n]], cuts)
             log_likelihoods[style] += math.log(chance)
-            add_to(means, style, pull * slope)
+            add_to(means, style, cross_covariance * slope)
             # Clipping the curvature keeps the covariance positive semidefinite and never lets it grow.
-            reach[:] = 0
-            add_to(reach, 0, pull * -min(max(curvature, 0.0), 1 / variance))
+            downdate[:] = 0
+            add_to(downdate, 0, cross_covariance * -min(max(curvature, 0.0), 1 / variance))
             for lane in range(factors.shape[1]):
-                add_to(covariances, (style, lane), pull * reach[0, lane])
+                add_to(covariances, (style, lane), cross_covariance * downdate[0, lane])
     return log_likelihoods

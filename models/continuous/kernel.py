@@ -30,7 +30,7 @@ def linearise(
     counts: Floats,  # [rating, point, style], added to
     width: Width,
 ) -> float:
-    """Each user's styles, and for each rating the Gaussian observation that stands for it.
+    """Compute each user's style posterior, and replace each rating by a Gaussian pseudo-observation.
 
     Returns the log-likelihood.
     """
@@ -38,13 +38,13 @@ def linearise(
     points = np.empty((starts[1:] - starts[:-1]).max(), np.int32)
     for user in range(len(starts) - 1):
         own, first = load(users, user, width), starts[user]
-        history = zero(styles, ONE_VECTOR)
+        style_log_likelihoods = zero(styles, ONE_VECTOR)
         for n in range(first, starts[user + 1]):
             targets[n] = total(own * load(factors, items[n], width))
             point = int((min(max(targets[n], -REACH), REACH) + REACH) * ((GRID - 1) / (2 * REACH)) + 0.5)
             points[n - first] = point
-            history += load(log_chances, (bins[n], point), ONE_VECTOR)
-        store(styles, user, history)
+            style_log_likelihoods += load(log_chances, (bins[n], point), ONE_VECTOR)
+        store(styles, user, style_log_likelihoods)
         row = styles[user, : len(log_shares)]
         row += log_shares
         highest = row.max()
@@ -73,7 +73,7 @@ def regress(
     other_variances: Floats,
     width: Width,
 ) -> None:
-    """Each row's Gaussian posterior, given the other side's means and variances: `gather`, then `solve`."""
+    """Bayesian linear regression of each row on the other side's posteriors: `gather`, then `solve`."""
     sums = scratch((1, means.shape[1] + 2, means.shape[1]), np.float32)
     for row in range(len(starts) - 1):
         own = slice(row, row + 1)
@@ -89,36 +89,36 @@ def gather(
     prior_means: Floats,
     other_means: Floats,
     other_variances: Floats,
-    sums: Floats,  # written: [row, a lane of the Gram matrix or else the pull and the spread, lane]
+    sums: Floats,  # written: [row, the Gram matrix's rows then the residual and variance sums, lane]
     width: Width,
 ) -> None:
-    """All that a row's regression needs of its ratings. Shards' sums add up."""
+    """Compute the sufficient statistics of each row's regression. They can be summed over shards."""
     lanes, nothing = prior_means.shape[1], zero(prior_means, width)
     for row in range(len(starts) - 1):
         for lane in range(lanes):
             store(sums, (row, lane), nothing)
-        prior, pull, spread = load(prior_means, row, width), nothing, nothing
+        prior, residual_sum, variance_sum = load(prior_means, row, width), nothing, nothing
         n, end = starts[row], starts[row + 1]
         while n < end:
             # Two ratings at a time halve the traffic to the matrix. An odd last one is paired with nothing.
             a, b = others[n], others[min(n + 1, end - 1)]
             paired = np.float32(n + 1 < end)
             first, second = load(other_means, a, width), load(other_means, b, width) * paired
-            pull += first * (targets[n] - total(first * prior))
-            pull += second * (targets[min(n + 1, end - 1)] - total(second * prior))
-            spread += load(other_variances, a, width) + load(other_variances, b, width) * paired
+            residual_sum += first * (targets[n] - total(first * prior))
+            residual_sum += second * (targets[min(n + 1, end - 1)] - total(second * prior))
+            variance_sum += load(other_variances, a, width) + load(other_variances, b, width) * paired
             for lane in range(lanes):
                 add_to(sums, (row, lane), first * other_means[a, lane] + second * other_means[b, lane])
             n += 2
-        store(sums, (row, lanes), pull - spread * prior)
-        store(sums, (row, lanes + 1), spread)
+        store(sums, (row, lanes), residual_sum - variance_sum * prior)
+        store(sums, (row, lanes + 1), variance_sum)
 
 
 @kernel
 def solve(
     sums: Floats, precision: float, means: Floats, variances: Floats, prior_precisions: Floats, width: Width
 ) -> None:
-    """From the prior means and the sums, which are spent, to the posteriors."""
+    """Turn the prior means into posterior means and variances. The statistics in `sums` are overwritten."""
     lanes = means.shape[1]
     for row in range(len(sums)):
         gram, mean = sums[row, :lanes], load(means, row, width)

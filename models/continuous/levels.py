@@ -1,4 +1,4 @@
-"""From a user's liking, a real number, through levels to ratings."""
+"""The ordinal probit link: fixed cuts divide a real-valued liking into levels, which emit ratings."""
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -22,8 +22,11 @@ def level_slopes(means: Floats, cuts: Floats) -> Floats:
     return _steps(-np.exp(-((cuts - means[..., None]) ** 2) / 2) / np.sqrt(2 * np.pi), 0)
 
 
-def initial_voicing(rating_counts: Floats, styles: int, levels: int) -> Floats:
-    """[style, level, rating]. Styles run from a narrow use of the scale to a wide one."""
+def initial_emission(rating_counts: Floats, styles: int, levels: int) -> Floats:
+    """Return the initial emission table, [style, level, rating].
+
+    Styles run from narrow to wide use of the scale.
+    """
     shares = normalised(rating_counts + 0.5)
     edges = 1.3 * ndtri(shares.cumsum()[:-1])
     reach = _OUTER_CUT * (levels - 1) / (levels - 2)

@@ -21,7 +21,7 @@ from models.rating_model import Archetypes, Estimate
 # An item is (bias, 1, factors …) and a user (1, offset, taste …).
 BIAS, OFFSET = 0, 1
 _LIKINGS = np.linspace(-5, 5, 41)
-_RATING_NOISE = 1.3  # a rating tells less than the liking behind it would
+_RATING_NOISE = 1.3  # inflates the noise, since a rating is less informative than the liking behind it
 _NEGLIGIBLE_STYLE = 1e-4
 _SHOWN_AXES = 4
 
@@ -32,7 +32,7 @@ class ContinuousModel:
 
     scale: Scale
     factors: Floats  # [item, lane]; the last row is the prior, which UNKNOWN (-1) selects
-    noise: Floats  # [item]: 1, plus the variance that the doubt about its factors adds
+    noise: Floats  # [item]: 1, plus the variance that the uncertainty of its factors adds
     category_effects: Floats  # [category, lane]
     moments: Floats  # [lane, lane]: the mean of f fᵀ over the training ratings
     shares: Floats  # [style]
@@ -50,7 +50,7 @@ class ContinuousModel:
         return cuts_for(self.emission.shape[1])
 
     def fold_in(self, history: History) -> "ContinuousPosterior":
-        # Matching moments depends a little on the order, so the order is the items' own.
+        # Assumed density filtering depends a little on the order, so the ratings are sorted by item.
         order = np.lexsort((history.values, history.items))
         items, bins = history.items[order], self.scale.bins(history.values[order])
         chosen = items[~history.asked[order]]
@@ -59,10 +59,10 @@ class ContinuousModel:
         means = (self.tastes + self.choices.shift(chosen)).astype(np.float64)
         covariances = np.tile(prior, (len(means), 1, 1))
         observed = self.factors[items].astype(np.float64), self.noise[items], bins
-        fits = fold_in.absorb(
+        log_likelihoods = fold_in.absorb(
             *observed, self._by_rating, self.cuts, means, covariances, width_for(len(prior))
         )
-        shares = self.shares * np.exp(fits - fits.max())
+        shares = self.shares * np.exp(log_likelihoods - log_likelihoods.max())
         likely = shares > _NEGLIGIBLE_STYLE * shares.max()
         shares = normalised(shares[likely])
         covariance = (shares @ covariances[likely].reshape(len(shares), -1)).reshape(prior.shape)
@@ -71,7 +71,7 @@ class ContinuousModel:
         )
 
     def archetypes(self) -> Archetypes:
-        """The tastes are the two ends of each main axis along which users disagree."""
+        """Return each style, and as tastes the two ends of each principal axis along which users disagree."""
         plain, one = self.fold_in(History.volunteered(np.empty(0, np.int64), np.empty(0))), np.ones(1)
         styles = [
             replace(plain, shares=one, means=mean[None], emission=emission[None])
@@ -104,7 +104,7 @@ class ContinuousModel:
 
 @dataclass(frozen=True, eq=False)
 class ContinuousPosterior:
-    """A mixture over the likely styles, of Gaussians that share one covariance."""
+    """A mixture of Gaussians over the user's taste: one for each likely style, with a shared covariance."""
 
     gains_are_costly: ClassVar[bool] = False
 
@@ -117,57 +117,64 @@ class ContinuousPosterior:
     links: Floats  # [axis, lane]: how one more chosen item would move the prior mean
 
     def probabilities(self, items: Ints) -> Floats:
-        """Given that the user rates the item at all, which is itself a hint of their taste."""
+        """P(rating | item), given that the user chooses to rate the item, which itself shifts their taste."""
         factors = self.model.factors[items]
-        hint = np.einsum("nl,nl->n", self.model.choices.projections[items] @ self._hints, factors)
-        return self._distributions(factors, self.model.noise[items], hint[:, None])
+        shift = np.einsum("nl,nl->n", self.model.choices.projections[items] @ self._choice_shifts, factors)
+        return self._distributions(factors, self.model.noise[items], shift[:, None])
 
     def new_item_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
         factors = self.model.factors[UNKNOWN] + categories @ self.model.category_effects
-        hint = factors @ (self.model.choices.projections[UNKNOWN] @ self._hints)
-        return self._distributions(factors, self.model.noise[UNKNOWN:], hint[:, None])
+        shift = factors @ (self.model.choices.projections[UNKNOWN] @ self._choice_shifts)
+        return self._distributions(factors, self.model.noise[UNKNOWN:], shift[:, None])
 
     def estimate(self, items: Ints) -> Estimate:
         return Estimate.of(self.probabilities(items), self.model.scale, items != UNKNOWN)
 
     def liking(self, items: Ints) -> Floats:
-        """Read from one curve over the mean liking, as if every item were as uncertain as the average one."""
+        """Approximate P(like) from the mean liking alone, as if every item had the average uncertainty."""
         mean, curve = self._curve
         return np.interp(rows_times(self.model.factors, items, mean), _LIKINGS, curve).astype(np.float32)
 
     def information_gain(self, items: Ints) -> Floats:
         """½ log(1 + v / noise), where v is the variance of the user's mean liking of the item."""
-        _, variances, noise = self._reach(items)
+        _, variances, noise = self._uncertainty(items)
         gains: Floats = np.log1p(variances / noise) / 2
         return gains
 
     def error_reduction(self, items: Ints) -> Floats:
-        pulls, variances, noise = self._reach(items)
-        gains: Floats = np.einsum("nl,nl->n", pulls @ self.model.moments, pulls) / (variances + noise)
+        covariances, variances, noise = self._uncertainty(items)
+        gains: Floats = np.einsum("nl,nl->n", covariances @ self.model.moments, covariances) / (
+            variances + noise
+        )
         return gains
 
-    def _distributions(self, factors: Floats, noise: Floats, hint: Floats) -> Floats:
+    def _distributions(self, factors: Floats, noise: Floats, shift: Floats) -> Floats:
         deviations = np.sqrt(noise + np.einsum("nl,nl->n", factors @ self.covariance, factors))
-        levels = level_chances(factors @ self.means.T + hint, deviations[:, None, None], self.model.cuts)
+        levels = level_chances(factors @ self.means.T + shift, deviations[:, None, None], self.model.cuts)
         emission = (self.emission * self.shares[:, None, None]).reshape(-1, self.emission.shape[2])
         return normalised(levels.reshape(len(factors), len(emission)) @ emission)
 
-    def _reach(self, items: Ints) -> tuple[Floats, Floats, Floats]:
-        factors, apart = self.model.factors[items], self.means - self.shares @ self.means
-        pulls = factors @ (self.covariance + (apart.T * self.shares) @ apart)
-        return pulls, np.einsum("nl,nl->n", pulls, factors), _RATING_NOISE * self.model.noise[items]
+    def _uncertainty(self, items: Ints) -> tuple[Floats, Floats, Floats]:
+        """Return each item's covariance with the user vector, its liking's variance, and its noise."""
+        factors, centred = self.model.factors[items], self.means - self.shares @ self.means
+        covariances = factors @ (self.covariance + (centred.T * self.shares) @ centred)
+        return (
+            covariances,
+            np.einsum("nl,nl->n", covariances, factors),
+            _RATING_NOISE * self.model.noise[items],
+        )
 
     @cached_property
-    def _hints(self) -> Floats:
-        """What remains, after the ratings, of a shift of the prior mean."""
-        steadied = self.prior_covariance + 1e-9 * np.eye(
-            len(self.covariance)
-        )  # constant lanes have no variance
-        hints: Floats = self.links @ np.linalg.solve(steadied, self.covariance)
-        return hints
+    def _choice_shifts(self) -> Floats:
+        """How one more chosen item would shift the posterior mean, as [axis, lane]."""
+        # Constant lanes have no variance, so the matrix needs a little jitter.
+        jittered = self.prior_covariance + 1e-9 * np.eye(len(self.covariance))
+        shifts: Floats = self.links @ np.linalg.solve(jittered, self.covariance)
+        return shifts
 
     @cached_property
     def _curve(self) -> tuple[Floats, Floats]:
+        """The user's mean vector, and P(like) at each mean liking in `_LIKINGS`."""
         model, mean = self.model, self.shares @ self.means
         deviation = float(np.sqrt(1 + np.vdot(model.moments, self.covariance)))
         levels = level_chances(

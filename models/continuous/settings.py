@@ -13,11 +13,11 @@ class Settings:
     styles: int = 8
     restarts: int = 1
     iterations: int = 50
-    # A rating stands in as a Gaussian observation of this precision. Higher prunes more factors.
+    # The precision of a rating's Gaussian pseudo-observation. A higher one prunes more factors.
     precision: float = 0.58
     # Training ratings fit better than new ones will, so styles are fitted as if μ had this variance.
     blur: float = 0.15
-    voicing_prior: float = 20.0  # pseudo-counts for each style and level, toward its start
+    voicing_prior: float = 20.0  # pseudo-counts toward the initial emission table, for each style and level
     fixed_prior_iterations: int = 4  # before the priors' variances are learned
 
 

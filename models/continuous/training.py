@@ -1,4 +1,4 @@
-"""Variational EM: users and items take turns as Bayesian linear regressions on each other."""
+"""Variational EM, which alternates Bayesian linear regressions of users on items and of items on users."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from models.arrays import Floats, Progress, no_progress, normalised
 from models.compute.lanes import ONE_VECTOR, padded, width_for
 from models.compute.threads import in_parallel
 from models.continuous import kernel
-from models.continuous.levels import cuts_for, initial_voicing, level_chances, level_slopes
+from models.continuous.levels import cuts_for, initial_emission, level_chances, level_slopes
 from models.continuous.model import BIAS, OFFSET, ContinuousModel
 from models.continuous.settings import Settings
 from models.continuous.users import Side, Users
@@ -23,7 +23,10 @@ _PSEUDO_USERS = 5  # pull a style's mean taste toward everyone's
 
 
 class Run:
-    """The items' side and the styles. The users' side stays with their ratings."""
+    """One run of variational EM.
+
+    It holds the items' posteriors and the styles; the users' stay in their shards.
+    """
 
     def __init__(self, corpus: Corpus, features: ItemFeatures, settings: Settings, seed: int) -> None:
         self._corpus, self._features, self._settings = corpus, features, settings
@@ -39,15 +42,19 @@ class Run:
         )
         self._item_prior = np.zeros_like(self._items.means)
         self._item_prior[:, OFFSET] = 1
-        self._user_precisions, self._item_precisions = (self._first_precisions(own) for own in (OFFSET, BIAS))
+        self._user_precisions, self._item_precisions = (
+            self._initial_precisions(own) for own in (OFFSET, BIAS)
+        )
 
         self._cuts = cuts_for(settings.levels)
-        self._first_voicing = initial_voicing(corpus.per_bin.astype(float), settings.styles, settings.levels)
-        self._voicing, self._shares = self._first_voicing, normalised(np.ones(settings.styles))
+        self._initial_emission = initial_emission(
+            corpus.per_bin.astype(float), settings.styles, settings.levels
+        )
+        self._emission, self._shares = self._initial_emission, normalised(np.ones(settings.styles))
 
     def iterate(self, iteration: int) -> float:
-        """Returns the log-likelihood before it."""
-        log_chances, slopes = log_chances_and_slopes(_GRID, self._voicing)
+        """Run one iteration, and return the log-likelihood before it."""
+        log_chances, slopes = log_chances_and_slopes(_GRID, self._emission)
         tables = padded(log_chances, ONE_VECTOR), padded(slopes / self._settings.precision, ONE_VECTOR)
         items, log_shares = self._items, np.log(self._shares).astype(np.float32)
         log_likelihood, counts, members, user_squares = self._users.total(
@@ -57,10 +64,10 @@ class Run:
         if iteration:
             levels = level_chances(_GRID, np.sqrt(1 + self._settings.blur), self._cuts)
             gradient = np.einsum(
-                "gl,rgs->slr", levels, counts / _through(levels, self._voicing), optimize=True
+                "gl,rgs->slr", levels, counts / _to_ratings(levels, self._emission), optimize=True
             )
-            prior = self._settings.voicing_prior * self._first_voicing
-            self._voicing = normalised(self._voicing * gradient + prior)
+            prior = self._settings.voicing_prior * self._initial_emission
+            self._emission = normalised(self._emission * gradient + prior)
 
         items.means[:] = self._item_prior
         for first in range(0, len(items.means), _ITEMS_AT_ONCE):
@@ -68,13 +75,13 @@ class Run:
         self._item_prior = self._features.explain(items.means)
         self._item_prior[:, OFFSET] = 1
         if iteration >= self._settings.fixed_prior_iterations:
-            _learn(self._user_precisions, user_squares, self._corpus.user_count)
-            _learn(self._item_precisions, items.squares(self._item_prior), len(items.means))
+            _update_precisions(self._user_precisions, user_squares, self._corpus.user_count)
+            _update_precisions(self._item_precisions, items.squares(self._item_prior), len(items.means))
         return log_likelihood
 
     def model(self) -> ContinuousModel:
-        corpus, items, say = self._corpus, self._items, UserWeights.of(self._corpus)
-        shares, sums = self._users.total(Users.by_style, say)
+        corpus, items, user_weights = self._corpus, self._items, UserWeights.of(self._corpus)
+        shares, sums = self._users.total(Users.by_style, user_weights)
         everyone, members = sums.sum(axis=0), shares * corpus.user_count
         tastes = (sums * corpus.user_count + _PSEUDO_USERS * everyone) / (members + _PSEUDO_USERS)[:, None]
         tastes[:, BIAS] = 1
@@ -83,10 +90,10 @@ class Run:
         typical[OFFSET], effects[:, OFFSET] = 1, 0
         # A new item has the prior's variance, plus the variance that its features would have explained.
         precisions = self._item_precisions
-        unplaced = np.divide(1, precisions, where=precisions > 0, out=np.zeros_like(typical))
-        unplaced += self._item_prior.var(axis=0)
-        covariance = self._users.total(Users.covariance, tastes, say)
-        noise = 1 + np.vstack([items.variances, unplaced]) @ (covariance.diagonal() + everyone**2)
+        new_item_variances = np.divide(1, precisions, where=precisions > 0, out=np.zeros_like(typical))
+        new_item_variances += self._item_prior.var(axis=0)
+        covariance = self._users.total(Users.covariance, tastes, user_weights)
+        noise = 1 + np.vstack([items.variances, new_item_variances]) @ (covariance.diagonal() + everyone**2)
         return ContinuousModel(
             scale=corpus.scale,
             factors=np.vstack([items.means, typical]),
@@ -96,12 +103,12 @@ class Run:
             shares=normalised(members + 1),
             tastes=tastes,
             covariance=covariance,
-            emission=self._voicing,
+            emission=self._emission,
             choices=Choices.fit(corpus, self._features, self._users.map(Users.deviations, tastes)),
         )
 
-    def _first_precisions(self, offset_lane: int) -> Floats:
-        """0 in a lane that is constant."""
+    def _initial_precisions(self, offset_lane: int) -> Floats:
+        """Return the initial prior precisions. A precision of 0 marks a lane that is constant."""
         precisions = np.zeros(self._items.means.shape[1], dtype=np.float32)
         precisions[offset_lane], precisions[2 : self._settings.factors + 2] = 4, 10
         return precisions
@@ -118,7 +125,7 @@ class Run:
         list(in_parallel(solve, range(0, len(means), _ITEMS_PER_BLOCK)))
 
 
-def _learn(precisions: Floats, squares: Floats, rows: int) -> None:
+def _update_precisions(precisions: Floats, squares: Floats, rows: int) -> None:
     free = precisions > 0
     precisions[free] = (rows + _PSEUDO_ROWS) / (squares[free] + _PSEUDO_ROWS * 0.01)
 
@@ -126,11 +133,11 @@ def _learn(precisions: Floats, squares: Floats, rows: int) -> None:
 def log_chances_and_slopes(means: Floats, emission: Floats) -> tuple[Floats, Floats]:
     """log P(rating | μ, style) and its derivative in μ, as [rating, μ, style]."""
     cuts = cuts_for(emission.shape[1])
-    chances = _through(level_chances(means, 1, cuts), emission)
-    return np.log(chances), _through(level_slopes(means, cuts), emission) / chances
+    chances = _to_ratings(level_chances(means, 1, cuts), emission)
+    return np.log(chances), _to_ratings(level_slopes(means, cuts), emission) / chances
 
 
-def _through(of_levels: Floats, emission: Floats) -> Floats:
+def _to_ratings(of_levels: Floats, emission: Floats) -> Floats:
     of_ratings: Floats = of_levels @ emission.T
     return of_ratings
 
@@ -138,7 +145,7 @@ def _through(of_levels: Floats, emission: Floats) -> Floats:
 def fit(
     corpus: Corpus, features: ItemFeatures, settings: Settings, seed: int, progress: Progress = no_progress
 ) -> tuple[ContinuousModel, list[float]]:
-    """One restart, and its training log loss per rating at each iteration."""
+    """Fit one restart. Return the model, and its training log loss per rating at each iteration."""
     run, history = Run(corpus, features, settings, seed), []
     for iteration in range(settings.iterations):
         history.append(-run.iterate(iteration) / len(corpus))

@@ -1,4 +1,4 @@
-"""The users' side of training. It stays in the process that holds their ratings, and hands back sums."""
+"""The users' side of training. It stays in the process that holds their ratings, and returns only sums."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -18,7 +18,7 @@ from models.data.ratings import Ratings, even_blocks
 
 _BLOCKS = 16  # fixed, so that the result does not depend on the number of cores
 _RATINGS_PER_BLOCK = 20_000
-_ROW_COST = 20  # in ratings
+_ROW_COST = 20  # the fixed cost of a row, counted in ratings
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,10 @@ class Users:
         log_chances: Floats,
         steps: Floats,
     ) -> tuple[float, Floats, Floats, Floats]:
-        """Each user's styles and taste, given the items.
+        """Update each user's style and taste posteriors, given the items.
 
-        Returns the log-likelihood, the counts by [rating, point, style], each style's members, and squares.
+        Returns the log-likelihood, the expected counts by [rating, point, style], each style's expected
+        number of users, and the sum of the user vectors' second moments.
         """
         ratings, side, styles = self._ratings, self._side, self._settings.styles
 
@@ -71,7 +72,7 @@ class Users:
             counts, memberships = aligned_zeros(steps.shape), self._styles[users]
             given = starts, ratings.items, ratings.bins, own.means, factors, log_chances, steps, log_shares
             log_likelihood = kernel.linearise(*given, self._targets, memberships, counts, self._width)
-            own.means[:] = np.arange(len(precisions)) == BIAS  # the prior's
+            own.means[:] = np.arange(len(precisions)) == BIAS  # `regress` starts from the prior means
             observed = starts, ratings.items, self._targets, self._settings.precision
             kernel.regress(*observed, own.means, own.variances, precisions, factors, variances, self._width)
             members = memberships[:, :styles].sum(axis=0, dtype=np.float64)
@@ -80,7 +81,7 @@ class Users:
         return added_up(in_parallel(of_block, _blocks(ratings.starts)))
 
     def item_sums(self, first: int, prior_means: Floats) -> Floats:
-        """What a run of items needs for its regression on these users."""
+        """Return these users' sufficient statistics for the regressions of the items from `first` on."""
         by_item, side, (count, lanes) = self._by_item, self._side, prior_means.shape
         starts, sums = by_item.indptr[first : first + count + 1], aligned_zeros((count, lanes + 2, lanes))
 
@@ -93,24 +94,24 @@ class Users:
         list(in_parallel(of_block, _blocks(starts - starts[0])))
         return sums
 
-    def by_style(self, say: UserWeights) -> tuple[Floats, Floats]:
-        """Each style's share of the population, and the same times its mean taste."""
-        members = self._styles[:, : self._settings.styles] * say.of_users(self._ratings)[:, None]
+    def by_style(self, user_weights: UserWeights) -> tuple[Floats, Floats]:
+        """Return each style's share of the population, and that share times its mean taste."""
+        members = self._styles[:, : self._settings.styles] * user_weights.of_users(self._ratings)[:, None]
         return members.sum(axis=0), members.T @ self._side.means
 
     def deviations(self, tastes: Floats) -> tuple[Ratings, Floats]:
-        """Each user's taste, less their style's."""
+        """Return the ratings, and each user's taste minus the mean taste of their style."""
         deviations = self._side.means - self._styles[:, : len(tastes)] @ tastes
         deviations[:, BIAS] = 0
         return self._ratings, deviations
 
-    def covariance(self, tastes: Floats, say: UserWeights) -> Floats:
-        (_, deviations), shares = self.deviations(tastes), say.of_users(self._ratings)
+    def covariance(self, tastes: Floats, user_weights: UserWeights) -> Floats:
+        (_, deviations), shares = self.deviations(tastes), user_weights.of_users(self._ratings)
         covariance: Floats = (deviations.T * shares) @ deviations + np.diag(shares @ self._side.variances)
         return covariance
 
 
 def _blocks(starts: Ints) -> list[slice]:
-    """A row has a cost of its own, and one without ratings must be in a block too."""
+    """Split rows into blocks of equal work. Each row has a fixed cost, so empty rows are in a block too."""
     costs = starts + _ROW_COST * np.arange(len(starts))
     return even_blocks(costs, min(int(costs[-1]) // _RATINGS_PER_BLOCK + 1, _BLOCKS))

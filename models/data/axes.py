@@ -1,4 +1,4 @@
-"""The few directions along which users disagree most: a cheap first look at taste, to start from."""
+"""A truncated SVD of the rating residuals, which initialises the rating models."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,13 +12,16 @@ from models.data.biases import Biases
 from models.data.corpus import Corpus, shards_for_item_sums
 from models.data.ratings import Ratings
 
-_DAMPING = 10  # pseudo-ratings, which keep the rarely rated near the centre
+_DAMPING = 10  # pseudo-ratings, which keep rarely rated items near the origin
 _ROUNDS = 8
 
 
 @dataclass(frozen=True)
 class Axes:
-    """Coordinates have a mean square of 1 over the ratings. The strongest axis comes first, at 1."""
+    """The principal axes along which users disagree, strongest first.
+
+    Coordinates have a mean square of 1 over the ratings. Strengths are relative to the first axis.
+    """
 
     items: Floats  # [item, axis]
     strengths: Floats
@@ -31,7 +34,10 @@ class Axes:
 
 
 def find_axes(corpus: Corpus, biases: Biases, count: int, random: np.random.Generator) -> Axes:
-    """Up to `count` singular vectors of what the biases leave unexplained, with the busiest rows damped."""
+    """Find up to `count` singular vectors of the bias model's residuals.
+
+    Active users and popular items are weighted down, so that they do not dominate.
+    """
     shards = shards_for_item_sums(corpus)
     weights = ((corpus.per_item + _DAMPING) ** -0.25).astype(np.float32)
     strengths, vectors = leading_vectors(shards.map(_residuals, biases), weights, count, _ROUNDS, random)

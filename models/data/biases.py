@@ -1,4 +1,4 @@
-"""How far each item and each user sits from the mean rating."""
+"""The bias model: the mean rating, plus a damped offset for each item and each user."""
 
 from dataclasses import dataclass
 
@@ -24,10 +24,11 @@ class Biases:
 
 
 def fit_biases(corpus: Corpus, rounds: int = 3) -> Biases:
+    """Fit the offsets by alternating least squares."""
     shards, biases = shards_for_item_sums(corpus), None
     mean = shards.total(_sum) / len(corpus)
     for _ in range(rounds):
-        biases = Biases(mean, shards.total(_left_to_items, mean, biases) / (corpus.per_item + DAMPING))
+        biases = Biases(mean, shards.total(_item_residual_sums, mean, biases) / (corpus.per_item + DAMPING))
     assert biases is not None
     return biases
 
@@ -36,7 +37,7 @@ def _sum(ratings: Ratings) -> float:
     return float(ratings.values.sum(dtype=np.float64))
 
 
-def _left_to_items(ratings: Ratings, mean: float, biases: Biases | None) -> Floats:
+def _item_residual_sums(ratings: Ratings, mean: float, biases: Biases | None) -> Floats:
     of_user = np.zeros(ratings.user_count) if biases is None else biases.of_users(ratings)
     return _item_sums(ratings.starts, ratings.items, ratings.values, mean + of_user, ratings.item_count)
 

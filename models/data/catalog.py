@@ -17,22 +17,25 @@ class Catalog(Protocol):
 
     @property
     def new_rows(self) -> Ints:
-        """Those of the new items, the most rated first and then by id."""
+        """The rows of the new items, the most rated first and then by id."""
 
     def ids_at(self, rows: Ints) -> list[str]: ...
 
     def rows_of(self, ids: Collection[str]) -> Ints:
-        """Of the ids that have one, in no order."""
+        """Return the rows of these ids, in no particular order. Unknown ids are left out."""
 
     def categories_of(self, item: str) -> Collection[str]: ...
 
     def rating_counts(self, rows: Ints) -> Ints:
-        """Of new items. They are counted only before the first version, and are 0 after."""
+        """Return new items' rating counts.
+
+        They are counted only before the first version, and are 0 after.
+        """
 
 
 @dataclass(frozen=True)
 class TrainedItems:
-    """A catalogue of just a version's items, for measuring it."""
+    """A catalogue that holds only a version's items, for validation and evaluation."""
 
     items: Vocabulary
 

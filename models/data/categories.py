@@ -1,4 +1,4 @@
-"""The catalogue's categories, which say something of an item before anyone has rated it."""
+"""Item categories as a sparse matrix. They describe an item before anyone has rated it."""
 
 import math
 from collections import Counter
@@ -13,7 +13,7 @@ from models.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.data.vocabulary import Vocabulary
 
-_MOST_CATEGORIES = 1_000  # the most used; a regression on them costs their square
+_MOST_CATEGORIES = 1_000  # the most used are kept, since a regression on them has quadratic cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Categories:
 
     @classmethod
     def among(cls, names: Vocabulary, items: Iterable[Collection[str]]) -> Self:
-        """Categories that `names` lacks are left out."""
+        """Encode each item's categories by position in `names`. Those that `names` lacks are left out."""
         kept = [sorted({name for name in own if name in names}) for own in items]
         members = names.positions(name for own in kept for name in own)
         return cls(names, np.cumsum([0, *map(len, kept)]), members.astype(np.int32))
@@ -42,13 +42,16 @@ class Categories:
         return cls(Vocabulary([]), np.zeros(item_count + 1, dtype=np.int64), np.empty(0, dtype=np.int32))
 
     def as_matrix(self) -> "sparse.csr_array[Any]":
-        """[item, category], with rows of length 1, so that many categories count for no more than one."""
+        """Return the [item, category] matrix.
+
+        Rows have unit length, so many categories weigh as much as one.
+        """
         sizes = np.diff(self.starts)
         entries: Floats = np.repeat(np.maximum(sizes, 1) ** -0.5, sizes).astype(np.float32)
         return sparse.csr_array((entries, self.members, self.starts), shape=(len(sizes), len(self.names)))
 
     def preferences(self, rated: Ints, votes: Floats, usual: Floats) -> Floats:
-        """votes @ (matrix[rated] − usual) / √(the number rated + 1), for each category."""
+        """Return the user's weight for each category: votes @ (matrix[rated] − usual) / √(len(rated) + 1)."""
         return _preferences(self.starts, self.members, rated, votes, usual)
 
     def times(self, items: Ints, weights: Floats) -> Floats:
@@ -58,12 +61,12 @@ class Categories:
 
 @kernel
 def _preferences(starts: Ints, members: Ints, rated: Ints, votes: Floats, usual: Floats) -> Floats:
-    wanted: Floats = -votes.sum() * usual
+    preferences: Floats = -votes.sum() * usual
     for n, item in enumerate(rated):
         for place in range(starts[item], starts[item + 1]):
-            wanted[members[place]] += votes[n] / math.sqrt(starts[item + 1] - starts[item])
-    wanted /= math.sqrt(len(rated) + 1)
-    return wanted
+            preferences[members[place]] += votes[n] / math.sqrt(starts[item + 1] - starts[item])
+    preferences /= math.sqrt(len(rated) + 1)
+    return preferences
 
 
 @kernel

@@ -21,15 +21,16 @@ _PSEUDO_USERS = 100  # shrink the links toward none
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    projections: (
-        Floats  # [item, axis]; the last row, which UNKNOWN (-1) selects, is that of a typical rare item
-    )
+    projections: Floats  # [item, axis]; the last row, which UNKNOWN (-1) selects, is a typical rare item's
     spreads: Floats  # [axis]: β
     links: Floats  # [axis, parameter]: the covariance of a user's embedding with their parameters
 
     @classmethod
     def fit(cls, ratings: Corpus, features: ItemFeatures, users: Shards[tuple[Ratings, Floats]]) -> Self:
-        """Beside each shard's ratings are its users' parameters, as [user, parameter]."""
+        """Fit the prior.
+
+        `users` pairs each shard's ratings with its users' parameters, as [user, parameter].
+        """
         # Only volunteered ratings were chosen, so a user who has none has no weight here.
         weight, *sums = users.total(_moments, features.embedding, UserWeights.of(ratings))
         share = max(float(weight[0]), 1e-9)
@@ -38,26 +39,29 @@ class Choices:
         between, overall = squares - np.outer(centre, centre), (items.T * item_shares) @ items
         spreads, axes = eigh(between, overall - between + 1e-4 * np.eye(len(between)))
         spreads = np.maximum(spreads, 1e-6)
-        doubt = _PSEUDO_USERS * np.sqrt(spreads.mean() / spreads) / (ratings.user_count * share)
-        links = axes.T @ (products - np.outer(centre, typical)) / (1 + doubt)[:, None]
+        shrinkage = _PSEUDO_USERS * np.sqrt(spreads.mean() / spreads) / (ratings.user_count * share)
+        links = axes.T @ (products - np.outer(centre, typical)) / (1 + shrinkage)[:, None]
         projections = np.vstack([items, items[features.rarest].mean(axis=0)]) @ axes
         return cls(
             *(np.ascontiguousarray(table, dtype=np.float32) for table in (projections, spreads, links))
         )
 
     def weights(self, count: int) -> Floats:
-        """For each axis, the weight of each of a user's `count` projections."""
+        """Return, for each axis, the weight of each projection of a user who chose `count` items."""
         return 1 / ((count + 1) * self.spreads + 1)
 
     def shift(self, items: Ints) -> Floats:
-        """How far to move the prior mean of a user who chose to rate these."""
+        """Return the shift of the prior mean for a user who chose to rate these items."""
         shift: Floats = (self.projections[items].sum(axis=0) * self.weights(len(items))) @ self.links
         return shift
 
 
 @dataclass(frozen=True)
 class UserWeights:
-    """Each user's share of the population. Whoever rates more also asks for more predictions."""
+    """Weights for averages over users, in proportion to their numbers of ratings.
+
+    Users who rate more also ask for more predictions.
+    """
 
     most_ratings: float  # a cap, so that no one user dominates
     counted: float

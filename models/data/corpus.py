@@ -1,4 +1,4 @@
-"""What training asks of the ratings, so that it is the same code in one process and on a cluster."""
+"""The interface through which training reads ratings, the same in one process and on a cluster."""
 
 from typing import Protocol
 
@@ -12,12 +12,15 @@ from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 
 _LEAST_RATINGS, _RATINGS_PER_ITEM = 100_000, 32
-_ASKED_PER_ITEM = 10  # enough to place an item that nobody has volunteered a rating of
+_ASKED_PER_ITEM = 10  # enough to embed an item that has no volunteered rating
 _ENOUGH_VOLUNTEERED = 5_000
 
 
 class Corpus(Protocol):
-    """`Ratings` is one. Only counts are at hand; the ratings themselves are reached through shards."""
+    """Training ratings, of which only counts are read directly. The rest is reached through `shards`.
+
+    `Ratings` implements it in one process, and `ClusterCorpus` on Dask.
+    """
 
     @property
     def vocabulary(self) -> Vocabulary: ...
@@ -55,23 +58,23 @@ class Corpus(Protocol):
     def process_count(self) -> int: ...
 
     def shards(self, least_ratings: int | None = None) -> Shards[Ratings]:
-        """Runs of users. Without a size, one for each process."""
+        """Split into ranges of users, of about `least_ratings` or more. By default, one for each process."""
 
     def of_users(self, chosen: Mask) -> "Corpus":
-        """Some users, left where they are."""
+        """Select some users. Their ratings stay in the processes that hold them."""
 
     def thinned(self, shares: Floats) -> "Corpus":
-        """The volunteered ratings, and each item's share of its asked ones."""
+        """Keep the volunteered ratings, and sample each item's asked ones at its rate in `shares`."""
 
     def collect(self, chosen: Mask) -> Ratings:
-        """A few users, brought into this process."""
+        """Copy a few users' ratings into this process."""
 
 
 def chosen_ratings(corpus: Corpus) -> Corpus:
-    """The ratings that show what people pick by themselves, for all that is learned from who rated what.
+    """Return the ratings that count as implicit feedback: the volunteered ones, and a few asked ones.
 
-    Asking about an item must not make it popular, or it would be asked about ever more. So few of its
-    answers count, unless there is little else to go on.
+    Asking about an item must not make it popular, or it would be asked about ever more. So only a few of its
+    answers count, unless volunteered ratings are scarce.
     """
     asked = corpus.asked_per_item
     if not asked.any():
@@ -81,5 +84,5 @@ def chosen_ratings(corpus: Corpus) -> Corpus:
 
 
 def shards_for_item_sums(corpus: Corpus, least_ratings: int = _LEAST_RATINGS) -> Shards[Ratings]:
-    """Each shard hands back a row for every item, which pays only if it has many ratings for each."""
+    """Make shards with many ratings per item, because each shard returns a row for every item."""
     return corpus.shards(max(least_ratings, _RATINGS_PER_ITEM * corpus.item_count))

@@ -1,4 +1,4 @@
-"""Each item as a direction, such that items rated by the same kind of people point the same way."""
+"""Item embeddings from a truncated SVD of who rated what, as in PureSVD, but normalised by degree."""
 
 from typing import Any
 
@@ -17,15 +17,16 @@ _ROUNDS = 5
 
 
 def interest(scale: Scale) -> Floats:
-    """How much each value of the scale ties a user to an item."""
+    """Return the implicit-feedback weight of each scale value: 1 if liked, 0.1 if disliked, else 0.3."""
     weights = np.where(scale.liked(scale.values), 1, np.where(scale.disliked(scale.values), 0.1, 0.3))
     return weights.astype(np.float32)
 
 
 def embed(ratings: Corpus, weights: Floats, size: int, seed: int, least_raters: int = 1) -> Floats:
-    """As [item, axis], from an SVD in which a rating counts by the weight of its value.
+    """Return the embeddings as [item, axis]. `weights` gives the matrix entry for each scale value.
 
-    Over the ratings, the rows have a mean of 0 and a mean squared length of 1. With too few raters: 0.
+    Over the ratings, the rows have a mean of 0 and a mean squared length of 1. An item with fewer than
+    `least_raters` raters gets a row of zeros.
     """
     item_weights = ((ratings.per_item + _DAMPING) ** -0.5).astype(np.float32)
     matrix = shards_for_item_sums(ratings).map(_weighted, weights.astype(np.float32))
@@ -34,14 +35,14 @@ def embed(ratings: Corpus, weights: Floats, size: int, seed: int, least_raters: 
     # The first vector is popularity. Where the data has fewer directions, the rest are rounding noise.
     found = np.count_nonzero(values > 1e-3 * values[0])
     rows[:, : found - 1] = (item_weights[:, None] * vectors * values)[:, 1:found]
-    placed = ratings.per_item >= least_raters
-    if placed.any():
+    embedded = ratings.per_item >= least_raters
+    if embedded.any():
         lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-        rows /= lengths + 0.2 * np.median(lengths[placed]) + 1e-6
-        shares = (ratings.per_item * placed / ratings.per_item[placed].sum()).astype(np.float32)
+        rows /= lengths + 0.2 * np.median(lengths[embedded]) + 1e-6
+        shares = (ratings.per_item * embedded / ratings.per_item[embedded].sum()).astype(np.float32)
         rows -= shares @ rows
         rows /= np.sqrt(shares @ np.einsum("ia,ia->i", rows, rows)) + 1e-3
-    rows[~placed] = 0
+    rows[~embedded] = 0
     return rows
 
 

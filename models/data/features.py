@@ -12,14 +12,14 @@ _RELIABLE_RATERS = 5
 
 
 class ItemFeatures:
-    """Popularity, who rates the item, and its categories."""
+    """Each item's log popularity, embedding and categories, with the regression on them."""
 
     def __init__(self, ratings: Corpus, seed: int) -> None:
         chosen = chosen_ratings(ratings)
         self.embedding = embed(chosen, np.ones(len(ratings.scale.values)), _AXES, seed)
         popularity = np.log1p(chosen.per_item)
         popularity = (popularity - popularity.mean()) / (popularity.std() + 0.1)
-        # The constant is large so that the ridge leaves the mean alone.
+        # The intercept's column is large, so that the ridge penalty barely shrinks the mean.
         polynomial = np.column_stack(
             [np.full(len(popularity), 30), 2 * popularity, (popularity**2 - 1) / 2]
         ).astype(np.float32)
@@ -34,14 +34,14 @@ class ItemFeatures:
         self._solver = np.linalg.inv(gram + np.diag(ridges))
 
     def explain(self, rows: Floats) -> Floats:
-        """The part of a table of [item, anything] that the features predict."""
+        """Regress a table of [item, parameter] on the features, and return the fitted values."""
         weights = self._solver @ np.vstack([self._dense.T @ rows, self._sparse.T @ rows])
         of_dense, of_sparse = np.split(weights.astype(rows.dtype), [self._dense.shape[1]])
         explained: Floats = self._dense @ of_dense
         return explained + self._sparse @ of_sparse if len(of_sparse) else explained
 
     def new_item(self, rows: Floats) -> tuple[Floats, Floats]:
-        """The row of an item that nobody has rated, and what each of its categories would add to that."""
+        """Return the parameters of an unrated item, and what each category would add to them."""
         typical = rows[self.rarest].mean(axis=0)
         if not self._sparse.shape[1]:
             return typical, np.zeros((0, rows.shape[1]), dtype=np.float32)

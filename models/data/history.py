@@ -13,13 +13,13 @@ _LATEST = np.iinfo(np.int64).max
 
 
 class History(NamedTuple):
-    """Items that the version was not trained on are left out."""
+    """Ratings and "don't know" answers. Items that the version was not trained on are left out."""
 
     items: Ints  # rated
     values: Floats
     asked: Mask  # the source of each rating: true if it answers a question, false if it was volunteered
     unknown: Ints = _NONE  # answered with "don't know it"
-    times: Ints | None = None  # of the ratings, if any has one. One without counts as the latest
+    times: Ints | None = None  # of the ratings, if any has one; a missing time counts as the latest
 
     @classmethod
     def of(cls, profile: Profile, vocabulary: Vocabulary) -> Self:

@@ -1,4 +1,4 @@
-"""All that is known of the user who asks, by item id."""
+"""A user's ratings and answers, by item id."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ class Profile:
 
     @property
     def rated(self) -> dict[str, float]:
-        """Every rating. An answer wins over a volunteered one, but "don't know" removes nothing."""
+        """All ratings. An answer replaces a volunteered rating, but "don't know" removes nothing."""
         return {**self.ratings, **{item: value for item, value in self.answers.items() if value is not None}}
 
     @property

@@ -1,4 +1,4 @@
-"""Ratings grouped by user, in flat arrays: nine bytes a rating, whatever users × items is."""
+"""The ratings matrix in compressed sparse row (CSR) form, at nine bytes a rating."""
 
 from array import array
 from collections import defaultdict
@@ -20,7 +20,7 @@ from models.errors import ModelError
 
 _CHUNK = 1 << 16  # ratings handled at a time, so that temporary arrays stay small
 _MOST_SHARDS = 16
-GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly over any run of users
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples modulo 1 are evenly spread, for deterministic sampling
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,19 +54,19 @@ class Ratings:
 
     @cached_property
     def per_item(self) -> Ints:
-        return _tally(self.items, self.item_count)
+        return _counts(self.items, self.item_count)
 
     @cached_property
     def likes_per_item(self) -> Floats:
-        return _tally(self.items[self.scale.liked(self.values)], self.item_count).astype(np.float64)
+        return _counts(self.items[self.scale.liked(self.values)], self.item_count).astype(np.float64)
 
     @cached_property
     def per_bin(self) -> Ints:
-        return _tally(self.bins, len(self.scale.values))
+        return _counts(self.bins, len(self.scale.values))
 
     @cached_property
     def asked_per_item(self) -> Ints:
-        return _tally(self.items[:0] if self.asked is None else self.items[self.asked], self.item_count)
+        return _counts(self.items[:0] if self.asked is None else self.items[self.asked], self.item_count)
 
     def asked_of_user(self, user: int) -> Mask:
         rows = slice(self.starts[user], self.starts[user + 1])
@@ -78,13 +78,12 @@ class Ratings:
 
     def as_matrix(self, entries: Floats | Ints) -> "sparse.csr_array[Any]":
         """A sparse [user, item] matrix with one entry per rating, sharing this memory."""
-        starts = self.starts.astype(
-            np.int32 if len(self) < 2**31 else np.int64
-        )  # or SciPy would copy `items`
+        # With indices of mixed types, SciPy would copy `items`.
+        starts = self.starts.astype(np.int32 if len(self) < 2**31 else np.int64)
         return sparse.csr_array((entries, self.items, starts), shape=(self.user_count, self.item_count))
 
     def blocks(self, parts: int) -> list[slice]:
-        """At most `parts` runs of users, with about as many ratings each."""
+        """Split the users into at most `parts` ranges, with about as many ratings each."""
         return even_blocks(self.starts, parts)
 
     @property
@@ -92,24 +91,24 @@ class Ratings:
         return 1
 
     def shards(self, least_ratings: int | None = None) -> LocalShards["Ratings"]:
-        """They depend on the data alone, so that no result depends on the number of cores."""
+        """Split into shards by the data alone, so that no result depends on the number of cores."""
         count = min(max(len(self) // least_ratings, 1), _MOST_SHARDS) if least_ratings else 1
         return LocalShards([self.of_block(users) for users in self.blocks(count)])
 
     def of_block(self, users: slice) -> "Ratings":
-        """A run of users, sharing this memory."""
+        """Return a range of users as a view of the same arrays."""
         starts = self.starts[users.start : users.stop + 1]
         rows = slice(starts[0], starts[-1])
         return self._part(starts - starts[0], rows, self.first_user + users.start)
 
     def of_users(self, chosen: Mask) -> "Ratings":
-        """A copy of some users. It keeps the whole vocabulary, so an item may have no rating."""
+        """Copy some users. The copy keeps the whole vocabulary, so an item may have no rating."""
         rows = np.repeat(chosen, self.per_user)
         starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
         return self._part(starts, rows, 0)
 
     def thinned(self, shares: Floats) -> "Ratings":
-        """A copy with the volunteered ratings, and each item's share of its asked ones."""
+        """Copy the volunteered ratings, and sample each item's asked ones at its rate in `shares`."""
         if self.asked is None:
             return self
         places = np.flatnonzero(self.asked)
@@ -165,7 +164,10 @@ class RatingsBuilder:
         return self._arrival.keys()
 
     def build(self, scale: Scale, vocabulary: Vocabulary | None = None) -> Ratings:
-        """Hand the collected ratings over; the builder is spent. A given vocabulary holds all their items."""
+        """Build the ratings in the builder's own memory, so it cannot be used again.
+
+        A `vocabulary` that is passed must hold every rated item.
+        """
         vocabulary = vocabulary or Vocabulary(self._arrival)
         if not vocabulary:
             raise ModelError("There are no ratings to train on. Import some with `foretaste import ratings`.")
@@ -193,12 +195,12 @@ class RatingsBuilder:
 
 
 def even_blocks(starts: Ints, parts: int) -> list[slice]:
-    """At most `parts` runs of rows, with about as many entries each."""
+    """Split CSR rows into at most `parts` ranges, with about as many entries each."""
     cuts = np.unique(starts.searchsorted(np.linspace(0, starts[-1], parts + 1))).tolist()
     return list(map(slice, cuts, cuts[1:]))
 
 
-def _tally(positions: Ints, size: int) -> Ints:
+def _counts(positions: Ints, size: int) -> Ints:
     # bincount would first copy all positions to 64 bits.
     totals = np.zeros(size, dtype=np.int64)
     np.add.at(totals, positions, 1)

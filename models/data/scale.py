@@ -15,7 +15,7 @@ MOST_VALUES = 21
 LARGEST_RATING = 1e9
 _MOST_STEPS = 1_000_000
 _USUAL_STEPS = (1.0, 0.5, 0.25, 0.1)
-_USUAL_TOPS = {5.0: 3, 10.0: 8, 100.0: 80}  # each with the least highest rating that suggests it
+_USUAL_TOPS = {5.0: 3, 10.0: 8, 100.0: 80}  # a usual maximum: the lowest top rating that suggests it
 _TOLERANCE = 1e-6  # of one step: 0.1 + 0.2 is on a scale of tenths
 
 
@@ -58,7 +58,7 @@ class Scale:
 
     @classmethod
     def infer(cls, ratings: ArrayLike) -> "Scale":
-        """The plainest scale that holds these ratings."""
+        """Infer the simplest scale that holds these ratings."""
         seen = np.unique(np.asarray(ratings, dtype=np.float64))
         if len(seen) < 2:
             raise ModelError(
@@ -82,7 +82,7 @@ class Scale:
         return cls(low, high, None)
 
     def _completed(self, distinct: int) -> "Scale":
-        """Ratings that skip steps or start high show only part of a scale, so it gets the usual ends."""
+        """Widen to the usual ends if the ratings skip steps or start high, a sign of a wider scale."""
         has_start = self.min <= max(1, self.step or 0)
         if self.min < 0 or (has_start and distinct > round(self.span / (self.step or math.inf))):
             return self
@@ -113,12 +113,12 @@ class Scale:
 
     @cached_property
     def least_liked(self) -> float:
-        """The top quarter: 4 of 1 to 5, and 4 of ½ to 5."""
+        """The lowest rating that counts as a like. Likes are the top quarter: from 4, of 1 to 5 or ½ to 5."""
         return self.min + (0.75 - _TOLERANCE) * self.span
 
     @cached_property
     def most_disliked(self) -> float:
-        """The bottom third."""
+        """The highest rating that counts as a dislike. Dislikes are the bottom third of the scale."""
         return self.min + (1 / 3 + _TOLERANCE) * self.span
 
     def liked(self, ratings: Floats) -> Mask:
@@ -136,7 +136,7 @@ class Scale:
         return inside & _whole((np.where(inside, given, self.min) - self.min) / self.step)
 
     def bins(self, ratings: Floats) -> Ints:
-        """The position in `values` nearest to each rating, also for one off the scale."""
+        """Return the position of the nearest of `values` for each rating, even for one off the scale."""
         return self._midpoints.searchsorted(ratings)
 
 

@@ -1,6 +1,6 @@
 """Compiled inference for one user: fold-in EM, the predictive distribution and the Bayesian criterion.
 
-Every array has an axis of committee members m, and rows are padded vectors. A user's state is `counts`,
+Every array has an axis of ensemble members m, and rows are padded vectors. A user's state is `counts`,
 [m, 0, taste] and [m, 1, style]: the parameters α and α′ of two Dirichlet distributions.
 """
 
@@ -10,7 +10,7 @@ from models.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel
 from models.compute.lanes import Vector, Width, load, log, scratch, store, total, where_below, zero
 
-LEAST_OF_PRIOR = 0.1  # a linear shift must not take a taste or a class away altogether
+LEAST_OF_PRIOR = 0.1  # a linear shift must leave at least this share of a taste's or class's prior
 
 
 @kernel
@@ -58,7 +58,7 @@ def fold_in(
     leave_one_out: bool,
     width: Width,
 ) -> Floats:
-    """The counts: the prior plus each rating's responsibilities.
+    """Fold a user in by EM, and return the counts: the prior plus each rating's responsibilities.
 
     All ratings are updated at once, so their order is immaterial. With `leave_one_out` a rating's own share
     is left out of the mix that explains it (collapsed variational EM), so that it cannot confirm itself.
@@ -154,7 +154,7 @@ def _divergence(mix: Vector, likelihood_ratio: Vector, mass: float) -> Vector:
 def information_gain(
     items: Ints, counts: Floats, classes: Floats, liking: Floats, emission: Floats, width: Width
 ) -> Floats:
-    """Σ_r P(r) KL(mean after r ‖ mean now), for tastes plus styles, averaged over the committee.
+    """Σ_r P(r) KL(mean after r ‖ mean now), for tastes plus styles, averaged over the ensemble.
 
     This is the part of Jin and Si's (2004) expected loss, their equation 13, that depends on the item.
     """
@@ -162,14 +162,14 @@ def information_gain(
     gains = np.zeros(len(items))
     liked = scratch((levels, lanes), np.float32)
     level_shares = np.empty(levels, np.float32)
-    voiced = np.empty((values, levels), np.float32)
+    user_emission = np.empty((values, levels), np.float32)
     nothing = zero(counts, width)
     for m in range(members):
         taste_mass, style_mass = total(load(counts, (m, 0), width)), total(load(counts, (m, 1), width))
         tastes, styles = load(counts, (m, 0), width) / taste_mass, load(counts, (m, 1), width) / style_mass
         for rating in range(values):
             for level in range(levels):
-                voiced[rating, level] = total(styles * load(emission, (m, rating, level), width))
+                user_emission[rating, level] = total(styles * load(emission, (m, rating, level), width))
         for n in range(len(items)):
             for level in range(levels):
                 row = _liking_of(items[n], m, level, classes, liking, width)
@@ -180,9 +180,9 @@ def information_gain(
                 by_taste = by_style = nothing
                 probability = np.float32(0)
                 for level in range(levels):
-                    by_taste += voiced[rating, level] * load(liked, level, width)
+                    by_taste += user_emission[rating, level] * load(liked, level, width)
                     by_style += level_shares[level] * load(emission, (m, rating, level), width)
-                    probability += voiced[rating, level] * level_shares[level]
+                    probability += user_emission[rating, level] * level_shares[level]
                 inverse = np.float32(1) / probability
                 gain += probability * _divergence(tastes, by_taste * inverse, taste_mass)
                 gain += probability * _divergence(styles, by_style * inverse, style_mass)

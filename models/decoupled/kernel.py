@@ -35,7 +35,7 @@ LEVEL_GROUP = 4  # levels are padded to a multiple of this
 
 @kernel
 def _updated(counts: Vector, floor: float) -> Vector:
-    """Counts as a distribution. Padding stays zero."""
+    """Normalise counts to a distribution, with no share below `floor`. Padding stays zero."""
     shares = counts / total(counts)
     return where_below(0.0, shares, where_below(shares, floor, floor, shares), 0.0)
 
@@ -76,20 +76,20 @@ def sweep(
     floor: float,
     class_gradient: Floats,  # the three gradients are added to, and shaped like their parameters
     liking_gradient: Floats,
-    voicing_gradient: Floats,
+    emission_gradient: Floats,
     width: Width,
 ) -> float:
-    """One pass over some users: their E-step and their own M-step. Returns the log-likelihood before it."""
+    """Run the E-step and the users' M-step for some users. Return the log-likelihood before the update."""
     level_count, lanes = np.uint64(len(liking)), classes.shape[1]  # unsigned: no check for negative indices
     liked = scratch((len(liking), lanes), classes.dtype)  # U
     d_liked = scratch((len(liking), lanes), classes.dtype)
-    voiced = np.empty(len(liking), classes.dtype)  # a row of V
+    emitted = np.empty(len(liking), classes.dtype)  # a row of V
     d_liking = scratch(liking.shape, classes.dtype)
-    d_voicing = scratch(emission.shape, classes.dtype)
-    # A user's probabilities wait here, because logarithms are cheaper 16 at a time.
-    waiting = scratch(((starts[1:] - starts[:-1]).max() // LANES + 2, LANES), np.float32)
-    chances = waiting.reshape(-1)
-    voicing_rows = emission.reshape(-1, lanes)
+    d_emission = scratch(emission.shape, classes.dtype)
+    # A user's probabilities are buffered, because logarithms are cheaper 16 at a time.
+    buffered = scratch(((starts[1:] - starts[:-1]).max() // LANES + 2, LANES), np.float32)
+    chances = buffered.reshape(-1)
+    emission_rows = emission.reshape(-1, lanes)
     nothing, one = zero(classes, width), classes.dtype.type(1)
     log_likelihood = 0.0
 
@@ -107,9 +107,9 @@ def sweep(
             rating = bins[n]
             weights = d_weights = nothing
             for group in range(0, len(liking), LEVEL_GROUP):
-                dots = _dots(style_mix, voicing_rows, rating * len(liking) + group, width)
+                dots = _dots(style_mix, emission_rows, rating * len(liking) + group, width)
                 for place in range(LEVEL_GROUP):
-                    voiced[np.uint64(group + place)] = lane(dots, place)
+                    emitted[np.uint64(group + place)] = lane(dots, place)
                     weights += lane(dots, place) * load(liked, group + place, width)
             while n + np.uint64(3) < end and bins[n + np.uint64(3)] == rating:
                 four = items[n], items[n + np.uint64(1)], items[n + np.uint64(2)], items[n + np.uint64(3)]
@@ -132,11 +132,11 @@ def sweep(
                 chances[n - first] = probability
                 n += np.uint64(1)
             for group in range(0, len(liking), LEVEL_GROUP):
-                d_voiced = _dots(d_weights, liked, group, width)
+                d_emitted = _dots(d_weights, liked, group, width)
                 for place in range(LEVEL_GROUP):
-                    add_to(d_liked, group + place, voiced[np.uint64(group + place)] * d_weights)
-                    d_styles += lane(d_voiced, place) * load(emission, (rating, group + place), width)
-                    add_to(d_voicing, (rating, group + place), lane(d_voiced, place) * style_mix)
+                    add_to(d_liked, group + place, emitted[np.uint64(group + place)] * d_weights)
+                    d_styles += lane(d_emitted, place) * load(emission, (rating, group + place), width)
+                    add_to(d_emission, (rating, group + place), lane(d_emitted, place) * style_mix)
         for place in range(np.uint64(LANES)):
             chances[end - first + place] = 1
 
@@ -151,18 +151,18 @@ def sweep(
         )
         store(styles, user, _updated(style_mix * d_styles + load(user_priors, 1, width), floor))
 
-        logs = zero(waiting, ONE_VECTOR)
+        logs = zero(buffered, ONE_VECTOR)
         for part in range((starts[user + np.uint64(1)] - starts[user] + LANES - 1) // LANES):
-            logs += log(load(waiting, part, ONE_VECTOR))
+            logs += log(load(buffered, part, ONE_VECTOR))
         log_likelihood += total(logs)
         if np.int64(user) % _BLOCK == _BLOCK - 1 or np.int64(user) == len(starts) - 2:
-            _drain(d_liking.reshape(-1), liking_gradient.reshape(-1))
-            _drain(d_voicing.reshape(-1), voicing_gradient.reshape(-1))
+            _flush(d_liking.reshape(-1), liking_gradient.reshape(-1))
+            _flush(d_emission.reshape(-1), emission_gradient.reshape(-1))
     return log_likelihood
 
 
 @kernel
-def _drain(partial: Floats, totals: Floats) -> None:
+def _flush(partial: Floats, totals: Floats) -> None:
     for cell in range(len(partial)):
         totals[cell] += partial[cell]
         partial[cell] = 0

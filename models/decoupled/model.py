@@ -1,4 +1,4 @@
-"""A trained committee of decoupled models. It holds nothing about any training user."""
+"""A trained ensemble of decoupled models. It holds nothing about any training user."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -19,7 +19,10 @@ from models.rating_model import Archetypes, Estimate, Posterior
 
 
 class DecoupledModel:
-    """Members' predictive distributions are averaged. With no ratings, a user is the population's prior."""
+    """An ensemble with one member for each EM restart, whose predictive distributions are averaged.
+
+    A user with no ratings gets the population's prior.
+    """
 
     kind: ClassVar[str] = "decoupled"
 
@@ -42,7 +45,7 @@ class DecoupledModel:
         self._taste_count, self._class_count, self._style_count = *liking.shape[1:3], emission.shape[1]
         self._steps, self._leave_one_out = int(fold_in_steps), bool(leave_one_out)
         self.width = width_for(self._taste_count, self._class_count, self._style_count)
-        # In the layouts that the kernels read.
+        # The tables are kept in the layouts that the kernels read.
         self.classes = as_vectors(classes, self.width)
         self.liking = padded(liking.swapaxes(1, 3), self.width)
         self.emission = padded(emission.swapaxes(1, 3), self.width)
@@ -68,7 +71,10 @@ class DecoupledModel:
         return DecoupledPosterior(self, counts)
 
     def archetypes(self) -> Archetypes:
-        """Of the first member alone, as members do not share their classes."""
+        """Return the first member's pure styles and tastes.
+
+        Members' classes do not correspond to each other.
+        """
         arrays = self.to_arrays()
         first = {name: arrays[name][:1] for name in ("liking", "emission", "taste_prior", "style_prior")}
         first["classes"] = arrays["classes"][:, :1]
@@ -84,7 +90,7 @@ class DecoupledModel:
         return Archetypes(list(pure(1, self._style_count)), list(pure(0, self._taste_count)))
 
     def mixes(self, history: History) -> tuple[Floats, Floats]:
-        """The first member's tastes and styles that the ratings fall to, without a flat prior's counts."""
+        """Return the user's taste and style mixes in the first member, without the prior's pseudo-counts."""
         tastes, styles = np.maximum(self.fold_in(history).counts[0] - self._priors[0], 0)
         return normalised(tastes[: self._taste_count]), normalised(styles[: self._style_count])
 
@@ -108,7 +114,7 @@ class DecoupledModel:
         return cls(scale, **tables, choices=Choices(**under("choices/", arrays)))  # type: ignore[arg-type]
 
     def _as_counts(self, mixes: Floats) -> Floats:
-        """From tastes and then styles in one row, to a vector for each."""
+        """Convert rows of tastes followed by styles to the layout of counts: a padded vector for each."""
         return np.stack(
             [padded(part, self.width) for part in np.split(mixes, [self._taste_count], -1)], axis=-2
         )

@@ -1,4 +1,4 @@
-"""A committee's parameters, and where EM starts from."""
+"""The decoupled model's parameters, and their initialisation for EM."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ _OFFSET_STEPS = 4096
 
 @dataclass(frozen=True)
 class Parameters:
-    """What all users share in one restart. Each table sums to 1 along its last axis."""
+    """The parameters that all users share in one restart. Each table sums to 1 along its last axis."""
 
     classes: Floats  # [item, class]
     liking: Floats  # [taste, class, level]
@@ -29,7 +29,7 @@ class Parameters:
 
 @dataclass(frozen=True)
 class Users:
-    """A shard's users in every restart. They never leave the process that holds their ratings."""
+    """The mixes of a shard's users in every restart. They never leave the process that holds the ratings."""
 
     ratings: Ratings
     mixes: Floats  # [restart, 0, user, taste] and [restart, 1, user, style], as vectors
@@ -47,10 +47,10 @@ class _Ordering:
 def start(corpus: Corpus, settings: Settings, seed: int) -> tuple[list[Parameters], Shards[Users]]:
     random, shards = np.random.default_rng(seed), shards_for_item_sums(corpus, _RATINGS_PER_SHARD)
     if settings.ordered_start:
-        committee, ordering = _ordered_start(corpus, settings, random)
+        members, ordering = _ordered_start(corpus, settings, random)
     else:
-        committee, ordering = [_noisy_start(corpus, settings, random) for _ in range(settings.restarts)], None
-    return committee, shards.map(_start_users, settings, seed, ordering)
+        members, ordering = [_noisy_start(corpus, settings, random) for _ in range(settings.restarts)], None
+    return members, shards.map(_start_users, settings, seed, ordering)
 
 
 def _noisy_start(corpus: Corpus, settings: Settings, random: np.random.Generator) -> Parameters:
@@ -67,11 +67,12 @@ def _noisy_start(corpus: Corpus, settings: Settings, random: np.random.Generator
 def _ordered_start(
     corpus: Corpus, settings: Settings, random: np.random.Generator
 ) -> tuple[list[Parameters], _Ordering]:
-    """Item classes run from bad to good and styles from harsh to generous, as in the bias baseline.
+    """Initialise from the bias model and an SVD of its residuals.
 
-    Each taste and each class also faces a random way along the main axes of disagreement, and a taste likes
-    the classes that face its way. From noise alone EM needs three times the iterations, and on little data
-    the priors erase the tastes before they have formed.
+    Item classes run from bad to good, and styles from harsh to generous. Each taste and each class also gets
+    a random direction in the SVD's space, and a taste likes the classes whose direction is near its own. From
+    noise alone EM needs three times the iterations, and on little data the priors erase the tastes before
+    they have formed.
     """
     biases = fit_biases(corpus)
     axes, span = find_axes(corpus, biases, _AXES, random), corpus.scale.span
@@ -81,21 +82,21 @@ def _ordered_start(
     shares = corpus.per_bin / len(corpus)
     quantiles = shares.cumsum() - shares / 2
     generosity = _spread(-0.25, 0.25, settings.styles)[:, None, None]
-    emission = _bell(quantiles - levels[:, None] - generosity, 0.25) + 1e-6
-    committee, directions = [], []
+    emission = _gaussian(quantiles - levels[:, None] - generosity, 0.25) + 1e-6
+    members, directions = [], []
     for _ in range(settings.restarts):
         of_taste = _directions(settings.tastes, axes.strengths, random)
         of_class = _directions(settings.item_classes, axes.strengths, random)
         appeal = _spread(0.1, 0.9, settings.item_classes) + 0.3 * of_taste @ of_class.T
         directions.append(of_taste)
-        committee.append(
+        members.append(
             Parameters(
-                classes=_noisy(classes * _facing(axes.items, of_class), random),
-                liking=normalised(_bell(levels - appeal[..., None], 0.4)),
+                classes=_noisy(classes * _alignment(axes.items, of_class), random),
+                liking=normalised(_gaussian(levels - appeal[..., None], 0.4)),
                 emission=_noisy(emission, random),
             )
         )
-    return committee, _Ordering(axes, corpus.shards().total(_offset_counts, biases), directions)
+    return members, _Ordering(axes, corpus.shards().total(_offset_counts, biases), directions)
 
 
 def _start_users(ratings: Ratings, settings: Settings, seed: int, ordering: _Ordering | None) -> Users:
@@ -107,7 +108,7 @@ def _start_users(ratings: Ratings, settings: Settings, seed: int, ordering: _Ord
         centres[1] = _by_rank(_ranks(offsets, ordering.offset_counts, ratings.scale.span), settings.styles)
     for restart in range(settings.restarts):
         if ordering:
-            centres[0] = _facing(coordinates, ordering.directions[restart])
+            centres[0] = _alignment(coordinates, ordering.directions[restart])
         for side, size in enumerate(sizes):
             # Each user has their own stretch of the random stream, whichever shard they are in.
             stream = np.random.PCG64([seed, restart, side]).advance(ratings.first_user * size)
@@ -116,19 +117,19 @@ def _start_users(ratings: Ratings, settings: Settings, seed: int, ordering: _Ord
 
 
 def _noisy(centre: Floats, random: np.random.Generator) -> Floats:
-    """Times Gamma(2) noise, made so that an entry takes exactly one 64-bit number."""
+    """Multiply by Gamma(2) noise and normalise. Each entry uses exactly one 64-bit random number."""
     uniform = 1 - random.random((*centre.shape, 2), dtype=np.float32)
     return normalised(centre * (1e-6 - np.log(uniform[..., 0] * uniform[..., 1])))
 
 
 def _directions(count: int, strengths: Floats, random: np.random.Generator) -> Floats:
-    """Unit vectors in opposite pairs, favouring the stronger axes."""
+    """Draw unit vectors in opposite pairs, favouring the stronger axes."""
     drawn = random.standard_normal(((count + 1) // 2, len(strengths))) * strengths**2
     drawn /= np.linalg.norm(drawn, axis=1, keepdims=True)
     return np.hstack([drawn, -drawn]).reshape(-1, len(strengths))[:count].astype(np.float32)
 
 
-def _facing(coordinates: Floats, directions: Floats) -> Floats:
+def _alignment(coordinates: Floats, directions: Floats) -> Floats:
     return np.exp(np.clip(coordinates @ directions.T, -3, 3))
 
 
@@ -136,7 +137,7 @@ def _spread(low: float, high: float, count: int) -> Floats:
     return np.linspace(low, high, count) if count > 1 else np.array([(low + high) / 2])
 
 
-def _bell(distance: Floats, width: float) -> Floats:
+def _gaussian(distance: Floats, width: float) -> Floats:
     return np.exp(-((distance / width) ** 2))
 
 
@@ -158,4 +159,4 @@ def _ranks(offsets: Floats, counts: Ints, span: float) -> Floats:
 
 def _by_rank(ranks: Floats, count: int) -> Floats:
     places = (ranks * (count - 1)).astype(np.float32)
-    return _bell(np.arange(count, dtype=np.float32) - places[:, None], count / 5) + 0.02
+    return _gaussian(np.arange(count, dtype=np.float32) - places[:, None], count / 5) + 0.02

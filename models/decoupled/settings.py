@@ -1,4 +1,4 @@
-"""The two presets: the paper's estimator, and a better one for the same model."""
+"""The decoupled model's two presets: the paper's maximum-likelihood EM, and a regularised ensemble."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ from models.compute.lanes import Width, width_for
 from models.data.corpus import Corpus
 from models.options import TrainingOptions
 
-_SMALL_DATA = 300_000  # ratings; below this a larger committee costs little and helps most
+_SMALL_DATA = 300_000  # ratings; below this a larger ensemble costs little and helps most
 
 
 @dataclass(frozen=True)
@@ -18,17 +18,17 @@ class Settings:
     restarts: int
     iterations: int
     ordered_start: bool
-    # β rises linearly from `anneal_from` to 1 over the first `anneal_iterations`.
+    # Annealed EM: the inverse temperature rises linearly from `anneal_from` to 1 over `anneal_iterations`.
     anneal_from: float = 1.0
     anneal_iterations: int = 0
-    # Dirichlet pseudo-counts: in all for a user's or an item's mix, and per cell for liking and emission.
+    # Dirichlet pseudo-counts: the total for a user's or an item's mix, and per cell for liking and emission.
     user_prior: float = 0.0
     item_prior: float = 0.0
     table_prior: float = 0.0
     # Without priors, these keep a probability from sticking at zero.
     mix_floor: float = 0.0
     table_floor: float = 0.0
-    # A new user starts from the population and from what they chose to rate, or else from one count each.
+    # If true, a new user's prior is the population's, shifted by `Choices`. Otherwise each count is 1.
     learned_fold_in_prior: bool = False
     fold_in_steps: int = 30
     leave_one_out: bool = False

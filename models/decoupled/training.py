@@ -1,4 +1,4 @@
-"""EM for a committee of restarts. Shards of users return expected counts, and the shared tables follow."""
+"""EM for an ensemble of restarts. Shards of users return the statistics that update the shared tables."""
 
 from dataclasses import replace
 from functools import partial
@@ -15,14 +15,14 @@ from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
 from models.data.ratings import Ratings
 from models.decoupled import kernel
-from models.decoupled.confidence import choose_prior_mass
 from models.decoupled.model import DecoupledModel
 from models.decoupled.parameters import Parameters, Users, start
+from models.decoupled.prior_mass import choose_prior_mass
 from models.decoupled.settings import Settings
 
 _PRIOR_EVERY = 5  # iterations
 _LEAST_PRIOR_SHARE = 1e-4  # an unused class stays reachable, and clear of slow subnormal numbers
-_LEAST_CLASS_SHARE = 2e-3  # a linear regression can predict less than none
+_LEAST_CLASS_SHARE = 2e-3  # a linear regression can predict a negative share
 
 
 def sweep(
@@ -51,7 +51,7 @@ def kernel_layouts(liking: Floats, emission: Floats, settings: Settings, dtype: 
 
 
 class Restart:
-    """One run of EM: its shared tables, and its number in the users' mixes."""
+    """One run of EM. It holds the shared tables; `number` selects its part of the users' mixes."""
 
     def __init__(
         self,
@@ -66,18 +66,18 @@ class Restart:
         self._settings, self._dtype = settings, dtype
         self._classes = self._padded(initial.classes)
         self._liking: Floats = initial.liking.astype(np.float64)
-        self._voicing: Floats = initial.emission.astype(np.float64)
+        self._emission: Floats = initial.emission.astype(np.float64)
         self.centre_priors()
 
     @property
     def parameters(self) -> Parameters:
-        return Parameters(self._classes[:, : self._settings.item_classes], self._liking, self._voicing)
+        return Parameters(self._classes[:, : self._settings.item_classes], self._liking, self._emission)
 
     def centre_priors(self) -> None:
-        """Move the users' prior to their mean, and each item's to what its features predict."""
+        """Empirical Bayes: centre the users' prior on their mean, and the items' on a feature regression."""
         sizes, mean = self._settings, normalised(self._users.total(_mix_sums, self._number))
-        self.typical_tastes = _reachable(mean[0, : sizes.tastes])
-        self.typical_styles = _reachable(mean[1, : sizes.styles])
+        self.typical_tastes = _floored(mean[0, : sizes.tastes])
+        self.typical_styles = _floored(mean[1, : sizes.styles])
         classes = self._classes[:, : sizes.item_classes]
         self.typical_classes = normalised(np.maximum(self._features.explain(classes), _LEAST_CLASS_SHARE))
         self._user_priors = sizes.user_prior * np.stack(
@@ -86,19 +86,22 @@ class Restart:
         self._class_priors = self._padded(sizes.item_prior * self.typical_classes)
 
     def iterate(self, inverse_temperature: float = 1) -> float:
-        """Returns the log-likelihood before it. Annealing raises each factor of the posterior to a power."""
+        """Run one EM iteration, and return the log-likelihood before it.
+
+        Annealing raises each factor of the posterior to the power `inverse_temperature`.
+        """
         sizes = self._settings
         if inverse_temperature < 1:
-            for table in (self._classes, self._liking, self._voicing):
+            for table in (self._classes, self._liking, self._emission):
                 table **= inverse_temperature
-        layouts = kernel_layouts(self._liking, self._voicing, sizes, self._dtype)
-        log_likelihood, d_classes, d_liking, d_voicing = self._users.total(
+        layouts = kernel_layouts(self._liking, self._emission, sizes, self._dtype)
+        log_likelihood, d_classes, d_liking, d_emission = self._users.total(
             sweep, self._number, sizes, inverse_temperature, self._classes, *layouts, self._user_priors
         )
         kernel.update_classes(self._classes, d_classes, self._class_priors, sizes.mix_floor, sizes.width)
         d_liking = d_liking[: sizes.levels, : sizes.tastes, : sizes.item_classes]
         self._liking = self._updated(self._liking * d_liking.transpose(1, 2, 0))
-        self._voicing = self._updated(self._voicing * d_voicing[:, : sizes.levels, : sizes.styles].T)
+        self._emission = self._updated(self._emission * d_emission[:, : sizes.levels, : sizes.styles].T)
         return log_likelihood
 
     def _updated(self, counts: Floats) -> Floats:
@@ -112,7 +115,7 @@ class Restart:
 def fit(
     corpus: Corpus, features: ItemFeatures, settings: Settings, seed: int, progress: Progress = no_progress
 ) -> tuple[DecoupledModel, list[float]]:
-    """The model, and the training log loss per rating at each iteration after annealing."""
+    """Return the model, and the training log loss per rating at each iteration after annealing."""
     initial, users = start(corpus, settings, seed)
 
     def run(number: int, report: Progress) -> tuple[Parameters, list[float]]:
@@ -145,7 +148,7 @@ def _model(
     typical, effects = features.new_item(classes[:-1].reshape(ratings.item_count, -1))
     classes[-1] = typical.reshape(classes.shape[1:])
     popularity = (ratings.per_item / len(ratings)).astype(np.float32)[:, None]
-    mixes = users.map(_side_by_side, settings)
+    mixes = users.map(_stacked_mixes, settings)
     everyone, choices = (
         mixes.total(_weighted_sum, UserWeights.of(ratings)),
         Choices.fit(ratings, features, mixes),
@@ -183,16 +186,16 @@ def _mix_sums(users: Users, restart: int) -> Floats:
     return sums
 
 
-def _side_by_side(users: Users, settings: Settings) -> tuple[Ratings, Floats]:
-    """As [user, restart × (taste, then style)]."""
+def _stacked_mixes(users: Users, settings: Settings) -> tuple[Ratings, Floats]:
+    """Return the ratings, and their users' mixes as [user, restart × (taste, then style)]."""
     sides = [(tastes[:, : settings.tastes], styles[:, : settings.styles]) for tastes, styles in users.mixes]
     return users.ratings, np.hstack([table for both in sides for table in both])
 
 
-def _weighted_sum(shard: tuple[Ratings, Floats], say: UserWeights) -> Floats:
+def _weighted_sum(shard: tuple[Ratings, Floats], user_weights: UserWeights) -> Floats:
     ratings, mixes = shard
-    return say.of_users(ratings) @ mixes
+    return user_weights.of_users(ratings) @ mixes
 
 
-def _reachable(shares: Floats) -> Floats:
+def _floored(shares: Floats) -> Floats:
     return normalised(np.maximum(shares, _LEAST_PRIOR_SHARE))

@@ -1,4 +1,4 @@
-"""Whether predicted probabilities come true as often as they say, pooled over hidden ratings."""
+"""Calibration: expected calibration error (ECE), reliability bins and interval coverage."""
 
 import numpy as np
 
@@ -13,12 +13,12 @@ _SLACK = 1e-6  # rounding must not widen an interval whose tail is met exactly
 
 
 class Calibration:
-    """Sums for one cell of a table. With nothing added, every figure is None."""
+    """Accumulates one model's calibration over hidden ratings. With nothing added, every figure is None."""
 
     def __init__(self, scale: Scale) -> None:
         self._scale = scale
-        self._bins = {name: np.zeros((3, BINS)) for name in ERRORS}  # cases, predicted, came true
-        self._intervals = {level: np.zeros(2) for level in LEVELS}  # mass, came true
+        self._bins = {name: np.zeros((3, BINS)) for name in ERRORS}  # count, predicted, observed
+        self._intervals = {level: np.zeros(2) for level in LEVELS}  # predicted mass, observed hits
         self._ratings = 0
 
     def add(self, probabilities: Floats, truth: Floats) -> None:

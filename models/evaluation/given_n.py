@@ -1,4 +1,4 @@
-"""The first paper's protocol: a test user gives N ratings, and all the others are to be foreseen."""
+"""The given-N protocol of Jin, Si and Zhai (2003): N of a test user's ratings predict all the others."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ METRICS = ("mae", "mae_median", "rmse", "log_loss", "ndcg", "pair_accuracy", "co
 def given_n(
     split: Split, models: Sequence[str], given: Sequence[int], seed: int, report: Callable[[str, float], None]
 ) -> list[Row]:
-    """A row for each N and model. An N that leaves no user a rating to hide gets rows without figures."""
+    """Return a row for each N and model. If N leaves no user a rating to hide, its rows have no figures."""
     most = max(map(len, split.test))
     if min(given) >= most:
         raise ModelError(
@@ -29,14 +29,14 @@ def given_n(
             f"Use --given of at most {most - 1:,}, or users with more ratings."
         )
     users = {count: [user for user in split.test if len(user) > count] for count in given}
-    tallies = {count: {name: UserScores(len(users[count])) for name in models} for count in given}
+    scores = {count: {name: UserScores(len(users[count])) for name in models} for count in given}
     pooled: dict[tuple[int, str], Row] = {}
     everything = np.ones(split.ratings.item_count, dtype=np.bool_)
     for name in models:
         progress = partial(report, name)
         progress(0)
         system = System.fit(name, split.ratings, seed, part_of(progress, 0, 0.5))
-        # Compiles, untimed.
+        # An untimed first call compiles the kernels.
         system.estimate(Profile(split.test[0].as_dict()), split.test[0].items, split.categories)
         for step, count in enumerate(given):
             seconds, calibration = 0.0, Calibration(split.scale)
@@ -48,7 +48,7 @@ def given_n(
                 seconds += time.perf_counter() - started
                 if estimate.probabilities is not None:
                     calibration.add(estimate.probabilities, hidden.values)
-                tallies[count][name].add(
+                scores[count][name].add(
                     place,
                     rating_scores(estimate, hidden.values, split.scale)
                     | pair_scores(estimate.order, hidden.values)
@@ -71,5 +71,5 @@ def given_n(
             **pooled[count, name],
         }
         for count in given
-        for name, figures in compare(tallies[count], METRICS, seed).items()
+        for name, figures in compare(scores[count], METRICS, seed).items()
     ]

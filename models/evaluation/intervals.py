@@ -1,4 +1,4 @@
-"""Figures with 95% intervals, from resampling users. Rivals share each resample, which pairs them."""
+"""95% confidence intervals by a paired bootstrap over users: all systems share each resample."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _BATCHES, _BATCH = 20, 100  # resamples, in batches so that their weights stay s
 
 
 class UserScores:
-    """Each user's sums and counts in one cell of a table."""
+    """Each user's sum and count for each metric, under one system and condition."""
 
     def __init__(self, users: int) -> None:
         self.totals: defaultdict[str, Floats] = defaultdict(lambda: np.zeros((users, 2)))
@@ -27,27 +27,27 @@ class UserScores:
             self.totals[metric][user] += score
 
 
-def compare(tallies: Mapping[str, UserScores], metrics: tuple[str, ...], seed: int) -> dict[str, Figures]:
-    """Each rival's metrics, and their differences from the first rival's. All cover the same users."""
-    users = next(iter(tallies.values())).users
-    totals = np.array([[tally.totals[metric] for metric in metrics] for tally in tallies.values()])
+def compare(systems: Mapping[str, UserScores], metrics: tuple[str, ...], seed: int) -> dict[str, Figures]:
+    """Return each system's metrics, and their differences from the first's. All must cover the same users."""
+    users = next(iter(systems.values())).users
+    totals = np.array([[scores.totals[metric] for metric in metrics] for scores in systems.values()])
     random = np.random.default_rng(seed)
     measured = _means(totals, np.ones((1, users)), metrics)[..., 0]
     resampled = np.empty((*measured.shape, 0))
     if users > 1:
         draws = (random.multinomial(users, np.full(users, 1 / users), _BATCH) for _ in range(_BATCHES))
         resampled = np.concatenate([_means(totals, 1.0 * draw, metrics) for draw in draws], axis=-1)
-    figures: dict[str, Figures] = {name: {} for name in tallies}
-    for rival, own in enumerate(figures.values()):
+    figures: dict[str, Figures] = {name: {} for name in systems}
+    for system, own in enumerate(figures.values()):
         for column, metric in enumerate(metrics):
-            value, samples = measured[rival, column], resampled[rival, column]
+            value, samples = measured[system, column], resampled[system, column]
             own |= _interval(metric, value, samples)
             own |= _interval(f"{metric}_diff", value - measured[0, column], samples - resampled[0, column])
     return figures
 
 
 def _means(totals: Floats, weights: Floats, metrics: tuple[str, ...]) -> Floats:
-    """[rival, metric, resample]; NaN where nothing was counted."""
+    """Return weighted means as [system, metric, resample], with NaN where nothing was counted."""
     sums, counts = totals[..., 0] @ weights.T, totals[..., 1] @ weights.T
     means: Floats = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
     if "rmse" in metrics:

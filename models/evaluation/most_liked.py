@@ -1,4 +1,4 @@
-"""The reference that treats all users alike."""
+"""The popularity baseline, which treats all users alike."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,7 +12,7 @@ from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.rating_model import Estimate
 
-_DAMPING = 5  # imagined raters who give an item the overall mean
+_DAMPING = 5  # pseudo-ratings at the overall mean
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The protocols in which a strategy asks questions, and a test user answers them truthfully."""
+"""Active-learning protocols: a strategy asks questions, and a test user answers from their own ratings."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from models.evaluation.systems import Asker, System
 
 ACTIVE_METRICS = ("mae", "mae_median", "rmse")
 INTERVIEW_METRICS = ("answered", "mae", "mae_median", "rmse", "ndcg")
-_GIVEN, _RESERVED = 3, 20  # as in the second paper
+_GIVEN, _RESERVED = 3, 20  # as in Jin and Si (2004)
 _SCORED_SHARE = 0.3  # of the catalogue, which an interview never asks about
 
 ModelProgress = Callable[[str, float], None]
@@ -41,7 +41,7 @@ class _Interview:
 
 
 def active(split: Split, plan: Plan, repeats: int, report: ModelProgress) -> list[Row]:
-    """The second paper's protocol: only what the user rated is asked, so every question is answered."""
+    """Run the protocol of Jin and Si (2004). Only rated items are asked, so every question is answered."""
     vocabulary = split.ratings.vocabulary
 
     def interviews(place: int, user: Rater) -> Iterator[_Interview]:
@@ -66,7 +66,10 @@ def active(split: Split, plan: Plan, repeats: int, report: ModelProgress) -> lis
 
 
 def interview(split: Split, plan: Plan, report: ModelProgress) -> list[Row]:
-    """Questions from the catalogue, where "don't know" spends one. Scored on items that are never asked."""
+    """Run the interview protocol, which asks from the catalogue, so that "don't know" uses up a question.
+
+    The metrics are computed on a share of the items that is never asked about.
+    """
     vocabulary = split.ratings.vocabulary
     places = np.random.default_rng([plan.seed, 3]).permutation(len(vocabulary))
     scored = places < np.ceil(_SCORED_SHARE * len(vocabulary))
@@ -98,19 +101,19 @@ def _question(
     metrics: tuple[str, ...],
     report: ModelProgress,
 ) -> list[Row]:
-    """Every strategy gets the same interviews, which are made when needed to keep memory small."""
+    """Run every strategy on the same interviews, which are generated on demand to keep memory small."""
     rows: list[Row] = []
     for model in plan.models:
         progress = partial(report, model)
         progress(0)
         system = System.fit(model, split.ratings, plan.seed, part_of(progress, 0, 0.2))
         askers = system.askers(plan.strategies, plan.seed)
-        tallies = [{name: UserScores(len(users)) for name in askers} for _ in range(plan.questions + 1)]
+        scores = [{name: UserScores(len(users)) for name in askers} for _ in range(plan.questions + 1)]
         for place, interviews in enumerate(users):
             for interview in interviews():
                 for strategy, ask in askers.items():
                     for asked, profile in enumerate(_profiles(system, ask, interview, plan.questions)):
-                        tallies[asked][strategy].add(place, _scores(system, profile, interview, split))
+                        scores[asked][strategy].add(place, _scores(system, profile, interview, split))
             progress(0.2 + 0.8 * (place + 1) / len(users))
         rows += [
             {
@@ -122,14 +125,14 @@ def _question(
                 "versus": next(iter(askers)),
                 **figures,
             }
-            for asked, rivals in enumerate(tallies)
-            for strategy, figures in compare(rivals, metrics, plan.seed).items()
+            for asked, by_strategy in enumerate(scores)
+            for strategy, figures in compare(by_strategy, metrics, plan.seed).items()
         ]
     return rows
 
 
 def _profiles(system: System, ask: Asker, interview: _Interview, questions: int) -> Iterator[Profile]:
-    """What is known of the user before any question, and after each."""
+    """Yield the user's profile before any question, and after each."""
     profile, eligible = Profile(interview.given), interview.askable.copy()
     yield profile
     for _ in range(questions):

@@ -1,4 +1,4 @@
-"""What one user's hidden ratings say of an estimate or a list."""
+"""Metrics for one user: predictions and lists, scored against the hidden ratings."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def rating_scores(estimate: Estimate, truth: Floats, scale: Scale) -> Scores:
     errors = estimate.ratings - truth
     cases = {"mae": np.abs(errors), "rmse": errors**2, "coverage": estimate.covered}
     if estimate.probabilities is None:
-        # Rounding gives such a model the same benefit of hitting a rating exactly.
+        # Without a distribution there is no median. Rounding gives the same chance of an exact hit.
         median = scale.values[scale.bins(estimate.ratings)]
     else:
         median = Predictions.of(estimate.probabilities, scale.values, estimate.covered).median
@@ -30,17 +30,17 @@ def rating_scores(estimate: Estimate, truth: Floats, scale: Scale) -> Scores:
 
 
 def pair_scores(order: Floats, truth: Floats) -> Scores:
-    """Of the pairs that the user rated differently, the share in the right order. A tie counts half."""
+    """Pairwise accuracy: the share of differently rated pairs in the right order. A tie counts half."""
     rated, ordered = _unequal_pairs(truth), _unequal_pairs(order)
     if not rated:
         return {}
-    # Kendall's tau-b is (right - wrong) / √(rated × ordered), and takes no table of all pairs.
+    # Kendall's tau-b is (right - wrong) / √(rated × ordered), and needs no table of all pairs.
     lead = kendalltau(truth, order, method="auto").statistic * (ordered / rated) ** 0.5 if ordered else 0
     return {"pair_accuracy": (float(1 + lead) / 2, 1)}
 
 
 def list_scores(listed: Sequence[str], hidden: Rater, scale: Scale) -> Scores:
-    """Nothing, for a user who likes none of the hidden items."""
+    """Return the list's nDCG@10, or no score if the user likes none of the hidden items."""
     liked = set(hidden.at(np.flatnonzero(scale.liked(hidden.values))).items)
     if not liked:
         return {}

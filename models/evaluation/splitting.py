@@ -1,4 +1,4 @@
-"""Users divided into those who train a model and those who test it."""
+"""The train and test split. It is by user, so every test user is new to the model."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ class Rater:
         return self.at(rows[:count]), self.at(rows[count:])
 
     def shuffled(self, random: np.random.Generator) -> "Rater":
-        """The result does not depend on the order before."""
+        """Shuffle the ratings. They are sorted first, so that the result does not depend on their order."""
         return self.at(random.permutation(np.argsort(self.items)))
 
     def as_dict(self) -> dict[str, float]:
@@ -57,7 +57,7 @@ class Split:
 
     @cached_property
     def ratings(self) -> Ratings:
-        """All that a model may learn from. Not even its vocabulary knows of the test users."""
+        """The training users' ratings. The vocabulary too leaves out the items that only test users rated."""
         builder = RatingsBuilder()
         for user in self.train:
             builder.add_user(user.items, user.values.tolist())
@@ -65,7 +65,10 @@ class Split:
 
 
 def split_users(users: Sequence[Rater], scale: Scale, seed: int, train_users: int | None = None) -> Split:
-    """The first `train_users` train, or else all but a random few. Test users' ratings are shuffled."""
+    """Split the users: the first `train_users` train, or by default a random sample is tested.
+
+    Each test user's ratings are shuffled.
+    """
     if len(users) < 2:
         raise ModelError(
             "Evaluating takes at least 2 users, one to train on and one to test, but there is 1."

@@ -1,4 +1,4 @@
-"""Any model, served or baseline, as the protocols use it: to predict, to list and to ask."""
+"""One interface over served and baseline models, through which the protocols predict, list and ask."""
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -57,7 +57,7 @@ class System:
         item_ids: Sequence[str],
         categories: Mapping[str, Collection[str]] | None = None,
     ) -> Estimate:
-        """A served model estimates an item that it never saw from the item's categories."""
+        """Predict the items' ratings. A served model predicts a new item from its categories."""
         if self.served is not None and categories:
             found = self.served.predict(profile, item_ids, lambda item: categories.get(item, ()))
             return Estimate.of(found.probabilities, self.served.rating_model.scale, found.known)
@@ -76,7 +76,7 @@ class System:
         return self.trained_on.vocabulary.at(items[best(order, LIST_LENGTH)])
 
     def askers(self, strategies: Sequence[str], seed: int) -> dict[str, Asker]:
-        """Those of the strategies that this model can follow. It is an error if there is none."""
+        """Return an asker for each strategy that this model supports. Raise if it supports none."""
         askers = {name: asker for name in strategies if (asker := self._asker(name, seed))}
         if not askers:
             possible = [name for name in ALL_STRATEGIES if self._asker(name, seed)]
@@ -87,7 +87,7 @@ class System:
 
     def _asker(self, strategy: str, seed: int) -> Asker | None:
         ids, served = self.trained_on.vocabulary.ids, self.served
-        if strategy == "random":  # the served one takes no seed
+        if strategy == "random":  # the served strategy takes no seed
             random = np.random.default_rng([seed, 1])
             return lambda _profile, eligible: ids[int(random.choice(np.flatnonzero(eligible)))]
         if served is not None and strategy in STRATEGIES:

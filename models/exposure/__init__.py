@@ -1,1 +1,1 @@
-"""Which items a user has come across, learned from who rated what."""
+"""The exposure model: which items a user has come across, learned from who rated what."""

@@ -18,18 +18,18 @@ from models.compute.rows import is_every_row
 TAIL = -1
 LEAST_RATE, MOST_RATE = 1e-5, 0.999  # no single answer may rule an audience out
 _NO_CAP = 1e9
-_LEADING = 8  # audiences that a rough answer heeds
+_LEADING = 8  # the approximations treat only this many audiences exactly
 
 
 @dataclass(frozen=True, eq=False)
 class Audiences:
-    """A committee of restarts, whose conclusions are averaged."""
+    """The mixture's parameters. Each EM restart is an ensemble member, and their predictions are averaged."""
 
     popularity: Floats  # [item]: the share of all users who rated it
     head: Ints  # the items that have rates of their own
     rates: Floats  # [member, audience, head item]
     shares: Floats  # [member, audience]
-    activity: Floats  # [member, audience]: its members' number of ratings, over everyone's
+    activity: Floats  # [member, audience]: its users' mean number of ratings, relative to everyone's
 
     @cached_property
     def places(self) -> Ints:
@@ -37,10 +37,11 @@ class Audiences:
         return places_in(self.head, len(self.popularity))
 
     def memberships(self, rated: Ints, asked: Mask, unknown: Ints) -> Floats:
-        """P(audience), as [member, audience].
+        """Return the posterior P(audience), as [member, audience].
 
-        An answer, known or unknown, is one toss of the audience's coin for that item. A volunteered rating
-        is a draw from all that the audience knows, so it says nothing about how much the user knows.
+        An answer, known or unknown, is one Bernoulli trial at the audience's rate for that item. A
+        volunteered rating is a draw from all that the audience knows, so it says nothing about how much the
+        user knows.
         """
         return _memberships(rated, asked, unknown, self.shares, *self._tables)
 
@@ -49,13 +50,15 @@ class Audiences:
         return _knows(memberships, items, *self._tables)
 
     def roughly_knows(self, memberships: Floats, items: Ints) -> Floats:
-        """The same for many items, taking all but the leading audiences to follow popularity."""
+        """Approximate `knows` for many items, as if all but the leading audiences followed popularity."""
         return _by_leading(memberships, items, self.rates, False, self._head_popularity, *self._tables[1:])
 
     def knows_at_most(self, memberships: Floats, items: Ints) -> Floats:
-        """An upper bound on `knows` that is as quick: the other audiences count as the keenest would."""
+        """A fast upper bound on `knows`, which gives all but the leading audiences the highest rate."""
         is_whole_head = len(self.head) == len(self.popularity) and is_every_row(items, len(self.head))
-        return _by_leading(memberships, items, self.rates, is_whole_head, self._keenest, *self._tables[1:])
+        return _by_leading(
+            memberships, items, self.rates, is_whole_head, self._highest_rates, *self._tables[1:]
+        )
 
     def information(self, memberships: Floats, items: Ints) -> Floats:
         """The mutual information between knowing each item and the user's audience, in nats."""
@@ -63,7 +66,7 @@ class Audiences:
 
     @cached_property
     def _tables(self) -> tuple[Floats, Ints, Floats, Floats]:
-        """The rates are by item here: [head item, member, audience]."""
+        """The kernels' arguments, with the rates transposed to [head item, member, audience]."""
         by_item = aligned_zeros((len(self.head), *self.shares.shape))
         by_item[:] = self.rates.transpose(2, 0, 1)
         return by_item, self.places, self.popularity, self.activity
@@ -75,7 +78,7 @@ class Audiences:
         return entropies
 
     @cached_property
-    def _keenest(self) -> Floats:
+    def _highest_rates(self) -> Floats:
         per_activity = (self.rates / self.activity[..., None]).max(axis=(0, 1))
         return np.stack([per_activity, self.rates.max(axis=(0, 1))])
 
@@ -129,7 +132,7 @@ def _memberships(
             for row in posterior.reshape(members, audiences):
                 mass = row.sum()
                 for k in range(audiences):
-                    row[k] = row[k] / mass + 1e-200  # never zero, so that later evidence can bring it back
+                    row[k] = row[k] / mass + 1e-200  # never zero, so that later ratings can revive it
     memberships = np.empty(shares.size, np.float32)
     for k in range(len(memberships)):
         memberships[k] = posterior[k] if posterior[k] > 1e-12 else 0.0  # subnormal numbers are slow
@@ -171,7 +174,7 @@ def _by_leading(
     masses = weights * activity.reshape(-1)
     active, bits = masses.sum(), masses.view(np.int32)
     of_head = np.empty(others_rates.shape[1], np.float32)
-    # With its number in its lowest bits, the largest mass names its audience.
+    # Each key holds the audience's index in its lowest bits, so a vectorised maximum gives the argmax.
     keys = (bits & np.int32(~0xFFF)) | np.arange(len(bits), dtype=np.int32)
     leaders, shares = np.zeros(_LEADING, np.int32), np.zeros(_LEADING, np.float32)
     for n in range(min(_LEADING, len(keys))):
@@ -200,7 +203,7 @@ def _by_leading(
 
 @kernel
 def _information(memberships: Floats, items: Ints, entropies: Floats, rates: Floats, places: Ints) -> Floats:
-    """An item of the tail tells no audience from another, so it stays at zero."""
+    """Compute the mutual information. A tail item counts as independent of the audience, and gets zero."""
     members, audiences = memberships.shape
     information, one = np.zeros(len(items)), np.float32(1)
     weights, table = memberships.reshape(-1), entropies.reshape(len(entropies), -1)

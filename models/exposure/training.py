@@ -1,4 +1,4 @@
-"""EM for the audiences."""
+"""Tempered EM for the mixture of Bernoullis."""
 
 import math
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Settings:
     restarts: int = 8
     iterations: int = 12
     head: int = 10_000
-    # Ratings are far from independent, so a user's likelihood is flattened, or one audience takes all.
+    # Ratings are far from independent. Without tempering, one audience would take a user's whole posterior.
     temperature: float = 8.0
     pseudo_users: float = 2.0
 
@@ -66,7 +66,7 @@ def fit_audiences(
 
 
 def expect(ratings: Ratings, places: Ints, logits: Floats, base: Floats) -> Counts:
-    """A user's log weight for an audience is `base` plus the logits of what they rated."""
+    """The E-step. A user's log weight for an audience is `base` plus the logits of what they rated."""
     width = width_for(len(base))
     counts = Counts(aligned_zeros(logits.shape), np.zeros(len(base)), np.zeros(len(base)))
     tables = padded(logits, width), padded(base[None], width)
@@ -79,7 +79,10 @@ def expect(ratings: Ratings, places: Ints, logits: Floats, base: Floats) -> Coun
 def maximise(
     counts: Counts, popularity: Floats, mean_ratings: float, pseudo_users: float
 ) -> tuple[Floats, Floats, Floats]:
-    """Rates, shares and activity. Pseudo-users pull an audience's rates toward everyone's."""
+    """The M-step: return rates, shares and activity.
+
+    Pseudo-users shrink an audience's rates toward everyone's.
+    """
     users = counts.users.astype(np.float32)
     activity = ((counts.ratings / mean_ratings + 0.1) / (users + 0.1)).astype(np.float32)
     typical = -np.expm1(np.log1p(-np.minimum(popularity, MOST_RATE))[:, None] * activity)  # 1 − (1 − p)^a
@@ -102,11 +105,11 @@ def _expect(
     weights = np.empty_like(base)
     for user in range(len(starts) - 1):
         rated = items[starts[user] : starts[user + 1]]
-        history = load(base, 0, width)
+        log_weights = load(base, 0, width)
         for item in rated:
             if places[item] != TAIL:
-                history += load(logits, places[item], width)
-        store(weights, 0, history)
+                log_weights += load(logits, places[item], width)
+        store(weights, 0, log_weights)
         row = weights[0]
         highest, mass = row.max(), 0.0
         for k in range(len(row)):

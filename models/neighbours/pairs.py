@@ -1,4 +1,4 @@
-"""Finding each item's neighbours, from the pairs of items that users rated.
+"""Item-based nearest neighbours by an asymmetric cosine, in which active users count for less.
 
 S[i,j] = c_ij / ((c_ii + 1)^0.7 (c_jj + 1)^0.5)
 c_ij = Σ over common raters of (interest in i) × (interest in j) × (their number of ratings)^−½
@@ -22,10 +22,10 @@ from models.neighbours.table import Neighbours
 
 MOST_NEIGHBOURS = 500
 _FEWEST_NEIGHBOURS, _ALL_NEIGHBOURS = 20, 10_000_000  # a large catalogue keeps fewer for each item
-_LEAST_COMMON_RATERS = 2  # so that no single user shows through
-# Beyond these an even sample stands for all, or pairs would grow with the square.
+_LEAST_COMMON_RATERS = 2  # so that no similarity reveals a single user's ratings
+# Beyond these sizes an even sample is used, since the number of pairs grows quadratically.
 _MOST_RATERS, _MOST_RATED = 2_000, 1_000
-_MOST_PARTIAL = 5_000  # one of several processes hands back so many of a row's strongest sums
+_MOST_PARTIAL = 5_000  # on a cluster, each process returns this many of a row's largest partial sums
 _ROWS_AT_ONCE, _BLOCKS = 4_096, 32
 
 
@@ -43,6 +43,7 @@ class _Raters:
         return cls(ratings, ratings.as_matrix(ratings.bins).tocsc(), weights)
 
     def masses(self) -> Floats:
+        """Return each item's c_ii."""
         by_item, interests = self.by_item, interest(self.ratings.scale)
         return _masses(by_item.indptr, by_item.indices, by_item.data, self.weights, interests)
 
@@ -75,7 +76,7 @@ def find_neighbours(corpus: Corpus, progress: Progress = no_progress) -> Neighbo
 
 
 def _with_tables(raters: _Raters, sampled: Floats, column_scales: Floats) -> tuple[Any, ...]:
-    """What `_nearest` takes after its first three arguments, sent to each process once."""
+    """Return the arguments of `_nearest` after its first three, so that each process gets them only once."""
     ratings, by_item = raters.ratings, raters.by_item
     by_user = ratings.first_user, ratings.starts, ratings.items, ratings.bins
     of_items = by_item.indptr, by_item.indices, by_item.data
@@ -83,7 +84,10 @@ def _with_tables(raters: _Raters, sampled: Floats, column_scales: Floats) -> tup
 
 
 def _pairs(tables: tuple[Any, ...], rows: Ints, keep: int, least_common: int) -> "sparse.csr_array[Any]":
-    """Complex entries, so that one sum serves both: the strength so far, and the common raters."""
+    """Return the rows' partial sums as complex numbers: the similarity is real, the common raters imaginary.
+
+    One sparse addition then adds up both.
+    """
     parts = in_parallel(lambda block: _nearest(rows[block], keep, least_common, *tables), _blocks(len(rows)))
     sizes, items, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
     starts = np.concatenate([[0], sizes.cumsum()]).astype(np.int32)
@@ -96,6 +100,7 @@ def _blocks(rows: int) -> list[slice]:
 
 
 def _correlations(both: Floats, first: Floats, second: Floats) -> Floats:
+    """Return phi coefficients, clipped at 0, from the shares of users who rated both items and each one."""
     spread = np.sqrt(first * (1 - first) * second * (1 - second)) + 1e-9
     correlations: Floats = np.clip((both - first * second) / spread, 0, 1)
     return correlations
@@ -129,7 +134,7 @@ def _nearest(
     sampled: Floats,  # [item]: the share of its raters that is looked at
     column_scales: Floats,
 ) -> tuple[Ints, Ints, Any]:
-    """Each row's size, then all rows' neighbours and their sums."""
+    """Find each row's top neighbours. Return the rows' sizes, then all their neighbours and sums."""
     sums = np.zeros((len(column_scales), 2), np.float32)  # c_ij, and the number of common raters
     met, found = np.empty(len(sums) + 1, np.int32), np.empty(len(sums), np.float32)
     sizes, kept = np.zeros(len(rows), np.int64), np.empty(len(rows) * keep, np.int32)
@@ -167,7 +172,7 @@ def _nearest(
 
 @kernel
 def _strongest(labels: Ints, strengths: Floats, keep: int) -> Ints:
-    """The labels of the strongest, in ascending order. Of equals, the lowest labels."""
+    """Return the labels of the `keep` strongest, in ascending order. Ties go to the lowest labels."""
     if len(labels) > keep:
         least = np.partition(strengths, len(labels) - keep)[-keep]
         labels = np.concatenate((labels[strengths > least], np.sort(labels[strengths == least])))[:keep]
@@ -176,7 +181,7 @@ def _strongest(labels: Ints, strengths: Floats, keep: int) -> Ints:
 
 @kernel
 def _strongest_of_rows(starts: Ints, items: Ints, sums: Any, keep: int) -> tuple[Ints, Ints, Any]:
-    """What remains once the processes' sums are added up."""
+    """Keep each row's strongest neighbours with enough common raters, once the processes' sums are added."""
     sizes, kept, end = np.zeros(len(starts) - 1, np.int64), np.empty(starts[-1] - starts[0], np.int32), 0
     for row in range(len(sizes)):
         places = np.arange(starts[row], starts[row + 1], dtype=np.int32)

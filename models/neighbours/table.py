@@ -1,4 +1,4 @@
-"""For each item, those that the same people rate and like. `pairs` finds them."""
+"""The sparse table of item-to-item similarities S, which `pairs` computes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,14 +17,14 @@ class Neighbours:
     starts: Ints
     items: Ints
     strengths: Floats
-    correlations: Floats  # of having rated the two, at least 0
+    correlations: Floats  # the phi coefficient of having rated the two items, at least 0
 
     def scores(self, rated: Ints, weights: Floats) -> Floats:
         """Σ_i weights[i] S[i,j] for every item j but the rated ones, scaled to lie within ±1."""
         return _scores(self.starts, self.items, self.strengths, rated, weights, self._for_each_item())
 
     def of_items(self, items: Ints) -> Ints:
-        """All their neighbours. One may come several times."""
+        """Return all the neighbours of these items. An item may appear several times."""
         return _joined(self.starts, self.items, items)
 
     def strongest(self, rated: Ints, others: Ints, most: int) -> tuple[Ints, Floats]:

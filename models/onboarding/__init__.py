@@ -1,4 +1,4 @@
-"""Choosing what to ask. This module names the strategies and is light to import."""
+"""Active learning: choosing which items to ask about. The strategies' names here are quick to import."""
 
 from typing import Literal, get_args
 

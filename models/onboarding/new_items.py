@@ -8,7 +8,7 @@ from models.scorers.base import UserState
 from models.scorers.rating import RatingScorer
 
 _DRAWN_PER_PLACE = 4
-_LEAST_WEIGHT = 0.1  # so that an item that nobody is expected to like still has its turn
+_LEAST_WEIGHT = 0.1  # so that an item that nobody is expected to like is still sometimes asked
 
 
 def with_new_items(user: UserState, eligible: Mask, seen: Ints, share: float, asked: Ranked) -> Ranked:

@@ -20,14 +20,14 @@ _NEEDED = frozenset(scorer.name for scorer in (RatingScorer, ExposureScorer, Nei
 
 
 def can_choose(user: UserState) -> bool:
-    """Whether the version has what the criteria need. If not, every strategy asks about the most rated."""
+    """Whether the version has the scorers that the criteria need. If not, the most rated items are asked."""
     return user.scorers.keys() >= _NEEDED
 
 
 def ask(
     user: UserState, eligible: Mask, seen: Ints, n: int, strategy: Strategy, rules: Sequence[Rule] = ()
 ) -> Ranked:
-    """A rating of a new item teaches a version nothing, so those come last, with the score 0."""
+    """Return the next questions. New items come last, with the score 0, since a version cannot use them."""
     if strategy == "popular" or not can_choose(user):
         return page(user, MOST_RATED, eligible, seen, n, rules=rules)
     asked = _of_trained_items(user, eligible, seen, n, strategy)

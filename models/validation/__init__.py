@@ -1,1 +1,1 @@
-"""Training users who are held out, to fit a version's ranker and to measure the version."""
+"""Validation on held-out training users, which fits a version's ranker and measures the version."""

@@ -1,4 +1,4 @@
-"""Training users set aside, to fit a version's ranker and to measure it."""
+"""Choosing the held-out users, and splitting their ratings by the given-N protocol."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from models.data.corpus import Corpus
 from models.data.history import History
 
 _WANTED_USERS, _FEWEST_USERS = 400, 30
-_MOST_SHARE = 5  # a fold takes at most one in so many of the users who qualify
+_MOST_SHARE = 5  # a fold takes at most one in this many of the users who qualify
 _LEAST_RATINGS = 4
 _GIVEN = (5, 10)  # but never more than half of a user's ratings
 _MOST_HIDDEN = 1_000
@@ -18,17 +18,17 @@ _MOST_HIDDEN = 1_000
 
 @dataclass(frozen=True)
 class Trial:
-    """A held-out user as a new one: some ratings are given, and the others are to be foreseen."""
+    """A held-out user treated as a new user: some ratings are given, and the others are hidden."""
 
-    user: int  # their number among the held out
+    user: int  # their number among the held-out users
     given: History
     items: Ints
     values: Floats
-    chosen: Mask  # which of those the user volunteered
+    chosen: Mask  # which of the hidden ratings were volunteered
 
 
 def plan_folds(ratings: Corpus, seed: int) -> list[Mask]:
-    """Which users to hold out: one fold of large data, several of small data, and none of tiny data."""
+    """Choose the users to hold out: one fold for large data, several for small, and none for tiny data."""
     users = np.random.default_rng(seed).permutation(np.flatnonzero(ratings.per_user >= _LEAST_RATINGS))
     if len(users) < _FEWEST_USERS:
         return []

@@ -1,4 +1,4 @@
-"""Scores for one user's list or predictions."""
+"""Normalised discounted cumulative gain (nDCG), with binary relevance."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A version's metrics: held-out users' errors and lists, beside two baselines."""
+"""A version's metrics on held-out users: rating errors and nDCG, each beside a baseline's."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -56,11 +56,14 @@ class Validation:
                 self._most_liked.append(ndcg((most_liked[:, None] == liked).any(axis=1), len(liked)))
 
     def weights(self, features: Sequence[Feature]) -> dict[str, float]:
-        """Fitted on all the held-out users."""
+        """Fit the ranker's weights on all the held-out users."""
         return fit_weights([each for half in self._examples for each in half], features)
 
     def metrics(self, features: Sequence[Feature]) -> Metrics:
-        """Empty if nobody was held out. Each half's lists are ranked by weights fitted on the other half."""
+        """Return the metrics, which are empty if nobody was held out.
+
+        nDCG is cross-validated: each half of the users is ranked with weights fitted on the other half.
+        """
         if not self._losses:
             return {}
         means = {name: float(np.concatenate(losses).mean()) for name, losses in self._losses.items()}

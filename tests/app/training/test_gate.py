@@ -1,6 +1,6 @@
 import pytest
 
-from app.training.gate import judge
+from app.training.gate import passes_gate
 
 STARS, PERCENT = {"min": 1, "max": 5, "step": 1}, {"min": 0, "max": 100, "step": None}
 UNMEASURED = {"scale": STARS, "metrics": {"held_out_users": 0, "training_log_loss": 1.2}}
@@ -23,7 +23,7 @@ def record(users=400, scale=STARS, without=(), **changes):
 )
 def test_a_gap_that_is_clear_on_many_users_is_noise_on_few(worse, active, named):
     def verdict(users):
-        return judge(record(users, **worse), {} if active is None else record(users))
+        return passes_gate(record(users, **worse), {} if active is None else record(users))
 
     passed, reason = verdict(400)
     assert (passed, named in reason) == (False, True)
@@ -31,33 +31,33 @@ def test_a_gap_that_is_clear_on_many_users_is_noise_on_few(worse, active, named)
 
 
 def test_few_users_do_not_excuse_everything():
-    assert not judge(record(30, rmse=1.2, bias_rmse=1.2), record(30))[0]
+    assert not passes_gate(record(30, rmse=1.2, bias_rmse=1.2), record(30))[0]
 
 
 def test_the_noise_of_the_active_record_counts_too():
-    assert judge(record(400, rmse=1.0), record(30))[0]
+    assert passes_gate(record(400, rmse=1.0), record(30))[0]
 
 
 def test_errors_on_different_scales_are_compared_by_their_baselines():
-    assert judge(record(scale=PERCENT, rmse=22.5, bias_rmse=25), record())[0]
-    assert not judge(record(), record(scale=PERCENT, rmse=15, bias_rmse=25))[0]
+    assert passes_gate(record(scale=PERCENT, rmse=22.5, bias_rmse=25), record())[0]
+    assert not passes_gate(record(), record(scale=PERCENT, rmse=15, bias_rmse=25))[0]
 
 
 def test_lists_may_get_harder_for_everyone():
-    assert judge(record(ndcg=0.2, most_liked_ndcg=0.1), record())[0]
+    assert passes_gate(record(ndcg=0.2, most_liked_ndcg=0.1), record())[0]
 
 
 def test_missing_metrics_refuse_only_a_model_that_would_replace_a_measured_one():
-    assert judge(UNMEASURED, {})[0]
-    assert judge(UNMEASURED, UNMEASURED)[0]
-    assert judge(record(), UNMEASURED)[0]
-    assert not judge(UNMEASURED, record())[0]
+    assert passes_gate(UNMEASURED, {})[0]
+    assert passes_gate(UNMEASURED, UNMEASURED)[0]
+    assert passes_gate(record(), UNMEASURED)[0]
+    assert not passes_gate(UNMEASURED, record())[0]
     no_lists = record(without=("ndcg", "most_liked_ndcg"))
-    assert judge(no_lists, record())[0]
-    assert judge(record(), no_lists)[0]
+    assert passes_gate(no_lists, record())[0]
+    assert passes_gate(record(), no_lists)[0]
 
 
 def test_odd_numbers_give_a_verdict():
-    assert not judge(record(rmse=float("nan")), record())[0]
+    assert not passes_gate(record(rmse=float("nan")), record())[0]
     perfect = record(rmse=0.0, bias_rmse=0.0, ndcg=1.0, most_liked_ndcg=1.0)
-    assert judge(perfect, record(scale=PERCENT))[0]
+    assert passes_gate(perfect, record(scale=PERCENT))[0]

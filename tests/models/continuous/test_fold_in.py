@@ -5,7 +5,7 @@ import pytest
 
 from models.arrays import normalised
 from models.compute.lanes import padded, width_for
-from models.continuous.levels import cuts_for, initial_voicing, level_chances
+from models.continuous.levels import cuts_for, initial_emission, level_chances
 from models.continuous.model import ContinuousModel
 from models.data.choices import Choices
 from models.data.history import History
@@ -14,7 +14,7 @@ from tests.models.planted import STARS
 ITEMS, WIDTH = np.arange(8), width_for(3)
 FACTORS = np.column_stack([np.linspace(-1, 1, 9), np.ones(9), np.resize([0.7, -0.6, 0.2, -0.9], 9)])
 TASTES, VARIANCES = np.array([[1, -0.2, 0.1], [1, 0.3, -0.1]]), np.array([0, 0.2, 0.5])
-VOICING, SHARES = initial_voicing(np.array([1.0, 2, 4, 5, 3]), styles=2, levels=9), np.array([0.6, 0.4])
+EMISSION, SHARES = initial_emission(np.array([1.0, 2, 4, 5, 3]), styles=2, levels=9), np.array([0.6, 0.4])
 MODEL = ContinuousModel(
     STARS,
     factors=padded(FACTORS, WIDTH),
@@ -24,11 +24,11 @@ MODEL = ContinuousModel(
     shares=SHARES,
     tastes=padded(TASTES, WIDTH),
     covariance=np.diag(padded(VARIANCES, WIDTH)),
-    emission=VOICING,
+    emission=EMISSION,
     choices=Choices(np.zeros((9, 1)), np.ones(1), np.zeros((1, 16))),
 )
 GRID = np.array([[1, offset, taste] for offset in np.linspace(-3, 3, 61) for taste in np.linspace(-4, 4, 61)])
-CHANCES = np.einsum("gxl,slr->sgxr", level_chances(GRID @ FACTORS[:8].T, 1, cuts_for(9)), VOICING)
+CHANCES = np.einsum("gxl,slr->sgxr", level_chances(GRID @ FACTORS[:8].T, 1, cuts_for(9)), EMISSION)
 
 
 def exact_posterior(items, values):

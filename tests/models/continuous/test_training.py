@@ -4,29 +4,29 @@ import pytest
 from models.compute.lanes import padded, width_for
 from models.continuous import kernel
 from models.continuous.fold_in import likelihood
-from models.continuous.levels import cuts_for, initial_voicing, level_chances
+from models.continuous.levels import cuts_for, initial_emission, level_chances
 from models.continuous.settings import Settings
 from models.continuous.training import fit, log_chances_and_slopes
 from models.data.features import ItemFeatures
 from models.data.history import History
 from tests.models.planted import STARS, item_id, ratings_from
 
-VOICING = initial_voicing(np.array([1.0, 2, 4, 5, 3]), styles=3, levels=9)
+EMISSION = initial_emission(np.array([1.0, 2, 4, 5, 3]), styles=3, levels=9)
 
 
 def test_the_training_gradient_is_the_numerical_one():
     means = np.linspace(-4, 4, 17)
-    above, below = (log_chances_and_slopes(means + step, VOICING)[0] for step in (1e-5, -1e-5))
-    np.testing.assert_allclose(log_chances_and_slopes(means, VOICING)[1], (above - below) / 2e-5, atol=1e-6)
+    above, below = (log_chances_and_slopes(means + step, EMISSION)[0] for step in (1e-5, -1e-5))
+    np.testing.assert_allclose(log_chances_and_slopes(means, EMISSION)[1], (above - below) / 2e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize(("mean", "variance"), [(0.3, 1.2), (-2.5, 2.0), (4.0, 1.0)])
 def test_the_fold_in_derivatives_are_the_numerical_ones(mean, variance):
     near = level_chances(mean + np.array([-1e-3, 0, 1e-3]), variance**0.5, cuts_for(9))
     for rating in range(5):
-        low, middle, high = np.log(near @ VOICING[1, :, rating])
+        low, middle, high = np.log(near @ EMISSION[1, :, rating])
         expected = np.exp(middle), (high - low) / 2e-3, (2 * middle - low - high) / 1e-6
-        found = likelihood(mean, variance, VOICING[1, :, rating].copy(), cuts_for(9))
+        found = likelihood(mean, variance, EMISSION[1, :, rating].copy(), cuts_for(9))
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
@@ -54,7 +54,7 @@ def test_planted_vectors_are_recovered_as_distributions():
 
     def user():
         means = items @ [1, random.normal(0, 0.4), *random.normal(size=2)]
-        truth = level_chances(means, 1, cuts_for(9)) @ VOICING[random.choice([0, 2])]
+        truth = level_chances(means, 1, cuts_for(9)) @ EMISSION[random.choice([0, 2])]
         seen = random.choice(80, 40, replace=False)
         return truth, seen, np.array([random.choice(STARS.values, p=truth[item]) for item in seen])
 

@@ -10,11 +10,11 @@ from models.rating_model import Estimate
 from tests.models.planted import STARS
 
 
-def tally_of(metric, scores):
-    tally = UserScores(len(scores))
+def user_scores(metric, scores):
+    found = UserScores(len(scores))
     for user, score in enumerate(scores):
-        tally.add(user, {metric: score})
-    return tally
+        found.add(user, {metric: score})
+    return found
 
 
 def test_rating_scores_by_hand():
@@ -46,15 +46,15 @@ def test_a_list_is_scored_on_liked_items():
 
 def test_intervals_match_the_normal_one_and_differences_are_paired():
     errors = np.random.default_rng(0).normal(5, 1, 400)
-    rivals = {
-        name: tally_of("mae", [(e + shift, 1) for e in errors]) for name, shift in (("a", 0), ("b", 0.01))
+    systems = {
+        name: user_scores("mae", [(e + shift, 1) for e in errors]) for name, shift in (("a", 0), ("b", 0.01))
     }
-    b = compare(rivals, ("mae",), seed=0)["b"]
+    b = compare(systems, ("mae",), seed=0)["b"]
     assert b["mae_high"] - b["mae_low"] == pytest.approx(2 * 1.96 * errors.std() / 20, rel=0.1)
     assert [b["mae_diff"], b["mae_diff_low"], b["mae_diff_high"]] == pytest.approx([0.01] * 3)
 
 
 def test_errors_are_pooled_and_what_was_not_measured_is_none():
-    figures = compare({"a": tally_of("rmse", [(9, 1), (7, 3)])}, ("rmse", "ndcg"), seed=0)["a"]
+    figures = compare({"a": user_scores("rmse", [(9, 1), (7, 3)])}, ("rmse", "ndcg"), seed=0)["a"]
     assert figures["rmse"] == 2
     assert {value for name, value in figures.items() if name.startswith("ndcg")} == {None}

@@ -1,4 +1,4 @@
-"""How many pseudo-ratings a new user's prior is worth: fewer where users differ more."""
+"""Tuning a new user's prior mass, in pseudo-ratings. It comes out lower where users differ more."""
 
 from collections.abc import Callable
 
@@ -10,12 +10,12 @@ from models.rating_model import RatingModel
 
 _MASSES = (0.7, 1.4, 2.8)  # evenly spaced in their logarithm
 _USERS, _FEWEST_USERS = 300, 30
-_LEAST_RATERS = 20  # a rarer item was fitted to these very users, and would flatter the model
+_LEAST_RATERS = 20  # a rarer item is overfitted to these same users, and would flatter the model
 _GIVEN, _MOST_HIDDEN = 8, 60
 
 
 def choose_prior_mass(with_mass: Callable[[float], RatingModel], ratings: Corpus, seed: int) -> float:
-    """The mass at which a few of a user's ratings best predict their others, by a parabola through three."""
+    """Choose the mass with the lowest given-N log loss, by fitting a parabola through three trial masses."""
     random = np.random.default_rng(seed)
     well_rated = ratings.per_item >= _LEAST_RATERS
     chosen = np.zeros(ratings.user_count, dtype=np.bool_)
@@ -32,5 +32,5 @@ def choose_prior_mass(with_mass: Callable[[float], RatingModel], ratings: Corpus
         given = History.volunteered(items[shown], values[shown])
         cells = np.arange(len(hidden)), ratings.scale.bins(values[hidden])
         losses -= [np.log(model.fold_in(given).probabilities(items[hidden])[cells]).sum() for model in models]
-    bend = max(losses[0] - 2 * losses[1] + losses[2], 1e-9)
-    return float(_MASSES[1] * 2 ** np.clip((losses[0] - losses[2]) / (2 * bend), -1, 1))
+    curvature = max(losses[0] - 2 * losses[1] + losses[2], 1e-9)
+    return float(_MASSES[1] * 2 ** np.clip((losses[0] - losses[2]) / (2 * curvature), -1, 1))
