@@ -60,11 +60,11 @@ def test_predictions_equal_quadrature(seed, count):
 
 def test_the_criteria_follow_the_exact_information_and_error():
     items, values = case(0, 3)
-    posterior, posterior = MODEL.fold_in(History.volunteered(items, values)), exact_posterior(items, values)
-    joint = np.einsum("sg,sgxr->gxr", posterior, CHANCES)
+    posterior, exact = MODEL.fold_in(History.volunteered(items, values)), exact_posterior(items, values)
+    joint = np.einsum("sg,sgxr->gxr", exact, CHANCES)
     after = normalised(joint, axis=0)
-    information = (joint * np.log(after / posterior.sum(axis=0)[:, None, None])).sum(axis=(0, 2))
-    moves = np.einsum("gxr,gl->xrl", after, GRID) - posterior.sum(axis=0) @ GRID
+    information = (joint * np.log(after / exact.sum(axis=0)[:, None, None])).sum(axis=(0, 2))
+    moves = np.einsum("gxr,gl->xrl", after, GRID) - exact.sum(axis=0) @ GRID
     error = (joint.sum(axis=0) * ((moves @ FACTORS[:8].T) ** 2).mean(axis=2)).sum(axis=1)
     # Only their proportions choose a question.
     np.testing.assert_allclose(
