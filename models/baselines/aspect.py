@@ -5,6 +5,7 @@ import numpy as np
 from models.arrays import normalised
 from models.baselines.bias import rated_items
 from models.baselines.em import (
+    HISTOGRAM_PRIOR,
     Tables,
     cells_of,
     item_histograms,
@@ -17,8 +18,6 @@ from models.baselines.em import (
 )
 from models.baselines.mixture import Mixture
 from models.data.ratings import Ratings
-
-_HISTOGRAM_PRIOR = 5.0  # pseudo-ratings that pull an item's own distribution toward that of all items
 
 
 def fit_aspects(
@@ -35,7 +34,7 @@ def fit_aspects(
     random, users, cells = np.random.default_rng(seed), users_of(ratings), cells_of(ratings)
     histograms = item_histograms(ratings)
     item_count, values = histograms.shape
-    typical = smoothed(histograms, _HISTOGRAM_PRIOR)[..., None]
+    typical = smoothed(histograms, HISTOGRAM_PRIOR)[..., None]
 
     def expect(tables: Tables, rows: slice) -> Tables:
         shares = normalised(tables["mixes"][users[rows]] * tables["joint"].reshape(-1, classes)[cells[rows]])

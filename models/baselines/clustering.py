@@ -6,20 +6,18 @@ from scipy.special import softmax
 
 from models.arrays import Floats, normalised
 from models.baselines.bias import rated_items
-from models.baselines.em import Tables, cells_of, item_histograms, overall, run_em, smoothed
+from models.baselines.em import HISTOGRAM_PRIOR, Tables, cells_of, item_histograms, overall, run_em, smoothed
 from models.baselines.mixture import Mixture, MixtureUserModel
 from models.data.biases import fit_biases
-from models.data.log_likelihoods import History
+from models.data.history import History
 from models.data.ratings import Ratings
-
-_HISTOGRAM_PRIOR = 5.0  # pseudo-ratings that pull an item's own distribution toward that of all items
 
 
 class Clusters(Mixture):
     """A mixture with one class for each user. `joint` is P(r | x, class), and `prior` is P(class)."""
 
-    def fold_in(self, log_likelihoods: History) -> MixtureUserModel:
-        likelihoods = self.joint[log_likelihoods.items, self.scale.bins(log_likelihoods.values)]
+    def fold_in(self, history: History) -> MixtureUserModel:
+        likelihoods = self.joint[history.items, self.scale.bins(history.values)]
         return MixtureUserModel(self, softmax(np.log(self.prior) + np.log(likelihoods).sum(axis=0)))
 
 
@@ -27,7 +25,7 @@ def fit_clusters(
     ratings: Ratings, seed: int, *, classes: int, smoothing: float, iterations: int = 20
 ) -> Clusters:
     histograms = item_histograms(ratings)
-    typical = smoothed(histograms, _HISTOGRAM_PRIOR)[..., None]
+    typical = smoothed(histograms, HISTOGRAM_PRIOR)[..., None]
     given = sparse.csr_array(
         (np.ones(len(ratings)), cells_of(ratings), ratings.starts),
         shape=(ratings.user_count, histograms.size),

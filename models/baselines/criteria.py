@@ -35,7 +35,7 @@ def criterion_for(name: str, model: Predictor, trained_on: Ratings) -> Criterion
         scores = _helf(histograms, trained_on.user_count) if name == "helf" else histograms.sum(axis=1)
         return lambda _history, candidates: scores[candidates]
     if name == "bayesian-plain":
-        if not isinstance(model.fold_in(History.volunteered(np.empty(0, np.int64), np.empty(0))), _Bayesian):
+        if not isinstance(model.fold_in(History.empty()), _Bayesian):
             return None
         return lambda history, items: cast(_Bayesian, model.fold_in(history)).information_gain(items)
     if isinstance(model, GaussianAspects):

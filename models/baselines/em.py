@@ -10,6 +10,7 @@ from models.arrays import Floats, Ints, normalised
 from models.data.ratings import Ratings
 
 Tables: TypeAlias = dict[str, Floats]
+HISTOGRAM_PRIOR = 5.0  # pseudo-ratings that pull an item's own distribution toward that of all items
 _BLOCK = 1 << 17  # observations at a time, so that their posteriors stay small
 _FOLD_IN_STEPS = 30
 

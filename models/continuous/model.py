@@ -72,7 +72,7 @@ class ContinuousModel:
 
     def archetypes(self) -> Archetypes:
         """Return each style, and as tastes the two ends of each principal axis along which users disagree."""
-        plain, one = self.fold_in(History.volunteered(np.empty(0, np.int64), np.empty(0))), np.ones(1)
+        plain, one = self.fold_in(History.empty()), np.ones(1)
         styles = [
             replace(plain, shares=one, means=mean[None], emission=emission[None])
             for mean, emission in zip(plain.means, plain.emission, strict=True)
@@ -143,9 +143,8 @@ class ContinuousPosterior:
 
     def error_reduction(self, items: Ints) -> Floats:
         covariances, variances, noise = self._uncertainty(items)
-        gains: Floats = np.einsum("nl,nl->n", covariances @ self.model.moments, covariances) / (
-            variances + noise
-        )
+        squares = np.einsum("nl,nl->n", covariances @ self.model.moments, covariances)
+        gains: Floats = squares / (variances + noise)
         return gains
 
     def _distributions(self, factors: Floats, noise: Floats, shift: Floats) -> Floats:
@@ -158,11 +157,8 @@ class ContinuousPosterior:
         """Return each item's covariance with the user vector, its liking's variance, and its noise."""
         factors, centred = self.model.factors[items], self.means - self.shares @ self.means
         covariances = factors @ (self.covariance + (centred.T * self.shares) @ centred)
-        return (
-            covariances,
-            np.einsum("nl,nl->n", covariances, factors),
-            _RATING_NOISE * self.model.noise[items],
-        )
+        noise = _RATING_NOISE * self.model.noise[items]
+        return covariances, np.einsum("nl,nl->n", covariances, factors), noise
 
     @cached_property
     def _choice_shifts(self) -> Floats:

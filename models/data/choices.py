@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from models.arrays import Floats, Ints
+from models.compute.jit import kernel
 from models.compute.shards import Shards
 from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
@@ -52,8 +53,21 @@ class Choices:
 
     def shift(self, items: Ints) -> Floats:
         """Return the shift of the prior mean for a user who chose to rate these items."""
-        shift: Floats = (self.projections[items].sum(axis=0) * self.weights(len(items))) @ self.links
+        shift = np.zeros(self.links.shape[1], np.float32)
+        add_shift(shift, items, self.projections, self.spreads, self.links)
         return shift
+
+
+@kernel
+def add_shift(mean: Floats, items: Ints, projections: Floats, spreads: Floats, links: Floats) -> None:
+    """Add `Choices.shift` to `mean` in place. Other kernels can call this directly."""
+    for axis in range(len(spreads)):
+        projected = np.float32(0)
+        for item in items:
+            projected += projections[item, axis]
+        weight = np.float32(projected / ((len(items) + 1) * spreads[axis] + 1))
+        for cell in range(len(mean)):
+            mean[cell] += weight * links[axis, cell]
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,10 @@ class History(NamedTuple):
     def volunteered(cls, items: Ints, values: Floats) -> Self:
         return cls(items.astype(np.int64), values.astype(np.float64), np.zeros(len(items), np.bool_))
 
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.volunteered(_NONE, np.empty(0))
+
     @property
     def seen(self) -> Ints:
         """The rated items and the unknown ones."""

@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel
 from models.compute.lanes import Vector, Width, load, log, scratch, store, total, where_below, zero
+from models.data.choices import add_shift
 
 LEAST_OF_PRIOR = 0.1  # a linear shift must leave at least this share of a taste's or class's prior
 
@@ -31,16 +32,10 @@ def _liking_of(item: int, m: int, level: int, classes: Floats, liking: Floats, w
 def shifted_priors(
     items: Ints, asked: Mask, priors: Floats, projections: Floats, spreads: Floats, links: Floats
 ) -> Floats:
-    """The priors, moved by `Choices.shift` for the items that the user chose to rate."""
-    chosen, flat = np.sort(items[~asked]), priors.reshape(-1)
+    """Shift the priors for the items that the user chose to rate, and keep every count positive."""
+    flat = priors.reshape(-1)
     moved = flat.copy()
-    for axis in range(len(spreads)):
-        seen = np.float32(0)
-        for item in chosen:
-            seen += projections[item, axis]
-        weight = np.float32(seen / ((len(chosen) + 1) * spreads[axis] + 1))
-        for cell in range(len(moved)):
-            moved[cell] += weight * links[axis, cell]
+    add_shift(moved, np.sort(items[~asked]), projections, spreads, links)
     for cell in range(len(moved)):
         moved[cell] = max(moved[cell], np.float32(LEAST_OF_PRIOR) * flat[cell])
     return moved.reshape(priors.shape)
