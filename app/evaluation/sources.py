@@ -22,6 +22,7 @@ from app.imports.options import ImportOptions
 from app.imports.reading import BadFile, TextTable, read_table
 from app.ratings.scale import required_scale
 from app.ratings.tables import ratings
+from app.ratings.write_order import Pair, apply_in_order
 from models.data.scale import Scale
 from models.evaluation.splitting import Rater, Split
 
@@ -107,11 +108,8 @@ def _raters(rows: Iterable[Sequence[Any]]) -> list[Rater]:
     """Group rows of user, item, rating and time by user. A repeated pair is settled as in an import."""
     users = []
     for user, own in groupby(rows, itemgetter(0)):
-        values: dict[str, float] = {}
-        times: dict[str, int | None] = {}
-        for _, item, rating, time in own:
-            before = times.get(item)
-            if time is None or before is None or time >= before:
-                values[sys.intern(item)], times[item] = rating, time
-        users.append(Rater(user, list(values), np.array(list(values.values()))))
+        latest: dict[Pair, tuple[float, int | None]] = {}
+        apply_in_order((((user, item), (rating, time)) for _, item, rating, time in own), latest)
+        values = np.array([rating for rating, _ in latest.values()])
+        users.append(Rater(user, [sys.intern(item) for _, item in latest], values))
     return users

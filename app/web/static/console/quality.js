@@ -51,7 +51,7 @@ export function qualityPanel({ version, metrics }) {
   };
   return panel(
     TITLE,
-    muted(`Tested on ${counted(metrics.held_out_users, "user")}, each treated as a newcomer with a few ratings.`),
+    muted(`Tested on ${counted(metrics.held_out_users, "user")}, each treated as a new user with a few ratings.`),
     h("div", { class: "pair roomy" }, ...measured.map(part)),
   );
 }

@@ -27,7 +27,7 @@ export class List {
     this.#hint.textContent = this.#say(done ? (hasRated ? "doneHint" : "doneUnratedHint") : `${stage}Hint`);
   }
 
-  /** Rows that stay slide to their new places, and newcomers are marked, so that the change can be seen. */
+  /** Rows that stay slide to their new places, and new rows are marked, so that the change can be seen. */
   show(entries, { done, scale }) {
     const before = new Map([...this.#rows].map(([item, row]) => [item, row.offsetTop]));
     const isFresh = ({ item }) => !done && before.size > 0 && !before.has(item);
