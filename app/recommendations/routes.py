@@ -34,6 +34,7 @@ from models.data.profile import Profile
 
 _INLINE_ENTRIES = 200
 _INLINE_CATALOG = 20_000
+_INLINE_NEW_ITEMS = 2_000  # a filter may leave only these, which cost more to score
 
 Reply = PredictionsReply | QuestionsReply | RecommendationsReply | SimilarItemsReply
 Body = TypeVar("Body", bound=ProfileRequest)
@@ -75,7 +76,9 @@ PATHS = frozenset(route.path for route in router.routes if isinstance(route, Jso
 
 
 def _is_short(snapshot: Snapshot, length: int) -> bool:
-    return length <= _INLINE_ENTRIES and len(snapshot.catalog.records) <= _INLINE_CATALOG
+    catalog = snapshot.catalog
+    is_small = len(catalog.records) <= _INLINE_CATALOG and len(catalog.new_rows) <= _INLINE_NEW_ITEMS
+    return is_small and length <= _INLINE_ENTRIES
 
 
 async def _answer(

@@ -62,6 +62,8 @@ class Live:
 
     def start(self) -> None:
         self.refresh()
+        if self._snapshot.version is None:  # or the first list would compile its kernels while others wait
+            self._snapshot.model.warm_up()
         self._poller.start()
 
     def stop(self) -> None:

@@ -38,6 +38,13 @@ class Categories:
         return cls(names, np.cumsum([0, *map(len, kept)]), members.astype(np.int32))
 
     @classmethod
+    def distinct(cls, names: Vocabulary, items: Iterable[Collection[str]]) -> tuple[Self, Ints]:
+        """Like `among` with one row for each distinct list of categories. Also gives each item's row."""
+        rows: dict[tuple[str, ...], int] = {}
+        inverse = [rows.setdefault(tuple(own), len(rows)) for own in items]
+        return cls.among(names, rows), np.array(inverse, dtype=np.int64)
+
+    @classmethod
     def none(cls, item_count: int) -> Self:
         return cls(Vocabulary([]), np.zeros(item_count + 1, dtype=np.int64), np.empty(0, dtype=np.int32))
 

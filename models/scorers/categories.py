@@ -37,10 +37,9 @@ class CategoryScorer(Scorer):
         return {"categories": self.categories.times(items, user.prepared(self)) if len(self.usual) else 0.0}
 
     def score_new(self, user: UserState, items: Ints) -> Features:
-        own = Categories.among(
-            self.categories.names, map(user.catalog.categories_of, user.catalog.ids_at(items))
-        )
-        return {"categories": own.times(np.arange(len(items)), user.prepared(self))}
+        listed = map(user.catalog.categories_of, user.catalog.ids_at(items))
+        own, rows = Categories.distinct(self.categories.names, listed)
+        return {"categories": own.times(rows, user.prepared(self))}
 
     def bound_new(self, user: UserState, items: Ints) -> Features:
         """By Cauchy-Schwarz, since an item's row has length 1."""

@@ -76,11 +76,18 @@ class RatingScorer(Scorer):
         self, posterior: Posterior, items: Ints, ids: Sequence[str], categories_of: CategoriesOf
     ) -> Floats:
         """An UNKNOWN item gets the prior for its categories, or with none the prior for a rare item."""
-        probabilities = posterior.probabilities(items)
-        if len(self.category_names) and len(new := np.flatnonzero(items == UNKNOWN)):
-            categories = Categories.among(self.category_names, (categories_of(ids[n]) for n in new.tolist()))
-            has_any = np.diff(categories.starts) > 0
-            probabilities[new[has_any]] = posterior.new_item_probabilities(categories.as_matrix())[has_any]
+        if not (len(self.category_names) and len(new := np.flatnonzero(items == UNKNOWN))):
+            return posterior.probabilities(items)
+        categories, rows = Categories.distinct(
+            self.category_names, (categories_of(ids[n]) for n in new.tolist())
+        )
+        by_row = posterior.new_item_probabilities(categories.as_matrix())
+        by_row[np.diff(categories.starts) == 0] = posterior.probabilities(items[new[:1]])
+        probabilities = np.empty((len(items), by_row.shape[1]))
+        probabilities[new], probabilities[items != UNKNOWN] = (
+            by_row[rows],
+            posterior.probabilities(items[items != UNKNOWN]),
+        )
         return probabilities
 
     @property

@@ -19,6 +19,7 @@ from app.training.service import train_model
 from app.training.tables import model_chunks
 from models.data.profile import Profile
 from models.options import TrainingOptions
+from models.recommender import Recommender
 from tests.app.support import ADMIN_KEY, bearer, invented_ratings, running_server, store_ratings, wait_until
 
 BODY = {"ratings": [{"item": "i0", "rating": 5}], "items": ["i2"]}
@@ -162,3 +163,12 @@ def test_a_real_server_follows_other_processes_without_a_failed_request(database
         assert server.put("/v1/items/50%2541%2Fb", json={}).json()["item"] == "50%41/b"
         assert server.put("/v1/items/%FF", json={}).status_code == 422
         assert server.post("/v1/predictions", content=iter([b" " * 2**20] * 5)).status_code == 413
+
+
+def test_a_server_without_a_version_warms_up_before_it_serves(database, monkeypatch):
+    warmed = []
+    monkeypatch.setattr(Recommender, "warm_up", lambda model: warmed.append(len(model.items)))
+    live = Live(database)
+    live.start()
+    live.stop()
+    assert warmed == [0]
