@@ -79,7 +79,7 @@ def _top(user: UserState, weights: Weights, items: Ints, n: int, least: float, *
     reach = quick.copy()
     for found in bounds:
         _add(reach, weights, found)
-    reach, first, cut = _leading(reach, places, n + _SPARE, least - _ROUNDING)
+    reach, first, cut = _leading(reach, places, min(n + _SPARE, len(places)), least - _ROUNDING)
     if not len(first):
         return NOTHING
     chosen = best(scores := exact(first), n)

@@ -52,7 +52,7 @@ def test_a_replaced_model_is_freed_though_the_collector_never_visits_it(database
     gc.freeze()
     try:
         live.refresh()
-        assert [part() for part in parts] == [None] * 4
+        assert [part() for part in parts] == [None] * len(parts)
     finally:
         gc.unfreeze()
 
@@ -80,7 +80,7 @@ def test_a_server_without_a_model_says_why(database, recommender, monkeypatch):
     activate(database, recommender)
     live.refresh()
     assert while_loading == [f"Model version {n} is loading. Try again in a moment." for n in (1, 2)]
-    assert live.snapshot.require_version() is live.snapshot.model
+    assert live.snapshot.require_version() == 2
 
 
 def test_a_damaged_model_leaves_the_old_one_serving(client, database, settings, trained, caplog):

@@ -182,3 +182,7 @@ def test_a_further_scorer_is_fitted_and_stored_and_leaves_older_versions_alone(m
 def test_a_history_has_the_times_that_are_known(model):
     history = History.of(Profile(FAN.ratings, times={"space04": 5, "crime01": 9}), model.items)
     assert model.items.at(history.items[history.times.argsort()]) == ["space04", "crime01", "space00"]
+
+
+def test_a_page_of_any_length_takes_memory_only_for_the_candidates(model, everything):
+    assert len(model.recommend(FAN, everything, 10**12).items) == everything.sum() - len(FAN.ratings)
