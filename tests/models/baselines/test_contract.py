@@ -24,7 +24,7 @@ ITEMS = np.append(np.arange(20), UNKNOWN)
 
 def fit(name, ratings, seed=0):
     if name in MODEL_NAMES:
-        return train(ratings, TrainingOptions(model=name, seed=seed), no_progress).ratings
+        return train(ratings, TrainingOptions(model=name, seed=seed), no_progress).rating_model
     return BASELINES[name](ratings, seed)
 
 

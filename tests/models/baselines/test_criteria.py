@@ -24,7 +24,7 @@ CANDIDATES = np.arange(3, 8)
 def model(request):
     if request.param in BASELINES:
         return BASELINES[request.param](RATINGS, 0)
-    return train(RATINGS, TrainingOptions(model=request.param), no_progress).ratings
+    return train(RATINGS, TrainingOptions(model=request.param), no_progress).rating_model
 
 
 @pytest.mark.parametrize("name", CRITERION_NAMES)
