@@ -12,7 +12,16 @@ _FEATURES = ("exposure", "liking", "popularity", "neighbours", "embedding", "cat
 _FOR_NEW_USERS = (1.0, 1.0, 0.0, 1.0, 0.5, 0.7)
 _FOR_ANSWERS = (0.9, 1.0, -0.3, 1.0, 0.7, 1.0)
 _AVERSION = 3.0
-_CONSTANTS = {"enough_ratings": 5, "like_vote": 1.0, "middling_vote": 0.5, "dislike_vote": -0.25}
+_INTERESTS = 1.0  # which such a version could not be told of, but can follow
+_CONSTANTS = {
+    "enough_ratings": 5,
+    "like_vote": 1.0,
+    "middling_vote": 0.5,
+    "middling_answer_vote": 0.5,
+    "dislike_vote": -0.25,
+    "most_responses": 10**9,
+    "counts_noes": False,
+}
 
 
 def convert(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
@@ -25,6 +34,7 @@ def convert(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any]
     }
     scorers = {
         "popularity": {"raters": arrays["raters"], "shares": old["audiences/popularity"]},
+        "interests": {"raters": arrays["raters"]},
         "exposure": under("audiences/", old),
         "neighbours": under("neighbours/", old),
         "embedding": {"vectors": old["traits"]},
@@ -32,7 +42,8 @@ def convert(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any]
         "rating": prefixed(f"{description['kind']}/", rating_model) | {"category_names": names.to_array()},
     }
     ranker = {
-        "weights": dict(zip(_FEATURES, arrays["blend"].tolist(), strict=True)) | {"aversion": _AVERSION},
+        "weights": dict(zip(_FEATURES, arrays["blend"].tolist(), strict=True))
+        | {"aversion": _AVERSION, "interests": _INTERESTS},
         "for_new_users": dict(zip(_FEATURES, _FOR_NEW_USERS, strict=True)),
         "for_answers": dict(zip(_FEATURES, _FOR_ANSWERS, strict=True)),
         **_CONSTANTS,

@@ -1,5 +1,6 @@
 """A model version: its scorers and its ranker, and all that it can be asked, by item id."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -9,23 +10,28 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Mask
 from models.data.catalog import Catalog, TrainedItems
+from models.data.categories import Categories
 from models.data.history import History
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
 from models.errors import ModelError
-from models.onboarding import STRATEGIES, Strategy, strategies
+from models.onboarding import STRATEGIES, Strategy, grids, strategies
 from models.onboarding.new_items import with_new_items
 from models.ranking.pipeline import MOST_RATED, SIMILAR, page
-from models.ranking.ranker import Ranker
+from models.ranking.ranker import Ranker, Weights
 from models.ranking.reasons import reasons
 from models.ranking.scoring import Ranked
 from models.rating_model import Predictions, RatingModel
 from models.record import Record
+from models.scorers.affinity import AffinityScorer
 from models.scorers.base import Feature, Scorer, UserState
+from models.scorers.categories import CategoryScorer
+from models.scorers.interests import InterestScorer
 from models.scorers.popularity import PopularityScorer
 from models.scorers.rating import CategoriesOf, RatingScorer
 
+_WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
 
 
@@ -39,6 +45,8 @@ class Ranking:
 class Recommendations(Ranking):
     ratings: Sequence[float | None]
     because: list[list[str]]
+    interests: list[list[str]]  # of each item's categories, those that the user named or surely loves
+    is_personal: bool  # whether the user liked anything that the version could go by
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +66,9 @@ class Recommender:
     def untrained(cls) -> Self:
         """What serves before the first version. To it all items are new, and it lists the most rated."""
         popularity = PopularityScorer(np.empty(0, np.int64), np.empty(0, np.float32))
+        scorers = {each.name: each for each in (popularity, InterestScorer(popularity.raters))}
         return cls(
-            Vocabulary([]), None, {popularity.name: popularity}, Ranker(MOST_RATED, {}, {}, is_log=False)
+            Vocabulary([]), None, scorers, Ranker({**MOST_RATED, "lifted_raters": 1}, {}, {}, is_log=False)
         )
 
     @property
@@ -77,8 +86,15 @@ class Recommender:
         return used_features(self.scorers.values())
 
     def user(self, history: History, catalog: Catalog | None = None) -> UserState:
-        votes = self.ranker.votes(history, self.scale)
-        return UserState(history, votes, self.scorers, catalog or self._own_catalog)
+        rating = self.scorers.get(RatingScorer.name)
+        catalog = catalog or self._own_catalog
+        if not (isinstance(rating, RatingScorer) and np.count_nonzero(history.asked)):
+            return UserState(history, self.ranker.votes(history, self.scale), self.scorers, catalog)
+        posterior = rating.model.fold_in(history)
+        leniency = rating.leniency(posterior, history, self._well_known)
+        user = UserState(history, self.ranker.votes(history, self.scale, leniency), self.scorers, catalog)
+        user.remember(rating, posterior)
+        return user
 
     def predict(
         self, profile: Profile, item_ids: Sequence[str], categories_of: CategoriesOf = lambda _item: ()
@@ -102,20 +118,36 @@ class Recommender:
         reasons_from: Collection[str] | None = None,
         catalog: Catalog | None = None,
     ) -> Recommendations:
-        """A page of the eligible, unrated items. Reasons are liked items, and only of `reasons_from`."""
-        user = self.user(history := History.of(profile, self.items), catalog)
-        rated = user.catalog.rows_of(profile.rated) if len(user.catalog.new_rows) else history.items
-        items, scores = page(user, self.ranker.weights_for(history), eligible, rated, n, offset)
-        allowed = user.votes >= self.ranker.like_vote
-        if reasons_from is not None:
-            allowed &= np.array([item in reasons_from for item in self.items.at(history.items)], np.bool_)
-        ids = self.items.ids
-        return Recommendations(
+        """A page of the eligible items that are neither rated nor picked.
+
+        Reasons are liked items, and only of `reasons_from`. An item that is predicted low has none.
+        """
+        user = self.user(history := self._history(profile, catalog), catalog)
+        is_plain = not (profile.picks or len(user.catalog.new_rows))
+        known = history.items if is_plain else user.catalog.rows_of(profile.known)
+        weights = self.ranker.weights_for(history)
+        items, scores = page(user, weights, eligible, known, n, offset)
+        liked = user.votes >= self.ranker.like_vote
+        allowed = liked if reasons_from is None else liked & _among(self.items.at(user.voters), reasons_from)
+        ids, ratings, trained = (
             user.catalog.ids_at(items),
-            (np.exp(scores, dtype=np.float64) if self.ranker.is_log else scores).tolist(),
             self._predicted_ratings(user, items),
-            [[ids[reason] for reason in own] for own in reasons(user, items, allowed)],
+            self.items.ids,
         )
+        because = [[trained[reason] for reason in own] for own in reasons(user, items, allowed)]
+        wanted = _interests(user, weights, profile)
+        interests = [
+            sorted(wanted.intersection(user.catalog.categories_of(item))) if wanted else [] for item in ids
+        ]
+        middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
+        for place, rating in enumerate(ratings):
+            if rating is not None and rating < middle:
+                because[place], interests[place] = [], []
+        is_personal = bool(
+            np.count_nonzero(liked) or (history.interests and len(user.catalog.rows_in(history.interests)))
+        )
+        found = np.exp(scores, dtype=np.float64) if self.ranker.is_log else scores
+        return Recommendations(ids, found.tolist(), ratings, because, interests, is_personal)
 
     def similar(self, item: str, eligible: Mask, n: int, catalog: Catalog | None = None) -> Ranking:
         """The item's neighbours, nearest first, and after them the most rated."""
@@ -136,28 +168,53 @@ class Recommender:
         user, seen = self._respondent(profile, catalog)
         explores = new_item_share > 0 and strategies.can_choose(user)
         rules = [partial(with_new_items, user, eligible, seen, new_item_share)] if explores else []
-        return _by_id(user, strategies.ask(user, eligible, seen, n, strategy, rules))
+        picked = user.catalog.rows_of([item for item, is_picked in profile.picks.items() if is_picked])
+        return _by_id(user, strategies.ask(user, eligible, seen, picked, n, strategy, rules))
+
+    def grid(self, profile: Profile, eligible: Mask, n: int, catalog: Catalog | None = None) -> Ranking:
+        """A screen of n eligible items that the profile has not been shown."""
+        user = self.user(self._history(profile, catalog), catalog)
+        return _by_id(user, grids.choose(user, self.ranker, eligible, user.catalog.rows_of(profile.shown), n))
 
     def worth_asking(self, profile: Profile, eligible: Mask, catalog: Catalog | None = None) -> bool:
         """Whether one more answer would teach enough. If the version cannot tell, whether an item is left."""
         user, seen = self._respondent(profile, catalog)
         if not strategies.can_choose(user):
             return bool(np.count_nonzero(eligible) > np.count_nonzero(eligible[seen]))
+        if eligible[np.setdiff1d(user.history.picked, seen)].any():
+            return True
         return bool((strategies.best_gains(user, eligible, seen) > _WORTH_ASKING * self._first_gains).any())
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that no request waits for one."""
         first = self.items.ids[:1]
         profile = Profile(dict.fromkeys(first, self.scale.max if self.scale else 1.0))
-        catalog, eligible = _WithNewItem(self.items), np.ones(len(self.items) + 1, dtype=np.bool_)
+        catalog, eligible = (
+            _WithNewItem(self.items, Categories.none(len(self.items))),
+            np.ones(len(self.items) + 1, dtype=np.bool_),
+        )
         if RatingScorer.name in self.scorers:
             self.predict(profile, first)
         for offset in (0, len(self.items) - len(first)):
             self.recommend(profile, eligible, 1, offset, catalog=catalog)
         self.similar("", eligible, 1, catalog)
+        onboarded = Profile(picks=dict.fromkeys(first, True), interests=[""])
+        self.recommend(onboarded, eligible, 1, catalog=catalog)
+        self.grid(onboarded, eligible, 2, catalog)
         self.worth_asking(profile, eligible, catalog)
         for strategy in STRATEGIES:
             self.questions(profile, eligible, 2, strategy, catalog)
+        if strategies.can_choose(self.user(History.of(profile, self.items))):
+            strategies.warm_up(self.user(History.of(profile, self.items), catalog), eligible)
+
+    def _history(self, profile: Profile, catalog: Catalog | None) -> History:
+        """Before the first version, the categories of picked items stand in for all that they would tell."""
+        history = History.of(profile, self.items)
+        if len(self.items) or not profile.picks or catalog is None:
+            return history
+        picked = (catalog.categories_of(item) for item, is_picked in profile.picks.items() if is_picked)
+        counts = Counter(name for names in picked for name in sorted(names)).most_common(_PICKED_CATEGORIES)
+        return history._replace(interests=tuple(sorted({*history.interests, *dict(counts)})))
 
     def _respondent(self, profile: Profile, catalog: Catalog | None) -> tuple[UserState, Ints]:
         """The user, and the rows that they must not be asked about."""
@@ -179,7 +236,15 @@ class Recommender:
 
     @cached_property
     def _own_catalog(self) -> Catalog:
-        return TrainedItems(self.items)
+        known = self.scorers.get(CategoryScorer.name)
+        return TrainedItems(
+            self.items,
+            known.categories if isinstance(known, CategoryScorer) else Categories.none(len(self.items)),
+        )
+
+    @cached_property
+    def _well_known(self) -> Ints:
+        return cast(PopularityScorer, self.scorers[PopularityScorer.name]).most_rated_first[:_WELL_KNOWN]
 
     @cached_property
     def _first_gains(self) -> Floats:
@@ -189,6 +254,16 @@ class Recommender:
 
 def used_features(scorers: Collection[Scorer]) -> list[Feature]:
     return [feature for scorer in scorers for feature in scorer.features if feature.is_used]
+
+
+def _among(ids: Sequence[str], wanted: Collection[str]) -> Mask:
+    return np.array([item in wanted for item in ids], np.bool_)
+
+
+def _interests(user: UserState, weights: Weights, profile: Profile) -> set[str]:
+    """Those that the user named, and the one that their responses all but prove."""
+    loved = user.scorer(AffinityScorer).loved(user) if weights.get("loved_category") else []
+    return {*profile.interests, *loved}
 
 
 def _by_id(user: UserState, ranked: Ranked) -> Ranking:

@@ -1,5 +1,6 @@
 """From ratings to a recommender: trials on held-out users first, and then the fit that is kept."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
@@ -10,6 +11,7 @@ from models import auto
 from models.arrays import Progress, no_progress, part_of
 from models.compute.threads import one_blas_thread
 from models.data.corpus import Corpus, chosen_ratings
+from models.data.profile import Profile
 from models.fitting import Recipe
 from models.options import TrainingOptions
 from models.ranking.ranker import Ranker
@@ -26,14 +28,24 @@ _TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small ensemble
 _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 
 
-def train(ratings: Corpus, options: TrainingOptions, progress: Progress = no_progress) -> Recommender:
-    """The same ratings and options give the same model. An exception from `progress` ends the work."""
+def train(
+    ratings: Corpus,
+    options: TrainingOptions,
+    progress: Progress = no_progress,
+    onboarded: Sequence[Profile] = (),
+) -> Recommender:
+    """The same data and options give the same model. An exception from `progress` ends the work.
+
+    `onboarded` has the picks and interests of linked users.
+    """
     progress(0)
     with one_blas_thread():
-        return _train(ratings, options, progress)
+        return _train(ratings, options, progress, onboarded)
 
 
-def _train(ratings: Corpus, options: TrainingOptions, progress: Progress) -> Recommender:
+def _train(
+    ratings: Corpus, options: TrainingOptions, progress: Progress, onboarded: Sequence[Profile]
+) -> Recommender:
     folds, validation = plan_folds(ratings, options.seed), Validation()
     recipe: Recipe = [(options, 1.0)]
     record = Record(model=options.model, seed=options.seed, sizes=options.sizes)
@@ -50,46 +62,52 @@ def _train(ratings: Corpus, options: TrainingOptions, progress: Progress) -> Rec
         for number, fold in enumerate(folds):
             others = ratings.of_users(~fold)
             span = part_of(progress, number * step, (number + 1) * step)
-            model = fit_parts(others, recipe, span, most_restarts=_TRIAL_RESTARTS if refit else None)
+            model = fit_parts(
+                others, recipe, span, _TRIAL_RESTARTS if refit else None, onboarded, is_trial=refit
+            )
             scored.append(beside.submit(validation.add, model, others, trials(ratings, fold, options.seed)))
         if refit:
-            model = fit_parts(ratings, recipe, part_of(progress, len(folds) * step, 1))
+            model = fit_parts(ratings, recipe, part_of(progress, len(folds) * step, 1), None, onboarded)
     for each in scored:
         each.result()
     if not refit:  # or an item that only held-out users rated would have no raters
-        popularity = PopularityScorer.fit(_data(ratings, recipe, None), no_progress)
+        popularity = PopularityScorer.fit(
+            TrainingData(ratings, chosen_ratings(ratings), recipe, None), no_progress
+        )
         model = replace(model, scorers={**model.scorers, popularity.name: popularity})
 
-    weights, metrics = validation.weights(model.features), validation.metrics(model.features)
+    features = [each for each in model.features if each.is_fitted or each.weight]
+    weights, metrics = {**model.ranker.weights, **validation.weights(features)}, validation.metrics(features)
     metrics["held_out_users"] = int(held_out.sum())
     record |= model.record
     record |= {
         "users": ratings.user_count,
         "items": ratings.item_count,
         "ratings": len(ratings),
-        "blend": {
-            each.name: weights[each.name] for each in model.features if each.bounds[0] < each.bounds[1]
-        },
+        "blend": {each.name: weights[each.name] for each in model.features if each.is_fitted},
         "metrics": model.record["metrics"] | metrics,
     }
     return replace(model, ranker=replace(model.ranker, weights=weights), record=record)
 
 
 def fit_parts(
-    ratings: Corpus, recipe: Recipe, progress: Progress, most_restarts: int | None = None
+    ratings: Corpus,
+    recipe: Recipe,
+    progress: Progress,
+    most_restarts: int | None = None,
+    onboarded: Sequence[Profile] = (),
+    *,
+    is_trial: bool = False,
 ) -> Recommender:
     """Every scorer, with the default weights."""
-    data, record = _data(ratings, recipe, most_restarts), Record()
-    ends = np.cumsum([0, *(kind.effort for kind in SCORERS)])
+    data, record = TrainingData(ratings, chosen_ratings(ratings), recipe, most_restarts, onboarded), Record()
+    kinds = [kind for kind in SCORERS if kind.in_trials or not is_trial]
+    ends = np.cumsum([0, *(kind.effort for kind in kinds)])
     scorers: dict[str, Scorer] = {}
-    for kind, (start, end) in zip(SCORERS, pairwise((ends / ends[-1]).tolist()), strict=True):
+    for kind, (start, end) in zip(kinds, pairwise((ends / ends[-1]).tolist()), strict=True):
         scorer = scorers[kind.name] = kind.fit(data, part_of(progress, start, end))
         progress(end)
         if isinstance(scorer, RatingScorer):
             record = scorer.record
     ranker = Ranker.default(used_features(scorers.values()))
     return Recommender(ratings.vocabulary, ratings.scale, scorers, ranker, record)
-
-
-def _data(ratings: Corpus, recipe: Recipe, most_restarts: int | None) -> TrainingData:
-    return TrainingData(ratings, chosen_ratings(ratings), recipe, most_restarts)

@@ -6,11 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, OnboardingDay, Outcomes
+from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, OnboardingDay, Outcomes, Stage
 from app.core.database import clock
 from app.core.values import MAX_QUESTIONS, from_microseconds
 from app.questionnaires.deletion import DAY
-from app.questionnaires.tables import deleted_totals, questionnaires
+from app.questionnaires.tables import deleted_stage_totals, deleted_totals, questionnaires
 
 _DROPPED_AFTER = 3_600_000_000  # microseconds without an answer
 
@@ -46,7 +46,27 @@ def read_onboarding(connection: sa.Connection, days: int) -> Onboarding:
         total=OnboardingCounts(**_figures(total)),
         days=[OnboardingDay(day=from_microseconds(n * DAY).date(), **_figures(by_day[n])) for n in listed],
         funnel=funnel,
+        stages=_stages(connection, now),
     )
+
+
+def _stages(connection: sa.Connection, now: int) -> list[Stage]:
+    column = questionnaires.c
+    left = sa.func.coalesce(column.answered_at, column.created_at) < now - _DROPPED_AFTER
+    each = sa.select(column.stages, column.done_at.is_not(None).label("finished"), left.label("left"))
+    own = each.where(column.stages != "").subquery()
+    stored = sa.select(own.c.stages, own.c.finished, sa.func.count(), own.c.left).group_by(*own.c)
+    rows = [*connection.execute(stored), *connection.execute(sa.select(deleted_stage_totals, sa.true()))]
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    places: dict[str, int] = {}  # the latest place that a stage has in any questionnaire
+    for stages, finished, started, is_left in rows:
+        for place, stage in enumerate(stages.split(",")):
+            counts[stage]["reached"] += started
+            places[stage] = max(place, places.get(stage, 0))
+        counts[stage]["finished" if finished else "dropped" if is_left else "open"] += started
+    return [
+        Stage(stage=stage, **counts[stage]) for stage in sorted(places, key=lambda name: (places[name], name))
+    ]
 
 
 def _groups(connection: sa.Connection, now: int) -> Iterator[sa.Row[*tuple[Any, ...]]]:

@@ -95,7 +95,16 @@ class FunnelStep(BaseModel):
     open: int = Field(description="Those that are still open there.")
 
 
+class Stage(BaseModel):
+    stage: str = Field(description="`interests`, `rating`, or a screen such as `grid 2`.")
+    reached: int = 0
+    finished: int = Field(default=0, description="Those that finished with it.")
+    dropped: int = Field(default=0, description="Those that were dropped while it was pending.")
+    open: int = Field(default=0, description="Those in which it is still pending.")
+
+
 class Onboarding(BaseModel):
+    stages: list[Stage] = Field(description="Of all time, for questionnaires with steps other than `rating`.")
     total: OnboardingCounts = Field(description="Of all time.")
     days: list[OnboardingDay] = Field(description="Oldest first, with no gaps.")
     funnel: list[FunnelStep] = Field(description="Of all time, from 0 answers up, with no gaps.")

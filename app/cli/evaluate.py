@@ -118,6 +118,10 @@ def interview(
     models: Models = TrainingOptions.model,
     strategies: Strategies = "popular,bayesian,random",
     questions: Questions = 10,
+    screens: Annotated[
+        int | None,
+        Option(min=0, max=10, metavar="N", help="Screens of 12 covers. Default: 3, or 0 with --json."),
+    ] = None,
     seed: Seed = 0,
     train_users: TrainUsers = None,
     test_users: TestUsers = None,
@@ -137,11 +141,12 @@ def interview(
     plot: Plot = None,
     write_split: WriteSplit = None,
 ) -> None:
-    """Questions from the catalogue, where "don't know" spends one."""
+    """Questions from the catalogue, where "don't know" spends one, beside screens of covers."""
     from app.cli import evaluating
     from models.evaluation import questioning
 
-    plan = evaluating.plan(models, strategies, questions, seed)
+    screens = (0 if as_json else 3) if screens is None else screens
+    plan = evaluating.plan(models, strategies, questions, seed, screens)
     evaluating.evaluate(
         evaluating.Data(file, test, items, importing.import_options(context), train_users, test_users, seed),
         evaluating.Output(as_json, plot, write_split),

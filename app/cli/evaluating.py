@@ -38,8 +38,8 @@ def model_names(listed: str) -> list[str]:
     return _names("model", listed, ALL_MODELS)
 
 
-def plan(models: str, strategies: str, questions: int, seed: int) -> Plan:
-    return Plan(model_names(models), _names("strategy", strategies, ALL_STRATEGIES), questions, seed)
+def plan(models: str, strategies: str, questions: int, seed: int, screens: int = 0) -> Plan:
+    return Plan(model_names(models), _names("strategy", strategies, ALL_STRATEGIES), questions, seed, screens)
 
 
 def counts(listed: str) -> list[int]:
@@ -76,7 +76,8 @@ def evaluate(
             f"{split.scale}. Tested on {len(split.test):,} others, skipping those with too few ratings."
         )
         say()
-        for line in text.describe(rows, metrics):
+        verdicts = text.verdicts(rows) if strategies and "ndcg" in metrics else []
+        for line in (*text.describe(rows, metrics), *verdicts):
             say(line)
     if output.plot:
         plotting.plot(rows, output.plot)

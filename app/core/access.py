@@ -19,7 +19,8 @@ OPEN_PATHS = frozenset(
 )
 
 _TOKEN_PATH = re.compile(
-    r"/v1/questionnaires/([^/]+)(?:/answers(?:/.*)?|/recommendations|/items)?", re.DOTALL
+    r"/v1/questionnaires/([^/]+)(?:/answers(?:/.*)?|/screens/[^/]*|/interests|/categories|/recommendations|/items)?",
+    re.DOTALL,
 )
 _KEY_NEEDED = {
     Role.API: "This route needs the API key.",

@@ -51,6 +51,28 @@ def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
         )
 
 
+def verdicts(rows: Sequence[Row]) -> Iterator[str]:
+    """Say for each model which flow of an interview gave the best lists, and whether that is clear."""
+    last = [row for row in rows if row["questions"] == rows[-1]["questions"] and row["ndcg"] is not None]
+    for model in dict.fromkeys(row["model"] for row in last):
+        flows = [row for row in last if row["model"] == model]
+        first, leader = flows[0], max(flows, key=lambda row: float(row["ndcg"] or 0))
+        verdict = f"Verdict for {model}: {_flow(leader)} gave the best lists (nDCG {leader['ndcg']:.3f})"
+        if leader is not first:
+            bounds = interval(leader, "ndcg_diff")
+            how = "clearly better than" if bounds and bounds[0] > 0 else "but not clearly better than"
+            verdict += f", {how} {_flow(first)} ({first['ndcg']:.3f})"
+        yield ""
+        yield f"{verdict}."
+
+
+def _flow(row: Row) -> str:
+    strategy = str(row["strategy"])
+    if strategy.startswith("grid-"):
+        return f"{strategy.removeprefix('grid-')} screen{'s' * (strategy != 'grid-1')} of covers"
+    return f"{row['questions']} `{strategy}` question{'s' * (row['questions'] != 1)}"
+
+
 def with_calibration(rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if row.get("ece") is not None]
 

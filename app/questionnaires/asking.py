@@ -1,8 +1,9 @@
-"""Which question is pending, and when a questionnaire is done."""
+"""Which step, screen or question is pending, and when a questionnaire is done."""
 
 from app.core.database import Database
 from app.core.values import now
 from app.questionnaires import store
+from app.questionnaires.flow import SCREEN_SIZE
 from app.questionnaires.store import Questionnaire
 from app.serving import lists
 from app.serving.snapshot import Snapshot
@@ -20,9 +21,9 @@ def settled(database: Database, snapshot: Snapshot, questionnaire: Questionnaire
         with database.write() as connection:
             store.save(connection, questionnaire := store.lock(connection, questionnaire.id))
     while True:
-        before = questionnaire.question, questionnaire.done_at
+        before = _pending(questionnaire)
         settle(database, snapshot, questionnaire)
-        if (questionnaire.question, questionnaire.done_at) == before:
+        if _pending(questionnaire) == before:
             return questionnaire
         with database.write() as connection:
             if store.save_question(connection, questionnaire):
@@ -38,37 +39,63 @@ def _profile(database: Database, questionnaire: Questionnaire) -> Profile:
         return store.read_profile(connection, questionnaire)
 
 
-def _is_settled(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> bool:
-    """Whether the pending question, or the end, still stands."""
-    count, item = len(questionnaire.answers), questionnaire.question
-    if item is None:
-        # One that ran out of items early goes on if the catalogue has grown.
-        ended = questionnaire.done_at is not None
-        return ended and count >= min(FEWEST_ANSWERS, questionnaire.max_questions)
+def _pending(questionnaire: Questionnaire) -> tuple[object, ...]:
     return (
-        count < questionnaire.max_questions
-        and item not in questionnaire.answers
-        and item not in profile.rated
-        and item in snapshot.catalog.eligible_among([item], questionnaire.within)
+        questionnaire.question,
+        questionnaire.done_at,
+        questionnaire.flow.step,
+        list(questionnaire.flow.screen),
     )
 
 
 def settle(database: Database, snapshot: Snapshot, questionnaire: Questionnaire) -> None:
-    """Unless what is pending still stands, choose the next question or end the questionnaire."""
-    profile = _profile(database, questionnaire)
-    if _is_settled(snapshot, questionnaire, profile):
-        return
-    count, filters = len(questionnaire.answers), questionnaire.within
-    goes_on = count < questionnaire.max_questions and (
-        count < FEWEST_ANSWERS or lists.worth_asking(snapshot, profile, filters)
-    )
+    """Find the first step that has something to show, or else end the questionnaire."""
+    profile, flow = _profile(database, questionnaire), questionnaire.flow
+    has_more = {"interests": _offer_interests, "grid": _offer_screen, "rating": _offer_question}
+    still_open = (step for step in flow.steps if step not in flow.closed)
+    flow.step = next((step for step in still_open if has_more[step](snapshot, questionnaire, profile)), None)
+    if flow.step != "rating":
+        questionnaire.question = None
+    if flow.step != "grid":
+        flow.screen = {}
+    if flow.step is not None:  # what was passed over must not come up again amid a later step
+        for step in flow.steps[: flow.steps.index(flow.step)]:
+            flow.close(step)
+    questionnaire.done_at = None if flow.step else questionnaire.done_at or now()
+
+
+def _offer_interests(snapshot: Snapshot, questionnaire: Questionnaire, _profile: Profile) -> bool:
+    """Whether there are categories to choose among."""
+    return len(snapshot.catalog.category_counts(questionnaire.within, 2)) > 1
+
+
+def _offer_screen(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> bool:
+    """Keep the pending screen while all its items are eligible, or else choose one."""
+    flow, filters = questionnaire.flow, questionnaire.within
+    if len(flow.answered) >= flow.max_screens:
+        return False
+    if not flow.screen or snapshot.catalog.eligible_among(flow.screen, filters) != flow.screen.keys():
+        flow.screen = {
+            each["item"]: each["score"] for each in lists.grid(snapshot, profile, filters, SCREEN_SIZE)
+        }
+    return bool(flow.screen)
+
+
+def _offer_question(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> bool:
+    """Keep the pending question, or the end, while it still stands, or else choose the next question."""
+    count, item, filters = len(questionnaire.answers), questionnaire.question, questionnaire.within
+    # One that ran out of items early goes on if the catalogue has grown.
+    has_ended = item is None and questionnaire.done_at is not None and count >= FEWEST_ANSWERS
+    if has_ended or count >= questionnaire.max_questions:
+        return False
+    is_open = item is not None and item not in questionnaire.answers and item not in profile.rated
+    if item is not None and is_open and snapshot.catalog.eligible_among([item], filters):
+        return True
+    if count >= FEWEST_ANSWERS and not lists.worth_asking(snapshot, profile, filters):
+        return False
     # The first question decides whether a person stays, so it is never spent on a new item.
     explore = any(answer.asked for answer in questionnaire.answers.values())
-    if goes_on and (
-        chosen := lists.next_questions(snapshot, profile, filters, 1, "bayesian", explore=explore)
-    ):
-        questionnaire.question, questionnaire.question_score = chosen[0]["item"], chosen[0]["score"]
-        questionnaire.done_at = None
-    else:
-        questionnaire.question = None
-        questionnaire.done_at = questionnaire.done_at or now()
+    for chosen in lists.next_questions(snapshot, profile, filters, 1, "bayesian", explore=explore):
+        questionnaire.question, questionnaire.question_score = chosen["item"], chosen["score"]
+        return True
+    return False

@@ -13,11 +13,12 @@ from app.serving.snapshot import Snapshot
 
 
 def state(snapshot: Snapshot, questionnaire: Questionnaire) -> QuestionnaireState:
-    question = questionnaire.question
-    pending: list[ListEntry] = []
-    if question is not None:
-        pending.append({**_describe(snapshot, question), "score": questionnaire.question_score})
-    unknown = snapshot.catalog.unknown_categories(questionnaire.within.categories or ())
+    flow, question = questionnaire.flow, questionnaire.question
+    shown = flow.screen if question is None else {question: questionnaire.question_score}
+    pending: list[ListEntry] = [
+        {**_describe(snapshot, item), "score": score} for item, score in shown.items()
+    ]
+    unknown = snapshot.catalog.unknown_categories({*(questionnaire.within.categories or ()), *flow.interests})
     return {
         "id": questionnaire.id,
         "scale": snapshot.scale_reply,
@@ -26,8 +27,14 @@ def state(snapshot: Snapshot, questionnaire: Questionnaire) -> QuestionnaireStat
             for item, answer in questionnaire.answers.items()
         ],
         "questions": pending,
-        "progress": len(questionnaire.answers) / questionnaire.max_questions if pending else 1.0,
-        "done": not pending,
+        "progress": _progress(questionnaire),
+        "done": flow.step is None,
+        "steps": flow.steps,
+        "step": flow.step,
+        "interests": flow.interests,
+        "picks": [{**_describe(snapshot, item), "picked": picked} for item, picked in flow.picks.items()],
+        "screens": len(flow.answered),
+        "max_screens": flow.max_screens,
         "max_questions": questionnaire.max_questions,
         "unknown_categories": unknown[:MOST_UNKNOWN_CATEGORIES],
         "model_version": snapshot.version,
@@ -39,7 +46,23 @@ def recommendations(connection: Connection, snapshot: Snapshot, key: str, page: 
     questionnaire = store.read(connection, key)
     profile = store.read_profile(connection, questionnaire)
     own = {item for item, answer in questionnaire.answers.items() if answer.rating is not None}
-    return lists.recommendations(snapshot, profile, questionnaire.within, page.n, page.offset, own)
+    own |= {item for item, is_picked in questionnaire.flow.picks.items() if is_picked}
+    found = lists.recommendations(snapshot, profile, questionnaire.within, page.n, page.offset, own)
+    if questionnaire.user_id is not None:
+        for entry in found["recommendations"]:
+            entry["interests"] = [name for name in entry["interests"] if name in questionnaire.flow.interests]
+    return found
+
+
+def _progress(questionnaire: Questionnaire) -> float:
+    """The share of all screens and questions that lie behind. The interests are one screen."""
+    flow = questionnaire.flow
+    if flow.step is None:
+        return 1.0
+    sizes = {"interests": 1, "grid": flow.max_screens, "rating": questionnaire.max_questions}
+    within = {"interests": 0, "grid": len(flow.answered), "rating": len(questionnaire.answers)}[flow.step]
+    before = sum(sizes[step] for step in flow.steps[: flow.steps.index(flow.step)])
+    return (before + within) / sum(sizes[step] for step in flow.steps)
 
 
 def _describe(snapshot: Snapshot, item: str) -> ListedItem:

@@ -12,6 +12,7 @@ from app.core.http.parameters import AppDatabase, AppWriter
 from app.core.values import Id, from_microseconds
 from app.questionnaires import asking, replies, searching, service, store
 from app.questionnaires.schemas import (
+    MAX_SCREENS,
     AnswersRequest,
     DroppedAnswer,
     FoundItems,
@@ -25,8 +26,9 @@ from app.questionnaires.schemas import (
     StartRequest,
 )
 from app.questionnaires.store import Questionnaire
+from app.serving import lists
 from app.serving.parameters import AppLive
-from app.serving.schemas import RecommendationsReply
+from app.serving.schemas import CategoriesReply, PageQuery, RecommendationsReply
 from app.serving.snapshot import Snapshot
 
 router = APIRouter(prefix="/v1/questionnaires", tags=["Questionnaires"])
@@ -88,24 +90,54 @@ def delete_questionnaire(key: Key, database: AppDatabase) -> None:
         store.remove(connection, key)
 
 
-@router.post("/{id}/answers", summary="Answer, or rate an item unasked")
+@router.post("/{id}/answers", summary="Answer, pick, or name interests")
 def answer_questionnaire(
     key: Key, body: AnswersRequest, database: AppDatabase, live: AppLive
 ) -> QuestionnaireState:
     """All or nothing, and safe to repeat."""
     snapshot = live.snapshot
     with database.write() as connection:
-        questionnaire = service.answer(connection, snapshot, key, body.answers)
+        questionnaire = service.answer(connection, snapshot, key, body)
     return _state(database, snapshot, questionnaire)
 
 
 @router.delete("/{id}/answers/{item:id}", summary="Undo an answer")
 def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) -> QuestionnaireState:
-    """Its question comes back. Safe to repeat."""
+    """Its question comes back. Of an item without an answer, the pick is undone. Safe to repeat."""
     snapshot = live.snapshot
     with database.write() as connection:
         questionnaire = service.undo(connection, key, item)
     return _state(database, snapshot, questionnaire)
+
+
+@router.delete("/{id}/screens/{number}", summary="Undo a screen of covers")
+def undo_screen(
+    key: Key, number: Annotated[int, Path(ge=1, le=MAX_SCREENS)], database: AppDatabase, live: AppLive
+) -> QuestionnaireState:
+    """It comes back, and later screens are undone too. The first is 1. Safe to repeat."""
+    snapshot = live.snapshot
+    with database.write() as connection:
+        questionnaire = service.undo_screens(connection, key, number)
+    return _state(database, snapshot, questionnaire)
+
+
+@router.delete("/{id}/interests", summary="Undo the interests")
+def undo_interests(key: Key, database: AppDatabase, live: AppLive) -> QuestionnaireState:
+    """Their step comes back, if the questionnaire has one. Safe to repeat."""
+    snapshot = live.snapshot
+    with database.write() as connection:
+        questionnaire = service.undo_interests(connection, key)
+    return _state(database, snapshot, questionnaire)
+
+
+@router.get("/{id}/categories", summary="List the categories to choose from")
+def list_questionnaire_categories(
+    key: Key, page: Annotated[PageQuery, Query()], database: AppDatabase, live: AppLive
+) -> CategoriesReply:
+    """Those of its eligible items, the largest first."""
+    with database.read() as connection:
+        filters = store.read(connection, key).within
+    return lists.categories(live.snapshot, filters, page)
 
 
 @router.get("/{id}/recommendations", summary="Recommend from answers")

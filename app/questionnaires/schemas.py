@@ -8,10 +8,12 @@ from typing_extensions import TypedDict
 
 from app.catalog.schemas import Words
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Request
+from app.questionnaires.flow import Step
 from app.ratings.schemas import ScaleReply
-from app.serving.schemas import Answer, FilterFields, ListedItem, ListEntry
+from app.serving.schemas import Answer, FilterFields, Interests, ListedItem, ListEntry, Pick
 
 MAX_ANSWERS = 1_000
+MAX_SCREENS = 50
 MOST_UNKNOWN_CATEGORIES = 20
 
 
@@ -20,12 +22,21 @@ class StartRequest(FilterFields):
 
     user: Id | None = Field(default=None, description="Link it to this user at once. Needs the API key.")
     max_questions: int = Field(default=15, ge=1, le=MAX_ANSWERS, strict=True)
+    steps: list[Step] = Field(default=["rating"], min_length=1, max_length=3, description="In their order.")
+    max_screens: int = Field(default=3, ge=1, le=MAX_SCREENS, strict=True, description="Of a `grid` step.")
+    interests: Interests = Field(default_factory=list)
 
 
 class AnswersRequest(Request):
     model_config = ConfigDict(json_schema_extra={"examples": [{"answers": [{"item": "42", "rating": 4}]}]})
 
-    answers: Entries[Answer]
+    answers: Entries[Answer] = Field(default_factory=list)
+    picks: Entries[Pick] = Field(
+        default_factory=list,
+        description="Naming an item of the pending screen answers it; its other items count as not picked.",
+    )
+    interests: Interests | None = Field(default=None, description="Replaces them, and ends their step.")
+    skip: Step | None = Field(default=None, description="Ends this step.")
 
 
 class LinkRequest(Request):
@@ -50,16 +61,28 @@ class GivenAnswer(ListedItem):
     asked: Annotated[bool, Field(description="False for a rating that was volunteered.")]
 
 
+class GivenPick(ListedItem):
+    picked: bool
+
+
 class QuestionnaireState(TypedDict):
     id: str
     scale: Annotated[ScaleReply | None, Field(description="Null until a scale is set.")]
     answers: Annotated[list[GivenAnswer], Field(description="Oldest first.")]
-    questions: Annotated[list[ListEntry], Field(description="The next question first. Empty when done.")]
+    questions: Annotated[
+        list[ListEntry], Field(description="The next question, or a whole screen of covers.")
+    ]
     progress: Annotated[float, Field(ge=0, le=1)]
     done: bool
     max_questions: int
+    steps: list[Step]
+    step: Annotated[Step | None, Field(description="The pending one; null when done.")]
+    interests: list[str]
+    picks: Annotated[list[GivenPick], Field(description="Oldest first.")]
+    screens: Annotated[int, Field(description="How many were answered.")]
+    max_screens: int
     unknown_categories: Annotated[
-        list[str], Field(description="Of its `categories`, up to 20 that no listed item has.")
+        list[str], Field(description="Of its `categories` and `interests`, up to 20 that no listed item has.")
     ]
     model_version: int | None
     expires_at: Annotated[datetime, Field(description="When the token stops working.")]

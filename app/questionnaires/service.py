@@ -4,7 +4,9 @@ Each is one short transaction. The next question is chosen after it, by `asking.
 """
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -16,10 +18,12 @@ from app.core.state import lock_state, read_state
 from app.core.values import now
 from app.questionnaires import store
 from app.questionnaires.asking import settle
+from app.questionnaires.flow import Flow
 from app.questionnaires.linking import copy_to_user, remove_from_user
-from app.questionnaires.schemas import MAX_ANSWERS, MOST_UNKNOWN_CATEGORIES, StartRequest
+from app.questionnaires.schemas import MAX_ANSWERS, MOST_UNKNOWN_CATEGORIES, AnswersRequest, StartRequest
 from app.questionnaires.store import Questionnaire, StoredAnswer
 from app.questionnaires.tokens import new_token
+from app.ratings.picks import write_picks
 from app.ratings.scale import check_on_scale, required_scale
 from app.serving.index import CatalogIndex
 from app.serving.schemas import Answer
@@ -35,16 +39,23 @@ def start(
     started = Questionnaire(
         uuid.uuid4().hex, hash_token(token), expires_at, filters, request.max_questions, created_at=now()
     )
+    started.flow = Flow(list(dict.fromkeys(request.steps)), request.max_screens)
+    started.flow.interests = list(dict.fromkeys(request.interests))
     if request.user is not None:
         started.user_id, started.linked_at = request.user, started.created_at
     settle(database, snapshot, started)
     with database.write() as connection:
+        if started.flow.interests and started.user_id is not None:
+            lock_state(connection)
+            _copy_picks(connection, started)
         store.add(connection, started)
     return started, token
 
 
-def answer(connection: Connection, snapshot: Snapshot, key: str, given: Sequence[Answer]) -> Questionnaire:
-    questionnaire = store.lock(connection, key)
+def answer(connection: Connection, snapshot: Snapshot, key: str, request: AnswersRequest) -> Questionnaire:
+    questionnaire, given = store.lock(connection, key), request.answers
+    with _changing_flow(connection, questionnaire) as flow:
+        _answer_steps(snapshot, questionnaire, flow, request)
     _check_scale(connection, [each.rating for each in given])
     changed = _changes(snapshot, questionnaire, given)
     if len(questionnaire.answers.keys() | changed.keys()) > MAX_ANSWERS:
@@ -70,6 +81,27 @@ def undo(connection: Connection, key: str, item: str) -> Questionnaire:
         if undone.question is not None:
             questionnaire.question, questionnaire.question_score = undone.question, undone.question_score
         questionnaire.done_at = None  # whether it is done is decided anew
+        questionnaire.flow.reopen("rating")
+    elif item in questionnaire.flow.picks:
+        with _changing_flow(connection, questionnaire) as flow:
+            flow.undo_pick(item)
+    store.save(connection, questionnaire)
+    return questionnaire
+
+
+def undo_screens(connection: Connection, key: str, number: int) -> Questionnaire:
+    questionnaire = store.lock(connection, key)
+    with _changing_flow(connection, questionnaire) as flow:
+        flow.undo_screens(number)
+    store.save(connection, questionnaire)
+    return questionnaire
+
+
+def undo_interests(connection: Connection, key: str) -> Questionnaire:
+    questionnaire = store.lock(connection, key)
+    with _changing_flow(connection, questionnaire) as flow:
+        flow.interests = []
+        flow.reopen("interests")
     store.save(connection, questionnaire)
     return questionnaire
 
@@ -93,6 +125,7 @@ def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, li
     given = list(questionnaire.answers.values())
     questionnaire.user_id, questionnaire.linked_at = user, now()
     copy_to_user(connection, user, given)
+    _copy_picks(connection, questionnaire)
     store.save(connection, questionnaire, given)
     return questionnaire, off_scale
 
@@ -102,6 +135,42 @@ def replace_token(connection: Connection, key: str, days: int) -> tuple[Question
     questionnaire = replace(store.lock(connection, key), token_hash=hash_token(token), expires_at=expires_at)
     store.save(connection, questionnaire)
     return questionnaire, token
+
+
+@contextmanager
+def _changing_flow(connection: Connection, questionnaire: Questionnaire) -> Iterator[Flow]:
+    """Note a change to the flow as an answer, and pass it on to the linked user."""
+    before = deepcopy(questionnaire.flow)
+    yield questionnaire.flow
+    if questionnaire.flow != before:
+        questionnaire.answered_at = max(now(), (questionnaire.answered_at or 0) + 1)
+        _copy_picks(connection, questionnaire)
+
+
+def _copy_picks(connection: Connection, questionnaire: Questionnaire) -> None:
+    if (user := questionnaire.user_id) is not None:
+        write_picks(
+            connection, user, questionnaire.id, questionnaire.flow.picks, questionnaire.flow.interests
+        )
+
+
+def _answer_steps(
+    snapshot: Snapshot, questionnaire: Questionnaire, flow: Flow, request: AnswersRequest
+) -> None:
+    if request.interests is not None:
+        flow.interests = list(dict.fromkeys(request.interests))
+        if "interests" in flow.steps:
+            flow.close("interests")
+    if picks := {each.item: each.picked for each in request.picks}:
+        offered = snapshot.catalog.eligible_among(picks, questionnaire.within).union(flow.picks, flow.screen)
+        for index, each in enumerate(request.picks):
+            if each.item not in offered:
+                raise BadField(f"picks[{index}].item", "this questionnaire has no such item to pick")
+        flow.add_picks(picks)
+        if len(flow.picks) > MAX_ANSWERS:
+            raise TooLarge(f"A questionnaire holds at most {MAX_ANSWERS:,} picks.")
+    if request.skip is not None and request.skip in flow.steps:
+        flow.close(request.skip)
 
 
 def _filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> dict[str, list[str] | None]:

@@ -1,7 +1,7 @@
 """The questionnaire record, and reading and writing it in the database."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 
 from sqlalchemy import Connection, Select, bindparam, delete, select
@@ -10,6 +10,7 @@ from app.core.database import upsert
 from app.core.errors import NotFound
 from app.core.state import lock_state
 from app.questionnaires.deletion import remove_where
+from app.questionnaires.flow import Flow
 from app.questionnaires.tables import answers, questionnaires
 from app.ratings.service import read_pairs, stored_profile
 from app.ratings.tables import Source
@@ -49,6 +50,7 @@ class Questionnaire:
     done_at: int | None = None
     linked_at: int | None = None
     revision: int = 0
+    flow: Flow = field(default_factory=Flow)
     answers: dict[str, StoredAnswer] = field(default_factory=dict)  # by item, oldest first
     # Once linked, the answers whose rating the user has since changed or deleted in another way.
     overwritten: set[str] = field(default_factory=set)
@@ -56,7 +58,11 @@ class Questionnaire:
 
     @property
     def answer_count(self) -> int:
-        return len(self.answers)
+        return len(self.answers) + self.flow.answer_count
+
+    @property
+    def stages(self) -> str | None:
+        return None if self.flow.steps == ["rating"] else ",".join(self.flow.stages)
 
     @property
     def asked_count(self) -> int:
@@ -94,8 +100,7 @@ _SELECT_ANSWERS = (
 
 
 def add(connection: Connection, questionnaire: Questionnaire) -> None:
-    row = {column.name: getattr(questionnaire, column.name) for column in questionnaires.c}
-    connection.execute(questionnaires.insert(), row)
+    connection.execute(questionnaires.insert(), _row(questionnaire, questionnaires.c.keys()))
 
 
 def read(connection: Connection, key: str) -> Questionnaire:
@@ -120,7 +125,7 @@ def lock(connection: Connection, key: str) -> Questionnaire:
 def save(connection: Connection, questionnaire: Questionnaire, changed: Sequence[StoredAnswer] = ()) -> None:
     """Store the questionnaire and its changed answers. The caller must hold its lock."""
     questionnaire.revision += 1
-    values = {name: getattr(questionnaire, name) for name in _CHANGING}
+    values = _row(questionnaire, _CHANGING)
     connection.execute(_UPDATE, {"key": questionnaire.id, **values})
     remove_answers(connection, questionnaire.id, questionnaire.withdrawn)
     questionnaire.withdrawn.clear()
@@ -135,7 +140,7 @@ def save(connection: Connection, questionnaire: Questionnaire, changed: Sequence
 
 def save_question(connection: Connection, questionnaire: Questionnaire) -> bool:
     """Store its question or its end, unless it has changed since it was read."""
-    values = {name: getattr(questionnaire, name) for name in ("question", "question_score", "done_at")}
+    values = _row(questionnaire, ("question", "question_score", "done_at", "flow", "stages"))
     values |= {
         "key": questionnaire.id,
         "seen": questionnaire.revision,
@@ -162,9 +167,15 @@ def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profil
     """
     if questionnaire.user_id is None:
         return own_profile(questionnaire)
-    stored = stored_profile(connection, questionnaire.user_id)
+    stored, flow = stored_profile(connection, questionnaire.user_id), questionnaire.flow
     unknown = (item for item, answer in questionnaire.answers.items() if answer.rating is None)
-    return Profile(stored.ratings, {**dict.fromkeys(unknown), **stored.answers}, stored.times)
+    return Profile(
+        stored.ratings,
+        {**dict.fromkeys(unknown), **stored.answers},
+        stored.times,
+        {**stored.picks, **flow.picks},
+        (*stored.interests, *flow.interests),
+    )
 
 
 def own_profile(questionnaire: Questionnaire) -> Profile:
@@ -173,7 +184,14 @@ def own_profile(questionnaire: Questionnaire) -> Profile:
         {each.item_id: each.rating for each in given if each.rating is not None and not each.asked},
         {each.item_id: each.rating for each in given if each.asked},
         {each.item_id: each.answered_at for each in given},
+        questionnaire.flow.picks,
+        questionnaire.flow.interests,
     )
+
+
+def _row(questionnaire: Questionnaire, names: Collection[str]) -> dict[str, object]:
+    flow = None if questionnaire.flow.is_plain else asdict(questionnaire.flow)
+    return {name: getattr(questionnaire, name) for name in names} | {"flow": flow}
 
 
 def _find(connection: Connection, query: Select[tuple[object, ...]], key: str) -> Questionnaire | None:
@@ -181,7 +199,10 @@ def _find(connection: Connection, query: Select[tuple[object, ...]], key: str) -
     if row is None:
         return None
     given = (StoredAnswer(*values) for values in connection.execute(_SELECT_ANSWERS, {"key": key}))
-    questionnaire = Questionnaire(**row, answers={answer.item_id: answer for answer in given})
+    flow = Flow(**row["flow"]) if row["flow"] else Flow(step=None if row["question"] is None else "rating")
+    questionnaire = Questionnaire(
+        **{**row, "flow": flow}, answers={answer.item_id: answer for answer in given}
+    )
     if questionnaire.user_id is not None:
         _compare_with_user(connection, questionnaire, questionnaire.user_id)
     return questionnaire

@@ -24,6 +24,8 @@ questionnaires = sa.Table(
     sa.Column("asked_count", sa.Integer, nullable=False, server_default="0"),
     sa.Column("dont_know_count", sa.Integer, nullable=False, server_default="0"),
     sa.Column("revision", sa.BigInteger, nullable=False, server_default="0"),  # rises with every change
+    sa.Column("flow", sa.JSON(none_as_null=True)),  # steps, picks and interests; null if it has none
+    sa.Column("stages", sa.Text),  # for the funnel: those that it has reached, joined by commas
     sa.Index("ix_questionnaires_token_hash", "token_hash", unique=True),
     sa.Index("ix_questionnaires_user_id_expires_at", "user_id", "expires_at"),
 )
@@ -58,4 +60,12 @@ deleted_totals = sa.Table(
     sa.Column("started", sa.BigInteger, nullable=False),
     sa.Column("asked", sa.BigInteger, nullable=False),
     sa.Column("dont_know", sa.BigInteger, nullable=False),
+)
+
+deleted_stage_totals = sa.Table(
+    "questionnaire_stage_totals",
+    metadata,
+    sa.Column("stages", sa.Text, primary_key=True),
+    sa.Column("finished", sa.Boolean, primary_key=True),
+    sa.Column("started", sa.BigInteger, nullable=False),
 )

@@ -10,6 +10,7 @@ from app.catalog.service import add_missing_items
 from app.core.database import upsert
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
+from app.ratings.picks import read_picks
 from app.ratings.scale import check_on_scale, required_scale, withdraw_unfit_proposal
 from app.ratings.tables import Source, dont_knows, ratings
 from app.ratings.write_order import Pair, apply_in_order
@@ -95,7 +96,8 @@ def stored_profile(connection: Connection, user: str) -> Profile:
         (answers if source == "asked" else volunteered)[item] = rating
         if time is not None:
             times[item] = time
-    return Profile(volunteered, answers, times)
+    told = read_picks(connection, user)
+    return Profile(volunteered, answers, times, told.picks, told.interests)
 
 
 def count_ratings_by_item(connection: Connection) -> dict[str, int]:

@@ -28,3 +28,14 @@ dont_knows = sa.Table(
     sa.Column("timestamp", sa.BigInteger, nullable=False),  # of the first such answer
     sqlite_with_rowid=False,
 )
+
+# What each linked questionnaire told of its user, apart from ratings. It outlives the questionnaire.
+user_picks = sa.Table(
+    "user_picks",
+    metadata,
+    sa.Column("user_id", IdText, primary_key=True),
+    sa.Column("questionnaire_id", IdText, primary_key=True),
+    sa.Column("picks", sa.JSON, nullable=False),  # whether each item that was shown was tapped
+    sa.Column("interests", sa.JSON, nullable=False),
+    sa.Column("timestamp", sa.BigInteger, nullable=False),
+)

@@ -7,9 +7,9 @@ For the same reason these routes are `JsonRoute`s, and serialise their own repli
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 from pydantic_core import to_json
 
@@ -27,8 +27,10 @@ from app.recommendations.schemas import (
     SimilarItemsReply,
     SimilarItemsRequest,
 )
+from app.serving import lists
+from app.serving.index import Filters
 from app.serving.parameters import live_of
-from app.serving.schemas import RecommendationsReply
+from app.serving.schemas import CategoriesReply, PageQuery, RecommendationsReply
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 
@@ -52,7 +54,9 @@ async def predict(body: PredictionsRequest, request: Request) -> Response:
 async def ask(body: QuestionsRequest, request: Request) -> Response:
     """The items whose ratings would teach most. Before the first model, the most rated ones."""
     snapshot = live_of(request).snapshot
-    return await _answer(service.ask, body, request, snapshot, quick=_is_short(snapshot, body.n))
+    return await _answer(
+        service.ask, body, request, snapshot, quick=_is_short(snapshot, body.n) and body.format != "grid"
+    )
 
 
 @router.post("/recommendations", response_model=RecommendationsReply, summary="Recommend items to a person")
@@ -70,6 +74,13 @@ async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
     reply = partial(service.similar_items, snapshot, body)
     quick = _is_short(snapshot, body.n) and _entries(body) <= _INLINE_ENTRIES
     return await (_inline(reply) if quick else _in_thread(request, reply))
+
+
+@router.get("/categories", summary="List the categories")
+async def list_categories(page: Annotated[PageQuery, Query()], request: Request) -> CategoriesReply:
+    """Those of the listed items, the largest first. They are what `interests` and `categories` name."""
+    queues: Queues = request.app.state.queues
+    return await queues.compute(partial(lists.categories, live_of(request).snapshot, Filters(), page))
 
 
 PATHS = frozenset(route.path for route in router.routes if isinstance(route, JsonRoute))

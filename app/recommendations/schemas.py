@@ -1,13 +1,13 @@
 """Requests for predictions, questions and lists, and their replies."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, JsonValue
 from typing_extensions import TypedDict
 
 from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request
 from app.ratings.schemas import ScaleReply
-from app.serving.schemas import Answer, FilterFields, ListEntry
+from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick
 from models.onboarding import Strategy
 
 _EXAMPLE_RATINGS: JsonValue = [
@@ -28,6 +28,10 @@ class ProfileRequest(Request):
     answers: Entries[Answer] = Field(
         default_factory=list, description="Replies to questions. These win over `ratings`, unless null."
     )
+    picks: Entries[Pick] = Field(
+        default_factory=list, description="Covers that were shown. They are no ratings."
+    )
+    interests: Interests = Field(default_factory=list)
 
 
 class PredictionsRequest(ProfileRequest):
@@ -45,6 +49,9 @@ class QuestionsRequest(FilterFields, ProfileRequest):
 
     n: int = Field(default=1, ge=1, le=MAX_QUESTIONS, strict=True)
     strategy: Strategy = "bayesian"
+    format: Literal["rating", "grid"] = Field(
+        default="rating", description="A grid is `n` covers that are chosen jointly. It takes no `strategy`."
+    )
 
 
 class RecommendationsRequest(FilterFields, ProfileRequest):

@@ -34,7 +34,10 @@ def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile =
             times.pop(answer.item, None)
         else:
             answers.setdefault(answer.item)
-    return Profile({**stored.ratings, **ratings}, answers, times)
+    picks = {**stored.picks, **{each.item: each.picked for each in request.picks}}
+    return Profile(
+        {**stored.ratings, **ratings}, answers, times, picks, (*stored.interests, *request.interests)
+    )
 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> PredictionsReply:
@@ -54,9 +57,11 @@ def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -
 
 
 def ask(snapshot: Snapshot, profile: Profile, request: QuestionsRequest) -> QuestionsReply:
-    asked = lists.next_questions(
-        snapshot, profile, request.filters(), request.n, request.strategy, explore=True
-    )
+    filters = request.filters()
+    if request.format == "grid":
+        asked = lists.grid(snapshot, profile, filters, request.n)
+    else:
+        asked = lists.next_questions(snapshot, profile, filters, request.n, request.strategy, explore=True)
     return {"model_version": snapshot.version, "scale": snapshot.scale_reply, "questions": asked}
 
 

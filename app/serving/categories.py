@@ -1,5 +1,6 @@
 """Which rows of the catalogue are in which category."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -43,3 +44,9 @@ class CategoryIndex:
         starts, ends = (self._pairs.searchsorted(each << _ROW_BITS) for each in (codes, codes + 1))
         found: list[bool] = (starts < ends).tolist()
         return found
+
+    def counts(self, eligible: NDArray[np.bool_], stop: int) -> list[tuple[str, int]]:
+        """Return the first `stop` categories with their numbers of eligible rows, the largest first."""
+        counts = np.bincount((self._pairs >> _ROW_BITS)[eligible[self._pairs & _ROW_MASK]]).tolist()
+        named = ((name, size) for name, size in zip(list(self._codes), counts, strict=False) if size)
+        return heapq.nsmallest(stop, named, key=lambda each: (-each[1], each[0]))

@@ -98,6 +98,9 @@ class CatalogIndex:
         rows = self.rows_of(ids)
         return set(self.ids_at(rows[self.eligible(filters)[rows]]))
 
+    def category_counts(self, filters: Filters, stop: int) -> list[tuple[str, int]]:
+        return self._categories.counts(self.eligible(filters), stop)
+
     def unknown_categories(self, names: Collection[str]) -> list[str]:
         """Return, sorted, the category names that no listed item has."""
         ordered = sorted(names)
@@ -128,6 +131,9 @@ class CatalogIndex:
     def categories_of(self, item: str) -> tuple[str, ...]:
         record = self.records.get(item)
         return () if record is None else record.categories
+
+    def rows_in(self, categories: Collection[str]) -> Ints:
+        return self._categories.rows(categories)
 
     def rating_counts(self, rows: Ints) -> Ints:
         return np.zeros_like(rows) if self._counts is None else self._counts[rows]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from app.serving.index import Filters
 from app.serving.records import ItemRecord
-from app.serving.schemas import ListedItem, ListEntry, RecommendationsReply
+from app.serving.schemas import CategoriesReply, ListedItem, ListEntry, PageQuery, RecommendationsReply
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 from models.onboarding import Strategy
@@ -20,22 +20,24 @@ def recommendations(
     reasons_from: Collection[str] | None = None,
 ) -> RecommendationsReply:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
-    catalog, records, rated = snapshot.catalog, snapshot.catalog.records, profile.rated
-    reasons = rated if reasons_from is None else reasons_from
+    catalog, records, known = snapshot.catalog, snapshot.catalog.records, profile.known
+    reasons = known if reasons_from is None else reasons_from
     listed = {item for item in reasons if (record := records.get(item)) and record.listed}
-    allowed = None if rated.keys() <= listed else listed
+    allowed = None if known <= listed else listed
     found = snapshot.model.recommend(profile, catalog.eligible(filters), n, offset, allowed, catalog)
-    rows = zip(found.items, found.scores, found.ratings, found.because, strict=True)
+    rows = zip(found.items, found.scores, found.ratings, found.because, found.interests, strict=True)
     return {
         "model_version": snapshot.version,
+        "personal": found.is_personal,
         "recommendations": [
             {
                 **describe(records[item]),
                 "score": score,
                 "rating": rating,
                 "because": [{"item": reason, "title": records[reason].title} for reason in because],
+                "interests": interests,
             }
-            for item, score, rating, because in rows
+            for item, score, rating, because, interests in rows
         ],
     }
 
@@ -58,6 +60,20 @@ def next_questions(
     catalog, share = snapshot.catalog, snapshot.new_item_share if explore else 0.0
     asked = snapshot.model.questions(profile, catalog.eligible(filters), n, strategy, catalog, share)
     return _entries(snapshot, asked)
+
+
+def grid(snapshot: Snapshot, profile: Profile, filters: Filters, n: int) -> list[ListEntry]:
+    catalog = snapshot.catalog
+    return _entries(snapshot, snapshot.model.grid(profile, catalog.eligible(filters), n, catalog))
+
+
+def categories(snapshot: Snapshot, filters: Filters, page: PageQuery) -> CategoriesReply:
+    stop = page.offset + page.n
+    found = snapshot.catalog.category_counts(filters, stop + 1)
+    return {
+        "categories": [{"name": name, "items": size} for name, size in found[page.offset : stop]],
+        "next_offset": stop if len(found) > stop else None,
+    }
 
 
 def worth_asking(snapshot: Snapshot, profile: Profile, filters: Filters) -> bool:

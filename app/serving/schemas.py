@@ -6,17 +6,35 @@ Replies are typed dictionaries, which cost far less to build than models.
 from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, StrictBool
 from typing_extensions import TypedDict
 
 from app.catalog.schemas import Category
-from app.core.values import Entries, Id, Number, Request
+from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
 from app.serving.index import Filters
+
+MAX_INTERESTS = 100
 
 
 class Answer(Request):
     item: Id
     rating: Number | None = Field(description='Null means "don\'t know it".')
+
+
+class Pick(Request):
+    item: Id
+    picked: StrictBool = Field(description="Whether the person tapped this cover.")
+
+
+Interests = Annotated[
+    list[Category],
+    Field(max_length=MAX_INTERESTS, fail_fast=True, description="Categories that the person says they like."),
+]
+
+
+class PageQuery(Request):
+    n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
+    offset: int = Field(default=0, ge=0, le=MAX_OFFSET)
 
 
 class FilterFields(Request):
@@ -54,9 +72,26 @@ class Reason(TypedDict):
 
 class Recommendation(ListEntry):
     rating: Annotated[float | None, Field(description="The predicted rating; null before the first model.")]
-    because: Annotated[list[Reason], Field(description="The rated items that speak most for this one.")]
+    because: Annotated[list[Reason], Field(description="The liked items that speak most for this one.")]
+    interests: Annotated[
+        list[str], Field(description="Those of its categories that the person named, or clearly loves.")
+    ]
 
 
 class RecommendationsReply(TypedDict):
     model_version: int | None
+    personal: Annotated[
+        bool,
+        Field(description="False if the profile has no like, pick or interest that the model can go by."),
+    ]
     recommendations: list[Recommendation]
+
+
+class CategoryCount(TypedDict):
+    name: str
+    items: Annotated[int, Field(description="How many eligible items it has.")]
+
+
+class CategoriesReply(TypedDict):
+    categories: list[CategoryCount]
+    next_offset: Annotated[int | None, Field(description="The `offset` of the next page; null on the last.")]

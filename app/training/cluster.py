@@ -50,7 +50,7 @@ def train_on_cluster(
                 ranges = zip(["", *cuts], [*cuts, None], strict=True)
                 loaders = [partial(_load, database.portable_url, *ends) for ends in ranges]
                 ratings = ClusterCorpus.load(cluster, loaders, partial(loading.describe, database))
-                return with_shares(train(ratings, options, report), ratings)
+                return with_shares(train(ratings, options, report, loading.load_onboarded(database)), ratings)
             except (WorkerLost, CommClosedError):
                 _log.warning("A Dask worker was lost. Training starts again.")
     raise ClusterUnavailable(f"Dask workers were lost {ATTEMPTS} times. Check that they have enough memory.")

@@ -10,7 +10,9 @@ from app.catalog.tables import items
 from app.core.database import Database
 from app.core.errors import Conflict
 from app.core.state import read_state
+from app.ratings.picks import read_picks_for_training
 from app.ratings.tables import ratings
+from models.data.profile import Profile
 from models.data.ratings import Ratings, RatingsBuilder
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
@@ -165,3 +167,9 @@ def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
         sa.select(*(sa.func.group_concat(own, _USER_SEPARATOR) for own in users.c))
     ).one()
     return list(zip(*(text.split(_USER_SEPARATOR) for text in page), strict=True)) if page[0] else []
+
+
+def load_onboarded(database: Database) -> list[Profile]:
+    """Return the picks and interests of linked users."""
+    with database.read() as connection:
+        return read_picks_for_training(connection)

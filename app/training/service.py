@@ -19,7 +19,7 @@ from app.jobs.tables import jobs
 from app.jobs.worker import Handler
 from app.training import store
 from app.training.gate import passes_gate
-from app.training.loading import load_ratings
+from app.training.loading import load_onboarded, load_ratings
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
 from models.arrays import Progress
 from models.errors import ModelError
@@ -66,7 +66,7 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
 
             return train_on_cluster(scheduler, database, options, progress)
         ratings = load_ratings(database, after_page=lambda: progress(0))
-        return with_shares(train(ratings, options, progress), ratings)
+        return with_shares(train(ratings, options, progress, load_onboarded(database)), ratings)
     except ModelError as error:
         raise TrainingFailed(str(error)) from error
 

@@ -19,7 +19,14 @@ class UserAnswer(BaseModel):
     rating: None
 
 
+class UserPick(BaseModel):
+    item: str
+    picked: bool
+
+
 class User(BaseModel):
     user: str
     ratings: list[UserRating]
     answers: list[UserAnswer] = Field(description="The user's stored \"don't know\" answers.")
+    picks: list[UserPick] = Field(description="The covers that linked questionnaires showed.")
+    interests: list[str]

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from models.arrays import Ints
+from models.data.categories import Categories
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _NONE = np.empty(0, dtype=np.int64)
@@ -26,6 +27,9 @@ class Catalog(Protocol):
 
     def categories_of(self, item: str) -> Collection[str]: ...
 
+    def rows_in(self, categories: Collection[str]) -> Ints:
+        """The rows in any of these. One may come several times."""
+
     def rating_counts(self, rows: Ints) -> Ints:
         """Return new items' rating counts.
 
@@ -38,6 +42,7 @@ class TrainedItems:
     """A catalogue that holds only a version's items, for validation and evaluation."""
 
     items: Vocabulary
+    categories: Categories
 
     @property
     def new_rows(self) -> Ints:
@@ -51,7 +56,12 @@ class TrainedItems:
         return rows.compress(rows != UNKNOWN)
 
     def categories_of(self, item: str) -> Collection[str]:
-        return ()
+        row = self.items.find(item)
+        return () if row is None else self.categories.names.at(self.categories.of_item(row))
+
+    def rows_in(self, categories: Collection[str]) -> Ints:
+        is_wanted = np.isin(self.categories.members, self.categories.names.positions(categories))
+        return self.categories.starts.searchsorted(np.flatnonzero(is_wanted), side="right") - 1
 
     def rating_counts(self, rows: Ints) -> Ints:
         return np.zeros_like(rows)

@@ -48,6 +48,9 @@ class Categories:
     def none(cls, item_count: int) -> Self:
         return cls(Vocabulary([]), np.zeros(item_count + 1, dtype=np.int64), np.empty(0, dtype=np.int32))
 
+    def of_item(self, item: int) -> Ints:
+        return self.members[self.starts[item] : self.starts[item + 1]]
+
     def as_matrix(self) -> "sparse.csr_array[Any]":
         """Return the [item, category] matrix.
 

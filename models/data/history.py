@@ -20,6 +20,10 @@ class History(NamedTuple):
     asked: Mask  # the source of each rating: true if it answers a question, false if it was volunteered
     unknown: Ints = _NONE  # answered with "don't know it"
     times: Ints | None = None  # of the ratings, if any has one; a missing time counts as the latest
+    # Covers that were tapped, and that were not. A rating of the same item takes their place.
+    picked: Ints = _NONE
+    unpicked: Ints = _NONE
+    interests: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, profile: Profile, vocabulary: Vocabulary) -> Self:
@@ -27,12 +31,27 @@ class History(NamedTuple):
         # Sorted, so that not even rounding depends on the order in which ratings were given.
         rated = [item for item in sorted(ratings) if find(item) is not None]
         unknown = [place for item in answers if item not in ratings and (place := find(item)) is not None]
-        return cls(
+        history = cls(
             vocabulary.positions(rated),
             np.array([ratings[item] for item in rated], dtype=np.float64),
             np.array([answers.get(item) is not None for item in rated], dtype=np.bool_),
             np.array(sorted(unknown), dtype=np.int64) if unknown else _NONE,
             np.array([times.get(item, _LATEST) for item in rated], dtype=np.int64) if times else None,
+        )
+        if not (profile.picks or profile.interests):
+            return history
+        picks = sorted(
+            each for each in profile.picks.items() if each[0] not in ratings and each[0] in vocabulary
+        )
+        picked = vocabulary.positions(item for item, is_picked in picks if is_picked)
+        unpicked = vocabulary.positions(
+            item for item, is_picked in picks if not (is_picked or item in answers)
+        )
+        return history._replace(
+            unknown=np.setdiff1d(history.unknown, picked),
+            picked=picked,
+            unpicked=unpicked,
+            interests=tuple(sorted(set(profile.interests))),
         )
 
     @classmethod
@@ -47,3 +66,8 @@ class History(NamedTuple):
     def seen(self) -> Ints:
         """The rated items and the unknown ones."""
         return np.concatenate([self.items, self.unknown]) if len(self.unknown) else self.items
+
+    @property
+    def response_count(self) -> int:
+        """How many items the user was asked about or shown."""
+        return int(np.count_nonzero(self.asked)) + len(self.unknown) + len(self.picked) + len(self.unpicked)

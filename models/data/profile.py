@@ -1,6 +1,6 @@
 """A user's ratings and answers, by item id."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 
@@ -11,6 +11,8 @@ class Profile:
     ratings: Mapping[str, float] = field(default_factory=dict)
     answers: Mapping[str, float | None] = field(default_factory=dict)
     times: Mapping[str, int] = field(default_factory=dict)  # microseconds since 1970, where they are known
+    picks: Mapping[str, bool] = field(default_factory=dict)  # the covers shown, and whether each was tapped
+    interests: Sequence[str] = ()  # categories that the user says they like
 
     @property
     def rated(self) -> dict[str, float]:
@@ -21,3 +23,13 @@ class Profile:
     def seen(self) -> set[str]:
         """The items that must not be asked about again."""
         return {*self.ratings, *self.answers}
+
+    @property
+    def shown(self) -> set[str]:
+        """The items that must not be in a grid again."""
+        return {*self.ratings, *self.answers, *self.picks}
+
+    @property
+    def known(self) -> set[str]:
+        """The rated and the picked items, which lists leave out."""
+        return {*self.rated, *(item for item, is_picked in self.picks.items() if is_picked)}

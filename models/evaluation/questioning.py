@@ -18,6 +18,7 @@ from models.evaluation.systems import Asker, System
 ACTIVE_METRICS = ("mae", "mae_median", "rmse")
 INTERVIEW_METRICS = ("answered", "mae", "mae_median", "rmse", "ndcg")
 _GIVEN, _RESERVED = 3, 20  # as in Jin and Si (2004)
+_SCREEN_SIZE = 12
 _SCORED_SHARE = 0.3  # of the catalogue, which an interview never asks about
 
 ModelProgress = Callable[[str, float], None]
@@ -29,6 +30,7 @@ class Plan:
     strategies: Sequence[str]
     questions: int
     seed: int
+    screens: int = 0  # of covers, which an interview compares with all its questions
 
 
 @dataclass(frozen=True)
@@ -109,11 +111,15 @@ def _question(
         system = System.fit(model, split.ratings, plan.seed, part_of(progress, 0, 0.2))
         askers = system.askers(plan.strategies, plan.seed)
         scores = [{name: UserScores(len(users)) for name in askers} for _ in range(plan.questions + 1)]
+        screens = range(1, plan.screens + 1) if system.served else ()
+        scores[-1] |= {f"grid-{screen}": UserScores(len(users)) for screen in screens}
         for place, interviews in enumerate(users):
             for interview in interviews():
                 for strategy, ask in askers.items():
                     for asked, profile in enumerate(_profiles(system, ask, interview, plan.questions)):
                         scores[asked][strategy].add(place, _scores(system, profile, interview, split))
+                for screen, profile in zip(screens, _screens(system, interview), strict=False):
+                    scores[-1][f"grid-{screen}"].add(place, _scores(system, profile, interview, split))
             progress(0.2 + 0.8 * (place + 1) / len(users))
         rows += [
             {
@@ -142,10 +148,20 @@ def _profiles(system: System, ask: Asker, interview: _Interview, questions: int)
         yield profile
 
 
+def _screens(system: System, interview: _Interview) -> Iterator[Profile]:
+    """Yield the profile after each screen, on which the user taps all that they rated highly."""
+    profile, least_liked = Profile(), system.trained_on.scale.least_liked
+    while system.served:
+        shown = system.served.grid(profile, interview.askable, _SCREEN_SIZE).items
+        tapped = {item: interview.truth.get(item, -np.inf) >= least_liked for item in shown}
+        profile = Profile(picks={**profile.picks, **tapped})
+        yield profile
+
+
 def _scores(system: System, profile: Profile, interview: _Interview, split: Split) -> Scores:
     hidden, scale = interview.hidden, split.scale
     scores = rating_scores(system.estimate(profile, hidden.items, split.categories), hidden.values, scale)
-    scores["answered"] = (len(profile.rated) - len(interview.given), 1)
+    scores["answered"] = (len(profile.known) - len(interview.given), 1)
     if interview.listable is not None:
         scores |= list_scores(system.recommend(profile, interview.listable), hidden, scale)
     return scores

@@ -6,7 +6,8 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Mask
 from models.compute.top import best
-from models.onboarding import Strategy, questions
+from models.onboarding import Strategy, for_lists, questions
+from models.onboarding.variance import has_groups
 from models.ranking.candidates import most_rated, tiers
 from models.ranking.pipeline import MOST_RATED, Rule, page
 from models.ranking.scoring import NOTHING, Ranked, joined
@@ -16,6 +17,8 @@ from models.scorers.neighbours import NeighbourScorer
 from models.scorers.popularity import PopularityScorer
 from models.scorers.rating import RatingScorer
 
+_BEFORE_OTHERS = 5.0  # no other question scores as high
+_PICKED_FIRST: tuple[Strategy, ...] = ("bayesian", "prediction-error")
 _NEEDED = frozenset(scorer.name for scorer in (RatingScorer, ExposureScorer, NeighbourScorer))
 
 
@@ -25,21 +28,62 @@ def can_choose(user: UserState) -> bool:
 
 
 def ask(
-    user: UserState, eligible: Mask, seen: Ints, n: int, strategy: Strategy, rules: Sequence[Rule] = ()
+    user: UserState,
+    eligible: Mask,
+    seen: Ints,
+    picked: Ints,
+    n: int,
+    strategy: Strategy,
+    rules: Sequence[Rule] = (),
 ) -> Ranked:
     """Return the next questions. New items come last, with the score 0, since a version cannot use them."""
+    asked = NOTHING
+    if strategy in _PICKED_FIRST and len(picked):
+        asked = _of_picked_items(user, np.setdiff1d(picked[eligible[picked]], seen), n, strategy)
     if strategy == "popular" or not can_choose(user):
-        return page(user, MOST_RATED, eligible, seen, n, rules=rules)
-    asked = _of_trained_items(user, eligible, seen, n, strategy)
-    if missing := n - len(asked.items):  # then no trained item is left
-        asked = joined(asked, page(user, MOST_RATED, eligible, np.concatenate([seen, asked.items]), missing))
+        if not len(asked.items):
+            return page(user, MOST_RATED, eligible, seen, n, rules=rules)
+    elif not len(asked.items):
+        asked = _of_trained_items(user, eligible, seen, n, strategy)
+    elif missing := n - len(asked.items):
+        others = _of_trained_items(user, eligible, np.concatenate([seen, asked.items]), missing, strategy)
+        asked = joined(asked, others)
+    if missing := n - len(asked.items):
+        rest = page(user, MOST_RATED, eligible, np.concatenate([seen, asked.items]), missing).items
+        asked = joined(asked, Ranked(rest, np.zeros(len(rest))))
     for rule in rules:
         asked = rule(asked)
     return asked
 
 
 def best_gains(user: UserState, eligible: Mask, seen: Ints) -> Floats:
-    return questions.best_gains(user, most_rated(user, eligible, seen))
+    """The most that one more question can teach: about ratings, about exposure, and about categories."""
+    gains = questions.best_gains(user, most_rated(user, eligible, seen))
+    if not has_groups(user):
+        return gains
+    return np.append(
+        gains, for_lists.category_information(user, for_lists.probes(user, eligible, seen)).max(initial=0)
+    )
+
+
+def warm_up(user: UserState, eligible: Mask) -> None:
+    """A version with groups needs the other way of choosing only once its head is used up."""
+    candidates = most_rated(user, eligible, user.history.items)
+    for strategy in _PICKED_FIRST:
+        questions.choose(user, candidates, _criterion(user, strategy), 2)
+
+
+def _of_picked_items(user: UserState, picked: Ints, n: int, strategy: Strategy) -> Ranked:
+    """The user can surely rate what they picked, as the papers assume of every question."""
+    gains, is_trained = np.zeros(len(picked)), picked < user.scorer(PopularityScorer).item_count
+    if can_choose(user) and is_trained.any():
+        gains[is_trained] = _criterion(user, strategy)(picked[is_trained])
+    return Ranked(picked, gains + _BEFORE_OTHERS).part(best(gains, n))
+
+
+def _criterion(user: UserState, strategy: Strategy) -> questions.Gain:
+    posterior = questions.posterior_of(user)
+    return posterior.error_reduction if strategy == "prediction-error" else posterior.information_gain
 
 
 def _of_trained_items(user: UserState, eligible: Mask, seen: Ints, n: int, strategy: Strategy) -> Ranked:
@@ -49,11 +93,12 @@ def _of_trained_items(user: UserState, eligible: Mask, seen: Ints, n: int, strat
         candidates: Ints = np.flatnonzero(left[: user.scorer(PopularityScorer).item_count])
         items = random.choice(candidates, min(n, len(candidates)), replace=False)
         return Ranked(items, -np.sort(-random.random(len(items))))
-    posterior = questions.posterior_of(user)
+    gain = _criterion(user, strategy)
     if strategy == "bayesian-plain":
-        if (first := next(tiers(user, eligible, seen), None)) is None:
+        if (tier := next(tiers(user, eligible, seen), None)) is None:
             return NOTHING
-        gains = posterior.information_gain(first.trained)
-        return Ranked(first.trained, gains).part(best(gains, n))
-    gain = posterior.information_gain if strategy == "bayesian" else posterior.error_reduction
+        gains = gain(tier.trained)
+        return Ranked(tier.trained, gains).part(best(gains, n))
+    if has_groups(user) and len((chosen := for_lists.choose(user, eligible, seen, gain, n)).items):
+        return chosen
     return Ranked(*questions.choose(user, most_rated(user, eligible, seen), gain, n))

@@ -6,13 +6,15 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel
 from models.data.history import History
 from models.data.scale import Scale
-from models.scorers.base import Feature
+from models.scorers.base import Feature, Votes
 
 Weights: TypeAlias = Mapping[str, float]  # a feature that is not named has the weight 0
+
+_ALMOST = 0.9
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Ranker:
     like_vote: float = 1.0
     middling_vote: float = 0.5
     dislike_vote: float = -0.25
+    middling_answer_vote: float = 0.0  # the user did not choose that item, so it shows no interest
+    # Responses count for at most so many ratings, so that they cannot wash out what was volunteered.
+    most_responses: int = 5
+    counts_noes: bool = True  # whether "don't know it" and an untapped cover are responses
 
     @classmethod
     def default(cls, used: Sequence[Feature]) -> Self:
@@ -39,32 +45,70 @@ class Ranker:
         )
 
     def weights_for(self, history: History) -> Weights:
-        """Each set counts by its share of the ratings. Missing ratings count for a new user's."""
-        count, answers = len(history.items), int(np.count_nonzero(history.asked))
-        if count >= self.enough_ratings and not answers:
+        """Each set counts by its share of the history. What is missing counts for a new user's."""
+        answers = int(np.count_nonzero(history.asked))
+        volunteered = len(history.items) - answers
+        responses = history.response_count if self.counts_noes else answers + len(history.picked)
+        if volunteered >= self.enough_ratings and not responses:
             return self.weights
-        whole = max(count, self.enough_ratings)
+        responses = min(responses, self.most_responses)
+        whole = max(volunteered + responses, self.enough_ratings)
         return {
             name: (
-                (count - answers) * weight
-                + answers * self.for_answers.get(name, weight)
-                + (whole - count) * self.for_new_users.get(name, weight)
+                volunteered * weight
+                + responses * self.for_answers.get(name, weight)
+                + (whole - volunteered - responses) * self.for_new_users.get(name, weight)
             )
             / whole
             for name, weight in self.weights.items()
         }
 
-    def votes(self, history: History, scale: Scale | None) -> Floats:
-        """Without a scale, all that is in a history counts as liked."""
-        limits = (-np.inf, -np.inf) if scale is None else (scale.least_liked, scale.most_disliked)
-        return _votes(history.values, *limits, self.like_vote, self.middling_vote, self.dislike_vote)
+    def votes(self, history: History, scale: Scale | None, leniency: float = 0.0) -> Votes:
+        """With `leniency`, ratings so far below the scale's top quarter are partly likes.
+
+        Without a scale, all that is in a history counts as liked.
+        """
+        limits = (
+            (-np.inf, -np.inf, 1.0) if scale is None else (scale.least_liked, scale.most_disliked, scale.span)
+        )
+        constants = self.like_vote, self.middling_vote, self.middling_answer_vote, self.dislike_vote
+        voters, votes, likes = _votes(
+            history.items, history.values, history.asked, *limits, leniency, constants
+        )
+        if len(picked := history.picked):
+            voters = np.concatenate([voters, picked])
+            votes = np.pad(votes, (0, len(picked)), constant_values=self.like_vote)
+        return Votes(voters, votes, likes)
 
 
 @kernel
 def _votes(
-    values: Floats, least_liked: float, most_disliked: float, like: float, middling: float, dislike: float
-) -> Floats:
-    votes = np.empty(len(values), np.float32)
+    items: Ints,
+    values: Floats,
+    asked: Mask,
+    least_liked: float,
+    most_disliked: float,
+    span: float,
+    leniency: float,
+    constants: tuple[float, float, float, float],
+) -> tuple[Ints, Floats, Floats]:
+    like, middling, middling_answer, dislike = constants
+    voters, votes, likes = (
+        np.empty_like(items),
+        np.empty(len(items), np.float32),
+        np.zeros(len(items), np.float32),
+    )
+    count = 0
     for n, value in enumerate(values):
-        votes[n] = like if value >= least_liked else dislike if value <= most_disliked else middling
-    return votes
+        if value >= least_liked:
+            likes[n], vote = 1, like
+        elif value <= most_disliked:
+            vote = dislike
+        else:
+            # From 0 at the middle of the scale to 1 at its top quarter, for a user of no leniency.
+            likes[n] = min(max(1 - 4 * (least_liked - leniency - value) / span, 0), _ALMOST)
+            vote = max(middling_answer, likes[n] * middling) if asked[n] else middling
+        if vote != 0:
+            voters[count], votes[count] = items[n], vote
+            count += 1
+    return voters[:count], votes[:count], likes

@@ -1,9 +1,10 @@
 """What a scorer is, and the user whom it scores items for."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -11,12 +12,15 @@ from models.arrays import Arrays, Floats, Ints, Progress
 from models.data.catalog import Catalog
 from models.data.corpus import Corpus
 from models.data.history import History
+from models.data.profile import Profile
+from models.data.ratings import Ratings
 from models.data.scale import Scale
 from models.fitting import Recipe
 
 Features: TypeAlias = Mapping[str, Floats | float]  # by name: a value for each item, or one for all
 
 _NONE = np.empty(0, dtype=np.int64)
+_SAMPLE_USERS, _SAMPLE_RATINGS = 20_000, 3_000_000
 
 
 @dataclass(frozen=True)
@@ -31,9 +35,13 @@ class Feature:
     for_answers: float | None = None
 
     @property
+    def is_fitted(self) -> bool:
+        return self.bounds[0] < self.bounds[1]
+
+    @property
     def is_used(self) -> bool:
         """In recommendations. Other lists name their own features."""
-        return self.bounds != (0, 0)
+        return self.is_fitted or bool(self.weight or self.for_answers)
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,13 @@ class TrainingData:
     chosen: Corpus  # those that show what people pick by themselves; learn who knows what from these
     recipe: Recipe
     most_restarts: int | None
+    onboarded: Sequence[Profile] = ()  # the picks and interests of linked users
+
+    @cached_property
+    def sample(self) -> Ratings:
+        """A bounded random sample of the users of `chosen`, in this process."""
+        share = min(_SAMPLE_USERS / self.chosen.user_count, _SAMPLE_RATINGS / len(self.chosen))
+        return self.chosen.collect(np.random.default_rng(self.seed).random(self.chosen.user_count) < share)
 
     @property
     def seed(self) -> int:
@@ -58,6 +73,7 @@ class Scorer(ABC):
     name: ClassVar[str]
     features: ClassVar[tuple[Feature, ...]]
     effort: ClassVar[float] = 0.0  # its share of training's time, for the progress bar
+    in_trials: ClassVar[bool] = True  # false if no fitted weight and no metric depends on it
 
     @classmethod
     @abstractmethod
@@ -102,20 +118,29 @@ class Scorer(ABC):
 Kind = TypeVar("Kind", bound=Scorer)
 
 
+class Votes(NamedTuple):
+    voters: Ints  # the rated and picked items that speak for or against items like them
+    votes: Floats  # 1 for a like, and below 0 for a dislike
+    likes: Floats  # for each of the history's ratings, how far it is a like, from 0 to 1
+
+
 class UserState:
     """One user, for one request. Each scorer's work on their history is done once, when first needed."""
 
     def __init__(
-        self, history: History, votes: Floats, scorers: Mapping[str, Scorer], catalog: Catalog
+        self, history: History, votes: Votes, scorers: Mapping[str, Scorer], catalog: Catalog
     ) -> None:
         self.history = history
-        self.votes = votes  # how far each rating speaks for items like its own; 1 for a like
+        self.voters, self.votes, self.likes = votes
         self.scorers = scorers
         self.catalog = catalog
         self._prepared: dict[str, Any] = {}
 
     def scorer(self, kind: type[Kind]) -> Kind:
         return cast(Kind, self.scorers[kind.name])
+
+    def remember(self, scorer: Scorer, prepared: Any) -> None:
+        self._prepared[scorer.name] = prepared
 
     def prepared(self, scorer: Scorer) -> Any:
         if scorer.name not in self._prepared:

@@ -17,7 +17,7 @@ class CategoryScorer(Scorer):
     """`categories` is how much more than usual an item shares them with the rated items, by vote."""
 
     name = "categories"
-    features = (Feature("categories", 0.7, (0.3, 3.0), for_new_users=0.7, for_answers=1.0),)
+    features = (Feature("categories", 0.7, (0.3, 3.0), for_new_users=0.7, for_answers=0.2),)
 
     categories: Categories
     usual: Floats  # [category]: its mean weight in a rated item
@@ -31,7 +31,7 @@ class CategoryScorer(Scorer):
         return cls(categories, normalised(popularity.astype(np.float64)) @ categories.as_matrix())
 
     def prepare(self, user: UserState) -> Floats:
-        return self.categories.preferences(user.history.items, user.votes, self.usual)
+        return self.categories.preferences(user.voters, user.votes, self.usual)
 
     def score(self, user: UserState, items: Ints) -> Features:
         return {"categories": self.categories.times(items, user.prepared(self)) if len(self.usual) else 0.0}

@@ -25,7 +25,7 @@ class EmbeddingScorer(Scorer):
     """`embedding` is the item's vector times the user's, which is Σ vote × vector / √(ratings + 1)."""
 
     name = "embedding"
-    features = (Feature("embedding", 0.8, (0.2, 3.0), for_new_users=0.5, for_answers=0.7),)
+    features = (Feature("embedding", 0.8, (0.2, 3.0), for_new_users=0.5, for_answers=0.17),)
     effort = 0.05
 
     vectors: Floats  # [item, dimension]. An item with one rater has zeros, or it would give that user away
@@ -35,7 +35,7 @@ class EmbeddingScorer(Scorer):
         return cls(embed(data.chosen, interest(data.chosen.scale), DIMENSIONS, data.seed, least_raters=2))
 
     def score(self, user: UserState, items: Ints) -> Features:
-        own = _user_vector(self.vectors, user.history.items, user.votes)
+        own = _user_vector(self.vectors, user.voters, user.votes)
         return {"embedding": rows_times(self.vectors, items, own)}
 
     @classmethod

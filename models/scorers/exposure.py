@@ -18,7 +18,7 @@ class ExposureScorer(Scorer):
     """`exposure` is log P(the user knows the item). A new item has the lowest chance that any can have."""
 
     name = "exposure"
-    features = (Feature("exposure", 0.7, (0.1, 2.0), for_new_users=1.0, for_answers=0.9),)
+    features = (Feature("exposure", 0.7, (0.1, 2.0), for_new_users=1.0, for_answers=0.08),)
     effort = 0.1
 
     audiences: Audiences
@@ -29,7 +29,11 @@ class ExposureScorer(Scorer):
         return cls(fit_audiences(data.chosen, settings, data.seed, progress))
 
     def prepare(self, user: UserState) -> Floats:
-        return self.audiences.memberships(user.history.items, user.history.asked, user.history.unknown)
+        """A picked item is known. One that was passed over may be known too, so it tells nothing here."""
+        known, asked = user.history.items, user.history.asked
+        if len(picked := user.history.picked):
+            known, asked = np.concatenate([known, picked]), np.pad(asked, (0, len(picked)))
+        return self.audiences.memberships(known, asked, user.history.unknown)
 
     def score(self, user: UserState, items: Ints) -> Features:
         return {"exposure": np.log(self.audiences.knows(user.prepared(self), items))}

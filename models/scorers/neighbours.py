@@ -24,7 +24,7 @@ class NeighbourScorer(Scorer):
 
     name = "neighbours"
     features = (
-        Feature("neighbours", 1.2, (0.5, 6.0), for_new_users=1.0, for_answers=1.0),
+        Feature("neighbours", 1.2, (0.5, 6.0), for_new_users=1.0, for_answers=0.25),
         Feature("aversion", 3.0, (3.0, 3.0)),
     )
     effort = 0.1
@@ -36,14 +36,14 @@ class NeighbourScorer(Scorer):
         return cls(find_neighbours(data.chosen, progress))
 
     def prepare(self, user: UserState) -> Floats:
-        return self.table.scores(user.history.items, user.votes)
+        return self.table.scores(user.voters, user.votes)
 
     def score(self, user: UserState, items: Ints) -> Features:
         near, averse = _by_sign(take(user.prepared(self), items), user.votes)
         return {"neighbours": near, "aversion": averse if len(averse) else 0.0}
 
     def propose(self, user: UserState) -> Ints:
-        return self.table.of_items(user.history.items)
+        return self.table.of_items(user.voters)
 
     @property
     def item_count(self) -> int:

@@ -21,8 +21,7 @@ class PopularityScorer(Scorer):
 
     name = "popularity"
     features = (
-        # Answers get a lower weight, because questions already favour well-known items.
-        Feature("popularity", 0.1, (-0.3, 0.6), for_new_users=0.0, for_answers=-0.3),
+        Feature("popularity", 0.1, (-0.3, 0.6), for_new_users=0.0, for_answers=0.0),
         Feature("raters", 0.0, (0.0, 0.0)),  # for lists of the most rated
     )
 

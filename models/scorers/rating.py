@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Arrays, Floats, Ints, Progress, prefixed, under
 from models.average import MEMBER_KINDS, Average
 from models.data.categories import Categories
+from models.data.history import History
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
 from models.errors import DamagedModel
@@ -18,6 +19,7 @@ from models.record import Record
 from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
 
 _KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Average}
+_TOP_SHARE = 0.1
 _LEAST_LIKING = np.float32(1e-6)
 
 CategoriesOf = Callable[[str], Collection[str]]
@@ -28,7 +30,7 @@ class RatingScorer(Scorer):
     """`liking` is log P(a rating in the scale's top quarter). A new item's comes from its categories."""
 
     name = "rating"
-    features = (Feature("liking", 0.8, (0.5, 3.0), for_new_users=1.0, for_answers=1.0),)
+    features = (Feature("liking", 0.8, (0.5, 3.0), for_new_users=1.0, for_answers=0.12),)
     effort = 0.75
 
     model: RatingModel
@@ -59,6 +61,18 @@ class RatingScorer(Scorer):
 
     def bound_new(self, user: UserState, items: Ints) -> Features:
         return {"liking": 0.0}
+
+    def leniency(self, posterior: Posterior, history: History, well_known: Ints) -> float:
+        """How far to lower the bar of a like for a harsh user: half the way from the scale's top to theirs.
+
+        Their top is the highest rating that they gave, or the mean of the top tenth of those they would give.
+        """
+        scale = self.model.scale
+        if history.values.max() >= scale.max:
+            return 0.0
+        from_top = np.minimum(posterior.probabilities(well_known).mean(axis=0)[::-1].cumsum(), _TOP_SHARE)
+        top = np.diff(from_top, prepend=0) @ scale.values[::-1] / _TOP_SHARE
+        return float(scale.max - max(top, history.values.max())) / 2
 
     def new_item_liking(self, user: UserState, items: Ints) -> Floats:
         scale = self.model.scale

@@ -37,9 +37,11 @@ def test_favourites_give_a_personal_list_with_reasons(model, everything):
     longer = model.recommend(Profile(dict.fromkeys(FAVOURITES, 5)), everything, 20).items
     assert {item.rstrip("0123456789") for item in longer} == {"space", "classic"}
     assert not set(found.items) & set(FAVOURITES)
-    assert all(reasons and set(reasons) <= set(FAVOURITES) for reasons in found.because)
+    is_of_kind = [item.startswith("space") for item in found.items]
+    assert [bool(reasons) for reasons in found.because] == is_of_kind
+    assert all(set(reasons) <= set(FAVOURITES) for reasons in found.because)
     limited = model.recommend(Profile(dict.fromkeys(FAVOURITES, 5)), everything, 5, reasons_from=["space04"])
-    assert (limited.items, limited.because) == (found.items, [["space04"]] * 5)
+    assert (limited.items, limited.because) == (found.items, [["space04"] * each for each in is_of_kind])
 
 
 @pytest.mark.parametrize(

@@ -29,13 +29,16 @@ def compiled_by_requests(stored):
     ready, items = compiled(), np.arange(len(model.items))
     assert ready
     fan = genre_fans(1)[0]
-    for profile in (Profile(), Profile(fan), Profile({"new": 1}, {"crime00": None, "space00": 2})):
+    answered = Profile({"new": 1}, {"crime00": None, "space00": 2})
+    picked = Profile(picks={"crime02": True, "space02": False}, interests=["crime"])
+    for profile in (Profile(), Profile(fan), answered, picked):
         for wanted in ([], ["crime00", "new"], ["new"]):
             model.predict(profile, wanted, lambda _item: ["crime"])
         for eligible in (items >= 0, items < 3, items < 0):
             model.recommend(profile, eligible, 10, reasons_from=["space00"])
             model.recommend(profile, eligible, 100, offset=200)
             model.similar("new", eligible, 10)
+            model.grid(profile, eligible, 12)
             model.worth_asking(profile, eligible)
             for strategy in STRATEGIES:
                 model.questions(profile, eligible, 5, strategy)

@@ -45,6 +45,16 @@ def test_the_database_and_a_written_split_give_the_files_figures(database_url, m
     assert rows_of(capsys, "given-n --models bias") == [pytest.approx(row) for row in expected]
 
 
+def test_an_interview_compares_screens_with_questions_and_names_the_best(capsys):
+    command = "interview r.csv --questions 2 --screens 2"
+    last = {row["strategy"]: row for row in rows_of(capsys, command) if row["questions"] == 2}
+    assert list(last) == ["popular", "bayesian", "random", "grid-1", "grid-2"]
+    assert 0 < last["grid-1"]["answered"] < last["grid-2"]["answered"]
+    assert run(["evaluate", *command.split()]) == 0
+    verdict = capsys.readouterr().out.splitlines()[-1]
+    assert f"gave the best lists (nDCG {max(row['ndcg'] for row in last.values()):.3f})" in verdict
+
+
 def test_a_file_keeps_its_order_and_repeats_are_settled_as_in_an_import(folder):
     lines = ["user,item,rating,timestamp", "z,b,1,20", "a,b,2,", "z,a,3,", "z,b,4,10", "a,b,5,"]
     (folder / "t.csv").write_text("\n".join(lines))

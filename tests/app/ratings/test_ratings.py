@@ -82,6 +82,8 @@ def test_a_user_is_read_and_erased(client, stars):
             {"item": odd, "rating": 4, "timestamp": "2025-01-31T09:30:00.000001Z", "source": "volunteered"}
         ],
         "answers": [],
+        "picks": [],
+        "interests": [],
     }
     assert [client.delete("/v1/users/a/b").status_code for _ in range(2)] == [204, 204]
     assert (stored(client, "a/b"), stored(client, "7")) == ({}, {"7": 2})

@@ -46,7 +46,7 @@ def shop(request, client, admin):
 def test_a_list_follows_taste_and_gives_the_predicted_ratings(client, trained):
     client.put("/v1/items/new", json={})
     rows = recommended(client, ratings=entries(EVEN_TASTE), n=100)
-    assert all(row.keys() == FIELDS | {"rating", "because"} for row in rows)
+    assert all(row.keys() == FIELDS | {"rating", "because", "interests"} for row in rows)
     assert all(ITEMS.index(item) % 2 == 0 for item in ids(rows[:5]))
     predicted = trained.predict(Profile(EVEN_TASTE), ids(rows)).mean
     assert [row["rating"] for row in rows] == pytest.approx(predicted, rel=1e-5)
@@ -145,6 +145,7 @@ def test_similar_items(client, trained):
 def test_before_the_first_model(client, admin):
     assert client.post("/v1/recommendations", json={}).json() == {
         "model_version": None,
+        "personal": False,
         "recommendations": [],
     }
     refused = client.post("/v1/similar-items", json={"item": "a"})

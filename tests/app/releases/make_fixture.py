@@ -74,6 +74,8 @@ def fill(client, database):
     questionnaire = f"/v1/questionnaires/{started['id']}"
     replies = [{"item": "i6", "rating": 5}, {"item": "i7", "rating": 1}, {"item": "i8", "rating": None}]
     call("POST", f"{questionnaire}/answers", {"answers": replies})
+    picks = [{"item": "i10", "picked": True}, {"item": "i11", "picked": False}]
+    call("POST", f"{questionnaire}/answers", {"picks": picks, "interests": ["even"]})
     call("PUT", f"{questionnaire}/user", {"user": "Zoë/007"})
 
     jobs = []

@@ -59,11 +59,17 @@ def test_the_first_fixture_is_kept():
 
 @pytest.mark.parametrize("expected", ["schema-0006"], indirect=True)
 def test_versions_of_format_1_rank_as_they_did(expected, admin):
-    """The lists are those of the release that made the versions."""
+    """The lists are those of the release that made the versions, which also gave far-fetched reasons."""
+    kept = 0
     for case in json.loads((FOLDER / "lists" / "schema-0006.json").read_text()):
         activate(admin, case["version"])
         reply = admin.post("/v1/recommendations", json=case["request"]).raise_for_status().json()
-        assert_holds(reply["recommendations"], case["entries"], str(case))
+        for found, entry in zip(reply["recommendations"], case["entries"], strict=True):
+            reasons, released = ([each["item"] for each in own.pop("because")] for own in (found, entry))
+            assert reasons == [item for item in released if item in reasons], case
+            assert_holds(found, entry, str(case))
+            kept += len(reasons)
+    assert kept
 
 
 def test_everything_is_there_and_every_version_predicts_the_same(expected, database, admin):

@@ -1,0 +1,1 @@
+"""Whether a user loves one category far more than others do."""

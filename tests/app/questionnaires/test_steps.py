@@ -1,0 +1,122 @@
+"""Interests and screens of covers, before the first model and with one."""
+
+import pytest
+
+from app.ratings.picks import read_picks_for_training
+from tests.app.support import ITEMS
+
+STEPS = ["interests", "grid", "rating"]
+
+
+@pytest.fixture(params=["counted", "trained"])
+def shop(request, client):
+    request.getfixturevalue(request.param)
+    items = [{"item": item, "categories": ["Odd" if n % 2 else "Even"]} for n, item in enumerate(ITEMS)]
+    client.post("/v1/items", json={"items": items}).raise_for_status()
+
+
+def post(visitor, **body):
+    return visitor.send("POST", "/answers", json=body).raise_for_status().json()
+
+
+def shown(state):
+    return [each["item"] for each in state["questions"]]
+
+
+def tap(visitor, *items):
+    return post(visitor, picks=[{"item": item, "picked": True} for item in items])
+
+
+def test_the_steps_follow_each_other_and_each_can_be_undone(shop, start):
+    visitor = start(steps=STEPS, max_screens=2, max_questions=1)
+    assert (visitor.get()["step"], shown(visitor.get())) == ("interests", [])
+    assert {each["name"] for each in visitor.get("/categories")["categories"]} == {"Even", "Odd"}
+    first = shown(post(visitor, interests=["Odd"]))
+    assert len(set(first)) == 12
+    assert shown(visitor.get()) == first
+    state = tap(visitor, first[3])
+    assert {each["item"]: each["picked"] for each in state["picks"]} == {x: x == first[3] for x in first}
+    assert tap(visitor, first[3]) == state
+    second = shown(state)
+    assert second
+    assert not set(second) & set(first)
+    state = tap(visitor, second[0])
+    assert state["step"] == "rating"
+    assert shown(state)[0] in (first[3], second[0])
+    assert visitor.reply(5)["done"]
+    listed = visitor.get("/recommendations", n=100)
+    assert listed["personal"]
+    assert {each["item"] for each in listed["recommendations"]} == set(ITEMS) - {first[3], second[0]}
+
+    visitor.undo(shown(state)[0])
+    state = visitor.send("DELETE", "/screens/1").json()
+    assert (state["step"], shown(state), state["picks"]) == ("grid", first, [])
+    state = visitor.send("DELETE", "/interests").json()
+    assert (state["step"], state["interests"]) == ("interests", [])
+
+
+def test_a_linked_users_picks_are_read_trained_on_and_erased_but_are_no_ratings(
+    shop, start, client, database
+):
+    visitor = start(steps=["grid"], interests=["Odd"])
+    favourite = visitor.question
+    tap(visitor, favourite)
+    visitor.link("ada").raise_for_status()
+    user = client.get("/v1/users/ada").json()
+    assert (user["ratings"], user["interests"], len(user["picks"])) == ([], ["Odd"], 12)
+    by_user = client.post("/v1/recommendations", json={"user": "ada"}).json()["recommendations"]
+    assert by_user == visitor.get("/recommendations")["recommendations"]
+    with database.read() as connection:
+        [profile] = read_picks_for_training(connection)
+    assert [item for item, is_picked in profile.picks.items() if is_picked] == [favourite]
+    visitor.send("DELETE", "/screens/1")
+    assert client.get("/v1/users/ada").json()["picks"] == []
+    client.delete("/v1/users/ada")
+    assert client.get("/v1/users/ada").json()["interests"] == []
+    with database.read() as connection:
+        assert read_picks_for_training(connection) == []
+
+
+def test_a_bad_pick_is_named_and_nothing_is_stored(shop, start):
+    visitor = start(steps=["grid"], exclude=[ITEMS[0]])
+    before = visitor.get()
+    picks = [{"item": visitor.question, "picked": True}, {"item": ITEMS[0], "picked": True}]
+    reply = visitor.send("POST", "/answers", json={"picks": picks, "interests": ["Odd"]})
+    assert (reply.status_code, "picks[1].item" in reply.text) == (422, True)
+    assert visitor.get() == before
+
+
+def test_a_stateless_grid_leaves_out_what_was_shown_and_an_interest_steers(shop, client):
+    def ask(route, **body):
+        return client.post(f"/v1/{route}", json=body).raise_for_status().json()
+
+    first = shown(ask("questions", format="grid", n=12))
+    picks = [{"item": item, "picked": False} for item in first]
+    assert sorted(first + shown(ask("questions", format="grid", n=len(ITEMS), picks=picks))) == sorted(ITEMS)
+    assert not ask("recommendations", picks=picks)["personal"]
+    for name in ("Odd", "Even"):
+        listed = ask("recommendations", interests=[name], n=100)["recommendations"]
+        assert len(listed) == len(ITEMS)
+        assert [each["categories"] for each in listed[:3]] == [[name]] * 3
+
+
+def test_categories_are_counted_and_paged(shop, client):
+    client.put(f"/v1/items/{ITEMS[0]}", json={"categories": ["Even"], "hidden": True}).raise_for_status()
+    pages = [
+        client.get("/v1/categories", params={"n": 1, "offset": n}).json()["categories"] for n in range(3)
+    ]
+    half = len(ITEMS) // 2
+    assert pages == [[{"name": "Odd", "items": half}], [{"name": "Even", "items": half - 1}], []]
+
+
+def test_the_funnel_counts_each_stage_and_outlasts_deletion(shop, start, admin):
+    start(steps=STEPS)
+    visitor = start(steps=["interests", "grid"], max_screens=1)
+    post(visitor, skip="interests")
+    assert tap(visitor, visitor.question)["done"]
+    for _ in range(2):
+        assert admin.get("/v1/admin/onboarding").json()["stages"] == [
+            {"stage": "interests", "reached": 2, "finished": 0, "dropped": 0, "open": 1},
+            {"stage": "grid 1", "reached": 1, "finished": 1, "dropped": 0, "open": 0},
+        ]
+        visitor.send("DELETE")
