@@ -40,6 +40,13 @@ for (const name of ["start", "answer", "done", "error"])
 window.violations = [];
 addEventListener("securitypolicyviolation", (event) => violations.push(event.effectiveDirective));
 """
+# A document becomes interactive before its deferred scripts run.
+_DROP_ATTRIBUTES = """
+document.addEventListener("readystatechange", () => {
+  for (const name of ["steps", "max-questions"])
+    document.querySelector("foretaste-questionnaire")?.removeAttribute(name);
+}, { once: true });
+"""
 
 
 def database_url(folder):
@@ -106,6 +113,12 @@ def hosting(folder):
 
 def address(api):
     return str(api.base_url).rstrip("/")
+
+
+def open_questions(page, url):
+    """Opens the page at `/` with its widget at the defaults, where it only asks for ratings."""
+    page.add_init_script(_DROP_ATTRIBUTES)
+    page.goto(url)
 
 
 def events(page, name, count=1):

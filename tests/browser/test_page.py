@@ -4,11 +4,20 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.support import ITEMS
-from tests.browser.support import address, answer, assert_accessible, button, events, question, stored
+from tests.browser.support import (
+    address,
+    answer,
+    assert_accessible,
+    button,
+    events,
+    open_questions,
+    question,
+    stored,
+)
 
 
 def test_answers_outlast_a_reload_and_can_be_undone(page, api):
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     answer(page, "4 of 5 stars")
     second = question(page)
@@ -31,7 +40,7 @@ def test_every_screen_is_accessible(page, api, width, scheme):
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)
     api.put("/v1/items/tea", json={"title": "Green tea", "categories": ["Drinks"]}).raise_for_status()
-    page.goto(address(api))
+    open_questions(page, address(api))
     answer(page, "5 of 5 stars")
     page.get_by_role("searchbox").fill("green")
     expect(page.locator(".results button").first).to_be_visible()
@@ -46,7 +55,7 @@ def test_every_screen_is_accessible(page, api, width, scheme):
 
 def test_the_keyboard_alone_rates_and_searches(page, api):
     api.put("/v1/items/tea", json={"title": "Thé vert"}).raise_for_status()
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     for key in ("Tab", "Tab", "ArrowRight", "ArrowRight", "Enter"):
         page.keyboard.press(key)
@@ -60,7 +69,7 @@ def test_the_keyboard_alone_rates_and_searches(page, api):
         page.keyboard.press(key)
     events(page, "answer", 2)
     assert stored(api, page) == [(first, 3), ("tea", 5)]
-    expect(page.locator(".counter")).to_have_text("Question 3 of at most 15")
+    expect(page.locator(".counter:visible")).to_have_text("Question 3 of at most 15")
 
 
 @pytest.mark.parametrize("recovery", ["retry", "reload"])
@@ -71,7 +80,7 @@ def test_a_network_failure_loses_no_answer(page, api, lost, recovery):
             route.fetch()
         route.abort()
 
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     page.route("**/answers", fail, times=1)
     button(page, "2 of 5 stars").click()
@@ -87,21 +96,21 @@ def test_a_network_failure_loses_no_answer(page, api, lost, recovery):
 
 
 def test_a_slow_reply_dims_the_question_and_takes_no_second_answer(page, api):
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     held = []
     page.route("**/answers", lambda route: held.append(route))
     button(page, "2 of 5 stars").click()
-    expect(page.locator(".ask")).to_have_css("opacity", "0.5")
+    expect(page.locator(".ask:visible")).to_have_css("opacity", "0.5")
     button(page, "Don't know it").click()
     [route] = held
     route.continue_()
-    expect(page.locator(".ask")).to_have_css("opacity", "1")
+    expect(page.locator(".ask:visible")).to_have_css("opacity", "1")
     assert stored(api, page) == [(first, 2)]
 
 
 def test_a_double_click_answers_one_question(page, api):
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     answer(page, "5 of 5 stars")
     page.mouse.down(click_count=2)
@@ -117,7 +126,7 @@ def test_titles_stay_text_and_only_web_links_are_followed(page, api, site):
     items = [{"item": item, "title": title, "url": link, "image_url": f"{site}/none.png"} for item in ITEMS]
     api.post("/v1/items", json={"items": items}).raise_for_status()
     page.set_viewport_size({"width": 320, "height": 800})
-    page.goto(address(api))
+    open_questions(page, address(api))
     assert question(page) == title
     expect(page.locator("#title a")).to_have_attribute("href", link)
     expect(page.locator(".list li a").first).to_have_text(title)
@@ -138,7 +147,7 @@ def test_titles_stay_text_and_only_web_links_are_followed(page, api, site):
 def test_the_page_stays_on_its_server_and_refuses_inline_code(page, api):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
-    page.goto(address(api))
+    open_questions(page, address(api))
     answer(page, "5 of 5 stars")
     assert [url for url in requested if not url.startswith(f"{address(api)}/")] == []
     assert page.evaluate("violations") == []
@@ -163,7 +172,7 @@ def test_the_page_stays_on_its_server_and_refuses_inline_code(page, api):
 def test_the_control_fits_the_scale(page, serve, scale, name, rating):
     api = serve(scale=scale, public_questionnaires=True)
     page.set_viewport_size({"width": 360, "height": 800})
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     if name == "Rate":
         page.get_by_role("slider").press("ArrowRight")

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.app.nginx import documented_location, nginx
 from tests.app.support import ADMIN_KEY
-from tests.browser.support import address, answer, button, stored, visit
+from tests.browser.support import address, answer, button, open_questions, stored, visit
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_the_reference_tries_its_requests_under_the_prefix(page, base):
 
 
 def test_the_page_stores_an_answer(page, base, api):
-    page.goto(base)
+    open_questions(page, base)
     answer(page, "4 of 5 stars")
     assert [rating for _, rating in stored(api, page)] == [4]
 

@@ -34,7 +34,7 @@ def test_the_host_sets_wording_and_colours(page, serve, site, embed):
     api = serve(cors_origins=site, public_questionnaires=True)
     embed(api, """max-questions="3" wording='{"counter": "Frage {number} von {max}", "dontKnow": "Nein"}'""")
     answer(page, "Nein")
-    expect(page.locator(".counter")).to_have_text("Frage 2 von 3")
+    expect(page.locator(".counter:visible")).to_have_text("Frage 2 von 3")
     page.evaluate("document.body.style.setProperty('--foretaste-background', 'rgb(1, 2, 3)')")
     expect(page.locator(".frame")).to_have_css("background-color", "rgb(1, 2, 3)")
 

@@ -4,7 +4,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.support import ITEMS
-from tests.browser.support import address, answer, assert_accessible, button, events, find, question, stored
+from tests.browser.support import (
+    address,
+    answer,
+    assert_accessible,
+    button,
+    events,
+    find,
+    open_questions,
+    question,
+    stored,
+)
 
 PHONE = {"width": 390, "height": 660}
 
@@ -29,7 +39,7 @@ def fail_to(page, name):
 
 @pytest.mark.parametrize(("lost", "reloads"), [("request", False), ("reply", False), ("request", True)])
 def test_undo_takes_back_the_unsent_answer_and_no_other(page, api, lost, reloads):
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     answer(page, "4 of 5 stars")
     second = question(page)
@@ -49,7 +59,7 @@ def test_undo_takes_back_the_unsent_answer_and_no_other(page, api, lost, reloads
 
 
 def test_a_first_answer_can_be_undone_while_it_is_unsent(page, api):
-    page.goto(address(api))
+    open_questions(page, address(api))
     lose(page)
     fail_to(page, "2 of 5 stars")
     fail_to(page, "Undo")
@@ -60,7 +70,7 @@ def test_a_first_answer_can_be_undone_while_it_is_unsent(page, api):
 
 
 def test_starting_over_stands_apart_from_undo_and_asks_first(page, api):
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     answer(page, "4 of 5 stars")
     undo, restart = (button(page, name).bounding_box() for name in ("Undo", "Start over"))
@@ -80,7 +90,7 @@ def test_a_phone_shows_the_rating_after_a_long_title(page, api):
     items = [{"item": item, "title": "The Long Way Round the Salt Marshes " * 5} for item in ITEMS]
     api.post("/v1/items", json={"items": items}).raise_for_status()
     page.set_viewport_size(PHONE)
-    page.goto(address(api))
+    open_questions(page, address(api))
     answer(page, "4 of 5 stars")
     last = page.locator(".last")
     assert last.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight")
@@ -96,7 +106,7 @@ def test_undo_on_the_last_screen_brings_the_question_into_view(page, open_api, e
     expect(page.locator(".list li")).to_have_count(10)
     answer(page, "Undo")
     expect(page.locator(".list li")).to_have_count(7)
-    expect(page.locator(".ask")).to_be_in_viewport(ratio=0.99)
+    expect(page.locator(".ask:visible")).to_be_in_viewport(ratio=0.99)
     expect(page.locator("#title")).to_be_focused()
 
 
@@ -132,7 +142,7 @@ def test_a_visitor_finds_a_rating_and_changes_it(page, open_api, embed, most, ba
 )
 def test_every_control_shows_the_rating_given(page, serve, scale, name):
     api = serve(scale=scale, public_questionnaires=True)
-    page.goto(address(api))
+    open_questions(page, address(api))
     first = question(page)
     if name == "Rate":
         page.get_by_role("slider").fill("83")

@@ -26,7 +26,7 @@
   };
 
   class Questionnaire extends HTMLElement {
-    static observedAttributes = ["server", "questionnaire", "token", "max-questions", "categories", "wording"];
+    static observedAttributes = ["server", "questionnaire", "token", "max-questions", "categories", "wording", "steps", "interests", "max-screens"];
 
     #controller = null;
     #isLoading = false;

@@ -15,7 +15,7 @@ function figures(title, headings, rows) {
 }
 
 export async function onboardingScreen() {
-  const { total, days, funnel } = await get("admin/onboarding");
+  const { total, days, funnel, stages } = await get("admin/onboarding");
   if (!total.started) {
     const promise = "Once people open the questionnaire, this shows how many finish it and where the others give up.";
     return [panel("No questionnaires yet", muted(promise), linkButton("Open the questionnaire", "./", "primary"))];
@@ -25,7 +25,7 @@ export async function onboardingScreen() {
   return [
     panel(
       "Questionnaires so far",
-      muted("Loading the questionnaire's page can be enough to open one. It counts as started once it has an answer."),
+      muted("Loading the questionnaire's page can be enough to open one. It counts as started once it has an answer. A screen of covers, or a choice of interests, is one answer."),
       stats(
         ["Opened", count(total.started)],
         ["Not answered", count(total.unanswered), `${percent(total.unanswered / total.started)} of those opened`],
@@ -43,9 +43,24 @@ export async function onboardingScreen() {
           ["“Don't know”", total.asked ? percent(total.dont_know_share) : "–", `Of ${counted(total.asked, "answer")} to questions`],
         ),
       ),
+    stages.length && stagesPanel(stages),
     answered.started && funnelPanel(funnel.slice(1)),
     daysPanel(days),
   ];
+}
+
+const STAGE_NAMES = { interests: "Interests", rating: "Ratings" };
+
+function stagesPanel(stages) {
+  const name = (stage) => STAGE_NAMES[stage] ?? stage.replace("grid", "Screen");
+  const bars = stages.map(({ stage, reached }) => ({ label: name(stage), value: reached }));
+  const rows = stages.map(({ stage, reached, finished, dropped, open }) => [name(stage), ...[reached, finished, dropped, open].map(count)]);
+  return panel(
+    "Steps",
+    muted("Questionnaires with interests or covers that reached each step. The first includes those that were only opened."),
+    columns("Questionnaires by the step that they reached", bars, count, { height: 190, labels: 6 }),
+    figures("Figures by step", ["Step", "Got this far", "Finished here", "Left here", "Still open"], rows),
+  );
 }
 
 function funnelPanel(funnel) {

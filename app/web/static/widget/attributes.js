@@ -20,8 +20,14 @@ export function accessOf(host) {
 
 /** The body that starts a questionnaire. The server judges its values. */
 export function optionsOf(host) {
-  const most = host.getAttribute("max-questions")?.trim();
-  return { max_questions: most ? Number(most) : undefined, categories: listOf(host, "categories") };
+  const number = (name) => (host.getAttribute(name)?.trim() ? Number(host.getAttribute(name)) : undefined);
+  return {
+    max_questions: number("max-questions"),
+    categories: listOf(host, "categories"),
+    steps: listOf(host, "steps")?.map((step) => step.toLowerCase()),
+    interests: listOf(host, "interests"),
+    max_screens: number("max-screens"),
+  };
 }
 
 function listOf(host, name) {

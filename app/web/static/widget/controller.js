@@ -12,6 +12,7 @@ import { speaker } from "./wording.js";
 const LIST_WHILE_ASKING = 7;
 const LIST_WHEN_DONE = 10;
 const SEARCH_RESULTS = 6;
+const MOST_CATEGORIES = 30;
 
 let sheets;
 
@@ -81,11 +82,11 @@ class Controller {
       }
       while (session.hasUnsent) {
         const wasDone = session.state.done;
-        const { item, rating = null, undo = false } = await session.sendNext();
+        const { item = null, rating = null, undo = false, step = "rating" } = await session.sendNext();
         if (!isCurrent()) return;
         this.#alert.replaceChildren(); // first, as it moves what the view scrolls to
-        this.#view?.showChange(session.state, session.latest, undo);
-        this.#emit("answer", { item, rating, undo: undo && rating === null });
+        this.#view?.showChange(session.state, session.latest, undo, step);
+        this.#emit("answer", { item, rating, undo: undo && rating === null, step });
         if (session.state.done && !wasDone) this.#emit("done");
       }
     } catch (failure) {
@@ -109,7 +110,7 @@ class Controller {
     if (categories.length) {
       this.#tellOwner("unknown_categories", this.#say("unknownCategoriesHint", { categories }));
     }
-    if (state.done && state.answers.length && !hasUnsent) this.#emit("done");
+    if (state.done && state.answers.length + state.screens && !hasUnsent) this.#emit("done");
   }
 
   #draw() {
@@ -121,6 +122,8 @@ class Controller {
     };
     this.#view = new View(session.state.scale, this.#say, {
       answer: (entry, rating) => send(() => session.answer(entry, rating)),
+      answerStep: (body) => send(() => session.answerStep(body)),
+      categories: () => session.categories(MOST_CATEGORIES),
       undo: () => send(() => session.undo()),
       find: (text) => session.search(text, SEARCH_RESULTS),
       announce: (text) => (this.#status.textContent = text),
@@ -135,8 +138,8 @@ class Controller {
     const { state } = session;
     const isCurrent = () => state === this.#session?.state;
     try {
-      const entries = await session.recommendations(state.done ? LIST_WHEN_DONE : LIST_WHILE_ASKING);
-      if (isCurrent()) this.#view.list.show(entries, state);
+      const list = await session.recommendations(state.done ? LIST_WHEN_DONE : LIST_WHILE_ASKING);
+      if (isCurrent()) this.#view.list.show(list, state);
     } catch (failure) {
       if (isCurrent()) await this.#fail(failure);
     }

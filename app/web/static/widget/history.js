@@ -33,7 +33,14 @@ export class History {
     this.#undo.hidden = !latest || Boolean(latest.undo);
   }
 
+  #stepSentence({ step, undo, names, count }) {
+    if (undo) return this.#say("undoingStep");
+    if (step === "grid") return this.#say("gridGiven", { count });
+    return names.length ? this.#say("interestsGiven", { names }) : this.#say("interestsSkipped");
+  }
+
   #sentence(change) {
+    if (change.step) return this.#stepSentence(change);
     const title = shortNameOf(change);
     if (change.undo) return this.#say("undoing", { title });
     if (change.rating === null) return this.#say("skipped", { title });

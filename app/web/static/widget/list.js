@@ -6,6 +6,7 @@ import { cover, detailsOf, linkTo, nameOf } from "./item.js";
 export class List {
   #say;
   #rows = new Map();
+  #isPersonal = false;
   #heading = h("h2", { tabindex: -1 });
   #hint = h("p", { class: "hint" });
   #list = h("ol", { role: "list" });
@@ -20,15 +21,19 @@ export class List {
     this.#heading.focus();
   }
 
+  /** Until the list itself has come, it is taken to be as personal as the last one was. */
   introduce({ answers, done }) {
-    const hasRated = answers.some(({ rating }) => rating !== null);
-    const stage = hasRated ? "list" : "listAtFirst";
+    const stage = this.#isPersonal ? "list" : "listAtFirst";
+    const impersonal = answers.some(({ rating }) => rating !== null) ? "doneUnlikedHint" : "doneUnratedHint";
     this.#heading.textContent = this.#say(done ? "done" : stage);
-    this.#hint.textContent = this.#say(done ? (hasRated ? "doneHint" : "doneUnratedHint") : `${stage}Hint`);
+    this.#hint.textContent = this.#say(done ? (this.#isPersonal ? "doneHint" : impersonal) : `${stage}Hint`);
   }
 
   /** Rows that stay slide to their new places, and new rows are marked, so that the change can be seen. */
-  show(entries, { done, scale }) {
+  show({ recommendations: entries, personal }, state) {
+    const { done, scale } = state;
+    this.#isPersonal = personal;
+    this.introduce(state);
     const before = new Map([...this.#rows].map(([item, row]) => [item, row.offsetTop]));
     const isFresh = ({ item }) => !done && before.size > 0 && !before.has(item);
     this.#rows = new Map(entries.map((entry) => [entry.item, this.#row(entry, isFresh(entry), done, scale)]));
@@ -43,7 +48,8 @@ export class List {
   #row(entry, isFresh, done, scale) {
     const say = this.#say;
     const titles = entry.because.slice(0, done ? 2 : 1).map(nameOf);
-    const reason = titles.length ? say("because", { titles }) : done && say("noReason");
+    const interest = entry.interests.length ? say("becauseInterest", { names: entry.interests }) : done && say("noReason");
+    const reason = titles.length ? say("because", { titles }) : interest;
     // On thumbs, a mean such as 0.8 would tell a person nothing.
     const hasRating = done && entry.rating !== null && scale.values.length > 2;
     const rating = hasRating && Number(entry.rating.toFixed(scale.max - scale.min > 20 ? 0 : 1));

@@ -15,9 +15,9 @@ export function warning(text, action) {
 }
 
 /** The key of the notice for a questionnaire with nothing to show, or null if it has something. */
-export function whyEmpty({ scale, answers, questions, unknown_categories: unknown }) {
+export function whyEmpty({ scale, answers, questions, done, screens, unknown_categories: unknown }) {
   if (!scale) return "empty";
-  if (answers.length + questions.length > 0) return null;
+  if (!done || answers.length + questions.length + screens > 0) return null;
   return unknown?.length ? "unknownCategories" : "noItems";
 }
 

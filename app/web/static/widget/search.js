@@ -5,7 +5,7 @@ import { cover, detailsOf, nameOf } from "./item.js";
 
 const PAUSE_MS = 200;
 
-/** Gives {element, refresh()}. `find(text)` promises entries, and `pick(entry)` is called with the chosen one. */
+/** Gives {element, refresh(), setPrompt(text)}. `find(text)` promises entries, and `pick(entry)` is called with the chosen one. */
 export function searchBox(say, { find, pick, announce, describe }) {
   const results = h("ul", { class: "results", hidden: true });
   const input = h("input", {
@@ -79,5 +79,6 @@ export function searchBox(say, { find, pick, announce, describe }) {
 
   const field = h("div", { class: "field" }, icon("search"), input);
   // Open results show ratings, which an answer or an undo outdates.
-  return { element: h("div", { class: "search", onkeydown }, field, results), refresh: () => run(() => {}) };
+  const setPrompt = (text) => (input.ariaLabel = input.placeholder = text);
+  return { setPrompt, element: h("div", { class: "search", onkeydown }, field, results), refresh: () => run(() => {}) };
 }

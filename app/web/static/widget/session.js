@@ -42,6 +42,7 @@ export class Session {
   #ownKey;
   #unsent = [];
   #lastSent = null;
+  #hasOfferedInterests = false;
 
   /** Without `access` ({id, token}), it starts a questionnaire of its own with `options`. */
   constructor(server, access, options) {
@@ -68,7 +69,16 @@ export class Session {
     const { answers } = this.state;
     const sent = this.#lastSent;
     const stands = sent && answers.some(({ item, rating }) => item === sent.item && rating === sent.rating);
-    return this.#unsent.at(-1) ?? (stands ? sent : answers.at(-1));
+    return this.#unsent.at(-1) ?? (stands ? sent : (answers.at(-1) ?? this.#latestStep));
+  }
+
+  /** The last screen, or else the interests, as a change that can be undone. */
+  get #latestStep() {
+    const { steps, step, screens, picks, interests } = this.state;
+    const isPast = (name) => steps.includes(name) && (!step || steps.indexOf(name) < steps.indexOf(step));
+    const count = picks.filter(({ picked }) => picked).length;
+    if (screens || (isPast("grid") && step)) return { step: "grid", number: Math.max(screens, 1), count };
+    return isPast("interests") && (interests.length || this.#hasOfferedInterests) ? { step: "interests", names: interests } : undefined;
   }
 
   async open() {
@@ -101,30 +111,34 @@ export class Session {
     this.#add({ item, title, rating, replaced });
   }
 
+  /** `body` has `interests`, `picks` or `skip`. */
+  answerStep(body) {
+    const { step, screens, picks } = this.state;
+    const count = [...picks, ...(body.picks ?? [])].filter(({ picked }) => picked).length;
+    this.#hasOfferedInterests ||= step === "interests";
+    this.#add({ step, body, number: screens + 1, count, names: body.interests });
+  }
+
   /**
    * Brings back the rating that the latest answer replaced, or else removes the answer.
    * An unsent answer is undone on the server too, since only its reply may have been lost.
    */
   undo() {
-    const { item, title, replaced = null } = this.latest;
-    this.#add({ item, title, rating: replaced, undo: true });
+    const { item, title, replaced = null, step, number } = this.latest;
+    this.#add(step ? { step, number, undo: true } : { item, title, rating: replaced, undo: true });
   }
 
-  /** Sends the oldest change and gives it. Both kinds are safe to repeat, so a lost reply does no harm. */
+  /** Sends the oldest change and gives it. All kinds are safe to repeat, so a lost reply does no harm. */
   async sendNext() {
     const [change, ...rest] = this.#unsent;
-    const { item, rating = null, undo } = change;
     try {
-      this.state =
-        undo && rating === null
-          ? await this.#call("DELETE", `/answers/${encodeURIComponent(item)}`)
-          : await this.#call("POST", "/answers", { answers: [{ item, rating }] });
+      this.state = await this.#send(change);
     } catch (failure) {
       if (failure.isBadInput) this.#keepUnsent(rest); // it would be refused for ever
       throw failure;
     }
     this.#keepUnsent(rest);
-    this.#keepLastSent(undo ? null : change);
+    this.#keepLastSent(change.undo || change.step ? null : change);
     return change;
   }
 
@@ -133,7 +147,11 @@ export class Session {
   }
 
   async recommendations(n) {
-    return (await this.#call("GET", `/recommendations?n=${n}`)).recommendations;
+    return this.#call("GET", `/recommendations?n=${n}`);
+  }
+
+  async categories(n) {
+    return (await this.#call("GET", `/categories?n=${n}`)).categories;
   }
 
   async search(q, limit) {
@@ -148,9 +166,15 @@ export class Session {
     return `foretaste sent ${this.id}`;
   }
 
-  /** A change replaces any unsent one for its item. */
+  #send({ item, rating = null, undo, step, number, body }) {
+    if (step && undo) return this.#call("DELETE", step === "grid" ? `/screens/${number}` : "/interests");
+    if (undo && rating === null) return this.#call("DELETE", `/answers/${encodeURIComponent(item)}`);
+    return this.#call("POST", "/answers", body ?? { answers: [{ item, rating }] });
+  }
+
+  /** A change replaces any unsent one for its item or its step. */
   #add(change) {
-    this.#keepUnsent([...this.#unsent.filter(({ item }) => item !== change.item), change]);
+    this.#keepUnsent([...this.#unsent.filter(({ item, step }) => item !== change.item || step !== change.step), change]);
   }
 
   #keepLastSent(change) {

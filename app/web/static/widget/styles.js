@@ -1,6 +1,6 @@
 // The style sheets. Constructed ones are the one kind that needs nothing from a host's `style-src`.
 
-const NAMES = ["../tokens.css", "theme.css", "layout.css", "controls.css", "item.css"];
+const NAMES = ["../tokens.css", "theme.css", "layout.css", "controls.css", "item.css", "choices.css"];
 
 let loaded = null;
 

@@ -1,5 +1,6 @@
 // Arranges the parts into a screen, and moves focus and the page's scroll when the screen changes.
 
+import { Choices } from "./choices.js";
 import { h } from "./dom.js";
 import { History } from "./history.js";
 import { nameOf } from "./item.js";
@@ -14,27 +15,33 @@ export class View {
   #state;
   #picked = null;
   #question;
+  #choices;
   #search;
   #history;
   #restart;
   #main;
 
-  /** `actions` holds answer(entry, rating), undo(), find(text), announce(text) and, if possible, restart(). */
-  constructor(scale, say, { answer, undo, find, announce, restart }) {
+  /** `actions` holds what the parts can ask for. It has `restart` only if that is possible. */
+  constructor(scale, say, { answer, answerStep, categories, undo, find, announce, restart }) {
     this.#say = say;
     this.#announce = announce;
     const describe = (rating) => this.#question.describe(rating);
     this.#question = new Question(scale, say, { answer, back: () => this.#pick(null) });
+    this.#choices = new Choices(say, { answerStep, categories });
     this.#search = searchBox(say, { find, announce, describe, pick: (entry) => this.#pick(entry) });
     this.#history = new History(say, { describe, undo });
     this.#restart = restart && restartControl(say, restart);
     this.list = new List(say);
-    this.#main = h("div", { class: "main" }, this.#question.element, this.#search.element, this.#history.element);
+    this.#main = h("div", { class: "main" }, this.#choices.element, this.#question.element, this.#search.element, this.#history.element);
     this.element = h("div", { class: "view" }, this.#main, this.list.element, this.#restart?.element);
   }
 
   get #isLastScreen() {
     return this.#state.done && !this.#picked;
+  }
+
+  get #isChoosing() {
+    return ["interests", "grid"].includes(this.#state.step) && !this.#picked;
   }
 
   /** `latest` is the visitor's latest answer, sent or not. */
@@ -47,14 +54,15 @@ export class View {
   }
 
   /** For a state that the visitor brought about, and so should see and hear of. */
-  showChange(state, latest, isUndo = false) {
+  showChange(state, latest, isUndo = false, step = "rating") {
+    if (step !== "rating") this.#choices.forget();
     const focused = this.element.getRootNode().activeElement;
     const wasLastScreen = this.#isLastScreen;
     this.show(state, latest);
     this.#search.refresh();
-    if (state.done || wasLastScreen || !focused?.offsetParent) this.focus();
+    if (state.done || wasLastScreen || this.#isChoosing || step !== "rating" || !focused?.offsetParent) this.focus();
     else if (isUndo) this.#question.reveal();
-    const next = state.done ? this.#say("done") : this.#say("next", { title: nameOf(state.questions[0]) });
+    const next = state.step === "rating" ? this.#say("next", { title: nameOf(state.questions[0]) }) : this.#say(state.step ?? "done");
     this.#announce([this.#history.text, next].filter(Boolean).join(". "));
   }
 
@@ -66,10 +74,11 @@ export class View {
   }
 
   focus() {
-    (this.#isLastScreen ? this.list : this.#question).focus();
+    (this.#isLastScreen ? this.list : this.#isChoosing ? this.#choices : this.#question).focus();
   }
 
   #pick(entry) {
+    if (entry && this.#state.step === "grid") return this.#choices.add(entry);
     this.#picked = entry;
     this.#arrange();
     this.focus();
@@ -79,8 +88,11 @@ export class View {
     const isLast = this.#isLastScreen;
     const list = this.list.element;
     this.element.classList.toggle("done", isLast);
-    this.#question.element.hidden = isLast;
-    if (!isLast) this.#question.show(this.#state, this.#picked);
+    this.#choices.element.hidden = !this.#isChoosing;
+    this.#question.element.hidden = isLast || this.#isChoosing;
+    this.#search.setPrompt(this.#say(this.#state.step === "grid" ? "searchGrid" : "search"));
+    if (this.#isChoosing) this.#choices.show(this.#state);
+    else if (!isLast) this.#question.show(this.#state, this.#picked);
     // The order of reading and of tabbing follows the order on the screen.
     if (isLast !== (this.element.firstChild === list)) this.#main[isLast ? "before" : "after"](list);
   }
