@@ -12,7 +12,7 @@ METRICS_KEY = "metrics-key-for-tests-0123456789abcd"
 TOKEN_ROUTES = {
     f"/v1/questionnaires/{{id}}{rest}"
     for rest in ("", "/answers", "/answers/{item}", "/recommendations", "/items")
-}
+} | {f"/v1/questionnaires/{{id}}/{rest}" for rest in ("screens/{number}", "interests", "categories")}
 
 
 @pytest.fixture
