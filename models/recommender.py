@@ -18,7 +18,7 @@ from models.data.vocabulary import UNKNOWN, Vocabulary
 from models.errors import ModelError
 from models.onboarding import STRATEGIES, Strategy, grids, strategies
 from models.onboarding.new_items import with_new_items
-from models.ranking.pipeline import MOST_RATED, SIMILAR, page
+from models.ranking.pipeline import MOST_RATED_OF_INTEREST, SIMILAR, page
 from models.ranking.ranker import Ranker, Weights
 from models.ranking.reasons import reasons
 from models.ranking.scoring import Ranked
@@ -67,9 +67,7 @@ class Recommender:
         """What serves before the first version. To it all items are new, and it lists the most rated."""
         popularity = PopularityScorer(np.empty(0, np.int64), np.empty(0, np.float32))
         scorers = {each.name: each for each in (popularity, InterestScorer(popularity.raters))}
-        return cls(
-            Vocabulary([]), None, scorers, Ranker({**MOST_RATED, "lifted_raters": 1}, {}, {}, is_log=False)
-        )
+        return cls(Vocabulary([]), None, scorers, Ranker(MOST_RATED_OF_INTEREST, {}, {}, is_log=False))
 
     @property
     def rating_model(self) -> RatingModel:
@@ -212,7 +210,12 @@ class Recommender:
         history = History.of(profile, self.items)
         if len(self.items) or not profile.picks or catalog is None:
             return history
-        picked = (catalog.categories_of(item) for item, is_picked in profile.picks.items() if is_picked)
+        rated, least = profile.rated, self.scale.least_liked if self.scale else -np.inf
+        picked = (
+            catalog.categories_of(item)
+            for item, is_picked in profile.picks.items()
+            if is_picked and rated.get(item, least) >= least
+        )
         counts = Counter(name for names in picked for name in sorted(names)).most_common(_PICKED_CATEGORIES)
         return history._replace(interests=tuple(sorted({*history.interests, *dict(counts)})))
 

@@ -60,7 +60,7 @@ def settle(database: Database, snapshot: Snapshot, questionnaire: Questionnaire)
         flow.screen = {}
     if flow.step is not None:  # what was passed over must not come up again amid a later step
         for step in flow.steps[: flow.steps.index(flow.step)]:
-            flow.close(step)
+            flow.pass_over(step)
     questionnaire.done_at = None if flow.step else questionnaire.done_at or now()
 
 
@@ -70,11 +70,14 @@ def _offer_interests(snapshot: Snapshot, questionnaire: Questionnaire, _profile:
 
 
 def _offer_screen(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> bool:
-    """Keep the pending screen while all its items are eligible, or else choose one."""
+    """Keep what is still eligible of the pending screen, or else choose one."""
     flow, filters = questionnaire.flow, questionnaire.within
     if len(flow.answered) >= flow.max_screens:
         return False
-    if not flow.screen or snapshot.catalog.eligible_among(flow.screen, filters) != flow.screen.keys():
+    eligible = snapshot.catalog.eligible_among(flow.screen, filters)
+    flow.withdrawn += [item for item in flow.screen if item not in eligible]
+    flow.screen = {item: score for item, score in flow.screen.items() if item in eligible}
+    if not flow.screen:
         flow.screen = {
             each["item"]: each["score"] for each in lists.grid(snapshot, profile, filters, SCREEN_SIZE)
         }

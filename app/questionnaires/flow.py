@@ -8,7 +8,8 @@ Step = Literal["interests", "grid", "rating"]
 Screen = dict[str, float]  # its items in their order, with their scores
 
 SCREEN_SIZE = 12
-_FOUND = -1.0  # in place of a score, for an item that the visitor added from a search
+# In place of a score, for an item that the visitor added from a search: a new one, or one passed over before.
+_FOUND, _FOUND_AGAIN = -1.0, -2.0
 
 
 @dataclass
@@ -23,6 +24,9 @@ class Flow:
     picks: dict[str, bool] = field(default_factory=dict)  # oldest first
     screen: Screen = field(default_factory=dict)  # the pending one
     answered: list[Screen] = field(default_factory=list)  # each with the items that came with it
+    withdrawn: list[str] = field(default_factory=list)  # covers that were hidden while on the pending screen
+    unrated: list[str] = field(default_factory=list)  # picks whose rating was undone
+    passed: list[Step] = field(default_factory=list)  # closed without being shown
 
     @property
     def is_plain(self) -> bool:
@@ -37,7 +41,7 @@ class Flow:
     def stages(self) -> list[str]:
         """Those that were reached, the pending one last. Each screen is a stage."""
         reached: list[str] = []
-        for step in self.steps:
+        for step in (each for each in self.steps if each not in self.passed):
             screens = len(self.answered) + (self.step == "grid")
             reached += [f"grid {n + 1}" for n in range(screens)] if step == "grid" else [step]
             if step == self.step:
@@ -50,14 +54,28 @@ class Flow:
 
     def reopen(self, step: Step) -> None:
         self.closed = [each for each in self.closed if each != step]
+        self.passed = [each for each in self.passed if each != step]
+
+    def pass_over(self, step: Step) -> None:
+        if step == "interests" and step not in self.closed:
+            self.passed.append(step)
+        self.close(step)
 
     def add_picks(self, given: Mapping[str, bool]) -> None:
         """Naming an item of the pending screen answers it. Its other items count as not picked."""
         if not given.keys().isdisjoint(self.screen):
             self.picks |= dict.fromkeys(self.screen, False)
-            self.answered.append(self.screen | {item: _FOUND for item in given if item not in self.picks})
-            self.screen = {}
+            found = {
+                item: _FOUND_AGAIN if item in self.picks else _FOUND
+                for item, is_picked in given.items()
+                if item not in self.picks or is_picked > self.picks[item]
+            }
+            self.answered.append(
+                self.screen | {item: found[item] for item in found if item not in self.screen}
+            )
+            self.screen, self.withdrawn = {}, []
         self.picks |= given
+        self.unrated = [item for item in self.unrated if item not in given]
 
     def undo_pick(self, item: str) -> None:
         """Once the last screen has no pick left, it comes back."""
@@ -68,9 +86,14 @@ class Flow:
     def undo_screens(self, number: int) -> None:
         """Take back this screen and all later ones, and show it again. The first is 1."""
         if undone := self.answered[number - 1 :]:
-            self.picks = {
-                item: each for item, each in self.picks.items() if not any(item in own for own in undone)
+            for screen in reversed(undone):
+                for item, score in screen.items():
+                    if score == _FOUND_AGAIN:
+                        self.picks[item] = False
+                    else:
+                        self.picks.pop(item, None)
+            self.screen = {
+                item: score for item, score in undone[0].items() if score not in (_FOUND, _FOUND_AGAIN)
             }
-            self.screen = {item: score for item, score in undone[0].items() if score != _FOUND}
             del self.answered[number - 1 :]
         self.reopen("grid")

@@ -40,7 +40,7 @@ def start(
         uuid.uuid4().hex, hash_token(token), expires_at, filters, request.max_questions, created_at=now()
     )
     started.flow = Flow(list(dict.fromkeys(request.steps)), request.max_screens)
-    started.flow.interests = list(dict.fromkeys(request.interests))
+    started.flow.interests = _interests_to_store(request.interests, snapshot.catalog)
     if request.user is not None:
         started.user_id, started.linked_at = request.user, started.created_at
     settle(database, snapshot, started)
@@ -82,7 +82,9 @@ def undo(connection: Connection, key: str, item: str) -> Questionnaire:
             questionnaire.question, questionnaire.question_score = undone.question, undone.question_score
         questionnaire.done_at = None  # whether it is done is decided anew
         questionnaire.flow.reopen("rating")
-    elif item in questionnaire.flow.picks:
+        if item in questionnaire.flow.picks and item not in questionnaire.flow.unrated:
+            questionnaire.flow.unrated.append(item)  # or a repeat of this request would take the pick too
+    elif item in questionnaire.flow.picks and item not in questionnaire.flow.unrated:
         with _changing_flow(connection, questionnaire) as flow:
             flow.undo_pick(item)
     store.save(connection, questionnaire)
@@ -158,11 +160,12 @@ def _answer_steps(
     snapshot: Snapshot, questionnaire: Questionnaire, flow: Flow, request: AnswersRequest
 ) -> None:
     if request.interests is not None:
-        flow.interests = list(dict.fromkeys(request.interests))
+        flow.interests = _interests_to_store(request.interests, snapshot.catalog)
         if "interests" in flow.steps:
             flow.close("interests")
     if picks := {each.item: each.picked for each in request.picks}:
-        offered = snapshot.catalog.eligible_among(picks, questionnaire.within).union(flow.picks, flow.screen)
+        offered = snapshot.catalog.eligible_among(picks, questionnaire.within)
+        offered.update(flow.picks, flow.screen, flow.withdrawn)
         for index, each in enumerate(request.picks):
             if each.item not in offered:
                 raise BadField(f"picks[{index}].item", "this questionnaire has no such item to pick")
@@ -171,6 +174,12 @@ def _answer_steps(
             raise TooLarge(f"A questionnaire holds at most {MAX_ANSWERS:,} picks.")
     if request.skip is not None and request.skip in flow.steps:
         flow.close(request.skip)
+
+
+def _interests_to_store(names: Sequence[str], catalog: CatalogIndex) -> list[str]:
+    """Only a few may be unknown to the catalogue, so that a visitor cannot store any amount of text."""
+    dropped = catalog.unknown_categories(set(names))[MOST_UNKNOWN_CATEGORIES:]
+    return [name for name in dict.fromkeys(names) if name not in dropped]
 
 
 def _filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> dict[str, list[str] | None]:

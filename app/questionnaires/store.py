@@ -173,7 +173,7 @@ def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profil
         stored.ratings,
         {**dict.fromkeys(unknown), **stored.answers},
         stored.times,
-        {**stored.picks, **flow.picks},
+        {**flow.picks, **stored.picks},
         (*stored.interests, *flow.interests),
     )
 

@@ -135,6 +135,8 @@ class Live:
                 seen = replace(
                     seen, scale=state.scale, catalog=catalog, catalog_revision=state.catalog_revision
                 )
+                if seen.version is None:
+                    seen = replace(seen, model=replace(seen.model, scale=state.scale))
                 self._snapshot = seen
             if new_counts:
                 self._recount(connection, state)

@@ -9,7 +9,7 @@ from models.compute.top import best
 from models.onboarding import Strategy, for_lists, questions
 from models.onboarding.variance import has_groups
 from models.ranking.candidates import most_rated, tiers
-from models.ranking.pipeline import MOST_RATED, Rule, page
+from models.ranking.pipeline import MOST_RATED, MOST_RATED_OF_INTEREST, Rule, page
 from models.ranking.scoring import NOTHING, Ranked, joined
 from models.scorers.base import UserState
 from models.scorers.exposure import ExposureScorer
@@ -42,7 +42,8 @@ def ask(
         asked = _of_picked_items(user, np.setdiff1d(picked[eligible[picked]], seen), n, strategy)
     if strategy == "popular" or not can_choose(user):
         if not len(asked.items):
-            return page(user, MOST_RATED, eligible, seen, n, rules=rules)
+            weights = MOST_RATED if strategy == "popular" else MOST_RATED_OF_INTEREST
+            return page(user, weights, eligible, seen, n, rules=rules)
     elif not len(asked.items):
         asked = _of_trained_items(user, eligible, seen, n, strategy)
     elif missing := n - len(asked.items):

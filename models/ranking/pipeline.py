@@ -15,6 +15,7 @@ from models.scorers.base import UserState
 Rule: TypeAlias = Callable[[Ranked], Ranked]  # changes the list from its start to the page's end
 
 MOST_RATED: Weights = {"raters": 1.0}
+MOST_RATED_OF_INTEREST: Weights = {"raters": 1.0, "lifted_raters": 1.0}
 # Popularity only orders the items that are no neighbours, whose scores are thus just below 0.
 SIMILAR: Weights = {"neighbours": 1.0, "popularity": 1e-7}
 

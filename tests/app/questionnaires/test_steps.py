@@ -120,3 +120,61 @@ def test_the_funnel_counts_each_stage_and_outlasts_deletion(shop, start, admin):
             {"stage": "grid 1", "reached": 1, "finished": 1, "dropped": 0, "open": 0},
         ]
         visitor.send("DELETE")
+
+
+def picked(state):
+    return {each["item"] for each in state["picks"] if each["picked"]}
+
+
+def test_repeating_the_undo_of_a_rating_leaves_the_pick(shop, start):
+    visitor = start(steps=["grid", "rating"], max_screens=1)
+    tap(visitor, favourite := visitor.question)
+    visitor.reply(5)
+    visitor.undo(favourite)
+    visitor.undo(favourite)
+    assert (picked(visitor.get()), visitor.get()["answers"]) == ({favourite}, [])
+
+
+def test_a_screen_can_be_answered_after_one_of_its_covers_was_hidden(shop, start, client):
+    visitor = start(steps=["grid"])
+    screen = shown(visitor.get())
+    client.put(f"/v1/items/{screen[-1]}", json={"hidden": True}).raise_for_status()
+    assert shown(visitor.get()) == screen[:-1]
+    state = post(visitor, picks=[{"item": item, "picked": item == screen[0]} for item in screen])
+    assert (picked(state), state["screens"]) == ({screen[0]}, 1)
+
+
+def test_undoing_a_screen_takes_back_a_pick_of_an_earlier_cover_that_came_with_it(shop, start):
+    visitor = start(steps=["grid"])
+    first = shown(visitor.get())
+    before = tap(visitor, first[0])
+    assert first[1] in picked(tap(visitor, shown(before)[0], first[1]))
+    assert visitor.send("DELETE", "/screens/2").json()["picks"] == before["picks"]
+
+
+def test_a_pick_that_is_rated_lowest_steers_nothing_and_an_interest_steers_questions(shop, client):
+    body = {"picks": [{"item": ITEMS[1], "picked": True}], "answers": [{"item": ITEMS[1], "rating": 1}]}
+    assert not client.post("/v1/recommendations", json=body).json()["personal"]
+    for name in ("Odd", "Even"):
+        [asked] = client.post("/v1/questions", json={"interests": [name]}).json()["questions"]
+        assert asked["categories"] == [name]
+
+
+def test_a_users_second_questionnaire_lists_what_a_request_by_user_does(shop, start, client):
+    first, second = start(steps=["grid"], user="ada"), start(steps=["grid"], user="ada")
+    tap(first, favourite := first.question)
+    post(second, picks=[{"item": favourite, "picked": False}])
+    by_user = client.post("/v1/recommendations", json={"user": "ada"}).json()["recommendations"]
+    by_token = second.get("/recommendations")["recommendations"]
+    assert [each["item"] for each in by_user] == [each["item"] for each in by_token]
+    assert [each["score"] for each in by_user] == [each["score"] for each in by_token]
+
+
+def test_few_unknown_interests_are_kept(shop, start):
+    visitor = start(interests=[*(f"text {n}" for n in range(99)), "Odd"])
+    assert (len(kept := visitor.get()["interests"]), kept[-1]) == (21, "Odd")
+
+
+def test_the_funnel_leaves_out_interests_where_there_are_no_categories(trained, start, admin):
+    start(steps=STEPS)
+    assert [each["stage"] for each in admin.get("/v1/admin/onboarding").json()["stages"]] == ["grid 1"]

@@ -55,7 +55,7 @@ const ENGLISH = {
   done: "Your list is ready",
   doneHint: "Chosen from what you told us, best match first.",
   doneUnratedHint: "You rated nothing, so these are what others like most.",
-  doneUnlikedHint: "You named nothing that you like, so these are mostly what others like.",
+  doneUnlikedHint: "Your answers gave too little to go on, so these are mostly what others like.",
   restart: "Start over",
   restartQuestion: "Start over without the answers that you have given?",
   restartYes: "Yes, start over",
