@@ -11,6 +11,7 @@ from app.catalog.tables import items
 from app.core.database import clock
 from app.core.state import State, read_state
 from app.core.values import from_microseconds
+from app.events.totals import data_revision
 from app.jobs.presence import count_workers, shortest_interval
 from app.jobs.service import Job, find_job, list_jobs, unfinished_jobs
 from app.ratings.schemas import ScaleReply
@@ -60,7 +61,7 @@ def _active_model(connection: sa.Connection, state: State) -> ActiveModel | None
     return ActiveModel(
         **dict(ModelReply.of(stored)),
         age_seconds=max(0, now - stored.created_at) // 1_000_000,
-        data_changed=stored.data_revision != state.data_revision,
+        data_changed=stored.data_revision != data_revision(connection),
     )
 
 

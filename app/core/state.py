@@ -23,6 +23,8 @@ state = sa.Table(
     sa.Column("context_revision", sa.BigInteger, nullable=False, server_default="0"),
     # A narrower scale, while the ratings are checked against it. A rating that it would refuse clears it.
     sa.Column("proposed_scale", sa.Text),
+    # Rises when stored events change their sense: a user is merged or erased, or a type gets another meaning.
+    sa.Column("history_revision", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 _SELECT = sa.select(*(column for column in state.c if column.name != "id"))
@@ -40,11 +42,7 @@ class State:
     previous_version: int | None
     context_revision: int
     proposed_scale: str | None
-
-    @property
-    def data_revision(self) -> int:
-        """Rises whenever training would read something else."""
-        return self.ratings_revision + self.context_revision
+    history_revision: int
 
     @property
     def scale(self) -> Scale | None:
@@ -71,3 +69,7 @@ def update_state(connection: sa.Connection, **values: object) -> None:
 
 def note_new_context(connection: sa.Connection) -> None:
     update_state(connection, context_revision=state.c.context_revision + 1)
+
+
+def note_changed_history(connection: sa.Connection) -> None:
+    update_state(connection, history_revision=state.c.history_revision + 1)

@@ -10,6 +10,7 @@ from app.catalog.service import add_missing_items
 from app.core.database import upsert
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
+from app.events.merges import merged_among, resolve_user
 from app.ratings.picks import read_picks
 from app.ratings.scale import check_on_scale, required_scale, withdraw_unfit_proposal
 from app.ratings.tables import Source, dont_knows, ratings
@@ -53,6 +54,8 @@ def write_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCou
 def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCounts:
     """Store rows that are known to be on the scale, by the rule of `write_order`. Add missing items."""
     state = lock_state(connection)
+    if merged := merged_among(connection, (row.user for row in rows)):
+        rows = [row._replace(user=merged.get(row.user, row.user)) for row in rows]
     stored = read_pairs(connection, {row[:2] for row in rows})
     latest = dict(stored)
     counts = apply_in_order(((row[:2], _to_store(row, stored)) for row in rows), latest)
@@ -89,6 +92,7 @@ def read_dont_knows(connection: Connection, user: str) -> list[str]:
 
 
 def stored_profile(connection: Connection, user: str) -> Profile:
+    user = resolve_user(connection, user)
     volunteered: dict[str, float] = {}
     answers: dict[str, float | None] = dict.fromkeys(read_dont_knows(connection, user))
     times = {}

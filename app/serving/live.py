@@ -13,6 +13,7 @@ from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
 from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.runtime import release_free_memory
 from app.core.state import State, read_state
+from app.events.types import read_meanings
 from app.ratings.service import count_ratings_by_item
 from app.serving.index import CatalogIndex
 from app.serving.records import read_records
@@ -123,6 +124,11 @@ class Live:
             state = read_state(connection)
             if state.active_version != self._snapshot.active_version:
                 self._snapshot = replace(self._snapshot, active_version=state.active_version)
+            if state.history_revision != self._snapshot.history_revision:
+                meanings = {name: own for name, own in read_meanings(connection).items() if own != "interest"}
+                self._snapshot = replace(
+                    self._snapshot, event_meanings=meanings, history_revision=state.history_revision
+                )
             seen = self._snapshot
             new_catalog = state.catalog_revision != seen.catalog_revision or state.scale != seen.scale
             was_restored = state.catalog_revision < seen.catalog_revision

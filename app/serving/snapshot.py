@@ -1,5 +1,6 @@
 """An immutable snapshot of the model version and the catalogue, which one request uses throughout."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,6 +22,8 @@ class Snapshot:
     catalog: CatalogIndex = field(default_factory=CatalogIndex)
     catalog_revision: int = -1
     counted_revision: int = -1
+    event_meanings: Mapping[str, str] = field(default_factory=dict)  # of the types that are not `interest`
+    history_revision: int = -1
     new_item_share: float = 0.0
     # The database's active version, and the one that failed to load. They explain why there is no model.
     active_version: int | None = None

@@ -7,6 +7,8 @@ import sqlalchemy as sa
 
 from app.core.database import clock
 from app.core.state import lock_state, read_state
+from app.events.service import has_events
+from app.events.totals import data_revision
 from app.jobs.service import cancel, unfinished_jobs
 from app.ratings.tables import ratings
 from app.training.tables import model_versions, schedule
@@ -40,7 +42,7 @@ def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
         status = "paused"
     elif unfinished_jobs(connection, RETRAIN):
         status = "training"
-    elif idle_reason := _why_idle(connection, state.data_revision, trained_on, row.declined_revision):
+    elif idle_reason := _why_idle(connection, data_revision(connection), trained_on, row.declined_revision):
         status = "idle"
     else:
         now = connection.execute(sa.select(clock(connection))).scalar_one()
@@ -53,7 +55,7 @@ def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
 def _why_idle(
     connection: sa.Connection, revision: int, trained_on: int | None, declined: int | None
 ) -> IdleReason | None:
-    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
+    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None and not has_events(connection):
         return "no_ratings"
     if revision == trained_on:
         return "up_to_date"

@@ -12,7 +12,8 @@ import sqlalchemy as sa
 from app.core.database import Database
 from app.core.errors import BadField, BadSettings, Conflict, DatabaseUnavailable, ForetasteError
 from app.core.settings import Settings
-from app.core.state import State, lock_state, read_state
+from app.core.state import State, lock_state
+from app.events.totals import data_revision
 from app.jobs.lease import Lease
 from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
@@ -87,7 +88,7 @@ def train_and_store(database: Database, options: TrainingOptions, progress: Prog
 def request_retrain(database: Database, options: TrainingOptions, *, activate: bool = True) -> Job:
     """Queue a retrain and return its job, or return a job under way that will give the same outcome."""
     with database.write() as connection:
-        request = _request(lock_state(connection), options, activate=activate, scheduled=False)
+        request = _request(connection, options, activate=activate, scheduled=False)
         if activate:  # otherwise a scheduled model could go live first, and so block this one
             cancel_scheduled(connection, "A retrain that was asked for by hand took its place.")
         under_way = unfinished_jobs(connection, RETRAIN)
@@ -113,11 +114,13 @@ def queue_if_due(database: Database, every: int) -> Job | None:
         if not is_due(connection):
             return None
     with database.write() as connection:
-        state = lock_state(connection)
+        lock_state(connection)
         if not is_due(connection):
             return None
         record = store.active_record(connection)
-        request = _request(state, _options_of(record, record.get("seed", 0)), activate=True, scheduled=True)
+        request = _request(
+            connection, _options_of(record, record.get("seed", 0)), activate=True, scheduled=True
+        )
         job = enqueue(connection, RETRAIN, request)
         update_schedule(connection, queued_at=job.created_at, job_id=job.id)
         return job
@@ -157,20 +160,22 @@ def _options_of(record: Record, seed: int) -> TrainingOptions:
     return TrainingOptions(record.get("model", TrainingOptions.model), seed, **record.get("sizes", {}))
 
 
-def _request(state: State, options: TrainingOptions, *, activate: bool, scheduled: bool) -> dict[str, Any]:
+def _request(
+    connection: sa.Connection, options: TrainingOptions, *, activate: bool, scheduled: bool
+) -> dict[str, Any]:
     return {
         "options": asdict(options),
         "activate": activate,
         "scheduled": scheduled,
-        "activations": state.activations,
-        "data_revision": state.data_revision,
+        "activations": lock_state(connection).activations,
+        "data_revision": data_revision(connection),
     }
 
 
 def _data_revision(database: Database) -> int:
     """Return the data's revision. Read it before the ratings, so a write during training is a change."""
     with database.read() as connection:
-        return read_state(connection).data_revision
+        return data_revision(connection)
 
 
 def _let_waiting_jobs_follow(connection: sa.Connection, activations: int) -> None:

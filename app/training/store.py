@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from app.core.database import Database, clock
 from app.core.errors import Conflict, NotFound
 from app.core.state import lock_state, read_state, update_state
+from app.events import totals
 from app.training.schedule import pause, update_schedule
 from app.training.tables import model_chunks, model_versions
 from models.errors import DamagedModel
@@ -54,7 +55,7 @@ def pack(recommender: Recommender) -> PackedModel:
 def add_version(connection: sa.Connection, model: PackedModel, data_revision: int | None = None) -> int:
     """Store a model and return its version. `data_revision` defaults to the current one."""
     if data_revision is None:
-        data_revision = read_state(connection).data_revision
+        data_revision = totals.data_revision(connection)
     version: int = connection.execute(
         model_versions.insert()
         .values(

@@ -1,0 +1,1 @@
+"""What people do: views, carts, purchases and the like. Their storage, their types and merged users."""

@@ -1,0 +1,143 @@
+"""Appending events to the log, each only once. Requests and imports share this.
+
+What is stored already is looked up first, so that the rest can go straight in, by COPY on PostgreSQL.
+The unique indexes only catch a writer who stores the same event at the same moment.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, compress
+from operator import itemgetter
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.core.errors import DatabaseUnavailable
+from app.core.values import batches, now
+from app.events.lists import ask_each
+from app.events.locks import begin_appending
+from app.events.merges import merged_among
+from app.events.totals import note_added
+
+# A user, an item, a type, a timestamp, a value, an id and a recommendation.
+Row = tuple[str, str, str, int | None, float | None, str | None, str | None]
+_NaturalKey = tuple[str, str, str, int | None]
+
+_ATTEMPTS = 5
+_FEW_KEYS = 200
+_ROWS_PER_INSERT = 250
+_SQLITE_CACHE_KB = 65_536
+_INTO = "events (user_id, item_id, type, timestamp, value, id, recommendation, natural_key)"
+_HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
+_HAS_EVENTS_BETWEEN = """
+    SELECT timestamp FROM events WHERE user_id = member.value AND timestamp BETWEEN :first AND :last
+    ORDER BY user_id, timestamp, item_id LIMIT 1
+"""
+_STORED_KEYS = {
+    "sqlite": """
+        SELECT wanted.key FROM json_each(:keys) AS wanted WHERE EXISTS (
+            SELECT 1 FROM events INDEXED BY ix_events_user
+            WHERE user_id = json_extract(wanted.value, '$[0]')
+            AND item_id = json_extract(wanted.value, '$[1]')
+            AND type = json_extract(wanted.value, '$[2]')
+            AND timestamp = json_extract(wanted.value, '$[3]')
+        )
+    """,
+    "postgresql": """
+        SELECT place - 1
+        FROM jsonb_array_elements(CAST(:keys AS jsonb)) WITH ORDINALITY AS wanted (key, place),
+        LATERAL (
+            SELECT 1 FROM events WHERE user_id = key ->> 0 AND item_id = key ->> 1
+            AND type = key ->> 2 AND timestamp = CAST(key ->> 3 AS bigint) LIMIT 1
+        ) AS found
+    """,
+}
+
+
+def append(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
+    """Store the rows that are new, in order, and say which those were. Items and types must exist."""
+    begin_appending(connection)
+    if merged := merged_among(connection, map(itemgetter(0), rows)):
+        rows = [(merged[row[0]], *row[1:]) if row[0] in merged else row for row in rows]
+    for _ in range(_ATTEMPTS):
+        is_new = find_new(connection, rows)
+        new = list(compress(rows, is_new))
+        if not new or _insert(connection, new):
+            note_added(connection, Counter(map(itemgetter(2), new)))
+            return is_new
+    raise DatabaseUnavailable("Others are writing the same events. Try again shortly.")
+
+
+def find_new(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
+    """Whether each row is neither stored nor the same as an earlier one. Merges must be resolved."""
+    ids = set(ask_each(connection, {row[5] for row in rows if row[5] is not None}, _HAS_ID))
+    keys = _stored_keys(connection, [row[:4] for row in rows if row[5] is None and row[3] is not None])
+    is_new = []
+    for row in rows:
+        key, event_id = row[:4], row[5]
+        if event_id is None:
+            new = row[3] is None or key not in keys
+        elif new := event_id not in ids:
+            ids.add(event_id)
+        if new:
+            keys.add(key)
+        is_new.append(new)
+    return is_new
+
+
+def _stored_keys(connection: sa.Connection, keys: list[_NaturalKey]) -> set[_NaturalKey]:
+    if len(keys) > _FEW_KEYS:  # one look for each user rules out nearly all of a new file
+        times: list[Any] = list(map(itemgetter(3), keys))
+        users = set(map(itemgetter(0), keys))
+        active = ask_each(connection, sorted(users), _HAS_EVENTS_BETWEEN, first=min(times), last=max(times))
+        keys = [key for key in keys if key[0] in active]
+    if not keys:
+        return set()
+    query = sa.text(_STORED_KEYS[connection.dialect.name])
+    return {
+        keys[place] for place in connection.scalars(query, {"keys": json.dumps(keys, ensure_ascii=False)})
+    }
+
+
+def _insert(connection: sa.Connection, rows: Sequence[Row]) -> bool:
+    """False, with nothing stored, if another writer got one of the events in first."""
+    # Rows with no time get a microsecond each, so that equal ones stay apart in an export.
+    stamped = [
+        (user, item, name, stamp if time is None else time, value, event_id, shown, None)
+        if time is None or event_id is not None
+        else (user, item, name, time, value, None, shown, 1)
+        for stamp, (user, item, name, time, value, event_id, shown) in enumerate(rows, now() - len(rows))
+    ]
+    driver: Any = connection.connection.driver_connection
+    if connection.dialect.name == "postgresql":
+        return _copy(driver, stamped)
+    # A chunk changes pages all over the index of times, and each one that leaves the cache is written again.
+    (usual,) = driver.execute("PRAGMA cache_size").fetchone()
+    driver.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")
+    try:
+        for part in batches(stamped, _ROWS_PER_INSERT):
+            values = ",".join(["(?, ?, ?, ?, ?, ?, ?, ?)"] * len(part))
+            # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
+            driver.execute(f"INSERT OR FAIL INTO {_INTO} VALUES {values}", list(chain.from_iterable(part)))
+    finally:
+        driver.execute(f"PRAGMA cache_size = {usual}")
+    return True
+
+
+def _copy(driver: Any, rows: Sequence[tuple[Any, ...]]) -> bool:
+    from psycopg.errors import DeadlockDetected, UniqueViolation
+
+    lines = [
+        f"{user}\t{item}\t{name}\t{time}\t{'' if value is None else value}\t{event_id or ''}\t{shown or ''}\t"
+        f"{'t' if natural else ''}\n"
+        for user, item, name, time, value, event_id, shown, natural in rows
+    ]
+    driver.execute("SAVEPOINT appending")
+    try:
+        with driver.cursor() as cursor, cursor.copy(f"COPY {_INTO} FROM STDIN (NULL '')") as copy:
+            copy.write("".join(lines).replace("\\", "\\\\").encode())
+    except (UniqueViolation, DeadlockDetected):
+        driver.execute("ROLLBACK TO SAVEPOINT appending")
+        return False
+    return True

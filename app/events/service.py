@@ -1,0 +1,96 @@
+"""Writing and reading events."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from app.catalog.search import search_words
+from app.core.state import lock_state, update_state
+from app.core.values import WriteCounts
+from app.events.appending import Row, append, find_new
+from app.events.lists import ask_each
+from app.events.merges import merged_among, resolve_user
+from app.events.tables import events
+from app.events.types import add_types, read_meanings
+
+__all__ = ["EventRow", "has_events", "newest_events", "preview_events", "read_meanings", "write_events"]
+
+_ADD_ITEMS = """
+    INSERT INTO items (id, search_text, revision) SELECT key, value, :revision FROM {} WHERE true
+    ON CONFLICT (id) DO NOTHING
+"""
+_ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_each_text(CAST(:entries AS json))"}
+_NEWEST = (
+    sa.select(*events.c["item_id", "type", "timestamp", "value"])
+    .where(events.c.user_id == sa.bindparam("user"))
+    .order_by(events.c.timestamp.desc(), events.c.arrival.desc())
+    .limit(sa.bindparam("n"))
+)
+
+
+class EventRow(NamedTuple):
+    user: str
+    item: str
+    type: str
+    timestamp: int | None = None  # microseconds since 1970; None is now
+    value: float | None = None
+    id: str | None = None
+    recommendation: str | None = None
+
+
+def write_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
+    """Store valid rows, plain tuples or `EventRow`s, of a request or of a file's chunk.
+
+    Merged users are resolved, and missing items and types added, which alone takes the state's lock.
+    Raises `TooManyTypes`. A file goes in fastest if it is sorted by user and time.
+    """
+    items = missing_items(connection, map(itemgetter(1), rows))
+    types = dict.fromkeys(map(itemgetter(2), rows))
+    if items or types.keys() - read_meanings(connection).keys():
+        add_types(connection, types)
+    is_new = append(connection, rows)
+    if items:
+        add_items(
+            connection, items.intersection(row[1] for row, new in zip(rows, is_new, strict=True) if new)
+        )
+    return counts_of(is_new)
+
+
+def preview_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
+    """The counts that `write_events` would give now."""
+    merged = merged_among(connection, map(itemgetter(0), rows))
+    return counts_of(find_new(connection, [(merged.get(row[0], row[0]), *row[1:]) for row in rows]))
+
+
+def counts_of(is_new: Sequence[bool]) -> WriteCounts:
+    added = sum(is_new)
+    return WriteCounts(added=added, unchanged=len(is_new) - added)
+
+
+def missing_items(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
+    """Those that the catalogue has never held. Its rows are never removed, so the others need no lock."""
+    distinct = set(ids)
+    return distinct - ask_each(connection, distinct, "SELECT 1 FROM items WHERE id = member.value").keys()
+
+
+def add_items(connection: sa.Connection, ids: Collection[str]) -> None:
+    """Add untitled items. Once events were appended, the caller must hold the state's lock already."""
+    revision = lock_state(connection).catalog_revision + 1
+    entries = json.dumps({item: search_words(item) for item in sorted(ids)}, ensure_ascii=False)
+    insert = sa.text(_ADD_ITEMS.format(_ENTRIES[connection.dialect.name]))
+    if connection.execute(insert, {"entries": entries, "revision": revision}).rowcount:
+        update_state(connection, catalog_revision=revision)
+
+
+def has_events(connection: sa.Connection) -> bool:
+    """Whether any event is stored, of whatever meaning."""
+    return connection.scalar(sa.select(events.c.arrival).limit(1)) is not None
+
+
+def newest_events(connection: sa.Connection, user: str, n: int) -> list[tuple[str, str, int, float | None]]:
+    """The newest `n` as (item, type, timestamp, value), oldest first and ties in the order of arrival."""
+    rows = connection.execute(_NEWEST, {"user": resolve_user(connection, user), "n": n}).all()
+    return [(item, name, time, value) for item, name, time, value in reversed(rows)]

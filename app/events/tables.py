@@ -1,0 +1,72 @@
+"""The log of events, their types and totals, and the users who were merged into others.
+
+A row of `events` is never changed, except that a merge gives it another `user_id`. Erasing a user, retention
+and a merge of two equal events delete rows. `user_id` is never a merged id, and the item and the type always
+have their rows. Events of an `ignored` type, and those dated in the future, are stored like any other:
+leaving them out is the reader's job.
+
+A user's events are in order by (timestamp, arrival). `arrival` rises, has gaps and is never used twice. On
+PostgreSQL a lower one can be committed after a higher one, so follow the log up to `settled_arrival` only.
+"""
+
+from typing import Literal
+
+import sqlalchemy as sa
+
+from app.core.database import IdText, metadata
+
+Meaning = Literal["interest", "dislike", "ignored"]
+
+MAX_TYPES = 100  # that are not ignored
+MAX_TYPE_LENGTH = 64
+
+_HAS_ID = sa.text("id IS NOT NULL")
+
+# There are no foreign keys, because each would slow every import.
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("arrival", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("timestamp", sa.BigInteger, nullable=False, index=True),  # microseconds since 1970, UTC
+    sa.Column("value", sa.Double),
+    sa.Column("user_id", IdText, nullable=False),
+    sa.Column("item_id", IdText, nullable=False),
+    sa.Column("type", IdText, nullable=False),
+    sa.Column("id", IdText),  # the client's own, unique over all users
+    sa.Column("recommendation", IdText),
+    # True if the event came with a time and no id, so that user, time, item and type identify it.
+    # Otherwise null, which a unique index takes as different from every other null.
+    sa.Column("natural_key", sa.Boolean),
+    sa.Index("ix_events_user", "user_id", "timestamp", "item_id", "type", "natural_key", unique=True),
+    sa.Index("ix_events_id", "id", unique=True, sqlite_where=_HAS_ID, postgresql_where=_HAS_ID),
+    sqlite_autoincrement=True,
+)
+
+# Written under the state's lock. A row is never deleted.
+event_types = sa.Table(
+    "event_types",
+    metadata,
+    sa.Column("type", IdText, primary_key=True),
+    sa.Column("meaning", sa.Text, nullable=False, server_default="interest"),
+    sa.Column("public", sa.Boolean, nullable=False, server_default=sa.false()),
+)
+
+# How many events of a type were ever added and removed is the sum over its slots. Writers at work together
+# use different slots, so that none waits for another.
+event_totals = sa.Table(
+    "event_totals",
+    metadata,
+    sa.Column("type", IdText, primary_key=True),
+    sa.Column("slot", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("added", sa.BigInteger, nullable=False),
+    sa.Column("removed", sa.BigInteger, nullable=False),
+)
+
+# Written under the state's lock. There are no chains: an `into_id` is never a `user_id` here.
+user_merges = sa.Table(
+    "user_merges",
+    metadata,
+    sa.Column("user_id", IdText, primary_key=True),
+    sa.Column("into_id", IdText, nullable=False, index=True),
+    sqlite_with_rowid=False,
+)

@@ -1,0 +1,50 @@
+"""Running totals of events by type, so that nothing has to count the log."""
+
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from app.core.state import read_state
+from app.events.tables import event_totals
+
+_SLOT = {"sqlite": "0", "postgresql": "mod(pg_backend_pid(), 64)"}
+_ADD = """
+    INSERT INTO event_totals (type, slot, added, removed) VALUES (:type, {}, :added, :removed)
+    ON CONFLICT (type, slot) DO UPDATE
+    SET added = event_totals.added + excluded.added, removed = event_totals.removed + excluded.removed
+"""
+_ADDED, _REMOVED = event_totals.c["added", "removed"]
+_BY_TYPE = sa.select(event_totals.c.type, sa.func.sum(_ADDED - _REMOVED)).group_by(event_totals.c.type)
+_CHANGES = sa.select(sa.func.sum(_ADDED + _REMOVED))
+
+
+def note_added(connection: sa.Connection, by_type: Mapping[str, int]) -> None:
+    _note(connection, [{"type": name, "added": by_type[name], "removed": 0} for name in sorted(by_type)])
+
+
+def note_removed(connection: sa.Connection, by_type: Mapping[str, int]) -> None:
+    _note(connection, [{"type": name, "added": 0, "removed": by_type[name]} for name in sorted(by_type)])
+
+
+def count_by_type(connection: sa.Connection) -> dict[str, int]:
+    """How many events are stored of each type that ever had one."""
+    return {name: int(count) for name, count in connection.execute(_BY_TYPE)}
+
+
+def events_revision(connection: sa.Connection) -> int:
+    """Rises with every event that is added or removed."""
+    return int(connection.scalar(_CHANGES) or 0)
+
+
+def data_revision(connection: sa.Connection) -> int:
+    """Rises whenever training would read something else."""
+    state = read_state(connection)
+    return (
+        state.ratings_revision + state.context_revision + state.history_revision + events_revision(connection)
+    )
+
+
+def _note(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
+    """The rows are sorted, so that two writers who do share a slot cannot deadlock."""
+    if rows:
+        connection.execute(sa.text(_ADD.format(_SLOT[connection.dialect.name])), rows)

@@ -1,0 +1,88 @@
+"""The types of events: what each means, and the limit on their number."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from app.core.database import upsert
+from app.core.errors import BadField
+from app.core.state import lock_state, note_changed_history
+from app.core.values import id_problem
+from app.events.tables import MAX_TYPE_LENGTH, MAX_TYPES, Meaning, event_types
+from app.events.totals import count_by_type
+
+_MEANINGS = sa.select(*event_types.c["type", "meaning"])
+
+
+class TooManyTypes(BadField):
+    code = "too_many_types"
+
+    def __init__(self, name: str, field: str = "type") -> None:
+        super().__init__(
+            field,
+            f"there can be at most {MAX_TYPES} types of event, and {name!r} would be one more. "
+            "To make room, give a type the meaning `ignored`.",
+        )
+        self.name = name
+
+
+@dataclass(frozen=True)
+class EventType:
+    type: str
+    meaning: Meaning
+    public: bool
+    count: int
+
+
+def type_problem(text: str) -> str | None:
+    """Why `text` cannot be a type, or None if it can. Like an id, it must fit into a path."""
+    if len(text) > MAX_TYPE_LENGTH:
+        return f"a type has at most {MAX_TYPE_LENGTH} characters"
+    problem = id_problem(text)
+    return problem and problem.replace("an id", "a type")
+
+
+def read_meanings(connection: sa.Connection) -> dict[str, Meaning]:
+    """Every known type, with its meaning."""
+    return dict(connection.execute(_MEANINGS).all())
+
+
+def list_types(connection: sa.Connection) -> list[EventType]:
+    counts = count_by_type(connection)
+    rows = connection.execute(event_types.select().order_by(event_types.c.type))
+    return [EventType(name, meaning, public, counts.get(name, 0)) for name, meaning, public in rows]
+
+
+def check_room(connection: sa.Connection, names: Iterable[str]) -> list[str]:
+    """Return the types that are new, or raise `TooManyTypes` for the first that does not fit."""
+    known = read_meanings(connection)
+    new = [name for name in dict.fromkeys(names) if name not in known]
+    if len(new) > (room := _room(known)):
+        raise TooManyTypes(new[room])
+    return new
+
+
+def add_types(connection: sa.Connection, names: Iterable[str]) -> None:
+    """Add all the types that are new, or none. This takes the state's lock."""
+    lock_state(connection)
+    if new := check_room(connection, names):
+        connection.execute(event_types.insert(), [{"type": name} for name in new])
+
+
+def define_type(connection: sa.Connection, name: str, meaning: Meaning, *, public: bool) -> EventType:
+    """Say what a type means, whether or not it has events yet."""
+    lock_state(connection)
+    known = read_meanings(connection)
+    if meaning != "ignored" and known.get(name, "ignored") == "ignored" and not _room(known):
+        raise TooManyTypes(name)
+    fields = {"meaning": meaning, "public": public}
+    insert = upsert(connection, event_types).values(type=name, **fields)
+    connection.execute(insert.on_conflict_do_update(index_elements=["type"], set_=fields))
+    if meaning != known.get(name, "interest"):
+        note_changed_history(connection)
+    return EventType(name, meaning, public, count_by_type(connection).get(name, 0))
+
+
+def _room(known: dict[str, Meaning]) -> int:
+    return max(0, MAX_TYPES - sum(meaning != "ignored" for meaning in known.values()))
