@@ -15,6 +15,10 @@ def import_ratings(database: Database, path: Path, options: ImportOptions) -> No
     _import(imports.import_ratings, database, path, options)
 
 
+def import_events(database: Database, path: Path, options: ImportOptions) -> None:
+    _import(imports.import_events, database, path, options)
+
+
 def import_items(database: Database, path: Path, options: ImportOptions) -> None:
     _import(imports.import_items, database, path, options)
 

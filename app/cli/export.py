@@ -18,10 +18,43 @@ def export_ratings(file: File) -> None:
     _export("ratings", file)
 
 
+@export_cli.command("events")
+def export_events(file: File) -> None:
+    """Write the columns user, item, type, timestamp, value, id and recommendation."""
+    _export("events", file)
+
+
 @export_cli.command("items")
 def export_items(file: File) -> None:
     """Write the catalogue, with its hidden and deleted items."""
     _export("items", file)
+
+
+@export_cli.command("recommendations")
+def export_recommendations(
+    file: File,
+    n: Annotated[int, typer.Option("--n", metavar="N", min=1, max=1_000, help="Items for each user.")] = 10,
+    users: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Only these: an id on each line, or CSV with a column user."),
+    ] = None,
+) -> None:
+    """Write each stored user's list."""
+    from app.cli import startup
+    from app.exports import recommendations
+    from app.exports.user_list import read_users
+
+    chosen = None if users is None else read_users(users)
+    with startup.open_database(startup.load_settings()) as database, progress_bars() as report:
+        exported = recommendations.export_recommendations(
+            database, file, n, chosen, lambda done: report("Exporting", done)
+        )
+    whose = f"{exported.users:,} user{'s' * (exported.users != 1)}"
+    say(f"Wrote {exported.rows:,} recommendations for {whose} to {file}.")
+    if exported.model_version is None:
+        say("There is no model yet, so the lists are not personal. Run `foretaste train` first.")
+    if exported.unknown_users:
+        say(f"Users of whom nothing is stored, who got a new user's list: {exported.unknown_users:,}.")
 
 
 def _export(kind: str, path: Path) -> None:

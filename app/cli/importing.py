@@ -18,6 +18,13 @@ Columns = Annotated[
     str | None,
     Option(metavar="LIST", help="In the file's order, as item,user,-,rating, or as user=NAME,rating=NUMBER."),
 ]
+EventColumns = Annotated[
+    str | None,
+    Option(metavar="LIST", help="In the file's order, as user,-,item,type, or as user=NAME,value=-."),
+]
+EventType = Annotated[
+    str | None, Option("--type", metavar="NAME", help="The type of rows that have none. Default: view.")
+]
 Separator = Annotated[
     str | None, Option(metavar="S", help="comma, semicolon, tab, pipe, space, or such as ::.")
 ]
@@ -69,6 +76,30 @@ def ratings(
     options = import_options(context)
     with startup.open_database(startup.load_settings()) as database:
         data.import_ratings(database, file, options)
+
+
+@import_cli.command()
+def events(
+    context: typer.Context,
+    file: File,
+    type: EventType = None,
+    columns: EventColumns = None,
+    separator: Separator = None,
+    encoding: Encoding = "utf-8",
+    header: Header = None,
+    sheet: Sheet = None,
+    date_order: DateOrder = None,
+    time_unit: TimeUnit = None,
+    keep_rounded_ids: KeepRoundedIds = False,
+    skip_bad_rows: SkipBadRows = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Load a user, an item and perhaps a type, a time and a value from each row."""
+    from app.cli import data, startup
+
+    options = import_options(context)
+    with startup.open_database(startup.load_settings()) as database:
+        data.import_events(database, file, options)
 
 
 @import_cli.command()

@@ -23,10 +23,14 @@ def summary_lines(summary: Summary, rejects: Path | None) -> Iterator[str]:
         yield _scale(summary.scale)
         yield from _histogram(summary.histogram)
         yield ""
+    if summary.types:
+        yield f"Types: {', '.join(f'{each.type} ({each.count:,})' for each in summary.types)}"
     for assumption in summary.assumptions:
         yield f"Note: {assumption}"
     if summary.not_rated:
         yield f"Left out as not rated: {summary.not_rated:,}."
+    if summary.no_user:
+        yield f"Left out for having no user: {summary.no_user:,}."
     if summary.skipped:
         yield f"Bad rows skipped: {summary.skipped:,}{f', written to {rejects}' if rejects else ''}."
         yield from (f"  Line {reject.line}: {reject.reason}" for reject in summary.rejects)
@@ -66,9 +70,13 @@ def _counts(summary: Summary) -> str:
     counts = summary.counts
     what = _counted(summary.items, "item")
     if summary.users is not None:
-        what = f"{_counted(summary.rows, 'rating')} of {what} by {_counted(summary.users, 'user')}"
+        rows = _counted(summary.rows, summary.kind.removesuffix("s"))
+        what = f"{rows} of {what} by {_counted(summary.users, 'user')}"
     elif summary.rows > summary.items:
         what += f" in {summary.rows:,} rows"
+    if summary.kind == "events":  # none is ever updated, and only an erased user's are stale
+        stale = f", {counts.stale:,} stale" if counts.stale else ""
+        return f"{what}: {counts.added:,} added, {counts.unchanged:,} unchanged{stale}."
     deleted = f"{counts.deleted:,} deleted, " if counts.deleted else ""
     return (
         f"{what}: {counts.added:,} added, {counts.updated:,} updated, "

@@ -37,7 +37,7 @@ _IN_FILE_ORDER = """
 
 def read_file(path: Path, options: ImportOptions, note: Note) -> list[Rater]:
     """Read a ratings file, checked as in an import. Users come in the order of their first rows."""
-    with _table(path, RATINGS, options, note) as table:
+    with open_table(path, RATINGS, options, note) as table:
         if skipped := check_ratings(table, options.given_scale).skipped:
             note(f"{path}: Bad rows skipped: {skipped:,}.")
         result = table.scratch.execute(_IN_FILE_ORDER)
@@ -46,7 +46,7 @@ def read_file(path: Path, options: ImportOptions, note: Note) -> list[Rater]:
 
 def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str]]:
     """Read categories from a file of items, checked as in an import. An item's last row counts."""
-    with _table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
+    with open_table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
         rows = chain.from_iterable(check_items(table).chunks)
         categories = {row["item"]: row.get("categories", []) for row in rows}
         if not any(categories.values()):
@@ -55,7 +55,7 @@ def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str
 
 
 @contextmanager
-def _table(path: Path, kind: Kind, options: ImportOptions, note: Note) -> Iterator[TextTable]:
+def open_table(path: Path, kind: Kind, options: ImportOptions, note: Note) -> Iterator[TextTable]:
     """Open a file as a table of text. Errors name the file, since several may be read."""
     try:
         with read_table(path, kind, options) as table:

@@ -26,8 +26,8 @@ id_cell = lru_cache(maxsize=2**16)(text_cell)
 
 
 @lru_cache(maxsize=2**10)
-def number_cell(number: float) -> str:
-    return repr(number).removesuffix(".0")
+def number_cell(number: float | None) -> str:
+    return "" if number is None else repr(number).removesuffix(".0")
 
 
 def time_cells(microseconds: Sequence[int | None]) -> list[str]:

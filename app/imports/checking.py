@@ -16,7 +16,7 @@ from app.catalog.schemas import ItemWrite
 from app.imports import times
 from app.imports.categories import category_separator, split_categories
 from app.imports.guessing import NUMBER, is_number
-from app.imports.ids import RoundedId, check_rating_ids, note_doubtful_ids, refuse_rounded_item
+from app.imports.ids import RoundedId, check_ids, note_doubtful_ids, refuse_rounded_item
 from app.imports.item_cells import GOOD_CELLS, fill_repeated_items, tidy_cells
 from app.imports.outliers import LARGEST_INFERRED, outlier_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
@@ -26,6 +26,7 @@ from models.data.scale import LARGEST_RATING, Scale
 
 # A chunk is merged in one transaction, for which other writers wait.
 RATINGS_PER_CHUNK = 20_000
+EVENTS_PER_CHUNK = 20_000
 ITEMS_PER_CHUNK = 2_000
 
 # Each way of writing a rating is parsed once. A cast alone would take `1_0` for ten.
@@ -50,9 +51,9 @@ _PARSE_RATINGS = f"""
         value AS rating, {{time}} AS time, {{has_time}} AS has_time
     FROM {_SPELLED_CELLS} WHERE NOT is_unrated
 """
-_THOUSANDS = r"[+-]?[1-9]\d?\d?,\d\d\d"
+THOUSANDS = r"[+-]?[1-9]\d?\d?,\d\d\d"
 _COMMAS_ARE_AMBIGUOUS = f"""
-    SELECT bool_and(regexp_full_match(text, '{_THOUSANDS}')) FROM spellings WHERE has_comma AND NOT is_unrated
+    SELECT bool_and(regexp_full_match(text, '{THOUSANDS}')) FROM spellings WHERE has_comma AND NOT is_unrated
 """
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0", ""), False
@@ -82,10 +83,10 @@ class CleanRatings(CleanRows):
 def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     """Validate the rows as ratings. If neither caller nor file gives a scale, outliers are rejected."""
     scale = scale or table.scale
-    loaded = _count_loaded(table)
+    loaded = count_loaded(table)
     not_rated = _parse_ratings(table)
     for field in ("user", "item"):
-        check_rating_ids(table, field)
+        check_ids(table, field)
     reject(
         table,
         "rating",
@@ -114,7 +115,7 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
 
     values, frequencies = _distinct_ratings(table)
     count = int(frequencies.sum())
-    _check_total(table, loaded, count, not_rated)
+    check_total(table, loaded, count, not_rated)
     if scale is None and count and np.abs(values).max() > LARGEST_INFERRED:
         error = BadFile(
             f"The ratings run from {values[0]:.12g} to {values[-1]:.12g}, as on no usual scale. "
@@ -142,11 +143,11 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     return CleanRatings(count, skipped, first, table.scratch, values, frequencies, not_rated)
 
 
-def _count_loaded(table: TextTable) -> int:
+def count_loaded(table: TextTable) -> int:
     return int(table.one(f"SELECT (SELECT count(*) FROM {GOOD_CELLS}) + count(*) FROM rejects")[0])
 
 
-def _check_total(table: TextTable, loaded: int, good: int, left_out: int = 0) -> None:
+def check_total(table: TextTable, loaded: int, good: int, left_out: int = 0) -> None:
     """Raise unless the row counts add up, so that no bug in the checks loses or repeats a row unnoticed."""
     (bad,) = table.one("SELECT count(*) FROM rejects")
     if loaded != good + bad + left_out:
@@ -180,14 +181,14 @@ def _distinct_ratings(table: TextTable) -> tuple[NDArray[np.float64], NDArray[np
 
 def check_items(table: TextTable) -> CleanItems:
     """Validate the rows by the API's own rules. Good rows wait in a file until all are checked."""
-    loaded = _count_loaded(table)
+    loaded = count_loaded(table)
     tidy_cells(table)
     separator = category_separator(table)
     path = table.folder / "items.jsonl"
     count = _write_good_items(table, separator, path)
     if fill_repeated_items(table):  # only now, since a bad row must lend nothing
         count = _write_good_items(table, separator, path)
-    _check_total(table, loaded, count)
+    check_total(table, loaded, count)
     skipped, first = settle_rejects(table, count)
     if not count:
         raise BadFile("The file has no rows.")

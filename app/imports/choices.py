@@ -6,7 +6,7 @@ import reprlib
 from dataclasses import dataclass
 
 from app.imports.formats.source import BadFile, listed
-from app.imports.names import RATINGS, Kind, plain_name
+from app.imports.names import ITEMS, Kind, plain_name
 
 _NUMBER = re.compile(r"#?([0-9]{1,9})")
 
@@ -37,7 +37,7 @@ class Choices:
         return len(wanted.intersection(map(plain_name, cells)) - {""})
 
     def find(self, kind: Kind, names: list[str], width: int) -> dict[str, list[int]]:
-        """Each chosen field's columns, counted from 0. Only a timestamp may have several."""
+        """Each chosen field's columns, counted from 0. A timestamp may have several, and `FIELD=-` none."""
         found: dict[str, list[int]] = {}
         for position, part in enumerate(self.parts):
             if part in ("-", "_", ""):
@@ -51,6 +51,8 @@ class Choices:
                     flags=["columns"],
                 )
             indexes = [position] if self.in_order else _indexes_of(field, column, names)
+            if not indexes and field in kind.required:
+                raise BadFile(f"--columns must give the {field} a column.", flags=["columns"])
             for index in indexes:
                 if not 0 <= index < width:
                     raise BadFile(
@@ -58,7 +60,7 @@ class Choices:
                         flags=["columns"],
                     )
             taken = [index for each in (*found.values(), indexes) for index in each]
-            if field in found or (kind is RATINGS and len(set(taken)) < len(taken)):
+            if field in found or (kind is not ITEMS and len(set(taken)) < len(taken)):
                 raise BadFile(f"--columns gives {field}, or its column, twice.", flags=["columns"])
             found[field] = indexes
         return found
@@ -66,6 +68,8 @@ class Choices:
 
 def _indexes_of(field: str, column: str, names: list[str]) -> list[int]:
     is_heading = column.casefold() in map(str.casefold, names) and not column.startswith("#")
+    if column == "-" and not is_heading:
+        return []
     pieces = column.split("+") if field == "timestamp" and not is_heading else [column]
     return [_index_of(piece.strip(), names) for piece in pieces]
 

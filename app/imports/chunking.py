@@ -5,29 +5,33 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from app.core.database import Database
-from app.imports import checking, item_chunks, rating_chunks
+from app.imports import checking, event_chunks, item_chunks, rating_chunks
 from app.imports.checking import CleanItems, CleanRatings
+from app.imports.event_checking import CleanEvents
 
-_RATING_CHUNK_BYTES = 2_000_000
+_LINES_CHUNK_BYTES = 2_000_000
 _ITEM_CHUNK_BYTES = 500_000
 _DELETION_BYTES = 5_000  # deleting an item takes as long as writing this much of one
 _LARGE_ROW_BYTES = 2_000  # smaller ones are not remembered, to spare memory
 
+Checked = CleanRatings | CleanEvents | CleanItems
 _Entries = list[dict[str, Any]]
 
 
-def chunks_of(database: Database, rows: CleanRatings | CleanItems) -> Iterator[tuple[int, bytes]]:
+def chunks_of(database: Database, rows: Checked) -> Iterator[tuple[int, bytes]]:
     """Each chunk's number of rows, and its bytes."""
     if isinstance(rows, CleanRatings):
-        return _split_ratings(rating_chunks.encode(rows.scratch, checking.RATINGS_PER_CHUNK))
+        return _split_lines(rating_chunks.encode(rows.scratch, checking.RATINGS_PER_CHUNK))
+    if isinstance(rows, CleanEvents):
+        return _split_lines(event_chunks.encode(rows.scratch, checking.EVENTS_PER_CHUNK))
     return item_chunks.encode(_split_items(database, rows.chunks))
 
 
-def _split_ratings(batches: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+def _split_lines(batches: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
     for _, lines in batches:
         start = 0
         while start < len(lines):
-            end = lines.find(b"\n", start + _RATING_CHUNK_BYTES) + 1 or len(lines)
+            end = lines.find(b"\n", start + _LINES_CHUNK_BYTES) + 1 or len(lines)
             yield lines.count(b"\n", start, end), lines[start:end]
             start = end
 

@@ -7,13 +7,21 @@ from itertools import pairwise
 
 from app.imports.choices import Choices
 from app.imports.formats.source import BadFile, Row, Selection, Source, check_width, listed
-from app.imports.guessing import guess_item_columns, guess_rating_columns, is_clock, is_number, rests_of_times
-from app.imports.names import RATINGS, Kind
+from app.imports.guessing import (
+    guess_event_columns,
+    guess_item_columns,
+    guess_rating_columns,
+    is_clock,
+    is_number,
+    rests_of_times,
+)
+from app.imports.names import ITEMS, RATINGS, Kind
 from app.imports.options import ImportOptions
-from app.imports.wrong_kind import check_kind
+from app.imports.wrong_kind import check_kind, other_kind
 
 _MOST_TITLE_ROWS = 30
 _COMMENT = re.compile(r"%%|[%#*]+( |$)")
+_GUESSES = {"ratings": guess_rating_columns, "events": guess_event_columns, "items": guess_item_columns}
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Layout:
     assumptions: list[str]
     headings: list[str]  # every column's label, in the file's order
     column_numbers: dict[str, list[int]]  # a field, and its columns counted from 1
+    other_kind: str | None  # advice, if the file may be of another kind
 
 
 def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
@@ -37,6 +46,7 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
     check_width(range(width))
     labels = [name or f"column {number}" for number, name in enumerate(names or [""] * width, 1)]
     samples = [[row.cells[index] for row in rows if index < len(row.cells)] for index in range(width)]
+    advice = None if options.rating_words or options.type else other_kind(kind, names, samples)
     try:
         if not choices.parts:
             check_kind(kind, names, samples)
@@ -44,7 +54,10 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
         _check_enough(found, kind, source, labels)
     except BadFile as error:
         error.headings = labels
+        error.advise(advice)
         raise
+    if advice and not choices.parts:
+        assumptions.append(advice)
 
     selected = {field: indexes[0] for field, indexes in found.items()}
     selected |= {f"time_part_{index}": index for index in found.get("timestamp", [])[1:]}
@@ -60,6 +73,7 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
         assumptions,
         labels,
         {field: [index + 1 for index in indexes] for field, indexes in found.items()},
+        advice,
     )
 
 
@@ -68,20 +82,20 @@ def _find_columns(
 ) -> dict[str, list[int]]:
     """Each field's columns: as chosen, or else by their names, or else by their values."""
     chosen = choices.find(kind, names or [], len(samples))
-    found = {field: indexes[0] for field, indexes in chosen.items()}
+    # A field that is to have no column holds a place outside the file, so that none is looked for.
+    found = {field: indexes[0] if indexes else -1 for field, indexes in chosen.items()}
     chosen_clocks = chosen.get("timestamp", [])[1:]
     # A time of day in a column of its own belongs to the date before it, unless --columns says otherwise.
     spoken_for = range(len(choices.parts)) if choices.in_order else found.values()
-    rests = rests_of_times(samples, spoken_for) if kind is RATINGS else {}
+    rests = rests_of_times(samples, spoken_for) if kind is not ITEMS else {}
     if not choices.in_order:
         if names:
             clocks = set(chosen_clocks).union(*rests.values())
             usable = ["" if index in clocks else name for index, name in enumerate(names)]
             found |= _named_columns(usable, kind, found, assumptions)
-        guess = guess_rating_columns if kind is RATINGS else guess_item_columns
         taken = found | {f"time_part_{index}": index for index in chosen_clocks}
-        found |= guess(names, samples, taken, assumptions)
-    columns = {field: [found[field]] for field in kind.tiers if field in found}
+        found |= _GUESSES[kind.name](names, samples, taken, assumptions)
+    columns = {field: [found[field]] for field in kind.tiers if found.get(field, -1) >= 0}
     if "timestamp" in columns:
         rest = rests.get(found["timestamp"], [])
         # A chosen time of day may itself go on in the next column, as with AM or PM.

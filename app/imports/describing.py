@@ -1,13 +1,12 @@
 """The summary of what was understood from a file."""
 
-from typing import Literal
-
 import numpy as np
 
 from app.core.values import from_microseconds
 from app.imports.checking import CleanItems, CleanRatings, CleanRows
+from app.imports.event_checking import CleanEvents
 from app.imports.reading import TextTable
-from app.imports.summary import Bar, Summary
+from app.imports.summary import Bar, KindName, Summary, TypeCount
 from models.data.scale import MOST_VALUES
 
 _SAMPLE_ROWS = 5
@@ -25,10 +24,27 @@ def describe_ratings(table: TextTable, rows: CleanRatings, name: str) -> Summary
     for user, item, rating, time in table.scratch.execute(query).fetchall():
         row = {"user": user, "item": item, "rating": f"{rating:.12g}"}
         if "timestamp" in summary.columns:
-            row["timestamp"] = (
-                "" if time is None else from_microseconds(time).isoformat().replace("+00:00", "Z")
-            )
+            row["timestamp"] = _time_text(time)
         summary.sample.append(row)
+    return summary
+
+
+def describe_events(table: TextTable, rows: CleanEvents, name: str) -> Summary:
+    summary = _describe(table, rows, "events", name)
+    summary.rows += rows.repeats
+    summary.users, summary.items = table.one(
+        "SELECT count(DISTINCT user_id), count(DISTINCT item_id) FROM parsed"
+    )
+    summary.no_user = rows.no_user
+    summary.types = [TypeCount(type=each, count=count) for each, count in rows.types.items()]
+    query = f"""
+        SELECT user_id, item_id, type, time, value, id_id, recommendation_id
+        FROM parsed ORDER BY position LIMIT {_SAMPLE_ROWS}
+    """
+    for user, item, type_name, time, value, event_id, shown in table.scratch.execute(query).fetchall():
+        row = {"user": user, "item": item, "type": type_name, "timestamp": _time_text(time)}
+        row |= {"value": "" if value is None else f"{value:.12g}", "id": event_id, "recommendation": shown}
+        summary.sample.append({field: row[field] or "" for field in summary.columns})
     return summary
 
 
@@ -42,7 +58,7 @@ def describe_items(table: TextTable, rows: CleanItems, name: str) -> Summary:
     return summary
 
 
-def _describe(table: TextTable, rows: CleanRows, kind: Literal["ratings", "items"], name: str) -> Summary:
+def _describe(table: TextTable, rows: CleanRows, kind: KindName, name: str) -> Summary:
     return Summary(
         kind=kind,
         name=name,
@@ -57,6 +73,10 @@ def _describe(table: TextTable, rows: CleanRows, kind: Literal["ratings", "items
         skipped=rows.skipped,
         rejects=rows.rejects,
     )
+
+
+def _time_text(time: int | None) -> str:
+    return "" if time is None else from_microseconds(time).isoformat().replace("+00:00", "Z")
 
 
 def _histogram(rows: CleanRatings) -> list[Bar]:

@@ -16,7 +16,7 @@ def erase_from_imports(connection: sa.Connection, user: str) -> None:
 
     Files are too large to search under the lock, so `erase_users_from_files` does that later.
     """
-    unfinished = imports.c.status.in_(["staging", "merging"]) & (imports.c.kind == "ratings")
+    unfinished = imports.c.status.in_(["staging", "merging"]) & (imports.c.kind != "items")
     for table, holders in (
         (import_erasures, sa.select(imports.c.id).where(unfinished)),
         (import_file_erasures, sa.select(import_files.c.id)),

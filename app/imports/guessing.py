@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Container
 
 from app.imports.formats.source import BadFile
-from app.imports.names import RATINGS
+from app.imports.names import EVENTS, RATINGS
 
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 
@@ -13,6 +13,7 @@ _TIME = re.compile(
 )
 _SECONDS = re.compile(r"\d{9,19}")
 _DAY = re.compile(r"\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}(T00:00:00)?")
+_DATE = re.compile(r"(\d{4}([-/.]\d\d?){2}|(\d\d?[-/.]){2}\d{4})([T ]|$)")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M|Z|[+-]\d\d(:?\d\d)?)?", re.IGNORECASE)
 _AFTER_CLOCK = re.compile(r"[AP]M|UTC|[+-]\d\d:?\d\d", re.IGNORECASE)
 _ASIN = re.compile(r"B[0-9][0-9A-Z]{8}")
@@ -109,6 +110,44 @@ def _is_matrix(users: list[str], first: list[str], second: list[str], has_header
         [abs(float(text.replace(",", "."))) for text in part if is_number(text)] for part in (first, second)
     )
     return max(low) <= (max(1.5 * max(high), 5) if has_header else max(high))
+
+
+def guess_event_columns(
+    names: list[str] | None, samples: list[list[str]], found: dict[str, int], assumptions: list[str]
+) -> dict[str, int]:
+    """With no header: user and item, and then a type, a time and a value, each if a column looks like one."""
+    if names:
+        return {}
+    free = [index for index, values in enumerate(samples) if index not in found.values() and any(values)]
+    guessed = dict(zip([field for field in EVENTS.required if field not in found], free, strict=False))
+    for field, index in guessed.items():
+        if mostly(_DATE.match, samples[index]):
+            raise BadFile(
+                f"Column {index + 1} holds times, not the {field}. "
+                "Name the columns in order, such as --columns timestamp,user,item.",
+                flags=["columns"],
+            )
+    tests: dict[str, Callable[[str], object]] = {
+        "timestamp": _TIME.match,
+        "type": lambda text: not re.search(r"\d", text),
+        "value": is_number,
+    }
+    for field, test in tests.items():
+        fitting = [index for index in free if index not in guessed.values() and mostly(test, samples[index])]
+        if field not in found and fitting and (field == "timestamp" or len(fitting) == 1):
+            guessed[field] = fitting[0]
+    if guessed:
+        order = {index: field for field, index in (found | guessed).items() if field in EVENTS.tiers}
+        fields = [order.get(index, "-") for index in range(max(order) + 1)]
+        assumptions.append(
+            f"The file has no header, so the order was taken to be {', '.join(fields)}. "
+            "If it is not, give it, such as --columns item,user,-,timestamp."
+        )
+    return guessed
+
+
+def is_time(text: str) -> bool:
+    return _TIME.match(text) is not None
 
 
 def guess_item_columns(

@@ -30,7 +30,7 @@ class RoundedId(ValueError):
     flags = ("keep_rounded_ids",)
 
 
-def check_rating_ids(table: TextTable, field: str) -> None:
+def check_ids(table: TextTable, field: str) -> None:
     """Reject rows with a bad id. The distinct ids are checked first, as they are far fewer than the rows."""
     table.scratch.execute(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {field}_id AS id FROM parsed")
     reasons = {rule.format("id"): f"is refused, as {id_problem(example)}" for rule, example in _RULES.items()}

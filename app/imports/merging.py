@@ -1,4 +1,4 @@
-"""Merging staged rows into the ratings and the catalogue, one short transaction for each chunk."""
+"""Merging staged rows into their tables, one short transaction for each chunk."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -10,9 +10,9 @@ import sqlalchemy as sa
 from app.core.database import Database
 from app.core.state import lock_state
 from app.core.values import WriteCounts
-from app.imports.checking import CleanItems, CleanRatings
-from app.imports.chunking import chunks_of
+from app.imports.chunking import Checked, chunks_of
 from app.imports.erasures import erased_since_staging, erased_since_upload, forget_erasures
+from app.imports.event_chunks import EventChunk, EventCounter, EventWriter
 from app.imports.files import let_writers_in
 from app.imports.item_chunks import ItemChunk, ItemCounter, ItemWriter
 from app.imports.rating_chunks import RatingChunk, RatingCounter, RatingWriter
@@ -33,6 +33,7 @@ _WAIT_POLL_SECONDS = 0.1
 # How each kind's chunks are decoded, written, and counted without being written.
 _KINDS: dict[str, tuple[Any, Any, Any]] = {
     "ratings": (RatingChunk, RatingWriter, RatingCounter),
+    "events": (EventChunk, EventWriter, EventCounter),
     "items": (ItemChunk, ItemWriter, ItemCounter),
 }
 _MERGING = sa.select(imports.c.id).filter_by(status="merging").order_by(imports.c.id)
@@ -113,7 +114,7 @@ def _merge(database: Database, import_id: int, progress: Progress) -> WriteCount
 def preview(
     database: Database,
     kind: str,
-    rows: CleanRatings | CleanItems,
+    rows: Checked,
     progress: Progress,
     file_id: str | None = None,
 ) -> WriteCounts:
@@ -138,7 +139,7 @@ def _apply(
     erased: set[str],
 ) -> WriteCounts:
     """Write a chunk without erased users' rows. Those count as stale, as the erasure came after the file."""
-    if not isinstance(chunk, RatingChunk) or erased.isdisjoint(chunk.users):
+    if isinstance(chunk, ItemChunk) or erased.isdisjoint(chunk.users):
         return write(connection, chunk)
     rest = chunk.without(erased)
     return WriteCounts(stale=len(chunk) - len(rest)) + (write(connection, rest) if rest else WriteCounts())

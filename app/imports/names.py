@@ -71,6 +71,24 @@ RATINGS = Kind(
         ),
     },
 )
+EVENTS = Kind(
+    "events",
+    ("user", "item"),
+    {
+        "user": (*RATINGS.tiers["user"], f"{_ids('session anonymous')} session"),
+        "item": (*RATINGS.tiers["item"][:3], "itemcode productcode stockcode", *RATINGS.tiers["item"][3:]),
+        "type": ("eventtype", "event eventname action actiontype interaction behavior behaviortype activity"),
+        "timestamp": (
+            "eventtime eventtimestamp occurredat unixtime unixtimestamp ts tstamp epoch",
+            "datetime date eventdate invoicedate orderdate purchasedate transactiondate",
+            "time",
+            "createdat created",
+        ),
+        "value": ("eventvalue", "quantity qty", "amount price unitprice revenue duration"),
+        "id": ("eventid",),
+        "recommendation": ("recommendationid",),
+    },
+)
 ITEMS = Kind(
     "items",
     ("item",),

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.core.values import STORABLE
+from app.events.types import type_problem
 from models.data.scale import LARGEST_RATING, Scale
 
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
@@ -35,6 +36,7 @@ class ImportOptions(BaseModel):
     rating_words: Annotated[str, Field(max_length=10_000), STORABLE] | None = Field(
         None, description="Words and their ratings, such as `like=1,dislike=0`."
     )
+    type: str | None = Field(None, description="The type of events that have none; `view` by default.")
     keep_rounded_ids: bool = Field(False, description="Take ids such as 9.78031E+12 as they are written.")
     dry_run: bool = Field(False, description="Give the summary and store nothing.")
     skip_bad_rows: bool = Field(False, description="Leave bad rows out instead of stopping at the first.")
@@ -52,6 +54,13 @@ class ImportOptions(BaseModel):
     def _check_words(cls, text: str | None) -> str | None:
         _parse_words(text or "")
         return text
+
+    @field_validator("type")
+    @classmethod
+    def _check_type(cls, name: str | None) -> str | None:
+        if name is not None and (problem := type_problem(name)):
+            raise ValueError(problem)
+        return name
 
     @field_validator("scale")
     @classmethod

@@ -18,7 +18,7 @@ from app.imports.formats.source import MEMORY_MB, BadFile, Source, check_unpacke
 from app.imports.formats.structured import open_json, open_parquet
 from app.imports.formats.text import Lines, open_text
 from app.imports.formats.workbook import open_workbook
-from app.imports.names import Kind
+from app.imports.names import RATINGS, Kind
 from app.imports.options import ImportOptions
 from app.imports.scratch import scratch_folder
 from models.data.scale import Scale
@@ -87,7 +87,7 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                 if parts := [name for name in layout.selection.columns if name not in layout.columns]:
                     joined = f"trim(concat_ws(' ', {_DAY}, {', '.join(parts)}))"
                     scratch.execute(f'UPDATE cells SET "timestamp" = {joined}')
-                yield TextTable(
+                table = TextTable(
                     scratch,
                     folder,
                     options,
@@ -96,6 +96,11 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                     source.assumptions + layout.assumptions,
                     Scale.parse(source.scale) if source.scale else None,
                 )
+                try:
+                    yield table
+                except BadFile as error:
+                    error.advise(layout.other_kind if kind is RATINGS else None)
+                    raise
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise _unreadable(error, plain) from error
 

@@ -1,15 +1,16 @@
 """An upload's parameters, and the changes that a confirmation may make to them."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
 from app.core.values import STORABLE
 from app.imports.options import ImportOptions
+from app.imports.summary import KindName
 
 
 class Upload(ImportOptions):
-    kind: Literal["ratings", "items"] = Field(description="What the file holds.")
+    kind: KindName = Field(description="What the file holds.")
     name: Annotated[str, Field(min_length=1, max_length=255), STORABLE] = Field(
         "upload", description="What the summary calls the file."
     )

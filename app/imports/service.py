@@ -1,7 +1,7 @@
 """Importing a file: all of it is checked before any of it is stored."""
 
 from collections.abc import Callable
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -9,16 +9,20 @@ from sqlalchemy import Connection
 from app.core.database import Database
 from app.core.errors import ForetasteError, ScaleConflict
 from app.core.state import lock_state, read_state
+from app.core.values import WriteCounts
+from app.events.types import add_types
 from app.imports.checking import CleanRatings, check_items, check_ratings
-from app.imports.describing import describe_items, describe_ratings
+from app.imports.describing import describe_events, describe_items, describe_ratings
 from app.imports.erasures import inherit_erasures
+from app.imports.event_checking import check_events
 from app.imports.merging import merge_in_turn, preview
-from app.imports.names import ITEMS, RATINGS
+from app.imports.names import EVENTS, ITEMS, RATINGS
 from app.imports.options import ImportOptions
 from app.imports.reading import read_table
 from app.imports.rejects import write_rejects
 from app.imports.scale import check_stored_ratings_fit, set_scale
-from app.imports.staging import Progress, staged
+from app.imports.staging import Progress, staged, update_import
+from app.imports.stored_events import check_against_stored
 from app.imports.summary import ScaleSummary, Summary
 from models.data.scale import Scale
 
@@ -69,6 +73,40 @@ def import_ratings(
             set_scale(connection, known or expected)
             inherit_erasures(connection, import_id, file_id)
             summary.scale = _describe_scale(known or expected, inferred=not (known or table.scale))
+            commit(connection, import_id, summary)
+    return complete_import(database, import_id, summary, progress)
+
+
+def import_events(
+    database: Database,
+    path: Path,
+    options: ImportOptions,
+    progress: Progress,
+    name: str | None = None,
+    rejects: Path | None = None,
+    file_id: str | None = None,
+    checked: Callable[[Summary], None] = lambda _: None,
+    commit: Commit = lambda *_: None,
+) -> Summary:
+    progress("Reading", 0)
+    with read_table(path, EVENTS, options) as table:
+        progress("Reading", 0.5)
+        rows = check_events(table)
+        with database.read() as connection:
+            check_against_stored(connection, table, rows.types)
+        summary = describe_events(table, rows, name or path.name)
+        if rejects and rows.skipped:
+            write_rejects(table, rejects)
+        checked(summary)
+        progress("Reading", 1)
+        repeats = WriteCounts(unchanged=rows.repeats)
+        if options.dry_run:
+            summary.counts = repeats + preview(database, "events", rows, progress, file_id)
+            return summary
+        with staged(database, "events", rows, progress) as (connection, import_id):
+            add_types(connection, rows.types)  # now, so that no chunk can meet the limit
+            update_import(connection, import_id, counts=asdict(repeats))
+            inherit_erasures(connection, import_id, file_id)
             commit(connection, import_id, summary)
     return complete_import(database, import_id, summary, progress)
 

@@ -11,8 +11,7 @@ import sqlalchemy as sa
 from app.core.database import Database, clock
 from app.core.errors import Conflict, ForetasteError, Unavailable
 from app.core.state import lock_state
-from app.imports.checking import CleanItems, CleanRatings
-from app.imports.chunking import chunks_of
+from app.imports.chunking import Checked, chunks_of
 from app.imports.files import let_writers_in
 from app.imports.tables import import_chunks, import_erasures, imports
 from app.imports.trial_write import trial_write
@@ -29,7 +28,7 @@ _UNCOMMITTED = imports.c.status.in_(["staging", "discarded"])
 
 @contextmanager
 def staged(
-    database: Database, kind: str, rows: CleanRatings | CleanItems, progress: Progress
+    database: Database, kind: str, rows: Checked, progress: Progress
 ) -> Iterator[tuple[sa.Connection, int]]:
     """Stage the rows, then give the import's id and the transaction that commits to merging them."""
     with database.write() as connection:

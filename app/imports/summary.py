@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 from app.core.values import WriteCounts
 
+KindName = Literal["ratings", "items", "events"]
+
 
 class Reject(BaseModel):
     line: int
@@ -27,8 +29,13 @@ class Bar(BaseModel):
     count: int
 
 
+class TypeCount(BaseModel):
+    type: str
+    count: int
+
+
 class Summary(BaseModel):
-    kind: Literal["ratings", "items"]
+    kind: KindName
     name: str
     dry_run: bool = False
     format: str = ""
@@ -43,7 +50,9 @@ class Summary(BaseModel):
     items: int = 0
     scale: ScaleSummary | None = None
     histogram: list[Bar] = []
+    types: list[TypeCount] = []  # of events, the most common first
     counts: WriteCounts = WriteCounts()
     not_rated: int = 0
+    no_user: int = 0  # events that were left out for having no user
     skipped: int = 0
     rejects: list[Reject] = []  # the first few of the skipped rows

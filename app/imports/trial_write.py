@@ -8,6 +8,7 @@ import zlib
 import sqlalchemy as sa
 
 from app.core.database import holds_all_text
+from app.imports.event_chunks import EventChunk, EventWriter
 from app.imports.item_chunks import ItemChunk, ItemWriter
 from app.imports.rating_chunks import RatingChunk, RatingWriter
 
@@ -23,6 +24,8 @@ def trial_write(connection: sa.Connection, kind: str, packed: bytes) -> None:
     with connection.begin_nested() as trial:
         if kind == "ratings":
             RatingWriter().write(connection, RatingChunk(data))
+        elif kind == "events":
+            EventWriter().write(connection, EventChunk(data))
         else:
             ItemWriter().write(connection, ItemChunk(data))
         trial.rollback()

@@ -16,7 +16,7 @@ from app.imports.options import ImportOptions
 from app.imports.redaction import redact_job, redact_result
 from app.imports.schemas import Confirmation, Upload
 from app.imports.scratch import scratch_folder
-from app.imports.service import complete_import, import_items, import_ratings
+from app.imports.service import complete_import, import_events, import_items, import_ratings
 from app.imports.staging import Progress
 from app.imports.summary import Summary
 from app.imports.tables import import_files
@@ -32,8 +32,13 @@ _STEPS = {"Reading": (0.05, 0.3), "Staging": (0.3, 0.45), "Storing": (0.45, 1.0)
 
 
 def check_upload(upload: Upload) -> None:
-    if upload.kind == "items" and upload.scale is not None:
+    if upload.kind != "ratings" and upload.scale is not None:
         raise BadField("scale", "only ratings have a scale")
+    if upload.kind != "events" and upload.type is not None:
+        raise BadField("type", "only events have a type")
+    for name in ("not_rated", "rating_words"):
+        if upload.kind == "events" and getattr(upload, name):
+            raise BadField(name, "events have no rating")
 
 
 def request_import(database: Database, file_id: str, upload: Upload) -> Job:
@@ -97,7 +102,8 @@ def run_import(database: Database, lease: Lease) -> None:
 def _import_file(database: Database, lease: Lease, report: Progress) -> None:
     file_id, upload = lease.job.request["file"], Upload(**lease.job.request["upload"])
     options = ImportOptions(**upload.model_dump(exclude={"kind", "name"}))
-    run = partial(import_ratings, file_id=file_id) if upload.kind == "ratings" else import_items
+    of_users = import_ratings if upload.kind == "ratings" else import_events
+    run = import_items if upload.kind == "items" else partial(of_users, file_id=file_id)
     rejects_id: str | None = None
 
     def keep_rejects(summary: Summary) -> None:

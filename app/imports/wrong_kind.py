@@ -1,10 +1,10 @@
-"""Detecting a file of items that is imported as ratings, or the reverse."""
+"""Detecting a file that is imported as another kind than it is."""
 
 import re
 
 from app.imports.formats.source import BadFile
-from app.imports.guessing import is_number, mostly
-from app.imports.names import ITEMS, RATINGS, Kind, plain_name
+from app.imports.guessing import is_number, is_time, mostly
+from app.imports.names import EVENTS, ITEMS, RATINGS, Kind, plain_name
 
 _STARS = re.compile(r"-?(\d|10)([.,]\d+)?")
 _ALSO_IN_CATALOGUES = ("authorid", "email")  # names that may stand for a user
@@ -17,12 +17,42 @@ def check_kind(kind: Kind, names: list[str] | None, samples: list[list[str]]) ->
             "or give --columns, such as user=NAME,item=NAME,rating=NAME.",
             flags=["columns"],
         )
+    if kind is EVENTS and names and "user" not in EVENTS.fields_of(names) and _is_catalogue(names):
+        raise BadFile(
+            "The file looks like a file of items, as no heading names a user. Import it as items, "
+            "or give --columns, such as user=NAME,item=NAME.",
+            flags=["columns"],
+        )
     if kind is ITEMS and _looks_like_ratings(names, samples):
         raise BadFile(
             "The file looks like a file of ratings, with a user, an item and a rating in each row. "
             "Import it as ratings, or give --columns, such as item=1,title=2.",
             flags=["columns"],
         )
+
+
+def other_kind(kind: Kind, names: list[str] | None, samples: list[list[str]]) -> str | None:
+    """Advice for a file that may be of another kind. It is no refusal, as a log's counts may be ratings."""
+    rated = [name for name in names or () if RATINGS.fields_of([name]) == ["rating"]]
+    has_ratings = any(not EVENTS.meaning(name) for name in rated)
+    if kind is EVENTS and names and has_ratings and "type" not in EVENTS.fields_of(names):
+        return "The file has a column of ratings. To learn from them, import it as ratings."
+    if kind is not RATINGS or has_ratings:
+        return None
+    if names:
+        fields = set(EVENTS.fields_of(names))
+        is_log = fields >= {"user", "item"} and ("type" in fields or not rated)
+    else:
+        is_log = len(samples) == 2 or (
+            len(samples) > 2 and mostly(lambda text: is_time(text) or not is_number(text), samples[2])
+        )
+    if not is_log:
+        return None
+    return "If the file is a log, as of views or purchases, import it as events: `foretaste import events`."
+
+
+def _is_catalogue(names: list[str]) -> bool:
+    return ITEMS.is_header(names) and "timestamp" not in EVENTS.fields_of(names)
 
 
 def _looks_like_items(names: list[str]) -> bool:

@@ -18,6 +18,11 @@ def escape_formulas(text: str) -> str:
     return f"'{text}" if _STARTS_FORMULA.match(text) else text
 
 
+def unescape_formulas(text: str) -> str:
+    text = re.sub(f"({_BREAK}){_MARK}({_INNER})", r"\1\2", text)
+    return text[1:] if text.startswith("'") and _STARTS_FORMULA.match(text) else text
+
+
 def unescaped(cell: str) -> str:
     """SQL for a cell's text without the escape, or without the `="007"` with which others keep zeros."""
     inner = rf"regexp_replace({cell}, $$({_BREAK}){_MARK}({_INNER})$$, '\1\2', 'g')"

@@ -22,6 +22,11 @@ class BadFile(BadInput):
     code = "invalid_file"
     headings: list[str]  # every column's label; set only where choosing other columns may help
 
+    def advise(self, advice: str | None) -> None:
+        if advice:
+            self.detail = f"{self.detail} {advice}"
+            self.args = (self.detail,)
+
 
 class BadRow(BadFile):
     def __init__(self, line: int, reason: str, advice: str = "", *, flags: Sequence[str] = ()) -> None:

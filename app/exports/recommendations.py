@@ -1,0 +1,115 @@
+"""Exporting a list for each user, as the API would give it."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.core.database import Database
+from app.events.merges import resolve_user
+from app.events.tables import events
+from app.exports.cells import id_cell, number_cell, text_cell
+from app.exports.writing import Layout, Page, check_name, write_file
+from app.ratings.service import stored_profile
+from app.ratings.tables import dont_knows, ratings, user_picks
+from app.recommendations.schemas import RecommendationsRequest
+from app.recommendations.service import build_profile, recommend
+from app.serving.live import Live
+from app.serving.snapshot import Snapshot
+
+_USER_COLUMNS = [table.c.user_id for table in (ratings, events, user_picks, dont_knows)]
+_IDS_PER_READ = 2_000
+_USERS_PER_PAGE = 50
+
+
+@dataclass
+class ExportedLists:
+    model_version: int | None
+    users: int = 0
+    rows: int = 0
+    unknown_users: int = 0  # who were asked for, but of whom nothing is stored
+
+
+def _lines(page: Page) -> list[str]:
+    return [
+        f"{id_cell(user)},{position},{id_cell(item)},{text_cell(title)},{number_cell(score)},{number_cell(rating)}"
+        for user, position, item, title, score, rating in page
+    ]
+
+
+_LAYOUT = Layout(
+    {"user": "VARCHAR", "position": "INTEGER", "item": "VARCHAR", "title": "VARCHAR"}
+    | {"score": "DOUBLE", "rating": "DOUBLE"},
+    _lines,
+    rows_per_line=100,
+    rows_per_group=122_880,
+)
+
+
+def export_recommendations(
+    database: Database, path: Path, n: int, users: Sequence[str] | None, progress: Callable[[float], None]
+) -> ExportedLists:
+    """Write the top `n` of `users`, or of every stored user, by one version and one catalogue."""
+    check_name(path)
+    snapshot = _load_snapshot(database)
+    request = RecommendationsRequest(n=n)
+    exported = ExportedLists(snapshot.version)
+    total = sum(1 for _ in _stored_users(database)) if users is None else len(users)
+    waiting = _stored_users(database) if users is None else iter(users)
+
+    def pages() -> Iterator[Page]:
+        while some := list(islice(waiting, _USERS_PER_PAGE)):
+            with database.read() as connection:
+                ids = some
+                if users is not None:
+                    ids = [resolve_user(connection, user) for user in some]
+                    exported.unknown_users += sum(not _is_stored(connection, user) for user in ids)
+                profiles = [stored_profile(connection, user) for user in ids]
+            page: list[tuple[Any, ...]] = []
+            for user, stored in zip(some, profiles, strict=True):
+                reply = recommend(snapshot, build_profile(snapshot, request, stored), request)
+                page += (
+                    (user, position, entry["item"], entry["title"], entry["score"], entry["rating"])
+                    for position, entry in enumerate(reply["recommendations"], 1)
+                )
+            exported.users += len(some)
+            exported.rows += len(page)
+            progress(exported.users / max(total, exported.users))
+            if page:
+                yield page
+
+    write_file(path, _LAYOUT, pages())
+    return exported
+
+
+def _load_snapshot(database: Database) -> Snapshot:
+    live = Live(database)
+    live.refresh()
+    if live.loaded.active_version is not None:
+        live.loaded.require_version()
+    return live.snapshot
+
+
+def _stored_users(database: Database) -> Iterator[str]:
+    merged = heapq.merge(*(_ids_in(database, column) for column in _USER_COLUMNS))
+    return (user for user, _ in groupby(merged))
+
+
+def _ids_in(database: Database, column: sa.ColumnElement[str]) -> Iterator[str]:
+    """In order, and in short transactions, as making the lists may take hours."""
+    query = sa.select(column).distinct().order_by(column).limit(_IDS_PER_READ)
+    ids: Sequence[str] = [""]
+    while ids:
+        with database.read() as connection:
+            ids = connection.scalars(query.where(column > ids[-1])).all()
+        yield from ids
+
+
+def _is_stored(connection: sa.Connection, user: str) -> bool:
+    return bool(
+        connection.scalar(sa.select(sa.or_(*(sa.exists().where(each == user) for each in _USER_COLUMNS))))
+    )

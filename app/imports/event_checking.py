@@ -1,0 +1,174 @@
+"""Validating a table of text as events. Invalid rows go to the rejects."""
+
+from dataclasses import dataclass
+
+import duckdb
+
+from app.imports import times
+from app.imports.checking import THOUSANDS, CleanRows, check_total, count_loaded
+from app.imports.event_types import DEFAULT_TYPE, check_types, count_types, note_types
+from app.imports.guessing import NUMBER
+from app.imports.ids import check_ids
+from app.imports.item_cells import GOOD_CELLS
+from app.imports.names import EVENTS
+from app.imports.reading import BadFile, TextTable
+from app.imports.rejects import reject, settle_rejects
+
+# How R, pandas, spreadsheets, databases and scripts write a missing value. Na and Nan are names.
+_MISSING = r"('NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NULL', 'null', '\N', 'None', 'undefined')"
+_EXPORTED_TIME = r"""regexp_matches(coalesce("timestamp", ''), '\.\d{6}Z$')"""
+
+_PARSE = """
+    CREATE TABLE parsed AS
+    SELECT line AS position, {user} AS user_id, coalesce({item}, '') AS item_id,
+        coalesce({type}, $type) AS type, {type} IS NOT NULL AS has_type,
+        {time} AS time, {has_time} AS has_time,
+        CASE WHEN regexp_full_match(trim({value}), $number)
+            THEN try_cast(replace(trim({value}), ',', '.') AS DOUBLE) + 0.0 END AS value,
+        {value} IS NOT NULL AS has_value, {id} AS id_id, {recommendation} AS recommendation_id
+    FROM {cells} WHERE {user} IS NOT NULL
+"""
+_REUSED_IDS = """
+    position IN (
+        SELECT position FROM parsed WHERE id_id IS NOT NULL
+        QUALIFY (user_id, item_id, type)
+            <> first((user_id, item_id, type)) OVER (PARTITION BY id_id ORDER BY position)
+    )
+"""
+_REPEATS = """
+    CREATE TABLE repeats AS
+    SELECT position FROM parsed WHERE id_id IS NOT NULL
+    QUALIFY row_number() OVER (PARTITION BY id_id ORDER BY position) > 1
+    UNION ALL
+    SELECT position FROM parsed JOIN (
+        SELECT user_id, item_id, type, time, min(position) AS first FROM parsed
+        WHERE time IS NOT NULL GROUP BY ALL HAVING count(*) > 1
+    ) USING (user_id, item_id, type, time) WHERE id_id IS NULL AND position > first
+"""
+
+
+@dataclass(frozen=True)
+class CleanEvents(CleanRows):
+    """`scratch` holds parsed(position, user_id, item_id, type, time, value, id_id, recommendation_id)."""
+
+    scratch: duckdb.DuckDBPyConnection
+    types: dict[str, int]  # each one's number of events, the most common first
+    repeats: int  # good rows that are an earlier row's event; neither `count` nor `parsed` has them
+    no_user: int
+
+
+def check_events(table: TextTable) -> CleanEvents:
+    loaded = count_loaded(table)
+    no_user = _parse(table)
+
+    reject(table, "item", "item_id = ''", "is missing, and an event needs one")
+    for field in ("user", "item", "id", "recommendation"):
+        if field in table.layout.columns:
+            check_ids(table, field)
+    check_types(table)
+    times.check_times(table)
+    if "value" in table.layout.columns:
+        _check_values(table)
+    if "id" in table.layout.columns:
+        reason = "is that of an earlier, different event; if the column is not an event's own id, give "
+        reject(table, "id", _REUSED_IDS, f"{reason}--columns id=-", flags=["columns"])
+
+    (good,) = table.one("SELECT count(*) FROM parsed")
+    check_total(table, loaded, good, no_user)
+    skipped, first = settle_rejects(table, good)
+    if not good:
+        error = BadFile(f"No row has a user. {_other_user(table)}" if no_user else "The file has no rows.")
+        if no_user:
+            error.flags, error.headings = ["columns"], table.layout.headings
+        raise error
+    if no_user:
+        table.assumptions.append(
+            f"Rows whose user is empty, or a word such as NA or NULL, were left out. {_other_user(table)}"
+        )
+    repeats = _drop_repeats(table)
+    types = count_types(table)
+    note_types(table, types)
+    _note_times(table)
+    _note_values(table)
+    return CleanEvents(good - repeats, skipped, first, table.scratch, types, repeats, no_user)
+
+
+def _parse(table: TextTable) -> int:
+    """Make the table `parsed`, and give the number of rows that have no user."""
+    cells = {field: _cell(table, field) for field in EVENTS.tiers}
+    time, has_time = times.time_expressions(table)
+    query = _PARSE.format(time=time, has_time=has_time, cells=GOOD_CELLS, **cells)
+    table.scratch.execute(query, {"type": table.options.type or DEFAULT_TYPE, "number": NUMBER})
+    return int(table.one(f"SELECT count(*) FROM {GOOD_CELLS} WHERE {cells['user']} IS NULL")[0])
+
+
+def _cell(table: TextTable, field: str) -> str:
+    """SQL for a field's text, or NULL if it is missing. An export means what it says, even a user NA."""
+    if field not in table.layout.columns:
+        return "NULL::VARCHAR"
+    cell = f'cells."{field}"'
+    is_missing = f"{cell} IN {_MISSING}"
+    if table.layout.headings == list(EVENTS.tiers) and "timestamp" in table.layout.columns:
+        is_missing = "false" if table.format == "Parquet" else f"{is_missing} AND NOT {_EXPORTED_TIME}"
+    return f"(CASE WHEN {is_missing} THEN NULL ELSE nullif({cell}, '') END)"
+
+
+def _other_user(table: TextTable) -> str:
+    sessions = (
+        number
+        for number, heading in enumerate(table.layout.headings, 1)
+        if EVENTS.fields_of([heading]) == ["user"] and [number] != table.layout.column_numbers["user"]
+    )
+    if (number := next(sessions, None)) is None:
+        return "To keep them, take every row's user from a column of sessions: --columns user=NAME."
+    heading = table.layout.headings[number - 1]
+    column = heading if heading.isidentifier() else f"#{number}"
+    return f"To keep them, take every row's user from {heading[:40]!r}: --columns user={column}."
+
+
+def _check_values(table: TextTable) -> None:
+    reject(
+        table,
+        "value",
+        "has_value AND (value IS NULL OR NOT isfinite(value))",
+        "is not a number; to leave the column out, give --columns value=-",
+        flags=["columns"],
+    )
+    with_comma = f"FROM {GOOD_CELLS} WHERE contains(value, ',')"
+    if table.one(f"SELECT bool_and(regexp_full_match(trim(value), '{THOUSANDS}')) {with_comma}")[0]:
+        reason = "may have a decimal comma or a thousands separator; write a point or neither"
+        reject(table, "value", f"position IN (SELECT line {with_comma})", reason)
+
+
+def _drop_repeats(table: TextTable) -> int:
+    table.scratch.execute(_REPEATS)
+    count, line = table.one("SELECT count(*), min(position) FROM repeats")
+    if count:
+        table.scratch.execute("DELETE FROM parsed WHERE position IN (FROM repeats)")
+        same = "id, or without one its " * ("id" in table.layout.columns)
+        table.assumptions.append(
+            f"A row with an earlier row's {same}user, item, type and time is the same event, and counts as "
+            f"unchanged. Such rows: {count:,}, the first on line {line}."
+        )
+    return int(count)
+
+
+def _note_times(table: TextTable) -> None:
+    times.note_future_times(table)
+    (count,) = table.one("SELECT count(*) FROM parsed WHERE time IS NULL")
+    if "timestamp" not in table.layout.columns:
+        advice = " If a column does, give --columns timestamp=NAME." * bool(table.layout.ignored)
+        table.assumptions.append(
+            f"No column is known to hold the time, so the events happen now, in the file's order.{advice}"
+        )
+    elif count:
+        table.assumptions.append(f"Rows with no time happen now, so after the others. Such rows: {count:,}.")
+
+
+def _note_values(table: TextTable) -> None:
+    count, line = table.one("SELECT count(*), min(position) FROM parsed WHERE value < 0")
+    if count:
+        table.assumptions.append(
+            "A row with a negative value is kept as an event of its type. If it is a return, remove it or "
+            f"give it a type of its own. Such rows: {count:,}, the first on line {line}."
+        )

@@ -1,0 +1,82 @@
+"""The types in a file of events: which are refused, and which may not be what they seem."""
+
+import reprlib
+from collections.abc import Collection
+
+from app.events.tables import MAX_TYPES
+from app.events.types import type_problem
+from app.imports.reading import BadFile, TextTable
+from app.imports.rejects import reject
+
+DEFAULT_TYPE = "view"
+_MOST_IN_FILE = 10 * MAX_TYPES  # an export also has the ignored ones, which the limit does not count
+
+
+def check_types(table: TextTable) -> None:
+    names = table.scratch.execute(f"SELECT DISTINCT type FROM parsed LIMIT {_MOST_IN_FILE + 1}").fetchall()
+    if len(names) > _MOST_IN_FILE:
+        raise too_many_types(table)
+    refused: dict[str, list[str]] = {}
+    for (name,) in names:
+        if problem := type_problem(name):
+            refused.setdefault(problem, []).append(name)
+    for problem, bad in refused.items():
+        table.scratch.execute("CREATE OR REPLACE TABLE bad_types AS SELECT unnest(?::VARCHAR[])", [bad])
+        reject(table, "type", "type IN (FROM bad_types)", f"is refused, as {problem}")
+
+
+def too_many_types(table: TextTable, name: str | None = None) -> BadFile:
+    """`name` is the first type that there is no room for."""
+    error = BadFile(
+        f"There can be at most {MAX_TYPES} types of event, and "
+        f"{'the file has far' if name is None else f'{name!r} would be one'} more. Nothing was stored. "
+        "If the types come from the wrong column, give --columns type=NAME, or --columns type=- and --type. "
+        "To make room, give a stored type the meaning `ignored`.",
+        flags=["columns", "type"],
+    )
+    error.headings = table.layout.headings
+    return error
+
+
+def count_types(table: TextTable) -> dict[str, int]:
+    """Each type's number of events, the most common first."""
+    query = "SELECT type, count(*) AS n FROM parsed GROUP BY type ORDER BY n DESC, type"
+    return dict(table.scratch.execute(query).fetchall())
+
+
+def note_types(table: TextTable, types: Collection[str]) -> None:
+    given = table.options.type
+    if "type" not in table.layout.columns:
+        if given is None:
+            table.assumptions.append(
+                f"No column is known to hold the type, so it is {DEFAULT_TYPE}; --type changes that."
+            )
+        return
+    (count,) = table.one("SELECT count(*) FROM parsed WHERE NOT has_type")
+    if given:
+        table.assumptions.append(
+            f"The types are from the column {reprlib.repr(table.layout.columns['type'])}, and --type is only "
+            f"for rows with none. Such rows: {count:,}. To give it to all, add --columns type=-."
+        )
+    elif count:
+        table.assumptions.append(
+            f"A row with no type is a {DEFAULT_TYPE}; --type changes that. Such rows: {count:,}."
+        )
+    note_similar_types(table, types)
+
+
+def note_similar_types(table: TextTable, types: Collection[str], stored: Collection[str] = ()) -> None:
+    """Note types that differ only in case or spaces. They stay apart, as they do in the API.
+
+    With `stored`, only those are noted that differ so from a stored type.
+    """
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys([*stored, *types]):
+        spellings.setdefault("".join(name.casefold().split()), []).append(name)
+    for names in spellings.values():
+        if len(names) > 1 and (not stored or (names[0] in stored and names[-1] not in stored)):
+            shown = " and ".join(f"{name!r}{' (stored)' * (name in stored)}" for name in names)
+            table.assumptions.append(
+                f"The types {shown} differ only in letter case or spaces, but are separate types. "
+                "If they are one, spell it one way."
+            )
