@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
 from app.admin.metrics import Monitor
-from app.admin.routes import health, imports, jobs, metrics, models, overview, scale
+from app.admin.routes import event_types, health, imports, jobs, metrics, models, overview, scale
 from app.catalog import routes as catalog
 from app.core.access import STATIC_PATH, AccessGuard
 from app.core.database import Database, Writer
@@ -25,6 +25,8 @@ from app.core.http.queues import LoadGuard, Queues
 from app.core.monitoring.counters import RequestCounters
 from app.core.monitoring.logs import RequestLog
 from app.core.settings import Settings
+from app.events import routes as events
+from app.events.group_commit import GroupCommit
 from app.questionnaires import routes as questionnaires
 from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
@@ -35,10 +37,12 @@ from app.web.routes import serve_pages
 
 _FEATURES = (
     recommendations,  # first, because routes are tried in order
+    events,
     questionnaires,
     ratings,
     users,
     scale,
+    event_types,
     catalog,
     imports,
     models,
@@ -73,6 +77,7 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     app.state.database = Database(settings.database_url)
     app.state.live = Live(app.state.database, settings.new_item_share)
     app.state.writer = Writer(app.state.database, app.state.live.follow_write)
+    app.state.event_log = GroupCommit(app.state.writer)
     keys = Keys(settings)
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
@@ -85,7 +90,7 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     answer_with_problems(app)
 
     # The last one added sees a request first.
-    app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=recommendations.PATHS)
+    app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=recommendations.PATHS | {events.PATH})
     app.add_middleware(InputGuard)
     app.add_middleware(
         AccessGuard,
@@ -106,6 +111,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     try:
         yield
     finally:
+        app.state.event_log.stop()
         await asyncio.to_thread(app.state.live.stop)
         app.state.monitor.stop()
         app.state.database.close()

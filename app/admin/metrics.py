@@ -95,6 +95,10 @@ def _stored_metrics(counts: Counts) -> Iterator[Metric]:
     yield _gauge("job_wait_seconds", "The age of the oldest queued job.", counts.longest_wait)
     yield _gauges("job_last_ended_timestamp_seconds", "When a job last ended so.", job, counts.last_ended)
     yield _gauges("questionnaires", "Stored questionnaires that reached a stage.", ["stage"], stages)
+    added = CounterMetricFamily("foretaste_events_added", "Events added by anyone.", labels=["type"])
+    for name, count in sorted(counts.events_added.items()):
+        added.add_metric([name], count)
+    yield added
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

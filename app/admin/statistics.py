@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from app.core.database import ADMIN_SECONDS, Database, clock, time_limit
 from app.core.errors import DatabaseUnavailable
 from app.core.state import read_state
+from app.events.totals import added_by_type
 from app.jobs.presence import count_workers
 from app.jobs.tables import jobs
 from app.questionnaires.tables import questionnaires
@@ -29,6 +30,7 @@ class Counts:
     longest_wait: float
     last_ended: dict[tuple[str, str], float]
     questionnaires: dict[str, int]
+    events_added: dict[str, int]  # by type
 
 
 class Statistics:
@@ -78,4 +80,5 @@ class Statistics:
                 longest_wait=(connection.scalar(waited) or 0) / 1e6,
                 last_ended={(kind, status): ended / 1e6 for kind, status, _, ended in found if ended},
                 questionnaires=dict(zip(stages, reached, strict=True)),
+                events_added=added_by_type(connection),
             )

@@ -9,6 +9,7 @@ from threading import Event, Thread
 from app.admin.counting import refresh_counts
 from app.core.database import Database
 from app.core.errors import DatabaseUnavailable, ForetasteError
+from app.events.removal import expire_events
 from app.imports.file_erasure import erase_users_from_files
 from app.imports.files import purge_files
 from app.imports.merging import IDLE_SECONDS, finish_imports
@@ -23,6 +24,7 @@ from app.training.store import prune_versions
 _SCHEDULE_SECONDS = 2
 _FILES_SECONDS = 3
 _COUNT_SECONDS = 5
+_EXPIRE_SECONDS = 10
 _PRUNE_SECONDS = 60
 _PURGE_SECONDS = 600
 _LEAVING_SECONDS = 2
@@ -31,7 +33,9 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def running_maintenance(database: Database, retrain_every: int | None, stop: Event) -> Iterator[None]:
+def running_maintenance(
+    database: Database, retrain_every: int | None, stop: Event, event_days: int | None = None
+) -> Iterator[None]:
     """Run maintenance meanwhile, a thread for each task, so that no job or other task holds one up."""
     worker_id = uuid.uuid4().hex
 
@@ -68,6 +72,10 @@ def running_maintenance(database: Database, retrain_every: int | None, stop: Eve
     ]
     if retrain_every is not None:
         tasks.append(("keep the schedule", lambda: keep_schedule(database, retrain_every), _SCHEDULE_SECONDS))
+    if event_days is not None:
+        tasks.append(
+            ("delete old events", lambda: expire_events(database, event_days, stop), _EXPIRE_SECONDS)
+        )
     for task in tasks:
         Thread(target=_repeat, args=(*task, stop), name=task[0], daemon=True).start()
     present = Thread(target=send_heartbeat, name="presence", daemon=True)

@@ -13,7 +13,7 @@ MIN_KEY_LENGTH = 32
 
 _DEFAULT_PORT = 8000
 _BEYOND_SERVING = frozenset(
-    {"database_url", "retrain_every", "dask_scheduler"}
+    {"database_url", "retrain_every", "event_days", "dask_scheduler"}
 )  # only a server reads the rest
 
 
@@ -53,6 +53,7 @@ class Settings(BaseSettings):
     questionnaire_days: int = Field(default=30, ge=1, le=3650)
     new_item_share: float = Field(default=0.0, ge=0, le=0.5, allow_inf_nan=False)
     retrain_every: int | None = None  # in seconds
+    event_days: int | None = Field(default=None, ge=1, le=36_500)
     dask_scheduler: str | None = None
     # Each of these is a number a minute.
     address_rate_limit: int = Field(default=1200, ge=1, le=1_000_000_000)

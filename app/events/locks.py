@@ -27,6 +27,12 @@ def begin_appending(connection: sa.Connection) -> None:
         connection.exec_driver_sql(_BEGIN_APPENDING)
 
 
+def hold_off_merges(connection: sa.Connection) -> None:
+    """Keep merges and erasures out until this transaction ends."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock_shared({_LOG})")
+
+
 def stop_appends(connection: sa.Connection) -> None:
     """Wait for the writes under way, and hold up new ones until this transaction ends."""
     if connection.dialect.name == "postgresql":

@@ -1,6 +1,6 @@
 """Whom the id of a merged user now stands for.
 
-To write by the answer, hold the state's lock or the log's (`locks.begin_appending`): a merge takes both.
+To write by the answer, hold the state's lock or the log's (`locks.hold_off_merges`): a merge takes both.
 """
 
 from collections.abc import Iterable
@@ -34,8 +34,10 @@ def record_merge(connection: sa.Connection, source: str, target: str) -> None:
     connection.execute(user_merges.insert().values(user_id=source, into_id=target))
 
 
-def forget_merges(connection: sa.Connection, user: str) -> list[str]:
-    """Free the ids that stand for this user, and return them."""
-    return list(
-        connection.scalars(user_merges.delete().filter_by(into_id=user).returning(user_merges.c.user_id))
-    )
+def merged_into(connection: sa.Connection, user: str) -> list[str]:
+    """The other ids that stand for this user."""
+    return list(connection.scalars(sa.select(user_merges.c.user_id).filter_by(into_id=user)))
+
+
+def forget_merges(connection: sa.Connection, user: str) -> None:
+    connection.execute(user_merges.delete().filter_by(into_id=user))

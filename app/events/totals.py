@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from app.core.state import read_state
-from app.events.tables import event_totals
+from app.events.tables import event_totals, event_types
 
 _SLOT = {"sqlite": "0", "postgresql": "mod(pg_backend_pid(), 64)"}
 _ADD = """
@@ -16,6 +16,7 @@ _ADD = """
 _ADDED, _REMOVED = event_totals.c["added", "removed"]
 _BY_TYPE = sa.select(event_totals.c.type, sa.func.sum(_ADDED - _REMOVED)).group_by(event_totals.c.type)
 _CHANGES = sa.select(sa.func.sum(_ADDED + _REMOVED))
+_IS_HEEDED = event_totals.c.type.in_(sa.select(event_types.c.type).where(event_types.c.meaning != "ignored"))
 
 
 def note_added(connection: sa.Connection, by_type: Mapping[str, int]) -> None:
@@ -31,17 +32,32 @@ def count_by_type(connection: sa.Connection) -> dict[str, int]:
     return {name: int(count) for name, count in connection.execute(_BY_TYPE)}
 
 
+def added_by_type(connection: sa.Connection) -> dict[str, int]:
+    """How many were ever added, which no removal lowers."""
+    query = sa.select(event_totals.c.type, sa.func.sum(_ADDED)).group_by(event_totals.c.type)
+    return {name: int(count) for name, count in connection.execute(query)}
+
+
 def events_revision(connection: sa.Connection) -> int:
     """Rises with every event that is added or removed."""
     return int(connection.scalar(_CHANGES) or 0)
 
 
+def changes_of(connection: sa.Connection, name: str) -> int:
+    """This type's part of `events_revision`."""
+    return int(connection.scalar(_CHANGES.where(event_totals.c.type == name)) or 0)
+
+
+def has_heeded_events(connection: sa.Connection) -> bool:
+    """Whether any stored event is of a type that is not ignored."""
+    return bool(connection.scalar(sa.select(sa.func.sum(_ADDED - _REMOVED)).where(_IS_HEEDED)))
+
+
 def data_revision(connection: sa.Connection) -> int:
     """Rises whenever training would read something else."""
     state = read_state(connection)
-    return (
-        state.ratings_revision + state.context_revision + state.history_revision + events_revision(connection)
-    )
+    heeded = int(connection.scalar(_CHANGES.where(_IS_HEEDED)) or 0)
+    return state.ratings_revision + state.context_revision + state.history_revision + heeded
 
 
 def _note(connection: sa.Connection, rows: list[dict[str, object]]) -> None:

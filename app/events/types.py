@@ -7,10 +7,11 @@ import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.core.errors import BadField
-from app.core.state import lock_state, note_changed_history
+from app.core.state import lock_state, update_state
 from app.core.values import id_problem
+from app.events.locks import stop_appends
 from app.events.tables import MAX_TYPE_LENGTH, MAX_TYPES, Meaning, event_types
-from app.events.totals import count_by_type
+from app.events.totals import changes_of, count_by_type
 
 _MEANINGS = sa.select(*event_types.c["type", "meaning"])
 
@@ -72,7 +73,7 @@ def add_types(connection: sa.Connection, names: Iterable[str]) -> None:
 
 def define_type(connection: sa.Connection, name: str, meaning: Meaning, *, public: bool) -> EventType:
     """Say what a type means, whether or not it has events yet."""
-    lock_state(connection)
+    state = lock_state(connection)
     known = read_meanings(connection)
     if meaning != "ignored" and known.get(name, "ignored") == "ignored" and not _room(known):
         raise TooManyTypes(name)
@@ -80,7 +81,9 @@ def define_type(connection: sa.Connection, name: str, meaning: Meaning, *, publi
     insert = upsert(connection, event_types).values(type=name, **fields)
     connection.execute(insert.on_conflict_do_update(index_elements=["type"], set_=fields))
     if meaning != known.get(name, "interest"):
-        note_changed_history(connection)
+        # An ignored type drops out of `data_revision`, which must rise all the same.
+        stop_appends(connection)
+        update_state(connection, history_revision=state.history_revision + changes_of(connection, name) + 1)
     return EventType(name, meaning, public, count_by_type(connection).get(name, 0))
 
 

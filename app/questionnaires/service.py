@@ -16,6 +16,8 @@ from app.core.errors import AlreadyLinked, BadField, TooLarge
 from app.core.http.keys import hash_token
 from app.core.state import lock_state, read_state
 from app.core.values import now
+from app.events.locks import hold_off_merges
+from app.events.merges import resolve_user
 from app.questionnaires import store
 from app.questionnaires.asking import settle
 from app.questionnaires.flow import Flow
@@ -45,9 +47,13 @@ def start(
         started.user_id, started.linked_at = request.user, started.created_at
     settle(database, snapshot, started)
     with database.write() as connection:
-        if started.flow.interests and started.user_id is not None:
-            lock_state(connection)
-            _copy_picks(connection, started)
+        if request.user is not None:
+            if started.flow.interests:
+                lock_state(connection)
+            hold_off_merges(connection)
+            started.user_id = resolve_user(connection, request.user)
+            if started.flow.interests:
+                _copy_picks(connection, started)
         store.add(connection, started)
     return started, token
 
@@ -112,6 +118,7 @@ def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, li
     """Link a questionnaire to a user. Return it and the answers dropped as no longer on the scale."""
     state = lock_state(connection)  # before the questionnaire, the order that every writer of ratings keeps
     questionnaire = store.lock(connection, key)
+    user = resolve_user(connection, user)
     if questionnaire.user_id == user:
         return questionnaire, []
     if questionnaire.user_id is not None:

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -13,6 +14,7 @@ from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
 from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.runtime import release_free_memory
 from app.core.state import State, read_state
+from app.events.audience import Audience
 from app.events.types import read_meanings
 from app.ratings.service import count_ratings_by_item
 from app.serving.index import CatalogIndex
@@ -49,6 +51,7 @@ class Live:
         self._damaged_activation: int | None = None
         self._retry_damaged_at = 0.0
         self._recount_at = 0.0
+        self._audience = Audience()
 
     @property
     def snapshot(self) -> Snapshot:
@@ -129,11 +132,14 @@ class Live:
                 self._snapshot = replace(
                     self._snapshot, event_meanings=meanings, history_revision=state.history_revision
                 )
+            is_untrained = state.active_version is None and self._snapshot.version is None
+            if is_untrained and self._audience.refresh(connection, state.history_revision):
+                self._snapshot = replace(self._snapshot, counted_revision=-1)
             seen = self._snapshot
             new_catalog = state.catalog_revision != seen.catalog_revision or state.scale != seen.scale
             was_restored = state.catalog_revision < seen.catalog_revision
             is_counted = state.ratings_revision == seen.counted_revision and not was_restored
-            new_counts = state.active_version is None and seen.version is None and not is_counted
+            new_counts = is_untrained and not is_counted
             if in_background and (new_catalog or new_counts):
                 limit_time(connection, _LOAD_SECONDS)
             if new_catalog:
@@ -152,7 +158,9 @@ class Live:
         started = time.monotonic()
         if started < self._recount_at:
             return
-        catalog = self._snapshot.catalog.with_rating_counts(count_ratings_by_item(connection))
+        counts = Counter(count_ratings_by_item(connection))
+        counts.update(self._audience.by_item)
+        catalog = self._snapshot.catalog.with_rating_counts(counts)
         self._snapshot = replace(self._snapshot, catalog=catalog, counted_revision=state.ratings_revision)
         took = time.monotonic() - started
         if took > _QUICK_COUNT_SECONDS:

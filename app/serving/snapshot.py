@@ -34,8 +34,8 @@ class Snapshot:
             return self.version
         if self.active_version is None:
             raise NoModel(
-                "There is no model yet. Add ratings, then run `foretaste train` or POST /v1/admin/retrain. "
-                "If a training has just ended, try again in a moment."
+                "There is no model yet. Add ratings or events, then run `foretaste train` or "
+                "POST /v1/admin/retrain. If a training has just ended, try again in a moment."
             )
         if self.active_version == self.damaged_version:
             raise NoModel(

@@ -7,8 +7,7 @@ import sqlalchemy as sa
 
 from app.core.database import clock
 from app.core.state import lock_state, read_state
-from app.events.service import has_events
-from app.events.totals import data_revision
+from app.events.totals import data_revision, has_heeded_events
 from app.jobs.service import cancel, unfinished_jobs
 from app.ratings.tables import ratings
 from app.training.tables import model_versions, schedule
@@ -55,7 +54,7 @@ def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
 def _why_idle(
     connection: sa.Connection, revision: int, trained_on: int | None, declined: int | None
 ) -> IdleReason | None:
-    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None and not has_events(connection):
+    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None and not has_heeded_events(connection):
         return "no_ratings"
     if revision == trained_on:
         return "up_to_date"

@@ -1,1 +1,1 @@
-"""Reading and erasing a user, across all the features that store something about them."""
+"""Reading, merging and erasing a user, across all the features that store something about them."""

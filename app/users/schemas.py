@@ -1,10 +1,14 @@
-"""A user as clients read them."""
+"""A user as clients read and merge them."""
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
+from app.core.values import Id, Request
+from app.events.schemas import Event
 from app.ratings.tables import Source
+
+NEWEST_EVENTS = 1_000
 
 
 class UserRating(BaseModel):
@@ -30,3 +34,25 @@ class User(BaseModel):
     answers: list[UserAnswer] = Field(description="The user's stored \"don't know\" answers.")
     picks: list[UserPick] = Field(description="The covers that linked questionnaires showed.")
     interests: list[str]
+    events: list[Event] = Field(description=f"The newest {NEWEST_EVENTS:,}, oldest first.")
+    merged_into: str | None = Field(description="The user whose data this is, if the id was merged.")
+
+
+class MergeRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"from": "visit-8f3a", "into": "u17"}]})
+
+    source: Id = Field(alias="from")
+    into: Id
+
+
+class MergeCounts(BaseModel):
+    """What the user gained. A repeat counts nothing."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    user: str = Field(description="Who has it all now: `into`, or the user that it was merged into.")
+    events: int = 0
+    ratings: int = 0
+    answers: int = Field(default=0, description='"Don\'t know" answers.')
+    picks: int = 0
+    questionnaires: int = 0

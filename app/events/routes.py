@@ -1,0 +1,54 @@
+"""The routes that write and read events. They queue for the database by themselves."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic_core import to_json
+
+from app.core.http.json_route import JsonRoute
+from app.core.http.queues import Queues
+from app.core.values import to_microseconds
+from app.events.group_commit import GroupCommit
+from app.events.schemas import EventCounts, EventPage, EventsQuery, EventsRequest
+from app.events.timeline import read_page
+
+PATH = "/v1/events"
+
+router = APIRouter(tags=["Events"], route_class=JsonRoute)
+
+
+@router.post(PATH, response_model=EventCounts, summary="Add events")
+async def write_events(body: EventsRequest, request: Request) -> Response:
+    """All or nothing. An item that the catalogue lacks is added to it.
+
+    An event with an `id` or a `timestamp` is safe to repeat.
+    """
+    rows = [
+        (
+            event.user,
+            event.item,
+            event.type,
+            None if event.timestamp is None else to_microseconds(event.timestamp),
+            event.value,
+            event.id,
+            event.recommendation,
+        )
+        for event in body.events
+    ]
+    log: GroupCommit = request.app.state.event_log
+    counts = await log.write(rows)
+    return Response(
+        to_json({"added": counts.added, "unchanged": counts.unchanged}), media_type="application/json"
+    )
+
+
+@router.get(PATH, summary="List a user's events")
+async def list_events(query: Annotated[EventsQuery, Query()], request: Request) -> EventPage:
+    """Oldest first. An unknown user has none."""
+
+    def read() -> EventPage:
+        with request.app.state.database.read() as connection:
+            return read_page(connection, query)
+
+    queues: Queues = request.app.state.queues
+    return await queues.with_database(read)
