@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress, count, islice
-from operator import eq
+from operator import eq, itemgetter
 from typing import Any
 
 import duckdb
@@ -18,6 +18,7 @@ import sqlalchemy as sa
 from app.catalog.search import search_words
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts, batches
+from app.events.merges import merged_among
 from app.imports.scratch import scratch_folder
 from app.ratings.service import read_pairs
 from app.ratings.write_order import apply_in_order
@@ -82,6 +83,16 @@ class RatingChunk:
         kept = (user not in users for user in self.users)
         return RatingChunk(b"".join(compress(self.data.splitlines(keepends=True), kept)))
 
+    def under_present_ids(self, connection: sa.Connection) -> "RatingChunk":
+        """The chunk with each merged user replaced by the one who took their place, and sorted again."""
+        if not (merged := merged_among(connection, self.users)):
+            return self
+        users = (merged.get(user, user) for user in self.users)
+        rows = zip(users, self.items, self.cells[2::4], self.cells[3::4], strict=True)
+        return RatingChunk(
+            "".join("\t".join(row) + "\n" for row in sorted(rows, key=itemgetter(0, 1))).encode()
+        )
+
     def holds(self, user: str, item: str) -> bool:
         end = bisect_right(self.users, user)
         index = bisect_left(self.items, item, bisect_left(self.users, user, hi=end), end)
@@ -102,6 +113,7 @@ class RatingWriter:
     def write(self, connection: sa.Connection, chunk: RatingChunk) -> WriteCounts:
         # Under this lock, a pair that is not stored now stays new.
         state = lock_state(connection)
+        chunk = chunk.under_present_ids(connection)
         stored = _read_stored(connection, chunk)
         if chunk.has_repeats or any(chunk.holds(row[0], row[1]) for row in stored):
             counts, changed = _settle(chunk, stored)
@@ -135,6 +147,7 @@ class RatingCounter:
         self._last: list[Row] = []  # the repeats of a chunk's last pair may go on in the next
 
     def count(self, connection: sa.Connection, chunk: RatingChunk) -> WriteCounts:
+        chunk = chunk.under_present_ids(connection)
         stored = _read_stored(connection, chunk)
         for last in self._last:
             stored = [last, *(row for row in stored if row[:2] != last[:2])]

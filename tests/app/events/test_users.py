@@ -1,6 +1,7 @@
 """Merging and erasing users, with events and all else that they have."""
 
 from tests.app.events.support import TIME, counts, event, items_of, send
+from tests.app.imports.test_uploads import finished, upload
 
 LATER = "2025-02-01T00:00:00Z"
 NOTHING = {"events": 0, "ratings": 0, "answers": 0, "picks": 0, "questionnaires": 0}
@@ -83,3 +84,20 @@ def test_erasing_any_id_of_a_merged_user_erases_all_and_frees_the_ids(client, ad
         send(client, event("visit", "b"))
         assert (items_of(client, "ann"), items_of(client, "visit")) == ("", "b")
     assert counts(admin) == {"view": 3}
+
+
+def test_imports_follow_a_merge_and_cannot_bring_an_erased_id_back(admin, database):
+    ratings, events = (
+        "user,item,rating\nbob,a,1\nann,b,2\nvisit,a,5\nvisit,b,3\n",
+        "user,item\nvisit,a\nbob,b\n",
+    )
+    merge(admin, "visit", "ann")
+    finished(admin, database, upload(admin, ratings))
+    finished(admin, database, upload(admin, events, kind="events"))
+    assert (ratings_of(admin, "ann"), ratings_of(admin, "bob")) == ({"a": 5, "b": 3}, {"a": 1})
+    assert items_of(admin, "ann") == "a"
+
+    waiting = upload(admin, events, kind="events")
+    admin.delete("/v1/users/ann")
+    assert finished(admin, database, waiting)["status"] == "succeeded"
+    assert items_of(admin, "visit") == ""
