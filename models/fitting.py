@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from models.anchored import Anchored
 from models.arrays import Progress, part_of
 from models.average import Average
 from models.continuous import settings as continuous_settings
@@ -35,14 +36,16 @@ def fit_recipe(
         fit_one(ratings, features, options, part_of(progress, n * step, (n + 1) * step), most_restarts)
         for n, (options, _) in enumerate(recipe)
     ]
-    if len(parts) == 1:
+    if recipe[0][0].model == "dm-paper":  # it stays the paper's estimator
         return parts[0]
+    if len(parts) == 1:
+        return replace(parts[0], model=Anchored.around(parts[0].model, ratings))
     described = [
         {"model": options.model, "weight": weight, **part.settings}
         for (options, weight), part in zip(recipe, parts, strict=True)
     ]
     model = average([part.model for part in parts], [weight for _, weight in recipe])
-    return Fitted(model, {"members": described}, parts[0].history)
+    return Fitted(Anchored.around(model, ratings), {"members": described}, parts[0].history)
 
 
 def fit_one(

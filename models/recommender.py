@@ -104,7 +104,7 @@ class Recommender:
         return Predictions.of(probabilities, scorer.model.scale.values, items != UNKNOWN)
 
     def unknown_items(self, profile: Profile) -> list[str]:
-        """Rated in the profile, but of no use to this version."""
+        """Rated in the profile, but not trained on."""
         return [item for item in profile.rated if item not in self.items]
 
     def recommend(

@@ -70,6 +70,7 @@ def _train(
             model = fit_parts(ratings, recipe, part_of(progress, len(folds) * step, 1), None, onboarded)
     for each in scored:
         each.result()
+    model = validation.pulled(model)
     if not refit:  # or an item that only held-out users rated would have no raters
         popularity = PopularityScorer.fit(
             TrainingData(ratings, chosen_ratings(ratings), recipe, None), no_progress

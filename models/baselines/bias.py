@@ -30,6 +30,7 @@ class Bias:
         return cls(ratings.scale, biases.mean + np.append(biases.items, 0), rated_items(ratings))
 
     def fold_in(self, history: History) -> "BiasUserModel":
+        history = history.with_untrained()
         residuals = history.values - self.typical[history.items]
         return BiasUserModel(self, float(residuals.sum() / (len(residuals) + DAMPING)))
 

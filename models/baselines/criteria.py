@@ -6,6 +6,7 @@ from typing import Protocol, TypeAlias, cast, runtime_checkable
 import numpy as np
 from scipy.special import entr
 
+from models.anchored import Anchored
 from models.arrays import Floats, Ints
 from models.baselines import entropy
 from models.baselines.em import item_histograms
@@ -38,6 +39,8 @@ def criterion_for(name: str, model: Predictor, trained_on: Ratings) -> Criterion
         if not isinstance(model.fold_in(History.empty()), _Bayesian):
             return None
         return lambda history, items: cast(_Bayesian, model.fold_in(history)).information_gain(items)
+    if isinstance(model, Anchored):
+        model = model.inner
     if isinstance(model, GaussianAspects):
         fit = entropy.gaussian_fitter(model)
     elif isinstance(model, DecoupledModel):

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Mask
 from models.data.profile import Profile
-from models.data.vocabulary import Vocabulary
+from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _NONE = np.empty(0, dtype=np.int64)
 _LATEST = np.iinfo(np.int64).max
@@ -20,6 +20,7 @@ class History(NamedTuple):
     asked: Mask  # the source of each rating: true if it answers a question, false if it was volunteered
     unknown: Ints = _NONE  # answered with "don't know it"
     times: Ints | None = None  # of the ratings, if any has one; a missing time counts as the latest
+    untrained: tuple[float, ...] = ()  # the ratings of the items that were left out
     # Covers that were tapped, and that were not. A rating of the same item takes their place.
     picked: Ints = _NONE
     unpicked: Ints = _NONE
@@ -37,6 +38,7 @@ class History(NamedTuple):
             np.array([answers.get(item) is not None for item in rated], dtype=np.bool_),
             np.array(sorted(unknown), dtype=np.int64) if unknown else _NONE,
             np.array([times.get(item, _LATEST) for item in rated], dtype=np.int64) if times else None,
+            tuple(sorted(ratings[item] for item in ratings.keys() - rated)),
         )
         if not (profile.picks or profile.interests):
             return history
@@ -61,6 +63,17 @@ class History(NamedTuple):
     @classmethod
     def empty(cls) -> Self:
         return cls.volunteered(_NONE, np.empty(0))
+
+    def with_untrained(self) -> Self:
+        """Only the ratings, with those of untrained items as UNKNOWN. They still show how the user rates."""
+        if not (count := len(self.untrained)):
+            return self
+        # As if asked, since nothing follows from the choice of an item that is not known.
+        return type(self)(
+            np.append(self.items, np.full(count, UNKNOWN)),
+            np.append(self.values, self.untrained),
+            np.append(self.asked, np.ones(count, np.bool_)),
+        )
 
     @property
     def seen(self) -> Ints:

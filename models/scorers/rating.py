@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from models.anchored import PLAIN_KINDS, Anchored
 from models.arrays import Arrays, Floats, Ints, Progress, prefixed, under
-from models.average import MEMBER_KINDS, Average
 from models.data.categories import Categories
 from models.data.history import History
 from models.data.scale import Scale
@@ -18,7 +18,7 @@ from models.rating_model import Posterior, RatingModel
 from models.record import Record
 from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
 
-_KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Average}
+_KINDS: dict[str, type[RatingModel]] = PLAIN_KINDS | {Anchored.kind: Anchored}
 _TOP_SHARE = 0.1
 _LEAST_LIKING = np.float32(1e-6)
 

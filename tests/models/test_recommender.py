@@ -58,7 +58,11 @@ def test_unknown_items_use_the_prior_and_say_so(trained):
     predictions = trained.predict(profile, ["other", "item0001"])
     assert predictions.known.tolist() == [False, True]
     assert trained.unknown_items(profile) == ["new"]
-    assert predictions.mean[1] == trained.predict(Profile({"item0000": 5}), ["other", "item0001"]).mean[1]
+    without = trained.predict(Profile({"item0000": 5}), ["other", "item0001"]).mean[1]
+    if trained.record["model"] == "dm-paper":
+        assert predictions.mean[1] == without
+    else:
+        assert predictions.mean[1] < without
 
 
 def test_the_summaries_describe_the_distribution(trained):

@@ -46,6 +46,6 @@ def test_a_newer_format_asks_for_an_upgrade(stored):
 
 def test_a_model_that_is_not_finite_is_never_written(stored):
     recommender = from_bytes(stored)
-    recommender.rating_model.classes[0, 0, 0] = np.nan
+    recommender.rating_model.inner.classes[0, 0, 0] = np.nan
     with pytest.raises(DamagedModel, match="not finite"):
         to_bytes(recommender)

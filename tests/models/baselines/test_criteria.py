@@ -3,6 +3,7 @@ import pytest
 from scipy.special import digamma
 from scipy.stats import entropy as entropy_of
 
+from models.anchored import Anchored
 from models.arrays import no_progress, normalised
 from models.baselines import entropy
 from models.baselines.criteria import CRITERION_NAMES, criterion_for
@@ -74,6 +75,7 @@ def test_refitting_finds_the_maximum_of_equation_15():
 
 
 def test_the_entropies_one_answer_at_a_time(model):
+    model = model.inner if isinstance(model, Anchored) else model
     if isinstance(model, DecoupledModel):
         counts, arrays = entropy.decoupled_fitter(model)(GIVEN).counts, model.to_arrays()
         table = np.einsum(
