@@ -32,12 +32,15 @@ from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
 from app.recommendations import routes as recommendations
 from app.serving.live import Live
+from app.trending import routes as trending
+from app.trending.service import Trending
 from app.users import routes as users
 from app.web.routes import serve_pages
 
 _FEATURES = (
     recommendations,  # first, because routes are tried in order
     events,
+    trending,
     questionnaires,
     ratings,
     users,
@@ -78,6 +81,7 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     app.state.live = Live(app.state.database, settings.new_item_share)
     app.state.writer = Writer(app.state.database, app.state.live.follow_write)
     app.state.event_log = GroupCommit(app.state.writer)
+    app.state.trending = Trending(app.state.database)
     keys = Keys(settings)
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
@@ -90,7 +94,8 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     answer_with_problems(app)
 
     # The last one added sees a request first.
-    app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=recommendations.PATHS | {events.PATH})
+    from_memory = recommendations.PATHS | trending.PATHS | {events.PATH}
+    app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=from_memory)
     app.add_middleware(InputGuard)
     app.add_middleware(
         AccessGuard,

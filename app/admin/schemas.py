@@ -32,12 +32,13 @@ class DataSize(BaseModel):
     users: int = Field(description="Those with a rating.")
     items: int = Field(description="In the catalogue, hidden ones too.")
     ratings: int
+    events: int = Field(description="Of every type. Always exact.")
     exact: bool = Field(description="If false, `users` and `ratings` are from a worker's earlier count.")
 
 
 class ActiveModel(ModelReply):
     age_seconds: int
-    data_changed: bool = Field(description="Whether ratings, categories or the scale changed after training.")
+    data_changed: bool = Field(description="Whether ratings, events, categories or the scale changed since.")
 
 
 class NextStep(BaseModel):

@@ -11,7 +11,7 @@ from app.catalog.tables import items
 from app.core.database import clock
 from app.core.state import State, read_state
 from app.core.values import from_microseconds
-from app.events.totals import data_revision
+from app.events.totals import count_by_type, data_revision
 from app.jobs.presence import count_workers, shortest_interval
 from app.jobs.service import Job, find_job, list_jobs, unfinished_jobs
 from app.ratings.schemas import ScaleReply
@@ -40,8 +40,11 @@ def read_overview(connection: sa.Connection) -> Overview:
     state, size = read_state(connection), read_size(connection)
     counted = sa.select(sa.func.count(), sa.func.count(items.c.title)).where(~items.c.deleted)
     item_count, titled = connection.execute(counted).one()
+    events = sum(count_by_type(connection).values())
     overview = Overview(
-        data=DataSize(users=size.users, items=item_count, ratings=size.ratings, exact=size.exact),
+        data=DataSize(
+            users=size.users, items=item_count, ratings=size.ratings, events=events, exact=size.exact
+        ),
         scale=ScaleReply.of(state.scale) if state.scale else None,
         model=_active_model(connection, state),
         schedule=describe_schedule(connection),
@@ -75,8 +78,9 @@ def _next_steps(connection: sa.Connection, overview: Overview, *, has_titles: bo
     if not overview.workers:
         detail = "No worker is running, so uploads and retrains wait. Start one with `foretaste worker`."
         yield NextStep(code="start_worker", detail=detail)
-    if not overview.data.ratings:
-        yield NextStep(code="import_ratings", detail="There are no ratings yet. Import a file of ratings.")
+    if not (overview.data.ratings or overview.data.events):
+        detail = "There are no ratings or events yet. Import a file of either."
+        yield NextStep(code="import_ratings", detail=detail)
     elif not overview.retrains:
         if trouble := _trouble(list_jobs(connection, kind=RETRAIN, n=1), model):
             yield NextStep(code="review_job", detail=trouble)

@@ -77,6 +77,14 @@ class CatalogIndex:
         by_row[len(self.vocabulary) :] = [counts.get(item, 0) for item in new]
         return replace(self, _counts=by_row)
 
+    @property
+    def row_count(self) -> int:
+        return len(self._listed)
+
+    def shares_rows_with(self, other: "CatalogIndex") -> bool:
+        """Whether every row that both have is the same item in both."""
+        return self._new_rows is other._new_rows
+
     def eligible(self, filters: Filters) -> Mask:
         """Return the mask of rows that are listed and pass the filters. Callers must not change it."""
         if filters == _NO_FILTERS:

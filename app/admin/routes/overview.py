@@ -1,10 +1,11 @@
-"""The overview, the schedule and the onboarding figures."""
+"""The overview, the schedule, and the figures of onboarding and of events."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
 from app.admin import service
+from app.admin.event_days import EventDays, EventDaysQuery, read_event_days
 from app.admin.onboarding import read_onboarding
 from app.admin.schemas import Onboarding, OnboardingQuery, Overview, ScheduleReply
 from app.core.http.parameters import AppDatabase
@@ -25,6 +26,12 @@ def read_onboarding_figures(query: Annotated[OnboardingQuery, Query()], database
     """Questionnaires that were purged, deleted or erased with their user still count."""
     with database.read() as connection:
         return read_onboarding(connection, query.days)
+
+
+@router.get("/event-days", tags=["Overview"], summary="Count events by day and type")
+def count_events_by_day(query: Annotated[EventDaysQuery, Query()], database: AppDatabase) -> EventDays:
+    """The days end with that of the newest event, so an old log shows too. All meanings count."""
+    return read_event_days(database, query.days)
 
 
 @router.get("/schedule", tags=["Training"], summary="Read the retraining schedule")

@@ -18,7 +18,7 @@ def steps(admin):
 
 def test_a_new_service_is_told_what_to_do_next(admin, database):
     seen = overview(admin)
-    assert seen["data"] == {"users": 0, "items": 0, "ratings": 0, "exact": True}
+    assert seen["data"] == {"users": 0, "items": 0, "ratings": 0, "events": 0, "exact": True}
     assert (seen["scale"], seen["model"]) == (None, None)
     assert steps(admin) == ["start_worker", "import_ratings"]
     announce(database, "worker", None)
@@ -54,14 +54,14 @@ def test_only_what_training_reads_counts_as_a_change(admin, trained, path, body)
 
 
 def test_a_request_counts_one_page_and_a_worker_the_rest(admin, database, trained, monkeypatch):
-    assert overview(admin)["data"] == {"users": 80, "items": 20, "ratings": 960, "exact": True}
+    assert overview(admin)["data"] == {"users": 80, "items": 20, "ratings": 960, "events": 0, "exact": True}
     monkeypatch.setattr("app.admin.counting.PAGE_RATINGS", 100)
-    one_page = {"users": 9, "items": 20, "ratings": 108, "exact": False}
+    one_page = {"users": 9, "items": 20, "ratings": 108, "events": 0, "exact": False}
     stopped = Event()
     stopped.set()
     refresh_counts(database, stopped)
     assert overview(admin)["data"] == one_page
     refresh_counts(database, Event())
-    assert overview(admin)["data"] == {"users": 80, "items": 20, "ratings": 960, "exact": True}
+    assert overview(admin)["data"] == {"users": 80, "items": 20, "ratings": 960, "events": 0, "exact": True}
     admin.delete("/v1/users/u0")
-    assert overview(admin)["data"] == {"users": 80, "items": 20, "ratings": 960, "exact": False}
+    assert overview(admin)["data"] == {"users": 80, "items": 20, "ratings": 960, "events": 0, "exact": False}

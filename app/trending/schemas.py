@@ -1,0 +1,33 @@
+"""The request for what is trending, and its reply."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+from typing_extensions import TypedDict
+
+from app.core.values import MAX_N, MAX_OFFSET, Number
+from app.events.schemas import TypeName
+from app.events.tables import MAX_TYPES
+from app.serving.schemas import FilterFields, ListEntry
+
+MAX_HOURS = 1_000_000
+
+
+class TrendingRequest(FilterFields):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"hours": 24, "types": ["purchase"], "n": 5}]})
+
+    n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
+    offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
+    hours: Annotated[Number, Field(gt=0, le=MAX_HOURS)] | None = Field(
+        default=None, description="Count everyone in so many hours alike. By default, people fade with age."
+    )
+    types: Annotated[list[TypeName], Field(max_length=MAX_TYPES, fail_fast=True)] | None = Field(
+        default=None, description="Only events of these types. By default, all that mean `interest`."
+    )
+
+
+class TrendingReply(TypedDict):
+    since: Annotated[datetime | None, Field(description="The time of the oldest event that was counted.")]
+    until: Annotated[datetime | None, Field(description="The time from which ages were counted back.")]
+    items: list[ListEntry]
