@@ -82,6 +82,7 @@ def judge(fleet: Fleet, record: Record, memory: list[list[float]]) -> bool:
     versions = audit.own_answers(store)
     findings = {
         **audit.write_findings(store, record),
+        **audit.event_findings(store, record),
         f"Errors, of {record.answered():,} requests": record.errors.total(),
         "500s and exceptions in the logs": len(logged) + len(crashes),
         f"Mixed, of {record.replies.total():,} replies by {len(versions)} versions": audit.mixed_replies(

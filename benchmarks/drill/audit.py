@@ -12,6 +12,7 @@ from app.core.settings import Settings
 from app.main import create_app
 from drill.databases import Store
 from drill.load import CHANGES, PROBES, Record
+from drill.visits import EVENT_CHANGES, Held
 from drill.waiting import Failed
 
 with warnings.catch_warnings(action="ignore"):  # it would like another release of httpx
@@ -31,6 +32,32 @@ def write_findings(store: Store, record: Record) -> dict[str, int]:
         f"Lost, of {record.total('written'):,} acknowledged writes": lost_writes(store, record),
         **{f"Without effect, of {made[change]:,} {change} among them": undone[change] for change in CHANGES},
         f"Partly stored, of {others:,} others": torn_writes(store, record),
+    }
+
+
+def event_findings(store: Store, record: Record) -> dict[str, int]:
+    """The same for events. A request that was refused or cut off may have had its effect, but only whole."""
+    made = Counter(visit.change for visit in record.visits)
+    if untried := [change for change in EVENT_CHANGES if not made[change]]:
+        raise Failed(f"No {' or '.join(untried)} were acknowledged.")
+    stored: defaultdict[str, Held] = defaultdict(Counter)
+    for user, item in store.sql("SELECT user_id, item_id FROM events"):
+        stored[user][user, item] += 1
+    owed = lost = doubled = left = torn = 0
+    for visit in record.visits:
+        held = stored[visit.session] + stored[visit.account]
+        sure, possible = visit.allowed[0] & visit.allowed[-1], visit.allowed[0] | visit.allowed[-1]
+        owed += sure.total()
+        lost += (sure - held).total()
+        doubled += held.total() - len(held)
+        left += len(held.keys() - possible.keys())
+        torn += sure <= held <= possible and held not in visit.allowed
+    changes = f"{made['merges']:,} merges and {made['erasures_of_events']:,} erasures"
+    return {
+        f"Events lost, of {owed:,} acknowledged": lost,
+        "Events doubled, though each batch was sent twice": doubled,
+        f"Events left behind, by {changes}": left,
+        f"Visits partly stored, of {len(record.visits):,}": torn,
     }
 
 

@@ -18,6 +18,7 @@ from planted import item_id
 
 from drill.fleet import Server
 from drill.sizes import Size
+from drill.visits import EVENT_CHANGES, Visit
 
 _STATEFUL_PAUSE = 0.4
 _IDLE_SECONDS = 2  # a server closes an idle connection after 5 s, and a request sent just then is lost
@@ -53,6 +54,7 @@ class Record:
     unconfirmed_changes: dict[str, list[dict[str, int]]] = field(default_factory=dict)  # before and after
     items: dict[str, str] = field(default_factory=dict)
     answers: dict[str, dict[str, int]] = field(default_factory=dict)  # by questionnaire
+    visits: list[Visit] = field(default_factory=list)
 
     def total(self, *outcomes: str) -> int:
         return sum(counts[each] for counts in list(self.outcomes.values()) for each in outcomes)
@@ -126,6 +128,7 @@ class _Client:
         self._connections = [_Connection(server, record) for server in servers]
         self._turn = number
         self._changes = islice(cycle((*CHANGES, None)), number, None)
+        self._event_changes = islice(cycle((*EVENT_CHANGES, None)), number, None)
 
     async def repeat(self, action: Callable[["_Client"], Awaitable[None]], stop: Event) -> None:
         await asyncio.sleep(self._random.random() * _STATEFUL_PAUSE)
@@ -178,6 +181,19 @@ class _Client:
             self._record.ratings[user] = after
             self._record.changes[user] = change
 
+    async def visit(self) -> None:
+        name, change = next(self._names), next(self._event_changes)
+        visit = Visit(f"session-{name}", f"account-{name}")
+        self._record.visits.append(visit)
+        items = [item_id(item) for item in self._random.sample(range(self._size.items), 5)]
+        for step in visit.steps(items, change):
+            if await self._send("written", step.method, step.path, step.body) is None:
+                visit.allowed.append(step.after)
+                return
+            visit.allowed, visit.change = [step.after], step.change or visit.change
+        await self._send("read", "POST", "/v1/recommendations", {"user": visit.account})
+        await self._send("read", "POST", "/v1/trending", {})
+
     async def add_item(self) -> None:
         item = next(self._names)
         if await self._send("written", "PUT", f"/v1/items/{item}", {"title": item.upper(), "hidden": True}):
@@ -204,7 +220,8 @@ class _Client:
 
 
 # Stateless clients do nothing else, so they go on asking while the others wait for the database.
-_ROLES = [_Client.infer] * 32 + [_Client.rate] * 22 + [_Client.answer] * 8 + [_Client.add_item] * 2
+_ROLES = [_Client.infer] * 32 + [_Client.rate] * 14 + [_Client.visit] * 10
+_ROLES += [_Client.answer] * 6 + [_Client.add_item] * 2
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections import Counter
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
@@ -61,10 +62,31 @@ def test_the_audit_finds_a_reply_that_is_not_its_versions(audit):
     assert audit.mixed_replies(record, answers) == 3
 
 
-def change_in(method, body):
+def test_the_audit_finds_events_that_are_lost_doubled_left_behind_or_partly_stored(audit):
+    visits = import_module("drill.visits")
+    merged, erased, cut_off = (visits.Visit(f"s{n}", f"a{n}") for n in range(3))
+    for visit, change in zip((merged, erased), visits.EVENT_CHANGES, strict=True):
+        visit.allowed, visit.change = [list(visit.steps("vwxyz", change))[-1].after], change
+    cut_off.allowed = [Counter(), next(cut_off.steps("vwxyz", None)).after]
+    record = audit.Record(visits=[merged, erased, cut_off])
+    sound = [*(("a0", item) for item in "vwxyz"), ("s1", "v"), ("s1", "w")]
+
+    def found(rows):
+        return list(audit.event_findings(SimpleNamespace(sql=lambda _: rows), record).values())
+
+    assert found(sound) == found([*sound, *cut_off.allowed[1]]) == [0, 0, 0, 0]
+    assert found(sound[1:]) == [1, 0, 0, 0]
+    assert found([*sound, ("a0", "v")]) == [0, 1, 0, 0]
+    assert found([*sound, ("s0", "v"), ("a1", "x")]) == [0, 0, 2, 0]
+    assert found([*sound, ("s2", "v")]) == [0, 0, 0, 1]
+
+
+def change_in(method, path, body):
     """Which change a request makes, if any. A user's first write has several ratings."""
     if method == "DELETE":
-        return "erasures"
+        return "erasures_of_events" if "account" in path else "erasures"
+    if path == "/v1/user-merges":
+        return "merges"
     if len(rows := (body or {}).get("ratings", [])) == 1:
         return "deletions" if rows[0]["rating"] is None else "updates"
     return "none"
@@ -76,22 +98,28 @@ def test_a_change_without_effect_fails_the_drill(audit, database_url, monkeypatc
     exchange, broken = load._Connection._exchange, None
 
     async def acknowledge_in_passing(connection, method, path, body):
-        if change_in(method, body) == broken:
+        if change_in(method, path, body) == broken:
             return (204, b"") if method == "DELETE" else (200, b"{}")
         return await exchange(connection, method, path, body)
 
     def passes(server, store):
-        store.sql("DELETE FROM ratings")
+        for table in ("ratings", "events", "user_merges"):
+            store.sql(f"DELETE FROM {table}")
         record = load.Record()
+
+        def has_made_each_change():
+            made = {*record.changes.copy().values(), *(visit.change for visit in record.visits)}
+            return made >= {*load.CHANGES, *load.EVENT_CHANGES}
+
         with load.under_load([server], record, size):
-            wait_until(lambda: record.errors or len(set(record.changes.copy().values())) == len(load.CHANGES))
+            wait_until(lambda: record.errors or has_made_each_change())
         assert not record.errors
         fleet = SimpleNamespace(store=store, servers=[], workers=[], close=lambda: None)
         return import_module("faults").judge(fleet, record, [])
 
     monkeypatch.setattr(audit, "own_answers", lambda _: {})  # no model is trained
     monkeypatch.setattr(load._Connection, "_exchange", acknowledge_in_passing)
-    monkeypatch.setattr(load, "_ROLES", [load._Client.rate] * 3)
+    monkeypatch.setattr(load, "_ROLES", [load._Client.rate] * 3 + [load._Client.visit] * 2)
     monkeypatch.setattr(load, "_STATEFUL_PAUSE", 0)
     monkeypatch.setattr(load, "API_KEY", API_KEY)
     with (
@@ -104,3 +132,6 @@ def test_a_change_without_effect_fails_the_drill(audit, database_url, monkeypatc
         for broken in load.CHANGES:
             assert not passes(server, store)
             assert re.findall(r"(\w+) among them: [1-9]", capsys.readouterr().out) == [broken]
+        for broken in load.EVENT_CHANGES:  # noqa: B007
+            assert not passes(server, store)
+            assert re.search(r"Events left behind.*: [1-9]", capsys.readouterr().out)
