@@ -1,4 +1,4 @@
-"""How many events one process acknowledges a second: in batches of 100, and singly from 32 clients.
+"""How many events one process acknowledges a second from 32 clients: in batches of 100, and singly.
 
     python benchmarks/event_writes.py [DATABASE_URL] [--seconds 10]
 
@@ -17,7 +17,7 @@ from wrk import posting
 
 _USERS, _ITEMS = 50_000, 10_000
 _TYPES = ["view"] * 8 + ["cart", "purchase"]
-_CASES = ((100, 8, 20_000), (1, 32, 1_000))  # events in a request, clients, and the target
+_CASES = ((100, 32, 20_000), (1, 32, 1_000))  # events in a request, clients, and the target
 _DISTINCT_EVENTS = 200_000
 
 

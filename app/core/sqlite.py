@@ -12,6 +12,8 @@ _OLDEST_VERSION = (3, 35)  # the first with RETURNING
 _WAIT_SECONDS = 30
 _STEPS_PER_CHECK = 100_000
 _TRY_MILLISECONDS = 8
+# Events change the same pages of an index again and again, which a longer log copies to the file only once.
+_CHECKPOINT_PAGES = 8_000
 _PASSING = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -41,8 +43,9 @@ def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
     )
 
     @sa.event.listens_for(engine, "connect")
-    def enforce_foreign_keys(connection: sqlite3.Connection, _record: object) -> None:
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
 
     return engine
 

@@ -6,7 +6,8 @@ The unique indexes only catch a writer who stores the same event at the same mom
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import chain, compress
 from operator import itemgetter
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.errors import DatabaseUnavailable
-from app.core.values import batches, now
+from app.core.values import now
 from app.events.lists import ask_each
 from app.events.locks import begin_appending
 from app.events.merges import merged_among
@@ -26,7 +27,8 @@ _NaturalKey = tuple[str, str, str, int | None]
 
 _ATTEMPTS = 5
 _FEW_KEYS = 200
-_ROWS_PER_INSERT = 250
+_MANY_ROWS = 300
+_ROWS_PER_INSERT = (256, 64, 16, 4, 1)  # few sizes, so that each statement is compiled only once
 _SQLITE_CACHE_KB = 65_536
 _INTO = "events (user_id, item_id, type, timestamp, value, id, recommendation, natural_key)"
 _HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
@@ -112,17 +114,26 @@ def _insert(connection: sa.Connection, rows: Sequence[Row]) -> bool:
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "postgresql":
         return _copy(driver, stamped)
-    # A chunk changes pages all over the index of times, and each one that leaves the cache is written again.
+    with _large_cache(driver) if len(rows) > _MANY_ROWS else nullcontext():
+        start = 0
+        for size in _ROWS_PER_INSERT:
+            # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
+            insert = f"INSERT OR FAIL INTO {_INTO} VALUES {','.join(['(?, ?, ?, ?, ?, ?, ?, ?)'] * size)}"
+            while start + size <= len(rows):
+                driver.execute(insert, list(chain.from_iterable(stamped[start : start + size])))
+                start += size
+    return True
+
+
+@contextmanager
+def _large_cache(driver: Any) -> Iterator[None]:
+    """A chunk changes pages all over an index, and SQLite writes one again each time it leaves the cache."""
     (usual,) = driver.execute("PRAGMA cache_size").fetchone()
     driver.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")
     try:
-        for part in batches(stamped, _ROWS_PER_INSERT):
-            values = ",".join(["(?, ?, ?, ?, ?, ?, ?, ?)"] * len(part))
-            # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
-            driver.execute(f"INSERT OR FAIL INTO {_INTO} VALUES {values}", list(chain.from_iterable(part)))
+        yield
     finally:
         driver.execute(f"PRAGMA cache_size = {usual}")
-    return True
 
 
 def _copy(driver: Any, rows: Sequence[tuple[Any, ...]]) -> bool:

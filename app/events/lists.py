@@ -2,13 +2,18 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
-_MEMBERS = {
-    "sqlite": "json_each(:members) AS member",
-    "postgresql": "json_array_elements_text(CAST(:members AS json)) AS member (value)",
+# The answers come as one row too: after each row, SQLite's driver has to wait for the GIL.
+_ASK = {
+    "sqlite": "SELECT json_group_object(member.value, ({})) FROM json_each(:members) AS member",
+    "postgresql": """
+        SELECT CAST(json_object_agg(member.value, ({})) AS text)
+        FROM json_array_elements_text(CAST(:members AS json)) AS member (value)
+    """,
 }
 
 
@@ -21,6 +26,11 @@ def ask_each(
     """
     if not (members := list(members)):
         return {}
-    query = sa.text(f"SELECT member.value, ({lookup}) FROM {_MEMBERS[connection.dialect.name]}")
-    with connection.execute(query, {"members": json.dumps(members, ensure_ascii=False), **values}) as result:
-        return {member: found for member, found in result.cursor.fetchall() if found is not None}
+    values["members"] = json.dumps(members, ensure_ascii=False)
+    answers = json.loads(connection.execute(_query(connection.dialect.name, lookup), values).scalar_one())
+    return {member: found for member, found in answers.items() if found is not None}
+
+
+@cache
+def _query(dialect: str, lookup: str) -> sa.TextClause:
+    return sa.text(_ASK[dialect].format(lookup))

@@ -13,6 +13,7 @@ _ADD = """
     ON CONFLICT (type, slot) DO UPDATE
     SET added = event_totals.added + excluded.added, removed = event_totals.removed + excluded.removed
 """
+_NOTE = {dialect: sa.text(_ADD.format(slot)) for dialect, slot in _SLOT.items()}
 _ADDED, _REMOVED = event_totals.c["added", "removed"]
 _BY_TYPE = sa.select(event_totals.c.type, sa.func.sum(_ADDED - _REMOVED)).group_by(event_totals.c.type)
 _CHANGES = sa.select(sa.func.sum(_ADDED + _REMOVED))
@@ -63,4 +64,4 @@ def data_revision(connection: sa.Connection) -> int:
 def _note(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
     """The rows are sorted, so that two writers who do share a slot cannot deadlock."""
     if rows:
-        connection.execute(sa.text(_ADD.format(_SLOT[connection.dialect.name])), rows)
+        connection.execute(_NOTE[connection.dialect.name], rows)
