@@ -4,7 +4,6 @@ What is stored already is looked up first, so that the rest can go straight in, 
 The unique indexes only catch a writer who stores the same event at the same moment.
 """
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -16,6 +15,7 @@ import sqlalchemy as sa
 
 from app.core.errors import DatabaseUnavailable
 from app.core.values import now
+from app.events.by_user import stored_keys
 from app.events.lists import ask_each
 from app.events.locks import begin_appending
 from app.events.merges import merged_among
@@ -23,38 +23,13 @@ from app.events.totals import note_added
 
 # A user, an item, a type, a timestamp, a value, an id and a recommendation.
 Row = tuple[str, str, str, int | None, float | None, str | None, str | None]
-_NaturalKey = tuple[str, str, str, int | None]
 
 _ATTEMPTS = 5
-_FEW_KEYS = 200
 _MANY_ROWS = 300
 _ROWS_PER_INSERT = (256, 64, 16, 4, 1)  # few sizes, so that each statement is compiled only once
 _SQLITE_CACHE_KB = 65_536
 _INTO = "events (user_id, item_id, type, timestamp, value, id, recommendation, natural_key)"
 _HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
-_HAS_EVENTS_BETWEEN = """
-    SELECT timestamp FROM events WHERE user_id = member.value AND timestamp BETWEEN :first AND :last
-    ORDER BY user_id, timestamp, item_id LIMIT 1
-"""
-_STORED_KEYS = {
-    "sqlite": """
-        SELECT wanted.key FROM json_each(:keys) AS wanted WHERE EXISTS (
-            SELECT 1 FROM events INDEXED BY ix_events_user
-            WHERE user_id = json_extract(wanted.value, '$[0]')
-            AND item_id = json_extract(wanted.value, '$[1]')
-            AND type = json_extract(wanted.value, '$[2]')
-            AND timestamp = json_extract(wanted.value, '$[3]')
-        )
-    """,
-    "postgresql": """
-        SELECT place - 1
-        FROM jsonb_array_elements(CAST(:keys AS jsonb)) WITH ORDINALITY AS wanted (key, place),
-        LATERAL (
-            SELECT 1 FROM events WHERE user_id = key ->> 0 AND item_id = key ->> 1
-            AND type = key ->> 2 AND timestamp = CAST(key ->> 3 AS bigint) LIMIT 1
-        ) AS found
-    """,
-}
 
 
 def append(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
@@ -74,7 +49,7 @@ def append(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
 def find_new(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
     """Whether each row is neither stored nor the same as an earlier one. Merges must be resolved."""
     ids = set(ask_each(connection, {row[5] for row in rows if row[5] is not None}, _HAS_ID))
-    keys = _stored_keys(connection, [row[:4] for row in rows if row[5] is None and row[3] is not None])
+    keys = stored_keys(connection, [row[:4] for row in rows if row[5] is None and row[3] is not None])
     is_new = []
     for row in rows:
         key, event_id = row[:4], row[5]
@@ -86,20 +61,6 @@ def find_new(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
             keys.add(key)
         is_new.append(new)
     return is_new
-
-
-def _stored_keys(connection: sa.Connection, keys: list[_NaturalKey]) -> set[_NaturalKey]:
-    if len(keys) > _FEW_KEYS:  # one look for each user rules out nearly all of a new file
-        times: list[Any] = list(map(itemgetter(3), keys))
-        users = set(map(itemgetter(0), keys))
-        active = ask_each(connection, sorted(users), _HAS_EVENTS_BETWEEN, first=min(times), last=max(times))
-        keys = [key for key in keys if key[0] in active]
-    if not keys:
-        return set()
-    query = sa.text(_STORED_KEYS[connection.dialect.name])
-    return {
-        keys[place] for place in connection.scalars(query, {"keys": json.dumps(keys, ensure_ascii=False)})
-    }
 
 
 def _insert(connection: sa.Connection, rows: Sequence[Row]) -> bool:

@@ -39,8 +39,8 @@ class Audience:
 def _count(connection: sa.Connection) -> dict[str, int]:
     liked = connection.scalars(sa.select(event_types.c.type).filter_by(meaning="interest")).all()
     newest = (
-        sa.select(*events.c["item_id", "user_id"])
-        .where(events.c.timestamp <= now() + _DAY, events.c.type.in_(liked))
+        sa.select(*events.c["item_id", "user_id", "type"])
+        .where(events.c.timestamp <= now() + _DAY)
         .order_by(events.c.timestamp.desc())
         .limit(NEWEST_EVENTS)
         .subquery()
@@ -48,4 +48,4 @@ def _count(connection: sa.Connection) -> dict[str, int]:
     people = sa.select(newest.c.item_id, sa.func.count(newest.c.user_id.distinct())).group_by(
         newest.c.item_id
     )
-    return dict(connection.execute(people).all())
+    return dict(connection.execute(people.where(newest.c.type.in_(liked))).all())

@@ -1,12 +1,16 @@
 """Taking events out of the log, or away from their user: retention, erasure and merging."""
 
 from collections import Counter
+from collections.abc import Sequence
 from threading import Event
+from time import sleep
 
 import sqlalchemy as sa
 
 from app.core.database import Database, clock
 from app.core.state import note_changed_history
+from app.core.values import batches
+from app.events.by_user import NaturalKey, history, read_history, stored_keys
 from app.events.locks import hold_off_merges
 from app.events.merges import resolve_user
 from app.events.tables import events
@@ -21,17 +25,28 @@ def expire_events(database: Database, days: int, stop: Event, batch: int = BATCH
     """Delete the events that are older than `days` by the database's clock, in short transactions."""
     with database.read() as connection:
         oldest_kept = connection.execute(sa.select(clock(connection))).scalar_one() - days * _DAY
-    _remove_in_batches(database, events.c.timestamp < oldest_kept, stop, batch)
+    expired = sa.select(events.c.arrival).where(events.c.timestamp < oldest_kept).order_by(events.c.timestamp)
+    while True:
+        with database.read() as connection:
+            arrivals = connection.scalars(expired.limit(batch)).all()
+        if arrivals:
+            _remove_batch(database, arrivals)
+        if len(arrivals) < batch or stop.wait(_PAUSE_SECONDS):
+            return
 
 
 def shorten_history(database: Database, user: str, batch: int = BATCH) -> None:
-    """Before an erasure, delete all but the newest events, so that its own transaction is short."""
-    with database.read() as connection:
-        own = events.c.user_id == resolve_user(connection, user)
-        newest = sa.select(events.c.timestamp).where(own).order_by(events.c.timestamp.desc())
-        oldest_kept = connection.scalar(newest.offset(batch).limit(1))
-    if oldest_kept is not None:
-        _remove_in_batches(database, own & (events.c.timestamp <= oldest_kept), Event(), batch)
+    """Before an erasure, delete the oldest events until few are left, so that its transaction is short."""
+    oldest, is_shortened = history("arrival").limit(batch + 1), False
+    while True:
+        with database.read() as connection:
+            rows = read_history(connection, oldest, resolve_user(connection, user))
+        if len(rows) <= batch:
+            break
+        _remove_batch(database, [arrival for (arrival,) in rows[:batch]])
+        is_shortened = True
+        sleep(_PAUSE_SECONDS)
+    if is_shortened:
         with database.write() as connection:
             note_changed_history(connection)
 
@@ -44,29 +59,26 @@ def erase_events(connection: sa.Connection, user: str) -> None:
 
 def move_events(connection: sa.Connection, source: str, target: str) -> int:
     """Give `target` the events of `source` that it lacks, and count them. Needs the locks of an erasure."""
-    own, other = events.c.user_id == source, events.alias("other")
-    same = (other.c[name] == events.c[name] for name in ("timestamp", "item_id", "type"))
-    twin = sa.select(other.c.arrival).where(other.c.user_id == target, *same).limit(1).correlate(events)
-    dropped = _remove(
-        connection, own & events.c.natural_key.is_not(None) & twin.scalar_subquery().is_not(None)
-    )
+    own = events.c.user_id == source
+    keyed = sa.select(*events.c["arrival", "item_id", "type", "timestamp"]).where(own, events.c.natural_key)
+    dropped: list[int] = []
+    for rows in connection.execute(keyed.execution_options(yield_per=BATCH)).partitions():
+        arrivals: dict[NaturalKey, int] = {(target, item, name, time): at for at, item, name, time in rows}
+        dropped += [arrivals[key] for key in stored_keys(connection, list(arrivals))]
+    for some in batches(dropped):
+        _remove(connection, events.c.arrival.in_(some))
     moved = connection.execute(events.update().where(own).values(user_id=target)).rowcount
     if dropped or moved:
         note_changed_history(connection)
     return moved
 
 
-def _remove_in_batches(database: Database, which: sa.ColumnElement[bool], stop: Event, size: int) -> None:
-    oldest = sa.select(events.c.arrival).where(which).order_by(events.c.timestamp).limit(size)
-    while True:
-        with database.write() as connection:
-            hold_off_merges(connection)
-            # Read apart, or PostgreSQL may scan the table to join it with itself.
-            arrivals = connection.scalars(oldest.with_for_update(skip_locked=True)).all()
-            if arrivals:
-                _remove(connection, events.c.arrival.in_(arrivals))
-        if len(arrivals) < size or stop.wait(_PAUSE_SECONDS):
-            return
+def _remove_batch(database: Database, arrivals: Sequence[int]) -> None:
+    """Rows that another worker is deleting are left to it, so that two cannot deadlock."""
+    free = sa.select(events.c.arrival).where(events.c.arrival.in_(arrivals)).with_for_update(skip_locked=True)
+    with database.write() as connection:
+        hold_off_merges(connection)
+        _remove(connection, events.c.arrival.in_(connection.scalars(free).all()))
 
 
 def _remove(connection: sa.Connection, which: sa.ColumnElement[bool]) -> int:

@@ -11,6 +11,7 @@ from app.catalog.search import search_words
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
 from app.events.appending import Row, append, find_new
+from app.events.by_user import history, read_history
 from app.events.lists import ask_each
 from app.events.merges import merged_among, resolve_user
 from app.events.tables import events
@@ -23,12 +24,7 @@ _ADD_ITEMS = """
     ON CONFLICT (id) DO NOTHING
 """
 _ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_each_text(CAST(:entries AS json))"}
-_NEWEST = (
-    sa.select(*events.c["item_id", "type", "timestamp", "value"])
-    .where(events.c.user_id == sa.bindparam("user"))
-    .order_by(events.c.timestamp.desc(), events.c.arrival.desc())
-    .limit(sa.bindparam("n"))
-)
+_NEWEST = history("item_id", "type", "timestamp", "value", newest_first=True).limit(sa.bindparam("n"))
 
 
 class EventRow(NamedTuple):
@@ -92,5 +88,5 @@ def has_events(connection: sa.Connection) -> bool:
 
 def newest_events(connection: sa.Connection, user: str, n: int) -> list[tuple[str, str, int, float | None]]:
     """The newest `n` as (item, type, timestamp, value), oldest first and ties in the order of arrival."""
-    rows = connection.execute(_NEWEST, {"user": resolve_user(connection, user), "n": n}).all()
+    rows = read_history(connection, _NEWEST, resolve_user(connection, user), n=n)
     return [(item, name, time, value) for item, name, time, value in reversed(rows)]

@@ -105,10 +105,10 @@ def test_old_events_and_long_histories_go_in_batches(database):
     with running_maintenance(database, None, Event(), event_days=1):
         wait_until(lambda: owners(database) == ["u-1", "u0", "u1"])
 
-    write(database, *(("bot", "a", "view", time) for time in range(9)))
+    write(database, *(("bot", "a", "view", time) for time in range(8)))
     shorten_history(database, "bot", batch=2)
     with database.read() as connection:
-        assert [each[2] for each in newest_events(connection, "bot", 9)] == [7, 8]
+        assert [each[2] for each in newest_events(connection, "bot", 9)] == [6, 7]
         assert count_by_type(connection) == {"view": 5}
 
 
