@@ -78,6 +78,8 @@ def with_shares(model: Recommender, ratings: Corpus) -> Recommender:
 
 def describe(model: Recommender, without: Collection[str] = ()) -> Insights:
     """Summarise the model's styles and tastes. No item in `without` is used as an example."""
+    if not model.predicts_ratings:
+        return Insights([], [])
     archetypes, raters = model.rating_model.archetypes(), model.raters.astype(np.float64)
     items = best(raters, _WELL_KNOWN)
     weights, shares = normalised(raters[items]), _shares(model, "styles", [n for n, _ in archetypes.styles])

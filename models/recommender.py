@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Self, cast
 
 import numpy as np
@@ -11,22 +12,25 @@ import numpy as np
 from models.arrays import Floats, Ints, Mask
 from models.data.catalog import Catalog, TrainedItems
 from models.data.categories import Categories
-from models.data.history import History
+from models.data.events import LIKED, Event
+from models.data.history import History, events_and_ratings
 from models.data.profile import Profile
 from models.data.scale import Scale
-from models.data.vocabulary import UNKNOWN, Vocabulary
+from models.data.vocabulary import Vocabulary
 from models.errors import ModelError
 from models.onboarding import STRATEGIES, Strategy, grids, strategies
 from models.onboarding.new_items import with_new_items
-from models.ranking.pipeline import MOST_RATED_OF_INTEREST, SIMILAR, page
+from models.ranking.pipeline import MOST_RATED_OF_INTEREST, SIMILAR, SIMILAR_BY_EVENTS, page
 from models.ranking.ranker import Ranker, Weights
 from models.ranking.reasons import reasons
+from models.ranking.reranking import rerank
 from models.ranking.scoring import Ranked
 from models.rating_model import Predictions, RatingModel
 from models.record import Record
 from models.scorers.affinity import AffinityScorer
 from models.scorers.base import Feature, Scorer, UserState
 from models.scorers.categories import CategoryScorer
+from models.scorers.events.base import VisitScorer
 from models.scorers.interests import InterestScorer
 from models.scorers.popularity import PopularityScorer
 from models.scorers.rating import CategoriesOf, RatingScorer
@@ -74,6 +78,10 @@ class Recommender:
         return self._rating_scorer.model
 
     @property
+    def predicts_ratings(self) -> bool:
+        return RatingScorer.name in self.scorers
+
+    @property
     def raters(self) -> Ints:
         """How many users rated each item."""
         return cast(PopularityScorer, self.scorers[PopularityScorer.name]).raters
@@ -82,6 +90,10 @@ class Recommender:
     def features(self) -> list[Feature]:
         """Those that recommendations use."""
         return used_features(self.scorers.values())
+
+    def with_scale(self, scale: Scale | None) -> Self:
+        """A version that was trained on no ratings tells likes from dislikes by the scale of the day."""
+        return self if self.predicts_ratings else replace(self, scale=scale)
 
     def user(self, history: History, catalog: Catalog | None = None) -> UserState:
         rating = self.scorers.get(RatingScorer.name)
@@ -101,11 +113,12 @@ class Recommender:
         scorer, items = self._rating_scorer, self.items.positions(item_ids)
         posterior = scorer.model.fold_in(History.of(profile, self.items))
         probabilities = scorer.predict(posterior, items, item_ids, categories_of)
-        return Predictions.of(probabilities, scorer.model.scale.values, items != UNKNOWN)
+        return Predictions.of(probabilities, scorer.model.scale.values, scorer.knows(items))
 
     def unknown_items(self, profile: Profile) -> list[str]:
         """Rated in the profile, but not trained on."""
-        return [item for item in profile.rated if item not in self.items]
+        rated = list(profile.rated)
+        return list(compress(rated, (~self._rating_scorer.knows(self.items.positions(rated))).tolist()))
 
     def recommend(
         self,
@@ -116,15 +129,19 @@ class Recommender:
         reasons_from: Collection[str] | None = None,
         catalog: Catalog | None = None,
     ) -> Recommendations:
-        """A page of the eligible items that are neither rated nor picked.
+        """A page of the eligible items that are neither rated, picked nor excluded by an event.
 
-        Reasons are liked items, and only of `reasons_from`. An item that is predicted low has none.
+        Reasons are liked or visited items of `reasons_from`. An item that is predicted low has none.
         """
-        user = self.user(history := self._history(profile, catalog), catalog)
-        is_plain = not (profile.picks or len(user.catalog.new_rows))
+        history = self._history(profile, catalog)
+        if profile.times and self._reads_rating_times:
+            history = history._replace(events=events_and_ratings(profile, self.items, self.scale))
+        user = self.user(history, catalog)
+        is_plain = not (profile.picks or profile.excluded or len(user.catalog.new_rows))
         known = history.items if is_plain else user.catalog.rows_of(profile.known)
         weights = self.ranker.weights_for(history)
-        items, scores = page(user, weights, eligible, known, n, offset)
+        lead = rerank(user, self.ranker, weights, eligible, known)
+        items, scores = page(user, weights, eligible, known, n, offset, lead=lead)
         liked = user.votes >= self.ranker.like_vote
         allowed = liked if reasons_from is None else liked & _among(self.items.at(user.voters), reasons_from)
         ids, ratings, trained = (
@@ -150,8 +167,11 @@ class Recommender:
     def similar(self, item: str, eligible: Mask, n: int, catalog: Catalog | None = None) -> Ranking:
         """The item's neighbours, nearest first, and after them the most rated."""
         as_liked = Profile({item: self.scale.max if self.scale else 1.0})
+        weights = SIMILAR
+        if self.record.get("events"):
+            as_liked, weights = replace(as_liked, events=[Event(item, "", 0)]), SIMILAR_BY_EVENTS
         user = self.user(History.of(as_liked, self.items), catalog)
-        return _by_id(user, page(user, SIMILAR, eligible, user.catalog.rows_of([item]), n))
+        return _by_id(user, page(user, weights, eligible, user.catalog.rows_of([item]), n))
 
     def questions(
         self,
@@ -199,6 +219,9 @@ class Recommender:
         onboarded = Profile(picks=dict.fromkeys(first, True), interests=[""])
         self.recommend(onboarded, eligible, 1, catalog=catalog)
         self.grid(onboarded, eligible, 2, catalog)
+        self.recommend(
+            replace(onboarded, events=[Event(item, "", 0) for item in first]), eligible, 1, catalog=catalog
+        )
         self.worth_asking(profile, eligible, catalog)
         for strategy in STRATEGIES:
             self.questions(profile, eligible, 2, strategy, catalog)
@@ -236,6 +259,11 @@ class Recommender:
         if RatingScorer.name not in self.scorers:
             raise ModelError("This version has no rating model, so it cannot predict ratings.")
         return cast(RatingScorer, self.scorers[RatingScorer.name])
+
+    @cached_property
+    def _reads_rating_times(self) -> bool:
+        visit = self.scorers.get(VisitScorer.name)
+        return isinstance(visit, VisitScorer) and LIKED in visit.worths.type_names
 
     @cached_property
     def _own_catalog(self) -> Catalog:

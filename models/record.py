@@ -1,14 +1,15 @@
 """How a version was trained and how it measured. It is stored as JSON."""
 
-from typing import TypeAlias, TypedDict
+from typing import Literal, TypeAlias, TypedDict
 
 from models.options import ModelName
 
 Settings: TypeAlias = dict[str, object]  # they differ with the kind of model
+RankerKind: TypeAlias = Literal["fixed", "linear", "hidden-layer"]
 
 
 class Metrics(TypedDict, total=False):
-    """With nobody held out, there are only the first two."""
+    """Of held-out users' ratings, and then of what came next after a cut in time. Either may be missing."""
 
     training_log_loss: float
     held_out_users: int
@@ -18,6 +19,19 @@ class Metrics(TypedDict, total=False):
     log_loss: float
     ndcg: float
     most_liked_ndcg: float
+    next_users: int
+    next_ndcg: float
+    next_hit_rate: float
+    recent_popularity_ndcg: float
+    recent_popularity_hit_rate: float
+    own_history_ndcg: float
+    own_history_hit_rate: float
+
+
+class TypeWorth(TypedDict):
+    type: str
+    events: int
+    worth: float  # its events' mean, where 1 is usual
 
 
 class Comparison(TypedDict):
@@ -37,5 +51,8 @@ class Record(TypedDict, total=False):
     users: int
     items: int
     ratings: int
+    events: int
+    event_types: list[TypeWorth]  # the commonest first
+    ranker: RankerKind  # of the network, if the version has one
     blend: dict[str, float]  # the weights that were fitted
     metrics: Metrics

@@ -13,11 +13,13 @@ from models.arrays import Arrays, prefixed, under
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.errors import DamagedModel
+from models.ranking.network import Network, input_features
 from models.ranking.ranker import Ranker
 from models.recommender import Recommender
-from models.scorers.registry import SCORERS
+from models.scorers.registry import EVENT_SCORERS, SCORERS
 
 FORMAT = 2
+_NETWORK = "network/"
 _MAGIC = b"FORETASTE"
 _HEADER = struct.Struct(f">{len(_MAGIC)}sH32s")
 
@@ -27,12 +29,14 @@ def to_bytes(recommender: Recommender) -> bytes:
         "items": recommender.items.ids,
         "scale": recommender.scale and asdict(recommender.scale),
         "scorers": list(recommender.scorers),
-        "ranker": asdict(recommender.ranker),
+        "ranker": {name: each for name, each in vars(recommender.ranker).items() if name != "network"},
         "record": recommender.record,
     }
     arrays: Arrays = {"description": np.frombuffer(json.dumps(description).encode(), dtype=np.uint8)}
     for name, scorer in recommender.scorers.items():
         arrays |= prefixed(f"{name}/", scorer.to_arrays())
+    if recommender.ranker.network is not None:
+        arrays |= prefixed(_NETWORK, recommender.ranker.network.to_arrays())
     _require_finite(arrays | {"the ranker": np.array(list(recommender.ranker.weights.values()))})
     archive = io.BytesIO()
     np.savez(archive, allow_pickle=False, **arrays)
@@ -45,7 +49,7 @@ def from_bytes(data: bytes) -> Recommender:
     description = json.loads(arrays.pop("description").tobytes())
     if version == 1:
         description, arrays = format_1.convert(description, arrays)
-    kinds = {kind.name: kind for kind in SCORERS}
+    kinds = {kind.name: kind for kind in (*SCORERS, *EVENT_SCORERS)}
     if unknown := [name for name in description["scorers"] if name not in kinds]:
         raise DamagedModel(f"This release has no scorer {unknown[0]!r}. Upgrade Foretaste.")
     items, scale = Vocabulary(description["items"]), description["scale"] and Scale(**description["scale"])
@@ -55,7 +59,11 @@ def from_bytes(data: bytes) -> Recommender:
     # Kernels do not check their indices.
     if any(scorer.item_count != len(items) for scorer in scorers.values()):
         raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
-    return Recommender(items, scale, scorers, Ranker(**description["ranker"]), description["record"])
+    network = Network.from_arrays(own) if (own := under(_NETWORK, arrays)) else None
+    if network is not None and network.names != tuple(each.name for each in input_features(scorers)):
+        raise DamagedModel("The model's network reads features that this release lacks. Upgrade Foretaste.")
+    ranker = Ranker(**description["ranker"], network=network)
+    return Recommender(items, scale, scorers, ranker, description["record"])
 
 
 def _unpack(data: bytes) -> tuple[int, Arrays]:

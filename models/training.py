@@ -1,4 +1,4 @@
-"""From ratings to a recommender: trials on held-out users first, and then the fit that is kept."""
+"""From ratings and events to a recommender: trials on held-out users first, and then the fit that is kept."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,14 +10,16 @@ import numpy as np
 from models import auto
 from models.arrays import Progress, no_progress, part_of
 from models.compute.threads import one_blas_thread
+from models.data.activity import Activity
 from models.data.corpus import Corpus, chosen_ratings
 from models.data.profile import Profile
+from models.event_training import with_events
 from models.fitting import Recipe
 from models.options import TrainingOptions
 from models.ranking.ranker import Ranker
 from models.recommender import Recommender, used_features
 from models.record import Record
-from models.scorers.base import Scorer, TrainingData
+from models.scorers.base import CorpusScorer, Scorer, TrainingData
 from models.scorers.popularity import PopularityScorer
 from models.scorers.rating import RatingScorer
 from models.scorers.registry import SCORERS
@@ -29,23 +31,52 @@ _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 
 
 def train(
-    ratings: Corpus,
+    ratings: Corpus | None,
     options: TrainingOptions,
     progress: Progress = no_progress,
     onboarded: Sequence[Profile] = (),
+    activity: Activity | None = None,
 ) -> Recommender:
     """The same data and options give the same model. An exception from `progress` ends the work.
 
-    `onboarded` has the picks and interests of linked users.
+    `onboarded` has the picks and interests of linked users. Without ratings, `activity` must have events.
     """
     progress(0)
     with one_blas_thread():
-        return _train(ratings, options, progress, onboarded)
+        if activity is None:
+            assert ratings is not None
+            return _train(ratings, options, progress, onboarded)
+        share = 0.2 if ratings is None else 0.5
+        first, implicit = part_of(progress, 0, share), activity.implicit
+        if ratings is None:
+            assert implicit is not None
+            model = _train_without_ratings(implicit, options, first, onboarded)
+        else:
+            model = _train(ratings, options, first, onboarded, implicit)
+        return with_events(model, activity, options.seed, part_of(progress, share, 1))
+
+
+def _train_without_ratings(
+    implicit: Corpus, options: TrainingOptions, progress: Progress, onboarded: Sequence[Profile]
+) -> Recommender:
+    """The weights stay at their defaults, since they only rank what the network leaves."""
+    data = TrainingData(implicit, implicit, [(options, 1.0)], _TRIAL_RESTARTS, onboarded)
+    scorers = _fit_scorers([kind for kind in SCORERS if kind is not RatingScorer], data, progress)
+    record = Record(model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[])
+    record |= {"items": implicit.item_count, "ratings": 0, "blend": {}, "metrics": {}}
+    return Recommender(
+        implicit.vocabulary, None, scorers, Ranker.default(used_features(scorers.values())), record
+    )
 
 
 def _train(
-    ratings: Corpus, options: TrainingOptions, progress: Progress, onboarded: Sequence[Profile]
+    ratings: Corpus,
+    options: TrainingOptions,
+    progress: Progress,
+    onboarded: Sequence[Profile],
+    implicit: Corpus | None = None,
 ) -> Recommender:
+    """The trials go without `implicit`, whose events would give away the held-out users' items."""
     folds, validation = plan_folds(ratings, options.seed), Validation()
     recipe: Recipe = [(options, 1.0)]
     record = Record(model=options.model, seed=options.seed, sizes=options.sizes)
@@ -54,7 +85,9 @@ def _train(
         progress = part_of(progress, 0.5, 1)
 
     held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
-    refit = not folds or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
+    refit = (
+        not folds or implicit is not None or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
+    )
     step = 1 / (len(folds) + 2 * refit)  # the full ensemble takes about twice as long as a trial's
     # Scoring keeps one core busy at most, so the next fit goes on meanwhile.
     with ThreadPoolExecutor(1) as beside:
@@ -67,7 +100,9 @@ def _train(
             )
             scored.append(beside.submit(validation.add, model, others, trials(ratings, fold, options.seed)))
         if refit:
-            model = fit_parts(ratings, recipe, part_of(progress, len(folds) * step, 1), None, onboarded)
+            model = fit_parts(
+                ratings, recipe, part_of(progress, len(folds) * step, 1), None, onboarded, implicit=implicit
+            )
     for each in scored:
         each.result()
     model = validation.pulled(model)
@@ -99,16 +134,23 @@ def fit_parts(
     onboarded: Sequence[Profile] = (),
     *,
     is_trial: bool = False,
+    implicit: Corpus | None = None,
 ) -> Recommender:
-    """Every scorer, with the default weights."""
-    data, record = TrainingData(ratings, chosen_ratings(ratings), recipe, most_restarts, onboarded), Record()
-    kinds = [kind for kind in SCORERS if kind.in_trials or not is_trial]
+    """Every scorer but those of events, with the default weights."""
+    chosen = chosen_ratings(ratings if implicit is None else implicit)
+    data = TrainingData(ratings, chosen, recipe, most_restarts, onboarded, has_events=implicit is not None)
+    scorers = _fit_scorers([kind for kind in SCORERS if kind.in_trials or not is_trial], data, progress)
+    record = next((each.record for each in scorers.values() if isinstance(each, RatingScorer)), Record())
+    ranker = Ranker.default(used_features(scorers.values()))
+    return Recommender(ratings.vocabulary, ratings.scale, scorers, ranker, record)
+
+
+def _fit_scorers(
+    kinds: Sequence[type[CorpusScorer]], data: TrainingData, progress: Progress
+) -> dict[str, Scorer]:
     ends = np.cumsum([0, *(kind.effort for kind in kinds)])
     scorers: dict[str, Scorer] = {}
     for kind, (start, end) in zip(kinds, pairwise((ends / ends[-1]).tolist()), strict=True):
-        scorer = scorers[kind.name] = kind.fit(data, part_of(progress, start, end))
+        scorers[kind.name] = kind.fit(data, part_of(progress, start, end))
         progress(end)
-        if isinstance(scorer, RatingScorer):
-            record = scorer.record
-    ranker = Ranker.default(used_features(scorers.values()))
-    return Recommender(ratings.vocabulary, ratings.scale, scorers, ranker, record)
+    return scorers

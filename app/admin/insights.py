@@ -29,7 +29,7 @@ def read_details(database: Database, served: Snapshot, version: int) -> ModelDet
 
     return ModelDetails(
         **dict(ModelReply.of(stored)),
-        scale=ScaleReply.of(model.rating_model.scale),
+        scale=ScaleReply.of(model.rating_model.scale) if model.predicts_ratings else None,
         history=stored.record["history"],
         styles=[StyleReply(**asdict(style)) for style in learned.styles],
         tastes=[

@@ -154,3 +154,31 @@ def interview(
         questioning.INTERVIEW_METRICS,
         plan.strategies,
     )
+
+
+@evaluate_cli.command("next")
+def next_items(
+    context: typer.Context,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Events, as for an import. Default: the database.")
+    ] = None,
+    repeats: Annotated[bool, Option(help="Whether an item that the user already had counts.")] = True,
+    test_users: Annotated[int, Option(min=1, metavar="N", help="Test at most N users.")] = 2_000,
+    seed: Seed = 0,
+    items: Annotated[Path | None, Option(metavar="FILE", help="The items' titles and categories.")] = None,
+    columns: importing.Columns = None,
+    separator: importing.Separator = None,
+    encoding: importing.Encoding = "utf-8",
+    header: importing.Header = None,
+    sheet: importing.Sheet = None,
+    date_order: importing.DateOrder = None,
+    time_unit: importing.TimeUnit = None,
+    skip_bad_rows: importing.SkipBadRows = False,
+    as_json: Json = False,
+) -> None:
+    """What people did next, for a model that was trained before a cut in time."""
+    from app.cli import evaluating_next
+    from models.evaluation.next_items import Plan
+
+    options = importing.import_options(context)
+    evaluating_next.evaluate(file, items, options, Plan(repeats, test_users, seed), as_json=as_json)

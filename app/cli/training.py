@@ -9,6 +9,8 @@ from app.training.service import choose_options, train_and_store
 from models.options import ModelName
 from models.record import Record
 
+_MOST_TYPES_SHOWN = 10
+
 
 def train(database: Database, model: ModelName | None = None, seed: int = 0) -> None:
     options = choose_options(database, model, seed)
@@ -17,11 +19,17 @@ def train(database: Database, model: ModelName | None = None, seed: int = 0) -> 
     with progress_bars() as report:
         stored = train_and_store(database, options, lambda done: report("Training", done))
     record = stored.record
+    counts = {"ratings": record["ratings"], "events": record.get("events")}
+    data = " and ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    trained = f"Trained {record['model']}" if record["ratings"] else "Trained"
     say(
-        f"Trained {record['model']} on {record['ratings']:,} ratings of {record['items']:,} items "
+        f"{trained} on {data} of {record['items']:,} items "
         f"by {record['users']:,} users in {time.monotonic() - started:.1f} s."
     )
-    _describe_scores(record)
+    if record["ratings"]:
+        _describe_scores(record)
+    if "ranker" in record:
+        _describe_next_items(record)
     say(f"Version {stored.version} is active.")
     if count_begun_imports(database) != imports:
         note("An import began during the training, so the model may lack some of its rows. Train again.")
@@ -43,3 +51,21 @@ def _describe_scores(record: Record) -> None:
     if "ndcg" in metrics:
         baseline = metrics["most_liked_ndcg"]
         say(f"  nDCG      {metrics['ndcg']:.4f}  (most liked {baseline:.4f}; higher is better)")
+
+
+def _describe_next_items(record: Record) -> None:
+    metrics, types = record["metrics"], record.get("event_types", [])
+    if "next_ndcg" not in metrics:
+        say("Too few users have a history to test on, so lists use fixed weights and were not scored.")
+        return
+    say(f"On what {metrics['next_users']:,} users did next, after a cut in time (top 10; higher is better):")
+    say(f"  {'':20}nDCG    Hit rate")
+    for name, ndcg, hit_rate in (
+        ("This version", metrics["next_ndcg"], metrics["next_hit_rate"]),
+        ("Recent popularity", metrics["recent_popularity_ndcg"], metrics["recent_popularity_hit_rate"]),
+        ("Own history", metrics["own_history_ndcg"], metrics["own_history_hit_rate"]),
+    ):
+        say(f"  {name:20}{ndcg:.4f}  {hit_rate:.4f}")
+    if len(types) > 1:
+        worths = ", ".join(f"{each['type']} {each['worth']:.2f}" for each in types[:_MOST_TYPES_SHOWN])
+        say(f"What each type of event is worth, where 1 is usual: {worths}.")

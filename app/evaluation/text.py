@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from models.evaluation.calibration import ERRORS, LEVELS
 from models.evaluation.intervals import Row
 
-_COUNTS = ("users", "skipped")
+_COUNTS = ("users", "cases", "skipped")
 _TIMES = ("fit_seconds", "predict_seconds")
-_COMPARED = ("answered", "mae", "rmse", "ndcg", "pair_accuracy")
+_COMPARED = ("answered", "mae", "rmse", "ndcg", "pair_accuracy", "hit_rate", "mrr")
 
 
 def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
     series = "strategy" if "strategy" in rows[0] else "model"
-    keys = ("model", "questions", "strategy") if series == "strategy" else ("given", "model")
-    times = [name for name in _TIMES if name in rows[0]]
+    order = ("model", "questions", "strategy") if series == "strategy" else ("given", "model")
+    keys, counts, times = ([name for name in names if name in rows[0]] for names in (order, _COUNTS, _TIMES))
     yield "Figures, ± half the width of their 95% intervals:"
     yield from _aligned(
-        [*keys, *_COUNTS, *metrics, *times],
+        [*keys, *counts, *metrics, *times],
         [
-            [str(row[key]) for key in (*keys, *_COUNTS)]
+            [str(row[key]) for key in (*keys, *counts)]
             + [_figure(row, metric) for metric in metrics]
             + [f"{row[name]:.2f}" for name in times]
             for row in rows

@@ -1,7 +1,7 @@
 """The questionnaire record, and reading and writing it in the database."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 
 from sqlalchemy import Connection, Select, bindparam, delete, select
@@ -169,12 +169,11 @@ def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profil
         return own_profile(questionnaire)
     stored, flow = stored_profile(connection, questionnaire.user_id), questionnaire.flow
     unknown = (item for item, answer in questionnaire.answers.items() if answer.rating is None)
-    return Profile(
-        stored.ratings,
-        {**dict.fromkeys(unknown), **stored.answers},
-        stored.times,
-        {**flow.picks, **stored.picks},
-        (*stored.interests, *flow.interests),
+    return replace(
+        stored,
+        answers={**dict.fromkeys(unknown), **stored.answers},
+        picks={**flow.picks, **stored.picks},
+        interests=(*stored.interests, *flow.interests),
     )
 
 

@@ -11,6 +11,7 @@ from app.core.database import upsert
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
 from app.events.merges import merged_among, resolve_user
+from app.events.profiles import with_stored_events
 from app.ratings.picks import read_picks
 from app.ratings.scale import check_on_scale, required_scale, withdraw_unfit_proposal
 from app.ratings.tables import Source, dont_knows, ratings
@@ -91,7 +92,9 @@ def read_dont_knows(connection: Connection, user: str) -> list[str]:
     return list(connection.scalars(query.order_by(dont_knows.c.item_id)))
 
 
-def stored_profile(connection: Connection, user: str) -> Profile:
+def stored_profile(
+    connection: Connection, user: str, exclude_events: Collection[str] | None = None
+) -> Profile:
     user = resolve_user(connection, user)
     volunteered: dict[str, float] = {}
     answers: dict[str, float | None] = dict.fromkeys(read_dont_knows(connection, user))
@@ -101,7 +104,8 @@ def stored_profile(connection: Connection, user: str) -> Profile:
         if time is not None:
             times[item] = time
     told = read_picks(connection, user)
-    return Profile(volunteered, answers, times, told.picks, told.interests)
+    profile = Profile(volunteered, answers, times, told.picks, told.interests)
+    return with_stored_events(connection, user, profile, exclude_events)
 
 
 def count_ratings_by_item(connection: Connection) -> dict[str, int]:

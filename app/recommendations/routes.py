@@ -110,7 +110,7 @@ async def _answer(
 
     def respond() -> Response:
         with state.database.read() as connection:
-            stored = stored_profile(connection, user)
+            stored = stored_profile(connection, user, body.excluding())
         return _json(compute(snapshot, service.build_profile(snapshot, body, stored), body))
 
     queues: Queues = state.queues

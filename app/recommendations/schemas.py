@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, JsonValue
 from typing_extensions import TypedDict
 
-from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request
+from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request, Time
+from app.events.schemas import TypeName
 from app.ratings.schemas import ScaleReply
 from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick
 from models.onboarding import Strategy
@@ -22,6 +23,13 @@ class Rating(Request):
     rating: Number
 
 
+class ProfileEvent(Request):
+    item: Id
+    type: TypeName = "view"
+    timestamp: Time | None = Field(default=None, description="By default just before the next event, or now.")
+    value: Number | None = None
+
+
 class ProfileRequest(Request):
     user: Id | None = Field(default=None, description="Start from what is stored of this user.")
     ratings: Entries[Rating] = Field(default_factory=list, description="These win over stored ratings.")
@@ -32,6 +40,13 @@ class ProfileRequest(Request):
         default_factory=list, description="Covers that were shown. They are no ratings."
     )
     interests: Interests = Field(default_factory=list)
+    events: Entries[ProfileEvent] = Field(
+        default_factory=list, description="Oldest first, after the stored ones. The newest 1,000 count."
+    )
+
+    def excluding(self) -> frozenset[str] | None:
+        """The types of event whose items are left out of a list; None for all."""
+        return None
 
 
 class PredictionsRequest(ProfileRequest):
@@ -59,6 +74,13 @@ class RecommendationsRequest(FilterFields, ProfileRequest):
 
     n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
+    exclude_events: Entries[TypeName] | None = Field(
+        default=None,
+        description="Types whose items are left out: by default all but ignored ones. [] allows repeats.",
+    )
+
+    def excluding(self) -> frozenset[str] | None:
+        return None if self.exclude_events is None else frozenset(self.exclude_events)
 
 
 class SimilarItemsRequest(FilterFields):

@@ -1,5 +1,7 @@
 """From a request to its reply, on one snapshot."""
 
+from app.core.values import to_microseconds
+from app.events.profiles import with_events
 from app.ratings.scale import check_on_scale
 from app.ratings.schemas import ScaleReply
 from app.recommendations.schemas import (
@@ -15,6 +17,7 @@ from app.recommendations.schemas import (
 from app.serving import lists
 from app.serving.schemas import RecommendationsReply
 from app.serving.snapshot import Snapshot
+from app.training.loading import NoRatings
 from models.data.profile import Profile
 
 _NOTHING_STORED = Profile()
@@ -35,13 +38,30 @@ def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile =
         else:
             answers.setdefault(answer.item)
     picks = {**stored.picks, **{each.item: each.picked for each in request.picks}}
-    return Profile(
-        {**stored.ratings, **ratings}, answers, times, picks, (*stored.interests, *request.interests)
+    profile = Profile(
+        {**stored.ratings, **ratings},
+        answers,
+        times,
+        picks,
+        (*stored.interests, *request.interests),
+        stored.events,
+        stored.disliked,
+        stored.excluded,
     )
+    events = [
+        (each.item, each.type, to_microseconds(each.timestamp) if each.timestamp else None, each.value)
+        for each in request.events
+    ]
+    return with_events(profile, events, snapshot.event_meanings, request.excluding())
 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> PredictionsReply:
     version, model = snapshot.require_version(), snapshot.model
+    if not model.predicts_ratings:
+        raise NoRatings(
+            f"Model version {version} was trained on events alone, so it cannot predict ratings. "
+            "Ask for recommendations, or add ratings and retrain."
+        )
     found = model.predict(profile, request.items, snapshot.catalog.categories_of)
     columns = (found.mean, found.median, found.std, found.probabilities, found.known)
     rows = zip(request.items, *(column.tolist() for column in columns), strict=True)

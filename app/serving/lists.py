@@ -4,7 +4,14 @@ from collections.abc import Collection
 
 from app.serving.index import Filters
 from app.serving.records import ItemRecord
-from app.serving.schemas import CategoriesReply, ListedItem, ListEntry, PageQuery, RecommendationsReply
+from app.serving.schemas import (
+    CategoriesReply,
+    ListedItem,
+    ListEntry,
+    PageQuery,
+    Reason,
+    RecommendationsReply,
+)
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 from models.onboarding import Strategy
@@ -20,7 +27,9 @@ def recommendations(
     reasons_from: Collection[str] | None = None,
 ) -> RecommendationsReply:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
-    catalog, records, known = snapshot.catalog, snapshot.catalog.records, profile.known
+    catalog, records = snapshot.catalog, snapshot.catalog.records
+    types = {each.item: each.type for each in profile.events if each.item not in profile.ratings}
+    known = profile.known | types.keys()
     reasons = known if reasons_from is None else reasons_from
     listed = {item for item in reasons if (record := records.get(item)) and record.listed}
     allowed = None if known <= listed else listed
@@ -34,7 +43,7 @@ def recommendations(
                 **describe(records[item]),
                 "score": score,
                 "rating": rating,
-                "because": [{"item": reason, "title": records[reason].title} for reason in because],
+                "because": [_reason(records[reason], types.get(reason)) for reason in because],
                 "interests": interests,
             }
             for item, score, rating, because, interests in rows
@@ -89,6 +98,13 @@ def describe(record: ItemRecord) -> ListedItem:
         "image_url": record.image_url,
         "categories": record.categories,
     }
+
+
+def _reason(record: ItemRecord, event_type: str | None) -> Reason:
+    reason: Reason = {"item": record.item, "title": record.title}
+    if event_type is not None:
+        reason["type"] = event_type
+    return reason
 
 
 def _entries(snapshot: Snapshot, ranking: Ranking) -> list[ListEntry]:

@@ -147,8 +147,8 @@ class Live:
                 seen = replace(
                     seen, scale=state.scale, catalog=catalog, catalog_revision=state.catalog_revision
                 )
-                if seen.version is None:
-                    seen = replace(seen, model=replace(seen.model, scale=state.scale))
+                if seen.model.scale != state.scale:
+                    seen = replace(seen, model=seen.model.with_scale(state.scale))
                 self._snapshot = seen
             if new_counts:
                 self._recount(connection, state)
@@ -194,7 +194,7 @@ class Live:
             self._snapshot = replace(
                 self._snapshot,
                 version=version,
-                model=model,
+                model=model.with_scale(self._snapshot.scale),
                 created_at=created_at,
                 catalog=catalog,
             )

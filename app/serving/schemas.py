@@ -4,7 +4,7 @@ Replies are typed dictionaries, which cost far less to build than models.
 """
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from pydantic import ConfigDict, Field, StrictBool
 from typing_extensions import TypedDict
@@ -68,11 +68,14 @@ class ListEntry(ListedItem):
 class Reason(TypedDict):
     item: str
     title: str | None
+    type: NotRequired[
+        Annotated[str, Field(description="Of the newest event on it, if an event is the reason.")]
+    ]
 
 
 class Recommendation(ListEntry):
-    rating: Annotated[float | None, Field(description="The predicted rating; null before the first model.")]
-    because: Annotated[list[Reason], Field(description="The liked items that speak most for this one.")]
+    rating: Annotated[float | None, Field(description="The predicted rating; null without a rating model.")]
+    because: Annotated[list[Reason], Field(description="The liked or visited items that speak most for it.")]
     interests: Annotated[
         list[str], Field(description="Those of its categories that the person named, or clearly loves.")
     ]
@@ -82,7 +85,9 @@ class RecommendationsReply(TypedDict):
     model_version: int | None
     personal: Annotated[
         bool,
-        Field(description="False if the profile has no like, pick or interest that the model can go by."),
+        Field(
+            description="False if the profile has no like, pick, interest or event that the model can go by."
+        ),
     ]
     recommendations: list[Recommendation]
 

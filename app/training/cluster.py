@@ -12,6 +12,7 @@ from distributed.comm.core import CommClosedError
 from app.core.database import Database
 from app.core.errors import Unavailable
 from app.training import loading
+from app.training.activity import ActivityReader
 from models.arrays import Progress
 from models.cluster.corpus import ClusterCorpus
 from models.cluster.shards import Cluster, WorkerLost
@@ -50,7 +51,9 @@ def train_on_cluster(
                 ranges = zip(["", *cuts], [*cuts, None], strict=True)
                 loaders = [partial(_load, database.portable_url, *ends) for ends in ranges]
                 ratings = ClusterCorpus.load(cluster, loaders, partial(loading.describe, database))
-                return with_shares(train(ratings, options, report, loading.load_onboarded(database)), ratings)
+                times = ActivityReader(database, report).of_rating_times(ratings.vocabulary, ratings.scale)
+                model = train(ratings, options, report, loading.load_onboarded(database), times)
+                return with_shares(model, ratings)
             except (WorkerLost, CommClosedError):
                 _log.warning("A Dask worker was lost. Training starts again.")
     raise ClusterUnavailable(f"Dask workers were lost {ATTEMPTS} times. Check that they have enough memory.")

@@ -19,18 +19,44 @@ def passes_gate(new: Record, active: Record) -> tuple[bool, str]:
     own, old = new["metrics"], active.get("metrics", {})
     if not all(math.isfinite(value) for value in own.values() if isinstance(value, float)):
         return False, "Its held-out metrics are not finite."
-    if "rmse" not in own:
+    faults: list[str] = []
+    groups, references = [], "the baselines"
+    if "rmse" in own:
+        faults += _against_baselines(own)
         if "rmse" in old:
-            return False, "There are now too few users to measure it, unlike the active version."
+            faults += _against_active(own, old, same_scale=new["scale"] == active.get("scale"))
+        groups.append(f"{own['held_out_users']:,} held-out users")
+    if "next_ndcg" in own:
+        faults += _next_items(own, old)
+        groups.append(f"what {own['next_users']:,} users did next")
+    # Ratings' times may come and go as a signal, so only a version of events must be measured by them.
+    needed = ["rmse", "next_ndcg"] if active.get("events") and new.get("events") else ["rmse"]
+    if any(name in old and name not in own for name in needed):
+        return False, "There are now too few users to measure it, unlike the active version."
+    if not groups:
         return True, "There are too few users to measure it, and no measured version to keep."
-    faults, references = list(_against_baselines(own)), "the baselines"
-    if "rmse" in old:
-        faults += _against_active(own, old, same_scale=new["scale"] == active.get("scale"))
+    if own.keys() & old.keys() & {"rmse", "next_ndcg"}:
         references += " or the active version"
-    users = f"On {own['held_out_users']:,} held-out users"
     if faults:
-        return False, f"{users}, {'; '.join(faults)}."
-    return True, f"{users}, it is not clearly worse than {references}."
+        return False, f"On {' and '.join(groups)}, {'; '.join(faults)}."
+    return True, f"On {' and '.join(groups)}, it is not clearly worse than {references}."
+
+
+def _next_items(own: Metrics, old: Metrics) -> Iterator[str]:
+    found, users, metric = own["next_ndcg"], own["next_users"], "nDCG of the next items"
+    baselines = {
+        "recent popularity": own["recent_popularity_ndcg"],
+        "the own history": own["own_history_ndcg"],
+    }
+    for name, baseline in baselines.items():
+        if baseline - found > _ndcg_margin(baseline, users):
+            yield _fault(metric, found, name, baseline)
+    if "next_ndcg" in old:
+        # The two were measured on different days, so a fall that the baselines share is excused.
+        harder = max(0, max(old["recent_popularity_ndcg"], old["own_history_ndcg"]) - max(baselines.values()))
+        effective = 1 / (1 / users + 1 / old["next_users"])
+        if old["next_ndcg"] - found - harder > _ndcg_margin(old["next_ndcg"], effective):
+            yield _fault(metric, found, "the active version", old["next_ndcg"])
 
 
 def _against_baselines(own: Metrics) -> Iterator[str]:

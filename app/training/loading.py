@@ -27,16 +27,13 @@ Page = list[tuple[str, str, str]]  # each user's item ids, ratings and asked ite
 class NoRatings(Conflict):
     code = "no_ratings"
 
-    def __init__(self) -> None:
-        super().__init__(
-            "There are no ratings to train on. "
-            "Add some with `foretaste import ratings FILE` or POST /v1/ratings."
-        )
-
 
 def require_ratings(connection: sa.Connection) -> None:
     if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
-        raise NoRatings
+        raise NoRatings(
+            "There are no ratings to train on, and no events that show interest. Add some with "
+            "`foretaste import ratings FILE` or `foretaste import events FILE`, or through the API."
+        )
 
 
 def load_ratings(database: Database, after_page: Callable[[], None] = lambda: None) -> Ratings:
@@ -89,7 +86,7 @@ def cut_users(database: Database, parts: int, after_page: Callable[[], None]) ->
     step = PAGE_RATINGS
     while True:
         marks = [""]
-        while (mark := _user_further_on(database, marks[-1], step)) is not None:
+        while (mark := user_further_on(database, marks[-1], step)) is not None:
             marks.append(mark)
             after_page()
         if len(marks) >= _MARKS_PER_PART * parts or step == 0:
@@ -97,7 +94,7 @@ def cut_users(database: Database, parts: int, after_page: Callable[[], None]) ->
         step //= _MARKS_PER_PART
 
 
-def _user_further_on(database: Database, after: str, step: int) -> str | None:
+def user_further_on(database: Database, after: str, step: int) -> str | None:
     user = ratings.c.user_id
     with _reading_in_order(database) as connection:
         found: str | None = connection.scalar(
@@ -126,7 +123,7 @@ def _pages(database: Database, after: str, last: str | None) -> Iterator[Page]:
     """Yield pages of ratings, prefetching the next while the caller unpacks this one."""
 
     def read(after: str) -> tuple[Page, str | None]:
-        end = _user_further_on(database, after, PAGE_RATINGS)
+        end = user_further_on(database, after, PAGE_RATINGS)
         if end is None or (last is not None and end > last):  # both databases order ids as Python does
             end = last
         with _reading_in_order(database) as connection:

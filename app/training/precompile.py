@@ -5,8 +5,10 @@ from typing import get_args
 import numpy as np
 
 from app.training.store import pack
+from models.data.activity import Activity, Descriptions, Rows
 from models.data.ratings import Ratings, RatingsBuilder
 from models.data.scale import Scale
+from models.data.vocabulary import Vocabulary
 from models.options import ModelName, TrainingOptions
 from models.storage import from_bytes
 from models.training import train
@@ -17,6 +19,15 @@ def precompile() -> None:
         trained = train(_invented_ratings(), TrainingOptions(model, restarts=2))
         # As a server gets it: a kernel is compiled anew for arrays that are read-only.
         from_bytes(pack(trained).data).warm_up()
+    from_bytes(pack(train(None, TrainingOptions(), activity=_invented_events())).data).warm_up()
+
+
+def _invented_events() -> Activity | None:
+    random, count = np.random.default_rng(0), 4_000
+    users, items, times = (random.integers(0, end, count) for end in (200, 30, 10**12))
+    events = Rows(users, items, items % 2, times, np.ones(count, np.float32))
+    names = Vocabulary(map(str, range(30))), Vocabulary(["purchase", "view"])
+    return Activity.of(events, Rows.none(), names, None, Descriptions({}, {}), 10**12)
 
 
 def _invented_ratings() -> Ratings:

@@ -9,6 +9,7 @@ from app.core.values import Request, from_microseconds
 from app.ratings.schemas import ScaleReply
 from app.training.store import StoredVersion
 from models.options import LARGEST_SEED, SIZE_LIMITS, ModelName
+from models.record import RankerKind
 
 # The names that features have in `blend`, where they are not their own.
 _BLEND_NAMES = {
@@ -36,9 +37,7 @@ class RetrainRequest(Request):
         default=None,
         description="By default the active version's model and `sizes`, or `dm` if there is none.",
     )
-    seed: StrictInt = Field(
-        default=0, ge=0, le=LARGEST_SEED, description="Same ratings and seed, same model."
-    )
+    seed: StrictInt = Field(default=0, ge=0, le=LARGEST_SEED, description="Same data and seed, same model.")
     activate: StrictBool = Field(default=True, description="False stores the model without serving it.")
     item_classes: StrictInt | None = _size("item_classes", "How many classes of items.")
     tastes: StrictInt | None = _size("tastes", "How many classes of taste.")
@@ -56,7 +55,7 @@ class ComparedModel(BaseModel):
 
 
 class ModelMetrics(BaseModel):
-    """On held-out users. With too few users to hold any out, all but the first two are absent."""
+    """On held-out users' ratings, and on what came after a cut in time. Absent if not measured."""
 
     training_log_loss: float | None = _if_measured("Per rating, at the last iteration.")
     held_out_users: int | None = _if_measured("How many users the others were measured on.")
@@ -66,6 +65,19 @@ class ModelMetrics(BaseModel):
     log_loss: float | None = _if_measured("The loss of a prediction's `probabilities`.")
     ndcg: float | None = _if_measured("nDCG@10 of recommendations, for liked items.")
     most_liked_ndcg: float | None = _if_measured("The same for a list of the most-liked items.")
+    next_users: int | None = _if_measured("On how many users' next items the following were measured.")
+    next_ndcg: float | None = _if_measured("nDCG@10 of recommendations for the next items, repeats included.")
+    next_hit_rate: float | None = _if_measured("How often the first ten had one of them.")
+    recent_popularity_ndcg: float | None = _if_measured("The same for a list of the lately popular items.")
+    recent_popularity_hit_rate: float | None = _if_measured("Its hit rate.")
+    own_history_ndcg: float | None = _if_measured("The same for a list of the user's own items.")
+    own_history_hit_rate: float | None = _if_measured("Its hit rate.")
+
+
+class LearnedType(BaseModel):
+    type: str
+    events: int
+    worth: float = Field(description="How well it foretells the next item, where 1 is usual.")
 
 
 class ModelReply(BaseModel):
@@ -83,6 +95,9 @@ class ModelReply(BaseModel):
     users: int = Field(description="How many users it was trained on.")
     items: int
     ratings: int
+    events: int = Field(default=0, description="Those that show interest, at most 1,000 of each user.")
+    event_types: list[LearnedType] = Field(default=[], description="The commonest first.")
+    ranker: RankerKind | None = Field(default=None, description="Of the next item; null if it has none.")
     size: int = Field(description="In bytes, as stored.")
     created_at: datetime
 
@@ -118,7 +133,7 @@ class TasteReply(BaseModel):
 
 
 class ModelDetails(ModelReply):
-    scale: ScaleReply = Field(description="The one that it was trained on.")
+    scale: ScaleReply | None = Field(description="The one that it was trained on; null without ratings.")
     history: list[float] = Field(description="The training log loss after each iteration.")
     styles: list[StyleReply] = Field(description="Ways of using the scale, the commonest first.")
     tastes: list[TasteReply] = Field(description="Look-alikes are merged, and deleted items left out.")

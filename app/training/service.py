@@ -1,4 +1,4 @@
-"""Training on the stored ratings: at once for the command, or as a job for the API and the schedule."""
+"""Training on the stored data: at once for the command, or as a job for the API and the schedule."""
 
 import logging
 from collections.abc import Mapping
@@ -19,6 +19,7 @@ from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
 from app.jobs.worker import Handler
 from app.training import store
+from app.training.activity import ActivityReader
 from app.training.gate import passes_gate
 from app.training.loading import load_onboarded, load_ratings
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
@@ -58,7 +59,15 @@ def choose_options(
 
 def train_model(database: Database, options: TrainingOptions, progress: Progress) -> Recommender:
     try:
-        if scheduler := Settings().dask_scheduler:
+        reader, scheduler = ActivityReader(database, lambda: progress(0)), Settings().dask_scheduler
+        if len((events := reader.read_events()).users):
+            if scheduler:
+                logger.warning("There are events, so training runs in this process and not on Dask.")
+            ratings, activity = reader.with_ratings(events)
+            del reader, events
+            model = train(ratings, options, progress, load_onboarded(database), activity)
+            return model if ratings is None else with_shares(model, ratings)
+        if scheduler:
             if find_spec("distributed") is None:
                 raise BadSettings(
                     "FORETASTE_DASK_SCHEDULER needs Dask. Install Foretaste with the extra `dask`."
@@ -67,7 +76,8 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
 
             return train_on_cluster(scheduler, database, options, progress)
         ratings = load_ratings(database, after_page=lambda: progress(0))
-        return with_shares(train(ratings, options, progress, load_onboarded(database)), ratings)
+        times = reader.of_rating_times(ratings.vocabulary, ratings.scale)
+        return with_shares(train(ratings, options, progress, load_onboarded(database), times), ratings)
     except ModelError as error:
         raise TrainingFailed(str(error)) from error
 

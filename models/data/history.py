@@ -1,19 +1,39 @@
 """A user's history: their profile as arrays, by the rows of one version."""
 
+import time
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
+from models.data.events import LARGEST_VALUE, LIKED, MOST_EVENTS, UNLIKED, Event, in_order
 from models.data.profile import Profile
+from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _NONE = np.empty(0, dtype=np.int64)
+_MOST_VISITED = 100
 _LATEST = np.iinfo(np.int64).max
 
 
+class EventHistory(NamedTuple):
+    """Oldest first. An item that the version was not trained on is UNKNOWN, and only counts as a step."""
+
+    items: Ints = _NONE
+    types: Sequence[str] = ()
+    times: Ints = _NONE
+    values: Floats = np.empty(0, np.float32)  # NaN where there is none
+
+    @classmethod
+    def of(cls, events: Sequence[Event], vocabulary: Vocabulary) -> Self:
+        items, types, times, values = zip(*events, strict=True)
+        amounts = np.array(values, np.float64).clip(-LARGEST_VALUE, LARGEST_VALUE).astype(np.float32)
+        return cls(vocabulary.positions(items), types, np.array(times, np.int64), amounts)
+
+
 class History(NamedTuple):
-    """Ratings and "don't know" answers. Items that the version was not trained on are left out."""
+    """Ratings, answers and events. Items that the version was not trained on are left out."""
 
     items: Ints  # rated
     values: Floats
@@ -25,6 +45,10 @@ class History(NamedTuple):
     picked: Ints = _NONE
     unpicked: Ints = _NONE
     interests: tuple[str, ...] = ()
+    events: EventHistory = EventHistory()
+    # The newest items of events that show interest, and of those that show dislike. Ratings and picks win.
+    visited: Ints = _NONE
+    disliked: Ints = _NONE
 
     @classmethod
     def of(cls, profile: Profile, vocabulary: Vocabulary) -> Self:
@@ -40,6 +64,8 @@ class History(NamedTuple):
             np.array([times.get(item, _LATEST) for item in rated], dtype=np.int64) if times else None,
             tuple(sorted(ratings[item] for item in ratings.keys() - rated)),
         )
+        if profile.events or profile.disliked:
+            history = history._with_events(profile, vocabulary)
         if not (profile.picks or profile.interests):
             return history
         picks = sorted(
@@ -55,6 +81,17 @@ class History(NamedTuple):
             unpicked=unpicked,
             interests=tuple(sorted(set(profile.interests))),
         )
+
+    def _with_events(self, profile: Profile, vocabulary: Vocabulary) -> Self:
+        told = {*profile.rated, *(item for item, is_picked in profile.picks.items() if is_picked)}
+        visited, disliked = (
+            vocabulary.positions(
+                [item for item in items if item in vocabulary and item not in told][:_MOST_VISITED]
+            )
+            for items in (dict.fromkeys(each.item for each in reversed(profile.events)), profile.disliked)
+        )
+        events = EventHistory.of(profile.events, vocabulary) if profile.events else self.events
+        return self._replace(events=events, visited=visited, disliked=disliked)
 
     @classmethod
     def volunteered(cls, items: Ints, values: Floats) -> Self:
@@ -81,6 +118,23 @@ class History(NamedTuple):
         return np.concatenate([self.items, self.unknown]) if len(self.unknown) else self.items
 
     @property
+    def chosen(self) -> Ints:
+        """The picked and the visited items, which count as known and liked."""
+        return np.concatenate([self.picked, self.visited]) if len(self.visited) else self.picked
+
+    @property
     def response_count(self) -> int:
         """How many items the user was asked about or shown."""
         return int(np.count_nonzero(self.asked)) + len(self.unknown) + len(self.picked) + len(self.unpicked)
+
+
+def events_and_ratings(profile: Profile, vocabulary: Vocabulary, scale: Scale | None) -> EventHistory:
+    """The events, and among them the volunteered ratings that have a time."""
+    least = scale.least_liked if scale else -np.inf
+    rated = [
+        (item, LIKED if rating >= least else UNLIKED, profile.times[item], rating)
+        for item, rating in profile.ratings.items()
+        if item in profile.times
+    ]
+    merged = in_order([*rated, *profile.events], time.time_ns() // 1_000)[-MOST_EVENTS:]
+    return EventHistory.of(merged, vocabulary) if merged else EventHistory()

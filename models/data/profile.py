@@ -1,7 +1,9 @@
-"""A user's ratings and answers, by item id."""
+"""A user's ratings, answers and events, by item id."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+
+from models.data.events import Event
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,9 @@ class Profile:
     times: Mapping[str, int] = field(default_factory=dict)  # microseconds since 1970, where they are known
     picks: Mapping[str, bool] = field(default_factory=dict)  # the covers shown, and whether each was tapped
     interests: Sequence[str] = ()  # categories that the user says they like
+    events: Sequence[Event] = ()  # those that show interest, oldest first
+    disliked: Collection[str] = ()  # items whose newest event says so
+    excluded: Collection[str] = ()  # items that an event keeps out of lists
 
     @property
     def rated(self) -> dict[str, float]:
@@ -27,9 +32,15 @@ class Profile:
     @property
     def shown(self) -> set[str]:
         """The items that must not be in a grid again."""
-        return {*self.ratings, *self.answers, *self.picks}
+        return {
+            *self.ratings,
+            *self.answers,
+            *self.picks,
+            *self.disliked,
+            *(each.item for each in self.events),
+        }
 
     @property
     def known(self) -> set[str]:
-        """The rated and the picked items, which lists leave out."""
-        return {*self.rated, *(item for item, is_picked in self.picks.items() if is_picked)}
+        """The items that lists leave out."""
+        return {*self.rated, *self.excluded, *(item for item, is_picked in self.picks.items() if is_picked)}

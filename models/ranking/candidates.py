@@ -32,7 +32,7 @@ def tiers(user: UserState, eligible: Mask, left_out: Ints) -> Iterator[Candidate
     The first has the most-rated trained items and what the scorers propose; each later one, the next most
     rated. Each also has as many of the new items.
     """
-    left, new = _without(eligible, left_out), user.catalog.new_rows
+    left, new = without(eligible, left_out), user.catalog.new_rows
     by_popularity = user.scorer(PopularityScorer).most_rated_first
     if len(by_popularity) <= TIER_SIZE:
         trained, by_popularity = _positions(left, len(by_popularity)), _NONE
@@ -51,13 +51,13 @@ def tiers(user: UserState, eligible: Mask, left_out: Ints) -> Iterator[Candidate
 
 def most_rated(user: UserState, eligible: Mask, left_out: Ints) -> Ints:
     """The first tier's trained items without the scorers' proposals, in ascending order."""
-    left, by_popularity = _without(eligible, left_out), user.scorer(PopularityScorer).most_rated_first
+    left, by_popularity = without(eligible, left_out), user.scorer(PopularityScorer).most_rated_first
     if len(by_popularity) <= TIER_SIZE:
         return _positions(left, len(by_popularity))
     return np.sort(_take(by_popularity, left, TIER_SIZE)[0])
 
 
-def _without(eligible: Mask, left_out: Ints) -> Mask:
+def without(eligible: Mask, left_out: Ints) -> Mask:
     left = eligible.copy()
     left[left_out] = False
     return left

@@ -1,4 +1,4 @@
-"""A linear ranker: a weight for each feature, by name. It is stored in the version with its constants."""
+"""The ranker: a weight for each feature by name, and a network for events. A version stores it whole."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,11 +10,13 @@ from models.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel
 from models.data.history import History
 from models.data.scale import Scale
+from models.ranking.network import Network
 from models.scorers.base import Feature, Votes
 
 Weights: TypeAlias = Mapping[str, float]  # a feature that is not named has the weight 0
 
 _ALMOST = 0.9
+_LEAST_NETWORK_SHARE = 0.3  # so that a list follows the visit, however much was rated before it
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Ranker:
     # Responses count for at most so many ratings, so that they cannot wash out what was volunteered.
     most_responses: int = 5
     counts_noes: bool = True  # whether "don't know it" and an untapped cover are responses
+    network: Network | None = None  # ranks a shortlist again, for a user who has events
+    likeness_to_disliked: float = -6.0  # its weight there
 
     @classmethod
     def default(cls, used: Sequence[Feature]) -> Self:
@@ -47,7 +51,7 @@ class Ranker:
     def weights_for(self, history: History) -> Weights:
         """Each set counts by its share of the history. What is missing counts for a new user's."""
         answers = int(np.count_nonzero(history.asked))
-        volunteered = len(history.items) - answers
+        volunteered = len(history.items) - answers + len(history.visited) + len(history.disliked)
         responses = history.response_count if self.counts_noes else answers + len(history.picked)
         if volunteered >= self.enough_ratings and not responses:
             return self.weights
@@ -63,6 +67,12 @@ class Ranker:
             for name, weight in self.weights.items()
         }
 
+    def network_share(self, history: History) -> float:
+        """The network's part in the score, beside the weights': that of the events in the history."""
+        events = np.count_nonzero(history.events.items >= 0)
+        others = len(history.items) + min(history.response_count, self.most_responses)
+        return float(max(events / (events + others), _LEAST_NETWORK_SHARE))
+
     def votes(self, history: History, scale: Scale | None, leniency: float = 0.0) -> Votes:
         """With `leniency`, ratings so far below the scale's top quarter are partly likes.
 
@@ -75,9 +85,10 @@ class Ranker:
         voters, votes, likes = _votes(
             history.items, history.values, history.asked, *limits, leniency, constants
         )
-        if len(picked := history.picked):
-            voters = np.concatenate([voters, picked])
-            votes = np.pad(votes, (0, len(picked)), constant_values=self.like_vote)
+        for others, vote in ((history.chosen, self.like_vote), (history.disliked, self.dislike_vote)):
+            if len(others):
+                voters = np.concatenate([voters, others])
+                votes = np.concatenate([votes, np.full(len(others), vote, np.float32)])
         return Votes(voters, votes, likes)
 
 

@@ -7,7 +7,10 @@ from models.compute.jit import kernel
 from models.scorers.base import UserState
 from models.scorers.categories import CategoryScorer
 from models.scorers.embedding import EmbeddingScorer
+from models.scorers.events.base import visit_of
+from models.scorers.events.tables import RelatedScorer
 from models.scorers.neighbours import NeighbourScorer
+from models.sequence.visits import MOST_READ
 
 _MOST_REASONS = 3
 _LEAST_SHARE = 0.5  # of the strongest reason
@@ -16,6 +19,34 @@ _NEEDED = frozenset(scorer.name for scorer in (NeighbourScorer, EmbeddingScorer,
 
 
 def reasons(user: UserState, items: Ints, allowed: Mask) -> list[list[int]]:
+    """For each item, up to three of the allowed voters. Events come first, since they are the newest news."""
+    if RelatedScorer.name not in user.scorers or not len(user.history.events.items):
+        return _nearest(user, items, allowed)
+    of_events = _of_events(user, items, user.voters[allowed])
+    others = allowed.copy()
+    others[len(user.voters) - len(user.history.disliked) - len(user.history.visited) :] = False
+    if not others.any():
+        return of_events
+    both = zip(of_events, _nearest(user, items, others), strict=True)
+    return [list(dict.fromkeys(first + second))[:_MOST_REASONS] for first, second in both]
+
+
+def _of_events(user: UserState, items: Ints, allowed: Ints) -> list[list[int]]:
+    """The items of the visit that add most to an item's `related` score. A repeat is its own first reason."""
+    visit, related = visit_of(user), user.scorer(RelatedScorer)
+    rows = np.flatnonzero((visit.items[:MOST_READ, None] == allowed).any(axis=1))
+    sources = visit.items[rows]
+    singly = visit._replace(starts=np.arange(len(rows) + 1), items=sources, weights=visit.weights[rows])
+    trained = np.where(items < related.item_count, items, -1).astype(np.int32)
+    parts = related.read(singly, np.tile(trained, (len(rows), 1))).sum(axis=2).T
+    parts[parts < _LEAST_SHARE * parts.max(axis=1, keepdims=True, initial=0)] = 0
+    parts[items[:, None] == sources] = np.inf
+    places = np.argsort(-parts, axis=1, kind="stable")[:, :_MOST_REASONS]
+    counts = np.count_nonzero(parts, axis=1).tolist()
+    return [row[:count] for row, count in zip(sources[places].tolist(), counts, strict=True)]
+
+
+def _nearest(user: UserState, items: Ints, allowed: Mask) -> list[list[int]]:
     """For each item, its nearest neighbours among the allowed voters, nearest first.
 
     Well-known items are everyone's neighbours. So a reason must also be of the item's kind: its embedding

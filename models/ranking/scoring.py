@@ -50,6 +50,15 @@ def top(user: UserState, weights: Weights, candidates: Candidates, n: int) -> Ra
     return both.part(best(both.scores, n))
 
 
+def scores_of(user: UserState, weights: Weights, items: Ints) -> Floats:
+    """The weighted sums of a few trained items."""
+    scores = np.zeros(len(items), np.float32)
+    for scorer in user.scorers.values():
+        if any(weights.get(feature.name) for feature in scorer.features):
+            _add(scores, weights, scorer.score(user, items))
+    return scores
+
+
 def _top(user: UserState, weights: Weights, items: Ints, n: int, least: float, *, is_new: bool) -> Ranked:
     """Items that are sure to score below `least` may be left out."""
     if not len(items):

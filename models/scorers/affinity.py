@@ -1,6 +1,6 @@
 """A belief about which category the user loves, and the lift that it gives the category's items."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,9 +11,11 @@ from models.affinities.training import fit_affinities
 from models.arrays import Arrays, Floats, Ints, Progress
 from models.compute.jit import kernel
 from models.compute.top import best
+from models.data.corpus import chosen_ratings
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
+from models.scorers.rating import RatingScorer
 
 _STATED_SHARE = 0.7  # of the prior, for the categories that the user named
 _SURE = 0.8
@@ -21,7 +23,7 @@ _PER_CATEGORY = 15
 
 
 @dataclass(frozen=True, eq=False)
-class AffinityScorer(Scorer):
+class AffinityScorer(CorpusScorer):
     """`loved_category` is the log of the expected factor by which the love raises P(likes)."""
 
     name = "affinity"
@@ -34,6 +36,8 @@ class AffinityScorer(Scorer):
 
     @classmethod
     def fit(cls, data: TrainingData, progress: Progress) -> Self:
+        if data.has_events:  # it learns from the ratings' values, which events would blur
+            data = replace(data, chosen=chosen_ratings(data.ratings))
         model, covered = fit_affinities(data.sample, data.onboarded)
         return cls(model, Vocabulary(data.sample.categories.names.at(covered)))
 
@@ -45,6 +49,8 @@ class AffinityScorer(Scorer):
             prior[stated] += _STATED_SHARE / len(stated) * model.prior.sum(axis=0) / model.prior.sum()
         inside, chosen = model.membership(history.items), ~history.asked
         residuals = (history.values - model.item_means[history.items]) / model.noise
+        if RatingScorer.name not in user.scorers:  # it was then fitted on no scale that these are on
+            residuals[:] = 0
         count, total, chosen_count = np.array([[len(residuals)], [residuals.sum()], [chosen.sum()]])
         seen = Statistics(count, total, inside.sum(axis=0), residuals @ inside, chosen_count, chosen @ inside)
         of_knowing = model.response_log_ratios(

@@ -33,6 +33,7 @@ class Feature:
     # Fixed weights for a user without ratings, and for answers to questions. By default, the fitted one.
     for_new_users: float | None = None
     for_answers: float | None = None
+    for_events: float = 0.0  # its weight in the network, if that has too little to learn from
 
     @property
     def is_fitted(self) -> bool:
@@ -41,16 +42,17 @@ class Feature:
     @property
     def is_used(self) -> bool:
         """In recommendations. Other lists name their own features."""
-        return self.is_fitted or bool(self.weight or self.for_answers)
+        return self.is_fitted or bool(self.weight or self.for_answers or self.for_new_users)
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    ratings: Corpus
-    chosen: Corpus  # those that show what people pick by themselves; learn who knows what from these
+    ratings: Corpus  # without any, the events as likes
+    chosen: Corpus  # what people pick by themselves, events included; learn who knows what from these
     recipe: Recipe
     most_restarts: int | None
     onboarded: Sequence[Profile] = ()  # the picks and interests of linked users
+    has_events: bool = False
 
     @cached_property
     def sample(self) -> Ratings:
@@ -67,17 +69,11 @@ class TrainingData:
 class Scorer(ABC):
     """One part of a version. A frozen dataclass of arrays, whose first has a row for each item.
 
-    Only `name`, `features`, `fit` and `score` must be given.
+    Only `name`, `features`, `score` and a subclass's `fit` must be given.
     """
 
     name: ClassVar[str]
     features: ClassVar[tuple[Feature, ...]]
-    effort: ClassVar[float] = 0.0  # its share of training's time, for the progress bar
-    in_trials: ClassVar[bool] = True  # false if no fitted weight and no metric depends on it
-
-    @classmethod
-    @abstractmethod
-    def fit(cls, data: TrainingData, progress: Progress) -> Self: ...
 
     @abstractmethod
     def score(self, user: "UserState", items: Ints) -> Features:
@@ -115,11 +111,23 @@ class Scorer(ABC):
         return cls(**arrays)
 
 
+@dataclass(frozen=True, eq=False)
+class CorpusScorer(Scorer):
+    """A scorer that is fitted on who rated or chose what, in no order."""
+
+    effort: ClassVar[float] = 0.0  # its share of training's time, for the progress bar
+    in_trials: ClassVar[bool] = True  # false if no fitted weight and no metric depends on it
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: TrainingData, progress: Progress) -> Self: ...
+
+
 Kind = TypeVar("Kind", bound=Scorer)
 
 
 class Votes(NamedTuple):
-    voters: Ints  # the rated and picked items that speak for or against items like them
+    voters: Ints  # the rated, picked and visited items that speak for or against items like them
     votes: Floats  # 1 for a like, and below 0 for a dislike
     likes: Floats  # for each of the history's ratings, how far it is a like, from 0 to 1
 

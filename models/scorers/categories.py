@@ -9,11 +9,11 @@ from models.arrays import Arrays, Floats, Ints, Progress, normalised
 from models.data.categories import Categories
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryScorer(Scorer):
+class CategoryScorer(CorpusScorer):
     """`categories` is how much more than usual an item shares them with the rated items, by vote."""
 
     name = "categories"

@@ -15,13 +15,13 @@ from models.compute.lanes import padded, width_for
 from models.compute.products import rows_times
 from models.data.embedding import embed, interest
 from models.data.scale import Scale
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 DIMENSIONS = 32
 
 
 @dataclass(frozen=True, eq=False)
-class EmbeddingScorer(Scorer):
+class EmbeddingScorer(CorpusScorer):
     """`embedding` is the item's vector times the user's, which is Σ vote × vector / √(ratings + 1)."""
 
     name = "embedding"

@@ -10,11 +10,11 @@ from models.arrays import Arrays, Floats, Ints, Progress
 from models.data.scale import Scale
 from models.exposure.mixture import LEAST_RATE, Audiences
 from models.exposure.training import Settings, fit_audiences
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 
 @dataclass(frozen=True, eq=False)
-class ExposureScorer(Scorer):
+class ExposureScorer(CorpusScorer):
     """`exposure` is log P(the user knows the item). A new item has the lowest chance that any can have."""
 
     name = "exposure"
@@ -29,9 +29,9 @@ class ExposureScorer(Scorer):
         return cls(fit_audiences(data.chosen, settings, data.seed, progress))
 
     def prepare(self, user: UserState) -> Floats:
-        """A picked item is known. One that was passed over may be known too, so it tells nothing here."""
+        """A picked or visited item is known. One that was passed over may be too, so it tells nothing."""
         known, asked = user.history.items, user.history.asked
-        if len(picked := user.history.picked):
+        if len(picked := user.history.chosen):
             known, asked = np.concatenate([known, picked]), np.pad(asked, (0, len(picked)))
         return self.audiences.memberships(known, asked, user.history.unknown)
 

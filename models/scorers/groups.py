@@ -11,13 +11,13 @@ from models.data.scale import Scale
 from models.exposure.mixture import LEAST_RATE, TAIL
 from models.groups.model import GroupPosterior, Groups, Responses
 from models.groups.training import fit_groups
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 _MOST_RESPONSES = 1_000
 
 
 @dataclass(frozen=True, eq=False)
-class GroupScorer(Scorer):
+class GroupScorer(CorpusScorer):
     """`groups` is log P(the user knows and likes the item). Volunteered ratings alone do without it."""
 
     name = "groups"
@@ -33,7 +33,7 @@ class GroupScorer(Scorer):
 
     def prepare(self, user: UserState) -> GroupPosterior:
         history = user.history
-        parts = (history.items, history.unknown, history.picked, history.unpicked)
+        parts = (history.items, history.unknown, history.chosen, history.unpicked)
         kinds = np.repeat(np.arange(4), [len(part) for part in parts])
         places = self.groups.places[np.concatenate(parts)]
         likes = (kinds == 2).astype(np.float32)

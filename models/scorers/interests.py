@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Progress
 from models.compute.top import leading
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 _LEAST_LIFT, _MOST_LIFT = 3.0, 30.0
 _DEPTH = 15
@@ -16,7 +16,7 @@ _MOST_SINGLY = 20  # more interests than this get one lift together
 
 
 @dataclass(frozen=True, eq=False)
-class InterestScorer(Scorer):
+class InterestScorer(CorpusScorer):
     """`interests` is the log of a lift that lets a category's leading items compete with the most rated.
 
     So a small category gets a larger one. `lifted_raters` is for the list before the first version.

@@ -11,11 +11,11 @@ from models.compute.rows import take
 from models.data.scale import Scale
 from models.neighbours.pairs import find_neighbours
 from models.neighbours.table import Neighbours
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 
 @dataclass(frozen=True, eq=False)
-class NeighbourScorer(Scorer):
+class NeighbourScorer(CorpusScorer):
     """Both features come from Σ vote × similarity over the rated items, scaled to lie within ±1.
 
     `neighbours` is its positive part. `aversion` is its negative part times the cube of the share of

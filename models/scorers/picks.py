@@ -8,14 +8,14 @@ import numpy as np
 from models.arrays import Floats, Ints, Progress
 from models.compute.rows import take
 from models.data.history import History
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 _PSEUDO_PICKS = 10.0
 _LEAST_USERS = 2  # so that no single user shows through
 
 
 @dataclass(frozen=True, eq=False)
-class PickScorer(Scorer):
+class PickScorer(CorpusScorer):
     """`pick_rate` is log(picks / expected picks), shrunk toward 0.
 
     A user's picks are expected to fall on the covers that they were shown in proportion to the items' likes.

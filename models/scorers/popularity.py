@@ -10,13 +10,13 @@ import numpy as np
 from models.arrays import Floats, Ints, Progress
 from models.compute.rows import take
 from models.exposure.mixture import LEAST_RATE
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 _LEAST_SHARE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
-class PopularityScorer(Scorer):
+class PopularityScorer(CorpusScorer):
     """`popularity` is the log of the share of users who rated the item, and `raters` their number."""
 
     name = "popularity"

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from models.anchored import PLAIN_KINDS, Anchored
-from models.arrays import Arrays, Floats, Ints, Progress, prefixed, under
+from models.arrays import Arrays, Floats, Ints, Mask, Progress, prefixed, under
 from models.data.categories import Categories
 from models.data.history import History
 from models.data.scale import Scale
@@ -16,7 +16,7 @@ from models.errors import DamagedModel
 from models.fitting import fit_recipe
 from models.rating_model import Posterior, RatingModel
 from models.record import Record
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
 _KINDS: dict[str, type[RatingModel]] = PLAIN_KINDS | {Anchored.kind: Anchored}
 _TOP_SHARE = 0.1
@@ -26,7 +26,7 @@ CategoriesOf = Callable[[str], Collection[str]]
 
 
 @dataclass(frozen=True, eq=False)
-class RatingScorer(Scorer):
+class RatingScorer(CorpusScorer):
     """`liking` is log P(a rating in the scale's top quarter). A new item's comes from its categories."""
 
     name = "rating"
@@ -35,6 +35,7 @@ class RatingScorer(Scorer):
 
     model: RatingModel
     category_names: Vocabulary
+    unrated: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # items that only events brought
     record: Record = field(default_factory=Record)  # of the fit; the version stores it
 
     @classmethod
@@ -45,7 +46,8 @@ class RatingScorer(Scorer):
             history=fitted.history,
             metrics={"training_log_loss": fitted.history[-1]},
         )
-        return cls(fitted.model, data.ratings.categories.names, record)
+        unrated = np.flatnonzero((data.ratings.per_item == 0) & data.has_events)
+        return cls(fitted.model, data.ratings.categories.names, unrated, record)
 
     def prepare(self, user: UserState) -> Posterior:
         return self.model.fold_in(user.history)
@@ -73,6 +75,11 @@ class RatingScorer(Scorer):
         from_top = np.minimum(posterior.probabilities(well_known).mean(axis=0)[::-1].cumsum(), _TOP_SHARE)
         top = np.diff(from_top, prepend=0) @ scale.values[::-1] / _TOP_SHARE
         return float(scale.max - max(top, history.values.max())) / 2
+
+    def knows(self, items: Ints) -> Mask:
+        """Whether it was trained on ratings of these items, which may be UNKNOWN."""
+        known: Mask = items != UNKNOWN
+        return known & ~np.isin(items, self.unrated) if len(self.unrated) else known
 
     def new_item_liking(self, user: UserState, items: Ints) -> Floats:
         scale = self.model.scale
@@ -110,11 +117,12 @@ class RatingScorer(Scorer):
 
     def to_arrays(self) -> Arrays:
         model = prefixed(f"{self.model.kind}/", self.model.to_arrays())
-        return model | {"category_names": self.category_names.to_array()}
+        return model | {"category_names": self.category_names.to_array(), "unrated": self.unrated}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, scale: Scale | None) -> Self:
         for name, kind in _KINDS.items():
             if scale is not None and (own := under(f"{name}/", arrays)):
-                return cls(kind.from_arrays(own, scale), Vocabulary.from_array(arrays["category_names"]))
+                names = Vocabulary.from_array(arrays["category_names"])
+                return cls(kind.from_arrays(own, scale), names, arrays.get("unrated", np.empty(0, np.int64)))
         raise DamagedModel("This release cannot read the model's kind. Upgrade Foretaste.")

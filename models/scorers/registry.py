@@ -1,9 +1,21 @@
 """The scorers that training fits. A stored version has those of its day."""
 
 from models.scorers.affinity import AffinityScorer
-from models.scorers.base import Scorer
+from models.scorers.base import CorpusScorer
 from models.scorers.categories import CategoryScorer
 from models.scorers.embedding import EmbeddingScorer
+from models.scorers.events.base import EventScorer, VisitScorer
+from models.scorers.events.content import CategoryTermScorer, TitleScorer
+from models.scorers.events.embedding import EventEmbeddingScorer
+from models.scorers.events.recency import RecencyScorer
+from models.scorers.events.repeats import RepeatScorer
+from models.scorers.events.tables import (
+    FollowsScorer,
+    PrecedesScorer,
+    RelatedScorer,
+    TogetherScorer,
+    TwoHopsScorer,
+)
 from models.scorers.exposure import ExposureScorer
 from models.scorers.groups import GroupScorer
 from models.scorers.interests import InterestScorer
@@ -12,7 +24,7 @@ from models.scorers.picks import PickScorer
 from models.scorers.popularity import PopularityScorer
 from models.scorers.rating import RatingScorer
 
-SCORERS: list[type[Scorer]] = [
+SCORERS: list[type[CorpusScorer]] = [
     PopularityScorer,
     ExposureScorer,
     NeighbourScorer,
@@ -23,4 +35,18 @@ SCORERS: list[type[Scorer]] = [
     AffinityScorer,
     GroupScorer,
     RatingScorer,
+]
+
+EVENT_SCORERS: list[type[EventScorer]] = [
+    VisitScorer,
+    RecencyScorer,
+    RepeatScorer,
+    FollowsScorer,
+    PrecedesScorer,
+    TogetherScorer,
+    TwoHopsScorer,
+    RelatedScorer,
+    EventEmbeddingScorer,
+    TitleScorer,
+    CategoryTermScorer,
 ]

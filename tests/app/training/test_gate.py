@@ -61,3 +61,28 @@ def test_odd_numbers_give_a_verdict():
     assert not passes_gate(record(rmse=float("nan")), record())[0]
     perfect = record(rmse=0.0, bias_rmse=0.0, ndcg=1.0, most_liked_ndcg=1.0)
     assert passes_gate(perfect, record(scale=PERCENT))[0]
+
+
+def of_events(ndcg=0.3, recent=0.1, own=0.2, users=1_000):
+    metrics = {"next_ndcg": ndcg, "recent_popularity_ndcg": recent, "own_history_ndcg": own}
+    return {"events": 9_000, "metrics": {"next_users": users, **metrics}}
+
+
+@pytest.mark.parametrize(
+    ("worse", "named"),
+    [
+        ({"recent": 0.36}, "recent popularity"),
+        ({"own": 0.36}, "own history"),
+        ({"ndcg": 0.22}, "active version"),
+    ],
+)
+def test_a_version_of_events_is_judged_by_what_came_next(worse, named):
+    passed, reason = passes_gate(of_events(**worse), of_events())
+    assert (passed, named in reason) == (False, True)
+    assert passes_gate(of_events(**worse, users=30), of_events())[0]
+
+
+def test_the_next_items_may_get_harder_but_must_stay_measured():
+    assert passes_gate(of_events(0.15, 0.02, 0.05), of_events())[0]
+    assert passes_gate(of_events(), {})[0]
+    assert not passes_gate({"events": 9, "metrics": {}}, of_events())[0]

@@ -13,7 +13,7 @@ from models.errors import DamagedModel, ModelError
 from models.options import TrainingOptions
 from models.ranking import candidates, scoring
 from models.ranking.pipeline import page
-from models.scorers.base import Feature, Scorer
+from models.scorers.base import CorpusScorer, Feature
 from models.scorers.registry import SCORERS
 from models.training import fit_parts, train
 from tests.models.planted import GENRES, genre_fans, ratings_from
@@ -149,7 +149,7 @@ def test_a_version_needs_no_rating_model(model, everything):
 
 
 @dataclass(frozen=True, eq=False)
-class LikeShare(Scorer):
+class LikeShare(CorpusScorer):
     name = "like_share"
     features = (Feature("like_share"),)
 

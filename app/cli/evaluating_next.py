@@ -1,0 +1,74 @@
+"""`foretaste evaluate next`: where its events come from, and where its results go."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from app.cli import startup
+from app.cli.terminal import note, progress_bars, say
+from app.core.errors import BadInput
+from app.core.values import now
+from app.evaluation import text
+from app.evaluation.event_sources import read_event_file
+from app.evaluation.sources import open_table
+from app.imports.checking import check_items
+from app.imports.names import ITEMS
+from app.imports.options import ImportOptions
+from app.training.activity import ActivityReader
+from models.data.activity import Descriptions, Rows
+from models.data.vocabulary import Vocabulary
+from models.evaluation.next_items import METRICS, Plan, next_items
+
+Source = tuple[Rows, tuple[Vocabulary, Vocabulary], Descriptions]
+
+
+def evaluate(
+    file: Path | None, items: Path | None, options: ImportOptions, plan: Plan, *, as_json: bool
+) -> None:
+    if file is None and (items or options != ImportOptions()):
+        raise BadInput(
+            "--items and the flags for reading go with a file of events. Name one, or leave them out."
+        )
+    source = _from_database() if file is None else _from_file(file, items, options)
+    with progress_bars() as report:
+        rows = next_items(*source, plan, now(), lambda done: report("Evaluating", done))
+    if as_json:
+        print(json.dumps(rows, allow_nan=False, indent=1), flush=True)
+        return
+    say(
+        "Trained on the older nine tenths of the events. Tested the first ten of a list against what came "
+        f"next in the newest tenth, {'with' if plan.repeats else 'without'} repeats."
+    )
+    say()
+    for line in text.describe(rows, METRICS):
+        say(line)
+
+
+def _from_database() -> Source:
+    with startup.open_database(startup.load_settings()) as database:
+        reader = ActivityReader(database)
+        if not len((events := reader.read_events()).users):
+            raise BadInput(
+                "The database has no events that show interest. "
+                "Name a file of events, or run `foretaste import events FILE`."
+            )
+        return reader.named(events)
+
+
+def _from_file(file: Path, items: Path | None, options: ImportOptions) -> Source:
+    found = read_event_file(file, options, note)
+    events = Rows(found.users, found.items, found.types.astype(np.int16), found.times, found.values)
+    rows = []
+    if items is not None:
+        with open_table(items, ITEMS, ImportOptions(encoding=options.encoding), note) as table:
+            rows = [row for chunk in check_items(table).chunks for row in chunk]
+        if {row["item"] for row in rows}.isdisjoint(found.item_ids):
+            raise BadInput(f"{items} describes no item that has an event. Check its ids.")
+    titles = {row["item"]: row.get("title") or "" for row in rows}
+    categories = {row["item"]: row.get("categories") or [] for row in rows}
+    return (
+        events,
+        (Vocabulary(found.item_ids), Vocabulary(found.type_names)),
+        Descriptions(titles, categories),
+    )

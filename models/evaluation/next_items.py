@@ -1,0 +1,135 @@
+"""The next item after a cut in time: a version that knows only the older events, beside two baselines."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+
+from models.arrays import Progress, part_of
+from models.data.activity import Activity, Descriptions, Rows
+from models.data.events import BOT_EVENTS, Event, EventLog, bot_threshold
+from models.data.profile import Profile
+from models.data.vocabulary import Vocabulary
+from models.errors import ModelError
+from models.evaluation.intervals import Row, Scores, UserScores, compare
+from models.options import TrainingOptions
+from models.training import train
+from models.validation.ndcg import LIST_LENGTH, ndcg
+from models.validation.targets import NEWEST_SHARE, find_targets
+
+METRICS = ("ndcg", "hit_rate", "mrr")
+
+_CASES_PER_USER = 5
+_SPANS = (np.inf, 0.1, 0.01)
+
+Lister = Callable[[Profile], Iterable[str]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    repeats: bool = True  # whether an item of the history may be listed, and counts as next
+    test_users: int = 2_000
+    seed: int = 0
+
+
+def next_items(
+    events: Rows,
+    names: tuple[Vocabulary, Vocabulary],
+    text: Descriptions,
+    plan: Plan,
+    now: int,
+    progress: Progress,
+) -> list[Row]:
+    """Every user has the same weight. Each baseline is the best of its variants on these very users."""
+    log = EventLog.of((people := _without_bots(events)).users, people[1:], names, now)
+    is_after = log.ages < NEWEST_SHARE
+    if not (cases := _cases(log, plan)):
+        raise ModelError(
+            "There is nothing to test on: among the newest tenth of the events, none follows an earlier one "
+            f"of its user{'' if plan.repeats else ' and is on a new item'}."
+        )
+    older = log.only(~is_after)
+    present = np.flatnonzero(older.users_per_item)
+    vocabulary = Vocabulary(log.vocabulary.at(present))
+    rows = Rows(older.users, present.searchsorted(older.items), older.types, older.times, older.values)
+    activity = Activity.of(rows, Rows.none(), (vocabulary, log.type_names), None, text, now)
+    model = train(None, TrainingOptions(seed=plan.seed), part_of(progress, 0, 0.7), activity=activity)
+    everything = np.ones(len(vocabulary), np.bool_)
+    popular = [_most_popular(older, span) for span in _SPANS]
+    variants: dict[str, Sequence[Lister]] = {
+        "foretaste": [lambda profile: model.recommend(profile, everything, LIST_LENGTH).items],
+        "recent-popularity": [_filled(lambda _: (), each) for each in popular],
+    }
+    if plan.repeats:
+        variants["own-history"] = [_filled(own, popular[1]) for own in (_newest, _commonest)]
+    found = {
+        name: max((_score(each, cases) for each in own), key=lambda scores: scores.totals["ndcg"][:, 0].sum())
+        for name, own in variants.items()
+    }
+    progress(1)
+    counts: Row = {"versus": "foretaste", "users": len(cases), "cases": sum(map(len, cases))}
+    return [
+        {"model": name, **counts, **figures} for name, figures in compare(found, METRICS, plan.seed).items()
+    ]
+
+
+def _without_bots(events: Rows) -> Rows:
+    sizes = np.bincount(events.users)
+    usual = sizes[(sizes > 0) & (sizes <= BOT_EVENTS)]
+    return events.part(sizes[events.users] <= bot_threshold(float(usual.mean()) if len(usual) else None))
+
+
+def _cases(log: EventLog, plan: Plan) -> list[list[tuple[Profile, set[str]]]]:
+    """For each test user, a few of their histories after the cut, each with the items that came next."""
+    random = np.random.default_rng(plan.seed)
+    targets = find_targets(log, log.ages < NEWEST_SHARE, np.ones(len(log)), len(log), random)
+    users = np.split(np.arange(targets.size), np.flatnonzero(np.diff(targets.users)) + 1)
+
+    def of_user(rows: Collection[int]) -> Iterable[tuple[Profile, set[str]]]:
+        for row in random.permutation(list(rows)).tolist():
+            own = slice(targets.begins[row], targets.firsts[row])
+            items, types = log.vocabulary.at(log.items[own]), log.type_names.at(log.types[own])
+            excluded = set() if plan.repeats else set(items)
+            if wanted := set(log.vocabulary.at(log.items[own.stop : targets.ends[row]])) - excluded:
+                history = map(Event, items, types, log.times[own].tolist(), log.values[own].tolist())
+                yield Profile(events=list(history), excluded=excluded), wanted
+
+    found = (
+        list(islice(of_user(users[n]), _CASES_PER_USER)) for n in random.permutation(len(users)).tolist()
+    )
+    return list(islice(filter(None, found), plan.test_users))
+
+
+def _score(lister: Lister, cases: Sequence[Sequence[tuple[Profile, set[str]]]]) -> UserScores:
+    scores = UserScores(len(cases))
+    for user, own in enumerate(cases):
+        for profile, wanted in own:
+            hits = np.array([item in wanted for item in lister(profile)], np.bool_)
+            rank = int(hits.argmax()) + 1 if hits.any() else np.inf
+            found = zip(METRICS, (ndcg(hits, len(wanted)), float(hits.any()), 1 / rank), strict=True)
+            shares: Scores = {name: (value / len(own), 1 / len(own)) for name, value in found}
+            scores.add(user, shares)
+    return scores
+
+
+def _most_popular(log: EventLog, span: float) -> list[str]:
+    people = np.bincount(log.items[log.is_latest], np.exp(-log.ages[log.is_latest] / span))
+    return log.vocabulary.at(np.argsort(-people, kind="stable"))
+
+
+def _newest(profile: Profile) -> Iterable[str]:
+    return (each.item for each in reversed(profile.events))
+
+
+def _commonest(profile: Profile) -> Iterable[str]:
+    return (item for item, _ in Counter(_newest(profile)).most_common())
+
+
+def _filled(first: Lister, rest: Sequence[str]) -> Lister:
+    def lister(profile: Profile) -> Iterable[str]:
+        items = chain(first(profile), rest[: LIST_LENGTH + len(profile.excluded)])
+        return [item for item in dict.fromkeys(items) if item not in profile.excluded][:LIST_LENGTH]
+
+    return lister

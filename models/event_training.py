@@ -1,0 +1,134 @@
+"""From events to the ranker's network: scorers are fitted before a cut in time, and it learns from after."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from models.arrays import Mask, Progress, part_of
+from models.data.activity import Activity
+from models.data.events import LIKED, UNLIKED, EventLog
+from models.data.ratings import GOLDEN_RATIO
+from models.ranking.network import Network
+from models.ranking.network_learning import Examples, fit_network
+from models.ranking.ranker import Ranker
+from models.recommender import Recommender, used_features
+from models.record import Metrics, RankerKind, TypeWorth
+from models.scorers.base import Scorer
+from models.scorers.registry import EVENT_SCORERS
+from models.sequence.data import Content, EventData
+from models.sequence.worth import Worths
+from models.validation.next_items import Trial
+from models.validation.targets import NEWEST_SHARE, Targets, find_targets
+
+_MOST_TARGETS, _MOST_HELD_OUT = 40_000, 4_000
+_HELD_OUT_SHARE = 0.2
+_FEWEST_USERS = 30  # with targets after the cut
+# A small log is cut several times, each a tenth earlier, until it has given enough targets.
+_MOST_CUTS, _ENOUGH_TARGETS, _MOST_EVENTS_IN_CUTS = 4, 25_000, 1_200_000
+
+
+@dataclass(frozen=True)
+class Learned:
+    data: EventData  # the whole log, with what each kind of event is worth
+    network: Network
+    metrics: Metrics  # empty if too few users came back after the cut
+    kind: RankerKind = "fixed"
+
+
+def with_events(model: Recommender, activity: Activity, seed: int, progress: Progress) -> Recommender:
+    """Adds the scorers of events and the network. Ratings' times alone must first prove their worth."""
+    log, (titles, categories) = activity.log, activity.descriptions
+    ids = log.vocabulary.ids
+    content = Content.of([titles.get(item, "") for item in ids], [categories.get(item, ()) for item in ids])
+    learned = learn_from_events(log, content, seed, part_of(progress, 0, 0.75))
+    metrics = learned.metrics
+    if activity.implicit is None and (
+        learned.kind == "fixed" or metrics["next_ndcg"] <= metrics["recent_popularity_ndcg"]
+    ):
+        progress(1)
+        return model
+    scorers = _fit_scorers(learned.data, part_of(progress, 0.75, 1))
+    ranker = replace(model.ranker, network=learned.network)
+    record = model.record | {"metrics": model.record["metrics"] | metrics, "ranker": learned.kind}
+    if activity.implicit is not None:
+        own, types = Ranker.default(used_features(scorers.values())), _type_worths(learned.data)
+        ranker = replace(
+            ranker,
+            weights={**ranker.weights, **own.weights},
+            for_new_users={**ranker.for_new_users, **own.for_new_users},
+        )
+        events = sum(each["events"] for each in types)
+        record |= {"users": activity.implicit.user_count, "events": events, "event_types": types}
+    return replace(model, scorers={**model.scorers, **scorers}, ranker=ranker, record=record)
+
+
+def learn_from_events(log: EventLog, content: Content, seed: int, progress: Progress) -> Learned:
+    data, random = (
+        EventData(log, Worths.equal(log), content, log.has_baskets, seed),
+        np.random.default_rng(seed),
+    )
+    fixed = Network.fixed([feature for kind in EVENT_SCORERS for feature in kind.features])
+    targets = find_targets(log, _after(log, 0), data.event_worths, _MOST_TARGETS, random)
+    if len(np.unique(targets.users)) < _FEWEST_USERS:
+        return Learned(data, fixed, Metrics())
+    data = _with_worths(data, targets)
+    progress(0.1)
+
+    cuts = min(max(_MOST_EVENTS_IN_CUTS // len(log), 1), _MOST_CUTS)
+    learning: list[Examples] = []
+    choosing: list[Examples] = []
+    count, share = 0, min(_HELD_OUT_SHARE, _MOST_HELD_OUT / targets.size)
+    for cut in range(cuts):
+        targets = find_targets(log, _after(log, cut), data.event_worths, _MOST_TARGETS - count, random)
+        is_held_out = (targets.users + seed) * GOLDEN_RATIO % 1 < share
+        span = part_of(progress, 0.1 + 0.5 * cut / cuts, 0.1 + 0.5 * (cut + 1) / cuts)
+        trial = Trial(_fit_scorers(_before(data, cut), span), log)
+        learning += trial.examples(targets.part(~is_held_out), seed)
+        choosing += trial.examples(targets.part(is_held_out), seed)
+        if not cut:
+            newest = trial, targets.part(is_held_out)
+        if (count := count + targets.size) >= _ENOUGH_TARGETS:
+            break
+    del trial
+    if not (learning and newest[1].size):
+        return Learned(data, fixed, Metrics())
+    learning, choosing = [Examples.joined(learning)], [Examples.joined(choosing)]
+    network = fit_network(fixed, learning.pop(), choosing.pop(), seed, part_of(progress, 0.6, 1))
+    kind: RankerKind = "fixed" if network is fixed else "hidden-layer" if len(network.outputs) else "linear"
+    return Learned(data, network, newest[0].metrics(network, newest[1]), kind)
+
+
+def _fit_scorers(data: EventData, progress: Progress) -> dict[str, Scorer]:
+    scorers: dict[str, Scorer] = {}
+    for done, kind in enumerate(EVENT_SCORERS, 1):
+        scorers[kind.name] = kind.fit(data)
+        progress(done / len(EVENT_SCORERS))
+    return scorers
+
+
+def _type_worths(data: EventData) -> list[TypeWorth]:
+    names = data.log.type_names.ids
+    counts, sums = (
+        np.bincount(data.log.types, each, len(names)).tolist() for each in (None, data.event_worths)
+    )
+    found = [
+        TypeWorth(type=name, events=count, worth=total / count)
+        for name, count, total in zip(names, counts, sums, strict=True)
+        if count and name not in (LIKED, UNLIKED)
+    ]
+    return sorted(found, key=lambda each: -each["events"])
+
+
+def _after(log: EventLog, cut: int) -> Mask:
+    return (log.ages >= cut * NEWEST_SHARE) & (log.ages < (cut + 1) * NEWEST_SHARE)
+
+
+def _before(data: EventData, cut: int) -> EventData:
+    return replace(data, log=data.log.only(data.log.ages >= (cut + 1) * NEWEST_SHARE))
+
+
+def _with_worths(data: EventData, targets: Targets) -> EventData:
+    log = data.log
+    if not np.ptp(data.worths.kinds(log.types, log.values)):
+        return data
+    return replace(data, worths=data.worths.learned(log, targets.firsts, _before(data, 0).near))

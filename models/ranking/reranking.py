@@ -1,0 +1,46 @@
+"""The second stage, for a user who has events: the network ranks a shortlist, which then leads the list."""
+
+import numpy as np
+
+from models.arrays import Ints, Mask
+from models.compute.top import best
+from models.ranking.candidates import without
+from models.ranking.network import inputs
+from models.ranking.pipeline import page
+from models.ranking.ranker import Ranker, Weights
+from models.ranking.scoring import NOTHING, Ranked, scores_of
+from models.ranking.shortlist import shortlist
+from models.scorers.base import UserState
+from models.scorers.events.base import visit_of
+from models.scorers.events.embedding import EventEmbeddingScorer
+
+_FROM_WEIGHTS = 100
+_IN_FULL = ("interests",)  # what the user said steers as much as ever, however many events they have
+_MOST_DISLIKED = 20
+_ITSELF = 4  # where repeats are allowed, a disliked item is marked down so many times more than its like
+
+
+def rerank(user: UserState, ranker: Ranker, weights: Weights, eligible: Mask, left_out: Ints) -> Ranked:
+    """Where the user also has ratings, picks or interests, the weights add candidates and have a share."""
+    history = user.history
+    if ranker.network is None or not np.count_nonzero(history.events.items >= 0):
+        return NOTHING
+    visit, embedding = visit_of(user), user.scorer(EventEmbeddingScorer)
+    items = shortlist(user.scorers, visit, without(eligible, left_out))[0]
+    items, share = items[items >= 0].astype(np.int64), ranker.network_share(history)
+    if is_mixed := share < 1 or bool(history.interests):
+        others = page(user, weights, eligible, left_out, _FROM_WEIGHTS).items
+        items = np.union1d(items, others[others < embedding.item_count])
+    if not len(items):
+        return NOTHING
+    scores = share * ranker.network.logits(inputs(user.scorers, visit, items[None].astype(np.int32)))[0]
+    if is_mixed:
+        shared = {name: weight * (1 if name in _IN_FULL else 1 - share) for name, weight in weights.items()}
+        scores += scores_of(user, shared, items)
+    if len(disliked := history.disliked):
+        likeness = embedding.likeness(items, disliked[:_MOST_DISLIKED]) ** 3
+        scores += ranker.likeness_to_disliked * (
+            likeness + _ITSELF * (items[:, None] == disliked).any(axis=1)
+        )
+    order = best(scores, len(scores))
+    return Ranked(items[order], scores[order] - scores[order[0]])
