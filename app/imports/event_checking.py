@@ -40,10 +40,12 @@ _REPEATS = """
     SELECT position FROM parsed WHERE id_id IS NOT NULL
     QUALIFY row_number() OVER (PARTITION BY id_id ORDER BY position) > 1
     UNION ALL
-    SELECT position FROM parsed JOIN (
-        SELECT user_id, item_id, type, time, min(position) AS first FROM parsed
-        WHERE time IS NOT NULL GROUP BY ALL HAVING count(*) > 1
-    ) USING (user_id, item_id, type, time) WHERE id_id IS NULL AND position > first
+    SELECT position FROM parsed WHERE time IS NOT NULL AND hash(user_id, item_id, type, time) IN (
+        SELECT hash(user_id, item_id, type, time) FROM parsed WHERE time IS NOT NULL
+        GROUP BY ALL HAVING count(*) > 1
+    )
+    QUALIFY row_number() OVER (PARTITION BY user_id, item_id, type, time ORDER BY position) > 1
+        AND id_id IS NULL
 """
 
 
@@ -134,7 +136,7 @@ def _check_values(table: TextTable) -> None:
         "is not a number; to leave the column out, give --columns value=-",
         flags=["columns"],
     )
-    with_comma = f"FROM {GOOD_CELLS} WHERE contains(value, ',')"
+    with_comma = "FROM cells WHERE contains(value, ',')"
     if table.one(f"SELECT bool_and(regexp_full_match(trim(value), '{THOUSANDS}')) {with_comma}")[0]:
         reason = "may have a decimal comma or a thousands separator; write a point or neither"
         reject(table, "value", f"position IN (SELECT line {with_comma})", reason)

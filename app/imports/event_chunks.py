@@ -1,87 +1,196 @@
 """A chunk of events: its form while it waits, and its way into the log.
 
-A chunk is lines of user, item, type, time, value, id and recommendation with tabs between them.
+A chunk is lines of the columns in `_COLUMNS`, with tabs between them. The log is indexed by time and by user,
+so a large file is cut into periods and each period is sorted by user: a chunk then touches one stretch of
+each index. A user's rows keep the file's order where times tie.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
+from math import isqrt
+from typing import Any
 
 import duckdb
 import sqlalchemy as sa
 
-from app.core.values import WriteCounts, now
+from app.core.values import WriteCounts, batches, now
 from app.events.appending import Row
-from app.events.service import preview_events, write_events
+from app.events.lists import ask_each
+from app.events.locks import begin_appending
+from app.events.merges import merged_among
+from app.events.service import add_items, preview_events, write_events
+from app.events.totals import note_added
 from app.imports.scratch import scratch_folder
 
-_FIELDS = 7
+_COLUMNS = ("user_id", "item_id", "type", "timestamp", "value", "id", "recommendation", "natural_key")
+_WIDTH = len(_COLUMNS)
+_MOST_KNOWN_ITEMS = 1_000_000
+_ROWS_PER_INSERT = 500
+_SQLITE_CACHE_KB = 65_536
 
 # A row with neither id nor time gets an id from its content and from how many like it came before, so that
-# a second import knows it. The user's start keeps one user's ids together in the index.
+# a second import knows it. The user's start keeps one user's ids together in their index.
 _WRITE_LINES = r"""
     COPY (
-        SELECT * EXCLUDE (position) FROM (
-            SELECT user_id, item_id, type, coalesce(time, $now) AS time, value,
-                id_id, recommendation_id, position
+        SELECT user_id, item_id, type, time, value, id, recommendation_id, if(id IS NULL, 1, NULL) FROM (
+            SELECT * REPLACE (coalesce(time, $now) AS time), id_id AS id
             FROM parsed WHERE time IS NOT NULL OR id_id IS NOT NULL
             UNION ALL
-            SELECT user_id, item_id, type, $now, value,
-                left(user_id, 16) || '~' || left(md5(concat_ws(chr(9), user_id, item_id, type, turn)), 24),
-                recommendation_id, position
-            FROM (
-                SELECT *, row_number() OVER (PARTITION BY user_id, item_id, type ORDER BY position) AS turn
-                FROM parsed WHERE time IS NULL AND id_id IS NULL
-            )
-        ) ORDER BY time, position
+            SELECT * REPLACE ($now AS time), left(user_id, 16) || '~' || left(md5(concat_ws(
+                chr(9), user_id, item_id, type,
+                row_number() OVER (PARTITION BY user_id, item_id, type ORDER BY position)
+            )), 24)
+            FROM parsed WHERE time IS NULL AND id_id IS NULL
+        ) ORDER BY {order}
     ) TO $path (FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '')
+"""
+_PERIODS = "SELECT quantile_disc(time, ?::DOUBLE[]) FROM parsed USING SAMPLE reservoir(10000) REPEATABLE (0)"
+_PERIOD_SIZES = """
+    SELECT count(*) FROM (SELECT {} AS period FROM (SELECT coalesce(time, ?) AS time FROM parsed))
+    GROUP BY period ORDER BY period
+"""
+_HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
+_HAS_EVENTS_BETWEEN = """
+    SELECT timestamp FROM events WHERE user_id = member.value AND timestamp BETWEEN :first AND :last
+    ORDER BY user_id, timestamp, item_id LIMIT 1
 """
 
 
 def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int, bytes]]:
-    """The table `parsed` in chunks, each with its number of rows. Where times tie, the file's order holds."""
+    """The table `parsed` in chunks of at most `size` rows, each with its number of rows."""
+    [(rows,)] = scratch.execute("SELECT count(*) FROM parsed").fetchall()
+    period, present = _period(scratch, rows // size), now()
+    order = f"{period}, user_id, time, position" if rows > size else "time, position"
     with scratch_folder() as folder:
         path = folder / "sorted.tsv"
-        scratch.execute(_WRITE_LINES, {"path": str(path), "now": now()})
+        scratch.execute(_WRITE_LINES.format(order=order), {"path": str(path), "now": present})
         with path.open("rb") as file:
-            while lines := list(islice(file, size)):
-                yield len(lines), b"".join(lines)
+            for (count,) in scratch.execute(_PERIOD_SIZES.format(period), [present]).fetchall():
+                yield from _cut(islice(file, count), size)
+
+
+def _period(scratch: duckdb.DuckDBPyConnection, chunks: int) -> str:
+    """SQL for a row's period. There are as many as each has chunks, so that both stretches are short."""
+    periods = max(1, isqrt(chunks))
+    [(starts,)] = scratch.execute(_PERIODS, [[at / periods for at in range(periods)]]).fetchall()
+    return " + ".join(f"(time >= {start})::INTEGER" for start in (starts or [])[1:]) or "NULL::INTEGER"
+
+
+def _cut(file: Iterator[bytes], size: int) -> Iterator[tuple[int, bytes]]:
+    """Cut between two users where possible, as a chunk goes in fastest if none of its users is begun."""
+    lines: list[bytes] = []
+    while lines := lines + list(islice(file, size - len(lines))):
+        end = len(lines)
+        if end == size:
+            last = lines[-1][: lines[-1].index(b"\t") + 1]
+            end = next((at for at in range(end, end // 2, -1) if not lines[at - 1].startswith(last)), end)
+        yield end, b"".join(lines[:end])
+        lines = lines[end:]
 
 
 class EventChunk:
+    """A chunk of events, kept as columns because new events need no object for each row."""
+
     def __init__(self, data: bytes) -> None:
-        cells = data.decode().replace("\n", "\t").split("\t")[:-1]
-        users, items, types, times, values, ids, lists = (cells[at::_FIELDS] for at in range(_FIELDS))
-        self.users = users
-        self.rows: list[Row] = list(
-            zip(
-                users,
-                items,
-                types,
-                map(int, times),
-                [float(text) if text else None for text in values],
-                [text or None for text in ids],
-                [text or None for text in lists],
-                strict=True,
-            )
-        )
+        self.data = data
+        cells = data.decode().replace("\n", "\t").split("\t")
+        cells.pop()
+        self.columns: dict[str, list[Any]] = {name: cells[at::_WIDTH] for at, name in enumerate(_COLUMNS)}
+        self.columns["timestamp"] = list(map(int, self.columns["timestamp"]))
+        self.users: list[str] = self.columns["user_id"]
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.users)
 
     def without(self, users: set[str]) -> "EventChunk":
-        rest = EventChunk(b"")
-        rest.rows = [row for row in self.rows if row[0] not in users]
-        rest.users = [row[0] for row in rest.rows]
-        return rest
+        kept = (user not in users for user in self.users)
+        return EventChunk(b"".join(compress(self.data.splitlines(keepends=True), kept)))
+
+    def rows(self) -> list[Row]:
+        return [
+            (user, item, name, time, float(value) if value else None, event_id or None, shown or None)
+            for user, item, name, time, value, event_id, shown, _ in zip(*self.columns.values(), strict=True)
+        ]
 
 
 class EventWriter:
+    """Writes one import's chunks, under the state's lock and with their types known.
+
+    It remembers the items it added, so it must not outlive a rollback.
+    """
+
+    def __init__(self) -> None:
+        self._known_items: set[str] = set()
+
     def write(self, connection: sa.Connection, chunk: EventChunk) -> WriteCounts:
-        return write_events(connection, chunk.rows)
+        begin_appending(connection)
+        if not (_is_all_new(connection, chunk) and _insert(connection, chunk)):
+            return write_events(connection, chunk.rows())
+        note_added(connection, Counter(chunk.columns["type"]))
+        if unknown := set(chunk.columns["item_id"]) - self._known_items:
+            add_items(connection, unknown)
+            if len(self._known_items) < _MOST_KNOWN_ITEMS:
+                self._known_items |= unknown
+        return WriteCounts(added=len(chunk))
 
 
 class EventCounter:
     """Counts what chunks would do. Checking has removed a file's repeats, so each chunk stands alone."""
 
     def count(self, connection: sa.Connection, chunk: EventChunk) -> WriteCounts:
-        return preview_events(connection, chunk.rows)
+        if _is_all_new(connection, chunk):
+            return WriteCounts(added=len(chunk))
+        return preview_events(connection, chunk.rows())
+
+
+def _is_all_new(connection: sa.Connection, chunk: EventChunk) -> bool:
+    """Whether a look for each user and id shows that the rows can be stored as they are."""
+    if merged_among(connection, chunk.users) or ask_each(
+        connection, filter(None, chunk.columns["id"]), _HAS_ID
+    ):
+        return False
+    users = dict.fromkeys(compress(chunk.users, chunk.columns["natural_key"]))
+    times = chunk.columns["timestamp"]
+    return not ask_each(connection, users, _HAS_EVENTS_BETWEEN, first=min(times), last=max(times))
+
+
+def _insert(connection: sa.Connection, chunk: EventChunk) -> bool:
+    """False, with nothing stored, if a request got one of the events in first."""
+    driver: Any = connection.connection.driver_connection
+    if connection.dialect.name == "postgresql":
+        return _copy(driver, chunk.data)
+    filled = {name: column for name, column in chunk.columns.items() if name == "timestamp" or any(column)}
+    if "value" in filled:  # SQLite's own reading of a decimal can be off in the last bit
+        filled["value"] = [text and float(text) for text in filled["value"]]
+    places = {name: "nullif(?, '')" if name in _COLUMNS[4:] else "?" for name in filled}
+    if "id" not in filled:
+        places["natural_key"] = "1"
+        del filled["natural_key"]
+    cells: list[Any] = [None] * (len(filled) * len(chunk))
+    for at, column in enumerate(filled.values()):
+        cells[at :: len(filled)] = column
+    (usual,) = driver.execute("PRAGMA cache_size").fetchone()
+    driver.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")  # so that no page is written twice
+    try:
+        for part in batches(cells, _ROWS_PER_INSERT * len(filled)):
+            values = ",".join([f"({','.join(places.values())})"] * (len(part) // len(filled)))
+            # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
+            driver.execute(f"INSERT OR FAIL INTO events ({','.join(places)}) VALUES {values}", part)
+    finally:
+        driver.execute(f"PRAGMA cache_size = {usual}")
+    return True
+
+
+def _copy(driver: Any, lines: bytes) -> bool:
+    from psycopg.errors import DeadlockDetected, UniqueViolation
+
+    driver.execute("SAVEPOINT importing")
+    try:
+        statement = f"COPY events ({','.join(_COLUMNS)}) FROM STDIN (NULL '')"
+        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+            copy.write(lines.replace(b"\\", b"\\\\"))
+    except (UniqueViolation, DeadlockDetected):
+        driver.execute("ROLLBACK TO SAVEPOINT importing")
+        return False
+    return True

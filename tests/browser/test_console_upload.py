@@ -124,3 +124,18 @@ def test_an_import_whose_reply_is_lost_runs_once_and_is_shown(page, api, arrives
     expect(page.get_by_text("Done: 2 added.")).to_be_visible()
     jobs = api.get("/v1/admin/jobs?kind=import").json()["jobs"]
     assert [job["upload"]["dry_run"] for job in jobs] == [False, True]
+
+
+def test_a_log_is_imported_as_events(page, api):
+    sign_in(page, api, "upload")
+    choose_file(page, "events", b"customer_id,sku,quantity\nann,tea,2\nNA,tea,1\nann,jam,1\n")
+    expect(page.get_by_text("1 row left out for having no user.")).to_be_visible()
+    page.get_by_label("Column for value").select_option("None")
+    page.get_by_label("Type", exact=True).fill("<b>bought")
+    button(page, "Read again").click()
+    expect(page.locator("tbody tr")).to_have_text(["anntea", "annjam", "<b>bought2"])
+    assert_accessible(page, "table")
+    button(page, "Import 2 events").click()
+    expect(page.get_by_text("Done: 2 added.")).to_be_visible()
+    stored = api.get("/v1/events", params={"user": "ann"}).json()["events"]
+    assert [(each["type"], each["value"]) for each in stored] == [("<b>bought", None)] * 2

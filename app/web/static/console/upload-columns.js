@@ -5,11 +5,14 @@ import { select } from "./parts.js";
 
 export const FIELDS = {
   ratings: ["user", "item", "rating", "timestamp"],
+  events: ["user", "item", "type", "timestamp", "value", "id", "recommendation"],
   items: ["item", "title", "subtitle", "url", "image_url", "categories"],
 };
+// A log's column of one of these names may well mean something else.
+const MAY_BE_NONE = ["type", "value", "id", "recommendation"];
 
 const written = (numbers = []) => numbers.map((number) => `#${number}`).join("+");
-const parts = (column) => column.split("+").filter(Boolean);
+const parts = (column) => column.split("+").filter((part) => part.startsWith("#"));
 
 /** What pickers wrote into the option "Columns", in the form of a summary's `column_numbers`. */
 export function pickedIn(text) {
@@ -38,6 +41,7 @@ export function columnPickers(headings, found, useColumns) {
     const numbers = found[field] ?? [];
     const choices = [
       ["", "Automatic"],
+      MAY_BE_NONE.includes(field) && ["-", "None"],
       numbers.length > 1 && [written(numbers), numbers.map((number) => labels[number - 1]).join(" and ")],
       ...labels.map((label, index) => [written([index + 1]), label]),
     ].filter(Boolean);

@@ -22,27 +22,33 @@ const OPTIONS = {
   },
   columns: { label: "Columns", hint: "By name or number, such as item=sku, or all in order, with - to leave one out." },
   sheet: { label: "Sheet", hint: "The name of a workbook's sheet." },
+  type: {
+    label: "Type",
+    only: ["events"],
+    suggestions: ["view", "cart", "purchase"],
+    hint: "For rows that name no type. It is view unless given.",
+  },
   scale: {
     label: "Scale",
-    only: "ratings",
+    only: ["ratings"],
     suggestions: ["1:5:1", "0.5:5:0.5", "1:10:1", "0:1:1", "0:100"],
     hint: "Lowest:highest:step, such as 1:5:1. It replaces the stored scale.",
   },
   not_rated: {
     label: "Not rated",
-    only: "ratings",
+    only: ["ratings"],
     hint: 'Values that mean no rating, with ; between them: 0; N/A. Write "" for an empty cell.',
     read: (text) => text.split(";").map((value) => value.trim()).filter(Boolean).map((value) => (value === '""' ? "" : value)),
   },
-  rating_words: { label: "Rating words", only: "ratings", hint: "The value of each word, such as like=1,dislike=0." },
+  rating_words: { label: "Rating words", only: ["ratings"], hint: "The value of each word, such as like=1,dislike=0." },
   date_order: {
     label: "Date order",
-    only: "ratings",
+    only: ["ratings", "events"],
     choices: [AUTOMATIC, ["day-first", "Day first: 31/01/2025"], ["month-first", "Month first: 01/31/2025"]],
   },
   time_unit: {
     label: "Time unit",
-    only: "ratings",
+    only: ["ratings", "events"],
     choices: [AUTOMATIC, ["s", "Seconds"], ["ms", "Milliseconds"], ["us", "Microseconds"], ["ns", "Nanoseconds"]],
   },
   keep_rounded_ids: { label: "Keep rounded ids", isTick: true, hint: "Takes ids such as 9.78031E+12 as they are written." },
@@ -72,7 +78,7 @@ function entry({ label, hint, choices, suggestions, isTick }) {
 
 export function optionsForm(kind, readAgain) {
   const entries = Object.entries(OPTIONS)
-    .filter(([, { only = kind }]) => only === kind)
+    .filter(([, { only = [kind] }]) => only.includes(kind))
     .map(([name, option]) => ({ name, ...option, ...entry(option) }));
   const notice = h("div");
   const grid = h("div", { class: "fields" }, ...entries.map(({ element }) => element));

@@ -21,23 +21,25 @@ export function changesOf({ counts, dry_run }) {
 }
 
 export function understood(summary, useColumns) {
-  const { format, rows, users, items, scale, histogram, ignored_columns, not_rated, skipped, rejects } = summary;
+  const { kind, format, rows, users, items, scale, histogram, types, ignored_columns, not_rated, no_user, skipped, rejects } = summary;
   const notes = [
     ...summary.assumptions.map(inWords),
     ignored_columns.length && `Columns that are left out: ${ignored_columns.join(", ")}.`,
     not_rated && `${counted(not_rated, "row")} left out as not rated.`,
+    no_user && `${counted(no_user, "row")} left out for having no user.`,
     skipped && `${counted(skipped, "bad row")} will be skipped.`,
     ...rejects.map(({ line, reason }) => `Line ${line}: ${inWords(reason)}`),
   ].filter(Boolean);
   const bars = histogram.map(({ low, high, count }) => ({ label: low === high ? short(low) : `${short(low)}+`, value: count }));
   return [
-    users === null ? stats(["Items", count(items)]) : stats(["Ratings", count(rows)], ["Users", count(users)], ["Items", count(items)]),
+    users === null ? stats(["Items", count(items)]) : stats([kind === "events" ? "Events" : "Ratings", count(rows)], ["Users", count(users)], ["Items", count(items)]),
     h("h3", {}, "The first rows"),
     muted(`Read as ${format}. Check that each field comes from the right column.`),
     ...sample(summary, useColumns),
     scale && h("h3", {}, `The scale: ${scaleInWords(scale)}`),
     scale?.inferred && muted("This was worked out from the file. If people can give other ratings too, set “Scale” in the options."),
     bars.length && h("div", { class: "narrow" }, columns("How often each rating is given", bars, count)),
+    types.length && h("div", { class: "narrow" }, table("Events by type", ["Type", "Events"], types.map((each) => [each.type, count(each.count)]))),
     notes.length && h("ul", { class: "notice notes" }, ...notes.map((note) => h("li", {}, note))),
   ];
 }

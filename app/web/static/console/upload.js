@@ -14,12 +14,20 @@ const RETRY_MS = 1_500;
 const KINDS = {
   ratings: {
     title: "Ratings",
+    noun: "rating",
     about: "One row for each rating: who gave it, to what, and how much. A time is optional.",
     example: "user,item,rating\nu17,salt-road,4.5\nu18,salt-road,3",
   },
+  events: {
+    title: "Events",
+    noun: "event",
+    about: "One row for each view, purchase or the like: who did it, and to what. A type, a time and a value are optional.",
+    example: "user,item,type,timestamp\nu17,salt-road,view,2025-01-31\nu18,low-tide,cart,2025-02-01",
+  },
   items: {
     title: "Items",
-    about: "One row for each item, with the id that the ratings use. Links and images are optional.",
+    noun: "item",
+    about: "One row for each item, with the id that the ratings and events use. Links and images are optional.",
     example: "item,title,categories\nsalt-road,The Salt Road,Drama\nlow-tide,Low Tide,Comedy|Crime",
   },
 };
@@ -129,7 +137,7 @@ function review(name, kind, job) {
     if (job.status !== "succeeded") return refuse(outcome(job), error ?? {});
     options.pointAt([]);
     options.element.open = false;
-    const what = kind === "ratings" ? counted(summary.rows, "rating") : counted(summary.items, "item");
+    const what = counted(kind === "items" ? summary.items : summary.rows, KINDS[kind].noun);
     const confirm = action(`Import ${what}`, () => run("Importing", {}), { class: "primary" });
     fill(decision, h("p", {}, `Nothing is imported yet. ${changesOf(summary)}`), row(confirm, another()));
     show(panel(`What was understood from ${name}`, ...understood(summary, options.useColumns), decision), options.element);
@@ -168,14 +176,14 @@ function finish(job) {
   const { summary } = job;
   if (!summary) return startOver();
   isFinished = true;
-  const isRatings = summary.kind === "ratings";
+  const isLearned = summary.kind !== "items";
   show(
     panel(
       `Imported ${summary.name}`,
       h("p", { class: "notice good" }, changesOf(summary)),
-      isRatings && muted("The model learns from these ratings when it is next trained."),
+      isLearned && muted(`The model learns from these ${summary.kind} when it is next trained.`),
       row(
-        isRatings ? linkButton("Go on to training", "#models", "primary") : linkButton("See the items", "#items", "primary"),
+        isLearned ? linkButton("Go on to training", "#models", "primary") : linkButton("See the items", "#items", "primary"),
         action("Upload another file", () => startOver()),
         skippedRows(job),
       ),
