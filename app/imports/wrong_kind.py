@@ -43,12 +43,14 @@ def other_kind(kind: Kind, names: list[str] | None, samples: list[list[str]]) ->
         fields = set(EVENTS.fields_of(names))
         is_log = fields >= {"user", "item"} and ("type" in fields or not rated)
     else:
-        is_log = len(samples) == 2 or (
-            len(samples) > 2 and mostly(lambda text: is_time(text) or not is_number(text), samples[2])
-        )
+        is_log = len(samples) == 2 or (len(samples) > 2 and mostly(_is_no_rating, samples[2]))
     if not is_log:
         return None
     return "If the file is a log, as of views or purchases, import it as events: `foretaste import events`."
+
+
+def _is_no_rating(text: str) -> bool:
+    return is_time(text) or not (is_number(text) or text.lower() in ("true", "false"))
 
 
 def _is_catalogue(names: list[str]) -> bool:

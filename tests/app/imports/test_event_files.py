@@ -108,7 +108,7 @@ def test_bad_files_are_refused(read_events, content, reason):
         "user,item,type,timestamp\nu,a,view,1738281600\n",
         "user,item,type,timestamp,value\nu,a,view,1738281600,\n",
         "session_id,item_id,date\ns,a,2025-01-31\n",
-        "u,a\n",
+        "1,7\n2,7\n",
         "u,a,1738281600\n",
     ],
 )
