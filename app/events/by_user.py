@@ -16,7 +16,7 @@ from app.events.tables import events
 
 NaturalKey = tuple[str, str, str, int | None]  # a user, an item, a type and a timestamp
 
-_USER = sa.bindparam("user")
+_USER = sa.bindparam("user", type_=events.c.user_id.type)
 _ORDER = events.c["user_id", "timestamp", "arrival"]
 _FEW_KEYS = 200
 # Each of these takes the next entry of the index, and then sees whether it is the wanted one.

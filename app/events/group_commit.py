@@ -5,9 +5,9 @@ on to the second, so that the others never wait for that lock.
 """
 
 import asyncio
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress, islice
 from threading import Condition, Thread
@@ -31,7 +31,8 @@ _GROUP_EVENTS = 10_000
 @dataclass(eq=False)
 class _Request:
     rows: Sequence[Row]
-    reply: Future[WriteCounts] = field(default_factory=Future)
+    reply: asyncio.Future[WriteCounts]
+    outcome: WriteCounts | Exception | None = None
     arrived: float = field(default_factory=monotonic)
 
 
@@ -45,10 +46,9 @@ class GroupCommit:
         """Store all rows or none, and return once they are committed."""
         if not rows:
             return WriteCounts()
-        request = _Request(rows)
-        request.reply.set_running_or_notify_cancel()  # so that only the queues' threads can settle it
-        self._known.put(request)
-        return await asyncio.wrap_future(request.reply)
+        request = _Request(rows, asyncio.get_running_loop().create_future())
+        self._known.put([request])
+        return await request.reply
 
     def stop(self) -> None:
         self._known.stop()
@@ -63,9 +63,7 @@ class GroupCommit:
             ]
             is_new = append(connection, _rows_of(ready)) if ready else []
         _acknowledge(ready, is_new)
-        for request in group:
-            if not request.reply.done():
-                self._new.put(request)
+        self._new.put(_unsettled(group))
 
     def _write_new(self, group: list[_Request]) -> None:
         with self._writer.write() as connection:
@@ -79,7 +77,7 @@ class GroupCommit:
 
 
 class _Queue:
-    """Hands all that is waiting to `write`, which must settle each request or raise with nothing stored."""
+    """`write` must settle or pass on each request of a group, or raise with nothing stored."""
 
     def __init__(self, name: str, write: Callable[[list[_Request]], None]) -> None:
         self._name = name
@@ -89,18 +87,20 @@ class _Queue:
         self._events = 0
         self._is_running = self._is_stopping = False
 
-    def put(self, request: _Request) -> None:
+    def put(self, requests: list[_Request]) -> None:
         with self._changed:
-            is_stuck = self._waiting and monotonic() - self._waiting[0].arrived > WAIT_SECONDS
-            if is_stuck or self._events + len(request.rows) > MAX_WAITING_EVENTS:
-                return _refuse(request)
-            self._waiting.append(request)
-            self._events += len(request.rows)
-            if not self._is_running:
-                Thread(target=self._run, name=self._name, daemon=True).start()
-                self._is_running = True
-            self._changed.notify()
-        return None
+            is_stuck = bool(self._waiting) and monotonic() - self._waiting[0].arrived > WAIT_SECONDS
+            for request in requests:
+                if is_stuck or self._events + len(request.rows) > MAX_WAITING_EVENTS:
+                    _refuse(request)
+                else:
+                    self._waiting.append(request)
+                    self._events += len(request.rows)
+            if self._waiting:
+                if not self._is_running:
+                    Thread(target=self._run, name=self._name, daemon=True).start()
+                    self._is_running = True
+                self._changed.notify()
 
     def stop(self) -> None:
         """The thread ends once nothing is waiting."""
@@ -128,7 +128,7 @@ class _Queue:
 
     def _settle(self, group: list[_Request]) -> None:
         """If the group fails, try its halves, so that in the end only the request at fault does."""
-        if not (group := [each for each in group if not each.reply.done()]):
+        if not (group := _unsettled(group)):
             return
         try:
             self._write(group)
@@ -137,9 +137,7 @@ class _Queue:
                 self._settle(group[: len(group) // 2])
                 self._settle(group[len(group) // 2 :])
                 return
-            for request in group:
-                if not request.reply.done():
-                    request.reply.set_exception(error)
+            _reply([(request, error) for request in _unsettled(group)])
 
 
 def _with_their_types(connection: sa.Connection, group: list[_Request]) -> list[_Request]:
@@ -152,10 +150,12 @@ def _with_their_types(connection: sa.Connection, group: list[_Request]) -> list[
                 add_types(connection, names)
                 known.update(names)
             except TooManyTypes as error:
-                request.reply.set_exception(
-                    TooManyTypes(error.name, f"events[{names.index(error.name)}].type")
-                )
-    return [each for each in group if not each.reply.done()]
+                _reply([(request, TooManyTypes(error.name, f"events[{names.index(error.name)}].type"))])
+    return _unsettled(group)
+
+
+def _unsettled(group: list[_Request]) -> list[_Request]:
+    return [request for request in group if request.outcome is None]
 
 
 def _rows_of(group: list[_Request]) -> list[Row]:
@@ -163,11 +163,30 @@ def _rows_of(group: list[_Request]) -> list[Row]:
 
 
 def _acknowledge(group: list[_Request], is_new: list[bool]) -> None:
-    outcomes = iter(is_new)
-    for request in group:
-        request.reply.set_result(counts_of(list(islice(outcomes, len(request.rows)))))
+    flags = iter(is_new)
+    _reply([(request, counts_of(list(islice(flags, len(request.rows))))) for request in group])
 
 
 def _refuse(request: _Request) -> None:
-    error = Overloaded("Too many events are waiting. Nothing was changed; try again shortly.")
-    request.reply.set_exception(error)
+    _reply([(request, Overloaded("Too many events are waiting. Nothing was changed; try again shortly."))])
+
+
+def _reply(outcomes: Sequence[tuple[_Request, WriteCounts | Exception]]) -> None:
+    """Wake the event loop once for all, since each waking hands the GIL over."""
+    by_loop = defaultdict(list)
+    for request, outcome in outcomes:
+        request.outcome = outcome
+        by_loop[request.reply.get_loop()].append(request)
+    for loop, requests in by_loop.items():
+        with suppress(RuntimeError):  # the server has stopped
+            loop.call_soon_threadsafe(_deliver, requests)
+
+
+def _deliver(requests: list[_Request]) -> None:
+    for request in requests:
+        if request.reply.cancelled():
+            continue
+        if isinstance(request.outcome, Exception):
+            request.reply.set_exception(request.outcome)
+        elif request.outcome is not None:
+            request.reply.set_result(request.outcome)
