@@ -60,7 +60,7 @@ def _train_without_ratings(
     implicit: Corpus, options: TrainingOptions, progress: Progress, onboarded: Sequence[Profile]
 ) -> Recommender:
     """The weights stay at their defaults, since they only rank what the network leaves."""
-    data = TrainingData(implicit, implicit, [(options, 1.0)], _TRIAL_RESTARTS, onboarded)
+    data = TrainingData(implicit, implicit, [(options, 1.0)], _TRIAL_RESTARTS, onboarded, has_events=True)
     scorers = _fit_scorers([kind for kind in SCORERS if kind is not RatingScorer], data, progress)
     record = Record(model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[])
     record |= {"items": implicit.item_count, "ratings": 0, "blend": {}, "metrics": {}}

@@ -12,6 +12,8 @@ from models.exposure.mixture import LEAST_RATE, Audiences
 from models.exposure.training import Settings, fit_audiences
 from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 
+_ITEMS_PER_DEGREE = 3
+
 
 @dataclass(frozen=True, eq=False)
 class ExposureScorer(CorpusScorer):
@@ -26,6 +28,9 @@ class ExposureScorer(CorpusScorer):
     @classmethod
     def fit(cls, data: TrainingData, progress: Progress) -> Self:
         settings = replace(Settings(), restarts=data.most_restarts or Settings.restarts)
+        if data.has_events:  # short visits, tempered as much, would all fall into one audience
+            mild = max(len(data.chosen) / data.chosen.user_count / _ITEMS_PER_DEGREE, 1)
+            settings = replace(settings, temperature=min(mild, settings.temperature))
         return cls(fit_audiences(data.chosen, settings, data.seed, progress))
 
     def prepare(self, user: UserState) -> Floats:

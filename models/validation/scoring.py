@@ -65,7 +65,8 @@ class Validation:
         for trial in trials:
             given, user = trial.given, model.user(trial.given)
             scorer = user.scorer(RatingScorer)
-            probabilities, gaps = scorer.distributions(user, trial.items), np.zeros((2, len(trial.items)))
+            probabilities = scorer.distributions(user, trial.items)
+            gaps: Floats = np.zeros((2, len(trial.items)))
             if isinstance(posterior := user.prepared(scorer), AnchoredPosterior):
                 gaps = posterior.gaps(trial.items, probabilities)
             offset = (given.values - biases.mean - biases.items[given.items]).sum() / (

@@ -123,8 +123,9 @@ def test_one_version_uses_ratings_and_events(database, client):
     model = client.app.state.live.snapshot.model
     for aisle in "ad":
         user = model.user(History.of(visitor(*(f"{aisle}{n}" for n in range(10, 18))), model.items))
-        knows = model.scorers["exposure"].score(user, model.items.positions(["a19", "d19"]))["exposure"]
-        assert "ad"[knows.argmax()] == aisle
+        knows = model.scorers["exposure"].score(user, np.arange(len(model.items)))["exposure"]
+        by_aisle = {name: knows[np.char.startswith(model.items.ids, name)].mean() for name in "ad"}
+        assert max(by_aisle, key=by_aisle.get) == aisle
         body = {"events": views(f"{aisle}10"), "n": 12, "format": "grid"}
         assert len(client.post("/v1/questions", json=body).json()["questions"]) == 12
 
