@@ -14,10 +14,9 @@ from app.events.appending import Row, append, find_new
 from app.events.by_user import history, read_history
 from app.events.lists import ask_each
 from app.events.merges import merged_among, resolve_user
-from app.events.tables import events
 from app.events.types import add_types, read_meanings
 
-__all__ = ["EventRow", "has_events", "newest_events", "preview_events", "read_meanings", "write_events"]
+__all__ = ["EventRow", "newest_events", "preview_events", "read_meanings", "write_events"]
 
 _ADD_ITEMS = """
     INSERT INTO items (id, search_text, revision) SELECT key, value, :revision FROM {} WHERE true
@@ -79,11 +78,6 @@ def add_items(connection: sa.Connection, ids: Collection[str]) -> None:
     insert = sa.text(_ADD_ITEMS.format(_ENTRIES[connection.dialect.name]))
     if connection.execute(insert, {"entries": entries, "revision": revision}).rowcount:
         update_state(connection, catalog_revision=revision)
-
-
-def has_events(connection: sa.Connection) -> bool:
-    """Whether any event is stored, of whatever meaning."""
-    return connection.scalar(sa.select(events.c.arrival).limit(1)) is not None
 
 
 def newest_events(connection: sa.Connection, user: str, n: int) -> list[tuple[str, str, int, float | None]]:

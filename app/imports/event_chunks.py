@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 from app.core.values import WriteCounts, batches, now
 from app.events.appending import Row
+from app.events.by_user import active_between
 from app.events.lists import ask_each
 from app.events.locks import begin_appending
 from app.events.merges import merged_among
@@ -51,10 +52,6 @@ _PERIOD_SIZES = """
     GROUP BY period ORDER BY period
 """
 _HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
-_HAS_EVENTS_BETWEEN = """
-    SELECT timestamp FROM events WHERE user_id = member.value AND timestamp BETWEEN :first AND :last
-    ORDER BY user_id, timestamp, item_id LIMIT 1
-"""
 
 
 def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int, bytes]]:
@@ -152,7 +149,7 @@ def _is_all_new(connection: sa.Connection, chunk: EventChunk) -> bool:
         return False
     users = dict.fromkeys(compress(chunk.users, chunk.columns["natural_key"]))
     times = chunk.columns["timestamp"]
-    return not ask_each(connection, users, _HAS_EVENTS_BETWEEN, first=min(times), last=max(times))
+    return not active_between(connection, users, min(times), max(times))
 
 
 def _insert(connection: sa.Connection, chunk: EventChunk) -> bool:

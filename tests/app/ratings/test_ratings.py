@@ -84,6 +84,8 @@ def test_a_user_is_read_and_erased(client, stars):
         "answers": [],
         "picks": [],
         "interests": [],
+        "events": [],
+        "merged_into": None,
     }
     assert [client.delete("/v1/users/a/b").status_code for _ in range(2)] == [204, 204]
     assert (stored(client, "a/b"), stored(client, "7")) == ({}, {"7": 2})
