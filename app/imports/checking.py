@@ -26,7 +26,7 @@ from models.data.scale import LARGEST_RATING, Scale
 
 # A chunk is merged in one transaction, for which other writers wait.
 RATINGS_PER_CHUNK = 20_000
-EVENTS_PER_CHUNK = 20_000
+EVENTS_PER_CHUNK = 40_000
 ITEMS_PER_CHUNK = 2_000
 
 # Each way of writing a rating is parsed once. A cast alone would take `1_0` for ten.

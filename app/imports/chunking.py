@@ -22,8 +22,10 @@ def chunks_of(database: Database, rows: Checked) -> Iterator[tuple[int, bytes]]:
     """Each chunk's number of rows, and its bytes."""
     if isinstance(rows, CleanRatings):
         return _split_lines(rating_chunks.encode(rows.scratch, checking.RATINGS_PER_CHUNK))
-    if isinstance(rows, CleanEvents):
-        return _split_lines(event_chunks.encode(rows.scratch, checking.EVENTS_PER_CHUNK))
+    if isinstance(rows, CleanEvents):  # aims below the limit, as a cut by bytes falls within a user
+        return _split_lines(
+            event_chunks.encode(rows.scratch, checking.EVENTS_PER_CHUNK, _LINES_CHUNK_BYTES * 3 // 4)
+        )
     return item_chunks.encode(_split_items(database, rows.chunks))
 
 

@@ -54,7 +54,7 @@ _PERIOD_SIZES = """
 _HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
 
 
-def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int, bytes]]:
+def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> Iterator[tuple[int, bytes]]:
     """The table `parsed` in chunks of at most `size` rows, each with its number of rows."""
     [(rows,)] = scratch.execute("SELECT count(*) FROM parsed").fetchall()
     period, present = _period(scratch, rows // size), now()
@@ -62,6 +62,7 @@ def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int,
     with scratch_folder() as folder:
         path = folder / "sorted.tsv"
         scratch.execute(_WRITE_LINES.format(order=order), {"path": str(path), "now": present})
+        size = max(1, min(size, usual_bytes * rows // path.stat().st_size))
         with path.open("rb") as file:
             for (count,) in scratch.execute(_PERIOD_SIZES.format(period), [present]).fetchall():
                 yield from _cut(islice(file, count), size)

@@ -1,7 +1,9 @@
 """The types in a file of events: which are refused, and which may not be what they seem."""
 
+import re
 import reprlib
 from collections.abc import Collection
+from unicodedata import normalize
 
 from app.events.tables import MAX_TYPES
 from app.events.types import type_problem
@@ -66,17 +68,19 @@ def note_types(table: TextTable, types: Collection[str]) -> None:
 
 
 def note_similar_types(table: TextTable, types: Collection[str], stored: Collection[str] = ()) -> None:
-    """Note types that differ only in case or spaces. They stay apart, as they do in the API.
+    """Note types that differ only in case, spaces or punctuation. They stay apart, as they do in the API.
 
     With `stored`, only those are noted that differ so from a stored type.
     """
     spellings: dict[str, list[str]] = {}
     for name in dict.fromkeys([*stored, *types]):
-        spellings.setdefault("".join(name.casefold().split()), []).append(name)
+        spellings.setdefault(re.sub(r"[\W_]", "", normalize("NFKC", name).casefold()) or name, []).append(
+            name
+        )
     for names in spellings.values():
         if len(names) > 1 and (not stored or (names[0] in stored and names[-1] not in stored)):
             shown = " and ".join(f"{name!r}{' (stored)' * (name in stored)}" for name in names)
             table.assumptions.append(
-                f"The types {shown} differ only in letter case or spaces, but are separate types. "
+                f"The types {shown} differ only in letter case, spaces or punctuation, but stay separate. "
                 "If they are one, spell it one way."
             )
