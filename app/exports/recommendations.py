@@ -64,11 +64,9 @@ def export_recommendations(
     def pages() -> Iterator[Page]:
         while some := list(islice(waiting, _USERS_PER_PAGE)):
             with database.read() as connection:
-                ids = some
                 if users is not None:
-                    ids = [resolve_user(connection, user) for user in some]
-                    exported.unknown_users += sum(not _is_stored(connection, user) for user in ids)
-                profiles = [stored_profile(connection, user) for user in ids]
+                    exported.unknown_users += sum(not _is_stored(connection, user) for user in some)
+                profiles = [stored_profile(connection, user, request.excluding()) for user in some]
             page: list[tuple[Any, ...]] = []
             for user, stored in zip(some, profiles, strict=True):
                 reply = recommend(snapshot, build_profile(snapshot, request, stored), request)
@@ -110,6 +108,7 @@ def _ids_in(database: Database, column: sa.ColumnElement[str]) -> Iterator[str]:
 
 
 def _is_stored(connection: sa.Connection, user: str) -> bool:
+    user = resolve_user(connection, user)
     return bool(
         connection.scalar(sa.select(sa.or_(*(sa.exists().where(each == user) for each in _USER_COLUMNS))))
     )
