@@ -28,7 +28,9 @@ def recommendations(
 ) -> RecommendationsReply:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
     catalog, records = snapshot.catalog, snapshot.catalog.records
-    types = {each.item: each.type for each in profile.events if each.item not in profile.ratings}
+    # A browser may see the reasons that are ratings and picks, so those tell nothing of events.
+    rated, picks = profile.rated, profile.picks
+    types = {item: name for item, name, _, _ in profile.events if not (item in rated or picks.get(item))}
     known = profile.known | types.keys()
     reasons = known if reasons_from is None else reasons_from
     listed = {item for item in reasons if (record := records.get(item)) and record.listed}

@@ -46,7 +46,7 @@ class Descriptions(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Activity:
-    log: EventLog  # the events, and the volunteered ratings that have real times
+    log: EventLog  # the events, and the volunteered ratings that have real times and are no dislikes
     implicit: Ratings | None  # if there are events: they as likes, together with all ratings
     descriptions: Descriptions
 
@@ -63,7 +63,9 @@ class Activity:
         """`names` are the items and the events' types. None if nothing has an order to learn from."""
         vocabulary, event_types = names
         scale = scale or _WITHOUT_RATINGS
-        timed = ratings.part((ratings.times != NO_TIME) & (ratings.types == 0))
+        timed = ratings.part(
+            (ratings.times != NO_TIME) & (ratings.types == 0) & ~scale.disliked(ratings.values)
+        )
         # Where a user's ratings all have one time, it is an import's, and their order tells nothing.
         if not EventLog.of(timed.users, timed[1:], names, now).has_baskets:
             timed = Rows.none()

@@ -129,12 +129,12 @@ class History(NamedTuple):
 
 
 def events_and_ratings(profile: Profile, vocabulary: Vocabulary, scale: Scale | None) -> EventHistory:
-    """The events, and among them the volunteered ratings that have a time."""
-    least = scale.least_liked if scale else -np.inf
+    """The events, and among them the volunteered ratings that have a time and are no dislikes."""
+    least, disliked = (scale.least_liked, scale.most_disliked) if scale else (-np.inf, -np.inf)
     rated = [
         (item, LIKED if rating >= least else UNLIKED, profile.times[item], rating)
         for item, rating in profile.ratings.items()
-        if item in profile.times
+        if item in profile.times and rating > disliked
     ]
     merged = in_order([*rated, *profile.events], time.time_ns() // 1_000)[-MOST_EVENTS:]
     return EventHistory.of(merged, vocabulary) if merged else EventHistory()

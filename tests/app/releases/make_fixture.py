@@ -92,16 +92,54 @@ def fill(client, database):
             {"request": request, "reply": call("POST", "/v1/predictions", request)}
             for request in (profile | {"items": PREDICTED} for profile in PROFILES)
         ]
-    paths = ["/v1/admin/scale", "/v1/admin/models", questionnaire, "/v1/users/u0", "/v1/users/Zoë/007"]
+    lists = add_events(call, client, database)
+    paths = [
+        "/v1/admin/event-types",
+        "/v1/events?user=v7",
+        "/v1/admin/scale",
+        "/v1/admin/models",
+        questionnaire,
+        "/v1/users/u0",
+        "/v1/users/Zoë/007",
+    ]
     paths += [f"/v1/items/{item}" for item in ("i0", "i19", "newcomer")]
     paths += [f"/v1/admin/jobs/{job}" for job in jobs]
     stored = {path: call("GET", path) for path in paths}
     del stored[questionnaire]["progress"]  # an estimate, which may improve
     return {
-        "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1},
+        "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1, "events": 2_001},
         "stored": stored,
         "predictions": predictions,
+        "lists": lists,
     }
+
+
+def add_events(call, client, database):
+    """Events, a merge and a meaning; and the lists of version 5, which has a network."""
+    events = [
+        {
+            "user": f"v{user}",
+            "item": ITEMS[(7 * user + step) % len(ITEMS)],
+            "type": "view" if step < 4 else "purchase",
+            "timestamp": f"2025-02-01T{user // 60:02}:{user % 60:02}:{step:02}Z",
+            "value": step,
+        }
+        for user in range(400)
+        for step in range(5)
+    ]
+    call(
+        "POST", "/v1/events", {"events": [*events, {"user": "v7", "item": "i2", "type": "hide", "id": "e1"}]}
+    )
+    call("PUT", "/v1/admin/event-types/hide", {"meaning": "dislike"})
+    call("POST", "/v1/user-merges", {"from": "v8", "into": "v7"})
+    call("POST", "/v1/admin/retrain", {"model": "dm", "restarts": 2})
+    run_next_job(database, HANDLERS, Event())
+    activate(client, 5)
+    requests = [{"user": "v3"}, {"user": "v8"}, {"events": [{"item": "i4"}], "exclude_events": []}]
+    return [
+        {"version": 5, "request": request, "reply": call("POST", "/v1/recommendations", request | {"n": 2})}
+        for request in requests
+    ]
 
 
 def store_average(database):

@@ -83,3 +83,7 @@ def test_everything_is_there_and_every_version_predicts_the_same(expected, datab
         for case in cases:
             reply = admin.post("/v1/predictions", json=case["request"]).raise_for_status().json()
             assert_holds(reply, case["reply"], f"version {version}, {case['request']}")
+    for case in expected.get("lists", []):
+        activate(admin, case["version"])
+        reply = admin.post("/v1/recommendations", json=case["request"] | {"n": 2}).raise_for_status().json()
+        assert_holds(reply, case["reply"], str(case["request"]))

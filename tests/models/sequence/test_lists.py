@@ -137,6 +137,8 @@ def test_the_ranker_learns_from_the_times_of_ratings():
         times = {item: START + n * DAY for n, item in enumerate(order)}
         assert listed(model, Profile(rated, times=times)).items[0] == following
     assert "events" not in model.record
+    hated = dict.fromkeys(rated, 1)
+    assert listed(model, Profile(hated, times=times)) == listed(model, Profile(hated))
 
 
 @pytest.mark.parametrize("time", [NO_TIME, START])
