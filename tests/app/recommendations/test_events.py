@@ -107,8 +107,9 @@ def test_a_version_of_events_alone_serves_all_but_predictions(shop, admin):
     assert details["metrics"]["next_ndcg"] > details["metrics"]["recent_popularity_ndcg"]
     admin.put("/v1/admin/scale", json={"min": 1, "max": 5, "step": 1}).raise_for_status()
     for rating, is_liked in ((5, True), (1, False)):
-        first = ids(shop, ratings=[{"item": item, "rating": rating} for item in ("a05", "a06")])[0]
-        assert (first[0] == "a") == is_liked
+        body = {"ratings": [{"item": item, "rating": rating} for item in ("a05", "a06")]}
+        assert shop.post("/v1/recommendations", json=body).json()["personal"] == is_liked
+        assert ("a07" in ids(shop, **body)) == is_liked
 
 
 def test_one_version_uses_ratings_and_events(database, client):

@@ -9,7 +9,9 @@ from tests.app.releases.openapi.document import COMMITTED, current_text
 
 RELEASED = json.loads(Path(__file__).with_name("0.1.0.json").read_text())
 INTENDED = [
+    "ModelDetails.scale: type null does not fit",  # only for a version of events alone
     "StyleReply.share: type null does not fit",  # a corrected wrong result
+    "Summary.kind: enum changed",  # only for an import of events
 ]
 
 
