@@ -139,7 +139,7 @@ def test_erasing_an_id_with_a_stray_space_does_not_pass_for_erasing_the_user(pag
     button(page, "Erase this id anyway").click()
     confirm(page, "Erase")
     expect(page.get_by_role("status")).to_have_text(
-        "No ratings or answers were found to erase under the id u5␣."
+        "No events, ratings or answers were found to erase under the id u5␣."
     )
     look_up()
     button(page, "Look up user u5").click()

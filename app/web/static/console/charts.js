@@ -73,7 +73,7 @@ export function comparison(bars, say) {
       s(
         "svg",
         { class: isBaseline ? "chart baseline" : "chart", height: 10, "aria-hidden": "true" },
-        s("rect", { width: across(value / most), height: 10, rx: 5 }),
+        s("rect", { width: across(Math.max(0, value) / most), height: 10, rx: 5 }),
       ),
     );
   return h("ul", { class: "comparison" }, ...bars.map(line));

@@ -27,6 +27,14 @@ export async function addressTrouble({ url, image_url }) {
 
 export const pathOf = (id) => `items/${encodeURIComponent(id)}`;
 
+/** The item, or a stand-in if it was deleted. */
+export function entryOf(item) {
+  return get(pathOf(item)).catch((failure) => {
+    if (failure.status !== 404) throw failure;
+    return { item, title: `${item} (deleted)` };
+  });
+}
+
 async function change(id, changes) {
   const { item, ...stored } = await get(pathOf(id));
   return send("PUT", pathOf(id), { ...stored, ...changes });

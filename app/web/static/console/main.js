@@ -2,6 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { hasKey, keepKey } from "./api.js";
+import { eventsScreen } from "./events.js";
 import { itemsScreen } from "./items.js";
 import { modelsScreen } from "./models.js";
 import { onboardingScreen } from "./onboarding.js";
@@ -18,6 +19,7 @@ const SCREENS = new Map([
   ["upload", { title: "Upload", build: uploadScreen }],
   ["items", { title: "Items", build: itemsScreen }],
   ["users", { title: "Users", build: usersScreen }],
+  ["events", { title: "Events", build: eventsScreen }],
   ["models", { title: "Models", build: modelsScreen }],
   ["learned", { title: "What it learned", build: versionScreen }],
   ["onboarding", { title: "Onboarding", build: onboardingScreen }],

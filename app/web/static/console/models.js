@@ -23,7 +23,7 @@ export async function modelsScreen({ signal, refresh }) {
   function draw({ overview, models, jobs }) {
     const [retrain] = overview.retrains;
     if (retrain) training.showBuilt(retrain.job.id, () => progressPanel(retrain.job, fate.element, signal, refresh));
-    else training.showBuilt(`${overview.data.ratings > 0} ${overview.model?.model}`, () => startPanel(overview, refresh));
+    else training.showBuilt(`${overview.data.ratings > 0} ${overview.data.events > 0} ${overview.model?.model}`, () => startPanel(overview, refresh));
     fate.show(retrain && fateOf(retrain));
     schedule.show(schedulePanel(overview, refresh));
     versions.show(models.length ? versionsPanel(models, refresh) : null);

@@ -6,7 +6,7 @@ import { count, counted, moment, roughly, scaleInWords } from "./format.js";
 import { action, badge, linkButton, muted, panel, row, stats } from "./parts.js";
 import { qualityPanel } from "./quality.js";
 import { resumeButton, scheduleInWords } from "./schedule.js";
-import { kindName, retrain } from "./training.js";
+import { kindOf, retrain } from "./training.js";
 import { region, watch } from "./watching.js";
 
 async function train() {
@@ -15,7 +15,7 @@ async function train() {
 }
 
 const REMEDIES = {
-  import_ratings: () => linkButton("Upload ratings", "#upload", "primary"),
+  import_ratings: () => linkButton("Upload ratings or events", "#upload", "primary"),
   import_items: () => linkButton("Upload items", "#upload"),
   train: () => action("Train a model", train, { class: "primary" }),
   retrain: () => action("Retrain now", train, { class: "primary" }),
@@ -32,6 +32,9 @@ export async function overviewScreen({ signal, refresh }) {
 function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }, refresh) {
   const step = ({ code, detail }) => h("li", { class: "notice" }, h("p", {}, ...withCode(detail)), REMEDIES[code]?.(refresh));
   const about = data.exact ? "" : "about ";
+  const showsRatings = data.ratings > 0 || !data.events;
+  const noScale = data.events ? "There are no ratings, and lists need none." : "The first upload of ratings sets the scale.";
+  const meanwhile = showsRatings ? "people are shown the most rated items" : "lists are not personal, but trending works";
   return [
     next_steps.length
       ? panel("What to do next", h("ol", { class: "stack" }, ...next_steps.map(step)))
@@ -41,13 +44,18 @@ function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }
       { class: "pair" },
       panel(
         "Your data",
-        stats(["Ratings", about + count(data.ratings)], ["Users", about + count(data.users)], ["Items", count(data.items)]),
-        muted(scale ? `Ratings go from ${scaleInWords(scale)}.` : "The first upload of ratings sets the scale."),
-        row(linkButton("Upload a file", "#upload")),
+        stats(
+          data.events && ["Events", count(data.events)],
+          showsRatings && ["Ratings", about + count(data.ratings)],
+          showsRatings && [data.events ? "Users who rated" : "Users", about + count(data.users)],
+          ["Items", count(data.items)],
+        ),
+        muted(scale ? `Ratings go from ${scaleInWords(scale)}.` : noScale),
+        row(linkButton("Upload a file", "#upload"), data.events && linkButton("See the events", "#events")),
       ),
       panel(
         "Your model",
-        ...(model ? activeModel(model) : [muted("None is active yet. Until one is, people are shown the most rated items.")]),
+        ...(model ? activeModel(model) : [muted(`None is active yet. Until one is, ${meanwhile}.`)]),
         muted(`${scheduleInWords(schedule)} ${counted(workers, "worker")} running.`),
         retrains.length && schedule.status !== "training" && muted("A training is under way."),
         model && row(linkButton("See what it learned", "#learned"), model.data_changed && badge("The data has changed since")),
@@ -57,9 +65,10 @@ function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }
   ];
 }
 
-function activeModel({ version, model, age_seconds, created_at }) {
+function activeModel(model) {
+  const { version, age_seconds, created_at } = model;
   const age = age_seconds < 60 ? "New" : roughly(age_seconds);
-  return [stats(["Active", `Version ${version}`, kindName(model)], ["Age", age, `Trained ${moment(created_at)}`])];
+  return [stats(["Active", `Version ${version}`, kindOf(model)], ["Age", age, `Trained ${moment(created_at)}`])];
 }
 
 /** The server marks commands with backticks. */

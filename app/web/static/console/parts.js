@@ -25,7 +25,7 @@ export function panel(title, ...children) {
   return h("section", { class: "panel" }, h("h2", { tabindex: -1 }, title), ...children);
 }
 
-function explain(failure) {
+export function explain(failure) {
   if (typeof failure === "string") return failure;
   if (failure instanceof Failure) return ADVICE[failure.code] ?? failure.detail;
   reportError(failure);

@@ -15,6 +15,9 @@ export const MODELS = {
 
 export const kindName = (kind) => MODELS[kind]?.name ?? kind;
 
+/** The kinds are those of rating models, which a version of events alone lacks. */
+export const kindOf = ({ model, ratings }) => (ratings ? kindName(model) : "Events");
+
 /** With no `kind`, repeats the active version. The server repeats its kind and sizes, but has to be told the seed. */
 export async function retrain(kind = null, activate = true) {
   const seed = kind ? undefined : (await get("admin/overview")).model?.seed;
@@ -23,16 +26,19 @@ export async function retrain(kind = null, activate = true) {
 
 export function startPanel({ data, model }, refresh) {
   const title = model ? "Retrain" : "Train your first model";
-  if (!data.ratings) return panel(title, muted("A model needs ratings to learn from."), linkButton("Upload ratings", "#upload", "primary"));
+  if (!data.ratings && !data.events) {
+    return panel(title, muted("A model needs ratings or events to learn from."), linkButton("Upload ratings or events", "#upload", "primary"));
+  }
   const kinds = Object.entries(MODELS).map(([value, { name, trait }]) => [value, `${name}: ${trait}`]);
   const kind = select(model ? [["", `Same as now (${kindName(model.model)})`], ...kinds] : kinds);
   const activate = h("input", { type: "checkbox", checked: true });
   const notice = h("div");
   async function start() {
-    await retrain(kind.value || null, activate.checked);
+    await retrain((data.ratings && kind.value) || null, activate.checked);
     await refresh();
   }
-  const fields = [field("Kind of model", kind), field("Use it as soon as it is ready", activate)];
+  const choice = data.ratings ? field("Kind of model", kind) : muted("It learns from your events. There is nothing to tune.");
+  const fields = [choice, field("Use it as soon as it is ready", activate)];
   return panel(title, form({}, start, notice, ...fields, notice, submit("Start training")));
 }
 

@@ -5,15 +5,16 @@ import { nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
 import { askFirst } from "./dialog.js";
 import { count, counted, fixed, moment, short, visibleId } from "./format.js";
-import { pathOf } from "./item-editor.js";
+import { entryOf } from "./item-editor.js";
 import { action, field, fill, form, itemLine, muted, panel, problem, stats, submit, toast } from "./parts.js";
 import { predictionPanel } from "./prediction.js";
+import { eventCount, timelinePanel } from "./timeline.js";
 
 const PAGE = 10;
 const NO_IDS = ["", ".", ".."]; // a browser would read these as steps of the path
 
 const userPath = (id) => `users/${encodeURIComponent(id)}`;
-const isStored = ({ ratings, answers }) => ratings.length + answers.length > 0;
+const isStored = ({ ratings, answers, events }) => ratings.length + answers.length + events.length > 0;
 
 export function usersScreen() {
   const input = h("input", { required: true, maxlength: 256, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
@@ -44,38 +45,44 @@ export function usersScreen() {
   }
 
   return [
-    muted("Look someone up by the exact id that your site or your ratings file uses."),
+    muted("Look someone up by the exact id that your site or your files use."),
     h("section", { class: "panel" }, form({ class: "inline" }, lookUp, result, field("User id", input), submit("Look up"))),
     result,
   ];
 }
 
-async function profile({ user, ratings, answers }, erased) {
-  const [name, isKnown] = [visibleId(user), isStored({ ratings, answers })];
+async function profile({ user, ratings, answers, events, merged_into }, erased) {
+  const [name, isKnown] = [visibleId(user), isStored({ ratings, answers, events })];
 
   async function erase() {
+    const ofEvents = events.length ? `${eventCount(events)} event${events.length === 1 ? "" : "s"}, ` : "";
+    const whose = merged_into === null ? "This" : `This also erases user ${visibleId(merged_into)}. It`;
     const consequence = isKnown
-      ? `This removes ${counted(ratings.length, "rating")}, their “don't know” answers and their questionnaires, ` +
+      ? `${whose} removes ${ofEvents}${counted(ratings.length, "rating")}, their “don't know” answers and their questionnaires, ` +
         "and cannot be undone. The next training leaves them out."
-      : "No ratings or answers are stored under exactly this id. Erasing it removes only its empty questionnaires, and its rows in unfinished uploads.";
+      : "No events, ratings or answers are stored under exactly this id. Erasing it removes only its empty questionnaires, and its rows in unfinished uploads.";
     if (!(await askFirst(`Erase user ${name}?`, consequence, "Erase", () => send("DELETE", userPath(user))))) return;
     erased();
-    toast(isKnown ? `User ${name} is erased.` : `No ratings or answers were found to erase under the id ${name}.`);
+    toast(isKnown ? `User ${name} is erased.` : `No events, ratings or answers were found to erase under the id ${name}.`);
   }
 
   const title = `User ${name}`;
   const eraser = action(isKnown ? "Erase this user" : "Erase this id anyway", erase, { class: "danger" });
   if (!isKnown) {
-    return [panel(title, muted("No ratings or answers are stored under this id. Capitals, spaces and leading zeros count."), eraser)];
+    return [panel(title, muted("No events, ratings or answers are stored under this id. Capitals, spaces and leading zeros count."), eraser)];
   }
   const mean = ratings.reduce((sum, { rating }) => sum + rating, 0) / ratings.length;
+  const hasRated = ratings.length + answers.length > 0;
   const figures = stats(
-    ["Ratings", count(ratings.length)],
+    events.length && ["Events", eventCount(events)],
+    hasRated && ["Ratings", count(ratings.length)],
     ratings.length && ["Average rating", fixed(mean, 1)],
-    ["“Don't know” answers", count(answers.length)],
+    hasRated && ["“Don't know” answers", count(answers.length)],
   );
-  const lists = await Promise.all([recommended(user), rated(ratings)]);
-  return [panel(title, figures, eraser), predictionPanel(user, ratings), h("div", { class: "pair" }, ...lists)];
+  const lists = await Promise.all([recommended(user), events.length && timelinePanel(events), hasRated && rated(ratings)]);
+  const canPredict = hasRated || (await get("admin/models")).models.some((each) => each.active && each.ratings);
+  const merged = merged_into !== null && muted(`This id was merged into user ${visibleId(merged_into)}, whose data this is.`);
+  return [panel(title, merged, figures, eraser), canPredict && predictionPanel(user, ratings), h("div", { class: "pair" }, ...lists)];
 }
 
 const score = (value, meaning) => h("span", { class: "score" }, h("strong", {}, value), h("small", {}, meaning));
@@ -90,7 +97,7 @@ async function recommended(user) {
         entry.because.length ? `Because of ${entry.because.map(nameOf).join(", ")}` : undefined,
         entry.rating !== null && score(fixed(entry.rating, 1), "predicted"),
       );
-    const source = model_version ? `What version ${model_version} recommends.` : "The most rated items, as no model is being served yet.";
+    const source = model_version ? `What version ${model_version} recommends.` : "No model is being served yet, so this list is not personal.";
     const note = recommendations.length ? source : "Nothing is left to recommend.";
     return panel(title, muted(note), h("ol", { class: "lines" }, ...recommendations.map(line)));
   } catch (failure) {
@@ -103,11 +110,7 @@ async function rated(ratings) {
   const list = h("ol", { class: "lines" });
 
   async function line({ item, rating, timestamp }) {
-    const entry = await get(pathOf(item)).catch((failure) => {
-      if (failure.status !== 404) throw failure;
-      return { item, title: `${item} (deleted)` };
-    });
-    return itemLine(entry, timestamp ? moment(timestamp) : undefined, score(short(rating), "rated"));
+    return itemLine(await entryOf(item), timestamp ? moment(timestamp) : undefined, score(short(rating), "rated"));
   }
 
   async function showMore() {

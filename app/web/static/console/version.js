@@ -3,10 +3,11 @@
 import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { columns, comparison, curve } from "./charts.js";
+import { typeName } from "./events.js";
 import { counted, fixed, moment, percent, short } from "./format.js";
 import { action, badge, fill, itemLine, linkButton, muted, panel, problem, select } from "./parts.js";
 import { qualityPanel } from "./quality.js";
-import { kindName } from "./training.js";
+import { kindName, kindOf } from "./training.js";
 
 const TASTES_AT_FIRST = 6;
 const UNMEASURED = "How common each one is was not measured for this version.";
@@ -19,7 +20,7 @@ function aboutShares(entries, whyNone) {
 export async function versionScreen({ argument }) {
   const { models } = await get("admin/models");
   if (!models.length) {
-    const promise = "Once a model is trained, this shows the tastes and the rating styles that it found among your users.";
+    const promise = "Once a model is trained, this shows what it found: tastes and rating styles, and what each type of event is worth.";
     return [panel("Nothing yet", muted(promise), linkButton("Go to training", "#models", "primary"))];
   }
   const listed = argument ? models.find(({ version }) => String(version) === argument) : (models.find(({ active }) => active) ?? models[0]);
@@ -27,13 +28,15 @@ export async function versionScreen({ argument }) {
   const [origin, pictures] = [muted(), h("div", { class: "stack" })];
 
   async function draw() {
-    const { version, model: kind, created_at, ratings, users } = models[chooser.selectedIndex];
+    const chosen = models[chooser.selectedIndex];
+    const { version, created_at, ratings, events, users } = chosen;
     const panels = await get(`admin/models/${version}`).then(
-      (model) => [choicePanel, tastesPanel, stylesPanel, trainingPanel, qualityPanel].map((panelOf) => panelOf(model)),
+      (model) => [choicePanel, eventsPanel, tastesPanel, stylesPanel, trainingPanel, qualityPanel].map((panelOf) => panelOf(model)),
       (failure) => [problem(failure, action("Try again", draw))],
     );
     if (chooser.value !== String(version)) return;
-    origin.textContent = `${kindName(kind)} model, trained ${moment(created_at)} on ${counted(ratings, "rating")} by ${counted(users, "user")}.`;
+    const data = [ratings && counted(ratings, "rating"), events && counted(events, "event")].filter(Boolean).join(" and ");
+    origin.textContent = `${kindOf(chosen)} model, trained ${moment(created_at)} on ${data} by ${counted(users, "user")}.`;
     fill(pictures, ...panels);
   }
 
@@ -48,8 +51,25 @@ export async function versionScreen({ argument }) {
   return [h("div", { class: "row apart" }, origin, chooser), pictures];
 }
 
-function choicePanel({ model, compared }) {
-  if (model !== "auto") return null;
+function eventsPanel({ event_types, ranker }) {
+  if (!event_types?.length) return null;
+  const bar = ({ type, events, worth }) => ({
+    label: h("span", {}, typeName(type), " ", h("small", {}, counted(events, "event"))),
+    value: worth,
+  });
+  const how =
+    ranker === "fixed"
+      ? "There were too few events to learn how to rank, so this version ranks by fixed weights."
+      : "It learned how to rank from the newest events.";
+  return panel(
+    "What each event is worth",
+    muted(`How much one event of each type says about what a person wants next. The usual event is worth 1. ${how}`),
+    comparison(event_types.toSorted((a, b) => b.worth - a.worth).map(bar), (worth) => fixed(worth, 2)),
+  );
+}
+
+function choicePanel({ model, compared, ratings }) {
+  if (model !== "auto" || !ratings) return null;
   const title = "Which kind it chose";
   if (!compared.length) return panel(title, muted(`There were too few users to compare kinds, so it is of the ${kindName("dm-continuous")} kind.`));
   // Versions keep only these names, such as "75% dm-continuous (14 factors) + 25% dm (16 classes, 16 tastes)".
@@ -120,6 +140,7 @@ function stylesPanel({ styles, scale }) {
 }
 
 function trainingPanel({ history, settings }) {
+  if (!history.length) return null;
   return panel(
     "How training went",
     muted("How badly the model fitted the ratings after each round (log loss). It should fall, and then level off."),

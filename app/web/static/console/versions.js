@@ -5,8 +5,8 @@ import { get, send } from "./api.js";
 import { askFirst } from "./dialog.js";
 import { count, fixed, moment } from "./format.js";
 import { action, badge, muted, panel, table, toast } from "./parts.js";
-import { MEASURES, verdict } from "./quality.js";
-import { kindName } from "./training.js";
+import { measuresOf, verdict } from "./quality.js";
+import { kindOf } from "./training.js";
 
 /** What activating `version` does besides serving it. */
 function sideEffects(version, { model, schedule, retrains }) {
@@ -23,7 +23,7 @@ function sideEffects(version, { model, schedule, retrains }) {
 function switchButton(version, isBack, refresh) {
   const [verb, label] = isBack ? ["Roll back", `Roll back to version ${version}`] : ["Activate", `Activate version ${version}`];
   async function activate() {
-    const serving = `Everyone is served by version ${version} as soon as it has loaded, usually in two seconds. No ratings change.`;
+    const serving = `Everyone is served by version ${version} as soon as it has loaded, usually in two seconds. No ratings or events change.`;
     const consequence = [serving, ...sideEffects(version, await get("admin/overview"))].join(" ");
     if (!(await askFirst(`${label}?`, consequence, verb, () => send("POST", `admin/models/${version}/activate`)))) return;
     await refresh();
@@ -34,18 +34,20 @@ function switchButton(version, isBack, refresh) {
 
 export function versionsPanel(models, refresh) {
   const active = models.find((each) => each.active);
+  const measures = measuresOf(models);
+  const sizes = [["ratings", "Ratings"], ["events", "Events"]].filter(([name]) => models.some((each) => each[name]));
   const cells = (each) => [
     h("a", { href: `#learned/${each.version}` }, `Version ${each.version}`),
     each.active ? badge("Active", "good") : switchButton(each.version, each.version < active?.version, refresh),
-    ...MEASURES.map((measure) => {
+    ...measures.map((measure) => {
       const value = each.metrics[measure.name];
       return h("span", {}, `${fixed(value)} `, !each.active && verdict(measure, value, active?.metrics[measure.name]));
     }),
-    kindName(each.model),
-    count(each.ratings),
+    kindOf(each),
+    ...sizes.map(([name]) => count(each[name])),
     moment(each.created_at),
   ];
-  const headings = ["Version", "Use", ...MEASURES.map(({ title }) => title), "Kind", "Ratings", "Trained"];
+  const headings = ["Version", "Use", ...measures.map(({ title }) => title), "Kind", ...sizes.map(([, title]) => title), "Trained"];
   const caution = "Versions trained on different data or with different seeds had different tests, so small gaps mean little.";
   return panel(
     "Versions",

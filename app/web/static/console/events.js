@@ -1,0 +1,120 @@
+// Events by day and type, what each type means, and what is trending.
+
+import { h } from "../widget/dom.js";
+import { get, send } from "./api.js";
+import { columns } from "./charts.js";
+import { count, counted, fixed, visibleId } from "./format.js";
+import { action, explain, field, fill, itemLine, linkButton, muted, panel, problem, select, table, toast } from "./parts.js";
+
+const MEANINGS = [
+  ["interest", "Interest"],
+  ["dislike", "Dislike"],
+  ["ignored", "Ignored"],
+];
+const PERIODS = [30, 90, 365].map((days) => [days, `${days} days`]);
+const TRENDING = 10;
+
+const dayName = (day, year) => new Date(day).toLocaleDateString("en", { year, month: "short", day: "numeric", timeZone: "UTC" });
+
+export const typeName = (type) => h("bdi", {}, visibleId(type));
+
+export async function eventsScreen() {
+  const [{ event_types: types }, { models }] = await Promise.all([get("admin/event-types"), get("admin/models")]);
+  types.sort((a, b) => b.count - a.count);
+  const trending = h("div", { class: "region" });
+  const showTrending = async () => fill(trending, await trendingPanel());
+  const meanings = types.length && typesPanel(types, models.find(({ active }) => active), showTrending);
+  if (!types.some((each) => each.count)) {
+    const promise = ["Events are what people do: views, carts, purchases. Upload a log of them, or send them to ", h("code", {}, "POST /v1/events"), "."];
+    return [panel("No events yet", muted(...promise), linkButton("Upload events", "#upload", "primary")), meanings];
+  }
+  const [days] = await Promise.all([daysPanel(types), showTrending()]);
+  return [days, meanings, trending];
+}
+
+async function daysPanel(types) {
+  const content = h("div", { class: "stack" });
+  let days = [];
+
+  function draw() {
+    if (!days.length) return fill(content, muted("Every event is dated in the future."));
+    const chosen = types[type.selectedIndex - 1]?.type;
+    const of = (day, name) => (Object.hasOwn(day.types, name) ? day.types[name] : 0);
+    const bars = days.map((day) => ({ label: dayName(day.day), value: chosen === undefined ? day.events : of(day, chosen) }));
+    const total = bars.reduce((sum, { value }) => sum + value, 0);
+    const names = types.map((each) => each.type).filter((name) => days.some((day) => of(day, name)));
+    const cells = (day) => [dayName(day.day), count(day.events), ...names.map((name) => count(of(day, name)))];
+    fill(
+      content,
+      muted(`${counted(total, "event")} in the ${days.length} days to ${dayName(days.at(-1).day, "numeric")}, the day of the newest event. Days are in UTC.`),
+      columns("Events by day", bars, count, { height: 190, labels: 5 }),
+      h("details", {}, h("summary", {}, "Show the figures"), table("Figures by day", ["Day", "All", ...names.map(visibleId)], days.toReversed().map(cells))),
+    );
+  }
+
+  async function load() {
+    const asked = period.value;
+    try {
+      const found = await get(`admin/event-days?days=${asked}`);
+      if (period.value !== asked) return;
+      days = found.days;
+      draw();
+    } catch (failure) {
+      fill(content, problem(failure, action("Try again", load)));
+    }
+  }
+
+  const type = select([["", "All types"], ...types.map((each, index) => [index, visibleId(each.type)])], "", { onchange: draw });
+  const period = select(PERIODS, PERIODS[0][0], { onchange: load });
+  await load();
+  return panel("By day", h("div", { class: "choices" }, field("Type", type), field("Period", period)), content);
+}
+
+function typesPanel(types, active, changed) {
+  const worths = new Map(active?.event_types?.map(({ type, worth }) => [type, worth]));
+  const cells = (each) => [typeName(each.type), meaningControl(each, changed), count(each.count), fixed(worths.get(each.type), 2)];
+  const worth = worths.size
+    ? `Worth is what version ${active.version} learned that one event says about a person. The usual event is worth 1.`
+    : "What each type is worth is learned in training.";
+  return panel(
+    "Types",
+    muted("An interest speaks for an item, a dislike speaks against it, and an ignored event counts for nothing. ", worth),
+    h("div", { class: "cards" }, table("Types of events", ["Type", "Meaning", "Events", "Worth"], types.map(cells))),
+  );
+}
+
+/** Saves each choice in turn, since arrow keys make several in a row. */
+function meaningControl({ type, meaning }, changed) {
+  let [stored, saving] = [meaning, Promise.resolve()];
+
+  async function save() {
+    const wanted = control.value;
+    if (wanted === stored) return;
+    try {
+      // A write replaces the whole type, so it starts from what is stored at that moment.
+      const now = (await get("admin/event-types")).event_types.find((each) => each.type === type);
+      await send("PUT", `admin/event-types/${encodeURIComponent(type)}`, { meaning: wanted, public: now.public });
+      stored = wanted;
+      toast(`“${visibleId(type)}” now means ${wanted}. Retrain so that the model learns from it.`);
+      changed();
+    } catch (failure) {
+      control.value = stored;
+      toast(explain(failure), "bad");
+    }
+  }
+
+  const onchange = () => (saving = saving.then(save));
+  const control = select(MEANINGS, meaning, { "aria-label": `Meaning of ${visibleId(type)}`, class: "snug", onchange });
+  return control;
+}
+
+async function trendingPanel() {
+  const title = "Trending";
+  try {
+    const { items } = await send("POST", "trending", { n: TRENDING });
+    const note = items.length ? "What most people turned to lately." : "No listed item has an event that means interest.";
+    return panel(title, muted(note), h("ol", { class: "lines" }, ...items.map((entry) => itemLine(entry))));
+  } catch (failure) {
+    return panel(title, problem(failure));
+  }
+}
