@@ -5,8 +5,8 @@ The unique indexes only catch a writer who stores the same event at the same mom
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import chain, compress
 from operator import itemgetter
 from typing import Any
@@ -15,6 +15,7 @@ import sqlalchemy as sa
 
 from app.core.errors import DatabaseUnavailable
 from app.core.values import now
+from app.events.bulk import COLUMNS, copy_lines, large_cache
 from app.events.by_user import stored_keys
 from app.events.lists import ask_each
 from app.events.locks import begin_appending
@@ -27,8 +28,7 @@ Row = tuple[str, str, str, int | None, float | None, str | None, str | None]
 _ATTEMPTS = 5
 _MANY_ROWS = 300
 _ROWS_PER_INSERT = (256, 64, 16, 4, 1)  # few sizes, so that each statement is compiled only once
-_SQLITE_CACHE_KB = 65_536
-_INTO = "events (user_id, item_id, type, timestamp, value, id, recommendation, natural_key)"
+_INTO = f"events ({', '.join(COLUMNS)})"
 _HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
 
 
@@ -75,7 +75,7 @@ def _insert(connection: sa.Connection, rows: Sequence[Row]) -> bool:
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "postgresql":
         return _copy(driver, stamped)
-    with _large_cache(driver) if len(rows) > _MANY_ROWS else nullcontext():
+    with large_cache(driver) if len(rows) > _MANY_ROWS else nullcontext():
         start = 0
         for size in _ROWS_PER_INSERT:
             # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
@@ -86,30 +86,10 @@ def _insert(connection: sa.Connection, rows: Sequence[Row]) -> bool:
     return True
 
 
-@contextmanager
-def _large_cache(driver: Any) -> Iterator[None]:
-    """A chunk changes pages all over an index, and SQLite writes one again each time it leaves the cache."""
-    (usual,) = driver.execute("PRAGMA cache_size").fetchone()
-    driver.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")
-    try:
-        yield
-    finally:
-        driver.execute(f"PRAGMA cache_size = {usual}")
-
-
 def _copy(driver: Any, rows: Sequence[tuple[Any, ...]]) -> bool:
-    from psycopg.errors import DeadlockDetected, UniqueViolation
-
     lines = [
         f"{user}\t{item}\t{name}\t{time}\t{'' if value is None else value}\t{event_id or ''}\t{shown or ''}\t"
         f"{'t' if natural else ''}\n"
         for user, item, name, time, value, event_id, shown, natural in rows
     ]
-    driver.execute("SAVEPOINT appending")
-    try:
-        with driver.cursor() as cursor, cursor.copy(f"COPY {_INTO} FROM STDIN (NULL '')") as copy:
-            copy.write("".join(lines).replace("\\", "\\\\").encode())
-    except (UniqueViolation, DeadlockDetected):
-        driver.execute("ROLLBACK TO SAVEPOINT appending")
-        return False
-    return True
+    return copy_lines(driver, "".join(lines).encode())

@@ -6,15 +6,15 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from app.core.values import now
+from app.events.by_user import history, read_history
 from app.events.tables import event_types, events
 from models.data.events import MOST_EVENTS, GivenEvent, in_order
 from models.data.profile import Profile
 
 _MEANING = sa.select(event_types.c.meaning).where(event_types.c.type == events.c.type).scalar_subquery()
 _NEWEST = (
-    sa.select(*events.c["item_id", "type", "timestamp", "value"], _MEANING)
-    .where(events.c.user_id == sa.bindparam("user"))
-    .order_by(events.c.timestamp.desc(), events.c.arrival.desc())
+    history("item_id", "type", "timestamp", "value", newest_first=True)
+    .add_columns(_MEANING)
     .limit(MOST_EVENTS)
 )
 _NEWEST_THAT_COUNT = _NEWEST.where(_MEANING != "ignored")
@@ -49,9 +49,9 @@ def with_stored_events(
     connection: sa.Connection, user: str, profile: Profile, excluding: Collection[str] | None = None
 ) -> Profile:
     """Ignored events do not push others out of the newest 1,000. `user` must not be a merged id."""
-    rows = list(reversed(connection.execute(_NEWEST_THAT_COUNT, {"user": user}).all()))
+    rows = list(reversed(read_history(connection, _NEWEST_THAT_COUNT, user)))
     if excluding:
         ignored = _NEWEST.where(_MEANING == "ignored", events.c.type.in_(excluding))
-        rows += connection.execute(ignored, {"user": user}).all()
+        rows += read_history(connection, ignored, user)
     given = [row[:4] for row in rows]
     return with_events(profile, given, {row[1]: row[4] for row in rows}, excluding)

@@ -11,19 +11,15 @@ from app.catalog.search import search_words
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
 from app.events.appending import Row, append, find_new
-from app.events.by_user import history, read_history
 from app.events.lists import ask_each
-from app.events.merges import merged_among, resolve_user
+from app.events.merges import merged_among
 from app.events.types import add_types, read_meanings
-
-__all__ = ["EventRow", "newest_events", "preview_events", "read_meanings", "write_events"]
 
 _ADD_ITEMS = """
     INSERT INTO items (id, search_text, revision) SELECT key, value, :revision FROM {} WHERE true
     ON CONFLICT (id) DO NOTHING
 """
 _ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_each_text(CAST(:entries AS json))"}
-_NEWEST = history("item_id", "type", "timestamp", "value", newest_first=True).limit(sa.bindparam("n"))
 
 
 class EventRow(NamedTuple):
@@ -78,9 +74,3 @@ def add_items(connection: sa.Connection, ids: Collection[str]) -> None:
     insert = sa.text(_ADD_ITEMS.format(_ENTRIES[connection.dialect.name]))
     if connection.execute(insert, {"entries": entries, "revision": revision}).rowcount:
         update_state(connection, catalog_revision=revision)
-
-
-def newest_events(connection: sa.Connection, user: str, n: int) -> list[tuple[str, str, int, float | None]]:
-    """The newest `n` as (item, type, timestamp, value), oldest first and ties in the order of arrival."""
-    rows = read_history(connection, _NEWEST, resolve_user(connection, user), n=n)
-    return [(item, name, time, value) for item, name, time, value in reversed(rows)]

@@ -1,6 +1,6 @@
 """A chunk of events: its form while it waits, and its way into the log.
 
-A chunk is lines of the columns in `_COLUMNS`, with tabs between them. The log is indexed by time and by user,
+A chunk is lines of the columns in `COLUMNS`, with tabs between them. The log is indexed by time and by user,
 so a large file is cut into periods and each period is sorted by user: a chunk then touches one stretch of
 each index. A user's rows keep the file's order where times tie.
 """
@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 from app.core.values import WriteCounts, batches, now
 from app.events.appending import Row
+from app.events.bulk import COLUMNS, copy_lines, large_cache
 from app.events.by_user import active_between
 from app.events.lists import ask_each
 from app.events.locks import begin_appending
@@ -24,11 +25,9 @@ from app.events.service import add_items, preview_events, write_events
 from app.events.totals import note_added
 from app.imports.scratch import scratch_folder
 
-_COLUMNS = ("user_id", "item_id", "type", "timestamp", "value", "id", "recommendation", "natural_key")
-_WIDTH = len(_COLUMNS)
+_WIDTH = len(COLUMNS)
 _MOST_KNOWN_ITEMS = 1_000_000
 _ROWS_PER_INSERT = 500
-_SQLITE_CACHE_KB = 65_536
 
 # A row with neither id nor time gets an id from its content and from how many like it came before, so that
 # a second import knows it. The user's start keeps one user's ids together in their index.
@@ -94,7 +93,7 @@ class EventChunk:
         self.data = data
         cells = data.decode().replace("\n", "\t").split("\t")
         cells.pop()
-        self.columns: dict[str, list[Any]] = {name: cells[at::_WIDTH] for at, name in enumerate(_COLUMNS)}
+        self.columns: dict[str, list[Any]] = {name: cells[at::_WIDTH] for at, name in enumerate(COLUMNS)}
         self.columns["timestamp"] = list(map(int, self.columns["timestamp"]))
         self.users: list[str] = self.columns["user_id"]
 
@@ -157,38 +156,20 @@ def _insert(connection: sa.Connection, chunk: EventChunk) -> bool:
     """False, with nothing stored, if a request got one of the events in first."""
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "postgresql":
-        return _copy(driver, chunk.data)
+        return copy_lines(driver, chunk.data)
     filled = {name: column for name, column in chunk.columns.items() if name == "timestamp" or any(column)}
     if "value" in filled:  # SQLite's own reading of a decimal can be off in the last bit
         filled["value"] = [text and float(text) for text in filled["value"]]
-    places = {name: "nullif(?, '')" if name in _COLUMNS[4:] else "?" for name in filled}
+    places = {name: "nullif(?, '')" if name in COLUMNS[4:] else "?" for name in filled}
     if "id" not in filled:
         places["natural_key"] = "1"
         del filled["natural_key"]
     cells: list[Any] = [None] * (len(filled) * len(chunk))
     for at, column in enumerate(filled.values()):
         cells[at :: len(filled)] = column
-    (usual,) = driver.execute("PRAGMA cache_size").fetchone()
-    driver.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")  # so that no page is written twice
-    try:
+    with large_cache(driver):
         for part in batches(cells, _ROWS_PER_INSERT * len(filled)):
             values = ",".join([f"({','.join(places.values())})"] * (len(part) // len(filled)))
             # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
             driver.execute(f"INSERT OR FAIL INTO events ({','.join(places)}) VALUES {values}", part)
-    finally:
-        driver.execute(f"PRAGMA cache_size = {usual}")
-    return True
-
-
-def _copy(driver: Any, lines: bytes) -> bool:
-    from psycopg.errors import DeadlockDetected, UniqueViolation
-
-    driver.execute("SAVEPOINT importing")
-    try:
-        statement = f"COPY events ({','.join(_COLUMNS)}) FROM STDIN (NULL '')"
-        with driver.cursor() as cursor, cursor.copy(statement) as copy:
-            copy.write(lines.replace(b"\\", b"\\\\"))
-    except (UniqueViolation, DeadlockDetected):
-        driver.execute("ROLLBACK TO SAVEPOINT importing")
-        return False
     return True

@@ -1,13 +1,12 @@
 """How many people turned to each item lately."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Progress
+from models.arrays import Floats, Ints
 from models.data.recent import DAY, EventColumns
-from models.scorers.base import Feature, Features, Scorer, TrainingData, UserState
+from models.scorers.base import Feature, Features, Scorer, UserState
 
 _FADING = 2 * DAY  # at this age a person counts a quarter
 
@@ -20,10 +19,6 @@ class TrendingScorer(Scorer):
     features = (Feature("trend", 0.0, (0.0, 0.0)),)
 
     trends: Floats
-
-    @classmethod
-    def fit(cls, data: TrainingData, progress: Progress) -> Self:
-        raise TypeError("A trend is counted from live events, not fitted.")
 
     def score(self, user: UserState, items: Ints) -> Features:
         return {"trend": self.trends[items]}
