@@ -86,6 +86,8 @@ def _offer_screen(snapshot: Snapshot, questionnaire: Questionnaire, profile: Pro
 
 def _offer_question(snapshot: Snapshot, questionnaire: Questionnaire, profile: Profile) -> bool:
     """Keep the pending question, or the end, while it still stands, or else choose the next question."""
+    if snapshot.scale is None and questionnaire.flow.steps != ["rating"]:  # a site that has only events
+        return False
     count, item, filters = len(questionnaire.answers), questionnaire.question, questionnaire.within
     # One that ran out of items early goes on if the catalogue has grown.
     has_ended = item is None and questionnaire.done_at is not None and count >= FEWEST_ANSWERS

@@ -89,3 +89,16 @@ def test_the_console_counts_the_steps(page, shop):
     sign_in(page, shop, "onboarding")
     page.get_by_text("Show the figures").first.click()
     expect(page.get_by_role("row", name="Screen 1")).to_have_text("Screen 11001")
+
+
+def test_a_site_without_ratings_goes_from_covers_to_a_list(page, serve):
+    api = serve(scale=None, public_questionnaires=True)
+    bought = [{"user": "u", "item": f"tea {n}", "type": "purchase"} for n in range(60)]
+    api.post("/v1/events", json={"events": bought}).raise_for_status()
+    page.goto(address(api))
+    for _ in range(3):
+        covers(page)
+        page.locator(".grid button").first.click()
+        answer(page, "Continue")
+    expect(page.locator(".view.done .list li")).to_have_count(10)
+    expect(page.get_by_role("searchbox")).to_be_hidden()

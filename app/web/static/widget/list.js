@@ -51,7 +51,7 @@ export class List {
     const interest = entry.interests.length ? say("becauseInterest", { names: entry.interests }) : done && say("noReason");
     const reason = titles.length ? say("because", { titles }) : interest;
     // On thumbs, a mean such as 0.8 would tell a person nothing.
-    const hasRating = done && entry.rating !== null && scale.values.length > 2;
+    const hasRating = done && entry.rating !== null && scale?.values.length > 2;
     const rating = hasRating && Number(entry.rating.toFixed(scale.max - scale.min > 20 ? 0 : 1));
     const text = h(
       "div",

@@ -15,9 +15,10 @@ export function warning(text, action) {
 }
 
 /** The key of the notice for a questionnaire with nothing to show, or null if it has something. */
-export function whyEmpty({ scale, answers, questions, done, screens, unknown_categories: unknown }) {
-  if (!scale) return "empty";
-  if (!done || answers.length + questions.length + screens > 0) return null;
+export function whyEmpty({ scale, step, answers, questions, done, screens, unknown_categories: unknown }) {
+  const hasContent = !done || answers.length + questions.length + screens > 0;
+  if (!scale && (step === "rating" || !hasContent)) return "empty";
+  if (hasContent) return null;
   return unknown?.length ? "unknownCategories" : "noItems";
 }
 

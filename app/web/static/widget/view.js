@@ -26,13 +26,13 @@ export class View {
     this.#say = say;
     this.#announce = announce;
     const describe = (rating) => this.#question.describe(rating);
-    this.#question = new Question(scale, say, { answer, back: () => this.#pick(null) });
+    this.#question = scale && new Question(scale, say, { answer, back: () => this.#pick(null) });
     this.#choices = new Choices(say, { answerStep, categories });
     this.#search = searchBox(say, { find, announce, describe, pick: (entry) => this.#pick(entry) });
     this.#history = new History(say, { describe, undo });
     this.#restart = restart && restartControl(say, restart);
     this.list = new List(say);
-    this.#main = h("div", { class: "main" }, this.#choices.element, this.#question.element, this.#search.element, this.#history.element);
+    this.#main = h("div", { class: "main" }, this.#choices.element, this.#question?.element, this.#search.element, this.#history.element);
     this.element = h("div", { class: "view" }, this.#main, this.list.element, this.#restart?.element);
   }
 
@@ -61,7 +61,7 @@ export class View {
     this.show(state, latest);
     this.#search.refresh();
     if (state.done || wasLastScreen || this.#isChoosing || step !== "rating" || !focused?.offsetParent) this.focus();
-    else if (isUndo) this.#question.reveal();
+    else if (isUndo) this.#question?.reveal();
     const next = state.step === "rating" ? this.#say("next", { title: nameOf(state.questions[0]) }) : this.#say(state.step ?? "done");
     this.#announce([this.#history.text, next].filter(Boolean).join(". "));
   }
@@ -74,7 +74,7 @@ export class View {
   }
 
   focus() {
-    (this.#isLastScreen ? this.list : this.#isChoosing ? this.#choices : this.#question).focus();
+    (this.#isLastScreen ? this.list : this.#isChoosing ? this.#choices : this.#question)?.focus();
   }
 
   #pick(entry) {
@@ -89,10 +89,11 @@ export class View {
     const list = this.list.element;
     this.element.classList.toggle("done", isLast);
     this.#choices.element.hidden = !this.#isChoosing;
-    this.#question.element.hidden = isLast || this.#isChoosing;
+    if (this.#question) this.#question.element.hidden = isLast || this.#isChoosing;
+    else this.#search.element.hidden = this.#state.step !== "grid"; // with no scale, nothing can be rated
     this.#search.setPrompt(this.#say(this.#state.step === "grid" ? "searchGrid" : "search"));
     if (this.#isChoosing) this.#choices.show(this.#state);
-    else if (!isLast) this.#question.show(this.#state, this.#picked);
+    else if (!isLast) this.#question?.show(this.#state, this.#picked);
     // The order of reading and of tabbing follows the order on the screen.
     if (isLast !== (this.element.firstChild === list)) this.#main[isLast ? "before" : "after"](list);
   }
