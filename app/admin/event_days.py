@@ -17,13 +17,15 @@ from models.data.recent import DAY
 
 MAX_DAYS = 366
 
-_FIRST_DAY = (date.min - date(1970, 1, 1)).days
+_EPOCH = date(1970, 1, 1)
+_FIRST_DAY = (date.min - _EPOCH).days
 _KEPT = DAY // 24  # at most, since as many events may have come as went
 _TIME = events.c.timestamp
 
 
 class EventDaysQuery(Request):
     days: int = Field(default=30, ge=1, le=MAX_DAYS, description="How many days to list.")
+    until: date | None = Field(default=None, description="End with the newest event up to this day.")
 
 
 class EventDay(BaseModel):
@@ -34,17 +36,19 @@ class EventDay(BaseModel):
 
 class EventDays(BaseModel):
     days: list[EventDay] = Field(
-        description="Oldest first, with no gaps. The last is that of the newest event up to today."
+        description="Oldest first, with no gaps. The last is that of the newest event up to `until` or today."
     )
+    earlier: date | None = Field(description="The day of the newest event before these, to pass as `until`.")
 
 
-def read_event_days(database: Database, days: int) -> EventDays:
+def read_event_days(database: Database, days: int, until: date | None) -> EventDays:
     present = now()
+    last = present // DAY if until is None else min(present // DAY, (until - _EPOCH).days)
     with database.read() as connection:
-        newest = connection.scalar(sa.select(sa.func.max(_TIME)).where((present // DAY + 1) * DAY > _TIME))
-        if newest is None:
-            return EventDays(days=[])
-        numbers = range(max(_FIRST_DAY, newest // DAY - days + 1), newest // DAY + 1)
+        if (newest := _newest_day(connection, last)) is None:
+            return EventDays(days=[], earlier=None)
+        numbers = range(max(_FIRST_DAY, newest - days + 1), newest + 1)
+        earlier = _newest_day(connection, numbers[0] - 1)
         totals = [connection.scalar(sa.select(sa.func.count()).where(_on(day))) for day in numbers]
     splits = [
         _split(database, day, total, present // _KEPT) if total else {}
@@ -54,8 +58,14 @@ def read_event_days(database: Database, days: int) -> EventDays:
         days=[
             EventDay(day=from_microseconds(day * DAY).date(), events=sum(split.values()), types=split)
             for day, split in zip(numbers, splits, strict=True)
-        ]
+        ],
+        earlier=None if earlier is None else from_microseconds(earlier * DAY).date(),
     )
+
+
+def _newest_day(connection: sa.Connection, last: int) -> int | None:
+    time: int | None = connection.scalar(sa.select(sa.func.max(_TIME)).where((last + 1) * DAY > _TIME))
+    return None if time is None else time // DAY
 
 
 @lru_cache(maxsize=2 * MAX_DAYS)

@@ -31,7 +31,7 @@ def read_onboarding_figures(query: Annotated[OnboardingQuery, Query()], database
 @router.get("/event-days", tags=["Overview"], summary="Count events by day and type")
 def count_events_by_day(query: Annotated[EventDaysQuery, Query()], database: AppDatabase) -> EventDays:
     """The days end with that of the newest event, so an old log shows too. All meanings count."""
-    return read_event_days(database, query.days)
+    return read_event_days(database, query.days, query.until)
 
 
 @router.get("/schedule", tags=["Training"], summary="Read the retraining schedule")

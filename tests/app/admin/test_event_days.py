@@ -32,6 +32,9 @@ def test_the_days_end_with_the_newest_event_and_follow_changes(client, admin, mo
         ("2011-12-09", 1, {"view": 1}),
     ]
     assert days() == expected
+    earlier = admin.get("/v1/admin/event-days?days=2").json()["earlier"]
+    before = admin.get(f"/v1/admin/event-days?days=1&until={earlier}").json()
+    assert (before["days"][0]["day"], before["earlier"]) == ("2011-12-07", "0001-01-01")
 
     statements = []
     sa.event.listen(

@@ -4,7 +4,7 @@ import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { columns } from "./charts.js";
 import { count, counted, fixed, visibleId } from "./format.js";
-import { action, explain, field, fill, itemLine, linkButton, muted, panel, problem, select, table, toast } from "./parts.js";
+import { action, explain, field, fill, itemLine, linkButton, muted, panel, problem, row, select, table, toast } from "./parts.js";
 
 const MEANINGS = [
   ["interest", "Interest"],
@@ -34,7 +34,12 @@ export async function eventsScreen() {
 
 async function daysPanel(types) {
   const content = h("div", { class: "stack" });
-  let days = [];
+  let [days, earlierDay, until] = [[], null, null];
+  const goTo = (day) => {
+    until = day;
+    return load();
+  };
+  const [earlier, latest] = [action("Earlier events", () => goTo(earlierDay)), action("Latest events", () => goTo(null))];
 
   function draw() {
     if (!days.length) return fill(content, muted("Every event is dated in the future."));
@@ -46,18 +51,20 @@ async function daysPanel(types) {
     const cells = (day) => [dayName(day.day), count(day.events), ...names.map((name) => count(of(day, name)))];
     fill(
       content,
-      muted(`${counted(total, "event")} in the ${days.length} days to ${dayName(days.at(-1).day, "numeric")}, the day of the newest event. Days are in UTC.`),
+      muted(`${counted(total, "event")} in the ${days.length} days to ${dayName(days.at(-1).day, "numeric")}. Days are in UTC.`),
       columns("Events by day", bars, count, { height: 190, labels: 5 }),
       h("details", {}, h("summary", {}, "Show the figures"), table("Figures by day", ["Day", "All", ...names.map(visibleId)], days.toReversed().map(cells))),
     );
   }
 
   async function load() {
-    const asked = period.value;
+    const query = () => `days=${period.value}${until ? `&until=${until}` : ""}`;
+    const asked = query();
     try {
-      const found = await get(`admin/event-days?days=${asked}`);
-      if (period.value !== asked) return;
-      days = found.days;
+      const found = await get(`admin/event-days?${asked}`);
+      if (query() !== asked) return;
+      ({ days, earlier: earlierDay } = found);
+      [earlier.hidden, latest.hidden] = [!earlierDay, !until];
       draw();
     } catch (failure) {
       fill(content, problem(failure, action("Try again", load)));
@@ -67,7 +74,7 @@ async function daysPanel(types) {
   const type = select([["", "All types"], ...types.map((each, index) => [index, visibleId(each.type)])], "", { onchange: draw });
   const period = select(PERIODS, PERIODS[0][0], { onchange: load });
   await load();
-  return panel("By day", h("div", { class: "choices" }, field("Type", type), field("Period", period)), content);
+  return panel("By day", h("div", { class: "choices" }, field("Type", type), field("Period", period)), content, row(earlier, latest));
 }
 
 function typesPanel(types, active, changed) {
