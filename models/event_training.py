@@ -17,11 +17,12 @@ from models.scorers.base import Scorer
 from models.scorers.registry import EVENT_SCORERS
 from models.sequence.data import Content, EventData
 from models.sequence.worth import Worths
-from models.validation.next_items import Trial
+from models.validation.next_items import Trial, measure, user_count
 from models.validation.targets import NEWEST_SHARE, Targets, find_targets
 
 _MOST_TARGETS, _MOST_HELD_OUT = 40_000, 4_000
 _HELD_OUT_SHARE = 0.2
+_ENOUGH_MEASURED = 200  # with fewer held-out users after the newest cut, earlier cuts are measured too
 _FEWEST_USERS = 30  # with targets after the cut
 # A small log is cut several times, each a tenth earlier, until it has given enough targets.
 _MOST_CUTS, _ENOUGH_TARGETS, _MOST_EVENTS_IN_CUTS = 4, 25_000, 1_200_000
@@ -77,6 +78,7 @@ def learn_from_events(log: EventLog, content: Content, seed: int, progress: Prog
     cuts = min(max(_MOST_EVENTS_IN_CUTS // len(log), 1), _MOST_CUTS)
     learning: list[Examples] = []
     choosing: list[Examples] = []
+    tests: list[tuple[Trial, Targets]] = []
     count, share = 0, min(_HELD_OUT_SHARE, _MOST_HELD_OUT / targets.size)
     for cut in range(cuts):
         targets = find_targets(log, _after(log, cut), data.event_worths, _MOST_TARGETS - count, random)
@@ -85,17 +87,17 @@ def learn_from_events(log: EventLog, content: Content, seed: int, progress: Prog
         trial = Trial(_fit_scorers(_before(data, cut), span), log)
         learning += trial.examples(targets.part(~is_held_out), seed)
         choosing += trial.examples(targets.part(is_held_out), seed)
-        if not cut:
-            newest = trial, targets.part(is_held_out)
+        if user_count(tests) < _ENOUGH_MEASURED:
+            tests.append((trial, targets.part(is_held_out)))
         if (count := count + targets.size) >= _ENOUGH_TARGETS:
             break
     del trial
-    if not (learning and newest[1].size):
+    if not (learning and user_count(tests)):
         return Learned(data, fixed, Metrics())
     learning, choosing = [Examples.joined(learning)], [Examples.joined(choosing)]
     network = fit_network(fixed, learning.pop(), choosing.pop(), seed, part_of(progress, 0.6, 1))
     kind: RankerKind = "fixed" if network is fixed else "hidden-layer" if len(network.outputs) else "linear"
-    return Learned(data, network, newest[0].metrics(network, newest[1]), kind)
+    return Learned(data, network, measure(network, tests), kind)
 
 
 def _fit_scorers(data: EventData, progress: Progress) -> dict[str, Scorer]:

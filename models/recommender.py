@@ -131,13 +131,15 @@ class Recommender:
     ) -> Recommendations:
         """A page of the eligible items that are neither rated, picked nor excluded by an event.
 
-        Reasons are liked or visited items of `reasons_from`. An item that is predicted low has none.
+        Reasons are liked or visited items of `reasons_from`. A like is none for an item predicted low.
         """
+        if profile.events and self.scale:
+            profile = profile.without_regrets(self.scale.most_disliked)
         history = self._history(profile, catalog)
         if profile.times and self._reads_rating_times:
             history = history._replace(events=events_and_ratings(profile, self.items, self.scale))
         user = self.user(history, catalog)
-        is_plain = not (profile.picks or profile.excluded or len(user.catalog.new_rows))
+        is_plain = not (profile.picks or profile.excluded or profile.disliked or len(user.catalog.new_rows))
         known = history.items if is_plain else user.catalog.rows_of(profile.known)
         weights = self.ranker.weights_for(history)
         lead = rerank(user, self.ranker, weights, eligible, known)
@@ -155,9 +157,10 @@ class Recommender:
             sorted(wanted.intersection(user.catalog.categories_of(item))) if wanted else [] for item in ids
         ]
         middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
+        visited = set(self.items.at(history.visited))
         for place, rating in enumerate(ratings):
             if rating is not None and rating < middle:
-                because[place], interests[place] = [], []
+                because[place], interests[place] = [each for each in because[place] if each in visited], []
         is_personal = bool(
             np.count_nonzero(liked) or (history.interests and len(user.catalog.rows_in(history.interests)))
         )

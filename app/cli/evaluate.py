@@ -166,6 +166,7 @@ def next_items(
     test_users: Annotated[int, Option(min=1, metavar="N", help="Test at most N users.")] = 2_000,
     seed: Seed = 0,
     items: Annotated[Path | None, Option(metavar="FILE", help="The items' titles and categories.")] = None,
+    type: importing.EventType = None,
     columns: importing.Columns = None,
     separator: importing.Separator = None,
     encoding: importing.Encoding = "utf-8",

@@ -34,12 +34,16 @@ def with_events(
         return profile
     ordered = in_order(given, now())
     counted = [each for each in ordered if meanings.get(each.type) != "ignored"][-MOST_EVENTS:]
-    disliked = [each.item for each in reversed(counted) if meanings.get(each.type) == "dislike"]
-    disliked = list(unwanted := dict.fromkeys([*disliked, *profile.disliked]))
+    is_disliked = dict.fromkeys(reversed(list(profile.disliked)), True)
+    for each in counted:  # the newest word on an item holds
+        is_disliked.pop(each.item, None)
+        is_disliked[each.item] = meanings.get(each.type) == "dislike"
+    disliked = [item for item in reversed(is_disliked) if is_disliked[item]]
     excluded = counted if excluding is None else [each for each in ordered if each.type in excluding]
+    wanted = [each for each in (*profile.events, *counted) if not is_disliked.get(each.item)]
     return replace(
         profile,
-        events=[each for each in (*profile.events, *counted) if each.item not in unwanted][-MOST_EVENTS:],
+        events=wanted[-MOST_EVENTS:],
         disliked=disliked,
         excluded={*profile.excluded, *(each.item for each in excluded)},
     )
@@ -49,9 +53,10 @@ def with_stored_events(
     connection: sa.Connection, user: str, profile: Profile, excluding: Collection[str] | None = None
 ) -> Profile:
     """Ignored events do not push others out of the newest 1,000. `user` must not be a merged id."""
-    rows = list(reversed(read_history(connection, _NEWEST_THAT_COUNT, user)))
-    if excluding:
-        ignored = _NEWEST.where(_MEANING == "ignored", events.c.type.in_(excluding))
-        rows += read_history(connection, ignored, user)
-    given = [row[:4] for row in rows]
-    return with_events(profile, given, {row[1]: row[4] for row in rows}, excluding)
+    rows = read_history(connection, _NEWEST_THAT_COUNT, user)[::-1]
+    profile = with_events(profile, [row[:4] for row in rows], {row[1]: row[4] for row in rows}, excluding)
+    if not excluding:
+        return profile
+    # Read apart, so that a thousand views do not bring a purchase back.
+    named = read_history(connection, _NEWEST.where(events.c.type.in_(excluding)), user)
+    return replace(profile, excluded={*profile.excluded, *(row[0] for row in named)})

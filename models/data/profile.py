@@ -1,7 +1,8 @@
 """A user's ratings, answers and events, by item id."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from models.data.events import Event
 
@@ -43,4 +44,11 @@ class Profile:
     @property
     def known(self) -> set[str]:
         """The items that lists leave out."""
-        return {*self.rated, *self.excluded, *(item for item, is_picked in self.picks.items() if is_picked)}
+        picked = (item for item, is_picked in self.picks.items() if is_picked)
+        return {*self.rated, *self.excluded, *self.disliked, *picked}
+
+    def without_regrets(self, most_disliked: float) -> "Profile":
+        """Without the events on items that were rated so low, such as a purchase that disappointed."""
+        rated = self.rated
+        kept = [each for each in self.events if rated.get(each.item, math.inf) > most_disliked]
+        return replace(self, events=kept)

@@ -8,13 +8,15 @@ from models.scorers.base import UserState
 from models.scorers.categories import CategoryScorer
 from models.scorers.embedding import EmbeddingScorer
 from models.scorers.events.base import visit_of
+from models.scorers.events.embedding import EventEmbeddingScorer
 from models.scorers.events.tables import RelatedScorer
 from models.scorers.neighbours import NeighbourScorer
 from models.sequence.visits import MOST_READ
 
 _MOST_REASONS = 3
 _LEAST_SHARE = 0.5  # of the strongest reason
-_LEAST_COSINE = 0.3
+_LEAST_COSINE, _LEAST_EVENT_COSINE = 0.3, 0.6
+_SURELY_NEAR = 3  # of an item's nearest, which need no like vector
 _NEEDED = frozenset(scorer.name for scorer in (NeighbourScorer, EmbeddingScorer, CategoryScorer))
 
 
@@ -39,11 +41,23 @@ def _of_events(user: UserState, items: Ints, allowed: Ints) -> list[list[int]]:
     singly = visit._replace(starts=np.arange(len(rows) + 1), items=sources, weights=visit.weights[rows])
     trained = np.where(items < related.item_count, items, -1).astype(np.int32)
     parts = related.read(singly, np.tile(trained, (len(rows), 1))).sum(axis=2).T
+    parts[~_is_alike(user, trained, sources)] = 0
     parts[parts < _LEAST_SHARE * parts.max(axis=1, keepdims=True, initial=0)] = 0
     parts[items[:, None] == sources] = np.inf
     places = np.argsort(-parts, axis=1, kind="stable")[:, :_MOST_REASONS]
     counts = np.count_nonzero(parts, axis=1).tolist()
     return [row[:count] for row, count in zip(sources[places].tolist(), counts, strict=True)]
+
+
+def _is_alike(user: UserState, items: Ints, sources: Ints) -> Mask:
+    """[item, source]. A bestseller follows everything a little, so a link alone is no reason."""
+    vectors, related = user.scorer(EventEmbeddingScorer).vectors, user.scorer(RelatedScorer)
+    firsts = related.starts[sources, None] + np.arange(_SURELY_NEAR)
+    is_own = firsts < related.starts[sources + 1, None]
+    nearest = np.full(firsts.shape, -2)
+    nearest[is_own] = related.columns[firsts[is_own]]
+    is_alike: Mask = vectors[items] @ vectors[sources].T >= _LEAST_EVENT_COSINE
+    return is_alike | (items[:, None, None] == nearest).any(axis=2)
 
 
 def _nearest(user: UserState, items: Ints, allowed: Mask) -> list[list[int]]:

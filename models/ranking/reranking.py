@@ -17,7 +17,6 @@ from models.scorers.events.embedding import EventEmbeddingScorer
 _FROM_WEIGHTS = 100
 _IN_FULL = ("interests",)  # what the user said steers as much as ever, however many events they have
 _MOST_DISLIKED = 20
-_ITSELF = 4  # where repeats are allowed, a disliked item is marked down so many times more than its like
 
 
 def rerank(user: UserState, ranker: Ranker, weights: Weights, eligible: Mask, left_out: Ints) -> Ranked:
@@ -38,9 +37,6 @@ def rerank(user: UserState, ranker: Ranker, weights: Weights, eligible: Mask, le
         shared = {name: weight * (1 if name in _IN_FULL else 1 - share) for name, weight in weights.items()}
         scores += scores_of(user, shared, items)
     if len(disliked := history.disliked):
-        likeness = embedding.likeness(items, disliked[:_MOST_DISLIKED]) ** 3
-        scores += ranker.likeness_to_disliked * (
-            likeness + _ITSELF * (items[:, None] == disliked).any(axis=1)
-        )
+        scores += ranker.likeness_to_disliked * embedding.likeness(items, disliked[:_MOST_DISLIKED]) ** 3
     order = best(scores, len(scores))
     return Ranked(items[order], scores[order] - scores[order[0]])

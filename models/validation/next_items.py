@@ -1,6 +1,6 @@
 """A trial on a cut in time, which gives the network its examples and the version its metrics."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar, cast
 
@@ -39,20 +39,8 @@ class Trial:
     def examples(self, targets: Targets, seed: int) -> list[Examples]:
         return list(self._in_batches(partial(self._examples, seed), targets))
 
-    def metrics(self, network: Network, targets: Targets) -> Metrics:
-        """Repeats are allowed. Each baseline is the best of its variants on these very targets."""
-        scores = np.concatenate(list(self._in_batches(partial(self._scores, network), targets)), axis=-1)
-        ours, *variants = np.average(scores, axis=-1, weights=targets.weights).tolist()
-        recent, own = max(variants[:3]), max(variants[3:])
-        return Metrics(
-            next_users=len(np.unique(targets.users)),
-            next_ndcg=ours[0],
-            next_hit_rate=ours[1],
-            recent_popularity_ndcg=recent[0],
-            recent_popularity_hit_rate=recent[1],
-            own_history_ndcg=own[0],
-            own_history_hit_rate=own[1],
-        )
+    def scores(self, network: Network, targets: Targets) -> list[Floats]:
+        return list(self._in_batches(partial(self._scores, network), targets))
 
     def _in_batches(
         self, work: Callable[[Targets, Visits, Ints], Result], targets: Targets
@@ -96,6 +84,27 @@ class Trial:
         wanted = wanted_pairs(self._log, targets)
         found = [hits(wanted, each) for each in lists]
         return np.array([[ndcgs(each, wanted_counts(wanted)), each.any(axis=1)] for each in found])
+
+
+def measure(network: Network, tests: Sequence[tuple[Trial, Targets]]) -> Metrics:
+    """Repeats are allowed. Each baseline is the best of its variants on these very targets."""
+    scores = np.concatenate([each for trial, own in tests for each in trial.scores(network, own)], axis=-1)
+    weights = np.concatenate([own.weights for _, own in tests])
+    ours, *variants = np.average(scores, axis=-1, weights=weights).tolist()
+    recent, own = max(variants[:3]), max(variants[3:])
+    return Metrics(
+        next_users=user_count(tests),
+        next_ndcg=ours[0],
+        next_hit_rate=ours[1],
+        recent_popularity_ndcg=recent[0],
+        recent_popularity_hit_rate=recent[1],
+        own_history_ndcg=own[0],
+        own_history_hit_rate=own[1],
+    )
+
+
+def user_count(tests: Sequence[tuple[Trial, Targets]]) -> int:
+    return len({user for _, targets in tests for user in targets.users.tolist()})
 
 
 def _own(visits: Visits, scores: Floats, popular: Ints) -> Ints:

@@ -85,6 +85,18 @@ def test_what_a_type_means_holds_at_once(shop, admin):
     assert "a05" not in ids(shop, events=[*views("a04"), events[1]], exclude_events=[], n=100)
 
 
+def test_the_newest_word_on_an_item_holds(shop, admin):
+    admin.put("/v1/admin/event-types/return", json={"meaning": "dislike"}).raise_for_status()
+    send(shop, [{"user": "ada", "item": "a05", "type": "return"}])
+    assert "a05" not in ids(shop, user="ada", exclude_events=["purchase"], n=1_000)
+    assert ids(shop, user="ada", events=views("a05"))[0] == "a06"
+
+
+def test_a_thousand_views_do_not_bring_a_purchase_back(shop):
+    send(shop, [{"user": "ada", "item": "a06", "type": "purchase"}, *views(*["a05"] * 1_000, user="ada")])
+    assert "a06" not in ids(shop, user="ada", exclude_events=["purchase"], n=1_000)
+
+
 def test_an_event_dated_2099_does_not_lead_the_list(shop):
     old = [{"item": f"c1{n}", "timestamp": from_microseconds(START + n).isoformat()} for n in range(3)]
     assert ids(shop, events=[*old, {"item": "a05", "timestamp": "2099-01-01T00:00:00Z"}])[0] == "c13"

@@ -86,7 +86,24 @@ def test_a_dislike_pushes_the_like_of_it_down(model):
 
     assert found()[0] == "a07"
     assert found(disliked=["a09"])[0] == "c12"
-    assert found(disliked=["a07"]).index("a07") > 200
+    assert "a07" not in found(disliked=["a07"])
+
+
+def test_events_on_an_item_that_was_rated_low_do_not_count(model):
+    def found(rating):
+        return listed(
+            model.with_scale(STARS), visitor("c10", "a04", "a05", ratings={"a04": rating, "a05": rating})
+        )
+
+    assert (found(5).items[0], found(1).items[0]) == ("a06", "c11")
+
+
+def test_a_weak_link_is_no_reason(model):
+    found = listed(model, visitor("c11", "c12"), len(ITEMS))
+    related = model.scorers["related"].table.as_matrix()[model.items.positions(["c11", "c12"])]
+    linked = set(model.items.at(related.indices))
+    assert {item[0] for item in linked} > {"c"}
+    assert {item[0] for item, own in zip(found.items, found.because, strict=True) if own} == {"c"}
 
 
 def test_similar_items_and_grids_need_no_ratings(model):

@@ -6,6 +6,7 @@ import { counted, fixed } from "./format.js";
 import { badge, muted, panel } from "./parts.js";
 
 const TITLE = "Is it doing any good?";
+const FEWEST_USERS = 30;
 const LEVEL_WITHIN = 0.005; // of the baseline
 
 const RATING_MEASURES = [
@@ -59,19 +60,19 @@ export function qualityPanel({ version, metrics }) {
   if (!rated.length && !next.length) {
     return panel(TITLE, muted("There were too few users to set some aside as a test, so quality was not measured."));
   }
-  const part = (measure) => {
+  const part = (measure, users) => {
     const baselines = measure.baselines.map(([key, label]) => ({ label, value: metrics[key], isBaseline: true }));
     const [ours, theirs] = [metrics[measure.name], Math.max(...baselines.map(({ value }) => value))];
     return h(
       "div",
       { class: "stack" },
-      h("div", { class: "stack tight" }, h("div", { class: "row" }, h("h3", {}, measure.title), verdict(measure, ours, theirs)), h("small", {}, measure.meaning)),
+      h("div", { class: "stack tight" }, h("div", { class: "row" }, h("h3", {}, measure.title), users < FEWEST_USERS ? badge("Too few users to tell") : verdict(measure, ours, theirs)), h("small", {}, measure.meaning)),
       comparison([{ label: `Version ${version}`, value: ours }, ...baselines], fixed),
     );
   };
-  const test = (measures, how) => [muted(how), h("div", { class: "pair roomy" }, ...measures.map(part))];
+  const test = (measures, how, users) => [muted(how), h("div", { class: "pair roomy" }, ...measures.map((measure) => part(measure, users)))];
   const byRatings = () => `Tested on ${counted(metrics.held_out_users, "user")}, each treated as a new user with a few ratings.`;
   const byTime = () =>
     `Tested on what ${counted(metrics.next_users, "user")} did after a cut in time, repeats included. The verdict is against the better baseline.`;
-  return panel(TITLE, ...(rated.length ? test(rated, byRatings()) : []), ...(next.length ? test(next, byTime()) : []));
+  return panel(TITLE, ...(rated.length ? test(rated, byRatings(), metrics.held_out_users) : []), ...(next.length ? test(next, byTime(), metrics.next_users) : []));
 }
