@@ -82,7 +82,8 @@ def main() -> None:
         print("train:", run(environment, "train"), flush=True)
         if given.env:
             script = Path(__file__).with_name("events_peer.py")
-            subprocess.run([peers_python(given.env), script, log], check=True, stdout=sys.stdout)
+            python = peers_python(given.env, without=("lenskit", "scikit-surprise"))
+            subprocess.run([python, script, log], check=True, stdout=sys.stdout)
         print(f"a list from {_EVENTS} events: {list_seconds(url, log) * 1e3:.2f} ms")
 
 

@@ -81,12 +81,13 @@ def serving(environment: Mapping[str, str], *flags: str) -> Iterator[httpx.Clien
             server.terminate()
 
 
-def peers_python(folder: Path) -> Path:
+def peers_python(folder: Path, without: tuple[str, ...] = ()) -> Path:
     """An environment of its own for the libraries that we compare with, made on first use."""
     python = folder / "bin" / "python"
     if not (folder / "bin" / "pip").exists():
         venv.create(folder, with_pip=True, symlinks=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", *_PEERS], check=True, stdout=sys.stderr)
+    wanted = [pin for pin in _PEERS if not pin.startswith(without)]
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], check=True, stdout=sys.stderr)
     return python
 
 
