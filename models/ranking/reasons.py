@@ -57,7 +57,8 @@ def _is_alike(user: UserState, items: Ints, sources: Ints) -> Mask:
     nearest = np.full(firsts.shape, -2)
     nearest[is_own] = related.columns[firsts[is_own]]
     is_alike: Mask = vectors[items] @ vectors[sources].T >= _LEAST_EVENT_COSINE
-    return is_alike | (items[:, None, None] == nearest).any(axis=2)
+    is_alike |= (items[:, None, None] == nearest).any(axis=2)
+    return is_alike
 
 
 def _nearest(user: UserState, items: Ints, allowed: Mask) -> list[list[int]]:
