@@ -5,7 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from app.catalog import service
-from app.catalog.schemas import Item, ItemFields, ItemPage, ItemSearch, ItemsRequest, ItemWrite
+from app.catalog.schemas import (
+    Item,
+    ItemChanges,
+    ItemFields,
+    ItemPage,
+    ItemPatch,
+    ItemSearch,
+    ItemsRequest,
+    ItemWrite,
+    PatchCounts,
+    PatchRequest,
+)
 from app.core.http.parameters import AppDatabase, AppWriter, PathId
 from app.core.values import WriteCounts
 
@@ -20,6 +31,13 @@ def write_items(body: ItemsRequest, writer: AppWriter) -> WriteCounts:
         return service.write_items(connection, body.items, prepared)
 
 
+@router.patch("", summary="Change parts of many items")
+def patch_items(body: PatchRequest, writer: AppWriter) -> PatchCounts:
+    """Like a `PATCH` of each item that the catalogue has. All or nothing, and safe to repeat."""
+    with writer.write() as connection:
+        return service.patch_items(connection, body.items)
+
+
 @router.get("", summary="List or search items")
 def search_items(search: Annotated[ItemSearch, Query()], database: AppDatabase) -> ItemPage:
     """Case, accents and punctuation are ignored. Hidden items are listed, deleted ones are not."""
@@ -32,6 +50,14 @@ def put_item(item: PathId, body: ItemFields, writer: AppWriter) -> Item:
     """A field that is left out is cleared. A deleted item comes back."""
     with writer.write() as connection:
         service.write_items(connection, [ItemWrite(item=item, **body.model_dump())])
+        return service.read_item(connection, item)
+
+
+@router.patch("/{id:id}", summary="Change parts of an item")
+def patch_item(item: PathId, body: ItemChanges, writer: AppWriter) -> Item:
+    """Only the fields and attributes that are named change. Null removes one."""
+    with writer.write() as connection:
+        service.patch_items(connection, [ItemPatch(item=item, **body.model_dump(exclude_unset=True))])
         return service.read_item(connection, item)
 
 

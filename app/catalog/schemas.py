@@ -4,9 +4,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
+from app.catalog.attributes import Attributes, Value
 from app.core.values import MAX_N, MAX_OFFSET, STORABLE, Entries, Id, Request
 
 Title = Annotated[str, Field(max_length=2_000), STORABLE]
+Description = Annotated[str, Field(max_length=20_000), STORABLE]
 Link = Annotated[str, Field(max_length=8_000), STORABLE]
 Category = Annotated[str, Field(min_length=1, max_length=256), STORABLE]
 Words = Annotated[
@@ -31,6 +33,10 @@ class ItemFields(Request):
     hidden: StrictBool = Field(
         default=False, description="A hidden item is never asked about or recommended."
     )
+    description: Description | None = None
+    attributes: Attributes = Field(
+        default_factory=dict, description="Text, numbers, booleans and lists of text, to filter and rule by."
+    )
 
 
 class ItemWrite(ItemFields):
@@ -53,6 +59,41 @@ class ItemsRequest(Request):
     items: Entries[ItemWrite]
 
 
+class ItemChanges(Request):
+    """Only what is named changes. Null clears a field, or removes an attribute."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"attributes": {"stock": 0}}]})
+
+    title: Title | None = None
+    subtitle: Title | None = None
+    url: Link | None = None
+    image_url: Link | None = None
+    categories: Entries[Category] | None = None
+    hidden: StrictBool | None = None
+    description: Description | None = None
+    attributes: Attributes | None = None
+
+
+class ItemPatch(ItemChanges):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"item": "318", "hidden": True}]})
+
+    item: Id
+
+
+class PatchRequest(Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"items": [{"item": "318", "attributes": {"stock": 3}}]}]}
+    )
+
+    items: Entries[ItemPatch]
+
+
+class PatchCounts(BaseModel):
+    updated: int
+    unchanged: int
+    unknown_items: list[str] = Field(description="Not in the catalogue, and so passed over.")
+
+
 class ItemSearch(Request):
     q: Words = ""
     hidden: bool | None = Field(default=None, description="Only items that are hidden, or that are not.")
@@ -68,6 +109,8 @@ class Item(BaseModel):
     image_url: str | None
     categories: list[str]
     hidden: bool
+    description: str | None
+    attributes: dict[str, Value]
 
 
 class ItemPage(BaseModel):

@@ -9,11 +9,13 @@ from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
 
-from app.catalog.schemas import Item, ItemFields, ItemPage, ItemSearch, ItemWrite
+from app.catalog.attributes import check_attributes, patched
+from app.catalog.schemas import Item, ItemFields, ItemPage, ItemPatch, ItemSearch, ItemWrite, PatchCounts
 from app.catalog.search import Query, search_columns
 from app.catalog.tables import items as table
+from app.catalog.texts import read_texts, text_of
 from app.core.database import upsert
-from app.core.errors import NotFound
+from app.core.errors import BadField, NotFound
 from app.core.state import lock_state, note_new_context, update_state
 from app.core.values import WriteCounts, batches
 
@@ -32,26 +34,28 @@ def prepare_search(items: Sequence[ItemWrite]) -> SearchColumns:
 
 def write_items(
     connection: Connection,
-    items: Sequence[ItemWrite],
+    items: Sequence[ItemWrite | ItemPatch],
     prepared: SearchColumns | None = None,
     *,
     merge: bool = False,
 ) -> WriteCounts:
     """Add or replace items, deleted ones too.
 
-    With `merge`, fields that an entry leaves out keep their values, and a deleted item stays
+    With `merge`, fields and attributes that an entry leaves out keep their values, and a deleted item stays
     deleted and counts as stale: importing a file again must not undo what was done by hand.
     """
     revision = lock_state(connection).catalog_revision + 1
     stored: dict[str, dict[str, Any]] = {}
+    text_revisions: dict[str, int] = {}
     deleted: set[str] = set()
     for ids in batches([item.item for item in items]):
-        query = select(table.c.id, table.c.deleted, *table.c[_FIELDS]).where(table.c.id.in_(ids))
-        for item_id, is_deleted, *values in connection.execute(query):
+        query = select(*table.c["id", "deleted", "text_revision", *_FIELDS]).where(table.c.id.in_(ids))
+        for item_id, is_deleted, text_revision, *values in connection.execute(query):
             if is_deleted:
                 deleted.add(item_id)
             else:
                 stored[item_id] = dict(zip(_FIELDS, values, strict=True))
+                text_revisions[item_id] = text_revision
 
     counts = WriteCounts()
     latest = dict(stored)
@@ -60,26 +64,62 @@ def write_items(
             counts.stale += 1
             continue
         before = latest.get(item.item)
-        after = (before or _BLANK) | item.model_dump(exclude={"item"}, exclude_unset=merge)
-        latest[item.item] = after
+        after = latest[item.item] = changed_fields(before if merge else None, item)
         if before is None:
             counts.added += 1
-        elif before == after:
+        elif are_same(before, after):
             counts.unchanged += 1
         else:
             counts.updated += 1
 
-    rows = [
-        _row(key, fields, revision, prepared) for key, fields in latest.items() if fields != stored.get(key)
-    ]
+    rows, has_new_text = [], False
+    for key, fields in latest.items():
+        if key not in stored or not are_same(stored[key], fields):
+            rows.append(_row(key, fields, revision, prepared))
+            if text_of(fields) != text_of(stored.get(key, _BLANK)):
+                has_new_text = True
+            elif key in stored:
+                rows[-1]["text_revision"] = text_revisions[key]
     if rows:
         statement = upsert(connection, table)
         replacement = {name: statement.excluded[name] for name in rows[0] if name != "id"}
         connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=replacement), rows)
         update_state(connection, catalog_revision=revision)
-    if any(row["categories"] != stored.get(row["id"], _BLANK)["categories"] for row in rows):
+    if has_new_text:
         note_new_context(connection)
     return counts
+
+
+def changed_fields(before: dict[str, Any] | None, item: ItemWrite | ItemPatch) -> dict[str, Any]:
+    """The fields with the entry's changes. Null stands for a field's default."""
+    given = {name: getattr(item, name) for name in item.model_fields_set - {"item"}}
+    after = (before or _BLANK) | {name: _BLANK[name] if own is None else own for name, own in given.items()}
+    if given.get("attributes") is not None:
+        after["attributes"] = patched((before or _BLANK)["attributes"], given["attributes"])
+        try:
+            check_attributes(after["attributes"])
+        except ValueError as error:
+            raise BadField("attributes", f"with those that {item.item!r} has, {error}") from None
+    return after
+
+
+def are_same(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """To Python, true is 1."""
+    own = second["attributes"]
+    return first == second and all(
+        type(each) is type(own[name]) for name, each in first["attributes"].items()
+    )
+
+
+def patch_items(connection: Connection, items: Sequence[ItemPatch]) -> PatchCounts:
+    """An unknown id adds no item, or a feed of stock would fill lists with untitled ones."""
+    lock_state(connection)
+    known: set[str] = set()
+    for ids in batches([item.item for item in items]):
+        known.update(connection.scalars(select(table.c.id).where(table.c.id.in_(ids), ~table.c.deleted)))
+    counts = write_items(connection, [item for item in items if item.item in known], merge=True)
+    unknown = list(dict.fromkeys(item.item for item in items if item.item not in known))
+    return PatchCounts(updated=counts.updated, unchanged=counts.unchanged, unknown_items=unknown)
 
 
 def add_missing_items(connection: Connection, ids: Iterable[str]) -> int:
@@ -98,7 +138,7 @@ def delete_item(connection: Connection, item_id: str) -> None:
     """Blank the item but keep its row, so that ratings which name it do not bring it back."""
     revision = lock_state(connection).catalog_revision + 1
     blank = _row(item_id, _BLANK, revision) | {"deleted": True}
-    if connection.scalar(select(table.c.categories).where(table.c.id == item_id)):
+    if any(read_texts(connection, [item_id])):
         note_new_context(connection)
     if not connection.execute(table.update().where(table.c.id == item_id).values(blank)).rowcount:
         raise _no_such_item(item_id)
@@ -130,7 +170,14 @@ def _row(
 ) -> dict[str, Any]:
     texts = item_id, fields["title"], fields["subtitle"]
     search = (prepared and prepared.get(texts)) or search_columns(*texts)
-    return {"id": item_id, **fields, **search, "deleted": False, "revision": revision}
+    return {
+        "id": item_id,
+        **fields,
+        **search,
+        "deleted": False,
+        "revision": revision,
+        "text_revision": revision,
+    }
 
 
 def _no_such_item(item_id: str) -> NotFound:

@@ -1,4 +1,4 @@
-"""One row for each item. A deleted item keeps its row, so that old ratings cannot bring it back."""
+"""The items and their texts' vectors. A deleted item keeps its row, so old ratings cannot bring it back."""
 
 import sqlalchemy as sa
 
@@ -21,4 +21,18 @@ items = sa.Table(
     # With `search_text`, these are made by `search.search_columns`.
     sa.Column("search_id", sa.Text, nullable=False, server_default=""),
     sa.Column("search_title", IdText, index=True),
+    sa.Column("description", sa.Text),
+    sa.Column("attributes", sa.JSON, nullable=False, server_default="{}"),
+    # The revision when `texts.text_of` it last changed. A change of stock leaves this alone.
+    sa.Column("text_revision", sa.BigInteger, nullable=False, server_default="0"),
+)
+
+# What a sentence-embedding model made of each item's text.
+item_vectors = sa.Table(
+    "item_vectors",
+    metadata,
+    sa.Column("item_id", IdText, primary_key=True),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("text_revision", sa.BigInteger, nullable=False),  # the item's, when it was read
+    sa.Column("vector", sa.LargeBinary, nullable=False),  # little-endian float16; empty if it has no text
 )

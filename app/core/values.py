@@ -112,7 +112,7 @@ def _id_schema(*_: object) -> CoreSchema:
     )
 
 
-def _check_text(text: str) -> str:
+def check_text(text: str) -> str:
     if _NOT_IN_TEXT.search(text):
         raise ValueError("text cannot hold NUL or invalid Unicode")
     return text
@@ -143,4 +143,4 @@ Id = Annotated[
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Time = Annotated[AwareDatetime, BeforeValidator(_refuse_bare_numbers), AfterValidator(_in_utc)]
 Entries = Annotated[list[T], Field(max_length=MAX_LIST_LENGTH, fail_fast=True)]
-STORABLE = AfterValidator(_check_text)
+STORABLE = AfterValidator(check_text)

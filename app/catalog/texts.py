@@ -1,0 +1,36 @@
+"""What an item says about itself, by which it is placed among others before anyone has rated it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.catalog.tables import items
+from app.core.values import batches
+from models.data.texts import ItemText
+
+TEXT_FIELDS = ("title", "subtitle", "description", "categories", "attributes")
+
+_LONGEST_LABEL = 100
+_NO_LABEL = re.compile(r"://|^[\W\d_TZXx]*$")  # a link, a time or a code
+
+
+def text_of(fields: Mapping[Any, Any]) -> ItemText:
+    """Short text attributes count by their values alone, so an author may be a subtitle or an attribute."""
+    labels = [fields["subtitle"]] if fields["subtitle"] else []
+    for _, value in sorted(fields["attributes"].items()):
+        members = value if isinstance(value, list) else [value] if isinstance(value, str) else []
+        labels += [each for each in members if len(each) <= _LONGEST_LABEL and not _NO_LABEL.search(each)]
+    title = fields["title"] or ""
+    own = tuple(each for each in dict.fromkeys(labels) if each not in title)
+    return ItemText(title, own, tuple(fields["categories"]), fields["description"] or "")
+
+
+def read_texts(connection: sa.Connection, ids: Sequence[str]) -> Iterator[tuple[str, ItemText]]:
+    """Of those that have any."""
+    for some in batches(ids):
+        query = sa.select(items.c.id, *items.c[TEXT_FIELDS]).where(items.c.id.in_(some))
+        for row in connection.execute(query).mappings().all():
+            if any(text := text_of(row)):
+                yield row["id"], text
