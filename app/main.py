@@ -81,12 +81,13 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     app.state.live = Live(app.state.database, settings.new_item_share)
     app.state.writer = Writer(app.state.database, app.state.live.follow_write)
     app.state.event_log = GroupCommit(app.state.writer)
-    app.state.trending = Trending(app.state.database)
+    app.state.trending = Trending(app.state.live.windows)
     keys = Keys(settings)
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
     app.state.monitor = Monitor(app.state.database, app.state.live, counters, log)
     app.state.questionnaire_days = settings.questionnaire_days
+    app.state.public_attributes = settings.public_attributes
     for feature in _FEATURES:
         app.include_router(feature.router)
     app.mount(STATIC_PATH, StaticFiles(packages=[("fastapi_offline", "static")]))  # Swagger UI's files

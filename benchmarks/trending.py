@@ -16,9 +16,9 @@ from app.admin.event_days import read_event_days
 from app.core.database import Database
 from app.core.state import note_changed_history
 from app.core.values import now
+from app.events import window
 from app.events.service import EventRow, write_events
 from app.serving.live import Live
-from app.trending import window
 from app.trending.schemas import TrendingRequest
 from app.trending.service import Trending
 from models.data.recent import DAY
@@ -50,7 +50,7 @@ def measure(database: Database, size: int) -> None:
     times = np.linspace(end - 30 * DAY, end, half).astype(np.int64).tolist()
     store(database, [f"u{n // 10}" for n in range(half)], times)
     store(database, ["bot"] * half, list(range(end, end + half)))
-    live, trending, body = Live(database), Trending(database), TrendingRequest()
+    live, trending, body = Live(database), Trending(window.Windows(database)), TrendingRequest()
     live.refresh()
     live.snapshot.model.warm_up()
     window.FRESH_SECONDS, window._SHORT_WAIT_SECONDS, window._REST_PER_FILL = 0, 60, 0

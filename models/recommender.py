@@ -10,21 +10,26 @@ from typing import Self, cast
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
+from models.compute.tilt import tilted
 from models.data.catalog import Catalog, TrainedItems
 from models.data.categories import Categories
 from models.data.events import LIKED, Event
 from models.data.history import History, events_and_ratings
+from models.data.news import NO_NEWS
 from models.data.profile import Profile
 from models.data.scale import Scale
-from models.data.vocabulary import Vocabulary
+from models.data.vocabulary import UNKNOWN, Vocabulary
 from models.errors import ModelError
 from models.onboarding import STRATEGIES, Strategy, grids, strategies
 from models.onboarding.new_items import with_new_items
-from models.ranking.pipeline import MOST_RATED_OF_INTEREST, SIMILAR, SIMILAR_BY_EVENTS, page
+from models.ranking import new_items, similar
+from models.ranking.likeness import likeness
+from models.ranking.pipeline import MOST_RATED_OF_INTEREST
 from models.ranking.ranker import Ranker, Weights
 from models.ranking.reasons import reasons
-from models.ranking.reranking import rerank
-from models.ranking.scoring import Ranked
+from models.ranking.recommending import personal_order
+from models.ranking.rules import NO_RULES, Rules, ruled_page
+from models.ranking.scoring import Ranked, scores_of
 from models.rating_model import Predictions, RatingModel
 from models.record import Record
 from models.scorers.affinity import AffinityScorer
@@ -35,6 +40,8 @@ from models.scorers.interests import InterestScorer
 from models.scorers.popularity import PopularityScorer
 from models.scorers.rating import CategoriesOf, RatingScorer
 
+_NOBODY = Profile()
+_MOST_STOOD_IN = 20
 _WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
 
@@ -107,13 +114,23 @@ class Recommender:
         return user
 
     def predict(
-        self, profile: Profile, item_ids: Sequence[str], categories_of: CategoriesOf = lambda _item: ()
+        self,
+        profile: Profile,
+        item_ids: Sequence[str],
+        categories_of: CategoriesOf = lambda _item: (),
+        catalog: Catalog | None = None,
     ) -> Predictions:
-        """An item that was not trained on is predicted from the prior for its categories."""
+        """An item that was not trained on starts from the prior for its categories."""
         scorer, items = self._rating_scorer, self.items.positions(item_ids)
-        posterior = scorer.model.fold_in(History.of(profile, self.items))
+        history, values = History.of(profile, self.items), scorer.model.scale.values
+        posterior = scorer.model.fold_in(history)
         probabilities = scorer.predict(posterior, items, item_ids, categories_of)
-        return Predictions.of(probabilities, scorer.model.scale.values, scorer.knows(items))
+        if catalog is not None and catalog.news is not NO_NEWS and (items == UNKNOWN).any():
+            user = UserState(history, self.ranker.votes(history, self.scale), self.scorers, catalog)
+            probabilities = new_items.informed(
+                user, posterior, catalog.positions(item_ids), probabilities, values
+            )
+        return Predictions.of(probabilities, values, scorer.knows(items))
 
     def unknown_items(self, profile: Profile) -> list[str]:
         """Rated in the profile, but not trained on."""
@@ -128,6 +145,7 @@ class Recommender:
         offset: int = 0,
         reasons_from: Collection[str] | None = None,
         catalog: Catalog | None = None,
+        rules: Rules = NO_RULES,
     ) -> Recommendations:
         """A page of the eligible items that are neither rated, picked nor excluded by an event.
 
@@ -142,8 +160,16 @@ class Recommender:
         is_plain = not (profile.picks or profile.excluded or profile.disliked or len(user.catalog.new_rows))
         known = history.items if is_plain else user.catalog.rows_of(profile.known)
         weights = self.ranker.weights_for(history)
-        lead = rerank(user, self.ranker, weights, eligible, known)
-        items, scores = page(user, weights, eligible, known, n, offset, lead=lead)
+        met = (
+            profile.met(self.scale.least_liked if self.scale else -np.inf) if new_items.has_news(user) else []
+        )
+        own_voters = len(user.voters)
+        if met:
+            new = user.catalog.rows_of([item for item in met if item not in self.items][:_MOST_STOOD_IN])
+            user = user.with_voters(*new_items.stand_ins(user.catalog.news, new))
+        order = personal_order(user, self.ranker, weights, eligible, known, met)
+        alike = partial(self.likeness, user.catalog)
+        items, scores = ruled_page(order, rules, alike, n, offset, is_log=self.ranker.is_log)
         liked = user.votes >= self.ranker.like_vote
         allowed = liked if reasons_from is None else liked & _among(self.items.at(user.voters), reasons_from)
         ids, ratings, trained = (
@@ -162,19 +188,43 @@ class Recommender:
             if rating is not None and rating < middle:
                 because[place], interests[place] = [each for each in because[place] if each in visited], []
         is_personal = bool(
-            np.count_nonzero(liked) or (history.interests and len(user.catalog.rows_in(history.interests)))
+            np.count_nonzero(liked)
+            or len(user.voters) > own_voters
+            or (history.interests and len(user.catalog.rows_in(history.interests)))
         )
         found = np.exp(scores, dtype=np.float64) if self.ranker.is_log else scores
         return Recommendations(ids, found.tolist(), ratings, because, interests, is_personal)
 
-    def similar(self, item: str, eligible: Mask, n: int, catalog: Catalog | None = None) -> Ranking:
-        """The item's neighbours, nearest first, and after them the most rated."""
-        as_liked = Profile({item: self.scale.max if self.scale else 1.0})
-        weights = SIMILAR
+    def similar(
+        self,
+        cart: Sequence[str],
+        eligible: Mask,
+        n: int,
+        catalog: Catalog | None = None,
+        offset: int = 0,
+        profile: Profile = _NOBODY,
+        rules: Rules = NO_RULES,
+    ) -> Ranking:
+        """What goes with these items. A profile refines the order, and its known items are left out."""
+        as_liked = Profile(dict.fromkeys(cart, self.scale.max if self.scale else 1.0))
+        weights = similar.BY_RATINGS
         if self.record.get("events"):
-            as_liked, weights = replace(as_liked, events=[Event(item, "", 0)]), SIMILAR_BY_EVENTS
+            as_liked, weights = (
+                replace(as_liked, events=[Event(item, "", 0) for item in cart]),
+                similar.BY_EVENTS,
+            )
         user = self.user(History.of(as_liked, self.items), catalog)
-        return _by_id(user, page(user, weights, eligible, user.catalog.rows_of([item]), n))
+        weights = weights if len(user.voters) else similar.FOR_NEW_ITEMS
+        user = user.with_voters(*new_items.stand_ins(user.catalog.news, user.catalog.rows_of(cart)))
+        liking = partial(self._liking, profile, user.catalog) if profile.shown or profile.interests else None
+        order = similar.similar_order(
+            user, weights, eligible, user.catalog.rows_of({*cart, *profile.known}), liking
+        )
+        items, scores = ruled_page(order, rules, partial(self.likeness, user.catalog), n, offset, is_log=True)
+        return _by_id(user, Ranked(items, np.exp(scores, dtype=np.float64)))
+
+    def likeness(self, catalog: Catalog, rows: Ints) -> Floats:
+        return likeness(self.scorers, catalog, rows)
 
     def questions(
         self,
@@ -216,9 +266,11 @@ class Recommender:
         )
         if RatingScorer.name in self.scorers:
             self.predict(profile, first)
+            tilted(np.ones((1, 2)), np.arange(2.0), np.zeros(1))
         for offset in (0, len(self.items) - len(first)):
             self.recommend(profile, eligible, 1, offset, catalog=catalog)
-        self.similar("", eligible, 1, catalog)
+        self.similar([""], eligible, 1, catalog)
+        self.likeness(catalog, np.arange(len(first)))
         onboarded = Profile(picks=dict.fromkeys(first, True), interests=[""])
         self.recommend(onboarded, eligible, 1, catalog=catalog)
         self.grid(onboarded, eligible, 2, catalog)
@@ -245,6 +297,14 @@ class Recommender:
         counts = Counter(name for names in picked for name in sorted(names)).most_common(_PICKED_CATEGORIES)
         return history._replace(interests=tuple(sorted({*history.interests, *dict(counts)})))
 
+    def _liking(self, profile: Profile, catalog: Catalog, items: Ints) -> Floats:
+        """A person's scores by the weights. A new item counts as middling."""
+        user, is_trained = self.user(self._history(profile, catalog), catalog), items < len(self.items)
+        own = scores_of(user, self.ranker.weights_for(user.history), items[is_trained])
+        scores = np.full(len(items), np.median(own) if len(own) else 0)
+        scores[is_trained] = own
+        return scores
+
     def _respondent(self, profile: Profile, catalog: Catalog | None) -> tuple[UserState, Ints]:
         """The user, and the rows that they must not be asked about."""
         user = self.user(History.of(profile, self.items), catalog)
@@ -254,7 +314,10 @@ class Recommender:
         if RatingScorer.name not in self.scorers:
             return [None] * len(items)
         scorer = self._rating_scorer
-        means: list[float] = scorer.distributions(user, items).dot(scorer.model.scale.values).tolist()
+        values, found = scorer.model.scale.values, scorer.distributions(user, items)
+        if new_items.has_news(user):
+            found = new_items.informed(user, user.prepared(scorer), items, found, values)
+        means: list[float] = found.dot(values).tolist()
         return means
 
     @cached_property

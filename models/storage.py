@@ -16,7 +16,7 @@ from models.errors import DamagedModel
 from models.ranking.network import Network, input_features
 from models.ranking.ranker import Ranker
 from models.recommender import Recommender
-from models.scorers.registry import EVENT_SCORERS, SCORERS
+from models.scorers.registry import EVENT_SCORERS, NEW_ITEM_SCORERS, SCORERS
 
 FORMAT = 2
 _NETWORK = "network/"
@@ -49,7 +49,7 @@ def from_bytes(data: bytes) -> Recommender:
     description = json.loads(arrays.pop("description").tobytes())
     if version == 1:
         description, arrays = format_1.convert(description, arrays)
-    kinds = {kind.name: kind for kind in (*SCORERS, *EVENT_SCORERS)}
+    kinds = {kind.name: kind for kind in (*SCORERS, *EVENT_SCORERS, *NEW_ITEM_SCORERS)}
     if unknown := [name for name in description["scorers"] if name not in kinds]:
         raise DamagedModel(f"This release has no scorer {unknown[0]!r}. Upgrade Foretaste.")
     items, scale = Vocabulary(description["items"]), description["scale"] and Scale(**description["scale"])

@@ -10,9 +10,11 @@ import numpy as np
 from models import auto
 from models.arrays import Progress, no_progress, part_of
 from models.compute.threads import one_blas_thread
+from models.content_training import with_new_items
 from models.data.activity import Activity
 from models.data.corpus import Corpus, chosen_ratings
 from models.data.profile import Profile
+from models.data.texts import NO_TEXTS, TextSource
 from models.event_training import with_events
 from models.fitting import Recipe
 from models.options import TrainingOptions
@@ -36,6 +38,7 @@ def train(
     progress: Progress = no_progress,
     onboarded: Sequence[Profile] = (),
     activity: Activity | None = None,
+    texts: TextSource = NO_TEXTS,
 ) -> Recommender:
     """The same data and options give the same model. An exception from `progress` ends the work.
 
@@ -43,17 +46,33 @@ def train(
     """
     progress(0)
     with one_blas_thread():
-        if activity is None:
-            assert ratings is not None
-            return _train(ratings, options, progress, onboarded)
-        share = 0.2 if ratings is None else 0.5
-        first, implicit = part_of(progress, 0, share), activity.implicit
-        if ratings is None:
-            assert implicit is not None
-            model = _train_without_ratings(implicit, options, first, onboarded)
-        else:
-            model = _train(ratings, options, first, onboarded, implicit)
-        return with_events(model, activity, options.seed, part_of(progress, share, 1))
+        model = _of_ratings_and_events(ratings, options, part_of(progress, 0, 0.95), onboarded, activity)
+        implicit = activity.implicit if activity and activity.implicit else ratings
+        assert implicit is not None
+        log = activity.log if activity and activity.implicit else None
+        model = with_new_items(model, ratings, implicit, log, texts, options.seed)
+    progress(1)
+    return model
+
+
+def _of_ratings_and_events(
+    ratings: Corpus | None,
+    options: TrainingOptions,
+    progress: Progress,
+    onboarded: Sequence[Profile],
+    activity: Activity | None,
+) -> Recommender:
+    if activity is None:
+        assert ratings is not None
+        return _train(ratings, options, progress, onboarded)
+    share = 0.2 if ratings is None else 0.5
+    first, implicit = part_of(progress, 0, share), activity.implicit
+    if ratings is None:
+        assert implicit is not None
+        model = _train_without_ratings(implicit, options, first, onboarded)
+    else:
+        model = _train(ratings, options, first, onboarded, implicit)
+    return with_events(model, activity, options.seed, part_of(progress, share, 1))
 
 
 def _train_without_ratings(

@@ -129,7 +129,9 @@ def add_missing_items(connection: Connection, ids: Iterable[str]) -> int:
     for batch in batches(list(missing)):
         missing.difference_update(connection.scalars(select(table.c.id).where(table.c.id.in_(batch))))
     if missing:
-        connection.execute(insert(table), [_row(item_id, _BLANK, revision) for item_id in sorted(missing)])
+        connection.execute(
+            insert(table), [_row(each, _BLANK, revision) | {"text_revision": 0} for each in sorted(missing)]
+        )
         update_state(connection, catalog_revision=revision)
     return len(missing)
 

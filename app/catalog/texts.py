@@ -11,8 +11,13 @@ from app.core.values import batches
 from models.data.texts import ItemText
 
 TEXT_FIELDS = ("title", "subtitle", "description", "categories", "attributes")
+HAS_TEXT = sa.or_(
+    *(items.c[name].is_not(None) for name in ("title", "subtitle", "description")),
+    sa.cast(items.c.categories, sa.Text) != "[]",
+    sa.cast(items.c.attributes, sa.Text) != "{}",
+)
 
-_LONGEST_LABEL = 100
+_LONGEST_LABEL, _LONGEST_DESCRIPTION = 100, 4_000
 _NO_LABEL = re.compile(r"://|^[\W\d_TZXx]*$")  # a link, a time or a code
 
 
@@ -24,7 +29,9 @@ def text_of(fields: Mapping[Any, Any]) -> ItemText:
         labels += [each for each in members if len(each) <= _LONGEST_LABEL and not _NO_LABEL.search(each)]
     title = fields["title"] or ""
     own = tuple(each for each in dict.fromkeys(labels) if each not in title)
-    return ItemText(title, own, tuple(fields["categories"]), fields["description"] or "")
+    return ItemText(
+        title, own, tuple(fields["categories"]), (fields["description"] or "")[:_LONGEST_DESCRIPTION]
+    )
 
 
 def read_texts(connection: sa.Connection, ids: Sequence[str]) -> Iterator[tuple[str, ItemText]]:

@@ -1,5 +1,6 @@
 """The flags of `foretaste evaluate`. The baselines are imported only when one of its commands runs."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +27,8 @@ TrainUsers = Annotated[
 TestUsers = Annotated[int | None, Option(min=1, metavar="N", help="Test at most N users.")]
 Test = Annotated[Path | None, Option(metavar="FILE", help="Test these users, their rows taken in order.")]
 Items = Annotated[Path | None, Option(metavar="FILE", help="The items' categories, as for an import.")]
+Described = Annotated[Path | None, Option(metavar="FILE", help="The items' titles and categories.")]
+Varieties = Annotated[str, Option(metavar="X,Y", help="Values of the rule `variety` to compare with none.")]
 ScaleText = Annotated[str | None, Option(metavar="MIN:MAX:STEP", help="The file's scale. Default: inferred.")]
 Json = Annotated[bool, Option("--json", help="Print only a list of flat rows, unrounded.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves, as .png, .svg or .pdf.")]
@@ -156,6 +159,46 @@ def interview(
     )
 
 
+@evaluate_cli.command("variety")
+def compare_varieties(
+    context: typer.Context,
+    file: File = None,
+    variety: Varieties = "0.1,0.3,0.6,1",
+    given: Annotated[int, Option(min=0, metavar="N", help="How many ratings a test user gives.")] = 10,
+    seed: Seed = 0,
+    train_users: TrainUsers = None,
+    test_users: TestUsers = None,
+    test: Test = None,
+    items: Described = None,
+    scale: ScaleText = None,
+    columns: importing.Columns = None,
+    separator: importing.Separator = None,
+    encoding: importing.Encoding = "utf-8",
+    header: importing.Header = None,
+    sheet: importing.Sheet = None,
+    date_order: importing.DateOrder = None,
+    time_unit: importing.TimeUnit = None,
+    not_rated: importing.NotRated = None,
+    skip_bad_rows: importing.SkipBadRows = False,
+    as_json: Json = False,
+) -> None:
+    """What variety costs in nDCG, and gains in the share of items that get listed."""
+    from app.cli import evaluating
+    from models.data.texts import texts_from
+    from models.evaluation import variety as protocol
+
+    values, options = evaluating.varieties(variety), importing.import_options(context)
+    texts = evaluating.texts(file, items, options)
+    evaluating.evaluate(
+        evaluating.Data(file, test, None, options, train_users, test_users, seed, texts),
+        evaluating.Output(as_json, None, None),
+        lambda split, report: protocol.compare_varieties(
+            split, texts_from(texts), values, given, seed, partial(report, "Evaluating")
+        ),
+        protocol.METRICS,
+    )
+
+
 @evaluate_cli.command("next")
 def next_items(
     context: typer.Context,
@@ -165,7 +208,8 @@ def next_items(
     repeats: Annotated[bool, Option(help="Whether an item that the user already had counts.")] = True,
     test_users: Annotated[int, Option(min=1, metavar="N", help="Test at most N users.")] = 2_000,
     seed: Seed = 0,
-    items: Annotated[Path | None, Option(metavar="FILE", help="The items' titles and categories.")] = None,
+    items: Described = None,
+    variety: Varieties = "0",
     type: importing.EventType = None,
     columns: importing.Columns = None,
     separator: importing.Separator = None,
@@ -178,8 +222,9 @@ def next_items(
     as_json: Json = False,
 ) -> None:
     """What people did next, for a model that was trained before a cut in time."""
-    from app.cli import evaluating_next
+    from app.cli import evaluating, evaluating_next
     from models.evaluation.next_items import Plan
 
     options = importing.import_options(context)
-    evaluating_next.evaluate(file, items, options, Plan(repeats, test_users, seed), as_json=as_json)
+    plan = Plan(repeats, test_users, seed, evaluating.varieties(variety))
+    evaluating_next.evaluate(file, items, options, plan, as_json=as_json)

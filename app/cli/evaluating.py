@@ -1,7 +1,8 @@
 """What the protocols' commands share: names, the split, and where the results go."""
 
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from app.cli.terminal import note, progress_bars, say
 from app.core.errors import BadInput
 from app.evaluation import plotting, sources, text
 from app.imports.options import ImportOptions
+from models.data.texts import ItemText
 from models.evaluation.intervals import Row
 from models.evaluation.questioning import ModelProgress, Plan
 from models.evaluation.splitting import Split, split_users
@@ -25,6 +27,7 @@ class Data:
     train_users: int | None
     test_users: int | None
     seed: int
+    texts: Mapping[str, ItemText] | None = None  # in place of `items`
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,22 @@ def counts(listed: str) -> list[int]:
     if not all(part.isdecimal() and len(part) < 10 for part in parts):
         raise BadInput(f"--given takes whole numbers from 0 up, such as 5,10,20, not {listed!r}.")
     return list(dict.fromkeys(map(int, parts)))
+
+
+def varieties(listed: str) -> list[float]:
+    parts = [part.strip() for part in listed.split(",")]
+    if len(parts) > 20 or not all(re.fullmatch(r"0|1(\.0+)?|0?\.[0-9]+", part) for part in parts):
+        raise BadInput(f"--variety takes up to 20 numbers from 0 to 1, such as 0.1,0.3, not {listed!r}.")
+    return list(map(float, parts))
+
+
+def texts(file: Path | None, items: Path | None, options: ImportOptions) -> dict[str, ItemText]:
+    if file is not None:
+        return sources.read_item_texts(items, options.encoding, note) if items else {}
+    if items:
+        raise BadInput("--items goes with a ratings file. Name one, or leave it out.")
+    with startup.open_database(startup.load_settings()) as database:
+        return sources.stored_texts(database)
 
 
 def evaluate(
@@ -96,13 +115,15 @@ def _split(data: Data) -> Split:
             categories = sources.stored_categories(database)
         return replace(split_users(users, scale, data.seed, data.train_users), categories=categories)
     categories = sources.read_categories(data.items, data.options.encoding, note) if data.items else {}
+    if data.texts:
+        categories = {item: list(own.categories) for item, own in data.texts.items() if own.categories}
     users = sources.read_file(data.file, data.options, note)
     if data.test is None:
         split = split_users(users, scale or sources.infer_scale(users), data.seed, data.train_users)
     else:
         tested = sources.read_file(data.test, data.options, note)
         split = Split(users[: data.train_users], tested, scale or sources.infer_scale([*users, *tested]))
-    if categories and not any(categories.get(item) for user in split.train for item in user.items):
+    if data.items and not any(categories.get(item) for user in split.train for item in user.items):
         raise BadInput(
             f"{data.items} gives no category to any item that training users rated. Check its ids."
         )

@@ -41,7 +41,7 @@ def evaluate(
         f"next in the newest tenth, {'with' if plan.repeats else 'without'} repeats."
     )
     say()
-    for line in text.describe(rows, METRICS):
+    for line in text.describe(rows, (*METRICS, "coverage")):
         say(line)
 
 

@@ -1,4 +1,4 @@
-"""A worker's periodic maintenance: heartbeats, the schedule, unfinished imports, counts and pruning."""
+"""A worker's maintenance: heartbeats, the schedule, unfinished imports, texts, counts and pruning."""
 
 import logging
 import uuid
@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
 from app.admin.counting import refresh_counts
+from app.catalog.sentence_model import NoSentenceModel
+from app.catalog.vectors import Embedder
 from app.core.database import Database
 from app.core.errors import DatabaseUnavailable, ForetasteError
 from app.events.removal import expire_events
@@ -22,6 +24,7 @@ from app.training.service import queue_if_due
 from app.training.store import prune_versions
 
 _SCHEDULE_SECONDS = 2
+_EMBED_SECONDS = 1
 _FILES_SECONDS = 3
 _COUNT_SECONDS = 5
 _EXPIRE_SECONDS = 10
@@ -34,7 +37,11 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def running_maintenance(
-    database: Database, retrain_every: int | None, stop: Event, event_days: int | None = None
+    database: Database,
+    retrain_every: int | None,
+    stop: Event,
+    event_days: int | None = None,
+    text_model: str | None = None,
 ) -> Iterator[None]:
     """Run maintenance meanwhile, a thread for each task, so that no job or other task holds one up."""
     worker_id = uuid.uuid4().hex
@@ -76,6 +83,8 @@ def running_maintenance(
         tasks.append(
             ("delete old events", lambda: expire_events(database, event_days, stop), _EXPIRE_SECONDS)
         )
+    if text_model is not None:
+        tasks.append(("embed the items' texts", _embedding(database, text_model, stop), _EMBED_SECONDS))
     for task in tasks:
         Thread(target=_repeat, args=(*task, stop), name=task[0], daemon=True).start()
     present = Thread(target=send_heartbeat, name="presence", daemon=True)
@@ -92,6 +101,19 @@ def keep_schedule(database: Database, every: int) -> Job | None:
     with database.read() as connection:
         is_importing = is_merging_ratings(connection)
     return None if is_importing else queue_if_due(database, every)
+
+
+def _embedding(database: Database, model: str, stop: Event) -> Callable[[], None]:
+    embedder = Embedder(database, model)
+
+    def embed() -> None:
+        try:
+            embedder.catch_up(newest_first=True)
+        except NoSentenceModel as error:
+            logger.warning("%s", error.detail)
+            stop.wait(_PURGE_SECONDS)
+
+    return embed
 
 
 def _repeat(what: str, task: Callable[[], object], seconds: float, stop: Event) -> None:

@@ -38,5 +38,7 @@ def work(settings: Settings) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop_in_time([stop]))
         logger.info("Waiting for jobs")
-        with running_maintenance(database, settings.retrain_every, stop, settings.event_days):
+        with running_maintenance(
+            database, settings.retrain_every, stop, settings.event_days, settings.text_model
+        ):
             run_worker(database, HANDLERS, stop)

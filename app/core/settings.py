@@ -13,7 +13,7 @@ MIN_KEY_LENGTH = 32
 
 _DEFAULT_PORT = 8000
 _BEYOND_SERVING = frozenset(
-    {"database_url", "retrain_every", "event_days", "dask_scheduler"}
+    {"database_url", "retrain_every", "event_days", "dask_scheduler", "text_model"}
 )  # only a server reads the rest
 
 
@@ -50,6 +50,8 @@ class Settings(BaseSettings):
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     trusted_proxies: Annotated[tuple[str, ...], NoDecode] = ()
     public_questionnaires: bool = False
+    public_attributes: Annotated[tuple[str, ...], NoDecode] = ()
+    text_model: str | None = None
     questionnaire_days: int = Field(default=30, ge=1, le=3650)
     new_item_share: float = Field(default=0.0, ge=0, le=0.5, allow_inf_nan=False)
     retrain_every: int | None = None  # in seconds
@@ -105,6 +107,11 @@ class Settings(BaseSettings):
                 raise ValueError(f"{origin!r} is not an origin such as https://shop.example, in ASCII")
         # Browsers leave out a default port.
         return tuple(re.sub(r"^(http://.+):80$|^(https://.+):443$", r"\1\2", origin) for origin in origins)
+
+    @field_validator("public_attributes", mode="before")
+    @classmethod
+    def _read_names(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(_split(value))
 
     @field_validator("trusted_proxies", mode="before")
     @classmethod

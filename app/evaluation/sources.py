@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from app.catalog.schemas import ItemFields
 from app.catalog.tables import items
+from app.catalog.texts import HAS_TEXT, read_texts, text_of
 from app.core.database import Database
 from app.core.errors import BadInput
 from app.core.state import read_state
@@ -24,6 +26,7 @@ from app.ratings.scale import required_scale
 from app.ratings.tables import ratings
 from app.ratings.write_order import Pair, apply_in_order
 from models.data.scale import Scale
+from models.data.texts import ItemText
 from models.evaluation.splitting import Rater, Split
 
 Note = Callable[[str], None]
@@ -52,6 +55,12 @@ def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str
         if not any(categories.values()):
             raise BadFile("No item has a category. --items needs a column categories, such as Drama|War.")
         return categories
+
+
+def read_item_texts(path: Path, encoding: str, note: Note) -> dict[str, ItemText]:
+    with open_table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
+        blank, rows = ItemFields().model_dump(), chain.from_iterable(check_items(table).chunks)
+        return {row["item"]: text_of(blank | {name: own for name, own in row.items() if own}) for row in rows}
 
 
 @contextmanager
@@ -89,6 +98,11 @@ def stored_categories(database: Database) -> dict[str, list[str]]:
     with database.read() as connection:
         rows = connection.execute(sa.select(items.c.id, items.c.categories))
         return {item: names for item, names in rows if names}
+
+
+def stored_texts(database: Database) -> dict[str, ItemText]:
+    with database.read() as connection:
+        return dict(read_texts(connection, connection.scalars(sa.select(items.c.id).where(HAS_TEXT)).all()))
 
 
 def write_split(split: Split, folder: Path) -> None:

@@ -89,6 +89,7 @@ def _load_snapshot(database: Database) -> Snapshot:
     live.refresh()
     if live.loaded.active_version is not None:
         live.loaded.require_version()
+    live.refresh_news()
     return live.snapshot
 
 

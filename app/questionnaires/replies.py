@@ -1,5 +1,7 @@
 """What a questionnaire shows. A browser sees all of it, so none of it names the user's other ratings."""
 
+from typing import cast
+
 from sqlalchemy import Connection
 
 from app.core.values import from_microseconds
@@ -15,8 +17,8 @@ from app.serving.snapshot import Snapshot
 def state(snapshot: Snapshot, questionnaire: Questionnaire) -> QuestionnaireState:
     flow, question = questionnaire.flow, questionnaire.question
     shown = flow.screen if question is None else {question: questionnaire.question_score}
-    pending: list[ListEntry] = [
-        {**_describe(snapshot, item), "score": score} for item, score in shown.items()
+    pending = [
+        cast(ListEntry, {**_describe(snapshot, item), "score": score}) for item, score in shown.items()
     ]
     unknown = snapshot.catalog.unknown_categories({*(questionnaire.within.categories or ()), *flow.interests})
     return {
@@ -47,7 +49,9 @@ def recommendations(connection: Connection, snapshot: Snapshot, key: str, page: 
     profile = store.read_profile(connection, questionnaire)
     own = {item for item, answer in questionnaire.answers.items() if answer.rating is not None}
     own |= {item for item, is_picked in questionnaire.flow.picks.items() if is_picked}
-    found = lists.recommendations(snapshot, profile, questionnaire.within, page.n, page.offset, own)
+    found = lists.recommendations(
+        snapshot, profile, questionnaire.within, page.n, page.offset, own, questionnaire.ruled
+    )
     if questionnaire.user_id is not None:
         for entry in found["recommendations"]:
             entry["interests"] = [name for name in entry["interests"] if name in questionnaire.flow.interests]

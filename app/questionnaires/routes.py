@@ -67,11 +67,15 @@ def start_questionnaire(
     request: Request, database: AppDatabase, live: AppLive, days: TokenDays, body: StartRequest | None = None
 ) -> StartedQuestionnaire:
     """Give its `id` and `token` to the browser. The token opens nothing else."""
-    snapshot = live.snapshot
-    questionnaire, token = service.start(
-        database, snapshot, body or StartRequest(), days, is_public=_is_visitor(request)
-    )
-    return {**replies.state(snapshot, questionnaire), "token": token}
+    snapshot, body = live.snapshot, body or StartRequest()
+    if _is_visitor(request):
+        service.check_offered(body, request.app.state.public_attributes)
+    questionnaire, token = service.start(database, snapshot, body, days, is_public=_is_visitor(request))
+    return {
+        **replies.state(snapshot, questionnaire),
+        "token": token,
+        **lists.warned(snapshot, body.filters(), body),
+    }
 
 
 @router.get("/{id}", summary="Resume a questionnaire")

@@ -10,14 +10,15 @@ from app.catalog.schemas import Words
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Request
 from app.questionnaires.flow import Step
 from app.ratings.schemas import ScaleReply
-from app.serving.schemas import Answer, FilterFields, Interests, ListedItem, ListEntry, Pick
+from app.serving.rules import RuleFields
+from app.serving.schemas import Answer, FilterFields, Interests, ListedItem, ListEntry, Pick, Warned
 
 MAX_ANSWERS = 1_000
 MAX_SCREENS = 50
 MOST_UNKNOWN_CATEGORIES = 20
 
 
-class StartRequest(FilterFields):
+class StartRequest(RuleFields, FilterFields):
     model_config = ConfigDict(json_schema_extra={"examples": [{"max_questions": 10, "exclude": ["50"]}]})
 
     user: Id | None = Field(default=None, description="Link it to this user at once. Needs the API key.")
@@ -88,7 +89,7 @@ class QuestionnaireState(TypedDict):
     expires_at: Annotated[datetime, Field(description="When the token stops working.")]
 
 
-class StartedQuestionnaire(QuestionnaireState):
+class StartedQuestionnaire(QuestionnaireState, Warned):
     token: Annotated[str, Field(description="Opens this questionnaire alone. It cannot be read again.")]
 
 

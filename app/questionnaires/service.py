@@ -3,16 +3,19 @@
 Each is one short transaction. The next question is chosen after it, by `asking.settled`.
 """
 
+import json
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection
 
+from app.catalog.attributes import CATEGORIES
 from app.core.database import Database
-from app.core.errors import AlreadyLinked, BadField, TooLarge
+from app.core.errors import AlreadyLinked, BadField, Forbidden, TooLarge
 from app.core.http.keys import hash_token
 from app.core.state import lock_state, read_state
 from app.core.values import now
@@ -28,8 +31,12 @@ from app.questionnaires.tokens import new_token
 from app.ratings.picks import write_picks
 from app.ratings.scale import check_on_scale, required_scale
 from app.serving.index import CatalogIndex
+from app.serving.rules import RuleFields
 from app.serving.schemas import Answer
 from app.serving.snapshot import Snapshot
+from app.serving.where import tests_in
+
+_MOST_PUBLIC_RULES = 4_000
 
 
 def start(
@@ -189,12 +196,12 @@ def _interests_to_store(names: Sequence[str], catalog: CatalogIndex) -> list[str
     return [name for name in dict.fromkeys(names) if name not in dropped]
 
 
-def _filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> dict[str, list[str] | None]:
+def _filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> dict[str, Any]:
     """Return the request's filters as they are stored.
 
     With `known_to`, only names in the catalogue are kept, so an anonymous caller cannot store any text.
     """
-    candidates, categories, exclude = request.filters()
+    candidates, categories, exclude, _ = request.filters()
     if candidates is not None:
         candidates, exclude = candidates - exclude, frozenset()
     if known_to is not None:
@@ -205,7 +212,24 @@ def _filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> d
                 known_to.unknown_categories(categories)[MOST_UNKNOWN_CATEGORIES:]
             )
     named = {"candidates": candidates, "categories": categories, "exclude": exclude}
-    return {name: None if values is None else sorted(values) for name, values in named.items()}
+    stored: dict[str, Any] = {name: None if own is None else sorted(own) for name, own in named.items()}
+    rules = request.model_dump(include=set(RuleFields.model_fields), exclude_defaults=True)
+    further = {name: own for name, own in (("where", request.where), ("rules", rules)) if own}
+    if known_to is not None and len(json.dumps(further)) > _MOST_PUBLIC_RULES:
+        raise TooLarge(
+            f"Without a key, `where` and the rules take at most {_MOST_PUBLIC_RULES:,} characters."
+        )
+    return stored | further
+
+
+def check_offered(request: StartRequest, offered: Collection[str]) -> None:
+    """Even an order or an empty list would give an attribute away, so a browser may name no other."""
+    where = request.filters().where
+    for field, condition in (*request.conditions(), *([("where", where)] if where else ())):
+        if any(test.name not in (CATEGORIES, *offered) for test in tests_in(condition)):
+            raise Forbidden(
+                f"{field}: without a key, only the attributes in FORETASTE_PUBLIC_ATTRIBUTES may be named."
+            )
 
 
 def _check_scale(connection: Connection, ratings: Sequence[float | None]) -> None:

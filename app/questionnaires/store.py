@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, delete, select
 
@@ -15,6 +16,8 @@ from app.questionnaires.tables import answers, questionnaires
 from app.ratings.service import read_pairs, stored_profile
 from app.ratings.tables import Source
 from app.serving.index import Filters
+from app.serving.rules import RuleFields
+from app.serving.where import parse
 from models.data.profile import Profile
 
 
@@ -40,7 +43,7 @@ class Questionnaire:
     id: str
     token_hash: str
     expires_at: int
-    filters: dict[str, list[str] | None]
+    filters: dict[str, Any]  # and the rules for its list, under `rules`
     max_questions: int
     created_at: int
     user_id: str | None = None
@@ -79,7 +82,12 @@ class Questionnaire:
             candidates=None if candidates is None else frozenset(candidates),
             categories=frozenset(categories) if categories else None,
             exclude=frozenset(self.filters["exclude"] or ()),
+            where=parse(where) if (where := self.filters.get("where")) else None,
         )
+
+    @property
+    def ruled(self) -> RuleFields:
+        return RuleFields.model_validate(self.filters.get("rules", {}))
 
 
 _FIXED = {"id", "filters", "max_questions", "created_at"}

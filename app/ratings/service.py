@@ -113,6 +113,20 @@ def count_ratings_by_item(connection: Connection) -> dict[str, int]:
     return dict(rows.all())
 
 
+def count_ratings(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(ratings)) or 0
+
+
+def sum_ratings_of(
+    connection: Connection, items: Sequence[str], least_liked: float
+) -> dict[str, tuple[int, float, int]]:
+    """The count, the sum and the likes of each item that has ratings. It scans them all."""
+    item, rating = ratings.c["item_id", "rating"]
+    query = select(item, func.count(), func.sum(rating), func.count().filter(rating >= least_liked))
+    rows = connection.execute(query.where(item.in_(items)).group_by(item))
+    return {name: (count, total, likes) for name, count, total, likes in rows}
+
+
 def read_pairs(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, _Stored]:
     """The rating, timestamp and source of each (user, item) that has one."""
     query = text(_SELECT_PAIRS[connection.dialect.name])

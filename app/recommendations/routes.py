@@ -67,13 +67,12 @@ async def recommend(body: RecommendationsRequest, request: Request) -> Response:
     return await _answer(service.recommend, body, request, snapshot, quick=quick)
 
 
-@router.post("/similar-items", response_model=SimilarItemsReply, summary="Find items like one item")
+@router.post("/similar-items", response_model=SimilarItemsReply, summary="Find items like an item or a cart")
 async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
-    """The items that go with this one, the closest first. The item itself is left out."""
+    """The items that go with these, the closest first. A profile refines the order."""
     snapshot = live_of(request).snapshot
-    reply = partial(service.similar_items, snapshot, body)
-    quick = _is_short(snapshot, body.n) and _entries(body) <= _INLINE_ENTRIES
-    return await (_inline(reply) if quick else _in_thread(request, reply))
+    quick = _is_short(snapshot, body.offset + body.n)
+    return await _answer(service.similar_items, body, request, snapshot, quick=quick)
 
 
 @router.get("/categories", summary="List the categories")

@@ -5,11 +5,15 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, JsonValue
 from typing_extensions import TypedDict
 
+from app.core.errors import BadField
 from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request, Time
 from app.events.schemas import TypeName
 from app.ratings.schemas import ScaleReply
-from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick
+from app.serving.rules import RuleFields
+from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick, Warned
 from models.onboarding import Strategy
+
+MAX_CART = 200
 
 _EXAMPLE_RATINGS: JsonValue = [
     {"item": "318", "rating": 5},
@@ -69,9 +73,7 @@ class QuestionsRequest(FilterFields, ProfileRequest):
     )
 
 
-class RecommendationsRequest(FilterFields, ProfileRequest):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "n": 5}]})
-
+class ListRequest(RuleFields, FilterFields, ProfileRequest):
     n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
     exclude_events: Entries[TypeName] | None = Field(
@@ -83,11 +85,22 @@ class RecommendationsRequest(FilterFields, ProfileRequest):
         return None if self.exclude_events is None else frozenset(self.exclude_events)
 
 
-class SimilarItemsRequest(FilterFields):
+class RecommendationsRequest(ListRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "n": 5}]})
+
+
+class SimilarItemsRequest(ListRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"item": "318", "n": 5}]})
 
-    item: Id
-    n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
+    item: Id | None = None
+    items: Annotated[list[Id], Field(min_length=1, max_length=MAX_CART, fail_fast=True)] | None = Field(
+        default=None, description="A cart, in place of `item`."
+    )
+
+    def cart(self) -> list[str]:
+        if (self.item is None) == (self.items is None):
+            raise BadField("item", "give either `item` or `items`")
+        return list(dict.fromkeys(self.items or [str(self.item)]))
 
 
 class Prediction(TypedDict):
@@ -98,7 +111,7 @@ class Prediction(TypedDict):
     probabilities: Annotated[list[float], Field(description="One for each of `scale.values`.")]
     known: Annotated[
         bool,
-        Field(description="False if the model was never trained on the item, and went by its categories."),
+        Field(description="False if the model was never trained on the item, and went by its text."),
     ]
 
 
@@ -109,15 +122,15 @@ class PredictionsReply(TypedDict):
     predictions: list[Prediction]
 
 
-class QuestionsReply(TypedDict):
+class QuestionsReply(Warned):
     model_version: int | None
     scale: ScaleReply | None
     questions: list[ListEntry]
 
 
-class SimilarItemsReply(TypedDict):
+class SimilarItemsReply(Warned):
     model_version: int
     known: Annotated[
-        bool, Field(description="False if the model was never trained on the item, and lists the most rated.")
+        bool, Field(description="False if the model was never trained on the item, or on any of the cart.")
     ]
     items: list[ListEntry]

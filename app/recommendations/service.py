@@ -62,7 +62,7 @@ def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -
             f"Model version {version} was trained on events alone, so it cannot predict ratings. "
             "Ask for recommendations, or add ratings and retrain."
         )
-    found = model.predict(profile, request.items, snapshot.catalog.categories_of)
+    found = model.predict(profile, request.items, snapshot.catalog.categories_of, snapshot.catalog)
     columns = (found.mean, found.median, found.std, found.probabilities, found.known)
     rows = zip(request.items, *(column.tolist() for column in columns), strict=True)
     return {
@@ -82,18 +82,27 @@ def ask(snapshot: Snapshot, profile: Profile, request: QuestionsRequest) -> Ques
         asked = lists.grid(snapshot, profile, filters, request.n)
     else:
         asked = lists.next_questions(snapshot, profile, filters, request.n, request.strategy, explore=True)
-    return {"model_version": snapshot.version, "scale": snapshot.scale_reply, "questions": asked}
+    return {
+        "model_version": snapshot.version,
+        "scale": snapshot.scale_reply,
+        "questions": asked,
+        **lists.warned(snapshot, filters),
+    }
 
 
 def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequest) -> RecommendationsReply:
-    return lists.recommendations(snapshot, profile, request.filters(), request.n, request.offset)
+    filters = request.filters()
+    found = lists.recommendations(snapshot, profile, filters, request.n, request.offset, ruled=request)
+    return {**found, **lists.warned(snapshot, filters, request)}
 
 
-def similar_items(snapshot: Snapshot, request: SimilarItemsRequest) -> SimilarItemsReply:
+def similar_items(snapshot: Snapshot, profile: Profile, request: SimilarItemsRequest) -> SimilarItemsReply:
+    cart, filters = request.cart(), request.filters()
     return {
         "model_version": snapshot.require_version(),
-        "known": request.item in snapshot.model.items,
-        "items": lists.similar_items(snapshot, request.item, request.filters(), request.n),
+        "known": any(item in snapshot.model.items for item in cart),
+        "items": lists.similar_items(snapshot, cart, profile, filters, request.n, request.offset, request),
+        **lists.warned(snapshot, filters, request),
     }
 
 

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.serving.attributes import AttributeIndex
 from app.serving.categories import CategoryIndex
 from app.serving.lookup import Lookup
 from app.serving.records import ItemRecord
+from app.serving.where import Condition
 from models.arrays import Ints, Mask
+from models.data.news import NO_NEWS, News
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _MANY_IDS = 100
@@ -24,9 +27,10 @@ class Filters(NamedTuple):
     candidates: frozenset[str] | None = None
     categories: frozenset[str] | None = None
     exclude: frozenset[str] = frozenset()
+    where: Condition | None = None
 
     def without(self, ids: Iterable[str]) -> "Filters":
-        return Filters(self.candidates, self.categories, self.exclude.union(ids))
+        return self._replace(exclude=self.exclude.union(ids))
 
 
 _NO_FILTERS = Filters()
@@ -50,25 +54,34 @@ class CatalogIndex:
     _new_by_id: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     _lookup: Lookup | None = None
     _counts: Ints | None = None  # each row's number of ratings, before the first version
+    attributes: AttributeIndex = field(default_factory=AttributeIndex)
+    news: News = NO_NEWS
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, records: Sequence[ItemRecord]) -> "CatalogIndex":
-        return cls(records={record.item: record for record in records}).indexed_for(vocabulary)
+        return cls().indexed_for(vocabulary).updated(records)
 
     def indexed_for(self, vocabulary: Vocabulary) -> "CatalogIndex":
         """Return an index of the same records, rebuilt for another version's vocabulary."""
         lookup = Lookup(vocabulary) if len(vocabulary) >= _MANY_ITEMS else None
         empty = CatalogIndex(vocabulary, self.records, np.zeros(len(vocabulary), dtype=bool), _lookup=lookup)
-        return empty._indexed(list(self.records.values()), [True] * len(self.records))
+        catalog, rows = empty._indexed(list(self.records.values()), [True] * len(self.records))
+        if not self.attributes:
+            return catalog
+        new_rows = np.zeros(self.row_count, np.int64)
+        new_rows[self.positions(self.records)] = rows
+        return replace(catalog, attributes=self.attributes.renumbered(new_rows))
 
     def updated(self, changed: Sequence[ItemRecord]) -> "CatalogIndex":
         """Return an index with these records added or replaced."""
         moved = [
             _indexed_categories(each) != _indexed_categories(self.records.get(each.item)) for each in changed
         ]
-        catalog = self._indexed(changed, moved)
+        catalog, rows = self._indexed(changed, moved)
+        before = (self.records.get(each.item) for each in changed)
+        attributes = self.attributes.updated(zip(rows.tolist(), before, changed, strict=True))
         self.records.update((record.item, record) for record in changed)
-        return catalog
+        return replace(catalog, attributes=attributes)
 
     def with_rating_counts(self, counts: Mapping[str, int]) -> "CatalogIndex":
         """Return an index with these rating counts for the new items, which then come most rated first."""
@@ -98,9 +111,17 @@ class CatalogIndex:
             chosen = np.zeros_like(mask)
             chosen[self.rows_of(filters.candidates)] = True
             mask &= chosen
+        if filters.where is not None:
+            mask &= self.matching(filters.where)
         if filters.exclude:
             mask[self.rows_of(filters.exclude)] = False
         return mask
+
+    def matching(self, condition: Condition) -> Mask:
+        return self.attributes.matching(condition, self.row_count)
+
+    def record_at(self, row: int) -> ItemRecord:
+        return self.records[self.ids_at(np.array([row]))[0]]
 
     def eligible_among(self, ids: Collection[str], filters: Filters) -> set[str]:
         rows = self.rows_of(ids)
@@ -136,6 +157,15 @@ class CatalogIndex:
             return np.concatenate([rows, new[new < len(self._listed)]])
         return rows
 
+    def positions(self, ids: Collection[str]) -> Ints:
+        """Return the row of each id, or UNKNOWN."""
+        rows = self.vocabulary.positions(ids)
+        if len(self._new_by_id) and len(new := np.flatnonzero(rows == UNKNOWN)):
+            names = list(ids)
+            rows[new] = [self._new_rows.get(names[place], UNKNOWN) for place in new.tolist()]
+            rows[rows >= self.row_count] = UNKNOWN
+        return rows
+
     def categories_of(self, item: str) -> tuple[str, ...]:
         record = self.records.get(item)
         return () if record is None else record.categories
@@ -146,7 +176,7 @@ class CatalogIndex:
     def rating_counts(self, rows: Ints) -> Ints:
         return np.zeros_like(rows) if self._counts is None else self._counts[rows]
 
-    def _indexed(self, records: Sequence[ItemRecord], moved: Sequence[bool]) -> "CatalogIndex":
+    def _indexed(self, records: Sequence[ItemRecord], moved: Sequence[bool]) -> tuple["CatalogIndex", Ints]:
         rows, trained = self.vocabulary.positions([each.item for each in records]), len(self.vocabulary)
         for place in np.flatnonzero(rows == UNKNOWN).tolist():
             item = records[place].item
@@ -166,13 +196,14 @@ class CatalogIndex:
         categories = [
             _indexed_categories(record) for record, has_moved in zip(records, moved, strict=True) if has_moved
         ]
-        return replace(
+        catalog = replace(
             self,
             _listed=listed,
             _categories=self._categories.with_rows(rows[np.flatnonzero(moved)].tolist(), categories),
             _new_by_id=np.insert(self._new_by_id, places, arrived) if arrived else self._new_by_id,
             _counts=None if self._counts is None else np.pad(self._counts, growth),
         )
+        return catalog, rows
 
 
 def _indexed_categories(record: ItemRecord | None) -> tuple[str, ...]:

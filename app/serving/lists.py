@@ -1,9 +1,11 @@
 """The entry point of every list: filters become a mask, the version ranks, and items are described."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import cast
 
 from app.serving.index import Filters
 from app.serving.records import ItemRecord
+from app.serving.rules import RuleFields
 from app.serving.schemas import (
     CategoriesReply,
     ListedItem,
@@ -11,11 +13,14 @@ from app.serving.schemas import (
     PageQuery,
     Reason,
     RecommendationsReply,
+    Warned,
 )
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 from models.onboarding import Strategy
 from models.recommender import Ranking
+
+_UNRULED = RuleFields()
 
 
 def recommendations(
@@ -25,6 +30,7 @@ def recommendations(
     n: int,
     offset: int,
     reasons_from: Collection[str] | None = None,
+    ruled: RuleFields = _UNRULED,
 ) -> RecommendationsReply:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
     catalog, records = snapshot.catalog, snapshot.catalog.records
@@ -35,15 +41,16 @@ def recommendations(
     reasons = known if reasons_from is None else reasons_from
     listed = {item for item in reasons if (record := records.get(item)) and record.listed}
     allowed = None if known <= listed else listed
-    found = snapshot.model.recommend(profile, catalog.eligible(filters), n, offset, allowed, catalog)
+    found = snapshot.model.recommend(
+        profile, catalog.eligible(filters), n, offset, allowed, catalog, ruled.rules(catalog)
+    )
     rows = zip(found.items, found.scores, found.ratings, found.because, found.interests, strict=True)
     return {
         "model_version": snapshot.version,
         "personal": found.is_personal,
         "recommendations": [
             {
-                **describe(records[item]),
-                "score": score,
+                **entry(records[item], score, ruled.attributes),
                 "rating": rating,
                 "because": [_reason(records[reason], types.get(reason)) for reason in because],
                 "interests": interests,
@@ -53,9 +60,20 @@ def recommendations(
     }
 
 
-def similar_items(snapshot: Snapshot, item: str, filters: Filters, n: int) -> list[ListEntry]:
+def similar_items(
+    snapshot: Snapshot,
+    cart: Sequence[str],
+    profile: Profile,
+    filters: Filters,
+    n: int,
+    offset: int,
+    ruled: RuleFields,
+) -> list[ListEntry]:
     catalog = snapshot.catalog
-    return _entries(snapshot, snapshot.model.similar(item, catalog.eligible(filters), n, catalog))
+    found = snapshot.model.similar(
+        cart, catalog.eligible(filters), n, catalog, offset, profile, ruled.rules(catalog)
+    )
+    return _entries(snapshot, found, ruled.attributes)
 
 
 def next_questions(
@@ -102,6 +120,20 @@ def describe(record: ItemRecord) -> ListedItem:
     }
 
 
+def entry(record: ItemRecord, score: float, shown: Sequence[str] | None = None) -> ListEntry:
+    listed = cast(ListEntry, {**describe(record), "score": score})
+    if shown:
+        own = record.values()
+        listed["attributes"] = {name: own[name] for name in shown if name in own}
+    return listed
+
+
+def warned(snapshot: Snapshot, filters: Filters, ruled: RuleFields = _UNRULED) -> Warned:
+    conditions = [each for _, each in ruled.conditions()] + ([filters.where] if filters.where else [])
+    warnings = snapshot.catalog.attributes.warnings(conditions) if conditions else []
+    return {"warnings": warnings} if warnings else {}
+
+
 def _reason(record: ItemRecord, event_type: str | None) -> Reason:
     reason: Reason = {"item": record.item, "title": record.title}
     if event_type is not None:
@@ -109,6 +141,6 @@ def _reason(record: ItemRecord, event_type: str | None) -> Reason:
     return reason
 
 
-def _entries(snapshot: Snapshot, ranking: Ranking) -> list[ListEntry]:
+def _entries(snapshot: Snapshot, ranking: Ranking, shown: Sequence[str] | None = None) -> list[ListEntry]:
     records, rows = snapshot.catalog.records, zip(ranking.items, ranking.scores, strict=True)
-    return [{**describe(records[item]), "score": score} for item, score in rows]
+    return [entry(records[item], score, shown) for item, score in rows]

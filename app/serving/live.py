@@ -16,8 +16,11 @@ from app.core.runtime import release_free_memory
 from app.core.state import State, read_state
 from app.events.audience import Audience
 from app.events.types import read_meanings
+from app.events.window import Windows
 from app.ratings.service import count_ratings_by_item
+from app.serving import attributes
 from app.serving.index import CatalogIndex
+from app.serving.news import NewsFollower
 from app.serving.records import read_records
 from app.serving.snapshot import Snapshot
 from app.training.store import load_version
@@ -52,6 +55,10 @@ class Live:
         self._retry_damaged_at = 0.0
         self._recount_at = 0.0
         self._audience = Audience()
+        self.windows = Windows(database)
+        self._follower: NewsFollower | None = None
+        self._following = threading.Lock()
+        self._news_poller = threading.Thread(target=self._poll_news, name="live-news", daemon=True)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -65,19 +72,27 @@ class Live:
         return self._snapshot
 
     def start(self) -> None:
+        attributes.warm_up()
         self.refresh()
         if self._snapshot.version is None:  # or the first list would compile its kernels while others wait
             self._snapshot.model.warm_up()
+        with suppress(Unavailable):
+            self._follow_news()
         self._poller.start()
+        self._news_poller.start()
 
     def stop(self) -> None:
         self._stopping.set()
         self._poller.join(timeout=0.5)
+        self._news_poller.join(timeout=0.5)
 
     def follow_write(self) -> None:
         """Load what this process has just committed. The write stands even if the database now goes away."""
         with suppress(Unavailable):
             self._follow_data()
+            if follower := self._follower:
+                follower.place_few()
+                self._publish(follower, in_background=False)
 
     def refresh(self) -> None:
         """Catch up with the database. Whatever cannot be loaded stays as it was."""
@@ -95,6 +110,37 @@ class Live:
                 logger.info("The database is back.")
             self.database_away = False
             self._ready = self._ready or state.active_version == self._snapshot.version
+
+    def refresh_news(self) -> None:
+        """Place all waiting items, and count the newest events and ratings."""
+        while self._follow_news() and not self._stopping.is_set():
+            pass
+
+    def _follow_news(self) -> bool:
+        if (follower := self._follower) is None:
+            return False
+        with self._following, time_limit(_LOAD_SECONDS):
+            is_behind = follower.catch_up()
+        self._publish(follower, in_background=True)
+        return is_behind
+
+    def _publish(self, follower: NewsFollower, *, in_background: bool) -> None:
+        if follower.news is not self._snapshot.catalog.news:
+            with self._swap_lock(in_background=in_background):
+                if follower is self._follower:
+                    catalog = replace(self._snapshot.catalog, news=follower.news)
+                    self._snapshot = replace(self._snapshot, catalog=catalog)
+
+    def _poll_news(self) -> None:
+        """Apart from the other poller, so that placing many items holds up no change of stock."""
+        while not self._stopping.wait(POLL_SECONDS):
+            try:
+                self.refresh_news()
+            except Unavailable:
+                pass  # the other poller logs an outage
+            except Exception:
+                logger.exception("Could not follow the new items and events.")
+                self._stopping.wait(_RETRY_DAMAGED_SECONDS)
 
     def _poll(self) -> None:
         release_at = 0.0
@@ -143,7 +189,7 @@ class Live:
             if in_background and (new_catalog or new_counts):
                 limit_time(connection, _LOAD_SECONDS)
             if new_catalog:
-                catalog = _follow_catalog(connection, seen, state)
+                catalog = self._follow_catalog(connection, seen, state)
                 seen = replace(
                     seen, scale=state.scale, catalog=catalog, catalog_revision=state.catalog_revision
                 )
@@ -153,6 +199,16 @@ class Live:
             if new_counts:
                 self._recount(connection, state)
         return state
+
+    def _follow_catalog(self, connection: Connection, seen: Snapshot, state: State) -> CatalogIndex:
+        if state.catalog_revision < seen.catalog_revision:  # a backup was restored
+            catalog = CatalogIndex.of(seen.catalog.vocabulary, read_records(connection, after_revision=-1))
+            self._follower = NewsFollower(self._database, self.windows, seen.model, catalog)
+            return catalog
+        catalog = seen.catalog.updated(changed := read_records(connection, seen.catalog_revision))
+        if self._follower:
+            self._follower.note(changed, catalog)
+        return catalog
 
     def _recount(self, connection: Connection, state: State) -> None:
         started = time.monotonic()
@@ -198,10 +254,5 @@ class Live:
                 created_at=created_at,
                 catalog=catalog,
             )
+            self._follower = NewsFollower(self._database, self.windows, self._snapshot.model, catalog)
         logger.info("Serving model version %d.", version)
-
-
-def _follow_catalog(connection: Connection, seen: Snapshot, state: State) -> CatalogIndex:
-    if state.catalog_revision < seen.catalog_revision:  # a backup was restored
-        return CatalogIndex.of(seen.catalog.vocabulary, read_records(connection, after_revision=-1))
-    return seen.catalog.updated(read_records(connection, after_revision=seen.catalog_revision))

@@ -4,8 +4,10 @@ import json
 from functools import cache
 from typing import NamedTuple
 
+from pydantic_core import from_json
 from sqlalchemy import Connection, Text, cast, select
 
+from app.catalog.attributes import CATEGORIES, Value
 from app.catalog.tables import items
 from app.core.runtime import freeze_survivors
 
@@ -20,19 +22,44 @@ class ItemRecord(NamedTuple):
     image_url: str | None
     categories: tuple[str, ...]
     listed: bool  # neither hidden nor deleted
+    attributes: str = "{}"  # as JSON, which takes a fraction of a dictionary's memory
+    text_revision: int = 0
+
+    @property
+    def may_have_text(self) -> bool:
+        return bool(self.text_revision or self.title or self.subtitle or self.categories)
+
+    def values(self) -> dict[str, Value]:
+        """The attributes, and the categories as one of them."""
+        values: dict[str, Value] = {} if self.attributes == "{}" else from_json(self.attributes)
+        if self.categories:
+            values[CATEGORIES] = list(self.categories)
+        return values
 
 
 def read_records(connection: Connection, after_revision: int) -> list[ItemRecord]:
     row = items.c
     as_text = cast(row.categories, Text)
     query = select(row.id, row.title, row.subtitle, row.url, row.image_url, row.hidden, row.deleted, as_text)
-    query = query.where(row.revision > after_revision)
+    query = query.add_columns(cast(row.attributes, Text), row.text_revision).where(
+        row.revision > after_revision
+    )
     parse = cache(lambda text: tuple(json.loads(text)))  # items with the same categories share them
     records: list[ItemRecord] = []
     for rows in connection.execute(query.execution_options(yield_per=_RECORDS_AT_ONCE)).partitions():
         records += [
-            ItemRecord(item, title, subtitle, url, image_url, parse(categories), not (hidden or deleted))
-            for item, title, subtitle, url, image_url, hidden, deleted, categories in rows
+            ItemRecord(
+                item,
+                title,
+                subtitle,
+                url,
+                image_url,
+                parse(categories),
+                not (hidden or deleted),
+                own,
+                revision,
+            )
+            for item, title, subtitle, url, image_url, hidden, deleted, categories, own, revision in rows
         ]
         if len(rows) == _RECORDS_AT_ONCE:
             # Or each full collection of garbage would visit every record, while all requests wait.

@@ -9,9 +9,12 @@ from typing import Annotated, NotRequired
 from pydantic import ConfigDict, Field, StrictBool
 from typing_extensions import TypedDict
 
+from app.catalog.attributes import Value
 from app.catalog.schemas import Category
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
 from app.serving.index import Filters
+from app.serving.rules import Where
+from app.serving.where import parse
 
 MAX_INTERESTS = 100
 
@@ -43,12 +46,14 @@ class FilterFields(Request):
     candidates: Entries[Id] | None = Field(default=None, description="Only these items.")
     exclude: Entries[Id] | None = Field(default=None, description="None of these items.")
     categories: Entries[Category] | None = Field(default=None, description="Only items in any of these.")
+    where: Where | None = None
 
     def filters(self) -> Filters:
         return Filters(
             candidates=None if self.candidates is None else frozenset(self.candidates),
             categories=frozenset(self.categories) if self.categories else None,
             exclude=frozenset(self.exclude or ()),
+            where=parse(self.where) if self.where else None,
         )
 
 
@@ -63,6 +68,11 @@ class ListedItem(TypedDict):
 
 class ListEntry(ListedItem):
     score: Annotated[float, Field(description="Comparable only within one reply.")]
+    attributes: NotRequired[Annotated[dict[str, Value], Field(description="Those asked for that it has.")]]
+
+
+class Warned(TypedDict):
+    warnings: NotRequired[Annotated[list[str], Field(description="Such as an attribute that no item has.")]]
 
 
 class Reason(TypedDict):
@@ -81,7 +91,7 @@ class Recommendation(ListEntry):
     ]
 
 
-class RecommendationsReply(TypedDict):
+class RecommendationsReply(Warned):
     model_version: int | None
     personal: Annotated[
         bool,

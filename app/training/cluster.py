@@ -1,7 +1,7 @@
 """Training on a Dask cluster, whose workers each read their own range of users from the database."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
@@ -13,7 +13,7 @@ from app.core.database import Database
 from app.core.errors import Unavailable
 from app.training import loading
 from app.training.activity import ActivityReader
-from models.arrays import Progress
+from app.training.texts import load_texts
 from models.cluster.corpus import ClusterCorpus
 from models.cluster.shards import Cluster, WorkerLost
 from models.data.ratings import RatingsBuilder
@@ -33,15 +33,10 @@ class ClusterUnavailable(Unavailable):
 
 
 def train_on_cluster(
-    scheduler: str, database: Database, options: TrainingOptions, progress: Progress
+    scheduler: str, database: Database, options: TrainingOptions, report: Callable[..., None]
 ) -> Recommender:
     """Train on Dask. If a worker is lost, start again on the workers that are there then."""
-    furthest = 0.0
-
-    def report(done: float = 0) -> None:
-        nonlocal furthest
-        progress(furthest := max(furthest, done))
-
+    texts = partial(load_texts, database, report)
     with _connected(scheduler) as client:
         for _ in range(ATTEMPTS):
             try:
@@ -52,7 +47,7 @@ def train_on_cluster(
                 loaders = [partial(_load, database.portable_url, *ends) for ends in ranges]
                 ratings = ClusterCorpus.load(cluster, loaders, partial(loading.describe, database))
                 times = ActivityReader(database, report).of_rating_times(ratings.vocabulary, ratings.scale)
-                model = train(ratings, options, report, loading.load_onboarded(database), times)
+                model = train(ratings, options, report, loading.load_onboarded(database), times, texts)
                 return with_shares(model, ratings)
             except (WorkerLost, CommClosedError):
                 _log.warning("A Dask worker was lost. Training starts again.")

@@ -8,15 +8,18 @@ from app.training.store import pack
 from models.data.activity import Activity, Descriptions, Rows
 from models.data.ratings import Ratings, RatingsBuilder
 from models.data.scale import Scale
+from models.data.texts import ItemText, texts_from
 from models.data.vocabulary import Vocabulary
 from models.options import ModelName, TrainingOptions
 from models.storage import from_bytes
 from models.training import train
 
+_TEXTS = texts_from({str(number): ItemText(f"kind {number % 3}") for number in range(30)})
+
 
 def precompile() -> None:
     for model in get_args(ModelName):
-        trained = train(_invented_ratings(), TrainingOptions(model, restarts=2))
+        trained = train(_invented_ratings(), TrainingOptions(model, restarts=2), texts=_TEXTS)
         # As a server gets it: a kernel is compiled anew for arrays that are read-only.
         from_bytes(pack(trained).data).warm_up()
     from_bytes(pack(train(None, TrainingOptions(), activity=_invented_events())).data).warm_up()

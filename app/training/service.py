@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -23,6 +24,7 @@ from app.training.activity import ActivityReader
 from app.training.gate import passes_gate
 from app.training.loading import load_onboarded, load_ratings
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
+from app.training.texts import load_texts
 from models.arrays import Progress
 from models.errors import ModelError
 from models.insights import with_shares
@@ -58,14 +60,22 @@ def choose_options(
 
 
 def train_model(database: Database, options: TrainingOptions, progress: Progress) -> Recommender:
+    furthest = 0.0
+
+    def report(done: float = 0) -> None:
+        """Reading reports too, so that it can be cancelled, but must not set the bar back."""
+        nonlocal furthest
+        progress(furthest := max(furthest, done))
+
     try:
-        reader, scheduler = ActivityReader(database, lambda: progress(0)), Settings().dask_scheduler
+        reader, scheduler = ActivityReader(database, report), Settings().dask_scheduler
+        texts = partial(load_texts, database, report)
         if len((events := reader.read_events()).users):
             if scheduler:
                 logger.warning("There are events, so training runs in this process and not on Dask.")
             ratings, activity = reader.with_ratings(events)
             del reader, events
-            model = train(ratings, options, progress, load_onboarded(database), activity)
+            model = train(ratings, options, report, load_onboarded(database), activity, texts)
             return model if ratings is None else with_shares(model, ratings)
         if scheduler:
             if find_spec("distributed") is None:
@@ -74,10 +84,10 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
                 )
             from app.training.cluster import train_on_cluster
 
-            return train_on_cluster(scheduler, database, options, progress)
-        ratings = load_ratings(database, after_page=lambda: progress(0))
+            return train_on_cluster(scheduler, database, options, report)
+        ratings = load_ratings(database, after_page=report)
         times = reader.of_rating_times(ratings.vocabulary, ratings.scale)
-        return with_shares(train(ratings, options, progress, load_onboarded(database), times), ratings)
+        return with_shares(train(ratings, options, report, load_onboarded(database), times, texts), ratings)
     except ModelError as error:
         raise TrainingFailed(str(error)) from error
 

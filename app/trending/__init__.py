@@ -1,1 +1,1 @@
-"""What is trending: each server's window of the newest events, and the list that comes of it."""
+"""What is trending: the list that comes of a server's windows of the newest events."""

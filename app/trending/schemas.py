@@ -4,17 +4,17 @@ from datetime import datetime
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
-from typing_extensions import TypedDict
 
 from app.core.values import MAX_N, MAX_OFFSET, Number
 from app.events.schemas import TypeName
 from app.events.tables import MAX_TYPES
-from app.serving.schemas import FilterFields, ListEntry
+from app.serving.rules import RuleFields
+from app.serving.schemas import FilterFields, ListEntry, Warned
 
 MAX_HOURS = 1_000_000
 
 
-class TrendingRequest(FilterFields):
+class TrendingRequest(RuleFields, FilterFields):
     model_config = ConfigDict(json_schema_extra={"examples": [{"hours": 24, "types": ["purchase"], "n": 5}]})
 
     n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
@@ -27,7 +27,7 @@ class TrendingRequest(FilterFields):
     )
 
 
-class TrendingReply(TypedDict):
+class TrendingReply(Warned):
     since: Annotated[datetime | None, Field(description="The time of the oldest event that was counted.")]
     until: Annotated[datetime | None, Field(description="The time from which ages were counted back.")]
     items: list[ListEntry]

@@ -1,21 +1,19 @@
 """The list of what is trending, from this server's windows of events."""
 
 from collections.abc import Sequence
+from functools import partial
 from threading import Lock
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 from weakref import ref
 
 import numpy as np
 
-from app.core.database import Database
 from app.core.values import from_microseconds, now
-from app.events.tables import Meaning
+from app.events.window import Windows
 from app.serving.index import CatalogIndex
-from app.serving.lists import describe
+from app.serving.lists import entry, warned
 from app.serving.snapshot import Snapshot
-from app.trending.reading import EventReader
 from app.trending.schemas import TrendingReply, TrendingRequest
-from app.trending.window import Window
 from models.data.recent import EventColumns, RecentEvents
 from models.ranking.trending import TrendingList
 from models.scorers.trending import count_fading, count_people
@@ -40,11 +38,8 @@ class _Count(NamedTuple):
 
 
 class Trending:
-    """Each meaning has its own window, so that a flood of ignored events pushes no others out."""
-
-    def __init__(self, database: Database) -> None:
-        self._reader = EventReader()
-        self._windows = {meaning: Window(database, self._reader, meaning) for meaning in get_args(Meaning)}
+    def __init__(self, windows: Windows) -> None:
+        self._reader, self._windows = windows.reader, windows.of
         self._counts: dict[object, _Count] = {}
         self._counted_for = CatalogIndex()
         self._counting = Lock()
@@ -59,12 +54,16 @@ class Trending:
     ) -> TrendingReply:
         catalog = snapshot.catalog
         trends, since, until, *_ = self._kept_count(catalog, windows, body.hours, frozenset(body.types or ()))
-        rows, scores = trends.page(catalog.eligible(body.filters()), body.n, body.offset)
+        filters, likeness = body.filters(), partial(snapshot.model.likeness, catalog)
+        rows, scores = trends.page(
+            catalog.eligible(filters), body.n, body.offset, body.rules(catalog), likeness
+        )
         entries = zip(catalog.ids_at(rows), scores.tolist(), strict=True)
         return {
             "since": None if since is None else from_microseconds(since),
             "until": None if until is None else from_microseconds(until),
-            "items": [{**describe(catalog.records[item]), "score": score} for item, score in entries],
+            "items": [entry(catalog.records[item], score, body.attributes) for item, score in entries],
+            **warned(snapshot, filters, body),
         }
 
     def _kept_count(

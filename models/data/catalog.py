@@ -8,6 +8,7 @@ import numpy as np
 
 from models.arrays import Ints
 from models.data.categories import Categories
+from models.data.news import NO_NEWS, News
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _NONE = np.empty(0, dtype=np.int64)
@@ -20,10 +21,16 @@ class Catalog(Protocol):
     def new_rows(self) -> Ints:
         """The rows of the new items, the most rated first and then by id."""
 
+    @property
+    def news(self) -> News: ...
+
     def ids_at(self, rows: Ints) -> list[str]: ...
 
     def rows_of(self, ids: Collection[str]) -> Ints:
         """Return the rows of these ids, in no particular order. Unknown ids are left out."""
+
+    def positions(self, ids: Collection[str]) -> Ints:
+        """Return the row of each id, or UNKNOWN."""
 
     def categories_of(self, item: str) -> Collection[str]: ...
 
@@ -43,6 +50,7 @@ class TrainedItems:
 
     items: Vocabulary
     categories: Categories
+    news: News = NO_NEWS
 
     @property
     def new_rows(self) -> Ints:
@@ -54,6 +62,9 @@ class TrainedItems:
     def rows_of(self, ids: Collection[str]) -> Ints:
         rows = self.items.positions(ids)
         return rows.compress(rows != UNKNOWN)
+
+    def positions(self, ids: Collection[str]) -> Ints:
+        return self.items.positions(ids)
 
     def categories_of(self, item: str) -> Collection[str]:
         row = self.items.find(item)

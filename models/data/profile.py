@@ -47,6 +47,12 @@ class Profile:
         picked = (item for item, is_picked in self.picks.items() if is_picked)
         return {*self.rated, *self.excluded, *self.disliked, *picked}
 
+    def met(self, least_liked: float) -> list[str]:
+        """The items that were visited, newest first, or else liked or picked."""
+        liked = (item for item, rating in self.rated.items() if rating >= least_liked)
+        picked = (item for item, is_picked in self.picks.items() if is_picked)
+        return list(dict.fromkeys([*(each.item for each in reversed(self.events)), *liked, *picked]))
+
     def without_regrets(self, most_disliked: float) -> "Profile":
         """Without the events on items that were rated so low, such as a purchase that disappointed."""
         rated = self.rated

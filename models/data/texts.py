@@ -1,6 +1,9 @@
 """What the catalogue says about an item."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from models.arrays import Floats
 
 
 class ItemText(NamedTuple):
@@ -12,3 +15,25 @@ class ItemText(NamedTuple):
     def as_prose(self) -> str:
         parts = self.title, ", ".join(self.labels), ", ".join(self.categories), self.description
         return ". ".join(filter(None, parts))
+
+
+class Texts(NamedTuple):
+    """Those of the items that have any, and what a sentence-embedding model made of them."""
+
+    by_item: Mapping[str, ItemText] = {}
+    sentences: Mapping[str, Floats] = {}
+    sentence_model: str = ""
+
+
+# Gives the texts of at most so many of these items, preferring the first.
+TextSource: TypeAlias = Callable[[Sequence[str], int], Texts]
+
+
+def texts_from(by_item: Mapping[str, ItemText]) -> TextSource:
+    def first(ids: Sequence[str], most: int) -> Texts:
+        return Texts({item: by_item[item] for item in [each for each in ids if each in by_item][:most]})
+
+    return first
+
+
+NO_TEXTS = texts_from({})

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -11,10 +12,13 @@ from models.arrays import Progress, part_of
 from models.data.activity import Activity, Descriptions, Rows
 from models.data.events import BOT_EVENTS, Event, EventLog, bot_threshold
 from models.data.profile import Profile
+from models.data.texts import ItemText, texts_from
 from models.data.vocabulary import Vocabulary
 from models.errors import ModelError
 from models.evaluation.intervals import Row, Scores, UserScores, compare
+from models.evaluation.variety import coverage, label
 from models.options import TrainingOptions
+from models.ranking.rules import Rules
 from models.training import train
 from models.validation.ndcg import LIST_LENGTH, ndcg
 from models.validation.targets import NEWEST_SHARE, find_targets
@@ -32,6 +36,7 @@ class Plan:
     repeats: bool = True  # whether an item of the history may be listed, and counts as next
     test_users: int = 2_000
     seed: int = 0
+    varieties: Sequence[float] = ()
 
 
 def next_items(
@@ -55,23 +60,32 @@ def next_items(
     vocabulary = Vocabulary(log.vocabulary.at(present))
     rows = Rows(older.users, present.searchsorted(older.items), older.types, older.times, older.values)
     activity = Activity.of(rows, Rows.none(), (vocabulary, log.type_names), None, text, now)
-    model = train(None, TrainingOptions(seed=plan.seed), part_of(progress, 0, 0.7), activity=activity)
+    texts = texts_from(
+        {item: ItemText(title, (), tuple(text.categories[item])) for item, title in text.titles.items()}
+    )
+    model = train(None, TrainingOptions(seed=plan.seed), part_of(progress, 0, 0.7), (), activity, texts)
     everything = np.ones(len(vocabulary), np.bool_)
     popular = [_most_popular(older, span) for span in _SPANS]
+
+    def ours(rules: Rules, profile: Profile) -> list[str]:
+        return model.recommend(profile, everything, LIST_LENGTH, rules=rules).items
+
     variants: dict[str, Sequence[Lister]] = {
-        "foretaste": [lambda profile: model.recommend(profile, everything, LIST_LENGTH).items],
-        "recent-popularity": [_filled(lambda _: (), each) for each in popular],
+        label("foretaste", each): [partial(ours, Rules(variety=each))] for each in (0.0, *plan.varieties)
     }
+    variants["recent-popularity"] = [_filled(lambda _: (), each) for each in popular]
     if plan.repeats:
         variants["own-history"] = [_filled(own, popular[1]) for own in (_newest, _commonest)]
     found = {
-        name: max((_score(each, cases) for each in own), key=lambda scores: scores.totals["ndcg"][:, 0].sum())
+        name: max((_score(each, cases) for each in own), key=lambda each: each[0].totals["ndcg"][:, 0].sum())
         for name, own in variants.items()
     }
     progress(1)
     counts: Row = {"versus": "foretaste", "users": len(cases), "cases": sum(map(len, cases))}
+    compared = compare({name: scores for name, (scores, _) in found.items()}, METRICS, plan.seed)
     return [
-        {"model": name, **counts, **figures} for name, figures in compare(found, METRICS, plan.seed).items()
+        {"model": name, **counts, **compared[name], **coverage(listed, len(vocabulary))}
+        for name, (_, listed) in found.items()
     ]
 
 
@@ -102,16 +116,20 @@ def _cases(log: EventLog, plan: Plan) -> list[list[tuple[Profile, set[str]]]]:
     return list(islice(filter(None, found), plan.test_users))
 
 
-def _score(lister: Lister, cases: Sequence[Sequence[tuple[Profile, set[str]]]]) -> UserScores:
-    scores = UserScores(len(cases))
+def _score(
+    lister: Lister, cases: Sequence[Sequence[tuple[Profile, set[str]]]]
+) -> tuple[UserScores, set[str]]:
+    """The scores, and all items that were listed."""
+    scores, listed = UserScores(len(cases)), set[str]()
     for user, own in enumerate(cases):
         for profile, wanted in own:
-            hits = np.array([item in wanted for item in lister(profile)], np.bool_)
+            listed.update(items := list(lister(profile)))
+            hits = np.array([item in wanted for item in items], np.bool_)
             rank = int(hits.argmax()) + 1 if hits.any() else np.inf
             found = zip(METRICS, (ndcg(hits, len(wanted)), float(hits.any()), 1 / rank), strict=True)
             shares: Scores = {name: (value / len(own), 1 / len(own)) for name, value in found}
             scores.add(user, shares)
-    return scores
+    return scores, listed
 
 
 def _most_popular(log: EventLog, span: float) -> list[str]:

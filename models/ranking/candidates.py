@@ -7,10 +7,12 @@ import numpy as np
 
 from models.arrays import Ints, Mask
 from models.compute.jit import kernel
+from models.ranking.boosts import Boosts
 from models.scorers.base import UserState
 from models.scorers.popularity import PopularityScorer
 
 TIER_SIZE = 10_000
+_BOOSTED = 2_000  # the most rated of each boost join the first tier
 
 _NONE = np.empty(0, dtype=np.int64)
 
@@ -26,7 +28,9 @@ class Candidates(NamedTuple):
         return len(self.trained) + len(self.new)
 
 
-def tiers(user: UserState, eligible: Mask, left_out: Ints) -> Iterator[Candidates]:
+def tiers(
+    user: UserState, eligible: Mask, left_out: Ints, boosts: Boosts | None = None
+) -> Iterator[Candidates]:
     """All eligible items, in batches that are ranked one after another. Most catalogues are one batch.
 
     The first has the most-rated trained items and what the scorers propose; each later one, the next most
@@ -34,12 +38,18 @@ def tiers(user: UserState, eligible: Mask, left_out: Ints) -> Iterator[Candidate
     """
     left, new = without(eligible, left_out), user.catalog.new_rows
     by_popularity = user.scorer(PopularityScorer).most_rated_first
-    if len(by_popularity) <= TIER_SIZE:
-        trained, by_popularity = _positions(left, len(by_popularity)), _NONE
+    if (count := len(by_popularity)) <= TIER_SIZE:
+        trained, by_popularity = _positions(left, count), _NONE
     else:
-        proposed = np.concatenate([scorer.propose(user) for scorer in user.scorers.values()])
         most_rated, by_popularity = _take(by_popularity, left, TIER_SIZE)
+        proposals = [scorer.propose(user) for scorer in user.scorers.values()]
+        proposals += [
+            _first(by_popularity, each, count) for each in (boosts.favoured(left) if boosts else ())
+        ]
+        proposed = np.concatenate(proposals)
         trained = np.sort(np.concatenate([most_rated, _take(proposed, left, len(proposed))[0]]))
+    if boosts and len(new) > TIER_SIZE:
+        new = np.concatenate([*(_take(new, each, _BOOSTED)[0] for each in boosts.favoured(left.copy())), new])
     while True:
         some_new, new = _take(new, left, TIER_SIZE) if len(new) else (_NONE, _NONE)
         if not len(trained) + len(some_new):
@@ -55,6 +65,13 @@ def most_rated(user: UserState, eligible: Mask, left_out: Ints) -> Ints:
     if len(by_popularity) <= TIER_SIZE:
         return _positions(left, len(by_popularity))
     return np.sort(_take(by_popularity, left, TIER_SIZE)[0])
+
+
+def _first(order: Ints, mask: Mask, count: int) -> Ints:
+    """The first of `order` in the mask. If its `count` trained rows have few, taking all is quicker."""
+    if np.count_nonzero(trained := mask[:count]) <= _BOOSTED:
+        return np.flatnonzero(trained)
+    return _take(order, mask, _BOOSTED)[0]
 
 
 def without(eligible: Mask, left_out: Ints) -> Mask:

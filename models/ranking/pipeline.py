@@ -6,23 +6,17 @@ Recommendations, similar items and the most rated differ only in their history a
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-import numpy as np
-
 from models.arrays import Ints, Mask
+from models.ranking.boosts import Boosts
 from models.ranking.candidates import tiers
 from models.ranking.ranker import Weights
-from models.ranking.scoring import NOTHING, Ranked, joined, top
+from models.ranking.scoring import Ranked, joined, top
 from models.scorers.base import UserState
 
 Rule: TypeAlias = Callable[[Ranked], Ranked]  # changes the list from its start to the page's end
 
 MOST_RATED: Weights = {"raters": 1.0}
 MOST_RATED_OF_INTEREST: Weights = {"raters": 1.0, "lifted_raters": 1.0}
-# Popularity only orders the items that are no neighbours, whose scores are thus just below 0.
-SIMILAR: Weights = {"neighbours": 1.0, "popularity": 1e-7}
-SIMILAR_BY_EVENTS: Weights = {**SIMILAR, "related_last": 0.5, "cosine_last": 0.5, "title_last": 0.5}
-
-_STEP_DOWN = 0.01
 
 
 def page(
@@ -33,30 +27,16 @@ def page(
     n: int,
     offset: int = 0,
     rules: Sequence[Rule] = (),
-    lead: Ranked = NOTHING,
+    boosts: Boosts | None = None,
 ) -> Ranked:
-    """Entries `offset` to `offset + n`. `eligible` covers the whole catalogue, and is not changed.
-
-    `lead` is ranked already, and comes first. The other items' scores are then moved to go on from its last.
-    """
-    if len(lead.items):
-        if (missing := offset + n - len(lead.items)) > 0:
-            left_out = np.concatenate([left_out, lead.items])
-            skipped = 0 if rules else max(offset - len(lead.items), 0)
-            first, rest = (
-                page(user, weights, eligible, left_out, *span)
-                for span in ((1, 0), (missing - skipped, skipped))
-            )
-            rest = Ranked(rest.items, rest.scores + (lead.scores[-1] - first.scores.sum() - _STEP_DOWN))
-            lead, offset = joined(lead, rest), offset - skipped
-        return _cut(lead, n, offset, rules)
+    """Entries `offset` to `offset + n`. `eligible` covers the whole catalogue, and is not changed."""
     parts: list[Ranked] = []
     wanted = offset + n
-    for candidates in tiers(user, eligible, left_out):
+    for candidates in tiers(user, eligible, left_out, boosts):
         if candidates.size <= offset and not (parts or rules):  # wholly before the page, so not scored
             offset -= candidates.size
         else:
-            parts.append(top(user, weights, candidates, wanted))
+            parts.append(top(user, weights, candidates, wanted, boosts))
         wanted -= candidates.size
         if wanted <= 0:
             break

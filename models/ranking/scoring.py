@@ -13,6 +13,7 @@ from models.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.compute.rows import every_row
 from models.compute.top import best
+from models.ranking.boosts import Boosts
 from models.ranking.candidates import Candidates
 from models.ranking.ranker import Weights
 from models.scorers.base import Features, UserState
@@ -41,25 +42,36 @@ def joined(*parts: Ranked) -> Ranked:
     return Ranked(*map(np.concatenate, zip(NOTHING, *parts, strict=True)))
 
 
-def top(user: UserState, weights: Weights, candidates: Candidates, n: int) -> Ranked:
-    trained = _top(user, weights, candidates.trained, n, -np.inf, is_new=False)
+def top(
+    user: UserState, weights: Weights, candidates: Candidates, n: int, boosts: Boosts | None = None
+) -> Ranked:
+    trained = _top(user, weights, candidates.trained, n, -np.inf, boosts, is_new=False)
     if not len(candidates.new):
         return trained
     least = float(trained.scores[-1]) if len(trained.items) == n else -np.inf
-    both = joined(trained, _top(user, weights, candidates.new, n, least, is_new=True))
+    both = joined(trained, _top(user, weights, candidates.new, n, least, boosts, is_new=True))
     return both.part(best(both.scores, n))
 
 
-def scores_of(user: UserState, weights: Weights, items: Ints) -> Floats:
-    """The weighted sums of a few trained items."""
+def scores_of(user: UserState, weights: Weights, items: Ints, *, is_new: bool = False) -> Floats:
+    """The weighted sums of a few trained items, or of new ones."""
     scores = np.zeros(len(items), np.float32)
     for scorer in user.scorers.values():
         if any(weights.get(feature.name) for feature in scorer.features):
-            _add(scores, weights, scorer.score(user, items))
+            _add(scores, weights, (scorer.score_new if is_new else scorer.score)(user, items))
     return scores
 
 
-def _top(user: UserState, weights: Weights, items: Ints, n: int, least: float, *, is_new: bool) -> Ranked:
+def _top(
+    user: UserState,
+    weights: Weights,
+    items: Ints,
+    n: int,
+    least: float,
+    boosts: Boosts | None,
+    *,
+    is_new: bool,
+) -> Ranked:
     """Items that are sure to score below `least` may be left out."""
     if not len(items):
         return NOTHING
@@ -78,6 +90,9 @@ def _top(user: UserState, weights: Weights, items: Ints, n: int, least: float, *
             slow.append(score)
         else:
             _add(quick, weights, score(user, rows))
+
+    if boosts:  # a sum that is no logarithm has no slow part
+        quick = boosts.applied(quick, rows)
 
     def exact(some: Ints) -> Floats:
         scores, own_rows = quick[some], rows[some]

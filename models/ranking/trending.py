@@ -9,8 +9,10 @@ import numpy as np
 from models.arrays import Ints, Mask
 from models.data.catalog import Catalog
 from models.data.history import History
-from models.ranking.pipeline import page
+from models.data.news import NO_NEWS, News
+from models.ranking.order import Order
 from models.ranking.ranker import Ranker, Weights
+from models.ranking.rules import Likeness, Rules, ruled_page
 from models.ranking.scoring import Ranked
 from models.scorers.base import UserState
 from models.scorers.popularity import PopularityScorer
@@ -30,12 +32,16 @@ class _TrendingItems:
 
     whole: Catalog
     new_rows: Ints
+    news: News = NO_NEWS
 
     def ids_at(self, rows: Ints) -> list[str]:
         return self.whole.ids_at(rows)
 
     def rows_of(self, ids: Collection[str]) -> Ints:
         return self.whole.rows_of(ids)
+
+    def positions(self, ids: Collection[str]) -> Ints:
+        return self.whole.positions(ids)
 
     def categories_of(self, item: str) -> Collection[str]:
         return self.whole.categories_of(item)
@@ -70,5 +76,7 @@ class TrendingList:
     def size(self) -> int:
         return len(self._nobody.catalog.new_rows)
 
-    def page(self, eligible: Mask, n: int, offset: int = 0) -> Ranked:
-        return page(self._nobody, TRENDING, eligible, _NONE, n, offset)
+    def page(self, eligible: Mask, n: int, offset: int, rules: Rules, likeness: Likeness) -> Ranked:
+        """A pinned item needs no trend."""
+        order = Order(self._nobody, TRENDING, eligible, _NONE)
+        return ruled_page(order, rules, likeness, n, offset, is_log=False)

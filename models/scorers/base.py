@@ -147,6 +147,15 @@ class UserState:
     def scorer(self, kind: type[Kind]) -> Kind:
         return cast(Kind, self.scorers[kind.name])
 
+    def with_voters(self, voters: Ints, votes: Floats) -> "UserState":
+        """The same user with further voters, which come first."""
+        if not len(kept := np.flatnonzero(~np.isin(voters, self.voters))):
+            return self
+        both = np.concatenate([voters[kept], self.voters]), np.concatenate([votes[kept], self.votes])
+        user = UserState(self.history, Votes(*both, self.likes), self.scorers, self.catalog)
+        user._prepared = dict(self._prepared)  # only the rating model's posterior, which has no use for them
+        return user
+
     def remember(self, scorer: Scorer, prepared: Any) -> None:
         self._prepared[scorer.name] = prepared
 

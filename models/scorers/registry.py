@@ -1,8 +1,9 @@
 """The scorers that training fits. A stored version has those of its day."""
 
 from models.scorers.affinity import AffinityScorer
-from models.scorers.base import CorpusScorer
+from models.scorers.base import CorpusScorer, Scorer
 from models.scorers.categories import CategoryScorer
+from models.scorers.content import ContentScorer
 from models.scorers.embedding import EmbeddingScorer
 from models.scorers.events.base import EventScorer, VisitScorer
 from models.scorers.events.content import CategoryTermScorer, TitleScorer
@@ -19,6 +20,7 @@ from models.scorers.events.tables import (
 from models.scorers.exposure import ExposureScorer
 from models.scorers.groups import GroupScorer
 from models.scorers.interests import InterestScorer
+from models.scorers.live import LiveScorer
 from models.scorers.neighbours import NeighbourScorer
 from models.scorers.picks import PickScorer
 from models.scorers.popularity import PopularityScorer
@@ -50,3 +52,6 @@ EVENT_SCORERS: list[type[EventScorer]] = [
     TitleScorer,
     CategoryTermScorer,
 ]
+
+# These are fitted last, since they build on the others.
+NEW_ITEM_SCORERS: list[type[Scorer]] = [ContentScorer, LiveScorer]

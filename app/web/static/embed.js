@@ -26,7 +26,7 @@
   };
 
   class Questionnaire extends HTMLElement {
-    static observedAttributes = ["server", "questionnaire", "token", "max-questions", "categories", "wording", "steps", "interests", "max-screens"];
+    static observedAttributes = ["server", "questionnaire", "token", "max-questions", "categories", "wording", "steps", "interests", "max-screens", "variety"];
 
     #controller = null;
     #isLoading = false;

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 
 from app.core.errors import DatabaseUnavailable
 from app.core.values import from_microseconds, now
+from app.events import reading, window
 from app.events.service import EventRow, write_events
-from app.trending import reading, window
 from models.data import recent
 from models.data.recent import DAY
 from models.ranking import candidates

@@ -27,6 +27,7 @@ export function optionsOf(host) {
     steps: listOf(host, "steps")?.map((step) => step.toLowerCase()),
     interests: listOf(host, "interests"),
     max_screens: number("max-screens"),
+    variety: number("variety"),
   };
 }
 

@@ -8,15 +8,17 @@ import asyncio
 import logging
 import math
 import time
-from threading import Thread
+from threading import Lock, Thread
+from typing import get_args
 
 from app.core.database import REQUEST_SECONDS, Database, time_limit
 from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.state import read_state
 from app.events.locks import settled_arrival
+from app.events.reading import EventReader
+from app.events.tables import Meaning
 from app.events.totals import count_by_type, events_revision
 from app.events.types import read_meanings
-from app.trending.reading import EventReader
 from models.data.recent import RecentEvents
 
 logger = logging.getLogger(__name__)
@@ -38,11 +40,11 @@ class Window:
     def __init__(self, database: Database, reader: EventReader, meaning: str) -> None:
         self._database, self._reader, self._meaning = database, reader, meaning
         self._recent: RecentEvents | None = None
-        self._following = Thread()
+        self._following, self._starting = Thread(), Lock()
         self._looked_at = self._ended_at = self._wait_until = self._filled_at = self._rest_until = -math.inf
         self._asked_revision = self._arrival = self._changes = 0
         self._filled_from: tuple[int, int] | None = None
-        self._has_failed = False
+        self._has_failed = self._is_whole = False
 
     async def latest(self, history_revision: int) -> RecentEvents:
         """Catch up if that is due. If the database is slow or away, give what is in memory."""
@@ -50,12 +52,8 @@ class Window:
         is_large = self._recent is not None and len(self._recent.events.times) > _LARGE
         is_due = began - self._looked_at >= FRESH_SECONDS * (_FRESH_IF_LARGE if is_large else 1)
         is_due |= history_revision > self._asked_revision and began >= self._rest_until
-        if is_due and not self._following.is_alive():
-            is_usable = self._recent is not None and began - self._ended_at < _IDLE_SECONDS
-            self._wait_until = began + (_SHORT_WAIT_SECONDS if is_usable else REQUEST_SECONDS / 2)
-            self._looked_at, self._asked_revision = began, history_revision
-            self._following = Thread(target=self._follow, name="trending", daemon=True)
-            self._following.start()
+        if is_due:
+            self._start_following(history_revision)
         deadline = began + REQUEST_SECONDS if self._recent is None else self._wait_until
         while self._following.is_alive() and time.monotonic() < deadline:
             await asyncio.sleep(0.005)
@@ -64,6 +62,22 @@ class Window:
         if self._has_failed:
             raise DatabaseUnavailable("The newest events could not be read. Try again shortly.")
         raise NotReady("The newest events are still being read. Try again shortly.")
+
+    def caught_up(self, history_revision: int) -> RecentEvents | None:
+        """Catch up now, however long that takes. None if the window still lacks something."""
+        self._start_following(history_revision).join()
+        return self._recent if self._is_whole and not self._has_failed else None
+
+    def _start_following(self, history_revision: int) -> Thread:
+        with self._starting:
+            if not self._following.is_alive():
+                began = time.monotonic()
+                is_usable = self._recent is not None and began - self._ended_at < _IDLE_SECONDS
+                self._wait_until = began + (_SHORT_WAIT_SECONDS if is_usable else REQUEST_SECONDS / 2)
+                self._looked_at, self._asked_revision = began, history_revision
+                self._following = Thread(target=self._follow, name="recent-events", daemon=True)
+                self._following.start()
+            return self._following
 
     def _follow(self) -> None:
         self._has_failed = True
@@ -99,3 +113,12 @@ class Window:
                 if len(new.times):
                     self._recent = self._recent.with_events(new)
                 self._arrival = settled
+            self._is_whole = self._arrival >= settled and source == self._filled_from
+
+
+class Windows:
+    """Each meaning has its own window, so that a flood of ignored events pushes no others out."""
+
+    def __init__(self, database: Database) -> None:
+        self.reader = EventReader()
+        self.of = {meaning: Window(database, self.reader, meaning) for meaning in get_args(Meaning)}

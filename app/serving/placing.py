@@ -1,0 +1,86 @@
+"""Placing the new items among one version's trained items, as their texts arrive or change."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.catalog.texts import read_texts
+from app.catalog.vectors import read_vectors
+from app.serving.index import CatalogIndex
+from app.serving.records import ItemRecord
+from models.data.news import Placed
+from models.recommender import Recommender
+from models.scorers.content import ContentScorer
+
+MOST_PLACED = 20_000  # the most recently written; each adds to the time of every list
+
+
+class Placer:
+    """Not for two threads at once."""
+
+    def __init__(self, model: Recommender, content: ContentScorer) -> None:
+        self.placed: Placed | None = None
+        self._model, self._content = model, content
+        self._revisions: dict[str, int] = {}  # of the texts that are placed or waiting, the oldest first
+        self._waiting: dict[str, None] = {}
+        self._without_vector: set[str] = set()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    def note(self, changed: Iterable[ItemRecord], catalog: CatalogIndex) -> None:
+        known, trained, gone = self._revisions, self._model.items, []
+        for record in sorted((each for each in changed if each.item not in trained), key=_text_revision):
+            if not (record.listed and record.may_have_text):
+                gone += [record.item] * (record.item in known)
+            elif known.get(record.item) != record.text_revision:
+                known.pop(record.item, None)
+                known[record.item], self._waiting[record.item] = record.text_revision, None
+        for item in gone:
+            del known[item]
+        gone += (oldest := list(islice(known, max(len(known) - MOST_PLACED, 0))))
+        for item in oldest:
+            del known[item]
+        for item in gone:
+            self._waiting.pop(item, None)
+        self._without_vector.difference_update(gone)
+        self._remove(gone, catalog)
+
+    def look_for_vectors(self, connection: Connection) -> None:
+        """An item that was placed by its words is placed again once its sentence vector is stored."""
+        found = read_vectors(connection, self._content.sentence_model, list(self._without_vector))
+        self._waiting |= dict.fromkeys(found)
+        self._without_vector.difference_update(found)
+
+    def place(self, connection: Connection, catalog: CatalogIndex, most: int) -> None:
+        """Of the waiting items, the newest."""
+        ids, model = list(islice(reversed(self._waiting), most)), self._content.sentence_model
+        texts = dict(read_texts(connection, ids))
+        vectors = read_vectors(connection, model, ids) if model else {}
+        size = self._content.index.sentences.shape[1]
+        embedded = [item for item in texts if len(vectors.get(item, ())) == size > 0]
+        plain = sorted(texts.keys() - embedded)
+        self._remove(ids, catalog)
+        for own, sentences in (
+            (plain, None),
+            (embedded, np.array([vectors[i] for i in embedded], np.float32)),
+        ):
+            if own:
+                rows, scorers = catalog.positions(own), self._model.scorers
+                more = self._content.place(scorers, rows, [texts[item] for item in own], sentences)
+                if len(more.rows):
+                    self.placed = more if self.placed is None else self.placed.followed_by(more)
+        self._without_vector.update(item for item in plain if model and item not in vectors)
+        for item in ids:
+            del self._waiting[item]
+
+    def _remove(self, ids: list[str], catalog: CatalogIndex) -> None:
+        if self.placed is not None and (is_gone := np.isin(self.placed.rows, catalog.rows_of(ids))).any():
+            self.placed = None if is_gone.all() else self.placed.part(np.flatnonzero(~is_gone))
+
+
+def _text_revision(record: ItemRecord) -> int:
+    return record.text_revision

@@ -1,0 +1,112 @@
+"""The rules that a request may give, and what they come to in one catalogue."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from typing import Annotated, Any, cast
+
+from pydantic import AfterValidator, Field, WithJsonSchema, field_validator
+
+from app.catalog.attributes import MAX_ATTRIBUTES, Name
+from app.core.values import MAX_N, Id, Number, Request
+from app.serving.index import CatalogIndex
+from app.serving.keys import Key, keys_of
+from app.serving.where import AnyOf, Condition, Within, among, parse
+from models.arrays import Mask
+from models.data.vocabulary import UNKNOWN
+from models.ranking.rules import NO_RULES, RUN, Rules
+
+MAX_BOOSTS = 10
+MAX_PINS = 50
+MAX_LIMITS = 5
+LARGEST_FACTOR = 1e9
+
+_WHERE = "Conditions on attributes, which must all hold."
+
+
+def _checked(where: dict[str, Any]) -> dict[str, Any]:
+    parse(where)
+    return where
+
+
+Where = Annotated[
+    dict[str, Any],
+    AfterValidator(_checked),
+    WithJsonSchema({"type": "object", "description": _WHERE, "examples": [{"stock": {"gt": 0}}]}),
+]
+
+
+class Boost(Request):
+    where: Where
+    factor: Number = Field(ge=1 / LARGEST_FACTOR, le=LARGEST_FACTOR, description="Below 1 it buries.")
+
+
+class Pin(Request):
+    item: Id
+    position: int = Field(ge=1, le=MAX_N, strict=True, description="The first is 1.")
+
+
+class RuleFields(Request):
+    boost: Annotated[list[Boost], Field(max_length=MAX_BOOSTS, fail_fast=True)] | None = Field(
+        default=None, description="Multiplies the scores of the items that match."
+    )
+    pin: Annotated[list[Pin], Field(max_length=MAX_PINS, fail_fast=True)] | None = Field(
+        default=None, description="Puts eligible items in these places."
+    )
+    at_most: (
+        Annotated[dict[Name, Annotated[int, Field(ge=1, strict=True)]], Field(max_length=MAX_LIMITS)] | None
+    ) = Field(default=None, description=f"How many of any {RUN} entries in a row may share a value.")
+    variety: Number = Field(default=0, ge=0, le=1, description="Marks down an item much like one above it.")
+    attributes: Annotated[list[Name], Field(max_length=MAX_ATTRIBUTES, fail_fast=True)] | None = Field(
+        default=None, description="Which attributes each entry shows."
+    )
+
+    @field_validator("pin")
+    @classmethod
+    def _check_pins(cls, pins: list[Pin] | None) -> list[Pin] | None:
+        for field in ("item", "position"):
+            if len({getattr(each, field) for each in pins or ()}) < len(pins or ()):
+                raise ValueError(f"two pins have the same {field}")
+        return pins
+
+    def rules(self, catalog: CatalogIndex) -> Rules:
+        if not (self.boost or self.pin or self.at_most or self.variety):
+            return NO_RULES
+        pins = self.pin or []
+        rows = zip(pins, catalog.positions([each.item for each in pins]).tolist(), strict=True)
+        return Rules(
+            [(catalog.matching(parse(each.where)), each.factor) for each in self.boost or ()],
+            {each.position - 1: row for each, row in rows if row != UNKNOWN},
+            _Limits(catalog, self.at_most) if self.at_most else None,
+            self.variety,
+        )
+
+    def conditions(self) -> Iterator[tuple[str, Condition]]:
+        """All that the rules ask of attributes, each with its field."""
+        for each in self.boost or ():
+            yield "boost", parse(each.where)
+        for field, names in (("at_most", self.at_most), ("attributes", self.attributes)):
+            yield from ((field, Within(name)) for name in names or ())
+
+
+class _Limits:
+    """A value is an attribute's name and a key."""
+
+    def __init__(self, catalog: CatalogIndex, limits: Mapping[str, int]) -> None:
+        self._catalog, self._limits = catalog, limits
+        self._values: dict[int, frozenset[Hashable]] = {}
+
+    def values_of(self, row: int) -> frozenset[Hashable]:
+        if row not in self._values:
+            own = self._catalog.record_at(row).values()
+            named = (name for name in self._limits if own.get(name) != [])
+            self._values[row] = frozenset((name, key) for name in named for key in keys_of(own.get(name)))
+        return self._values[row]
+
+    def limit(self, value: Hashable) -> int:
+        return self._limits[cast(tuple[str, Key], value)[0]]
+
+    def having(self, values: Collection[Hashable]) -> Mask:
+        by_name = defaultdict(list)
+        for name, key in cast(Collection[tuple[str, Key]], values):
+            by_name[name].append(key)
+        return self._catalog.matching(AnyOf(tuple(among(*each) for each in by_name.items())))

@@ -1,0 +1,108 @@
+"""Nearest neighbours by text, among the best-known trained items, which are called anchors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from models.arrays import Floats, Ints
+from models.content.terms import FIELD_BITS, terms_of
+from models.data.news import find
+from models.data.texts import ItemText
+
+NEIGHBOURS = 100
+
+_FIELD_WEIGHTS = np.array([1.0, 1.0, 0.5, 0.7])
+_CELLS = 2_000_000  # of similarities at a time
+_PSEUDO_PAIRS, _LEAST_COHERENCE = 3.0, 0.03
+_OF_SENTENCES = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class TextIndex:
+    """TF-IDF, where a term also counts by how alike in their embeddings the items that have it are."""
+
+    anchors: Ints  # ascending rows of the version
+    terms: Ints  # ascending
+    term_weights: Floats
+    starts: Ints  # with the next two: [anchor, term] in compressed sparse rows, each of length 1
+    columns: Ints
+    values: Floats
+    sentences: Floats  # [anchor, dimension], with no dimension if there was no model
+
+    @classmethod
+    def of(cls, anchors: Ints, texts: Sequence[ItemText], sentences: Floats, embeddings: Floats) -> Self:
+        """`embeddings` are the anchors', each of length 1 or 0."""
+        starts, found = terms_of(texts)
+        terms, columns, counts = np.unique(found, return_inverse=True, return_counts=True)
+        has = sparse.csr_array((np.ones(len(found), np.float32), columns, starts), (len(texts), len(terms)))
+        weights = (np.log((len(texts) + 1) / counts) + 0.1) * _coherence(has, embeddings) ** 0.5
+        index = cls(anchors, terms, weights.astype(np.float32), starts, columns, weights, sentences)
+        rows = index._vectors(starts, found)
+        return replace(index, starts=rows.indptr, columns=rows.indices, values=rows.data)
+
+    @cached_property
+    def matrix(self) -> "sparse.csr_array[Any]":
+        parts = self.values.astype(np.float32), self.columns, self.starts
+        return sparse.csr_array(parts, shape=(len(self.anchors), len(self.terms)))
+
+    @cached_property
+    def inverted(self) -> "sparse.csr_array[Any]":
+        return self.matrix.T.tocsr()
+
+    def vectors_of(self, texts: Sequence[ItemText]) -> "sparse.csr_array[Any]":
+        return self._vectors(*terms_of(texts))
+
+    def nearest(
+        self, vectors: "sparse.csr_array[Any]", sentences: Floats | None, left_out: Ints | None = None
+    ) -> tuple[Ints, Floats]:
+        """Positions among the anchors and their similarities, as [text, neighbour] in no order."""
+        count, step = min(NEIGHBOURS, len(self.anchors)), _CELLS // len(self.anchors) + 1
+        places, similarities = [], []
+        for first in range(0, vectors.shape[0], step):
+            found = (vectors[first : first + step] @ self.inverted).toarray()
+            if sentences is not None:
+                cosines = np.maximum(sentences[first : first + step] @ self._sentences.T, 0)
+                found = (1 - _OF_SENTENCES) * found + _OF_SENTENCES * cosines**2
+            if left_out is not None:
+                found[:, left_out] = 0
+            places.append(np.argpartition(-found, count - 1, axis=1)[:, :count].copy())
+            similarities.append(np.take_along_axis(found, places[-1], axis=1))
+        return np.concatenate(places), np.concatenate(similarities)
+
+    @cached_property
+    def _sentences(self) -> Floats:
+        return self.sentences.astype(np.float32)
+
+    def _vectors(self, starts: Ints, terms: Ints) -> "sparse.csr_array[Any]":
+        """Each field has its fixed share, however many terms it has. An unknown term is left out."""
+        own, columns = find(terms, self.terms)
+        rows, count = starts.searchsorted(own, side="right") - 1, len(starts) - 1
+        fields, values = terms[own] % 2**FIELD_BITS, self.term_weights[columns].astype(np.float64)
+        parts = rows << FIELD_BITS | fields
+        # A field with only common or aimless terms stays short, so that they cannot decide.
+        values *= _FIELD_WEIGHTS[fields] / np.sqrt(np.bincount(parts, values**2)[parts] + 4)
+        values /= np.sqrt(np.bincount(rows, values**2)[rows] + 0.02)
+        cells = rows.astype(np.int32), columns.astype(np.int32)
+        return sparse.csr_array((values.astype(np.float32), cells), shape=(count, len(self.terms)))
+
+
+def _coherence(has: "sparse.csr_array[Any]", embeddings: Floats) -> Floats:
+    """The mean cosine between two items with the term, beyond that of any two, shrunk toward the usual."""
+    is_embedded = np.count_nonzero(embeddings, axis=1) > 0
+    mean = embeddings.sum(axis=0) / max(is_embedded.sum(), 1)
+    centred = (embeddings - mean) * is_embedded[:, None]
+    by_term = has.T.tocsr()
+    sums = np.zeros(has.shape[1])
+    for first in range(0, centred.shape[1], 16):
+        sums += np.square(by_term @ centred[:, first : first + 16]).sum(axis=1)
+    sums -= by_term @ np.square(centred).sum(axis=1)
+    counts = by_term @ is_embedded.astype(np.float64)
+    pairs = counts * (counts - 1)
+    is_rare = (counts > 1) & (counts < 10)
+    usual = sums[is_rare].sum() / (pairs[is_rare].sum() + 1)
+    coherence: Floats = np.maximum((sums + _PSEUDO_PAIRS * usual) / (pairs + _PSEUDO_PAIRS), 0)
+    return coherence + _LEAST_COHERENCE

@@ -1,0 +1,148 @@
+"""Readying a version for new items. Some trained items are held out, and placed as if they were new."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.compute.lanes import aligned_zeros
+from models.content.index import TextIndex
+from models.data.biases import fit_biases
+from models.data.corpus import Corpus, chosen_ratings
+from models.data.events import EventLog
+from models.data.news import Placed
+from models.data.ratings import Ratings
+from models.data.texts import Texts, TextSource
+from models.recommender import Recommender
+from models.scorers.base import Scorer
+from models.scorers.content import INPUTS, ContentScorer, embeddings_of
+from models.scorers.embedding import EmbeddingScorer
+from models.scorers.live import LiveScorer
+
+MOST_ANCHORS = 100_000
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 1_000
+_USERS, _NEGATIVES, _LENGTHS = 1_000, 100, (0, 1, 3, 10, 30, 100, 100, 300)
+_PULL_TO_FIXED, _STEPS = 5.0, 20
+_USUAL_TRUST = 0.5
+_RARE, _MOST_RARE, _PSEUDO_PEOPLE = 5, 5_000, 2.0
+
+
+def with_new_items(
+    model: Recommender,
+    ratings: Corpus | None,
+    implicit: Corpus,
+    log: EventLog | None,
+    source: TextSource,
+    seed: int,
+) -> Recommender:
+    """`implicit` has the ratings, and any events as likes."""
+    people, biases = model.raters.astype(np.float32), None if ratings is None else fit_biases(ratings)
+    live = LiveScorer.of(people, log, 0.0 if biases is None else float(biases.mean))
+    scorers: dict[str, Scorer] = {**model.scorers, live.name: live}
+    texts = source(model.items.at(np.argsort(-people, kind="stable")), MOST_ANCHORS)
+    if len(anchors := np.sort(model.items.positions(texts.by_item))):
+        content, random = _indexed(model, people, anchors, texts), np.random.default_rng(seed)
+        chosen = chosen_ratings(implicit)
+        sample = chosen.collect(random.random(chosen.user_count) < 2 * _USERS / chosen.user_count)
+        held = random.permutation(len(anchors))[: min(round(_HELD_OUT_SHARE * len(anchors)), _MOST_HELD_OUT)]
+        for kind in range(1 + bool(content.sentence_model)) if len(held) else ():
+            placed = _as_if_new(content, scorers, held, by_sentences=bool(kind))
+            content.input_weights[kind] = _input_weights(content, scorers, placed, sample, random)
+            if ratings is not None and biases is not None:
+                content.rating_trust[kind] = _rating_trust(placed, biases.items, ratings.per_item)
+        scorers |= {content.name: content, EmbeddingScorer.name: _with_rare_items(content, scorers)}
+    ranker = replace(model.ranker, weights={**model.ranker.weights, "rise": 1.0})
+    return replace(model, scorers=scorers, ranker=ranker)
+
+
+def _indexed(model: Recommender, people: Floats, anchors: Ints, texts: Texts) -> ContentScorer:
+    ids, embeddings = model.items.at(anchors), embeddings_of(model.scorers)[anchors]
+    size = len(next(iter(texts.sentences.values()), ()))
+    sentences = np.array([texts.sentences.get(item, np.zeros(size)) for item in ids], np.float32)
+    embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True) + 1e-9
+    index = TextIndex.of(anchors, [texts.by_item[item] for item in ids], sentences, embeddings)
+    weights = np.array([list(INPUTS.values())] * 2, np.float32)
+    return ContentScorer(
+        people, index, texts.sentence_model if size else "", weights, np.full(2, _USUAL_TRUST)
+    )
+
+
+def _as_if_new(
+    content: ContentScorer, scorers: Mapping[str, Scorer], held: Ints, *, by_sentences: bool
+) -> Placed:
+    index = content.index
+    found = index.nearest(index.matrix[held], index.sentences[held] if by_sentences else None, held)
+    return content.among(scorers, index.anchors[held], *found, by_sentences=by_sentences)
+
+
+def _input_weights(
+    content: ContentScorer,
+    scorers: Mapping[str, Scorer],
+    placed: Placed,
+    users: Ratings,
+    random: np.random.Generator,
+) -> Floats:
+    """Poisson regression of who liked each held-out item, given some of their other likes."""
+    fixed = np.array(list(INPUTS.values()))
+    rows, exposures, found = [], [], []
+    for user in range(min(users.user_count, 2 * _USERS) if len(placed.rows) else 0):
+        items, values = users.of_user(user)
+        liked = items[users.scale.liked(values)].astype(np.int64)
+        others, has = liked[~np.isin(liked, placed.rows)], np.isin(placed.rows, liked)
+        if len(others):
+            voters = random.permutation(others)[: _LENGTHS[user % len(_LENGTHS)]]
+            inputs = content.inputs(scorers, placed, voters, np.ones(len(voters), np.float32))
+            # Likely ones are sampled more often, since they weigh most in the fit.
+            chances = np.exp(fixed @ inputs)
+            chances = np.where(
+                has, 1, np.minimum(_NEGATIVES / 2 * (chances / chances.sum() + 1 / len(has)), 1)
+            )
+            kept = random.random(len(has)) < chances
+            weight = len(others) ** -0.5  # or the busiest users would decide
+            rows.append(inputs[:, kept].T)
+            exposures.append(weight * len(others) / chances[kept])
+            found.append(weight * has[kept])
+    if not rows:
+        return fixed
+    return fit_poisson(np.vstack(rows), np.concatenate(exposures), np.concatenate(found), fixed)
+
+
+def fit_poisson(inputs: Floats, exposures: Floats, found: Floats, fixed: Floats) -> Floats:
+    """Newton's method, with a ridge toward the fixed weights. A step moves no log rate by more than 1."""
+    inputs, weights = inputs.astype(np.float64), fixed.copy()
+    for _ in range(_STEPS):
+        expected = exposures * np.exp(inputs @ weights)
+        gradient = (found - expected) @ inputs - _PULL_TO_FIXED * (weights - fixed)
+        step = np.linalg.solve(inputs.T * expected @ inputs + _PULL_TO_FIXED * np.eye(len(fixed)), gradient)
+        largest = np.abs(inputs @ step).max()
+        weights += step / max(largest, 1)
+        if largest < 1e-3:
+            break
+    return weights
+
+
+def _rating_trust(placed: Placed, offsets: Floats, raters: Ints) -> float:
+    """The slope of the held-out items' offsets on their neighbours'."""
+    guessed, weights = placed.confidence * (placed.near @ offsets), np.minimum(raters[placed.rows], 20)
+    prior = 20 * offsets.var() + 1e-9
+    slope = (weights * guessed @ offsets[placed.rows] + prior * _USUAL_TRUST) / (weights @ guessed**2 + prior)
+    return float(np.clip(slope, 0, 1))
+
+
+def _with_rare_items(content: ContentScorer, scorers: Mapping[str, Scorer]) -> EmbeddingScorer:
+    """A rarely seen item's embedding moves toward those of its well-seen neighbours in text."""
+    old, index = scorers[EmbeddingScorer.name], content.index
+    assert isinstance(old, EmbeddingScorer)
+    rare = np.flatnonzero(content.people[index.anchors] < _RARE)
+    if not 0 < len(rare) < len(index.anchors):
+        return old
+    some = rare[:_MOST_RARE]
+    found = index.nearest(index.matrix[some], index.sentences[some] if content.sentence_model else None, rare)
+    placed = content.among(scorers, index.anchors[some], *found, by_sentences=False)
+    vectors = aligned_zeros(old.vectors.shape)
+    vectors[:] = old.vectors
+    pull = (placed.confidence * _PSEUDO_PEOPLE / (content.people[placed.rows] + _PSEUDO_PEOPLE))[:, None]
+    vectors[placed.rows] += pull * (placed.near @ old.vectors - old.vectors[placed.rows])
+    return EmbeddingScorer(vectors)

@@ -1,0 +1,61 @@
+"""What the rule of variety costs in nDCG, and gains in the share of the catalogue that gets listed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.arrays import Progress, part_of
+from models.data.profile import Profile
+from models.data.texts import TextSource
+from models.errors import ModelError
+from models.evaluation.intervals import Row, UserScores, compare
+from models.evaluation.scoring import list_scores
+from models.evaluation.splitting import Split
+from models.options import TrainingOptions
+from models.ranking.rules import Rules
+from models.training import train
+from models.validation.ndcg import LIST_LENGTH
+
+METRICS = ("ndcg", "coverage")
+
+
+def label(name: str, variety: float) -> str:
+    return f"{name}, variety {variety:g}" if variety else name
+
+
+def coverage(listed: set[str], item_count: int) -> Row:
+    """It grows with the number of users, so a bootstrap gives it no interval."""
+    return {"coverage": len(listed) / item_count, "coverage_low": None, "coverage_high": None}
+
+
+def compare_varieties(
+    split: Split, texts: TextSource, values: Sequence[float], given: int, seed: int, progress: Progress
+) -> list[Row]:
+    """A row for no variety, and then one for each value. Each test user gives their first ratings."""
+    if not (users := [user.cut(given) for user in split.test if len(user) > given]):
+        raise ModelError(f"No test user has more than {given:,} ratings. Use a lower --given.")
+    options = TrainingOptions(seed=seed)
+    model = train(split.ratings, options, part_of(progress, 0, 0.5), texts=texts)
+    everything = np.ones(len(model.items), np.bool_)
+    varieties = {label(options.model, each): each for each in (0.0, *values)}
+    scores = {name: UserScores(len(users)) for name in varieties}
+    listed: dict[str, set[str]] = {name: set() for name in varieties}
+    for place, (shown, hidden) in enumerate(users):
+        for name, variety in varieties.items():
+            found = model.recommend(
+                Profile(shown.as_dict()), everything, LIST_LENGTH, rules=Rules(variety=variety)
+            )
+            scores[name].add(place, list_scores(found.items, hidden, split.scale))
+            listed[name].update(found.items)
+        progress(0.5 + (place + 1) / len(users) / 2)
+    shared: Row = {"given": given, "users": len(users), "versus": options.model}
+    return [
+        {
+            "model": name,
+            "variety": varieties[name],
+            **shared,
+            **figures,
+            **coverage(listed[name], len(everything)),
+        }
+        for name, figures in compare(scores, ("ndcg",), seed).items()
+    ]
