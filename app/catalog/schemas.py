@@ -7,8 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from app.catalog.attributes import Attributes, Value
 from app.core.values import MAX_N, MAX_OFFSET, STORABLE, Entries, Id, Request
 
+MAX_DESCRIPTION_LENGTH = 20_000
+
 Title = Annotated[str, Field(max_length=2_000), STORABLE]
-Description = Annotated[str, Field(max_length=20_000), STORABLE]
+Description = Annotated[str, Field(max_length=MAX_DESCRIPTION_LENGTH), STORABLE]
 Link = Annotated[str, Field(max_length=8_000), STORABLE]
 Category = Annotated[str, Field(min_length=1, max_length=256), STORABLE]
 Words = Annotated[

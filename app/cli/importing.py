@@ -110,6 +110,9 @@ def items(
         str | None,
         Option(metavar="LIST", help="In the file's order, as item,-,title, or as item=NAME,title=NUMBER."),
     ] = None,
+    attributes: Annotated[
+        str | None, Option(metavar="all|LIST", help="Further columns to keep, such as price,stock.")
+    ] = None,
     separator: Separator = None,
     encoding: Encoding = "utf-8",
     header: Header = None,
@@ -118,7 +121,7 @@ def items(
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Load items with any of title, subtitle, url, image_url, categories and hidden."""
+    """Load items with any of title, subtitle, url, image_url, categories, hidden and description."""
     from app.cli import data, startup
 
     options = import_options(context)

@@ -17,8 +17,14 @@ def summary_lines(summary: Summary, rejects: Path | None) -> Iterator[str]:
     origins = [f"({column})" for column in summary.columns.values()]
     yield from _table([fields, origins, *([row[field] for field in fields] for row in summary.sample)])
     yield ""
+    if summary.attributes:
+        yield "Attributes:"
+        yield from _table([[each.name, each.type, each.example] for each in summary.attributes])
+        yield ""
     if summary.ignored_columns:
         yield f"Ignored columns: {', '.join(summary.ignored_columns)}"
+        if summary.kind == "items" and not summary.attributes:
+            yield "To filter by them, keep them with --attributes all, or name some: --attributes A,B."
     if summary.scale:
         yield _scale(summary.scale)
         yield from _histogram(summary.histogram)

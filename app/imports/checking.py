@@ -14,14 +14,16 @@ from pydantic import ValidationError
 
 from app.catalog.schemas import ItemWrite
 from app.imports import times
+from app.imports.attribute_cells import Stored, gather_attributes
 from app.imports.categories import category_separator, split_categories
+from app.imports.descriptions import tidy_description
 from app.imports.guessing import NUMBER, is_number
 from app.imports.ids import RoundedId, check_ids, note_doubtful_ids, refuse_rounded_item
 from app.imports.item_cells import GOOD_CELLS, fill_repeated_items, tidy_cells
 from app.imports.outliers import LARGEST_INFERRED, outlier_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import reject, settle_rejects
-from app.imports.summary import Reject
+from app.imports.summary import AttributeSummary, Reject
 from models.data.scale import LARGEST_RATING, Scale
 
 # A chunk is merged in one transaction, for which other writers wait.
@@ -70,6 +72,7 @@ class CleanRows:
 @dataclass(frozen=True)
 class CleanItems(CleanRows):
     chunks: Iterator[list[dict[str, Any]]]
+    attributes: list[AttributeSummary]
 
 
 @dataclass(frozen=True)
@@ -179,34 +182,43 @@ def _distinct_ratings(table: TextTable) -> tuple[NDArray[np.float64], NDArray[np
     return np.asarray(found["rating"], dtype=np.float64), np.asarray(found["n"], dtype=np.int64)
 
 
-def check_items(table: TextTable) -> CleanItems:
+def check_items(table: TextTable, stored: Stored = lambda _: {}) -> CleanItems:
     """Validate the rows by the API's own rules. Good rows wait in a file until all are checked."""
     loaded = count_loaded(table)
     tidy_cells(table)
     separator = category_separator(table)
     path = table.folder / "items.jsonl"
     count = _write_good_items(table, separator, path)
-    if fill_repeated_items(table):  # only now, since a bad row must lend nothing
-        count = _write_good_items(table, separator, path)
+    has_repeats = fill_repeated_items(table)  # only now, since a bad row must lend nothing
+    has_attributes = count > 0 and (bool(table.layout.attributes) or "attributes" in table.layout.columns)
+    attributes = gather_attributes(table, stored) if has_attributes else []
+    if has_repeats or has_attributes:
+        count = _write_good_items(table, separator, path, with_attributes=has_attributes)
     check_total(table, loaded, count)
     skipped, first = settle_rejects(table, count)
     if not count:
         raise BadFile("The file has no rows.")
     note_doubtful_ids(table, "item", f"SELECT item AS id FROM {GOOD_CELLS}")
-    return CleanItems(count, skipped, first, _read_back(path))
+    return CleanItems(count, skipped, first, _read_back(path), attributes)
 
 
-def _write_good_items(table: TextTable, separator: str, path: Path) -> int:
+def _write_good_items(table: TextTable, separator: str, path: Path, *, with_attributes: bool = False) -> int:
     """Write the valid items to `path` and return their number. The others go to the rejects."""
-    fields = list(table.layout.columns)
-    query = f"SELECT line, {', '.join(fields)} FROM {GOOD_CELLS} ORDER BY line"
+    fields = [field for field in table.layout.columns if field != "attributes"]
+    source = f"(FROM {GOOD_CELLS}) JOIN item_attributes USING (item)" if with_attributes else GOOD_CELLS
+    columns = ["line", "changes" if with_attributes else "NULL", *fields]
+    query = f"SELECT {', '.join(columns)} FROM {source} ORDER BY line"
+    is_export = table.layout.selection.keeps_empty_text
     count = 0
     with path.open("w", encoding="ascii") as file:
         for rows in table.batches(query, ITEMS_PER_CHUNK):
             faults = {}
-            for line, *cells in rows:
+            for line, changes, *cells in rows:
+                given = dict(zip(fields, cells, strict=True))
+                if text := given.get("description"):
+                    given["description"] = tidy_description(text, table.assumptions, is_export=is_export)
                 try:
-                    item = _item(dict(zip(fields, cells, strict=True)), separator)
+                    item = _item(given, separator)
                     if not table.options.keep_rounded_ids:
                         refuse_rounded_item(item["item"])
                 except ValueError as error:
@@ -214,7 +226,7 @@ def _write_good_items(table: TextTable, separator: str, path: Path) -> int:
                     if isinstance(error, RoundedId) and not table.reject_flags:
                         table.reject_flags[line] = error.flags
                 else:
-                    print(json.dumps(item), file=file)
+                    print(json.dumps(item | json.loads(changes) if changes else item), file=file)
                     count += 1
             if faults:
                 insert = "INSERT INTO rejects SELECT unnest(?), unnest(?), NULL"

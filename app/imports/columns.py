@@ -5,6 +5,7 @@ import reprlib
 from dataclasses import dataclass
 from itertools import pairwise
 
+from app.imports.attribute_names import attribute_columns
 from app.imports.choices import Choices
 from app.imports.formats.source import BadFile, Row, Selection, Source, check_width, listed
 from app.imports.guessing import (
@@ -15,7 +16,7 @@ from app.imports.guessing import (
     is_number,
     rests_of_times,
 )
-from app.imports.names import ITEMS, RATINGS, Kind
+from app.imports.names import INCIDENTAL, ITEMS, RATINGS, Kind, plain_name
 from app.imports.options import ImportOptions
 from app.imports.wrong_kind import check_kind, other_kind
 
@@ -33,6 +34,7 @@ class Layout:
     headings: list[str]  # every column's label, in the file's order
     column_numbers: dict[str, list[int]]  # a field, and its columns counted from 1
     other_kind: str | None  # advice, if the file may be of another kind
+    attributes: dict[str, str]  # a column of the table `cells`, and the attribute that it holds
 
 
 def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
@@ -51,7 +53,8 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
         if not choices.parts:
             check_kind(kind, names, samples)
         found = _find_columns(kind, choices, names, samples, assumptions)
-        _check_enough(found, kind, source, labels)
+        further = _further_columns(found, names, samples, options, assumptions) if kind is ITEMS else {}
+        _check_enough(found, kind, source, labels, has_attributes=bool(further))
     except BadFile as error:
         error.headings = labels
         error.advise(advice)
@@ -61,20 +64,44 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
 
     selected = {field: indexes[0] for field, indexes in found.items()}
     selected |= {f"time_part_{index}": index for index in found.get("timestamp", [])[1:]}
+    attributes = {f"attribute_{index}": name for index, name in further.items()}
+    selected |= dict(zip(attributes, further, strict=True))
     ignored = [
         label
         for index, label in enumerate(labels)
         if index not in selected.values() and ((names and names[index]) or any(samples[index]))
     ]
     return Layout(
-        Selection(first_line, width, selected, "deleted" in found),
+        Selection(first_line, width, selected, "deleted" in found, set(attributes)),
         {field: " and ".join(labels[index] for index in indexes) for field, indexes in found.items()},
         ignored,
         assumptions,
         labels,
         {field: [index + 1 for index in indexes] for field, indexes in found.items()},
         advice,
+        attributes,
     )
+
+
+def _further_columns(
+    found: dict[str, list[int]],
+    names: list[str] | None,
+    samples: list[list[str]],
+    options: ImportOptions,
+    assumptions: list[str],
+) -> dict[int, str]:
+    """The columns of attributes. One that is only called `attributes`, and has no objects, leaves `found`."""
+    if "attributes" in found:
+        cells = list(filter(None, samples[found["attributes"][0]]))
+        if cells and not any(cell.startswith("{") for cell in cells):
+            del found["attributes"]
+    # An author or a brand is worth filtering by, also where it serves as the subtitle.
+    taken = {
+        index
+        for field, [index, *_] in found.items()
+        if field != "subtitle" or (names and plain_name(names[index]) == "subtitle")
+    }
+    return attribute_columns(options.attributes, names, taken, assumptions)
 
 
 def _find_columns(
@@ -103,7 +130,9 @@ def _find_columns(
     return columns
 
 
-def _check_enough(found: dict[str, list[int]], kind: Kind, source: Source, labels: list[str]) -> None:
+def _check_enough(
+    found: dict[str, list[int]], kind: Kind, source: Source, labels: list[str], *, has_attributes: bool
+) -> None:
     if missing := [field for field in kind.required if field not in found]:
         may_be_unsplit = len(labels) < len(kind.required) and not source.names
         raise BadFile(
@@ -112,11 +141,11 @@ def _check_enough(found: dict[str, list[int]], kind: Kind, source: Source, label
             f"{', or --separator' if may_be_unsplit else ''}.",
             flags=["columns", "separator"] if may_be_unsplit else ["columns"],
         )
-    if len(found) == 1:
+    if len(found) == 1 and not has_attributes:
         raise BadFile(
             f"Beside item, the file needs one of {', '.join(list(kind.tiers)[1:])}. "
-            f"It has {listed(labels)}. Give --columns, such as title=NAME.",
-            flags=["columns"],
+            f"It has {listed(labels)}. Give --columns, such as title=NAME, or --attributes all.",
+            flags=["columns", "attributes"],
         )
 
 
@@ -231,7 +260,7 @@ def _named_columns(
             continue
         chosen, other = reprlib.repr(names[index]), reprlib.repr(names[others[0][1]])
         flag = f"--columns {field}={others[0][1] + 1}"
-        if others[0][0] == tier and (field in kind.required or tier == 0):
+        if others[0][0] == tier and field not in INCIDENTAL and (field in kind.required or tier == 0):
             raise BadFile(
                 f"Both {chosen} and {other} may hold the {field}. "
                 f"Give --columns {field}={index + 1} or {flag}.",

@@ -50,6 +50,7 @@ def describe_events(table: TextTable, rows: CleanEvents, name: str) -> Summary:
 
 def describe_items(table: TextTable, rows: CleanItems, name: str) -> Summary:
     summary = _describe(table, rows, "items", name)
+    summary.attributes = rows.attributes
     good = "FROM cells ANTI JOIN rejects USING (line)"
     (summary.items,) = table.one(f"SELECT count(DISTINCT item) {good}")
     cells = ", ".join(f"left(coalesce({field}, ''), {_SAMPLE_LENGTH})" for field in summary.columns)

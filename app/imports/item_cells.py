@@ -5,7 +5,9 @@ from app.imports.reading import TextTable
 GOOD_CELLS = "cells ANTI JOIN rejects USING (line)"
 
 # How databases write an empty cell. A film may be called NULL.
-_NULLS = {"title": r"'\N'"} | dict.fromkeys(("subtitle", "url", "image_url", "categories"), r"'\N', 'NULL'")
+_NULLS = {"title": r"'\N'"} | dict.fromkeys(
+    ("subtitle", "url", "image_url", "categories", "description", "attributes"), r"'\N', 'NULL'"
+)
 _FIRST_IN_ARRAY = r"""
     CASE WHEN image_url IN ('[]', '{}') THEN NULL
     WHEN regexp_matches(image_url, '(?is)^[\[{].*https?:')

@@ -8,8 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.catalog.attributes import Value, check_attributes, patched
 from app.catalog.schemas import ItemFields, ItemWrite
-from app.catalog.service import add_missing_items, delete_item, write_items
+from app.catalog.service import add_missing_items, changed_fields, delete_item, write_items
 from app.catalog.tables import items
 from app.core.values import WriteCounts
 
@@ -29,11 +30,29 @@ def stored_sizes(connection: sa.Connection, ids: list[str]) -> dict[str, int]:
     return dict(connection.execute(query).all())
 
 
+def stored_attributes(connection: sa.Connection, ids: list[str]) -> dict[str, dict[str, Value]]:
+    query = sa.select(items.c.id, items.c.attributes).where(items.c.id.in_(ids))
+    return dict(connection.execute(query).all())
+
+
 class ItemChunk:
     def __init__(self, data: bytes) -> None:
         entries = json.loads(data)
         deletes = [bool(entry.pop("deleted", False)) for entry in entries]
+        # An export's attributes replace the stored ones. Any other file changes only those that it names.
+        self._replacing = {entry["item"] for entry in entries if entry.pop("replaces", False)}
         self.entries = list(zip(deletes, map(ItemWrite.model_validate, entries), strict=True))
+
+    def fitted(self, entry: ItemWrite, stored: dict[str, Value]) -> ItemWrite | None:
+        """The entry as a patch. None if the item has gained so many attributes since the file was checked."""
+        if entry.item in self._replacing:
+            return entry.model_copy(update={"attributes": dict.fromkeys(stored) | entry.attributes})
+        try:
+            if stored and entry.attributes:
+                check_attributes(patched(stored, entry.attributes))
+        except ValueError:
+            return None
+        return entry
 
     def read_stored(self, connection: sa.Connection) -> dict[str, sa.RowMapping]:
         query = items.select().where(items.c.id.in_([entry.item for _, entry in self.entries]))
@@ -45,6 +64,8 @@ class ItemWriter:
         deleting = [entry.item for deletes, entry in chunk.entries if deletes]
         query = sa.select(items.c.id).where(items.c.id.in_(deleting), items.c.deleted)
         gone = set(connection.scalars(query))
+        changing = [entry.item for _, entry in chunk.entries if "attributes" in entry.model_fields_set]
+        stored = stored_attributes(connection, changing)
         counts = WriteCounts()
         # A deletion is final, so the entries that follow it are stale, and all others can go first.
         writes = []
@@ -55,8 +76,10 @@ class ItemWriter:
             elif deletes:
                 gone.add(entry.item)
                 deleted.append(entry.item)
+            elif patch := chunk.fitted(entry, stored.get(entry.item, {})):
+                writes.append(patch)
             else:
-                writes.append(entry)
+                counts.stale += 1
         counts += write_items(connection, writes, merge=True)
         add_missing_items(connection, deleted)
         for item in deleted:
@@ -75,10 +98,18 @@ class ItemCounter:
         counts = WriteCounts()
         for deletes, entry in chunk.entries:
             item = entry.item
-            given = [field for field in _FIELDS if field in entry.model_fields_set]
-            if item not in self._latest and (row := stored.get(item)):
-                self._latest[item] = None if row["deleted"] else hash(repr([row[field] for field in given]))
-            after = None if deletes else hash(repr([getattr(entry, field) for field in given]))
+            row = stored.get(item)
+            before = {field: row[field] for field in _FIELDS} if row else None
+            if row and item not in self._latest:
+                self._latest[item] = None if row["deleted"] else _digest(before)
+            after = None
+            if not deletes:
+                # An item's rows all name the same fields, so each can be laid over what is stored.
+                patch = chunk.fitted(entry, row["attributes"] if row else {})
+                if patch is None:
+                    counts.stale += 1
+                    continue
+                after = _digest(changed_fields(before, patch))
             if item not in self._latest and not deletes:
                 counts.added += 1
             elif self._latest.get(item, 0) == after:
@@ -92,3 +123,7 @@ class ItemCounter:
                 counts.updated += 1
             self._latest[item] = after
         return counts
+
+
+def _digest(fields: dict[str, Any] | None) -> int:
+    return hash(json.dumps(fields, sort_keys=True))

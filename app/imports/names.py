@@ -7,6 +7,9 @@ from functools import cached_property
 _USERS = "user customer member reviewer rater client account person visitor profile reader player shopper"
 _ITEMS = "item product movie film book anime business article song track game joke recipe beer course show"
 
+# Files of every kind have such columns, so these fields neither tell a header nor make a file ambiguous.
+INCIDENTAL = {"description", "attributes"}
+
 
 def _ids(things: str) -> str:
     return " ".join(thing + suffix for thing in things.split() for suffix in ("id", "no", "number", "key"))
@@ -44,7 +47,7 @@ class Kind:
         return [meaning[0] for meaning in map(self.meaning, names) if meaning]
 
     def is_header(self, cells: list[str]) -> bool:
-        return len(set(self.fields_of(cells))) >= max(2, len(self.required))
+        return len(set(self.fields_of(cells)) - INCIDENTAL) >= max(2, len(self.required))
 
 
 RATINGS = Kind(
@@ -108,5 +111,11 @@ ITEMS = Kind(
         "categories": ("genres", "category genre", "tags"),
         "hidden": (),
         "deleted": (),
+        "description": (
+            "desc productdescription itemdescription longdescription descriptionhtml",
+            "body bodyhtml",
+            "summary overview synopsis plot blurb abstract shortdescription",
+        ),
+        "attributes": (),
     },
 )

@@ -37,6 +37,9 @@ class ImportOptions(BaseModel):
         None, description="Words and their ratings, such as `like=1,dislike=0`."
     )
     type: str | None = Field(None, description="The type of events that have none; `view` by default.")
+    attributes: Annotated[str, Field(max_length=10_000), STORABLE] | None = Field(
+        None, description="Further columns of items to keep: `all`, or headings such as `price,stock`."
+    )
     keep_rounded_ids: bool = Field(False, description="Take ids such as 9.78031E+12 as they are written.")
     dry_run: bool = Field(False, description="Give the summary and store nothing.")
     skip_bad_rows: bool = Field(False, description="Leave bad rows out instead of stopping at the first.")

@@ -52,6 +52,7 @@ class TextTable:
     layout: Layout
     assumptions: list[str]
     scale: Scale | None  # that the file itself states
+    has_types: bool = False  # then the cells of attributes are JSON
     reject_flags: dict[int, Sequence[str]] = field(
         default_factory=dict
     )  # by the first line that a rule rejects
@@ -84,7 +85,7 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                 except duckdb.Error as error:  # a damaged Parquet file raises any kind
                     raise _unreadable(error, plain) from error
                 plain.unlink()
-                if parts := [name for name in layout.selection.columns if name not in layout.columns]:
+                if parts := [name for name in layout.selection.columns if name.startswith("time_part_")]:
                     joined = f"trim(concat_ws(' ', {_DAY}, {', '.join(parts)}))"
                     scratch.execute(f'UPDATE cells SET "timestamp" = {joined}')
                 table = TextTable(
@@ -95,6 +96,7 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
                     layout,
                     source.assumptions + layout.assumptions,
                     Scale.parse(source.scale) if source.scale else None,
+                    source.has_types,
                 )
                 try:
                     yield table

@@ -49,11 +49,12 @@ def settle_rejects(table: TextTable, good_rows: int) -> tuple[int, list[Reject]]
 def write_rejects(table: TextTable, path: Path) -> None:
     """Write the bad rows as CSV with their readable fields, so that the corrected file can be imported."""
     fields = list(table.layout.columns)
-    cells = ", ".join(f'cells."{field}"' for field in fields)
+    further = [f"{key} ->> '$'" if table.has_types else key for key in table.layout.attributes]
+    cells = ", ".join([*(f'cells."{field}"' for field in fields), *further])
     query = f"SELECT line, reason, {cells}, text FROM rejects LEFT JOIN cells USING (line) ORDER BY line"
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(["line", "reason", *fields, "unsplit_row"])
+        writer.writerow(["line", "reason", *fields, *table.layout.attributes.values(), "unsplit_row"])
         for rows in table.batches(query, 2_000):
             writer.writerows(
                 [line, *(text and escape_formulas(text) for text in texts)] for line, *texts in rows

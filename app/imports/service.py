@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, astuple
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
 
+from app.catalog.attributes import Value
 from app.core.database import Database
 from app.core.errors import ForetasteError, ScaleConflict
 from app.core.state import lock_state, read_state
@@ -15,6 +17,7 @@ from app.imports.checking import CleanRatings, check_items, check_ratings
 from app.imports.describing import describe_events, describe_items, describe_ratings
 from app.imports.erasures import inherit_erasures
 from app.imports.event_checking import check_events
+from app.imports.item_chunks import stored_attributes
 from app.imports.merging import merge_in_turn, preview
 from app.imports.names import EVENTS, ITEMS, RATINGS
 from app.imports.options import ImportOptions
@@ -124,7 +127,7 @@ def import_items(
     progress("Reading", 0)
     with read_table(path, ITEMS, options) as table:
         progress("Reading", 0.5)
-        rows = check_items(table)
+        rows = check_items(table, partial(_read_attributes, database))
         summary = describe_items(table, rows, name or path.name)
         if rejects and rows.skipped:
             write_rejects(table, rejects)
@@ -147,6 +150,11 @@ def complete_import(database: Database, import_id: int, summary: Summary, progre
             "stored. This is a fault in Foretaste or its database. Import the file again."
         )
     return summary.model_copy(update={"counts": counts})
+
+
+def _read_attributes(database: Database, ids: list[str]) -> dict[str, dict[str, Value]]:
+    with database.read() as connection:
+        return stored_attributes(connection, ids)
 
 
 def _check_fit(rows: CleanRatings, scale: Scale) -> None:

@@ -34,6 +34,12 @@ class TypeCount(BaseModel):
     count: int
 
 
+class AttributeSummary(BaseModel):
+    name: str
+    type: str  # number, boolean, text, list or empty; or several, joined by "or"
+    example: str  # as JSON, and perhaps cut short
+
+
 class Summary(BaseModel):
     kind: KindName
     name: str
@@ -41,6 +47,7 @@ class Summary(BaseModel):
     format: str = ""
     assumptions: list[str] = []
     columns: dict[str, str] = {}  # a field, and the file's column that holds it
+    attributes: list[AttributeSummary] = []
     ignored_columns: list[str] = []
     headings: list[str] = []  # every column's label, in the file's order
     column_numbers: dict[str, list[int]] = {}  # a field, and its columns counted from 1

@@ -36,6 +36,8 @@ def check_upload(upload: Upload) -> None:
         raise BadField("scale", "only ratings have a scale")
     if upload.kind != "events" and upload.type is not None:
         raise BadField("type", "only events have a type")
+    if upload.kind != "items" and upload.attributes is not None:
+        raise BadField("attributes", "only items have attributes")
     for name in ("not_rated", "rating_words"):
         if upload.kind == "events" and getattr(upload, name):
             raise BadField(name, "events have no rating")

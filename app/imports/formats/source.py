@@ -1,7 +1,7 @@
 """What every format gives, and the limits that all share."""
 
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class Selection:
     width: int
     columns: dict[str, int]  # a field, and its column counted from 0
     keeps_empty_text: bool  # whether "" differs from an empty cell, as it does in an export
+    as_json: Container[str] = ()  # fields that keep their type, where the format has types
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Source:
     assumptions: list[str] = field(default_factory=list)  # `load` may add to them
     scale: str | None = None  # where the file itself states one
     flags: Sequence[str] = ()  # the options that the assumptions advise
+    has_types: bool = False
 
 
 def listed(names: list[str]) -> str:

@@ -27,6 +27,14 @@ _PARQUET_CELLS = {
     **dict.fromkeys(("list", "array", "struct", "map"), "to_json({0})::VARCHAR"),
     "blob": "decode({0})",
 }
+_RFC_3339 = r"to_json(replace(strftime({0}, '%Y-%m-%dT%H:%M:%S.%fZ'), '.000000', ''))::VARCHAR"
+_PARQUET_AS_JSON = {
+    "float": "to_json({0}::VARCHAR::DOUBLE)::VARCHAR",  # or 9.99 would be 9.989999771
+    "blob": "to_json(try(decode({0})))::VARCHAR",
+    **dict.fromkeys(
+        ("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns", "timestamp with time zone"), _RFC_3339
+    ),
+}
 _JSON_CELL = f"""
     CASE WHEN starts_with({{0}}, '"') THEN {{0}} ->> '$' ELSE nullif({_WHOLE}, 'null') END
 """
@@ -63,8 +71,13 @@ def open_parquet(path: Path, scratch: DuckDBPyConnection) -> Source:
     check_width(table.columns)
 
     def load(selection: Selection) -> int:
+        def cell(name: str, index: int) -> str:
+            if name in selection.as_json:
+                return _PARQUET_AS_JSON.get(table.types[index].id, "to_json({0})::VARCHAR")
+            return _PARQUET_CELLS.get(table.types[index].id, "{0}::VARCHAR")
+
         fields = ", ".join(
-            f'{_PARQUET_CELLS.get(table.types[index].id, "{0}::VARCHAR").format(f"#{index + 1}")} AS "{name}"'
+            f'{cell(name, index).format(f"#{index + 1}")} AS "{name}"'
             for name, index in selection.columns.items()
         )
         query = (
@@ -84,7 +97,7 @@ def open_parquet(path: Path, scratch: DuckDBPyConnection) -> Source:
 
     stated = "SELECT min(value::VARCHAR) FROM parquet_kv_metadata(?) WHERE key::VARCHAR = ?"
     [(scale,)] = scratch.execute(stated, [pattern, SCALE_KEY]).fetchall()
-    return Source("Parquet", [], load, table.columns, scale=scale)
+    return Source("Parquet", [], load, table.columns, scale=scale, has_types=True)
 
 
 def open_json(path: Path, scratch: DuckDBPyConnection, encoding: str, *, is_array: bool) -> Source:
@@ -109,7 +122,8 @@ def open_json(path: Path, scratch: DuckDBPyConnection, encoding: str, *, is_arra
         chosen = (keys[index] for index in selection.columns.values())
         pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in chosen]
         fields = ", ".join(
-            f'{_JSON_CELL.format(f"found[{place}]")} AS "{name}"'
+            f"{('{0}::VARCHAR' if name in selection.as_json else _JSON_CELL).format(f'found[{place}]')} "
+            f'AS "{name}"'
             for place, name in enumerate(selection.columns, 1)
         )
         found = "SELECT line, json_extract(text, ?) AS found FROM lines WHERE is_object"
@@ -119,7 +133,7 @@ def open_json(path: Path, scratch: DuckDBPyConnection, encoding: str, *, is_arra
         )
         return rows
 
-    return Source("a JSON array" if is_array else "JSON Lines", [], load, keys)
+    return Source("a JSON array" if is_array else "JSON Lines", [], load, keys, has_types=True)
 
 
 def _json_lines(lines: Lines) -> Iterator[str]:

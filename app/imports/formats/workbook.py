@@ -91,6 +91,9 @@ def _load(plain: Path, scratch: DuckDBPyConnection, not_rated: list[str], select
         for row in _rows(plain):
             if row.line >= selection.first_line:
                 count += 1
+                if (described := selection.columns.get("description", -1)) in row.faults:
+                    del row.faults[described]  # an item can do without a description
+                    row.cells[described] = ""
                 fault = _fault(row, selection, not_rated)
                 cells = (row.cells + [""] * width)[:width]
                 writer.writerow([row.line, *cells, fault, ",".join(cells) if fault else ""])
