@@ -37,9 +37,13 @@ def _rating_lines(page: Page) -> list[str]:
 def _item_lines(page: Page) -> list[str]:
     return [
         ",".join(
-            [*map(text_cell, (*texts, join_categories(categories))), *map(json.dumps, (hidden, deleted))]
+            [
+                *map(text_cell, (*texts, join_categories(categories))),
+                *map(json.dumps, (hidden, deleted)),
+                *map(text_cell, (description, json.dumps(attributes, ensure_ascii=False))),
+            ]
         )
-        for *texts, categories, hidden, deleted in page
+        for *texts, categories, hidden, deleted, description, attributes in page
     ]
 
 
@@ -64,7 +68,9 @@ _QUERIES: dict[str, _Query] = {
     "events": sa.select(
         *events.c["user_id", "item_id", "type", "timestamp", "value", "id", "recommendation"]
     ).order_by(events.c.timestamp, events.c.arrival),
-    "items": sa.select(*items.c["id", *_TEXTS, "categories", "hidden", "deleted"]).order_by(items.c.id),
+    "items": sa.select(
+        *items.c["id", *_TEXTS, "categories", "hidden", "deleted", "description", "attributes"]
+    ).order_by(items.c.id),
 }
 _LAYOUTS = {
     "ratings": Layout(
@@ -84,10 +90,11 @@ _LAYOUTS = {
     ),
     "items": Layout(
         dict.fromkeys(("item", *_TEXTS), "VARCHAR")
-        | {"categories": "VARCHAR[]", "hidden": "BOOLEAN", "deleted": "BOOLEAN"},
+        | {"categories": "VARCHAR[]", "hidden": "BOOLEAN", "deleted": "BOOLEAN"}
+        | {"description": "VARCHAR", "attributes": "VARCHAR"},  # DuckDB makes an object JSON text
         _item_lines,
         rows_per_line=1,
-        rows_per_group=10_240,
+        rows_per_group=2_048,
     ),
 }
 

@@ -71,6 +71,11 @@ def fill(database, seed):
             **{field: draw.choice([None, text()]) for field in ("title", "subtitle", "url", "image_url")},
             categories=list(dict.fromkeys(text() for _ in range(draw.randrange(3)))),
             hidden=draw.random() < 0.3,
+            description=draw.choice([None, "", "<p>a</p>", text()]),
+            attributes={
+                text(ID_PARTS): draw.choice([text(), [text()], "", [], True, 1, 0.1 + 0.2, 1e300, 2**53])
+                for _ in range(draw.randrange(4))
+            },
         )
         for item in ids[:60]
     ]
@@ -89,7 +94,7 @@ def fill(database, seed):
 def contents(database):
     queries = (
         sa.select(*ratings.c["user_id", "item_id", "rating", "timestamp"]),
-        sa.select(*(column for column in items.c if column.name != "revision")),
+        sa.select(*(column for column in items.c if not column.name.endswith("revision"))),
     )
     with database.read() as connection:
         return *(sorted(map(tuple, connection.execute(query))) for query in queries), read_state(
@@ -142,6 +147,24 @@ def test_an_export_without_the_inner_escape_imports_as_it_was_written(database, 
     (tmp_path / "r.csv").write_text("""user,item,rating,timestamp\n"x;=1","x;'=1",1,\n''=1,"'=""7""\",2,\n""")
     import_ratings(database, tmp_path / "r.csv", ImportOptions(), quiet)
     assert [row[:2] for row in contents(database)[0]] == [("'=1", '="7"'), ("x;=1", "x;'=1")]
+
+
+def test_an_export_restores_attributes_and_an_older_one_leaves_them(database, tmp_path):
+    def write(attributes):
+        with database.write() as connection:
+            write_items(connection, [ItemWrite(item="a", description="=1", attributes=attributes)])
+
+    write({"n": 1})
+    before = contents(database)
+    export(database, "items", tmp_path / "i.csv", quiet)
+    write({"n": 1, "later": 2})
+    for dry_run in (True, False):
+        options = ImportOptions(dry_run=dry_run)
+        assert import_items(database, tmp_path / "i.csv", options, quiet).counts.updated == 1
+    older = tmp_path / "older.csv"
+    older.write_text("item,title,subtitle,url,image_url,categories,hidden,deleted\na,,,,,,false,false\n")
+    assert import_items(database, older, ImportOptions(), quiet).counts.unchanged == 1
+    assert contents(database) == before
 
 
 def test_an_interrupted_export_leaves_the_earlier_file(database, tmp_path):
