@@ -29,9 +29,11 @@ def test_put_replaces_the_whole_item(client):
         "image_url": "/i",
         "categories": ["c"],
         "hidden": True,
+        "description": "D",
+        "attributes": {"price": 5},
     }
     assert client.put("/v1/items/a", json=fields).json() == {"item": "a", **fields}
-    cleared = dict.fromkeys(fields) | {"item": "a", "categories": [], "hidden": False}
+    cleared = dict.fromkeys(fields) | {"item": "a", "categories": [], "hidden": False, "attributes": {}}
     assert client.put("/v1/items/a", json={}).json() == cleared
 
 
