@@ -103,6 +103,35 @@ def test_items_are_found_edited_hidden_and_deleted(page, api):
     assert page.evaluate("violations") == []
 
 
+def test_a_description_and_typed_attributes_are_edited_on_a_phone(page, api):
+    attributes = {"price": 9.5, "stock": 3, "signed": True, "moods": ["calm"], "old": MARKUP}
+    api.put("/v1/items/0", json={"title": "Sencha", "attributes": attributes}).raise_for_status()
+    page.set_viewport_size({"width": 320, "height": 800})
+    sign_in(page, api, "items")
+    button(page, "Edit Sencha").click()
+
+    def control(attribute, label):
+        return page.get_by_role("group", name=attribute, exact=True).get_by_label(label, exact=True)
+
+    page.get_by_label("Description").fill("Green tea")
+    control("price", "Value").fill("8.25")
+    control("signed", "Value").select_option("No")
+    control("moods", "Value").fill("calm\nfresh")
+    button(page, "Remove old").click()
+    button(page, "Add an attribute").click()
+    page.keyboard.type("grams")
+    control("grams", "Type").select_option("Number")
+    control("grams", "Value").fill("100")
+    assert_accessible(page, "dialog")
+    api.patch("/v1/items/0", json={"attributes": {"stock": 2}})  # a feed, meanwhile
+    button(page, "Save").click()
+    expect(button(page, "Edit Sencha")).to_be_focused()
+    item = api.get("/v1/items/0").json()
+    assert item["description"] == "Green tea"
+    expected = {"price": 8.25, "stock": 2, "signed": False, "moods": ["calm", "fresh"], "grams": 100}
+    assert item["attributes"] == expected
+
+
 def test_a_user_is_erased_only_after_asking(page, api):
     user = f"a/b {MARKUP}"
     path = f"/v1/users/{quote(user, safe='')}"

@@ -1,7 +1,8 @@
-// Changing one item. A write replaces the whole item, so each starts from what is stored at that moment.
+// Changing one item. Only what was touched is sent, so a feed's or a colleague's changes stay.
 
 import { h, webAddress } from "../widget/dom.js";
 import { get, send } from "./api.js";
+import { attributeEditor } from "./attribute-editor.js";
 import { ask } from "./dialog.js";
 import { visibleId } from "./format.js";
 import { field, muted } from "./parts.js";
@@ -35,10 +36,7 @@ export function entryOf(item) {
   });
 }
 
-async function change(id, changes) {
-  const { item, ...stored } = await get(pathOf(id));
-  return send("PUT", pathOf(id), { ...stored, ...changes });
-}
+const change = (id, changes) => send("PATCH", pathOf(id), changes);
 
 export const setHidden = (id, hidden) => change(id, { hidden });
 
@@ -57,6 +55,8 @@ export async function editItem(id) {
     return entry;
   };
   const oninput = ({ target }) => (changes.categories = target.value.split("\n").map((name) => name.trim()).filter(Boolean));
+  const describe = ({ target }) => (changes.description = target.value.trim() || null);
+  const attributes = attributeEditor(item.attributes);
   let saved = null;
   await ask({
     title: "Edit item",
@@ -64,9 +64,11 @@ export async function editItem(id) {
       muted(`Id ${visibleId(id)}`),
       ...Object.entries(TEXTS).map(text),
       field("Categories", h("textarea", { rows: 4, oninput }, item.categories.join("\n")), "One on each line."),
+      field("Description", h("textarea", { rows: 4, dir: "auto", oninput: describe }, item.description ?? "")),
+      attributes.element,
     ],
     verb: "Save",
-    work: async () => (saved = await change(id, changes)),
+    work: async () => (saved = await change(id, { ...changes, attributes: attributes.changes() })),
   });
   return saved;
 }

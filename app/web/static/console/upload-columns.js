@@ -6,10 +6,10 @@ import { select } from "./parts.js";
 export const FIELDS = {
   ratings: ["user", "item", "rating", "timestamp"],
   events: ["user", "item", "type", "timestamp", "value", "id", "recommendation"],
-  items: ["item", "title", "subtitle", "url", "image_url", "categories"],
+  items: ["item", "title", "subtitle", "url", "image_url", "categories", "description"],
 };
 // A log's column of one of these names may well mean something else.
-const MAY_BE_NONE = ["type", "value", "id", "recommendation"];
+const MAY_BE_NONE = ["type", "value", "id", "recommendation", "description"];
 
 const written = (numbers = []) => numbers.map((number) => `#${number}`).join("+");
 const parts = (column) => column.split("+").filter((part) => part.startsWith("#"));

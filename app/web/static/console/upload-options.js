@@ -21,6 +21,12 @@ const OPTIONS = {
     read: (text) => text || "utf-8",
   },
   columns: { label: "Columns", hint: "By name or number, such as item=sku, or all in order, with - to leave one out." },
+  attributes: {
+    label: "Attributes",
+    only: ["items"],
+    suggestions: ["all"],
+    hint: "Further columns to keep for filters and rules: all, or headings such as price,stock.",
+  },
   sheet: { label: "Sheet", hint: "The name of a workbook's sheet." },
   type: {
     label: "Type",

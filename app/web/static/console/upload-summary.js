@@ -22,9 +22,11 @@ export function changesOf({ counts, dry_run }) {
 
 export function understood(summary, useColumns) {
   const { kind, format, rows, users, items, scale, histogram, types, ignored_columns, not_rated, no_user, skipped, rejects } = summary;
+  const { attributes = [] } = summary;
   const notes = [
     ...summary.assumptions.map(inWords),
     ignored_columns.length && `Columns that are left out: ${ignored_columns.join(", ")}.`,
+    kind === "items" && ignored_columns.length && !attributes.length && "To filter by them, set “Attributes” in the options to all, or name some.",
     not_rated && `${counted(not_rated, "row")} left out as not rated.`,
     no_user && `${counted(no_user, "row")} left out for having no user.`,
     skipped && `${counted(skipped, "bad row")} will be skipped.`,
@@ -36,6 +38,8 @@ export function understood(summary, useColumns) {
     h("h3", {}, "The first rows"),
     muted(`Read as ${format}. Check that each field comes from the right column.`),
     ...sample(summary, useColumns),
+    attributes.length && h("h3", {}, "Attributes"),
+    attributes.length && table("Attributes that were found", ["Name", "Type", "Example"], attributes.map(({ name, type, example }) => [name, type, example])),
     scale && h("h3", {}, `The scale: ${scaleInWords(scale)}`),
     scale?.inferred && muted("This was worked out from the file. If people can give other ratings too, set “Scale” in the options."),
     bars.length && h("div", { class: "narrow" }, columns("How often each rating is given", bars, count)),
