@@ -73,8 +73,8 @@ def _as_if_new(
     content: ContentScorer, scorers: Mapping[str, Scorer], held: Ints, *, by_sentences: bool
 ) -> Placed:
     index = content.index
-    found = index.nearest(index.matrix[held], index.sentences[held] if by_sentences else None, held)
-    return content.among(scorers, index.anchors[held], *found, by_sentences=by_sentences)
+    sentences = index.sentences[held] if by_sentences else None
+    return content.among(scorers, index.anchors[held], index.matrix[held], sentences, held)
 
 
 def _input_weights(
@@ -87,10 +87,13 @@ def _input_weights(
     """Poisson regression of who liked each held-out item, given some of their other likes."""
     fixed = np.array(list(INPUTS.values()))
     rows, exposures, found = [], [], []
+    places = np.full(content.item_count, -1)
+    places[placed.rows] = np.arange(len(placed.rows))
     for user in range(min(users.user_count, 2 * _USERS) if len(placed.rows) else 0):
         items, values = users.of_user(user)
         liked = items[users.scale.liked(values)].astype(np.int64)
-        others, has = liked[~np.isin(liked, placed.rows)], np.isin(placed.rows, liked)
+        others = liked[places[liked] < 0]
+        has = np.bincount(places[liked] + 1, minlength=len(placed.rows) + 1)[1:] > 0
         if len(others):
             voters = random.permutation(others)[: _LENGTHS[user % len(_LENGTHS)]]
             inputs = content.inputs(scorers, placed, voters, np.ones(len(voters), np.float32))
@@ -139,8 +142,8 @@ def _with_rare_items(content: ContentScorer, scorers: Mapping[str, Scorer]) -> E
     if not 0 < len(rare) < len(index.anchors):
         return old
     some = rare[:_MOST_RARE]
-    found = index.nearest(index.matrix[some], index.sentences[some] if content.sentence_model else None, rare)
-    placed = content.among(scorers, index.anchors[some], *found, by_sentences=False)
+    sentences = index.sentences[some] if content.sentence_model else None
+    placed = content.among(scorers, index.anchors[some], index.matrix[some], sentences, rare)
     vectors = aligned_zeros(old.vectors.shape)
     vectors[:] = old.vectors
     pull = (placed.confidence * _PSEUDO_PEOPLE / (content.people[placed.rows] + _PSEUDO_PEOPLE))[:, None]

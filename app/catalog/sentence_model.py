@@ -32,7 +32,7 @@ class SentenceModel:
             options.intra_op_num_threads, options.log_severity_level = core_count(), 4
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")
             self._session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(vocabulary))
+            self._tokenizer = Tokenizer.from_file(str(vocabulary)).compile()
             self.embed(["a trial"])
         except ImportError:
             raise NoSentenceModel(name, "Foretaste was installed without the extra `text`.") from None

@@ -9,15 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from models.arrays import Floats, Ints
+from models.compute.jit import kernel
 from models.content.terms import FIELD_BITS, terms_of
 from models.data.news import find
 from models.data.texts import ItemText
 
-NEIGHBOURS = 100
+NEIGHBOURS = 50
 
 _FIELD_WEIGHTS = np.array([1.0, 1.0, 0.5, 0.7])
 _CELLS = 2_000_000  # of similarities at a time
-_PSEUDO_PAIRS, _LEAST_COHERENCE = 3.0, 0.03
+_PSEUDO_PAIRS, _LEAST_COHERENCE = 3.0, 0.1
 _OF_SENTENCES = 0.75
 
 
@@ -56,6 +57,16 @@ class TextIndex:
     def vectors_of(self, texts: Sequence[ItemText]) -> "sparse.csr_array[Any]":
         return self._vectors(*terms_of(texts))
 
+    def mean_of(self, items: Ints, votes: Floats) -> tuple[Floats, Floats]:
+        """Of these trained items' terms; and the direction of their sentences, beyond that of all."""
+        own, places = find(items, self.anchors)
+        weights = (votes[own] / (np.abs(votes).sum() + 1e-9)).astype(np.float32)
+        terms = _sum_of_rows(
+            self.matrix.indptr, self.matrix.indices, self.matrix.data, places, weights, len(self.terms)
+        )
+        sentences = weights @ (self._sentences[places] - self._mean_sentence)
+        return terms, sentences / (np.linalg.norm(sentences) + 1e-9)
+
     def nearest(
         self, vectors: "sparse.csr_array[Any]", sentences: Floats | None, left_out: Ints | None = None
     ) -> tuple[Ints, Floats]:
@@ -77,6 +88,11 @@ class TextIndex:
     def _sentences(self) -> Floats:
         return self.sentences.astype(np.float32)
 
+    @cached_property
+    def _mean_sentence(self) -> Floats:
+        mean: Floats = self._sentences.mean(axis=0)
+        return mean
+
     def _vectors(self, starts: Ints, terms: Ints) -> "sparse.csr_array[Any]":
         """Each field has its fixed share, however many terms it has. An unknown term is left out."""
         own, columns = find(terms, self.terms)
@@ -88,6 +104,17 @@ class TextIndex:
         values /= np.sqrt(np.bincount(rows, values**2)[rows] + 0.02)
         cells = rows.astype(np.int32), columns.astype(np.int32)
         return sparse.csr_array((values.astype(np.float32), cells), shape=(count, len(self.terms)))
+
+
+@kernel
+def _sum_of_rows(
+    starts: Ints, columns: Ints, values: Floats, rows: Ints, weights: Floats, size: int
+) -> Floats:
+    sums = np.zeros(size, np.float32)
+    for n, row in enumerate(rows):
+        for entry in range(starts[row], starts[row + 1]):
+            sums[columns[entry]] += weights[n] * values[entry]
+    return sums
 
 
 def _coherence(has: "sparse.csr_array[Any]", embeddings: Floats) -> Floats:

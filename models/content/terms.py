@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
@@ -33,7 +34,9 @@ def terms_of(texts: Sequence[ItemText]) -> tuple[Ints, Ints]:
 
 
 def _terms(text: ItemText) -> set[int]:
-    terms = {term for word in _words(text.title[:_LONGEST_TITLE]) for term in _pieces(word, TITLE)}
+    words = _words(text.title[:_LONGEST_TITLE])
+    terms = {term for word in words for term in _pieces(word, TITLE)}
+    terms.update(_term(f"{first[:6]} {second[:6]}", TITLE) for first, second in pairwise(words))
     for label in text.labels[:_MOST_LABELS]:
         for name in _BETWEEN_NAMES.split(label[:_LONGEST_TITLE]):
             words = _words(name)
@@ -54,7 +57,7 @@ def _words(text: str) -> list[str]:
 def _pieces(word: str, field: int) -> tuple[int, ...]:
     padded, sizes = (word, (1, 2)) if _UNSPACED.search(word) else (f" {word} ", (4, 5))
     pieces = [padded[start : start + size] for size in sizes for start in range(len(padded) - size + 1)]
-    return tuple(_term(each, field) for each in pieces or [padded])
+    return tuple(_term(each, field) for each in (*pieces, "=" + word))
 
 
 def _term(text: str, field: int) -> int:

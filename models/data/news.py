@@ -20,6 +20,8 @@ class Placed(NamedTuple):
     confidence: Floats  # how near those are, from 0 to 1
     vectors: Floats  # the direction of their mean embedding
     log_shares: Floats  # their mean popularity
+    terms: "sparse.csr_array[Any]"  # [new item, term]
+    sentences: Floats  # zeros for an item that was placed by its terms alone
     by_sentences: Mask
 
     def part(self, places: Ints) -> Self:

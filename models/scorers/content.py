@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from models.arrays import Arrays, Floats, Ints, prefixed, under
 from models.content.index import TextIndex
-from models.data.news import Placed, find
+from models.data.news import Placed
 from models.data.scale import Scale
 from models.data.texts import ItemText
 from models.data.vocabulary import Vocabulary
@@ -31,6 +31,12 @@ INPUTS = {
     "neighbours": 0.5,
     "own": 0.5,
     "length": 0.0,
+    "terms": 0.5,
+    "sentences": 0.0,
+    "long_neighbours": 0.0,
+    "long_own": 0.0,
+    "long_terms": 0.0,
+    "long_sentences": 0.0,
 }
 _POWER = 2
 _PSEUDO_WEIGHT = 0.1
@@ -57,18 +63,18 @@ class ContentScorer(Scorer):
         sentences: Floats | None = None,
     ) -> Placed:
         """Items that share nothing with any anchor are left out."""
-        found = self.index.nearest(self.index.vectors_of(texts), sentences)
-        return self.among(scorers, rows, *found, by_sentences=sentences is not None)
+        return self.among(scorers, rows, self.index.vectors_of(texts), sentences)
 
     def among(
         self,
         scorers: Mapping[str, Scorer],
         rows: Ints,
-        places: Ints,
-        similarities: Floats,
-        *,
-        by_sentences: bool,
+        terms: "sparse.csr_array[Any]",
+        sentences: Floats | None,
+        left_out: Ints | None = None,
     ) -> Placed:
+        """`left_out` are positions among the anchors."""
+        places, similarities = self.index.nearest(terms, sentences, left_out)
         kept = similarities.max(axis=1) > 1e-3
         items, similarities = self.index.anchors[places[kept]], similarities[kept]
         weights = similarities**_POWER * (self.people[items] / (self.people[items] + 2)) + 1e-20
@@ -79,14 +85,18 @@ class ContentScorer(Scorer):
         )
         near.data[similarities.ravel() <= 0] = 0
         near.eliminate_zeros()
-        vectors = near @ embeddings_of(scorers)
+        vectors, size = near @ embeddings_of(scorers), self.index.sentences.shape[1]
         return Placed(
             rows[kept],
             near,
             (totals / (totals + _PSEUDO_WEIGHT)).ravel(),
             vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9),
             near @ self._log_shares,
-            np.full(len(items), by_sentences),
+            terms[np.flatnonzero(kept)],
+            np.zeros((len(items), size), np.float32)
+            if sentences is None
+            else sentences[kept].astype(np.float32),
+            np.full(len(items), sentences is not None),
         )
 
     def log_shares(
@@ -115,16 +125,16 @@ class ContentScorer(Scorer):
         found[7] = np.log1p(20 * np.maximum(placed.near @ near, 0))
         found[8] = np.log1p(200 / (np.abs(votes).sum() + 3) * np.maximum(placed.near @ voted, 0))
         found[9] = length / 3
+        terms, sentences = self.index.mean_of(voters, votes)
+        found[10] = np.log1p(200 * np.maximum(placed.terms @ terms, 0))
+        found[11] = 3 * (placed.sentences @ sentences)
+        found[12:] = found[[7, 8, 10, 11]] * found[9]
         return found
 
     def prepare(self, user: UserState) -> Floats:
-        own, places = find(user.voters, self.index.anchors)
-        found = np.zeros(self.item_count, np.float32)
-        if len(own):
-            mean = (
-                sparse.csr_array(user.votes[None, own] / np.abs(user.votes).sum()) @ self.index.matrix[places]
-            )
-            found[self.index.anchors] = (mean @ self.index.inverted).toarray()[0]
+        found, terms = np.zeros(self.item_count, np.float32), self.index.mean_of(user.voters, user.votes)[0]
+        used = np.flatnonzero(terms)
+        found[self.index.anchors] = terms[used] @ self.index.inverted[used]
         return found
 
     def score(self, user: UserState, items: Ints) -> Features:

@@ -70,8 +70,8 @@ def test_pages_and_filters_keep_one_order(model, everything):
 
 
 def test_similar_items_begin_with_the_series(model, everything):
-    assert sorted(model.similar("crime00", everything, 3).items) == ["crime01", "crime02", "crime03"]
-    assert model.similar("never seen", everything, 2).items == ["flop0", "flop1"]
+    assert sorted(model.similar(["crime00"], everything, 3).items) == ["crime01", "crime02", "crime03"]
+    assert model.similar(["never seen"], everything, 2).items == ["flop0", "flop1"]
 
 
 @pytest.mark.parametrize("strategy", ["bayesian", "prediction-error"])
@@ -133,7 +133,7 @@ def test_a_shortlist_keeps_filters_exact_and_lists_whole(model, everything, monk
     assert model.recommend(profile, everything, 9, offset=150).items == whole.items[150:159]
     found = [
         model.recommend(profile, gems, 10),
-        model.similar("space00", gems, 10),
+        model.similar(["space00"], gems, 10),
         *(model.questions(profile, gems, 10, strategy) for strategy in STRATEGIES),
     ]
     assert all(len(set(each.items)) == 10 and all("gem" in item for item in each.items) for each in found)

@@ -39,8 +39,8 @@ def compiled_by_requests(stored):
         for eligible in (items >= 0, items < 3, items < 0):
             model.recommend(profile, eligible, 10, reasons_from=["space00"])
             model.recommend(profile, eligible, 100, offset=200)
-            model.similar("new", eligible, 10)
-            model.similar(model.items.ids[0], eligible, 10)
+            model.similar(["new"], eligible, 10)
+            model.similar([model.items.ids[0]], eligible, 10)
             model.grid(profile, eligible, 12)
             model.worth_asking(profile, eligible)
             for strategy in STRATEGIES:

@@ -142,7 +142,7 @@ def test_a_version_needs_no_rating_model(model, everything):
     plain.warm_up()
     found = plain.recommend(Profile({"space00": 1}), everything, 3)
     assert (sorted(found.items), found.ratings) == (["space01", "space02", "space03"], [None] * 3)
-    assert plain.similar("space00", everything, 3) == model.similar("space00", everything, 3)
+    assert plain.similar(["space00"], everything, 3) == model.similar(["space00"], everything, 3)
     assert plain.questions(FAN, everything, 3, "bayesian") == model.questions(FAN, everything, 3, "popular")
     with pytest.raises(ModelError, match="no rating model"):
         plain.predict(FAN, ["space02"])

@@ -107,7 +107,7 @@ def test_a_weak_link_is_no_reason(model):
 
 
 def test_similar_items_and_grids_need_no_ratings(model):
-    assert {item[0] for item in model.similar("d20", EVERYTHING, 5).items} == {"d"}
+    assert {item[0] for item in model.similar(["d20"], EVERYTHING, 5).items} == {"d"}
     shown = model.grid(visitor("d20", "d21"), EVERYTHING, 12).items
     assert len(set(shown) - {"d20", "d21"}) == 12
     assert {item[0] for item in listed(model, Profile(picks={"d20": True, "d22": True}), 3).items} == {"d"}
