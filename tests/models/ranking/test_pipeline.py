@@ -8,6 +8,7 @@ import pytest
 from models import storage
 from models.arrays import Floats, no_progress
 from models.data.history import History
+from models.data.news import NO_NEWS
 from models.data.profile import Profile
 from models.errors import DamagedModel, ModelError
 from models.options import TrainingOptions
@@ -23,6 +24,8 @@ FAN = Profile({"space00": 5, "space04": 5, "crime01": 1})
 
 class Shop:
     """A version's items, and new ones of every genre."""
+
+    news = NO_NEWS
 
     def __init__(self, items, new=90):
         self.ids = [*items.ids, *(f"{GENRES[n % 3]}-new{n:02}" for n in range(new))]

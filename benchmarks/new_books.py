@@ -1,0 +1,73 @@
+"""Where a new book, with only a title and an author, comes in the lists of that author's readers.
+
+.venv/bin/python benchmarks/new_books.py RATINGS.csv BOOKS.csv
+
+The files are goodbooks-10k's, or like them: stars from 1 to 5, and books with a column `authors`.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections import Counter, defaultdict
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import sqlalchemy as sa
+from harness import environment_for, run, serving
+
+from app.catalog.tables import items
+from app.core.database import Database
+from app.ratings.tables import ratings
+
+_PAIRS, _BOOKS, _HIGHLY, _N = 600, 3, 4, 1_000
+
+
+def readers_by_author(url: str) -> dict[str, list[str]]:
+    """Those who rated at least three of the author's books highly."""
+    query = sa.select(ratings.c.user_id, items.c.subtitle).join(items, items.c.id == ratings.c.item_id)
+    with closing(Database(url)) as database, database.read() as connection:
+        rows = connection.execute(query.where(ratings.c.rating >= _HIGHLY, items.c.subtitle.is_not(None)))
+        counts = Counter((user, authors.split(",")[0]) for user, authors in rows)
+    readers = defaultdict(list)
+    for (user, author), count in sorted(counts.items()):
+        if count >= _BOOKS:
+            readers[author].append(user)
+    return readers
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("ratings", type=Path)
+    parser.add_argument("books", type=Path)
+    options, random = parser.parse_args(), np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        environment = environment_for(url := f"sqlite:///{folder}/books.db")
+        run(environment, "import", "ratings", options.ratings)
+        run(environment, "import", "items", options.books, "--attributes", "all")
+        run(environment, "train")
+        readers = readers_by_author(url)
+        pairs = [(author, user) for author, users in readers.items() for user in users]
+        drawn = [pairs[n] for n in random.permutation(len(pairs))[:_PAIRS]]
+        with serving(environment, "--no-worker") as api:
+
+            def position(author: str, user: str) -> int:
+                book = {"title": "The Winter Orchard", "attributes": {"authors": author}}
+                api.put("/v1/items/new", json=book).raise_for_status()
+                time.sleep(0.02)
+                found = api.post("/v1/recommendations", json={"user": user, "n": _N}).json()[
+                    "recommendations"
+                ]
+                return next((n for n, each in enumerate(found, 1) if each["item"] == "new"), _N + 1)
+
+            own = [position(*pair) for pair in drawn]
+            strangers = [(author, drawn[n - 1][1]) for n, (author, _) in enumerate(drawn)]
+            others = [position(author, user) for author, user in strangers if user not in readers[author]]
+    for name, found in (("The author's readers", own), ("Other readers", others)):
+        share, median = statistics.mean(each <= 50 for each in found), statistics.median(found)
+        print(f"{name}: in the first 50 for {share:.0%} of {len(found)}; median place {median:.0f}")
+
+
+if __name__ == "__main__":
+    main()
