@@ -1,5 +1,7 @@
 """Where a new book, with only a title and an author, comes in the lists of that author's readers.
 
+It also measures what the books' texts add for those that few have rated.
+
 .venv/bin/python benchmarks/new_books.py RATINGS.csv BOOKS.csv
 
 The files are goodbooks-10k's, or like them: stars from 1 to 5, and books with a column `authors`.
@@ -19,8 +21,17 @@ from harness import environment_for, run, serving
 
 from app.catalog.tables import items
 from app.core.database import Database
+from app.evaluation import sources
 from app.ratings.tables import ratings
+from models.data.profile import Profile
+from models.data.texts import NO_TEXTS, texts_from
+from models.evaluation.intervals import UserScores, compare
+from models.evaluation.scoring import list_scores
+from models.evaluation.splitting import split_users
+from models.options import TrainingOptions
+from models.training import train
 
+_RARE = 5
 _PAIRS, _BOOKS, _HIGHLY, _N = 600, 3, 4, 1_000
 
 
@@ -37,6 +48,27 @@ def readers_by_author(url: str) -> dict[str, list[str]]:
     return readers
 
 
+def compare_rare_books(url: str) -> None:
+    with closing(Database(url)) as database:
+        split, texts = split_users(*sources.read_database(database), seed=0), sources.stored_texts(database)
+    scores = {name: UserScores(len(split.test)) for name in ("without", "with")}
+    for own, source in zip(scores.values(), (NO_TEXTS, texts_from(texts)), strict=True):
+        model = train(split.ratings, TrainingOptions(), texts=source)
+        is_rare = model.raters < _RARE
+        rare = set(model.items.at(np.flatnonzero(is_rare)))
+        for place, user in enumerate(split.test):
+            shown, hidden = user.cut(len(user) // 2)
+            hidden = hidden.at(np.flatnonzero([item in rare for item in hidden.items]))
+            listed = model.recommend(Profile(shown.as_dict()), is_rare, 10).items
+            own.add(place, list_scores(listed, hidden, split.scale))
+    before, after = compare(scores, ("ndcg",), 0).values()
+    print(
+        f"nDCG@10 among books with under {_RARE} raters: {before['ndcg']:.3f} without texts, "
+        f"{after['ndcg']:.3f} with; the difference is {after['ndcg_diff_low']:+.3f} to "
+        f"{after['ndcg_diff_high']:+.3f}"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("ratings", type=Path)
@@ -47,6 +79,7 @@ def main() -> None:
         run(environment, "import", "ratings", options.ratings)
         run(environment, "import", "items", options.books, "--attributes", "all")
         run(environment, "train")
+        compare_rare_books(url)
         readers = readers_by_author(url)
         pairs = [(author, user) for author, users in readers.items() for user in users]
         drawn = [pairs[n] for n in random.permutation(len(pairs))[:_PAIRS]]

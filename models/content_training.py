@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compute.lanes import aligned_zeros
 from models.content.index import TextIndex
 from models.data.biases import fit_biases
 from models.data.corpus import Corpus, chosen_ratings
@@ -14,11 +13,12 @@ from models.data.events import EventLog
 from models.data.news import Placed
 from models.data.ratings import Ratings
 from models.data.texts import Texts, TextSource
-from models.recommender import Recommender
+from models.ranking.ranker import Ranker
+from models.recommender import Recommender, used_features
 from models.scorers.base import Scorer
 from models.scorers.content import INPUTS, ContentScorer, embeddings_of
-from models.scorers.embedding import EmbeddingScorer
 from models.scorers.live import LiveScorer
+from models.scorers.rare_items import RareItemScorer
 
 MOST_ANCHORS = 100_000
 
@@ -26,7 +26,7 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 1_000
 _USERS, _NEGATIVES, _LENGTHS = 1_000, 100, (0, 1, 3, 10, 30, 100, 100, 300)
 _PULL_TO_FIXED, _STEPS = 5.0, 20
 _USUAL_TRUST = 0.5
-_RARE, _MOST_RARE, _PSEUDO_PEOPLE = 5, 5_000, 2.0
+_RARE, _MOST_COMPARISONS = 5, 200_000_000
 
 
 def with_new_items(
@@ -52,8 +52,9 @@ def with_new_items(
             content.input_weights[kind] = _input_weights(content, scorers, placed, sample, random)
             if ratings is not None and biases is not None:
                 content.rating_trust[kind] = _rating_trust(placed, biases.items, ratings.per_item)
-        scorers |= {content.name: content, EmbeddingScorer.name: _with_rare_items(content, scorers)}
-    ranker = replace(model.ranker, weights={**model.ranker.weights, "rise": 1.0})
+        scorers |= {each.name: each for each in (content, _of_rare_items(content, scorers)) if each}
+    added = used_features([each for name, each in scorers.items() if name not in model.scorers])
+    ranker = replace(model.ranker, weights={**model.ranker.weights, **Ranker.default(added).weights})
     return replace(model, scorers=scorers, ranker=ranker)
 
 
@@ -134,18 +135,13 @@ def _rating_trust(placed: Placed, offsets: Floats, raters: Ints) -> float:
     return float(np.clip(slope, 0, 1))
 
 
-def _with_rare_items(content: ContentScorer, scorers: Mapping[str, Scorer]) -> EmbeddingScorer:
-    """A rarely seen item's embedding moves toward those of its well-seen neighbours in text."""
-    old, index = scorers[EmbeddingScorer.name], content.index
-    assert isinstance(old, EmbeddingScorer)
+def _of_rare_items(content: ContentScorer, scorers: Mapping[str, Scorer]) -> RareItemScorer | None:
+    """They are placed among the well-seen items, as new ones are."""
+    index = content.index
     rare = np.flatnonzero(content.people[index.anchors] < _RARE)
     if not 0 < len(rare) < len(index.anchors):
-        return old
-    some = rare[:_MOST_RARE]
+        return None
+    some = rare[: _MOST_COMPARISONS // len(index.anchors)]
     sentences = index.sentences[some] if content.sentence_model else None
     placed = content.among(scorers, index.anchors[some], index.matrix[some], sentences, rare)
-    vectors = aligned_zeros(old.vectors.shape)
-    vectors[:] = old.vectors
-    pull = (placed.confidence * _PSEUDO_PEOPLE / (content.people[placed.rows] + _PSEUDO_PEOPLE))[:, None]
-    vectors[placed.rows] += pull * (placed.near @ old.vectors - old.vectors[placed.rows])
-    return EmbeddingScorer(vectors)
+    return RareItemScorer.of(placed, content.people)

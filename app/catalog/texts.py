@@ -18,7 +18,7 @@ HAS_TEXT = sa.or_(
 )
 
 _LONGEST_LABEL, _LONGEST_DESCRIPTION = 100, 4_000
-_NO_LABEL = re.compile(r"://|^[\W\d_TZXx]*$")  # a link, a time or a code
+_NO_LABEL = re.compile(r"://|^[\W\d_TZXxEe]*$")  # a link, a time or a code
 
 
 def text_of(fields: Mapping[Any, Any]) -> ItemText:

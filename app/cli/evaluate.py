@@ -184,7 +184,6 @@ def compare_varieties(
 ) -> None:
     """What variety costs in nDCG, and gains in the share of items that get listed."""
     from app.cli import evaluating
-    from models.data.texts import texts_from
     from models.evaluation import variety as protocol
 
     values, options = evaluating.varieties(variety), importing.import_options(context)
@@ -193,7 +192,7 @@ def compare_varieties(
         evaluating.Data(file, test, None, options, train_users, test_users, seed, texts),
         evaluating.Output(as_json, None, None),
         lambda split, report: protocol.compare_varieties(
-            split, texts_from(texts), values, given, seed, partial(report, "Evaluating")
+            split, texts, values, given, seed, partial(report, "Evaluating")
         ),
         protocol.METRICS,
     )

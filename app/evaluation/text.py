@@ -7,7 +7,7 @@ from models.evaluation.intervals import Row
 
 _COUNTS = ("users", "cases", "skipped")
 _TIMES = ("fit_seconds", "predict_seconds")
-_COMPARED = ("answered", "mae", "rmse", "ndcg", "pair_accuracy", "hit_rate", "mrr")
+_COMPARED = ("answered", "mae", "rmse", "ndcg", "pair_accuracy", "hit_rate", "mrr", "kinds")
 
 
 def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:

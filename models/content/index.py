@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from models.arrays import Floats, Ints
-from models.compute.jit import kernel
+from models.compute.rows import sum_of_rows
 from models.content.terms import FIELD_BITS, terms_of
 from models.data.news import find
 from models.data.texts import ItemText
 
 NEIGHBOURS = 50
 
-_FIELD_WEIGHTS = np.array([1.0, 1.0, 0.5, 0.7])
+_FIELD_WEIGHTS = np.array([0.6, 1.0, 0.4, 0.5])
 _CELLS = 2_000_000  # of similarities at a time
 _PSEUDO_PAIRS, _LEAST_COHERENCE = 3.0, 0.1
 _OF_SENTENCES = 0.75
@@ -61,7 +61,7 @@ class TextIndex:
         """Of these trained items' terms; and the direction of their sentences, beyond that of all."""
         own, places = find(items, self.anchors)
         weights = (votes[own] / (np.abs(votes).sum() + 1e-9)).astype(np.float32)
-        terms = _sum_of_rows(
+        terms = sum_of_rows(
             self.matrix.indptr, self.matrix.indices, self.matrix.data, places, weights, len(self.terms)
         )
         sentences = weights @ (self._sentences[places] - self._mean_sentence)
@@ -101,20 +101,9 @@ class TextIndex:
         parts = rows << FIELD_BITS | fields
         # A field with only common or aimless terms stays short, so that they cannot decide.
         values *= _FIELD_WEIGHTS[fields] / np.sqrt(np.bincount(parts, values**2)[parts] + 4)
-        values /= np.sqrt(np.bincount(rows, values**2)[rows] + 0.02)
+        values /= np.sqrt(np.bincount(rows, values**2)[rows] + 0.007)
         cells = rows.astype(np.int32), columns.astype(np.int32)
         return sparse.csr_array((values.astype(np.float32), cells), shape=(count, len(self.terms)))
-
-
-@kernel
-def _sum_of_rows(
-    starts: Ints, columns: Ints, values: Floats, rows: Ints, weights: Floats, size: int
-) -> Floats:
-    sums = np.zeros(size, np.float32)
-    for n, row in enumerate(rows):
-        for entry in range(starts[row], starts[row + 1]):
-            sums[columns[entry]] += weights[n] * values[entry]
-    return sums
 
 
 def _coherence(has: "sparse.csr_array[Any]", embeddings: Floats) -> Floats:

@@ -12,6 +12,10 @@ class ItemText(NamedTuple):
     categories: tuple[str, ...] = ()
     description: str = ""
 
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return self.labels + self.categories
+
     def as_prose(self) -> str:
         parts = self.title, ", ".join(self.labels), ", ".join(self.categories), self.description
         return ". ".join(filter(None, parts))

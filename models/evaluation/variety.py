@@ -1,12 +1,12 @@
 """What the rule of variety costs in nDCG, and gains in the share of the catalogue that gets listed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from models.arrays import Progress, part_of
 from models.data.profile import Profile
-from models.data.texts import TextSource
+from models.data.texts import ItemText, texts_from
 from models.errors import ModelError
 from models.evaluation.intervals import Row, UserScores, compare
 from models.evaluation.scoring import list_scores
@@ -16,7 +16,7 @@ from models.ranking.rules import Rules
 from models.training import train
 from models.validation.ndcg import LIST_LENGTH
 
-METRICS = ("ndcg", "coverage")
+METRICS = ("ndcg", "coverage", "kinds")
 
 
 def label(name: str, variety: float) -> str:
@@ -29,13 +29,18 @@ def coverage(listed: set[str], item_count: int) -> Row:
 
 
 def compare_varieties(
-    split: Split, texts: TextSource, values: Sequence[float], given: int, seed: int, progress: Progress
+    split: Split,
+    texts: Mapping[str, ItemText],
+    values: Sequence[float],
+    given: int,
+    seed: int,
+    progress: Progress,
 ) -> list[Row]:
     """A row for no variety, and then one for each value. Each test user gives their first ratings."""
     if not (users := [user.cut(given) for user in split.test if len(user) > given]):
         raise ModelError(f"No test user has more than {given:,} ratings. Use a lower --given.")
     options = TrainingOptions(seed=seed)
-    model = train(split.ratings, options, part_of(progress, 0, 0.5), texts=texts)
+    model = train(split.ratings, options, part_of(progress, 0, 0.5), texts=texts_from(texts))
     everything = np.ones(len(model.items), np.bool_)
     varieties = {label(options.model, each): each for each in (0.0, *values)}
     scores = {name: UserScores(len(users)) for name in varieties}
@@ -46,6 +51,8 @@ def compare_varieties(
                 Profile(shown.as_dict()), everything, LIST_LENGTH, rules=Rules(variety=variety)
             )
             scores[name].add(place, list_scores(found.items, hidden, split.scale))
+            kinds = {each for item in found.items if (own := texts.get(item)) for each in own.kinds}
+            scores[name].add(place, {"kinds": (len(kinds), 1)} if texts else {})
             listed[name].update(found.items)
         progress(0.5 + (place + 1) / len(users) / 2)
     shared: Row = {"given": given, "users": len(users), "versus": options.model}
@@ -57,5 +64,5 @@ def compare_varieties(
             **figures,
             **coverage(listed[name], len(everything)),
         }
-        for name, figures in compare(scores, ("ndcg",), seed).items()
+        for name, figures in compare(scores, ("ndcg", "kinds"), seed).items()
     ]

@@ -40,9 +40,24 @@ class Neighbours:
         """For each of `others`, its largest correlation with any of `asked`."""
         return _largest(self.starts, self.items, self.correlations, asked, self._for_each_item())[others]
 
+    def correlations_among(self, rows: Ints) -> Floats:
+        """[row, row], for distinct rows."""
+        return _among(self.starts, self.items, self.correlations, rows, self._for_each_item(np.int32))
+
     def _for_each_item(self, dtype: DTypeLike = np.float32) -> Any:
         # NumPy's zeros, unlike a kernel's, cost nothing where they are not touched.
         return np.zeros(len(self.starts) - 1, dtype)
+
+
+@kernel
+def _among(starts: Ints, items: Ints, values: Floats, rows: Ints, places: Ints) -> Floats:
+    found = np.zeros((len(rows), len(rows) + 1), np.float32)  # the first column takes all other items
+    for place, row in enumerate(rows):
+        places[row] = place + 1
+    for place, row in enumerate(rows):
+        for n in range(starts[row], starts[row + 1]):
+            found[place, places[items[n]]] = values[n]
+    return found[:, 1:]
 
 
 @kernel

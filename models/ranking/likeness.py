@@ -31,9 +31,7 @@ def likeness(scorers: Mapping[str, Scorer], catalog: Catalog, rows: Ints) -> Flo
     def at_least(some: Ints, found: Floats) -> None:
         alike[some[:, None], some] = np.maximum(alike[some[:, None], some], found)
 
-    if len(trained):
-        overlaps = [neighbours.table.overlap(rows[each : each + 1], rows[trained]) for each in trained]
-        at_least(trained, _between(np.array(overlaps), 0.35, 0.65))
+    at_least(trained, _between(neighbours.table.correlations_among(rows[trained]), 0.35, 0.65))
     if isinstance(content := scorers.get(ContentScorer.name), ContentScorer):
         own, anchors = find(rows, content.index.anchors)
         terms = content.index.matrix[anchors]

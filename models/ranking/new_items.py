@@ -18,6 +18,9 @@ from models.scorers.live import LiveScorer
 HEAD = 50  # of the trained items,
 _HEAD_SHARE = 0.3  # which are taken to get so much of what goes to them all
 _LEAST_TRAINED_SHARE = 0.02
+# People have had their chance at a trained item, whereas all of a new one's audience is still to come.
+_NOVELTY = 3.0
+_NEW_ITEMS_SHARE = 0.15  # at most, of them all together: many items without an event are a back catalogue
 _PERSONAL = 0.7
 _RATINGS_MASS = 1_000
 _STAND_INS = 3
@@ -35,6 +38,7 @@ def scored(user: UserState, own_rows: Ints, head: Callable[[], Floats]) -> Ranke
     shares, trained_share = np.zeros(len(user.catalog.new_rows)), 1.0
     if news.placed is not None:
         logs = user.scorer(ContentScorer).log_shares(user.scorers, news.placed, user.voters, user.votes)
+        logs += math.log(min(_NOVELTY, _NEW_ITEMS_SHARE / np.exp(news.placed.log_shares).sum()))
         shares[news.placed.rows - live.item_count] = np.exp(np.minimum(logs, math.log(_LARGEST_SHARE)))
     if len((rated := news.ratings).rows):
         shares[rated.rows - live.item_count] *= DAMPING / (DAMPING + rated.counts - rated.likes)

@@ -24,6 +24,7 @@ from models.scorers.live import LiveScorer
 from models.scorers.neighbours import NeighbourScorer
 from models.scorers.picks import PickScorer
 from models.scorers.popularity import PopularityScorer
+from models.scorers.rare_items import RareItemScorer
 from models.scorers.rating import RatingScorer
 
 SCORERS: list[type[CorpusScorer]] = [
@@ -54,4 +55,4 @@ EVENT_SCORERS: list[type[EventScorer]] = [
 ]
 
 # These are fitted last, since they build on the others.
-NEW_ITEM_SCORERS: list[type[Scorer]] = [ContentScorer, LiveScorer]
+NEW_ITEM_SCORERS: list[type[Scorer]] = [ContentScorer, RareItemScorer, LiveScorer]

@@ -20,12 +20,13 @@ def test_variety_is_reported_with_its_cost_and_coverage(tmp_path, capsys):
         "--given",
         "3",
     ]
-    command += ["--items", str(write_csv(tmp_path / "i.csv", titles, ("item", "title")))]
+    command += ["--items", str(write_csv(tmp_path / "i.csv", titles, ("item", "subtitle")))]
     assert run([*command, "--json"]) == 0
     plain, varied = json.loads(capsys.readouterr().out)
     assert (plain["variety"], varied["variety"]) == (0, 1)
     assert varied["ndcg_diff"] == pytest.approx(varied["ndcg"] - plain["ndcg"])
     assert varied["ndcg_diff_high"] < 0 < varied["coverage"] < 1
+    assert varied["kinds_diff_low"] > 0
     assert run(command) == 0
     assert f"{varied['coverage']:.3f}" in capsys.readouterr().out
     assert run(["evaluate", "variety", "--variety", "2"]) == 1

@@ -62,6 +62,7 @@ def fill(client, database):
 
     catalogue = [
         {"item": item, "title": f"Étude {n}", "categories": ["odd" if n % 2 else "even"], "hidden": n == 19}
+        | {"description": "For the piano", "attributes": {"stock": n % 3, "moods": ["calm"], "signed": n < 2}}
         for n, item in enumerate(ITEMS)
     ]
     rows = [{"user": u, "item": i, "rating": r} for u, i, r in invented_ratings()]
@@ -156,6 +157,8 @@ def store_average(database):
 def activate(client, version):
     client.post(f"/v1/admin/models/{version}/activate").raise_for_status()
     wait_until(lambda: client.post("/v1/questions", json={}).json()["model_version"] == version)
+    client.app.state.live.refresh()
+    client.app.state.live.refresh_news()
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from models import storage
 from models.content.index import NEIGHBOURS, TextIndex
 from models.content.terms import terms_of
 from models.content_training import fit_poisson
+from models.data.profile import Profile
 from models.data.texts import ItemText, texts_from
 from models.options import TrainingOptions
 from models.scorers.live import LiveScorer, _fading
@@ -60,7 +61,7 @@ def test_one_person_counts_once_and_makes_no_trend():
     np.testing.assert_allclose([pulse.counts, pulse.shared], [[1, 2], [0, 1]], atol=0.01)
 
 
-def test_a_rarely_seen_item_moves_toward_those_like_it_and_survives_storage():
+def test_a_rarely_seen_item_reaches_those_who_like_its_kind_and_survives_storage():
     ratings = ratings_from([*genre_fans(), {"rare": 5, "flop0": 1}])
     texts = {item: ItemText(item.rstrip("0123456789")) for item in ratings.vocabulary.ids}
     source = texts_from(texts | {"rare": ItemText("space")})
@@ -69,10 +70,10 @@ def test_a_rarely_seen_item_moves_toward_those_like_it_and_survives_storage():
     )
     informed = storage.from_bytes(storage.to_bytes(informed))
 
-    def likeness(model):
-        rare, space = model.scorers["embedding"].vectors[model.items.positions(["rare", "space04"])]
-        return rare @ space
+    def rank(model, genre):
+        fan = Profile({f"{genre}{n:02}": 5 for n in range(0, 20, 2)})
+        return model.recommend(fan, np.ones(ratings.item_count, bool), 1_000).items.index("rare")
 
-    assert likeness(informed) > likeness(plain) + 0.2
+    assert rank(informed, "space") + 10 < min(rank(plain, "space"), rank(informed, "crime"))
     similar = informed.similar(["rare"], np.ones(ratings.item_count, bool), 5).items
     assert all(item.startswith("space") for item in similar)
