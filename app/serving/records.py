@@ -39,11 +39,9 @@ class ItemRecord(NamedTuple):
 
 def read_records(connection: Connection, after_revision: int) -> list[ItemRecord]:
     row = items.c
-    as_text = cast(row.categories, Text)
-    query = select(row.id, row.title, row.subtitle, row.url, row.image_url, row.hidden, row.deleted, as_text)
-    query = query.add_columns(cast(row.attributes, Text), row.text_revision).where(
-        row.revision > after_revision
-    )
+    fields = row["id", "title", "subtitle", "url", "image_url", "hidden", "deleted"]
+    as_text = cast(row.categories, Text), cast(row.attributes, Text)
+    query = select(*fields, *as_text, row.text_revision).where(row.revision > after_revision)
     parse = cache(lambda text: tuple(json.loads(text)))  # items with the same categories share them
     records: list[ItemRecord] = []
     for rows in connection.execute(query.execution_options(yield_per=_RECORDS_AT_ONCE)).partitions():
