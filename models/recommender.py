@@ -215,10 +215,11 @@ class Recommender:
             )
         user = self.user(History.of(as_liked, self.items), catalog)
         weights = weights if len(user.voters) else similar.FOR_NEW_ITEMS
-        user = user.with_voters(*new_items.stand_ins(user.catalog.news, user.catalog.rows_of(cart)))
+        rows = user.catalog.rows_of(cart)
+        user = user.with_voters(*new_items.stand_ins(user.catalog.news, rows))
         liking = partial(self._liking, profile, user.catalog) if profile.shown or profile.interests else None
         order = similar.similar_order(
-            user, weights, eligible, user.catalog.rows_of({*cart, *profile.known}), liking
+            user, rows, weights, eligible, user.catalog.rows_of({*cart, *profile.known}), liking
         )
         items, scores = ruled_page(order, rules, partial(self.likeness, user.catalog), n, offset, is_log=True)
         return _by_id(user, Ranked(items, np.exp(scores, dtype=np.float64)))
@@ -315,10 +316,11 @@ class Recommender:
             return [None] * len(items)
         scorer = self._rating_scorer
         values, found = scorer.model.scale.values, scorer.distributions(user, items)
-        if new_items.has_news(user):
-            found = new_items.informed(user, user.prepared(scorer), items, found, values)
-        means: list[float] = found.dot(values).tolist()
-        return means
+        if not new_items.has_news(user):
+            return cast(list[float], found.dot(values).tolist())
+        found = new_items.informed(user, user.prepared(scorer), items, found, values)
+        # Rounded, since the last digits would depend on what else is on the page.
+        return cast(list[float], found.dot(values).round(9).tolist())
 
     @cached_property
     def _rating_scorer(self) -> RatingScorer:

@@ -82,6 +82,10 @@ class _Gatherer:
         self._stored_types = stored_types
         self._readings = {name: self._read(key, name) for key, name in table.layout.attributes.items()}
         self._types: dict[str, set[str]] = defaultdict(set, {name: set() for name in self._readings})
+        repeats = table.scratch.execute(
+            f"SELECT count(*) > count(DISTINCT item) FROM {GOOD_CELLS}"
+        ).fetchall()
+        self._has_variants = repeats[0][0]
         self._examples: dict[str, Value] = {}
         self._remarks: dict[str, dict[str, None]] = defaultdict(dict)  # each, and the names that it is about
 
@@ -155,6 +159,9 @@ class _Gatherer:
 
     def _of_variants(self, name: str, values: list[Any]) -> Value | None:
         """One value for an item that has a row for each size or colour."""
+        if self._has_variants and heading_means("choice", name):
+            # Or one size would be a number, and several a list of texts.
+            values = [json.dumps(each) if type(each) in (int, float) else each for each in values]
         if len(values) < 2:
             return next(iter(values), None)
         types = {_TYPES[type(value)] for value in values}

@@ -63,7 +63,7 @@ async def ask(body: QuestionsRequest, request: Request) -> Response:
 async def recommend(body: RecommendationsRequest, request: Request) -> Response:
     """What the person is likeliest to enjoy, with reasons. Before the first model, the most rated items."""
     snapshot = live_of(request).snapshot
-    quick = _is_short(snapshot, body.offset + body.n)
+    quick = _is_short(snapshot, body.depth())
     return await _answer(service.recommend, body, request, snapshot, quick=quick)
 
 
@@ -71,7 +71,7 @@ async def recommend(body: RecommendationsRequest, request: Request) -> Response:
 async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
     """The items that go with these, the closest first. A profile refines the order."""
     snapshot = live_of(request).snapshot
-    quick = _is_short(snapshot, body.offset + body.n)
+    quick = _is_short(snapshot, body.depth())
     return await _answer(service.similar_items, body, request, snapshot, quick=quick)
 
 

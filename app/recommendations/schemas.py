@@ -84,6 +84,10 @@ class ListRequest(RuleFields, FilterFields, ProfileRequest):
     def excluding(self) -> frozenset[str] | None:
         return None if self.exclude_events is None else frozenset(self.exclude_events)
 
+    def depth(self) -> int:
+        """The work, in entries. One that rules must arrange costs about ten."""
+        return (self.offset + self.n) * (10 if self.at_most or self.variety or self.pin else 1)
+
 
 class RecommendationsRequest(ListRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "n": 5}]})

@@ -54,7 +54,7 @@ class NewsFollower:
         self._database, self._windows, self._model, self._catalog = database, windows, model, catalog
         live, content = model.scorers.get(LiveScorer.name), model.scorers.get(ContentScorer.name)
         self._live = live if isinstance(live, LiveScorer) else None
-        self._placer = Placer(model, content) if isinstance(content, ContentScorer) else None
+        self._placer = Placer(model, content, catalog) if isinstance(content, ContentScorer) else None
         self._changes: deque[tuple[Sequence[ItemRecord], CatalogIndex]] = deque()
         self._placing = Lock()
         self._pulse: Pulse | None = None
@@ -62,7 +62,9 @@ class NewsFollower:
         self._pulse_of: tuple[int, int] | None = None
         self._ratings_of: tuple[int, int] | None = None
         self._pulse_pace, self._ratings_pace, self._vectors_pace = _Pace(), _Pace(), _Pace()
-        self.note([catalog.records[item] for item in catalog.ids_at(catalog.new_rows)], catalog)
+        if self._placer:
+            ids = (*catalog.ids_at(catalog.new_rows), *self._placer.young)
+            self.note([catalog.records[item] for item in ids], catalog)
 
     @property
     def news(self) -> News:

@@ -16,12 +16,15 @@ from models.scorers.content import ContentScorer
 
 MOST_PLACED = 20_000  # the most recently written; each adds to the time of every list
 
+_YOUNG_SHARE, _FEW = 0.05, 10
+
 
 class Placer:
     """Not for two threads at once."""
 
-    def __init__(self, model: Recommender, content: ContentScorer) -> None:
+    def __init__(self, model: Recommender, content: ContentScorer, catalog: CatalogIndex) -> None:
         self.placed: Placed | None = None
+        self.young = _young(model, catalog)
         self._model, self._content = model, content
         self._revisions: dict[str, int] = {}  # of the texts that are placed or waiting, the oldest first
         self._waiting: dict[str, None] = {}
@@ -33,8 +36,9 @@ class Placer:
 
     def note(self, changed: Iterable[ItemRecord], catalog: CatalogIndex) -> None:
         known, trained, gone = self._revisions, self._model.items, []
-        for record in sorted((each for each in changed if each.item not in trained), key=_text_revision):
-            if not (record.listed and record.may_have_text):
+        new = (each for each in changed if each.item not in trained or each.item in self.young)
+        for record in sorted(new, key=_text_revision):
+            if not record.may_have_text:
                 gone += [record.item] * (record.item in known)
             elif known.get(record.item) != record.text_revision:
                 known.pop(record.item, None)
@@ -80,6 +84,17 @@ class Placer:
     def _remove(self, ids: list[str], catalog: CatalogIndex) -> None:
         if self.placed is not None and (is_gone := np.isin(self.placed.rows, catalog.rows_of(ids))).any():
             self.placed = None if is_gone.all() else self.placed.part(np.flatnonzero(~is_gone))
+
+
+def _young(model: Recommender, catalog: CatalogIndex) -> frozenset[str]:
+    """Trained items that few have had, but whose texts are among the newest. They are still placed.
+
+    Otherwise a new item's first rating would sink it at the next training.
+    """
+    records = map(catalog.records.get, model.items.ids)
+    revisions = np.array([each.text_revision if each else 0 for each in records])
+    is_young = (revisions > np.quantile(revisions, 1 - _YOUNG_SHARE, method="lower")) & (model.raters < _FEW)
+    return frozenset(model.items.at(np.flatnonzero(is_young)))
 
 
 def _text_revision(record: ItemRecord) -> int:

@@ -20,6 +20,7 @@ _FIELD_WEIGHTS = np.array([0.6, 1.0, 0.4, 0.5])
 _CELLS = 2_000_000  # of similarities at a time
 _PSEUDO_PAIRS, _LEAST_COHERENCE = 3.0, 0.1
 _OF_SENTENCES = 0.75
+_SPARE_COLUMNS = 2**15  # for terms that no anchor has, by which new items can still be alike
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class TextIndex:
     @cached_property
     def matrix(self) -> "sparse.csr_array[Any]":
         parts = self.values.astype(np.float32), self.columns, self.starts
-        return sparse.csr_array(parts, shape=(len(self.anchors), len(self.terms)))
+        return sparse.csr_array(parts, shape=(len(self.anchors), self._width))
 
     @cached_property
     def inverted(self) -> "sparse.csr_array[Any]":
@@ -62,7 +63,7 @@ class TextIndex:
         own, places = find(items, self.anchors)
         weights = (votes[own] / (np.abs(votes).sum() + 1e-9)).astype(np.float32)
         terms = sum_of_rows(
-            self.matrix.indptr, self.matrix.indices, self.matrix.data, places, weights, len(self.terms)
+            self.matrix.indptr, self.matrix.indices, self.matrix.data, places, weights, self._width
         )
         sentences = weights @ (self._sentences[places] - self._mean_sentence)
         return terms, sentences / (np.linalg.norm(sentences) + 1e-9)
@@ -84,6 +85,14 @@ class TextIndex:
             similarities.append(np.take_along_axis(found, places[-1], axis=1))
         return np.concatenate(places), np.concatenate(similarities)
 
+    @property
+    def _width(self) -> int:
+        return len(self.terms) + _SPARE_COLUMNS
+
+    @cached_property
+    def _usual_weight(self) -> float:
+        return float(np.median(self.term_weights)) if len(self.terms) else 1.0
+
     @cached_property
     def _sentences(self) -> Floats:
         return self.sentences.astype(np.float32)
@@ -94,16 +103,19 @@ class TextIndex:
         return mean
 
     def _vectors(self, starts: Ints, terms: Ints) -> "sparse.csr_array[Any]":
-        """Each field has its fixed share, however many terms it has. An unknown term is left out."""
-        own, columns = find(terms, self.terms)
-        rows, count = starts.searchsorted(own, side="right") - 1, len(starts) - 1
-        fields, values = terms[own] % 2**FIELD_BITS, self.term_weights[columns].astype(np.float64)
+        """Each field has its fixed share, however many terms it has."""
+        own, places = find(terms, self.terms)
+        columns = len(self.terms) + (terms >> FIELD_BITS) % _SPARE_COLUMNS
+        count, fields = len(starts) - 1, terms % 2**FIELD_BITS
+        values = np.full(len(terms), self._usual_weight)
+        columns[own], values[own] = places, self.term_weights[places]
+        rows = np.repeat(np.arange(count), np.diff(starts))
         parts = rows << FIELD_BITS | fields
         # A field with only common or aimless terms stays short, so that they cannot decide.
         values *= _FIELD_WEIGHTS[fields] / np.sqrt(np.bincount(parts, values**2)[parts] + 4)
         values /= np.sqrt(np.bincount(rows, values**2)[rows] + 0.007)
         cells = rows.astype(np.int32), columns.astype(np.int32)
-        return sparse.csr_array((values.astype(np.float32), cells), shape=(count, len(self.terms)))
+        return sparse.csr_array((values.astype(np.float32), cells), shape=(count, self._width))
 
 
 def _coherence(has: "sparse.csr_array[Any]", embeddings: Floats) -> Floats:

@@ -19,6 +19,7 @@ FIELD_BITS = 2
 TITLE, LABELS, CATEGORIES, DESCRIPTION = range(4)
 
 _LONGEST_TITLE, _LONGEST_DESCRIPTION, _MOST_LABELS = 200, 1_000, 30
+_LONGEST_NAME = 3  # in words
 _MARKUP = re.compile(r"<[^<>]{0,200}>|&\w{2,8};")
 _BETWEEN_WORDS = re.compile(r"[\s!-/:-@\[-`{-~¡-¿،؛؟।\u2000-\u206f\u3000-\u303f]+")
 _BETWEEN_NAMES = re.compile(r"[,;|、]")
@@ -40,7 +41,10 @@ def _terms(text: ItemText) -> set[int]:
     for label in text.labels[:_MOST_LABELS]:
         for name in _BETWEEN_NAMES.split(label[:_LONGEST_TITLE]):
             words = _words(name)
-            terms.update(_term(each, LABELS) for each in (*words, "=" + "".join(words)) if words)
+            if len(words) > _LONGEST_NAME:
+                terms.update(_term(word[:7], DESCRIPTION) for word in words)
+            if words:  # a name counts only as a whole, or all who share a surname would be one author
+                terms.add(_term("=" + "".join(words), LABELS))
     terms.update(_term(name.casefold(), CATEGORIES) for name in text.categories[:_MOST_LABELS])
     for word in _words(_MARKUP.sub(" ", text.description[: 4 * _LONGEST_DESCRIPTION])[:_LONGEST_DESCRIPTION]):
         terms.update(_pieces(word, DESCRIPTION) if _UNSPACED.search(word) else [_term(word[:7], DESCRIPTION)])

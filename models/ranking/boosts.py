@@ -9,6 +9,8 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Mask
 
+_LARGEST_LOG, _NUDGE = 60, 1e-6
+
 
 @dataclass(frozen=True, eq=False)
 class Boosts:
@@ -19,7 +21,10 @@ class Boosts:
         logs = np.zeros(len(rows), np.float32)
         for mask, factor in self.factors:
             logs += mask[rows] * np.float32(math.log(factor))
-        return scores + logs if self.is_log else scores * np.exp(logs)
+        if self.is_log:
+            return scores + logs
+        boosted: Floats = scores * np.exp(logs.clip(-_LARGEST_LOG, _LARGEST_LOG))
+        return np.where(scores == 0, _NUDGE * logs, boosted)  # no factor would move a count of 0
 
     def favoured(self, left: Mask) -> Sequence[Mask]:
         """Where the best items may be that popularity would not bring: the boosted, and the not buried."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy import sparse
 
 from models.arrays import Floats, Ints
 from models.data.catalog import Catalog
@@ -35,6 +36,11 @@ def likeness(scorers: Mapping[str, Scorer], catalog: Catalog, rows: Ints) -> Flo
     if isinstance(content := scorers.get(ContentScorer.name), ContentScorer):
         own, anchors = find(rows, content.index.anchors)
         terms = content.index.matrix[anchors]
+        if placed is not None and (is_new := rows[new] >= content.item_count).any():
+            own, terms = (
+                np.append(own, new[is_new]),
+                sparse.vstack([terms, placed.terms[places[is_new]]], "csr"),
+            )
         at_least(own, _between((terms @ terms.T).toarray(), 0.25, 0.6))
     return alike
 

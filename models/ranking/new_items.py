@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, Mask
 from models.compute.tilt import tilted
 from models.data.biases import DAMPING
 from models.data.news import News, Pulse, find
@@ -14,6 +14,7 @@ from models.rating_model import Posterior
 from models.scorers.base import UserState
 from models.scorers.content import ContentScorer
 from models.scorers.live import LiveScorer
+from models.scorers.popularity import PopularityScorer
 
 HEAD = 50  # of the trained items,
 _HEAD_SHARE = 0.3  # which are taken to get so much of what goes to them all
@@ -32,27 +33,35 @@ def has_news(user: UserState) -> bool:
     return bool(news.placed is not None or news.pulse is not None or len(news.ratings.rows))
 
 
-def scored(user: UserState, own_rows: Ints, head: Callable[[], Floats]) -> Ranked:
+def scored(user: UserState, own_rows: Ints, left: Mask, head: Callable[[], Floats]) -> Ranked:
     """The new items of which something is known. `head` gives the log scores of the best trained items."""
     news, live = user.catalog.news, user.scorer(LiveScorer)
-    shares, trained_share = np.zeros(len(user.catalog.new_rows)), 1.0
-    if news.placed is not None:
-        logs = user.scorer(ContentScorer).log_shares(user.scorers, news.placed, user.voters, user.votes)
-        logs += math.log(min(_NOVELTY, _NEW_ITEMS_SHARE / np.exp(news.placed.log_shares).sum()))
-        shares[news.placed.rows - live.item_count] = np.exp(np.minimum(logs, math.log(_LARGEST_SHARE)))
-    if len((rated := news.ratings).rows):
-        shares[rated.rows - live.item_count] *= DAMPING / (DAMPING + rated.counts - rated.likes)
-        shares[rated.rows - live.item_count] += rated.likes / (rated.since_training + _RATINGS_MASS)
+    rows: list[Ints] = []
+    shares: list[Floats] = []
+    trained_share = 1.0
+    if (placed := news.placed) is not None:
+        logs = user.scorer(ContentScorer).log_shares(user.scorers, placed, user.voters, user.votes)
+        logs += math.log(min(_NOVELTY, _NEW_ITEMS_SHARE / np.exp(placed.log_shares).sum()))
+        own, places = find(placed.rows, news.ratings.rows)
+        logs[own] -= np.log1p((news.ratings.counts - news.ratings.likes)[places] / DAMPING)
+        rows.append(placed.rows)
+        shares.append(np.exp(np.minimum(logs, math.log(_LARGEST_SHARE))))
+    rows.append(news.ratings.rows)
+    shares.append(news.ratings.likes / (news.ratings.since_training + _RATINGS_MASS))
     if (pulse := news.pulse) is not None:
         is_new, total = pulse.rows >= live.item_count, pulse.counts.sum() + float(live.prior_mass)
         trained_share = max(1 - pulse.counts[is_new].sum() / total, _LEAST_TRAINED_SHARE)
+        is_new[news.placed_at(pulse.rows)[0]] = True
         # An item that nobody has met yet keeps its prior, or it would never get its first event.
-        shares[pulse.rows[is_new] - live.item_count] += _personal(pulse, own_rows)[is_new] / total
-    if not len(places := np.flatnonzero(shares)):
+        rows.append(pulse.rows[is_new])
+        shares.append(_personal(pulse, own_rows)[is_new] / total)
+    distinct, places = np.unique(np.concatenate(rows), return_inverse=True)
+    sums = np.bincount(places, np.concatenate(shares)) * left[distinct]
+    if not sums.any():
         return NOTHING
     best = head()
     level = float(np.logaddexp.reduce(best)) - math.log(_HEAD_SHARE * trained_share) if len(best) else 0.0
-    return Ranked(places + live.item_count, (level + np.log(shares[places])).astype(np.float32))
+    return Ranked(distinct[sums > 0], (level + np.log(sums[sums > 0])).astype(np.float32))
 
 
 def stand_ins(news: News, rows: Ints) -> tuple[Ints, Floats]:
@@ -79,7 +88,9 @@ def informed(
     """Moves new items' predicted ratings toward those of their neighbours, and then of their first raters."""
     news, shifts = user.catalog.news, np.zeros(len(rows))
     own, places = news.placed_at(rows)
-    if news.placed is not None and len(own):
+    is_new = rows[own] >= user.scorer(PopularityScorer).item_count
+    if news.placed is not None and is_new.any():
+        own, places = own[is_new], places[is_new]
         placed = news.placed.part(places)
         neighbours, theirs = np.unique(placed.near.indices).astype(np.int64), np.zeros(placed.near.shape[1])
         theirs[neighbours] = posterior.probabilities(neighbours) @ values

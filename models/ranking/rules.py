@@ -14,9 +14,10 @@ from models.ranking.order import Order
 from models.ranking.scoring import Ranked, joined
 
 RUN = 10
-DEPTH = 2_000  # further down, the list goes on by score alone
+DEPTH = 1_000  # further down, the list goes on by score alone
 
 _POOL, _PLACES_PER_POOL = 100, 40
+_SINGLE_SEARCHES, _RESERVE = 3, 10_000
 _FULL_MARKDOWN = 6.0  # the log of the factor for an exact likeness, at a variety of 1
 
 Likeness = Callable[[Ints], Floats]  # of each two of these rows, from 0 to 1
@@ -78,6 +79,7 @@ class _Arrangement:
         self._pool, self._pooled_at = joined(), -_PLACES_PER_POOL
         self._alike: Floats = np.zeros((0, 0))
         self._exhausted: list[set[Hashable]] = []  # no item that is left is free of all these values
+        self._searches, self._reserve = 0, joined()
 
     def first(self, count: int) -> Ranked:
         while (place := len(self._items)) < count:
@@ -111,7 +113,7 @@ class _Arrangement:
             if full.isdisjoint(limits.values_of(item)):
                 return item, score
         if not any(each <= full for each in self._exhausted):
-            if len((more := self._order.page(1, 0, self.left & ~limits.having(full))).items):
+            if len((more := self._best_of(self.left & ~limits.having(full))).items):
                 self._fill_pool(joined(self._pool, more))
                 items, scores = self._marked_down()
                 item = int(more.items[0])
@@ -119,6 +121,14 @@ class _Arrangement:
                 return item, scores[items.index(item)]
             self._exhausted.append(full)
         return items[0], scores[0]
+
+    def _best_of(self, allowed: Mask) -> Ranked:
+        """Where the pool often falls short, a long list is scored once and then searched."""
+        self._searches += 1
+        if self._searches == _SINGLE_SEARCHES + 1:
+            self._reserve = self._order.page(_RESERVE, 0, self.left)
+        found = self._reserve.part(np.flatnonzero(allowed[self._reserve.items])[:1])
+        return found if len(found.items) or not allowed.any() else self._order.page(1, 0, allowed)
 
     def _marked_down(self) -> tuple[list[int], list[float]]:
         """What is left of the pool, the best first."""

@@ -22,10 +22,15 @@ _REFINED, _REFINEMENT = 50, 0.25
 
 
 def similar_order(
-    cart: UserState, weights: Weights, eligible: Mask, left_out: Ints, liking: Callable[[Ints], Floats] | None
+    cart: UserState,
+    rows: Ints,
+    weights: Weights,
+    eligible: Mask,
+    left_out: Ints,
+    liking: Callable[[Ints], Floats] | None,
 ) -> Order:
-    """`liking` gives a person's own scores. They add up to a quarter to those of the cart's first items."""
-    order = Order(cart, weights, eligible, left_out, others=_new_items(cart, weights, left_out))
+    """`rows` are the cart's. `liking` gives a person's own scores, which add up to a quarter."""
+    order = Order(cart, weights, eligible, left_out, others=_new_items(cart, rows, weights, left_out))
     if liking is None or len((head := order.page(_REFINED)).items) < 2:
         return order
     ranks = np.argsort(np.argsort(liking(head.items), kind="stable")) / (len(head.items) - 1)
@@ -36,13 +41,17 @@ def similar_order(
     )
 
 
-def _new_items(cart: UserState, weights: Weights, left_out: Ints) -> Ranked:
-    """A new item is as similar as the trained items that it lies among, the cart's own included."""
+def _new_items(cart: UserState, rows: Ints, weights: Weights, left_out: Ints) -> Ranked:
+    """A new item is as similar as the trained items that it lies among, plus its text's likeness."""
     if (placed := cart.catalog.news.placed) is None or not len(cart.voters):
         return NOTHING
     scores = cart.prepared(cart.scorer(NeighbourScorer)).copy()
     scores[cart.voters] = 1
     scores = weights["neighbours"] * scores + weights["text"] * cart.prepared(cart.scorer(ContentScorer))
     found = placed.confidence**0.5 * (placed.near @ scores)
+    terms = cart.scorer(ContentScorer).index.mean_of(rows, np.ones(len(rows), np.float32))[0]
+    own, places = cart.catalog.news.placed_at(rows)
+    terms += placed.terms[places[rows[own] >= len(scores)]].sum(axis=0) / len(rows)
+    found += (weights["neighbours"] + weights["text"]) * (placed.terms @ terms)
     kept = np.flatnonzero((found > 0) & ~np.isin(placed.rows, left_out))
     return Ranked(placed.rows[kept], found[kept].astype(np.float32))

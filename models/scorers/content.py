@@ -10,7 +10,7 @@ from scipy import sparse
 
 from models.arrays import Arrays, Floats, Ints, prefixed, under
 from models.content.index import TextIndex
-from models.data.news import Placed
+from models.data.news import Placed, find
 from models.data.scale import Scale
 from models.data.texts import ItemText
 from models.data.vocabulary import Vocabulary
@@ -39,7 +39,7 @@ INPUTS = {
     "long_sentences": 0.0,
 }
 _POWER = 2
-_PSEUDO_WEIGHT = 0.1
+_PSEUDO_WEIGHT, _SURE = 0.1, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,8 @@ class ContentScorer(Scorer):
         sentences: Floats | None = None,
     ) -> Placed:
         """Items that share nothing with any anchor are left out."""
-        return self.among(scorers, rows, self.index.vectors_of(texts), sentences)
+        _, themselves = find(rows, self.index.anchors)
+        return self.among(scorers, rows, self.index.vectors_of(texts), sentences, themselves)
 
     def among(
         self,
@@ -107,6 +108,8 @@ class ContentScorer(Scorer):
         logs: Floats = np.where(
             placed.by_sentences, self.input_weights[1] @ inputs, self.input_weights[0] @ inputs
         )
+        # Held-out items seldom match so weakly, as by a word's ending, so the weights are no guide there.
+        logs += 3 * np.log(np.minimum(placed.confidence / _SURE, 1))
         return logs
 
     def inputs(self, scorers: Mapping[str, Scorer], placed: Placed, voters: Ints, votes: Floats) -> Floats:

@@ -44,7 +44,7 @@ def test_a_silent_worker_and_its_schedule_do_not_count(admin, database):
     ids=["categories", "scale"],
 )
 def test_only_what_training_reads_counts_as_a_change(admin, trained, path, body):
-    admin.put("/v1/items/i0", json={"title": "Zero", "hidden": True})
+    admin.put("/v1/items/i0", json={"attributes": {"stock": 3}, "hidden": True})
     admin.delete("/v1/items/i1")
     admin.delete("/v1/users/unknown")
     assert overview(admin)["model"]["data_changed"] is False

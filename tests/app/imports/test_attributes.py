@@ -19,7 +19,7 @@ SHOP = """Handle,Title,Body (HTML),Vendor,Colour,Size,Variant Price,Variant Inve
 tee,Tee,<p>Soft &amp; <b>light</b></p><p>Cotton</p>,Acme,Red,38,12.00 USD,2,out of stock,yes
 tee,,,,Blue,40,9.50 USD,2,in stock,no
 tee,,,,Blue,42,11.00 USD,-5,out of stock,yes
-mug,Mug,,Pots,White,,$4,0,out of stock,yes
+mug,Mug,,Pots,White,2,$4,0,out of stock,yes
 """
 
 
@@ -101,6 +101,7 @@ def test_a_shops_variants_become_one_item(load, database):
         "Status": True,
         "Sold out": False,
     }
+    assert stored(database, "mug").attributes["Size"] == "2"
     text = "\n".join(summary_lines(summary, None))
     assert "gets the lowest: Variant Price" in text
     assert "Status boolean false" in " ".join(text.split())

@@ -114,3 +114,12 @@ def test_a_browser_names_only_the_attributes_that_were_offered(shop, settings):
                 {"attributes": [name]},
             ):
                 assert browser.post("/v1/questionnaires", json=body).status_code == status, body
+
+
+@pytest.mark.parametrize("count", [1, 10])
+def test_a_boost_moves_an_item_before_anyone_has_rated_it(client, count):
+    client.post("/v1/items", json={"items": [{"item": item, "categories": [item]} for item in "abc"]})
+    boosts = [{"where": {"categories": item}, "factor": by} for item, by in (("c", 1e9), ("a", 0.5))]
+    assert ids(client, "recommendations", ratings=[], boost=(boosts[:1] * count + boosts[1:])[-10:]) == list(
+        "cba"
+    )

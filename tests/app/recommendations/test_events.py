@@ -61,7 +61,10 @@ def test_an_acknowledged_event_counts_in_the_next_list(shop):
         first = listed(shop, user="ada")[0]
         assert (first["item"], first["rating"]) == (following, None)
         assert first["because"][0] == {"item": item, "title": None, "type": "view"}
-    assert ids(shop, user="ada", events=[{"item": "a03"}, {"item": "a04"}, {"item": "a05"}])[0] == "a06"
+    # Nobody changes aisles in training, so which of the two walks goes on is a toss-up.
+    both = ids(shop, user="ada", events=views("a03", "a04", "a05"), n=3)
+    assert both == ids(shop, events=views("c11", "c12", "a03", "a04", "a05"), n=3)
+    assert "a06" in both[:2]
 
 
 def test_exclude_events_names_the_types_that_are_left_out(shop):

@@ -88,6 +88,28 @@ def test_a_new_item_reaches_its_readers_in_any_script(shop, database):
     assert shop.app.state.live.snapshot.catalog.news.placed is None
 
 
+def test_a_first_rating_does_not_sink_a_new_item_at_the_next_training(shop, database):
+    put(shop, "new", title="Untitled", subtitle=AUTHORS["space"])
+    before = rank(shop, "new", fan_of("space"))
+    shop.post("/v1/ratings", json={"ratings": [{"user": "lone", "item": "new", "rating": 5}]})
+    train(shop, database)
+    assert "new" in shop.app.state.live.snapshot.model.items
+    assert rank(shop, "new", fan_of("space")) <= before + 3
+
+
+def test_a_surname_is_no_author_and_a_new_series_hangs_together(shop):
+    put(shop, "namesake", title="Xyz", subtitle="Zelda Tasker")
+    assert rank(shop, "namesake", fan_of("space")) > 60
+    for number in range(3):
+        put(shop, f"saga{number}", title="Quillon's rocket", subtitle="Ib Marbeck", hidden=number == 0)
+    similar = shop.post("/v1/similar-items", json={"item": "saga0", "n": 2}).json()["items"]
+    assert {each["item"] for each in similar} == {"saga1", "saga2"}
+    snapshot = shop.app.state.live.snapshot
+    assert (
+        snapshot.model.likeness(snapshot.catalog, snapshot.catalog.positions(["saga1", "saga2"])).min() == 1
+    )
+
+
 def test_a_change_of_stock_places_nothing_again_and_only_the_newest_are_kept(shop, monkeypatch):
     monkeypatch.setattr("app.serving.placing.MOST_PLACED", 2)
     live = shop.app.state.live
@@ -129,9 +151,10 @@ def test_a_sentence_model_places_an_item_that_shares_no_word(untrained, database
     monkeypatch.setenv("FORETASTE_TEXT_MODEL", MODEL)
     train(untrained, database)
     put(untrained, "new", title="Astronauts orbiting Mars")
+    assert rank(untrained, "new", fan_of("romance")) > 10  # it shares only the ending of "wedding"
     with running(COMMAND, "worker", database_url=database_url, env={"FORETASTE_TEXT_MODEL": MODEL}):
-        wait_until(lambda: rank(untrained, "new", fan_of("space")) < 30)
-    assert rank(untrained, "new", fan_of("romance")) > rank(untrained, "new", fan_of("space"))
+        wait_until(lambda: untrained.app.state.live.snapshot.catalog.news.placed.by_sentences.all())
+    assert rank(untrained, "new", fan_of("romance")) > 10 + rank(untrained, "new", fan_of("space"))
 
     embedded, model = [], load_model(MODEL)
     monkeypatch.setattr(

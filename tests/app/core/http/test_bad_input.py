@@ -108,7 +108,7 @@ def test_bad_paths_queries_and_text(client):
 def test_unknown_routes_and_methods(client):
     assert problem(client.get("/v1/nothing"), 404)["code"] == "not_found"
     assert problem(client.get("/v1/predictions"), 405)["code"] == "method_not_allowed"
-    assert client.patch("/v1/items/a/b").headers["Allow"] == "DELETE, GET, PUT"
+    assert client.post("/v1/items/a/b").headers["Allow"] == "DELETE, GET, PATCH, PUT"
     assert "GET" in client.post("/docs").headers["Allow"]
 
 
