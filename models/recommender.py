@@ -316,9 +316,8 @@ class Recommender:
             return [None] * len(items)
         scorer = self._rating_scorer
         values, found = scorer.model.scale.values, scorer.distributions(user, items)
-        if not new_items.has_news(user):
-            return cast(list[float], found.dot(values).tolist())
-        found = new_items.informed(user, user.prepared(scorer), items, found, values)
+        if new_items.has_news(user):
+            found = new_items.informed(user, user.prepared(scorer), items, found, values)
         # Rounded, since the last digits would depend on what else is on the page.
         return cast(list[float], found.dot(values).round(9).tolist())
 

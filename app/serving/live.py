@@ -246,13 +246,12 @@ class Live:
                 self._snapshot = replace(self._snapshot, damaged_version=version)
             return
         with self._swapping:
+            model = model.with_scale(self._snapshot.scale)
             catalog = self._snapshot.catalog.indexed_for(model.items)
+            follower = NewsFollower(self._database, self.windows, model, catalog)
+            follower.place_first()
+            catalog, self._follower = replace(catalog, news=follower.news), follower
             self._snapshot = replace(
-                self._snapshot,
-                version=version,
-                model=model.with_scale(self._snapshot.scale),
-                created_at=created_at,
-                catalog=catalog,
+                self._snapshot, version=version, model=model, created_at=created_at, catalog=catalog
             )
-            self._follower = NewsFollower(self._database, self.windows, self._snapshot.model, catalog)
         logger.info("Serving model version %d.", version)

@@ -79,6 +79,11 @@ class NewsFollower:
         if self._placer:
             self._changes.append((changed, catalog))
 
+    def place_first(self) -> None:
+        """Before a version serves, so that the newest items never drop out of lists."""
+        if self._placer:
+            self._place(self._placer, _IN_BACKGROUND)
+
     def place_few(self) -> None:
         """So that whoever has just written an item finds it placed. Many are left to the background."""
         if self._placer and self._changes and self._placing.acquire(blocking=False):

@@ -12,7 +12,7 @@ from planted import GENRES, World, item_id
 from drill.databases import Postgres
 from drill.disk import filled
 from drill.fleet import Fleet
-from drill.load import Record
+from drill.load import VISITED, Record
 from drill.sizes import Size
 from drill.waiting import Failed, wait_for
 
@@ -33,11 +33,15 @@ class Drill:
 
     def load_data(self) -> None:
         cards = [{"item": item_id(n), "categories": [f"genre{n % GENRES}"]} for n in range(self._size.items)]
-        self._fleet.call("POST", "/v1/items", json={"items": cards}).raise_for_status()
+        hidden = [{"item": item, "hidden": True} for item in VISITED]
+        self._fleet.call("POST", "/v1/items", json={"items": cards + hidden}).raise_for_status()
         rows = zip(*World(self._size.items).users(self._size.users), strict=True)
         text = "user,item,rating\n" + "".join(
             f"u{user},{item_id(item)},{value}\n" for user, item, value in rows
         )
+        text += "".join(
+            f"everything,{item_id(n)},3\n" for n in range(self._size.items)
+        )  # so that none is new
         self._succeed(self._upload(text))
         self._fleet.activate(self._succeed(self._retrain()))
 

@@ -31,7 +31,8 @@ _PROFILES = [
     {"ratings": [{"item": item_id(step * n), "rating": 1 + (n + step) % 5} for n in range(1, 6)]}
     for step in (1, 7, 20)
 ]
-# Everything that the drill adds to the catalogue is hidden, so these depend on the version alone.
+VISITED = [f"visited-{number}" for number in range(50)]
+# Every item that the drill adds or sends events on is hidden, so these depend on the version alone.
 PROBES: list[tuple[str, dict[str, Any]]] = [
     *(("/v1/predictions", each | {"items": [item_id(n) for n in (0, 33, 140)]}) for each in _PROFILES),
     *(("/v1/recommendations", each | {"n": 3}) for each in _PROFILES),
@@ -185,7 +186,7 @@ class _Client:
         name, change = next(self._names), next(self._event_changes)
         visit = Visit(f"session-{name}", f"account-{name}")
         self._record.visits.append(visit)
-        items = [item_id(item) for item in self._random.sample(range(self._size.items), 5)]
+        items = self._random.sample(VISITED, 5)
         for step in visit.steps(items, change):
             if await self._send("written", step.method, step.path, step.body) is None:
                 visit.allowed.append(step.after)
