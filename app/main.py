@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.admin.metrics import Monitor
 from app.admin.routes import event_types, health, imports, jobs, metrics, models, overview, scale
+from app.admin.routes import placements as defining
 from app.catalog import routes as catalog
 from app.core.access import STATIC_PATH, AccessGuard
 from app.core.database import Database, Writer
@@ -27,6 +28,10 @@ from app.core.monitoring.logs import RequestLog
 from app.core.settings import Settings
 from app.events import routes as events
 from app.events.group_commit import GroupCommit
+from app.placements import routes as placements
+from app.placements.recording import Recorder
+from app.placements.registry import Registry
+from app.placements.tokens import user_of
 from app.questionnaires import routes as questionnaires
 from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
@@ -39,6 +44,7 @@ from app.web.routes import serve_pages
 
 _FEATURES = (
     recommendations,  # first, because routes are tried in order
+    placements,
     events,
     trending,
     questionnaires,
@@ -46,6 +52,7 @@ _FEATURES = (
     users,
     scale,
     event_types,
+    defining,
     catalog,
     imports,
     models,
@@ -82,6 +89,8 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     app.state.writer = Writer(app.state.database, app.state.live.follow_write)
     app.state.event_log = GroupCommit(app.state.writer)
     app.state.trending = Trending(app.state.live.windows)
+    app.state.placements = Registry(app.state.database, app.state.live)
+    app.state.recorder = Recorder(app.state.database)
     keys = Keys(settings)
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
@@ -91,17 +100,21 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
     for feature in _FEATURES:
         app.include_router(feature.router)
     app.mount(STATIC_PATH, StaticFiles(packages=[("fastapi_offline", "static")]))  # Swagger UI's files
-    serve_pages(app)
+    serve_pages(app, with_shop=settings.demo)
     answer_with_problems(app)
 
     # The last one added sees a request first.
-    from_memory = recommendations.PATHS | trending.PATHS | {events.PATH}
+    from_memory = (
+        recommendations.PATHS | trending.PATHS | {events.PATH, placements.PREFIX, defining.PREVIEW_PATH}
+    )
     app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=from_memory)
     app.add_middleware(InputGuard)
     app.add_middleware(
         AccessGuard,
         settings=settings,
         opened_by=partial(opened_by, app.state.database),
+        visitor_of=partial(user_of, app.state.database),
+        is_public=app.state.placements.is_public,
         limits=app.state.limits,
         keys=keys,
         queues=app.state.queues,
@@ -113,11 +126,14 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     await run_in_threadpool(app.state.live.start)
+    await run_in_threadpool(app.state.placements.start)
+    app.state.recorder.start()
     app.state.monitor.start()
     try:
         yield
     finally:
         app.state.event_log.stop()
-        await asyncio.to_thread(app.state.live.stop)
+        parts = app.state.recorder, app.state.placements, app.state.live
+        await asyncio.gather(*(asyncio.to_thread(each.stop) for each in parts))
         app.state.monitor.stop()
         app.state.database.close()

@@ -46,6 +46,7 @@ def list_seconds(url: str, log: Path) -> float:
     from app.recommendations.schemas import RecommendationsRequest
     from app.serving.live import Live
     from models.compute.threads import one_blas_thread
+    from models.data.profile import Profile
 
     histories = defaultdict(list)
     with log.open(newline="") as file:
@@ -60,7 +61,8 @@ def list_seconds(url: str, log: Path) -> float:
 
         def answer(body: bytes) -> bytes:
             request, snapshot = RecommendationsRequest.model_validate_json(body), live.snapshot
-            return to_json(service.recommend(snapshot, service.build_profile(snapshot, request), request))
+            profile = service.build_profile(snapshot, request, Profile(), request.excluding())
+            return to_json(service.recommend(snapshot, profile, request))
 
         return median_seconds(answer, bodies[:_PROFILES])
 

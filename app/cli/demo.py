@@ -4,6 +4,9 @@ import json
 import secrets
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
+import sqlalchemy as sa
 
 from app.cli import data, serving, startup, training
 from app.cli.terminal import note, say
@@ -11,7 +14,12 @@ from app.core.database import Database
 from app.core.errors import ForetasteError
 from app.core.settings import Settings
 from app.core.state import read_state
+from app.events.service import EventRow, write_events
+from app.events.types import define_type
 from app.imports.options import ImportOptions
+from app.placements.definitions import list_placements, write_placement
+from app.placements.schemas import Placement
+from app.ratings.tables import ratings as stored_ratings
 
 DATABASE_FILE = "foretaste-demo.db"
 
@@ -26,10 +34,19 @@ _EXAMPLES: tuple[tuple[str, str, dict[str, list[str]]], ...] = (
     ("What will they make of Aladdin (588) and Fargo (608)?", "predictions", {"items": ["588", "608"]}),
     ("Which film should they be asked about next?", "questions", {}),
 )
+_TRENDING_RATINGS = 5_000
+_PLACEMENTS: dict[str, dict[str, Any]] = {
+    "home": {
+        "variety": 0.3,
+        "variants": [{"name": "varied", "share": 0.5}, {"name": "plain", "share": 0.5, "variety": 0}],
+    },
+    "similar": {"kind": "similar-items"},
+    "trending": {"kind": "trending", "types": ["rated", "click", "purchase"]},
+}
 
 
 def run_demo() -> None:
-    settings = startup.load_settings(database_url=f"sqlite:///{DATABASE_FILE}")
+    settings = startup.load_settings(database_url=f"sqlite:///{DATABASE_FILE}", demo=True)
     made_up_key = None if settings.admin_key else secrets.token_hex(24)
     settings.admin_key = settings.admin_key or made_up_key
     with serving.listen(settings) as listener:
@@ -38,6 +55,7 @@ def run_demo() -> None:
         say()
         with startup.open_database(settings) as database:
             _prepare(database)
+            _open_shop(database)
         _invite(settings, serving.address(listener), made_up_key)
         serving.serve(settings, listener, processes=1, with_worker=True)
 
@@ -58,6 +76,22 @@ def _prepare(database: Database) -> None:
     note("Training. The first run also compiles the model's code.")
     training.train(database)
     say()
+
+
+def _open_shop(database: Database) -> None:
+    """Unless there are placements. The first trends are the newest ratings, as ignored events."""
+    with database.write() as connection:
+        if list_placements(connection):
+            return
+        define_type(connection, "rated", "ignored", public=False)
+        define_type(connection, "purchase", "interest", public=True)
+        newest = sa.select(*stored_ratings.c["user_id", "item_id", "timestamp"]).order_by(
+            stored_ratings.c.timestamp.desc()
+        )
+        rows = connection.execute(newest.limit(_TRENDING_RATINGS))
+        write_events(connection, [EventRow(user, item, "rated", time) for user, item, time in rows])
+        for name, fields in _PLACEMENTS.items():
+            write_placement(connection, name, Placement.model_validate({"public": True, "n": 12} | fields))
 
 
 def _write_movielens(ratings: Path, items: Path) -> None:
@@ -89,7 +123,7 @@ def _invite(settings: Settings, address: str, made_up_key: str | None) -> None:
         say(question)
         say(f"  curl {address}/v1/{route}{key} -H 'Content-Type: application/json' -d '{body}'")
     say()
-    say(f"Open {address}/ in a browser, rate a few films and get a list of your own.")
+    say(f"Open {address}/ in a browser, rate a few films and get a list and a shop of your own.")
     signing_in = "the key below" if made_up_key else "your FORETASTE_ADMIN_KEY"
     say(f"Open {address}/admin to see what the model learned, and sign in with {signing_in}.")
     if made_up_key:

@@ -33,10 +33,18 @@ def export_items(file: File) -> None:
 @export_cli.command("recommendations")
 def export_recommendations(
     file: File,
-    n: Annotated[int, typer.Option("--n", metavar="N", min=1, max=1_000, help="Items for each user.")] = 10,
+    n: Annotated[
+        int | None,
+        typer.Option(
+            "--n", metavar="N", min=1, max=1_000, help="Items for each user. Default: 10, or the placement's."
+        ),
+    ] = None,
     users: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Only these: an id on each line, or CSV with a column user."),
+    ] = None,
+    placement: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Use its filters, rules and variants.")
     ] = None,
 ) -> None:
     """Write each stored user's list."""
@@ -47,7 +55,7 @@ def export_recommendations(
     chosen = None if users is None else read_users(users)
     with startup.open_database(startup.load_settings()) as database, progress_bars() as report:
         exported = recommendations.export_recommendations(
-            database, file, n, chosen, lambda done: report("Exporting", done)
+            database, file, n, chosen, lambda done: report("Exporting", done), placement
         )
     whose = f"{exported.users:,} user{'s' * (exported.users != 1)}"
     say(f"Wrote {exported.rows:,} recommendations for {whose} to {file}.")

@@ -4,6 +4,7 @@ import logging
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Event, Thread
 
 from app.admin.counting import refresh_counts
@@ -19,12 +20,15 @@ from app.imports.scale import is_merging_ratings
 from app.imports.scratch import remove_abandoned_folders
 from app.jobs import presence
 from app.jobs.service import Job, prune_jobs
+from app.placements.purging import purge_placements
+from app.placements.summing import Summer
 from app.questionnaires.purging import purge_expired
 from app.training.service import queue_if_due
 from app.training.store import prune_versions
 
 _SCHEDULE_SECONDS = 2
 _EMBED_SECONDS = 1
+_SUM_SECONDS = 2
 _FILES_SECONDS = 3
 _COUNT_SECONDS = 5
 _EXPIRE_SECONDS = 10
@@ -75,6 +79,8 @@ def running_maintenance(
         ("take erased users out of files", lambda: erase_users_from_files(database), _FILES_SECONDS),
         ("delete expired files", tidy_files, _FILES_SECONDS),
         ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
+        ("sum the served lists", partial(Summer(database).keep_up, _PRUNE_SECONDS), _SUM_SECONDS),
+        ("purge served lists", lambda: purge_placements(database, stop), _PURGE_SECONDS),
         ("count the ratings", lambda: refresh_counts(database, stop), _COUNT_SECONDS),
     ]
     if retrain_every is not None:

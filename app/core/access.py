@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.core.errors import Forbidden, ForetasteError, LocalOnly, Unauthorized
-from app.core.http.keys import FROM_VISITOR, TOKEN_PREFIX, Keys, Role, hash_token
+from app.core.http.keys import FROM_VISITOR, TOKEN_PREFIX, VISITOR, VISITOR_PREFIX, Keys, Role, hash_token
 from app.core.http.limits import START, RateLimits
 from app.core.http.local import why_not_local
 from app.core.http.problems import problem_response
@@ -15,13 +15,25 @@ from app.core.settings import Settings
 
 STATIC_PATH = "/static/docs"
 OPEN_PATHS = frozenset(
-    {"/", "/admin", "/admin/", "/docs", "/docs/", "/embed/v1.js", "/healthz", "/readyz", "/openapi.json"}
+    {
+        "/",
+        "/admin",
+        "/admin/",
+        "/docs",
+        "/docs/",
+        "/embed/v1.js",
+        "/healthz",
+        "/readyz",
+        "/openapi.json",
+        "/shop",
+    }
 )
 
 _TOKEN_PATH = re.compile(
     r"/v1/questionnaires/([^/]+)(?:/answers(?:/.*)?|/screens/[^/]*|/interests|/categories|/recommendations|/items)?",
     re.DOTALL,
 )
+_VISITOR_PATH = re.compile(r"/v1/events|/v1/placements/([^/]+)")
 _KEY_NEEDED = {
     Role.API: "This route needs the API key.",
     Role.METRICS: "This route needs the metrics key.",
@@ -43,20 +55,26 @@ def questionnaire_in(path: str) -> str | None:
     return found[1] if found else None
 
 
+def is_for_visitors(method: str, path: str) -> bool:
+    return method == "POST" and _VISITOR_PATH.fullmatch(path) is not None
+
+
 class AccessGuard:
-    """`opened_by` gives the questionnaire that a token's hash opens, if any."""
+    """`opened_by` gives the questionnaire that a token's hash opens, and `visitor_of` its user, if any."""
 
     def __init__(
         self,
         app: ASGIApp,
         settings: Settings,
         opened_by: Callable[[str], str | None],
+        visitor_of: Callable[[str], str | None],
+        is_public: Callable[[str], bool],
         limits: RateLimits,
         keys: Keys,
         queues: Queues,
     ) -> None:
         self._app = app
-        self._opened_by = opened_by
+        self._opened_by, self._visitor_of, self._is_public = opened_by, visitor_of, is_public
         self._limits = limits
         self._settings = settings
         self._keys = keys
@@ -88,6 +106,11 @@ class AccessGuard:
         elif secret.startswith(TOKEN_PREFIX.encode()):
             await self._check_token(hash_token(secret.decode("latin-1")), path)
             scope[FROM_VISITOR] = True
+        elif secret.startswith(VISITOR_PREFIX.encode()):
+            scope[VISITOR] = await self._check_visitor(
+                hash_token(secret.decode("latin-1")), scope["method"], path
+            )
+            scope[FROM_VISITOR] = True
         else:
             raise Unauthorized("The key is not known. Send it as `Authorization: Bearer KEY`.")
 
@@ -99,6 +122,16 @@ class AccessGuard:
         self._limits.check_token(token_hash)
         if questionnaire_in(path) != opened:
             raise Forbidden("A token opens only its own questionnaire, and neither its `user` nor `token`.")
+
+    async def _check_visitor(self, token_hash: str, method: str, path: str) -> str:
+        user = await self._queues.with_database(lambda: self._visitor_of(token_hash))
+        if user is None:
+            raise Unauthorized("The token is not known. It may have expired, or its user was erased.")
+        self._limits.check_token(token_hash)
+        found = _VISITOR_PATH.fullmatch(path) if method == "POST" else None
+        if found is None or (found[1] and not self._is_public(found[1])):
+            raise Forbidden("A visitor's token opens only public placements and POST /v1/events.")
+        return user
 
     def _check_keyless(self, scope: Scope, needed: Role, path: str) -> None:
         if needed is Role.ADMIN and self._settings.admin_key is None:

@@ -51,6 +51,7 @@ class Settings(BaseSettings):
     trusted_proxies: Annotated[tuple[str, ...], NoDecode] = ()
     public_questionnaires: bool = False
     public_attributes: Annotated[tuple[str, ...], NoDecode] = ()
+    demo: bool = False
     text_model: str | None = None
     questionnaire_days: int = Field(default=30, ge=1, le=3650)
     new_item_share: float = Field(default=0.0, ge=0, le=0.5, allow_inf_nan=False)

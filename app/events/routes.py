@@ -1,16 +1,20 @@
 """The routes that write and read events. They queue for the database by themselves."""
 
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic_core import to_json
 
+from app.core.errors import BadField
 from app.core.http.json_route import JsonRoute
+from app.core.http.keys import VISITOR
 from app.core.http.queues import Queues
 from app.core.values import to_microseconds
+from app.events.appending import Row
 from app.events.group_commit import GroupCommit
 from app.events.schemas import EventCounts, EventPage, EventsQuery, EventsRequest
 from app.events.timeline import read_page
+from app.events.visitors import visitor_rows
 
 PATH = "/v1/events"
 
@@ -23,9 +27,10 @@ async def write_events(body: EventsRequest, request: Request) -> Response:
 
     An event with an `id` or a `timestamp` is safe to repeat.
     """
-    rows = [
+    visitor = request.scope.get(VISITOR)
+    rows: list[Row] = [
         (
-            event.user,
+            event.user or visitor or _no_user(place),
             event.item,
             event.type,
             None if event.timestamp is None else to_microseconds(event.timestamp),
@@ -33,8 +38,15 @@ async def write_events(body: EventsRequest, request: Request) -> Response:
             event.id,
             event.recommendation,
         )
-        for event in body.events
+        for place, event in enumerate(body.events)
     ]
+    if visitor:
+
+        def checked(given: list[Row] = rows) -> list[Row]:
+            with request.app.state.database.read() as connection:
+                return visitor_rows(connection, visitor, given)
+
+        rows = await request.app.state.queues.with_database(checked)
     log: GroupCommit = request.app.state.event_log
     counts = await log.write(rows)
     return Response(
@@ -52,3 +64,7 @@ async def list_events(query: Annotated[EventsQuery, Query()], request: Request) 
 
     queues: Queues = request.app.state.queues
     return await queues.with_database(read)
+
+
+def _no_user(place: int) -> NoReturn:
+    raise BadField(f"events[{place}].user", "Field required")

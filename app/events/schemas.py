@@ -24,7 +24,9 @@ TypeName = Annotated[
 
 
 class EventWrite(Request):
-    user: Id = Field(description="An account or a session.")
+    user: Id | None = Field(
+        default=None, description="An account or a session. Required, except with a visitor's token."
+    )
     item: Id
     type: TypeName = Field(description="Your own word for what happened, such as `view` or `purchase`.")
     timestamp: Time | None = Field(default=None, description="Now, by default.")

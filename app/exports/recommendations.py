@@ -13,13 +13,9 @@ from app.core.database import Database
 from app.events.merges import resolve_user
 from app.events.tables import events
 from app.exports.cells import id_cell, number_cell, text_cell
+from app.exports.list_source import ListSource
 from app.exports.writing import Layout, Page, check_name, write_file
-from app.ratings.service import stored_profile
 from app.ratings.tables import dont_knows, ratings, user_picks
-from app.recommendations.schemas import RecommendationsRequest
-from app.recommendations.service import build_profile, recommend
-from app.serving.live import Live
-from app.serving.snapshot import Snapshot
 
 _USER_COLUMNS = [table.c.user_id for table in (ratings, events, user_picks, dont_knows)]
 _IDS_PER_READ = 2_000
@@ -51,13 +47,17 @@ _LAYOUT = Layout(
 
 
 def export_recommendations(
-    database: Database, path: Path, n: int, users: Sequence[str] | None, progress: Callable[[float], None]
+    database: Database,
+    path: Path,
+    n: int | None,
+    users: Sequence[str] | None,
+    progress: Callable[[float], None],
+    placement: str | None = None,
 ) -> ExportedLists:
     """Write the top `n` of `users`, or of every stored user, by one version and one catalogue."""
     check_name(path)
-    snapshot = _load_snapshot(database)
-    request = RecommendationsRequest(n=n)
-    exported = ExportedLists(snapshot.version)
+    source = ListSource(database, placement, n)
+    exported = ExportedLists(source.version)
     total = sum(1 for _ in _stored_users(database)) if users is None else len(users)
     waiting = _stored_users(database) if users is None else iter(users)
 
@@ -66,13 +66,12 @@ def export_recommendations(
             with database.read() as connection:
                 if users is not None:
                     exported.unknown_users += sum(not _is_stored(connection, user) for user in some)
-                profiles = [stored_profile(connection, user, request.excluding()) for user in some]
+                profiles = [source.profile_of(connection, user) for user in some]
             page: list[tuple[Any, ...]] = []
             for user, stored in zip(some, profiles, strict=True):
-                reply = recommend(snapshot, build_profile(snapshot, request, stored), request)
                 page += (
-                    (user, position, entry["item"], entry["title"], entry["score"], entry["rating"])
-                    for position, entry in enumerate(reply["recommendations"], 1)
+                    (user, position, entry["item"], entry["title"], entry["score"], entry.get("rating"))
+                    for position, entry in enumerate(source.list_of(user, stored), 1)
                 )
             exported.users += len(some)
             exported.rows += len(page)
@@ -82,15 +81,6 @@ def export_recommendations(
 
     write_file(path, _LAYOUT, pages())
     return exported
-
-
-def _load_snapshot(database: Database) -> Snapshot:
-    live = Live(database)
-    live.refresh()
-    if live.loaded.active_version is not None:
-        live.loaded.require_version()
-    live.refresh_news()
-    return live.snapshot
 
 
 def _stored_users(database: Database) -> Iterator[str]:

@@ -1,22 +1,15 @@
-"""Routes that answer from memory.
+"""Routes that answer from memory. They are `JsonRoute`s, and serialise their own replies, for speed."""
 
-A hop to a thread costs more than a small answer does, so small ones are given on the event loop.
-For the same reason these routes are `JsonRoute`s, and serialise their own replies.
-"""
-
-import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel
-from pydantic_core import to_json
 
 from app.core.http.json_route import JsonRoute
 from app.core.http.queues import Queues
-from app.ratings.service import stored_profile
 from app.recommendations import service
+from app.recommendations.answering import answer, is_short
 from app.recommendations.schemas import (
     PredictionsReply,
     PredictionsRequest,
@@ -33,10 +26,6 @@ from app.serving.parameters import live_of
 from app.serving.schemas import CategoriesReply, PageQuery, RecommendationsReply
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
-
-_INLINE_ENTRIES = 200
-_INLINE_CATALOG = 20_000
-_INLINE_NEW_ITEMS = 2_000  # a filter may leave only these, which cost more to score
 
 Reply = PredictionsReply | QuestionsReply | RecommendationsReply | SimilarItemsReply
 Body = TypeVar("Body", bound=ProfileRequest)
@@ -55,7 +44,7 @@ async def ask(body: QuestionsRequest, request: Request) -> Response:
     """The items whose ratings would teach most. Before the first model, the most rated ones."""
     snapshot = live_of(request).snapshot
     return await _answer(
-        service.ask, body, request, snapshot, quick=_is_short(snapshot, body.n) and body.format != "grid"
+        service.ask, body, request, snapshot, quick=is_short(snapshot, body.n) and body.format != "grid"
     )
 
 
@@ -63,7 +52,7 @@ async def ask(body: QuestionsRequest, request: Request) -> Response:
 async def recommend(body: RecommendationsRequest, request: Request) -> Response:
     """What the person is likeliest to enjoy, with reasons. Before the first model, the most rated items."""
     snapshot = live_of(request).snapshot
-    quick = _is_short(snapshot, body.depth())
+    quick = is_short(snapshot, body.work(body.offset + body.n))
     return await _answer(service.recommend, body, request, snapshot, quick=quick)
 
 
@@ -71,7 +60,7 @@ async def recommend(body: RecommendationsRequest, request: Request) -> Response:
 async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
     """The items that go with these, the closest first. A profile refines the order."""
     snapshot = live_of(request).snapshot
-    quick = _is_short(snapshot, body.depth())
+    quick = is_short(snapshot, body.work(body.offset + body.n))
     return await _answer(service.similar_items, body, request, snapshot, quick=quick)
 
 
@@ -85,53 +74,15 @@ async def list_categories(page: Annotated[PageQuery, Query()], request: Request)
 PATHS = frozenset(route.path for route in router.routes if isinstance(route, JsonRoute))
 
 
-def _is_short(snapshot: Snapshot, length: int) -> bool:
-    catalog = snapshot.catalog
-    is_small = len(catalog.records) <= _INLINE_CATALOG and len(catalog.new_rows) <= _INLINE_NEW_ITEMS
-    return is_small and length <= _INLINE_ENTRIES
-
-
-async def _answer(
+def _answer(
     compute: Callable[[Snapshot, Profile, Body], Reply],
     body: Body,
     request: Request,
     snapshot: Snapshot,
     *,
     quick: bool,
-) -> Response:
-    if body.user is None:
-        if quick and _entries(body) <= _INLINE_ENTRIES:
-            return await _inline(partial(compute, snapshot, service.build_profile(snapshot, body), body))
-        return await _in_thread(
-            request, lambda: compute(snapshot, service.build_profile(snapshot, body), body)
-        )
-    user, state = body.user, request.app.state
+) -> Awaitable[Response]:
+    def reply(profile: Profile) -> Reply:
+        return compute(snapshot, profile, body)
 
-    def respond() -> Response:
-        with state.database.read() as connection:
-            stored = stored_profile(connection, user, body.excluding())
-        return _json(compute(snapshot, service.build_profile(snapshot, body, stored), body))
-
-    queues: Queues = state.queues
-    return await queues.with_database(respond)
-
-
-async def _inline(reply: Callable[[], Reply]) -> Response:
-    """Requests that arrive together take each step together, while its code is in the processor's cache."""
-    await asyncio.sleep(0)
-    found = reply()
-    await asyncio.sleep(0)
-    return _json(found)
-
-
-async def _in_thread(request: Request, reply: Callable[[], Reply]) -> Response:
-    queues: Queues = request.app.state.queues
-    return await queues.compute(lambda: _json(reply()))
-
-
-def _json(reply: Reply) -> Response:
-    return Response(to_json(reply), media_type="application/json")
-
-
-def _entries(body: BaseModel) -> int:
-    return sum([len(value) for value in vars(body).values() if type(value) is list])
+    return answer(reply, body, request, snapshot, body.user, body.excluding(), quick=quick)

@@ -84,18 +84,12 @@ class ListRequest(RuleFields, FilterFields, ProfileRequest):
     def excluding(self) -> frozenset[str] | None:
         return None if self.exclude_events is None else frozenset(self.exclude_events)
 
-    def depth(self) -> int:
-        """The work, in entries. One that rules must arrange costs about ten."""
-        return (self.offset + self.n) * (10 if self.at_most or self.variety or self.pin else 1)
-
 
 class RecommendationsRequest(ListRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "n": 5}]})
 
 
-class SimilarItemsRequest(ListRequest):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"item": "318", "n": 5}]})
-
+class CartFields(Request):
     item: Id | None = None
     items: Annotated[list[Id], Field(min_length=1, max_length=MAX_CART, fail_fast=True)] | None = Field(
         default=None, description="A cart, in place of `item`."
@@ -105,6 +99,10 @@ class SimilarItemsRequest(ListRequest):
         if (self.item is None) == (self.items is None):
             raise BadField("item", "give either `item` or `items`")
         return list(dict.fromkeys(self.items or [str(self.item)]))
+
+
+class SimilarItemsRequest(CartFields, ListRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"item": "318", "n": 5}]})
 
 
 class Prediction(TypedDict):

@@ -20,10 +20,10 @@ from app.serving.snapshot import Snapshot
 from app.training.loading import NoRatings
 from models.data.profile import Profile
 
-_NOTHING_STORED = Profile()
 
-
-def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile = _NOTHING_STORED) -> Profile:
+def build_profile(
+    snapshot: Snapshot, request: ProfileRequest, stored: Profile, excluding: frozenset[str] | None
+) -> Profile:
     for field, entries in (("ratings", request.ratings), ("answers", request.answers)):
         values = [given.rating for given in entries]
         if snapshot.scale is not None and not snapshot.usual_ratings.issuperset(values):
@@ -52,7 +52,7 @@ def build_profile(snapshot: Snapshot, request: ProfileRequest, stored: Profile =
         (each.item, each.type, to_microseconds(each.timestamp) if each.timestamp else None, each.value)
         for each in request.events
     ]
-    return with_events(profile, events, snapshot.event_meanings, request.excluding())
+    return with_events(profile, events, snapshot.event_meanings, excluding)
 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> PredictionsReply:

@@ -43,6 +43,7 @@ class Live:
 
     def __init__(self, database: Database, new_item_share: float = 0.0) -> None:
         self._database = database
+        self._pinned: int | None = None
         self._snapshot = Snapshot(new_item_share=new_item_share)
         self._ready = False
         # Two locks, so that a write never waits for a model to load.
@@ -70,6 +71,12 @@ class Live:
     def loaded(self) -> Snapshot:
         """Return the current snapshot, even if it is not ready to serve."""
         return self._snapshot
+
+    def pinned_to(self, version: int) -> "Live":
+        """Another, with a catalogue of its own, which takes this version for the active one."""
+        other = Live(self._database)
+        other._pinned, other.windows = version, self.windows
+        return other
 
     def start(self) -> None:
         attributes.warm_up()
@@ -171,6 +178,8 @@ class Live:
         """Load changes to the data. A request leaves a slow catalogue load or count to the poller."""
         with self._swap_lock(in_background=in_background), self._database.read() as connection:
             state = read_state(connection)
+            if self._pinned is not None:
+                state = replace(state, active_version=self._pinned)
             if state.active_version != self._snapshot.active_version:
                 self._snapshot = replace(self._snapshot, active_version=state.active_version)
             if state.history_revision != self._snapshot.history_revision:

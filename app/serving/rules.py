@@ -80,6 +80,10 @@ class RuleFields(Request):
             self.variety,
         )
 
+    def work(self, entries: int) -> int:
+        """An entry that rules must arrange costs about as much as ten others."""
+        return entries * (10 if self.at_most or self.variety or self.pin else 1)
+
     def conditions(self) -> Iterator[tuple[str, Condition]]:
         """All that the rules ask of attributes, each with its field."""
         for each in self.boost or ():

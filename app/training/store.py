@@ -9,7 +9,7 @@ from app.core.errors import Conflict, NotFound
 from app.core.state import lock_state, read_state, update_state
 from app.events import totals
 from app.training.schedule import pause, update_schedule
-from app.training.tables import model_chunks, model_versions
+from app.training.tables import model_chunks, model_versions, placed_versions
 from models.errors import DamagedModel
 from models.recommender import Recommender
 from models.record import Record
@@ -94,14 +94,15 @@ def activate_version(database: Database, version: int) -> StoredVersion:
 
 
 def prune_versions(database: Database) -> None:
-    """Delete all but the newest versions, the active one and the one before it, one in each transaction."""
+    """Delete all but the newest versions, the active one, the one before it and those of placements."""
     numbers = sa.select(model_versions.c.version).order_by(model_versions.c.version.desc())
     with database.read() as connection:
         old = connection.scalars(numbers.offset(KEPT_VERSIONS)).all()
     for version in old:
         with database.write() as connection:
             state = lock_state(connection)
-            if version not in (state.active_version, state.previous_version):
+            placed = connection.scalars(sa.select(placed_versions.c.version)).all()
+            if version not in (state.active_version, state.previous_version, *placed):
                 connection.execute(model_versions.delete().filter_by(version=version))
 
 

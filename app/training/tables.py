@@ -35,3 +35,11 @@ schedule = sa.Table(
     # The data whose model was refused or rolled back. Training on it again would give the same model.
     sa.Column("declined_revision", sa.BigInteger),
 )
+
+# The versions that placements serve, which pruning keeps. Written under the state's lock.
+placed_versions = sa.Table(
+    "placed_versions",
+    metadata,
+    sa.Column("placement", IdText, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True, autoincrement=False),
+)

@@ -10,10 +10,11 @@ import numpy as np
 
 from app.core.values import from_microseconds, now
 from app.events.window import Windows
-from app.serving.index import CatalogIndex
+from app.serving.index import CatalogIndex, Filters
 from app.serving.lists import entry, warned
+from app.serving.rules import RuleFields
 from app.serving.snapshot import Snapshot
-from app.trending.schemas import TrendingReply, TrendingRequest
+from app.trending.schemas import TrendFields, TrendingReply, TrendingRequest
 from models.data.recent import EventColumns, RecentEvents
 from models.ranking.trending import TrendingList
 from models.scorers.trending import count_fading, count_people
@@ -44,7 +45,7 @@ class Trending:
         self._counted_for = CatalogIndex()
         self._counting = Lock()
 
-    async def recent(self, snapshot: Snapshot, body: TrendingRequest) -> list[RecentEvents]:
+    async def recent(self, snapshot: Snapshot, body: TrendFields) -> list[RecentEvents]:
         """The windows that the request needs. That of `interest` always has a say in the newest time."""
         meanings = {"interest", *(snapshot.event_meanings.get(name, "interest") for name in body.types or ())}
         return [await self._windows[each].latest(snapshot.history_revision) for each in sorted(meanings)]
@@ -52,18 +53,29 @@ class Trending:
     def answer(
         self, snapshot: Snapshot, windows: Sequence[RecentEvents], body: TrendingRequest
     ) -> TrendingReply:
-        catalog = snapshot.catalog
-        trends, since, until, *_ = self._kept_count(catalog, windows, body.hours, frozenset(body.types or ()))
-        filters, likeness = body.filters(), partial(snapshot.model.likeness, catalog)
-        rows, scores = trends.page(
-            catalog.eligible(filters), body.n, body.offset, body.rules(catalog), likeness
-        )
+        filters = body.filters()
+        found = self.page(snapshot, windows, body, body, filters, body.n, body.offset)
+        return {**found, **warned(snapshot, filters, body)}
+
+    def page(
+        self,
+        snapshot: Snapshot,
+        windows: Sequence[RecentEvents],
+        counted: TrendFields,
+        ruled: RuleFields,
+        filters: Filters,
+        n: int,
+        offset: int,
+    ) -> TrendingReply:
+        catalog, types = snapshot.catalog, frozenset(counted.types or ())
+        trends, since, until, *_ = self._kept_count(catalog, windows, counted.hours, types)
+        likeness = partial(snapshot.model.likeness, catalog)
+        rows, scores = trends.page(catalog.eligible(filters), n, offset, ruled.rules(catalog), likeness)
         entries = zip(catalog.ids_at(rows), scores.tolist(), strict=True)
         return {
             "since": None if since is None else from_microseconds(since),
             "until": None if until is None else from_microseconds(until),
-            "items": [entry(catalog.records[item], score, body.attributes) for item, score in entries],
-            **warned(snapshot, filters, body),
+            "items": [entry(catalog.records[item], score, ruled.attributes) for item, score in entries],
         }
 
     def _kept_count(

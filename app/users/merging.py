@@ -8,6 +8,7 @@ from app.core.state import lock_state, note_new_context, update_state
 from app.events.locks import stop_appends
 from app.events.merges import record_merge, resolve_user
 from app.events.removal import move_events
+from app.placements.tables import list_responses
 from app.questionnaires.tables import answers, questionnaires
 from app.ratings.service import RatingRow, read_pairs, read_user_ratings, write_checked_ratings
 from app.ratings.tables import dont_knows, ratings, user_picks
@@ -35,6 +36,7 @@ def merge_users(connection: Connection, source: str, target: str) -> MergeCounts
     counts.picks = _move_picks(connection, source, target)
     stop_appends(connection)  # as late as can be, since all events wait from here on
     counts.events = move_events(connection, source, target)
+    connection.execute(list_responses.update().filter_by(user_id=source).values(user_id=target))
     relink = questionnaires.update().filter_by(user_id=source)
     counts.questionnaires = connection.execute(
         relink.values(user_id=target, revision=questionnaires.c.revision + 1)

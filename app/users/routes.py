@@ -47,7 +47,8 @@ def read_user(user: PathId, database: AppDatabase) -> User:
 
 @router.delete("/users/{id:id}", status_code=204, summary="Erase a user")
 def erase_user(user: PathId, writer: AppWriter) -> None:
-    """Takes the user's events, ratings, "don't know" answers, picks, interests and linked questionnaires.
+    """Takes the user's events, ratings, "don't know" answers, picks, interests and linked questionnaires,
+    and their served lists and tokens.
 
     Merged ids are one user, so naming any of them erases all.
     """

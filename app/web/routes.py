@@ -45,13 +45,15 @@ class _Files(StaticFiles):
         return response
 
 
-def serve_pages(app: FastAPI) -> None:
+def serve_pages(app: FastAPI, *, with_shop: bool) -> None:
     files = _Files(directory=Path(__file__).with_name("static"))
 
     async def entry_point(name: str, request: Request) -> Response:
         return await files.get_response(name, request.scope)
 
-    for path, name in _ENTRY_POINTS.items():
+    for path, name in (
+        _ENTRY_POINTS | ({"/": "shop/welcome.html", "/shop": "shop/shop.html"} if with_shop else {})
+    ).items():
         app.add_route(path, partial(entry_point, name), name=name, include_in_schema=False)
     app.add_route("/docs", _reference, include_in_schema=False)
     for path in ("/admin", "/docs"):

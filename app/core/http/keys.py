@@ -9,6 +9,8 @@ from starlette.types import Scope
 from app.core.settings import Settings, keys_in
 
 TOKEN_PREFIX = "ftq_"
+VISITOR_PREFIX = "ftv_"
+VISITOR = "foretaste.visitor"  # in the scope: the user whom a visitor's token stands for
 FROM_VISITOR = "foretaste.from_visitor"  # in the scope of a request let in by a token, or with no key at all
 
 _CREDENTIALS = "foretaste.credentials"

@@ -55,7 +55,7 @@ class RateLimits:
     def __init__(self, settings: Settings, keys: Keys) -> None:
         self._addresses = TokenBuckets(settings.address_rate_limit, "requests from this address")
         self._starts = TokenBuckets(settings.start_rate_limit, "new questionnaires from this address")
-        self._tokens = TokenBuckets(settings.token_rate_limit, "requests for this questionnaire")
+        self._tokens = TokenBuckets(settings.token_rate_limit, "requests with this token")
         self._keys = keys
         self._local_trial = settings.api_key is None
 

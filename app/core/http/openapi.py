@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from app.core.access import questionnaire_in, role_needed
+from app.core.access import is_for_visitors, questionnaire_in, role_needed
 from app.core.http.keys import Role
 from app.core.http.problems import MEDIA_TYPE, Problem
 
@@ -12,6 +12,7 @@ Predicts ratings for people you know nothing about, and chooses what to ask them
 Send a key as `Authorization: Bearer KEY`. Routes under `/v1/admin` need the admin key, `/metrics` the
 metrics key, and the others the API key if one is set.
 A questionnaire's token opens that questionnaire alone.
+A visitor's token opens public placements, and sends events.
 Errors are RFC 9457 problem documents with a stable `code`.
 """
 
@@ -21,16 +22,19 @@ _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
 
 def add_keys_and_problems(document: dict[str, Any]) -> None:
     components = document["components"]
-    components["securitySchemes"] = {name: {"type": "http", "scheme": "bearer"} for name in ("key", "token")}
+    components["securitySchemes"] = {
+        name: {"type": "http", "scheme": "bearer"} for name in ("key", "token", "visitor")
+    }
     problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
     components["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
     del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
 
     for path, operations in document["paths"].items():
-        for operation in operations.values():
+        for method, operation in operations.items():
             responses = operation["responses"]
             responses.pop("422", None)
             responses["503"] = {"description": "Not available now; `code` says why", "content": _PROBLEM}
             if role_needed(path) is not Role.ANYONE:
                 operation["security"] = [{"key": []}, *([{"token": []}] if questionnaire_in(path) else [])]
+                operation["security"] += [{"visitor": []}] * is_for_visitors(method.upper(), path)
                 responses["4XX"] = {"description": "Refused; `code` says why", "content": _PROBLEM}

@@ -69,16 +69,18 @@ class LoadGuard:
     """Queues the routes that use the database, from when the body has arrived until the reply starts.
 
     A slow client thus never holds a place. The routes in `from_memory` queue by themselves if they must.
+    One that ends in a slash stands for all paths below it.
     """
 
     def __init__(self, app: ASGIApp, queues: Queues, from_memory: Collection[str]) -> None:
         self._app = app
         self._queue = queues.database
         self._from_memory = from_memory
+        self._folders = tuple(each for each in from_memory if each.endswith("/"))
 
     def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         path = scope.get("path", "")
-        if path in self._from_memory or not path.startswith("/v1/"):
+        if path in self._from_memory or path.startswith(self._folders) or not path.startswith("/v1/"):
             return self._app(scope, receive, send)
         return self._with_database(scope, receive, send)
 

@@ -1,5 +1,5 @@
-// Served as /embed/v1.js. Defines <foretaste-questionnaire>, from a classic or a module script tag.
-// The element fetches the rest of the widget, and needs none of it to say that this failed.
+// Served as /embed/v1.js. Defines the two elements and foretaste.track(), from a classic or a module script tag.
+// An element fetches the rest of its widget, and needs none of it to say that this failed.
 {
   const TAG = "foretaste-questionnaire";
   const PATIENCE_MS = 15_000;
@@ -9,15 +9,15 @@
     unloaded: "The questionnaire could not be loaded. Try again, or reload the page.",
     retry: "Try again",
   };
-  const path = "../static/web/widget/controller.js";
+  const folder = "../static/web/widget/";
   // A classic script from another origin cannot import by a relative address.
-  const address = document.currentScript ? new URL(path, document.currentScript.src).href : path;
+  const address = document.currentScript ? new URL(folder, document.currentScript.src).href : folder;
   let failures = 0;
 
-  const load = async () => {
+  const load = async (file) => {
     try {
       // A browser may remember that an address failed.
-      const { prepare } = await import(failures ? `${address}?attempt=${failures}` : address);
+      const { prepare } = await import(`${address}${file}${failures ? `?attempt=${failures}` : ""}`);
       return await prepare();
     } catch (error) {
       failures += 1;
@@ -61,7 +61,7 @@
       this.shadowRoot.replaceChildren(this.#text("p", "loading"));
       const timer = setTimeout(() => this.#fail("The server did not answer in time.", takeFocus), PATIENCE_MS);
       try {
-        const Controller = await load();
+        const Controller = await load("controller.js");
         this.#controller ??= new Controller(this);
       } catch (error) {
         if (!this.#controller) this.#fail(error.message, takeFocus);
@@ -93,5 +93,48 @@
     }
   }
 
-  if (!customElements.get(TAG)) customElements.define(TAG, Questionnaire);
+  class Recommendations extends HTMLElement {
+    static observedAttributes = ["server", "placement", "token", "item", "items", "n", "layout", "heading", "link", "wording"];
+
+    #shelf = null;
+    #isStale = true;
+
+    constructor() {
+      super();
+      const empty = new CSSStyleSheet();
+      empty.replaceSync(":host { display: none !important; }");
+      this.attachShadow({ mode: "open" }).adoptedStyleSheets = [empty];
+    }
+
+    connectedCallback() {
+      queueMicrotask(() => this.isConnected && this.#isStale && this.refresh());
+    }
+
+    attributeChangedCallback(_name, before, after) {
+      if (before === after) return;
+      this.#isStale = true;
+      this.connectedCallback();
+    }
+
+    /** Asks for the list again. */
+    async refresh() {
+      this.#isStale = false;
+      try {
+        const Shelf = await load("shelf.js");
+        this.#shelf ??= new Shelf(this);
+      } catch (error) {
+        const detail = { status: 0, code: "not_loaded", detail: `The widget's files did not load. ${error.message}` };
+        this.dispatchEvent(new CustomEvent("foretaste-error", { detail, bubbles: true, composed: true }));
+        return;
+      }
+      await this.#shelf.show();
+    }
+  }
+
+  for (const [tag, element] of [[TAG, Questionnaire], ["foretaste-recommendations", Recommendations]]) {
+    if (!customElements.get(tag)) customElements.define(tag, element);
+  }
+  // An element whose id is "foretaste" would show through a plain read.
+  if (!Object.hasOwn(window, "foretaste")) window.foretaste = {};
+  window.foretaste.track = async (event, options) => (await load("visitor.js"))(event, options);
 }

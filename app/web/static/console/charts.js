@@ -78,3 +78,23 @@ export function comparison(bars, say) {
     );
   return h("ul", { class: "comparison" }, ...bars.map(line));
 }
+
+/** Each `value` as a mark on the bar between its `ends`, all on one axis from zero. */
+export function intervals(bars, say) {
+  const most = Math.max(...bars.map(({ ends }) => ends[1])) || 1;
+  const line = ({ label, value, ends: [low, high] }) =>
+    h(
+      "li",
+      {},
+      h("span", {}, label),
+      h("span", {}, h("strong", {}, say(value)), value !== null && ` (${say(low)} to ${say(high)})`),
+      s(
+        "svg",
+        { class: "chart interval", height: 16, "aria-hidden": "true" },
+        rule(8),
+        value !== null && s("rect", { x: across(low / most), width: across((high - low) / most), y: 3, height: 10, rx: 5 }),
+        value !== null && s("circle", { cx: across(value / most), cy: 8, r: 6 }),
+      ),
+    );
+  return h("ul", { class: "comparison" }, ...bars.map(line));
+}

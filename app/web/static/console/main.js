@@ -7,6 +7,7 @@ import { itemsScreen } from "./items.js";
 import { modelsScreen } from "./models.js";
 import { onboardingScreen } from "./onboarding.js";
 import { overviewScreen } from "./overview.js";
+import { placementsScreen } from "./placements.js";
 import { action, problem } from "./parts.js";
 import { signInForm } from "./sign-in.js";
 import { uploadScreen } from "./upload.js";
@@ -20,6 +21,7 @@ const SCREENS = new Map([
   ["items", { title: "Items", build: itemsScreen }],
   ["users", { title: "Users", build: usersScreen }],
   ["events", { title: "Events", build: eventsScreen }],
+  ["placements", { title: "Placements", build: placementsScreen }],
   ["models", { title: "Models", build: modelsScreen }],
   ["learned", { title: "What it learned", build: versionScreen }],
   ["onboarding", { title: "Onboarding", build: onboardingScreen }],

@@ -31,7 +31,7 @@ export function optionsOf(host) {
   };
 }
 
-function listOf(host, name) {
+export function listOf(host, name) {
   const values = (host.getAttribute(name) ?? "").split("|").map((value) => value.trim()).filter(Boolean);
   return values.length ? values : undefined;
 }

@@ -18,7 +18,7 @@ let sheets;
 
 /** Gives the class, once all that it needs has loaded. */
 export async function prepare() {
-  sheets = await loadSheets();
+  sheets = await loadSheets("../tokens.css", "theme.css", "layout.css", "controls.css", "item.css", "choices.css");
   return Controller;
 }
 

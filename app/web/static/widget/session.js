@@ -19,7 +19,7 @@ export class Failure extends Error {
 }
 
 // Browsers may forbid storage. The questionnaire then works, but does not outlast a reload.
-function recall(key) {
+export function recall(key) {
   try {
     return JSON.parse(sessionStorage.getItem(key));
   } catch {
@@ -27,7 +27,7 @@ function recall(key) {
   }
 }
 
-function remember(key, value) {
+export function remember(key, value) {
   try {
     if (value) sessionStorage.setItem(key, JSON.stringify(value));
     else sessionStorage.removeItem(key);

@@ -1,16 +1,15 @@
 // The style sheets. Constructed ones are the one kind that needs nothing from a host's `style-src`.
 
-const NAMES = ["../tokens.css", "theme.css", "layout.css", "controls.css", "item.css", "choices.css"];
-
-let loaded = null;
+const loaded = new Map();
 
 async function fetchSheet(name) {
+  if (loaded.has(name)) return loaded.get(name);
   const reply = await fetch(new URL(name, import.meta.url));
   if (!reply.ok) throw new Error(`${reply.url} gave status ${reply.status}.`);
-  return new CSSStyleSheet().replace(await reply.text());
+  return loaded.set(name, await new CSSStyleSheet().replace(await reply.text())).get(name);
 }
 
 /** Only success is remembered, so a call after a failure tries again. */
-export async function loadSheets() {
-  return (loaded ??= await Promise.all(NAMES.map(fetchSheet)));
+export function loadSheets(...names) {
+  return Promise.all(names.map(fetchSheet));
 }

@@ -1,0 +1,47 @@
+"""Served lists on their way from a server's memory to the sums."""
+
+import re
+import secrets
+import time
+from typing import NamedTuple, Self, TypeAlias
+
+from pydantic_core import from_json, to_json
+
+from models.data.events import DAY
+
+# An id, a comparison, a variant, a user and the items.
+Record: TypeAlias = tuple[str, int, str, str | None, list[str]]
+
+LONGEST_WAIT = DAY // 24  # in a buffer
+
+_LIST_ID = re.compile(r"[0-9a-f]{32}")
+
+
+class Batch(NamedTuple):
+    lists: list[Record]
+    dropped: list[tuple[int, int, str, int]]  # a comparison, a day, a variant and how many
+
+    def as_text(self) -> str:
+        return to_json(tuple(self)).decode()
+
+    @classmethod
+    def of_text(cls, text: str) -> Self:
+        return cls(*from_json(text))
+
+
+def new_list_id() -> str:
+    """Ids rise with time, so that they go in at one end of the table and expire from the other."""
+    return first_id_at(time.time_ns() // 1_000) + secrets.token_hex(10)
+
+
+def first_id_at(microseconds: int) -> str:
+    return f"{microseconds // 1_000:012x}"
+
+
+def time_of(list_id: str) -> int:
+    """0 for an id that is none of ours."""
+    return int(list_id[:12], 16) * 1_000 if _LIST_ID.fullmatch(list_id) else 0
+
+
+def day_of(list_id: str) -> int:
+    return time_of(list_id) // DAY

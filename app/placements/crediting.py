@@ -1,0 +1,82 @@
+"""An event counts for the list that it names, or else for the last that its user named with its item."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.core.database import upsert
+from app.core.values import batches, now
+from app.events.tables import events
+from app.placements.batches import LONGEST_WAIT, day_of, time_of
+from app.placements.sums import Key, Sums
+from app.placements.tables import early_responses, list_responses, served_lists
+from models.data.events import DAY
+
+FOLLOW_UP = 7 * DAY
+
+_KEPT = ("arrival", "user_id", "item_id", "timestamp")
+_EVENTS = sa.select(
+    *events.c["arrival", "user_id", "item_id", "type", "timestamp", "value", "recommendation"]
+)
+_READY = sa.select(early_responses.c.arrival).where(
+    sa.exists().where(served_lists.c.id == early_responses.c.list_id)
+)
+_LAST_NAMED = (
+    sa.select(list_responses.c.list_id)
+    .where(
+        list_responses.c.user_id == events.c.user_id,
+        list_responses.c.item_id == events.c.item_id,
+        list_responses.c.timestamp.between(events.c.timestamp - FOLLOW_UP, events.c.timestamp),
+    )
+    .order_by(list_responses.c.timestamp.desc(), list_responses.c.arrival.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+
+_Row = sa.Row[*tuple[Any, ...]]
+
+
+def has_early_responses(connection: sa.Connection) -> bool:
+    return connection.scalar(_READY.limit(1)) is not None
+
+
+def credit_events(connection: sa.Connection, after: int, last: int, sums: Sums) -> None:
+    """Of these arrivals, and of the events whose lists have come since."""
+    is_due = events.c.arrival.between(after + 1, last)
+    naming = list(connection.execute(_EVENTS.where(is_due, events.c.recommendation.is_not(None))))
+    if ready := connection.scalars(_READY.limit(5_000)).all():
+        naming += connection.execute(_EVENTS.where(events.c.arrival.in_(ready)))
+        connection.execute(early_responses.delete().where(early_responses.c.arrival.in_(ready)))
+    lists = _read_lists(connection, {each.recommendation for each in naming})
+    named, early = [], []
+    for event in naming:
+        if (served := lists.get(event.recommendation)) is None:
+            if abs(now() - time_of(event.recommendation)) < LONGEST_WAIT:
+                early.append({"arrival": event.arrival, "list_id": event.recommendation})
+        elif event.item_id in served.item_ids:
+            _credit(sums, event, served)
+            named.append({"list_id": served.id, **{name: getattr(event, name) for name in _KEPT}})
+    for table, rows in ((list_responses, named), (early_responses, early)):
+        if rows:
+            connection.execute(upsert(connection, table).on_conflict_do_nothing(), rows)
+
+    settled = {each["arrival"] for each in (*named, *early)}
+    later = connection.execute(_EVENTS.add_columns(_LAST_NAMED).where(is_due, _LAST_NAMED.is_not(None))).all()
+    lists = _read_lists(connection, {each[-1] for each in later})
+    for event in later:
+        if event.arrival not in settled and event[-1] in lists:
+            _credit(sums, event, lists[event[-1]])
+
+
+def _read_lists(connection: sa.Connection, ids: set[str]) -> dict[str, _Row]:
+    return {
+        row.id: row
+        for some in batches(list(ids))
+        for row in connection.execute(served_lists.select().where(served_lists.c.id.in_(some)))
+    }
+
+
+def _credit(sums: Sums, event: _Row, served: _Row) -> None:
+    sums.add(
+        Key(served.comparison, day_of(served.id), served.variant, event.type), served.user_id, event.value
+    )

@@ -1,0 +1,54 @@
+"""Deleting the records and tokens that have expired, in short transactions."""
+
+from threading import Event
+
+import sqlalchemy as sa
+
+from app.core.database import Database
+from app.core.values import now
+from app.events.locks import hold_off_merges
+from app.placements import tables
+from app.placements.batches import LONGEST_WAIT, first_id_at
+from models.data.events import DAY
+
+LIST_DAYS = 30
+USER_DAYS = 400  # longer than a report reaches back
+
+_BATCH, _PAUSE_SECONDS = 2_000, 0.02
+
+
+def purge_placements(database: Database, stop: Event) -> None:
+    present, comparisons, users = now(), tables.comparisons.c, tables.comparison_users.c
+    oldest = present - LIST_DAYS * DAY
+    known = sa.select(comparisons.id)
+    open_to_events = known.where(comparisons.ended_at.is_(None) | (comparisons.ended_at > oldest - DAY))
+    for table, is_expired in (
+        (tables.served_lists, tables.served_lists.c.id < first_id_at(oldest)),
+        (tables.list_responses, tables.list_responses.c.list_id < first_id_at(oldest)),
+        (tables.early_responses, tables.early_responses.c.list_id < first_id_at(present - 2 * LONGEST_WAIT)),
+        (tables.list_erasures, tables.list_erasures.c.erased_at < present - 2 * LONGEST_WAIT),
+        (tables.visitor_tokens, tables.visitor_tokens.c.expires_at <= present),
+        (
+            tables.comparison_users,
+            users.comparison.not_in(open_to_events) | (users.day < present // DAY - USER_DAYS),
+        ),
+        (tables.comparison_days, tables.comparison_days.c.comparison.not_in(known)),
+    ):
+        _delete(database, table, is_expired, stop)
+
+
+def _delete(database: Database, table: sa.Table, is_expired: sa.ColumnElement[bool], stop: Event) -> None:
+    """A read finds the rows by the first column of their key, so that no writer waits for a scan."""
+    key = next(iter(table.primary_key))
+    wanted = query = sa.select(key).where(is_expired).order_by(key).limit(_BATCH)
+    while not stop.is_set():
+        with database.read() as connection:
+            found = connection.scalars(query).all()
+        if not found:
+            return
+        with database.write() as connection:
+            hold_off_merges(connection)
+            connection.execute(tables.crediting.select().with_for_update())
+            connection.execute(table.delete().where(key.in_(set(found)), is_expired))
+        query = wanted.where(key > found[-1])
+        stop.wait(_PAUSE_SECONDS)

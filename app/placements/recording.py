@@ -1,0 +1,118 @@
+"""A bounded buffer of served lists, which a thread stores. Nothing here can fail a request."""
+
+import logging
+import time
+from collections import Counter, deque
+from contextlib import suppress
+from threading import Event, Lock, Thread
+
+import sqlalchemy as sa
+
+from app.core.database import REQUEST_SECONDS, Database, clock, time_limit
+from app.core.errors import Unavailable
+from app.core.values import now
+from app.events.locks import hold_off_merges
+from app.placements.batches import LONGEST_WAIT, Batch, Record, day_of, time_of
+from app.placements.erasure import without_erased
+from app.placements.summing import Summer
+from app.placements.tables import list_batches
+
+MOST_ENTRIES = 1_000_000  # in the buffer, where a list counts as its items and ten more
+_BATCH_ENTRIES, _PER_LIST = 50_000, 10
+_FLUSH_SECONDS = 0.5
+_UNSUMMED_SECONDS = 15  # after so long no worker seems to run, and a server does the summing
+
+logger = logging.getLogger(__name__)
+
+
+class Recorder:
+    def __init__(self, database: Database) -> None:
+        self._database, self._summer = database, Summer(database)
+        self._waiting: deque[Record] = deque()
+        self._entries = 0
+        self._dropped: Counter[tuple[int, int, str]] = Counter()
+        self._changing, self._flushing, self._stopping = Lock(), Lock(), Event()
+        self._thread = Thread(target=self._keep_up, name="recorder", daemon=True)
+        self._look_at: float | None = None
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(timeout=1)
+
+    def add(self, record: Record) -> None:
+        with self._changing:
+            if self._entries + _size(record) <= MOST_ENTRIES:
+                self._waiting.append(record)
+                self._entries += _size(record)
+                return
+        self.drop(*record[:3])
+
+    def drop(self, list_id: str, comparison: int, variant: str) -> None:
+        with self._changing:
+            self._dropped[comparison, day_of(list_id), variant] += 1
+
+    def flush(self) -> None:
+        """Store what waits now. If the database is away, it goes on waiting."""
+        with self._flushing:
+            left = len(self._waiting)
+            while (batch := self._oldest()).lists or batch.dropped:
+                self._store(batch)
+                self._forget(batch)
+                if (left := left - len(batch.lists)) <= 0:
+                    break
+
+    def _oldest(self) -> Batch:
+        with self._changing:
+            while self._waiting and time_of(self._waiting[0][0]) < now() - LONGEST_WAIT:
+                list_id, comparison, variant, *_ = stale = self._waiting.popleft()
+                self._entries -= _size(stale)
+                self._dropped[comparison, day_of(list_id), variant] += 1
+            batch, size = Batch([], [(*key, count) for key, count in self._dropped.items()]), 0
+            for record in self._waiting:
+                batch.lists.append(record)
+                if (size := size + _size(record)) >= _BATCH_ENTRIES:
+                    break
+        return batch
+
+    def _store(self, batch: Batch) -> None:
+        with self._database.write() as connection:
+            hold_off_merges(connection)
+            content = batch._replace(lists=without_erased(connection, batch.lists)).as_text()
+            connection.execute(list_batches.insert().values(created_at=clock(connection), content=content))
+        self._look_at = self._look_at or time.monotonic() + _UNSUMMED_SECONDS + 1
+        if batch.dropped:
+            logger.warning("%d lists were served but not recorded.", sum(each[3] for each in batch.dropped))
+
+    def _forget(self, batch: Batch) -> None:
+        with self._changing:
+            for _ in batch.lists:
+                self._entries -= _size(self._waiting.popleft())
+            self._dropped -= Counter({each[:3]: each[3] for each in batch.dropped})
+
+    def _keep_up(self) -> None:
+        is_last = False
+        while not is_last:
+            is_last = self._stopping.wait(_FLUSH_SECONDS)
+            try:
+                with suppress(Unavailable), time_limit(REQUEST_SECONDS):  # the poller logs an outage
+                    self.flush()
+                    if not is_last and self._look_at and time.monotonic() > self._look_at:
+                        self._stand_in_for_worker()
+            except Exception:
+                logger.exception("Could not record the served lists.")
+                self._stopping.wait(_UNSUMMED_SECONDS)
+
+    def _stand_in_for_worker(self) -> None:
+        with self._database.read() as connection:
+            waited = connection.scalar(sa.select(clock(connection) - sa.func.min(list_batches.c.created_at)))
+        if waited is not None and waited > _UNSUMMED_SECONDS * 1_000_000:
+            self._summer.keep_up(_FLUSH_SECONDS)
+        else:
+            self._look_at = None if waited is None else time.monotonic() + _UNSUMMED_SECONDS
+
+
+def _size(record: Record) -> int:
+    return len(record[4]) + _PER_LIST

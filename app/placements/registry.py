@@ -1,0 +1,122 @@
+"""The placements that this process serves, and the model versions that they name. It polls the database."""
+
+import logging
+import random
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from hashlib import blake2b
+from itertools import accumulate
+from threading import Event, Lock, Thread
+
+import sqlalchemy as sa
+
+from app.core.database import REQUEST_SECONDS, Database, time_limit
+from app.core.errors import NotReady, Unavailable
+from app.placements.definitions import no_such_placement, read_placement, versions_of
+from app.placements.schemas import Listing, Placement
+from app.placements.tables import placements
+from app.serving.live import POLL_SECONDS, Live
+from app.serving.snapshot import Snapshot
+
+logger = logging.getLogger(__name__)
+
+
+class Served:
+    """One placement, ready to serve."""
+
+    def __init__(self, placement: Placement, comparison: int = 0, updated_at: int = 0) -> None:
+        self.placement, self.comparison, self.updated_at = placement, comparison, updated_at
+        variants = sorted(placement.all_variants(), key=lambda each: each.name)  # so their order moves nobody
+        self.listings: Mapping[str, Listing] = {each.name: placement.listing(each) for each in variants}
+        self.versions = versions_of(placement)
+        self._names = list(self.listings)
+        self._ends = list(accumulate(each.share for each in variants))
+
+    def variant_of(self, user: str | None) -> str:
+        """The hash must never change, or running experiments would be mixed. No user means a draw."""
+        if len(self._names) == 1:
+            return self._names[0]
+        if user is None:
+            point = random.random()
+        else:
+            digest = blake2b(f"{self.placement.name}\n{user}".encode(), digest_size=6).digest()
+            point = int.from_bytes(digest) / 2**48
+        return self._names[bisect_right(self._ends, point * self._ends[-1])]
+
+
+class Registry:
+    def __init__(self, database: Database, live: Live) -> None:
+        self._database, self._live = database, live
+        self._served: dict[str, Served] | None = None
+        self._others: dict[int, Live] = {}
+        self._reading, self._loading, self._stopping = Lock(), Lock(), Event()
+
+    def start(self) -> None:
+        self.refresh()
+        # Apart, so that a version that takes long to load holds up no change.
+        for work in (self._read_definitions, self._load_versions):
+            Thread(target=self._repeat, args=(work,), name="placements", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        for each in list(self._others.values()):
+            each.stop()
+
+    def refresh(self) -> None:
+        self._read_definitions()
+        self._load_versions()
+
+    def get(self, name: str) -> Served:
+        if self._served is None:
+            raise NotReady("The server has not read its placements yet.")
+        if name not in self._served:
+            raise no_such_placement(name)
+        return self._served[name]
+
+    def is_public(self, name: str) -> bool:
+        served = (self._served or {}).get(name)
+        return served is not None and served.placement.public
+
+    def snapshot_for(self, listing: Listing) -> Snapshot:
+        """The active version stands in for one that is not loaded."""
+        version = None if listing.kind == "trending" else listing.model_version
+        other = self._others.get(version) if version else None
+        return other.snapshot if other and other.loaded.version == version else self._live.snapshot
+
+    def _repeat(self, work: Callable[[], None]) -> None:
+        while not self._stopping.wait(POLL_SECONDS):
+            try:
+                work()
+            except Exception:
+                logger.exception("Could not follow the placements.")
+
+    def _read_definitions(self) -> None:
+        row = placements.c
+        # The poller of the state logs an outage.
+        with (
+            self._reading,
+            suppress(Unavailable),
+            time_limit(REQUEST_SECONDS),
+            self._database.read() as connection,
+        ):
+            old, new = self._served or {}, {}
+            for name, *stamp in connection.execute(sa.select(row.name, row.comparison, row.updated_at)).all():
+                if name in old and [old[name].comparison, old[name].updated_at] == stamp:
+                    new[name] = old[name]
+                else:
+                    new[name] = Served(read_placement(connection, name), *stamp)
+            self._served = new
+
+    def _load_versions(self) -> None:
+        with self._loading:
+            named = {version for each in (self._served or {}).values() for version in each.versions}
+            named.discard(self._live.loaded.version or 0)
+            for version in self._others.keys() - named:
+                self._others.pop(version).stop()
+            for version in named - self._others.keys():
+                other = self._live.pinned_to(version)
+                other.start()
+                self._others = self._others | {version: other}
+                if self._stopping.is_set():
+                    other.stop()

@@ -1,0 +1,128 @@
+"""Placements as the admin defines them, and as pages ask for their lists."""
+
+from datetime import datetime
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator
+
+from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
+from app.events.schemas import TypeName
+from app.events.visitors import CLICK
+from app.recommendations.schemas import CartFields, ProfileRequest
+from app.serving.rules import RuleFields
+from app.serving.schemas import FilterFields, ListEntry, Reason, Warned
+from app.trending.schemas import TrendFields
+
+MAX_VARIANTS = 10
+MAX_TOKEN_DAYS = 365
+NAME = {"type": "string", "pattern": r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
+
+Name = Annotated[str, Field(pattern=NAME["pattern"], examples=["home"])]
+Kind = Literal["recommendations", "similar-items", "trending"]
+
+
+class Listing(TrendFields, RuleFields, FilterFields):
+    """All that makes a list, but for the person. `hours` and `types` are for the kind `trending`."""
+
+    kind: Kind = "recommendations"
+    n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
+    exclude_events: Entries[TypeName] | None = Field(
+        default=None, description="As for recommendations. Trending leaves nothing out unless this is set."
+    )
+    model_version: int | None = Field(
+        default=None, ge=1, le=2**31 - 1, strict=True, description="By default, the active one."
+    )
+
+
+class Variant(Listing):
+    """A field that is given replaces the placement's."""
+
+    name: Name
+    share: Number = Field(ge=0, le=1, description="Of the users. The shares add up to 1.")
+
+
+class Placement(Listing):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"kind": "recommendations", "n": 8}]})
+
+    name: Name | None = Field(default=None, description="Optional in a write, where the path gives it.")
+    public: StrictBool = Field(default=False, description="Whether a visitor's token opens it.")
+    goal: TypeName = Field(default=CLICK, description="The type of event by which variants are judged.")
+    variants: Annotated[list[Variant], Field(max_length=MAX_VARIANTS, fail_fast=True)] = Field(
+        default_factory=list, description="The others are compared with the first."
+    )
+
+    @field_validator("variants")
+    @classmethod
+    def _check_variants(cls, variants: list[Variant]) -> list[Variant]:
+        if len({each.name for each in variants}) < len(variants):
+            raise ValueError("two variants have the same name")
+        if variants and abs((total := sum(each.share for each in variants)) - 1) > 0.011:
+            raise ValueError(f"the shares must add up to 1, not to {total:g}")
+        return variants
+
+    def all_variants(self) -> list[Variant]:
+        return self.variants or [Variant(name="default", share=1)]
+
+    def listing(self, variant: Variant) -> Listing:
+        given = variant.model_fields_set
+        return Listing.model_construct(
+            **{name: getattr(variant if name in given else self, name) for name in Listing.model_fields}
+        )
+
+
+class Placements(BaseModel):
+    placements: list[Placement]
+
+
+class ListRequest(CartFields, FilterFields, ProfileRequest):
+    """Filters narrow the placement's. A visitor's token stands for `user`."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17"}]})
+
+    n: int | None = Field(
+        default=None, ge=1, le=MAX_N, strict=True, description="By default, the placement's."
+    )
+    offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
+
+
+class PreviewRequest(Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"placement": {"n": 4}, "request": {"user": "u17"}}]}
+    )
+
+    placement: Placement
+    variant: Name | None = Field(default=None, description="By default, the first.")
+    request: ListRequest = Field(default_factory=ListRequest)
+
+
+class PlacedItem(ListEntry):
+    """The kind `recommendations` adds its own fields."""
+
+    rating: NotRequired[float | None]
+    because: NotRequired[list[Reason]]
+    interests: NotRequired[list[str]]
+
+
+class Preview(Warned):
+    variant: str
+    kind: Kind
+    model_version: int | None
+    items: list[PlacedItem]
+
+
+class PlacementList(Preview):
+    recommendation: Annotated[
+        str, Field(description="This list's id. Name it in the events that it leads to.")
+    ]
+
+
+class TokenRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17"}]})
+
+    user: Id
+    days: int = Field(default=30, ge=1, le=MAX_TOKEN_DAYS, strict=True)
+
+
+class VisitorToken(BaseModel):
+    token: str = Field(description="It cannot be read again.")
+    expires_at: datetime

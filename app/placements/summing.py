@@ -1,0 +1,75 @@
+"""Unpacking batches of served lists, and following the log for the events that count for them."""
+
+import time
+
+import sqlalchemy as sa
+
+from app.core.database import Database, upsert
+from app.events.locks import hold_off_merges, settled_arrival
+from app.placements.batches import Batch, day_of
+from app.placements.crediting import credit_events, has_early_responses
+from app.placements.sums import LISTS, Key, Sums
+from app.placements.tables import crediting, list_batches, placements, served_lists
+
+_LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 2_000, 10_000
+_PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
+
+
+class Summer:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._settled_before = 0
+
+    def keep_up(self, seconds: float) -> None:
+        """Events wait a round, by when the lists that they name are nearly always stored."""
+        until, self._settled_before = self._settled_before, settled_arrival(self._database)
+        catch_up(self._database, until, seconds)
+
+
+def catch_up(database: Database, until: int, seconds: float) -> bool:
+    """Sum the stored lists, and the events up to this arrival. False if the time ran out first."""
+    deadline = time.monotonic() + seconds
+    with database.read() as connection:
+        newest = connection.scalar(sa.select(sa.func.max(list_batches.c.id))) or 0
+    while _has_work(database, newest, until):
+        if time.monotonic() > deadline:
+            return False
+        with database.write() as connection:
+            hold_off_merges(connection)
+            done = connection.execute(sa.select(crediting.c.arrival).with_for_update()).scalar_one()
+            sums = Sums()
+            if _unpack(connection, newest, sums):
+                last = max(done, min(until, done + _ARRIVALS_AT_ONCE))
+                credit_events(connection, done, last, sums)
+                connection.execute(crediting.update().values(arrival=last))
+            sums.store(connection)
+        time.sleep(_PAUSE_SECONDS)
+    return True
+
+
+def _has_work(database: Database, newest: int, until: int) -> bool:
+    with database.read() as connection:
+        is_behind = sa.and_(sa.exists().where(crediting.c.arrival < until), sa.exists(placements.select()))
+        has_batch = sa.exists().where(list_batches.c.id <= newest)
+        return bool(connection.scalar(sa.select(is_behind | has_batch)) or has_early_responses(connection))
+
+
+def _unpack(connection: sa.Connection, newest: int, sums: Sums) -> bool:
+    """Some of the batches up to `newest`. Returns whether none is left."""
+    oldest, count = list_batches.select().where(list_batches.c.id <= newest).order_by(list_batches.c.id), 0
+    insert = upsert(connection, served_lists).on_conflict_do_nothing().returning(served_lists.c.id)
+    while row := connection.execute(oldest.limit(1)).first():
+        if count >= _LISTS_AT_ONCE:
+            return False
+        connection.execute(list_batches.delete().filter_by(id=row.id))
+        batch = Batch.of_text(row.content)
+        rows = [dict(zip(served_lists.c.keys(), each, strict=True)) for each in batch.lists]
+        # A server that could not tell whether its batch was stored has sent it again.
+        new = set(connection.scalars(insert, rows)) if rows else set()
+        for list_id, comparison, variant, user, _ in batch.lists:
+            if list_id in new:
+                sums.add(Key(comparison, day_of(list_id), variant, LISTS), user)
+        for comparison, day, variant, dropped in batch.dropped:
+            sums.add_dropped(Key(comparison, day, variant, LISTS), dropped)
+        count += len(rows) + 10
+    return True

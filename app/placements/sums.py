@@ -1,0 +1,72 @@
+"""Adding lists and events to the sums by day."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from app.core.database import upsert
+from app.core.values import batches
+from app.placements.tables import comparison_days, comparison_users
+
+LISTS = ""  # in place of a type of event
+
+_COLUMNS = ("count", "value", "users", "last_users", "anonymous", "dropped")
+_LARGEST_VALUE = 1e15
+
+
+class Key(NamedTuple):
+    comparison: int
+    day: int
+    variant: str
+    type: str
+
+
+class Sums:
+    """Collects what one transaction adds. The caller must hold the lock on `crediting`."""
+
+    def __init__(self) -> None:
+        self._added: defaultdict[Key, defaultdict[str, float]] = defaultdict(lambda: defaultdict(int))
+        self._seen: set[tuple[Key, str]] = set()
+
+    def add(self, key: Key, user: str | None, value: float | None = None) -> None:
+        own = self._added[key]
+        own["count"] += 1
+        own["value"] += min(max(value or 0, -_LARGEST_VALUE), _LARGEST_VALUE)
+        if user is None:
+            own["anonymous"] += 1
+        else:
+            self._seen.add((key, user))
+
+    def add_dropped(self, key: Key, count: int) -> None:
+        self._added[key]["dropped"] += count
+
+    def store(self, connection: sa.Connection) -> None:
+        self._count_users(connection)
+        if self._added:
+            insert = upsert(connection, comparison_days)
+            added = {name: comparison_days.c[name] + insert.excluded[name] for name in _COLUMNS}
+            connection.execute(
+                insert.on_conflict_do_update(index_elements=Key._fields, set_=added),
+                [key._asdict() | {name: own[name] for name in _COLUMNS} for key, own in self._added.items()],
+            )
+
+    def _count_users(self, connection: sa.Connection) -> None:
+        last_days: dict[tuple[str, int, str], int] = {}
+        for some in batches(sorted({user for _, user in self._seen})):
+            found = connection.execute(comparison_users.select().where(comparison_users.c.user_id.in_(some)))
+            last_days |= {(user, comparison, name): day for user, comparison, name, day in found}
+        moved = {}
+        for key, user in sorted(self._seen):
+            if (last := last_days.get(own := (user, key.comparison, key.type), -1)) < key.day:
+                if last >= 0:
+                    self._added[key._replace(day=last)]["last_users"] -= 1
+                self._added[key]["last_users"] += 1
+                self._added[key]["users"] += 1
+                moved[own] = last_days[own] = key.day
+        if moved:
+            insert, names = upsert(connection, comparison_users), comparison_users.c.keys()
+            connection.execute(
+                insert.on_conflict_do_update(index_elements=names[:3], set_={"day": insert.excluded.day}),
+                [dict(zip(names, (*own, day), strict=True)) for own, day in moved.items()],
+            )

@@ -1,0 +1,121 @@
+"""Placements, the lists that they served, and the sums that reports are made of.
+
+There are no foreign keys: rows whose comparison is gone count nowhere, and are purged in batches.
+A `day` counts days since 1970 in UTC, and is always that of the list.
+"""
+
+import sqlalchemy as sa
+
+from app.core.database import IdText, metadata
+
+placements = sa.Table(
+    "placements",
+    metadata,
+    sa.Column("name", IdText, primary_key=True),
+    sa.Column("definition", sa.JSON, nullable=False),
+    sa.Column("comparison", sa.Integer, nullable=False),  # the running one
+    sa.Column("updated_at", sa.BigInteger, nullable=False),
+)
+
+# A period in which a placement's variants stayed the same.
+comparisons = sa.Table(
+    "comparisons",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("placement", IdText, nullable=False, index=True),
+    sa.Column("variants", sa.JSON, nullable=False),
+    sa.Column("started_at", sa.BigInteger, nullable=False),
+    sa.Column("ended_at", sa.BigInteger),
+    sqlite_autoincrement=True,  # a number is never used twice
+)
+
+# A server stores half a second's lists as one row, and leaves the rest of the work to a worker.
+list_batches = sa.Table(
+    "list_batches",
+    metadata,
+    sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("created_at", sa.BigInteger, nullable=False),
+    sa.Column("content", sa.Text, nullable=False),
+)
+
+served_lists = sa.Table(
+    "served_lists",
+    metadata,
+    sa.Column("id", IdText, primary_key=True),  # begins with its time
+    sa.Column("comparison", sa.Integer, nullable=False),
+    sa.Column("variant", IdText, nullable=False),
+    sa.Column("user_id", IdText, index=True),  # as the request named them, which chose the variant
+    sa.Column("item_ids", sa.JSON, nullable=False),
+)
+
+# The events that named a list. Later ones of that user on that item count for it too.
+list_responses = sa.Table(
+    "list_responses",
+    metadata,
+    sa.Column("arrival", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("list_id", IdText, nullable=False),
+    sa.Column("user_id", IdText, nullable=False),
+    sa.Column("item_id", IdText, nullable=False),
+    sa.Column("timestamp", sa.BigInteger, nullable=False),
+    sa.Index("ix_list_responses_user", "user_id", "item_id"),
+)
+
+# Those that came before their list was stored.
+early_responses = sa.Table(
+    "early_responses",
+    metadata,
+    sa.Column("arrival", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("list_id", IdText, nullable=False),
+)
+
+# One row: the events up to this arrival are in the sums. Whoever adds to those locks it.
+crediting = sa.Table(
+    "crediting",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("arrival", sa.BigInteger, nullable=False),
+)
+
+# When each user was last served, which has the empty `type`, and last had an event of each type.
+comparison_users = sa.Table(
+    "comparison_users",
+    metadata,
+    sa.Column("user_id", IdText, primary_key=True),
+    sa.Column("comparison", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("type", IdText, primary_key=True),
+    sa.Column("day", sa.Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The sums. With the empty `type` they are of lists, and otherwise of events.
+comparison_days = sa.Table(
+    "comparison_days",
+    metadata,
+    sa.Column("comparison", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("day", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("variant", IdText, primary_key=True),
+    sa.Column("type", IdText, primary_key=True),
+    sa.Column("count", sa.BigInteger, nullable=False),
+    sa.Column("value", sa.Double, nullable=False),
+    sa.Column("users", sa.BigInteger, nullable=False),
+    # Those whose last day this is. Summed from any day on, it counts each user once.
+    sa.Column("last_users", sa.BigInteger, nullable=False),
+    sa.Column("anonymous", sa.BigInteger, nullable=False),
+    sa.Column("dropped", sa.BigInteger, nullable=False),
+)
+
+# Hashes, kept for a short while, so that lists still in a server's buffer lose the erased user's id.
+list_erasures = sa.Table(
+    "list_erasures",
+    metadata,
+    sa.Column("user_hash", IdText, primary_key=True),
+    sa.Column("erased_at", sa.BigInteger, nullable=False, index=True),
+)
+
+visitor_tokens = sa.Table(
+    "visitor_tokens",
+    metadata,
+    sa.Column("token_hash", IdText, primary_key=True),
+    sa.Column("user_id", IdText, nullable=False, index=True),
+    sa.Column("expires_at", sa.BigInteger, nullable=False, index=True),
+)

@@ -1,0 +1,49 @@
+// The list that the form would give, for any user, as it is typed.
+
+import { h } from "../widget/dom.js";
+import { nameOf } from "../widget/item.js";
+import { send } from "./api.js";
+import { explain, field, fill, itemLine, muted, panel, select } from "./parts.js";
+
+const PAUSE_MS = 250;
+
+export function previewPanel(read) {
+  const [user, item] = [h("input", { autocapitalize: "off", placeholder: "A new user" }), h("input", { autocapitalize: "off", placeholder: "None" })];
+  const variant = select([], "");
+  const [choice, result] = [field("Variant", variant), h("div", { class: "stack tight" })];
+  const sample = () => ({ user: user.value || undefined, item: item.value || undefined });
+  let [timer, turn] = [null, 0];
+
+  async function listed() {
+    const placement = read();
+    const names = (placement.variants ?? []).map(({ name }) => name);
+    if (String(names) !== String([...variant.options].map(({ value }) => value))) fill(variant, ...select(names.map((name) => [name, name]), variant.value).options);
+    choice.hidden = !names.length;
+    const own = { ...placement, ...placement.variants?.find(({ name }) => name === variant.value) };
+    if (own.kind === "similar-items" && !item.value) return [muted("Enter an item's id to see what is similar to it.")];
+    const list = await send("POST", "admin/placement-previews", { placement, variant: variant.value || undefined, request: sample() });
+    const isStandIn = own.model_version && own.kind !== "trending" && own.model_version !== list.model_version;
+    const warnings = [...(list.warnings ?? []), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
+    const details = ({ because, attributes }) => (because?.length ? `Because of ${nameOf(because[0])}` : attributes && Object.entries(attributes).map((each) => each.join(": ")).join(" · ")) || undefined;
+    return [
+      ...warnings.filter(Boolean).map((text) => h("p", { class: "notice" }, text)),
+      !list.items.length && muted("No item passes, so the tag would take no room."),
+      h("ol", { class: "lines" }, ...list.items.slice(0, 50).map((entry) => itemLine(entry, details(entry)))),
+    ];
+  }
+
+  async function show() {
+    const own = ++turn;
+    const elements = await listed().catch((failure) => [h("p", { class: "notice" }, explain(failure))]);
+    if (own === turn) fill(result, ...elements);
+  }
+
+  function update() {
+    clearTimeout(timer);
+    timer = setTimeout(show, PAUSE_MS);
+  }
+
+  show();
+  const who = h("div", { class: "form-row plain", oninput: update }, field("User id", user), field("Item on the page", item), choice);
+  return { element: panel("Preview", muted("It follows the form, and is not recorded."), who, result), update, sample };
+}

@@ -1,0 +1,40 @@
+// The tag that puts a placement on a page.
+
+import { h } from "../widget/dom.js";
+import { send } from "./api.js";
+import { action, muted, panel, row, toast } from "./parts.js";
+
+const escaped = (text) => text.replace(/[&"<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+
+export function tagPanel({ name, kind, variants, public: isPublic }, sample) {
+  const needsItem = [kind, ...variants.map((each) => each.kind)].includes("similar-items");
+  const code = h("pre", { class: "tag" });
+
+  function write(token, item) {
+    const attributes = Object.entries({ placement: name, token, ...(needsItem && { item: item ?? "{{ item }}" }) });
+    code.textContent =
+      `<script src="${escaped(new URL("embed/v1.js", document.baseURI).href)}" defer></script>\n` +
+      `<foretaste-recommendations ${attributes.map(([key, value]) => `${key}="${escaped(value)}"`).join(" ")}></foretaste-recommendations>`;
+  }
+
+  async function copy() {
+    getSelection().selectAllChildren(code);
+    const isCopied = await navigator.clipboard?.writeText(code.textContent).then(() => true, () => false);
+    toast(isCopied ? "The tag is copied." : "The tag is selected. Copy it with your keyboard or menu.");
+  }
+
+  async function tryOut() {
+    const { user = "trial-visitor", item } = sample();
+    write((await send("POST", "visitor-tokens", { user, days: 1 })).token, item);
+    toast(`The tag now has a token of “${user}”, for a day. Use it for trying only.`);
+  }
+
+  write("{{ token }}");
+  return panel(
+    "The tag",
+    muted("Your server gets each visitor's token from ", h("code", {}, "POST /v1/visitor-tokens"), ". Your site must be in ", h("code", {}, "FORETASTE_CORS_ORIGINS"), "."),
+    !isPublic && h("p", { class: "notice" }, "This placement is not public, so the tag would show nothing."),
+    code,
+    row(action("Copy the tag", copy, { class: "primary" }), action("Fill in a trial token", tryOut)),
+  );
+}

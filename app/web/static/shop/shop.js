@@ -1,0 +1,53 @@
+// The demo's shop. It has no server of its own, so it makes the calls that a shop's server would make with its key.
+
+import { request } from "../console/api.js";
+import { detailsOf, nameOf } from "../widget/item.js";
+import { recall, remember } from "../widget/session.js";
+
+const VISITOR = "foretaste demo visitor";
+const PRICE = 4;
+
+const [heading, lead, buying, status] = ["h1", ".lead", "#buying", "[role=status]"].map((each) => document.querySelector(each));
+const item = new URLSearchParams(location.search).get("item");
+
+/** A new questionnaire makes a new visitor. */
+async function visitor() {
+  const questionnaire = recall("foretaste demo questionnaire");
+  const known = recall(VISITOR);
+  if (known?.questionnaire === questionnaire) return known;
+  const user = `visitor-${questionnaire ?? crypto.getRandomValues(new BigUint64Array(1))[0]}`;
+  if (questionnaire) await request("PUT", `questionnaires/${questionnaire}/user`, { body: { user } });
+  const { token } = await request("POST", "visitor-tokens", { body: { user } });
+  remember(VISITOR, { questionnaire, token });
+  return { token };
+}
+
+async function showItem() {
+  const film = await request("GET", `items/${encodeURIComponent(item)}`, {});
+  document.title = `${nameOf(film)} · The film shop`;
+  [heading.textContent, lead.textContent, buying.hidden] = [nameOf(film), detailsOf(film), false];
+  document.querySelector("[placement=similar]").setAttribute("item", item);
+}
+
+function fail({ status: code, detail }) {
+  const needsKey = code === 401 || code === 403;
+  status.textContent = needsKey ? "The shop needs a demo that runs on your own machine, without FORETASTE_API_KEY." : detail;
+}
+
+buying.querySelector("button").onclick = () =>
+  foretaste.track({ type: "purchase", item, value: PRICE }).then(() => (status.textContent = "The purchase is recorded."), fail);
+addEventListener("foretaste-error", ({ detail }) => {
+  if (detail.status !== 401) return;
+  remember(VISITOR, null);
+  status.textContent = "Your visit has ended. Reload the page to start another.";
+});
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) for (const shelf of document.querySelectorAll("foretaste-recommendations")) shelf.refresh();
+});
+
+try {
+  const [{ token }] = await Promise.all([visitor(), item && showItem()]);
+  for (const shelf of document.querySelectorAll("foretaste-recommendations")) shelf.setAttribute("token", token);
+} catch (failure) {
+  fail(failure);
+}

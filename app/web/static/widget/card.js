@@ -1,0 +1,30 @@
+// One recommended item as a card.
+
+import { h, webAddress } from "./dom.js";
+import { cover, detailsOf, nameOf } from "./item.js";
+
+const MIDDLE_BUTTON = 1;
+
+/** `link` is a pattern with {item}. Without it or a `url`, the card is a button for the page to act on. */
+export function card(entry, link, say, wording, clicked) {
+  const href = addressOf(link ? link.replaceAll("{item}", encodeURIComponent(entry.item)) : entry.url);
+  const onclick = (event) => event.detail > 1 || clicked(entry);
+  const onauxclick = (event) => event.button === MIDDLE_BUTTON && clicked(entry);
+  const title = h("strong", { dir: "auto" }, nameOf(entry));
+  const opener = href ? h("a", { href, onclick, onauxclick }, title) : h("button", { type: "button", onclick }, title);
+  const line = (text, kind) => text && h("p", { class: kind, part: kind, dir: "auto" }, text);
+  const attributes = Object.entries(entry.attributes ?? {}).map(([name, value]) => {
+    const key = wording?.[`attribute.${name}`] === undefined ? "attribute" : `attribute.${name}`;
+    return line(say(key, { name, value: typeof value === "boolean" ? say(value ? "yes" : "no") : value }), "attribute");
+  });
+  return h("li", { part: "card" }, cover(entry), opener, line(detailsOf(entry), "details"), ...attributes, line(reasonOf(entry, say), "reason"));
+}
+
+function addressOf(text) {
+  return text && URL.canParse(text, document.baseURI) ? webAddress(new URL(text, document.baseURI).href) : null;
+}
+
+function reasonOf({ because: [first] = [], interests = [] }, say) {
+  if (first) return say(first.type ? "becauseVisited" : "because", { titles: [nameOf(first)] });
+  return interests.length ? say("becauseInterest", { names: interests }) : "";
+}
