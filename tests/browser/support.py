@@ -35,7 +35,7 @@ CHROMIUM_ARGUMENTS = (
 )
 RECORD_EVENTS = """
 window.seen = [];
-for (const name of ["start", "answer", "done", "error"])
+for (const name of ["start", "answer", "done", "error", "list", "click"])
   addEventListener(`foretaste-${name}`, (event) => seen.push({ name, ...event.detail }));
 window.violations = [];
 addEventListener("securitypolicyviolation", (event) => violations.push(event.effectiveDirective));

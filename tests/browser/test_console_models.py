@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.app.support import wait_until
 from tests.browser.support import assert_accessible, button, confirm, figure, sign_in, visit, working
 
-SCREENS = ["Overview", "Upload", "Items", "Users", "Models", "What it learned", "Onboarding"]
+SCREENS = ["Overview", "Upload", "Items", "Users", "Placements", "Models", "What it learned", "Onboarding"]
 
 
 def active_version(api):

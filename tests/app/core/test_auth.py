@@ -13,6 +13,7 @@ TOKEN_ROUTES = {
     f"/v1/questionnaires/{{id}}{rest}"
     for rest in ("", "/answers", "/answers/{item}", "/recommendations", "/items")
 } | {f"/v1/questionnaires/{{id}}/{rest}" for rest in ("screens/{number}", "interests", "categories")}
+VISITOR_ROUTES = {("post", "/v1/events"), ("post", "/v1/placements/{name}")}
 
 
 @pytest.fixture
@@ -20,11 +21,18 @@ def settings(settings):
     return settings.model_copy(update={"metrics_key": METRICS_KEY})
 
 
-def test_every_route_checks_the_credentials_before_its_input(client):
+def test_every_route_checks_the_credentials_before_its_input(client, admin):
     own, other = (client.post("/v1/questionnaires").json() for _ in range(2))
     keys = {"api": API_KEY, "metrics": METRICS_KEY, "admin": ADMIN_KEY}
     known = keys | {"token": own["token"], "other token": other["token"]}
-    unknown = {"none": None, "wrong": API_KEY[:-1], "made-up token": "ftq_wrong"}
+    known["visitor"] = client.post("/v1/visitor-tokens", json={"user": "u1"}).json()["token"]
+    admin.put("/v1/admin/placements/home", json={"public": True}).raise_for_status()
+    unknown = {
+        "none": None,
+        "wrong": API_KEY[:-1],
+        "made-up token": "ftq_wrong",
+        "made-up visitor": "ftv_wrong",
+    }
     stranger = TestClient(client.app)
     paths = stranger.get("/openapi.json").json()["paths"]
     assert paths.keys() >= {"/metrics", *TOKEN_ROUTES}
@@ -37,13 +45,14 @@ def test_every_route_checks_the_credentials_before_its_input(client):
             allowed = {"admin", "metrics"}
         else:
             allowed = {"admin", "api", "token"} if template in TOKEN_ROUTES else {"admin", "api"}
-        path = re.sub(r"{\w+}", own["id"], template)
+        path = re.sub(r"{\w+}", own["id"], template.replace("{name}", "home"))
         for method, (name, secret) in product(operations, (known | unknown).items()):
             headers = bearer(secret) if secret else {}
             status = stranger.request(method, path, headers=headers, content=b"\xff{").status_code
             refusal = 403 if name in known else 401
             # Whoever is let in is told that the body is bad, so nothing changes.
-            assert status in ((400, 422) if name in allowed else (refusal,)), (method, template, name)
+            is_allowed = name in allowed or (name == "visitor" and (method, template) in VISITOR_ROUTES)
+            assert status in ((400, 422) if is_allowed else (refusal,)), (method, template, name)
 
 
 def test_old_and_new_keys_both_work_until_the_old_one_is_dropped(database, settings):

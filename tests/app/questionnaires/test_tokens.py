@@ -25,7 +25,7 @@ def test_a_token_opens_only_its_own_questionnaire(counted, client, start):
             own = "questionnaires/" in template and not template.endswith(("/user", "/token"))
             assert ({"token": []} in operation["security"]) == own
             for key in (mine.id, other.id, "missing"):
-                path = template.format(id=key, item="user", version=1, number=1, type="view")
+                path = template.format(id=key, item="user", version=1, number=1, type="view", name="home")
                 # A broken body, so that whatever gets past the guard changes nothing.
                 reply = client.request(method, path, headers=bearer(mine.token), content=b"{")
                 assert reply.status_code == (400 if own and key == mine.id else 403), (method, path)

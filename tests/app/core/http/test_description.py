@@ -19,7 +19,7 @@ from app.jobs.worker import run_next_job
 from tests.app.support import ADMIN_KEY, bearer
 
 DOCS = Path(__file__).parents[4] / "docs"
-API_PAGES = "".join((DOCS / name).read_text() for name in ("api.md", "questionnaires.md"))
+API_PAGES = "".join((DOCS / name).read_text() for name in ("api.md", "questionnaires.md", "placements.md"))
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
 
@@ -45,6 +45,7 @@ def test_every_request_has_an_example_that_works(admin, trained):
     with_body = [each for each in operations(admin) if "application/json" in str(each[2].get("requestBody"))]
     assert with_body
     admin.put("/v1/items/42", json={})
+    admin.put("/v1/admin/placements/home", json={})
     started = admin.post("/v1/questionnaires").json()
     file = {"params": {"kind": "items", "name": "items.csv", "dry_run": True}, "content": "item,title\na,A\n"}
     upload = admin.post("/v1/admin/imports", **file).json()
@@ -53,7 +54,9 @@ def test_every_request_has_an_example_that_works(admin, trained):
         name = re.search(r"schemas/(\w+)", str(operation["requestBody"]))[1]
         key = started["id"] if path.startswith("/v1/questionnaires") else "42"
         key = upload["id"] if path.startswith("/v1/admin/imports") else key
-        reply = admin.request(method, path.replace("{id}", key), json=schemas[name]["examples"][0])
+        reply = admin.request(
+            method, path.replace("{id}", key).replace("{name}", "home"), json=schemas[name]["examples"][0]
+        )
         assert reply.is_success, (method, path, reply.text)
 
 

@@ -1,0 +1,174 @@
+"""The console's Placements screen, the tag that it gives, and the demo's shop."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.app.support import ITEMS, wait_until
+from tests.browser.support import address, assert_accessible, button, events, sign_in
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def shop(serve, site):
+    api = serve(cors_origins=site)
+    items = [
+        {
+            "item": item,
+            "title": f"{MARKUP} {n}",
+            "url": f"{site}/left.html",
+            "attributes": {"stock": n, "code": "007"},
+        }
+        for n, item in enumerate(ITEMS)
+    ]
+    api.post("/v1/items", json={"items": items}).raise_for_status()
+    return api
+
+
+def define(api, name="home", **definition):
+    return api.put(f"/v1/admin/placements/{name}", json=definition).raise_for_status().json()
+
+
+def figures(api, name="home"):
+    return api.get(f"/v1/admin/placements/{name}/report").json()["variants"]
+
+
+def host(page, site, folder, api, tag):
+    """With the strictest policy that the manual allows."""
+    policy = f"default-src 'none'; script-src {address(api)}; connect-src {address(api)}"
+    (folder / "left.html").write_text("<!doctype html><title>Elsewhere</title>")
+    (folder / "index.html").write_text(
+        f'<!doctype html><html lang="en"><meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f"<title>Shop</title><main><h1>Shop</h1>{tag}</main>"
+    )
+    page.goto(site)
+
+
+def tag_of(api, attributes=""):
+    token = api.post("/v1/visitor-tokens", json={"user": "ada"}).json()["token"]
+    return (
+        f'<script src="{address(api)}/embed/v1.js" defer></script>'
+        f'<foretaste-recommendations placement="home" token="{token}" {attributes}>'
+        "</foretaste-recommendations>"
+    )
+
+
+def test_from_the_consoles_tag_through_a_click_to_the_report(page, shop, site, tmp_path):
+    sign_in(page, shop, "placements")
+    page.get_by_role("link", name="New placement").click()
+    page.get_by_label("Name", exact=True).fill("home")
+    button(page, "Add a condition").click()
+    page.keyboard.type("stock")
+    page.get_by_label("Comparison").select_option("is at least")
+    page.get_by_label("Value").fill("17")
+    expect(page.locator(".lines li")).to_have_count(3)
+    for name, kind in (("personal", "As above"), ("same", "For you")):
+        button(page, "Add a variant").click()
+        page.keyboard.type(name)
+        page.get_by_role("group", name="variant", exact=True).last.get_by_label("Kind").select_option(kind)
+    button(page, "Save").click()
+    button(page, "Fill in a trial token").click()
+    expect(page.locator(".tag")).to_contain_text("ftv_")
+    console, tag = page.url, page.locator(".tag").inner_text()
+
+    host(page, site, tmp_path, shop, tag)
+    expect(page.get_by_role("link")).to_have_count(3)
+    assert_accessible(page)
+    assert page.evaluate("violations") == []
+    page.get_by_role("link", name=f"{MARKUP} 18").click()
+    expect(page).to_have_title("Elsewhere")
+    wait_until(lambda: sum(each["events"]["click"]["count"] for each in figures(shop)) == 1)
+
+    page.set_viewport_size({"width": 320, "height": 800})
+    page.goto(console)
+    expect(page.get_by_role("row", name="click 1 100%")).to_be_visible()
+    expect(page.locator(".verdict")).to_contain_text("too early")
+    assert_accessible(page, ".verdict")
+    button(page, "Make it the only one: same").click()
+    expect(page.get_by_label("Comparison").first.locator("option")).to_have_count(2)
+    assert [(each["name"], each["share"]) for each in figures(shop)] == [("same", 1)]
+
+
+def test_the_form_saves_any_definition_unchanged(page, shop):
+    where = {"code": {"in": ["007", "7", "a, b", 7]}, "stock": {"gt": 1, "ne": "true"}, "$any": [{"x": 1}]}
+    stored = define(
+        shop,
+        where=where,
+        boost=[
+            {"where": {"code": {"in": ["a", "1", 2]}}, "factor": 2},
+            {"where": {"a": 1, "b": 2}, "factor": 0.5},
+        ],
+        pin=[{"item": "i3", "position": 2}],
+        at_most={"code": 2},
+        variety=0.25,
+        exclude_events=[],
+        candidates=["i3", "i4"],
+        variants=[{"name": "a", "share": 1 / 3}, {"name": "b", "share": 2 / 3, "where": None}],
+    )
+    sign_in(page, shop, "placements/home")
+    button(page, "Save").click()
+    expect(page.get_by_role("status")).to_contain_text("saved")
+    assert shop.get("/v1/admin/placements/home").json() == stored
+
+
+def test_the_element_takes_no_room_without_a_list(page, shop, site, tmp_path):
+    define(shop, public=True, candidates=[])
+    host(page, site, tmp_path, shop, tag_of(shop, 'heading="For you"'))
+    shelf = page.locator("foretaste-recommendations")
+    events(page, "list")
+    assert shelf.bounding_box() is None
+    define(shop, public=True, n=2, attributes=["stock"], pin=[{"item": "i5", "position": 1}])
+    shelf.evaluate("""e => e.setAttribute("wording", '{"attribute.stock": "{value} left"}')""")
+    expect(shelf.get_by_role("listitem").first).to_contain_text("5 left")
+    shelf.evaluate("e => e.setAttribute('token', 'ftv_wrong')")
+    assert events(page, "error")[0]["status"] == 401
+    assert shelf.bounding_box() is None
+
+
+def test_a_lost_click_is_sent_from_the_next_page_and_other_events_by_a_function(page, shop, site, tmp_path):
+    define(shop, public=True, n=1)
+    shop.put("/v1/admin/event-types/cart", json={"public": True})
+    host(page, site, tmp_path, shop, tag_of(shop, 'link="javascript:alert({item})"'))
+    page.route("**/v1/events", lambda route: route.abort())
+    page.get_by_role("button", name=MARKUP).press("Enter")
+    item = events(page, "click")[0]["item"]["item"]
+    events(page, "error")
+    page.unroute("**/v1/events")
+    page.reload()
+    assert events(page, "list")[0]["items"][0]["item"] != item
+    page.evaluate("item => foretaste.track({type: 'cart', item, value: 3})", item)
+    refused = page.evaluate("item => foretaste.track({type: 'purchase', item}).catch(e => e.status)", item)
+    found = figures(shop)[0]["events"]
+    assert (refused, found["click"]["count"], found["cart"]["value"]) == (403, 1, 3)
+
+
+def test_the_demo_leads_from_onboarding_to_a_shop(page, serve):
+    api = serve(api_key=None, demo=True)
+    define(api, public=True, n=3)
+    define(api, "trending", public=True, kind="trending")
+    api.put("/v1/admin/event-types/purchase", json={"public": True})
+    page.goto(address(api))
+    while not page.get_by_role("link", name="Enter the film shop").is_visible():
+        count = page.evaluate("seen.filter(e => e.name === 'answer').length")
+        page.get_by_role("button", name=re.compile("Skip the covers|Don't know it")).first.click()
+        events(page, "answer", count + 1)
+    page.get_by_role("link", name="Enter the film shop").click()
+    first = page.get_by_role("list", name="For you").get_by_role("link").first
+    name = first.inner_text()
+    first.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(name)
+    expect(first).not_to_have_text(name)
+    button(page, "Pretend to buy it").click()
+    expect(page.get_by_role("status")).to_contain_text("recorded")
+    assert_accessible(page, "h1")
+    assert {kind: own["count"] for kind, own in figures(api)[0]["events"].items()} == {
+        "click": 1,
+        "purchase": 1,
+    }
+
+
+def test_only_the_demo_has_a_shop(api):
+    assert api.get("/shop").status_code == 404
+    assert "shop" not in api.get("/").text
