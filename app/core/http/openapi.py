@@ -1,5 +1,6 @@
 """Adds to the generated API description what the guards do outside the routes."""
 
+import json
 from typing import Any
 
 from app.core.access import questionnaire_in, role_needed
@@ -34,3 +35,33 @@ def add_keys_and_problems(document: dict[str, Any]) -> None:
             if role_needed(path) is not Role.ANYONE:
                 operation["security"] = [{"key": []}, *([{"token": []}] if questionnaire_in(path) else [])]
                 responses["4XX"] = {"description": "Refused; `code` says why", "content": _PROBLEM}
+
+    describe_defaults(document)
+
+
+def describe_defaults(document: dict[str, Any]) -> None:
+    """Moves the default of each field of a request body into its description.
+
+    openapi-typescript takes a field with a `default` to be always present, and so makes callers send it.
+    """
+    schemas = document["components"]["schemas"]
+    seen: set[str] = set()
+    pending = [
+        content.get("schema")
+        for operations in document["paths"].values()
+        for operation in operations.values()
+        for content in operation.get("requestBody", {}).get("content", {}).values()
+    ]
+    while pending:
+        if not isinstance(schema := pending.pop(), dict):
+            continue
+        if (name := schema.get("$ref", "").removeprefix(_SCHEMAS)) in schemas and name not in seen:
+            seen.add(name)
+            pending.append(schemas[name])
+        if "default" in schema:
+            default = json.dumps(schema.pop("default"))
+            schema["description"] = f"{schema.get('description', '')} Default: `{default}`.".lstrip()
+        pending += [schema.get("items"), schema.get("additionalProperties")]
+        pending += schema.get("properties", {}).values()
+        for key in ("anyOf", "oneOf", "allOf", "prefixItems"):
+            pending += schema.get(key, [])
