@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint openapi
+.PHONY: install demo test lint openapi clients
 
 install: $(INSTALLED)
 
@@ -23,7 +23,12 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy clients/generate.py clients/python/src/foretaste_client
 	$(BIN)/lint-imports --no-logo
 
 openapi: $(INSTALLED)
 	$(BIN)/python -m tests.app.releases.openapi.document
+
+clients: openapi
+	cd clients/typescript && npm ci --silent --no-audit --no-fund
+	$(BIN)/python clients/generate.py

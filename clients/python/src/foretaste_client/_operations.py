@@ -1,0 +1,714 @@
+# Generated from docs/openapi.json by `make clients`. Do not edit.
+
+from typing import IO, Literal, cast
+
+from . import types
+from ._events import with_event_ids
+from ._transport import Transport, segment
+
+
+class Operations(Transport):
+    def predict(
+        self, body: types.PredictionsRequest, *, timeout: float | None = None
+    ) -> types.PredictionsReply:
+        """Predict a person's ratings.
+
+        `POST /v1/predictions`
+        """
+        return cast(
+            "types.PredictionsReply",
+            self._send("POST", "/v1/predictions", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def ask(self, body: types.QuestionsRequest, *, timeout: float | None = None) -> types.QuestionsReply:
+        """Choose what to ask a person next.
+
+        `POST /v1/questions`
+        """
+        return cast(
+            "types.QuestionsReply",
+            self._send("POST", "/v1/questions", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def recommend(
+        self, body: types.RecommendationsRequest, *, timeout: float | None = None
+    ) -> types.RecommendationsReply:
+        """Recommend items to a person.
+
+        `POST /v1/recommendations`
+        """
+        return cast(
+            "types.RecommendationsReply",
+            self._send("POST", "/v1/recommendations", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def find_similar(
+        self, body: types.SimilarItemsRequest, *, timeout: float | None = None
+    ) -> types.SimilarItemsReply:
+        """Find items like an item or a cart.
+
+        `POST /v1/similar-items`
+        """
+        return cast(
+            "types.SimilarItemsReply",
+            self._send("POST", "/v1/similar-items", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def list_categories(
+        self, *, n: int | None = None, offset: int | None = None, timeout: float | None = None
+    ) -> types.CategoriesReply:
+        """List the categories.
+
+        `GET /v1/categories`
+        """
+        return cast(
+            "types.CategoriesReply",
+            self._send(
+                "GET", "/v1/categories", query={"n": n, "offset": offset}, repeatable=True, timeout=timeout
+            ),
+        )
+
+    def write_events(self, body: types.EventsRequest, *, timeout: float | None = None) -> types.EventCounts:
+        """Add events.
+
+        `POST /v1/events`
+        """
+        return cast(
+            "types.EventCounts",
+            self._send("POST", "/v1/events", body=with_event_ids(body), repeatable=True, timeout=timeout),
+        )
+
+    def list_events(
+        self,
+        *,
+        user: str | int,
+        n: int | None = None,
+        offset: int | None = None,
+        timeout: float | None = None,
+    ) -> types.EventPage:
+        """List a user's events.
+
+        `GET /v1/events`
+        """
+        return cast(
+            "types.EventPage",
+            self._send(
+                "GET",
+                "/v1/events",
+                query={"user": user, "n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def list_trending(
+        self, body: types.TrendingRequest, *, timeout: float | None = None
+    ) -> types.TrendingReply:
+        """List what is trending.
+
+        `POST /v1/trending`
+        """
+        return cast(
+            "types.TrendingReply",
+            self._send("POST", "/v1/trending", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def start_questionnaire(
+        self, body: types.StartRequest | None = None, *, timeout: float | None = None
+    ) -> types.StartedQuestionnaire:
+        """Start a questionnaire.
+
+        `POST /v1/questionnaires`
+        """
+        return cast(
+            "types.StartedQuestionnaire",
+            self._send("POST", "/v1/questionnaires", body=body, repeatable=False, timeout=timeout),
+        )
+
+    def read_questionnaire(self, id: str | int, *, timeout: float | None = None) -> types.QuestionnaireState:
+        """Resume a questionnaire.
+
+        `GET /v1/questionnaires/{id}`
+        """
+        return cast(
+            "types.QuestionnaireState",
+            self._send("GET", f"/v1/questionnaires/{segment(id)}", repeatable=True, timeout=timeout),
+        )
+
+    def delete_questionnaire(self, id: str | int, *, timeout: float | None = None) -> None:
+        """Delete a questionnaire.
+
+        `DELETE /v1/questionnaires/{id}`
+        """
+        self._send("DELETE", f"/v1/questionnaires/{segment(id)}", repeatable=True, timeout=timeout)
+
+    def answer_questionnaire(
+        self, id: str | int, body: types.AnswersRequest, *, timeout: float | None = None
+    ) -> types.QuestionnaireState:
+        """Answer, pick, or name interests.
+
+        `POST /v1/questionnaires/{id}/answers`
+        """
+        return cast(
+            "types.QuestionnaireState",
+            self._send(
+                "POST",
+                f"/v1/questionnaires/{segment(id)}/answers",
+                body=body,
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def undo_answer(
+        self, id: str | int, item: str | int, *, timeout: float | None = None
+    ) -> types.QuestionnaireState:
+        """Undo an answer.
+
+        `DELETE /v1/questionnaires/{id}/answers/{item}`
+        """
+        return cast(
+            "types.QuestionnaireState",
+            self._send(
+                "DELETE",
+                f"/v1/questionnaires/{segment(id)}/answers/{segment(item)}",
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def undo_screen(
+        self, id: str | int, number: int, *, timeout: float | None = None
+    ) -> types.QuestionnaireState:
+        """Undo a screen of covers.
+
+        `DELETE /v1/questionnaires/{id}/screens/{number}`
+        """
+        return cast(
+            "types.QuestionnaireState",
+            self._send(
+                "DELETE",
+                f"/v1/questionnaires/{segment(id)}/screens/{segment(number)}",
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def undo_interests(self, id: str | int, *, timeout: float | None = None) -> types.QuestionnaireState:
+        """Undo the interests.
+
+        `DELETE /v1/questionnaires/{id}/interests`
+        """
+        return cast(
+            "types.QuestionnaireState",
+            self._send(
+                "DELETE", f"/v1/questionnaires/{segment(id)}/interests", repeatable=True, timeout=timeout
+            ),
+        )
+
+    def list_questionnaire_categories(
+        self, id: str | int, *, n: int | None = None, offset: int | None = None, timeout: float | None = None
+    ) -> types.CategoriesReply:
+        """List the categories to choose from.
+
+        `GET /v1/questionnaires/{id}/categories`
+        """
+        return cast(
+            "types.CategoriesReply",
+            self._send(
+                "GET",
+                f"/v1/questionnaires/{segment(id)}/categories",
+                query={"n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def recommend_from_questionnaire(
+        self, id: str | int, *, n: int | None = None, offset: int | None = None, timeout: float | None = None
+    ) -> types.RecommendationsReply:
+        """Recommend from answers.
+
+        `GET /v1/questionnaires/{id}/recommendations`
+        """
+        return cast(
+            "types.RecommendationsReply",
+            self._send(
+                "GET",
+                f"/v1/questionnaires/{segment(id)}/recommendations",
+                query={"n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def search_questionnaire_items(
+        self,
+        id: str | int,
+        *,
+        n: int | None = None,
+        offset: int | None = None,
+        q: str | None = None,
+        limit: int | None = None,
+        rated: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.FoundItems:
+        """Search for an item to rate.
+
+        `GET /v1/questionnaires/{id}/items`
+        """
+        return cast(
+            "types.FoundItems",
+            self._send(
+                "GET",
+                f"/v1/questionnaires/{segment(id)}/items",
+                query={"n": n, "offset": offset, "q": q, "limit": limit, "rated": rated},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def link_questionnaire(
+        self, id: str | int, body: types.LinkRequest, *, timeout: float | None = None
+    ) -> types.LinkedQuestionnaire:
+        """Link a questionnaire to a user.
+
+        `PUT /v1/questionnaires/{id}/user`
+        """
+        return cast(
+            "types.LinkedQuestionnaire",
+            self._send(
+                "PUT", f"/v1/questionnaires/{segment(id)}/user", body=body, repeatable=True, timeout=timeout
+            ),
+        )
+
+    def replace_token(self, id: str | int, *, timeout: float | None = None) -> types.NewToken:
+        """Replace a questionnaire's token.
+
+        `POST /v1/questionnaires/{id}/token`
+        """
+        return cast(
+            "types.NewToken",
+            self._send("POST", f"/v1/questionnaires/{segment(id)}/token", repeatable=False, timeout=timeout),
+        )
+
+    def write_ratings(self, body: types.RatingsRequest, *, timeout: float | None = None) -> types.WriteCounts:
+        """Add, change or delete ratings.
+
+        `POST /v1/ratings`
+        """
+        return cast(
+            "types.WriteCounts",
+            self._send("POST", "/v1/ratings", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def read_user(self, id: str | int, *, timeout: float | None = None) -> types.User:
+        """Read what is stored about a user.
+
+        `GET /v1/users/{id}`
+        """
+        return cast(
+            "types.User", self._send("GET", f"/v1/users/{segment(id)}", repeatable=True, timeout=timeout)
+        )
+
+    def erase_user(self, id: str | int, *, timeout: float | None = None) -> None:
+        """Erase a user.
+
+        `DELETE /v1/users/{id}`
+        """
+        self._send("DELETE", f"/v1/users/{segment(id)}", repeatable=True, timeout=timeout)
+
+    def merge_users(self, body: types.MergeRequest, *, timeout: float | None = None) -> types.MergeCounts:
+        """Merge a user into another.
+
+        `POST /v1/user-merges`
+        """
+        return cast(
+            "types.MergeCounts",
+            self._send("POST", "/v1/user-merges", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def read_scale(self, *, timeout: float | None = None) -> types.ScaleReply:
+        """Read the rating scale.
+
+        `GET /v1/admin/scale`
+        """
+        return cast(
+            "types.ScaleReply", self._send("GET", "/v1/admin/scale", repeatable=True, timeout=timeout)
+        )
+
+    def put_scale(self, body: types.ScaleRequest, *, timeout: float | None = None) -> types.ScaleReply:
+        """Set the rating scale.
+
+        `PUT /v1/admin/scale`
+        """
+        return cast(
+            "types.ScaleReply",
+            self._send("PUT", "/v1/admin/scale", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def list_event_types(self, *, timeout: float | None = None) -> types.EventTypes:
+        """List the types of events.
+
+        `GET /v1/admin/event-types`
+        """
+        return cast(
+            "types.EventTypes", self._send("GET", "/v1/admin/event-types", repeatable=True, timeout=timeout)
+        )
+
+    def put_event_type(
+        self, type: str, body: types.EventTypeRequest, *, timeout: float | None = None
+    ) -> types.EventType:
+        """Say what a type of event means.
+
+        `PUT /v1/admin/event-types/{type}`
+        """
+        return cast(
+            "types.EventType",
+            self._send(
+                "PUT", f"/v1/admin/event-types/{segment(type)}", body=body, repeatable=True, timeout=timeout
+            ),
+        )
+
+    def write_items(self, body: types.ItemsRequest, *, timeout: float | None = None) -> types.WriteCounts:
+        """Add or replace many items.
+
+        `POST /v1/items`
+        """
+        return cast(
+            "types.WriteCounts", self._send("POST", "/v1/items", body=body, repeatable=True, timeout=timeout)
+        )
+
+    def patch_items(self, body: types.PatchRequest, *, timeout: float | None = None) -> types.PatchCounts:
+        """Change parts of many items.
+
+        `PATCH /v1/items`
+        """
+        return cast(
+            "types.PatchCounts", self._send("PATCH", "/v1/items", body=body, repeatable=True, timeout=timeout)
+        )
+
+    def search_items(
+        self,
+        *,
+        q: str | None = None,
+        hidden: bool | None = None,
+        n: int | None = None,
+        offset: int | None = None,
+        timeout: float | None = None,
+    ) -> types.ItemPage:
+        """List or search items.
+
+        `GET /v1/items`
+        """
+        return cast(
+            "types.ItemPage",
+            self._send(
+                "GET",
+                "/v1/items",
+                query={"q": q, "hidden": hidden, "n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def put_item(self, id: str | int, body: types.ItemFields, *, timeout: float | None = None) -> types.Item:
+        """Add or replace an item.
+
+        `PUT /v1/items/{id}`
+        """
+        return cast(
+            "types.Item",
+            self._send("PUT", f"/v1/items/{segment(id)}", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def patch_item(
+        self, id: str | int, body: types.ItemChanges, *, timeout: float | None = None
+    ) -> types.Item:
+        """Change parts of an item.
+
+        `PATCH /v1/items/{id}`
+        """
+        return cast(
+            "types.Item",
+            self._send("PATCH", f"/v1/items/{segment(id)}", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def read_item(self, id: str | int, *, timeout: float | None = None) -> types.Item:
+        """Read an item.
+
+        `GET /v1/items/{id}`
+        """
+        return cast(
+            "types.Item", self._send("GET", f"/v1/items/{segment(id)}", repeatable=True, timeout=timeout)
+        )
+
+    def delete_item(self, id: str | int, *, timeout: float | None = None) -> None:
+        """Delete an item.
+
+        `DELETE /v1/items/{id}`
+        """
+        self._send("DELETE", f"/v1/items/{segment(id)}", repeatable=True, timeout=timeout)
+
+    def upload_file(
+        self,
+        file: bytes | IO[bytes],
+        *,
+        scale: str | None = None,
+        columns: str | None = None,
+        separator: str | None = None,
+        encoding: str | None = None,
+        header: bool | None = None,
+        sheet: str | None = None,
+        date_order: Literal["day-first", "month-first"] | None = None,
+        time_unit: Literal["s", "ms", "us", "ns"] | None = None,
+        not_rated: list[str] | None = None,
+        rating_words: str | None = None,
+        type: str | None = None,
+        attributes: str | None = None,
+        keep_rounded_ids: bool | None = None,
+        dry_run: bool | None = None,
+        skip_bad_rows: bool | None = None,
+        kind: Literal["ratings", "items", "events"],
+        name: str | None = None,
+        timeout: float | None = None,
+    ) -> types.JobReply:
+        """Import a file.
+
+        `POST /v1/admin/imports`
+        """
+        return cast(
+            "types.JobReply",
+            self._send(
+                "POST",
+                "/v1/admin/imports",
+                file=file,
+                query={
+                    "scale": scale,
+                    "columns": columns,
+                    "separator": separator,
+                    "encoding": encoding,
+                    "header": header,
+                    "sheet": sheet,
+                    "date_order": date_order,
+                    "time_unit": time_unit,
+                    "not_rated": not_rated,
+                    "rating_words": rating_words,
+                    "type": type,
+                    "attributes": attributes,
+                    "keep_rounded_ids": keep_rounded_ids,
+                    "dry_run": dry_run,
+                    "skip_bad_rows": skip_bad_rows,
+                    "kind": kind,
+                    "name": name,
+                },
+                repeatable=False,
+                timeout=timeout,
+            ),
+        )
+
+    def confirm_import(
+        self, id: str, body: types.Confirmation | None = None, *, timeout: float | None = None
+    ) -> types.JobReply:
+        """Import the file of a dry run or a failed job.
+
+        `POST /v1/admin/imports/{id}/confirm`
+        """
+        return cast(
+            "types.JobReply",
+            self._send(
+                "POST",
+                f"/v1/admin/imports/{segment(id)}/confirm",
+                body=body,
+                repeatable=False,
+                timeout=timeout,
+            ),
+        )
+
+    def read_rejects(self, id: str, *, timeout: float | None = None) -> str:
+        """Fetch the rows that an import skipped.
+
+        `GET /v1/admin/imports/{id}/rejects`
+        """
+        return cast(
+            "str",
+            self._send(
+                "GET", f"/v1/admin/imports/{segment(id)}/rejects", text=True, repeatable=True, timeout=timeout
+            ),
+        )
+
+    def retrain(
+        self, body: types.RetrainRequest | None = None, *, timeout: float | None = None
+    ) -> types.JobReply:
+        """Train a new model.
+
+        `POST /v1/admin/retrain`
+        """
+        return cast(
+            "types.JobReply",
+            self._send("POST", "/v1/admin/retrain", body=body, repeatable=False, timeout=timeout),
+        )
+
+    def list_models(self, *, timeout: float | None = None) -> types.ModelsReply:
+        """List model versions.
+
+        `GET /v1/admin/models`
+        """
+        return cast(
+            "types.ModelsReply", self._send("GET", "/v1/admin/models", repeatable=True, timeout=timeout)
+        )
+
+    def read_model(self, version: int, *, timeout: float | None = None) -> types.ModelDetails:
+        """See a version, and what it learned.
+
+        `GET /v1/admin/models/{version}`
+        """
+        return cast(
+            "types.ModelDetails",
+            self._send("GET", f"/v1/admin/models/{segment(version)}", repeatable=True, timeout=timeout),
+        )
+
+    def activate_model(self, version: int, *, timeout: float | None = None) -> types.ModelReply:
+        """Activate a version, or roll back.
+
+        `POST /v1/admin/models/{version}/activate`
+        """
+        return cast(
+            "types.ModelReply",
+            self._send(
+                "POST", f"/v1/admin/models/{segment(version)}/activate", repeatable=True, timeout=timeout
+            ),
+        )
+
+    def list_jobs(
+        self,
+        *,
+        kind: Literal["retrain", "import"] | None = None,
+        status: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = None,
+        n: int | None = None,
+        offset: int | None = None,
+        timeout: float | None = None,
+    ) -> types.JobPage:
+        """List jobs.
+
+        `GET /v1/admin/jobs`
+        """
+        return cast(
+            "types.JobPage",
+            self._send(
+                "GET",
+                "/v1/admin/jobs",
+                query={"kind": kind, "status": status, "n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def read_job(self, id: str, *, timeout: float | None = None) -> types.JobReply:
+        """Follow a job.
+
+        `GET /v1/admin/jobs/{id}`
+        """
+        return cast(
+            "types.JobReply",
+            self._send("GET", f"/v1/admin/jobs/{segment(id)}", repeatable=True, timeout=timeout),
+        )
+
+    def cancel_job(self, id: str, *, timeout: float | None = None) -> types.JobReply:
+        """Cancel a job.
+
+        `POST /v1/admin/jobs/{id}/cancel`
+        """
+        return cast(
+            "types.JobReply",
+            self._send("POST", f"/v1/admin/jobs/{segment(id)}/cancel", repeatable=False, timeout=timeout),
+        )
+
+    def read_overview(self, *, timeout: float | None = None) -> types.Overview:
+        """See how things stand.
+
+        `GET /v1/admin/overview`
+        """
+        return cast(
+            "types.Overview", self._send("GET", "/v1/admin/overview", repeatable=True, timeout=timeout)
+        )
+
+    def read_onboarding_figures(
+        self, *, days: int | None = None, timeout: float | None = None
+    ) -> types.Onboarding:
+        """See how questionnaires go.
+
+        `GET /v1/admin/onboarding`
+        """
+        return cast(
+            "types.Onboarding",
+            self._send("GET", "/v1/admin/onboarding", query={"days": days}, repeatable=True, timeout=timeout),
+        )
+
+    def count_events_by_day(
+        self, *, days: int | None = None, until: str | None = None, timeout: float | None = None
+    ) -> types.EventDays:
+        """Count events by day and type.
+
+        `GET /v1/admin/event-days`
+        """
+        return cast(
+            "types.EventDays",
+            self._send(
+                "GET",
+                "/v1/admin/event-days",
+                query={"days": days, "until": until},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def read_schedule(self, *, timeout: float | None = None) -> types.ScheduleReply:
+        """Read the retraining schedule.
+
+        `GET /v1/admin/schedule`
+        """
+        return cast(
+            "types.ScheduleReply", self._send("GET", "/v1/admin/schedule", repeatable=True, timeout=timeout)
+        )
+
+    def pause_schedule(self, *, timeout: float | None = None) -> types.ScheduleReply:
+        """Pause the schedule.
+
+        `POST /v1/admin/schedule/pause`
+        """
+        return cast(
+            "types.ScheduleReply",
+            self._send("POST", "/v1/admin/schedule/pause", repeatable=True, timeout=timeout),
+        )
+
+    def resume_schedule(self, *, timeout: float | None = None) -> types.ScheduleReply:
+        """Resume the schedule.
+
+        `POST /v1/admin/schedule/resume`
+        """
+        return cast(
+            "types.ScheduleReply",
+            self._send("POST", "/v1/admin/schedule/resume", repeatable=True, timeout=timeout),
+        )
+
+    def health(self, *, timeout: float | None = None) -> types.Health:
+        """Is the process alive?.
+
+        `GET /healthz`
+        """
+        return cast("types.Health", self._send("GET", "/healthz", repeatable=True, timeout=timeout))
+
+    def readiness(self, *, timeout: float | None = None) -> types.Readiness:
+        """Has the process loaded what the database holds?.
+
+        `GET /readyz`
+        """
+        return cast("types.Readiness", self._send("GET", "/readyz", repeatable=True, timeout=timeout))
+
+    def read_metrics(self, *, timeout: float | None = None) -> str:
+        """Read the metrics.
+
+        `GET /metrics`
+        """
+        return cast("str", self._send("GET", "/metrics", text=True, repeatable=True, timeout=timeout))

@@ -1,0 +1,1846 @@
+# Generated from docs/openapi.json by `make clients`. Do not edit.
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypedDict
+
+from typing_extensions import NotRequired
+
+
+class Answer(TypedDict):
+    item: str | int
+    rating: float | None
+    """
+    Null means "don't know it".
+    """
+
+
+class AttributeSummary(TypedDict):
+    name: str
+    type: str
+    example: str
+
+
+class Bar(TypedDict):
+    low: float
+    high: float
+    count: int
+
+
+class Boost(TypedDict):
+    where: dict[str, Any]
+    """
+    Conditions on attributes, which must all hold.
+    """
+    factor: float
+    """
+    Below 1 it buries.
+    """
+
+
+class CategoryCount(TypedDict):
+    name: str
+    items: int
+    """
+    How many eligible items it has.
+    """
+
+
+class ComparedModel(TypedDict):
+    name: str
+    rmse: float
+    """
+    On held-out users.
+    """
+
+
+class Confirmation(TypedDict):
+    scale: NotRequired[str | None]
+    """
+    MIN:MAX:STEP. Replaces the stored scale.
+    """
+    columns: NotRequired[str | None]
+    """
+    Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6`.
+    """
+    separator: NotRequired[str | None]
+    """
+    comma, semicolon, tab, pipe, space, or the characters.
+    """
+    encoding: NotRequired[str]
+    """
+    Such as latin-1, cp1252 or utf-16. Default: `"utf-8"`.
+    """
+    header: NotRequired[bool | None]
+    """
+    Whether the first row names the columns.
+    """
+    sheet: NotRequired[str | None]
+    """
+    The name of a workbook's sheet.
+    """
+    date_order: NotRequired[Literal["day-first", "month-first"] | None]
+    """
+    How to read 01/02/2025.
+    """
+    time_unit: NotRequired[Literal["s", "ms", "us", "ns"] | None]
+    """
+    Of times that are numbers.
+    """
+    not_rated: NotRequired[list[str]]
+    """
+    Values that mean no rating. Their rows are left out. Default: `[]`.
+    """
+    rating_words: NotRequired[str | None]
+    """
+    Words and their ratings, such as `like=1,dislike=0`.
+    """
+    type: NotRequired[str | None]
+    """
+    The type of events that have none; `view` by default.
+    """
+    attributes: NotRequired[str | None]
+    """
+    Further columns of items to keep: `all`, or headings such as `price,stock`.
+    """
+    keep_rounded_ids: NotRequired[bool]
+    """
+    Take ids such as 9.78031E+12 as they are written. Default: `false`.
+    """
+    dry_run: NotRequired[bool]
+    """
+    Give the summary and store nothing. Default: `false`.
+    """
+    skip_bad_rows: NotRequired[bool]
+    """
+    Leave bad rows out instead of stopping at the first. Default: `false`.
+    """
+
+
+class DataSize(TypedDict):
+    users: int
+    """
+    Those with a rating.
+    """
+    items: int
+    """
+    In the catalogue, hidden ones too.
+    """
+    ratings: int
+    events: int
+    """
+    Of every type. Always exact.
+    """
+    exact: bool
+    """
+    If false, `users` and `ratings` are from a worker's earlier count.
+    """
+
+
+class DroppedAnswer(TypedDict):
+    item: str
+    rating: float
+
+
+class Event(TypedDict):
+    item: str
+    type: str
+    timestamp: str
+    value: float | None
+    id: str | None
+    recommendation: str | None
+
+
+class EventCounts(TypedDict):
+    added: int
+    unchanged: int
+    """
+    Those that were stored already, or came twice.
+    """
+
+
+class EventDay(TypedDict):
+    day: str
+    """
+    In UTC.
+    """
+    events: int
+    types: dict[str, int]
+    """
+    The number of events of each type that has any.
+    """
+
+
+class EventDays(TypedDict):
+    days: list[EventDay]
+    """
+    Oldest first, with no gaps. The last is that of the newest event up to `until` or today.
+    """
+    earlier: str | None
+    """
+    The day of the newest event before these, to pass as `until`.
+    """
+
+
+class EventPage(TypedDict):
+    events: list[Event]
+    next_offset: int | None
+    """
+    Null on the last page.
+    """
+
+
+class EventType(TypedDict):
+    type: str
+    meaning: Literal["interest", "dislike", "ignored"]
+    public: bool
+    count: int
+    """
+    How many events of this type are stored.
+    """
+
+
+class EventTypeRequest(TypedDict):
+    meaning: NotRequired[Literal["interest", "dislike", "ignored"]]
+    """
+    Default: `"interest"`.
+    """
+    public: NotRequired[bool]
+    """
+    Marks a type that visitors may report. Default: `false`.
+    """
+
+
+class EventTypes(TypedDict):
+    event_types: list[EventType]
+
+
+class EventWrite(TypedDict):
+    user: str | int
+    """
+    An account or a session.
+    """
+    item: str | int
+    type: str
+    """
+    Your own word for what happened, such as `view` or `purchase`.
+    """
+    timestamp: NotRequired[str | None]
+    """
+    Now, by default.
+    """
+    value: NotRequired[float | None]
+    """
+    A quantity, a price or a duration.
+    """
+    id: NotRequired[str | int | None]
+    """
+    An event whose id is stored is not added again.
+    """
+    recommendation: NotRequired[str | int | None]
+    """
+    The id of the list that led to it.
+    """
+
+
+class EventsRequest(TypedDict):
+    events: list[EventWrite]
+
+
+class FoundItem(TypedDict):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+    score: float
+    """
+    Comparable only within one reply.
+    """
+    attributes: NotRequired[dict[str, bool | int | float | str | list[str]]]
+    """
+    Those asked for that it has.
+    """
+    rating: float | None
+    """
+    This questionnaire's rating of it, if any.
+    """
+
+
+class FoundItems(TypedDict):
+    items: list[FoundItem]
+
+
+class FunnelStep(TypedDict):
+    answers: int
+    reached: int
+    """
+    Questionnaires with at least so many answers.
+    """
+    finished: int
+    """
+    Those that finished with exactly so many; at 50, with 50 or more.
+    """
+    dropped: int
+    """
+    Those that were dropped there.
+    """
+    open: int
+    """
+    Those that are still open there.
+    """
+
+
+class GivenAnswer(TypedDict):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+    rating: float | None
+    """
+    Null means "don't know it".
+    """
+    asked: bool
+    """
+    False for a rating that was volunteered.
+    """
+
+
+class GivenPick(TypedDict):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+    picked: bool
+
+
+class Health(TypedDict):
+    status: NotRequired[Literal["ok"]]
+
+
+class Item(TypedDict):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+    hidden: bool
+    description: str | None
+    attributes: dict[str, bool | int | float | str | list[str]]
+
+
+class ItemChanges(TypedDict):
+    title: NotRequired[str | None]
+    subtitle: NotRequired[str | None]
+    url: NotRequired[str | None]
+    image_url: NotRequired[str | None]
+    categories: NotRequired[list[str] | None]
+    hidden: NotRequired[bool | None]
+    description: NotRequired[str | None]
+    attributes: NotRequired[dict[str, str | float | bool | list[str] | None] | None]
+
+
+class ItemFields(TypedDict):
+    title: NotRequired[str | None]
+    subtitle: NotRequired[str | None]
+    url: NotRequired[str | None]
+    image_url: NotRequired[str | None]
+    categories: NotRequired[list[str]]
+    hidden: NotRequired[bool]
+    """
+    A hidden item is never asked about or recommended. Default: `false`.
+    """
+    description: NotRequired[str | None]
+    attributes: NotRequired[dict[str, str | float | bool | list[str] | None]]
+    """
+    Text, numbers, booleans and lists of text, to filter and rule by.
+    """
+
+
+class ItemPage(TypedDict):
+    items: list[Item]
+    next_offset: int | None
+    """
+    The `offset` of the next page; null on the last.
+    """
+
+
+class ItemPatch(TypedDict):
+    title: NotRequired[str | None]
+    subtitle: NotRequired[str | None]
+    url: NotRequired[str | None]
+    image_url: NotRequired[str | None]
+    categories: NotRequired[list[str] | None]
+    hidden: NotRequired[bool | None]
+    description: NotRequired[str | None]
+    attributes: NotRequired[dict[str, str | float | bool | list[str] | None] | None]
+    item: str | int
+
+
+class ItemWrite(TypedDict):
+    title: NotRequired[str | None]
+    subtitle: NotRequired[str | None]
+    url: NotRequired[str | None]
+    image_url: NotRequired[str | None]
+    categories: NotRequired[list[str]]
+    hidden: NotRequired[bool]
+    """
+    A hidden item is never asked about or recommended. Default: `false`.
+    """
+    description: NotRequired[str | None]
+    attributes: NotRequired[dict[str, str | float | bool | list[str] | None]]
+    """
+    Text, numbers, booleans and lists of text, to filter and rule by.
+    """
+    item: str | int
+
+
+class ItemsRequest(TypedDict):
+    items: list[ItemWrite]
+
+
+class JobError(TypedDict):
+    code: str
+    detail: str
+    flags: list[str]
+    """
+    The upload's options that `detail` advises, as `skip_bad_rows`.
+    """
+    headings: NotRequired[list[str]]
+    """
+    The file's columns. Absent unless they help to mend the error.
+    """
+
+
+class JobUpload(TypedDict):
+    id: str
+    """
+    The same in all jobs for one uploaded file.
+    """
+    name: str
+    dry_run: bool
+
+
+class LearnedType(TypedDict):
+    type: str
+    events: int
+    worth: float
+    """
+    How well it foretells the next item, where 1 is usual.
+    """
+
+
+class LinkRequest(TypedDict):
+    user: str | int
+
+
+class ListEntry(TypedDict):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+    score: float
+    """
+    Comparable only within one reply.
+    """
+    attributes: NotRequired[dict[str, bool | int | float | str | list[str]]]
+    """
+    Those asked for that it has.
+    """
+
+
+class MergeCounts(TypedDict):
+    user: str
+    """
+    Who has it all now: `into`, or the user that it was merged into.
+    """
+    events: int
+    ratings: int
+    answers: int
+    """
+    "Don't know" answers.
+    """
+    picks: int
+    questionnaires: int
+
+
+MergeRequest = TypedDict(
+    "MergeRequest",
+    {
+        "from": str | int,
+        "into": str | int,
+    },
+)
+
+
+class ModelMetrics(TypedDict):
+    training_log_loss: NotRequired[float | None]
+    """
+    Per rating, at the last iteration.
+    """
+    held_out_users: NotRequired[int | None]
+    """
+    How many users the others were measured on.
+    """
+    rmse: NotRequired[float | None]
+    """
+    The error of a prediction's `rating`.
+    """
+    bias_rmse: NotRequired[float | None]
+    """
+    The same for the mean plus an item's and a user's offset.
+    """
+    mae: NotRequired[float | None]
+    """
+    The error of a prediction's `median`.
+    """
+    log_loss: NotRequired[float | None]
+    """
+    The loss of a prediction's `probabilities`.
+    """
+    ndcg: NotRequired[float | None]
+    """
+    nDCG@10 of recommendations, for liked items.
+    """
+    most_liked_ndcg: NotRequired[float | None]
+    """
+    The same for a list of the most-liked items.
+    """
+    next_users: NotRequired[int | None]
+    """
+    On how many users' next items the following were measured.
+    """
+    next_ndcg: NotRequired[float | None]
+    """
+    nDCG@10 of recommendations for the next items, repeats included.
+    """
+    next_hit_rate: NotRequired[float | None]
+    """
+    How often the first ten had one of them.
+    """
+    recent_popularity_ndcg: NotRequired[float | None]
+    """
+    The same for a list of the lately popular items.
+    """
+    recent_popularity_hit_rate: NotRequired[float | None]
+    """
+    Its hit rate.
+    """
+    own_history_ndcg: NotRequired[float | None]
+    """
+    The same for a list of the user's own items.
+    """
+    own_history_hit_rate: NotRequired[float | None]
+    """
+    Its hit rate.
+    """
+
+
+class ModelReply(TypedDict):
+    version: int
+    active: bool
+    model: str
+    seed: int
+    sizes: NotRequired[dict[str, int]]
+    """
+    Those that were asked for.
+    """
+    settings: dict[str, Any]
+    metrics: ModelMetrics
+    compared: NotRequired[list[ComparedModel]]
+    """
+    What `auto` tried, best first. It kept the first.
+    """
+    blend: NotRequired[dict[str, float]]
+    """
+    The weights in a recommendation's score.
+    """
+    users: int
+    """
+    How many users it was trained on.
+    """
+    items: int
+    ratings: int
+    events: NotRequired[int]
+    """
+    Those that show interest, at most 1,000 of each user.
+    """
+    event_types: NotRequired[list[LearnedType]]
+    """
+    The commonest first.
+    """
+    ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
+    """
+    Of the next item; null if it has none.
+    """
+    size: int
+    """
+    In bytes, as stored.
+    """
+    created_at: str
+
+
+class ModelsReply(TypedDict):
+    models: list[ModelReply]
+
+
+class NamedItem(TypedDict):
+    item: str
+    title: str | None
+
+
+class NewToken(TypedDict):
+    token: str
+    expires_at: str
+
+
+class NextStep(TypedDict):
+    code: Literal[
+        "import_ratings", "import_items", "start_worker", "train", "retrain", "resume_schedule", "review_job"
+    ]
+    detail: str
+
+
+class Outcomes(TypedDict):
+    started: int
+    """
+    The sum of `finished`, `dropped` and `open`.
+    """
+    finished: int
+    linked: int
+    """
+    Started for a user, or linked to one later.
+    """
+    dropped: int
+    """
+    Unfinished, and deleted or left alone for an hour.
+    """
+    open: int
+    """
+    Unfinished, and started or answered within the last hour.
+    """
+
+
+class PatchCounts(TypedDict):
+    updated: int
+    unchanged: int
+    unknown_items: list[str]
+    """
+    Not in the catalogue, and so passed over.
+    """
+
+
+class PatchRequest(TypedDict):
+    items: list[ItemPatch]
+
+
+class Pick(TypedDict):
+    item: str | int
+    picked: bool
+    """
+    Whether the person tapped this cover.
+    """
+
+
+class Pin(TypedDict):
+    item: str | int
+    position: int
+    """
+    The first is 1.
+    """
+
+
+class Prediction(TypedDict):
+    item: str
+    rating: float
+    """
+    The mean of the predicted distribution.
+    """
+    median: float
+    std: float
+    probabilities: list[float]
+    """
+    One for each of `scale.values`.
+    """
+    known: bool
+    """
+    False if the model was never trained on the item, and went by its text.
+    """
+
+
+class ProfileEvent(TypedDict):
+    item: str | int
+    type: NotRequired[str]
+    """
+    Default: `"view"`.
+    """
+    timestamp: NotRequired[str | None]
+    """
+    By default just before the next event, or now.
+    """
+    value: NotRequired[float | None]
+
+
+class Rating(TypedDict):
+    item: str | int
+    rating: float
+
+
+class RatingWrite(TypedDict):
+    user: str | int
+    item: str | int
+    rating: float | None
+    """
+    Null deletes the rating.
+    """
+    timestamp: NotRequired[str | None]
+    """
+    A stored rating that is newer stays.
+    """
+    source: NotRequired[Literal["asked", "volunteered"] | None]
+    """
+    `asked` if it answers a question; `volunteered` by default.
+    """
+
+
+class RatingsRequest(TypedDict):
+    ratings: list[RatingWrite]
+
+
+class Readiness(TypedDict):
+    status: NotRequired[Literal["ok"]]
+    model_version: int | None
+
+
+class Reason(TypedDict):
+    item: str
+    title: str | None
+    type: NotRequired[str]
+    """
+    Of the newest event on it, if an event is the reason.
+    """
+
+
+class Recommendation(TypedDict):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+    score: float
+    """
+    Comparable only within one reply.
+    """
+    attributes: NotRequired[dict[str, bool | int | float | str | list[str]]]
+    """
+    Those asked for that it has.
+    """
+    rating: float | None
+    """
+    The predicted rating; null without a rating model.
+    """
+    because: list[Reason]
+    """
+    The liked or visited items that speak most for it.
+    """
+    interests: list[str]
+    """
+    Those of its categories that the person named, or clearly loves.
+    """
+
+
+class RecommendationsReply(TypedDict):
+    warnings: NotRequired[list[str]]
+    """
+    Such as an attribute that no item has.
+    """
+    model_version: int | None
+    personal: bool
+    """
+    False if the profile has no like, pick, interest or event that the model can go by.
+    """
+    recommendations: list[Recommendation]
+
+
+class RecommendationsRequest(TypedDict):
+    user: NotRequired[str | int | None]
+    """
+    Start from what is stored of this user.
+    """
+    ratings: NotRequired[list[Rating]]
+    """
+    These win over stored ratings.
+    """
+    answers: NotRequired[list[Answer]]
+    """
+    Replies to questions. These win over `ratings`, unless null.
+    """
+    picks: NotRequired[list[Pick]]
+    """
+    Covers that were shown. They are no ratings.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+    events: NotRequired[list[ProfileEvent]]
+    """
+    Oldest first, after the stored ones. The newest 1,000 count.
+    """
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    boost: NotRequired[list[Boost] | None]
+    """
+    Multiplies the scores of the items that match.
+    """
+    pin: NotRequired[list[Pin] | None]
+    """
+    Puts eligible items in these places.
+    """
+    at_most: NotRequired[dict[str, int] | None]
+    """
+    How many of any 10 entries in a row may share a value.
+    """
+    variety: NotRequired[float]
+    """
+    Marks down an item much like one above it. Default: `0`.
+    """
+    attributes: NotRequired[list[str] | None]
+    """
+    Which attributes each entry shows.
+    """
+    n: NotRequired[int]
+    """
+    Default: `10`.
+    """
+    offset: NotRequired[int]
+    """
+    How many to skip. Default: `0`.
+    """
+    exclude_events: NotRequired[list[str] | None]
+    """
+    Types whose items are left out: by default all but ignored ones. [] allows repeats.
+    """
+
+
+class Reject(TypedDict):
+    line: int
+    reason: str
+
+
+class RetrainRequest(TypedDict):
+    model: NotRequired[Literal["dm", "dm-paper", "dm-continuous", "auto"] | None]
+    """
+    By default the active version's model and `sizes`, or `dm` if there is none.
+    """
+    seed: NotRequired[int]
+    """
+    Same data and seed, same model. Default: `0`.
+    """
+    activate: NotRequired[bool]
+    """
+    False stores the model without serving it. Default: `true`.
+    """
+    item_classes: NotRequired[int | None]
+    """
+    How many classes of items. By default the model chooses.
+    """
+    tastes: NotRequired[int | None]
+    """
+    How many classes of taste. By default the model chooses.
+    """
+    factors: NotRequired[int | None]
+    """
+    How many dimensions of continuous taste. By default the model chooses.
+    """
+    styles: NotRequired[int | None]
+    """
+    How many ways of using the scale. By default the model chooses.
+    """
+    restarts: NotRequired[int | None]
+    """
+    How many fits from different random starts. By default the model chooses.
+    """
+
+
+class ScaleReply(TypedDict):
+    min: float
+    max: float
+    step: float | None
+    values: list[float]
+    """
+    The ratings that `probabilities` refers to; at most 21.
+    """
+
+
+class ScaleRequest(TypedDict):
+    min: float
+    max: float
+    step: float | None
+    """
+    Null for a slider.
+    """
+    values: NotRequired[list[float] | None]
+    """
+    Ignored, so that a scale that was read can be sent back.
+    """
+
+
+class ScaleSummary(TypedDict):
+    min: float
+    max: float
+    step: float | None
+    inferred: bool
+
+
+class SimilarItemsReply(TypedDict):
+    warnings: NotRequired[list[str]]
+    """
+    Such as an attribute that no item has.
+    """
+    model_version: int
+    known: bool
+    """
+    False if the model was never trained on the item, or on any of the cart.
+    """
+    items: list[ListEntry]
+
+
+class SimilarItemsRequest(TypedDict):
+    user: NotRequired[str | int | None]
+    """
+    Start from what is stored of this user.
+    """
+    ratings: NotRequired[list[Rating]]
+    """
+    These win over stored ratings.
+    """
+    answers: NotRequired[list[Answer]]
+    """
+    Replies to questions. These win over `ratings`, unless null.
+    """
+    picks: NotRequired[list[Pick]]
+    """
+    Covers that were shown. They are no ratings.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+    events: NotRequired[list[ProfileEvent]]
+    """
+    Oldest first, after the stored ones. The newest 1,000 count.
+    """
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    boost: NotRequired[list[Boost] | None]
+    """
+    Multiplies the scores of the items that match.
+    """
+    pin: NotRequired[list[Pin] | None]
+    """
+    Puts eligible items in these places.
+    """
+    at_most: NotRequired[dict[str, int] | None]
+    """
+    How many of any 10 entries in a row may share a value.
+    """
+    variety: NotRequired[float]
+    """
+    Marks down an item much like one above it. Default: `0`.
+    """
+    attributes: NotRequired[list[str] | None]
+    """
+    Which attributes each entry shows.
+    """
+    n: NotRequired[int]
+    """
+    Default: `10`.
+    """
+    offset: NotRequired[int]
+    """
+    How many to skip. Default: `0`.
+    """
+    exclude_events: NotRequired[list[str] | None]
+    """
+    Types whose items are left out: by default all but ignored ones. [] allows repeats.
+    """
+    item: NotRequired[str | int | None]
+    items: NotRequired[list[str | int] | None]
+    """
+    A cart, in place of `item`.
+    """
+
+
+class Stage(TypedDict):
+    stage: str
+    """
+    `interests`, `rating`, or a screen such as `grid 2`.
+    """
+    reached: NotRequired[int]
+    finished: NotRequired[int]
+    """
+    Those that finished with it.
+    """
+    dropped: NotRequired[int]
+    """
+    Those that were dropped while it was pending.
+    """
+    open: NotRequired[int]
+    """
+    Those in which it is still pending.
+    """
+
+
+class StartRequest(TypedDict):
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    boost: NotRequired[list[Boost] | None]
+    """
+    Multiplies the scores of the items that match.
+    """
+    pin: NotRequired[list[Pin] | None]
+    """
+    Puts eligible items in these places.
+    """
+    at_most: NotRequired[dict[str, int] | None]
+    """
+    How many of any 10 entries in a row may share a value.
+    """
+    variety: NotRequired[float]
+    """
+    Marks down an item much like one above it. Default: `0`.
+    """
+    attributes: NotRequired[list[str] | None]
+    """
+    Which attributes each entry shows.
+    """
+    user: NotRequired[str | int | None]
+    """
+    Link it to this user at once. Needs the API key.
+    """
+    max_questions: NotRequired[int]
+    """
+    Default: `15`.
+    """
+    steps: NotRequired[list[Literal["interests", "grid", "rating"]]]
+    """
+    In their order. Default: `["rating"]`.
+    """
+    max_screens: NotRequired[int]
+    """
+    Of a `grid` step. Default: `3`.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+
+
+class StartedQuestionnaire(TypedDict):
+    id: str
+    scale: ScaleReply | None
+    """
+    Null until a scale is set.
+    """
+    answers: list[GivenAnswer]
+    """
+    Oldest first.
+    """
+    questions: list[ListEntry]
+    """
+    The next question, or a whole screen of covers.
+    """
+    progress: float
+    done: bool
+    max_questions: int
+    steps: list[Literal["interests", "grid", "rating"]]
+    step: Literal["interests", "grid", "rating"] | None
+    """
+    The pending one; null when done.
+    """
+    interests: list[str]
+    picks: list[GivenPick]
+    """
+    Oldest first.
+    """
+    screens: int
+    """
+    How many were answered.
+    """
+    max_screens: int
+    unknown_categories: list[str]
+    """
+    Of its `categories` and `interests`, up to 20 that no listed item has.
+    """
+    model_version: int | None
+    expires_at: str
+    """
+    When the token stops working.
+    """
+    warnings: NotRequired[list[str]]
+    """
+    Such as an attribute that no item has.
+    """
+    token: str
+    """
+    Opens this questionnaire alone. It cannot be read again.
+    """
+
+
+class StyleReply(TypedDict):
+    share: float | None
+    """
+    Of users, where those who rate more count for more. Null if it was not measured.
+    """
+    probabilities: list[float]
+    """
+    Of each of the scale's `values`.
+    """
+
+
+class TasteReply(TypedDict):
+    share: float | None
+    """
+    As a style's; also null where tastes are directions.
+    """
+    likes: list[NamedItem]
+    """
+    Well-known items that it likes more than others do.
+    """
+    dislikes: list[NamedItem]
+
+
+class TrendingReply(TypedDict):
+    warnings: NotRequired[list[str]]
+    """
+    Such as an attribute that no item has.
+    """
+    since: str | None
+    """
+    The time of the oldest event that was counted.
+    """
+    until: str | None
+    """
+    The time from which ages were counted back.
+    """
+    items: list[ListEntry]
+
+
+class TrendingRequest(TypedDict):
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    boost: NotRequired[list[Boost] | None]
+    """
+    Multiplies the scores of the items that match.
+    """
+    pin: NotRequired[list[Pin] | None]
+    """
+    Puts eligible items in these places.
+    """
+    at_most: NotRequired[dict[str, int] | None]
+    """
+    How many of any 10 entries in a row may share a value.
+    """
+    variety: NotRequired[float]
+    """
+    Marks down an item much like one above it. Default: `0`.
+    """
+    attributes: NotRequired[list[str] | None]
+    """
+    Which attributes each entry shows.
+    """
+    n: NotRequired[int]
+    """
+    Default: `10`.
+    """
+    offset: NotRequired[int]
+    """
+    How many to skip. Default: `0`.
+    """
+    hours: NotRequired[float | None]
+    """
+    Count everyone in so many hours alike. By default, people fade with age.
+    """
+    types: NotRequired[list[str] | None]
+    """
+    Only events of these types. By default, all that mean `interest`.
+    """
+
+
+class TypeCount(TypedDict):
+    type: str
+    count: int
+
+
+class UserAnswer(TypedDict):
+    item: str
+    rating: None
+
+
+class UserPick(TypedDict):
+    item: str
+    picked: bool
+
+
+class UserRating(TypedDict):
+    item: str
+    rating: float
+    timestamp: str | None
+    source: Literal["asked", "volunteered"]
+    """
+    `asked` if it answers a question.
+    """
+
+
+class WriteCounts(TypedDict):
+    added: NotRequired[int]
+    updated: NotRequired[int]
+    unchanged: NotRequired[int]
+    deleted: NotRequired[int]
+    stale: NotRequired[int]
+
+
+class FieldError(TypedDict):
+    field: str
+    detail: str
+
+
+class Problem(TypedDict):
+    type: str
+    title: str
+    status: int
+    code: str
+    """
+    Stable, so a program may test it.
+    """
+    detail: str
+    """
+    What went wrong and what to do, for a person.
+    """
+    errors: NotRequired[list[FieldError]]
+    """
+    The fields to blame, if any.
+    """
+
+
+class ActiveModel(TypedDict):
+    version: int
+    active: bool
+    model: str
+    seed: int
+    sizes: NotRequired[dict[str, int]]
+    """
+    Those that were asked for.
+    """
+    settings: dict[str, Any]
+    metrics: ModelMetrics
+    compared: NotRequired[list[ComparedModel]]
+    """
+    What `auto` tried, best first. It kept the first.
+    """
+    blend: NotRequired[dict[str, float]]
+    """
+    The weights in a recommendation's score.
+    """
+    users: int
+    """
+    How many users it was trained on.
+    """
+    items: int
+    ratings: int
+    events: NotRequired[int]
+    """
+    Those that show interest, at most 1,000 of each user.
+    """
+    event_types: NotRequired[list[LearnedType]]
+    """
+    The commonest first.
+    """
+    ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
+    """
+    Of the next item; null if it has none.
+    """
+    size: int
+    """
+    In bytes, as stored.
+    """
+    created_at: str
+    age_seconds: int
+    data_changed: bool
+    """
+    Whether ratings, events, categories or the scale changed since.
+    """
+
+
+class AnswersRequest(TypedDict):
+    answers: NotRequired[list[Answer]]
+    picks: NotRequired[list[Pick]]
+    """
+    Naming an item of the pending screen answers it; its other items count as not picked.
+    """
+    interests: NotRequired[list[str] | None]
+    """
+    Replaces them, and ends their step.
+    """
+    skip: NotRequired[Literal["interests", "grid", "rating"] | None]
+    """
+    Ends this step.
+    """
+
+
+class CategoriesReply(TypedDict):
+    categories: list[CategoryCount]
+    next_offset: int | None
+    """
+    The `offset` of the next page; null on the last.
+    """
+
+
+class LinkedQuestionnaire(TypedDict):
+    id: str
+    scale: ScaleReply | None
+    """
+    Null until a scale is set.
+    """
+    answers: list[GivenAnswer]
+    """
+    Oldest first.
+    """
+    questions: list[ListEntry]
+    """
+    The next question, or a whole screen of covers.
+    """
+    progress: float
+    done: bool
+    max_questions: int
+    steps: list[Literal["interests", "grid", "rating"]]
+    step: Literal["interests", "grid", "rating"] | None
+    """
+    The pending one; null when done.
+    """
+    interests: list[str]
+    picks: list[GivenPick]
+    """
+    Oldest first.
+    """
+    screens: int
+    """
+    How many were answered.
+    """
+    max_screens: int
+    unknown_categories: list[str]
+    """
+    Of its `categories` and `interests`, up to 20 that no listed item has.
+    """
+    model_version: int | None
+    expires_at: str
+    """
+    When the token stops working.
+    """
+    off_scale: list[DroppedAnswer]
+    """
+    Answers that were dropped, because the scale was narrowed after they were given.
+    """
+
+
+class ModelDetails(TypedDict):
+    version: int
+    active: bool
+    model: str
+    seed: int
+    sizes: NotRequired[dict[str, int]]
+    """
+    Those that were asked for.
+    """
+    settings: dict[str, Any]
+    metrics: ModelMetrics
+    compared: NotRequired[list[ComparedModel]]
+    """
+    What `auto` tried, best first. It kept the first.
+    """
+    blend: NotRequired[dict[str, float]]
+    """
+    The weights in a recommendation's score.
+    """
+    users: int
+    """
+    How many users it was trained on.
+    """
+    items: int
+    ratings: int
+    events: NotRequired[int]
+    """
+    Those that show interest, at most 1,000 of each user.
+    """
+    event_types: NotRequired[list[LearnedType]]
+    """
+    The commonest first.
+    """
+    ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
+    """
+    Of the next item; null if it has none.
+    """
+    size: int
+    """
+    In bytes, as stored.
+    """
+    created_at: str
+    scale: ScaleReply | None
+    """
+    The one that it was trained on; null without ratings.
+    """
+    history: list[float]
+    """
+    The training log loss after each iteration.
+    """
+    styles: list[StyleReply]
+    """
+    Ways of using the scale, the commonest first.
+    """
+    tastes: list[TasteReply]
+    """
+    Look-alikes are merged, and deleted items left out.
+    """
+
+
+class OnboardingCounts(TypedDict):
+    started: int
+    """
+    The sum of `finished`, `dropped` and `open`.
+    """
+    finished: int
+    linked: int
+    """
+    Started for a user, or linked to one later.
+    """
+    dropped: int
+    """
+    Unfinished, and deleted or left alone for an hour.
+    """
+    open: int
+    """
+    Unfinished, and started or answered within the last hour.
+    """
+    unanswered: int
+    """
+    Those without an answer, as when a page was only loaded.
+    """
+    answered: Outcomes
+    """
+    The same counts, of those with at least one answer.
+    """
+    asked: int
+    """
+    Answers to questions, as against ratings that were volunteered.
+    """
+    dont_know: int
+    dont_know_share: float | None
+    """
+    Of `asked`; null if that is 0.
+    """
+
+
+class OnboardingDay(TypedDict):
+    started: int
+    """
+    The sum of `finished`, `dropped` and `open`.
+    """
+    finished: int
+    linked: int
+    """
+    Started for a user, or linked to one later.
+    """
+    dropped: int
+    """
+    Unfinished, and deleted or left alone for an hour.
+    """
+    open: int
+    """
+    Unfinished, and started or answered within the last hour.
+    """
+    unanswered: int
+    """
+    Those without an answer, as when a page was only loaded.
+    """
+    answered: Outcomes
+    """
+    The same counts, of those with at least one answer.
+    """
+    asked: int
+    """
+    Answers to questions, as against ratings that were volunteered.
+    """
+    dont_know: int
+    dont_know_share: float | None
+    """
+    Of `asked`; null if that is 0.
+    """
+    day: str
+    """
+    In UTC. A questionnaire counts on the day when it was started.
+    """
+
+
+class PredictionsReply(TypedDict):
+    model_version: int
+    scale: ScaleReply
+    unknown_items: list[str]
+    """
+    Rated in the profile, but unknown to the model.
+    """
+    predictions: list[Prediction]
+
+
+class PredictionsRequest(TypedDict):
+    user: NotRequired[str | int | None]
+    """
+    Start from what is stored of this user.
+    """
+    ratings: NotRequired[list[Rating]]
+    """
+    These win over stored ratings.
+    """
+    answers: NotRequired[list[Answer]]
+    """
+    Replies to questions. These win over `ratings`, unless null.
+    """
+    picks: NotRequired[list[Pick]]
+    """
+    Covers that were shown. They are no ratings.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+    events: NotRequired[list[ProfileEvent]]
+    """
+    Oldest first, after the stored ones. The newest 1,000 count.
+    """
+    items: list[str | int]
+
+
+class QuestionnaireState(TypedDict):
+    id: str
+    scale: ScaleReply | None
+    """
+    Null until a scale is set.
+    """
+    answers: list[GivenAnswer]
+    """
+    Oldest first.
+    """
+    questions: list[ListEntry]
+    """
+    The next question, or a whole screen of covers.
+    """
+    progress: float
+    done: bool
+    max_questions: int
+    steps: list[Literal["interests", "grid", "rating"]]
+    step: Literal["interests", "grid", "rating"] | None
+    """
+    The pending one; null when done.
+    """
+    interests: list[str]
+    picks: list[GivenPick]
+    """
+    Oldest first.
+    """
+    screens: int
+    """
+    How many were answered.
+    """
+    max_screens: int
+    unknown_categories: list[str]
+    """
+    Of its `categories` and `interests`, up to 20 that no listed item has.
+    """
+    model_version: int | None
+    expires_at: str
+    """
+    When the token stops working.
+    """
+
+
+class QuestionsReply(TypedDict):
+    warnings: NotRequired[list[str]]
+    """
+    Such as an attribute that no item has.
+    """
+    model_version: int | None
+    scale: ScaleReply | None
+    questions: list[ListEntry]
+
+
+class QuestionsRequest(TypedDict):
+    user: NotRequired[str | int | None]
+    """
+    Start from what is stored of this user.
+    """
+    ratings: NotRequired[list[Rating]]
+    """
+    These win over stored ratings.
+    """
+    answers: NotRequired[list[Answer]]
+    """
+    Replies to questions. These win over `ratings`, unless null.
+    """
+    picks: NotRequired[list[Pick]]
+    """
+    Covers that were shown. They are no ratings.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+    events: NotRequired[list[ProfileEvent]]
+    """
+    Oldest first, after the stored ones. The newest 1,000 count.
+    """
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    n: NotRequired[int]
+    """
+    Default: `1`.
+    """
+    strategy: NotRequired[Literal["bayesian", "bayesian-plain", "prediction-error", "popular", "random"]]
+    """
+    Default: `"bayesian"`.
+    """
+    format: NotRequired[Literal["rating", "grid"]]
+    """
+    A grid is `n` covers that are chosen jointly. It takes no `strategy`. Default: `"rating"`.
+    """
+
+
+class Summary(TypedDict):
+    kind: Literal["ratings", "items", "events"]
+    name: str
+    dry_run: NotRequired[bool]
+    format: NotRequired[str]
+    assumptions: NotRequired[list[str]]
+    columns: NotRequired[dict[str, str]]
+    attributes: NotRequired[list[AttributeSummary]]
+    ignored_columns: NotRequired[list[str]]
+    headings: NotRequired[list[str]]
+    column_numbers: NotRequired[dict[str, list[int]]]
+    sample: NotRequired[list[dict[str, str]]]
+    rows: int
+    users: NotRequired[int | None]
+    items: NotRequired[int]
+    scale: NotRequired[ScaleSummary | None]
+    histogram: NotRequired[list[Bar]]
+    types: NotRequired[list[TypeCount]]
+    counts: NotRequired[WriteCounts]
+    not_rated: NotRequired[int]
+    no_user: NotRequired[int]
+    skipped: NotRequired[int]
+    rejects: NotRequired[list[Reject]]
+
+
+class User(TypedDict):
+    user: str
+    ratings: list[UserRating]
+    answers: list[UserAnswer]
+    """
+    The user's stored "don't know" answers.
+    """
+    picks: list[UserPick]
+    """
+    The covers that linked questionnaires showed.
+    """
+    interests: list[str]
+    events: list[Event]
+    """
+    The newest 1,000, oldest first.
+    """
+    merged_into: str | None
+    """
+    The user whose data this is, if the id was merged.
+    """
+
+
+class JobReply(TypedDict):
+    id: str
+    kind: str
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    scheduled: bool
+    """
+    Whether the schedule queued it.
+    """
+    progress: float
+    """
+    From 0 to 1.
+    """
+    model_version: NotRequired[int | None]
+    """
+    The version that the job stored.
+    """
+    activated: NotRequired[bool]
+    """
+    Whether the job made that version the active one.
+    """
+    reason: NotRequired[str | None]
+    """
+    Why it did or did not, or why it was cancelled.
+    """
+    upload: NotRequired[JobUpload | None]
+    """
+    The file that an import is for.
+    """
+    summary: NotRequired[Summary | None]
+    """
+    What an import understood and did.
+    """
+    error: JobError | None
+    created_at: str
+    started_at: str | None
+    finished_at: str | None
+
+
+class Onboarding(TypedDict):
+    stages: list[Stage]
+    """
+    Of all time, for questionnaires with steps other than `rating`.
+    """
+    total: OnboardingCounts
+    """
+    Of all time.
+    """
+    days: list[OnboardingDay]
+    """
+    Oldest first, with no gaps.
+    """
+    funnel: list[FunnelStep]
+    """
+    Of all time, from 0 answers up, with no gaps.
+    """
+
+
+class RetrainUnderWay(TypedDict):
+    job: JobReply
+    may_go_live: bool
+    """
+    False if its model will only be stored.
+    """
+    reason: str | None
+    """
+    Why it will only be stored.
+    """
+
+
+class ScheduleReply(TypedDict):
+    status: Literal["off", "paused", "training", "idle", "waiting", "due"]
+    """
+    `off`: no worker has `FORETASTE_RETRAIN_EVERY`. `training`: a retrain is under way. `idle`: see `idle_reason`. `waiting`: there is new data, and `next_at` is ahead. `due`: it has come.
+    """
+    idle_reason: Literal["no_ratings", "up_to_date", "declined"] | None
+    """
+    Null unless `idle`. `up_to_date`: the active version was trained on the present data. `declined`: it was not, but the model of that data was refused or rolled back.
+    """
+    every_seconds: int | None
+    paused: bool
+    """
+    This can be true while the schedule is `off`.
+    """
+    pause_reason: str | None
+    next_at: str | None
+    """
+    Null unless `waiting` or `due`.
+    """
+    last_job: JobReply | None
+    """
+    The latest retrain that the schedule queued.
+    """
+
+
+class JobPage(TypedDict):
+    jobs: list[JobReply]
+    next_offset: int | None
+    """
+    The `offset` of the next page; null on the last.
+    """
+
+
+class Overview(TypedDict):
+    data: DataSize
+    scale: ScaleReply | None
+    model: ActiveModel | None
+    schedule: ScheduleReply
+    retrains: list[RetrainUnderWay]
+    """
+    Those that are queued or running, oldest first.
+    """
+    workers: int
+    """
+    How many gave a sign of life in the last 30 seconds.
+    """
+    next_steps: list[NextStep]
+    """
+    The most pressing first; empty if all is well.
+    """

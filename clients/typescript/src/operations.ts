@@ -1,0 +1,277 @@
+// Generated from docs/openapi.json by `make clients`. Do not edit.
+
+import { withEventIds } from "./events.js";
+import type { Body, Header, Query, Reply } from "./shapes.js";
+import { type CallOptions, segment, Transport, type Upload } from "./transport.js";
+
+export class Operations extends Transport {
+  /** Predict a person's ratings. `POST /v1/predictions` */
+  async predict(body: Body<"predict">, options?: CallOptions): Promise<Reply<"predict">> {
+    return this.send({ method: "POST", path: `/v1/predictions`, body, repeatable: true }, options);
+  }
+
+  /** Choose what to ask a person next. `POST /v1/questions` */
+  async ask(body: Body<"ask">, options?: CallOptions): Promise<Reply<"ask">> {
+    return this.send({ method: "POST", path: `/v1/questions`, body, repeatable: true }, options);
+  }
+
+  /** Recommend items to a person. `POST /v1/recommendations` */
+  async recommend(body: Body<"recommend">, options?: CallOptions): Promise<Reply<"recommend">> {
+    return this.send({ method: "POST", path: `/v1/recommendations`, body, repeatable: true }, options);
+  }
+
+  /** Find items like an item or a cart. `POST /v1/similar-items` */
+  async findSimilar(body: Body<"find_similar">, options?: CallOptions): Promise<Reply<"find_similar">> {
+    return this.send({ method: "POST", path: `/v1/similar-items`, body, repeatable: true }, options);
+  }
+
+  /** List the categories. `GET /v1/categories` */
+  async listCategories(query?: Query<"list_categories">, options?: CallOptions): Promise<Reply<"list_categories">> {
+    return this.send({ method: "GET", path: `/v1/categories`, query, repeatable: true }, options);
+  }
+
+  /** Add events. `POST /v1/events` */
+  async writeEvents(body: Body<"write_events">, options?: CallOptions): Promise<Reply<"write_events">> {
+    return this.send({ method: "POST", path: `/v1/events`, body: withEventIds(body), repeatable: true }, options);
+  }
+
+  /** List a user's events. `GET /v1/events` */
+  async listEvents(query: Query<"list_events">, options?: CallOptions): Promise<Reply<"list_events">> {
+    return this.send({ method: "GET", path: `/v1/events`, query, repeatable: true }, options);
+  }
+
+  /** List what is trending. `POST /v1/trending` */
+  async listTrending(body: Body<"list_trending">, options?: CallOptions): Promise<Reply<"list_trending">> {
+    return this.send({ method: "POST", path: `/v1/trending`, body, repeatable: true }, options);
+  }
+
+  /** Start a questionnaire. `POST /v1/questionnaires` */
+  async startQuestionnaire(body?: Body<"start_questionnaire">, options?: CallOptions): Promise<Reply<"start_questionnaire">> {
+    return this.send({ method: "POST", path: `/v1/questionnaires`, body, repeatable: false }, options);
+  }
+
+  /** Resume a questionnaire. `GET /v1/questionnaires/{id}` */
+  async readQuestionnaire(id: string | number, options?: CallOptions): Promise<Reply<"read_questionnaire">> {
+    return this.send({ method: "GET", path: `/v1/questionnaires/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** Delete a questionnaire. `DELETE /v1/questionnaires/{id}` */
+  async deleteQuestionnaire(id: string | number, options?: CallOptions): Promise<Reply<"delete_questionnaire">> {
+    return this.send({ method: "DELETE", path: `/v1/questionnaires/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** Answer, pick, or name interests. `POST /v1/questionnaires/{id}/answers` */
+  async answerQuestionnaire(id: string | number, body: Body<"answer_questionnaire">, options?: CallOptions): Promise<Reply<"answer_questionnaire">> {
+    return this.send({ method: "POST", path: `/v1/questionnaires/${segment(id)}/answers`, body, repeatable: true }, options);
+  }
+
+  /** Undo an answer. `DELETE /v1/questionnaires/{id}/answers/{item}` */
+  async undoAnswer(id: string | number, item: string | number, options?: CallOptions): Promise<Reply<"undo_answer">> {
+    return this.send({ method: "DELETE", path: `/v1/questionnaires/${segment(id)}/answers/${segment(item)}`, repeatable: true }, options);
+  }
+
+  /** Undo a screen of covers. `DELETE /v1/questionnaires/{id}/screens/{number}` */
+  async undoScreen(id: string | number, number: number, options?: CallOptions): Promise<Reply<"undo_screen">> {
+    return this.send({ method: "DELETE", path: `/v1/questionnaires/${segment(id)}/screens/${segment(number)}`, repeatable: true }, options);
+  }
+
+  /** Undo the interests. `DELETE /v1/questionnaires/{id}/interests` */
+  async undoInterests(id: string | number, options?: CallOptions): Promise<Reply<"undo_interests">> {
+    return this.send({ method: "DELETE", path: `/v1/questionnaires/${segment(id)}/interests`, repeatable: true }, options);
+  }
+
+  /** List the categories to choose from. `GET /v1/questionnaires/{id}/categories` */
+  async listQuestionnaireCategories(id: string | number, query?: Query<"list_questionnaire_categories">, options?: CallOptions): Promise<Reply<"list_questionnaire_categories">> {
+    return this.send({ method: "GET", path: `/v1/questionnaires/${segment(id)}/categories`, query, repeatable: true }, options);
+  }
+
+  /** Recommend from answers. `GET /v1/questionnaires/{id}/recommendations` */
+  async recommendFromQuestionnaire(id: string | number, query?: Query<"recommend_from_questionnaire">, options?: CallOptions): Promise<Reply<"recommend_from_questionnaire">> {
+    return this.send({ method: "GET", path: `/v1/questionnaires/${segment(id)}/recommendations`, query, repeatable: true }, options);
+  }
+
+  /** Search for an item to rate. `GET /v1/questionnaires/{id}/items` */
+  async searchQuestionnaireItems(id: string | number, query?: Query<"search_questionnaire_items">, options?: CallOptions): Promise<Reply<"search_questionnaire_items">> {
+    return this.send({ method: "GET", path: `/v1/questionnaires/${segment(id)}/items`, query, repeatable: true }, options);
+  }
+
+  /** Link a questionnaire to a user. `PUT /v1/questionnaires/{id}/user` */
+  async linkQuestionnaire(id: string | number, body: Body<"link_questionnaire">, options?: CallOptions): Promise<Reply<"link_questionnaire">> {
+    return this.send({ method: "PUT", path: `/v1/questionnaires/${segment(id)}/user`, body, repeatable: true }, options);
+  }
+
+  /** Replace a questionnaire's token. `POST /v1/questionnaires/{id}/token` */
+  async replaceToken(id: string | number, options?: CallOptions): Promise<Reply<"replace_token">> {
+    return this.send({ method: "POST", path: `/v1/questionnaires/${segment(id)}/token`, repeatable: false }, options);
+  }
+
+  /** Add, change or delete ratings. `POST /v1/ratings` */
+  async writeRatings(body: Body<"write_ratings">, options?: CallOptions): Promise<Reply<"write_ratings">> {
+    return this.send({ method: "POST", path: `/v1/ratings`, body, repeatable: true }, options);
+  }
+
+  /** Read what is stored about a user. `GET /v1/users/{id}` */
+  async readUser(id: string | number, options?: CallOptions): Promise<Reply<"read_user">> {
+    return this.send({ method: "GET", path: `/v1/users/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** Erase a user. `DELETE /v1/users/{id}` */
+  async eraseUser(id: string | number, options?: CallOptions): Promise<Reply<"erase_user">> {
+    return this.send({ method: "DELETE", path: `/v1/users/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** Merge a user into another. `POST /v1/user-merges` */
+  async mergeUsers(body: Body<"merge_users">, options?: CallOptions): Promise<Reply<"merge_users">> {
+    return this.send({ method: "POST", path: `/v1/user-merges`, body, repeatable: true }, options);
+  }
+
+  /** Read the rating scale. `GET /v1/admin/scale` */
+  async readScale(options?: CallOptions): Promise<Reply<"read_scale">> {
+    return this.send({ method: "GET", path: `/v1/admin/scale`, repeatable: true }, options);
+  }
+
+  /** Set the rating scale. `PUT /v1/admin/scale` */
+  async putScale(body: Body<"put_scale">, options?: CallOptions): Promise<Reply<"put_scale">> {
+    return this.send({ method: "PUT", path: `/v1/admin/scale`, body, repeatable: true }, options);
+  }
+
+  /** List the types of events. `GET /v1/admin/event-types` */
+  async listEventTypes(options?: CallOptions): Promise<Reply<"list_event_types">> {
+    return this.send({ method: "GET", path: `/v1/admin/event-types`, repeatable: true }, options);
+  }
+
+  /** Say what a type of event means. `PUT /v1/admin/event-types/{type}` */
+  async putEventType(type: string | number, body: Body<"put_event_type">, options?: CallOptions): Promise<Reply<"put_event_type">> {
+    return this.send({ method: "PUT", path: `/v1/admin/event-types/${segment(type)}`, body, repeatable: true }, options);
+  }
+
+  /** Add or replace many items. `POST /v1/items` */
+  async writeItems(body: Body<"write_items">, options?: CallOptions): Promise<Reply<"write_items">> {
+    return this.send({ method: "POST", path: `/v1/items`, body, repeatable: true }, options);
+  }
+
+  /** Change parts of many items. `PATCH /v1/items` */
+  async patchItems(body: Body<"patch_items">, options?: CallOptions): Promise<Reply<"patch_items">> {
+    return this.send({ method: "PATCH", path: `/v1/items`, body, repeatable: true }, options);
+  }
+
+  /** List or search items. `GET /v1/items` */
+  async searchItems(query?: Query<"search_items">, options?: CallOptions): Promise<Reply<"search_items">> {
+    return this.send({ method: "GET", path: `/v1/items`, query, repeatable: true }, options);
+  }
+
+  /** Add or replace an item. `PUT /v1/items/{id}` */
+  async putItem(id: string | number, body: Body<"put_item">, options?: CallOptions): Promise<Reply<"put_item">> {
+    return this.send({ method: "PUT", path: `/v1/items/${segment(id)}`, body, repeatable: true }, options);
+  }
+
+  /** Change parts of an item. `PATCH /v1/items/{id}` */
+  async patchItem(id: string | number, body: Body<"patch_item">, options?: CallOptions): Promise<Reply<"patch_item">> {
+    return this.send({ method: "PATCH", path: `/v1/items/${segment(id)}`, body, repeatable: true }, options);
+  }
+
+  /** Read an item. `GET /v1/items/{id}` */
+  async readItem(id: string | number, options?: CallOptions): Promise<Reply<"read_item">> {
+    return this.send({ method: "GET", path: `/v1/items/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** Delete an item. `DELETE /v1/items/{id}` */
+  async deleteItem(id: string | number, options?: CallOptions): Promise<Reply<"delete_item">> {
+    return this.send({ method: "DELETE", path: `/v1/items/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** Import a file. `POST /v1/admin/imports` */
+  async uploadFile(file: Upload, query: Query<"upload_file">, options?: CallOptions): Promise<Reply<"upload_file">> {
+    return this.send({ method: "POST", path: `/v1/admin/imports`, file, query, repeatable: false }, options);
+  }
+
+  /** Import the file of a dry run or a failed job. `POST /v1/admin/imports/{id}/confirm` */
+  async confirmImport(id: string | number, body?: Body<"confirm_import">, options?: CallOptions): Promise<Reply<"confirm_import">> {
+    return this.send({ method: "POST", path: `/v1/admin/imports/${segment(id)}/confirm`, body, repeatable: false }, options);
+  }
+
+  /** Fetch the rows that an import skipped. `GET /v1/admin/imports/{id}/rejects` */
+  async readRejects(id: string | number, options?: CallOptions): Promise<Reply<"read_rejects">> {
+    return this.send({ method: "GET", path: `/v1/admin/imports/${segment(id)}/rejects`, text: true, repeatable: true }, options);
+  }
+
+  /** Train a new model. `POST /v1/admin/retrain` */
+  async retrain(body?: Body<"retrain">, options?: CallOptions): Promise<Reply<"retrain">> {
+    return this.send({ method: "POST", path: `/v1/admin/retrain`, body, repeatable: false }, options);
+  }
+
+  /** List model versions. `GET /v1/admin/models` */
+  async listModels(options?: CallOptions): Promise<Reply<"list_models">> {
+    return this.send({ method: "GET", path: `/v1/admin/models`, repeatable: true }, options);
+  }
+
+  /** See a version, and what it learned. `GET /v1/admin/models/{version}` */
+  async readModel(version: number, options?: CallOptions): Promise<Reply<"read_model">> {
+    return this.send({ method: "GET", path: `/v1/admin/models/${segment(version)}`, repeatable: true }, options);
+  }
+
+  /** Activate a version, or roll back. `POST /v1/admin/models/{version}/activate` */
+  async activateModel(version: number, options?: CallOptions): Promise<Reply<"activate_model">> {
+    return this.send({ method: "POST", path: `/v1/admin/models/${segment(version)}/activate`, repeatable: true }, options);
+  }
+
+  /** List jobs. `GET /v1/admin/jobs` */
+  async listJobs(query?: Query<"list_jobs">, options?: CallOptions): Promise<Reply<"list_jobs">> {
+    return this.send({ method: "GET", path: `/v1/admin/jobs`, query, repeatable: true }, options);
+  }
+
+  /** Follow a job. `GET /v1/admin/jobs/{id}` */
+  async readJob(id: string | number, options?: CallOptions): Promise<Reply<"read_job">> {
+    return this.send({ method: "GET", path: `/v1/admin/jobs/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** Cancel a job. `POST /v1/admin/jobs/{id}/cancel` */
+  async cancelJob(id: string | number, options?: CallOptions): Promise<Reply<"cancel_job">> {
+    return this.send({ method: "POST", path: `/v1/admin/jobs/${segment(id)}/cancel`, repeatable: false }, options);
+  }
+
+  /** See how things stand. `GET /v1/admin/overview` */
+  async readOverview(options?: CallOptions): Promise<Reply<"read_overview">> {
+    return this.send({ method: "GET", path: `/v1/admin/overview`, repeatable: true }, options);
+  }
+
+  /** See how questionnaires go. `GET /v1/admin/onboarding` */
+  async readOnboardingFigures(query?: Query<"read_onboarding_figures">, options?: CallOptions): Promise<Reply<"read_onboarding_figures">> {
+    return this.send({ method: "GET", path: `/v1/admin/onboarding`, query, repeatable: true }, options);
+  }
+
+  /** Count events by day and type. `GET /v1/admin/event-days` */
+  async countEventsByDay(query?: Query<"count_events_by_day">, options?: CallOptions): Promise<Reply<"count_events_by_day">> {
+    return this.send({ method: "GET", path: `/v1/admin/event-days`, query, repeatable: true }, options);
+  }
+
+  /** Read the retraining schedule. `GET /v1/admin/schedule` */
+  async readSchedule(options?: CallOptions): Promise<Reply<"read_schedule">> {
+    return this.send({ method: "GET", path: `/v1/admin/schedule`, repeatable: true }, options);
+  }
+
+  /** Pause the schedule. `POST /v1/admin/schedule/pause` */
+  async pauseSchedule(options?: CallOptions): Promise<Reply<"pause_schedule">> {
+    return this.send({ method: "POST", path: `/v1/admin/schedule/pause`, repeatable: true }, options);
+  }
+
+  /** Resume the schedule. `POST /v1/admin/schedule/resume` */
+  async resumeSchedule(options?: CallOptions): Promise<Reply<"resume_schedule">> {
+    return this.send({ method: "POST", path: `/v1/admin/schedule/resume`, repeatable: true }, options);
+  }
+
+  /** Is the process alive?. `GET /healthz` */
+  async health(options?: CallOptions): Promise<Reply<"health">> {
+    return this.send({ method: "GET", path: `/healthz`, repeatable: true }, options);
+  }
+
+  /** Has the process loaded what the database holds?. `GET /readyz` */
+  async readiness(options?: CallOptions): Promise<Reply<"readiness">> {
+    return this.send({ method: "GET", path: `/readyz`, repeatable: true }, options);
+  }
+
+  /** Read the metrics. `GET /metrics` */
+  async readMetrics(options?: CallOptions): Promise<Reply<"read_metrics">> {
+    return this.send({ method: "GET", path: `/metrics`, text: true, repeatable: true }, options);
+  }
+}
