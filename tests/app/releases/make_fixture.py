@@ -95,6 +95,7 @@ def fill(client, database):
         ]
     lists = add_events(call, client, database)
     paths = [
+        *add_placement(call),
         "/v1/admin/event-types",
         "/v1/events?user=v7",
         "/v1/admin/scale",
@@ -108,7 +109,7 @@ def fill(client, database):
     stored = {path: call("GET", path) for path in paths}
     del stored[questionnaire]["progress"]  # an estimate, which may improve
     return {
-        "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1, "events": 2_001},
+        "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1, "events": 2_002},
         "stored": stored,
         "predictions": predictions,
         "lists": lists,
@@ -141,6 +142,22 @@ def add_events(call, client, database):
         {"version": 5, "request": request, "reply": call("POST", "/v1/recommendations", request | {"n": 2})}
         for request in requests
     ]
+
+
+def add_placement(call):
+    """With a comparison that has ended, so that its report stays the same."""
+    path, variants = (
+        "/v1/admin/placements/home",
+        [{"name": "a", "share": 0.5}, {"name": "b", "share": 0.5, "n": 2}],
+    )
+    call("PUT", path, {"public": True, "where": {"stock": {"gt": 0}}, "variants": variants})
+    for user in ("u1", "u2", "u3", "u4"):
+        served = call("POST", "/v1/placements/home", {"user": user})
+    click = {"user": user, "item": served["items"][0]["item"], "recommendation": served["recommendation"]}
+    call("PUT", "/v1/admin/event-types/click", {"meaning": "ignored"})
+    call("POST", "/v1/events", {"events": [click | {"type": "click"}]})
+    call("PUT", path, {"public": True, "variants": [{"name": "b", "share": 1, "model_version": 2}]})
+    return [path, f"{path}/report?comparison=1"]
 
 
 def store_average(database):
