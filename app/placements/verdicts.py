@@ -14,7 +14,7 @@ def verdict(names: tuple[str, str], arms: tuple[Arm, Arm], goal: str, rivals: in
     shares = [f"{100 * arm.converted / arm.users:.3g}%" for arm in arms]
     figures = (
         f"{shares[1]} of its users had a “{goal}”, against {shares[0]}. "
-        f"The true difference lies between {100 * found.low:+.3g} and {100 * found.high:+.3g} points."
+        f"The difference very likely lies between {100 * found.low:+.3g} and {100 * found.high:+.3g} points."
     )
     outcome: Outcome = "better" if found.low > 0 else "worse" if found.high < 0 else "too_early"
     if outcome != "too_early":

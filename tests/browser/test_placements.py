@@ -81,10 +81,13 @@ def test_from_the_consoles_tag_through_a_click_to_the_report(page, shop, site, t
     expect(page).to_have_title("Elsewhere")
     wait_until(lambda: sum(each["events"]["click"]["count"] for each in figures(shop)) == 1)
 
+    shop.post("/v1/events", json={"events": [{"user": "trial-visitor", "item": "i18", "type": "purchase"}]})
     page.set_viewport_size({"width": 320, "height": 800})
     page.goto(console)
     expect(page.get_by_role("row", name="click 1 100%")).to_be_visible()
     expect(page.locator(".verdict")).to_contain_text("too early")
+    expect(page.get_by_label("Event", exact=True)).to_have_value("click")
+    expect(page.get_by_label("Variant", exact=True).and_(page.locator("select"))).to_have_value("personal")
     assert_accessible(page, ".verdict")
     button(page, "Make it the only one: same").click()
     expect(page.get_by_label("Comparison").first.locator("option")).to_have_count(2)

@@ -85,6 +85,12 @@ export function select(choices, chosen, attributes = {}) {
   return h("select", attributes, ...choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
 }
 
+/** Gives a select other choices. `chosen` is selected if it is among them, and otherwise the first. */
+export function setChoices(control, choices, chosen) {
+  fill(control, ...select(choices).options);
+  control.selectedIndex = Math.max(0, choices.findIndex(([value]) => value === chosen));
+}
+
 /** `figures` are [label, value, note] triples. */
 export function stats(...figures) {
   const stat = ([label, value, note]) =>

@@ -48,7 +48,7 @@ export function placementForm(stored, versions) {
     limits: rows({ legend: "At most", hint: "So many of any ten items in a row may share a value.", noun: "limit", values: Object.entries(at_most ?? {}), build: limitRow }),
     variants: rows({
       legend: "Variants",
-      hint: "The others are compared with the first. Any change here starts a new comparison.",
+      hint: "The others are compared with the first. Any change here starts a new comparison. Changes can be any fields, such as {\"variety\": 0.3}.",
       noun: "variant",
       values: variants,
       build: (variant) => variantRow(variant, versions),
@@ -112,7 +112,7 @@ function variantRow(stored, versions) {
     "Share in %": number(Number((100 * share).toPrecision(10)), { min: 0, max: 100, step: "any" }),
     Kind: select([["", "As above"], ...Object.entries(KINDS)], kind),
     Model: select([["", "As above"], ...versions.map((each) => [each, `Version ${each}`])], version),
-    "Changes as JSON": h("input", { value: isEmpty(rest) ? "" : JSON.stringify(rest), placeholder: '{"variety": 0.3}', autocapitalize: "off" }),
+    "Changes as JSON": h("input", { value: isEmpty(rest) ? "" : JSON.stringify(rest), placeholder: "None", autocapitalize: "off" }),
   };
   const state = () => Object.values(controls).map(({ value }) => value);
   const first = String(state());

@@ -3,7 +3,7 @@
 import { h } from "../widget/dom.js";
 import { nameOf } from "../widget/item.js";
 import { send } from "./api.js";
-import { explain, field, fill, itemLine, muted, panel, select } from "./parts.js";
+import { explain, field, fill, itemLine, muted, panel, select, setChoices } from "./parts.js";
 
 const PAUSE_MS = 250;
 
@@ -17,7 +17,7 @@ export function previewPanel(read) {
   async function listed() {
     const placement = read();
     const names = (placement.variants ?? []).map(({ name }) => name);
-    if (String(names) !== String([...variant.options].map(({ value }) => value))) fill(variant, ...select(names.map((name) => [name, name]), variant.value).options);
+    if (String(names) !== String([...variant.options].map(({ value }) => value))) setChoices(variant, names.map((name) => [name, name]), variant.value);
     choice.hidden = !names.length;
     const own = { ...placement, ...placement.variants?.find(({ name }) => name === variant.value) };
     if (own.kind === "similar-items" && !item.value) return [muted("Enter an item's id to see what is similar to it.")];

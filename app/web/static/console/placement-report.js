@@ -4,9 +4,10 @@ import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { columns, intervals } from "./charts.js";
 import { count, counted, moment, visibleId } from "./format.js";
-import { action, field, fill, muted, panel, problem, select, table, toast } from "./parts.js";
+import { action, field, fill, muted, panel, problem, select, setChoices, table, toast } from "./parts.js";
 
 const PERIODS = [7, 30, 90, 365].map((days) => [days, `${days} days`]);
+const [WEEK, DAY_MS] = [7, 86_400_000];
 const TONES = { better: "good", worse: "bad", too_early: "" };
 
 const share = (value) => (value === null ? "–" : `${Number((100 * value).toPrecision(3))}%`);
@@ -47,7 +48,7 @@ export async function reportPanel(placement, refresh) {
 
   function draw(report) {
     const { variants } = report;
-    fill(goal, ...select(Object.keys(variants[0].events).map((type) => [type, visibleId(type)]), report.goal).options);
+    setChoices(goal, Object.keys(variants[0].events).map((type) => [type, visibleId(type)]), report.goal);
     const warnings = [
       report.split_is_off && "Users are not spread as the shares say, so do not trust this comparison. Look for a variant that fails, or for a cache.",
       report.dropped && `${counted(report.dropped, "list")} could not be recorded, and ${report.dropped === 1 ? "is" : "are"} missing here.`,
@@ -64,7 +65,7 @@ export async function reportPanel(placement, refresh) {
       h("h3", {}, `Users with a “${visibleId(report.goal)}”`),
       muted("With 95% intervals, which hold however often you look. A verdict uses the whole comparison."),
       intervals(variants.map(({ name, events }) => ({ label: name, value: events[report.goal].rate, ends: events[report.goal].interval })), share),
-      h("ul", { class: "tiles broad" }, ...variants.map((each) => variantTile(each, report.goal, canChoose && keepOnly(each.name)))),
+      h("ul", { class: "tiles broad filling" }, ...variants.map((each) => variantTile(each, report.goal, canChoose && keepOnly(each.name)))),
     );
   }
 
@@ -73,7 +74,15 @@ export async function reportPanel(placement, refresh) {
   return panel("Report", choices, content);
 }
 
-function variantTile({ name, share: planned, lists, users, events, days }, goal, choose) {
+/** Or a first day's bar would fill its chart. A comparison has no list before it starts. */
+function atLeastAWeek(days) {
+  const missing = Math.max(0, WEEK - days.length);
+  const before = (_, index) => ({ day: Date.parse(days[0].day) - (missing - index) * DAY_MS, lists: 0, events: {} });
+  return [...Array.from({ length: missing }, before), ...days];
+}
+
+function variantTile({ name, share: planned, lists, users, events, days: reported }, goal, choose) {
+  const days = atLeastAWeek(reported);
   const cells = ([type, own]) => [h("bdi", {}, visibleId(type)), count(own.count), share(own.rate), own.value ? count(own.value) : "–"];
   const of = (day) => (Object.hasOwn(day.events, goal) ? day.events[goal].count : 0);
   const chart = (title, value) => [h("h4", {}, title), columns(`${name}: ${title}`, days.map((day) => ({ label: dayName(day.day), value: value(day) })), count, { height: 110, labels: 4 })];
