@@ -25,7 +25,8 @@ class Difference(NamedTuple):
     estimate: float
     low: float
     high: float
-    more_users: int | None  # in both arms, until one of this size would show. None if it does, or is tiny
+    more_users: int | None  # in both arms, until one of the size `sought` would show. None if it would now
+    sought: float  # that of the estimate, unless it is too small to matter
 
 
 def share_interval(arm: Arm) -> tuple[float, float]:
@@ -64,7 +65,7 @@ def difference(control: Arm, other: Arm, comparisons: int = 1) -> Difference:
     if radius(1) > sought:
         growth = math.exp(brentq(lambda log: radius(math.exp(log)) - sought, 0, 60))
         more = math.ceil((growth - 1) * (control.users + other.users))
-    return Difference(estimate, max(estimate - radius(1), -1), min(estimate + radius(1), 1), more)
+    return Difference(estimate, max(estimate - radius(1), -1), min(estimate + radius(1), 1), more, sought)
 
 
 def is_split_off(users: Sequence[int], shares: Sequence[float]) -> bool:

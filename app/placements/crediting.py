@@ -1,5 +1,6 @@
 """An event counts for the list that it names, or else for the last that its user named with its item."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +15,15 @@ from models.data.events import DAY
 
 FOLLOW_UP = 7 * DAY
 
+
+def _follows(response: sa.FromClause) -> sa.ColumnElement[bool]:
+    return sa.and_(
+        response.c.user_id == events.c.user_id,
+        response.c.item_id == events.c.item_id,
+        events.c.timestamp.between(response.c.timestamp, response.c.timestamp + FOLLOW_UP),
+    )
+
+
 _KEPT = ("arrival", "user_id", "item_id", "timestamp")
 _EVENTS = sa.select(
     *events.c["arrival", "user_id", "item_id", "type", "timestamp", "value", "recommendation"]
@@ -23,11 +33,7 @@ _READY = sa.select(early_responses.c.arrival).where(
 )
 _LAST_NAMED = (
     sa.select(list_responses.c.list_id)
-    .where(
-        list_responses.c.user_id == events.c.user_id,
-        list_responses.c.item_id == events.c.item_id,
-        list_responses.c.timestamp.between(events.c.timestamp - FOLLOW_UP, events.c.timestamp),
-    )
+    .where(_follows(list_responses))
     .order_by(list_responses.c.timestamp.desc(), list_responses.c.arrival.desc())
     .limit(1)
     .scalar_subquery()
@@ -61,11 +67,29 @@ def credit_events(connection: sa.Connection, after: int, last: int, sums: Sums) 
             connection.execute(upsert(connection, table).on_conflict_do_nothing(), rows)
 
     settled = {each["arrival"] for each in (*named, *early)}
-    later = connection.execute(_EVENTS.add_columns(_LAST_NAMED).where(is_due, _LAST_NAMED.is_not(None))).all()
+    later = list(connection.execute(_EVENTS.add_columns(_LAST_NAMED).where(is_due, _LAST_NAMED.is_not(None))))
+    later += _missed(connection, after, last, ready)
     lists = _read_lists(connection, {each[-1] for each in later})
     for event in later:
         if event.arrival not in settled and event[-1] in lists:
             _credit(sums, event, lists[event[-1]])
+
+
+def _missed(connection: sa.Connection, after: int, last: int, ready: Sequence[int]) -> Sequence[_Row]:
+    """Events that were passed over, since the response that they follow has only now come to count."""
+    new, old = list_responses.alias(), list_responses.alias()
+
+    def is_new(response: sa.FromClause) -> sa.ColumnElement[bool]:
+        return response.c.arrival.between(after + 1, last) | response.c.arrival.in_(ready)
+
+    query = _EVENTS.add_columns(_LAST_NAMED).where(
+        is_new(new),
+        _follows(new),
+        events.c.arrival + 0 <= after,  # the sum keeps the planner on the index of users
+        ~sa.exists().where(_follows(old), ~is_new(old)),
+        ~sa.exists().where(early_responses.c.arrival == events.c.arrival),
+    )
+    return connection.execute(query.distinct()).all()
 
 
 def _read_lists(connection: sa.Connection, ids: set[str]) -> dict[str, _Row]:

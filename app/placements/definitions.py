@@ -18,6 +18,7 @@ MAX_PLACEMENTS = 100
 MAX_VERSIONS = 2  # that placements name; each server loads them beside the active one
 MAX_CHARACTERS = 500_000
 
+_ESSENTIAL = {"kind", "model_version"}  # a variant that inherits another of these is another variant
 _ALWAYS_SHOWN = {"kind", "n", "public", "goal"}
 
 
@@ -40,7 +41,11 @@ def write_placement(connection: sa.Connection, name: str, placement: Placement) 
         last = sa.select(sa.func.coalesce(sa.func.max(events.c.arrival), 0)).scalar_subquery()
         connection.execute(crediting.update().values(arrival=last))
     _keep_versions(connection, name, versions_of(placement))
-    variants = [each.model_dump(mode="json", exclude_unset=True) for each in placement.all_variants()]
+    variants = [
+        each.model_dump(mode="json", exclude_unset=True)
+        | placement.listing(each).model_dump(include=_ESSENTIAL)
+        for each in placement.all_variants()
+    ]
     row = {
         "definition": definition,
         "comparison": _comparison_of(connection, name, running.get(name), variants),

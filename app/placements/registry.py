@@ -31,6 +31,7 @@ class Served:
         self.listings: Mapping[str, Listing] = {each.name: placement.listing(each) for each in variants}
         self.versions = versions_of(placement)
         self._names = list(self.listings)
+        self._salt = " ".join([placement.name or "", *self._names])  # so that new variants get new groups
         self._ends = list(accumulate(each.share for each in variants))
 
     def variant_of(self, user: str | None) -> str:
@@ -40,7 +41,7 @@ class Served:
         if user is None:
             point = random.random()
         else:
-            digest = blake2b(f"{self.placement.name}\n{user}".encode(), digest_size=6).digest()
+            digest = blake2b(f"{self._salt}\n{user}".encode(), digest_size=6).digest()
             point = int.from_bytes(digest) / 2**48
         return self._names[bisect_right(self._ends, point * self._ends[-1])]
 
@@ -66,6 +67,10 @@ class Registry:
     def refresh(self) -> None:
         self._read_definitions()
         self._load_versions()
+
+    def follow_write(self) -> None:
+        for each in (self._live, *self._others.values()):
+            each.follow_write()
 
     def get(self, name: str) -> Served:
         if self._served is None:

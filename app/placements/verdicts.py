@@ -27,7 +27,12 @@ def verdict(names: tuple[str, str], arms: tuple[Arm, Arm], goal: str, rivals: in
             detail += "Any difference is small."
         else:
             more = int(float(f"{found.more_users / reach:.2g}"))
-            detail += f"If the figures hold, about {more:,} more users are needed."
+            if found.sought > abs(found.estimate):
+                detail += (
+                    f"About {more:,} more users would show a difference of {100 * found.sought:.2g} points."
+                )
+            else:
+                detail += f"If the figures hold, about {more:,} more users are needed."
     return Verdict(
         outcome=outcome,
         detail=detail,

@@ -175,3 +175,12 @@ def test_the_demo_leads_from_onboarding_to_a_shop(page, serve):
 def test_only_the_demo_has_a_shop(api):
     assert api.get("/shop").status_code == 404
     assert "shop" not in api.get("/").text
+
+
+def test_an_event_arrives_though_the_same_click_leaves_a_page_without_a_list(page, shop, site, tmp_path):
+    token = shop.post("/v1/visitor-tokens", json={"user": "ada"}).json()["token"]
+    host(page, site, tmp_path, shop, f'<script src="{address(shop)}/embed/v1.js" defer></script>')
+    page.wait_for_load_state("networkidle")
+    leave = "token => { foretaste.track({type: 'click', item: 'i1'}, {token}); location = 'left.html'; }"
+    page.evaluate(leave, token)
+    assert len(wait_until(lambda: shop.get("/v1/events?user=ada").json()["events"], 30)) == 1

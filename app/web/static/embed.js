@@ -136,5 +136,13 @@
   }
   // An element whose id is "foretaste" would show through a plain read.
   if (!Object.hasOwn(window, "foretaste")) window.foretaste = {};
-  window.foretaste.track = async (event, options) => (await load("visitor.js"))(event, options);
+  let track = async (event, options) => (await load("visitor.js"))(event, options);
+  window.foretaste.track = (event, options) => track(event, options);
+  // Fetched ahead, so that an event is on its way before the same click leaves the page.
+  const fetchAhead = () => {
+    if (document.querySelector(TAG) && !document.querySelector("foretaste-recommendations")) return;
+    import(`${address}visitor.js`).then(({ prepare }) => (track = prepare()), () => {});
+  };
+  if (document.readyState === "loading") addEventListener("DOMContentLoaded", fetchAhead);
+  else fetchAhead();
 }

@@ -71,12 +71,23 @@ def test_a_click_may_come_before_its_list_and_a_batch_twice(shop, database):
     shop.define()
     comparison, list_id = shop.report()["comparison"], first_id_at(now()) + "0" * 20
     shop.send({"user": "ada", "item": "i1", "type": "click", "recommendation": list_id})
+    shop.send({"user": "ada", "item": "i1", "type": "purchase"})
     assert shop.counts() == {"click": 0}
     for _ in range(2):
         other_server = Recorder(database)
         other_server.add((list_id, comparison, "default", "ada", ["i1"]))
         other_server.flush()
-    assert (shop.counts(), shop.report()["variants"][0]["lists"]) == ({"click": 1}, 1)
+    assert (shop.counts(), shop.report()["variants"][0]["lists"]) == ({"click": 1, "purchase": 1}, 1)
+
+
+def test_a_click_that_comes_late_brings_what_followed_it_once(shop):
+    shop.define()
+    served = shop.ask(user="ada")
+    shop.send({"user": "ada", "item": served["items"][0]["item"], "type": "purchase"})
+    assert shop.counts() == {"click": 0}
+    for clicks in (1, 2):
+        shop.click("ada", served, timestamp=later(minutes=-clicks))
+        assert shop.counts() == {"click": clicks, "purchase": 1}
 
 
 def test_any_period_agrees_with_a_count_of_the_records(shop, database, monkeypatch):
@@ -149,11 +160,13 @@ def test_the_verdict_is_in_words_and_a_change_starts_a_new_comparison(shop, data
 
     shop.define(variants=HALVES, n=3)
     assert shop.report()["comparison"] == first
+    shop.define(variants=HALVES, kind="trending")
+    assert shop.report()["comparison"] != first
     shop.define(variants=[HALVES[1] | {"share": 1}])
     assert [(each["name"], each["users"]) for each in shop.report()["variants"]] == [("b", 0)]
     old = shop.report(comparison=first)
     assert old["variants"] == report["variants"]
-    assert [each["ended_at"] is None for each in old["comparisons"]] == [True, False]
+    assert [each["ended_at"] is None for each in old["comparisons"]] == [True, False, False]
 
 
 def test_an_erased_user_is_nowhere_but_the_sums_stay(shop, database):

@@ -85,7 +85,7 @@ def test_users_are_split_by_the_shares_and_for_ever_alike():
     assert pairs == pytest.approx(
         {("a", "a"): 800, ("a", "z"): 3_200, ("z", "a"): 3_200, ("z", "z"): 12_800}, abs=150
     )
-    assert "".join(map(home.variant_of, users[:20])) == "zazazzzzzzzzzazzzzzz"
+    assert "".join(map(home.variant_of, users[:20])) == "zzzaaazzzzzzzazzzaaz"
 
 
 @pytest.mark.parametrize(

@@ -108,6 +108,8 @@ def fill(client, database):
     paths += [f"/v1/admin/jobs/{job}" for job in jobs]
     stored = {path: call("GET", path) for path in paths}
     del stored[questionnaire]["progress"]  # an estimate, which may improve
+    for variant in stored[paths[1]]["variants"]:
+        del variant["verdict"]  # and so may its words
     return {
         "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1, "events": 2_002},
         "stored": stored,

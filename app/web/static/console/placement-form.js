@@ -48,7 +48,7 @@ export function placementForm(stored, versions) {
     limits: rows({ legend: "At most", hint: "So many of any ten items in a row may share a value.", noun: "limit", values: Object.entries(at_most ?? {}), build: limitRow }),
     variants: rows({
       legend: "Variants",
-      hint: "The others are compared with the first. Any change here starts a new comparison. Changes can be any fields, such as {\"variety\": 0.3}.",
+      hint: "The others are compared with the first. Any change here, or of the kind above, starts a new comparison. Changes can be any fields, such as {\"variety\": 0.3}.",
       noun: "variant",
       values: variants,
       build: (variant) => variantRow(variant, versions),

@@ -39,7 +39,8 @@ export async function sendEvent(visitor, event) {
   const id = event.id ?? crypto.getRandomValues(new BigUint64Array(2)).join("-");
   const [key, sent] = [keyOf(visitor), { ...event, id }];
   const others = () => (recall(key) ?? []).filter((each) => each.id !== id);
-  remember(key, [...others(), sent].slice(-MOST_UNSENT));
+  // If it has to be sent again, it keeps its time, and so its place before what it led to.
+  remember(key, [...others(), { timestamp: new Date().toISOString(), ...sent }].slice(-MOST_UNSENT));
   try {
     await post(visitor, "events", { events: [sent] }, true);
     remember(key, others());
