@@ -139,6 +139,7 @@ Id = Annotated[
         {"anyOf": [{"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}, {"type": "integer"}]},
         mode="validation",
     ),
+    WithJsonSchema({"type": "string"}, mode="serialization"),
 ]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Time = Annotated[AwareDatetime, BeforeValidator(_refuse_bare_numbers), AfterValidator(_in_utc)]

@@ -51,7 +51,7 @@ def test_every_request_has_an_example_that_works(admin, trained):
     upload = admin.post("/v1/admin/imports", **file).json()
     run_next_job(admin.app.state.database, uploads.HANDLERS, Event())
     for method, path, operation in with_body:
-        name = re.search(r"schemas/(\w+)", str(operation["requestBody"]))[1]
+        name = re.search(r"schemas/([\w-]+)", str(operation["requestBody"]))[1]
         key = started["id"] if path.startswith("/v1/questionnaires") else "42"
         key = upload["id"] if path.startswith("/v1/admin/imports") else key
         reply = admin.request(
