@@ -7,7 +7,7 @@ import sys
 import time
 import uuid
 import venv
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,9 +34,9 @@ def environment_for(database_url: str, **settings: str) -> dict[str, str]:
     return os.environ | {f"FORETASTE_{name.upper()}": value for name, value in named.items()}
 
 
-def run(environment: Mapping[str, str], *arguments: str | Path) -> Cost:
+def run(environment: Mapping[str, str], *arguments: str | Path, prefix: Sequence[str] = ()) -> Cost:
     began = time.perf_counter()
-    process = subprocess.Popen([FORETASTE, *arguments], env=environment, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*prefix, FORETASTE, *arguments], env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"foretaste {arguments[0]} failed")

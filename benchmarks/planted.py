@@ -12,12 +12,16 @@ import numpy as np
 from app.catalog.tables import items as items_table
 from app.core.database import Database
 from app.core.state import update_state
+from app.events.totals import note_added
+from app.events.types import define_type
 from app.imports.scale import set_scale
 from models.arrays import Floats, Ints
+from models.data.events import HOUR
 from models.data.scale import Scale
 
 STARS, GENRES = Scale(1, 5, 1), 20
 _FACTORS, _USERS_AT_ONCE, _OWN_GENRE, _HEAVIEST = 6, 5_000, 0.5, 50_000
+_START = 10**15  # in the year 2001
 
 
 class World:
@@ -79,3 +83,22 @@ def fill(url: str, world: World, total: int) -> None:
                 connection.exec_driver_sql(
                     "INSERT INTO ratings (user_id, item_id, rating) VALUES (?, ?, ?)", rows
                 )
+
+
+def fill_with_events(url: str, world: World, total: int) -> None:
+    """The same users view their items, in any order and an hour apart."""
+    fill(url, world, 0)
+    random, columns = np.random.default_rng(0), "user_id, item_id, type, timestamp"
+    with closing(Database(url)) as database:
+        for user, item, _ in world.batches(total):
+            item = item[np.lexsort((random.random(len(user)), user))]
+            times = _START + (user + 10 * (np.arange(len(user)) - user.searchsorted(user))) * (HOUR // 10)
+            rows = zip(
+                map("{:08}".format, user.tolist()), map(item_id, item.tolist()), times.tolist(), strict=True
+            )
+            with database.write() as connection:
+                define_type(connection, "view", "interest", public=False)
+                connection.exec_driver_sql(
+                    f"INSERT INTO events ({columns}) VALUES (?, ?, 'view', ?)", list(rows)
+                )
+                note_added(connection, {"view": len(user)})

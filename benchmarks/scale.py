@@ -1,54 +1,78 @@
-"""Time and memory of `foretaste train` on ratings from a planted model, in SQLite.
+"""Time and memory of `foretaste train` on planted data in SQLite: in one process, and then on Dask.
 
-.venv/bin/python benchmarks/scale.py [--millions 1,10,100] [--items 60000] [--model dm] [--dask WORKERS]
+.venv/bin/python benchmarks/scale.py [--millions 2,10] [--events] [--workers 2,8] [--kill] [--link 1gbit]
+
+Each Dask worker is held to one core. `--kill` trains once more, and kills a worker half way. `--link` gives
+every process a network namespace and a link of that rate, and counts the traffic; it needs Linux and root.
 """
 
 import argparse
 import multiprocessing
-import resource
+import os
+import signal
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from threading import Timer
 
+from dask_hosts import cluster
 from harness import environment_for, run
-from planted import World, fill
 
 
-@contextmanager
-def local_cluster(workers: int) -> Iterator[dict[str, str]]:
-    """The setting that points at it. Afterwards it prints each worker's peak memory."""
-    if not workers:
-        yield {}
-        return
-    from distributed import Client, LocalCluster
+def make(url: str, item_count: int, total: int, of_events: bool) -> None:
+    from planted import (
+        World,
+        fill,
+        fill_with_events,
+    )  # here, since a child's peak memory starts from its parent's
 
-    sizes = {"n_workers": workers, "threads_per_worker": 2, "memory_limit": 0}
-    with (
-        LocalCluster(**sizes, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster) as client,
-    ):
-        yield {"dask_scheduler": cluster.scheduler_address}
-        for usage in client.run(resource.getrusage, resource.RUSAGE_SELF).values():
-            busy = usage.ru_utime + usage.ru_stime
-            print(f"  a worker: {busy:.1f} s of CPU time, {usage.ru_maxrss / 1024:.0f} MB")
+    (fill_with_events if of_events else fill)(url, World(item_count), total)
+
+
+def on_dask(url: str, workers: int, options: argparse.Namespace) -> None:
+    with cluster(workers, options.link) as hosts:
+        environment, command = (
+            environment_for(url, dask_scheduler=hosts.scheduler),
+            ("train", "--model", options.model),
+        )
+        cost = run(environment, *command, prefix=hosts.prefix)
+        print(f"  {workers} workers: {cost}; {hosts.usage()}", flush=True)
+        if options.kill:
+            Timer(cost.seconds / 2, os.kill, (hosts.worker_processes()[0].pid, signal.SIGKILL)).start()
+            print(
+                f"  one of them killed half way: {run(environment, *command, prefix=hosts.prefix)}",
+                flush=True,
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--millions", default="1,10,100")
+    parser.add_argument("--millions", default="2,10")
     parser.add_argument("--items", type=int, default=60_000)
+    parser.add_argument("--events", action="store_true")
     parser.add_argument("--model", default="dm")
-    parser.add_argument("--dask", type=int, default=0, metavar="WORKERS")
+    parser.add_argument("--workers", default="0", help="such as 0,2,8, where 0 is without Dask")
+    parser.add_argument("--kill", action="store_true")
+    parser.add_argument("--link", metavar="RATE")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keeps the databases, or reuses them")
     options = parser.parse_args()
+    kind = "events" if options.events else "ratings"
     for millions in map(float, options.millions.split(",")):
         with tempfile.TemporaryDirectory() as folder:
-            url, total = f"sqlite:///{Path(folder, 'planted.db')}", int(millions * 1e6)
-            with multiprocessing.get_context("spawn").Pool(1) as apart:
-                apart.apply(fill, (url, World(options.items), total))
-            with local_cluster(options.dask) as settings:
-                cost = run(environment_for(url, **settings), "train", "--model", options.model)
-                print(f"{total:,} ratings of {options.items:,} items: {cost}", flush=True)
+            total = int(millions * 1e6)
+            path = Path(options.keep or folder, f"{total}-{kind}-{options.items}.db").absolute()
+            url = f"sqlite:///{path}"
+            if not path.exists():
+                with multiprocessing.get_context("spawn").Pool(1) as apart:
+                    apart.apply(make, (url, options.items, total, options.events))
+            print(f"{total:,} {kind} of {options.items:,} items", flush=True)
+            for workers in map(int, options.workers.split(",")):
+                if workers:
+                    on_dask(url, workers, options)
+                else:
+                    print(
+                        f"  one process: {run(environment_for(url), 'train', '--model', options.model)}",
+                        flush=True,
+                    )
 
 
 if __name__ == "__main__":

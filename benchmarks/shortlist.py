@@ -11,10 +11,10 @@ from contextlib import closing
 from unittest.mock import patch
 
 import numpy as np
+from stored import load_ratings
 
 from app.core.database import Database
 from app.core.settings import Settings
-from app.training.loading import load_ratings
 from models.arrays import no_progress
 from models.data.profile import Profile
 from models.options import TrainingOptions

@@ -21,9 +21,9 @@ from subprocess import PIPE
 import numpy as np
 from harness import environment_for, on_cores, peers_python, run
 from speed_http import measure_serving
+from stored import load_ratings
 
 from app.core.database import Database
-from app.training.loading import load_ratings
 
 HERE = Path(__file__).parent
 _TRIALS, _GIVEN, _WANTED = 300, 10, 20

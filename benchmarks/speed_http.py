@@ -21,10 +21,10 @@ from typing import Any
 import httpx
 import numpy as np
 from harness import environment_for, free_port, run, serving
+from stored import load_ratings
 from wrk import during
 
 from app.core.database import Database
-from app.training.loading import load_ratings
 
 _PROFILES, _GIVEN, _WANTED = 1_000, 10, 20
 _ROUNDS, _RUN_SECONDS, _CONNECTIONS = 7, 1.0, 16

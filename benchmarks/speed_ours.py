@@ -6,12 +6,12 @@ from contextlib import closing
 
 import numpy as np
 from numpy_sweep import NumpySweep
+from stored import load_ratings
 from timing import measure_on_demand, median_seconds, seconds
 
 from app.core.database import Database
 from app.core.settings import Settings
 from app.training import store
-from app.training.loading import load_ratings
 from models.arrays import no_progress
 from models.compute.lanes import padded
 from models.compute.threads import one_blas_thread

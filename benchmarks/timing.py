@@ -21,7 +21,7 @@ def median_seconds(work: Callable[[Case], object], cases: Iterable[Case]) -> flo
 
 
 def measure_on_demand(works: Mapping[str, Callable[[], float]]) -> None:
-    """UserWeights "ready", then answer each name on standard input with that work's seconds."""
+    """Say "ready", then answer each name on standard input with that work's seconds."""
     print("ready", flush=True)
     for line in sys.stdin:
         print(works[line.strip()](), flush=True)

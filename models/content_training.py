@@ -9,9 +9,9 @@ from models.arrays import Floats, Ints
 from models.content.index import TextIndex
 from models.data.biases import fit_biases
 from models.data.corpus import Corpus, chosen_ratings
-from models.data.events import EventLog
 from models.data.news import Placed
 from models.data.ratings import Ratings
+from models.data.sharded_log import ShardedLog
 from models.data.texts import Texts, TextSource
 from models.ranking.ranker import Ranker
 from models.recommender import Recommender, used_features
@@ -33,7 +33,7 @@ def with_new_items(
     model: Recommender,
     ratings: Corpus | None,
     implicit: Corpus,
-    log: EventLog | None,
+    log: ShardedLog | None,
     source: TextSource,
     seed: int,
 ) -> Recommender:

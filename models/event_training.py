@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.arrays import Mask, Progress, part_of
+from models.arrays import Floats, Ints, Mask, Progress, part_of
 from models.data.activity import Activity
 from models.data.events import LIKED, UNLIKED, EventLog
 from models.data.ratings import GOLDEN_RATIO
+from models.data.sharded_log import ShardedLog
 from models.ranking.network import Network
 from models.ranking.network_learning import Examples, fit_network
 from models.ranking.ranker import Ranker
@@ -63,13 +64,12 @@ def with_events(model: Recommender, activity: Activity, seed: int, progress: Pro
     return replace(model, scorers={**model.scorers, **scorers}, ranker=ranker, record=record)
 
 
-def learn_from_events(log: EventLog, content: Content, seed: int, progress: Progress) -> Learned:
-    data, random = (
-        EventData(log, Worths.equal(log), content, log.has_baskets, seed),
-        np.random.default_rng(seed),
-    )
+def learn_from_events(whole: ShardedLog, content: Content, seed: int, progress: Progress) -> Learned:
+    """The scorers are fitted on the whole log. A sample of its users gives enough targets."""
+    log, random = whole.sample, np.random.default_rng(seed)
+    data = EventData(whole, Worths.equal(log), content, log.has_baskets, seed)
     fixed = Network.fixed([feature for kind in EVENT_SCORERS for feature in kind.features])
-    targets = find_targets(log, _after(log, 0), data.event_worths, _MOST_TARGETS, random)
+    targets = find_targets(log, _after(log, 0), data.worths.of_events(log), _MOST_TARGETS, random)
     if len(np.unique(targets.users)) < _FEWEST_USERS:
         return Learned(data, fixed, Metrics())
     data = _with_worths(data, targets)
@@ -81,7 +81,9 @@ def learn_from_events(log: EventLog, content: Content, seed: int, progress: Prog
     tests: list[tuple[Trial, Targets]] = []
     count, share = 0, min(_HELD_OUT_SHARE, _MOST_HELD_OUT / targets.size)
     for cut in range(cuts):
-        targets = find_targets(log, _after(log, cut), data.event_worths, _MOST_TARGETS - count, random)
+        targets = find_targets(
+            log, _after(log, cut), data.worths.of_events(log), _MOST_TARGETS - count, random
+        )
         is_held_out = (targets.users + seed) * GOLDEN_RATIO % 1 < share
         span = part_of(progress, 0.1 + 0.5 * cut / cuts, 0.1 + 0.5 * (cut + 1) / cuts)
         trial = Trial(_fit_scorers(_before(data, cut), span), log)
@@ -110,9 +112,7 @@ def _fit_scorers(data: EventData, progress: Progress) -> dict[str, Scorer]:
 
 def _type_worths(data: EventData) -> list[TypeWorth]:
     names = data.log.type_names.ids
-    counts, sums = (
-        np.bincount(data.log.types, each, len(names)).tolist() for each in (None, data.event_worths)
-    )
+    counts, sums = (each.tolist() for each in data.log.pieces.total(_type_sums, data.worths))
     found = [
         TypeWorth(type=name, events=count, worth=total / count)
         for name, count, total in zip(names, counts, sums, strict=True)
@@ -121,16 +121,21 @@ def _type_worths(data: EventData) -> list[TypeWorth]:
     return sorted(found, key=lambda each: -each["events"])
 
 
+def _type_sums(log: EventLog, worths: Worths) -> tuple[Ints, Ints | Floats]:
+    count = len(log.type_names)
+    return np.bincount(log.types, minlength=count), np.bincount(log.types, worths.of_events(log), count)
+
+
 def _after(log: EventLog, cut: int) -> Mask:
     return (log.ages >= cut * NEWEST_SHARE) & (log.ages < (cut + 1) * NEWEST_SHARE)
 
 
 def _before(data: EventData, cut: int) -> EventData:
-    return replace(data, log=data.log.only(data.log.ages >= (cut + 1) * NEWEST_SHARE))
+    return replace(data, log=data.log.older_than((cut + 1) * NEWEST_SHARE))
 
 
 def _with_worths(data: EventData, targets: Targets) -> EventData:
-    log = data.log
+    log = data.log.sample
     if not np.ptp(data.worths.kinds(log.types, log.values)):
         return data
     return replace(data, worths=data.worths.learned(log, targets.firsts, _before(data, 0).near))

@@ -15,7 +15,7 @@ from app.evaluation.sources import open_table
 from app.imports.checking import check_items
 from app.imports.names import ITEMS
 from app.imports.options import ImportOptions
-from app.training.activity import ActivityReader
+from app.training.activity import read_all_events
 from models.data.activity import Descriptions, Rows
 from models.data.vocabulary import Vocabulary
 from models.evaluation.next_items import METRICS, Plan, next_items
@@ -47,13 +47,13 @@ def evaluate(
 
 def _from_database() -> Source:
     with startup.open_database(startup.load_settings()) as database:
-        reader = ActivityReader(database)
-        if not len((events := reader.read_events()).users):
+        source = read_all_events(database)
+        if not len(source[0].users):
             raise BadInput(
                 "The database has no events that show interest. "
                 "Name a file of events, or run `foretaste import events FILE`."
             )
-        return reader.named(events)
+        return source
 
 
 def _from_file(file: Path, items: Path | None, options: ImportOptions) -> Source:

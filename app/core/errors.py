@@ -125,3 +125,7 @@ class NotReady(Unavailable):
 
 class NoModel(Unavailable):
     code = "no_model"
+
+
+class NoRatings(Conflict):
+    code = "no_ratings"

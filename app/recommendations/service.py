@@ -1,5 +1,6 @@
 """From a request to its reply, on one snapshot."""
 
+from app.core.errors import NoRatings
 from app.core.values import to_microseconds
 from app.events.profiles import with_events
 from app.ratings.scale import check_on_scale
@@ -17,7 +18,6 @@ from app.recommendations.schemas import (
 from app.serving import lists
 from app.serving.schemas import RecommendationsReply
 from app.serving.snapshot import Snapshot
-from app.training.loading import NoRatings
 from models.data.profile import Profile
 
 

@@ -1,31 +1,34 @@
 """Training on a Dask cluster, whose workers each read their own range of users from the database."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 
-import dask
 from distributed import Client
-from distributed.comm.core import CommClosedError
 
 from app.core.database import Database
 from app.core.errors import Unavailable
-from app.training import loading
-from app.training.activity import ActivityReader
-from app.training.texts import load_texts
-from models.cluster.corpus import ClusterCorpus
-from models.cluster.shards import Cluster, WorkerLost
-from models.data.ratings import RatingsBuilder
-from models.insights import with_shares
-from models.options import TrainingOptions
+from app.events.tables import events
+from app.events.totals import count_by_type
+from app.ratings.service import count_ratings
+from app.ratings.tables import ratings
+from app.training.loading import Span, cut_users
+from app.training.ranges import Read, assemble, read_range
+from models.cluster.node import WorkerLost
+from models.cluster.placement import Placement
+from models.cluster.shards import ClusterShards
+from models.cluster.workers import Workers
+from models.data.activity import Activity
+from models.data.corpus import Corpus
 from models.recommender import Recommender
-from models.training import train
 
 ATTEMPTS = 5
 WAIT_SECONDS = 30  # for the scheduler, and then for its first worker
+# A worker with several ranges can be stood in for by as many others.
+ROWS_PER_RANGE, _MOST_RANGES_PER_WORKER = 10_000_000, 4
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 class ClusterUnavailable(Unavailable):
@@ -33,25 +36,38 @@ class ClusterUnavailable(Unavailable):
 
 
 def train_on_cluster(
-    scheduler: str, database: Database, options: TrainingOptions, report: Callable[..., None]
+    scheduler: str,
+    database: Database,
+    bots: Sequence[str] | None,
+    fit: Callable[[Corpus | None, Activity | None], Recommender],
+    while_waiting: Callable[[], None],
 ) -> Recommender:
-    """Train on Dask. If a worker is lost, start again on the workers that are there then."""
-    texts = partial(load_texts, database, report)
+    """It starts again only if a range of users is lost with its copy, or before it has one."""
     with _connected(scheduler) as client:
         for _ in range(ATTEMPTS):
+            _wait_for_a_worker(client)
             try:
-                _wait_for_a_worker(client)
-                cluster = Cluster(client, while_waiting=report)
-                cuts = loading.cut_users(database, len(cluster.workers), report)
-                ranges = zip(["", *cuts], [*cuts, None], strict=True)
-                loaders = [partial(_load, database.portable_url, *ends) for ends in ranges]
-                ratings = ClusterCorpus.load(cluster, loaders, partial(loading.describe, database))
-                times = ActivityReader(database, report).of_rating_times(ratings.vocabulary, ratings.scale)
-                model = train(ratings, options, report, loading.load_onboarded(database), times, texts)
-                return with_shares(model, ratings)
-            except (WorkerLost, CommClosedError):
-                _log.warning("A Dask worker was lost. Training starts again.")
-    raise ClusterUnavailable(f"Dask workers were lost {ATTEMPTS} times. Check that they have enough memory.")
+                with closing(Workers(client, while_waiting)) as workers:
+                    placement = Placement(workers)
+                    spans = _spans(database, len(placement.nodes), while_waiting)
+                    read = partial(_read, database.portable_url, spans, bots)
+                    return fit(
+                        *assemble(database, ClusterShards.load(placement, read, len(spans)), while_waiting)
+                    )
+            except WorkerLost:
+                logger.warning("A Dask worker was lost, and no other has its users. Training starts again.")
+    raise ClusterUnavailable(
+        f"Dask workers were lost {ATTEMPTS} times. "
+        "Check that they have enough memory, and can reach each other."
+    )
+
+
+def _spans(database: Database, workers: int, after_page: Callable[[], None]) -> list[Span]:
+    with database.read() as connection:
+        rating_count, event_count = count_ratings(connection), sum(count_by_type(connection).values())
+    each = min(max((rating_count + event_count) // (workers * ROWS_PER_RANGE), 1), _MOST_RANGES_PER_WORKER)
+    larger = ratings if rating_count >= event_count else events
+    return cut_users(database, larger.c.user_id, workers * each, after_page)
 
 
 @contextmanager
@@ -60,8 +76,7 @@ def _connected(scheduler: str) -> Iterator[Client]:
         client = Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterUnavailable(f"No Dask scheduler answers at FORETASTE_DASK_SCHEDULER: {error}") from error
-    # Every sweep sends the items' table, which is large on purpose.
-    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+    with client:
         try:
             yield client
         except OSError as error:
@@ -79,6 +94,6 @@ def _wait_for_a_worker(client: Client) -> None:
         ) from error
 
 
-def _load(url: str, after: str, last: str | None) -> RatingsBuilder:
+def _read(url: str, spans: Sequence[Span], bots: Sequence[str] | None, number: int) -> Read:
     with closing(Database(url)) as database:
-        return loading.load_users(database, after, last)
+        return read_range(database, number, spans[number], bots)

@@ -8,13 +8,10 @@ import sqlalchemy as sa
 
 from app.catalog.tables import items
 from app.core.database import Database
-from app.core.errors import Conflict
-from app.core.state import read_state
 from app.ratings.picks import read_picks_for_training
 from app.ratings.tables import ratings
 from models.data.profile import Profile
-from models.data.ratings import Ratings, RatingsBuilder
-from models.data.scale import Scale
+from models.data.ratings import RatingsBuilder
 from models.data.vocabulary import Vocabulary
 
 PAGE_RATINGS = 50_000
@@ -22,28 +19,9 @@ _MARKS_PER_PART = 16
 _SEPARATOR, _USER_SEPARATOR = "\x1f", "\x1e"  # control characters, which no id can hold
 
 Page = list[tuple[str, str, str]]  # each user's item ids, ratings and asked items, joined into text
+Span = tuple[str, str | None]  # the users whose ids follow the first, up to and including the second
 
-
-class NoRatings(Conflict):
-    code = "no_ratings"
-
-
-def require_ratings(connection: sa.Connection) -> None:
-    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None:
-        raise NoRatings(
-            "There are no ratings to train on, and no events that show interest. Add some with "
-            "`foretaste import ratings FILE` or `foretaste import events FILE`, or through the API."
-        )
-
-
-def load_ratings(database: Database, after_page: Callable[[], None] = lambda: None) -> Ratings:
-    """All ratings, ordered by user and then item, with their items' categories."""
-    with database.read() as connection:
-        require_ratings(connection)
-    builder = load_users(database, "", None, after_page)
-    vocabulary = Vocabulary(builder.item_ids)
-    scale, categories = describe(database, vocabulary)
-    return builder.build(scale, vocabulary).with_categories(categories)
+EVERYONE: Span = "", None
 
 
 def load_users(
@@ -65,42 +43,33 @@ def load_users(
     return builder
 
 
-def describe(database: Database, rated: Vocabulary) -> tuple[Scale, dict[str, list[str]]]:
-    """Return the scale and the items' categories.
-
-    Call it after loading: new ratings may have widened the scale.
-    """
-    with database.read() as connection:
-        scale = read_state(connection).scale
-    assert scale is not None, "ratings cannot be stored without a scale"
-    return scale, _read_categories(database, rated)
-
-
-def cut_users(database: Database, parts: int, after_page: Callable[[], None]) -> list[str]:
-    """Split the users into up to `parts` ranges of about equal ratings. Return the ids between ranges.
-
-    Each is the last id of its range; the final range has none.
-    """
-    with database.read() as connection:
-        require_ratings(connection)
+def cut_users(
+    database: Database, user: sa.ColumnElement[str], parts: int, after_page: Callable[[], None]
+) -> list[Span]:
+    """Up to `parts` ranges of users, with about as many rows each in the table of `user`."""
     step = PAGE_RATINGS
     while True:
-        marks = [""]
-        while (mark := user_further_on(database, marks[-1], step)) is not None:
-            marks.append(mark)
+        marks = []
+        for after, _ in pages_of(database, user, EVERYONE, step):
+            marks.append(after)
             after_page()
         if len(marks) >= _MARKS_PER_PART * parts or step == 0:
-            return sorted({marks[len(marks) * part // parts] for part in range(1, parts)} - {""})
+            cuts = sorted({marks[len(marks) * part // parts] for part in range(1, parts)} - {""})
+            return list(zip(["", *cuts], [*cuts, None], strict=True))
         step //= _MARKS_PER_PART
 
 
-def user_further_on(database: Database, after: str, step: int) -> str | None:
-    user = ratings.c.user_id
-    with _reading_in_order(database) as connection:
-        found: str | None = connection.scalar(
-            sa.select(user).where(user > after).order_by(user).offset(step).limit(1)
-        )
-    return found
+def pages_of(database: Database, user: sa.ColumnElement[str], users: Span, size: int) -> Iterator[Span]:
+    """Ranges of whole users, each with about `size` rows in the table of `user`."""
+    after, last = users
+    while True:
+        with _reading_in_order(database) as connection:
+            end = connection.scalar(sa.select(user).where(user > after).order_by(user).offset(size).limit(1))
+        if end is None or (last is not None and end >= last):  # both databases order ids as Python does
+            yield after, last
+            return
+        yield after, end
+        after = end
 
 
 @contextmanager
@@ -112,7 +81,7 @@ def _reading_in_order(database: Database) -> Iterator[sa.Connection]:
         yield connection
 
 
-def _read_categories(database: Database, rated: Vocabulary) -> dict[str, list[str]]:
+def read_categories(database: Database, rated: Vocabulary) -> dict[str, list[str]]:
     query = sa.select(items.c.id, items.c.categories).where(sa.cast(items.c.categories, sa.Text) != "[]")
     with database.read() as connection:
         rows = connection.execute(query.execution_options(yield_per=10_000))
@@ -122,20 +91,20 @@ def _read_categories(database: Database, rated: Vocabulary) -> dict[str, list[st
 def _pages(database: Database, after: str, last: str | None) -> Iterator[Page]:
     """Yield pages of ratings, prefetching the next while the caller unpacks this one."""
 
-    def read(after: str) -> tuple[Page, str | None]:
-        end = user_further_on(database, after, PAGE_RATINGS)
-        if end is None or (last is not None and end > last):  # both databases order ids as Python does
-            end = last
+    spans = pages_of(database, ratings.c.user_id, (after, last), PAGE_RATINGS)
+
+    def read() -> Page | None:
+        if (span := next(spans, None)) is None:
+            return None
         with _reading_in_order(database) as connection:
-            return _read_page(connection, after, end), end
+            return _read_page(connection, *span)
 
     with ThreadPoolExecutor(1) as reader:
-        page, end = read(after)
-        while end != last and end is not None:
-            ahead = reader.submit(read, end)
+        page = read()
+        while page is not None:
+            ahead = reader.submit(read)
             yield page
-            page, end = ahead.result()
-        yield page
+            page = ahead.result()
 
 
 def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:

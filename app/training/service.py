@@ -20,12 +20,16 @@ from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
 from app.jobs.worker import Handler
 from app.training import store
-from app.training.activity import ActivityReader
+from app.training.activity import find_bots, has_interest
 from app.training.gate import passes_gate
-from app.training.loading import load_onboarded, load_ratings
+from app.training.loading import EVERYONE, load_onboarded
+from app.training.ranges import assemble, read_range
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
 from app.training.texts import load_texts
 from models.arrays import Progress
+from models.compute.shards import LocalShards
+from models.data.activity import Activity
+from models.data.corpus import Corpus
 from models.errors import ModelError
 from models.insights import with_shares
 from models.options import ModelName, TrainingOptions
@@ -67,27 +71,23 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
         nonlocal furthest
         progress(furthest := max(furthest, done))
 
-    try:
-        reader, scheduler = ActivityReader(database, report), Settings().dask_scheduler
+    def fit(ratings: Corpus | None, activity: Activity | None) -> Recommender:
         texts = partial(load_texts, database, report)
-        if len((events := reader.read_events()).users):
-            if scheduler:
-                logger.warning("There are events, so training runs in this process and not on Dask.")
-            ratings, activity = reader.with_ratings(events)
-            del reader, events
-            model = train(ratings, options, report, load_onboarded(database), activity, texts)
-            return model if ratings is None else with_shares(model, ratings)
-        if scheduler:
-            if find_spec("distributed") is None:
-                raise BadSettings(
-                    "FORETASTE_DASK_SCHEDULER needs Dask. Install Foretaste with the extra `dask`."
-                )
-            from app.training.cluster import train_on_cluster
+        model = train(ratings, options, report, load_onboarded(database), activity, texts)
+        return model if ratings is None else with_shares(model, ratings)
 
-            return train_on_cluster(scheduler, database, options, report)
-        ratings = load_ratings(database, after_page=report)
-        times = reader.of_rating_times(ratings.vocabulary, ratings.scale)
-        return with_shares(train(ratings, options, report, load_onboarded(database), times, texts), ratings)
+    bots = find_bots(database) if has_interest(database) else None
+    try:
+        if not (scheduler := Settings().dask_scheduler):
+            # Nothing keeps the rows as they were read, which would double the memory.
+            return fit(
+                *assemble(database, LocalShards([read_range(database, 0, EVERYONE, bots, report)]), report)
+            )
+        if find_spec("distributed") is None:
+            raise BadSettings("FORETASTE_DASK_SCHEDULER needs Dask. Install Foretaste with the extra `dask`.")
+        from app.training.cluster import train_on_cluster
+
+        return train_on_cluster(scheduler, database, bots, fit, report)
     except ModelError as error:
         raise TrainingFailed(str(error)) from error
 

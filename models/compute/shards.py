@@ -3,50 +3,128 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
+from models.arrays import Progress, part_of
 from models.compute.threads import in_parallel
 
 Part = TypeVar("Part", covariant=True)
 Result = TypeVar("Result")
+Selected = TypeVar("Selected")
 Given = ParamSpec("Given")
 
 
 class Shards(Protocol[Part]):
     """Data in parts. On a cluster `work` is pickled by name, so it cannot be a closure."""
 
+    @property
+    def process_count(self) -> int: ...
+
     def map(
         self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> "Shards[Result]":
         """Apply `work` to each part, and keep each result in the process that holds that part."""
 
+    def split(
+        self,
+        work: Callable[Concatenate[Part, Given], "LocalShards[Result]"],
+        /,
+        *args: Given.args,
+        **named: Given.kwargs,
+    ) -> "Shards[Result]":
+        """Like `map`, but `work` turns each part into any number of parts."""
+
     def total(
         self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> Result:
-        """Apply `work` to each part, and sum the results in the parts' order. `work` may change its part."""
+        """Apply `work` to each part, and sum the results in the parts' order."""
+
+    def update(
+        self,
+        run: int,
+        work: Callable[Concatenate[Part, Given], Result],
+        /,
+        *args: Given.args,
+        **named: Given.kwargs,
+    ) -> Result:
+        """Like `total`, for a step of EM that changes its part.
+
+        Repeating a run's latest step must converge, since that is how a cluster restores a lost part.
+        """
+
+    def by_blocks(
+        self,
+        blocks: Sequence[slice],
+        select: Callable[[Part, slice], Selected],
+        work: Callable[[Sequence[Selected], slice, Progress], Result],
+        progress: Progress,
+    ) -> list[Result]:
+        """For each block, one process collects what `select` takes from every part, and works on it."""
+
+    def replicated(self) -> Self:
+        """Keep a second copy of these parts, from which all that follows from them can be made again."""
 
 
 @dataclass(frozen=True)
 class LocalShards(Shards[Part]):
     parts: Sequence[Part]
 
+    @property
+    def process_count(self) -> int:
+        return 1
+
     def map(
         self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> "LocalShards[Result]":
         return LocalShards(list(in_parallel(lambda part: work(part, *args, **named), self.parts)))
+
+    def split(
+        self,
+        work: Callable[Concatenate[Part, Given], "LocalShards[Result]"],
+        /,
+        *args: Given.args,
+        **named: Given.kwargs,
+    ) -> "LocalShards[Result]":
+        return LocalShards([part for own in self.map(work, *args, **named).parts for part in own.parts])
 
     def total(
         self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
     ) -> Result:
         return added_up(in_parallel(lambda part: work(part, *args, **named), self.parts))
 
+    def update(
+        self,
+        run: int,
+        work: Callable[Concatenate[Part, Given], Result],
+        /,
+        *args: Given.args,
+        **named: Given.kwargs,
+    ) -> Result:
+        return self.total(work, *args, **named)
+
+    def by_blocks(
+        self,
+        blocks: Sequence[slice],
+        select: Callable[[Part, slice], Selected],
+        work: Callable[[Sequence[Selected], slice, Progress], Result],
+        progress: Progress,
+    ) -> list[Result]:
+        step = 1 / len(blocks)
+        return [
+            work(self.map(select, block).parts, block, part_of(progress, n * step, (n + 1) * step))
+            for n, block in enumerate(blocks)
+        ]
+
+    def replicated(self) -> Self:
+        return self
+
 
 def added_up(results: Iterable[Result]) -> Result:
-    """Tuples are added entry by entry, and lists are joined."""
+    """Tuples are added entry by entry, lists are joined, and sets are united."""
     return reduce(_added, results)
 
 
 def _added(first: Any, second: Any) -> Any:
     if isinstance(first, tuple):
         return getattr(first, "_make", tuple)(map(_added, first, second))
-    return first + second
+    return first | second if isinstance(first, set) else first + second

@@ -57,8 +57,8 @@ class Run:
         log_chances, slopes = log_chances_and_slopes(_GRID, self._emission)
         tables = padded(log_chances, ONE_VECTOR), padded(slopes / self._settings.precision, ONE_VECTOR)
         items, log_shares = self._items, np.log(self._shares).astype(np.float32)
-        log_likelihood, counts, members, user_squares = self._users.total(
-            Users.update, items.means, items.variances, self._user_precisions, log_shares, *tables
+        log_likelihood, counts, members, user_squares = self._users.update(
+            0, Users.update, items.means, items.variances, self._user_precisions, log_shares, *tables
         )
         self._shares = normalised(members + 1)
         if iteration:

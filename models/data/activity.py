@@ -7,10 +7,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
+from models.compute.shards import LocalShards, Shards
 from models.data.categories import Categories
-from models.data.events import LIKED, UNLIKED, EventLog
+from models.data.corpus import Corpus
+from models.data.events import LIKED, UNLIKED, EventLog, have_baskets
 from models.data.ratings import Ratings
 from models.data.scale import Scale
+from models.data.sharded_log import ShardedLog
+from models.data.sharded_ratings import ShardedRatings
 from models.data.vocabulary import Vocabulary
 
 NO_TIME = -(2**62)
@@ -44,10 +48,18 @@ class Descriptions(NamedTuple):
     categories: Mapping[str, Collection[str]]
 
 
+class UserRange(NamedTuple):
+    """What some users did. The number tells it from the other ranges."""
+
+    events: Rows
+    ratings: Rows
+    number: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Activity:
-    log: EventLog  # the events, and the volunteered ratings that have real times and are no dislikes
-    implicit: Ratings | None  # if there are events: they as likes, together with all ratings
+    log: ShardedLog  # the events, and the volunteered ratings that have real times and are no dislikes
+    implicit: Corpus | None  # if there are events: they as likes, together with all ratings
     descriptions: Descriptions
 
     @classmethod
@@ -61,33 +73,56 @@ class Activity:
         now: int,
     ) -> Self | None:
         """`names` are the items and the events' types. None if nothing has an order to learn from."""
-        vocabulary, event_types = names
-        scale = scale or _WITHOUT_RATINGS
-        timed = ratings.part(
-            (ratings.times != NO_TIME) & (ratings.types == 0) & ~scale.disliked(ratings.values)
-        )
+        return cls.of_ranges(LocalShards([UserRange(events, ratings)]), names, scale, descriptions, now)
+
+    @classmethod
+    def of_ranges(
+        cls,
+        ranges: Shards[UserRange],
+        names: tuple[Vocabulary, Vocabulary],
+        scale: Scale | None,
+        descriptions: Descriptions,
+        now: int,
+    ) -> Self | None:
+        (vocabulary, event_types), scale = names, scale or _WITHOUT_RATINGS
+        event_count, timed_users = ranges.total(_counts, names, scale, now)
         # Where a user's ratings all have one time, it is an import's, and their order tells nothing.
-        if not EventLog.of(timed.users, timed[1:], names, now).has_baskets:
-            timed = Rows.none()
-        if not len(events.users) + len(timed.users):
+        is_timed = have_baskets(*timed_users)
+        if not (event_count or is_timed):
             return None
-        types = Vocabulary([*event_types.ids, *((LIKED, UNLIKED) if len(timed.users) else ())])
-        events = events._replace(types=types.positions(event_types.ids).astype(np.int16)[events.types])
-        timed = timed._replace(
-            types=types.positions([UNLIKED, LIKED]).astype(np.int16)[1 * scale.liked(timed.values)]
-        )
-        both = Rows.joined([events, timed]) if len(timed.users) else events
-        log = EventLog.of(both.users, both[1:], (vocabulary, types), now)
-        if not len(events.users):
+        types = Vocabulary([*event_types.ids, *((LIKED, UNLIKED) if is_timed else ())])
+        log = ShardedLog(ranges.map(_as_log, names, types, scale, now), vocabulary, types)
+        if not event_count:
             return cls(log, None, descriptions)
-        categories = Categories.of(vocabulary, descriptions.categories)
-        return cls(log, _as_ratings(events, ratings, vocabulary, scale, categories), descriptions)
+        described = vocabulary, scale, Categories.of(vocabulary, descriptions.categories)
+        return cls(log, ShardedRatings(ranges.map(_as_ratings, *described), *described), descriptions)
 
 
-def _as_ratings(
-    events: Rows, ratings: Rows, vocabulary: Vocabulary, scale: Scale, categories: Categories
-) -> Ratings:
+def _timed(ratings: Rows, scale: Scale) -> Rows:
+    return ratings.part((ratings.times != NO_TIME) & (ratings.types == 0) & ~scale.disliked(ratings.values))
+
+
+def _counts(
+    own: UserRange, names: tuple[Vocabulary, Vocabulary], scale: Scale, now: int
+) -> tuple[int, tuple[int, int]]:
+    timed = _timed(own.ratings, scale)
+    return len(own.events.users), EventLog.of(timed.users, timed[1:], names, now).timed_users()
+
+
+def _as_log(
+    own: UserRange, names: tuple[Vocabulary, Vocabulary], types: Vocabulary, scale: Scale, now: int
+) -> EventLog:
+    rows = own.events._replace(types=types.positions(names[1].ids).astype(np.int16)[own.events.types])
+    if LIKED in types:
+        timed = _timed(own.ratings, scale)
+        kinds = types.positions([UNLIKED, LIKED]).astype(np.int16)[1 * scale.liked(timed.values)]
+        rows = Rows.joined([rows, timed._replace(types=kinds)])
+    return EventLog.of(rows.users, rows[1:], (names[0], types), now)
+
+
+def _as_ratings(own: UserRange, vocabulary: Vocabulary, scale: Scale, categories: Categories) -> Ratings:
     """An event is the highest rating, unless the user rated that item."""
+    events, ratings = own.events, own.ratings
     users, items = (
         np.concatenate([ratings.users, events.users]),
         np.concatenate([ratings.items, events.items]),
@@ -105,5 +140,6 @@ def _as_ratings(
         vocabulary,
         scale,
         categories,
+        first_user=own.number,
         asked=asked[kept] if asked.any() else None,
     )

@@ -19,7 +19,7 @@ _ENOUGH_VOLUNTEERED = 5_000
 class Corpus(Protocol):
     """Training ratings, of which only counts are read directly. The rest is reached through `shards`.
 
-    `Ratings` implements it in one process, and `ClusterCorpus` on Dask.
+    `Ratings` implements it in one process, and `ShardedRatings` for ranges of users.
     """
 
     @property
@@ -53,9 +53,6 @@ class Corpus(Protocol):
     def per_bin(self) -> Ints: ...
 
     def __len__(self) -> int: ...
-
-    @property
-    def process_count(self) -> int: ...
 
     def shards(self, least_ratings: int | None = None) -> Shards[Ratings]:
         """Split into ranges of users, of about `least_ratings` or more. By default, one for each process."""

@@ -1,7 +1,7 @@
 """Events: what a person did with an item, and when. A log holds those of all users as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, Self
@@ -37,6 +37,10 @@ def bot_threshold(usual: float | None) -> float:
     return np.inf if usual is None else max(BOT_EVENTS, _BOT_TIMES_USUAL * usual)
 
 
+def have_baskets(timed_users: int, users: int) -> bool:
+    return timed_users > _BASKET_USERS * users
+
+
 def in_order(events: Sequence[GivenEvent], now: int) -> list[Event]:
     """Sorts by time, and ties stay as given. An event with no time came just before the next one, or now.
 
@@ -66,6 +70,7 @@ class EventLog:
     values: Floats  # NaN where there is none
     vocabulary: Vocabulary
     type_names: Vocabulary
+    ages_in_whole: Floats | None = None  # if this is a part of a larger log
 
     @classmethod
     def of(
@@ -91,6 +96,10 @@ class EventLog:
             *names,
         )
 
+    def __getstate__(self) -> dict[str, object]:
+        """Without the cached properties, which are larger than the log."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     def __len__(self) -> int:
         return len(self.items)
 
@@ -105,20 +114,16 @@ class EventLog:
     @cached_property
     def ages(self) -> Floats:
         """The share of all events that came later. Unlike days, it suits a log of any pace."""
+        if self.ages_in_whole is not None:
+            return self.ages_in_whole
         ages = np.empty(len(self), np.float32)
         ages[np.argsort(self.times, kind="stable")] = np.linspace(1, 0, len(self) + 1)[1:]
         return ages
 
     @cached_property
-    def by_item(self) -> tuple[Ints, Ints]:
-        """Where each item's events start in the second array, which has their positions in order."""
-        counts = np.bincount(self.items, minlength=len(self.vocabulary))
-        return np.concatenate([[0], counts.cumsum()]), np.argsort(self.items, kind="stable")
-
-    @cached_property
     def is_latest(self) -> Mask:
         """Whether an event is its user's last on its item. Counting these counts people."""
-        places, is_latest = self.by_item[1], np.ones(len(self), np.bool_)
+        places, is_latest = np.argsort(self.items, kind="stable"), np.ones(len(self), np.bool_)
         users, items = self.users[places], self.items[places]
         is_latest[places[:-1]] = (users[1:] != users[:-1]) | (items[1:] != items[:-1])
         return is_latest
@@ -130,8 +135,12 @@ class EventLog:
     @cached_property
     def has_baskets(self) -> bool:
         """Whether events at one time happened together. In a log without real times, only the order tells."""
+        return have_baskets(*self.timed_users())
+
+    def timed_users(self) -> tuple[int, int]:
+        """How many users have events at several times, and how many have several events."""
         firsts, lasts = self.starts[:-1], self.starts[1:] - 1
-        return bool((self.times[lasts] > self.times[firsts]).sum() > _BASKET_USERS * (lasts > firsts).sum())
+        return int((self.times[lasts] > self.times[firsts]).sum()), int((lasts > firsts).sum())
 
     def is_of_type(self, *names: str) -> Mask:
         return np.isin(self.types, self.type_names.positions(names))
@@ -146,4 +155,5 @@ class EventLog:
             types=self.types[kept],
             times=self.times[kept],
             values=self.values[kept],
+            ages_in_whole=None,
         )

@@ -86,10 +86,6 @@ class Ratings:
         """Split the users into at most `parts` ranges, with about as many ratings each."""
         return even_blocks(self.starts, parts)
 
-    @property
-    def process_count(self) -> int:
-        return 1
-
     def shards(self, least_ratings: int | None = None) -> LocalShards["Ratings"]:
         """Split into shards by the data alone, so that no result depends on the number of cores."""
         count = min(max(len(self) // least_ratings, 1), _MOST_SHARDS) if least_ratings else 1

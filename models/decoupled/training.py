@@ -95,8 +95,15 @@ class Restart:
             for table in (self._classes, self._liking, self._emission):
                 table **= inverse_temperature
         layouts = kernel_layouts(self._liking, self._emission, sizes, self._dtype)
-        log_likelihood, d_classes, d_liking, d_emission = self._users.total(
-            sweep, self._number, sizes, inverse_temperature, self._classes, *layouts, self._user_priors
+        log_likelihood, d_classes, d_liking, d_emission = self._users.update(
+            self._number,
+            sweep,
+            self._number,
+            sizes,
+            inverse_temperature,
+            self._classes,
+            *layouts,
+            self._user_priors,
         )
         kernel.update_classes(self._classes, d_classes, self._class_priors, sizes.mix_floor, sizes.width)
         d_liking = d_liking[: sizes.levels, : sizes.tastes, : sizes.item_classes]

@@ -15,12 +15,14 @@ from models.arrays import Floats, Ints
 from models.compute.top import leading
 from models.data.events import EventLog
 from models.data.news import Pulse, find
+from models.data.sharded_log import ShardedLog
 from models.scorers.base import Feature, Features, Scorer, UserState
 
 _HORIZONS = 50 * 3.0 ** np.arange(8)  # after so many later events, a person counts a quarter
 _PRIOR_MASSES = 4.0 ** np.arange(-2, 4)  # as multiples of the horizon
 _USUAL = 1_000.0, 1_000.0
 _CHECKS, _NEXT, _MOST_REPLAYED, _FEWEST_REPLAYED = 20, 100, 100_000, 500
+_MOST_READ = 4_000_000  # of the newest events
 _MOST_RISE = 20.0
 _PROPOSED = 30
 
@@ -39,12 +41,13 @@ class LiveScorer(Scorer):
     mean_rating: Floats
 
     @classmethod
-    def of(cls, people: Floats, log: EventLog | None, mean_rating: float) -> Self:
+    def of(cls, people: Floats, log: ShardedLog | None, mean_rating: float) -> Self:
         if log is None:
             shares, newest, fading = _shares(people), -(2**62), _USUAL
         else:
-            items = log.items[log.is_latest][np.argsort(log.times[log.is_latest], kind="stable")]
-            shares, newest, fading = _lately(items, len(people)), log.times.max(), _fading(items, len(people))
+            items, times = map(np.concatenate, log.pieces.total(_newest, _MOST_READ / len(log)))
+            items = items[np.argsort(times, kind="stable")]
+            shares, newest, fading = _lately(items, len(people)), times.max(), _fading(items, len(people))
         return cls(shares.astype(np.float32), np.array(newest), *map(np.array, (*fading, mean_rating)))
 
     def pulse(self, users: Ints, rows: Ints, times: Ints) -> Pulse | None:
@@ -76,6 +79,11 @@ class LiveScorer(Scorer):
             return super().propose(user)
         trained = np.flatnonzero((pulse.rows < self.item_count) & (pulse.shared > 0))
         return pulse.rows[trained[leading(pulse.shared[trained], _PROPOSED)]]
+
+
+def _newest(log: EventLog, share: float) -> tuple[list[Ints], list[Ints]]:
+    kept = log.is_latest & (log.ages <= share)
+    return [log.items[kept]], [log.times[kept]]
 
 
 def _faded(count: int, horizon: float) -> Floats:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
-import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats
-from models.data.events import EventLog
-from models.sequence import content, pairs
+from models.data.sharded_log import ShardedLog
+from models.sequence import content
+from models.sequence.pairs import Pairs, find_pairs
 from models.sequence.table import Table, product, row_size, strongest
 from models.sequence.worth import Worths
 
@@ -31,33 +30,21 @@ class Content(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class EventData:
-    log: EventLog
+    log: ShardedLog
     worths: Worths
     content: Content
     has_baskets: bool
     seed: int
 
     @cached_property
-    def event_worths(self) -> Floats:
-        return np.take(self.worths.worths, self.worths.kinds(self.log.types, self.log.values))
-
-    @cached_property
-    def follows(self) -> Table:
-        return pairs.follows(self.log, self.event_worths)
-
-    @cached_property
-    def precedes(self) -> Table:
-        return pairs.follows(self.log, self.event_worths, backwards=True)
-
-    @cached_property
-    def together(self) -> Table:
-        return pairs.together(self.log, self.event_worths)
+    def pairs(self) -> Pairs:
+        return find_pairs(self.log, self.worths.of_events)
 
     @cached_property
     def near(self) -> Table:
-        """The sum of those three."""
-        total = self.follows.as_matrix() + self.precedes.as_matrix() + self.together.as_matrix()
-        return strongest(total, row_size(self.follows.row_count))
+        """The sum of the three tables of pairs."""
+        follows, precedes, together = (each.as_matrix() for each in self.pairs)
+        return strongest(follows + precedes + together, row_size(len(self.log.vocabulary)))
 
     @cached_property
     def two_hops(self) -> Table:

@@ -6,13 +6,18 @@ A user counts once for a pair, however often they repeat it.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, Progress, no_progress
 from models.compute.heap import move_best_first
 from models.compute.jit import kernel
 from models.data.events import DAY, EventLog
+from models.data.histories import Histories, by_item_blocks
+from models.data.sharded_log import ShardedLog
 from models.sequence.table import Rows, Table, row_size
 
 FAR_APART = 0.4  # what a pair keeps if days lie between its events
@@ -22,56 +27,77 @@ _STALE, _FRESH_SHARE = 0.3, 0.3
 _SOURCE_POWER, _TARGET_POWER = 0.6, 0.4
 
 
-def follows(log: EventLog, worths: Floats, *, backwards: bool = False) -> Table:
-    """j comes up to ten steps after i. Pairs that are near in steps and in time, and new, count for more."""
-    by_step = np.concatenate([np.zeros(_STEPS + 1), 1 / np.arange(1, _STEPS + 1)])
-    freshness = _STALE + np.exp(-log.ages / _FRESH_SHARE)
-    return _table(log, by_step[::-1] if backwards else by_step, worths * freshness, worths, FAR_APART)
+class Pairs(NamedTuple):
+    # j comes up to ten steps after i. Pairs that are near in steps and in time, and new, count for more.
+    follows: Table
+    precedes: Table  # the same, with j before i
+    together: Table  # one user has both, within a hundred events of each other. Active users count for less
 
 
-def together(log: EventLog, worths: Floats) -> Table:
-    """One user has both, within a hundred events of each other. Active users count for less."""
-    distinct = np.bincount(log.users[log.is_latest])
-    return _table(log, np.ones(2 * _WINDOW + 1), worths * (distinct[log.users] + 1) ** -0.5, worths, 1.0)
+def find_pairs(log: ShardedLog, worths_of: Callable[[EventLog], Floats]) -> Pairs:
+    work, count = partial(_of_block, log.users_per_item), len(log.vocabulary)
+    blocks = by_item_blocks(log.pieces.map(_histories, worths_of), count, work, no_progress)
+    return Pairs(*map(Table.stacked, zip(*blocks, strict=True)))
 
 
-def _table(log: EventLog, by_step: Floats, of_source: Floats, of_target: Floats, far_apart: float) -> Table:
-    scales = [(log.users_per_item + 1) ** -power for power in (_SOURCE_POWER, _TARGET_POWER)]
-    weights = [np.ascontiguousarray(each, np.float32) for each in (by_step, of_source, of_target, *scales)]
-    events = log.starts, log.users, log.items, log.times, *log.by_item
-    count = len(log.vocabulary)
-    return Table.in_blocks(
-        count, lambda first, end: _pairs(first, end, row_size(count), far_apart, *events, *weights)
+def _histories(log: EventLog, worths_of: Callable[[EventLog], Floats]) -> Histories:
+    worths, distinct = worths_of(log), np.bincount(log.users[log.is_latest])
+    fresh = worths * (_STALE + np.exp(-log.ages / _FRESH_SHARE))
+    weights = (
+        each.astype(np.float32) for each in (worths, fresh, worths * (distinct[log.users] + 1) ** -0.5)
+    )
+    return Histories(log.starts, log.items, np.ones(len(log), np.bool_), (log.times, *weights))
+
+
+def _of_block(people: Ints, histories: Histories, rows: slice, _progress: Progress) -> Pairs:
+    (times, worths, fresh, shared), sources = histories.columns, histories.sources(rows)
+    scales = [((people + 1) ** -power).astype(np.float32) for power in (_SOURCE_POWER, _TARGET_POWER)]
+    events, size = (histories.starts, histories.items, times), row_size(len(people))
+
+    def table(by_step: Floats, of_source: Floats, far_apart: float) -> Table:
+        weights = np.ascontiguousarray(by_step, np.float32), of_source, worths, *scales
+
+        def find(first: int, end: int) -> Rows:
+            starts = sources.starts[first : end + 1]
+            return _pairs(rows.start + first, size, far_apart, starts, *sources[1:], *events, *weights)
+
+        return Table.in_blocks(rows.stop - rows.start, find)
+
+    after = np.concatenate([np.zeros(_STEPS + 1), 1 / np.arange(1, _STEPS + 1)])
+    return Pairs(
+        table(after, fresh, FAR_APART),
+        table(after[::-1], fresh, FAR_APART),
+        table(np.ones(2 * _WINDOW + 1), shared, 1.0),
     )
 
 
 @kernel
 def _pairs(
     first: int,
-    end: int,
     size: int,
     far_apart: float,
-    starts: Ints,
+    source_starts: Ints,
     users: Ints,
+    places: Ints,
+    starts: Ints,
     items: Ints,
     times: Ints,
-    item_starts: Ints,
-    positions: Ints,
     by_step: Floats,  # from so many steps before to as many after
     of_source: Floats,
     of_target: Floats,
     row_scales: Floats,
     column_scales: Floats,
 ) -> Rows:
-    count, reach = len(row_scales), len(by_step) // 2
+    count, reach, end = len(row_scales), len(by_step) // 2, first + len(source_starts) - 1
     sums, met, found = np.zeros(count, np.float32), np.empty(count + 1, np.int32), np.empty(count, np.float32)
     owners, owned = np.empty(count, np.int32), np.empty(count, np.float32)  # the last user, and their part
     sizes, filled = np.empty(end - first, np.int64), 0
     kept, kept_values = np.empty(len(sizes) * size, np.int32), np.empty(len(sizes) * size, np.float32)
     for row in range(first, end):
         met_count = 0
-        for source in positions[item_starts[row] : item_starts[row + 1]]:
-            user = users[source]
+        for own in range(source_starts[row - first], source_starts[row - first + 1]):
+            user = users[own]
+            source = starts[user] + places[own]
             for target in range(max(source - reach, starts[user]), min(source + reach + 1, starts[user + 1])):
                 item = np.uint32(items[target])
                 weight = by_step[target - source + reach] * of_source[source] * of_target[target]

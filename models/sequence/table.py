@@ -1,6 +1,6 @@
 """Sparse tables with a row for each item, cut to each row's strongest entries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -41,6 +41,13 @@ class Table(NamedTuple):
         )
         sizes, columns, values = (np.concatenate(each) for each in zip(*parts, strict=True))
         return cls(np.concatenate([[0], sizes.cumsum()]), columns, values)
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        sizes = np.concatenate([[0], *(np.diff(each.starts) for each in parts)])
+        return cls(sizes.cumsum(), *(np.concatenate(each) for each in list(zip(*parts, strict=True))[1:]))
 
     @property
     def row_count(self) -> int:

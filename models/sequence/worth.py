@@ -41,6 +41,9 @@ class Worths:
         kinds: Ints = types.astype(np.int32) % len(self.cuts) * _BANDS + bands
         return kinds
 
+    def of_events(self, log: EventLog) -> Floats:
+        return np.take(self.worths, self.kinds(log.types, log.values))
+
     def learned(self, log: EventLog, targets: Ints, neighbours: Table) -> Self:
         """From the events that came just before the targets, which `neighbours` must not have seen.
 

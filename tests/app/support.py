@@ -17,6 +17,9 @@ from app.catalog.search import search_columns
 from app.catalog.tables import items
 from app.core.state import lock_state, update_state
 from app.ratings.tables import ratings
+from app.training.loading import EVERYONE
+from app.training.ranges import assemble, read_range
+from models.compute.shards import LocalShards
 
 ADMIN_KEY = "admin-key-for-tests-0123456789abcdef"
 API_KEY = "api-key-for-tests-0123456789abcdefgh"
@@ -138,3 +141,9 @@ def running_server(*args, database_url, env=KEYS):
 
         wait_until(is_ready)
         yield client
+
+
+def load_ratings(database):
+    """All of them, as training reads them."""
+    ratings, _ = assemble(database, LocalShards([read_range(database, 0, EVERYONE, None)]))
+    return ratings.collect(np.ones(ratings.user_count, np.bool_))

@@ -8,11 +8,10 @@ from playwright.sync_api import expect
 from app.core.database import Database
 from app.jobs.presence import announce
 from app.training import store
-from app.training.loading import load_ratings
 from app.training.schedule import update_schedule
 from models.options import TrainingOptions
 from models.training import train
-from tests.app.support import wait_until
+from tests.app.support import load_ratings, wait_until
 from tests.browser.support import address, button, confirm, database_url, sign_in, visit
 
 """What the console says must be so, also while things change behind it."""
@@ -32,7 +31,7 @@ def add_version(api, database):
     """Stores and activates a version. `record` replaces parts of what it says about itself."""
 
     def add(kind="dm", **record):
-        ratings = load_ratings(database, after_page=lambda: None)
+        ratings = load_ratings(database)
         packed = store.pack(train(ratings, TrainingOptions(kind, seed=7, restarts=1)))
         with database.write() as connection:
             version = store.add_version(connection, store.PackedModel(packed.record | record, packed.data))

@@ -8,10 +8,12 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.top import best
+from models.data.events import EventLog
 from models.scorers.base import Feature, Features, UserState
 from models.scorers.events.base import EventScorer, network_input
 from models.sequence.data import EventData
 from models.sequence.visits import Visits
+from models.sequence.worth import Worths
 
 _SPANS = (np.inf, 0.1, 0.01)  # as shares of all events
 
@@ -35,11 +37,7 @@ class RecencyScorer(EventScorer):
 
     @classmethod
     def fit(cls, data: EventData) -> Self:
-        log = data.log
-        items, ages, worths = (each[log.is_latest] for each in (log.items, log.ages, data.event_worths))
-        ever, lately, now = (
-            np.bincount(items, worths * np.exp(-ages / span), len(log.vocabulary)) for span in _SPANS
-        )
+        ever, lately, now = data.log.pieces.total(_faded_counts, data.worths)
         momentum = np.log((lately + 1) / (ever * lately.sum() / ever.sum() + 1))
         return cls(np.column_stack([*np.log1p([ever, lately, now]), momentum]).astype(np.float32))
 
@@ -57,3 +55,10 @@ class RecencyScorer(EventScorer):
     def most_popular(self, n: int) -> list[Ints]:
         """For each span."""
         return [best(self.counts[:, column], n) for column in range(len(_SPANS))]
+
+
+def _faded_counts(log: EventLog, worths: Worths) -> Floats:
+    items, ages, weights = (each[log.is_latest] for each in (log.items, log.ages, worths.of_events(log)))
+    return np.array(
+        [np.bincount(items, weights * np.exp(-ages / span), len(log.vocabulary)) for span in _SPANS]
+    )

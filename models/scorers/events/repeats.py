@@ -7,6 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
+from models.data.events import EventLog
 from models.scorers.events.base import EventScorer, network_input
 from models.sequence.data import EventData
 from models.sequence.visits import OWN, Visits
@@ -26,9 +27,7 @@ class RepeatScorer(EventScorer):
 
     @classmethod
     def fit(cls, data: EventData) -> Self:
-        log = data.log
-        pairs = np.unique(log.users[~log.is_latest].astype(np.int64) << 32 | log.items[~log.is_latest])
-        returned = np.bincount(pairs & 0xFFFFFFFF, minlength=len(log.vocabulary))
+        log, returned = data.log, data.log.pieces.total(_returned)
         usual = (returned.sum() + 1) / (log.users_per_item.sum() + 1)
         ratios = (returned / usual + _PSEUDO_USERS) / (log.users_per_item + _PSEUDO_USERS)
         return cls(np.log(ratios).astype(np.float32))
@@ -38,6 +37,11 @@ class RepeatScorer(EventScorer):
         return _of_candidates(
             visits.starts, visits.items, own, candidates, np.zeros(self.item_count + 1, np.int32)
         )
+
+
+def _returned(log: EventLog) -> Ints:
+    pairs = np.unique(log.users[~log.is_latest].astype(np.int64) << 32 | log.items[~log.is_latest])
+    return np.bincount(pairs & 0xFFFFFFFF, minlength=len(log.vocabulary))
 
 
 @kernel

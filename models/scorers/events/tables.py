@@ -59,7 +59,7 @@ class FollowsScorer(TableScorer):
 
     @classmethod
     def fit(cls, data: EventData) -> Self:
-        return cls(*data.follows)
+        return cls(*data.pairs.follows)
 
 
 class PrecedesScorer(TableScorer):
@@ -68,7 +68,7 @@ class PrecedesScorer(TableScorer):
 
     @classmethod
     def fit(cls, data: EventData) -> Self:
-        return cls(*data.precedes)
+        return cls(*data.pairs.precedes)
 
 
 class TogetherScorer(TableScorer):
@@ -77,7 +77,7 @@ class TogetherScorer(TableScorer):
 
     @classmethod
     def fit(cls, data: EventData) -> Self:
-        return cls(*data.together)
+        return cls(*data.pairs.together)
 
 
 class RelatedScorer(TableScorer):

@@ -11,9 +11,8 @@ import migrations
 from app.core.database import Database
 from app.questionnaires.tables import answers
 from app.ratings.service import stored_profile
-from app.training.loading import load_ratings
 from models.data.profile import Profile
-from tests.app.support import ITEMS
+from tests.app.support import ITEMS, load_ratings
 
 
 def rate(client, user, timestamp=None, **ratings):

@@ -7,7 +7,9 @@ from app.core.database import Database
 from app.core.values import from_microseconds
 from app.events.service import EventRow, write_events
 from app.training import activity, store
+from app.training.ranges import assemble, read_range
 from app.training.service import train_and_store, train_model
+from models.compute.shards import LocalShards
 from models.data import events as event_data
 from models.data.history import History
 from models.options import TrainingOptions
@@ -146,7 +148,10 @@ def test_one_version_uses_ratings_and_events(database, client):
         assert len(client.post("/v1/questions", json=body).json()["questions"]) == 12
 
 
-def test_training_reads_events_in_order_without_bots_and_types_of_no_interest(database, admin, monkeypatch):
+@pytest.mark.parametrize("users", [("", None), ("a", "c")])
+def test_training_reads_events_in_order_without_bots_and_types_of_no_interest(
+    database, admin, monkeypatch, users
+):
     monkeypatch.setattr(activity, "PAGE_EVENTS", 50)
     for module in (activity, event_data):
         monkeypatch.setattr(module, "BOT_EVENTS", 20)
@@ -158,9 +163,9 @@ def test_training_reads_events_in_order_without_bots_and_types_of_no_interest(da
     ]
     bot = [("bot", "spam", "view", START + n) for n in range(500)]
     store_events(database, [own[0], *bot, ("ada", "q", "shown", START), *own[1:]])
-    reader = activity.ActivityReader(database)
-    ratings, found = reader.with_ratings(reader.read_events())
-    log = found.log
+    read = read_range(database, 0, users, activity.find_bots(database))
+    ratings, found = assemble(database, LocalShards([read]))
+    log = found.log.sample
     assert (ratings, log.vocabulary.ids) == (None, ("b", "m", "z"))
     assert (log.vocabulary.at(log.items), log.type_names.at(log.types)) == (
         ["m", "z", "b"],

@@ -20,12 +20,11 @@ from app.core.settings import Settings
 from app.jobs.worker import run_next_job
 from app.main import create_app
 from app.training import store
-from app.training.loading import load_ratings
 from app.training.service import HANDLERS
 from models.arrays import no_progress
 from models.options import TrainingOptions
 from models.training import fit_parts
-from tests.app.support import ADMIN_KEY, API_KEY, ITEMS, bearer, invented_ratings, wait_until
+from tests.app.support import ADMIN_KEY, API_KEY, ITEMS, bearer, invented_ratings, load_ratings, wait_until
 
 FOLDER = Path(__file__).parent
 SCALE = {"min": 1, "max": 5, "step": 1}

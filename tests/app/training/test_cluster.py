@@ -8,14 +8,19 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
+from app.events.service import EventRow, write_events
 from app.jobs.lease import Lease
 from app.jobs.worker import run_next_job
+from app.ratings.tables import ratings
 from app.training import cluster, loading, store
+from app.training.activity import ActivityReader
 from app.training.service import HANDLERS, request_retrain, train_model
 from models.arrays import no_progress
+from models.cluster import placement
 from models.data.profile import Profile
 from models.options import TrainingOptions
 from tests.app.support import invented_ratings, store_ratings
+from tests.models.visitors import visitor, walks
 
 OPTIONS = TrainingOptions("dm-continuous")
 # So few users that none is held out, which keeps the run short.
@@ -25,13 +30,28 @@ ROWS = [row for row in invented_ratings() if int(row[0][1:]) < 25]
 @pytest.mark.parametrize("parts", [1, 2, 7, 100])
 def test_the_ranges_hold_every_user_once(database, parts):
     store_ratings(database, ROWS)
-    cuts = loading.cut_users(database, parts, lambda: None)
-    counts = [
-        loading.load_users(database, *ends).user_count
-        for ends in zip(["", *cuts], [*cuts, None], strict=True)
-    ]
+    spans = loading.cut_users(database, ratings.c.user_id, parts, lambda: None)
+    counts = [loading.load_users(database, *ends).user_count for ends in spans]
     assert (sum(counts), len(counts)) == (25, pytest.approx(min(parts, 25), abs=1))
     assert max(counts) <= 25 / parts + 2
+
+
+def test_events_and_ratings_train_on_the_workers(database, dask_client, monkeypatch):
+    store_ratings(database, ROWS)
+    with database.write() as connection:
+        write_events(connection, [EventRow(*row) for row in walks(400)])
+    here = train_model(database, TrainingOptions(restarts=1), no_progress)
+    monkeypatch.setenv("FORETASTE_DASK_SCHEDULER", dask_client.scheduler.address)
+    monkeypatch.setattr(cluster, "ROWS_PER_RANGE", 800)
+    monkeypatch.setattr(ActivityReader, "read_events", None)  # in this process alone
+    there = train_model(database, TrainingOptions(restarts=1), no_progress)
+    assert there.items.ids == here.items.ids
+    assert [there.record[name] for name in ("users", "ratings", "events")] == [400, len(ROWS), 3_200]
+    np.testing.assert_array_equal(there.raters, here.raters)
+    for name in ("follows", "together"):
+        tables = (model.scorers[name].table.as_matrix().toarray() for model in (there, here))
+        np.testing.assert_allclose(*tables, atol=0.02)
+    assert there.recommend(visitor("c11", "c12"), np.ones(len(there.items), bool), 1).items == ["c13"]
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -39,6 +59,7 @@ def test_a_killed_worker_does_not_lose_the_job(database, dask_client, monkeypatc
     store_ratings(database, ROWS)
     here = train_model(database, OPTIONS, no_progress)
     monkeypatch.setenv("FORETASTE_DASK_SCHEDULER", dask_client.scheduler.address)
+    monkeypatch.setattr(placement, "REPLACEMENT_SECONDS", 0)
     victims, report = list(dask_client.run(os.getpid).values())[:1], Lease.report
 
     def kill_one_under_way(lease, done):
@@ -49,7 +70,7 @@ def test_a_killed_worker_does_not_lose_the_job(database, dask_client, monkeypatc
     monkeypatch.setattr(Lease, "report", kill_one_under_way)
     request_retrain(database, OPTIONS)
     assert run_next_job(database, HANDLERS, Event())
-    assert "A Dask worker was lost" in caplog.text
+    assert ("takes over" in caplog.text, "starts again" in caplog.text) == (True, False)
     there, profile = store.load_version(database, 1), Profile({"i0": 5, "i1": 2})
     np.testing.assert_allclose(
         *(model.predict(profile, here.items.ids).mean for model in (there, here)), atol=5e-3

@@ -2,8 +2,9 @@ import random
 
 import pytest
 
+from app.core.errors import NoRatings
 from app.training import loading
-from tests.app.support import store_ratings
+from tests.app.support import load_ratings, store_ratings
 
 
 class RecordingBuilder(loading.RatingsBuilder):
@@ -30,11 +31,11 @@ def test_each_user_arrives_whole_and_in_order_of_id(database, monkeypatch, page_
     monkeypatch.setattr(loading, "PAGE_RATINGS", page_ratings)
     monkeypatch.setattr(loading, "RatingsBuilder", lambda: RecordingBuilder(seen))
 
-    loading.load_ratings(database)
+    load_ratings(database)
 
     assert seen == [sorted((i, r) for u, i, r in rows if u == user) for user in sorted(ids)]
 
 
 def test_an_empty_table_says_how_to_add_ratings(database):
-    with pytest.raises(loading.NoRatings, match="foretaste import ratings"):
-        loading.load_ratings(database)
+    with pytest.raises(NoRatings, match="foretaste import ratings"):
+        load_ratings(database)

@@ -1,46 +1,85 @@
 """On a real scheduler with worker processes."""
 
+import os
+import signal
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
 
 from models.arrays import no_progress
-from models.cluster.corpus import ClusterCorpus
-from models.cluster.shards import Cluster
+from models.cluster import placement as placing
+from models.cluster.node import WorkerLost
+from models.cluster.placement import Placement
+from models.cluster.shards import ClusterShards
+from models.cluster.workers import Workers
+from models.data import histories
 from models.data.corpus import chosen_ratings
+from models.data.history import History
 from models.data.profile import Profile
 from models.data.ratings import Ratings, RatingsBuilder
+from models.data.sharded_ratings import ShardedRatings
+from models.fitting import fit_recipe
+from models.neighbours.pairs import find_neighbours
 from models.options import TrainingOptions
 from models.training import fit_parts
 from tests.models.planted import STARS, genre_fans, ratings_from
 
 FANS = [{item: rating for item, rating in fan.items() if "gem" not in item} for fan in genre_fans()]
+WHOLE = ratings_from(FANS)
+CUTS = 0, 110, 200, 230, 300
 
 
-def builder_of(users, asked=()):
+def ratings_of(users, asked=()):
     builder = RatingsBuilder()
     for rated in users:
         builder.add_user(list(rated), list(rated.values()), asked)
-    return builder
+    return builder.build(STARS, WHOLE.vocabulary)
+
+
+def piece(users, asked, number):
+    return replace(ratings_of(users[CUTS[number] : CUTS[number + 1]], asked), first_user=number)
 
 
 def user_counts(ratings):
     return [ratings.user_count]
 
 
+def process(_part):
+    return [os.getpid()]
+
+
+def fail(_part):
+    raise FileNotFoundError("the work's own")
+
+
 @pytest.fixture
-def spread(dask_client):
-    loaders = [partial(builder_of, FANS[:110]), partial(builder_of, FANS[110:])]
-    return ClusterCorpus.load(Cluster(dask_client, lambda: None), loaders, lambda _: (STARS, {}))
+def workers(dask_client):
+    dask_client.wait_for_workers(2, 60)
+    with closing(Workers(dask_client, lambda: None)) as workers:
+        yield workers
+
+
+def loaded(workers, users=FANS, asked=()):
+    return ClusterShards.load(Placement(workers), partial(piece, users, asked), len(CUTS) - 1)
+
+
+def spread_out(workers, *given):
+    return ShardedRatings(loaded(workers, *given).replicated(), WHOLE.vocabulary, STARS, WHOLE.categories)
+
+
+@pytest.fixture
+def spread(workers):
+    return spread_out(workers)
 
 
 @pytest.mark.parametrize("name", ["dm", "dm-continuous"])
 def test_the_model_agrees_with_the_local_one(spread, name):
     recipe, some = [(TrainingOptions(name), 1.0)], np.arange(len(FANS)) % 7 > 0
     there, here = (
-        fit_parts(corpus.of_users(some), recipe, no_progress, most_restarts=1)
-        for corpus in (spread, ratings_from(FANS))
+        fit_parts(corpus.of_users(some), recipe, no_progress, most_restarts=1) for corpus in (spread, WHOLE)
     )
     profile, ids = Profile({"space00": 5, "space05": 2}, {"crime00": None}), here.items.ids
     np.testing.assert_allclose(
@@ -53,26 +92,76 @@ def test_the_model_agrees_with_the_local_one(spread, name):
             )
 
 
+def test_neighbours_in_many_small_blocks_are_the_local_ones(spread, monkeypatch):
+    monkeypatch.setattr(histories, "MOST_COLLECTED", len(WHOLE) - 1)
+    there, here = map(find_neighbours, (spread, WHOLE))
+    np.testing.assert_array_equal(there.items, here.items)
+    np.testing.assert_allclose(there.strengths, here.strengths, rtol=1e-5)
+
+
 def test_each_worker_holds_only_its_own_users(spread):
-    assert spread.shards().total(user_counts) == [110, 190]
+    assert spread.shards().total(user_counts) == [110, 90, 30, 70]
+    first, second, third, fourth = spread.shards().total(process)
+    assert first == second != third == fourth != os.getpid()
     assert not any(isinstance(value, Ratings) for value in vars(spread).values())
 
 
 def test_a_worker_may_be_left_with_no_users(spread):
     chosen = np.arange(len(FANS)) >= 290
-    expected, found = ratings_from(FANS).of_users(chosen), spread.of_users(chosen)
+    expected, found = WHOLE.of_users(chosen), spread.of_users(chosen)
     assert found.shards().total(len) == len(expected)
     np.testing.assert_array_equal(found.collect(np.ones(10, dtype=bool)).items, expected.items)
 
 
-def test_the_same_asked_ratings_count_as_chosen(dask_client):
+def test_the_same_asked_ratings_count_as_chosen(workers):
     asked = {"classic0", "flop1"}
-    loaders = [partial(builder_of, part, asked) for part in (FANS[:110], FANS[110:])]
-    spread = ClusterCorpus.load(Cluster(dask_client, lambda: None), loaders, lambda _: (STARS, {}))
+    users = [{"classic0": 5}] * 50 + FANS[50:]  # some of these are then left with nothing
+    spread = spread_out(workers, users, asked)
     there, here = (
-        chosen_ratings(corpus).collect(np.ones(len(FANS), dtype=bool))
-        for corpus in (spread, builder_of(FANS, asked).build(STARS))
+        corpus.collect(np.arange(corpus.user_count) % 3 > 0)
+        for corpus in map(chosen_ratings, (spread, ratings_of(users, asked)))
     )
     assert 0 < here.asked.sum() < spread.asked_per_item.sum()
+    assert here.user_count < 200
     for column in ("starts", "items", "asked"):
         np.testing.assert_array_equal(getattr(there, column), getattr(here, column))
+
+
+def test_the_scheduler_relays_where_workers_cannot_be_reached(workers, monkeypatch):
+    async def never(_self, _address):
+        return False
+
+    monkeypatch.setattr(Workers, "_can_reach", never)
+    np.testing.assert_array_equal(spread_out(workers).per_item, WHOLE.per_item)
+
+
+def test_an_error_of_the_work_is_not_taken_for_a_lost_worker(spread):
+    with pytest.raises(FileNotFoundError, match="the work's own"):
+        spread.shards().total(fail)
+
+
+@pytest.mark.parametrize(("name", "victim", "wait"), [("dm", 0, 0), ("dm-continuous", -1, 60)])
+def test_a_lost_worker_is_taken_up_even_at_the_last_iteration(spread, monkeypatch, name, victim, wait):
+    """By the other worker at once, or by the one that replaces it."""
+    monkeypatch.setattr(placing, "REPLACEMENT_SECONDS", wait)
+    recipe, processes = [(TrainingOptions(name, restarts=1), 1.0)], spread.shards().total(process)
+    victims = [processes[victim]]
+
+    def kill_at_the_end(done):
+        if done == 1 and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    there, here = fit_recipe(spread, recipe, kill_at_the_end), fit_recipe(WHOLE, recipe, no_progress)
+    left = set(spread.shards().total(process))
+    assert (processes[victim] in left, len(left)) == (False, 2 if wait else 1)
+    everything = np.arange(WHOLE.item_count)
+    for history in (History.empty(), History.volunteered(*(each[:5] for each in WHOLE.of_user(0)))):
+        found = (each.model.fold_in(history).estimate(everything).ratings for each in (there, here))
+        np.testing.assert_allclose(*found, atol=0.05)
+
+
+def test_a_range_that_has_no_copy_yet_is_lost(workers):
+    shards = loaded(workers)
+    os.kill(shards.total(process)[0], signal.SIGKILL)
+    with pytest.raises(WorkerLost):
+        shards.total(len)

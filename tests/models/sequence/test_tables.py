@@ -6,7 +6,9 @@ import pytest
 from scipy import sparse
 
 from models.compute.heap import move_best_first
+from models.compute.shards import LocalShards
 from models.data.events import DAY, MOST_EVENTS, in_order
+from models.data.sharded_log import ShardedLog
 from models.scorers.events.content import TitleScorer
 from models.scorers.events.embedding import EventEmbeddingScorer
 from models.scorers.events.tables import FollowsScorer
@@ -34,6 +36,10 @@ def test_a_product_keeps_the_strongest_of_each_row_but_the_diagonal():
     found = product(Table.of(left), Table.of(right), 5)
     assert found.as_matrix().toarray() == pytest.approx(expected, abs=1e-5)
     assert found.cut(1).values == pytest.approx(expected.max(axis=1), abs=1e-5)
+
+
+def pairs_of(log, worths):
+    return pairs.find_pairs(ShardedLog(LocalShards([log]), log.vocabulary, log.type_names), lambda _: worths)
 
 
 def by_hand(log, weight):
@@ -67,11 +73,7 @@ def test_pairs_agree_with_their_formulas(seed):
     def shared(first, second, own):
         return worths[first] * worths[second] / math.sqrt(len(set(log.items[own])) + 1)
 
-    for table, weight in (
-        (pairs.follows(log, worths), in_order_of(1)),
-        (pairs.follows(log, worths, backwards=True), in_order_of(-1)),
-        (pairs.together(log, worths), shared),
-    ):
+    for table, weight in zip(pairs_of(log, worths), (in_order_of(1), in_order_of(-1), shared), strict=True):
         assert table.as_matrix().toarray() == pytest.approx(by_hand(log, weight), abs=1e-5)
 
 
@@ -97,7 +99,7 @@ def test_features_of_many_visits_agree_with_dense_products():
     random, log = np.random.default_rng(0), log_of(random_rows(0))
     visits = visits_of(random.integers(0, 15, 30), np.arange(30) * DAY, [(0, 9), (4, 30), (29, 30)])
     candidates = np.array([random.permutation(15)[:6] for _ in range(3)], np.int32)
-    table = pairs.follows(log, np.ones(len(log)))
+    table = pairs_of(log, np.ones(len(log))).follows
     titles = content.of_titles([" ".join(random.choice(list("abcdefgh"), 3)) for _ in range(15)])
     terms = sparse.csr_array((titles.values, titles.columns, titles.starts)).toarray()
     for visit, own in enumerate(candidates):

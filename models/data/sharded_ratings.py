@@ -1,0 +1,89 @@
+"""Ratings in shards by ranges of users, which may be on a cluster. This process holds only their counts."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats, Ints, Mask
+from models.compute.shards import Shards
+from models.data.categories import Categories
+from models.data.ratings import Ratings
+from models.data.scale import Scale
+from models.data.vocabulary import Vocabulary
+
+
+class ShardedRatings:
+    """The pieces come with any distinct `first_user`, which then becomes the count of users before them."""
+
+    def __init__(
+        self, pieces: Shards[Ratings], vocabulary: Vocabulary, scale: Scale, categories: Categories
+    ) -> None:
+        self.vocabulary, self.scale, self.categories = vocabulary, scale, categories
+        firsts, per_user, self.per_item, self.per_bin, self.asked_per_item = pieces.total(_counts)
+        befores = np.cumsum([0, *map(len, per_user)]).tolist()
+        self._pieces = pieces.map(_numbered, dict(zip(firsts, befores, strict=False)))
+        self.per_user: Ints = np.concatenate(per_user)
+        self.user_count, self.item_count = len(self.per_user), len(self.vocabulary)
+
+    def __len__(self) -> int:
+        return int(self.per_bin.sum())
+
+    @cached_property
+    def likes_per_item(self) -> Floats:
+        return self._pieces.total(_likes)
+
+    def shards(self, least_ratings: int | None = None) -> Shards[Ratings]:
+        return self._pieces.split(Ratings.shards, least_ratings)
+
+    def of_users(self, chosen: Mask) -> "ShardedRatings":
+        return ShardedRatings(
+            self._pieces.map(_of_users, chosen), self.vocabulary, self.scale, self.categories
+        )
+
+    def thinned(self, shares: Floats) -> "ShardedRatings":
+        return ShardedRatings(
+            self._pieces.map(Ratings.thinned, shares), self.vocabulary, self.scale, self.categories
+        )
+
+    def collect(self, chosen: Mask) -> Ratings:
+        columns: tuple[list[Any], ...] = self._pieces.total(_columns, chosen)
+        items, values, bins, asked = (np.concatenate(column) for column in columns)
+        starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
+        return Ratings(
+            starts,
+            items,
+            values,
+            bins,
+            self.vocabulary,
+            self.scale,
+            self.categories,
+            asked=asked if asked.any() else None,
+        )
+
+
+def _counts(piece: Ratings) -> tuple[list[int], list[Ints], Ints, Ints, Ints]:
+    own = [piece] * bool(piece.user_count)
+    firsts, per_user = [each.first_user for each in own], [each.per_user for each in own]
+    return firsts, per_user, piece.per_item, piece.per_bin, piece.asked_per_item
+
+
+def _numbered(piece: Ratings, befores: Mapping[int, int]) -> Ratings:
+    return replace(piece, first_user=befores.get(piece.first_user, 0))
+
+
+def _likes(piece: Ratings) -> Floats:
+    return piece.likes_per_item
+
+
+def _of_users(piece: Ratings, chosen: Mask) -> Ratings:
+    first = piece.first_user
+    return replace(piece.of_users(chosen[first : first + piece.user_count]), first_user=first)
+
+
+def _columns(piece: Ratings, chosen: Mask) -> tuple[list[Ints], list[Floats], list[Ints], list[Mask]]:
+    own = _of_users(piece, chosen)
+    asked = np.zeros(len(own), dtype=np.bool_) if own.asked is None else own.asked
+    return [own.items], [own.values], [own.bins], [asked]
