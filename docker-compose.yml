@@ -1,5 +1,5 @@
 # Needs POSTGRES_PASSWORD, FORETASTE_ADMIN_KEY and FORETASTE_API_KEY, in the environment or in .env.
-# See docs/deploying.md.
+# See docs/guides/deploying.md.
 name: foretaste
 
 x-foretaste: &foretaste

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def prose(page):
@@ -30,6 +30,6 @@ def test_every_link_leads_somewhere(page):
 def test_every_error_code_is_documented():
     source = "".join(path.read_text() for path in ROOT.glob("app/**/*.py"))
     codes = set(re.findall(r'^    code = "(\w+)"', source, re.MULTILINE))
-    errors = (ROOT / "docs/api.md").read_text().partition("\n## Errors\n")[2]
+    errors = (ROOT / "docs/reference/api.md").read_text().partition("\n## Errors\n")[2]
     assert codes
     assert codes <= set(re.findall(r"`(\w+)` \|", errors))

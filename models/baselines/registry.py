@@ -1,6 +1,6 @@
 """Each baseline by name, as a function of the training ratings and a seed.
 
-docs/baselines.md says where the settings come from.
+docs/how-it-works/papers.md says where the settings come from.
 """
 
 from collections.abc import Callable

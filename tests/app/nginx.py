@@ -34,7 +34,7 @@ http {
 
 def documented_location(server):
     """The block that the docs give for a path prefix, in front of the server at this address."""
-    page = (Path(__file__).parents[2] / "docs/deploying.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guides/deploying.md").read_text()
     return page.split("```nginx")[1].split("```")[0].replace("http://127.0.0.1:8000", server)
 
 

@@ -1,4 +1,4 @@
-"""Runs the snippets of docs/events.md in order, changing only the address."""
+"""Runs the snippets of docs/guides/events.md in order, changing only the address."""
 
 import json
 import os
@@ -12,7 +12,7 @@ import numpy as np
 
 from tests.app.support import COMMAND, environment, free_port, running, wait_until, write_csv
 
-GUIDE = Path(__file__).parents[2] / "docs/events.md"
+GUIDE = Path(__file__).parents[2] / "docs/guides/events.md"
 TEA = ["teapot", "sencha", "oolong", "strainer", "caddy", "matcha"]
 COFFEE = ["grinder", "espresso", "filters", "mocha", "tamper", "decaf"]
 

@@ -1,4 +1,4 @@
-"""Runs the snippets of docs/guide.md in order, changing only the addresses."""
+"""Runs the snippets of docs/guides/onboarding.md in order, changing only the addresses."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from tests.app.support import (
 )
 from tests.browser.support import answer, button, events, question
 
-GUIDE = Path(__file__).parents[2] / "docs/guide.md"
+GUIDE = Path(__file__).parents[2] / "docs/guides/onboarding.md"
 
 
 def test_the_guide_leads_from_a_ratings_file_to_a_linked_account(page, site, tmp_path):

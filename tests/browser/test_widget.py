@@ -61,6 +61,6 @@ def test_a_new_token_rescues_the_answer_that_an_old_one_could_not_send(page, ser
 
 def test_the_manual_lists_every_variable():
     tokens = Path(routes.__file__).with_name("static").joinpath("tokens.css").read_text()
-    manual = (Path(__file__).parents[2] / "docs/widget.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/widget.md").read_text()
     variable = re.compile(r"--foretaste-[a-z-]+")
     assert set(variable.findall(tokens)) == set(variable.findall(manual))

@@ -27,7 +27,7 @@ def test_the_calls_in_the_docs_are_well_typed_and_run(client, server, proxy):
     prelude = "declare const process: { env: Record<string, string | undefined> };\n" * (
         client.suffix == "ts"
     )
-    for page in ("guide.md", "events.md", "clients.md"):
+    for page in ("guides/onboarding.md", "guides/events.md", "reference/clients.md"):
         text = (ROOT / "docs" / page).read_text().replace("http://127.0.0.1:8000", proxy.url)
         blocks = re.findall(rf"```{client.language}\n(.*?)```", text, re.DOTALL)
         assert blocks

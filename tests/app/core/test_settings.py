@@ -12,7 +12,8 @@ DOCS = Path(__file__).parents[3] / "docs"
 
 
 def test_the_documented_settings_are_the_real_ones():
-    documented = re.findall(r"^\| `FORETASTE_(\w+)`", (DOCS / "configuration.md").read_text(), re.MULTILINE)
+    page = (DOCS / "reference/configuration.md").read_text()
+    documented = re.findall(r"^\| `FORETASTE_(\w+)`", page, re.MULTILINE)
     assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)
 
 

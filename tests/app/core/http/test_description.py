@@ -19,7 +19,7 @@ from app.jobs.worker import run_next_job
 from tests.app.support import ADMIN_KEY, bearer
 
 DOCS = Path(__file__).parents[4] / "docs"
-API_PAGES = "".join((DOCS / name).read_text() for name in ("api.md", "questionnaires.md", "placements.md"))
+API_PAGES = (DOCS / "reference/api.md").read_text()
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
 

@@ -55,7 +55,8 @@ def test_the_model_jobs_and_questionnaires_are_reported_as_documented(admin, tra
     stages = ("started", "answered", "finished", "linked")
     assert [found["questionnaires", stage] for stage in stages] == [2, 1, 0, 1]
 
-    documented = re.findall(r"^\| `(foretaste_\w+)`", (DOCS / "monitoring.md").read_text(), re.MULTILINE)
+    page = (DOCS / "reference/operations.md").read_text()
+    documented = re.findall(r"^\| `(foretaste_\w+)`", page, re.MULTILINE)
     assert sorted(documented) == sorted(re.findall(r"# TYPE (\w+)", admin.get("/metrics").text))
 
 
