@@ -1,10 +1,11 @@
-"""Runs the snippets of docs/guides/events.md in order, changing only the address."""
+"""Runs the snippets of the guides that start from events, in order, changing only the address."""
 
 import json
 import os
 import re
 import subprocess
-from contextlib import suppress
+from collections import Counter
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -12,7 +13,7 @@ import numpy as np
 
 from tests.app.support import COMMAND, environment, free_port, running, wait_until, write_csv
 
-GUIDE = Path(__file__).parents[2] / "docs/guides/events.md"
+GUIDES = Path(__file__).parents[2] / "docs/guides"
 TEA = ["teapot", "sencha", "oolong", "strainer", "caddy", "matcha"]
 COFFEE = ["grinder", "espresso", "filters", "mocha", "tamper", "decaf"]
 
@@ -31,30 +32,37 @@ def ids(entries):
     return {entry["item"] for entry in entries}
 
 
-def test_the_guide_leads_from_a_purchase_log_to_a_personal_list(tmp_path):
+@contextmanager
+def following(guide, folder):
+    """Loads the purchases and serves as the guide says. Gives its other snippets, and a way to run one."""
     port = free_port()
     server = f"http://127.0.0.1:{port}"
-    text = GUIDE.read_text().replace("http://127.0.0.1:8000", server)
+    text = (GUIDES / guide).read_text().replace("http://127.0.0.1:8000", server)
     load, configure, serve, helper, *calls = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
     env = {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}", "FORETASTE_PORT": str(port)}
     env["no_proxy"] = "127.0.0.1"
 
     def shell(script):
-        return subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=environment(None, env))
+        return subprocess.check_output(["bash", "-ec", script], cwd=folder, env=environment(None, env))
 
     def is_ready():
         with suppress(httpx.TransportError):
             return httpx.get(f"{server}/readyz", trust_env=False).is_success
 
-    write_csv(tmp_path / "purchases.csv", purchases(), ("user", "item", "timestamp"))
-    write_csv(tmp_path / "items.csv", [(item, item.title()) for item in TEA + COFFEE], ("item", "title"))
+    write_csv(folder / "purchases.csv", purchases(), ("user", "item", "timestamp"))
+    write_csv(folder / "items.csv", [(item, item.title()) for item in TEA + COFFEE], ("item", "title"))
     shell(load)
     shell(configure)
     with running(
-        "bash", "-ec", serve.replace("foretaste serve", "exec foretaste serve"), env=env, cwd=tmp_path
+        "bash", "-ec", serve.replace("foretaste serve", "exec foretaste serve"), env=env, cwd=folder
     ):
         wait_until(is_ready)
-        replies = [json.loads(shell(helper + call)) for call in calls]
+        yield calls, lambda call: json.loads(shell(helper + call))
+
+
+def test_the_guide_leads_from_a_purchase_log_to_a_personal_list(tmp_path):
+    with following("events.md", tmp_path) as (calls, run):
+        replies = [run(call) for call in calls]
     sent, stored, inline, repeats, _merged, account, trending, meaning = replies
 
     assert sent["added"] == 2
@@ -65,3 +73,38 @@ def test_the_guide_leads_from_a_purchase_log_to_a_personal_list(tmp_path):
     assert ids(repeats["recommendations"]) & {"teapot", "sencha"} == {"teapot"}
     assert len(trending["items"]) == 3
     assert meaning["meaning"] == "dislike"
+
+
+def test_the_rules_guide_leads_from_a_product_file_to_a_list_that_obeys(tmp_path):
+    brands = ("Own", "Uji", "Roma")
+    products = [
+        (item, item.title(), brands[n % 3], 39 if item == "strainer" else 9, 0 if item == "sencha" else 12)
+        for n, item in enumerate(TEA + COFFEE)
+    ]
+    write_csv(tmp_path / "products.csv", products, ("item", "title", "brand", "price", "stock"))
+    with following("rules.md", tmp_path) as (calls, run):
+        filtered, sold_out, promoted, _added, with_new = [run(call) for call in calls]
+
+    assert ids(filtered["recommendations"]) == {"oolong", "caddy", "matcha"}
+    assert sold_out["attributes"]["stock"] == 0
+    entries = promoted["recommendations"]
+    assert (len(entries), entries[0]["item"]) == (4, "caddy")
+    assert not ids(entries) & {"sencha", "matcha"}
+    assert max(Counter(entry["attributes"]["brand"] for entry in entries).values()) <= 2
+    assert "gyokuro" in ids(with_new["recommendations"])
+
+
+def test_the_experiment_guide_leads_from_a_purchase_log_to_a_click_in_the_report(tmp_path):
+    with following("experiment.md", tmp_path) as ((define, token, serve, click, report), run):
+        run(define)
+        assert run(token)["token"]
+        served = run(serve)
+        assert len(served["items"]) == 4
+        run(f"list={served['recommendation']} item={served['items'][0]['item']}\n{click}")
+
+        def clicks():
+            [variant] = [each for each in run(report)["variants"] if each["name"] == served["variant"]]
+            return variant["events"].get("click", {}).get("count")
+
+        wait_until(lambda: clicks() == 1)
+        assert run(report)["variants"][1]["verdict"]["outcome"] == "too_early"
