@@ -21,12 +21,12 @@ from app.events.by_user import active_between
 from app.events.lists import ask_each
 from app.events.locks import begin_appending
 from app.events.merges import merged_among
-from app.events.service import add_items, preview_events, write_events
+from app.events.service import preview_events, write_events
 from app.events.totals import note_added
+from app.imports.new_items import ItemAdder
 from app.imports.scratch import scratch_folder
 
 _WIDTH = len(COLUMNS)
-_MOST_KNOWN_ITEMS = 1_000_000
 _ROWS_PER_INSERT = 500
 
 # A row with neither id nor time gets an id from its content and from how many like it came before, so that
@@ -118,17 +118,14 @@ class EventWriter:
     """
 
     def __init__(self) -> None:
-        self._known_items: set[str] = set()
+        self._items = ItemAdder()
 
     def write(self, connection: sa.Connection, chunk: EventChunk) -> WriteCounts:
         begin_appending(connection)
         if not (_is_all_new(connection, chunk) and _insert(connection, chunk)):
             return write_events(connection, chunk.rows())
         note_added(connection, Counter(chunk.columns["type"]))
-        if unknown := set(chunk.columns["item_id"]) - self._known_items:
-            add_items(connection, unknown)
-            if len(self._known_items) < _MOST_KNOWN_ITEMS:
-                self._known_items |= unknown
+        self._items.add(connection, chunk.columns["item_id"])
         return WriteCounts(added=len(chunk))
 
 

@@ -4,7 +4,6 @@ A chunk is lines of user, item, rating and time with tabs between them, which no
 The lines are sorted by pair, so a chunk touches one stretch of the table's key.
 """
 
-import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -15,17 +14,16 @@ from typing import Any
 import duckdb
 import sqlalchemy as sa
 
-from app.catalog.search import search_words
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts, batches
 from app.events.merges import merged_among
+from app.imports.new_items import ItemAdder
 from app.imports.scratch import scratch_folder
 from app.ratings.service import read_pairs
 from app.ratings.write_order import apply_in_order
 
 Row = tuple[str, str, float, int | None]
 
-_MOST_KNOWN_ITEMS = 1_000_000
 # Reading this many stored rows in a run costs about as much as looking up one.
 _ROWS_PER_LOOKUP = 3
 _CELLS_PER_INSERT = 4 * 500
@@ -47,11 +45,6 @@ _OR_REPLACE = """
 _CREATE_INCOMING = """
     CREATE TEMPORARY TABLE incoming (user_id TEXT, item_id TEXT, rating FLOAT8, timestamp INT8) ON COMMIT DROP
 """
-_ADD_ITEMS = """
-    INSERT INTO items (id, search_text, revision) SELECT key, value, :revision FROM {} WHERE true
-    ON CONFLICT (id) DO NOTHING
-"""
-_ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_each_text(CAST(:entries AS json))"}
 
 
 def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int, bytes]]:
@@ -108,7 +101,7 @@ class RatingWriter:
     """Writes one import's chunks. It remembers the items it added, so it must not outlive a rollback."""
 
     def __init__(self) -> None:
-        self._known_items: set[str] = set()
+        self._items = ItemAdder()
 
     def write(self, connection: sa.Connection, chunk: RatingChunk) -> WriteCounts:
         # Under this lock, a pair that is not stored now stays new.
@@ -124,20 +117,8 @@ class RatingWriter:
             counts = WriteCounts(added=len(chunk))
             _insert(connection, chunk)
         update_state(connection, ratings_revision=state.ratings_revision + 1)
-        self._add_items(connection, set(chunk.items), state.catalog_revision + 1)
+        self._items.add(connection, chunk.items)
         return counts
-
-    def _add_items(self, connection: sa.Connection, ids: set[str], revision: int) -> None:
-        """Add the items that the catalogue lacks. Its rows are never removed, so each id is tried once."""
-        unknown = ids - self._known_items
-        if not unknown:
-            return
-        entries = json.dumps({item: search_words(item) for item in sorted(unknown)}, ensure_ascii=False)
-        insert = sa.text(_ADD_ITEMS.format(_ENTRIES[connection.dialect.name]))
-        if connection.execute(insert, {"entries": entries, "revision": revision}).rowcount:
-            update_state(connection, catalog_revision=revision)
-        if len(self._known_items) < _MOST_KNOWN_ITEMS:
-            self._known_items |= unknown
 
 
 class RatingCounter:
