@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.core.database import Database
 from app.imports import checking, event_chunks, item_chunks, rating_chunks
@@ -16,6 +16,21 @@ _LARGE_ROW_BYTES = 2_000  # smaller ones are not remembered, to spare memory
 
 Checked = CleanRatings | CleanEvents | CleanItems
 _Entries = list[dict[str, Any]]
+
+
+class ChunkClasses(NamedTuple):
+    chunk: Any  # decodes a chunk's bytes
+    writer: Any
+    counter: Any  # counts what the writer would do
+
+
+CHUNK_CLASSES = {
+    "ratings": ChunkClasses(
+        rating_chunks.RatingChunk, rating_chunks.RatingWriter, rating_chunks.RatingCounter
+    ),
+    "events": ChunkClasses(event_chunks.EventChunk, event_chunks.EventWriter, event_chunks.EventCounter),
+    "items": ChunkClasses(item_chunks.ItemChunk, item_chunks.ItemWriter, item_chunks.ItemCounter),
+}
 
 
 def chunks_of(database: Database, rows: Checked) -> Iterator[tuple[int, bytes]]:

@@ -10,12 +10,10 @@ import sqlalchemy as sa
 from app.core.database import Database
 from app.core.state import lock_state
 from app.core.values import WriteCounts
-from app.imports.chunking import Checked, chunks_of
+from app.imports.chunking import CHUNK_CLASSES, Checked, chunks_of
 from app.imports.erasures import erased_since_staging, erased_since_upload, forget_erasures
-from app.imports.event_chunks import EventChunk, EventCounter, EventWriter
 from app.imports.files import let_writers_in
-from app.imports.item_chunks import ItemChunk, ItemCounter, ItemWriter
-from app.imports.rating_chunks import RatingChunk, RatingCounter, RatingWriter
+from app.imports.item_chunks import ItemChunk
 from app.imports.staging import (
     Progress,
     discard_abandoned,
@@ -30,12 +28,6 @@ from app.imports.tables import import_chunks, imports
 IDLE_SECONDS = 3
 _WAIT_POLL_SECONDS = 0.1
 
-# How each kind's chunks are decoded, written, and counted without being written.
-_KINDS: dict[str, tuple[Any, Any, Any]] = {
-    "ratings": (RatingChunk, RatingWriter, RatingCounter),
-    "events": (EventChunk, EventWriter, EventCounter),
-    "items": (ItemChunk, ItemWriter, ItemCounter),
-}
 _MERGING = sa.select(imports.c.id).filter_by(status="merging").order_by(imports.c.id)
 
 
@@ -89,9 +81,9 @@ def _merge(database: Database, import_id: int, progress: Progress) -> WriteCount
     """Merge what is left of an import. Several processes may do so at once."""
     this_import = imports.select().filter_by(id=import_id)
     with database.read() as connection:
-        decode, new_writer, _ = _KINDS[connection.execute(this_import).one().kind]
-    writer = new_writer()
-    chunks = ((position, decode(data)) for position, data in waiting_chunks(database, import_id))
+        classes = CHUNK_CLASSES[connection.execute(this_import).one().kind]
+    writer = classes.writer()
+    chunks = ((position, classes.chunk(data)) for position, data in waiting_chunks(database, import_id))
     for position, chunk in one_ahead(database, chunks):
         with database.write() as connection:
             lock_state(connection)
@@ -119,12 +111,12 @@ def preview(
     file_id: str | None = None,
 ) -> WriteCounts:
     """The counts that merging these rows would give now. Nothing is written, and no writer waits."""
-    decode, _, new_counter = _KINDS[kind]
-    counter = new_counter()
+    classes = CHUNK_CLASSES[kind]
+    counter = classes.counter()
     counts = WriteCounts()
     done = 0
     for size, data in chunks_of(database, rows):
-        chunk = decode(data)
+        chunk = classes.chunk(data)
         with database.read() as connection:
             counts += _apply(counter.count, connection, chunk, erased_since_upload(connection, file_id))
         done += size

@@ -8,9 +8,7 @@ import zlib
 import sqlalchemy as sa
 
 from app.core.database import holds_all_text
-from app.imports.event_chunks import EventChunk, EventWriter
-from app.imports.item_chunks import ItemChunk, ItemWriter
-from app.imports.rating_chunks import RatingChunk, RatingWriter
+from app.imports.chunking import CHUNK_CLASSES
 
 
 def trial_write(connection: sa.Connection, kind: str, packed: bytes) -> None:
@@ -20,12 +18,7 @@ def trial_write(connection: sa.Connection, kind: str, packed: bytes) -> None:
     """
     if holds_all_text(connection):
         return
-    data = zlib.decompress(packed)
+    classes = CHUNK_CLASSES[kind]
     with connection.begin_nested() as trial:
-        if kind == "ratings":
-            RatingWriter().write(connection, RatingChunk(data))
-        elif kind == "events":
-            EventWriter().write(connection, EventChunk(data))
-        else:
-            ItemWriter().write(connection, ItemChunk(data))
+        classes.writer().write(connection, classes.chunk(zlib.decompress(packed)))
         trial.rollback()
