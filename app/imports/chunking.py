@@ -44,8 +44,8 @@ def chunks_of(database: Database, rows: Checked) -> Iterator[tuple[int, bytes]]:
     return item_chunks.encode(_split_items(database, rows.chunks))
 
 
-def _split_lines(batches: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
-    for _, lines in batches:
+def _split_lines(batches: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    for lines in batches:
         start = 0
         while start < len(lines):
             end = lines.find(b"\n", start + _LINES_CHUNK_BYTES) + 1 or len(lines)

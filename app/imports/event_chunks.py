@@ -53,8 +53,8 @@ _PERIOD_SIZES = """
 _HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
 
 
-def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> Iterator[tuple[int, bytes]]:
-    """The table `parsed` in chunks of at most `size` rows, each with its number of rows."""
+def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> Iterator[bytes]:
+    """The table `parsed` in chunks of at most `size` rows, or fewer if those would pass `usual_bytes`."""
     [(rows,)] = scratch.execute("SELECT count(*) FROM parsed").fetchall()
     period, present = _period(scratch, rows // size), now()
     order = f"{period}, user_id, time, position" if rows > size else "time, position"
@@ -74,7 +74,7 @@ def _period(scratch: duckdb.DuckDBPyConnection, chunks: int) -> str:
     return " + ".join(f"(time >= {start})::INTEGER" for start in (starts or [])[1:]) or "NULL::INTEGER"
 
 
-def _cut(file: Iterator[bytes], size: int) -> Iterator[tuple[int, bytes]]:
+def _cut(file: Iterator[bytes], size: int) -> Iterator[bytes]:
     """Cut between two users where possible, as a chunk goes in fastest if none of its users is begun."""
     lines: list[bytes] = []
     while lines := lines + list(islice(file, size - len(lines))):
@@ -82,7 +82,7 @@ def _cut(file: Iterator[bytes], size: int) -> Iterator[tuple[int, bytes]]:
         if end == size:
             last = lines[-1][: lines[-1].index(b"\t") + 1]
             end = next((at for at in range(end, end // 2, -1) if not lines[at - 1].startswith(last)), end)
-        yield end, b"".join(lines[:end])
+        yield b"".join(lines[:end])
         lines = lines[end:]
 
 

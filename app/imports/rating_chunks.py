@@ -47,14 +47,14 @@ _CREATE_INCOMING = """
 """
 
 
-def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[tuple[int, bytes]]:
-    """The table `parsed` in chunks, each with its number of rows. A repeated pair keeps the file's order."""
+def encode(scratch: duckdb.DuckDBPyConnection, size: int) -> Iterator[bytes]:
+    """The table `parsed` in chunks of at most `size` rows. A repeated pair keeps the file's order."""
     with scratch_folder() as folder:
         path = folder / "sorted.tsv"
         scratch.execute(_WRITE_LINES, {"path": str(path)})
         with path.open("rb") as file:
             while lines := list(islice(file, size)):
-                yield len(lines), b"".join(lines)
+                yield b"".join(lines)
 
 
 class RatingChunk:
