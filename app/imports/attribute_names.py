@@ -1,6 +1,5 @@
 """Which columns become attributes, and what their headings say about their values."""
 
-import csv
 import re
 import reprlib
 from collections.abc import Container
@@ -8,6 +7,7 @@ from collections.abc import Container
 from app.catalog.attributes import CATEGORIES, MAX_ATTRIBUTES, check_name
 from app.imports.formats.source import BadFile, listed
 from app.imports.names import plain_name
+from app.imports.options import split_option
 
 _OF_REJECTS = {"line", "reason", "unsplit_row"}
 # Each is matched against a heading's words.
@@ -28,17 +28,11 @@ def heading_means(meaning: str, heading: str) -> bool:
     return re.search(_MEANINGS[meaning], " ".join(words)) is not None
 
 
-def parse_wanted(text: str) -> list[str]:
-    """Parse --attributes as one CSV record, so a heading that holds a comma is quoted."""
-    [parts] = csv.reader([" ".join(text.splitlines())], skipinitialspace=True)
-    return [part.strip() for part in parts if part.strip()]
-
-
 def attribute_columns(
     option: str | None, names: list[str] | None, taken: Container[int], notes: list[str]
 ) -> dict[int, str]:
     """Each attribute's column and name. `all` passes over the columns that are `taken`."""
-    wanted = parse_wanted(option or "")
+    wanted = [part.strip() for part in split_option(option) if part.strip()]
     if not wanted:
         return {}
     if not names:

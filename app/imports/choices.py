@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from app.imports.formats.source import BadFile, listed
 from app.imports.names import ITEMS, Kind, plain_name
+from app.imports.options import split_option
 
 _NUMBER = re.compile(r"#?([0-9]{1,9})")
 
@@ -17,9 +18,8 @@ class Choices:
 
     @classmethod
     def parse(cls, text: str | None) -> "Choices":
-        """Parse --columns as one CSV record, so a part that holds a comma is quoted whole."""
         try:
-            [parts] = csv.reader([" ".join((text or "").splitlines())], skipinitialspace=True)
+            parts = split_option(text)
         except csv.Error as error:
             raise BadFile(f"Cannot read --columns: {error}.", flags=["columns"]) from None
         return cls([part.strip() for part in parts])

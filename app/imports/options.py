@@ -50,12 +50,12 @@ class ImportOptions(BaseModel):
 
     @property
     def word_values(self) -> dict[str, float]:
-        return _parse_words(self.rating_words or "")
+        return _parse_words(self.rating_words)
 
     @field_validator("rating_words")
     @classmethod
     def _check_words(cls, text: str | None) -> str | None:
-        _parse_words(text or "")
+        _parse_words(text)
         return text
 
     @field_validator("type")
@@ -92,12 +92,16 @@ class ImportOptions(BaseModel):
         return name
 
 
-def _parse_words(text: str) -> dict[str, float]:
-    """Parse --rating-words as one CSV record, so a part that holds a comma is quoted whole."""
-    [parts] = csv.reader([" ".join(text.splitlines())], skipinitialspace=True)
+def split_option(text: str | None) -> list[str]:
+    """Split an option's list as one CSV record, so a part that holds a comma is quoted whole."""
+    [parts] = csv.reader([" ".join((text or "").splitlines())], skipinitialspace=True)
+    return parts
+
+
+def _parse_words(text: str | None) -> dict[str, float]:
     values: dict[str, float] = {}
     seen = set()
-    for word, value in map(_parse_word, filter(str.strip, parts)):
+    for word, value in map(_parse_word, filter(str.strip, split_option(text))):
         if word.lower() in seen:
             raise ValueError(f"{reprlib.repr(word)} is given twice")
         seen.add(word.lower())
