@@ -20,8 +20,8 @@ from app.catalog.attributes import (
 )
 from app.imports.attribute_names import heading_means
 from app.imports.attribute_types import Reading, read_column, read_typed_column
-from app.imports.item_cells import GOOD_CELLS
 from app.imports.reading import TextTable
+from app.imports.rejects import GOOD_CELLS
 from app.imports.summary import AttributeSummary
 
 # Given ids, the attributes of those that the catalogue has.

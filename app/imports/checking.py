@@ -19,10 +19,10 @@ from app.imports.categories import category_separator, split_categories
 from app.imports.descriptions import tidy_description
 from app.imports.guessing import NUMBER, is_number
 from app.imports.ids import RoundedId, check_ids, note_doubtful_ids, refuse_rounded_item
-from app.imports.item_cells import GOOD_CELLS, fill_repeated_items, tidy_cells
+from app.imports.item_cells import fill_repeated_items, tidy_cells
 from app.imports.outliers import LARGEST_INFERRED, outlier_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
-from app.imports.rejects import reject, settle_rejects
+from app.imports.rejects import GOOD_CELLS, reject, settle_rejects
 from app.imports.summary import AttributeSummary, Reject
 from models.data.scale import LARGEST_RATING, Scale
 
@@ -54,6 +54,7 @@ _PARSE_RATINGS = f"""
     FROM {_SPELLED_CELLS} WHERE NOT is_unrated
 """
 THOUSANDS = r"[+-]?[1-9]\d?\d?,\d\d\d"
+AMBIGUOUS_COMMA = "may have a decimal comma or a thousands separator; write a point or neither"
 _COMMAS_ARE_AMBIGUOUS = f"""
     SELECT bool_and(regexp_full_match(text, '{THOUSANDS}')) FROM spellings WHERE has_comma AND NOT is_unrated
 """
@@ -103,7 +104,7 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
             table,
             "rating",
             "position IN (SELECT line FROM cells JOIN spellings ON rating = text WHERE has_comma)",
-            "may have a decimal comma or a thousands separator; write a point or neither",
+            AMBIGUOUS_COMMA,
         )
     reject(table, "rating", f"abs(rating) > {LARGEST_RATING}", "is too large for any scale")
     times.check_times(table)

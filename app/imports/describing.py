@@ -6,6 +6,7 @@ from app.core.values import from_microseconds
 from app.imports.checking import CleanItems, CleanRatings, CleanRows
 from app.imports.event_checking import CleanEvents
 from app.imports.reading import TextTable
+from app.imports.rejects import GOOD_CELLS
 from app.imports.summary import Bar, KindName, Summary, TypeCount
 from models.data.scale import MOST_VALUES
 
@@ -51,10 +52,10 @@ def describe_events(table: TextTable, rows: CleanEvents, name: str) -> Summary:
 def describe_items(table: TextTable, rows: CleanItems, name: str) -> Summary:
     summary = _describe(table, rows, "items", name)
     summary.attributes = rows.attributes
-    good = "FROM cells ANTI JOIN rejects USING (line)"
-    (summary.items,) = table.one(f"SELECT count(DISTINCT item) {good}")
+    (summary.items,) = table.one(f"SELECT count(DISTINCT item) FROM {GOOD_CELLS}")
     cells = ", ".join(f"left(coalesce({field}, ''), {_SAMPLE_LENGTH})" for field in summary.columns)
-    first = table.scratch.execute(f"SELECT {cells} {good} ORDER BY line LIMIT {_SAMPLE_ROWS}").fetchall()
+    query = f"SELECT {cells} FROM {GOOD_CELLS} ORDER BY line LIMIT {_SAMPLE_ROWS}"
+    first = table.scratch.execute(query).fetchall()
     summary.sample = [dict(zip(summary.columns, row, strict=True)) for row in first]
     return summary
 

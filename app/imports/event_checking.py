@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import duckdb
 
 from app.imports import times
-from app.imports.checking import THOUSANDS, CleanRows, check_total, count_loaded
+from app.imports.checking import AMBIGUOUS_COMMA, THOUSANDS, CleanRows, check_total, count_loaded
 from app.imports.event_types import DEFAULT_TYPE, check_types, count_types, note_types
 from app.imports.guessing import NUMBER
 from app.imports.ids import check_ids
-from app.imports.item_cells import GOOD_CELLS
 from app.imports.names import EVENTS
 from app.imports.reading import BadFile, TextTable
-from app.imports.rejects import reject, settle_rejects
+from app.imports.rejects import GOOD_CELLS, reject, settle_rejects
 
 # How R, pandas, spreadsheets, databases and scripts write a missing value. Na and Nan are names.
 _MISSING = r"('NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NULL', 'null', '\N', 'None', 'undefined')"
@@ -138,8 +137,7 @@ def _check_values(table: TextTable) -> None:
     )
     with_comma = "FROM cells WHERE contains(value, ',')"
     if table.one(f"SELECT bool_and(regexp_full_match(trim(value), '{THOUSANDS}')) {with_comma}")[0]:
-        reason = "may have a decimal comma or a thousands separator; write a point or neither"
-        reject(table, "value", f"position IN (SELECT line {with_comma})", reason)
+        reject(table, "value", f"position IN (SELECT line {with_comma})", AMBIGUOUS_COMMA)
 
 
 def _drop_repeats(table: TextTable) -> int:

@@ -1,8 +1,7 @@
 """Items' cells as shops and databases write them, changed in place into what is to be stored."""
 
 from app.imports.reading import TextTable
-
-GOOD_CELLS = "cells ANTI JOIN rejects USING (line)"
+from app.imports.rejects import GOOD_CELLS
 
 # How databases write an empty cell. A film may be called NULL.
 _NULLS = {"title": r"'\N'"} | dict.fromkeys(

@@ -9,6 +9,8 @@ from app.imports.formats.source import BadRow
 from app.imports.reading import TextTable
 from app.imports.summary import Reject
 
+GOOD_CELLS = "cells ANTI JOIN rejects USING (line)"
+
 _SHOWN = 5
 
 
