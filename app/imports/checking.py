@@ -121,13 +121,12 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     count = int(frequencies.sum())
     check_total(table, loaded, count, not_rated)
     if scale is None and count and np.abs(values).max() > LARGEST_INFERRED:
-        error = BadFile(
+        raise BadFile(
             f"The ratings run from {values[0]:.12g} to {values[-1]:.12g}, as on no usual scale. "
             "If they come from the wrong column, give --columns; if they are right, --scale MIN:MAX:STEP.",
             flags=["columns", "scale"],
+            headings=table.layout.headings,
         )
-        error.headings = table.layout.headings
-        raise error
     skipped, first = settle_rejects(table, count)
     if not count:
         raise BadFile(

@@ -77,11 +77,12 @@ def check_events(table: TextTable) -> CleanEvents:
     (good,) = table.one("SELECT count(*) FROM parsed")
     check_total(table, loaded, good, no_user)
     skipped, first = settle_rejects(table, good)
+    if not good and no_user:
+        raise BadFile(
+            f"No row has a user. {_other_user(table)}", flags=["columns"], headings=table.layout.headings
+        )
     if not good:
-        error = BadFile(f"No row has a user. {_other_user(table)}" if no_user else "The file has no rows.")
-        if no_user:
-            error.flags, error.headings = ["columns"], table.layout.headings
-        raise error
+        raise BadFile("The file has no rows.")
     if no_user:
         table.assumptions.append(
             f"Rows whose user is empty, or a word such as NA or NULL, were left out. {_other_user(table)}"

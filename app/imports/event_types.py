@@ -29,15 +29,14 @@ def check_types(table: TextTable) -> None:
 
 def too_many_types(table: TextTable, name: str | None = None) -> BadFile:
     """`name` is the first type that there is no room for."""
-    error = BadFile(
+    return BadFile(
         f"There can be at most {MAX_TYPES} types of event, and "
         f"{'the file has far' if name is None else f'{name!r} would be one'} more. Nothing was stored. "
         "If the types come from the wrong column, give --columns type=NAME, or --columns type=- and --type. "
         "To make room, give a stored type the meaning `ignored`.",
         flags=["columns", "type"],
+        headings=table.layout.headings,
     )
-    error.headings = table.layout.headings
-    return error
 
 
 def count_types(table: TextTable) -> dict[str, int]:

@@ -112,10 +112,8 @@ def _find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
     try:
         return find_layout(source, kind, options)
     except BadFile as error:
-        fuller = BadFile(" ".join([error.detail, *source.assumptions]), flags=[*error.flags, *source.flags])
-        if hasattr(error, "headings"):
-            fuller.headings = error.headings
-        raise fuller from None
+        detail = " ".join([error.detail, *source.assumptions])
+        raise BadFile(detail, flags=[*error.flags, *source.flags], headings=error.headings) from None
 
 
 def _check_count(scratch: duckdb.DuckDBPyConnection, rows: int) -> None:

@@ -34,17 +34,18 @@ def settle_rejects(table: TextTable, good_rows: int) -> tuple[int, list[Reject]]
     """Return the number of bad rows and the first few. Raise the first unless bad rows may be skipped."""
     (count,) = table.one("SELECT count(*) FROM rejects")
     rows = table.scratch.execute(f"SELECT line, reason FROM rejects ORDER BY line LIMIT {_SHOWN}").fetchall()
-    flags = table.reject_flags.get(rows[0][0], ()) if count else ()
-    if count and not good_rows:
+    if not count:
+        return 0, []
+    line, reason = rows[0]
+    flags = table.reject_flags.get(line, ())
+    if not good_rows:
         advice = "" if flags else " No row is good, so check --columns and --separator."
-        error = BadRow(rows[0][0], rows[0][1], advice, flags=flags or ["columns", "separator"])
-        error.headings = table.layout.headings
-        raise error
-    if count and not table.options.skip_bad_rows:
-        bad = "this row" if count == 1 else f"all {count:,} bad rows"
         raise BadRow(
-            rows[0][0], rows[0][1], f" --skip-bad-rows leaves out {bad}.", flags=[*flags, "skip_bad_rows"]
+            line, reason, advice, flags=flags or ["columns", "separator"], headings=table.layout.headings
         )
+    if not table.options.skip_bad_rows:
+        bad = "this row" if count == 1 else f"all {count:,} bad rows"
+        raise BadRow(line, reason, f" --skip-bad-rows leaves out {bad}.", flags=[*flags, "skip_bad_rows"])
     return count, [Reject(line=line, reason=reason) for line, reason in rows]
 
 

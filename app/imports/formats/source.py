@@ -20,7 +20,11 @@ _ALWAYS_UNPACKED_BYTES = 64 * 1024**2
 
 class BadFile(BadInput):
     code = "invalid_file"
-    headings: list[str]  # every column's label; set only where choosing other columns may help
+
+    def __init__(self, detail: str, *, flags: Sequence[str] = (), headings: Sequence[str] = ()) -> None:
+        """`headings` are the labels of all columns, given only where choosing other columns may help."""
+        super().__init__(detail, flags=flags)
+        self.headings = list(headings)
 
     def advise(self, advice: str | None) -> None:
         if advice:
@@ -29,8 +33,18 @@ class BadFile(BadInput):
 
 
 class BadRow(BadFile):
-    def __init__(self, line: int, reason: str, advice: str = "", *, flags: Sequence[str] = ()) -> None:
-        super().__init__(f"Line {line}: {reason}. Nothing was stored.{advice}", flags=flags)
+    def __init__(
+        self,
+        line: int,
+        reason: str,
+        advice: str = "",
+        *,
+        flags: Sequence[str] = (),
+        headings: Sequence[str] = (),
+    ) -> None:
+        super().__init__(
+            f"Line {line}: {reason}. Nothing was stored.{advice}", flags=flags, headings=headings
+        )
 
 
 class Row(NamedTuple):
