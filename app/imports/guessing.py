@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Container
 
 from app.imports.formats.source import BadFile
-from app.imports.names import EVENTS, RATINGS
+from app.imports.names import EVENTS, RATINGS, Kind
 
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 
@@ -26,6 +26,10 @@ _MATRIX = (
 
 def is_number(text: str) -> bool:
     return len(text) < 40 and re.fullmatch(NUMBER, text) is not None
+
+
+def is_time(text: str) -> bool:
+    return _TIME.match(text) is not None
 
 
 def is_clock(text: str) -> bool:
@@ -58,7 +62,7 @@ def guess_rating_columns(
     guessed = dict(zip(missing, free, strict=False))
     rest = free[len(missing) :]
     if names is None and "timestamp" not in found:
-        times = [index for index in rest if mostly(_TIME.match, samples[index])]
+        times = [index for index in rest if mostly(is_time, samples[index])]
         if times and (times[0] == rest[0] or not missing):
             guessed["timestamp"], rest = times[0], []
         elif not rest and len(samples) > max([*free, *found.values()]) + 1 and missing:
@@ -87,8 +91,7 @@ def guess_rating_columns(
             f"Each user has one row, and two columns look like ratings. {_MATRIX}", flags=["columns"]
         )
     if guessed:
-        order = {index: field for field, index in columns.items() if field in RATINGS.tiers}
-        fields = [order.get(index, "-") for index in range(max(order) + 1)]
+        fields = _in_file_order(RATINGS, columns)
         swapped = [{"user": "item", "item": "user"}.get(field, field) for field in fields]
         why = "The header's names do not settle the columns" if names else "The file has no header"
         assumptions.append(
@@ -98,6 +101,12 @@ def guess_rating_columns(
         if mostly(_ASIN.fullmatch, users):
             assumptions.append("The users look like Amazon's product codes, so the item may well come first.")
     return guessed
+
+
+def _in_file_order(kind: Kind, columns: dict[str, int]) -> list[str]:
+    """The fields as --columns lists them, with `-` for a column that is not read."""
+    order = {index: field for field, index in columns.items() if field in kind.tiers}
+    return [order.get(index, "-") for index in range(max(order) + 1)]
 
 
 def _is_matrix(users: list[str], first: list[str], second: list[str], has_header: bool) -> bool:
@@ -128,7 +137,7 @@ def guess_event_columns(
                 flags=["columns"],
             )
     tests: dict[str, Callable[[str], object]] = {
-        "timestamp": _TIME.match,
+        "timestamp": is_time,
         "type": lambda text: not re.search(r"\d", text),
         "value": is_number,
     }
@@ -137,17 +146,12 @@ def guess_event_columns(
         if field not in found and fitting and (field == "timestamp" or len(fitting) == 1):
             guessed[field] = fitting[0]
     if guessed:
-        order = {index: field for field, index in (found | guessed).items() if field in EVENTS.tiers}
-        fields = [order.get(index, "-") for index in range(max(order) + 1)]
+        fields = _in_file_order(EVENTS, found | guessed)
         assumptions.append(
             f"The file has no header, so the order was taken to be {', '.join(fields)}. "
             "If it is not, give it, such as --columns item,user,-,timestamp."
         )
     return guessed
-
-
-def is_time(text: str) -> bool:
-    return _TIME.match(text) is not None
 
 
 def guess_item_columns(

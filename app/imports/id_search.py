@@ -15,15 +15,11 @@ import duckdb
 
 from app.core.errors import BadInput
 from app.imports.formats.source import check_unpacked_size
+from app.imports.scratch import scratch_database
 
 _BLOCK_BYTES = 2**20
 _LONGEST_WORD = 1_000  # longer than any id
 _PARQUET_ROWS = 2_000
-_DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "memory_limit": "400MB",
-    "threads": 1,
-    "autoinstall_known_extensions": False,
-}
 _SPACES_BETWEEN_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 # An escape or an encoding may join letters to a word that touches a character beyond ASCII.
 _SURE_WORD = re.compile(rb"(?<![0-9A-Za-z\x80-\xff])[0-9A-Za-z]+(?![0-9A-Za-z\x80-\xff])")
@@ -79,8 +75,7 @@ def _blocks(path: Path) -> Iterator[bytes]:
                 with workbook.open(name) as part:
                     yield from _read(part, packed)
     elif _starts_with(path, b"PAR1"):
-        with duckdb.connect(config=_DUCKDB_SETTINGS | {"temp_directory": str(path.parent)}) as scratch:
-            scratch.execute("SET enable_progress_bar = false")
+        with scratch_database(path.parent, threads=1) as scratch:
             scratch.execute("SELECT COLUMNS(*)::VARCHAR FROM read_parquet(?)", [str(path)])
             while rows := scratch.fetchmany(_PARQUET_ROWS):
                 yield "".join(f" {cell} " for row in rows for cell in row).encode()

@@ -14,22 +14,18 @@ import duckdb
 
 from app.imports.columns import Layout, find_layout
 from app.imports.formats.delimited import open_delimited
-from app.imports.formats.source import MEMORY_MB, BadFile, Source, check_unpacked_size
+from app.imports.formats.source import BadFile, Source, check_unpacked_size
 from app.imports.formats.structured import open_json, open_parquet
 from app.imports.formats.text import Lines, open_text
 from app.imports.formats.workbook import open_workbook
 from app.imports.names import RATINGS, Kind
 from app.imports.options import ImportOptions
-from app.imports.scratch import scratch_folder
+from app.imports.scratch import scratch_database, scratch_folder
 from models.data.scale import Scale
 
 __all__ = ["BadFile", "TextTable", "read_table"]
 
-_DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "memory_limit": f"{MEMORY_MB}MB",
-    "threads": 2,  # each one needs its share of that memory
-    "autoinstall_known_extensions": False,
-}
+_THREADS = 2  # each one needs its share of the memory
 _DAY = """regexp_replace("timestamp", '[T ]00:00:00$', '')"""  # a typed date may come with midnight
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
@@ -75,8 +71,8 @@ def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextT
         plain = folder / "file"
         _unpack(path, plain)
         try:
-            with duckdb.connect(config=_DUCKDB_SETTINGS | {"temp_directory": str(folder)}) as scratch:
-                scratch.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
+            with scratch_database(folder, threads=_THREADS) as scratch:
+                scratch.execute("SET GLOBAL TimeZone = 'UTC'")
                 scratch.execute("CREATE TABLE rejects (line BIGINT, reason VARCHAR, text VARCHAR)")
                 try:
                     source = _open(plain, scratch, kind, options)

@@ -9,6 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
+import duckdb
+
+from app.imports.formats.source import MEMORY_MB
+
 _PREFIX = "foretaste-import-"
 _NEW_SECONDS = 10  # a folder this new may not be locked yet
 
@@ -20,6 +24,21 @@ def scratch_folder() -> Iterator[Path]:
         with suppress(OSError):  # where nothing can be locked, nothing is removed either
             fcntl.flock(descriptor, fcntl.LOCK_SH)
         yield Path(folder)
+
+
+@contextmanager
+def scratch_database(folder: Path, *, threads: int) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A DuckDB database in memory, which spills into `folder`."""
+    with duckdb.connect(
+        config={
+            "memory_limit": f"{MEMORY_MB}MB",
+            "threads": threads,
+            "autoinstall_known_extensions": False,
+            "temp_directory": str(folder),
+        }
+    ) as scratch:
+        scratch.execute("SET enable_progress_bar = false")
+        yield scratch
 
 
 def remove_abandoned_folders() -> None:
