@@ -67,14 +67,14 @@ def write_items(
         after = latest[item.item] = changed_fields(before if merge else None, item)
         if before is None:
             counts.added += 1
-        elif are_same(before, after):
+        elif _are_same(before, after):
             counts.unchanged += 1
         else:
             counts.updated += 1
 
     rows, has_new_text = [], False
     for key, fields in latest.items():
-        if key not in stored or not are_same(stored[key], fields):
+        if key not in stored or not _are_same(stored[key], fields):
             rows.append(_row(key, fields, revision, prepared))
             if text_of(fields) != text_of(stored.get(key, _BLANK)):
                 has_new_text = True
@@ -103,8 +103,8 @@ def changed_fields(before: dict[str, Any] | None, item: ItemWrite | ItemPatch) -
     return after
 
 
-def are_same(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    """To Python, true is 1."""
+def _are_same(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """Compare attributes' types too, since Python takes True for 1."""
     own = second["attributes"]
     return first == second and all(
         type(each) is type(own[name]) for name, each in first["attributes"].items()

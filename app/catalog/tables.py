@@ -23,7 +23,7 @@ items = sa.Table(
     sa.Column("search_title", IdText, index=True),
     sa.Column("description", sa.Text),
     sa.Column("attributes", sa.JSON, nullable=False, server_default="{}"),
-    # The revision when `texts.text_of` it last changed. A change of stock leaves this alone.
+    # The revision when its text (`texts.text_of`) last changed. A change of stock leaves this alone.
     sa.Column("text_revision", sa.BigInteger, nullable=False, server_default="0"),
 )
 

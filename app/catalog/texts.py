@@ -1,4 +1,4 @@
-"""What an item says about itself, by which it is placed among others before anyone has rated it."""
+"""An item's text, by which it is compared with others before anyone has rated it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,7 +35,7 @@ def text_of(fields: Mapping[Any, Any]) -> ItemText:
 
 
 def read_texts(connection: sa.Connection, ids: Sequence[str]) -> Iterator[tuple[str, ItemText]]:
-    """Of those that have any."""
+    """Yield each item with its text, leaving out those that have none."""
     for some in batches(ids):
         query = sa.select(items.c.id, *items.c[TEXT_FIELDS]).where(items.c.id.in_(some))
         for row in connection.execute(query).mappings().all():

@@ -20,7 +20,7 @@ load_model: Callable[[str], SentenceModel] = cache(SentenceModel)
 
 
 def read_vectors(connection: sa.Connection, model: str, ids: Sequence[str]) -> dict[str, Floats]:
-    """Of the items whose present text this model has embedded."""
+    """The vectors of those items whose present text this model has embedded."""
     query = sa.select(items.c.id, item_vectors.c.vector).join(item_vectors, _is_current(model))
     return {
         item: np.frombuffer(vector, "<f2")

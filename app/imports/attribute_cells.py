@@ -87,7 +87,7 @@ class _Gatherer:
         ).fetchall()
         self._has_variants = repeats[0][0]
         self._examples: dict[str, Value] = {}
-        self._remarks: dict[str, dict[str, None]] = defaultdict(dict)  # each, and the names that it is about
+        self._remarks: dict[str, dict[str, None]] = defaultdict(dict)  # a remark, and the attributes it names
 
     def _read(self, key: str, name: str) -> Reading:
         table = self._table

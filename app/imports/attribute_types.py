@@ -28,13 +28,13 @@ _NEARLY = {
     r"[\d.,]+ ?([^\W\d_]{1,5}|%)": "has a unit or an unknown currency; a number stands alone",
     r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}([ T][\d:.]+)?": "is not a time in RFC 3339, such as 2025-01-31T09:30:00Z",
 }
-_ENOUGH_WORDS = 50  # so many different ones are no strays
+_ENOUGH_WORDS = 50  # with so many different words, a column is plainly text
 
 
 @dataclass(frozen=True)
 class Reading:
     parse: Callable[[str], Any]  # gives None for a cell that has no value
-    notes: list[str] = field(default_factory=list)  # each goes on from the column's heading
+    notes: list[str] = field(default_factory=list)  # each continues "The attribute NAME ..."
 
 
 def read_column(
@@ -107,11 +107,11 @@ def _as_booleans(heading: str, seen: _Seen, stored_type: str | None) -> Reading 
     known = _WORDS.keys() | (() if heading_means("lack", heading) else _STOCK)
     if is_flag or keys >= {"y", "n"} or keys >= {"t", "f"}:  # F alone may be a size or a sex
         known |= _LETTERS.keys()
-    strays = [word for word in seen.words if _key(word) not in known]
-    if not strays:
+    others = [word for word in seen.words if _key(word) not in known]
+    if not others:
         return Reading(_boolean)
-    if len(strays) < len(seen.words) and len(strays) <= 3:
-        return _stays_text(f"{reprlib.repr(strays[0])} is neither true nor false")
+    if len(others) < len(seen.words) and len(others) <= 3:
+        return _stays_text(f"{reprlib.repr(others[0])} is neither true nor false")
     return None
 
 

@@ -161,7 +161,7 @@ def check_total(table: TextTable, loaded: int, good: int, left_out: int = 0) -> 
 
 
 def _parse_ratings(table: TextTable) -> int:
-    """Gives the number of rows that say "not rated"."""
+    """Make the table `parsed`, and give the number of rows that say "not rated"."""
     unrated, words = table.options.not_rated, table.options.word_values
     parameters = {
         "number": NUMBER,

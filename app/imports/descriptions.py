@@ -1,4 +1,4 @@
-"""Descriptions as shops write them, made into text that can be stored. None is a bad row."""
+"""Descriptions as shops write them, made into text that can be stored. They never make a row bad."""
 
 import html
 import re

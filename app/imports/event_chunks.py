@@ -68,14 +68,14 @@ def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> I
 
 
 def _period(scratch: duckdb.DuckDBPyConnection, chunks: int) -> str:
-    """SQL for a row's period. There are as many as each has chunks, so that both stretches are short."""
+    """SQL for a row's period. With √chunks periods, a chunk's stretch of either index is short."""
     periods = max(1, isqrt(chunks))
     [(starts,)] = scratch.execute(_PERIODS, [[at / periods for at in range(periods)]]).fetchall()
     return " + ".join(f"(time >= {start})::INTEGER" for start in (starts or [])[1:]) or "NULL::INTEGER"
 
 
 def _cut(file: Iterator[bytes], size: int) -> Iterator[bytes]:
-    """Cut between two users where possible, as a chunk goes in fastest if none of its users is begun."""
+    """Cut between two users where possible: a chunk is stored fastest if no earlier one has its users."""
     lines: list[bytes] = []
     while lines := lines + list(islice(file, size - len(lines))):
         end = len(lines)
@@ -139,7 +139,7 @@ class EventCounter:
 
 
 def _is_all_new(connection: sa.Connection, chunk: EventChunk) -> bool:
-    """Whether a look for each user and id shows that the rows can be stored as they are."""
+    """Whether no user was merged and no row can be a stored event, so the rows can go in as they are."""
     if merged_among(connection, chunk.users) or ask_each(
         connection, filter(None, chunk.columns["id"]), _HAS_ID
     ):

@@ -73,9 +73,8 @@ def note_similar_types(table: TextTable, types: Collection[str], stored: Collect
     """
     spellings: dict[str, list[str]] = {}
     for name in dict.fromkeys([*stored, *types]):
-        spellings.setdefault(re.sub(r"[\W_]", "", normalize("NFKC", name).casefold()) or name, []).append(
-            name
-        )
+        plain = re.sub(r"[\W_]", "", normalize("NFKC", name).casefold())
+        spellings.setdefault(plain or name, []).append(name)
     for names in spellings.values():
         if len(names) > 1 and (not stored or (names[0] in stored and names[-1] not in stored)):
             shown = " and ".join(f"{name!r}{' (stored)' * (name in stored)}" for name in names)

@@ -58,9 +58,8 @@ def _sure_words(name: str) -> set[bytes]:
 
 
 def _words(data: bytes) -> set[bytes]:
-    return set(
-        data.translate(_SPACES_BETWEEN_WORDS, delete=b"\0").split()
-    )  # UTF-16 has a zero by each letter
+    # UTF-16 has a zero beside each letter.
+    return set(data.translate(_SPACES_BETWEEN_WORDS, delete=b"\0").split())
 
 
 def _blocks(path: Path) -> Iterator[bytes]:

@@ -44,7 +44,7 @@ class ItemChunk:
         self.entries = list(zip(deletes, map(ItemWrite.model_validate, entries), strict=True))
 
     def fitted(self, entry: ItemWrite, stored: dict[str, Value]) -> ItemWrite | None:
-        """The entry as a patch. None if the item has gained so many attributes since the file was checked."""
+        """The entry as a patch, or None if attributes stored since the check leave no room for its own."""
         if entry.item in self._replacing:
             return entry.model_copy(update={"attributes": dict.fromkeys(stored) | entry.attributes})
         try:

@@ -49,9 +49,8 @@ class TextTable:
     assumptions: list[str]
     scale: Scale | None  # that the file itself states
     has_types: bool = False  # then the cells of attributes are JSON
-    reject_flags: dict[int, Sequence[str]] = field(
-        default_factory=dict
-    )  # by the first line that a rule rejects
+    # The options that a rule advises, by the first line that it rejects.
+    reject_flags: dict[int, Sequence[str]] = field(default_factory=dict)
 
     def one(self, query: str) -> tuple[Any, ...]:
         [row] = self.scratch.execute(query).fetchall()

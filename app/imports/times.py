@@ -101,7 +101,7 @@ def note_future_times(table: TextTable) -> None:
 
 
 def _from_any(table: TextTable) -> str:
-    """Return SQL for a cell's time, or NULL if it is none. Assumptions are added to the table's."""
+    """Return SQL for a cell's time, or NULL if it is none, and note what was assumed."""
     count, numbers, low, high, compact = table.one(_SURVEY)
     unit = table.options.time_unit
     if not count:

@@ -46,7 +46,7 @@ def merge_users(connection: Connection, source: str, target: str) -> MergeCounts
 
 
 def _move_ratings(connection: Connection, source: str, target: str) -> int:
-    """They are written like any others, so where both rated an item, the write order decides."""
+    """Write the ratings like any others, so that where both users rated an item, the write order decides."""
     rows = [RatingRow(target, *rating) for rating in read_user_ratings(connection, source)]
     if not rows:
         return 0
