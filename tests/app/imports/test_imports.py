@@ -2,11 +2,9 @@ import gzip
 import random
 
 import pytest
-import sqlalchemy as sa
 
 from app.catalog.service import delete_item, read_item
 from app.core.errors import NotFound, ScaleConflict
-from app.core.state import read_state
 from app.core.values import WriteCounts
 from app.imports import checking, service, staging
 from app.imports.merging import finish_imports
@@ -15,17 +13,13 @@ from app.imports.reading import BadFile
 from app.imports.scale import set_scale
 from app.imports.tables import import_chunks, imports
 from app.ratings.service import RatingRow, write_ratings
-from app.ratings.tables import ratings
 from app.users.service import erase_user
 from models.data.scale import Scale
+from tests.app.imports.support import interrupt_at, quiet, rows_of, state_of
 
 STARS = Scale(1, 5, 1)
 HEADER = "user,item,rating,timestamp\n"
 SIX_ROWS = HEADER + "".join(f"u{n},a,{min(n, 5)},\n" for n in range(1, 7))
-
-
-def quiet(step, done):
-    pass
 
 
 def import_ratings(database, path, scale, progress):
@@ -34,24 +28,6 @@ def import_ratings(database, path, scale, progress):
 
 def import_items(database, path, progress):
     return service.import_items(database, path, ImportOptions(), progress)
-
-
-def interrupt_at(step):
-    def progress(name, done):
-        if name == step:
-            raise KeyboardInterrupt
-
-    return progress
-
-
-def rows_of(database, table=ratings):
-    with database.read() as connection:
-        return sorted(map(tuple, connection.execute(sa.select(table))))
-
-
-def state_of(database):
-    with database.read() as connection:
-        return read_state(connection)
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import sqlalchemy as sa
 from app.catalog.service import delete_item
 from app.catalog.tables import items
 from app.core.errors import Conflict
-from app.core.state import read_state
 from app.core.values import WriteCounts
 from app.imports import checking, merging, staging
 from app.imports.options import ImportOptions
@@ -15,6 +14,7 @@ from app.imports.tables import import_chunks, imports
 from app.ratings.service import RatingRow, write_ratings
 from app.ratings.tables import ratings
 from app.users.service import erase_user
+from tests.app.imports.support import quiet, rows_of, state_of
 from tests.app.support import write_csv
 
 HEADER = ("user", "item", "rating", "timestamp")
@@ -22,22 +22,8 @@ SECONDS = 1_700_000_000
 IDS = ["\\N", "\\.", "a\\", 'q"', "É", "z", "\U0001f600", "\uffee", "a b", "a", "NULL", "7"]
 
 
-def quiet(step, done):
-    pass
-
-
-def rows_of(database, table):
-    with database.read() as connection:
-        return sorted(map(tuple, connection.execute(sa.select(table))))
-
-
 def ratings_of(database):
     return [(*row, source or "volunteered") for *row, source in rows_of(database, ratings)]
-
-
-def state_of(database):
-    with database.read() as connection:
-        return read_state(connection)
 
 
 @pytest.mark.parametrize("size", [1, 7, 1_000])

@@ -15,8 +15,7 @@ from app.imports.tables import import_chunks, imports
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
 from app.training import service as training
-from tests.app.imports.test_imports import interrupt_at
-from tests.app.imports.test_merging import quiet
+from tests.app.imports.support import interrupt_at, quiet
 from tests.app.imports.test_uploads import count
 from tests.app.support import running_server, wait_until, write_csv
 
