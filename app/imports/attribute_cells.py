@@ -20,8 +20,8 @@ from app.catalog.attributes import (
 )
 from app.imports.attribute_names import heading_means
 from app.imports.attribute_types import Reading, read_column, read_typed_column
-from app.imports.item_cells import GOOD_CELLS
 from app.imports.reading import TextTable
+from app.imports.rejects import GOOD_CELLS
 from app.imports.summary import AttributeSummary
 
 # Given ids, the attributes of those that the catalogue has.
@@ -87,7 +87,7 @@ class _Gatherer:
         ).fetchall()
         self._has_variants = repeats[0][0]
         self._examples: dict[str, Value] = {}
-        self._remarks: dict[str, dict[str, None]] = defaultdict(dict)  # each, and the names that it is about
+        self._remarks: dict[str, dict[str, None]] = defaultdict(dict)  # a remark, and the attributes it names
 
     def _read(self, key: str, name: str) -> Reading:
         table = self._table

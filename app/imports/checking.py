@@ -19,10 +19,10 @@ from app.imports.categories import category_separator, split_categories
 from app.imports.descriptions import tidy_description
 from app.imports.guessing import NUMBER, is_number
 from app.imports.ids import RoundedId, check_ids, note_doubtful_ids, refuse_rounded_item
-from app.imports.item_cells import GOOD_CELLS, fill_repeated_items, tidy_cells
+from app.imports.item_cells import fill_repeated_items, tidy_cells
 from app.imports.outliers import LARGEST_INFERRED, outlier_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
-from app.imports.rejects import reject, settle_rejects
+from app.imports.rejects import GOOD_CELLS, reject, settle_rejects
 from app.imports.summary import AttributeSummary, Reject
 from models.data.scale import LARGEST_RATING, Scale
 
@@ -54,6 +54,7 @@ _PARSE_RATINGS = f"""
     FROM {_SPELLED_CELLS} WHERE NOT is_unrated
 """
 THOUSANDS = r"[+-]?[1-9]\d?\d?,\d\d\d"
+AMBIGUOUS_COMMA = "may have a decimal comma or a thousands separator; write a point or neither"
 _COMMAS_ARE_AMBIGUOUS = f"""
     SELECT bool_and(regexp_full_match(text, '{THOUSANDS}')) FROM spellings WHERE has_comma AND NOT is_unrated
 """
@@ -103,7 +104,7 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
             table,
             "rating",
             "position IN (SELECT line FROM cells JOIN spellings ON rating = text WHERE has_comma)",
-            "may have a decimal comma or a thousands separator; write a point or neither",
+            AMBIGUOUS_COMMA,
         )
     reject(table, "rating", f"abs(rating) > {LARGEST_RATING}", "is too large for any scale")
     times.check_times(table)
@@ -120,13 +121,12 @@ def check_ratings(table: TextTable, scale: Scale | None) -> CleanRatings:
     count = int(frequencies.sum())
     check_total(table, loaded, count, not_rated)
     if scale is None and count and np.abs(values).max() > LARGEST_INFERRED:
-        error = BadFile(
+        raise BadFile(
             f"The ratings run from {values[0]:.12g} to {values[-1]:.12g}, as on no usual scale. "
             "If they come from the wrong column, give --columns; if they are right, --scale MIN:MAX:STEP.",
             flags=["columns", "scale"],
+            headings=table.layout.headings,
         )
-        error.headings = table.layout.headings
-        raise error
     skipped, first = settle_rejects(table, count)
     if not count:
         raise BadFile(
@@ -161,7 +161,7 @@ def check_total(table: TextTable, loaded: int, good: int, left_out: int = 0) -> 
 
 
 def _parse_ratings(table: TextTable) -> int:
-    """Gives the number of rows that say "not rated"."""
+    """Make the table `parsed`, and give the number of rows that say "not rated"."""
     unrated, words = table.options.not_rated, table.options.word_values
     parameters = {
         "number": NUMBER,

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.core.database import Database
 from app.imports import checking, event_chunks, item_chunks, rating_chunks
@@ -18,6 +18,21 @@ Checked = CleanRatings | CleanEvents | CleanItems
 _Entries = list[dict[str, Any]]
 
 
+class ChunkClasses(NamedTuple):
+    chunk: Any  # decodes a chunk's bytes
+    writer: Any
+    counter: Any  # counts what the writer would do
+
+
+CHUNK_CLASSES = {
+    "ratings": ChunkClasses(
+        rating_chunks.RatingChunk, rating_chunks.RatingWriter, rating_chunks.RatingCounter
+    ),
+    "events": ChunkClasses(event_chunks.EventChunk, event_chunks.EventWriter, event_chunks.EventCounter),
+    "items": ChunkClasses(item_chunks.ItemChunk, item_chunks.ItemWriter, item_chunks.ItemCounter),
+}
+
+
 def chunks_of(database: Database, rows: Checked) -> Iterator[tuple[int, bytes]]:
     """Each chunk's number of rows, and its bytes."""
     if isinstance(rows, CleanRatings):
@@ -29,8 +44,8 @@ def chunks_of(database: Database, rows: Checked) -> Iterator[tuple[int, bytes]]:
     return item_chunks.encode(_split_items(database, rows.chunks))
 
 
-def _split_lines(batches: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
-    for _, lines in batches:
+def _split_lines(batches: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    for lines in batches:
         start = 0
         while start < len(lines):
             end = lines.find(b"\n", start + _LINES_CHUNK_BYTES) + 1 or len(lines)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import duckdb
 
 from app.imports import times
-from app.imports.checking import THOUSANDS, CleanRows, check_total, count_loaded
+from app.imports.checking import AMBIGUOUS_COMMA, THOUSANDS, CleanRows, check_total, count_loaded
 from app.imports.event_types import DEFAULT_TYPE, check_types, count_types, note_types
 from app.imports.guessing import NUMBER
 from app.imports.ids import check_ids
-from app.imports.item_cells import GOOD_CELLS
 from app.imports.names import EVENTS
 from app.imports.reading import BadFile, TextTable
-from app.imports.rejects import reject, settle_rejects
+from app.imports.rejects import GOOD_CELLS, reject, settle_rejects
 
 # How R, pandas, spreadsheets, databases and scripts write a missing value. Na and Nan are names.
 _MISSING = r"('NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NULL', 'null', '\N', 'None', 'undefined')"
@@ -78,11 +77,12 @@ def check_events(table: TextTable) -> CleanEvents:
     (good,) = table.one("SELECT count(*) FROM parsed")
     check_total(table, loaded, good, no_user)
     skipped, first = settle_rejects(table, good)
+    if not good and no_user:
+        raise BadFile(
+            f"No row has a user. {_other_user(table)}", flags=["columns"], headings=table.layout.headings
+        )
     if not good:
-        error = BadFile(f"No row has a user. {_other_user(table)}" if no_user else "The file has no rows.")
-        if no_user:
-            error.flags, error.headings = ["columns"], table.layout.headings
-        raise error
+        raise BadFile("The file has no rows.")
     if no_user:
         table.assumptions.append(
             f"Rows whose user is empty, or a word such as NA or NULL, were left out. {_other_user(table)}"
@@ -138,8 +138,7 @@ def _check_values(table: TextTable) -> None:
     )
     with_comma = "FROM cells WHERE contains(value, ',')"
     if table.one(f"SELECT bool_and(regexp_full_match(trim(value), '{THOUSANDS}')) {with_comma}")[0]:
-        reason = "may have a decimal comma or a thousands separator; write a point or neither"
-        reject(table, "value", f"position IN (SELECT line {with_comma})", reason)
+        reject(table, "value", f"position IN (SELECT line {with_comma})", AMBIGUOUS_COMMA)
 
 
 def _drop_repeats(table: TextTable) -> int:

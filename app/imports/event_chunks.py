@@ -21,12 +21,12 @@ from app.events.by_user import active_between
 from app.events.lists import ask_each
 from app.events.locks import begin_appending
 from app.events.merges import merged_among
-from app.events.service import add_items, preview_events, write_events
+from app.events.service import preview_events, write_events
 from app.events.totals import note_added
+from app.imports.new_items import ItemAdder
 from app.imports.scratch import scratch_folder
 
 _WIDTH = len(COLUMNS)
-_MOST_KNOWN_ITEMS = 1_000_000
 _ROWS_PER_INSERT = 500
 
 # A row with neither id nor time gets an id from its content and from how many like it came before, so that
@@ -53,8 +53,8 @@ _PERIOD_SIZES = """
 _HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
 
 
-def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> Iterator[tuple[int, bytes]]:
-    """The table `parsed` in chunks of at most `size` rows, each with its number of rows."""
+def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> Iterator[bytes]:
+    """The table `parsed` in chunks of at most `size` rows, or fewer if those would pass `usual_bytes`."""
     [(rows,)] = scratch.execute("SELECT count(*) FROM parsed").fetchall()
     period, present = _period(scratch, rows // size), now()
     order = f"{period}, user_id, time, position" if rows > size else "time, position"
@@ -68,21 +68,21 @@ def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> I
 
 
 def _period(scratch: duckdb.DuckDBPyConnection, chunks: int) -> str:
-    """SQL for a row's period. There are as many as each has chunks, so that both stretches are short."""
+    """SQL for a row's period. With √chunks periods, a chunk's stretch of either index is short."""
     periods = max(1, isqrt(chunks))
     [(starts,)] = scratch.execute(_PERIODS, [[at / periods for at in range(periods)]]).fetchall()
     return " + ".join(f"(time >= {start})::INTEGER" for start in (starts or [])[1:]) or "NULL::INTEGER"
 
 
-def _cut(file: Iterator[bytes], size: int) -> Iterator[tuple[int, bytes]]:
-    """Cut between two users where possible, as a chunk goes in fastest if none of its users is begun."""
+def _cut(file: Iterator[bytes], size: int) -> Iterator[bytes]:
+    """Cut between two users where possible: a chunk is stored fastest if no earlier one has its users."""
     lines: list[bytes] = []
     while lines := lines + list(islice(file, size - len(lines))):
         end = len(lines)
         if end == size:
             last = lines[-1][: lines[-1].index(b"\t") + 1]
             end = next((at for at in range(end, end // 2, -1) if not lines[at - 1].startswith(last)), end)
-        yield end, b"".join(lines[:end])
+        yield b"".join(lines[:end])
         lines = lines[end:]
 
 
@@ -118,17 +118,14 @@ class EventWriter:
     """
 
     def __init__(self) -> None:
-        self._known_items: set[str] = set()
+        self._items = ItemAdder()
 
     def write(self, connection: sa.Connection, chunk: EventChunk) -> WriteCounts:
         begin_appending(connection)
         if not (_is_all_new(connection, chunk) and _insert(connection, chunk)):
             return write_events(connection, chunk.rows())
         note_added(connection, Counter(chunk.columns["type"]))
-        if unknown := set(chunk.columns["item_id"]) - self._known_items:
-            add_items(connection, unknown)
-            if len(self._known_items) < _MOST_KNOWN_ITEMS:
-                self._known_items |= unknown
+        self._items.add(connection, chunk.columns["item_id"])
         return WriteCounts(added=len(chunk))
 
 
@@ -142,7 +139,7 @@ class EventCounter:
 
 
 def _is_all_new(connection: sa.Connection, chunk: EventChunk) -> bool:
-    """Whether a look for each user and id shows that the rows can be stored as they are."""
+    """Whether no user was merged and no row can be a stored event, so the rows can go in as they are."""
     if merged_among(connection, chunk.users) or ask_each(
         connection, filter(None, chunk.columns["id"]), _HAS_ID
     ):
