@@ -13,13 +13,13 @@ from pydantic import BaseModel, Field
 from app.core.database import Database
 from app.core.values import Request, from_microseconds, now
 from app.events.tables import events
-from models.data.recent import DAY
+from models.data.events import DAY, HOUR
 
 MAX_DAYS = 366
 
 _EPOCH = date(1970, 1, 1)
 _FIRST_DAY = (date.min - _EPOCH).days
-_KEPT = DAY // 24  # at most, since as many events may have come as went
+_KEPT = HOUR  # at most, since a total also stays the same if as many events came as went
 _TIME = events.c.timestamp
 
 

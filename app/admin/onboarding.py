@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, OnboardingDay, Outcomes, Stage
 from app.core.database import clock
 from app.core.values import MAX_QUESTIONS, from_microseconds
-from app.questionnaires.deletion import DAY
 from app.questionnaires.tables import deleted_stage_totals, deleted_totals, questionnaires
+from models.data.events import DAY, HOUR
 
-_DROPPED_AFTER = 3_600_000_000  # microseconds without an answer
+_DROPPED_AFTER = HOUR  # without an answer
 
 
 def read_onboarding(connection: sa.Connection, days: int) -> Onboarding:

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from app.core.values import now
 from app.events.tables import event_types, events
 from app.events.totals import events_revision
+from models.data.events import DAY
 
 NEWEST_EVENTS = 100_000
-_DAY = 86_400_000_000
 _QUICK_SECONDS = 0.02
 _REST_PER_COUNT = 20
 
@@ -40,7 +40,7 @@ def _count(connection: sa.Connection) -> dict[str, int]:
     liked = connection.scalars(sa.select(event_types.c.type).filter_by(meaning="interest")).all()
     newest = (
         sa.select(*events.c["item_id", "user_id", "type"])
-        .where(events.c.timestamp <= now() + _DAY)
+        .where(events.c.timestamp <= now() + DAY)
         .order_by(events.c.timestamp.desc())
         .limit(NEWEST_EVENTS)
         .subquery()

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from app.core.values import now
 from app.events.tables import events
 from models.arrays import Ints
-from models.data.recent import DAY, EventColumns, RecentEvents
+from models.data.events import DAY
+from models.data.recent import EventColumns, RecentEvents
 
 MOST_SEARCHED = 5_000_000  # of the log's newest events, whatever their type and user
 

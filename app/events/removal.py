@@ -15,16 +15,16 @@ from app.events.locks import hold_off_merges
 from app.events.merges import resolve_user
 from app.events.tables import events
 from app.events.totals import note_removed
+from models.data.events import DAY
 
 BATCH = 5_000
 _PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
-_DAY = 86_400_000_000
 
 
 def expire_events(database: Database, days: int, stop: Event, batch: int = BATCH) -> None:
     """Delete the events that are older than `days` by the database's clock, in short transactions."""
     with database.read() as connection:
-        oldest_kept = connection.execute(sa.select(clock(connection))).scalar_one() - days * _DAY
+        oldest_kept = connection.execute(sa.select(clock(connection))).scalar_one() - days * DAY
     expired = sa.select(events.c.arrival).where(events.c.timestamp < oldest_kept).order_by(events.c.timestamp)
     while True:
         with database.read() as connection:

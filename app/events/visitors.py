@@ -10,11 +10,10 @@ from app.core.values import now
 from app.events.appending import Row
 from app.events.service import missing_items
 from app.events.tables import event_types
+from models.data.events import DAY
 
 CLICK = "click"
 MAX_EVENTS = 100
-
-_HOUR = 3_600_000_000
 
 
 def visitor_rows(connection: sa.Connection, visitor: str, rows: Sequence[Row]) -> list[Row]:
@@ -30,7 +29,7 @@ def visitor_rows(connection: sa.Connection, visitor: str, rows: Sequence[Row]) -
             raise Forbidden(f"events[{place}].type: a visitor may send only `click` and the public types.")
         if item in unknown:
             raise BadField(f"events[{place}].item", "the catalogue lacks it, and a visitor can add no item")
-        if time is not None and abs(time - now()) > 24 * _HOUR:
+        if time is not None and abs(time - now()) > DAY:
             raise BadField(f"events[{place}].timestamp", "a visitor's event lies within a day of now")
     return [(*row[:5], row[5] and _own_id(visitor, row[5]), row[6]) for row in rows]
 

@@ -7,12 +7,12 @@ from typing import NamedTuple, Self, TypeAlias
 
 from pydantic_core import from_json, to_json
 
-from models.data.events import DAY
+from models.data.events import DAY, HOUR
 
 # An id, a comparison, a variant, a user and the items.
 Record: TypeAlias = tuple[str, int, str, str | None, list[str]]
 
-LONGEST_WAIT = DAY // 24  # in a buffer
+LONGEST_WAIT = HOUR  # in a server's buffer; an older list is dropped
 
 _LIST_ID = re.compile(r"[0-9a-f]{32}")
 

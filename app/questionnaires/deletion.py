@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.questionnaires.tables import deleted_stage_totals, deleted_totals, questionnaires
+from models.data.events import DAY
 
-DAY = 86_400_000_000  # in microseconds
 _COUNTS = ("started", "asked", "dont_know")
 
 

@@ -8,13 +8,12 @@ from app.core.database import Database
 from app.core.http.keys import TOKEN_PREFIX
 from app.core.values import now
 from app.questionnaires.tables import questionnaires
-
-_DAY = 86_400 * 1_000_000
+from models.data.events import DAY
 
 
 def new_token(days: int) -> tuple[str, int]:
     """A token, and when it expires."""
-    return TOKEN_PREFIX + secrets.token_urlsafe(32), now() + days * _DAY
+    return TOKEN_PREFIX + secrets.token_urlsafe(32), now() + days * DAY
 
 
 def opened_by(database: Database, token_hash: str) -> str | None:

@@ -2,9 +2,9 @@ from threading import Event
 
 import pytest
 
-from app.questionnaires.deletion import DAY
 from app.questionnaires.purging import purge_expired
 from app.questionnaires.tables import questionnaires
+from models.data.events import DAY
 
 
 def visit(admin, *ratings, **request):

@@ -8,11 +8,10 @@ from app.core.values import from_microseconds, now
 from app.events import reading, window
 from app.events.service import EventRow, write_events
 from models.data import recent
-from models.data.recent import DAY
+from models.data.events import DAY, HOUR
 from models.ranking import candidates
 from tests.app.support import ITEMS
 
-HOUR = DAY // 24
 THEN = 15_000 * DAY  # in 2011
 IN_2099 = 47_200 * DAY
 
