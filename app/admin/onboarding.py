@@ -52,8 +52,7 @@ def read_onboarding(connection: sa.Connection, days: int) -> Onboarding:
 
 def _stages(connection: sa.Connection, now: int) -> list[Stage]:
     column = questionnaires.c
-    left = sa.func.coalesce(column.answered_at, column.created_at) < now - _DROPPED_AFTER
-    each = sa.select(column.stages, column.done_at.is_not(None).label("finished"), left.label("left"))
+    each = sa.select(column.stages, column.done_at.is_not(None).label("finished"), _is_left(now))
     own = each.where(column.stages != "").subquery()
     stored = sa.select(own.c.stages, own.c.finished, sa.func.count(), own.c.left).group_by(*own.c)
     rows = [*connection.execute(stored), *connection.execute(sa.select(deleted_stage_totals, sa.true()))]
@@ -77,7 +76,7 @@ def _groups(connection: sa.Connection, now: int) -> Iterator[sa.Row[*tuple[Any, 
         column.answer_count.label("answers"),
         column.done_at.is_not(None).label("finished"),
         column.linked_at.is_not(None).label("linked"),
-        (sa.func.coalesce(column.answered_at, column.created_at) < now - _DROPPED_AFTER).label("left"),
+        _is_left(now),
         column.asked_count,
         column.dont_know_count,
     ).subquery()
@@ -90,6 +89,11 @@ def _groups(connection: sa.Connection, now: int) -> Iterator[sa.Row[*tuple[Any, 
             sa.func.sum(each.c.dont_know_count).label("dont_know"),
         ).group_by(*alike)
     )
+
+
+def _is_left(now: int) -> sa.Label[bool]:
+    last_active = sa.func.coalesce(questionnaires.c.answered_at, questionnaires.c.created_at)
+    return (last_active < now - _DROPPED_AFTER).label("left")
 
 
 def _figures(counts: Counter[str]) -> dict[str, Any]:

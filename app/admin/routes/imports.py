@@ -10,14 +10,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from app.admin.job_schemas import JobReply
+from app.admin.routes.jobs import accepted
 from app.core.database import Database
 from app.core.errors import BadInput, TooLarge, Unavailable
 from app.core.http.parameters import AppDatabase
-from app.core.http.prefix import public_path
 from app.core.values import MAX_UPLOAD_BYTES, UPLOAD_PATH
 from app.imports import files, uploads
 from app.imports.schemas import Confirmation, Upload
-from app.jobs.service import Job
 
 router = APIRouter(prefix=UPLOAD_PATH, tags=["Importing"])
 
@@ -52,7 +51,7 @@ async def upload_file(
         await run_in_threadpool(_discard, database, file_id)
         raise
     job = await run_in_threadpool(uploads.request_import, database, file_id, upload)
-    return _accepted(request, response, job)
+    return accepted(request, response, job)
 
 
 @router.post("/{id}/confirm", status_code=202, summary="Import the file of a dry run or a failed job")
@@ -64,7 +63,7 @@ def confirm_import(
     body: Confirmation | None = None,
 ) -> JobReply:
     """Queue a new job for the same file and options. Options in the body replace the earlier ones."""
-    return _accepted(request, response, uploads.confirm_import(database, job_id, body or Confirmation()))
+    return accepted(request, response, uploads.confirm_import(database, job_id, body or Confirmation()))
 
 
 @router.get(
@@ -106,8 +105,3 @@ def _discard(database: Database, file_id: str) -> None:
     # Without the database, the file expires by itself.
     with suppress(Unavailable), database.write() as connection:
         files.release_file(connection, file_id)
-
-
-def _accepted(request: Request, response: Response, job: Job) -> JobReply:
-    response.headers["Location"] = public_path(request, f"/v1/admin/jobs/{job.id}")
-    return JobReply.of(job)

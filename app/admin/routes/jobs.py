@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Request, Response
 
 from app.admin.job_schemas import JobPage, JobReply, JobSearch
 from app.core.http.parameters import AppDatabase
+from app.core.http.prefix import public_path
 from app.jobs import service
 
 router = APIRouter(prefix="/v1/admin", tags=["Jobs"])
@@ -39,3 +40,9 @@ def cancel_job(job_id: JobId, database: AppDatabase) -> JobReply:
     An import that has begun to store rows is still completed, so that no file is half imported.
     """
     return JobReply.of(service.cancel_job(database, job_id))
+
+
+def accepted(request: Request, response: Response, job: service.Job) -> JobReply:
+    """The reply of a route that has queued a job, with the address at which to follow it."""
+    response.headers["Location"] = public_path(request, f"/v1/admin/jobs/{job.id}")
+    return JobReply.of(job)

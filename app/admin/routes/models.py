@@ -6,49 +6,51 @@ from fastapi import APIRouter, Path, Request, Response
 
 from app.admin.insights import read_details
 from app.admin.job_schemas import JobReply
-from app.core.http.prefix import public_path
+from app.admin.routes.jobs import accepted
+from app.core.http.parameters import AppDatabase
+from app.serving.parameters import AppLive
 from app.training import store
 from app.training.schemas import ModelDetails, ModelReply, ModelsReply, RetrainRequest
 from app.training.service import choose_options, request_retrain
 
 router = APIRouter(prefix="/v1/admin", tags=["Training"])
 
+_PathVersion = Annotated[int, Path(examples=[1])]
+
 
 @router.post("/retrain", status_code=202, summary="Train a new model")
-def retrain(request: Request, response: Response, body: RetrainRequest | None = None) -> JobReply:
+def retrain(
+    request: Request, response: Response, database: AppDatabase, body: RetrainRequest | None = None
+) -> JobReply:
     """Queue a job that trains on all stored ratings. The active model serves until the new one is ready.
 
     If a job under way will give the same model, the reply is that job. With ten under way, it is 409.
     """
     body = body or RetrainRequest()
-    database = request.app.state.database
     options = choose_options(database, body.model, body.seed, body.sizes())
     job = request_retrain(database, options, activate=body.activate)
-    response.headers["Location"] = public_path(request, f"/v1/admin/jobs/{job.id}")
-    return JobReply.of(job)
+    return accepted(request, response, job)
 
 
 @router.get("/models", summary="List model versions")
-def list_models(request: Request) -> ModelsReply:
+def list_models(database: AppDatabase) -> ModelsReply:
     """All stored versions, newest first."""
-    return ModelsReply(
-        models=[ModelReply.of(each) for each in store.list_versions(request.app.state.database)]
-    )
+    return ModelsReply(models=[ModelReply.of(each) for each in store.list_versions(database)])
 
 
 @router.get("/models/{version}", summary="See a version, and what it learned")
-def read_model(request: Request, version: Annotated[int, Path(examples=[1])]) -> ModelDetails:
+def read_model(version: _PathVersion, database: AppDatabase, live: AppLive) -> ModelDetails:
     """A version that is not being served is loaded for this. A damaged one is 409 `damaged_model`."""
-    return read_details(request.app.state.database, request.app.state.live.loaded, version)
+    return read_details(database, live.loaded, version)
 
 
 @router.post("/models/{version}/activate", summary="Activate a version, or roll back")
-def activate_model(request: Request, version: Annotated[int, Path(examples=[1])]) -> ModelReply:
+def activate_model(version: _PathVersion, database: AppDatabase, live: AppLive) -> ModelReply:
     """Every process serves it within two seconds, or longer with hundreds of thousands of items to load.
 
     A damaged version is refused with 409 `damaged_model`. Activating a version older than the active one
     pauses the schedule.
     """
-    stored = store.activate_version(request.app.state.database, version)
-    request.app.state.live.refresh()
+    stored = store.activate_version(database, version)
+    live.refresh()
     return ModelReply.of(stored)
