@@ -1,4 +1,8 @@
-"""An event counts for the list that it names, or else for the last that its user named with its item."""
+"""Attributing events to served lists.
+
+A response is an event that names a list which held its item, and it counts for that list. Any other event
+counts for the list of its user's latest response on the same item, within `FOLLOW_UP`.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +18,7 @@ from app.placements.tables import early_responses, list_responses, served_lists
 from models.data.events import DAY
 
 FOLLOW_UP = 7 * DAY
+_READY_AT_ONCE = 5_000
 
 
 def _follows(response: sa.FromClause) -> sa.ColumnElement[bool]:
@@ -47,10 +52,24 @@ def has_early_responses(connection: sa.Connection) -> bool:
 
 
 def credit_events(connection: sa.Connection, after: int, last: int, sums: Sums) -> None:
-    """Of these arrivals, and of the events whose lists have come since."""
+    """Credit the arrivals above `after` up to `last`, and early responses whose lists are now stored."""
     is_due = events.c.arrival.between(after + 1, last)
+    ready = connection.scalars(_READY.limit(_READY_AT_ONCE)).all()
+    settled = _credit_responses(connection, is_due, ready, sums)
+    later = list(connection.execute(_EVENTS.add_columns(_LAST_NAMED).where(is_due, _LAST_NAMED.is_not(None))))
+    later += _missed(connection, after, last, ready)
+    lists = _read_lists(connection, {each[-1] for each in later})
+    for event in later:
+        if event.arrival not in settled and event[-1] in lists:
+            _credit(sums, event, lists[event[-1]])
+
+
+def _credit_responses(
+    connection: sa.Connection, is_due: sa.ColumnElement[bool], ready: Sequence[int], sums: Sums
+) -> set[int]:
+    """Return the arrivals of the events that were credited, or that now wait for their list."""
     naming = list(connection.execute(_EVENTS.where(is_due, events.c.recommendation.is_not(None))))
-    if ready := connection.scalars(_READY.limit(5_000)).all():
+    if ready:
         naming += connection.execute(_EVENTS.where(events.c.arrival.in_(ready)))
         connection.execute(early_responses.delete().where(early_responses.c.arrival.in_(ready)))
     lists = _read_lists(connection, {each.recommendation for each in naming})
@@ -65,14 +84,7 @@ def credit_events(connection: sa.Connection, after: int, last: int, sums: Sums) 
     for table, rows in ((list_responses, named), (early_responses, early)):
         if rows:
             connection.execute(upsert(connection, table).on_conflict_do_nothing(), rows)
-
-    settled = {each["arrival"] for each in (*named, *early)}
-    later = list(connection.execute(_EVENTS.add_columns(_LAST_NAMED).where(is_due, _LAST_NAMED.is_not(None))))
-    later += _missed(connection, after, last, ready)
-    lists = _read_lists(connection, {each[-1] for each in later})
-    for event in later:
-        if event.arrival not in settled and event[-1] in lists:
-            _credit(sums, event, lists[event[-1]])
+    return {each["arrival"] for each in (*named, *early)}
 
 
 def _missed(connection: sa.Connection, after: int, last: int, ready: Sequence[int]) -> Sequence[_Row]:

@@ -10,6 +10,7 @@ from app.core.errors import BadField, Conflict, NotFound
 from app.core.state import lock_state
 from app.events.tables import events
 from app.placements.schemas import Placement
+from app.placements.sums import lock_sums
 from app.placements.tables import comparison_days, comparisons, crediting, placements
 from app.training.store import describe_version
 from app.training.tables import placed_versions
@@ -78,7 +79,7 @@ def delete_placement(connection: sa.Connection, name: str) -> None:
     lock_state(connection)
     if not connection.execute(placements.delete().filter_by(name=name)).rowcount:
         raise no_such_placement(name)
-    connection.execute(crediting.select().with_for_update())
+    lock_sums(connection)
     own = sa.select(comparisons.c.id).filter_by(placement=name)
     connection.execute(comparison_days.delete().where(comparison_days.c.comparison.in_(own)))
     for table in (comparisons, placed_versions):

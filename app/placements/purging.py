@@ -9,6 +9,7 @@ from app.core.values import now
 from app.events.locks import hold_off_merges
 from app.placements import tables
 from app.placements.batches import LONGEST_WAIT, first_id_at
+from app.placements.sums import lock_sums
 from models.data.events import DAY
 
 LIST_DAYS = 30
@@ -48,7 +49,7 @@ def _delete(database: Database, table: sa.Table, is_expired: sa.ColumnElement[bo
             return
         with database.write() as connection:
             hold_off_merges(connection)
-            connection.execute(tables.crediting.select().with_for_update())
+            lock_sums(connection)
             connection.execute(table.delete().where(key.in_(set(found)), is_expired))
         query = wanted.where(key > found[-1])
         stop.wait(_PAUSE_SECONDS)

@@ -8,10 +8,11 @@ from app.core.database import Database, upsert
 from app.events.locks import hold_off_merges, settled_arrival
 from app.placements.batches import Batch, day_of
 from app.placements.crediting import credit_events, has_early_responses
-from app.placements.sums import LISTS, Key, Sums
+from app.placements.sums import LISTS, Key, Sums, lock_sums
 from app.placements.tables import crediting, list_batches, placements, served_lists
 
 _LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 2_000, 10_000
+_BATCH_COST = 10  # in lists, so that many small batches also end a transaction
 _PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
 
 
@@ -21,7 +22,7 @@ class Summer:
         self._settled_before = 0
 
     def keep_up(self, seconds: float) -> None:
-        """Events wait a round, by when the lists that they name are nearly always stored."""
+        """Events are summed one call late, so that the lists they name are nearly always stored by then."""
         until, self._settled_before = self._settled_before, settled_arrival(self._database)
         catch_up(self._database, until, seconds)
 
@@ -36,7 +37,7 @@ def catch_up(database: Database, until: int, seconds: float) -> bool:
             return False
         with database.write() as connection:
             hold_off_merges(connection)
-            done = connection.execute(sa.select(crediting.c.arrival).with_for_update()).scalar_one()
+            done = lock_sums(connection)
             sums = Sums()
             if _unpack(connection, newest, sums):
                 last = max(done, min(until, done + _ARRIVALS_AT_ONCE))
@@ -55,7 +56,7 @@ def _has_work(database: Database, newest: int, until: int) -> bool:
 
 
 def _unpack(connection: sa.Connection, newest: int, sums: Sums) -> bool:
-    """Some of the batches up to `newest`. Returns whether none is left."""
+    """Store and sum the lists of some batches up to `newest`. Return whether none is left."""
     oldest, count = list_batches.select().where(list_batches.c.id <= newest).order_by(list_batches.c.id), 0
     insert = upsert(connection, served_lists).on_conflict_do_nothing().returning(served_lists.c.id)
     while row := connection.execute(oldest.limit(1)).first():
@@ -71,5 +72,5 @@ def _unpack(connection: sa.Connection, newest: int, sums: Sums) -> bool:
                 sums.add(Key(comparison, day_of(list_id), variant, LISTS), user)
         for comparison, day, variant, dropped in batch.dropped:
             sums.add_dropped(Key(comparison, day, variant, LISTS), dropped)
-        count += len(rows) + 10
+        count += len(rows) + _BATCH_COST
     return True

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.core.values import batches
-from app.placements.tables import comparison_days, comparison_users
+from app.placements.tables import comparison_days, comparison_users, crediting
 
 LISTS = ""  # in place of a type of event
 
@@ -22,8 +22,14 @@ class Key(NamedTuple):
     type: str
 
 
+def lock_sums(connection: sa.Connection) -> int:
+    """Keep other writers of the sums out. Return the arrival up to which events are in them."""
+    arrival: int = connection.execute(sa.select(crediting.c.arrival).with_for_update()).scalar_one()
+    return arrival
+
+
 class Sums:
-    """Collects what one transaction adds. The caller must hold the lock on `crediting`."""
+    """Collects what one transaction adds. The caller must have called `lock_sums`."""
 
     def __init__(self) -> None:
         self._added: defaultdict[Key, defaultdict[str, float]] = defaultdict(lambda: defaultdict(int))
