@@ -11,6 +11,7 @@ from app.core.http.keys import FROM_VISITOR
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.core.values import Id, from_microseconds
 from app.questionnaires import asking, replies, searching, service, store
+from app.questionnaires.filters import check_offered
 from app.questionnaires.schemas import (
     MAX_SCREENS,
     AnswersRequest,
@@ -69,7 +70,7 @@ def start_questionnaire(
     """Give its `id` and `token` to the browser. The token opens nothing else."""
     snapshot, body = live.snapshot, body or StartRequest()
     if _is_visitor(request):
-        service.check_offered(body, request.app.state.public_attributes)
+        check_offered(body, request.app.state.public_attributes)
     questionnaire, token = service.start(database, snapshot, body, days, is_public=_is_visitor(request))
     return {
         **replies.state(snapshot, questionnaire),

@@ -3,19 +3,16 @@
 Each is one short transaction. The next question is chosen after it, by `asking.settled`.
 """
 
-import json
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
 
 from sqlalchemy import Connection
 
-from app.catalog.attributes import CATEGORIES
 from app.core.database import Database
-from app.core.errors import AlreadyLinked, BadField, Forbidden, TooLarge
+from app.core.errors import AlreadyLinked, BadField, TooLarge
 from app.core.http.keys import hash_token
 from app.core.state import lock_state, read_state
 from app.core.values import now
@@ -23,6 +20,7 @@ from app.events.locks import hold_off_merges
 from app.events.merges import resolve_user
 from app.questionnaires import store
 from app.questionnaires.asking import settle
+from app.questionnaires.filters import filters_to_store
 from app.questionnaires.flow import Flow
 from app.questionnaires.linking import copy_to_user, remove_from_user
 from app.questionnaires.schemas import MAX_ANSWERS, MOST_UNKNOWN_CATEGORIES, AnswersRequest, StartRequest
@@ -31,12 +29,8 @@ from app.questionnaires.tokens import new_token
 from app.ratings.picks import write_picks
 from app.ratings.scale import check_on_scale, required_scale
 from app.serving.index import CatalogIndex
-from app.serving.rules import RuleFields
 from app.serving.schemas import Answer
 from app.serving.snapshot import Snapshot
-from app.serving.where import tests_in
-
-_MOST_PUBLIC_RULES = 4_000
 
 
 def start(
@@ -44,7 +38,7 @@ def start(
 ) -> tuple[Questionnaire, str]:
     """A new questionnaire, and its token."""
     token, expires_at = new_token(days)
-    filters = _filters_to_store(request, snapshot.catalog if is_public else None)
+    filters = filters_to_store(request, snapshot.catalog if is_public else None)
     started = Questionnaire(
         uuid.uuid4().hex, hash_token(token), expires_at, filters, request.max_questions, created_at=now()
     )
@@ -67,8 +61,8 @@ def start(
 
 def answer(connection: Connection, snapshot: Snapshot, key: str, request: AnswersRequest) -> Questionnaire:
     questionnaire, given = store.lock(connection, key), request.answers
-    with _changing_flow(connection, questionnaire) as flow:
-        _answer_steps(snapshot, questionnaire, flow, request)
+    with _changing_flow(connection, questionnaire):
+        _answer_steps(snapshot, questionnaire, request)
     _check_scale(connection, [each.rating for each in given])
     changed = _changes(snapshot, questionnaire, given)
     if len(questionnaire.answers.keys() | changed.keys()) > MAX_ANSWERS:
@@ -87,6 +81,7 @@ def answer(connection: Connection, snapshot: Snapshot, key: str, request: Answer
 
 def undo(connection: Connection, key: str, item: str) -> Questionnaire:
     questionnaire = store.lock(connection, key)
+    has_pick = item in questionnaire.flow.picks and item not in questionnaire.flow.unrated
     if undone := questionnaire.answers.pop(item, None):
         questionnaire.withdrawn.add(item)
         if questionnaire.user_id is not None:
@@ -95,9 +90,9 @@ def undo(connection: Connection, key: str, item: str) -> Questionnaire:
             questionnaire.question, questionnaire.question_score = undone.question, undone.question_score
         questionnaire.done_at = None  # whether it is done is decided anew
         questionnaire.flow.reopen("rating")
-        if item in questionnaire.flow.picks and item not in questionnaire.flow.unrated:
+        if has_pick:
             questionnaire.flow.unrated.append(item)  # or a repeat of this request would take the pick too
-    elif item in questionnaire.flow.picks and item not in questionnaire.flow.unrated:
+    elif has_pick:
         with _changing_flow(connection, questionnaire) as flow:
             flow.undo_pick(item)
     store.save(connection, questionnaire)
@@ -159,8 +154,14 @@ def _changing_flow(connection: Connection, questionnaire: Questionnaire) -> Iter
     before = deepcopy(questionnaire.flow)
     yield questionnaire.flow
     if questionnaire.flow != before:
-        questionnaire.answered_at = max(now(), (questionnaire.answered_at or 0) + 1)
+        _note_answer(questionnaire)
         _copy_picks(connection, questionnaire)
+
+
+def _note_answer(questionnaire: Questionnaire) -> int:
+    """Return its time. Times rise even if a replica's clock is behind, as they are the answers' order."""
+    questionnaire.answered_at = max(now(), (questionnaire.answered_at or 0) + 1)
+    return questionnaire.answered_at
 
 
 def _copy_picks(connection: Connection, questionnaire: Questionnaire) -> None:
@@ -170,9 +171,8 @@ def _copy_picks(connection: Connection, questionnaire: Questionnaire) -> None:
         )
 
 
-def _answer_steps(
-    snapshot: Snapshot, questionnaire: Questionnaire, flow: Flow, request: AnswersRequest
-) -> None:
+def _answer_steps(snapshot: Snapshot, questionnaire: Questionnaire, request: AnswersRequest) -> None:
+    flow = questionnaire.flow
     if request.interests is not None:
         flow.interests = _interests_to_store(request.interests, snapshot.catalog)
         if "interests" in flow.steps:
@@ -194,42 +194,6 @@ def _interests_to_store(names: Sequence[str], catalog: CatalogIndex) -> list[str
     """Only a few may be unknown to the catalogue, so that a visitor cannot store any amount of text."""
     dropped = catalog.unknown_categories(set(names))[MOST_UNKNOWN_CATEGORIES:]
     return [name for name in dict.fromkeys(names) if name not in dropped]
-
-
-def _filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> dict[str, Any]:
-    """Return the request's filters as they are stored.
-
-    With `known_to`, only names in the catalogue are kept, so an anonymous caller cannot store any text.
-    """
-    candidates, categories, exclude, _ = request.filters()
-    if candidates is not None:
-        candidates, exclude = candidates - exclude, frozenset()
-    if known_to is not None:
-        candidates = candidates and frozenset(filter(known_to.records.__contains__, candidates))
-        exclude = frozenset(filter(known_to.records.__contains__, exclude))
-        if categories:
-            categories = categories.difference(
-                known_to.unknown_categories(categories)[MOST_UNKNOWN_CATEGORIES:]
-            )
-    named = {"candidates": candidates, "categories": categories, "exclude": exclude}
-    stored: dict[str, Any] = {name: None if own is None else sorted(own) for name, own in named.items()}
-    rules = request.model_dump(include=set(RuleFields.model_fields), exclude_defaults=True)
-    further = {name: own for name, own in (("where", request.where), ("rules", rules)) if own}
-    if known_to is not None and len(json.dumps(further)) > _MOST_PUBLIC_RULES:
-        raise TooLarge(
-            f"Without a key, `where` and the rules take at most {_MOST_PUBLIC_RULES:,} characters."
-        )
-    return stored | further
-
-
-def check_offered(request: StartRequest, offered: Collection[str]) -> None:
-    """Even an order or an empty list would give an attribute away, so a browser may name no other."""
-    where = request.filters().where
-    for field, condition in (*request.conditions(), *([("where", where)] if where else ())):
-        if any(test.name not in (CATEGORIES, *offered) for test in tests_in(condition)):
-            raise Forbidden(
-                f"{field}: without a key, only the attributes in FORETASTE_PUBLIC_ATTRIBUTES may be named."
-            )
 
 
 def _check_scale(connection: Connection, ratings: Sequence[float | None]) -> None:
@@ -258,8 +222,7 @@ def _changes(
 def _record(
     questionnaire: Questionnaire, item: str, rating: float | None, before: StoredAnswer | None
 ) -> StoredAnswer:
-    # Times rise even if a replica's clock is behind, because they are also the answers' order.
-    time = questionnaire.answered_at = max(now(), (questionnaire.answered_at or 0) + 1)
+    time = _note_answer(questionnaire)
     if before is not None:
         return StoredAnswer(item, rating, before.asked, time, before.question, before.question_score)
     if rating is None and item != questionnaire.question:

@@ -57,7 +57,7 @@ class Questionnaire:
     answers: dict[str, StoredAnswer] = field(default_factory=dict)  # by item, oldest first
     # Once linked, the answers whose rating the user has since changed or deleted in another way.
     overwritten: set[str] = field(default_factory=set)
-    withdrawn: set[str] = field(default_factory=set)  # these are not among `answers`
+    withdrawn: set[str] = field(default_factory=set)  # taken out of `answers`; `save` deletes their rows
 
     @property
     def answer_count(self) -> int:
@@ -135,8 +135,10 @@ def save(connection: Connection, questionnaire: Questionnaire, changed: Sequence
     questionnaire.revision += 1
     values = _row(questionnaire, _CHANGING)
     connection.execute(_UPDATE, {"key": questionnaire.id, **values})
-    remove_answers(connection, questionnaire.id, questionnaire.withdrawn)
-    questionnaire.withdrawn.clear()
+    if questionnaire.withdrawn:
+        own = delete(answers).filter_by(questionnaire_id=questionnaire.id)
+        connection.execute(own.where(answers.c.item_id.in_(questionnaire.withdrawn)))
+        questionnaire.withdrawn.clear()
     if changed:
         statement = upsert(connection, answers)
         replacement = {each.name: statement.excluded[each.name] for each in fields(StoredAnswer)}
@@ -155,13 +157,6 @@ def save_question(connection: Connection, questionnaire: Questionnaire) -> bool:
         "revision": questionnaire.revision + 1,
     }
     return bool(connection.execute(_UPDATE_IF_UNCHANGED, values).rowcount)
-
-
-def remove_answers(connection: Connection, key: str, items: Collection[str]) -> None:
-    if items:
-        connection.execute(
-            delete(answers).filter_by(questionnaire_id=key).where(answers.c.item_id.in_(items))
-        )
 
 
 def remove(connection: Connection, key: str) -> None:
