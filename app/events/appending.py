@@ -35,8 +35,7 @@ _HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
 def append(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
     """Store the rows that are new, in order, and say which those were. Items and types must exist."""
     begin_appending(connection)
-    if merged := merged_among(connection, map(itemgetter(0), rows)):
-        rows = [(merged[row[0]], *row[1:]) if row[0] in merged else row for row in rows]
+    rows = resolve_merges(connection, rows)
     for _ in range(_ATTEMPTS):
         is_new = find_new(connection, rows)
         new = list(compress(rows, is_new))
@@ -44,6 +43,13 @@ def append(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
             note_added(connection, Counter(map(itemgetter(2), new)))
             return is_new
     raise DatabaseUnavailable("Others are writing the same events. Try again shortly.")
+
+
+def resolve_merges(connection: sa.Connection, rows: Sequence[Row]) -> Sequence[Row]:
+    """The rows, with each merged user's id replaced by the one that it stands for."""
+    if merged := merged_among(connection, map(itemgetter(0), rows)):
+        return [(merged[row[0]], *row[1:]) if row[0] in merged else row for row in rows]
+    return rows
 
 
 def find_new(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:

@@ -1,4 +1,4 @@
-"""Writing and reading events."""
+"""Writing events, together with the items and types that they bring."""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -10,9 +10,8 @@ import sqlalchemy as sa
 from app.catalog.search import search_words
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
-from app.events.appending import Row, append, find_new
+from app.events.appending import Row, append, find_new, resolve_merges
 from app.events.lists import ask_each
-from app.events.merges import merged_among
 from app.events.types import add_types, read_meanings
 
 _ADD_ITEMS = """
@@ -33,7 +32,7 @@ class EventRow(NamedTuple):
 
 
 def write_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
-    """Store valid rows, plain tuples or `EventRow`s, of a request or of a file's chunk.
+    """Store valid rows, as plain tuples or `EventRow`s. Requests go through `GroupCommit` instead.
 
     Merged users are resolved, and missing items and types added, which alone takes the state's lock.
     Raises `TooManyTypes`. A file goes in fastest if it is sorted by user and time.
@@ -52,8 +51,7 @@ def write_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
 
 def preview_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
     """The counts that `write_events` would give now."""
-    merged = merged_among(connection, map(itemgetter(0), rows))
-    return counts_of(find_new(connection, [(merged.get(row[0], row[0]), *row[1:]) for row in rows]))
+    return counts_of(find_new(connection, resolve_merges(connection, rows)))
 
 
 def counts_of(is_new: Sequence[bool]) -> WriteCounts:
@@ -68,7 +66,7 @@ def missing_items(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
 
 
 def add_items(connection: sa.Connection, ids: Collection[str]) -> None:
-    """Add untitled items. Once events were appended, the caller must hold the state's lock already."""
+    """Add untitled items. A caller that appends events first must take the state's lock before that."""
     revision = lock_state(connection).catalog_revision + 1
     entries = json.dumps({item: search_words(item) for item in sorted(ids)}, ensure_ascii=False)
     insert = sa.text(_ADD_ITEMS.format(_ENTRIES[connection.dialect.name]))
