@@ -14,6 +14,7 @@ from app.core.http.queues import Queues
 from app.core.settings import Settings
 
 STATIC_PATH = "/static/docs"
+WEB_PATH = "/static/web"
 OPEN_PATHS = frozenset(
     {
         "/",
@@ -42,7 +43,7 @@ _KEY_NEEDED = {
 
 
 def role_needed(path: str) -> Role:
-    if path in OPEN_PATHS or path.startswith((f"{STATIC_PATH}/", "/static/web/")):
+    if path in OPEN_PATHS or path.startswith((f"{STATIC_PATH}/", f"{WEB_PATH}/")):
         return Role.ANYONE
     if path == "/metrics":
         return Role.METRICS
@@ -60,7 +61,11 @@ def is_for_visitors(method: str, path: str) -> bool:
 
 
 class AccessGuard:
-    """`opened_by` gives the questionnaire that a token's hash opens, and `visitor_of` its user, if any."""
+    """Lets a request in by its key, by a questionnaire's or a visitor's token, or as a keyless one.
+
+    Given a token's hash, `opened_by` finds its questionnaire and `visitor_of` its user.
+    `is_public` says whether visitors may ask for a placement.
+    """
 
     def __init__(
         self,

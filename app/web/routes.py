@@ -12,9 +12,10 @@ from fastapi.responses import RedirectResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from app.core.access import STATIC_PATH
+from app.core.access import STATIC_PATH, WEB_PATH
 
 _ENTRY_POINTS = {"/": "index.html", "/admin": "admin.html", "/embed/v1.js": "embed.js"}
+_SHOP_ENTRY_POINTS = {"/": "shop/welcome.html", "/shop": "shop/shop.html"}
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -51,14 +52,12 @@ def serve_pages(app: FastAPI, *, with_shop: bool) -> None:
     async def entry_point(name: str, request: Request) -> Response:
         return await files.get_response(name, request.scope)
 
-    for path, name in (
-        _ENTRY_POINTS | ({"/": "shop/welcome.html", "/shop": "shop/shop.html"} if with_shop else {})
-    ).items():
+    for path, name in (_ENTRY_POINTS | (_SHOP_ENTRY_POINTS if with_shop else {})).items():
         app.add_route(path, partial(entry_point, name), name=name, include_in_schema=False)
     app.add_route("/docs", _reference, include_in_schema=False)
     for path in ("/admin", "/docs"):
         app.add_route(f"{path}/", partial(_without_slash, path), name=f"{path}/", include_in_schema=False)
-    app.mount("/static/web", files)
+    app.mount(WEB_PATH, files)
 
 
 async def _reference(request: Request) -> Response:

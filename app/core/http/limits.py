@@ -20,7 +20,6 @@ START = ("POST", "/v1/questionnaires")
 
 _MINUTE = 60.0
 _PROBES = frozenset({"/healthz", "/readyz"})
-_CHECKED = "foretaste.address_checked"
 
 
 class TokenBuckets:
@@ -60,10 +59,8 @@ class RateLimits:
         self._local_trial = settings.api_key is None
 
     def check_address(self, scope: Scope) -> None:
-        """Count a request against its address, once however often it is checked."""
-        if _CHECKED in scope or self._is_from_owner(scope):
+        if self._is_from_owner(scope):
             return
-        scope[_CHECKED] = True
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         if path in _PROBES:
             return
@@ -99,7 +96,7 @@ class AddressGuard:
 
 
 def _network(host: str) -> str:
-    """One IPv6 subscriber holds a whole /64. Whatever is not an address shares one allowance."""
+    """One IPv6 subscriber holds a whole /64. Whatever is not an address shares one bucket."""
     try:
         address = ip_address(host)
     except ValueError:

@@ -37,15 +37,15 @@ def statuses(client, times, path="/docs", **headers):
     return [client.get(path, headers=headers).status_code for _ in range(times)]
 
 
-def test_an_allowance_refills_evenly_and_refusals_are_free():
+def test_a_bucket_refills_evenly_and_refusals_are_free():
     now = 0.0
-    allowance = TokenBuckets(3, "requests", clock=lambda: now)
+    buckets = TokenBuckets(3, "requests", clock=lambda: now)
 
     def wait_after(requests):
         for _ in range(requests):
-            allowance.spend("a")
+            buckets.spend("a")
         with pytest.raises(RateLimited) as refusal:
-            allowance.spend("a")
+            buckets.spend("a")
         return refusal.value.retry_after
 
     assert wait_after(3) == 20
@@ -59,14 +59,14 @@ def test_an_allowance_refills_evenly_and_refusals_are_free():
 
 def test_only_the_latest_clients_are_remembered(monkeypatch):
     monkeypatch.setattr(limits, "MAX_CLIENTS", 2)
-    allowance = TokenBuckets(1, "requests", clock=lambda: 0.0)
+    buckets = TokenBuckets(1, "requests", clock=lambda: 0.0)
     for client in "abc":
-        allowance.spend(client)
+        buckets.spend(client)
     with pytest.raises(RateLimited):
-        allowance.spend("b")
-    allowance.spend("a")
+        buckets.spend("b")
+    buckets.spend("a")
     with pytest.raises(RateLimited):
-        allowance.spend("b")
+        buckets.spend("b")
 
 
 def test_keys_and_probes_pass_a_spent_address(serve):
@@ -119,7 +119,7 @@ def test_a_trusted_proxy_does_not_make_a_request_local(serve):
         ("10.0.0.1", "nonsense", "other nonsense", True),
     ],
 )
-def test_who_shares_an_allowance(serve, peer, first, second, shared):
+def test_who_shares_a_bucket(serve, peer, first, second, shared):
     client = caller(serve(address_rate_limit=1, trusted_proxies="10.0.0.0/8, ::1").app, peer)
     assert statuses(client, 1, **{"X-Forwarded-For": first}) == [200]
     assert statuses(client, 1, **{"X-Forwarded-For": second}) == [429 if shared else 200]
