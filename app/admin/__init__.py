@@ -1,1 +1,1 @@
-"""What the admin looks at: the overview, the schedule and the onboarding figures."""
+"""What the admin sees and does: the overview, figures, metrics, and all routes under /v1/admin."""

@@ -1,4 +1,4 @@
-"""What the database says about jobs and questionnaires, counted so that a scrape never hangs on it."""
+"""What the database says about jobs, questionnaires and events, counted so that no scrape hangs on it."""
 
 import asyncio
 import time

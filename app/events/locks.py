@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.core.database import Database
 
 _LOG = f"{int.from_bytes(b'fore')}, {int.from_bytes(b'evts')}"
-_MARKS = int.from_bytes(b"ft") << 48  # plus an arrival, the key of a lock that only serves to be seen
+_MARKS = int.from_bytes(b"ft") << 48  # plus an arrival: a lock by which `settled_arrival` sees a writer
 _LAST_DRAWN = "SELECT CASE WHEN is_called THEN last_value ELSE 0 END FROM events_arrival_seq"
 _BEGIN_APPENDING = f"""
     SELECT pg_advisory_xact_lock_shared({_LOG}), pg_advisory_xact_lock_shared({_MARKS} + ({_LAST_DRAWN}))
@@ -22,7 +22,7 @@ _LOWEST_MARK = f"""
 
 
 def begin_appending(connection: sa.Connection) -> None:
-    """Keep merges and erasures out, and show a number that is below all arrivals of this transaction."""
+    """Keep merges and erasures out, and keep `settled_arrival` below the arrivals of this transaction."""
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql(_BEGIN_APPENDING)
 

@@ -31,9 +31,9 @@ _SHORT_WAIT_SECONDS = 0.25
 _READ_SECONDS = 60.0
 _REFILL_SECONDS = 3600.0  # events dated in the future fall due
 _MOST_ARRIVALS = 100_000  # at once; for more it is quicker to fill the window anew
-# Filling a large window takes a second or two, so it gets an eighth of the time. That can be saved up.
+# Filling a large window takes a second or two, so it gets an eighth of the time.
 _REST_PER_FILL = 8
-_SAVED_SECONDS = 60.0
+_SAVED_SECONDS = 60.0  # so much idle time counts as rest for later fills
 
 
 class Window:

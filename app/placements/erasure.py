@@ -34,7 +34,7 @@ def erase_from_placements(connection: sa.Connection, names: Collection[str]) -> 
 
 
 def without_erased(connection: sa.Connection, records: list[Record]) -> list[Record]:
-    """Of lists that were in a buffer while their user was erased."""
+    """Make those lists anonymous whose user was erased while they waited in a buffer."""
     oldest = time_of(min((record[0] for record in records), default=""))
     found = connection.execute(
         tables.list_erasures.select().where(tables.list_erasures.c.erased_at >= oldest)

@@ -106,6 +106,7 @@ class Recorder:
                 self._stopping.wait(_UNSUMMED_SECONDS)
 
     def _stand_in_for_worker(self) -> None:
+        """Sum the stored batches if the oldest has waited too long, or else plan the next look."""
         with self._database.read() as connection:
             waited = connection.scalar(sa.select(clock(connection) - sa.func.min(list_batches.c.created_at)))
         if waited is not None and waited > _UNSUMMED_SECONDS * 1_000_000:

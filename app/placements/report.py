@@ -48,9 +48,7 @@ def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_
     control, control_arm = compared[0]
     for each, arm in compared[1:]:
         names, reach = (control.name, each.name), control.share + each.share
-        each.verdict = verdict(
-            names, (_possible(control_arm), _possible(arm)), goal, len(compared) - 1, reach
-        )
+        each.verdict = verdict(names, (_capped(control_arm), _capped(arm)), goal, len(compared) - 1, reach)
     return Report(
         placement=name,
         comparison=chosen.id,
@@ -79,7 +77,7 @@ def _figures(
         by_day[row["day"]].append(row)
     users, events = _sum(rows, LISTS, "last_users"), {}
     for kind in types:
-        arm = _possible(Arm(users, _sum(rows, kind, "last_users")))
+        arm = _capped(Arm(users, _sum(rows, kind, "last_users")))
         events[kind] = EventFigures(
             **vars(_event_sum(rows, kind)),
             users=arm.converted,
@@ -118,6 +116,6 @@ def _sum(rows: Iterable[sa.RowMapping], kind: str, column: str) -> Any:
     return sum(row[column] for row in rows if row["type"] == kind)
 
 
-def _possible(arm: Arm) -> Arm:
-    """A user's row of events expires before that of their lists, so they can be counted again."""
-    return Arm(arm.users, min(arm))
+def _capped(arm: Arm) -> Arm:
+    """Cap `converted` at `users`: a user whose row for a type has expired is counted again for it."""
+    return Arm(arm.users, min(arm.converted, arm.users))

@@ -60,7 +60,7 @@ list_responses = sa.Table(
     sa.Index("ix_list_responses_user", "user_id", "item_id"),
 )
 
-# Those that came before their list was stored.
+# The events that named a list before it was stored. They are credited once it is.
 early_responses = sa.Table(
     "early_responses",
     metadata,

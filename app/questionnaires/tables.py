@@ -13,7 +13,7 @@ questionnaires = sa.Table(
     sa.Column("user_id", IdText),
     sa.Column("filters", sa.JSON, nullable=False),
     sa.Column("max_questions", sa.Integer, nullable=False),
-    sa.Column("question", IdText),  # the pending one; null when done
+    sa.Column("question", IdText),  # the pending one; null in other steps and when done
     sa.Column("question_score", sa.Double, nullable=False),
     sa.Column("created_at", sa.BigInteger, nullable=False),
     sa.Column("answered_at", sa.BigInteger),

@@ -1,1 +1,1 @@
-"""What is trending: the list that comes of a server's windows of the newest events."""
+"""What is trending: a list made from the newest events, which each server keeps in memory."""

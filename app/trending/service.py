@@ -46,7 +46,7 @@ class Trending:
         self._counting = Lock()
 
     async def recent(self, snapshot: Snapshot, body: TrendFields) -> list[RecentEvents]:
-        """The windows that the request needs. That of `interest` always has a say in the newest time."""
+        """The windows that the request needs. `interest` is always among them, as it helps to set `until`."""
         meanings = {"interest", *(snapshot.event_meanings.get(name, "interest") for name in body.types or ())}
         return [await self._windows[each].latest(snapshot.history_revision) for each in sorted(meanings)]
 

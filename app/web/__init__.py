@@ -1,1 +1,1 @@
-"""The questionnaire page and the widget: static files that use the public API alone."""
+"""The questionnaire page, the widget, the console and the demo shop: static files that use the API."""
