@@ -37,8 +37,8 @@ class Learned:
     kind: RankerKind = "fixed"
 
 
-def with_events(model: Recommender, activity: Activity, seed: int, progress: Progress) -> Recommender:
-    """Adds the scorers of events and the network. Ratings' times alone must first prove their worth."""
+def fit_events(activity: Activity, seed: int, progress: Progress) -> tuple[Learned, dict[str, Scorer]] | None:
+    """The network and the scorers of events. Ratings' times alone must first prove their worth."""
     log, (titles, categories) = activity.log, activity.descriptions
     ids = log.vocabulary.ids
     content = Content.of([titles.get(item, "") for item in ids], [categories.get(item, ()) for item in ids])
@@ -48,10 +48,15 @@ def with_events(model: Recommender, activity: Activity, seed: int, progress: Pro
         learned.kind == "fixed" or metrics["next_ndcg"] <= metrics["recent_popularity_ndcg"]
     ):
         progress(1)
-        return model
-    scorers = _fit_scorers(learned.data, part_of(progress, 0.75, 1))
+        return None
+    return learned, _fit_scorers(learned.data, part_of(progress, 0.75, 1))
+
+
+def with_events(
+    model: Recommender, activity: Activity, learned: Learned, scorers: dict[str, Scorer]
+) -> Recommender:
     ranker = replace(model.ranker, network=learned.network)
-    record = model.record | {"metrics": model.record["metrics"] | metrics, "ranker": learned.kind}
+    record = model.record | {"metrics": model.record["metrics"] | learned.metrics, "ranker": learned.kind}
     if activity.implicit is not None:
         own, types = Ranker.default(used_features(scorers.values())), _type_worths(learned.data)
         ranker = replace(

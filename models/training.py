@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from models import auto
 from models.arrays import Progress, no_progress, part_of
-from models.compute.threads import one_blas_thread
+from models.compute.threads import both, one_blas_thread
 from models.content_training import with_new_items
 from models.data.activity import Activity
 from models.data.corpus import Corpus, chosen_ratings
 from models.data.profile import Profile
 from models.data.texts import NO_TEXTS, TextSource
-from models.event_training import with_events
+from models.event_training import fit_events, with_events
 from models.fitting import Recipe
 from models.options import TrainingOptions
 from models.ranking.ranker import Ranker
@@ -65,14 +66,16 @@ def _of_ratings_and_events(
     if activity is None:
         assert ratings is not None
         return _train(ratings, options, progress, onboarded)
-    share = 0.2 if ratings is None else 0.5
-    first, implicit = part_of(progress, 0, share), activity.implicit
-    if ratings is None:
+    implicit = activity.implicit
+
+    def without_order(own: Progress) -> Recommender:
+        if ratings is not None:
+            return _train(ratings, options, own, onboarded, implicit)
         assert implicit is not None
-        model = _train_without_ratings(implicit, options, first, onboarded)
-    else:
-        model = _train(ratings, options, first, onboarded, implicit)
-    return with_events(model, activity, options.seed, part_of(progress, share, 1))
+        return _train_without_ratings(implicit, options, own, onboarded)
+
+    model, learned = both(without_order, partial(fit_events, activity, options.seed), progress)
+    return model if learned is None else with_events(model, activity, *learned)
 
 
 def _train_without_ratings(
@@ -158,10 +161,11 @@ def fit_parts(
     """Every scorer but those of events, with the default weights."""
     chosen = chosen_ratings(ratings if implicit is None else implicit)
     data = TrainingData(ratings, chosen, recipe, most_restarts, onboarded, has_events=implicit is not None)
-    scorers = _fit_scorers([kind for kind in SCORERS if kind.in_trials or not is_trial], data, progress)
-    record = next((each.record for each in scorers.values() if isinstance(each, RatingScorer)), Record())
+    kinds = [kind for kind in SCORERS if kind is not RatingScorer and (kind.in_trials or not is_trial)]
+    scorers, rating = both(partial(_fit_scorers, kinds, data), partial(RatingScorer.fit, data), progress)
+    scorers[rating.name] = rating
     ranker = Ranker.default(used_features(scorers.values()))
-    return Recommender(ratings.vocabulary, ratings.scale, scorers, ranker, record)
+    return Recommender(ratings.vocabulary, ratings.scale, scorers, ranker, rating.record)
 
 
 def _fit_scorers(

@@ -6,7 +6,7 @@ import platform
 import sys
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _YOUNG_OBJECTS = 10_000  # between collections; more than the requests under way hold
 _SWITCH_SECONDS = 0.0002
 
@@ -39,6 +39,13 @@ def share_one_heap() -> None:
     """Call this before threads start. The free end of a thread's own heap cannot be handed back."""
     if _GLIBC:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
+
+
+def reuse_large_blocks() -> None:
+    """Dask has glibc hand every freed table back at once, so each sweep would fault its pages in anew."""
+    if _GLIBC:
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def release_free_memory() -> None:

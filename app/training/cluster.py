@@ -9,6 +9,7 @@ from distributed import Client
 
 from app.core.database import Database
 from app.core.errors import Unavailable
+from app.core.runtime import reuse_large_blocks
 from app.events.tables import events
 from app.events.totals import count_by_type
 from app.ratings.service import count_ratings
@@ -47,7 +48,7 @@ def train_on_cluster(
         for _ in range(ATTEMPTS):
             _wait_for_a_worker(client)
             try:
-                with closing(Workers(client, while_waiting)) as workers:
+                with closing(Workers(client, while_waiting, reuse_large_blocks)) as workers:
                     placement = Placement(workers)
                     spans = _spans(database, len(placement.nodes), while_waiting)
                     read = partial(_read, database.portable_url, spans, bots)

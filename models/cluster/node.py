@@ -65,7 +65,8 @@ async def ask(send: Send, stops: Sequence[Stop], order: Order, call: Frames) -> 
 class Node:
     """It is the result of a Dask task, so Dask frees it when the training process goes away."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, prepare: Callable[[], object]) -> None:
+        prepare()
         self._worker, self._generation = get_worker(), 0
         self._held: dict[tuple[int, int], LocalShards[Any]] = {}  # by shards and range
         self._working: set[asyncio.Future[Any]] = set()

@@ -18,10 +18,12 @@ logger = logging.getLogger(__name__)
 
 
 class Workers:
-    """`while_waiting` may raise, to end a long wait. It is called in the waiting thread."""
+    """`while_waiting` may raise, to end a long wait. Each worker calls `prepare` first."""
 
-    def __init__(self, client: Client, while_waiting: Callable[[], None]) -> None:
-        self._client, self.while_waiting = client, while_waiting
+    def __init__(
+        self, client: Client, while_waiting: Callable[[], None], prepare: Callable[[], object]
+    ) -> None:
+        self._client, self.while_waiting, self._prepare = client, while_waiting, prepare
         self._futures: dict[Stop, Future[Node]] = {}
         self._is_direct = True
 
@@ -30,7 +32,9 @@ class Workers:
         addresses = sorted(self._connected() - {each.address for each in self._futures})
         nodes = [Stop(address, new_name()) for address in addresses]
         for each in nodes:
-            self._futures[each] = self._client.submit(Node, each.node, workers=[each.address], pure=False)
+            self._futures[each] = self._client.submit(
+                Node, each.node, self._prepare, workers=[each.address], pure=False
+            )
         started = [each for each in nodes if self._has_started(each)]
         if started and self._is_direct and not self._client.sync(self._can_reach, started[0].address):
             logger.warning(

@@ -18,7 +18,9 @@ def kernel(function: _Function) -> _Function:
 
     Kernels release the GIL and run in our own threads: Numba's parallel mode is unsafe beside threads.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(FAST_MATH))(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(FAST_MATH), no_cfunc_wrapper=True)(
+        function
+    )
     if not numba.config.DISABLE_JIT:
         keep_on_disk(compiled)
     return cast(_Function, compiled)

@@ -40,8 +40,24 @@ def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterat
     return _pool().map(work, parts)
 
 
+def both(
+    first: Callable[[Progress], Part], second: Callable[[Progress], Result], progress: Progress
+) -> tuple[Part, Result]:
+    """Two unlike jobs that each use all cores. Each fills the time in which the other can use only one."""
+    runs: list[Callable[[Progress], Any]] = [first, second]
+    one, other = _side_by_side(runs, progress, is_serial=False)
+    return one, other
+
+
 def together(runs: Sequence[Callable[[Progress], Result]], progress: Progress) -> list[Result]:
-    """Long runs side by side. `progress` is called in this thread, and an exception from it ends them all."""
+    """Long runs. If they fill the cores, each keeps its work to itself, and so its tables in one cache."""
+    return _side_by_side(runs, progress, is_serial=len(runs) >= core_count())
+
+
+def _side_by_side(
+    runs: Sequence[Callable[[Progress], Result]], progress: Progress, *, is_serial: bool
+) -> list[Result]:
+    """`progress` is called in this thread, and an exception from it ends them all."""
     done, stopped = [0.0] * len(runs), threading.Event()
 
     def report(number: int, share: float) -> None:
@@ -49,11 +65,8 @@ def together(runs: Sequence[Callable[[Progress], Result]], progress: Progress) -
             raise CancelledError
         done[number] = share
 
-    # Where the runs alone fill the cores, each keeps its work to itself, and so its tables in one cache.
     # With two for each core, a core that finishes early still finds one to take over.
-    threads = ThreadPoolExecutor(
-        2 * core_count(), initializer=_stay_serial if len(runs) >= core_count() else None
-    )
+    threads = ThreadPoolExecutor(2 * core_count(), initializer=_stay_serial if is_serial else None)
     try:
         futures = [threads.submit(run, partial(report, number)) for number, run in enumerate(runs)]
         while True:

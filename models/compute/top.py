@@ -28,11 +28,31 @@ def leading(scores: Floats, n: int) -> Ints:
 @kernel
 def _at_least(scores: Floats, highest: Floats, n: int) -> Ints:
     positions, found = np.empty(n + 1, np.int64), 0
-    least = highest[0]
-    ties = np.count_nonzero(highest == least)
+    least, ties = highest[0], 0
+    for score in highest:
+        ties += score == least
     for position in range(len(scores)):
         if scores[position] >= least and (scores[position] > least or ties > 0):
             ties -= scores[position] == least
             positions[found] = position
             found = min(found + 1, n)
     return positions[:found]
+
+
+@kernel
+def nth_highest(values: Floats, n: int) -> float:
+    """Quickselect, without a branch on the values. NumPy's `partition` would take seconds to compile."""
+    left, spare, count = values.copy(), np.empty_like(values), len(values)
+    while True:
+        first, middle, last = left[0], left[count // 2], left[count - 1]
+        pivot, above, below = max(min(first, middle), min(max(first, middle), last)), 0, 0
+        for place in range(count):
+            left[np.uint64(above)] = spare[np.uint64(below)] = value = left[place]
+            above += value > pivot
+            below += value < pivot
+        if n <= above:
+            count = above
+        elif n <= count - below:
+            return float(pivot)
+        else:
+            left, spare, n, count = spare, left, n - (count - below), below

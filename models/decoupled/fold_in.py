@@ -6,7 +6,7 @@ Every array has an axis of ensemble members m, and rows are padded vectors. A us
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.compute.lanes import Vector, Width, load, log, scratch, store, total, where_below, zero
 from models.data.choices import add_shift
@@ -30,12 +30,12 @@ def _liking_of(item: int, m: int, level: int, classes: Floats, liking: Floats, w
 
 @kernel
 def shifted_priors(
-    items: Ints, asked: Mask, priors: Floats, projections: Floats, spreads: Floats, links: Floats
+    chosen: Ints, priors: Floats, projections: Floats, spreads: Floats, links: Floats
 ) -> Floats:
     """Shift the priors for the items that the user chose to rate, and keep every count positive."""
     flat = priors.reshape(-1)
     moved = flat.copy()
-    add_shift(moved, np.sort(items[~asked]), projections, spreads, links)
+    add_shift(moved, chosen, projections, spreads, links)
     for cell in range(len(moved)):
         moved[cell] = max(moved[cell], np.float32(LEAST_OF_PRIOR) * flat[cell])
     return moved.reshape(priors.shape)

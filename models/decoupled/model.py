@@ -63,7 +63,7 @@ class DecoupledModel:
             self.classes,
             self.liking,
             self.emission,
-            fold_in.shifted_priors(history.items, history.asked, self._priors, *tables),
+            fold_in.shifted_priors(np.sort(history.items[~history.asked]), self._priors, *tables),
             self._steps,
             self._leave_one_out,
             self.width,

@@ -112,7 +112,9 @@ def _memberships(
     members, audiences = shares.shape
     posterior, of_tail = shares.astype(np.float64).reshape(-1), np.empty(shares.size, np.float32)
     active, table = activity.reshape(-1), rates.reshape(len(rates), -1)
-    inverse, count = np.float32(1) / active, len(rated) + len(unknown)
+    inverse, count = np.empty(len(active), np.float32), len(rated) + len(unknown)
+    for k in range(len(active)):
+        inverse[k] = np.float32(1) / active[k]
     for n in range(count):
         item = rated[n] if n < len(rated) else unknown[n - len(rated)]
         if places[item] == TAIL:
@@ -129,8 +131,10 @@ def _memberships(
             for k in range(len(rate)):
                 posterior[k] *= rate[k] * inverse[k]
         if n % 8 == 7 or n == count - 1:  # often enough to stay within a float's range
-            for row in posterior.reshape(members, audiences):
-                mass = row.sum()
+            for member in range(members):
+                row, mass = posterior[member * audiences : (member + 1) * audiences], 0.0
+                for k in range(audiences):
+                    mass += row[k]
                 for k in range(audiences):
                     row[k] = row[k] / mass + 1e-200  # never zero, so that later ratings can revive it
     memberships = np.empty(shares.size, np.float32)
@@ -148,10 +152,19 @@ def _dot(first: Floats, second: Floats) -> np.float32:
 
 
 @kernel
+def _weights(memberships: Floats) -> Floats:
+    """Flat, and summing to 1. These kernels use loops, since array expressions take longer to compile."""
+    flat, weights = memberships.reshape(-1), np.empty(memberships.size, np.float32)
+    for k in range(len(flat)):
+        weights[k] = flat[k] / np.float32(len(memberships))
+    return weights
+
+
+@kernel
 def _knows(
     memberships: Floats, items: Ints, rates: Floats, places: Ints, popularity: Floats, activity: Floats
 ) -> Floats:
-    weights, table = memberships.reshape(-1) / np.float32(len(memberships)), rates.reshape(len(rates), -1)
+    weights, table = _weights(memberships), rates.reshape(len(rates), -1)
     chances, active = np.empty(len(items), np.float32), _dot(weights, activity.reshape(-1))
     for n, item in enumerate(items):
         place = places[item]
@@ -170,20 +183,31 @@ def _by_leading(
     popularity: Floats,
     activity: Floats,
 ) -> Floats:
-    weights, table = memberships.reshape(-1) / np.float32(len(memberships)), rates.reshape(-1, rates.shape[2])
-    masses = weights * activity.reshape(-1)
-    active, bits = masses.sum(), masses.view(np.int32)
-    of_head = np.empty(others_rates.shape[1], np.float32)
+    weights, table, activities = (
+        _weights(memberships),
+        rates.reshape(-1, rates.shape[2]),
+        activity.reshape(-1),
+    )
+    active, of_head = _dot(weights, activities), np.empty(others_rates.shape[1], np.float32)
     # Each key holds the audience's index in its lowest bits, so a vectorised maximum gives the argmax.
-    keys = (bits & np.int32(~0xFFF)) | np.arange(len(bits), dtype=np.int32)
-    leaders, shares = np.zeros(_LEADING, np.int32), np.zeros(_LEADING, np.float32)
-    for n in range(min(_LEADING, len(keys))):
+    keys = np.empty(len(weights), np.int32)
+    for k in range(len(keys)):
+        keys[k] = np.float32(weights[k] * activities[k]).view(np.int32) & ~0xFFF | k
+    leaders, shares = np.empty(_LEADING, np.int32), np.empty(_LEADING, np.float32)
+    for n in range(_LEADING):
         highest = np.int32(-1)
         for k in range(len(keys)):
             highest = max(highest, keys[k])
         leaders[n] = leader = highest & 0xFFF
-        shares[n], keys[leader], masses[leader], weights[leader] = weights[leader], -1, 0, 0
-    mass, weight, per_activity, cap = masses.sum(), weights.sum(), others_rates[0], others_rates[1]
+        shares[n], keys[leader], weights[leader] = weights[leader], 0, 0
+    mass, weight, per_activity, cap = (
+        _dot(weights, activities),
+        np.float32(0),
+        others_rates[0],
+        others_rates[1],
+    )
+    for k in range(len(weights)):
+        weight += weights[k]
     for place in range(len(of_head)):
         of_head[place] = min(mass * per_activity[place], weight * cap[place])
     for n in range(0, _LEADING, 4):  # four rows at a time, so that they are fetched side by side

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster.vq import vq
 
 from models.arrays import Floats, Ints
 from models.compute.shards import LocalShards
@@ -82,6 +81,8 @@ def _points(factors: Floats, likes: "_Matrix[Any]") -> Floats:
 
 def _k_means(points: Floats, random: np.random.Generator) -> list[Ints]:
     """The members of each group. In the last rounds, a group that is too small goes to its neighbours."""
+    from scipy.cluster.vq import vq  # a server need not spend the time to import it
+
     count = min(_GROUPS, len(points) // (2 * _LEAST_MEMBERS) + 1)
     centres = points[random.choice(len(points), count, replace=False)]
     for iteration in range(_ITERATIONS):

@@ -12,6 +12,7 @@ import numpy as np
 from models.arrays import Floats, Ints, Mask, Progress, no_progress
 from models.compute.jit import kernel
 from models.compute.threads import in_parallel
+from models.compute.top import nth_highest
 from models.data.corpus import Corpus, shards_for_item_sums
 from models.data.embedding import interest
 from models.data.histories import Histories, by_item_blocks
@@ -23,7 +24,9 @@ _FEWEST_NEIGHBOURS, _ALL_NEIGHBOURS = 20, 10_000_000  # a large catalogue keeps 
 _LEAST_COMMON_RATERS = 2  # so that no similarity reveals a single user's ratings
 # Beyond these sizes an even sample is used, since the number of pairs grows quadratically.
 _MOST_RATERS, _MOST_RATED = 2_000, 1_000
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE, _SCAN_RATIO = 128, 4
+# One integer holds c_ij, in fixed point, above the number of common raters. So a pair costs one addition.
+_UNIT, _COUNTS = 2.0**30, 2**18
 
 _Rows = tuple[Ints, Ints, Floats, Floats]  # their sizes, and then all their items, strengths and correlations
 
@@ -117,47 +120,66 @@ def _nearest(
     column_scales: Floats,
 ) -> tuple[Ints, Ints, Floats, Floats]:
     """The rows' sizes, and then all their top neighbours, sums and numbers of common raters."""
-    sums = np.zeros((len(column_scales), 2), np.float32)  # c_ij, and the number of common raters
+    sums, terms = np.zeros(len(column_scales), np.int64), np.empty(len(interests), np.int64)
     met, found = np.empty(len(sums) + 1, np.int32), np.empty(len(sums), np.float32)
     sizes, end = np.zeros(len(source_starts) - 1, np.int64), 0
     kept, kept_sums = np.empty(len(sizes) * keep, np.int32), np.empty((2, len(sizes) * keep), np.float32)
     for position in range(len(sizes)):
-        row, met_count = first + position, 0
+        row, met_count, pairs = first + position, 0, 0
         for own in range(source_starts[position], source_starts[position + 1]):
             user = raters[own]
             stride = (starts[user + 1] - starts[user]) // _MOST_RATED + 1
-            weight = weights[user] * interests[bins[starts[user] + places[own]]] * np.float32(stride)
-            for n in range(starts[user] + row % stride, starts[user + 1], stride):
-                item = np.uint32(items[np.uint64(n)])  # unsigned: no check for negative indices
+            weight = weights[user] * interests[bins[starts[user] + places[own]]] * stride * _UNIT
+            for level in range(len(terms)):
+                terms[level] = np.int64(weight * interests[level]) * _COUNTS + 1
+            begin, stop = np.uint64(starts[user] + row % stride), np.uint64(starts[user + 1])
+            pairs += (starts[user + 1] - starts[user]) // stride
+            # Once the pairs are many, looking through all sums afterwards costs less than noting the items.
+            if _SCAN_RATIO * pairs >= len(sums):
+                while begin < stop:
+                    sums[np.uint32(items[begin])] += terms[bins[begin]]
+                    begin += np.uint64(stride)
+            while begin < stop:
+                item = np.uint32(items[begin])  # unsigned: no check for negative indices
                 met[np.uint64(met_count)] = item
-                met_count += sums[item, 1] == 0
-                sums[item, 0] += weight * interests[bins[np.uint64(n)]]
-                sums[item, 1] += np.float32(1)
+                met_count += sums[item] == 0
+                sums[item] += terms[bins[begin]]
+                begin += np.uint64(stride)
 
-        candidates = 0
-        for item in met[:met_count]:
-            if item != row and sums[item, 1] >= _LEAST_COMMON_RATERS:
-                met[candidates], found[candidates] = item, sums[item, 0] * column_scales[item]
-                candidates += 1
-            else:
-                sums[item, 0] = sums[item, 1] = 0
-        for item in _strongest(met[:candidates], found[:candidates], keep):
-            kept[end], kept_sums[0, end], kept_sums[1, end] = (
-                item,
-                sums[item, 0] * column_scales[item],
-                sums[item, 1],
-            )
+        is_scanned, candidates, sums[row] = _SCAN_RATIO * pairs >= len(sums), 0, 0
+        for n in range(len(sums) if is_scanned else met_count):
+            other = np.uint32(n if is_scanned else met[n])
+            is_common = sums[other] & (_COUNTS - 1) >= _LEAST_COMMON_RATERS
+            met[np.uint64(candidates)] = other
+            sums[other] *= is_common
+            candidates += is_common
+        for n in range(candidates):
+            found[n] = (sums[met[n]] // _COUNTS) / _UNIT * column_scales[met[n]]
+        for other in _strongest(met[:candidates], found[:candidates], keep, is_scanned):
+            kept_sums[0, end] = (sums[other] // _COUNTS) / _UNIT * column_scales[other]
+            kept[end], kept_sums[1, end] = other, sums[other] % _COUNTS
             sizes[position] += 1
             end += 1
-        for item in met[:candidates]:
-            sums[item, 0] = sums[item, 1] = 0
+        for n in range(candidates):
+            sums[met[n]] = 0
     return sizes, kept[:end].copy(), kept_sums[0, :end], kept_sums[1, :end]
 
 
 @kernel
-def _strongest(labels: Ints, strengths: Floats, keep: int) -> Ints:
+def _strongest(labels: Ints, strengths: Floats, keep: int, is_sorted: bool) -> Ints:
     """Return the labels of the `keep` strongest, in ascending order. Ties go to the lowest labels."""
-    if len(labels) > keep:
-        least = np.partition(strengths, len(labels) - keep)[-keep]
-        labels = np.concatenate((labels[strengths > least], np.sort(labels[strengths == least])))[:keep]
-    return np.sort(labels)
+    if not is_sorted:
+        order = np.argsort(labels)
+        labels, strengths = labels[order], strengths[order]
+    if len(labels) <= keep:
+        return labels
+    least, kept, count = nth_highest(strengths, keep), np.empty(keep + 1, np.int32), 0
+    ties = keep
+    for strength in strengths:
+        ties -= strength > least
+    for n in range(len(labels)):
+        is_kept = (strengths[n] > least) | ((strengths[n] == least) & (ties > 0))
+        ties -= strengths[n] == least
+        kept[count] = labels[n]
+        count += is_kept
+    return kept[:keep]

@@ -13,7 +13,6 @@ from collections.abc import Callable
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compute.jit import kernel
 from models.compute.top import leading
 from models.rating_model import Posterior
 from models.scorers.base import UserState
@@ -79,34 +78,24 @@ def _best_unpicked(scores: Floats, picks: list[int]) -> int:
     return int(scores.argmax())
 
 
-@kernel
 def _exposure_gains(information: Floats, knows: Floats, liking: Floats) -> Floats:
-    fade = np.minimum(knows / (_FADE_BELOW * _largest(knows, 1e-9)), 1) ** 2
+    fade = np.minimum(knows / (_FADE_BELOW * knows.max(initial=1e-9)), 1) ** 2
     gains: Floats = information * fade * knows ** np.float32(0.3) * liking ** np.float32(0.7)
     return gains
 
 
-@kernel
 def _finalists(
     items: Ints, knows: Floats, exposure_gains: Floats, overlaps: Floats, count: int
 ) -> tuple[Ints, Floats, Floats]:
     """Keep the items that would score best if all gains were equal, with P(knows) and the second term."""
     bonuses = (
-        _EXPOSURE_WEIGHT * exposure_gains / _largest(exposure_gains, _LEAST_INFORMATION) * (1 - overlaps)
+        _EXPOSURE_WEIGHT * exposure_gains / exposure_gains.max(initial=_LEAST_INFORMATION) * (1 - overlaps)
     )
-    chosen = np.sort(np.argsort(-bonuses - knows / _largest(knows, 1e-9), kind="mergesort")[:count])
+    chosen = np.sort(np.argsort(-bonuses - knows / knows.max(initial=1e-9), kind="stable")[:count])
     return items[chosen], knows[chosen], bonuses[chosen]
 
 
-@kernel
 def _scores(gains: Floats, knows: Floats, bonuses: Floats) -> Floats:
     rating_gains = gains * knows
-    largest = _largest(rating_gains, 0.0)
+    largest = rating_gains.max(initial=0)
     return bonuses + rating_gains / largest if largest > 1e-6 else bonuses  # or rounding noise would decide
-
-
-@kernel
-def _largest(terms: Floats, least: float) -> float:
-    for term in terms:
-        least = max(least, term)
-    return least

@@ -12,7 +12,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.compute.rows import every_row
-from models.compute.top import best
+from models.compute.top import best, nth_highest
 from models.ranking.boosts import Boosts
 from models.ranking.candidates import Candidates
 from models.ranking.ranker import Weights
@@ -145,7 +145,7 @@ def _leading(values: Floats, places: Ints, count: int, least: float) -> tuple[Fl
         run = own[start : start + len(maxima)]
         for n in range(len(run)):
             maxima[n] = max(maxima[n], run[n])
-    cut = max(np.partition(maxima, 3 * count)[3 * count], least)
+    cut = max(nth_highest(maxima, count), least)
     return own, _between(own, places, cut, np.inf), cut
 
 

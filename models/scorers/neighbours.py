@@ -60,7 +60,10 @@ class NeighbourScorer(CorpusScorer):
 @kernel
 def _by_sign(scores: Floats, votes: Floats) -> tuple[Floats, Floats]:
     """Without dislikes, the second is empty."""
-    dislikes = np.float32(((votes < 0).sum() / max(len(votes), 1)) ** 3)
+    count = 0
+    for vote in votes:
+        count += vote < 0
+    dislikes = np.float32((count / max(len(votes), 1)) ** 3)
     positive, negative = np.empty_like(scores), np.empty(len(scores) * (dislikes > 0), np.float32)
     for n in range(len(positive)):
         positive[n] = scores[n] if scores[n] > 0 else np.float32(0)

@@ -31,7 +31,6 @@ class RatingScorer(CorpusScorer):
 
     name = "rating"
     features = (Feature("liking", 0.8, (0.5, 3.0), for_new_users=1.0, for_answers=0.12),)
-    effort = 0.75
 
     model: RatingModel
     category_names: Vocabulary

@@ -58,7 +58,7 @@ def fail(_part):
 @pytest.fixture
 def workers(dask_client):
     dask_client.wait_for_workers(2, 60)
-    with closing(Workers(dask_client, lambda: None)) as workers:
+    with closing(Workers(dask_client, lambda: None, os.getpid)) as workers:
         yield workers
 
 
