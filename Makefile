@@ -1,8 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
 INSTALLED := .venv/.installed
+FOR_DEMO := .venv/.for-demo
+COMPILED := .venv/.compiled
 
-.PHONY: install demo test lint openapi clients
+# Or each of the commands that the tests start would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install demo kernels test lint openapi clients
 
 install: $(INSTALLED)
 
@@ -10,14 +16,26 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[demo,dev,text]'
+	$(PIP) -e '.[demo,dev,text]'
+	@touch $@ $(FOR_DEMO)
+
+$(FOR_DEMO): pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) -e '.[demo]'
 	@touch $@
 
-demo: $(INSTALLED)
+demo: $(FOR_DEMO)
 	@$(BIN)/foretaste demo
 
-test: $(INSTALLED)
-	$(BIN)/pytest -n 2
+# Once, rather than in each of the tests' processes.
+kernels: $(COMPILED)
+
+$(COMPILED): $(INSTALLED)
+	$(BIN)/python -m app.training.precompile
+	@touch $@
+
+# Three processes for two cores, since many tests wait for a server or a browser.
+test: $(COMPILED)
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -37,6 +37,7 @@ from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
 from app.recommendations import routes as recommendations
 from app.serving.live import Live
+from app.serving.sharing import SharedVersions
 from app.trending import routes as trending
 from app.trending.service import Trending
 from app.users import routes as users
@@ -63,7 +64,11 @@ _FEATURES = (
 )
 
 
-def create_app(settings: Settings | None = None, counters: RequestCounters | None = None) -> FastAPI:
+def create_app(
+    settings: Settings | None = None,
+    counters: RequestCounters | None = None,
+    shared: SharedVersions | None = None,
+) -> FastAPI:
     """The application, for a database whose schema is up to date."""
     settings = settings or Settings()
     settings.check_serving()
@@ -85,7 +90,7 @@ def create_app(settings: Settings | None = None, counters: RequestCounters | Non
         lifespan=_lifespan,
     )
     app.state.database = Database(settings.database_url)
-    app.state.live = Live(app.state.database, settings.new_item_share)
+    app.state.live = Live(app.state.database, settings.new_item_share, shared)
     app.state.placements = Registry(app.state.database, app.state.live)
     app.state.writer = Writer(app.state.database, app.state.placements.follow_write)
     app.state.event_log = GroupCommit(app.state.writer)

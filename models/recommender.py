@@ -171,7 +171,7 @@ class Recommender:
         alike = partial(self.likeness, user.catalog)
         items, scores = ruled_page(order, rules, alike, n, offset, is_log=self.ranker.is_log)
         liked = user.votes >= self.ranker.like_vote
-        allowed = liked if reasons_from is None else liked & _among(self.items.at(user.voters), reasons_from)
+        allowed = liked if reasons_from is None else liked & _among(self.items, user.voters, reasons_from)
         ids, ratings, trained = (
             user.catalog.ids_at(items),
             self._predicted_ratings(user, items),
@@ -354,8 +354,12 @@ def used_features(scorers: Collection[Scorer]) -> list[Feature]:
     return [feature for scorer in scorers for feature in scorer.features if feature.is_used]
 
 
-def _among(ids: Sequence[str], wanted: Collection[str]) -> Mask:
-    return np.array([item in wanted for item in ids], np.bool_)
+def _among(items: Vocabulary, rows: Ints, wanted: Collection[str]) -> Mask:
+    return (
+        np.array([item in wanted for item in items.at(rows)], np.bool_)
+        if wanted
+        else np.zeros(len(rows), np.bool_)
+    )
 
 
 def _interests(user: UserState, weights: Weights, profile: Profile) -> set[str]:

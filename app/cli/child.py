@@ -1,4 +1,4 @@
-"""A child process of `serve`: `worker`, or `server` with its socket, shared memory and slot in it."""
+"""A child process of `serve`: `worker`, or `server` with its slot, socket and shared files."""
 
 import os
 import signal
@@ -36,9 +36,13 @@ def _run(role: str, *numbers: str) -> None:
     else:
         from app.cli.serving import answer_requests
         from app.core.monitoring.counters import RequestCounters
+        from app.serving.sharing import SharedVersions
 
-        listener, memory, slot = map(int, numbers)
-        answer_requests(load_settings(), socket.socket(fileno=listener), RequestCounters(memory, slot))
+        slot, listener, memory, *table = map(int, numbers)
+        shared = SharedVersions(table[0], slot) if table else None
+        answer_requests(
+            load_settings(), socket.socket(fileno=listener), RequestCounters(memory, slot), shared
+        )
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from app.core.monitoring.logs import start_logging
 from app.core.runtime import share_one_heap, tune_for_requests
 from app.core.settings import Settings
 from app.main import create_app
+from app.serving import sharing
 
 _NO_API_KEY = (
     "FORETASTE_API_KEY is not set, so whoever reaches this port can read and change all ratings. "
@@ -61,11 +62,14 @@ def serve(settings: Settings, listener: socket.socket, *, processes: int, with_w
         if value is not None
     }
     with shared_memory(processes) as memory, ExitStack() as children:
-        descriptors = (listener.fileno(), memory.fileno())
-        commands = [["server", *map(str, (*descriptors, slot))] for slot in range(1, processes)]
+        descriptors, shared = [listener.fileno(), memory.fileno()], None
+        if processes > 1 and sharing.IS_POSSIBLE:
+            descriptors.append(children.enter_context(sharing.process_table()).fileno())
+            shared = sharing.SharedVersions(descriptors[-1], slot=0)
+        commands = [["server", *map(str, (slot, *descriptors))] for slot in range(1, processes)]
         stops = [children.enter_context(supervised(["worker"], environment))] if with_worker else []
         stops += [children.enter_context(supervised(each, environment, descriptors)) for each in commands]
-        answer_requests(settings, listener, RequestCounters(memory.fileno()), stops)
+        answer_requests(settings, listener, RequestCounters(memory.fileno()), shared, stops)
 
 
 class _Server(uvicorn.Server):
@@ -82,10 +86,14 @@ class _Server(uvicorn.Server):
 
 
 def answer_requests(
-    settings: Settings, listener: socket.socket, counters: RequestCounters, stops: Sequence[Event] = ()
+    settings: Settings,
+    listener: socket.socket,
+    counters: RequestCounters,
+    shared: sharing.SharedVersions | None,
+    stops: Sequence[Event] = (),
 ) -> None:
     config = uvicorn.Config(
-        create_app(settings, counters),
+        create_app(settings, counters, shared),
         http=WatchedConnection,
         log_config=None,
         access_log=False,  # paths hold user ids

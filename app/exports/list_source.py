@@ -1,45 +1,67 @@
 """Users' lists outside a server: plain recommendations, or those of a placement. None is recorded."""
 
 import asyncio
-
-from sqlalchemy import Connection
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 from app.core.database import Database
 from app.core.errors import BadInput
+from app.core.state import read_state
 from app.placements import service
 from app.placements.definitions import read_placement
 from app.placements.registry import Served
-from app.placements.schemas import ListRequest, PlacedItem, Placement
+from app.placements.schemas import ListRequest, Placement
 from app.ratings.service import stored_profile
 from app.serving.live import Live
 from app.serving.snapshot import Snapshot
 from app.trending.service import Trending
-from models.data.profile import Profile
+
+
+class Plan(NamedTuple):
+    """What every process that makes lists must agree on."""
+
+    placement: Placement
+    version: int | None
+    n: int | None
+
+    @classmethod
+    def of(cls, database: Database, name: str | None, n: int | None) -> Self:
+        with database.read() as connection:
+            placement = Placement() if name is None else read_placement(connection, name)
+            version = read_state(connection).active_version
+        if any(each.kind == "similar-items" for each in Served(placement).listings.values()):
+            raise BadInput(f"The placement {name!r} lists similar items, which need an item and not a user.")
+        return cls(placement, version, n)
 
 
 class ListSource:
-    def __init__(self, database: Database, placement: str | None, n: int | None) -> None:
-        with database.read() as connection:
-            self._served = Served(Placement() if placement is None else read_placement(connection, placement))
-        if any(each.kind == "similar-items" for each in self._served.listings.values()):
-            raise BadInput(
-                f"The placement {placement!r} lists similar items, which need an item and not a user."
-            )
-        live = Live(database)
-        snapshots: dict[int | None, Snapshot] = {None: _loaded(live)}
+    def __init__(self, database: Database, plan: Plan) -> None:
+        self._database, self._served, live = database, Served(plan.placement), Live(database)
+        snapshots: dict[int | None, Snapshot] = {
+            None: _loaded(live if plan.version is None else live.pinned_to(plan.version))
+        }
         snapshots.update((each, _loaded(live.pinned_to(each))) for each in self._served.versions)
-        self.version, self._listers = snapshots[None].version, {}
+        self._listers = {}
         for name, own in self._served.listings.items():
-            snapshot, body = snapshots[own.model_version], ListRequest(n=n)
-            lister = service.lister(snapshot, Trending(live.windows), name, own, body, warn=False)
+            snapshot, body = snapshots[own.model_version], ListRequest(n=plan.n)
+            lister = service.lister(
+                snapshot, Trending(live.windows), name, own, body, warn=False, explain=False
+            )
             self._listers[name] = asyncio.run(lister)
 
-    def profile_of(self, connection: Connection, user: str) -> Profile:
-        listing = self._served.listings[self._served.variant_of(user)]
-        return stored_profile(connection, user, service.excluding(listing))
-
-    def list_of(self, user: str, profile: Profile) -> list[PlacedItem]:
-        return self._listers[self._served.variant_of(user)](profile)["items"]
+    def rows_of(self, users: Sequence[str]) -> list[tuple[Any, ...]]:
+        """The user, position, item, title, score and rating of each entry."""
+        variants, listings = list(map(self._served.variant_of, users)), self._served.listings
+        with self._database.read() as connection:
+            profiles = [
+                stored_profile(connection, user, service.excluding(listings[variant]))
+                for user, variant in zip(users, variants, strict=True)
+            ]
+        return [
+            (user, position, entry["item"], entry["title"], entry["score"], entry.get("rating"))
+            for user, variant, profile in zip(users, variants, profiles, strict=True)
+            for position, entry in enumerate(self._listers[variant](profile)["items"], 1)
+        ]
 
 
 def _loaded(live: Live) -> Snapshot:

@@ -2,10 +2,10 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,13 +13,14 @@ from app.core.database import Database
 from app.events.merges import resolve_user
 from app.events.tables import events
 from app.exports.cells import id_cell, number_cell, text_cell
-from app.exports.list_source import ListSource
+from app.exports.list_processes import pages_of_lists
+from app.exports.list_source import Plan
 from app.exports.writing import Layout, Page, check_name, write_file
 from app.ratings.tables import dont_knows, ratings, user_picks
 
 _USER_COLUMNS = [table.c.user_id for table in (ratings, events, user_picks, dont_knows)]
 _IDS_PER_READ = 2_000
-_USERS_PER_PAGE = 50
+_USERS_PER_PAGE = 100
 
 
 @dataclass
@@ -54,32 +55,28 @@ def export_recommendations(
     progress: Callable[[float], None],
     placement: str | None = None,
 ) -> ExportedLists:
-    """Write the top `n` of `users`, or of every stored user, by one version and one catalogue."""
+    """Write the top `n` of `users`, or of every stored user, by one version."""
     check_name(path)
-    source = ListSource(database, placement, n)
-    exported = ExportedLists(source.version)
+    plan = Plan.of(database, placement, n)
+    exported = ExportedLists(plan.version)
     total = sum(1 for _ in _stored_users(database)) if users is None else len(users)
     waiting = _stored_users(database) if users is None else iter(users)
 
-    def pages() -> Iterator[Page]:
+    def batches() -> Iterator[list[str]]:
         while some := list(islice(waiting, _USERS_PER_PAGE)):
-            with database.read() as connection:
-                if users is not None:
+            if users is not None:
+                with database.read() as connection:
                     exported.unknown_users += sum(not _is_stored(connection, user) for user in some)
-                profiles = [source.profile_of(connection, user) for user in some]
-            page: list[tuple[Any, ...]] = []
-            for user, stored in zip(some, profiles, strict=True):
-                page += (
-                    (user, position, entry["item"], entry["title"], entry["score"], entry.get("rating"))
-                    for position, entry in enumerate(source.list_of(user, stored), 1)
-                )
             exported.users += len(some)
-            exported.rows += len(page)
-            progress(exported.users / max(total, exported.users))
-            if page:
-                yield page
+            yield some
 
-    write_file(path, _LAYOUT, pages())
+    def counted(page: Page) -> bool:
+        exported.rows += len(page)
+        progress(exported.users / max(total, exported.users))
+        return bool(page)
+
+    with closing(pages_of_lists(database, plan, batches(), total)) as pages:
+        write_file(path, _LAYOUT, filter(counted, pages))
     return exported
 
 

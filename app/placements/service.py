@@ -39,7 +39,14 @@ def check_visitor(user: str, listing: Listing, body: ListRequest) -> None:
 
 
 async def lister(
-    snapshot: Snapshot, trending: Trending, variant: str, listing: Listing, body: ListRequest, *, warn: bool
+    snapshot: Snapshot,
+    trending: Trending,
+    variant: str,
+    listing: Listing,
+    body: ListRequest,
+    *,
+    warn: bool,
+    explain: bool = True,
 ) -> Lister:
     """Gives what makes the list from a profile. No list holds the request's `item` or `items`."""
     filters, n = narrowed(listing.filters(), body.filters()), body.n or listing.n
@@ -52,9 +59,9 @@ async def lister(
 
     def entries(profile: Profile) -> Collection[object]:
         if listing.kind == "recommendations":
-            return lists.recommendations(snapshot, profile, filters, n, body.offset, ruled=listing)[
-                "recommendations"
-            ]
+            reasons = None if explain else ()
+            found = lists.recommendations(snapshot, profile, filters, n, body.offset, reasons, listing)
+            return found["recommendations"]
         if listing.kind == "similar-items":
             return lists.similar_items(snapshot, cart, profile, filters, n, body.offset, listing)
         own = filters.without(profile.known) if needs_profile(listing) else filters
@@ -77,6 +84,6 @@ def narrowed(own: Filters, further: Filters) -> Filters:
     if own.candidates is None or further.candidates is None:
         candidates = further.candidates if own.candidates is None else own.candidates
     else:
-        candidates = own.candidates & further.candidates
+        candidates = set(own.candidates).intersection(further.candidates)
     where = All(tuple(conditions)) if conditions else None
     return Filters(candidates, own.categories or further.categories, own.exclude | further.exclude, where)

@@ -21,7 +21,7 @@ def filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> di
     """
     candidates, categories, exclude, _ = request.filters()
     if candidates is not None:
-        candidates, exclude = candidates - exclude, frozenset()
+        candidates, exclude = frozenset(candidates) - exclude, frozenset()
     if known_to is not None:
         candidates = candidates and frozenset(filter(known_to.records.__contains__, candidates))
         exclude = frozenset(filter(known_to.records.__contains__, exclude))

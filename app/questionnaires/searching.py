@@ -50,7 +50,11 @@ def _matches(
     else:
         found = matching()
     groups = [frozenset(item for item, own in found.items() if own == match) for match in Match]
-    return [group if filters.candidates is None else group & filters.candidates for group in groups if group]
+    return [
+        group if filters.candidates is None else group.intersection(filters.candidates)
+        for group in groups
+        if group
+    ]
 
 
 def _best_known(snapshot: Snapshot, filters: Filters, n: int) -> list[ListEntry]:

@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from app.core.state import note_new_context
 from app.core.values import now
@@ -14,6 +14,7 @@ from models.data.profile import Profile
 
 _MOST_FOR_TRAINING = 50_000  # questionnaires; the newest are read
 _TOLD = user_picks.c["user_id", "picks", "interests"]
+_OF_USER = select(*_TOLD).filter_by(user_id=bindparam("user")).order_by(user_picks.c.timestamp)
 
 
 def write_picks(
@@ -31,9 +32,7 @@ def write_picks(
 
 
 def read_picks(connection: Connection, user: str) -> Profile:
-    return _merged(
-        connection.execute(select(*_TOLD).filter_by(user_id=user).order_by(user_picks.c.timestamp))
-    )
+    return _merged(connection.execute(_OF_USER, {"user": user}).all())
 
 
 def read_picks_for_training(connection: Connection) -> list[Profile]:

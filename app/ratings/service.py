@@ -30,6 +30,16 @@ class RatingRow(NamedTuple):
 _AS_STORED = {"asked": "asked", "volunteered": None}
 _Stored = tuple[float, int | None, Source]
 
+# Building a statement takes longer than running it.
+_USER = bindparam("user", type_=ratings.c.user_id.type)
+_RATINGS = (
+    select(*ratings.c["item_id", "rating", "timestamp", "source"])
+    .filter_by(user_id=_USER)
+    .order_by("item_id")
+)
+_IS_RATED = exists().where(ratings.c.user_id == _USER, ratings.c.item_id == dont_knows.c.item_id)
+_DONT_KNOWS = select(dont_knows.c.item_id).filter_by(user_id=_USER).where(~_IS_RATED).order_by("item_id")
+
 # The pairs travel as one JSON parameter: `(user, item) IN (...)` scans the table on SQLite
 # and overflows the planner's stack on PostgreSQL.
 _SELECT_PAIRS = {
@@ -80,16 +90,13 @@ def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> 
 
 def read_user_ratings(connection: Connection, user: str) -> list[tuple[str, float, int | None, Source]]:
     """Return the user's ratings as (item, rating, timestamp, source), ordered by item."""
-    query = select(*ratings.c["item_id", "rating", "timestamp", "source"]).where(ratings.c.user_id == user)
-    rows = connection.execute(query.order_by("item_id"))
+    rows = connection.execute(_RATINGS, {"user": user}).all()
     return [(item, rating, time, source or "volunteered") for item, rating, time, source in rows]
 
 
 def read_dont_knows(connection: Connection, user: str) -> list[str]:
     """The items that the user did not know when asked, and has no rating of."""
-    rated = exists().where(ratings.c.user_id == user, ratings.c.item_id == dont_knows.c.item_id)
-    query = select(dont_knows.c.item_id).where(dont_knows.c.user_id == user, ~rated)
-    return list(connection.scalars(query.order_by(dont_knows.c.item_id)))
+    return list(connection.scalars(_DONT_KNOWS, {"user": user}).all())
 
 
 def stored_profile(

@@ -58,9 +58,6 @@ class AttributeIndex:
     def renumbered(self, new_rows: Ints) -> "AttributeIndex":
         return AttributeIndex({name: own.renumbered(new_rows) for name, own in self._columns.items()})
 
-    def __bool__(self) -> bool:
-        return bool(self._columns)
-
     def matching(self, condition: Condition, row_count: int) -> Mask:
         """A mask that the caller may change."""
         if isinstance(condition, Not):

@@ -32,6 +32,11 @@ class CategoryIndex:
         kept = self._pairs[~np.isin(self._pairs & _ROW_MASK, rows, kind="table")]
         return CategoryIndex(self._codes, np.insert(kept, kept.searchsorted(added), added))
 
+    def renumbered(self, new_rows: NDArray[np.integer]) -> "CategoryIndex":
+        return CategoryIndex(
+            self._codes, np.sort(self._pairs & ~_ROW_MASK | new_rows[self._pairs & _ROW_MASK])
+        )
+
     def rows(self, categories: Iterable[str]) -> NDArray[np.int64]:
         """Return the rows in any of these categories. A row may appear several times."""
         codes = np.array([self._codes[name] for name in categories if name in self._codes], np.int64)

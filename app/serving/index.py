@@ -10,10 +10,10 @@ import numpy as np
 
 from app.serving.attributes import AttributeIndex
 from app.serving.categories import CategoryIndex
-from app.serving.lookup import Lookup
 from app.serving.records import ItemRecord
 from app.serving.where import Condition
 from models.arrays import Ints, Mask
+from models.data.lookup import Lookup
 from models.data.news import NO_NEWS, News
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
@@ -24,7 +24,7 @@ _MANY_ITEMS = 100_000  # with far fewer, the vocabulary stays in the cache and i
 class Filters(NamedTuple):
     """Which items a list may hold. None is no restriction, whereas an empty set lets nothing through."""
 
-    candidates: frozenset[str] | None = None
+    candidates: Collection[str] | None = None
     categories: frozenset[str] | None = None
     exclude: frozenset[str] = frozenset()
     where: Condition | None = None
@@ -62,15 +62,26 @@ class CatalogIndex:
         return cls().indexed_for(vocabulary).updated(records)
 
     def indexed_for(self, vocabulary: Vocabulary) -> "CatalogIndex":
-        """Return an index of the same records, rebuilt for another version's vocabulary."""
+        """Return an index of the same records, with the rows of another version's vocabulary."""
+        ids = [*self.vocabulary.ids, *self._new_ids[: len(self._new_by_id)]]
         lookup = Lookup(vocabulary) if len(vocabulary) >= _MANY_ITEMS else None
-        empty = CatalogIndex(vocabulary, self.records, np.zeros(len(vocabulary), dtype=bool), _lookup=lookup)
-        catalog, rows = empty._indexed(list(self.records.values()), [True] * len(self.records))
-        if not self.attributes:
-            return catalog
-        new_rows = np.zeros(self.row_count, np.int64)
-        new_rows[self.positions(self.records)] = rows
-        return replace(catalog, attributes=self.attributes.renumbered(new_rows))
+        rows = (vocabulary if lookup is None else lookup).positions(ids)
+        left = [row for row in np.flatnonzero(rows == UNKNOWN).tolist() if ids[row] in self.records]
+        new_ids, trained = [ids[row] for row in left], len(vocabulary)
+        rows[left] = np.arange(trained, trained + len(left))
+        listed = np.zeros(trained + len(left), dtype=bool)
+        listed[rows[self._listed]] = True
+        return CatalogIndex(
+            vocabulary,
+            self.records,
+            listed,
+            self._categories.renumbered(rows),
+            new_ids,
+            dict(zip(new_ids, rows[left].tolist(), strict=True)),
+            trained + np.array(sorted(range(len(left)), key=new_ids.__getitem__), np.int64),
+            lookup,
+            attributes=self.attributes.renumbered(rows),
+        )
 
     def updated(self, changed: Sequence[ItemRecord]) -> "CatalogIndex":
         """Return an index with these records added or replaced."""
@@ -150,7 +161,7 @@ class CatalogIndex:
     def rows_of(self, ids: Collection[str]) -> Ints:
         """Return the rows of these ids, in no particular order. Unknown ids are left out."""
         is_many = len(ids) > _MANY_IDS
-        rows = self._lookup.places(ids) if self._lookup and is_many else self.vocabulary.positions(ids)
+        rows = (self._lookup if self._lookup and is_many else self.vocabulary).positions(ids)
         rows = rows.compress(rows != UNKNOWN)
         if len(self._new_by_id) and len(rows) < len(ids):
             new = np.array([self._new_rows[item] for item in ids if item in self._new_rows], dtype=np.int64)

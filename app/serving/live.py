@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection, select
 
@@ -22,6 +23,7 @@ from app.serving import attributes
 from app.serving.index import CatalogIndex
 from app.serving.news import NewsFollower
 from app.serving.records import read_records
+from app.serving.sharing import SharedVersions
 from app.serving.snapshot import Snapshot
 from app.training.store import load_version
 from app.training.tables import model_versions
@@ -41,8 +43,10 @@ _REST_PER_COUNT = 10
 class Live:
     """Holds the current snapshot, and swaps in a new one when the database has changed."""
 
-    def __init__(self, database: Database, new_item_share: float = 0.0) -> None:
-        self._database = database
+    def __init__(
+        self, database: Database, new_item_share: float = 0.0, shared: SharedVersions | None = None
+    ) -> None:
+        self._database, self._shared = database, shared
         self._pinned: int | None = None
         self._snapshot = Snapshot(new_item_share=new_item_share)
         self._ready = False
@@ -74,7 +78,7 @@ class Live:
 
     def pinned_to(self, version: int) -> "Live":
         """Another, with a catalogue of its own, which takes this version for the active one."""
-        other = Live(self._database)
+        other = Live(self._database, shared=self._shared)
         other._pinned, other.windows = version, self.windows
         return other
 
@@ -239,11 +243,12 @@ class Live:
         if version is None or backing_off:
             return
         try:
-            with time_limit(_LOAD_SECONDS):
-                model = load_version(self._database, version)
             with self._database.read() as connection:
                 stored = model_versions.c
                 created_at = connection.scalar(select(stored.created_at).where(stored.version == version))
+            with time_limit(_LOAD_SECONDS):
+                load = partial(load_version, self._database, version)
+                model = self._shared.load(f"{version}-{created_at}", load) if self._shared else load()
             model.warm_up()
         except Unavailable:
             raise

@@ -50,7 +50,7 @@ class FilterFields(Request):
 
     def filters(self) -> Filters:
         return Filters(
-            candidates=None if self.candidates is None else frozenset(self.candidates),
+            candidates=self.candidates,
             categories=frozenset(self.categories) if self.categories else None,
             exclude=frozenset(self.exclude or ()),
             where=parse(self.where) if self.where else None,

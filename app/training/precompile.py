@@ -6,6 +6,7 @@ import numpy as np
 
 from app.training.store import pack
 from models.data.activity import Activity, Descriptions, Rows
+from models.data.lookup import Lookup
 from models.data.ratings import Ratings, RatingsBuilder
 from models.data.scale import Scale
 from models.data.texts import ItemText, texts_from
@@ -20,8 +21,9 @@ _TEXTS = texts_from({str(number): ItemText(f"kind {number % 3}") for number in r
 def precompile() -> None:
     for model in get_args(ModelName):
         trained = train(_invented_ratings(), TrainingOptions(model, restarts=2), texts=_TEXTS)
-        # As a server gets it: a kernel is compiled anew for arrays that are read-only.
+        # As a server gets it: a kernel is compiled anew for arrays of another type or layout.
         from_bytes(pack(trained).data).warm_up()
+    Lookup(Vocabulary(["of a large catalogue"]))
     from_bytes(pack(train(None, TrainingOptions(), activity=_invented_events())).data).warm_up()
 
 

@@ -1,6 +1,8 @@
 """Model versions in the database, and which of them is active."""
 
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -13,7 +15,7 @@ from app.training.tables import model_chunks, model_versions, placed_versions
 from models.errors import DamagedModel
 from models.recommender import Recommender
 from models.record import Record
-from models.storage import from_bytes, to_bytes
+from models.storage import from_bytes, from_chunks, to_bytes
 
 CHUNK_BYTES = 8 * 1024 * 1024
 KEPT_VERSIONS = 10
@@ -108,21 +110,18 @@ def prune_versions(database: Database) -> None:
 
 def load_version(database: Database, version: int) -> Recommender:
     """Load a stored version. Raise `NotFound`, or `ModelDamaged` if its bytes fail their checks."""
+    query = sa.select(model_chunks.c.data).filter_by(version=version).order_by(model_chunks.c.position)
     with database.read() as connection:
         describe_version(connection, version)
-        chunks = connection.scalars(
-            sa.select(model_chunks.c.data)
-            .where(model_chunks.c.version == version)
-            .order_by(model_chunks.c.position)
-            .execution_options(yield_per=1)
-        )
-        data = b"".join(chunks)
-        if connection.dialect.name == "postgresql":
-            connection.detach()  # in the pool, it would keep a buffer of twice the largest chunk
-    try:
-        return from_bytes(data)
-    except DamagedModel as error:
-        raise ModelDamaged(f"Model version {version} cannot be used: {error}") from error
+        try:
+            with ExitStack() as results:
+                chunks = partial(connection.scalars, query.execution_options(yield_per=1))
+                return from_chunks(lambda: results.enter_context(closing(chunks())))
+        except DamagedModel as error:
+            raise ModelDamaged(f"Model version {version} cannot be used: {error}") from error
+        finally:
+            if connection.dialect.name == "postgresql" and not connection.invalidated:
+                connection.detach()  # in the pool, it would keep a buffer of twice the largest chunk
 
 
 def describe_version(connection: sa.Connection, version: int) -> StoredVersion:

@@ -38,8 +38,8 @@ def tiers(
     """
     left, new = without(eligible, left_out), user.catalog.new_rows
     by_popularity = user.scorer(PopularityScorer).most_rated_first
-    if (count := len(by_popularity)) <= TIER_SIZE:
-        trained, by_popularity = _positions(left, count), _NONE
+    if (trained := _if_few(left, count := len(by_popularity))) is not None:
+        by_popularity = _NONE
     else:
         most_rated, by_popularity = _take(by_popularity, left, TIER_SIZE)
         proposals = [scorer.propose(user) for scorer in user.scorers.values()]
@@ -62,9 +62,15 @@ def tiers(
 def most_rated(user: UserState, eligible: Mask, left_out: Ints) -> Ints:
     """The first tier's trained items without the scorers' proposals, in ascending order."""
     left, by_popularity = without(eligible, left_out), user.scorer(PopularityScorer).most_rated_first
-    if len(by_popularity) <= TIER_SIZE:
-        return _positions(left, len(by_popularity))
-    return np.sort(_take(by_popularity, left, TIER_SIZE)[0])
+    few = _if_few(left, len(by_popularity))
+    return np.sort(_take(by_popularity, left, TIER_SIZE)[0]) if few is None else few
+
+
+def _if_few(left: Mask, count: int) -> Ints | None:
+    """All that are left of the `count` trained items, if they fit in one tier."""
+    if count <= TIER_SIZE:
+        return _positions(left, count)
+    return np.flatnonzero(left[:count]) if np.count_nonzero(left[:count]) <= TIER_SIZE else None
 
 
 def _first(order: Ints, mask: Mask, count: int) -> Ints:

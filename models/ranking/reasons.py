@@ -22,6 +22,8 @@ _NEEDED = frozenset(scorer.name for scorer in (NeighbourScorer, EmbeddingScorer,
 
 def reasons(user: UserState, items: Ints, allowed: Mask) -> list[list[int]]:
     """For each item, up to three of the allowed voters. Events come first, since they are the newest news."""
+    if not allowed.any():
+        return [[] for _ in items]
     if RelatedScorer.name not in user.scorers or not len(user.history.events.items):
         return _nearest(user, items, allowed)
     of_events = _of_events(user, items, user.voters[allowed])

@@ -11,7 +11,7 @@ import numpy as np
 
 from models.arrays import Arrays, Floats, Ints, Progress
 from models.compute.jit import kernel
-from models.compute.lanes import padded, width_for
+from models.compute.lanes import as_vectors, width_for
 from models.compute.products import rows_times
 from models.data.embedding import embed, interest
 from models.data.scale import Scale
@@ -40,7 +40,7 @@ class EmbeddingScorer(CorpusScorer):
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, scale: Scale | None) -> Self:
-        return cls(padded(arrays["vectors"], width_for(DIMENSIONS)))
+        return cls(as_vectors(arrays["vectors"], width_for(DIMENSIONS)))
 
 
 @kernel

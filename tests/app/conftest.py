@@ -1,5 +1,6 @@
 """Every test that asks for a database runs on SQLite and, when one is named, on PostgreSQL."""
 
+import shutil
 import uuid
 from contextlib import closing
 
@@ -38,8 +39,18 @@ def database_url(request, tmp_path):
         connection.execute(sa.schema.DropSchema(schema, cascade=True))
 
 
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("migrated") / "empty.db"
+    with closing(Database(f"sqlite:///{path}")) as database:
+        database.migrate()
+    return path
+
+
 @pytest.fixture
-def database(database_url):
+def database(database_url, migrated_file):
+    if (url := sa.make_url(database_url)).drivername == "sqlite":
+        shutil.copy(migrated_file, url.database)  # quicker than the migrations that made it
     with closing(Database(database_url)) as database:
         database.migrate()
         yield database

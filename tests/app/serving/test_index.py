@@ -6,6 +6,7 @@ import pytest
 
 from app.serving.index import CatalogIndex, Filters
 from app.serving.records import ItemRecord
+from models.data import lookup
 from models.data.vocabulary import Vocabulary
 
 
@@ -57,7 +58,13 @@ def test_the_indexes_agree_with_a_scan_after_any_changes():
 
 
 def test_filters_are_exact_when_ids_share_a_hash(monkeypatch):
-    monkeypatch.setattr("app.serving.lookup.hash", lambda name: int(name[1:]) % 7, raising=False)
+    hashed = lookup._hashed
+
+    def in_the_last_places(text, count, seed, bits):
+        starts, homes = hashed(text, count, seed, bits)
+        return starts, 2**bits - 1 - homes % 3
+
+    monkeypatch.setattr(lookup, "_hashed", in_the_last_places)
     known = [f"i{number:02}" for number in range(30)]
     catalog = CatalogIndex.of(
         Vocabulary(known), [ItemRecord(item, None, None, None, None, (), True) for item in known]
@@ -65,6 +72,14 @@ def test_filters_are_exact_when_ids_share_a_hash(monkeypatch):
     ids = frozenset(known[10:20]) | {f"x{number}" for number in range(200)}
     assert catalog.eligible(Filters(candidates=ids)).tolist() == [item in ids for item in known]
     assert catalog.eligible(Filters(exclude=ids)).tolist() == [item not in ids for item in known]
+
+
+def test_a_batch_of_ids_is_found_where_the_vocabulary_has_them():
+    rng = random.Random(0)
+    ids = ["".join(rng.choices("aé書😀 ", k=rng.randint(1, 5))) for _ in range(2_000)]
+    vocabulary = Vocabulary(set(ids[:700]))
+    for wanted in (ids, []):
+        assert lookup.Lookup(vocabulary).positions(wanted).tolist() == vocabulary.positions(wanted).tolist()
 
 
 def test_many_categories_are_indexed_in_one_pass():
