@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from models.arrays import Ints, Mask
+from models.data.events import DAY
 
-DAY = 86_400_000_000  # in microseconds, like all times
 MOST_EVENTS = 250_000
 MOST_PER_USER = 1_000
 

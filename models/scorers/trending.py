@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.data.recent import DAY, EventColumns
+from models.data.events import DAY
+from models.data.recent import EventColumns
 from models.scorers.base import Feature, Features, Scorer, UserState
 
 _FADING = 2 * DAY  # at this age a person counts a quarter
