@@ -21,7 +21,7 @@ from app.imports.scratch import remove_abandoned_folders
 from app.jobs import presence
 from app.jobs.service import Job, prune_jobs
 from app.placements.purging import purge_placements
-from app.placements.summing import Summer
+from app.placements.summing import Aggregator
 from app.questionnaires.purging import purge_expired
 from app.training.service import queue_if_due
 from app.training.store import prune_versions
@@ -34,6 +34,9 @@ _COUNT_SECONDS = 5
 _EXPIRE_SECONDS = 10
 _PRUNE_SECONDS = 60
 _PURGE_SECONDS = 600
+
+_LONGEST_SUM_SECONDS = 60
+_RETRY_MODEL_SECONDS = 600  # after the sentence model failed to load
 _LEAVING_SECONDS = 2
 
 logger = logging.getLogger(__name__)
@@ -79,7 +82,7 @@ def running_maintenance(
         ("take erased users out of files", lambda: erase_users_from_files(database), _FILES_SECONDS),
         ("delete expired files", tidy_files, _FILES_SECONDS),
         ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
-        ("sum the served lists", partial(Summer(database).keep_up, _PRUNE_SECONDS), _SUM_SECONDS),
+        ("sum the served lists", partial(Aggregator(database).keep_up, _LONGEST_SUM_SECONDS), _SUM_SECONDS),
         ("purge served lists", lambda: purge_placements(database, stop), _PURGE_SECONDS),
         ("count the ratings", lambda: refresh_counts(database, stop), _COUNT_SECONDS),
     ]
@@ -117,7 +120,7 @@ def _embedding(database: Database, model: str, stop: Event) -> Callable[[], None
             embedder.catch_up(newest_first=True)
         except NoSentenceModel as error:
             logger.warning("%s", error.detail)
-            stop.wait(_PURGE_SECONDS)
+            stop.wait(_RETRY_MODEL_SECONDS)
 
     return embed
 

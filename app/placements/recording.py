@@ -14,7 +14,7 @@ from app.core.values import now
 from app.events.locks import hold_off_merges
 from app.placements.batches import LONGEST_WAIT, Batch, Record, day_of, time_of
 from app.placements.erasure import without_erased
-from app.placements.summing import Summer
+from app.placements.summing import Aggregator
 from app.placements.tables import list_batches
 
 MOST_ENTRIES = 1_000_000  # in the buffer, where a list counts as its items and ten more
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 class Recorder:
     def __init__(self, database: Database) -> None:
-        self._database, self._summer = database, Summer(database)
+        self._database, self._aggregator = database, Aggregator(database)
         self._waiting: deque[Record] = deque()
         self._entries = 0
         self._dropped: Counter[tuple[int, int, str]] = Counter()
@@ -110,7 +110,7 @@ class Recorder:
         with self._database.read() as connection:
             waited = connection.scalar(sa.select(clock(connection) - sa.func.min(list_batches.c.created_at)))
         if waited is not None and waited > _UNSUMMED_SECONDS * 1_000_000:
-            self._summer.keep_up(_FLUSH_SECONDS)
+            self._aggregator.keep_up(_FLUSH_SECONDS)
         else:
             self._look_at = None if waited is None else time.monotonic() + _UNSUMMED_SECONDS
 

@@ -16,7 +16,7 @@ _BATCH_COST = 10  # in lists, so that many small batches also end a transaction
 _PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
 
 
-class Summer:
+class Aggregator:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._settled_before = 0
