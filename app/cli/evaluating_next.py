@@ -11,9 +11,7 @@ from app.core.errors import BadInput
 from app.core.values import now
 from app.evaluation import text
 from app.evaluation.event_sources import read_event_file
-from app.evaluation.sources import open_table
-from app.imports.checking import check_items
-from app.imports.names import ITEMS
+from app.evaluation.sources import read_descriptions
 from app.imports.options import ImportOptions
 from app.training.activity import read_all_events
 from models.data.activity import Descriptions, Rows
@@ -59,16 +57,9 @@ def _from_database() -> Source:
 def _from_file(file: Path, items: Path | None, options: ImportOptions) -> Source:
     found = read_event_file(file, options, note)
     events = Rows(found.users, found.items, found.types.astype(np.int16), found.times, found.values)
-    rows = []
+    descriptions = Descriptions({}, {})
     if items is not None:
-        with open_table(items, ITEMS, ImportOptions(encoding=options.encoding), note) as table:
-            rows = [row for chunk in check_items(table).chunks for row in chunk]
-        if {row["item"] for row in rows}.isdisjoint(found.item_ids):
+        descriptions = read_descriptions(items, options.encoding, note)
+        if descriptions.titles.keys().isdisjoint(found.item_ids):
             raise BadInput(f"{items} describes no item that has an event. Check its ids.")
-    titles = {row["item"]: row.get("title") or "" for row in rows}
-    categories = {row["item"]: row.get("categories") or [] for row in rows}
-    return (
-        events,
-        (Vocabulary(found.item_ids), Vocabulary(found.type_names)),
-        Descriptions(titles, categories),
-    )
+    return events, (Vocabulary(found.item_ids), Vocabulary(found.type_names)), descriptions

@@ -25,6 +25,7 @@ from app.imports.reading import BadFile, TextTable, read_table
 from app.ratings.scale import required_scale
 from app.ratings.tables import ratings
 from app.ratings.write_order import Pair, apply_in_order
+from models.data.activity import Descriptions
 from models.data.scale import Scale
 from models.data.texts import ItemText
 from models.evaluation.splitting import Rater, Split
@@ -49,8 +50,7 @@ def read_file(path: Path, options: ImportOptions, note: Note) -> list[Rater]:
 
 def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str]]:
     """Read categories from a file of items, checked as in an import. An item's last row counts."""
-    with open_table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
-        rows = chain.from_iterable(check_items(table).chunks)
+    with _item_rows(path, encoding, note) as rows:
         categories = {row["item"]: row.get("categories", []) for row in rows}
         if not any(categories.values()):
             raise BadFile("No item has a category. --items needs a column categories, such as Drama|War.")
@@ -58,9 +58,25 @@ def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str
 
 
 def read_item_texts(path: Path, encoding: str, note: Note) -> dict[str, ItemText]:
-    with open_table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
-        blank, rows = ItemFields().model_dump(), chain.from_iterable(check_items(table).chunks)
+    with _item_rows(path, encoding, note) as rows:
+        blank = ItemFields().model_dump()
         return {row["item"]: text_of(blank | {name: own for name, own in row.items() if own}) for row in rows}
+
+
+def read_descriptions(path: Path, encoding: str, note: Note) -> Descriptions:
+    """Read titles and categories from a file of items. Every item has an entry in both."""
+    with _item_rows(path, encoding, note) as rows:
+        latest = {row["item"]: row for row in rows}
+    return Descriptions(
+        {item: row.get("title") or "" for item, row in latest.items()},
+        {item: row.get("categories") or [] for item, row in latest.items()},
+    )
+
+
+@contextmanager
+def _item_rows(path: Path, encoding: str, note: Note) -> Iterator[Iterator[dict[str, Any]]]:
+    with open_table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
+        yield chain.from_iterable(check_items(table).chunks)
 
 
 @contextmanager
