@@ -12,10 +12,24 @@ Mask: TypeAlias = NDArray[np.bool_]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 Progress: TypeAlias = Callable[[float], None]
 
+_NONE = np.empty(0, np.int64)
+
 
 def normalised(weights: Floats, axis: int = -1) -> Floats:
     shares: Floats = weights / weights.sum(axis=axis, keepdims=True)
     return shares
+
+
+def find_sorted(rows: Ints, ascending: Ints, places: Ints | None = None) -> tuple[Ints, Ints]:
+    """Look `rows` up in `ascending`. Return the positions of those found, and their positions there.
+
+    With `places`, which has an entry for each of `ascending`, the second result is their entries instead.
+    """
+    if not len(ascending):
+        return _NONE, _NONE
+    found = ascending.searchsorted(rows).clip(max=len(ascending) - 1)
+    own = np.flatnonzero(ascending[found] == rows)
+    return own, found[own] if places is None else places[found[own]]
 
 
 def no_progress(_done: float) -> None:

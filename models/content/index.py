@@ -8,10 +8,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, find_sorted
 from models.compute.rows import sum_of_rows
 from models.content.terms import FIELD_BITS, terms_of
-from models.data.news import find
 from models.data.texts import ItemText
 
 NEIGHBOURS = 50
@@ -60,7 +59,7 @@ class TextIndex:
 
     def mean_of(self, items: Ints, votes: Floats) -> tuple[Floats, Floats]:
         """Of these trained items' terms; and the direction of their sentences, beyond that of all."""
-        own, places = find(items, self.anchors)
+        own, places = find_sorted(items, self.anchors)
         weights = (votes[own] / (np.abs(votes).sum() + 1e-9)).astype(np.float32)
         terms = sum_of_rows(
             self.matrix.indptr, self.matrix.indices, self.matrix.data, places, weights, self._width
@@ -104,7 +103,7 @@ class TextIndex:
 
     def _vectors(self, starts: Ints, terms: Ints) -> "sparse.csr_array[Any]":
         """Each field has its fixed share, however many terms it has."""
-        own, places = find(terms, self.terms)
+        own, places = find_sorted(terms, self.terms)
         columns = len(self.terms) + (terms >> FIELD_BITS) % _SPARE_COLUMNS
         count, fields = len(starts) - 1, terms % 2**FIELD_BITS
         values = np.full(len(terms), self._usual_weight)

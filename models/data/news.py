@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints, Mask
+from models.arrays import Floats, Ints, Mask, find_sorted
 
 _NONE = np.empty(0, np.int64)
 
@@ -63,7 +63,7 @@ class News:
 
     def placed_at(self, rows: Ints) -> tuple[Ints, Ints]:
         """Which of these rows are placed, and where they are in `placed`."""
-        return find(rows, *self._placed_in_order)
+        return find_sorted(rows, *self._placed_in_order)
 
     @cached_property
     def _placed_in_order(self) -> tuple[Ints, Ints]:
@@ -73,12 +73,3 @@ class News:
 
 
 NO_NEWS = News()
-
-
-def find(rows: Ints, ascending: Ints, places: Ints | None = None) -> tuple[Ints, Ints]:
-    """The positions of the rows that are in `ascending`, and their positions there or those `places`."""
-    if not len(ascending):
-        return _NONE, _NONE
-    found = ascending.searchsorted(rows).clip(max=len(ascending) - 1)
-    own = np.flatnonzero(ascending[found] == rows)
-    return own, found[own] if places is None else places[found[own]]

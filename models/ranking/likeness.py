@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, find_sorted
 from models.data.catalog import Catalog
-from models.data.news import find
 from models.scorers.base import Scorer
 from models.scorers.content import ContentScorer, embeddings_of
 from models.scorers.neighbours import NeighbourScorer
@@ -34,7 +33,7 @@ def likeness(scorers: Mapping[str, Scorer], catalog: Catalog, rows: Ints) -> Flo
 
     at_least(trained, _between(neighbours.table.correlations_among(rows[trained]), 0.35, 0.65))
     if isinstance(content := scorers.get(ContentScorer.name), ContentScorer):
-        own, anchors = find(rows, content.index.anchors)
+        own, anchors = find_sorted(rows, content.index.anchors)
         terms = content.index.matrix[anchors]
         if placed is not None and (is_new := rows[new] >= content.item_count).any():
             own, terms = (

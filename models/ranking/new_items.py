@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.arrays import Floats, Ints, Mask, find_sorted
 from models.compute.tilt import tilted
 from models.data.biases import DAMPING
-from models.data.news import News, Pulse, find
+from models.data.news import News, Pulse
 from models.ranking.scoring import NOTHING, Ranked
 from models.rating_model import Posterior
 from models.scorers.base import UserState
@@ -42,7 +42,7 @@ def scored(user: UserState, own_rows: Ints, left: Mask, head: Callable[[], Float
     if (placed := news.placed) is not None:
         logs = user.scorer(ContentScorer).log_shares(user.scorers, placed, user.voters, user.votes)
         logs += math.log(min(_NOVELTY, _NEW_ITEMS_SHARE / np.exp(placed.log_shares).sum()))
-        own, places = find(placed.rows, news.ratings.rows)
+        own, places = find_sorted(placed.rows, news.ratings.rows)
         logs[own] -= np.log1p((news.ratings.counts - news.ratings.likes)[places] / DAMPING)
         rows.append(placed.rows)
         shares.append(np.exp(np.minimum(logs, math.log(_LARGEST_SHARE))))
@@ -96,7 +96,7 @@ def informed(
         theirs[neighbours] = posterior.probabilities(neighbours) @ values
         trust = user.scorer(ContentScorer).rating_trust[1 * placed.by_sentences] * placed.confidence
         shifts[own] = trust * (placed.near @ theirs - probabilities[own] @ values)
-    own, places = find(rows, news.ratings.rows)
+    own, places = find_sorted(rows, news.ratings.rows)
     if len(own):
         counts, sums = news.ratings.counts[places], news.ratings.sums[places]
         offsets = sums - counts * user.scorer(LiveScorer).mean_rating
@@ -109,7 +109,7 @@ def informed(
 
 def _personal(pulse: Pulse, own_rows: Ints) -> Floats:
     """The counts, mostly shared out by the people whose recent items are like the user's (user-based kNN)."""
-    _, places = find(own_rows, pulse.known_rows)
+    _, places = find_sorted(own_rows, pulse.known_rows)
     if not len(places):
         return pulse.counts
     theirs = pulse.people @ np.square(pulse.known_by[places].sum(axis=0))

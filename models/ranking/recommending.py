@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
-from models.data.news import find
+from models.arrays import Floats, Ints, Mask, find_sorted
 from models.ranking import new_items
 from models.ranking.candidates import without
 from models.ranking.order import Order
@@ -53,7 +52,7 @@ def _by_higher_score(
     if not len(young := np.flatnonzero(others.items < count)):
         return lead, others
     if len(lead.items):
-        own, places = find(others.items[young], np.sort(lead.items), np.argsort(lead.items))
+        own, places = find_sorted(others.items[young], np.sort(lead.items), np.argsort(lead.items))
         lower = young[own][others.scores[young[own]] <= lead.scores[places]]
         lead = lead.part(np.flatnonzero(~np.isin(lead.items, np.delete(others.items, lower))))
     else:

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Arrays, Floats, Ints, prefixed, under
+from models.arrays import Arrays, Floats, Ints, find_sorted, prefixed, under
 from models.content.index import TextIndex
-from models.data.news import Placed, find
+from models.data.news import Placed
 from models.data.scale import Scale
 from models.data.texts import ItemText
 from models.data.vocabulary import Vocabulary
@@ -63,7 +63,7 @@ class ContentScorer(Scorer):
         sentences: Floats | None = None,
     ) -> Placed:
         """Items that share nothing with any anchor are left out."""
-        _, themselves = find(rows, self.index.anchors)
+        _, themselves = find_sorted(rows, self.index.anchors)
         return self.among(scorers, rows, self.index.vectors_of(texts), sentences, themselves)
 
     def among(

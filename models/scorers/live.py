@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, find_sorted
 from models.compute.top import leading
 from models.data.events import EventLog
-from models.data.news import Pulse, find
+from models.data.news import Pulse
 from models.data.sharded_log import ShardedLog
 from models.scorers.base import Feature, Features, Scorer, UserState
 
@@ -69,7 +69,7 @@ class LiveScorer(Scorer):
     def score(self, user: UserState, items: Ints) -> Features:
         if (pulse := user.catalog.news.pulse) is None:
             return {"rise": 0.0}
-        (own, places), rises = find(items, pulse.rows), np.zeros(len(items), np.float32)
+        (own, places), rises = find_sorted(items, pulse.rows), np.zeros(len(items), np.float32)
         expected = self.prior_mass * self.shares[items[own]]
         rises[own] = np.log(np.minimum(1 + pulse.shared[places] / (expected + 1), _MOST_RISE))
         return {"rise": rises}
