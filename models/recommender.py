@@ -240,7 +240,7 @@ class Recommender:
         user, seen = self._respondent(profile, catalog)
         explores = new_item_share > 0 and strategies.can_choose(user)
         rules = [partial(with_new_items, user, eligible, seen, new_item_share)] if explores else []
-        picked = user.catalog.rows_of([item for item, is_picked in profile.picks.items() if is_picked])
+        picked = user.catalog.rows_of(profile.picked)
         return _by_id(user, strategies.ask(user, eligible, seen, picked, n, strategy, rules))
 
     def grid(self, profile: Profile, eligible: Mask, n: int, catalog: Catalog | None = None) -> Ranking:
@@ -290,11 +290,7 @@ class Recommender:
         if len(self.items) or not profile.picks or catalog is None:
             return history
         rated, least = profile.rated, self.scale.least_liked if self.scale else -np.inf
-        picked = (
-            catalog.categories_of(item)
-            for item, is_picked in profile.picks.items()
-            if is_picked and rated.get(item, least) >= least
-        )
+        picked = (catalog.categories_of(item) for item in profile.picked if rated.get(item, least) >= least)
         counts = Counter(name for names in picked for name in sorted(names)).most_common(_PICKED_CATEGORIES)
         return history._replace(interests=tuple(sorted({*history.interests, *dict(counts)})))
 

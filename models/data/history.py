@@ -83,7 +83,7 @@ class History(NamedTuple):
         )
 
     def _with_events(self, profile: Profile, vocabulary: Vocabulary) -> Self:
-        told = {*profile.rated, *(item for item, is_picked in profile.picks.items() if is_picked)}
+        told = {*profile.rated, *profile.picked}
         visited, disliked = (
             vocabulary.positions(
                 [item for item in items if item in vocabulary and item not in told][:_MOST_VISITED]

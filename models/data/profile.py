@@ -26,6 +26,11 @@ class Profile:
         return {**self.ratings, **{item: value for item, value in self.answers.items() if value is not None}}
 
     @property
+    def picked(self) -> list[str]:
+        """The covers that were tapped."""
+        return [item for item, is_picked in self.picks.items() if is_picked]
+
+    @property
     def seen(self) -> set[str]:
         """The items that must not be asked about again."""
         return {*self.ratings, *self.answers}
@@ -44,14 +49,12 @@ class Profile:
     @property
     def known(self) -> set[str]:
         """The items that lists leave out."""
-        picked = (item for item, is_picked in self.picks.items() if is_picked)
-        return {*self.rated, *self.excluded, *self.disliked, *picked}
+        return {*self.rated, *self.excluded, *self.disliked, *self.picked}
 
     def met(self, least_liked: float) -> list[str]:
         """The items that were visited, newest first, or else liked or picked."""
         liked = (item for item, rating in self.rated.items() if rating >= least_liked)
-        picked = (item for item, is_picked in self.picks.items() if is_picked)
-        return list(dict.fromkeys([*(each.item for each in reversed(self.events)), *liked, *picked]))
+        return list(dict.fromkeys([*(each.item for each in reversed(self.events)), *liked, *self.picked]))
 
     def without_regrets(self, most_disliked: float) -> "Profile":
         """Without the events on items that were rated so low, such as a purchase that disappointed."""
