@@ -21,7 +21,7 @@ from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
 from models.errors import ModelError
 from models.onboarding import STRATEGIES, Strategy, grids, strategies
-from models.onboarding.new_items import with_new_items
+from models.onboarding.new_items import explore
 from models.ranking import new_items, similar
 from models.ranking.likeness import likeness
 from models.ranking.pipeline import MOST_RATED_OF_INTEREST
@@ -149,7 +149,7 @@ class Recommender:
     ) -> Recommendations:
         """A page of the eligible items that are neither rated, picked nor excluded by an event.
 
-        Reasons are liked or visited items of `reasons_from`. A like is none for an item predicted low.
+        Reasons are the user's liked or visited items, and only those in `reasons_from` if it is given.
         """
         if profile.events and self.scale:
             profile = profile.without_regrets(self.scale.most_disliked)
@@ -160,9 +160,7 @@ class Recommender:
         is_plain = not (profile.picks or profile.excluded or profile.disliked or len(user.catalog.new_rows))
         known = history.items if is_plain else user.catalog.rows_of(profile.known)
         weights = self.ranker.weights_for(history)
-        met = (
-            profile.met(self.scale.least_liked if self.scale else -np.inf) if new_items.has_news(user) else []
-        )
+        met = profile.met(self._least_liked) if new_items.has_news(user) else []
         own_voters = len(user.voters)
         if met:
             new = user.catalog.rows_of([item for item in met if item not in self.items][:_MOST_STOOD_IN])
@@ -172,21 +170,15 @@ class Recommender:
         items, scores = ruled_page(order, rules, alike, n, offset, is_log=self.ranker.is_log)
         liked = user.votes >= self.ranker.like_vote
         allowed = liked if reasons_from is None else liked & _among(self.items, user.voters, reasons_from)
-        ids, ratings, trained = (
-            user.catalog.ids_at(items),
-            self._predicted_ratings(user, items),
-            self.items.ids,
-        )
-        because = [[trained[reason] for reason in own] for own in reasons(user, items, allowed)]
+        ids, ratings = user.catalog.ids_at(items), self._predicted_ratings(user, items)
+        because = self._because(user, items, ratings, allowed)
         wanted = _interests(user, weights, profile)
         interests = [
-            sorted(wanted.intersection(user.catalog.categories_of(item))) if wanted else [] for item in ids
+            sorted(wanted.intersection(user.catalog.categories_of(item)))
+            if wanted and not self._is_low(rating)
+            else []
+            for item, rating in zip(ids, ratings, strict=True)
         ]
-        middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
-        visited = set(self.items.at(history.visited))
-        for place, rating in enumerate(ratings):
-            if rating is not None and rating < middle:
-                because[place], interests[place] = [each for each in because[place] if each in visited], []
         is_personal = bool(
             np.count_nonzero(liked)
             or len(user.voters) > own_voters
@@ -206,7 +198,7 @@ class Recommender:
         rules: Rules = NO_RULES,
     ) -> Ranking:
         """What goes with these items. A profile refines the order, and its known items are left out."""
-        as_liked = Profile(dict.fromkeys(cart, self.scale.max if self.scale else 1.0))
+        as_liked = self._fan_of(cart)
         weights = similar.BY_RATINGS
         if self.record.get("events"):
             as_liked, weights = (
@@ -239,7 +231,7 @@ class Recommender:
         """The best n of the eligible items that the profile has neither rated nor answered."""
         user, seen = self._respondent(profile, catalog)
         explores = new_item_share > 0 and strategies.can_choose(user)
-        rules = [partial(with_new_items, user, eligible, seen, new_item_share)] if explores else []
+        rules = [partial(explore, user, eligible, seen, new_item_share)] if explores else []
         picked = user.catalog.rows_of(profile.picked)
         return _by_id(user, strategies.ask(user, eligible, seen, picked, n, strategy, rules))
 
@@ -260,12 +252,12 @@ class Recommender:
     def warm_up(self) -> None:
         """Compile or load every kernel, so that no request waits for one."""
         first = self.items.ids[:1]
-        profile = Profile(dict.fromkeys(first, self.scale.max if self.scale else 1.0))
+        profile = self._fan_of(first)
         catalog, eligible = (
             _WithNewItem(self.items, Categories.none(len(self.items))),
             np.ones(len(self.items) + 1, dtype=np.bool_),
         )
-        if RatingScorer.name in self.scorers:
+        if self.predicts_ratings:
             self.predict(profile, first)
             tilted(np.ones((1, 2)), np.arange(2.0), np.zeros(1))
         for offset in (0, len(self.items) - len(first)):
@@ -289,10 +281,28 @@ class Recommender:
         history = History.of(profile, self.items)
         if len(self.items) or not profile.picks or catalog is None:
             return history
-        rated, least = profile.rated, self.scale.least_liked if self.scale else -np.inf
+        rated, least = profile.rated, self._least_liked
         picked = (catalog.categories_of(item) for item in profile.picked if rated.get(item, least) >= least)
         counts = Counter(name for names in picked for name in sorted(names)).most_common(_PICKED_CATEGORIES)
         return history._replace(interests=tuple(sorted({*history.interests, *dict(counts)})))
+
+    def _fan_of(self, items: Sequence[str]) -> Profile:
+        """Someone who gave these items the highest rating."""
+        return Profile(dict.fromkeys(items, self.scale.max if self.scale else 1.0))
+
+    def _because(
+        self, user: UserState, items: Ints, ratings: Sequence[float | None], allowed: Mask
+    ) -> list[list[str]]:
+        """Each item's reasons. For one that is predicted low, only visited items count."""
+        ids, visited = self.items.ids, set(user.history.visited.tolist())
+        return [
+            [ids[row] for row in rows if row in visited or not self._is_low(rating)]
+            for rows, rating in zip(reasons(user, items, allowed), ratings, strict=True)
+        ]
+
+    def _is_low(self, rating: float | None) -> bool:
+        """Whether a predicted rating is below the middle of the scale."""
+        return rating is not None and rating < ((self.scale.min + self.scale.max) / 2 if self.scale else 0)
 
     def _liking(self, profile: Profile, catalog: Catalog, items: Ints) -> Floats:
         """A person's scores by the weights. A new item counts as middling."""
@@ -308,7 +318,7 @@ class Recommender:
         return user, user.catalog.rows_of(profile.seen) if len(user.catalog.new_rows) else user.history.seen
 
     def _predicted_ratings(self, user: UserState, items: Ints) -> Sequence[float | None]:
-        if RatingScorer.name not in self.scorers:
+        if not self.predicts_ratings:
             return [None] * len(items)
         scorer = self._rating_scorer
         values, found = scorer.model.scale.values, scorer.distributions(user, items)
@@ -317,9 +327,14 @@ class Recommender:
         # Rounded, since the last digits would depend on what else is on the page.
         return cast(list[float], found.dot(values).round(9).tolist())
 
+    @property
+    def _least_liked(self) -> float:
+        """Without a scale, every rating is a like."""
+        return self.scale.least_liked if self.scale else -np.inf
+
     @cached_property
     def _rating_scorer(self) -> RatingScorer:
-        if RatingScorer.name not in self.scorers:
+        if not self.predicts_ratings:
             raise ModelError("This version has no rating model, so it cannot predict ratings.")
         return cast(RatingScorer, self.scorers[RatingScorer.name])
 
@@ -369,6 +384,8 @@ def _by_id(user: UserState, ranked: Ranked) -> Ranking:
 
 
 class _WithNewItem(TrainedItems):
+    """A catalogue with one new item, so that warming up reaches the code for those."""
+
     @property
     def new_rows(self) -> Ints:
         return np.array([len(self.items)])

@@ -11,7 +11,7 @@ _DRAWN_PER_PLACE = 4
 _LEAST_WEIGHT = 0.1  # so that an item that nobody is expected to like is still sometimes asked
 
 
-def with_new_items(user: UserState, eligible: Mask, seen: Ints, share: float, asked: Ranked) -> Ranked:
+def explore(user: UserState, eligible: Mask, seen: Ints, share: float, asked: Ranked) -> Ranked:
     """A rule that gives the last places of a batch to new items, favouring those that the user may like."""
     random, rating = np.random.default_rng(), user.scorer(RatingScorer)
     places = int(random.random() + share * len(asked.items))  # rounded at random, so the mean is the share
