@@ -10,6 +10,7 @@ from models.data.corpus import Corpus, shards_for_item_sums
 from models.data.ratings import Ratings
 
 DAMPING = 5.0  # pseudo-ratings at an offset of zero
+_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,11 @@ class Biases:
         return _user_offsets(ratings.starts, ratings.items, ratings.values, self.mean, self.items)
 
 
-def fit_biases(corpus: Corpus, rounds: int = 3) -> Biases:
+def fit_biases(corpus: Corpus) -> Biases:
     """Fit the offsets by alternating least squares."""
     shards, biases = shards_for_item_sums(corpus), None
     mean = shards.total(_sum) / len(corpus)
-    for _ in range(rounds):
+    for _ in range(_ROUNDS):
         biases = Biases(mean, shards.total(_item_residual_sums, mean, biases) / (corpus.per_item + DAMPING))
     assert biases is not None
     return biases

@@ -8,7 +8,7 @@ from models.arrays import Floats, Ints, Mask
 from models.compute.top import best
 from models.onboarding import Strategy, for_lists, questions
 from models.onboarding.variance import has_groups
-from models.ranking.candidates import most_rated, tiers
+from models.ranking.candidates import most_rated, tiers, without
 from models.ranking.pipeline import MOST_RATED, MOST_RATED_OF_INTEREST, Rule, page
 from models.ranking.scoring import NOTHING, Ranked, joined
 from models.scorers.base import UserState
@@ -89,8 +89,7 @@ def _criterion(user: UserState, strategy: Strategy) -> questions.Gain:
 
 def _of_trained_items(user: UserState, eligible: Mask, seen: Ints, n: int, strategy: Strategy) -> Ranked:
     if strategy == "random":
-        random, left = np.random.default_rng(), eligible.copy()
-        left[seen] = False
+        random, left = np.random.default_rng(), without(eligible, seen)
         candidates: Ints = np.flatnonzero(left[: user.scorer(PopularityScorer).item_count])
         items = random.choice(candidates, min(n, len(candidates)), replace=False)
         return Ranked(items, -np.sort(-random.random(len(items))))

@@ -23,7 +23,6 @@ class Design:
 
     def __init__(self, posterior: GroupPosterior, targets: Floats, items: Ints, *, as_covers: bool) -> None:
         """`targets` is the Gram matrix of their loadings. A cover shows only whether it is liked."""
-        self.items = items
         _, loadings, noise = posterior.observe(posterior.groups.places[items])
         if as_covers:
             loadings, noise = loadings[:, :1], noise[:, :1, :1]

@@ -4,7 +4,6 @@ Slow scorers first give upper bounds. The items that lead by those are scored, a
 bound reaches the nth score. So the result is that of scoring them all.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +20,6 @@ from models.scorers.popularity import PopularityScorer
 
 _SPARE = 40  # scored at first beyond the n. Usually no second round is then needed
 _ROUNDING = 1e-4
-
-_Score = Callable[[UserState, Ints], Features]
 
 
 class Ranked(NamedTuple):
