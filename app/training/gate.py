@@ -54,7 +54,7 @@ def _next_items(own: Metrics, old: Metrics) -> Iterator[str]:
     if "next_ndcg" in old:
         # The two were measured on different days, so a fall that the baselines share is excused.
         harder = max(0, max(old["recent_popularity_ndcg"], old["own_history_ndcg"]) - max(baselines.values()))
-        effective = 1 / (1 / users + 1 / old["next_users"])
+        effective = _effective_size(users, old["next_users"])
         if old["next_ndcg"] - found - harder > _ndcg_margin(old["next_ndcg"], effective):
             yield _fault(metric, found, "the active version", old["next_ndcg"])
 
@@ -68,8 +68,7 @@ def _against_baselines(own: Metrics) -> Iterator[str]:
 
 
 def _against_active(own: Metrics, old: Metrics, *, same_scale: bool) -> Iterator[str]:
-    # The two were measured on different users, so their variances add. This is the effective sample size.
-    users = 1 / (1 / own["held_out_users"] + 1 / old["held_out_users"])
+    users = _effective_size(own["held_out_users"], old["held_out_users"])
     if same_scale:
         if _error_is_worse(own["rmse"], old["rmse"], _RMSE_SPREAD, users):
             yield _fault("RMSE", own["rmse"], "the active version", old["rmse"])
@@ -82,6 +81,11 @@ def _against_active(own: Metrics, old: Metrics, *, same_scale: bool) -> Iterator
         harder = max(0, old["most_liked_ndcg"] - own["most_liked_ndcg"])
         if old["ndcg"] - own["ndcg"] - harder > _ndcg_margin(old["ndcg"], users):
             yield _fault("nDCG", own["ndcg"], "the active version", old["ndcg"])
+
+
+def _effective_size(users: int, other_users: int) -> float:
+    """The sample size of a difference. Two versions are measured on different users, so variances add."""
+    return 1 / (1 / users + 1 / other_users)
 
 
 def _error_is_worse(error: float, reference: float, spread: float, users: float) -> bool:
