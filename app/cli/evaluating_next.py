@@ -18,7 +18,7 @@ from models.data.activity import Descriptions, Rows
 from models.data.vocabulary import Vocabulary
 from models.evaluation.next_items import METRICS, Plan, next_items
 
-Source = tuple[Rows, tuple[Vocabulary, Vocabulary], Descriptions]
+Source = tuple[Rows, tuple[Vocabulary, Vocabulary], Descriptions]  # the vocabularies are of items and types
 
 
 def evaluate(

@@ -68,7 +68,7 @@ def best_gains(user: UserState, eligible: Mask, seen: Ints) -> Floats:
 
 
 def warm_up(user: UserState, eligible: Mask) -> None:
-    """A version with groups needs the other way of choosing only once its head is used up."""
+    """Compile `questions.choose`, which a version with groups reaches only once its head is used up."""
     candidates = most_rated(user, eligible, user.history.items)
     for strategy in _PICKED_FIRST:
         questions.choose(user, candidates, _criterion(user, strategy), 2)

@@ -16,8 +16,8 @@ from models.scorers.content import ContentScorer
 from models.scorers.live import LiveScorer
 from models.scorers.popularity import PopularityScorer
 
-HEAD = 50  # of the trained items,
-_HEAD_SHARE = 0.3  # which are taken to get so much of what goes to them all
+# The best HEAD trained items are assumed to get this share of the attention that all trained items get.
+HEAD, _HEAD_SHARE = 50, 0.3
 _LEAST_TRAINED_SHARE = 0.02
 # People have had their chance at a trained item, whereas all of a new one's audience is still to come.
 _NOVELTY = 3.0

@@ -1,6 +1,7 @@
 """history → candidates → named features → ranker → rules → page. `reasons.py` then explains the page.
 
-Recommendations, similar items and the most rated differ only in their history and weights.
+Recommendations, similar items and the most rated differ only in their history and weights. `order.py` merges
+these pages with the network's shortlist and the new items, and `rules.py` applies an owner's rules.
 """
 
 from collections.abc import Callable, Sequence

@@ -16,12 +16,12 @@ from models.sequence.visits import MOST_READ
 _MOST_REASONS = 3
 _LEAST_SHARE = 0.5  # of the strongest reason
 _LEAST_COSINE, _LEAST_EVENT_COSINE = 0.3, 0.6
-_SURELY_NEAR = 3  # of an item's nearest, which need no like vector
+_SURELY_NEAR = 3  # so many of an item's nearest count as alike, whatever their cosine
 _NEEDED = frozenset(scorer.name for scorer in (NeighbourScorer, EmbeddingScorer, CategoryScorer))
 
 
 def reasons(user: UserState, items: Ints, allowed: Mask) -> list[list[int]]:
-    """For each item, up to three of the allowed voters. Events come first, since they are the newest news."""
+    """For each item, up to three of the allowed voters. Events come first, since they are more recent."""
     if not allowed.any():
         return [[] for _ in items]
     if RelatedScorer.name not in user.scorers or not len(user.history.events.items):

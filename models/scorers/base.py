@@ -153,7 +153,7 @@ class UserState:
             return self
         both = np.concatenate([voters[kept], self.voters]), np.concatenate([votes[kept], self.votes])
         user = UserState(self.history, Votes(*both, self.likes), self.scorers, self.catalog)
-        user._prepared = dict(self._prepared)  # only the rating model's posterior, which has no use for them
+        user._prepared = dict(self._prepared)  # so far only the rating posterior, which ignores voters
         return user
 
     def remember(self, scorer: Scorer, prepared: Any) -> None:

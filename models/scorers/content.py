@@ -162,7 +162,7 @@ class ContentScorer(Scorer):
 
 
 def embeddings_of(scorers: Mapping[str, Scorer]) -> Floats:
-    """Those of events are the richer."""
+    """The items' embeddings: those from events if the version has them, since they are richer."""
     scorer = scorers.get(EventEmbeddingScorer.name) or scorers[EmbeddingScorer.name]
     assert isinstance(scorer, EventEmbeddingScorer | EmbeddingScorer)
     return scorer.vectors

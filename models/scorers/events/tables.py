@@ -81,7 +81,7 @@ class TogetherScorer(TableScorer):
 
 
 class RelatedScorer(TableScorer):
-    """Those three, the neighbours' neighbours and like titles in one table. It proposes the shortlist."""
+    """The sum of follows, precedes, together, two hops and similar titles. It proposes the shortlist."""
 
     name = "related"
     features = by_weighting(name, 0.1, 0.2, 0.1)
