@@ -35,7 +35,7 @@ $(COMPILED): $(INSTALLED)
 
 # Three processes for two cores, since many tests wait for a server or a browser.
 test: $(COMPILED)
-	$(BIN)/pytest -n 3 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

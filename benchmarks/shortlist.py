@@ -1,6 +1,6 @@
-"""What the shortlist costs in quality, on the ratings in FORETASTE_DATABASE_URL.
+"""What the shortlist costs in quality, on the ratings in FORETASTE_DATABASE_URL, or its events as likes.
 
-.venv/bin/python benchmarks/shortlist.py [--sizes 10000,1000]
+.venv/bin/python benchmarks/shortlist.py [--sizes 10000,1000] [--profiles 800]
 
 About 400 users are held out, and give 5 and then 10 ratings each. For each size of shortlist, their top 10
 and next question are compared with those that come of scoring the whole catalogue exactly.
@@ -40,12 +40,15 @@ def answers(model: Recommender, trial: Trial) -> tuple[list[str], str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sizes", default=str(candidates.TIER_SIZE))
-    sizes = [int(size) for size in parser.parse_args().sizes.split(",")]
+    parser.add_argument("--profiles", type=int, default=800)
+    options = parser.parse_args()
+    sizes = [int(size) for size in options.sizes.split(",")]
     with closing(Database(Settings().database_url)) as database:
         ratings = load_ratings(database)
     held_out = plan_folds(ratings, seed=0)[0]
     model = fit_parts(ratings.of_users(~held_out), [(TrainingOptions(), 1.0)], no_progress)
     cases = [each for each in trials(ratings, held_out, seed=0) if ratings.scale.liked(each.values).any()]
+    cases = cases[: options.profiles]
     whole = ratings.item_count
     with patch.object(candidates, "TIER_SIZE", whole):
         exact = [answers(model, case) for case in cases]

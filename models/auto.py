@@ -9,7 +9,7 @@ import numpy as np
 from models.arrays import Floats, Mask, Progress, no_progress, part_of
 from models.data.corpus import Corpus
 from models.data.features import ItemFeatures
-from models.fitting import Recipe, fit_one
+from models.fitting import TRIAL_RESTARTS, Recipe, fit_one
 from models.options import TrainingOptions
 from models.record import Comparison
 from models.validation.holdout import trials
@@ -22,7 +22,6 @@ _DECOUPLED_SIZES: tuple[dict[str, Any], ...] = (
     {"item_classes": 32, "tastes": 32},
 )
 _CONTINUOUS_WEIGHTS = (0.75, 0.5)
-_TRIAL_RESTARTS = 2
 
 
 def choose(
@@ -65,7 +64,7 @@ def _held_out_errors(
             others = ratings.of_users(sample & ~fold)
             features = ItemFeatures(others, seed)
         span = part_of(progress, number * step, (number + 1) * step)
-        model = fit_one(others, features, single, span, _TRIAL_RESTARTS).model
+        model = fit_one(others, features, single, span, TRIAL_RESTARTS).model
         for trial in trials(ratings, fold, seed):
             errors[single].append(model.fold_in(trial.given).estimate(trial.items).ratings - trial.values)
     return {single: np.concatenate(parts) for single, parts in errors.items()}

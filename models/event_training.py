@@ -18,7 +18,7 @@ from models.scorers.base import Scorer
 from models.scorers.registry import EVENT_SCORERS
 from models.sequence.data import Content, EventData
 from models.sequence.worth import Worths
-from models.validation.next_items import Trial, measure, user_count
+from models.validation.next_items import TimeSplit, measure, user_count
 from models.validation.targets import NEWEST_SHARE, Targets, find_targets
 
 _MOST_TARGETS, _MOST_HELD_OUT = 40_000, 4_000
@@ -83,7 +83,7 @@ def learn_from_events(whole: ShardedLog, content: Content, seed: int, progress: 
     cuts = min(max(_MOST_EVENTS_IN_CUTS // len(log), 1), _MOST_CUTS)
     learning: list[Examples] = []
     choosing: list[Examples] = []
-    tests: list[tuple[Trial, Targets]] = []
+    tests: list[tuple[TimeSplit, Targets]] = []
     count, share = 0, min(_HELD_OUT_SHARE, _MOST_HELD_OUT / targets.size)
     for cut in range(cuts):
         targets = find_targets(
@@ -91,7 +91,7 @@ def learn_from_events(whole: ShardedLog, content: Content, seed: int, progress: 
         )
         is_held_out = (targets.users + seed) * GOLDEN_RATIO % 1 < share
         span = part_of(progress, 0.1 + 0.5 * cut / cuts, 0.1 + 0.5 * (cut + 1) / cuts)
-        trial = Trial(_fit_scorers(_before(data, cut), span), log)
+        trial = TimeSplit(_fit_scorers(_before(data, cut), span), log)
         learning += trial.examples(targets.part(~is_held_out), seed)
         choosing += trial.examples(targets.part(is_held_out), seed)
         if user_count(tests) < _ENOUGH_MEASURED:

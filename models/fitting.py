@@ -18,6 +18,8 @@ from models.decoupled import training as decoupled
 from models.options import TrainingOptions
 from models.rating_model import RatingModel
 
+TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small ensemble
+
 Recipe = Sequence[tuple[TrainingOptions, float]]  # models to average, and their weights
 
 

@@ -17,7 +17,7 @@ from models.data.corpus import Corpus, chosen_ratings
 from models.data.profile import Profile
 from models.data.texts import NO_TEXTS, TextSource
 from models.event_training import fit_events, with_events
-from models.fitting import Recipe
+from models.fitting import TRIAL_RESTARTS, Recipe
 from models.options import TrainingOptions
 from models.ranking.ranker import Ranker
 from models.recommender import Recommender, used_features
@@ -29,7 +29,6 @@ from models.scorers.registry import SCORERS
 from models.validation.holdout import plan_folds, trials
 from models.validation.scoring import Validation
 
-_TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small ensemble
 _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 
 
@@ -82,7 +81,7 @@ def _train_without_ratings(
     implicit: Corpus, options: TrainingOptions, progress: Progress, onboarded: Sequence[Profile]
 ) -> Recommender:
     """The weights stay at their defaults, since they only rank what the network leaves."""
-    data = TrainingData(implicit, implicit, [(options, 1.0)], _TRIAL_RESTARTS, onboarded, has_events=True)
+    data = TrainingData(implicit, implicit, [(options, 1.0)], TRIAL_RESTARTS, onboarded, has_events=True)
     scorers = _fit_scorers([kind for kind in SCORERS if kind is not RatingScorer], data, progress)
     record = Record(model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[])
     record |= {"items": implicit.item_count, "ratings": 0, "blend": {}, "metrics": {}}
@@ -118,7 +117,7 @@ def _train(
             others = ratings.of_users(~fold)
             span = part_of(progress, number * step, (number + 1) * step)
             model = fit_parts(
-                others, recipe, span, _TRIAL_RESTARTS if refit else None, onboarded, is_trial=refit
+                others, recipe, span, TRIAL_RESTARTS if refit else None, onboarded, is_trial=refit
             )
             scored.append(beside.submit(validation.add, model, others, trials(ratings, fold, options.seed)))
         if refit:

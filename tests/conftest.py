@@ -4,7 +4,14 @@ import sys
 
 import pytest
 
+from app.core import runtime
 from app.core.monitoring import logs
+
+
+def pytest_collection_finish():
+    """Or each collection of garbage would visit all that the libraries hold."""
+    runtime.freeze_objects()
+    runtime.collect_less_often()
 
 
 def pytest_terminal_summary(terminalreporter):

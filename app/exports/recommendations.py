@@ -42,8 +42,6 @@ _LAYOUT = Layout(
     {"user": "VARCHAR", "position": "INTEGER", "item": "VARCHAR", "title": "VARCHAR"}
     | {"score": "DOUBLE", "rating": "DOUBLE"},
     _lines,
-    rows_per_line=100,
-    rows_per_group=122_880,
 )
 
 

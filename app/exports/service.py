@@ -76,16 +76,12 @@ _LAYOUTS = {
     "ratings": Layout(
         {"user": "VARCHAR", "item": "VARCHAR", "rating": "DOUBLE", "timestamp": "BIGINT"},
         _rating_lines,
-        rows_per_line=100,
-        rows_per_group=122_880,
         parquet_columns=_WITH_TIMES,
     ),
     "events": Layout(
         dict.fromkeys(("user", "item", "type"), "VARCHAR")
         | {"timestamp": "BIGINT", "value": "DOUBLE", "id": "VARCHAR", "recommendation": "VARCHAR"},
         _event_lines,
-        rows_per_line=100,
-        rows_per_group=122_880,
         parquet_columns=_WITH_TIMES,
     ),
     "items": Layout(

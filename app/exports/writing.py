@@ -34,8 +34,8 @@ class Layout:
     columns: dict[str, str]  # each one's name, and its type in DuckDB
     csv_lines: Callable[[Page], list[str]]
     # For Parquet. Small rows travel to DuckDB many to a line, and are stored many to a group.
-    rows_per_line: int
-    rows_per_group: int
+    rows_per_line: int = 100
+    rows_per_group: int = 122_880
     parquet_columns: str = "*"
 
 

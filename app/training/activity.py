@@ -14,7 +14,7 @@ from app.core.values import now
 from app.events.tables import event_types, events
 from app.events.totals import count_by_type
 from app.ratings.tables import ratings
-from app.training.loading import EVERYONE, PAGE_RATINGS, Span, pages_of
+from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, pages_of
 from models.arrays import Ints
 from models.data.activity import NO_TIME, Activity, Descriptions, Rows
 from models.data.events import BOT_EVENTS, LARGEST_VALUE, bot_threshold
@@ -24,7 +24,6 @@ from models.data.vocabulary import UNKNOWN, Vocabulary
 PAGE_EVENTS = 100_000
 MOST_TIMED_RATINGS = 2_000_000  # without events, the order of only so many of the newest is learned
 _MOST_BOTS = 1_000
-_SEPARATOR = "\x1f"  # a control character, which no id can hold
 _INTERESTING = sa.select(event_types.c.type).where(event_types.c.meaning == "interest")
 
 Column = sa.ColumnElement[Any]
@@ -74,13 +73,13 @@ class ActivityReader:
     def _page(self, columns: Sequence[Column], wanted: Sequence[Column], types: dict[str, int]) -> Rows:
         """Each column comes as one text, since a Python row for each event would cost more than the query."""
         texts = [sa.func.coalesce(sa.cast(each, sa.Text), "nan") for each in columns]
-        query = sa.select(*(sa.func.aggregate_strings(each, _SEPARATOR) for each in texts)).where(*wanted)
+        query = sa.select(*(sa.func.aggregate_strings(each, SEPARATOR) for each in texts)).where(*wanted)
         with self._database.read() as connection:
             arrivals, users, item_ids, kinds, times, values = list(connection.execute(query).one())
         self._after_page()
         if arrivals is None:
             return Rows.none()
-        amounts = np.array(values.split(_SEPARATOR), np.float64).clip(-LARGEST_VALUE, LARGEST_VALUE)
+        amounts = np.array(values.split(SEPARATOR), np.float64).clip(-LARGEST_VALUE, LARGEST_VALUE)
         page = Rows(
             _numbered(users, self._users),
             _numbered(item_ids, self.items),
@@ -157,8 +156,8 @@ def describe_items(database: Database, vocabulary: Vocabulary) -> Descriptions:
 
 
 def _numbered(text: str, numbers: dict[str, int]) -> Ints:
-    return np.fromiter(map(numbers.__getitem__, text.split(_SEPARATOR)), np.int32)
+    return np.fromiter(map(numbers.__getitem__, text.split(SEPARATOR)), np.int32)
 
 
 def _integers(text: str) -> Ints:
-    return np.fromstring(text.replace(_SEPARATOR, ","), np.int64, sep=",")
+    return np.fromstring(text.replace(SEPARATOR, ","), np.int64, sep=",")

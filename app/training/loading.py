@@ -16,7 +16,7 @@ from models.data.vocabulary import Vocabulary
 
 PAGE_RATINGS = 50_000
 _MARKS_PER_PART = 16
-_SEPARATOR, _USER_SEPARATOR = "\x1f", "\x1e"  # control characters, which no id can hold
+SEPARATOR, _USER_SEPARATOR = "\x1f", "\x1e"  # control characters, which no id can hold
 
 Page = list[tuple[str, str, str]]  # each user's item ids, ratings and asked items, joined into text
 Span = tuple[str, str | None]  # the users whose ids follow the first, up to and including the second
@@ -35,9 +35,9 @@ def load_users(
     for page in _pages(database, after, last):
         for item_ids, values, asked in page:
             builder.add_user(
-                item_ids.split(_SEPARATOR),
+                item_ids.split(SEPARATOR),
                 list(map(float, values.split(","))),
-                set(asked.split(_SEPARATOR)) if asked else (),
+                set(asked.split(SEPARATOR)) if asked else (),
             )
         after_page()
     return builder
@@ -110,12 +110,12 @@ def _pages(database: Database, after: str, last: str | None) -> Iterator[Page]:
 def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
     user = ratings.c.user_id
     in_page = [user > after] if last is None else [user > after, user <= last]
-    asked = sa.func.aggregate_strings(sa.case((ratings.c.source == "asked", ratings.c.item_id)), _SEPARATOR)
+    asked = sa.func.aggregate_strings(sa.case((ratings.c.source == "asked", ratings.c.item_id)), SEPARATOR)
     asked_ids = sa.func.coalesce(asked, "")
     # One row for each user: a Python object for each rating would cost more than the query itself.
     if connection.dialect.name == "postgresql":
         query = sa.select(
-            sa.func.string_agg(ratings.c.item_id, _SEPARATOR).aggregate_order_by(ratings.c.item_id),
+            sa.func.string_agg(ratings.c.item_id, SEPARATOR).aggregate_order_by(ratings.c.item_id),
             sa.func.string_agg(sa.cast(ratings.c.rating, sa.Text), ",").aggregate_order_by(ratings.c.item_id),
             asked_ids,
         )
@@ -125,7 +125,7 @@ def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
     whole = sa.cast(ratings.c.rating, sa.Integer)  # much quicker to write as text
     value = sa.case((whole == ratings.c.rating, whole), else_=ratings.c.rating)
     query = sa.select(
-        sa.func.group_concat(ratings.c.item_id, _SEPARATOR), sa.func.group_concat(value, ","), asked_ids
+        sa.func.group_concat(ratings.c.item_id, SEPARATOR), sa.func.group_concat(value, ","), asked_ids
     )
     users = query.where(*in_page).group_by(user).order_by(user).subquery()
     # And one row for the page: after each row, SQLite would wait for the thread that is unpacking.

@@ -18,7 +18,6 @@ from app.events.totals import data_revision
 from app.jobs.lease import Lease
 from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
-from app.jobs.worker import Handler
 from app.training import store
 from app.training.activity import find_bots, has_interest
 from app.training.gate import passes_gate
@@ -205,6 +204,3 @@ def _let_waiting_jobs_follow(connection: sa.Connection, activations: int) -> Non
         if job.request["activations"] == activations:
             request = job.request | {"activations": activations + 1}
             connection.execute(jobs.update().where(jobs.c.id == job.id).values(request=request))
-
-
-HANDLERS: dict[str, Handler] = {RETRAIN: run_retrain}

@@ -65,12 +65,13 @@ async def ask(send: Send, stops: Sequence[Stop], order: Order, call: Frames) -> 
 class Node:
     """It is the result of a Dask task, so Dask frees it when the training process goes away."""
 
-    def __init__(self, name: str, prepare: Callable[[], object]) -> None:
+    def __init__(self, prepare: Callable[[], object]) -> None:
         prepare()
+        self.name = uuid.uuid4().hex  # a restarted worker may have the same address, and run this task again
         self._worker, self._generation = get_worker(), 0
         self._held: dict[tuple[int, int], LocalShards[Any]] = {}  # by shards and range
         self._working: set[asyncio.Future[Any]] = set()
-        self._worker.handlers[OPERATION], _nodes[name] = _handle, self
+        self._worker.handlers[OPERATION], _nodes[self.name] = _handle, self
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A node stays in its worker's memory: it is neither sent nor spilled to disk.")
@@ -80,6 +81,8 @@ class Node:
             self._generation = order.generation
             await asyncio.gather(*self._working, return_exceptions=True)
             return []
+        if order.generation < self._generation:
+            raise WorkerLost
         for key in [key for key in list(self._held) if key[0] in order.dropped]:
             self._held.pop(key, None)
         if order.holders:
@@ -133,11 +136,6 @@ class Node:
     def _send(self, address: str, message: dict[str, Any]) -> Awaitable[Reply | None]:
         reply: Awaitable[Reply | None] = getattr(self._worker.rpc(address), OPERATION)(**message)
         return reply
-
-
-def new_name() -> str:
-    """A restarted worker may reuse its address, but not its node's name."""
-    return uuid.uuid4().hex
 
 
 async def _handle(plan: Frames, call: Frames) -> Reply:

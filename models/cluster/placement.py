@@ -89,6 +89,8 @@ class Placement:
         """`then` runs before any later recovery does."""
         while True:
             with self._lock:
+                if not set(self._holders) <= set(self.nodes):  # another thread could not recover
+                    raise WorkerLost
                 generation, stops = self._generation, self._stops()
                 order = order._replace(generation=generation, dropped=tuple(self._dropped))
                 if turn is not None:

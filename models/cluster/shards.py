@@ -24,7 +24,7 @@ class ClusterShards(Shards[Part]):
 
     @property
     def process_count(self) -> int:
-        return len(self._placement.nodes)
+        return max(len(self._placement.nodes), 1)
 
     def map(
         self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs

@@ -5,14 +5,16 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import CancelledError, wait
 from contextlib import suppress
+from operator import attrgetter
+from threading import Event, Thread
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
 from models.cluster.messages import Frames, unpacked
-from models.cluster.node import OPERATION, Node, Order, Reply, Stop, WorkerLost, ask, new_name
+from models.cluster.node import OPERATION, Node, Order, Reply, Stop, WorkerLost, ask
 
-_CHECK_EVERY, _CONNECT_SECONDS = 0.5, 3
+_CHECK_EVERY, _BUSY_EVERY, _CONNECT_SECONDS = 0.5, 1, 3
 
 logger = logging.getLogger(__name__)
 
@@ -25,17 +27,17 @@ class Workers:
     ) -> None:
         self._client, self.while_waiting, self._prepare = client, while_waiting, prepare
         self._futures: dict[Stop, Future[Node]] = {}
-        self._is_direct = True
+        self._is_direct, self._closed = True, Event()
+        Thread(target=self._stay_busy, name="dask-busy", daemon=True).start()
 
     def enlist(self) -> list[Stop]:
         """Start a node on each connected worker that has none, and return those."""
-        addresses = sorted(self._connected() - {each.address for each in self._futures})
-        nodes = [Stop(address, new_name()) for address in addresses]
-        for each in nodes:
-            self._futures[each] = self._client.submit(
-                Node, each.node, self._prepare, workers=[each.address], pure=False
-            )
-        started = [each for each in nodes if self._has_started(each)]
+        addresses, started = sorted(self._connected() - {each.address for each in self._futures}), []
+        futures = [self._client.submit(Node, self._prepare, workers=[each], pure=False) for each in addresses]
+        for address, future in zip(addresses, futures, strict=True):
+            with suppress(WorkerLost, KilledWorker, CancelledError):
+                started.append(Stop(address, self._name_of(address, future)))
+                self._futures[started[-1]] = future
         if started and self._is_direct and not self._client.sync(self._can_reach, started[0].address):
             logger.warning(
                 "The Dask workers cannot be reached directly, so the scheduler relays, more slowly."
@@ -47,6 +49,7 @@ class Workers:
         self._futures.pop(node).release()
 
     def close(self) -> None:
+        self._closed.set()
         for node in list(self._futures):
             self.dismiss(node)
 
@@ -56,27 +59,28 @@ class Workers:
         )
         try:
             while not wait([reply], _CHECK_EVERY).done:
-                self._check([*stops, *order.holders])
+                self._check([each.address for each in (*stops, *order.holders)])
             found: list[Any] = unpacked(reply.result())
             return found
         finally:
             reply.cancel()
 
-    def _has_started(self, node: Stop) -> bool:
-        future = self._futures[node]
-        with suppress(WorkerLost, KilledWorker, CancelledError):
-            while True:
-                with suppress(TimeoutError):
-                    if error := future.exception(_CHECK_EVERY):
-                        raise error
-                    return True
-                self._check([node])
-        self.dismiss(node)
-        return False
+    def _name_of(self, address: str, node: Future[Node]) -> str:
+        name = self._client.submit(attrgetter("name"), node, workers=[address], pure=False)
+        while True:
+            with suppress(TimeoutError):
+                return str(name.result(_CHECK_EVERY))
+            self._check([address])
 
-    def _check(self, stops: Sequence[Stop]) -> None:
+    def _stay_busy(self) -> None:
+        """The scheduler sees none of the work, and with `--idle-timeout` would shut down."""
+        while not self._closed.wait(_BUSY_EVERY):
+            with suppress(Exception):  # the training finds out by itself that the scheduler has gone
+                self._client.submit(int, pure=False).result(_BUSY_EVERY)
+
+    def _check(self, addresses: Sequence[str]) -> None:
         """A machine that has vanished closes no connection, but the scheduler misses it."""
-        if not {each.address for each in stops} <= self._connected():
+        if not self._connected().issuperset(addresses):
             raise WorkerLost
         self.while_waiting()
 

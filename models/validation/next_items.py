@@ -27,7 +27,7 @@ _LEADING, _RUN = 30, 7
 Result = TypeVar("Result")
 
 
-class Trial:
+class TimeSplit:
     """Scorers that were fitted before a cut, and the whole log."""
 
     def __init__(self, scorers: Mapping[str, Scorer], log: EventLog) -> None:
@@ -86,7 +86,7 @@ class Trial:
         return np.array([[ndcgs(each, wanted_counts(wanted)), each.any(axis=1)] for each in found])
 
 
-def measure(network: Network, tests: Sequence[tuple[Trial, Targets]]) -> Metrics:
+def measure(network: Network, tests: Sequence[tuple[TimeSplit, Targets]]) -> Metrics:
     """Repeats are allowed. Each baseline is the best of its variants on these very targets."""
     scores = np.concatenate([each for trial, own in tests for each in trial.scores(network, own)], axis=-1)
     weights = np.concatenate([own.weights for _, own in tests])
@@ -103,7 +103,7 @@ def measure(network: Network, tests: Sequence[tuple[Trial, Targets]]) -> Metrics
     )
 
 
-def user_count(tests: Sequence[tuple[Trial, Targets]]) -> int:
+def user_count(tests: Sequence[tuple[TimeSplit, Targets]]) -> int:
     return len({user for _, targets in tests for user in targets.users.tolist()})
 
 

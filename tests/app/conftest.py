@@ -3,6 +3,7 @@
 import shutil
 import uuid
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -49,7 +50,7 @@ def migrated_file(tmp_path_factory):
 
 @pytest.fixture
 def database(database_url, migrated_file):
-    if (url := sa.make_url(database_url)).drivername == "sqlite":
+    if (url := sa.make_url(database_url)).drivername == "sqlite" and not Path(url.database).exists():
         shutil.copy(migrated_file, url.database)  # quicker than the migrations that made it
     with closing(Database(database_url)) as database:
         database.migrate()

@@ -13,12 +13,11 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from app.cli.maintenance import running_maintenance
+from app.cli.working import HANDLERS
 from app.core.database import Database
 from app.core.settings import Settings
-from app.imports import uploads
 from app.jobs.worker import run_worker
 from app.main import create_app
-from app.training.service import HANDLERS
 from tests.app.support import (
     ADMIN_KEY,
     API_KEY,
@@ -85,7 +84,7 @@ def working(folder, retrain_every=None):
         closing(Database(database_url(folder))) as database,
         running_maintenance(database, retrain_every, stop),
     ):
-        thread = Thread(target=run_worker, args=(database, HANDLERS | uploads.HANDLERS, stop))
+        thread = Thread(target=run_worker, args=(database, HANDLERS, stop))
         thread.start()
         try:
             yield

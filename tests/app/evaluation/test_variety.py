@@ -29,6 +29,9 @@ def test_variety_is_reported_with_its_cost_and_coverage(tmp_path, capsys):
     assert varied["kinds_diff_low"] > 0
     assert run(command) == 0
     assert f"{varied['coverage']:.3f}" in capsys.readouterr().out
+    write_csv(tmp_path / "i.csv", [("other", "Other")], ("item", "subtitle"))
+    assert run(command) == 1
+    assert "Check its ids" in capsys.readouterr().err
     assert run(["evaluate", "variety", "--variety", "2"]) == 1
     assert "from 0 to 1" in capsys.readouterr().err
 

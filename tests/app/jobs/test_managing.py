@@ -2,13 +2,14 @@ from threading import Event
 
 import pytest
 
+from app.cli.working import HANDLERS
 from app.imports import uploads
 from app.imports.merging import finish_imports
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import KEPT_DAYS, claim, enqueue, prune_jobs
 from app.jobs.tables import jobs
 from app.jobs.worker import run_next_job
-from app.training.service import HANDLERS, MOST_UNDER_WAY
+from app.training.service import MOST_UNDER_WAY
 from tests.app.support import wait_until
 
 

@@ -15,12 +15,12 @@ from threading import Event
 
 from fastapi.testclient import TestClient
 
+from app.cli.working import HANDLERS
 from app.core.database import Database
 from app.core.settings import Settings
 from app.jobs.worker import run_next_job
 from app.main import create_app
 from app.training import store
-from app.training.service import HANDLERS
 from models.arrays import no_progress
 from models.options import TrainingOptions
 from models.training import fit_parts

@@ -3,8 +3,9 @@ from threading import Event
 import pytest
 
 from app.cli import training
+from app.cli.working import HANDLERS
 from app.jobs.worker import run_next_job
-from app.training.service import HANDLERS, choose_options
+from app.training.service import choose_options
 from models.options import TrainingOptions
 
 

@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
+from app.cli.working import HANDLERS
 from app.events.service import EventRow, write_events
 from app.jobs.lease import Lease
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
 from app.training import cluster, loading, store
 from app.training.activity import ActivityReader
-from app.training.service import HANDLERS, request_retrain, train_model
+from app.training.service import request_retrain, train_model
 from models.arrays import no_progress
 from models.cluster import placement
 from models.data.profile import Profile

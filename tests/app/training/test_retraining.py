@@ -2,11 +2,12 @@ from threading import Event
 
 import pytest
 
+from app.cli.working import HANDLERS
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import claim
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
-from app.training.service import HANDLERS, run_retrain, train_and_store
+from app.training.service import run_retrain, train_and_store
 from models.options import TrainingOptions
 from tests.app.support import running_server, wait_until
 

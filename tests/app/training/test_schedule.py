@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from app.cli.maintenance import keep_schedule
+from app.cli.working import HANDLERS
 from app.imports.tables import imports
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.presence import announce
 from app.jobs.service import claim
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
-from app.training.service import HANDLERS, queue_if_due, run_retrain
+from app.training.service import queue_if_due, run_retrain
 from app.training.tables import model_versions, schedule
 from tests.app.support import COMMAND, invented_ratings, running, wait_until
 

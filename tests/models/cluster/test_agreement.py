@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from distributed import Client, LocalCluster
 
 from models.arrays import no_progress
 from models.cluster import placement as placing
@@ -25,6 +26,7 @@ from models.fitting import fit_recipe
 from models.neighbours.pairs import find_neighbours
 from models.options import TrainingOptions
 from models.training import fit_parts
+from tests.app.support import free_port, wait_until
 from tests.models.planted import STARS, genre_fans, ratings_from
 
 FANS = [{item: rating for item, rating in fan.items() if "gem" not in item} for fan in genre_fans()]
@@ -165,3 +167,33 @@ def test_a_range_that_has_no_copy_yet_is_lost(workers):
     os.kill(shards.total(process)[0], signal.SIGKILL)
     with pytest.raises(WorkerLost):
         shards.total(len)
+
+
+def test_a_worker_that_comes_back_at_its_address_has_lost_its_users():
+    sizes = {"n_workers": 1, "threads_per_worker": 1, "memory_limit": 0, "worker_port": free_port()}
+    with (
+        LocalCluster(**sizes, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster, set_as_default=False) as client,
+        closing(Workers(client, lambda: None, os.getpid)) as workers,
+    ):
+        shards, (node,) = loaded(workers).replicated(), workers._futures.values()
+        os.kill(shards.total(process)[0], signal.SIGKILL)
+        wait_until(lambda: node.status != "finished")
+        wait_until(lambda: node.status == "finished")  # Dask has run its task again
+        for work in (
+            partial(shards.total, len),
+            partial(shards.by_blocks, [slice(1)], max, max, no_progress),
+        ):
+            with pytest.raises(WorkerLost):
+                work()
+
+
+def test_the_scheduler_sees_work_while_the_nodes_talk_among_themselves(spread, dask_client):
+    def transitions():
+        return dask_client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.transition_counter)
+
+    def has_risen(before):
+        return transitions() > before
+
+    for _ in range(3):
+        wait_until(partial(has_risen, transitions()), 20)
