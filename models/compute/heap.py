@@ -1,7 +1,7 @@
 """Top-n selection inside kernels, by a binary heap. NumPy's own would take seconds to compile."""
 
 from models.arrays import Floats, Ints
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
 
 
 @kernel
@@ -39,6 +39,6 @@ def move_best_first(values: Floats, labels: Ints, count: int, n: int) -> int:
     return kept
 
 
-@kernel
+@subroutine
 def _is_worse(value: float, label: int, other_value: float, other_label: int) -> bool:
     return (value < other_value) | ((value == other_value) & (label > other_label))

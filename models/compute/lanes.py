@@ -18,7 +18,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
 from models.arrays import Floats
-from models.compute.jit import FAST_MATH, kernel
+from models.compute.jit import FAST_MATH, subroutine
 
 LANES = 16
 _CACHE_LINE = 64
@@ -45,7 +45,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Floa
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-@kernel
+@subroutine
 def scratch(shape: tuple[int, ...], dtype: Any) -> Floats:
     """`aligned_zeros` for use inside kernels, where Numba aligns arrays to only half a cache line."""
     size = 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
 
 _FEW = 256  # up to this many scores, a full sort is faster than partitioning first
 
@@ -39,7 +39,7 @@ def _at_least(scores: Floats, highest: Floats, n: int) -> Ints:
     return positions[:found]
 
 
-@kernel
+@subroutine
 def nth_highest(values: Floats, n: int) -> float:
     """Quickselect, without a branch on the values. NumPy's `partition` would take seconds to compile."""
     left, spare, count = values.copy(), np.empty_like(values), len(values)

@@ -7,19 +7,19 @@ Every array has an axis of ensemble members m, and rows are padded vectors. A us
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
 from models.compute.lanes import Vector, Width, load, log, scratch, store, total, where_below, zero
 from models.data.choices import add_shift
 
 LEAST_OF_PRIOR = 0.1  # a linear shift must leave at least this share of a taste's or class's prior
 
 
-@kernel
+@subroutine
 def _mean(counts: Vector) -> Vector:
     return counts / total(counts)
 
 
-@kernel
+@subroutine
 def _liking_of(item: int, m: int, level: int, classes: Floats, liking: Floats, width: Width) -> Vector:
     """P(level | item, taste) for every taste."""
     row = zero(classes, width)
@@ -135,7 +135,7 @@ def probabilities(items: Ints, classes: Floats, by_class: Floats, width: Width) 
     return table
 
 
-@kernel
+@subroutine
 def _divergence(mix: Vector, likelihood_ratio: Vector, mass: float) -> Vector:
     """The terms of KL(mean after an answer ‖ mean before), for a Dirichlet of this total mass."""
     change = (likelihood_ratio - 1.0) / (mass + 1.0)  # after = before × (1 + change)

@@ -11,7 +11,7 @@ the gradient of the log-likelihood, which flows back through W at a cost per use
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
 from models.compute.lanes import (
     LANES,
     ONE_VECTOR,
@@ -33,14 +33,14 @@ _BLOCK = 256  # users whose gradients are summed in working precision before joi
 LEVEL_GROUP = 4  # levels are padded to a multiple of this
 
 
-@kernel
+@subroutine
 def _updated(counts: Vector, floor: float) -> Vector:
     """Normalise counts to a distribution, with no share below `floor`. Padding stays zero."""
     shares = counts / total(counts)
     return where_below(0.0, shares, where_below(shares, floor, floor, shares), 0.0)
 
 
-@kernel
+@subroutine
 def _mixed(weights: Floats, row: int, table: Floats, part: int, width: Width) -> Vector:
     """weights[row] @ table[part]. The loop's length is known when compiling, so it is unrolled."""
     even = odd = zero(table, width)
@@ -50,7 +50,7 @@ def _mixed(weights: Floats, row: int, table: Floats, part: int, width: Width) ->
     return even + odd
 
 
-@kernel
+@subroutine
 def _dots(vector: Vector, rows: Floats, first: int, width: Width) -> Vector:
     """The vector's dot products with four rows."""
     return totals(
@@ -161,7 +161,7 @@ def sweep(
     return log_likelihood
 
 
-@kernel
+@subroutine
 def _flush(partial: Floats, totals: Floats) -> None:
     for cell in range(len(partial)):
         totals[cell] += partial[cell]

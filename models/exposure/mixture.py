@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
 from models.compute.lanes import aligned_zeros
 from models.compute.rows import is_every_row
 
@@ -93,7 +93,7 @@ def places_in(head: Ints, item_count: int) -> Ints:
     return places
 
 
-@kernel
+@subroutine
 def _tail_rate(popularity: np.float32, activity: np.float32) -> np.float32:
     return min(max(np.float32(popularity * activity), np.float32(LEAST_RATE)), np.float32(MOST_RATE))
 
@@ -143,7 +143,7 @@ def _memberships(
     return memberships.reshape(members, audiences)
 
 
-@kernel
+@subroutine
 def _dot(first: Floats, second: Floats) -> np.float32:
     product = np.float32(0)
     for n in range(len(first)):
@@ -151,7 +151,7 @@ def _dot(first: Floats, second: Floats) -> np.float32:
     return product
 
 
-@kernel
+@subroutine
 def _weights(memberships: Floats) -> Floats:
     """Flat, and summing to 1. These kernels use loops, since array expressions take longer to compile."""
     flat, weights = memberships.reshape(-1), np.empty(memberships.size, np.float32)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask, Progress, no_progress
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
 from models.compute.threads import in_parallel
 from models.compute.top import nth_highest
 from models.data.corpus import Corpus, shards_for_item_sums
@@ -165,7 +165,7 @@ def _nearest(
     return sizes, kept[:end].copy(), kept_sums[0, :end], kept_sums[1, :end]
 
 
-@kernel
+@subroutine
 def _strongest(labels: Ints, strengths: Floats, keep: int, is_sorted: bool) -> Ints:
     """Return the labels of the `keep` strongest, in ascending order. Ties go to the lowest labels."""
     if not is_sorted:

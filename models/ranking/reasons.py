@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
 from models.scorers.base import UserState
 from models.scorers.categories import CategoryScorer
 from models.scorers.embedding import EmbeddingScorer
@@ -99,7 +99,7 @@ def _keep_real(
     return counts
 
 
-@kernel
+@subroutine
 def _cosine(first: Floats, second: Floats) -> float:
     product = squares = others = np.float32(0)
     for n in range(len(first)):
@@ -109,7 +109,7 @@ def _cosine(first: Floats, second: Floats) -> float:
     return float(product / (np.sqrt(squares * others) + 1e-12))
 
 
-@kernel
+@subroutine
 def _overlap(first: Ints, second: Ints) -> bool:
     """Whether two sorted lists have an entry in common, or one is empty."""
     a = b = 0

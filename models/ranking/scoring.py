@@ -135,7 +135,9 @@ def _leading(values: Floats, places: Ints, count: int, least: float) -> tuple[Fl
 
     It is the `count`th highest of the maxima of a few groups, so at least `count` places reach it.
     """
-    own, maxima = np.empty(len(places), np.float32), np.full(4 * count, -np.inf, np.float32)
+    own, maxima = np.empty(len(places), np.float32), np.empty(4 * count, np.float32)
+    for n in range(len(maxima)):
+        maxima[n] = -np.inf
     for n in range(len(places)):
         own[n] = values[np.uint64(places[n])]
     for start in range(0, len(own), len(maxima)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints, Mask
 from models.compute.heap import move_best_first
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
 from models.scorers.base import Scorer
 from models.scorers.events.recency import RecencyScorer
 from models.scorers.events.tables import RelatedScorer
@@ -72,7 +72,7 @@ def _shortlist(
     return chosen
 
 
-@kernel
+@subroutine
 def _take_turns(sources: tuple[Ints, Ints, Ints], eligible: Mask, is_taken: Mask, chosen: Ints) -> None:
     places, count, turn, idle = np.zeros(len(sources), np.int64), 0, 0, 0
     while count < len(chosen) and idle < len(_TURNS):

@@ -8,7 +8,7 @@ import duckdb
 import openpyxl
 import pytest
 
-from app.imports import reading
+from app.imports import reading, scratch
 from app.imports.formats import delimited, structured
 from app.imports.names import ITEMS, RATINGS
 from app.imports.options import ImportOptions
@@ -81,8 +81,8 @@ def test_a_row_that_the_loader_loses_stops_the_import(tmp_path, monkeypatch, end
 
 
 def test_a_row_group_may_be_larger_than_the_memory_limit(tmp_path, monkeypatch):
-    monkeypatch.setitem(reading._DUCKDB_SETTINGS, "memory_limit", "30MB")
-    monkeypatch.setattr(structured, "MEMORY_MB", 30, raising=False)
+    monkeypatch.setattr(scratch, "MEMORY_MB", 30)
+    monkeypatch.setattr(structured, "MEMORY_MB", 30)
     rows = "SELECT n AS id, repeat(md5(n::VARCHAR), 12) AS title FROM range(100000) AS numbers(n)"
     duckdb.sql(rows).write_parquet(str(tmp_path / "items"), compression="uncompressed")
     assert len(lines_read(tmp_path / "items", ITEMS)[0]) == 100_000
