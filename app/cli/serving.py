@@ -21,6 +21,7 @@ from app.core.runtime import share_one_heap, tune_for_requests
 from app.core.settings import Settings
 from app.main import create_app
 from app.serving import sharing
+from models.compute.threads import one_blas_thread
 
 _NO_API_KEY = (
     "FORETASTE_API_KEY is not set, so whoever reaches this port can read and change all ratings. "
@@ -108,6 +109,7 @@ def answer_requests(
     # Uvicorn raises the signal again after stopping. Handled, an orderly stop ends with status 0.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    server.run(sockets=[listener])
+    with one_blas_thread():  # an answer's products are small, and would wait for a thread that has no core
+        server.run(sockets=[listener])
     if not server.started:
         raise ForetasteError("The server could not start. The log above has the cause.")

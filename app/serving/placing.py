@@ -91,10 +91,14 @@ def _young(model: Recommender, catalog: CatalogIndex) -> frozenset[str]:
 
     Otherwise a new item's first rating would sink it at the next training.
     """
-    records = map(catalog.records.get, model.items.ids)
-    revisions = np.array([each.text_revision if each else 0 for each in records])
-    is_young = (revisions > np.quantile(revisions, 1 - _YOUNG_SHARE, method="lower")) & (model.raters < _FEW)
-    return frozenset(model.items.at(np.flatnonzero(is_young)))
+    new = set(catalog.ids_at(catalog.new_rows))
+    # In the records' own order, which takes half as long as looking each one up.
+    trained = [each for each in catalog.records.values() if each.item not in new]
+    revisions = np.zeros(len(model.items), np.int64)
+    revisions[: len(trained)] = [each.text_revision for each in trained]
+    newest = np.flatnonzero(revisions > np.quantile(revisions, 1 - _YOUNG_SHARE, method="lower"))
+    rows = model.items.positions(trained[place].item for place in newest.tolist())
+    return frozenset(model.items.at(rows[model.raters[rows] < _FEW]))
 
 
 def _text_revision(record: ItemRecord) -> int:
