@@ -172,7 +172,7 @@ def test_a_range_that_has_no_copy_yet_is_lost(workers):
 def test_a_worker_that_comes_back_at_its_address_has_lost_its_users():
     sizes = {"n_workers": 1, "threads_per_worker": 1, "memory_limit": 0, "worker_port": free_port()}
     with (
-        LocalCluster(**sizes, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(**sizes, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster, set_as_default=False) as client,
         closing(Workers(client, lambda: None, os.getpid)) as workers,
     ):
