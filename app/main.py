@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
@@ -63,6 +63,11 @@ _FEATURES = (
     metrics,
 )
 
+# One for all applications of a process, since building the routes' validators is most of the cost of one.
+_API = APIRouter(generate_unique_id_function=lambda route: route.name, redirect_slashes=False)
+for _feature in _FEATURES:
+    _API.include_router(_feature.router)
+
 
 def create_app(
     settings: Settings | None = None,
@@ -84,7 +89,6 @@ def create_app(
         servers=[{"url": "."}],  # where the description was fetched from, which may be under a proxy's prefix
         docs_url=None,  # `serve_pages` has it
         redoc_url=None,
-        generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # or each request looks for it
         lifespan=_lifespan,
@@ -102,8 +106,7 @@ def create_app(
     app.state.monitor = Monitor(app.state.database, app.state.live, counters, log)
     app.state.questionnaire_days = settings.questionnaire_days
     app.state.public_attributes = settings.public_attributes
-    for feature in _FEATURES:
-        app.include_router(feature.router)
+    app.router.routes.extend(_API.routes)
     app.mount(STATIC_PATH, StaticFiles(packages=[("fastapi_offline", "static")]))  # Swagger UI's files
     serve_pages(app, with_shop=settings.demo)
     answer_with_problems(app)
