@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
+from typing import Any
 
 from distributed import Client
 
@@ -34,6 +35,16 @@ logger = logging.getLogger(__name__)
 
 class ClusterUnavailable(Unavailable):
     code = "cluster_unavailable"
+
+
+class _Client(Client):  # type: ignore[misc]
+    def start(self, **options: Any) -> None:
+        """Closes if it cannot connect. Left to the garbage collector, that can deadlock the next client."""
+        try:
+            super().start(**options)
+        except Exception:
+            self.close()
+            raise
 
 
 def train_on_cluster(
@@ -74,7 +85,7 @@ def _spans(database: Database, workers: int, after_page: Callable[[], None]) -> 
 @contextmanager
 def _connected(scheduler: str) -> Iterator[Client]:
     try:
-        client = Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False)
+        client = _Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterUnavailable(f"No Dask scheduler answers at FORETASTE_DASK_SCHEDULER: {error}") from error
     with client:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from threading import Event
 
 import numpy as np
@@ -81,8 +82,10 @@ def test_a_killed_worker_does_not_lose_the_job(database, dask_client, monkeypatc
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_an_address_that_is_none_gets_a_message(database, monkeypatch):
     monkeypatch.setenv("FORETASTE_DASK_SCHEDULER", "nonsense://")
+    before = set(threading.enumerate())
     with pytest.raises(cluster.ClusterUnavailable, match="FORETASTE_DASK_SCHEDULER"):
         train_model(database, OPTIONS, no_progress)
+    assert "IO loop" not in {each.name for each in set(threading.enumerate()) - before}
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
