@@ -1,10 +1,12 @@
 """From events to the ranker's network: scorers are fitted before a cut in time, and it learns from after."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask, Progress, part_of
+from models.compute.threads import both
 from models.data.activity import Activity
 from models.data.events import LIKED, UNLIKED, EventLog
 from models.data.ratings import GOLDEN_RATIO
@@ -37,19 +39,29 @@ class Learned:
     kind: RankerKind = "fixed"
 
 
+@dataclass(frozen=True)
+class _Lessons:
+    """The examples that the network learns from and is chosen by, and the trials that measure it."""
+
+    data: EventData
+    learning: list[Examples] = field(default_factory=list)
+    choosing: list[Examples] = field(default_factory=list)
+    tests: list[tuple[TimeSplit, Targets]] = field(default_factory=list)
+
+
 def fit_events(activity: Activity, seed: int, progress: Progress) -> tuple[Learned, dict[str, Scorer]] | None:
     """The network and the scorers of events. Ratings' times alone must first prove their worth."""
     log, (titles, categories) = activity.log, activity.descriptions
     ids = log.vocabulary.ids
     content = Content.of([titles.get(item, "") for item in ids], [categories.get(item, ()) for item in ids])
-    learned = learn_from_events(log, content, seed, part_of(progress, 0, 0.75))
-    metrics = learned.metrics
-    if activity.implicit is None and (
-        learned.kind == "fixed" or metrics["next_ndcg"] <= metrics["recent_popularity_ndcg"]
-    ):
+    lessons, rest = _lessons(log, content, seed, part_of(progress, 0, 0.45)), part_of(progress, 0.45, 1)
+    if activity.implicit is not None:
+        return both(partial(_learn, lessons), partial(_fit_scorers, lessons.data), rest)
+    learned = _learn(lessons, part_of(rest, 0, 0.5))
+    if learned.kind == "fixed" or learned.metrics["next_ndcg"] <= learned.metrics["recent_popularity_ndcg"]:
         progress(1)
         return None
-    return learned, _fit_scorers(learned.data, part_of(progress, 0.75, 1))
+    return learned, _fit_scorers(learned.data, part_of(rest, 0.5, 1))
 
 
 def with_events(
@@ -69,42 +81,50 @@ def with_events(
     return replace(model, scorers={**model.scorers, **scorers}, ranker=ranker, record=record)
 
 
-def learn_from_events(whole: ShardedLog, content: Content, seed: int, progress: Progress) -> Learned:
+def _lessons(whole: ShardedLog, content: Content, seed: int, progress: Progress) -> _Lessons:
     """The scorers are fitted on the whole log. A sample of its users gives enough targets."""
     log, random = whole.sample, np.random.default_rng(seed)
     data = EventData(whole, Worths.equal(log), content, log.has_baskets, seed)
-    fixed = Network.fixed([feature for kind in EVENT_SCORERS for feature in kind.features])
     targets = find_targets(log, _after(log, 0), data.worths.of_events(log), _MOST_TARGETS, random)
     if len(np.unique(targets.users)) < _FEWEST_USERS:
-        return Learned(data, fixed, Metrics())
+        return _Lessons(data)
     data = _with_worths(data, targets)
-    progress(0.1)
+    progress(0.15)
 
-    cuts = min(max(_MOST_EVENTS_IN_CUTS // len(log), 1), _MOST_CUTS)
-    learning: list[Examples] = []
-    choosing: list[Examples] = []
-    tests: list[tuple[TimeSplit, Targets]] = []
+    cuts, found = min(max(_MOST_EVENTS_IN_CUTS // len(log), 1), _MOST_CUTS), _Lessons(data)
     count, share = 0, min(_HELD_OUT_SHARE, _MOST_HELD_OUT / targets.size)
     for cut in range(cuts):
         targets = find_targets(
             log, _after(log, cut), data.worths.of_events(log), _MOST_TARGETS - count, random
         )
         is_held_out = (targets.users + seed) * GOLDEN_RATIO % 1 < share
-        span = part_of(progress, 0.1 + 0.5 * cut / cuts, 0.1 + 0.5 * (cut + 1) / cuts)
+        span = part_of(progress, 0.15 + 0.85 * cut / cuts, 0.15 + 0.85 * (cut + 1) / cuts)
         trial = TimeSplit(_fit_scorers(_before(data, cut), span), log)
-        learning += trial.examples(targets.part(~is_held_out), seed)
-        choosing += trial.examples(targets.part(is_held_out), seed)
-        if user_count(tests) < _ENOUGH_MEASURED:
-            tests.append((trial, targets.part(is_held_out)))
+        found.learning.extend(trial.examples(targets.part(~is_held_out), seed))
+        found.choosing.extend(trial.examples(targets.part(is_held_out), seed))
+        if user_count(found.tests) < _ENOUGH_MEASURED:
+            found.tests.append((trial, targets.part(is_held_out)))
         if (count := count + targets.size) >= _ENOUGH_TARGETS:
             break
-    del trial
-    if not (learning and user_count(tests)):
+    return found
+
+
+def _learn(lessons: _Lessons, progress: Progress) -> Learned:
+    """It empties the lessons as it goes, since they are large."""
+    data, fixed = lessons.data, Network.fixed([each for kind in EVENT_SCORERS for each in kind.features])
+    if not (lessons.learning and user_count(lessons.tests)):
         return Learned(data, fixed, Metrics())
-    learning, choosing = [Examples.joined(learning)], [Examples.joined(choosing)]
-    network = fit_network(fixed, learning.pop(), choosing.pop(), seed, part_of(progress, 0.6, 1))
+    network = fit_network(fixed, _taken(lessons.learning), _taken(lessons.choosing), data.seed, progress)
     kind: RankerKind = "fixed" if network is fixed else "hidden-layer" if len(network.outputs) else "linear"
-    return Learned(data, network, measure(network, tests), kind)
+    metrics = measure(network, lessons.tests)
+    lessons.tests.clear()
+    return Learned(data, network, metrics, kind)
+
+
+def _taken(parts: list[Examples]) -> Examples:
+    joined = Examples.joined(parts)
+    parts.clear()
+    return joined
 
 
 def _fit_scorers(data: EventData, progress: Progress) -> dict[str, Scorer]:

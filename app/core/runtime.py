@@ -27,10 +27,14 @@ def freeze_survivors() -> None:
     gc.freeze()
 
 
+def switch_threads_sooner() -> None:
+    """A thread gives up the GIL at every kernel. Beside one in Python, it would wait 5 ms each time."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+
 def tune_for_requests() -> None:
     """Call this once the server has started."""
-    # An answer gives up the GIL at every kernel. While a model loads, it would wait 5 ms each time.
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    switch_threads_sooner()
     freeze_objects()
     collect_less_often()
 

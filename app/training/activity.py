@@ -14,7 +14,7 @@ from app.core.values import now
 from app.events.tables import event_types, events
 from app.events.totals import count_by_type
 from app.ratings.tables import ratings
-from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, pages_of
+from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, pages_of, read_ahead
 from models.arrays import Ints
 from models.data.activity import NO_TIME, Activity, Descriptions, Rows
 from models.data.events import BOT_EVENTS, LARGEST_VALUE, bot_threshold
@@ -42,7 +42,7 @@ class ActivityReader:
         wanted = [events.c.type.in_(_INTERESTING), events.c.user_id.not_in(bots)]
         # The table is stored by arrival, which is the quicker way to read all of it.
         pages = self._arrivals() if users == EVERYONE else self._by_user(events.c.user_id, users, PAGE_EVENTS)
-        return Rows.joined([self._page(list(columns), [*wanted, page], self.types) for page in pages])
+        return self._read(list(columns), wanted, pages, self.types)
 
     def read_ratings(self, wanted: Sequence[Column] = (), users: Span = EVERYONE) -> Rows:
         row, kinds = ratings.c, {"volunteered": 0, "asked": 1}
@@ -50,7 +50,7 @@ class ActivityReader:
         time = sa.func.coalesce(row.timestamp, NO_TIME)
         columns: list[Column] = [sa.literal_column("0"), row.user_id, row.item_id, is_asked, time, row.rating]
         pages = self._by_user(row.user_id, users, PAGE_RATINGS)
-        return Rows.joined([self._page(columns, [*wanted, page], kinds) for page in pages])
+        return self._read(columns, wanted, pages, kinds)
 
     def _by_user(self, user: Column, users: Span, size: int) -> Iterator[Column]:
         for after, last in pages_of(self._database, user, users, size):
@@ -70,12 +70,25 @@ class ActivityReader:
             end = first + PAGE_EVENTS
             yield sa.and_(arrival >= first, arrival < end)
 
-    def _page(self, columns: Sequence[Column], wanted: Sequence[Column], types: dict[str, int]) -> Rows:
+    def _read(
+        self,
+        columns: Sequence[Column],
+        wanted: Sequence[Column],
+        pages: Iterator[Column],
+        types: dict[str, int],
+    ) -> Rows:
         """Each column comes as one text, since a Python row for each event would cost more than the query."""
         texts = [sa.func.coalesce(sa.cast(each, sa.Text), "nan") for each in columns]
         query = sa.select(*(sa.func.aggregate_strings(each, SEPARATOR) for each in texts)).where(*wanted)
-        with self._database.read() as connection:
-            arrivals, users, item_ids, kinds, times, values = list(connection.execute(query).one())
+
+        def read(page: Column) -> list[Any]:
+            with self._database.read() as connection:
+                return list(connection.execute(query.where(page)).one())
+
+        return Rows.joined([self._unpacked(page, types) for page in read_ahead(map(read, pages))])
+
+    def _unpacked(self, texts: Sequence[Any], types: dict[str, int]) -> Rows:
+        arrivals, users, item_ids, kinds, times, values = texts
         self._after_page()
         if arrivals is None:
             return Rows.none()

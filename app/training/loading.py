@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 import sqlalchemy as sa
 
@@ -20,6 +21,7 @@ SEPARATOR, _USER_SEPARATOR = "\x1f", "\x1e"  # control characters, which no id c
 
 Page = list[tuple[str, str, str]]  # each user's item ids, ratings and asked items, joined into text
 Span = tuple[str, str | None]  # the users whose ids follow the first, up to and including the second
+Read = TypeVar("Read")
 
 EVERYONE: Span = "", None
 
@@ -32,7 +34,7 @@ def load_users(
     Each page of whole users is a short read of its own, so no snapshot stays open for long.
     """
     builder = RatingsBuilder()
-    for page in _pages(database, after, last):
+    for page in read_ahead(_pages(database, after, last)):
         for item_ids, values, asked in page:
             builder.add_user(
                 item_ids.split(SEPARATOR),
@@ -88,23 +90,21 @@ def read_categories(database: Database, rated: Vocabulary) -> dict[str, list[str
         return {item: categories for item, categories in rows if item in rated}
 
 
-def _pages(database: Database, after: str, last: str | None) -> Iterator[Page]:
-    """Yield pages of ratings, prefetching the next while the caller unpacks this one."""
-
-    spans = pages_of(database, ratings.c.user_id, (after, last), PAGE_RATINGS)
-
-    def read() -> Page | None:
-        if (span := next(spans, None)) is None:
-            return None
-        with _reading_in_order(database) as connection:
-            return _read_page(connection, *span)
-
+def read_ahead(pages: Iterator[Read]) -> Iterator[Read]:
+    """The next page is read while the caller unpacks this one."""
     with ThreadPoolExecutor(1) as reader:
-        page = read()
+        page = next(pages, None)
         while page is not None:
-            ahead = reader.submit(read)
+            ahead = reader.submit(next, pages, None)
             yield page
             page = ahead.result()
+
+
+def _pages(database: Database, after: str, last: str | None) -> Iterator[Page]:
+    for span in pages_of(database, ratings.c.user_id, (after, last), PAGE_RATINGS):
+        with _reading_in_order(database) as connection:
+            page = _read_page(connection, *span)
+        yield page
 
 
 def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:

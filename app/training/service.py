@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from app.core.database import Database
 from app.core.errors import BadField, BadSettings, Conflict, DatabaseUnavailable, ForetasteError
+from app.core.runtime import switch_threads_sooner
 from app.core.settings import Settings
 from app.core.state import State, lock_state
 from app.events.totals import data_revision
@@ -75,6 +76,7 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
         model = train(ratings, options, report, load_onboarded(database), activity, texts)
         return model if ratings is None else with_shares(model, ratings)
 
+    switch_threads_sooner()
     bots = find_bots(database) if has_interest(database) else None
     try:
         if not (scheduler := Settings().dask_scheduler):
