@@ -28,10 +28,10 @@ from app.core.monitoring.logs import RequestLog
 from app.core.settings import Settings
 from app.events import routes as events
 from app.events.group_commit import GroupCommit
+from app.events.tokens import visitor_of
 from app.placements import routes as placements
 from app.placements.recording import Recorder
 from app.placements.registry import Registry
-from app.placements.tokens import user_of
 from app.questionnaires import routes as questionnaires
 from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
@@ -41,6 +41,7 @@ from app.serving.sharing import SharedVersions
 from app.trending import routes as trending
 from app.trending.service import Trending
 from app.users import routes as users
+from app.users.links import ListedUsers
 from app.web.routes import serve_pages
 
 _FEATURES = (
@@ -100,6 +101,7 @@ def create_app(
     app.state.event_log = GroupCommit(app.state.writer)
     app.state.trending = Trending(app.state.live.windows)
     app.state.recorder = Recorder(app.state.database)
+    app.state.listed_users = ListedUsers(app.state.database)
     keys = Keys(settings)
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
@@ -121,7 +123,7 @@ def create_app(
         AccessGuard,
         settings=settings,
         opened_by=partial(opened_by, app.state.database),
-        visitor_of=partial(user_of, app.state.database),
+        visitor_of=partial(visitor_of, app.state.database),
         is_public=app.state.placements.is_public,
         limits=app.state.limits,
         keys=keys,
@@ -137,9 +139,11 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     await run_in_threadpool(app.state.placements.start)
     app.state.recorder.start()
     app.state.monitor.start()
+    noting = asyncio.create_task(app.state.listed_users.keep_storing())
     try:
         yield
     finally:
+        noting.cancel()
         app.state.event_log.stop()
         parts = app.state.recorder, app.state.placements, app.state.live
         await asyncio.gather(*(asyncio.to_thread(each.stop) for each in parts))

@@ -23,8 +23,10 @@ from app.jobs.service import Job, prune_jobs
 from app.placements.purging import purge_placements
 from app.placements.summing import Aggregator
 from app.questionnaires.purging import purge_expired
+from app.ratings.deletions import purge_deletions
 from app.training.service import queue_if_due
 from app.training.store import prune_versions
+from app.users.links import end_unused_links
 
 _SCHEDULE_SECONDS = 2
 _EMBED_SECONDS = 1
@@ -84,14 +86,16 @@ def running_maintenance(
         ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
         ("sum the served lists", partial(Aggregator(database).keep_up, _LONGEST_SUM_SECONDS), _SUM_SECONDS),
         ("purge served lists", lambda: purge_placements(database, stop), _PURGE_SECONDS),
+        ("forget deleted ratings", lambda: purge_deletions(database, stop), _PURGE_SECONDS),
         ("count the ratings", lambda: refresh_counts(database, stop), _COUNT_SECONDS),
     ]
     if retrain_every is not None:
         tasks.append(("keep the schedule", lambda: keep_schedule(database, retrain_every), _SCHEDULE_SECONDS))
     if event_days is not None:
-        tasks.append(
-            ("delete old events", lambda: expire_events(database, event_days, stop), _EXPIRE_SECONDS)
-        )
+        tasks += [
+            ("delete old events", lambda: expire_events(database, event_days, stop), _EXPIRE_SECONDS),
+            ("end unused links", lambda: end_unused_links(database, event_days, stop), _PURGE_SECONDS),
+        ]
     if text_model is not None:
         tasks.append(("embed the items' texts", _embedding(database, text_model, stop), _EMBED_SECONDS))
     for task in tasks:

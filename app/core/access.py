@@ -6,7 +6,17 @@ from collections.abc import Awaitable, Callable
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.core.errors import Forbidden, ForetasteError, LocalOnly, Unauthorized
-from app.core.http.keys import FROM_VISITOR, TOKEN_PREFIX, VISITOR, VISITOR_PREFIX, Keys, Role, hash_token
+from app.core.http.keys import (
+    FROM_VISITOR,
+    TOKEN_PREFIX,
+    VISITOR,
+    VISITOR_PREFIX,
+    Keys,
+    Role,
+    TokenEnded,
+    Visitor,
+    hash_token,
+)
 from app.core.http.limits import START, RateLimits
 from app.core.http.local import why_not_local
 from app.core.http.problems import problem_response
@@ -35,6 +45,7 @@ _TOKEN_PATH = re.compile(
     re.DOTALL,
 )
 _VISITOR_PATH = re.compile(r"/v1/events|/v1/placements/([^/]+)")
+_SIGN_OUT = ("DELETE", "/v1/visitor-tokens")
 _KEY_NEEDED = {
     Role.API: "This route needs the API key.",
     Role.METRICS: "This route needs the metrics key.",
@@ -57,13 +68,13 @@ def questionnaire_in(path: str) -> str | None:
 
 
 def is_for_visitors(method: str, path: str) -> bool:
-    return method == "POST" and _VISITOR_PATH.fullmatch(path) is not None
+    return (method, path) == _SIGN_OUT or (method == "POST" and _VISITOR_PATH.fullmatch(path) is not None)
 
 
 class AccessGuard:
     """Lets a request in by its key, by a questionnaire's or a visitor's token, or as a keyless one.
 
-    Given a token's hash, `opened_by` finds its questionnaire and `visitor_of` its user.
+    Given a token's hash, `opened_by` finds its questionnaire and `visitor_of` its visitor.
     `is_public` says whether visitors may ask for a placement.
     """
 
@@ -72,7 +83,7 @@ class AccessGuard:
         app: ASGIApp,
         settings: Settings,
         opened_by: Callable[[str], str | None],
-        visitor_of: Callable[[str], str | None],
+        visitor_of: Callable[[str], Visitor | None],
         is_public: Callable[[str], bool],
         limits: RateLimits,
         keys: Keys,
@@ -128,15 +139,17 @@ class AccessGuard:
         if questionnaire_in(path) != opened:
             raise Forbidden("A token opens only its own questionnaire, and neither its `user` nor `token`.")
 
-    async def _check_visitor(self, token_hash: str, method: str, path: str) -> str:
-        user = await self._queues.with_database(lambda: self._visitor_of(token_hash))
-        if user is None:
-            raise Unauthorized("The token is not known. It may have expired, or its user was erased.")
+    async def _check_visitor(self, token_hash: str, method: str, path: str) -> Visitor:
+        visitor = await self._queues.with_database(lambda: self._visitor_of(token_hash))
+        if visitor is None:
+            raise TokenEnded
+        if (method, path) == _SIGN_OUT:  # which must work even for a token that is over its limit
+            return visitor
         self._limits.check_token(token_hash)
         found = _VISITOR_PATH.fullmatch(path) if method == "POST" else None
         if found is None or (found[1] and not self._is_public(found[1])):
-            raise Forbidden("A visitor's token opens only public placements and POST /v1/events.")
-        return user
+            raise Forbidden("A visitor's token only opens public placements, sends events and ends itself.")
+        return visitor
 
     def _check_keyless(self, scope: Scope, needed: Role, path: str) -> None:
         if needed is Role.ADMIN and self._settings.admin_key is None:

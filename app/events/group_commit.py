@@ -16,12 +16,14 @@ from time import monotonic
 import sqlalchemy as sa
 
 from app.core.database import REQUEST_SECONDS, Writer, time_limit
-from app.core.errors import Overloaded, Unavailable
+from app.core.errors import Overloaded, RateLimited, Unauthorized, Unavailable
 from app.core.http.queues import WAIT_SECONDS
 from app.core.state import lock_state
 from app.core.values import WriteCounts
 from app.events.appending import Row, append
+from app.events.locks import hold_off_merges
 from app.events.service import add_items, counts_of, missing_items
+from app.events.tokens import spend
 from app.events.types import TooManyTypes, add_types, read_meanings
 
 MAX_WAITING_EVENTS = 100_000
@@ -32,6 +34,7 @@ _GROUP_EVENTS = 10_000
 class _Request:
     rows: Sequence[Row]
     reply: asyncio.Future[WriteCounts]
+    token_hash: str | None = None
     outcome: WriteCounts | Exception | None = None
     arrived: float = field(default_factory=monotonic)
 
@@ -42,11 +45,11 @@ class GroupCommit:
         self._known = _Queue("events", self._write_known)
         self._new = _Queue("events-with-new-items", self._write_new)
 
-    async def write(self, rows: Sequence[Row]) -> WriteCounts:
-        """Store all rows or none, and return once they are committed."""
+    async def write(self, rows: Sequence[Row], token_hash: str | None = None) -> WriteCounts:
+        """Store all rows or none, and return once they are committed. A visitor's token pays for them."""
         if not rows:
             return WriteCounts()
-        request = _Request(rows, asyncio.get_running_loop().create_future())
+        request = _Request(rows, asyncio.get_running_loop().create_future(), token_hash)
         self._known.put([request])
         return await request.reply
 
@@ -61,6 +64,7 @@ class GroupCommit:
             ready = [
                 each for each in group if all(row[2] in types and row[1] not in items for row in each.rows)
             ]
+            ready = _paid_for(connection, ready)
             is_new = append(connection, _rows_of(ready)) if ready else []
         _acknowledge(ready, is_new)
         self._new.put(_unsettled(group))
@@ -68,7 +72,7 @@ class GroupCommit:
     def _write_new(self, group: list[_Request]) -> None:
         with self._writer.write() as connection:
             lock_state(connection)
-            ready = _with_their_types(connection, group)
+            ready = _paid_for(connection, _with_their_types(connection, group))
             rows = _rows_of(ready)
             is_new = append(connection, rows)
             if items := missing_items(connection, (row[1] for row in compress(rows, is_new))):
@@ -151,6 +155,18 @@ def _with_their_types(connection: sa.Connection, group: list[_Request]) -> list[
                 known.update(names)
             except TooManyTypes as error:
                 _reply([(request, TooManyTypes(error.name, f"events[{names.index(error.name)}].type"))])
+    return _unsettled(group)
+
+
+def _paid_for(connection: sa.Connection, group: list[_Request]) -> list[_Request]:
+    """Spend the visitors' budgets. A request whose token has ended or run out is refused instead."""
+    if paying := sorted((each.token_hash, at) for at, each in enumerate(group) if each.token_hash):
+        hold_off_merges(connection)
+    for token_hash, at in paying:
+        try:
+            spend(connection, token_hash, len(group[at].rows))
+        except (Unauthorized, RateLimited) as error:
+            _reply([(group[at], error)])
     return _unsettled(group)
 
 

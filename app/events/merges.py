@@ -1,18 +1,29 @@
-"""Whom the id of a merged user now stands for.
+"""Whom the id of a merged user now stands for, and when that link was last used.
 
 To write by the answer, hold the state's lock or the log's (`locks.hold_off_merges`): a merge takes both.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import sqlalchemy as sa
 
+from app.core.values import batches, now
 from app.events.lists import ask_each
 from app.events.tables import user_merges
+from models.data.events import HOUR
+
+USE_PRECISION = HOUR  # a link's use is written down at most this often
 
 _INTO = sa.select(user_merges.c.into_id).where(user_merges.c.user_id == sa.bindparam("user"))
 _ANY = sa.select(user_merges.c.user_id).limit(1)
 _FEW = 1_000
+# A row that another writer has locked is being marked by it, and waiting could deadlock.
+_UNMARKED = (
+    sa.select(user_merges.c.user_id)
+    .where(user_merges.c.user_id.in_(sa.bindparam("users")), user_merges.c.used_at + 0 < sa.bindparam("due"))
+    .with_for_update(skip_locked=True)
+)
+_MARK = user_merges.update().where(user_merges.c.user_id.in_(_UNMARKED)).values(used_at=sa.bindparam("now"))
 
 
 def resolve_user(connection: sa.Connection, user: str) -> str:
@@ -28,15 +39,28 @@ def merged_among(connection: sa.Connection, users: Iterable[str]) -> dict[str, s
     return ask_each(connection, distinct, "SELECT into_id FROM user_merges WHERE user_id = member.value")
 
 
+def follow_merges(connection: sa.Connection, users: Iterable[str]) -> dict[str, str]:
+    """`merged_among` for a write, which is a use of the links."""
+    merged = merged_among(connection, users)
+    note_used(connection, merged)
+    return merged
+
+
+def note_used(connection: sa.Connection, users: Collection[str]) -> None:
+    """Keep the links of those of the users who were merged from ending."""
+    for some in batches(list(users)):
+        connection.execute(_MARK, {"users": some, "now": now(), "due": now() - USE_PRECISION})
+
+
 def record_merge(connection: sa.Connection, source: str, target: str) -> None:
     """Neither id may be a merged one. Those that stood for `source` follow it."""
     connection.execute(user_merges.update().filter_by(into_id=source).values(into_id=target))
-    connection.execute(user_merges.insert().values(user_id=source, into_id=target))
+    connection.execute(user_merges.insert().values(user_id=source, into_id=target, used_at=now()))
 
 
-def merged_into(connection: sa.Connection, user: str) -> list[str]:
-    """The other ids that stand for this user."""
-    return list(connection.scalars(sa.select(user_merges.c.user_id).filter_by(into_id=user)))
+def names_of(connection: sa.Connection, user: str) -> set[str]:
+    """All the ids that stand for this user, who must not be a merged one."""
+    return {user, *connection.scalars(sa.select(user_merges.c.user_id).filter_by(into_id=user))}
 
 
 def forget_merges(connection: sa.Connection, user: str) -> None:

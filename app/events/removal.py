@@ -1,24 +1,26 @@
-"""Taking events out of the log, or away from their user: retention, erasure and merging."""
+"""Taking events out of the log, or away from their user: retention, deletion, erasure and merging."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from threading import Event
 from time import sleep
 
 import sqlalchemy as sa
 
 from app.core.database import Database, clock
-from app.core.state import note_changed_history
-from app.core.values import batches
-from app.events.by_user import NaturalKey, history, read_history, stored_keys
+from app.core.state import lock_state, note_changed_history
+from app.events.by_user import history, read_history, stored_keys
 from app.events.locks import hold_off_merges
 from app.events.merges import resolve_user
+from app.events.repeats import stored_ids, stored_without_id
 from app.events.tables import events
 from app.events.totals import note_removed
 from models.data.events import DAY
 
-BATCH = 5_000
-_PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
+BATCH = 2_000
+PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
+
+_MOVED = history("arrival", "item_id", "type", "timestamp", "id")
 
 
 def expire_events(database: Database, days: int, stop: Event, batch: int = BATCH) -> None:
@@ -31,8 +33,43 @@ def expire_events(database: Database, days: int, stop: Event, batch: int = BATCH
             arrivals = connection.scalars(expired.limit(batch)).all()
         if arrivals:
             _remove_batch(database, arrivals)
-        if len(arrivals) < batch or stop.wait(_PAUSE_SECONDS):
+        if len(arrivals) < batch or stop.wait(PAUSE_SECONDS):
             return
+
+
+def delete_events(
+    database: Database,
+    user: str,
+    item: str | None,
+    event_type: str | None,
+    with_them: Callable[[sa.Connection, Sequence[int]], None],
+) -> int:
+    """Delete a user's events, or those of an item and a type, in short transactions, and count them.
+
+    `with_them` is given each transaction and the arrivals that it deletes.
+    """
+    wanted = {name: given for name, given in (("item_id", item), ("type", event_type)) if given is not None}
+    query = first = history("arrival", "timestamp").filter_by(**wanted).limit(BATCH)
+    deleted = 0
+    while True:
+        with database.read() as connection:
+            rows = read_history(connection, query, resolve_user(connection, user))
+        if arrivals := [arrival for arrival, _ in rows]:
+            with database.write() as connection:
+                lock_state(connection)
+                hold_off_merges(connection)
+                with_them(connection, arrivals)
+                deleted += _remove(connection, events.c.arrival.in_(arrivals))
+                note_changed_history(connection)
+        if len(rows) < BATCH:
+            return deleted
+        query = first.where(events.c.timestamp >= rows[-1].timestamp)
+        sleep(PAUSE_SECONDS)
+
+
+def has_long_history(connection: sa.Connection, user: str) -> bool:
+    """Whether it is too long to move in one transaction."""
+    return bool(read_history(connection, history("arrival").offset(BATCH).limit(1), user))
 
 
 def shorten_history(database: Database, user: str, batch: int = BATCH) -> None:
@@ -45,7 +82,7 @@ def shorten_history(database: Database, user: str, batch: int = BATCH) -> None:
             break
         _remove_batch(database, [arrival for (arrival,) in rows[:batch]])
         is_shortened = True
-        sleep(_PAUSE_SECONDS)
+        sleep(PAUSE_SECONDS)
     if is_shortened:
         with database.write() as connection:
             note_changed_history(connection)
@@ -57,20 +94,25 @@ def erase_events(connection: sa.Connection, user: str) -> None:
         note_changed_history(connection)
 
 
-def move_events(connection: sa.Connection, source: str, target: str) -> int:
-    """Give `target` the events of `source` that it lacks, and count them. Needs the locks of an erasure."""
-    own = events.c.user_id == source
-    keyed = sa.select(*events.c["arrival", "item_id", "type", "timestamp"]).where(own, events.c.natural_key)
-    dropped: list[int] = []
-    for rows in connection.execute(keyed.execution_options(yield_per=BATCH)).partitions():
-        arrivals: dict[NaturalKey, int] = {(target, item, name, time): at for at, item, name, time in rows}
-        dropped += [arrivals[key] for key in stored_keys(connection, list(arrivals))]
-    for some in batches(dropped):
-        _remove(connection, events.c.arrival.in_(some))
-    moved = connection.execute(events.update().where(own).values(user_id=target)).rowcount
-    if dropped or moved:
-        note_changed_history(connection)
-    return moved
+def move_oldest_events(connection: sa.Connection, source: str, target: str) -> tuple[list[int], int]:
+    """Give `target` a batch of the events of `source`. Needs the locks of an erasure.
+
+    Returns the arrivals that were taken from `source`, and how many events `target` gained. An event that
+    both had is kept once, and in the form that has an id.
+    """
+    rows = read_history(connection, _MOVED.limit(BATCH), source)
+    if not rows:
+        return [], 0
+    with_id = {(target, item, name, own): at for at, item, name, _, own in rows if own is not None}
+    keys = {at: (target, item, name, time) for at, item, name, time, _ in rows}
+    repeats = {with_id[key] for key in stored_ids(connection, list(with_id))}
+    twins = stored_without_id(connection, [keys[at] for at in with_id.values() if at not in repeats])
+    stored = stored_keys(connection, [keys[row.arrival] for row in rows if row.id is None])
+    repeats |= {row.arrival for row in rows if row.id is None and keys[row.arrival] in stored}
+    dropped = _remove(connection, events.c.arrival.in_([*repeats, *twins]))
+    connection.execute(events.update().where(events.c.arrival.in_(keys)).values(user_id=target))
+    note_changed_history(connection)
+    return list(keys), max(0, len(rows) - dropped)
 
 
 def _remove_batch(database: Database, arrivals: Sequence[int]) -> None:

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from app.core.errors import BadField
 from app.core.http.json_route import JsonRoute
-from app.core.http.keys import VISITOR
+from app.core.http.keys import VISITOR, Visitor
 from app.core.http.queues import Queues
 from app.core.values import to_microseconds
 from app.events.appending import Row
@@ -27,10 +27,11 @@ async def write_events(body: EventsRequest, request: Request) -> Response:
 
     An event with an `id` or a `timestamp` is safe to repeat.
     """
-    visitor = request.scope.get(VISITOR)
+    visitor: Visitor | None = request.scope.get(VISITOR)
+    own_user = visitor.user if visitor else None
     rows: list[Row] = [
         (
-            event.user or visitor or _no_user(place),
+            event.user or own_user or _no_user(place),
             event.item,
             event.type,
             None if event.timestamp is None else to_microseconds(event.timestamp),
@@ -44,11 +45,11 @@ async def write_events(body: EventsRequest, request: Request) -> Response:
 
         def checked(given: list[Row] = rows) -> list[Row]:
             with request.app.state.database.read() as connection:
-                return visitor_rows(connection, visitor, given)
+                return visitor_rows(connection, visitor.user, given)
 
         rows = await request.app.state.queues.with_database(checked)
     log: GroupCommit = request.app.state.event_log
-    counts = await log.write(rows)
+    counts = await log.write(rows, visitor.token_hash if visitor else None)
     return Response(
         to_json({"added": counts.added, "unchanged": counts.unchanged}), media_type="application/json"
     )

@@ -31,7 +31,9 @@ class EventWrite(Request):
     type: TypeName = Field(description="Your own word for what happened, such as `view` or `purchase`.")
     timestamp: Time | None = Field(default=None, description="Now, by default.")
     value: Number | None = Field(default=None, description="A quantity, a price or a duration.")
-    id: Id | None = Field(default=None, description="An event whose id is stored is not added again.")
+    id: Id | None = Field(
+        default=None, description="An event with a stored one's id, user, item and type is not added again."
+    )
     recommendation: Id | None = Field(default=None, description="The id of the list that led to it.")
 
 
@@ -69,6 +71,16 @@ class EventsQuery(Request):
     user: Id = Field(examples=["u17"])
     n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET)
+
+
+class DeletionQuery(Request):
+    user: Id = Field(examples=["u17"])
+    item: Id | None = Field(default=None, description="Only the user's events on this item.")
+    type: TypeName | None = Field(default=None, description="Only the user's events of this type.")
+
+
+class DeletedEvents(BaseModel):
+    deleted: int
 
 
 class EventPage(BaseModel):

@@ -10,8 +10,9 @@ import sqlalchemy as sa
 from app.catalog.search import search_words
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
-from app.events.appending import Row, append, find_new, resolve_merges
+from app.events.appending import Row, append, find_new, renamed
 from app.events.lists import ask_each
+from app.events.merges import merged_among
 from app.events.types import add_types, read_meanings
 
 _ADD_ITEMS = """
@@ -51,7 +52,8 @@ def write_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
 
 def preview_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
     """The counts that `write_events` would give now."""
-    return counts_of(find_new(connection, resolve_merges(connection, rows)))
+    merged = merged_among(connection, map(itemgetter(0), rows))
+    return counts_of(find_new(connection, renamed(rows, merged)))
 
 
 def counts_of(is_new: Sequence[bool]) -> WriteCounts:

@@ -1,9 +1,9 @@
-"""The log of events, their types and totals, and the users who were merged into others.
+"""The log of events, their types and totals, the users who were merged into others, and visitors' tokens.
 
-A row of `events` is never changed, except that a merge gives it another `user_id`. Erasing a user, retention
-and a merge of two equal events delete rows. `user_id` is never a merged id, and the item and the type always
-have their rows. Events of an `ignored` type, and those dated in the future, are stored like any other:
-leaving them out is the reader's job.
+A row of `events` is never changed, except that a merge gives it another `user_id`. A deletion, an erasure,
+retention and a merge of two equal events delete rows. `user_id` is never a merged id, and the item and the
+type always have their rows. Events of an `ignored` type, and those dated in the future, are stored like any
+other: leaving them out is the reader's job.
 
 A user's events are in order by (timestamp, arrival). `arrival` rises, has gaps and is never used twice. On
 PostgreSQL a lower one can be committed after a higher one, so follow the log up to `settled_arrival` only.
@@ -32,13 +32,22 @@ events = sa.Table(
     sa.Column("user_id", IdText, nullable=False),
     sa.Column("item_id", IdText, nullable=False),
     sa.Column("type", IdText, nullable=False),
-    sa.Column("id", IdText),  # the client's own, unique over all users
+    sa.Column("id", IdText),  # the client's own, unique for a user, an item and a type
     sa.Column("recommendation", IdText),
-    # True if the event came with a time and no id, so that user, time, item and type identify it.
+    # True if the event has no id, so that user, time, item and type identify it.
     # Otherwise null, which a unique index takes as different from every other null.
     sa.Column("natural_key", sa.Boolean),
     sa.Index("ix_events_user", "user_id", "timestamp", "item_id", "type", "natural_key", unique=True),
-    sa.Index("ix_events_id", "id", unique=True, sqlite_where=_HAS_ID, postgresql_where=_HAS_ID),
+    sa.Index("ix_events_id", "id", "user_id", "type", "item_id", unique=True, sqlite_where=_HAS_ID).ddl_if(
+        dialect="sqlite"
+    ),
+    # Three ids of the greatest length would not fit into an entry of PostgreSQL's index.
+    sa.Index(
+        "ix_events_id_digest",
+        *("id", "user_id", "type", sa.text("md5(item_id)")),
+        unique=True,
+        postgresql_where=_HAS_ID,
+    ).ddl_if(dialect="postgresql"),
     sqlite_autoincrement=True,
 )
 
@@ -68,5 +77,17 @@ user_merges = sa.Table(
     metadata,
     sa.Column("user_id", IdText, primary_key=True),
     sa.Column("into_id", IdText, nullable=False, index=True),
+    sa.Column("used_at", sa.BigInteger, nullable=False, server_default="0", index=True),
     sqlite_with_rowid=False,
+)
+
+visitor_tokens = sa.Table(
+    "visitor_tokens",
+    metadata,
+    sa.Column("token_hash", IdText, primary_key=True),
+    sa.Column("user_id", IdText, nullable=False, index=True),  # as it was named; a merge leaves it
+    sa.Column("expires_at", sa.BigInteger, nullable=False, index=True),
+    # The last day on which it sent events, in days since 1970, and how many.
+    sa.Column("day", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("events", sa.Integer, nullable=False, server_default="0"),
 )

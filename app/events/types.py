@@ -1,6 +1,6 @@
 """The types of events: what each means, and the limit on their number."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -55,27 +55,32 @@ def list_types(connection: sa.Connection) -> list[EventType]:
     return [EventType(name, meaning, public, counts.get(name, 0)) for name, meaning, public in rows]
 
 
-def check_room(connection: sa.Connection, names: Iterable[str]) -> list[str]:
-    """Return the types that are new, or raise `TooManyTypes` for the first that does not fit."""
+def check_room(
+    connection: sa.Connection, names: Iterable[str], meanings: Mapping[str, Meaning] | None = None
+) -> dict[str, Meaning]:
+    """Return the new types with their meanings, or raise `TooManyTypes` for the first that does not fit."""
     known = read_meanings(connection)
-    new = [name for name in dict.fromkeys(names) if name not in known]
-    if len(new) > (room := _room(known)):
-        raise TooManyTypes(new[room])
+    new = {name: (meanings or {}).get(name, "interest") for name in names if name not in known}
+    counted = [name for name, meaning in new.items() if meaning != "ignored"]
+    if len(counted) > (room := room_beside(known)):
+        raise TooManyTypes(counted[room])
     return new
 
 
-def add_types(connection: sa.Connection, names: Iterable[str]) -> None:
+def add_types(
+    connection: sa.Connection, names: Iterable[str], meanings: Mapping[str, Meaning] | None = None
+) -> None:
     """Add all the types that are new, or none. This takes the state's lock."""
     lock_state(connection)
-    if new := check_room(connection, names):
-        connection.execute(event_types.insert(), [{"type": name} for name in new])
+    if new := check_room(connection, names, meanings):
+        connection.execute(event_types.insert(), [{"type": name, "meaning": new[name]} for name in new])
 
 
 def define_type(connection: sa.Connection, name: str, meaning: Meaning, *, public: bool) -> EventType:
     """Say what a type means, whether or not it has events yet."""
     state = lock_state(connection)
     known = read_meanings(connection)
-    if meaning != "ignored" and known.get(name, "ignored") == "ignored" and not _room(known):
+    if meaning != "ignored" and known.get(name, "ignored") == "ignored" and not room_beside(known):
         raise TooManyTypes(name)
     fields = {"meaning": meaning, "public": public}
     insert = upsert(connection, event_types).values(type=name, **fields)
@@ -87,5 +92,5 @@ def define_type(connection: sa.Connection, name: str, meaning: Meaning, *, publi
     return EventType(name, meaning, public, count_by_type(connection).get(name, 0))
 
 
-def _room(known: dict[str, Meaning]) -> int:
+def room_beside(known: dict[str, Meaning]) -> int:
     return max(0, MAX_TYPES - sum(meaning != "ignored" for meaning in known.values()))

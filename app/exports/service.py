@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,9 @@ import sqlalchemy as sa
 from app.catalog.tables import items
 from app.core.database import Database
 from app.core.state import read_state
-from app.events.tables import events
+from app.events.tables import event_types, events
+from app.events.totals import count_by_type
+from app.events.types import read_meanings
 from app.exports.cells import id_cell, join_categories, number_cell, text_cell, time_cells
 from app.exports.writing import Layout, Page, write_file
 from app.ratings.tables import ratings
@@ -48,13 +50,14 @@ def _item_lines(page: Page) -> list[str]:
 
 
 def _event_lines(page: Page) -> list[str]:
-    users, item_ids, types, times, values, ids, lists = zip(*page, strict=True)
+    users, item_ids, types, times, values, ids, lists, *meanings = zip(*page, strict=True)
     columns = (
         *(map(id_cell, texts) for texts in (users, item_ids, types)),
         time_cells(times),
         map(number_cell, values),
         map(text_cell, ids),
         map(id_cell, lists),
+        *meanings,
     )
     return list(map(",".join, zip(*columns, strict=True)))
 
@@ -96,14 +99,24 @@ _LAYOUTS = {
 
 
 def export(database: Database, kind: str, path: Path, progress: Callable[[float], None]) -> Exported:
-    query = _QUERIES[kind]
+    query, layout = _QUERIES[kind], _LAYOUTS[kind]
     with database.read() as connection:
+        if kind == "events" and _has_other_meanings(connection):
+            meaning = sa.select(event_types.c.meaning).filter_by(type=events.c.type).scalar_subquery()
+            query = query.add_columns(meaning)
+            layout = replace(layout, columns=layout.columns | {"meaning": "VARCHAR"})
         scale = read_state(connection).scale
         count = sa.select(sa.func.count()).select_from(query.order_by(None).subquery())
         total = connection.execute(count).scalar_one()
         pages = _pages(connection, query, lambda done: progress(done / total))
-        write_file(path, _LAYOUTS[kind], pages, scale if kind == "ratings" else None)
+        write_file(path, layout, pages, scale if kind == "ratings" else None)
     return Exported(total, scale)
+
+
+def _has_other_meanings(connection: sa.Connection) -> bool:
+    """Whether an import must be told what the types mean, or it would take a dislike for interest."""
+    meanings = read_meanings(connection)
+    return any(count and meanings[name] != "interest" for name, count in count_by_type(connection).items())
 
 
 def _pages(connection: sa.Connection, query: _Query, progress: Callable[[int], None]) -> Iterator[Page]:

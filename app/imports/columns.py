@@ -16,7 +16,7 @@ from app.imports.guessing import (
     is_number,
     rests_of_times,
 )
-from app.imports.names import INCIDENTAL, ITEMS, RATINGS, Kind, plain_name
+from app.imports.names import EVENTS, INCIDENTAL, ITEMS, RATINGS, Kind, plain_name
 from app.imports.options import ImportOptions
 from app.imports.wrong_kind import check_kind, other_kind
 
@@ -119,6 +119,8 @@ def _find_columns(
         if names:
             clocks = set(chosen_clocks).union(*rests.values())
             usable = ["" if index in clocks else name for index, name in enumerate(names)]
+            if kind is EVENTS and names != list(EVENTS.tiers):  # elsewhere it may mean anything
+                usable = ["" if plain_name(name) == "meaning" else name for name in usable]
             found |= _named_columns(usable, kind, found, assumptions)
         taken = found | {f"time_part_{index}": index for index in chosen_clocks}
         found |= _GUESSES[kind.name](names, samples, taken, assumptions)

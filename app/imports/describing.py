@@ -45,6 +45,7 @@ def describe_events(table: TextTable, rows: CleanEvents, name: str) -> Summary:
     for user, item, type_name, time, value, event_id, shown in table.scratch.execute(query).fetchall():
         row = {"user": user, "item": item, "type": type_name, "timestamp": _time_text(time)}
         row |= {"value": "" if value is None else f"{value:.12g}", "id": event_id, "recommendation": shown}
+        row["meaning"] = rows.meanings.get(type_name)
         summary.sample.append({field: row[field] or "" for field in summary.columns})
     return summary
 

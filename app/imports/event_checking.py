@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import duckdb
 
+from app.events.tables import Meaning
 from app.imports import times
 from app.imports.checking import AMBIGUOUS_COMMA, THOUSANDS, CleanRows, check_total, count_loaded
-from app.imports.event_types import DEFAULT_TYPE, check_types, count_types, note_types
+from app.imports.event_types import DEFAULT_TYPE, check_types, count_types, note_types, stated_meanings
 from app.imports.guessing import NUMBER
 from app.imports.ids import check_ids
 from app.imports.names import EVENTS
@@ -16,6 +17,7 @@ from app.imports.rejects import GOOD_CELLS, reject, settle_rejects
 # How R, pandas, spreadsheets, databases and scripts write a missing value. Na and Nan are names.
 _MISSING = r"('NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NULL', 'null', '\N', 'None', 'undefined')"
 _EXPORTED_TIME = r"""regexp_matches(coalesce("timestamp", ''), '\.\d{6}Z$')"""
+_EXPORTED_HEADINGS = [list(EVENTS.tiers)[:-1], list(EVENTS.tiers)]  # without and with `meaning`
 
 _PARSE = """
     CREATE TABLE parsed AS
@@ -24,20 +26,14 @@ _PARSE = """
         {time} AS time, {has_time} AS has_time,
         CASE WHEN regexp_full_match(trim({value}), $number)
             THEN try_cast(replace(trim({value}), ',', '.') AS DOUBLE) + 0.0 END AS value,
-        {value} IS NOT NULL AS has_value, {id} AS id_id, {recommendation} AS recommendation_id
+        {value} IS NOT NULL AS has_value, {id} AS id_id, {recommendation} AS recommendation_id,
+        {meaning} AS meaning
     FROM {cells} WHERE {user} IS NOT NULL
-"""
-_REUSED_IDS = """
-    position IN (
-        SELECT position FROM parsed WHERE id_id IS NOT NULL
-        QUALIFY (user_id, item_id, type)
-            <> first((user_id, item_id, type)) OVER (PARTITION BY id_id ORDER BY position)
-    )
 """
 _REPEATS = """
     CREATE TABLE repeats AS
     SELECT position FROM parsed WHERE id_id IS NOT NULL
-    QUALIFY row_number() OVER (PARTITION BY id_id ORDER BY position) > 1
+    QUALIFY row_number() OVER (PARTITION BY id_id, user_id, item_id, type ORDER BY position) > 1
     UNION ALL
     SELECT position FROM parsed WHERE time IS NOT NULL AND hash(user_id, item_id, type, time) IN (
         SELECT hash(user_id, item_id, type, time) FROM parsed WHERE time IS NOT NULL
@@ -45,6 +41,14 @@ _REPEATS = """
     )
     QUALIFY row_number() OVER (PARTITION BY user_id, item_id, type, time ORDER BY position) > 1
         AND id_id IS NULL
+"""
+# A store can hold an event with an id and then an equal one without, which in that order would pass for a
+# repeat. So in an export the two change places.
+_TWINS_WITHOUT_ID_FIRST = """
+    UPDATE parsed SET position = if(position = twins.first, twins.bare, twins.first) FROM (
+        SELECT min(position) AS first, min(position) FILTER (id_id IS NULL) AS bare FROM parsed
+        GROUP BY user_id, item_id, type, time HAVING bare > first
+    ) AS twins, unnest([twins.first, twins.bare]) AS moved (line) WHERE position = moved.line
 """
 
 
@@ -54,25 +58,24 @@ class CleanEvents(CleanRows):
 
     scratch: duckdb.DuckDBPyConnection
     types: dict[str, int]  # each one's number of events, the most common first
+    meanings: dict[str, Meaning]  # of the types, where the file states them
+    is_export: bool
     repeats: int  # good rows that are an earlier row's event; neither `count` nor `parsed` has them
     no_user: int
 
 
 def check_events(table: TextTable) -> CleanEvents:
     loaded = count_loaded(table)
-    no_user = _parse(table)
+    no_user, is_export = _parse(table), _is_export(table)
 
     reject(table, "item", "item_id = ''", "is missing, and an event needs one")
     for field in ("user", "item", "id", "recommendation"):
         if field in table.layout.columns:
             check_ids(table, field)
-    check_types(table)
+    check_types(table, is_export=is_export)
     times.check_times(table)
     if "value" in table.layout.columns:
         _check_values(table)
-    if "id" in table.layout.columns:
-        reason = "is that of an earlier, different event; if the column is not an event's own id, give "
-        reject(table, "id", _REUSED_IDS, f"{reason}--columns id=-", flags=["columns"])
 
     (good,) = table.one("SELECT count(*) FROM parsed")
     check_total(table, loaded, good, no_user)
@@ -87,12 +90,28 @@ def check_events(table: TextTable) -> CleanEvents:
         table.assumptions.append(
             f"Rows whose user is empty, or a word such as NA or NULL, were left out. {_other_user(table)}"
         )
+    if is_export:
+        table.scratch.execute(_TWINS_WITHOUT_ID_FIRST)
     repeats = _drop_repeats(table)
     types = count_types(table)
     note_types(table, types)
     _note_times(table)
     _note_values(table)
-    return CleanEvents(good - repeats, skipped, first, table.scratch, types, repeats, no_user)
+    meanings = stated_meanings(table)
+    return CleanEvents(
+        good - repeats, skipped, first, table.scratch, types, meanings, is_export, repeats, no_user
+    )
+
+
+def _is_export(table: TextTable) -> bool:
+    """Foretaste knows its own by the columns and the form of the times."""
+    return _has_exported_columns(table) and (
+        table.format == "Parquet" or table.one(f"SELECT bool_and({_EXPORTED_TIME}) FROM cells")[0] is True
+    )
+
+
+def _has_exported_columns(table: TextTable) -> bool:
+    return table.layout.headings in _EXPORTED_HEADINGS and "timestamp" in table.layout.columns
 
 
 def _parse(table: TextTable) -> int:
@@ -110,7 +129,7 @@ def _cell(table: TextTable, field: str) -> str:
         return "NULL::VARCHAR"
     cell = f'cells."{field}"'
     is_missing = f"{cell} IN {_MISSING}"
-    if table.layout.headings == list(EVENTS.tiers) and "timestamp" in table.layout.columns:
+    if _has_exported_columns(table):
         is_missing = "false" if table.format == "Parquet" else f"{is_missing} AND NOT {_EXPORTED_TIME}"
     return f"(CASE WHEN {is_missing} THEN NULL ELSE nullif({cell}, '') END)"
 
@@ -146,10 +165,12 @@ def _drop_repeats(table: TextTable) -> int:
     count, line = table.one("SELECT count(*), min(position) FROM repeats")
     if count:
         table.scratch.execute("DELETE FROM parsed WHERE position IN (FROM repeats)")
-        same = "id, or without one its " * ("id" in table.layout.columns)
+        has_ids = "id" in table.layout.columns
+        same = "id, or without an id its " * has_ids
+        advice = " If the column of ids means something else, give --columns id=-." * has_ids
         table.assumptions.append(
-            f"A row with an earlier row's {same}user, item, type and time is the same event, and counts as "
-            f"unchanged. Such rows: {count:,}, the first on line {line}."
+            f"A row with an earlier row's user, item, type and {same}time is the same event, and counts as "
+            f"unchanged. Such rows: {count:,}, the first on line {line}.{advice}"
         )
     return int(count)
 

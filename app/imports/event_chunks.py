@@ -18,9 +18,9 @@ from app.core.values import WriteCounts, batches, now
 from app.events.appending import Row
 from app.events.bulk import COLUMNS, copy_lines, large_cache
 from app.events.by_user import active_between
-from app.events.lists import ask_each
 from app.events.locks import begin_appending
 from app.events.merges import merged_among
+from app.events.repeats import ids_in_use
 from app.events.service import preview_events, write_events
 from app.events.totals import note_added
 from app.imports.new_items import ItemAdder
@@ -50,7 +50,6 @@ _PERIOD_SIZES = """
     SELECT count(*) FROM (SELECT {} AS period FROM (SELECT coalesce(time, ?) AS time FROM parsed))
     GROUP BY period ORDER BY period
 """
-_HAS_ID = "SELECT 1 FROM events WHERE id = member.value"
 
 
 def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> Iterator[bytes]:
@@ -140,9 +139,7 @@ class EventCounter:
 
 def _is_all_new(connection: sa.Connection, chunk: EventChunk) -> bool:
     """Whether no user was merged and no row can be a stored event, so the rows can go in as they are."""
-    if merged_among(connection, chunk.users) or ask_each(
-        connection, filter(None, chunk.columns["id"]), _HAS_ID
-    ):
+    if merged_among(connection, chunk.users) or ids_in_use(connection, filter(None, chunk.columns["id"])):
         return False
     users = dict.fromkeys(compress(chunk.users, chunk.columns["natural_key"]))
     times = chunk.columns["timestamp"]

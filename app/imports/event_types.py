@@ -3,21 +3,26 @@
 import re
 import reprlib
 from collections.abc import Collection
+from typing import get_args
 from unicodedata import normalize
 
-from app.events.tables import MAX_TYPES
+from app.events.tables import MAX_TYPES, Meaning
 from app.events.types import type_problem
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import reject
 
 DEFAULT_TYPE = "view"
-_MOST_IN_FILE = 10 * MAX_TYPES  # an export also has the ignored ones, which the limit does not count
+_MOST_IN_FILE = 10 * MAX_TYPES  # the limit does not count those that are stored as ignored
 
 
-def check_types(table: TextTable) -> None:
-    names = table.scratch.execute(f"SELECT DISTINCT type FROM parsed LIMIT {_MOST_IN_FILE + 1}").fetchall()
-    if len(names) > _MOST_IN_FILE:
+def check_types(table: TextTable, *, is_export: bool) -> None:
+    limit = "" if is_export else f"LIMIT {_MOST_IN_FILE + 1}"
+    names = table.scratch.execute(f"SELECT DISTINCT type FROM parsed {limit}").fetchall()
+    if len(names) > _MOST_IN_FILE and not is_export:
         raise too_many_types(table)
+    if "meaning" in table.layout.columns:
+        known = get_args(Meaning)
+        reject(table, "meaning", f"meaning NOT IN {known}", f"is none of {', '.join(known)}")
     refused: dict[str, list[str]] = {}
     for (name,) in names:
         if problem := type_problem(name):
@@ -42,6 +47,14 @@ def too_many_types(table: TextTable, name: str | None = None) -> BadFile:
 def count_types(table: TextTable) -> dict[str, int]:
     """Each type's number of events, the most common first."""
     query = "SELECT type, count(*) AS n FROM parsed GROUP BY type ORDER BY n DESC, type"
+    return dict(table.scratch.execute(query).fetchall())
+
+
+def stated_meanings(table: TextTable) -> dict[str, Meaning]:
+    """By type, as its last row has it."""
+    if "meaning" not in table.layout.columns:
+        return {}
+    query = "SELECT type, arg_max(meaning, position) FROM parsed WHERE meaning IS NOT NULL GROUP BY type"
     return dict(table.scratch.execute(query).fetchall())
 
 

@@ -8,7 +8,7 @@ _USERS = "user customer member reviewer rater client account person visitor prof
 _ITEMS = "item product movie film book anime business article song track game joke recipe beer course show"
 
 # Files of every kind have such columns, so these fields neither tell a header nor make a file ambiguous.
-INCIDENTAL = {"description", "attributes"}
+INCIDENTAL = {"description", "attributes", "meaning"}
 
 
 def _ids(things: str) -> str:
@@ -90,6 +90,7 @@ EVENTS = Kind(
         "value": ("eventvalue", "quantity qty", "amount price unitprice revenue duration"),
         "id": ("eventid",),
         "recommendation": ("recommendationid",),
+        "meaning": (),  # of the type; found by its name only in an export
     },
 )
 ITEMS = Kind(

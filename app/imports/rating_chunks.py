@@ -5,7 +5,7 @@ The lines are sorted by pair, so a chunk touches one stretch of the table's key.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, compress, count, islice
 from operator import eq, itemgetter
@@ -16,11 +16,12 @@ import sqlalchemy as sa
 
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts, batches
-from app.events.merges import merged_among
+from app.events.merges import follow_merges, merged_among
 from app.imports.new_items import ItemAdder
 from app.imports.scratch import scratch_folder
+from app.ratings.deletions import read_deletions
 from app.ratings.service import read_pairs
-from app.ratings.write_order import apply_in_order
+from app.ratings.write_order import Pair, apply_in_order
 
 Row = tuple[str, str, float, int | None]
 
@@ -76,9 +77,9 @@ class RatingChunk:
         kept = (user not in users for user in self.users)
         return RatingChunk(b"".join(compress(self.data.splitlines(keepends=True), kept)))
 
-    def under_present_ids(self, connection: sa.Connection) -> "RatingChunk":
+    def under_present_ids(self, merged: Mapping[str, str]) -> "RatingChunk":
         """The chunk with each merged user replaced by the one who took their place, and sorted again."""
-        if not (merged := merged_among(connection, self.users)):
+        if not merged:
             return self
         users = (merged.get(user, user) for user in self.users)
         rows = zip(users, self.items, self.cells[2::4], self.cells[3::4], strict=True)
@@ -106,10 +107,10 @@ class RatingWriter:
     def write(self, connection: sa.Connection, chunk: RatingChunk) -> WriteCounts:
         # Under this lock, a pair that is not stored now stays new.
         state = lock_state(connection)
-        chunk = chunk.under_present_ids(connection)
-        stored = _read_stored(connection, chunk)
-        if chunk.has_repeats or any(chunk.holds(row[0], row[1]) for row in stored):
-            counts, changed = _settle(chunk, stored)
+        chunk = chunk.under_present_ids(follow_merges(connection, chunk.users))
+        stored, deleted_at = _read_stored(connection, chunk), _read_deleted(connection, chunk)
+        if chunk.has_repeats or deleted_at or any(chunk.holds(row[0], row[1]) for row in stored):
+            counts, changed = _settle(chunk, stored, deleted_at)
             if not changed:
                 return counts
             _replace(connection, changed)
@@ -128,17 +129,19 @@ class RatingCounter:
         self._last: list[Row] = []  # the repeats of a chunk's last pair may go on in the next
 
     def count(self, connection: sa.Connection, chunk: RatingChunk) -> WriteCounts:
-        chunk = chunk.under_present_ids(connection)
+        chunk = chunk.under_present_ids(merged_among(connection, chunk.users))
         stored = _read_stored(connection, chunk)
         for last in self._last:
             stored = [last, *(row for row in stored if row[:2] != last[:2])]
-        counts, changed = _settle(chunk, stored)
+        counts, changed = _settle(chunk, stored, _read_deleted(connection, chunk))
         pair = chunk.users[-1], chunk.items[-1]
         self._last = [row for row in (*stored, *changed) if row[:2] == pair][-1:]
         return counts
 
 
-def _settle(chunk: RatingChunk, stored: list[Row]) -> tuple[WriteCounts, list[Row]]:
+def _settle(
+    chunk: RatingChunk, stored: list[Row], deleted_at: dict[Pair, int]
+) -> tuple[WriteCounts, list[Row]]:
     """Apply the write order to a chunk, and return the counts and the rows to store."""
     same = set(stored)
     rows = chunk.rows if chunk.has_repeats else [row for row in chunk.rows if row not in same]
@@ -146,8 +149,12 @@ def _settle(chunk: RatingChunk, stored: list[Row]) -> tuple[WriteCounts, list[Ro
     if not rows:
         return counts, []
     latest = {(user, item): (rating, time) for user, item, rating, time in stored}
-    counts += apply_in_order(((row[:2], row[2:]) for row in rows), latest)
+    counts += apply_in_order(((row[:2], row[2:]) for row in rows), latest, deleted_at)
     return counts, [row for pair, value in latest.items() if (row := pair + value) not in same]
+
+
+def _read_deleted(connection: sa.Connection, chunk: RatingChunk) -> dict[Pair, int]:
+    return read_deletions(connection, zip(chunk.users, chunk.items, strict=True))
 
 
 def _read_stored(connection: sa.Connection, chunk: RatingChunk) -> list[Row]:

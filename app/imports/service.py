@@ -25,7 +25,7 @@ from app.imports.reading import read_table
 from app.imports.rejects import write_rejects
 from app.imports.scale import check_stored_ratings_fit, set_scale
 from app.imports.staging import Progress, staged, update_import
-from app.imports.stored_events import check_against_stored
+from app.imports.stored_events import meanings_to_store
 from app.imports.summary import ScaleSummary, Summary
 from models.data.scale import Scale
 
@@ -96,7 +96,7 @@ def import_events(
         progress("Reading", 0.5)
         rows = check_events(table)
         with database.read() as connection:
-            check_against_stored(connection, table, rows.types)
+            meanings = meanings_to_store(connection, table, rows)
         summary = describe_events(table, rows, name or path.name)
         if rejects and rows.skipped:
             write_rejects(table, rejects)
@@ -107,7 +107,7 @@ def import_events(
             summary.counts = repeats + preview(database, "events", rows, progress, file_id)
             return summary
         with staged(database, "events", rows, progress) as (connection, import_id):
-            add_types(connection, rows.types)  # now, so that no chunk can meet the limit
+            add_types(connection, rows.types, meanings)  # now, so that no chunk can meet the limit
             update_import(connection, import_id, counts=asdict(repeats))
             inherit_erasures(connection, import_id, file_id)
             commit(connection, import_id, summary)

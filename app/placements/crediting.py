@@ -1,16 +1,22 @@
 """Attributing events to served lists.
 
-A response is an event that names a list which held its item, and it counts for that list. Any other event
-counts for the list of its user's latest response on the same item, within `FOLLOW_UP`.
+A response is an event that names a list which held its item, and it counts for that list. An event that names
+a list which was never served counts for none. Any other counts for the list of its user's latest response on
+the same item, within `FOLLOW_UP`.
+
+A visitor can send any number of responses on one item, so each lookup here takes one entry of an index.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.core.values import batches, now
+from app.events.by_user import history, read_history
 from app.events.tables import events
 from app.placements.batches import LONGEST_WAIT, day_of, time_of
 from app.placements.sums import Key, Sums
@@ -18,90 +24,132 @@ from app.placements.tables import early_responses, list_responses, served_lists
 from models.data.events import DAY
 
 FOLLOW_UP = 7 * DAY
-_READY_AT_ONCE = 5_000
+
+_Row = sa.Row[*tuple[Any, ...]]
+_Span = tuple[int, int]  # the first and the last time
+
+_TIME, _ARRIVAL = list_responses.c["timestamp", "arrival"]
 
 
-def _follows(response: sa.FromClause) -> sa.ColumnElement[bool]:
-    return sa.and_(
-        response.c.user_id == events.c.user_id,
-        response.c.item_id == events.c.item_id,
-        events.c.timestamp.between(response.c.timestamp, response.c.timestamp + FOLLOW_UP),
-    )
+def _nearest(column: sa.Column[Any], when: sa.ColumnElement[bool], *order: Any) -> sa.ScalarSelect[Any]:
+    """A column of the first such response of an event's user on its item."""
+    same = list_responses.c.user_id == events.c.user_id, list_responses.c.item_id == events.c.item_id
+    return sa.select(column).where(*same, when).order_by(*order).limit(1).scalar_subquery()
 
 
 _KEPT = ("arrival", "user_id", "item_id", "timestamp")
-_EVENTS = sa.select(
-    *events.c["arrival", "user_id", "item_id", "type", "timestamp", "value", "recommendation"]
+_EVENTS = sa.select(*events.c[*_KEPT, "type", "value", "recommendation"])
+_IS_FOLLOWED = _TIME.between(events.c.timestamp - FOLLOW_UP, events.c.timestamp)
+_LAST_NAMED = _nearest(list_responses.c.list_id, _IS_FOLLOWED, _TIME.desc(), _ARRIVAL.desc())
+_FOLLOWERS = _EVENTS.add_columns(_LAST_NAMED.label("last_named"))
+_NAMING = _EVENTS.where(events.c.recommendation.is_not(None)).add_columns(
+    _nearest(_TIME, _IS_FOLLOWED, _TIME.desc()).label("before"),
+    _nearest(_TIME, events.c.timestamp < _TIME, _TIME).label("after"),
 )
-_READY = sa.select(early_responses.c.arrival).where(
-    sa.exists().where(served_lists.c.id == early_responses.c.list_id)
+_SUMMED_BETWEEN = history("arrival", "item_id", "timestamp").where(
+    events.c.timestamp.between(sa.bindparam("first"), sa.bindparam("last")),
+    events.c.item_id.in_(sa.bindparam("items")),
+    events.c.arrival + 0 <= sa.bindparam("summed"),  # the sum keeps the planner on the index of users
 )
-_LAST_NAMED = (
-    sa.select(list_responses.c.list_id)
-    .where(_follows(list_responses))
-    .order_by(list_responses.c.timestamp.desc(), list_responses.c.arrival.desc())
-    .limit(1)
-    .scalar_subquery()
-)
+_READY = sa.select(early_responses.c.arrival).where(early_responses.c.is_ready == sa.true())
 
-_Row = sa.Row[*tuple[Any, ...]]
+
+def note_stored_lists(connection: sa.Connection, ids: Collection[str]) -> None:
+    """The events that named one of these lists before it was stored can be credited now."""
+    waiting = early_responses.update().where(early_responses.c.is_ready == sa.false())
+    for some in batches(list(ids)):
+        connection.execute(waiting.where(early_responses.c.list_id.in_(some)).values(is_ready=True))
 
 
 def has_early_responses(connection: sa.Connection) -> bool:
     return connection.scalar(_READY.limit(1)) is not None
 
 
-def credit_events(connection: sa.Connection, after: int, last: int, sums: Sums) -> None:
-    """Credit the arrivals above `after` up to `last`, and early responses whose lists are now stored."""
-    is_due = events.c.arrival.between(after + 1, last)
-    ready = connection.scalars(_READY.limit(_READY_AT_ONCE)).all()
-    settled = _credit_responses(connection, is_due, ready, sums)
-    later = list(connection.execute(_EVENTS.add_columns(_LAST_NAMED).where(is_due, _LAST_NAMED.is_not(None))))
-    later += _missed(connection, after, last, ready)
-    lists = _read_lists(connection, {each[-1] for each in later})
-    for event in later:
-        if event.arrival not in settled and event[-1] in lists:
-            _credit(sums, event, lists[event[-1]])
-
-
-def _credit_responses(
-    connection: sa.Connection, is_due: sa.ColumnElement[bool], ready: Sequence[int], sums: Sums
-) -> set[int]:
-    """Return the arrivals of the events that were credited, or that now wait for their list."""
-    naming = list(connection.execute(_EVENTS.where(is_due, events.c.recommendation.is_not(None))))
-    if ready:
-        naming += connection.execute(_EVENTS.where(events.c.arrival.in_(ready)))
+def credit_early_responses(connection: sa.Connection, summed: int, most: int, sums: Sums) -> bool:
+    """Credit some of those whose list is stored by now. Return whether there were any."""
+    if ready := connection.scalars(_READY.limit(most)).all():
         connection.execute(early_responses.delete().where(early_responses.c.arrival.in_(ready)))
+        _credit_events(connection, events.c.arrival.in_(ready), summed, sums)
+    return bool(ready)
+
+
+def credit_arrivals(connection: sa.Connection, summed: int, last: int, sums: Sums) -> None:
+    """Credit the arrivals above `summed`, up to `last`."""
+    _credit_events(connection, events.c.arrival.between(summed + 1, last), summed, sums)
+
+
+def _credit_events(
+    connection: sa.Connection, is_due: sa.ColumnElement[bool], summed: int, sums: Sums
+) -> None:
+    naming = connection.execute(_NAMING.where(is_due)).all()
     lists = _read_lists(connection, {each.recommendation for each in naming})
-    named, early = [], []
-    for event in naming:
-        if (served := lists.get(event.recommendation)) is None:
-            if abs(now() - time_of(event.recommendation)) < LONGEST_WAIT:
-                early.append({"arrival": event.arrival, "list_id": event.recommendation})
-        elif event.item_id in served.item_ids:
-            _credit(sums, event, served)
-            named.append({"list_id": served.id, **{name: getattr(event, name) for name in _KEPT}})
+    responses = [each for each in naming if _is_response(each, lists)]
+    for event in responses:
+        _credit(sums, event, lists[event.recommendation])
+    _remember(connection, responses, [each for each in naming if each.recommendation not in lists])
+
+    followers = list(connection.execute(_FOLLOWERS.where(is_due, _LAST_NAMED.is_not(None))))
+    due = {each.arrival for each in followers}
+    for some in batches([each for each in _passed_over(connection, responses, summed) if each not in due]):
+        followers += connection.execute(_FOLLOWERS.where(events.c.arrival.in_(some)))
+    named = {each.last_named for each in followers} | {each.recommendation for each in followers}
+    lists |= _read_lists(connection, named - {None} - lists.keys())
+    waiting = _waiting_among(connection, [each.arrival for each in followers if each.recommendation])
+    for event in followers:
+        is_free = event.recommendation is None or (
+            event.recommendation in lists and not _is_response(event, lists) and event.arrival not in waiting
+        )
+        if is_free and event.last_named in lists:
+            _credit(sums, event, lists[event.last_named])
+
+
+def _is_response(event: _Row, lists: dict[str, _Row]) -> bool:
+    return event.recommendation in lists and event.item_id in lists[event.recommendation].item_ids
+
+
+def _remember(connection: sa.Connection, responses: Sequence[_Row], unmatched: Sequence[_Row]) -> None:
+    """Store the responses, and those of the other events whose list may still be in a server's buffer."""
+    named = [
+        {"list_id": each.recommendation, **{name: getattr(each, name) for name in _KEPT}}
+        for each in responses
+    ]
+    early = [
+        {"arrival": each.arrival, "list_id": each.recommendation}
+        for each in unmatched
+        if abs(now() - time_of(each.recommendation)) < LONGEST_WAIT
+    ]
     for table, rows in ((list_responses, named), (early_responses, early)):
         if rows:
             connection.execute(upsert(connection, table).on_conflict_do_nothing(), rows)
-    return {each["arrival"] for each in (*named, *early)}
 
 
-def _missed(connection: sa.Connection, after: int, last: int, ready: Sequence[int]) -> Sequence[_Row]:
-    """Events that were passed over, since the response that they follow has only now come to count."""
-    new, old = list_responses.alias(), list_responses.alias()
+def _passed_over(connection: sa.Connection, responses: Sequence[_Row], summed: int) -> Iterator[int]:
+    """The arrivals that were summed while they followed no response, and that follow one of these."""
+    gaps: defaultdict[str, dict[str, list[_Span]]] = defaultdict(dict)
+    for each in sorted(responses, key=lambda each: each.timestamp):
+        first = each.timestamp if each.before is None else each.before + FOLLOW_UP + 1
+        last = each.timestamp + FOLLOW_UP
+        if first <= (last := last if each.after is None else min(last, each.after - 1)):
+            gaps[each.user_id].setdefault(each.item_id, []).append((first, last))
+    for user, by_item in gaps.items():
+        spans = [span for own in by_item.values() for span in own]
+        between = {"first": min(first for first, _ in spans), "last": max(last for _, last in spans)}
+        for arrival, item, time in read_history(
+            connection, _SUMMED_BETWEEN, user, items=list(by_item), summed=summed, **between
+        ):
+            # Both ends rise from one span to the next, so only the last one that has begun can hold it.
+            begun = bisect_right(by_item[item], time, key=lambda span: span[0])
+            if begun and time <= by_item[item][begun - 1][1]:
+                yield arrival
 
-    def is_new(response: sa.FromClause) -> sa.ColumnElement[bool]:
-        return response.c.arrival.between(after + 1, last) | response.c.arrival.in_(ready)
 
-    query = _EVENTS.add_columns(_LAST_NAMED).where(
-        is_new(new),
-        _follows(new),
-        events.c.arrival + 0 <= after,  # the sum keeps the planner on the index of users
-        ~sa.exists().where(_follows(old), ~is_new(old)),
-        ~sa.exists().where(early_responses.c.arrival == events.c.arrival),
-    )
-    return connection.execute(query.distinct()).all()
+def _waiting_among(connection: sa.Connection, arrivals: Sequence[int]) -> set[int]:
+    arrival = early_responses.c.arrival
+    return {
+        each
+        for some in batches(arrivals)
+        for each in connection.scalars(sa.select(arrival).where(arrival.in_(some)))
+    }
 
 
 def _read_lists(connection: sa.Connection, ids: set[str]) -> dict[str, _Row]:

@@ -1,21 +1,62 @@
-"""Taking an erased user out of all that placements keep. The sums name nobody, and stay."""
+"""Taking an erased user, or deleted events, out of all that placements keep.
 
-from collections.abc import Collection
+The sums name nobody, and stay.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
+from time import sleep
 
 import sqlalchemy as sa
 
-from app.core.database import upsert
+from app.core.database import Database, upsert
 from app.core.values import batches, now
+from app.events.lists import ask_each
+from app.events.locks import hold_off_merges
+from app.events.removal import BATCH, PAUSE_SECONDS
+from app.events.tokens import ended_among
 from app.placements import tables
 from app.placements.batches import Batch, Record, time_of
+from app.placements.sums import lock_sums
+
+_ERASED_AT = "SELECT erased_at FROM list_erasures WHERE user_hash = member.value"
+
+
+def forget_responses(connection: sa.Connection, arrivals: Sequence[int]) -> None:
+    """These events are being deleted, so no later one counts for a list because of them."""
+    lock_sums(connection)
+    connection.execute(tables.list_responses.delete().where(tables.list_responses.c.arrival.in_(arrivals)))
+
+
+def shorten_records(database: Database, names: Collection[str]) -> None:
+    """Delete lists and responses until few are left, so that the transaction of `forget_records` is short."""
+    for table in (tables.served_lists, tables.list_responses):
+        (key,) = table.primary_key
+        for some in batches(list(names)):
+            while True:
+                with database.read() as connection:
+                    found = connection.scalars(
+                        sa.select(key).where(table.c.user_id.in_(some)).limit(BATCH)
+                    ).all()
+                if len(found) < BATCH:
+                    break
+                with database.write() as connection:
+                    hold_off_merges(connection)
+                    lock_sums(connection)
+                    connection.execute(table.delete().where(key.in_(found)))
+                sleep(PAUSE_SECONDS)
+
+
+def forget_records(connection: sa.Connection, names: Collection[str]) -> None:
+    """The caller must have stopped appends."""
+    for table in (tables.served_lists, tables.list_responses, tables.comparison_users):
+        for some in batches(list(names)):
+            connection.execute(table.delete().where(table.c.user_id.in_(some)))
 
 
 def erase_from_placements(connection: sa.Connection, names: Collection[str]) -> None:
     """`names` are all the user's ids. The caller must have stopped appends."""
-    for table in (tables.served_lists, tables.list_responses, tables.comparison_users, tables.visitor_tokens):
-        for some in batches(list(names)):
-            connection.execute(table.delete().where(table.c.user_id.in_(some)))
+    forget_records(connection, names)
     waiting = tables.list_batches
     for key in connection.scalars(sa.select(waiting.c.id)).all():
         batch = Batch.of_text(connection.execute(sa.select(waiting.c.content).filter_by(id=key)).scalar_one())
@@ -33,19 +74,25 @@ def erase_from_placements(connection: sa.Connection, names: Collection[str]) -> 
         )
 
 
-def without_erased(connection: sa.Connection, records: list[Record]) -> list[Record]:
-    """Make those lists anonymous whose user was erased while they waited in a buffer."""
-    oldest = time_of(min((record[0] for record in records), default=""))
-    found = connection.execute(
-        tables.list_erasures.select().where(tables.list_erasures.c.erased_at >= oldest)
-    )
-    erased: dict[str, int] = dict(found.all())
-    if not erased:
+def without_erased(
+    connection: sa.Connection, records: list[Record], tokens: Mapping[str, str]
+) -> list[Record]:
+    """Make those lists anonymous whose user was erased while they were made, or waited in a buffer.
+
+    `tokens` has the token's hash for each list of a visitor. Such a request was let in before the erasure if
+    its token is gone, however late its list was made.
+    """
+    if connection.scalar(sa.select(tables.list_erasures.c.erased_at).limit(1)) is None:
         return records
-    return [
-        _anonymous(each) if each[3] and time_of(each[0]) <= erased.get(_hash(each[3]), -1) else each
-        for each in records
-    ]
+    erased_at = ask_each(connection, {_hash(each[3]) for each in records if each[3]}, _ERASED_AT)
+    ended = ended_among(connection, set(tokens.values())) if erased_at else set()
+
+    def is_erased(list_id: str, user: str | None) -> bool:
+        if user is None or (time := erased_at.get(_hash(user))) is None:
+            return False
+        return time_of(list_id) <= time or tokens.get(list_id) in ended
+
+    return [_anonymous(each) if is_erased(each[0], each[3]) else each for each in records]
 
 
 def _anonymous(record: Record) -> Record:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from app.core.database import Database
 from app.core.values import now
 from app.events.locks import hold_off_merges
+from app.events.tables import visitor_tokens
 from app.placements import tables
 from app.placements.batches import LONGEST_WAIT, first_id_at
 from app.placements.sums import lock_sums
@@ -28,7 +29,7 @@ def purge_placements(database: Database, stop: Event) -> None:
         (tables.list_responses, tables.list_responses.c.list_id < first_id_at(oldest)),
         (tables.early_responses, tables.early_responses.c.list_id < first_id_at(present - 2 * LONGEST_WAIT)),
         (tables.list_erasures, tables.list_erasures.c.erased_at < present - 2 * LONGEST_WAIT),
-        (tables.visitor_tokens, tables.visitor_tokens.c.expires_at <= present),
+        (visitor_tokens, visitor_tokens.c.expires_at <= present),
         (
             tables.comparison_users,
             users.comparison.not_in(open_to_events) | (users.day < present // DAY - USER_DAYS),

@@ -9,7 +9,9 @@ from threading import Event, Lock, Thread
 import sqlalchemy as sa
 
 from app.core.database import REQUEST_SECONDS, Database, clock, time_limit
-from app.core.errors import Unavailable
+from app.core.errors import RateLimited, Unavailable
+from app.core.http.keys import Visitor
+from app.core.http.limits import TokenBuckets
 from app.core.values import now
 from app.events.locks import hold_off_merges
 from app.placements.batches import LONGEST_WAIT, Batch, Record, day_of, time_of
@@ -18,6 +20,7 @@ from app.placements.summing import Aggregator
 from app.placements.tables import list_batches
 
 MOST_ENTRIES = 1_000_000  # in the buffer, where a list counts as its items and ten more
+DAILY_LISTS = 10_000  # of one visitor's token; any more are served, but not recorded
 _BATCH_ENTRIES, _PER_LIST = 50_000, 10
 _FLUSH_SECONDS = 0.5
 _UNSUMMED_SECONDS = 15  # after so long no worker seems to run, and a server does the summing
@@ -29,6 +32,8 @@ class Recorder:
     def __init__(self, database: Database) -> None:
         self._database, self._aggregator = database, Aggregator(database)
         self._waiting: deque[Record] = deque()
+        self._tokens: dict[str, str] = {}  # the hash, by the id of each visitor's list that waits
+        self._budgets = TokenBuckets(DAILY_LISTS, "lists", seconds=86_400)
         self._entries = 0
         self._dropped: Counter[tuple[int, int, str]] = Counter()
         self._changing, self._flushing, self._stopping = Lock(), Lock(), Event()
@@ -42,9 +47,12 @@ class Recorder:
         self._stopping.set()
         self._thread.join(timeout=1)
 
-    def add(self, record: Record) -> None:
-        with self._changing:
+    def add(self, record: Record, visitor: Visitor | None = None) -> None:
+        with suppress(RateLimited), self._changing:
             if self._entries + _size(record) <= MOST_ENTRIES:
+                if visitor:
+                    self._budgets.spend(visitor.token_hash)
+                    self._tokens[record[0]] = visitor.token_hash
                 self._waiting.append(record)
                 self._entries += _size(record)
                 return
@@ -67,8 +75,7 @@ class Recorder:
     def _oldest(self) -> Batch:
         with self._changing:
             while self._waiting and time_of(self._waiting[0][0]) < now() - LONGEST_WAIT:
-                list_id, comparison, variant, *_ = stale = self._waiting.popleft()
-                self._entries -= _size(stale)
+                list_id, comparison, variant, *_ = self._take_oldest()
                 self._dropped[comparison, day_of(list_id), variant] += 1
             batch, size = Batch([], [(*key, count) for key, count in self._dropped.items()]), 0
             for record in self._waiting:
@@ -80,7 +87,8 @@ class Recorder:
     def _store(self, batch: Batch) -> None:
         with self._database.write() as connection:
             hold_off_merges(connection)
-            content = batch._replace(lists=without_erased(connection, batch.lists)).as_text()
+            tokens = {each[0]: token for each in batch.lists if (token := self._tokens.get(each[0]))}
+            content = batch._replace(lists=without_erased(connection, batch.lists, tokens)).as_text()
             connection.execute(list_batches.insert().values(created_at=clock(connection), content=content))
         self._look_at = self._look_at or time.monotonic() + _UNSUMMED_SECONDS + 1
         if batch.dropped:
@@ -89,8 +97,14 @@ class Recorder:
     def _forget(self, batch: Batch) -> None:
         with self._changing:
             for _ in batch.lists:
-                self._entries -= _size(self._waiting.popleft())
+                self._take_oldest()
             self._dropped -= Counter({each[:3]: each[3] for each in batch.dropped})
+
+    def _take_oldest(self) -> Record:
+        record = self._waiting.popleft()
+        self._entries -= _size(record)
+        self._tokens.pop(record[0], None)
+        return record
 
     def _keep_up(self) -> None:
         is_last = False

@@ -1,11 +1,10 @@
 """Placements as the admin defines them, and as pages ask for their lists."""
 
-from datetime import datetime
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator
 
-from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
+from app.core.values import MAX_N, MAX_OFFSET, Entries, Number, Request
 from app.events.schemas import TypeName
 from app.events.visitors import CLICK
 from app.recommendations.schemas import CartFields, ProfileRequest
@@ -14,7 +13,6 @@ from app.serving.schemas import FilterFields, ListEntry, Reason, Warned
 from app.trending.schemas import TrendFields
 
 MAX_VARIANTS = 10
-MAX_TOKEN_DAYS = 365
 NAME = {"type": "string", "pattern": r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
 
 Name = Annotated[str, Field(pattern=NAME["pattern"], examples=["home"])]
@@ -114,15 +112,3 @@ class PlacementList(Preview):
     recommendation: Annotated[
         str, Field(description="This list's id. Name it in the events that it leads to.")
     ]
-
-
-class TokenRequest(Request):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17"}]})
-
-    user: Id
-    days: int = Field(default=30, ge=1, le=MAX_TOKEN_DAYS, strict=True)
-
-
-class VisitorToken(BaseModel):
-    token: str = Field(description="It cannot be read again.")
-    expires_at: datetime

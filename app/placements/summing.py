@@ -6,14 +6,21 @@ import sqlalchemy as sa
 
 from app.core.database import Database, upsert
 from app.events.locks import hold_off_merges, settled_arrival
+from app.events.removal import PAUSE_SECONDS
+from app.events.tables import events
 from app.placements.batches import Batch, day_of
-from app.placements.crediting import credit_events, has_early_responses
+from app.placements.crediting import (
+    credit_arrivals,
+    credit_early_responses,
+    has_early_responses,
+    note_stored_lists,
+)
 from app.placements.sums import LISTS, Key, Sums, lock_sums
 from app.placements.tables import crediting, list_batches, placements, served_lists
 
-_LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 2_000, 10_000
+_LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 1_000, 250
 _BATCH_COST = 10  # in lists, so that many small batches also end a transaction
-_PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
+_TRANSACTION_SECONDS = 0.05  # other writers wait meanwhile
 
 
 class Aggregator:
@@ -40,12 +47,24 @@ def catch_up(database: Database, until: int, seconds: float) -> bool:
             done = lock_sums(connection)
             sums = Sums()
             if _unpack(connection, newest, sums):
-                last = max(done, min(until, done + _ARRIVALS_AT_ONCE))
-                credit_events(connection, done, last, sums)
-                connection.execute(crediting.update().values(arrival=last))
+                connection.execute(crediting.update().values(arrival=_credit(connection, done, until, sums)))
             sums.store(connection)
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(PAUSE_SECONDS)
     return True
+
+
+def _credit(connection: sa.Connection, done: int, until: int, sums: Sums) -> int:
+    """Credit events, a few at a time, while the transaction is young. Return the arrival that was reached."""
+    deadline = time.monotonic() + _TRANSACTION_SECONDS
+    coming = sa.select(events.c.arrival).order_by(events.c.arrival).offset(_ARRIVALS_AT_ONCE - 1).limit(1)
+    while True:
+        has_more = credit_early_responses(connection, done, _ARRIVALS_AT_ONCE, sums)
+        if done < until:
+            last = min(until, connection.scalar(coming.where(events.c.arrival > done)) or until)
+            credit_arrivals(connection, done, last, sums)
+            done = last
+        if not (has_more or done < until) or time.monotonic() > deadline:
+            return done
 
 
 def _has_work(database: Database, newest: int, until: int) -> bool:
@@ -67,6 +86,7 @@ def _unpack(connection: sa.Connection, newest: int, sums: Sums) -> bool:
         rows = [dict(zip(served_lists.c.keys(), each, strict=True)) for each in batch.lists]
         # A server that could not tell whether its batch was stored has sent it again.
         new = set(connection.scalars(insert, rows)) if rows else set()
+        note_stored_lists(connection, new)
         for list_id, comparison, variant, user, _ in batch.lists:
             if list_id in new:
                 sums.add(Key(comparison, day_of(list_id), variant, LISTS), user)

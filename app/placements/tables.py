@@ -57,7 +57,7 @@ list_responses = sa.Table(
     sa.Column("user_id", IdText, nullable=False),
     sa.Column("item_id", IdText, nullable=False),
     sa.Column("timestamp", sa.BigInteger, nullable=False),
-    sa.Index("ix_list_responses_user", "user_id", "item_id"),
+    sa.Index("ix_list_responses_user", "user_id", "item_id", "timestamp", "arrival"),
 )
 
 # The events that named a list before it was stored. They are credited once it is.
@@ -66,6 +66,8 @@ early_responses = sa.Table(
     metadata,
     sa.Column("arrival", sa.BigInteger, primary_key=True, autoincrement=False),
     sa.Column("list_id", IdText, nullable=False),
+    sa.Column("is_ready", sa.Boolean, nullable=False, server_default=sa.false()),  # the list is stored now
+    sa.Index("ix_early_responses_ready", "is_ready", "list_id"),
 )
 
 # One row: the events up to this arrival are in the sums. Whoever adds to those locks it.
@@ -110,12 +112,4 @@ list_erasures = sa.Table(
     metadata,
     sa.Column("user_hash", IdText, primary_key=True),
     sa.Column("erased_at", sa.BigInteger, nullable=False, index=True),
-)
-
-visitor_tokens = sa.Table(
-    "visitor_tokens",
-    metadata,
-    sa.Column("token_hash", IdText, primary_key=True),
-    sa.Column("user_id", IdText, nullable=False, index=True),
-    sa.Column("expires_at", sa.BigInteger, nullable=False, index=True),
 )

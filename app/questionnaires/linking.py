@@ -57,7 +57,7 @@ def _restore_replaced(connection: Connection, user: str, standing: Sequence[Stor
         for each in standing
         if each.replaced_rating is not None and scale.holds(each.replaced_rating)
     ]
-    write_checked_ratings(connection, rows)
+    write_checked_ratings(connection, rows, is_undo=True)
 
 
 def _pass_on_replaced(connection: Connection, user: str, overwritten: Sequence[StoredAnswer]) -> None:

@@ -17,7 +17,7 @@ from app.core.http.keys import hash_token
 from app.core.state import lock_state, read_state
 from app.core.values import now
 from app.events.locks import hold_off_merges
-from app.events.merges import resolve_user
+from app.events.merges import follow_merges
 from app.questionnaires import store
 from app.questionnaires.asking import settle
 from app.questionnaires.filters import filters_to_store
@@ -52,7 +52,7 @@ def start(
             if started.flow.interests:
                 lock_state(connection)
             hold_off_merges(connection)
-            started.user_id = resolve_user(connection, request.user)
+            started.user_id = follow_merges(connection, [request.user]).get(request.user, request.user)
             if started.flow.interests:
                 _copy_picks(connection, started)
         store.add(connection, started)
@@ -120,7 +120,7 @@ def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, li
     """Link a questionnaire to a user. Return it and the answers dropped as no longer on the scale."""
     state = lock_state(connection)  # before the questionnaire, the order that every writer of ratings keeps
     questionnaire = store.lock(connection, key)
-    user = resolve_user(connection, user)
+    user = follow_merges(connection, [user]).get(user, user)
     if questionnaire.user_id == user:
         return questionnaire, []
     if questionnaire.user_id is not None:
@@ -143,7 +143,12 @@ def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, li
 
 def replace_token(connection: Connection, key: str, days: int) -> tuple[Questionnaire, str]:
     token, expires_at = new_token(days)
-    questionnaire = replace(store.lock(connection, key), token_hash=hash_token(token), expires_at=expires_at)
+    questionnaire = replace(
+        store.lock(connection, key),
+        token_hash=hash_token(token),
+        expires_at=expires_at,
+        token_is_merged=False,
+    )
     store.save(connection, questionnaire)
     return questionnaire, token
 

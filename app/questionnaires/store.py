@@ -47,6 +47,7 @@ class Questionnaire:
     max_questions: int
     created_at: int
     user_id: str | None = None
+    token_is_merged: bool = False
     question: str | None = None
     question_score: float = 0.0
     answered_at: int | None = None
@@ -168,7 +169,7 @@ def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profil
 
     Once linked, it has the user's stored ratings, so that a request by `user` gets the same lists.
     """
-    if questionnaire.user_id is None:
+    if questionnaire.user_id is None or questionnaire.token_is_merged:
         return own_profile(questionnaire)
     stored, flow = stored_profile(connection, questionnaire.user_id), questionnaire.flow
     unknown = (item for item, answer in questionnaire.answers.items() if answer.rating is None)

@@ -11,6 +11,8 @@ questionnaires = sa.Table(
     sa.Column("token_hash", IdText, nullable=False),
     sa.Column("expires_at", sa.BigInteger, nullable=False),
     sa.Column("user_id", IdText),
+    # Its user was merged into another since the token was made, so the token must learn nothing of them.
+    sa.Column("token_is_merged", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("filters", sa.JSON, nullable=False),
     sa.Column("max_questions", sa.Integer, nullable=False),
     sa.Column("question", IdText),  # the pending one; null in other steps and when done

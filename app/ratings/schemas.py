@@ -13,7 +13,9 @@ class RatingWrite(Request):
     user: Id
     item: Id
     rating: Number | None = Field(description="Null deletes the rating.")
-    timestamp: Time | None = Field(default=None, description="A stored rating that is newer stays.")
+    timestamp: Time | None = Field(
+        default=None, description="A stored rating that is newer stays, and so does a newer deletion."
+    )
     source: Source | None = Field(
         default=None, description="`asked` if it answers a question; `volunteered` by default."
     )

@@ -10,8 +10,9 @@ from app.catalog.service import add_missing_items
 from app.core.database import upsert
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
-from app.events.merges import merged_among, resolve_user
+from app.events.merges import follow_merges, resolve_user
 from app.events.profiles import with_stored_events
+from app.ratings.deletions import read_deletions, store_deletions
 from app.ratings.picks import read_picks
 from app.ratings.scale import check_on_scale, required_scale, withdraw_unfit_proposal
 from app.ratings.tables import Source, dont_knows, ratings
@@ -62,14 +63,22 @@ def write_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCou
     return write_checked_ratings(connection, rows)
 
 
-def write_checked_ratings(connection: Connection, rows: Sequence[RatingRow]) -> WriteCounts:
-    """Store rows that are known to be on the scale, by the rule of `write_order`. Add missing items."""
+def write_checked_ratings(
+    connection: Connection, rows: Sequence[RatingRow], *, is_undo: bool = False
+) -> WriteCounts:
+    """Store rows that are known to be on the scale, by the rule of `write_order`. Add missing items.
+
+    An undo puts back what was there before, so it neither remembers a deletion nor yields to one.
+    """
     state = lock_state(connection)
-    if merged := merged_among(connection, (row.user for row in rows)):
+    if merged := follow_merges(connection, (row.user for row in rows)):
         rows = [row._replace(user=merged.get(row.user, row.user)) for row in rows]
-    stored = read_pairs(connection, {row[:2] for row in rows})
-    latest = dict(stored)
-    counts = apply_in_order(((row[:2], _to_store(row, stored)) for row in rows), latest)
+    pairs = {row[:2] for row in rows}
+    stored, remembered = read_pairs(connection, pairs), read_deletions(connection, pairs)
+    latest, deleted_at = dict(stored), dict(remembered)
+    writes = ((row[:2], _to_store(row, stored)) for row in rows)
+    counts = apply_in_order(writes, latest, None if is_undo else deleted_at)
+    store_deletions(connection, dict(deleted_at.items() - remembered.items()))
     changed = {pair: value for pair, value in latest.items() if stored.get(pair) != value}
     removed = stored.keys() - latest.keys()
     if changed:

@@ -20,6 +20,17 @@ ratings = sa.Table(
     sqlite_with_rowid=False,
 )
 
+# When a rating was deleted, kept for a while so that a late write cannot bring it back.
+rating_deletions = sa.Table(
+    "rating_deletions",
+    metadata,
+    sa.Column("user_id", IdText, primary_key=True),
+    sa.Column("item_id", IdText, primary_key=True),
+    sa.Column("timestamp", sa.BigInteger, nullable=False),  # writes with an older one are stale
+    sa.Column("written_at", sa.BigInteger, nullable=False, index=True),
+    sqlite_with_rowid=False,
+)
+
 dont_knows = sa.Table(
     "dont_knows",
     metadata,

@@ -49,6 +49,7 @@ async def answer(
         return _json(of(stored))
 
     if user is not None:
+        request.app.state.listed_users.add(user)
         return await queues.with_database(lambda: with_stored(user))
     if not (quick and _entries(body) <= _INLINE_ENTRIES):
         return await queues.compute(lambda: _json(of(_NOTHING_STORED)))

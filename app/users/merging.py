@@ -1,15 +1,18 @@
 """Merging one user into another, as when a visitor signs in."""
 
+from time import sleep
+
 from sqlalchemy import Connection, bindparam, delete, literal, select
 
-from app.core.database import ADMIN_SECONDS, limit_time, upsert
+from app.core.database import ADMIN_SECONDS, Writer, limit_time, upsert
 from app.core.errors import BadField, Conflict
 from app.core.state import lock_state, note_new_context, update_state
 from app.events.locks import stop_appends
-from app.events.merges import record_merge, resolve_user
-from app.events.removal import move_events
+from app.events.merges import follow_merges, record_merge, resolve_user
+from app.events.removal import PAUSE_SECONDS, has_long_history, move_oldest_events
 from app.placements.tables import list_responses
 from app.questionnaires.tables import answers, questionnaires
+from app.ratings.deletions import move_deletions
 from app.ratings.service import RatingRow, read_pairs, read_user_ratings, write_checked_ratings
 from app.ratings.tables import dont_knows, ratings, user_picks
 from app.users.schemas import MergeCounts
@@ -19,30 +22,65 @@ class AlreadyMerged(Conflict):
     code = "already_merged"
 
 
+def merge_in_parts(writer: Writer, source: str, target: str) -> MergeCounts:
+    """All other writers wait for a merge, so a long history goes ahead of it in short transactions."""
+    moved = 0
+    while True:
+        with writer.write() as connection:
+            account = _account(connection, source, target)
+            if account == source or not has_long_history(connection, source):
+                counts = merge_users(connection, source, target)
+                counts.events += moved
+                return counts
+            stop_appends(connection)
+            moved += _move_events(connection, source, account) or 0
+        sleep(PAUSE_SECONDS)
+
+
 def merge_users(connection: Connection, source: str, target: str) -> MergeCounts:
     """Give `target` all that `source` has, and let the id of `source` stand for it from now on."""
-    if source == target:
-        raise BadField("into", "a user cannot be merged into itself")
-    lock_state(connection)
-    stands_for, target = resolve_user(connection, source), resolve_user(connection, target)
+    target = _account(connection, source, target)
     counts = MergeCounts(user=target)
-    if stands_for == target:
+    if resolve_user(connection, source) == target:
         return counts
-    if stands_for != source:  # two people on one computer, whose accounts must stay apart
-        raise AlreadyMerged("`from` was merged into another user before. Give each visit an id of its own.")
-    limit_time(connection, ADMIN_SECONDS, writing=True)  # a long history must not fail at every try
+    limit_time(connection, ADMIN_SECONDS, writing=True)  # many ratings must not fail at every try
     counts.ratings = _move_ratings(connection, source, target)
+    move_deletions(connection, source, target)
     counts.answers = _move_dont_knows(connection, source, target)
     counts.picks = _move_picks(connection, source, target)
     stop_appends(connection)  # as late as can be, since all events wait from here on
-    counts.events = move_events(connection, source, target)
+    while (gained := _move_events(connection, source, target)) is not None:
+        counts.events += gained
     connection.execute(list_responses.update().filter_by(user_id=source).values(user_id=target))
     relink = questionnaires.update().filter_by(user_id=source)
     counts.questionnaires = connection.execute(
-        relink.values(user_id=target, revision=questionnaires.c.revision + 1)
+        relink.values(user_id=target, token_is_merged=True, revision=questionnaires.c.revision + 1)
     ).rowcount
     record_merge(connection, source, target)
     return counts
+
+
+def _account(connection: Connection, source: str, target: str) -> str:
+    """Who is to get what `source` has. This takes the state's lock."""
+    if source == target:
+        raise BadField("into", "a user cannot be merged into itself")
+    lock_state(connection)
+    merged = follow_merges(connection, (source, target))
+    account = merged.get(target, target)
+    if merged.get(source, account) != account:  # two people on one computer, whose accounts must stay apart
+        raise AlreadyMerged("`from` was merged into another user before. Give each visit an id of its own.")
+    return account
+
+
+def _move_events(connection: Connection, source: str, target: str) -> int | None:
+    """Move a batch, and count what `target` gained. None if there is none left."""
+    arrivals, gained = move_oldest_events(connection, source, target)
+    if not arrivals:
+        return None
+    connection.execute(
+        list_responses.update().where(list_responses.c.arrival.in_(arrivals)).values(user_id=target)
+    )
+    return gained
 
 
 def _move_ratings(connection: Connection, source: str, target: str) -> int:

@@ -1,21 +1,39 @@
-"""Routes of users."""
+"""Routes that read, merge and erase users, delete their events, and make and end their tokens."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
+from fastapi import APIRouter, Query, Request
+
+from app.core.errors import BadField, Forbidden
+from app.core.http.keys import VISITOR, Visitor
 from app.core.http.parameters import AppDatabase, AppWriter, PathId
 from app.core.values import from_microseconds
 from app.events.merges import resolve_user
-from app.events.removal import shorten_history
+from app.events.removal import delete_events
+from app.events.schemas import DeletedEvents, DeletionQuery
 from app.events.timeline import read_newest
+from app.events.tokens import add_token, end_token
+from app.placements.erasure import forget_responses
 from app.ratings.picks import read_picks
 from app.ratings.service import read_dont_knows, read_user_ratings
 from app.users import merging, service
-from app.users.schemas import NEWEST_EVENTS, MergeCounts, MergeRequest, User, UserAnswer, UserPick, UserRating
+from app.users.schemas import (
+    NEWEST_EVENTS,
+    MergeCounts,
+    MergeRequest,
+    TokenRequest,
+    TokensQuery,
+    User,
+    UserAnswer,
+    UserPick,
+    UserRating,
+    VisitorToken,
+)
 
-router = APIRouter(prefix="/v1", tags=["Ratings"])
+router = APIRouter(prefix="/v1")
 
 
-@router.get("/users/{id:id}", summary="Read what is stored about a user")
+@router.get("/users/{id:id}", tags=["Ratings"], summary="Read what is stored about a user")
 def read_user(user: PathId, database: AppDatabase) -> User:
     """An unknown user has empty lists."""
     with database.read() as connection:
@@ -45,23 +63,64 @@ def read_user(user: PathId, database: AppDatabase) -> User:
     )
 
 
-@router.delete("/users/{id:id}", status_code=204, summary="Erase a user")
+@router.delete("/users/{id:id}", status_code=204, tags=["Ratings"], summary="Erase a user")
 def erase_user(user: PathId, writer: AppWriter) -> None:
     """Takes the user's events, ratings, "don't know" answers, picks, interests and linked questionnaires,
     and their served lists and tokens.
 
     Merged ids are one user, so naming any of them erases all.
     """
-    shorten_history(writer.database, user)
-    with writer.write() as connection:
-        service.erase_user(connection, user)
+    service.erase_in_parts(writer, user)
 
 
-@router.post("/user-merges", summary="Merge a user into another")
+@router.post("/user-merges", tags=["Ratings"], summary="Merge a user into another")
 def merge_users(body: MergeRequest, writer: AppWriter) -> MergeCounts:
     """All that `from` had becomes `into`'s, as do later writes that name it. Safe to repeat.
 
     If `from` was merged into somebody else before, it is 409 `already_merged`.
     """
-    with writer.write() as connection:
-        return merging.merge_users(connection, body.source, body.into)
+    return merging.merge_in_parts(writer, body.source, body.into)
+
+
+@router.delete("/events", name="delete_events", tags=["Events"], summary="Delete a user's events")
+async def delete_events_of_user(
+    query: Annotated[DeletionQuery, Query()], request: Request, writer: AppWriter
+) -> DeletedEvents:
+    """All of them, or those of an `item` and a `type`. Safe to repeat."""
+
+    def delete() -> int:
+        deleted = delete_events(writer.database, query.user, query.item, query.type, forget_responses)
+        writer.after_commit()
+        return deleted
+
+    return DeletedEvents(deleted=await request.app.state.queues.with_database(delete))
+
+
+@router.post(
+    "/visitor-tokens", status_code=201, tags=["Placements"], summary="Make a token for a visitor's browser"
+)
+def create_visitor_token(body: TokenRequest, database: AppDatabase) -> VisitorToken:
+    """It opens public placements, and sends clicks and public types of events, for this user alone."""
+    with database.write() as connection:
+        token, expires_at = add_token(connection, body.user, body.days)
+    return VisitorToken(token=token, expires_at=from_microseconds(expires_at))
+
+
+@router.delete("/visitor-tokens", status_code=204, tags=["Placements"], summary="End tokens")
+def end_visitor_tokens(
+    query: Annotated[TokensQuery, Query()], request: Request, database: AppDatabase
+) -> None:
+    """With a key, all of the `user`'s, under any merged id and for their questionnaires too.
+
+    With a visitor's token and no `user`, that token.
+    """
+    visitor: Visitor | None = request.scope.get(VISITOR)
+    if visitor and query.user is not None:
+        raise Forbidden("user: a visitor's token can end only itself.")
+    if not visitor and query.user is None:
+        raise BadField("user", "Field required")
+    with database.write() as connection:
+        if visitor:
+            end_token(connection, visitor.token_hash)
+        elif query.user is not None:
+            service.end_tokens(connection, query.user)

@@ -9,6 +9,7 @@ from app.events.schemas import Event
 from app.ratings.tables import Source
 
 NEWEST_EVENTS = 1_000
+MAX_TOKEN_DAYS = 365
 
 
 class UserRating(BaseModel):
@@ -56,3 +57,21 @@ class MergeCounts(BaseModel):
     answers: int = Field(default=0, description='"Don\'t know" answers.')
     picks: int = 0
     questionnaires: int = 0
+
+
+class TokenRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17"}]})
+
+    user: Id
+    days: int = Field(default=30, ge=1, le=MAX_TOKEN_DAYS, strict=True)
+
+
+class VisitorToken(BaseModel):
+    token: str = Field(description="It cannot be read again.")
+    expires_at: datetime
+
+
+class TokensQuery(Request):
+    user: Id | None = Field(
+        default=None, examples=["u17"], description="Required with a key, and refused with a visitor's token."
+    )

@@ -1,31 +1,55 @@
-"""Erasing a user."""
+"""Erasing a user, and ending their tokens."""
 
 from sqlalchemy import Connection, delete
 
+from app.core.database import Writer
 from app.core.state import lock_state, note_new_context, update_state
+from app.core.values import now
 from app.events.locks import stop_appends
-from app.events.merges import forget_merges, merged_into, resolve_user
-from app.events.removal import erase_events
+from app.events.merges import forget_merges, names_of, resolve_user
+from app.events.removal import erase_events, shorten_history
+from app.events.tokens import end_tokens_of
 from app.imports.erasures import erase_from_imports
-from app.placements.erasure import erase_from_placements
+from app.placements.erasure import erase_from_placements, shorten_records
 from app.questionnaires.deletion import remove_where
 from app.questionnaires.tables import questionnaires
-from app.ratings.tables import dont_knows, ratings, user_picks
+from app.ratings.tables import dont_knows, rating_deletions, ratings, user_picks
+
+
+def end_tokens(connection: Connection, user: str) -> None:
+    """Those of all the user's ids, and of their questionnaires."""
+    lock_state(connection)  # as every writer of a linked questionnaire does first
+    user = resolve_user(connection, user)
+    end_tokens_of(connection, names_of(connection, user))
+    valid = questionnaires.update().filter_by(user_id=user).where(questionnaires.c.expires_at > now())
+    connection.execute(valid.values(expires_at=now(), revision=questionnaires.c.revision + 1))
+
+
+def erase_in_parts(writer: Writer, user: str) -> None:
+    """No transaction is long, however much the user has."""
+    shorten_history(writer.database, user)
+    with writer.database.read() as connection:
+        names = names_of(connection, resolve_user(connection, user))
+    shorten_records(writer.database, names)
+    with writer.write() as connection:
+        erase_user(connection, user)
 
 
 def erase_user(connection: Connection, user: str) -> None:
     """Remove all that is stored about a user, who may be named by any id that was merged into them."""
     state = lock_state(connection)
     user = resolve_user(connection, user)
-    names = {user, *merged_into(connection, user)}
+    names = names_of(connection, user)
     for name in sorted(names):
         erase_from_imports(connection, name)
     stop_appends(connection)
+    end_tokens_of(connection, names)
     erase_from_placements(connection, names)
     forget_merges(connection, user)
     erase_events(connection, user)
     remove_where(connection, questionnaires.c.user_id == user)
-    connection.execute(delete(dont_knows).where(dont_knows.c.user_id == user))
+    for table in (dont_knows, rating_deletions):
+        connection.execute(delete(table).where(table.c.user_id == user))
     if connection.execute(delete(user_picks).where(user_picks.c.user_id == user)).rowcount:
         note_new_context(connection)
     if connection.execute(delete(ratings).where(ratings.c.user_id == user)).rowcount:

@@ -3,17 +3,30 @@
 import hashlib
 import hmac
 from enum import Enum, auto
+from typing import NamedTuple
 
 from starlette.types import Scope
 
+from app.core.errors import Unauthorized
 from app.core.settings import Settings, keys_in
 
 TOKEN_PREFIX = "ftq_"
 VISITOR_PREFIX = "ftv_"
-VISITOR = "foretaste.visitor"  # in the scope: the user whom a visitor's token stands for
+VISITOR = "foretaste.visitor"  # in the scope: the `Visitor` whose token the request has
 FROM_VISITOR = "foretaste.from_visitor"  # in the scope of a request let in by a token, or with no key at all
 
 _CREDENTIALS = "foretaste.credentials"
+
+
+class Visitor(NamedTuple):
+    token_hash: str
+    user: str
+    is_merged: bool  # into an account, of which the token must learn nothing
+
+
+class TokenEnded(Unauthorized):
+    def __init__(self) -> None:
+        super().__init__("The token is not known. It may have expired or been ended, or its user was erased.")
 
 
 def hash_token(token: str) -> str:

@@ -23,13 +23,15 @@ _PROBES = frozenset({"/healthz", "/readyz"})
 
 
 class TokenBuckets:
-    """A token bucket for each client: a minute's worth at once, refilled evenly.
+    """A token bucket for each client: `size` at once, refilled evenly in `seconds`.
 
     The `limits` package has no cap on the clients that it remembers, and keeps scanning them all.
     """
 
-    def __init__(self, per_minute: int, what: str, clock: Callable[[], float] = time.monotonic) -> None:
-        self._per_minute = per_minute
+    def __init__(
+        self, size: int, what: str, clock: Callable[[], float] = time.monotonic, seconds: float = _MINUTE
+    ) -> None:
+        self._size, self._seconds = size, seconds
         self._what = what
         self._clock = clock
         self._lock = threading.Lock()
@@ -38,11 +40,11 @@ class TokenBuckets:
 
     def spend(self, client: str) -> None:
         """A refused request costs nothing, so waiting for `Retry-After` is always enough."""
-        per_second = self._per_minute / _MINUTE
+        per_second = self._size / self._seconds
         with self._lock:
             now = self._clock()
-            left, then = self._buckets.pop(client, (self._per_minute, now))
-            left = min(self._per_minute, left + (now - then) * per_second)
+            left, then = self._buckets.pop(client, (self._size, now))
+            left = min(self._size, left + (now - then) * per_second)
             self._buckets[client] = (left - 1 if left >= 1 else left, now)
             if len(self._buckets) > MAX_CLIENTS:
                 self._buckets.popitem(last=False)

@@ -13,7 +13,7 @@ Predicts ratings for people you know nothing about, and chooses what to ask them
 Send a key as `Authorization: Bearer KEY`. Routes under `/v1/admin` need the admin key, `/metrics` the
 metrics key, and the others the API key if one is set.
 A questionnaire's token opens that questionnaire alone.
-A visitor's token opens public placements, and sends events.
+A visitor's token opens public placements, sends events, and can end itself.
 Errors are RFC 9457 problem documents with a stable `code`.
 """
 

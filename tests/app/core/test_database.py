@@ -35,11 +35,18 @@ def activations(database):
         return read_state(connection).activations
 
 
+@pytest.mark.filterwarnings("ignore:autogenerate skipping")  # PostgreSQL's own index, on SQLite
 def test_the_migrations_build_the_declared_tables(database):
     for path in Path(app.__file__).parent.glob("*/tables.py"):
         importlib.import_module(f"app.{path.parent.name}.tables")
     with database.read() as connection:
-        context = MigrationContext.configure(connection, opts={"compare_type": True})
+
+        def is_for_this_database(declared, *_):
+            condition = getattr(declared, "_ddl_if", None)
+            return condition is None or condition.dialect == connection.dialect.name
+
+        options = {"compare_type": True, "include_object": is_for_this_database}
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
         for table in metadata.tables.values():
             key = sa.inspect(connection).get_pk_constraint(table.name)["constrained_columns"]

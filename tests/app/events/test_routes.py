@@ -39,8 +39,7 @@ def test_an_event_is_the_same_by_its_id_or_else_by_user_item_type_and_given_time
         timed | change for change in ({"user": "bob"}, {"item": "b"}, {"type": "cart"}, {"id": 1}, {"id": 2})
     ]
     assert send(client, *others) == (5, 0)
-    assert send(client, event("cy", "unseen", id="1"), event(id="3"), event(id="3")) == (1, 2)
-    assert client.get("/v1/items/unseen").status_code == 404
+    assert send(client, event(id="3"), event(id="3")) == (1, 1)
     assert send(client, event(), event()) == send(client, event(), event()) == (2, 0)
     assert counts(admin) == {"cart": 1, "view": 10}
     assert 'foretaste_events_added_total{type="view"} 10.0' in admin.get("/metrics").text

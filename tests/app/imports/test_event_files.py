@@ -88,7 +88,6 @@ def test_what_may_mislead_is_noted(read_events, content, flags, note):
         ("user,item,value\nu,a,1e999\n", "is not a number"),
         ('user,item,value\nu,a,"1,234"\n', "thousands separator"),
         ("user,item,time\nu,a,soon\n", "the timestamp 'soon'"),
-        ("id,user,item\n1,u,a\n1,u,b\n", "Line 3: the id '1' is that of an earlier, different event"),
         ("user,item,recommendation\nu,a,..\n", "the recommendation '..' is refused"),
         ("user,item\nNA,a\n", "No row has a user"),
         ("2025-01-31 09:30,u,a\n", "holds times, not the user"),

@@ -69,15 +69,19 @@ def test_rows_with_no_time_are_each_an_event_but_only_once(database, load):
     assert "".join(item for (item,) in stored(database, "item_id")) == "bab" * 4 + "b" + "aaaa"
 
 
-def test_ids_settle_what_is_the_same_and_foreign_ones_are_noted(database, load):
+def test_an_id_settles_what_is_the_same_for_its_user_item_and_type(database, load):
     log = "id,user,item,time\n1,u,a,2025-01-31\n2,u,a,2025-01-31\n1,u,a,2025-02-01\n"
     log += ",u,a,2025-01-31\n,u,b,2025-01-31\n"
     assert load(log).counts == WriteCounts(added=3, unchanged=2)
     assert stored(database, "id", "natural_key") == [("1", None), ("2", None), (None, True)]
     other = load("id,user,item,type\n1,v,c,View\n")
-    assert other.counts == WriteCounts(unchanged=1)
-    assert "--columns id=-" in other.assumptions[-1]
-    assert "'view' (stored) and 'View'" in other.assumptions[-2]
+    assert other.counts == WriteCounts(added=1)
+    assert "'view' (stored) and 'View'" in other.assumptions[-1]
+    order = "id,user,item\n" + "".join(f"o-7,w,{item}\n" for item in "abb")
+    for counts in (WriteCounts(added=2, unchanged=1), WriteCounts(unchanged=3)):
+        summary = load(order)
+        assert summary.counts == counts
+    assert "--columns id=-" in " ".join(summary.assumptions)
 
 
 def test_a_merged_users_rows_go_to_the_user_they_became(admin, database, load):

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from app.core.database import metadata
 from app.core.values import now
+from app.events.tables import visitor_tokens
 from app.placements import purging, recording, tables
 from app.placements.batches import first_id_at
 from app.placements.recording import Recorder
@@ -192,7 +193,7 @@ def test_records_expire_and_the_sums_stay(shop, database, monkeypatch):
     for user in ("ada", "bo", "cy"):
         shop.click(user, shop.ask(user=user))
     before = shop.report()
-    kept = tables.served_lists, tables.list_responses, tables.visitor_tokens, tables.comparison_users
+    kept = tables.served_lists, tables.list_responses, visitor_tokens, tables.comparison_users
     monkeypatch.setattr(purging, "_BATCH", 2)
     for days, expected in ((29, [3, 3, 1, 6]), (31, [0, 0, 0, 6]), (402, [0, 0, 0, 0])):
         monkeypatch.setattr(purging, "now", lambda days=days: now() + days * DAY)

@@ -1,8 +1,8 @@
 import pytest
 from fastapi.testclient import TestClient
 
+from app.events.tables import visitor_tokens
 from app.main import create_app
-from app.placements.tables import visitor_tokens
 from tests.app.support import bearer
 
 

@@ -1,0 +1,76 @@
+"""Finding the stored event that another one repeats.
+
+An event with an id repeats one with that id, user, item and type. One without repeats any event with its
+user, item, type and time. On PostgreSQL each lookup takes the next entry of an index and then sees whether it
+is the wanted one, for the reason that `by_user` gives.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from app.events.by_user import NaturalKey
+from app.events.lists import ask_each
+
+IdKey = tuple[str, str, str, str]  # a user, an item, a type and an id
+
+_Key = TypeVar("_Key", IdKey, NaturalKey)
+
+_HAS_ID = "SELECT 1 FROM events WHERE id = member.value LIMIT 1"
+_POSTGRES = """
+    SELECT place - 1, next.arrival
+    FROM jsonb_array_elements(CAST(:keys AS jsonb)) WITH ORDINALITY AS wanted (key, place),
+    LATERAL (SELECT * FROM events WHERE {0} AND ({1}) >= ({2}) ORDER BY {1}{3} LIMIT 1) AS next
+    WHERE ({1}) = ({2}) AND {4}
+"""
+_SQLITE = """
+    SELECT wanted.key, arrival FROM json_each(:keys) AS wanted CROSS JOIN events INDEXED BY {}
+    WHERE user_id = json_extract(wanted.value, '$[0]') AND item_id = json_extract(wanted.value, '$[1]')
+    AND events.type = json_extract(wanted.value, '$[2]') AND {} = json_extract(wanted.value, '$[3]') AND {}
+"""
+_BY_ID = {
+    "postgresql": _POSTGRES.format(
+        "id IS NOT NULL",
+        "id, user_id, type, md5(item_id)",
+        "key ->> 3, key ->> 0, key ->> 2, md5(key ->> 1)",
+        "",
+        "true",
+    ),
+    "sqlite": _SQLITE.format("ix_events_id", "events.id", "events.id IS NOT NULL"),
+}
+_WITHOUT_ID = {
+    "postgresql": _POSTGRES.format(
+        "true",
+        "user_id, timestamp, item_id, type",
+        "key ->> 0, (key ->> 3)::bigint, key ->> 1, key ->> 2",
+        ", natural_key",
+        "natural_key",
+    ),
+    "sqlite": _SQLITE.format("ix_events_user", "timestamp", "natural_key"),
+}
+
+
+def ids_in_use(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
+    """Those that any stored event has."""
+    return set(ask_each(connection, set(ids), _HAS_ID))
+
+
+def stored_ids(connection: sa.Connection, keys: Sequence[IdKey]) -> set[IdKey]:
+    used = ids_in_use(connection, (key[3] for key in keys))  # which rules out nearly all new events at once
+    return set(_arrivals(connection, _BY_ID, [key for key in keys if key[3] in used]))
+
+
+def stored_without_id(connection: sa.Connection, keys: Sequence[NaturalKey]) -> list[int]:
+    """The arrivals of the events that have one of these keys and no id."""
+    return list(_arrivals(connection, _WITHOUT_ID, keys).values())
+
+
+def _arrivals(connection: sa.Connection, query: dict[str, str], keys: Sequence[_Key]) -> dict[_Key, int]:
+    if not keys:
+        return {}
+    wanted = {"keys": json.dumps(keys, ensure_ascii=False)}
+    return {
+        keys[at]: found for at, found in connection.execute(sa.text(query[connection.dialect.name]), wanted)
+    }
