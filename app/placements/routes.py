@@ -20,6 +20,7 @@ PREFIX = "/v1/placements/"
 _MERGED = (
     "The token's user was merged into another, so this is a stranger's list. Make a token for the account."
 )
+_NO_HISTORY = "The database is away, so this list does not draw on the user's stored history."
 
 router = APIRouter(tags=["Placements"], route_class=JsonRoute)
 
@@ -40,10 +41,11 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
     served, user = registry.get(request.path_params["name"]), visitor.user if visitor else body.user
     variant = served.variant_of(user)
     listing = served.listings[variant]
+    warnings: list[str] = []
     if visitor:
         service.check_visitor(visitor.user, listing, body)
         if visitor.is_merged:  # whoever has the browser now need not be who signed in
-            user = None
+            user, warnings = None, [_MERGED]
     snapshot, list_id = registry.snapshot_for(listing), new_list_id()
     lister = await service.lister(snapshot, state.trending, variant, listing, body, warn=not visitor)
 
@@ -54,13 +56,15 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
             recorder.add((list_id, served.comparison, variant, user, items), visitor)
         else:  # it would count for a model that did not make it
             recorder.drop(list_id, served.comparison, variant)
-        if visitor and visitor.is_merged:
-            found["warnings"] = [_MERGED]
+        if warnings:
+            found["warnings"] = [*found.get("warnings", ()), *warnings]
         return {"recommendation": list_id, **found}
 
     work = listing.work(body.offset + (body.n or listing.n))
     respond = partial(answer, reply, body, request, snapshot, excluding=service.excluding(listing))
-    if user is not None and service.needs_profile(listing) and not state.live.database_away:
-        with suppress(DatabaseUnavailable):  # a page is better served by a list for anyone than by none
-            return await respond(user=user, quick=False)
+    if user is not None and service.needs_profile(listing):
+        if not state.live.database_away:
+            with suppress(DatabaseUnavailable):  # a page is better served by a list for anyone than by none
+                return await respond(user=user, quick=False)
+        warnings.append(_NO_HISTORY)
     return await respond(user=None, quick=listing.kind != "trending" and is_short(snapshot, work))

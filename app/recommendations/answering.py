@@ -7,7 +7,9 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from app.core.http.keys import VISITOR
 from app.core.http.queues import Queues
+from app.events.merges import resolve_user
 from app.ratings.service import stored_profile
 from app.recommendations.schemas import ProfileRequest
 from app.recommendations.service import build_profile
@@ -45,7 +47,9 @@ async def answer(
 
     def with_stored(user: str) -> Response:
         with request.app.state.database.read() as connection:
-            stored = stored_profile(connection, user, excluding)
+            # The merge may have come since the token was checked.
+            is_stranger = VISITOR in request.scope and resolve_user(connection, user) != user
+            stored = _NOTHING_STORED if is_stranger else stored_profile(connection, user, excluding)
         return _json(of(stored))
 
     if user is not None:

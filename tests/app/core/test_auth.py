@@ -13,7 +13,7 @@ TOKEN_ROUTES = {
     f"/v1/questionnaires/{{id}}{rest}"
     for rest in ("", "/answers", "/answers/{item}", "/recommendations", "/items")
 } | {f"/v1/questionnaires/{{id}}/{rest}" for rest in ("screens/{number}", "interests", "categories")}
-VISITOR_ROUTES = {("post", "/v1/events"), ("post", "/v1/placements/{name}")}
+VISITOR_ROUTES = {("post", "/v1/events"), ("post", "/v1/placements/{name}"), ("delete", "/v1/visitor-tokens")}
 
 
 @pytest.fixture

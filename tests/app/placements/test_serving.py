@@ -138,7 +138,9 @@ def test_a_full_buffer_and_an_absent_database_fail_no_list(shop, monkeypatch):
         outage.setattr("app.placements.recording.MOST_ENTRIES", 3 * 15)
         for way in ("read", "write"):
             outage.setattr(shop.client.app.state.database, way, away)
-        assert [len(shop.ids(user=f"u{n}")) for n in range(7)] == [5] * 7
+        replies = [shop.ask(user=f"u{n}") for n in range(7)]
+    assert [len(each["items"]) for each in replies] == [5] * 7
+    assert all("stored history" in each["warnings"][0] for each in replies)
     report = shop.report()
     assert (report["variants"][0]["lists"], report["dropped"]) == (3, 4)
     assert shop.report()["dropped"] == 4

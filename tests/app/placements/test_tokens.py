@@ -12,6 +12,7 @@ from app.main import create_app
 from app.placements import service
 from app.placements.recording import Recorder
 from app.users import links
+from app.users.merging import merge_users
 from app.users.service import erase_user
 from models.data.events import DAY
 from tests.app.placements.test_reports import count, everything
@@ -83,6 +84,15 @@ def test_after_a_merge_the_sessions_tokens_get_a_strangers_list(shop, browser):
     # A click that was on its way at sign-in is the account's.
     assert browser(before, "events", events=[CLICK]).json()["added"] == 1
     assert shop.client.get("/v1/events?user=u1").json()["events"][-1]["type"] == "click"
+
+
+def test_a_request_in_flight_learns_nothing_from_a_merge(shop, browser, database, monkeypatch):
+    def merge_first(*_):
+        with database.write() as connection:
+            merge_users(connection, "visit", "u1")
+
+    monkeypatch.setattr(service, "check_visitor", merge_first)
+    assert browser(shop.token("visit")).json()["items"] == shop.ask()["items"] != shop.ask(user="u1")["items"]
 
 
 def test_after_a_merge_a_questionnaires_token_draws_on_its_own_answers_alone(shop, browser):
