@@ -35,11 +35,6 @@ export class Operations extends Transport {
     return this.send({ method: "POST", path: `/v1/placements/${segment(name)}`, body, repeatable: true }, options);
   }
 
-  /** Make a token for a visitor's browser. `POST /v1/visitor-tokens` */
-  async createVisitorToken(body: Body<"create_visitor_token">, options?: CallOptions): Promise<Reply<"create_visitor_token">> {
-    return this.send({ method: "POST", path: `/v1/visitor-tokens`, body, repeatable: true }, options);
-  }
-
   /** Add events. `POST /v1/events` */
   async writeEvents(body: Body<"write_events">, options?: CallOptions): Promise<Reply<"write_events">> {
     return this.send({ method: "POST", path: `/v1/events`, body: withEventIds(body), repeatable: true }, options);
@@ -48,6 +43,11 @@ export class Operations extends Transport {
   /** List a user's events. `GET /v1/events` */
   async listEvents(query: Query<"list_events">, options?: CallOptions): Promise<Reply<"list_events">> {
     return this.send({ method: "GET", path: `/v1/events`, query, repeatable: true }, options);
+  }
+
+  /** Delete a user's events. `DELETE /v1/events` */
+  async deleteEvents(query: Query<"delete_events">, options?: CallOptions): Promise<Reply<"delete_events">> {
+    return this.send({ method: "DELETE", path: `/v1/events`, query, repeatable: true }, options);
   }
 
   /** List what is trending. `POST /v1/trending` */
@@ -133,6 +133,16 @@ export class Operations extends Transport {
   /** Merge a user into another. `POST /v1/user-merges` */
   async mergeUsers(body: Body<"merge_users">, options?: CallOptions): Promise<Reply<"merge_users">> {
     return this.send({ method: "POST", path: `/v1/user-merges`, body, repeatable: true }, options);
+  }
+
+  /** Make a token for a visitor's browser. `POST /v1/visitor-tokens` */
+  async createVisitorToken(body: Body<"create_visitor_token">, options?: CallOptions): Promise<Reply<"create_visitor_token">> {
+    return this.send({ method: "POST", path: `/v1/visitor-tokens`, body, repeatable: true }, options);
+  }
+
+  /** End tokens. `DELETE /v1/visitor-tokens` */
+  async endVisitorTokens(query?: Query<"end_visitor_tokens">, options?: CallOptions): Promise<Reply<"end_visitor_tokens">> {
+    return this.send({ method: "DELETE", path: `/v1/visitor-tokens`, query, repeatable: true }, options);
   }
 
   /** Read the rating scale. `GET /v1/admin/scale` */

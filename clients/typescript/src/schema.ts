@@ -126,26 +126,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/v1/visitor-tokens": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Make a token for a visitor's browser
-         * @description It opens public placements, and sends clicks and public types of events, for this user alone.
-         */
-        post: operations["create_visitor_token"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/v1/events": {
         parameters: {
             query?: never;
@@ -166,7 +146,11 @@ export interface paths {
          *     An event with an `id` or a `timestamp` is safe to repeat.
          */
         post: operations["write_events"];
-        delete?: never;
+        /**
+         * Delete a user's events
+         * @description All of them, or those of an `item` and a `type`. Safe to repeat.
+         */
+        delete: operations["delete_events"];
         options?: never;
         head?: never;
         patch?: never;
@@ -480,6 +464,32 @@ export interface paths {
          */
         post: operations["merge_users"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/visitor-tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Make a token for a visitor's browser
+         * @description It opens public placements, and sends clicks and public types of events, for this user alone.
+         */
+        post: operations["create_visitor_token"];
+        /**
+         * End tokens
+         * @description With a key, all of the `user`'s, under any merged id and for their questionnaires too.
+         *
+         *     With a visitor's token and no `user`, that token.
+         */
+        delete: operations["end_visitor_tokens"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1396,6 +1406,11 @@ export interface components {
                 [key: string]: components["schemas"]["EventSum"];
             };
         };
+        /** DeletedEvents */
+        DeletedEvents: {
+            /** Deleted */
+            deleted: number;
+        };
         /** DroppedAnswer */
         DroppedAnswer: {
             /** Item */
@@ -1584,7 +1599,7 @@ export interface components {
             value?: number | null;
             /**
              * Id
-             * @description An event whose id is stored is not added again.
+             * @description An event with a stored one's id, user, item and type is not added again.
              */
             id?: string | number | null;
             /**
@@ -3333,7 +3348,7 @@ export interface components {
             rating: number | null;
             /**
              * Timestamp
-             * @description A stored rating that is newer stays.
+             * @description A stored rating that is newer stays, and so does a newer deletion.
              */
             timestamp?: string | null;
             /**
@@ -4923,48 +4938,6 @@ export interface operations {
             };
         };
     };
-    create_visitor_token: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["TokenRequest"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            201: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["VisitorToken"];
-                };
-            };
-            /** @description Not available now; `code` says why */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description Refused; `code` says why */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
     list_events: {
         parameters: {
             query: {
@@ -5028,6 +5001,50 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["EventCounts"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_events: {
+        parameters: {
+            query: {
+                user: string | number;
+                /** @description Only the user's events on this item. */
+                item?: string | number | null;
+                /** @description Only the user's events of this type. */
+                type?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeletedEvents"];
                 };
             };
             /** @description Not available now; `code` says why */
@@ -5755,6 +5772,87 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["MergeCounts"];
                 };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_visitor_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TokenRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VisitorToken"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    end_visitor_tokens: {
+        parameters: {
+            query?: {
+                /** @description Required with a key, and refused with a visitor's token. */
+                user?: string | number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Not available now; `code` says why */
             503: {

@@ -82,18 +82,6 @@ class Operations(Transport):
             ),
         )
 
-    def create_visitor_token(
-        self, body: types.TokenRequest, *, timeout: float | None = None
-    ) -> types.VisitorToken:
-        """Make a token for a visitor's browser.
-
-        `POST /v1/visitor-tokens`
-        """
-        return cast(
-            "types.VisitorToken",
-            self._send("POST", "/v1/visitor-tokens", body=body, repeatable=True, timeout=timeout),
-        )
-
     def write_events(self, body: types.EventsRequest, *, timeout: float | None = None) -> types.EventCounts:
         """Add events.
 
@@ -122,6 +110,29 @@ class Operations(Transport):
                 "GET",
                 "/v1/events",
                 query={"user": user, "n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def delete_events(
+        self,
+        *,
+        user: str | int,
+        item: str | int | None = None,
+        type: str | None = None,
+        timeout: float | None = None,
+    ) -> types.DeletedEvents:
+        """Delete a user's events.
+
+        `DELETE /v1/events`
+        """
+        return cast(
+            "types.DeletedEvents",
+            self._send(
+                "DELETE",
+                "/v1/events",
+                query={"user": user, "item": item, "type": type},
                 repeatable=True,
                 timeout=timeout,
             ),
@@ -353,6 +364,25 @@ class Operations(Transport):
             "types.MergeCounts",
             self._send("POST", "/v1/user-merges", body=body, repeatable=True, timeout=timeout),
         )
+
+    def create_visitor_token(
+        self, body: types.TokenRequest, *, timeout: float | None = None
+    ) -> types.VisitorToken:
+        """Make a token for a visitor's browser.
+
+        `POST /v1/visitor-tokens`
+        """
+        return cast(
+            "types.VisitorToken",
+            self._send("POST", "/v1/visitor-tokens", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def end_visitor_tokens(self, *, user: str | int | None = None, timeout: float | None = None) -> None:
+        """End tokens.
+
+        `DELETE /v1/visitor-tokens`
+        """
+        self._send("DELETE", "/v1/visitor-tokens", query={"user": user}, repeatable=True, timeout=timeout)
 
     def read_scale(self, *, timeout: float | None = None) -> types.ScaleReply:
         """Read the rating scale.

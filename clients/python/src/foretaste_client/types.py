@@ -147,6 +147,10 @@ class DataSize(TypedDict):
     """
 
 
+class DeletedEvents(TypedDict):
+    deleted: int
+
+
 class DroppedAnswer(TypedDict):
     item: str
     rating: float
@@ -281,7 +285,7 @@ class EventWrite(TypedDict):
     """
     id: NotRequired[str | int | None]
     """
-    An event whose id is stored is not added again.
+    An event with a stored one's id, user, item and type is not added again.
     """
     recommendation: NotRequired[str | int | None]
     """
@@ -757,7 +761,7 @@ class RatingWrite(TypedDict):
     """
     timestamp: NotRequired[str | None]
     """
-    A stored rating that is newer stays.
+    A stored rating that is newer stays, and so does a newer deletion.
     """
     source: NotRequired[Literal["asked", "volunteered"] | None]
     """
