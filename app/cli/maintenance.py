@@ -85,7 +85,7 @@ def running_maintenance(
         ("delete expired files", tidy_files, _FILES_SECONDS),
         ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
         ("sum the served lists", partial(Aggregator(database).keep_up, _LONGEST_SUM_SECONDS), _SUM_SECONDS),
-        ("purge served lists", lambda: purge_placements(database, stop), _PURGE_SECONDS),
+        ("purge served lists", lambda: purge_placements(database, stop, event_days), _PURGE_SECONDS),
         ("forget deleted ratings", lambda: purge_deletions(database, stop), _PURGE_SECONDS),
         ("count the ratings", lambda: refresh_counts(database, stop), _COUNT_SECONDS),
     ]

@@ -17,7 +17,7 @@ from app.core.http.keys import (
     Visitor,
     hash_token,
 )
-from app.core.http.limits import START, RateLimits
+from app.core.http.limits import START, RateLimits, network_of
 from app.core.http.local import why_not_local
 from app.core.http.problems import problem_response
 from app.core.http.queues import Queues
@@ -119,14 +119,14 @@ class AccessGuard:
             raise Forbidden(_KEY_NEEDED[needed])
         if secret is None:
             self._check_keyless(scope, needed, path)
-        elif secret.startswith(TOKEN_PREFIX.encode()):
-            await self._check_token(hash_token(secret.decode("latin-1")), path)
-            scope[FROM_VISITOR] = True
-        elif secret.startswith(VISITOR_PREFIX.encode()):
-            scope[VISITOR] = await self._check_visitor(
-                hash_token(secret.decode("latin-1")), scope["method"], path
-            )
-            scope[FROM_VISITOR] = True
+        elif secret.startswith((TOKEN_PREFIX.encode(), VISITOR_PREFIX.encode())):
+            token_hash = hash_token(secret.decode("latin-1"))
+            async with self._queues.turn_of(network_of(scope)):  # anyone can make up tokens to look up
+                if secret.startswith(TOKEN_PREFIX.encode()):
+                    await self._check_token(token_hash, path)
+                else:
+                    scope[VISITOR] = await self._check_visitor(token_hash, scope["method"], path)
+            scope[FROM_VISITOR] = token_hash
         else:
             raise Unauthorized("The key is not known. Send it as `Authorization: Bearer KEY`.")
 
@@ -167,4 +167,4 @@ class AccessGuard:
                 "Start the questionnaire from your server with the API key, "
                 "or set FORETASTE_PUBLIC_QUESTIONNAIRES=true."
             )
-        scope[FROM_VISITOR] = True
+        scope[FROM_VISITOR] = network_of(scope)

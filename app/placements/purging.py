@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from app.core.database import Database
 from app.core.values import now
 from app.events.locks import hold_off_merges
+from app.events.removal import PAUSE_SECONDS
 from app.events.tables import visitor_tokens
 from app.placements import tables
 from app.placements.batches import LONGEST_WAIT, first_id_at
@@ -16,12 +17,13 @@ from models.data.events import DAY
 LIST_DAYS = 30
 USER_DAYS = 400  # longer than a report reaches back
 
-_BATCH, _PAUSE_SECONDS = 2_000, 0.02
+_BATCH = 2_000
 
 
-def purge_placements(database: Database, stop: Event) -> None:
+def purge_placements(database: Database, stop: Event, event_days: int | None = None) -> None:
+    """Lists and their responses say what a user did, so they are kept no longer than events are."""
     present, comparisons, users = now(), tables.comparisons.c, tables.comparison_users.c
-    oldest = present - LIST_DAYS * DAY
+    oldest = present - min(LIST_DAYS, event_days or LIST_DAYS) * DAY
     known = sa.select(comparisons.id)
     open_to_events = known.where(comparisons.ended_at.is_(None) | (comparisons.ended_at > oldest - DAY))
     for table, is_expired in (
@@ -53,4 +55,4 @@ def _delete(database: Database, table: sa.Table, is_expired: sa.ColumnElement[bo
             lock_sums(connection)
             connection.execute(table.delete().where(key.in_(set(found)), is_expired))
         query = wanted.where(key > found[-1])
-        stop.wait(_PAUSE_SECONDS)
+        stop.wait(PAUSE_SECONDS)

@@ -13,7 +13,8 @@ from app.core.settings import Settings, keys_in
 TOKEN_PREFIX = "ftq_"
 VISITOR_PREFIX = "ftv_"
 VISITOR = "foretaste.visitor"  # in the scope: the `Visitor` whose token the request has
-FROM_VISITOR = "foretaste.from_visitor"  # in the scope of a request let in by a token, or with no key at all
+# In the scope of a request that was let in by a token or with no key: the token's hash, or else the address.
+FROM_VISITOR = "foretaste.from_visitor"
 
 _CREDENTIALS = "foretaste.credentials"
 

@@ -66,7 +66,7 @@ class RateLimits:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         if path in _PROBES:
             return
-        network = _network(scope["client"][0] if scope.get("client") else "")
+        network = network_of(scope)
         self._addresses.spend(network)
         if (scope["method"], path) == START:
             self._starts.spend(network)
@@ -97,10 +97,10 @@ class AddressGuard:
         return self._app(scope, receive, send)
 
 
-def _network(host: str) -> str:
+def network_of(scope: Scope) -> str:
     """One IPv6 subscriber holds a whole /64. Whatever is not an address shares one bucket."""
     try:
-        address = ip_address(host)
+        address = ip_address(scope["client"][0] if scope.get("client") else "")
     except ValueError:
         return ""
     if isinstance(address, IPv4Address):

@@ -1,23 +1,28 @@
 """Bounded queues for the work that needs a thread. What does not fit is refused with 503.
 
 The database has one and large inference another, so a database that hangs holds up only its own callers.
+A browser's requests first take turns among themselves, so that a burst of them cannot fill those queues.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.database import ADMIN_SECONDS, REQUEST_CONNECTIONS, REQUEST_SECONDS, time_limit
 from app.core.errors import Overloaded
+from app.core.http.keys import FROM_VISITOR
 from app.core.http.problems import problem_response
 from app.core.values import UPLOAD_PATH
 
 MAX_WAITING = 256
 WAIT_SECONDS = 5.0
 _COMPUTING_THREADS = 4
+_AT_ONCE_PER_BROWSER = 2
 
 Result = TypeVar("Result")
 
@@ -48,6 +53,17 @@ class Queues:
     def __init__(self) -> None:
         self.database = Queue(REQUEST_CONNECTIONS)
         self._computing = Queue(_COMPUTING_THREADS)
+        self._browsers: WeakValueDictionary[str, Queue] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def turn_of(self, browser: str) -> AsyncIterator[None]:
+        """`browser` is a token's hash, or an address."""
+        queue = self._browsers.setdefault(browser, Queue(_AT_ONCE_PER_BROWSER))
+        await queue.enter()
+        try:
+            yield
+        finally:
+            queue.leave()
 
     async def with_database(self, work: Callable[[], Result]) -> Result:
         await self.database.enter()
@@ -74,11 +90,21 @@ class LoadGuard:
 
     def __init__(self, app: ASGIApp, queues: Queues, from_memory: Collection[str]) -> None:
         self._app = app
-        self._queue = queues.database
+        self._queues, self._queue = queues, queues.database
         self._from_memory = from_memory
         self._folders = tuple(each for each in from_memory if each.endswith("/"))
 
     def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        return (self._from_browser if FROM_VISITOR in scope else self._route)(scope, receive, send)
+
+    async def _from_browser(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            async with self._queues.turn_of(scope[FROM_VISITOR]):
+                await self._route(scope, receive, send)
+        except Overloaded as error:  # a route's own errors are answered further in
+            await problem_response(error)(scope, receive, send)
+
+    def _route(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         path = scope.get("path", "")
         if path in self._from_memory or path.startswith(self._folders) or not path.startswith("/v1/"):
             return self._app(scope, receive, send)

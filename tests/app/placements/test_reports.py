@@ -202,6 +202,16 @@ def test_records_expire_and_the_sums_stay(shop, database, monkeypatch):
     assert shop.report() == before
 
 
+def test_no_record_of_a_click_outlasts_the_retention_of_events(shop, database, monkeypatch):
+    shop.define()
+    shop.click("ada", shop.ask(user="ada"))
+    shop.report()
+    for days, expected in ((6, [1, 1]), (8, [0, 0])):
+        monkeypatch.setattr(purging, "now", lambda days=days: now() + days * DAY)
+        purging.purge_placements(database, Event(), event_days=7)
+        assert [count(database, table) for table in (tables.served_lists, tables.list_responses)] == expected
+
+
 @pytest.mark.parametrize("by", ["worker", "server"])
 def test_lists_are_summed_though_nobody_reads_the_report(shop, database, database_url, monkeypatch, by):
     shop.define()

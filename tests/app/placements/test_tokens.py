@@ -1,10 +1,12 @@
 """Ending visitors' tokens, what they get after a merge, and what they can store."""
 
+from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import pytest
 from fastapi.testclient import TestClient
 
+from app.core.database import REQUEST_CONNECTIONS
 from app.core.values import now
 from app.events import routes, tokens
 from app.events.tables import user_merges
@@ -16,7 +18,7 @@ from app.users.merging import merge_users
 from app.users.service import erase_user
 from models.data.events import DAY
 from tests.app.placements.test_reports import count, everything
-from tests.app.support import API_KEY, bearer
+from tests.app.support import API_KEY, bearer, wait_until
 
 CLICK = {"item": "i1", "type": "click"}
 
@@ -129,6 +131,29 @@ def test_a_token_has_a_budget_of_events_for_each_day_on_all_servers(shop, browse
     monkeypatch.setattr(tokens, "now", lambda: today + DAY)
     assert browser(token, "events", events=[CLICK]).status_code == 200
     assert len(shop.client.get("/v1/events?user=ada&n=1000").json()["events"]) == 151
+
+
+def test_a_burst_with_one_token_leaves_the_database_to_the_others(shop, browser, monkeypatch):
+    def slow(connection, visitor, rows):
+        if visitor == "busy":
+            began.append(visitor)
+            assert release.wait(60)
+        return original(connection, visitor, rows)
+
+    began, checked, release, original = [], [], Event(), routes.visitor_rows
+    monkeypatch.setattr(routes, "visitor_rows", slow)
+    monkeypatch.setattr(shop.client.app.state.limits, "check_token", checked.append)
+    busy, other, burst = shop.token("busy"), shop.token("other"), REQUEST_CONNECTIONS + 3
+    with ThreadPoolExecutor(burst) as pool:
+        replies = [pool.submit(browser, busy, "events", events=[CLICK]) for _ in range(burst)]
+        try:
+            wait_until(lambda: len(checked) == burst and len(began) >= 2, seconds=30)
+            assert browser(other, "events", events=[CLICK]).status_code == 200
+            assert shop.client.put("/v1/items/new", json={}).status_code == 200
+            assert len(began) == 2
+        finally:
+            release.set()
+    assert {each.result().status_code for each in replies} == {200}
 
 
 def test_only_so_many_of_a_tokens_lists_are_recorded(shop, browser, database, monkeypatch):
