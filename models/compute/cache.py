@@ -1,19 +1,27 @@
-"""Numba's cache on disk, made so that no fault of it stops a kernel from running.
+"""Numba's cache on disk, made so that it never gives stale code and no fault of it stops a kernel.
 
 Numba has no public hook for this, so pyproject.toml bounds its version.
 """
 
 import hashlib
 import logging
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
+import numpy as np
+import scipy
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from models.compute.sources import SourceChanged, source_digest
+
 _DIGEST_MARK = b"\nsha256 of the above:"
+# They shape the code or compute its constants. Numba checks its own version.
+_LIBRARIES = (llvmlite.__version__, np.__version__, scipy.__version__)
 
 logger = logging.getLogger(__name__)
 
@@ -29,43 +37,54 @@ def keep_on_disk(dispatcher: Any) -> None:
 class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
     """Damaged machine code would crash the process or give wrong numbers, so each file ends in a digest.
 
-    Pickle ignores what follows its data. Files without a digest, which Numba itself wrote, are thus read too.
+    Each also says what it was compiled from and for. The index is written first and file names are reused,
+    so after a crash or a race the index may name a file with other code.
     """
+
+    def save(self, key: object, data: object) -> None:
+        super().save(key, (self._source_stamp, key, data))
+
+    def load(self, key: object) -> Any:
+        found = super().load(key)
+        return found[2] if found and found[:2] == (self._source_stamp, key) else None
 
     def _dump(self, value: object) -> bytes:
         data: bytes = super()._dump(value)
         return data + _DIGEST_MARK + hashlib.sha256(data).digest()
 
     def _load_data(self, name: str) -> Any:
-        data, mark, digest = Path(self._data_path(name)).read_bytes().rpartition(_DIGEST_MARK)
-        if mark and digest != hashlib.sha256(data).digest():
+        data, _, digest = Path(self._data_path(name)).read_bytes().rpartition(_DIGEST_MARK)
+        if digest != hashlib.sha256(data).digest():
             raise ValueError(f"{name} is damaged")
-        return super()._load_data(name)
+        return pickle.loads(data)
 
 
 class _TolerantCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+        self._module = function.__module__
 
     def load_overload(self, signature: object, context: object) -> Any:
+        """Numba calls this before it compiles, and so before it saves."""
+        try:
+            # Numba's own stamp covers only the kernel's file.
+            stamp = source_digest(self._module), _LIBRARIES
+        except (SourceChanged, OSError):  # an upgrade is under way, and the cache is the new release's
+            self.disable()
+        else:
+            self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
         try:
             return super().load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise anything
-            self._forget()
+            with suppress(OSError):
+                self.flush()
             return None
 
     def save_overload(self, signature: object, compiled: object) -> None:
         try:
             super().save_overload(signature, compiled)
         except Exception:  # it reads the index first, which may be damaged and not writable
-            self._forget()  # the index is written first, and may now name a file with other code
             _warn_once()
-
-    def _forget(self) -> None:
-        with suppress(OSError):
-            self.flush()
 
 
 @cache
