@@ -14,7 +14,8 @@ from sqlalchemy.dialects import sqlite as sqlite_sql
 import migrations
 from app.core import sqlite
 from app.core.database_url import URL_FORMS, parse_url, without_secrets
-from app.core.errors import BadSettings, Conflict, DatabaseRefused, DatabaseUnavailable
+from app.core.errors import BadSettings, DatabaseRefused, DatabaseUnavailable, SchemaTooNew
+from app.core.schema import LOCK_FOR_MIGRATING, LOCK_FOR_WRITING, SELECT_REVISION, Schema
 
 metadata = sa.MetaData(
     naming_convention={
@@ -55,6 +56,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self._url = parse_url(url)
         self._is_sqlite = self._url.drivername == "sqlite"
+        self.schema = Schema()
         try:
             self.engine = _create_engine(self._url)
         except (sa.exc.ArgumentError, ValueError):
@@ -73,23 +75,22 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """One consistent snapshot, which blocks no writer."""
-        with self._connect() as connection:
-            if self._is_sqlite:
-                connection.exec_driver_sql("BEGIN")
-            else:
-                connection.execution_options(isolation_level="REPEATABLE READ")
-            with _limited(connection, writing=False):
-                yield connection
+        with self._reading() as connection:
+            self.schema.watch(connection)
+            yield connection
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
-        """One transaction: committed on leaving, rolled back on an exception."""
-        with self._connect() as connection, connection.begin():
-            if self._is_sqlite:
-                # A plain BEGIN fails without waiting when its reader later turns into a writer.
-                sqlite.when_unlocked(connection, "BEGIN IMMEDIATE", _time_limit.get())
-            with _limited(connection, writing=True):
-                yield connection
+        """One transaction: committed on leaving, rolled back on an exception.
+
+        It never overlaps a migration, and raises SchemaTooNew after one that this process does not know.
+        """
+        with self._writing() as connection:
+            if self.schema.exists(connection):
+                self.schema.admit_write(_begin_write(connection))
+            else:
+                limit_time(connection, _time_limit.get(), writing=True)
+            yield connection
 
     def migrate(self) -> None:
         """Bring the schema up to date. Processes that start together take turns."""
@@ -97,18 +98,23 @@ class Database:
             if self._is_sqlite:
                 with self._connect() as connection:
                     sqlite.when_unlocked(connection, "PRAGMA journal_mode = WAL", _time_limit.get())
-            with self.read() as connection:
+            with self._reading() as connection:
                 if not self._is_sqlite:
                     from app.core import postgres
 
-                    postgres.check_encoding(connection, is_new=not _has_schema(connection))
-                if _is_up_to_date(connection):
+                    postgres.check_encoding(connection, is_new=not self.schema.exists(connection))
+                if self.schema.is_up_to_date(connection):
                     return
-            with time_limit(None), self.write() as connection:
+            with time_limit(None), self._writing() as connection:
+                limit_time(connection, None)
                 if not self._is_sqlite:
                     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-                if not _is_up_to_date(connection):
+                if not self.schema.is_up_to_date(connection):
+                    if not self._is_sqlite and self.schema.exists(connection):
+                        connection.exec_driver_sql(LOCK_FOR_MIGRATING)
                     migrations.upgrade(connection)
+        except SchemaTooNew:
+            raise
         except (DatabaseUnavailable, DatabaseRefused) as error:
             raise self._cannot_open(error.__cause__ or error) from None
         except (sa.exc.DBAPIError, sqlite3.Error) as error:
@@ -116,6 +122,25 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _reading(self) -> Iterator[sa.Connection]:
+        with self._connect() as connection, _lifting_the_limit(connection):
+            if self._is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            limit_time(connection, _time_limit.get())
+            yield connection
+
+    @contextmanager
+    def _writing(self) -> Iterator[sa.Connection]:
+        """The caller sets the limit on its time."""
+        with self._connect() as connection, connection.begin(), _lifting_the_limit(connection):
+            if self._is_sqlite:
+                # A plain BEGIN fails without waiting when its reader later turns into a writer.
+                sqlite.when_unlocked(connection, "BEGIN IMMEDIATE", _time_limit.get())
+            yield connection
 
     @contextmanager
     def _connect(self) -> Iterator[sa.Connection]:
@@ -166,9 +191,20 @@ def limit_time(connection: sa.Connection, seconds: float | None, *, writing: boo
         sqlite.limit_time(connection, None if seconds is None or seconds >= LONG_SECONDS else seconds)
 
 
+def _begin_write(connection: sa.Connection) -> str | None:
+    """Limit its time, hold off migrations, and give the schema's revision."""
+    if connection.dialect.name == "sqlite":
+        limit_time(connection, _time_limit.get())
+        row = sqlite.first_row(connection, SELECT_REVISION)
+    else:
+        from app.core import postgres
+
+        row = postgres.begin_write(connection, _time_limit.get(), LOCK_FOR_WRITING, SELECT_REVISION)
+    return row[0] if row else None
+
+
 @contextmanager
-def _limited(connection: sa.Connection, *, writing: bool) -> Iterator[None]:
-    limit_time(connection, _time_limit.get(), writing=writing)
+def _lifting_the_limit(connection: sa.Connection) -> Iterator[None]:
     try:
         yield
     finally:
@@ -204,23 +240,6 @@ def _create_engine(url: sa.URL) -> sa.Engine:
     from app.core import postgres
 
     return postgres.create_engine(url, hide_parameters=True, **_POOL)
-
-
-def _has_schema(connection: sa.Connection) -> bool:
-    return sa.inspect(connection).has_table("alembic_version")
-
-
-def _is_up_to_date(connection: sa.Connection) -> bool:
-    if not _has_schema(connection):
-        return False
-    found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
-    known = migrations.revisions()
-    if found is not None and found not in known:
-        raise Conflict(
-            f"The database has schema {found}, which is newer than this Foretaste knows ({known[-1]}). "
-            "Upgrade Foretaste, or point it at another database."
-        )
-    return bool(found == known[-1])
 
 
 def _driver_message(error: BaseException) -> str:

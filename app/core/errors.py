@@ -115,6 +115,12 @@ class DatabaseUnavailable(Unavailable):
     code = "database_unavailable"
 
 
+class SchemaTooNew(DatabaseUnavailable):
+    """To this process it is an outage: its work is left for one of the newer release."""
+
+    code = "schema_too_new"
+
+
 class Overloaded(Unavailable):
     code = "overloaded"
 

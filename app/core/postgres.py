@@ -111,11 +111,30 @@ def explain(error: BaseException) -> ForetasteError | None:
 
 
 def limit_time(connection: sa.Connection, seconds: float | None, *, writing: bool) -> None:
+    connection.exec_driver_sql(_limits(seconds, writing=writing))
+    _allow(connection, seconds)
+
+
+def begin_write(connection: sa.Connection, seconds: float | None, *statements: str) -> tuple[Any, ...] | None:
+    """Limit the time and run these, in one round trip. Gives the first row of the last."""
+    commands = "; ".join([_limits(seconds, writing=True), *statements])
+    with _allow(connection, seconds).execute(commands) as cursor:
+        while cursor.nextset():
+            pass
+        return cursor.fetchone()
+
+
+def _limits(seconds: float | None, *, writing: bool) -> str:
     commands = f"SET LOCAL statement_timeout = {(seconds or 0) * 1000:.0f}"
     if writing and seconds:
         # A writer that freezes must not keep its locks from all the others.
         idle = max(seconds, _MIN_IDLE_SECONDS)
         commands += f"; SET LOCAL idle_in_transaction_session_timeout = {idle * 1000:.0f}"
-    connection.exec_driver_sql(commands)
+    return commands
+
+
+def _allow(connection: sa.Connection, seconds: float | None) -> _Connection:
+    """Have the driver wait for a statement that takes so long."""
     driver = cast(_Connection, connection.connection.driver_connection)
     driver.patience = seconds and seconds + ANSWER_SECONDS
+    return driver

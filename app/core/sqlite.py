@@ -92,5 +92,11 @@ def when_unlocked(connection: sa.Connection, statement: str, seconds: float | No
         driver.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000:.0f}")
 
 
+def first_row(connection: sa.Connection, query: str) -> tuple[Any, ...] | None:
+    """Straight from the driver, for what every write asks."""
+    rows = _driver(connection).execute(query).fetchall()
+    return rows[0] if rows else None
+
+
 def _driver(connection: sa.Connection) -> sqlite3.Connection:
     return cast(sqlite3.Connection, connection.connection.driver_connection)

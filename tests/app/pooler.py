@@ -1,16 +1,18 @@
-"""A real PgBouncer in transaction mode, on loopback."""
+"""A real PgBouncer in transaction mode, on loopback, and whole databases to put behind it."""
 
 import os
 import shutil
 import socket
+import uuid
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 
-from tests.app.support import free_port, running, wait_until
+from tests.app.support import POSTGRES_URL, free_port, running, wait_until
 
 # Round robin gives each transaction another server connection, as a busy pooler does.
 SETTINGS = """
@@ -26,6 +28,24 @@ pool_mode = transaction
 default_pool_size = 4
 server_round_robin = 1
 """
+
+
+def administer(statement):
+    url = sa.make_url(POSTGRES_URL).set(drivername="postgresql").render_as_string(hide_password=False)
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(statement)
+
+
+@contextmanager
+def new_database(encoding="UTF8", **defaults):
+    name = f"test_{uuid.uuid4().hex}"
+    administer(f"CREATE DATABASE {name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
+    try:
+        for setting, value in defaults.items():
+            administer(f"ALTER DATABASE {name} SET {setting} = '{value}'")
+        yield sa.make_url(POSTGRES_URL).set(database=name).render_as_string(hide_password=False)
+    finally:
+        administer(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from alembic.script import ScriptDirectory
 import app
 import migrations
 from app.core.database import Database, clock, metadata
-from app.core.errors import BadSettings, Conflict, DatabaseUnavailable, ForetasteError
+from app.core.errors import BadSettings, DatabaseUnavailable, ForetasteError, SchemaTooNew
 from app.core.state import lock_state, read_state, update_state
 from app.core.values import now
 from tests.app.support import free_port
@@ -86,7 +86,7 @@ def test_a_failed_migration_leaves_no_tables_behind(database_url):
 def test_a_newer_schema_is_refused(database):
     with database.write() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(Conflict, match="newer"):
+    with pytest.raises(SchemaTooNew, match="newer"):
         database.migrate()
 
 

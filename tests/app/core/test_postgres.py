@@ -1,12 +1,10 @@
 """PostgreSQL as it is found: behind a pooler, with other defaults and encodings, and at libpq's URLs."""
 
-import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
-import psycopg
 import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
@@ -18,7 +16,7 @@ from app.core.errors import DatabaseUnavailable
 from app.core.settings import Settings
 from app.core.state import lock_state, read_state, update_state
 from app.main import create_app
-from tests.app.pooler import pooled
+from tests.app.pooler import new_database, pooled
 from tests.app.support import (
     ADMIN_KEY,
     POSTGRES_URL,
@@ -32,24 +30,6 @@ from tests.app.support import (
 )
 
 pytestmark = pytest.mark.skipif(not POSTGRES_URL, reason="FORETASTE_TEST_POSTGRES_URL is not set")
-
-
-def administer(statement):
-    url = sa.make_url(POSTGRES_URL).set(drivername="postgresql").render_as_string(hide_password=False)
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute(statement)
-
-
-@contextmanager
-def new_database(encoding="UTF8", **defaults):
-    name = f"test_{uuid.uuid4().hex}"
-    administer(f"CREATE DATABASE {name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
-    try:
-        for setting, value in defaults.items():
-            administer(f"ALTER DATABASE {name} SET {setting} = '{value}'")
-        yield sa.make_url(POSTGRES_URL).set(database=name).render_as_string(hide_password=False)
-    finally:
-        administer(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def migrate(url):
