@@ -102,7 +102,8 @@ def _wait_for_a_worker(client: Client) -> None:
         client.wait_for_workers(1, WAIT_SECONDS)
     except TimeoutError as error:
         raise ClusterUnavailable(
-            f"The Dask scheduler had no worker within {WAIT_SECONDS} s. Start one with `dask worker`."
+            f"The Dask scheduler had no worker running within {WAIT_SECONDS} s. "
+            "Start one with `dask worker --memory-limit 0`, so that Dask never pauses it."
         ) from error
 
 

@@ -31,8 +31,8 @@ class Workers:
         Thread(target=self._stay_busy, name="dask-busy", daemon=True).start()
 
     def enlist(self) -> list[Stop]:
-        """Start a node on each connected worker that has none, and return those."""
-        addresses, started = sorted(self._connected() - {each.address for each in self._futures}), []
+        """Start a node on each running worker that has none, and return those."""
+        addresses, started = sorted(self._running() - {each.address for each in self._futures}), []
         futures = [self._client.submit(Node, self._prepare, workers=[each], pure=False) for each in addresses]
         for address, future in zip(addresses, futures, strict=True):
             with suppress(WorkerLost, KilledWorker, CancelledError):
@@ -70,7 +70,9 @@ class Workers:
         while True:
             with suppress(TimeoutError):
                 return str(name.result(_CHECK_EVERY))
-            self._check([address])
+            if address not in self._running():
+                raise WorkerLost
+            self.while_waiting()
 
     def _stay_busy(self) -> None:
         """The scheduler sees none of the work, and with `--idle-timeout` would shut down."""
@@ -86,6 +88,10 @@ class Workers:
 
     def _connected(self) -> set[str]:
         return set(self._client.nthreads())
+
+    def _running(self) -> set[str]:
+        """Dask pauses a worker that is short of memory. It then starts no task, but its node still works."""
+        return set(self._client.sync(self._client.scheduler.ncores_running))
 
     async def _can_reach(self, address: str) -> bool:
         try:

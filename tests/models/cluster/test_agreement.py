@@ -5,10 +5,11 @@ import signal
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Status, get_worker
 
 from models.arrays import no_progress
 from models.cluster import placement as placing
@@ -160,6 +161,46 @@ def test_a_lost_worker_is_taken_up_even_at_the_last_iteration(spread, monkeypatc
     for history in (History.empty(), History.volunteered(*(each[:5] for each in WHOLE.of_user(0)))):
         found = (each.model.fold_in(history).estimate(everything).ratings for each in (there, here))
         np.testing.assert_allclose(*found, atol=0.05)
+
+
+def set_status(status, dask_worker):
+    dask_worker.status = status
+
+
+def pause_if_at(address):
+    """As Dask does with a worker that is short of memory, here between the node's two tasks."""
+    if (worker := get_worker()).address == address:
+        worker.loop.add_callback(set_status, Status.paused, worker)
+
+
+@pytest.mark.parametrize("when", ["before", "meanwhile"])
+def test_a_paused_worker_is_passed_over_until_it_runs_again(dask_client, when):
+    dask_client.wait_for_workers(2, 60)
+    paused, other = sorted(dask_client.nthreads())
+    checks = count()
+
+    def give_up_in_the_end():
+        assert next(checks) < 60, "enlisting hangs"
+
+    prepare = partial(pause_if_at, paused) if when == "meanwhile" else os.getpid
+    with closing(Workers(dask_client, give_up_in_the_end, prepare)) as workers:
+        try:
+            if when == "before":
+                dask_client.run(set_status, Status.paused, workers=[paused])
+            assert [each.address for each in workers.enlist()] == [other]
+        finally:
+            dask_client.run(set_status, Status.running)
+        workers._prepare = os.getpid
+        assert [each.address for each in wait_until(workers.enlist)] == [paused]
+
+
+def test_a_worker_that_is_paused_while_it_trains_goes_on(workers, dask_client):
+    shards = loaded(workers)
+    try:
+        dask_client.run(set_status, Status.paused)
+        assert sum(shards.total(user_counts)) == len(FANS)
+    finally:
+        dask_client.run(set_status, Status.running)
 
 
 def test_a_range_that_has_no_copy_yet_is_lost(workers):
