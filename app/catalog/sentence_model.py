@@ -1,15 +1,16 @@
 """The optional sentence-embedding model, run by ONNX Runtime."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
+from app.catalog.model_files import find_files
+from app.catalog.pooling import MEAN, declared_modes, pool
 from app.core.errors import BadSettings
 from models.arrays import Floats
 from models.compute.cores import core_count
 
-_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_POOLED = "sentence_embedding"  # the output of a graph that pools by itself
 _LONGEST_TEXT, _MOST_TOKENS, _BATCH = 1_000, 128, 16
 
 
@@ -19,7 +20,10 @@ class NoSentenceModel(BadSettings):
 
 
 class SentenceModel:
-    """A text's vector is the mean of its tokens', scaled to length 1."""
+    """A text's vector is its tokens', pooled as the model declares and scaled to length 1.
+
+    Vectors are stored under `key`, and only those of one key compare.
+    """
 
     def __init__(self, name: str) -> None:
         """`name` is a folder, or a repository of the Hugging Face Hub."""
@@ -27,12 +31,16 @@ class SentenceModel:
             import onnxruntime
             from tokenizers import Tokenizer
 
-            weights, vocabulary = _find(name, _WEIGHTS), _find(name, ["tokenizer.json"])
+            files = find_files(name)
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads, options.log_severity_level = core_count(), 4
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-            self._session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(vocabulary)).compile()
+            self._session = onnxruntime.InferenceSession(str(files.graph), options, ["CPUExecutionProvider"])
+            self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
+            outputs = [each.name for each in self._session.get_outputs()]
+            self._output = _POOLED if _POOLED in outputs else outputs[0]
+            self._modes = (_POOLED,) if self._output == _POOLED else declared_modes(files.pooling)
+            self.key = name if self._modes == MEAN else f"{name} ({', '.join(self._modes)})"
             self.embed(["a trial"])
         except ImportError:
             raise NoSentenceModel(name, "Foretaste was installed without the extra `text`.") from None
@@ -59,32 +67,9 @@ class SentenceModel:
         ids = np.zeros(mask.shape, np.int64)
         ids[mask] = np.concatenate(encoded)
         given = {"input_ids": ids, "attention_mask": mask.astype(np.int64), "token_type_ids": 0 * ids}
-        tokens = self._session.run(None, {each.name: given[each.name] for each in self._session.get_inputs()})
-        sums = np.einsum("bt,btd->bd", mask.astype(np.float32), tokens[0])
-        vectors: Floats = sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-9)
+        inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
+        found = self._session.run([self._output], inputs)[0].astype(np.float32, copy=False)
+        if self._output != _POOLED:
+            found = np.array([pool(own[:n], self._modes) for own, n in zip(found, lengths, strict=True)])
+        vectors: Floats = found / (np.linalg.norm(found, axis=1, keepdims=True) + 1e-9)
         return vectors
-
-
-def _find(name: str, files: Sequence[str]) -> Path:
-    """The first of these files that the model has."""
-    if Path(name).is_dir():
-        found = next(filter(Path.is_file, (Path(name, each) for each in files)), None)
-    elif name.startswith(("/", ".", "~")):
-        raise FileNotFoundError("there is no such folder")
-    else:
-        found = next(filter(None, (_download(name, each) for each in files)), None)
-    if found is None:
-        raise FileNotFoundError(f"it has no {' or '.join(files)}")
-    return found
-
-
-def _download(repository: str, file: str) -> Path | None:
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
-    # A copy on disk is kept, since stored vectors only compare with those of the same weights.
-    if isinstance(kept := try_to_load_from_cache(repository, file), str):
-        return Path(kept)
-    try:
-        return Path(hf_hub_download(repository, file))
-    except errors.RemoteEntryNotFoundError:
-        return None

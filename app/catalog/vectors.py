@@ -19,9 +19,9 @@ _AT_ONCE = 256
 load_model: Callable[[str], SentenceModel] = cache(SentenceModel)
 
 
-def read_vectors(connection: sa.Connection, model: str, ids: Sequence[str]) -> dict[str, Floats]:
-    """The vectors of those items whose present text this model has embedded."""
-    query = sa.select(items.c.id, item_vectors.c.vector).join(item_vectors, _is_current(model))
+def read_vectors(connection: sa.Connection, key: str, ids: Sequence[str]) -> dict[str, Floats]:
+    """The vectors of those items whose present text the model with this `key` has embedded."""
+    query = sa.select(items.c.id, item_vectors.c.vector).join(item_vectors, _is_current(key))
     return {
         item: np.frombuffer(vector, "<f2")
         for some in batches(ids)
@@ -37,12 +37,18 @@ class Embedder:
         self._database, self._model = database, model
         self._done_revision = -1
 
+    @property
+    def key(self) -> str:
+        """What its vectors are stored under."""
+        return load_model(self._model).key
+
     def catch_up(self, progress: Progress = no_progress, *, newest_first: bool = False) -> None:
         """A worker starts with the newest and a command with the oldest, so that they share the work."""
+        lacking = self._lacking(items.c.id)  # it loads the model, so no transaction may be open yet
         with self._database.read() as connection:
             revision = read_state(connection).catalog_revision
             since = self._done_revision if self._done_revision <= revision else -1  # a backup was restored
-            query = self._lacking(items.c.id).where(items.c.revision > since)
+            query = lacking.where(items.c.revision > since)
             ids = connection.scalars(query.order_by(items.c.text_revision, items.c.id)).all()
         self.embed(ids[::-1] if newest_first else ids, progress)
         self._done_revision = revision
@@ -58,7 +64,7 @@ class Embedder:
                 continue
             texts = [text_of(row).as_prose() for row in rows]
             stored = [
-                {"item_id": row["id"], "model": self._model, "text_revision": row["text_revision"]}
+                {"item_id": row["id"], "model": model.key, "text_revision": row["text_revision"]}
                 | {"vector": vector.astype("<f2").tobytes() if text else b""}
                 for row, text, vector in zip(rows, texts, model.embed(texts), strict=True)
             ]
@@ -70,9 +76,9 @@ class Embedder:
                 )
 
     def _lacking(self, *columns: sa.ColumnElement[str]) -> sa.Select[*tuple[str, ...]]:
-        return sa.select(*columns).where(HAS_TEXT, ~sa.exists().where(_is_current(self._model)))
+        return sa.select(*columns).where(HAS_TEXT, ~sa.exists().where(_is_current(self.key)))
 
 
-def _is_current(model: str) -> sa.ColumnElement[bool]:
+def _is_current(key: str) -> sa.ColumnElement[bool]:
     own = item_vectors.c
-    return sa.and_(own.item_id == items.c.id, own.model == model, own.text_revision == items.c.text_revision)
+    return sa.and_(own.item_id == items.c.id, own.model == key, own.text_revision == items.c.text_revision)

@@ -23,10 +23,11 @@ def load_texts(database: Database, after_page: Callable[[], None], ids: Sequence
         by_item = dict(read_texts(connection, [item for item in ids if item in described][:most]))
     if not (model := Settings().text_model):
         return Texts(by_item)
+    embedder = Embedder(database, model)
     try:
-        Embedder(database, model).embed(list(by_item), lambda _done: after_page())
+        embedder.embed(list(by_item), lambda _done: after_page())
     except NoSentenceModel as error:
         logger.warning("%s", error.detail)
         return Texts(by_item)
     with database.read() as connection:
-        return Texts(by_item, read_vectors(connection, model, list(by_item)), model)
+        return Texts(by_item, read_vectors(connection, embedder.key, list(by_item)), embedder.key)
