@@ -9,6 +9,7 @@ x-foretaste: &foretaste
   read_only: true
   volumes:
     - /tmp  # on disk, since an import needs a few times the size of its file
+    - text-models:/data/text-models  # one download, so that all containers embed with the same weights
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 15s  # a server takes up to 10 s
@@ -18,10 +19,27 @@ x-foretaste: &foretaste
     database:
       condition: service_healthy
 
-x-database: &database
+# Compose passes on only what is listed. Any command can be run in either service, so both get it all.
+x-settings: &settings
   FORETASTE_DATABASE_URL: postgresql://foretaste@database/foretaste
   # Kept out of the URL, where some characters would need escaping.
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}
+  FORETASTE_KEEP_ALIVE_SECONDS: ${FORETASTE_KEEP_ALIVE_SECONDS:-}
+  FORETASTE_LOG_REQUESTS: ${FORETASTE_LOG_REQUESTS:-}
+  FORETASTE_CORS_ORIGINS: ${FORETASTE_CORS_ORIGINS:-}
+  FORETASTE_TRUSTED_PROXIES: ${FORETASTE_TRUSTED_PROXIES:-}
+  FORETASTE_PUBLIC_QUESTIONNAIRES: ${FORETASTE_PUBLIC_QUESTIONNAIRES:-}
+  FORETASTE_PUBLIC_ATTRIBUTES: ${FORETASTE_PUBLIC_ATTRIBUTES:-}
+  FORETASTE_TEXT_MODEL: ${FORETASTE_TEXT_MODEL:-}
+  FORETASTE_QUESTIONNAIRE_DAYS: ${FORETASTE_QUESTIONNAIRE_DAYS:-}
+  FORETASTE_EVENT_DAYS: ${FORETASTE_EVENT_DAYS:-}
+  FORETASTE_NEW_ITEM_SHARE: ${FORETASTE_NEW_ITEM_SHARE:-}
+  FORETASTE_RETRAIN_EVERY: ${FORETASTE_RETRAIN_EVERY:-}
+  FORETASTE_DASK_SCHEDULER: ${FORETASTE_DASK_SCHEDULER:-}
+  FORETASTE_ADDRESS_RATE_LIMIT: ${FORETASTE_ADDRESS_RATE_LIMIT:-}
+  FORETASTE_START_RATE_LIMIT: ${FORETASTE_START_RATE_LIMIT:-}
+  FORETASTE_TOKEN_RATE_LIMIT: ${FORETASTE_TOKEN_RATE_LIMIT:-}
+  FORETASTE_DEMO: ${FORETASTE_DEMO:-}
 
 services:
   database:
@@ -45,30 +63,17 @@ services:
     <<: *foretaste
     command: [serve, --no-worker]
     environment:
-      <<: *database
+      <<: *settings
       FORETASTE_ADMIN_KEY: ${FORETASTE_ADMIN_KEY:?make one with openssl rand -hex 24}
       FORETASTE_API_KEY: ${FORETASTE_API_KEY:?make one with openssl rand -hex 24}
       FORETASTE_METRICS_KEY: ${FORETASTE_METRICS_KEY:-}
-      FORETASTE_KEEP_ALIVE_SECONDS: ${FORETASTE_KEEP_ALIVE_SECONDS:-}
-      FORETASTE_LOG_REQUESTS: ${FORETASTE_LOG_REQUESTS:-}
-      FORETASTE_NEW_ITEM_SHARE: ${FORETASTE_NEW_ITEM_SHARE:-}
-      FORETASTE_CORS_ORIGINS: ${FORETASTE_CORS_ORIGINS:-}
-      FORETASTE_TRUSTED_PROXIES: ${FORETASTE_TRUSTED_PROXIES:-}
-      FORETASTE_PUBLIC_QUESTIONNAIRES: ${FORETASTE_PUBLIC_QUESTIONNAIRES:-}
-      FORETASTE_QUESTIONNAIRE_DAYS: ${FORETASTE_QUESTIONNAIRE_DAYS:-}
-      FORETASTE_ADDRESS_RATE_LIMIT: ${FORETASTE_ADDRESS_RATE_LIMIT:-}
-      FORETASTE_START_RATE_LIMIT: ${FORETASTE_START_RATE_LIMIT:-}
-      FORETASTE_TOKEN_RATE_LIMIT: ${FORETASTE_TOKEN_RATE_LIMIT:-}
     ports:
       - ${FORETASTE_HOST:-127.0.0.1}:${FORETASTE_PORT:-8000}:8000
 
   worker:
     <<: *foretaste
     command: [worker]
-    environment:
-      <<: *database
-      FORETASTE_RETRAIN_EVERY: ${FORETASTE_RETRAIN_EVERY:-}
-      FORETASTE_DASK_SCHEDULER: ${FORETASTE_DASK_SCHEDULER:-}
+    environment: *settings
     healthcheck: &no-healthcheck
       disable: true  # the image's check asks the API, which a worker does not serve
 
@@ -92,3 +97,4 @@ services:
 
 volumes:
   database:
+  text-models:
