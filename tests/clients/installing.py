@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,19 +43,20 @@ class Installed:
         run(*self.checker, f"program.{self.suffix}", cwd=self.folder)
         return self.run("program.js" if self.suffix == "ts" else "program.py", *args)
 
-    def call(self, url, method, *args, key=ADMIN_KEY, **options):
+    def call(self, url, method, *args, key=ADMIN_KEY, query=None, **options):
         """Gives the `reply`, or the `error` and its fields, and the `waits` that the client asked for."""
-        order = json.dumps({"url": url, "key": key, "method": method, "args": args, "options": options})
-        return json.loads(self.run("call.js" if self.suffix == "ts" else "call.py", order))
+        order = {"url": url, "key": key, "method": method, "args": args, "query": query, "options": options}
+        return json.loads(self.run("call.js" if self.suffix == "ts" else "call.py", json.dumps(order)))
 
 
 def install_python(folder):
+    """With the oldest dependencies that it admits."""
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     run(*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", folder, ROOT / "clients/python")
     [wheel] = folder.glob("*.whl")
     venv.create(folder / "venv", symlinks=True)
     python = folder / "venv/bin/python"
-    run(*pip, "--python", python, "install", "-c", ROOT / "constraints.txt", wheel)
+    run(*pip, "--python", python, "install", wheel, *_oldest_dependencies())
     shutil.copy(PROGRAMS / "call.py", folder)
     mypy = [
         sys.executable,
@@ -65,6 +67,11 @@ def install_python(folder):
         f"--python-executable={python}",
     ]
     return Installed("python", "py", folder, python, mypy)
+
+
+def _oldest_dependencies():
+    project = tomllib.loads((ROOT / "clients/python/pyproject.toml").read_text())["project"]
+    return [each.partition(",")[0].replace(">=", "==") for each in project["dependencies"]]
 
 
 def copy_typescript(folder):

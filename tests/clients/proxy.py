@@ -1,11 +1,12 @@
 """A loopback proxy that serves the API under a path prefix, and fails as it is told to."""
 
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import httpx
+
+from tests.loopback import serving_locally
 
 PREFIX = "/shop/foretaste"
 DROP = "pass the request on, and hang up without the reply"
@@ -45,17 +46,28 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer
 
 
+class _Sink(BaseHTTPRequestHandler):
+    def do_POST(self):
+        size, received = int(self.headers["Content-Length"]), 0
+        while received < size and (chunk := self.rfile.read(min(size - received, 1 << 20))):
+            received += len(chunk)
+        self.server.sizes.append(received)
+        self.send_response(202)
+        self.end_headers()
+        self.wfile.write(b"{}")
+
+
 @contextmanager
 def proxy_to(origin):
     """Has a `url`, the `faults` for the next requests, and the `bodies` of all that came."""
     with (
         httpx.Client(base_url=origin, timeout=30, trust_env=False) as upstream,
-        ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as proxy,
+        serving_locally(_Handler, upstream=upstream, faults=[], bodies=[]) as proxy,
     ):
-        proxy.upstream, proxy.faults, proxy.bodies = upstream, [], []
-        proxy.url = f"http://127.0.0.1:{proxy.server_port}{PREFIX}/"
-        threading.Thread(target=proxy.serve_forever, args=(0.01,)).start()
-        try:
-            yield proxy
-        finally:
-            proxy.shutdown()
+        proxy.url += f"{PREFIX}/"
+        yield proxy
+
+
+def sink():
+    """Has a `url`, and the `sizes` of the bodies that it threw away."""
+    return serving_locally(_Sink, sizes=[])

@@ -1,15 +1,16 @@
 """Both clients, installed from their packages, against a real server."""
 
 import re
+import shutil
 import socket
 import zipfile
 
 import httpx
 import pytest
 
-from tests.app.support import wait_until
+from tests.app.support import ADMIN_KEY, wait_until
 from tests.clients.installing import PROGRAMS, ROOT
-from tests.clients.proxy import DROP, STALL, refusal
+from tests.clients.proxy import DROP, STALL, refusal, sink
 
 
 def test_a_typed_program_uploads_waits_and_pages(client, proxy):
@@ -35,6 +36,35 @@ def test_the_calls_in_the_docs_are_well_typed_and_run(client, server, proxy):
     assert server.get("/v1/users/session-81").json()["merged_into"] == "account-7"
 
 
+def test_an_upload_is_not_held_in_memory(client, tmp_path):
+    size = 400 << 20
+    with (tmp_path / "large.csv").open("wb") as file:
+        file.truncate(size)
+    program = "upload.js" if client.language == "ts" else "upload.py"
+    shutil.copy(PROGRAMS / program, client.folder)
+    with sink() as server:
+        grown = int(client.run(program, server.url, file.name))
+    assert server.sizes[-1] == size
+    assert grown < size / 3
+
+
+def test_a_refused_upload_is_a_typed_error_and_a_redirect_is_not_followed(client, proxy):
+    def upload(key):
+        program = {
+            "python": "import foretaste_client as f\n"
+            f"try: f.Foretaste('{proxy.url}', '{key}').upload_file(b'item', kind='items')\n"
+            "except f.ForetasteError as error: print(type(error).__name__)",
+            "ts": f"import('foretaste-client').then((f) => new f.Foretaste('{proxy.url}', '{key}')"
+            ".uploadFile(new Blob(['item']), { kind: 'items' }).catch((e) => console.log(e.name)))",
+        }
+        return client.run("-c" if client.language == "python" else "-e", program[client.language]).strip()
+
+    assert upload("wrong") == "NotAllowedError"
+    proxy.faults = [httpx.Response(307, headers={"Location": proxy.url})]
+    assert upload(ADMIN_KEY) == {"python": "ApiError", "ts": "NetworkError"}[client.language]
+    assert len(proxy.bodies) == 2
+
+
 def test_the_package_brings_one_name(client):
     if client.language == "python":
         names = zipfile.ZipFile(next(client.folder.glob("*.whl"))).namelist()
@@ -47,6 +77,15 @@ def test_an_id_may_hold_anything(client, proxy):
     item = "a/../b c?d#e%2F+é書"
     assert client.call(proxy.url, "put_item", item, {"title": "Odd"})["reply"]["item"] == item
     assert client.call(proxy.url, "delete_item", item)["reply"] is None
+
+
+def test_an_id_in_a_query_may_hold_anything(client, server, proxy):
+    users = ["a%2Fb", "a/b", "a+b &c=%20é"]
+    events = [{"user": user, "item": user, "type": "view"} for user in users]
+    server.post("/v1/events", json={"events": events}).raise_for_status()
+    for user in users:
+        found = client.call(proxy.url, "list_events", query={"user": user})["reply"]["events"]
+        assert [each["item"] for each in found] == [user]
 
 
 @pytest.mark.parametrize("item", ["", "..", None])

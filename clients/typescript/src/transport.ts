@@ -72,6 +72,8 @@ export class Transport {
     const body = (call.file as BodyInit | undefined) ?? (call.body == null ? null : JSON.stringify(call.body, finite));
     if (body) headers["Content-Type"] = call.file ? "application/octet-stream" : "application/json";
     const init: RequestInit = { method: call.method, headers, body, redirect: "manual" };
+    // Without both, Node keeps all that it has sent, in case it must send it again.
+    if (call.file) Object.assign(init, { redirect: "error", window: null });
 
     for (let retry = 0; ; retry++) {
       try {

@@ -2,7 +2,7 @@
 
 import { Foretaste, ForetasteError } from "foretaste-client";
 
-const { url, key, method, args, options } = JSON.parse(process.argv[2]);
+const { url, key, method, args, query, options } = JSON.parse(process.argv[2]);
 const before = JSON.stringify(args);
 const waits = [];
 const realSetTimeout = setTimeout;
@@ -17,7 +17,7 @@ let outcome;
 try {
   const settings = { retries: options.retries, timeoutMs: ms(options.timeout), maxRetryWaitMs: ms(options.max_retry_wait) };
   const name = method.replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
-  outcome = { reply: (await new Foretaste(url, key, settings)[name](...args)) ?? null };
+  outcome = { reply: (await new Foretaste(url, key, settings)[name](...args, ...(query ? [query] : []))) ?? null };
 } catch (error) {
   outcome =
     error instanceof ForetasteError

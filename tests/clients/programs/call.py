@@ -12,7 +12,7 @@ waits = []
 time.sleep = waits.append
 try:
     with Foretaste(order["url"], order["key"], **order["options"]) as client:
-        outcome = {"reply": getattr(client, order["method"])(*order["args"])}
+        outcome = {"reply": getattr(client, order["method"])(*order["args"], **order["query"] or {})}
 except ForetasteError as error:
     outcome = {"error": type(error).__name__, **vars(pickle.loads(pickle.dumps(error)))}
 except ValueError as error:
