@@ -29,7 +29,7 @@ demo: $(FOR_DEMO)
 # Once, rather than in each of the tests' processes.
 kernels: $(COMPILED)
 
-$(COMPILED): $(INSTALLED)
+$(COMPILED): $(INSTALLED) $(shell find models -name '*.py')
 	$(BIN)/python -m app.training.precompile
 	@touch $@
 
