@@ -2,7 +2,6 @@
 
 import mmap
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,21 +36,15 @@ def find_files(name: str) -> ModelFiles:
 
 def _downloaded(repository: str) -> Path:
     """A copy on disk is kept, since stored vectors only compare with those of the same weights."""
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
-    tokenizer = try_to_load_from_cache(repository, _TOKENIZER)
-    try:
-        folder = Path(
-            tokenizer if isinstance(tokenizer, str) else hf_hub_download(repository, _TOKENIZER)
-        ).parent
-    except errors.RemoteEntryNotFoundError:
-        raise FileNotFoundError(f"it has no {_TOKENIZER}") from None
+    kept = try_to_load_from_cache(repository, _TOKENIZER)
+    if (tokenizer := kept if isinstance(kept, str) else _download(repository, _TOKENIZER)) is None:
+        raise FileNotFoundError(f"it has no {_TOKENIZER}")
+    folder = Path(tokenizer).parent  # it is named after its commit
 
     def fetch(file: str) -> bool:
-        if not (folder / file).is_file():
-            with suppress(errors.RemoteEntryNotFoundError):
-                hf_hub_download(repository, file, revision=folder.name)  # the folder is named after a commit
-        return (folder / file).is_file()
+        return (folder / file).is_file() or _download(repository, file, folder.name) is not None
 
     if (graph := _graph_in(folder)) is None:
         fetch(_POOLING)  # first, so that with the graph here, its absence means that the model has none
@@ -60,6 +53,21 @@ def _downloaded(repository: str) -> Path:
         for file in _external_weights(folder / graph):
             fetch((Path(graph).parent / file).as_posix())
     return folder
+
+
+def _download(repository: str, file: str, commit: str | None = None) -> str | None:
+    """None if the repository has no such file."""
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return hf_hub_download(repository, file, revision=commit)
+    except errors.RemoteEntryNotFoundError:
+        return None
+    except errors.LocalEntryNotFoundError as error:
+        # A mirror's 404 may lack the Hub's own header, and is then reported like a lost connection.
+        if isinstance(cause := error.__cause__, errors.HfHubHTTPError) and cause.response.status_code == 404:
+            return None
+        raise
 
 
 def _graph_in(folder: Path) -> str | None:

@@ -96,10 +96,10 @@ class _Hub(BaseHTTPRequestHandler):
         data = self.server.commits.get(commit, {}).get(name)
         self.send_response(403 if name in self.server.refused else 404 if data is None else 200)
         self.send_header("X-Repo-Commit", commit)
-        if data is None:
-            self.send_header("X-Error-Code", "EntryNotFound")
-        else:
+        if data is not None:
             self.send_header("ETag", f'"{hashlib.sha256(data).hexdigest()}"')
+        elif name.endswith(".onnx"):  # for other files it answers as a mirror does
+            self.send_header("X-Error-Code", "EntryNotFound")
         self.send_header("Content-Length", str(len(data or b"")))
         self.end_headers()
         return data or b""
@@ -138,8 +138,9 @@ def test_a_model_whose_files_are_here_asks_the_network_nothing(hub, tmp_path, de
 
 def test_weights_beside_the_graph_are_fetched_and_from_the_same_commit(hub):
     hub.commits["a" * 40] = tiny_model.files(external="any name.bin", pooling=CLS)
-    hub.refused = {"onnx/any name.bin"}
-    assert "could not be loaded" in hub.embed()
+    for file in ("1_Pooling/config.json", "onnx/any name.bin"):
+        hub.refused = {file}
+        assert "could not be loaded" in hub.embed()
     hub.commits["b" * 40], hub.refused = tiny_model.files(), set()
     assert_pooled(hub.embed(), first)
     assert hub.asked[-1].endswith("name.bin")
