@@ -33,12 +33,12 @@ class DataSize(BaseModel):
     items: int = Field(description="In the catalogue, hidden ones too.")
     ratings: int
     events: int = Field(description="Of every type. Always exact.")
-    exact: bool = Field(description="If false, `users` and `ratings` are from a worker's earlier count.")
+    exact: bool = Field(description="If false, `users` and `ratings` are an earlier or a partial count.")
 
 
 class ActiveModel(ModelReply):
     age_seconds: int
-    data_changed: bool = Field(description="Whether ratings, events, categories or the scale changed since.")
+    data_changed: bool = Field(description="Whether anything that training reads has changed since.")
 
 
 class NextStep(BaseModel):
@@ -46,6 +46,11 @@ class NextStep(BaseModel):
         "import_ratings", "import_items", "start_worker", "train", "retrain", "resume_schedule", "review_job"
     ]
     detail: str
+    version: int | None = Field(
+        default=None,
+        exclude_if=lambda version: version is None,
+        description="With `review_job`, a stored version that only needs activating.",
+    )
 
 
 class RetrainUnderWay(BaseModel):
@@ -56,6 +61,7 @@ class RetrainUnderWay(BaseModel):
 
 class Overview(BaseModel):
     data: DataSize
+    can_train: bool = Field(description="Whether there is a rating, or an event that means interest.")
     scale: ScaleReply | None
     model: ActiveModel | None
     schedule: ScheduleReply

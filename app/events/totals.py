@@ -49,11 +49,6 @@ def changes_of(connection: sa.Connection, name: str) -> int:
     return int(connection.scalar(_CHANGES.where(event_totals.c.type == name)) or 0)
 
 
-def has_heeded_events(connection: sa.Connection) -> bool:
-    """Whether any stored event is of a type that is not ignored."""
-    return bool(connection.scalar(sa.select(sa.func.sum(_ADDED - _REMOVED)).where(_IS_HEEDED)))
-
-
 def data_revision(connection: sa.Connection) -> int:
     """Rises whenever training would read something else."""
     state = read_state(connection)

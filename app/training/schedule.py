@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from app.core.database import clock
 from app.core.state import lock_state, read_state
-from app.events.totals import data_revision, has_heeded_events
+from app.events.totals import data_revision
+from app.events.types import list_types
 from app.jobs.service import cancel, unfinished_jobs
 from app.ratings.tables import ratings
 from app.training.tables import model_versions, schedule
@@ -51,10 +52,17 @@ def read_schedule(connection: sa.Connection, every: int | None) -> Schedule:
     return Schedule(status, every, row.pause_reason, next_at, row.job_id, idle_reason)
 
 
+def can_train(connection: sa.Connection) -> bool:
+    """Whether there is anything to learn from. Dislikes and ignored events alone give no model."""
+    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is not None:
+        return True
+    return any(each.count and each.meaning == "interest" for each in list_types(connection))
+
+
 def _why_idle(
     connection: sa.Connection, revision: int, trained_on: int | None, declined: int | None
 ) -> IdleReason | None:
-    if connection.scalar(sa.select(ratings.c.user_id).limit(1)) is None and not has_heeded_events(connection):
+    if not can_train(connection):
         return "no_ratings"
     if revision == trained_on:
         return "up_to_date"

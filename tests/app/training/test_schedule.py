@@ -111,7 +111,7 @@ def test_a_failed_retrain_waits_for_the_next_interval(admin, database, tick):
     assert work(admin, database)["status"] == "failed"
     assert tick() is None
     rate(admin, ("new", "i0", 5))
-    assert overview(admin)["next_steps"][0]["code"] == "review_job"
+    assert "review_job" not in str(overview(admin)["next_steps"])  # it failed for want of ratings
     admin.post(f"/v1/admin/jobs/{tick().id}/cancel")
     assert (queue_if_due(database, HOUR), status(admin)) == (None, "waiting")
 
