@@ -55,27 +55,32 @@ def run_demo() -> None:
         say()
         with startup.open_database(settings) as database:
             _prepare(database)
-            _open_shop(database)
         _invite(settings, serving.address(listener), made_up_key)
         serving.serve(settings, listener, processes=1, with_worker=True)
 
 
 def _prepare(database: Database) -> None:
-    """Import the data and train.
+    """Import the data, open the shop and train.
 
     The model comes last and importing twice is harmless, so an interrupted run is simply repeated.
     """
     with database.read() as connection:
-        if read_state(connection).active_version is not None:
-            return
+        is_trained = read_state(connection).active_version is not None
+    if not is_trained:
+        _import_films(database)
+    _open_shop(database)  # before training, since its types of events count as a change of the data
+    if not is_trained:
+        note("Training. The first run also compiles the model's code.")
+        training.train(database)
+        say()
+
+
+def _import_films(database: Database) -> None:
     with TemporaryDirectory(prefix="foretaste-") as folder:
         ratings, items = Path(folder, "ratings.csv"), Path(folder, "items.csv")
         _write_movielens(ratings, items)
         data.import_items(database, items, ImportOptions())
         data.import_ratings(database, ratings, ImportOptions(scale="0.5:5:0.5"))
-    note("Training. The first run also compiles the model's code.")
-    training.train(database)
-    say()
 
 
 def _open_shop(database: Database) -> None:
@@ -123,7 +128,8 @@ def _invite(settings: Settings, address: str, made_up_key: str | None) -> None:
         say(question)
         say(f"  curl {address}/v1/{route}{key} -H 'Content-Type: application/json' -d '{body}'")
     say()
-    say(f"Open {address}/ in a browser, rate a few films and get a list and a shop of your own.")
+    shop = "" if settings.api_key else " and a shop"  # the shop's page has no key to make its token with
+    say(f"Open {address}/ in a browser, rate a few films and get a list{shop} of your own.")
     signing_in = "the key below" if made_up_key else "your FORETASTE_ADMIN_KEY"
     say(f"Open {address}/admin to see what the model learned, and sign in with {signing_in}.")
     if made_up_key:

@@ -115,6 +115,10 @@ def test_the_demo_answers_its_own_curl_lines_and_does_not_train_again(tmp_path):
             words[1].replace("questions", "admin/models"), headers=bearer(key), trust_env=False
         )
         assert len(models.json()["models"]) == 1
+        overview = httpx.get(
+            words[1].replace("questions", "admin/overview"), headers=bearer(key), trust_env=False
+        )
+        assert overview.json()["model"]["data_changed"] is False
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(60) == 0
     output = (tmp_path / "log").read_text()
