@@ -84,9 +84,11 @@ def _counts(summary: Summary) -> str:
         stale = f", {counts.stale:,} stale" if counts.stale else ""
         return f"{what}: {counts.added:,} added, {counts.unchanged:,} unchanged{stale}."
     deleted = f"{counts.deleted:,} deleted, " if counts.deleted else ""
+    gone = min(summary.deleted_earlier, counts.stale)
+    left_out = f"{gone:,} left out as deleted earlier, " if gone else ""
     return (
         f"{what}: {counts.added:,} added, {counts.updated:,} updated, "
-        f"{counts.unchanged:,} unchanged, {deleted}{counts.stale:,} stale."
+        f"{counts.unchanged:,} unchanged, {deleted}{left_out}{counts.stale - gone:,} stale."
     )
 
 

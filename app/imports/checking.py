@@ -19,7 +19,7 @@ from app.imports.categories import category_separator, split_categories
 from app.imports.descriptions import tidy_description
 from app.imports.guessing import NUMBER, is_number
 from app.imports.ids import RoundedId, check_ids, note_doubtful_ids, refuse_rounded_item
-from app.imports.item_cells import fill_repeated_items, tidy_cells
+from app.imports.item_cells import TRUTH, fill_repeated_items, tidy_cells
 from app.imports.outliers import LARGEST_INFERRED, outlier_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import GOOD_CELLS, reject, settle_rejects
@@ -58,9 +58,6 @@ AMBIGUOUS_COMMA = "may have a decimal comma or a thousands separator; write a po
 _COMMAS_ARE_AMBIGUOUS = f"""
     SELECT bool_and(regexp_full_match(text, '{THOUSANDS}')) FROM spellings WHERE has_comma AND NOT is_unrated
 """
-_TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", ""), False
-)
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,8 @@ class CleanRows:
 
 @dataclass(frozen=True)
 class CleanItems(CleanRows):
-    chunks: Iterator[list[dict[str, Any]]]
+    chunks: Iterator[list[dict[str, Any]]]  # one entry for each item, which is what `count` counts
+    rows: int
     attributes: list[AttributeSummary]
 
 
@@ -193,21 +191,30 @@ def check_items(table: TextTable, stored: Stored = lambda _: {}) -> CleanItems:
     has_attributes = count > 0 and (bool(table.layout.attributes) or "attributes" in table.layout.columns)
     attributes = gather_attributes(table, stored) if has_attributes else []
     if has_repeats or has_attributes:
-        count = _write_good_items(table, separator, path, with_attributes=has_attributes)
-    check_total(table, loaded, count)
+        count = _write_good_items(
+            table, separator, path, with_attributes=has_attributes, last_rows=has_repeats
+        )
+    rows = count + table.one(f"SELECT count(*) - count(DISTINCT item) FROM {GOOD_CELLS}")[0]
+    check_total(table, loaded, rows)
     skipped, first = settle_rejects(table, count)
     if not count:
         raise BadFile("The file has no rows.")
     note_doubtful_ids(table, "item", f"SELECT item AS id FROM {GOOD_CELLS}")
-    return CleanItems(count, skipped, first, _read_back(path), attributes)
+    return CleanItems(count, skipped, first, _read_back(path), rows, attributes)
 
 
-def _write_good_items(table: TextTable, separator: str, path: Path, *, with_attributes: bool = False) -> int:
-    """Write the valid items to `path` and return their number. The others go to the rejects."""
+def _write_good_items(
+    table: TextTable, separator: str, path: Path, *, with_attributes: bool = False, last_rows: bool = False
+) -> int:
+    """Write the valid items to `path` and return their number. The others go to the rejects.
+
+    With `last_rows`, an item's last row stands for all of them.
+    """
     fields = [field for field in table.layout.columns if field != "attributes"]
     source = f"(FROM {GOOD_CELLS}) JOIN item_attributes USING (item)" if with_attributes else GOOD_CELLS
     columns = ["line", "changes" if with_attributes else "NULL", *fields]
-    query = f"SELECT {', '.join(columns)} FROM {source} ORDER BY line"
+    wanted = f"line IN (SELECT max(line) FROM {GOOD_CELLS} GROUP BY item)" if last_rows else "true"
+    query = f"SELECT {', '.join(columns)} FROM {source} WHERE {wanted} ORDER BY line"
     is_export = table.layout.selection.keeps_empty_text
     count = 0
     with path.open("w", encoding="ascii") as file:
@@ -246,7 +253,7 @@ def _item(fields: dict[str, Any], separator: str) -> dict[str, Any]:
         fields["categories"] = split_categories(fields["categories"] or "", separator)
     for flag in ("hidden", "deleted"):
         if flag in fields:
-            fields[flag] = _TRUTH.get((fields[flag] or "").lower())
+            fields[flag] = TRUTH.get((fields[flag] or "").lower())
             if fields[flag] is None:
                 raise ValueError(f"in the column {flag}, write true or false")
     deleted = {"deleted": True} if fields.pop("deleted", False) else {}

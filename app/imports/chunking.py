@@ -12,7 +12,6 @@ from app.imports.event_checking import CleanEvents
 _LINES_CHUNK_BYTES = 2_000_000
 _ITEM_CHUNK_BYTES = 500_000
 _DELETION_BYTES = 5_000  # deleting an item takes as long as writing this much of one
-_LARGE_ROW_BYTES = 2_000  # smaller ones are not remembered, to spare memory
 
 Checked = CleanRatings | CleanEvents | CleanItems
 _Entries = list[dict[str, Any]]
@@ -58,19 +57,15 @@ def _split_items(database: Database, batches: Iterable[_Entries]) -> Iterator[_E
 
     An item's stored size counts too, because even a short row has the whole item read and written.
     """
-    large: dict[str, int] = {}  # by item, the size of an earlier row that will be stored by then
     for entries in batches:
         with database.read() as connection:
             stored = item_chunks.stored_sizes(connection, [entry["item"] for entry in entries])
         part: _Entries = []
         size = 0
         for entry in entries:
-            item, own = entry["item"], len(json.dumps(entry))
-            cost = own + stored.get(item, 0) + large.get(item, 0)
+            cost = len(json.dumps(entry)) + stored.get(entry["item"], 0)
             if entry.get("deleted"):
                 cost += _DELETION_BYTES
-            if own > _LARGE_ROW_BYTES:
-                large[item] = own
             if part and size + cost > _ITEM_CHUNK_BYTES:
                 yield part
                 part, size = [], 0

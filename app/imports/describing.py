@@ -1,10 +1,13 @@
 """The summary of what was understood from a file."""
 
 import numpy as np
+from sqlalchemy import Connection
 
 from app.core.values import from_microseconds
-from app.imports.checking import CleanItems, CleanRatings, CleanRows
+from app.imports.checking import ITEMS_PER_CHUNK, CleanItems, CleanRatings, CleanRows
 from app.imports.event_checking import CleanEvents
+from app.imports.item_cells import DELETES
+from app.imports.item_chunks import deleted_among
 from app.imports.reading import TextTable
 from app.imports.rejects import GOOD_CELLS
 from app.imports.summary import Bar, KindName, Summary, TypeCount
@@ -50,15 +53,26 @@ def describe_events(table: TextTable, rows: CleanEvents, name: str) -> Summary:
     return summary
 
 
-def describe_items(table: TextTable, rows: CleanItems, name: str) -> Summary:
+def describe_items(connection: Connection, table: TextTable, rows: CleanItems, name: str) -> Summary:
     summary = _describe(table, rows, "items", name)
-    summary.attributes = rows.attributes
-    (summary.items,) = table.one(f"SELECT count(DISTINCT item) FROM {GOOD_CELLS}")
+    summary.attributes, summary.rows, summary.items = rows.attributes, rows.rows, rows.count
+    if gone := _deleted_earlier(connection, table):
+        summary.deleted_earlier = len(gone)
+        summary.assumptions.append(
+            f"A file does not bring back an item that was deleted, such as {min(gone)[:40]!r}."
+        )
     cells = ", ".join(f"left(coalesce({field}, ''), {_SAMPLE_LENGTH})" for field in summary.columns)
     query = f"SELECT {cells} FROM {GOOD_CELLS} ORDER BY line LIMIT {_SAMPLE_ROWS}"
     first = table.scratch.execute(query).fetchall()
     summary.sample = [dict(zip(summary.columns, row, strict=True)) for row in first]
     return summary
+
+
+def _deleted_earlier(connection: Connection, table: TextTable) -> list[str]:
+    """The deleted items that the file would write."""
+    kept = f"NOT ({DELETES})" if "deleted" in table.layout.columns else "true"
+    pages = table.batches(f"SELECT DISTINCT item FROM {GOOD_CELLS} WHERE {kept}", ITEMS_PER_CHUNK)
+    return [item for page in pages for item in deleted_among(connection, [item for (item,) in page])]
 
 
 def _describe(table: TextTable, rows: CleanRows, kind: KindName, name: str) -> Summary:

@@ -3,6 +3,10 @@
 from app.imports.reading import TextTable
 from app.imports.rejects import GOOD_CELLS
 
+TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0", ""), False
+)
+DELETES = f"coalesce(lower(deleted), '') IN {tuple(word for word, is_true in TRUTH.items() if is_true)}"
 # How databases write an empty cell. A film may be called NULL.
 _NULLS = {"title": r"'\N'"} | dict.fromkeys(
     ("subtitle", "url", "image_url", "categories", "description", "attributes"), r"'\N', 'NULL'"
@@ -46,6 +50,12 @@ def fill_repeated_items(table: TextTable) -> bool:
                 WHERE {field} <> '' AND item IN ({repeated}) GROUP BY item
             ) AS given
             WHERE cells.item = given.item AND coalesce({field}, '') = ''
+                AND line NOT IN (SELECT line FROM rejects)
+        """)
+    if "deleted" in table.layout.columns:  # a deletion is final, so a later row does not undo it
+        table.scratch.execute(f"""
+            UPDATE cells SET deleted = 'true'
+            WHERE item IN (SELECT item FROM {GOOD_CELLS} WHERE {DELETES})
                 AND line NOT IN (SELECT line FROM rejects)
         """)
     table.assumptions.append(

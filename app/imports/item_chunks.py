@@ -35,6 +35,10 @@ def stored_attributes(connection: sa.Connection, ids: list[str]) -> dict[str, di
     return dict(connection.execute(query).all())
 
 
+def deleted_among(connection: sa.Connection, ids: list[str]) -> set[str]:
+    return set(connection.scalars(sa.select(items.c.id).where(items.c.id.in_(ids), items.c.deleted)))
+
+
 class ItemChunk:
     def __init__(self, data: bytes) -> None:
         entries = json.loads(data)
@@ -61,9 +65,7 @@ class ItemChunk:
 
 class ItemWriter:
     def write(self, connection: sa.Connection, chunk: ItemChunk) -> WriteCounts:
-        deleting = [entry.item for deletes, entry in chunk.entries if deletes]
-        query = sa.select(items.c.id).where(items.c.id.in_(deleting), items.c.deleted)
-        gone = set(connection.scalars(query))
+        gone = deleted_among(connection, [entry.item for deletes, entry in chunk.entries if deletes])
         changing = [entry.item for _, entry in chunk.entries if "attributes" in entry.model_fields_set]
         stored = stored_attributes(connection, changing)
         counts = WriteCounts()
@@ -88,42 +90,30 @@ class ItemWriter:
 
 
 class ItemCounter:
-    """Counts what one import's chunks would do, and writes nothing."""
-
-    def __init__(self) -> None:
-        self._latest: dict[str, int | None] = {}  # a hash of each item's fields, or None once it is deleted
+    """Counts what a chunk would do, and writes nothing. No item is in a file's chunks twice."""
 
     def count(self, connection: sa.Connection, chunk: ItemChunk) -> WriteCounts:
         stored = chunk.read_stored(connection)
         counts = WriteCounts()
         for deletes, entry in chunk.entries:
-            item = entry.item
-            row = stored.get(item)
-            before = {field: row[field] for field in _FIELDS} if row else None
-            if row and item not in self._latest:
-                self._latest[item] = None if row["deleted"] else _digest(before)
-            after = None
-            if not deletes:
-                # An item's rows all name the same fields, so each can be laid over what is stored.
-                patch = chunk.fitted(entry, row["attributes"] if row else {})
-                if patch is None:
-                    counts.stale += 1
-                    continue
-                after = _digest(changed_fields(before, patch))
-            if item not in self._latest and not deletes:
-                counts.added += 1
-            elif self._latest.get(item, 0) == after:
-                counts.unchanged += 1
+            row = stored.get(entry.item)
+            if row and row["deleted"]:
+                counts += WriteCounts(unchanged=1) if deletes else WriteCounts(stale=1)
             elif deletes:
                 counts.deleted += 1
-            elif self._latest[item] is None:
+            elif row is None:
+                counts.added += 1
+            elif (patch := chunk.fitted(entry, row["attributes"])) is None:
                 counts.stale += 1
-                continue
+            elif _as_json(before := {field: row[field] for field in _FIELDS}) == _as_json(
+                changed_fields(before, patch)
+            ):
+                counts.unchanged += 1
             else:
                 counts.updated += 1
-            self._latest[item] = after
         return counts
 
 
-def _digest(fields: dict[str, Any] | None) -> int:
-    return hash(json.dumps(fields, sort_keys=True))
+def _as_json(fields: dict[str, Any]) -> str:
+    """For comparing, since Python takes True for 1."""
+    return json.dumps(fields, sort_keys=True)

@@ -128,7 +128,8 @@ def import_items(
     with read_table(path, ITEMS, options) as table:
         progress("Reading", 0.5)
         rows = check_items(table, partial(_read_attributes, database))
-        summary = describe_items(table, rows, name or path.name)
+        with database.read() as connection:
+            summary = describe_items(connection, table, rows, name or path.name)
         if rejects and rows.skipped:
             write_rejects(table, rejects)
         checked(summary)
@@ -144,10 +145,12 @@ def import_items(
 def complete_import(database: Database, import_id: int, summary: Summary, progress: Progress) -> Summary:
     """Merge the rows that are left, and give the summary with the counts of all, whoever merged them."""
     counts = merge_in_turn(database, import_id, progress)
-    if (merged := sum(astuple(counts))) != summary.rows:
+    # An item's rows are staged as one, unless the import began before an upgrade.
+    staged_rows = (summary.items, summary.rows) if summary.kind == "items" else (summary.rows,)
+    if (merged := sum(astuple(counts))) not in staged_rows:
         raise ForetasteError(
-            f"The import staged {summary.rows:,} rows but merged {merged:,}, so the file may be only partly "
-            "stored. This is a fault in Foretaste or its database. Import the file again."
+            f"The import staged {staged_rows[0]:,} rows but merged {merged:,}, so the file may be only "
+            "partly stored. This is a fault in Foretaste or its database. Import the file again."
         )
     return summary.model_copy(update={"counts": counts})
 

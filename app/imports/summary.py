@@ -58,7 +58,8 @@ class Summary(BaseModel):
     scale: ScaleSummary | None = None
     histogram: list[Bar] = []
     types: list[TypeCount] = []  # of events, the most common first
-    counts: WriteCounts = WriteCounts()
+    counts: WriteCounts = WriteCounts()  # of rows; in a file of items, of items
+    deleted_earlier: int = 0  # of the stale items, those that stay deleted
     not_rated: int = 0
     no_user: int = 0  # events that were left out for having no user
     skipped: int = 0

@@ -105,7 +105,7 @@ def test_a_shops_variants_become_one_item(load, database):
     text = "\n".join(summary_lines(summary, None))
     assert "gets the lowest: Variant Price" in text
     assert "Status boolean false" in " ".join(text.split())
-    assert load(SHOP, attributes="all").counts.unchanged == 4
+    assert load(SHOP, attributes="all").counts.unchanged == 2
     assert "--attributes all" in "\n".join(summary_lines(load(SHOP), None))
     assert stored(database, "tee") == tee
 

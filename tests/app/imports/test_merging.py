@@ -107,7 +107,7 @@ def test_the_preview_of_items_equals_their_import(database, tmp_path, monkeypatc
     path = write_csv(tmp_path / "second.csv", rows, header)
     for dry_run in (True, False):
         counts = import_items(database, path, ImportOptions(dry_run=dry_run), quiet).counts
-        assert counts == WriteCounts(added=1, updated=1, unchanged=3, deleted=2, stale=2)
+        assert counts == WriteCounts(added=1, updated=1, unchanged=2, deleted=2)
     with database.read() as connection:
         assert set(connection.scalars(sa.select(items.c.id).where(items.c.deleted))) == set("cdf")
 
@@ -165,12 +165,12 @@ def test_short_rows_for_large_items_are_merged_in_small_chunks(database, tmp_pat
     assert (chunks_of_last_import(database), len(pauses), counts.updated + counts.deleted) == (3, 3, 6)
 
 
-def test_an_item_that_the_same_file_made_large_counts_as_large(database, tmp_path, monkeypatch):
+def test_an_item_is_written_once_as_its_last_row_leaves_it(database, tmp_path, monkeypatch):
     monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", 6)
     rows = heavy_items(6) + [(f"i{number}", "Drama") for number in range(6)]
     path = write_csv(tmp_path / "i.csv", rows, ("item", "categories"))
-    assert import_items(database, path, ImportOptions(), quiet).counts == WriteCounts(added=6, updated=6)
-    assert chunks_of_last_import(database) == 6
+    assert import_items(database, path, ImportOptions(), quiet).counts == WriteCounts(added=6)
+    assert chunks_of_last_import(database) == 1
 
 
 def test_ratings_with_long_ids_are_merged_in_smaller_chunks(database, tmp_path):

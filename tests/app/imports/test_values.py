@@ -33,7 +33,7 @@ def test_an_empty_cell_does_not_clear_what_another_row_gave(database, saved, mon
     run(service.import_items, database, saved("item,title,categories\ntray,Old,Wood\n"))
     foreseen = run(service.import_items, database, saved(VARIANTS), dry_run=True)
     summary = run(service.import_items, database, saved(VARIANTS))
-    assert summary.counts == foreseen.counts == WriteCounts(added=1, updated=2, unchanged=2)
+    assert summary.counts == foreseen.counts == WriteCounts(added=1, updated=1)
     with database.read() as connection:
         pot, tray = read_item(connection, "pot"), read_item(connection, "tray")
     assert (pot.title, pot.categories, pot.hidden) == ("Tea pot", ["Clay", "Tea"], True)
@@ -43,7 +43,7 @@ def test_an_empty_cell_does_not_clear_what_another_row_gave(database, saved, mon
 
 def test_a_bad_row_lends_nothing_to_its_item(read_items):
     rows = read_items("item,title,hidden\npot,Good,\npot,Bad,perhaps\npot,,\n", skip_bad_rows=True)
-    assert [row["title"] for row in rows] == ["Good", "Good"]
+    assert [row["title"] for row in rows] == ["Good"]
 
 
 @pytest.mark.parametrize(
