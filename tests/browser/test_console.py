@@ -30,7 +30,7 @@ def test_only_the_admin_key_signs_in_and_it_stays_out_of_addresses(page, api):
     page.keyboard.press("Enter")
     expect(figure(page, "Ratings")).to_have_text("960")
     page.reload()
-    expect(figure(page, "Users")).to_have_text("80")
+    expect(figure(page, "Users who rated")).to_have_text("80")
     button(page, "Sign out").click()
     expect(page.get_by_label("Admin key")).to_be_focused()
     assert page.evaluate("sessionStorage.length + localStorage.length") == 0
@@ -168,7 +168,7 @@ def test_erasing_an_id_with_a_stray_space_does_not_pass_for_erasing_the_user(pag
     button(page, "Erase this id anyway").click()
     confirm(page, "Erase")
     expect(page.get_by_role("status")).to_have_text(
-        "No events, ratings or answers were found to erase under the id u5␣."
+        "No events, ratings, answers, picks or interests were found to erase under the id u5␣."
     )
     look_up()
     button(page, "Look up user u5").click()

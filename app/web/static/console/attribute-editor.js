@@ -1,11 +1,12 @@
 // An item's attributes, each with a name, a type and a value.
 
 import { button, h } from "../widget/dom.js";
+import { numberIn, numberInput } from "./numbers.js";
 import { field, select } from "./parts.js";
 
 const TYPES = {
   text: { label: "Text", control: (text) => h("textarea", { rows: 1, dir: "auto" }, text), read: (text) => text },
-  number: { label: "Number", control: (value) => h("input", { type: "number", step: "any", required: true, value }), read: Number },
+  number: { label: "Number", control: numberInput, read: numberIn },
   boolean: { label: "Yes or no", control: (text) => select([["true", "Yes"], ["false", "No"]], text), read: (text) => text === "true" },
   list: {
     label: "List",
@@ -76,7 +77,7 @@ function attributeLine(storedName, stored = "", remove) {
     remover.setAttribute("aria-label", `Remove ${called}`);
   }
 
-  show([stored].flat().join("\n"));
+  show(typeof stored === "number" ? stored : [stored].flat().join("\n"));
   relabel();
   const state = () => JSON.stringify([name.value, type.value, control.value]);
   const first = state();

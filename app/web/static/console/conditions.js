@@ -1,6 +1,7 @@
 // Conditions on attributes as rows of a form, and back.
 
 import { h } from "../widget/dom.js";
+import { doubtAbout, numberIn } from "./numbers.js";
 import { select } from "./parts.js";
 
 const OPERATORS = Object.entries({
@@ -23,7 +24,7 @@ function parsed(text) {
     const value = JSON.parse(text);
     return value === null || value.constructor === Object ? text : value;
   } catch {
-    return text;
+    return (text.includes(",") ? numberIn(text) : null) ?? text;
   }
 }
 
@@ -59,6 +60,7 @@ export function conditionRow([name, operator, value] = ["", "eq"]) {
   function read() {
     const [attribute, how, text] = controls.map((each) => each.value.trim());
     const given = parsed(text);
+    if (!TAKE_LISTS.includes(how) && text !== controls[2].defaultValue && doubtAbout(text)) throw doubtAbout(text);
     if (!TAKE_LISTS.includes(how) || Array.isArray(given)) return [attribute, how, given];
     return [attribute, how, text.split(",").map((each) => parsed(each.trim()))];
   }

@@ -29,6 +29,17 @@ export function ask({ title, content, verb, work, isDestructive = false }) {
   });
 }
 
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+/** Waits for what a dialog will show. Gives null if the screen was left meanwhile, so that none opens over another. */
+export async function unlessLeft(pending) {
+  const screen = document.querySelector("h1");
+  const found = await pending;
+  return screen.isConnected ? found : null;
+}
+
 export function askFirst(title, consequence, verb, work) {
   return ask({ title, content: [h("p", {}, consequence)], verb, work, isDestructive: true });
 }

@@ -3,7 +3,7 @@
 import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { columns } from "./charts.js";
-import { count, counted, fixed, visibleId } from "./format.js";
+import { count, counted, dayName, fixed, visibleId } from "./format.js";
 import { action, explain, field, fill, itemLine, linkButton, muted, panel, problem, row, select, table, toast } from "./parts.js";
 
 const MEANINGS = [
@@ -13,8 +13,6 @@ const MEANINGS = [
 ];
 const PERIODS = [30, 90, 365].map((days) => [days, `${days} days`]);
 const TRENDING = 10;
-
-const dayName = (day, year) => new Date(day).toLocaleDateString("en", { year, month: "short", day: "numeric", timeZone: "UTC" });
 
 export const typeName = (type) => h("bdi", {}, visibleId(type));
 
@@ -118,8 +116,8 @@ function meaningControl({ type, meaning }, changed) {
 async function trendingPanel() {
   const title = "Trending";
   try {
-    const { items } = await send("POST", "trending", { n: TRENDING });
-    const note = items.length ? "What most people turned to lately." : "No listed item has an event that means interest.";
+    const { items, until } = await send("POST", "trending", { n: TRENDING });
+    const note = items.length ? `What most people turned to in the time up to ${dayName(until, "numeric")}.` : "No listed item has an event that means interest.";
     return panel(title, muted(note), h("ol", { class: "lines" }, ...items.map((entry) => itemLine(entry))));
   } catch (failure) {
     return panel(title, problem(failure));

@@ -3,13 +3,22 @@
 import { now } from "./api.js";
 
 const LOCALE = "en";
+const DATE = { year: "numeric", month: "short", day: "numeric" };
 const UNITS = { day: 86_400, hour: 3_600, minute: 60, second: 1 };
 
 export const count = (number) => number.toLocaleString(LOCALE);
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const short = (number) => String(Number(number.toPrecision(4)));
 export const fixed = (number, digits = 3) => number?.toFixed(digits) ?? "–";
-export const moment = (time) => new Date(time).toLocaleString(LOCALE, { dateStyle: "medium", timeStyle: "short" });
+export const listed = (phrases) => new Intl.ListFormat("en-GB").format(phrases);
+
+/** In the browser's time zone, which it names, since charts and files go by UTC. */
+export const moment = (time) => new Date(time).toLocaleString(LOCALE, { ...DATE, hour: "numeric", minute: "2-digit", timeZoneName: "short" });
+
+export const dayName = (day, year) => new Date(day).toLocaleDateString(LOCALE, { ...DATE, year, timeZone: "UTC" });
+
+/** Of an event or a rating. One that came with only a date is stored at midnight in UTC, and has no time to convert. */
+export const dayOrMoment = (time) => (Date.parse(time) % (1000 * UNITS.day) ? moment(time) : dayName(time, "numeric"));
 
 /** Never rounds some to none, or most to all. */
 export function percent(share) {

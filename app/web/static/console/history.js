@@ -4,7 +4,7 @@ import { h } from "../widget/dom.js";
 import { send } from "./api.js";
 import { askFirst } from "./dialog.js";
 import { ago } from "./format.js";
-import { isOpen, outcome } from "./jobs.js";
+import { isOpen, outcome, timing } from "./jobs.js";
 import { action, badge, panel } from "./parts.js";
 
 const STATUSES = {
@@ -15,9 +15,9 @@ const STATUSES = {
   cancelled: ["Cancelled"],
 };
 
-function titleOf({ kind, scheduled, summary }) {
+function titleOf({ kind, scheduled, upload }) {
   if (kind === "retrain") return scheduled ? "Scheduled training" : "Training";
-  return summary ? `${summary.dry_run ? "Check" : "Import"} of ${summary.name}` : "Upload";
+  return upload ? `${upload.dry_run ? "Check" : "Import"} of ${upload.name}` : "Upload";
 }
 
 export function historyPanel(jobs, refresh) {
@@ -29,7 +29,7 @@ export function historyPanel(jobs, refresh) {
     h(
       "li",
       { class: "line" },
-      h("div", { class: "grow" }, h("strong", {}, titleOf(job)), h("small", {}, [ago(job.created_at), outcome(job)].filter(Boolean).join(" · "))),
+      h("div", { class: "grow" }, h("strong", {}, titleOf(job)), h("small", {}, timing(job, ago)), h("small", {}, outcome(job))),
       isOpen(job) && action("Stop job", () => cancel(job), { class: "small quiet" }),
       badge(...STATUSES[job.status]),
     );

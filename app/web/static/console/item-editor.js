@@ -3,7 +3,7 @@
 import { h, webAddress } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { attributeEditor } from "./attribute-editor.js";
-import { ask } from "./dialog.js";
+import { ask, unlessLeft } from "./dialog.js";
 import { visibleId } from "./format.js";
 import { field, muted } from "./parts.js";
 
@@ -42,7 +42,8 @@ export const setHidden = (id, hidden) => change(id, { hidden });
 
 /** Gives the saved item, or null. Only fields that were touched are changed. */
 export async function editItem(id) {
-  const item = await get(pathOf(id));
+  const item = await unlessLeft(get(pathOf(id)));
+  if (!item) return null;
   const changes = {};
   const text = ([name, label]) => {
     const warning = h("small", { class: "warning", "aria-live": "polite" }, warningOf(name, item[name]));

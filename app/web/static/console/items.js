@@ -98,7 +98,7 @@ function line(item, searchBox, afterDeleting) {
 
   async function remove() {
     const consequence =
-      "Its title and details are lost, and no upload brings it back. Its ratings stay. To take it away for a while, hide it.";
+      "Its title and details are lost, and no upload brings it back. Its ratings and events stay. To take it away for a while, hide it.";
     if (!(await askFirst(`Delete ${name}?`, consequence, "Delete", () => send("DELETE", pathOf(item.item))))) return;
     (element.nextElementSibling?.querySelector("button") ?? searchBox).focus();
     element.remove();

@@ -2,8 +2,10 @@
 
 import { h } from "../widget/dom.js";
 import { get, isPassing } from "./api.js";
-import { counted, percent } from "./format.js";
+import { counted, duration, percent } from "./format.js";
+import { withCode } from "./parts.js";
 import { inWords } from "./upload-options.js";
+import { changesOf } from "./upload-summary.js";
 
 const POLL_MS = 400;
 const PATIENCE_MS = 10_000;
@@ -43,9 +45,24 @@ export async function follow(job, { show }, signal) {
   return signal?.aborted ? null : job;
 }
 
-export function outcome({ error, summary, model_version, activated, reason }) {
+/** When a job did what it last did. `say` puts a time into words. */
+export function timing({ created_at, started_at, finished_at }, say) {
+  if (!finished_at) return started_at ? `Started ${say(started_at)}` : `Queued ${say(created_at)}`;
+  const seconds = started_at && (new Date(finished_at) - new Date(started_at)) / 1000;
+  return `Ended ${say(finished_at)}${seconds >= 1 ? `, after ${duration(seconds, 2)}` : ""}`;
+}
+
+/** What came of a job, as an element, or null while nothing has. */
+export function outcome(job) {
+  const words = outcomeInWords(job);
+  return words ? withCode(words) : null;
+}
+
+function outcomeInWords({ error, summary, model_version, activated, reason }) {
+  // The error speaks of the data as it was, and is read long afterwards.
+  if (error?.code === "no_ratings") return "There were no ratings to learn from then, and no events that meant interest.";
   if (error) return inWords(error.detail);
-  if (summary) return counted(summary.rows, "row");
+  if (summary) return summary.dry_run ? `${counted(summary.rows, "row")} read, and nothing imported.` : changesOf(summary);
   if (activated) return `Version ${model_version} went live.`;
-  return model_version ? `Version ${model_version} was stored, but did not go live. ${reason ?? ""}` : reason;
+  return model_version ? `Version ${model_version} was stored without going live. ${reason ?? ""}` : reason;
 }

@@ -2,6 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { hasKey, keepKey } from "./api.js";
+import { closeDialogs } from "./dialog.js";
 import { eventsScreen } from "./events.js";
 import { itemsScreen } from "./items.js";
 import { modelsScreen } from "./models.js";
@@ -39,7 +40,7 @@ function leave() {
 
 function showSignIn(message) {
   leave();
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  closeDialogs();
   document.title = "Sign in · Foretaste console";
   main.replaceChildren(signInForm(showScreen, message));
   main.querySelector("input").focus();
@@ -47,6 +48,7 @@ function showSignIn(message) {
 
 function showScreen() {
   if (!hasKey()) return showSignIn();
+  closeDialogs();
   const [wanted, argument] = location.hash.slice(1).split("/");
   const name = SCREENS.has(wanted) ? wanted : "overview";
   const { title, build } = SCREENS.get(name);

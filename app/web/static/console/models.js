@@ -4,7 +4,7 @@ import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { historyPanel } from "./history.js";
 import { schedulePanel } from "./schedule.js";
-import { fateOf, progressPanel, startPanel } from "./training.js";
+import { fateOf, kindOf, progressPanel, startPanel } from "./training.js";
 import { versionsPanel } from "./versions.js";
 import { region, watch } from "./watching.js";
 
@@ -23,7 +23,11 @@ export async function modelsScreen({ signal, refresh }) {
   function draw({ overview, models, jobs }) {
     const [retrain] = overview.retrains;
     if (retrain) training.showBuilt(retrain.job.id, () => progressPanel(retrain.job, fate.element, signal, refresh));
-    else training.showBuilt(`${overview.data.ratings > 0} ${overview.data.events > 0} ${overview.model?.model}`, () => startPanel(overview, refresh));
+    else {
+      const { data, can_train, model } = overview;
+      const key = String([data.ratings > 0, can_train, models.length > 0, model && kindOf(model)]);
+      training.showBuilt(key, () => startPanel(overview, models.length > 0, refresh));
+    }
     fate.show(retrain && fateOf(retrain));
     schedule.show(schedulePanel(overview, refresh));
     versions.show(models.length ? versionsPanel(models, refresh) : null);

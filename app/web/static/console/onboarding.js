@@ -3,12 +3,10 @@
 import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { columns } from "./charts.js";
-import { count, counted, percent } from "./format.js";
+import { count, counted, dayName, percent } from "./format.js";
 import { linkButton, muted, panel, stats, table } from "./parts.js";
 
 const LAST_STEP = 50; // stands for that many answers or more
-
-const dayName = (day) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
 function figures(title, headings, rows) {
   return h("details", {}, h("summary", {}, "Show the figures"), table(title, headings, rows));
@@ -18,7 +16,8 @@ export async function onboardingScreen() {
   const { total, days, funnel, stages } = await get("admin/onboarding");
   if (!total.started) {
     const promise = "Once people open the questionnaire, this shows how many finish it and where the others give up.";
-    return [panel("No questionnaires yet", muted(promise), linkButton("Open the questionnaire", "./", "primary"))];
+    const condition = ["If an API key is set, this server's own page needs ", h("code", {}, "FORETASTE_PUBLIC_QUESTIONNAIRES=true"), "."];
+    return [panel("No questionnaires yet", muted(promise), muted(...condition), linkButton("Open the questionnaire", "./", "primary"))];
   }
   const { answered } = total;
   const ofStarted = (number) => answered.started && `${percent(number / answered.started)} of those started`;

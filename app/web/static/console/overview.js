@@ -3,10 +3,11 @@
 import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { count, counted, moment, roughly, scaleInWords } from "./format.js";
-import { action, badge, linkButton, muted, panel, row, stats } from "./parts.js";
+import { action, badge, linkButton, muted, panel, row, stats, withCode } from "./parts.js";
 import { qualityPanel } from "./quality.js";
 import { resumeButton, scheduleInWords } from "./schedule.js";
 import { kindOf, retrain } from "./training.js";
+import { switchButton } from "./versions.js";
 import { region, watch } from "./watching.js";
 
 async function train() {
@@ -30,11 +31,11 @@ export async function overviewScreen({ signal, refresh }) {
 }
 
 function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }, refresh) {
-  const step = ({ code, detail }) => h("li", { class: "notice" }, h("p", {}, ...withCode(detail)), REMEDIES[code]?.(refresh));
-  const about = data.exact ? "" : "about ";
+  const step = ({ code, detail, version }) =>
+    h("li", { class: "notice" }, h("p", {}, withCode(detail)), version ? switchButton(version, version < model?.version, refresh, "primary") : REMEDIES[code]?.(refresh));
+  const behind = !data.exact && "An earlier or a partial count";
   const showsRatings = data.ratings > 0 || !data.events;
   const noScale = data.events ? "There are no ratings, and lists need none." : "The first upload of ratings sets the scale.";
-  const meanwhile = showsRatings ? "people are shown the most rated items" : "lists are not personal, but trending works";
   return [
     next_steps.length
       ? panel("What to do next", h("ol", { class: "stack" }, ...next_steps.map(step)))
@@ -46,8 +47,8 @@ function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }
         "Your data",
         stats(
           data.events && ["Events", count(data.events)],
-          showsRatings && ["Ratings", about + count(data.ratings)],
-          showsRatings && [data.events ? "Users who rated" : "Users", about + count(data.users)],
+          showsRatings && ["Ratings", count(data.ratings), behind],
+          showsRatings && ["Users who rated", count(data.users), behind],
           ["Items", count(data.items)],
         ),
         muted(scale ? `Ratings go from ${scaleInWords(scale)}.` : noScale),
@@ -55,7 +56,7 @@ function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }
       ),
       panel(
         "Your model",
-        ...(model ? activeModel(model) : [muted(`None is active yet. Until one is, ${meanwhile}.`)]),
+        ...(model ? activeModel(model) : [muted("None is active yet. Until one is, lists go by what is popular, and by a person's interests and picks.")]),
         muted(`${scheduleInWords(schedule)} ${counted(workers, "worker")} running.`),
         retrains.length && schedule.status !== "training" && muted("A training is under way."),
         model && row(linkButton("See what it learned", "#learned"), model.data_changed && badge("The data has changed since")),
@@ -70,6 +71,3 @@ function activeModel(model) {
   const age = age_seconds < 60 ? "New" : roughly(age_seconds);
   return [stats(["Active", `Version ${version}`, kindOf(model)], ["Age", age, `Trained ${moment(created_at)}`])];
 }
-
-/** The server marks commands with backticks. */
-const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));

@@ -9,6 +9,8 @@ const ADVICE = {
   database_unavailable: "The database is away or busy. Try again in a moment.",
   not_ready: "The server is still starting. Try again in a moment.",
 };
+// What stands in quotes is someone's own text, so it is passed over.
+const QUOTATION_OR_CODE = /((?<!\S)'[^']*'|`[^`]+`)/;
 
 let ids = 0;
 let toastTimer;
@@ -25,9 +27,16 @@ export function panel(title, ...children) {
   return h("section", { class: "panel" }, h("h2", { tabindex: -1 }, title), ...children);
 }
 
+/** A message of the server's, which marks code with backticks. */
+export function withCode(message) {
+  const part = (text, index) => (index % 2 && text.startsWith("`") ? h("code", {}, text.slice(1, -1)) : text);
+  return h("span", {}, ...message.split(QUOTATION_OR_CODE).map(part));
+}
+
+/** A `failure` may be words already, as a text or an element. */
 export function explain(failure) {
-  if (typeof failure === "string") return failure;
-  if (failure instanceof Failure) return ADVICE[failure.code] ?? failure.detail;
+  if (typeof failure === "string" || failure instanceof Node) return failure;
+  if (failure instanceof Failure) return withCode(ADVICE[failure.code] ?? failure.detail);
   reportError(failure);
   return "The console met a fault of its own. Reload the page.";
 }

@@ -2,6 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { conditionRow, conditionsOf, whereOf } from "./conditions.js";
+import { numberInput, numberOf } from "./numbers.js";
 import { field, select } from "./parts.js";
 import { rows } from "./rows.js";
 
@@ -10,7 +11,7 @@ export const KINDS = { recommendations: "For you", "similar-items": "Similar ite
 const NAME = { required: true, maxlength: 64, pattern: "[A-Za-z0-9][A-Za-z0-9_.\\-]*", title: "Letters, digits, dots, hyphens and underscores", autocapitalize: "off" };
 const BLANK = { kind: "recommendations", n: 10, public: true, goal: "click", variants: [] };
 
-const number = (value, limits) => h("input", { type: "number", required: true, value, ...limits });
+const whole = (value, max) => numberInput(value, { min: 1, max, isWhole: true });
 const lines = (values) => h("textarea", { rows: 2, dir: "auto" }, (values ?? []).join("\n"));
 const linesIn = (control) => control.value.split("\n").map((each) => each.trim()).filter(Boolean);
 const isEmpty = (value) => value == null || (typeof value === "object" && !Object.keys(value).length);
@@ -33,8 +34,8 @@ export function placementForm(stored, versions) {
   const controls = {
     name: h("input", { ...NAME, value: name, readonly: Boolean(stored), placeholder: "home" }),
     kind: select(Object.entries(KINDS), kind),
-    n: number(n, { min: 1, max: 1000 }),
-    variety: number(variety ?? 0, { min: 0, max: 1, step: "any" }),
+    n: whole(n, 1000),
+    variety: numberInput(variety ?? 0, { min: 0, max: 1 }),
     isPublic: h("input", { type: "checkbox", checked: isPublic }),
     goal: h("input", { value: goal, required: true, autocapitalize: "off" }),
     categories: lines(categories),
@@ -42,7 +43,7 @@ export function placementForm(stored, versions) {
     further: json({ ...rest, ...withoutEmpty({ where: nested, boost: boost?.filter((each) => !isSimple(each)) }) }, 3),
   };
   const lists = {
-    where: rows({ legend: "Only items where", hint: "Part several values by commas. Quote a number that is text.", noun: "condition", values: conditionsOf(where), build: conditionRow }),
+    where: rows({ legend: "Only items where", hint: "Where it takes several values, commas part them. Quote a number that is text.", noun: "condition", values: conditionsOf(where), build: conditionRow }),
     boost: rows({ legend: "Boost or bury", hint: "A factor below 1 buries.", noun: "boost", values: boost?.filter(isSimple) ?? [], build: boostRow }),
     pin: rows({ legend: "Pin", noun: "pin", values: pin ?? [], build: pinRow }),
     limits: rows({ legend: "At most", hint: "So many of any ten items in a row may share a value.", noun: "limit", values: Object.entries(at_most ?? {}), build: limitRow }),
@@ -62,10 +63,10 @@ export function placementForm(stored, versions) {
       ...withoutEmpty({
         name: controls.name.value || null,
         kind: controls.kind.value,
-        n: Number(controls.n.value),
+        n: numberOf(controls.n),
         public: controls.isPublic.checked,
         goal: controls.goal.value,
-        variety: Number(controls.variety.value),
+        variety: numberOf(controls.variety),
         categories: linesIn(controls.categories),
         attributes: linesIn(controls.attributes),
         where: { ...further.where, ...whereOf(lists.where.read()) },
@@ -91,25 +92,25 @@ export function placementForm(stored, versions) {
 }
 
 function boostRow({ where, factor = 2 } = {}) {
-  const [condition, by] = [conditionRow(conditionsOf(where)[0]), number(factor, { min: 0, step: "any" })];
-  return { fields: [...condition.fields, ["Factor", by]], read: () => ({ where: whereOf([condition.read()]), factor: Number(by.value) }) };
+  const [condition, by] = [conditionRow(conditionsOf(where)[0]), numberInput(factor, { min: 0 })];
+  return { fields: [...condition.fields, ["Factor", by]], read: () => ({ where: whereOf([condition.read()]), factor: numberOf(by) }) };
 }
 
 function pinRow({ item, position = 1 } = {}) {
-  const [id, place] = [h("input", { value: item, required: true, autocapitalize: "off" }), number(position, { min: 1 })];
-  return { fields: [["Item id", id], ["Position", place]], read: () => ({ item: id.value, position: Number(place.value) }) };
+  const [id, place] = [h("input", { value: item, required: true, autocapitalize: "off" }), whole(position)];
+  return { fields: [["Item id", id], ["Position", place]], read: () => ({ item: id.value, position: numberOf(place) }) };
 }
 
 function limitRow([attribute, most] = ["", 2]) {
-  const [name, limit] = [h("input", { value: attribute, required: true, autocapitalize: "off" }), number(most, { min: 1 })];
-  return { fields: [["Attribute", name], ["Items with one value", limit]], read: () => [name.value.trim(), Number(limit.value)] };
+  const [name, limit] = [h("input", { value: attribute, required: true, autocapitalize: "off" }), whole(most)];
+  return { fields: [["Attribute", name], ["Items with one value", limit]], read: () => [name.value.trim(), numberOf(limit)] };
 }
 
 function variantRow(stored, versions) {
   const { name, share = 0.5, kind, model_version: version, ...rest } = stored ?? {};
   const controls = {
     Name: h("input", { ...NAME, value: name }),
-    "Share in %": number(Number((100 * share).toPrecision(10)), { min: 0, max: 100, step: "any" }),
+    "Share in %": numberInput(Number((100 * share).toPrecision(10)), { min: 0, max: 100 }),
     Kind: select([["", "As above"], ...Object.entries(KINDS)], kind),
     Model: select([["", "As above"], ...versions.map((each) => [each, `Version ${each}`])], version),
     "Changes as JSON": h("input", { value: isEmpty(rest) ? "" : JSON.stringify(rest), placeholder: "None", autocapitalize: "off" }),
@@ -119,9 +120,9 @@ function variantRow(stored, versions) {
 
   function read() {
     if (stored && String(state()) === first) return stored; // or rounding could start a new comparison
-    const [called, percent, ownKind, model] = state();
+    const [called, , ownKind, model] = state();
     const chosen = withoutEmpty({ kind: ownKind || null, model_version: Number(model) || null });
-    return { ...objectIn(controls["Changes as JSON"], "A variant's changes"), name: called, share: percent / 100, ...chosen };
+    return { ...objectIn(controls["Changes as JSON"], "A variant's changes"), name: called, share: numberOf(controls["Share in %"]) / 100, ...chosen };
   }
 
   return { fields: Object.entries(controls), read };

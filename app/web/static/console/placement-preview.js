@@ -3,9 +3,11 @@
 import { h } from "../widget/dom.js";
 import { nameOf } from "../widget/item.js";
 import { send } from "./api.js";
-import { explain, field, fill, itemLine, muted, panel, select, setChoices } from "./parts.js";
+import { count } from "./format.js";
+import { explain, field, fill, itemLine, muted, panel, select, setChoices, withCode } from "./parts.js";
 
 const PAUSE_MS = 250;
+const SHOWN = 50;
 
 export function previewPanel(read) {
   const [user, item] = [h("input", { autocapitalize: "off", placeholder: "A new user" }), h("input", { autocapitalize: "off", placeholder: "None" })];
@@ -23,12 +25,13 @@ export function previewPanel(read) {
     if (own.kind === "similar-items" && !item.value) return [muted("Enter an item's id to see what is similar to it.")];
     const list = await send("POST", "admin/placement-previews", { placement, variant: variant.value || undefined, request: sample() });
     const isStandIn = own.model_version && own.kind !== "trending" && own.model_version !== list.model_version;
-    const warnings = [...(list.warnings ?? []), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
+    const warnings = [...(list.warnings ?? []).map(withCode), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
     const details = ({ because, attributes }) => (because?.length ? `Because of ${nameOf(because[0])}` : attributes && Object.entries(attributes).map((each) => each.join(": ")).join(" · ")) || undefined;
     return [
       ...warnings.filter(Boolean).map((text) => h("p", { class: "notice" }, text)),
       !list.items.length && muted("No item passes, so the tag would take no room."),
-      h("ol", { class: "lines" }, ...list.items.slice(0, 50).map((entry) => itemLine(entry, details(entry)))),
+      h("ol", { class: "lines" }, ...list.items.slice(0, SHOWN).map((entry) => itemLine(entry, details(entry)))),
+      list.items.length > SHOWN && muted(`These are the first ${SHOWN} of ${count(list.items.length)}.`),
     ];
   }
 

@@ -3,23 +3,23 @@
 import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { columns, intervals } from "./charts.js";
-import { count, counted, moment, visibleId } from "./format.js";
-import { action, field, fill, muted, panel, problem, select, setChoices, table, toast } from "./parts.js";
+import { count, counted, dayName, visibleId } from "./format.js";
+import { action, field, fill, muted, panel, problem, select, setChoices, table, toast, withCode } from "./parts.js";
 
 const PERIODS = [7, 30, 90, 365].map((days) => [days, `${days} days`]);
 const [WEEK, DAY_MS] = [7, 86_400_000];
 const TONES = { better: "good", worse: "bad", too_early: "" };
 
 const share = (value) => (value === null ? "–" : `${Number((100 * value).toPrecision(3))}%`);
-const dayName = (day) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 const total = (variants, name) => variants.reduce((sum, each) => sum + each[name], 0);
 
 export async function reportPanel(placement, refresh) {
   const path = `admin/placements/${placement.name}`;
   const first = await get(`${path}/report`);
   const content = h("div", { class: "stack" });
-  const span = ({ started_at, ended_at }) => `${ended_at ? "From" : "Since"} ${moment(started_at)}`;
-  const comparison = select(first.comparisons.map((each) => [each.id, span(each)]), first.comparison, { onchange: load });
+  // Numbered, since several may start on one day.
+  const span = ({ started_at, ended_at }, index) => `${first.comparisons.length - index}: ${ended_at ? "from" : "since"} ${dayName(started_at, "numeric")}`;
+  const comparison = select(first.comparisons.map((each, index) => [each.id, span(each, index)]), first.comparison, { onchange: load });
   const goal = select([], "", { onchange: load });
   const period = select(PERIODS, 30, { onchange: load });
 
@@ -61,7 +61,7 @@ export async function reportPanel(placement, refresh) {
     fill(
       content,
       ...notices,
-      ...variants.map(({ verdict }) => verdict && h("p", { class: `notice verdict ${TONES[verdict.outcome]}` }, verdict.detail)),
+      ...variants.map(({ verdict }) => verdict && h("p", { class: `notice verdict ${TONES[verdict.outcome]}` }, withCode(verdict.detail))),
       h("h3", {}, `Users with a “${visibleId(report.goal)}”`),
       muted("With 95% intervals, which hold however often you look. A verdict uses the whole comparison."),
       intervals(variants.map(({ name, events }) => ({ label: name, value: events[report.goal].rate, ends: events[report.goal].interval })), share),
@@ -91,7 +91,7 @@ function variantTile({ name, share: planned, lists, users, events, days: reporte
     {},
     h("h3", {}, name),
     muted(`${counted(lists, "list")} for ${counted(users, "user")}. Its share is ${share(planned)}.`),
-    table(`Events of ${name}`, ["Event", "Count", "Users", "Value"], Object.entries(events).map(cells)),
+    table(`Events of ${name}`, ["Event", "Count", "Of users", "Value"], Object.entries(events).map(cells)),
     ...chart("Lists by day", (day) => day.lists),
     ...chart(`“${visibleId(goal)}” by the list's day`, of),
     choose,

@@ -6,7 +6,7 @@ import { duration, relative } from "./format.js";
 import { action, muted, panel, toast } from "./parts.js";
 
 const IDLE = {
-  no_ratings: "There are no ratings or events to learn from.",
+  no_ratings: "There are no ratings to learn from, and no events that mean interest.",
   up_to_date: "There is nothing new to learn from.",
   declined: "The model of the latest data was refused or rolled back, so the schedule waits until the data changes again.",
 };

@@ -1,23 +1,28 @@
 // One user's events, the newest first.
 
 import { h } from "../widget/dom.js";
+import { nameOf } from "../widget/item.js";
 import { typeName } from "./events.js";
-import { count, moment } from "./format.js";
+import { count, dayOrMoment, visibleId } from "./format.js";
 import { entryOf } from "./item-editor.js";
-import { action, badge, itemLine, muted, panel } from "./parts.js";
+import { action, badge, itemLine, muted, panel, row } from "./parts.js";
 
 const PAGE = 10;
 const NEWEST = 1_000; // that a user comes with
 
-export const eventCount = ({ length }) => (length < NEWEST ? count(length) : `${count(length)}+`);
+/** Whether the user may have earlier events than these. */
+export const isCutShort = (events) => events.length >= NEWEST;
 
-export async function timelinePanel(events) {
+/** `remove(like)` deletes the events of an item and a type, and `remove()` all. */
+export async function timelinePanel(events, remove) {
   const waiting = events.toReversed();
   const list = h("ol", { class: "lines timeline" });
 
   async function line({ item, type, timestamp, value }) {
-    const details = [moment(timestamp), value !== null && `value ${value}`].filter(Boolean).join(" · ");
-    return itemLine(await entryOf(item), details, badge(typeName(type)));
+    const details = [dayOrMoment(timestamp), value !== null && `value ${value}`].filter(Boolean).join(" · ");
+    const entry = await entryOf(item);
+    const label = `Delete “${visibleId(type)}” events of ${nameOf(entry)}`;
+    return itemLine(entry, details, row(badge(typeName(type)), action("Delete", () => remove({ ...entry, type }), { class: "small quiet", "aria-label": label })));
   }
 
   async function showEarlier() {
@@ -28,5 +33,6 @@ export async function timelinePanel(events) {
 
   const earlier = action("Show earlier events", showEarlier);
   await showEarlier();
-  return panel("Their timeline", muted(events.length < NEWEST ? "The newest first." : `The newest ${count(NEWEST)}, the newest first.`), list, earlier);
+  const order = isCutShort(events) ? `The newest ${count(NEWEST)}, the newest first.` : "The newest first.";
+  return panel("Their timeline", muted(order), list, row(earlier, action("Delete all their events", () => remove(), { class: "danger" })));
 }

@@ -24,20 +24,21 @@ export async function retrain(kind = null, activate = true) {
   await send("POST", "admin/retrain", { model: kind, seed, activate });
 }
 
-export function startPanel({ data, model }, refresh) {
-  const title = model ? "Retrain" : "Train your first model";
-  if (!data.ratings && !data.events) {
-    return panel(title, muted("A model needs ratings or events to learn from."), linkButton("Upload ratings or events", "#upload", "primary"));
+export function startPanel({ data, can_train, model }, hasVersions, refresh) {
+  const title = hasVersions ? "Retrain" : "Train your first model";
+  if (!can_train) {
+    return panel(title, muted("A model needs ratings, or events that mean interest, to learn from."), linkButton("Upload ratings or events", "#upload", "primary"));
   }
-  const kinds = Object.entries(MODELS).map(([value, { name, trait }]) => [value, `${name}: ${trait}`]);
-  const kind = select(model ? [["", `Same as now (${kindName(model.model)})`], ...kinds] : kinds);
+  const kinds = Object.entries(MODELS).map(([value, { name }]) => [value, name]);
+  const kind = select(model?.ratings ? [["", `Same as now (${kindOf(model)})`], ...kinds] : kinds);
+  const traits = Object.values(MODELS).map(({ name, trait }) => `${name}: ${trait}.`);
   const activate = h("input", { type: "checkbox", checked: true });
   const notice = h("div");
   async function start() {
     await retrain((data.ratings && kind.value) || null, activate.checked);
     await refresh();
   }
-  const choice = data.ratings ? field("Kind of model", kind) : muted("It learns from your events. There is nothing to tune.");
+  const choice = data.ratings ? field("Kind of model", kind, traits.join(" ")) : muted("It learns from your events. There is nothing to tune.");
   const fields = [choice, field("Use it as soon as it is ready", activate)];
   return panel(title, form({}, start, notice, ...fields, notice, submit("Start training")));
 }

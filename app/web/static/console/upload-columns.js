@@ -11,6 +11,8 @@ export const FIELDS = {
 // A log's column of one of these names may well mean something else.
 const MAY_BE_NONE = ["type", "value", "id", "recommendation", "description"];
 
+export const fieldName = (field) => field[0].toUpperCase() + field.slice(1).replace("_", " ");
+
 const written = (numbers = []) => numbers.map((number) => `#${number}`).join("+");
 const parts = (column) => column.split("+").filter((part) => part.startsWith("#"));
 
@@ -47,6 +49,6 @@ export function columnPickers(headings, found, useColumns) {
     ].filter(Boolean);
     const onchange = ({ target }) => choose(field, target.value);
     controls[field] = select(choices, written(numbers), { "aria-label": `Column for ${field}`, onchange });
-    return h("div", { class: "picker" }, field.replace("_", " "), controls[field]);
+    return h("div", { class: "picker" }, fieldName(field), controls[field]);
   };
 }

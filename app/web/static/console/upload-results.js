@@ -1,11 +1,10 @@
 // What imports did. The server keeps that, so it outlasts a reload or a lost connection.
 
 import { h } from "../widget/dom.js";
-import { get, getFile } from "./api.js";
+import { get, getFile, now } from "./api.js";
 import { counted, moment } from "./format.js";
-import { follow, isOpen, meter, outcome } from "./jobs.js";
+import { follow, isOpen, meter, outcome, timing } from "./jobs.js";
 import { action, fill, muted, panel, problem } from "./parts.js";
-import { changesOf } from "./upload-summary.js";
 
 const SHOWN = 5;
 const REJECTS_KEPT_MS = 24 * 3_600_000;
@@ -16,7 +15,7 @@ export const importJobs = async () => (await get("admin/jobs?kind=import&n=100")
 export function skippedRows({ id, summary, finished_at }) {
   if (!summary.skipped) return null;
   const rows = counted(summary.skipped, "skipped row");
-  if (Date.now() - new Date(finished_at) > REJECTS_KEPT_MS) return muted(`The file with the ${rows} is no longer kept.`);
+  if (now() - new Date(finished_at) > REJECTS_KEPT_MS) return muted(`The file with the ${rows} is no longer kept.`);
   return action(`Download ${rows}`, async () => {
     const href = URL.createObjectURL(await getFile(`admin/imports/${id}/rejects`));
     h("a", { href, download: "rejects.csv" }).click();
@@ -43,10 +42,10 @@ export function latestImports(signal) {
 
 function importLine(job, signal, fail) {
   const body = h("div", { class: "stack tight grow" });
-  const show = (...elements) => fill(body, h("strong", { dir: "auto" }, job.upload.name), h("small", {}, moment(job.created_at)), ...elements);
+  const show = (...elements) => fill(body, h("strong", { dir: "auto" }, job.upload.name), ...elements);
   function showEnd(ended) {
-    if (ended.status !== "succeeded" || !ended.summary) return show(h("p", {}, ended.error ? "Failed: " : "", outcome(ended)));
-    show(h("p", {}, changesOf(ended.summary)), ended.summary.skipped && h("div", {}, skippedRows(ended)));
+    const said = h("p", {}, ended.error && "Failed: ", outcome(ended));
+    show(h("small", {}, timing(ended, moment)), said, ended.summary?.skipped && h("div", {}, skippedRows(ended)));
   }
   if (isOpen(job)) {
     const progress = meter(`Importing ${job.upload.name}`);

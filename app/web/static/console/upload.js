@@ -128,7 +128,7 @@ function review(name, kind, job) {
     options.pointAt(flags);
     options.element.open = true;
     const picker = columnPickers(headings, pickedIn(options.values().columns), options.useColumns);
-    const pickers = headings.length ? [muted("Choose each field's column, then press “Read again”."), row(...FIELDS[kind].map(picker))] : [];
+    const pickers = headings.length ? [muted("Choose each field's column, then press “Read again”."), h("div", { class: "pickers" }, ...FIELDS[kind].map(picker))] : [];
     show(panel(`${name} needs a look`, problem(failure), ...pickers, row(another())), options.element);
   }
 

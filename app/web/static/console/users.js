@@ -1,20 +1,19 @@
-// One user: what is stored, what is recommended and predicted, and erasure.
+// One user: what is stored, and what is recommended and predicted.
 
 import { h } from "../widget/dom.js";
 import { nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
-import { askFirst } from "./dialog.js";
-import { count, counted, fixed, moment, short, visibleId } from "./format.js";
+import { count, counted, dayOrMoment, fixed, listed, short, visibleId } from "./format.js";
 import { entryOf } from "./item-editor.js";
-import { action, field, fill, form, itemLine, muted, panel, problem, stats, submit, toast } from "./parts.js";
+import { action, field, fill, form, itemLine, muted, panel, problem, row, stats, submit } from "./parts.js";
 import { predictionPanel } from "./prediction.js";
-import { eventCount, timelinePanel } from "./timeline.js";
+import { isCutShort, timelinePanel } from "./timeline.js";
+import { deleteEvents, endTokensButton, eraseButton, holdings, userPath } from "./user-removal.js";
 
 const PAGE = 10;
 const NO_IDS = ["", ".", ".."]; // a browser would read these as steps of the path
 
-const userPath = (id) => `users/${encodeURIComponent(id)}`;
-const isStored = ({ ratings, answers, events }) => ratings.length + answers.length + events.length > 0;
+const isStored = (user) => holdings(user).length > 0;
 
 export function usersScreen() {
   const input = h("input", { required: true, maxlength: 256, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
@@ -31,58 +30,54 @@ export function usersScreen() {
     const trimmed = id.trim();
     if (trimmed === id || NO_IDS.includes(trimmed) || !isStored(await get(userPath(trimmed)))) return null;
     const other = `user ${visibleId(trimmed)}`;
-    const lookUpOther = () => ((input.value = trimmed), lookUp());
+    const lookUpOther = () => ((input.value = trimmed), lookUp(trimmed));
     const warning = h("p", {}, `This id begins or ends with a space, so it is not that of ${other}.`);
     return h("div", { class: "notice" }, warning, action(`Look up ${other}`, lookUpOther));
   }
 
-  async function lookUp() {
-    if (NO_IDS.includes(input.value)) return fill(result, problem("No user can have that id."));
-    const id = input.value;
-    const [panels, nearMiss] = await Promise.all([get(userPath(id)).then((user) => profile(user, erased)), offerTrimmed(id)]);
+  async function lookUp(id) {
+    if (NO_IDS.includes(id)) return fill(result, problem("No user can have that id."));
+    const [panels, nearMiss] = await Promise.all([get(userPath(id)).then((user) => profile(user, erased, () => lookUp(id))), offerTrimmed(id)]);
     fill(result, nearMiss, ...panels);
     result.querySelector("h2").focus();
   }
 
   return [
     muted("Look someone up by the exact id that your site or your files use."),
-    h("section", { class: "panel" }, form({ class: "inline" }, lookUp, result, field("User id", input), submit("Look up"))),
+    h("section", { class: "panel" }, form({ class: "inline" }, () => lookUp(input.value), result, field("User id", input), submit("Look up"))),
     result,
   ];
 }
 
-async function profile({ user, ratings, answers, events, merged_into }, erased) {
-  const [name, isKnown] = [visibleId(user), isStored({ ratings, answers, events })];
-
-  async function erase() {
-    const ofEvents = events.length ? `${eventCount(events)} event${events.length === 1 ? "" : "s"}, ` : "";
-    const whose = merged_into === null ? "This" : `This also erases user ${visibleId(merged_into)}. It`;
-    const consequence = isKnown
-      ? `${whose} removes ${ofEvents}${counted(ratings.length, "rating")}, their “don't know” answers and their questionnaires, ` +
-        "and cannot be undone. The next training leaves them out."
-      : "No events, ratings or answers are stored under exactly this id. Erasing it removes only its empty questionnaires, and its rows in unfinished uploads.";
-    if (!(await askFirst(`Erase user ${name}?`, consequence, "Erase", () => send("DELETE", userPath(user))))) return;
-    erased();
-    toast(isKnown ? `User ${name} is erased.` : `No events, ratings or answers were found to erase under the id ${name}.`);
-  }
-
-  const title = `User ${name}`;
-  const eraser = action(isKnown ? "Erase this user" : "Erase this id anyway", erase, { class: "danger" });
-  if (!isKnown) {
-    return [panel(title, muted("No events, ratings or answers are stored under this id. Capitals, spaces and leading zeros count."), eraser)];
+async function profile(stored, erased, changed) {
+  const { user, ratings, answers, events, picks, interests, merged_into } = stored;
+  const title = `User ${visibleId(user)}`;
+  const merged = merged_into !== null && muted(`This id was merged into user ${visibleId(merged_into)}, whose data this is.`);
+  const buttons = row(endTokensButton(stored), eraseButton(stored, erased));
+  if (!isStored(stored)) {
+    const nothing = ["No events, ratings, answers, picks or interests are stored under this id.", !merged && " Capitals, spaces and leading zeros count."];
+    return [panel(title, merged, muted(...nothing), buttons)];
   }
   const mean = ratings.reduce((sum, { rating }) => sum + rating, 0) / ratings.length;
   const hasRated = ratings.length + answers.length > 0;
+  const picked = picks.filter((each) => each.picked);
   const figures = stats(
-    events.length && ["Events", eventCount(events)],
+    events.length && ["Events", `${count(events.length)}${isCutShort(events) ? "+" : ""}`],
     hasRated && ["Ratings", count(ratings.length)],
     ratings.length && ["Average rating", fixed(mean, 1)],
     hasRated && ["“Don't know” answers", count(answers.length)],
+    picks.length && ["Picks", count(picked.length), `Of ${counted(picks.length, "cover")} shown`],
+    interests.length && ["Interests", count(interests.length), listed(interests)],
   );
-  const lists = await Promise.all([recommended(user), events.length && timelinePanel(events), hasRated && rated(ratings)]);
-  const canPredict = hasRated || (await get("admin/models")).models.some((each) => each.active && each.ratings);
-  const merged = merged_into !== null && muted(`This id was merged into user ${visibleId(merged_into)}, whose data this is.`);
-  return [panel(title, merged, figures, eraser), canPredict && predictionPanel(user, ratings), h("div", { class: "pair" }, ...lists)];
+  const [{ models }, ...lists] = await Promise.all([
+    get("admin/models"),
+    recommended(user),
+    events.length && timelinePanel(events, (like) => deleteEvents(stored, changed, like)),
+    ratings.length && itemsPanel("Their ratings", "The highest first.", ratings.toSorted((a, b) => b.rating - a.rating)),
+    picked.length && itemsPanel("Their picks", "The covers that they tapped in a questionnaire.", picked),
+  ]);
+  const canPredict = models.some((each) => each.active && each.ratings);
+  return [panel(title, merged, figures, buttons), canPredict && predictionPanel(user, ratings), h("div", { class: "pair" }, ...lists)];
 }
 
 const score = (value, meaning) => h("span", { class: "score" }, h("strong", {}, value), h("small", {}, meaning));
@@ -97,7 +92,7 @@ async function recommended(user) {
         entry.because.length ? `Because of ${entry.because.map(nameOf).join(", ")}` : undefined,
         entry.rating !== null && score(fixed(entry.rating, 1), "predicted"),
       );
-    const source = model_version ? `What version ${model_version} recommends.` : "No model is being served yet, so this list is not personal.";
+    const source = model_version ? `What version ${model_version} recommends.` : "No model is being served yet, so this list goes by what is popular, and by their interests and picks.";
     const note = recommendations.length ? source : "Nothing is left to recommend.";
     return panel(title, muted(note), h("ol", { class: "lines" }, ...recommendations.map(line)));
   } catch (failure) {
@@ -105,12 +100,13 @@ async function recommended(user) {
   }
 }
 
-async function rated(ratings) {
-  const waiting = ratings.toSorted((a, b) => b.rating - a.rating);
+/** `entries` are ratings or picks. */
+async function itemsPanel(title, note, entries) {
+  const waiting = [...entries];
   const list = h("ol", { class: "lines" });
 
   async function line({ item, rating, timestamp }) {
-    return itemLine(await entryOf(item), timestamp ? moment(timestamp) : undefined, score(short(rating), "rated"));
+    return itemLine(await entryOf(item), timestamp ? dayOrMoment(timestamp) : undefined, rating !== undefined && score(short(rating), "rated"));
   }
 
   async function showMore() {
@@ -121,5 +117,5 @@ async function rated(ratings) {
 
   const more = action("Show more", showMore);
   await showMore();
-  return panel("Their ratings", muted(ratings.length ? "The highest first." : "They have rated nothing."), list, more);
+  return panel(title, muted(note), list, more);
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
-import { askFirst } from "./dialog.js";
+import { askFirst, unlessLeft } from "./dialog.js";
 import { count, fixed, moment } from "./format.js";
 import { action, badge, muted, panel, table, toast } from "./parts.js";
 import { measuresOf, verdict } from "./quality.js";
@@ -20,16 +20,18 @@ function sideEffects(version, { model, schedule, retrains }) {
   ].filter(Boolean);
 }
 
-function switchButton(version, isBack, refresh) {
+export function switchButton(version, isBack, refresh, kind = "small") {
   const [verb, label] = isBack ? ["Roll back", `Roll back to version ${version}`] : ["Activate", `Activate version ${version}`];
   async function activate() {
-    const serving = `Everyone is served by version ${version} as soon as it has loaded, usually in two seconds. No ratings or events change.`;
-    const consequence = [serving, ...sideEffects(version, await get("admin/overview"))].join(" ");
+    const overview = await unlessLeft(get("admin/overview"));
+    if (!overview) return;
+    const serving = `Version ${version} is served as soon as it has loaded, usually in two seconds, except where a placement names another. No ratings or events change.`;
+    const consequence = [serving, ...sideEffects(version, overview)].join(" ");
     if (!(await askFirst(`${label}?`, consequence, verb, () => send("POST", `admin/models/${version}/activate`)))) return;
     await refresh();
     toast(`Version ${version} is active.`);
   }
-  return action(verb, activate, { class: "small", "aria-label": label });
+  return action(verb, activate, { class: kind, "aria-label": label });
 }
 
 export function versionsPanel(models, refresh) {

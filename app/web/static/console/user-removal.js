@@ -1,0 +1,73 @@
+// Taking things from a user: events, tokens, or everything. Each asks first, and says what goes.
+
+import { nameOf } from "../widget/item.js";
+import { send } from "./api.js";
+import { askFirst } from "./dialog.js";
+import { counted, listed, visibleId } from "./format.js";
+import { action, toast } from "./parts.js";
+import { isCutShort } from "./timeline.js";
+
+export const userPath = (id) => `users/${encodeURIComponent(id)}`;
+
+const eventsInWords = (events, all = events) => `${isCutShort(all) ? "at least " : ""}${counted(events.length, "event")}`;
+
+/** What is stored about a user, in words. Empty if nothing is. */
+export function holdings({ events, ratings, answers, picks, interests }) {
+  const picked = picks.filter((each) => each.picked).length;
+  return [
+    events.length && eventsInWords(events),
+    ratings.length && counted(ratings.length, "rating"),
+    answers.length && counted(answers.length, "“don't know” answer"),
+    picked && counted(picked, "pick"),
+    picks.length > picked && `${counted(picks.length - picked, "cover")} that they passed over`,
+    interests.length && counted(interests.length, "interest"),
+  ].filter(Boolean);
+}
+
+const owner = ({ user, merged_into }) => `user ${visibleId(merged_into ?? user)}`;
+
+export function eraseButton(stored, erased) {
+  const [name, held] = [visibleId(stored.user), holdings(stored)];
+  const isMerged = stored.merged_into !== null;
+  const isKnown = held.length > 0 || isMerged;
+
+  async function erase() {
+    const consequence = [
+      isMerged && `This also erases ${owner(stored)}, into whom this id was merged.`,
+      held.length ? `It removes ${listed(held)}.` : "No events, ratings, answers, picks or interests are stored under this id.",
+      "Any questionnaires, tokens, served lists and rows in unfinished uploads go, as does any id that was merged into theirs.",
+      "It cannot be undone.",
+      held.length && "The next training leaves them out.",
+    ];
+    if (!(await askFirst(`Erase user ${name}?`, consequence.filter(Boolean).join(" "), "Erase", () => send("DELETE", userPath(stored.user))))) return;
+    erased();
+    toast(isKnown ? `User ${name} is erased.` : `No events, ratings, answers, picks or interests were found to erase under the id ${name}.`);
+  }
+
+  return action(isKnown ? "Erase this user" : "Erase this id anyway", erase, { class: "danger" });
+}
+
+export function endTokensButton(stored) {
+  async function end() {
+    const consequence =
+      "Every browser that holds one stops getting their lists and sending events, until your site gives it a new token. Nothing that is stored is deleted.";
+    const work = () => send("DELETE", `visitor-tokens?${new URLSearchParams({ user: stored.user })}`);
+    if (await askFirst(`End all tokens of ${owner(stored)}?`, consequence, "End the tokens", work)) toast(`All tokens of ${owner(stored)} are ended.`);
+  }
+  return action("End their tokens", end);
+}
+
+/** All of a user's events, or with `like` those of its item and type. `deleted` is called afterwards. */
+export async function deleteEvents(stored, deleted, like) {
+  const only = like ? { item: like.item, type: like.type } : {};
+  const matching = stored.events.filter(({ item, type }) => !like || (item === like.item && type === like.type));
+  const title = like ? `Delete their “${visibleId(like.type)}” events of ${nameOf(like)}?` : `Delete all events of ${owner(stored)}?`;
+  const consequence =
+    `This deletes ${eventsInWords(matching, stored.events)}, and any such that came since you looked. It cannot be undone. ` +
+    `Their ${like ? "other events, " : ""}ratings, answers and picks stay. The next training leaves out what is deleted.`;
+  let count;
+  const work = async () => ({ deleted: count } = await send("DELETE", `events?${new URLSearchParams({ user: stored.user, ...only })}`));
+  if (!(await askFirst(title, consequence, "Delete", work))) return;
+  toast(`${counted(count, "event")} ${count === 1 ? "was" : "were"} deleted.`);
+  await deleted();
+}
