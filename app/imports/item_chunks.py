@@ -105,15 +105,13 @@ class ItemCounter:
                 counts.added += 1
             elif (patch := chunk.fitted(entry, row["attributes"])) is None:
                 counts.stale += 1
-            elif _as_json(before := {field: row[field] for field in _FIELDS}) == _as_json(
-                changed_fields(before, patch)
-            ):
+            elif _changes_nothing(patch, {field: row[field] for field in _FIELDS}):
                 counts.unchanged += 1
             else:
                 counts.updated += 1
         return counts
 
 
-def _as_json(fields: dict[str, Any]) -> str:
-    """For comparing, since Python takes True for 1."""
-    return json.dumps(fields, sort_keys=True)
+def _changes_nothing(patch: ItemWrite, before: dict[str, Any]) -> bool:
+    """Compares JSON, since Python takes True for 1."""
+    return json.dumps(before, sort_keys=True) == json.dumps(changed_fields(before, patch), sort_keys=True)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.core.values import WriteCounts
 
@@ -59,7 +59,7 @@ class Summary(BaseModel):
     histogram: list[Bar] = []
     types: list[TypeCount] = []  # of events, the most common first
     counts: WriteCounts = WriteCounts()  # of rows; in a file of items, of items
-    deleted_earlier: int = 0  # of the stale items, those that stay deleted
+    deleted_earlier: int = Field(default=0, description="How many of the stale items stay deleted.")
     not_rated: int = 0
     no_user: int = 0  # events that were left out for having no user
     skipped: int = 0
