@@ -50,7 +50,8 @@ export function eraseButton(stored, erased) {
 export function endTokensButton(stored) {
   async function end() {
     const consequence =
-      "Every browser that holds one stops getting their lists and sending events, until your site gives it a new token. Nothing that is stored is deleted.";
+      "No browser that holds one can then get their lists, send their events or go on with their questionnaires. " +
+      "That includes ids that were merged into theirs. Your site can make new tokens, and nothing that is stored is deleted.";
     const work = () => send("DELETE", `visitor-tokens?${new URLSearchParams({ user: stored.user })}`);
     if (await askFirst(`End all tokens of ${owner(stored)}?`, consequence, "End the tokens", work)) toast(`All tokens of ${owner(stored)} are ended.`);
   }
@@ -64,7 +65,7 @@ export async function deleteEvents(stored, deleted, like) {
   const title = like ? `Delete their “${visibleId(like.type)}” events of ${nameOf(like)}?` : `Delete all events of ${owner(stored)}?`;
   const consequence =
     `This deletes ${eventsInWords(matching, stored.events)}, and any such that came since you looked. It cannot be undone. ` +
-    `Their ${like ? "other events, " : ""}ratings, answers and picks stay. The next training leaves out what is deleted.`;
+    `Their ${like ? "other events, " : ""}ratings, answers and picks stay, as does what placements' reports have counted. The next training leaves out what is deleted.`;
   let count;
   const work = async () => ({ deleted: count } = await send("DELETE", `events?${new URLSearchParams({ user: stored.user, ...only })}`));
   if (!(await askFirst(title, consequence, "Delete", work))) return;
