@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
@@ -25,6 +26,11 @@ from models.data.events import DAY
 
 _ITEMS = 50_000
 _CHUNK = 50_000
+_REQUESTS = {
+    "Trending": TrendingRequest(),
+    "A month": TrendingRequest(hours=30 * 24),
+    "Bestsellers": TrendingRequest(hours=30 * 24, types=["purchase"]),
+}
 
 
 def store(database: Database, users: list[str], times: list[int]) -> None:
@@ -50,26 +56,27 @@ def measure(database: Database, size: int) -> None:
     times = np.linspace(end - 30 * DAY, end, half).astype(np.int64).tolist()
     store(database, [f"u{n // 10}" for n in range(half)], times)
     store(database, ["bot"] * half, list(range(end, end + half)))
-    live, trending, body = Live(database), Trending(window.Windows(database)), TrendingRequest()
+    live, trending = Live(database), Trending(window.Windows(database), is_patient=True)
     live.refresh()
     live.snapshot.model.warm_up()
     window.FRESH_SECONDS, window._SHORT_WAIT_SECONDS, window._REST_PER_FILL = 0, 60, 0
 
-    def ask() -> None:
+    def ask(body: TrendingRequest) -> None:
         reply = trending.answer(live.snapshot, asyncio.run(trending.recent(live.snapshot, body)), body)
         assert len(reply["items"]) == body.n
 
     print(f"{'':<44}{'ms':>10}{'CPU ms':>10}")
-    timed("Trending: a server's first request", ask)
-    windows = asyncio.run(trending.recent(live.snapshot, body))
-    timed("Trending: a list from memory", lambda: trending.answer(live.snapshot, windows, body), 100)
-    store(database, [f"v{n}" for n in range(1_000)], [now()] * 1_000)
-    timed("Trending: following 1,000 new events", ask)
-    with database.write() as connection:
-        note_changed_history(connection)
-    timed("Trending: after an erasure or a merge", ask)
+    for title, body in _REQUESTS.items():
+        timed(f"{title}: a server's first request", partial(ask, body))
+        counted = asyncio.run(trending.recent(live.snapshot, body))
+        timed(f"{title}: a list from memory", partial(trending.answer, live.snapshot, counted, body), 100)
+        store(database, [f"{title}{n}" for n in range(1_000)], [now()] * 1_000)
+        timed(f"{title}: following 1,000 new events", partial(ask, body))
+        with database.write() as connection:
+            note_changed_history(connection)
+        timed(f"{title}: after an erasure or a merge", partial(ask, body))
     for name in ("first request", "later requests"):
-        timed(f"Events by day: {name}", lambda: read_event_days(database, 31))
+        timed(f"Events by day: {name}", lambda: read_event_days(database, 31, None))
 
 
 def main() -> None:

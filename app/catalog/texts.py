@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.catalog.tables import items
+from app.catalog.times import read_time
 from app.core.values import batches
 from models.data.texts import ItemText
 
@@ -26,12 +27,16 @@ def text_of(fields: Mapping[Any, Any]) -> ItemText:
     labels = [fields["subtitle"]] if fields["subtitle"] else []
     for _, value in sorted(fields["attributes"].items()):
         members = value if isinstance(value, list) else [value] if isinstance(value, str) else []
-        labels += [each for each in members if len(each) <= _LONGEST_LABEL and not _NO_LABEL.search(each)]
+        labels += filter(_is_label, members)
     title = fields["title"] or ""
     own = tuple(each for each in dict.fromkeys(labels) if each not in title)
     return ItemText(
         title, own, tuple(fields["categories"]), (fields["description"] or "")[:_LONGEST_DESCRIPTION]
     )
+
+
+def _is_label(text: str) -> bool:
+    return len(text) <= _LONGEST_LABEL and not _NO_LABEL.search(text) and read_time(text) is None
 
 
 def read_texts(connection: sa.Connection, ids: Sequence[str]) -> Iterator[tuple[str, ItemText]]:

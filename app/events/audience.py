@@ -1,13 +1,17 @@
 """How many people showed interest in each item lately, for the lists before the first model."""
 
 import time
+from collections.abc import Mapping
 
+import numpy as np
 import sqlalchemy as sa
 
 from app.core.values import now
-from app.events.tables import event_types, events
+from app.events.tables import events, is_purchase
 from app.events.totals import events_revision
+from app.events.types import read_meanings
 from models.data.events import DAY
+from models.scorers.trending import weighed
 
 NEWEST_EVENTS = 100_000
 _QUICK_SECONDS = 0.02
@@ -18,7 +22,7 @@ class Audience:
     """Events never stop coming, so once counting is slow it gets only a small share of the time."""
 
     def __init__(self) -> None:
-        self.by_item: dict[str, int] = {}
+        self._by_item: dict[str, tuple[int, int]] = {}  # everyone, and those who did nothing else
         self._counted: tuple[int, int] | None = None
         self._rest_until = 0.0
 
@@ -30,22 +34,41 @@ class Audience:
         revision = events_revision(connection), history_revision
         if revision == self._counted:
             return False
-        before, self.by_item, self._counted = self.by_item, _count(connection), revision
+        before, self._by_item, self._counted = self._by_item, _count(connection), revision
         if (took := time.monotonic() - started) > _QUICK_SECONDS:
             self._rest_until = started + took * _REST_PER_COUNT
-        return self.by_item != before
+        return self._by_item != before
+
+    def added_to(self, raters: Mapping[str, int]) -> dict[str, float]:
+        """Each item's people, weighed as in trending, together with its raters."""
+        everyone, passers_by = np.array(list(self._by_item.values()), np.int64).reshape(-1, 2).T
+        people = weighed(everyone, passers_by, have_company=bool(raters)).tolist()
+        counts = {item: raters.get(item, 0) + own for item, own in zip(self._by_item, people, strict=True)}
+        return {**raters, **counts}
 
 
-def _count(connection: sa.Connection) -> dict[str, int]:
-    liked = connection.scalars(sa.select(event_types.c.type).filter_by(meaning="interest")).all()
+def _count(connection: sa.Connection) -> dict[str, tuple[int, int]]:
+    meanings = read_meanings(connection)
+    liked = [name for name, own in meanings.items() if own == "interest"]
     newest = (
         sa.select(*events.c["item_id", "user_id", "type"])
         .where(events.c.timestamp <= now() + DAY)
-        .order_by(events.c.timestamp.desc())
+        .order_by(events.c.timestamp.desc(), events.c.arrival.desc())
         .limit(NEWEST_EVENTS)
+        .cte()
+    )
+    item, user, kind = newest.c
+    people = sa.select(item, sa.func.count(user.distinct())).where(kind.in_(liked)).group_by(item)
+    single = (
+        sa.select(sa.func.min(item).label("item"))
+        .where(kind.in_([name for name, own in meanings.items() if own != "ignored"]))
+        .group_by(user)
+        .having(
+            sa.func.count() == 1, sa.func.min(kind).in_([name for name in liked if not is_purchase(name)])
+        )
         .subquery()
     )
-    people = sa.select(newest.c.item_id, sa.func.count(newest.c.user_id.distinct())).group_by(
-        newest.c.item_id
+    passing = dict(
+        connection.execute(sa.select(single.c.item, sa.func.count()).group_by(single.c.item)).all()
     )
-    return dict(connection.execute(people.where(newest.c.type.in_(liked))).all())
+    return {name: (count, passing.get(name, 0)) for name, count in connection.execute(people)}

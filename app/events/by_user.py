@@ -5,14 +5,14 @@ events, or looks for one user's event among all that have its time.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from app.events.lists import ask_each
-from app.events.tables import events
+from app.events.tables import IS_NO_VIEW, events
 
 NaturalKey = tuple[str, str, str, int | None]  # a user, an item, a type and a timestamp
 
@@ -61,6 +61,16 @@ def history(*columns: str, newest_first: bool = False) -> sa.Select[*tuple[Any, 
     )
 
 
+def history_of_type(*columns: str) -> sa.Select[*tuple[Any, ...]]:
+    """A query of one user's events of one `type`, which is not `view`, newest first. For `read_history`."""
+    kind, named = events.c.type, sa.bindparam("type", type_=events.c.type.type)
+    return (
+        sa.select(*events.c[columns])
+        .where(events.c.user_id == _USER, kind >= named, kind <= named, IS_NO_VIEW)
+        .order_by(kind.desc(), events.c.timestamp.desc())
+    )
+
+
 def read_history(
     connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], user: str, **values: object
 ) -> Sequence[sa.Row[*tuple[Any, ...]]]:
@@ -71,6 +81,39 @@ def read_history(
     if is_postgres:
         driver.execute("SET LOCAL enable_sort = DEFAULT")
     return rows
+
+
+def each_of(connection: sa.Connection, users: Iterable[str]) -> sa.TableValuedAlias:
+    """The users as a table with the column `value`. They travel as one parameter, however many they are."""
+    members = sa.literal(json.dumps(list(users), ensure_ascii=False))
+    if connection.dialect.name == "sqlite":
+        return sa.func.json_each(members).table_valued("value")
+    return sa.func.json_array_elements_text(members.cast(sa.JSON)).table_valued("value")
+
+
+def nth_newest_time(
+    user: sa.ColumnElement[Any],
+    n: int,
+    types: Collection[str],
+    times: tuple[int, int] | None = None,
+    settled: int | None = None,
+) -> sa.ScalarSelect[int]:
+    """For each row of an outer query: when its user's nth newest event of these types was, or null."""
+    own = events.alias().c
+    query = sa.select(own.timestamp).where(own.user_id >= user, own.user_id <= user, own.type.in_(types))
+    if times is not None:
+        query = query.where((own.timestamp + 0).between(*times))
+    if settled is not None:
+        query = query.where(own.arrival + 0 <= settled)
+    newest_first = query.order_by(own.user_id.desc(), own.timestamp.desc())
+    return newest_first.offset(n - 1).limit(1).correlate_except(own.user_id.table).scalar_subquery()
+
+
+def is_only_event(
+    user: sa.ColumnElement[Any], types: Collection[str], settled: int | None = None
+) -> sa.ColumnElement[bool]:
+    """For each row of an outer query: whether its user has no second event of these types."""
+    return nth_newest_time(user, 2, types, settled=settled).is_(None)
 
 
 def active_between(connection: sa.Connection, users: Iterable[str], first: int, last: int) -> set[str]:

@@ -1,19 +1,22 @@
-"""Reading the newest events of some types from the log, with bounded work."""
+"""Reading the newest events of some types from the log, in bounded memory."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import sqlalchemy as sa
 
 from app.core.values import now
-from app.events.tables import events
+from app.events.by_user import each_of, is_only_event
+from app.events.tables import events, is_purchase
+from app.events.totals import count_by_type
+from app.events.types import read_meanings
 from models.arrays import Ints
 from models.data.events import DAY
 from models.data.recent import EventColumns, RecentEvents
-
-MOST_SEARCHED = 5_000_000  # of the log's newest events, whatever their type and user
 
 _PAGE = 50_000
 _COLUMNS = sa.select(*events.c["user_id", "item_id", "type", "timestamp", "arrival"])
@@ -38,49 +41,87 @@ class Codes:
         return [self._numbers[name] for name in names if name in self._numbers]
 
 
-class EventReader:
-    """Users are held only as hashes. Events dated over a day past the clock are left out."""
+class Types(NamedTuple):
+    """The stored types, by the part that they play in one count."""
 
-    def __init__(self) -> None:
-        self.items, self.types = Codes(), Codes()
+    counted: list[str]
+    heeded: list[str]  # any of these shows that a user did something else
+    of_bots: list[str]  # too many of these make a user a bot
 
-    def newest(self, connection: sa.Connection, types: list[str], settled: int, stored: int) -> RecentEvents:
-        """Fill a window from the arrivals up to `settled`, going back in time. `stored` is the log's size."""
+    @classmethod
+    def read(cls, connection: sa.Connection, named: Collection[str]) -> Self:
+        """With none named, those that mean `interest` are counted."""
+        meanings: Mapping[str, str] = read_meanings(connection)
+        liked = [name for name, own in meanings.items() if own == "interest"]
+        counted = [name for name in meanings if name in named] if named else liked
+        heeded = [name for name, own in meanings.items() if own != "ignored" or name in named]
+        return cls(counted, heeded, sorted({*counted, *liked}))
+
+
+@dataclass(frozen=True)
+class NewestEvents:
+    """What a window reads. Users are held only as hashes. Events dated over a day ahead are left out."""
+
+    item_codes: Codes
+    type_codes: Codes
+    named: frozenset[str] = frozenset()
+
+    def fill(self, connection: sa.Connection, settled: int) -> RecentEvents:
+        """From the arrivals up to `settled`, going back in time."""
         time, arrival = events.c["timestamp", "arrival"]
+        types, stored = Types.read(connection, self.named), count_by_type(connection)
         # The sum keeps the planner on the index of times.
-        wanted = _of_types(types).where(arrival + 0 <= settled).order_by(time.desc(), arrival.desc())
-        if stored > MOST_SEARCHED:
-            oldest = connection.scalar(sa.select(time).order_by(time.desc()).offset(MOST_SEARCHED).limit(1))
-            wanted = wanted if oldest is None else wanted.where(time >= oldest)
+        wanted = _COLUMNS.where(events.c.type.in_(types.counted), arrival + 0 <= settled)
+        wanted = wanted.order_by(time.desc(), arrival.desc())
         recent, query, latest = RecentEvents(), wanted, now() + DAY
         busy: dict[int, str] = {}
-        while types and not recent.is_full:
-            rows = _fetch(connection, query.where(time <= latest).limit(_PAGE))
-            recent = recent.with_events(self._columns(rows))
-            if len(rows) < _PAGE:
+        left = sum(stored.get(name, 0) for name in types.counted)  # so the search ends with the last of them
+        while left > 0 and not recent.is_full:
+            rows = _fetch(connection, query.where(time <= latest).limit(size := min(_PAGE, left)))
+            recent = recent.with_events(self._columns(rows), _passers_by(connection, rows, types))
+            if len(rows) < size:
                 break
             # The database skips the rest of a user who has their fill, far faster than it could be read.
             if filled := set(recent.full_users).difference(busy):
                 busy |= {hash(row[0]): row[0] for row in rows if hash(row[0]) in filled}
-            latest, last = rows[-1][3:]
+            left, (latest, last) = left - size, rows[-1][3:]
             query = wanted.where(
                 (time < latest) | (arrival + 0 < last), events.c.user_id.not_in(busy.values())
             )
         return recent
 
-    def arrived(self, connection: sa.Connection, types: list[str], after: int, settled: int) -> EventColumns:
-        query = _of_types(types).where(events.c.arrival > after, events.c.arrival <= settled)
-        found = self._columns(_fetch(connection, query))
-        return found.part(found.times <= now() + DAY)
+    def follow(self, connection: sa.Connection, held: RecentEvents, after: int, settled: int) -> RecentEvents:
+        if settled <= after:
+            return held
+        types, arrival, latest = Types.read(connection, self.named), events.c.arrival, now() + DAY
+        rows = _fetch(
+            connection, _COLUMNS.where(events.c.type.in_(types.heeded), arrival > after, arrival <= settled)
+        )
+        counted = set(types.counted)
+        new = [row for row in rows if row[2] in counted and row[3] <= latest]
+        held = held.with_returns(_hashes([row[0] for row in rows]))
+        return held.with_events(self._columns(new), _passers_by(connection, new, types)) if new else held
+
+    def is_large(self, held: RecentEvents) -> bool:
+        return len(held.events.times) > _PAGE
 
     def _columns(self, rows: Sequence[Any]) -> EventColumns:
         users, items, types, times = ([row[place] for row in rows] for place in range(4))
-        hashes = np.fromiter(map(hash, users), np.int64, len(users))
-        return EventColumns(hashes, self.items.add(items), self.types.add(types), np.array(times, np.int64))
+        codes = self.item_codes.add(items), self.type_codes.add(types)
+        return EventColumns(_hashes(users), *codes, np.array(times, np.int64))
 
 
-def _of_types(types: list[str]) -> sa.Select[Any]:
-    return _COLUMNS.where(events.c.type.in_(types))
+def _passers_by(connection: sa.Connection, rows: Sequence[Any], types: Types) -> Ints:
+    """Those users of these rows who did nothing else, and bought nothing."""
+    counts, bought = Counter(row[0] for row in rows), set(filter(is_purchase, types.counted))
+    single = sorted(row[0] for row in rows if counts[row[0]] == 1 and row[2] not in bought)
+    user = each_of(connection, single).c.value
+    alone = _fetch(connection, sa.select(user).where(is_only_event(user, types.heeded))) if single else []
+    return _hashes([name for (name,) in alone])
+
+
+def _hashes(users: Sequence[str]) -> Ints:
+    return np.fromiter(map(hash, users), np.int64, len(users))
 
 
 def _fetch(connection: sa.Connection, query: sa.Select[Any]) -> Sequence[Any]:

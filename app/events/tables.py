@@ -19,8 +19,11 @@ Meaning = Literal["interest", "dislike", "ignored"]
 
 MAX_TYPES = 100  # that are not ignored
 MAX_TYPE_LENGTH = 64
+VIEW = "view"
 
+_PURCHASES = frozenset({"purchase", "order", "transaction", "buy"})
 _HAS_ID = sa.text("id IS NOT NULL")
+IS_NO_VIEW = sa.text(f"type <> '{VIEW}'")  # a query must say so in these words to get `ix_events_user_type`
 
 # There are no foreign keys, because each would slow every import.
 events = sa.Table(
@@ -48,6 +51,15 @@ events = sa.Table(
         unique=True,
         postgresql_where=_HAS_ID,
     ).ddl_if(dialect="postgresql"),
+    # Finds a purchase behind any number of views. Those are most of a log, and are spared its cost.
+    sa.Index(
+        "ix_events_user_type",
+        "user_id",
+        "type",
+        "timestamp",
+        sqlite_where=IS_NO_VIEW,
+        postgresql_where=IS_NO_VIEW,
+    ),
     sqlite_autoincrement=True,
 )
 
@@ -91,3 +103,8 @@ visitor_tokens = sa.Table(
     sa.Column("day", sa.Integer, nullable=False, server_default="0"),
     sa.Column("events", sa.Integer, nullable=False, server_default="0"),
 )
+
+
+def is_purchase(name: str) -> bool:
+    """Whether events of this type are purchases, which goes by its name."""
+    return name.casefold() in _PURCHASES

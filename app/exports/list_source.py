@@ -41,12 +41,10 @@ class ListSource:
             None: _loaded(live if plan.version is None else live.pinned_to(plan.version))
         }
         snapshots.update((each, _loaded(live.pinned_to(each))) for each in self._served.versions)
-        self._listers = {}
+        self._listers, trending = {}, Trending(live.windows, is_patient=True)
         for name, own in self._served.listings.items():
             snapshot, body = snapshots[own.model_version], ListRequest(n=plan.n)
-            lister = service.lister(
-                snapshot, Trending(live.windows), name, own, body, warn=False, explain=False
-            )
+            lister = service.lister(snapshot, trending, name, own, body, warn=False, explain=False)
             self._listers[name] = asyncio.run(lister)
 
     def rows_of(self, users: Sequence[str]) -> list[tuple[Any, ...]]:

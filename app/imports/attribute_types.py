@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from app.catalog.attributes import LARGEST_EXACT
+from app.catalog.times import read_time
 from app.imports.amounts import WRITTEN_WITH_POINT, distinct_currencies, read_amount
 from app.imports.attribute_names import heading_means
 
@@ -24,10 +25,8 @@ _STOCK = dict.fromkeys(("instock", "available"), True) | dict.fromkeys(
 )
 _TRUTH = _WORDS | _LETTERS | _DIGITS | _STOCK
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
-_NEARLY = {
-    r"[\d.,]+ ?([^\W\d_]{1,5}|%)": "has a unit or an unknown currency; a number stands alone",
-    r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}([ T][\d:.]+)?": "is not a time in RFC 3339, such as 2025-01-31T09:30:00Z",
-}
+_WITH_UNIT = re.compile(r"[\d.,]+ ?([^\W\d_]{1,5}|%)")
+_LIKE_A_TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(,?[ T]\d\d?[:.]\d\d.*)?")
 _ENOUGH_WORDS = 50  # with so many different words, a column is plainly text
 
 
@@ -119,10 +118,7 @@ def _as_numbers(seen: _Seen, may_have_commas: bool) -> Reading:
     if seen.words:
         if seen.numbers and (len(seen.words) <= 3 or seen.numbers >= sum(seen.words.values())):
             return _stays_text(f"{reprlib.repr(next(iter(seen.words)))} is not a number")
-        for pattern, why in _NEARLY.items():
-            if all(re.fullmatch(pattern, word) for word in seen.words):
-                return _stays_text(f"{reprlib.repr(next(iter(seen.words)))} {why}")
-        return Reading(_text)
+        return _as_words(list(seen.words))
     currencies = distinct_currencies(seen.currencies)
     if seen.code:
         return _stays_text(f"{reprlib.repr(seen.code)} looks like an id")
@@ -138,6 +134,18 @@ def _as_numbers(seen: _Seen, may_have_commas: bool) -> Reading:
     if seen.needs_comma:
         notes.append(f"was read with a decimal comma, as in {seen.needs_comma!r}")
     return Reading(_number(has_commas=bool(seen.needs_comma)), notes)
+
+
+def _as_words(words: list[str]) -> Reading:
+    """A time is stored as it was written, and is known by its form."""
+    others = [word for word in words if read_time(word) is None]
+    if others and all(map(_WITH_UNIT.fullmatch, words)):
+        why = "has a unit or an unknown currency; a number stands alone"
+    elif others and all(map(_LIKE_A_TIME.fullmatch, others)):
+        why = "is not a time such as 2025-01-31 09:30:00+01"
+    else:
+        return Reading(_text)
+    return _stays_text(f"{reprlib.repr(others[0])} {why}")
 
 
 def _stays_text(why: str) -> Reading:

@@ -8,6 +8,7 @@ from app.core.values import MAX_N, MAX_OFFSET, Entries, Number, Request
 from app.events.schemas import TypeName
 from app.events.visitors import CLICK
 from app.recommendations.schemas import CartFields, ProfileRequest
+from app.serving.index import Filters
 from app.serving.rules import RuleFields
 from app.serving.schemas import FilterFields, ListEntry, Reason, Warned
 from app.trending.schemas import TrendFields
@@ -30,6 +31,13 @@ class Listing(TrendFields, RuleFields, FilterFields):
     model_version: int | None = Field(
         default=None, ge=1, le=2**31 - 1, strict=True, description="By default, the active one."
     )
+
+
+class PublicListing(Listing):
+    """Visitors see it, whoever asks for it."""
+
+    def filters(self) -> Filters:
+        return super().filters()._replace(for_visitors=True)
 
 
 class Variant(Listing):
@@ -63,7 +71,7 @@ class Placement(Listing):
 
     def listing(self, variant: Variant) -> Listing:
         given = variant.model_fields_set
-        return Listing.model_construct(
+        return (PublicListing if self.public else Listing).model_construct(
             **{name: getattr(variant if name in given else self, name) for name in Listing.model_fields}
         )
 

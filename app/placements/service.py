@@ -5,13 +5,13 @@ from typing import cast
 
 from app.catalog.attributes import CATEGORIES
 from app.core.errors import Forbidden
+from app.events.visitors import CLICK
 from app.placements.schemas import Listing, ListRequest, PlacedItem, Preview
 from app.serving import lists
 from app.serving.index import Filters
-from app.serving.keys import key_of
 from app.serving.schemas import Warned
 from app.serving.snapshot import Snapshot
-from app.serving.where import All, among, tests_in
+from app.serving.where import All, any_value, tests_in
 from app.trending.service import Trending
 from models.data.profile import Profile
 
@@ -33,6 +33,7 @@ def check_visitor(user: str, listing: Listing, body: ListRequest) -> None:
         raise Forbidden("user: a visitor's token stands for its own user alone.")
     if (body.n or 0) > max(MAX_VISITOR_N, listing.n):
         raise Forbidden(f"n: a visitor may ask for {max(MAX_VISITOR_N, listing.n)} items at most.")
+    lists.check_visitor_offset(body.offset)
     offered, where = (CATEGORIES, *(listing.attributes or ())), body.filters().where
     if where and any(test.name not in offered for test in tests_in(where)):
         raise Forbidden("where: a visitor may name only the placement's `attributes`.")
@@ -47,32 +48,43 @@ async def lister(
     *,
     warn: bool,
     explain: bool = True,
+    goal: str = CLICK,
 ) -> Lister:
     """Gives what makes the list from a profile. No list holds the request's `item` or `items`."""
-    filters, n = narrowed(listing.filters(), body.filters()), body.n or listing.n
+    asked = body.filters()
+    filters, n = narrowed(listing.filters(), asked), body.n or listing.n
     cart = body.cart() if listing.kind == "similar-items" or body.item or body.items else []
     if listing.kind == "similar-items":
         snapshot.require_version()
     elif cart:
         filters = filters.without(cart)
-    windows = await trending.recent(snapshot, listing) if listing.kind == "trending" else []
+    # A page is better served by the newest events than by no list.
+    counted = await trending.recent(snapshot, listing, or_part=True) if listing.kind == "trending" else None
 
     def entries(profile: Profile) -> Collection[object]:
         if listing.kind == "recommendations":
             reasons = None if explain else ()
             found = lists.recommendations(snapshot, profile, filters, n, body.offset, reasons, listing)
             return found["recommendations"]
-        if listing.kind == "similar-items":
+        if counted is None:
             return lists.similar_items(snapshot, cart, profile, filters, n, body.offset, listing)
         own = filters.without(profile.known) if needs_profile(listing) else filters
-        return trending.page(snapshot, windows, listing, listing, own, n, body.offset)["items"]
+        return trending.page(snapshot, counted, listing, own, n, body.offset)["items"]
+
+    def warnings() -> Warned:
+        """A visitor hears only of the categories that they named themselves."""
+        if not warn:
+            return lists.warned(snapshot, Filters(categories=asked.categories), interests=body.interests)
+        types = body.named_types().union(listing.exclude_events or (), listing.types or (), {goal} - {CLICK})
+        found = lists.warned(snapshot, filters, listing, types, body.interests)
+        return found if counted is None else counted.warned(found)
 
     return lambda profile: {
         "variant": variant,
         "kind": listing.kind,
         "model_version": snapshot.version,
         "items": cast(list[PlacedItem], entries(profile)),
-        **(lists.warned(snapshot, filters, listing) if warn else Warned()),
+        **warnings(),
     }
 
 
@@ -80,10 +92,11 @@ def narrowed(own: Filters, further: Filters) -> Filters:
     """What passes both."""
     conditions = [each for each in (own.where, further.where) if each]
     if own.categories and further.categories:
-        conditions.append(among(CATEGORIES, map(key_of, further.categories)))
+        conditions.append(any_value(CATEGORIES, list(further.categories)))
     if own.candidates is None or further.candidates is None:
         candidates = further.candidates if own.candidates is None else own.candidates
     else:
         candidates = set(own.candidates).intersection(further.candidates)
     where = All(tuple(conditions)) if conditions else None
-    return Filters(candidates, own.categories or further.categories, own.exclude | further.exclude, where)
+    categories, exclude = own.categories or further.categories, own.exclude | further.exclude
+    return Filters(candidates, categories, exclude, where, own.for_visitors)

@@ -1,17 +1,14 @@
 """The filters and rules that a questionnaire starts with, and the limits on those that a browser sends."""
 
-import json
 from collections.abc import Collection
 from typing import Any
 
 from app.catalog.attributes import CATEGORIES
-from app.core.errors import Forbidden, TooLarge
+from app.core.errors import Forbidden
 from app.questionnaires.schemas import MOST_UNKNOWN_CATEGORIES, StartRequest
 from app.serving.index import CatalogIndex
 from app.serving.rules import RuleFields
 from app.serving.where import tests_in
-
-_MOST_PUBLIC_RULES = 4_000  # characters of JSON
 
 
 def filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> dict[str, Any]:
@@ -19,7 +16,7 @@ def filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> di
 
     With `known_to`, only names in the catalogue are kept, so an anonymous caller cannot store any text.
     """
-    candidates, categories, exclude, _ = request.filters()
+    candidates, categories, exclude, *_ = request.filters()
     if candidates is not None:
         candidates, exclude = frozenset(candidates) - exclude, frozenset()
     if known_to is not None:
@@ -33,10 +30,6 @@ def filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> di
     stored: dict[str, Any] = {name: None if own is None else sorted(own) for name, own in named.items()}
     rules = request.model_dump(include=set(RuleFields.model_fields), exclude_defaults=True)
     further = {name: own for name, own in (("where", request.where), ("rules", rules)) if own}
-    if known_to is not None and len(json.dumps(further)) > _MOST_PUBLIC_RULES:
-        raise TooLarge(
-            f"Without a key, `where` and the rules take at most {_MOST_PUBLIC_RULES:,} characters."
-        )
     return stored | further
 
 

@@ -75,7 +75,7 @@ def start_questionnaire(
     return {
         **replies.state(snapshot, questionnaire),
         "token": token,
-        **lists.warned(snapshot, body.filters(), body),
+        **lists.warned(snapshot, body.filters(), body, interests=body.interests),
     }
 
 
@@ -147,9 +147,11 @@ def list_questionnaire_categories(
 
 @router.get("/{id}/recommendations", summary="Recommend from answers")
 def recommend_from_questionnaire(
-    key: Key, page: Annotated[Page, Query()], database: AppDatabase, live: AppLive
+    key: Key, page: Annotated[Page, Query()], request: Request, database: AppDatabase, live: AppLive
 ) -> RecommendationsReply:
     """Within the questionnaire's filters. `because` names only its own answers."""
+    if _is_visitor(request):
+        lists.check_visitor_offset(page.offset)
     with database.read() as connection:
         return replies.recommendations(connection, live.snapshot, key, page)
 
@@ -159,6 +161,8 @@ def search_questionnaire_items(
     key: Key, search: Annotated[Search, Query()], request: Request, database: AppDatabase, live: AppLive
 ) -> FoundItems:
     """Eligible items only: an exact title first, then the best known. A token matches no titled item's id."""
+    if _is_visitor(request):
+        lists.check_visitor_offset(search.offset)
     with database.read() as connection:
         return {
             "items": searching.search(connection, live.snapshot, key, search, by_id=not _is_visitor(request))

@@ -183,7 +183,7 @@ def _answer_steps(snapshot: Snapshot, questionnaire: Questionnaire, request: Ans
         if "interests" in flow.steps:
             flow.close("interests")
     if picks := {each.item: each.picked for each in request.picks}:
-        offered = snapshot.catalog.eligible_among(picks, questionnaire.within)
+        offered = snapshot.catalog.eligible_among(picks, questionnaire.within._replace(for_visitors=False))
         offered.update(flow.picks, flow.screen, flow.withdrawn)
         for index, each in enumerate(request.picks):
             if each.item not in offered:
@@ -212,7 +212,8 @@ def _changes(
     """The answers that differ from the stored ones. The last one wins, but null never replaces a rating."""
     stored = {item: each.rating for item, each in questionnaire.answers.items()}
     latest: dict[str, float | None] = {}
-    offered = snapshot.catalog.eligible_among({each.item for each in given}, questionnaire.within)
+    allowed = questionnaire.within._replace(for_visitors=False)  # the host may know more than we show
+    offered = snapshot.catalog.eligible_among({each.item for each in given}, allowed)
     for index, each in enumerate(given):
         # A question that was hidden while on the screen may still be answered.
         was_shown = each.item in stored or each.item == questionnaire.question

@@ -84,6 +84,7 @@ class Questionnaire:
             categories=frozenset(categories) if categories else None,
             exclude=frozenset(self.filters["exclude"] or ()),
             where=parse(where) if (where := self.filters.get("where")) else None,
+            for_visitors=True,
         )
 
     @property

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from app.core.errors import BadField
 from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request, Time
 from app.events.schemas import TypeName
+from app.events.tables import VIEW
 from app.ratings.schemas import ScaleReply
 from app.serving.rules import RuleFields
 from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick, Warned
@@ -29,7 +30,7 @@ class Rating(Request):
 
 class ProfileEvent(Request):
     item: Id
-    type: TypeName = "view"
+    type: TypeName = VIEW
     timestamp: Time | None = Field(default=None, description="By default just before the next event, or now.")
     value: Number | None = None
 
@@ -45,12 +46,16 @@ class ProfileRequest(Request):
     )
     interests: Interests = Field(default_factory=list)
     events: Entries[ProfileEvent] = Field(
-        default_factory=list, description="Oldest first, after the stored ones. The newest 1,000 count."
+        default_factory=list, description="Oldest first, after the stored ones. The newest 1,000 steer."
     )
 
     def excluding(self) -> frozenset[str] | None:
         """The types of event whose items are left out of a list; None for all."""
         return None
+
+    def named_types(self) -> set[str]:
+        """A view needs no stored type to mean what it says."""
+        return {each.type for each in self.events if each.type != VIEW}.union(self.excluding() or ())
 
 
 class PredictionsRequest(ProfileRequest):

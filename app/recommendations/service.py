@@ -86,14 +86,14 @@ def ask(snapshot: Snapshot, profile: Profile, request: QuestionsRequest) -> Ques
         "model_version": snapshot.version,
         "scale": snapshot.scale_reply,
         "questions": asked,
-        **lists.warned(snapshot, filters),
+        **lists.warned(snapshot, filters, types=request.named_types(), interests=request.interests),
     }
 
 
 def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequest) -> RecommendationsReply:
     filters = request.filters()
     found = lists.recommendations(snapshot, profile, filters, request.n, request.offset, ruled=request)
-    return {**found, **lists.warned(snapshot, filters, request)}
+    return {**found, **lists.warned(snapshot, filters, request, request.named_types(), request.interests)}
 
 
 def similar_items(snapshot: Snapshot, profile: Profile, request: SimilarItemsRequest) -> SimilarItemsReply:
@@ -102,7 +102,7 @@ def similar_items(snapshot: Snapshot, profile: Profile, request: SimilarItemsReq
         "model_version": snapshot.require_version(),
         "known": any(item in snapshot.model.items for item in cart),
         "items": lists.similar_items(snapshot, cart, profile, filters, request.n, request.offset, request),
-        **lists.warned(snapshot, filters, request),
+        **lists.warned(snapshot, filters, request, request.named_types(), request.interests),
     }
 
 

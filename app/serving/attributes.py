@@ -15,7 +15,6 @@ from models.arrays import Ints, Mask
 from models.data.column import Column, Entries
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
-_MOST_WARNINGS = 20
 
 Change = tuple[int, ItemRecord | None, ItemRecord]  # a row, and its record before and after
 
@@ -63,7 +62,7 @@ class AttributeIndex:
         if isinstance(condition, Not):
             return ~self.matching(condition.part, row_count)
         if isinstance(condition, Within):
-            ends = np.array(condition.lows, np.int64), np.array(condition.highs, np.int64)
+            ends = condition.ends()
             masks = (each.within(*ends, row_count) for each in self._of(condition.name, condition.kind))
         else:
             masks = (self.matching(each, row_count) for each in condition.parts)
@@ -82,7 +81,7 @@ class AttributeIndex:
                 found[f"No item has the attribute {test.name!r}."] = None
             elif not any(self._of(test.name, test.kind)):
                 found[f"No item's {test.name!r} is of the kind {test.kind}."] = None
-        return list(found)[:_MOST_WARNINGS]
+        return list(found)
 
     def _of(self, name: str, kind: Kind | None) -> Iterator[Column]:
         return (

@@ -12,7 +12,7 @@ from app.serving.attributes import AttributeIndex
 from app.serving.categories import CategoryIndex
 from app.serving.records import ItemRecord
 from app.serving.where import Condition
-from models.arrays import Ints, Mask
+from models.arrays import Floats, Ints, Mask
 from models.data.lookup import Lookup
 from models.data.news import NO_NEWS, News
 from models.data.vocabulary import UNKNOWN, Vocabulary
@@ -28,12 +28,13 @@ class Filters(NamedTuple):
     categories: frozenset[str] | None = None
     exclude: frozenset[str] = frozenset()
     where: Condition | None = None
+    for_visitors: bool = False  # if the site has titles, an item that would be a blank card is left out
 
     def without(self, ids: Iterable[str]) -> "Filters":
         return self._replace(exclude=self.exclude.union(ids))
 
 
-_NO_FILTERS = Filters()
+_NO_FILTERS = Filters(), Filters(for_visitors=True)
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,13 @@ class CatalogIndex:
     vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary([]))
     records: dict[str, ItemRecord] = field(default_factory=dict)
     _listed: Mask = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    _titled: Mask = field(default_factory=lambda: np.zeros(0, dtype=bool))
     _categories: CategoryIndex = field(default_factory=CategoryIndex)  # of listed rows
     _new_ids: list[str] = field(default_factory=list)
     _new_rows: dict[str, int] = field(default_factory=dict)
     _new_by_id: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     _lookup: Lookup | None = None
-    _counts: Ints | None = None  # each row's number of ratings, before the first version
+    _counts: Floats | None = None  # each row's number of ratings, before the first version
     attributes: AttributeIndex = field(default_factory=AttributeIndex)
     news: News = NO_NEWS
 
@@ -70,11 +72,13 @@ class CatalogIndex:
         new_ids, trained = [ids[row] for row in left], len(vocabulary)
         rows[left] = np.arange(trained, trained + len(left))
         listed = np.zeros(trained + len(left), dtype=bool)
-        listed[rows[self._listed]] = True
+        titled = np.zeros_like(listed)
+        listed[rows[self._listed]] = titled[rows[self._titled]] = True
         return CatalogIndex(
             vocabulary,
             self.records,
             listed,
+            titled,
             self._categories.renumbered(rows),
             new_ids,
             dict(zip(new_ids, rows[left].tolist(), strict=True)),
@@ -94,9 +98,9 @@ class CatalogIndex:
         self.records.update((record.item, record) for record in changed)
         return replace(catalog, attributes=attributes)
 
-    def with_rating_counts(self, counts: Mapping[str, int]) -> "CatalogIndex":
+    def with_rating_counts(self, counts: Mapping[str, float]) -> "CatalogIndex":
         """Return an index with these rating counts for the new items, which then come most rated first."""
-        by_row = np.zeros(len(self._listed), dtype=np.int64)
+        by_row = np.zeros(len(self._listed))
         new = self._new_ids[: len(self._new_by_id)]
         by_row[len(self.vocabulary) :] = [counts.get(item, 0) for item in new]
         return replace(self, _counts=by_row)
@@ -111,13 +115,15 @@ class CatalogIndex:
 
     def eligible(self, filters: Filters) -> Mask:
         """Return the mask of rows that are listed and pass the filters. Callers must not change it."""
-        if filters == _NO_FILTERS:
-            return self._listed
+        listed = self._for_visitors if filters.for_visitors else self._listed
+        if filters in _NO_FILTERS:
+            return listed
         if filters.categories is None:
-            mask = self._listed.copy()
+            mask = listed.copy()
         else:
-            mask = np.zeros_like(self._listed)
+            mask = np.zeros_like(listed)
             mask[self._categories.rows(filters.categories)] = True
+            mask &= listed
         if filters.candidates is not None:
             chosen = np.zeros_like(mask)
             chosen[self.rows_of(filters.candidates)] = True
@@ -127,6 +133,20 @@ class CatalogIndex:
         if filters.exclude:
             mask[self.rows_of(filters.exclude)] = False
         return mask
+
+    def may_name(self, item: str, filters: Filters) -> bool:
+        """Whether a list with these filters may give the item as a reason."""
+        if (record := self.records.get(item)) is None or not record.listed:
+            return False
+        return bool(record.title) or not (filters.for_visitors and self._has_titles)
+
+    @cached_property
+    def _has_titles(self) -> bool:
+        return bool(self._titled.any())
+
+    @cached_property
+    def _for_visitors(self) -> Mask:
+        return self._listed & self._titled if self._has_titles else self._listed
 
     def matching(self, condition: Condition) -> Mask:
         return self.attributes.matching(condition, self.row_count)
@@ -184,8 +204,8 @@ class CatalogIndex:
     def rows_in(self, categories: Collection[str]) -> Ints:
         return self._categories.rows(categories)
 
-    def rating_counts(self, rows: Ints) -> Ints:
-        return np.zeros_like(rows) if self._counts is None else self._counts[rows]
+    def rating_counts(self, rows: Ints) -> Floats:
+        return np.zeros(len(rows), np.float32) if self._counts is None else self._counts[rows]
 
     def _indexed(self, records: Sequence[ItemRecord], moved: Sequence[bool]) -> tuple["CatalogIndex", Ints]:
         rows, trained = self.vocabulary.positions([each.item for each in records]), len(self.vocabulary)
@@ -200,8 +220,9 @@ class CatalogIndex:
             return self._new_ids[row - trained]
 
         growth = (0, trained + len(self._new_ids) - len(self._listed))
-        listed = np.pad(self._listed, growth)
+        listed, titled = np.pad(self._listed, growth), np.pad(self._titled, growth)
         listed[rows] = [record.listed for record in records]
+        titled[rows] = [bool(record.title) for record in records]
         arrived = sorted(range(len(self._listed), len(listed)), key=new_id)
         places = [bisect_left(self._new_by_id, new_id(row), key=new_id) for row in arrived]
         categories = [
@@ -210,6 +231,7 @@ class CatalogIndex:
         catalog = replace(
             self,
             _listed=listed,
+            _titled=titled,
             _categories=self._categories.with_rows(rows[np.flatnonzero(moved)].tolist(), categories),
             _new_by_id=np.insert(self._new_by_id, places, arrived) if arrived else self._new_by_id,
             _counts=None if self._counts is None else np.pad(self._counts, growth),

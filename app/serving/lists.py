@@ -1,8 +1,10 @@
 """The entry point of every list: filters become a mask, the version ranks, and items are described."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import cast
 
+from app.core.errors import Forbidden
 from app.serving.index import Filters
 from app.serving.records import ItemRecord
 from app.serving.rules import RuleFields
@@ -16,11 +18,15 @@ from app.serving.schemas import (
     Warned,
 )
 from app.serving.snapshot import Snapshot
+from app.serving.where import categories_in
 from models.data.profile import Profile
 from models.onboarding import Strategy
 from models.recommender import Ranking
 
+MAX_VISITOR_OFFSET = 1_000
+
 _UNRULED = RuleFields()
+_MOST_WARNINGS = 20  # of each kind
 
 
 def recommendations(
@@ -39,7 +45,7 @@ def recommendations(
     types = {item: name for item, name, _, _ in profile.events if not (item in rated or picks.get(item))}
     known = profile.known | types.keys()
     reasons = known if reasons_from is None else reasons_from
-    listed = {item for item in reasons if (record := records.get(item)) and record.listed}
+    listed = {item for item in reasons if catalog.may_name(item, filters)}
     allowed = None if known <= listed else listed
     found = snapshot.model.recommend(
         profile, catalog.eligible(filters), n, offset, allowed, catalog, ruled.rules(catalog)
@@ -109,6 +115,12 @@ def worth_asking(snapshot: Snapshot, profile: Profile, filters: Filters) -> bool
     return snapshot.model.worth_asking(profile, snapshot.catalog.eligible(filters), snapshot.catalog)
 
 
+def check_visitor_offset(offset: int) -> None:
+    """A page costs as much as all those before it."""
+    if offset > MAX_VISITOR_OFFSET:
+        raise Forbidden(f"offset: a visitor may skip {MAX_VISITOR_OFFSET:,} items at most.")
+
+
 def describe(record: ItemRecord) -> ListedItem:
     return {
         "item": record.item,
@@ -128,9 +140,26 @@ def entry(record: ItemRecord, score: float, shown: Sequence[str] | None = None) 
     return listed
 
 
-def warned(snapshot: Snapshot, filters: Filters, ruled: RuleFields = _UNRULED) -> Warned:
+def warned(
+    snapshot: Snapshot,
+    filters: Filters,
+    ruled: RuleFields = _UNRULED,
+    types: Collection[str] = (),
+    interests: Collection[str] = (),
+) -> Warned:
+    """About the names that stand for nothing, which are likely to be misspelt."""
+    catalog = snapshot.catalog
     conditions = [each for _, each in ruled.conditions()] + ([filters.where] if filters.where else [])
-    warnings = snapshot.catalog.attributes.warnings(conditions) if conditions else []
+    if not (conditions or types or interests or filters.categories):
+        return {}
+    categories = {*(filters.categories or ()), *interests, *chain(*map(categories_in, conditions))}
+    unknown_types = sorted(set(types) - snapshot.event_types)[:_MOST_WARNINGS]
+    unknown_categories = catalog.unknown_categories(categories)[:_MOST_WARNINGS] if categories else []
+    warnings = [
+        *(f"There is no type of event {name!r}." for name in unknown_types),
+        *catalog.attributes.warnings(conditions)[:_MOST_WARNINGS],
+        *(f"No listed item has the category {name!r}." for name in unknown_categories),
+    ]
     return {"warnings": warnings} if warnings else {}
 
 

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -186,11 +185,7 @@ class Live:
                 state = replace(state, active_version=self._pinned)
             if state.active_version != self._snapshot.active_version:
                 self._snapshot = replace(self._snapshot, active_version=state.active_version)
-            if state.history_revision != self._snapshot.history_revision:
-                meanings = {name: own for name, own in read_meanings(connection).items() if own != "interest"}
-                self._snapshot = replace(
-                    self._snapshot, event_meanings=meanings, history_revision=state.history_revision
-                )
+            self._follow_types(connection, state)
             is_untrained = state.active_version is None and self._snapshot.version is None
             if is_untrained and self._audience.refresh(connection, state.history_revision):
                 self._snapshot = replace(self._snapshot, counted_revision=-1)
@@ -213,6 +208,16 @@ class Live:
                 self._recount(connection, state)
         return state
 
+    def _follow_types(self, connection: Connection, state: State) -> None:
+        seen, types = self._snapshot, read_meanings(connection)  # a new type raises no revision
+        if state.history_revision != seen.history_revision or types.keys() != seen.event_types:
+            self._snapshot = replace(
+                seen,
+                event_meanings={name: own for name, own in types.items() if own != "interest"},
+                event_types=frozenset(types),
+                history_revision=state.history_revision,
+            )
+
     def _follow_catalog(self, connection: Connection, seen: Snapshot, state: State) -> CatalogIndex:
         if state.catalog_revision < seen.catalog_revision:  # a backup was restored
             catalog = CatalogIndex.of(seen.catalog.vocabulary, read_records(connection, after_revision=-1))
@@ -227,8 +232,7 @@ class Live:
         started = time.monotonic()
         if started < self._recount_at:
             return
-        counts = Counter(count_ratings_by_item(connection))
-        counts.update(self._audience.by_item)
+        counts = self._audience.added_to(count_ratings_by_item(connection))
         catalog = self._snapshot.catalog.with_rating_counts(counts)
         self._snapshot = replace(self._snapshot, catalog=catalog, counted_revision=state.ratings_revision)
         took = time.monotonic() - started

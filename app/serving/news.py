@@ -118,7 +118,7 @@ class NewsFollower:
             state, changes = read_state(connection), events_revision(connection)
         if changes and (changes, state.history_revision) != self._pulse_of and self._pulse_pace.is_due:
             with self._pulse_pace.working():
-                recent = self._windows.of["interest"].caught_up(state.history_revision)
+                recent = self._windows.interest.caught_up(state.history_revision)
                 if recent is not None and self._take_pulse(live, recent.of_people.part(slice(_PULSE_EVENTS))):
                     self._pulse_of = changes, state.history_revision
         source = state.ratings_revision, self._catalog.row_count  # a rating may come before its item
@@ -130,7 +130,7 @@ class NewsFollower:
     def _take_pulse(self, live: LiveScorer, events: EventColumns) -> bool:
         """Returns false if the catalogue has yet to load some item."""
         codes, places = np.unique(events.items, return_inverse=True)
-        names = self._windows.reader.items.names
+        names = self._windows.items.names
         rows = self._catalog.positions([names[code] for code in codes.tolist()])[places]
         known = rows != UNKNOWN
         self._pulse = live.pulse(events.users[known], rows[known], events.times[known])

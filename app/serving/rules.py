@@ -10,7 +10,7 @@ from app.catalog.attributes import MAX_ATTRIBUTES, Name
 from app.core.values import MAX_N, Id, Number, Request
 from app.serving.index import CatalogIndex
 from app.serving.keys import Key, keys_of
-from app.serving.where import AnyOf, Condition, Within, among, parse
+from app.serving.where import AnyOf, Condition, Parsed, Within, among, parse
 from models.arrays import Mask
 from models.data.vocabulary import UNKNOWN
 from models.ranking.rules import NO_RULES, RUN, Rules
@@ -23,14 +23,9 @@ LARGEST_FACTOR = 1e9
 _WHERE = "Conditions on attributes, which must all hold."
 
 
-def _checked(where: dict[str, Any]) -> dict[str, Any]:
-    parse(where)
-    return where
-
-
 Where = Annotated[
     dict[str, Any],
-    AfterValidator(_checked),
+    AfterValidator(Parsed),
     WithJsonSchema({"type": "object", "description": _WHERE, "examples": [{"stock": {"gt": 0}}]}),
 ]
 

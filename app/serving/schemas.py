@@ -72,7 +72,9 @@ class ListEntry(ListedItem):
 
 
 class Warned(TypedDict):
-    warnings: NotRequired[Annotated[list[str], Field(description="Such as an attribute that no item has.")]]
+    warnings: NotRequired[
+        Annotated[list[str], Field(description="Such as a misspelt attribute, category or type.")]
+    ]
 
 
 class Reason(TypedDict):

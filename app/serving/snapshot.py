@@ -23,6 +23,7 @@ class Snapshot:
     catalog_revision: int = -1
     counted_revision: int = -1
     event_meanings: Mapping[str, str] = field(default_factory=dict)  # of the types that are not `interest`
+    event_types: frozenset[str] = frozenset()
     history_revision: int = -1
     new_item_share: float = 0.0
     # The database's active version, and the one that failed to load. They explain why there is no model.

@@ -2,13 +2,16 @@
 
 import reprlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from app.catalog.attributes import Scalar, check_name, check_scalar
+import numpy as np
+
+from app.catalog.attributes import CATEGORIES, Scalar, check_name, check_scalar
 from app.core.values import now
 from app.serving.keys import HIGHEST, LOWEST, Key, Kind, key_of
+from models.arrays import Ints
 from models.data.events import DAY
 
 MAX_CONDITIONS = 50
@@ -26,6 +29,11 @@ class Within:
     kind: Kind | None = None
     lows: tuple[int, ...] = (LOWEST,)
     highs: tuple[int, ...] = (HIGHEST,)
+    from_now: bool = False  # whether the ends count from the moment of the test
+
+    def ends(self) -> tuple[Ints, Ints]:
+        origin = now() if self.from_now else 0
+        return np.array(self.lows, np.int64) + origin, np.array(self.highs, np.int64) + origin
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class All:
 @dataclass(frozen=True)
 class AnyOf:
     parts: tuple["Condition", ...]
+    categories: tuple[str, ...] = ()  # those that the parts stand for, since a key does not tell its text
 
 
 @dataclass(frozen=True)
@@ -46,25 +55,49 @@ class Not:
 Condition: TypeAlias = Within | All | AnyOf | Not
 
 
+class Parsed(dict[str, Any]):
+    """A `where` with its condition, so that a request parses it once and a placement's lists never do."""
+
+    def __init__(self, where: Mapping[str, Any]) -> None:
+        super().__init__(where)
+        self.condition = _Parser().object(where, "", 1)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Parsed, (dict(self),)  # another process has other keys for text
+
+
 def parse(where: object) -> Condition:
     """Raises ValueError, with the path to the fault."""
-    return _Parser().object(where, "", 1)
+    return where.condition if isinstance(where, Parsed) else _Parser().object(where, "", 1)
 
 
-def among(name: str, keys: Iterable[Key]) -> Condition:
+def any_value(name: str, values: Sequence[Scalar]) -> Condition:
+    named = tuple(each for each in values if isinstance(each, str)) if name == CATEGORIES else ()
+    return AnyOf(among(name, map(key_of, values)).parts, named)
+
+
+def among(name: str, keys: Iterable[Key]) -> AnyOf:
     by_kind: defaultdict[Kind, list[int]] = defaultdict(list)
-    for kind, key in sorted(set(keys)):
+    for kind, key in keys:
         by_kind[kind].append(key)
-    tests = tuple(Within(name, kind, tuple(own), tuple(own)) for kind, own in by_kind.items())
+    ordered = ((kind, tuple(sorted(set(by_kind[kind])))) for kind in sorted(by_kind))
+    tests = tuple(Within(name, kind, own, own) for kind, own in ordered)
     return AnyOf(tests or (Within(name, None, (), ()),))
 
 
 def tests_in(condition: Condition) -> Iterator[Within]:
-    if isinstance(condition, Within):
-        yield condition
-    else:
+    return (each for each in _nodes(condition) if isinstance(each, Within))
+
+
+def categories_in(condition: Condition) -> Iterator[str]:
+    return (name for each in _nodes(condition) if isinstance(each, AnyOf) for name in each.categories)
+
+
+def _nodes(condition: Condition) -> Iterator[Condition]:
+    yield condition
+    if not isinstance(condition, Within):
         for part in (condition.part,) if isinstance(condition, Not) else condition.parts:
-            yield from tests_in(part)
+            yield from _nodes(part)
 
 
 class _Parser:
@@ -105,17 +138,17 @@ class _Parser:
         self._count(1)
         match operator:
             case "eq" | "ne" | "in" | "not_in":
-                found = among(name, map(key_of, _values(operator, given)))
+                found = any_value(name, _values(operator, given))
                 return found if operator in ("eq", "in") else Not(found)
             case "all":
                 self._count(len(values := _values(operator, given)))
-                return All(tuple(among(name, [key_of(each)]) for each in values) or (Within(name),))
+                return All(tuple(any_value(name, [each]) for each in values) or (Within(name),))
             case "exists" if isinstance(given, bool):
                 return Within(name) if given else Not(Within(name))
             case "exists":
                 raise ValueError("exists takes true or false")
             case "within_days" if type(given) in (int, float) and 0 <= given <= MAX_DAYS:
-                return Within(name, "time", (now() - round(given * DAY),), (now(),))
+                return Within(name, "time", (-round(given * DAY),), (0,), from_now=True)
             case "within_days":
                 raise ValueError(f"within_days takes a number from 0 to {MAX_DAYS:,}")
             case "lt" | "lte" | "gt" | "gte":

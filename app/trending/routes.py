@@ -18,8 +18,8 @@ async def list_trending(body: TrendingRequest, request: Request) -> Response:
     trending: Trending = request.app.state.trending
     queues: Queues = request.app.state.queues
     live = live_of(request)
-    windows = await trending.recent(live.snapshot, body)
-    reply = await queues.compute(lambda: to_json(trending.answer(live.snapshot, windows, body)))
+    counted = await trending.recent(live.snapshot, body)
+    reply = await queues.compute(lambda: to_json(trending.answer(live.snapshot, counted, body)))
     return Response(reply, media_type="application/json")
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from models.arrays import Ints
+from models.arrays import Floats, Ints
 from models.data.categories import Categories
 from models.data.news import NO_NEWS, News
 from models.data.vocabulary import UNKNOWN, Vocabulary
@@ -37,7 +37,7 @@ class Catalog(Protocol):
     def rows_in(self, categories: Collection[str]) -> Ints:
         """The rows in any of these. One may come several times."""
 
-    def rating_counts(self, rows: Ints) -> Ints:
+    def rating_counts(self, rows: Ints) -> Floats:
         """Return new items' rating counts.
 
         They are counted only before the first version, and are 0 after.
@@ -74,5 +74,5 @@ class TrainedItems:
         is_wanted = np.isin(self.categories.members, self.categories.names.positions(categories))
         return self.categories.starts.searchsorted(np.flatnonzero(is_wanted), side="right") - 1
 
-    def rating_counts(self, rows: Ints) -> Ints:
-        return np.zeros_like(rows)
+    def rating_counts(self, rows: Ints) -> Floats:
+        return np.zeros(len(rows), np.float32)

@@ -1,7 +1,7 @@
 """A window of the newest events, which is bounded in size and in what one user can put into it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -12,6 +12,7 @@ from models.data.events import DAY
 
 MOST_EVENTS = 250_000
 MOST_PER_USER = 1_000
+NEVER = -(2**62)  # before any time
 
 
 class EventColumns(NamedTuple):
@@ -43,25 +44,37 @@ class RecentEvents:
     events: EventColumns = _NONE
     full_users: tuple[int, ...] = ()  # whose older events would not be kept
     bots: tuple[int, ...] = ()  # those of them whose events all lie within one day
+    passers_by: Ints = field(default_factory=lambda: _NONE.users)  # who have one event in the whole log
+    cut_at: int = NEVER  # the newest time at which an event may have been dropped for want of room
+    whole_after: int = NEVER  # every later event of a person is here
 
     @property
     def is_full(self) -> bool:
         return len(self.events.times) >= MOST_EVENTS
 
-    def with_events(self, more: EventColumns) -> "RecentEvents":
+    def with_events(self, more: EventColumns, passers_by: Ints) -> "RecentEvents":
+        """`passers_by` are those among the users of `more`."""
         events = EventColumns.joined([more, self.events]).newest_first()
         users, counts = np.unique(events.users, return_counts=True)
-        full, bots, is_kept = (
-            users[counts >= MOST_PER_USER].tolist(),
-            [],
-            np.ones(len(events.users), np.bool_),
-        )
+        full, is_kept = users[counts >= MOST_PER_USER].tolist(), np.ones(len(events.users), np.bool_)
+        bots, ends = [], []
         for user in full:
             own = np.flatnonzero(events.users == user)
             is_kept[own[MOST_PER_USER:]] = False
-            if events.times[own[0]] - events.times[own[MOST_PER_USER - 1]] < DAY:
+            if events.times[own[0]] - (end := int(events.times[own[MOST_PER_USER - 1]])) < DAY:
                 bots.append(user)
-        return RecentEvents(events.part(np.flatnonzero(is_kept)[:MOST_EVENTS]), tuple(full), tuple(bots))
+            else:
+                ends.append(end)
+        kept = events.part(np.flatnonzero(is_kept)[:MOST_EVENTS])
+        cut_at = max(self.cut_at, int(kept.times[-1])) if len(kept.times) == MOST_EVENTS else self.cut_at
+        passing = np.concatenate([self.passers_by, passers_by])
+        passing = passing[np.isin(passing, kept.users)]
+        return RecentEvents(kept, tuple(full), tuple(bots), passing, cut_at, max([cut_at, *ends]))
+
+    def with_returns(self, users: Ints) -> "RecentEvents":
+        """These users have done something else, perhaps of a type that is not held here."""
+        has_returned = np.isin(self.passers_by, users)
+        return replace(self, passers_by=self.passers_by[~has_returned]) if has_returned.any() else self
 
     @cached_property
     def of_people(self) -> EventColumns:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Ints, Mask
+from models.arrays import Floats, Ints, Mask
 from models.data.catalog import Catalog
 from models.data.history import History
 from models.data.news import NO_NEWS, News
@@ -49,7 +49,7 @@ class _TrendingItems:
     def rows_in(self, categories: Collection[str]) -> Ints:
         return self.whole.rows_in(categories)
 
-    def rating_counts(self, rows: Ints) -> Ints:
+    def rating_counts(self, rows: Ints) -> Floats:
         return self.whole.rating_counts(rows)
 
 

@@ -77,5 +77,7 @@ async def preview_placement(body: PreviewRequest, request: Request) -> Response:
     if (listing := Served(body.placement).listings.get(variant)) is None:
         raise BadField("variant", "the placement has no variant of this name")
     snapshot = state.placements.snapshot_for(listing)
-    lister = await service.lister(snapshot, state.trending, variant, listing, asked, warn=True)
+    lister = await service.lister(
+        snapshot, state.trending, variant, listing, asked, warn=True, goal=body.placement.goal
+    )
     return await answer(lister, asked, request, snapshot, asked.user, service.excluding(listing), quick=False)

@@ -129,7 +129,7 @@ def test_search_finds_eligible_items_to_rate(trained, client, start, monkeypatch
     assert found("cafe", limit=1) == ["i1"]
     assert found("cafe", offset=1) == ["a/b 100%"]
     assert found("%") == []
-    assert found("cafe noir") == found("cafe", offset=10**9) == []
+    assert found("cafe noir") == found("cafe", offset=1_000) == []
     assert visitor.answer(**{"a/b 100%": 5})["answers"][0]["title"] == "Café Society"
     assert found("cafe") == ["i1"]
     again = visitor.get("/items", q="cafe", rated=True)["items"]

@@ -11,41 +11,9 @@ from models.data import recent
 from models.data.events import DAY, HOUR
 from models.ranking import candidates
 from tests.app.support import ITEMS
+from tests.app.trending.support import THEN, crowd
 
-THEN = 15_000 * DAY  # in 2011
 IN_2099 = 47_200 * DAY
-
-
-@pytest.fixture(autouse=True)
-def _always_caught_up(monkeypatch):
-    monkeypatch.setattr(window, "FRESH_SECONDS", 0)
-    monkeypatch.setattr(window, "_SHORT_WAIT_SECONDS", 60)
-    monkeypatch.setattr(window, "_REST_PER_FILL", 0)
-
-
-@pytest.fixture
-def store(database, client):
-    def store(*groups):
-        with database.write() as connection:
-            write_events(connection, [row for group in groups for row in group])
-        client.app.state.live.refresh()
-
-    return store
-
-
-@pytest.fixture
-def trending(client):
-    def trending(**body):
-        return [
-            entry["item"]
-            for entry in client.post("/v1/trending", json=body).raise_for_status().json()["items"]
-        ]
-
-    return trending
-
-
-def crowd(item, people, time=THEN, kind="view"):
-    return [EventRow(f"{item}-{n}", item, kind, time) for n in range(people)]
 
 
 def test_an_empty_store_has_no_trend_and_new_events_show_without_a_model(client, store, trending):
@@ -62,8 +30,8 @@ def test_people_count_and_nobody_makes_a_trend_alone(store, trending):
     busy = [EventRow("busy", "hyped", kind, THEN - n) for n in range(200) for kind in ("view", "cart")]
     store(
         busy,
-        crowd("liked", 2, THEN - 9 * DAY),
-        crowd("old", 1, THEN - 30 * DAY),
+        crowd("liked", 2, THEN - 9 * DAY, "buy"),
+        crowd("old", 1, THEN - 30 * DAY, "buy"),
         [EventRow("busy", "old", "view", THEN)],
     )
     assert trending() == ["liked", "old", "hyped"]
@@ -75,9 +43,9 @@ def test_a_bot_neither_shows_nor_pushes_others_out(store, trending, monkeypatch,
     monkeypatch.setattr(recent, "MOST_EVENTS", 60)
     monkeypatch.setattr(recent, "MOST_PER_USER", 20)
     monkeypatch.setattr(reading, "_PAGE", 7)
-    read, columns = [], reading.EventReader._columns
+    read, columns = [], reading.NewestEvents._columns
     monkeypatch.setattr(
-        reading.EventReader, "_columns", lambda *given: read.extend(given[1]) or columns(*given)
+        reading.NewestEvents, "_columns", lambda *given: read.extend(given[1]) or columns(*given)
     )
     store(crowd("a", 12), crowd("b", 11), crowd("c", 10))  # all at one time, across the pages
     if is_followed:
@@ -87,11 +55,10 @@ def test_a_bot_neither_shows_nor_pushes_others_out(store, trending, monkeypatch,
     assert len(read) == (1_033 if is_followed else 33 + 21)
 
 
-def test_the_search_and_the_window_are_bounded_and_keep_the_newest(store, trending, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_SEARCHED", 4)
+def test_without_a_period_the_window_is_bounded_and_keeps_the_newest(store, trending, monkeypatch):
+    monkeypatch.setattr(recent, "MOST_EVENTS", 5)
     store(crowd("new", 2), crowd("older", 3, THEN - HOUR), crowd("oldest", 9, THEN - DAY))
     assert trending() == ["older", "new"]
-    monkeypatch.setattr(recent, "MOST_EVENTS", 5)
     store(crowd("newest", 3, THEN + 1))
     assert trending() == ["newest", "new"]
 
@@ -114,15 +81,15 @@ def test_ages_count_from_the_newest_event_and_never_past_the_clock(client, store
 def test_dislikes_and_ignored_types_count_only_if_named(admin, store, trending):
     store(
         crowd("seen", 2),
-        crowd("bought", 3, kind="buy"),
+        crowd("saved", 3, kind="save"),
         crowd("sent back", 4, kind="return"),
         crowd("shown", 5, kind="shown"),
     )
-    assert trending() == ["shown", "sent back", "bought", "seen"]
+    assert trending() == ["shown", "sent back", "saved", "seen"]
     for name, meaning in [("return", "dislike"), ("shown", "ignored")]:
         admin.put(f"/v1/admin/event-types/{name}", json={"meaning": meaning}).raise_for_status()
     store(crowd("shown", 9, THEN + 9 * DAY, "shown"))
-    assert trending() == trending(hours=1) == trending(types=[]) == ["bought", "seen"]
+    assert trending() == trending(hours=1) == trending(types=[]) == ["saved", "seen"]
     assert trending(types=["view", "return"]) == ["sent back", "seen"]
     assert trending(types=["shown"]) == ["shown"]
 

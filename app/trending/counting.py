@@ -1,0 +1,47 @@
+"""What a list of trends is counted from: a window that holds all the events asked for, or else a tally."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.events.reading import Codes
+from app.events.tally import Tally
+from app.serving.schemas import Warned
+from models.arrays import Floats, Ints
+from models.data.recent import RecentEvents
+from models.scorers.trending import count_fading, count_people, weighed
+
+_PARTIAL = "The events that you asked for cannot all be read just now, so only the newest were counted."
+
+
+class Counted(NamedTuple):
+    source: RecentEvents | Tally
+    types: frozenset[str]
+    first: int | None  # the start of the period; with none, people fade with age
+    until: int | None
+    bots: tuple[int, ...] = ()  # beside those that the source knows
+    is_partial: bool = False
+
+    @classmethod
+    def of_tally(cls, tally: Tally, types: frozenset[str]) -> "Counted":
+        period = tally.period
+        return cls(tally, types, period.first, period.until)
+
+    def trends(self, type_codes: Codes) -> tuple[Ints, Floats, int | None]:
+        """The items' codes, their scores, and the time of the oldest event that was counted."""
+        if isinstance(source := self.source, Tally):
+            return source.people.items, weighed(*source.people[1:]), source.since
+        events = source.of_people
+        if self.types:
+            is_named = np.isin(events.types, type_codes.find(self.types))
+            events = events.part(is_named & ~np.isin(events.users, self.bots))
+        if self.first is not None:
+            events = events.part(events.times >= self.first)
+        if self.until is None or not len(events.times):
+            return np.empty(0, np.int64), np.empty(0), None
+        if self.first is None:
+            return *count_fading(events, source.passers_by, self.until), int(events.times[-1])
+        return *count_people(events, source.passers_by), int(events.times[-1])
+
+    def warned(self, others: Warned) -> Warned:
+        return {"warnings": [*others.get("warnings", ()), _PARTIAL]} if self.is_partial else others
