@@ -315,7 +315,9 @@ class Recommender:
     def _respondent(self, profile: Profile, catalog: Catalog | None) -> tuple[UserState, Ints]:
         """The user, and the rows that they must not be asked about."""
         user = self.user(History.of(profile, self.items), catalog)
-        return user, user.catalog.rows_of(profile.seen) if len(user.catalog.new_rows) else user.history.seen
+        # A history leaves out new items, and a "don't know it" of an item that was picked.
+        is_partial = len(user.catalog.new_rows) or len(user.history.picked)
+        return user, user.catalog.rows_of(profile.seen) if is_partial else user.history.seen
 
     def _predicted_ratings(self, user: UserState, items: Ints) -> Sequence[float | None]:
         if not self.predicts_ratings:

@@ -1,5 +1,7 @@
 """Which step, screen or question is pending, and when a questionnaire is done."""
 
+from dataclasses import replace
+
 from app.core.database import Database
 from app.core.values import now
 from app.questionnaires import store
@@ -78,6 +80,9 @@ def _offer_screen(snapshot: Snapshot, questionnaire: Questionnaire, profile: Pro
     flow.withdrawn += [item for item in flow.screen if item not in eligible]
     flow.screen = {item: score for item, score in flow.screen.items() if item in eligible}
     if not flow.screen:
+        # Ticks that outlasted an undo belong on the screen that comes back, so they must not change it.
+        picks = {item: own for item, own in profile.picks.items() if item not in flow.ticks}
+        profile = replace(profile, picks=picks | flow.picks)
         flow.screen = {
             each["item"]: each["score"] for each in lists.grid(snapshot, profile, filters, SCREEN_SIZE)
         }

@@ -27,10 +27,17 @@ class Flow:
     withdrawn: list[str] = field(default_factory=list)  # covers that were hidden while on the pending screen
     unrated: list[str] = field(default_factory=list)  # picks whose rating was undone
     passed: list[Step] = field(default_factory=list)  # closed without being shown
+    skipped: list[Step] = field(default_factory=list)  # closed by a skip that answered no screen
+    ticks: list[str] = field(default_factory=list)  # covers that were tapped on a screen still unanswered
 
     @property
     def is_plain(self) -> bool:
-        return self.steps == ["rating"] and not (self.interests or self.picks or self.closed)
+        return self.steps == ["rating"] and not (self.interests or self.picks or self.ticks or self.closed)
+
+    @property
+    def picks_and_ticks(self) -> dict[str, bool]:
+        """A tick counts at once, since the visitor may leave without answering its screen."""
+        return self.picks | dict.fromkeys(self.ticks, True)
 
     @property
     def answer_count(self) -> int:
@@ -55,15 +62,38 @@ class Flow:
     def reopen(self, step: Step) -> None:
         self.closed = [each for each in self.closed if each != step]
         self.passed = [each for each in self.passed if each != step]
+        self.skipped = [each for each in self.skipped if each != step]
+
+    def skip(self, step: Step) -> None:
+        if step == "grid" and self.ticks and self.screen:
+            self.answer_screen()
+        elif step == self.step and step not in self.closed:
+            self.skipped.append(step)
+        self.close(step)
 
     def pass_over(self, step: Step) -> None:
         if step == "interests" and step not in self.closed:
             self.passed.append(step)
         self.close(step)
 
+    def tick(self, item: str, is_ticked: bool) -> None:
+        """A tick can come late, as from a second tab. With no screen left to answer, it is a pick."""
+        if not is_ticked:
+            self.ticks = [each for each in self.ticks if each != item]
+            if item in self.picks:
+                self.picks[item] = False
+        elif self.step is None or "grid" in self.closed or "grid" not in self.steps:
+            self.picks[item] = True
+        elif item not in self.ticks:
+            self.ticks.append(item)
+
+    def answer_screen(self) -> None:
+        self.add_picks(dict.fromkeys(self.screen, False))
+
     def add_picks(self, given: Mapping[str, bool]) -> None:
-        """Naming an item of the pending screen answers it. Its other items count as not picked."""
+        """Naming an item of the pending screen answers it. Of its other items, the ticked ones are picked."""
         if not given.keys().isdisjoint(self.screen):
+            given, self.ticks = {**given, **dict.fromkeys(self.ticks, True)}, []
             self.picks |= dict.fromkeys(self.screen, False)
             found = {
                 item: _FOUND_AGAIN if item in self.picks else _FOUND
@@ -83,9 +113,10 @@ class Flow:
         if self.answered and self.picks.keys().isdisjoint(self.answered[-1]):
             self.undo_screens(len(self.answered))
 
-    def undo_screens(self, number: int) -> None:
+    def undo_screens(self, number: int, *, keep_ticks: bool = False) -> None:
         """Take back this screen and all later ones, and show it again. The first is 1."""
         if undone := self.answered[number - 1 :]:
+            picked = [item for item, is_picked in self.picks.items() if is_picked]
             for screen in reversed(undone):
                 for item, score in screen.items():
                     if score == _FOUND_AGAIN:
@@ -96,4 +127,7 @@ class Flow:
                 item: score for item, score in undone[0].items() if score not in (_FOUND, _FOUND_AGAIN)
             }
             del self.answered[number - 1 :]
+            if keep_ticks:
+                taken_back = (item for item in picked if not self.picks.get(item))
+                self.ticks = list(dict.fromkeys([*taken_back, *self.ticks]))
         self.reopen("grid")

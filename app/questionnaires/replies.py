@@ -35,6 +35,8 @@ def state(snapshot: Snapshot, questionnaire: Questionnaire) -> QuestionnaireStat
         "step": flow.step,
         "interests": flow.interests,
         "picks": [{**_describe(snapshot, item), "picked": picked} for item, picked in flow.picks.items()],
+        "ticks": [_describe(snapshot, item) for item in flow.ticks],
+        "skipped": flow.skipped,
         "screens": len(flow.answered),
         "max_screens": flow.max_screens,
         "max_questions": questionnaire.max_questions,
@@ -48,7 +50,7 @@ def recommendations(connection: Connection, snapshot: Snapshot, key: str, page: 
     questionnaire = store.read(connection, key)
     profile = store.read_profile(connection, questionnaire)
     own = {item for item, answer in questionnaire.answers.items() if answer.rating is not None}
-    own |= {item for item, is_picked in questionnaire.flow.picks.items() if is_picked}
+    own |= {item for item, is_picked in questionnaire.flow.picks_and_ticks.items() if is_picked}
     found = lists.recommendations(
         snapshot, profile, questionnaire.within, page.n, page.offset, own, questionnaire.ruled
     )

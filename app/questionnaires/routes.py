@@ -117,12 +117,16 @@ def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) 
 
 @router.delete("/{id}/screens/{number}", summary="Undo a screen of covers")
 def undo_screen(
-    key: Key, number: Annotated[int, Path(ge=1, le=MAX_SCREENS)], database: AppDatabase, live: AppLive
+    key: Key,
+    number: Annotated[int, Path(ge=1, le=MAX_SCREENS)],
+    database: AppDatabase,
+    live: AppLive,
+    keep_ticks: Annotated[bool, Query(description="Its picks become ticks again.")] = False,
 ) -> QuestionnaireState:
     """It comes back, and later screens are undone too. The first is 1. Safe to repeat."""
     snapshot = live.snapshot
     with database.write() as connection:
-        questionnaire = service.undo_screens(connection, key, number)
+        questionnaire = service.undo_screens(connection, key, number, keep_ticks=keep_ticks)
     return _state(database, snapshot, questionnaire)
 
 

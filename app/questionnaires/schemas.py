@@ -1,12 +1,12 @@
 """Questionnaires as clients start, answer and read them."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from typing_extensions import TypedDict
 
-from app.catalog.schemas import Words
+from app.catalog.schemas import Category, Words
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Request
 from app.questionnaires.flow import Step
 from app.ratings.schemas import ScaleReply
@@ -23,9 +23,20 @@ class StartRequest(RuleFields, FilterFields):
 
     user: Id | None = Field(default=None, description="Link it to this user at once. Needs the API key.")
     max_questions: int = Field(default=15, ge=1, le=MAX_ANSWERS, strict=True)
-    steps: list[Step] = Field(default=["rating"], min_length=1, max_length=3, description="In their order.")
+    steps: list[Step] = Field(
+        default_factory=list,
+        min_length=1,
+        max_length=3,
+        description="In their order. By default `rating`, or `grid` on a site that has items but no scale.",
+    )
     max_screens: int = Field(default=3, ge=1, le=MAX_SCREENS, strict=True, description="Of a `grid` step.")
     interests: Interests = Field(default_factory=list)
+
+
+class Tick(Request):
+    step: Literal["interests", "grid"]
+    name: Category = Field(description="A category in `interests`, an item in `grid`.")
+    ticked: StrictBool
 
 
 class AnswersRequest(Request):
@@ -38,6 +49,17 @@ class AnswersRequest(Request):
     )
     interests: Interests | None = Field(default=None, description="Replaces them, and ends their step.")
     skip: Step | None = Field(default=None, description="Ends this step.")
+    resume: Step | None = Field(default=None, description="Opens this step again, and keeps what it holds.")
+    ticks: Entries[Tick] = Field(
+        default_factory=list, description="Single taps. They count at once, and end no screen or step."
+    )
+    screen: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_SCREENS,
+        strict=True,
+        description="Answers this screen with its ticks, if it is the pending one. The first is 1.",
+    )
 
 
 class LinkRequest(Request):
@@ -80,6 +102,10 @@ class QuestionnaireState(TypedDict):
     step: Annotated[Step | None, Field(description="The pending one; null when done.")]
     interests: list[str]
     picks: Annotated[list[GivenPick], Field(description="Oldest first.")]
+    ticks: Annotated[list[ListedItem], Field(description="Covers tapped on a screen that is unanswered.")]
+    skipped: Annotated[
+        list[Step], Field(description="Steps that a `skip` ended, unless it answered a screen too.")
+    ]
     screens: Annotated[int, Field(description="How many were answered.")]
     max_screens: int
     unknown_categories: Annotated[

@@ -4,7 +4,7 @@ Each is one short transaction. The next question is chosen after it, by `asking.
 """
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
@@ -21,15 +21,21 @@ from app.events.merges import follow_merges
 from app.questionnaires import store
 from app.questionnaires.asking import settle
 from app.questionnaires.filters import filters_to_store
-from app.questionnaires.flow import Flow
+from app.questionnaires.flow import Flow, Step
 from app.questionnaires.linking import copy_to_user, remove_from_user
-from app.questionnaires.schemas import MAX_ANSWERS, MOST_UNKNOWN_CATEGORIES, AnswersRequest, StartRequest
+from app.questionnaires.schemas import (
+    MAX_ANSWERS,
+    MOST_UNKNOWN_CATEGORIES,
+    AnswersRequest,
+    StartRequest,
+    Tick,
+)
 from app.questionnaires.store import Questionnaire, StoredAnswer
 from app.questionnaires.tokens import new_token
 from app.ratings.picks import write_picks
 from app.ratings.scale import check_on_scale, required_scale
 from app.serving.index import CatalogIndex
-from app.serving.schemas import Answer
+from app.serving.schemas import MAX_INTERESTS, Answer
 from app.serving.snapshot import Snapshot
 
 
@@ -42,7 +48,7 @@ def start(
     started = Questionnaire(
         uuid.uuid4().hex, hash_token(token), expires_at, filters, request.max_questions, created_at=now()
     )
-    started.flow = Flow(list(dict.fromkeys(request.steps)), request.max_screens)
+    started.flow = Flow(list(dict.fromkeys(request.steps or _default_steps(snapshot))), request.max_screens)
     started.flow.interests = _interests_to_store(request.interests, snapshot.catalog)
     if request.user is not None:
         started.user_id, started.linked_at = request.user, started.created_at
@@ -89,7 +95,8 @@ def undo(connection: Connection, key: str, item: str) -> Questionnaire:
         if undone.question is not None:
             questionnaire.question, questionnaire.question_score = undone.question, undone.question_score
         questionnaire.done_at = None  # whether it is done is decided anew
-        questionnaire.flow.reopen("rating")
+        if undone.asked or "rating" not in questionnaire.flow.skipped:
+            questionnaire.flow.reopen("rating")
         if has_pick:
             questionnaire.flow.unrated.append(item)  # or a repeat of this request would take the pick too
     elif has_pick:
@@ -99,10 +106,10 @@ def undo(connection: Connection, key: str, item: str) -> Questionnaire:
     return questionnaire
 
 
-def undo_screens(connection: Connection, key: str, number: int) -> Questionnaire:
+def undo_screens(connection: Connection, key: str, number: int, *, keep_ticks: bool) -> Questionnaire:
     questionnaire = store.lock(connection, key)
     with _changing_flow(connection, questionnaire) as flow:
-        flow.undo_screens(number)
+        flow.undo_screens(number, keep_ticks=keep_ticks)
     store.save(connection, questionnaire)
     return questionnaire
 
@@ -153,6 +160,11 @@ def replace_token(connection: Connection, key: str, days: int) -> tuple[Question
     return questionnaire, token
 
 
+def _default_steps(snapshot: Snapshot) -> list[Step]:
+    """Without a scale nothing can be rated, but covers can be picked."""
+    return ["grid"] if snapshot.scale is None and snapshot.catalog.records else ["rating"]
+
+
 @contextmanager
 def _changing_flow(connection: Connection, questionnaire: Questionnaire) -> Iterator[Flow]:
     """Note a change to the flow as an answer, and pass it on to the linked user."""
@@ -171,28 +183,66 @@ def _note_answer(questionnaire: Questionnaire) -> int:
 
 def _copy_picks(connection: Connection, questionnaire: Questionnaire) -> None:
     if (user := questionnaire.user_id) is not None:
-        write_picks(
-            connection, user, questionnaire.id, questionnaire.flow.picks, questionnaire.flow.interests
-        )
+        flow = questionnaire.flow
+        write_picks(connection, user, questionnaire.id, flow.picks_and_ticks, flow.interests)
 
 
 def _answer_steps(snapshot: Snapshot, questionnaire: Questionnaire, request: AnswersRequest) -> None:
     flow = questionnaire.flow
+    if request.ticks:
+        _tick(snapshot, questionnaire, request.ticks)
     if request.interests is not None:
         flow.interests = _interests_to_store(request.interests, snapshot.catalog)
         if "interests" in flow.steps:
             flow.close("interests")
     if picks := {each.item: each.picked for each in request.picks}:
-        offered = snapshot.catalog.eligible_among(picks, questionnaire.within._replace(for_visitors=False))
-        offered.update(flow.picks, flow.screen, flow.withdrawn)
+        offered = _pickable(snapshot, questionnaire, picks)
         for index, each in enumerate(request.picks):
             if each.item not in offered:
                 raise BadField(f"picks[{index}].item", "this questionnaire has no such item to pick")
         flow.add_picks(picks)
-        if len(flow.picks) > MAX_ANSWERS:
-            raise TooLarge(f"A questionnaire holds at most {MAX_ANSWERS:,} picks.")
+    if request.screen == len(flow.answered) + 1:
+        flow.answer_screen()
     if request.skip is not None and request.skip in flow.steps:
-        flow.close(request.skip)
+        flow.skip(request.skip)
+    if request.resume is not None and request.resume in flow.closed:
+        flow.reopen(request.resume)
+        if request.resume == "rating":
+            questionnaire.done_at = None  # whether it is done is decided anew
+    _check_pick_count(len(flow.picks_and_ticks))
+
+
+def _tick(snapshot: Snapshot, questionnaire: Questionnaire, ticks: Sequence[Tick]) -> None:
+    flow = questionnaire.flow
+    covers = {each.name: each.ticked for each in ticks if each.step == "grid"}
+    _check_pick_count(len(covers))
+    offered = _pickable(snapshot, questionnaire, covers)
+    for index, each in enumerate(ticks):
+        if each.step == "grid" and each.ticked and each.name not in offered:
+            raise BadField(f"ticks[{index}].name", "this questionnaire has no such item to pick")
+    for item, is_ticked in covers.items():
+        flow.tick(item, is_ticked)
+    interests = dict.fromkeys(flow.interests, True)
+    interests |= {each.name: each.ticked for each in ticks if each.step == "interests"}
+    names = [name for name, is_ticked in interests.items() if is_ticked]
+    if len(names) > MAX_INTERESTS:
+        raise TooLarge(f"A questionnaire holds at most {MAX_INTERESTS} interests.")
+    flow.interests = _interests_to_store(names, snapshot.catalog)
+
+
+def _pickable(snapshot: Snapshot, questionnaire: Questionnaire, items: Collection[str]) -> set[str]:
+    flow, eligible = questionnaire.flow, _answerable(snapshot, questionnaire, items)
+    return {*eligible, *flow.picks, *flow.ticks, *flow.screen, *flow.withdrawn}
+
+
+def _answerable(snapshot: Snapshot, questionnaire: Questionnaire, items: Collection[str]) -> set[str]:
+    """Untitled items too, since the host may know more of them than we show."""
+    return snapshot.catalog.eligible_among(items, questionnaire.within._replace(for_visitors=False))
+
+
+def _check_pick_count(count: int) -> None:
+    if count > MAX_ANSWERS:
+        raise TooLarge(f"A questionnaire holds at most {MAX_ANSWERS:,} picks.")
 
 
 def _interests_to_store(names: Sequence[str], catalog: CatalogIndex) -> list[str]:
@@ -212,8 +262,7 @@ def _changes(
     """The answers that differ from the stored ones. The last one wins, but null never replaces a rating."""
     stored = {item: each.rating for item, each in questionnaire.answers.items()}
     latest: dict[str, float | None] = {}
-    allowed = questionnaire.within._replace(for_visitors=False)  # the host may know more than we show
-    offered = snapshot.catalog.eligible_among({each.item for each in given}, allowed)
+    offered = _answerable(snapshot, questionnaire, {each.item for each in given})
     for index, each in enumerate(given):
         # A question that was hidden while on the screen may still be answered.
         was_shown = each.item in stored or each.item == questionnaire.question

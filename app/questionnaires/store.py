@@ -177,7 +177,7 @@ def read_profile(connection: Connection, questionnaire: Questionnaire) -> Profil
     return replace(
         stored,
         answers={**dict.fromkeys(unknown), **stored.answers},
-        picks={**flow.picks, **stored.picks},
+        picks={**flow.picks_and_ticks, **stored.picks},
         interests=(*stored.interests, *flow.interests),
     )
 
@@ -188,7 +188,7 @@ def own_profile(questionnaire: Questionnaire) -> Profile:
         {each.item_id: each.rating for each in given if each.rating is not None and not each.asked},
         {each.item_id: each.rating for each in given if each.asked},
         {each.item_id: each.answered_at for each in given},
-        questionnaire.flow.picks,
+        questionnaire.flow.picks_and_ticks,
         questionnaire.flow.interests,
     )
 

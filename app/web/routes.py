@@ -3,6 +3,8 @@
 Every address in a page is relative, so that the pages work under a proxy's path prefix.
 """
 
+import gzip
+import hashlib
 from functools import partial
 from pathlib import Path
 
@@ -13,8 +15,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from app.core.access import STATIC_PATH, WEB_PATH
+from app.web.bundle import bundle
 
-_ENTRY_POINTS = {"/": "index.html", "/admin": "admin.html", "/embed/v1.js": "embed.js"}
+_FOLDER = Path(__file__).with_name("static")
+_ENTRY_POINTS = {"/": "index.html", "/admin": "admin.html"}
 _SHOP_ENTRY_POINTS = {"/": "shop/welcome.html", "/shop": "shop/shop.html"}
 _POLICY = (
     "default-src 'none'",
@@ -46,14 +50,34 @@ class _Files(StaticFiles):
         return response
 
 
+class _Script:
+    """The one file that a page with lists loads. Each of a site's pages asks for it, so it is kept ready."""
+
+    def __init__(self, entry: Path) -> None:
+        self._plain = bundle(entry).encode()
+        self._gzipped = gzip.compress(self._plain, mtime=0)
+        self._tag = f'"{hashlib.sha256(self._plain).hexdigest()[:32]}"'
+
+    async def serve(self, request: Request) -> Response:
+        headers = _HEADERS | {"ETag": f"W/{self._tag}", "Vary": "Accept-Encoding"}
+        if self._tag in request.headers.get("If-None-Match", ""):
+            return Response(status_code=304, headers=headers)
+        if "gzip" in request.headers.get("Accept-Encoding", ""):
+            return Response(self._gzipped, 200, headers | {"Content-Encoding": "gzip"}, "text/javascript")
+        return Response(self._plain, 200, headers, "text/javascript")
+
+
 def serve_pages(app: FastAPI, *, with_shop: bool) -> None:
-    files = _Files(directory=Path(__file__).with_name("static"))
+    files = _Files(directory=_FOLDER)
 
     async def entry_point(name: str, request: Request) -> Response:
         return await files.get_response(name, request.scope)
 
     for path, name in (_ENTRY_POINTS | (_SHOP_ENTRY_POINTS if with_shop else {})).items():
         app.add_route(path, partial(entry_point, name), name=name, include_in_schema=False)
+    app.add_route(
+        "/embed/v1.js", _Script(_FOLDER / "embed.js").serve, name="embed.js", include_in_schema=False
+    )
     app.add_route("/docs", _reference, include_in_schema=False)
     for path in ("/admin", "/docs"):
         app.add_route(f"{path}/", partial(_without_slash, path), name=f"{path}/", include_in_schema=False)

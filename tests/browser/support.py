@@ -18,6 +18,9 @@ from app.core.database import Database
 from app.core.settings import Settings
 from app.jobs.worker import run_worker
 from app.main import create_app
+from app.training import store
+from app.training.service import train_model
+from models.options import TrainingOptions
 from tests.app.support import (
     ADMIN_KEY,
     API_KEY,
@@ -56,14 +59,18 @@ def database_url(folder):
 
 
 @contextmanager
-def serving(folder, scale=(1, 5, 1), **settings):
-    """Invented ratings at the two ends of `scale`, and no model. Gives a client with the admin key."""
+def serving(folder, scale=(1, 5, 1), trained=False, **settings):
+    """Invented ratings at the two ends of `scale`, and by default no model. Gives an admin's client."""
     url = database_url(folder)
     with closing(Database(url)) as database:
         database.migrate()
         if scale:
             rows = [(user, item, scale[rating > 3]) for user, item, rating in invented_ratings()]
             store_ratings(database, rows, scale)
+        if trained:
+            packed = store.pack(train_model(database, TrainingOptions(restarts=1), lambda progress: None))
+            with database.write() as connection:
+                store.make_active(connection, store.add_version(connection, packed))
     app = create_app(Settings(database_url=url, **{"admin_key": ADMIN_KEY, "api_key": API_KEY} | settings))
     port = free_port()
     server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None, timeout_graceful_shutdown=1))
@@ -97,6 +104,11 @@ def working(folder, retrain_every=None):
 
 
 class _Files(SimpleHTTPRequestHandler):
+    def end_headers(self):
+        """A test may rewrite a page within the second to which its date is known."""
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
     def log_message(self, *message):
         """On stderr, a request made between two phases of a test would reach the terminal."""
         logging.getLogger(__name__).warning(*message)
@@ -162,6 +174,18 @@ def figure(page, label):
 def choose_file(page, kind, content, name="file.csv"):
     file = {"name": name, "mimeType": "text/csv", "buffer": content}
     page.get_by_label(f"Choose a file of {kind}").set_input_files(file)
+
+
+def hold(page, pattern):
+    """Gives the list into which matching requests go, unanswered."""
+    held = []
+    page.route(pattern, lambda route: held.append(route))
+    return held
+
+
+def until(page, condition):
+    """As `wait_until`, but Playwright's routes and listeners run meanwhile."""
+    return wait_until(lambda: page.evaluate("true") and condition(), seconds=30)
 
 
 def question(page):

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.support import ITEMS, wait_until
+from tests.browser.lists import define, figures, host, tag_of
 from tests.browser.support import address, assert_accessible, button, events, sign_in
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -25,34 +26,6 @@ def shop(serve, site):
     ]
     api.post("/v1/items", json={"items": items}).raise_for_status()
     return api
-
-
-def define(api, name="home", **definition):
-    return api.put(f"/v1/admin/placements/{name}", json=definition).raise_for_status().json()
-
-
-def figures(api, name="home"):
-    return api.get(f"/v1/admin/placements/{name}/report").json()["variants"]
-
-
-def host(page, site, folder, api, tag):
-    """With the strictest policy that the manual allows."""
-    policy = f"default-src 'none'; script-src {address(api)}; connect-src {address(api)}"
-    (folder / "left.html").write_text("<!doctype html><title>Elsewhere</title>")
-    (folder / "index.html").write_text(
-        f'<!doctype html><html lang="en"><meta http-equiv="Content-Security-Policy" content="{policy}">'
-        f"<title>Shop</title><main><h1>Shop</h1>{tag}</main>"
-    )
-    page.goto(site)
-
-
-def tag_of(api, attributes=""):
-    token = api.post("/v1/visitor-tokens", json={"user": "ada"}).json()["token"]
-    return (
-        f'<script src="{address(api)}/embed/v1.js" defer></script>'
-        f'<foretaste-recommendations placement="home" token="{token}" {attributes}>'
-        "</foretaste-recommendations>"
-    )
 
 
 def test_from_the_consoles_tag_through_a_click_to_the_report(page, shop, site, tmp_path):
@@ -133,7 +106,7 @@ def test_the_element_takes_no_room_without_a_list(page, shop, site, tmp_path):
 def test_a_lost_click_is_sent_from_the_next_page_and_other_events_by_a_function(page, shop, site, tmp_path):
     define(shop, public=True, n=1)
     shop.put("/v1/admin/event-types/cart", json={"public": True})
-    host(page, site, tmp_path, shop, tag_of(shop, 'link="javascript:alert({item})"'))
+    host(page, site, tmp_path, shop, tag_of(shop, 'link="javascript:alert({item})" buttons'))
     page.route("**/v1/events", lambda route: route.abort())
     page.get_by_role("button", name=MARKUP).press("Enter")
     item = events(page, "click")[0]["item"]["item"]

@@ -4,7 +4,18 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.support import ITEMS
-from tests.browser.support import address, answer, assert_accessible, button, events, find, question, sign_in
+from tests.browser.lists import host
+from tests.browser.support import (
+    address,
+    answer,
+    assert_accessible,
+    button,
+    events,
+    find,
+    question,
+    sign_in,
+    until,
+)
 
 MARKUP = "<b>Odd</b>"
 
@@ -70,7 +81,9 @@ def test_the_keyboard_alone_picks_and_a_screen_outlasts_a_reload_and_can_be_undo
     page.reload()
     assert covers(page) == second
     answer(page, "Undo")
-    assert (covers(page), picked(shop, page)) == (first, [])
+    expect(page.locator(".grid .name")).to_have_text([*first, "Green tea"])
+    expect(page.locator(".grid [aria-pressed=true]")).to_have_text([first[1], "Green tea"])
+    assert picked(shop, page) == []
 
 
 def test_a_list_is_not_called_personal_when_nothing_was_liked(page, shop):
@@ -102,3 +115,90 @@ def test_a_site_without_ratings_goes_from_covers_to_a_list(page, serve):
         answer(page, "Continue")
     expect(page.locator(".view.done .list li")).to_have_count(10)
     expect(page.get_by_role("searchbox")).to_be_hidden()
+
+
+def tap(page, *places):
+    names = covers(page)
+    for place in places:
+        page.locator(".grid button").nth(place).click()
+    return [names[place] for place in places]
+
+
+def test_the_ratings_can_be_skipped_and_a_skip_keeps_the_ticks(page, shop):
+    page.goto(address(shop))
+    button(page, "Even").click()
+    page.reload()
+    expect(button(page, "Even")).to_have_attribute("aria-pressed", "true")
+    answer(page, "Continue")
+    chosen = tap(page, 0, 5)
+    answer(page, "Skip the covers")
+    assert picked(shop, page) == chosen
+    first = question(page)
+    answer(page, "Finish now")
+    expect(page.get_by_role("heading", name="Your list is ready")).to_be_focused()
+    answer(page, "Undo")
+    assert question(page) == first
+    answer(page, "Undo")
+    expect(page.locator(".grid [aria-pressed=true]")).to_have_text(chosen)
+    answer(page, "Undo")
+    expect(button(page, "Even")).to_have_attribute("aria-pressed", "true")
+
+
+def test_ticks_reach_the_account_though_the_sites_form_leaves_the_page(page, serve, site, tmp_path):
+    api = serve(cors_origins=site)
+    started = api.post("/v1/questionnaires", json={"steps": ["grid"]}).json()
+    tag = '<foretaste-questionnaire questionnaire="{id}" token="{token}"></foretaste-questionnaire>'
+    form = f'<form action="left.html">{tag.format(**started)}<button>Sign up</button></form>'
+    host(page, site, tmp_path, api, f'<script src="{address(api)}/embed/v1.js" async></script>{form}')
+    covers(page)
+    # All at once, so that the later ticks still wait for the first one's reply.
+    chosen = page.locator(".grid button").evaluate_all(
+        """tiles => {
+          for (const tile of tiles.slice(0, 3)) tile.click();
+          document.forms[0].requestSubmit();
+          return tiles.slice(0, 3).map((tile) => tile.textContent);
+        }"""
+    )
+    expect(page).to_have_title("Elsewhere")
+    api.put(f"/v1/questionnaires/{started['id']}/user", json={"user": "ada"}).raise_for_status()
+    until(page, lambda: {each["item"] for each in api.get("/v1/users/ada").json()["picks"]} == set(chosen))
+
+
+def test_a_tick_that_is_refused_takes_no_other_with_it(page, shop):
+    page.goto(address(shop))
+    answer(page, "Skip")
+    page.route("**/answers", lambda route: route.abort())
+    chosen = tap(page, 0, 1)
+    find(page, "green").click()
+    shop.put("/v1/items/tea", json={"hidden": True}).raise_for_status()
+    button(page, "Continue").click()
+    expect(button(page, "Try again")).to_be_focused()
+    page.unroute_all()
+    answer(page, "Try again")
+    expect(page.get_by_role("alert")).to_contain_text("could not be saved")
+    assert picked(shop, page) == chosen
+
+
+def test_a_shop_with_only_purchases_has_an_end_that_outlasts_a_reload(page, serve, site, embed):
+    api = serve(scale=None, cors_origins=site, public_questionnaires=True)
+    bought = [{"user": "u", "item": f"tea {n}", "type": "purchase"} for n in range(30)]
+    api.post("/v1/events", json={"events": bought}).raise_for_status()
+    for attributes in ('steps="interests|grid|rating"', ""):
+        embed(api, attributes)
+        answer(page, "Skip the covers")
+        page.reload()
+        expect(page.locator(".view.done .list li")).to_have_count(10)
+        events(page, "done")
+
+
+def test_a_phone_shows_long_names_whole(page, api):
+    name = "Organic single-origin loose-leaf green tea from Uji's hills, first flush, refill pack of {} g"
+    items = [{"item": item, "title": name.format(50 * n)} for n, item in enumerate(ITEMS)]
+    api.post("/v1/items", json={"items": items}).raise_for_status()
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(address(api))
+    covers(page)
+    expect(page.locator(".list h3")).to_have_count(7)
+    is_cut = "names => names.filter(e => e.scrollHeight > e.clientHeight + 2 || e.offsetWidth < 140).length"
+    assert page.locator(".grid .name, .list h3").evaluate_all(is_cut) == 0
+    assert_accessible(page)

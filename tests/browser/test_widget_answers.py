@@ -1,5 +1,7 @@
 """A visitor changes their mind: undoing, changing a rating and starting over."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -94,7 +96,7 @@ def test_a_phone_shows_the_rating_after_a_long_title(page, api):
     answer(page, "4 of 5 stars")
     last = page.locator(".last")
     assert last.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight")
-    expect(last).to_contain_text("…: 4 of 5 stars")
+    expect(last).to_contain_text(re.compile("….*Marshes: 4 of 5 stars"))
 
 
 def test_undo_on_the_last_screen_brings_the_question_into_view(page, open_api, embed):

@@ -1,13 +1,9 @@
 """The widget among a site's own layout, colours and slips, and when its files do not load."""
 
-import re
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
 from app.questionnaires.schemas import MAX_ANSWERS
-from app.web import routes
 from tests.app.support import ITEMS
 from tests.browser.support import address, answer, assert_accessible, button, events, find, question
 
@@ -113,16 +109,6 @@ def test_the_page_says_what_to_do_if_the_script_itself_fails(page, api):
     page.route("**/embed/v1.js", lambda route: route.abort())
     page.goto(address(api))
     expect(page.get_by_text("reload the page")).to_be_visible()
-
-
-def test_the_loader_words_things_as_the_table_does():
-    static = Path(routes.__file__).with_name("static")
-    loader, table = (
-        set(re.findall(r'^ +(\w+): "(.*)",$', (static / name).read_text(), re.MULTILINE))
-        for name in ("embed.js", "widget/wording.js")
-    )
-    assert len(loader) == 3
-    assert loader <= table
 
 
 @pytest.fixture

@@ -81,8 +81,8 @@ export class Operations extends Transport {
   }
 
   /** Undo a screen of covers. `DELETE /v1/questionnaires/{id}/screens/{number}` */
-  async undoScreen(id: string | number, number: number, options?: CallOptions): Promise<Reply<"undo_screen">> {
-    return this.send({ method: "DELETE", path: `/v1/questionnaires/${segment(id)}/screens/${segment(number)}`, repeatable: true }, options);
+  async undoScreen(id: string | number, number: number, query?: Query<"undo_screen">, options?: CallOptions): Promise<Reply<"undo_screen">> {
+    return this.send({ method: "DELETE", path: `/v1/questionnaires/${segment(id)}/screens/${segment(number)}`, query, repeatable: true }, options);
   }
 
   /** Undo the interests. `DELETE /v1/questionnaires/{id}/interests` */

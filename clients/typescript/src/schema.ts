@@ -1148,7 +1148,7 @@ export interface components {
             age_seconds: number;
             /**
              * Data Changed
-             * @description Whether ratings, events, categories or the scale changed since.
+             * @description Whether anything that training reads has changed since.
              */
             data_changed: boolean;
         };
@@ -1191,6 +1191,21 @@ export interface components {
              * @description Ends this step.
              */
             skip?: ("interests" | "grid" | "rating") | null;
+            /**
+             * Resume
+             * @description Opens this step again, and keeps what it holds.
+             */
+            resume?: ("interests" | "grid" | "rating") | null;
+            /**
+             * Ticks
+             * @description Single taps. They count at once, and end no screen or step.
+             */
+            ticks?: components["schemas"]["Tick"][];
+            /**
+             * Screen
+             * @description Answers this screen with its ticks, if it is the pending one. The first is 1.
+             */
+            screen?: number | null;
         };
         /** AttributeSummary */
         AttributeSummary: {
@@ -1385,7 +1400,7 @@ export interface components {
             events: number;
             /**
              * Exact
-             * @description If false, `users` and `ratings` are from a worker's earlier count.
+             * @description If false, `users` and `ratings` are an earlier or a partial count.
              */
             exact: boolean;
         };
@@ -2070,6 +2085,16 @@ export interface components {
              */
             picks: components["schemas"]["GivenPick"][];
             /**
+             * Ticks
+             * @description Covers tapped on a screen that is unanswered.
+             */
+            ticks: components["schemas"]["ListedItem"][];
+            /**
+             * Skipped
+             * @description Steps that a `skip` ended, unless it answered a screen too.
+             */
+            skipped: ("interests" | "grid" | "rating")[];
+            /**
              * Screens
              * @description How many were answered.
              */
@@ -2157,7 +2182,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 count.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -2194,6 +2219,21 @@ export interface components {
              * @description How many to skip. Default: `0`.
              */
             offset?: number;
+        };
+        /** ListedItem */
+        ListedItem: {
+            /** Item */
+            item: string;
+            /** Title */
+            title: string | null;
+            /** Subtitle */
+            subtitle: string | null;
+            /** Url */
+            url: string | null;
+            /** Image Url */
+            image_url: string | null;
+            /** Categories */
+            categories: string[];
         };
         /**
          * MergeCounts
@@ -2522,6 +2562,11 @@ export interface components {
             code: "import_ratings" | "import_items" | "start_worker" | "train" | "retrain" | "resume_schedule" | "review_job";
             /** Detail */
             detail: string;
+            /**
+             * Version
+             * @description With `review_job`, a stored version that only needs activating.
+             */
+            version?: number | null;
         };
         /** Onboarding */
         Onboarding: {
@@ -2665,6 +2710,11 @@ export interface components {
         /** Overview */
         Overview: {
             data: components["schemas"]["DataSize"];
+            /**
+             * Can Train
+             * @description Whether there is a rating, or an event that means interest.
+             */
+            can_train: boolean;
             scale: components["schemas"]["ScaleReply"] | null;
             model: components["schemas"]["ActiveModel"] | null;
             schedule: components["schemas"]["ScheduleReply"];
@@ -2994,7 +3044,7 @@ export interface components {
         PlacementList: {
             /**
              * Warnings
-             * @description Such as an attribute that no item has.
+             * @description Such as a misspelt attribute, category or type.
              */
             warnings?: string[];
             /** Variant */
@@ -3107,7 +3157,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 count.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /** Items */
@@ -3117,7 +3167,7 @@ export interface components {
         Preview: {
             /**
              * Warnings
-             * @description Such as an attribute that no item has.
+             * @description Such as a misspelt attribute, category or type.
              */
             warnings?: string[];
             /** Variant */
@@ -3206,6 +3256,16 @@ export interface components {
              */
             picks: components["schemas"]["GivenPick"][];
             /**
+             * Ticks
+             * @description Covers tapped on a screen that is unanswered.
+             */
+            ticks: components["schemas"]["ListedItem"][];
+            /**
+             * Skipped
+             * @description Steps that a `skip` ended, unless it answered a screen too.
+             */
+            skipped: ("interests" | "grid" | "rating")[];
+            /**
              * Screens
              * @description How many were answered.
              */
@@ -3230,7 +3290,7 @@ export interface components {
         QuestionsReply: {
             /**
              * Warnings
-             * @description Such as an attribute that no item has.
+             * @description Such as a misspelt attribute, category or type.
              */
             warnings?: string[];
             /** Model Version */
@@ -3290,7 +3350,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 count.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -3443,7 +3503,7 @@ export interface components {
         RecommendationsReply: {
             /**
              * Warnings
-             * @description Such as an attribute that no item has.
+             * @description Such as a misspelt attribute, category or type.
              */
             warnings?: string[];
             /** Model Version */
@@ -3504,7 +3564,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 count.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -3749,7 +3809,7 @@ export interface components {
         SimilarItemsReply: {
             /**
              * Warnings
-             * @description Such as an attribute that no item has.
+             * @description Such as a misspelt attribute, category or type.
              */
             warnings?: string[];
             /** Model Version */
@@ -3797,7 +3857,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 count.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -3964,7 +4024,7 @@ export interface components {
             max_questions?: number;
             /**
              * Steps
-             * @description In their order. Default: `["rating"]`.
+             * @description In their order. By default `rating`, or `grid` on a site that has items but no scale.
              */
             steps?: ("interests" | "grid" | "rating")[];
             /**
@@ -4015,6 +4075,16 @@ export interface components {
              */
             picks: components["schemas"]["GivenPick"][];
             /**
+             * Ticks
+             * @description Covers tapped on a screen that is unanswered.
+             */
+            ticks: components["schemas"]["ListedItem"][];
+            /**
+             * Skipped
+             * @description Steps that a `skip` ended, unless it answered a screen too.
+             */
+            skipped: ("interests" | "grid" | "rating")[];
+            /**
              * Screens
              * @description How many were answered.
              */
@@ -4036,7 +4106,7 @@ export interface components {
             expires_at: string;
             /**
              * Warnings
-             * @description Such as an attribute that no item has.
+             * @description Such as a misspelt attribute, category or type.
              */
             warnings?: string[];
             /**
@@ -4149,6 +4219,12 @@ export interface components {
              */
             counts: components["schemas"]["WriteCounts"];
             /**
+             * Deleted Earlier
+             * @description How many of the stale items stay deleted.
+             * @default 0
+             */
+            deleted_earlier: number;
+            /**
              * Not Rated
              * @default 0
              */
@@ -4184,6 +4260,21 @@ export interface components {
             /** Dislikes */
             dislikes: components["schemas"]["NamedItem"][];
         };
+        /** Tick */
+        Tick: {
+            /**
+             * Step
+             * @enum {string}
+             */
+            step: "interests" | "grid";
+            /**
+             * Name
+             * @description A category in `interests`, an item in `grid`.
+             */
+            name: string;
+            /** Ticked */
+            ticked: boolean;
+        };
         /**
          * TokenRequest
          * @example {
@@ -4203,7 +4294,7 @@ export interface components {
         TrendingReply: {
             /**
              * Warnings
-             * @description Such as an attribute that no item has.
+             * @description Such as a misspelt attribute, category or type.
              */
             warnings?: string[];
             /**
@@ -5321,7 +5412,10 @@ export interface operations {
     };
     undo_screen: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Its picks become ticks again. */
+                keep_ticks?: boolean;
+            };
             header?: never;
             path: {
                 /** @description The questionnaire's `id`. */

@@ -178,3 +178,96 @@ def test_few_unknown_interests_are_kept(shop, start):
 def test_the_funnel_leaves_out_interests_where_there_are_no_categories(trained, start, admin):
     start(steps=STEPS)
     assert [each["stage"] for each in admin.get("/v1/admin/onboarding").json()["stages"]] == ["grid 1"]
+
+
+def test_a_pick_that_is_not_known_is_not_asked_again(shop, start, client):
+    visitor = start(steps=["grid", "rating"], max_screens=1)
+    tap(visitor, favourite := visitor.question)
+    assert visitor.question == favourite
+    assert shown(visitor.reply(None)) != [favourite]
+    body = {"picks": [{"item": favourite, "picked": True}], "answers": [{"item": favourite, "rating": None}]}
+    for strategy in ("bayesian", "prediction-error", "popular", "random"):
+        asked = client.post("/v1/questions", json=body | {"n": len(ITEMS), "strategy": strategy}).json()
+        assert sorted(shown(asked)) == sorted(set(ITEMS) - {favourite})
+
+
+def test_a_skip_of_the_ratings_can_be_taken_back(shop, start):
+    visitor = start()
+    first = visitor.question
+    for _ in range(2):
+        state = post(visitor, skip="rating")
+        assert (state["done"], state["skipped"]) == (True, ["rating"])
+    visitor.answer(**{(other := next(item for item in ITEMS if item != first)): 5})
+    assert visitor.undo(other)["done"]
+    state = post(visitor, resume="rating")
+    assert (shown(state), state["skipped"]) == ([first], [])
+
+
+def tick(visitor, *names, step="grid", ticked=True):
+    return post(visitor, ticks=[{"step": step, "name": name, "ticked": ticked} for name in names])
+
+
+def ticks(state):
+    return [each["item"] for each in state["ticks"]]
+
+
+def test_ticks_end_nothing_and_become_the_linked_users(shop, start, client):
+    visitor = start(steps=STEPS, interests=["Even"])
+    tick(visitor, "Odd", step="interests")
+    state = tick(visitor, "Even", step="interests", ticked=False)
+    assert (state["step"], state["interests"]) == ("interests", ["Odd"])
+    screen = shown(post(visitor, skip="interests"))
+    tick(visitor, *screen[:3])
+    state = tick(visitor, screen[1], ticked=False)
+    assert (shown(state), ticks(state), state["screens"]) == (screen, [screen[0], screen[2]], 0)
+    before = visitor.get("/recommendations")["recommendations"]
+    visitor.link("ada").raise_for_status()
+    assert visitor.get("/recommendations")["recommendations"] == before
+    tick(visitor, screen[3])
+    user = client.get("/v1/users/ada").json()
+    assert (picked(user), user["interests"]) == ({screen[0], screen[2], screen[3]}, ["Odd"])
+
+
+@pytest.mark.parametrize("ending", [{"screen": 1}, {"skip": "grid"}])
+def test_ticks_become_picks_and_an_undo_can_bring_them_back(shop, start, ending):
+    visitor = start(steps=["grid", "rating"])
+    screen = shown(visitor.get())
+    chosen = [screen[4], next(item for item in ITEMS if item not in screen)]
+    tick(visitor, *chosen)
+    for _ in range(2):
+        state = post(visitor, **ending)
+        assert (picked(state), ticks(state), state["screens"], state["skipped"]) == (set(chosen), [], 1, [])
+    for _ in range(2):
+        state = visitor.send("DELETE", "/screens/1?keep_ticks=true").json()
+        assert (shown(state), ticks(state), state["picks"]) == (screen, chosen, [])
+
+
+def test_ticks_outlast_a_return_to_the_interests_and_late_ones_count(shop, start):
+    visitor = start(steps=STEPS, max_screens=1, user="ada")
+    screen = shown(post(visitor, skip="interests"))
+    tick(visitor, screen[0])
+    assert post(visitor, resume="interests")["step"] == "interests"
+    state = post(visitor, skip="interests")
+    assert (shown(state), ticks(state)) == (screen, screen[:1])
+    post(visitor, screen=1)
+    assert picked(tick(visitor, screen[1])) == set(screen[:2])
+
+
+def test_bad_ticks_are_refused(shop, start):
+    visitor = start(steps=STEPS, exclude=[ITEMS[0]])
+    before = visitor.get()
+    for step, names, status in (
+        ("grid", [ITEMS[1], ITEMS[0]], 422),
+        ("grid", map(str, range(1001)), 413),
+        ("interests", map(str, range(101)), 413),
+    ):
+        body = {"ticks": [{"step": step, "name": name, "ticked": True} for name in names]}
+        assert visitor.send("POST", "/answers", json=body).status_code == status
+    assert visitor.get() == before
+
+
+def test_a_site_with_only_purchases_gets_covers_by_default(start, client):
+    bought = [{"user": "u", "item": item, "type": "purchase"} for item in ITEMS]
+    client.post("/v1/events", json={"events": bought}).raise_for_status()
+    state = start().get()
+    assert (state["steps"], len(shown(state))) == (["grid"], 12)

@@ -4,16 +4,21 @@ import { h } from "../widget/dom.js";
 import { send } from "./api.js";
 import { action, muted, panel, row, toast } from "./parts.js";
 
+const ROOM = `foretaste-recommendations:not(:defined, [token=""], [hidden]) {
+  display: block; height: var(--foretaste-list-height, 25em); animation: foretaste-absent 0s 15s forwards;
+}
+@keyframes foretaste-absent { to { height: 0; } }`;
+
 const escaped = (text) => text.replace(/[&"<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
-export function tagPanel({ name, kind, variants, public: isPublic }, sample) {
+export function tagPanel({ name, kind, variants, attributes: shown, public: isPublic }, sample) {
   const needsItem = [kind, ...variants.map((each) => each.kind)].includes("similar-items");
   const code = h("pre", { class: "tag" });
 
   function write(token, item) {
     const attributes = Object.entries({ placement: name, token, ...(needsItem && { item: item ?? "{{ item }}" }) });
     code.textContent =
-      `<script src="${escaped(new URL("embed/v1.js", document.baseURI).href)}" defer></script>\n` +
+      `<script src="${escaped(new URL("embed/v1.js", document.baseURI).href)}" async></script>\n` +
       `<foretaste-recommendations ${attributes.map(([key, value]) => `${key}="${escaped(value)}"`).join(" ")}></foretaste-recommendations>`;
   }
 
@@ -36,5 +41,9 @@ export function tagPanel({ name, kind, variants, public: isPublic }, sample) {
     !isPublic && h("p", { class: "notice" }, "This placement is not public, so the tag would show nothing."),
     code,
     row(action("Copy the tag", copy, { class: "primary" }), action("Fill in a trial token", tryOut)),
+    [shown, ...variants.map((each) => each.attributes)].flat().some((each) => /price$/i.test(each)) &&
+      muted("To show prices in your currency, add it to the tag, such as ", h("code", {}, 'currency="EUR"'), "."),
+    muted("In your style sheet, this keeps the row's room until the script has come, so that your page does not jump."),
+    h("pre", {}, ROOM),
   );
 }

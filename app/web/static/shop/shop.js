@@ -2,7 +2,7 @@
 
 import { request } from "../console/api.js";
 import { detailsOf, nameOf } from "../widget/item.js";
-import { recall, remember } from "../widget/session.js";
+import { recall, remember } from "../widget/storage.js";
 
 const VISITOR = "foretaste demo visitor";
 const PRICE = 4;
@@ -34,15 +34,14 @@ function fail({ status: code, detail }) {
   status.textContent = needsKey ? "The shop needs a demo that runs on your own machine, without FORETASTE_API_KEY." : detail;
 }
 
-buying.querySelector("button").onclick = () =>
+buying.querySelector("button").onclick = async () => {
+  await customElements.whenDefined("foretaste-recommendations");
   foretaste.track({ type: "purchase", item, value: PRICE }).then(() => (status.textContent = "The purchase is recorded."), fail);
+};
 addEventListener("foretaste-error", ({ detail }) => {
   if (detail.status !== 401) return;
   remember(VISITOR, null);
   status.textContent = "Your visit has ended. Reload the page to start another.";
-});
-addEventListener("pageshow", ({ persisted }) => {
-  if (persisted) for (const shelf of document.querySelectorAll("foretaste-recommendations")) shelf.refresh();
 });
 
 try {

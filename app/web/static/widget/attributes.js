@@ -1,15 +1,14 @@
 // Reads the element's attributes as a site's owner would type them.
 
-const OWN_SERVER = new URL("../../../", import.meta.url).href;
-
-export function serverOf(host) {
-  return host.getAttribute("server")?.trim() || OWN_SERVER;
+/** `ownServer` is where the script came from. */
+export function serverOf(host, ownServer) {
+  return host.getAttribute("server")?.trim() || ownServer;
 }
 
 /** Whether `server` adds a path, such as /v1, to Foretaste's address. Its refusals do not say so. */
-export function hasStrayPath(host) {
-  const server = serverOf(host).replace(/\/*$/, "/");
-  return server !== OWN_SERVER && server.startsWith(OWN_SERVER);
+export function hasStrayPath(host, ownServer) {
+  const server = serverOf(host, ownServer).replace(/\/*$/, "/");
+  return server !== ownServer && server.startsWith(ownServer);
 }
 
 /** {id, token}, either of which may still be empty, or null if the widget is to start its own questionnaire. */

@@ -1,23 +1,21 @@
 // One recommended item as a card.
 
+import { attributeLines } from "./attribute-lines.js";
 import { h, webAddress } from "./dom.js";
 import { cover, detailsOf, nameOf } from "./item.js";
 
 const MIDDLE_BUTTON = 1;
 
-/** `link` is a pattern with {item}. Without it or a `url`, the card is a button for the page to act on. */
-export function card(entry, link, say, wording, clicked) {
+/** `link` is a pattern with {item}. With nowhere to go, a card is plain, unless the page acts on `buttons` itself. */
+export function card(entry, { link, buttons, currency, say, wording }, clicked) {
   const href = addressOf(link ? link.replaceAll("{item}", encodeURIComponent(entry.item)) : entry.url);
   const onclick = (event) => event.detail > 1 || clicked(entry);
   const onauxclick = (event) => event.button === MIDDLE_BUTTON && clicked(entry);
   const title = h("strong", { dir: "auto" }, nameOf(entry));
-  const opener = href ? h("a", { href, onclick, onauxclick }, title) : h("button", { type: "button", onclick }, title);
+  const opener = href ? h("a", { href, onclick, onauxclick }, title) : buttons && h("button", { type: "button", onclick }, title);
   const line = (text, kind) => text && h("p", { class: kind, part: kind, dir: "auto" }, text);
-  const attributes = Object.entries(entry.attributes ?? {}).map(([name, value]) => {
-    const key = wording?.[`attribute.${name}`] === undefined ? "attribute" : `attribute.${name}`;
-    return line(say(key, { name, value: typeof value === "boolean" ? say(value ? "yes" : "no") : value }), "attribute");
-  });
-  return h("li", { part: "card" }, cover(entry), opener, line(detailsOf(entry), "details"), ...attributes, line(reasonOf(entry, say), "reason"));
+  const attributes = attributeLines(entry.attributes, say, wording, currency).map((text) => line(text, "attribute"));
+  return h("li", { part: "card" }, cover(entry), opener || title, line(detailsOf(entry), "details"), ...attributes, line(reasonOf(entry, say), "reason"));
 }
 
 function addressOf(text) {

@@ -3,14 +3,22 @@
 import { animate, button, h } from "./dom.js";
 import { cover, nameOf } from "./item.js";
 
-const isPressed = (toggle) => toggle.getAttribute("aria-pressed") === "true";
+const LONG_NAME = 36; // letters; about three lines under a cover
 
+/** One long name among short ones only takes a few more lines. */
+function needsWideTiles(entries) {
+  const lengths = entries.map((entry) => nameOf(entry).length);
+  return lengths.some((each) => each > 2 * LONG_NAME) || 3 * lengths.filter((each) => each > LONG_NAME).length > lengths.length;
+}
+
+/** It only draws the ticks. The session holds them. */
 export class Choices {
   #say;
   #actions;
   #key = null;
-  #state;
+  #step;
   #toggles = new Map();
+  #hasOptions = false;
   #counter = h("p", { class: "counter" });
   #progress;
   #heading = h("h2", { id: "choices-title", tabindex: -1 });
@@ -19,49 +27,40 @@ export class Choices {
   #next;
   #skip;
 
-  /** `actions` holds answerStep(body) and categories(). */
+  /** `actions` holds ticks(), tick(entry, isTicked), answerScreen(), endStep() and categories(). */
   constructor(say, actions) {
     this.#say = say;
     this.#actions = actions;
     this.#progress = h("progress", { max: 1, "aria-label": say("progress") });
-    this.#next = button({ class: "primary" }, () => this.#submit());
-    this.#skip = button({ class: "quiet" }, () => actions.answerStep({ skip: "grid" }), say("skipGrid"));
+    this.#next = button({ class: "primary" }, () => (this.#step === "grid" ? actions.answerScreen() : actions.endStep()));
+    this.#skip = button({ class: "quiet" }, actions.endStep, say("skipGrid"));
     const footer = h("div", { class: "onward" }, this.#skip, this.#next);
     const parts = [this.#counter, this.#progress, this.#heading, this.#hint, this.#options, footer];
     this.element = h("div", { class: "ask choices" }, ...parts);
   }
 
-  /** What was tapped stays while the same screen is pending. */
-  show(state) {
-    const { step, screens, max_screens: max, questions } = (this.#state = state);
-    const key = JSON.stringify([step, questions.map(({ item }) => item)]);
-    this.#progress.value = state.progress;
-    if (key === this.#key) return;
-    this.#key = key;
-    this.#counter.textContent = this.#say(`${step}Counter`, { number: screens + 1, max });
-    this.#heading.textContent = this.#say(step);
-    this.#hint.textContent = this.#say(`${step}Hint`);
-    this.#options.className = step;
-    this.#skip.hidden = step !== "grid";
-    this.#toggles.clear();
-    this.#options.replaceChildren(...questions.map((entry) => this.#tile(entry)));
-    this.#label();
-    if (step === "interests") this.#showCategories(key);
-    else animate(this.#options, { translate: ["1.25rem 0", "0 0"] }, 300);
+  show({ step, screens, max_screens: max, questions, progress }) {
+    const key = JSON.stringify([step, screens, questions.map(({ item }) => item)]);
+    this.#progress.value = progress;
+    if (key !== this.#key) {
+      [this.#key, this.#step] = [key, step];
+      this.#counter.textContent = this.#say(`${step}Counter`, { number: screens + 1, max });
+      this.#heading.textContent = this.#say(step);
+      this.#hint.textContent = this.#say(`${step}Hint`);
+      this.#options.className = step;
+      this.#options.classList.toggle("long", needsWideTiles(questions));
+      this.#skip.hidden = step !== "grid";
+      this.#offer(step === "grid" ? questions : null);
+      if (step === "interests") this.#showCategories(key);
+      else animate(this.#options, { translate: ["1.25rem 0", "0 0"] }, 300);
+    }
+    this.#showTicks();
   }
 
-  /** The next screen starts afresh, even if it is one that was shown before. */
-  forget() {
-    this.#key = null;
-  }
-
-  /** Adds an item that was found by search to the screen, as picked. */
+  /** Ticks an item that was found by search. */
   add(entry) {
-    if (!this.#toggles.has(entry.item)) this.#options.append(this.#tile(entry));
-    const toggle = this.#toggles.get(entry.item);
-    toggle.setAttribute("aria-pressed", "true");
-    this.#label();
-    toggle.focus();
+    this.#tick(entry, true);
+    this.#toggles.get(entry.item).focus();
   }
 
   focus() {
@@ -70,42 +69,43 @@ export class Choices {
   }
 
   async #showCategories(key) {
-    const named = this.#state.interests;
     const found = await this.#actions.categories().catch(() => null);
     if (key !== this.#key) return;
     if (!found) {
       const retry = button({}, () => this.#showCategories(key), this.#say("retry"));
-      return this.#options.replaceChildren(h("p", { class: "none" }, this.#say("offline"), retry));
+      this.#offer(null);
+      return this.#options.append(h("p", { class: "none" }, this.#say("offline"), retry));
     }
-    const names = [...new Set([...named, ...found.map(({ name }) => name)])].sort((a, b) => a.localeCompare(b));
-    this.#options.replaceChildren(...names.map((name) => this.#toggle(name, named.includes(name), name)));
-    this.#label();
+    const names = new Set([...this.#actions.ticks().map(({ item }) => item), ...found.map(({ name }) => name)]);
+    this.#offer([...names].sort((a, b) => a.localeCompare(b)).map((item) => ({ item })));
+    this.#showTicks();
   }
 
-  #tile(entry) {
-    const toggle = this.#toggle(entry.item, false, cover(entry), h("span", { class: "name" }, nameOf(entry)));
-    toggle.title = nameOf(entry);
+  /** `entries` is null while they have yet to come. */
+  #offer(entries) {
+    this.#hasOptions = entries !== null;
+    this.#toggles.clear();
+    this.#options.replaceChildren(...(entries ?? []).map((entry) => this.#toggle(entry)));
+  }
+
+  #toggle(entry) {
+    const onclick = () => this.#tick(entry, !this.#actions.ticks().some(({ item }) => item === entry.item));
+    const content = this.#step === "grid" ? [cover(entry), h("span", { class: "name" }, nameOf(entry))] : [entry.item];
+    const toggle = h("button", { type: "button", onclick }, ...content);
+    this.#toggles.set(entry.item, toggle);
     return toggle;
   }
 
-  #toggle(value, isOn, ...children) {
-    const onclick = () => {
-      toggle.setAttribute("aria-pressed", String(!isPressed(toggle)));
-      this.#label();
-    };
-    const toggle = h("button", { type: "button", "aria-pressed": String(isOn), onclick }, ...children);
-    this.#toggles.set(value, toggle);
-    return toggle;
+  #tick(entry, isTicked) {
+    this.#actions.tick(entry, isTicked);
+    this.#showTicks();
   }
 
-  #label() {
-    const hasChosen = [...this.#toggles.values()].some(isPressed);
-    this.#next.textContent = this.#say(hasChosen ? "continue" : `${this.#state.step}None`);
-  }
-
-  #submit() {
-    const picks = [...this.#toggles].map(([item, toggle]) => ({ item, picked: isPressed(toggle) }));
-    const interests = picks.filter(({ picked }) => picked).map(({ item }) => item);
-    this.#actions.answerStep(this.#state.step === "grid" ? { picks } : { interests });
+  /** A tick from a search, or from a screen that was undone, gets a place after the others. */
+  #showTicks() {
+    const ticks = this.#actions.ticks();
+    if (this.#hasOptions) this.#options.append(...ticks.filter(({ item }) => !this.#toggles.has(item)).map((entry) => this.#toggle(entry)));
+    for (const [name, toggle] of this.#toggles) toggle.setAttribute("aria-pressed", ticks.some(({ item }) => item === name));
+    this.#next.textContent = this.#say(ticks.length ? "continue" : `${this.#step}None`);
   }
 }

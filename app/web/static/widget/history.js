@@ -4,10 +4,14 @@ import { button, h, icon } from "./dom.js";
 import { nameOf } from "./item.js";
 
 const LONGEST_TITLE = 70;
+const KEPT_END = 25;
 
 function shortNameOf(entry) {
   const letters = [...nameOf(entry)];
-  return letters.length > LONGEST_TITLE ? `${letters.slice(0, LONGEST_TITLE).join("").trimEnd()}…` : nameOf(entry);
+  if (letters.length <= LONGEST_TITLE) return nameOf(entry);
+  // Products often differ only in their last words.
+  const [start, end] = [letters.slice(0, LONGEST_TITLE - KEPT_END).join(""), letters.slice(-KEPT_END).join("").trimEnd()];
+  return `${start.replace(/\s+\S{0,12}$/, "")} … ${end.replace(/^\S{0,12}\s+/, "")}`;
 }
 
 export class History {
@@ -33,9 +37,9 @@ export class History {
     this.#undo.hidden = !latest || Boolean(latest.undo);
   }
 
-  #stepSentence({ step, undo, names, count }) {
+  #stepSentence({ step, undo, isSkip, names, count }) {
     if (undo) return this.#say("undoingStep");
-    if (step === "grid") return this.#say("gridGiven", { count });
+    if (step !== "interests") return isSkip ? this.#say(`${step}Skipped`) : this.#say("gridGiven", { count });
     return names.length ? this.#say("interestsGiven", { names }) : this.#say("interestsSkipped");
   }
 

@@ -15,11 +15,17 @@ export function warning(text, action) {
 }
 
 /** The key of the notice for a questionnaire with nothing to show, or null if it has something. */
-export function whyEmpty({ scale, step, answers, questions, done, screens, unknown_categories: unknown }) {
-  const hasContent = !done || answers.length + questions.length + screens > 0;
-  if (!scale && (step === "rating" || !hasContent)) return "empty";
-  if (hasContent) return null;
-  return unknown?.length ? "unknownCategories" : "noItems";
+export function whyEmpty(state) {
+  const { scale, steps, step, done, unknown_categories: unknown } = state;
+  if (!scale && step === "rating") return "empty";
+  if (!done || wasAnswered(state)) return null;
+  if (unknown?.length) return "unknownCategories";
+  return !scale && steps.includes("rating") ? "empty" : "noItems";
+}
+
+/** A skip counts, so that a visitor who skipped everything still has their list after a reload. */
+export function wasAnswered({ answers, screens, skipped }) {
+  return answers.length + screens + skipped.length > 0;
 }
 
 /** The key of the notice for a start that only the site's owner can mend, or null if trying again may help. */

@@ -1,38 +1,16 @@
 // One questionnaire on one server: its requests, and the changes that the server has yet to confirm.
 
+import { Failure } from "./failure.js";
+import { recall, remember } from "./storage.js";
+
+export { Failure };
+
 const TIMEOUT_MS = 15_000;
 
-/** `status` is 0 where no reply could be read. `field` is the first one that the server blames. */
-export class Failure extends Error {
-  constructor(status, code, detail, field) {
-    super(detail);
-    Object.assign(this, { status, code, detail, field });
-  }
-
-  get isDenial() {
-    return [401, 403, 404, 410].includes(this.status);
-  }
-
-  get isBadInput() {
-    return [400, 409, 413, 422].includes(this.status);
-  }
-}
-
-// Browsers may forbid storage. The questionnaire then works, but does not outlast a reload.
-export function recall(key) {
-  try {
-    return JSON.parse(sessionStorage.getItem(key));
-  } catch {
-    return null;
-  }
-}
-
-export function remember(key, value) {
-  try {
-    if (value) sessionStorage.setItem(key, JSON.stringify(value));
-    else sessionStorage.removeItem(key);
-  } catch {}
-}
+const isTick = (change) => "tick" in change;
+const subjectOf = ({ item, step, tick }) => JSON.stringify([item, step, tick?.item]);
+const bodyOf = (ticks) => ({ ticks: ticks.map(({ step, tick, ticked }) => ({ step, name: tick.item, ticked })) });
+const countPicked = ({ picks }, ticks = []) => new Set([...picks.filter(({ picked }) => picked), ...ticks].map(({ item }) => item)).size;
 
 export class Session {
   state = null;
@@ -42,7 +20,8 @@ export class Session {
   #ownKey;
   #unsent = [];
   #lastSent = null;
-  #hasOfferedInterests = false;
+  #underWay = [];
+  #isClosed = false;
 
   /** Without `access` ({id, token}), it starts a questionnaire of its own with `options`. */
   constructor(server, access, options) {
@@ -64,21 +43,35 @@ export class Session {
     return this.#unsent.length > 0;
   }
 
-  /** The visitor's latest change, whether or not the server has it. It is what undo() takes back. */
-  get latest() {
-    const { answers } = this.state;
-    const sent = this.#lastSent;
-    const stands = sent && answers.some(({ item, rating }) => item === sent.item && rating === sent.rating);
-    return this.#unsent.at(-1) ?? (stands ? sent : (answers.at(-1) ?? this.#latestStep));
+  /** Whether more than ticks is unsent, so that the screen is about to change. */
+  get hasUnsentAnswer() {
+    return !this.#unsent.every(isTick);
   }
 
-  /** The last screen, or else the interests, as a change that can be undone. */
-  get #latestStep() {
-    const { steps, step, screens, picks, interests } = this.state;
-    const isPast = (name) => steps.includes(name) && (!step || steps.indexOf(name) < steps.indexOf(step));
-    const count = picks.filter(({ picked }) => picked).length;
-    if (screens || (isPast("grid") && step)) return { step: "grid", number: Math.max(screens, 1), count };
-    return isPast("interests") && (interests.length || this.#hasOfferedInterests) ? { step: "interests", names: interests } : undefined;
+  /** What is ticked in the pending step, whether or not the server has it. An interest's name is its `item`. */
+  get ticks() {
+    const { step, interests, ticks } = this.state;
+    const stored = step === "interests" ? interests.map((item) => ({ item })) : ticks;
+    const unsent = this.#unsent.filter((change) => isTick(change) && change.step === step);
+    const standing = stored.filter(({ item }) => !unsent.some(({ tick }) => tick.item === item));
+    return [...standing, ...unsent.filter(({ ticked }) => ticked).map(({ tick }) => tick)];
+  }
+
+  /** The visitor's latest answer, whether or not the server has it. It is what undo() takes back. */
+  get latest() {
+    const { answers, steps, step } = this.state;
+    const sent = this.#lastSent;
+    const stands = sent && answers.some(({ item, rating }) => item === sent.item && rating === sent.rating);
+    const reached = step ? steps.slice(0, steps.indexOf(step) + 1) : steps;
+    const stored = reached.map((each) => this.#latestIn(each)).findLast(Boolean) ?? answers.at(-1);
+    return this.#unsent.findLast((change) => !isTick(change)) ?? (stands ? sent : stored);
+  }
+
+  #latestIn(step) {
+    const { answers, interests, screens, skipped } = this.state;
+    if (skipped.includes(step)) return { step, isSkip: true, number: screens + 1, names: interests };
+    if (step === "rating") return answers.at(-1);
+    return step === "grid" && screens ? { step, number: screens, count: countPicked(this.state) } : null;
   }
 
   async open() {
@@ -96,13 +89,13 @@ export class Session {
     const { token, ...state } = await this.#call("POST", "", this.#options);
     this.state = state;
     this.#access = { id: state.id, token };
-    remember(this.#ownKey, this.#access);
+    this.#remember(this.#ownKey, this.#access);
   }
 
   forget() {
     this.#keepUnsent([]);
     this.#keepLastSent(null);
-    remember(this.#ownKey, (this.#access = null));
+    this.#remember(this.#ownKey, (this.#access = null));
   }
 
   /** A null `rating` is "don't know it". */
@@ -111,12 +104,20 @@ export class Session {
     this.#add({ item, title, rating, replaced });
   }
 
-  /** `body` has `interests`, `picks` or `skip`. */
-  answerStep(body) {
-    const { step, screens, picks } = this.state;
-    const count = [...picks, ...(body.picks ?? [])].filter(({ picked }) => picked).length;
-    this.#hasOfferedInterests ||= step === "interests";
-    this.#add({ step, body, number: screens + 1, count, names: body.interests });
+  tick({ item, title, image_url }, ticked) {
+    this.#add({ step: this.state.step, tick: { item, title, image_url }, ticked });
+  }
+
+  /** The server answers it with the ticks that it has, so that those of another tab count too. */
+  answerScreen() {
+    const number = this.state.screens + 1;
+    this.#add({ step: "grid", body: { screen: number }, number, count: countPicked(this.state, this.ticks) });
+  }
+
+  /** Ends the pending step. What is ticked stays. */
+  endStep() {
+    const { step, screens } = this.state;
+    this.#add({ step, body: { skip: step }, isSkip: true, number: screens + 1, names: this.ticks.map(({ item }) => item) });
   }
 
   /**
@@ -128,18 +129,41 @@ export class Session {
     this.#add(step ? { step, number, undo: true } : { item, title, rating: replaced, undo: true });
   }
 
-  /** Sends the oldest change and gives it. All kinds are safe to repeat, so a lost reply does no harm. */
+  /**
+   * Sends the oldest answer and gives it, or else the ticks before it and gives null.
+   * All kinds are safe to repeat, so a lost reply does no harm.
+   */
   async sendNext() {
-    const [change, ...rest] = this.#unsent;
+    const end = this.hasUnsentAnswer ? this.#unsent.findIndex((change) => !isTick(change)) : Infinity;
+    const changes = this.#unsent.slice(0, end || 1);
+    const [first] = changes;
+    const drop = (some) => this.#keepUnsent(this.#unsent.filter((change) => !some.includes(change)));
+    this.#underWay = changes;
     try {
-      this.state = await this.#send(change);
+      this.state = await (isTick(first) ? this.#call("POST", "/answers", bodyOf(changes)) : this.#send(first));
     } catch (failure) {
-      if (failure.isBadInput) this.#keepUnsent(rest); // it would be refused for ever
+      const blamed = changes[/^ticks\[(\d+)/.exec(failure.field)?.[1]];
+      if (failure.isBadInput) drop(blamed ? [blamed] : changes); // it would be refused for ever
       throw failure;
+    } finally {
+      this.#underWay = [];
     }
-    this.#keepUnsent(rest);
-    this.#keepLastSent(change.undo || change.step ? null : change);
-    return change;
+    drop(changes);
+    if (isTick(first)) return null;
+    this.#keepLastSent(first.undo || first.step ? null : first);
+    return first;
+  }
+
+  /** For a page that is being left: ticks that wait for their turn would never get it. */
+  flush() {
+    const waiting = this.#unsent.filter((change) => isTick(change) && !this.#underWay.includes(change));
+    this.#underWay = [...this.#underWay, ...waiting];
+    if (waiting.length) this.#call("POST", "/answers", bodyOf(waiting)).catch(() => {});
+  }
+
+  /** From now on, a late reply stores nothing in the tab, which may be the next person's. */
+  close() {
+    this.#isClosed = true;
   }
 
   async refresh() {
@@ -167,23 +191,28 @@ export class Session {
   }
 
   #send({ item, rating = null, undo, step, number, body }) {
-    if (step && undo) return this.#call("DELETE", step === "grid" ? `/screens/${number}` : "/interests");
+    if (step === "grid" && undo) return this.#call("DELETE", `/screens/${number}?keep_ticks=true`);
+    if (step && undo) return this.#call("POST", "/answers", { resume: step });
     if (undo && rating === null) return this.#call("DELETE", `/answers/${encodeURIComponent(item)}`);
     return this.#call("POST", "/answers", body ?? { answers: [{ item, rating }] });
   }
 
-  /** A change replaces any unsent one for its item or its step. */
+  /** A change replaces any unsent one for its item, its tick or its step. */
   #add(change) {
-    this.#keepUnsent([...this.#unsent.filter(({ item, step }) => item !== change.item || step !== change.step), change]);
+    this.#keepUnsent([...this.#unsent.filter((each) => subjectOf(each) !== subjectOf(change)), change]);
+  }
+
+  #remember(key, value) {
+    if (!this.#isClosed) remember(key, value);
   }
 
   #keepLastSent(change) {
-    remember(this.#lastSentKey, (this.#lastSent = change));
+    this.#remember(this.#lastSentKey, (this.#lastSent = change));
   }
 
   #keepUnsent(changes) {
     this.#unsent = changes;
-    remember(this.#unsentKey, this.hasUnsent && changes);
+    this.#remember(this.#unsentKey, this.hasUnsent && changes);
   }
 
   async #call(method, path = "", body) {
@@ -198,6 +227,7 @@ export class Session {
         },
         body: body && JSON.stringify(body),
         credentials: "omit",
+        keepalive: method !== "GET", // the same tap may leave the page
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
       content = await reply.json();

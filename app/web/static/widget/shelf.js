@@ -1,46 +1,65 @@
 // Runs one <foretaste-recommendations>: fetches a placement's list, shows it as cards, and reports their clicks.
 
+import tokens from "../tokens.css" with { type: "css" };
+import { moneyFormat } from "./attribute-lines.js";
 import { listOf } from "./attributes.js";
 import { card } from "./card.js";
-import { h, icon } from "./dom.js";
-import { loadSheets } from "./styles.js";
+import { h } from "./dom.js";
+import covers from "./item.css" with { type: "css" };
+import { arrows, fit } from "./row.js";
+import layout from "./shelf.css" with { type: "css" };
+import colours from "./theme.css" with { type: "css" };
 import { colourProbe } from "./theme.js";
-import { post, resend, sendEvent, visitorOf } from "./visitor.js";
+import { call, resend, sendEvent } from "./visitor.js";
 import { speaker } from "./wording.js";
 
-let loading = null;
-let sheets;
+const NO_ROOM = new CSSStyleSheet();
+NO_ROOM.replaceSync(":host { display: none !important; }");
 
-/** Gives the class, once all that it needs has loaded. */
-export async function prepare() {
-  loading ??= loadSheets("../tokens.css", "theme.css", "item.css", "shelf.css").finally(() => (loading = null));
-  sheets ??= await loading;
-  return Shelf;
-}
-
-class Shelf {
+export class Shelf {
   #host;
-  #emptySheets;
   #frame = h("div", { class: "frame", part: "frame" });
   #turn = 0;
+  #isEmpty = false;
 
   constructor(host) {
     this.#host = host;
-    this.#emptySheets = [...host.shadowRoot.adoptedStyleSheets];
-    host.shadowRoot.replaceChildren(h("div", { class: "sizer" }, colourProbe(host, this.#frame), this.#frame));
+    const ruler = h("div");
+    // It has a width but no height, so fitting does not set it off again.
+    new ResizeObserver(() => fit(this.#frame)).observe(ruler);
+    host.shadowRoot.replaceChildren(h("div", { class: "sizer" }, colourProbe(host, this.#frame), ruler, this.#frame));
+    this.keepRoom();
   }
 
-  async show() {
+  /** An attribute that is there but empty is still to be filled in by the page. */
+  get #isWaiting() {
+    const text = (name) => this.#host.getAttribute(name)?.trim();
+    return !text("placement") || ["token", "item", "items"].some((name) => text(name) === "");
+  }
+
+  /** A list that is on its way has its room already, so that nothing moves when it comes. */
+  keepRoom() {
+    this.#host.shadowRoot.adoptedStyleSheets = [tokens, colours, covers, layout, ...(this.#isWaiting || this.#isEmpty ? [NO_ROOM] : [])];
+  }
+
+  /** Takes the cards away, and drops any list that is still to come. */
+  clear() {
+    this.#turn += 1;
+    this.#frame.replaceChildren();
+  }
+
+  /** `findVisitor()` promises {server, token}. */
+  async show(findVisitor) {
     const [host, turn] = [this.#host, ++this.#turn];
-    const [placement, visitor] = [host.getAttribute("placement")?.trim(), visitorOf(host)];
-    // An attribute that is there but empty is still to be filled in by the page.
-    const isWaiting = ["token", "item", "items"].some((name) => host.getAttribute(name)?.trim() === "");
-    if (!placement || isWaiting) return this.#draw(null);
+    if (this.#isWaiting) return this.clear();
     const n = host.getAttribute("n")?.trim();
     const body = { item: host.getAttribute("item") ?? undefined, items: listOf(host, "items"), n: n ? Number(n) : undefined };
+    const path = `placements/${encodeURIComponent(host.getAttribute("placement").trim())}`;
     try {
+      const visitor = await findVisitor();
       await resend(visitor);
-      const list = await post(visitor, `placements/${encodeURIComponent(placement)}`, body);
+      if (turn !== this.#turn) return;
+      const list = await call(visitor, "POST", path, body);
       if (turn !== this.#turn) return;
       this.#draw(list, visitor);
       this.#tell("list", list);
@@ -53,21 +72,37 @@ class Shelf {
 
   #draw(list, visitor) {
     const host = this.#host;
-    host.shadowRoot.adoptedStyleSheets = list?.items.length ? sheets : this.#emptySheets;
-    if (!list?.items.length) return this.#frame.replaceChildren();
+    this.#isEmpty = !list?.items.length;
+    this.keepRoom();
+    if (this.#isEmpty) return this.#frame.replaceChildren();
     const wording = this.#wording();
     const say = speaker(wording, host.closest("[lang]")?.lang || "en");
     const heading = host.getAttribute("heading")?.trim();
     const clicked = (entry) => {
       const { recommendation } = list;
-      if (visitor.token) sendEvent(visitor, { type: "click", item: entry.item, recommendation }).catch((failure) => this.#report(failure));
+      // A late failure would be taken for one of the next person's token.
+      const report = (failure) => host.getAttribute("token")?.trim() === visitor.token && this.#report(failure);
+      if (visitor.token) sendEvent(visitor, { type: "click", item: entry.item, recommendation }).catch(report);
       this.#tell("click", { recommendation, item: entry });
     };
-    const cards = list.items.map((entry) => card(entry, host.getAttribute("link"), say, wording, clicked));
+    const options = { link: host.getAttribute("link"), buttons: host.hasAttribute("buttons"), currency: this.#currency(), say, wording };
+    const cards = list.items.map((entry) => card(entry, options, clicked));
     const isGrid = host.getAttribute("layout")?.trim().toLowerCase() === "grid";
     const row = h("ol", { role: "list", class: isGrid ? "grid" : "row", part: "list", "aria-label": heading || say("shelf") }, ...cards);
+    if (!row.querySelector("a, button")) {
+      if (!isGrid) row.tabIndex = 0; // or a keyboard could not scroll it
+      this.#warn("Its cards lead nowhere. Give the items a `url`, or the tag `link` or `buttons`.");
+    }
     const top = h("div", { class: "top" }, heading && h("h2", { part: "heading" }, heading), !isGrid && arrows(row, say));
     this.#frame.replaceChildren(top, row);
+    fit(this.#frame);
+  }
+
+  #currency() {
+    const currency = this.#host.getAttribute("currency")?.trim();
+    if (moneyFormat("en", currency)) return currency;
+    this.#report({ status: 0, code: "bad_currency", detail: "`currency` must be a code of three letters, such as EUR." });
+    return null;
   }
 
   #wording() {
@@ -80,8 +115,12 @@ class Shelf {
   }
 
   /** A visitor is shown nothing, so the owner is told in the browser's console. */
-  #report({ status, code, detail }) {
+  #warn(detail) {
     console.warn(`Foretaste, placement ${this.#host.getAttribute("placement")}: ${detail}`);
+  }
+
+  #report({ status, code, detail }) {
+    this.#warn(detail);
     this.#tell("error", { status, code, detail });
   }
 
@@ -89,15 +128,4 @@ class Shelf {
     const detail = { placement: this.#host.getAttribute("placement"), ...more };
     this.#host.dispatchEvent(new CustomEvent(`foretaste-${name}`, { detail, bubbles: true, composed: true }));
   }
-}
-
-/** For a mouse, which cannot swipe. They show only while the row overflows. */
-function arrows(row, say) {
-  const arrow = (key, way) => {
-    const onclick = () => row.scrollBy({ left: way * row.clientWidth * (row.matches(":dir(rtl)") ? -0.8 : 0.8) });
-    return h("button", { type: "button", class: key, "aria-label": say(key), onclick }, icon("next"));
-  };
-  const both = h("div", { class: "arrows", hidden: true }, arrow("earlier", -1), arrow("later", 1));
-  new ResizeObserver(() => (both.hidden = row.scrollWidth <= row.clientWidth + 1)).observe(row);
-  return both;
 }

@@ -1,7 +1,7 @@
 // Arranges the parts into a screen, and moves focus and the page's scroll when the screen changes.
 
 import { Choices } from "./choices.js";
-import { h } from "./dom.js";
+import { button, h } from "./dom.js";
 import { History } from "./history.js";
 import { nameOf } from "./item.js";
 import { List } from "./list.js";
@@ -18,18 +18,22 @@ export class View {
   #choices;
   #search;
   #history;
+  #leave;
   #restart;
   #main;
 
   /** `actions` holds what the parts can ask for. It has `restart` only if that is possible. */
-  constructor(scale, say, { answer, answerStep, categories, undo, find, announce, restart }) {
+  constructor(scale, say, actions) {
+    const { answer, endStep, undo, find, announce, restart } = actions;
     this.#say = say;
     this.#announce = announce;
     const describe = (rating) => this.#question.describe(rating);
     this.#question = scale && new Question(scale, say, { answer, back: () => this.#pick(null) });
-    this.#choices = new Choices(say, { answerStep, categories });
+    this.#choices = new Choices(say, actions);
     this.#search = searchBox(say, { find, announce, describe, pick: (entry) => this.#pick(entry) });
     this.#history = new History(say, { describe, undo });
+    this.#leave = button({ class: "quiet" }, endStep);
+    this.#history.element.append(this.#leave);
     this.#restart = restart && restartControl(say, restart);
     this.list = new List(say);
     this.#main = h("div", { class: "main" }, this.#choices.element, this.#question?.element, this.#search.element, this.#history.element);
@@ -47,7 +51,6 @@ export class View {
   /** `latest` is the visitor's latest answer, sent or not. */
   show(state, latest) {
     this.#state = state;
-    this.#picked = null;
     this.showLatest(latest);
     this.list.introduce(state);
     this.#arrange();
@@ -55,9 +58,9 @@ export class View {
 
   /** For a state that the visitor brought about, and so should see and hear of. */
   showChange(state, latest, isUndo = false, step = "rating") {
-    if (step !== "rating") this.#choices.forget();
     const focused = this.element.getRootNode().activeElement;
     const wasLastScreen = this.#isLastScreen;
+    this.#picked = null;
     this.show(state, latest);
     this.#search.refresh();
     if (state.done || wasLastScreen || this.#isChoosing || step !== "rating" || !focused?.offsetParent) this.focus();
@@ -91,6 +94,9 @@ export class View {
     this.#choices.element.hidden = !this.#isChoosing;
     if (this.#question) this.#question.element.hidden = isLast || this.#isChoosing;
     else this.#search.element.hidden = this.#state.step !== "grid"; // with no scale, nothing can be rated
+    const { step, steps } = this.#state;
+    this.#leave.hidden = step !== "rating" || Boolean(this.#picked);
+    this.#leave.textContent = this.#say(steps.at(-1) === "rating" ? "finish" : "skipRating");
     this.#search.setPrompt(this.#say(this.#state.step === "grid" ? "searchGrid" : "search"));
     if (this.#isChoosing) this.#choices.show(this.#state);
     else if (!isLast) this.#question?.show(this.#state, this.#picked);

@@ -1,29 +1,27 @@
 // Requests with a visitor's token, and the events that must arrive even if the page is left.
 
-import { serverOf } from "./attributes.js";
-import { Failure, recall, remember } from "./session.js";
+import { Failure } from "./failure.js";
+import { forget, recall, remember } from "./storage.js";
 
 const TIMEOUT_MS = 15_000;
 const MOST_UNSENT = 50;
+const MOST_REFUSALS = 3; // with 429, which may last all day
+const KEY = "foretaste events";
 
-let resending = null;
+const underWay = new Map(); // by the event's id
 
-export const prepare = () => track;
-
-/** {server, token}, from an element's attributes. */
-export const visitorOf = (host) => ({ server: serverOf(host).replace(/\/+$/, ""), token: host.getAttribute("token")?.trim() });
-
-export async function post({ server, token }, path, body, keepalive = false) {
+/** `visitor` is {server, token}. */
+export async function call({ server, token }, method, path, body, keepalive = false) {
   let reply, content;
   try {
-    reply = await fetch(`${server}/v1/${path}`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
-      body: JSON.stringify(body),
+    reply = await fetch(`${server.replace(/\/+$/, "")}/v1/${path}`, {
+      method,
+      headers: { ...(body && { "Content-Type": "application/json" }), ...(token && { Authorization: `Bearer ${token}` }) },
+      body: body && JSON.stringify(body),
       keepalive,
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    content = await reply.json();
+    content = reply.status === 204 ? {} : await reply.json();
   } catch {
     if (!reply) throw new Failure(0, "network", `No reply from ${server}. Is ${location.origin} in FORETASTE_CORS_ORIGINS?`);
   }
@@ -32,32 +30,73 @@ export async function post({ server, token }, path, body, keepalive = false) {
 }
 
 // The end of the token tells visitors apart, and opens nothing.
-const keyOf = ({ server, token }) => `foretaste events ${server} ${token?.slice(-8)}`;
+const keyOf = ({ server, token }) => `${KEY} ${server.replace(/\/+$/, "")} ${token?.slice(-8)}`;
+
+function changeUnsent(visitor, change) {
+  const events = change(recall(keyOf(visitor)) ?? []);
+  remember(keyOf(visitor), events.length && events);
+}
 
 /** The event is kept until the server has judged it, and its id makes it safe to send again. */
-export async function sendEvent(visitor, event) {
-  const id = event.id ?? crypto.getRandomValues(new BigUint64Array(2)).join("-");
-  const [key, sent] = [keyOf(visitor), { ...event, id }];
-  const others = () => (recall(key) ?? []).filter((each) => each.id !== id);
+export function sendEvent(visitor, event) {
+  const sent = { ...event, id: event.id ?? crypto.getRandomValues(new BigUint64Array(2)).join("-") };
   // If it has to be sent again, it keeps its time, and so its place before what it led to.
-  remember(key, [...others(), { timestamp: new Date().toISOString(), ...sent }].slice(-MOST_UNSENT));
+  const kept = { timestamp: new Date().toISOString(), ...sent };
+  if (visitor.token) changeUnsent(visitor, (events) => [...events.filter((each) => nameOf(each) !== nameOf(sent)), kept].slice(-MOST_UNSENT));
+  return deliver(visitor, [sent]);
+}
+
+// The lines of one order may share an id.
+const nameOf = ({ id, item, type }) => JSON.stringify([String(id), String(item), type]);
+
+async function deliver(visitor, events) {
+  const names = events.map(nameOf);
+  const isSent = (event) => names.includes(nameOf(event));
+  const drop = () => changeUnsent(visitor, (kept) => kept.filter((each) => !isSent(each)));
+  const request = call(visitor, "POST", "events", { events: events.map(({ refusals, ...event }) => event) }, true);
+  for (const name of names) underWay.set(name, request);
   try {
-    await post(visitor, "events", { events: [sent] }, true);
-    remember(key, others());
+    await request;
+    drop();
   } catch (failure) {
-    if (failure.isDenial || failure.isBadInput) remember(key, others());
+    if (failure.status === 429) {
+      const counted = (each) => (isSent(each) ? { ...each, refusals: (each.refusals ?? 0) + 1 } : each);
+      changeUnsent(visitor, (kept) => kept.map(counted).filter(({ refusals = 0 }) => refusals < MOST_REFUSALS));
+    } else if (failure.isDenial || failure.isBadInput) {
+      // One bad event refuses the whole batch, and must not take the others with it.
+      if (events.length > 1 && failure.status !== 401) await Promise.allSettled(events.map((each) => deliver(visitor, [each])));
+      else drop();
+    }
     throw failure;
+  } finally {
+    for (const name of names) underWay.delete(name);
   }
 }
 
-/** Sends what an earlier page could not confirm, so that this page's lists know of it. */
+/** Sends what could not be confirmed, and waits for what is under way, so that the next list knows of it. */
 export function resend(visitor) {
-  resending ??= Promise.allSettled((recall(keyOf(visitor)) ?? []).map((each) => sendEvent(visitor, each)));
-  return resending.finally(() => (resending = null));
+  const unsent = recall(keyOf(visitor)) ?? [];
+  const requests = unsent.map((each) => underWay.get(nameOf(each)));
+  const waiting = unsent.filter((_, index) => !requests[index]);
+  return Promise.allSettled([...requests, waiting.length && deliver(visitor, waiting)]);
 }
 
-/** `options` may give the `token` and the `server`. By default they are those of the page's first list. */
-function track(event, options = {}) {
-  const first = document.querySelector("foretaste-recommendations[token]") ?? document.createElement("span");
-  return sendEvent({ ...visitorOf(first), ...options }, event);
+/** Whoever else used this tab leaves no event in it. */
+export function keepEventsOf(visitors) {
+  const keys = visitors.map(keyOf);
+  forget((key) => key.startsWith(KEY) && !keys.includes(key));
+}
+
+/** Its unconfirmed events get one last try, with their own token. */
+export function letGo(visitor) {
+  resend(visitor);
+  remember(keyOf(visitor), null);
+}
+
+/** It does not wait for the token's last events, since the same click may leave the page. */
+export async function endToken(visitor) {
+  letGo(visitor);
+  await call(visitor, "DELETE", "visitor-tokens", undefined, true).catch((failure) => {
+    if (failure.status !== 401) throw failure; // it had ended before
+  });
 }

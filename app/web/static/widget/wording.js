@@ -16,6 +16,10 @@ const ENGLISH = {
   gridNone: "None of these",
   gridGiven: "Picked so far: {count}",
   skipGrid: "Skip the covers",
+  gridSkipped: "Skipped the covers",
+  skipRating: "Skip the ratings",
+  finish: "Finish now",
+  ratingSkipped: "Skipped the remaining questions",
   continue: "Continue",
   undoingStep: "Waiting to undo",
   counter: "Question {number} of at most {max}",
@@ -76,7 +80,9 @@ const ENGLISH = {
   refused: "That answer could not be saved.",
   expired: "This questionnaire has expired.",
   empty: "There is nothing to rate yet",
-  emptyHint: "Load ratings with `foretaste import ratings FILE`, then start over.",
+  emptyHint:
+    "Load ratings with `foretaste import ratings FILE`, then start over. " +
+    "A site without ratings needs items or events, and the step `grid`.",
   noItems: "There is nothing to ask about",
   noItemsHint: "The catalogue is empty, or every item is hidden, already rated or outside this questionnaire's filters.",
   quoted: "“{name}”",
@@ -117,5 +123,5 @@ export function speaker(wording, language) {
   const say = (key, values) => fill(textOf(key), values);
   // Splits first, so that a separator within a value stays text.
   const split = (key, separator, values) => textOf(key).split(separator).map((part) => fill(part, values));
-  return Object.assign(say, { write, split });
+  return Object.assign(say, { write, split, locale: numbers.resolvedOptions().locale });
 }

@@ -215,7 +215,7 @@ class Operations(Transport):
         )
 
     def undo_screen(
-        self, id: str | int, number: int, *, timeout: float | None = None
+        self, id: str | int, number: int, *, keep_ticks: bool | None = None, timeout: float | None = None
     ) -> types.QuestionnaireState:
         """Undo a screen of covers.
 
@@ -226,6 +226,7 @@ class Operations(Transport):
             self._send(
                 "DELETE",
                 f"/v1/questionnaires/{segment(id)}/screens/{segment(number)}",
+                query={"keep_ticks": keep_ticks},
                 repeatable=True,
                 timeout=timeout,
             ),

@@ -143,7 +143,7 @@ class DataSize(TypedDict):
     """
     exact: bool
     """
-    If false, `users` and `ratings` are from a worker's earlier count.
+    If false, `users` and `ratings` are an earlier or a partial count.
     """
 
 
@@ -507,6 +507,15 @@ class ListEntry(TypedDict):
     """
 
 
+class ListedItem(TypedDict):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+
+
 class MergeCounts(TypedDict):
     user: str
     """
@@ -657,6 +666,10 @@ class NextStep(TypedDict):
         "import_ratings", "import_items", "start_worker", "train", "retrain", "resume_schedule", "review_job"
     ]
     detail: str
+    version: NotRequired[int | None]
+    """
+    With `review_job`, a stored version that only needs activating.
+    """
 
 
 class Outcomes(TypedDict):
@@ -819,7 +832,7 @@ class Recommendation(TypedDict):
 class RecommendationsReply(TypedDict):
     warnings: NotRequired[list[str]]
     """
-    Such as an attribute that no item has.
+    Such as a misspelt attribute, category or type.
     """
     model_version: int | None
     personal: bool
@@ -852,7 +865,7 @@ class RecommendationsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 count.
+    Oldest first, after the stored ones. The newest 1,000 steer.
     """
     candidates: NotRequired[list[str | int] | None]
     """
@@ -974,7 +987,7 @@ class ScaleSummary(TypedDict):
 class SimilarItemsReply(TypedDict):
     warnings: NotRequired[list[str]]
     """
-    Such as an attribute that no item has.
+    Such as a misspelt attribute, category or type.
     """
     model_version: int
     known: bool
@@ -1007,7 +1020,7 @@ class SimilarItemsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 count.
+    Oldest first, after the stored ones. The newest 1,000 steer.
     """
     candidates: NotRequired[list[str | int] | None]
     """
@@ -1125,7 +1138,7 @@ class StartRequest(TypedDict):
     """
     steps: NotRequired[list[Literal["interests", "grid", "rating"]]]
     """
-    In their order. Default: `["rating"]`.
+    In their order. By default `rating`, or `grid` on a site that has items but no scale.
     """
     max_screens: NotRequired[int]
     """
@@ -1164,6 +1177,14 @@ class StartedQuestionnaire(TypedDict):
     """
     Oldest first.
     """
+    ticks: list[ListedItem]
+    """
+    Covers tapped on a screen that is unanswered.
+    """
+    skipped: list[Literal["interests", "grid", "rating"]]
+    """
+    Steps that a `skip` ended, unless it answered a screen too.
+    """
     screens: int
     """
     How many were answered.
@@ -1180,7 +1201,7 @@ class StartedQuestionnaire(TypedDict):
     """
     warnings: NotRequired[list[str]]
     """
-    Such as an attribute that no item has.
+    Such as a misspelt attribute, category or type.
     """
     token: str
     """
@@ -1211,6 +1232,15 @@ class TasteReply(TypedDict):
     dislikes: list[NamedItem]
 
 
+class Tick(TypedDict):
+    step: Literal["interests", "grid"]
+    name: str
+    """
+    A category in `interests`, an item in `grid`.
+    """
+    ticked: bool
+
+
 class TokenRequest(TypedDict):
     user: str | int
     days: NotRequired[int]
@@ -1222,7 +1252,7 @@ class TokenRequest(TypedDict):
 class TrendingReply(TypedDict):
     warnings: NotRequired[list[str]]
     """
-    Such as an attribute that no item has.
+    Such as a misspelt attribute, category or type.
     """
     since: str | None
     """
@@ -1534,7 +1564,7 @@ class ActiveModel(TypedDict):
     age_seconds: int
     data_changed: bool
     """
-    Whether ratings, events, categories or the scale changed since.
+    Whether anything that training reads has changed since.
     """
 
 
@@ -1551,6 +1581,18 @@ class AnswersRequest(TypedDict):
     skip: NotRequired[Literal["interests", "grid", "rating"] | None]
     """
     Ends this step.
+    """
+    resume: NotRequired[Literal["interests", "grid", "rating"] | None]
+    """
+    Opens this step again, and keeps what it holds.
+    """
+    ticks: NotRequired[list[Tick]]
+    """
+    Single taps. They count at once, and end no screen or step.
+    """
+    screen: NotRequired[int | None]
+    """
+    Answers this screen with its ticks, if it is the pending one. The first is 1.
     """
 
 
@@ -1599,6 +1641,14 @@ class LinkedQuestionnaire(TypedDict):
     """
     Oldest first.
     """
+    ticks: list[ListedItem]
+    """
+    Covers tapped on a screen that is unanswered.
+    """
+    skipped: list[Literal["interests", "grid", "rating"]]
+    """
+    Steps that a `skip` ended, unless it answered a screen too.
+    """
     screens: int
     """
     How many were answered.
@@ -1642,7 +1692,7 @@ class ListRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 count.
+    Oldest first, after the stored ones. The newest 1,000 steer.
     """
     candidates: NotRequired[list[str | int] | None]
     """
@@ -1979,7 +2029,7 @@ class PlacementOutput(TypedDict):
 class PlacementList(TypedDict):
     warnings: NotRequired[list[str]]
     """
-    Such as an attribute that no item has.
+    Such as a misspelt attribute, category or type.
     """
     variant: str
     kind: Literal["recommendations", "similar-items", "trending"]
@@ -2028,7 +2078,7 @@ class PredictionsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 count.
+    Oldest first, after the stored ones. The newest 1,000 steer.
     """
     items: list[str | int]
 
@@ -2036,7 +2086,7 @@ class PredictionsRequest(TypedDict):
 class Preview(TypedDict):
     warnings: NotRequired[list[str]]
     """
-    Such as an attribute that no item has.
+    Such as a misspelt attribute, category or type.
     """
     variant: str
     kind: Literal["recommendations", "similar-items", "trending"]
@@ -2080,6 +2130,14 @@ class QuestionnaireState(TypedDict):
     """
     Oldest first.
     """
+    ticks: list[ListedItem]
+    """
+    Covers tapped on a screen that is unanswered.
+    """
+    skipped: list[Literal["interests", "grid", "rating"]]
+    """
+    Steps that a `skip` ended, unless it answered a screen too.
+    """
     screens: int
     """
     How many were answered.
@@ -2099,7 +2157,7 @@ class QuestionnaireState(TypedDict):
 class QuestionsReply(TypedDict):
     warnings: NotRequired[list[str]]
     """
-    Such as an attribute that no item has.
+    Such as a misspelt attribute, category or type.
     """
     model_version: int | None
     scale: ScaleReply | None
@@ -2129,7 +2187,7 @@ class QuestionsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 count.
+    Oldest first, after the stored ones. The newest 1,000 steer.
     """
     candidates: NotRequired[list[str | int] | None]
     """
@@ -2177,6 +2235,10 @@ class Summary(TypedDict):
     histogram: NotRequired[list[Bar]]
     types: NotRequired[list[TypeCount]]
     counts: NotRequired[WriteCounts]
+    deleted_earlier: NotRequired[int]
+    """
+    How many of the stale items stay deleted.
+    """
     not_rated: NotRequired[int]
     no_user: NotRequired[int]
     skipped: NotRequired[int]
@@ -2350,6 +2412,10 @@ class JobPage(TypedDict):
 
 class Overview(TypedDict):
     data: DataSize
+    can_train: bool
+    """
+    Whether there is a rating, or an event that means interest.
+    """
     scale: ScaleReply | None
     model: ActiveModel | None
     schedule: ScheduleReply
