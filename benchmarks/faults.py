@@ -20,12 +20,15 @@ from drill.disk import small_disk, take_own_mounts
 from drill.fleet import Fleet
 from drill.load import Record, under_load
 from drill.sizes import FULL, QUICK, Size
+from drill.visitors import flood
 from drill.waiting import Failed, wait_for
 
 DATABASES = ("postgresql", "sqlite")
 _OUTCOMES = ("stateless", "read", "written", "refused", "cut")
 _MOST_GROWTH = 0.1
 _SOAK_SECONDS = 600
+_VISITORS = "tokens at their limits"
+_LONGEST_WRITE_SECONDS = 1.0
 
 
 def cause_faults(fleet: Fleet, disk: Path, record: Record, size: Size) -> list[list[float]]:
@@ -50,6 +53,7 @@ def cause_faults(fleet: Fleet, disk: Path, record: Record, size: Size) -> list[l
     print(f"{'':<28}{'seconds':>8}{''.join(f'{each:>10}' for each in _OUTCOMES)}  MB")
     with under_load(fleet.servers, record, size):
         drill.recover()
+        phase(_VISITORS, lambda: flood(fleet, size))
         phase("kill -9 of a server", drill.kill_server)
         phase("database restart", drill.restart_database)
         # From here on, the servers are the same processes.
@@ -71,7 +75,7 @@ def cause_faults(fleet: Fleet, disk: Path, record: Record, size: Size) -> list[l
     return memory
 
 
-def judge(fleet: Fleet, record: Record, memory: list[list[float]]) -> bool:
+def judge(fleet: Fleet, record: Record, memory: list[list[float]], *, is_timed: bool = False) -> bool:
     store = fleet.store
     logged = [event for each in fleet.servers for event in each.events('"status":500')]
     crashes = [event for each in (*fleet.servers, *fleet.workers) for event in each.events('"exception":')]
@@ -90,6 +94,11 @@ def judge(fleet: Fleet, record: Record, memory: list[list[float]]) -> bool:
         ),
         f"Not ended, of {len(store.sql('SELECT id FROM jobs'))} jobs": unended,
     }
+    findings["Refused beside visitors' tokens"] = record.outcomes[_VISITORS]["refused"]
+    if is_timed:
+        longest = record.longest_write[_VISITORS]
+        name = f"Too slow beside visitors' tokens, where the longest write took {longest:.2f} s"
+        findings[name] = int(longest >= _LONGEST_WRITE_SECONDS)
     for server, (before, after) in zip(fleet.servers, zip(*memory, strict=True), strict=False):
         name = f"Leaks in {server.log.stem}, {before:.1f} to {after:.1f} MB"
         findings[name] = int(after > before * (1 + _MOST_GROWTH))
@@ -117,7 +126,7 @@ def run(database: str, size: Size, *, can_mount: bool) -> bool:
             if isinstance(store, Postgres):
                 store.ensure_running()
             fleet = stack.enter_context(closing(Fleet(store, folder)))
-            passed = judge(fleet, record, cause_faults(fleet, disk, record, size))
+            passed = judge(fleet, record, cause_faults(fleet, disk, record, size), is_timed=not size.is_quick)
         except Failed as failure:
             print(f"{record.phase}: {failure}", *record.errors, sep="\n")
     if passed:
@@ -129,7 +138,7 @@ def run(database: str, size: Size, *, can_mount: bool) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database", choices=DATABASES, help="by default, one after the other")
-    parser.add_argument("--quick", action="store_true", help="short faults, and no check of memory")
+    parser.add_argument("--quick", action="store_true", help="short faults, and no check of memory or time")
     options = parser.parse_args()
     can_mount = take_own_mounts(tempfile.gettempdir())
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that its processes are ended

@@ -28,13 +28,14 @@ class Filters(NamedTuple):
     categories: frozenset[str] | None = None
     exclude: frozenset[str] = frozenset()
     where: Condition | None = None
-    for_visitors: bool = False  # if the site has titles, an item that would be a blank card is left out
+    for_visitors: bool = False  # if the site has a catalogue, an item that would be a blank card is left out
 
     def without(self, ids: Iterable[str]) -> "Filters":
         return self._replace(exclude=self.exclude.union(ids))
 
 
 _NO_FILTERS = Filters(), Filters(for_visitors=True)
+_CATALOGUE_ITEMS, _CATALOGUE_SHARE = 100, 0.1
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class CatalogIndex:
     vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary([]))
     records: dict[str, ItemRecord] = field(default_factory=dict)
     _listed: Mask = field(default_factory=lambda: np.zeros(0, dtype=bool))
-    _titled: Mask = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    _cards: Mask = field(default_factory=lambda: np.zeros(0, dtype=bool))  # rows with a title or an image
     _categories: CategoryIndex = field(default_factory=CategoryIndex)  # of listed rows
     _new_ids: list[str] = field(default_factory=list)
     _new_rows: dict[str, int] = field(default_factory=dict)
@@ -72,13 +73,13 @@ class CatalogIndex:
         new_ids, trained = [ids[row] for row in left], len(vocabulary)
         rows[left] = np.arange(trained, trained + len(left))
         listed = np.zeros(trained + len(left), dtype=bool)
-        titled = np.zeros_like(listed)
-        listed[rows[self._listed]] = titled[rows[self._titled]] = True
+        cards = np.zeros_like(listed)
+        listed[rows[self._listed]] = cards[rows[self._cards]] = True
         return CatalogIndex(
             vocabulary,
             self.records,
             listed,
-            titled,
+            cards,
             self._categories.renumbered(rows),
             new_ids,
             dict(zip(new_ids, rows[left].tolist(), strict=True)),
@@ -138,15 +139,17 @@ class CatalogIndex:
         """Whether a list with these filters may give the item as a reason."""
         if (record := self.records.get(item)) is None or not record.listed:
             return False
-        return bool(record.title) or not (filters.for_visitors and self._has_titles)
+        return record.makes_a_card or not (filters.for_visitors and self._has_catalogue)
 
     @cached_property
-    def _has_titles(self) -> bool:
-        return bool(self._titled.any())
+    def _has_catalogue(self) -> bool:
+        """A few titles among many bare ids are none, or the first title would hide all the rest."""
+        cards, listed = np.count_nonzero(self._cards & self._listed), np.count_nonzero(self._listed)
+        return bool(cards >= min(_CATALOGUE_ITEMS, listed * _CATALOGUE_SHARE))
 
     @cached_property
     def _for_visitors(self) -> Mask:
-        return self._listed & self._titled if self._has_titles else self._listed
+        return self._listed & self._cards if self._has_catalogue else self._listed
 
     def matching(self, condition: Condition) -> Mask:
         return self.attributes.matching(condition, self.row_count)
@@ -220,9 +223,9 @@ class CatalogIndex:
             return self._new_ids[row - trained]
 
         growth = (0, trained + len(self._new_ids) - len(self._listed))
-        listed, titled = np.pad(self._listed, growth), np.pad(self._titled, growth)
+        listed, cards = np.pad(self._listed, growth), np.pad(self._cards, growth)
         listed[rows] = [record.listed for record in records]
-        titled[rows] = [bool(record.title) for record in records]
+        cards[rows] = [record.makes_a_card for record in records]
         arrived = sorted(range(len(self._listed), len(listed)), key=new_id)
         places = [bisect_left(self._new_by_id, new_id(row), key=new_id) for row in arrived]
         categories = [
@@ -231,7 +234,7 @@ class CatalogIndex:
         catalog = replace(
             self,
             _listed=listed,
-            _titled=titled,
+            _cards=cards,
             _categories=self._categories.with_rows(rows[np.flatnonzero(moved)].tolist(), categories),
             _new_by_id=np.insert(self._new_by_id, places, arrived) if arrived else self._new_by_id,
             _counts=None if self._counts is None else np.pad(self._counts, growth),

@@ -29,6 +29,10 @@ class ItemRecord(NamedTuple):
     def may_have_text(self) -> bool:
         return bool(self.text_revision or self.title or self.subtitle or self.categories)
 
+    @property
+    def makes_a_card(self) -> bool:
+        return bool(self.title or self.image_url)
+
     def values(self) -> dict[str, Value]:
         """The attributes, and the categories as one of them."""
         values: dict[str, Value] = {} if self.attributes == "{}" else from_json(self.attributes)

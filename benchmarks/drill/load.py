@@ -48,6 +48,7 @@ class Record:
     phase: str = "start"
     outcomes: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     errors: Counter[str] = field(default_factory=Counter)
+    longest_write: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))  # by phase
     replies: Counter[tuple[int, bytes]] = field(default_factory=Counter)  # by probe and body
     ratings: dict[str, dict[str, int]] = field(default_factory=dict)
     unconfirmed_ratings: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -78,6 +79,7 @@ class _Connection:
         if self._kills != server.kills:
             self.close()
         self._kills, was_up = server.kills, server.is_up
+        phase, began = record.phase, time.monotonic()
         try:
             async with asyncio.timeout(_STATELESS_SECONDS if kind == "stateless" else _STATEFUL_SECONDS):
                 status, reply = await self._exchange(method, path, body)
@@ -88,6 +90,8 @@ class _Connection:
             else:
                 record.outcomes[record.phase]["cut"] += 1
             return None
+        if kind == "written":
+            record.longest_write[phase] = max(record.longest_write[phase], time.monotonic() - began)
         if status < 300:
             record.outcomes[record.phase][kind] += 1
             return reply

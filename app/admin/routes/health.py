@@ -5,6 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from app.core.http.parameters import AppDatabase
 from app.serving.parameters import AppLive
 
 router = APIRouter(tags=["Health"])
@@ -26,5 +27,6 @@ async def health() -> Health:
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", summary="Has the process loaded what the database holds?")
-async def readiness(live: AppLive) -> Readiness:
+async def readiness(live: AppLive, database: AppDatabase) -> Readiness:
+    database.schema.require_writable()
     return Readiness(model_version=live.snapshot.version)

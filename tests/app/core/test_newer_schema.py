@@ -121,6 +121,10 @@ def test_a_server_says_so_unasked_refuses_writes_and_still_gives_lists(client, d
 
     migrate_further(database)
     assert f"schema {NEWER}" in wait_until(errors)[0]
+    assert (client.get("/readyz").json()["code"], client.get("/healthz").status_code) == (
+        "schema_too_new",
+        200,
+    )
     for path, body in {
         "/v1/ratings": {"ratings": [{"user": "late", "item": "i1", "rating": 3}]},
         "/v1/events": {"events": [{"user": "late", "item": "i1", "type": "view"}]},

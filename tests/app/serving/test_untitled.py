@@ -1,4 +1,4 @@
-"""On a site with titles, visitors are never shown an id that only events or ratings have named."""
+"""On a site with a catalogue, visitors are never shown an id that only events or ratings have named."""
 
 import pytest
 
@@ -86,14 +86,23 @@ def test_a_program_that_has_the_key_still_gets_every_id(titled, client, admin):
         assert ids(client.post(f"/v1/{path}", json={"n": 99}).json()[field]) == TITLED | BLANK
 
 
-def test_a_site_without_titles_shows_all_and_titles_are_followed(placed, client, database, trained):
+def test_a_few_titles_hide_nothing_and_the_catalogue_is_followed(placed, client, database, trained):
+    client.put("/v1/items/i1", json={"title": "Tea"}).raise_for_status()
     assert ids(placed({})) == TITLED | BLANK
-    for item in ("i1", "SKU-TYPO"):
-        client.put(f"/v1/items/{item}", json={"title": "Tea"}).raise_for_status()
+    client.put("/v1/items/SKU-TYPO", json={"title": "Pot"}).raise_for_status()
+    client.put("/v1/items/i2", json={"image_url": "https://shop.example/cup.png"}).raise_for_status()
     with database.write() as connection:
         store.make_active(connection, store.add_version(connection, store.pack(trained)))
     client.app.state.live.refresh()
-    assert ids(placed({})) == {"i1", "SKU-TYPO"}
+    assert ids(placed({})) == {"i1", "i2", "SKU-TYPO"}
     for item in ("i1", "SKU-TYPO"):
         client.delete(f"/v1/items/{item}").raise_for_status()
     assert ids(placed({})) == set(ITEMS) - {"i1"}
+
+
+def test_a_catalogue_stays_one_among_any_number_of_old_ids(placed, client):
+    old = [{"user": "b0", "item": f"old-{n}", "type": "view"} for n in range(2_000)]
+    client.post("/v1/events", json={"events": old}).raise_for_status()
+    items = [{"item": f"new-{n}", "title": "Tea"} for n in range(100)]
+    client.post("/v1/items", json={"items": items}).raise_for_status()
+    assert ids(placed({"n": 200})) == ids(items)
