@@ -48,7 +48,9 @@ FIRST = {
 def search(request, trained, client, monkeypatch):
     monkeypatch.setattr("app.questionnaires.searching._LARGE_CATALOG", request.param)
     monkeypatch.setattr("app.questionnaires.searching._FAMOUS", 20)
-    client.post("/v1/items", json={"items": [{"item": key, "title": title} for key, title in TITLES.items()]})
+    cover = "https://shop.example/cover.png"  # or visitors would not be shown the one without a title
+    given = [{"item": key, "title": title, "image_url": cover} for key, title in TITLES.items()]
+    client.post("/v1/items", json={"items": given})
     started = client.post("/v1/questionnaires").json()
     own = f"/v1/questionnaires/{started['id']}/items"
     ways = {"console": ("/v1/items", {}), "server": (own, {}), "visitor": (own, bearer(started["token"]))}

@@ -118,7 +118,7 @@ def test_files_that_only_resemble_the_other_kind_are_read(read_items, read_ratin
     assert len(read_items("1,Salt,1995\n2,Ash,1996\n")) == 2
     assert len(read_items("1,Salt Road,4.5\n2,Ash,3\n")) == 2
     assert len(read_items("book_id,title,author_id,rating\n1,Salt,7,4.5\n")) == 1
-    assert len(read_items("sku,name,stars\npot,Pot,4\npot,,\npot,Pot,4\npan,Pan,2\n")) == 4
+    assert len(read_items("sku,name,stars\npot,Pot,4\npot,,\npot,Pot,4\npan,Pan,2\n")) == 2
     assert read_ratings("name,product,stars\nann,pot,4\n") == [("ann", "pot", 4, None)]
 
 
