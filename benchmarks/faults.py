@@ -51,9 +51,12 @@ def cause_faults(fleet: Fleet, disk: Path, record: Record, size: Size) -> list[l
     print("Simultaneous first starts: all came up")
     drill.load_data()
     print(f"{'':<28}{'seconds':>8}{''.join(f'{each:>10}' for each in _OUTCOMES)}  MB")
-    with under_load(fleet.servers, record, size):
+    with under_load(fleet.servers, record, size, is_light=True):
         drill.recover()
         phase(_VISITORS, lambda: flood(fleet, size))
+    record.phase = "full load"
+    with under_load(fleet.servers, record, size):
+        drill.recover()
         phase("kill -9 of a server", drill.kill_server)
         phase("database restart", drill.restart_database)
         # From here on, the servers are the same processes.

@@ -28,6 +28,13 @@ state = sa.Table(
 )
 
 _SELECT = sa.select(*(column for column in state.c if column.name != "id"))
+# PostgreSQL's waiters for a row start over whenever it changes, so one can be passed for seconds.
+# Those for an advisory lock are served in order.
+_IN_TURN = sa.text(
+    f"(SELECT pg_advisory_xact_lock({int.from_bytes(b'fore')}, {int.from_bytes(b'stat')})) IS NOT NULL"
+)
+_LOCK = {"sqlite": _SELECT, "postgresql": _SELECT.where(_IN_TURN).with_for_update()}
+_UPDATE = {"sqlite": state.update(), "postgresql": state.update().where(_IN_TURN)}
 
 
 @dataclass(frozen=True)
@@ -60,11 +67,11 @@ def lock_state(connection: sa.Connection) -> State:
 
     Take it before writing ratings, items, the scale or the active version.
     """
-    return State(*connection.execute(_SELECT.with_for_update()).one())
+    return State(*connection.execute(_LOCK[connection.dialect.name]).one())
 
 
 def update_state(connection: sa.Connection, **values: object) -> None:
-    connection.execute(state.update().values(**values))
+    connection.execute(_UPDATE[connection.dialect.name].values(**values))
 
 
 def note_new_context(connection: sa.Connection) -> None:

@@ -61,6 +61,13 @@ def history(*columns: str, newest_first: bool = False) -> sa.Select[*tuple[Any, 
     )
 
 
+def history_between(*columns: str) -> sa.Select[*tuple[Any, ...]]:
+    """Like `history`, from the time `first` to `last`. Only as a pair with the user do times bound a scan."""
+    first, last = (sa.tuple_(_USER, sa.bindparam(name, type_=sa.BigInteger)) for name in ("first", "last"))
+    place = sa.tuple_(events.c.user_id, events.c.timestamp)
+    return sa.select(*events.c[columns]).where(place >= first, place <= last).order_by(*_ORDER)
+
+
 def history_of_type(*columns: str) -> sa.Select[*tuple[Any, ...]]:
     """A query of one user's events of one `type`, which is not `view`, newest first. For `read_history`."""
     kind, named = events.c.type, sa.bindparam("type", type_=events.c.type.type)

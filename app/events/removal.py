@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from app.core.database import Database, clock
 from app.core.state import lock_state, note_changed_history
-from app.events.by_user import history, read_history, stored_keys
+from app.events.by_user import history, history_between, read_history, stored_keys
 from app.events.locks import hold_off_merges
 from app.events.merges import resolve_user
 from app.events.repeats import stored_ids, stored_without_id
@@ -17,9 +17,10 @@ from app.events.tables import events
 from app.events.totals import note_removed
 from models.data.events import DAY
 
-BATCH = 2_000
+BATCH = 500
 PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
 
+_END_OF_TIME = 2**63 - 1
 _MOVED = history("arrival", "item_id", "type", "timestamp", "id")
 
 
@@ -49,11 +50,13 @@ def delete_events(
     `with_them` is given each transaction and the arrivals that it deletes.
     """
     wanted = {name: given for name, given in (("item_id", item), ("type", event_type)) if given is not None}
-    query = first = history("arrival", "timestamp").filter_by(**wanted).limit(BATCH)
-    deleted = 0
+    query = history_between("arrival", "timestamp").filter_by(**wanted).limit(BATCH)
+    deleted, first = 0, -_END_OF_TIME
     while True:
         with database.read() as connection:
-            rows = read_history(connection, query, resolve_user(connection, user))
+            rows = read_history(
+                connection, query, resolve_user(connection, user), first=first, last=_END_OF_TIME
+            )
         if arrivals := [arrival for arrival, _ in rows]:
             with database.write() as connection:
                 lock_state(connection)
@@ -63,7 +66,7 @@ def delete_events(
                 note_changed_history(connection)
         if len(rows) < BATCH:
             return deleted
-        query = first.where(events.c.timestamp >= rows[-1].timestamp)
+        first = rows[-1].timestamp
         sleep(PAUSE_SECONDS)
 
 

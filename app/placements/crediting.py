@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.core.values import batches, now
-from app.events.by_user import history, read_history
+from app.events.by_user import history_between, read_history
 from app.events.tables import events
 from app.placements.batches import LONGEST_WAIT, day_of, time_of
 from app.placements.sums import Key, Sums
@@ -46,8 +46,7 @@ _NAMING = _EVENTS.where(events.c.recommendation.is_not(None)).add_columns(
     _nearest(_TIME, _IS_FOLLOWED, _TIME.desc()).label("before"),
     _nearest(_TIME, events.c.timestamp < _TIME, _TIME).label("after"),
 )
-_SUMMED_BETWEEN = history("arrival", "item_id", "timestamp").where(
-    events.c.timestamp.between(sa.bindparam("first"), sa.bindparam("last")),
+_SUMMED_BETWEEN = history_between("arrival", "item_id", "timestamp").where(
     events.c.item_id.in_(sa.bindparam("items")),
     events.c.arrival + 0 <= sa.bindparam("summed"),  # the sum keeps the planner on the index of users
 )

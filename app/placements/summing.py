@@ -18,9 +18,9 @@ from app.placements.crediting import (
 from app.placements.sums import LISTS, Key, Sums, lock_sums
 from app.placements.tables import crediting, list_batches, placements, served_lists
 
-_LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 1_000, 250
+_LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 1_000, 100
 _BATCH_COST = 10  # in lists, so that many small batches also end a transaction
-_TRANSACTION_SECONDS = 0.05  # other writers wait meanwhile
+_TRANSACTION_SECONDS = 0.03  # other writers wait meanwhile
 
 
 class Aggregator:

@@ -20,8 +20,8 @@ def settled(database: Database, snapshot: Snapshot, questionnaire: Questionnaire
     No lock is held while the model chooses.
     """
     if questionnaire.withdrawn:  # or they would come back with the user's next rating of their items
-        with database.write() as connection:
-            store.save(connection, questionnaire := store.lock(connection, questionnaire.id))
+        with store.changing(database, questionnaire.id) as (connection, questionnaire):
+            store.save(connection, questionnaire)
     while True:
         before = _pending(questionnaire)
         settle(database, snapshot, questionnaire)

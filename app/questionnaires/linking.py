@@ -85,3 +85,5 @@ def _pass_on_replaced(connection: Connection, user: str, overwritten: Sequence[S
     if changes:
         update = answers.update().filter_by(questionnaire_id=bindparam("key"), item_id=bindparam("item"))
         connection.execute(update, changes)
+        changed = questionnaires.update().where(questionnaires.c.id.in_({each["key"] for each in changes}))
+        connection.execute(changed.values(revision=questionnaires.c.revision + 1))

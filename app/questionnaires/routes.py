@@ -97,12 +97,12 @@ def delete_questionnaire(key: Key, database: AppDatabase) -> None:
 
 @router.post("/{id}/answers", summary="Answer, pick, or name interests")
 def answer_questionnaire(
-    key: Key, body: AnswersRequest, database: AppDatabase, live: AppLive
+    key: Key, body: AnswersRequest, request: Request, database: AppDatabase, live: AppLive
 ) -> QuestionnaireState:
     """All or nothing, and safe to repeat."""
     snapshot = live.snapshot
-    with database.write() as connection:
-        questionnaire = service.answer(connection, snapshot, key, body)
+    with store.changing(database, key) as (connection, questionnaire):
+        service.answer(connection, snapshot, questionnaire, body, is_visitor=_is_visitor(request))
     return _state(database, snapshot, questionnaire)
 
 
@@ -110,8 +110,8 @@ def answer_questionnaire(
 def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) -> QuestionnaireState:
     """Its question comes back. Of an item without an answer, the pick is undone. Safe to repeat."""
     snapshot = live.snapshot
-    with database.write() as connection:
-        questionnaire = service.undo(connection, key, item)
+    with store.changing(database, key) as (connection, questionnaire):
+        service.undo(connection, questionnaire, item)
     return _state(database, snapshot, questionnaire)
 
 
@@ -125,8 +125,8 @@ def undo_screen(
 ) -> QuestionnaireState:
     """It comes back, and later screens are undone too. The first is 1. Safe to repeat."""
     snapshot = live.snapshot
-    with database.write() as connection:
-        questionnaire = service.undo_screens(connection, key, number, keep_ticks=keep_ticks)
+    with store.changing(database, key) as (connection, questionnaire):
+        service.undo_screens(connection, questionnaire, number, keep_ticks=keep_ticks)
     return _state(database, snapshot, questionnaire)
 
 
@@ -134,8 +134,8 @@ def undo_screen(
 def undo_interests(key: Key, database: AppDatabase, live: AppLive) -> QuestionnaireState:
     """Their step comes back, if the questionnaire has one. Safe to repeat."""
     snapshot = live.snapshot
-    with database.write() as connection:
-        questionnaire = service.undo_interests(connection, key)
+    with store.changing(database, key) as (connection, questionnaire):
+        service.undo_interests(connection, questionnaire)
     return _state(database, snapshot, questionnaire)
 
 
@@ -179,8 +179,9 @@ def link_questionnaire(
 ) -> LinkedQuestionnaire:
     """Its answers, later ones and "don't know" too, become the user's. A token cannot do this."""
     snapshot = live.snapshot
-    with writer.write() as connection:
-        questionnaire, off_scale = service.link(connection, key, body.user)
+    with store.changing(database, key, is_linking=True) as (connection, questionnaire):
+        off_scale = service.link(connection, questionnaire, body.user)
+    writer.after_commit()
     dropped: list[DroppedAnswer] = [
         {"item": answer.item_id, "rating": answer.rating} for answer in off_scale if answer.rating is not None
     ]
@@ -190,8 +191,8 @@ def link_questionnaire(
 @router.post("/{id}/token", summary="Replace a questionnaire's token")
 def replace_token(key: Key, database: AppDatabase, days: TokenDays) -> NewToken:
     """Earlier tokens stop working. A token cannot do this."""
-    with database.write() as connection:
-        questionnaire, token = service.replace_token(connection, key, days)
+    with store.changing(database, key) as (connection, questionnaire):
+        token = service.replace_token(connection, questionnaire, days)
     return NewToken(token=token, expires_at=from_microseconds(questionnaire.expires_at))
 
 

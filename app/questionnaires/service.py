@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -25,6 +24,7 @@ from app.questionnaires.flow import Flow, Step
 from app.questionnaires.linking import copy_to_user, remove_from_user
 from app.questionnaires.schemas import (
     MAX_ANSWERS,
+    MAX_VISITOR_CHANGES,
     MOST_UNKNOWN_CATEGORIES,
     AnswersRequest,
     StartRequest,
@@ -65,14 +65,23 @@ def start(
     return started, token
 
 
-def answer(connection: Connection, snapshot: Snapshot, key: str, request: AnswersRequest) -> Questionnaire:
-    questionnaire, given = store.lock(connection, key), request.answers
+def answer(
+    connection: Connection,
+    snapshot: Snapshot,
+    questionnaire: Questionnaire,
+    request: AnswersRequest,
+    *,
+    is_visitor: bool,
+) -> None:
+    given = request.answers
     with _changing_flow(connection, questionnaire):
         _answer_steps(snapshot, questionnaire, request)
     _check_scale(connection, [each.rating for each in given])
     changed = _changes(snapshot, questionnaire, given)
     if len(questionnaire.answers.keys() | changed.keys()) > MAX_ANSWERS:
         raise TooLarge(f"A questionnaire holds at most {MAX_ANSWERS:,} answers.")
+    if is_visitor and len(changed) > MAX_VISITOR_CHANGES:
+        raise TooLarge(f"A token gives or changes at most {MAX_VISITOR_CHANGES} answers in one request.")
     earlier = {item: questionnaire.answers.pop(item) for item in changed if item in questionnaire.answers}
     recorded = [_record(questionnaire, item, rating, earlier.get(item)) for item, rating in changed.items()]
     if recorded:
@@ -82,11 +91,9 @@ def answer(connection: Connection, snapshot: Snapshot, key: str, request: Answer
         remove_from_user(connection, questionnaire.user_id, list(earlier.values()))
         copy_to_user(connection, questionnaire.user_id, recorded)
     store.save(connection, questionnaire, recorded)
-    return questionnaire
 
 
-def undo(connection: Connection, key: str, item: str) -> Questionnaire:
-    questionnaire = store.lock(connection, key)
+def undo(connection: Connection, questionnaire: Questionnaire, item: str) -> None:
     has_pick = item in questionnaire.flow.picks and item not in questionnaire.flow.unrated
     if undone := questionnaire.answers.pop(item, None):
         questionnaire.withdrawn.add(item)
@@ -103,33 +110,29 @@ def undo(connection: Connection, key: str, item: str) -> Questionnaire:
         with _changing_flow(connection, questionnaire) as flow:
             flow.undo_pick(item)
     store.save(connection, questionnaire)
-    return questionnaire
 
 
-def undo_screens(connection: Connection, key: str, number: int, *, keep_ticks: bool) -> Questionnaire:
-    questionnaire = store.lock(connection, key)
+def undo_screens(
+    connection: Connection, questionnaire: Questionnaire, number: int, *, keep_ticks: bool
+) -> None:
     with _changing_flow(connection, questionnaire) as flow:
         flow.undo_screens(number, keep_ticks=keep_ticks)
     store.save(connection, questionnaire)
-    return questionnaire
 
 
-def undo_interests(connection: Connection, key: str) -> Questionnaire:
-    questionnaire = store.lock(connection, key)
+def undo_interests(connection: Connection, questionnaire: Questionnaire) -> None:
     with _changing_flow(connection, questionnaire) as flow:
         flow.interests = []
         flow.reopen("interests")
     store.save(connection, questionnaire)
-    return questionnaire
 
 
-def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, list[StoredAnswer]]:
-    """Link a questionnaire to a user. Return it and the answers dropped as no longer on the scale."""
-    state = lock_state(connection)  # before the questionnaire, the order that every writer of ratings keeps
-    questionnaire = store.lock(connection, key)
+def link(connection: Connection, questionnaire: Questionnaire, user: str) -> list[StoredAnswer]:
+    """Link a questionnaire to a user. Return the answers dropped as no longer on the scale."""
+    state = read_state(connection)
     user = follow_merges(connection, [user]).get(user, user)
     if questionnaire.user_id == user:
-        return questionnaire, []
+        return []
     if questionnaire.user_id is not None:
         raise AlreadyLinked("The questionnaire belongs to another user. Start a new one for this user.")
     off_scale = [
@@ -145,19 +148,14 @@ def link(connection: Connection, key: str, user: str) -> tuple[Questionnaire, li
     copy_to_user(connection, user, given)
     _copy_picks(connection, questionnaire)
     store.save(connection, questionnaire, given)
-    return questionnaire, off_scale
+    return off_scale
 
 
-def replace_token(connection: Connection, key: str, days: int) -> tuple[Questionnaire, str]:
-    token, expires_at = new_token(days)
-    questionnaire = replace(
-        store.lock(connection, key),
-        token_hash=hash_token(token),
-        expires_at=expires_at,
-        token_is_merged=False,
-    )
+def replace_token(connection: Connection, questionnaire: Questionnaire, days: int) -> str:
+    token, questionnaire.expires_at = new_token(days)
+    questionnaire.token_hash, questionnaire.token_is_merged = hash_token(token), False
     store.save(connection, questionnaire)
-    return questionnaire, token
+    return token
 
 
 def _default_steps(snapshot: Snapshot) -> list[Step]:

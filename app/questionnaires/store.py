@@ -1,13 +1,14 @@
 """The questionnaire record, and reading and writing it in the database."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
-from app.core.database import upsert
+from app.core.database import Database, upsert
 from app.core.errors import NotFound
 from app.core.state import lock_state
 from app.questionnaires.deletion import remove_where
@@ -98,8 +99,7 @@ _READ = tuple(each.name for each in fields(Questionnaire) if each.name in questi
 
 # Built once, since building a statement costs more than running it.
 _SELECT = select(*questionnaires.c[_READ]).where(questionnaires.c.id == bindparam("key"))
-_LOCK = _SELECT.with_for_update()
-_LOCK_IF_ANONYMOUS = _LOCK.where(questionnaires.c.user_id.is_(None))
+_LOCK = _SELECT.with_only_columns(questionnaires.c.revision).with_for_update()
 _UPDATE = questionnaires.update().where(questionnaires.c.id == bindparam("key"))
 _UPDATE_IF_UNCHANGED = _UPDATE.where(questionnaires.c.revision == bindparam("seen"))
 _SELECT_ANSWERS = (
@@ -114,22 +114,37 @@ def add(connection: Connection, questionnaire: Questionnaire) -> None:
 
 
 def read(connection: Connection, key: str) -> Questionnaire:
-    return _required(_find(connection, _SELECT, key))
+    row = connection.execute(_SELECT, {"key": key}).mappings().first()
+    if row is None:
+        raise NotFound("There is no such questionnaire. It may have expired or been deleted.")
+    given = (StoredAnswer(*values) for values in connection.execute(_SELECT_ANSWERS, {"key": key}))
+    flow = Flow(**row["flow"]) if row["flow"] else Flow(step=None if row["question"] is None else "rating")
+    questionnaire = Questionnaire(
+        **{**row, "flow": flow}, answers={answer.item_id: answer for answer in given}
+    )
+    if questionnaire.user_id is not None:
+        _compare_with_user(connection, questionnaire, questionnaire.user_id)
+    return questionnaire
 
 
-def lock(connection: Connection, key: str) -> Questionnaire:
-    """Read the questionnaire and keep its other writers out until the transaction ends.
+@contextmanager
+def changing(
+    database: Database, key: str, *, is_linking: bool = False
+) -> Iterator[tuple[Connection, Questionnaire]]:
+    """A transaction that keeps the questionnaire's other writers out.
 
-    A linked one writes ratings, so the state's lock comes first, as in erasure. Anonymous ones
-    do without it, and wait neither for each other nor for an import.
+    A linked one writes ratings, so the state's lock comes first, as in erasure. Other users' writes wait
+    for that, so the answers are read beforehand. Anonymous ones do without it.
     """
-    with connection.begin_nested() as attempt:
-        if anonymous := _find(connection, _LOCK_IF_ANONYMOUS, key):
-            return anonymous
-        # If it was linked while this waited, PostgreSQL has locked the row without returning it.
-        attempt.rollback()
-    lock_state(connection)
-    return _required(_find(connection, _LOCK, key))
+    while True:
+        with database.read() as connection:
+            questionnaire = read(connection, key)
+        with database.write() as connection:
+            if is_linking or questionnaire.user_id is not None:
+                lock_state(connection)
+            if connection.scalar(_LOCK, {"key": key}) == questionnaire.revision:
+                yield connection, questionnaire
+                return
 
 
 def save(connection: Connection, questionnaire: Questionnaire, changed: Sequence[StoredAnswer] = ()) -> None:
@@ -198,20 +213,6 @@ def _row(questionnaire: Questionnaire, names: Collection[str]) -> dict[str, obje
     return {name: getattr(questionnaire, name) for name in names} | {"flow": flow}
 
 
-def _find(connection: Connection, query: Select[tuple[object, ...]], key: str) -> Questionnaire | None:
-    row = connection.execute(query, {"key": key}).mappings().first()
-    if row is None:
-        return None
-    given = (StoredAnswer(*values) for values in connection.execute(_SELECT_ANSWERS, {"key": key}))
-    flow = Flow(**row["flow"]) if row["flow"] else Flow(step=None if row["question"] is None else "rating")
-    questionnaire = Questionnaire(
-        **{**row, "flow": flow}, answers={answer.item_id: answer for answer in given}
-    )
-    if questionnaire.user_id is not None:
-        _compare_with_user(connection, questionnaire, questionnaire.user_id)
-    return questionnaire
-
-
 def _compare_with_user(connection: Connection, questionnaire: Questionnaire, user: str) -> None:
     rated = {item: each.rating for item, each in questionnaire.answers.items() if each.rating is not None}
     stored = read_pairs(connection, [(user, item) for item in rated]) if rated else {}
@@ -221,9 +222,3 @@ def _compare_with_user(connection: Connection, questionnaire: Questionnaire, use
             questionnaire.withdrawn.add(item)
         elif stored[user, item][0] != rating:
             questionnaire.overwritten.add(item)
-
-
-def _required(questionnaire: Questionnaire | None) -> Questionnaire:
-    if questionnaire is None:
-        raise NotFound("There is no such questionnaire. It may have expired or been deleted.")
-    return questionnaire

@@ -227,16 +227,20 @@ class _Client:
 # Stateless clients do nothing else, so they go on asking while the others wait for the database.
 _ROLES = [_Client.infer] * 32 + [_Client.rate] * 14 + [_Client.visit] * 10
 _ROLES += [_Client.answer] * 6 + [_Client.add_item] * 2
+# All of those keep two cores busy by themselves, so they cannot tell what else a write has waited for.
+_LIGHT_ROLES = [_Client.infer] * 4 + [_Client.rate] * 3 + [_Client.visit] * 2 + [_Client.answer] * 2
+_LIGHT_ROLES += [_Client.add_item]
 
 
 @contextmanager
-def under_load(servers: Sequence[Server], record: Record, size: Size) -> Iterator[None]:
+def under_load(
+    servers: Sequence[Server], record: Record, size: Size, *, is_light: bool = False
+) -> Iterator[None]:
     stop = Event()
+    roles = enumerate(_LIGHT_ROLES, start=len(_ROLES)) if is_light else enumerate(_ROLES)
 
     async def run() -> None:
-        await asyncio.gather(
-            *(_Client(n, servers, record, size).repeat(role, stop) for n, role in enumerate(_ROLES))
-        )
+        await asyncio.gather(*(_Client(n, servers, record, size).repeat(role, stop) for n, role in roles))
 
     thread = Thread(target=lambda: uvloop.run(run()), daemon=True)
     thread.start()

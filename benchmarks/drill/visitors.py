@@ -11,7 +11,7 @@ from planted import item_id
 from app.events.tokens import DAILY_EVENTS
 from app.events.visitors import MAX_EVENTS
 from app.placements.service import MAX_VISITOR_N
-from app.questionnaires.schemas import MAX_ANSWERS
+from app.questionnaires.schemas import MAX_ANSWERS, MAX_VISITOR_CHANGES
 from drill.fleet import Fleet
 from drill.sizes import Size
 from drill.waiting import Failed, wait_for
@@ -29,7 +29,7 @@ def flood(fleet: Fleet, size: Size) -> None:
     fleet.admin("PUT", "placements/shelf", json={"public": True})
     wait_for("the placement", lambda: all(each.api.post(_PATH, json={}).is_success for each in fleet.servers))
     with ThreadPoolExecutor(size.visitors + 1) as pool:
-        answering = pool.submit(_change_all_answers, fleet, size.items)
+        answering = pool.submit(_change_answers, fleet, size)
         earned = sum(pool.map(lambda number: _spend_budget(fleet, number), range(size.visitors)))
         answering.result()
 
@@ -64,12 +64,18 @@ def _browser(fleet: Fleet, token: str) -> _Burst:
     return burst
 
 
-def _change_all_answers(fleet: Fleet, items: int) -> None:
+def _change_answers(fleet: Fleet, size: Size) -> None:
     """A linked questionnaire's token writes ratings, under the lock that all other ratings need."""
     started = fleet.call("POST", "/v1/questionnaires", json={"user": "answerer"}).raise_for_status().json()
-    rated = [item_id(n) for n in range(min(items, MAX_ANSWERS))]
-    bodies = [{"answers": [{"item": each, "rating": 1 + n % 5} for each in rated]} for n in range(_AT_ONCE)]
-    for reply in _browser(fleet, started["token"])(f"/v1/questionnaires/{started['id']}/answers", bodies):
+    burst, path = _browser(fleet, started["token"]), f"/v1/questionnaires/{started['id']}/answers"
+    rated = [item_id(n) for n in range(min(size.items, MAX_ANSWERS))]
+    parts = [rated[at : at + MAX_VISITOR_CHANGES] for at in range(0, len(rated), MAX_VISITOR_CHANGES)]
+    bodies = [
+        {"answers": [{"item": each, "rating": 1 + turn % 5} for each in part]}
+        for turn in range(2 if size.is_quick else 10)
+        for part in parts
+    ]
+    for reply in burst(path, bodies):
         reply.raise_for_status()
     fleet.call("DELETE", "/v1/users/answerer").raise_for_status()
 

@@ -22,7 +22,6 @@ from app.core.values import UPLOAD_PATH
 MAX_WAITING = 256
 WAIT_SECONDS = 5.0
 _COMPUTING_THREADS = 4
-_AT_ONCE_PER_BROWSER = 2
 
 Result = TypeVar("Result")
 
@@ -58,7 +57,7 @@ class Queues:
     @asynccontextmanager
     async def turn_of(self, browser: str) -> AsyncIterator[None]:
         """`browser` is a token's hash, or an address."""
-        queue = self._browsers.setdefault(browser, Queue(_AT_ONCE_PER_BROWSER))
+        queue = self._browsers.setdefault(browser, Queue(at_once=1))
         await queue.enter()
         try:
             yield

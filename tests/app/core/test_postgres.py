@@ -203,3 +203,34 @@ def test_a_socket_folder_may_stand_for_the_host(postgres):
         pytest.skip("the server has no socket on this machine")
     url = with_hosts(POSTGRES_URL, f"{quote(folder, safe='')}:{port}")
     assert_reaches(url, sa.make_url(POSTGRES_URL).database)
+
+
+@pytest.fixture
+def own():
+    with new_database() as url, closing(Database(url)) as database:
+        database.migrate()
+        yield database
+
+
+def test_writers_get_the_state_in_the_order_in_which_they_asked(own):
+    order = []
+
+    def write(number):
+        with own.write() as connection:
+            if number % 2:
+                lock_state(connection)
+            update_state(connection, activations=number)
+            order.append(number)
+
+    def waiters():
+        query = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type"
+        with own.read() as connection:
+            return connection.scalar(sa.text(f"{query} = 'Lock'"))
+
+    for _ in range(3):
+        with ThreadPoolExecutor(10) as pool, own.write() as connection:
+            update_state(connection, activations=0)
+            for number in range(10):
+                pool.submit(write, number)
+                wait_until(lambda number=number: waiters() > number)
+    assert order == [*range(10)] * 3

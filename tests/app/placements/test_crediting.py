@@ -160,7 +160,7 @@ def test_the_work_grows_in_step_with_one_visitors_clicks(database, serve, step):
         return work
 
     small, large = work_for(1_000), work_for(4_000)
-    assert 0 < large < 6 * small
+    assert 0 < large < 5 * small
 
 
 def test_a_backlog_is_summed_in_many_transactions(database, serve, monkeypatch):
@@ -170,4 +170,4 @@ def test_a_backlog_is_summed_in_many_transactions(database, serve, monkeypatch):
     write(database, [EventRow("ada", "a", "click", recommendation=named)] * 1_000)
     sa.event.listen(database.engine, "commit", commits.append)
     assert credited(database) == {(named, "click"): 1_000}
-    assert len(commits) == 4
+    assert len(commits) == 10

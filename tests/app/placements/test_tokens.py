@@ -147,10 +147,10 @@ def test_a_burst_with_one_token_leaves_the_database_to_the_others(shop, browser,
     with ThreadPoolExecutor(burst) as pool:
         replies = [pool.submit(browser, busy, "events", events=[CLICK]) for _ in range(burst)]
         try:
-            wait_until(lambda: len(checked) == burst and len(began) >= 2, seconds=30)
+            wait_until(lambda: len(checked) == burst and began, seconds=30)
             assert browser(other, "events", events=[CLICK]).status_code == 200
             assert shop.client.put("/v1/items/new", json={}).status_code == 200
-            assert len(began) == 2
+            assert len(began) == 1
         finally:
             release.set()
     assert {each.result().status_code for each in replies} == {200}

@@ -39,7 +39,8 @@ def statements_of(database):
 def test_without_a_key_a_body_is_small_but_holds_every_answer(browser, client, start):
     client.post("/v1/items", json={"items": [{"item": item} for item in LONG_IDS]})
     visitor = start()
-    assert len(visitor.answer(**dict.fromkeys(LONG_IDS, 4))["answers"]) == MAX_ANSWERS
+    for count in range(50, MAX_ANSWERS + 1, 50):  # each time with all the answers so far
+        assert len(visitor.answer(**dict.fromkeys(LONG_IDS[:count], 4))["answers"]) == count
     padded = json.dumps({"answers": []}).ljust(MAX_KEYLESS_BODY_BYTES + 1)
     for refused in (
         visitor.send("POST", "/answers", content=padded),
@@ -48,6 +49,15 @@ def test_without_a_key_a_body_is_small_but_holds_every_answer(browser, client, s
     ):
         assert (refused.status_code, refused.json()["code"]) == (413, "too_large")
     assert client.post(f"{visitor.path}/answers", content=padded, headers=JSON).status_code == 200
+
+
+def test_only_a_key_changes_over_fifty_answers_at_once(counted, client, start, stored):
+    client.post("/v1/items", json={"items": [{"item": item} for item in LONG_IDS]})
+    visitor, body = start(user="new"), {"answers": [{"item": item, "rating": 4} for item in LONG_IDS[:51]]}
+    refused = visitor.send("POST", "/answers", json=body)
+    assert (refused.status_code, refused.json()["code"], stored("new")) == (413, "too_large", {})
+    client.post(f"{visitor.path}/answers", json=body).raise_for_status()
+    assert len(stored("new")) == 51
 
 
 def test_a_keyless_start_stores_only_names_that_the_catalogue_has(browser, database):
@@ -61,11 +71,17 @@ def test_a_keyless_start_stores_only_names_that_the_catalogue_has(browser, datab
 
 def test_changing_every_answer_takes_a_few_statements(counted, client, start, stored):
     client.post("/v1/items", json={"items": [{"item": item} for item in LONG_IDS]})
-    visitor = start(user="new")
-    visitor.answer(**dict.fromkeys(LONG_IDS, 4))
-    with statements_of(client.app.state.database) as statements:
-        visitor.answer(**dict.fromkeys(LONG_IDS, 2))
+    path = f"{start(user='new').path}/answers"
+    for rating in (4, 2):
+        with statements_of(client.app.state.database) as statements:
+            body = {"answers": [{"item": item, "rating": rating} for item in LONG_IDS]}
+            client.post(path, json=body).raise_for_status()
     assert len(statements) < 100
+    reading, locking = (
+        [place for place, each in enumerate(statements) if each.startswith(f"SELECT {column}")]
+        for column in ("questionnaire_answers.item_id", "questionnaires.revision")
+    )
+    assert max(reading) < min(locking)  # other users' writes do not wait for the answers to be read
     assert stored("new") == dict.fromkeys(LONG_IDS, 2)
 
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 import migrations
 from app.core.database import Database
+from app.questionnaires import store
 from app.questionnaires.tables import answers
 from app.ratings.service import stored_profile
 from models.data.profile import Profile
@@ -71,6 +72,22 @@ def test_two_questionnaires_undo_one_item_in_either_order(counted, client, start
     for index, left in zip(order, (between, 1), strict=True):
         visitors[index].undo("i1")
         assert stored("new") == {"i1": left}
+
+
+def test_an_undo_notices_another_questionnaires_undo_since_it_read(counted, start, stored, monkeypatch):
+    first, second, read = start(user="new"), start(user="new"), store.read
+    first.answer(i1=1)
+    second.answer(i1=5)
+
+    def read_and_be_overtaken(connection, key):
+        monkeypatch.setattr(store, "read", read)
+        seen = read(connection, key)
+        first.undo("i1")
+        return seen
+
+    monkeypatch.setattr(store, "read", read_and_be_overtaken)
+    second.undo("i1")
+    assert stored("new") == {}
 
 
 def test_a_token_sees_only_its_own_answers(trained, client, start):
