@@ -88,12 +88,12 @@ class Flow:
             self.ticks.append(item)
 
     def answer_screen(self) -> None:
-        self.add_picks(dict.fromkeys(self.screen, False))
+        self.add_picks({item: item in self.ticks for item in self.screen})
 
     def add_picks(self, given: Mapping[str, bool]) -> None:
         """Naming an item of the pending screen answers it. Of its other items, the ticked ones are picked."""
         if not given.keys().isdisjoint(self.screen):
-            given, self.ticks = {**given, **dict.fromkeys(self.ticks, True)}, []
+            given, self.ticks = {**given, **{item: True for item in self.ticks if item not in given}}, []
             self.picks |= dict.fromkeys(self.screen, False)
             found = {
                 item: _FOUND_AGAIN if item in self.picks else _FOUND

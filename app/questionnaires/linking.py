@@ -16,14 +16,20 @@ from app.ratings.service import RatingRow, read_pairs, write_checked_ratings
 from app.ratings.tables import dont_knows
 
 
-def copy_to_user(connection: Connection, user: str, given: Sequence[StoredAnswer]) -> None:
-    """Copy answers to the user by the write order, and note in each the rating that was there before."""
+def copy_to_user(
+    connection: Connection, user: str, given: Sequence[StoredAnswer], *, replacing: bool = True
+) -> None:
+    """Copy answers to the user by the write order, and note in each the rating that was there before.
+
+    Without `replacing`, the user's ratings stay as they are.
+    """
     if rated := [answer for answer in given if answer.rating is not None]:
         before = read_pairs(connection, [(user, answer.item_id) for answer in rated])
         for answer in rated:
             met = before.get((user, answer.item_id), (None, None, None))
             answer.replaced_rating, answer.replaced_timestamp, answer.replaced_source = met
-        rows = [RatingRow(user, each.item_id, each.rating, each.answered_at, each.source) for each in rated]
+        copied = (each for each in rated if replacing or each.replaced_rating is None)
+        rows = [RatingRow(user, each.item_id, each.rating, each.answered_at, each.source) for each in copied]
         write_checked_ratings(connection, rows)
     if unknown := [answer for answer in given if answer.rating is None]:
         connection.execute(

@@ -16,7 +16,7 @@ from app.core.http.keys import hash_token
 from app.core.state import lock_state, read_state
 from app.core.values import now
 from app.events.locks import hold_off_merges
-from app.events.merges import follow_merges
+from app.events.merges import resolve_user
 from app.questionnaires import store
 from app.questionnaires.asking import settle
 from app.questionnaires.filters import filters_to_store
@@ -51,14 +51,16 @@ def start(
     started.flow = Flow(list(dict.fromkeys(request.steps or _default_steps(snapshot))), request.max_screens)
     started.flow.interests = _interests_to_store(request.interests, snapshot.catalog)
     if request.user is not None:
-        started.user_id, started.linked_at = request.user, started.created_at
+        started.linked_at = started.created_at
+        with database.read() as connection:
+            _give_to(connection, started, request.user)
     settle(database, snapshot, started)
     with database.write() as connection:
         if request.user is not None:
             if started.flow.interests:
                 lock_state(connection)
             hold_off_merges(connection)
-            started.user_id = follow_merges(connection, [request.user]).get(request.user, request.user)
+            _give_to(connection, started, request.user)
             if started.flow.interests:
                 _copy_picks(connection, started)
         store.add(connection, started)
@@ -89,7 +91,7 @@ def answer(
         questionnaire.question = None
     if questionnaire.user_id is not None:
         remove_from_user(connection, questionnaire.user_id, list(earlier.values()))
-        copy_to_user(connection, questionnaire.user_id, recorded)
+        copy_to_user(connection, questionnaire.user_id, recorded, replacing=not questionnaire.token_is_merged)
     store.save(connection, questionnaire, recorded)
 
 
@@ -130,8 +132,7 @@ def undo_interests(connection: Connection, questionnaire: Questionnaire) -> None
 def link(connection: Connection, questionnaire: Questionnaire, user: str) -> list[StoredAnswer]:
     """Link a questionnaire to a user. Return the answers dropped as no longer on the scale."""
     state = read_state(connection)
-    user = follow_merges(connection, [user]).get(user, user)
-    if questionnaire.user_id == user:
+    if questionnaire.user_id == resolve_user(connection, user):
         return []
     if questionnaire.user_id is not None:
         raise AlreadyLinked("The questionnaire belongs to another user. Start a new one for this user.")
@@ -144,8 +145,8 @@ def link(connection: Connection, questionnaire: Questionnaire, user: str) -> lis
         del questionnaire.answers[each.item_id]
         questionnaire.withdrawn.add(each.item_id)
     given = list(questionnaire.answers.values())
-    questionnaire.user_id, questionnaire.linked_at = user, now()
-    copy_to_user(connection, user, given)
+    questionnaire.linked_at = now()
+    copy_to_user(connection, _give_to(connection, questionnaire, user), given)
     _copy_picks(connection, questionnaire)
     store.save(connection, questionnaire, given)
     return off_scale
@@ -156,6 +157,13 @@ def replace_token(connection: Connection, questionnaire: Questionnaire, days: in
     questionnaire.token_hash, questionnaire.token_is_merged = hash_token(token), False
     store.save(connection, questionnaire)
     return token
+
+
+def _give_to(connection: Connection, questionnaire: Questionnaire, name: str) -> str:
+    """Return the user that `name` stands for. A merged id may be in the next person's browser by now."""
+    user = resolve_user(connection, name)
+    questionnaire.user_id, questionnaire.token_is_merged = user, user != name
+    return user
 
 
 def _default_steps(snapshot: Snapshot) -> list[Step]:

@@ -35,7 +35,7 @@ class Filters(NamedTuple):
 
 
 _NO_FILTERS = Filters(), Filters(for_visitors=True)
-_CATALOGUE_ITEMS, _CATALOGUE_SHARE = 100, 0.1
+_CATALOGUE_ITEMS, _CATALOGUE_SHARE = 10, 0.1
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,23 @@ def test_an_undo_notices_another_questionnaires_undo_since_it_read(counted, star
     assert stored("new") == {}
 
 
+@pytest.mark.parametrize("when", ["started before", "started after", "linked after"])
+def test_a_merged_ids_questionnaire_neither_reads_nor_replaces_ratings(trained, client, start, stored, when):
+    rate(client, "ada", i5=5)
+    visitor = start(user="visit") if when == "started before" else start()
+    client.post("/v1/user-merges", json={"from": "visit", "into": "ada"}).raise_for_status()
+    if when == "started after":
+        visitor = start(user="visit")
+    visitor.link("visit").raise_for_status()
+    assert visitor.get("/recommendations", n=20) == start().get("/recommendations", n=20)
+    assert visitor.question == start().question
+    visitor.answer(i5=1, i6=2)
+    assert (visitor.answers, stored("ada")) == ([("i5", 1), ("i6", 2)], {"i5": 5, "i6": 2})
+    for item in ("i5", "i6"):
+        visitor.undo(item)
+    assert stored("ada") == {"i5": 5}
+
+
 def test_a_token_sees_only_its_own_answers(trained, client, start):
     rate(client, "someone", i0=5, i2=5, i4=5)
     visitor = start(user="someone")

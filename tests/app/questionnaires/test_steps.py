@@ -271,3 +271,12 @@ def test_a_site_with_only_purchases_gets_covers_by_default(start, client):
     client.post("/v1/events", json={"events": bought}).raise_for_status()
     state = start().get()
     assert (state["steps"], len(shown(state))) == (["grid"], 12)
+
+
+def test_a_pick_that_is_named_beats_its_tick(shop, start):
+    visitor = start(steps=["grid"])
+    first, second = (each["item"] for each in visitor.get()["questions"][:2])
+    ticks = [{"step": "grid", "name": item, "ticked": True} for item in (first, second)]
+    body = {"ticks": ticks, "picks": [{"item": first, "picked": False}]}
+    picks = visitor.send("POST", "/answers", json=body).json()["picks"]
+    assert [each["item"] for each in picks if each["picked"]] == [second]

@@ -103,6 +103,6 @@ def test_a_few_titles_hide_nothing_and_the_catalogue_is_followed(placed, client,
 def test_a_catalogue_stays_one_among_any_number_of_old_ids(placed, client):
     old = [{"user": "b0", "item": f"old-{n}", "type": "view"} for n in range(2_000)]
     client.post("/v1/events", json={"events": old}).raise_for_status()
-    items = [{"item": f"new-{n}", "title": "Tea"} for n in range(100)]
+    items = [{"item": f"new-{n}", "title": "Tea"} for n in range(10)]
     client.post("/v1/items", json={"items": items}).raise_for_status()
-    assert ids(placed({"n": 200})) == ids(items)
+    assert ids(placed({})) == ids(items)
