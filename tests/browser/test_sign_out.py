@@ -109,3 +109,13 @@ def test_a_page_that_back_restores_does_not_show_an_ended_tokens_cards(page, sho
     page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
     assert page.get_by_role("listitem").count() == 0
     assert events(page, "error")[0]["status"] == 401
+
+
+def test_a_page_that_back_restores_does_not_show_an_ended_questionnaire(page, shop, embed):
+    started = shop.post("/v1/questionnaires", json={"user": "ada"}).json()
+    embed(shop, 'questionnaire="{id}" token="{token}"'.format(**started))
+    answer(page, "5 of 5 stars")
+    shop.delete("/v1/visitor-tokens?user=ada").raise_for_status()
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+    assert (page.get_by_role("listitem").count(), button(page, "Undo").count()) == (0, 0)
+    expect(page.get_by_role("alert")).to_have_text("This questionnaire has expired.")

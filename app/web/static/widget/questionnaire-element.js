@@ -32,16 +32,21 @@ export class Questionnaire extends HTMLElement {
 
   connectedCallback() {
     questionnaires.add(this);
+    addEventListener("pageshow", this.#returned);
     this.#updateSoon();
   }
 
   disconnectedCallback() {
     questionnaires.delete(this);
+    removeEventListener("pageshow", this.#returned);
   }
 
   attributeChangedCallback(_name, before, after) {
     if (before !== after) this.#reopen();
   }
+
+  /** Back shows a page as it was left, though its visitor may have signed out since. */
+  #returned = ({ persisted }) => persisted && this.#reopen();
 
   #reopen() {
     this.#controller?.clear();
