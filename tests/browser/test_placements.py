@@ -136,13 +136,21 @@ def test_the_demo_leads_from_onboarding_to_a_shop(page, serve):
     first.click()
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
     expect(first).not_to_have_text(name)
-    button(page, "Pretend to buy it").click()
+    with page.expect_request("**/placements/home"):
+        button(page, "Pretend to buy it").click()
     expect(page.get_by_role("status")).to_contain_text("recorded")
     assert_accessible(page, "h1")
     assert {kind: own["count"] for kind, own in figures(api)[0]["events"].items()} == {
         "click": 1,
         "purchase": 1,
     }
+
+    page.evaluate("foretaste.signOut()")
+    page.goto(f"{address(api)}/shop")
+    expect(page.get_by_role("status")).to_contain_text("Your visit has ended")
+    with page.expect_request("**/visitor-tokens") as made:
+        page.reload()
+    assert api.get("/v1/events", params=made.value.post_data_json).json()["events"] == []
 
 
 def test_only_the_demo_has_a_shop(api):

@@ -5,14 +5,16 @@ import { detailsOf, nameOf } from "../widget/item.js";
 import { recall, remember } from "../widget/storage.js";
 
 const VISITOR = "foretaste demo visitor";
+const QUESTIONNAIRE = "foretaste demo questionnaire";
 const PRICE = 4;
 
 const [heading, lead, buying, status] = ["h1", ".lead", "#buying", "[role=status]"].map((each) => document.querySelector(each));
+const shelves = document.querySelectorAll("foretaste-recommendations");
 const item = new URLSearchParams(location.search).get("item");
 
 /** A new questionnaire makes a new visitor. */
 async function visitor() {
-  const questionnaire = recall("foretaste demo questionnaire");
+  const questionnaire = recall(QUESTIONNAIRE);
   const known = recall(VISITOR);
   if (known?.questionnaire === questionnaire) return known;
   const user = `visitor-${questionnaire ?? crypto.getRandomValues(new BigUint64Array(1))[0]}`;
@@ -29,6 +31,11 @@ async function showItem() {
   document.querySelector("[placement=similar]").setAttribute("item", item);
 }
 
+function bought() {
+  status.textContent = "The purchase is recorded.";
+  for (const shelf of shelves) shelf.refresh();
+}
+
 function fail({ status: code, detail }) {
   const needsKey = code === 401 || code === 403;
   status.textContent = needsKey ? "The shop needs a demo that runs on your own machine, without FORETASTE_API_KEY." : detail;
@@ -36,17 +43,18 @@ function fail({ status: code, detail }) {
 
 buying.querySelector("button").onclick = async () => {
   await customElements.whenDefined("foretaste-recommendations");
-  foretaste.track({ type: "purchase", item, value: PRICE }).then(() => (status.textContent = "The purchase is recorded."), fail);
+  foretaste.track({ type: "purchase", item, value: PRICE }).then(bought, fail);
 };
 addEventListener("foretaste-error", ({ detail }) => {
   if (detail.status !== 401) return;
-  remember(VISITOR, null);
+  // The questionnaire names the user, so with it the next visit would be the same person's.
+  for (const key of [VISITOR, QUESTIONNAIRE]) remember(key, null);
   status.textContent = "Your visit has ended. Reload the page to start another.";
 });
 
 try {
   const [{ token }] = await Promise.all([visitor(), item && showItem()]);
-  for (const shelf of document.querySelectorAll("foretaste-recommendations")) shelf.setAttribute("token", token);
+  for (const shelf of shelves) shelf.setAttribute("token", token);
 } catch (failure) {
   fail(failure);
 }
