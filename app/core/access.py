@@ -45,7 +45,7 @@ _TOKEN_PATH = re.compile(
     re.DOTALL,
 )
 _VISITOR_PATH = re.compile(r"/v1/events|/v1/placements/([^/]+)")
-_SIGN_OUT = ("DELETE", "/v1/visitor-tokens")
+_SIGN_OUT = ("DELETE", "/v1/visitor-tokens")  # it must work even for a token that is over its limit
 _KEY_NEEDED = {
     Role.API: "This route needs the API key.",
     Role.METRICS: "This route needs the metrics key.",
@@ -65,6 +65,10 @@ def questionnaire_in(path: str) -> str | None:
     """The id of the questionnaire whose token opens this path, if any does."""
     found = _TOKEN_PATH.fullmatch(path)
     return found[1] if found else None
+
+
+def is_for_questionnaires(method: str, path: str) -> bool:
+    return (method, path) == _SIGN_OUT or questionnaire_in(path) is not None
 
 
 def is_for_visitors(method: str, path: str) -> bool:
@@ -123,17 +127,19 @@ class AccessGuard:
             token_hash = hash_token(secret.decode("latin-1"))
             async with self._queues.turn_of(network_of(scope)):  # anyone can make up tokens to look up
                 if secret.startswith(TOKEN_PREFIX.encode()):
-                    await self._check_token(token_hash, path)
+                    await self._check_token(token_hash, scope["method"], path)
                 else:
                     scope[VISITOR] = await self._check_visitor(token_hash, scope["method"], path)
             scope[FROM_VISITOR] = token_hash
         else:
             raise Unauthorized("The key is not known. Send it as `Authorization: Bearer KEY`.")
 
-    async def _check_token(self, token_hash: str, path: str) -> None:
+    async def _check_token(self, token_hash: str, method: str, path: str) -> None:
         opened = await self._queues.with_database(lambda: self._opened_by(token_hash))
         if opened is None:
             raise Unauthorized("The token is not known. It may have expired or been replaced.")
+        if (method, path) == _SIGN_OUT:
+            return
         # Only real tokens are counted, so made-up ones cannot push them out of the limit's memory.
         self._limits.check_token(token_hash)
         if questionnaire_in(path) != opened:
@@ -143,7 +149,7 @@ class AccessGuard:
         visitor = await self._queues.with_database(lambda: self._visitor_of(token_hash))
         if visitor is None:
             raise TokenEnded
-        if (method, path) == _SIGN_OUT:  # which must work even for a token that is over its limit
+        if (method, path) == _SIGN_OUT:
             return visitor
         self._limits.check_token(token_hash)
         found = _VISITOR_PATH.fullmatch(path) if method == "POST" else None

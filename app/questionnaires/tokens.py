@@ -2,7 +2,7 @@
 
 import secrets
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Connection, select
 
 from app.core.database import Database
 from app.core.http.keys import TOKEN_PREFIX
@@ -24,3 +24,8 @@ def opened_by(database: Database, token_hash: str) -> str | None:
     with database.read() as connection:
         found: str | None = connection.scalar(query)
     return found
+
+
+def end_tokens_where(connection: Connection, which: ColumnElement[bool]) -> None:
+    valid = questionnaires.update().where(which, questionnaires.c.expires_at > now())
+    connection.execute(valid.values(expires_at=now(), revision=questionnaires.c.revision + 1))

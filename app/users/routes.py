@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from app.core.errors import BadField, Forbidden
-from app.core.http.keys import VISITOR, Visitor
+from app.core.http.keys import FROM_VISITOR
 from app.core.http.parameters import AppDatabase, AppWriter, PathId
 from app.core.values import from_microseconds
 from app.events.merges import resolve_user
 from app.events.removal import delete_events
 from app.events.schemas import DeletedEvents, DeletionQuery
 from app.events.timeline import read_newest
-from app.events.tokens import add_token, end_token
+from app.events.tokens import add_token
 from app.placements.erasure import forget_responses
 from app.ratings.picks import read_picks
 from app.ratings.service import read_dont_knows, read_user_ratings
@@ -112,15 +112,15 @@ def end_visitor_tokens(
 ) -> None:
     """With a key, all of the `user`'s, under any merged id and for their questionnaires too.
 
-    With a visitor's token and no `user`, that token.
+    With a visitor's or a questionnaire's token and no `user`, that token.
     """
-    visitor: Visitor | None = request.scope.get(VISITOR)
-    if visitor and query.user is not None:
-        raise Forbidden("user: a visitor's token can end only itself.")
-    if not visitor and query.user is None:
+    token_hash: str | None = request.scope.get(FROM_VISITOR)
+    if token_hash and query.user is not None:
+        raise Forbidden("user: a token can end only itself.")
+    if not token_hash and query.user is None:
         raise BadField("user", "Field required")
     with database.write() as connection:
-        if visitor:
-            end_token(connection, visitor.token_hash)
+        if token_hash:
+            service.end_own_token(connection, token_hash)
         elif query.user is not None:
             service.end_tokens(connection, query.user)

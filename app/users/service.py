@@ -4,15 +4,15 @@ from sqlalchemy import Connection, delete
 
 from app.core.database import Writer
 from app.core.state import lock_state, note_new_context, update_state
-from app.core.values import now
 from app.events.locks import stop_appends
 from app.events.merges import forget_merges, names_of, resolve_user
 from app.events.removal import erase_events, shorten_history
-from app.events.tokens import end_tokens_of
+from app.events.tokens import end_token, end_tokens_of
 from app.imports.erasures import erase_from_imports
 from app.placements.erasure import erase_from_placements, shorten_records
 from app.questionnaires.deletion import remove_where
 from app.questionnaires.tables import questionnaires
+from app.questionnaires.tokens import end_tokens_where
 from app.ratings.tables import dont_knows, rating_deletions, ratings, user_picks
 
 
@@ -21,8 +21,13 @@ def end_tokens(connection: Connection, user: str) -> None:
     lock_state(connection)  # as every writer of a linked questionnaire does first
     user = resolve_user(connection, user)
     end_tokens_of(connection, names_of(connection, user))
-    valid = questionnaires.update().filter_by(user_id=user).where(questionnaires.c.expires_at > now())
-    connection.execute(valid.values(expires_at=now(), revision=questionnaires.c.revision + 1))
+    end_tokens_where(connection, questionnaires.c.user_id == user)
+
+
+def end_own_token(connection: Connection, token_hash: str) -> None:
+    """A visitor's, or a questionnaire's."""
+    end_token(connection, token_hash)
+    end_tokens_where(connection, questionnaires.c.token_hash == token_hash)
 
 
 def erase_in_parts(writer: Writer, user: str) -> None:

@@ -119,3 +119,15 @@ def test_a_page_that_back_restores_does_not_show_an_ended_questionnaire(page, sh
     page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
     assert (page.get_by_role("listitem").count(), button(page, "Undo").count()) == (0, 0)
     expect(page.get_by_role("alert")).to_have_text("This questionnaire has expired.")
+
+
+def test_signing_out_ends_a_questionnaires_token_and_keeps_its_answers(page, shop, embed):
+    started, other = (shop.post("/v1/questionnaires", json={"user": "ada"}).json() for _ in range(2))
+    embed(shop, 'questionnaire="{id}" token="{token}"'.format(**started))
+    answer(page, "5 of 5 stars")
+    page.evaluate("foretaste.signOut()")
+    replies = (
+        shop.get(f"/v1/questionnaires/{own['id']}", headers=bearer(own["token"])) for own in (started, other)
+    )
+    assert [each.status_code for each in replies] == [401, 200]
+    assert len(shop.get("/v1/users/ada").json()["ratings"]) == 1

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from app.core.access import is_for_visitors, questionnaire_in, role_needed
+from app.core.access import is_for_questionnaires, is_for_visitors, role_needed
 from app.core.http.keys import Role
 from app.core.http.problems import MEDIA_TYPE, Problem
 
@@ -36,7 +36,8 @@ def add_keys_and_problems(document: dict[str, Any]) -> None:
             responses.pop("422", None)
             responses["503"] = {"description": "Not available now; `code` says why", "content": _PROBLEM}
             if role_needed(path) is not Role.ANYONE:
-                operation["security"] = [{"key": []}, *([{"token": []}] if questionnaire_in(path) else [])]
+                operation["security"] = [{"key": []}]
+                operation["security"] += [{"token": []}] * is_for_questionnaires(method.upper(), path)
                 operation["security"] += [{"visitor": []}] * is_for_visitors(method.upper(), path)
                 responses["4XX"] = {"description": "Refused; `code` says why", "content": _PROBLEM}
 

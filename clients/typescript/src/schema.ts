@@ -487,7 +487,7 @@ export interface paths {
          * End tokens
          * @description With a key, all of the `user`'s, under any merged id and for their questionnaires too.
          *
-         *     With a visitor's token and no `user`, that token.
+         *     With a visitor's or a questionnaire's token and no `user`, that token.
          */
         delete: operations["end_visitor_tokens"];
         options?: never;

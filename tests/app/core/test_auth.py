@@ -52,6 +52,7 @@ def test_every_route_checks_the_credentials_before_its_input(client, admin):
             refusal = 403 if name in known else 401
             # Whoever is let in is told that the body is bad, so nothing changes.
             is_allowed = name in allowed or (name == "visitor" and (method, template) in VISITOR_ROUTES)
+            is_allowed |= (name, method, template) == ("token", "delete", "/v1/visitor-tokens")
             assert status in ((400, 422) if is_allowed else (refusal,)), (method, template, name)
 
 

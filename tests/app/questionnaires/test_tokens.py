@@ -23,12 +23,14 @@ def test_a_token_opens_only_its_own_questionnaire(counted, client, start):
             if not template.startswith("/v1/"):
                 continue
             own = "questionnaires/" in template and not template.endswith(("/user", "/token"))
-            assert ({"token": []} in operation["security"]) == own
+            is_sign_out = (method, template) == ("delete", "/v1/visitor-tokens")
+            assert ({"token": []} in operation["security"]) == (own or is_sign_out)
             for key in (mine.id, other.id, "missing"):
                 path = template.format(id=key, item="user", version=1, number=1, type="view", name="home")
                 # A broken body, so that whatever gets past the guard changes nothing.
                 reply = client.request(method, path, headers=bearer(mine.token), content=b"{")
-                assert reply.status_code == (400 if own and key == mine.id else 403), (method, path)
+                is_open = is_sign_out or (own and key == mine.id)
+                assert reply.status_code == (400 if is_open else 403), (method, path)
     assert mine.send("DELETE").status_code == 204
     assert (mine.send("GET").status_code, client.get(mine.path).status_code) == (401, 404)
     assert other.send("GET").status_code == 200
@@ -85,3 +87,10 @@ def test_the_worker_purges(client, database, database_url, start):
     assert client.get(visitor.path).status_code == 200
     with running(COMMAND, "worker", database_url=database_url):
         wait_until(lambda: client.get(visitor.path).status_code == 404)
+
+
+def test_a_token_can_end_itself_and_no_other(counted, client, start):
+    mine, other = start(user="ada"), start(user="ada")
+    assert client.delete("/v1/visitor-tokens?user=ada", headers=bearer(mine.token)).status_code == 403
+    assert client.delete("/v1/visitor-tokens", headers=bearer(mine.token)).status_code == 204
+    assert [each.send("GET").status_code for each in (mine, other)] == [401, 200]

@@ -8,7 +8,7 @@ export const QUESTIONNAIRE = "foretaste-questionnaire";
 
 const PATIENCE_MS = 15_000;
 
-const questionnaires = new Set();
+export const questionnaires = new Set();
 
 export class Questionnaire extends HTMLElement {
   static observedAttributes = ["server", "questionnaire", "token", "max-questions", "categories", "wording", "steps", "interests", "max-screens", "variety"];

@@ -1,7 +1,7 @@
 // foretaste.signOut(): ends a visitor's tokens, and leaves nothing of theirs on a page or in a tab of this site.
 
 import { isParsed, ownServer, parsed } from "./loading.js";
-import { Questionnaire } from "./questionnaire-element.js";
+import { Questionnaire, questionnaires } from "./questionnaire-element.js";
 import { lists } from "./recommendations-element.js";
 import { channel, forget } from "./storage.js";
 import { endToken } from "./visitor.js";
@@ -12,7 +12,7 @@ const ANSWER_KEYS = /^foretaste (unsent|sent|\S*\/v1\/questionnaires) /;
 const unended = new Map(); // each token's server, so that a call after a failure tries again
 const tellTabs = channel("sign-out", (options) => signOutHere(options).catch(() => {}));
 
-/** Ends `token`, or without one the tokens of all of the page's lists. */
+/** Ends `token`, or without one the tokens of all of the page's lists and questionnaires. */
 export async function signOut({ token, server } = {}) {
   tellTabs({ token, server });
   // The parser may have more lists to bring.
@@ -21,11 +21,11 @@ export async function signOut({ token, server } = {}) {
 
 async function signOutHere({ token, server }) {
   if (token) unended.set(token, server ?? unended.get(token));
-  for (const list of lists) {
-    const own = list.getAttribute("token")?.trim();
+  for (const element of [...lists, ...questionnaires]) {
+    const own = element.getAttribute("token")?.trim();
     if (!own || (token && own !== token)) continue;
-    unended.set(own, server ?? list.getAttribute("server")?.trim());
-    list.setAttribute("token", "");
+    unended.set(own, server ?? element.getAttribute("server")?.trim());
+    element.setAttribute("token", "");
   }
   Questionnaire.signOut();
   forget((key) => ANSWER_KEYS.test(key));
