@@ -14,7 +14,7 @@ from app.serving.rules import RuleFields
 from app.serving.schemas import Answer, FilterFields, Interests, ListedItem, ListEntry, Pick, Warned
 
 MAX_ANSWERS = 1_000
-MAX_VISITOR_CHANGES = 50  # in one request, since other writers of ratings wait for it
+MAX_VISITOR_CHANGES = 25  # in one request, since other writers of ratings wait for it
 MAX_SCREENS = 50
 MOST_UNKNOWN_CATEGORIES = 20
 

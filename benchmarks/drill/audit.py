@@ -17,6 +17,7 @@ from drill.waiting import Failed
 
 with warnings.catch_warnings(action="ignore"):  # it would like another release of httpx
     from fastapi.testclient import TestClient
+from threadpoolctl import threadpool_limits
 
 
 def write_findings(store: Store, record: Record) -> dict[str, int]:
@@ -91,7 +92,8 @@ def own_answers(store: Store) -> dict[int, list[Any]]:
     for (version,) in store.sql("SELECT version FROM model_versions"):
         store.sql("UPDATE state SET active_version = :version", version=version)
         app = create_app(Settings(database_url=store.url, api_key=API_KEY, log_requests=False))
-        with TestClient(app, headers={"Authorization": f"Bearer {API_KEY}"}) as api:
+        # One thread, as in a server, or sums would be rounded in another order.
+        with threadpool_limits(1), TestClient(app, headers={"Authorization": f"Bearer {API_KEY}"}) as api:
             answers[version] = [api.post(path, json=body).raise_for_status().json() for path, body in PROBES]
     contents = {str(each[0]["predictions"]) for each in answers.values()}
     if len(contents) < max(2, len(answers)):

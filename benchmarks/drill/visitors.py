@@ -72,7 +72,7 @@ def _change_answers(fleet: Fleet, size: Size) -> None:
     parts = [rated[at : at + MAX_VISITOR_CHANGES] for at in range(0, len(rated), MAX_VISITOR_CHANGES)]
     bodies = [
         {"answers": [{"item": each, "rating": 1 + turn % 5} for each in part]}
-        for turn in range(2 if size.is_quick else 10)
+        for turn in range(2 if size.is_quick else 5)
         for part in parts
     ]
     for reply in burst(path, bodies):

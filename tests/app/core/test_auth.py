@@ -13,7 +13,8 @@ TOKEN_ROUTES = {
     f"/v1/questionnaires/{{id}}{rest}"
     for rest in ("", "/answers", "/answers/{item}", "/recommendations", "/items")
 } | {f"/v1/questionnaires/{{id}}/{rest}" for rest in ("screens/{number}", "interests", "categories")}
-VISITOR_ROUTES = {("post", "/v1/events"), ("post", "/v1/placements/{name}"), ("delete", "/v1/visitor-tokens")}
+SIGN_OUT = ("delete", "/v1/visitor-tokens")
+VISITOR_ROUTES = {("post", "/v1/events"), ("post", "/v1/placements/{name}"), SIGN_OUT}
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_every_route_checks_the_credentials_before_its_input(client, admin):
             refusal = 403 if name in known else 401
             # Whoever is let in is told that the body is bad, so nothing changes.
             is_allowed = name in allowed or (name == "visitor" and (method, template) in VISITOR_ROUTES)
-            is_allowed |= (name, method, template) == ("token", "delete", "/v1/visitor-tokens")
+            is_allowed |= name.endswith("token") and name in known and (method, template) == SIGN_OUT
             assert status in ((400, 422) if is_allowed else (refusal,)), (method, template, name)
 
 

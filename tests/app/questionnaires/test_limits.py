@@ -39,7 +39,7 @@ def statements_of(database):
 def test_without_a_key_a_body_is_small_but_holds_every_answer(browser, client, start):
     client.post("/v1/items", json={"items": [{"item": item} for item in LONG_IDS]})
     visitor = start()
-    for count in range(50, MAX_ANSWERS + 1, 50):  # each time with all the answers so far
+    for count in range(25, MAX_ANSWERS + 1, 25):  # each time with all the answers so far
         assert len(visitor.answer(**dict.fromkeys(LONG_IDS[:count], 4))["answers"]) == count
     padded = json.dumps({"answers": []}).ljust(MAX_KEYLESS_BODY_BYTES + 1)
     for refused in (
@@ -51,13 +51,13 @@ def test_without_a_key_a_body_is_small_but_holds_every_answer(browser, client, s
     assert client.post(f"{visitor.path}/answers", content=padded, headers=JSON).status_code == 200
 
 
-def test_only_a_key_changes_over_fifty_answers_at_once(counted, client, start, stored):
+def test_only_a_key_changes_over_25_answers_at_once(counted, client, start, stored):
     client.post("/v1/items", json={"items": [{"item": item} for item in LONG_IDS]})
-    visitor, body = start(user="new"), {"answers": [{"item": item, "rating": 4} for item in LONG_IDS[:51]]}
+    visitor, body = start(user="new"), {"answers": [{"item": item, "rating": 4} for item in LONG_IDS[:26]]}
     refused = visitor.send("POST", "/answers", json=body)
     assert (refused.status_code, refused.json()["code"], stored("new")) == (413, "too_large", {})
     client.post(f"{visitor.path}/answers", json=body).raise_for_status()
-    assert len(stored("new")) == 51
+    assert len(stored("new")) == 26
 
 
 def test_a_keyless_start_stores_only_names_that_the_catalogue_has(browser, database):
