@@ -28,8 +28,8 @@ from models.data.texts import NO_TEXTS, texts_from
 from models.evaluation.intervals import UserScores, compare
 from models.evaluation.scoring import list_scores
 from models.evaluation.splitting import split_users
-from models.options import TrainingOptions
-from models.training import train
+from models.ratings.options import TrainingOptions
+from models.training.trainer import train
 
 _RARE = 5
 _PAIRS, _BOOKS, _HIGHLY, _N = 600, 3, 4, 1_000

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, normalised
+from models.compute.arrays import Floats, normalised
 from models.data.ratings import Ratings
 
 

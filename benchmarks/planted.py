@@ -15,7 +15,7 @@ from app.core.state import update_state
 from app.events.totals import note_added
 from app.events.types import define_type
 from app.imports.scale import set_scale
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.data.events import HOUR
 from models.data.scale import Scale
 

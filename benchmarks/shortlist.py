@@ -15,14 +15,14 @@ from stored import load_ratings
 
 from app.core.database import Database
 from app.core.settings import Settings
-from models.arrays import no_progress
+from models.compute.arrays import no_progress
 from models.data.profile import Profile
-from models.options import TrainingOptions
 from models.ranking import candidates
-from models.recommender import Recommender
-from models.training import fit_parts
-from models.validation.holdout import Trial, plan_folds, trials
-from models.validation.ndcg import ndcg
+from models.ratings.options import TrainingOptions
+from models.training.folds import Trial, plan_folds, trials
+from models.training.ndcg import ndcg
+from models.training.trainer import fit_parts
+from models.version.recommender import Recommender
 
 
 def answers(model: Recommender, trial: Trial) -> tuple[list[str], str, float]:

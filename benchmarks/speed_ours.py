@@ -12,15 +12,15 @@ from timing import measure_on_demand, median_seconds, seconds
 from app.core.database import Database
 from app.core.settings import Settings
 from app.training import store
-from models.arrays import no_progress
+from models.compute.arrays import no_progress
 from models.compute.lanes import padded
 from models.compute.threads import one_blas_thread
 from models.data.profile import Profile
 from models.data.ratings import Ratings
-from models.decoupled import parameters, training
-from models.decoupled.settings import preset
-from models.fitting import fit_recipe
-from models.options import TrainingOptions
+from models.ratings.decoupled import parameters, training
+from models.ratings.decoupled.settings import preset
+from models.ratings.fitting import fit_recipe
+from models.ratings.options import TrainingOptions
 
 
 def sweeps(ratings: Ratings) -> dict[str, Callable[[], float]]:

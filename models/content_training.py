@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.content.index import TextIndex
 from models.data.biases import fit_biases
 from models.data.corpus import Corpus, chosen_ratings
@@ -14,11 +14,11 @@ from models.data.ratings import Ratings
 from models.data.sharded_log import ShardedLog
 from models.data.texts import Texts, TextSource
 from models.ranking.ranker import Ranker
-from models.recommender import Recommender, used_features
 from models.scorers.base import Scorer
 from models.scorers.content import INPUTS, ContentScorer, embeddings_of
 from models.scorers.live import LiveScorer
 from models.scorers.rare_items import RareItemScorer
+from models.version.recommender import Recommender, used_features
 
 MOST_ANCHORS = 100_000
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask, Progress, part_of
+from models.compute.arrays import Floats, Ints, Mask, Progress, part_of
 from models.compute.threads import both
 from models.data.activity import Activity
 from models.data.events import LIKED, UNLIKED, EventLog
@@ -14,14 +14,14 @@ from models.data.sharded_log import ShardedLog
 from models.ranking.network import Network
 from models.ranking.network_learning import Examples, fit_network
 from models.ranking.ranker import Ranker
-from models.recommender import Recommender, used_features
-from models.record import Metrics, RankerKind, TypeWorth
 from models.scorers.base import Scorer
 from models.scorers.registry import EVENT_SCORERS
 from models.sequence.data import Content, EventData
 from models.sequence.worth import Worths
+from models.training.targets import NEWEST_SHARE, Targets, find_targets
 from models.validation.next_items import TimeSplit, measure, user_count
-from models.validation.targets import NEWEST_SHARE, Targets, find_targets
+from models.version.recommender import Recommender, used_features
+from models.version.record import Metrics, RankerKind, TypeWorth
 
 _MOST_TARGETS, _MOST_HELD_OUT = 40_000, 4_000
 _HELD_OUT_SHARE = 0.2

@@ -10,7 +10,7 @@ from app.ratings.schemas import ScaleReply
 from app.serving.snapshot import Snapshot
 from app.training import store
 from app.training.schemas import ModelDetails, ModelReply, NamedItem, StyleReply, TasteReply
-from models.insights import describe
+from models.version.insights import describe
 
 
 def read_details(database: Database, served: Snapshot, version: int) -> ModelDetails:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats
+from models.compute.arrays import Floats
 
 MEAN = ("mean",)
 

@@ -7,7 +7,7 @@ import numpy as np
 from app.catalog.model_files import find_files
 from app.catalog.pooling import MEAN, declared_modes, pool
 from app.core.errors import BadSettings
-from models.arrays import Floats
+from models.compute.arrays import Floats
 from models.compute.cores import core_count
 
 _POOLED = "sentence_embedding"  # the output of a graph that pools by itself

@@ -12,7 +12,7 @@ from app.catalog.texts import HAS_TEXT, TEXT_FIELDS, text_of
 from app.core.database import Database, upsert
 from app.core.state import read_state
 from app.core.values import batches
-from models.arrays import Floats, Progress, no_progress
+from models.compute.arrays import Floats, Progress, no_progress
 
 _AT_ONCE = 256
 

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from app.cli import importing
-from models.options import LARGEST_SEED, TrainingOptions
+from models.ratings.options import LARGEST_SEED, TrainingOptions
 
 evaluate_cli = typer.Typer(
     help="Measure models and questions on users they never saw.", rich_markup_mode=None

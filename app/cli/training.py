@@ -6,8 +6,8 @@ from app.cli.terminal import note, progress_bars, say
 from app.core.database import Database
 from app.imports.merging import count_begun_imports
 from app.training.service import choose_options, train_and_store
-from models.options import ModelName
-from models.record import Record
+from models.ratings.options import ModelName
+from models.version.record import Record
 
 _MOST_TYPES_SHOWN = 10
 

@@ -14,7 +14,7 @@ from app.events.by_user import each_of, is_only_event
 from app.events.tables import events, is_purchase
 from app.events.totals import count_by_type
 from app.events.types import read_meanings
-from models.arrays import Ints
+from models.compute.arrays import Ints
 from models.data.events import DAY
 from models.data.recent import EventColumns, RecentEvents
 

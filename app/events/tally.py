@@ -15,7 +15,7 @@ from app.core.values import now
 from app.events.by_user import each_of, is_only_event, nth_newest_time
 from app.events.reading import Codes, Types
 from app.events.tables import events, is_purchase
-from models.arrays import Ints
+from models.compute.arrays import Ints
 from models.data import recent
 from models.data.events import DAY
 

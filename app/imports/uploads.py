@@ -23,7 +23,7 @@ from app.imports.tables import import_files
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import Job, enqueue, find_job, get_job
 from app.jobs.worker import Handler
-from models.errors import ModelError
+from models.compute.errors import ModelError
 
 IMPORT = "import"
 

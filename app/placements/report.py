@@ -22,7 +22,7 @@ from app.placements.sums import LISTS
 from app.placements.tables import comparison_days, comparisons
 from app.placements.verdicts import verdict
 from models.data.events import DAY
-from models.experiments import Arm, is_split_off, share_interval
+from models.evaluation.experiments import Arm, is_split_off, share_interval
 
 _LISTED = 100
 

@@ -1,7 +1,7 @@
 """Saying in plain words how a variant compares with the first."""
 
 from app.placements.report_schemas import Outcome, Verdict
-from models.experiments import Arm, difference
+from models.evaluation.experiments import Arm, difference
 
 
 def verdict(names: tuple[str, str], arms: tuple[Arm, Arm], goal: str, rivals: int, reach: float) -> Verdict:

@@ -12,7 +12,7 @@ from app.events.tables import VIEW
 from app.ratings.schemas import ScaleReply
 from app.serving.rules import RuleFields
 from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick, Warned
-from models.onboarding import Strategy
+from models.ranking.onboarding import Strategy
 
 MAX_CART = 200
 

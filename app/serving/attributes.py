@@ -11,7 +11,7 @@ import numpy as np
 from app.serving.keys import Kind, keys_of
 from app.serving.records import ItemRecord
 from app.serving.where import All, Condition, Not, Within, tests_in
-from models.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.data.column import Column, Entries
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)

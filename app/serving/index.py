@@ -12,7 +12,7 @@ from app.serving.attributes import AttributeIndex
 from app.serving.categories import CategoryIndex
 from app.serving.records import ItemRecord
 from app.serving.where import Condition
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.data.lookup import Lookup
 from models.data.news import NO_NEWS, News
 from models.data.vocabulary import UNKNOWN, Vocabulary

@@ -20,8 +20,8 @@ from app.serving.schemas import (
 from app.serving.snapshot import Snapshot
 from app.serving.where import categories_in
 from models.data.profile import Profile
-from models.onboarding import Strategy
-from models.recommender import Ranking
+from models.ranking.onboarding import Strategy
+from models.version.recommender import Ranking
 
 MAX_VISITOR_OFFSET = 1_000
 

@@ -19,9 +19,9 @@ from app.serving.records import ItemRecord
 from models.data.news import NO_NEWS, FirstRatings, News, Pulse
 from models.data.recent import EventColumns
 from models.data.vocabulary import UNKNOWN
-from models.recommender import Recommender
 from models.scorers.content import ContentScorer
 from models.scorers.live import LiveScorer
+from models.version.recommender import Recommender
 
 _WITH_A_WRITE, _IN_BACKGROUND = 20, 500  # how many items are placed at once
 _PULSE_EVENTS = 50_000

@@ -11,8 +11,8 @@ from app.catalog.vectors import read_vectors
 from app.serving.index import CatalogIndex
 from app.serving.records import ItemRecord
 from models.data.news import Placed
-from models.recommender import Recommender
 from models.scorers.content import ContentScorer
+from models.version.recommender import Recommender
 
 MOST_PLACED = 20_000  # the most recently written; each adds to the time of every list
 

@@ -11,7 +11,7 @@ from app.core.values import MAX_N, Id, Number, Request
 from app.serving.index import CatalogIndex
 from app.serving.keys import Key, keys_of
 from app.serving.where import AnyOf, Condition, Parsed, Within, among, parse
-from models.arrays import Mask
+from models.compute.arrays import Mask
 from models.data.vocabulary import UNKNOWN
 from models.ranking.rules import NO_RULES, RUN, Rules
 

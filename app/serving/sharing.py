@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from models.recommender import Recommender
+from models.version.recommender import Recommender
 
 IS_POSSIBLE = hasattr(os, "memfd_create")
 

@@ -8,7 +8,7 @@ from app.core.errors import NoModel
 from app.ratings.schemas import ScaleReply
 from app.serving.index import CatalogIndex
 from models.data.scale import Scale
-from models.recommender import Recommender
+from models.version.recommender import Recommender
 
 
 @dataclass(frozen=True)

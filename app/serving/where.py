@@ -11,7 +11,7 @@ import numpy as np
 from app.catalog.attributes import CATEGORIES, Scalar, check_name, check_scalar
 from app.core.values import now
 from app.serving.keys import HIGHEST, LOWEST, Key, Kind, key_of
-from models.arrays import Ints
+from models.compute.arrays import Ints
 from models.data.events import DAY
 
 MAX_CONDITIONS = 50

@@ -15,7 +15,7 @@ from app.events.tables import event_types, events
 from app.events.totals import count_by_type
 from app.ratings.tables import ratings
 from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, pages_of, read_ahead
-from models.arrays import Ints
+from models.compute.arrays import Ints
 from models.data.activity import NO_TIME, Activity, Descriptions, Rows
 from models.data.events import BOT_EVENTS, LARGEST_VALUE, bot_threshold
 from models.data.scale import Scale

@@ -17,13 +17,13 @@ from app.ratings.service import count_ratings
 from app.ratings.tables import ratings
 from app.training.loading import Span, cut_users
 from app.training.ranges import Read, assemble, read_range
-from models.cluster.node import WorkerLost
-from models.cluster.placement import Placement
-from models.cluster.shards import ClusterShards
-from models.cluster.workers import Workers
 from models.data.activity import Activity
 from models.data.corpus import Corpus
-from models.recommender import Recommender
+from models.training.cluster.node import WorkerLost
+from models.training.cluster.placement import Placement
+from models.training.cluster.shards import ClusterShards
+from models.training.cluster.workers import Workers
+from models.version.recommender import Recommender
 
 ATTEMPTS = 5
 WAIT_SECONDS = 30  # for the scheduler, and then for its first worker

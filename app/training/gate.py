@@ -6,7 +6,7 @@
 import math
 from collections.abc import Iterator
 
-from models.record import Metrics, Record
+from models.version.record import Metrics, Record
 
 _SLACK = 0.01  # a difference this small is never worth keeping a stale model for
 # The per-user standard deviation as a share of the RMSE: unpaired, and paired with a baseline.

@@ -11,9 +11,9 @@ from models.data.ratings import Ratings, RatingsBuilder
 from models.data.scale import Scale
 from models.data.texts import ItemText, texts_from
 from models.data.vocabulary import Vocabulary
-from models.options import ModelName, TrainingOptions
-from models.storage import from_bytes
-from models.training import train
+from models.ratings.options import ModelName, TrainingOptions
+from models.training.trainer import train
+from models.version.storage import from_bytes
 
 _TEXTS = texts_from({str(number): ItemText(f"kind {number % 3}") for number in range(30)})
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictBool, Strict
 from app.core.values import Request, from_microseconds
 from app.ratings.schemas import ScaleReply
 from app.training.store import StoredVersion
-from models.options import LARGEST_SEED, SIZE_LIMITS, ModelName
-from models.record import RankerKind
+from models.ratings.options import LARGEST_SEED, SIZE_LIMITS, ModelName
+from models.version.record import RankerKind
 
 # The names that features have in `blend`, where they are not their own.
 _BLEND_NAMES = {

@@ -26,16 +26,16 @@ from app.training.loading import EVERYONE, load_onboarded
 from app.training.ranges import assemble, read_range
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
 from app.training.texts import load_texts
-from models.arrays import Progress
+from models.compute.arrays import Progress
+from models.compute.errors import ModelError
 from models.compute.shards import LocalShards
 from models.data.activity import Activity
 from models.data.corpus import Corpus
-from models.errors import ModelError
-from models.insights import with_shares
-from models.options import ModelName, TrainingOptions
-from models.recommender import Recommender
-from models.record import Record
-from models.training import train
+from models.ratings.options import ModelName, TrainingOptions
+from models.training.trainer import train
+from models.version.insights import with_shares
+from models.version.recommender import Recommender
+from models.version.record import Record
 
 MOST_UNDER_WAY = 10
 

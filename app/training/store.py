@@ -12,10 +12,10 @@ from app.core.state import lock_state, read_state, update_state
 from app.events import totals
 from app.training.schedule import pause, update_schedule
 from app.training.tables import model_chunks, model_versions, placed_versions
-from models.errors import DamagedModel
-from models.recommender import Recommender
-from models.record import Record
-from models.storage import from_bytes, from_chunks, to_bytes
+from models.compute.errors import DamagedModel
+from models.version.recommender import Recommender
+from models.version.record import Record
+from models.version.storage import from_bytes, from_chunks, to_bytes
 
 CHUNK_BYTES = 8 * 1024 * 1024
 KEPT_VERSIONS = 10

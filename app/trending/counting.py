@@ -7,7 +7,7 @@ import numpy as np
 from app.events.reading import Codes
 from app.events.tally import Tally
 from app.serving.schemas import Warned
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.data.recent import RecentEvents
 from models.scorers.trending import count_fading, count_people, weighed
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 
 # For each strength: the bonus within the category and the penalty outside it, both in units of the noise,
 # and the factor on exposure. How common each is, is learned.

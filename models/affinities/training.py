@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from models.affinities.model import BONUS, Affinities, Statistics
-from models.arrays import Floats, Ints, normalised
+from models.compute.arrays import Floats, Ints, normalised
 from models.compute.top import best
 from models.data.biases import fit_biases
 from models.data.profile import Profile

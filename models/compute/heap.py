@@ -1,6 +1,6 @@
 """Top-n selection inside kernels, by a binary heap. NumPy's own would take seconds to compile."""
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel, subroutine
 
 

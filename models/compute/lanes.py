@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
-from models.arrays import Floats
+from models.compute.arrays import Floats
 from models.compute.jit import FAST_MATH, subroutine
 
 LANES = 16

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.compute.lanes import LANES, ONE_VECTOR, load, total
 

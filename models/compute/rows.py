@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
-from models.arrays import Progress, part_of
+from models.compute.arrays import Progress, part_of
 from models.compute.threads import in_parallel
 
 Part = TypeVar("Part", covariant=True)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from models.arrays import Floats
+from models.compute.arrays import Floats
 from models.compute.shards import Shards
 
 _OVERSAMPLING = 4  # extra vectors, with which the leading ones converge sooner

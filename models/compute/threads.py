@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from models.arrays import Progress
+from models.compute.arrays import Progress
 from models.compute.cores import core_count
 
 Part = TypeVar("Part")

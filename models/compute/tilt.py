@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from models.arrays import Floats
+from models.compute.arrays import Floats
 from models.compute.jit import kernel
 
 _MOST_OF_THE_WAY = 0.8  # to an end of the scale, at which every other value would be impossible

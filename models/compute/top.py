@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel, subroutine
 
 _FEW = 256  # up to this many scores, a full sort is faster than partitioning first

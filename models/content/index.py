@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints, find_sorted
+from models.compute.arrays import Floats, Ints, find_sorted
 from models.compute.rows import sum_of_rows
 from models.content.terms import FIELD_BITS, terms_of
 from models.data.texts import ItemText

@@ -12,7 +12,7 @@ from zlib import crc32
 
 import numpy as np
 
-from models.arrays import Ints
+from models.compute.arrays import Ints
 from models.data.texts import ItemText
 
 FIELD_BITS = 2

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.shards import LocalShards, Shards
 from models.data.categories import Categories
 from models.data.corpus import Corpus

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.data.corpus import Corpus, shards_for_item_sums
 from models.data.ratings import Ratings

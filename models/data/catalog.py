@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.data.categories import Categories
 from models.data.news import NO_NEWS, News
 from models.data.vocabulary import UNKNOWN, Vocabulary

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.data.vocabulary import Vocabulary
 

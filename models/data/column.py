@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.compute.jit import kernel
 
 _MOST_CHANGES = 20_000

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats
+from models.compute.arrays import Floats
 from models.compute.lanes import aligned_zeros
 from models.compute.svd import leading_vectors
 from models.data.corpus import Corpus, shards_for_item_sums

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.data.vocabulary import Vocabulary
 
 MOST_EVENTS = 1_000  # of one user, the newest count

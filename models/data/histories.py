@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Ints, Mask, Progress
+from models.compute.arrays import Ints, Mask, Progress
 from models.compute.jit import kernel
 from models.compute.shards import Shards
 from models.data.ratings import even_blocks

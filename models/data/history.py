@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.data.events import LARGEST_VALUE, LIKED, MOST_EVENTS, UNLIKED, Event, in_order
 from models.data.profile import Profile
 from models.data.scale import Scale

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from models.arrays import Ints
+from models.compute.arrays import Ints
 from models.compute.jit import kernel
 from models.data.vocabulary import UNKNOWN, Vocabulary
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints, Mask, find_sorted
+from models.compute.arrays import Floats, Ints, Mask, find_sorted
 
 _NONE = np.empty(0, np.int64)
 

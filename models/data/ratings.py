@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
+from models.compute.errors import ModelError
 from models.compute.shards import LocalShards
 from models.data.categories import Categories
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
-from models.errors import ModelError
 
 _CHUNK = 1 << 16  # ratings handled at a time, so that temporary arrays stay small
 _MOST_SHARDS = 16

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.data.events import DAY
 
 MOST_EVENTS = 250_000

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Floats, Ints, Mask
-from models.errors import ModelError
+from models.compute.arrays import Floats, Ints, Mask
+from models.compute.errors import ModelError
 
 MOST_VALUES = 21
 LARGEST_RATING = 1e9

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Ints
+from models.compute.arrays import Ints
 from models.compute.shards import Shards
 from models.data.events import EventLog
 from models.data.ratings import GOLDEN_RATIO

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.shards import Shards
 from models.data.categories import Categories
 from models.data.ratings import Ratings

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from models.arrays import Floats
+from models.compute.arrays import Floats
 
 
 class ItemText(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Ints
+from models.compute.arrays import Ints
 
 UNKNOWN = -1
 

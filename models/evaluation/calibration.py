@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Floats, Mask
+from models.compute.arrays import Floats, Mask
 from models.data.scale import Scale
 from models.evaluation.intervals import Figures
 

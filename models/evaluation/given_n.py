@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from models.arrays import part_of
+from models.compute.arrays import part_of
+from models.compute.errors import ModelError
 from models.data.profile import Profile
-from models.errors import ModelError
 from models.evaluation.calibration import Calibration
 from models.evaluation.intervals import Row, UserScores, compare
 from models.evaluation.scoring import list_scores, pair_scores, rating_scores

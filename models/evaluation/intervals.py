@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from models.arrays import Floats
+from models.compute.arrays import Floats
 
 Scores: TypeAlias = dict[str, tuple[float, float]]  # a metric's sum, and over how many cases
 Figures: TypeAlias = dict[str, float | None]

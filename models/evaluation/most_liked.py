@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.data.history import History
 from models.data.ratings import Ratings
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
-from models.rating_model import Estimate
+from models.ratings.model import Estimate
 
 _DAMPING = 5  # pseudo-ratings at the overall mean
 

@@ -8,20 +8,20 @@ from itertools import chain, islice
 
 import numpy as np
 
-from models.arrays import Progress, part_of
+from models.compute.arrays import Progress, part_of
+from models.compute.errors import ModelError
 from models.data.activity import Activity, Descriptions, Rows
 from models.data.events import BOT_EVENTS, Event, EventLog, bot_threshold
 from models.data.profile import Profile
 from models.data.texts import ItemText, texts_from
 from models.data.vocabulary import Vocabulary
-from models.errors import ModelError
 from models.evaluation.intervals import Row, Scores, UserScores, compare
 from models.evaluation.variety import coverage, label
-from models.options import TrainingOptions
 from models.ranking.rules import Rules
-from models.training import train
-from models.validation.ndcg import LIST_LENGTH, ndcg
-from models.validation.targets import NEWEST_SHARE, find_targets
+from models.ratings.options import TrainingOptions
+from models.training.ndcg import LIST_LENGTH, ndcg
+from models.training.targets import NEWEST_SHARE, find_targets
+from models.training.trainer import train
 
 METRICS = ("ndcg", "hit_rate", "mrr")
 

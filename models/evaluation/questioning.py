@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from models.arrays import Mask, part_of
+from models.compute.arrays import Mask, part_of
+from models.compute.errors import ModelError
 from models.data.profile import Profile
 from models.data.vocabulary import UNKNOWN
-from models.errors import ModelError
 from models.evaluation.intervals import Row, Scores, UserScores, compare
 from models.evaluation.scoring import list_scores, rating_scores
 from models.evaluation.splitting import Rater, Split

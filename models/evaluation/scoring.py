@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import kendalltau
 
-from models.arrays import Floats
+from models.compute.arrays import Floats
 from models.data.scale import Scale
 from models.evaluation.intervals import Scores
 from models.evaluation.splitting import Rater
-from models.rating_model import Estimate, Predictions
-from models.validation.ndcg import ndcg
+from models.ratings.model import Estimate, Predictions
+from models.training.ndcg import ndcg
 
 _LEAST_PROBABILITY = 1e-12  # or one rating that a model rules out would make its loss infinite
 

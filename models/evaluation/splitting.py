@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
+from models.compute.errors import ModelError
 from models.data.ratings import Ratings, RatingsBuilder
 from models.data.scale import Scale
-from models.errors import ModelError
 
 _TEST_SHARE, _MOST_TESTED = 0.25, 1_000
 

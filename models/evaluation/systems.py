@@ -7,22 +7,22 @@ from typing import Self, TypeAlias, cast
 
 import numpy as np
 
-from models.arrays import Mask, Progress
-from models.baselines import BASELINE_NAMES
-from models.baselines.criteria import criterion_for
-from models.baselines.registry import BASELINES
+from models.compute.arrays import Mask, Progress
+from models.compute.errors import ModelError
 from models.compute.top import best
 from models.data.history import History
 from models.data.profile import Profile
 from models.data.ratings import Ratings
-from models.errors import ModelError
+from models.evaluation.baselines import BASELINE_NAMES
+from models.evaluation.baselines.criteria import criterion_for
+from models.evaluation.baselines.registry import BASELINES
 from models.evaluation.most_liked import MostLiked
-from models.onboarding import STRATEGIES
-from models.options import MODEL_NAMES, ModelName, TrainingOptions
-from models.rating_model import Estimate, Predictor
-from models.recommender import Recommender
-from models.training import train
-from models.validation.ndcg import LIST_LENGTH
+from models.ranking.onboarding import STRATEGIES
+from models.ratings.model import Estimate, Predictor
+from models.ratings.options import MODEL_NAMES, ModelName, TrainingOptions
+from models.training.ndcg import LIST_LENGTH
+from models.training.trainer import train
+from models.version.recommender import Recommender
 
 MOST_LIKED = "most-liked"
 ALL_MODELS = (*MODEL_NAMES, *BASELINE_NAMES, MOST_LIKED)

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from models.arrays import Progress, part_of
+from models.compute.arrays import Progress, part_of
+from models.compute.errors import ModelError
 from models.data.profile import Profile
 from models.data.texts import ItemText, texts_from
-from models.errors import ModelError
 from models.evaluation.intervals import Row, UserScores, compare
 from models.evaluation.scoring import list_scores
 from models.evaluation.splitting import Split
-from models.options import TrainingOptions
 from models.ranking.rules import Rules
-from models.training import train
-from models.validation.ndcg import LIST_LENGTH
+from models.ratings.options import TrainingOptions
+from models.training.ndcg import LIST_LENGTH
+from models.training.trainer import train
 
 METRICS = ("ndcg", "coverage", "kinds")
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel, subroutine
 from models.compute.lanes import aligned_zeros
 from models.compute.rows import is_every_row

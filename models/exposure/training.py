@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Progress, no_progress, normalised
+from models.compute.arrays import Floats, Ints, Progress, no_progress, normalised
 from models.compute.jit import kernel
 from models.compute.lanes import Width, add_to, aligned_zeros, load, padded, store, width_for
 from models.compute.threads import together

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.rows import take
 from models.exposure.mixture import TAIL, places_in
 

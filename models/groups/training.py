@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
 from models.compute.threads import in_parallel

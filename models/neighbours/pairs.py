@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask, Progress, no_progress
+from models.compute.arrays import Floats, Ints, Mask, Progress, no_progress
 from models.compute.jit import kernel, subroutine
 from models.compute.threads import in_parallel
 from models.compute.top import nth_highest

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 
 

@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 
 _LARGEST_LOG, _NUDGE = 60, 1e-6
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.compute.jit import kernel
 from models.ranking.boosts import Boosts
 from models.scorers.base import UserState

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints, find_sorted
+from models.compute.arrays import Floats, Ints, find_sorted
 from models.data.catalog import Catalog
 from models.scorers.base import Scorer
 from models.scorers.content import ContentScorer, embeddings_of

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints
+from models.compute.arrays import Arrays, Floats, Ints
 from models.scorers.base import Feature, Scorer
 from models.scorers.events.base import EventScorer
 from models.sequence.visits import Visits

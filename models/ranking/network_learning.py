@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Progress, part_of
+from models.compute.arrays import Floats, Ints, Progress, part_of
 from models.compute.threads import together
 from models.ranking.network import Network
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask, find_sorted
+from models.compute.arrays import Floats, Ints, Mask, find_sorted
 from models.compute.tilt import tilted
 from models.data.biases import DAMPING
 from models.data.news import News, Pulse
 from models.ranking.scoring import NOTHING, Ranked
-from models.rating_model import Posterior
+from models.ratings.model import Posterior
 from models.scorers.base import UserState
 from models.scorers.content import ContentScorer
 from models.scorers.live import LiveScorer

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.compute.top import best
 from models.ranking import candidates
 from models.ranking.boosts import Boosts

@@ -7,7 +7,7 @@ these pages with the network's shortlist and the new items, and `rules.py` appli
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from models.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.ranking.boosts import Boosts
 from models.ranking.candidates import tiers
 from models.ranking.ranker import Weights

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel, subroutine
 from models.scorers.base import UserState
 from models.scorers.categories import CategoryScorer

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask, find_sorted
+from models.compute.arrays import Floats, Ints, Mask, find_sorted
 from models.ranking import new_items
 from models.ranking.candidates import without
 from models.ranking.order import Order

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.compute.top import best
 from models.ranking.candidates import without
 from models.ranking.network import inputs

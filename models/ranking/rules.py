@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.ranking.boosts import Boosts
 from models.ranking.candidates import without
 from models.ranking.order import Order

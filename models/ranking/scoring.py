@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.compute.rows import every_row
 from models.compute.top import best, nth_highest

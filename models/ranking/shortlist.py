@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.heap import move_best_first
 from models.compute.jit import kernel, subroutine
 from models.scorers.base import Scorer

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.top import best
 from models.ranking.order import Order
 from models.ranking.ranker import Weights

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.data.catalog import Catalog
 from models.data.history import History
 from models.data.news import NO_NEWS, News

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.affinities.model import EXPOSURE, Affinities, AffinityPosterior, Statistics
 from models.affinities.training import fit_affinities
-from models.arrays import Arrays, Floats, Ints, Progress
+from models.compute.arrays import Arrays, Floats, Ints, Progress
 from models.compute.jit import kernel
 from models.compute.top import best
 from models.data.corpus import chosen_ratings

@@ -8,14 +8,14 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints, Progress
+from models.compute.arrays import Arrays, Floats, Ints, Progress
 from models.data.catalog import Catalog
 from models.data.corpus import Corpus
 from models.data.history import History
 from models.data.profile import Profile
 from models.data.ratings import Ratings
 from models.data.scale import Scale
-from models.fitting import Recipe
+from models.ratings.fitting import Recipe
 
 Features: TypeAlias = Mapping[str, Floats | float]  # by name: a value for each item, or one for all
 

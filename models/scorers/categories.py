@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints, Progress, normalised
+from models.compute.arrays import Arrays, Floats, Ints, Progress, normalised
 from models.data.categories import Categories
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary

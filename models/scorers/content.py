@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Arrays, Floats, Ints, find_sorted, prefixed, under
+from models.compute.arrays import Arrays, Floats, Ints, find_sorted, prefixed, under
 from models.content.index import TextIndex
 from models.data.news import Placed
 from models.data.scale import Scale

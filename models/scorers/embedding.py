@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints, Progress
+from models.compute.arrays import Arrays, Floats, Ints, Progress
 from models.compute.jit import kernel
 from models.compute.lanes import as_vectors, width_for
 from models.compute.products import rows_times

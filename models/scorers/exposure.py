@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints, Progress
+from models.compute.arrays import Arrays, Floats, Ints, Progress
 from models.data.scale import Scale
 from models.exposure.mixture import LEAST_RATE, Audiences
 from models.exposure.training import Settings, fit_audiences

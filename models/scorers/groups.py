@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Ints, Progress
+from models.compute.arrays import Arrays, Ints, Progress
 from models.data.scale import Scale
 from models.exposure.mixture import LEAST_RATE, TAIL
 from models.groups.model import GroupPosterior, Groups, Responses

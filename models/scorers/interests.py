@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Progress
+from models.compute.arrays import Floats, Ints, Progress
 from models.compute.top import leading
 from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
 

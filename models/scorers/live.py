@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints, find_sorted
+from models.compute.arrays import Floats, Ints, find_sorted
 from models.compute.top import leading
 from models.data.events import EventLog
 from models.data.news import Pulse

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints, Progress
+from models.compute.arrays import Arrays, Floats, Ints, Progress
 from models.compute.jit import kernel
 from models.compute.rows import take
 from models.data.scale import Scale

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Progress
+from models.compute.arrays import Floats, Ints, Progress
 from models.compute.rows import take
 from models.exposure.mixture import LEAST_RATE
 from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.rows import sum_of_rows
 from models.data.news import Placed
 from models.scorers.base import Feature, Features, Scorer, UserState

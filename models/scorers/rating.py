@@ -6,17 +6,17 @@ from typing import Self
 
 import numpy as np
 
-from models.anchored import PLAIN_KINDS, Anchored
-from models.arrays import Arrays, Floats, Ints, Mask, Progress, prefixed, under
+from models.compute.arrays import Arrays, Floats, Ints, Mask, Progress, prefixed, under
+from models.compute.errors import DamagedModel
 from models.data.categories import Categories
 from models.data.history import History
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN, Vocabulary
-from models.errors import DamagedModel
-from models.fitting import fit_recipe
-from models.rating_model import Posterior, RatingModel
-from models.record import Record
+from models.ratings.anchored import PLAIN_KINDS, Anchored
+from models.ratings.fitting import fit_recipe
+from models.ratings.model import Posterior, RatingModel
 from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
+from models.version.record import Record
 
 _KINDS: dict[str, type[RatingModel]] = PLAIN_KINDS | {Anchored.kind: Anchored}
 _TOP_SHARE = 0.1

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.data.events import DAY
 from models.data.recent import EventColumns
 from models.scorers.base import Feature, Features, Scorer, UserState

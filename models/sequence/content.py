@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from scipy import sparse
 
-from models.sequence.table import Table, product
+from models.compute.table import Table, product
 
 _MOST_ITEMS_OF_TERM = 300  # a commoner term finds no neighbours, or the work would grow with items × items
 _NEIGHBOURS = 30

@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 
 from scipy import sparse
 
+from models.compute.table import Table, product, row_size, strongest
 from models.data.sharded_log import ShardedLog
 from models.sequence import content
 from models.sequence.pairs import Pairs, find_pairs
-from models.sequence.table import Table, product, row_size, strongest
 from models.sequence.worth import Worths
 
 _FIRST_HOP = 30

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Progress, no_progress
+from models.compute.arrays import Floats, Ints, Progress, no_progress
 from models.compute.heap import move_best_first
 from models.compute.jit import kernel
+from models.compute.table import Rows, Table, row_size
 from models.data.events import DAY, EventLog
 from models.data.histories import Histories, by_item_blocks
 from models.data.sharded_log import ShardedLog
-from models.sequence.table import Rows, Table, row_size
 
 FAR_APART = 0.4  # what a pair keeps if days lie between its events
 

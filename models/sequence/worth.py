@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
+from models.compute.table import Table
 from models.data.events import EventLog
 from models.data.vocabulary import Vocabulary
-from models.sequence.table import Table
 
 _BANDS = 5  # no value; none above 0, such as a cancellation; and the thirds of the others
 _STEPS = 10

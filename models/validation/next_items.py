@@ -6,19 +6,19 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.threads import in_parallel
 from models.data.events import EventLog
 from models.ranking import shortlist
 from models.ranking.network import Network, inputs
 from models.ranking.network_learning import Examples
-from models.record import Metrics
 from models.scorers.base import Scorer
 from models.scorers.events.base import VisitScorer
 from models.scorers.events.recency import RecencyScorer
 from models.sequence.visits import OWN, Visits
-from models.validation.ndcg import LIST_LENGTH, ndcgs
-from models.validation.targets import Targets, hits, wanted_counts, wanted_pairs
+from models.training.ndcg import LIST_LENGTH, ndcgs
+from models.training.targets import Targets, hits, wanted_counts, wanted_pairs
+from models.version.record import Metrics
 
 _AT_ONCE = 256
 # The first candidates are all learned from. Of the others, one stands for each run (a sampled softmax).

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.anchored import Anchored, AnchoredPosterior, Pull
-from models.arrays import Floats
+from models.compute.arrays import Floats
 from models.compute.tilt import tilted
 from models.compute.top import best
 from models.data.biases import DAMPING, fit_biases
@@ -16,14 +15,15 @@ from models.data.corpus import Corpus
 from models.data.scale import Scale
 from models.ranking.candidates import tiers
 from models.ranking.learning import Example, example, fit_weights
-from models.rating_model import Predictions
-from models.recommender import Recommender
-from models.record import Metrics
+from models.ratings.anchored import Anchored, AnchoredPosterior, Pull
+from models.ratings.model import Predictions
 from models.scorers.base import Feature
 from models.scorers.rating import RatingScorer
-from models.validation.holdout import Trial
-from models.validation.ndcg import LIST_LENGTH, ndcg
-from models.validation.pull import choose_pull
+from models.training.folds import Trial
+from models.training.ndcg import LIST_LENGTH, ndcg
+from models.training.pull import choose_pull
+from models.version.recommender import Recommender
+from models.version.record import Metrics
 
 _HALVES = (0, 1)
 

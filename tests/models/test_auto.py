@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from models import auto
-from models.arrays import no_progress
+from models.compute.arrays import no_progress
+from models.compute.errors import ModelError
 from models.data.history import History
-from models.errors import ModelError
-from models.fitting import fit_recipe
-from models.options import TrainingOptions
-from models.training import train
-from models.validation.holdout import plan_folds
+from models.ratings.fitting import fit_recipe
+from models.ratings.options import TrainingOptions
+from models.training import auto
+from models.training.folds import plan_folds
+from models.training.trainer import train
 from tests.models.planted import World, random_ratings
 
 

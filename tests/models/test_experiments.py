@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from models.experiments import Arm, difference, is_split_off, share_interval
+from models.evaluation.experiments import Arm, difference, is_split_off, share_interval
 
 DAYS = 28
 

@@ -3,9 +3,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from models.insights import describe, with_shares
-from models.options import TrainingOptions
-from models.training import train
+from models.ratings.options import TrainingOptions
+from models.training.trainer import train
+from models.version.insights import describe, with_shares
 from tests.models.planted import STARS, World, ratings_from
 
 

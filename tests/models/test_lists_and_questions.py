@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from models.data.profile import Profile
-from models.onboarding import STRATEGIES
-from models.options import MODEL_NAMES, TrainingOptions
 from models.ranking import candidates
-from models.training import train
+from models.ranking.onboarding import STRATEGIES
+from models.ratings.options import MODEL_NAMES, TrainingOptions
+from models.training.trainer import train
 from tests.models.planted import genre_fans, ratings_from
 
 FAVOURITES = [f"space{n:02}" for n in (0, 4, 6, 8, 10)]

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from models.compute import threads
+from models.compute.errors import ModelError
 from models.data.profile import Profile
 from models.data.scale import Scale
-from models.errors import ModelError
-from models.onboarding import STRATEGIES
-from models.options import MODEL_NAMES, TrainingOptions
-from models.storage import to_bytes
-from models.training import train
+from models.ranking.onboarding import STRATEGIES
+from models.ratings.options import MODEL_NAMES, TrainingOptions
+from models.training.trainer import train
+from models.version.storage import to_bytes
 from tests.models.planted import STARS, World, random_ratings, ratings_from
 
 

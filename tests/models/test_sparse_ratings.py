@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models import storage
-from models.anchored import Pull
-from models.arrays import no_progress, normalised
+from models.compute.arrays import no_progress, normalised
 from models.compute.tilt import tilted
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.evaluation.systems import System
-from models.validation.pull import choose_pull
+from models.ratings.anchored import Pull
+from models.training.pull import choose_pull
+from models.version import storage
 from tests.models.planted import item_id, ratings_from
 
 TEN = Scale(0, 10, 1)

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from models.compute.errors import DamagedModel
 from models.data.profile import Profile
-from models.errors import DamagedModel
-from models.options import MODEL_NAMES, TrainingOptions
-from models.storage import from_bytes, to_bytes
-from models.training import train
+from models.ratings.options import MODEL_NAMES, TrainingOptions
+from models.training.trainer import train
+from models.version.storage import from_bytes, to_bytes
 from tests.models.planted import random_ratings
 
 

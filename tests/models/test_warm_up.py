@@ -11,15 +11,15 @@ from numba.core.dispatcher import Dispatcher
 
 from app.serving.index import CatalogIndex
 from app.serving.records import ItemRecord
-from models import storage
-from models.arrays import no_progress
+from models.compute.arrays import no_progress
 from models.data.news import News
 from models.data.profile import Profile
 from models.data.texts import ItemText, Texts
-from models.onboarding import STRATEGIES
-from models.options import TrainingOptions
+from models.ranking.onboarding import STRATEGIES
 from models.ranking.rules import Rules
-from models.training import fit_parts, train
+from models.ratings.options import TrainingOptions
+from models.training.trainer import fit_parts, train
+from models.version import storage
 from tests.models.planted import genre_fans, ratings_from
 from tests.models.visitors import activity_of, visitor, walks
 

@@ -8,8 +8,8 @@ from app.core.state import read_state
 from app.imports.scale import propose_scale, set_scale
 from app.ratings.scale import required_scale
 from app.ratings.schemas import ScaleReply, ScaleRequest
+from models.compute.errors import ModelError
 from models.data.scale import Scale
-from models.errors import ModelError
 
 router = APIRouter(prefix="/v1", tags=["Ratings"])
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints
+from models.compute.arrays import Arrays, Floats, Ints
 from models.data.events import EventLog
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary

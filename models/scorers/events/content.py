@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.scorers.events.base import by_weighting
 from models.scorers.events.tables import TableScorer

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints
+from models.compute.arrays import Arrays, Floats, Ints
 from models.compute.jit import kernel
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.top import best
 from models.data.events import EventLog
 from models.scorers.base import Feature, Features, UserState

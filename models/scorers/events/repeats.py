@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.data.events import EventLog
 from models.scorers.events.base import EventScorer, network_input

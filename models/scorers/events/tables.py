@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Arrays, Floats, Ints
+from models.compute.arrays import Arrays, Floats, Ints
 from models.compute.jit import kernel
+from models.compute.table import Table, row_size, strongest
 from models.data.scale import Scale
 from models.scorers.base import UserState
 from models.scorers.events.base import EventScorer, by_weighting, visit_of
 from models.sequence.data import EventData
-from models.sequence.table import Table, row_size, strongest
 from models.sequence.visits import MOST_READ, Visits
 
 _PROPOSING = 5

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from app.training import store
-from models.storage import to_bytes
+from models.version.storage import to_bytes
 from tests.app.support import running_server, wait_until
 
 PADDING_BYTES = 12_000_000

@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from app.main import create_app
 from app.questionnaires.tables import questionnaires
 from app.training import store
-from models.recommender import Recommender
+from models.version.recommender import Recommender
 from tests.app.support import ITEMS, invented_ratings
 
 

@@ -12,7 +12,7 @@ from app.core.values import MAX_ID_LENGTH, MAX_KEYLESS_BODY_BYTES
 from app.main import create_app
 from app.questionnaires.schemas import MAX_ANSWERS
 from app.questionnaires.tables import questionnaires
-from models.recommender import Recommender
+from models.version.recommender import Recommender
 
 JSON = {"Content-Type": "application/json"}
 LONG_IDS = [str(number).ljust(MAX_ID_LENGTH, "x") for number in range(MAX_ANSWERS)]

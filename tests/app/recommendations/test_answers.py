@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from models.data.profile import Profile
-from models.onboarding import STRATEGIES
+from models.ranking.onboarding import STRATEGIES
 from tests.app.support import ITEMS, invented_ratings
 
 

@@ -21,9 +21,9 @@ from app.core.settings import Settings
 from app.jobs.worker import run_next_job
 from app.main import create_app
 from app.training import store
-from models.arrays import no_progress
-from models.options import TrainingOptions
-from models.training import fit_parts
+from models.compute.arrays import no_progress
+from models.ratings.options import TrainingOptions
+from models.training.trainer import fit_parts
 from tests.app.support import ADMIN_KEY, API_KEY, ITEMS, bearer, invented_ratings, load_ratings, wait_until
 
 FOLDER = Path(__file__).parent

@@ -12,8 +12,8 @@ from app.catalog.tables import item_vectors
 from app.catalog.vectors import Embedder, load_model
 from app.serving.live import Live
 from app.training.service import train_and_store
-from models.arrays import no_progress
-from models.options import TrainingOptions
+from models.compute.arrays import no_progress
+from models.ratings.options import TrainingOptions
 from tests.app.support import COMMAND, running, store_ratings, wait_until
 from tests.models.planted import genre_fans
 

@@ -6,7 +6,7 @@ from app.cli import training
 from app.cli.working import HANDLERS
 from app.jobs.worker import run_next_job
 from app.training.service import choose_options
-from models.options import TrainingOptions
+from models.ratings.options import TrainingOptions
 
 
 def retrain(admin, database, **body):

@@ -17,10 +17,10 @@ from app.ratings.tables import ratings
 from app.training import cluster, loading, store
 from app.training.activity import ActivityReader
 from app.training.service import request_retrain, train_model
-from models.arrays import no_progress
-from models.cluster import placement
+from models.compute.arrays import no_progress
 from models.data.profile import Profile
-from models.options import TrainingOptions
+from models.ratings.options import TrainingOptions
+from models.training.cluster import placement
 from tests.app.support import invented_ratings, store_ratings
 from tests.models.visitors import visitor, walks
 

@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from models.arrays import no_progress
-from models.baselines import BASELINE_NAMES
-from models.baselines.registry import BASELINES
+from models.compute.arrays import no_progress
 from models.data.history import History
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
-from models.options import MODEL_NAMES, TrainingOptions
-from models.training import train
+from models.evaluation.baselines import BASELINE_NAMES
+from models.evaluation.baselines.registry import BASELINES
+from models.ratings.options import MODEL_NAMES, TrainingOptions
+from models.training.trainer import train
 from tests.models.planted import STARS, random_ratings, ratings_from
 
 pytestmark = [

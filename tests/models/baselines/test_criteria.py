@@ -3,16 +3,16 @@ import pytest
 from scipy.special import digamma
 from scipy.stats import entropy as entropy_of
 
-from models.anchored import Anchored
-from models.arrays import no_progress, normalised
-from models.baselines import entropy
-from models.baselines.criteria import CRITERION_NAMES, criterion_for
-from models.baselines.registry import BASELINES
+from models.compute.arrays import no_progress, normalised
+from models.compute.errors import ModelError
 from models.data.history import History
-from models.decoupled.model import DecoupledModel
-from models.errors import ModelError
-from models.options import TrainingOptions
-from models.training import train
+from models.evaluation.baselines import entropy
+from models.evaluation.baselines.criteria import CRITERION_NAMES, criterion_for
+from models.evaluation.baselines.registry import BASELINES
+from models.ratings.anchored import Anchored
+from models.ratings.decoupled.model import DecoupledModel
+from models.ratings.options import TrainingOptions
+from models.training.trainer import train
 from tests.models.planted import World, ratings_from
 
 RATINGS = World(items=12).ratings(users=80, count=8)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from models.arrays import normalised
-from models.baselines import aspect, clustering, em, flexible, gaussian, preference
-from models.baselines.registry import BASELINES
+from models.compute.arrays import normalised
 from models.data.history import History
+from models.evaluation.baselines import aspect, clustering, em, flexible, gaussian, preference
+from models.evaluation.baselines.registry import BASELINES
 from tests.models.planted import STARS, World, random_ratings
 
 RATINGS = random_ratings(0, users=8, items=6)

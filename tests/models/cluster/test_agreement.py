@@ -11,22 +11,22 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster, Status, get_worker
 
-from models.arrays import no_progress
-from models.cluster import placement as placing
-from models.cluster.node import WorkerLost
-from models.cluster.placement import Placement
-from models.cluster.shards import ClusterShards
-from models.cluster.workers import Workers
+from models.compute.arrays import no_progress
 from models.data import histories
 from models.data.corpus import chosen_ratings
 from models.data.history import History
 from models.data.profile import Profile
 from models.data.ratings import Ratings, RatingsBuilder
 from models.data.sharded_ratings import ShardedRatings
-from models.fitting import fit_recipe
 from models.neighbours.pairs import find_neighbours
-from models.options import TrainingOptions
-from models.training import fit_parts
+from models.ratings.fitting import fit_recipe
+from models.ratings.options import TrainingOptions
+from models.training.cluster import placement as placing
+from models.training.cluster.node import WorkerLost
+from models.training.cluster.placement import Placement
+from models.training.cluster.shards import ClusterShards
+from models.training.cluster.workers import Workers
+from models.training.trainer import fit_parts
 from tests.app.support import free_port, wait_until
 from tests.models.planted import STARS, genre_fans, ratings_from
 

@@ -9,8 +9,8 @@ import numpy as np
 SWEEP = """
 import json
 from models.compute.lanes import padded
-from models.decoupled import parameters, training
-from models.decoupled.settings import Settings
+from models.ratings.decoupled import parameters, training
+from models.ratings.decoupled.settings import Settings
 from tests.models.planted import random_ratings
 
 sizes = Settings(16, 16, 16, levels=8, restarts=1, iterations=1, ordered_start=False)

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from models.arrays import normalised
+from models.compute.arrays import normalised
 from models.compute.lanes import padded, width_for
-from models.continuous.levels import cuts_for, initial_emission, level_chances
-from models.continuous.model import ContinuousModel
-from models.data.choices import Choices
 from models.data.history import History
+from models.ratings.choices import Choices
+from models.ratings.continuous.levels import cuts_for, initial_emission, level_chances
+from models.ratings.continuous.model import ContinuousModel
 from tests.models.planted import STARS
 
 ITEMS, WIDTH = np.arange(8), width_for(3)

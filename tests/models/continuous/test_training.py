@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from models.compute.lanes import padded, width_for
-from models.continuous import kernel
-from models.continuous.fold_in import likelihood
-from models.continuous.levels import cuts_for, initial_emission, level_chances
-from models.continuous.settings import Settings
-from models.continuous.training import fit, log_chances_and_slopes
-from models.data.features import ItemFeatures
 from models.data.history import History
+from models.ratings.continuous import kernel
+from models.ratings.continuous.fold_in import likelihood
+from models.ratings.continuous.levels import cuts_for, initial_emission, level_chances
+from models.ratings.continuous.settings import Settings
+from models.ratings.continuous.training import fit, log_chances_and_slopes
+from models.ratings.features import ItemFeatures
 from tests.models.planted import STARS, item_id, ratings_from
 
 EMISSION = initial_emission(np.array([1.0, 2, 4, 5, 3]), styles=3, levels=9)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from models.compute.errors import ModelError
 from models.data.profile import Profile
-from models.errors import ModelError
 from tests.models.planted import random_ratings, ratings_from
 
 

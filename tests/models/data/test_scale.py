@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.compute.errors import ModelError
 from models.data.scale import Scale
-from models.errors import ModelError
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from models.arrays import normalised
+from models.compute.arrays import normalised
 from models.compute.lanes import padded
-from models.data.features import ItemFeatures
-from models.decoupled import parameters, training
-from models.decoupled.settings import Settings
+from models.ratings.decoupled import parameters, training
+from models.ratings.decoupled.settings import Settings
+from models.ratings.features import ItemFeatures
 from tests.models.planted import random_ratings
 
 PLAIN = Settings(item_classes=3, tastes=2, styles=4, levels=3, restarts=1, iterations=1, ordered_start=False)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import digamma
 
-from models.arrays import normalised
-from models.data.choices import Choices
+from models.compute.arrays import normalised
 from models.data.history import History
-from models.decoupled.model import DecoupledModel
+from models.ratings.choices import Choices
+from models.ratings.decoupled.model import DecoupledModel
 from tests.models.planted import STARS
 
 ITEMS = np.arange(8)

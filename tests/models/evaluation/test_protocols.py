@@ -4,7 +4,7 @@ import pytest
 from models.evaluation.given_n import given_n
 from models.evaluation.questioning import Plan, active, interview
 from models.evaluation.splitting import Rater, Split, split_users
-from models.recommender import Recommender
+from models.version.recommender import Recommender
 from tests.models.planted import STARS, World
 
 

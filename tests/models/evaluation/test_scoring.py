@@ -6,7 +6,7 @@ import pytest
 from models.evaluation.intervals import UserScores, compare
 from models.evaluation.scoring import list_scores, pair_scores, rating_scores
 from models.evaluation.splitting import Rater
-from models.rating_model import Estimate
+from models.ratings.model import Estimate
 from tests.models.planted import STARS
 
 

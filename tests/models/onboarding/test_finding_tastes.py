@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from models.data.profile import Profile
-from models.options import TrainingOptions
-from models.training import train
+from models.ratings.options import TrainingOptions
+from models.training.trainer import train
 from tests.models.planted import GENRES, genre_fans, ratings_from
 
 

@@ -9,7 +9,7 @@ from models.affinities.model import BONUS, PENALTY, Affinities, Statistics
 from models.groups import model as group_model
 from models.groups.model import GroupPosterior, Responses
 from models.groups.training import _CLUSTERINGS, fit_groups
-from models.onboarding.variance import Design
+from models.ranking.onboarding.variance import Design
 from tests.models.planted import genre_fans, ratings_from
 
 NONE = Responses(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.bool_))

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from models import storage
-from models.arrays import Floats, no_progress
+from models.compute.arrays import Floats, no_progress
+from models.compute.errors import DamagedModel, ModelError
 from models.data.history import History
 from models.data.news import NO_NEWS
 from models.data.profile import Profile
-from models.errors import DamagedModel, ModelError
-from models.options import TrainingOptions
 from models.ranking import candidates, scoring
 from models.ranking.pipeline import page
+from models.ratings.options import TrainingOptions
 from models.scorers.base import CorpusScorer, Feature
 from models.scorers.registry import SCORERS
-from models.training import fit_parts, train
+from models.training.trainer import fit_parts, train
+from models.version import storage
 from tests.models.planted import GENRES, genre_fans, ratings_from
 
 FAN = Profile({"space00": 5, "space04": 5, "crime01": 1})

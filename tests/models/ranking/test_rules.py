@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.arrays import no_progress
+from models.compute.arrays import no_progress
 from models.data.profile import Profile
-from models.options import TrainingOptions
 from models.ranking import candidates, rules
 from models.ranking.rules import RUN, Rules
-from models.training import fit_parts, train
+from models.ratings.options import TrainingOptions
+from models.training.trainer import fit_parts, train
 from tests.models.planted import genre_fans, ratings_from
 from tests.models.visitors import activity_of, visitor, walks
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from models import storage
 from models.content.index import NEIGHBOURS, TextIndex
 from models.content.terms import terms_of
 from models.content_training import fit_poisson
 from models.data.profile import Profile
 from models.data.texts import ItemText, texts_from
-from models.options import TrainingOptions
+from models.ratings.options import TrainingOptions
 from models.scorers.live import LiveScorer, _fading
-from models.training import train
+from models.training.trainer import train
+from models.version import storage
 from tests.models.planted import genre_fans, ratings_from
 
 

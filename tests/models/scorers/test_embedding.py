@@ -1,10 +1,10 @@
 import numpy as np
 from scipy import sparse
 
-from models.arrays import no_progress
+from models.compute.arrays import no_progress
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
-from models.options import TrainingOptions
+from models.ratings.options import TrainingOptions
 from models.scorers.base import TrainingData
 from models.scorers.embedding import EmbeddingScorer
 from tests.models.planted import genre_fans, ratings_from

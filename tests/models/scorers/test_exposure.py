@@ -2,7 +2,7 @@ import numpy as np
 from scipy.special import softmax
 from scipy.stats import entropy
 
-from models.arrays import normalised
+from models.compute.arrays import normalised
 from models.exposure.mixture import Audiences
 from models.exposure.training import Settings, expect, fit_audiences
 from tests.models.planted import genre_fans, random_ratings, ratings_from

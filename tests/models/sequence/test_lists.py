@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models import storage
 from models.data.activity import NO_TIME, Activity, Descriptions, Rows
 from models.data.events import DAY, Event
 from models.data.profile import Profile
 from models.data.vocabulary import Vocabulary
 from models.evaluation.next_items import Plan, next_items
-from models.options import TrainingOptions
 from models.ranking import shortlist
-from models.training import train
+from models.ratings.options import TrainingOptions
+from models.training.trainer import train
+from models.version import storage
 from tests.models.planted import STARS, ratings_from
 from tests.models.visitors import ITEMS, NOW, START, activity_of, columns, visitor, walks
 

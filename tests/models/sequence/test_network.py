@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from models.arrays import no_progress
+from models.compute.arrays import no_progress
 from models.ranking.network import Network
 from models.ranking.network_learning import Examples, fit_network, gradients, loss
 from models.scorers.events.base import network_input

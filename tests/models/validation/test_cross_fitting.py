@@ -1,10 +1,10 @@
 import numpy as np
 
-from models.arrays import no_progress
-from models.options import TrainingOptions
-from models.training import fit_parts
+from models.compute.arrays import no_progress
+from models.ratings.options import TrainingOptions
+from models.training.folds import plan_folds, trials
+from models.training.trainer import fit_parts
 from models.validation import scoring
-from models.validation.holdout import plan_folds, trials
 from tests.models.planted import genre_fans, ratings_from
 
 

@@ -1,0 +1,46 @@
+"""The bias baseline: the mean, plus a damped offset for the item, plus a damped offset for the user."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, Mask
+from models.data.biases import DAMPING, fit_biases
+from models.data.history import History
+from models.data.ratings import Ratings
+from models.data.scale import Scale
+from models.ratings.model import Estimate
+
+
+def rated_items(ratings: Ratings) -> Mask:
+    """Which items have a rating, with a last entry that UNKNOWN (-1) selects."""
+    return np.append(ratings.per_item > 0, False)
+
+
+@dataclass(frozen=True)
+class Bias:
+    scale: Scale
+    typical: Floats  # [item], and a last entry for UNKNOWN
+    rated: Mask
+
+    @classmethod
+    def fit(cls, ratings: Ratings) -> Self:
+        biases = fit_biases(ratings)
+        return cls(ratings.scale, biases.mean + np.append(biases.items, 0), rated_items(ratings))
+
+    def fold_in(self, history: History) -> "BiasUserModel":
+        history = history.with_untrained()
+        residuals = history.values - self.typical[history.items]
+        return BiasUserModel(self, float(residuals.sum() / (len(residuals) + DAMPING)))
+
+
+@dataclass(frozen=True)
+class BiasUserModel:
+    model: Bias
+    offset: float
+
+    def estimate(self, items: Ints) -> Estimate:
+        model = self.model
+        order = model.typical[items] + self.offset
+        return Estimate(order.clip(model.scale.min, model.scale.max), order, None, model.rated[items])

@@ -1,0 +1,1 @@
+"""The rating models: the decoupled model, its continuous relative, their averaging and shrinkage."""

@@ -1,0 +1,124 @@
+"""A rating model held to the bias model, as far as held-out users showed it to need that.
+
+On sparse ratings a flexible model can explain each rating by its user or by its item. It tends to overfit one
+side and starve the other, while two damped offsets are close to the best that can be done. So a predicted
+rating has two parts, the item's and the user's, and each is a weighted mean of the two models'.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from models.compute.arrays import Arrays, Floats, Ints, prefixed, under
+from models.compute.tilt import tilted
+from models.data.biases import DAMPING, fit_biases
+from models.data.corpus import Corpus
+from models.data.history import History
+from models.data.scale import Scale
+from models.data.vocabulary import UNKNOWN
+from models.ratings.average import MEMBER_KINDS, Average
+from models.ratings.model import Archetypes, Estimate, Posterior, RatingModel
+
+PLAIN_KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Average}
+
+
+class Pull(NamedTuple):
+    """The bias model's weight, from 0 to 1, in each part of a predicted rating."""
+
+    item: float = 0.0  # what a user without ratings is predicted to give the item
+    user: float = 0.0  # what the user's ratings add to that
+
+
+@dataclass(frozen=True, eq=False)
+class Anchored:
+    kind: ClassVar[str] = "anchored"
+
+    inner: RatingModel
+    typical: Floats  # [item]: the mean rating plus the item's offset; UNKNOWN (-1) selects the mean
+    pull: Pull
+
+    @classmethod
+    def around(cls, inner: RatingModel, ratings: Corpus) -> Self:
+        """There is no pull until validation has measured it."""
+        biases = fit_biases(ratings)
+        return cls(inner, biases.mean + np.append(biases.items, 0), Pull())
+
+    @property
+    def scale(self) -> Scale:
+        return self.inner.scale
+
+    @property
+    def item_count(self) -> int:
+        return self.inner.item_count
+
+    @cached_property
+    def prior(self) -> Posterior:
+        return self.inner.fold_in(History.empty())
+
+    def fold_in(self, history: History) -> "AnchoredPosterior":
+        history = history.with_untrained()
+        offset = (history.values - self.typical[history.items]).sum() / (len(history.items) + DAMPING)
+        return AnchoredPosterior(self, self.inner.fold_in(history), float(offset))
+
+    def archetypes(self) -> Archetypes:
+        return self.inner.archetypes()
+
+    def to_arrays(self) -> Arrays:
+        inner = prefixed(f"{self.inner.kind}/", self.inner.to_arrays())
+        return inner | {"typical": self.typical, "pull": np.array(self.pull)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, scale: Scale) -> Self:
+        (inner,) = (
+            kind.from_arrays(own, scale)
+            for name, kind in PLAIN_KINDS.items()
+            if (own := under(f"{name}/", arrays))
+        )
+        return cls(inner, arrays["typical"], Pull(*arrays["pull"].tolist()))
+
+
+@dataclass(frozen=True, eq=False)
+class AnchoredPosterior:
+    """Only predicted ratings are pulled. The weights of lists and questions are made for the inner model."""
+
+    model: Anchored
+    inner: Posterior
+    offset: float  # the user's, in the bias model
+
+    @property
+    def gains_are_costly(self) -> bool:
+        return self.inner.gains_are_costly
+
+    def gaps(self, items: Ints, probabilities: Floats) -> Floats:
+        """The bias model's prediction minus the inner model's `probabilities`, as [part, item]."""
+        values = self.model.scale.values
+        usual = self.model.prior.probabilities(items) @ values
+        return np.array([self.model.typical[items] - usual, self.offset - (probabilities @ values - usual)])
+
+    def probabilities(self, items: Ints) -> Floats:
+        own, pull = self.inner.probabilities(items), self.model.pull
+        return tilted(own, self.model.scale.values, np.dot(pull, self.gaps(items, own))) if any(pull) else own
+
+    def new_item_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
+        """The bias model knows no categories, so every new item moves as far as one without any."""
+        own, pull = self.inner.new_item_probabilities(categories), self.model.pull
+        if not any(pull):
+            return own
+        plain = np.array([UNKNOWN])
+        shift = np.dot(pull, self.gaps(plain, self.inner.probabilities(plain)))
+        return tilted(own, self.model.scale.values, shift.repeat(len(own)))
+
+    def estimate(self, items: Ints) -> Estimate:
+        return Estimate.of(self.probabilities(items), self.model.scale, items != UNKNOWN)
+
+    def liking(self, items: Ints) -> Floats:
+        return self.inner.liking(items)
+
+    def information_gain(self, items: Ints) -> Floats:
+        return self.inner.information_gain(items)
+
+    def error_reduction(self, items: Ints) -> Floats:
+        return self.inner.error_reduction(items)

@@ -1,0 +1,1 @@
+"""From a dataset to a version: split, examples, fit, measure. Start at `trainer.py`."""

@@ -1,0 +1,93 @@
+"""Shards that live in the memory of Dask workers."""
+
+import weakref
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import Any, Concatenate, Self
+
+from models.compute.arrays import Progress
+from models.compute.shards import Given, LocalShards, Part, Result, Selected, Shards
+from models.training.cluster.messages import packed
+from models.training.cluster.placement import Placement, Step
+
+
+class ClusterShards(Shards[Part]):
+    def __init__(self, placement: Placement, step: Step) -> None:
+        self._placement, self._step = placement, step
+        weakref.finalize(self, placement.drop, step)
+
+    @staticmethod
+    def load(placement: Placement, loader: Callable[[int], Result], count: int) -> "ClusterShards[Result]":
+        """The workers call `loader` with the number of each of their ranges."""
+        return ClusterShards(placement, placement.load(loader, count))
+
+    @property
+    def process_count(self) -> int:
+        return max(len(self._placement.nodes), 1)
+
+    def map(
+        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
+    ) -> "ClusterShards[Result]":
+        return ClusterShards(
+            self._placement, self._placement.make("map", self._step, packed((work, args, named)))
+        )
+
+    def split(
+        self,
+        work: Callable[Concatenate[Part, Given], LocalShards[Result]],
+        /,
+        *args: Given.args,
+        **named: Given.kwargs,
+    ) -> "ClusterShards[Result]":
+        return ClusterShards(
+            self._placement, self._placement.make("split", self._step, packed((work, args, named)))
+        )
+
+    def total(
+        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
+    ) -> Result:
+        total: Result = self._placement.total(self._step, packed((work, args, named)))
+        return total
+
+    def update(
+        self,
+        run: int,
+        work: Callable[Concatenate[Part, Given], Result],
+        /,
+        *args: Given.args,
+        **named: Given.kwargs,
+    ) -> Result:
+        total: Result = self._placement.update(self._step, run, packed((work, args, named)))
+        return total
+
+    def by_blocks(
+        self,
+        blocks: Sequence[slice],
+        select: Callable[[Part, slice], Selected],
+        work: Callable[[Sequence[Selected], slice, Progress], Result],
+        progress: Progress,
+    ) -> list[Result]:
+        idle, results = SimpleQueue[int](), list[Result]()
+        for turn in range(count := self.process_count):
+            idle.put(turn)
+
+        def of_block(block: slice) -> Any:
+            turn = idle.get()
+            try:
+                return self._placement.collect(self._step, packed((select, work, block)), turn)
+            finally:
+                idle.put(turn)
+
+        with ThreadPoolExecutor(count) as threads:
+            try:
+                for result in threads.map(of_block, blocks):
+                    results.append(result)
+                    progress(len(results) / len(blocks))
+            finally:
+                threads.shutdown(cancel_futures=True)
+        return results
+
+    def replicated(self) -> Self:
+        self._placement.replicate(self._step)
+        return self

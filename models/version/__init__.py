@@ -1,0 +1,1 @@
+"""A trained version: what it can be asked, and how it is stored."""

@@ -1,0 +1,58 @@
+"""How a version was trained and how it measured. It is stored as JSON."""
+
+from typing import Literal, TypeAlias, TypedDict
+
+from models.ratings.options import ModelName
+
+Settings: TypeAlias = dict[str, object]  # they differ with the kind of model
+RankerKind: TypeAlias = Literal["fixed", "linear", "hidden-layer"]
+
+
+class Metrics(TypedDict, total=False):
+    """Of held-out users' ratings, and then of what came next after a cut in time. Either may be missing."""
+
+    training_log_loss: float
+    held_out_users: int
+    rmse: float
+    bias_rmse: float
+    mae: float
+    log_loss: float
+    ndcg: float
+    most_liked_ndcg: float
+    next_users: int
+    next_ndcg: float
+    next_hit_rate: float
+    recent_popularity_ndcg: float
+    recent_popularity_hit_rate: float
+    own_history_ndcg: float
+    own_history_hit_rate: float
+
+
+class TypeWorth(TypedDict):
+    type: str
+    events: int
+    worth: float  # its events' mean, where 1 is usual
+
+
+class Comparison(TypedDict):
+    name: str
+    rmse: float
+
+
+class Record(TypedDict, total=False):
+    model: ModelName
+    seed: int
+    sizes: dict[str, int]
+    settings: Settings
+    history: list[float]  # the training log loss per rating, at each iteration
+    compared: list[Comparison]  # by `auto`, best first
+    shares: dict[str, list[float]]  # of users, for each taste and style of a model whose prior is flat
+    scale: dict[str, float | None]
+    users: int
+    items: int
+    ratings: int
+    events: int
+    event_types: list[TypeWorth]  # the commonest first
+    ranker: RankerKind  # of the network, if the version has one
+    blend: dict[str, float]  # the weights that were fitted
+    metrics: Metrics
