@@ -28,7 +28,7 @@ from models.data.texts import NO_TEXTS, texts_from
 from models.evaluation.intervals import UserScores, compare
 from models.evaluation.scoring import list_scores
 from models.evaluation.splitting import split_users
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import train
 
 _RARE = 5

@@ -15,7 +15,7 @@ from models.data.profile import Profile
 from models.data.scale import Scale
 from models.evaluation.intervals import UserScores, compare
 from models.evaluation.splitting import Rater, Split, split_users
-from models.ratings.options import ModelName, TrainingOptions
+from models.data.options import ModelName, TrainingOptions
 from models.training.trainer import fit_parts
 
 SEED, GIVEN = 0, 10

@@ -29,7 +29,7 @@ from models.evaluation.scoring import list_scores, rating_scores
 from models.evaluation.splitting import Rater, Split, split_users
 from models.evaluation.systems import MOST_LIKED, System
 from models.ratings.model import Estimate
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 
 GIVEN = (5, 10, 20)
 METRICS = ("mae", "rmse", "ndcg")

@@ -16,7 +16,7 @@ from app.events.totals import note_added
 from app.events.types import define_type
 from app.imports.scale import set_scale
 from models.compute.arrays import Floats, Ints
-from models.data.events import HOUR
+from models.data.profile import HOUR
 from models.data.scale import Scale
 
 STARS, GENRES = Scale(1, 5, 1), 20

@@ -18,7 +18,7 @@ from app.core.settings import Settings
 from models.compute.arrays import no_progress
 from models.data.profile import Profile
 from models.ranking import candidates
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.folds import Trial, plan_folds, trials
 from models.training.ndcg import ndcg
 from models.training.trainer import fit_parts

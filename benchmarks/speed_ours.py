@@ -20,7 +20,7 @@ from models.data.ratings import Ratings
 from models.ratings.decoupled import parameters, training
 from models.ratings.decoupled.settings import preset
 from models.ratings.fitting import fit_recipe
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 
 
 def sweeps(ratings: Ratings) -> dict[str, Callable[[], float]]:

@@ -22,7 +22,7 @@ from app.events.service import EventRow, write_events
 from app.serving.live import Live
 from app.trending.schemas import TrendingRequest
 from app.trending.service import Trending
-from models.data.events import DAY
+from models.data.profile import DAY
 
 _ITEMS = 50_000
 _CHUNK = 50_000

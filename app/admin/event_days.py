@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from app.core.database import Database
 from app.core.values import Request, from_microseconds, now
 from app.events.tables import events
-from models.data.events import DAY, HOUR
+from models.data.profile import DAY, HOUR
 
 MAX_DAYS = 366
 

@@ -10,7 +10,7 @@ from app.admin.schemas import FunnelStep, Onboarding, OnboardingCounts, Onboardi
 from app.core.database import clock
 from app.core.values import MAX_QUESTIONS, from_microseconds
 from app.questionnaires.tables import deleted_stage_totals, deleted_totals, questionnaires
-from models.data.events import DAY, HOUR
+from models.data.profile import DAY, HOUR
 
 _DROPPED_AFTER = HOUR  # without an answer
 

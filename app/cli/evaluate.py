@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from app.cli import importing
-from models.ratings.options import LARGEST_SEED, TrainingOptions
+from models.data.options import LARGEST_SEED, TrainingOptions
 
 evaluate_cli = typer.Typer(
     help="Measure models and questions on users they never saw.", rich_markup_mode=None
@@ -222,8 +222,8 @@ def next_items(
 ) -> None:
     """What people did next, for a model that was trained before a cut in time."""
     from app.cli import evaluating, evaluating_next
-    from models.evaluation.next_items import Plan
+    from models.evaluation.next_items import NextItemPlan
 
     options = importing.import_options(context)
-    plan = Plan(repeats, test_users, seed, evaluating.varieties(variety))
+    plan = NextItemPlan(repeats, test_users, seed, evaluating.varieties(variety))
     evaluating_next.evaluate(file, items, options, plan, as_json=as_json)

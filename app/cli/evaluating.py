@@ -13,7 +13,7 @@ from app.evaluation import plotting, sources, text
 from app.imports.options import ImportOptions
 from models.data.texts import ItemText
 from models.evaluation.intervals import Row
-from models.evaluation.questioning import ModelProgress, Plan
+from models.evaluation.questioning import ModelProgress, QuestionPlan
 from models.evaluation.splitting import Split, split_users
 from models.evaluation.systems import ALL_MODELS, ALL_STRATEGIES
 
@@ -41,8 +41,8 @@ def model_names(listed: str) -> list[str]:
     return _names("model", listed, ALL_MODELS)
 
 
-def plan(models: str, strategies: str, questions: int, seed: int, screens: int = 0) -> Plan:
-    return Plan(model_names(models), _names("strategy", strategies, ALL_STRATEGIES), questions, seed, screens)
+def plan(models: str, strategies: str, questions: int, seed: int, screens: int = 0) -> QuestionPlan:
+    return QuestionPlan(model_names(models), _names("strategy", strategies, ALL_STRATEGIES), questions, seed, screens)
 
 
 def counts(listed: str) -> list[int]:

@@ -1,6 +1,7 @@
 """`foretaste evaluate next`: where its events come from, and where its results go."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,17 @@ from app.evaluation import text
 from app.evaluation.event_sources import read_event_file
 from app.evaluation.sources import read_descriptions
 from app.imports.options import ImportOptions
-from app.training.activity import read_all_events
-from models.data.activity import Descriptions, Rows
+from app.training.interactions import read_all_events
+from models.data.dataset import Descriptions
+from models.data.interactions import EVENT, Rows
 from models.data.vocabulary import Vocabulary
-from models.evaluation.next_items import METRICS, Plan, next_items
+from models.evaluation.next_items import METRICS, NextItemPlan, next_items
 
-Source = tuple[Rows, tuple[Vocabulary, Vocabulary], Descriptions]  # the vocabularies are of items and types
+Source = tuple[Rows, Vocabulary, Descriptions]  # the vocabulary is of the types
 
 
 def evaluate(
-    file: Path | None, items: Path | None, options: ImportOptions, plan: Plan, *, as_json: bool
+    file: Path | None, items: Path | None, options: ImportOptions, plan: NextItemPlan, *, as_json: bool
 ) -> None:
     if file is None and (items or options != ImportOptions()):
         raise BadInput(
@@ -56,10 +58,10 @@ def _from_database() -> Source:
 
 def _from_file(file: Path, items: Path | None, options: ImportOptions) -> Source:
     found = read_event_file(file, options, note)
-    events = Rows(found.users, found.items, found.types.astype(np.int16), found.times, found.values)
-    descriptions = Descriptions({}, {})
+    events = Rows(found.users, found.items, np.full(len(found.items), EVENT), found.types, found.times, found.values)
+    descriptions = Descriptions(Vocabulary([]))
     if items is not None:
         descriptions = read_descriptions(items, options.encoding, note)
         if descriptions.titles.keys().isdisjoint(found.item_ids):
             raise BadInput(f"{items} describes no item that has an event. Check its ids.")
-    return events, (Vocabulary(found.item_ids), Vocabulary(found.type_names)), descriptions
+    return events, Vocabulary(found.type_names), replace(descriptions, items=Vocabulary(found.item_ids))

@@ -16,7 +16,7 @@ from app.core.errors import ForetasteError
 from app.core.runtime import collect_less_often, freeze_objects
 from models.compute.cores import limit_library_threads
 from models.compute.errors import ModelError
-from models.ratings.options import LARGEST_SEED, ModelName, TrainingOptions
+from models.data.options import LARGEST_SEED, ModelName, TrainingOptions
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 cli.add_typer(import_cli, name="import")

@@ -6,7 +6,7 @@ from app.cli.terminal import note, progress_bars, say
 from app.core.database import Database
 from app.imports.merging import count_begun_imports
 from app.training.service import choose_options, train_and_store
-from models.ratings.options import ModelName
+from models.data.options import ModelName
 from models.version.record import Record
 
 _MOST_TYPES_SHOWN = 10

@@ -25,9 +25,10 @@ from app.imports.reading import BadFile, TextTable, read_table
 from app.ratings.scale import required_scale
 from app.ratings.tables import ratings
 from app.ratings.write_order import Pair, apply_in_order
-from models.data.activity import Descriptions
+from models.data.dataset import Descriptions
 from models.data.scale import Scale
 from models.data.texts import ItemText
+from models.data.vocabulary import Vocabulary
 from models.evaluation.splitting import Rater, Split
 
 Note = Callable[[str], None]
@@ -68,6 +69,7 @@ def read_descriptions(path: Path, encoding: str, note: Note) -> Descriptions:
     with _item_rows(path, encoding, note) as rows:
         latest = {row["item"]: row for row in rows}
     return Descriptions(
+        Vocabulary(latest),
         {item: row.get("title") or "" for item, row in latest.items()},
         {item: row.get("categories") or [] for item, row in latest.items()},
     )

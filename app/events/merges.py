@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from app.core.values import batches, now
 from app.events.lists import ask_each
 from app.events.tables import user_merges
-from models.data.events import HOUR
+from models.data.profile import HOUR
 
 USE_PRECISION = HOUR  # a link's use is written down at most this often
 

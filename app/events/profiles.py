@@ -11,8 +11,7 @@ from app.core.values import now
 from app.events.by_user import history, history_of_type, read_history
 from app.events.tables import VIEW, event_types, events, is_purchase
 from app.events.types import read_meanings
-from models.data.events import MOST_EVENTS, GivenEvent, in_order
-from models.data.profile import Profile
+from models.data.profile import MOST_EVENTS, GivenEvent, Profile, in_order
 
 MOST_FACTS = 10_000  # of one user's purchases, or dislikes of one type
 

@@ -15,7 +15,7 @@ from app.events.tables import events, is_purchase
 from app.events.totals import count_by_type
 from app.events.types import read_meanings
 from models.compute.arrays import Ints
-from models.data.events import DAY
+from models.data.profile import DAY
 from models.data.recent import EventColumns, RecentEvents
 
 _PAGE = 50_000

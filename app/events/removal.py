@@ -15,7 +15,7 @@ from app.events.merges import resolve_user
 from app.events.repeats import stored_ids, stored_without_id
 from app.events.tables import events
 from app.events.totals import note_removed
-from models.data.events import DAY
+from models.data.profile import DAY
 
 BATCH = 500
 PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in

@@ -17,7 +17,7 @@ from app.events.reading import Codes, Types
 from app.events.tables import events, is_purchase
 from models.compute.arrays import Ints
 from models.data import recent
-from models.data.events import DAY
+from models.data.profile import DAY
 
 _MOST_USERS = 100_000  # to follow at once; for more it is quicker to count anew
 _USER, _ITEM, _TYPE, _TIME, _ARRIVAL = events.c["user_id", "item_id", "type", "timestamp", "arrival"]

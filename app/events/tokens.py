@@ -13,7 +13,7 @@ from app.events.lists import ask_each
 from app.events.locks import hold_off_merges
 from app.events.merges import note_used
 from app.events.tables import user_merges, visitor_tokens
-from models.data.events import DAY
+from models.data.profile import DAY
 
 DAILY_EVENTS = 10_000
 

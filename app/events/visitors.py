@@ -10,7 +10,7 @@ from app.core.values import now
 from app.events.appending import Row
 from app.events.service import missing_items
 from app.events.tables import event_types
-from models.data.events import DAY
+from models.data.profile import DAY
 
 CLICK = "click"
 MAX_EVENTS = 100

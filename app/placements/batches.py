@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 from pydantic_core import from_json, to_json
 
-from models.data.events import DAY, HOUR
+from models.data.profile import DAY, HOUR
 
 # An id, a comparison, a variant, a user and the items.
 Record: TypeAlias = tuple[str, int, str, str | None, list[str]]

@@ -21,7 +21,7 @@ from app.events.tables import events
 from app.placements.batches import LONGEST_WAIT, day_of, time_of
 from app.placements.sums import Key, Sums
 from app.placements.tables import early_responses, list_responses, served_lists
-from models.data.events import DAY
+from models.data.profile import DAY
 
 FOLLOW_UP = 7 * DAY
 

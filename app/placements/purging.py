@@ -12,7 +12,7 @@ from app.events.tables import visitor_tokens
 from app.placements import tables
 from app.placements.batches import LONGEST_WAIT, first_id_at
 from app.placements.sums import lock_sums
-from models.data.events import DAY
+from models.data.profile import DAY
 
 LIST_DAYS = 30
 USER_DAYS = 400  # longer than a report reaches back

@@ -21,7 +21,7 @@ from app.placements.report_schemas import (
 from app.placements.sums import LISTS
 from app.placements.tables import comparison_days, comparisons
 from app.placements.verdicts import verdict
-from models.data.events import DAY
+from models.data.profile import DAY
 from models.evaluation.experiments import Arm, is_split_off, share_interval
 
 _LISTED = 100

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.questionnaires.tables import deleted_stage_totals, deleted_totals, questionnaires
-from models.data.events import DAY
+from models.data.profile import DAY
 
 _COUNTS = ("started", "asked", "dont_know")
 

@@ -8,7 +8,7 @@ from app.core.database import Database
 from app.core.http.keys import TOKEN_PREFIX
 from app.core.values import now
 from app.questionnaires.tables import questionnaires
-from models.data.events import DAY
+from models.data.profile import DAY
 
 
 def new_token(days: int) -> tuple[str, int]:

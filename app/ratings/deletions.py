@@ -15,7 +15,7 @@ from app.events.lists import ask_each
 from app.events.removal import BATCH, PAUSE_SECONDS
 from app.ratings.tables import rating_deletions
 from app.ratings.write_order import Pair
-from models.data.events import DAY
+from models.data.profile import DAY
 
 DELETION_DAYS = 7
 

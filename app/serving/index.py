@@ -13,8 +13,8 @@ from app.serving.categories import CategoryIndex
 from app.serving.records import ItemRecord
 from app.serving.where import Condition
 from models.compute.arrays import Floats, Ints, Mask
+from models.data.live import NOTHING_LIVE, LiveData
 from models.data.lookup import Lookup
-from models.data.news import NO_NEWS, News
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _MANY_IDS = 100
@@ -58,7 +58,7 @@ class CatalogIndex:
     _lookup: Lookup | None = None
     _counts: Floats | None = None  # each row's number of ratings, before the first version
     attributes: AttributeIndex = field(default_factory=AttributeIndex)
-    news: News = NO_NEWS
+    live: LiveData = NOTHING_LIVE
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, records: Sequence[ItemRecord]) -> "CatalogIndex":

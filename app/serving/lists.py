@@ -21,7 +21,7 @@ from app.serving.snapshot import Snapshot
 from app.serving.where import categories_in
 from models.data.profile import Profile
 from models.ranking.onboarding import Strategy
-from models.version.recommender import Ranking
+from models.version.recommender import Page, Ranking
 
 MAX_VISITOR_OFFSET = 1_000
 
@@ -43,13 +43,12 @@ def recommendations(
     # A browser may see the reasons that are ratings and picks, so those tell nothing of events.
     rated, picks = profile.rated, profile.picks
     types = {item: name for item, name, _, _ in profile.events if not (item in rated or picks.get(item))}
-    known = profile.known | types.keys()
-    reasons = known if reasons_from is None else reasons_from
-    listed = {item for item in reasons if catalog.may_name(item, filters)}
-    allowed = None if known <= listed else listed
-    found = snapshot.model.recommend(
-        profile, catalog.eligible(filters), n, offset, allowed, catalog, ruled.rules(catalog)
-    )
+
+    def may_name(item: str) -> bool:
+        return (reasons_from is None or item in reasons_from) and catalog.may_name(item, filters)
+
+    page = Page(catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog, may_name)
+    found = snapshot.model.recommend(profile, page)
     rows = zip(found.items, found.scores, found.ratings, found.because, found.interests, strict=True)
     return {
         "model_version": snapshot.version,
@@ -77,7 +76,7 @@ def similar_items(
 ) -> list[ListEntry]:
     catalog = snapshot.catalog
     found = snapshot.model.similar(
-        cart, catalog.eligible(filters), n, catalog, offset, profile, ruled.rules(catalog)
+        cart, Page(catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog), profile
     )
     return _entries(snapshot, found, ruled.attributes)
 
@@ -92,14 +91,12 @@ def next_questions(
     explore: bool = False,
 ) -> list[ListEntry]:
     """Return the next items to ask about. With `explore`, the configured share of them are new items."""
-    catalog, share = snapshot.catalog, snapshot.new_item_share if explore else 0.0
-    asked = snapshot.model.questions(profile, catalog.eligible(filters), n, strategy, catalog, share)
-    return _entries(snapshot, asked)
+    share = snapshot.new_item_share if explore else 0.0
+    return _entries(snapshot, snapshot.model.questions(profile, _page(snapshot, filters, n), strategy, share))
 
 
 def grid(snapshot: Snapshot, profile: Profile, filters: Filters, n: int) -> list[ListEntry]:
-    catalog = snapshot.catalog
-    return _entries(snapshot, snapshot.model.grid(profile, catalog.eligible(filters), n, catalog))
+    return _entries(snapshot, snapshot.model.grid(profile, _page(snapshot, filters, n)))
 
 
 def categories(snapshot: Snapshot, filters: Filters, page: PageQuery) -> CategoriesReply:
@@ -112,7 +109,7 @@ def categories(snapshot: Snapshot, filters: Filters, page: PageQuery) -> Categor
 
 
 def worth_asking(snapshot: Snapshot, profile: Profile, filters: Filters) -> bool:
-    return snapshot.model.worth_asking(profile, snapshot.catalog.eligible(filters), snapshot.catalog)
+    return snapshot.model.worth_asking(profile, _page(snapshot, filters, 1))
 
 
 def check_visitor_offset(offset: int) -> None:
@@ -161,6 +158,10 @@ def warned(
         *(f"No listed item has the category {name!r}." for name in unknown_categories),
     ]
     return {"warnings": warnings} if warnings else {}
+
+
+def _page(snapshot: Snapshot, filters: Filters, n: int) -> Page:
+    return Page(snapshot.catalog.eligible(filters), n, catalog=snapshot.catalog)
 
 
 def _reason(record: ItemRecord, event_type: str | None) -> Reason:

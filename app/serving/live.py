@@ -19,13 +19,14 @@ from app.events.types import read_meanings
 from app.events.window import Windows
 from app.ratings.service import count_ratings_by_item
 from app.serving import attributes
+from app.serving.following import LiveFollower
 from app.serving.index import CatalogIndex
-from app.serving.news import NewsFollower
 from app.serving.records import read_records
 from app.serving.sharing import SharedVersions
 from app.serving.snapshot import Snapshot
 from app.training.store import load_version
 from app.training.tables import model_versions
+from models.version.warm_up import warm_up
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ class Live:
         self._recount_at = 0.0
         self._audience = Audience()
         self.windows = Windows(database)
-        self._follower: NewsFollower | None = None
+        self._follower: LiveFollower | None = None
         self._following = threading.Lock()
         self._news_poller = threading.Thread(target=self._poll_news, name="live-news", daemon=True)
 
@@ -85,7 +86,7 @@ class Live:
         attributes.warm_up()
         self.refresh()
         if self._snapshot.version is None:  # or the first list would compile its kernels while others wait
-            self._snapshot.model.warm_up()
+            warm_up(self._snapshot.model)
         with suppress(Unavailable):
             self._follow_news()
         self._poller.start()
@@ -134,11 +135,11 @@ class Live:
         self._publish(follower, in_background=True)
         return is_behind
 
-    def _publish(self, follower: NewsFollower, *, in_background: bool) -> None:
-        if follower.news is not self._snapshot.catalog.news:
+    def _publish(self, follower: LiveFollower, *, in_background: bool) -> None:
+        if follower.live is not self._snapshot.catalog.live:
             with self._swap_lock(in_background=in_background):
                 if follower is self._follower:
-                    catalog = replace(self._snapshot.catalog, news=follower.news)
+                    catalog = replace(self._snapshot.catalog, live=follower.live)
                     self._snapshot = replace(self._snapshot, catalog=catalog)
 
     def _poll_news(self) -> None:
@@ -221,7 +222,7 @@ class Live:
     def _follow_catalog(self, connection: Connection, seen: Snapshot, state: State) -> CatalogIndex:
         if state.catalog_revision < seen.catalog_revision:  # a backup was restored
             catalog = CatalogIndex.of(seen.catalog.vocabulary, read_records(connection, after_revision=-1))
-            self._follower = NewsFollower(self._database, self.windows, seen.model, catalog)
+            self._follower = LiveFollower(self._database, self.windows, seen.model, catalog)
             return catalog
         catalog = seen.catalog.updated(changed := read_records(connection, seen.catalog_revision))
         if self._follower:
@@ -253,7 +254,7 @@ class Live:
             with time_limit(_LOAD_SECONDS):
                 load = partial(load_version, self._database, version)
                 model = self._shared.load(f"{version}-{created_at}", load) if self._shared else load()
-            model.warm_up()
+            warm_up(model)
         except Unavailable:
             raise
         except Exception as error:
@@ -266,9 +267,9 @@ class Live:
         with self._swapping:
             model = model.with_scale(self._snapshot.scale)
             catalog = self._snapshot.catalog.indexed_for(model.items)
-            follower = NewsFollower(self._database, self.windows, model, catalog)
+            follower = LiveFollower(self._database, self.windows, model, catalog)
             follower.place_first()
-            catalog, self._follower = replace(catalog, news=follower.news), follower
+            catalog, self._follower = replace(catalog, live=follower.live), follower
             self._snapshot = replace(
                 self._snapshot, version=version, model=model, created_at=created_at, catalog=catalog
             )

@@ -10,8 +10,8 @@ from app.catalog.texts import read_texts
 from app.catalog.vectors import read_vectors
 from app.serving.index import CatalogIndex
 from app.serving.records import ItemRecord
-from models.data.news import Placed
-from models.scorers.content import ContentScorer
+from models.data.live import NewItems
+from models.scorers.content.scorer import ContentScorer
 from models.version.recommender import Recommender
 
 MOST_PLACED = 20_000  # the most recently written; each adds to the time of every list
@@ -23,7 +23,7 @@ class Placer:
     """Not for two threads at once."""
 
     def __init__(self, model: Recommender, content: ContentScorer, catalog: CatalogIndex) -> None:
-        self.placed: Placed | None = None
+        self.placed: NewItems | None = None
         self.young = _young(model, catalog)
         self._model, self._content = model, content
         self._revisions: dict[str, int] = {}  # of the texts that are placed or waiting, the oldest first
@@ -73,8 +73,7 @@ class Placer:
             (embedded, np.array([vectors[i] for i in embedded], np.float32)),
         ):
             if own:
-                rows, scorers = catalog.positions(own), self._model.scorers
-                more = self._content.place(scorers, rows, [texts[item] for item in own], sentences)
+                more = self._content.place(catalog.positions(own), [texts[item] for item in own], sentences)
                 if len(more.rows):
                     self.placed = more if self.placed is None else self.placed.followed_by(more)
         self._without_vector.update(item for item in plain if model and item not in vectors)
@@ -98,7 +97,7 @@ def _young(model: Recommender, catalog: CatalogIndex) -> frozenset[str]:
     revisions[: len(trained)] = [each.text_revision for each in trained]
     newest = np.flatnonzero(revisions > np.quantile(revisions, 1 - _YOUNG_SHARE, method="lower"))
     rows = model.items.positions(trained[place].item for place in newest.tolist())
-    return frozenset(model.items.at(rows[model.raters[rows] < _FEW]))
+    return frozenset(model.items.at(rows[model.people[rows] < _FEW]))
 
 
 def _text_revision(record: ItemRecord) -> int:

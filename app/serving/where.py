@@ -12,7 +12,7 @@ from app.catalog.attributes import CATEGORIES, Scalar, check_name, check_scalar
 from app.core.values import now
 from app.serving.keys import HIGHEST, LOWEST, Key, Kind, key_of
 from models.compute.arrays import Ints
-from models.data.events import DAY
+from models.data.profile import DAY
 
 MAX_CONDITIONS = 50
 MAX_DEPTH = 8

@@ -15,15 +15,15 @@ from app.events.tables import events
 from app.events.totals import count_by_type
 from app.ratings.service import count_ratings
 from app.ratings.tables import ratings
+from app.training.dataset import Read, assemble, read_range
+from app.training.interactions import Wanted
 from app.training.loading import Span, cut_users
-from app.training.ranges import Read, assemble, read_range
-from models.data.activity import Activity
-from models.data.corpus import Corpus
+from models.data.dataset import Dataset
 from models.training.cluster.node import WorkerLost
 from models.training.cluster.placement import Placement
 from models.training.cluster.shards import ClusterShards
 from models.training.cluster.workers import Workers
-from models.version.recommender import Recommender
+from models.training.trainer import Trained
 
 ATTEMPTS = 5
 WAIT_SECONDS = 30  # for the scheduler, and then for its first worker
@@ -50,10 +50,10 @@ class _Client(Client):  # type: ignore[misc]
 def train_on_cluster(
     scheduler: str,
     database: Database,
-    bots: Sequence[str] | None,
-    fit: Callable[[Corpus | None, Activity | None], Recommender],
+    wanted: Wanted,
+    fit: Callable[[Dataset], Trained],
     while_waiting: Callable[[], None],
-) -> Recommender:
+) -> Trained:
     """It starts again only if a range of users is lost with its copy, or before it has one."""
     with _connected(scheduler) as client:
         for _ in range(ATTEMPTS):
@@ -62,9 +62,9 @@ def train_on_cluster(
                 with closing(Workers(client, while_waiting, reuse_large_blocks)) as workers:
                     placement = Placement(workers)
                     spans = _spans(database, len(placement.nodes), while_waiting)
-                    read = partial(_read, database.portable_url, spans, bots)
+                    read = partial(_read, database.portable_url, spans, wanted)
                     return fit(
-                        *assemble(database, ClusterShards.load(placement, read, len(spans)), while_waiting)
+                        assemble(database, ClusterShards.load(placement, read, len(spans)), while_waiting)
                     )
             except WorkerLost:
                 logger.warning("A Dask worker was lost, and no other has its users. Training starts again.")
@@ -107,6 +107,6 @@ def _wait_for_a_worker(client: Client) -> None:
         ) from error
 
 
-def _read(url: str, spans: Sequence[Span], bots: Sequence[str] | None, number: int) -> Read:
+def _read(url: str, spans: Sequence[Span], wanted: Wanted, number: int) -> Read:
     with closing(Database(url)) as database:
-        return read_range(database, number, spans[number], bots)
+        return read_range(database, number, spans[number], wanted)

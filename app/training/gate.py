@@ -1,73 +1,102 @@
-"""The quality gate, which decides from held-out metrics whether a scheduled model may go live.
+"""The quality gate, which decides whether a scheduled model may go live.
 
-"Clearly worse" means worse by more than two standard errors for that number of held-out users.
+Its lists and the active version's are compared on the same held-out people, for each kind of request.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from models.version.record import Metrics, Record
+from models.training.measuring import Difference
+from models.version.record import ListKind, Metrics, Record
 
+LIST_NAMES: dict[ListKind, str] = {
+    "ratings": "lists for a few ratings",
+    "picks": "lists for picked covers",
+    "one_view": "lists for one view",
+    "several_views": "lists for several views",
+    "next": "lists of what comes next",
+    "similar": "similar items",
+}
 _SLACK = 0.01  # a difference this small is never worth keeping a stale model for
+_LIST_SLACK, _STANDARD_ERRORS = 0.02, 2.5  # wide enough that six comparisons a day seldom fail by chance
 # The per-user standard deviation as a share of the RMSE: unpaired, and paired with a baseline.
 _RMSE_SPREAD, _PAIRED_RMSE_SPREAD = 0.4, 0.15
 _NDCG_SPREAD = 0.75  # as a share of √(m (1 − m)), the largest deviation of a 0-to-1 score with mean m
+_FEWEST_COMPARED = 5
+# The others follow one item, and so may lose to the bestsellers among people who have read everything.
+_BEAT_POPULAR: tuple[ListKind, ...] = ("ratings", "picks", "several_views", "next")
 
 
-def passes_gate(new: Record, active: Record) -> tuple[bool, str]:
-    """Return whether the new model passes, and why. `active` is empty if no version is active."""
+def passes_gate(new: Record, active: Record, lists: Mapping[ListKind, Difference] | None) -> tuple[bool, str]:
+    """Return whether the new model passes, and why.
+
+    `active` is empty if no version is active. `lists` is None if that version has no trial to compare with.
+    """
     own, old = new["metrics"], active.get("metrics", {})
     if not all(math.isfinite(value) for value in own.values() if isinstance(value, float)):
         return False, "Its held-out metrics are not finite."
-    faults: list[str] = []
-    groups, references = [], "the baselines"
-    if "rmse" in own:
-        faults += _against_baselines(own)
-        if "rmse" in old:
-            faults += _against_active(own, old, same_scale=new["scale"] == active.get("scale"))
-        groups.append(f"{own['held_out_users']:,} held-out users")
-    if "next_ndcg" in own:
-        faults += _next_items(own, old)
-        groups.append(f"what {own['next_users']:,} users did next")
     # Ratings' times may come and go as a signal, so only a version of events must be measured by them.
     needed = ["rmse", "next_ndcg"] if active.get("events") and new.get("events") else ["rmse"]
     if any(name in old and name not in own for name in needed):
         return False, "There are now too few users to measure it, unlike the active version."
-    if not groups:
+    if not (own.get("lists") or "rmse" in own):
         return True, "There are too few users to measure it, and no measured version to keep."
-    if own.keys() & old.keys() & {"rmse", "next_ndcg"}:
-        references += " or the active version"
+    faults = [
+        *_against_baselines(own),
+        *(_by_stored_figures(own, old) if lists is None else _side_by_side(lists)),
+    ]
+    if "rmse" in own and "rmse" in old:
+        faults += _ratings_against_active(own, old, same_scale=new["scale"] == active.get("scale"))
     if faults:
-        return False, f"On {' and '.join(groups)}, {'; '.join(faults)}."
-    return True, f"On {' and '.join(groups)}, it is not clearly worse than {references}."
+        return False, f"On held-out users, {'; '.join(faults)}."
+    is_compared = lists or own.keys() & old.keys() & {"rmse", "next_ndcg"}
+    return (
+        True,
+        f"On held-out users, it is not clearly worse than the baselines{' or the active version' * bool(is_compared)}.",
+    )
 
 
-def _next_items(own: Metrics, old: Metrics) -> Iterator[str]:
-    found, users, metric = own["next_ndcg"], own["next_users"], "nDCG of the next items"
-    baselines = {
-        "recent popularity": own["recent_popularity_ndcg"],
-        "the own history": own["own_history_ndcg"],
-    }
-    for name, baseline in baselines.items():
-        if baseline - found > _ndcg_margin(baseline, users):
-            yield _fault(metric, found, name, baseline)
+def _side_by_side(lists: Mapping[ListKind, Difference]) -> Iterator[str]:
+    for kind, (users, found, active, error) in lists.items():
+        if users >= _FEWEST_COMPARED and active - found > _LIST_SLACK * active + _STANDARD_ERRORS * error:
+            yield f"{_fault(_ndcg_of(kind), found, 'the active version', active)} for the same {users:,} users"
+
+
+def _by_stored_figures(own: Metrics, old: Metrics) -> Iterator[str]:
+    """These are of other people and other days, so a fall that the baseline shares is excused."""
+    lists = own.get("lists", {})
+    stored: dict[ListKind, tuple[int, float, float]] = {}
+    if "ndcg" in old:
+        stored["ratings"] = old["held_out_users"], old["ndcg"], old["most_liked_ndcg"]
     if "next_ndcg" in old:
-        # The two were measured on different days, so a fall that the baselines share is excused.
-        harder = max(0, max(old["recent_popularity_ndcg"], old["own_history_ndcg"]) - max(baselines.values()))
-        effective = _effective_size(users, old["next_users"])
-        if old["next_ndcg"] - found - harder > _ndcg_margin(old["next_ndcg"], effective):
-            yield _fault(metric, found, "the active version", old["next_ndcg"])
+        stored["next"] = (
+            old["next_users"],
+            old["next_ndcg"],
+            max(old["recent_popularity_ndcg"], old["own_history_ndcg"]),
+        )
+    for kind, (users, active, baseline) in stored.items():
+        if found := lists.get(kind):
+            harder = max(
+                0, baseline - max(found["popular_ndcg"], own["own_history_ndcg"] if kind == "next" else 0)
+            )
+            if active - found["ndcg"] - harder > _ndcg_margin(active, _effective_size(found["users"], users)):
+                yield _fault(_ndcg_of(kind), found["ndcg"], "the active version", active)
 
 
 def _against_baselines(own: Metrics) -> Iterator[str]:
-    users = own["held_out_users"]
-    if _error_is_worse(own["rmse"], own["bias_rmse"], _PAIRED_RMSE_SPREAD, users):
+    if "rmse" in own and _error_is_worse(
+        own["rmse"], own["bias_rmse"], _PAIRED_RMSE_SPREAD, own["held_out_users"]
+    ):
         yield _fault("RMSE", own["rmse"], "the bias baseline", own["bias_rmse"])
-    if "ndcg" in own and own["most_liked_ndcg"] - own["ndcg"] > _ndcg_margin(own["most_liked_ndcg"], users):
-        yield _fault("nDCG", own["ndcg"], "the most-liked list", own["most_liked_ndcg"])
+    for kind, found in own.get("lists", {}).items():
+        baselines = {"the popular list": found["popular_ndcg"]} if kind in _BEAT_POPULAR else {}
+        baselines |= {"the own history": own["own_history_ndcg"]} if kind == "next" else {}
+        for name, baseline in baselines.items():
+            if baseline - found["ndcg"] > _ndcg_margin(baseline, found["users"]):
+                yield _fault(_ndcg_of(kind), found["ndcg"], name, baseline)
 
 
-def _against_active(own: Metrics, old: Metrics, *, same_scale: bool) -> Iterator[str]:
+def _ratings_against_active(own: Metrics, old: Metrics, *, same_scale: bool) -> Iterator[str]:
     users = _effective_size(own["held_out_users"], old["held_out_users"])
     if same_scale:
         if _error_is_worse(own["rmse"], old["rmse"], _RMSE_SPREAD, users):
@@ -76,15 +105,10 @@ def _against_active(own: Metrics, old: Metrics, *, same_scale: bool) -> Iterator
         share, old_share = own["rmse"] / own["bias_rmse"], old["rmse"] / old["bias_rmse"]
         if _error_is_worse(share, old_share, _PAIRED_RMSE_SPREAD, users):
             yield _fault("RMSE as a share of the bias baseline's", share, "the active version", old_share)
-    if "ndcg" in own and "ndcg" in old:
-        # A growing catalogue makes every list harder, so a fall that the baseline shares is excused.
-        harder = max(0, old["most_liked_ndcg"] - own["most_liked_ndcg"])
-        if old["ndcg"] - own["ndcg"] - harder > _ndcg_margin(old["ndcg"], users):
-            yield _fault("nDCG", own["ndcg"], "the active version", old["ndcg"])
 
 
 def _effective_size(users: int, other_users: int) -> float:
-    """The sample size of a difference. Two versions are measured on different users, so variances add."""
+    """The sample size of a difference between different users, whose variances add."""
     return 1 / (1 / users + 1 / other_users)
 
 
@@ -94,6 +118,10 @@ def _error_is_worse(error: float, reference: float, spread: float, users: float)
 
 def _ndcg_margin(mean: float, users: float) -> float:
     return _SLACK + 2 * _NDCG_SPREAD * math.sqrt(max(0, mean * (1 - mean)) / users)
+
+
+def _ndcg_of(kind: ListKind) -> str:
+    return f"nDCG of {LIST_NAMES[kind]}"
 
 
 def _fault(metric: str, value: float, reference: str, reference_value: float) -> str:

@@ -5,21 +5,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+import numpy as np
 import sqlalchemy as sa
 
-from app.catalog.tables import items
 from app.core.database import Database
-from app.ratings.picks import read_picks_for_training
 from app.ratings.tables import ratings
-from models.data.profile import Profile
+from models.compute.arrays import Floats
+from models.data.interactions import person_keys
 from models.data.ratings import RatingsBuilder
-from models.data.vocabulary import Vocabulary
 
 PAGE_RATINGS = 50_000
 _MARKS_PER_PART = 16
 SEPARATOR, _USER_SEPARATOR = "\x1f", "\x1e"  # control characters, which no id can hold
 
-Page = list[tuple[str, str, str]]  # each user's item ids, ratings and asked items, joined into text
+Page = list[tuple[str, ...]]  # each user's id, and their item ids, ratings and asked items, joined into text
 Span = tuple[str, str | None]  # the users whose ids follow the first, up to and including the second
 Read = TypeVar("Read")
 
@@ -28,21 +27,22 @@ EVERYONE: Span = "", None
 
 def load_users(
     database: Database, after: str, last: str | None, after_page: Callable[[], None] = lambda: None
-) -> RatingsBuilder:
-    """Load the ratings of the users whose ids follow `after`, up to and including `last`.
+) -> tuple[RatingsBuilder, Floats]:
+    """Load the ratings of the users whose ids follow `after`, up to and including `last`, and their keys.
 
     Each page of whole users is a short read of its own, so no snapshot stays open for long.
     """
-    builder = RatingsBuilder()
+    builder, keys = RatingsBuilder(), [np.empty(0)]
     for page in read_ahead(_pages(database, after, last)):
-        for item_ids, values, asked in page:
+        for _, item_ids, values, asked in page:
             builder.add_user(
                 item_ids.split(SEPARATOR),
                 list(map(float, values.split(","))),
                 set(asked.split(SEPARATOR)) if asked else (),
             )
+        keys.append(person_keys(user for user, *_ in page))
         after_page()
-    return builder
+    return builder, np.concatenate(keys)
 
 
 def cut_users(
@@ -83,13 +83,6 @@ def _reading_in_order(database: Database) -> Iterator[sa.Connection]:
         yield connection
 
 
-def read_categories(database: Database, rated: Vocabulary) -> dict[str, list[str]]:
-    query = sa.select(items.c.id, items.c.categories).where(sa.cast(items.c.categories, sa.Text) != "[]")
-    with database.read() as connection:
-        rows = connection.execute(query.execution_options(yield_per=10_000))
-        return {item: categories for item, categories in rows if item in rated}
-
-
 def read_ahead(pages: Iterator[Read]) -> Iterator[Read]:
     """The next page is read while the caller unpacks this one."""
     with ThreadPoolExecutor(1) as reader:
@@ -115,17 +108,18 @@ def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
     # One row for each user: a Python object for each rating would cost more than the query itself.
     if connection.dialect.name == "postgresql":
         query = sa.select(
+            user,
             sa.func.string_agg(ratings.c.item_id, SEPARATOR).aggregate_order_by(ratings.c.item_id),
             sa.func.string_agg(sa.cast(ratings.c.rating, sa.Text), ",").aggregate_order_by(ratings.c.item_id),
             asked_ids,
         )
         rows = connection.execute(query.where(*in_page).group_by(user).order_by(user))
-        return [(item_ids, values, asked) for item_ids, values, asked in rows]
+        return list(map(tuple, rows))
     # The table is stored in key order, and is read and joined up in that order.
     whole = sa.cast(ratings.c.rating, sa.Integer)  # much quicker to write as text
     value = sa.case((whole == ratings.c.rating, whole), else_=ratings.c.rating)
     query = sa.select(
-        sa.func.group_concat(ratings.c.item_id, SEPARATOR), sa.func.group_concat(value, ","), asked_ids
+        user, sa.func.group_concat(ratings.c.item_id, SEPARATOR), sa.func.group_concat(value, ","), asked_ids
     )
     users = query.where(*in_page).group_by(user).order_by(user).subquery()
     # And one row for the page: after each row, SQLite would wait for the thread that is unpacking.
@@ -133,9 +127,3 @@ def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
         sa.select(*(sa.func.group_concat(own, _USER_SEPARATOR) for own in users.c))
     ).one()
     return list(zip(*(text.split(_USER_SEPARATOR) for text in page), strict=True)) if page[0] else []
-
-
-def load_onboarded(database: Database) -> list[Profile]:
-    """Return the picks and interests of linked users."""
-    with database.read() as connection:
-        return read_picks_for_training(connection)

@@ -8,17 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictBool, Strict
 from app.core.values import Request, from_microseconds
 from app.ratings.schemas import ScaleReply
 from app.training.store import StoredVersion
-from models.ratings.options import LARGEST_SEED, SIZE_LIMITS, ModelName
-from models.version.record import RankerKind
-
-# The names that features have in `blend`, where they are not their own.
-_BLEND_NAMES = {
-    "exposure": "knows",
-    "liking": "likes",
-    "neighbours": "closeness",
-    "embedding": "affinity",
-    "categories": "kinship",
-}
+from models.data.options import LARGEST_SEED, SIZE_LIMITS, ModelName
+from models.version.record import ListKind, RankerKind
 
 
 def _size(name: str, meaning: str) -> Any:
@@ -54,9 +45,18 @@ class ComparedModel(BaseModel):
     rmse: float = Field(description="On held-out users.")
 
 
+class ListMetrics(BaseModel):
+    users: int = Field(description="How many held-out users it was measured on.")
+    ndcg: float = Field(description="nDCG@10, for the items that they went on to choose.")
+    popular_ndcg: float = Field(description="The same for a list of the most popular items.")
+
+
 class ModelMetrics(BaseModel):
     """On held-out users' ratings, and on what came after a cut in time. Absent if not measured."""
 
+    lists: dict[ListKind, ListMetrics] | None = _if_measured(
+        "For each kind of request, by the code that serves it."
+    )
     training_log_loss: float | None = _if_measured("Per rating, at the last iteration.")
     held_out_users: int | None = _if_measured("How many users the others were measured on.")
     rmse: float | None = _if_measured("The error of a prediction's `rating`.")
@@ -97,14 +97,15 @@ class ModelReply(BaseModel):
     ratings: int
     events: int = Field(default=0, description="Those that show interest, at most 1,000 of each user.")
     event_types: list[LearnedType] = Field(default=[], description="The commonest first.")
-    ranker: RankerKind | None = Field(default=None, description="Of the next item; null if it has none.")
+    ranker: RankerKind | None = Field(
+        default=None, description="How much of it was learned. An older version may have none."
+    )
     size: int = Field(description="In bytes, as stored.")
     created_at: datetime
 
     @classmethod
     def of(cls, stored: StoredVersion) -> Self:
-        blend = {_BLEND_NAMES.get(name, name): each for name, each in stored.record.get("blend", {}).items()}
-        own = {"version": stored.version, "active": stored.active, "size": stored.size, "blend": blend}
+        own = {"version": stored.version, "active": stored.active, "size": stored.size}
         return cls.model_validate(
             {**stored.record, **own, "created_at": from_microseconds(stored.created_at)}
         )

@@ -20,22 +20,19 @@ from app.jobs.lease import Lease
 from app.jobs.service import Job, enqueue, unfinished_jobs
 from app.jobs.tables import jobs
 from app.training import store
-from app.training.activity import find_bots, has_interest
+from app.training.dataset import assemble, read_range
 from app.training.gate import passes_gate
-from app.training.loading import EVERYONE, load_onboarded
-from app.training.ranges import assemble, read_range
+from app.training.interactions import Wanted
+from app.training.loading import EVERYONE
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
-from app.training.texts import load_texts
 from models.compute.arrays import Progress
 from models.compute.errors import ModelError
 from models.compute.shards import LocalShards
-from models.data.activity import Activity
-from models.data.corpus import Corpus
-from models.ratings.options import ModelName, TrainingOptions
-from models.training.trainer import train
-from models.version.insights import with_shares
-from models.version.recommender import Recommender
-from models.version.record import Record
+from models.compute.threads import one_blas_thread
+from models.data.options import ModelName, TrainingOptions
+from models.training.measuring import Difference, compare
+from models.training.trainer import Trained, train
+from models.version.record import ListKind, Record
 
 MOST_UNDER_WAY = 10
 
@@ -63,7 +60,7 @@ def choose_options(
     return options
 
 
-def train_model(database: Database, options: TrainingOptions, progress: Progress) -> Recommender:
+def train_model(database: Database, options: TrainingOptions, progress: Progress) -> Trained:
     furthest = 0.0
 
     def report(done: float = 0) -> None:
@@ -71,24 +68,19 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
         nonlocal furthest
         progress(furthest := max(furthest, done))
 
-    def fit(ratings: Corpus | None, activity: Activity | None) -> Recommender:
-        texts = partial(load_texts, database, report)
-        model = train(ratings, options, report, load_onboarded(database), activity, texts)
-        return model if ratings is None else with_shares(model, ratings)
-
     switch_threads_sooner()
-    bots = find_bots(database) if has_interest(database) else None
+    fit, wanted = partial(train, options=options, progress=report), Wanted.of(database)
     try:
         if not (scheduler := Settings().dask_scheduler):
             # Nothing keeps the rows as they were read, which would double the memory.
             return fit(
-                *assemble(database, LocalShards([read_range(database, 0, EVERYONE, bots, report)]), report)
+                assemble(database, LocalShards([read_range(database, 0, EVERYONE, wanted, report)]), report)
             )
         if find_spec("distributed") is None:
             raise BadSettings("FORETASTE_DASK_SCHEDULER needs Dask. Install Foretaste with the extra `dask`.")
         from app.training.cluster import train_on_cluster
 
-        return train_on_cluster(scheduler, database, bots, fit, report)
+        return train_on_cluster(scheduler, database, wanted, fit, report)
     except ModelError as error:
         raise TrainingFailed(str(error)) from error
 
@@ -96,7 +88,7 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
 def train_and_store(database: Database, options: TrainingOptions, progress: Progress) -> store.StoredVersion:
     """Train in this process, store the model and activate it."""
     revision = _data_revision(database)
-    model = store.pack(train_model(database, options, progress))
+    model = store.pack(*train_model(database, options, progress)[:2])
     with database.write() as connection:
         version = store.add_version(connection, model, revision)
         store.make_active(connection, version)
@@ -149,14 +141,17 @@ def queue_if_due(database: Database, every: int) -> Job | None:
 
 def run_retrain(database: Database, lease: Lease) -> None:
     request, revision = lease.job.request, _data_revision(database)
-    model = store.pack(train_model(database, TrainingOptions(**request["options"]), lease.report))
+    trained = train_model(database, TrainingOptions(**request["options"]), lease.report)
+    lists = compare_with_active(database, trained) if lease.job.scheduled else None
+    model = store.pack(trained.version, trained.trial)
+    del trained
     with database.write() as connection:
         version = store.add_version(connection, model, revision)
         state = lock_state(connection)
         if obstacle := why_not_live(lease.job, state):
             activated, reason = False, obstacle
         elif lease.job.scheduled:
-            activated, reason = passes_gate(model.record, store.active_record(connection))
+            activated, reason = passes_gate(model.record, store.active_record(connection), lists)
             update_schedule(connection, declined_revision=None if activated else revision)
         else:
             activated, reason = True, "No other version was activated in the meantime."
@@ -166,6 +161,14 @@ def run_retrain(database: Database, lease: Lease) -> None:
         lease.succeed(connection, {"model_version": version, "activated": activated, "reason": reason})
     if not activated:
         logger.warning("Version %d was not activated. %s", version, reason)
+
+
+def compare_with_active(database: Database, trained: Trained) -> dict[ListKind, Difference] | None:
+    """None if either has no trial."""
+    if trained.trial is None or (active := store.load_active_trial(database)) is None:
+        return None
+    with one_blas_thread():
+        return compare(trained.trial, active, trained.cases)
 
 
 def why_not_live(job: Job, state: State) -> str | None:

@@ -11,7 +11,7 @@ from app.core.errors import Conflict, NotFound
 from app.core.state import lock_state, read_state, update_state
 from app.events import totals
 from app.training.schedule import pause, update_schedule
-from app.training.tables import model_chunks, model_versions, placed_versions
+from app.training.tables import model_chunks, model_versions, placed_versions, trial_chunks
 from models.compute.errors import DamagedModel
 from models.version.recommender import Recommender
 from models.version.record import Record
@@ -32,6 +32,7 @@ class PackedModel:
 
     record: Record
     data: bytes
+    trial: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,14 @@ class StoredVersion:
     data_revision: int | None
 
 
-def pack(recommender: Recommender) -> PackedModel:
+def pack(recommender: Recommender, trial: Recommender | None = None) -> PackedModel:
     try:
         data = to_bytes(recommender)
         from_bytes(data)
     except DamagedModel as error:
         raise ModelDamaged(f"The new model is not usable, and was not stored: {error}") from error
     scale = Record(scale=asdict(recommender.scale)) if recommender.scale else Record()
-    return PackedModel(recommender.record | scale, data)
+    return PackedModel(recommender.record | scale, data, b"" if trial is None else to_bytes(trial))
 
 
 def add_version(connection: sa.Connection, model: PackedModel, data_revision: int | None = None) -> int:
@@ -68,9 +69,12 @@ def add_version(connection: sa.Connection, model: PackedModel, data_revision: in
         )
         .returning(model_versions.c.version)
     ).scalar_one()
-    for position, start in enumerate(range(0, len(model.data), CHUNK_BYTES)):
-        chunk = model.data[start : start + CHUNK_BYTES]
-        connection.execute(model_chunks.insert(), {"version": version, "position": position, "data": chunk})
+    for table, data in ((model_chunks, model.data), (trial_chunks, model.trial)):
+        for position, start in enumerate(range(0, len(data), CHUNK_BYTES)):
+            connection.execute(
+                table.insert(),
+                {"version": version, "position": position, "data": data[start : start + CHUNK_BYTES]},
+            )
     return version
 
 
@@ -96,10 +100,21 @@ def activate_version(database: Database, version: int) -> StoredVersion:
 
 
 def prune_versions(database: Database) -> None:
-    """Delete all but the newest versions, the active one, the one before it and those of placements."""
+    """Delete all but the newest versions, the active one, the one before it and those of placements.
+
+    Trials are as large as versions, so only the newest is kept, and those of the active version and the one before.
+    """
     numbers = sa.select(model_versions.c.version).order_by(model_versions.c.version.desc())
     with database.read() as connection:
         old = connection.scalars(numbers.offset(KEPT_VERSIONS)).all()
+        tried = connection.scalars(
+            numbers.where(model_versions.c.version.in_(sa.select(trial_chunks.c.version)))
+        ).all()
+    for version in tried[1:]:
+        with database.write() as connection:
+            state = lock_state(connection)
+            if version not in (state.active_version, state.previous_version):
+                connection.execute(trial_chunks.delete().filter_by(version=version))
     for version in old:
         with database.write() as connection:
             state = lock_state(connection)
@@ -108,9 +123,9 @@ def prune_versions(database: Database) -> None:
                 connection.execute(model_versions.delete().filter_by(version=version))
 
 
-def load_version(database: Database, version: int) -> Recommender:
+def load_version(database: Database, version: int, table: sa.Table = model_chunks) -> Recommender:
     """Load a stored version. Raise `NotFound`, or `ModelDamaged` if its bytes fail their checks."""
-    query = sa.select(model_chunks.c.data).filter_by(version=version).order_by(model_chunks.c.position)
+    query = sa.select(table.c.data).filter_by(version=version).order_by(table.c.position)
     with database.read() as connection:
         describe_version(connection, version)
         try:
@@ -122,6 +137,16 @@ def load_version(database: Database, version: int) -> Recommender:
         finally:
             if connection.dialect.name == "postgresql" and not connection.invalidated:
                 connection.detach()  # in the pool, it would keep a buffer of twice the largest chunk
+
+
+def load_active_trial(database: Database) -> Recommender | None:
+    """None if the active version has none that can be used."""
+    with database.read() as connection:
+        version = read_state(connection).active_version
+    try:
+        return None if version is None else load_version(database, version, trial_chunks)
+    except (ModelDamaged, NotFound):
+        return None
 
 
 def describe_version(connection: sa.Connection, version: int) -> StoredVersion:

@@ -16,14 +16,21 @@ model_versions = sa.Table(
     sqlite_autoincrement=True,  # a number is never used twice
 )
 
-# A version is stored in chunks, because PostgreSQL cannot return one value of more than about 500 MB.
-model_chunks = sa.Table(
-    "model_chunks",
-    metadata,
-    sa.Column("version", sa.ForeignKey(model_versions.c.version, ondelete="CASCADE"), primary_key=True),
-    sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("data", sa.LargeBinary, nullable=False),
-)
+
+def _chunks(name: str) -> sa.Table:
+    """A model is stored in chunks, because PostgreSQL cannot return one value of more than about 500 MB."""
+    return sa.Table(
+        name,
+        metadata,
+        sa.Column("version", sa.ForeignKey(model_versions.c.version, ondelete="CASCADE"), primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+    )
+
+
+model_chunks = _chunks("model_chunks")
+# A version's trial has not seen the held-out users, so the gate can compare the next version with it.
+trial_chunks = _chunks("trial_chunks")
 
 schedule = sa.Table(
     "schedule",

@@ -9,7 +9,7 @@ from app.events.tally import Tally
 from app.serving.schemas import Warned
 from models.compute.arrays import Floats, Ints
 from models.data.recent import RecentEvents
-from models.scorers.trending import count_fading, count_people, weighed
+from models.data.trends import count_fading, count_people, weighed
 
 _PARTIAL = "The events that you asked for cannot all be read just now, so only the newest were counted."
 

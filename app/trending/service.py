@@ -5,6 +5,8 @@ from threading import Lock
 from typing import NamedTuple
 from weakref import ref
 
+import numpy as np
+
 from app.core.errors import DatabaseUnavailable, NotReady
 from app.core.values import from_microseconds, now
 from app.events.tally import Period
@@ -15,9 +17,10 @@ from app.serving.rules import RuleFields
 from app.serving.snapshot import Snapshot
 from app.trending.counting import Counted
 from app.trending.schemas import TrendFields, TrendingReply, TrendingRequest
-from models.data.events import HOUR
+from models.data.profile import HOUR
 from models.data.recent import NEVER
-from models.ranking.trending import TrendingList
+from models.ranking.order import Order, Ranked
+from models.ranking.rules import ruled_page
 
 _SECOND = 1_000_000
 _KEPT_COUNTS = 16
@@ -26,7 +29,7 @@ _KEPT_COUNTS = 16
 class _Count(NamedTuple):
     """One count, which serves every request with the same `hours` and `types`."""
 
-    trends: TrendingList
+    trends: Ranked
     since: int | None
     until: int | None
     row_count: int  # of the catalogue at that time
@@ -87,7 +90,8 @@ class Trending:
         catalog = snapshot.catalog
         trends, since, until, *_ = self._kept_count(catalog, counted)
         likeness = partial(snapshot.model.likeness, catalog)
-        rows, scores = trends.page(catalog.eligible(filters), n, offset, ruled.rules(catalog), likeness)
+        order = Order(catalog.eligible(filters), trends)
+        rows, scores = ruled_page(order, ruled.rules(catalog), likeness, n, offset).as_counts()
         entries = zip(catalog.ids_at(rows), scores.tolist(), strict=True)
         return {
             "since": None if since is None else from_microseconds(since),
@@ -113,6 +117,17 @@ class Trending:
 
     def _count(self, catalog: CatalogIndex, counted: Counted) -> _Count:
         items, scores, since = counted.trends(self._windows.types)
-        ids = map(self._windows.items.names.__getitem__, items.tolist())
-        trends = TrendingList.of(dict(zip(ids, scores.tolist(), strict=True)), catalog)
-        return _Count(trends, since, counted.until, catalog.row_count, is_complete=trends.size == len(items))
+        by_id = dict(
+            sorted(
+                zip(map(self._windows.items.names.__getitem__, items.tolist()), scores.tolist(), strict=True)
+            )
+        )
+        rows = catalog.positions(by_id)  # in the order of their ids, which breaks ties
+        trends = (
+            Ranked(rows, np.log(np.array(list(by_id.values()), np.float32), dtype=np.float64))
+            .part(rows >= 0)
+            .best()
+        )
+        return _Count(
+            trends, since, counted.until, catalog.row_count, is_complete=len(trends.items) == len(items)
+        )

@@ -15,7 +15,7 @@ from app.events.merges import USE_PRECISION, merged_among, note_used
 from app.events.removal import PAUSE_SECONDS
 from app.events.tables import user_merges, visitor_tokens
 from app.placements.erasure import forget_records, shorten_records
-from models.data.events import DAY
+from models.data.profile import DAY
 
 _BATCH = 200
 _STORE_SECONDS = 10

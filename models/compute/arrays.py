@@ -48,3 +48,14 @@ def prefixed(prefix: str, arrays: Arrays) -> Arrays:
 def under(prefix: str, arrays: Arrays) -> Arrays:
     """The reverse of `prefixed`."""
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def between(values: Floats, low: float, high: float) -> Floats:
+    """0 up to `low`, rising to 1 at `high`."""
+    shares: Floats = np.clip((values - low) / (high - low), 0, 1)
+    return shares
+
+
+def three_digits(values: Floats) -> Floats:
+    """Rounded so that they are stored at half the size."""
+    return np.ascontiguousarray(values, np.float16).astype(np.float32)

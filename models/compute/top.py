@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel, subroutine
 
 _FEW = 256  # up to this many scores, a full sort is faster than partitioning first
@@ -56,3 +56,21 @@ def nth_highest(values: Floats, n: int) -> float:
             return float(pivot)
         else:
             left, spare, n, count = spare, left, n - (count - below), below
+
+
+def best_eligible(items: Ints, scores: Floats, eligible: Mask, n: int) -> Ints:
+    """The n best of the eligible items, filled up with -1."""
+    kept, found = np.flatnonzero(eligible[items]), np.full(n, -1)
+    found[: len(kept)] = items[kept[best(scores[kept], n)]]
+    return found
+
+
+@kernel
+def first_eligible(order: Ints, eligible: Mask, n: int) -> Ints:
+    found, count = np.empty(min(n, len(order)), np.int64), 0
+    for item in order:
+        if count == len(found):
+            break
+        found[count] = item
+        count += eligible[item]
+    return found[:count]

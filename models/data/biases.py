@@ -6,7 +6,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
-from models.data.corpus import Corpus, shards_for_item_sums
+from models.data.matrix import RatingMatrix, shards_for_item_sums
 from models.data.ratings import Ratings
 
 DAMPING = 5.0  # pseudo-ratings at an offset of zero
@@ -24,12 +24,12 @@ class Biases:
         return _user_offsets(ratings.starts, ratings.items, ratings.values, self.mean, self.items)
 
 
-def fit_biases(corpus: Corpus) -> Biases:
+def fit_biases(matrix: RatingMatrix) -> Biases:
     """Fit the offsets by alternating least squares."""
-    shards, biases = shards_for_item_sums(corpus), None
-    mean = shards.total(_sum) / len(corpus)
+    shards, biases = shards_for_item_sums(matrix), None
+    mean = shards.total(_sum) / len(matrix)
     for _ in range(_ROUNDS):
-        biases = Biases(mean, shards.total(_item_residual_sums, mean, biases) / (corpus.per_item + DAMPING))
+        biases = Biases(mean, shards.total(_item_residual_sums, mean, biases) / (matrix.per_item + DAMPING))
     assert biases is not None
     return biases
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.data.categories import Categories
-from models.data.news import NO_NEWS, News
+from models.data.live import NOTHING_LIVE, LiveData
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _NONE = np.empty(0, dtype=np.int64)
@@ -22,7 +22,7 @@ class Catalog(Protocol):
         """The rows of the new items, the most rated first and then by id."""
 
     @property
-    def news(self) -> News: ...
+    def live(self) -> LiveData: ...
 
     def ids_at(self, rows: Ints) -> list[str]: ...
 
@@ -38,10 +38,7 @@ class Catalog(Protocol):
         """The rows in any of these. One may come several times."""
 
     def rating_counts(self, rows: Ints) -> Floats:
-        """Return new items' rating counts.
-
-        They are counted only before the first version, and are 0 after.
-        """
+        """Of new items. They are counted only before the first version, and are 0 after."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class TrainedItems:
 
     items: Vocabulary
     categories: Categories
-    news: News = NO_NEWS
+    live: LiveData = NOTHING_LIVE
 
     @property
     def new_rows(self) -> Ints:

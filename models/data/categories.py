@@ -1,6 +1,5 @@
 """Item categories as a sparse matrix. They describe an item before anyone has rated it."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from models.compute.arrays import Floats, Ints
-from models.compute.jit import kernel
 from models.data.vocabulary import Vocabulary
 
 _MOST_CATEGORIES = 1_000  # the most used are kept, since a regression on them has quadratic cost
@@ -48,6 +46,10 @@ class Categories:
     def none(cls, item_count: int) -> Self:
         return cls(Vocabulary([]), np.zeros(item_count + 1, dtype=np.int64), np.empty(0, dtype=np.int32))
 
+    @property
+    def item_count(self) -> int:
+        return len(self.starts) - 1
+
     def of_item(self, item: int) -> Ints:
         return self.members[self.starts[item] : self.starts[item + 1]]
 
@@ -59,31 +61,3 @@ class Categories:
         sizes = np.diff(self.starts)
         entries: Floats = np.repeat(np.maximum(sizes, 1) ** -0.5, sizes).astype(np.float32)
         return sparse.csr_array((entries, self.members, self.starts), shape=(len(sizes), len(self.names)))
-
-    def preferences(self, rated: Ints, votes: Floats, usual: Floats) -> Floats:
-        """Return the user's weight for each category: votes @ (matrix[rated] − usual) / √(len(rated) + 1)."""
-        return _preferences(self.starts, self.members, rated, votes, usual)
-
-    def times(self, items: Ints, weights: Floats) -> Floats:
-        """matrix[items] @ weights"""
-        return _times(self.starts, self.members, items, weights)
-
-
-@kernel
-def _preferences(starts: Ints, members: Ints, rated: Ints, votes: Floats, usual: Floats) -> Floats:
-    preferences: Floats = -votes.sum() * usual
-    for n, item in enumerate(rated):
-        for place in range(starts[item], starts[item + 1]):
-            preferences[members[place]] += votes[n] / math.sqrt(starts[item + 1] - starts[item])
-    preferences /= math.sqrt(len(rated) + 1)
-    return preferences
-
-
-@kernel
-def _times(starts: Ints, members: Ints, items: Ints, weights: Floats) -> Floats:
-    products = np.zeros(len(items), np.float32)
-    for n, item in enumerate(items):
-        for place in range(starts[item], starts[item + 1]):
-            products[n] += weights[members[place]]
-        products[n] /= math.sqrt(max(starts[item + 1] - starts[item], 1))
-    return products

@@ -8,7 +8,7 @@ from scipy import sparse
 from models.compute.arrays import Floats
 from models.compute.lanes import aligned_zeros
 from models.compute.svd import leading_vectors
-from models.data.corpus import Corpus, shards_for_item_sums
+from models.data.matrix import RatingMatrix, shards_for_item_sums
 from models.data.ratings import Ratings
 from models.data.scale import Scale
 
@@ -22,7 +22,7 @@ def interest(scale: Scale) -> Floats:
     return weights.astype(np.float32)
 
 
-def embed(ratings: Corpus, weights: Floats, size: int, seed: int, least_raters: int = 1) -> Floats:
+def embed(ratings: RatingMatrix, weights: Floats, size: int, seed: int, least_raters: int = 1) -> Floats:
     """Return the embeddings as [item, axis]. `weights` gives the matrix entry for each scale value.
 
     Over the ratings, the rows have a mean of 0 and a mean squared length of 1. An item with fewer than

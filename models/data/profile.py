@@ -1,10 +1,41 @@
-"""A user's ratings, answers and events, by item id."""
+"""What the service knows of one person, by item id. `Interactions` has the same as rows."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
+from typing import NamedTuple
 
-from models.data.events import Event
+MOST_EVENTS = 1_000  # of one user, the newest count
+HOUR = 3_600_000_000  # in microseconds, as all times are
+DAY = 24 * HOUR
+
+GivenEvent = tuple[str, str, int | None, float | None]  # an event that may lack its time
+
+
+class Event(NamedTuple):
+    item: str
+    type: str
+    time: int
+    value: float | None = None
+
+
+def in_order(events: Sequence[GivenEvent], now: int) -> list[Event]:
+    """Sorts by time, and ties stay as given. An event with no time came just before the next one, or now.
+
+    A time up to a day ahead is a clock's error, and counts as now. A later one is unknown, and goes first.
+    """
+    timed, following = [], now + 1
+    earliest = min((time for _, _, time, _ in events if time is not None), default=now)
+    for item, kind, time, value in reversed(events):
+        if time is not None and time > now + DAY:
+            timed.append(Event(item, kind, min(earliest, now) - len(events), value))
+        else:
+            following = following - 1 if time is None else time
+            timed.append(Event(item, kind, following, value))
+    timed.reverse()
+    timed.sort(key=attrgetter("time"))
+    return [event if event.time <= now else event._replace(time=now) for event in timed]
 
 
 @dataclass(frozen=True)
@@ -58,6 +89,7 @@ class Profile:
 
     def without_regrets(self, most_disliked: float) -> "Profile":
         """Without the events on items that were rated so low, such as a purchase that disappointed."""
-        rated = self.rated
+        if not self.events or not (rated := self.rated):
+            return self
         kept = [each for each in self.events if rated.get(each.item, math.inf) > most_disliked]
         return replace(self, events=kept)

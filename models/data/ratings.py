@@ -95,13 +95,13 @@ class Ratings:
         """Return a range of users as a view of the same arrays."""
         starts = self.starts[users.start : users.stop + 1]
         rows = slice(starts[0], starts[-1])
-        return self._part(starts - starts[0], rows, self.first_user + users.start)
+        return self.part(starts - starts[0], rows, self.first_user + users.start)
 
     def of_users(self, chosen: Mask) -> "Ratings":
         """Copy some users. The copy keeps the whole vocabulary, so an item may have no rating."""
         rows = np.repeat(chosen, self.per_user)
         starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
-        return self._part(starts, rows, 0)
+        return self.part(starts, rows, 0)
 
     def thinned(self, shares: Floats) -> "Ratings":
         """Copy the volunteered ratings, and sample each item's asked ones at its rate in `shares`."""
@@ -113,7 +113,7 @@ class Ratings:
         rows = np.ones(len(self), dtype=np.bool_)
         rows[places[dropped]] = False
         left = self.per_user - np.bincount(users[dropped], minlength=self.user_count)
-        return self._part(np.concatenate([[0], left[left > 0].cumsum()]), rows, self.first_user)
+        return self.part(np.concatenate([[0], left[left > 0].cumsum()]), rows, self.first_user)
 
     def collect(self, chosen: Mask) -> "Ratings":
         return self.of_users(chosen)
@@ -121,7 +121,7 @@ class Ratings:
     def with_categories(self, listed: Mapping[str, Collection[str]]) -> "Ratings":
         return replace(self, categories=Categories.of(self.vocabulary, listed))
 
-    def _part(self, starts: Ints, rows: slice | Mask, first_user: int) -> "Ratings":
+    def part(self, starts: Ints, rows: slice | Mask, first_user: int) -> "Ratings":
         items, values, bins = self.items[rows], self.values[rows], self.bins[rows]
         asked = None if self.asked is None else self.asked[rows]
         return replace(

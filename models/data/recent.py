@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from models.compute.arrays import Ints, Mask
-from models.data.events import DAY
+from models.data.profile import DAY
 
 MOST_EVENTS = 250_000
 MOST_PER_USER = 1_000

@@ -1,4 +1,4 @@
-"""A log of events in shards by ranges of users, which may be on a cluster."""
+"""The interactions that have times, in shards by ranges of users, which may be on a cluster."""
 
 import math
 from dataclasses import replace
@@ -8,53 +8,38 @@ import numpy as np
 
 from models.compute.arrays import Ints
 from models.compute.shards import Shards
-from models.data.events import EventLog
-from models.data.ratings import GOLDEN_RATIO
-from models.data.vocabulary import Vocabulary
+from models.data.interactions import Interactions
 
-MOST_SAMPLED = 4_000_000  # events
+MOST_SAMPLED = 4_000_000  # rows
 _MARKS = 4_096
 
 
 class ShardedLog:
     """The pieces' ages are those in the whole log: to about one part in 4,096, and exact for one piece."""
 
-    def __init__(self, pieces: Shards[EventLog], vocabulary: Vocabulary, type_names: Vocabulary) -> None:
-        self.pieces, self.vocabulary, self.type_names = pieces, vocabulary, type_names
-        self._size, self._piece_count = pieces.total(_size)
-        if self._piece_count > 1:
+    def __init__(self, pieces: Shards[Interactions]) -> None:
+        self.pieces = pieces
+        self.marks: tuple[Ints, ...] = ()  # some times, and how many rows lie at and between them
+        self._size, count = pieces.total(_size)
+        if count > 1 and self._size:
             marks = np.unique(np.concatenate(pieces.total(_some_times, math.ceil(self._size / _MARKS))))
-            self.pieces = pieces.map(_with_ages, marks, pieces.total(_span_counts, marks))
+            self.marks = marks, pieces.total(_span_counts, marks)
+            self.pieces = pieces.map(with_ages, *self.marks)
 
     def __len__(self) -> int:
         return self._size
 
     @cached_property
-    def users_per_item(self) -> Ints:
-        return self.pieces.total(_users_per_item)
-
-    @cached_property
-    def sample(self) -> EventLog:
+    def sample(self) -> Interactions:
         """In this process: the whole log, or an even sample of its users if it is large."""
-        parts = self.pieces.total(_sampled, MOST_SAMPLED / self._size)
-        if len(parts) == 1:
-            return parts[0]
-        sizes = np.concatenate([[0], *(np.diff(each.starts) for each in parts)])
-        columns = zip(
-            *((each.items, each.types, each.times, each.values, each.ages) for each in parts), strict=True
-        )
-        items, types, times, values, ages = map(np.concatenate, columns)
-        return EventLog(sizes.cumsum(), items, types, times, values, self.vocabulary, self.type_names, ages)
-
-    def older_than(self, age: float) -> "ShardedLog":
-        return ShardedLog(self.pieces.map(_older_than, age), self.vocabulary, self.type_names)
+        return Interactions.joined(self.pieces.total(_sampled, MOST_SAMPLED / max(self._size, 1)))
 
 
-def _size(log: EventLog) -> tuple[int, int]:
+def _size(log: Interactions) -> tuple[int, int]:
     return len(log), 1
 
 
-def _some_times(log: EventLog, step: int) -> list[Ints]:
+def _some_times(log: Interactions, step: int) -> list[Ints]:
     return [np.sort(log.times)[::step].copy()]
 
 
@@ -63,11 +48,11 @@ def _spans(times: Ints, marks: Ints) -> Ints:
     return marks.searchsorted(times, "left") + marks.searchsorted(times, "right")
 
 
-def _span_counts(log: EventLog, marks: Ints) -> Ints:
+def _span_counts(log: Interactions, marks: Ints) -> Ints:
     return np.bincount(_spans(np.sort(log.times), marks), minlength=2 * len(marks) + 1)
 
 
-def _with_ages(log: EventLog, marks: Ints, counts: Ints) -> EventLog:
+def with_ages(log: Interactions, marks: Ints, counts: Ints) -> Interactions:
     """A piece's events in a span are spread evenly among everyone's."""
     order = np.argsort(log.times, kind="stable")
     spans = _spans(log.times[order], marks)
@@ -78,16 +63,6 @@ def _with_ages(log: EventLog, marks: Ints, counts: Ints) -> EventLog:
     return replace(log, ages_in_whole=ages)
 
 
-def _users_per_item(log: EventLog) -> Ints:
-    return log.users_per_item
-
-
-def _sampled(log: EventLog, share: float) -> list[EventLog]:
-    if share >= 1:
-        return [log]
-    kept = (np.arange(log.user_count) * GOLDEN_RATIO % 1 < share)[log.users]
-    return [replace(log.only(kept), ages_in_whole=log.ages[kept])]
-
-
-def _older_than(log: EventLog, age: float) -> EventLog:
-    return log.only(log.ages >= age)
+def _sampled(log: Interactions, share: float) -> list[Interactions]:
+    """By a key's later digits, since its first ones say who is held out."""
+    return [log if share >= 1 else log.only((log.keys * 1_024 % 1 < share)[log.users])]

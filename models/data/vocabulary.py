@@ -1,9 +1,7 @@
 """Text ids and their positions in a model's arrays."""
 
-import json
 from collections.abc import Iterable
 from itertools import repeat
-from typing import Self
 
 import numpy as np
 
@@ -22,13 +20,6 @@ class Vocabulary:
 
     def __reduce__(self) -> tuple[type["Vocabulary"], tuple[tuple[str, ...]]]:
         return Vocabulary, (self.ids,)
-
-    @classmethod
-    def from_array(cls, stored: Ints) -> Self:
-        return cls(json.loads(stored.tobytes()))
-
-    def to_array(self) -> Ints:
-        return np.frombuffer(json.dumps(self.ids).encode(), dtype=np.uint8)
 
     def __len__(self) -> int:
         return len(self.ids)

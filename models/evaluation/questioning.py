@@ -14,6 +14,7 @@ from models.evaluation.intervals import Row, Scores, UserScores, compare
 from models.evaluation.scoring import list_scores, rating_scores
 from models.evaluation.splitting import Rater, Split
 from models.evaluation.systems import Asker, System
+from models.version.recommender import Page
 
 ACTIVE_METRICS = ("mae", "mae_median", "rmse")
 INTERVIEW_METRICS = ("answered", "mae", "mae_median", "rmse", "ndcg")
@@ -25,7 +26,7 @@ ModelProgress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True)
-class Plan:
+class QuestionPlan:
     models: Sequence[str]
     strategies: Sequence[str]
     questions: int
@@ -42,7 +43,7 @@ class _Interview:
     listable: Mask | None  # what a list is drawn from, if one is scored
 
 
-def active(split: Split, plan: Plan, repeats: int, report: ModelProgress) -> list[Row]:
+def active(split: Split, plan: QuestionPlan, repeats: int, report: ModelProgress) -> list[Row]:
     """Run the protocol of Jin and Si (2004). Only rated items are asked, so every question is answered."""
     vocabulary = split.ratings.vocabulary
 
@@ -67,7 +68,7 @@ def active(split: Split, plan: Plan, repeats: int, report: ModelProgress) -> lis
     return _question(split, plan, users, ACTIVE_METRICS, report)
 
 
-def interview(split: Split, plan: Plan, report: ModelProgress) -> list[Row]:
+def interview(split: Split, plan: QuestionPlan, report: ModelProgress) -> list[Row]:
     """Run the interview protocol, which asks from the catalogue, so that "don't know" uses up a question.
 
     The metrics are computed on a share of the items that is never asked about.
@@ -98,7 +99,7 @@ def interview(split: Split, plan: Plan, report: ModelProgress) -> list[Row]:
 
 def _question(
     split: Split,
-    plan: Plan,
+    plan: QuestionPlan,
     users: Sequence[Callable[[], Iterator[_Interview]]],
     metrics: tuple[str, ...],
     report: ModelProgress,
@@ -152,7 +153,7 @@ def _screens(system: System, interview: _Interview) -> Iterator[Profile]:
     """Yield the profile after each screen, on which the user taps all that they rated highly."""
     profile, least_liked = Profile(), system.trained_on.scale.least_liked
     while system.served:
-        shown = system.served.grid(profile, interview.askable, _SCREEN_SIZE).items
+        shown = system.served.grid(profile, Page(interview.askable, _SCREEN_SIZE)).items
         tapped = {item: interview.truth.get(item, -np.inf) >= least_liked for item in shown}
         profile = Profile(picks={**profile.picks, **tapped})
         yield profile

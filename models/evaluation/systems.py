@@ -10,7 +10,9 @@ import numpy as np
 from models.compute.arrays import Mask, Progress
 from models.compute.errors import ModelError
 from models.compute.top import best
+from models.data.dataset import Dataset
 from models.data.history import History
+from models.data.options import MODEL_NAMES, ModelName, TrainingOptions
 from models.data.profile import Profile
 from models.data.ratings import Ratings
 from models.evaluation.baselines import BASELINE_NAMES
@@ -19,10 +21,9 @@ from models.evaluation.baselines.registry import BASELINES
 from models.evaluation.most_liked import MostLiked
 from models.ranking.onboarding import STRATEGIES
 from models.ratings.model import Estimate, Predictor
-from models.ratings.options import MODEL_NAMES, ModelName, TrainingOptions
 from models.training.ndcg import LIST_LENGTH
 from models.training.trainer import train
-from models.version.recommender import Recommender
+from models.version.recommender import Page, Recommender
 
 MOST_LIKED = "most-liked"
 ALL_MODELS = (*MODEL_NAMES, *BASELINE_NAMES, MOST_LIKED)
@@ -44,7 +45,9 @@ class System:
         started, served = time.perf_counter(), None
         model: Predictor
         if name in MODEL_NAMES:
-            served = train(ratings, TrainingOptions(cast(ModelName, name), seed), progress)
+            served = train(
+                Dataset.of_ratings(ratings), TrainingOptions(cast(ModelName, name), seed), progress
+            ).version
             model = served.rating_model
         else:
             model = MostLiked.fit(ratings) if name == MOST_LIKED else BASELINES[name](ratings, seed)
@@ -67,7 +70,7 @@ class System:
 
     def recommend(self, profile: Profile, eligible: Mask) -> list[str]:
         if self.served is not None:
-            return self.served.recommend(profile, eligible, LIST_LENGTH).items
+            return self.served.recommend(profile, Page(eligible, LIST_LENGTH)).items
         history = self._history(profile)
         items = np.setdiff1d(np.flatnonzero(eligible), history.items, assume_unique=True)
         if not len(items):
@@ -91,7 +94,7 @@ class System:
             random = np.random.default_rng([seed, 1])
             return lambda _profile, eligible: ids[int(random.choice(np.flatnonzero(eligible)))]
         if served is not None and strategy in STRATEGIES:
-            return lambda profile, eligible: served.questions(profile, eligible, 1, strategy).items[0]
+            return lambda profile, eligible: served.questions(profile, Page(eligible, 1), strategy).items[0]
         if strategy in ("bayesian", "prediction-error"):
             return None
         if (criterion := criterion_for(strategy, self.model, self.trained_on)) is None:

@@ -6,15 +6,17 @@ import numpy as np
 
 from models.compute.arrays import Progress, part_of
 from models.compute.errors import ModelError
+from models.data.dataset import Dataset
+from models.data.options import TrainingOptions
 from models.data.profile import Profile
-from models.data.texts import ItemText, texts_from
+from models.data.texts import ItemText
 from models.evaluation.intervals import Row, UserScores, compare
 from models.evaluation.scoring import list_scores
 from models.evaluation.splitting import Split
 from models.ranking.rules import Rules
-from models.ratings.options import TrainingOptions
 from models.training.ndcg import LIST_LENGTH
 from models.training.trainer import train
+from models.version.recommender import Page
 
 METRICS = ("ndcg", "coverage", "kinds")
 
@@ -40,7 +42,7 @@ def compare_varieties(
     if not (users := [user.cut(given) for user in split.test if len(user) > given]):
         raise ModelError(f"No test user has more than {given:,} ratings. Use a lower --given.")
     options = TrainingOptions(seed=seed)
-    model = train(split.ratings, options, part_of(progress, 0, 0.5), texts=texts_from(texts))
+    model = train(Dataset.of_ratings(split.ratings, texts), options, part_of(progress, 0, 0.5)).version
     everything = np.ones(len(model.items), np.bool_)
     varieties = {label(options.model, each): each for each in (0.0, *values)}
     scores = {name: UserScores(len(users)) for name in varieties}
@@ -48,7 +50,7 @@ def compare_varieties(
     for place, (shown, hidden) in enumerate(users):
         for name, variety in varieties.items():
             found = model.recommend(
-                Profile(shown.as_dict()), everything, LIST_LENGTH, rules=Rules(variety=variety)
+                Profile(shown.as_dict()), Page(everything, LIST_LENGTH, rules=Rules(variety=variety))
             )
             scores[name].add(place, list_scores(found.items, hidden, split.scale))
             kinds = {each for item in found.items if (own := texts.get(item)) for each in own.kinds}

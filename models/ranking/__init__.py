@@ -1,1 +1,1 @@
-"""The pipeline that makes every list. Start at `pipeline.py`."""
+"""The pipeline that makes every list, and onboarding, which asks through it. Start at `pipeline.py`."""

@@ -1,83 +1,38 @@
-"""Candidate selection. Filters come first, so they stay exact however large the catalogue is."""
+"""Which items are looked at closely. Filters come first, so they stay exact however large the catalogue is."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from models.compute.arrays import Ints, Mask
 from models.compute.jit import kernel
-from models.ranking.boosts import Boosts
-from models.scorers.base import UserState
-from models.scorers.popularity import PopularityScorer
+from models.compute.top import first_eligible
+from models.data.query import Query
+from models.scorers.base import SHORTLIST, Scorer
 
 TIER_SIZE = 10_000
-_BOOSTED = 2_000  # the most rated of each boost join the first tier
-
-_NONE = np.empty(0, dtype=np.int64)
 
 
-class Candidates(NamedTuple):
-    """Rows of the catalogue, each part in the order that breaks ties."""
+def shortlist(scorers: Sequence[Scorer], query: Query, eligible: Mask, best_first: Ints) -> Ints:
+    """[history, place], roughly the likeliest first, and -1 where items run out.
 
-    trained: Ints
-    new: Ints
-
-    @property
-    def size(self) -> int:
-        return len(self.trained) + len(self.new)
-
-
-def tiers(
-    user: UserState, eligible: Mask, left_out: Ints, boosts: Boosts | None = None
-) -> Iterator[Candidates]:
-    """All eligible items, in batches that are ranked one after another. Most catalogues are one batch.
-
-    The first has the most-rated trained items and what the scorers propose; each later one, the next most
-    rated. Each also has as many of the new items.
+    The scorers' proposals take turns with the most popular items, which `best_first` lists.
     """
-    left, new = without(eligible, left_out), user.catalog.new_rows
-    by_popularity = user.scorer(PopularityScorer).most_rated_first
-    if (trained := _if_few(left, count := len(by_popularity))) is not None:
-        by_popularity = _NONE
-    else:
-        most_rated, by_popularity = _take(by_popularity, left, TIER_SIZE)
-        proposals = [scorer.propose(user) for scorer in user.scorers.values()]
-        proposals += [
-            _first(by_popularity, each, count) for each in (boosts.favoured(left) if boosts else ())
-        ]
-        proposed = np.concatenate(proposals)
-        trained = np.sort(np.concatenate([most_rated, _take(proposed, left, len(proposed))[0]]))
-    if boosts and len(new) > TIER_SIZE:
-        new = np.concatenate([*(_take(new, each, _BOOSTED)[0] for each in boosts.favoured(left.copy())), new])
-    while True:
-        some_new, new = _take(new, left, TIER_SIZE) if len(new) else (_NONE, _NONE)
-        if not len(trained) + len(some_new):
-            return
-        yield Candidates(trained, some_new)
-        trained, by_popularity = _take(by_popularity, left, TIER_SIZE)
-        trained.sort()
+    found = [
+        (scorer.turns, own) for scorer in scorers if (own := scorer.propose(query, eligible)) is not None
+    ]
+    found.append((1, first_eligible(best_first, eligible, SHORTLIST)[None]))
+    proposals = np.full((len(query), len(found), SHORTLIST), -1, np.int32)
+    for place, (_, own) in enumerate(found):
+        proposals[:, place, : own.shape[1]] = own
+    return _take_turns(
+        proposals, np.array([turns for turns, _ in found]), np.zeros(len(best_first), np.bool_)
+    )
 
 
-def most_rated(user: UserState, eligible: Mask, left_out: Ints) -> Ints:
-    """The first tier's trained items without the scorers' proposals, in ascending order."""
-    left, by_popularity = without(eligible, left_out), user.scorer(PopularityScorer).most_rated_first
-    few = _if_few(left, len(by_popularity))
-    return np.sort(_take(by_popularity, left, TIER_SIZE)[0]) if few is None else few
-
-
-def _if_few(left: Mask, count: int) -> Ints | None:
-    """All that are left of the `count` trained items, if they fit in one tier."""
-    if count <= TIER_SIZE:
-        return _positions(left, count)
-    return np.flatnonzero(left[:count]) if np.count_nonzero(left[:count]) <= TIER_SIZE else None
-
-
-def _first(order: Ints, mask: Mask, count: int) -> Ints:
-    """The first of `order` in the mask. If its `count` trained rows have few, taking all is quicker."""
-    if np.count_nonzero(trained := mask[:count]) <= _BOOSTED:
-        return np.flatnonzero(trained)
-    return _take(order, mask, _BOOSTED)[0]
+def most_popular(order: Ints, eligible: Mask, count: int | None = None) -> Ints:
+    """The first eligible items of this order, by default a tier of them. They come in ascending order."""
+    return np.sort(first_eligible(order, eligible, TIER_SIZE if count is None else count))
 
 
 def without(eligible: Mask, left_out: Ints) -> Mask:
@@ -87,23 +42,20 @@ def without(eligible: Mask, left_out: Ints) -> Mask:
 
 
 @kernel
-def _positions(left: Mask, count: int) -> Ints:
-    """`flatnonzero` of the first `count`, without a branch."""
-    positions, found = np.empty(count + 1, np.int64), np.uint64(0)
-    for item in range(count):
-        positions[found] = item
-        found += np.uint64(left[item])
-    return positions[:found]
-
-
-@kernel
-def _take(order: Ints, left: Mask, count: int) -> tuple[Ints, Ints]:
-    """The first `count` of `order` that are left, which then no longer are; and the rest of `order`."""
-    taken, found, place = np.empty(min(count, len(order)), np.int64), 0, 0
-    while place < len(order) and found < count:
-        item = order[place]
-        place += 1
-        if left[item]:
-            taken[found], left[item] = item, False
-            found += 1
-    return taken[:found], order[place:]
+def _take_turns(proposals: Ints, turns: Ints, is_taken: Mask) -> Ints:
+    chosen, size = np.full((len(proposals), proposals.shape[2]), -1, np.int32), proposals.shape[2]
+    for history in range(len(chosen)):
+        places, count, before = np.zeros(len(turns), np.int64), 0, -1
+        while before < count < size:
+            before = count
+            for source in range(len(turns)):
+                own, left = proposals[history, source], turns[source]
+                while left and places[source] < size and count < size:
+                    item = own[places[source]]
+                    places[source] += 1
+                    if item >= 0 and not is_taken[item]:
+                        chosen[history, count], is_taken[item] = item, True
+                        count, left = count + 1, left - 1
+        for item in chosen[history, :count]:
+            is_taken[item] = False
+    return chosen

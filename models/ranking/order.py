@@ -1,72 +1,114 @@
 """One request's order of the whole catalogue, from which pages and rules take what they need."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Ints, Mask
-from models.compute.top import best
-from models.ranking import candidates
-from models.ranking.boosts import Boosts
-from models.ranking.pipeline import page
-from models.ranking.ranker import Weights
-from models.ranking.scoring import NOTHING, Ranked, joined
-from models.scorers.base import UserState
+from models.compute.arrays import Floats, Ints, Mask
+from models.compute.top import best, first_eligible
+from models.ranking.candidates import most_popular, without
 
-_STEP_DOWN = 0.01
+_BOOSTED = 2_000  # the most popular of each boost are scored, however large the catalogue is
+_STEP_DOWN = 1e-6
+_LARGEST_LOG = 80
+
+
+class Ranked(NamedTuple):
+    """Rows of the catalogue, best first. The scores of lists are logarithms."""
+
+    items: Ints
+    scores: Floats
+
+    def part(self, places: slice | Ints | Mask) -> "Ranked":
+        return Ranked(self.items[places], self.scores[places])
+
+    def best(self, n: int | None = None) -> "Ranked":
+        """Ties stay in their order."""
+        return self.part(best(self.scores, len(self.items) if n is None else n))
+
+    def as_factors(self) -> "Ranked":
+        return Ranked(self.items, np.exp(np.minimum(self.scores, _LARGEST_LOG)))
+
+    def as_counts(self) -> "Ranked":
+        """For scores that were counts, which come back without an error in their last digit."""
+        return Ranked(self.items, self.as_factors().scores.astype(np.float32))
+
+
+NOTHING = Ranked(np.empty(0, np.int64), np.empty(0))
+
+
+def joined(*parts: Ranked) -> Ranked:
+    return Ranked(*map(np.concatenate, zip(NOTHING, *parts, strict=True)))
+
+
+class Tail(NamedTuple):
+    """The items outside an order's head, which are scored only when a page needs them."""
+
+    orders: Sequence[Ints] = ()  # those of trained and of new items, the most popular first
+    scores: Callable[[Ints], Floats] = np.zeros_like  # of rows from one of them
+    ceiling: float = -math.inf
 
 
 @dataclass(frozen=True, eq=False)
 class Order:
-    """Items are scored by the weights, except for two sets that come with scores.
+    """Of a large tail, the most popular are scored. The others follow in the order of their popularity."""
 
-    `lead` is sorted, and the weights' scores are moved to go on below it. `others` go where theirs put them.
-    """
-
-    user: UserState
-    weights: Weights
-    eligible: Mask
-    left_out: Ints
-    lead: Ranked = NOTHING
-    others: Ranked = NOTHING
-    boosts: Boosts | None = None
+    left: Mask  # what the list may hold
+    head: Ranked
+    tail: Tail = field(default_factory=Tail)
+    boosts: Sequence[tuple[Mask, float]] = ()
 
     def page(self, n: int, offset: int = 0, among: Mask | None = None) -> Ranked:
-        """`among` narrows the eligible items, and changes no score."""
-        eligible, stop = self.eligible if among is None else among, offset + n
-        if not len(self.lead.items) + len(self.others.items):
-            return page(self.user, self.weights, eligible, self.left_out, n, offset, boosts=self.boosts)
-        scored = self._scored.part(np.flatnonzero(eligible[self._scored.items]))
-        if offset >= candidates.TIER_SIZE + len(scored.items):
-            return self._rest(eligible, n, offset - len(scored.items))
-        scored = scored.part(best(scored.scores, stop))
-        is_enough = len(self.lead.items) and len(scored.items) == stop and not self.boosts
-        if is_enough and scored.scores[-1] >= self.lead.scores[-1]:
-            return scored.part(slice(offset, stop))
-        rest = self._rest(eligible, stop, 0)
-        # A later tier's scores may rise again, so the merge goes by the lowest so far.
-        lowest = np.minimum.accumulate(rest.scores[: candidates.TIER_SIZE])
-        places = (-lowest).searchsorted(-scored.scores)
-        both = (np.insert(own, places, added) for own, added in zip(rest, scored, strict=True))
-        return Ranked(*both).part(slice(offset, stop))
+        """`among` narrows what is left, and changes no score."""
+        allowed, stop = self.left if among is None else among, offset + n
+        found = self._head.part(allowed[self._head.items]).best(stop)
+        least = found.scores[-1] if len(found.items) == stop else -math.inf
+        if least >= self.tail.ceiling + sum(math.log(max(factor, 1)) for _, factor in self.boosts):
+            return found.part(slice(offset, stop))
+        rest = without(allowed, self.head.items)
+        for order in self.tail.orders:
+            rows = reduce(
+                np.union1d,
+                (most_popular(order, rest & each, _BOOSTED) for each in self._favoured),
+                most_popular(order, rest),
+            )
+            rest[rows] = False
+            if least >= self.tail.ceiling:
+                rows = rows[self._logs(rows) > 0]
+            elif order is not self.tail.orders[0]:  # new items tie in the catalogue's order, which is by id
+                rows = order[np.isin(order, rows)]
+            if len(rows):
+                found = joined(found, Ranked(rows, self.tail.scores(rows) + self._logs(rows))).best(stop)
+        if (missing := stop - len(found.items)) and rest.any():
+            rows = np.concatenate(
+                [NOTHING.items, *(first_eligible(each, rest, missing) for each in self.tail.orders)]
+            )
+            scores = found.scores.min(initial=0) - _STEP_DOWN * np.arange(1, len(rows) + 1)
+            found = joined(found, Ranked(rows, scores))
+        return found.part(slice(offset, stop))
 
     @cached_property
-    def _scored(self) -> Ranked:
-        items, scores = joined(self.lead, self.others)
-        return Ranked(items, self.boosts.applied(scores, items) if self.boosts else scores)
+    def _head(self) -> Ranked:
+        return (
+            Ranked(self.head.items, self.head.scores + self._logs(self.head.items))
+            if self.boosts
+            else self.head
+        )
 
     @cached_property
-    def _taken(self) -> Ints:
-        return np.concatenate([self.left_out, self._scored.items])
+    def _favoured(self) -> list[Mask]:
+        """Where the best items may be that popularity would not bring: the boosted, and the not buried."""
+        buried = [mask for mask, factor in self.boosts if factor < 1]
+        return [mask for mask, factor in self.boosts if factor > 1] + (
+            [~reduce(np.logical_or, buried)] if buried else []
+        )
 
-    @cached_property
-    def _shift(self) -> float:
-        if not len(self.lead.items):
-            return 0.0
-        first = page(self.user, self.weights, self.eligible, self._taken, 1)
-        return float(self.lead.scores[-1] - first.scores.sum() - _STEP_DOWN)
-
-    def _rest(self, eligible: Mask, n: int, offset: int) -> Ranked:
-        items, scores = page(self.user, self.weights, eligible, self._taken, n, offset, boosts=self.boosts)
-        return Ranked(items, scores + self._shift if len(items) else scores)
+    def _logs(self, rows: Ints) -> Floats:
+        logs = np.zeros(len(rows))
+        for mask, factor in self.boosts:
+            logs += mask[rows] * math.log(factor)
+        return logs

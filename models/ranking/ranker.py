@@ -1,125 +1,160 @@
-"""The ranker: a weight for each feature by name, and a network for events. A version stores it whole."""
+"""The ranker: a weighted sum of named features, plus what a small network has learned beyond it.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self, TypeAlias
+    score = mix · weights · x  +  mix · trust × network(x)
+
+`mix` is what the history is made of. Where a kind of request had few examples, its weights stay near their
+priors and the network is not trusted.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
-from models.compute.jit import kernel
-from models.data.history import History
-from models.data.scale import Scale
-from models.ranking.network import Network
-from models.scorers.base import Feature, Votes
+from models.data import interactions as kinds
+from models.data.query import Query
+from models.scorers.base import Feature, Scorer
+from models.scorers.embedding import Embeddings
 
-Weights: TypeAlias = Mapping[str, float]  # a feature that is not named has the weight 0
-
-_ALMOST = 0.9
-_LEAST_NETWORK_SHARE = 0.3  # so that a list follows the visit, however much was rated before it
-
-
-@dataclass(frozen=True)
-class Ranker:
-    """A user's weights are a mix of three sets. The last two name only the features that differ."""
-
-    weights: Weights  # fitted on volunteered ratings
-    for_new_users: Weights  # a user without ratings is best served by what is both known and liked
-    for_answers: Weights
-    is_log: bool = True  # whether the weighted sum is the score's logarithm, or the score itself
-    enough_ratings: int = 5  # from so many on, `for_new_users` has no part
-    # How far a liked, a middling and a disliked rating speak for similar items.
-    # Having seen an item at all shows interest in its kind.
-    like_vote: float = 1.0
-    middling_vote: float = 0.5
-    dislike_vote: float = -0.25
-    middling_answer_vote: float = 0.0  # the user did not choose that item, so it shows no interest
-    # Responses count for at most so many ratings, so that they cannot wash out what was volunteered.
-    most_responses: int = 5
-    counts_noes: bool = True  # whether "don't know it" and an untapped cover are responses
-    network: Network | None = None  # ranks a shortlist again, for a user who has events
-    likeness_to_disliked: float = -6.0  # its weight there
-
-    @classmethod
-    def default(cls, used: Sequence[Feature]) -> Self:
-        return cls(
-            {each.name: each.weight for each in used},
-            {each.name: each.for_new_users for each in used if each.for_new_users is not None},
-            {each.name: each.for_answers for each in used if each.for_answers is not None},
-        )
-
-    def weights_for(self, history: History) -> Weights:
-        """Each set counts by its share of the history. What is missing counts for a new user's."""
-        answers = int(np.count_nonzero(history.asked))
-        volunteered = len(history.items) - answers + len(history.visited) + len(history.disliked)
-        responses = history.response_count if self.counts_noes else answers + len(history.picked)
-        if volunteered >= self.enough_ratings and not responses:
-            return self.weights
-        responses = min(responses, self.most_responses)
-        whole = max(volunteered + responses, self.enough_ratings)
-        return {
-            name: (
-                volunteered * weight
-                + responses * self.for_answers.get(name, weight)
-                + (whole - volunteered - responses) * self.for_new_users.get(name, weight)
-            )
-            / whole
-            for name, weight in self.weights.items()
-        }
-
-    def network_share(self, history: History) -> float:
-        """The network's part in the score, beside the weights': that of the events in the history."""
-        events = np.count_nonzero(history.events.items >= 0)
-        others = len(history.items) + min(history.response_count, self.most_responses)
-        return float(max(events / (events + others), _LEAST_NETWORK_SHARE))
-
-    def votes(self, history: History, scale: Scale | None, leniency: float = 0.0) -> Votes:
-        """With `leniency`, ratings so far below the scale's top quarter are partly likes.
-
-        Without a scale, all that is in a history counts as liked.
-        """
-        limits = (
-            (-np.inf, -np.inf, 1.0) if scale is None else (scale.least_liked, scale.most_disliked, scale.span)
-        )
-        constants = self.like_vote, self.middling_vote, self.middling_answer_vote, self.dislike_vote
-        voters, votes, likes = _votes(
-            history.items, history.values, history.asked, *limits, leniency, constants
-        )
-        for others, vote in ((history.chosen, self.like_vote), (history.disliked, self.dislike_vote)):
-            if len(others):
-                voters = np.concatenate([voters, others])
-                votes = np.concatenate([votes, np.full(len(others), vote, np.float32)])
-        return Votes(voters, votes, likes)
+SOURCES = RATINGS, EVENTS, RESPONSES, STRANGERS, CARTS = range(5)
+_MOST_RESPONSES = (
+    5  # they count for at most so many ratings, so that they cannot wash out what was volunteered
+)
+_LEAST_EVENT_SHARE = 0.3  # so that a list follows the visit, however much was rated before it
 
 
-@kernel
-def _votes(
-    items: Ints,
-    values: Floats,
-    asked: Mask,
-    least_liked: float,
-    most_disliked: float,
-    span: float,
-    leniency: float,
-    constants: tuple[float, float, float, float],
-) -> tuple[Ints, Floats, Floats]:
-    like, middling, middling_answer, dislike = constants
-    voters, votes, likes = (
-        np.empty_like(items),
-        np.empty(len(items), np.float32),
-        np.zeros(len(items), np.float32),
+class Network(NamedTuple):
+    """max(x · hidden + biases, 0) · outputs, where x is clipped to the `limits` that it learned from."""
+
+    hidden: Floats  # [input, unit]
+    biases: Floats
+    outputs: Floats
+    limits: Floats  # [lowest or highest, input]
+
+
+def prior(feature: Feature) -> list[float]:
+    """For each of SOURCES."""
+    others = (
+        feature.weight if each is None else each for each in (feature.for_events, feature.for_responses)
     )
-    count = 0
-    for n, value in enumerate(values):
-        if value >= least_liked:
-            likes[n], vote = 1, like
-        elif value <= most_disliked:
-            vote = dislike
-        else:
-            # From 0 at the middle of the scale to 1 at its top quarter, for a user of no leniency.
-            likes[n] = min(max(1 - 4 * (least_liked - leniency - value) / span, 0), _ALMOST)
-            vote = max(middling_answer, likes[n] * middling) if asked[n] else middling
-        if vote != 0:
-            voters[count], votes[count] = items[n], vote
-            count += 1
-    return voters[:count], votes[:count], likes
+    return [feature.weight, *others, feature.for_strangers, feature.for_carts]
+
+
+def mix_of(query: Query) -> Floats:
+    """Each source's share in one history. A rating that has a time is half a step in a visit."""
+    own, mix = query.summary, np.zeros(len(SOURCES), np.float32)
+    if query.is_cart:
+        mix[CARTS] = 1
+        return mix
+    counts = np.bincount(own.kinds, minlength=kinds.NO_PICK + 1).tolist()
+    halves = (own.own[:, 0].sum() - counts[kinds.EVENT]) / 2
+    events = counts[kinds.EVENT] + counts[kinds.DISLIKE] + halves
+    chosen = counts[kinds.EVENT] + counts[kinds.DISLIKE] + counts[kinds.RATING]
+    responses = min(len(own.kinds) - chosen - counts[kinds.NEAR], _MOST_RESPONSES)
+    mix[RESPONSES] = responses / max(responses + chosen, _MOST_RESPONSES)
+    if own.weights.max(initial=0) > 0:
+        share = min(max(events / chosen, _LEAST_EVENT_SHARE), 1) if events and chosen else 0
+        mix[EVENTS], mix[RATINGS] = (1 - mix[RESPONSES]) * share, (1 - mix[RESPONSES]) * (1 - share)
+    else:
+        mix[STRANGERS] = 1 - mix[RESPONSES]
+    return mix
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    scorers: Mapping[str, Scorer]
+    embeddings: Embeddings | None = None
+    weights: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by feature; else its prior
+    network: Network | None = None
+    inputs: Sequence[str] = ()  # the network's
+    trust: Sequence[float] = (0,) * len(SOURCES)
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        """In the order of the rows of `describe`."""
+        return [feature for scorer in self.scorers.values() for feature in scorer.provides]
+
+    @cached_property
+    def table(self) -> Floats:
+        """The weights as [source, feature]."""
+        return np.array([self.weights.get(each.name, prior(each)) for each in self.features], np.float32).T
+
+    @cached_property
+    def rows(self) -> dict[str, slice]:
+        """Each scorer's among the features."""
+        ends = np.cumsum([len(each.provides) for each in self.scorers.values()]).tolist()
+        return dict(zip(self.scorers, map(slice, [0, *ends], ends), strict=False))
+
+    def in_use(self, mix: Floats) -> list[Scorer]:
+        """The scorers that have a say for such a history."""
+        if (found := self._in_use.get(key := (mix > 0).tobytes())) is None:
+            is_used: Mask = (mix > 0) @ (self.table != 0)
+            is_used[self._inputs] |= bool(mix @ self.trust)
+            found = self._in_use[key] = [
+                each for name, each in self.scorers.items() if is_used[self.rows[name]].any()
+            ]
+        return found
+
+    def describe(self, scorers: Collection[Scorer], query: Query, items: Ints) -> Floats:
+        """[feature, history, place]. Those of other scorers are 0."""
+        found = np.zeros((len(self.features), *items.shape), np.float32)
+        for scorer in scorers:
+            values, rows = scorer.features(query, items), found[self.rows[scorer.name]]
+            if isinstance(values, np.ndarray):
+                rows[:] = values
+            else:
+                for row, own in zip(rows, values, strict=True):
+                    row[:] = own
+        return found
+
+    def linear(self, mix: Floats, features: Floats) -> Floats:
+        """`features` are [feature, item]."""
+        return _rounded(mix @ self.table @ features)
+
+    def residual(self, mix: Floats, features: Floats) -> Floats | float:
+        if self.network is None or not (trust := mix @ self.trust):
+            return 0.0
+        return _rounded(trust * (self.network.outputs @ self._units(self.network, features)))
+
+    def slopes(self, mix: Floats, features: Floats) -> Floats:
+        """[feature, item]: how the score moves with each feature, there."""
+        slopes = np.repeat((mix @ self.table)[:, None], features.shape[1], axis=1)
+        if (network := self.network) is not None and (trust := mix @ self.trust):
+            slopes[self._inputs] += (trust * network.hidden * network.outputs) @ (
+                self._units(network, features) > 0
+            )
+        return slopes
+
+    def of_new_items(self, mix: Floats, query: Query, rows: Ints, *, only_fixed: bool = False) -> Floats:
+        """The weighted sum of what the scorers can say of items that they were not trained on."""
+        scores, weights = np.zeros(len(rows)), mix @ self.table
+        for scorer in self.in_use(mix):
+            if not only_fixed or all(each.is_fixed for each in scorer.provides):
+                for name, values in scorer.of_new_items(query, rows).items():
+                    scores += weights[self._places[name]] * values
+        return scores
+
+    def _units(self, network: Network, features: Floats) -> Floats:
+        inputs = np.minimum(np.maximum(features[self._inputs].T, network.limits[0]), network.limits[1])
+        units: Floats = np.maximum(inputs @ network.hidden + network.biases, 0).T
+        return units
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {each.name: place for place, each in enumerate(self.features)}
+
+    @cached_property
+    def _inputs(self) -> Ints:
+        return np.array([self._places[name] for name in self.inputs], np.int64)
+
+    @cached_property
+    def _in_use(self) -> dict[bytes, list[Scorer]]:
+        return {}
+
+
+def _rounded(scores: Floats) -> Floats:
+    """A matrix product's last digits depend on an item's place, and would split ties."""
+    return np.round(scores.astype(np.float64), 4)

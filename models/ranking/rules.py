@@ -8,10 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
-from models.ranking.boosts import Boosts
-from models.ranking.candidates import without
-from models.ranking.order import Order
-from models.ranking.scoring import Ranked, joined
+from models.ranking.order import Order, Ranked, joined
 
 RUN = 10
 DEPTH = 1_000  # further down, the list goes on by score alone
@@ -44,14 +41,12 @@ class Rules:
 NO_RULES = Rules()
 
 
-def ruled_page(
-    order: Order, rules: Rules, likeness: Likeness, n: int, offset: int, *, is_log: bool
-) -> Ranked:
+def ruled_page(order: Order, rules: Rules, likeness: Likeness, n: int, offset: int) -> Ranked:
     if rules.boosts:
-        order = replace(order, boosts=Boosts(rules.boosts, is_log))
+        order = replace(order, boosts=rules.boosts)
     if not (rules.pins or rules.limits or rules.variety):
         return order.page(n, offset)
-    arranged = _Arrangement(order, rules, likeness, is_log)
+    arranged = _Arrangement(order, rules, likeness)
     placed = arranged.first(min(offset + n, DEPTH))
     shown = placed.part(slice(offset, None))
     if len(placed.items) < DEPTH or offset + n <= DEPTH:
@@ -62,9 +57,9 @@ def ruled_page(
 class _Arrangement:
     """Greedy: the best item that keeps the limits, after a markdown as in maximal marginal relevance."""
 
-    def __init__(self, order: Order, rules: Rules, likeness: Likeness, is_log: bool) -> None:
-        self._order, self._rules, self._likeness, self._is_log = order, rules, likeness, is_log
-        self.left = without(order.eligible, order.left_out)
+    def __init__(self, order: Order, rules: Rules, likeness: Likeness) -> None:
+        self._order, self._rules, self._likeness = order, rules, likeness
+        self.left = order.left.copy()
         self._pins = {place: row for place, row in sorted(rules.pins.items()) if self.left[row]}
         self._pin_scores: dict[int, float] = {}
         if self._pins:
@@ -90,11 +85,11 @@ class _Arrangement:
                 if not self._pins:
                     break
                 row = self._pins.pop(min(self._pins))  # where the others run out, pins move up
-                chosen = row, self._pin_scores.get(row, 0.0)
+                chosen = row, self._pin_scores.get(row, -np.inf)
             self._items.append(chosen[0])
             self._scores.append(chosen[1])
             self.left[chosen[0]] = False
-        return Ranked(np.array(self._items, np.int64), np.array(self._scores, np.float32))
+        return Ranked(np.array(self._items, np.int64), np.array(self._scores))
 
     def _fill_pool(self, pool: Ranked) -> None:
         self._pool = pool
@@ -136,7 +131,7 @@ class _Arrangement:
         if self._rules.variety and self._items and len(items):
             own, above = (self._alike_rows.searchsorted(each) for each in (items, self._items[-RUN:]))
             logs = -_FULL_MARKDOWN * self._rules.variety * self._alike[above][:, own].max(axis=0)
-            scores = scores + logs if self._is_log else scores * np.exp(logs)
+            scores = scores + logs
             order = np.argsort(-scores, kind="stable")
             items, scores = items[order], scores[order]
         return items.tolist(), scores.tolist()

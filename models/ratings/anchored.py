@@ -15,8 +15,8 @@ from scipy import sparse
 from models.compute.arrays import Arrays, Floats, Ints, prefixed, under
 from models.compute.tilt import tilted
 from models.data.biases import DAMPING, fit_biases
-from models.data.corpus import Corpus
 from models.data.history import History
+from models.data.matrix import RatingMatrix
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.ratings.average import MEMBER_KINDS, Average
@@ -41,7 +41,7 @@ class Anchored:
     pull: Pull
 
     @classmethod
-    def around(cls, inner: RatingModel, ratings: Corpus) -> Self:
+    def around(cls, inner: RatingModel, ratings: RatingMatrix) -> Self:
         """There is no pull until validation has measured it."""
         biases = fit_biases(ratings)
         return cls(inner, biases.mean + np.append(biases.items, 0), Pull())

@@ -9,7 +9,7 @@ from scipy import sparse
 from models.compute.arrays import Floats
 from models.compute.svd import leading_vectors
 from models.data.biases import Biases
-from models.data.corpus import Corpus, shards_for_item_sums
+from models.data.matrix import RatingMatrix, shards_for_item_sums
 from models.data.ratings import Ratings
 
 _DAMPING = 10  # pseudo-ratings, which keep rarely rated items near the origin
@@ -33,22 +33,22 @@ class Axes:
         return coordinates * _user_weights(ratings)[:, None]
 
 
-def find_axes(corpus: Corpus, biases: Biases, count: int, random: np.random.Generator) -> Axes:
+def find_axes(matrix: RatingMatrix, biases: Biases, count: int, random: np.random.Generator) -> Axes:
     """Find up to `count` singular vectors of the bias model's residuals.
 
     Active users and popular items are weighted down, so that they do not dominate.
     """
-    shards = shards_for_item_sums(corpus)
-    weights = ((corpus.per_item + _DAMPING) ** -0.25).astype(np.float32)
+    shards = shards_for_item_sums(matrix)
+    weights = ((matrix.per_item + _DAMPING) ** -0.25).astype(np.float32)
     strengths, vectors = leading_vectors(shards.map(_residuals, biases), weights, count, _ROUNDS, random)
     items = weights[:, None] ** 3 * vectors
     axes = Axes(
-        _standardised(items, corpus.per_item @ items**2 / len(corpus)),
+        _standardised(items, matrix.per_item @ items**2 / len(matrix)),
         (strengths + 1e-9) / (strengths[0] + 1e-9),
         biases,
         weights[:, None] * vectors,
     )
-    return replace(axes, loadings=_standardised(axes.loadings, shards.total(_squares, axes) / len(corpus)))
+    return replace(axes, loadings=_standardised(axes.loadings, shards.total(_squares, axes) / len(matrix)))
 
 
 def _user_weights(ratings: Ratings) -> Floats:

@@ -13,7 +13,7 @@ from scipy.linalg import eigh
 from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.compute.shards import Shards
-from models.data.corpus import Corpus
+from models.data.matrix import RatingMatrix
 from models.data.ratings import Ratings
 from models.ratings.features import ItemFeatures
 
@@ -27,7 +27,9 @@ class Choices:
     links: Floats  # [axis, parameter]: the covariance of a user's embedding with their parameters
 
     @classmethod
-    def fit(cls, ratings: Corpus, features: ItemFeatures, users: Shards[tuple[Ratings, Floats]]) -> Self:
+    def fit(
+        cls, ratings: RatingMatrix, features: ItemFeatures, users: Shards[tuple[Ratings, Floats]]
+    ) -> Self:
         """Fit the prior.
 
         `users` pairs each shard's ratings with its users' parameters, as [user, parameter].
@@ -81,9 +83,9 @@ class UserWeights:
     counted: float
 
     @classmethod
-    def of(cls, corpus: Corpus) -> Self:
-        most = float(np.quantile(corpus.per_user, 0.98))
-        return cls(most, float(np.minimum(corpus.per_user, most).sum()))
+    def of(cls, matrix: RatingMatrix) -> Self:
+        most = float(np.quantile(matrix.per_user, 0.98))
+        return cls(most, float(np.minimum(matrix.per_user, most).sum()))
 
     def of_users(self, ratings: Ratings) -> Floats:
         shares: Floats = np.minimum(ratings.per_user, self.most_ratings) / self.counted

@@ -3,8 +3,8 @@
 import numpy as np
 
 from models.compute.arrays import Floats
-from models.data.corpus import Corpus, chosen_ratings
 from models.data.embedding import embed
+from models.data.matrix import RatingMatrix, chosen_ratings
 
 _AXES = 24
 _RIDGE, _CATEGORY_RIDGE = 2.0, 5.0
@@ -14,7 +14,7 @@ _RELIABLE_RATERS = 5
 class ItemFeatures:
     """Each item's log popularity, embedding and categories, with the regression on them."""
 
-    def __init__(self, ratings: Corpus, seed: int) -> None:
+    def __init__(self, ratings: RatingMatrix, seed: int) -> None:
         chosen = chosen_ratings(ratings)
         self.embedding = embed(chosen, np.ones(len(ratings.scale.values)), _AXES, seed)
         popularity = np.log1p(chosen.per_item)

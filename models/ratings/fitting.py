@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from models.compute.arrays import Progress, part_of
-from models.data.corpus import Corpus
+from models.data.matrix import RatingMatrix
+from models.data.options import Recipe, TrainingOptions
 from models.ratings.anchored import Anchored
 from models.ratings.average import Average
 from models.ratings.continuous import settings as continuous_settings
@@ -16,11 +17,8 @@ from models.ratings.decoupled import settings as decoupled_settings
 from models.ratings.decoupled import training as decoupled
 from models.ratings.features import ItemFeatures
 from models.ratings.model import RatingModel
-from models.ratings.options import TrainingOptions
 
 TRIAL_RESTARTS = 2  # a trial model is thrown away, so it gets a small ensemble
-
-Recipe = Sequence[tuple[TrainingOptions, float]]  # models to average, and their weights
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Fitted:
 
 
 def fit_recipe(
-    ratings: Corpus, recipe: Recipe, progress: Progress, most_restarts: int | None = None
+    ratings: RatingMatrix, recipe: Recipe, progress: Progress, most_restarts: int | None = None
 ) -> Fitted:
     features, step = ItemFeatures(ratings, recipe[0][0].seed), 1 / len(recipe)
     parts = [
@@ -51,7 +49,7 @@ def fit_recipe(
 
 
 def fit_one(
-    ratings: Corpus,
+    ratings: RatingMatrix,
     features: ItemFeatures,
     options: TrainingOptions,
     progress: Progress,

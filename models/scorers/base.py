@@ -1,165 +1,95 @@
-"""What a scorer is, and the user whom it scores items for."""
+"""What a scorer is: one part of a version, which gives the ranker some named features."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
+from typing import ClassVar, NamedTuple, Self
 
-import numpy as np
-
-from models.compute.arrays import Arrays, Floats, Ints, Progress
+from models.compute.arrays import Floats, Ints, Mask, Progress
 from models.data.catalog import Catalog
-from models.data.corpus import Corpus
-from models.data.history import History
-from models.data.profile import Profile
-from models.data.ratings import Ratings
-from models.data.scale import Scale
-from models.ratings.fitting import Recipe
+from models.data.dataset import Dataset
+from models.data.query import Query
+from models.data.summary import SPANS, Summary
 
-Features: TypeAlias = Mapping[str, Floats | float]  # by name: a value for each item, or one for all
-
-_NONE = np.empty(0, dtype=np.int64)
-_SAMPLE_USERS, _SAMPLE_RATINGS = 20_000, 3_000_000
+SHORTLIST = 240  # how many proposals the ranker looks at closely
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A named input of the ranker. Training starts from `weight`, and moves it within `bounds`."""
+    """A named input of the ranker. Its weight starts at `weight`, and training moves it within `bounds`."""
 
     name: str
     weight: float = 0.0
-    bounds: tuple[float, float] = (-3.0, 3.0)
-    # Fixed weights for a user without ratings, and for answers to questions. By default, the fitted one.
-    for_new_users: float | None = None
-    for_answers: float | None = None
-    for_events: float = 0.0  # its weight in the network, if that has too little to learn from
-
-    @property
-    def is_fitted(self) -> bool:
-        return self.bounds[0] < self.bounds[1]
-
-    @property
-    def is_used(self) -> bool:
-        """In recommendations. Other lists name their own features."""
-        return self.is_fitted or bool(self.weight or self.for_answers or self.for_new_users)
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    is_fixed: bool = False  # if so, training leaves it alone and the network does not read it
+    # Weights that are never learned. None stands for `weight`.
+    for_responses: float | None = None  # to questions and covers
+    for_strangers: float = 0.0  # who have shown no liking yet
+    for_carts: float = 0.0  # in lists of similar items
+    for_events: float | None = None  # of a fixed feature
 
 
-@dataclass(frozen=True)
-class TrainingData:
-    ratings: Corpus  # without any, the events as likes
-    chosen: Corpus  # what people pick by themselves, events included; learn who knows what from these
-    recipe: Recipe
-    most_restarts: int | None
-    onboarded: Sequence[Profile] = ()  # the picks and interests of linked users
-    has_events: bool = False
+def by_span(name: str, *weights: float, for_carts: float = 0.0) -> tuple[Feature, ...]:
+    """A feature each for the last step of the history, for the last few, and for all of it."""
+    return tuple(
+        Feature(f"{name}_{span}", weight, for_responses=0, for_carts=for_carts * (span == "last"))
+        for span, weight in zip(SPANS, weights, strict=True)
+    )
 
-    @cached_property
-    def sample(self) -> Ratings:
-        """A bounded random sample of the users of `chosen`, in this process."""
-        share = min(_SAMPLE_USERS / self.chosen.user_count, _SAMPLE_RATINGS / len(self.chosen))
-        return self.chosen.collect(np.random.default_rng(self.seed).random(self.chosen.user_count) < share)
 
-    @property
-    def seed(self) -> int:
-        return self.recipe[0][0].seed
+class Shares(NamedTuple):
+    """The share of a person's attention that some new items are expected to get."""
+
+    rows: Ints
+    shares: Floats
+    taken: float = 0.0  # how much of everyone's they have been seen to take from the trained items
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer(ABC):
-    """One part of a version. A frozen dataclass of arrays, whose first has a row for each item.
+    """A frozen dataclass, which is stored field by field. The first field has a row for each item.
 
-    Only `name`, `features`, `score` and a subclass's `fit` must be given.
+    Only `name`, `provides`, `fit` and `features` must be given.
     """
 
     name: ClassVar[str]
-    features: ClassVar[tuple[Feature, ...]]
+    provides: ClassVar[tuple[Feature, ...]]
+    turns: ClassVar[int] = 1  # its part in the shortlist, beside the others that propose
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self | None:
+        """None if the data has nothing for it."""
 
     @abstractmethod
-    def score(self, user: "UserState", items: Ints) -> Features:
-        """The features of items that it was trained on. An item's must not depend on the other `items`."""
+    def features(self, query: Query, items: Ints) -> Sequence[Floats | float] | Floats:
+        """For each of `provides`, values that broadcast to the trained `items`, which are [history, place].
 
-    def score_new(self, user: "UserState", items: Ints) -> Features:
-        """The same for new items, which are rows of `user.catalog`."""
-        return {feature.name: 0.0 for feature in self.features}
+        A history's items are distinct, or -1 to fill up. An item's values must not depend on the others.
+        """
 
-    def bound(self, user: "UserState", items: Ints) -> Features | None:
-        """If `score` is slow: quick upper bounds. It is then asked only for items that can make the page."""
+    def propose(self, query: Query, eligible: Mask) -> Ints | None:
+        """Up to SHORTLIST eligible trained items as [history, place], the likeliest first. -1 is a gap."""
         return None
 
-    def bound_new(self, user: "UserState", items: Ints) -> Features | None:
-        """The same for `score_new`."""
+    def sums(self, summary: Summary, items: Ints) -> Floats | None:
+        """If its first features grow with sums over the history's items: those. Reasons come from them."""
         return None
 
-    def propose(self, user: "UserState") -> Ints:
-        """Candidates beyond the most rated, for a catalogue that is too large to score whole."""
-        return _NONE
+    def of_new_items(self, query: Query, rows: Ints) -> Mapping[str, Floats]:
+        """The features that it can give items which it was not trained on, for one history."""
+        return {}
 
-    def prepare(self, user: "UserState") -> Any:
-        """What its other methods share for one user. They get it from `user.prepared(self)`."""
+    def shares(self, query: Query) -> Shares | None:
+        """What it knows of new items from their texts or from live counts, for one history."""
+        return None
+
+    def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats] | None:
+        """For variety: some places among the rows, and how alike each two are, up to 1 for two of a series."""
         return None
 
     @property
     def item_count(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
-
-    def to_arrays(self) -> Arrays:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, scale: Scale | None) -> Self:
-        return cls(**arrays)
-
-
-@dataclass(frozen=True, eq=False)
-class CorpusScorer(Scorer):
-    """A scorer that is fitted on who rated or chose what, in no order."""
-
-    effort: ClassVar[float] = 0.0  # its share of training's time, for the progress bar
-    in_trials: ClassVar[bool] = True  # false if no fitted weight and no metric depends on it
-
-    @classmethod
-    @abstractmethod
-    def fit(cls, data: TrainingData, progress: Progress) -> Self: ...
-
-
-Kind = TypeVar("Kind", bound=Scorer)
-
-
-class Votes(NamedTuple):
-    voters: Ints  # the rated, picked and visited items that speak for or against items like them
-    votes: Floats  # 1 for a like, and below 0 for a dislike
-    likes: Floats  # for each of the history's ratings, how far it is a like, from 0 to 1
-
-
-class UserState:
-    """One user, for one request. Each scorer's work on their history is done once, when first needed."""
-
-    def __init__(
-        self, history: History, votes: Votes, scorers: Mapping[str, Scorer], catalog: Catalog
-    ) -> None:
-        self.history = history
-        self.voters, self.votes, self.likes = votes
-        self.scorers = scorers
-        self.catalog = catalog
-        self._prepared: dict[str, Any] = {}
-
-    def scorer(self, kind: type[Kind]) -> Kind:
-        return cast(Kind, self.scorers[kind.name])
-
-    def with_voters(self, voters: Ints, votes: Floats) -> "UserState":
-        """The same user with further voters, which come first."""
-        if not len(kept := np.flatnonzero(~np.isin(voters, self.voters))):
-            return self
-        both = np.concatenate([voters[kept], self.voters]), np.concatenate([votes[kept], self.votes])
-        user = UserState(self.history, Votes(*both, self.likes), self.scorers, self.catalog)
-        user._prepared = dict(self._prepared)  # so far only the rating posterior, which ignores voters
-        return user
-
-    def remember(self, scorer: Scorer, prepared: Any) -> None:
-        self._prepared[scorer.name] = prepared
-
-    def prepared(self, scorer: Scorer) -> Any:
-        if scorer.name not in self._prepared:
-            self._prepared[scorer.name] = scorer.prepare(self)
-        return self._prepared[scorer.name]
+        first = getattr(self, fields(self)[0].name)
+        return int(first.item_count if hasattr(first, "item_count") else len(first))

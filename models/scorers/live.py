@@ -11,12 +11,14 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, find_sorted
-from models.compute.top import leading
-from models.data.events import EventLog
-from models.data.news import Pulse
-from models.data.sharded_log import ShardedLog
-from models.scorers.base import Feature, Features, Scorer, UserState
+from models.compute.arrays import Floats, Ints, Mask, Progress, find_sorted
+from models.compute.top import best_eligible
+from models.data.biases import fit_biases
+from models.data.dataset import Dataset
+from models.data.interactions import NO_TIME, Interactions
+from models.data.live import LiveCounts
+from models.data.query import Query
+from models.scorers.base import Feature, Scorer, Shares
 
 _HORIZONS = 50 * 3.0 ** np.arange(8)  # after so many later events, a person counts a quarter
 _PRIOR_MASSES = 4.0 ** np.arange(-2, 4)  # as multiples of the horizon
@@ -25,6 +27,8 @@ _CHECKS, _NEXT, _MOST_REPLAYED, _FEWEST_REPLAYED = 20, 100, 100_000, 500
 _MOST_READ = 4_000_000  # of the newest events
 _MOST_RISE = 20.0
 _PROPOSED = 30
+_PERSONAL = 0.7
+_RATINGS_MASS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,25 +36,31 @@ class LiveScorer(Scorer):
     """`rise` is the log of the factor by which a trained item's share has grown beside the others'."""
 
     name = "live"
-    features = (Feature("rise", 1.0, (1.0, 1.0)),)
+    provides = (Feature("rise", 1.0, is_fixed=True, for_strangers=1.0),)
 
-    shares: Floats
-    newest_time: Ints  # of the events that training read
-    horizon: Floats
-    prior_mass: Floats
-    mean_rating: Floats
+    trained_shares: Floats
+    newest_time: int  # of the events that training read
+    horizon: float
+    prior_mass: float
+    mean_rating: float
 
     @classmethod
-    def of(cls, people: Floats, log: ShardedLog | None, mean_rating: float) -> Self:
-        if log is None:
-            shares, newest, fading = _shares(people), -(2**62), _USUAL
-        else:
-            items, times = map(np.concatenate, log.pieces.total(_newest, _MOST_READ / len(log)))
-            items = items[np.argsort(times, kind="stable")]
-            shares, newest, fading = _lately(items, len(people)), times.max(), _fading(items, len(people))
-        return cls(shares.astype(np.float32), np.array(newest), *map(np.array, (*fading, mean_rating)))
+    def fit(cls, data: Dataset, progress: Progress) -> Self | None:
+        if data.is_trial:
+            return None
+        shares, newest, fading = _shares(data.people.astype(np.float64)), NO_TIME, _USUAL
+        if data.event_count:
+            items, times = map(np.concatenate, data.log.pieces.total(_newest, _MOST_READ / len(data.log)))
+            items, newest = items[np.argsort(times, kind="stable")], int(times.max())
+            logged = float(data.in_log @ shares)
+            shares, fading = (
+                logged * _lately(items, len(shares)) + (1 - logged) * shares,
+                _fading(items, len(shares)),
+            )
+        mean = 0.0 if data.ratings is None else fit_biases(data.ratings).mean
+        return cls(shares.astype(np.float32), newest, *map(float, (*fading, mean)))
 
-    def pulse(self, users: Ints, rows: Ints, times: Ints) -> Pulse | None:
+    def count(self, users: Ints, rows: Ints, times: Ints) -> LiveCounts | None:
         """From recent events, the newest first. None if none came after the training."""
         users = np.unique(users, return_inverse=True)[1]
         firsts = np.sort(np.unique(users << 32 | rows, return_index=True)[1])
@@ -60,28 +70,51 @@ class LiveScorer(Scorer):
         known, items, audiences = np.unique(rows, return_inverse=True, return_counts=True)
         scales = ((np.bincount(users)[users] + 5) * (audiences[items] + 1)) ** -0.5
         active, newest, places = np.unique(rows[:count], return_index=True, return_inverse=True)
-        weights = _faded(count, float(self.horizon))
+        weights = _faded(count, self.horizon)
         counts = np.bincount(places, weights).astype(np.float64)
         people = sparse.csr_array((weights, (places, users[:count])), shape=(len(active), users.max() + 1))
         shared = np.maximum(counts - weights[newest], 0)
-        return Pulse(active, counts, shared, people, known, sparse.csr_array((scales, (items, users))))
+        return LiveCounts(active, counts, shared, people, known, sparse.csr_array((scales, (items, users))))
 
-    def score(self, user: UserState, items: Ints) -> Features:
-        if (pulse := user.catalog.news.pulse) is None:
-            return {"rise": 0.0}
-        (own, places), rises = find_sorted(items, pulse.rows), np.zeros(len(items), np.float32)
-        expected = self.prior_mass * self.shares[items[own]]
-        rises[own] = np.log(np.minimum(1 + pulse.shared[places] / (expected + 1), _MOST_RISE))
-        return {"rise": rises}
+    def features(self, query: Query, items: Ints) -> list[Floats | float]:
+        if (live := query.catalog.live.counts) is None:
+            return [0.0]
+        (own, places), rises = find_sorted(items.ravel(), live.rows), np.zeros(items.size, np.float32)
+        expected = self.prior_mass * self.trained_shares[live.rows[places]]
+        rises[own] = np.log(np.minimum(1 + live.shared[places] / (expected + 1), _MOST_RISE))
+        return [rises.reshape(items.shape)]
 
-    def propose(self, user: UserState) -> Ints:
-        if (pulse := user.catalog.news.pulse) is None:
-            return super().propose(user)
-        trained = np.flatnonzero((pulse.rows < self.item_count) & (pulse.shared > 0))
-        return pulse.rows[trained[leading(pulse.shared[trained], _PROPOSED)]]
+    def propose(self, query: Query, eligible: Mask) -> Ints | None:
+        if (live := query.catalog.live.counts) is None:
+            return None
+        trained = np.flatnonzero((live.rows < self.item_count) & (live.shared > 0))
+        return best_eligible(live.rows[trained], live.shared[trained], eligible, _PROPOSED)[None]
+
+    def shares(self, query: Query) -> Shares | None:
+        """From new items' first likes and first events."""
+        live, ratings = query.catalog.live.counts, query.catalog.live.ratings
+        if query.is_cart or (live is None and not len(ratings.rows)):
+            return None
+        liked = ratings.likes / (ratings.since_training + _RATINGS_MASS)
+        if live is None:
+            return Shares(ratings.rows, liked)
+        is_new, total = live.rows >= self.item_count, live.counts.sum() + self.prior_mass
+        taken = float(live.counts[is_new].sum() / total)
+        is_new[query.catalog.live.placed_at(live.rows)[0]] = True
+        rows, visited = live.rows[is_new], _personal(live, query.met)[is_new] / total
+        return Shares(np.append(ratings.rows, rows), np.append(liked, visited), taken)
 
 
-def _newest(log: EventLog, share: float) -> tuple[list[Ints], list[Ints]]:
+def _personal(live: LiveCounts, met: Ints) -> Floats:
+    """The counts, mostly shared out by the people whose recent items are like the user's (user-based kNN)."""
+    _, places = find_sorted(met, live.known_rows)
+    if not (len(places) and (theirs := live.people @ np.square(live.known_by[places].sum(axis=0))).any()):
+        return live.counts
+    mixed: Floats = (1 - _PERSONAL) * live.counts + _PERSONAL * live.counts.sum() * theirs / theirs.sum()
+    return mixed
+
+
+def _newest(log: Interactions, share: float) -> tuple[list[Ints], list[Ints]]:
     kept = log.is_latest & (log.ages <= share)
     return [log.items[kept]], [log.times[kept]]
 

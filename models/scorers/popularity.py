@@ -1,57 +1,85 @@
-"""How many users rated each item."""
+"""How many people chose each item: ever, and lately."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Progress
-from models.compute.rows import take
-from models.exposure.mixture import LEAST_RATE
-from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
+from models.compute.arrays import Floats, Ints, Mask, Progress
+from models.compute.top import first_eligible
+from models.data.dataset import Dataset
+from models.data.interactions import Interactions
+from models.data.query import Query
+from models.data.scale import Scale
+from models.data.worths import Worths
+from models.scorers.base import SHORTLIST, Feature, Scorer
 
-_LEAST_SHARE = 1e-7
+SPANS = (np.inf, 0.1, 0.01)  # as shares of the log
+_LEAST_SHARE = np.float32(1e-7)
 
 
 @dataclass(frozen=True, eq=False)
-class PopularityScorer(CorpusScorer):
-    """`popularity` is the log of the share of users who rated the item, and `raters` their number."""
+class PopularityScorer(Scorer):
+    """`popularity` is the log of the share of people who chose the item."""
 
     name = "popularity"
-    features = (
-        Feature("popularity", 0.1, (-0.3, 0.6), for_new_users=0.0, for_answers=0.0),
-        Feature("raters", 0.0, (0.0, 0.0)),  # for lists of the most rated
-    )
+    provides = (Feature("popularity", 0.1, (-0.3, 0.6), for_responses=0, for_carts=0.002),)
 
-    raters: Ints
-    shares: Floats
+    people_shares: Floats
 
     @classmethod
-    def fit(cls, data: TrainingData, progress: Progress) -> Self:
-        return cls(data.chosen.per_item, (data.chosen.per_item / data.chosen.user_count).astype(np.float32))
+    def fit(cls, data: Dataset, progress: Progress) -> Self:
+        return cls((data.people / data.feedback.user_count).astype(np.float32))
 
-    def score(self, user: UserState, items: Ints) -> Features:
-        return {"popularity": take(self._log_shares, items), "raters": take(self._counts, items)}
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        return [np.log(np.maximum(self.people_shares[items], _LEAST_SHARE))]
 
-    def score_new(self, user: UserState, items: Ints) -> Features:
-        return {"popularity": self._rarest, "raters": user.catalog.rating_counts(items).astype(np.float32)}
+
+@dataclass(frozen=True, eq=False)
+class RecencyScorer(Scorer):
+    """log(1 + people in the log), where a person's last row on the item fades over each span.
+
+    `momentum` is how much more of its people came lately than is usual.
+    """
+
+    name = "recency"
+    provides = (
+        *(Feature(f"people_{span}") for span in ("ever", "lately", "just_now")),
+        Feature("momentum", 0.3, for_responses=0, for_strangers=0.7),
+    )
+
+    counts: Floats  # [item, feature]
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self | None:
+        if not len(data.log):
+            return None
+        ever, lately, now = faded_people(data)
+        momentum = np.log((lately + 1) / (ever * lately.sum() / ever.sum() + 1)) * data.in_log
+        return cls(np.column_stack([*np.log1p([ever, lately, now]), momentum]).astype(np.float32))
+
+    def features(self, query: Query, items: Ints) -> Floats:
+        return self.counts.take(items, axis=0).transpose(2, 0, 1)
+
+    def propose(self, query: Query, eligible: Mask) -> Ints:
+        return first_eligible(self._best_first, eligible, SHORTLIST)[None]
 
     @cached_property
-    def most_rated_first(self) -> Ints:
-        return np.argsort(-self.raters, kind="stable")
+    def _best_first(self) -> Ints:
+        return np.argsort(-self.counts[:, 1:3].sum(axis=1), kind="stable")
 
-    @cached_property
-    def _log_shares(self) -> Floats:
-        logs: Floats = np.log(np.maximum(self.shares, np.float32(_LEAST_SHARE)))
-        return logs
 
-    @cached_property
-    def _rarest(self) -> float:
-        """As rare as exposure takes a new item to be, so that a negative weight cannot favour it."""
-        return float(self._log_shares.min(initial=math.log(LEAST_RATE), where=self.raters > 0))
+def faded_people(data: Dataset) -> Floats:
+    """[span, item]"""
+    return data.log.pieces.total(_faded, data.worths, data.scale, data.passer_weights)
 
-    @cached_property
-    def _counts(self) -> Floats:
-        return self.raters.astype(np.float32)
+
+def _faded(log: Interactions, worths: Worths, scale: Scale | None, passer_weights: Floats) -> Floats:
+    weights = worths.weigh(log, scale).worths * np.where(
+        np.diff(log.starts)[log.users] == 1, passer_weights[log.items], 1
+    )
+    items, ages, weights = (each[log.is_latest] for each in (log.items, log.ages, weights))
+    return np.array(
+        [np.bincount(items, weights * np.exp(-ages / span), len(passer_weights)) for span in SPANS]
+    )

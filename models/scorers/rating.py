@@ -1,24 +1,23 @@
 """The rating model as a scorer: the chance that the user would rate an item highly."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from models.compute.arrays import Arrays, Floats, Ints, Mask, Progress, prefixed, under
-from models.compute.errors import DamagedModel
+from models.compute.arrays import Floats, Ints, Mask, Progress
 from models.data.categories import Categories
+from models.data.dataset import Dataset
 from models.data.history import History
-from models.data.scale import Scale
+from models.data.interactions import ANSWER, RATING
+from models.data.query import Query
 from models.data.vocabulary import UNKNOWN, Vocabulary
-from models.ratings.anchored import PLAIN_KINDS, Anchored
 from models.ratings.fitting import fit_recipe
 from models.ratings.model import Posterior, RatingModel
-from models.scorers.base import CorpusScorer, Feature, Features, TrainingData, UserState
-from models.version.record import Record
+from models.scorers.base import Feature, Scorer
 
-_KINDS: dict[str, type[RatingModel]] = PLAIN_KINDS | {Anchored.kind: Anchored}
 _TOP_SHARE = 0.1
 _LEAST_LIKING = np.float32(1e-6)
 
@@ -26,44 +25,56 @@ CategoriesOf = Callable[[str], Collection[str]]
 
 
 @dataclass(frozen=True, eq=False)
-class RatingScorer(CorpusScorer):
-    """`liking` is log P(a rating in the scale's top quarter). A new item's comes from its categories."""
+class RatingScorer(Scorer):
+    """`likes` is log P(a rating in the scale's top quarter). A new item's comes from its categories."""
 
     name = "rating"
-    features = (Feature("liking", 0.8, (0.5, 3.0), for_new_users=1.0, for_answers=0.12),)
+    provides = (Feature("likes", 0.8, (0.5, 3.0), for_responses=0.12, for_strangers=1.0),)
 
     model: RatingModel
     category_names: Vocabulary
-    unrated: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # items that only events brought
-    record: Record = field(default_factory=Record)  # of the fit; the version stores it
+    unrated: Ints  # items that only events brought
 
     @classmethod
-    def fit(cls, data: TrainingData, progress: Progress) -> Self:
-        fitted = fit_recipe(data.ratings, data.recipe, progress, data.most_restarts)
-        record = Record(
-            settings=fitted.settings,
-            history=fitted.history,
-            metrics={"training_log_loss": fitted.history[-1]},
+    def fit(cls, data: Dataset, progress: Progress) -> Self | None:
+        """A small one, for a trial. That of a version is measured and chosen in `training/ratings.py`."""
+        return (
+            None
+            if data.ratings is None
+            else cls.of(fit_recipe(data.ratings, data.recipe, progress, 1).model, data)
         )
-        unrated = np.flatnonzero((data.ratings.per_item == 0) & data.has_events)
-        return cls(fitted.model, data.ratings.categories.names, unrated, record)
 
-    def prepare(self, user: UserState) -> Posterior:
-        return self.model.fold_in(user.history)
+    @classmethod
+    def of(cls, model: RatingModel, data: Dataset) -> Self:
+        assert data.ratings is not None
+        return cls(
+            model,
+            data.categories.names,
+            np.flatnonzero((data.ratings.per_item == 0) & bool(data.event_count)),
+        )
 
-    def score(self, user: UserState, items: Ints) -> Features:
-        return {"liking": np.log(np.maximum(user.prepared(self).liking(items), _LEAST_LIKING))}
+    def posterior(self, query: Query) -> Posterior:
+        history = query.ratings
+        return self.model.fold_in(history) if len(history.items) or history.untrained else self._prior
 
-    def score_new(self, user: UserState, items: Ints) -> Features:
-        return {"liking": np.log(np.maximum(self.new_item_liking(user, items), _LEAST_LIKING))}
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        if len(query) > 1 and not query.summary.totals(np.isin(query.summary.kinds, (RATING, ANSWER))).any():
+            found = self._prior.liking(items.ravel()).reshape(items.shape)
+        else:
+            found = np.array(
+                [each.shared(self.posterior).liking(own) for each, own in zip(query, items, strict=True)]
+            )
+        return [np.log(np.maximum(found, _LEAST_LIKING))]
 
-    def bound(self, user: UserState, items: Ints) -> Features:
-        return {"liking": 0.0}
+    def of_new_items(self, query: Query, rows: Ints) -> dict[str, Floats]:
+        scale = self.model.scale
+        return {
+            "likes": np.log(
+                np.maximum(self.distributions(query, rows) @ scale.liked(scale.values), _LEAST_LIKING)
+            )
+        }
 
-    def bound_new(self, user: UserState, items: Ints) -> Features:
-        return {"liking": 0.0}
-
-    def leniency(self, posterior: Posterior, history: History, well_known: Ints) -> float:
+    def leniency(self, history: History, well_known: Ints) -> float:
         """How far to lower the bar of a like for a harsh user: half the way from the scale's top to theirs.
 
         Their top is the highest rating that they gave, or the mean of the top tenth of those they would give.
@@ -71,7 +82,8 @@ class RatingScorer(CorpusScorer):
         scale = self.model.scale
         if history.values.max() >= scale.max:
             return 0.0
-        from_top = np.minimum(posterior.probabilities(well_known).mean(axis=0)[::-1].cumsum(), _TOP_SHARE)
+        usual = self.model.fold_in(history).probabilities(well_known).mean(axis=0)
+        from_top = np.minimum(usual[::-1].cumsum(), _TOP_SHARE)
         top = np.diff(from_top, prepend=0) @ scale.values[::-1] / _TOP_SHARE
         return float(scale.max - max(top, history.values.max())) / 2
 
@@ -80,17 +92,13 @@ class RatingScorer(CorpusScorer):
         known: Mask = items != UNKNOWN
         return known & ~np.isin(items, self.unrated) if len(self.unrated) else known
 
-    def new_item_liking(self, user: UserState, items: Ints) -> Floats:
-        scale = self.model.scale
-        return (self.distributions(user, items) @ scale.liked(scale.values)).astype(np.float32)
-
-    def distributions(self, user: UserState, items: Ints) -> Floats:
+    def distributions(self, query: Query, rows: Ints) -> Floats:
         """P(rating | item) for any rows of the catalogue, as [item, value of the scale]."""
-        posterior: Posterior = user.prepared(self)
-        if not len(user.catalog.new_rows):
-            return posterior.probabilities(items)
-        trained = np.where(items < self.item_count, items, UNKNOWN)
-        return self.predict(posterior, trained, user.catalog.ids_at(items), user.catalog.categories_of)
+        posterior, catalog = query.shared(self.posterior), query.catalog
+        if not len(catalog.new_rows):
+            return posterior.probabilities(rows)
+        trained = np.where(rows < self.item_count, rows, UNKNOWN)
+        return self.predict(posterior, trained, catalog.ids_at(rows), catalog.categories_of)
 
     def predict(
         self, posterior: Posterior, items: Ints, ids: Sequence[str], categories_of: CategoriesOf
@@ -110,18 +118,6 @@ class RatingScorer(CorpusScorer):
         )
         return probabilities
 
-    @property
-    def item_count(self) -> int:
-        return self.model.item_count
-
-    def to_arrays(self) -> Arrays:
-        model = prefixed(f"{self.model.kind}/", self.model.to_arrays())
-        return model | {"category_names": self.category_names.to_array(), "unrated": self.unrated}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, scale: Scale | None) -> Self:
-        for name, kind in _KINDS.items():
-            if scale is not None and (own := under(f"{name}/", arrays)):
-                names = Vocabulary.from_array(arrays["category_names"])
-                return cls(kind.from_arrays(own, scale), names, arrays.get("unrated", np.empty(0, np.int64)))
-        raise DamagedModel("This release cannot read the model's kind. Upgrade Foretaste.")
+    @cached_property
+    def _prior(self) -> Posterior:
+        return self.model.fold_in(History.empty())

@@ -1,58 +1,45 @@
-"""The scorers that training fits. A stored version has those of its day."""
+"""The scorers that training fits. A stored version has those of its day that found something in its data."""
 
-from models.scorers.affinity import AffinityScorer
-from models.scorers.base import CorpusScorer, Scorer
-from models.scorers.categories import CategoryScorer
-from models.scorers.content import ContentScorer
-from models.scorers.embedding import EmbeddingScorer
-from models.scorers.events.base import EventScorer, VisitScorer
-from models.scorers.events.content import CategoryTermScorer, TitleScorer
-from models.scorers.events.embedding import EventEmbeddingScorer
-from models.scorers.events.recency import RecencyScorer
-from models.scorers.events.repeats import RepeatScorer
-from models.scorers.events.tables import (
-    FollowsScorer,
-    PrecedesScorer,
-    RelatedScorer,
-    TogetherScorer,
-    TwoHopsScorer,
-)
-from models.scorers.exposure import ExposureScorer
-from models.scorers.groups import GroupScorer
-from models.scorers.interests import InterestScorer
-from models.scorers.live import LiveScorer
-from models.scorers.neighbours import NeighbourScorer
-from models.scorers.picks import PickScorer
-from models.scorers.popularity import PopularityScorer
-from models.scorers.rare_items import RareItemScorer
-from models.scorers.rating import RatingScorer
+from models.scorers import embedding, interests, live, picks, popularity, rating, terms
+from models.scorers.base import Scorer
+from models.scorers.content.rare_items import RareItemScorer
+from models.scorers.content.scorer import ContentScorer
+from models.scorers.exposure.scorer import ExposureScorer
+from models.scorers.groups.scorer import GroupScorer
+from models.scorers.loved_category.scorer import LovedCategoryScorer
+from models.scorers.neighbours.lift import LiftScorer
+from models.scorers.neighbours.scorer import NeighbourScorer
+from models.scorers.sequence import repeats, tables
 
-SCORERS: list[type[CorpusScorer]] = [
-    PopularityScorer,
-    ExposureScorer,
+SCORERS: list[type[Scorer]] = [
+    # From who chose what
     NeighbourScorer,
-    EmbeddingScorer,
-    CategoryScorer,
-    InterestScorer,
-    PickScorer,
-    AffinityScorer,
+    LiftScorer,
+    popularity.PopularityScorer,
+    ExposureScorer,
+    embedding.EmbeddingScorer,
+    rating.RatingScorer,
+    # From the order of things
+    tables.RelatedScorer,
+    tables.FollowsScorer,
+    tables.PrecedesScorer,
+    tables.TogetherScorer,
+    tables.TwoHopsScorer,
+    embedding.OrderEmbeddingScorer,
+    popularity.RecencyScorer,
+    repeats.RepeatScorer,
+    repeats.ContextScorer,
+    # From the catalogue
+    terms.CategoryScorer,
+    terms.CategoryTermScorer,
+    terms.TitleScorer,
+    # For onboarding
+    interests.InterestScorer,
+    picks.PickScorer,
+    LovedCategoryScorer,
     GroupScorer,
-    RatingScorer,
+    # For new and rare items
+    ContentScorer,
+    RareItemScorer,
+    live.LiveScorer,
 ]
-
-EVENT_SCORERS: list[type[EventScorer]] = [
-    VisitScorer,
-    RecencyScorer,
-    RepeatScorer,
-    FollowsScorer,
-    PrecedesScorer,
-    TogetherScorer,
-    TwoHopsScorer,
-    RelatedScorer,
-    EventEmbeddingScorer,
-    TitleScorer,
-    CategoryTermScorer,
-]
-
-# These are fitted last, since they build on the others.
-NEW_ITEM_SCORERS: list[type[Scorer]] = [ContentScorer, RareItemScorer, LiveScorer]

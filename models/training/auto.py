@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from models.compute.arrays import Floats, Mask, Progress, no_progress, part_of
-from models.data.corpus import Corpus
+from models.data.matrix import RatingMatrix
+from models.data.options import Recipe, TrainingOptions
 from models.ratings.features import ItemFeatures
-from models.ratings.fitting import TRIAL_RESTARTS, Recipe, fit_one
-from models.ratings.options import TrainingOptions
+from models.ratings.fitting import TRIAL_RESTARTS, fit_one
 from models.training.folds import trials
 from models.version.record import Comparison
 
@@ -25,7 +25,7 @@ _CONTINUOUS_WEIGHTS = (0.75, 0.5)
 
 
 def choose(
-    ratings: Corpus, folds: list[Mask], options: TrainingOptions, progress: Progress = no_progress
+    ratings: RatingMatrix, folds: list[Mask], options: TrainingOptions, progress: Progress = no_progress
 ) -> tuple[Recipe, list[Comparison]]:
     """Return the recipe with the lowest held-out RMSE, and a row for each one compared, best first."""
     continuous = _variants(
@@ -54,7 +54,7 @@ def _variants(options: TrainingOptions, sizes: tuple[dict[str, Any], ...]) -> li
 
 
 def _held_out_errors(
-    ratings: Corpus, folds: list[Mask], singles: list[TrainingOptions], progress: Progress
+    ratings: RatingMatrix, folds: list[Mask], singles: list[TrainingOptions], progress: Progress
 ) -> dict[TrainingOptions, Floats]:
     seed, step = singles[0].seed, 1 / (len(folds) * len(singles))
     sample = np.random.default_rng(seed).random(ratings.user_count) < MOST_RATINGS / len(ratings)

@@ -1,4 +1,4 @@
-"""Choosing the held-out users, and splitting their ratings by the given-N protocol."""
+"""The folds on which rating models are measured, by the given-N protocol."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
-from models.data.corpus import Corpus
 from models.data.history import History
+from models.data.matrix import RatingMatrix
 
 _WANTED_USERS, _FEWEST_USERS = 400, 30
 _MOST_SHARE = 5  # a fold takes at most one in this many of the users who qualify
@@ -24,10 +24,9 @@ class Trial:
     given: History
     items: Ints
     values: Floats
-    chosen: Mask  # which of the hidden ratings were volunteered
 
 
-def plan_folds(ratings: Corpus, seed: int) -> list[Mask]:
+def plan_folds(ratings: RatingMatrix, seed: int) -> list[Mask]:
     """Choose the users to hold out: one fold for large data, several for small, and none for tiny data."""
     users = np.random.default_rng(seed).permutation(np.flatnonzero(ratings.per_user >= _LEAST_RATINGS))
     if len(users) < _FEWEST_USERS:
@@ -38,7 +37,7 @@ def plan_folds(ratings: Corpus, seed: int) -> list[Mask]:
     return [np.isin(everyone, users[fold * size : (fold + 1) * size]) for fold in range(count)]
 
 
-def trials(ratings: Corpus, held_out: Mask, seed: int) -> Iterator[Trial]:
+def trials(ratings: RatingMatrix, held_out: Mask, seed: int) -> Iterator[Trial]:
     random, users = np.random.default_rng(seed), ratings.collect(held_out)
     for user in range(users.user_count):
         items, values = users.of_user(user)
@@ -51,5 +50,4 @@ def trials(ratings: Corpus, held_out: Mask, seed: int) -> Iterator[Trial]:
                 History.volunteered(items[shown], values[shown])._replace(asked=asked[shown]),
                 items[hidden].astype(np.int64),
                 values[hidden],
-                ~asked[hidden],
             )

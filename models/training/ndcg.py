@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Mask
 
 LIST_LENGTH = 10
 _DISCOUNTS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
@@ -12,10 +12,3 @@ def ndcg(hits: Mask, relevant: int) -> float:
     """nDCG@10 of a list, given which entries are relevant and how many items were."""
     top = hits[:LIST_LENGTH]
     return float(_DISCOUNTS[: len(top)] @ top / _DISCOUNTS[:relevant].sum())
-
-
-def ndcgs(hits: Mask, relevant: Ints) -> Floats:
-    """The same for lists as [list, place]."""
-    top = hits[:, :LIST_LENGTH]
-    ideal: Floats = _DISCOUNTS.cumsum()[np.minimum(relevant, LIST_LENGTH) - 1]
-    return top @ _DISCOUNTS[: top.shape[1]] / ideal

@@ -1,178 +1,184 @@
-"""From ratings and events to a recommender: trials on held-out users first, and then the fit that is kept."""
+"""From a dataset to a version: split, examples, fit, measure.
 
+A trial is the same scorers, fitted without some people and without the newest part of the log. The ranker learns
+from what the trial did not see, and is measured on it. The version's scorers are fitted on everything.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Progress, no_progress, part_of
+from models.compute.arrays import Floats, Ints, Progress, no_progress, part_of
 from models.compute.threads import both, one_blas_thread
-from models.content_training import with_new_items
-from models.data.activity import Activity
-from models.data.corpus import Corpus, chosen_ratings
-from models.data.profile import Profile
-from models.data.texts import NO_TEXTS, TextSource
-from models.event_training import fit_events, with_events
-from models.ranking.ranker import Ranker
-from models.ratings.fitting import TRIAL_RESTARTS, Recipe
-from models.ratings.options import TrainingOptions
-from models.scorers.base import CorpusScorer, Scorer, TrainingData
-from models.scorers.popularity import PopularityScorer
+from models.data.dataset import Dataset
+from models.data.interactions import EVENT, Interactions
+from models.data.options import TrainingOptions
+from models.data.scale import Scale
+from models.data.worths import Worths
+from models.ranking.ranker import EVENTS, RATINGS, Ranker, prior
+from models.scorers.base import Scorer
+from models.scorers.embedding import Embeddings
 from models.scorers.rating import RatingScorer
 from models.scorers.registry import SCORERS
+from models.scorers.sequence.pairs import near_items
 from models.training import auto
-from models.training.folds import plan_folds, trials
-from models.validation.scoring import Validation
-from models.version.recommender import Recommender, used_features
-from models.version.record import Record
+from models.training.cases import Case, held_out_cases
+from models.training.examples import examples
+from models.training.folds import plan_folds
+from models.training.learning import Lessons, learn
+from models.training.measuring import measure, popular_lists
+from models.training.ratings import fit_rating_model
+from models.training.split import NEWEST_SHARE, Split, after_cut, of_raters
+from models.version.insights import with_shares
+from models.version.recommender import Recommender
+from models.version.record import Metrics, Record, TypeWorth
 
-_SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
+_MOST_TARGETS, _MOST_RATING_TARGETS = 40_000, 6_000  # a history of ratings costs a fold-in
+_MOST_HELD_OUT_RATERS = 400  # any others of the first trial are learned from
 
 
-def train(
-    ratings: Corpus | None,
-    options: TrainingOptions,
-    progress: Progress = no_progress,
-    onboarded: Sequence[Profile] = (),
-    activity: Activity | None = None,
-    texts: TextSource = NO_TEXTS,
-) -> Recommender:
-    """The same data and options give the same model. An exception from `progress` ends the work.
+class Trained(NamedTuple):
+    version: Recommender
+    trial: Recommender | None  # with the version's ranker; None if there were too few people to hold any out
+    cases: Sequence[Case] = ()
 
-    `onboarded` has the picks and interests of linked users. Without ratings, `activity` must have events.
-    """
+
+def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progress) -> Trained:
+    """The same data and options give the same version. An exception from `progress` ends the work."""
     progress(0)
+    record = Record(
+        model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[], metrics={}
+    )
     with one_blas_thread():
-        model = _of_ratings_and_events(ratings, options, part_of(progress, 0, 0.95), onboarded, activity)
-        implicit = activity.implicit if activity and activity.implicit else ratings
-        assert implicit is not None
-        log = activity.log if activity and activity.implicit else None
-        model = with_new_items(model, ratings, implicit, log, texts, options.seed)
-    progress(1)
-    return model
-
-
-def _of_ratings_and_events(
-    ratings: Corpus | None,
-    options: TrainingOptions,
-    progress: Progress,
-    onboarded: Sequence[Profile],
-    activity: Activity | None,
-) -> Recommender:
-    if activity is None:
-        assert ratings is not None
-        return _train(ratings, options, progress, onboarded)
-    implicit = activity.implicit
-
-    def without_order(own: Progress) -> Recommender:
-        if ratings is not None:
-            return _train(ratings, options, own, onboarded, implicit)
-        assert implicit is not None
-        return _train_without_ratings(implicit, options, own, onboarded)
-
-    model, learned = both(without_order, partial(fit_events, activity, options.seed), progress)
-    return model if learned is None else with_events(model, activity, *learned)
-
-
-def _train_without_ratings(
-    implicit: Corpus, options: TrainingOptions, progress: Progress, onboarded: Sequence[Profile]
-) -> Recommender:
-    """The weights stay at their defaults, since they only rank what the network leaves."""
-    data = TrainingData(implicit, implicit, [(options, 1.0)], TRIAL_RESTARTS, onboarded, has_events=True)
-    scorers = _fit_scorers([kind for kind in SCORERS if kind is not RatingScorer], data, progress)
-    record = Record(model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[])
-    record |= {"items": implicit.item_count, "ratings": 0, "blend": {}, "metrics": {}}
-    return Recommender(
-        implicit.vocabulary, None, scorers, Ranker.default(used_features(scorers.values())), record
-    )
-
-
-def _train(
-    ratings: Corpus,
-    options: TrainingOptions,
-    progress: Progress,
-    onboarded: Sequence[Profile],
-    implicit: Corpus | None = None,
-) -> Recommender:
-    """The trials go without `implicit`, whose events would give away the held-out users' items."""
-    folds, validation = plan_folds(ratings, options.seed), Validation()
-    recipe: Recipe = [(options, 1.0)]
-    record = Record(model=options.model, seed=options.seed, sizes=options.sizes)
-    if options.model == "auto":
-        recipe, record["compared"] = auto.choose(ratings, folds, options, part_of(progress, 0, 0.5))
-        progress = part_of(progress, 0.5, 1)
-
-    held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
-    refit = (
-        not folds or implicit is not None or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
-    )
-    step = 1 / (len(folds) + 2 * refit)  # the full ensemble takes about twice as long as a trial's
-    # Scoring keeps one core busy at most, so the next fit goes on meanwhile.
-    with ThreadPoolExecutor(1) as beside:
-        scored = []
-        for number, fold in enumerate(folds):
-            others = ratings.of_users(~fold)
-            span = part_of(progress, number * step, (number + 1) * step)
-            model = fit_parts(
-                others, recipe, span, TRIAL_RESTARTS if refit else None, onboarded, is_trial=refit
+        data = replace(data, recipe=[(options, 1.0)])
+        if options.model == "auto" and (ratings := data.ratings) is not None:
+            recipe, record["compared"] = auto.choose(
+                ratings, plan_folds(ratings, options.seed), options, part_of(progress, 0, 0.5)
             )
-            scored.append(beside.submit(validation.add, model, others, trials(ratings, fold, options.seed)))
-        if refit:
-            model = fit_parts(
-                ratings, recipe, part_of(progress, len(folds) * step, 1), None, onboarded, implicit=implicit
-            )
-    for each in scored:
-        each.result()
-    model = validation.pulled(model)
-    if not refit:  # or an item that only held-out users rated would have no raters
-        popularity = PopularityScorer.fit(
-            TrainingData(ratings, chosen_ratings(ratings), recipe, None), no_progress
+            data, progress = replace(data, recipe=recipe), part_of(progress, 0.5, 1)
+        split = Split.of(data)
+        data = _with_worths(data, split)
+        (version, of_ratings), (trial, cases, metrics) = both(
+            partial(_version, data), partial(_trial, data, split), progress
         )
-        model = replace(model, scorers={**model.scorers, popularity.name: popularity})
-
-    features = [each for each in model.features if each.is_fitted or each.weight]
-    weights, metrics = {**model.ranker.weights, **validation.weights(features)}, validation.metrics(features)
-    metrics["held_out_users"] = int(held_out.sum())
-    record |= model.record
-    record |= {
-        "users": ratings.user_count,
-        "items": ratings.item_count,
-        "ratings": len(ratings),
-        "blend": {each.name: weights[each.name] for each in model.features if each.is_fitted},
-        "metrics": model.record["metrics"] | metrics,
-    }
-    return replace(model, ranker=replace(model.ranker, weights=weights), record=record)
+    if trial is not None:
+        version = replace(
+            version,
+            ranker=replace(
+                trial.ranker, scorers=version.ranker.scorers, embeddings=version.ranker.embeddings
+            ),
+        )
+    record |= of_ratings | _counts(data) | _learned(version.ranker, RATINGS if data.ratings else EVENTS)
+    version = replace(version, record=record | {"metrics": record["metrics"] | metrics})
+    return Trained(version if data.ratings is None else with_shares(version, data.ratings), trial, cases)
 
 
-def fit_parts(
-    ratings: Corpus,
-    recipe: Recipe,
-    progress: Progress,
-    most_restarts: int | None = None,
-    onboarded: Sequence[Profile] = (),
-    *,
-    is_trial: bool = False,
-    implicit: Corpus | None = None,
+def fit_scorers(
+    data: Dataset, progress: Progress = no_progress, kinds: Sequence[type[Scorer]] = SCORERS
 ) -> Recommender:
-    """Every scorer but those of events, with the default weights."""
-    chosen = chosen_ratings(ratings if implicit is None else implicit)
-    data = TrainingData(ratings, chosen, recipe, most_restarts, onboarded, has_events=implicit is not None)
-    kinds = [kind for kind in SCORERS if kind is not RatingScorer and (kind.in_trials or not is_trial)]
-    scorers, rating = both(partial(_fit_scorers, kinds, data), partial(RatingScorer.fit, data), progress)
-    scorers[rating.name] = rating
-    ranker = Ranker.default(used_features(scorers.values()))
-    return Recommender(ratings.vocabulary, ratings.scale, scorers, ranker, rating.record)
+    """With the weights at their priors."""
+    found = []
+    for done, kind in enumerate(kinds):
+        found.append(kind.fit(data, part_of(progress, done / len(kinds), (done + 1) / len(kinds))))
+        progress((done + 1) / len(kinds))
+    ranker = Ranker({each.name: each for each in found if each}, Embeddings.of(data))
+    return Recommender(
+        data.items,
+        data.ratings.scale if data.ratings else None,
+        data.people,
+        data.categories,
+        data.worths,
+        ranker,
+    )
 
 
-def _fit_scorers(
-    kinds: Sequence[type[CorpusScorer]], data: TrainingData, progress: Progress
-) -> dict[str, Scorer]:
-    ends = np.cumsum([0, *(kind.effort for kind in kinds)])
-    scorers: dict[str, Scorer] = {}
-    for kind, (start, end) in zip(kinds, pairwise((ends / ends[-1]).tolist()), strict=True):
-        scorers[kind.name] = kind.fit(data, part_of(progress, start, end))
-        progress(end)
-    return scorers
+def _version(data: Dataset, progress: Progress) -> tuple[Recommender, Record]:
+    if data.ratings is None:
+        return fit_scorers(data, progress), Record()
+    others = partial(fit_scorers, data, kinds=[kind for kind in SCORERS if kind is not RatingScorer])
+    version, (model, record) = both(others, partial(fit_rating_model, data, data.ratings), progress)
+    scorers = {**version.ranker.scorers, RatingScorer.name: RatingScorer.of(model, data)}
+    return replace(version, ranker=replace(version.ranker, scorers=scorers)), record
+
+
+def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender | None, list[Case], Metrics]:
+    if not split.trials:
+        return None, [], Metrics()
+    random, step = np.random.default_rng(data.seed), 0.6 / split.trials
+    lessons = defaultdict[int, Lessons](lambda: Lessons([], []))
+    learned = [kind for kind in SCORERS if not all(each.is_fixed for each in kind.provides)]
+    for number in range(split.trials):
+        shown = split.shown(data, number)
+        trial = fit_scorers(
+            shown, part_of(progress, number * step, (number + 0.5) * step), learned if number else SCORERS
+        )
+        if not number:
+            first, baselines = trial, popular_lists(shown)
+            features = [each for each in trial.ranker.features if not each.is_fixed]
+        found = []
+        if split.has_raters:
+            rows, targets = of_raters(
+                data, split.held_out(number), _MOST_RATING_TARGETS // split.trials, random
+            )
+            found.append(
+                (RATINGS, rows, targets, min(split.share, _MOST_HELD_OUT_RATERS / len(data.rater_keys)))
+            )
+        if split.has_cut:
+            most = (
+                max(_MOST_TARGETS * data.event_count // len(data.log), _MOST_RATING_TARGETS) // split.trials
+            )
+            found.append((EVENTS, data.log.sample, after_cut(data, number, most, random), split.share))
+        for source, rows, targets, share in found:
+            is_held_out, names = rows.keys[targets.users] < share, [each.name for each in features]
+            for batches, own in zip(lessons[source], (~is_held_out, is_held_out), strict=True):
+                batches += examples(trial, rows, targets.part(own), names, data.seed)
+        progress((number + 1) * step)
+    del shown, trial
+    ranker = learn(first.ranker, features, lessons, data.seed, part_of(progress, 0.6, 0.9))
+    first, cases = (
+        replace(first, ranker=ranker, record=Record(held_out_share=split.share)),
+        held_out_cases(data, split),
+    )
+    return first, cases, measure(first, baselines, cases, part_of(progress, 0.9, 1))
+
+
+def _with_worths(data: Dataset, split: Split) -> Dataset:
+    log = data.log.sample
+    groups = data.worths.weigh(log, data.scale).groups
+    if not (split.has_cut and np.ptp(groups)):
+        return data
+    targets = after_cut(data, 0, _MOST_TARGETS, np.random.default_rng(data.seed))
+    neighbours = near_items(data.without(0, 0, NEWEST_SHARE))
+    return replace(data, worths=data.worths.learned(log, groups, targets.firsts, neighbours))
+
+
+def _learned(ranker: Ranker, source: int) -> Record:
+    own = [each for each in ranker.features if not each.is_fixed]
+    weights = {each.name: ranker.weights.get(each.name, prior(each))[source] for each in own}
+    has_moved = not np.allclose(ranker.table.T, [prior(each) for each in ranker.features])
+    return Record(
+        blend=weights, ranker="hidden-layer" if ranker.network else "linear" if has_moved else "fixed"
+    )
+
+
+def _counts(data: Dataset) -> Record:
+    record = Record(users=data.user_count, items=len(data.items), ratings=len(data.ratings or ()))
+    if not data.event_count:
+        return record
+    counts, sums = (each.tolist() for each in data.log.pieces.total(_type_sums, data.worths, data.scale))
+    found = zip(data.worths.type_names.ids, counts, sums, strict=True)
+    types = [TypeWorth(type=name, events=count, worth=total / count) for name, count, total in found if count]
+    return record | {
+        "events": data.event_count,
+        "event_types": sorted(types, key=lambda each: -each["events"]),
+    }
+
+
+def _type_sums(log: Interactions, worths: Worths, scale: Scale | None) -> tuple[Ints, Ints | Floats]:
+    is_event, count = log.kinds == EVENT, len(worths.type_names)
+    types, own = log.types[is_event], worths.weigh(log, scale).worths[is_event]
+    return np.bincount(types, minlength=count), np.bincount(types, own, count)

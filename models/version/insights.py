@@ -11,8 +11,8 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, normalised
 from models.compute.top import best
-from models.data.corpus import Corpus
 from models.data.history import History
+from models.data.matrix import RatingMatrix
 from models.ratings.choices import UserWeights
 from models.ratings.decoupled.model import DecoupledModel
 from models.ratings.model import Posterior
@@ -62,7 +62,7 @@ class _Group:
         return first[sign * self.deviation[first] > _LEAST_DEVIATION]
 
 
-def with_shares(model: Recommender, ratings: Corpus) -> Recommender:
+def with_shares(model: Recommender, ratings: RatingMatrix) -> Recommender:
     """Record the shares of a model whose prior is flat, by folding in a sample of its training users."""
     if not (_has_flat_prior(model) and isinstance(model.rating_model, DecoupledModel)):
         return model
@@ -80,7 +80,7 @@ def describe(model: Recommender, without: Collection[str] = ()) -> Insights:
     """Summarise the model's styles and tastes. No item in `without` is used as an example."""
     if not model.predicts_ratings:
         return Insights([], [])
-    archetypes, raters = model.rating_model.archetypes(), model.raters.astype(np.float64)
+    archetypes, raters = model.rating_model.archetypes(), model.people.astype(np.float64)
     items = best(raters, _WELL_KNOWN)
     weights, shares = normalised(raters[items]), _shares(model, "styles", [n for n, _ in archetypes.styles])
     styles = [

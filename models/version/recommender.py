@@ -1,7 +1,7 @@
-"""A model version: its scorers and its ranker, and all that it can be asked, by item id."""
+"""A model version, and all that it can be asked, by item id."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
@@ -11,39 +11,49 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
 from models.compute.errors import ModelError
-from models.compute.tilt import tilted
 from models.data.catalog import Catalog, TrainedItems
 from models.data.categories import Categories
-from models.data.events import LIKED, Event
-from models.data.history import History, events_and_ratings
-from models.data.news import NO_NEWS
+from models.data.history import History
+from models.data.interactions import Interactions
+from models.data.live import NOTHING_LIVE
 from models.data.profile import Profile
+from models.data.query import Query
 from models.data.scale import Scale
-from models.data.vocabulary import UNKNOWN, Vocabulary
-from models.ranking import new_items, similar
-from models.ranking.likeness import likeness
-from models.ranking.onboarding import STRATEGIES, Strategy, grids, strategies
-from models.ranking.onboarding.new_items import explore
-from models.ranking.pipeline import MOST_RATED_OF_INTEREST
-from models.ranking.ranker import Ranker, Weights
+from models.data.vocabulary import Vocabulary
+from models.data.worths import Worths
+from models.ranking.candidates import without
+from models.ranking.onboarding import Strategy, grids, strategies
+from models.ranking.onboarding.respondent import Respondent
+from models.ranking.order import Ranked, joined
+from models.ranking.pipeline import Scoring, likeness, rank
+from models.ranking.ranker import RESPONSES, SOURCES, Ranker
 from models.ranking.reasons import reasons
-from models.ranking.recommending import personal_order
 from models.ranking.rules import NO_RULES, Rules, ruled_page
-from models.ranking.scoring import Ranked, scores_of
 from models.ratings.model import Predictions, RatingModel
-from models.scorers.affinity import AffinityScorer
-from models.scorers.base import Feature, Scorer, UserState
-from models.scorers.categories import CategoryScorer
-from models.scorers.events.base import VisitScorer
 from models.scorers.interests import InterestScorer
-from models.scorers.popularity import PopularityScorer
 from models.scorers.rating import CategoriesOf, RatingScorer
+from models.version.predictions import informed
 from models.version.record import Record
 
 _NOBODY = Profile()
-_MOST_STOOD_IN = 20
+_MOST_NEW_IN_HISTORY = 20
 _WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
+_REFINED, _REFINEMENT = 50, 0.25
+
+
+@dataclass(frozen=True)
+class Page:
+    """Which part of a list is wanted. `eligible` has an entry for each row of the catalogue."""
+
+    eligible: Mask
+    n: int = 10
+    offset: int = 0
+    rules: Rules = NO_RULES
+    catalog: Catalog | None = None  # by default, just the version's items
+    may_name: Callable[[str], bool] | None = (
+        bool  # whether an item may be given as a reason; None for no reasons
+    )
 
 
 @dataclass(frozen=True)
@@ -62,56 +72,35 @@ class Recommendations(Ranking):
 
 @dataclass(frozen=True, eq=False)
 class Recommender:
-    """Immutable and complete. Every scorer but popularity is optional.
-
-    A mask `eligible` has an entry for each row of `catalog`, which by default is just the version's items.
-    """
+    """Immutable and complete, with nothing about one user."""
 
     items: Vocabulary
     scale: Scale | None
-    scorers: Mapping[str, Scorer]
+    people: Ints  # how many chose each item
+    categories: Categories
+    worths: Worths
     ranker: Ranker
     record: Record = field(default_factory=Record)
 
     @classmethod
     def untrained(cls) -> Self:
-        """What serves before the first version. To it all items are new, and it lists the most rated."""
-        popularity = PopularityScorer(np.empty(0, np.int64), np.empty(0, np.float32))
-        scorers = {each.name: each for each in (popularity, InterestScorer(popularity.raters))}
-        return cls(Vocabulary([]), None, scorers, Ranker(MOST_RATED_OF_INTEREST, {}, {}, is_log=False))
-
-    @property
-    def rating_model(self) -> RatingModel:
-        return self._rating_scorer.model
+        """What serves before the first version. To it all items are new, and it lists the most popular."""
+        none, people = Vocabulary([]), np.empty(0, np.int64)
+        weights = {"live_count": [1.0] * len(SOURCES), "interests": [0.0] * len(SOURCES)}
+        ranker = Ranker({InterestScorer.name: InterestScorer(people)}, None, weights)
+        return cls(none, None, people, Categories.none(0), Worths.equal(none), ranker)
 
     @property
     def predicts_ratings(self) -> bool:
-        return RatingScorer.name in self.scorers
+        return RatingScorer.name in self.ranker.scorers
 
     @property
-    def raters(self) -> Ints:
-        """How many users rated each item."""
-        return cast(PopularityScorer, self.scorers[PopularityScorer.name]).raters
-
-    @property
-    def features(self) -> list[Feature]:
-        """Those that recommendations use."""
-        return used_features(self.scorers.values())
+    def rating_model(self) -> RatingModel:
+        return self._rating.model
 
     def with_scale(self, scale: Scale | None) -> Self:
         """A version that was trained on no ratings tells likes from dislikes by the scale of the day."""
         return self if self.predicts_ratings else replace(self, scale=scale)
-
-    def user(self, history: History, catalog: Catalog | None = None) -> UserState:
-        rating = self.scorers.get(RatingScorer.name)
-        catalog = catalog or self._own_catalog
-        if not (isinstance(rating, RatingScorer) and np.count_nonzero(history.asked)):
-            return UserState(history, self.ranker.votes(history, self.scale), self.scorers, catalog)
-        posterior = rating.model.fold_in(history)
-        leniency = rating.leniency(posterior, history, self._well_known)
-        user = UserState(history, self.ranker.votes(history, self.scale, leniency), self.scorers, catalog)
-        user.remember(rating, posterior)
-        return user
 
     def predict(
         self,
@@ -121,276 +110,156 @@ class Recommender:
         catalog: Catalog | None = None,
     ) -> Predictions:
         """An item that was not trained on starts from the prior for its categories."""
-        scorer, items = self._rating_scorer, self.items.positions(item_ids)
-        history, values = History.of(profile, self.items), scorer.model.scale.values
-        posterior = scorer.model.fold_in(history)
-        probabilities = scorer.predict(posterior, items, item_ids, categories_of)
-        if catalog is not None and catalog.news is not NO_NEWS and (items == UNKNOWN).any():
-            user = UserState(history, self.ranker.votes(history, self.scale), self.scorers, catalog)
-            probabilities = new_items.informed(
-                user, posterior, catalog.positions(item_ids), probabilities, values
-            )
-        return Predictions.of(probabilities, values, scorer.knows(items))
+        scorer, items = self._rating, self.items.positions(item_ids)
+        posterior = scorer.model.fold_in(History.of(profile, self.items))
+        found = scorer.predict(posterior, items, item_ids, categories_of)
+        if catalog is not None and catalog.live is not NOTHING_LIVE and items.min(initial=0) < 0:
+            found = informed(self.ranker.scorers, catalog.live, posterior, catalog.positions(item_ids), found)
+        return Predictions.of(found, scorer.model.scale.values, scorer.knows(items))
 
     def unknown_items(self, profile: Profile) -> list[str]:
         """Rated in the profile, but not trained on."""
         rated = list(profile.rated)
-        return list(compress(rated, (~self._rating_scorer.knows(self.items.positions(rated))).tolist()))
+        return list(compress(rated, (~self._rating.knows(self.items.positions(rated))).tolist()))
 
-    def recommend(
-        self,
-        profile: Profile,
-        eligible: Mask,
-        n: int,
-        offset: int = 0,
-        reasons_from: Collection[str] | None = None,
-        catalog: Catalog | None = None,
-        rules: Rules = NO_RULES,
-    ) -> Recommendations:
-        """A page of the eligible items that are neither rated, picked nor excluded by an event.
-
-        Reasons are the user's liked or visited items, and only those in `reasons_from` if it is given.
-        """
-        if profile.events and self.scale:
-            profile = profile.without_regrets(self.scale.most_disliked)
-        history = self._history(profile, catalog)
-        if profile.times and self._reads_rating_times:
-            history = history._replace(events=events_and_ratings(profile, self.items, self.scale))
-        user = self.user(history, catalog)
-        is_plain = not (profile.picks or profile.excluded or profile.disliked or len(user.catalog.new_rows))
-        known = history.items if is_plain else user.catalog.rows_of(profile.known)
-        weights = self.ranker.weights_for(history)
-        met = profile.met(self._least_liked) if new_items.has_news(user) else []
-        own_voters = len(user.voters)
-        if met:
-            new = user.catalog.rows_of([item for item in met if item not in self.items][:_MOST_STOOD_IN])
-            user = user.with_voters(*new_items.stand_ins(user.catalog.news, new))
-        order = personal_order(user, self.ranker, weights, eligible, known, met)
-        alike = partial(self.likeness, user.catalog)
-        items, scores = ruled_page(order, rules, alike, n, offset, is_log=self.ranker.is_log)
-        liked = user.votes >= self.ranker.like_vote
-        allowed = liked if reasons_from is None else liked & _among(self.items, user.voters, reasons_from)
-        ids, ratings = user.catalog.ids_at(items), self._predicted_ratings(user, items)
-        because = self._because(user, items, ratings, allowed)
-        wanted = _interests(user, weights, profile)
+    def recommend(self, profile: Profile, page: Page) -> Recommendations:
+        """A page of the eligible items that are neither rated, picked nor excluded by an event."""
+        scoring = self.scoring(profile, page.catalog)
+        query, catalog = scoring.query, scoring.query.catalog
+        known = catalog.rows_of(profile.known)
+        outcome = rank(scoring, without(page.eligible, known), known)
+        entries = ruled_page(outcome.order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
+        found, ratings = self._by_id(catalog, entries), self._predicted_ratings(query, entries.items)
+        # For an item that is predicted below the middle of the scale, only what was visited is a reason.
+        middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
+        is_low, ids = [each is not None and each < middle for each in ratings], self.items.ids
+        visited = {each.item for each in profile.events} if any(is_low) else ()
+        because = [list[str]() for _ in is_low]
+        if may_name := page.may_name:
+            because = [
+                [ids[row] for row in rows if may_name(ids[row]) and (not low or ids[row] in visited)]
+                for rows, low in zip(reasons(scoring, outcome, entries.items), is_low, strict=True)
+            ]
+        wanted = {*profile.interests, *(Respondent(scoring).loved() if scoring.mix[RESPONSES] else ())}
         interests = [
-            sorted(wanted.intersection(user.catalog.categories_of(item)))
-            if wanted and not self._is_low(rating)
-            else []
-            for item, rating in zip(ids, ratings, strict=True)
+            sorted(wanted.intersection(catalog.categories_of(item))) if wanted and not low else []
+            for item, low in zip(found.items, is_low, strict=True)
         ]
-        is_personal = bool(
-            np.count_nonzero(liked)
-            or len(user.voters) > own_voters
-            or (history.interests and len(user.catalog.rows_in(history.interests)))
+        is_personal = query.summary.is_personal or bool(
+            query.interests and len(catalog.rows_in(query.interests))
         )
-        found = np.exp(scores, dtype=np.float64) if self.ranker.is_log else scores
-        return Recommendations(ids, found.tolist(), ratings, because, interests, is_personal)
+        return Recommendations(found.items, found.scores, ratings, because, interests, is_personal)
 
-    def similar(
-        self,
-        cart: Sequence[str],
-        eligible: Mask,
-        n: int,
-        catalog: Catalog | None = None,
-        offset: int = 0,
-        profile: Profile = _NOBODY,
-        rules: Rules = NO_RULES,
-    ) -> Ranking:
-        """What goes with these items. A profile refines the order, and its known items are left out."""
-        as_liked = self._fan_of(cart)
-        weights = similar.BY_RATINGS
-        if self.record.get("events"):
-            as_liked, weights = (
-                replace(as_liked, events=[Event(item, "", 0) for item in cart]),
-                similar.BY_EVENTS,
-            )
-        user = self.user(History.of(as_liked, self.items), catalog)
-        weights = weights if len(user.voters) else similar.FOR_NEW_ITEMS
-        rows = user.catalog.rows_of(cart)
-        user = user.with_voters(*new_items.stand_ins(user.catalog.news, rows))
-        liking = partial(self._liking, profile, user.catalog) if profile.shown or profile.interests else None
-        order = similar.similar_order(
-            user, rows, weights, eligible, user.catalog.rows_of({*cart, *profile.known}), liking
+    def similar(self, cart: Sequence[str], page: Page, profile: Profile = _NOBODY) -> Ranking:
+        """What goes with these items. A profile reorders the first a little, and its known items are left out."""
+        scoring = self.scoring(Profile(picks=dict.fromkeys(cart, True)), page.catalog, is_cart=True)
+        catalog = scoring.query.catalog
+        known = catalog.rows_of({*cart, *profile.known})
+        order = rank(scoring, without(page.eligible, known), known).order
+        if (profile.shown or profile.interests) and len(
+            (first := order.head.part(slice(_REFINED))).items
+        ) > 1:
+            personal, is_trained = self.scoring(profile, catalog), first.items < len(self.items)
+            liking = np.zeros(len(first.items))
+            liking[is_trained] = own = personal.scores(personal.features(first.items[is_trained]))
+            liking[~is_trained] = np.median(own) if len(own) else 0
+            ranks = np.argsort(np.argsort(liking, kind="stable")) / (len(liking) - 1)
+            first = Ranked(first.items, first.scores + (_REFINEMENT * np.abs(first.scores) + 1e-6) * ranks)
+            order = replace(order, head=joined(first.best(), order.head.part(slice(_REFINED, None))))
+        return self._by_id(
+            catalog, ruled_page(order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
         )
-        items, scores = ruled_page(order, rules, partial(self.likeness, user.catalog), n, offset, is_log=True)
-        return _by_id(user, Ranked(items, np.exp(scores, dtype=np.float64)))
 
     def likeness(self, catalog: Catalog, rows: Ints) -> Floats:
-        return likeness(self.scorers, catalog, rows)
+        return likeness(self.ranker, catalog, rows)
 
     def questions(
-        self,
-        profile: Profile,
-        eligible: Mask,
-        n: int,
-        strategy: Strategy,
-        catalog: Catalog | None = None,
-        new_item_share: float = 0.0,
+        self, profile: Profile, page: Page, strategy: Strategy, new_item_share: float = 0.0
     ) -> Ranking:
-        """The best n of the eligible items that the profile has neither rated nor answered."""
-        user, seen = self._respondent(profile, catalog)
-        explores = new_item_share > 0 and strategies.can_choose(user)
-        rules = [partial(explore, user, eligible, seen, new_item_share)] if explores else []
-        picked = user.catalog.rows_of(profile.picked)
-        return _by_id(user, strategies.ask(user, eligible, seen, picked, n, strategy, rules))
+        """The best of the eligible items that the profile has neither rated nor answered."""
+        user, left = self._respondent(profile, page, profile.seen)
+        asked = strategies.ask(user, left, user.catalog.rows_of(profile.picked), page.n, strategy)
+        asked = strategies.explore(user, left, new_item_share, asked)
+        return Ranking(user.catalog.ids_at(asked.items), asked.scores.tolist())
 
-    def grid(self, profile: Profile, eligible: Mask, n: int, catalog: Catalog | None = None) -> Ranking:
-        """A screen of n eligible items that the profile has not been shown."""
-        user = self.user(self._history(profile, catalog), catalog)
-        return _by_id(user, grids.choose(user, self.ranker, eligible, user.catalog.rows_of(profile.shown), n))
+    def grid(self, profile: Profile, page: Page) -> Ranking:
+        """A screen of eligible items that the profile has not been shown."""
+        user, left = self._respondent(profile, page, profile.shown)
+        screen = grids.choose(user, left, page.n)
+        return Ranking(user.catalog.ids_at(screen.items), screen.scores.tolist())
 
-    def worth_asking(self, profile: Profile, eligible: Mask, catalog: Catalog | None = None) -> bool:
+    def worth_asking(self, profile: Profile, page: Page) -> bool:
         """Whether one more answer would teach enough. If the version cannot tell, whether an item is left."""
-        user, seen = self._respondent(profile, catalog)
-        if not strategies.can_choose(user):
-            return bool(np.count_nonzero(eligible) > np.count_nonzero(eligible[seen]))
-        if eligible[np.setdiff1d(user.history.picked, seen)].any():
-            return True
-        return bool((strategies.best_gains(user, eligible, seen) > _WORTH_ASKING * self._first_gains).any())
+        user, left = self._respondent(profile, page, profile.seen)
+        if (
+            not user.can_choose
+            or left[user.catalog.rows_of([each for each in profile.picked if each in self.items])].any()
+        ):
+            return bool(left.any())
+        return bool((strategies.best_gains(user, left) > _WORTH_ASKING * self._first_gains).any())
 
-    def warm_up(self) -> None:
-        """Compile or load every kernel, so that no request waits for one."""
-        first = self.items.ids[:1]
-        profile = self._fan_of(first)
-        catalog, eligible = (
-            _WithNewItem(self.items, Categories.none(len(self.items))),
-            np.ones(len(self.items) + 1, dtype=np.bool_),
+    def scoring(self, profile: Profile, catalog: Catalog | None = None, *, is_cart: bool = False) -> Scoring:
+        """Where a person becomes a query."""
+        catalog, scale, worths = catalog or self._own_catalog, self.scale, self.worths
+        least_liked, most_disliked = (scale.least_liked, scale.most_disliked) if scale else (-np.inf, -np.inf)
+        profile, interests = profile.without_regrets(most_disliked), set(profile.interests)
+        if not len(self.items):  # the categories of picked items are all that they can tell
+            picked = (item for item in profile.picked if profile.rated.get(item, least_liked) >= least_liked)
+            counts = Counter(name for item in picked for name in sorted(catalog.categories_of(item)))
+            interests.update(dict(counts.most_common(_PICKED_CATEGORIES)))
+        met = [] if catalog.live is NOTHING_LIVE else profile.met(least_liked)
+        new = [] if is_cart else [item for item in met if item not in self.items][:_MOST_NEW_IN_HISTORY]
+        near = (
+            [(self.items.ids[row], each) for row, each in catalog.live.nearest(catalog.rows_of(new))]
+            if new
+            else []
         )
-        if self.predicts_ratings:
-            self.predict(profile, first)
-            tilted(np.ones((1, 2)), np.arange(2.0), np.zeros(1))
-        for offset in (0, len(self.items) - len(first)):
-            self.recommend(profile, eligible, 1, offset, catalog=catalog)
-        self.similar([""], eligible, 1, catalog)
-        self.likeness(catalog, np.arange(len(first)))
-        onboarded = Profile(picks=dict.fromkeys(first, True), interests=[""])
-        self.recommend(onboarded, eligible, 1, catalog=catalog)
-        self.grid(onboarded, eligible, 2, catalog)
-        self.recommend(
-            replace(onboarded, events=[Event(item, "", 0) for item in first]), eligible, 1, catalog=catalog
-        )
-        self.worth_asking(profile, eligible, catalog)
-        for strategy in STRATEGIES:
-            self.questions(profile, eligible, 2, strategy, catalog)
-        if strategies.can_choose(self.user(History.of(profile, self.items))):
-            strategies.warm_up(self.user(History.of(profile, self.items), catalog), eligible)
+        timed_above = most_disliked if worths.orders_ratings else np.inf
+        rows = Interactions.of_profile(profile, (self.items, worths.type_names), timed_above, near)
+        leniency = 0.0
+        if (
+            self.predicts_ratings
+            and profile.answers
+            and (history := History.of(profile, self.items)).asked.any()
+        ):
+            leniency = self._rating.leniency(history, self._best_first[:_WELL_KNOWN])
+        whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], len(self.items)
+        query = Query(*whole, catalog, tuple(sorted(interests)), catalog.rows_of(met), is_cart)
+        return Scoring(self.ranker, query, self._best_first)
 
-    def _history(self, profile: Profile, catalog: Catalog | None) -> History:
-        """Before the first version, the categories of picked items stand in for all that they would tell."""
-        history = History.of(profile, self.items)
-        if len(self.items) or not profile.picks or catalog is None:
-            return history
-        rated, least = profile.rated, self._least_liked
-        picked = (catalog.categories_of(item) for item in profile.picked if rated.get(item, least) >= least)
-        counts = Counter(name for names in picked for name in sorted(names)).most_common(_PICKED_CATEGORIES)
-        return history._replace(interests=tuple(sorted({*history.interests, *dict(counts)})))
+    def _respondent(self, profile: Profile, page: Page, left_out: set[str]) -> tuple[Respondent, Mask]:
+        user = Respondent(self.scoring(profile, page.catalog))
+        return user, without(page.eligible, user.catalog.rows_of(left_out))
 
-    def _fan_of(self, items: Sequence[str]) -> Profile:
-        """Someone who gave these items the highest rating."""
-        return Profile(dict.fromkeys(items, self.scale.max if self.scale else 1.0))
+    def _by_id(self, catalog: Catalog, entries: Ranked) -> Ranking:
+        shown = entries.as_factors() if len(self.items) else entries.as_counts()
+        return Ranking(catalog.ids_at(shown.items), shown.scores.tolist())
 
-    def _because(
-        self, user: UserState, items: Ints, ratings: Sequence[float | None], allowed: Mask
-    ) -> list[list[str]]:
-        """Each item's reasons. For one that is predicted low, only visited items count."""
-        ids, visited = self.items.ids, set(user.history.visited.tolist())
-        return [
-            [ids[row] for row in rows if row in visited or not self._is_low(rating)]
-            for rows, rating in zip(reasons(user, items, allowed), ratings, strict=True)
-        ]
-
-    def _is_low(self, rating: float | None) -> bool:
-        """Whether a predicted rating is below the middle of the scale."""
-        return rating is not None and rating < ((self.scale.min + self.scale.max) / 2 if self.scale else 0)
-
-    def _liking(self, profile: Profile, catalog: Catalog, items: Ints) -> Floats:
-        """A person's scores by the weights. A new item counts as middling."""
-        user, is_trained = self.user(self._history(profile, catalog), catalog), items < len(self.items)
-        own = scores_of(user, self.ranker.weights_for(user.history), items[is_trained])
-        scores = np.full(len(items), np.median(own) if len(own) else 0)
-        scores[is_trained] = own
-        return scores
-
-    def _respondent(self, profile: Profile, catalog: Catalog | None) -> tuple[UserState, Ints]:
-        """The user, and the rows that they must not be asked about."""
-        user = self.user(History.of(profile, self.items), catalog)
-        # A history leaves out new items, and a "don't know it" of an item that was picked.
-        is_partial = len(user.catalog.new_rows) or len(user.history.picked)
-        return user, user.catalog.rows_of(profile.seen) if is_partial else user.history.seen
-
-    def _predicted_ratings(self, user: UserState, items: Ints) -> Sequence[float | None]:
+    def _predicted_ratings(self, query: Query, rows: Ints) -> Sequence[float | None]:
         if not self.predicts_ratings:
-            return [None] * len(items)
-        scorer = self._rating_scorer
-        values, found = scorer.model.scale.values, scorer.distributions(user, items)
-        if new_items.has_news(user):
-            found = new_items.informed(user, user.prepared(scorer), items, found, values)
+            return [None] * len(rows)
+        scorer, found = self._rating, self._rating.distributions(query, rows)
+        if query.catalog.live is not NOTHING_LIVE:
+            found = informed(
+                self.ranker.scorers, query.catalog.live, query.shared(scorer.posterior), rows, found
+            )
         # Rounded, since the last digits would depend on what else is on the page.
-        return cast(list[float], found.dot(values).round(9).tolist())
-
-    @property
-    def _least_liked(self) -> float:
-        """Without a scale, every rating is a like."""
-        return self.scale.least_liked if self.scale else -np.inf
+        return cast(list[float], found.dot(scorer.model.scale.values).round(9).tolist())
 
     @cached_property
-    def _rating_scorer(self) -> RatingScorer:
+    def _rating(self) -> RatingScorer:
         if not self.predicts_ratings:
             raise ModelError("This version has no rating model, so it cannot predict ratings.")
-        return cast(RatingScorer, self.scorers[RatingScorer.name])
+        return cast(RatingScorer, self.ranker.scorers[RatingScorer.name])
 
     @cached_property
-    def _reads_rating_times(self) -> bool:
-        visit = self.scorers.get(VisitScorer.name)
-        return isinstance(visit, VisitScorer) and LIKED in visit.worths.type_names
+    def _best_first(self) -> Ints:
+        return np.argsort(-self.people, kind="stable")
 
     @cached_property
     def _own_catalog(self) -> Catalog:
-        known = self.scorers.get(CategoryScorer.name)
-        return TrainedItems(
-            self.items,
-            known.categories if isinstance(known, CategoryScorer) else Categories.none(len(self.items)),
-        )
-
-    @cached_property
-    def _well_known(self) -> Ints:
-        return cast(PopularityScorer, self.scorers[PopularityScorer.name]).most_rated_first[:_WELL_KNOWN]
+        return TrainedItems(self.items, self.categories)
 
     @cached_property
     def _first_gains(self) -> Floats:
-        user, seen = self._respondent(Profile(), None)
-        return strategies.best_gains(user, np.ones(len(self.items), dtype=np.bool_), seen)
-
-
-def used_features(scorers: Collection[Scorer]) -> list[Feature]:
-    return [feature for scorer in scorers for feature in scorer.features if feature.is_used]
-
-
-def _among(items: Vocabulary, rows: Ints, wanted: Collection[str]) -> Mask:
-    return (
-        np.array([item in wanted for item in items.at(rows)], np.bool_)
-        if wanted
-        else np.zeros(len(rows), np.bool_)
-    )
-
-
-def _interests(user: UserState, weights: Weights, profile: Profile) -> set[str]:
-    """Those that the user named, and the one that their responses all but prove."""
-    loved = user.scorer(AffinityScorer).loved(user) if weights.get("loved_category") else []
-    return {*profile.interests, *loved}
-
-
-def _by_id(user: UserState, ranked: Ranked) -> Ranking:
-    return Ranking(user.catalog.ids_at(ranked.items), ranked.scores.tolist())
-
-
-class _WithNewItem(TrainedItems):
-    """A catalogue with one new item, so that warming up reaches the code for those."""
-
-    @property
-    def new_rows(self) -> Ints:
-        return np.array([len(self.items)])
-
-    def ids_at(self, rows: Ints) -> list[str]:
-        return [""] * len(rows)
+        return strategies.best_gains(Respondent(self.scoring(_NOBODY)), np.ones(len(self.items), np.bool_))

@@ -2,15 +2,25 @@
 
 from typing import Literal, TypeAlias, TypedDict
 
-from models.ratings.options import ModelName
+from models.data.options import ModelName
 
 Settings: TypeAlias = dict[str, object]  # they differ with the kind of model
 RankerKind: TypeAlias = Literal["fixed", "linear", "hidden-layer"]
 
 
-class Metrics(TypedDict, total=False):
-    """Of held-out users' ratings, and then of what came next after a cut in time. Either may be missing."""
+ListKind: TypeAlias = Literal["ratings", "picks", "one_view", "several_views", "next", "similar"]
 
+
+class ListFigures(TypedDict):
+    users: int
+    ndcg: float
+    popular_ndcg: float  # of a list of the most popular items
+
+
+class Metrics(TypedDict, total=False):
+    """Of held-out people. Those on ratings, and those on what came next after a cut in time, may be missing."""
+
+    lists: dict[ListKind, ListFigures]
     training_log_loss: float
     held_out_users: int
     rmse: float
@@ -53,6 +63,7 @@ class Record(TypedDict, total=False):
     ratings: int
     events: int
     event_types: list[TypeWorth]  # the commonest first
-    ranker: RankerKind  # of the network, if the version has one
+    ranker: RankerKind  # how much of it was learned
+    held_out_share: float  # its trial has seen nobody whose key is below this
     blend: dict[str, float]  # the weights that were fitted
     metrics: Metrics

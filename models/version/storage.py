@@ -7,46 +7,59 @@ import math
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from models.compute.arrays import Arrays, prefixed, under
+from models.compute.arrays import Arrays
 from models.compute.errors import DamagedModel
 from models.compute.lanes import aligned_zeros
+from models.data.categories import Categories
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
-from models.ranking.network import Network, input_features
-from models.ranking.ranker import Ranker
-from models.scorers.registry import EVENT_SCORERS, NEW_ITEM_SCORERS, SCORERS
-from models.version import format_1
+from models.data.worths import Worths
+from models.ranking.ranker import Network, Ranker
+from models.scorers.embedding import Embeddings
+from models.scorers.registry import SCORERS
+from models.version.fields import as_array, flattened, restored
+from models.version.old_formats import from_format_1, from_format_2
 from models.version.recommender import Recommender
 
-FORMAT = 2
-_NETWORK = "network/"
+FORMAT = 3
+_NARROWER = {"float32": np.float16, "int32": np.uint16}  # a large array is stored so, if that loses nothing
+_LARGE = 10_000
 _MAGIC = b"FORETASTE"
 _HEADER = struct.Struct(f">{len(_MAGIC)}sH32s")
 _ZIP_ENTRY = struct.Struct("<4s22xHH")  # its mark, and the lengths of its name and of its extra field
 
 
-def to_bytes(recommender: Recommender) -> bytes:
+def to_bytes(model: Recommender) -> bytes:
+    ranker, arrays = model.ranker, Arrays()
+    parts = {"people": model.people, "categories": model.categories, "worths": model.worths}
+    for name, part in {**parts, "embeddings": ranker.embeddings, "network": ranker.network}.items():
+        arrays |= {} if part is None else flattened(part, name)
+    for name, scorer in ranker.scorers.items():
+        arrays |= flattened(scorer, name)
+    _require_finite(arrays | {"the ranker": ranker.table})
+    # Scorers share tables, which are stored and loaded once.
+    firsts = {id(array): name for name, array in reversed(arrays.items())}
+    same = {name: first for name, array in arrays.items() if (first := firsts[id(array)]) != name}
+    stored = {name: _narrowed(array) for name, array in arrays.items() if name not in same}
+    weights = dict(zip((each.name for each in ranker.features), ranker.table.T.tolist(), strict=True))
     description = {
-        "items": recommender.items.ids,
-        "scale": recommender.scale and asdict(recommender.scale),
-        "scorers": list(recommender.scorers),
-        "ranker": {name: each for name, each in vars(recommender.ranker).items() if name != "network"},
-        "record": recommender.record,
+        "items": model.items.ids,
+        "scale": model.scale and asdict(model.scale),
+        "scorers": list(ranker.scorers),
+        "ranker": {"weights": weights, "inputs": ranker.inputs, "trust": ranker.trust},
+        "record": model.record,
+        "same": same,
+        "types": {name: arrays[name].dtype.name for name in stored if stored[name] is not arrays[name]},
     }
-    arrays: Arrays = {"description": np.frombuffer(json.dumps(description).encode(), dtype=np.uint8)}
-    for name, scorer in recommender.scorers.items():
-        arrays |= prefixed(f"{name}/", scorer.to_arrays())
-    if recommender.ranker.network is not None:
-        arrays |= prefixed(_NETWORK, recommender.ranker.network.to_arrays())
-    _require_finite(arrays | {"the ranker": np.array(list(recommender.ranker.weights.values()))})
     archive = io.BytesIO()
-    np.savez(archive, allow_pickle=False, **arrays)
+    np.savez(archive, allow_pickle=False, description=as_array(description), **stored)
     body = archive.getbuffer()
     return _HEADER.pack(_MAGIC, FORMAT, hashlib.sha256(body).digest()) + body
 
@@ -60,26 +73,48 @@ def from_chunks(chunks: Callable[[], Iterable[bytes]]) -> Recommender:
     version = _checked_format(_Stream(chunks()))
     arrays = dict(_arrays_in(_Stream(chunks())))
     _require_finite(arrays)
-    if (version == 1) != ("blend" in arrays) or version < 1:  # the checksum does not cover the number
-        raise DamagedModel("The model is damaged: it is not of the format that it names.")
     description = json.loads(arrays.pop("description").tobytes())
-    if version == 1:
-        description, arrays = format_1.convert(description, arrays)
-    kinds = {kind.name: kind for kind in (*SCORERS, *EVENT_SCORERS, *NEW_ITEM_SCORERS)}
+    # The checksum does not cover the number.
+    if version != (1 if "blend" in arrays else FORMAT if "same" in description else 2):
+        raise DamagedModel("The model is damaged: it is not of the format that it names.")
+    for convert in (from_format_1, from_format_2)[version - 1 :]:
+        description, arrays = convert(description, arrays)
+    for name, dtype in description.get("types", {}).items():
+        narrow, arrays[name] = arrays[name], aligned_zeros(arrays[name].shape, dtype)
+        arrays[name][...] = narrow
+    return _built(
+        description, arrays | {name: arrays[first] for name, first in description.get("same", {}).items()}
+    )
+
+
+def _built(description: dict[str, Any], arrays: Arrays) -> Recommender:
+    kinds = {kind.name: kind for kind in SCORERS}
     if unknown := [name for name in description["scorers"] if name not in kinds]:
         raise DamagedModel(f"This release has no scorer {unknown[0]!r}. Upgrade Foretaste.")
     items, scale = Vocabulary(description["items"]), description["scale"] and Scale(**description["scale"])
-    scorers = {
-        name: kinds[name].from_arrays(under(f"{name}/", arrays), scale) for name in description["scorers"]
-    }
+    read, own = partial(restored, arrays=arrays, scale=scale), description["ranker"]
+    scorers = {name: read(kinds[name], name) for name in description["scorers"]}
+    embeddings, network = read(Embeddings, "embeddings"), read(Network, "network") if own["inputs"] else None
+    people, categories = arrays["people"], read(Categories, "categories")
     # Kernels do not check their indices.
-    if any(scorer.item_count != len(items) for scorer in scorers.values()):
+    if {len(people), len(embeddings.vectors), *(each.item_count for each in scorers.values())} != {
+        len(items)
+    }:
         raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
-    network = Network.from_arrays(own) if (own := under(_NETWORK, arrays)) else None
-    if network is not None and network.names != tuple(each.name for each in input_features(scorers)):
+    ranker = Ranker(scorers, embeddings, network=network, **own)
+    if not {each.name for each in ranker.features} >= set(ranker.inputs):
         raise DamagedModel("The model's network reads features that this release lacks. Upgrade Foretaste.")
-    ranker = Ranker(**description["ranker"], network=network)
-    return Recommender(items, scale, scorers, ranker, description["record"])
+    return Recommender(
+        items, scale, people, categories, read(Worths, "worths"), ranker, description["record"]
+    )
+
+
+def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
+    if array.size < _LARGE or not array.flags.c_contiguous or array.dtype.name not in _NARROWER:
+        return array
+    with np.errstate(over="ignore"):
+        narrow = array.astype(_NARROWER[array.dtype.name])
+    return narrow if np.array_equal(narrow[:1], array[:1]) and np.array_equal(narrow, array) else array
 
 
 class _Stream:

@@ -14,7 +14,7 @@ from app.core.settings import Settings
 from app.main import create_app
 from app.training import store
 from app.training.service import train_model
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from tests.app.support import ADMIN_KEY, API_KEY, POSTGRES_URL, bearer, invented_ratings, store_ratings
 
 

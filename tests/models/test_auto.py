@@ -5,7 +5,7 @@ from models.compute.arrays import no_progress
 from models.compute.errors import ModelError
 from models.data.history import History
 from models.ratings.fitting import fit_recipe
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training import auto
 from models.training.folds import plan_folds
 from models.training.trainer import train

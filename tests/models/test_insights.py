@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import train
 from models.version.insights import describe, with_shares
 from tests.models.planted import STARS, World, ratings_from

@@ -8,7 +8,7 @@ import pytest
 from models.data.profile import Profile
 from models.ranking import candidates
 from models.ranking.onboarding import STRATEGIES
-from models.ratings.options import MODEL_NAMES, TrainingOptions
+from models.data.options import MODEL_NAMES, TrainingOptions
 from models.training.trainer import train
 from tests.models.planted import genre_fans, ratings_from
 

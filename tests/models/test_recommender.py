@@ -8,7 +8,7 @@ from models.compute.errors import ModelError
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.ranking.onboarding import STRATEGIES
-from models.ratings.options import MODEL_NAMES, TrainingOptions
+from models.data.options import MODEL_NAMES, TrainingOptions
 from models.training.trainer import train
 from models.version.storage import to_bytes
 from tests.models.planted import STARS, World, random_ratings, ratings_from

@@ -6,7 +6,7 @@ import pytest
 from models.data.categories import Categories
 from models.data.profile import Profile
 from models.data.vocabulary import Vocabulary
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import train
 from models.version.storage import from_bytes, to_bytes
 from tests.models.planted import World, ratings_from

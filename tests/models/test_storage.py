@@ -3,7 +3,7 @@ import pytest
 
 from models.compute.errors import DamagedModel
 from models.data.profile import Profile
-from models.ratings.options import MODEL_NAMES, TrainingOptions
+from models.data.options import MODEL_NAMES, TrainingOptions
 from models.training.trainer import train
 from models.version.storage import from_bytes, to_bytes
 from tests.models.planted import random_ratings

@@ -12,12 +12,12 @@ from numba.core.dispatcher import Dispatcher
 from app.serving.index import CatalogIndex
 from app.serving.records import ItemRecord
 from models.compute.arrays import no_progress
-from models.data.news import News
+from models.data.live import Live
 from models.data.profile import Profile
 from models.data.texts import ItemText, Texts
 from models.ranking.onboarding import STRATEGIES
 from models.ranking.rules import Rules
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import fit_parts, train
 from models.version import storage
 from tests.models.planted import genre_fans, ratings_from
@@ -35,7 +35,7 @@ def with_news(model):
     placed = model.scorers["content"].place(model.scorers, row, [ItemText(ids[0])])
     pulse = model.scorers["live"].pulse(np.arange(3), np.array([0, 0, *row]), np.full(3, 2**60))
     records = [ItemRecord(item, None, None, None, None, (), True) for item in (*ids, "new")]
-    catalog = replace(CatalogIndex.of(model.items, records), news=News(placed, pulse))
+    catalog = replace(CatalogIndex.of(model.items, records), live=Live(placed, pulse))
     everything = np.ones(len(records), bool)
     for rules in (Rules(), Rules([(everything, 2)], {1: 3}, None, 0.5)):
         for profile in (Profile(), Profile({ids[0]: 5, "new": 5}), visitor("new", *ids[:3])):

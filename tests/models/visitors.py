@@ -3,7 +3,8 @@
 import numpy as np
 
 from models.data.activity import Activity, Descriptions, Rows
-from models.data.events import DAY, Event, EventLog
+from models.data.interactions import EventLog
+from models.data.profile import DAY, Event
 from models.data.profile import Profile
 from models.data.vocabulary import Vocabulary
 

@@ -9,31 +9,27 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
 from models.compute.top import leading
-from models.exposure.mixture import TAIL
-from models.ranking.candidates import most_rated
 from models.ranking.onboarding.questions import Gain
+from models.ranking.onboarding.respondent import Respondent
 from models.ranking.onboarding.variance import Outlook
-from models.ranking.scoring import Ranked
-from models.scorers.affinity import AffinityScorer
-from models.scorers.base import UserState
-from models.scorers.exposure import ExposureScorer
-from models.scorers.neighbours import NeighbourScorer
+from models.ranking.order import Ranked
+from models.scorers.exposure.mixture import TAIL
+from models.scorers.exposure.scorer import ExposureScorer
 
 _CANDIDATES, _FINALISTS = 150, 30
 _OF_RATING, _OF_CATEGORY = 0.35, 1.5
 _LEAST_INFORMATION = 0.05  # nats; less than this is not scaled up
 
 
-def choose(user: UserState, eligible: Mask, seen: Ints, gain: Gain, n: int) -> Ranked:
+def choose(user: Respondent, candidates: Ints, left: Mask, gain: Gain, n: int) -> Ranked:
     """A batch. Each item that joins it marks down those that go together with it."""
     outlook = Outlook(user)
-    items = outlook.likeliest(most_rated(user, eligible, seen), max(_CANDIDATES, 2 * n))
-    if len(more := probes(user, eligible, seen)):
+    items = outlook.likeliest(candidates, max(_CANDIDATES, 2 * n))
+    if len(more := user.probes(left)):
         items = np.union1d(items, more[outlook.groups.places[more] != TAIL])
-    exposure, neighbours = user.scorer(ExposureScorer), user.scorer(NeighbourScorer).table
-    knows = exposure.audiences.knows(user.prepared(exposure), items)
+    knows = user.scorer(ExposureScorer).audiences.knows(user.memberships, items)
     scores = _scaled(outlook.design(items, as_covers=False).gains())
-    scores += _OF_CATEGORY * _scaled(category_information(user, items) * knows, _LEAST_INFORMATION)
+    scores += _OF_CATEGORY * _scaled(user.category_information(items) * knows, _LEAST_INFORMATION)
     # The criterion is slow, so it is worked out for those that would lead if it were equal for all.
     finalists = leading(scores + _OF_RATING * _scaled(knows), _FINALISTS + 2 * n)
     items, knows = items[finalists], knows[finalists]
@@ -42,25 +38,11 @@ def choose(user: UserState, eligible: Mask, seen: Ints, gain: Gain, n: int) -> R
     found = []
     for _ in range(min(n, len(items))):
         if places:
-            scores = scores * np.maximum(1 - neighbours.overlap(items[places[-1:]], items), 0.01)
+            scores = scores * np.maximum(1 - user.overlap(items[places[-1:]], items), 0.01)
             scores[places] = -1
         places.append(int(scores.argmax()))
         found.append(scores[places[-1]])
     return Ranked(items[places], np.array(found))
-
-
-def probes(user: UserState, eligible: Mask, seen: Ints) -> Ints:
-    """Every category's best-known items, of those that may be asked about."""
-    items = user.scorer(AffinityScorer).probes
-    return np.setdiff1d(items[eligible[items]], seen, assume_unique=True) if len(items) else items
-
-
-def category_information(user: UserState, items: Ints) -> Floats:
-    affinity = user.scorer(AffinityScorer)
-    if not len(affinity.names):
-        return np.zeros(len(items))
-    information: Floats = user.prepared(affinity).information(affinity.model.membership(items))
-    return information
 
 
 def _scaled(terms: Floats, least: float = 1e-6) -> Floats:

@@ -4,15 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
-from models.ranking.candidates import most_rated
-from models.ranking.onboarding.variance import Outlook, has_groups
-from models.ranking.pipeline import page
-from models.ranking.ranker import Ranker
-from models.ranking.scoring import NOTHING, Ranked, joined
-from models.scorers.base import UserState
-from models.scorers.interests import InterestScorer
-from models.scorers.neighbours import NeighbourScorer
+from models.compute.arrays import Mask
+from models.ranking.candidates import without
+from models.ranking.onboarding.respondent import Respondent
+from models.ranking.onboarding.variance import Outlook
+from models.ranking.order import NOTHING, Ranked, joined
+from models.ranking.pipeline import rank
 
 _CANDIDATES = 250
 _CANDIDATES_PER_PLACE = 20
@@ -22,39 +19,37 @@ _SAME_SERIES = 0.5  # items that correlate by more than this in who rated them m
 _PER_REPEAT = 0.7  # without groups, what an item's score keeps for each earlier cover of its categories
 
 
-def choose(user: UserState, ranker: Ranker, eligible: Mask, shown: Ints, n: int) -> Ranked:
+def choose(user: Respondent, left: Mask, n: int) -> Ranked:
     """By variance reduction. What the groups cannot fill is filled from the list, spread over categories."""
-    screen = _by_variance(user, eligible, shown, n) if has_groups(user) else NOTHING
+    screen = _by_variance(user, left, n) if user.has_groups else NOTHING
     if missing := n - len(screen.items):
-        rest = _spread(user, ranker, eligible, np.concatenate([shown, screen.items]), missing)
+        rest = _spread(user, without(left, screen.items), missing)
         # Beside the others, these remove no variance.
         return joined(screen, Ranked(rest.items, rest.scores * (not len(screen.items))))
     return screen
 
 
-def _by_variance(user: UserState, eligible: Mask, shown: Ints, n: int) -> Ranked:
+def _by_variance(user: Respondent, left: Mask, n: int) -> Ranked:
     outlook = Outlook(user)
-    items = outlook.likeliest(most_rated(user, eligible, shown), max(_CANDIDATES, 2 * n))
-    design, neighbours = outlook.design(items, as_covers=True), user.scorer(NeighbourScorer).table
+    items = outlook.likeliest(user.most_popular(left), max(_CANDIDATES, 2 * n))
+    design = outlook.design(items, as_covers=True)
     # A user who named interests expects to see them, and looks at those covers harder.
-    kept = np.ones(len(items)) * np.exp(
-        user.scorer(InterestScorer).score(user, items)["interests"] * _INTEREST_POWER
-    )
+    kept = np.exp(user.interest(items) * _INTEREST_POWER, dtype=np.float64)
     places, scores = [], []
     for _ in range(min(n, len(items))):
         gains = (design.gains() + 1e-9) * kept
         places.append(place := int(gains.argmax()))
         scores.append(gains[place])
         design.condition_on(place)
-        overlaps = neighbours.overlap(items[place : place + 1], items)
+        overlaps = user.overlap(items[place : place + 1], items)
         kept *= np.clip((1 - overlaps) / (1 - _SAME_SERIES), 0.01, 1)
         kept[places] = -1
     return Ranked(items[places], np.array(scores))
 
 
-def _spread(user: UserState, ranker: Ranker, eligible: Mask, shown: Ints, n: int) -> Ranked:
-    items, found = page(user, ranker.weights_for(user.history), eligible, shown, _CANDIDATES_PER_PLACE * n)
-    base: Floats = np.exp(found, dtype=np.float64) if ranker.is_log else found + np.float64(1)
+def _spread(user: Respondent, left: Mask, n: int) -> Ranked:
+    items, base = rank(user.scoring, left, NOTHING.items).order.page(_CANDIDATES_PER_PLACE * n).as_factors()
+    base += not user.query.item_count  # before the first version they are counts, which may be 0
     categories = [
         tuple(user.catalog.categories_of(item))[:_MOST_CATEGORIES] for item in user.catalog.ids_at(items)
     ]

@@ -14,11 +14,9 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.compute.top import leading
-from models.ratings.model import Posterior
-from models.scorers.base import UserState
-from models.scorers.exposure import ExposureScorer
-from models.scorers.neighbours import NeighbourScorer
-from models.scorers.rating import RatingScorer
+from models.data.interactions import ANSWER, DONT_KNOW, RATING
+from models.ranking.onboarding.respondent import Respondent
+from models.scorers.exposure.scorer import ExposureScorer
 
 _SHORTLIST = 100  # the items that the user is most likely to know
 _FINALISTS = 20  # of those, how many get their costly gain computed, plus two for each question
@@ -29,46 +27,41 @@ _FADE_BELOW = 0.15  # as a share of the highest P(knows); below it, the second t
 Gain = Callable[[Ints], Floats]
 
 
-def posterior_of(user: UserState) -> Posterior:
-    posterior: Posterior = user.prepared(user.scorer(RatingScorer))
-    return posterior
-
-
-def choose(user: UserState, candidates: Ints, gain: Gain, n: int) -> tuple[Ints, Floats]:
+def choose(user: Respondent, candidates: Ints, gain: Gain, n: int) -> tuple[Ints, Floats]:
     """Choose a batch of questions greedily.
 
     Each pick lowers the scores of the items that correlate with it.
     """
     items, knows, exposure_gains = _shortlist(user, candidates, max(_SHORTLIST, 2 * n))
-    neighbours = user.scorer(NeighbourScorer).table
-    overlaps = neighbours.overlap(user.history.seen, items)
-    count = _FINALISTS + 2 * n if posterior_of(user).gains_are_costly else len(items)
+    overlaps = user.overlap(
+        np.concatenate([user.query.items_of(each) for each in (RATING, ANSWER, DONT_KNOW)]), items
+    )
+    count = _FINALISTS + 2 * n if user.posterior.gains_are_costly else len(items)
     items, knows, bonuses = _finalists(items, knows, exposure_gains, overlaps, count)
     scores = _scores(gain(items), knows, bonuses)
     picks: list[int] = []
     for place in range(min(n, len(items))):
         if place:
-            left = 1 - neighbours.overlap(items[picks[-1:]], items)
+            left = 1 - user.overlap(items[picks[-1:]], items)
             left[picks] = 1
             scores *= left
         picks.append(_best_unpicked(scores, picks))
     return items[picks], scores[picks]
 
 
-def best_gains(user: UserState, candidates: Ints) -> Floats:
+def best_gains(user: Respondent, candidates: Ints) -> Floats:
     """Return the highest gain that one more question offers, about the user's ratings and their audience."""
     items, knows, exposure_gains = _shortlist(user, candidates, _SHORTLIST)
-    rating_gains = posterior_of(user).information_gain(items) * knows
+    rating_gains = user.posterior.information_gain(items) * knows
     return np.array([rating_gains.max(initial=0), exposure_gains.max(initial=0)])
 
 
-def _shortlist(user: UserState, candidates: Ints, size: int) -> tuple[Ints, Floats, Floats]:
+def _shortlist(user: Respondent, candidates: Ints, size: int) -> tuple[Ints, Floats, Floats]:
     """Return the items that the user most likely knows, their P(knows), and their exposure gains."""
-    exposure = user.scorer(ExposureScorer)
-    audiences, memberships = exposure.audiences, user.prepared(exposure)
+    audiences, memberships = user.scorer(ExposureScorer).audiences, user.memberships
     items = candidates[leading(audiences.roughly_knows(memberships, candidates), size)]
     knows, information = audiences.knows(memberships, items), audiences.information(memberships, items)
-    return items, knows, _exposure_gains(information, knows, posterior_of(user).liking(items))
+    return items, knows, _exposure_gains(information, knows, user.posterior.liking(items))
 
 
 def _best_unpicked(scores: Floats, picks: list[int]) -> int:

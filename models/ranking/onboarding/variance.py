@@ -8,12 +8,11 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.compute.top import leading
-from models.exposure.mixture import TAIL
-from models.groups.model import LIKES, GroupPosterior
-from models.scorers.affinity import AffinityScorer
-from models.scorers.base import UserState
-from models.scorers.groups import GroupScorer
-from models.scorers.interests import InterestScorer
+from models.data.interactions import ANSWER, PICK, RATING
+from models.ranking.onboarding.respondent import Respondent
+from models.scorers.exposure.mixture import TAIL
+from models.scorers.groups.model import LIKES, GroupPosterior
+from models.scorers.groups.scorer import GroupScorer
 
 _TARGETS = 350
 
@@ -51,15 +50,13 @@ class Design:
 class Outlook:
     """What the user's list looks like now, over the groups' head."""
 
-    def __init__(self, user: UserState) -> None:
-        self.posterior: GroupPosterior = user.prepared(user.scorer(GroupScorer))
+    def __init__(self, user: Respondent) -> None:
+        self.posterior = user.query.shared(user.scorer(GroupScorer).posterior)
         self.groups = groups = self.posterior.groups
-        steering = user.scorer(AffinityScorer).score(user, groups.head)["loved_category"]
-        steering = steering + user.scorer(InterestScorer).score(user, groups.head)["interests"]
-        self.lifts = np.broadcast_to(np.exp(steering, dtype=np.float32), len(groups.head))
+        self.lifts = np.exp(user.love(groups.head) + user.interest(groups.head), dtype=np.float32)
         self._scores = self.posterior.likes * self.lifts
-        history, left = user.history, self._scores.copy()
-        known = groups.places[np.concatenate([history.items, history.picked])]
+        left = self._scores.copy()
+        known = groups.places[np.concatenate([user.query.items_of(each) for each in (RATING, ANSWER, PICK)])]
         left[known[known != TAIL]] = 0
         targets = leading(left, _TARGETS)
         loadings = groups.loadings[LIKES, targets] * self.lifts[targets, None]
@@ -76,7 +73,3 @@ class Outlook:
 
     def design(self, items: Ints, *, as_covers: bool) -> Design:
         return Design(self.posterior, self._targets, items, as_covers=as_covers)
-
-
-def has_groups(user: UserState) -> bool:
-    return user.scorers.keys() >= {GroupScorer.name, AffinityScorer.name, InterestScorer.name}

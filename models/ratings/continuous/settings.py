@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from models.data.corpus import Corpus
-from models.ratings.options import TrainingOptions
+from models.data.matrix import RatingMatrix
+from models.data.options import TrainingOptions
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,6 @@ class Settings:
     fixed_prior_iterations: int = 4  # before the priors' variances are learned
 
 
-def preset(options: TrainingOptions, ratings: Corpus) -> Settings:
+def preset(options: TrainingOptions, ratings: RatingMatrix) -> Settings:
     settings = Settings(levels=9 if len(ratings.scale.values) <= 6 else 13)
     return replace(settings, **options.sizes_for("dm-continuous"))

@@ -6,7 +6,7 @@ from models.compute.arrays import Floats, Progress, no_progress, normalised
 from models.compute.lanes import ONE_VECTOR, padded, width_for
 from models.compute.threads import in_parallel
 from models.data.biases import fit_biases
-from models.data.corpus import Corpus
+from models.data.matrix import RatingMatrix
 from models.ratings.axes import find_axes
 from models.ratings.choices import Choices, UserWeights
 from models.ratings.continuous import kernel
@@ -28,17 +28,17 @@ class Run:
     It holds the items' posteriors and the styles; the users' stay in their shards.
     """
 
-    def __init__(self, corpus: Corpus, features: ItemFeatures, settings: Settings, seed: int) -> None:
-        self._corpus, self._features, self._settings = corpus, features, settings
-        biases, values, shares = fit_biases(corpus), corpus.scale.values, corpus.per_bin / len(corpus)
-        spread = float(np.sqrt(shares @ (values - shares @ values) ** 2)) + 1e-3 * corpus.scale.span
-        self._users = corpus.shards().map(Users, settings, biases, spread)
+    def __init__(self, matrix: RatingMatrix, features: ItemFeatures, settings: Settings, seed: int) -> None:
+        self._matrix, self._features, self._settings = matrix, features, settings
+        biases, values, shares = fit_biases(matrix), matrix.scale.values, matrix.per_bin / len(matrix)
+        spread = float(np.sqrt(shares @ (values - shares @ values) ** 2)) + 1e-3 * matrix.scale.span
+        self._users = matrix.shards().map(Users, settings, biases, spread)
         self._items = Side.start(settings.factors, BIAS, biases.items / spread)
         random = np.random.default_rng(seed)
-        axes = find_axes(corpus, biases, settings.factors, random)
+        axes = find_axes(matrix, biases, settings.factors, random)
         self._items.means[:, 2 : 2 + len(axes.strengths)] = 0.3 * axes.items * axes.strengths
         self._items.means[:, 2 : 2 + settings.factors] += random.normal(
-            0, 0.03, (corpus.item_count, settings.factors)
+            0, 0.03, (matrix.item_count, settings.factors)
         )
         self._item_prior = np.zeros_like(self._items.means)
         self._item_prior[:, OFFSET] = 1
@@ -48,7 +48,7 @@ class Run:
 
         self._cuts = cuts_for(settings.levels)
         self._initial_emission = initial_emission(
-            corpus.per_bin.astype(float), settings.styles, settings.levels
+            matrix.per_bin.astype(float), settings.styles, settings.levels
         )
         self._emission, self._shares = self._initial_emission, normalised(np.ones(settings.styles))
 
@@ -75,15 +75,15 @@ class Run:
         self._item_prior = self._features.explain(items.means)
         self._item_prior[:, OFFSET] = 1
         if iteration >= self._settings.fixed_prior_iterations:
-            _update_precisions(self._user_precisions, user_squares, self._corpus.user_count)
+            _update_precisions(self._user_precisions, user_squares, self._matrix.user_count)
             _update_precisions(self._item_precisions, items.squares(self._item_prior), len(items.means))
         return log_likelihood
 
     def model(self) -> ContinuousModel:
-        corpus, items, user_weights = self._corpus, self._items, UserWeights.of(self._corpus)
+        matrix, items, user_weights = self._matrix, self._items, UserWeights.of(self._matrix)
         shares, sums = self._users.total(Users.by_style, user_weights)
-        everyone, members = sums.sum(axis=0), shares * corpus.user_count
-        tastes = (sums * corpus.user_count + _PSEUDO_USERS * everyone) / (members + _PSEUDO_USERS)[:, None]
+        everyone, members = sums.sum(axis=0), shares * matrix.user_count
+        tastes = (sums * matrix.user_count + _PSEUDO_USERS * everyone) / (members + _PSEUDO_USERS)[:, None]
         tastes[:, BIAS] = 1
 
         typical, effects = self._features.new_item(items.means)
@@ -95,16 +95,16 @@ class Run:
         covariance = self._users.total(Users.covariance, tastes, user_weights)
         noise = 1 + np.vstack([items.variances, new_item_variances]) @ (covariance.diagonal() + everyone**2)
         return ContinuousModel(
-            scale=corpus.scale,
+            scale=matrix.scale,
             factors=np.vstack([items.means, typical]),
             noise=noise.astype(np.float32),
             category_effects=effects,
-            moments=(items.means.T * (corpus.per_item / len(corpus))) @ items.means,
+            moments=(items.means.T * (matrix.per_item / len(matrix))) @ items.means,
             shares=normalised(members + 1),
             tastes=tastes,
             covariance=covariance,
             emission=self._emission,
-            choices=Choices.fit(corpus, self._features, self._users.map(Users.deviations, tastes)),
+            choices=Choices.fit(matrix, self._features, self._users.map(Users.deviations, tastes)),
         )
 
     def _initial_precisions(self, offset_lane: int) -> Floats:
@@ -143,11 +143,15 @@ def _to_ratings(of_levels: Floats, emission: Floats) -> Floats:
 
 
 def fit(
-    corpus: Corpus, features: ItemFeatures, settings: Settings, seed: int, progress: Progress = no_progress
+    matrix: RatingMatrix,
+    features: ItemFeatures,
+    settings: Settings,
+    seed: int,
+    progress: Progress = no_progress,
 ) -> tuple[ContinuousModel, list[float]]:
     """Fit one restart. Return the model, and its training log loss per rating at each iteration."""
-    run, history = Run(corpus, features, settings, seed), []
+    run, history = Run(matrix, features, settings, seed), []
     for iteration in range(settings.iterations):
-        history.append(-run.iterate(iteration) / len(corpus))
+        history.append(-run.iterate(iteration) / len(matrix))
         progress((iteration + 1) / settings.iterations)
     return run.model(), history

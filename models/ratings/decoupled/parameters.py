@@ -8,7 +8,7 @@ from models.compute.arrays import Floats, Ints, normalised
 from models.compute.lanes import LANES, aligned_zeros
 from models.compute.shards import Shards
 from models.data.biases import Biases, fit_biases
-from models.data.corpus import Corpus, shards_for_item_sums
+from models.data.matrix import RatingMatrix, shards_for_item_sums
 from models.data.ratings import Ratings
 from models.ratings.axes import Axes, find_axes
 from models.ratings.decoupled.settings import Settings
@@ -44,28 +44,28 @@ class _Ordering:
     directions: list[Floats]  # for each restart, [taste, axis]
 
 
-def start(corpus: Corpus, settings: Settings, seed: int) -> tuple[list[Parameters], Shards[Users]]:
-    random, shards = np.random.default_rng(seed), shards_for_item_sums(corpus, _RATINGS_PER_SHARD)
+def start(matrix: RatingMatrix, settings: Settings, seed: int) -> tuple[list[Parameters], Shards[Users]]:
+    random, shards = np.random.default_rng(seed), shards_for_item_sums(matrix, _RATINGS_PER_SHARD)
     if settings.ordered_start:
-        members, ordering = _ordered_start(corpus, settings, random)
+        members, ordering = _ordered_start(matrix, settings, random)
     else:
-        members, ordering = [_noisy_start(corpus, settings, random) for _ in range(settings.restarts)], None
+        members, ordering = [_noisy_start(matrix, settings, random) for _ in range(settings.restarts)], None
     return members, shards.map(_start_users, settings, seed, ordering)
 
 
-def _noisy_start(corpus: Corpus, settings: Settings, random: np.random.Generator) -> Parameters:
+def _noisy_start(matrix: RatingMatrix, settings: Settings, random: np.random.Generator) -> Parameters:
     """Random initialisation, biased only so that a higher level means a higher rating."""
-    values = len(corpus.scale.values)
+    values = len(matrix.scale.values)
     distances = np.arange(values) - np.linspace(0, values - 1, settings.levels)[:, None]
     return Parameters(
-        classes=_noisy(np.ones((corpus.item_count, settings.item_classes)), random),
+        classes=_noisy(np.ones((matrix.item_count, settings.item_classes)), random),
         liking=_noisy(np.ones((settings.tastes, settings.item_classes, settings.levels)), random),
         emission=_noisy(np.tile(np.exp(-1.5 * np.abs(distances)), (settings.styles, 1, 1)), random),
     )
 
 
 def _ordered_start(
-    corpus: Corpus, settings: Settings, random: np.random.Generator
+    matrix: RatingMatrix, settings: Settings, random: np.random.Generator
 ) -> tuple[list[Parameters], _Ordering]:
     """Initialise from the bias model and an SVD of its residuals.
 
@@ -74,12 +74,12 @@ def _ordered_start(
     noise alone EM needs three times the iterations, and on little data the priors erase the tastes before
     they have formed.
     """
-    biases = fit_biases(corpus)
-    axes, span = find_axes(corpus, biases, _AXES, random), corpus.scale.span
+    biases = fit_biases(matrix)
+    axes, span = find_axes(matrix, biases, _AXES, random), matrix.scale.span
     ranks = _ranks(biases.items, _histogram(biases.items, span), span)
     classes = _by_rank(ranks, settings.item_classes)
     levels = np.linspace(0, 1, settings.levels)
-    shares = corpus.per_bin / len(corpus)
+    shares = matrix.per_bin / len(matrix)
     quantiles = shares.cumsum() - shares / 2
     generosity = _spread(-0.25, 0.25, settings.styles)[:, None, None]
     emission = _gaussian(quantiles - levels[:, None] - generosity, 0.25) + 1e-6
@@ -96,7 +96,7 @@ def _ordered_start(
                 emission=_noisy(emission, random),
             )
         )
-    return members, _Ordering(axes, corpus.shards().total(_offset_counts, biases), directions)
+    return members, _Ordering(axes, matrix.shards().total(_offset_counts, biases), directions)
 
 
 def _start_users(ratings: Ratings, settings: Settings, seed: int, ordering: _Ordering | None) -> Users:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.data.corpus import Corpus
 from models.data.history import History
+from models.data.matrix import RatingMatrix
 from models.ratings.model import RatingModel
 
 _MASSES = (0.7, 1.4, 2.8)  # evenly spaced in their logarithm
@@ -14,7 +14,7 @@ _LEAST_RATERS = 20  # a rarer item is overfitted to these same users, and would 
 _GIVEN, _MOST_HIDDEN = 8, 60
 
 
-def choose_prior_mass(with_mass: Callable[[float], RatingModel], ratings: Corpus, seed: int) -> float:
+def choose_prior_mass(with_mass: Callable[[float], RatingModel], ratings: RatingMatrix, seed: int) -> float:
     """Choose the mass with the lowest given-N log loss, by fitting a parabola through three trial masses."""
     random = np.random.default_rng(seed)
     well_rated = ratings.per_item >= _LEAST_RATERS

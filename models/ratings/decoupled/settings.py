@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from models.compute.lanes import Width, width_for
-from models.data.corpus import Corpus
-from models.ratings.options import TrainingOptions
+from models.data.matrix import RatingMatrix
+from models.data.options import TrainingOptions
 
 _SMALL_DATA = 300_000  # ratings; below this a larger ensemble costs little and helps most
 
@@ -43,7 +43,7 @@ class Settings:
         return self.anneal_from + (1 - self.anneal_from) * iteration / self.anneal_iterations
 
 
-def preset(options: TrainingOptions, ratings: Corpus) -> Settings:
+def preset(options: TrainingOptions, ratings: RatingMatrix) -> Settings:
     values = len(ratings.scale.values)
     if options.model == "dm-paper":
         settings = Settings(

@@ -10,7 +10,7 @@ from models.compute.arrays import Floats, Progress, no_progress, normalised
 from models.compute.lanes import LANES, aligned_zeros, padded
 from models.compute.shards import Shards
 from models.compute.threads import together
-from models.data.corpus import Corpus
+from models.data.matrix import RatingMatrix
 from models.data.ratings import Ratings
 from models.ratings.choices import Choices, UserWeights
 from models.ratings.decoupled import kernel
@@ -120,10 +120,14 @@ class Restart:
 
 
 def fit(
-    corpus: Corpus, features: ItemFeatures, settings: Settings, seed: int, progress: Progress = no_progress
+    matrix: RatingMatrix,
+    features: ItemFeatures,
+    settings: Settings,
+    seed: int,
+    progress: Progress = no_progress,
 ) -> tuple[DecoupledModel, list[float]]:
     """Return the model, and the training log loss per rating at each iteration after annealing."""
-    initial, users = start(corpus, settings, seed)
+    initial, users = start(matrix, settings, seed)
 
     def run(number: int, report: Progress) -> tuple[Parameters, list[float]]:
         restart, history = Restart(users, number, features, initial[number], settings), []
@@ -131,21 +135,21 @@ def fit(
             inverse_temperature = settings.inverse_temperature(iteration - 1)
             log_likelihood = restart.iterate(inverse_temperature)
             if inverse_temperature == 1:
-                history.append(-log_likelihood / len(corpus))
+                history.append(-log_likelihood / len(matrix))
             if iteration % _PRIOR_EVERY == 0:
                 restart.centre_priors()
             report(iteration / settings.iterations)
         return restart.parameters, history
 
     runs = together([partial(run, number) for number in range(settings.restarts)], progress)
-    model = _model([member for member, _ in runs], users, corpus, features, settings, seed)
+    model = _model([member for member, _ in runs], users, matrix, features, settings, seed)
     return model, np.mean([history for _, history in runs], axis=0).tolist()
 
 
 def _model(
     members: list[Parameters],
     users: Shards[Users],
-    ratings: Corpus,
+    ratings: RatingMatrix,
     features: ItemFeatures,
     settings: Settings,
     seed: int,

@@ -4,7 +4,7 @@ import pytest
 
 from app.questionnaires.purging import purge_expired
 from app.questionnaires.tables import questionnaires
-from models.data.events import DAY
+from models.data.profile import DAY
 
 
 def visit(admin, *ratings, **request):

@@ -18,7 +18,7 @@ from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
 from app.training.schedule import RETRAIN
 from app.training.service import request_retrain
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from tests.app.pooler import new_database, pooled
 from tests.app.support import POSTGRES_URL, wait_until
 

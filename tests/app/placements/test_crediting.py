@@ -16,7 +16,7 @@ from app.placements.definitions import write_placement
 from app.placements.recording import Recorder
 from app.placements.schemas import Placement
 from app.placements.tables import comparison_days
-from models.data.events import DAY
+from models.data.profile import DAY
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from app.events.tables import visitor_tokens
 from app.placements import purging, recording, tables
 from app.placements.batches import first_id_at
 from app.placements.recording import Recorder
-from models.data.events import DAY
+from models.data.profile import DAY
 from tests.app.support import COMMAND, running, wait_until
 
 HALVES = [{"name": "a", "share": 0.5}, {"name": "b", "share": 0.5, "variety": 0.5}]

@@ -16,7 +16,7 @@ from app.placements.recording import Recorder
 from app.users import links
 from app.users.merging import merge_users
 from app.users.service import erase_user
-from models.data.events import DAY
+from models.data.profile import DAY
 from tests.app.placements.test_reports import count, everything
 from tests.app.support import API_KEY, bearer, wait_until
 

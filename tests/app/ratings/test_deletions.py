@@ -9,7 +9,7 @@ import pytest
 from app.core.values import now
 from app.ratings import deletions
 from app.ratings.tables import rating_deletions
-from models.data.events import DAY
+from models.data.profile import DAY
 from tests.app.events.test_users import merge, ratings_of
 from tests.app.imports.support import rows_of
 from tests.app.imports.test_uploads import finished, upload

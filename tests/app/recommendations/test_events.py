@@ -12,7 +12,7 @@ from app.training.service import train_and_store, train_model
 from models.compute.shards import LocalShards
 from models.data import events as event_data
 from models.data.history import History
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from tests.app.support import invented_ratings, store_ratings
 from tests.models.visitors import START, visitor, walks
 

@@ -22,7 +22,7 @@ from app.jobs.worker import run_next_job
 from app.main import create_app
 from app.training import store
 from models.compute.arrays import no_progress
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import fit_parts
 from tests.app.support import ADMIN_KEY, API_KEY, ITEMS, bearer, invented_ratings, load_ratings, wait_until
 

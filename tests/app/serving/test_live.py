@@ -18,7 +18,7 @@ from app.training import store
 from app.training.service import train_model
 from app.training.tables import model_chunks
 from models.data.profile import Profile
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.version.recommender import Recommender
 from tests.app.support import ADMIN_KEY, bearer, invented_ratings, running_server, store_ratings, wait_until
 

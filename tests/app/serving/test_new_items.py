@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from app.training.service import train_and_store
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from tests.app.support import ITEMS
 
 NEW = [f"new{number}" for number in range(10)]

@@ -6,7 +6,7 @@ from app.cli import training
 from app.cli.working import HANDLERS
 from app.jobs.worker import run_next_job
 from app.training.service import choose_options
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 
 
 def retrain(admin, database, **body):

@@ -19,7 +19,7 @@ from app.training.activity import ActivityReader
 from app.training.service import request_retrain, train_model
 from models.compute.arrays import no_progress
 from models.data.profile import Profile
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.cluster import placement
 from tests.app.support import invented_ratings, store_ratings
 from tests.models.visitors import visitor, walks

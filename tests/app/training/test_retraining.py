@@ -8,7 +8,7 @@ from app.jobs.service import claim
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
 from app.training.service import run_retrain, train_and_store
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from tests.app.support import running_server, wait_until
 
 PREDICTION = {"ratings": [{"item": "i0", "rating": 5}], "items": ["i1", "i2"]}

@@ -1,7 +1,7 @@
 from app.training import store
 from app.training.service import train_and_store
 from app.training.tables import model_chunks
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from tests.app.support import ITEMS
 
 

@@ -1,5 +1,5 @@
 from app.events.service import EventRow
-from models.data.events import DAY
+from models.data.profile import DAY
 
 THEN = 15_000 * DAY  # in 2011
 

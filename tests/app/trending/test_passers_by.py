@@ -4,7 +4,7 @@ import pytest
 
 from app.events.service import EventRow
 from models.data import recent
-from models.data.events import DAY, HOUR
+from models.data.profile import DAY, HOUR
 from tests.app.support import wait_until
 from tests.app.trending.support import THEN, crowd
 

@@ -16,7 +16,7 @@ from app.events.service import EventRow
 from app.events.tables import events
 from app.exports.list_source import ListSource, Plan
 from models.data import recent
-from models.data.events import DAY, HOUR
+from models.data.profile import DAY, HOUR
 from tests.app.support import wait_until
 from tests.app.trending.support import THEN, crowd
 

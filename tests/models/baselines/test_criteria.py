@@ -11,7 +11,7 @@ from models.evaluation.baselines.criteria import CRITERION_NAMES, criterion_for
 from models.evaluation.baselines.registry import BASELINES
 from models.ratings.anchored import Anchored
 from models.ratings.decoupled.model import DecoupledModel
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import train
 from tests.models.planted import World, ratings_from
 

@@ -13,14 +13,14 @@ from distributed import Client, LocalCluster, Status, get_worker
 
 from models.compute.arrays import no_progress
 from models.data import histories
-from models.data.corpus import chosen_ratings
+from models.data.matrix import chosen_ratings
 from models.data.history import History
 from models.data.profile import Profile
 from models.data.ratings import Ratings, RatingsBuilder
 from models.data.sharded_ratings import ShardedRatings
-from models.neighbours.pairs import find_neighbours
+from models.scorers.neighbours.pairs import find_neighbours
 from models.ratings.fitting import fit_recipe
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.cluster import placement as placing
 from models.training.cluster.node import WorkerLost
 from models.training.cluster.placement import Placement

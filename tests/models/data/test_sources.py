@@ -3,10 +3,10 @@
 import numpy as np
 
 from models.compute.arrays import no_progress
-from models.data.corpus import chosen_ratings
+from models.data.matrix import chosen_ratings
 from models.data.profile import Profile
 from models.data.ratings import RatingsBuilder
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import fit_parts
 from tests.models.planted import STARS, genre_fans
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from models.data.profile import Profile
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import train
 from tests.models.planted import GENRES, genre_fans, ratings_from
 

@@ -8,11 +8,11 @@ import pytest
 from models.compute.arrays import Floats, no_progress
 from models.compute.errors import DamagedModel, ModelError
 from models.data.history import History
-from models.data.news import NO_NEWS
+from models.data.live import NOTHING_LIVE
 from models.data.profile import Profile
 from models.ranking import candidates, scoring
 from models.ranking.pipeline import page
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.scorers.base import CorpusScorer, Feature
 from models.scorers.registry import SCORERS
 from models.training.trainer import fit_parts, train
@@ -25,7 +25,7 @@ FAN = Profile({"space00": 5, "space04": 5, "crime01": 1})
 class Shop:
     """A version's items, and new ones of every genre."""
 
-    news = NO_NEWS
+    news = NOTHING_LIVE
 
     def __init__(self, items, new=90):
         self.ids = [*items.ids, *(f"{GENRES[n % 3]}-new{n:02}" for n in range(new))]

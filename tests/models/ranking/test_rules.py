@@ -11,7 +11,7 @@ from models.compute.arrays import no_progress
 from models.data.profile import Profile
 from models.ranking import candidates, rules
 from models.ranking.rules import RUN, Rules
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import fit_parts, train
 from tests.models.planted import genre_fans, ratings_from
 from tests.models.visitors import activity_of, visitor, walks

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from models.content.index import NEIGHBOURS, TextIndex
-from models.content.terms import terms_of
+from models.scorers.content.index import NEIGHBOURS, TextIndex
+from models.scorers.content.terms import terms_of
 from models.content_training import fit_poisson
 from models.data.profile import Profile
 from models.data.texts import ItemText, texts_from
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.scorers.live import LiveScorer, _fading
 from models.training.trainer import train
 from models.version import storage

@@ -4,7 +4,7 @@ from scipy import sparse
 from models.compute.arrays import no_progress
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.scorers.base import TrainingData
 from models.scorers.embedding import EmbeddingScorer
 from tests.models.planted import genre_fans, ratings_from

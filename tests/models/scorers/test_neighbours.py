@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from models.neighbours import pairs
-from models.neighbours import table as neighbours
+from models.scorers.neighbours import pairs
+from models.scorers.neighbours import table as neighbours
 from tests.models.planted import random_ratings, ratings_from
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from models.data.activity import NO_TIME, Activity, Descriptions, Rows
-from models.data.events import DAY, Event
+from models.data.profile import DAY, Event
 from models.data.profile import Profile
 from models.data.vocabulary import Vocabulary
 from models.evaluation.next_items import Plan, next_items
 from models.ranking import shortlist
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import train
 from models.version import storage
 from tests.models.planted import STARS, ratings_from

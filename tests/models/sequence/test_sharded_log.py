@@ -4,8 +4,8 @@ import pytest
 from models.compute.shards import LocalShards
 from models.data import sharded_log
 from models.data.sharded_log import ShardedLog
-from models.sequence.pairs import find_pairs
-from models.sequence.worth import Worths
+from models.scorers.sequence.pairs import find_pairs
+from models.scorers.sequence.worth import Worths
 from tests.models.visitors import START, log_of, random_rows, walks
 
 

@@ -8,14 +8,14 @@ from scipy import sparse
 from models.compute.heap import move_best_first
 from models.compute.shards import LocalShards
 from models.compute.table import Table, product
-from models.data.events import DAY, MOST_EVENTS, in_order
+from models.data.profile import DAY, MOST_EVENTS, in_order
 from models.data.sharded_log import ShardedLog
 from models.scorers.events.content import TitleScorer
 from models.scorers.events.embedding import EventEmbeddingScorer
 from models.scorers.events.tables import FollowsScorer
-from models.sequence import content, pairs
-from models.sequence.visits import OWN, Events, Visits
-from models.sequence.worth import Worths
+from models.scorers.sequence import content, pairs
+from models.scorers.sequence.visits import OWN, Events, Visits
+from models.scorers.sequence.worth import Worths
 from tests.models.visitors import NOW, START, log_of, random_rows
 
 

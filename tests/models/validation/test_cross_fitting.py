@@ -1,7 +1,7 @@
 import numpy as np
 
 from models.compute.arrays import no_progress
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.folds import plan_folds, trials
 from models.training.trainer import fit_parts
 from models.validation import scoring

@@ -10,7 +10,7 @@ from app.core.http.guards import FILTER_FIELDS
 from app.main import create_app
 from app.serving import where
 from app.serving.rules import RuleFields
-from models.data.events import DAY
+from models.data.profile import DAY
 from tests.app.support import API_KEY, bearer
 
 JSON = {"Content-Type": "application/json"}

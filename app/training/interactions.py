@@ -1,0 +1,173 @@
+"""The interactions that have times, from the tables of events and of ratings, read as rows of numbers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import sqlalchemy as sa
+
+from app.catalog.tables import items
+from app.core.database import Database
+from app.events.tables import event_types, events
+from app.events.totals import count_by_type
+from app.ratings.tables import ratings
+from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, pages_of, read_ahead
+from models.compute.arrays import Ints
+from models.data.dataset import Descriptions
+from models.data.interactions import BOT_EVENTS, EVENT, NO_TIME, RATING, Rows, bot_threshold
+from models.data.vocabulary import UNKNOWN, Vocabulary
+
+PAGE_EVENTS = 100_000
+MOST_TIMED_RATINGS = 2_000_000  # the order of only so many of the newest is learned
+_MOST_BOTS = 1_000
+_INTERESTING = sa.select(event_types.c.type).where(event_types.c.meaning == "interest")
+
+_IS_VOLUNTEERED = ratings.c.source.is_(None)
+
+Column = sa.ColumnElement[Any]
+_NOTHING: Column = sa.literal_column("0")
+
+
+class Wanted(NamedTuple):
+    """What is to be read, which is settled before any range of users is."""
+
+    bots: Sequence[str] | None  # None if no event shows interest
+    rated_after: int | None  # None if no volunteered rating has a time
+
+    @classmethod
+    def of(cls, database: Database) -> Self:
+        times = sa.select(ratings.c.timestamp).where(ratings.c.timestamp.is_not(None), _IS_VOLUNTEERED)
+        with database.read() as connection:
+            counts = count_by_type(connection)
+            has_events = any(counts.get(name) for name in connection.scalars(_INTERESTING))
+            after = NO_TIME if connection.scalar(times.limit(1)) is not None else None
+            if after and connection.scalar(times.offset(MOST_TIMED_RATINGS).limit(1)) is not None:
+                after = connection.scalar(
+                    times.order_by(ratings.c.timestamp.desc()).offset(MOST_TIMED_RATINGS).limit(1)
+                )
+        return cls(find_bots(database) if has_events else None, after)
+
+
+class InteractionReader:
+    """Reads a page at a time, each in a short transaction of its own, and numbers the ids as they come."""
+
+    def __init__(self, database: Database, after_page: Callable[[], None] = lambda: None) -> None:
+        self._database, self._after_page = database, after_page
+        self.users, self.items, self.types = (defaultdict[str, int](count().__next__) for _ in range(3))
+
+    def read(self, wanted: Wanted, users: Span = EVERYONE) -> Rows:
+        """The events that show interest, and the volunteered ratings that have times."""
+        found, row = [], ratings.c
+        if wanted.bots is not None:
+            columns: list[Column] = [*events.c["arrival", "user_id", "item_id", "type", "timestamp", "value"]]
+            conditions = [events.c.type.in_(_INTERESTING), events.c.user_id.not_in(wanted.bots)]
+            # The table is stored by arrival, which is the quicker way to read all of it.
+            pages = (
+                self._arrivals() if users == EVERYONE else self._by_user(events.c.user_id, users, PAGE_EVENTS)
+            )
+            found += self._read(EVENT, columns, conditions, pages)
+        if wanted.rated_after is not None:
+            columns = [_NOTHING, row.user_id, row.item_id, _NOTHING, row.timestamp, row.rating]
+            pages = self._by_user(row.user_id, users, PAGE_RATINGS)
+            found += self._read(RATING, columns, [row.timestamp > wanted.rated_after, _IS_VOLUNTEERED], pages)
+        return Rows.joined(found)
+
+    def _by_user(self, user: Column, users: Span, size: int) -> Iterator[Column]:
+        for after, last in pages_of(self._database, user, users, size):
+            yield user > after if last is None else sa.and_(user > after, user <= last)
+
+    def _arrivals(self) -> Iterator[Column]:
+        arrival, end = events.c.arrival, 0
+        with self._database.read() as connection:
+            last = connection.scalar(sa.select(sa.func.max(arrival)))
+        while last is not None:
+            with self._database.read() as connection:
+                first = connection.scalar(
+                    sa.select(sa.func.min(arrival)).where(arrival >= end, arrival <= last)
+                )
+            if first is None:
+                return
+            end = first + PAGE_EVENTS
+            yield sa.and_(arrival >= first, arrival < end)
+
+    def _read(
+        self, kind: int, columns: Sequence[Column], wanted: Sequence[Column], pages: Iterator[Column]
+    ) -> list[Rows]:
+        """Each column comes as one text, since a Python row for each event would cost more than the query."""
+        texts = [sa.func.coalesce(sa.cast(each, sa.Text), "nan") for each in columns]
+        query = sa.select(*(sa.func.aggregate_strings(each, SEPARATOR) for each in texts)).where(*wanted)
+
+        def read(page: Column) -> list[Any]:
+            with self._database.read() as connection:
+                return list(connection.execute(query.where(page)).one())
+
+        return [self._unpacked(kind, page) for page in read_ahead(map(read, pages))]
+
+    def _unpacked(self, kind: int, texts: Sequence[Any]) -> Rows:
+        arrivals, users, item_ids, types, times, values = texts
+        self._after_page()
+        if arrivals is None:
+            return Rows.none()
+        order = np.argsort(_integers(arrivals), kind="stable")
+        page = Rows(
+            _numbered(users, self.users),
+            _numbered(item_ids, self.items),
+            np.full(len(order), kind, np.int8),
+            (_numbered(types, self.types) if kind == EVENT else np.full(len(order), UNKNOWN)).astype(
+                np.int16
+            ),
+            _integers(times),
+            np.array(values.split(SEPARATOR), np.float64),
+        )
+        return page.part(order)
+
+
+def find_bots(database: Database) -> list[str]:
+    """By counting alone, so that their events are never read."""
+    size = sa.func.count().label("size")
+    sizes = sa.select(events.c.user_id, size).group_by(events.c.user_id).subquery()
+    with database.read() as connection:
+        busiest = sa.select(sizes).where(sizes.c.size > BOT_EVENTS).order_by(sizes.c.size.desc())
+        if not (busy := connection.execute(busiest.limit(_MOST_BOTS)).all()):
+            return []
+        usual = connection.scalar(sa.select(sa.func.avg(sizes.c.size)).where(sizes.c.size <= BOT_EVENTS))
+    return [user for user, own in busy if own > bot_threshold(usual and float(usual))]
+
+
+def read_all_events(database: Database) -> tuple[Rows, Vocabulary, Descriptions]:
+    """The events by positions among the sorted items and types, those types, and the items with their text."""
+    reader = InteractionReader(database)
+    found = reader.read(Wanted(find_bots(database), None))
+    names = Vocabulary(reader.items), Vocabulary(reader.types)
+    return by_position(found, reader.items, reader.types, names), names[1], describe_items(database, names[0])
+
+
+def by_position(
+    found: Rows, item_ids: Iterable[str], type_names: Iterable[str], names: tuple[Vocabulary, Vocabulary]
+) -> Rows:
+    """From a reader's numbers to positions in `names`."""
+    return found._replace(
+        items=names[0].positions(item_ids).astype(np.int32)[found.items],
+        types=np.append(names[1].positions(type_names), UNKNOWN).astype(np.int16)[found.types],
+    )
+
+
+def describe_items(database: Database, vocabulary: Vocabulary) -> Descriptions:
+    has_text = items.c.title.is_not(None) | (sa.cast(items.c.categories, sa.Text) != "[]")
+    query = sa.select(items.c.id, items.c.title, items.c.categories).where(has_text)
+    with database.read() as connection:
+        found = connection.execute(query.execution_options(yield_per=10_000))
+        rows = [row for row in found if row[0] in vocabulary]
+    return Descriptions(
+        vocabulary, {item: title or "" for item, title, _ in rows}, {item: own for item, _, own in rows}
+    )
+
+
+def _numbered(text: str, numbers: dict[str, int]) -> Ints:
+    return np.fromiter(map(numbers.__getitem__, text.split(SEPARATOR)), np.int32)
+
+
+def _integers(text: str) -> Ints:
+    return np.fromstring(text.replace(SEPARATOR, ","), np.int64, sep=",")

@@ -1,0 +1,257 @@
+"""All that training learns from, by ranges of people: one range in this process, or many on a cluster."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, Mask
+from models.compute.shards import LocalShards, Shards
+from models.data.categories import Categories
+from models.data.interactions import EVENT, RATING, Interactions, Rows, have_real_times, person_keys
+from models.data.matrix import RatingMatrix, chosen_ratings
+from models.data.options import Recipe, TrainingOptions
+from models.data.profile import Profile
+from models.data.query import Sharing
+from models.data.ratings import Ratings
+from models.data.scale import Scale
+from models.data.sharded_log import ShardedLog, with_ages
+from models.data.sharded_ratings import ShardedRatings
+from models.data.texts import NO_TEXTS, ItemText, TextSource, texts_from
+from models.data.trends import PASSERS_PER_PERSON
+from models.data.vocabulary import Vocabulary
+from models.data.worths import Worths
+
+_INTEREST = Scale(0, 1, 0.5)  # a dislike, a middling rating, and a like or an event
+_SAMPLE_USERS, _SAMPLE_ROWS = 20_000, 3_000_000
+_FULL_PASSERS = 3  # about so many of an item's passers-by count in full
+
+
+class People(NamedTuple):
+    """A range of people. The number tells it from the other ranges."""
+
+    ratings: Ratings | None
+    rater_keys: Floats
+    log: Interactions  # their events that show interest, and their ratings that have times
+    number: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Descriptions(Sharing):
+    """What the catalogue says about the items, which is the same for every trial."""
+
+    items: Vocabulary
+    titles: Mapping[str, str] = field(default_factory=dict)
+    categories: Mapping[str, Collection[str]] = field(default_factory=dict)
+    texts: TextSource = NO_TEXTS
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(Sharing):
+    """Scorers read it through three views: `ratings`, `feedback` and `log`."""
+
+    ranges: Shards[People]
+    described: Descriptions
+    categories: Categories
+    scale: Scale | None
+    worths: Worths
+    onboarded: Sequence[Profile] = ()  # the picks and interests of linked users
+    recipe: Recipe = ((TrainingOptions(), 1.0),)
+    is_trial: bool = False  # if so, ensembles are small
+
+    @classmethod
+    def of(
+        cls, ranges: Shards[People], described: Descriptions, types: Vocabulary, scale: Scale | None
+    ) -> Self:
+        # Where a user's ratings all have one time, it is an import's, and their order tells nothing.
+        orders_ratings = have_real_times(*ranges.total(_timed_raters))
+        ranges = ranges if orders_ratings else ranges.map(_without_rating_times)
+        data = cls(
+            ranges,
+            described,
+            Categories.of(described.items, described.categories),
+            scale,
+            Worths.equal(types),
+        )
+        log = data.log.sample
+        has_baskets = have_real_times(*log.timed_users())
+        worths = replace(Worths.equal(types, log), has_baskets=has_baskets, orders_ratings=orders_ratings)
+        return replace(data, worths=worths)
+
+    @classmethod
+    def of_ratings(cls, ratings: Ratings, texts: Mapping[str, ItemText] | None = None) -> Self:
+        keys, none = person_keys(map(str, range(ratings.user_count))), Rows.none()
+        ranges = LocalShards([People(ratings, keys, Interactions.of(none, keys, 0))])
+        titles = {item: text.title for item, text in (texts or {}).items()}
+        described = Descriptions(ratings.vocabulary, titles, texts=texts_from(texts or {}))
+        return cls(ranges, described, ratings.categories, ratings.scale, Worths.equal(Vocabulary([])))
+
+    @classmethod
+    def of_log(cls, log: Interactions, described: Descriptions, types: Vocabulary) -> Self:
+        return cls.of(LocalShards([People(None, np.empty(0), log)]), described, types, None)
+
+    @property
+    def items(self) -> Vocabulary:
+        return self.described.items
+
+    @property
+    def seed(self) -> int:
+        return self.recipe[0][0].seed
+
+    @cached_property
+    def rater_keys(self) -> Floats:
+        """For each user of `ratings`."""
+        return np.concatenate(self.ranges.total(_rater_keys))
+
+    @cached_property
+    def ratings(self) -> RatingMatrix | None:
+        """The ratings with their values, for the rating model."""
+        if self.scale is None or not len(self.rater_keys):
+            return None
+        return ShardedRatings(self.ranges.map(_ratings), self.items, self.scale, self.categories)
+
+    @cached_property
+    def log(self) -> ShardedLog:
+        """What came in which order. It may be empty."""
+        return ShardedLog(self.ranges.map(attrgetter("log")))
+
+    @cached_property
+    def feedback(self) -> RatingMatrix:
+        """Who chose what, in no order, by a rating or an event. `interest(feedback.scale)` weighs its values."""
+        if not self.event_count:
+            assert self.ratings is not None
+            return chosen_ratings(self.ratings)
+        pieces = self.ranges.map(_feedback, self.items, self.categories, self.passer_weights)
+        return chosen_ratings(ShardedRatings(pieces, self.items, _INTEREST, self.categories))
+
+    @cached_property
+    def sample(self) -> Ratings:
+        """A bounded random sample of the people of `feedback`, in this process."""
+        return self.sampled(self.feedback)
+
+    def sampled(self, matrix: RatingMatrix) -> Ratings:
+        share = min(_SAMPLE_USERS / matrix.user_count, _SAMPLE_ROWS / len(matrix))
+        return matrix.collect(np.random.default_rng(self.seed).random(matrix.user_count) < share)
+
+    @property
+    def people(self) -> Ints:
+        """How many chose each item. All popularity starts from this count."""
+        return self.feedback.per_item
+
+    @cached_property
+    def in_log(self) -> Floats:
+        """The share of each item's people who are in the log. What order teaches counts only so far."""
+        found: Floats = np.minimum(
+            self.log.pieces.total(_people, len(self.items)) / np.maximum(self.people, 1), 1
+        )
+        return found.astype(np.float32)
+
+    @cached_property
+    def event_count(self) -> int:
+        return self.ranges.total(_event_count)
+
+    @cached_property
+    def user_count(self) -> int:
+        return self.ranges.total(_user_count)
+
+    @cached_property
+    def passer_weights(self) -> Floats:
+        """For each item, what someone counts for who has one event and nothing else, as a crawler's ids do."""
+        passers = self.ranges.total(_passers, len(self.items))
+        weights: Floats = (_FULL_PASSERS / np.maximum(passers, 1)).clip(1 / PASSERS_PER_PERSON, 1)
+        return weights if passers.sum() < self.user_count else np.ones(len(weights))
+
+    def without(self, low: float, high: float, age: float) -> Self:
+        """For a trial: without the people whose keys are in a range, and without the newest rows of the log."""
+        ranges = self.ranges.map(_with_ages, *self.log.marks) if len(self.log) else self.ranges
+        return replace(self, ranges=ranges.map(_without, low, high, age), is_trial=True)
+
+
+def _timed_raters(people: People) -> tuple[int, int]:
+    return people.log.only(people.log.kinds == RATING).timed_users() if people.ratings else (0, 0)
+
+
+def _without_rating_times(people: People) -> People:
+    is_event = people.log.kinds == EVENT
+    return people if is_event.all() else people._replace(log=people.log.only(is_event).by_itself())
+
+
+def _rater_keys(people: People) -> list[Floats]:
+    return [people.rater_keys]
+
+
+def _ratings(people: People) -> Ratings:
+    assert people.ratings is not None
+    return replace(people.ratings, first_user=people.number)
+
+
+def _people(log: Interactions, item_count: int) -> Ints:
+    return np.bincount(log.items[log.is_latest], minlength=item_count)
+
+
+def _event_count(people: People) -> int:
+    return int(np.count_nonzero(people.log.kinds == EVENT))
+
+
+def _user_count(people: People) -> int:
+    return len(np.union1d(people.rater_keys, people.log.keys))
+
+
+def _is_passer(people: People) -> Mask:
+    """For each row of the log."""
+    log = people.log
+    return ((np.diff(log.starts) == 1) & ~np.isin(log.keys, people.rater_keys))[log.users]
+
+
+def _passers(people: People, item_count: int) -> Ints:
+    return np.bincount(people.log.items[_is_passer(people)], minlength=item_count)
+
+
+def _feedback(people: People, items: Vocabulary, categories: Categories, passer_weights: Floats) -> Ratings:
+    """A rating of an item takes the place of events on it."""
+    ratings, log = people.ratings, people.log
+    is_dropped = _is_passer(people) & ((log.keys * 2**20 % 1)[log.users] >= passer_weights[log.items])
+    events = (log.kinds == EVENT) & log.is_latest & ~is_dropped
+    users = np.unique(np.concatenate([people.rater_keys, log.keys]), return_inverse=True)[1]
+    raters, others = np.split(users, [len(people.rater_keys)])
+    users, chosen = others[log.users[events]], log.items[events]
+    levels, asked = np.full(len(users), 2, np.uint8), None
+    if ratings:
+        own = (
+            1 + ratings.scale.liked(ratings.values).astype(np.uint8) - ratings.scale.disliked(ratings.values)
+        )
+        asked = None if ratings.asked is None else np.pad(ratings.asked, (0, len(users)))
+        users, chosen = (
+            np.append(np.repeat(raters, ratings.per_user), users),
+            np.append(ratings.items, chosen),
+        )
+        levels = np.append(own, levels)
+    _, kept = np.unique(users << 32 | chosen, return_index=True)
+    starts = np.concatenate([[0], np.unique_counts(users[kept]).counts.cumsum()])
+    columns = chosen[kept], levels[kept] / np.float32(2), levels[kept]
+    asked = None if asked is None else asked[kept]
+    return Ratings(starts, *columns, items, _INTEREST, categories, people.number, asked)
+
+
+def _with_ages(people: People, *marks: Ints) -> People:
+    return people._replace(log=with_ages(people.log, *marks)) if marks else people
+
+
+def _without(people: People, low: float, high: float, age: float) -> People:
+    ratings, keys, log, number = people
+    kept = ((log.keys < low) | (log.keys >= high))[log.users] & (log.ages >= age)
+    if ratings:
+        rows = np.repeat((keys < low) | (keys >= high), ratings.per_user)
+        if len(later := np.flatnonzero((log.ages < age) & (log.kinds == RATING))):
+            places = np.unique(np.concatenate([keys, log.keys]), return_inverse=True)[1]
+            pairs = places[len(keys) :][log.users[later]] << 32 | log.items[later]
+            rows &= ~np.isin(np.repeat(places[: len(keys)], ratings.per_user) << 32 | ratings.items, pairs)
+        sizes = np.add.reduceat(rows, ratings.starts[:-1], dtype=np.int64)
+        ratings, keys = (
+            ratings.part(np.concatenate([[0], sizes[sizes > 0].cumsum()]), rows, 0),
+            keys[sizes > 0],
+        )
+    return People(ratings, keys, log.only(kept).by_itself(), number)

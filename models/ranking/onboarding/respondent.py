@@ -1,0 +1,70 @@
+"""Someone who is being asked, and what the version's models believe about them. The criteria read these."""
+
+from functools import cached_property
+from typing import TypeVar, cast
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, Mask
+from models.ranking.candidates import most_popular
+from models.ranking.pipeline import Scoring
+from models.ratings.model import Posterior
+from models.scorers.base import Scorer
+from models.scorers.exposure.scorer import ExposureScorer
+from models.scorers.groups.scorer import GroupScorer
+from models.scorers.interests import InterestScorer
+from models.scorers.loved_category.scorer import LovedCategoryScorer
+from models.scorers.neighbours.scorer import NeighbourScorer
+from models.scorers.rating import RatingScorer
+
+Kind = TypeVar("Kind", bound=Scorer)
+
+
+class Respondent:
+    def __init__(self, scoring: Scoring) -> None:
+        self.scoring, self.query, self.catalog = scoring, scoring.query, scoring.query.catalog
+        self._scorers = scorers = scoring.ranker.scorers
+        self.can_choose = RatingScorer.name in scorers  # if not, the most popular items are asked about
+        self.has_groups = GroupScorer.name in scorers
+        self._love = cast(LovedCategoryScorer | None, scorers.get(LovedCategoryScorer.name))
+
+    def scorer(self, kind: type[Kind]) -> Kind:
+        return cast(Kind, self._scorers[kind.name])
+
+    @property
+    def posterior(self) -> Posterior:
+        return self.query.shared(self.scorer(RatingScorer).posterior)
+
+    @cached_property
+    def memberships(self) -> Floats:
+        return self.query.shared(self.scorer(ExposureScorer).memberships)[0]
+
+    def most_popular(self, left: Mask) -> Ints:
+        return most_popular(self.scoring.best_first, left)
+
+    def overlap(self, asked: Ints, others: Ints) -> Floats:
+        return self.scorer(NeighbourScorer).table.overlap(asked, others)
+
+    def interest(self, items: Ints) -> Floats:
+        """The log of the lift by the categories that they named."""
+        return (
+            self.query.shared(self.scorer(InterestScorer).lifts)[items]
+            if self.query.interests
+            else np.zeros(len(items))
+        )
+
+    def love(self, items: Ints) -> Floats | float:
+        """The same by the category that they seem to love."""
+        return self._love.features(self.query, items[None])[0][0] if self._love else 0.0
+
+    def loved(self) -> list[str]:
+        return self._love.loved(self.query) if self._love else []
+
+    def probes(self, left: Mask) -> Ints:
+        """Every category's best-known items, of those that may be asked about."""
+        return self._love.probes[left[self._love.probes]] if self._love else np.empty(0, np.int64)
+
+    def category_information(self, items: Ints) -> Floats:
+        if self._love is None:
+            return np.zeros(len(items))
+        return self.query.shared(self._love.posterior).information(self._love.model.membership(items))

@@ -1,0 +1,254 @@
+"""Placing new items by their texts, and how much of a user's attention each is then expected to get."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from models.compute.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Progress,
+    between,
+    find_sorted,
+    three_digits,
+)
+from models.compute.top import best_eligible
+from models.data.biases import DAMPING
+from models.data.catalog import Catalog
+from models.data.dataset import Dataset
+from models.data.live import NewItems
+from models.data.query import Query
+from models.data.texts import ItemText, Texts
+from models.scorers.base import SHORTLIST, Feature, Scorer, Shares
+from models.scorers.content.index import TextIndex
+from models.scorers.content.training import fit_poisson, held_out_examples, rating_trust
+from models.scorers.embedding import Embeddings
+from models.scorers.neighbours.scorer import neighbours_of
+from models.scorers.neighbours.table import Neighbours
+
+# The inputs of a new item's log share, and their weights where too little can be held out to learn them.
+INPUTS = {
+    "one": 0.0,
+    "popularity": 1.0,
+    "confidence": 0.0,
+    "cosine": 1.5,
+    "cosine_squared": 0.0,
+    "sure_cosine": 0.0,
+    "long_cosine": 0.0,
+    "neighbours": 0.5,
+    "own": 0.5,
+    "length": 0.0,
+    "terms": 0.5,
+    "sentences": 0.0,
+    "long_neighbours": 0.0,
+    "long_own": 0.0,
+    "long_terms": 0.0,
+    "long_sentences": 0.0,
+}
+MOST_ANCHORS = 100_000
+_HELD_OUT, _MOST_HELD_OUT = 0.15, 1_000
+_USUAL_TRUST = 0.5
+_OF_NEIGHBOURS, _OF_TEXT, _OF_NEW_TEXT = 4.0, 1.5, 4.0  # in lists of similar items
+# People have had their chance at a trained item, whereas all of a new one's audience is still to come.
+_NOVELTY = 3.0
+_NEW_ITEMS_SHARE = 0.15  # at most, of them all together: many items without an event are a back catalogue
+_LARGEST_SHARE = 0.3
+_POWER = 2
+_PSEUDO_WEIGHT, _SURE = 0.1, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class ContentScorer(Scorer):
+    """`text` is an item's mean similarity in text to the history's. It is for similar items."""
+
+    name = "content"
+    provides = (Feature("text", is_fixed=True, for_carts=_OF_TEXT),)
+    turns = 3
+
+    people: Ints  # of each item
+    embeddings: Floats
+    neighbours: Neighbours
+    index: TextIndex
+    sentence_model: str
+    input_weights: Floats  # [without or with sentences, one of INPUTS]
+    rating_trust: Floats  # the same two: how far a new item is rated as its neighbours are
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self | None:
+        """Some trained items are held out, and placed as if they were new."""
+        if (found := data.shared(indexed)) is None:
+            return None
+        index, random, fixed = found.index, np.random.default_rng(data.seed), np.array(list(INPUTS.values()))
+        held = random.permutation(len(index.anchors))[
+            : min(round(_HELD_OUT * len(index.anchors)), _MOST_HELD_OUT)
+        ]
+        for kind in range(1 + bool(found.sentence_model)) if len(held) else ():
+            placed = found.among(
+                index.anchors[held], index.matrix[held], index.sentences[held] if kind else None, held
+            )
+            if examples := held_out_examples(
+                data.sample, placed.rows, partial(found.inputs, placed), fixed, random
+            ):
+                found.input_weights[kind] = fit_poisson(*examples, fixed)
+            if data.ratings is not None:
+                found.rating_trust[kind] = rating_trust(placed, data.ratings, _USUAL_TRUST)
+        return cls(*(getattr(found, each.name) for each in fields(cls)))
+
+    def place(self, rows: Ints, texts: Sequence[ItemText], sentences: Floats | None = None) -> NewItems:
+        """Items that share nothing with any anchor are left out."""
+        _, themselves = find_sorted(rows, self.index.anchors)
+        return self.among(rows, self.index.vectors_of(texts), sentences, themselves)
+
+    def among(
+        self,
+        rows: Ints,
+        terms: "sparse.csr_array[Any]",
+        sentences: Floats | None,
+        left_out: Ints | None = None,
+    ) -> NewItems:
+        """`left_out` are positions among the anchors."""
+        places, similarities = self.index.nearest(terms, sentences, left_out)
+        kept = similarities.max(axis=1) > 1e-3
+        items, similarities = self.index.anchors[places[kept]], similarities[kept]
+        weights = similarities**_POWER * (self.people[items] / (self.people[items] + 2)) + 1e-20
+        totals = weights.sum(axis=1, keepdims=True)
+        parts = (weights / totals).ravel().astype(np.float32), items.ravel()
+        near = sparse.csr_array(
+            (*parts, np.arange(len(items) + 1) * items.shape[1]), shape=(len(items), self.item_count)
+        )
+        near.data[similarities.ravel() <= 0] = 0
+        near.eliminate_zeros()
+        vectors, size = near @ self.embeddings, self.index.sentences.shape[1]
+        return NewItems(
+            rows[kept],
+            near,
+            (totals / (totals + _PSEUDO_WEIGHT)).ravel(),
+            vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9),
+            near @ self._log_shares,
+            terms[np.flatnonzero(kept)],
+            np.zeros((len(items), size), np.float32)
+            if sentences is None
+            else sentences[kept].astype(np.float32),
+            np.full(len(items), sentences is not None),
+        )
+
+    def shares(self, query: Query) -> Shares | None:
+        if (placed := query.catalog.live.placed) is None:
+            return None
+        if query.is_cart:
+            return self._like_cart(query, placed)
+        own, ratings = query.summary, query.catalog.live.ratings
+        inputs = self.inputs(placed, own.items[own.weights != 0], own.weights[own.weights != 0])
+        logs = np.where(placed.by_sentences, self.input_weights[1] @ inputs, self.input_weights[0] @ inputs)
+        # Held-out items seldom match so weakly, as by a word's ending, so the weights are no guide there.
+        logs += 3 * np.log(np.minimum(placed.confidence / _SURE, 1))
+        logs += math.log(min(_NOVELTY, _NEW_ITEMS_SHARE / np.exp(placed.log_shares).sum()))
+        rated, places = find_sorted(placed.rows, ratings.rows)
+        logs[rated] -= np.log1p((ratings.counts - ratings.likes)[places] / DAMPING)
+        return Shares(placed.rows, np.exp(np.minimum(logs, math.log(_LARGEST_SHARE))))
+
+    def inputs(self, placed: NewItems, items: Ints, weights: Floats) -> Floats:
+        """[one of INPUTS, placed item], for a history of these items and weights."""
+        own = weights @ self.embeddings[items]
+        cosine = placed.vectors @ (own / (np.linalg.norm(own) + 1e-9))
+        near, chosen = self.neighbours.scores(items, weights), np.zeros(self.item_count, np.float32)
+        chosen[items] = weights
+        near[items] = 0.7 * weights
+        length = np.log1p(np.count_nonzero(weights > 0))
+        found = np.empty((len(INPUTS), len(cosine)), np.float32)
+        found[0], found[1], found[2] = 1, placed.log_shares, placed.confidence
+        found[3:7] = cosine, cosine * np.abs(cosine), cosine * placed.confidence, cosine * length / 3
+        found[7] = np.log1p(20 * np.maximum(placed.near @ near, 0))
+        found[8] = np.log1p(200 / (np.abs(weights).sum() + 3) * np.maximum(placed.near @ chosen, 0))
+        found[9] = length / 3
+        terms, sentences = self.index.mean_of(items, weights)
+        found[10] = np.log1p(200 * np.maximum(placed.terms @ terms, 0))
+        found[11] = 3 * (placed.sentences @ sentences)
+        found[12:] = found[[7, 8, 10, 11]] * found[9]
+        return found
+
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        return [
+            np.array([each.shared(self._similarities)[own] for each, own in zip(query, items, strict=True)])
+        ]
+
+    def propose(self, query: Query, eligible: Mask) -> Ints:
+        found = [each.shared(self._similarities) for each in query]
+        return np.array(
+            [best_eligible(np.flatnonzero(each), each[each != 0], eligible, SHORTLIST) for each in found]
+        )
+
+    def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats]:
+        own, anchors = find_sorted(rows, self.index.anchors)
+        terms, placed, (new, places) = (
+            self.index.matrix[anchors],
+            catalog.live.placed,
+            catalog.live.placed_at(rows),
+        )
+        if placed is not None and (is_new := rows[new] >= self.item_count).any():
+            own, terms = (
+                np.append(own, new[is_new]),
+                sparse.vstack([terms, placed.terms[places[is_new]]], "csr"),
+            )
+        return own, between((terms @ terms.T).toarray(), 0.25, 0.6)
+
+    def _similarities(self, query: Query) -> Floats:
+        """A cart's new item has no neighbours. So its text counts for more, and its nearest items lend theirs."""
+        found, terms = np.zeros(self.item_count, np.float32), query.shared(self._terms)
+        used = np.flatnonzero(terms)
+        found[self.index.anchors] = terms[used] @ self.index.inverted[used]
+        if not len(query.summary.items) and (near := query.catalog.live.nearest(query.met)):
+            items, weights = map(np.array, zip(*near, strict=True))
+            found = _OF_NEW_TEXT * found + self.neighbours.scores(items, weights)
+            found[items] += 1
+        return found
+
+    def _terms(self, query: Query) -> Floats:
+        """The mean of the history's texts, those of new items too."""
+        own, placed = query.summary, query.catalog.live.placed
+        terms = self.index.mean_of(own.items, own.weights)[0]
+        if placed is not None and len(new := query.met[query.met >= self.item_count]):
+            terms *= 1 - len(new) / len(query.met)
+            terms += placed.terms[query.catalog.live.placed_at(new)[1]].sum(axis=0) / len(query.met)
+        return terms
+
+    def _like_cart(self, query: Query, placed: NewItems) -> Shares:
+        """A new item is as similar as the trained items that it lies among, plus its text's likeness."""
+        near = self.neighbours.scores(query.summary.items, query.summary.weights)
+        near[query.summary.items] = 1
+        found = placed.confidence**0.5 * (
+            placed.near @ (_OF_NEIGHBOURS * near + _OF_TEXT * query.shared(self._similarities))
+        )
+        found += (_OF_NEIGHBOURS + _OF_TEXT) * (placed.terms @ query.shared(self._terms))
+        return Shares(placed.rows[found > 0], np.exp(found[found > 0]))
+
+    @cached_property
+    def _log_shares(self) -> Floats:
+        logs: Floats = np.log((self.people + 0.5) / (self.people.sum() + 1))
+        return logs
+
+
+def indexed(data: Dataset) -> ContentScorer | None:
+    """With the usual weights. A trial has no new items, and so goes without."""
+    ids = () if data.is_trial else data.items.at(np.argsort(-data.people, kind="stable"))
+    texts = data.described.texts(ids, MOST_ANCHORS) if ids else Texts()
+    if not len(anchors := np.sort(data.items.positions(texts.by_item))):
+        return None
+    ids, size, embeddings = (
+        data.items.at(anchors),
+        len(next(iter(texts.sentences.values()), ())),
+        Embeddings.of(data),
+    )
+    sentences = three_digits(np.array([texts.sentences.get(item, np.zeros(size)) for item in ids]))
+    index = TextIndex.of(
+        anchors, [texts.by_item[item] for item in ids], sentences, embeddings.directions(anchors)
+    )
+    weights, trust = np.array([list(INPUTS.values())] * 2, np.float32), np.full(2, _USUAL_TRUST)
+    tables = data.people, embeddings.vectors, data.shared(neighbours_of), index
+    return ContentScorer(*tables, texts.sentence_model if size else "", weights, trust)

@@ -1,0 +1,104 @@
+"""A posterior over hypotheses: the user loves one category at one of a few strengths, or none.
+
+A rating is the item's mean, plus the user's own offset, plus a bonus within the loved category, plus noise.
+The offset is integrated out, so only ratings relative to the user's others count. A lover also comes across
+the category's items more often.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from models.compute.arrays import Floats, Ints
+
+# For each strength: the bonus within the category and the penalty outside it, both in units of the noise,
+# and the factor on exposure. How common each is, is learned.
+_STRENGTHS = [(up, down * up, more) for up, down, more in product((0.4, 0.9, 1.8), (0, 0.5), (1.3, 2.5))]
+BONUS, PENALTY, EXPOSURE = np.array(_STRENGTHS).T
+_GAP = BONUS + PENALTY
+_BEFORE_PICKS = 3.0  # pseudo-picks that pull a user's activity toward the usual one
+
+
+class Statistics(NamedTuple):
+    """Sufficient statistics. Leading axes, if any, are users; the last is the category's, or has length 1."""
+
+    rated: Floats
+    total: Floats  # of the residuals, in units of the noise
+    count_in: Floats
+    total_in: Floats
+    chosen: Floats  # how many were volunteered
+    chosen_in: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Affinities:
+    item_means: Floats
+    item_shares: Floats  # [item]: of users who rated it
+    like_shares: Floats
+    members: Ints  # [item]: a bit for each category that it is in
+    prior: Floats  # [category, strength]; what is missing to 1 is "none"
+    rating_shares: Floats  # [category]: of all ratings
+    noise: Floats  # the standard deviation of a rating about its expectation
+    offset_variance: Floats  # of users, in units of the noise
+    like_margin: Floats  # how far a well-known item's mean is above the least like, in units of the noise
+
+    @property
+    def item_count(self) -> int:
+        return len(self.members)
+
+    def membership(self, items: Ints) -> Floats:
+        """[item, category]"""
+        bits = np.unpackbits(self.members[items].view(np.uint8), bitorder="little").reshape(len(items), 64)
+        return bits[:, : len(self.prior)].astype(np.float32)
+
+    def log_ratios(self, seen: Statistics) -> Floats:
+        """log P(ratings | hypothesis) / P(ratings | none), as [..., category, strength]."""
+        count, total, count_in, total_in, chosen, chosen_in = (each[..., None] for each in seen)
+        shrink = self.offset_variance / (1 + count * self.offset_variance)
+        moved = _GAP * count_in - PENALTY * count  # the sum of the hypothesis's shifts
+        squares = BONUS**2 * count_in + PENALTY**2 * (count - count_in)
+        of_values = _GAP * total_in - PENALTY * total - squares / 2 - shrink * moved * (total - moved / 2)
+        of_choice = chosen_in * np.log(EXPOSURE) - chosen * np.log1p(
+            (EXPOSURE - 1) * self.rating_shares[:, None]
+        )
+        ratios: Floats = of_values + of_choice
+        return ratios
+
+    def response_log_ratios(self, yeses: Ints, noes: Ints, shares: Floats, factors: Floats) -> Floats:
+        """The same for yes-or-no responses, whose chance p a hypothesis raises to 1 − (1 − p)^factor."""
+        items = np.concatenate([yeses, noes])
+        if not len(items):
+            return np.zeros_like(self.prior)
+        activity = (len(yeses) + _BEFORE_PICKS) / (shares[items].sum() + _BEFORE_PICKS)
+        of_no = np.log1p(-np.clip(shares[items] * activity, 1e-3, 0.9))[:, None]
+        ratios = (factors - 1) * of_no
+        ratios[: len(yeses)] = np.log(np.expm1(factors * of_no[: len(yeses)]) / np.expm1(of_no[: len(yeses)]))
+        summed: Floats = self.membership(items).T @ ratios
+        return summed
+
+    def like_ratios(self, offset: Floats | float) -> Floats:
+        """For each strength, how much likelier a known item is liked within the category than outside it."""
+        outside = self.like_margin + offset - PENALTY
+        ratios: Floats = (ndtr(outside + _GAP) + 0.02) / (ndtr(outside) + 0.02)
+        return ratios
+
+
+class AffinityPosterior:
+    def __init__(self, model: Affinities, prior: Floats, seen: Statistics, of_responses: Floats) -> None:
+        logs = np.log(prior) + model.log_ratios(seen) + of_responses
+        highest = logs.max(initial=0)
+        chances = np.exp(logs - highest)
+        self.chances: Floats = chances / (chances.sum() + (1 - prior.sum()) * np.exp(-highest))
+        moved = _GAP * seen.count_in[:, None] - PENALTY * seen.rated
+        offsets = (seen.total - moved) * model.offset_variance / (1 + seen.rated * model.offset_variance)
+        # For each category: the expected excess of P(likes) over an item outside it, as a share of that.
+        self.lifts: Floats = (self.chances * (EXPOSURE * model.like_ratios(offsets) - 1)).sum(axis=1)
+
+    def information(self, membership: Floats) -> Floats:
+        """What a rating of each item would teach about the hypothesis: ½ log(1 + its bonus's variance)."""
+        mean, square = membership @ (self.chances @ _GAP), membership @ (self.chances @ _GAP**2)
+        gains: Floats = np.log1p(np.maximum(square - mean**2, 0)) / 2
+        return gains

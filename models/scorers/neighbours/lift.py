@@ -1,0 +1,59 @@
+"""How much likelier than others a person is to choose an item, given what they chose."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, Mask, Progress
+from models.data.dataset import Dataset
+from models.data.query import Query
+from models.data.summary import Summary
+from models.scorers.base import SHORTLIST, Feature, Scorer
+from models.scorers.neighbours.scorer import neighbours_of
+from models.scorers.neighbours.table import Neighbours
+
+
+@dataclass(frozen=True, eq=False)
+class LiftScorer(Scorer):
+    """`correlation` is Σ weight × phi coefficient / √items, and `lift` the log of the mean P(j | i) / P(j)."""
+
+    name = "lift"
+    provides = (
+        Feature("correlation", 0.0, for_responses=0),
+        Feature("lift", 0.0, for_responses=0),
+        Feature("focus", 1.0, is_fixed=True),
+    )
+    turns = 2
+
+    table: Neighbours
+    people_shares: Floats
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self:
+        return cls(data.shared(neighbours_of), (data.people / data.feedback.user_count).astype(np.float32))
+
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        (correlation, excess), sizes = self.sums(query.summary, items), np.maximum(query.sizes, 1)
+        lift = np.log1p(np.maximum(excess * self._odds[items] / sizes, 0))
+        return [correlation / np.sqrt(sizes), lift, FOCUS(self, query, items, correlation, lift, sizes)]
+
+    def sums(self, summary: Summary, items: Ints) -> Floats:
+        weights = np.column_stack([summary.weights, summary.weights * self._odds[summary.items]])
+        return self.table.by_correlation.sums_at(summary.starts, summary.items, weights, items)
+
+    def propose(self, query: Query, eligible: Mask) -> Ints:
+        own = query.summary
+        return self.table.by_correlation.best_sums(
+            own.starts, own.items, own.weights, eligible, SHORTLIST // 2, cubed=True
+        )
+
+    @cached_property
+    def _odds(self) -> Floats:
+        """P(j | i) / P(j) − 1 is the phi coefficient times this for both items."""
+        odds: Floats = np.sqrt((1 - self.people_shares) / (self.people_shares + np.float32(1e-6)))
+        return odds
+
+
+FOCUS = lambda *a: 0.0

@@ -1,0 +1,131 @@
+"""Item-to-item tables from pairs of events in one user's history.
+
+    S[i,j] = Σ over users of their strongest pair (i, j) / ((users of i + 1)^0.6 (users of j + 1)^0.4)
+
+A user counts once for a pair, however often they repeat it.
+"""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, Progress, no_progress
+from models.compute.heap import move_best_first
+from models.compute.jit import kernel
+from models.compute.table import Rows, Table, row_size, strongest
+from models.data.dataset import Dataset
+from models.data.histories import Histories, by_item_blocks
+from models.data.interactions import Interactions
+from models.data.profile import DAY
+from models.data.scale import Scale
+from models.data.summary import FAR_APART
+from models.data.worths import Worths
+
+_STEPS, _WINDOW = 10, 100
+_STALE, _FRESH_SHARE = 0.3, 0.3
+_SOURCE_POWER, _TARGET_POWER = 0.6, 0.4
+
+
+class Pairs(NamedTuple):
+    # j comes up to ten steps after i. Pairs that are near in steps and in time, and new, count for more.
+    follows: Table
+    precedes: Table  # the same, with j before i
+    together: Table  # one user has both, within a hundred events of each other. Active users count for less
+
+
+def find_pairs(data: Dataset) -> Pairs:
+    """A pair is set against all of its items' people, so a few events beside many ratings say little."""
+    histories = data.log.pieces.map(_histories, data.worths, data.scale)
+    blocks = by_item_blocks(histories, len(data.items), partial(_of_block, data.people), no_progress)
+    return Pairs(*map(Table.stacked, zip(*blocks, strict=True)))
+
+
+def near_items(data: Dataset) -> Table:
+    """The sum of the three tables."""
+    follows, precedes, together = (each.as_matrix() for each in data.shared(find_pairs))
+    return strongest(follows + precedes + together, row_size(len(data.items)))
+
+
+def _histories(log: Interactions, kinds: Worths, scale: Scale | None) -> Histories:
+    worths, distinct = kinds.weigh(log, scale).worths, np.bincount(log.users[log.is_latest])
+    fresh = worths * (_STALE + np.exp(-log.ages / _FRESH_SHARE))
+    weights = (
+        each.astype(np.float32) for each in (worths, fresh, worths * (distinct[log.users] + 1) ** -0.5)
+    )
+    return Histories(log.starts, log.items, np.ones(len(log), np.bool_), (log.times, *weights))
+
+
+def _of_block(people: Ints, histories: Histories, rows: slice, _progress: Progress) -> Pairs:
+    (times, worths, fresh, shared), sources = histories.columns, histories.sources(rows)
+    scales = [((people + 1) ** -power).astype(np.float32) for power in (_SOURCE_POWER, _TARGET_POWER)]
+    events, size = (histories.starts, histories.items, times), row_size(len(people))
+
+    def table(by_step: Floats, of_source: Floats, far_apart: float) -> Table:
+        weights = np.ascontiguousarray(by_step, np.float32), of_source, worths, *scales
+
+        def find(first: int, end: int) -> Rows:
+            starts = sources.starts[first : end + 1]
+            return _pairs(rows.start + first, size, far_apart, starts, *sources[1:], *events, *weights)
+
+        return Table.in_blocks(rows.stop - rows.start, find)
+
+    after = np.concatenate([np.zeros(_STEPS + 1), 1 / np.arange(1, _STEPS + 1)])
+    return Pairs(
+        table(after, fresh, FAR_APART),
+        table(after[::-1], fresh, FAR_APART),
+        table(np.ones(2 * _WINDOW + 1), shared, 1.0),
+    )
+
+
+@kernel
+def _pairs(
+    first: int,
+    size: int,
+    far_apart: float,
+    source_starts: Ints,
+    users: Ints,
+    places: Ints,
+    starts: Ints,
+    items: Ints,
+    times: Ints,
+    by_step: Floats,  # from so many steps before to as many after
+    of_source: Floats,
+    of_target: Floats,
+    row_scales: Floats,
+    column_scales: Floats,
+) -> Rows:
+    count, reach, end = len(row_scales), len(by_step) // 2, first + len(source_starts) - 1
+    sums, met, found = np.zeros(count, np.float32), np.empty(count + 1, np.int32), np.empty(count, np.float32)
+    owners, owned = np.empty(count, np.int32), np.empty(count, np.float32)  # the last user, and their part
+    sizes, filled = np.empty(end - first, np.int64), 0
+    kept, kept_values = np.empty(len(sizes) * size, np.int32), np.empty(len(sizes) * size, np.float32)
+    for row in range(first, end):
+        met_count = 0
+        for own in range(source_starts[row - first], source_starts[row - first + 1]):
+            user = users[own]
+            source = starts[user] + places[own]
+            for target in range(max(source - reach, starts[user]), min(source + reach + 1, starts[user + 1])):
+                item = np.uint32(items[target])
+                weight = by_step[target - source + reach] * of_source[source] * of_target[target]
+                if item == row or weight <= 0:
+                    continue
+                if far_apart < 1:
+                    weight *= far_apart + (1 - far_apart) * math.exp(
+                        -abs(times[target] - times[source]) / DAY
+                    )
+                if sums[item] == 0:
+                    met[met_count], owners[item] = item, -1
+                    met_count += 1
+                before = owned[item] if owners[item] == user else np.float32(0)
+                if weight > before:
+                    sums[item] += weight - before
+                    owners[item], owned[item] = user, weight
+        for n in range(met_count):
+            found[n], sums[met[n]] = sums[met[n]] * row_scales[row] * column_scales[met[n]], 0
+        sizes[row - first] = move_best_first(found, met, met_count, size)
+        for n in range(sizes[row - first]):
+            kept[filled], kept_values[filled] = met[n], found[n]
+            filled += 1
+    return sizes, kept[:filled].copy(), kept_values[:filled].copy()

@@ -1,0 +1,98 @@
+"""The history itself: how the person has met an item so far, and what kind of visit this is."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, Mask, Progress
+from models.compute.heap import move_best_first
+from models.compute.jit import kernel
+from models.data.dataset import Dataset
+from models.data.interactions import Interactions
+from models.data.query import Query
+from models.data.summary import CONTEXT, OWN
+from models.scorers.base import SHORTLIST, Feature, Scorer
+
+_PSEUDO_USERS = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class ContextScorer(Scorer):
+    """Features of the history as a whole, which tell the network how far to trust each of the others."""
+
+    name = "context"
+    provides = tuple(Feature(f"visit_{name}") for name in (*CONTEXT, "last_popularity"))
+
+    people: Ints
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self:
+        return cls(data.people)
+
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        own = query.summary
+        last = np.append(self.people[own.items], 0)[own.starts[:-1]] * (own.starts[1:] > own.starts[:-1])
+        return [*own.context.T[:, :, None], np.log1p(last)[:, None]]
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatScorer(Scorer):
+    """All features are 0 for an item that is not in the history."""
+
+    name = "repeats"
+    provides = tuple(
+        Feature(f"own_{name}", float(name in ("seen", "count", "recent"))) for name in (*OWN, "item_returns")
+    )
+    turns = 6
+
+    item_returns: Floats  # the log of how much more than usual an item's people come back to it
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self | None:
+        if not data.event_count:
+            return None
+        returned, people = data.log.pieces.total(_returned, len(data.items)), data.in_log * data.people
+        usual = (returned.sum() + 1) / (people.sum() + 1)
+        return cls(np.log((returned / usual + _PSEUDO_USERS) / (people + _PSEUDO_USERS)).astype(np.float32))
+
+    def features(self, query: Query, items: Ints) -> Floats:
+        own, slots = query.summary, np.zeros(self.item_count + 1, np.int32)
+        return _of_items(own.starts, own.items, own.own, self.item_returns, items, slots)
+
+    def propose(self, query: Query, eligible: Mask) -> Ints:
+        own = query.summary
+        scores = (own.own[:, OWN.index("count")] + own.by_span[:, 1] + own.by_span[:, 2]) * own.own[:, 0]
+        return _best_own(own.starts, own.items.copy(), scores * eligible[own.items])
+
+
+def _returned(log: Interactions, item_count: int) -> Ints:
+    pairs = np.unique(log.users[~log.is_latest].astype(np.int64) << 32 | log.items[~log.is_latest])
+    return np.bincount(pairs & 0xFFFFFFFF, minlength=item_count)
+
+
+@kernel
+def _of_items(starts: Ints, items: Ints, own: Floats, returns: Floats, others: Ints, slots: Ints) -> Floats:
+    found = np.zeros((own.shape[1] + 1, len(others), others.shape[1]), np.float32)
+    for history in range(len(others)):
+        for row in range(starts[history], starts[history + 1]):
+            slots[items[row]] = row + 1
+        for place in range(others.shape[1]):
+            row = slots[others[history, place]] - 1
+            if row >= 0:
+                for feature in range(own.shape[1]):
+                    found[feature, history, place] = own[row, feature]
+                found[-1, history, place] = returns[items[row]] * own[row, 0]
+        for row in range(starts[history], starts[history + 1]):
+            slots[items[row]] = 0
+    return found
+
+
+@kernel
+def _best_own(starts: Ints, items: Ints, scores: Floats) -> Ints:
+    found = np.full((len(starts) - 1, SHORTLIST), -1, np.int32)
+    for history in range(len(found)):
+        first, end = starts[history], starts[history + 1]
+        for n in range(move_best_first(scores[first:end], items[first:end], end - first, SHORTLIST)):
+            found[history, n] = items[first + n] if scores[first + n] > 0 else -1
+    return found

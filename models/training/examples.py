@@ -1,0 +1,106 @@
+"""Examples that look like real requests: a history, its shortlist with the features, and what came of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, Mask
+from models.compute.threads import in_parallel
+from models.data.catalog import TrainedItems
+from models.data.interactions import Interactions
+from models.data.query import Query
+from models.ranking.candidates import shortlist
+from models.training.split import Targets
+from models.version.recommender import Recommender
+
+_AT_ONCE = 256
+# The first candidates are all learned from. Of the others, one stands for each run (a sampled softmax).
+_LEADING, _RUN = 30, 7
+
+
+class Examples(NamedTuple):
+    """Each has some candidates, of which at least one was wanted."""
+
+    inputs: Floats  # [example, candidate, feature]
+    offsets: Floats  # [example, candidate]: the log of how many candidates it stands for
+    wanted: Floats  # [example, candidate]: its share of what was wanted
+    weights: Floats
+
+    @classmethod
+    def taken(cls, parts: list[Self]) -> Self:
+        """Joins them and empties the list, since they are large."""
+        joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.clear()
+        return joined
+
+    def part(self, rows: Ints | slice) -> Self:
+        return type(self)(*(each[rows] for each in self))
+
+    def losses(self, logits: Callable[[Floats], Floats]) -> Floats:
+        """Each example's cross-entropy."""
+        parts = (self.part(slice(first, first + _AT_ONCE)) for first in range(0, len(self.weights), _AT_ONCE))
+        logs = (each.wanted * np.log(softmax(logits(each.inputs) + each.offsets) + 1e-20) for each in parts)
+        return -np.concatenate([np.empty(0), *(each.sum(axis=1) for each in logs)])
+
+
+def softmax(logits: Floats) -> Floats:
+    chances: Floats = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -60))
+    chances /= chances.sum(axis=1, keepdims=True)
+    return chances
+
+
+def examples(
+    trial: Recommender, rows: Interactions, targets: Targets, names: Sequence[str], seed: int
+) -> list[Examples]:
+    """With the features of these names. A history of ratings keeps its items out of the list, as when it is served."""
+    # An item that is in the vocabulary with nobody yet would give away that it comes later.
+    eligible, ranker = trial.people > 0, trial.ranker
+    known = replace(rows, items=np.where(eligible[rows.items], rows.items, np.int32(-1)))
+    weighed, catalog = trial.worths.weigh(rows, trial.scale), TrainedItems(trial.items, trial.categories)
+    scorers = [
+        each for each in ranker.scorers.values() if not all(feature.is_fixed for feature in each.provides)
+    ]
+    places = {each.name: place for place, each in enumerate(ranker.features)}
+    columns, is_there = [places.get(name, 0) for name in names], np.array([name in places for name in names])
+    best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.kinds > 0
+
+    def of_batch(first: int) -> Examples:
+        some = targets.part(slice(first, first + _AT_ONCE))
+        query = Query(known, weighed, some.begins, some.firsts, len(eligible), catalog)
+        items = shortlist(scorers, query, eligible, best_first)
+        if is_rated.any():
+            items[_among(rows, some.begins, some.firsts, is_rated, items)] = -1
+        found = _among(rows, some.firsts, some.ends, weighed.likes >= 1, items)
+        chosen, sizes, wanted = _sampled(items, found, np.random.default_rng([seed, first]))
+        kept = np.flatnonzero(found.any(axis=1))
+        features = ranker.describe(scorers, query, chosen)
+        inputs = np.ascontiguousarray(features[columns].transpose(1, 2, 0)[kept])
+        inputs *= is_there & (chosen[kept, :, None] >= 0)
+        wanted = wanted[kept] / wanted[kept].sum(axis=1, keepdims=True)
+        return Examples(inputs, np.log(sizes[kept] + 1e-30, dtype=np.float32), wanted, some.weights[kept])
+
+    return list(in_parallel(of_batch, range(0, targets.size, _AT_ONCE)))
+
+
+def _among(rows: Interactions, begins: Ints, ends: Ints, counts: Mask, lists: Ints) -> Mask:
+    """For lists as [range, place]: whether the entry is the item of a row of that range which counts."""
+    sizes, numbers = ends - begins, np.arange(len(lists)) << 32
+    places = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    pairs = np.sort(np.append((np.repeat(numbers, sizes) + rows.items[places] + 1)[counts[places]], 2**62))
+    found: Mask = pairs[pairs.searchsorted(keys := numbers[:, None] + lists + 1)] == keys
+    return found
+
+
+def _sampled(items: Ints, found: Mask, random: np.random.Generator) -> tuple[Ints, Ints, Floats]:
+    """The candidates that are kept, how many each stands for, and how many of those were wanted."""
+    runs, is_real = (each[:, _LEADING:].reshape(len(items), -1, _RUN) for each in (found, items >= 0))
+    places = (
+        _LEADING
+        + _RUN * np.arange(runs.shape[1])
+        + (random.random(runs.shape) + is_real + runs).argmax(axis=2)
+    )
+    chosen = np.hstack([items[:, :_LEADING], np.take_along_axis(items, places, axis=1)])
+    wanted = np.hstack([found[:, :_LEADING], runs.sum(axis=2)]).astype(np.float32)
+    return chosen, np.hstack([items[:, :_LEADING] >= 0, is_real.sum(axis=2)]), wanted

@@ -1,0 +1,129 @@
+"""Learning the ranker, so that more data can add to what it knows and never takes its place.
+
+The source with the most examples moves the weights from their priors, and the other starts from there. Each move
+is kept only if held-out examples clearly gain by it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from models.compute.arrays import Floats, Progress
+from models.ranking.ranker import EVENTS, RATINGS, SOURCES, Ranker, prior
+from models.scorers.base import Feature
+from models.training.examples import Examples, softmax
+from models.training.network import Tables, fit_network
+
+_FEWEST, _FEWEST_HELD_OUT, _FEWEST_FOR_NETWORK, _MOST_FOR_WEIGHTS = 100, 20, 1_500, 6_000
+_RIDGE = 5.0  # on the change of a weight, in units of its feature's spread
+_STANDARD_ERRORS = 2.0
+
+
+class Lessons(NamedTuple):
+    """The examples of one source, in batches."""
+
+    learning: list[Examples]
+    held_out: list[Examples]
+
+
+def learn(
+    ranker: Ranker, features: Sequence[Feature], lessons: Mapping[int, Lessons], seed: int, progress: Progress
+) -> Ranker:
+    """`features` are the examples' inputs."""
+    found = {
+        source: (Examples.taken(own.learning), Examples.taken(own.held_out))
+        for source, own in lessons.items()
+        if _count(own.learning) >= _FEWEST and _count(own.held_out) >= _FEWEST_HELD_OUT
+    }
+    order = sorted(
+        (RATINGS, EVENTS), key=lambda source: -len(found[source][0].weights) if source in found else 0
+    )
+    table, bounds = (
+        np.array([prior(each) for each in features], np.float32).T,
+        np.array([each.bounds for each in features]).T,
+    )
+    start = table[RATINGS]
+    for source in order:
+        # Ratings must keep their say, even where they were few.
+        limits = bounds if source == RATINGS else np.full_like(bounds, np.inf) * [[-1], [1]]
+        start = start.clip(*limits)
+        table[source] = start = _fit_weights(start, limits, *found[source]) if source in found else start
+    trust = np.zeros(len(SOURCES))
+    if rich := [
+        source for source in order if source in found and len(found[source][0].weights) >= _FEWEST_FOR_NETWORK
+    ]:
+        held_out = {source: _shifted(found[source][1], table[source]) for source in rich}
+        parts = [_shifted(found.pop(source)[0], table[source]) for source in rich]
+        learning = parts[0] if len(parts) == 1 else Examples.taken(parts)
+        linear, network = fit_network(learning, Examples.taken([*held_out.values()]), seed, progress)
+        for source in order:  # a thin source does as the richest does
+            own = held_out.get(source, held_out[rich[0]])
+            trust[source] = _gains(own, Tables(linear, *network[:3]).logits, np.zeros_like(linear), 0)
+            table[source] += trust[source] * linear
+        if trust.any():
+            ranker = replace(ranker, network=network, inputs=[each.name for each in features])
+    weights = {each.name: own for each, own in zip(features, table.T.tolist(), strict=True)}
+    return replace(ranker, weights=weights, trust=trust.tolist())
+
+
+def fit_weights(start: Floats, bounds: Floats, examples: Examples) -> Floats:
+    """The weights under which what was wanted is likeliest, by a softmax of the scores (ListNet's loss)."""
+    inputs, offsets, wanted, weights = examples.part(
+        slice(None, None, len(examples.weights) // _MOST_FOR_WEIGHTS + 1)
+    )
+    rows, weights = (
+        np.ascontiguousarray(inputs).reshape(-1, len(start)),
+        (weights / weights.mean()).astype(np.float32),
+    )
+    spreads = np.sqrt(inputs[:500].var(axis=1).mean(axis=0), dtype=np.float64) + 0.02
+
+    def loss(moves: Floats) -> tuple[float, Floats]:
+        chances = softmax(
+            (rows @ (start + moves / spreads).astype(np.float32)).reshape(wanted.shape) + offsets
+        )
+        gradient = (weights[:, None] * (chances - wanted)).ravel() @ rows / spreads + _RIDGE * moves
+        total = _RIDGE / 2 * moves @ moves - weights @ (wanted * np.log(chances)).sum(
+            axis=1, dtype=np.float64
+        )
+        return float(total) / len(weights), gradient / len(weights)
+
+    limits = ((bounds - start) * spreads).T
+    found = minimize(
+        loss,
+        np.zeros(len(start)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=limits,
+        options={"maxiter": 60, "ftol": 1e-6},
+    )
+    fitted: Floats = (start + found.x / spreads).clip(*bounds).astype(np.float32)
+    return fitted
+
+
+def _fit_weights(start: Floats, bounds: Floats, examples: Examples, held_out: Examples) -> Floats:
+    fitted = fit_weights(start, bounds, examples)
+    return fitted if _gains(held_out, lambda inputs: inputs @ fitted, start, _STANDARD_ERRORS) else start
+
+
+def _gains(
+    examples: Examples, logits: Callable[[Floats], Floats], before: Floats, standard_errors: float
+) -> bool:
+    gains, weights = (
+        examples.losses(lambda inputs: inputs @ before) - examples.losses(logits),
+        examples.weights,
+    )
+    return bool(
+        weights @ gains
+        > standard_errors * np.linalg.norm(weights * (gains - np.average(gains, weights=weights)))
+    )
+
+
+def _shifted(examples: Examples, weights: Floats) -> Examples:
+    return examples._replace(offsets=examples.offsets + examples.inputs @ weights)
+
+
+def _count(batches: Sequence[Examples]) -> int:
+    return sum(len(each.weights) for each in batches)

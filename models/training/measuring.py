@@ -1,0 +1,121 @@
+"""Measuring a version by asking it for lists, just as a server does."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from models.compute.arrays import Floats, Progress
+from models.data.dataset import Dataset
+from models.data.profile import Profile
+from models.scorers.popularity import faded_people
+from models.training.cases import Case
+from models.training.ndcg import LIST_LENGTH, ndcg
+from models.version.recommender import Page, Recommender
+from models.version.record import ListFigures, ListKind, Metrics
+
+Lister = Callable[[Case], Iterable[str]]
+
+
+class Difference(NamedTuple):
+    """Two versions' nDCG on the same people, and the standard error of the difference."""
+
+    users: int
+    ndcg: float
+    other_ndcg: float
+    error: float
+
+
+def measure(
+    trial: Recommender, popular: Sequence[Lister], cases: Sequence[Case], progress: Progress
+) -> Metrics:
+    """Each baseline is the best of its variants on these very people."""
+    metrics, by_kind = Metrics(lists={}), _by_kind(cases)
+    for done, (kind, own) in enumerate(by_kind.items()):
+        progress(done / len(by_kind))
+        ours, (baseline, baseline_hits) = (
+            scores(partial(served, trial), own).mean(axis=0).tolist(),
+            _best(popular, own),
+        )
+        metrics["lists"][kind] = ListFigures(users=len(own), ndcg=ours[0], popular_ndcg=baseline)
+        if kind == "ratings":
+            metrics |= {"ndcg": ours[0], "most_liked_ndcg": baseline}
+        if kind == "next":
+            repeats, repeat_hits = _best(own_lists(popular[-1]), own)
+            metrics |= {"next_users": len(own), "next_ndcg": ours[0], "next_hit_rate": ours[1]}
+            metrics |= {"recent_popularity_ndcg": baseline, "recent_popularity_hit_rate": baseline_hits}
+            metrics |= {"own_history_ndcg": repeats, "own_history_hit_rate": repeat_hits}
+    return metrics
+
+
+def compare(trial: Recommender, other: Recommender, cases: Sequence[Case]) -> dict[ListKind, Difference]:
+    """On the people whom neither has seen."""
+    share, found = min(each.record["held_out_share"] for each in (trial, other)), {}
+    for kind, own in _by_kind(each for each in cases if each.key < share).items():
+        first, second = (scores(partial(served, each), own)[:, 0] for each in (trial, other))
+        error = np.std(first - second, ddof=1) / len(own) ** 0.5 if len(own) > 1 else np.inf
+        found[kind] = Difference(len(own), float(first.mean()), float(second.mean()), float(error))
+    return found
+
+
+def served(model: Recommender, case: Case) -> list[str]:
+    page = Page(np.ones(len(model.items), np.bool_), LIST_LENGTH, may_name=None)
+    return (
+        model.similar(case.profile.picked, page)
+        if case.kind == "similar"
+        else model.recommend(case.profile, page)
+    ).items
+
+
+def scores(lister: Lister, cases: Sequence[Case]) -> Floats:
+    """[case, nDCG or hit or reciprocal rank]"""
+    hits = [np.array([item in case.wanted for item in lister(case)], np.bool_) for case in cases]
+    pairs = zip(hits, cases, strict=True)
+    return np.array(
+        [
+            (ndcg(own, len(case.wanted)), own.any(), own.any() and 1 / (own.argmax() + 1))
+            for own, case in pairs
+        ]
+    )
+
+
+def popular_lists(data: Dataset) -> list[Lister]:
+    """The most liked items, and those with the most people over each span of the log."""
+    counts = [data.feedback.likes_per_item, *(faded_people(data)[[0, 2, 1]] if len(data.log) else ())]
+    orders = (data.items.at(np.argsort(-each, kind="stable")[:2_000]) for each in counts)
+    return [partial(_filled, lambda _profile: (), order) for order in orders]
+
+
+def own_lists(popular: Lister) -> list[Lister]:
+    """A person's own items, the newest or the commonest first, and then popular ones."""
+
+    def newest(profile: Profile) -> Iterable[str]:
+        return (each.item for each in reversed(profile.events))
+
+    def commonest(profile: Profile) -> Iterable[str]:
+        return (item for item, _ in Counter(newest(profile)).most_common())
+
+    return [
+        lambda case, first=first: _filled(first, list(popular(case)), case) for first in (newest, commonest)
+    ]  # type: ignore[misc]
+
+
+def _filled(first: Callable[[Profile], Iterable[str]], rest: Sequence[str], case: Case) -> list[str]:
+    known = case.profile.known
+    items = dict.fromkeys(chain(first(case.profile), rest[: LIST_LENGTH + len(known)]))
+    return [item for item in items if item not in known][:LIST_LENGTH]
+
+
+def _best(variants: Sequence[Lister], cases: Sequence[Case]) -> list[float]:
+    found: list[float] = max(scores(each, cases).mean(axis=0).tolist() for each in variants)[:2]
+    return found
+
+
+def _by_kind(cases: Iterable[Case]) -> dict[ListKind, list[Case]]:
+    found = defaultdict(list)
+    for case in cases:
+        found[case.kind].append(case)
+    return found

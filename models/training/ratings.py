@@ -1,0 +1,112 @@
+"""The rating model of a version: chosen and measured on folds of held-out users, and then fitted."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import lsq_linear
+
+from models.compute.arrays import Floats, Ints, Progress, part_of
+from models.compute.tilt import tilted
+from models.data.biases import DAMPING, Biases, fit_biases
+from models.data.dataset import Dataset
+from models.data.matrix import RatingMatrix
+from models.data.scale import Scale
+from models.ratings.anchored import Anchored, AnchoredPosterior, Pull
+from models.ratings.fitting import TRIAL_RESTARTS, fit_recipe
+from models.ratings.model import Predictions, RatingModel
+from models.training.folds import Trial, plan_folds, trials
+from models.version.record import Metrics, Record
+
+_SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
+_STANDARD_ERRORS = 2.0
+_SHARES = np.linspace(0, 1, 21)
+
+
+class _Predicted(NamedTuple):
+    """For each hidden rating: what was predicted of it before any pull."""
+
+    users: Ints
+    values: Floats
+    probabilities: Floats
+    gaps: Floats  # [rating, part]
+    by_bias: Floats
+
+
+def fit_rating_model(data: Dataset, ratings: RatingMatrix, progress: Progress) -> tuple[RatingModel, Record]:
+    folds, parts = plan_folds(ratings, data.seed), list[_Predicted]()
+    held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
+    refit = bool(
+        not folds or data.event_count or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
+    )
+    step = 1 / (len(folds) + 2 * refit)  # the full ensemble takes about twice as long as a fold's
+    for number, fold in enumerate(folds):
+        others, first = ratings.of_users(~fold), int(parts[-1].users[0]) + 1 if parts else 0
+        span = part_of(progress, number * step, (number + 1) * step)
+        fitted, biases = (
+            fit_recipe(others, data.recipe, span, TRIAL_RESTARTS if refit else None),
+            fit_biases(others),
+        )
+        parts += [
+            _predicted(fitted.model, biases, each, first + each.user)
+            for each in trials(ratings, fold, data.seed)
+        ]
+    if refit:
+        fitted = fit_recipe(ratings, data.recipe, part_of(progress, len(folds) * step, 1))
+    model, metrics = (
+        fitted.model,
+        Metrics(training_log_loss=fitted.history[-1], held_out_users=int(held_out.sum())),
+    )
+    if parts:
+        found, pull = _Predicted(*map(np.concatenate, zip(*parts, strict=True))), Pull()
+        if isinstance(model, Anchored) and found.gaps.any():
+            pull = choose_pull(
+                found.probabilities @ model.scale.values - found.values, found.gaps.T, found.users
+            )
+            model = replace(model, pull=pull)
+        metrics |= _errors(found, model.scale, pull)
+    return model, Record(settings=fitted.settings, history=fitted.history, metrics=metrics)
+
+
+def choose_pull(errors: Floats, gaps: Floats, users: Ints) -> Pull:
+    """Return the least pull with which the model clearly beats the bias model, or else the most accurate.
+
+    Each hidden rating has the model's error, its `gaps` as [part, rating], and its user. The most accurate
+    pull cannot lose to the bias model, which is itself a pull of 1. But it is fitted on short histories, and
+    would cost a good model some of what it learns from long ones.
+    """
+    best = lsq_linear(gaps.T, -errors, bounds=(0, 1), method="bvls").x.clip(0, 1)
+    of_biases, shift = (errors + gaps.sum(axis=0)) ** 2, best @ gaps
+    share = next((each for each in _SHARES if _is_clear(of_biases - (errors + each * shift) ** 2, users)), 1)
+    return Pull(*(share * best).tolist())
+
+
+def _is_clear(gains: Floats, users: Ints) -> bool:
+    """A user's errors go together, so the standard error is over users."""
+    return bool(gains.sum() > _STANDARD_ERRORS * np.linalg.norm(np.bincount(users, gains - gains.mean())))
+
+
+def _predicted(model: RatingModel, biases: Biases, trial: Trial, user: int) -> _Predicted:
+    given, posterior = trial.given, model.fold_in(trial.given)
+    found, count = posterior.probabilities(trial.items), len(trial.items)
+    gaps = (
+        posterior.gaps(trial.items, found).T
+        if isinstance(posterior, AnchoredPosterior)
+        else np.zeros((count, 2))
+    )
+    offset = (given.values - biases.mean - biases.items[given.items]).sum() / (len(given.items) + DAMPING)
+    by_bias = np.clip(biases.mean + biases.items[trial.items] + offset, model.scale.min, model.scale.max)
+    return _Predicted(np.full(count, user), trial.values, found, gaps, by_bias)
+
+
+def _errors(found: _Predicted, scale: Scale, pull: Pull) -> Metrics:
+    _, values, probabilities, gaps, by_bias = found
+    probabilities = tilted(probabilities, scale.values, gaps @ pull) if any(pull) else probabilities
+    predicted = Predictions.of(probabilities, scale.values, np.ones(len(values), np.bool_))
+    chances = np.maximum(probabilities[np.arange(len(values)), scale.bins(values)], 1e-12)
+    # With a full pull the two are one model, and must not differ by rounding.
+    rmse, bias_rmse = (
+        float(f"{np.mean((each - values) ** 2) ** 0.5:.7g}") for each in (predicted.mean, by_bias)
+    )
+    mae, log_loss = float(np.abs(predicted.median - values).mean()), float(-np.log(chances).mean())
+    return Metrics(rmse=rmse, bias_rmse=bias_rmse, mae=mae, log_loss=log_loss)

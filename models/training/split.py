@@ -1,0 +1,139 @@
+"""What a trial is not shown: some people, and the newest rows of the log. Those become its targets."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, Mask
+from models.data.dataset import Dataset
+from models.data.interactions import NO_TIME, RATING, Interactions
+
+NEWEST_SHARE = 0.1  # of the log; each further trial is cut so much earlier
+FEWEST_PEOPLE, LEAST_RATINGS = 30, 4
+_MOST_SHARE, _MOST_TRIALS = 0.2, 4
+_WANTED_RATERS, _HELD_OUT_TARGETS, _WANTED_TARGETS = 1_000, 3_000, 25_000
+_MOST_ROWS_IN_TRIALS = 1_200_000
+_GIVEN, _MOST_HIDDEN = (5, 1, 10, 2, 5, 20, 1, 10, 3), 1_000
+
+
+class Targets(NamedTuple):
+    """Ranges of some rows. The history is `begins:firsts`, and what the person went on to is `firsts:ends`."""
+
+    begins: Ints
+    firsts: Ints
+    ends: Ints
+    users: Ints
+    weights: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.users)
+
+    def part(self, rows: Ints | Mask | slice) -> Self:
+        return type(self)._make(each[rows] for each in self)
+
+
+@dataclass(frozen=True)
+class Split:
+    """The first trial never sees the people whose keys are below `share`. Small data gets further trials."""
+
+    share: float = 0.0
+    trials: int = 0
+    has_raters: bool = False  # whether there are enough raters to learn from
+    has_cut: bool = False  # the same for people who came back after the cut in time
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        raters = 0 if data.ratings is None else int(np.count_nonzero(data.ratings.per_user >= LEAST_RATINGS))
+        targets = after_cut(data, 0, len(data.log), np.random.default_rng(0))
+        has_raters, has_cut = raters >= FEWEST_PEOPLE, len(np.unique(targets.users)) >= FEWEST_PEOPLE
+        share = min(
+            max(has_raters and _WANTED_RATERS / raters, has_cut and _HELD_OUT_TARGETS / targets.size),
+            _MOST_SHARE,
+        )
+        cuts = has_cut and min(
+            math.ceil(_WANTED_TARGETS / targets.size), max(_MOST_ROWS_IN_TRIALS // len(data.log), 1)
+        )
+        folds = has_raters and max(round(_WANTED_RATERS / (share * raters)), 1)
+        # A few events beside many ratings do not repay further trials.
+        trials = (
+            folds
+            if has_raters and data.event_count < targets.size + len(data.ratings or ()) // 10
+            else max(folds, cuts)
+        )
+        return cls(float(share), min(int(trials), _MOST_TRIALS), has_raters, has_cut)
+
+    def held_out(self, trial: int) -> tuple[float, float]:
+        """The keys that it does not see."""
+        first = trial * self.has_raters * self.share
+        return first, first + self.share
+
+    def shown(self, data: Dataset, trial: int) -> Dataset:
+        return data.without(*self.held_out(trial), (trial + 1) * NEWEST_SHARE * self.has_cut)
+
+
+def of_raters(
+    data: Dataset, keys: tuple[float, float], most: int, random: np.random.Generator
+) -> tuple[Interactions, Targets]:
+    """Held-out raters as new users: a few volunteered ratings are given, and their other likes are wanted."""
+    assert data.ratings is not None
+    is_held = (
+        (keys[0] <= data.rater_keys) & (data.rater_keys < keys[1]) & (data.ratings.per_user >= LEAST_RATINGS)
+    )
+    raters, own_keys, parts, cuts = data.ratings.collect(is_held), data.rater_keys[is_held], [], []
+    is_liked = raters.scale.liked(raters.values)
+    for user in range(raters.user_count):
+        own = raters.starts[user] + np.flatnonzero(~raters.asked_of_user(user))
+        for turn in range(min(max(most // raters.user_count, 2), len(_GIVEN))):
+            rows, count = random.permutation(own), min(_GIVEN[(user + turn) % len(_GIVEN)], len(own) // 2)
+            if count <= 1:  # a first click is on something that appeals
+                rows = rows[np.argsort(~is_liked[rows], kind="stable")]
+            if count and len(wanted := rows[count:][is_liked[rows[count:]]][:_MOST_HIDDEN]):
+                parts += [rows[:count], wanted]
+                cuts.append(user)
+    rows, ends = np.concatenate([np.empty(0, np.int64), *parts]), np.cumsum([0, *map(len, parts)])
+    kinds, types, times = (
+        np.full(len(rows), *each) for each in ((RATING, np.int8), (-1, np.int16), (NO_TIME, np.int64))
+    )
+    found = Interactions(
+        ends[::2],
+        own_keys[cuts],
+        raters.items[rows],
+        kinds,
+        types,
+        times,
+        raters.values[rows].astype(np.float64),
+    )
+    bounds = (np.ascontiguousarray(each) for each in (ends[:-1:2], ends[1::2], ends[2::2]))
+    return found, Targets(*bounds, np.arange(len(cuts)), np.ones(len(cuts)))  # type: ignore[call-arg]
+
+
+def after_cut(data: Dataset, trial: int, most: int, random: np.random.Generator) -> Targets:
+    """In `data.log.sample`: each like or event that has a history, or each basket, in this trial's tenth.
+
+    A user with n of them has the weight √n. Where there are too many, they are sampled by weight.
+    """
+    log = data.log.sample
+    is_after, weighed = (
+        (log.ages >= trial * NEWEST_SHARE) & (log.ages < (trial + 1) * NEWEST_SHARE),
+        data.worths.weigh(log, data.scale),
+    )
+    is_first = np.ones(len(log) + 1, np.bool_)
+    if data.worths.has_baskets:
+        is_first[1:-1] = log.times[1:] != log.times[:-1]
+        is_first[log.starts] = True
+    bounds = np.flatnonzero(is_first)
+    firsts, ends, users = bounds[:-1], bounds[1:], log.users[bounds[:-1]]
+    worths = np.maximum.reduceat(weighed.worths * (weighed.likes >= 1), firsts)
+    kept = is_after[firsts] & (firsts > log.starts[users]) & (worths > 0)
+    firsts, ends, users = firsts[kept], ends[kept], users[kept]
+    weights = np.minimum(worths[kept], 1) * np.bincount(users)[users] ** -0.5
+    targets = Targets(log.starts[users], firsts, ends, users, weights)
+    if targets.size <= most:
+        return targets
+    # Priority sampling (Duffield, Lund and Thorup), which keeps sums of weights unbiased.
+    priorities = weights / (1 - random.random(len(weights)))
+    least = np.partition(priorities, -most - 1)[-most - 1]
+    return targets._replace(weights=np.maximum(weights, least)).part(priorities > least)

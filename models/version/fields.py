@@ -1,0 +1,54 @@
+"""A frozen record as named arrays, and back, by the types of its fields. So a scorer has no storage code."""
+
+import json
+from dataclasses import fields, is_dataclass
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+
+from models.compute.arrays import Arrays, prefixed, under
+from models.compute.errors import DamagedModel
+from models.data.scale import Scale
+from models.data.vocabulary import Vocabulary
+from models.ratings.anchored import PLAIN_KINDS, Anchored
+from models.ratings.model import RatingModel
+
+_RATING_KINDS: dict[str, type[RatingModel]] = PLAIN_KINDS | {Anchored.kind: Anchored}
+
+
+def flattened(value: Any, name: str) -> Arrays:
+    if isinstance(value, np.ndarray):
+        return {name: value}
+    if isinstance(value, tuple(_RATING_KINDS.values())):
+        return prefixed(f"{name}/{value.kind}/", value.to_arrays())
+    if own := _fields(type(value)):
+        return {
+            path: each
+            for field in own
+            for path, each in flattened(getattr(value, field), f"{name}/{field}").items()
+        }
+    return {name: as_array(value.ids if isinstance(value, Vocabulary) else value)}
+
+
+def restored(kind: Any, name: str, arrays: Arrays, scale: Scale | None) -> Any:
+    if kind is RatingModel:
+        for label, model in _RATING_KINDS.items():
+            if scale is not None and (own := under(f"{name}/{label}/", arrays)):
+                return model.from_arrays(own, scale)
+        raise DamagedModel("This release cannot read the model's kind. Upgrade Foretaste.")
+    if names := _fields(kind):
+        kinds = get_type_hints(kind)
+        return kind(*(restored(kinds[field], f"{name}/{field}", arrays, scale) for field in names))
+    if name not in arrays:
+        raise DamagedModel(f"The model is damaged: it lacks {name}.")
+    if kind is np.ndarray or get_args(kind):
+        return arrays[name]
+    return kind(json.loads(arrays[name].tobytes()))
+
+
+def as_array(value: object) -> Any:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def _fields(kind: Any) -> list[str]:
+    return [each.name for each in fields(kind)] if is_dataclass(kind) else list(getattr(kind, "_fields", ()))

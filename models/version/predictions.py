@@ -1,0 +1,38 @@
+"""New items' predicted ratings, which move toward their neighbours' in text and then their first raters'."""
+
+from collections.abc import Mapping
+from typing import cast
+
+import numpy as np
+
+from models.compute.arrays import Floats, Ints, find_sorted
+from models.compute.tilt import tilted
+from models.data.biases import DAMPING
+from models.data.live import LiveData
+from models.ratings.model import Posterior
+from models.scorers.base import Scorer
+from models.scorers.content.scorer import ContentScorer
+from models.scorers.live import LiveScorer
+from models.scorers.rating import RatingScorer
+
+
+def informed(
+    scorers: Mapping[str, Scorer], live: LiveData, posterior: Posterior, rows: Ints, probabilities: Floats
+) -> Floats:
+    model, shifts = cast(RatingScorer, scorers[RatingScorer.name]).model, np.zeros(len(rows))
+    (own, places), values = live.placed_at(rows), model.scale.values
+    if live.placed is not None and (is_new := rows[own] >= model.item_count).any():
+        own, placed = own[is_new], live.placed.part(places[is_new])
+        neighbours, theirs = np.unique(placed.near.indices).astype(np.int64), np.zeros(placed.near.shape[1])
+        theirs[neighbours] = posterior.probabilities(neighbours) @ values
+        trust = cast(ContentScorer, scorers[ContentScorer.name]).rating_trust[1 * placed.by_sentences]
+        shifts[own] = trust * placed.confidence * (placed.near @ theirs - probabilities[own] @ values)
+    own, places = find_sorted(rows, live.ratings.rows)
+    if len(own):
+        counts, sums = live.ratings.counts[places], live.ratings.sums[places]
+        offsets = sums - counts * cast(LiveScorer, scorers[LiveScorer.name]).mean_rating
+        shifts[own] = (DAMPING * shifts[own] + offsets) / (counts + DAMPING)
+    if len(moved := np.flatnonzero(shifts)):
+        probabilities = probabilities.astype(np.float64)
+        probabilities[moved] = tilted(probabilities[moved], values, shifts[moved])
+    return probabilities

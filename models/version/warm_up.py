@@ -1,0 +1,44 @@
+"""Asking a version one of everything, so that no request waits for a kernel to be compiled or loaded."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from models.compute.arrays import Ints
+from models.compute.tilt import tilted
+from models.data.catalog import TrainedItems
+from models.data.profile import Event, Profile
+from models.ranking.onboarding import STRATEGIES, strategies
+from models.ranking.onboarding.respondent import Respondent
+from models.ranking.rules import Rules
+from models.ranking.tastes import warm_up as warm_up_tastes
+from models.version.recommender import Page, Recommender
+
+
+def warm_up(model: Recommender) -> None:
+    count, first = len(model.items), model.items.at(np.argsort(-model.people)[:1])
+    page = Page(np.ones(count + 1, np.bool_), 2, catalog=_WithNewItem(model.items, model.categories))
+    rater = Profile(dict.fromkeys(first, model.scale.max if model.scale else 1.0))
+    picker = Profile(picks=dict.fromkeys(first, True), interests=[""])
+    if model.predicts_ratings:
+        model.predict(rater, first)
+        tilted(np.ones((1, 2)), np.arange(2.0), np.zeros(1))
+    for profile in (rater, picker, Profile(events=[Event(item, "view", 0) for item in first])):
+        model.recommend(profile, replace(page, rules=Rules(variety=1)))
+    model.recommend(rater, replace(page, offset=count - len(first)))
+    model.similar([*first, ""], page, rater)
+    model.grid(picker, page)
+    model.worth_asking(rater, page)
+    for strategy in STRATEGIES:
+        model.questions(rater, page, strategy)
+    strategies.warm_up(Respondent(model.scoring(rater, page.catalog)), page.eligible)
+    warm_up_tastes()
+
+
+class _WithNewItem(TrainedItems):
+    @property
+    def new_rows(self) -> Ints:
+        return np.array([len(self.items)])
+
+    def ids_at(self, rows: Ints) -> list[str]:
+        return [""] * len(rows)
