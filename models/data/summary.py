@@ -77,7 +77,7 @@ def _summarise(
     by_span, own = np.zeros((most, 3), np.float32), np.zeros((most, _OWN_COUNT), np.float32)
     context, last_baskets = np.zeros((len(ends), _CONTEXT_COUNT), np.float32), np.zeros(most, np.int64)
     for history in range(len(ends)):
-        first, last = count, ends[history] - 1
+        first, last, faded, fadings = count, ends[history] - 1, 0, 0.0
         length = basket_count = last_known = last_size = gap = untimed = distinct = 0
         for row in range(last, begins[history] - 1, -1):
             item, kind, is_timed = row_items[row], row_kinds[row], times[row] != NO_TIME
@@ -97,6 +97,7 @@ def _summarise(
                 if kind == EVENT:
                     fading = _FADED + (1 - _FADED) * math.exp(-steps / _FADING_STEPS)
                     weights[at] *= fading * (at < first + MOST_READ)
+                    faded, fadings = faded + (at < first + MOST_READ), fadings + fading * (at < first + MOST_READ)
             if not is_timed:
                 if is_first and kind < DONT_KNOW and weights[at] > 0:
                     by_span[at, 2], untimed, distinct = weights[at] ** 2, untimed + 1, distinct + 1
@@ -121,6 +122,8 @@ def _summarise(
             mass += by_span[at, 2]
         for at in range(first, count):
             slots[items[at]] = 0
+            if kinds[at] == EVENT and faded:  # together they weigh as much as ever
+                weights[at] *= faded / fadings
             if not own[at, 0] and weights[at] > 0:  # what has no time is one basket, before all that has
                 by_span[at, 0] = weights[at] * (last_size == 0)
                 by_span[at, 1] = (
@@ -136,6 +139,6 @@ def _summarise(
             context[history, 0], context[history, 1] = math.log(length), math.log(basket_count)
             context[history, 2], context[history, 3] = 1 - distinct / length, math.log1p(gap / HOUR)
             context[history, 4] = worths[last] if last_size else 1
-            context[history, 5] = math.log(max(last_size or untimed, 1))
+            context[history, 5] = math.log(max(last_size, 1))
     found = items[:count], kinds[:count], weights[:count], likes[:count], by_span[:count], own[:count]
     return starts, *found, context

@@ -19,15 +19,17 @@ def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked) -> Ranke
     if len(liked := np.flatnonzero(own.likes >= 1)[:_MOST_ITEMS]) < 2:
         return ranked
     vectors, least = embeddings.directions(own.items[liked]), embeddings.least_cosine
-    tastes = _clusters(vectors @ vectors.T, _APART * least)
+    tastes = _clusters(alike := vectors @ vectors.T, _APART * least)
+    close = (1 + least) / 2  # of two items that are plainly of one taste
     shares = np.bincount(tastes, own.weights[liked]) / own.weights[liked].sum()
     # One item is no taste yet, unless it is the latest click.
-    is_taste = (np.bincount(tastes) > 1) & (shares >= _LEAST_SHARE)
+    has_twin = ((alike >= close) & (tastes == tastes[:, None])).sum(axis=1) > 1
+    is_taste = (np.bincount(tastes, has_twin) > 0) & (shares >= _LEAST_SHARE)
     is_taste[tastes[0]] |= own.own[liked[0], 0] > 0
     if len(shares) < 2 or not is_taste.any():
         return ranked
     cosines = embeddings.directions(ranked.items) @ vectors.T
-    served = np.where(cosines.max(axis=1) >= least, tastes[cosines.argmax(axis=1)], -1)
+    served = np.where(cosines.max(axis=1) >= close, tastes[cosines.argmax(axis=1)], -1)
     return Ranked(ranked.items[_share_out(served, shares * is_taste, _DEPTH)], ranked.scores)
 
 
@@ -53,11 +55,11 @@ def _share_out(tastes: Ints, shares: Floats, depth: int) -> Ints:
     """The new order. A place goes to the best entry, unless a taste is a whole place short of its share."""
     order, counts = np.arange(len(tastes)), np.zeros(len(shares) + 1)
     for place in range(min(depth, len(order))):
-        chosen, shortfall = place, 1 - 1e-6
-        for later in range(place, len(order)):
+        chosen, shortfall, taken = place, 1 - 1e-6, place + 1 - counts[-1]
+        for later in range(place, len(order) if tastes[order[place]] >= 0 else 0):
             taste = tastes[order[later]]
-            if taste >= 0 and shares[taste] * (place + 1) - counts[taste] > shortfall:
-                chosen, shortfall = later, shares[taste] * (place + 1) - counts[taste]
+            if taste >= 0 and shares[taste] * taken - counts[taste] > shortfall:
+                chosen, shortfall = later, shares[taste] * taken - counts[taste]
         for later in range(chosen, place, -1):
             order[later], order[later - 1] = order[later - 1], order[later]
         counts[tastes[order[place]]] += 1

@@ -9,7 +9,7 @@ from models.scorers.groups.scorer import GroupScorer
 from models.scorers.loved_category.scorer import LovedCategoryScorer
 from models.scorers.neighbours.lift import LiftScorer
 from models.scorers.neighbours.scorer import NeighbourScorer
-from models.scorers.sequence import repeats, tables
+from models.scorers.sequence import autoregression, repeats, tables
 
 SCORERS: list[type[Scorer]] = [
     # From who chose what
@@ -25,6 +25,7 @@ SCORERS: list[type[Scorer]] = [
     tables.PrecedesScorer,
     tables.TogetherScorer,
     tables.TwoHopsScorer,
+    autoregression.AutoregressionScorer,
     embedding.OrderEmbeddingScorer,
     popularity.RecencyScorer,
     repeats.RepeatScorer,

@@ -9,7 +9,10 @@ import numpy as np
 from models.compute.arrays import Floats, Ints, Mask
 from models.compute.threads import in_parallel
 from models.data.catalog import TrainedItems
-from models.data.interactions import Interactions
+from models.data.interactions import NO_TIME, Interactions
+from models.ranking.ranker import RATINGS
+from models.scorers.base import SHORTLIST
+from models.training.ndcg import ideal
 from models.data.query import Query
 from models.ranking.candidates import shortlist
 from models.training.split import Targets
@@ -18,6 +21,7 @@ from models.version.recommender import Recommender
 _AT_ONCE = 256
 # The first candidates are all learned from. Of the others, one stands for each run (a sampled softmax).
 _LEADING, _RUN = 30, 7
+_KEPT = _LEADING + (SHORTLIST - _LEADING) // _RUN
 
 
 class Examples(NamedTuple):
@@ -66,6 +70,8 @@ def examples(
     columns, is_there = [places.get(name, 0) for name in names], np.array([name in places for name in names])
     best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.kinds > 0
 
+    is_ordered = bool((rows.times != NO_TIME).any())
+
     def of_batch(first: int) -> Examples:
         some = targets.part(slice(first, first + _AT_ONCE))
         query = Query(known, weighed, some.begins, some.firsts, len(eligible), catalog)
@@ -73,13 +79,21 @@ def examples(
         if is_rated.any():
             items[_among(rows, some.begins, some.firsts, is_rated, items)] = -1
         found = _among(rows, some.firsts, some.ends, weighed.likes >= 1, items)
-        chosen, sizes, wanted = _sampled(items, found, np.random.default_rng([seed, first]))
-        kept = np.flatnonzero(found.any(axis=1))
-        features = ranker.describe(scorers, query, chosen)
+        if is_ordered:
+            chosen, sizes, wanted = _sampled(items, found, np.random.default_rng([seed, first]))
+            features, weights = ranker.describe(scorers, query, chosen), some.weights
+        else:  # with many likes to find, only the order at the top matters, and each find adds to nDCG
+            features = ranker.describe(scorers, query, items)
+            scores = np.where(items >= 0, np.tensordot(ranker.table[RATINGS], features, 1), -np.inf)
+            top = np.argsort(-scores, axis=1)[:, :_KEPT]
+            features, sizes = np.take_along_axis(features, top[None], 2), np.take_along_axis(items, top, 1) >= 0
+            wanted = np.take_along_axis(found, top, 1).astype(np.float32)
+            weights = wanted.sum(axis=1) / ideal(some.ends - some.firsts)
+        kept = np.flatnonzero(wanted.any(axis=1))
         inputs = np.ascontiguousarray(features[columns].transpose(1, 2, 0)[kept])
-        inputs *= is_there & (chosen[kept, :, None] >= 0)
+        inputs *= is_there & (sizes[kept, :, None] > 0)
         wanted = wanted[kept] / wanted[kept].sum(axis=1, keepdims=True)
-        return Examples(inputs, np.log(sizes[kept] + 1e-30, dtype=np.float32), wanted, some.weights[kept])
+        return Examples(inputs, np.log(sizes[kept] + 1e-30, dtype=np.float32), wanted, weights[kept])
 
     return list(in_parallel(of_batch, range(0, targets.size, _AT_ONCE)))
 

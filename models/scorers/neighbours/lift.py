@@ -14,16 +14,23 @@ from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.neighbours.scorer import neighbours_of
 from models.scorers.neighbours.table import Neighbours
 
+_BESTSELLERS, _CROWDED = 50, 0.05  # the share of all people who have one, at which focus has half its strength
+_FOCUS_ITEMS = 1.3  # so many further items halve it
+
 
 @dataclass(frozen=True, eq=False)
 class LiftScorer(Scorer):
-    """`correlation` is Σ weight × phi coefficient / √items, and `lift` the log of the mean P(j | i) / P(j)."""
+    """`correlation` is Σ weight × phi coefficient / √items, and `lift` the log of the mean P(j | i) / P(j).
+
+    Whoever has read a lot has read the bestsellers, so examples always speak for those. Someone who opens a
+    cookbook wants cookbooks. So `focus` adds lift that no fit can take back, and fades as the history grows.
+    """
 
     name = "lift"
     provides = (
-        Feature("correlation", 0.0, for_responses=0),
-        Feature("lift", 0.0, for_responses=0),
-        Feature("focus", 1.0, is_fixed=True),
+        Feature("correlation", 0.5, for_responses=0),
+        Feature("lift", 0.2, for_responses=0),
+        Feature("focus", 0.5, for_responses=0.25, is_fixed=True),
     )
     turns = 2
 
@@ -37,7 +44,7 @@ class LiftScorer(Scorer):
     def features(self, query: Query, items: Ints) -> list[Floats]:
         (correlation, excess), sizes = self.sums(query.summary, items), np.maximum(query.sizes, 1)
         lift = np.log1p(np.maximum(excess * self._odds[items] / sizes, 0))
-        return [correlation / np.sqrt(sizes), lift, FOCUS(self, query, items, correlation, lift, sizes)]
+        return [correlation / np.sqrt(sizes), lift, self._crowding * lift / (1 + ((sizes - 1) / _FOCUS_ITEMS) ** 2)]
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
         weights = np.column_stack([summary.weights, summary.weights * self._odds[summary.items]])
@@ -55,5 +62,8 @@ class LiftScorer(Scorer):
         odds: Floats = np.sqrt((1 - self.people_shares) / (self.people_shares + np.float32(1e-6)))
         return odds
 
-
-FOCUS = lambda *a: 0.0
+    @cached_property
+    def _crowding(self) -> float:
+        """From 0 to 1: how far bestsellers could crowd out the rest here."""
+        usual = float(np.sort(self.people_shares)[-_BESTSELLERS:].mean())
+        return usual / (usual + _CROWDED)
