@@ -30,7 +30,8 @@ class Cost:
 
 
 def environment_for(database_url: str, **settings: str) -> dict[str, str]:
-    named = {"database_url": database_url, "admin_key": ADMIN_KEY, "api_key": API_KEY, **settings}
+    named = {"database_url": database_url, "admin_key": ADMIN_KEY, "api_key": API_KEY}
+    named |= {"retrain_every": "off", **settings}  # a scheduled training would spoil the timings
     return os.environ | {f"FORETASTE_{name.upper()}": value for name, value in named.items()}
 
 

@@ -85,8 +85,9 @@ def free_port():
 
 
 def environment(database_url, env=None):
-    """This process's environment with no settings but the given ones."""
+    """This process's environment with no settings but the given ones, and with the schedule off."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("FORETASTE_")}
+    inherited["FORETASTE_RETRAIN_EVERY"] = "off"
     return inherited | ({"FORETASTE_DATABASE_URL": database_url} if database_url else {}) | (env or {})
 
 

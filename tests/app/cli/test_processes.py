@@ -31,7 +31,8 @@ def eventually(check):
 def started(folder, *arguments, **settings):
     """Gives the process, and a function that waits for `count` matches of a pattern in its output."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("FORETASTE_")}
-    environment |= {f"FORETASTE_{name}": value for name, value in (settings | {"PORT": "0"}).items()}
+    settings = {"RETRAIN_EVERY": "off", **settings, "PORT": "0"}
+    environment |= {f"FORETASTE_{name}": value for name, value in settings.items()}
     log = folder / "log"
 
     def printed(pattern, count=1):
