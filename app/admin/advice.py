@@ -67,7 +67,8 @@ def _renewal(connection: sa.Connection, overview: Overview) -> NextStep | None:
             detail = f"Version {version} is stored, but no model is active. Activate it."
             return NextStep(code="review_job", detail=detail, version=version)
         return NextStep(code="train", detail="No model is active yet. Train one.")
-    if not model.data_changed or overview.schedule.status != "off":
+    is_left_to_owner = overview.schedule.status == "off" or overview.schedule.idle_reason == "declined"
+    if not model.data_changed or not is_left_to_owner:
         return None
     revision = data_revision(connection)
     if revision == connection.scalar(sa.select(schedule.c.declined_revision)):
@@ -75,5 +76,5 @@ def _renewal(connection: sa.Connection, overview: Overview) -> NextStep | None:
     if version := connection.scalar(newest.where(model_versions.c.data_revision == revision)):
         detail = f"Version {version} was trained on the present data, but is not active. Activate it."
         return NextStep(code="review_job", detail=detail, version=version)
-    detail = "The data has changed since training. Retrain, or set `FORETASTE_RETRAIN_EVERY`."
-    return NextStep(code="retrain", detail=detail)
+    why = "`FORETASTE_RETRAIN_EVERY` is `off`" if overview.workers else "no worker keeps the schedule"
+    return NextStep(code="retrain", detail=f"The data has changed since training, and {why}. Retrain.")

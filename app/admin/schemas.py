@@ -8,20 +8,23 @@ from pydantic import BaseModel, Field
 from app.admin.job_schemas import JobReply
 from app.core.values import Request
 from app.ratings.schemas import ScaleReply
-from app.training.schedule import IdleReason, Status
+from app.training.schedule import FIRST_MODEL_ROWS, IdleReason, Status
 from app.training.schemas import ModelReply
 
 
 class ScheduleReply(BaseModel):
     status: Status = Field(
-        description="`off`: no worker has `FORETASTE_RETRAIN_EVERY`. `training`: a retrain is under way. "
+        description="`off`: no worker is running, or all have `FORETASTE_RETRAIN_EVERY=off`. "
+        "`training`: a retrain is under way. "
         "`idle`: see `idle_reason`. `waiting`: there is new data, and `next_at` is ahead. `due`: it has come."
     )
     idle_reason: IdleReason | None = Field(
         description="Null unless `idle`. `up_to_date`: the active version was trained on the present data. "
-        "`declined`: it was not, but the model of that data was refused or rolled back."
+        "`declined`: it was not, but the model of that data was refused, rolled back or left inactive. "
+        f"`too_little_data`: a first model waits for {FIRST_MODEL_ROWS:,} ratings and events."
     )
-    every_seconds: int | None
+    every_seconds: int | None = Field(description="The shortest of the running workers' intervals.")
+    workers: int = Field(description="How many are running. Their settings count, and not the server's.")
     paused: bool = Field(description="This can be true while the schedule is `off`.")
     pause_reason: str | None
     next_at: datetime | None = Field(description="Null unless `waiting` or `due`.")
@@ -39,6 +42,10 @@ class DataSize(BaseModel):
 class ActiveModel(ModelReply):
     age_seconds: int
     data_changed: bool = Field(description="Whether anything that training reads has changed since.")
+
+
+class ActivatedModel(ModelReply):
+    warnings: list[str] = Field(description="If the schedule is paused, why, and how to resume it.")
 
 
 class NextStep(BaseModel):

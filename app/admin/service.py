@@ -11,6 +11,7 @@ from app.core.database import clock
 from app.core.state import State, read_state
 from app.core.values import from_microseconds
 from app.events.totals import count_by_type, data_revision
+from app.imports.merging import import_times
 from app.jobs.presence import count_workers, shortest_interval
 from app.jobs.service import Job, find_job, unfinished_jobs
 from app.ratings.schemas import ScaleReply
@@ -22,12 +23,13 @@ from app.training.store import describe_version
 
 def describe_schedule(connection: sa.Connection) -> ScheduleReply:
     """Describe the schedule. Workers run it, so their setting counts and not this server's."""
-    schedule = read_schedule(connection, shortest_interval(connection))
+    schedule = read_schedule(connection, shortest_interval(connection), import_times(connection))
     job = find_job(connection, schedule.job_id) if schedule.job_id else None
     return ScheduleReply(
         status=schedule.status,
         idle_reason=schedule.idle_reason,
         every_seconds=schedule.every,
+        workers=count_workers(connection),
         paused=schedule.pause_reason is not None,
         pause_reason=schedule.pause_reason,
         next_at=from_microseconds(schedule.next_at) if schedule.next_at else None,

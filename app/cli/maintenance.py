@@ -15,7 +15,7 @@ from app.core.errors import DatabaseUnavailable, ForetasteError
 from app.events.removal import expire_events
 from app.imports.file_erasure import erase_users_from_files
 from app.imports.files import purge_files
-from app.imports.merging import IDLE_SECONDS, finish_imports
+from app.imports.merging import IDLE_SECONDS, finish_imports, import_times
 from app.imports.scale import is_merging_ratings
 from app.imports.scratch import remove_abandoned_folders
 from app.jobs import presence
@@ -24,6 +24,7 @@ from app.placements.purging import purge_placements
 from app.placements.summing import Aggregator
 from app.questionnaires.purging import purge_expired
 from app.ratings.deletions import purge_deletions
+from app.training import schedule
 from app.training.service import queue_if_due
 from app.training.store import prune_versions
 from app.users.links import end_unused_links
@@ -90,7 +91,7 @@ def running_maintenance(
         ("count the ratings", lambda: refresh_counts(database, stop), _COUNT_SECONDS),
     ]
     if retrain_every is not None:
-        tasks.append(("keep the schedule", lambda: keep_schedule(database, retrain_every), _SCHEDULE_SECONDS))
+        tasks.append(("keep the schedule", _scheduling(database, retrain_every), _SCHEDULE_SECONDS))
     if event_days is not None:
         tasks += [
             ("delete old events", lambda: expire_events(database, event_days, stop), _EXPIRE_SECONDS),
@@ -112,8 +113,28 @@ def running_maintenance(
 def keep_schedule(database: Database, every: int) -> Job | None:
     """Queue a retrain if one is due, but not while a file of ratings is half stored."""
     with database.read() as connection:
-        is_importing = is_merging_ratings(connection)
-    return None if is_importing else queue_if_due(database, every)
+        is_importing, has_begun = is_merging_ratings(connection), schedule.has_begun(connection)
+        is_due = schedule.read_schedule(connection, every, import_times(connection)).status == "due"
+    if not has_begun:
+        with database.write() as connection:
+            schedule.begin(connection)
+    return queue_if_due(database, every) if is_due and not is_importing else None
+
+
+def _scheduling(database: Database, every: int) -> Callable[[], None]:
+    """Keep the schedule, and log each pause once, for an owner who never opens the console."""
+    told: str | None = None
+
+    def keep() -> None:
+        nonlocal told
+        keep_schedule(database, every)
+        with database.read() as connection:
+            notice = schedule.pause_notice(connection)
+        if notice and notice != told:
+            logger.warning("%s", notice)
+        told = notice
+
+    return keep
 
 
 def _embedding(database: Database, model: str, stop: Event) -> Callable[[], None]:

@@ -5,6 +5,7 @@ import time
 from app.cli.terminal import note, progress_bars, say
 from app.core.database import Database
 from app.imports.merging import count_begun_imports
+from app.training.schedule import pause_notice
 from app.training.service import choose_options, train_and_store
 from models.ratings.options import ModelName
 from models.version.record import Record
@@ -33,6 +34,9 @@ def train(database: Database, model: ModelName | None = None, seed: int = 0) -> 
     say(f"Version {stored.version} is active.")
     if count_begun_imports(database) != imports:
         note("An import began during the training, so the model may lack some of its rows. Train again.")
+    with database.read() as connection:
+        if notice := pause_notice(connection):
+            note(notice)
 
 
 def _describe_scores(record: Record) -> None:

@@ -31,12 +31,24 @@ def _retrain_on_whole_files(database: Database, lease: Lease) -> None:
 HANDLERS = {RETRAIN: _retrain_on_whole_files} | uploads.HANDLERS
 
 
+def _own_schedule(every: int | None) -> str:
+    if every is None:
+        return "FORETASTE_RETRAIN_EVERY is off, so this worker schedules no retrains. Other workers may."
+    units = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
+    interval = next(f"{every // size}{unit}" for unit, size in units.items() if every % size == 0)
+    return (
+        f"This worker retrains every {interval} if the data has changed, unless the schedule is paused. "
+        "FORETASTE_RETRAIN_EVERY=off turns that off."
+    )
+
+
 def work(settings: Settings) -> None:
     start_logging()
     with open_database(settings, wait=False) as database:
         stop = Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop_in_time([stop]))
+        logger.info("%s", _own_schedule(settings.retrain_every))
         logger.info("Waiting for jobs")
         with running_maintenance(
             database, settings.retrain_every, stop, settings.event_days, settings.text_model

@@ -12,6 +12,7 @@ from app.core.errors import BadSettings
 MIN_KEY_LENGTH = 32
 
 _DEFAULT_PORT = 8000
+_DEFAULT_RETRAIN_SECONDS = 86_400
 _BEYOND_SERVING = frozenset(
     {"database_url", "retrain_every", "event_days", "dask_scheduler", "text_model"}
 )  # only a server reads the rest
@@ -55,7 +56,8 @@ class Settings(BaseSettings):
     text_model: str | None = None
     questionnaire_days: int = Field(default=30, ge=1, le=3650)
     new_item_share: float = Field(default=0.0, ge=0, le=0.5, allow_inf_nan=False)
-    retrain_every: int | None = None  # in seconds
+    # In seconds, or None for `off`.
+    retrain_every: int | None = Field(default=_DEFAULT_RETRAIN_SECONDS, validate_default=False)
     event_days: int | None = Field(default=None, ge=1, le=36_500)
     dask_scheduler: str | None = None
     # Each of these is a number a minute.
@@ -92,11 +94,16 @@ class Settings(BaseSettings):
     @field_validator("retrain_every", mode="before")
     @classmethod
     def _read_interval(cls, value: object) -> int | None:
-        if value is None:
+        text = str(value).strip()
+        if value is None or text.lower() == "off":
             return None
+        if not text:
+            return _DEFAULT_RETRAIN_SECONDS
         # A bare 24 could mean hours as well as seconds.
-        if not (found := re.fullmatch(r"([1-9][0-9]{0,4}) ?([smhd])", str(value).strip())):
-            raise ValueError("give a whole number from 1 to 99999 and s, m, h or d, such as 30m, 6h or 7d")
+        if not (found := re.fullmatch(r"([1-9][0-9]{0,4}) ?([smhd])", text)):
+            raise ValueError(
+                "give off, or a whole number from 1 to 99999 and s, m, h or d, such as 30m, 6h or 7d"
+            )
         return int(found[1]) * {"s": 1, "m": 60, "h": 3_600, "d": 86_400}[found[2]]
 
     @field_validator("cors_origins", mode="before")

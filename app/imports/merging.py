@@ -67,6 +67,14 @@ def count_begun_imports(database: Database) -> int:
         return connection.execute(sa.select(sa.func.count()).where(begun)).scalar_one()
 
 
+def import_times(connection: sa.Connection) -> tuple[int, int] | None:
+    """Return when the first and the latest import of ratings or events were last at work."""
+    times = sa.select(sa.func.min(imports.c.touched_at), sa.func.max(imports.c.touched_at))
+    query = times.where(imports.c.kind != "items", imports.c.status != "discarded")
+    first, latest = connection.execute(query).one()
+    return None if first is None else (first, latest)
+
+
 def merge_in_turn(database: Database, import_id: int, progress: Progress) -> WriteCounts:
     """Merge an import after earlier ones of its kind, whose remaining rows would overwrite its own."""
     with database.read() as connection:

@@ -100,6 +100,7 @@ def train_and_store(database: Database, options: TrainingOptions, progress: Prog
     with database.write() as connection:
         version = store.add_version(connection, model, revision)
         store.make_active(connection, version)
+        cancel_scheduled(connection, "A training that was run by hand took its place.")
         stored = store.describe_version(connection, version)
     with suppress(DatabaseUnavailable):  # the training has succeeded, and the next one prunes too
         store.prune_versions(database)

@@ -30,7 +30,7 @@ schedule = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("pause_reason", sa.Text),  # null unless paused
-    sa.Column("queued_at", sa.BigInteger),  # when it last queued a job, and which
+    sa.Column("queued_at", sa.BigInteger),  # when it last queued a job, and which; see `begin` for 0
     sa.Column("job_id", IdText),
     # The data whose model was refused or rolled back. Training on it again would give the same model.
     sa.Column("declined_revision", sa.BigInteger),

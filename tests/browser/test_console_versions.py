@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from app.core.database import Database
 from app.jobs.presence import announce
 from app.training import store
-from app.training.schedule import update_schedule
 from models.ratings.options import TrainingOptions
 from models.training.trainer import train
 from tests.app.support import load_ratings, wait_until
@@ -84,12 +83,25 @@ def test_the_schedule_gives_its_interval_and_why_it_rests(page, api, database, a
     announce(database, "worker", 5_400)
     sign_in(page, api, "models")
     expect(page.get_by_text("Retrains at most")).to_contain_text("every 1 hour 30 minutes. The model of the")
-    with database.write() as connection:
-        update_schedule(connection, declined_revision=None)
+    rate(api, "newer", "i0")
     announce(database, "worker", 5_400)
     page.clock.set_fixed_time("2001-01-01")  # the browser's clock is not asked
     visit(page, "Overview")
     expect(page.get_by_text("Retrains at most")).to_contain_text("The next is in 1 hour")
+
+
+def test_a_rollback_tells_of_the_pause_even_while_no_worker_runs(page, api, database, add_version):
+    add_version()
+    add_version()
+    sign_in(page, api, "models")
+    expect(page.get_by_text("Automatic retraining waits for a worker.")).to_be_visible()
+    button(page, "Roll back to version 1").click()
+    expect(page.get_by_text("will stay paused until you resume it")).to_be_visible()
+    confirm(page, "Roll back")
+    expect(page.get_by_text("Version 1 is active. Automatic retraining is paused")).to_be_visible()
+    expect(button(page, "Resume the schedule")).to_be_visible()
+    announce(database, "worker", None)
+    expect(page.get_by_text("FORETASTE_RETRAIN_EVERY=off")).to_be_visible()
 
 
 def test_times_and_shares_are_not_rounded_into_something_else(page, api):

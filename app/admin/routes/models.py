@@ -7,9 +7,11 @@ from fastapi import APIRouter, Path, Request, Response
 from app.admin.insights import read_details
 from app.admin.job_schemas import JobReply
 from app.admin.routes.jobs import accepted
+from app.admin.schemas import ActivatedModel
 from app.core.http.parameters import AppDatabase
 from app.serving.parameters import AppLive
 from app.training import store
+from app.training.schedule import pause_notice
 from app.training.schemas import ModelDetails, ModelReply, ModelsReply, RetrainRequest
 from app.training.service import choose_options, request_retrain
 
@@ -45,12 +47,14 @@ def read_model(version: _PathVersion, database: AppDatabase, live: AppLive) -> M
 
 
 @router.post("/models/{version}/activate", summary="Activate a version, or roll back")
-def activate_model(version: _PathVersion, database: AppDatabase, live: AppLive) -> ModelReply:
+def activate_model(version: _PathVersion, database: AppDatabase, live: AppLive) -> ActivatedModel:
     """Every process serves it within two seconds, or longer with hundreds of thousands of items to load.
 
     A damaged version is refused with 409 `damaged_model`. Activating a version older than the active one
-    pauses the schedule.
+    pauses the schedule until `POST /v1/admin/schedule/resume`.
     """
     stored = store.activate_version(database, version)
     live.refresh()
-    return ModelReply.of(stored)
+    with database.read() as connection:
+        notice = pause_notice(connection)
+    return ActivatedModel(**dict(ModelReply.of(stored)), warnings=[notice] if notice else [])

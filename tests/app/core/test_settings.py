@@ -75,11 +75,19 @@ def test_secrets_are_not_shown():
     assert not any(secret in shown for secret in (API_KEY, ADMIN_KEY, "secret"))
 
 
-def test_the_retraining_interval_needs_its_unit(monkeypatch):
-    for text, seconds in {"90s": 90, "30m": 1_800, "6h": 21_600, "7d": 604_800, "": None}.items():
+def test_retraining_is_daily_unless_it_is_turned_off(monkeypatch):
+    monkeypatch.delenv("FORETASTE_RETRAIN_EVERY", raising=False)
+    assert Settings().retrain_every == 86_400
+    for text, seconds in {"": 86_400, " ": 86_400, "off": None, "OFF": None, " Off ": None}.items():
         monkeypatch.setenv("FORETASTE_RETRAIN_EVERY", text)
         assert Settings().retrain_every == seconds
-    for text in ("24", "0h", "-1d", "1.5h", "1M", "daily", "9" * 30 + "d"):
+
+
+def test_the_retraining_interval_needs_its_unit(monkeypatch):
+    for text, seconds in {"90s": 90, "30m": 1_800, "6h": 21_600, "7d": 604_800}.items():
         monkeypatch.setenv("FORETASTE_RETRAIN_EVERY", text)
-        with pytest.raises(ValidationError, match="such as 30m"):
+        assert Settings().retrain_every == seconds
+    for text in ("24", "0h", "-1d", "1.5h", "1M", "daily", "0", "false", "9" * 30 + "d"):
+        monkeypatch.setenv("FORETASTE_RETRAIN_EVERY", text)
+        with pytest.raises(ValidationError, match=r"give off, or .* such as 30m"):
             Settings()

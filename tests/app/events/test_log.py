@@ -125,7 +125,7 @@ def test_the_schedule_notices_what_training_would(database):
 
     timed = [EventRow("ann", "a", "view", time) for time in range(3)]
     assert rises(write_events, timed)
-    assert in_transaction(database, read_schedule, 60).status == "due"
+    assert in_transaction(database, read_schedule, 60).idle_reason == "too_little_data"
     assert not rises(write_events, timed)
     assert rises(merge_users, "ann", "bob")
     assert not rises(merge_users, "nobody", "bob")

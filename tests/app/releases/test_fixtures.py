@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
+from app.cli.maintenance import keep_schedule
 from app.core.database import Database, metadata
 from tests.app.releases.make_fixture import FOLDER, activate
 
@@ -70,6 +71,14 @@ def test_versions_of_format_1_rank_as_they_did(expected, admin):
             assert_holds(found, entry, str(case))
             kept += len(reasons)
     assert kept
+
+
+def test_a_released_rollback_keeps_the_schedule_paused(expected, database, admin):
+    admin.post("/v1/events", json={"events": [{"user": "u", "item": "a", "type": "view"}]}).raise_for_status()
+    assert keep_schedule(database, 0) is None
+    assert "rolled back" in admin.get("/v1/admin/schedule").json()["pause_reason"]
+    admin.post("/v1/admin/schedule/resume")
+    assert keep_schedule(database, 0)
 
 
 def test_everything_is_there_and_every_version_predicts_the_same(expected, database, admin):

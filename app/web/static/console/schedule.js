@@ -7,11 +7,13 @@ import { action, muted, panel, toast } from "./parts.js";
 
 const IDLE = {
   no_ratings: "There are no ratings to learn from, and no events that mean interest.",
+  too_little_data: "The first model waits for 1,000 ratings and events. You can train one sooner.",
   up_to_date: "There is nothing new to learn from.",
-  declined: "The model of the latest data was refused or rolled back, so the schedule waits until the data changes again.",
+  declined: "The model of the latest data was refused, rolled back or left inactive, so the schedule waits until the data changes again.",
 };
 
-export function scheduleInWords({ status, idle_reason, every_seconds, next_at }) {
+export function scheduleInWords({ status, idle_reason, every_seconds, next_at, workers }) {
+  if (!workers) return "Automatic retraining waits for a worker.";
   if (status === "off") return "Automatic retraining is off.";
   if (status === "paused") return "Automatic retraining is paused.";
   const now = {
@@ -35,8 +37,9 @@ export const resumeButton = (refresh) => scheduleButton("Resume the schedule", "
 
 export function schedulePanel({ schedule, workers, retrains }, refresh) {
   const isOff = schedule.status === "off";
-  const setting = h("code", {}, "FORETASTE_RETRAIN_EVERY=1d");
-  const howToStart = workers ? ["To turn it on, set ", setting, " and restart Foretaste."] : ["No worker is running. It needs one with a setting such as ", setting, "."];
+  const howToStart = workers
+    ? ["To turn it on, remove ", h("code", {}, "FORETASTE_RETRAIN_EVERY=off"), " from the workers' settings and restart them."]
+    : ["No worker is running. Start one with ", h("code", {}, "foretaste worker"), "."];
   const note = isOff
     ? muted(...howToStart)
     : muted(schedule.pause_reason ?? "A scheduled model goes live only if it is not clearly worse.");

@@ -39,7 +39,8 @@ export function startPanel({ data, can_train, model }, hasVersions, refresh) {
     await refresh();
   }
   const choice = data.ratings ? field("Kind of model", kind, traits.join(" ")) : muted("It learns from your events. There is nothing to tune.");
-  const fields = [choice, field("Use it as soon as it is ready", activate)];
+  const otherwise = "Otherwise it is only stored. Automatic retraining still replaces the active version, unless you pause it.";
+  const fields = [choice, field("Use it as soon as it is ready", activate, otherwise)];
   return panel(title, form({}, start, notice, ...fields, notice, submit("Start training")));
 }
 

@@ -13,7 +13,8 @@ function sideEffects(version, { model, schedule, retrains }) {
   const isBack = version < model?.version;
   const isStopped = ({ job }) => isBack && job.scheduled;
   return [
-    isBack && schedule.status !== "off" && "Automatic retraining is paused until you resume it.",
+    isBack && `${schedule.status === "off" ? "Automatic retraining is not running now, and will stay" : "Automatic retraining is"} paused until you resume it under Models.`,
+    !isBack && schedule.paused && "Automatic retraining stays paused until you resume it under Models.",
     retrains.some(isStopped) && "The scheduled training that is under way is stopped.",
     retrains.some((each) => each.may_go_live && !isStopped(each)) &&
       "The training that is under way goes on, but its model will not go live unless you activate it.",
@@ -29,7 +30,7 @@ export function switchButton(version, isBack, refresh, kind = "small") {
     const consequence = [serving, ...sideEffects(version, overview)].join(" ");
     if (!(await askFirst(`${label}?`, consequence, verb, () => send("POST", `admin/models/${version}/activate`)))) return;
     await refresh();
-    toast(`Version ${version} is active.`);
+    toast(`Version ${version} is active.${isBack ? " Automatic retraining is paused until you resume it." : ""}`);
   }
   return action(verb, activate, { class: kind, "aria-label": label });
 }
