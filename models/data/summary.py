@@ -97,7 +97,10 @@ def _summarise(
                 if kind == EVENT:
                     fading = _FADED + (1 - _FADED) * math.exp(-steps / _FADING_STEPS)
                     weights[at] *= fading * (at < first + MOST_READ)
-                    faded, fadings = faded + (at < first + MOST_READ), fadings + fading * (at < first + MOST_READ)
+                    faded, fadings = (
+                        faded + (at < first + MOST_READ),
+                        fadings + fading * (at < first + MOST_READ),
+                    )
             if not is_timed:
                 if is_first and kind < DONT_KNOW and weights[at] > 0:
                     by_span[at, 2], untimed, distinct = weights[at] ** 2, untimed + 1, distinct + 1

@@ -86,7 +86,10 @@ def examples(
             features = ranker.describe(scorers, query, items)
             scores = np.where(items >= 0, np.tensordot(ranker.table[RATINGS], features, 1), -np.inf)
             top = np.argsort(-scores, axis=1)[:, :_KEPT]
-            features, sizes = np.take_along_axis(features, top[None], 2), np.take_along_axis(items, top, 1) >= 0
+            features, sizes = (
+                np.take_along_axis(features, top[None], 2),
+                np.take_along_axis(items, top, 1) >= 0,
+            )
             wanted = np.take_along_axis(found, top, 1).astype(np.float32)
             weights = wanted.sum(axis=1) / ideal(some.ends - some.firsts)
         kept = np.flatnonzero(wanted.any(axis=1))

@@ -14,7 +14,10 @@ from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.neighbours.scorer import neighbours_of
 from models.scorers.neighbours.table import Neighbours
 
-_BESTSELLERS, _CROWDED = 50, 0.05  # the share of all people who have one, at which focus has half its strength
+_BESTSELLERS, _CROWDED = (
+    50,
+    0.05,
+)  # the share of all people who have one, at which focus has half its strength
 _FOCUS_ITEMS = 1.3  # so many further items halve it
 
 
@@ -44,7 +47,11 @@ class LiftScorer(Scorer):
     def features(self, query: Query, items: Ints) -> list[Floats]:
         (correlation, excess), sizes = self.sums(query.summary, items), np.maximum(query.sizes, 1)
         lift = np.log1p(np.maximum(excess * self._odds[items] / sizes, 0))
-        return [correlation / np.sqrt(sizes), lift, self._crowding * lift / (1 + ((sizes - 1) / _FOCUS_ITEMS) ** 2)]
+        return [
+            correlation / np.sqrt(sizes),
+            lift,
+            self._crowding * lift / (1 + ((sizes - 1) / _FOCUS_ITEMS) ** 2),
+        ]
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
         weights = np.column_stack([summary.weights, summary.weights * self._odds[summary.items]])
