@@ -7,7 +7,7 @@ COPY . .
 RUN python3 -m venv /opt/foretaste \
     && /opt/foretaste/bin/pip install --no-cache-dir --disable-pip-version-check -c constraints.txt '.[dask,text]' \
     && /opt/foretaste/bin/pip uninstall --yes pip setuptools
-RUN NUMBA_CACHE_DIR=/opt/foretaste/kernels /opt/foretaste/bin/python -Im app.training.precompile \
+RUN NUMBA_CACHE_DIR=/opt/foretaste/kernels /opt/foretaste/bin/python -Im app.serving.precompile \
     && chmod -R a+rX /opt/foretaste/kernels
 # Numba reads its cache only where it may also write.
 RUN printf '%s\n' '#!/bin/sh -e' 'rm -rf /tmp/foretaste-kernels' \

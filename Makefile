@@ -29,8 +29,8 @@ demo: $(FOR_DEMO)
 # Once, rather than in each of the tests' processes.
 kernels: $(COMPILED)
 
-$(COMPILED): $(INSTALLED) $(shell find models -name '*.py')
-	$(BIN)/python -m app.training.precompile
+$(COMPILED): $(INSTALLED) $(shell find models app/serving -name '*.py')
+	$(BIN)/python -m app.serving.precompile
 	@touch $@
 
 # Three processes for two cores, since many tests wait for a server or a browser.

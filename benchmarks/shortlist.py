@@ -19,8 +19,8 @@ from models.compute.arrays import no_progress
 from models.data.profile import Profile
 from models.ranking import candidates
 from models.data.options import TrainingOptions
-from models.training.folds import Trial, plan_folds, trials
-from models.training.ndcg import ndcg
+from models.training.ratings import Trial, plan_folds, trials
+from models.training.measuring import ndcg
 from models.training.trainer import fit_parts
 from models.version.recommender import Recommender
 

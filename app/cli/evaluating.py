@@ -42,7 +42,9 @@ def model_names(listed: str) -> list[str]:
 
 
 def plan(models: str, strategies: str, questions: int, seed: int, screens: int = 0) -> QuestionPlan:
-    return QuestionPlan(model_names(models), _names("strategy", strategies, ALL_STRATEGIES), questions, seed, screens)
+    return QuestionPlan(
+        model_names(models), _names("strategy", strategies, ALL_STRATEGIES), questions, seed, screens
+    )
 
 
 def counts(listed: str) -> list[int]:

@@ -58,7 +58,9 @@ def _from_database() -> Source:
 
 def _from_file(file: Path, items: Path | None, options: ImportOptions) -> Source:
     found = read_event_file(file, options, note)
-    events = Rows(found.users, found.items, np.full(len(found.items), EVENT), found.types, found.times, found.values)
+    events = Rows(
+        found.users, found.items, np.full(len(found.items), EVENT), found.types, found.times, found.values
+    )
     descriptions = Descriptions(Vocabulary([]))
     if items is not None:
         descriptions = read_descriptions(items, options.encoding, note)

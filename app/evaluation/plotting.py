@@ -10,8 +10,8 @@ import numpy as np
 
 from app.core.errors import BadInput
 from app.evaluation.text import interval, with_calibration
-from models.evaluation.calibration import BINS
 from models.evaluation.intervals import Row
+from models.evaluation.scoring import BINS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

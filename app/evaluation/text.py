@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from models.evaluation.calibration import ERRORS, LEVELS
 from models.evaluation.intervals import Row
+from models.evaluation.scoring import ERRORS, LEVELS
 
 _COUNTS = ("users", "cases", "skipped")
 _TIMES = ("fit_seconds", "predict_seconds")

@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from app.core.values import now
 from app.events.tables import events, is_purchase
 from app.events.totals import events_revision
+from app.events.trends import weighed
 from app.events.types import read_meanings
 from models.data.profile import DAY
-from models.data.trends import weighed
 
 NEWEST_EVENTS = 100_000
 _QUICK_SECONDS = 0.02

@@ -11,12 +11,12 @@ import sqlalchemy as sa
 
 from app.core.values import now
 from app.events.by_user import each_of, is_only_event
+from app.events.recent import EventColumns, RecentEvents
 from app.events.tables import events, is_purchase
 from app.events.totals import count_by_type
 from app.events.types import read_meanings
 from models.compute.arrays import Ints
 from models.data.profile import DAY
-from models.data.recent import EventColumns, RecentEvents
 
 _PAGE = 50_000
 _COLUMNS = sa.select(*events.c["user_id", "item_id", "type", "timestamp", "arrival"])

@@ -12,11 +12,11 @@ import numpy as np
 import sqlalchemy as sa
 
 from app.core.values import now
+from app.events import recent
 from app.events.by_user import each_of, is_only_event, nth_newest_time
 from app.events.reading import Codes, Types
 from app.events.tables import events, is_purchase
 from models.compute.arrays import Ints
-from models.data import recent
 from models.data.profile import DAY
 
 _MOST_USERS = 100_000  # to follow at once; for more it is quicker to count anew

@@ -19,9 +19,9 @@ from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.state import read_state
 from app.events.locks import settled_arrival
 from app.events.reading import Codes, NewestEvents
+from app.events.recent import RecentEvents
 from app.events.tally import Period, PeriodCount, Tally
 from app.events.totals import count_by_type, events_revision
-from models.data.recent import RecentEvents
 
 logger = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import get_args
 
 import numpy as np
 
+from app.serving.column import Column, Entries
 from app.serving.keys import Kind, keys_of
 from app.serving.records import ItemRecord
 from app.serving.where import All, Condition, Not, Within, tests_in
 from models.compute.arrays import Ints, Mask
-from models.data.column import Column, Entries
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 

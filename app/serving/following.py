@@ -10,14 +10,14 @@ import numpy as np
 
 from app.core.database import Database
 from app.core.state import read_state
+from app.events.recent import EventColumns
 from app.events.totals import events_revision
 from app.events.window import Windows
 from app.ratings.service import count_ratings, sum_ratings_of
 from app.serving.index import CatalogIndex
 from app.serving.placing import MOST_PLACED, Placer
 from app.serving.records import ItemRecord
-from models.data.live import NOTHING_LIVE, FirstRatings, LiveCounts, LiveData
-from models.data.recent import EventColumns
+from models.data.catalog import NOTHING_LIVE, FirstRatings, LiveCounts, LiveData
 from models.data.vocabulary import UNKNOWN
 from models.scorers.content.scorer import ContentScorer
 from models.scorers.live import LiveScorer

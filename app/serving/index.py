@@ -10,11 +10,11 @@ import numpy as np
 
 from app.serving.attributes import AttributeIndex
 from app.serving.categories import CategoryIndex
+from app.serving.lookup import Lookup
 from app.serving.records import ItemRecord
 from app.serving.where import Condition
 from models.compute.arrays import Floats, Ints, Mask
-from models.data.live import NOTHING_LIVE, LiveData
-from models.data.lookup import Lookup
+from models.data.catalog import NOTHING_LIVE, LiveData
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _MANY_IDS = 100

@@ -10,7 +10,7 @@ from app.catalog.texts import read_texts
 from app.catalog.vectors import read_vectors
 from app.serving.index import CatalogIndex
 from app.serving.records import ItemRecord
-from models.data.live import NewItems
+from models.data.catalog import NewItems
 from models.scorers.content.scorer import ContentScorer
 from models.version.recommender import Recommender
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from app.events.reading import Codes
+from app.events.recent import RecentEvents
 from app.events.tally import Tally
+from app.events.trends import count_fading, count_people, weighed
 from app.serving.schemas import Warned
 from models.compute.arrays import Floats, Ints
-from models.data.recent import RecentEvents
-from models.data.trends import count_fading, count_people, weighed
 
 _PARTIAL = "The events that you asked for cannot all be read just now, so only the newest were counted."
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from app.core.errors import DatabaseUnavailable, NotReady
 from app.core.values import from_microseconds, now
+from app.events.recent import NEVER
 from app.events.tally import Period
 from app.events.window import Held, Window, Windows
 from app.serving.index import CatalogIndex, Filters
@@ -18,7 +19,6 @@ from app.serving.snapshot import Snapshot
 from app.trending.counting import Counted
 from app.trending.schemas import TrendFields, TrendingReply, TrendingRequest
 from models.data.profile import HOUR
-from models.data.recent import NEVER
 from models.ranking.order import Order, Ranked
 from models.ranking.rules import ruled_page
 

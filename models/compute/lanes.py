@@ -17,8 +17,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
-from models.compute.arrays import Floats
-from models.compute.jit import FAST_MATH, subroutine
+from models.compute.arrays import Floats, Ints
+from models.compute.jit import FAST_MATH, kernel, subroutine
 
 LANES = 16
 _CACHE_LINE = 64
@@ -27,6 +27,21 @@ _CACHE_LINE = 64
 Width: TypeAlias = tuple[int, ...]
 Vector: TypeAlias = Any
 ONE_VECTOR: Width = (0,)
+
+
+@kernel
+def rows_times(table: Floats, rows: Ints, weights: Floats) -> Floats:
+    """table[rows] @ weights, where a row is a whole number of vectors. A row may be -1, the last."""
+    vectors = weights.size // LANES
+    parts, by = table.reshape(-1, vectors, LANES), weights.reshape(vectors, LANES)
+    sums = np.empty(len(rows), np.float32)
+    for n in range(len(rows)):
+        row = rows[n] + len(parts) * (rows[n] < 0)
+        weighted = load(parts, (row, 0), ONE_VECTOR) * load(by, 0, ONE_VECTOR)
+        for vector in range(1, vectors):
+            weighted += load(parts, (row, vector), ONE_VECTOR) * load(by, vector, ONE_VECTOR)
+        sums[n] = total(weighted)
+    return sums
 
 
 def width_for(*sizes: int) -> Width:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
-from models.compute.arrays import Progress, part_of
 from models.compute.threads import in_parallel
 
 Part = TypeVar("Part", covariant=True)
@@ -56,8 +55,7 @@ class Shards(Protocol[Part]):
         self,
         blocks: Sequence[slice],
         select: Callable[[Part, slice], Selected],
-        work: Callable[[Sequence[Selected], slice, Progress], Result],
-        progress: Progress,
+        work: Callable[[Sequence[Selected], slice], Result],
     ) -> list[Result]:
         """For each block, one process collects what `select` takes from every part, and works on it."""
 
@@ -106,14 +104,9 @@ class LocalShards(Shards[Part]):
         self,
         blocks: Sequence[slice],
         select: Callable[[Part, slice], Selected],
-        work: Callable[[Sequence[Selected], slice, Progress], Result],
-        progress: Progress,
+        work: Callable[[Sequence[Selected], slice], Result],
     ) -> list[Result]:
-        step = 1 / len(blocks)
-        return [
-            work(self.map(select, block).parts, block, part_of(progress, n * step, (n + 1) * step))
-            for n, block in enumerate(blocks)
-        ]
+        return [work(self.map(select, block).parts, block) for block in blocks]
 
     def replicated(self) -> Self:
         return self

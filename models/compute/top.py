@@ -8,6 +8,46 @@ from models.compute.jit import kernel, subroutine
 _FEW = 256  # up to this many scores, a full sort is faster than partitioning first
 
 
+@kernel
+def move_best_first(values: Floats, labels: Ints, count: int, n: int) -> int:
+    """Of the first `count` entries, moves the n highest to the front, highest first. Returns how many.
+
+    Ties go to the lowest label. The other entries are overwritten.
+    """
+    size = kept = min(n, count)
+    root, other = size // 2, size
+    while size:
+        # The heap's root is its worst entry. The heap is built, offered the others, and then emptied.
+        place = 0
+        if root:
+            root -= 1
+            place, value, label = root, values[root], labels[root]
+        elif other < count:
+            value, label = values[other], labels[other]
+            other += 1
+            if _is_worse(value, label, values[0], labels[0]):
+                continue
+        else:
+            size -= 1
+            value, label = values[size], labels[size]
+            values[size], labels[size] = values[0], labels[0]
+        while 2 * place + 1 < size:
+            child = 2 * place + 1
+            if child + 1 < size:
+                child += _is_worse(values[child + 1], labels[child + 1], values[child], labels[child])
+            if not _is_worse(values[child], labels[child], value, label):
+                break
+            values[place], labels[place] = values[child], labels[child]
+            place = child
+        values[place], labels[place] = value, label
+    return kept
+
+
+@subroutine
+def _is_worse(value: float, label: int, other_value: float, other_label: int) -> bool:
+    return (value < other_value) | ((value == other_value) & (label > other_label))
+
+
 def best(scores: Floats, n: int) -> Ints:
     """Return the positions of the n highest scores, highest first. Ties go to the earlier position."""
     if len(scores) <= max(n, _FEW):
@@ -20,42 +60,10 @@ def leading(scores: Floats, n: int) -> Ints:
     """Return the positions of the n highest scores, in ascending order of position."""
     if len(scores) <= n:
         return np.arange(len(scores))
-    ordered = scores.copy()
-    ordered.partition(-n)
-    return _at_least(scores, ordered[-n:], n)
-
-
-@kernel
-def _at_least(scores: Floats, highest: Floats, n: int) -> Ints:
-    positions, found = np.empty(n + 1, np.int64), 0
-    least, ties = highest[0], 0
-    for score in highest:
-        ties += score == least
-    for position in range(len(scores)):
-        if scores[position] >= least and (scores[position] > least or ties > 0):
-            ties -= scores[position] == least
-            positions[found] = position
-            found = min(found + 1, n)
-    return positions[:found]
-
-
-@subroutine
-def nth_highest(values: Floats, n: int) -> float:
-    """Quickselect, without a branch on the values. NumPy's `partition` would take seconds to compile."""
-    left, spare, count = values.copy(), np.empty_like(values), len(values)
-    while True:
-        first, middle, last = left[0], left[count // 2], left[count - 1]
-        pivot, above, below = max(min(first, middle), min(max(first, middle), last)), 0, 0
-        for place in range(count):
-            left[np.uint64(above)] = spare[np.uint64(below)] = value = left[place]
-            above += value > pivot
-            below += value < pivot
-        if n <= above:
-            count = above
-        elif n <= count - below:
-            return float(pivot)
-        else:
-            left, spare, n, count = spare, left, n - (count - below), below
+    least = np.partition(scores, -n)[-n]
+    is_kept = scores > least
+    is_kept[np.flatnonzero(scores == least)[: n - np.count_nonzero(is_kept)]] = True
+    return np.flatnonzero(is_kept)
 
 
 def best_eligible(items: Ints, scores: Floats, eligible: Mask, n: int) -> Ints:

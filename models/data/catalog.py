@@ -1,17 +1,99 @@
-"""The live catalogue, as ranking sees it."""
+"""The live catalogue as ranking sees it, with what a server knows beyond its version."""
 
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+from scipy import sparse
 
-from models.compute.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints, Mask, find_sorted
 from models.data.categories import Categories
-from models.data.live import NOTHING_LIVE, LiveData
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
-_NONE = np.empty(0, dtype=np.int64)
+_NONE = np.empty(0, np.int64)
+_NEAREST, _MOST_WEIGHT = 3, 0.9
+
+
+class NewItems(NamedTuple):
+    """New items, each among its nearest trained items by text."""
+
+    rows: Ints
+    near: "sparse.csr_array[Any]"  # [new item, trained item]: weights that sum to 1
+    confidence: Floats  # how near those are, from 0 to 1
+    vectors: Floats  # the direction of their mean embedding
+    log_shares: Floats  # their mean popularity
+    terms: "sparse.csr_array[Any]"  # [new item, term]
+    sentences: Floats  # zeros for an item that was placed by its terms alone
+    by_sentences: Mask
+
+    def part(self, places: Ints) -> Self:
+        return type(self)._make(each[places] for each in self)
+
+    def followed_by(self, other: Self) -> Self:
+        pairs: Any = zip(self, other, strict=True)
+        return type(self)._make(
+            sparse.vstack(both, "csr") if sparse.issparse(both[0]) else np.concatenate(both) for both in pairs
+        )
+
+
+class LiveCounts(NamedTuple):
+    """The events since the training. Each person counts once for an item, and fades as later events come."""
+
+    rows: Ints  # ascending
+    counts: Floats
+    shared: Floats  # the same without each item's newest person, so that nobody makes a trend alone
+    people: "sparse.csr_array[Any]"  # [item of `rows`, user]: the terms of `counts`
+    known_rows: Ints  # ascending: all items of the recent events, from before the training too
+    known_by: "sparse.csr_array[Any]"  # [item of `known_rows`, user], scaled for a cosine
+
+
+class FirstRatings(NamedTuple):
+    """Of new items."""
+
+    rows: Ints = _NONE
+    counts: Ints = _NONE
+    sums: Floats = np.empty(0)
+    likes: Ints = _NONE
+    since_training: int = 0  # how many ratings all items have gained
+
+
+@dataclass(frozen=True, eq=False)
+class LiveData:
+    placed: NewItems | None = None
+    counts: LiveCounts | None = None
+    ratings: FirstRatings = field(default_factory=FirstRatings)
+
+    def placed_at(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Which of these rows are placed, and where they are in `placed`."""
+        return find_sorted(rows, *self._placed_in_order)
+
+    def nearest(self, rows: Ints) -> list[tuple[int, float]]:
+        """The trained items that speak for these new ones in a history, and their weights, all below a like's."""
+        found: Counter[int] = Counter()
+        for place in self.placed_at(rows)[1].tolist():
+            assert self.placed is not None
+            near = self.placed.near
+            own = (
+                near.indptr[place]
+                + np.argsort(-near.data[near.indptr[place] : near.indptr[place + 1]])[:_NEAREST]
+            )
+            weights = (
+                _MOST_WEIGHT * self.placed.confidence[place] ** 0.5 * near.data[own] / near.data[own].sum()
+            )
+            found.update(dict(zip(near.indices[own].tolist(), weights.tolist(), strict=True)))
+        return [(row, min(weight, _MOST_WEIGHT)) for row, weight in sorted(found.items())]
+
+    @cached_property
+    def _placed_in_order(self) -> tuple[Ints, Ints]:
+        rows = _NONE if self.placed is None else self.placed.rows
+        order = np.argsort(rows)
+        return rows[order], order
+
+
+NOTHING_LIVE = LiveData()
 
 
 class Catalog(Protocol):

@@ -11,17 +11,23 @@ import numpy as np
 from models.compute.arrays import Floats, Ints, Mask
 from models.compute.shards import LocalShards, Shards
 from models.data.categories import Categories
-from models.data.interactions import EVENT, RATING, Interactions, Rows, have_real_times, person_keys
-from models.data.matrix import RatingMatrix, chosen_ratings
+from models.data.interactions import (
+    EVENT,
+    PASSERS_PER_PERSON,
+    RATING,
+    Interactions,
+    Rows,
+    have_real_times,
+    person_keys,
+)
+from models.data.matrix import RatingMatrix, ShardedRatings, chosen_ratings
 from models.data.options import Recipe, TrainingOptions
 from models.data.profile import Profile
 from models.data.query import Sharing
 from models.data.ratings import Ratings
 from models.data.scale import Scale
 from models.data.sharded_log import ShardedLog, with_ages
-from models.data.sharded_ratings import ShardedRatings
 from models.data.texts import NO_TEXTS, ItemText, TextSource, texts_from
-from models.data.trends import PASSERS_PER_PERSON
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from models.compute.arrays import Ints, Mask, Progress
+from models.compute.arrays import Ints, Mask
 from models.compute.jit import kernel
 from models.compute.shards import Shards
 from models.data.ratings import even_blocks
@@ -54,30 +54,22 @@ class Histories(NamedTuple):
 
 
 def by_item_blocks(
-    histories: Shards[Histories],
-    item_count: int,
-    work: Callable[[Histories, slice, Progress], Result],
-    progress: Progress,
+    histories: Shards[Histories], item_count: int, work: Callable[[Histories, slice], Result]
 ) -> list[Result]:
     """What `work` makes of each block of items, in their order."""
     if histories.process_count == 1:
-        return histories.by_blocks([slice(0, item_count)], _whole, partial(_on_joined, work), progress)
+        return histories.by_blocks([slice(0, item_count)], _whole, partial(_on_joined, work))
     size, pairs = histories.total(_pair_counts, item_count)
     count = _BLOCKS_PER_PROCESS * histories.process_count
     if size > MOST_COLLECTED:
         count = max(count, math.ceil(pairs.sum() / MOST_COLLECTED))
     costs = pairs + _COST_OF_KEEPING * np.minimum(pairs, item_count) + 1
     blocks = even_blocks(np.concatenate([[0], costs.cumsum()]), count)
-    return histories.by_blocks(blocks, _of_block, partial(_on_joined, work), progress)
+    return histories.by_blocks(blocks, _of_block, partial(_on_joined, work))
 
 
-def _on_joined(
-    work: Callable[[Histories, slice, Progress], Result],
-    parts: Sequence[Histories],
-    rows: slice,
-    progress: Progress,
-) -> Result:
-    return work(Histories.joined(parts), rows, progress)
+def _on_joined(work: Callable[[Histories, slice], Result], parts: Sequence[Histories], rows: slice) -> Result:
+    return work(Histories.joined(parts), rows)
 
 
 def _whole(part: Histories, _rows: slice) -> Histories:

@@ -18,6 +18,7 @@ from models.data.vocabulary import UNKNOWN, Vocabulary
 EVENT, RATING, ANSWER, PICK, DISLIKE, NEAR, DONT_KNOW, NO_PICK = range(8)
 NO_TIME = -(2**62)
 BOT_EVENTS = 10_000  # a user with no more is never taken for a bot
+PASSERS_PER_PERSON = 50  # so many ids with a single event, as a crawler leaves, count as one person
 LARGEST_VALUE = 1e30  # a larger one counts as this
 _BASKET_USERS = 0.25
 _BOT_TIMES_USUAL = 100

@@ -1,6 +1,9 @@
-"""The interface through which training reads ratings, the same in one process and on a cluster."""
+"""Ratings as training reads them, the same in one process and on a cluster."""
 
-from typing import Protocol
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,55 +19,85 @@ _ASKED_PER_ITEM = 10  # enough to embed an item that has no volunteered rating
 _ENOUGH_VOLUNTEERED = 5_000
 
 
-class RatingMatrix(Protocol):
-    """Training ratings, of which only counts are read directly. The rest is reached through `shards`.
+class ShardedRatings:
+    """By ranges of users. This process holds only their counts.
 
-    `Ratings` implements it in one process, and `ShardedRatings` for ranges of users.
+    The pieces come with any distinct `first_user`, which then becomes the count of users before them.
     """
 
-    @property
-    def vocabulary(self) -> Vocabulary: ...
+    def __init__(
+        self, pieces: Shards[Ratings], vocabulary: Vocabulary, scale: Scale, categories: Categories
+    ) -> None:
+        self.vocabulary, self.scale, self.categories = vocabulary, scale, categories
+        firsts, per_user, self.per_item, self.per_bin, self.asked_per_item = pieces.total(_counts)
+        befores = np.cumsum([0, *map(len, per_user)]).tolist()
+        self._pieces = pieces.map(_numbered, dict(zip(firsts, befores, strict=False)))
+        self.per_user: Ints = np.concatenate(per_user)
+        self.user_count, self.item_count = len(self.per_user), len(self.vocabulary)
 
-    @property
-    def scale(self) -> Scale: ...
+    def __len__(self) -> int:
+        return int(self.per_bin.sum())
 
-    @property
-    def categories(self) -> Categories: ...
-
-    @property
-    def user_count(self) -> int: ...
-
-    @property
-    def item_count(self) -> int: ...
-
-    @property
-    def per_user(self) -> Ints: ...
-
-    @property
-    def per_item(self) -> Ints: ...
-
-    @property
-    def likes_per_item(self) -> Floats: ...
-
-    @property
-    def asked_per_item(self) -> Ints: ...
-
-    @property
-    def per_bin(self) -> Ints: ...
-
-    def __len__(self) -> int: ...
+    @cached_property
+    def likes_per_item(self) -> Floats:
+        return self._pieces.total(_likes)
 
     def shards(self, least_ratings: int | None = None) -> Shards[Ratings]:
-        """Split into ranges of users, of about `least_ratings` or more. By default, one for each process."""
+        return self._pieces.split(Ratings.shards, least_ratings)
 
-    def of_users(self, chosen: Mask) -> "RatingMatrix":
-        """Select some users. Their ratings stay in the processes that hold them."""
+    def of_users(self, chosen: Mask) -> "ShardedRatings":
+        return ShardedRatings(
+            self._pieces.map(_of_users, chosen), self.vocabulary, self.scale, self.categories
+        )
 
-    def thinned(self, shares: Floats) -> "RatingMatrix":
-        """Keep the volunteered ratings, and sample each item's asked ones at its rate in `shares`."""
+    def thinned(self, shares: Floats) -> "ShardedRatings":
+        return ShardedRatings(
+            self._pieces.map(Ratings.thinned, shares), self.vocabulary, self.scale, self.categories
+        )
 
     def collect(self, chosen: Mask) -> Ratings:
-        """Copy a few users' ratings into this process."""
+        columns: tuple[list[Any], ...] = self._pieces.total(_columns, chosen)
+        items, values, bins, asked = (np.concatenate(column) for column in columns)
+        starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
+        return Ratings(
+            starts,
+            items,
+            values,
+            bins,
+            self.vocabulary,
+            self.scale,
+            self.categories,
+            asked=asked if asked.any() else None,
+        )
+
+
+def _counts(piece: Ratings) -> tuple[list[int], list[Ints], Ints, Ints, Ints]:
+    own = [piece] * bool(piece.user_count)
+    firsts, per_user = [each.first_user for each in own], [each.per_user for each in own]
+    return firsts, per_user, piece.per_item, piece.per_bin, piece.asked_per_item
+
+
+def _numbered(piece: Ratings, befores: Mapping[int, int]) -> Ratings:
+    return replace(piece, first_user=befores.get(piece.first_user, 0))
+
+
+def _likes(piece: Ratings) -> Floats:
+    return piece.likes_per_item
+
+
+def _of_users(piece: Ratings, chosen: Mask) -> Ratings:
+    first = piece.first_user
+    return replace(piece.of_users(chosen[first : first + piece.user_count]), first_user=first)
+
+
+def _columns(piece: Ratings, chosen: Mask) -> tuple[list[Ints], list[Floats], list[Ints], list[Mask]]:
+    own = _of_users(piece, chosen)
+    asked = np.zeros(len(own), dtype=np.bool_) if own.asked is None else own.asked
+    return [own.items], [own.values], [own.bins], [asked]
+
+
+# Only counts, such as `per_item`, are read directly. The rest is reached through `shards` or `collect`.
+RatingMatrix: TypeAlias = Ratings | ShardedRatings
 
 
 def chosen_ratings(matrix: RatingMatrix) -> RatingMatrix:

@@ -7,6 +7,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel
+from models.compute.table import Table
 from models.data.interactions import DONT_KNOW, EVENT, NEAR, NO_TIME, Interactions
 from models.data.profile import DAY, HOUR
 from models.data.worths import Weighed
@@ -39,12 +40,16 @@ class Summary(NamedTuple):
     def of(cls, rows: Interactions, weighed: Weighed, begins: Ints, ends: Ints, item_count: int) -> Self:
         """Each history is a range of the rows. An UNKNOWN item only counts as a step."""
         slots, most = np.zeros(item_count, np.int32), int((ends - begins).sum())
-        return cls(*_summarise(rows.items, rows.kinds, rows.times, *weighed[1:], begins, ends, slots, most))
+        return cls(*_summarise((rows.items, rows.kinds, rows.times), weighed, (begins, ends), slots, most))
 
     @property
     def is_personal(self) -> bool:
         """Whether anything was liked, visited or picked."""
         return bool(((self.likes >= 1) | (self.kinds == NEAR)).any())
+
+    def sets(self, weights: Floats) -> Table:
+        """The histories as weighted sets of items."""
+        return Table(self.starts, self.items, weights)
 
     def totals(self, values: Floats | Mask) -> Floats:
         """Each history's sum of a value of its items, as a column."""
@@ -55,19 +60,11 @@ class Summary(NamedTuple):
 
 @kernel
 def _summarise(
-    row_items: Ints,
-    row_kinds: Ints,
-    times: Ints,
-    row_weights: Floats,
-    row_likes: Floats,
-    worths: Floats,
-    returns: Floats,
-    baskets: Ints,
-    begins: Ints,
-    ends: Ints,
-    slots: Ints,  # zeros, for each item's place plus one
-    most: int,
+    rows: tuple[Ints, Ints, Ints], weighed: Weighed, ranges: tuple[Ints, Ints], slots: Ints, most: int
 ) -> tuple[Ints, Ints, Ints, Floats, Floats, Floats, Floats, Floats]:
+    """`slots` are zeros, for each item's place plus one."""
+    (row_items, row_kinds, times), (begins, ends) = rows, ranges
+    _, row_weights, row_likes, worths, returns, baskets = weighed
     starts, items, kinds = (
         np.zeros(len(ends) + 1, np.int64),
         np.empty(most, np.int32),

@@ -8,7 +8,7 @@ import numpy as np
 from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
 from models.compute.table import Table
-from models.data.interactions import ANSWER, DISLIKE, EVENT, NEAR, NO_TIME, PICK, RATING, Interactions
+from models.data.interactions import ANSWER, DISLIKE, EVENT, NEAR, PICK, RATING, Interactions
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 
@@ -60,9 +60,10 @@ class Worths:
         Without a scale, every rating is a like.
         """
         limits = (scale.least_liked, scale.most_disliked, scale.span) if scale else (-np.inf, -np.inf, 1.0)
-        tables = self.cuts, self.worths.ravel(), self.returns.ravel(), self.has_baskets
-        columns = rows.kinds, rows.types, rows.times, rows.values
-        return Weighed(*_weigh(*columns, *tables, *map(float, limits), leniency))
+        tables, columns = (self.cuts, self.worths, self.returns), (rows.kinds, rows.types, rows.values)
+        bounds = float(limits[0]), float(limits[1]), float(limits[2]), leniency
+        baskets = rows.times if self.has_baskets else np.arange(len(rows))
+        return Weighed(*_weigh(columns, tables, bounds), baskets)
 
     def learned(self, log: Interactions, groups: Ints, targets: Ints, neighbours: Table) -> Self:
         """From the rows that came just before the targets, which `neighbours` must not have seen.
@@ -96,20 +97,15 @@ class Worths:
 
 @kernel
 def _weigh(
-    kinds: Ints,
-    types: Ints,
-    times: Ints,
-    values: Floats,
-    cuts: Floats,
-    worths: Floats,
-    returns: Floats,
-    has_baskets: bool,
-    least_liked: float,
-    most_disliked: float,
-    span: float,
-    leniency: float,
-) -> tuple[Ints, Floats, Floats, Floats, Floats, Ints]:
-    groups, baskets = np.empty(len(kinds), np.int32), np.empty(len(kinds), np.int64)
+    columns: tuple[Ints, Ints, Floats], tables: tuple[Floats, Floats, Floats], bounds: tuple[float, ...]
+) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+    (kinds, types, values), (least_liked, most_disliked, span, leniency) = columns, bounds
+    cuts, worths, returns, groups = (
+        tables[0],
+        tables[1].ravel(),
+        tables[2].ravel(),
+        np.empty(len(kinds), np.int32),
+    )
     found = np.zeros((4, len(kinds)), np.float32)
     weights, likes = found[0], found[1]
     for n, kind in enumerate(kinds):
@@ -119,7 +115,6 @@ def _weigh(
         bands = (value == value) + (value > 0) + (np.float32(value) > cuts[row, 0])
         groups[n] = row * _BANDS + bands + (np.float32(value) > cuts[row, 1])
         found[2, n], found[3, n] = worths[groups[n]], returns[groups[n]]
-        baskets[n] = times[n] if has_baskets or times[n] == NO_TIME else n
         if kind == EVENT:
             weights[n], likes[n] = min(found[2, n], LIKED), 1
         elif kind == NEAR:
@@ -133,4 +128,4 @@ def _weigh(
             likes[n] = min(max(1 - 4 * (least_liked - leniency - value) / span, 0), _ALMOST)
             # The user did not choose what they were asked about, so that alone shows no interest.
             weights[n] = _MIDDLING * (likes[n] if kind == ANSWER else 1)
-    return groups, weights, likes, found[2], found[3], baskets
+    return groups, weights, likes, found[2], found[3]

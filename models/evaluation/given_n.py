@@ -9,9 +9,8 @@ import numpy as np
 from models.compute.arrays import part_of
 from models.compute.errors import ModelError
 from models.data.profile import Profile
-from models.evaluation.calibration import Calibration
 from models.evaluation.intervals import Row, UserScores, compare
-from models.evaluation.scoring import list_scores, pair_scores, rating_scores
+from models.evaluation.scoring import Calibration, list_scores, pair_scores, rating_scores
 from models.evaluation.splitting import Split
 from models.evaluation.systems import System
 

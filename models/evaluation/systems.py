@@ -16,12 +16,12 @@ from models.data.options import MODEL_NAMES, ModelName, TrainingOptions
 from models.data.profile import Profile
 from models.data.ratings import Ratings
 from models.evaluation.baselines import BASELINE_NAMES
+from models.evaluation.baselines.bias import MostLiked
 from models.evaluation.baselines.criteria import criterion_for
 from models.evaluation.baselines.registry import BASELINES
-from models.evaluation.most_liked import MostLiked
 from models.ranking.onboarding import STRATEGIES
 from models.ratings.model import Estimate, Predictor
-from models.training.ndcg import LIST_LENGTH
+from models.training.measuring import LIST_LENGTH
 from models.training.trainer import train
 from models.version.recommender import Page, Recommender
 

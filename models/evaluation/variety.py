@@ -14,7 +14,7 @@ from models.evaluation.intervals import Row, UserScores, compare
 from models.evaluation.scoring import list_scores
 from models.evaluation.splitting import Split
 from models.ranking.rules import Rules
-from models.training.ndcg import LIST_LENGTH
+from models.training.measuring import LIST_LENGTH
 from models.training.trainer import train
 from models.version.recommender import Page
 

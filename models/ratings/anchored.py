@@ -5,6 +5,7 @@ side and starve the other, while two damped offsets are close to the best that c
 rating has two parts, the item's and the user's, and each is a weighted mean of the two models'.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
@@ -13,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from models.compute.arrays import Arrays, Floats, Ints, prefixed, under
-from models.compute.tilt import tilted
+from models.compute.jit import kernel
 from models.data.biases import DAMPING, fit_biases
 from models.data.history import History
 from models.data.matrix import RatingMatrix
@@ -22,7 +23,36 @@ from models.data.vocabulary import UNKNOWN
 from models.ratings.average import MEMBER_KINDS, Average
 from models.ratings.model import Archetypes, Estimate, Posterior, RatingModel
 
+_MOST_OF_THE_WAY = 0.8  # to an end of the scale, at which every other value would be impossible
+_MOST_STEPS, _LARGEST_STEP, _TOLERANCE = 30, 2.0, 1e-9  # on a scale from 0 to 1
 PLAIN_KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Average}
+
+
+@kernel
+def tilted(probabilities: Floats, values: Floats, shifts: Floats) -> Floats:
+    """Exponential tilting: the least change, by KL divergence, that adds its shift to the mean of each row."""
+    span = values[-1] - values[0]
+    table, places = np.empty(probabilities.shape), np.empty(len(values))
+    for n in range(len(values)):
+        places[n] = (values[n] - values[0]) / span
+    for row in range(len(table)):
+        slope = target = 0.0
+        for step in range(_MOST_STEPS):  # Newton's method
+            mass = mean = square = 0.0
+            for n, place in enumerate(places):
+                table[row, n] = share = probabilities[row, n] * math.exp(slope * place)
+                mass, mean, square = mass + share, mean + share * place, square + share * place * place
+            mean /= mass
+            if step == 0:
+                down, up = -_MOST_OF_THE_WAY * mean, _MOST_OF_THE_WAY * (1 - mean)
+                target = mean + min(max(shifts[row] / span, down), up)
+            if abs(target - mean) < _TOLERANCE:
+                break
+            variance = max(square / mass - mean * mean, _TOLERANCE)
+            slope += min(max((target - mean) / variance, -_LARGEST_STEP), _LARGEST_STEP)
+        for n in range(len(places)):
+            table[row, n] /= mass
+    return table
 
 
 class Pull(NamedTuple):

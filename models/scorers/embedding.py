@@ -13,6 +13,7 @@ from models.compute.arrays import Floats, Ints, Progress, three_digits
 from models.compute.jit import kernel
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
+from models.compute.table import Table
 from models.data.dataset import Dataset
 from models.data.embedding import embed, interest
 from models.data.interactions import DISLIKE
@@ -62,7 +63,7 @@ class EmbeddingScorer(Scorer):
         return self.sums(query.summary, items) / np.sqrt(query.sizes + 1)
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
-        return _products(self.vectors, summary.starts, summary.items, summary.weights[:, None], items, False)
+        return _products(self.vectors, summary.sets(summary.weights[:, None]), items, False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +90,10 @@ class OrderEmbeddingScorer(Scorer):
         for history, alone in enumerate(query if (own.kinds == DISLIKE).any() else ()):
             disliked = self.vectors[alone.items_of(DISLIKE)[:_MOST_DISLIKED]]
             near[history] = (self.vectors[items[history]] @ disliked.T).max(axis=1, initial=0) ** 3
-        return [*_products(self.vectors, own.starts, own.items, own.by_span, items, True), near]
+        return [*_products(self.vectors, own.sets(own.by_span), items, True), near]
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
-        return _products(self.vectors, summary.starts, summary.items, summary.by_span, items, False)
+        return _products(self.vectors, summary.sets(summary.by_span), items, False)
 
 
 def _of_feedback(data: Dataset) -> Floats:
@@ -113,10 +114,9 @@ def _of_log(data: Dataset) -> Floats:
 
 
 @kernel
-def _products(
-    vectors: Floats, starts: Ints, items: Ints, weights: Floats, others: Ints, as_unit: bool
-) -> Floats:
+def _products(vectors: Floats, sets: Table, others: Ints, as_unit: bool) -> Floats:
     """[column of `weights`, history, place]: with the weighted sum of the history's vectors, or its direction."""
+    starts, items, weights = sets
     found, size = np.empty((weights.shape[1], len(others), others.shape[1]), np.float32), vectors.shape[1]
     for history in range(len(others)):
         for column in range(len(found)):

@@ -14,9 +14,9 @@ from scipy import sparse
 from models.compute.arrays import Floats, Ints, Mask, Progress, find_sorted
 from models.compute.top import best_eligible
 from models.data.biases import fit_biases
+from models.data.catalog import LiveCounts
 from models.data.dataset import Dataset
 from models.data.interactions import NO_TIME, Interactions
-from models.data.live import LiveCounts
 from models.data.query import Query
 from models.scorers.base import Feature, Scorer, Shares
 

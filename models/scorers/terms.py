@@ -137,22 +137,13 @@ def _tf_idf(documents: Sequence[Collection[str]], **options: object) -> Table:
 def _dots(
     table: Table, width: int, own: Summary, weights: Floats, items: Ints, *, as_unit: bool = False
 ) -> Floats:
-    return _products(*table, own.starts, own.items, weights, items, np.zeros(width, np.float32), as_unit)
+    return _products(table, own.sets(weights), items, np.zeros(width, np.float32), as_unit)
 
 
 @kernel
-def _products(
-    starts: Ints,
-    terms: Ints,
-    values: Floats,
-    history_starts: Ints,
-    items: Ints,
-    weights: Floats,
-    others: Ints,
-    sums: Floats,  # zeros, for each term
-    as_unit: bool,
-) -> Floats:
+def _products(table: Table, sets: Table, others: Ints, sums: Floats, as_unit: bool) -> Floats:
     """[column of `weights`, history, place]: with the weighted sum of the history's vectors, or its direction."""
+    (starts, terms, values), (history_starts, items, weights) = table, sets
     found = np.zeros((weights.shape[1], len(others), others.shape[1]), np.float32)
     for history in range(len(others)):
         rows = range(history_starts[history], history_starts[history + 1])

@@ -11,7 +11,7 @@ from models.data.matrix import RatingMatrix
 from models.data.options import Recipe, TrainingOptions
 from models.ratings.features import ItemFeatures
 from models.ratings.fitting import TRIAL_RESTARTS, fit_one
-from models.training.folds import trials
+from models.training.ratings import trials
 from models.version.record import Comparison
 
 # The budget: four small fits for each fold, on a sample of users with about this many ratings in all.

@@ -10,11 +10,11 @@ from models.compute.arrays import Floats, Ints, Mask
 from models.compute.threads import in_parallel
 from models.data.catalog import TrainedItems
 from models.data.interactions import NO_TIME, Interactions
-from models.ranking.ranker import RATINGS
-from models.scorers.base import SHORTLIST
-from models.training.ndcg import ideal
 from models.data.query import Query
 from models.ranking.candidates import shortlist
+from models.ranking.ranker import RATINGS
+from models.scorers.base import SHORTLIST
+from models.training.measuring import ideal
 from models.training.split import Targets
 from models.version.recommender import Recommender
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from models.compute.arrays import Floats, Progress
-from models.ranking.ranker import EVENTS, RATINGS, SOURCES, Ranker, prior
+from models.ranking.ranker import EVENTS, RATINGS, RESPONSES, SOURCES, Ranker, prior
 from models.scorers.base import Feature
 from models.training.examples import Examples, softmax
 from models.training.network import Tables, fit_network
@@ -20,6 +20,7 @@ from models.training.network import Tables, fit_network
 _FEWEST, _FEWEST_HELD_OUT, _FEWEST_FOR_NETWORK, _MOST_FOR_WEIGHTS = 100, 20, 1_500, 6_000
 _RIDGE = 5.0  # on the change of a weight, in units of its feature's spread
 _STANDARD_ERRORS = 2.0
+_PICKS_AS_EVENTS = 0.8
 
 
 class Lessons(NamedTuple):
@@ -67,6 +68,16 @@ def learn(
             ranker = replace(ranker, network=network, inputs=[each.name for each in features])
     weights = {each.name: own for each, own in zip(features, table.T.tolist(), strict=True)}
     return replace(ranker, weights=weights, trust=trust.tolist())
+
+
+def for_picks(ranker: Ranker, event_share: float) -> Ranker:
+    """A tapped cover is much like a click. So as far as the data is events, they rank for picks too."""
+    share, table, trust = _PICKS_AS_EVENTS * event_share, ranker.table.copy(), list(ranker.trust)
+    is_scaled = np.array([not each.is_fixed or each.name == "groups" for each in ranker.features])
+    table[RESPONSES] += share * is_scaled * (table[EVENTS] - table[RESPONSES])
+    trust[RESPONSES] = share * trust[EVENTS]
+    names = (each.name for each in ranker.features)
+    return replace(ranker, weights=dict(zip(names, table.T.tolist(), strict=True)), trust=trust)
 
 
 def fit_weights(start: Floats, bounds: Floats, examples: Examples) -> Floats:

@@ -8,16 +8,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Progress
+from models.compute.arrays import Floats, Ints, Mask, Progress
 from models.data.dataset import Dataset
 from models.data.profile import Profile
 from models.scorers.popularity import faded_people
 from models.training.cases import Case
-from models.training.ndcg import LIST_LENGTH, ndcg
 from models.version.recommender import Page, Recommender
 from models.version.record import ListFigures, ListKind, Metrics
 
+LIST_LENGTH = 10
+_DISCOUNTS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
 Lister = Callable[[Case], Iterable[str]]
+
+
+def ndcg(hits: Mask, relevant: int) -> float:
+    """nDCG@10 of a list, given which entries are relevant and how many items were."""
+    top = hits[:LIST_LENGTH]
+    return float(_DISCOUNTS[: len(top)] @ top / _DISCOUNTS[:relevant].sum())
+
+
+def ideal(relevant: Ints) -> Floats:
+    """The most that a list can gain, for each number of relevant items."""
+    gains: Floats = _DISCOUNTS.cumsum()[np.minimum(relevant, LIST_LENGTH) - 1]
+    return gains
 
 
 class Difference(NamedTuple):

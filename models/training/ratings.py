@@ -1,26 +1,68 @@
 """The rating model of a version: chosen and measured on folds of held-out users, and then fitted."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from models.compute.arrays import Floats, Ints, Progress, part_of
-from models.compute.tilt import tilted
+from models.compute.arrays import Floats, Ints, Mask, Progress, part_of
 from models.data.biases import DAMPING, Biases, fit_biases
 from models.data.dataset import Dataset
+from models.data.history import History
 from models.data.matrix import RatingMatrix
 from models.data.scale import Scale
-from models.ratings.anchored import Anchored, AnchoredPosterior, Pull
+from models.ratings.anchored import Anchored, AnchoredPosterior, Pull, tilted
 from models.ratings.fitting import TRIAL_RESTARTS, fit_recipe
 from models.ratings.model import Predictions, RatingModel
-from models.training.folds import Trial, plan_folds, trials
 from models.version.record import Metrics, Record
 
+_WANTED_USERS, _FEWEST_USERS = 400, 30
+_MOST_SHARE = 5  # a fold takes at most one in this many of the users who qualify
+_LEAST_RATINGS = 4
+_GIVEN = (5, 10)  # but never more than half of a user's ratings
+_MOST_HIDDEN = 1_000
 _SPARE_SHARE = 0.01  # of the ratings; so few would not repay a second fit
 _STANDARD_ERRORS = 2.0
 _SHARES = np.linspace(0, 1, 21)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A held-out user treated as a new user: some ratings are given, and the others are hidden."""
+
+    user: int  # their number among the held-out users
+    given: History
+    items: Ints
+    values: Floats
+
+
+def plan_folds(ratings: RatingMatrix, seed: int) -> list[Mask]:
+    """Choose the users to hold out: one fold for large data, several for small, and none for tiny data."""
+    users = np.random.default_rng(seed).permutation(np.flatnonzero(ratings.per_user >= _LEAST_RATINGS))
+    if len(users) < _FEWEST_USERS:
+        return []
+    size = min(len(users) // _MOST_SHARE, _WANTED_USERS)
+    count = min(round(_WANTED_USERS / size), _MOST_SHARE)
+    everyone = np.arange(ratings.user_count)
+    return [np.isin(everyone, users[fold * size : (fold + 1) * size]) for fold in range(count)]
+
+
+def trials(ratings: RatingMatrix, held_out: Mask, seed: int) -> Iterator[Trial]:
+    random, users = np.random.default_rng(seed), ratings.collect(held_out)
+    for user in range(users.user_count):
+        items, values = users.of_user(user)
+        asked = users.asked_of_user(user)
+        for given in _GIVEN:
+            shown, hidden = np.split(random.permutation(len(items)), [min(given, len(items) // 2)])
+            hidden = hidden[:_MOST_HIDDEN]
+            yield Trial(
+                user,
+                History.volunteered(items[shown], values[shown])._replace(asked=asked[shown]),
+                items[hidden].astype(np.int64),
+                values[hidden],
+            )
 
 
 class _Predicted(NamedTuple):

@@ -28,10 +28,9 @@ from models.scorers.sequence.pairs import near_items
 from models.training import auto
 from models.training.cases import Case, held_out_cases
 from models.training.examples import examples
-from models.training.folds import plan_folds
-from models.training.learning import Lessons, learn
+from models.training.learning import Lessons, for_picks, learn
 from models.training.measuring import measure, popular_lists
-from models.training.ratings import fit_rating_model
+from models.training.ratings import fit_rating_model, plan_folds
 from models.training.split import NEWEST_SHARE, Split, after_cut, of_raters
 from models.version.insights import with_shares
 from models.version.recommender import Recommender
@@ -139,6 +138,7 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
         progress((number + 1) * step)
     del shown, trial
     ranker = learn(first.ranker, features, lessons, data.seed, part_of(progress, 0.6, 0.9))
+    ranker = for_picks(ranker, min(data.event_count / len(data.feedback), 1))
     first, cases = (
         replace(first, ranker=ranker, record=Record(held_out_share=split.share)),
         held_out_cases(data, split),

@@ -6,9 +6,9 @@ from typing import cast
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, find_sorted
-from models.compute.tilt import tilted
 from models.data.biases import DAMPING
-from models.data.live import LiveData
+from models.data.catalog import LiveData
+from models.ratings.anchored import tilted
 from models.ratings.model import Posterior
 from models.scorers.base import Scorer
 from models.scorers.content.scorer import ContentScorer

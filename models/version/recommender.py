@@ -11,18 +11,17 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
 from models.compute.errors import ModelError
-from models.data.catalog import Catalog, TrainedItems
+from models.data.catalog import NOTHING_LIVE, Catalog, TrainedItems
 from models.data.categories import Categories
 from models.data.history import History
 from models.data.interactions import Interactions
-from models.data.live import NOTHING_LIVE
 from models.data.profile import Profile
 from models.data.query import Query
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
 from models.ranking.candidates import without
-from models.ranking.onboarding import Strategy, grids, strategies
+from models.ranking.onboarding import Strategy, grids, questions, strategies
 from models.ranking.onboarding.respondent import Respondent
 from models.ranking.order import Ranked, joined
 from models.ranking.pipeline import Scoring, likeness, rank
@@ -196,7 +195,7 @@ class Recommender:
             or left[user.catalog.rows_of([each for each in profile.picked if each in self.items])].any()
         ):
             return bool(left.any())
-        return bool((strategies.best_gains(user, left) > _WORTH_ASKING * self._first_gains).any())
+        return bool((questions.best_gains(user, left) > _WORTH_ASKING * self._first_gains).any())
 
     def scoring(self, profile: Profile, catalog: Catalog | None = None, *, is_cart: bool = False) -> Scoring:
         """Where a person becomes a query."""
@@ -262,4 +261,4 @@ class Recommender:
 
     @cached_property
     def _first_gains(self) -> Floats:
-        return strategies.best_gains(Respondent(self.scoring(_NOBODY)), np.ones(len(self.items), np.bool_))
+        return questions.best_gains(Respondent(self.scoring(_NOBODY)), np.ones(len(self.items), np.bool_))

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from models.compute.arrays import Ints
-from models.compute.tilt import tilted
 from models.data.catalog import TrainedItems
 from models.data.profile import Event, Profile
-from models.ranking.onboarding import STRATEGIES, strategies
-from models.ranking.onboarding.respondent import Respondent
+from models.ranking.onboarding import STRATEGIES
 from models.ranking.rules import Rules
 from models.ranking.tastes import warm_up as warm_up_tastes
+from models.ratings.anchored import tilted
 from models.version.recommender import Page, Recommender
 
 
@@ -31,7 +30,6 @@ def warm_up(model: Recommender) -> None:
     model.worth_asking(rater, page)
     for strategy in STRATEGIES:
         model.questions(rater, page, strategy)
-    strategies.warm_up(Respondent(model.scoring(rater, page.catalog)), page.eligible)
     warm_up_tastes()
 
 

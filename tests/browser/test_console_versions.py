@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from app.core.database import Database
 from app.jobs.presence import announce
 from app.training import store
-from models.ratings.options import TrainingOptions
+from models.data.options import TrainingOptions
 from models.training.trainer import train
 from tests.app.support import load_ratings, wait_until
 from tests.browser.support import address, button, confirm, database_url, sign_in, visit

@@ -7,7 +7,7 @@ from models.data.history import History
 from models.ratings.fitting import fit_recipe
 from models.data.options import TrainingOptions
 from models.training import auto
-from models.training.folds import plan_folds
+from models.training.ratings import plan_folds
 from models.training.trainer import train
 from tests.models.planted import World, random_ratings
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from models.compute.arrays import no_progress, normalised
-from models.compute.tilt import tilted
+from models.ratings.anchored import tilted
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.evaluation.systems import System

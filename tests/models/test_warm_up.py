@@ -12,7 +12,7 @@ from numba.core.dispatcher import Dispatcher
 from app.serving.index import CatalogIndex
 from app.serving.records import ItemRecord
 from models.compute.arrays import no_progress
-from models.data.live import Live
+from models.data.catalog import Live
 from models.data.profile import Profile
 from models.data.texts import ItemText, Texts
 from models.ranking.onboarding import STRATEGIES

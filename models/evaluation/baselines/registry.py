@@ -7,13 +7,10 @@ from collections.abc import Callable
 from functools import partial
 
 from models.data.ratings import Ratings
-from models.evaluation.baselines.aspect import fit_aspects
 from models.evaluation.baselines.bias import Bias
-from models.evaluation.baselines.clustering import fit_clusters
-from models.evaluation.baselines.diagnosis import Diagnosis
-from models.evaluation.baselines.flexible import fit_flexible
 from models.evaluation.baselines.gaussian import fit_gaussian
-from models.evaluation.baselines.neighbours import Neighbours
+from models.evaluation.baselines.mixture import fit_aspects, fit_clusters, fit_flexible
+from models.evaluation.baselines.neighbours import Diagnosis, Neighbours
 from models.evaluation.baselines.preference import fit_preferences
 from models.ratings.model import Predictor
 

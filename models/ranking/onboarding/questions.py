@@ -1,94 +1,79 @@
-"""Choosing questions by expected gain, weighted by the probability that the user can answer.
+"""Which items to ask for a rating, by a sum of three terms that are each scaled to a maximum of 1:
 
-    score = gain × P(knows) + 3 × I × P(knows)^0.3 × P(likes)^0.7 × (1 − ρ)
+- what the answer, "don't know it" included, would do for the user's list;
+- the Bayesian criterion, times P(knows): what a rating would teach the rating model;
+- what a rating would teach about which category the user loves, times P(knows).
 
-Gain is the information gain or error reduction from the rating. I is the mutual information between knowing
-the item and the user's audience; knowing an item that one likes says most about a list. Each term is scaled
-to a maximum of 1, or less where I is negligible. ρ is the item's largest correlation, in who rated it, with
-one that was asked before.
+The first is the variance that it would remove. Beyond the groups' head it is the mutual information between
+knowing the item and the user's audience, for items that they may know and like.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.top import leading
 from models.data.interactions import ANSWER, DONT_KNOW, RATING
+from models.ranking.candidates import most_popular
 from models.ranking.onboarding.respondent import Respondent
-from models.scorers.exposure.scorer import ExposureScorer
+from models.ranking.onboarding.variance import Outlook
+from models.ranking.order import Ranked
+from models.scorers.exposure.mixture import TAIL
 
-_SHORTLIST = 100  # the items that the user is most likely to know
-_FINALISTS = 20  # of those, how many get their costly gain computed, plus two for each question
-_EXPOSURE_WEIGHT = 3.0
-_LEAST_INFORMATION = 0.01  # nats; scaling up less than this would let one odd rater choose the questions
-_FADE_BELOW = 0.15  # as a share of the highest P(knows); below it, the second term fades out
+_CANDIDATES, _FINALISTS, _WELL_KNOWN, _LIKELIEST_KNOWN = 150, 30, 1_000, 100
+_OF_RATING, _OF_CATEGORY = 0.35, 1.5
+_LEAST_INFORMATION = 0.05  # nats; less than this is not scaled up
+_FADE_BELOW = 0.15  # as a share of the highest P(knows); below it, the mutual information fades out
 
 Gain = Callable[[Ints], Floats]
 
 
-def choose(user: Respondent, candidates: Ints, gain: Gain, n: int) -> tuple[Ints, Floats]:
-    """Choose a batch of questions greedily.
-
-    Each pick lowers the scores of the items that correlate with it.
-    """
-    items, knows, exposure_gains = _shortlist(user, candidates, max(_SHORTLIST, 2 * n))
-    overlaps = user.overlap(
-        np.concatenate([user.query.items_of(each) for each in (RATING, ANSWER, DONT_KNOW)]), items
-    )
-    count = _FINALISTS + 2 * n if user.posterior.gains_are_costly else len(items)
-    items, knows, bonuses = _finalists(items, knows, exposure_gains, overlaps, count)
-    scores = _scores(gain(items), knows, bonuses)
-    picks: list[int] = []
-    for place in range(min(n, len(items))):
-        if place:
-            left = 1 - user.overlap(items[picks[-1:]], items)
-            left[picks] = 1
-            scores *= left
-        picks.append(_best_unpicked(scores, picks))
-    return items[picks], scores[picks]
-
-
-def best_gains(user: Respondent, candidates: Ints) -> Floats:
-    """Return the highest gain that one more question offers, about the user's ratings and their audience."""
-    items, knows, exposure_gains = _shortlist(user, candidates, _SHORTLIST)
-    rating_gains = user.posterior.information_gain(items) * knows
-    return np.array([rating_gains.max(initial=0), exposure_gains.max(initial=0)])
+def choose(user: Respondent, left: Mask, gain: Gain, n: int) -> Ranked:
+    """A batch. Each item that joins it marks down those that go together with it."""
+    outlook = Outlook(user) if user.has_groups else None
+    if outlook and len(items := outlook.likeliest(user.most_popular(left), max(_CANDIDATES, 2 * n))):
+        if len(more := user.probes(left)):
+            items = np.union1d(items, more[outlook.groups.places[more] != TAIL])
+        scores = _scaled(outlook.design(items, as_covers=False).gains())
+    else:
+        items, information = _by_audience(user, left, max(_LIKELIEST_KNOWN, 2 * n))
+        asked = np.concatenate([user.query.items_of(each) for each in (RATING, ANSWER, DONT_KNOW)])
+        scores = _scaled(information, _LEAST_INFORMATION / 5) * (1 - user.overlap(asked, items))
+    knows = user.audiences.knows(user.memberships, items)
+    scores += _OF_CATEGORY * _scaled(user.category_information(items) * knows, _LEAST_INFORMATION)
+    # The criterion is slow, so it is worked out for those that would lead if it were equal for all.
+    finalists = leading(scores + _OF_RATING * _scaled(knows), _FINALISTS + 2 * n)
+    items, knows = items[finalists], knows[finalists]
+    scores = scores[finalists] + _OF_RATING * _scaled(gain(items) * knows) + 1e-9
+    places, found = list[int](), []
+    for _ in range(min(n, len(items))):
+        if places:
+            scores = scores * np.maximum(1 - user.overlap(items[places[-1:]], items), 0.01)
+            scores[places] = -1
+        places.append(int(scores.argmax()))
+        found.append(scores[places[-1]])
+    return Ranked(items[places], np.array(found))
 
 
-def _shortlist(user: Respondent, candidates: Ints, size: int) -> tuple[Ints, Floats, Floats]:
-    """Return the items that the user most likely knows, their P(knows), and their exposure gains."""
-    audiences, memberships = user.scorer(ExposureScorer).audiences, user.memberships
-    items = candidates[leading(audiences.roughly_knows(memberships, candidates), size)]
-    knows, information = audiences.knows(memberships, items), audiences.information(memberships, items)
-    return items, knows, _exposure_gains(information, knows, user.posterior.liking(items))
+def best_gains(user: Respondent, left: Mask) -> Floats:
+    """The most that one more question can teach: about ratings, about exposure, and about categories."""
+    items, of_exposure = _by_audience(user, left, _LIKELIEST_KNOWN)
+    of_rating = user.posterior.information_gain(items) * user.audiences.knows(user.memberships, items)
+    of_category = user.category_information(user.probes(left))
+    return np.array([each.max(initial=0) for each in (of_rating, of_exposure, of_category)])
 
 
-def _best_unpicked(scores: Floats, picks: list[int]) -> int:
-    if picks:
-        scores = scores.copy()
-        scores[picks] = -1
-    return int(scores.argmax())
-
-
-def _exposure_gains(information: Floats, knows: Floats, liking: Floats) -> Floats:
+def _by_audience(user: Respondent, left: Mask, count: int) -> tuple[Ints, Floats]:
+    """The items that the user most likely knows, and what each would tell of their audience."""
+    items = most_popular(user.scoring.best_first, left, max(_WELL_KNOWN, count))
+    knows = user.audiences.knows(user.memberships, items)
+    items, knows = items[kept := leading(knows, count)], knows[kept]
     fade = np.minimum(knows / (_FADE_BELOW * knows.max(initial=1e-9)), 1) ** 2
-    gains: Floats = information * fade * knows ** np.float32(0.3) * liking ** np.float32(0.7)
-    return gains
+    information = user.audiences.information(user.memberships, items)
+    return items, information * fade * knows**0.3 * user.posterior.liking(items) ** 0.7
 
 
-def _finalists(
-    items: Ints, knows: Floats, exposure_gains: Floats, overlaps: Floats, count: int
-) -> tuple[Ints, Floats, Floats]:
-    """Keep the items that would score best if all gains were equal, with P(knows) and the second term."""
-    bonuses = (
-        _EXPOSURE_WEIGHT * exposure_gains / exposure_gains.max(initial=_LEAST_INFORMATION) * (1 - overlaps)
-    )
-    chosen = np.sort(np.argsort(-bonuses - knows / knows.max(initial=1e-9), kind="stable")[:count])
-    return items[chosen], knows[chosen], bonuses[chosen]
-
-
-def _scores(gains: Floats, knows: Floats, bonuses: Floats) -> Floats:
-    rating_gains = gains * knows
-    largest = rating_gains.max(initial=0)
-    return bonuses + rating_gains / largest if largest > 1e-6 else bonuses  # or rounding noise would decide
+def _scaled(terms: Floats, least: float = 1e-6) -> Floats:
+    scaled: Floats = terms / terms.max(initial=least)
+    return scaled

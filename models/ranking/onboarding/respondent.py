@@ -1,6 +1,5 @@
 """Someone who is being asked, and what the version's models believe about them. The criteria read these."""
 
-from functools import cached_property
 from typing import TypeVar, cast
 
 import numpy as np
@@ -10,6 +9,7 @@ from models.ranking.candidates import most_popular
 from models.ranking.pipeline import Scoring
 from models.ratings.model import Posterior
 from models.scorers.base import Scorer
+from models.scorers.exposure.mixture import Audiences
 from models.scorers.exposure.scorer import ExposureScorer
 from models.scorers.groups.scorer import GroupScorer
 from models.scorers.interests import InterestScorer
@@ -35,7 +35,11 @@ class Respondent:
     def posterior(self) -> Posterior:
         return self.query.shared(self.scorer(RatingScorer).posterior)
 
-    @cached_property
+    @property
+    def audiences(self) -> Audiences:
+        return self.scorer(ExposureScorer).audiences
+
+    @property
     def memberships(self) -> Floats:
         return self.query.shared(self.scorer(ExposureScorer).memberships)[0]
 

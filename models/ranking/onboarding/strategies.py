@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.compute.top import first_eligible
 from models.ranking.candidates import without
-from models.ranking.onboarding import Strategy, for_lists, questions
+from models.ranking.onboarding import Strategy, questions
 from models.ranking.onboarding.respondent import Respondent
 from models.ranking.order import NOTHING, Ranked, joined
 from models.ranking.pipeline import rank
@@ -55,18 +55,6 @@ def explore(user: Respondent, left: Mask, share: float, asked: Ranked) -> Ranked
     return joined(kept, Ranked(chosen, np.zeros(len(chosen))))
 
 
-def best_gains(user: Respondent, left: Mask) -> Floats:
-    """The most that one more question can teach: about ratings, about exposure, and about categories."""
-    gains = questions.best_gains(user, user.most_popular(left))
-    return np.append(gains, user.category_information(user.probes(left)).max(initial=0))
-
-
-def warm_up(user: Respondent, left: Mask) -> None:
-    """Compile `questions.choose`, which a version with groups reaches only once its head is used up."""
-    for strategy in _PICKED_FIRST if user.can_choose else ():
-        questions.choose(user, user.most_popular(left), _criterion(user, strategy), 2)
-
-
 def _most_popular(user: Respondent, left: Mask, n: int) -> Ranked:
     trained, new = (
         first_eligible(each, left, n) for each in (user.scoring.best_first, user.catalog.new_rows)
@@ -94,9 +82,6 @@ def _of_trained_items(user: Respondent, left: Mask, n: int, strategy: Strategy) 
         random, candidates = np.random.default_rng(), np.flatnonzero(left[: user.query.item_count])
         items = random.choice(candidates, min(n, len(candidates)), replace=False)
         return Ranked(items, -np.sort(-random.random(len(items))))
-    gain, items = _criterion(user, strategy), user.most_popular(left)
     if strategy == "bayesian-plain":
-        return Ranked(items, gain(items)).best(n)
-    if user.has_groups and len((chosen := for_lists.choose(user, items, left, gain, n)).items):
-        return chosen
-    return Ranked(*questions.choose(user, items, gain, n))
+        return Ranked(items := user.most_popular(left), _criterion(user, strategy)(items)).best(n)
+    return questions.choose(user, left, _criterion(user, strategy), n)

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from models.compute.arrays import Arrays, Floats, Ints, normalised, prefixed, under
-from models.compute.lanes import width_for
-from models.compute.products import rows_times
+from models.compute.lanes import rows_times, width_for
 from models.data.history import History
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN

@@ -52,8 +52,8 @@ class RareItemScorer(Scorer):
         return self.reliance[items] * np.log1p(5 * np.maximum(self.sums(query.summary, items), 0))
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
-        return self.table.sums_at(summary.starts, summary.items, summary.weights[:, None], items)
+        return self.table.sums_at(summary.sets(summary.weights[:, None]), items)
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        return self.table.best_sums(own.starts, own.items, own.weights, eligible, SHORTLIST)
+        return self.table.best_sums(own.sets(own.weights), eligible, SHORTLIST)

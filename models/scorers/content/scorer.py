@@ -9,28 +9,19 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import (
-    Floats,
-    Ints,
-    Mask,
-    Progress,
-    between,
-    find_sorted,
-    three_digits,
-)
+from models.compute.arrays import Floats, Ints, Mask, Progress, between, find_sorted, three_digits
 from models.compute.top import best_eligible
 from models.data.biases import DAMPING
-from models.data.catalog import Catalog
+from models.data.catalog import Catalog, NewItems
 from models.data.dataset import Dataset
-from models.data.live import NewItems
 from models.data.query import Query
 from models.data.texts import ItemText, Texts
 from models.scorers.base import SHORTLIST, Feature, Scorer, Shares
 from models.scorers.content.index import TextIndex
 from models.scorers.content.training import fit_poisson, held_out_examples, rating_trust
 from models.scorers.embedding import Embeddings
+from models.scorers.neighbours.pairs import Neighbours
 from models.scorers.neighbours.scorer import neighbours_of
-from models.scorers.neighbours.table import Neighbours
 
 # The inputs of a new item's log share, and their weights where too little can be held out to learn them.
 INPUTS = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.data.biases import fit_biases
-from models.data.live import NewItems
+from models.data.catalog import NewItems
 from models.data.matrix import RatingMatrix
 from models.data.ratings import Ratings
 

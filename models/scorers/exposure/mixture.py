@@ -6,17 +6,22 @@ proportion to its popularity and to the audience's activity.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, Progress, no_progress, normalised
 from models.compute.jit import kernel, subroutine
-from models.compute.lanes import aligned_zeros
+from models.compute.lanes import Width, add_to, aligned_zeros, load, padded, store, width_for
+from models.compute.threads import together
+from models.compute.top import best
+from models.data.matrix import RatingMatrix
+from models.data.ratings import Ratings
 
+_RATINGS_PER_SHARD = 500_000
 TAIL = -1
 LEAST_RATE, MOST_RATE = 1e-5, 0.999  # no single answer may rule an audience out
-_LEADING = 8  # the approximation treats only this many audiences exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +56,6 @@ class Audiences:
         """P(the user knows it), for each item."""
         return _knows(memberships, items, *self._tables)
 
-    def roughly_knows(self, memberships: Floats, items: Ints) -> Floats:
-        """Approximate `knows` for many items, as if all but the leading audiences followed popularity."""
-        return _by_leading(memberships, items, self.rates, self._head_popularity, *self._tables[1:])
-
     def information(self, memberships: Floats, items: Ints) -> Floats:
         """The mutual information between knowing each item and the user's audience, in nats."""
         return _information(memberships, items, self._entropies, *self._tables[:2])
@@ -71,10 +72,6 @@ class Audiences:
         rates = self._tables[0]
         entropies: Floats = -rates * np.log(rates) - (1 - rates) * np.log1p(-rates)
         return entropies
-
-    @cached_property
-    def _head_popularity(self) -> Floats:
-        return self.popularity[self.head]
 
 
 def places_in(head: Ints, item_count: int) -> Ints:
@@ -163,49 +160,6 @@ def _knows(
 
 
 @kernel
-def _by_leading(
-    memberships: Floats,
-    items: Ints,
-    rates: Floats,
-    head_popularity: Floats,
-    places: Ints,
-    popularity: Floats,
-    activity: Floats,
-) -> Floats:
-    weights, table, activities = (
-        _weights(memberships),
-        rates.reshape(-1, rates.shape[2]),
-        activity.reshape(-1),
-    )
-    active, of_head = _dot(weights, activities), np.empty(len(head_popularity), np.float32)
-    # Each key holds the audience's index in its lowest bits, so a vectorised maximum gives the argmax.
-    keys = np.empty(len(weights), np.int32)
-    for k in range(len(keys)):
-        keys[k] = np.float32(weights[k] * activities[k]).view(np.int32) & ~0xFFF | k
-    leaders, shares = np.empty(_LEADING, np.int32), np.empty(_LEADING, np.float32)
-    for n in range(_LEADING):
-        highest = np.int32(-1)
-        for k in range(len(keys)):
-            highest = max(highest, keys[k])
-        leaders[n] = leader = highest & 0xFFF
-        shares[n], keys[leader], weights[leader] = weights[leader], 0, 0
-    mass = _dot(weights, activities)
-    for place in range(len(of_head)):
-        of_head[place] = mass * head_popularity[place]
-    for n in range(0, _LEADING, 4):  # four rows at a time, so that they are fetched side by side
-        a, b, c, d = table[leaders[n]], table[leaders[n + 1]], table[leaders[n + 2]], table[leaders[n + 3]]
-        of_a, of_b, of_c, of_d = shares[n], shares[n + 1], shares[n + 2], shares[n + 3]
-        for place in range(len(of_head)):
-            of_head[place] += of_a * a[place] + of_b * b[place] + of_c * c[place] + of_d * d[place]
-    chances = np.empty(len(items), np.float32)
-    for n in range(len(items)):
-        item = np.uint64(items[n])
-        place = places[item]
-        chances[n] = _tail_rate(popularity[item], active) if place == TAIL else of_head[np.uint32(place)]
-    return chances
-
-
-@kernel
 def _information(memberships: Floats, items: Ints, entropies: Floats, rates: Floats, places: Ints) -> Floats:
     """Compute the mutual information. A tail item counts as independent of the audience, and gets zero."""
     members, audiences = memberships.shape
@@ -222,3 +176,109 @@ def _information(memberships: Floats, items: Ints, entropies: Floats, rates: Flo
                 entropy -= chance * math.log(chance) + (one - chance) * math.log(one - chance)
             information[n] = max(entropy - _dot(weights, table[place]), 0.0) / members
     return information
+
+
+@dataclass(frozen=True)
+class Settings:
+    audiences: int = 64  # a multiple of the vectors' 16 lanes
+    restarts: int = 8
+    iterations: int = 12
+    head: int = 10_000
+    # Ratings are far from independent. Without tempering, one audience would take a user's whole posterior.
+    temperature: float = 8.0
+    pseudo_users: float = 2.0
+
+
+class Counts(NamedTuple):
+    """Expected counts for each audience."""
+
+    raters: Floats  # [head item, audience]
+    users: Floats
+    ratings: Floats
+
+
+def fit_audiences(
+    ratings: RatingMatrix, settings: Settings, seed: int, progress: Progress = no_progress
+) -> Audiences:
+    popularity = (ratings.per_item / ratings.user_count).astype(np.float32)
+    head = np.sort(best(popularity, settings.head))
+    places = places_in(head, ratings.item_count)
+    mean_ratings = len(ratings) / ratings.user_count
+    shards = ratings.shards(_RATINGS_PER_SHARD)
+
+    def run(random: np.random.Generator, report: Progress) -> tuple[Floats, Floats, Floats]:
+        # Rates that differ at random split the users by chance, and EM finds the groups from there.
+        logits = random.standard_normal((len(head), settings.audiences), dtype=np.float32) * 2
+        base = np.zeros(settings.audiences, dtype=np.float32)
+        for iteration in range(settings.iterations):
+            counts = shards.total(expect, places, logits, base)
+            rates, shares, activity = maximise(counts, popularity[head], mean_ratings, settings.pseudo_users)
+            unknown = np.log1p(-rates)
+            logits = (np.log(rates) - unknown) / settings.temperature
+            base = np.log(shares) + unknown.sum(axis=0) / settings.temperature
+            report((iteration + 1) / settings.iterations)
+        return np.ascontiguousarray(rates.T), shares, activity
+
+    streams = np.random.default_rng(seed).spawn(settings.restarts)
+    members = together([partial(run, random) for random in streams], progress)
+    return Audiences(popularity, head, *(np.array(tables) for tables in zip(*members, strict=True)))
+
+
+def expect(ratings: Ratings, places: Ints, logits: Floats, base: Floats) -> Counts:
+    """Tempered EM's E-step. A user's log weight for an audience is `base` plus the logits of what they rated."""
+    width = width_for(len(base))
+    counts = Counts(aligned_zeros(logits.shape), np.zeros(len(base)), np.zeros(len(base)))
+    tables = padded(logits, width), padded(base[None], width)
+    _expect(
+        ratings.starts, ratings.items, places, *tables, counts.raters, counts.users, counts.ratings, width
+    )
+    return counts
+
+
+def maximise(
+    counts: Counts, popularity: Floats, mean_ratings: float, pseudo_users: float
+) -> tuple[Floats, Floats, Floats]:
+    """The M-step: return rates, shares and activity.
+
+    Pseudo-users shrink an audience's rates toward everyone's.
+    """
+    users = counts.users.astype(np.float32)
+    activity = ((counts.ratings / mean_ratings + 0.1) / (users + 0.1)).astype(np.float32)
+    typical = -np.expm1(np.log1p(-np.minimum(popularity, MOST_RATE))[:, None] * activity)  # 1 − (1 − p)^a
+    rates = np.clip((counts.raters + pseudo_users * typical) / (users + pseudo_users), LEAST_RATE, MOST_RATE)
+    return rates, normalised(users + 0.1), activity
+
+
+@kernel
+def _expect(
+    starts: Ints,
+    items: Ints,
+    places: Ints,
+    logits: Floats,
+    base: Floats,
+    raters: Floats,
+    users: Floats,
+    ratings: Floats,
+    width: Width,
+) -> None:
+    weights = np.empty_like(base)
+    for user in range(len(starts) - 1):
+        rated = items[starts[user] : starts[user + 1]]
+        log_weights = load(base, 0, width)
+        for item in rated:
+            if places[item] != TAIL:
+                log_weights += load(logits, places[item], width)
+        store(weights, 0, log_weights)
+        row = weights[0]
+        highest, mass = row.max(), 0.0
+        for k in range(len(row)):
+            row[k] = math.exp(row[k] - highest) if row[k] > highest - 16 else 0.0
+            mass += row[k]
+        for k in range(len(row)):
+            row[k] /= mass
+            users[k] += row[k]
+            ratings[k] += row[k] * len(rated)
+        membership = load(weights, 0, width)
+        for item in rated:
+            if places[item] != TAIL:
+                add_to(raters, places[item], membership)

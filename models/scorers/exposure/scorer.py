@@ -12,8 +12,7 @@ from models.data.interactions import ANSWER, DONT_KNOW, EVENT, PICK
 from models.data.query import Query
 from models.ratings.fitting import TRIAL_RESTARTS
 from models.scorers.base import Feature, Scorer
-from models.scorers.exposure.mixture import Audiences
-from models.scorers.exposure.training import Settings, fit_audiences
+from models.scorers.exposure.mixture import Audiences, Settings, fit_audiences
 
 _ITEMS_PER_DEGREE = 3
 

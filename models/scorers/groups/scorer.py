@@ -12,8 +12,7 @@ from models.data.interactions import ANSWER, DISLIKE, DONT_KNOW, NEAR, PICK, RAT
 from models.data.query import Query
 from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.exposure.mixture import TAIL
-from models.scorers.groups.model import GroupPosterior, Groups, Responses
-from models.scorers.groups.training import fit_groups
+from models.scorers.groups.model import GroupPosterior, Groups, Responses, fit_groups
 
 _MOST_RESPONSES = 1_000
 

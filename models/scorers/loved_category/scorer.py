@@ -14,8 +14,13 @@ from models.data.matrix import chosen_ratings
 from models.data.query import Query
 from models.data.vocabulary import UNKNOWN, Vocabulary
 from models.scorers.base import SHORTLIST, Feature, Scorer
-from models.scorers.loved_category.model import EXPOSURE, Affinities, AffinityPosterior, Statistics
-from models.scorers.loved_category.training import fit_affinities
+from models.scorers.loved_category.model import (
+    EXPOSURE,
+    Affinities,
+    AffinityPosterior,
+    Statistics,
+    fit_affinities,
+)
 
 _STATED_SHARE = 0.7  # of the prior, for the categories that the user named
 _SURE = 0.8

@@ -11,8 +11,8 @@ from models.data.dataset import Dataset
 from models.data.query import Query
 from models.data.summary import Summary
 from models.scorers.base import SHORTLIST, Feature, Scorer
+from models.scorers.neighbours.pairs import Neighbours
 from models.scorers.neighbours.scorer import neighbours_of
-from models.scorers.neighbours.table import Neighbours
 
 _BESTSELLERS, _CROWDED = (
     50,
@@ -55,12 +55,12 @@ class LiftScorer(Scorer):
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
         weights = np.column_stack([summary.weights, summary.weights * self._odds[summary.items]])
-        return self.table.by_correlation.sums_at(summary.starts, summary.items, weights, items)
+        return self.table.by_correlation.sums_at(summary.sets(weights), items)
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
         return self.table.by_correlation.best_sums(
-            own.starts, own.items, own.weights, eligible, SHORTLIST // 2, cubed=True
+            own.sets(own.weights), eligible, SHORTLIST // 2, cubed=True
         )
 
     @cached_property

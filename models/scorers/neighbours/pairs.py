@@ -4,20 +4,21 @@ S[i,j] = c_ij / ((c_ii + 1)^0.7 (c_jj + 1)^0.5)
 c_ij = Σ over common raters of (interest in i) × (interest in j) × (their number of ratings)^−½
 """
 
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, no_progress
-from models.compute.jit import kernel, subroutine
+from models.compute.arrays import Floats, Ints, Mask
+from models.compute.jit import kernel
+from models.compute.table import Table
 from models.compute.threads import in_parallel
-from models.compute.top import nth_highest
+from models.compute.top import move_best_first
 from models.data.embedding import interest
-from models.data.histories import Histories, by_item_blocks
+from models.data.histories import Histories, Sources, by_item_blocks
 from models.data.matrix import RatingMatrix, shards_for_item_sums
 from models.data.ratings import GOLDEN_RATIO, Ratings
-from models.scorers.neighbours.table import Neighbours
 
 MOST_NEIGHBOURS = 500
 _FEWEST_NEIGHBOURS, _ALL_NEIGHBOURS = 20, 10_000_000  # a large catalogue keeps fewer for each item
@@ -31,13 +32,55 @@ _UNIT, _COUNTS = 2.0**30, 2**18
 _Rows = tuple[Ints, Ints, Floats, Floats]  # their sizes, and then all their items, strengths and correlations
 
 
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """Item i's neighbours are at `starts[i]:starts[i + 1]`."""
+
+    starts: Ints
+    items: Ints
+    strengths: Floats
+    correlations: Floats  # the phi coefficient of having chosen the two items, at least 0
+
+    @property
+    def item_count(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def by_strength(self) -> Table:
+        return Table(self.starts, self.items, self.strengths)
+
+    @cached_property
+    def by_correlation(self) -> Table:
+        return Table(self.starts, self.items, self.correlations)
+
+    def scores(self, own: Ints, weights: Floats) -> Floats:
+        """Σ_i weights[i] S[i,j] for every item j but the own ones, scaled to lie within ±1."""
+        sums = self.by_strength.sum_of_rows(own, weights, self.item_count)
+        sums[own] = 0
+        sums /= max(sums.max(), -sums.min()) or 1
+        return sums
+
+    def overlap(self, asked: Ints, others: Ints) -> Floats:
+        """For each of `others`, its largest correlation with any of `asked`."""
+        return _largest(*self.by_correlation, asked, np.zeros(self.item_count, np.float32))[others]
+
+
+@kernel
+def _largest(starts: Ints, items: Ints, entries: Floats, rows: Ints, largest: Floats) -> Floats:
+    for row in rows:
+        for n in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            item = np.uint32(items[n])  # unsigned: no check for negative indices
+            largest[item] = max(largest[item], entries[n])
+    return largest
+
+
 class _Items(NamedTuple):
     masses: Floats  # c_ii + 1
     sampled: Floats  # the share of its raters that is looked at
     shares: Floats  # of all users, who rated it
 
 
-def find_neighbours(matrix: RatingMatrix, progress: Progress = no_progress) -> Neighbours:
+def find_neighbours(matrix: RatingMatrix) -> Neighbours:
     keep = min(max(_ALL_NEIGHBOURS // matrix.item_count, _FEWEST_NEIGHBOURS), MOST_NEIGHBOURS)
     items = _Items(
         shards_for_item_sums(matrix).total(_masses).astype(np.float32) + 1,
@@ -45,7 +88,7 @@ def find_neighbours(matrix: RatingMatrix, progress: Progress = no_progress) -> N
         (matrix.per_item / matrix.user_count).astype(np.float32),
     )
     work = partial(_of_block, items, interest(matrix.scale), matrix.user_count, keep)
-    blocks = by_item_blocks(matrix.shards().map(_histories, items.sampled), matrix.item_count, work, progress)
+    blocks = by_item_blocks(matrix.shards().map(_histories, items.sampled), matrix.item_count, work)
     sizes, *columns = map(np.concatenate, zip(*(rows for block in blocks for rows in block), strict=True))
     return Neighbours(np.concatenate([[0], sizes.cumsum()]), *columns)
 
@@ -61,31 +104,21 @@ def _histories(ratings: Ratings, sampled: Floats) -> Histories:
 
 
 def _of_block(
-    items: _Items,
-    interests: Floats,
-    user_count: int,
-    keep: int,
-    histories: Histories,
-    rows: slice,
-    progress: Progress,
+    items: _Items, interests: Floats, user_count: int, keep: int, histories: Histories, rows: slice
 ) -> list[_Rows]:
     sources, weights = histories.sources(rows), (np.diff(histories.starts) ** -0.5).astype(np.float32)
-    tables = histories.starts, histories.items, *histories.columns, weights, interests, items.masses**-0.5
+    tables = (histories.starts, histories.items, *histories.columns), (weights, interests, items.masses**-0.5)
     step = max(_ROWS_AT_ONCE, len(items.masses) // 256)  # each call clears a sum for every item
 
     def find(first: int) -> _Rows:
         starts = sources.starts[first - rows.start :][: step + 1]
-        sizes, others, sums, common = _nearest(first, keep, starts, sources.users, sources.places, *tables)
+        sizes, others, sums, common = _nearest(first, keep, sources._replace(starts=starts), *tables)
         own = np.repeat(np.arange(first, first + len(sizes)), sizes)
         scales = (1 / items.sampled[own]).astype(np.float32)
         correlations = _correlations(common * scales / user_count, items.shares[own], items.shares[others])
         return sizes, others, sums * scales * items.masses[own] ** -0.7, correlations
 
-    found, firsts = [], range(rows.start, rows.stop, step)
-    for each in in_parallel(find, firsts):
-        found.append(each)
-        progress(len(found) / len(firsts))
-    return found
+    return list(in_parallel(find, range(rows.start, rows.stop, step)))
 
 
 def _correlations(both: Floats, first: Floats, second: Floats) -> Floats:
@@ -107,19 +140,11 @@ def _is_sampled(first_user: int, starts: Ints, items: Ints, sampled: Floats) -> 
 
 @kernel
 def _nearest(
-    first: int,
-    keep: int,
-    source_starts: Ints,
-    raters: Ints,
-    places: Ints,
-    starts: Ints,
-    items: Ints,
-    bins: Ints,
-    weights: Floats,
-    interests: Floats,
-    column_scales: Floats,
+    first: int, keep: int, sources: Sources, histories: tuple[Ints, ...], scales: tuple[Floats, ...]
 ) -> tuple[Ints, Ints, Floats, Floats]:
     """The rows' sizes, and then all their top neighbours, sums and numbers of common raters."""
+    (source_starts, raters, places), (starts, items, bins) = sources, histories
+    weights, interests, column_scales = scales
     sums, terms = np.zeros(len(column_scales), np.int64), np.empty(len(interests), np.int64)
     met, found = np.empty(len(sums) + 1, np.int32), np.empty(len(sums), np.float32)
     sizes, end = np.zeros(len(source_starts) - 1, np.int64), 0
@@ -155,7 +180,8 @@ def _nearest(
             candidates += is_common
         for n in range(candidates):
             found[n] = (sums[met[n]] // _COUNTS) / _UNIT * column_scales[met[n]]
-        for other in _strongest(met[:candidates], found[:candidates], keep, is_scanned):
+        ranked = met[:candidates].copy()
+        for other in ranked[: move_best_first(found, ranked, candidates, keep)]:
             kept_sums[0, end] = (sums[other] // _COUNTS) / _UNIT * column_scales[other]
             kept[end], kept_sums[1, end] = other, sums[other] % _COUNTS
             sizes[position] += 1
@@ -163,23 +189,3 @@ def _nearest(
         for n in range(candidates):
             sums[met[n]] = 0
     return sizes, kept[:end].copy(), kept_sums[0, :end], kept_sums[1, :end]
-
-
-@subroutine
-def _strongest(labels: Ints, strengths: Floats, keep: int, is_sorted: bool) -> Ints:
-    """Return the labels of the `keep` strongest, in ascending order. Ties go to the lowest labels."""
-    if not is_sorted:
-        order = np.argsort(labels)
-        labels, strengths = labels[order], strengths[order]
-    if len(labels) <= keep:
-        return labels
-    least, kept, count = nth_highest(strengths, keep), np.empty(keep + 1, np.int32), 0
-    ties = keep
-    for strength in strengths:
-        ties -= strength > least
-    for n in range(len(labels)):
-        is_kept = (strengths[n] > least) | ((strengths[n] == least) & (ties > 0))
-        ties -= strengths[n] == least
-        kept[count] = labels[n]
-        count += is_kept
-    return kept[:keep]

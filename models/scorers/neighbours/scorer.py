@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, Progress, between
+from models.compute.table import Table
 from models.data.catalog import Catalog
 from models.data.dataset import Dataset
 from models.data.query import Query
 from models.data.summary import Summary
 from models.scorers.base import SHORTLIST, Feature, Scorer
-from models.scorers.neighbours.pairs import find_neighbours
-from models.scorers.neighbours.table import Neighbours
+from models.scorers.neighbours.pairs import Neighbours, find_neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,22 +38,22 @@ class NeighbourScorer(Scorer):
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
         own = query.summary
-        near = self.table.by_strength.scaled_sums_at(own.starts, own.items, own.weights, items)
+        near = self.table.by_strength.scaled_sums_at(own.sets(own.weights), items)
         dislikes = own.totals(own.weights < 0) / np.maximum(query.sizes, 1)
         return [np.maximum(near, 0), np.minimum(near, 0) * dislikes**3]
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
-        return self.table.by_strength.sums_at(summary.starts, summary.items, summary.weights[:, None], items)
+        return self.table.by_strength.sums_at(summary.sets(summary.weights[:, None]), items)
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        return self.table.by_strength.best_sums(own.starts, own.items, own.weights, eligible, SHORTLIST)
+        return self.table.by_strength.best_sums(own.sets(own.weights), eligible, SHORTLIST)
 
     def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats]:
         places = np.flatnonzero(rows < self.item_count)
         own, ones = rows[places].astype(np.int32), np.ones((len(places), 1), np.float32)
         found = self.table.by_correlation.sums_at(
-            np.arange(len(own) + 1), own, ones, np.tile(own, (len(own), 1))
+            Table(np.arange(len(own) + 1), own, ones), np.tile(own, (len(own), 1))
         )
         return places, between(found[0], 0.35, 0.65)
 

@@ -63,8 +63,8 @@ class AutoregressionScorer(Scorer):
         return np.arcsinh(100 * self.sums(query.summary, items))
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
-        return self.table.sums_at(summary.starts, summary.items, summary.by_span, items)
+        return self.table.sums_at(summary.sets(summary.by_span), items)
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        return self.table.best_sums(own.starts, own.items, own.by_span[:, 1].copy(), eligible, SHORTLIST)
+        return self.table.best_sums(own.sets(own.by_span[:, 1].copy()), eligible, SHORTLIST)

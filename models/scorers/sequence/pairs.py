@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Progress, no_progress
-from models.compute.heap import move_best_first
+from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
-from models.compute.table import Rows, Table, row_size, strongest
+from models.compute.table import Table, row_size, strongest
+from models.compute.top import move_best_first
 from models.data.dataset import Dataset
-from models.data.histories import Histories, by_item_blocks
+from models.data.histories import Histories, Sources, by_item_blocks
 from models.data.interactions import Interactions
 from models.data.profile import DAY
 from models.data.scale import Scale
@@ -36,9 +36,9 @@ class Pairs(NamedTuple):
 
 
 def find_pairs(data: Dataset) -> Pairs:
-    """A pair is set against all of its items' people, so a few events beside many ratings say little."""
+    """A row counts as far as the log knows its item, so a few events beside many ratings say little."""
     histories = data.log.pieces.map(_histories, data.worths, data.scale)
-    blocks = by_item_blocks(histories, len(data.items), partial(_of_block, data.people), no_progress)
+    blocks = by_item_blocks(histories, len(data.items), partial(_of_block, data.people, data.in_log))
     return Pairs(*map(Table.stacked, zip(*blocks, strict=True)))
 
 
@@ -57,17 +57,18 @@ def _histories(log: Interactions, kinds: Worths, scale: Scale | None) -> Histori
     return Histories(log.starts, log.items, np.ones(len(log), np.bool_), (log.times, *weights))
 
 
-def _of_block(people: Ints, histories: Histories, rows: slice, _progress: Progress) -> Pairs:
+def _of_block(people: Ints, in_log: Floats, histories: Histories, rows: slice) -> Pairs:
     (times, worths, fresh, shared), sources = histories.columns, histories.sources(rows)
     scales = [((people + 1) ** -power).astype(np.float32) for power in (_SOURCE_POWER, _TARGET_POWER)]
+    scales[0] *= in_log
     events, size = (histories.starts, histories.items, times), row_size(len(people))
 
     def table(by_step: Floats, of_source: Floats, far_apart: float) -> Table:
         weights = np.ascontiguousarray(by_step, np.float32), of_source, worths, *scales
 
-        def find(first: int, end: int) -> Rows:
-            starts = sources.starts[first : end + 1]
-            return _pairs(rows.start + first, size, far_apart, starts, *sources[1:], *events, *weights)
+        def find(first: int, end: int) -> tuple[Ints, Floats]:
+            own = sources._replace(starts=sources.starts[first : end + 1])
+            return _pairs(rows.start + first, size, far_apart, own, events, weights)
 
         return Table.in_blocks(rows.stop - rows.start, find)
 
@@ -84,23 +85,17 @@ def _pairs(
     first: int,
     size: int,
     far_apart: float,
-    source_starts: Ints,
-    users: Ints,
-    places: Ints,
-    starts: Ints,
-    items: Ints,
-    times: Ints,
-    by_step: Floats,  # from so many steps before to as many after
-    of_source: Floats,
-    of_target: Floats,
-    row_scales: Floats,
-    column_scales: Floats,
-) -> Rows:
+    sources: Sources,
+    events: tuple[Ints, ...],
+    weights: tuple[Floats, ...],
+) -> tuple[Ints, Floats]:
+    """`by_step` goes from so many steps before a source to as many after."""
+    (source_starts, users, places), (starts, items, times) = sources, events
+    by_step, of_source, of_target, row_scales, column_scales = weights
     count, reach, end = len(row_scales), len(by_step) // 2, first + len(source_starts) - 1
     sums, met, found = np.zeros(count, np.float32), np.empty(count + 1, np.int32), np.empty(count, np.float32)
     owners, owned = np.empty(count, np.int32), np.empty(count, np.float32)  # the last user, and their part
-    sizes, filled = np.empty(end - first, np.int64), 0
-    kept, kept_values = np.empty(len(sizes) * size, np.int32), np.empty(len(sizes) * size, np.float32)
+    kept, values = np.full((end - first, size), -1, np.int32), np.empty((end - first, size), np.float32)
     for row in range(first, end):
         met_count = 0
         for own in range(source_starts[row - first], source_starts[row - first + 1]):
@@ -124,8 +119,6 @@ def _pairs(
                     owners[item], owned[item] = user, weight
         for n in range(met_count):
             found[n], sums[met[n]] = sums[met[n]] * row_scales[row] * column_scales[met[n]], 0
-        sizes[row - first] = move_best_first(found, met, met_count, size)
-        for n in range(sizes[row - first]):
-            kept[filled], kept_values[filled] = met[n], found[n]
-            filled += 1
-    return sizes, kept[:filled].copy(), kept_values[:filled].copy()
+        for n in range(move_best_first(found, met, met_count, size)):
+            kept[row - first, n], values[row - first, n] = met[n], found[n]
+    return kept, values

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, Progress
-from models.compute.heap import move_best_first
 from models.compute.jit import kernel
+from models.compute.top import move_best_first
 from models.data.dataset import Dataset
 from models.data.interactions import Interactions
 from models.data.query import Query

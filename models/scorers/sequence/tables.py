@@ -38,7 +38,7 @@ class TableScorer(Scorer):
         return np.log1p(100 * self.sums(query.summary, items))
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
-        return self.table.sums_at(summary.starts, summary.items, summary.by_span, items)
+        return self.table.sums_at(summary.sets(summary.by_span), items)
 
 
 class FollowsScorer(TableScorer):
@@ -80,7 +80,7 @@ class RelatedScorer(TableScorer):
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        return self.table.best_sums(own.starts, own.items, own.by_span.sum(axis=1), eligible, SHORTLIST)
+        return self.table.best_sums(own.sets(own.by_span.sum(axis=1)), eligible, SHORTLIST)
 
 
 def _two_hops(data: Dataset) -> Table:

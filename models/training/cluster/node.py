@@ -5,17 +5,20 @@ a call travels down a binary tree of workers over Dask's own connections, and su
 """
 
 import asyncio
+import pickle
 import uuid
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
 
+import numpy as np
 from distributed import get_worker
+from distributed.protocol import to_serialize
 
-from models.compute.arrays import no_progress
+from models.compute.lanes import aligned_zeros
 from models.compute.shards import LocalShards, Result, added_up
-from models.training.cluster.messages import Frames, for_sending, packed, unpacked
 
+Frames: TypeAlias = list[bytes | memoryview]
 OPERATION = "foretaste"
 
 Action = Literal["load", "map", "split", "total", "repeat", "collect", "copy", "settle"]
@@ -23,6 +26,30 @@ Reply = dict[str, Any]
 Send = Callable[[str, dict[str, Any]], Awaitable[Reply | None]]  # a message to an address
 
 _nodes: WeakValueDictionary[str, "Node"] = WeakValueDictionary()
+
+
+def packed(value: object) -> Frames:
+    """The frames share the arrays' memory."""
+    buffers: list[pickle.PickleBuffer] = []
+    return [
+        pickle.dumps(value, protocol=5, buffer_callback=buffers.append),
+        *(each.raw() for each in buffers),
+    ]
+
+
+def unpacked(frames: Frames) -> Any:
+    """Its arrays are copies, which start on a cache line."""
+    return pickle.loads(frames[0], buffers=map(_aligned, frames[1:]))
+
+
+def for_sending(frames: Frames) -> list[Any]:
+    return [to_serialize(memoryview(each)) if len(each) else b"" for each in frames]
+
+
+def _aligned(frame: bytes | memoryview) -> Any:
+    copy = aligned_zeros((len(frame),), np.uint8)
+    copy[:] = np.frombuffer(frame, np.uint8)
+    return copy
 
 
 class WorkerLost(Exception):
@@ -121,7 +148,7 @@ class Node:
             if order.action == "copy":
                 self._held[order.source, order.holders[0].ranges[0]] = LocalShards(parts)
                 return []
-            return [work(parts, block, no_progress)]
+            return [work(parts, block)]
 
         return await self._work(order, finish)
 

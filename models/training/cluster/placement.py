@@ -13,8 +13,7 @@ from dataclasses import dataclass, field
 from itertools import count, groupby
 from typing import Any
 
-from models.training.cluster.messages import Frames, packed
-from models.training.cluster.node import Action, Order, Stop, WorkerLost
+from models.training.cluster.node import Action, Frames, Order, Stop, WorkerLost, packed
 from models.training.cluster.workers import Workers
 
 MOST_LOSSES = 20

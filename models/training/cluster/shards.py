@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any, Concatenate, Self
 
-from models.compute.arrays import Progress
 from models.compute.shards import Given, LocalShards, Part, Result, Selected, Shards
-from models.training.cluster.messages import packed
+from models.training.cluster.node import packed
 from models.training.cluster.placement import Placement, Step
 
 
@@ -65,10 +64,9 @@ class ClusterShards(Shards[Part]):
         self,
         blocks: Sequence[slice],
         select: Callable[[Part, slice], Selected],
-        work: Callable[[Sequence[Selected], slice, Progress], Result],
-        progress: Progress,
+        work: Callable[[Sequence[Selected], slice], Result],
     ) -> list[Result]:
-        idle, results = SimpleQueue[int](), list[Result]()
+        idle = SimpleQueue[int]()
         for turn in range(count := self.process_count):
             idle.put(turn)
 
@@ -81,12 +79,9 @@ class ClusterShards(Shards[Part]):
 
         with ThreadPoolExecutor(count) as threads:
             try:
-                for result in threads.map(of_block, blocks):
-                    results.append(result)
-                    progress(len(results) / len(blocks))
+                return list(threads.map(of_block, blocks))
             finally:
                 threads.shutdown(cancel_futures=True)
-        return results
 
     def replicated(self) -> Self:
         self._placement.replicate(self._step)

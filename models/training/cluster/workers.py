@@ -11,8 +11,17 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
-from models.training.cluster.messages import Frames, unpacked
-from models.training.cluster.node import OPERATION, Node, Order, Reply, Stop, WorkerLost, ask
+from models.training.cluster.node import (
+    OPERATION,
+    Frames,
+    Node,
+    Order,
+    Reply,
+    Stop,
+    WorkerLost,
+    ask,
+    unpacked,
+)
 
 _CHECK_EVERY, _BUSY_EVERY, _CONNECT_SECONDS = 0.5, 1, 3
 

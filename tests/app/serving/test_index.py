@@ -6,7 +6,7 @@ import pytest
 
 from app.serving.index import CatalogIndex, Filters
 from app.serving.records import ItemRecord
-from models.data import lookup
+from app.serving import lookup
 from models.data.vocabulary import Vocabulary
 
 

@@ -15,7 +15,7 @@ from app.events.removal import expire_events
 from app.events.service import EventRow
 from app.events.tables import events
 from app.exports.list_source import ListSource, Plan
-from models.data import recent
+from app.events import recent
 from models.data.profile import DAY, HOUR
 from tests.app.support import wait_until
 from tests.app.trending.support import THEN, crowd

@@ -7,7 +7,7 @@ from app.core.errors import DatabaseUnavailable
 from app.core.values import from_microseconds, now
 from app.events import reading, window
 from app.events.service import EventRow, write_events
-from models.data import recent
+from app.events import recent
 from models.data.profile import DAY, HOUR
 from models.ranking import candidates
 from tests.app.support import ITEMS

@@ -17,7 +17,7 @@ from models.data.matrix import chosen_ratings
 from models.data.history import History
 from models.data.profile import Profile
 from models.data.ratings import Ratings, RatingsBuilder
-from models.data.sharded_ratings import ShardedRatings
+from models.data.matrix import ShardedRatings
 from models.scorers.neighbours.pairs import find_neighbours
 from models.ratings.fitting import fit_recipe
 from models.data.options import TrainingOptions

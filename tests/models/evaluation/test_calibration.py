@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from models.evaluation.calibration import ERRORS, LEVELS, Calibration
+from models.evaluation.scoring import ERRORS, LEVELS, Calibration
 from tests.models.planted import STARS
 
 

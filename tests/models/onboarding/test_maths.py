@@ -8,7 +8,7 @@ from scipy.stats import multivariate_normal
 from models.scorers.loved_category.model import BONUS, PENALTY, Affinities, Statistics
 from models.scorers.groups import model as group_model
 from models.scorers.groups.model import GroupPosterior, Responses
-from models.scorers.groups.training import _CLUSTERINGS, fit_groups
+from models.scorers.groups.model import _CLUSTERINGS, fit_groups
 from models.ranking.onboarding.variance import Design
 from tests.models.planted import genre_fans, ratings_from
 

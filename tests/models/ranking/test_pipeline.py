@@ -8,7 +8,7 @@ import pytest
 from models.compute.arrays import Floats, no_progress
 from models.compute.errors import DamagedModel, ModelError
 from models.data.history import History
-from models.data.live import NOTHING_LIVE
+from models.data.catalog import NOTHING_LIVE
 from models.data.profile import Profile
 from models.ranking import candidates, scoring
 from models.ranking.pipeline import page

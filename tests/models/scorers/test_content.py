@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.scorers.content.index import NEIGHBOURS, TextIndex
-from models.scorers.content.terms import terms_of
+from models.scorers.content.index import terms_of
 from models.content_training import fit_poisson
 from models.data.profile import Profile
 from models.data.texts import ItemText, texts_from

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from models.compute.heap import move_best_first
+from models.compute.top import move_best_first
 from models.compute.shards import LocalShards
 from models.compute.table import Table, product
 from models.data.profile import DAY, MOST_EVENTS, in_order

@@ -2,7 +2,7 @@ import numpy as np
 
 from models.compute.arrays import no_progress
 from models.data.options import TrainingOptions
-from models.training.folds import plan_folds, trials
+from models.training.ratings import plan_folds, trials
 from models.training.trainer import fit_parts
 from models.validation import scoring
 from tests.models.planted import genre_fans, ratings_from

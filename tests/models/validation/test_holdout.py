@@ -4,8 +4,8 @@ from scipy.special import softmax
 
 from models.ranking.learning import Example, fit_weights
 from models.scorers.base import Feature
-from models.training.folds import plan_folds, trials
-from models.training.ndcg import ndcg
+from models.training.ratings import plan_folds, trials
+from models.training.measuring import ndcg
 from tests.models.planted import random_ratings
 
 

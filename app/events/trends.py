@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from app.events.recent import EventColumns
 from models.compute.arrays import Floats, Ints
+from models.data.interactions import PASSERS_PER_PERSON
 from models.data.profile import DAY
-from models.data.recent import EventColumns
-
-PASSERS_PER_PERSON = 50  # so many ids with a single event, as a crawler leaves, count as one person
 
 _FADING = 2 * DAY  # at this age a person counts a quarter
 

@@ -4,9 +4,9 @@ from typing import get_args
 
 import numpy as np
 
+from app.serving.lookup import Lookup
 from models.data.dataset import Dataset, Descriptions
 from models.data.interactions import EVENT, Interactions, Rows
-from models.data.lookup import Lookup
 from models.data.options import ModelName, TrainingOptions
 from models.data.ratings import RatingsBuilder
 from models.data.scale import Scale
