@@ -1,4 +1,4 @@
-"""The one loader: both tables become a dataset, by ranges of users. A cluster reads many ranges, a process one."""
+"""The one loader: both tables become a dataset. A cluster reads many ranges of users, and a process one."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -50,16 +50,16 @@ def passes_gate(new: Record, active: Record, lists: Mapping[ListKind, Difference
     if faults:
         return False, f"On held-out users, {'; '.join(faults)}."
     is_compared = lists or own.keys() & old.keys() & {"rmse", "next_ndcg"}
-    return (
-        True,
-        f"On held-out users, it is not clearly worse than the baselines{' or the active version' * bool(is_compared)}.",
-    )
+    references = "the baselines or the active version" if is_compared else "the baselines"
+    return True, f"On held-out users, it is not clearly worse than {references}."
 
 
 def _side_by_side(lists: Mapping[ListKind, Difference]) -> Iterator[str]:
     for kind, (users, found, active, error) in lists.items():
         if users >= _FEWEST_COMPARED and active - found > _LIST_SLACK * active + _STANDARD_ERRORS * error:
-            yield f"{_fault(_ndcg_of(kind), found, 'the active version', active)} for the same {users:,} users"
+            yield (
+                _fault(_ndcg_of(kind), found, "the active version", active) + f" for the same {users:,} users"
+            )
 
 
 def _by_stored_figures(own: Metrics, old: Metrics) -> Iterator[str]:

@@ -137,7 +137,7 @@ def find_bots(database: Database) -> list[str]:
 
 
 def read_all_events(database: Database) -> tuple[Rows, Vocabulary, Descriptions]:
-    """The events by positions among the sorted items and types, those types, and the items with their text."""
+    """The events by positions among the sorted items and types, those types, and the described items."""
     reader = InteractionReader(database)
     found = reader.read(Wanted(find_bots(database), None))
     names = Vocabulary(reader.items), Vocabulary(reader.types)

@@ -32,7 +32,7 @@ def load_users(
 
     Each page of whole users is a short read of its own, so no snapshot stays open for long.
     """
-    builder, keys = RatingsBuilder(), [np.empty(0)]
+    builder, keys = RatingsBuilder(), [person_keys([])]
     for page in read_ahead(_pages(database, after, last)):
         for _, item_ids, values, asked in page:
             builder.add_user(

@@ -102,7 +102,7 @@ def activate_version(database: Database, version: int) -> StoredVersion:
 def prune_versions(database: Database) -> None:
     """Delete all but the newest versions, the active one, the one before it and those of placements.
 
-    Trials are as large as versions, so only the newest is kept, and those of the active version and the one before.
+    A trial is as large as its version. Only the newest, the active one's and the one's before it are kept.
     """
     numbers = sa.select(model_versions.c.version).order_by(model_versions.c.version.desc())
     with database.read() as connection:

@@ -1,4 +1,4 @@
-"""A version's trial, for the quality gate; and the weights in stored records under the names that the API shows."""
+"""A version's trial, for the quality gate; and stored weights under the names that the API shows."""
 
 import sqlalchemy as sa
 from alembic import op

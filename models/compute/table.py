@@ -32,15 +32,15 @@ class Table(NamedTuple):
         return cls(rows.indptr.astype(np.int64), *parts)
 
     @classmethod
-    def in_blocks(cls, count: int, find: Callable[[int, int], tuple[Ints, Floats]]) -> Self:
+    def in_blocks(cls, count: int, find: Callable[[int, int], tuple[Ints, Floats]]) -> "Table":
         """`find` gives a range's columns and values as [row, place], with the column -1 for none."""
 
-        def block(first: int) -> Self:
+        def block(first: int) -> "Table":
             columns, values = find(first, min(first + _ROWS_AT_ONCE, count))
             kept = columns >= 0
             return cls(np.append(0, kept.sum(axis=1).cumsum()), columns[kept], values[kept])
 
-        return cls.stacked(list(in_parallel(block, range(0, count, _ROWS_AT_ONCE))))
+        return Table.stacked(list(in_parallel(block, range(0, count, _ROWS_AT_ONCE))))
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
@@ -76,7 +76,7 @@ class Table(NamedTuple):
         return sums
 
     def sums_at(self, sets: "Table", places: Ints) -> Floats:
-        """[weighting, set, place], in columns that are distinct or -1. The sets' values are [row, weighting]."""
+        """[weighting, set, place], for distinct columns or -1. The sets' values are [row, weighting]."""
         return _sums_at(self, sets, places, np.zeros(self.item_count + 1, np.int32))
 
     def scaled_sums_at(self, sets: "Table", places: Ints) -> Floats:

@@ -71,18 +71,15 @@ class LiveData:
         return find_sorted(rows, *self._placed_in_order)
 
     def nearest(self, rows: Ints) -> list[tuple[int, float]]:
-        """The trained items that speak for these new ones in a history, and their weights, all below a like's."""
+        """The trained items that speak for these new ones in a history, with weights below a like's."""
         found: Counter[int] = Counter()
+        if (placed := self.placed) is None:
+            return []
         for place in self.placed_at(rows)[1].tolist():
-            assert self.placed is not None
-            near = self.placed.near
-            own = (
-                near.indptr[place]
-                + np.argsort(-near.data[near.indptr[place] : near.indptr[place + 1]])[:_NEAREST]
-            )
-            weights = (
-                _MOST_WEIGHT * self.placed.confidence[place] ** 0.5 * near.data[own] / near.data[own].sum()
-            )
+            near = placed.near
+            first, end = near.indptr[place : place + 2]
+            own = first + np.argsort(-near.data[first:end])[:_NEAREST]
+            weights = near.data[own] * _MOST_WEIGHT * placed.confidence[place] ** 0.5 / near.data[own].sum()
             found.update(dict(zip(near.indices[own].tolist(), weights.tolist(), strict=True)))
         return [(row, min(weight, _MOST_WEIGHT)) for row, weight in sorted(found.items())]
 

@@ -75,13 +75,8 @@ class Dataset(Sharing):
         # Where a user's ratings all have one time, it is an import's, and their order tells nothing.
         orders_ratings = have_real_times(*ranges.total(_timed_raters))
         ranges = ranges if orders_ratings else ranges.map(_without_rating_times)
-        data = cls(
-            ranges,
-            described,
-            Categories.of(described.items, described.categories),
-            scale,
-            Worths.equal(types),
-        )
+        categories = Categories.of(described.items, described.categories)
+        data = cls(ranges, described, categories, scale, Worths.equal(types))
         log = data.log.sample
         has_baskets = have_real_times(*log.timed_users())
         worths = replace(Worths.equal(types, log), has_baskets=has_baskets, orders_ratings=orders_ratings)
@@ -126,7 +121,7 @@ class Dataset(Sharing):
 
     @cached_property
     def feedback(self) -> RatingMatrix:
-        """Who chose what, in no order, by a rating or an event. `interest(feedback.scale)` weighs its values."""
+        """Who chose what, in no order. `interest(feedback.scale)` weighs its values."""
         if not self.event_count:
             assert self.ratings is not None
             return chosen_ratings(self.ratings)
@@ -150,10 +145,8 @@ class Dataset(Sharing):
     @cached_property
     def in_log(self) -> Floats:
         """The share of each item's people who are in the log. What order teaches counts only so far."""
-        found: Floats = np.minimum(
-            self.log.pieces.total(_people, len(self.items)) / np.maximum(self.people, 1), 1
-        )
-        return found.astype(np.float32)
+        found: Floats = self.log.pieces.total(_people, len(self.items)) / np.maximum(self.people, 1)
+        return found.clip(max=1).astype(np.float32)
 
     @cached_property
     def event_count(self) -> int:
@@ -165,13 +158,13 @@ class Dataset(Sharing):
 
     @cached_property
     def passer_weights(self) -> Floats:
-        """For each item, what someone counts for who has one event and nothing else, as a crawler's ids do."""
+        """For each item, the weight of those who have one event and nothing else, as a crawler's ids do."""
         passers = self.ranges.total(_passers, len(self.items))
         weights: Floats = (_FULL_PASSERS / np.maximum(passers, 1)).clip(1 / PASSERS_PER_PERSON, 1)
         return weights if passers.sum() < self.user_count else np.ones(len(weights))
 
     def without(self, low: float, high: float, age: float) -> Self:
-        """For a trial: without the people whose keys are in a range, and without the newest rows of the log."""
+        """For a trial: without the people in a range of keys, and without the log's newest rows."""
         ranges = self.ranges.map(_with_ages, *self.log.marks) if len(self.log) else self.ranges
         return replace(self, ranges=ranges.map(_without, low, high, age), is_trial=True)
 
@@ -209,7 +202,7 @@ def _user_count(people: People) -> int:
 def _is_passer(people: People) -> Mask:
     """For each row of the log."""
     log = people.log
-    return ((np.diff(log.starts) == 1) & ~np.isin(log.keys, people.rater_keys))[log.users]
+    return np.take((np.diff(log.starts) == 1) & ~np.isin(log.keys, people.rater_keys), log.users)
 
 
 def _passers(people: People, item_count: int) -> Ints:
@@ -226,14 +219,10 @@ def _feedback(people: People, items: Vocabulary, categories: Categories, passer_
     users, chosen = others[log.users[events]], log.items[events]
     levels, asked = np.full(len(users), 2, np.uint8), None
     if ratings:
-        own = (
-            1 + ratings.scale.liked(ratings.values).astype(np.uint8) - ratings.scale.disliked(ratings.values)
-        )
+        own = np.uint8(1) + ratings.scale.liked(ratings.values) - ratings.scale.disliked(ratings.values)
         asked = None if ratings.asked is None else np.pad(ratings.asked, (0, len(users)))
-        users, chosen = (
-            np.append(np.repeat(raters, ratings.per_user), users),
-            np.append(ratings.items, chosen),
-        )
+        users = np.append(np.repeat(raters, ratings.per_user), users)
+        chosen = np.append(ratings.items, chosen)
         levels = np.append(own, levels)
     _, kept = np.unique(users << 32 | chosen, return_index=True)
     starts = np.concatenate([[0], np.unique_counts(users[kept]).counts.cumsum()])
@@ -256,8 +245,5 @@ def _without(people: People, low: float, high: float, age: float) -> People:
             pairs = places[len(keys) :][log.users[later]] << 32 | log.items[later]
             rows &= ~np.isin(np.repeat(places[: len(keys)], ratings.per_user) << 32 | ratings.items, pairs)
         sizes = np.add.reduceat(rows, ratings.starts[:-1], dtype=np.int64)
-        ratings, keys = (
-            ratings.part(np.concatenate([[0], sizes[sizes > 0].cumsum()]), rows, 0),
-            keys[sizes > 0],
-        )
+        ratings, keys = ratings.part(np.append(0, sizes[sizes > 0].cumsum()), rows, 0), keys[sizes > 0]
     return People(ratings, keys, log.only(kept).by_itself(), number)

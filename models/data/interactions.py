@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _BOT_TIMES_USUAL = 100
 def person_keys(ids: Iterable[str]) -> Floats:
     """A number from 0 to 1 for each id. It never changes, so every training holds out the same people."""
     digests = b"".join(hashlib.blake2b(each.encode(), digest_size=8).digest() for each in ids)
-    return (np.frombuffer(digests, "<u8") >> 11) / 2.0**53
+    return (np.frombuffer(digests, "<u8") >> 11).astype(np.float64) / 2**53
 
 
 def bot_threshold(usual: float | None) -> float:
@@ -85,9 +85,7 @@ class Interactions:
         rows = rows._replace(times=times, values=rows.values.clip(-LARGEST_VALUE, LARGEST_VALUE))
         order, (users, sizes) = np.lexsort((times, rows.users)), np.unique_counts(rows.users)
         order = order[np.repeat(sizes.cumsum(), sizes) - np.arange(len(order)) <= MOST_EVENTS]
-        columns = (
-            each[order].astype(kind, copy=False) for each, kind in zip(rows[1:], _COLUMNS, strict=True)
-        )
+        columns: Any = map(np.asarray, rows.part(order)[1:], _COLUMNS)
         return cls(np.concatenate([[0], np.minimum(sizes, MOST_EVENTS).cumsum()]), keys[users], *columns)
 
     @classmethod
@@ -98,9 +96,9 @@ class Interactions:
         timed_above: float = np.inf,
         near: Iterable[tuple[str, float]] = (),
     ) -> Self:
-        """`names` are the items and the types. Ratings above `timed_above` keep their times, if they have any."""
+        """`names` are the items and the types. Ratings above `timed_above` keep their times."""
         rated, answers, picks, nan = profile.rated, profile.answers, profile.picks, np.nan
-        # Where two rows have one item the later holds. Sorted, so that not even rounding depends on the order.
+        # Of two rows with one item the later holds. Sorted, so that no rounding depends on the order.
         untimed = [(item, NO_PICK, nan) for item in sorted(picks) if not (picks[item] or item in answers)]
         untimed += [(item, DONT_KNOW, nan) for item in sorted(answers) if item not in rated]
         untimed += [(item, NEAR, weight) for item, weight in near]
@@ -112,16 +110,16 @@ class Interactions:
         if timed:
             events = in_order([*timed, *events], time.time_ns() // 1_000)[-MOST_EVENTS:]
         in_time = {each.item for each in events if not each.type}
-        untimed += [
-            (item, RATING if answers.get(item) is None else ANSWER, rated[item])
-            for item in sorted(rated.keys() - in_time)
-        ]
+        others = sorted(rated.keys() - in_time)
+        untimed += [(item, RATING if answers.get(item) is None else ANSWER, rated[item]) for item in others]
         item_at, type_at = names[0].find, names[1].find
-        rows = [(item_at(item, UNKNOWN), kind, UNKNOWN, NO_TIME, value) for item, kind, value in untimed]
-        rows += [
-            (item_at(item, UNKNOWN), EVENT if name else RATING, type_at(name, UNKNOWN), at, value)
-            for item, name, at, value in events
+        rows: list[Any] = [
+            (item_at(item, UNKNOWN), kind, UNKNOWN, NO_TIME, value) for item, kind, value in untimed
         ]
+        for item, name, at, value in events:
+            rows.append(
+                (item_at(item, UNKNOWN), EVENT if name else RATING, type_at(name, UNKNOWN), at, value)
+            )
         columns = map(np.array, zip(*rows, strict=True) if rows else [()] * len(_COLUMNS), _COLUMNS)
         return cls(np.array([0, len(rows)]), np.zeros(1), *columns)
 
@@ -169,7 +167,7 @@ class Interactions:
     def only(self, kept: Mask) -> Self:
         """Some rows, with their ages as they were. A user who has none left is dropped."""
         sizes = np.bincount(self.users[kept], minlength=len(self.keys))
-        columns = (each[kept] for each in (*self._columns, self.ages))
+        columns: Any = (each[kept] for each in (*self._columns, self.ages))
         return type(self)(np.concatenate([[0], sizes[sizes > 0].cumsum()]), self.keys[sizes > 0], *columns)
 
     def by_itself(self) -> Self:

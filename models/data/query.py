@@ -50,6 +50,10 @@ class Query(Sharing):
         """Each history as a query of its own."""
         return iter([self] if len(self) == 1 else (self.part(slice(n, n + 1)) for n in range(len(self))))
 
+    def for_each(self, items: Ints, values: Callable[["Query", Ints], Floats]) -> Floats:
+        """For a scorer that takes one history, and its row of `items`, at a time."""
+        return np.array([values(each, own) for each, own in zip(self, items, strict=True)])
+
     def part(self, histories: slice | Ints) -> Self:
         return replace(self, begins=self.begins[histories], ends=self.ends[histories])
 
@@ -64,7 +68,7 @@ class Query(Sharing):
 
     def items_of(self, kind: int) -> Ints:
         """The first history's items for which a row of this kind holds."""
-        return self.summary.items[self.summary.kinds == kind].astype(np.int64)
+        return self.summary.items.compress(self.summary.kinds == kind).astype(np.int64)
 
     @cached_property
     def ratings(self) -> History:

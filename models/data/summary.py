@@ -18,7 +18,7 @@ CONTEXT = ("events", "baskets", "repeat_share", "last_gap", "last_worth", "last_
 MOST_READ = 100  # of a history's items, only so many of the newest have a weight by an event, or by span
 FAR_APART = 0.4  # what an event keeps of its say about another if days lie between them
 _RECENT_STEPS, _ALL_STEPS, _MONTH = 3.0, 100.0, 30.0 * DAY
-_FADING_STEPS, _FADED = 10.0, 0.3  # an event's weight falls to that, as later ones come
+_FADING, _FADED = 10.0, 0.3  # over about so many later steps, an event's weight falls to this share
 _OWN_COUNT, _CONTEXT_COUNT = len(OWN), len(CONTEXT)
 
 
@@ -27,9 +27,7 @@ class Summary(NamedTuple):
 
     starts: Ints
     items: Ints
-    kinds: (
-        Ints  # of the row that holds for the item: a rating outweighs a view, and a view a cover not tapped
-    )
+    kinds: Ints  # of the row that holds: a rating outweighs a view, and a view a cover that was not tapped
     weights: Floats  # how far it speaks for items like it: 1 for a like, and below 0 for a dislike
     likes: Floats
     by_span: Floats  # [item, one of SPANS]: how far it speaks for what comes next
@@ -65,11 +63,8 @@ def _summarise(
     """`slots` are zeros, for each item's place plus one."""
     (row_items, row_kinds, times), (begins, ends) = rows, ranges
     _, row_weights, row_likes, worths, returns, baskets = weighed
-    starts, items, kinds = (
-        np.zeros(len(ends) + 1, np.int64),
-        np.empty(most, np.int32),
-        np.empty(most, np.int8),
-    )
+    starts, items = np.zeros(len(ends) + 1, np.int64), np.empty(most, np.int32)
+    kinds = np.empty(most, np.int8)
     weights, likes, count = np.zeros(most, np.float32), np.zeros(most, np.float32), 0
     by_span, own = np.zeros((most, 3), np.float32), np.zeros((most, _OWN_COUNT), np.float32)
     context, last_baskets = np.zeros((len(ends), _CONTEXT_COUNT), np.float32), np.zeros(most, np.int64)
@@ -92,12 +87,9 @@ def _summarise(
             if is_first or (kinds[at] == EVENT and EVENT < kind < NEAR):
                 kinds[at], weights[at], likes[at] = kind, row_weights[row], row_likes[row]
                 if kind == EVENT:
-                    fading = _FADED + (1 - _FADED) * math.exp(-steps / _FADING_STEPS)
-                    weights[at] *= fading * (at < first + MOST_READ)
-                    faded, fadings = (
-                        faded + (at < first + MOST_READ),
-                        fadings + fading * (at < first + MOST_READ),
-                    )
+                    fading = (_FADED + (1 - _FADED) * math.exp(-steps / _FADING)) * (at < first + MOST_READ)
+                    weights[at] *= fading
+                    faded, fadings = faded + (fading > 0), fadings + fading
             if not is_timed:
                 if is_first and kind < DONT_KNOW and weights[at] > 0:
                     by_span[at, 2], untimed, distinct = weights[at] ** 2, untimed + 1, distinct + 1
@@ -126,9 +118,7 @@ def _summarise(
                 weights[at] *= faded / fadings
             if not own[at, 0] and weights[at] > 0:  # what has no time is one basket, before all that has
                 by_span[at, 0] = weights[at] * (last_size == 0)
-                by_span[at, 1] = (
-                    weights[at] * min(_RECENT_STEPS / untimed, 1) * (FAR_APART if last_size else 1)
-                )
+                by_span[at, 1] = weights[at] * min(_RECENT_STEPS / untimed, 1) * FAR_APART ** (last_size > 0)
             by_span[at, 0] /= math.sqrt(max(last_size or untimed, 1))
             by_span[at, 2] = math.sqrt(by_span[at, 2] / max(mass, 1))
             own[at, 1], own[at, 7] = math.log1p(own[at, 1]), math.log1p(own[at, 7])

@@ -86,10 +86,8 @@ class Worths:
     def _ratios(self, groups: Ints, steps: Ints, hits: Floats) -> Floats:
         """A band is shrunk toward its type, and a type toward 1."""
         usual = np.bincount(steps, hits, _STEPS) / np.maximum(np.bincount(steps, minlength=_STEPS), 1)
-        found, expected = (
-            np.bincount(groups, each, self.worths.size).reshape(self.worths.shape)
-            for each in (hits, usual[steps])
-        )
+        found = np.bincount(groups, hits, self.worths.size).reshape(-1, _BANDS)
+        expected = np.bincount(groups, usual[steps], self.worths.size).reshape(-1, _BANDS)
         of_type = (found.sum(axis=1) + _PSEUDO_HITS) / (expected.sum(axis=1) + _PSEUDO_HITS)
         ratios: Floats = (found + _PSEUDO_HITS * of_type[:, None]) / (expected + _PSEUDO_HITS)
         return ratios.astype(np.float32)
@@ -100,12 +98,8 @@ def _weigh(
     columns: tuple[Ints, Ints, Floats], tables: tuple[Floats, Floats, Floats], bounds: tuple[float, ...]
 ) -> tuple[Ints, Floats, Floats, Floats, Floats]:
     (kinds, types, values), (least_liked, most_disliked, span, leniency) = columns, bounds
-    cuts, worths, returns, groups = (
-        tables[0],
-        tables[1].ravel(),
-        tables[2].ravel(),
-        np.empty(len(kinds), np.int32),
-    )
+    cuts, worths, returns = tables[0], tables[1].ravel(), tables[2].ravel()
+    groups = np.empty(len(kinds), np.int32)
     found = np.zeros((4, len(kinds)), np.float32)
     weights, likes = found[0], found[1]
     for n, kind in enumerate(kinds):

@@ -39,9 +39,8 @@ def next_items(
     events: Rows, types: Vocabulary, text: Descriptions, plan: NextItemPlan, now: int, progress: Progress
 ) -> list[Row]:
     """Every user has the same weight. Each baseline is the best of its variants on these very users."""
-    log = Interactions.of(
-        _without_bots(events), person_keys(map(str, range(events.users.max(initial=0) + 1))), now
-    )
+    keys = person_keys(map(str, range(events.users.max(initial=0) + 1)))
+    log = Interactions.of(_without_bots(events), keys, now)
     if not (cases := _cases(Dataset.of_log(log, text, types), plan)):
         raise ModelError(
             "There is nothing to test on: among the newest tenth of the events, none follows an earlier one "
@@ -49,10 +48,8 @@ def next_items(
         )
     older = log.only(log.ages >= NEWEST_SHARE).by_itself()
     present, items = np.unique(older.items, return_inverse=True)
-    texts = texts_from(
-        {item: ItemText(title, (), tuple(text.categories[item])) for item, title in text.titles.items()}
-    )
-    text = replace(text, items=Vocabulary(text.items.at(present)), texts=texts)
+    texts = {item: ItemText(title, (), tuple(text.categories[item])) for item, title in text.titles.items()}
+    text = replace(text, items=Vocabulary(text.items.at(present)), texts=texts_from(texts))
     data = Dataset.of_log(replace(older, items=items.astype(np.int32)), text, types)
     model = train(data, TrainingOptions(seed=plan.seed), part_of(progress, 0, 0.7)).version
 
@@ -72,10 +69,8 @@ def next_items(
     progress(1)
     counts: Row = {"versus": "foretaste", "users": len(cases), "cases": sum(map(len, cases))}
     compared = compare({name: own for name, (own, _) in found.items()}, METRICS, plan.seed)
-    return [
-        {"model": name, **counts, **compared[name], **coverage(listed, len(present))}
-        for name, (_, listed) in found.items()
-    ]
+    covered = {name: coverage(listed, len(present)) for name, (_, listed) in found.items()}
+    return [{"model": name, **counts, **compared[name], **covered[name]} for name in found]
 
 
 def _without_bots(events: Rows) -> Rows:
@@ -92,7 +87,7 @@ def _cases(data: Dataset, plan: NextItemPlan) -> list[list[Case]]:
 
     def of_user(user: int) -> Iterable[Case]:
         for place in random.permutation(users[user]).tolist():
-            profile, later = case_at(data, data.log.sample, targets, place)
+            _, profile, later = case_at(data, data.log.sample, targets, place)
             excluded = set() if plan.repeats else {each.item for each in profile.events}
             if wanted := frozenset(later) - excluded:
                 yield Case("next", user, replace(profile, excluded=excluded), wanted)
@@ -110,8 +105,6 @@ def _score(lister: Lister, cases: Sequence[Sequence[Case]]) -> tuple[UserScores,
         return items
 
     for user, own in enumerate(cases):
-        found.add(
-            user,
-            {name: (each, 1) for name, each in zip(METRICS, scores(noting, own).mean(axis=0), strict=True)},
-        )
+        means = scores(noting, own).mean(axis=0)
+        found.add(user, {name: (each, 1) for name, each in zip(METRICS, means, strict=True)})
     return found, listed

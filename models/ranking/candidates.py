@@ -1,4 +1,4 @@
-"""Which items are looked at closely. Filters come first, so they stay exact however large the catalogue is."""
+"""Which items are looked at closely. Filters come first, so they stay exact in any catalogue."""
 
 from collections.abc import Sequence
 
@@ -18,16 +18,12 @@ def shortlist(scorers: Sequence[Scorer], query: Query, eligible: Mask, best_firs
 
     The scorers' proposals take turns with the most popular items, which `best_first` lists.
     """
-    found = [
-        (scorer.turns, own) for scorer in scorers if (own := scorer.propose(query, eligible)) is not None
-    ]
+    found = [(each.turns, own) for each in scorers if (own := each.propose(query, eligible)) is not None]
     found.append((1, first_eligible(best_first, eligible, SHORTLIST)[None]))
     proposals = np.full((len(query), len(found), SHORTLIST), -1, np.int32)
     for place, (_, own) in enumerate(found):
         proposals[:, place, : own.shape[1]] = own
-    return _take_turns(
-        proposals, np.array([turns for turns, _ in found]), np.zeros(len(best_first), np.bool_)
-    )
+    return _take_turns(proposals, np.array([turns for turns, _ in found]), np.zeros(len(eligible), np.bool_))
 
 
 def most_popular(order: Ints, eligible: Mask, count: int | None = None) -> Ints:

@@ -71,11 +71,8 @@ class Order:
             return found.part(slice(offset, stop))
         rest = without(allowed, self.head.items)
         for order in self.tail.orders:
-            rows = reduce(
-                np.union1d,
-                (most_popular(order, rest & each, _BOOSTED) for each in self._favoured),
-                most_popular(order, rest),
-            )
+            favoured = (most_popular(order, rest & each, _BOOSTED) for each in self._favoured)
+            rows = reduce(np.union1d, favoured, most_popular(order, rest))
             rest[rows] = False
             if least >= self.tail.ceiling:
                 rows = rows[self._logs(rows) > 0]
@@ -84,28 +81,21 @@ class Order:
             if len(rows):
                 found = joined(found, Ranked(rows, self.tail.scores(rows) + self._logs(rows))).best(stop)
         if (missing := stop - len(found.items)) and rest.any():
-            rows = np.concatenate(
-                [NOTHING.items, *(first_eligible(each, rest, missing) for each in self.tail.orders)]
-            )
+            rows = np.concatenate([first_eligible(each, rest, missing) for each in self.tail.orders])
             scores = found.scores.min(initial=0) - _STEP_DOWN * np.arange(1, len(rows) + 1)
             found = joined(found, Ranked(rows, scores))
         return found.part(slice(offset, stop))
 
     @cached_property
     def _head(self) -> Ranked:
-        return (
-            Ranked(self.head.items, self.head.scores + self._logs(self.head.items))
-            if self.boosts
-            else self.head
-        )
+        return Ranked(self.head.items, self.head.scores + self._logs(self.head.items))
 
     @cached_property
     def _favoured(self) -> list[Mask]:
         """Where the best items may be that popularity would not bring: the boosted, and the not buried."""
         buried = [mask for mask, factor in self.boosts if factor < 1]
-        return [mask for mask, factor in self.boosts if factor > 1] + (
-            [~reduce(np.logical_or, buried)] if buried else []
-        )
+        boosted = [mask for mask, factor in self.boosts if factor > 1]
+        return [*boosted, ~reduce(np.logical_or, buried)] if buried else boosted
 
     def _logs(self, rows: Ints) -> Floats:
         logs = np.zeros(len(rows))

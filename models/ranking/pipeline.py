@@ -1,8 +1,8 @@
-"""query → candidates → features → ranker → tastes → order. `rules.py` cuts a page, and `reasons.py` explains it.
+"""query → candidates → features → ranker → tastes → order. Then come `rules.py` and `reasons.py`.
 
 A list's score is the log of the share of the person's attention that the item is expected to get. That puts
-trained items, whose scores come from the ranker, on one scale with new ones, whose shares come from their texts
-and first events.
+trained items, whose scores come from the ranker, on one scale with new ones, whose shares come from their
+texts and first events.
 """
 
 import math
@@ -89,7 +89,7 @@ def rank(scoring: Scoring, left: Mask, known: Ints) -> Outcome:
     def of_tail(rows: Ints) -> Floats:
         """By the weights alone, and bent so that none reaches the shortlist's last."""
         if rows[0] < count:
-            found = ranker.linear(mix, scoring.features(rows)) + np.mean(residual) - level
+            found: Floats = ranker.linear(mix, scoring.features(rows)) + np.mean(residual) - level
         else:
             found = ranker.of_new_items(mix, query, rows) + _UNSEEN * (count > 0)
         bent: Floats = -np.logaddexp(-found, -ceiling)

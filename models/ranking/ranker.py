@@ -37,9 +37,7 @@ class Network(NamedTuple):
 
 def prior(feature: Feature) -> list[float]:
     """For each of SOURCES."""
-    others = (
-        feature.weight if each is None else each for each in (feature.for_events, feature.for_responses)
-    )
+    others = (feature.weight if own is None else own for own in (feature.for_events, feature.for_responses))
     return [feature.weight, *others, feature.for_strangers, feature.for_carts]
 
 
@@ -93,9 +91,8 @@ class Ranker:
         if (found := self._in_use.get(key := (mix > 0).tobytes())) is None:
             is_used: Mask = (mix > 0) @ (self.table != 0)
             is_used[self._inputs] |= bool(mix @ self.trust)
-            found = self._in_use[key] = [
-                each for name, each in self.scorers.items() if is_used[self.rows[name]].any()
-            ]
+            found = [each for name, each in self.scorers.items() if is_used[self.rows[name]].any()]
+            self._in_use[key] = found
         return found
 
     def describe(self, scorers: Collection[Scorer], query: Query, items: Ints) -> Floats:
@@ -123,16 +120,15 @@ class Ranker:
         """[feature, item]: how the score moves with each feature, there."""
         slopes = np.repeat((mix @ self.table)[:, None], features.shape[1], axis=1)
         if (network := self.network) is not None and (trust := mix @ self.trust):
-            slopes[self._inputs] += (trust * network.hidden * network.outputs) @ (
-                self._units(network, features) > 0
-            )
+            is_active = self._units(network, features) > 0
+            slopes[self._inputs] += (trust * network.hidden * network.outputs) @ is_active
         return slopes
 
     def of_new_items(self, mix: Floats, query: Query, rows: Ints, *, only_fixed: bool = False) -> Floats:
         """The weighted sum of what the scorers can say of items that they were not trained on."""
         scores, weights = np.zeros(len(rows)), mix @ self.table
         for scorer in self.in_use(mix):
-            if not only_fixed or all(each.is_fixed for each in scorer.provides):
+            if not (only_fixed and scorer.is_learned()):
                 for name, values in scorer.of_new_items(query, rows).items():
                     scores += weights[self._places[name]] * values
         return scores

@@ -16,10 +16,10 @@ _SURE = 3.0  # a contribution this large needs no further sign that the two item
 
 
 def reasons(scoring: Scoring, outcome: Outcome, entries: Ints) -> list[list[int]]:
-    """For each entry, up to three liked or visited items, the strongest first. A repeat is its own first reason.
+    """For each entry, up to three liked or visited items, the strongest first. A repeat is its own reason.
 
-    A bestseller is linked to everything a little. If the item that gave it most is not of its kind, popularity
-    decided, and there is no reason.
+    A bestseller is linked to everything a little. If the item that gave it most is not of its kind, then
+    popularity decided, and there is no reason.
     """
     own, found = scoring.query.summary, [list[int]() for _ in entries]
     listed, places = find_sorted(entries, outcome.items)
@@ -27,10 +27,8 @@ def reasons(scoring: Scoring, outcome: Outcome, entries: Ints) -> list[list[int]
         return found
     sources = np.flatnonzero(own.weights > 0)
     sources = sources[np.argsort(-own.weights[sources], kind="stable")[: 10 * MOST_READ]]
-    items, given = (
-        own.items[sources],
-        contributions(scoring, sources, entries[listed], outcome.features[:, places]),
-    )
+    items = own.items[sources]
+    given = contributions(scoring, sources, entries[listed], outcome.features[:, places])
     cosines = embeddings.directions(entries[listed]) @ embeddings.directions(items).T
     is_alike = (cosines >= embeddings.least_cosine) | (given >= _SURE)
     is_repeat, largest = entries[listed, None] == items, given.max(axis=1, keepdims=True)
@@ -50,18 +48,13 @@ def contributions(scoring: Scoring, sources: Ints, entries: Ints, features: Floa
     ranker, own = scoring.ranker, scoring.query.summary
     columns = {name: getattr(own, name)[sources] for name in ("items", "weights", "by_span")}
     singly = own._replace(starts=np.arange(len(sources) + 1), **columns)
-    others, rows, parts = (
-        np.tile(entries, (len(sources), 1)),
-        list[int](),
-        [np.zeros((0, len(sources), len(entries)))],
-    )
+    others, rows = np.tile(entries, (len(sources), 1)), list[int]()
+    parts: list[Floats] = [np.zeros((0, *others.shape), np.float32)]
     for scorer in ranker.in_use(scoring.mix):
         if (sums := scorer.sums(singly, others)) is not None:
             rows += range(first := ranker.rows[scorer.name].start, first + len(sums))
             parts.append(sums)
     shares = np.maximum(np.concatenate(parts), 0)
-    added = (ranker.slopes(scoring.mix, features) * np.maximum(features, 0))[rows] / (
-        shares.sum(axis=1) + 1e-20
-    )
-    found: Floats = np.einsum("fse,fe->es", shares, added)
+    added = (ranker.slopes(scoring.mix, features) * np.maximum(features, 0))[rows]
+    found: Floats = np.einsum("fse,fe->es", shares, added / (shares.sum(axis=1) + 1e-20))
     return found

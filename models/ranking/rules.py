@@ -65,9 +65,8 @@ class _Arrangement:
         if self._pins:
             only = np.zeros_like(self.left)
             only[list(self._pins.values())] = True
-            self._pin_scores = dict(
-                zip(*(each.tolist() for each in order.page(len(self._pins), 0, only)), strict=True)
-            )
+            pinned = order.page(len(self._pins), 0, only)
+            self._pin_scores = dict(zip(pinned.items.tolist(), pinned.scores.tolist(), strict=True))
             self.left &= ~only
         self._items: list[int] = []
         self._scores: list[float] = []
@@ -142,10 +141,7 @@ class _Arrangement:
             return set()
         place, full = len(self._items), set()
         for end in [place, *(each for each in self._pins if each < place + RUN)]:
-            rows = [
-                *self._items[max(end + 1 - RUN, 0) :],
-                *(row for at, row in self._pins.items() if at <= end),
-            ]
+            rows = self._items[max(end + 1 - RUN, 0) :] + [row for at, row in self._pins.items() if at <= end]
             counts = Counter(value for row in rows for value in limits.values_of(row))
             full |= {value for value, count in counts.items() if count >= limits.limit(value)}
         return full

@@ -30,7 +30,7 @@ PLAIN_KINDS: dict[str, type[RatingModel]] = MEMBER_KINDS | {Average.kind: Averag
 
 @kernel
 def tilted(probabilities: Floats, values: Floats, shifts: Floats) -> Floats:
-    """Exponential tilting: the least change, by KL divergence, that adds its shift to the mean of each row."""
+    """Exponential tilting: the least change, by KL divergence, that adds its shift to each row's mean."""
     span = values[-1] - values[0]
     table, places = np.empty(probabilities.shape), np.empty(len(values))
     for n in range(len(values)):

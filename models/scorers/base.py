@@ -86,8 +86,12 @@ class Scorer(ABC):
         return None
 
     def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats] | None:
-        """For variety: some places among the rows, and how alike each two are, up to 1 for two of a series."""
+        """For variety: some places among the rows, and how alike each two are, from 0 to 1."""
         return None
+
+    @classmethod
+    def is_learned(cls) -> bool:
+        return not all(each.is_fixed for each in cls.provides)
 
     @property
     def item_count(self) -> int:

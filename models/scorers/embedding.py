@@ -48,7 +48,7 @@ class Embeddings(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class EmbeddingScorer(Scorer):
-    """`affinity` is the item's vector, from an SVD of who chose what, times Σ weight × vector / √(items + 1)."""
+    """`affinity` is the item's vector, by an SVD of the feedback, times Σ weight × vector / √(items + 1)."""
 
     name = "embedding"
     provides = (Feature("affinity", 0.8, (0.2, 3.0), for_responses=0.17, for_strangers=0.5),)
@@ -68,7 +68,7 @@ class EmbeddingScorer(Scorer):
 
 @dataclass(frozen=True, eq=False)
 class OrderEmbeddingScorer(Scorer):
-    """The cosine with the history's vector, from an SVD of the log's pairs. It relates what nobody had together.
+    """The cosine with the history, by an SVD of the log's pairs. It relates what nobody had together.
 
     `near_dislike` is the cube of the highest cosine with an item that an event marked as disliked.
     """
@@ -108,14 +108,13 @@ def _of_log(data: Dataset) -> Floats:
     halves = LocalShards([matrix[: count // 2], matrix[count // 2 :]])
     _, axes = leading_vectors(halves, np.ones(count), size, _ROUNDS, np.random.default_rng(data.seed))
     vectors = matrix @ axes
-    return three_digits(
-        vectors * data.in_log[:, None] / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
-    )
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
+    return three_digits(vectors * data.in_log[:, None] / lengths)
 
 
 @kernel
 def _products(vectors: Floats, sets: Table, others: Ints, as_unit: bool) -> Floats:
-    """[column of `weights`, history, place]: with the weighted sum of the history's vectors, or its direction."""
+    """[column of `weights`, history, place]: with the history's weighted sum, or its direction."""
     starts, items, weights = sets
     found, size = np.empty((weights.shape[1], len(others), others.shape[1]), np.float32), vectors.shape[1]
     for history in range(len(others)):

@@ -62,7 +62,7 @@ class InterestScorer(Scorer):
             return None
         lifts = query.shared(self.lifts)[: len(self.people)]
         own = np.flatnonzero(lifts)
-        return best_eligible(own, (self.people[own] + 1) * np.exp(lifts[own]), eligible, SHORTLIST)[None]
+        return best_eligible(own, np.exp(lifts[own]) * (self.people[own] + 1.0), eligible, SHORTLIST)[None]
 
 
 def _at_depth(counts: Ints) -> float:

@@ -53,10 +53,8 @@ class LiveScorer(Scorer):
             items, times = map(np.concatenate, data.log.pieces.total(_newest, _MOST_READ / len(data.log)))
             items, newest = items[np.argsort(times, kind="stable")], int(times.max())
             logged = float(data.in_log @ shares)
-            shares, fading = (
-                logged * _lately(items, len(shares)) + (1 - logged) * shares,
-                _fading(items, len(shares)),
-            )
+            shares = logged * _lately(items, len(shares)) + (1 - logged) * shares
+            fading = _fading(items, len(shares))
         mean = 0.0 if data.ratings is None else fit_biases(data.ratings).mean
         return cls(shares.astype(np.float32), newest, *map(float, (*fading, mean)))
 
@@ -130,9 +128,7 @@ def _shares(counts: Floats) -> Floats:
 
 
 def _lately(items: Ints, item_count: int) -> Floats:
-    return _shares(
-        np.bincount(items[::-1], _faded(len(items), len(items) / 5 + 1), item_count).astype(np.float64)
-    )
+    return _shares(np.bincount(items[::-1], _faded(len(items), len(items) / 5 + 1), item_count) * 1.0)
 
 
 def _fading(items: Ints, item_count: int) -> tuple[float, float]:

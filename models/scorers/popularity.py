@@ -76,10 +76,7 @@ def faded_people(data: Dataset) -> Floats:
 
 
 def _faded(log: Interactions, worths: Worths, scale: Scale | None, passer_weights: Floats) -> Floats:
-    weights = worths.weigh(log, scale).worths * np.where(
-        np.diff(log.starts)[log.users] == 1, passer_weights[log.items], 1
-    )
-    items, ages, weights = (each[log.is_latest] for each in (log.items, log.ages, weights))
-    return np.array(
-        [np.bincount(items, weights * np.exp(-ages / span), len(passer_weights)) for span in SPANS]
-    )
+    is_passer = np.diff(log.starts)[log.users] == 1
+    weights = worths.weigh(log, scale).worths * np.where(is_passer, passer_weights[log.items], 1)
+    items, ages, own = (each[log.is_latest] for each in (log.items, log.ages, weights))
+    return np.array([np.bincount(items, own * np.exp(-ages / span), len(passer_weights)) for span in SPANS])

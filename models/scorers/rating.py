@@ -39,19 +39,14 @@ class RatingScorer(Scorer):
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
         """A small one, for a trial. That of a version is measured and chosen in `training/ratings.py`."""
         return (
-            None
-            if data.ratings is None
-            else cls.of(fit_recipe(data.ratings, data.recipe, progress, 1).model, data)
+            cls.of(fit_recipe(data.ratings, data.recipe, progress, 1).model, data) if data.ratings else None
         )
 
     @classmethod
     def of(cls, model: RatingModel, data: Dataset) -> Self:
         assert data.ratings is not None
-        return cls(
-            model,
-            data.categories.names,
-            np.flatnonzero((data.ratings.per_item == 0) & bool(data.event_count)),
-        )
+        is_unrated = (data.ratings.per_item == 0) & bool(data.event_count)
+        return cls(model, data.categories.names, np.flatnonzero(is_unrated))
 
     def posterior(self, query: Query) -> Posterior:
         history = query.ratings
@@ -61,18 +56,13 @@ class RatingScorer(Scorer):
         if len(query) > 1 and not query.summary.totals(np.isin(query.summary.kinds, (RATING, ANSWER))).any():
             found = self._prior.liking(items.ravel()).reshape(items.shape)
         else:
-            found = np.array(
-                [each.shared(self.posterior).liking(own) for each, own in zip(query, items, strict=True)]
-            )
+            found = query.for_each(items, lambda each, own: each.shared(self.posterior).liking(own))
         return [np.log(np.maximum(found, _LEAST_LIKING))]
 
     def of_new_items(self, query: Query, rows: Ints) -> dict[str, Floats]:
         scale = self.model.scale
-        return {
-            "likes": np.log(
-                np.maximum(self.distributions(query, rows) @ scale.liked(scale.values), _LEAST_LIKING)
-            )
-        }
+        liking = self.distributions(query, rows) @ scale.liked(scale.values)
+        return {"likes": np.log(np.maximum(liking, _LEAST_LIKING))}
 
     def leniency(self, history: History, well_known: Ints) -> float:
         """How far to lower the bar of a like for a harsh user: half the way from the scale's top to theirs.
@@ -106,16 +96,13 @@ class RatingScorer(Scorer):
         """An UNKNOWN item gets the prior for its categories, or with none the prior for a rare item."""
         if not (len(self.category_names) and len(new := np.flatnonzero(items == UNKNOWN))):
             return posterior.probabilities(items)
-        categories, rows = Categories.distinct(
-            self.category_names, (categories_of(ids[n]) for n in new.tolist())
-        )
+        listed = (categories_of(ids[n]) for n in new.tolist())
+        categories, rows = Categories.distinct(self.category_names, listed)
         by_row = posterior.new_item_probabilities(categories.as_matrix())
         by_row[np.diff(categories.starts) == 0] = posterior.probabilities(items[new[:1]])
         probabilities = np.empty((len(items), by_row.shape[1]))
-        probabilities[new], probabilities[items != UNKNOWN] = (
-            by_row[rows],
-            posterior.probabilities(items[items != UNKNOWN]),
-        )
+        probabilities[new] = by_row[rows]
+        probabilities[items != UNKNOWN] = posterior.probabilities(items[items != UNKNOWN])
         return probabilities
 
     @cached_property

@@ -25,7 +25,7 @@ _LONGEST_TITLE = 300
 
 @dataclass(frozen=True, eq=False)
 class CategoryScorer(Scorer):
-    """`kinship` is how much more than usual an item shares categories with the history's, by their weights."""
+    """`kinship` is how much more than usual an item shares categories with the history, by weight."""
 
     name = "categories"
     provides = (Feature("kinship", 0.7, (0.3, 3.0), for_responses=0.2, for_strangers=0.7),)
@@ -51,9 +51,8 @@ class CategoryScorer(Scorer):
     def of_new_items(self, query: Query, rows: Ints) -> dict[str, Floats]:
         own, catalog = query.summary, query.catalog
         liking = own.weights @ self.categories.as_matrix()[own.items] - own.weights.sum() * self.usual
-        kinds, places = Categories.distinct(
-            self.categories.names, map(catalog.categories_of, catalog.ids_at(rows))
-        )
+        listed = map(catalog.categories_of, catalog.ids_at(rows))
+        kinds, places = Categories.distinct(self.categories.names, listed)
         return {"kinship": (kinds.as_matrix() @ liking)[places] / np.sqrt(query.sizes[0] + 1)}
 
     @cached_property
@@ -96,8 +95,8 @@ class CategoryTermScorer(TermScorer):
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
         """Without a log there is no order, and `kinship` says the same."""
         return (
-            cls(table)
-            if len(data.log) and len((table := data.described.shared(_of_categories)).columns)
+            cls(data.described.shared(_of_categories))
+            if len(data.log) and len(data.categories.names)
             else None
         )
 
@@ -107,9 +106,8 @@ def title_neighbours(described: Descriptions) -> Table:
     vectors = described.shared(_of_titles)
     counts = np.bincount(vectors.columns, minlength=1)
     values = vectors.values * (counts[vectors.columns] <= _MOST_ITEMS_OF_TERM)
-    rare = sparse.csr_array(
-        (values, vectors.columns.copy(), vectors.starts.copy()), (vectors.item_count, len(counts))
-    )
+    parts = values, vectors.columns.copy(), vectors.starts.copy()
+    rare = sparse.csr_array(parts, shape=(vectors.item_count, len(counts)))
     rare.eliminate_zeros()
     return product(Table.of(rare), Table.of(rare.T), _NEIGHBOURS)
 
@@ -142,7 +140,7 @@ def _dots(
 
 @kernel
 def _products(table: Table, sets: Table, others: Ints, sums: Floats, as_unit: bool) -> Floats:
-    """[column of `weights`, history, place]: with the weighted sum of the history's vectors, or its direction."""
+    """[column of `weights`, history, place]: with the history's weighted sum, or its direction."""
     (starts, terms, values), (history_starts, items, weights) = table, sets
     found = np.zeros((weights.shape[1], len(others), others.shape[1]), np.float32)
     for history in range(len(others)):

@@ -11,7 +11,7 @@ from models.data.matrix import RatingMatrix
 from models.data.options import Recipe, TrainingOptions
 from models.ratings.features import ItemFeatures
 from models.ratings.fitting import TRIAL_RESTARTS, fit_one
-from models.training.ratings import trials
+from models.training.ratings import plan_folds, trials
 from models.version.record import Comparison
 
 # The budget: four small fits for each fold, on a sample of users with about this many ratings in all.
@@ -25,7 +25,7 @@ _CONTINUOUS_WEIGHTS = (0.75, 0.5)
 
 
 def choose(
-    ratings: RatingMatrix, folds: list[Mask], options: TrainingOptions, progress: Progress = no_progress
+    ratings: RatingMatrix, options: TrainingOptions, progress: Progress = no_progress
 ) -> tuple[Recipe, list[Comparison]]:
     """Return the recipe with the lowest held-out RMSE, and a row for each one compared, best first."""
     continuous = _variants(
@@ -33,7 +33,7 @@ def choose(
     )
     decoupled = _variants(replace(options, model="dm", factors=None), _DECOUPLED_SIZES)
     singles = continuous + decoupled
-    if not folds:
+    if not (folds := plan_folds(ratings, options.seed)):
         return [(singles[0], 1.0)], []
     errors = _held_out_errors(ratings, folds, singles, progress)
 

@@ -36,10 +36,7 @@ def held_out_cases(data: Dataset, split: Split) -> list[Case]:
         for place in _one_each(
             rows.keys[targets.users], random.random(targets.size) - is_usual, _MOST_PEOPLE
         ):
-            key, (profile, wanted) = (
-                float(rows.keys[targets.users[place]]),
-                case_at(data, rows, targets, place),
-            )
+            key, profile, wanted = case_at(data, rows, targets, place)
             cases.append(Case("ratings", key, profile, frozenset(wanted)))
             given = min(_VIEWS, len(wanted) // 2)
             cases += _by_items(key, wanted[:given], wanted[given:], well_known)
@@ -49,10 +46,7 @@ def held_out_cases(data: Dataset, split: Split) -> list[Case]:
         for number, place in enumerate(
             _one_each(rows.keys[targets.users], random.random(targets.size), _MOST_FOR_NEXT)
         ):
-            key, (profile, wanted) = (
-                float(rows.keys[targets.users[place]]),
-                case_at(data, rows, targets, place),
-            )
+            key, profile, wanted = case_at(data, rows, targets, place)
             cases.append(Case("next", key, profile, frozenset(wanted)))
             if number < _MOST_PEOPLE:
                 newest = list(dict.fromkeys(each.item for each in reversed(profile.events)))[:_VIEWS]
@@ -60,28 +54,22 @@ def held_out_cases(data: Dataset, split: Split) -> list[Case]:
     return [each for each in cases if each.wanted]
 
 
-def case_at(data: Dataset, rows: Interactions, targets: Targets, place: int) -> tuple[Profile, list[str]]:
-    """A target's history, which keeps only rated items out of a list, and what came of it."""
+def case_at(
+    data: Dataset, rows: Interactions, targets: Targets, place: int
+) -> tuple[float, Profile, list[str]]:
+    """A target's key, its history, which keeps only rated items out of a list, and what came of it."""
     begin, first, end = (int(each[place]) for each in targets[:3])
     columns = (each[begin:end].tolist() for each in (rows.kinds, rows.types, rows.times, rows.values))
     own = list(zip(data.items.at(rows.items[begin:end]), *columns, strict=True))
-    given, names, least = (
-        own[: first - begin],
-        data.worths.type_names.ids,
-        data.scale.least_liked if data.scale else 0,
-    )
-    profile = Profile(
-        ratings={item: value for item, kind, _, _, value in given if kind != EVENT},
-        times={item: time for item, kind, _, time, _ in given if kind != EVENT and time != NO_TIME},
-        events=[
-            Event(item, names[type_], time, value)
-            for item, kind, type_, time, value in given
-            if kind == EVENT
-        ],
-    )
-    return profile, [
-        item for item, kind, _, _, value in own[first - begin :] if kind == EVENT or value >= least
+    given, least = own[: first - begin], data.scale.least_liked if data.scale else 0
+    rated, names = [each for each in given if each[1] != EVENT], data.worths.type_names.ids
+    events = [
+        Event(item, names[each], time, value) for item, kind, each, time, value in given if kind == EVENT
     ]
+    times = {item: time for item, _, _, time, _ in rated if time != NO_TIME}
+    profile = Profile({item: value for item, *_, value in rated}, times=times, events=events)
+    wanted = [item for item, kind, *_, value in own[first - begin :] if kind == EVENT or value >= least]
+    return float(rows.keys[targets.users[place]]), profile, wanted
 
 
 def _one_each(keys: Floats, order: Floats, most: int) -> list[int]:

@@ -58,14 +58,12 @@ def softmax(logits: Floats) -> Floats:
 def examples(
     trial: Recommender, rows: Interactions, targets: Targets, names: Sequence[str], seed: int
 ) -> list[Examples]:
-    """With the features of these names. A history of ratings keeps its items out of the list, as when it is served."""
+    """With the features of these names. As when it is served, a list leaves out what was rated."""
     # An item that is in the vocabulary with nobody yet would give away that it comes later.
     eligible, ranker = trial.people > 0, trial.ranker
     known = replace(rows, items=np.where(eligible[rows.items], rows.items, np.int32(-1)))
     weighed, catalog = trial.worths.weigh(rows, trial.scale), TrainedItems(trial.items, trial.categories)
-    scorers = [
-        each for each in ranker.scorers.values() if not all(feature.is_fixed for feature in each.provides)
-    ]
+    scorers = [each for each in ranker.scorers.values() if each.is_learned()]
     places = {each.name: place for place, each in enumerate(ranker.features)}
     columns, is_there = [places.get(name, 0) for name in names], np.array([name in places for name in names])
     best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.kinds > 0
@@ -86,10 +84,8 @@ def examples(
             features = ranker.describe(scorers, query, items)
             scores = np.where(items >= 0, np.tensordot(ranker.table[RATINGS], features, 1), -np.inf)
             top = np.argsort(-scores, axis=1)[:, :_KEPT]
-            features, sizes = (
-                np.take_along_axis(features, top[None], 2),
-                np.take_along_axis(items, top, 1) >= 0,
-            )
+            features = np.take_along_axis(features, top[None], 2)
+            sizes = 1 * (np.take_along_axis(items, top, 1) >= 0)
             wanted = np.take_along_axis(found, top, 1).astype(np.float32)
             weights = wanted.sum(axis=1) / ideal(some.ends - some.firsts)
         kept = np.flatnonzero(wanted.any(axis=1))
@@ -113,11 +109,8 @@ def _among(rows: Interactions, begins: Ints, ends: Ints, counts: Mask, lists: In
 def _sampled(items: Ints, found: Mask, random: np.random.Generator) -> tuple[Ints, Ints, Floats]:
     """The candidates that are kept, how many each stands for, and how many of those were wanted."""
     runs, is_real = (each[:, _LEADING:].reshape(len(items), -1, _RUN) for each in (found, items >= 0))
-    places = (
-        _LEADING
-        + _RUN * np.arange(runs.shape[1])
-        + (random.random(runs.shape) + is_real + runs).argmax(axis=2)
-    )
+    draws = random.random(runs.shape) + is_real + runs
+    places = _LEADING + _RUN * np.arange(runs.shape[1]) + draws.argmax(axis=2)
     chosen = np.hstack([items[:, :_LEADING], np.take_along_axis(items, places, axis=1)])
     wanted = np.hstack([found[:, :_LEADING], runs.sum(axis=2)]).astype(np.float32)
     return chosen, np.hstack([items[:, :_LEADING] >= 0, is_real.sum(axis=2)]), wanted

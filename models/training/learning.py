@@ -1,7 +1,7 @@
 """Learning the ranker, so that more data can add to what it knows and never takes its place.
 
-The source with the most examples moves the weights from their priors, and the other starts from there. Each move
-is kept only if held-out examples clearly gain by it.
+The source with the most examples moves the weights from their priors, and the other starts from there. Each
+move is kept only if held-out examples clearly gain by it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -39,13 +39,10 @@ def learn(
         for source, own in lessons.items()
         if _count(own.learning) >= _FEWEST and _count(own.held_out) >= _FEWEST_HELD_OUT
     }
-    order = sorted(
-        (RATINGS, EVENTS), key=lambda source: -len(found[source][0].weights) if source in found else 0
-    )
-    table, bounds = (
-        np.array([prior(each) for each in features], np.float32).T,
-        np.array([each.bounds for each in features]).T,
-    )
+    sizes = {source: len(found[source][0].weights) if source in found else 0 for source in (RATINGS, EVENTS)}
+    order = sorted(sizes, key=lambda source: -sizes[source])
+    table = np.array([prior(each) for each in features], np.float32).T
+    bounds = np.array([each.bounds for each in features]).T
     start = table[RATINGS]
     for source in order:
         # Ratings must keep their say, even where they were few.
@@ -53,9 +50,7 @@ def learn(
         start = start.clip(*limits)
         table[source] = start = _fit_weights(start, limits, *found[source]) if source in found else start
     trust = np.zeros(len(SOURCES))
-    if rich := [
-        source for source in order if source in found and len(found[source][0].weights) >= _FEWEST_FOR_NETWORK
-    ]:
+    if rich := [source for source in order if sizes[source] >= _FEWEST_FOR_NETWORK]:
         held_out = {source: _shifted(found[source][1], table[source]) for source in rich}
         parts = [_shifted(found.pop(source)[0], table[source]) for source in rich]
         learning = parts[0] if len(parts) == 1 else Examples.taken(parts)
@@ -82,34 +77,22 @@ def for_picks(ranker: Ranker, event_share: float) -> Ranker:
 
 def fit_weights(start: Floats, bounds: Floats, examples: Examples) -> Floats:
     """The weights under which what was wanted is likeliest, by a softmax of the scores (ListNet's loss)."""
-    inputs, offsets, wanted, weights = examples.part(
-        slice(None, None, len(examples.weights) // _MOST_FOR_WEIGHTS + 1)
-    )
-    rows, weights = (
-        np.ascontiguousarray(inputs).reshape(-1, len(start)),
-        (weights / weights.mean()).astype(np.float32),
-    )
+    step = len(examples.weights) // _MOST_FOR_WEIGHTS + 1
+    inputs, offsets, wanted, weights = examples.part(slice(None, None, step))
+    rows, weights = np.ascontiguousarray(inputs).reshape(-1, len(start)), weights / weights.mean()
     spreads = np.sqrt(inputs[:500].var(axis=1).mean(axis=0), dtype=np.float64) + 0.02
 
     def loss(moves: Floats) -> tuple[float, Floats]:
-        chances = softmax(
-            (rows @ (start + moves / spreads).astype(np.float32)).reshape(wanted.shape) + offsets
-        )
-        gradient = (weights[:, None] * (chances - wanted)).ravel() @ rows / spreads + _RIDGE * moves
-        total = _RIDGE / 2 * moves @ moves - weights @ (wanted * np.log(chances)).sum(
-            axis=1, dtype=np.float64
-        )
+        logits = rows @ (start + moves / spreads).astype(np.float32)
+        chances = softmax(logits.reshape(wanted.shape) + offsets)
+        gradient = (weights[:, None] * (chances - wanted)).astype(
+            np.float32
+        ).ravel() @ rows / spreads + _RIDGE * moves
+        total = _RIDGE / 2 * moves @ moves - weights @ (wanted * np.log(chances)).sum(axis=1)
         return float(total) / len(weights), gradient / len(weights)
 
     limits = ((bounds - start) * spreads).T
-    found = minimize(
-        loss,
-        np.zeros(len(start)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=limits,
-        options={"maxiter": 60, "ftol": 1e-6},
-    )
+    found = minimize(loss, 0 * spreads, jac=True, bounds=limits, tol=1e-6, options={"maxiter": 60})
     fitted: Floats = (start + found.x / spreads).clip(*bounds).astype(np.float32)
     return fitted
 
@@ -122,14 +105,9 @@ def _fit_weights(start: Floats, bounds: Floats, examples: Examples, held_out: Ex
 def _gains(
     examples: Examples, logits: Callable[[Floats], Floats], before: Floats, standard_errors: float
 ) -> bool:
-    gains, weights = (
-        examples.losses(lambda inputs: inputs @ before) - examples.losses(logits),
-        examples.weights,
-    )
-    return bool(
-        weights @ gains
-        > standard_errors * np.linalg.norm(weights * (gains - np.average(gains, weights=weights)))
-    )
+    gains = examples.losses(lambda inputs: inputs @ before) - examples.losses(logits)
+    error = np.linalg.norm(examples.weights * (gains - np.average(gains, weights=examples.weights)))
+    return bool(examples.weights @ gains > standard_errors * error)
 
 
 def _shifted(examples: Examples, weights: Floats) -> Examples:

@@ -49,10 +49,7 @@ def measure(
     metrics, by_kind = Metrics(lists={}), _by_kind(cases)
     for done, (kind, own) in enumerate(by_kind.items()):
         progress(done / len(by_kind))
-        ours, (baseline, baseline_hits) = (
-            scores(partial(served, trial), own).mean(axis=0).tolist(),
-            _best(popular, own),
-        )
+        ours, (baseline, baseline_hits) = _best([partial(served, trial)], own), _best(popular, own)
         metrics["lists"][kind] = ListFigures(users=len(own), ndcg=ours[0], popular_ndcg=baseline)
         if kind == "ratings":
             metrics |= {"ndcg": ours[0], "most_liked_ndcg": baseline}
@@ -76,30 +73,24 @@ def compare(trial: Recommender, other: Recommender, cases: Sequence[Case]) -> di
 
 def served(model: Recommender, case: Case) -> list[str]:
     page = Page(np.ones(len(model.items), np.bool_), LIST_LENGTH, may_name=None)
-    return (
-        model.similar(case.profile.picked, page)
-        if case.kind == "similar"
-        else model.recommend(case.profile, page)
-    ).items
+    if case.kind == "similar":
+        return model.similar(case.profile.picked, page).items
+    return model.recommend(case.profile, page).items
 
 
 def scores(lister: Lister, cases: Sequence[Case]) -> Floats:
     """[case, nDCG or hit or reciprocal rank]"""
     hits = [np.array([item in case.wanted for item in lister(case)], np.bool_) for case in cases]
     pairs = zip(hits, cases, strict=True)
-    return np.array(
-        [
-            (ndcg(own, len(case.wanted)), own.any(), own.any() and 1 / (own.argmax() + 1))
-            for own, case in pairs
-        ]
-    )
+    ranks = np.array([own.argmax() + 1 if own.any() else np.inf for own in hits])
+    return np.column_stack([[ndcg(own, len(case.wanted)) for own, case in pairs], ranks < np.inf, 1 / ranks])
 
 
 def popular_lists(data: Dataset) -> list[Lister]:
     """The most liked items, and those with the most people over each span of the log."""
     counts = [data.feedback.likes_per_item, *(faded_people(data)[[0, 2, 1]] if len(data.log) else ())]
     orders = (data.items.at(np.argsort(-each, kind="stable")[:2_000]) for each in counts)
-    return [partial(_filled, lambda _profile: (), order) for order in orders]
+    return [partial(_filled, lambda _profile: (), partial(_first_of, order)) for order in orders]
 
 
 def own_lists(popular: Lister) -> list[Lister]:
@@ -111,15 +102,17 @@ def own_lists(popular: Lister) -> list[Lister]:
     def commonest(profile: Profile) -> Iterable[str]:
         return (item for item, _ in Counter(newest(profile)).most_common())
 
-    return [
-        lambda case, first=first: _filled(first, list(popular(case)), case) for first in (newest, commonest)
-    ]  # type: ignore[misc]
+    return [partial(_filled, first, popular) for first in (newest, commonest)]
 
 
-def _filled(first: Callable[[Profile], Iterable[str]], rest: Sequence[str], case: Case) -> list[str]:
+def _filled(first: Callable[[Profile], Iterable[str]], rest: Lister, case: Case) -> list[str]:
     known = case.profile.known
-    items = dict.fromkeys(chain(first(case.profile), rest[: LIST_LENGTH + len(known)]))
+    items = dict.fromkeys(chain(first(case.profile), rest(case)))
     return [item for item in items if item not in known][:LIST_LENGTH]
+
+
+def _first_of(order: Sequence[str], case: Case) -> Sequence[str]:
+    return order[: LIST_LENGTH + len(case.profile.known)]
 
 
 def _best(variants: Sequence[Lister], cases: Sequence[Case]) -> list[float]:

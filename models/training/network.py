@@ -99,5 +99,5 @@ def _mean(members: Sequence[Tables]) -> Tables:
     """One network whose logit is the mean of theirs."""
     linear, hidden, biases, outputs = zip(*members, strict=True)
     return Tables(
-        np.mean(linear, axis=0), np.hstack(hidden), np.hstack(biases), np.hstack(outputs) / len(members)
+        np.mean(linear, axis=0), np.hstack(hidden), np.hstack(biases), np.hstack(outputs) / _MEMBERS
     )

@@ -57,12 +57,8 @@ def trials(ratings: RatingMatrix, held_out: Mask, seed: int) -> Iterator[Trial]:
         for given in _GIVEN:
             shown, hidden = np.split(random.permutation(len(items)), [min(given, len(items) // 2)])
             hidden = hidden[:_MOST_HIDDEN]
-            yield Trial(
-                user,
-                History.volunteered(items[shown], values[shown])._replace(asked=asked[shown]),
-                items[hidden].astype(np.int64),
-                values[hidden],
-            )
+            history = History.volunteered(items[shown], values[shown])._replace(asked=asked[shown])
+            yield Trial(user, history, items[hidden].astype(np.int64), values[hidden])
 
 
 class _Predicted(NamedTuple):
@@ -78,33 +74,24 @@ class _Predicted(NamedTuple):
 def fit_rating_model(data: Dataset, ratings: RatingMatrix, progress: Progress) -> tuple[RatingModel, Record]:
     folds, parts = plan_folds(ratings, data.seed), list[_Predicted]()
     held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
-    refit = bool(
-        not folds or data.event_count or ratings.per_user[held_out].sum() > _SPARE_SHARE * len(ratings)
-    )
+    is_spare = ratings.per_user[held_out].sum() <= _SPARE_SHARE * len(ratings)
+    refit = not (folds and is_spare) or data.event_count > 0
     step = 1 / (len(folds) + 2 * refit)  # the full ensemble takes about twice as long as a fold's
     for number, fold in enumerate(folds):
         others, first = ratings.of_users(~fold), int(parts[-1].users[0]) + 1 if parts else 0
         span = part_of(progress, number * step, (number + 1) * step)
-        fitted, biases = (
-            fit_recipe(others, data.recipe, span, TRIAL_RESTARTS if refit else None),
-            fit_biases(others),
-        )
-        parts += [
-            _predicted(fitted.model, biases, each, first + each.user)
-            for each in trials(ratings, fold, data.seed)
-        ]
+        fitted = fit_recipe(others, data.recipe, span, TRIAL_RESTARTS if refit else None)
+        biases, own = fit_biases(others), trials(ratings, fold, data.seed)
+        parts += [_predicted(fitted.model, biases, each, first + each.user) for each in own]
     if refit:
         fitted = fit_recipe(ratings, data.recipe, part_of(progress, len(folds) * step, 1))
-    model, metrics = (
-        fitted.model,
-        Metrics(training_log_loss=fitted.history[-1], held_out_users=int(held_out.sum())),
-    )
+    model = fitted.model
+    metrics = Metrics(training_log_loss=fitted.history[-1], held_out_users=int(held_out.sum()))
     if parts:
         found, pull = _Predicted(*map(np.concatenate, zip(*parts, strict=True))), Pull()
         if isinstance(model, Anchored) and found.gaps.any():
-            pull = choose_pull(
-                found.probabilities @ model.scale.values - found.values, found.gaps.T, found.users
-            )
+            errors = found.probabilities @ model.scale.values - found.values
+            pull = choose_pull(errors, found.gaps.T, found.users)
             model = replace(model, pull=pull)
         metrics |= _errors(found, model.scale, pull)
     return model, Record(settings=fitted.settings, history=fitted.history, metrics=metrics)
@@ -131,11 +118,9 @@ def _is_clear(gains: Floats, users: Ints) -> bool:
 def _predicted(model: RatingModel, biases: Biases, trial: Trial, user: int) -> _Predicted:
     given, posterior = trial.given, model.fold_in(trial.given)
     found, count = posterior.probabilities(trial.items), len(trial.items)
-    gaps = (
-        posterior.gaps(trial.items, found).T
-        if isinstance(posterior, AnchoredPosterior)
-        else np.zeros((count, 2))
-    )
+    gaps: Floats = np.zeros((count, 2))
+    if isinstance(posterior, AnchoredPosterior):
+        gaps = posterior.gaps(trial.items, found).T
     offset = (given.values - biases.mean - biases.items[given.items]).sum() / (len(given.items) + DAMPING)
     by_bias = np.clip(biases.mean + biases.items[trial.items] + offset, model.scale.min, model.scale.max)
     return _Predicted(np.full(count, user), trial.values, found, gaps, by_bias)
@@ -147,8 +132,7 @@ def _errors(found: _Predicted, scale: Scale, pull: Pull) -> Metrics:
     predicted = Predictions.of(probabilities, scale.values, np.ones(len(values), np.bool_))
     chances = np.maximum(probabilities[np.arange(len(values)), scale.bins(values)], 1e-12)
     # With a full pull the two are one model, and must not differ by rounding.
-    rmse, bias_rmse = (
-        float(f"{np.mean((each - values) ** 2) ** 0.5:.7g}") for each in (predicted.mean, by_bias)
-    )
+    errors = (np.mean((each - values) ** 2) ** 0.5 for each in (predicted.mean, by_bias))
+    rmse, bias_rmse = (float(f"{each:.7g}") for each in errors)
     mae, log_loss = float(np.abs(predicted.median - values).mean()), float(-np.log(chances).mean())
     return Metrics(rmse=rmse, bias_rmse=bias_rmse, mae=mae, log_loss=log_loss)

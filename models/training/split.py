@@ -19,7 +19,7 @@ _GIVEN, _MOST_HIDDEN = (5, 1, 10, 2, 5, 20, 1, 10, 3), 1_000
 
 
 class Targets(NamedTuple):
-    """Ranges of some rows. The history is `begins:firsts`, and what the person went on to is `firsts:ends`."""
+    """Ranges of some rows. The history is `begins:firsts`, and what followed is `firsts:ends`."""
 
     begins: Ints
     firsts: Ints
@@ -37,7 +37,7 @@ class Targets(NamedTuple):
 
 @dataclass(frozen=True)
 class Split:
-    """The first trial never sees the people whose keys are below `share`. Small data gets further trials."""
+    """The first trial never sees the people whose keys are below `share`. Small data gets more trials."""
 
     share: float = 0.0
     trials: int = 0
@@ -49,20 +49,13 @@ class Split:
         raters = 0 if data.ratings is None else int(np.count_nonzero(data.ratings.per_user >= LEAST_RATINGS))
         targets = after_cut(data, 0, len(data.log), np.random.default_rng(0))
         has_raters, has_cut = raters >= FEWEST_PEOPLE, len(np.unique(targets.users)) >= FEWEST_PEOPLE
-        share = min(
-            max(has_raters and _WANTED_RATERS / raters, has_cut and _HELD_OUT_TARGETS / targets.size),
-            _MOST_SHARE,
-        )
-        cuts = has_cut and min(
-            math.ceil(_WANTED_TARGETS / targets.size), max(_MOST_ROWS_IN_TRIALS // len(data.log), 1)
-        )
+        wanted = max(has_raters and _WANTED_RATERS / raters, has_cut and _HELD_OUT_TARGETS / targets.size)
+        share, affordable = min(wanted, _MOST_SHARE), _MOST_ROWS_IN_TRIALS // (len(data.log) + 1)
+        cuts = has_cut and min(math.ceil(_WANTED_TARGETS / targets.size), max(affordable, 1))
         folds = has_raters and max(round(_WANTED_RATERS / (share * raters)), 1)
         # A few events beside many ratings do not repay further trials.
-        trials = (
-            folds
-            if has_raters and data.event_count < targets.size + len(data.ratings or ()) // 10
-            else max(folds, cuts)
-        )
+        is_mostly_rated = has_raters and data.event_count < len(data.ratings or ()) // 10
+        trials = folds if is_mostly_rated else max(folds, cuts)
         return cls(float(share), min(int(trials), _MOST_TRIALS), has_raters, has_cut)
 
     def held_out(self, trial: int) -> tuple[float, float]:
@@ -79,9 +72,8 @@ def of_raters(
 ) -> tuple[Interactions, Targets]:
     """Held-out raters as new users: a few volunteered ratings are given, and their other likes are wanted."""
     assert data.ratings is not None
-    is_held = (
-        (keys[0] <= data.rater_keys) & (data.rater_keys < keys[1]) & (data.ratings.per_user >= LEAST_RATINGS)
-    )
+    is_held = (keys[0] <= data.rater_keys) & (data.rater_keys < keys[1])
+    is_held &= data.ratings.per_user >= LEAST_RATINGS
     raters, own_keys, parts, cuts = data.ratings.collect(is_held), data.rater_keys[is_held], [], []
     is_liked = raters.scale.liked(raters.values)
     for user in range(raters.user_count):
@@ -94,18 +86,9 @@ def of_raters(
                 parts += [rows[:count], wanted]
                 cuts.append(user)
     rows, ends = np.concatenate([np.empty(0, np.int64), *parts]), np.cumsum([0, *map(len, parts)])
-    kinds, types, times = (
-        np.full(len(rows), *each) for each in ((RATING, np.int8), (-1, np.int16), (NO_TIME, np.int64))
-    )
-    found = Interactions(
-        ends[::2],
-        own_keys[cuts],
-        raters.items[rows],
-        kinds,
-        types,
-        times,
-        raters.values[rows].astype(np.float64),
-    )
+    kinds, types = np.full(len(rows), RATING, np.int8), np.full(len(rows), -1, np.int16)
+    times, values = np.full(len(rows), NO_TIME), raters.values[rows].astype(np.float64)
+    found = Interactions(ends[::2], own_keys[cuts], raters.items[rows], kinds, types, times, values)
     bounds = (np.ascontiguousarray(each) for each in (ends[:-1:2], ends[1::2], ends[2::2]))
     return found, Targets(*bounds, np.arange(len(cuts)), np.ones(len(cuts)))  # type: ignore[call-arg]
 
@@ -116,10 +99,8 @@ def after_cut(data: Dataset, trial: int, most: int, random: np.random.Generator)
     A user with n of them has the weight √n. Where there are too many, they are sampled by weight.
     """
     log = data.log.sample
-    is_after, weighed = (
-        (log.ages >= trial * NEWEST_SHARE) & (log.ages < (trial + 1) * NEWEST_SHARE),
-        data.worths.weigh(log, data.scale),
-    )
+    is_after = (log.ages >= trial * NEWEST_SHARE) & (log.ages < (trial + 1) * NEWEST_SHARE)
+    weighed = data.worths.weigh(log, data.scale)
     is_first = np.ones(len(log) + 1, np.bool_)
     if data.worths.has_baskets:
         is_first[1:-1] = log.times[1:] != log.times[:-1]

@@ -1,7 +1,7 @@
 """From a dataset to a version: split, examples, fit, measure.
 
-A trial is the same scorers, fitted without some people and without the newest part of the log. The ranker learns
-from what the trial did not see, and is measured on it. The version's scorers are fitted on everything.
+A trial is the same scorers, fitted without some people and without the newest part of the log. The ranker
+learns from what the trial did not see, and is measured on it. The version's scorers are fitted on everything.
 """
 
 from collections import defaultdict
@@ -30,14 +30,14 @@ from models.training.cases import Case, held_out_cases
 from models.training.examples import examples
 from models.training.learning import Lessons, for_picks, learn
 from models.training.measuring import measure, popular_lists
-from models.training.ratings import fit_rating_model, plan_folds
+from models.training.ratings import fit_rating_model
 from models.training.split import NEWEST_SHARE, Split, after_cut, of_raters
 from models.version.insights import with_shares
 from models.version.recommender import Recommender
-from models.version.record import Metrics, Record, TypeWorth
+from models.version.record import Metrics, RankerKind, Record, TypeWorth
 
 _MOST_TARGETS, _MOST_RATING_TARGETS = 40_000, 6_000  # a history of ratings costs a fold-in
-_MOST_HELD_OUT_RATERS = 400  # any others of the first trial are learned from
+_HELD_OUT_RATERS = 400  # any others of the first trial are learned from
 
 
 class Trained(NamedTuple):
@@ -49,30 +49,21 @@ class Trained(NamedTuple):
 def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progress) -> Trained:
     """The same data and options give the same version. An exception from `progress` ends the work."""
     progress(0)
-    record = Record(
-        model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[], metrics={}
-    )
+    record = Record(model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[])
     with one_blas_thread():
         data = replace(data, recipe=[(options, 1.0)])
         if options.model == "auto" and (ratings := data.ratings) is not None:
-            recipe, record["compared"] = auto.choose(
-                ratings, plan_folds(ratings, options.seed), options, part_of(progress, 0, 0.5)
-            )
+            recipe, record["compared"] = auto.choose(ratings, options, part_of(progress, 0, 0.5))
             data, progress = replace(data, recipe=recipe), part_of(progress, 0.5, 1)
         split = Split.of(data)
         data = _with_worths(data, split)
-        (version, of_ratings), (trial, cases, metrics) = both(
-            partial(_version, data), partial(_trial, data, split), progress
-        )
+        jobs = partial(_version, data), partial(_trial, data, split)
+        (version, of_ratings), (trial, cases, metrics) = both(*jobs, progress)
     if trial is not None:
-        version = replace(
-            version,
-            ranker=replace(
-                trial.ranker, scorers=version.ranker.scorers, embeddings=version.ranker.embeddings
-            ),
-        )
+        ranker = replace(trial.ranker, scorers=version.ranker.scorers, embeddings=version.ranker.embeddings)
+        version = replace(version, ranker=ranker)
     record |= of_ratings | _counts(data) | _learned(version.ranker, RATINGS if data.ratings else EVENTS)
-    version = replace(version, record=record | {"metrics": record["metrics"] | metrics})
+    version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     return Trained(version if data.ratings is None else with_shares(version, data.ratings), trial, cases)
 
 
@@ -85,21 +76,16 @@ def fit_scorers(
         found.append(kind.fit(data, part_of(progress, done / len(kinds), (done + 1) / len(kinds))))
         progress((done + 1) / len(kinds))
     ranker = Ranker({each.name: each for each in found if each}, Embeddings.of(data))
-    return Recommender(
-        data.items,
-        data.ratings.scale if data.ratings else None,
-        data.people,
-        data.categories,
-        data.worths,
-        ranker,
-    )
+    scale = data.ratings.scale if data.ratings else None
+    return Recommender(data.items, scale, data.people, data.categories, data.worths, ranker)
 
 
 def _version(data: Dataset, progress: Progress) -> tuple[Recommender, Record]:
     if data.ratings is None:
         return fit_scorers(data, progress), Record()
     others = partial(fit_scorers, data, kinds=[kind for kind in SCORERS if kind is not RatingScorer])
-    version, (model, record) = both(others, partial(fit_rating_model, data, data.ratings), progress)
+    version, fitted = both(others, partial(fit_rating_model, data, data.ratings), progress)
+    model, record = fitted
     scorers = {**version.ranker.scorers, RatingScorer.name: RatingScorer.of(model, data)}
     return replace(version, ranker=replace(version.ranker, scorers=scorers)), record
 
@@ -109,28 +95,23 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
         return None, [], Metrics()
     random, step = np.random.default_rng(data.seed), 0.6 / split.trials
     lessons = defaultdict[int, Lessons](lambda: Lessons([], []))
-    learned = [kind for kind in SCORERS if not all(each.is_fixed for each in kind.provides)]
     for number in range(split.trials):
         shown = split.shown(data, number)
-        trial = fit_scorers(
-            shown, part_of(progress, number * step, (number + 0.5) * step), learned if number else SCORERS
-        )
+        span = part_of(progress, number * step, (number + 0.5) * step)
+        trial = fit_scorers(shown, span, [kind for kind in SCORERS if kind.is_learned() or not number])
         if not number:
             first, baselines = trial, popular_lists(shown)
             features = [each for each in trial.ranker.features if not each.is_fixed]
         found = []
         if split.has_raters:
-            rows, targets = of_raters(
-                data, split.held_out(number), _MOST_RATING_TARGETS // split.trials, random
-            )
-            found.append(
-                (RATINGS, rows, targets, min(split.share, _MOST_HELD_OUT_RATERS / len(data.rater_keys)))
-            )
+            most = _MOST_RATING_TARGETS // split.trials
+            rows, targets = of_raters(data, split.held_out(number), most, random)
+            found.append((RATINGS, rows, targets, min(split.share, _HELD_OUT_RATERS / len(data.rater_keys))))
         if split.has_cut:
-            most = (
-                max(_MOST_TARGETS * data.event_count // len(data.log), _MOST_RATING_TARGETS) // split.trials
+            most = max(_MOST_TARGETS * data.event_count // len(data.log), _MOST_RATING_TARGETS)
+            found.append(
+                (EVENTS, data.log.sample, after_cut(data, number, most // split.trials, random), split.share)
             )
-            found.append((EVENTS, data.log.sample, after_cut(data, number, most, random), split.share))
         for source, rows, targets, share in found:
             is_held_out, names = rows.keys[targets.users] < share, [each.name for each in features]
             for batches, own in zip(lessons[source], (~is_held_out, is_held_out), strict=True):
@@ -139,10 +120,8 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
     del shown, trial
     ranker = learn(first.ranker, features, lessons, data.seed, part_of(progress, 0.6, 0.9))
     ranker = for_picks(ranker, min(data.event_count / len(data.feedback), 1))
-    first, cases = (
-        replace(first, ranker=ranker, record=Record(held_out_share=split.share)),
-        held_out_cases(data, split),
-    )
+    first = replace(first, ranker=ranker, record=Record(held_out_share=split.share))
+    cases = held_out_cases(data, split)
     return first, cases, measure(first, baselines, cases, part_of(progress, 0.9, 1))
 
 
@@ -160,9 +139,8 @@ def _learned(ranker: Ranker, source: int) -> Record:
     own = [each for each in ranker.features if not each.is_fixed]
     weights = {each.name: ranker.weights.get(each.name, prior(each))[source] for each in own}
     has_moved = not np.allclose(ranker.table.T, [prior(each) for each in ranker.features])
-    return Record(
-        blend=weights, ranker="hidden-layer" if ranker.network else "linear" if has_moved else "fixed"
-    )
+    kind: RankerKind = "hidden-layer" if ranker.network else "linear" if has_moved else "fixed"
+    return Record(blend=weights, ranker=kind)
 
 
 def _counts(data: Dataset) -> Record:
@@ -172,10 +150,7 @@ def _counts(data: Dataset) -> Record:
     counts, sums = (each.tolist() for each in data.log.pieces.total(_type_sums, data.worths, data.scale))
     found = zip(data.worths.type_names.ids, counts, sums, strict=True)
     types = [TypeWorth(type=name, events=count, worth=total / count) for name, count, total in found if count]
-    return record | {
-        "events": data.event_count,
-        "event_types": sorted(types, key=lambda each: -each["events"]),
-    }
+    return record | Record(events=data.event_count, event_types=sorted(types, key=lambda own: -own["events"]))
 
 
 def _type_sums(log: Interactions, worths: Worths, scale: Scale | None) -> tuple[Ints, Ints | Floats]:

@@ -1,7 +1,9 @@
 """A frozen record as named arrays, and back, by the types of its fields. So a scorer has no storage code."""
 
 import json
+import operator
 from dataclasses import fields, is_dataclass
+from functools import reduce
 from typing import Any, get_args, get_type_hints
 
 import numpy as np
@@ -19,14 +21,10 @@ _RATING_KINDS: dict[str, type[RatingModel]] = PLAIN_KINDS | {Anchored.kind: Anch
 def flattened(value: Any, name: str) -> Arrays:
     if isinstance(value, np.ndarray):
         return {name: value}
-    if isinstance(value, tuple(_RATING_KINDS.values())):
+    if type(value) in _RATING_KINDS.values():
         return prefixed(f"{name}/{value.kind}/", value.to_arrays())
     if own := _fields(type(value)):
-        return {
-            path: each
-            for field in own
-            for path, each in flattened(getattr(value, field), f"{name}/{field}").items()
-        }
+        return reduce(operator.or_, (flattened(getattr(value, each), f"{name}/{each}") for each in own))
     return {name: as_array(value.ids if isinstance(value, Vocabulary) else value)}
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from models.compute.arrays import Arrays, prefixed, under
+from models.compute.table import Table
 from models.data.categories import Categories
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
@@ -22,9 +23,8 @@ Stored = tuple[dict[str, Any], Arrays]
 # Format 1 had just these features, and stored their weights by position.
 _FIRST_FEATURES = ("exposure", "liking", "popularity", "neighbours", "embedding", "categories")
 _FIRST_FOR_ANSWERS = (0.9, 1.0, -0.3, 1.0, 0.7, 1.0)
-_FEATURES = dict(
-    zip(_FIRST_FEATURES, ("knows", "likes", "popularity", "closeness", "affinity", "kinship"), strict=True)
-)
+_NAMES = ("knows", "likes", "popularity", "closeness", "affinity", "kinship")  # of the same, today
+_FEATURES = dict(zip(_FIRST_FEATURES, _NAMES, strict=True))
 _LIKED, _UNLIKED = "\x01liked", "\x01unliked"  # the types under which format 2 had ratings among its events
 _TABLES = ("follows", "precedes", "together", "two_hops", "related", "title_terms", "category_terms")
 # Where format 2's arrays are now, by the beginnings of their names. The first that fits holds.
@@ -46,6 +46,7 @@ _MOVES = {
     "live/shares": "live/trained_shares",
     **{f"{name}/": f"{name}/table/" for name in _TABLES},
 }
+_NUMBERS = ("live/newest_time", "live/horizon", "live/prior_mass", "live/mean_rating")
 _SCORERS = {"affinity": "loved_category", "event_embedding": "order_embedding", "visit": "context"}
 
 
@@ -66,24 +67,14 @@ def from_format_1(description: dict[str, Any], arrays: Arrays) -> Stored:
         "categories": under("/", flattened(categories, "")) | {"usual": usual},
         "rating": prefixed(f"{description['kind']}/", rating_model) | {"category_names": as_array(names.ids)},
     }
-    ranker = {
-        "weights": dict(zip(_FIRST_FEATURES, arrays["blend"].tolist(), strict=True)),
-        "for_answers": dict(zip(_FIRST_FEATURES, _FIRST_FOR_ANSWERS, strict=True)),
-    }
+    sets = {"weights": arrays["blend"].tolist(), "for_answers": _FIRST_FOR_ANSWERS}
+    ranker = {key: dict(zip(_FIRST_FEATURES, each, strict=True)) for key, each in sets.items()}
     converted = {f"{scorer}/{name}": array for scorer, own in scorers.items() for name, array in own.items()}
     return description | {"scorers": list(scorers), "ranker": ranker}, converted
 
 
 def from_format_2(description: dict[str, Any], old: Arrays) -> Stored:
-    new = {
-        _moved(name): array.astype(np.float32) if array.dtype == np.float16 else array
-        for name, array in old.items()
-    }
-    new |= {
-        name: new[name].astype(np.int32)
-        for name in (f"{each}/table/columns" for each in _TABLES)
-        if name in new
-    }
+    new = {_moved(name): _widened(name, array) for name, array in old.items()}
     scorers = {_SCORERS.get(name, name) for name in description["scorers"]} | {"lift"}
     has_order, table = "context" in scorers, under("neighbours/table/", new)
     vectors = new["order_embedding/vectors" if has_order else "embedding/vectors"]
@@ -91,33 +82,29 @@ def from_format_2(description: dict[str, Any], old: Arrays) -> Stored:
     new |= prefixed("lift/table/", table) | {"lift/people_shares": new["popularity/people_shares"]}
     new |= {"embeddings/vectors": vectors, "embeddings/least_cosine": as_array(0.6 if has_order else 0.3)}
     new |= {"loved_category/reads_values": as_array("rating" in scorers)}
-    new |= {
-        name: as_array(each.item())
-        for name, each in new.items()
-        if name.startswith("live/") and not each.ndim
-    }
+    new |= {name: as_array(old[name].item()) for name in _NUMBERS if name in old}
     new.setdefault("rating/unrated", np.empty(0, np.int64))
     if has_order:
         new["context/people"] = np.expm1(old["visit/log_users"]).round().astype(np.int64)
     if "content" in scorers:
-        new |= prefixed("content/neighbours/", table) | {
-            "content/embeddings": vectors,
-            "content/people": new["people"],
-        }
+        new |= prefixed("content/neighbours/", table)
+        new |= {"content/embeddings": vectors, "content/people": new["people"]}
         new["content/sentence_model"] = as_array(json.loads(old["content/model"].tobytes())[0])
     if "rare_items" in scorers:
         rare = under("rare_items/", old)
-        parts = (
-            rare["starts"].astype(np.int64),
-            rare["rare"][rare["columns"]].astype(np.int32),
-            rare["weights"],
-        )
-        new |= prefixed("rare_items/table/", dict(zip(("starts", "columns", "values"), parts, strict=True)))
+        columns = rare["rare"][rare["columns"]].astype(np.int32)
+        new |= flattened(Table(rare["starts"].astype(np.int64), columns, rare["weights"]), "rare_items/table")
         new["rare_items/reliance"] = rare["reliance"][rare["slots"]]
     if not json.loads(old["categories/names"].tobytes()):
         scorers -= {"categories", "loved_category"}
     kept = [kind.name for kind in SCORERS if kind.name in scorers]
     return description | {"scorers": kept, "ranker": _ranker(description, kept, under("network/", old))}, new
+
+
+def _widened(name: str, array: Any) -> Any:
+    if name.endswith("/columns") and name.startswith(_TABLES):
+        return array.astype(np.int32)
+    return array.astype(np.float32) if array.dtype == np.float16 else array
 
 
 def _moved(name: str) -> str:
@@ -131,22 +118,18 @@ def _worths(old: Arrays) -> Worths:
     types = Vocabulary(set(names.ids) - {_LIKED, _UNLIKED})
     rows = np.append(names.positions([*types.ids, _UNLIKED, _LIKED]), -1)
     tables = (visit[name][rows] for name in ("cuts", "worths", "returns"))
-    return Worths(types, *tables, bool(visit["has_baskets"]), _LIKED in names)  # type: ignore[call-arg,arg-type]
+    return Worths(types, *tables, bool(visit["has_baskets"]), _LIKED in names)  # type: ignore[call-arg]
 
 
 def _ranker(description: dict[str, Any], scorers: list[str], network: Arrays) -> dict[str, Any]:
     """Its weights ranked for ratings and its network for events, each on features of its own."""
-    old, features = (
-        description["ranker"],
-        [each for kind in SCORERS if kind.name in scorers for each in kind.provides],
-    )
-    fitted, for_answers = (
-        {_FEATURES.get(name, name): each for name, each in old[key].items()}
-        for key in ("weights", "for_answers")
-    )
+    old = description["ranker"]
+    features = [each for kind in SCORERS if kind.name in scorers for each in kind.provides]
+    fitted = {_FEATURES.get(name, name): each for name, each in old["weights"].items()}
+    for_answers = {_FEATURES.get(name, name): each for name, each in old["for_answers"].items()}
     inputs = json.loads(network["names"].tobytes()) if network else []
     for_events = dict(zip(inputs, network["linear"].tolist(), strict=True)) if network else {}
-    # A network that had too few events to learn from, beside ratings, is what made such a version's lists poor.
+    # Beside more ratings, its network had too few events to learn from, and made lists for views poor.
     if description["scale"] and description["record"].get("events", np.inf) < description["record"].get(
         "ratings", 0
     ):
@@ -158,8 +141,5 @@ def _ranker(description: dict[str, Any], scorers: list[str], network: Arrays) ->
         own[EVENTS] = for_events.get(each.name, 0.0) if for_events else own[RATINGS]
         own[RESPONSES] = for_answers.get(each.name, own[RESPONSES])
     has_units = bool(for_events and len(network["outputs"]))
-    return {
-        "weights": weights,
-        "inputs": inputs * has_units,
-        "trust": [1.0 * (has_units and each == EVENTS) for each in SOURCES],
-    }
+    trust = [1.0 * (has_units and each == EVENTS) for each in SOURCES]
+    return {"weights": weights, "inputs": inputs * has_units, "trust": trust}

@@ -23,7 +23,7 @@ from models.data.worths import Worths
 from models.ranking.candidates import without
 from models.ranking.onboarding import Strategy, grids, questions, strategies
 from models.ranking.onboarding.respondent import Respondent
-from models.ranking.order import Ranked, joined
+from models.ranking.order import Order, Ranked, joined
 from models.ranking.pipeline import Scoring, likeness, rank
 from models.ranking.ranker import RESPONSES, SOURCES, Ranker
 from models.ranking.reasons import reasons
@@ -50,9 +50,7 @@ class Page:
     offset: int = 0
     rules: Rules = NO_RULES
     catalog: Catalog | None = None  # by default, just the version's items
-    may_name: Callable[[str], bool] | None = (
-        bool  # whether an item may be given as a reason; None for no reasons
-    )
+    may_name: Callable[[str], bool] | None = bool  # whether an item may be a reason; None for no reasons
 
 
 @dataclass(frozen=True)
@@ -127,7 +125,7 @@ class Recommender:
         query, catalog = scoring.query, scoring.query.catalog
         known = catalog.rows_of(profile.known)
         outcome = rank(scoring, without(page.eligible, known), known)
-        entries = ruled_page(outcome.order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
+        entries = self._entries(outcome.order, page, catalog)
         found, ratings = self._by_id(catalog, entries), self._predicted_ratings(query, entries.items)
         # For an item that is predicted below the middle of the scale, only what was visited is a reason.
         middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
@@ -144,13 +142,11 @@ class Recommender:
             sorted(wanted.intersection(catalog.categories_of(item))) if wanted and not low else []
             for item, low in zip(found.items, is_low, strict=True)
         ]
-        is_personal = query.summary.is_personal or bool(
-            query.interests and len(catalog.rows_in(query.interests))
-        )
+        is_personal = query.summary.is_personal or any(len(catalog.rows_in([own])) for own in query.interests)
         return Recommendations(found.items, found.scores, ratings, because, interests, is_personal)
 
     def similar(self, cart: Sequence[str], page: Page, profile: Profile = _NOBODY) -> Ranking:
-        """What goes with these items. A profile reorders the first a little, and its known items are left out."""
+        """What goes with these items. A profile reorders the first a little, and leaves its items out."""
         scoring = self.scoring(Profile(picks=dict.fromkeys(cart, True)), page.catalog, is_cart=True)
         catalog = scoring.query.catalog
         known = catalog.rows_of({*cart, *profile.known})
@@ -165,9 +161,7 @@ class Recommender:
             ranks = np.argsort(np.argsort(liking, kind="stable")) / (len(liking) - 1)
             first = Ranked(first.items, first.scores + (_REFINEMENT * np.abs(first.scores) + 1e-6) * ranks)
             order = replace(order, head=joined(first.best(), order.head.part(slice(_REFINED, None))))
-        return self._by_id(
-            catalog, ruled_page(order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
-        )
+        return self._by_id(catalog, self._entries(order, page, catalog))
 
     def likeness(self, catalog: Catalog, rows: Ints) -> Floats:
         return likeness(self.ranker, catalog, rows)
@@ -208,11 +202,8 @@ class Recommender:
             interests.update(dict(counts.most_common(_PICKED_CATEGORIES)))
         met = [] if catalog.live is NOTHING_LIVE else profile.met(least_liked)
         new = [] if is_cart else [item for item in met if item not in self.items][:_MOST_NEW_IN_HISTORY]
-        near = (
-            [(self.items.ids[row], each) for row, each in catalog.live.nearest(catalog.rows_of(new))]
-            if new
-            else []
-        )
+        nearest = catalog.live.nearest(catalog.rows_of(new)) if new else []
+        near = [(self.items.ids[row], weight) for row, weight in nearest]
         timed_above = most_disliked if worths.orders_ratings else np.inf
         rows = Interactions.of_profile(profile, (self.items, worths.type_names), timed_above, near)
         leniency = 0.0
@@ -230,6 +221,9 @@ class Recommender:
         user = Respondent(self.scoring(profile, page.catalog))
         return user, without(page.eligible, user.catalog.rows_of(left_out))
 
+    def _entries(self, order: Order, page: Page, catalog: Catalog) -> Ranked:
+        return ruled_page(order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
+
     def _by_id(self, catalog: Catalog, entries: Ranked) -> Ranking:
         shown = entries.as_factors() if len(self.items) else entries.as_counts()
         return Ranking(catalog.ids_at(shown.items), shown.scores.tolist())
@@ -239,9 +233,8 @@ class Recommender:
             return [None] * len(rows)
         scorer, found = self._rating, self._rating.distributions(query, rows)
         if query.catalog.live is not NOTHING_LIVE:
-            found = informed(
-                self.ranker.scorers, query.catalog.live, query.shared(scorer.posterior), rows, found
-            )
+            posterior = query.shared(scorer.posterior)
+            found = informed(self.ranker.scorers, query.catalog.live, posterior, rows, found)
         # Rounded, since the last digits would depend on what else is on the page.
         return cast(list[float], found.dot(scorer.model.scale.values).round(9).tolist())
 

@@ -18,7 +18,7 @@ class ListFigures(TypedDict):
 
 
 class Metrics(TypedDict, total=False):
-    """Of held-out people. Those on ratings, and those on what came next after a cut in time, may be missing."""
+    """Of held-out people. Those on ratings, and those on what came next, may be missing."""
 
     lists: dict[ListKind, ListFigures]
     training_log_loss: float

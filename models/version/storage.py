@@ -82,9 +82,8 @@ def from_chunks(chunks: Callable[[], Iterable[bytes]]) -> Recommender:
     for name, dtype in description.get("types", {}).items():
         narrow, arrays[name] = arrays[name], aligned_zeros(arrays[name].shape, dtype)
         arrays[name][...] = narrow
-    return _built(
-        description, arrays | {name: arrays[first] for name, first in description.get("same", {}).items()}
-    )
+    arrays |= {name: arrays[first] for name, first in description.get("same", {}).items()}
+    return _built(description, arrays)
 
 
 def _built(description: dict[str, Any], arrays: Arrays) -> Recommender:
@@ -95,7 +94,7 @@ def _built(description: dict[str, Any], arrays: Arrays) -> Recommender:
     read, own = partial(restored, arrays=arrays, scale=scale), description["ranker"]
     scorers = {name: read(kinds[name], name) for name in description["scorers"]}
     embeddings, network = read(Embeddings, "embeddings"), read(Network, "network") if own["inputs"] else None
-    people, categories = arrays["people"], read(Categories, "categories")
+    people, categories, worths = arrays["people"], read(Categories, "categories"), read(Worths, "worths")
     # Kernels do not check their indices.
     if {len(people), len(embeddings.vectors), *(each.item_count for each in scorers.values())} != {
         len(items)
@@ -104,9 +103,7 @@ def _built(description: dict[str, Any], arrays: Arrays) -> Recommender:
     ranker = Ranker(scorers, embeddings, network=network, **own)
     if not {each.name for each in ranker.features} >= set(ranker.inputs):
         raise DamagedModel("The model's network reads features that this release lacks. Upgrade Foretaste.")
-    return Recommender(
-        items, scale, people, categories, read(Worths, "worths"), ranker, description["record"]
-    )
+    return Recommender(items, scale, people, categories, worths, ranker, description["record"])
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:

@@ -151,7 +151,7 @@ def fit_flexible(
     user_prior: float,
     iterations: int = 100,
 ) -> Mixture:
-    """The flexible mixture model, equation 3 of Jin and Si (2004): the decoupled model without styles and levels.
+    """The flexible mixture model (Jin and Si 2004, equation 3): the decoupled one without styles and levels.
 
     P(r | x, y) = Σ P(user class | y) P(item class | x) P(r | user class, item class)
     """

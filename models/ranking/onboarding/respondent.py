@@ -51,11 +51,8 @@ class Respondent:
 
     def interest(self, items: Ints) -> Floats:
         """The log of the lift by the categories that they named."""
-        return (
-            self.query.shared(self.scorer(InterestScorer).lifts)[items]
-            if self.query.interests
-            else np.zeros(len(items))
-        )
+        lifts = self.scorer(InterestScorer).lifts
+        return self.query.shared(lifts)[items] if self.query.interests else np.zeros(len(items))
 
     def love(self, items: Ints) -> Floats | float:
         """The same by the category that they seem to love."""

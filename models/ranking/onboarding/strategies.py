@@ -26,11 +26,9 @@ def ask(user: Respondent, left: Mask, picked: Ints, n: int, strategy: Strategy) 
     if strategy == "popular" or not user.can_choose:
         if not len(asked.items):
             is_untrained = strategy != "popular" and not user.query.item_count
-            return (
-                rank(user.scoring, left, picked).order.page(n).as_counts()
-                if is_untrained
-                else _most_popular(user, left, n)
-            )
+            if is_untrained:  # interests lift the counts
+                return rank(user.scoring, left, picked).order.page(n).as_counts()
+            return _most_popular(user, left, n)
     elif missing := n - len(asked.items):
         asked = joined(asked, _of_trained_items(user, without(left, asked.items), missing, strategy))
     if missing := n - len(asked.items):
@@ -40,7 +38,7 @@ def ask(user: Respondent, left: Mask, picked: Ints, n: int, strategy: Strategy) 
 
 
 def explore(user: Respondent, left: Mask, share: float, asked: Ranked) -> Ranked:
-    """Gives a batch's last places to new items, which need first ratings. It favours those that may be liked."""
+    """Gives a batch's last places to new items, which need ratings, favouring those that may be liked."""
     if not (share and user.can_choose):
         return asked
     random, new = np.random.default_rng(), user.catalog.new_rows
@@ -56,11 +54,10 @@ def explore(user: Respondent, left: Mask, share: float, asked: Ranked) -> Ranked
 
 
 def _most_popular(user: Respondent, left: Mask, n: int) -> Ranked:
-    trained, new = (
-        first_eligible(each, left, n) for each in (user.scoring.best_first, user.catalog.new_rows)
-    )
+    trained = first_eligible(user.scoring.best_first, left, n)
+    new = first_eligible(user.catalog.new_rows, left, n)
     counts = user.scorer(InterestScorer).people[trained], user.catalog.rating_counts(new)
-    return joined(*map(Ranked, (trained, new), counts)).part(slice(n))
+    return joined(Ranked(trained, counts[0] * 1.0), Ranked(new, counts[1])).part(slice(n))
 
 
 def _of_picked_items(user: Respondent, picked: Ints, n: int, strategy: Strategy) -> Ranked:
@@ -72,9 +69,8 @@ def _of_picked_items(user: Respondent, picked: Ints, n: int, strategy: Strategy)
 
 
 def _criterion(user: Respondent, strategy: Strategy) -> questions.Gain:
-    return (
-        user.posterior.error_reduction if strategy == "prediction-error" else user.posterior.information_gain
-    )
+    posterior = user.posterior
+    return posterior.error_reduction if strategy == "prediction-error" else posterior.information_gain
 
 
 def _of_trained_items(user: Respondent, left: Mask, n: int, strategy: Strategy) -> Ranked:

@@ -48,8 +48,8 @@ class RareItemScorer(Scorer):
         table = Table.of(near)._replace(columns=placed.rows[near.indices].astype(np.int32))
         return cls(table, (6 / (data.people + 2)).astype(np.float32))
 
-    def features(self, query: Query, items: Ints) -> Floats:
-        return self.reliance[items] * np.log1p(5 * np.maximum(self.sums(query.summary, items), 0))
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        return [self.reliance[items] * np.log1p(5 * self.sums(query.summary, items)[0].clip(0))]
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
         return self.table.sums_at(summary.sets(summary.weights[:, None]), items)

@@ -76,17 +76,16 @@ class ContentScorer(Scorer):
         if (found := data.shared(indexed)) is None:
             return None
         index, random, fixed = found.index, np.random.default_rng(data.seed), np.array(list(INPUTS.values()))
-        held = random.permutation(len(index.anchors))[
-            : min(round(_HELD_OUT * len(index.anchors)), _MOST_HELD_OUT)
+        held = random.permutation(count := len(index.anchors))[
+            : min(round(_HELD_OUT * count), _MOST_HELD_OUT)
         ]
         for kind in range(1 + bool(found.sentence_model)) if len(held) else ():
-            placed = found.among(
-                index.anchors[held], index.matrix[held], index.sentences[held] if kind else None, held
-            )
+            sentences = index.sentences[held] if kind else None
+            placed = found.among(index.anchors[held], index.matrix[held], sentences, held)
             if examples := held_out_examples(
                 data.sample, placed.rows, partial(found.inputs, placed), fixed, random
             ):
-                found.input_weights[kind] = fit_poisson(*examples, fixed)
+                found.input_weights[kind] = fit_poisson(examples[0], examples[1], examples[2], fixed)
             if data.ratings is not None:
                 found.rating_trust[kind] = rating_trust(placed, data.ratings, _USUAL_TRUST)
         return cls(*(getattr(found, each.name) for each in fields(cls)))
@@ -111,7 +110,7 @@ class ContentScorer(Scorer):
         totals = weights.sum(axis=1, keepdims=True)
         parts = (weights / totals).ravel().astype(np.float32), items.ravel()
         near = sparse.csr_array(
-            (*parts, np.arange(len(items) + 1) * items.shape[1]), shape=(len(items), self.item_count)
+            (*parts, items.shape[1] * np.arange(len(items) + 1)), (len(items), len(self.people))
         )
         near.data[similarities.ravel() <= 0] = 0
         near.eliminate_zeros()
@@ -165,32 +164,25 @@ class ContentScorer(Scorer):
         return found
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
-        return [
-            np.array([each.shared(self._similarities)[own] for each, own in zip(query, items, strict=True)])
-        ]
+        return [query.for_each(items, lambda each, own: each.shared(self._similarities)[own])]
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         found = [each.shared(self._similarities) for each in query]
         return np.array(
-            [best_eligible(np.flatnonzero(each), each[each != 0], eligible, SHORTLIST) for each in found]
+            [best_eligible(np.flatnonzero(own), own[own != 0], eligible, SHORTLIST) for own in found]
         )
 
     def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats]:
         own, anchors = find_sorted(rows, self.index.anchors)
-        terms, placed, (new, places) = (
-            self.index.matrix[anchors],
-            catalog.live.placed,
-            catalog.live.placed_at(rows),
-        )
+        terms, placed = self.index.matrix[anchors], catalog.live.placed
+        new, places = catalog.live.placed_at(rows)
         if placed is not None and (is_new := rows[new] >= self.item_count).any():
-            own, terms = (
-                np.append(own, new[is_new]),
-                sparse.vstack([terms, placed.terms[places[is_new]]], "csr"),
-            )
+            own = np.append(own, new[is_new])
+            terms = sparse.vstack([terms, placed.terms[places[is_new]]], "csr")
         return own, between((terms @ terms.T).toarray(), 0.25, 0.6)
 
     def _similarities(self, query: Query) -> Floats:
-        """A cart's new item has no neighbours. So its text counts for more, and its nearest items lend theirs."""
+        """A cart's new item has no neighbours. So its text counts more, and its nearest lend theirs."""
         found, terms = np.zeros(self.item_count, np.float32), query.shared(self._terms)
         used = np.flatnonzero(terms)
         found[self.index.anchors] = terms[used] @ self.index.inverted[used]
@@ -213,9 +205,8 @@ class ContentScorer(Scorer):
         """A new item is as similar as the trained items that it lies among, plus its text's likeness."""
         near = self.neighbours.scores(query.summary.items, query.summary.weights)
         near[query.summary.items] = 1
-        found = placed.confidence**0.5 * (
-            placed.near @ (_OF_NEIGHBOURS * near + _OF_TEXT * query.shared(self._similarities))
-        )
+        trained = _OF_NEIGHBOURS * near + _OF_TEXT * query.shared(self._similarities)
+        found = placed.confidence**0.5 * (placed.near @ trained)
         found += (_OF_NEIGHBOURS + _OF_TEXT) * (placed.terms @ query.shared(self._terms))
         return Shares(placed.rows[found > 0], np.exp(found[found > 0]))
 
@@ -231,14 +222,11 @@ def indexed(data: Dataset) -> ContentScorer | None:
     texts = data.described.texts(ids, MOST_ANCHORS) if ids else Texts()
     if not len(anchors := np.sort(data.items.positions(texts.by_item))):
         return None
-    ids, size, embeddings = (
-        data.items.at(anchors),
-        len(next(iter(texts.sentences.values()), ())),
-        Embeddings.of(data),
-    )
+    ids, size = data.items.at(anchors), len(next(iter(texts.sentences.values()), ()))
+    embeddings = Embeddings.of(data)
     sentences = three_digits(np.array([texts.sentences.get(item, np.zeros(size)) for item in ids]))
     index = TextIndex.of(
-        anchors, [texts.by_item[item] for item in ids], sentences, embeddings.directions(anchors)
+        anchors, [texts.by_item[each] for each in ids], sentences, embeddings.directions(anchors)
     )
     weights, trust = np.array([list(INPUTS.values())] * 2, np.float32), np.full(2, _USUAL_TRUST)
     tables = data.people, embeddings.vectors, data.shared(neighbours_of), index

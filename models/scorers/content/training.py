@@ -33,8 +33,8 @@ def held_out_examples(
             inputs = inputs_of(given, np.ones(len(given), np.float32))
             # Likely ones are sampled more often, since they weigh most in the fit.
             chances = np.exp(fixed @ inputs)
-            chances = np.where(
-                has, 1, np.minimum(_NEGATIVES / 2 * (chances / chances.sum() + 1 / len(has)), 1)
+            chances = np.maximum(
+                has, np.minimum(_NEGATIVES / 2 * (chances / chances.sum() + 1 / len(has)), 1)
             )
             kept = random.random(len(has)) < chances
             weight = len(others) ** -0.5  # or the busiest users would decide

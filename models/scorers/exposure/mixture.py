@@ -225,7 +225,7 @@ def fit_audiences(
 
 
 def expect(ratings: Ratings, places: Ints, logits: Floats, base: Floats) -> Counts:
-    """Tempered EM's E-step. A user's log weight for an audience is `base` plus the logits of what they rated."""
+    """Tempered EM's E-step. A user's log weight for an audience is `base` plus their items' logits."""
     width = width_for(len(base))
     counts = Counts(aligned_zeros(logits.shape), np.zeros(len(base)), np.zeros(len(base)))
     tables = padded(logits, width), padded(base[None], width)

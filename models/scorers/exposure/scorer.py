@@ -41,11 +41,8 @@ class ExposureScorer(Scorer):
         is_asked, is_unknown = own.kinds == ANSWER, own.kinds == DONT_KNOW
         for first, end in pairwise(own.starts.tolist()):
             items, known = own.items[first:end], is_known[first:end]
-            found.append(
-                self.audiences.memberships(
-                    items[known], is_asked[first:end][known], items[is_unknown[first:end]]
-                )
-            )
+            asked, unknown = is_asked[first:end][known], items[is_unknown[first:end]]
+            found.append(self.audiences.memberships(items[known], asked, unknown))
         return found
 
     def features(self, query: Query, items: Ints) -> list[Floats]:

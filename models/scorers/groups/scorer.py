@@ -14,7 +14,7 @@ from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.exposure.mixture import TAIL
 from models.scorers.groups.model import GroupPosterior, Groups, Responses, fit_groups
 
-_MOST_RESPONSES = 1_000
+_MOST_READ = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +34,16 @@ class GroupScorer(Scorer):
     def posterior(self, query: Query) -> GroupPosterior:
         own = query.summary
         places = self.groups.places[own.items]
-        kept = np.flatnonzero((places != TAIL) & (own.kinds != DISLIKE) & (own.kinds != NEAR))[
-            :_MOST_RESPONSES
-        ]
+        kept = np.flatnonzero((places != TAIL) & (own.kinds != DISLIKE) & (own.kinds != NEAR))[:_MOST_READ]
         kinds = own.kinds[kept]
         is_cover = (kinds != RATING) & (kinds != ANSWER) & (kinds != DONT_KNOW)
         knows = (kinds <= PICK).astype(np.float32)
         return GroupPosterior(self.groups, Responses(places[kept], own.likes[kept], knows, is_cover))
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
-        return [
-            np.log(
-                [each.shared(self.posterior).likes_of(own) for each, own in zip(query, items, strict=True)]
-            )
-        ]
+        return [np.log(query.for_each(items, lambda each, own: each.shared(self.posterior).likes_of(own)))]
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         head = self.groups.head
-        return np.array(
-            [best_eligible(head, each.shared(self.posterior).likes, eligible, SHORTLIST) for each in query]
-        )
+        likes = (each.shared(self.posterior).likes for each in query)
+        return np.array([best_eligible(head, own, eligible, SHORTLIST) for own in likes])

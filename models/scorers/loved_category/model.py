@@ -115,7 +115,7 @@ class AffinityPosterior:
 
 
 def fit_affinities(ratings: Ratings, onboarded: Sequence[Profile]) -> tuple[Affinities, Ints]:
-    """EM learns how common each love is. Also gives the categories covered, as positions in the ratings' own."""
+    """EM learns how common each love is. Also gives the positions of the categories that it covers."""
     biases, users = fit_biases(ratings), ratings.user_count
     offsets, categories = biases.of_users(ratings), ratings.categories.as_matrix() > 0
     item_means = (biases.mean + biases.items).astype(np.float32)

@@ -44,9 +44,8 @@ class LovedCategoryScorer(Scorer):
         if not len(data.categories.names):
             return None
         # It learns from the ratings' values, which events would blur.
-        sample = (
-            data.sampled(chosen_ratings(data.ratings)) if data.ratings and data.event_count else data.sample
-        )
+        ratings = data.ratings if data.event_count else None
+        sample = data.sampled(chosen_ratings(ratings)) if ratings else data.sample
         model, covered = fit_affinities(sample, data.onboarded)
         return cls(model, Vocabulary(data.categories.names.at(covered)), data.ratings is not None)
 
@@ -61,24 +60,20 @@ class LovedCategoryScorer(Scorer):
         count, total, chosen_count = np.array([[len(residuals)], [residuals.sum()], [chosen.sum()]])
         seen = Statistics(count, total, inside.sum(axis=0), residuals @ inside, chosen_count, chosen @ inside)
         unknown, picked, unpicked = map(query.items_of, (DONT_KNOW, PICK, NO_PICK))
-        of_knowing = model.response_log_ratios(
-            history.items[history.asked], unknown, model.item_shares, EXPOSURE
-        )
+        answered = history.items[history.asked]
+        of_knowing = model.response_log_ratios(answered, unknown, model.item_shares, EXPOSURE)
         of_picking = model.response_log_ratios(picked, unpicked, model.like_shares, self._lifts)
         return AffinityPosterior(model, prior, seen, of_knowing + of_picking)
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
-        lifts = [
-            self.model.membership(own) @ each.shared(self.posterior).lifts
-            for each, own in zip(query, items, strict=True)
-        ]
+        inside = self.model.membership
+        lifts = query.for_each(items, lambda each, own: inside(own) @ each.shared(self.posterior).lifts)
         return [np.log1p(lifts)]
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         items, inside = self._well_known
-        scores = [
-            self.model.like_shares[items] * (inside @ each.shared(self.posterior).lifts) for each in query
-        ]
+        lifts = (inside @ each.shared(self.posterior).lifts for each in query)
+        scores = (self.model.like_shares[items] * each for each in lifts)
         return np.array([best_eligible(items, each, eligible, SHORTLIST) for each in scores])
 
     def loved(self, query: Query) -> list[str]:

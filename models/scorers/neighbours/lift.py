@@ -14,10 +14,8 @@ from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.neighbours.pairs import Neighbours
 from models.scorers.neighbours.scorer import neighbours_of
 
-_BESTSELLERS, _CROWDED = (
-    50,
-    0.05,
-)  # the share of all people who have one, at which focus has half its strength
+_BESTSELLERS, _CROWDED = 50, 0.05  # where such a share of people has each, focus has half its strength
+_PROPOSED = SHORTLIST // 2
 _FOCUS_ITEMS = 1.3  # so many further items halve it
 
 
@@ -47,11 +45,8 @@ class LiftScorer(Scorer):
     def features(self, query: Query, items: Ints) -> list[Floats]:
         (correlation, excess), sizes = self.sums(query.summary, items), np.maximum(query.sizes, 1)
         lift = np.log1p(np.maximum(excess * self._odds[items] / sizes, 0))
-        return [
-            correlation / np.sqrt(sizes),
-            lift,
-            self._crowding * lift / (1 + ((sizes - 1) / _FOCUS_ITEMS) ** 2),
-        ]
+        focus = self._crowding * lift / (1 + ((sizes - 1) / _FOCUS_ITEMS) ** 2)
+        return [correlation / np.sqrt(sizes), lift, focus]
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
         weights = np.column_stack([summary.weights, summary.weights * self._odds[summary.items]])
@@ -59,9 +54,7 @@ class LiftScorer(Scorer):
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        return self.table.by_correlation.best_sums(
-            own.sets(own.weights), eligible, SHORTLIST // 2, cubed=True
-        )
+        return self.table.by_correlation.best_sums(own.sets(own.weights), eligible, _PROPOSED, cubed=True)
 
     @cached_property
     def _odds(self) -> Floats:

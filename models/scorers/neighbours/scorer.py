@@ -52,9 +52,8 @@ class NeighbourScorer(Scorer):
     def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats]:
         places = np.flatnonzero(rows < self.item_count)
         own, ones = rows[places].astype(np.int32), np.ones((len(places), 1), np.float32)
-        found = self.table.by_correlation.sums_at(
-            Table(np.arange(len(own) + 1), own, ones), np.tile(own, (len(own), 1))
-        )
+        singly = Table(np.arange(len(own) + 1), own, ones)
+        found = self.table.by_correlation.sums_at(singly, np.tile(own, (len(own), 1)))
         return places, between(found[0], 0.35, 0.65)
 
 

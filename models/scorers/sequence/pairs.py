@@ -51,9 +51,8 @@ def near_items(data: Dataset) -> Table:
 def _histories(log: Interactions, kinds: Worths, scale: Scale | None) -> Histories:
     worths, distinct = kinds.weigh(log, scale).worths, np.bincount(log.users[log.is_latest])
     fresh = worths * (_STALE + np.exp(-log.ages / _FRESH_SHARE))
-    weights = (
-        each.astype(np.float32) for each in (worths, fresh, worths * (distinct[log.users] + 1) ** -0.5)
-    )
+    shared = worths * (distinct[log.users] + 1) ** -0.5
+    weights = (each.astype(np.float32) for each in (worths, fresh, shared))
     return Histories(log.starts, log.items, np.ones(len(log), np.bool_), (log.times, *weights))
 
 
@@ -73,11 +72,8 @@ def _of_block(people: Ints, in_log: Floats, histories: Histories, rows: slice) -
         return Table.in_blocks(rows.stop - rows.start, find)
 
     after = np.concatenate([np.zeros(_STEPS + 1), 1 / np.arange(1, _STEPS + 1)])
-    return Pairs(
-        table(after, fresh, FAR_APART),
-        table(after[::-1], fresh, FAR_APART),
-        table(np.ones(2 * _WINDOW + 1), shared, 1.0),
-    )
+    follows, precedes = (table(each, fresh, FAR_APART) for each in (after, after[::-1]))
+    return Pairs(follows, precedes, table(np.ones(2 * _WINDOW + 1), shared, 1.0))
 
 
 @kernel
@@ -107,9 +103,8 @@ def _pairs(
                 if item == row or weight <= 0:
                     continue
                 if far_apart < 1:
-                    weight *= far_apart + (1 - far_apart) * math.exp(
-                        -abs(times[target] - times[source]) / DAY
-                    )
+                    days = abs(times[target] - times[source]) / DAY
+                    weight *= far_apart + (1 - far_apart) * math.exp(-days)
                 if sums[item] == 0:
                     met[met_count], owners[item] = item, -1
                     met_count += 1

@@ -15,6 +15,7 @@ from models.data.summary import CONTEXT, OWN
 from models.scorers.base import SHORTLIST, Feature, Scorer
 
 _PSEUDO_USERS = 10.0
+_FAVOURED = ("seen", "count", "recent")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +42,7 @@ class RepeatScorer(Scorer):
     """All features are 0 for an item that is not in the history."""
 
     name = "repeats"
-    provides = tuple(
-        Feature(f"own_{name}", float(name in ("seen", "count", "recent"))) for name in (*OWN, "item_returns")
-    )
+    provides = tuple(Feature(f"own_{name}", float(name in _FAVOURED)) for name in (*OWN, "item_returns"))
     turns = 6
 
     item_returns: Floats  # the log of how much more than usual an item's people come back to it

@@ -1,4 +1,4 @@
-"""Order and co-occurrence: item-to-item tables from the log, each read under the three spans of the history."""
+"""Order and co-occurrence: item-to-item tables from the log, each read over three spans of the history."""
 
 from dataclasses import dataclass
 from typing import Self
