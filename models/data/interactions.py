@@ -27,7 +27,7 @@ _BOT_TIMES_USUAL = 100
 def person_keys(ids: Iterable[str]) -> Floats:
     """A number from 0 to 1 for each id. It never changes, so every training holds out the same people."""
     digests = b"".join(hashlib.blake2b(each.encode(), digest_size=8).digest() for each in ids)
-    return (np.frombuffer(digests, "<u8") >> 11).astype(np.float64) / 2**53
+    return np.asarray((np.frombuffer(digests, "<u8") >> 11) / 2**53, np.float64)
 
 
 def bot_threshold(usual: float | None) -> float:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from models.data.activity import Activity, Descriptions, Rows
-from models.data.interactions import EventLog
-from models.data.profile import DAY, Event
-from models.data.profile import Profile
+from models.data.dataset import Dataset, Descriptions
+from models.data.interactions import EVENT, Interactions, Rows, person_keys
+from models.data.profile import DAY, Event, Profile
 from models.data.vocabulary import Vocabulary
 
 AISLES, LENGTH = "abcdefgh", 40
@@ -30,26 +29,27 @@ def walks(users=1_500, seed=0):
 
 
 def columns(rows, items=None):
+    """The rows as numbers, the users' keys, and the vocabularies of items and types."""
     users, item_ids, types, times, values = zip(*rows, strict=True)
-    names = items or Vocabulary(set(item_ids)), Vocabulary(set(types))
+    names, (ids, numbers) = (
+        (items or Vocabulary(set(item_ids)), Vocabulary(set(types))),
+        np.unique_inverse(users),
+    )
     found = Rows(
-        np.unique(users, return_inverse=True)[1],
+        numbers,
         names[0].positions(item_ids),
+        np.full(len(rows), EVENT),
         names[1].positions(types),
         np.array(times),
-        np.array(values, np.float32),
+        np.array(values, np.float64),
     )
-    return found, names
+    return found, person_keys(ids.tolist()), names
 
 
-def log_of(rows):
-    found, names = columns(rows)
-    return EventLog.of(found.users, found[1:], names, NOW)
-
-
-def activity_of(rows, titles=None):
-    found, names = columns(rows)
-    return Activity.of(found, Rows.none(), names, None, Descriptions(titles or {}, {}), NOW)
+def dataset_of(rows, titles=None, categories=None):
+    found, keys, (items, types) = columns(rows)
+    described = Descriptions(items, titles or {}, categories or {})
+    return Dataset.of_log(Interactions.of(found, keys, NOW), described, types)
 
 
 def random_rows(seed, users=12, items=15):
