@@ -84,7 +84,7 @@ def recommender(tmp_path_factory):
     with closing(Database(f"sqlite:///{tmp_path_factory.mktemp('model') / 'ratings.db'}")) as database:
         database.migrate()
         store_ratings(database, invented_ratings())
-        return train_model(database, TrainingOptions(), lambda progress: None)
+        return train_model(database, TrainingOptions(), lambda progress: None).version
 
 
 @pytest.fixture

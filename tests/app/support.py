@@ -17,8 +17,9 @@ from app.catalog.search import search_columns
 from app.catalog.tables import items
 from app.core.state import lock_state, update_state
 from app.ratings.tables import ratings
+from app.training.dataset import assemble, read_range
+from app.training.interactions import Wanted
 from app.training.loading import EVERYONE
-from app.training.ranges import assemble, read_range
 from models.compute.shards import LocalShards
 
 ADMIN_KEY = "admin-key-for-tests-0123456789abcdef"
@@ -144,7 +145,12 @@ def running_server(*args, database_url, env=KEYS):
         yield client
 
 
+def load_dataset(database):
+    """All that training reads."""
+    return assemble(database, LocalShards([read_range(database, 0, EVERYONE, Wanted.of(database))]))
+
+
 def load_ratings(database):
     """All of them, as training reads them."""
-    ratings, _ = assemble(database, LocalShards([read_range(database, 0, EVERYONE, None)]))
+    ratings = load_dataset(database).ratings
     return ratings.collect(np.ones(ratings.user_count, np.bool_))
