@@ -1,5 +1,6 @@
 """The flags of `foretaste evaluate`. The baselines are imported only when one of its commands runs."""
 
+import json
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,8 @@ import typer
 from typer import Option
 
 from app.cli import importing
-from models.data.options import LARGEST_SEED, TrainingOptions
+from app.cli.terminal import progress_bars, say
+from models.data.options import LARGEST_SEED, ModelName, TrainingOptions
 
 evaluate_cli = typer.Typer(
     help="Measure models and questions on users they never saw.", rich_markup_mode=None
@@ -33,6 +35,30 @@ ScaleText = Annotated[str | None, Option(metavar="MIN:MAX:STEP", help="The file'
 Json = Annotated[bool, Option("--json", help="Print only a list of flat rows, unrounded.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves, as .png, .svg or .pdf.")]
 WriteSplit = Annotated[Path | None, Option(metavar="FOLDER", help="Write train.csv and test.csv there.")]
+
+
+@evaluate_cli.command("lists")
+def served_lists(
+    model: Annotated[
+        ModelName | None, Option(help="By default the active version's model and sizes, or else dm.")
+    ] = None,
+    seed: Annotated[
+        int | None,
+        Option(min=0, max=LARGEST_SEED, metavar="N", help="By default the active version's, or else 0."),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print only one object, unrounded.")] = False,
+) -> None:
+    """Each kind of list on the stored data, and the quality gate's verdict. Stores nothing."""
+    from app.cli import startup
+    from app.evaluation import lists
+
+    with startup.open_database(startup.load_settings()) as database, progress_bars() as report:
+        found = lists.rehearse(database, model, seed, partial(report, "Training"))
+    if as_json:
+        print(json.dumps(lists.as_json(found), allow_nan=False, indent=1), flush=True)
+        return
+    for line in lists.describe(found):
+        say(line)
 
 
 @evaluate_cli.command("given-n")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from app.evaluation.layout import aligned
 from models.evaluation.intervals import Row
 from models.evaluation.scoring import ERRORS, LEVELS
 
@@ -15,7 +16,7 @@ def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
     order = ("model", "questions", "strategy") if series == "strategy" else ("given", "model")
     keys, counts, times = ([name for name in names if name in rows[0]] for names in (order, _COUNTS, _TIMES))
     yield "Figures, ± half the width of their 95% intervals:"
-    yield from _aligned(
+    yield from aligned(
         [*keys, *counts, *metrics, *times],
         [
             [str(row[key]) for key in (*keys, *counts)]
@@ -29,7 +30,7 @@ def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
         compared = [metric for metric in metrics if metric in _COMPARED]
         yield ""
         yield "Differences on the same users, with paired 95% intervals (* leaves out 0):"
-        yield from _aligned(
+        yield from aligned(
             [*keys, "versus", *compared],
             [
                 [str(row[key]) for key in (*keys, "versus")]
@@ -40,7 +41,7 @@ def describe(rows: Sequence[Row], metrics: Sequence[str]) -> Iterator[str]:
     if calibrated := with_calibration(rows):
         yield ""
         yield "Calibration errors, and the ratings inside central intervals (what the model expected):"
-        yield from _aligned(
+        yield from aligned(
             [*keys, *ERRORS, *(f"{level}% interval" for level in LEVELS)],
             [
                 [str(row[key]) for key in keys]
@@ -97,9 +98,3 @@ def _difference(row: Row, metric: str) -> str:
         return f"{row[name]:+.3f}"
     low, high = ends
     return f"{row[name]:+.3f} [{low:+.3f}, {high:+.3f}]{'' if low <= 0 <= high else '*'}"
-
-
-def _aligned(header: list[str], body: list[list[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
-    for line in (header, *body):
-        yield "  ".join(map(str.ljust, line, widths)).rstrip()

@@ -13,9 +13,9 @@ LIST_NAMES: dict[ListKind, str] = {
     "ratings": "lists for a few ratings",
     "picks": "lists for picked covers",
     "one_view": "lists for one view",
+    "similar": "similar items",
     "several_views": "lists for several views",
     "next": "lists of what comes next",
-    "similar": "similar items",
 }
 _SLACK = 0.01  # a difference this small is never worth keeping a stale model for
 _LIST_SLACK, _STANDARD_ERRORS = 0.02, 2.5  # wide enough that six comparisons a day seldom fail by chance
@@ -23,8 +23,8 @@ _LIST_SLACK, _STANDARD_ERRORS = 0.02, 2.5  # wide enough that six comparisons a 
 _RMSE_SPREAD, _PAIRED_RMSE_SPREAD = 0.4, 0.15
 _NDCG_SPREAD = 0.75  # as a share of √(m (1 − m)), the largest deviation of a 0-to-1 score with mean m
 _FEWEST_COMPARED = 5
-# The others follow one item, and so may lose to the bestsellers among people who have read everything.
-_BEAT_POPULAR: tuple[ListKind, ...] = ("ratings", "picks", "several_views", "next")
+# These may lose to the bestsellers among people who have read everything.
+FOLLOW_ONE_ITEM: tuple[ListKind, ...] = ("one_view", "similar")
 
 
 def passes_gate(new: Record, active: Record, lists: Mapping[ListKind, Difference] | None) -> tuple[bool, str]:
@@ -54,12 +54,16 @@ def passes_gate(new: Record, active: Record, lists: Mapping[ListKind, Difference
     return True, f"On held-out users, it is not clearly worse than {references}."
 
 
+def is_clearly_worse(difference: Difference) -> bool:
+    users, found, active, error = difference
+    return users >= _FEWEST_COMPARED and active - found > _LIST_SLACK * active + _STANDARD_ERRORS * error
+
+
 def _side_by_side(lists: Mapping[ListKind, Difference]) -> Iterator[str]:
-    for kind, (users, found, active, error) in lists.items():
-        if users >= _FEWEST_COMPARED and active - found > _LIST_SLACK * active + _STANDARD_ERRORS * error:
-            yield (
-                _fault(_ndcg_of(kind), found, "the active version", active) + f" for the same {users:,} users"
-            )
+    for kind, own in lists.items():
+        if is_clearly_worse(own):
+            fault = _fault(_ndcg_of(kind), own.ndcg, "the active version", own.other_ndcg)
+            yield f"{fault} for the same {own.users:,} users"
 
 
 def _by_stored_figures(own: Metrics, old: Metrics) -> Iterator[str]:
@@ -89,8 +93,8 @@ def _against_baselines(own: Metrics) -> Iterator[str]:
     ):
         yield _fault("RMSE", own["rmse"], "the bias baseline", own["bias_rmse"])
     for kind, found in own.get("lists", {}).items():
-        baselines = {"the popular list": found["popular_ndcg"]} if kind in _BEAT_POPULAR else {}
-        baselines |= {"the own history": own["own_history_ndcg"]} if kind == "next" else {}
+        baselines = {"the popular list": found["popular_ndcg"]} if kind not in FOLLOW_ONE_ITEM else {}
+        baselines |= {"their own history": own["own_history_ndcg"]} if kind == "next" else {}
         for name, baseline in baselines.items():
             if baseline - found["ndcg"] > _ndcg_margin(baseline, found["users"]):
                 yield _fault(_ndcg_of(kind), found["ndcg"], name, baseline)

@@ -48,27 +48,30 @@ class ComparedModel(BaseModel):
 class ListMetrics(BaseModel):
     users: int = Field(description="How many held-out users it was measured on.")
     ndcg: float = Field(description="nDCG@10, for the items that they went on to choose.")
-    popular_ndcg: float = Field(description="The same for a list of the most popular items.")
+    popular_ndcg: float = Field(
+        description="The same for a list of the most popular items. `one_view` and `similar` follow one "
+        "item, and so may score below it."
+    )
 
 
 class ModelMetrics(BaseModel):
     """On held-out users' ratings, and on what came after a cut in time. Absent if not measured."""
 
     lists: dict[ListKind, ListMetrics] | None = _if_measured(
-        "For each kind of request, by the code that serves it."
+        "For each kind of request that could be measured, by the code that serves it. Older versions lack it."
     )
     training_log_loss: float | None = _if_measured("Per rating, at the last iteration.")
-    held_out_users: int | None = _if_measured("How many users the others were measured on.")
+    held_out_users: int | None = _if_measured("How many users the errors of predictions were measured on.")
     rmse: float | None = _if_measured("The error of a prediction's `rating`.")
     bias_rmse: float | None = _if_measured("The same for the mean plus an item's and a user's offset.")
     mae: float | None = _if_measured("The error of a prediction's `median`.")
     log_loss: float | None = _if_measured("The loss of a prediction's `probabilities`.")
     ndcg: float | None = _if_measured("nDCG@10 of recommendations, for liked items.")
-    most_liked_ndcg: float | None = _if_measured("The same for a list of the most-liked items.")
+    most_liked_ndcg: float | None = _if_measured("The same for a list of the most popular items.")
     next_users: int | None = _if_measured("On how many users' next items the following were measured.")
     next_ndcg: float | None = _if_measured("nDCG@10 of recommendations for the next items, repeats included.")
     next_hit_rate: float | None = _if_measured("How often the first ten had one of them.")
-    recent_popularity_ndcg: float | None = _if_measured("The same for a list of the lately popular items.")
+    recent_popularity_ndcg: float | None = _if_measured("The same for a list of the most popular items.")
     recent_popularity_hit_rate: float | None = _if_measured("Its hit rate.")
     own_history_ndcg: float | None = _if_measured("The same for a list of the user's own items.")
     own_history_hit_rate: float | None = _if_measured("Its hit rate.")
@@ -98,7 +101,7 @@ class ModelReply(BaseModel):
     events: int = Field(default=0, description="Those that show interest, at most 1,000 of each user.")
     event_types: list[LearnedType] = Field(default=[], description="The commonest first.")
     ranker: RankerKind | None = Field(
-        default=None, description="How much of it was learned. An older version may have none."
+        default=None, description="How much of the ranking was learned. An older version may have none."
     )
     size: int = Field(description="In bytes, as stored.")
     created_at: datetime
