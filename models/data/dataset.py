@@ -125,7 +125,7 @@ class Dataset(Sharing):
         if not self.event_count:
             assert self.ratings is not None
             return chosen_ratings(self.ratings)
-        pieces = self.ranges.map(_feedback, self.items, self.categories, self.passer_weights)
+        pieces = self.ranges.map(_feedback, self.items, self.categories)
         return chosen_ratings(ShardedRatings(pieces, self.items, _INTEREST, self.categories))
 
     @cached_property
@@ -156,12 +156,12 @@ class Dataset(Sharing):
     def user_count(self) -> int:
         return self.ranges.total(_user_count)
 
-    @cached_property
-    def passer_weights(self) -> Floats:
-        """For each item, the weight of those who have one event and nothing else, as a crawler's ids do."""
+    def without_passers(self) -> Self:
+        """Without most of those who have one event and nothing else, as a crawler's ids do."""
         passers = self.ranges.total(_passers, len(self.items))
-        weights: Floats = (_FULL_PASSERS / np.maximum(passers, 1)).clip(1 / PASSERS_PER_PERSON, 1)
-        return weights if passers.sum() < self.user_count else np.ones(len(weights))
+        kept = (_FULL_PASSERS / np.maximum(passers, 1)).clip(1 / PASSERS_PER_PERSON, 1)
+        is_needless = kept.min() == 1 or passers.sum() == self.user_count
+        return self if is_needless else replace(self, ranges=self.ranges.map(_without_passers, kept))
 
     def without(self, low: float, high: float, age: float) -> Self:
         """For a trial: without the people in a range of keys, and without the log's newest rows."""
@@ -209,11 +209,16 @@ def _passers(people: People, item_count: int) -> Ints:
     return np.bincount(people.log.items[_is_passer(people)], minlength=item_count)
 
 
-def _feedback(people: People, items: Vocabulary, categories: Categories, passer_weights: Floats) -> Ratings:
+def _without_passers(people: People, kept: Floats) -> People:
+    log = people.log
+    is_kept = ~_is_passer(people) | ((log.keys * 2**20 % 1)[log.users] < kept[log.items])
+    return people._replace(log=log.only(is_kept).by_itself())
+
+
+def _feedback(people: People, items: Vocabulary, categories: Categories) -> Ratings:
     """A rating of an item takes the place of events on it."""
     ratings, log = people.ratings, people.log
-    is_dropped = _is_passer(people) & ((log.keys * 2**20 % 1)[log.users] >= passer_weights[log.items])
-    events = (log.kinds == EVENT) & log.is_latest & ~is_dropped
+    events = (log.kinds == EVENT) & log.is_latest
     users = np.unique(np.concatenate([people.rater_keys, log.keys]), return_inverse=True)[1]
     raters, others = np.split(users, [len(people.rater_keys)])
     users, chosen = others[log.users[events]], log.items[events]

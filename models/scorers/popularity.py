@@ -72,11 +72,10 @@ class RecencyScorer(Scorer):
 
 def faded_people(data: Dataset) -> Floats:
     """[span, item]"""
-    return data.log.pieces.total(_faded, data.worths, data.scale, data.passer_weights)
+    return data.log.pieces.total(_faded, data.worths, data.scale, len(data.items))
 
 
-def _faded(log: Interactions, worths: Worths, scale: Scale | None, passer_weights: Floats) -> Floats:
-    is_passer = np.diff(log.starts)[log.users] == 1
-    weights = worths.weigh(log, scale).worths * np.where(is_passer, passer_weights[log.items], 1)
+def _faded(log: Interactions, worths: Worths, scale: Scale | None, item_count: int) -> Floats:
+    weights = worths.weigh(log, scale).worths
     items, ages, own = (each[log.is_latest] for each in (log.items, log.ages, weights))
-    return np.array([np.bincount(items, own * np.exp(-ages / span), len(passer_weights)) for span in SPANS])
+    return np.array([np.bincount(items, own * np.exp(-ages / span), item_count) for span in SPANS])

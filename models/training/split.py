@@ -13,7 +13,7 @@ from models.data.interactions import NO_TIME, RATING, Interactions
 NEWEST_SHARE = 0.1  # of the log; each further trial is cut so much earlier
 FEWEST_PEOPLE, LEAST_RATINGS = 30, 4
 _MOST_SHARE, _MOST_TRIALS = 0.2, 4
-_WANTED_RATERS, _HELD_OUT_TARGETS, _WANTED_TARGETS = 1_000, 3_000, 25_000
+_WANTED_RATERS, _HELD_OUT_TARGETS, _WANTED_TARGETS = 1_000, 3_000, 40_000
 _MOST_ROWS_IN_TRIALS = 1_200_000
 _GIVEN, _MOST_HIDDEN = (5, 1, 10, 2, 5, 20, 1, 10, 3), 1_000
 

@@ -51,7 +51,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
     progress(0)
     record = Record(model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[])
     with one_blas_thread():
-        data = replace(data, recipe=[(options, 1.0)])
+        whole, data = data, replace(data.without_passers(), recipe=[(options, 1.0)])
         if options.model == "auto" and (ratings := data.ratings) is not None:
             recipe, record["compared"] = auto.choose(ratings, options, part_of(progress, 0, 0.5))
             data, progress = replace(data, recipe=recipe), part_of(progress, 0.5, 1)
@@ -62,7 +62,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
     if trial is not None:
         ranker = replace(trial.ranker, scorers=version.ranker.scorers, embeddings=version.ranker.embeddings)
         version = replace(version, ranker=ranker)
-    record |= of_ratings | _counts(data) | _learned(version.ranker, RATINGS if data.ratings else EVENTS)
+    record |= of_ratings | _counts(whole, data.worths) | _learned(version.ranker, RATINGS if data.ratings else EVENTS)
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     return Trained(version if data.ratings is None else with_shares(version, data.ratings), trial, cases)
 
@@ -143,11 +143,11 @@ def _learned(ranker: Ranker, source: int) -> Record:
     return Record(blend=weights, ranker=kind)
 
 
-def _counts(data: Dataset) -> Record:
+def _counts(data: Dataset, worths: Worths) -> Record:
     record = Record(users=data.user_count, items=len(data.items), ratings=len(data.ratings or ()))
     if not data.event_count:
         return record
-    counts, sums = (each.tolist() for each in data.log.pieces.total(_type_sums, data.worths, data.scale))
+    counts, sums = (each.tolist() for each in data.log.pieces.total(_type_sums, worths, data.scale))
     found = zip(data.worths.type_names.ids, counts, sums, strict=True)
     types = [TypeWorth(type=name, events=count, worth=total / count) for name, count, total in found if count]
     return record | Record(events=data.event_count, event_types=sorted(types, key=lambda own: -own["events"]))
