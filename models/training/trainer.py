@@ -62,7 +62,11 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
     if trial is not None:
         ranker = replace(trial.ranker, scorers=version.ranker.scorers, embeddings=version.ranker.embeddings)
         version = replace(version, ranker=ranker)
-    record |= of_ratings | _counts(whole, data.worths) | _learned(version.ranker, RATINGS if data.ratings else EVENTS)
+    record |= (
+        of_ratings
+        | _counts(whole, data.worths)
+        | _learned(version.ranker, RATINGS if data.ratings else EVENTS)
+    )
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     return Trained(version if data.ratings is None else with_shares(version, data.ratings), trial, cases)
 
@@ -138,7 +142,7 @@ def _with_worths(data: Dataset, split: Split) -> Dataset:
 def _learned(ranker: Ranker, source: int) -> Record:
     own = [each for each in ranker.features if not each.is_fixed]
     weights = {each.name: ranker.weights.get(each.name, prior(each))[source] for each in own}
-    has_moved = not np.allclose(ranker.table.T, [prior(each) for each in ranker.features])
+    has_moved = not np.isclose(ranker.table.T, [*map(prior, ranker.features)])[:, [RATINGS, EVENTS]].all()
     kind: RankerKind = "hidden-layer" if ranker.network else "linear" if has_moved else "fixed"
     return Record(blend=weights, ranker=kind)
 
