@@ -825,7 +825,7 @@ export interface paths {
          * @description Every process serves it within two seconds, or longer with hundreds of thousands of items to load.
          *
          *     A damaged version is refused with 409 `damaged_model`. Activating a version older than the active one
-         *     pauses the schedule.
+         *     pauses the schedule until `POST /v1/admin/schedule/resume`.
          */
         post: operations["activate_model"];
         delete?: never;
@@ -1071,6 +1071,85 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** ActivatedModel */
+        ActivatedModel: {
+            /** Version */
+            version: number;
+            /** Active */
+            active: boolean;
+            /** Model */
+            model: string;
+            /** Seed */
+            seed: number;
+            /**
+             * Sizes
+             * @description Those that were asked for.
+             * @default {}
+             */
+            sizes: {
+                [key: string]: number;
+            };
+            /** Settings */
+            settings: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            metrics: components["schemas"]["ModelMetrics"];
+            /**
+             * Compared
+             * @description What `auto` tried, best first. It kept the first.
+             * @default []
+             */
+            compared: components["schemas"]["ComparedModel"][];
+            /**
+             * Blend
+             * @description The weights in a recommendation's score.
+             * @default {}
+             */
+            blend: {
+                [key: string]: number;
+            };
+            /**
+             * Users
+             * @description How many users it was trained on.
+             */
+            users: number;
+            /** Items */
+            items: number;
+            /** Ratings */
+            ratings: number;
+            /**
+             * Events
+             * @description Those that show interest, at most 1,000 of each user.
+             * @default 0
+             */
+            events: number;
+            /**
+             * Event Types
+             * @description The commonest first.
+             * @default []
+             */
+            event_types: components["schemas"]["LearnedType"][];
+            /**
+             * Ranker
+             * @description How much of the ranking was learned. An older version may have none.
+             */
+            ranker?: ("fixed" | "linear" | "hidden-layer") | null;
+            /**
+             * Size
+             * @description In bytes, as stored.
+             */
+            size: number;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Warnings
+             * @description If the schedule is paused, why, and how to resume it.
+             */
+            warnings: string[];
+        };
         /** ActiveModel */
         ActiveModel: {
             /** Version */
@@ -1131,7 +1210,7 @@ export interface components {
             event_types: components["schemas"]["LearnedType"][];
             /**
              * Ranker
-             * @description Of the next item; null if it has none.
+             * @description How much of the ranking was learned. An older version may have none.
              */
             ranker?: ("fixed" | "linear" | "hidden-layer") | null;
             /**
@@ -2147,6 +2226,24 @@ export interface components {
                 [key: string]: boolean | number | string | string[];
             };
         };
+        /** ListMetrics */
+        ListMetrics: {
+            /**
+             * Users
+             * @description How many held-out users it was measured on.
+             */
+            users: number;
+            /**
+             * Ndcg
+             * @description nDCG@10, for the items that they went on to choose.
+             */
+            ndcg: number;
+            /**
+             * Popular Ndcg
+             * @description The same for a list of the most popular items. `one_view` and `similar` follow one item, and so may score below it.
+             */
+            popular_ndcg: number;
+        };
         /**
          * ListRequest
          * @description Filters narrow the placement's. A visitor's token stands for `user`.
@@ -2345,7 +2442,7 @@ export interface components {
             event_types: components["schemas"]["LearnedType"][];
             /**
              * Ranker
-             * @description Of the next item; null if it has none.
+             * @description How much of the ranking was learned. An older version may have none.
              */
             ranker?: ("fixed" | "linear" | "hidden-layer") | null;
             /**
@@ -2382,13 +2479,20 @@ export interface components {
          */
         ModelMetrics: {
             /**
+             * Lists
+             * @description For each kind of request that could be measured, by the code that serves it. Older versions lack it.
+             */
+            lists?: {
+                [key: string]: components["schemas"]["ListMetrics"];
+            } | null;
+            /**
              * Training Log Loss
              * @description Per rating, at the last iteration.
              */
             training_log_loss?: number | null;
             /**
              * Held Out Users
-             * @description How many users the others were measured on.
+             * @description How many users the errors of predictions were measured on.
              */
             held_out_users?: number | null;
             /**
@@ -2418,7 +2522,7 @@ export interface components {
             ndcg?: number | null;
             /**
              * Most Liked Ndcg
-             * @description The same for a list of the most-liked items.
+             * @description The same for a list of the most popular items.
              */
             most_liked_ndcg?: number | null;
             /**
@@ -2438,7 +2542,7 @@ export interface components {
             next_hit_rate?: number | null;
             /**
              * Recent Popularity Ndcg
-             * @description The same for a list of the lately popular items.
+             * @description The same for a list of the most popular items.
              */
             recent_popularity_ndcg?: number | null;
             /**
@@ -2517,7 +2621,7 @@ export interface components {
             event_types: components["schemas"]["LearnedType"][];
             /**
              * Ranker
-             * @description Of the next item; null if it has none.
+             * @description How much of the ranking was learned. An older version may have none.
              */
             ranker?: ("fixed" | "linear" | "hidden-layer") | null;
             /**
@@ -3779,17 +3883,25 @@ export interface components {
         ScheduleReply: {
             /**
              * Status
-             * @description `off`: no worker has `FORETASTE_RETRAIN_EVERY`. `training`: a retrain is under way. `idle`: see `idle_reason`. `waiting`: there is new data, and `next_at` is ahead. `due`: it has come.
+             * @description `off`: no worker is running, or all have `FORETASTE_RETRAIN_EVERY=off`. `training`: a retrain is under way. `idle`: see `idle_reason`. `waiting`: there is new data, and `next_at` is ahead. `due`: it has come.
              * @enum {string}
              */
             status: "off" | "paused" | "training" | "idle" | "waiting" | "due";
             /**
              * Idle Reason
-             * @description Null unless `idle`. `up_to_date`: the active version was trained on the present data. `declined`: it was not, but the model of that data was refused or rolled back.
+             * @description Null unless `idle`. `up_to_date`: the active version was trained on the present data. `declined`: it was not, but the model of that data was refused, rolled back or left inactive. `too_little_data`: a first model waits for 1,000 ratings and events.
              */
-            idle_reason: ("no_ratings" | "up_to_date" | "declined") | null;
-            /** Every Seconds */
+            idle_reason: ("no_ratings" | "too_little_data" | "up_to_date" | "declined") | null;
+            /**
+             * Every Seconds
+             * @description The shortest of the running workers' intervals.
+             */
             every_seconds: number | null;
+            /**
+             * Workers
+             * @description How many are running. Their settings count, and not the server's.
+             */
+            workers: number;
             /**
              * Paused
              * @description This can be true while the schedule is `off`.
@@ -6980,7 +7092,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ModelReply"];
+                    "application/json": components["schemas"]["ActivatedModel"];
                 };
             };
             /** @description Not available now; `code` says why */

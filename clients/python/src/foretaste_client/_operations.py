@@ -699,13 +699,13 @@ class Operations(Transport):
             self._send("GET", f"/v1/admin/models/{segment(version)}", repeatable=True, timeout=timeout),
         )
 
-    def activate_model(self, version: int, *, timeout: float | None = None) -> types.ModelReply:
+    def activate_model(self, version: int, *, timeout: float | None = None) -> types.ActivatedModel:
         """Activate a version, or roll back.
 
         `POST /v1/admin/models/{version}/activate`
         """
         return cast(
-            "types.ModelReply",
+            "types.ActivatedModel",
             self._send(
                 "POST", f"/v1/admin/models/{segment(version)}/activate", repeatable=True, timeout=timeout
             ),

@@ -507,6 +507,21 @@ class ListEntry(TypedDict):
     """
 
 
+class ListMetrics(TypedDict):
+    users: int
+    """
+    How many held-out users it was measured on.
+    """
+    ndcg: float
+    """
+    nDCG@10, for the items that they went on to choose.
+    """
+    popular_ndcg: float
+    """
+    The same for a list of the most popular items. `one_view` and `similar` follow one item, and so may score below it.
+    """
+
+
 class ListedItem(TypedDict):
     item: str
     title: str | None
@@ -541,13 +556,19 @@ MergeRequest = TypedDict(
 
 
 class ModelMetrics(TypedDict):
+    lists: NotRequired[
+        dict[Literal["ratings", "picks", "one_view", "several_views", "next", "similar"], ListMetrics] | None
+    ]
+    """
+    For each kind of request that could be measured, by the code that serves it. Older versions lack it.
+    """
     training_log_loss: NotRequired[float | None]
     """
     Per rating, at the last iteration.
     """
     held_out_users: NotRequired[int | None]
     """
-    How many users the others were measured on.
+    How many users the errors of predictions were measured on.
     """
     rmse: NotRequired[float | None]
     """
@@ -571,7 +592,7 @@ class ModelMetrics(TypedDict):
     """
     most_liked_ndcg: NotRequired[float | None]
     """
-    The same for a list of the most-liked items.
+    The same for a list of the most popular items.
     """
     next_users: NotRequired[int | None]
     """
@@ -587,7 +608,7 @@ class ModelMetrics(TypedDict):
     """
     recent_popularity_ndcg: NotRequired[float | None]
     """
-    The same for a list of the lately popular items.
+    The same for a list of the most popular items.
     """
     recent_popularity_hit_rate: NotRequired[float | None]
     """
@@ -638,7 +659,7 @@ class ModelReply(TypedDict):
     """
     ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
     """
-    Of the next item; null if it has none.
+    How much of the ranking was learned. An older version may have none.
     """
     size: int
     """
@@ -1519,6 +1540,54 @@ class Problem(TypedDict):
     """
 
 
+class ActivatedModel(TypedDict):
+    version: int
+    active: bool
+    model: str
+    seed: int
+    sizes: NotRequired[dict[str, int]]
+    """
+    Those that were asked for.
+    """
+    settings: dict[str, Any]
+    metrics: ModelMetrics
+    compared: NotRequired[list[ComparedModel]]
+    """
+    What `auto` tried, best first. It kept the first.
+    """
+    blend: NotRequired[dict[str, float]]
+    """
+    The weights in a recommendation's score.
+    """
+    users: int
+    """
+    How many users it was trained on.
+    """
+    items: int
+    ratings: int
+    events: NotRequired[int]
+    """
+    Those that show interest, at most 1,000 of each user.
+    """
+    event_types: NotRequired[list[LearnedType]]
+    """
+    The commonest first.
+    """
+    ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
+    """
+    How much of the ranking was learned. An older version may have none.
+    """
+    size: int
+    """
+    In bytes, as stored.
+    """
+    created_at: str
+    warnings: list[str]
+    """
+    If the schedule is paused, why, and how to resume it.
+    """
+
+
 class ActiveModel(TypedDict):
     version: int
     active: bool
@@ -1554,7 +1623,7 @@ class ActiveModel(TypedDict):
     """
     ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
     """
-    Of the next item; null if it has none.
+    How much of the ranking was learned. An older version may have none.
     """
     size: int
     """
@@ -1757,7 +1826,7 @@ class ModelDetails(TypedDict):
     """
     ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
     """
-    Of the next item; null if it has none.
+    How much of the ranking was learned. An older version may have none.
     """
     size: int
     """
@@ -2380,13 +2449,20 @@ class RetrainUnderWay(TypedDict):
 class ScheduleReply(TypedDict):
     status: Literal["off", "paused", "training", "idle", "waiting", "due"]
     """
-    `off`: no worker has `FORETASTE_RETRAIN_EVERY`. `training`: a retrain is under way. `idle`: see `idle_reason`. `waiting`: there is new data, and `next_at` is ahead. `due`: it has come.
+    `off`: no worker is running, or all have `FORETASTE_RETRAIN_EVERY=off`. `training`: a retrain is under way. `idle`: see `idle_reason`. `waiting`: there is new data, and `next_at` is ahead. `due`: it has come.
     """
-    idle_reason: Literal["no_ratings", "up_to_date", "declined"] | None
+    idle_reason: Literal["no_ratings", "too_little_data", "up_to_date", "declined"] | None
     """
-    Null unless `idle`. `up_to_date`: the active version was trained on the present data. `declined`: it was not, but the model of that data was refused or rolled back.
+    Null unless `idle`. `up_to_date`: the active version was trained on the present data. `declined`: it was not, but the model of that data was refused, rolled back or left inactive. `too_little_data`: a first model waits for 1,000 ratings and events.
     """
     every_seconds: int | None
+    """
+    The shortest of the running workers' intervals.
+    """
+    workers: int
+    """
+    How many are running. Their settings count, and not the server's.
+    """
     paused: bool
     """
     This can be true while the schedule is `off`.
