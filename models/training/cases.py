@@ -90,6 +90,6 @@ def _by_items(
     yield Case("similar", key, Profile(picks={given[-1]: True}), wanted - {given[-1]})
     if len(given) > 1:
         yield Case("several_views", key, Profile(events=views, excluded=given), wanted - {*given})
-    picks = dict.fromkeys(given[-_PICKS:], True)
-    passed = [item for item in well_known if item not in wanted and item not in given][: _SCREEN - len(picks)]
-    yield Case("picks", key, Profile(picks=dict.fromkeys(passed, False) | picks), wanted - {*picks})
+    screen = [*given[-_PICKS:], *(item for item in well_known if item not in given)][:_SCREEN]
+    picks = {item: item in wanted or item in given for item in screen}
+    yield Case("picks", key, Profile(picks=picks, excluded=screen), wanted - {*picks})

@@ -106,13 +106,13 @@ def own_lists(popular: Lister) -> list[Lister]:
 
 
 def _filled(first: Callable[[Profile], Iterable[str]], rest: Lister, case: Case) -> list[str]:
-    known = {*case.profile.known, *case.profile.picks}  # a cover that was passed over is never wanted
+    known = case.profile.known
     items = dict.fromkeys(chain(first(case.profile), rest(case)))
     return [item for item in items if item not in known][:LIST_LENGTH]
 
 
 def _first_of(order: Sequence[str], case: Case) -> Sequence[str]:
-    return order[: LIST_LENGTH + len(case.profile.known) + len(case.profile.picks)]
+    return order[: LIST_LENGTH + len(case.profile.known)]
 
 
 def _best(variants: Sequence[Lister], cases: Sequence[Case]) -> list[float]:

@@ -1,9 +1,9 @@
 """What a version says about itself must not flatter it."""
 
 from models.data.options import TrainingOptions
-from models.data.profile import DAY, Profile
-from models.training.cases import Case
-from models.training.measuring import popular_lists
+from models.data.profile import DAY
+from models.training.cases import held_out_cases
+from models.training.split import Split
 from models.training.trainer import train
 from tests.models.visitors import MINUTE, START, dataset_of, walks
 
@@ -15,9 +15,11 @@ def test_weights_that_were_not_learned_are_called_fixed():
     assert found.version.record["ranker"] == "fixed"
 
 
-def test_the_popular_list_leaves_out_passed_covers_too():
-    data = dataset_of(walks(50))
-    popular = popular_lists(data)[0]
-    first = popular(Case("picks", 0, Profile(), frozenset()))
-    after = popular(Case("picks", 0, Profile(picks=dict.fromkeys(first[:9], False)), frozenset()))
-    assert (after[0], len(after)) == (first[9], 10)
+def test_which_covers_are_shown_does_not_give_away_what_is_wanted():
+    rows = walks(400)
+    rows += [(user, "hit", "view", time + 1, None) for user, _, _, time, _ in rows[::2]]
+    data = dataset_of(rows)
+    cases = [each for each in held_out_cases(data, Split.of(data)) if each.kind == "picks"]
+    assert cases
+    assert not any("hit" in each.wanted for each in cases)
+    assert all(each.profile.known >= each.profile.picks.keys() for each in cases)  # for the baseline too
