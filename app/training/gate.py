@@ -6,6 +6,8 @@ Its lists and the active version's are compared on the same held-out people, for
 import math
 from collections.abc import Iterator, Mapping
 
+from scipy.special import stdtrit
+
 from models.training.measuring import Difference
 from models.version.record import ListKind, Metrics, Record
 
@@ -18,11 +20,12 @@ LIST_NAMES: dict[ListKind, str] = {
     "next": "lists of what comes next",
 }
 _SLACK = 0.01  # a difference this small is never worth keeping a stale model for
-_LIST_SLACK, _STANDARD_ERRORS = 0.02, 2.5  # wide enough that six comparisons a day seldom fail by chance
+_LIST_SLACK, _CONFIDENCE = 0.02, 0.995  # high enough that six comparisons a day seldom fail by chance
 # The per-user standard deviation as a share of the RMSE: unpaired, and paired with a baseline.
 _RMSE_SPREAD, _PAIRED_RMSE_SPREAD = 0.4, 0.15
 _NDCG_SPREAD = 0.75  # as a share of √(m (1 − m)), the largest deviation of a 0-to-1 score with mean m
 _FEWEST_COMPARED = 5
+_FEWEST_FOR_BASELINES = 30  # a baseline is the best of several, which flatters it on fewer users
 # These may lose to the bestsellers among people who have read everything.
 FOLLOW_ONE_ITEM: tuple[ListKind, ...] = ("one_view", "similar")
 
@@ -35,8 +38,9 @@ def passes_gate(new: Record, active: Record, lists: Mapping[ListKind, Difference
     own, old = new["metrics"], active.get("metrics", {})
     if not all(math.isfinite(value) for value in own.values() if isinstance(value, float)):
         return False, "Its held-out metrics are not finite."
-    # Ratings' times may come and go as a signal, so only a version of events must be measured by them.
-    needed = ["rmse", "next_ndcg"] if active.get("events") and new.get("events") else ["rmse"]
+    # Beside measured ratings, a few events or ratings' times may come and go as a signal.
+    rests_on_events = active.get("events") and new.get("events") and "rmse" not in own
+    needed = ["rmse", "next_ndcg"] if rests_on_events else ["rmse"]
     if any(name in old and name not in own for name in needed):
         return False, "There are now too few users to measure it, unlike the active version."
     if not (own.get("lists") or "rmse" in own):
@@ -56,7 +60,9 @@ def passes_gate(new: Record, active: Record, lists: Mapping[ListKind, Difference
 
 def is_clearly_worse(difference: Difference) -> bool:
     users, found, active, error = difference
-    return users >= _FEWEST_COMPARED and active - found > _LIST_SLACK * active + _STANDARD_ERRORS * error
+    if users < _FEWEST_COMPARED:
+        return False
+    return active - found > _LIST_SLACK * active + float(stdtrit(users - 1, _CONFIDENCE)) * error
 
 
 def _side_by_side(lists: Mapping[ListKind, Difference]) -> Iterator[str]:
@@ -93,6 +99,8 @@ def _against_baselines(own: Metrics) -> Iterator[str]:
     ):
         yield _fault("RMSE", own["rmse"], "the bias baseline", own["bias_rmse"])
     for kind, found in own.get("lists", {}).items():
+        if found["users"] < _FEWEST_FOR_BASELINES:
+            continue
         baselines = {"the popular list": found["popular_ndcg"]} if kind not in FOLLOW_ONE_ITEM else {}
         baselines |= {"their own history": own["own_history_ndcg"]} if kind == "next" else {}
         for name, baseline in baselines.items():

@@ -104,6 +104,8 @@ def test_the_next_items_may_get_harder_but_must_stay_measured():
         (Difference(300, 0.20, 0.30, 0.01), False),
         (Difference(300, 0.20, 0.30, 0.05), True),  # within the noise
         (Difference(300, 0.297, 0.30, 0.0), True),  # sure, but slight
+        (Difference(300, 0.20, 0.30, 0.03), False),
+        (Difference(8, 0.20, 0.30, 0.03), True),  # so few tell little of the noise itself
         (Difference(4, 0.0, 1.0, 0.0), True),  # a few who agree by chance
         (Difference(300, 0.40, 0.30, 0.01), True),
     ],
@@ -126,3 +128,13 @@ def test_only_a_list_that_follows_one_item_may_lose_to_the_bestsellers(kind, pas
     new = record()
     new["metrics"]["lists"][kind] = {"users": 300, "ndcg": 0.1, "popular_ndcg": 0.3}
     assert judged(new, {})[0] == passes
+
+
+def test_a_handful_of_users_cannot_show_that_lists_lose_to_a_baseline():
+    assert judged(of_events(ndcg=0.0, recent=0.4, users=8), {})[0]
+    assert not judged(of_events(ndcg=0.0, recent=0.4, users=30), {})[0]
+
+
+def test_a_few_events_beside_measured_ratings_need_not_stay_measured():
+    active = record(next_users=7, next_ndcg=0.3, recent_popularity_ndcg=0.1, own_history_ndcg=0.1)
+    assert judged(record() | {"events": 900}, active | {"events": 800})[0]
