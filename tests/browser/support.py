@@ -68,7 +68,9 @@ def serving(folder, scale=(1, 5, 1), trained=False, **settings):
             rows = [(user, item, scale[rating > 3]) for user, item, rating in invented_ratings()]
             store_ratings(database, rows, scale)
         if trained:
-            packed = store.pack(train_model(database, TrainingOptions(restarts=1), lambda progress: None))
+            packed = store.pack(
+                train_model(database, TrainingOptions(restarts=1), lambda progress: None).version
+            )
             with database.write() as connection:
                 store.make_active(connection, store.add_version(connection, packed))
     app = create_app(Settings(database_url=url, **{"admin_key": ADMIN_KEY, "api_key": API_KEY} | settings))

@@ -34,7 +34,7 @@ def test_training_is_cancelled_followed_through_an_outage_and_rolled_back(page, 
         assert active_version(api) == 1
         confirm(page, "Activate")
         assert active_version(api) == 2
-        expect(page.get_by_role("row", name="Version 2")).to_contain_text("Original")
+        expect(page.get_by_role("row", name="Version 2").first).to_contain_text("Original")
         button(page, "Roll back to version 1").click()
         confirm(page, "Roll back")
         assert active_version(api) == 1
@@ -75,8 +75,10 @@ def test_every_screen_shows_the_servers_figures_and_is_accessible(page, api, tmp
     [prediction] = api.post("/v1/predictions", json={"user": "u1", "items": ["i7"]}).json()["predictions"]
 
     def overview():
-        names = ("rmse", "bias_rmse", "ndcg", "most_liked_ndcg")
-        expect(page.locator(".comparison strong")).to_have_text([f"{model['metrics'][n]:.3f}" for n in names])
+        metrics, kinds = model["metrics"], ("ratings", "picks", "one_view", "similar", "several_views")
+        lists = [metrics["lists"][kind][name] for kind in kinds for name in ("ndcg", "popular_ndcg")]
+        figures = [metrics["rmse"], metrics["bias_rmse"], *lists]
+        expect(page.locator(".comparison strong")).to_have_text([f"{each:.3f}" for each in figures])
 
     def users():
         page.get_by_label("User id").fill("u1")

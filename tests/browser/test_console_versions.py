@@ -10,13 +10,23 @@ from app.jobs.presence import announce
 from app.training import store
 from models.data.options import TrainingOptions
 from models.training.trainer import train
-from tests.app.support import load_ratings, wait_until
+from tests.app.support import load_dataset, wait_until
 from tests.browser.support import address, button, confirm, database_url, sign_in, visit
 
-"""What the console says must be so, also while things change behind it."""
-
-
 BLEND = "75% dm-continuous (14 factors) + 25% dm (16 classes, 16 tastes)"
+OLD_METRICS = {"held_out_users": 400, "rmse": 0.8, "bias_rmse": 1.0, "ndcg": 0.3, "most_liked_ndcg": 0.2}
+NEXT_METRICS = {"next_users": 500} | {
+    f"{who}_{what}": 0.25
+    for who in ("next", "recent_popularity", "own_history")
+    for what in ("ndcg", "hit_rate")
+}
+LISTS = {
+    "ratings": {"users": 300, "ndcg": 0.36, "popular_ndcg": 0.24},
+    "picks": {"users": 290, "ndcg": 0.15, "popular_ndcg": 0.2},
+    "one_view": {"users": 280, "ndcg": 0.11, "popular_ndcg": 0.22},
+    "similar": {"users": 280, "ndcg": 0.33, "popular_ndcg": 0.22},
+    "several_views": {"users": 12, "ndcg": 0.1, "popular_ndcg": 0.4},
+}
 
 
 @pytest.fixture
@@ -30,8 +40,9 @@ def add_version(api, database):
     """Stores and activates a version. `record` replaces parts of what it says about itself."""
 
     def add(kind="dm", **record):
-        ratings = load_ratings(database)
-        packed = store.pack(train(ratings, TrainingOptions(kind, seed=7, restarts=1)))
+        model = train(load_dataset(database), TrainingOptions(kind, seed=7, restarts=1)).version
+        model.record.pop("shares", None)  # as in a version from before they were measured
+        packed = store.pack(model)
         with database.write() as connection:
             version = store.add_version(connection, store.PackedModel(packed.record | record, packed.data))
         api.post(f"/v1/admin/models/{version}/activate").raise_for_status()
@@ -57,13 +68,44 @@ def test_a_version_names_its_kind_and_its_winner_and_invents_no_shares(page, api
     )
 
 
+def test_each_kind_of_list_is_shown_once_and_an_older_version_shows_what_it_has(page, api, add_version):
+    add_version(metrics=OLD_METRICS, ranker=None)
+    add_version(metrics=OLD_METRICS | {"lists": LISTS}, ranker="fixed")
+    sign_in(page, api, "learned")
+    quality = page.locator("section:has(> h2:text('any good'))")
+    expect(quality.locator(".row")).to_have_text(
+        [
+            "Prediction error20% better",
+            "Lists for a few ratings50% better",
+            "Lists for picked covers25% worse",
+            "Lists for one viewFollows the item",
+            "Similar items50% better",
+            "Lists for several viewsToo few users to tell",
+        ]
+    )
+    figures = [f"{own[name]:.3f}" for own in LISTS.values() for name in ("ndcg", "popular_ndcg")]
+    expect(quality.locator("strong")).to_have_text(["0.800", "1.000", *figures])
+    expect(quality.locator(".badge.bad")).to_have_count(1)
+    expect(quality).to_contain_text("Tested on 290 users")
+    expect(quality).to_contain_text("It ranks by fixed weights")
+
+    page.get_by_label("Version").select_option("1")
+    expect(quality.locator("strong")).to_have_text(["0.800", "1.000", "0.300", "0.200"])
+    expect(quality).not_to_contain_text("rank")
+
+    visit(page, "Models")
+    newer, older = page.get_by_role("region", name="Quality of lists").locator("tbody tr").all()
+    expect(newer.locator("td")).to_have_text(["Active", "0.360", "0.150", "0.110", "0.330", "0.100"])
+    expect(older.locator("td")).to_have_text(["", "0.300 17% worse", *"––––"])
+
+
 def test_models_follows_changes_from_elsewhere_and_keeps_what_was_chosen(page, api, add_version):
     add_version()
     sign_in(page, api, "models")
     page.get_by_label("Kind of model").select_option("auto")
     page.get_by_role("link", name="Version 1").focus()
     add_version()
-    expect(page.get_by_role("row", name="Version 2")).to_contain_text("Active")
+    expect(page.get_by_role("row", name="Version 2").first).to_contain_text("Active")
     expect(page.get_by_label("Kind of model")).to_have_value("auto")
     expect(page.get_by_role("link", name="Version 1")).to_be_focused()
     page.context.set_offline(True)
@@ -147,12 +189,14 @@ def test_repeating_the_active_version_keeps_its_seed(page, api, add_version, scr
 
 def test_the_versions_fit_any_width(page, api, add_version):
     add_version()
-    add_version("dm-continuous")
+    add_version("dm-continuous", metrics=OLD_METRICS | NEXT_METRICS | {"lists": LISTS})
+    better = {kind: own | {"users": 300, "ndcg": own["ndcg"] * 1.05} for kind, own in LISTS.items()}
+    add_version(metrics=OLD_METRICS | NEXT_METRICS | {"lists": better, "next_ndcg": 0.26})
     sign_in(page, api, "models")
-    table = page.get_by_role("region", name="Stored versions")
+    tables = [page.get_by_role("region", name=name) for name in ("Stored versions", "Quality of lists")]
     for width in (320, 390, 768, 1024):
         page.set_viewport_size({"width": width, "height": 800})
-        assert table.evaluate("table => table.scrollWidth <= table.clientWidth"), width
+        assert all(each.evaluate("table => table.scrollWidth <= table.clientWidth") for each in tables), width
 
 
 def test_an_unrated_item_is_not_called_new(page, api, add_version):

@@ -9,70 +9,94 @@ const TITLE = "Is it doing any good?";
 const FEWEST_USERS = 30;
 const LEVEL_WITHIN = 0.005; // of the baseline
 
-const RATING_MEASURES = [
-  {
-    name: "rmse",
-    title: "Prediction error",
-    meaning: "How far a predicted rating is from the real one (RMSE). Lower is better.",
-    baselines: [["bias_rmse", "Simple averages"]],
-    direction: -1,
-  },
-  {
-    name: "ndcg",
-    title: "List quality",
-    meaning: "How well the top ten finds what a person likes, from 0 to 1 (nDCG). Higher is better.",
-    baselines: [["most_liked_ndcg", "The same favourites for everyone"]],
-    direction: 1,
-  },
-];
+const POPULAR = "The most popular items";
+const OWN_HISTORY = "Their own earlier items";
 
-const nextMeasure = (metric, title, meaning) => ({
-  name: `next_${metric}`,
-  title,
-  meaning,
-  baselines: [
-    [`recent_popularity_${metric}`, "What was popular lately"],
-    [`own_history_${metric}`, "Their own earlier items"],
-  ],
-  direction: 1,
+// A measure reads a version's metrics into its value, how many users that is of, and its baselines by name.
+export const PREDICTION_ERROR = {
+  title: "Prediction error",
+  meaning: "How far a predicted rating is from the real one (RMSE). Lower is better.",
+  direction: -1,
+  read: (metrics) => ({ value: metrics.rmse, users: metrics.held_out_users, baselines: { "Simple averages": metrics.bias_rmse } }),
+};
+
+const ofKind = (kind) => (metrics) => {
+  const own = metrics.lists?.[kind];
+  return { value: own?.ndcg, users: own?.users, baselines: { [POPULAR]: own?.popular_ndcg } };
+};
+
+const ofNext = (name) => (metrics) => ({
+  value: metrics[`next_${name}`],
+  users: metrics.next_users,
+  baselines: { [POPULAR]: metrics[`recent_popularity_${name}`], [OWN_HISTORY]: metrics[`own_history_${name}`] },
 });
 
-const NEXT_MEASURES = [
-  nextMeasure("ndcg", "Next-item quality", "How high the top ten puts what a person turned to next, from 0 to 1 (nDCG). Higher is better."),
-  nextMeasure("hit_rate", "Next-item hits", "How often the top ten holds what a person turned to next, from 0 to 1. Higher is better."),
+// Older versions have no `lists`. Of these, they have only the first and the last.
+export const LIST_MEASURES = [
+  {
+    title: "Lists for a few ratings",
+    meaning: "For someone new who has rated a few items.",
+    read: (metrics) =>
+      metrics.lists ? ofKind("ratings")(metrics) : { value: metrics.ndcg, users: metrics.held_out_users, baselines: { [POPULAR]: metrics.most_liked_ndcg } },
+  },
+  { title: "Lists for picked covers", meaning: "For someone who has picked what they like from one screen of covers.", read: ofKind("picks") },
+  { title: "Lists for one view", meaning: "These follow the item that was viewed, so they may score below the most popular.", read: ofKind("one_view"), followsItem: true },
+  { title: "Similar items", meaning: "These stay close to one item, so they may score below the most popular.", read: ofKind("similar"), followsItem: true },
+  { title: "Lists for several views", meaning: "For someone who has viewed two to five items.", read: ofKind("several_views") },
+  { title: "Lists of what comes next", meaning: "From a person's history before a moment in time, repeats included.", read: ofNext("ndcg") },
 ];
 
-/** Those that any of the versions has. */
-export const measuresOf = (versions, among = [...RATING_MEASURES, ...NEXT_MEASURES]) =>
-  among.filter(({ name }) => versions.some(({ metrics }) => name in metrics));
+const NEXT_HITS = { title: "Next-item hits", meaning: "Not an nDCG, but how often the top ten holds what came next.", read: ofNext("hit_rate") };
 
-/** Says how `value` stands against `other`. */
-export function verdict({ direction }, value, other) {
+const RANKERS = {
+  fixed: "It ranks by fixed weights: there was too little to learn from, or learning did not clearly help.",
+  linear: "It learned from your data how to rank.",
+  "hidden-layer": "It learned from your data how to rank.",
+};
+
+/** Those that any of the versions has. */
+export const measuresOf = (versions, among) => among.filter(({ read }) => versions.some(({ metrics }) => read(metrics).value !== undefined));
+
+export const isTooFew = (users) => users < FEWEST_USERS;
+
+/** Says how `value` stands against `other`, or gives `level`. */
+export function verdict({ direction = 1 }, value, other, level = badge("About the same")) {
   if (!other || value === undefined) return null;
   const gain = (direction * (value - other)) / other;
-  if (Math.abs(gain) < LEVEL_WITHIN) return badge("About the same");
+  if (Math.abs(gain) < LEVEL_WITHIN) return level;
   const size = `${(100 * Math.abs(gain)).toFixed(Math.abs(gain) < 0.1 ? 1 : 0)}%`;
   return gain > 0 ? badge(`${size} better`, "good") : badge(`${size} worse`, "bad");
 }
 
-export function qualityPanel({ version, metrics }) {
-  const [rated, next] = [RATING_MEASURES, NEXT_MEASURES].map((among) => measuresOf([{ metrics }], among));
-  if (!rated.length && !next.length) {
+function againstBaselines(measure, { value, users, baselines }) {
+  const best = Math.max(...Object.values(baselines));
+  if (isTooFew(users)) return badge("Too few users to tell");
+  return measure.followsItem && value < best ? badge("Follows the item") : verdict(measure, value, best);
+}
+
+export function qualityPanel({ version, metrics, ranker }) {
+  const [errors, lists] = [[PREDICTION_ERROR], [...LIST_MEASURES, NEXT_HITS]].map((among) => measuresOf([{ metrics }], among));
+  if (!errors.length && !lists.length) {
     return panel(TITLE, muted("There were too few users to set some aside as a test, so quality was not measured."));
   }
-  const part = (measure, users) => {
-    const baselines = measure.baselines.map(([key, label]) => ({ label, value: metrics[key], isBaseline: true }));
-    const [ours, theirs] = [metrics[measure.name], Math.max(...baselines.map(({ value }) => value))];
+  const part = (measure) => {
+    const found = measure.read(metrics);
+    const baselines = Object.entries(found.baselines).map(([label, value]) => ({ label, value, isBaseline: true }));
+    const heading = h("div", { class: "row" }, h("h3", {}, measure.title), againstBaselines(measure, found));
     return h(
       "div",
       { class: "stack" },
-      h("div", { class: "stack tight" }, h("div", { class: "row" }, h("h3", {}, measure.title), users < FEWEST_USERS ? badge("Too few users to tell") : verdict(measure, ours, theirs)), h("small", {}, measure.meaning)),
-      comparison([{ label: `Version ${version}`, value: ours }, ...baselines], fixed),
+      h("div", { class: "stack tight" }, heading, h("small", {}, `${measure.meaning} Tested on ${counted(found.users, "user")}.`)),
+      comparison([{ label: `Version ${version}`, value: found.value }, ...baselines], fixed),
     );
   };
-  const test = (measures, how, users) => [muted(how), h("div", { class: "pair roomy" }, ...measures.map((measure) => part(measure, users)))];
-  const byRatings = () => `Tested on ${counted(metrics.held_out_users, "user")}, each treated as a new user with a few ratings.`;
-  const byTime = () =>
-    `Tested on what ${counted(metrics.next_users, "user")} did after a cut in time, repeats included. The verdict is against the better baseline.`;
-  return panel(TITLE, ...(rated.length ? test(rated, byRatings(), metrics.held_out_users) : []), ...(next.length ? test(next, byTime(), metrics.next_users) : []));
+  return panel(
+    TITLE,
+    muted(
+      "Tested on users who were set aside, with a verdict against the best baseline. ",
+      lists.length > 0 && "A list's figure says how high its top ten puts what they went on to choose, from 0 to 1 (nDCG). Higher is better.",
+    ),
+    h("div", { class: "pair roomy" }, ...[...errors, ...lists].map(part)),
+    ranker && muted(RANKERS[ranker]),
+  );
 }

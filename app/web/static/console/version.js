@@ -51,19 +51,15 @@ export async function versionScreen({ argument }) {
   return [h("div", { class: "row apart" }, origin, chooser), pictures];
 }
 
-function eventsPanel({ event_types, ranker }) {
+function eventsPanel({ event_types }) {
   if (!event_types?.length) return null;
   const bar = ({ type, events, worth }) => ({
     label: h("span", {}, typeName(type), " ", h("small", {}, counted(events, "event"))),
     value: worth,
   });
-  const how =
-    ranker === "fixed"
-      ? "There were too few events to learn how to rank, so this version ranks by fixed weights."
-      : "It learned how to rank from the newest events.";
   return panel(
     "What each event is worth",
-    muted(`How much one event of each type says about what a person wants next. The usual event is worth 1. ${how}`),
+    muted("How much one event of each type says about what a person wants next. The usual event is worth 1."),
     comparison(event_types.toSorted((a, b) => b.worth - a.worth).map(bar), (worth) => fixed(worth, 2)),
   );
 }

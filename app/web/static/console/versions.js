@@ -5,7 +5,7 @@ import { get, send } from "./api.js";
 import { askFirst, unlessLeft } from "./dialog.js";
 import { count, fixed, moment } from "./format.js";
 import { action, badge, muted, panel, table, toast } from "./parts.js";
-import { measuresOf, verdict } from "./quality.js";
+import { LIST_MEASURES, PREDICTION_ERROR, isTooFew, measuresOf, verdict } from "./quality.js";
 import { kindOf } from "./training.js";
 
 /** What activating `version` does besides serving it. */
@@ -37,24 +37,30 @@ export function switchButton(version, isBack, refresh, kind = "small") {
 
 export function versionsPanel(models, refresh) {
   const active = models.find((each) => each.active);
-  const measures = measuresOf(models);
+  const [errors, lists] = [[PREDICTION_ERROR], LIST_MEASURES].map((among) => measuresOf(models, among));
   const sizes = [["ratings", "Ratings"], ["events", "Events"]].filter(([name]) => models.some((each) => each[name]));
+  const titles = (measures) => measures.map(({ title }) => title);
+  const figure = (each) => (measure) => {
+    const [own, other] = [each, active ?? each].map(({ metrics }) => measure.read(metrics));
+    const isCompared = active && !each.active && !isTooFew(own.users) && !isTooFew(other.users);
+    return h("span", {}, `${fixed(own.value)} `, isCompared && verdict(measure, own.value, other.value, null));
+  };
   const cells = (each) => [
     h("a", { href: `#learned/${each.version}` }, `Version ${each.version}`),
     each.active ? badge("Active", "good") : switchButton(each.version, each.version < active?.version, refresh),
-    ...measures.map((measure) => {
-      const value = each.metrics[measure.name];
-      return h("span", {}, `${fixed(value)} `, !each.active && verdict(measure, value, active?.metrics[measure.name]));
-    }),
+    ...errors.map(figure(each)),
     kindOf(each),
     ...sizes.map(([name]) => count(each[name])),
     moment(each.created_at),
   ];
-  const headings = ["Version", "Use", ...measures.map(({ title }) => title), "Kind", ...sizes.map(([, title]) => title), "Trained"];
-  const caution = "Versions trained on different data or with different seeds had different tests, so small gaps mean little.";
+  const listCells = (each) => [`Version ${each.version}`, each.active ? badge("Active", "good") : "", ...lists.map(figure(each))];
+  const headings = ["Version", "Use", ...titles(errors), "Kind", ...sizes.map(([, title]) => title), "Trained"];
+  const caution = "Versions trained on different data, with different seeds or by different releases had different tests, so small gaps mean little.";
   return panel(
     "Versions",
-    muted(active ? `Each is compared with the active one. ${caution}` : "None is active yet."),
+    muted(active ? `Each is compared with the active one, where both were tested on enough users. ${caution}` : "None is active yet."),
     h("div", { class: "cards" }, table("Stored versions", headings, models.map(cells))),
+    lists.length > 0 && h("h3", {}, "Quality of their lists (nDCG)"),
+    lists.length > 0 && h("div", { class: "cards dense" }, table("Quality of lists", ["Version", "Use", ...titles(lists)], models.map(listCells))),
   );
 }
