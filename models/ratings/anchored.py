@@ -118,10 +118,6 @@ class AnchoredPosterior:
     inner: Posterior
     offset: float  # the user's, in the bias model
 
-    @property
-    def gains_are_costly(self) -> bool:
-        return self.inner.gains_are_costly
-
     def gaps(self, items: Ints, probabilities: Floats) -> Floats:
         """The bias model's prediction minus the inner model's `probabilities`, as [part, item]."""
         values = self.model.scale.values

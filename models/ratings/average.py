@@ -58,8 +58,6 @@ class Average:
 
 @dataclass(frozen=True, eq=False)
 class AveragePosterior:
-    gains_are_costly: ClassVar[bool] = False  # an ensemble is chosen for accuracy, not for speed
-
     model: Average
     posteriors: list[Posterior]
 

@@ -79,10 +79,6 @@ class Predictor(Protocol):
 class Posterior(UserModel, Protocol):
     """A served model's posterior for one user, which can also score questions."""
 
-    @property
-    def gains_are_costly(self) -> bool:
-        """If so, they are computed only for the most promising questions."""
-
     def probabilities(self, items: Ints) -> Floats:
         """P(rating | item), as [item, value of the scale]."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from models.compute.arrays import Floats, Ints, Mask
 from models.compute.threads import in_parallel
 from models.data.catalog import TrainedItems
-from models.data.interactions import NO_TIME, Interactions
+from models.data.interactions import Interactions
 from models.data.query import Query
 from models.ranking.candidates import shortlist
 from models.ranking.ranker import RATINGS
@@ -19,6 +19,7 @@ from models.training.split import Targets
 from models.version.recommender import Recommender
 
 _AT_ONCE = 256
+_BASKET = 3  # with so many wanted items on average, a sample would misjudge them
 # The first candidates are all learned from. Of the others, one stands for each run (a sampled softmax).
 _LEADING, _RUN = 30, 7
 _KEPT = _LEADING + (SHORTLIST - _LEADING) // _RUN
@@ -68,7 +69,7 @@ def examples(
     columns, is_there = [places.get(name, 0) for name in names], np.array([name in places for name in names])
     best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.kinds > 0
 
-    is_ordered = bool((rows.times != NO_TIME).any())
+    wants_one = (targets.ends - targets.firsts).sum() < _BASKET * targets.size
 
     def of_batch(first: int) -> Examples:
         some = targets.part(slice(first, first + _AT_ONCE))
@@ -77,10 +78,10 @@ def examples(
         if is_rated.any():
             items[_among(rows, some.begins, some.firsts, is_rated, items)] = -1
         found = _among(rows, some.firsts, some.ends, weighed.likes >= 1, items)
-        if is_ordered:
+        if wants_one:
             chosen, sizes, wanted = _sampled(items, found, np.random.default_rng([seed, first]))
             features, weights = ranker.describe(scorers, query, chosen), some.weights
-        else:  # with many likes to find, only the order at the top matters, and each find adds to nDCG
+        else:  # with many items to find, only the order at the top matters, and each find adds to nDCG
             features = ranker.describe(scorers, query, items)
             scores = np.where(items >= 0, np.tensordot(ranker.table[RATINGS], features, 1), -np.inf)
             top = np.argsort(-scores, axis=1)[:, :_KEPT]

@@ -60,8 +60,7 @@ class Split:
 
     def held_out(self, trial: int) -> tuple[float, float]:
         """The keys that it does not see."""
-        first = trial * self.has_raters * self.share
-        return first, first + self.share
+        return (trial * self.share, (trial + 1) * self.share) if self.has_raters or not trial else (0, 0)
 
     def shown(self, data: Dataset, trial: int) -> Dataset:
         return data.without(*self.held_out(trial), (trial + 1) * NEWEST_SHARE * self.has_cut)

@@ -62,7 +62,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
     if trial is not None:
         ranker = replace(trial.ranker, scorers=version.ranker.scorers, embeddings=version.ranker.embeddings)
         version = replace(version, ranker=ranker)
-    record |= of_ratings | _counts(whole, data.worths) | _learned(version.ranker, RATINGS if data.ratings else EVENTS)
+    record |= of_ratings | _counts(whole, data.worths) | _learned(version.ranker, bool(data.ratings))
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     return Trained(version if data.ratings is None else with_shares(version, data.ratings), trial, cases)
 
@@ -135,9 +135,9 @@ def _with_worths(data: Dataset, split: Split) -> Dataset:
     return replace(data, worths=data.worths.learned(log, groups, targets.firsts, neighbours))
 
 
-def _learned(ranker: Ranker, source: int) -> Record:
-    own = [each for each in ranker.features if not each.is_fixed]
-    weights = {each.name: ranker.weights.get(each.name, prior(each))[source] for each in own}
+def _learned(ranker: Ranker, has_ratings: bool) -> Record:
+    own = zip(ranker.features, ranker.table[RATINGS if has_ratings else EVENTS].tolist(), strict=True)
+    weights = {each.name: round(weight, 6) for each, weight in own if not each.is_fixed}
     has_moved = not np.allclose(ranker.table.T, [prior(each) for each in ranker.features])
     kind: RankerKind = "hidden-layer" if ranker.network else "linear" if has_moved else "fixed"
     return Record(blend=weights, ranker=kind)

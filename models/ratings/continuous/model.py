@@ -105,8 +105,6 @@ class ContinuousModel:
 class ContinuousPosterior:
     """A mixture of Gaussians over the user's taste: one for each likely style, with a shared covariance."""
 
-    gains_are_costly: ClassVar[bool] = False
-
     model: ContinuousModel
     shares: Floats
     means: Floats  # [style, lane]

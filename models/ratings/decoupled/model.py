@@ -120,8 +120,6 @@ class DecoupledModel:
 
 
 class DecoupledPosterior:
-    gains_are_costly: ClassVar[bool] = True
-
     def __init__(self, model: DecoupledModel, counts: Floats) -> None:
         self.model = model
         self.counts = counts  # the Dirichlet parameters: [member, 0, taste] and [member, 1, style]

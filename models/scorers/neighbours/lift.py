@@ -31,7 +31,7 @@ class LiftScorer(Scorer):
     provides = (
         Feature("correlation", 0.5, for_responses=0),
         Feature("lift", 0.2, for_responses=0),
-        Feature("focus", 0.5, for_responses=0.25, is_fixed=True),
+        Feature("focus", 0.42, for_responses=0.2, is_fixed=True),
     )
     turns = 2
 
@@ -66,4 +66,4 @@ class LiftScorer(Scorer):
     def _crowding(self) -> float:
         """From 0 to 1: how far bestsellers could crowd out the rest here."""
         usual = float(np.sort(self.people_shares)[-_BESTSELLERS:].mean())
-        return usual / (usual + _CROWDED)
+        return usual**2 / (usual**2 + _CROWDED**2)

@@ -21,7 +21,7 @@ from models.data.summary import Summary
 from models.scorers.base import SHORTLIST, Scorer, by_span
 
 _ITEMS, _KEPT = 4_000, 300  # the most popular items, and the largest coefficients of each
-_LEAST_LENGTH, _LEAST_ROWS_PER_ITEM = 30, 50  # with less, the pairs do as well
+_LEAST_STEPS, _LEAST_STEPS_PER_ITEM = 30, 50  # with less, the pairs do as well
 _DECAY, _STEPS, _RIDGE = 0.96, 70, 300.0
 
 
@@ -36,7 +36,8 @@ class AutoregressionScorer(Scorer):
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
         log, count = data.log.sample, len(data.items)
-        if len(log) < max(_LEAST_LENGTH * len(log.keys), _LEAST_ROWS_PER_ITEM * min(count, _ITEMS)):
+        steps = np.count_nonzero(np.diff(data.worths.weigh(log, data.scale).baskets)) + 1
+        if steps < max(_LEAST_STEPS * len(log.keys), _LEAST_STEPS_PER_ITEM * min(count, _ITEMS), 2):
             return None
         counts = np.bincount(log.items, minlength=count)
         head = leading(counts.astype(np.float64), _ITEMS)
