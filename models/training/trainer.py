@@ -94,7 +94,7 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
     if not split.trials:
         return None, [], Metrics()
     random, step = np.random.default_rng(data.seed), 0.6 / split.trials
-    lessons = defaultdict[int, Lessons](lambda: Lessons([], []))
+    lessons, cases = defaultdict[int, Lessons](lambda: Lessons([], [])), held_out_cases(data, split)
     for number in range(split.trials):
         shown = split.shown(data, number)
         span = part_of(progress, number * step, (number + 0.5) * step)
@@ -113,7 +113,8 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
                 (EVENTS, data.log.sample, after_cut(data, number, most // split.trials, random), split.share)
             )
         for source, rows, targets, share in found:
-            is_held_out, names = rows.keys[targets.users] < share, [each.name for each in features]
+            keys, names = rows.keys[targets.users], [each.name for each in features]
+            is_held_out = (keys < share) | np.isin(keys, [own.key for own in cases if own.kind == "ratings"])
             for batches, own in zip(lessons[source], (~is_held_out, is_held_out), strict=True):
                 batches += examples(trial, rows, targets.part(own), names, data.seed)
         progress((number + 1) * step)
@@ -121,7 +122,6 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
     ranker = learn(first.ranker, features, lessons, data.seed, part_of(progress, 0.6, 0.9))
     ranker = for_picks(ranker, min(data.event_count / len(data.feedback), 1))
     first = replace(first, ranker=ranker, record=Record(held_out_share=split.share))
-    cases = held_out_cases(data, split)
     return first, cases, measure(first, baselines, cases, part_of(progress, 0.9, 1))
 
 
