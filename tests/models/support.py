@@ -1,10 +1,13 @@
 """Short ways to train a version and to ask it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from models.data.dataset import Dataset
 from models.data.options import TrainingOptions
-from models.training.trainer import train
+from models.ranking import candidates, pipeline
+from models.training.trainer import fit_scorers, train
 from models.version.recommender import Page
 
 
@@ -17,3 +20,15 @@ def trained(data, options=None, texts=None):
 def page(model, n=10, **others):
     """Of all of the version's items."""
     return Page(np.ones(len(model.items), np.bool_), n, **others)
+
+
+def fitted(data, options=None):
+    """Quicker than `trained`: small ensembles, no trial, and the weights at their priors."""
+    data = data if isinstance(data, Dataset) else Dataset.of_ratings(data)
+    return fit_scorers(replace(data, recipe=[(options or TrainingOptions(), 1.0)], is_trial=True))
+
+
+def shorten(monkeypatch, shortlist, tier):
+    """So that a small catalogue has items below the shortlist, and beyond the tier that is scored."""
+    monkeypatch.setattr(pipeline, "shortlist", lambda *given: candidates.shortlist(*given)[:, :shortlist])
+    monkeypatch.setattr(candidates, "TIER_SIZE", tier)

@@ -1,25 +1,34 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from models.compute.shards import LocalShards
 from models.data import sharded_log
+from models.data.dataset import People
 from models.data.sharded_log import ShardedLog
 from models.scorers.sequence.pairs import find_pairs
-from models.scorers.sequence.worth import Worths
-from tests.models.visitors import START, log_of, random_rows, walks
+from tests.models.visitors import START, dataset_of, random_rows, walks
+
+
+def log_of(rows):
+    return dataset_of(rows).log.sample
+
+
+def cut(log, *cuts):
+    return [log.only(np.digitize(log.users, cuts) == number).by_itself() for number in range(len(cuts) + 1)]
 
 
 def in_pieces(log, *cuts):
-    pieces = [log.only(np.digitize(log.users, cuts) == number) for number in range(len(cuts) + 1)]
-    return ShardedLog(LocalShards(pieces), log.vocabulary, log.type_names)
+    return ShardedLog(LocalShards(cut(log, *cuts)))
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_pieces_give_the_tables_of_the_whole(seed):
-    log = log_of(random_rows(seed))
+    data = dataset_of(random_rows(seed))
+    ranges = [People(None, np.empty(0), log, n) for n, log in enumerate(cut(data.log.sample, 3, 3, 8))]
     pieces, whole = (
-        find_pairs(each.older_than(0.1), Worths.equal(log).of_events)
-        for each in (in_pieces(log, 3, 3, 8), in_pieces(log))
+        find_pairs(each.without(0, 0, 0.1)) for each in (replace(data, ranges=LocalShards(ranges)), data)
     )
     for found, expected in zip(pieces, whole, strict=True):
         assert found.as_matrix().toarray() == pytest.approx(expected.as_matrix().toarray(), abs=1e-6)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from models.evaluation.given_n import given_n
-from models.evaluation.questioning import Plan, active, interview
+from models.evaluation.questioning import QuestionPlan, active, interview
 from models.evaluation.splitting import Rater, Split, split_users
 from models.version.recommender import Recommender
 from tests.models.planted import STARS, World
@@ -49,7 +49,7 @@ def test_given_n_by_hand():
 
 def test_active_starts_strategies_alike_and_learns_from_answers(users):
     split = split_users([*users, rater("short", {"item0001": 2})], STARS, 0, train_users=25)
-    rows = active(split, Plan(["bias"], ["random", "helf"], 5, 0), 3, quiet)
+    rows = active(split, QuestionPlan(["bias"], ["random", "helf"], 5, 0), 3, quiet)
     mae = {(row["strategy"], row["questions"]): row["mae"] for row in rows}
     assert mae["random", 0] == mae["helf", 0] > mae["random", 5] != mae["helf", 5]
     assert {(row["users"], row["skipped"]) for row in rows} == {(35, 1)}
@@ -64,14 +64,14 @@ def test_an_interview_asks_the_served_code_and_never_about_what_is_scored(users,
         asked.extend(ranking.items)
         return ranking
 
-    def watch_lists(self, profile, eligible, n):
-        listable.update(self.items.at(np.flatnonzero(eligible)))
-        return recommend(self, profile, eligible, n)
+    def watch_lists(self, profile, page):
+        listable.update(self.items.at(np.flatnonzero(page.eligible)))
+        return recommend(self, profile, page)
 
     monkeypatch.setattr(Recommender, "questions", watch_questions)
     monkeypatch.setattr(Recommender, "recommend", watch_lists)
     split = split_users(users[:35], STARS, 0, train_users=25)
-    rows = interview(split, Plan(["dm"], ["bayesian"], 4, 0), quiet)
+    rows = interview(split, QuestionPlan(["dm"], ["bayesian"], 4, 0), quiet)
     known = sum(item in split.test[place // 4].items for place, item in enumerate(asked))
     assert 0 < known < len(asked) == 40
     assert rows[-1]["answered"] == pytest.approx(known / 10)

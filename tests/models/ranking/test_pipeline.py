@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from models.compute.arrays import Floats, no_progress
+from models.compute.arrays import Floats
 from models.compute.errors import DamagedModel, ModelError
-from models.data.history import History
 from models.data.catalog import NOTHING_LIVE
-from models.data.profile import Profile
-from models.ranking import candidates, scoring
-from models.ranking.pipeline import page
 from models.data.options import TrainingOptions
-from models.scorers.base import CorpusScorer, Feature
+from models.data.profile import Profile
+from models.ranking.ranker import RATINGS, SOURCES
+from models.ranking.rules import Rules
+from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.registry import SCORERS
-from models.training.trainer import fit_parts, train
 from models.version import storage
+from models.version.recommender import Page
+from models.version.warm_up import warm_up
 from tests.models.planted import GENRES, genre_fans, ratings_from
+from tests.models.support import fitted, page, shorten, trained
 
 FAN = Profile({"space00": 5, "space04": 5, "crime01": 1})
 
@@ -25,7 +26,7 @@ FAN = Profile({"space00": 5, "space04": 5, "crime01": 1})
 class Shop:
     """A version's items, and new ones of every genre."""
 
-    news = NOTHING_LIVE
+    live = NOTHING_LIVE
 
     def __init__(self, items, new=90):
         self.ids = [*items.ids, *(f"{GENRES[n % 3]}-new{n:02}" for n in range(new))]
@@ -39,6 +40,9 @@ class Shop:
 
     def categories_of(self, item):
         return [genre for genre in GENRES if item.startswith(genre)]
+
+    def rows_in(self, categories):
+        return np.flatnonzero([item.startswith(tuple(categories)) for item in self.ids])
 
     def rating_counts(self, rows):
         return np.zeros_like(rows)
@@ -54,138 +58,136 @@ def ratings():
 
 @pytest.fixture(scope="module", params=["dm", "dm-continuous"])
 def model(request, ratings):
-    return fit_parts(ratings, [(TrainingOptions(request.param), 1.0)], no_progress, most_restarts=2)
+    return fitted(ratings, TrainingOptions(request.param))
 
 
-@pytest.fixture
-def everything(ratings):
-    return np.ones(ratings.item_count, dtype=bool)
-
-
-def all_scores(user, weights):
-    trained, new = np.arange(len(user.catalog.ids) - len(user.catalog.new_rows)), user.catalog.new_rows
-    total = np.zeros(len(user.catalog.ids))
-    for scorer in user.scorers.values():
-        for rows, features in ((trained, scorer.score(user, trained)), (new, scorer.score_new(user, new))):
-            total[rows] += sum(weights.get(name, 0) * values for name, values in features.items())
+def all_scores(model, profile, shop):
+    """The weighted sum of every feature, for every row of the catalogue."""
+    query, rows = model.scoring(profile, shop).query, np.arange(len(model.items))
+    total, weights = np.zeros(len(shop.ids)), model.ranker.weights
+    for scorer in model.ranker.scorers.values():
+        for feature, values in zip(scorer.provides, scorer.features(query, rows[None]), strict=True):
+            total[rows] += weights[feature.name][0] * np.ravel(values)
+        for name, values in scorer.of_new_items(query, shop.new_rows).items():
+            total[shop.new_rows] += weights[name][0] * values
     return total
 
 
 def cases(model, count):
+    """With any weights, and without embeddings, by which tastes would trade places."""
     random, shop = np.random.default_rng(0), Shop(model.items)
     for fan in genre_fans(count, seed=2):
         rated = dict(list(fan.items())[: random.integers(12)])
         profile = Profile(rated) if random.random() < 0.5 else Profile(answers=rated | {"crime06": None})
-        weights = {each.name: random.uniform(-0.5, 2) for each in model.features}
+        weights = {each.name: [random.uniform(-0.5, 2)] * len(SOURCES) for each in model.ranker.features}
+        weights["live_count"] = [0] * len(SOURCES)  # it counts only before the first version
         eligible = random.random(len(shop.ids)) < random.choice([0.1, 1])
-        yield (
-            model.user(History.of(profile, model.items), shop),
-            weights,
-            eligible,
-            int(random.integers(1, 40)),
-        )
+        wanted = Page(eligible, int(random.integers(1, 40)), catalog=shop)
+        yield replace(model, ranker=replace(model.ranker, weights=weights, embeddings=None)), profile, wanted
 
 
-@pytest.mark.parametrize("spare", [0, scoring._SPARE])
-def test_a_page_is_that_of_scoring_everything(model, monkeypatch, spare):
-    monkeypatch.setattr(scoring, "_SPARE", spare)
-    for user, weights, eligible, n in cases(model, 60):
-        truth, left = all_scores(user, weights), eligible.copy()
-        left[user.history.items] = False
-        found = page(user, weights, eligible, user.history.items, n, offset=3)
-        assert left[found.items].all()
-        np.testing.assert_allclose(found.scores, truth[found.items], atol=1e-4)
-        np.testing.assert_allclose(found.scores, -np.sort(-truth[left])[3 : 3 + n], atol=1e-4)
+def listed(model, profile, wanted, **changes):
+    """The rows, and the logs of their scores."""
+    found = model.recommend(profile, replace(wanted, **changes))
+    return np.array([wanted.catalog.ids.index(item) for item in found.items], int), np.log(found.scores)
 
 
-def test_no_feature_exceeds_its_bound(model):
-    trained = np.arange(len(model.items))
-    for user, *_ in cases(model, 30):
-        for scorer in model.scorers.values():
-            for rows, score, bound in (
-                (trained, scorer.score, scorer.bound),
-                (user.catalog.new_rows, scorer.score_new, scorer.bound_new),
-            ):
-                for name, most in (bound(user, rows) or {}).items():
-                    assert (score(user, rows)[name] <= most + 1e-5).all(), name
+def left_for(profile, wanted):
+    return wanted.eligible & ~np.isin(wanted.catalog.ids, list(profile.known))
 
 
-def test_beyond_the_first_tier_scores_are_real_and_pages_agree(model, monkeypatch):
-    monkeypatch.setattr(candidates, "TIER_SIZE", 16)
-    for user, weights, eligible, n in cases(model, 10):
-        rated = user.history.items
-        whole = page(user, weights, eligible, rated, 1000)
-        assert sorted(whole.items) == sorted(set(np.flatnonzero(eligible)) - set(rated))
-        np.testing.assert_allclose(whole.scores, all_scores(user, weights)[whole.items], atol=1e-4)
+@pytest.mark.parametrize("size", [16, SHORTLIST])
+def test_the_shortlist_and_then_the_rest_come_as_by_scoring_everything(model, monkeypatch, size):
+    shorten(monkeypatch, size, 1000)
+    for own, profile, wanted in cases(model, 30):
+        truth, left = all_scores(own, profile, wanted.catalog), left_for(profile, wanted)
+        rows, logs = listed(own, profile, wanted, n=1000)
+        assert sorted(rows) == np.flatnonzero(left).tolist()
+        head, tail = np.split(rows, [min(size, left[: len(model.items)].sum())])
+        assert sorted(head) == own.scoring(profile, wanted.catalog).candidates(left).tolist()
+        np.testing.assert_allclose(logs[: len(head)] - logs[0], truth[head] - truth[head[0]], atol=3e-4)
+        assert (np.diff(logs) <= 0).all()
+        for part in (tail[tail < len(model.items)], tail[tail >= len(model.items)]):
+            assert (np.diff(truth[part]) < 3e-4).all()
+        assert listed(own, profile, wanted, offset=3)[0].tolist() == rows[3 : 3 + wanted.n].tolist()
+
+
+def test_beyond_the_first_tier_popularity_decides_and_pages_agree(model, monkeypatch):
+    shorten(monkeypatch, 16, 16)
+    for own, profile, wanted in cases(model, 10):
+        rows, logs = listed(own, profile, wanted, n=1000)
+        assert sorted(rows) == np.flatnonzero(left_for(profile, wanted)).tolist()
+        assert (np.diff(logs) <= 0).all()
+        assert (np.diff(model.people[rows[rows < len(model.items)][32:]]) <= 0).all()
         pages = [
-            page(user, weights, eligible, rated, n, offset) for offset in range(0, len(whole.items) + n, n)
+            listed(own, profile, wanted, offset=each) for each in range(0, len(rows) + wanted.n, wanted.n)
         ]
-        assert scoring.joined(*pages).items.tolist() == whole.items.tolist()
+        assert np.concatenate([each for each, _ in pages]).tolist() == rows.tolist()
 
 
-def test_a_score_does_not_depend_on_the_other_candidates(model, everything):
+def test_a_filter_changes_all_scores_by_one_factor(model):
     """Or items that tie would not come by id, and a filter would change their order."""
-    whole = model.recommend(FAN, everything, 1000)
-    for size in (1, 3, 7):
+    whole = model.recommend(FAN, page(model, 1000))
+    for size in (2, 3, 7):
         for start in range(0, 40, size):
-            some = np.isin(model.items.ids, whole.items[start : start + size])
-            assert model.recommend(FAN, some, size).scores == whole.scores[start : start + size]
+            items, scores = whole.items[start : start + size], whole.scores[start : start + size]
+            found = model.recommend(FAN, Page(np.isin(model.items.ids, items), size))
+            assert found.items == items
+            np.testing.assert_allclose(
+                np.divide(found.scores, scores), found.scores[0] / scores[0], rtol=1e-9
+            )
 
 
-def test_rules_apply_before_the_page(model, everything):
-    user, weights = model.user(History.of(FAN, model.items)), model.ranker.weights
-    plain = page(user, weights, everything, user.history.items, 6)
-    turned = page(user, weights, everything, user.history.items, 2, 4, [lambda each: each.part(np.s_[::-1])])
-    assert turned.items.tolist() == plain.items[1::-1].tolist()
+def test_rules_apply_before_the_page(model):
+    plain, pinned = model.recommend(FAN, page(model, 6)).items, Rules(pins={0: model.items.find("flop0")})
+    assert model.recommend(FAN, page(model, 2, offset=4, rules=pinned)).items == plain[3:5]
 
 
-def test_a_version_needs_no_rating_model(model, everything):
-    scorers = {name: scorer for name, scorer in model.scorers.items() if name != "rating"}
-    plain = storage.from_bytes(storage.to_bytes(replace(model, scorers=scorers, scale=None)))
-    plain.warm_up()
-    found = plain.recommend(Profile({"space00": 1}), everything, 3)
+def test_a_version_needs_no_rating_model(model):
+    scorers = {name: scorer for name, scorer in model.ranker.scorers.items() if name != "rating"}
+    ranker = replace(model.ranker, scorers=scorers)
+    plain = storage.from_bytes(storage.to_bytes(replace(model, ranker=ranker, scale=None)))
+    warm_up(plain)
+    found = plain.recommend(Profile({"space00": 1}), page(model, 3))
     assert (sorted(found.items), found.ratings) == (["space01", "space02", "space03"], [None] * 3)
-    assert plain.similar(["space00"], everything, 3) == model.similar(["space00"], everything, 3)
-    assert plain.questions(FAN, everything, 3, "bayesian") == model.questions(FAN, everything, 3, "popular")
+    assert plain.similar(["space00"], page(model, 3)) == model.similar(["space00"], page(model, 3))
+    assert plain.questions(FAN, page(model, 3), "bayesian") == model.questions(FAN, page(model, 3), "popular")
     with pytest.raises(ModelError, match="no rating model"):
         plain.predict(FAN, ["space02"])
 
 
 @dataclass(frozen=True, eq=False)
-class LikeShare(CorpusScorer):
+class LikeShare(Scorer):
     name = "like_share"
-    features = (Feature("like_share"),)
+    provides = (Feature("like_share"),)
 
-    shares: Floats
+    liked: Floats
 
     @classmethod
     def fit(cls, data, progress):
-        return cls(data.chosen.likes_per_item / (data.chosen.per_item + 5))
+        return cls(data.feedback.likes_per_item / (data.feedback.per_item + 5))
 
-    def score(self, user, items):
-        return {"like_share": self.shares[items]}
+    def features(self, query, items):
+        return [self.liked[items]]
 
 
-def test_a_further_scorer_is_fitted_and_stored_and_leaves_older_versions_alone(model, ratings, everything):
-    older, before = storage.to_bytes(model), model.recommend(FAN, everything, 20)
+def test_a_further_scorer_is_fitted_and_stored_and_leaves_older_versions_alone(model, ratings):
+    older, before = storage.to_bytes(model), model.recommend(FAN, page(model, 20))
     SCORERS.insert(0, LikeShare)
     try:
-        stored = storage.to_bytes(train(ratings, TrainingOptions(restarts=1)))
+        stored = storage.to_bytes(trained(ratings, TrainingOptions(restarts=1)))
         newer = storage.from_bytes(stored)
-        assert storage.from_bytes(older).recommend(FAN, everything, 20) == before
+        assert storage.from_bytes(older).recommend(FAN, page(model, 20)) == before
     finally:
         SCORERS.remove(LikeShare)
-    assert newer.record["blend"]["like_share"] == newer.ranker.weights["like_share"] > 0.1
-    without = replace(newer, ranker=replace(newer.ranker, weights=newer.ranker.weights | {"like_share": 0}))
-    assert without.recommend(FAN, everything, 5).scores != newer.recommend(FAN, everything, 5).scores
+    assert newer.record["blend"]["like_share"] == newer.ranker.weights["like_share"][RATINGS] > 0.1
+    without = replace(
+        newer, ranker=replace(newer.ranker, weights=newer.ranker.weights | {"like_share": [0] * len(SOURCES)})
+    )
+    assert without.recommend(FAN, page(model, 5)).scores != newer.recommend(FAN, page(model, 5)).scores
     with pytest.raises(DamagedModel, match="no scorer 'like_share'"):
         storage.from_bytes(stored)
 
 
-def test_a_history_has_the_times_that_are_known(model):
-    history = History.of(Profile(FAN.ratings, times={"space04": 5, "crime01": 9}), model.items)
-    assert model.items.at(history.items[history.times.argsort()]) == ["space04", "crime01", "space00"]
-
-
-def test_a_page_of_any_length_takes_memory_only_for_the_candidates(model, everything):
-    assert len(model.recommend(FAN, everything, 10**12).items) == everything.sum() - len(FAN.ratings)
+def test_a_page_of_any_length_takes_memory_only_for_the_candidates(model):
+    assert len(model.recommend(FAN, page(model, 10**12)).items) == len(model.items) - len(FAN.ratings)

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.compute.arrays import no_progress
 from models.data.profile import Profile
 from models.ranking import candidates, rules
 from models.ranking.rules import RUN, Rules
-from models.data.options import TrainingOptions
-from models.training.trainer import fit_parts, train
+from models.scorers.base import SHORTLIST
+from models.version.recommender import Page
 from tests.models.planted import genre_fans, ratings_from
-from tests.models.visitors import activity_of, visitor, walks
+from tests.models.support import fitted, shorten, trained
+from tests.models.visitors import dataset_of, visitor, walks
 
 FAN = Profile({"space00": 5, "space04": 5})
 
@@ -35,21 +35,21 @@ class Authors:
 
 @pytest.fixture(scope="module")
 def by_ratings():
-    return fit_parts(ratings_from(genre_fans()), [(TrainingOptions(), 1.0)], no_progress, most_restarts=1)
+    return fitted(ratings_from(genre_fans()))
 
 
 @pytest.fixture(scope="module", params=["ratings", "events", "similar"])
 def lister(request, by_ratings):
     model, profile = by_ratings, FAN
     if request.param == "events":
-        model = train(None, TrainingOptions(), activity=activity_of(walks(100)))
+        model = trained(dataset_of(walks(100)))
         profile = visitor(*model.items.ids[:2])
 
     def listed(eligible, given, n=10_000, offset=0):
         if request.param == "similar":
-            found = model.similar(["space00", "crime02"], eligible, n, offset=offset, rules=given)
+            found = model.similar(["space00", "crime02"], Page(eligible, n, offset, given))
         else:
-            found = model.recommend(profile, eligible, n, offset, rules=given)
+            found = model.recommend(profile, Page(eligible, n, offset, given))
         return dict(zip(model.items.positions(found.items).tolist(), found.scores, strict=True))
 
     listed.size = len(model.items)
@@ -116,7 +116,7 @@ def test_lists_agree_with_a_greedy_pass(lister, monkeypatch, pool):
 
 @pytest.mark.parametrize("tier", [16, candidates.TIER_SIZE])
 def test_pages_neither_overlap_nor_skip(lister, monkeypatch, tier):
-    monkeypatch.setattr(candidates, "TIER_SIZE", tier)
+    shorten(monkeypatch, min(tier, SHORTLIST), tier)
     monkeypatch.setattr(rules, "DEPTH", 45)
     random = np.random.default_rng(1)
     for _ in range(6):
@@ -130,21 +130,21 @@ def test_pages_neither_overlap_nor_skip(lister, monkeypatch, tier):
 
 
 def test_a_boost_or_a_pin_reaches_beyond_the_first_tier(by_ratings, monkeypatch):
-    monkeypatch.setattr(candidates, "TIER_SIZE", 16)
+    shorten(monkeypatch, 16, 16)
     everything, row = np.ones(len(by_ratings.items), bool), by_ratings.items.find("gem149")
-    assert "gem149" not in by_ratings.recommend(FAN, everything, 40).items
+    assert "gem149" not in by_ratings.recommend(FAN, Page(everything, 40)).items
     for given in (Rules([(np.arange(len(everything)) == row, 1e9)]), Rules(pins={0: row})):
-        assert by_ratings.recommend(FAN, everything, 1, rules=given).items == ["gem149"]
+        assert by_ratings.recommend(FAN, Page(everything, 1, rules=given)).items == ["gem149"]
 
 
 def test_variety_is_maximal_marginal_relevance(by_ratings):
     everything, size = np.ones(len(by_ratings.items), bool), len(by_ratings.items)
-    plain = by_ratings.recommend(FAN, everything, rules._POOL)
+    plain = by_ratings.recommend(FAN, Page(everything, rules._POOL))
     logs = dict(zip(by_ratings.items.positions(plain.items).tolist(), np.log(plain.scores), strict=True))
     alike, expected = by_ratings.likeness(by_ratings._own_catalog, np.arange(size)), []
     for _ in range(15):
         marks = 0.5 * rules._FULL_MARKDOWN * alike[expected[-RUN:]].max(axis=0, initial=0)
         expected.append(max(logs, key=lambda row: logs[row] - marks[row]))
         del logs[expected[-1]]
-    varied = by_ratings.recommend(FAN, everything, 15, rules=Rules(variety=0.5)).items
+    varied = by_ratings.recommend(FAN, Page(everything, 15, rules=Rules(variety=0.5))).items
     assert varied == by_ratings.items.at(np.array(expected)) != plain.items[:15]

@@ -3,13 +3,11 @@
 import numpy as np
 import pytest
 
-from models.data.categories import Categories
-from models.data.profile import Profile
-from models.data.vocabulary import Vocabulary
 from models.data.options import TrainingOptions
-from models.training.trainer import train
+from models.data.profile import Profile
 from models.version.storage import from_bytes, to_bytes
 from tests.models.planted import World, ratings_from
+from tests.models.support import trained
 
 KINDS = ["dm", "dm-continuous"]
 
@@ -20,7 +18,7 @@ def model(request):
     users = [world.user(y % 2, y // 2 % 2, 30) for y in range(200)] + [{"rare0": 3}, {"rare2": 3}]
     listed = {item: [f"kind{kind}"] for item, kind in zip(world.ids, world.kinds, strict=True)}
     ratings = ratings_from(users).with_categories(listed | {"rare0": ["kind0"], "rare2": ["kind2"]})
-    return from_bytes(to_bytes(train(ratings, TrainingOptions(request.param, restarts=2))))
+    return from_bytes(to_bytes(trained(ratings, TrainingOptions(request.param, restarts=2))))
 
 
 @pytest.mark.parametrize("taste", [0, 1])
@@ -41,20 +39,10 @@ def test_what_a_user_chose_to_rate_tells_their_taste(kind):
         | {f"divisive{n}": 5 if (y + n) % 2 else 1 for n in range(6)}
         for y in range(300)
     ]
-    model = train(ratings_from(users), TrainingOptions(kind, restarts=2))
+    model = trained(ratings_from(users), TrainingOptions(kind, restarts=2))
 
     def gap(make):
         profiles = (make({f"camp{camp}-{n}": 3 for n in range(5)}) for camp in (0, 1))
         return np.diff([model.predict(profile, ["divisive0"]).mean[0] for profile in profiles])[0]
 
     assert gap(Profile) > 0.5 + gap(lambda answers: Profile(answers=answers))
-
-
-def test_matching_categories_equals_the_matrix_product():
-    listed = {"a": ["x", "y", "x"], "b": ["y"], "d": ["z", "x"]}
-    categories, items = Categories.of(Vocabulary("abcd"), listed), np.arange(4)
-    matrix, votes, base = categories.as_matrix().toarray(), np.array([1, -0.25, 2]), np.array([0.1, 0.2, 0.3])
-    expected = matrix @ (votes @ (matrix[:3] - base)) / 2
-    np.testing.assert_allclose(
-        categories.times(items, categories.preferences(items[:3], votes, base)), expected, rtol=1e-6
-    )

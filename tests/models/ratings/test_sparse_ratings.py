@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 from models.compute.arrays import no_progress, normalised
-from models.ratings.anchored import tilted
 from models.data.profile import Profile
 from models.data.scale import Scale
 from models.evaluation.systems import System
-from models.ratings.anchored import Pull
-from models.training.pull import choose_pull
+from models.ratings.anchored import Pull, tilted
+from models.training.ratings import choose_pull
 from models.version import storage
 from tests.models.planted import item_id, ratings_from
 
@@ -68,8 +67,9 @@ def test_the_pull_is_stored_and_a_version_without_one_ignores_untrained_items(sy
     loaded = storage.from_bytes(storage.to_bytes(model))
     np.testing.assert_array_equal(loaded.predict(both, wanted).mean, model.predict(both, wanted).mean)
 
-    plain = replace(model.scorers["rating"], model=model.rating_model.inner)
-    older = storage.from_bytes(storage.to_bytes(replace(model, scorers={**model.scorers, "rating": plain})))
+    plain = replace(model.ranker.scorers["rating"], model=model.rating_model.inner)
+    ranker = replace(model.ranker, scorers={**model.ranker.scorers, "rating": plain})
+    older = storage.from_bytes(storage.to_bytes(replace(model, ranker=ranker)))
     np.testing.assert_array_equal(older.predict(both, wanted).mean, older.predict(known, wanted).mean)
 
 

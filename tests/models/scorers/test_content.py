@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from models.scorers.content.index import NEIGHBOURS, TextIndex
-from models.scorers.content.index import terms_of
-from models.content_training import fit_poisson
-from models.data.profile import Profile
-from models.data.texts import ItemText, texts_from
+from models.data.interactions import NO_TIME
 from models.data.options import TrainingOptions
+from models.data.profile import Profile
+from models.data.texts import ItemText
+from models.scorers.content.index import NEIGHBOURS, TextIndex
+from models.scorers.content.terms import terms_of
+from models.scorers.content.training import fit_poisson
 from models.scorers.live import LiveScorer, _fading
-from models.training.trainer import train
 from models.version import storage
 from tests.models.planted import genre_fans, ratings_from
+from tests.models.support import page, trained
 
 
 def test_the_nearest_and_a_users_mean_are_those_of_dense_arithmetic():
@@ -56,24 +57,22 @@ def test_news_fades_sooner_than_a_steady_catalogue():
 
 
 def test_one_person_counts_once_and_makes_no_trend():
-    live = LiveScorer.of(np.ones(3), None, 0)
-    pulse = live.pulse(np.array([7, 7, 7, 8, 9]), np.array([0, 0, 0, 1, 1]), np.arange(5)[::-1])
-    np.testing.assert_allclose([pulse.counts, pulse.shared], [[1, 2], [0, 1]], atol=0.01)
+    live = LiveScorer(np.full(3, 1 / 3), NO_TIME, 1_000.0, 1_000.0, 0.0)
+    found = live.count(np.array([7, 7, 7, 8, 9]), np.array([0, 0, 0, 1, 1]), np.arange(5)[::-1])
+    np.testing.assert_allclose([found.counts, found.shared], [[1, 2], [0, 1]], atol=0.01)
 
 
 def test_a_rarely_seen_item_reaches_those_who_like_its_kind_and_survives_storage():
     ratings = ratings_from([*genre_fans(), {"rare": 5, "flop0": 1}])
     texts = {item: ItemText(item.rstrip("0123456789")) for item in ratings.vocabulary.ids}
-    source = texts_from(texts | {"rare": ItemText("space")})
-    plain, informed = (
-        train(ratings, TrainingOptions(restarts=1), texts=each) for each in (texts_from({}), source)
-    )
+    texts["rare"] = ItemText("space")
+    plain, informed = (trained(ratings, TrainingOptions(restarts=1), each) for each in ({}, texts))
     informed = storage.from_bytes(storage.to_bytes(informed))
 
     def rank(model, genre):
         fan = Profile({f"{genre}{n:02}": 5 for n in range(0, 20, 2)})
-        return model.recommend(fan, np.ones(ratings.item_count, bool), 1_000).items.index("rare")
+        return model.recommend(fan, page(model, 1_000)).items.index("rare")
 
     assert rank(informed, "space") + 10 < min(rank(plain, "space"), rank(informed, "crime"))
-    similar = informed.similar(["rare"], np.ones(ratings.item_count, bool), 5).items
+    similar = informed.similar(["rare"], page(informed, 5)).items
     assert all(item.startswith("space") for item in similar)

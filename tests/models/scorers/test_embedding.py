@@ -4,15 +4,9 @@ from scipy import sparse
 from models.compute.arrays import no_progress
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
-from models.data.options import TrainingOptions
-from models.scorers.base import TrainingData
+from models.data.dataset import Dataset
 from models.scorers.embedding import EmbeddingScorer
 from tests.models.planted import genre_fans, ratings_from
-
-
-def find_embeddings(ratings, seed):
-    data = TrainingData(ratings, ratings, [(TrainingOptions(seed=seed), 1.0)], None)
-    return EmbeddingScorer.fit(data, no_progress).vectors
 
 
 def test_the_leading_vectors_are_those_of_a_dense_svd():
@@ -27,7 +21,7 @@ def test_the_leading_vectors_are_those_of_a_dense_svd():
 
 def test_a_genre_points_one_way_and_a_lone_rater_does_not_show():
     ratings = ratings_from([*genre_fans(), {"secret": 5, "space00": 5}])
-    embeddings = find_embeddings(ratings, seed=0)
+    embeddings = EmbeddingScorer.fit(Dataset.of_ratings(ratings), no_progress).vectors
 
     def mean_of(genre, first):
         return embeddings[ratings.vocabulary.positions(f"{genre}{n:02}" for n in range(first, 30, 2))].mean(

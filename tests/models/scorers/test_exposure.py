@@ -3,8 +3,7 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from models.compute.arrays import normalised
-from models.scorers.exposure.mixture import Audiences
-from models.scorers.exposure.mixture import Settings, expect, fit_audiences
+from models.scorers.exposure.mixture import Audiences, Settings, expect, fit_audiences
 from tests.models.planted import genre_fans, random_ratings, ratings_from
 
 NONE = np.empty(0, dtype=np.int64)
@@ -21,9 +20,6 @@ def test_inference_equals_enumeration():
     np.testing.assert_allclose(memberships, expected, rtol=1e-5)
     known = expected[..., None] * rates
     np.testing.assert_allclose(audiences.knows(memberships, items), known.sum(axis=1).mean(axis=0), rtol=1e-5)
-    np.testing.assert_allclose(
-        audiences.roughly_knows(memberships, items), known.sum(axis=1).mean(axis=0), rtol=1e-5
-    )
     joint = np.stack([known, expected[..., None] - known])  # [answer, member, audience, item]
     apart = joint.sum(axis=0, keepdims=True) * joint.sum(axis=2, keepdims=True)
     information = entropy(joint, apart, axis=(0, 2)).mean(axis=0)

@@ -1,11 +1,9 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from models.compute.table import Table
 from models.scorers.neighbours import pairs
-from models.scorers.neighbours import table as neighbours
 from tests.models.planted import random_ratings, ratings_from
 
 
@@ -56,26 +54,16 @@ def test_a_sample_stands_for_an_item_that_everyone_rated():
     np.testing.assert_allclose(as_table(pairs.find_neighbours(ratings)), exact, rtol=0.02)
 
 
+def singly(rated):
+    """Each item as a history of its own, which is how reasons ask what it contributed."""
+    return Table(np.arange(len(rated) + 1), rated.astype(np.int32), np.ones((len(rated), 1), np.float32))
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_the_strongest_sources_equal_a_full_sort(seed):
+def test_each_sources_part_is_its_entry_of_the_table(seed):
     found = pairs.find_neighbours(random_ratings(seed, users=8))
     table = as_table(found)
-    rated, others = np.arange(0, len(table), 2), np.arange(1, len(table), 2)[::-1].copy()
-    sources, strengths = found.strongest(rated, others, 3)
-    order = rated[np.argsort(-table[rated][:, others].T, axis=1, kind="stable")[:, :3]]
-    np.testing.assert_array_equal(strengths, table[order, others[:, None]])
-    np.testing.assert_array_equal(sources[strengths > 0], order[strengths > 0])
-    assert strengths.any()
-
-
-def test_the_strongest_sources_need_no_table_of_all_pairs():
-    size, ones = 11_000, np.ones(11_000, dtype=np.float32)
-    found = neighbours.Neighbours(np.arange(size + 1), np.arange(size, dtype=np.int32) % 1000, ones, ones)
-    rated, others = np.arange(1000, size), np.arange(1000)
-    found.strongest(rated[:1], others, 3)  # compiling takes memory of its own
-    tracemalloc.start()
-    sources, _ = found.strongest(rated, others, 3)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert sources[7].tolist() == [1007, 2007, 3007]
-    assert peak < 1_000_000
+    rated, others = np.arange(0, len(table), 2), np.arange(1, len(table), 2)[::-1]
+    (parts,) = found.by_strength.sums_at(singly(rated), np.tile(others, (len(rated), 1)))
+    np.testing.assert_array_equal(parts, table[rated][:, others])
+    assert parts.any()

@@ -4,16 +4,15 @@ import pytest
 from models.compute.arrays import no_progress
 from models.compute.errors import ModelError
 from models.data.history import History
-from models.ratings.fitting import fit_recipe
 from models.data.options import TrainingOptions
+from models.ratings.fitting import fit_recipe
 from models.training import auto
-from models.training.ratings import plan_folds
-from models.training.trainer import train
 from tests.models.planted import World, random_ratings
+from tests.models.support import trained
 
 
 def test_the_best_of_those_compared_is_fitted_and_recorded():
-    record = train(World().ratings(users=60), TrainingOptions("auto")).record
+    record = trained(World().ratings(users=60), TrainingOptions("auto")).record
     errors = [row["rmse"] for row in record["compared"]]
     assert (record["model"], len(errors), errors) == ("auto", 6, sorted(errors))
     assert record["metrics"]["rmse"] == pytest.approx(errors[0])
@@ -22,7 +21,7 @@ def test_the_best_of_those_compared_is_fitted_and_recorded():
 def test_chosen_sizes_are_kept():
     ratings = World().ratings(users=40)
     options = TrainingOptions("auto", factors=3, item_classes=4, tastes=2)
-    _, compared = auto.choose(ratings, plan_folds(ratings, 0)[:1], options)
+    _, compared = auto.choose(ratings, options)
     singles = {row["name"] for row in compared if "+" not in row["name"]}
     assert singles == {"dm-continuous (3 factors)", "dm (4 classes, 2 tastes)"}
 

@@ -1,33 +1,34 @@
-import numpy as np
+import pytest
 
-from models.compute.arrays import no_progress
+from models.data.dataset import Dataset
 from models.data.options import TrainingOptions
-from models.training.ratings import plan_folds, trials
-from models.training.trainer import fit_parts
-from models.validation import scoring
+from models.training import trainer
 from tests.models.planted import genre_fans, ratings_from
+from tests.models.visitors import dataset_of, walks
+
+DATA = {
+    "raters": lambda: Dataset.of_ratings(ratings_from(genre_fans())),
+    "mostly raters of one item": lambda: Dataset.of_ratings(
+        ratings_from(genre_fans() + [{"flop0": 1}] * 3000)
+    ),
+    "visitors": lambda: dataset_of(walks(400)),
+}
 
 
-def test_no_list_is_measured_with_weights_that_were_fitted_on_its_user(monkeypatch):
-    """Here weights put the liked items first for the users of their own fit, and last for all others."""
-    ratings = ratings_from(genre_fans())
-    fold = plan_folds(ratings, seed=0)[0]
-    others = ratings.of_users(~fold)
-    model = fit_parts(others, [(TrainingOptions(), 1.0)], no_progress, most_restarts=1)
-    cases, owners, make = list(trials(ratings, fold, seed=0)), {}, scoring.example
+@pytest.mark.parametrize("name", DATA)
+def test_no_list_is_measured_with_weights_that_were_fitted_on_its_user(monkeypatch, name):
+    """Here a batch of examples is just its people's keys."""
+    learned_from = set()
 
-    def example(user, *arguments):
-        made = make(user, *arguments)
-        owners[id(made)] = next(case.user for case in cases if case.given is user.history)
-        return made
+    def examples(_trial, rows, targets, *_):
+        return [rows.keys[targets.users].tolist()]
 
-    def order(example, fitted_on):
-        is_own = owners[id(example)] in fitted_on
-        return np.argsort(~example.liked if is_own else example.liked, kind="stable")
+    def learn(ranker, _features, lessons, *_):
+        learned_from.update(key for own in lessons.values() for batch in own.learning for key in batch)
+        return ranker
 
-    monkeypatch.setattr(scoring, "example", example)
-    monkeypatch.setattr(scoring, "fit_weights", lambda examples, _: {owners[id(each)] for each in examples})
-    monkeypatch.setattr(scoring.Example, "order", order)
-    validation = scoring.Validation()
-    validation.add(model, others, cases)
-    assert validation.metrics(model.features)["ndcg"] == 0
+    monkeypatch.setattr(trainer, "examples", examples)
+    monkeypatch.setattr(trainer, "learn", learn)
+    measured = {case.key for case in trainer.train(DATA[name](), TrainingOptions(restarts=1)).cases}
+    assert len(learned_from) > len(measured) > 5
+    assert not measured & learned_from

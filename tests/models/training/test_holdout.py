@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from models.ranking.learning import Example, fit_weights
-from models.scorers.base import Feature
-from models.training.ratings import plan_folds, trials
+from models.training.examples import Examples
+from models.training.learning import fit_weights
 from models.training.measuring import ndcg
+from models.training.ratings import plan_folds, trials
 from tests.models.planted import random_ratings
 
 
@@ -30,10 +30,9 @@ def test_a_trial_hides_what_it_does_not_give():
 
 
 def test_planted_weights_are_recovered():
-    random, planted, examples = np.random.default_rng(0), np.array([0.4, 1.5, 0.2, 1.0, 0.6, -0.5]), []
-    for _ in range(5000):
-        table = random.normal(size=(6, 30))
-        liked = np.arange(30) == random.choice(30, p=softmax(planted @ table))
-        examples.append(Example(dict(zip("abcdef", table, strict=True)), liked, 1))
-    found = fit_weights(examples, [Feature(name) for name in "abcdef"])
-    np.testing.assert_allclose([found[name] for name in "abcdef"], planted, atol=0.1)
+    random, planted = np.random.default_rng(0), np.array([0.4, 1.5, 0.2, 1.0, 0.6, -0.5])
+    inputs = random.normal(size=(5000, 30, 6)).astype(np.float32)
+    wanted = random.multinomial(1, softmax(inputs @ planted, axis=1)).astype(np.float32)
+    examples = Examples(inputs, np.zeros_like(wanted), wanted, np.ones(len(inputs)))
+    found = fit_weights(np.zeros(6, np.float32), np.full((2, 6), np.inf) * [[-1], [1]], examples)
+    np.testing.assert_allclose(found, planted, atol=0.1)

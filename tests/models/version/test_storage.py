@@ -2,27 +2,29 @@ import numpy as np
 import pytest
 
 from models.compute.errors import DamagedModel
-from models.data.profile import Profile
 from models.data.options import MODEL_NAMES, TrainingOptions
-from models.training.trainer import train
+from models.data.profile import Profile
 from models.version.storage import from_bytes, to_bytes
 from tests.models.planted import random_ratings
+from tests.models.support import page, trained
 
 
 @pytest.fixture(scope="module")
 def stored():
-    return to_bytes(train(random_ratings(0), TrainingOptions(restarts=1)))
+    return to_bytes(trained(random_ratings(0), TrainingOptions(restarts=1)))
 
 
 @pytest.mark.parametrize("model", MODEL_NAMES)
 def test_a_model_comes_back_whole(model):
-    original = train(random_ratings(0), TrainingOptions(model, restarts=2))
+    original = trained(random_ratings(0), TrainingOptions(model, restarts=2))
     copy = from_bytes(to_bytes(original))
     profile, items = Profile({"item0001": 2}), [*original.items.ids, "new"]
     assert np.array_equal(
         copy.predict(profile, items).probabilities, original.predict(profile, items).probabilities
     )
-    assert (copy.record, copy.scale, copy.ranker) == (original.record, original.scale, original.ranker)
+    assert (copy.record, copy.scale) == (original.record, original.scale)
+    assert np.array_equal(copy.ranker.table, original.ranker.table)
+    assert copy.recommend(profile, page(copy, 20)) == original.recommend(profile, page(original, 20))
 
 
 @pytest.mark.parametrize("position", [0, 10, 20, 500, -1])

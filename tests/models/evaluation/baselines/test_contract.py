@@ -5,15 +5,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from models.compute.arrays import no_progress
 from models.data.history import History
+from models.data.options import MODEL_NAMES, TrainingOptions
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.evaluation.baselines import BASELINE_NAMES
 from models.evaluation.baselines.registry import BASELINES
-from models.data.options import MODEL_NAMES, TrainingOptions
-from models.training.trainer import train
 from tests.models.planted import STARS, random_ratings, ratings_from
+from tests.models.support import trained
 
 pytestmark = [
     pytest.mark.parametrize("name", [*MODEL_NAMES, *BASELINE_NAMES]),
@@ -24,7 +23,7 @@ ITEMS = np.append(np.arange(20), UNKNOWN)
 
 def fit(name, ratings, seed=0):
     if name in MODEL_NAMES:
-        return train(ratings, TrainingOptions(model=name, seed=seed), no_progress).rating_model
+        return trained(ratings, TrainingOptions(model=name, seed=seed)).rating_model
     return BASELINES[name](ratings, seed)
 
 

@@ -3,17 +3,17 @@ import pytest
 from scipy.special import digamma
 from scipy.stats import entropy as entropy_of
 
-from models.compute.arrays import no_progress, normalised
+from models.compute.arrays import normalised
 from models.compute.errors import ModelError
 from models.data.history import History
-from models.evaluation.baselines import entropy
+from models.data.options import TrainingOptions
+from models.evaluation.baselines import criteria
 from models.evaluation.baselines.criteria import CRITERION_NAMES, criterion_for
 from models.evaluation.baselines.registry import BASELINES
 from models.ratings.anchored import Anchored
 from models.ratings.decoupled.model import DecoupledModel
-from models.data.options import TrainingOptions
-from models.training.trainer import train
 from tests.models.planted import World, ratings_from
+from tests.models.support import trained
 
 RATINGS = World(items=12).ratings(users=80, count=8)
 GIVEN = History.volunteered(np.array([0, 1, 2]), np.array([1, 4, 3]))
@@ -25,7 +25,7 @@ CANDIDATES = np.arange(3, 8)
 def model(request):
     if request.param in BASELINES:
         return BASELINES[request.param](RATINGS, 0)
-    return train(RATINGS, TrainingOptions(model=request.param), no_progress).rating_model
+    return trained(RATINGS, TrainingOptions(model=request.param)).rating_model
 
 
 @pytest.mark.parametrize("name", CRITERION_NAMES)
@@ -71,19 +71,21 @@ def test_refitting_finds_the_maximum_of_equation_15():
     counts, likelihood, grid = np.array([2.5, 0.5]), np.array([0.1, 0.6]), np.linspace(0.001, 0.999, 999)
     mixes = np.stack([grid, 1 - grid])
     best = grid[(np.log(likelihood @ mixes) + counts @ np.log(mixes)).argmax()]
-    assert entropy.refitted(counts[None], likelihood[None, :, None])[0, 0, 0] == pytest.approx(best, abs=1e-3)
+    assert criteria.refitted(counts[None], likelihood[None, :, None])[0, 0, 0] == pytest.approx(
+        best, abs=1e-3
+    )
 
 
 def test_the_entropies_one_answer_at_a_time(model):
     model = model.inner if isinstance(model, Anchored) else model
     if isinstance(model, DecoupledModel):
-        counts, arrays = entropy.decoupled_fitter(model)(GIVEN).counts, model.to_arrays()
+        counts, arrays = criteria.decoupled_fitter(model)(GIVEN).counts, model.to_arrays()
         table = np.einsum(
             "xmc,mpcl,mslr->xrmps", arrays["classes"][:-1], arrays["liking"], arrays["emission"]
         )
     else:
         # One member with one style, whose mix has no entropy.
-        counts = [*entropy.gaussian_fitter(model)(GIVEN).counts, np.ones((1, 1))]
+        counts = [*criteria.gaussian_fitter(model)(GIVEN).counts, np.ones((1, 1))]
         table = model.fold_in(GIVEN).by_class(np.arange(12))[:, :, None, :, None]
     np.testing.assert_allclose(counts[0].sum(axis=1), 3, atol=0.01)
 
@@ -95,7 +97,7 @@ def test_the_entropies_one_answer_at_a_time(model):
     for n, x in enumerate(CANDIDATES):
         for r, chance in enumerate(predict(tastes, styles)[x]):
             likelihoods = table[x, r] @ styles[..., None], table[x, r].swapaxes(1, 2) @ tastes[..., None]
-            after = [entropy.refitted(*pair)[..., 0] for pair in zip(counts, likelihoods, strict=True)]
+            after = [criteria.refitted(*pair)[..., 0] for pair in zip(counts, likelihoods, strict=True)]
             expected[0, n] -= chance * sum(entropy_of(mix, axis=1).mean() for mix in after)
             expected[1, n] -= chance * entropy_of(predict(*after), axis=1).mean()
     for name, scores in zip(["model-entropy", "prediction-entropy"], expected, strict=True):

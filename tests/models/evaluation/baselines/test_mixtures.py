@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 from models.compute.arrays import normalised
 from models.data.history import History
-from models.evaluation.baselines import aspect, clustering, em, flexible, gaussian, preference
+from models.evaluation.baselines import em, gaussian, mixture, preference
 from models.evaluation.baselines.registry import BASELINES
 from tests.models.planted import STARS, World, random_ratings
 
@@ -46,7 +46,7 @@ def assert_same(found, expected):
 
 @pytest.mark.parametrize("name", ["am", "am-item"])
 def test_aspect_models(last_step, name):
-    _, tables, counts = last_step(aspect, name)
+    _, tables, counts = last_step(mixture, name)
     expected = zeros(counts)
     for y, x, r in TRIPLES:
         posterior = normalised(tables["mixes"][y] * tables["joint"][x, r])
@@ -60,7 +60,7 @@ def test_aspect_models(last_step, name):
 
 @pytest.mark.parametrize("name", ["dm-baseline", "fmm"])
 def test_flexible_mixtures(last_step, name):
-    _, tables, counts = last_step(flexible, name)
+    _, tables, counts = last_step(mixture, name)
     expected = zeros(counts)
     for y, x, r in TRIPLES:
         posterior = np.outer(tables["mixes"][y], tables["classes"][x]) * tables["emission"][..., r]
@@ -72,7 +72,7 @@ def test_flexible_mixtures(last_step, name):
 
 
 def test_clustering(last_step):
-    model, tables, counts = last_step(clustering, "bc")
+    model, tables, counts = last_step(mixture, "bc")
     expected, prior, joint = zeros(counts), tables["prior"], tables["joint"]
     for user in range(RATINGS.user_count):
         own = [(x, r) for y, x, r in TRIPLES if y == user]

@@ -5,11 +5,10 @@ import pytest
 from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 
-from models.scorers.loved_category.model import BONUS, PENALTY, Affinities, Statistics
-from models.scorers.groups import model as group_model
-from models.scorers.groups.model import GroupPosterior, Responses
-from models.scorers.groups.model import _CLUSTERINGS, fit_groups
 from models.ranking.onboarding.variance import Design
+from models.scorers.groups import model as group_model
+from models.scorers.groups.model import _CLUSTERINGS, GroupPosterior, Responses, fit_groups
+from models.scorers.loved_category.model import BONUS, PENALTY, Affinities, Statistics
 from tests.models.planted import genre_fans, ratings_from
 
 NONE = Responses(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.bool_))

@@ -13,22 +13,24 @@ from distributed import Client, LocalCluster, Status, get_worker
 
 from models.compute.arrays import no_progress
 from models.data import histories
-from models.data.matrix import chosen_ratings
+from models.data.dataset import Dataset, People
 from models.data.history import History
+from models.data.interactions import Interactions, Rows, person_keys
+from models.data.matrix import ShardedRatings, chosen_ratings
+from models.data.options import TrainingOptions
 from models.data.profile import Profile
 from models.data.ratings import Ratings, RatingsBuilder
-from models.data.matrix import ShardedRatings
-from models.scorers.neighbours.pairs import find_neighbours
 from models.ratings.fitting import fit_recipe
-from models.data.options import TrainingOptions
+from models.scorers.neighbours.pairs import find_neighbours
 from models.training.cluster import placement as placing
 from models.training.cluster.node import WorkerLost
 from models.training.cluster.placement import Placement
 from models.training.cluster.shards import ClusterShards
 from models.training.cluster.workers import Workers
-from models.training.trainer import fit_parts
+from models.version.fields import flattened
 from tests.app.support import free_port, wait_until
 from tests.models.planted import STARS, genre_fans, ratings_from
+from tests.models.support import fitted
 
 FANS = [{item: rating for item, rating in fan.items() if "gem" not in item} for fan in genre_fans()]
 WHOLE = ratings_from(FANS)
@@ -44,6 +46,13 @@ def ratings_of(users, asked=()):
 
 def piece(users, asked, number):
     return replace(ratings_of(users[CUTS[number] : CUTS[number + 1]], asked), first_user=number)
+
+
+def people_of(ratings):
+    keys = person_keys(
+        map(str, range(CUTS[ratings.first_user], CUTS[ratings.first_user] + ratings.user_count))
+    )
+    return People(ratings, keys, Interactions.of(Rows.none(), keys, 0), ratings.first_user)
 
 
 def user_counts(ratings):
@@ -79,20 +88,19 @@ def spread(workers):
 
 
 @pytest.mark.parametrize("name", ["dm", "dm-continuous"])
-def test_the_model_agrees_with_the_local_one(spread, name):
-    recipe, some = [(TrainingOptions(name), 1.0)], np.arange(len(FANS)) % 7 > 0
-    there, here = (
-        fit_parts(corpus.of_users(some), recipe, no_progress, most_restarts=1) for corpus in (spread, WHOLE)
-    )
+def test_the_model_agrees_with_the_local_one(workers, name):
+    local = Dataset.of_ratings(WHOLE)
+    spread = replace(local, ranges=loaded(workers).replicated().map(people_of))
+    there, here = (fitted(data.without(0, 1 / 7, 0), TrainingOptions(name)) for data in (spread, local))
     profile, ids = Profile({"space00": 5, "space05": 2}, {"crime00": None}), here.items.ids
     np.testing.assert_allclose(
         there.predict(profile, ids).probabilities, here.predict(profile, ids).probabilities, atol=1e-3
     )
-    for name in here.scorers.keys() - {"rating"}:
-        for part, expected in here.scorers[name].to_arrays().items():
-            np.testing.assert_allclose(
-                there.scorers[name].to_arrays()[part], expected, atol=1e-3, err_msg=part
-            )
+    assert there.ranker.scorers.keys() == here.ranker.scorers.keys()
+    for scorer in here.ranker.scorers.keys() - {"rating"}:
+        found, expected = (flattened(each.ranker.scorers[scorer], scorer) for each in (there, here))
+        for part in expected:
+            np.testing.assert_allclose(found[part], expected[part], atol=1e-3, err_msg=part)
 
 
 def test_neighbours_in_many_small_blocks_are_the_local_ones(spread, monkeypatch):
@@ -223,7 +231,7 @@ def test_a_worker_that_comes_back_at_its_address_has_lost_its_users():
         wait_until(lambda: node.status == "finished")  # Dask has run its task again
         for work in (
             partial(shards.total, len),
-            partial(shards.by_blocks, [slice(1)], max, max, no_progress),
+            partial(shards.by_blocks, [slice(1)], max, max),
         ):
             with pytest.raises(WorkerLost):
                 work()
