@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeAlias, TypeVar
 
 from models.compute.threads import in_parallel
 
 Part = TypeVar("Part", covariant=True)
 Result = TypeVar("Result")
 Selected = TypeVar("Selected")
-Given = ParamSpec("Given")
+Args = ParamSpec("Args")
+Work: TypeAlias = Callable[Concatenate[Part, Args], Result]
+Select: TypeAlias = Callable[[Part, slice], Selected]
+Gather: TypeAlias = Callable[[Sequence[Selected], slice], Result]
 
 
 class Shards(Protocol[Part]):
@@ -20,31 +23,20 @@ class Shards(Protocol[Part]):
     def process_count(self) -> int: ...
 
     def map(
-        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
+        self, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs
     ) -> "Shards[Result]":
         """Apply `work` to each part, and keep each result in the process that holds that part."""
 
     def split(
-        self,
-        work: Callable[Concatenate[Part, Given], "LocalShards[Result]"],
-        /,
-        *args: Given.args,
-        **named: Given.kwargs,
+        self, work: Work[Part, Args, "LocalShards[Result]"], /, *args: Args.args, **named: Args.kwargs
     ) -> "Shards[Result]":
         """Like `map`, but `work` turns each part into any number of parts."""
 
-    def total(
-        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
-    ) -> Result:
+    def total(self, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs) -> Result:
         """Apply `work` to each part, and sum the results in the parts' order."""
 
     def update(
-        self,
-        run: int,
-        work: Callable[Concatenate[Part, Given], Result],
-        /,
-        *args: Given.args,
-        **named: Given.kwargs,
+        self, run: int, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs
     ) -> Result:
         """Like `total`, for a step of EM that changes its part.
 
@@ -52,10 +44,7 @@ class Shards(Protocol[Part]):
         """
 
     def by_blocks(
-        self,
-        blocks: Sequence[slice],
-        select: Callable[[Part, slice], Selected],
-        work: Callable[[Sequence[Selected], slice], Result],
+        self, blocks: Sequence[slice], select: Select[Part, Selected], work: Gather[Selected, Result]
     ) -> list[Result]:
         """For each block, one process collects what `select` takes from every part, and works on it."""
 
@@ -72,39 +61,25 @@ class LocalShards(Shards[Part]):
         return 1
 
     def map(
-        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
+        self, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs
     ) -> "LocalShards[Result]":
         return LocalShards(list(in_parallel(lambda part: work(part, *args, **named), self.parts)))
 
     def split(
-        self,
-        work: Callable[Concatenate[Part, Given], "LocalShards[Result]"],
-        /,
-        *args: Given.args,
-        **named: Given.kwargs,
+        self, work: Work[Part, Args, "LocalShards[Result]"], /, *args: Args.args, **named: Args.kwargs
     ) -> "LocalShards[Result]":
         return LocalShards([part for own in self.map(work, *args, **named).parts for part in own.parts])
 
-    def total(
-        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
-    ) -> Result:
+    def total(self, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs) -> Result:
         return added_up(in_parallel(lambda part: work(part, *args, **named), self.parts))
 
     def update(
-        self,
-        run: int,
-        work: Callable[Concatenate[Part, Given], Result],
-        /,
-        *args: Given.args,
-        **named: Given.kwargs,
+        self, run: int, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs
     ) -> Result:
         return self.total(work, *args, **named)
 
     def by_blocks(
-        self,
-        blocks: Sequence[slice],
-        select: Callable[[Part, slice], Selected],
-        work: Callable[[Sequence[Selected], slice], Result],
+        self, blocks: Sequence[slice], select: Select[Part, Selected], work: Gather[Selected, Result]
     ) -> list[Result]:
         return [work(self.map(select, block).parts, block) for block in blocks]
 

@@ -11,9 +11,9 @@ from models.ratings.model import Posterior
 from models.scorers.base import Scorer
 from models.scorers.exposure.mixture import Audiences
 from models.scorers.exposure.scorer import ExposureScorer
-from models.scorers.groups.scorer import GroupScorer
+from models.scorers.groups import GroupScorer
 from models.scorers.interests import InterestScorer
-from models.scorers.loved_category.scorer import LovedCategoryScorer
+from models.scorers.loved_category import LovedCategoryScorer
 from models.scorers.neighbours.scorer import NeighbourScorer
 from models.scorers.rating import RatingScorer
 
@@ -47,7 +47,9 @@ class Respondent:
         return most_popular(self.scoring.best_first, left)
 
     def overlap(self, asked: Ints, others: Ints) -> Floats:
-        return self.scorer(NeighbourScorer).table.overlap(asked, others)
+        """For each of `others`, its largest correlation with any of `asked`."""
+        found = self.scorer(NeighbourScorer).table.correlations_between(asked, others)
+        return np.asarray(found.max(axis=0, initial=0))
 
     def interest(self, items: Ints) -> Floats:
         """The log of the lift by the categories that they named."""

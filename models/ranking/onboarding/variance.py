@@ -11,8 +11,7 @@ from models.compute.top import leading
 from models.data.interactions import ANSWER, PICK, RATING
 from models.ranking.onboarding.respondent import Respondent
 from models.scorers.exposure.mixture import TAIL
-from models.scorers.groups.model import LIKES, GroupPosterior
-from models.scorers.groups.scorer import GroupScorer
+from models.scorers.groups import LIKES, GroupPosterior, GroupScorer
 
 _TARGETS = 350
 

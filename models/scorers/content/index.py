@@ -66,7 +66,7 @@ class TextIndex:
         return terms, sentences / (np.linalg.norm(sentences) + 1e-9)
 
     def nearest(
-        self, vectors: "sparse.csr_array[Any]", sentences: Floats | None, left_out: Ints | None = None
+        self, vectors: "sparse.csr_array[Any]", sentences: Floats | None, left_out: Ints
     ) -> tuple[Ints, Floats]:
         """Positions among the anchors and their similarities, as [text, neighbour] in no order."""
         count, step = min(NEIGHBOURS, len(self.anchors)), _CELLS // len(self.anchors) + 1
@@ -76,8 +76,7 @@ class TextIndex:
             if sentences is not None:
                 cosines = np.maximum(sentences[first : first + step] @ self.sentences.T, 0)
                 found = (1 - _OF_SENTENCES) * found + _OF_SENTENCES * cosines**2
-            if left_out is not None:
-                found[:, left_out] = 0
+            found[:, left_out] = 0
             places.append(np.argpartition(-found, count - 1, axis=1)[:, :count].copy())
             similarities.append(np.take_along_axis(found, places[-1], axis=1))
         return np.concatenate(places), np.concatenate(similarities)

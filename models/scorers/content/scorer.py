@@ -23,25 +23,8 @@ from models.scorers.embedding import Embeddings
 from models.scorers.neighbours.pairs import Neighbours
 from models.scorers.neighbours.scorer import neighbours_of
 
-# The inputs of a new item's log share, and their weights where too little can be held out to learn them.
-INPUTS = {
-    "one": 0.0,
-    "popularity": 1.0,
-    "confidence": 0.0,
-    "cosine": 1.5,
-    "cosine_squared": 0.0,
-    "sure_cosine": 0.0,
-    "long_cosine": 0.0,
-    "neighbours": 0.5,
-    "own": 0.5,
-    "length": 0.0,
-    "terms": 0.5,
-    "sentences": 0.0,
-    "long_neighbours": 0.0,
-    "long_own": 0.0,
-    "long_terms": 0.0,
-    "long_sentences": 0.0,
-}
+# The weights of `inputs`, where too little can be held out to learn them.
+_FIXED = np.array([0, 1, 0, 1.5, 0, 0, 0, 0.5, 0.5, 0, 0.5, 0, 0, 0, 0, 0])
 MOST_ANCHORS = 100_000
 _HELD_OUT, _MOST_HELD_OUT = 0.15, 1_000
 _USUAL_TRUST = 0.5
@@ -67,7 +50,7 @@ class ContentScorer(Scorer):
     neighbours: Neighbours
     index: TextIndex
     sentence_model: str
-    input_weights: Floats  # [without or with sentences, one of INPUTS]
+    input_weights: Floats  # [without or with sentences, input]
     rating_trust: Floats  # the same two: how far a new item is rated as its neighbours are
 
     @classmethod
@@ -75,7 +58,7 @@ class ContentScorer(Scorer):
         """Some trained items are held out, and placed as if they were new."""
         if (found := data.shared(indexed)) is None:
             return None
-        index, random, fixed = found.index, np.random.default_rng(data.seed), np.array(list(INPUTS.values()))
+        index, random = found.index, np.random.default_rng(data.seed)
         held = random.permutation(count := len(index.anchors))[
             : min(round(_HELD_OUT * count), _MOST_HELD_OUT)
         ]
@@ -83,9 +66,9 @@ class ContentScorer(Scorer):
             sentences = index.sentences[held] if kind else None
             placed = found.among(index.anchors[held], index.matrix[held], sentences, held)
             if examples := held_out_examples(
-                data.sample, placed.rows, partial(found.inputs, placed), fixed, random
+                data.sample, placed.rows, partial(found.inputs, placed), _FIXED, random
             ):
-                found.input_weights[kind] = fit_poisson(examples[0], examples[1], examples[2], fixed)
+                found.input_weights[kind] = fit_poisson(examples[0], examples[1], examples[2], _FIXED)
             if data.ratings is not None:
                 found.rating_trust[kind] = rating_trust(placed, data.ratings, _USUAL_TRUST)
         return cls(*(getattr(found, each.name) for each in fields(cls)))
@@ -95,13 +78,7 @@ class ContentScorer(Scorer):
         _, themselves = find_sorted(rows, self.index.anchors)
         return self.among(rows, self.index.vectors_of(texts), sentences, themselves)
 
-    def among(
-        self,
-        rows: Ints,
-        terms: "sparse.csr_array[Any]",
-        sentences: Floats | None,
-        left_out: Ints | None = None,
-    ) -> NewItems:
+    def among(self, rows: Ints, terms: Any, sentences: Floats | None, left_out: Ints) -> NewItems:
         """`left_out` are positions among the anchors."""
         places, similarities = self.index.nearest(terms, sentences, left_out)
         kept = similarities.max(axis=1) > 1e-3
@@ -144,14 +121,14 @@ class ContentScorer(Scorer):
         return Shares(placed.rows, np.exp(np.minimum(logs, math.log(_LARGEST_SHARE))))
 
     def inputs(self, placed: NewItems, items: Ints, weights: Floats) -> Floats:
-        """[one of INPUTS, placed item], for a history of these items and weights."""
+        """[input, placed item]: those of its log share, for a history of these items and weights."""
         own = weights @ self.embeddings[items]
         cosine = placed.vectors @ (own / (np.linalg.norm(own) + 1e-9))
         near, chosen = self.neighbours.scores(items, weights), np.zeros(self.item_count, np.float32)
         chosen[items] = weights
         near[items] = 0.7 * weights
         length = np.log1p(np.count_nonzero(weights > 0))
-        found = np.empty((len(INPUTS), len(cosine)), np.float32)
+        found = np.empty((len(_FIXED), len(cosine)), np.float32)
         found[0], found[1], found[2] = 1, placed.log_shares, placed.confidence
         found[3:7] = cosine, cosine * np.abs(cosine), cosine * placed.confidence, cosine * length / 3
         found[7] = np.log1p(20 * np.maximum(placed.near @ near, 0))
@@ -228,6 +205,6 @@ def indexed(data: Dataset) -> ContentScorer | None:
     index = TextIndex.of(
         anchors, [texts.by_item[each] for each in ids], sentences, embeddings.directions(anchors)
     )
-    weights, trust = np.array([list(INPUTS.values())] * 2, np.float32), np.full(2, _USUAL_TRUST)
+    weights, trust = np.array([_FIXED] * 2, np.float32), np.full(2, _USUAL_TRUST)
     tables = data.people, embeddings.vectors, data.shared(neighbours_of), index
     return ContentScorer(*tables, texts.sentence_model if size else "", weights, trust)

@@ -21,6 +21,7 @@ from models.data.ratings import Ratings
 
 _RATINGS_PER_SHARD = 500_000
 TAIL = -1
+_Tables = tuple[Floats, Ints, Floats, Floats]
 LEAST_RATE, MOST_RATE = 1e-5, 0.999  # no single answer may rule an audience out
 
 
@@ -50,18 +51,18 @@ class Audiences:
         volunteered rating is a draw from all that the audience knows, so it says nothing about how much the
         user knows.
         """
-        return _memberships(rated, asked, unknown, self.shares, *self._tables)
+        return _memberships(rated, asked, unknown, self.shares, self._tables)
 
     def knows(self, memberships: Floats, items: Ints) -> Floats:
         """P(the user knows it), for each item."""
-        return _knows(memberships, items, *self._tables)
+        return _knows(memberships, items, self._tables)
 
     def information(self, memberships: Floats, items: Ints) -> Floats:
         """The mutual information between knowing each item and the user's audience, in nats."""
         return _information(memberships, items, self._entropies, *self._tables[:2])
 
     @cached_property
-    def _tables(self) -> tuple[Floats, Ints, Floats, Floats]:
+    def _tables(self) -> _Tables:
         """The kernels' arguments, with the rates transposed to [head item, member, audience]."""
         by_item = aligned_zeros((len(self.head), *self.shares.shape))
         by_item[:] = self.rates.transpose(2, 0, 1)
@@ -86,16 +87,8 @@ def _tail_rate(popularity: np.float32, activity: np.float32) -> np.float32:
 
 
 @kernel
-def _memberships(
-    rated: Ints,
-    asked: Mask,
-    unknown: Ints,
-    shares: Floats,
-    rates: Floats,
-    places: Ints,
-    popularity: Floats,
-    activity: Floats,
-) -> Floats:
+def _memberships(rated: Ints, asked: Mask, unknown: Ints, shares: Floats, tables: _Tables) -> Floats:
+    rates, places, popularity, activity = tables
     members, audiences = shares.shape
     posterior, of_tail = shares.astype(np.float64).reshape(-1), np.empty(shares.size, np.float32)
     active, table = activity.reshape(-1), rates.reshape(len(rates), -1)
@@ -148,9 +141,8 @@ def _weights(memberships: Floats) -> Floats:
 
 
 @kernel
-def _knows(
-    memberships: Floats, items: Ints, rates: Floats, places: Ints, popularity: Floats, activity: Floats
-) -> Floats:
+def _knows(memberships: Floats, items: Ints, tables: _Tables) -> Floats:
+    rates, places, popularity, activity = tables
     weights, table = _weights(memberships), rates.reshape(len(rates), -1)
     chances, active = np.empty(len(items), np.float32), _dot(weights, activity.reshape(-1))
     for n, item in enumerate(items):
@@ -229,9 +221,7 @@ def expect(ratings: Ratings, places: Ints, logits: Floats, base: Floats) -> Coun
     width = width_for(len(base))
     counts = Counts(aligned_zeros(logits.shape), np.zeros(len(base)), np.zeros(len(base)))
     tables = padded(logits, width), padded(base[None], width)
-    _expect(
-        ratings.starts, ratings.items, places, *tables, counts.raters, counts.users, counts.ratings, width
-    )
+    _expect(ratings.starts, ratings.items, places, tables, counts, width)
     return counts
 
 
@@ -251,16 +241,9 @@ def maximise(
 
 @kernel
 def _expect(
-    starts: Ints,
-    items: Ints,
-    places: Ints,
-    logits: Floats,
-    base: Floats,
-    raters: Floats,
-    users: Floats,
-    ratings: Floats,
-    width: Width,
+    starts: Ints, items: Ints, places: Ints, tables: tuple[Floats, ...], counts: Counts, width: Width
 ) -> None:
+    (logits, base), (raters, users, ratings) = tables, counts
     weights = np.empty_like(base)
     for user in range(len(starts) - 1):
         rated = items[starts[user] : starts[user + 1]]

@@ -60,18 +60,11 @@ class Neighbours:
         sums /= max(sums.max(), -sums.min()) or 1
         return sums
 
-    def overlap(self, asked: Ints, others: Ints) -> Floats:
-        """For each of `others`, its largest correlation with any of `asked`."""
-        return _largest(*self.by_correlation, asked, np.zeros(self.item_count, np.float32))[others]
-
-
-@kernel
-def _largest(starts: Ints, items: Ints, entries: Floats, rows: Ints, largest: Floats) -> Floats:
-    for row in rows:
-        for n in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            item = np.uint32(items[n])  # unsigned: no check for negative indices
-            largest[item] = max(largest[item], entries[n])
-    return largest
+    def correlations_between(self, rows: Ints, others: Ints) -> Floats:
+        """[row, other], where the others are distinct."""
+        singly = Table(np.arange(len(rows) + 1), rows.astype(np.int32), np.ones((len(rows), 1), np.float32))
+        found: Floats = self.by_correlation.sums_at(singly, np.tile(others, (len(rows), 1)))[0]
+        return found
 
 
 class _Items(NamedTuple):

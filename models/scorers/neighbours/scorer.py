@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, Progress, between
-from models.compute.table import Table
 from models.data.catalog import Catalog
 from models.data.dataset import Dataset
 from models.data.query import Query
@@ -51,10 +50,7 @@ class NeighbourScorer(Scorer):
 
     def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats]:
         places = np.flatnonzero(rows < self.item_count)
-        own, ones = rows[places].astype(np.int32), np.ones((len(places), 1), np.float32)
-        singly = Table(np.arange(len(own) + 1), own, ones)
-        found = self.table.by_correlation.sums_at(singly, np.tile(own, (len(own), 1)))
-        return places, between(found[0], 0.35, 0.65)
+        return places, between(self.table.correlations_between(rows[places], rows[places]), 0.35, 0.65)
 
 
 def neighbours_of(data: Dataset) -> Neighbours:

@@ -36,8 +36,8 @@ class AutoregressionScorer(Scorer):
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
         log, count = data.log.sample, len(data.items)
-        steps = np.count_nonzero(np.diff(data.worths.weigh(log, data.scale).baskets)) + 1
-        if steps < max(_LEAST_STEPS * len(log.keys), _LEAST_STEPS_PER_ITEM * min(count, _ITEMS), 2):
+        length = np.count_nonzero(np.diff(data.worths.weigh(log, data.scale).baskets)) + 1
+        if length < max(_LEAST_STEPS * len(log.keys), _LEAST_STEPS_PER_ITEM * min(count, _ITEMS), 2):
             return None
         counts = np.bincount(log.items, minlength=count)
         head = leading(counts.astype(np.float64), _ITEMS)

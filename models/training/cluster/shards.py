@@ -4,9 +4,9 @@ import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import Any, Concatenate, Self
+from typing import Any, Literal, Self
 
-from models.compute.shards import Given, LocalShards, Part, Result, Selected, Shards
+from models.compute.shards import Args, Gather, LocalShards, Part, Result, Select, Selected, Shards, Work
 from models.training.cluster.node import packed
 from models.training.cluster.placement import Placement, Step
 
@@ -26,45 +26,27 @@ class ClusterShards(Shards[Part]):
         return max(len(self._placement.nodes), 1)
 
     def map(
-        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
+        self, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs
     ) -> "ClusterShards[Result]":
-        return ClusterShards(
-            self._placement, self._placement.make("map", self._step, packed((work, args, named)))
-        )
+        return self._made("map", work, args, named)
 
     def split(
-        self,
-        work: Callable[Concatenate[Part, Given], LocalShards[Result]],
-        /,
-        *args: Given.args,
-        **named: Given.kwargs,
+        self, work: Work[Part, Args, LocalShards[Result]], /, *args: Args.args, **named: Args.kwargs
     ) -> "ClusterShards[Result]":
-        return ClusterShards(
-            self._placement, self._placement.make("split", self._step, packed((work, args, named)))
-        )
+        return self._made("split", work, args, named)
 
-    def total(
-        self, work: Callable[Concatenate[Part, Given], Result], /, *args: Given.args, **named: Given.kwargs
-    ) -> Result:
+    def total(self, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs) -> Result:
         total: Result = self._placement.total(self._step, packed((work, args, named)))
         return total
 
     def update(
-        self,
-        run: int,
-        work: Callable[Concatenate[Part, Given], Result],
-        /,
-        *args: Given.args,
-        **named: Given.kwargs,
+        self, run: int, work: Work[Part, Args, Result], /, *args: Args.args, **named: Args.kwargs
     ) -> Result:
         total: Result = self._placement.update(self._step, run, packed((work, args, named)))
         return total
 
     def by_blocks(
-        self,
-        blocks: Sequence[slice],
-        select: Callable[[Part, slice], Selected],
-        work: Callable[[Sequence[Selected], slice], Result],
+        self, blocks: Sequence[slice], select: Select[Part, Selected], work: Gather[Selected, Result]
     ) -> list[Result]:
         idle = SimpleQueue[int]()
         for turn in range(count := self.process_count):
@@ -86,3 +68,6 @@ class ClusterShards(Shards[Part]):
     def replicated(self) -> Self:
         self._placement.replicate(self._step)
         return self
+
+    def _made(self, how: Literal["map", "split"], *call: object) -> "ClusterShards[Any]":
+        return ClusterShards(self._placement, self._placement.make(how, self._step, packed(call)))

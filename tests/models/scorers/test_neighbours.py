@@ -27,7 +27,7 @@ def test_neighbours_equal_their_definition(seed):
     found, items = pairs.find_neighbours(ratings), np.arange(ratings.item_count)
     strengths, correlations = by_definition(ratings)
     np.testing.assert_allclose(as_table(found), strengths, rtol=1e-5)
-    np.testing.assert_allclose(found.overlap(items[:3], items), correlations[:3].max(axis=0), atol=1e-4)
+    np.testing.assert_allclose(found.correlations_between(items[:3], items), correlations[:3], atol=1e-4)
     scores = np.array([1, -0.25]) @ strengths[:2] * (items >= 2)
     np.testing.assert_allclose(
         found.scores(items[:2], np.array([1, -0.25])), scores / abs(scores).max(), atol=1e-5

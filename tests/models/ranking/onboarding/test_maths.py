@@ -6,9 +6,9 @@ from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 
 from models.ranking.onboarding.variance import Design
+from models.scorers.groups import _CLUSTERINGS, GroupPosterior, Responses, fit_groups
 from models.scorers.groups import model as group_model
-from models.scorers.groups.model import _CLUSTERINGS, GroupPosterior, Responses, fit_groups
-from models.scorers.loved_category.model import BONUS, PENALTY, Affinities, Statistics
+from models.scorers.loved_category import BONUS, PENALTY, Loves, Statistics
 from tests.models.planted import genre_fans, ratings_from
 
 NONE = Responses(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.bool_))
@@ -67,7 +67,7 @@ def test_a_hypothesis_is_weighed_by_the_ratings_with_the_users_offset_integrated
     random, variance = np.random.default_rng(0), 0.6
     residuals, inside = random.normal(size=7), (random.random((7, 3)) < 0.4) * 1.0
     unused = dict.fromkeys(["item_means", "item_shares", "like_shares", "members", "prior", "like_margin"])
-    model = Affinities(**unused, rating_shares=np.full(3, 0.2), noise=1.0, offset_variance=variance)
+    model = Loves(**unused, rating_shares=np.full(3, 0.2), noise=1.0, offset_variance=variance)
     count, total, none = np.array([[7], [residuals.sum()], [0]])
     found = model.log_ratios(
         Statistics(count, total, inside.sum(axis=0), residuals @ inside, none, np.zeros(3))

@@ -6,17 +6,21 @@ covariances are pooled by those weights, and the pooled Gaussian is conditioned 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, Progress
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
 from models.compute.threads import in_parallel
-from models.compute.top import best
+from models.compute.top import best, best_eligible
+from models.data.dataset import Dataset
+from models.data.interactions import ANSWER, DISLIKE, DONT_KNOW, NEAR, PICK, RATING
+from models.data.query import Query
 from models.data.ratings import Ratings
+from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.exposure.mixture import TAIL, places_in
 
 _HEAD = 10_000
@@ -39,6 +43,7 @@ _MOST_SHARE = 0.4  # with few users
 _UNOBSERVED = 1e6
 _BEND, _LEAST_CHANCE = 0.3, np.float32(1e-6)
 _POWERS = (0.75 ** np.arange(14)).astype(np.float32)[:, None]
+_MOST_READ = 1_000
 
 
 class Responses(NamedTuple):
@@ -240,3 +245,35 @@ def _means(membership: "_Matrix[Any]", sizes: Ints, matrix: "_Matrix[Any]") -> F
     typical = np.minimum(activity[:, None] * overall, 0.9)
     means: Floats = ((sums + _PSEUDO_USERS * typical) / (sizes[:, None] + _PSEUDO_USERS)).clip(1e-4, 0.99)
     return means.astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupScorer(Scorer):
+    """`groups` is log P(the person knows and likes the item). What was volunteered does without it."""
+
+    name = "groups"
+    provides = (Feature("groups", is_fixed=True, for_responses=0.9),)
+    turns = 6
+
+    groups: Groups
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self:
+        return cls(fit_groups(data.sample, data.seed))
+
+    def posterior(self, query: Query) -> GroupPosterior:
+        own = query.summary
+        places = self.groups.places[own.items]
+        kept = np.flatnonzero((places != TAIL) & (own.kinds != DISLIKE) & (own.kinds != NEAR))[:_MOST_READ]
+        kinds = own.kinds[kept]
+        is_cover = (kinds != RATING) & (kinds != ANSWER) & (kinds != DONT_KNOW)
+        knows = (kinds <= PICK).astype(np.float32)
+        return GroupPosterior(self.groups, Responses(places[kept], own.likes[kept], knows, is_cover))
+
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        return [np.log(query.for_each(items, lambda each, own: each.shared(self.posterior).likes_of(own)))]
+
+    def propose(self, query: Query, eligible: Mask) -> Ints:
+        head = self.groups.head
+        likes = (each.shared(self.posterior).likes for each in query)
+        return np.array([best_eligible(head, own, eligible, SHORTLIST) for own in likes])

@@ -7,17 +7,24 @@ the category's items more often.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtr
 
-from models.compute.arrays import Floats, Ints, normalised
-from models.compute.top import best
+from models.compute.arrays import Floats, Ints, Mask, Progress, normalised
+from models.compute.top import best, best_eligible
 from models.data.biases import fit_biases
+from models.data.dataset import Dataset
+from models.data.interactions import DONT_KNOW, NO_PICK, PICK
+from models.data.matrix import chosen_ratings
 from models.data.profile import Profile
+from models.data.query import Query
 from models.data.ratings import Ratings
+from models.data.vocabulary import UNKNOWN, Vocabulary
+from models.scorers.base import SHORTLIST, Feature, Scorer
 
 MOST_CATEGORIES = 64  # the most rated; an item has a bit for each
 _MOST_USERS, _ITERATIONS = 3_000, 15
@@ -30,6 +37,9 @@ _STRENGTHS = [(up, down * up, more) for up, down, more in product((0.4, 0.9, 1.8
 BONUS, PENALTY, EXPOSURE = np.array(_STRENGTHS).T
 _GAP = BONUS + PENALTY
 _BEFORE_PICKS = 3.0  # pseudo-picks that pull a user's activity toward the usual one
+_STATED_SHARE = 0.7  # of the prior, for the categories that the user named
+_SURE = 0.8
+_PROBES, _PROPOSED = 15, 100  # of each category
 
 
 class Statistics(NamedTuple):
@@ -44,7 +54,7 @@ class Statistics(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Affinities:
+class Loves:
     item_means: Floats
     item_shares: Floats  # [item]: of users who rated it
     like_shares: Floats
@@ -96,8 +106,8 @@ class Affinities:
         return ratios
 
 
-class AffinityPosterior:
-    def __init__(self, model: Affinities, prior: Floats, seen: Statistics, of_responses: Floats) -> None:
+class LovePosterior:
+    def __init__(self, model: Loves, prior: Floats, seen: Statistics, of_responses: Floats) -> None:
         logs = np.log(prior) + model.log_ratios(seen) + of_responses
         highest = logs.max(initial=0)
         chances = np.exp(logs - highest)
@@ -114,7 +124,7 @@ class AffinityPosterior:
         return gains
 
 
-def fit_affinities(ratings: Ratings, onboarded: Sequence[Profile]) -> tuple[Affinities, Ints]:
+def fit_loves(ratings: Ratings, onboarded: Sequence[Profile]) -> tuple[Loves, Ints]:
     """EM learns how common each love is. Also gives the positions of the categories that it covers."""
     biases, users = fit_biases(ratings), ratings.user_count
     offsets, categories = biases.of_users(ratings), ratings.categories.as_matrix() > 0
@@ -126,7 +136,7 @@ def fit_affinities(ratings: Ratings, onboarded: Sequence[Profile]) -> tuple[Affi
     membership = categories[:, covered].astype(np.float32)
     well_known = best(ratings.per_item.astype(np.float64), _WELL_KNOWN)
     least_like = ratings.scale.least_liked - (ratings.scale.step or 0) / 2
-    model = Affinities(
+    model = Loves(
         item_means=item_means,
         item_shares=(ratings.per_item / users).astype(np.float32),
         like_shares=(ratings.likes_per_item / users).astype(np.float32),
@@ -166,3 +176,77 @@ def _mixture_weights(log_ratios: Floats, stated: Floats) -> Floats:
         spread = [normalised(each + 1 + _SMOOTHING * each.mean()) for each in (by_category, by_strength)]
         prior = (counts.sum() + 1) / (len(ratios) + 2) * np.outer(*spread)
     return prior
+
+
+@dataclass(frozen=True, eq=False)
+class LovedCategoryScorer(Scorer):
+    """`loved_category` is the log of the expected factor by which the love raises P(likes)."""
+
+    name = "loved_category"
+    provides = (Feature("loved_category", is_fixed=True, for_responses=1.0),)
+    turns = 2
+
+    model: Loves
+    names: Vocabulary
+    reads_values: bool  # false if it was fitted on no scale that ratings are on
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self | None:
+        if not len(data.categories.names):
+            return None
+        # It learns from the ratings' values, which events would blur.
+        ratings = data.ratings if data.event_count else None
+        sample = data.sampled(chosen_ratings(ratings)) if ratings else data.sample
+        model, covered = fit_loves(sample, data.onboarded)
+        return cls(model, Vocabulary(data.categories.names.at(covered)), data.ratings is not None)
+
+    def posterior(self, query: Query) -> LovePosterior:
+        history, model, prior = query.ratings, self.model, self.model.prior
+        stated = self.names.positions(query.interests)
+        if len(stated := stated[stated != UNKNOWN]):
+            prior = prior * (1 - _STATED_SHARE)
+            prior[stated] += _STATED_SHARE / len(stated) * model.prior.sum(axis=0) / model.prior.sum()
+        inside, chosen = model.membership(history.items), ~history.asked
+        residuals = (history.values - model.item_means[history.items]) / model.noise * self.reads_values
+        count, total, chosen_count = np.array([[len(residuals)], [residuals.sum()], [chosen.sum()]])
+        seen = Statistics(count, total, inside.sum(axis=0), residuals @ inside, chosen_count, chosen @ inside)
+        unknown, picked, unpicked = map(query.items_of, (DONT_KNOW, PICK, NO_PICK))
+        answered = history.items[history.asked]
+        of_knowing = model.response_log_ratios(answered, unknown, model.item_shares, EXPOSURE)
+        of_picking = model.response_log_ratios(picked, unpicked, model.like_shares, self._lifts)
+        return LovePosterior(model, prior, seen, of_knowing + of_picking)
+
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        inside = self.model.membership
+        lifts = query.for_each(items, lambda each, own: inside(own) @ each.shared(self.posterior).lifts)
+        return [np.log1p(lifts)]
+
+    def propose(self, query: Query, eligible: Mask) -> Ints:
+        items, inside = self._well_known
+        lifts = (inside @ each.shared(self.posterior).lifts for each in query)
+        scores = (self.model.like_shares[items] * each for each in lifts)
+        return np.array([best_eligible(items, each, eligible, SHORTLIST) for each in scores])
+
+    def loved(self, query: Query) -> list[str]:
+        """The category that the person all but surely loves, if there is one."""
+        return self.names.at(np.flatnonzero(query.shared(self.posterior).chances.sum(axis=1) > _SURE))
+
+    @cached_property
+    def probes(self) -> Ints:
+        """The best-known items of every category, by which its love can be tested."""
+        return self._best_of_each(_PROBES)
+
+    @cached_property
+    def _well_known(self) -> tuple[Ints, Floats]:
+        items = self._best_of_each(_PROPOSED)
+        return items, self.model.membership(items)
+
+    def _best_of_each(self, count: int) -> Ints:
+        members, shares = self.model.members, self.model.item_shares
+        inside = (np.flatnonzero(members >> np.uint64(bit) & np.uint64(1)) for bit in range(len(self.names)))
+        return np.unique(np.concatenate([own[best(shares[own], count)] for own in inside]))
+
+    @cached_property
+    def _lifts(self) -> Floats:
+        lifts: Floats = EXPOSURE * self.model.like_ratios(0.0)
+        return lifts

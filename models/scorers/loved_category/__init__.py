@@ -1,1 +1,0 @@
-"""Whether a user loves one category far more than others do."""
