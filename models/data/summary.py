@@ -51,9 +51,15 @@ class Summary(NamedTuple):
 
     def totals(self, values: Floats | Mask) -> Floats:
         """Each history's sum of a value of its items, as a column."""
-        sums = np.concatenate([[0], values.cumsum(dtype=np.float64)])[self.starts, None]
-        found: Floats = (sums[1:] - sums[:-1]).astype(np.float32)
-        return found
+        return _totals(self.starts, values.astype(np.float32))
+
+
+@kernel
+def _totals(starts: Ints, values: Floats) -> Floats:
+    found = np.empty((len(starts) - 1, 1), np.float32)
+    for history in range(len(found)):
+        found[history, 0] = values[starts[history] : starts[history + 1]].sum()
+    return found
 
 
 @kernel

@@ -46,7 +46,8 @@ class Scoring:
         return self.ranker.describe(self.ranker.in_use(self.mix), self.query, items[None])[:, 0]
 
     def scores(self, features: Floats) -> Floats:
-        return self.ranker.linear(self.mix, features) + self.ranker.residual(self.mix, features)
+        linear, residual, _ = self.ranker.score(self.mix, features)
+        return linear + residual
 
     def candidates(self, eligible: Mask) -> Ints:
         found = shortlist(self.ranker.in_use(self.mix), self.query, eligible, self.best_first)[0]
@@ -75,7 +76,7 @@ def rank(scoring: Scoring, left: Mask, known: Ints) -> Outcome:
         unfiltered[known] = False
         leading = np.union1d(items, scoring.candidates(unfiltered))
     features = scoring.features(leading)
-    linear, residual = ranker.linear(mix, features), ranker.residual(mix, features)
+    linear, residual, _ = ranker.score(mix, features)
     scores, level = linear + residual, 0.0
     if len(scores) and not query.is_cart:
         share = _LEADING_SHARE * max(1 - taken, _LEAST_TRAINED_SHARE)
@@ -89,7 +90,8 @@ def rank(scoring: Scoring, left: Mask, known: Ints) -> Outcome:
     def of_tail(rows: Ints) -> Floats:
         """By the weights alone, and bent so that none reaches the shortlist's last."""
         if rows[0] < count:
-            found: Floats = ranker.linear(mix, scoring.features(rows)) + np.mean(residual) - level
+            found: Floats = mix @ ranker.table @ scoring.features(rows)
+            found = found.astype(np.float64).round(4) + np.mean(residual) - level  # or ties would split
         else:
             found = ranker.of_new_items(mix, query, rows) + _UNSEEN * (count > 0)
         bent: Floats = -np.logaddexp(-found, -ceiling)

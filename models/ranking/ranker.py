@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
+from models.compute.jit import kernel
 from models.data import interactions as kinds
 from models.data.query import Query
 from models.scorers.base import Feature, Scorer
@@ -35,6 +36,9 @@ class Network(NamedTuple):
     limits: Floats  # [lowest or highest, input]
 
 
+_NO_NETWORK = Network._make(np.zeros(shape, np.float32) for shape in ((0, 0), 0, 0, (2, 0)))
+
+
 def prior(feature: Feature) -> list[float]:
     """For each of SOURCES."""
     others = (feature.weight if own is None else own for own in (feature.for_events, feature.for_responses))
@@ -43,22 +47,19 @@ def prior(feature: Feature) -> list[float]:
 
 def mix_of(query: Query) -> Floats:
     """Each source's share in one history. A rating that has a time is half a step in a visit."""
-    own, mix = query.summary, np.zeros(len(SOURCES), np.float32)
-    if query.is_cart:
-        mix[CARTS] = 1
-        return mix
-    counts = np.bincount(own.kinds, minlength=kinds.NO_PICK + 1).tolist()
-    halves = (own.own[:, 0].sum() - counts[kinds.EVENT]) / 2
-    events = counts[kinds.EVENT] + counts[kinds.DISLIKE] + halves
+    own = query.summary
+    counts, timed = (
+        np.bincount(own.kinds, minlength=kinds.NO_PICK + 1).tolist(),
+        np.count_nonzero(own.own[:, 0]),
+    )
+    events = counts[kinds.DISLIKE] + (counts[kinds.EVENT] + int(timed)) / 2
     chosen = counts[kinds.EVENT] + counts[kinds.DISLIKE] + counts[kinds.RATING]
     responses = min(len(own.kinds) - chosen - counts[kinds.NEAR], _MOST_RESPONSES)
-    mix[RESPONSES] = responses / max(responses + chosen, _MOST_RESPONSES)
-    if own.weights.max(initial=0) > 0:
-        share = min(max(events / chosen, _LEAST_EVENT_SHARE), 1) if events and chosen else 0
-        mix[EVENTS], mix[RATINGS] = (1 - mix[RESPONSES]) * share, (1 - mix[RESPONSES]) * (1 - share)
-    else:
-        mix[STRANGERS] = 1 - mix[RESPONSES]
-    return mix
+    asked = responses / max(responses + chosen, _MOST_RESPONSES)
+    rest = (1 - asked) * bool(own.weights.max(initial=0) > 0)
+    share = min(max(events / chosen, _LEAST_EVENT_SHARE), 1) if events and chosen else 0
+    mix = [rest * (1 - share), rest * share, asked, 1 - asked - rest, 0]
+    return np.array([each == CARTS for each in SOURCES] if query.is_cart else mix, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,22 +108,12 @@ class Ranker:
                     row[:] = own
         return found
 
-    def linear(self, mix: Floats, features: Floats) -> Floats:
-        """`features` are [feature, item]."""
-        return _rounded(mix @ self.table @ features)
-
-    def residual(self, mix: Floats, features: Floats) -> Floats | float:
-        if self.network is None or not (trust := mix @ self.trust):
-            return 0.0
-        return _rounded(trust * (self.network.outputs @ self._units(self.network, features)))
-
-    def slopes(self, mix: Floats, features: Floats) -> Floats:
-        """[feature, item]: how the score moves with each feature, there."""
-        slopes = np.repeat((mix @ self.table)[:, None], features.shape[1], axis=1)
-        if (network := self.network) is not None and (trust := mix @ self.trust):
-            is_active = self._units(network, features) > 0
-            slopes[self._inputs] += (trust * network.hidden * network.outputs) @ is_active
-        return slopes
+    def score(
+        self, mix: Floats, features: Floats, *, with_slopes: bool = False
+    ) -> tuple[Floats, Floats, Floats]:
+        """For `features` as [feature, item]: the weighted sums, the network's parts, and the slopes."""
+        network, trust = self.network or _NO_NETWORK, float(mix @ self._trust)
+        return _score(features, mix @ self.table, self._inputs, network, trust, with_slopes)
 
     def of_new_items(self, mix: Floats, query: Query, rows: Ints, *, only_fixed: bool = False) -> Floats:
         """The weighted sum of what the scorers can say of items that they were not trained on."""
@@ -133,10 +124,9 @@ class Ranker:
                     scores += weights[self._places[name]] * values
         return scores
 
-    def _units(self, network: Network, features: Floats) -> Floats:
-        inputs = np.minimum(np.maximum(features[self._inputs].T, network.limits[0]), network.limits[1])
-        units: Floats = np.maximum(inputs @ network.hidden + network.biases, 0).T
-        return units
+    @cached_property
+    def _trust(self) -> Floats:
+        return np.array(self.trust, np.float32)
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -151,6 +141,27 @@ class Ranker:
         return {}
 
 
-def _rounded(scores: Floats) -> Floats:
-    """A matrix product's last digits depend on an item's place, and would split ties."""
-    return np.round(scores.astype(np.float64), 4)
+@kernel
+def _score(
+    features: Floats, weights: Floats, inputs: Ints, network: Network, trust: float, with_slopes: bool
+) -> tuple[Floats, Floats, Floats]:
+    """Not by matrix products, whose rounding depends on an item's place and so would split ties."""
+    (hidden, biases, outputs, limits), count = network, features.shape[1]
+    linear, residual, units = np.zeros(count), np.zeros(count), np.empty_like(biases)
+    slopes = np.zeros((len(weights), count * with_slopes), np.float32)
+    for feature, item in np.ndindex(features.shape):
+        linear[item] += np.float64(weights[feature]) * features[feature, item]
+    for feature, item in np.ndindex(slopes.shape):
+        slopes[feature, item] = weights[feature]
+    for item in range(count if trust else 0):
+        for unit in range(len(units)):
+            units[unit] = biases[unit]
+        for n, feature in enumerate(inputs):
+            value = min(max(features[feature, item], limits[0, n]), limits[1, n])
+            for unit in range(len(units)):
+                units[unit] += value * hidden[n, unit]
+        for unit in range(len(units)):
+            residual[item] += trust * max(units[unit], np.float32(0)) * outputs[unit]
+            for n in range(len(inputs) if with_slopes and units[unit] > 0 else 0):
+                slopes[inputs[n], item] += trust * hidden[n, unit] * outputs[unit]
+    return linear, residual, slopes

@@ -132,3 +132,18 @@ def _products(vectors: Floats, sets: Table, others: Ints, as_unit: bool) -> Floa
                     product += own[n] * vector[n]
                 found[column, history, place] = product / math.sqrt(squares) if as_unit else product
     return found
+
+
+@kernel
+def cosines(vectors: Floats, rows: Ints, others: Ints) -> Floats:
+    """[row, other]"""
+    found = np.empty((len(rows), len(others)), np.float32)
+    for place, other in enumerate(others):
+        for own, row in enumerate(rows):
+            product = squares = their_squares = np.float32(0)
+            for n in range(vectors.shape[1]):
+                product += vectors[row, n] * vectors[other, n]
+                squares += vectors[row, n] * vectors[row, n]
+                their_squares += vectors[other, n] * vectors[other, n]
+            found[own, place] = product / (np.sqrt(squares * their_squares) + np.float32(1e-12))
+    return found

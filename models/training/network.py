@@ -49,7 +49,7 @@ def fit_network(
     found = _mean(together(runs, progress))
     hidden = found.hidden / scales[:, None]
     tables = hidden, found.biases - means @ hidden, found.outputs, limits
-    return found.linear / scales, Network._make(each.astype(np.float32) for each in tables)
+    return found.linear / scales, Network._make(np.ascontiguousarray(each, np.float32) for each in tables)
 
 
 def gradients(tables: Tables, batch: Examples) -> Tables:

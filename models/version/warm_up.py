@@ -9,7 +9,6 @@ from models.data.catalog import TrainedItems
 from models.data.profile import Event, Profile
 from models.ranking.onboarding import STRATEGIES
 from models.ranking.rules import Rules
-from models.ranking.tastes import warm_up as warm_up_tastes
 from models.ratings.anchored import tilted
 from models.version.recommender import Page, Recommender
 
@@ -30,7 +29,6 @@ def warm_up(model: Recommender) -> None:
     model.worth_asking(rater, page)
     for strategy in STRATEGIES:
         model.questions(rater, page, strategy)
-    warm_up_tastes()
 
 
 class _WithNewItem(TrainedItems):
