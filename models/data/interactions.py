@@ -105,7 +105,7 @@ class Interactions:
         untimed += [(item, DISLIKE, nan) for item in reversed(list(profile.disliked)[:MOST_EVENTS])]
         untimed += [(item, PICK, nan) for item in sorted(picks) if picks[item]]
         timed = [(item, "", at, rated[item]) for item, at in profile.times.items() if item in profile.ratings]
-        timed = [each for each in timed if each[3] > timed_above and answers.get(each[0]) is None]
+        timed = sorted(each for each in timed if each[3] > timed_above and answers.get(each[0]) is None)
         events = profile.events
         if timed:
             events = in_order([*timed, *events], time.time_ns() // 1_000)[-MOST_EVENTS:]
