@@ -37,7 +37,7 @@ from models.version.recommender import Recommender
 from models.version.record import Metrics, RankerKind, Record, TypeWorth
 
 _MOST_TARGETS, _MOST_RATING_TARGETS = 40_000, 6_000  # a history of ratings costs a fold-in
-_HELD_OUT_RATERS = 400  # any others of the first trial are learned from
+_HELD_OUT = 400  # raters; any others of the first trial are learned from
 
 
 class Trained(NamedTuple):
@@ -106,7 +106,7 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
         if split.has_raters:
             most = _MOST_RATING_TARGETS // split.trials
             rows, targets = of_raters(data, split.held_out(number), most, random)
-            found.append((RATINGS, rows, targets, min(split.share, _HELD_OUT_RATERS / len(data.rater_keys))))
+            found.append((RATINGS, rows, targets, min([split.share, *np.unique(rows.keys)[_HELD_OUT:]])))
         if split.has_cut:
             most = max(_MOST_TARGETS * data.event_count // len(data.log), _MOST_RATING_TARGETS)
             found.append(
