@@ -66,7 +66,7 @@ class TwoHopsScorer(TableScorer):
 
 
 class RelatedScorer(TableScorer):
-    """The sum of the other tables, and of similar titles."""
+    """The sum of the other tables, and of similar titles as far as the log knows the item."""
 
     name = "related"
     provides = by_span(name, 0.1, 0.2, 0.1, for_carts=2.0)
@@ -74,8 +74,8 @@ class RelatedScorer(TableScorer):
 
     @classmethod
     def build(cls, data: Dataset) -> Table:
-        total = data.shared(near_items).as_matrix() + data.shared(_two_hops).as_matrix()
-        total += _OF_TITLES * data.described.shared(title_neighbours).as_matrix()
+        titles = sparse.diags_array(data.in_log) @ data.described.shared(title_neighbours).as_matrix()
+        total = data.shared(near_items).as_matrix() + data.shared(_two_hops).as_matrix() + _OF_TITLES * titles
         return strongest(total, row_size(len(data.items)))
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
