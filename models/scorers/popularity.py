@@ -40,7 +40,7 @@ class PopularityScorer(Scorer):
 class RecencyScorer(Scorer):
     """log(1 + people in the log), where a person's last row on the item fades over each span.
 
-    `momentum` is how much more of its people came lately than is usual.
+    `momentum` is how much more of its people came lately than is usual. Ids with one event make none.
     """
 
     name = "recency"
@@ -55,9 +55,9 @@ class RecencyScorer(Scorer):
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
         if not len(data.log):
             return None
-        ever, lately, now = faded_people(data)
-        momentum = np.log((lately + 1) / (ever * lately.sum() / ever.sum() + 1)) * data.in_log
-        return cls(np.column_stack([*np.log1p([ever, lately, now]), momentum]).astype(np.float32))
+        ever, lately, _ = data.log.pieces.total(_faded, data.worths, data.scale, np.zeros(len(data.items)))
+        momentum = np.log((lately + 1) / (ever * lately.sum() / max(ever.sum(), 1) + 1)) * data.in_log
+        return cls(np.column_stack([*np.log1p(faded_people(data)), momentum]).astype(np.float32))
 
     def features(self, query: Query, items: Ints) -> Floats:
         return self.counts.take(items, axis=0).transpose(2, 0, 1)
