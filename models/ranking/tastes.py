@@ -23,7 +23,7 @@ def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked) -> Ranke
     close = (1 + least) / 2  # of two items that are plainly of one taste
     shares = np.bincount(tastes, own.weights[liked]) / own.weights[liked].sum()
     # One item is no taste yet, unless it is the latest click.
-    has_twin = ((alike >= close) & (tastes == tastes[:, None])).sum(axis=1) > 1
+    has_twin = ((alike >= least) & (tastes == tastes[:, None])).sum(axis=1) > 1
     is_taste = (np.bincount(tastes, has_twin) > 0) & (shares >= _LEAST_SHARE)
     is_taste[tastes[0]] |= own.own[liked[0], 0] > 0
     if len(shares) < 2 or not is_taste.any():
