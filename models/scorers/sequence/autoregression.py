@@ -48,7 +48,7 @@ class AutoregressionScorer(Scorer):
             np.add.at(follows, pairs, np.float32(_DECAY ** (steps - 1)))
         wanted = follows.reshape(size, size)[:-1, :-1]
         gram = _DECAY * (wanted + wanted.T) + np.diag((counts[head] + _RIDGE).astype(np.float32))
-        found = np.ascontiguousarray(linalg.cho_solve(linalg.cho_factor(gram, overwrite_a=True), wanted))
+        found = np.ascontiguousarray(linalg.lu_solve(linalg.lu_factor(gram, overwrite_a=True), wanted))
         kept = np.argpartition(-np.abs(found), min(_KEPT, len(head) - 1), axis=1)[:, :_KEPT]
         cells = np.repeat(head, kept.shape[1]), head[kept].ravel()
         table = sparse.coo_array((np.take_along_axis(found, kept, 1).ravel(), cells), (count, count))

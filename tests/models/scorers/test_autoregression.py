@@ -81,8 +81,8 @@ def test_histories_longer_than_its_memory_are_fitted_nearly_as_well():
 
 
 def test_people_who_repeat_a_round_of_items_do_not_end_the_training():
-    """As a playlist on repeat, or a monitor that visits some pages in turn."""
-    histories = [[step % 47 for step in range(1_000)]] * 150
+    """As a playlist on repeat. Since its memory is cut off, the matrix is then not positive definite."""
+    histories = [[step % 6 for step in range(1_000)]] * 300
     assert np.isfinite(fitted(histories).table.values).all()
 
 
