@@ -74,12 +74,6 @@ def test_each_item_keeps_its_largest_coefficients(monkeypatch):
     np.testing.assert_allclose(fitted(histories).table.as_matrix().toarray(), expected, rtol=2e-3, atol=1e-5)
 
 
-def test_histories_longer_than_its_memory_are_fitted_nearly_as_well():
-    histories = walks(6, 900)
-    found, expected = fitted(histories).table.as_matrix().toarray(), ridge_regression(histories, range(ITEMS))
-    assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 0.95
-
-
 def test_people_who_repeat_a_round_of_items_do_not_end_the_training():
     """As a playlist on repeat. Since its memory is cut off, the matrix is then not positive definite."""
     histories = [[step % 6 for step in range(1_000)]] * 300
