@@ -17,9 +17,7 @@ def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked) -> Ranke
     own, (vectors, least) = query.summary, embeddings
     liked = (own.likes >= 1).nonzero()[0][:_MOST_ITEMS]
     is_click, items = bool(len(liked) and own.own[liked[0], 0]), own.items[liked].astype(np.int64)
-    return Ranked(
-        _shared_out(vectors, items, own.weights[liked], is_click, ranked.items, least), ranked.scores
-    )
+    return ranked._replace(items=_shared_out(vectors, items, own.weights[liked], is_click, ranked.items, least))
 
 
 @kernel
@@ -28,7 +26,7 @@ def _shared_out(
 ) -> Ints:
     """A place goes to the best entry, unless another taste is a whole place short of its share."""
     close = (1 + least) / 2  # the cosine of two items that are plainly of one taste
-    labels, shares = _tastes(cosines(vectors, liked, liked), weights, is_click, least / 2, close)
+    labels, shares = _tastes(cosines(vectors, liked, liked), weights, is_click, least)
     items, tastes, counts = items.copy(), np.full(len(items), -1), np.zeros(len(shares) + 1)
     if not (labels.any() and shares.any()):
         return items
@@ -53,7 +51,7 @@ def _shared_out(
 
 @subroutine
 def _tastes(
-    alike: Floats, weights: Floats, is_click: bool, least: float, close: float
+    alike: Floats, weights: Floats, is_click: bool, least: float
 ) -> tuple[Ints, Floats]:
     """Each item's cluster, and each one's share if it is a taste. One item is none, but for the last click.
 
@@ -62,13 +60,13 @@ def _tastes(
     labels, count, total = np.empty(len(alike), np.int64), 0, weights.sum()
     sizes, shares, has_pair = np.zeros(len(alike)), np.zeros(len(alike)), np.zeros(len(alike), np.bool_)
     for item in range(len(labels)):
-        means, own, highest = np.zeros(count), count, least
+        means, own, highest = np.zeros(count), count, least / 2
         for other in range(item):
             means[labels[other]] += alike[item, other] / sizes[labels[other]]
         for label in range(count):
             own, highest = (label, means[label]) if means[label] >= highest else (own, highest)
         for other in range(item):
-            has_pair[own] |= labels[other] == own and alike[item, other] >= close
+            has_pair[own] |= labels[other] == own and alike[item, other] >= least
         labels[item], sizes[own], count = own, sizes[own] + 1, max(count, own + 1)
         shares[own] += weights[item] / total
     for label in range(count):
