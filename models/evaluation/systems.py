@@ -1,8 +1,12 @@
-"""One interface over served and baseline models, through which the protocols predict, list and ask."""
+"""One interface over served and baseline models, through which the protocols predict, list and ask.
+
+docs/how-it-works/papers.md says where the baselines' settings come from.
+"""
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self, TypeAlias, cast
 
 import numpy as np
@@ -16,15 +20,31 @@ from models.data.options import MODEL_NAMES, ModelName, TrainingOptions
 from models.data.profile import Profile
 from models.data.ratings import Ratings
 from models.evaluation.baselines import BASELINE_NAMES
-from models.evaluation.baselines.bias import MostLiked
+from models.evaluation.baselines.bias import Bias, MostLiked
 from models.evaluation.baselines.criteria import criterion_for
-from models.evaluation.baselines.registry import BASELINES
+from models.evaluation.baselines.gaussian import fit_gaussian
+from models.evaluation.baselines.mixture import fit_aspects, fit_clusters, fit_flexible
+from models.evaluation.baselines.neighbours import Diagnosis, Neighbours
+from models.evaluation.baselines.preference import fit_preferences
 from models.ranking.onboarding import STRATEGIES
 from models.ratings.model import Estimate, Predictor
 from models.training.measuring import LIST_LENGTH
 from models.training.trainer import train
 from models.version.recommender import Page, Recommender
 
+BASELINES: dict[str, Callable[[Ratings, int], Predictor]] = {
+    "dm-baseline": partial(fit_flexible, user_classes=3, item_classes=5, smoothing=0.3, user_prior=0.3),
+    "mp": partial(fit_preferences, user_classes=3, item_classes=5, smoothing=12.0, user_prior=3.0),
+    "bc": partial(fit_clusters, classes=20, smoothing=10.0),
+    "am": partial(fit_aspects, per_item=False, classes=20, smoothing=3.0, user_prior=10.0),
+    "am-item": partial(fit_aspects, per_item=True, classes=3, smoothing=0.3, user_prior=3.0),
+    "am-gaussian": partial(fit_gaussian, classes=5, smoothing=10.0, damping=3.0),
+    "fmm": partial(fit_flexible, user_classes=5, item_classes=20, smoothing=1.0, user_prior=1.0),
+    "pd": lambda ratings, _seed: Diagnosis(ratings),
+    "pcc": lambda ratings, _seed: Neighbours(ratings, cosine=False),
+    "vs": lambda ratings, _seed: Neighbours(ratings, cosine=True),
+    "bias": lambda ratings, _seed: Bias.fit(ratings),
+}
 MOST_LIKED = "most-liked"
 ALL_MODELS = (*MODEL_NAMES, *BASELINE_NAMES, MOST_LIKED)
 ALL_STRATEGIES = (*STRATEGIES, "model-entropy", "prediction-entropy", "helf")

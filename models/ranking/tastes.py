@@ -17,7 +17,8 @@ def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked) -> Ranke
     own, (vectors, least) = query.summary, embeddings
     liked = (own.likes >= 1).nonzero()[0][:_MOST_ITEMS]
     is_click, items = bool(len(liked) and own.own[liked[0], 0]), own.items[liked].astype(np.int64)
-    return ranked._replace(items=_shared_out(vectors, items, own.weights[liked], is_click, ranked.items, least))
+    items = _shared_out(vectors, items, own.weights[liked], is_click, ranked.items, least)
+    return Ranked(items, ranked.scores)
 
 
 @kernel
@@ -50,9 +51,7 @@ def _shared_out(
 
 
 @subroutine
-def _tastes(
-    alike: Floats, weights: Floats, is_click: bool, least: float
-) -> tuple[Ints, Floats]:
+def _tastes(alike: Floats, weights: Floats, is_click: bool, least: float) -> tuple[Ints, Floats]:
     """Each item's cluster, and each one's share if it is a taste. One item is none, but for the last click.
 
     An item joins the earlier cluster with the highest mean cosine, if that is high enough.

@@ -21,7 +21,7 @@ from models.data.interactions import ANSWER, DISLIKE, DONT_KNOW, NEAR, PICK, RAT
 from models.data.query import Query
 from models.data.ratings import Ratings
 from models.scorers.base import SHORTLIST, Feature, Scorer
-from models.scorers.exposure.mixture import TAIL, places_in
+from models.scorers.exposure import TAIL, places_in
 
 _HEAD = 10_000
 _FACTORS, _USERS_PER_FACTOR, _ROUNDS = 120, 8, 5

@@ -55,7 +55,7 @@ class RecencyScorer(Scorer):
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
         if not len(data.log):
             return None
-        ever, lately, _ = data.log.pieces.total(_faded, data.worths, data.scale, np.zeros(len(data.items)))
+        ever, lately, _ = faded_people(data, least=2)
         momentum = np.log((lately + 1) / (ever * lately.sum() / max(ever.sum(), 1) + 1)) * data.in_log
         return cls(np.column_stack([*np.log1p(faded_people(data)), momentum]).astype(np.float32))
 
@@ -70,12 +70,12 @@ class RecencyScorer(Scorer):
         return np.argsort(-self.counts[:, 1:3].sum(axis=1), kind="stable")
 
 
-def faded_people(data: Dataset) -> Floats:
-    """[span, item]"""
-    return data.log.pieces.total(_faded, data.worths, data.scale, len(data.items))
+def faded_people(data: Dataset, least: int = 1) -> Floats:
+    """[span, item], of the people with at least so many rows."""
+    return data.log.pieces.total(_faded, data.worths, data.scale, len(data.items), least)
 
 
-def _faded(log: Interactions, worths: Worths, scale: Scale | None, item_count: int) -> Floats:
-    weights = worths.weigh(log, scale).worths
+def _faded(log: Interactions, worths: Worths, scale: Scale | None, item_count: int, least: int) -> Floats:
+    weights = worths.weigh(log, scale).worths * (np.diff(log.starts) >= least)[log.users]
     items, ages, own = (each[log.is_latest] for each in (log.items, log.ages, weights))
     return np.array([np.bincount(items, own * np.exp(-ages / span), item_count) for span in SPANS])

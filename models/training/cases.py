@@ -9,12 +9,11 @@ from models.compute.arrays import Floats
 from models.data.dataset import Dataset
 from models.data.interactions import EVENT, NO_TIME, Interactions
 from models.data.profile import Event, Profile
-from models.training.split import Split, Targets, after_cut, of_raters
+from models.training.split import MINUTE, Split, Targets, after_cut, of_raters
 from models.version.record import ListKind
 
 _MOST_PEOPLE, _MOST_FOR_NEXT = 300, 1_000  # of those, the ones with the lowest keys
 _VIEWS, _PICKS, _SCREEN, _WELL_KNOWN = 5, 3, 12, 100
-_MINUTE = 60_000_000
 
 
 class Case(NamedTuple):
@@ -85,7 +84,7 @@ def _by_items(
     """The same person, had they only viewed or picked some of their items, or looked at one's page."""
     if not given:
         return
-    wanted, views = frozenset(later), [Event(item, "view", n * _MINUTE) for n, item in enumerate(given)]
+    wanted, views = frozenset(later), [Event(item, "view", n * MINUTE) for n, item in enumerate(given)]
     yield Case("one_view", key, Profile(events=views[-1:], excluded=given[-1:]), wanted - {given[-1]})
     yield Case("similar", key, Profile(picks={given[-1]: True}), wanted - {given[-1]})
     if len(given) > 1:

@@ -67,7 +67,7 @@ def examples(
     scorers = [each for each in ranker.scorers.values() if each.is_learned()]
     places = {each.name: place for place, each in enumerate(ranker.features)}
     columns, is_there = [places.get(name, 0) for name in names], np.array([name in places for name in names])
-    best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.kinds > 0
+    best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.types < 0
 
     wants_one = (targets.ends - targets.firsts).sum() < _BASKET * targets.size
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
 from models.data.dataset import Dataset
-from models.data.interactions import NO_TIME, RATING, Interactions
+from models.data.interactions import EVENT, NO_TIME, RATING, Interactions
 
 NEWEST_SHARE = 0.1  # of the log; each further trial is cut so much earlier
 FEWEST_PEOPLE, LEAST_RATINGS = 30, 4
 _MOST_SHARE, _MOST_TRIALS = 0.2, 4
 _WANTED_RATERS, _HELD_OUT_TARGETS, _WANTED_TARGETS = 1_000, 3_000, 40_000
 _MOST_ROWS_IN_TRIALS = 1_200_000
+MINUTE = 60_000_000  # between simulated views
 _GIVEN, _MOST_HIDDEN = (5, 1, 10, 2, 5, 20, 1, 10, 3), 1_000
 
 
@@ -67,29 +68,37 @@ class Split:
 
 
 def of_raters(
-    data: Dataset, keys: tuple[float, float], most: int, random: np.random.Generator
+    data: Dataset, keys: tuple[float, float], most: int, random: np.random.Generator, view_share: float = 0
 ) -> tuple[Interactions, Targets]:
-    """Held-out raters as new users: a few volunteered ratings are given, and their other likes are wanted."""
+    """Held-out raters as new users: a few volunteered ratings are given, and their other likes are wanted.
+
+    A share of them instead view some of their likes, since a site of ratings is asked about views too.
+    """
     assert data.ratings is not None
     is_held = (keys[0] <= data.rater_keys) & (data.rater_keys < keys[1])
     is_held &= data.ratings.per_user >= LEAST_RATINGS
-    raters, own_keys, parts, cuts = data.ratings.collect(is_held), data.rater_keys[is_held], [], []
-    is_liked = raters.scale.liked(raters.values)
+    raters, own_keys, parts = data.ratings.collect(is_held), data.rater_keys[is_held], [np.empty(0, np.int64)]
+    is_liked, users, kinds = raters.scale.liked(raters.values), [], [RATING]
     for user in range(raters.user_count):
         own = raters.starts[user] + np.flatnonzero(~raters.asked_of_user(user))
         for turn in range(min(max(most // raters.user_count, 2), len(_GIVEN))):
-            rows, count = random.permutation(own), min(_GIVEN[(user + turn) % len(_GIVEN)], len(own) // 2)
-            if count <= 1:  # a first click is on something that appeals
-                rows = rows[np.argsort(~is_liked[rows], kind="stable")]
+            kind = EVENT if random.random() < view_share else RATING
+            count = _GIVEN[(user + turn) % len(_GIVEN)]
+            # A click, and a first rating, is for something that appeals.
+            rows = random.permutation(own[is_liked[own]] if kind == EVENT or count == 1 else own)
+            count = min(count, len(rows) // 2)
             if count and len(wanted := rows[count:][is_liked[rows[count:]]][:_MOST_HIDDEN]):
                 parts += [rows[:count], wanted]
-                cuts.append(user)
-    rows, ends = np.concatenate([np.empty(0, np.int64), *parts]), np.cumsum([0, *map(len, parts)])
-    kinds, types = np.full(len(rows), RATING, np.int8), np.full(len(rows), -1, np.int16)
-    times, values = np.full(len(rows), NO_TIME), raters.values[rows].astype(np.float64)
-    found = Interactions(ends[::2], own_keys[cuts], raters.items[rows], kinds, types, times, values)
-    bounds = (np.ascontiguousarray(each) for each in (ends[:-1:2], ends[1::2], ends[2::2]))
-    return found, Targets(*bounds, np.arange(len(cuts)), np.ones(len(cuts)))  # type: ignore[call-arg]
+                kinds += [kind, RATING]
+                users.append(user)
+    rows, ends = np.concatenate(parts), np.cumsum(sizes := list(map(len, parts)))
+    is_view = (of_rows := np.repeat(np.array(kinds, np.int8), sizes)) == EVENT
+    times = np.where(is_view, MINUTE * np.arange(len(rows)), NO_TIME)
+    values = np.where(is_view, np.nan, raters.values[rows].astype(np.float64))
+    types = np.full(len(rows), -1, np.int16)
+    found = Interactions(ends[::2], own_keys[users], raters.items[rows], of_rows, types, times, values)
+    begins, firsts, lasts = ends[:-1:2].copy(), ends[1::2].copy(), ends[2::2].copy()
+    return found, Targets(begins, firsts, lasts, np.arange(len(users)), np.ones(len(users)))
 
 
 def after_cut(data: Dataset, trial: int, most: int, random: np.random.Generator) -> Targets:

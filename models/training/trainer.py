@@ -36,7 +36,8 @@ from models.version.insights import with_shares
 from models.version.recommender import Recommender
 from models.version.record import Metrics, RankerKind, Record, TypeWorth
 
-_MOST_TARGETS, _MOST_RATING_TARGETS = 40_000, 6_000  # a history of ratings costs a fold-in
+_VIEWS = 0.25  # of the examples from raters
+_MOST_TARGETS, _RATED = 40_000, 6_000  # a history of ratings costs a fold-in
 _HELD_OUT = 400  # raters; any others of the first trial are learned from
 
 
@@ -102,18 +103,15 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
         if not number:
             first, baselines = trial, popular_lists(shown)
             features = [each for each in trial.ranker.features if not each.is_fixed]
-        found = []
+        found, names = [], [each.name for each in features]
         if split.has_raters:
-            most = _MOST_RATING_TARGETS // split.trials
-            rows, targets = of_raters(data, split.held_out(number), most, random)
+            rows, targets = of_raters(data, split.held_out(number), _RATED // split.trials, random, _VIEWS)
             found.append((RATINGS, rows, targets, min([split.share, *np.unique(rows.keys)[_HELD_OUT:]])))
         if split.has_cut:
-            most = max(_MOST_TARGETS * data.event_count // len(data.log), _MOST_RATING_TARGETS)
-            found.append(
-                (EVENTS, data.log.sample, after_cut(data, number, most // split.trials, random), split.share)
-            )
+            most = max(_MOST_TARGETS * data.event_count // len(data.log), _RATED) // split.trials
+            found.append((EVENTS, data.log.sample, after_cut(data, number, most, random), split.share))
         for source, rows, targets, share in found:
-            keys, names = rows.keys[targets.users], [each.name for each in features]
+            keys = rows.keys[targets.users]
             is_held_out = (keys < share) | np.isin(keys, [own.key for own in cases if own.kind == "ratings"])
             for batches, own in zip(lessons[source], (~is_held_out, is_held_out), strict=True):
                 batches += examples(trial, rows, targets.part(own), names, data.seed)

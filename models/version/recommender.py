@@ -29,7 +29,7 @@ from models.ranking.ranker import RESPONSES, SOURCES, Ranker
 from models.ranking.reasons import reasons
 from models.ranking.rules import NO_RULES, Rules, ruled_page
 from models.ratings.model import Predictions, RatingModel
-from models.scorers.interests import InterestScorer
+from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import CategoriesOf, RatingScorer
 from models.version.predictions import informed
 from models.version.record import Record

@@ -19,7 +19,7 @@ from models.ranking.candidates import most_popular
 from models.ranking.onboarding.respondent import Respondent
 from models.ranking.onboarding.variance import Outlook
 from models.ranking.order import Ranked
-from models.scorers.exposure.mixture import TAIL
+from models.scorers.exposure import TAIL
 
 _CANDIDATES, _FINALISTS, _WELL_KNOWN, _LIKELIEST_KNOWN = 150, 30, 1_000, 100
 _OF_RATING, _OF_CATEGORY = 0.35, 1.5

@@ -9,12 +9,11 @@ from models.ranking.candidates import most_popular
 from models.ranking.pipeline import Scoring
 from models.ratings.model import Posterior
 from models.scorers.base import Scorer
-from models.scorers.exposure.mixture import Audiences
-from models.scorers.exposure.scorer import ExposureScorer
+from models.scorers.exposure import Audiences, ExposureScorer
 from models.scorers.groups import GroupScorer
-from models.scorers.interests import InterestScorer
 from models.scorers.loved_category import LovedCategoryScorer
 from models.scorers.neighbours.scorer import NeighbourScorer
+from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import RatingScorer
 
 Kind = TypeVar("Kind", bound=Scorer)

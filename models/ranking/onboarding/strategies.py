@@ -9,7 +9,7 @@ from models.ranking.onboarding import Strategy, questions
 from models.ranking.onboarding.respondent import Respondent
 from models.ranking.order import NOTHING, Ranked, joined
 from models.ranking.pipeline import rank
-from models.scorers.interests import InterestScorer
+from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import RatingScorer
 
 _BEFORE_OTHERS = 5.0  # no other question scores as high

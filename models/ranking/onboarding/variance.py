@@ -10,7 +10,7 @@ from models.compute.arrays import Floats, Ints
 from models.compute.top import leading
 from models.data.interactions import ANSWER, PICK, RATING
 from models.ranking.onboarding.respondent import Respondent
-from models.scorers.exposure.mixture import TAIL
+from models.scorers.exposure import TAIL
 from models.scorers.groups import LIKES, GroupPosterior, GroupScorer
 
 _TARGETS = 350

@@ -6,8 +6,7 @@ from models.data.interactions import NO_TIME
 from models.data.options import TrainingOptions
 from models.data.profile import Profile
 from models.data.texts import ItemText
-from models.scorers.content.index import NEIGHBOURS, TextIndex
-from models.scorers.content.terms import terms_of
+from models.scorers.content.index import NEIGHBOURS, TextIndex, terms_of
 from models.scorers.content.training import fit_poisson
 from models.scorers.live import LiveScorer, _fading
 from models.version import storage

@@ -3,7 +3,7 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from models.compute.arrays import normalised
-from models.scorers.exposure.mixture import Audiences, Settings, expect, fit_audiences
+from models.scorers.exposure import Audiences, Settings, expect, fit_audiences
 from tests.models.planted import genre_fans, random_ratings, ratings_from
 
 NONE = np.empty(0, dtype=np.int64)

@@ -32,7 +32,7 @@ def fitted(count, logit):
 def served(ranker, inputs):
     """The scores that a list would go by."""
     features = inputs.reshape(-1, 3).T
-    return (ranker.linear(MIX, features) + ranker.residual(MIX, features)).reshape(inputs.shape[:-1])
+    return sum(ranker.score(MIX, np.ascontiguousarray(features))[:2]).reshape(inputs.shape[:-1])
 
 
 def test_gradients_agree_with_finite_differences():

@@ -6,7 +6,7 @@ import pytest
 from models.data.history import History
 from models.evaluation.baselines import BASELINE_NAMES
 from models.evaluation.baselines.preference import Preferences
-from models.evaluation.baselines.registry import BASELINES
+from models.evaluation.systems import BASELINES
 from tests.models.planted import STARS, ratings_from
 
 USERS = [{"a": 5, "b": 1, "c": 3}, {"a": 1, "b": 2, "c": 3}, {"a": 4, "d": 2}]  # means 3, 2 and 3

@@ -10,7 +10,7 @@ from models.data.options import MODEL_NAMES, TrainingOptions
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.evaluation.baselines import BASELINE_NAMES
-from models.evaluation.baselines.registry import BASELINES
+from models.evaluation.systems import BASELINES
 from tests.models.planted import STARS, random_ratings, ratings_from
 from tests.models.support import trained
 

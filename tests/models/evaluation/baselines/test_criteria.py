@@ -9,7 +9,7 @@ from models.data.history import History
 from models.data.options import TrainingOptions
 from models.evaluation.baselines import criteria
 from models.evaluation.baselines.criteria import CRITERION_NAMES, criterion_for
-from models.evaluation.baselines.registry import BASELINES
+from models.evaluation.systems import BASELINES
 from models.ratings.anchored import Anchored
 from models.ratings.decoupled.model import DecoupledModel
 from tests.models.planted import World, ratings_from

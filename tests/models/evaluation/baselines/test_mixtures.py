@@ -9,7 +9,7 @@ from scipy.stats import norm
 from models.compute.arrays import normalised
 from models.data.history import History
 from models.evaluation.baselines import em, gaussian, mixture, preference
-from models.evaluation.baselines.registry import BASELINES
+from models.evaluation.systems import BASELINES
 from tests.models.planted import STARS, World, random_ratings
 
 RATINGS = random_ratings(0, users=8, items=6)

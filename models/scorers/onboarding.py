@@ -1,4 +1,4 @@
-"""The categories that the person says they like. They are looked up in the live catalogue."""
+"""What people say in onboarding: the categories that they name, and the covers that they tap."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,10 +11,44 @@ from models.data.dataset import Dataset
 from models.data.query import Query
 from models.scorers.base import SHORTLIST, Feature, Scorer
 
+_PSEUDO_PICKS = 10.0
+_LEAST_USERS = 2  # so that no single user shows through
 NO_COUNT = 1e-300  # stands for 0, which has no logarithm
 _LEAST_LIFT, _MOST_LIFT = 3.0, 30.0
 _DEPTH = 15
 _MOST_SINGLY = 20  # more interests than this get one lift together
+
+
+@dataclass(frozen=True, eq=False)
+class PickScorer(Scorer):
+    """`pick_rate` is log(picks / expected picks), shrunk toward 0.
+
+    A user's picks are expected to fall on the covers that they were shown in proportion to the items' likes.
+    """
+
+    name = "picks"
+    provides = (Feature("pick_rate", is_fixed=True, for_responses=1.0),)
+
+    log_ratios: Floats
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self | None:
+        if not data.onboarded:
+            return None
+        likes = data.feedback.likes_per_item + 1
+        found, expected, users = np.zeros((3, len(likes)))
+        for profile in data.onboarded:
+            picks = {item: each for item, each in profile.picks.items() if item in data.items}
+            shown, is_picked = data.items.positions(picks), np.array(list(picks.values()), np.bool_)
+            if is_picked.any():
+                found[shown] += is_picked
+                expected[shown] += is_picked.sum() * likes[shown] / likes[shown].sum()
+                users[shown] += 1
+        logs = np.log((found + _PSEUDO_PICKS) / (expected + _PSEUDO_PICKS)) * (users >= _LEAST_USERS)
+        return cls(logs.astype(np.float32))
+
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        return [self.log_ratios[items]]
 
 
 @dataclass(frozen=True, eq=False)

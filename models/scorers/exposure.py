@@ -1,13 +1,14 @@
-"""A mixture of Bernoullis: each user belongs to one audience, and each audience knows an item at some rate.
+"""Exposure, by a mixture of Bernoullis: a user belongs to one audience, which knows each item at some rate.
 
 Only the most-rated items, the head, have a rate for each audience. An item of the tail is known in
 proportion to its popularity and to the audience's activity.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,13 +17,19 @@ from models.compute.jit import kernel, subroutine
 from models.compute.lanes import Width, add_to, aligned_zeros, load, padded, store, width_for
 from models.compute.threads import together
 from models.compute.top import best
+from models.data.dataset import Dataset
+from models.data.interactions import ANSWER, DONT_KNOW, EVENT, PICK
 from models.data.matrix import RatingMatrix
+from models.data.query import Query
 from models.data.ratings import Ratings
+from models.ratings.fitting import TRIAL_RESTARTS
+from models.scorers.base import Feature, Scorer
 
 _RATINGS_PER_SHARD = 500_000
 TAIL = -1
 _Tables = tuple[Floats, Ints, Floats, Floats]
 LEAST_RATE, MOST_RATE = 1e-5, 0.999  # no single answer may rule an audience out
+_ITEMS_PER_DEGREE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -265,3 +272,35 @@ def _expect(
         for item in rated:
             if places[item] != TAIL:
                 add_to(raters, places[item], membership)
+
+
+@dataclass(frozen=True, eq=False)
+class ExposureScorer(Scorer):
+    """`knows` is log P(the person knows the item)."""
+
+    name = "exposure"
+    provides = (Feature("knows", 0.7, (0.1, 2.0), for_responses=0.08, for_strangers=1.0),)
+
+    audiences: Audiences
+
+    @classmethod
+    def fit(cls, data: Dataset, progress: Progress) -> Self:
+        settings = Settings(restarts=TRIAL_RESTARTS) if data.is_trial else Settings()
+        if data.event_count:  # short visits, tempered as much, would all fall into one audience
+            mild = max(len(data.feedback) / data.feedback.user_count / _ITEMS_PER_DEGREE, 1)
+            settings = replace(settings, temperature=min(mild, settings.temperature))
+        return cls(fit_audiences(data.feedback, settings, data.seed, progress))
+
+    def memberships(self, query: Query) -> list[Floats]:
+        """A picked or visited item is known. One that was passed over may be too, so it tells nothing."""
+        own, found = query.summary, []
+        is_known = (own.kinds <= PICK) & ((own.kinds != EVENT) | (own.weights > 0))
+        is_asked, is_unknown = own.kinds == ANSWER, own.kinds == DONT_KNOW
+        for first, end in pairwise(own.starts.tolist()):
+            items, known = own.items[first:end], is_known[first:end]
+            asked, unknown = is_asked[first:end][known], items[is_unknown[first:end]]
+            found.append(self.audiences.memberships(items[known], asked, unknown))
+        return found
+
+    def features(self, query: Query, items: Ints) -> list[Floats]:
+        return [np.log(list(map(self.audiences.knows, query.shared(self.memberships), items)))]
