@@ -23,13 +23,14 @@ from app.catalog.tables import items
 from app.core.database import Database
 from app.evaluation import sources
 from app.ratings.tables import ratings
+from models.data.dataset import Dataset
+from models.data.options import TrainingOptions
 from models.data.profile import Profile
-from models.data.texts import NO_TEXTS, texts_from
 from models.evaluation.intervals import UserScores, compare
 from models.evaluation.scoring import list_scores
 from models.evaluation.splitting import split_users
-from models.data.options import TrainingOptions
 from models.training.trainer import train
+from models.version.recommender import Page
 
 _RARE = 5
 _PAIRS, _BOOKS, _HIGHLY, _N = 600, 3, 4, 1_000
@@ -52,14 +53,14 @@ def compare_rare_books(url: str) -> None:
     with closing(Database(url)) as database:
         split, texts = split_users(*sources.read_database(database), seed=0), sources.stored_texts(database)
     scores = {name: UserScores(len(split.test)) for name in ("without", "with")}
-    for own, source in zip(scores.values(), (NO_TEXTS, texts_from(texts)), strict=True):
-        model = train(split.ratings, TrainingOptions(), texts=source)
-        is_rare = model.raters < _RARE
+    for own, source in zip(scores.values(), ({}, texts), strict=True):
+        model = train(Dataset.of_ratings(split.ratings, source), TrainingOptions()).version
+        is_rare = model.people < _RARE
         rare = set(model.items.at(np.flatnonzero(is_rare)))
         for place, user in enumerate(split.test):
             shown, hidden = user.cut(len(user) // 2)
             hidden = hidden.at(np.flatnonzero([item in rare for item in hidden.items]))
-            listed = model.recommend(Profile(shown.as_dict()), is_rare, 10).items
+            listed = model.recommend(Profile(shown.as_dict()), Page(is_rare)).items
             own.add(place, list_scores(listed, hidden, split.scale))
     before, after = compare(scores, ("ndcg",), 0).values()
     print(

@@ -23,13 +23,13 @@ from app.evaluation.sources import infer_scale, read_file
 from app.evaluation.text import describe
 from app.imports.options import ImportOptions
 from models.compute.arrays import no_progress
+from models.data.options import TrainingOptions
 from models.data.profile import Profile
 from models.evaluation.intervals import Row, UserScores, compare
 from models.evaluation.scoring import list_scores, rating_scores
 from models.evaluation.splitting import Rater, Split, split_users
 from models.evaluation.systems import MOST_LIKED, System
 from models.ratings.model import Estimate
-from models.data.options import TrainingOptions
 
 GIVEN = (5, 10, 20)
 METRICS = ("mae", "rmse", "ndcg")

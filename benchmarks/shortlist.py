@@ -1,65 +1,70 @@
-"""What the shortlist costs in quality, on the ratings in FORETASTE_DATABASE_URL, or its events as likes.
+"""What the shortlist costs in quality, on the ratings and events in FORETASTE_DATABASE_URL.
 
-.venv/bin/python benchmarks/shortlist.py [--sizes 10000,1000] [--profiles 800]
+.venv/bin/python benchmarks/shortlist.py [--profiles 300]
 
-About 400 users are held out, and give 5 and then 10 ratings each. For each size of shortlist, their top 10
-and next question are compared with those that come of scoring the whole catalogue exactly.
+It trains a version and asks its trial, which has not seen the held-out people, for each kind of list. Their
+top 10 is compared with the one that comes of scoring every item with the full ranker.
 """
 
 import argparse
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing
 from unittest.mock import patch
 
 import numpy as np
-from stored import load_ratings
+from stored import load_dataset
 
 from app.core.database import Database
 from app.core.settings import Settings
-from models.compute.arrays import no_progress
-from models.data.profile import Profile
-from models.ranking import candidates
+from models.compute.arrays import Floats, Ints, Mask
+from models.compute.threads import one_blas_thread
 from models.data.options import TrainingOptions
-from models.training.ratings import Trial, plan_folds, trials
-from models.training.measuring import ndcg
-from models.training.trainer import fit_parts
+from models.ranking.pipeline import Scoring
+from models.scorers.base import SHORTLIST
+from models.training.cases import Case
+from models.training.measuring import ndcg, served
+from models.training.trainer import train
 from models.version.recommender import Recommender
 
 
-def answers(model: Recommender, trial: Trial) -> tuple[list[str], str, float]:
-    """The top 10, the next question, and the list's nDCG."""
-    everything, at = np.ones(len(model.items), dtype=np.bool_), model.items.at
-    profile = Profile(dict(zip(at(trial.given.items), trial.given.values.tolist(), strict=True)))
-    top, liked = (
-        model.recommend(profile, everything, 10).items,
-        at(trial.items[model.rating_model.scale.liked(trial.values)]),
+def every_item(scoring: Scoring, eligible: Mask) -> Ints:
+    return np.flatnonzero(eligible[: len(scoring.best_first)])
+
+
+def quality(lists: Sequence[list[str]], cases: Sequence[Case]) -> Floats:
+    pairs = zip(lists, cases, strict=True)
+    return np.array([ndcg(np.isin(own, list(case.wanted)), len(case.wanted)) for own, case in pairs])
+
+
+def describe(model: Recommender, cases: Sequence[Case]) -> str:
+    short = [served(model, case) for case in cases]
+    with patch.object(Scoring, "candidates", every_item):
+        exact = [served(model, case) for case in cases]
+    found, best = quality(short, cases), quality(exact, cases)
+    margin = 1.96 * np.std(found - best) / len(cases) ** 0.5
+    same = np.concatenate([np.isin(*pair) for pair in zip(short, exact, strict=True)]).mean()
+    return (
+        f"{len(cases)} profiles: nDCG@10 {found.mean():.4f} with the shortlist and {best.mean():.4f} without "
+        f"({np.mean(found - best):+.4f} ± {margin:.4f}); {same:.1%} of the entries are the same"
     )
-    question = model.questions(profile, everything, 1, "bayesian").items[0]
-    return top, question, ndcg(np.isin(top, liked), len(liked))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sizes", default=str(candidates.TIER_SIZE))
-    parser.add_argument("--profiles", type=int, default=800)
+    parser.add_argument("--profiles", type=int, default=300, help="at most, for each kind of list")
     options = parser.parse_args()
-    sizes = [int(size) for size in options.sizes.split(",")]
     with closing(Database(Settings().database_url)) as database:
-        ratings = load_ratings(database)
-    held_out = plan_folds(ratings, seed=0)[0]
-    model = fit_parts(ratings.of_users(~held_out), [(TrainingOptions(), 1.0)], no_progress)
-    cases = [each for each in trials(ratings, held_out, seed=0) if ratings.scale.liked(each.values).any()]
-    cases = cases[: options.profiles]
-    whole = ratings.item_count
-    with patch.object(candidates, "TIER_SIZE", whole):
-        exact = [answers(model, case) for case in cases]
-    print(f"All {whole:,} items, {len(cases)} profiles: nDCG@10 {np.mean([each[2] for each in exact]):.4f}")
-    for size in sizes:
-        with patch.object(candidates, "TIER_SIZE", size):
-            pairs = [(answers(model, case), expected) for case, expected in zip(cases, exact, strict=True)]
-        quality = np.mean([found[2] for found, _ in pairs])
-        entries = np.mean([np.isin(found[0], expected[0]) for found, expected in pairs])
-        questions = np.mean([found[1] == expected[1] for found, expected in pairs])
-        print(f"{size:,}: nDCG@10 {quality:.4f}; the same: {entries:.2%} entries, {questions:.2%} questions")
+        _, trial, cases = train(load_dataset(database), TrainingOptions())
+    if trial is None:
+        parser.exit(1, "The database has too few people to hold any out.\n")
+    by_kind = defaultdict(list)
+    for case in cases:
+        by_kind[case.kind].append(case)
+    print(f"A shortlist of {SHORTLIST}, of {len(trial.items):,} items")
+    with one_blas_thread():
+        for kind, own in by_kind.items():
+            print(f"{kind}, {describe(trial, own[: options.profiles])}", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,12 +15,14 @@ from app.training import store
 from models.compute.arrays import no_progress
 from models.compute.lanes import padded
 from models.compute.threads import one_blas_thread
+from models.data.options import TrainingOptions
 from models.data.profile import Profile
 from models.data.ratings import Ratings
 from models.ratings.decoupled import parameters, training
 from models.ratings.decoupled.settings import preset
 from models.ratings.fitting import fit_recipe
-from models.data.options import TrainingOptions
+from models.version.recommender import Page
+from models.version.warm_up import warm_up
 
 
 def sweeps(ratings: Ratings) -> dict[str, Callable[[], float]]:
@@ -45,7 +47,7 @@ def main() -> None:
     with closing(Database(Settings().database_url)) as database:
         ratings, model = load_ratings(database), store.load_version(database, 1)
     at = ratings.vocabulary.at
-    model.warm_up()
+    warm_up(model)
     with np.load(sys.argv[1]) as job:
         given = zip(job["items"], job["ratings"].tolist(), job["wanted"], strict=True)
         trials = [
@@ -55,9 +57,9 @@ def main() -> None:
     works = {
         "fit": lambda: seconds(lambda: fit_recipe(ratings, [(TrainingOptions(), 1.0)], no_progress)),
         "predict": lambda: median_seconds(lambda trial: model.predict(*trial), trials),
-        "top": lambda: median_seconds(lambda trial: model.recommend(trial[0], everything, 10), trials),
+        "top": lambda: median_seconds(lambda trial: model.recommend(trial[0], Page(everything)), trials),
         "ask": lambda: median_seconds(
-            lambda trial: model.questions(trial[0], everything, 1, "bayesian"), trials
+            lambda trial: model.questions(trial[0], Page(everything, 1), "bayesian"), trials
         ),
     }
     with one_blas_thread():

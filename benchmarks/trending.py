@@ -23,6 +23,7 @@ from app.serving.live import Live
 from app.trending.schemas import TrendingRequest
 from app.trending.service import Trending
 from models.data.profile import DAY
+from models.version.warm_up import warm_up
 
 _ITEMS = 50_000
 _CHUNK = 50_000
@@ -58,7 +59,7 @@ def measure(database: Database, size: int) -> None:
     store(database, ["bot"] * half, list(range(end, end + half)))
     live, trending = Live(database), Trending(window.Windows(database), is_patient=True)
     live.refresh()
-    live.snapshot.model.warm_up()
+    warm_up(live.snapshot.model)
     window.FRESH_SECONDS, window._SHORT_WAIT_SECONDS, window._REST_PER_FILL = 0, 60, 0
 
     def ask(body: TrendingRequest) -> None:
