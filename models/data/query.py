@@ -10,7 +10,7 @@ import numpy as np
 from models.compute.arrays import Floats, Ints
 from models.data.catalog import Catalog
 from models.data.history import History
-from models.data.interactions import ANSWER, RATING, Interactions
+from models.data.interactions import ANSWER, NEAR, RATING, Interactions
 from models.data.summary import Summary
 from models.data.worths import Weighed
 
@@ -63,8 +63,9 @@ class Query(Sharing):
 
     @cached_property
     def sizes(self) -> Floats:
-        """How many items with a weight each history has, as a column."""
-        return self.summary.totals(self.summary.weights != 0)
+        """How many items with a weight each history has, as a column. One that is NEAR counts in part."""
+        own = self.summary
+        return own.totals(np.where(own.kinds == NEAR, own.weights, own.weights != 0))
 
     def items_of(self, kind: int) -> Ints:
         """The first history's items for which a row of this kind holds."""
