@@ -9,9 +9,9 @@ import sqlite3
 import sys
 import tempfile
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from threading import Event
+from unittest.mock import patch
 
 from fastapi.testclient import TestClient
 
@@ -21,10 +21,11 @@ from app.core.settings import Settings
 from app.jobs.worker import run_next_job
 from app.main import create_app
 from app.training import store
+from app.training.service import train_model
 from models.compute.arrays import no_progress
 from models.data.options import TrainingOptions
-from models.training.trainer import fit_parts
-from tests.app.support import ADMIN_KEY, API_KEY, ITEMS, bearer, invented_ratings, load_ratings, wait_until
+from models.training import auto
+from tests.app.support import ADMIN_KEY, API_KEY, ITEMS, bearer, invented_ratings, wait_until
 
 FOLDER = Path(__file__).parent
 SCALE = {"min": 1, "max": 5, "step": 1}
@@ -164,12 +165,10 @@ def add_placement(call):
 def store_average(database):
     """One of the averages that `auto` compares, whether or not it would win on these ratings."""
     recipe = [(TrainingOptions("dm-continuous", restarts=1), 0.75), (TrainingOptions("dm", restarts=2), 0.25)]
-    ratings = load_ratings(database)
-    model = fit_parts(ratings, recipe, no_progress)
-    record = model.record | {"model": "auto", "seed": 0, "sizes": {}}
-    record |= {"users": ratings.user_count, "items": ratings.item_count, "ratings": len(ratings)}
+    with patch.object(auto, "choose", return_value=(recipe, [])):
+        model = train_model(database, TrainingOptions("auto"), no_progress).version
     with database.write() as connection:
-        store.add_version(connection, store.pack(replace(model, record=record)))
+        store.add_version(connection, store.pack(model))
 
 
 def activate(client, version):

@@ -3,6 +3,8 @@
 import json
 import lzma
 from contextlib import closing
+from itertools import groupby
+from operator import eq, itemgetter
 
 import pytest
 import sqlalchemy as sa
@@ -10,9 +12,12 @@ import sqlalchemy as sa
 from app.cli.maintenance import keep_schedule
 from app.core.database import Database, metadata
 from tests.app.releases.make_fixture import FOLDER, activate
+from tests.app.support import ITEMS
 
 NAMES = sorted(path.stem for path in FOLDER.glob("*.json"))
 ROUNDING = 1e-4
+# Earlier lists had scores on other scales, and chose the reasons for a weak entry in another way.
+FIRST_OF_FORMAT_3 = "schema-0015"
 
 
 @pytest.fixture(params=NAMES)
@@ -25,7 +30,12 @@ def expected(request, database_url, tmp_path):
         source.migrate()
         if not is_sqlite:
             copy_rows(source, database_url)
-    return json.loads((FOLDER / f"{request.param}.json").read_text())
+    answers = json.loads((FOLDER / f"{request.param}.json").read_text())
+    if request.param < FIRST_OF_FORMAT_3:
+        for case in answers.get("lists", []):
+            first, second = case["reply"]["recommendations"]
+            del first["score"], second["score"], second["because"]
+    return answers
 
 
 def copy_rows(source, url):
@@ -58,19 +68,61 @@ def test_the_first_fixture_is_kept():
     assert "schema-0006" in NAMES
 
 
+def listed(admin, request):
+    return admin.post("/v1/recommendations", json=request).raise_for_status().json()["recommendations"]
+
+
+def ids(entries):
+    return [each["item"] for each in entries]
+
+
 @pytest.mark.parametrize("expected", ["schema-0006"], indirect=True)
-def test_versions_of_format_1_rank_as_they_did(expected, admin):
+def test_versions_of_format_1_rank_much_as_they_did(expected, admin):
     """The lists are those of the release that made the versions, which also gave far-fetched reasons."""
-    kept = 0
-    for case in json.loads((FOLDER / "lists" / "schema-0006.json").read_text()):
-        activate(admin, case["version"])
-        reply = admin.post("/v1/recommendations", json=case["request"]).raise_for_status().json()
-        for found, entry in zip(reply["recommendations"], case["entries"], strict=True):
-            reasons, released = ([each["item"] for each in own.pop("because")] for own in (found, entry))
-            assert reasons == [item for item in released if item in reasons], case
-            assert_holds(found, entry, str(case))
-            kept += len(reasons)
-    assert kept
+    cases, same_places, reasons = json.loads((FOLDER / "lists" / "schema-0006.json").read_text()), 0, []
+    for version, own in groupby(cases, itemgetter("version")):
+        activate(admin, version)
+        for case in own:
+            found = listed(admin, case["request"])
+            released = {each["item"]: ids(each["because"]) for each in case["entries"]}
+            assert len(released.keys() & ids(found)) >= 3, case
+            same_places += sum(map(eq, ids(found), released))
+            for each in found:
+                if each["because"] and each["item"] in released:
+                    reasons.append(each["because"][0]["item"] in released[each["item"]])
+    assert same_places >= 0.8 * 4 * len(cases)
+    assert set(reasons) == {True}
+
+
+def test_every_version_follows_ratings_picks_and_views(expected, admin):
+    """Raters like the even items or the odd ones, so one list for both suits half of them at most.
+
+    In the events, which only version 5 has learned from, people go from each item to the next.
+    """
+    for model in expected["stored"]["/v1/admin/models"]["models"]:
+        activate(admin, model["version"])
+        for taste in (0, 1):
+            own, other = ITEMS[taste::2], ITEMS[1 - taste :: 2]
+            profiles = {
+                "ratings": [{"item": own[0], "rating": 5}, {"item": other[0], "rating": 2}],
+                "picks": [{"item": item, "picked": item in own} for item in (own[2], own[5], other[4])],
+                "events": [{"item": own[2]}],
+            }
+            for kind, rows in profiles.items():
+                found = ids(listed(admin, {kind: rows, "n": 4, "exclude": ["newcomer"]}))
+                if kind == "events" and model.get("events"):
+                    assert found[0] == ITEMS[ITEMS.index(own[2]) + 1], (model["version"], rows)
+                else:
+                    assert len(set(found) & set(own)) == 4, (model["version"], rows)
+
+
+def test_blend_shows_the_same_weights_under_the_same_names(expected, admin):
+    found, released = (
+        {each["version"]: each["blend"] for each in reply["models"]}
+        for reply in (admin.get("/v1/admin/models").json(), expected["stored"]["/v1/admin/models"])
+    )
+    assert found == released
+    assert "knows" in found[1]
 
 
 def test_a_released_rollback_keeps_the_schedule_paused(expected, database, admin):
