@@ -18,8 +18,7 @@ from app.events.types import define_type
 from app.training.schedule import read_schedule
 from app.users.merging import merge_users
 from app.users.service import erase_user
-from models.data.profile import DAY
-from models.data.profile import Profile
+from models.data.profile import DAY, Profile
 from tests.app.support import wait_until
 
 

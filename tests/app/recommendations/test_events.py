@@ -6,12 +6,10 @@ import pytest
 from app.core.database import Database
 from app.core.values import from_microseconds
 from app.events.service import EventRow, write_events
-from app.training import activity, store
-from app.training.ranges import assemble, read_range
+from app.training import interactions, store
+from app.training.dataset import assemble, read_range
 from app.training.service import train_and_store, train_model
 from models.compute.shards import LocalShards
-from models.data import events as event_data
-from models.data.history import History
 from models.data.options import TrainingOptions
 from tests.app.support import invented_ratings, store_ratings
 from tests.models.visitors import START, visitor, walks
@@ -27,7 +25,7 @@ def of_events(tmp_path_factory):
     with closing(Database(f"sqlite:///{tmp_path_factory.mktemp('events') / 'events.db'}")) as database:
         database.migrate()
         store_events(database, walks(700))
-        return store.pack(train_model(database, TrainingOptions(), lambda progress: None))
+        return store.pack(train_model(database, TrainingOptions(), lambda progress: None).version)
 
 
 @pytest.fixture
@@ -140,8 +138,8 @@ def test_one_version_uses_ratings_and_events(database, client):
     assert listed(client, events=views("c11", "c12"))[0]["rating"] is not None
     model = client.app.state.live.snapshot.model
     for aisle in "ad":
-        user = model.user(History.of(visitor(*(f"{aisle}{n}" for n in range(10, 18))), model.items))
-        knows = model.scorers["exposure"].score(user, np.arange(len(model.items)))["exposure"]
+        query = model.scoring(visitor(*(f"{aisle}{n}" for n in range(10, 18)))).query
+        [[knows]] = model.ranker.scorers["exposure"].features(query, np.arange(len(model.items))[None])
         by_aisle = {name: knows[np.char.startswith(model.items.ids, name)].mean() for name in "ad"}
         assert max(by_aisle, key=by_aisle.get) == aisle
         body = {"events": views(f"{aisle}10"), "n": 12, "format": "grid"}
@@ -152,9 +150,9 @@ def test_one_version_uses_ratings_and_events(database, client):
 def test_training_reads_events_in_order_without_bots_and_types_of_no_interest(
     database, admin, monkeypatch, users
 ):
-    monkeypatch.setattr(activity, "PAGE_EVENTS", 50)
-    for module in (activity, event_data):
-        monkeypatch.setattr(module, "BOT_EVENTS", 20)
+    monkeypatch.setattr(interactions, "PAGE_EVENTS", 50)
+    for module in ("app.training", "models.data"):
+        monkeypatch.setattr(f"{module}.interactions.BOT_EVENTS", 20)
     admin.put("/v1/admin/event-types/shown", json={"meaning": "ignored"})
     own = [
         ("ada", "z", "buy", START + 1, 2.5),
@@ -163,11 +161,11 @@ def test_training_reads_events_in_order_without_bots_and_types_of_no_interest(
     ]
     bot = [("bot", "spam", "view", START + n) for n in range(500)]
     store_events(database, [own[0], *bot, ("ada", "q", "shown", START), *own[1:]])
-    read = read_range(database, 0, users, activity.find_bots(database))
-    ratings, found = assemble(database, LocalShards([read]))
+    read = read_range(database, 0, users, interactions.Wanted.of(database))
+    found = assemble(database, LocalShards([read]))
     log = found.log.sample
-    assert (ratings, log.vocabulary.ids) == (None, ("b", "m", "z"))
-    assert (log.vocabulary.at(log.items), log.type_names.at(log.types)) == (
+    assert (found.ratings, found.items.ids) == (None, ("b", "m", "z"))
+    assert (found.items.at(log.items), found.worths.type_names.at(log.types)) == (
         ["m", "z", "b"],
         ["view", "buy", "view"],
     )

@@ -3,8 +3,8 @@ import pytest
 from app.serving import lists
 from app.serving.index import Filters
 from app.training.service import train_and_store
-from models.data.profile import Profile
 from models.data.options import TrainingOptions
+from models.data.profile import Profile
 from tests.app.support import ITEMS, invented_ratings
 
 FIELDS = {"item", "title", "subtitle", "url", "image_url", "categories", "score"}

@@ -7,8 +7,7 @@ from app.core.values import from_microseconds
 from app.events.profiles import with_stored_events
 from app.events.service import EventRow, write_events
 from app.exports.list_source import ListSource, Plan
-from models.data.profile import DAY, MOST_EVENTS
-from models.data.profile import Profile
+from models.data.profile import DAY, MOST_EVENTS, Profile
 from tests.app.support import ITEMS
 
 THEN = 15_000 * DAY

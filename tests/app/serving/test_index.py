@@ -4,9 +4,9 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
+from app.serving import lookup
 from app.serving.index import CatalogIndex, Filters
 from app.serving.records import ItemRecord
-from app.serving import lookup
 from models.data.vocabulary import Vocabulary
 
 

@@ -17,9 +17,8 @@ from app.serving.live import Live
 from app.training import store
 from app.training.service import train_model
 from app.training.tables import model_chunks
-from models.data.profile import Profile
 from models.data.options import TrainingOptions
-from models.version.recommender import Recommender
+from models.data.profile import Profile
 from tests.app.support import ADMIN_KEY, bearer, invented_ratings, running_server, store_ratings, wait_until
 
 BODY = {"ratings": [{"item": "i0", "rating": 5}], "items": ["i2"]}
@@ -46,7 +45,7 @@ def test_a_replaced_model_is_freed_though_the_collector_never_visits_it(database
     live = Live(database)
     live.refresh()
     old = live.snapshot.model
-    parts = [weakref.ref(part) for part in (old, old.items, old.rating_model, *old.scorers.values())]
+    parts = [weakref.ref(part) for part in (old, old.items, old.rating_model, *old.ranker.scorers.values())]
     del old
     activate(database, trained)
     gc.freeze()
@@ -128,7 +127,7 @@ def test_inference_goes_on_while_the_database_is_away(tmp_path, recommender):
 
 
 def test_a_real_server_follows_other_processes_without_a_failed_request(database, database_url, trained):
-    other = train_model(database, TrainingOptions(model="dm-paper", seed=1), lambda progress: None)
+    other = train_model(database, TrainingOptions(model="dm-paper", seed=1), lambda progress: None).version
     activate(database, other)
     expected = {
         v: model.predict(Profile({"i0": 5}), ["i2"]).mean[0] for v, model in {1: trained, 2: other}.items()
@@ -167,7 +166,7 @@ def test_a_real_server_follows_other_processes_without_a_failed_request(database
 
 def test_a_server_without_a_version_warms_up_before_it_serves(database, monkeypatch):
     warmed = []
-    monkeypatch.setattr(Recommender, "warm_up", lambda model: warmed.append(len(model.items)))
+    monkeypatch.setattr("app.serving.live.warm_up", lambda model: warmed.append(len(model.items)))
     live = Live(database)
     live.start()
     live.stop()

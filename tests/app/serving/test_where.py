@@ -83,7 +83,7 @@ def some_where(rng, depth=0):
 
 @pytest.mark.parametrize("most_changes", [3, 20_000])
 def test_filters_agree_with_a_scan_after_any_changes(monkeypatch, most_changes):
-    monkeypatch.setattr("models.data.column._MOST_CHANGES", most_changes)
+    monkeypatch.setattr("app.serving.column._MOST_CHANGES", most_changes)
     rng, ids = random.Random(0), [f"i{number:02}" for number in range(40)]
     catalog, truth, partial = CatalogIndex.of(Vocabulary(ids[::2]), []), {}, 0
     for _ in range(1_500):

@@ -5,6 +5,7 @@ import pytest
 from app.cli import training
 from app.cli.working import HANDLERS
 from app.jobs.worker import run_next_job
+from app.training import store
 from app.training.service import choose_options
 from models.data.options import TrainingOptions
 
@@ -24,7 +25,8 @@ def test_retraining_repeats_the_active_choice(admin, database, trained):
     newest = retrain(admin, database, styles=3)
     assert (newest["model"], newest["sizes"]) == ("dm-continuous", {"factors": 3, "styles": 3})
     assert (newest["version"], newest["settings"]["factors"], newest["compared"]) == (3, 3, [])
-    assert newest["blend"].keys() == {"knows", "likes", "popularity", "closeness", "affinity", "kinship"}
+    learned = {each.name for each in store.load_version(database, 3).ranker.features if not each.is_fixed}
+    assert newest["blend"].keys() == learned >= {"knows", "likes", "popularity", "closeness", "affinity"}
     assert choose_options(database, "dm-continuous", 0).sizes == {}
     admin.post("/v1/admin/models/1/activate")
     assert choose_options(database, None, 0) == TrainingOptions()

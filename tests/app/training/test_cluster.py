@@ -15,13 +15,14 @@ from app.jobs.lease import Lease
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
 from app.training import cluster, loading, store
-from app.training.activity import ActivityReader
+from app.training.interactions import InteractionReader
 from app.training.service import request_retrain, train_model
 from models.compute.arrays import no_progress
-from models.data.profile import Profile
 from models.data.options import TrainingOptions
+from models.data.profile import Profile
 from models.training.cluster import placement
 from tests.app.support import invented_ratings, store_ratings
+from tests.models.support import page
 from tests.models.visitors import visitor, walks
 
 OPTIONS = TrainingOptions("dm-continuous")
@@ -33,7 +34,7 @@ ROWS = [row for row in invented_ratings() if int(row[0][1:]) < 25]
 def test_the_ranges_hold_every_user_once(database, parts):
     store_ratings(database, ROWS)
     spans = loading.cut_users(database, ratings.c.user_id, parts, lambda: None)
-    counts = [loading.load_users(database, *ends).user_count for ends in spans]
+    counts = [loading.load_users(database, *ends)[0].user_count for ends in spans]
     assert (sum(counts), len(counts)) == (25, pytest.approx(min(parts, 25), abs=1))
     assert max(counts) <= 25 / parts + 2
 
@@ -42,24 +43,24 @@ def test_events_and_ratings_train_on_the_workers(database, dask_client, monkeypa
     store_ratings(database, ROWS)
     with database.write() as connection:
         write_events(connection, [EventRow(*row) for row in walks(400)])
-    here = train_model(database, TrainingOptions(restarts=1), no_progress)
+    here = train_model(database, TrainingOptions(restarts=1), no_progress).version
     monkeypatch.setenv("FORETASTE_DASK_SCHEDULER", dask_client.scheduler.address)
     monkeypatch.setattr(cluster, "ROWS_PER_RANGE", 800)
-    monkeypatch.setattr(ActivityReader, "read_events", None)  # in this process alone
-    there = train_model(database, TrainingOptions(restarts=1), no_progress)
+    monkeypatch.setattr(InteractionReader, "read", None)  # in this process alone
+    there = train_model(database, TrainingOptions(restarts=1), no_progress).version
     assert there.items.ids == here.items.ids
     assert [there.record[name] for name in ("users", "ratings", "events")] == [400, len(ROWS), 3_200]
-    np.testing.assert_array_equal(there.raters, here.raters)
+    np.testing.assert_array_equal(there.people, here.people)
     for name in ("follows", "together"):
-        tables = (model.scorers[name].table.as_matrix().toarray() for model in (there, here))
+        tables = (model.ranker.scorers[name].table.as_matrix().toarray() for model in (there, here))
         np.testing.assert_allclose(*tables, atol=0.02)
-    assert there.recommend(visitor("c11", "c12"), np.ones(len(there.items), bool), 1).items == ["c13"]
+    assert there.recommend(visitor("c11", "c12"), page(there, 1)).items == ["c13"]
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_killed_worker_does_not_lose_the_job(database, dask_client, monkeypatch, caplog):
     store_ratings(database, ROWS)
-    here = train_model(database, OPTIONS, no_progress)
+    here = train_model(database, OPTIONS, no_progress).version
     monkeypatch.setenv("FORETASTE_DASK_SCHEDULER", dask_client.scheduler.address)
     monkeypatch.setattr(placement, "REPLACEMENT_SECONDS", 0)
     victims, report = list(dask_client.run(os.getpid).values())[:1], Lease.report

@@ -3,8 +3,10 @@ import random
 import pytest
 
 from app.core.errors import NoRatings
-from app.training import loading
-from tests.app.support import load_ratings, store_ratings
+from app.ratings.tables import ratings
+from app.training import interactions, loading
+from models.data.profile import DAY
+from tests.app.support import load_dataset, load_ratings, store_ratings
 
 
 class RecordingBuilder(loading.RatingsBuilder):
@@ -39,3 +41,18 @@ def test_each_user_arrives_whole_and_in_order_of_id(database, monkeypatch, page_
 def test_an_empty_table_says_how_to_add_ratings(database):
     with pytest.raises(NoRatings, match="foretaste import ratings"):
         load_ratings(database)
+
+
+@pytest.mark.parametrize(("most", "expected"), [(100, "dca"), (2, "ca")])
+def test_the_log_has_the_newest_volunteered_ratings_in_order_without_dislikes(
+    database, monkeypatch, most, expected
+):
+    monkeypatch.setattr(interactions, "MOST_TIMED_RATINGS", most)
+    store_ratings(database, [("ada", item, 1 if item == "e" else 5) for item in "abcdef"])
+    with database.write() as connection:
+        for day, item in enumerate("edcba", 1):
+            values = {"timestamp": day * DAY, "source": "questionnaire" if item == "b" else None}
+            connection.execute(ratings.update().filter_by(item_id=item).values(values))
+    data = load_dataset(database)
+    assert "".join(data.items.at(data.log.sample.items)) == expected
+    assert len(data.ratings) == 6

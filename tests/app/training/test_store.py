@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 import sqlalchemy as sa
 
 from app.core.state import read_state
 from app.training import store
-from app.training.tables import model_chunks, model_versions
+from app.training.tables import model_chunks, model_versions, trial_chunks
 
 
 def add(database, recommender):
@@ -43,3 +45,18 @@ def test_a_damaged_version_is_never_activated(database, trained, damage):
         store.activate_version(database, version)
     with database.read() as connection:
         assert read_state(connection).active_version == 1
+
+
+def test_only_the_trials_that_a_gate_may_need_are_kept(database, trained):
+    assert store.load_active_trial(database) is None
+    with database.write() as connection:
+        for version in range(2, 7):
+            trial = replace(trained, record={"seed": version})
+            assert store.add_version(connection, store.pack(trained, trial)) == version
+        store.make_active(connection, 2)
+        store.make_active(connection, 4)
+    store.prune_versions(database)
+    with database.read() as connection:
+        assert set(connection.scalars(sa.select(trial_chunks.c.version))) == {2, 4, 6}
+    assert len(store.list_versions(database)) == 6
+    assert store.load_active_trial(database).record == {"seed": 4}

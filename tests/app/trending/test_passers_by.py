@@ -2,8 +2,8 @@
 
 import pytest
 
-from app.events.service import EventRow
 from app.events import recent
+from app.events.service import EventRow
 from models.data.profile import DAY, HOUR
 from tests.app.support import wait_until
 from tests.app.trending.support import THEN, crowd

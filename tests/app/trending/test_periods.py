@@ -10,12 +10,11 @@ import sqlalchemy as sa
 
 from app.core.errors import DatabaseUnavailable
 from app.core.values import now, to_microseconds
-from app.events import window
+from app.events import recent, window
 from app.events.removal import expire_events
 from app.events.service import EventRow
 from app.events.tables import events
 from app.exports.list_source import ListSource, Plan
-from app.events import recent
 from models.data.profile import DAY, HOUR
 from tests.app.support import wait_until
 from tests.app.trending.support import THEN, crowd

@@ -5,9 +5,8 @@ import sqlalchemy as sa
 
 from app.core.errors import DatabaseUnavailable
 from app.core.values import from_microseconds, now
-from app.events import reading, window
+from app.events import reading, recent, window
 from app.events.service import EventRow, write_events
-from app.events import recent
 from models.data.profile import DAY, HOUR
 from models.ranking import candidates
 from tests.app.support import ITEMS
