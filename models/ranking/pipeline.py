@@ -127,4 +127,4 @@ def _new_items(scoring: Scoring, left: Mask) -> tuple[Ranked, float]:
     sums = np.bincount(places, np.concatenate([each.shares for each in found])) * left[rows]
     rows, logs = rows[sums > 0], np.log(sums[sums > 0])
     logs += ranker.of_new_items(scoring.mix, query, rows, only_fixed=True) if query.interests else 0
-    return Ranked(rows, logs), sum(each.taken for each in found)
+    return Ranked(rows, logs), sum(each.taken for each in found) if len(rows) else 0.0

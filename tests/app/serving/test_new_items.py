@@ -73,3 +73,16 @@ def test_categories_reach_predictions_lists_and_questions(shop, database):
     assert [row["rating"] for row in listed["recommendations"]] == pytest.approx([even, odd], rel=1e-5)
     counts = Counter(item for _ in range(80) for item in asked(shop, ratings=EVEN_TASTE, n=12))
     assert sum(counts[item] for item in NEW[::2]) > sum(counts[item] for item in NEW[1::2])
+
+
+def test_events_on_a_hidden_new_item_change_no_score(client, trained):
+    def listed():
+        client.app.state.live.refresh_news()
+        return client.post("/v1/recommendations", json={"ratings": [{"item": "i0", "rating": 5}]}).json()
+
+    before = listed()
+    client.put("/v1/items/secret", json={"hidden": True}).raise_for_status()
+    events = [{"user": f"v{n // 2}", "item": "secret", "type": "view"} for n in range(40)]
+    client.post("/v1/events", json={"events": events}).raise_for_status()
+    assert listed() == before
+    assert client.app.state.live.snapshot.catalog.live.counts is not None
