@@ -47,6 +47,9 @@ def copy_rows(source, url):
             for table in metadata.sorted_tables:
                 if rows := reading.execute(table.select()).mappings().all():
                     writing.execute(table.insert(), [dict(row) for row in rows])
+                    if (serial := table.autoincrement_column) is not None:  # or its numbers come again
+                        sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
+                        writing.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
 
 
 def assert_holds(found, expected, where):
