@@ -116,7 +116,8 @@ def test_every_version_follows_ratings_picks_and_views(expected, admin):
                 if kind == "events" and model.get("events"):
                     assert found[0] == ITEMS[ITEMS.index(own[2]) + 1], (model["version"], rows)
                 else:
-                    assert len(set(found) & set(own)) == 4, (model["version"], rows)
+                    least = 3 if model.get("events") else 4  # a next item is of the other taste
+                    assert len(set(found) & set(own)) >= least, (model["version"], rows)
 
 
 def test_blend_shows_the_same_weights_under_the_same_names(expected, admin):
