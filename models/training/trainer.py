@@ -36,8 +36,9 @@ from models.version.insights import with_shares
 from models.version.recommender import Recommender
 from models.version.record import Metrics, RankerKind, Record, TypeWorth
 
-_MOST_TARGETS, _MOST_RATING_TARGETS = 40_000, 6_000  # a history of ratings costs a fold-in
-_HELD_OUT_RATERS = 400  # any others of the first trial are learned from
+_VIEWS = 0.25  # of the examples from raters
+_MOST_TARGETS, _RATED = 40_000, 6_000  # a history of ratings costs a fold-in
+_HELD_OUT = 400  # raters; any others of the first trial are learned from
 
 
 class Trained(NamedTuple):
@@ -62,11 +63,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
     if trial is not None:
         ranker = replace(trial.ranker, scorers=version.ranker.scorers, embeddings=version.ranker.embeddings)
         version = replace(version, ranker=ranker)
-    record |= (
-        of_ratings
-        | _counts(whole, data.worths)
-        | _learned(version.ranker, RATINGS if data.ratings else EVENTS)
-    )
+    record |= of_ratings | _counts(whole, data.worths) | _learned(version.ranker, bool(data.ratings))
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     return Trained(version if data.ratings is None else with_shares(version, data.ratings), trial, cases)
 
@@ -98,7 +95,7 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
     if not split.trials:
         return None, [], Metrics()
     random, step = np.random.default_rng(data.seed), 0.6 / split.trials
-    lessons = defaultdict[int, Lessons](lambda: Lessons([], []))
+    lessons, cases = defaultdict[int, Lessons](lambda: Lessons([], [])), held_out_cases(data, split)
     for number in range(split.trials):
         shown = split.shown(data, number)
         span = part_of(progress, number * step, (number + 0.5) * step)
@@ -106,18 +103,16 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
         if not number:
             first, baselines = trial, popular_lists(shown)
             features = [each for each in trial.ranker.features if not each.is_fixed]
-        found = []
+        found, names = [], [each.name for each in features]
         if split.has_raters:
-            most = _MOST_RATING_TARGETS // split.trials
-            rows, targets = of_raters(data, split.held_out(number), most, random)
-            found.append((RATINGS, rows, targets, min(split.share, _HELD_OUT_RATERS / len(data.rater_keys))))
+            rows, targets = of_raters(data, split.held_out(number), _RATED // split.trials, random, _VIEWS)
+            found.append((RATINGS, rows, targets, min([split.share, *np.unique(rows.keys)[_HELD_OUT:]])))
         if split.has_cut:
-            most = max(_MOST_TARGETS * data.event_count // len(data.log), _MOST_RATING_TARGETS)
-            found.append(
-                (EVENTS, data.log.sample, after_cut(data, number, most // split.trials, random), split.share)
-            )
+            most = max(_MOST_TARGETS * data.event_count // len(data.log), _RATED) // split.trials
+            found.append((EVENTS, data.log.sample, after_cut(data, number, most, random), split.share))
         for source, rows, targets, share in found:
-            is_held_out, names = rows.keys[targets.users] < share, [each.name for each in features]
+            keys = rows.keys[targets.users]
+            is_held_out = (keys < share) | np.isin(keys, [own.key for own in cases if own.kind == "ratings"])
             for batches, own in zip(lessons[source], (~is_held_out, is_held_out), strict=True):
                 batches += examples(trial, rows, targets.part(own), names, data.seed)
         progress((number + 1) * step)
@@ -125,7 +120,6 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
     ranker = learn(first.ranker, features, lessons, data.seed, part_of(progress, 0.6, 0.9))
     ranker = for_picks(ranker, min(data.event_count / len(data.feedback), 1))
     first = replace(first, ranker=ranker, record=Record(held_out_share=split.share))
-    cases = held_out_cases(data, split)
     return first, cases, measure(first, baselines, cases, part_of(progress, 0.9, 1))
 
 
@@ -139,9 +133,9 @@ def _with_worths(data: Dataset, split: Split) -> Dataset:
     return replace(data, worths=data.worths.learned(log, groups, targets.firsts, neighbours))
 
 
-def _learned(ranker: Ranker, source: int) -> Record:
-    own = [each for each in ranker.features if not each.is_fixed]
-    weights = {each.name: ranker.weights.get(each.name, prior(each))[source] for each in own}
+def _learned(ranker: Ranker, has_ratings: bool) -> Record:
+    own = zip(ranker.features, ranker.table[RATINGS if has_ratings else EVENTS].tolist(), strict=True)
+    weights = {each.name: round(weight, 6) for each, weight in own if not each.is_fixed}
     has_moved = not np.isclose(ranker.table.T, [*map(prior, ranker.features)])[:, [RATINGS, EVENTS]].all()
     kind: RankerKind = "hidden-layer" if ranker.network else "linear" if has_moved else "fixed"
     return Record(blend=weights, ranker=kind)

@@ -9,12 +9,11 @@ from models.ranking.candidates import most_popular
 from models.ranking.pipeline import Scoring
 from models.ratings.model import Posterior
 from models.scorers.base import Scorer
-from models.scorers.exposure.mixture import Audiences
-from models.scorers.exposure.scorer import ExposureScorer
-from models.scorers.groups.scorer import GroupScorer
-from models.scorers.interests import InterestScorer
-from models.scorers.loved_category.scorer import LovedCategoryScorer
+from models.scorers.exposure import Audiences, ExposureScorer
+from models.scorers.groups import GroupScorer
+from models.scorers.loved_category import LovedCategoryScorer
 from models.scorers.neighbours.scorer import NeighbourScorer
+from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import RatingScorer
 
 Kind = TypeVar("Kind", bound=Scorer)
@@ -47,7 +46,9 @@ class Respondent:
         return most_popular(self.scoring.best_first, left)
 
     def overlap(self, asked: Ints, others: Ints) -> Floats:
-        return self.scorer(NeighbourScorer).table.overlap(asked, others)
+        """For each of `others`, its largest correlation with any of `asked`."""
+        found = self.scorer(NeighbourScorer).table.correlations_between(asked, others)
+        return np.asarray(found.max(axis=0, initial=0))
 
     def interest(self, items: Ints) -> Floats:
         """The log of the lift by the categories that they named."""

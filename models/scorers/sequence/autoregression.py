@@ -21,7 +21,7 @@ from models.data.summary import Summary
 from models.scorers.base import SHORTLIST, Scorer, by_span
 
 _ITEMS, _KEPT = 4_000, 300  # the most popular items, and the largest coefficients of each
-_LEAST_LENGTH, _LEAST_ROWS_PER_ITEM = 30, 50  # with less, the pairs do as well
+_LEAST_STEPS, _LEAST_STEPS_PER_ITEM = 30, 50  # with less, the pairs do as well
 _DECAY, _STEPS, _RIDGE = 0.96, 70, 300.0
 
 
@@ -36,7 +36,8 @@ class AutoregressionScorer(Scorer):
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
         log, count = data.log.sample, len(data.items)
-        if len(log) < max(_LEAST_LENGTH * len(log.keys), _LEAST_ROWS_PER_ITEM * min(count, _ITEMS)):
+        length = np.count_nonzero(np.diff(data.worths.weigh(log, data.scale).baskets)) + 1
+        if length < max(_LEAST_STEPS * len(log.keys), _LEAST_STEPS_PER_ITEM * min(count, _ITEMS), 2):
             return None
         counts = np.bincount(log.items, minlength=count)
         head = leading(counts.astype(np.float64), _ITEMS)
@@ -48,7 +49,7 @@ class AutoregressionScorer(Scorer):
             np.add.at(follows, pairs, np.float32(_DECAY ** (steps - 1)))
         wanted = follows.reshape(size, size)[:-1, :-1]
         gram = _DECAY * (wanted + wanted.T) + np.diag((counts[head] + _RIDGE).astype(np.float32))
-        found = np.ascontiguousarray(linalg.cho_solve(linalg.cho_factor(gram, overwrite_a=True), wanted))
+        found = np.ascontiguousarray(linalg.lu_solve(linalg.lu_factor(gram, overwrite_a=True), wanted))
         kept = np.argpartition(-np.abs(found), min(_KEPT, len(head) - 1), axis=1)[:, :_KEPT]
         cells = np.repeat(head, kept.shape[1]), head[kept].ravel()
         table = sparse.coo_array((np.take_along_axis(found, kept, 1).ravel(), cells), (count, count))
