@@ -88,7 +88,8 @@ def test_a_version_of_events_alone_shows_its_worths_and_both_baselines(page, ser
         for what in ("ndcg", "hit_rate")
         for who in ("next", "recent_popularity", "own_history")
     ]
-    metrics, kinds = version["metrics"], ("picks", "one_view", "similar", "several_views")
+    # The whole shop fits on one screen of covers, so nothing is left to list after picks.
+    metrics, kinds = version["metrics"], ("one_view", "similar", "several_views")
     lists = [metrics["lists"][kind][name] for kind in kinds for name in ("ndcg", "popular_ndcg")]
     expected = [f"{each:.3f}" for each in (*lists, *(metrics[name] for name in names))]
     expect(panel(page, "Is it doing any good?").locator("strong")).to_have_text(expected)
