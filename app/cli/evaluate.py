@@ -210,7 +210,7 @@ def compare_varieties(
 ) -> None:
     """What variety costs in nDCG, and gains in the share of items that get listed."""
     from app.cli import evaluating
-    from models.evaluation import variety as protocol
+    from models.evaluation import given_n as protocol
 
     values, options = evaluating.varieties(variety), importing.import_options(context)
     texts = evaluating.texts(file, items, options)
@@ -220,7 +220,7 @@ def compare_varieties(
         lambda split, report: protocol.compare_varieties(
             split, texts, values, given, seed, partial(report, "Evaluating")
         ),
-        protocol.METRICS,
+        protocol.VARIETY_METRICS,
     )
 
 

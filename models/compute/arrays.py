@@ -1,5 +1,6 @@
 """Array types and the few array helpers that every model needs."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -12,7 +13,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 Progress: TypeAlias = Callable[[float], None]
 
-_NONE = np.empty(0, np.int64)
+_NONE, _lent = np.empty(0, np.int64), threading.local()
 
 
 def normalised(weights: Floats, axis: int = -1) -> Floats:
@@ -59,3 +60,10 @@ def between(values: Floats, low: float, high: float) -> Floats:
 def three_digits(values: Floats) -> Floats:
     """Rounded so that they are stored at half the size."""
     return np.ascontiguousarray(values, np.float16).astype(np.float32)
+
+
+def lent_zeros(size: int, dtype: type[np.generic]) -> NDArray[Any]:
+    """This thread's, for one kernel that leaves them as zeros. Fresh ones are slow for many items."""
+    if len(own := getattr(_lent, "words", ())) < size:
+        own = _lent.words = np.zeros(size, np.int32)
+    return np.asarray(own).view(dtype)[:size]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, three_digits
+from models.compute.arrays import Floats, Ints, Mask, lent_zeros, three_digits
 from models.compute.jit import kernel, subroutine
 from models.compute.threads import in_parallel
 from models.compute.top import move_best_first
@@ -68,8 +68,6 @@ class Table(NamedTuple):
         kept = np.repeat(self.starts[:-1] - starts[:-1], sizes) + np.arange(starts[-1])
         return type(self)(starts, self.columns[kept], self.values[kept])
 
-    # The kernels are given their zeros, since NumPy's cost nothing where they are not touched.
-
     def sum_of_rows(self, rows: Ints, weights: Floats, width: int) -> Floats:
         sums, one = np.zeros(width, np.float32), np.array([0, len(rows)])
         add_rows(self, Table(one, rows.astype(np.int32), weights.astype(np.float32)), 0, sums, scratch(width))
@@ -77,15 +75,15 @@ class Table(NamedTuple):
 
     def sums_at(self, sets: "Table", places: Ints) -> Floats:
         """[weighting, set, place], for distinct columns or -1. The sets' values are [row, weighting]."""
-        return _sums_at(self, sets, places, np.zeros(self.item_count + 1, np.int32))
+        return _sums_at(self, sets, places, lent_zeros(self.item_count + 1, np.int32))
 
     def scaled_sums_at(self, sets: "Table", places: Ints) -> Floats:
         """[set, place], scaled so that the largest sum of a column outside the set is ±1."""
-        return _scaled_sums_at(self, sets, places, np.zeros(self.item_count, np.float32))
+        return _scaled_sums_at(self, sets, places, lent_zeros(self.item_count, np.float32))
 
     def best_sums(self, sets: "Table", eligible: Mask, n: int, *, cubed: bool = False) -> Ints:
         """[set, place]: the eligible columns with the highest positive sums, filled up with -1."""
-        return _best_sums(self, sets, eligible, n, -1, cubed, np.zeros(self.item_count, np.float32))[0]
+        return _best_sums(self, sets, eligible, n, -1, cubed, lent_zeros(self.item_count, np.float32))[0]
 
 
 def row_size(item_count: int) -> int:
@@ -99,7 +97,7 @@ def product(left: Table, right: Table, size: int) -> Table:
 
     def find(first: int, end: int) -> tuple[Ints, Floats]:
         sets = left._replace(starts=left.starts[first : end + 1])
-        return _best_sums(right, sets, every, size, first, False, np.zeros(len(every), np.float32))
+        return _best_sums(right, sets, every, size, first, False, lent_zeros(len(every), np.float32))
 
     return Table.in_blocks(left.item_count, find)
 

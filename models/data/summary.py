@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, lent_zeros
 from models.compute.jit import kernel
 from models.compute.table import Table
 from models.data.interactions import DONT_KNOW, EVENT, NEAR, NO_TIME, Interactions
@@ -37,13 +37,17 @@ class Summary(NamedTuple):
     @classmethod
     def of(cls, rows: Interactions, weighed: Weighed, begins: Ints, ends: Ints, item_count: int) -> Self:
         """Each history is a range of the rows. An UNKNOWN item only counts as a step."""
-        slots, most = np.zeros(item_count, np.int32), int((ends - begins).sum())
+        slots, most = lent_zeros(item_count, np.int32), int((ends - begins).sum())
         return cls(*_summarise((rows.items, rows.kinds, rows.times), weighed, (begins, ends), slots, most))
 
     @property
     def is_personal(self) -> bool:
         """Whether anything was liked, visited or picked."""
         return bool(((self.likes >= 1) | (self.kinds == NEAR)).any())
+
+    @property
+    def is_timed(self) -> Mask:
+        return self.own[:, OWN.index("seen")].astype(np.bool_)
 
     def sets(self, weights: Floats) -> Table:
         """The histories as weighted sets of items."""
@@ -66,7 +70,7 @@ def _totals(starts: Ints, values: Floats) -> Floats:
 def _summarise(
     rows: tuple[Ints, Ints, Ints], weighed: Weighed, ranges: tuple[Ints, Ints], slots: Ints, most: int
 ) -> tuple[Ints, Ints, Ints, Floats, Floats, Floats, Floats, Floats]:
-    """`slots` are zeros, for each item's place plus one."""
+    """`slots` take each item's place plus one. The columns are those of SPANS, OWN and CONTEXT."""
     (row_items, row_kinds, times), (begins, ends) = rows, ranges
     _, row_weights, row_likes, worths, returns, baskets = weighed
     starts, items = np.zeros(len(ends) + 1, np.int64), np.empty(most, np.int32)
@@ -115,8 +119,10 @@ def _summarise(
                 last_baskets[at] = basket_count
                 own[at, 6] += 1
                 own[at, 7] += math.exp(-age / _MONTH)
-        starts[history + 1], mass = count, 0.0
-        for at in range(first, min(count, first + MOST_READ)):
+        starts[history + 1], mass, read = count, 0.0, 0
+        for at in range(first, count):
+            read += by_span[at, 2] > 0
+            by_span[at, 2] *= read <= MOST_READ
             mass += by_span[at, 2]
         for at in range(first, count):
             slots[items[at]] = 0
@@ -129,8 +135,8 @@ def _summarise(
             by_span[at, 2] = math.sqrt(by_span[at, 2] / max(mass, 1))
             own[at, 1], own[at, 7] = math.log1p(own[at, 1]), math.log1p(own[at, 7])
             own[at, 6] /= basket_count + 1
-            for span in range(3):
-                by_span[at, span] *= at < first + MOST_READ
+            if not by_span[at, 2]:
+                by_span[at, 0] = by_span[at, 1] = 0
         if length:
             context[history, 0], context[history, 1] = math.log(length), math.log(basket_count)
             context[history, 2], context[history, 3] = 1 - distinct / length, math.log1p(gap / HOUR)

@@ -14,8 +14,8 @@ from models.data.interactions import BOT_EVENTS, Interactions, Rows, bot_thresho
 from models.data.options import TrainingOptions
 from models.data.texts import ItemText, texts_from
 from models.data.vocabulary import Vocabulary
+from models.evaluation.given_n import coverage, label
 from models.evaluation.intervals import Row, UserScores, compare
-from models.evaluation.variety import coverage, label
 from models.ranking.rules import Rules
 from models.training.cases import Case, case_at
 from models.training.measuring import Lister, own_lists, popular_lists, scores

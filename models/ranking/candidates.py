@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.compute.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask, lent_zeros
 from models.compute.jit import kernel
 from models.compute.top import first_eligible
 from models.data.query import Query
@@ -23,7 +23,7 @@ def shortlist(scorers: Sequence[Scorer], query: Query, eligible: Mask, best_firs
     proposals = np.full((len(query), len(found), SHORTLIST), -1, np.int32)
     for place, (_, own) in enumerate(found):
         proposals[:, place, : own.shape[1]] = own
-    return _take_turns(proposals, np.array([turns for turns, _ in found]), np.zeros(len(eligible), np.bool_))
+    return _take_turns(proposals, np.array([each for each, _ in found]), lent_zeros(len(eligible), np.bool_))
 
 
 def most_popular(order: Ints, eligible: Mask, count: int | None = None) -> Ints:

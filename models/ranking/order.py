@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, find_sorted
 from models.compute.top import best, first_eligible
 from models.ranking.candidates import most_popular, without
 
@@ -79,7 +79,7 @@ class Order:
             elif order is not self.tail.orders[0]:  # new items tie in the catalogue's order, which is by id
                 rows = order[np.isin(order, rows)]
             if len(rows):
-                found = joined(found, Ranked(rows, self.tail.scores(rows) + self._logs(rows))).best(stop)
+                found = joined(found, Ranked(rows, self._tail_scores(rows) + self._logs(rows))).best(stop)
         if (missing := stop - len(found.items)) and rest.any():
             rows = np.concatenate([first_eligible(each, rest, missing) for each in self.tail.orders])
             scores = found.scores.min(initial=0) - _STEP_DOWN * np.arange(1, len(rows) + 1)
@@ -96,6 +96,16 @@ class Order:
         buried = [mask for mask, factor in self.boosts if factor < 1]
         boosted = [mask for mask, factor in self.boosts if factor > 1]
         return [*boosted, ~reduce(np.logical_or, buried)] if buried else boosted
+
+    def _tail_scores(self, rows: Ints) -> Floats:
+        """Rules ask for page after page, so the scores of the first rows that were needed are kept."""
+        kept, scores = self.__dict__.get("_kept", NOTHING), np.full(len(rows), np.nan)
+        own, places = find_sorted(rows, kept.items)
+        scores[own] = kept.scores[places]
+        if (is_missing := np.isnan(scores)).any():
+            scores[is_missing] = self.tail.scores(rows[is_missing])
+            self.__dict__.setdefault("_kept", Ranked(np.sort(rows), scores[rows.argsort()]))
+        return scores
 
     def _logs(self, rows: Ints) -> Floats:
         logs = np.zeros(len(rows))

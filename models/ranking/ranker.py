@@ -48,11 +48,8 @@ def prior(feature: Feature) -> list[float]:
 def mix_of(query: Query) -> Floats:
     """Each source's share in one history. A rating that has a time is half a step in a visit."""
     own = query.summary
-    counts, timed = (
-        np.bincount(own.kinds, minlength=kinds.NO_PICK + 1).tolist(),
-        np.count_nonzero(own.own[:, 0]),
-    )
-    events = counts[kinds.DISLIKE] + (counts[kinds.EVENT] + int(timed)) / 2
+    counts = np.bincount(own.kinds, minlength=kinds.NO_PICK + 1).tolist()
+    events = counts[kinds.DISLIKE] + (counts[kinds.EVENT] + int(np.count_nonzero(own.is_timed))) / 2
     chosen = counts[kinds.EVENT] + counts[kinds.DISLIKE] + counts[kinds.RATING]
     responses = min(len(own.kinds) - chosen - counts[kinds.NEAR], _MOST_RESPONSES)
     asked = responses / max(responses + chosen, _MOST_RESPONSES)

@@ -15,10 +15,12 @@ _LEAST_SHARE = 0.1
 def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked) -> Ranked:
     """Entries change places, and each place keeps its score. So scores still never rise."""
     own, (vectors, least) = query.summary, embeddings
-    liked = (own.likes >= 1).nonzero()[0][:_MOST_ITEMS]
-    is_click, items = bool(len(liked) and own.own[liked[0], 0]), own.items[liked].astype(np.int64)
-    items = _shared_out(vectors, items, own.weights[liked], is_click, ranked.items, least)
-    return Ranked(items, ranked.scores)
+    liked = (own.likes >= 1).nonzero()[0]
+    is_click = bool(len(liked) and own.is_timed[liked[0]])
+    liked = liked[:: 1 if is_click else len(liked) // _MOST_ITEMS + 1][:_MOST_ITEMS]  # or ids would decide
+    items = own.items[liked].astype(np.int64)
+    order = _shared_out(vectors, items, own.weights[liked], is_click, ranked.items, least)
+    return Ranked(order, ranked.scores)
 
 
 @kernel

@@ -17,7 +17,7 @@ SHORTLIST = 240  # how many proposals the ranker looks at closely
 
 @dataclass(frozen=True)
 class Feature:
-    """A named input of the ranker. Its weight starts at `weight`, and training moves it within `bounds`."""
+    """A named input of the ranker. `bounds` hold for ratings, until a network is trusted beside it."""
 
     name: str
     weight: float = 0.0

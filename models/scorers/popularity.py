@@ -15,7 +15,7 @@ from models.data.scale import Scale
 from models.data.worths import Worths
 from models.scorers.base import SHORTLIST, Feature, Scorer
 
-SPANS = (np.inf, 0.1, 0.01)  # as shares of the log
+_REACHES = (np.inf, 0.1, 0.01)  # as shares of the log
 _LEAST_SHARE = np.float32(1e-7)
 
 
@@ -24,7 +24,7 @@ class PopularityScorer(Scorer):
     """`popularity` is the log of the share of people who chose the item."""
 
     name = "popularity"
-    provides = (Feature("popularity", 0.1, (-0.3, 0.6), for_responses=0, for_carts=0.002),)
+    provides = (Feature("popularity", 0.1, (-0.3, 0.6), for_responses=0, for_strangers=1, for_carts=0.002),)
 
     people_shares: Floats
 
@@ -78,4 +78,4 @@ def faded_people(data: Dataset, least: int = 1) -> Floats:
 def _faded(log: Interactions, worths: Worths, scale: Scale | None, item_count: int, least: int) -> Floats:
     weights = worths.weigh(log, scale).worths * (np.diff(log.starts) >= least)[log.users]
     items, ages, own = (each[log.is_latest] for each in (log.items, log.ages, weights))
-    return np.array([np.bincount(items, own * np.exp(-ages / span), item_count) for span in SPANS])
+    return np.array([np.bincount(items, own * np.exp(-ages / span), item_count) for span in _REACHES])

@@ -6,8 +6,8 @@ from models.scorers.base import Scorer
 
 # Each by its module under `models.scorers`, and its class.
 _LISTED = [
-    "neighbours.scorer.NeighbourScorer",
-    "neighbours.lift.LiftScorer",
+    "neighbours.scorers.NeighbourScorer",
+    "neighbours.scorers.LiftScorer",
     "popularity.PopularityScorer",
     "exposure.ExposureScorer",
     "embedding.EmbeddingScorer",

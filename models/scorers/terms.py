@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Progress, normalised
+from models.compute.arrays import Floats, Ints, Progress, lent_zeros, normalised
 from models.compute.jit import kernel
 from models.compute.table import Table, product
 from models.data.categories import Categories
@@ -118,7 +118,7 @@ def _of_titles(described: Descriptions) -> Table:
 
 
 def _of_categories(described: Descriptions) -> Table:
-    return _tf_idf([described.categories.get(item, ()) for item in described.items.ids], analyzer=list)
+    return _tf_idf([described.categories.get(item, ()) for item in described.items.ids], analyzer=sorted)
 
 
 def _tf_idf(documents: Sequence[Collection[str]], **options: object) -> Table:
@@ -135,7 +135,7 @@ def _tf_idf(documents: Sequence[Collection[str]], **options: object) -> Table:
 def _dots(
     table: Table, width: int, own: Summary, weights: Floats, items: Ints, *, as_unit: bool = False
 ) -> Floats:
-    return _products(table, own.sets(weights), items, np.zeros(width, np.float32), as_unit)
+    return _products(table, own.sets(weights), items, lent_zeros(width, np.float32), as_unit)
 
 
 @kernel

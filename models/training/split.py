@@ -50,14 +50,16 @@ class Split:
         raters = 0 if data.ratings is None else int(np.count_nonzero(data.ratings.per_user >= LEAST_RATINGS))
         targets = after_cut(data, 0, len(data.log), np.random.default_rng(0))
         has_raters, has_cut = raters >= FEWEST_PEOPLE, len(np.unique(targets.users)) >= FEWEST_PEOPLE
-        wanted = max(has_raters and _WANTED_RATERS / raters, has_cut and _HELD_OUT_TARGETS / targets.size)
-        share, affordable = min(wanted, _MOST_SHARE), _MOST_ROWS_IN_TRIALS // (len(data.log) + 1)
-        cuts = has_cut and min(math.ceil(_WANTED_TARGETS / targets.size), max(affordable, 1))
-        folds = has_raters and max(round(_WANTED_RATERS / (share * raters)), 1)
-        # A few events beside many ratings do not repay further trials.
-        is_mostly_rated = has_raters and data.event_count < len(data.ratings or ()) // 10
-        trials = folds if is_mostly_rated else max(folds, cuts)
-        return cls(float(share), min(int(trials), _MOST_TRIALS), has_raters, has_cut)
+        # The larger kind of data decides, so that a little of the other does not multiply the work.
+        if has_raters and not (has_cut and data.event_count > len(data.ratings or ())):
+            share = min(_WANTED_RATERS / raters, _MOST_SHARE)
+            trials = round(_WANTED_RATERS / (share * raters))
+        elif has_cut:
+            share = min(_HELD_OUT_TARGETS / targets.size, _MOST_SHARE)
+            trials = min(math.ceil(_WANTED_TARGETS / targets.size), _MOST_ROWS_IN_TRIALS // len(data.log))
+        else:
+            return cls()
+        return cls(share, min(max(trials, 1), _MOST_TRIALS), has_raters, has_cut)
 
     def held_out(self, trial: int) -> tuple[float, float]:
         """The keys that it does not see."""
@@ -77,6 +79,7 @@ def of_raters(
     assert data.ratings is not None
     is_held = (keys[0] <= data.rater_keys) & (data.rater_keys < keys[1])
     is_held &= data.ratings.per_user >= LEAST_RATINGS
+    is_held &= data.rater_keys < min([1, *np.sort(data.rater_keys[is_held])[_WANTED_RATERS:]])
     raters, own_keys, parts = data.ratings.collect(is_held), data.rater_keys[is_held], [np.empty(0, np.int64)]
     is_liked, users, kinds = raters.scale.liked(raters.values), [], [RATING]
     for user in range(raters.user_count):

@@ -61,8 +61,9 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         jobs = partial(_version, data), partial(_trial, data, split)
         (version, of_ratings), (trial, cases, metrics) = both(*jobs, progress)
     if trial is not None:
-        ranker = replace(trial.ranker, scorers=version.ranker.scorers, embeddings=version.ranker.embeddings)
-        version = replace(version, ranker=ranker)
+        # The ranker may have learned from a scorer for which only the trial's data was dense enough.
+        scorers, embeddings = {**trial.ranker.scorers, **version.ranker.scorers}, version.ranker.embeddings
+        version = replace(version, ranker=replace(trial.ranker, scorers=scorers, embeddings=embeddings))
     record |= of_ratings | _counts(whole, data.worths) | _learned(version.ranker, bool(data.ratings))
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     return Trained(version if data.ratings is None else with_shares(version, data.ratings), trial, cases)
@@ -106,7 +107,8 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
         found, names = [], [each.name for each in features]
         if split.has_raters:
             rows, targets = of_raters(data, split.held_out(number), _RATED // split.trials, random, _VIEWS)
-            found.append((RATINGS, rows, targets, min([split.share, *np.unique(rows.keys)[_HELD_OUT:]])))
+            first_learned = min([split.share, *np.unique(rows.keys)[_HELD_OUT:]])  # of the raters' keys
+            found.append((RATINGS, rows, targets, first_learned))
         if split.has_cut:
             most = max(_MOST_TARGETS * data.event_count // len(data.log), _RATED) // split.trials
             found.append((EVENTS, data.log.sample, after_cut(data, number, most, random), split.share))

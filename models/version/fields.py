@@ -4,7 +4,7 @@ import json
 import operator
 from dataclasses import fields, is_dataclass
 from functools import reduce
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_origin, get_type_hints
 
 import numpy as np
 
@@ -39,13 +39,14 @@ def restored(kind: Any, name: str, arrays: Arrays, scale: Scale | None) -> Any:
         return kind(*(restored(kinds[field], f"{name}/{field}", arrays, scale) for field in names))
     if name not in arrays:
         raise DamagedModel(f"The model is damaged: it lacks {name}.")
-    if kind is np.ndarray or get_args(kind):
+    if (get_origin(kind) or kind).__name__.lower() == "ndarray":
         return arrays[name]
-    return kind(json.loads(arrays[name].tobytes()))
+    value = json.loads(arrays[name].tobytes())
+    return Vocabulary(value) if kind is Vocabulary else value
 
 
 def as_array(value: object) -> Any:
-    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+    return np.frombuffer(json.dumps(value, default=lambda number: number.item()).encode(), np.uint8)
 
 
 def _fields(kind: Any) -> list[str]:

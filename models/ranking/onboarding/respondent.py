@@ -12,7 +12,7 @@ from models.scorers.base import Scorer
 from models.scorers.exposure import Audiences, ExposureScorer
 from models.scorers.groups import GroupScorer
 from models.scorers.loved_category import LovedCategoryScorer
-from models.scorers.neighbours.scorer import NeighbourScorer
+from models.scorers.neighbours.scorers import NeighbourScorer
 from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import RatingScorer
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, Progress
+from models.compute.arrays import Floats, Ints, Mask, Progress, lent_zeros
 from models.compute.jit import kernel
 from models.compute.top import move_best_first
 from models.data.dataset import Dataset
@@ -56,12 +56,12 @@ class RepeatScorer(Scorer):
         return cls(np.log((returned / usual + _PSEUDO_USERS) / (people + _PSEUDO_USERS)).astype(np.float32))
 
     def features(self, query: Query, items: Ints) -> Floats:
-        own, slots = query.summary, np.zeros(self.item_count + 1, np.int32)
+        own, slots = query.summary, lent_zeros(self.item_count + 1, np.int32)
         return _of_items(own.starts, own.items, own.own, self.item_returns, items, slots)
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        scores = (own.own[:, OWN.index("count")] + own.by_span[:, 1] + own.by_span[:, 2]) * own.own[:, 0]
+        scores = (own.own[:, OWN.index("count")] + own.by_span[:, 1] + own.by_span[:, 2]) * own.is_timed
         return _best_own(own.starts, own.items.copy(), scores * eligible[own.items])
 
 
