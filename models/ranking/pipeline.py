@@ -66,11 +66,8 @@ def rank(scoring: Scoring, left: Mask, known: Ints) -> Outcome:
     ranker, query, mix, count = scoring.ranker, scoring.query, scoring.mix, len(scoring.best_first)
     new, taken = _new_items(scoring, left)
     items = leading = scoring.candidates(left)
-    if (
-        len(new.items)
-        and not query.is_cart
-        and np.count_nonzero(left[:count]) + len(known) < _LIGHT_FILTER * count
-    ):
+    has_new = len(new.items) and not query.is_cart
+    if has_new and np.count_nonzero(left[:count]) + len(known) < _LIGHT_FILTER * count:
         # Shares are of all items, or a filter would make a poor trained item look as good as the best.
         unfiltered = np.ones_like(left)
         unfiltered[known] = False

@@ -21,9 +21,7 @@ from models.scorers.base import Feature, Scorer
 from models.scorers.embedding import Embeddings
 
 SOURCES = RATINGS, EVENTS, RESPONSES, STRANGERS, CARTS = range(5)
-_MOST_RESPONSES = (
-    5  # they count for at most so many ratings, so that they cannot wash out what was volunteered
-)
+_MOST_RESPONSES = 5  # they count for at most so many ratings, or they would wash out what was volunteered
 _LEAST_EVENT_SHARE = 0.3  # so that a list follows the visit, however much was rated before it
 
 

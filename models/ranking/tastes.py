@@ -42,12 +42,8 @@ def _shared_out(
             if taste >= 0 and shares[taste] * taken - counts[taste] > shortfall:
                 chosen, shortfall = later, shares[taste] * taken - counts[taste]
         for n in range(chosen, place, -1):
-            items[n], items[n - 1], tastes[n], tastes[n - 1] = (
-                items[n - 1],
-                items[n],
-                tastes[n - 1],
-                tastes[n],
-            )
+            items[n], items[n - 1] = items[n - 1], items[n]
+            tastes[n], tastes[n - 1] = tastes[n - 1], tastes[n]
         counts[tastes[place]] += 1
     return items
 

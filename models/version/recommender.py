@@ -151,9 +151,8 @@ class Recommender:
         catalog = scoring.query.catalog
         known = catalog.rows_of({*cart, *profile.known})
         order = rank(scoring, without(page.eligible, known), known).order
-        if (profile.shown or profile.interests) and len(
-            (first := order.head.part(slice(_REFINED))).items
-        ) > 1:
+        if (profile.shown or profile.interests) and len(order.head.items) > 1:
+            first = order.head.part(slice(_REFINED))
             personal, is_trained = self.scoring(profile, catalog), first.items < len(self.items)
             liking = np.zeros(len(first.items))
             liking[is_trained] = own = personal.scores(personal.features(first.items[is_trained]))
@@ -184,10 +183,8 @@ class Recommender:
     def worth_asking(self, profile: Profile, page: Page) -> bool:
         """Whether one more answer would teach enough. If the version cannot tell, whether an item is left."""
         user, left = self._respondent(profile, page, profile.seen)
-        if (
-            not user.can_choose
-            or left[user.catalog.rows_of([each for each in profile.picked if each in self.items])].any()
-        ):
+        picked = user.catalog.rows_of([each for each in profile.picked if each in self.items])
+        if not user.can_choose or left[picked].any():
             return bool(left.any())
         return bool((questions.best_gains(user, left) > _WORTH_ASKING * self._first_gains).any())
 
@@ -207,11 +204,8 @@ class Recommender:
         timed_above = most_disliked if worths.orders_ratings else np.inf
         rows = Interactions.of_profile(profile, (self.items, worths.type_names), timed_above, near)
         leniency = 0.0
-        if (
-            self.predicts_ratings
-            and profile.answers
-            and (history := History.of(profile, self.items)).asked.any()
-        ):
+        has_answers = self.predicts_ratings and profile.answers
+        if has_answers and (history := History.of(profile, self.items)).asked.any():
             leniency = self._rating.leniency(history, self._best_first[:_WELL_KNOWN])
         whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], len(self.items)
         query = Query(*whole, catalog, tuple(sorted(interests)), catalog.rows_of(met), is_cart)

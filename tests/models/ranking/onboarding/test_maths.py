@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal
 
 from models.ranking.onboarding.variance import Design
 from models.scorers.groups import _CLUSTERINGS, GroupPosterior, Responses, fit_groups
-from models.scorers.groups import model as group_model
+from models.scorers import groups as group_model
 from models.scorers.loved_category import BONUS, PENALTY, Loves, Statistics
 from tests.models.planted import genre_fans, ratings_from
 
