@@ -17,6 +17,7 @@ from models.scorers.neighbours.pairs import Neighbours, find_neighbours
 _BESTSELLERS, _CROWDED = 50, 0.05  # where such a share of people has each, focus has half its strength
 _PROPOSED = SHORTLIST // 2
 _FOCUS_ITEMS = 1.3  # so many further items halve it
+_FULL_LIFT = 3.0  # more would only put the obscure before the well-loved of the same kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ class LiftScorer(Scorer):
     provides = (
         Feature("correlation", 0.5, for_responses=0),
         Feature("lift", 0.2, for_responses=0),
-        Feature("focus", 0.42, for_responses=0.2, is_fixed=True),
+        Feature("focus", 0.6, for_responses=0.3, is_fixed=True),
     )
     turns = 2
 
@@ -86,9 +87,11 @@ class LiftScorer(Scorer):
         return cls(data.shared(neighbours_of), (data.people / data.feedback.user_count).astype(np.float32))
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
-        (correlation, excess), sizes = self.sums(query.summary, items), np.maximum(query.sizes, 1)
+        own, sizes = query.summary, np.maximum(query.sizes, 1)
+        correlation, excess = self.sums(own, items)
+        strength = own.totals(self._strengths[own.items] * (own.weights != 0)) / sizes
         lift = np.log1p(np.maximum(excess * self._odds[items] / sizes, 0))
-        focus = self._crowding * lift / (1 + ((sizes - 1) / _FOCUS_ITEMS) ** 2)
+        focus = strength * np.minimum(lift, _FULL_LIFT) / (1 + ((sizes - 1) / _FOCUS_ITEMS) ** 2)
         return [correlation / np.sqrt(sizes), lift, focus]
 
     def sums(self, summary: Summary, items: Ints) -> Floats:
@@ -106,7 +109,8 @@ class LiftScorer(Scorer):
         return odds
 
     @cached_property
-    def _crowding(self) -> float:
-        """From 0 to 1: how far bestsellers could crowd out the rest here."""
+    def _strengths(self) -> Floats:
+        """Of focus, from 0 to 1: most after a rare item, and where bestsellers could crowd out the rest."""
         usual = float(np.sort(self.people_shares)[-_BESTSELLERS:].mean())
-        return usual**2 / (usual**2 + _CROWDED**2)
+        rarity: Floats = (1 + 8 * self.people_shares / (usual + 1e-9)) ** -0.5  # a third for a bestseller
+        return rarity * usual**2 / (usual**2 + _CROWDED**2)

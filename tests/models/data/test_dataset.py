@@ -117,10 +117,11 @@ def test_ids_with_one_event_count_for_little_where_they_are_many():
         + crawl(["crawled"], 5_000)
         + Store(events=(("a", "found", START), ("b", "found", START)))
     ).dataset(described=False)
-    crawled, found = data.people[data.items.positions(["crawled", "found"])]
+    crawled, found = data.without_passers().people[data.items.positions(["crawled", "found"])]
     assert crawled == pytest.approx(5_000 / PASSERS_PER_PERSON, rel=0.3)
     assert found == 2
 
 
 def test_where_everyone_has_one_event_all_count():
-    assert crawl(["first", "first", "second"], 300).dataset(described=False).people.tolist() == [200, 100]
+    data = crawl(["first", "first", "second"], 300).dataset(described=False)
+    assert data.without_passers().people.tolist() == [200, 100]

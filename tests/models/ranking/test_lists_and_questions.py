@@ -38,7 +38,9 @@ def test_favourites_give_a_personal_list_with_reasons(model):
     limited = model.recommend(
         Profile(dict.fromkeys(FAVOURITES, 5)), page(model, 5, may_name="space04".__eq__)
     )
-    assert (limited.items, limited.because) == (found.items, [["space04"] * each for each in is_of_kind])
+    allowed = [[each for each in reasons if each == "space04"] for reasons in found.because]
+    assert any(allowed)
+    assert (limited.items, limited.because) == (found.items, allowed)
 
 
 @pytest.mark.parametrize(

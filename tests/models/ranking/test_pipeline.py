@@ -180,7 +180,7 @@ def test_a_further_scorer_is_fitted_and_stored_and_leaves_older_versions_alone(m
         assert storage.from_bytes(older).recommend(FAN, page(model, 20)) == before
     finally:
         SCORERS.remove(LikeShare)
-    assert newer.record["blend"]["like_share"] == newer.ranker.weights["like_share"][RATINGS] > 0.1
+    assert newer.record["blend"]["like_share"] == round(newer.ranker.weights["like_share"][RATINGS], 6) > 0.1
     without = replace(
         newer, ranker=replace(newer.ranker, weights=newer.ranker.weights | {"like_share": [0] * len(SOURCES)})
     )

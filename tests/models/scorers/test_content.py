@@ -20,7 +20,7 @@ def test_the_nearest_and_a_users_mean_are_those_of_dense_arithmetic():
     anchors = 2 * np.arange(120)
     index = TextIndex.of(anchors, texts[:120], np.empty((120, 0)), random.normal(size=(120, 8)) / 3)
     dense, new = index.matrix.toarray(), index.vectors_of(texts[120:])
-    places, similarities = index.nearest(new, None)
+    places, similarities = index.nearest(new, None, np.empty(0, int))
     truth = new.toarray() @ dense.T
     np.testing.assert_allclose(np.sort(similarities), np.sort(truth)[:, -NEIGHBOURS:], atol=1e-5)
     np.testing.assert_allclose(np.take_along_axis(truth, places, 1), similarities, atol=1e-5)
