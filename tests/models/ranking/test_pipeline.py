@@ -189,5 +189,28 @@ def test_a_further_scorer_is_fitted_and_stored_and_leaves_older_versions_alone(m
         storage.from_bytes(stored)
 
 
+@dataclass(frozen=True, eq=False)
+class OnlyInTrials(LikeShare):
+    steps: list[int]
+    largest: float
+
+    @classmethod
+    def fit(cls, data, progress):
+        liked = LikeShare.fit(data, progress).liked
+        return cls(liked, [1, 2], liked.max().astype(np.float32)) if data.is_trial else None
+
+
+def test_a_scorer_that_only_the_trial_found_is_kept_with_its_plain_fields(ratings):
+    SCORERS.insert(0, OnlyInTrials)
+    try:
+        version = trained(ratings, TrainingOptions(restarts=1))
+        stored = storage.from_bytes(storage.to_bytes(version))
+    finally:
+        SCORERS.remove(OnlyInTrials)
+    scorer = stored.ranker.scorers["like_share"]
+    assert (scorer.steps, scorer.largest) == ([1, 2], pytest.approx(scorer.liked.max()))
+    assert stored.recommend(FAN, page(stored, 5)) == version.recommend(FAN, page(version, 5))
+
+
 def test_a_page_of_any_length_takes_memory_only_for_the_candidates(model):
     assert len(model.recommend(FAN, page(model, 10**12)).items) == len(model.items) - len(FAN.ratings)

@@ -166,6 +166,15 @@ def test_the_same_people_are_held_out_as_the_store_grows(stored):
     assert not after & seen_before
 
 
+def test_a_few_visitors_beside_many_ratings_change_neither_the_share_nor_the_trials():
+    rated = as_ratings(people(3_000, 1))
+    before, after = (
+        Split.of(each.dataset(described=False)) for each in (rated, rated + as_events(people(400, 2)))
+    )
+    assert after.has_cut
+    assert (after.share, after.trials) == (before.share, before.trials)
+
+
 def test_a_persons_key_never_changes():
     """Stored trials rely on it."""
     assert person_keys(["alice", "42"]).tolist() == pytest.approx([0.538487720781, 0.478155502802], abs=1e-12)
