@@ -6,8 +6,8 @@ from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 
 from models.ranking.onboarding.variance import Design
-from models.scorers.groups import _CLUSTERINGS, GroupPosterior, Responses, fit_groups
 from models.scorers import groups as group_model
+from models.scorers.groups import _CLUSTERINGS, GroupPosterior, Responses, fit_groups
 from models.scorers.loved_category import BONUS, PENALTY, Loves, Statistics
 from tests.models.planted import genre_fans, ratings_from
 
