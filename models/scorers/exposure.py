@@ -279,7 +279,7 @@ class ExposureScorer(Scorer):
     """`knows` is log P(the person knows the item)."""
 
     name = "exposure"
-    provides = (Feature("knows", 0.7, (0.1, 2.0), for_responses=0.08),)
+    provides = (Feature("knows", 0.7, (0.1, 2.0), for_responses=0.2),)
 
     audiences: Audiences
 

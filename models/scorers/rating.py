@@ -29,7 +29,7 @@ class RatingScorer(Scorer):
     """`likes` is log P(a rating in the scale's top quarter). A new item's comes from its categories."""
 
     name = "rating"
-    provides = (Feature("likes", 0.8, (0.5, 3.0), for_responses=0.12, for_strangers=1.0),)
+    provides = (Feature("likes", 0.8, (0.5, 3.0), for_responses=0.35, for_strangers=1.0),)
 
     model: RatingModel
     category_names: Vocabulary

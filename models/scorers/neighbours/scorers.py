@@ -112,5 +112,5 @@ class LiftScorer(Scorer):
     def _strengths(self) -> Floats:
         """Of focus, from 0 to 1: most after a rare item, and where bestsellers could crowd out the rest."""
         usual = float(np.sort(self.people_shares)[-_BESTSELLERS:].mean())
-        rarity: Floats = (1 + 8 * self.people_shares / (usual + 1e-9)) ** -0.5  # a third for a bestseller
+        rarity: Floats = (1 + 3 * self.people_shares / (usual + 1e-9)) ** -0.5  # half for a bestseller
         return rarity * usual**2 / (usual**2 + _CROWDED**2)

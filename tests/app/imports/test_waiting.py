@@ -15,6 +15,7 @@ from app.imports.tables import import_chunks, imports
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
 from app.training import service as training
+from models.training.trainer import Trained
 from tests.app.imports.support import interrupt_at, quiet
 from tests.app.imports.test_uploads import count
 from tests.app.support import running_server, wait_until, write_csv
@@ -72,7 +73,7 @@ def test_a_retrain_waits_for_the_whole_file(admin, database, half_stored):
 def test_a_training_says_if_an_import_began_meanwhile(database, trained, tmp_path, monkeypatch, capsys):
     def import_meanwhile(*_):
         import_ratings(database, write_csv(tmp_path / "r.csv", ROWS), ImportOptions(), quiet)
-        return trained
+        return Trained(trained, None)
 
     monkeypatch.setattr(training, "train_model", import_meanwhile)
     train(database)
