@@ -75,7 +75,7 @@ class LiftScorer(Scorer):
     provides = (
         Feature("correlation", 0.5, for_responses=0),
         Feature("lift", 0.2, for_responses=0),
-        Feature("focus", 0.6, for_responses=0.3, is_fixed=True),
+        Feature("focus", 0.5, for_events=0.6, for_responses=0.3, is_fixed=True),
     )
     turns = 2
 
