@@ -43,7 +43,7 @@ def learn(
     order = sorted(sizes, key=lambda source: -sizes[source])
     table = np.array([prior(each) for each in features], np.float32).T
     bounds = np.array([each.bounds for each in features]).T
-    start = table[RATINGS]
+    start = priors = table[RATINGS].copy()
     for source in order:
         # Ratings must keep their say, even where they were few.
         limits = bounds if source == RATINGS else np.full_like(bounds, np.inf) * [[-1], [1]]
@@ -61,6 +61,8 @@ def learn(
             table[source] += trust[source] * linear
         if trust.any():
             ranker = replace(ranker, network=network, inputs=[each.name for each in features])
+    if RATINGS not in found:  # they have no order, so what visits taught holds for them only in part
+        table[RATINGS], trust[RATINGS] = (table[RATINGS] + priors) / 2, trust[RATINGS] / 2
     weights = {each.name: own for each, own in zip(features, table.T.tolist(), strict=True)}
     return replace(ranker, weights=weights, trust=trust.tolist())
 

@@ -70,11 +70,11 @@ def test_bounds_hold_for_ratings_and_not_for_events():
     assert table[EVENTS, 1] == pytest.approx(-1.0, abs=0.15)
 
 
-@pytest.mark.parametrize(("rich", "thin"), [(RATINGS, EVENTS), (EVENTS, RATINGS)])
-def test_a_thin_source_does_as_the_rich_one(rich, thin):
+@pytest.mark.parametrize(("rich", "thin", "share"), [(RATINGS, EVENTS, 1), (EVENTS, RATINGS, 0.5)])
+def test_a_thin_source_follows_the_rich_one(rich, thin, share):
     table = learned({thin: lessons([-2.0, 3.0, 2.0], 40, 10), rich: lessons(PLANTED)})
     assert table[rich] == pytest.approx(PLANTED, abs=0.2)
-    assert table[thin] == pytest.approx(table[rich])
+    assert table[thin] == pytest.approx(PRIOR + share * (table[rich] - PRIOR))
 
 
 @pytest.mark.parametrize(
