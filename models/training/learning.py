@@ -61,7 +61,7 @@ def learn(
             table[source] += trust[source] * linear
         if trust.any():
             ranker = replace(ranker, network=network, inputs=[each.name for each in features])
-    if RATINGS not in found:  # they have no order, so what visits taught holds for them only in part
+    if not sizes[RATINGS]:  # they have no order, so what visits taught holds for them only in part
         table[RATINGS], trust[RATINGS] = (table[RATINGS] + priors) / 2, trust[RATINGS] / 2
     weights = {each.name: own for each, own in zip(features, table.T.tolist(), strict=True)}
     return replace(ranker, weights=weights, trust=trust.tolist())

@@ -46,8 +46,9 @@ def learned(by_source):
     return np.transpose([ranker.weights[each.name] for each in FEATURES])
 
 
-def test_planted_weights_are_recovered():
-    table = learned({RATINGS: lessons(PLANTED)})
+@pytest.mark.parametrize("count", [1_200, 3_000], ids=["weights alone", "enough for a network"])
+def test_planted_weights_are_recovered(count):
+    table = learned({RATINGS: lessons(PLANTED, count)})
     assert table[RATINGS] == pytest.approx(PLANTED, abs=0.2)
     for source in set(SOURCES) - {RATINGS, EVENTS}:
         assert table[source] == pytest.approx([prior(each)[source] for each in FEATURES])
