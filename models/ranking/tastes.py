@@ -13,19 +13,22 @@ _LEAST_SHARE = 0.1
 
 
 def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked) -> Ranked:
-    """Entries change places, and each place keeps its score. So scores still never rise."""
+    """Entries change places, and each place keeps its score. So scores still never rise.
+
+    An entry from the history itself is there by habit, and belongs to no taste.
+    """
     own, (vectors, least) = query.summary, embeddings
     liked = (own.likes >= 1).nonzero()[0]
     is_click = bool(len(liked) and own.is_timed[liked[0]])
     liked = liked[:: 1 if is_click else len(liked) // _MOST_ITEMS + 1][:_MOST_ITEMS]  # or ids would decide
     items = own.items[liked].astype(np.int64)
-    order = _shared_out(vectors, items, own.weights[liked], is_click, ranked.items, least)
+    order = _shared_out(vectors, items, own.weights[liked], is_click, ranked.items, own.items, least)
     return Ranked(order, ranked.scores)
 
 
 @kernel
 def _shared_out(
-    vectors: Floats, liked: Ints, weights: Floats, is_click: bool, items: Ints, least: float
+    vectors: Floats, liked: Ints, weights: Floats, is_click: bool, items: Ints, seen: Ints, least: float
 ) -> Ints:
     """A place goes to the best entry, unless another taste is a whole place short of its share."""
     close = (1 + least) / 2  # the cosine of two items that are plainly of one taste
@@ -34,7 +37,7 @@ def _shared_out(
     if not (labels.any() and shares.any()):
         return items
     for place, row in enumerate(cosines(vectors, items, liked)):
-        tastes[place] = labels[row.argmax()] if row.max() >= close else -1
+        tastes[place] = labels[row.argmax()] if row.max() >= close and items[place] not in seen else -1
     for place in range(min(_DEPTH, len(items))):
         chosen, shortfall, taken = place, 1 - 1e-6, place + 1 - counts[-1]
         for later in range(place, len(items) if tastes[place] >= 0 else 0):

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from models.data.profile import Profile
+from models.ranking.order import Ranked
+from models.ranking.tastes import in_proportion
 from tests.models.shops import BOOKS, GENRES, SITES, WAYS, genre_of, site, viewing
 from tests.models.support import page
 
@@ -63,3 +65,17 @@ def test_later_clicks_count_for_more(name):
         leads.append(forward[second] - backward[second] + backward[first] - forward[first])
     assert min(leads) >= 0, leads
     assert np.mean(leads) >= 2, leads
+
+
+@each_site
+def test_what_comes_again_by_habit_gives_no_place_to_a_taste(name):
+    model, own, others = site(name), books("crime", 6), books("cooking", 6)
+    query = model.scoring(viewing(*own, *others)).query
+
+    def shared_out(items):
+        ranked = Ranked(model.items.positions(items).astype(np.int64), -np.arange(float(len(items))))
+        return model.items.at(in_proportion(query, model.ranker.embeddings, ranked).items)
+
+    assert shared_out(own + others) == own + others
+    sequels = [item[:-1] + "1" for item in own + others]
+    assert shared_out(sequels) != sequels
