@@ -142,6 +142,10 @@ class Dataset(Sharing):
         """How many chose each item. All popularity starts from this count."""
         return self.feedback.per_item
 
+    @property
+    def people_shares(self) -> Floats:
+        return (self.people / self.feedback.user_count).astype(np.float32)
+
     @cached_property
     def in_log(self) -> Floats:
         """The share of each item's people who are in the log. What order teaches counts only so far."""

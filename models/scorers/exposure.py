@@ -33,14 +33,11 @@ _ITEMS_PER_DEGREE = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Audiences:
-    """The mixture's parameters. Each EM restart is an ensemble member, and their predictions are averaged."""
+class HeadModel:
+    """Only the head's items have parameters of their own. The others go by their popularity."""
 
-    popularity: Floats  # [item]: the share of all users who rated it
-    head: Ints  # the items that have rates of their own
-    rates: Floats  # [member, audience, head item]
-    shares: Floats  # [member, audience]
-    activity: Floats  # [member, audience]: its users' mean number of ratings, relative to everyone's
+    popularity: Floats  # [item]: the share of all users who rated it, or for groups who like it
+    head: Ints
 
     @property
     def item_count(self) -> int:
@@ -50,6 +47,15 @@ class Audiences:
     def places(self) -> Ints:
         """Each item's position in the head, or TAIL."""
         return places_in(self.head, len(self.popularity))
+
+
+@dataclass(frozen=True, eq=False)
+class Audiences(HeadModel):
+    """The mixture's parameters. Each EM restart is an ensemble member, and their predictions are averaged."""
+
+    rates: Floats  # [member, audience, head item]
+    shares: Floats  # [member, audience]
+    activity: Floats  # [member, audience]: its users' mean number of ratings, relative to everyone's
 
     def memberships(self, rated: Ints, asked: Mask, unknown: Ints) -> Floats:
         """Return the posterior P(audience), as [member, audience].

@@ -21,7 +21,7 @@ from models.data.interactions import ANSWER, DISLIKE, DONT_KNOW, NEAR, PICK, RAT
 from models.data.query import Query
 from models.data.ratings import Ratings
 from models.scorers.base import SHORTLIST, Feature, Scorer
-from models.scorers.exposure import TAIL, places_in
+from models.scorers.exposure import TAIL, HeadModel
 
 _HEAD = 10_000
 _FACTORS, _USERS_PER_FACTOR, _ROUNDS = 120, 8, 5
@@ -56,24 +56,13 @@ class Responses(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
-    popularity: Floats  # [item]: the share of users who like it, for those beyond the head
-    head: Ints
+class Groups(HeadModel):
     shares: Floats  # [group]: of several clusterings, which each cover all users
     user_count: Ints
     means: Floats  # [LIKES or KNOWS, group, head item]
     loadings: Floats  # [LIKES or KNOWS, head item, factor]
     factor_means: Floats  # [group, factor]
     factor_moments: Floats  # [group, factor × factor]: the mean of z zᵀ
-
-    @property
-    def item_count(self) -> int:
-        return len(self.popularity)
-
-    @cached_property
-    def places(self) -> Ints:
-        """Each item's position in the head, or TAIL."""
-        return places_in(self.head, len(self.popularity))
 
     @cached_property
     def by_item(self) -> Floats:

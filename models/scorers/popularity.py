@@ -30,7 +30,7 @@ class PopularityScorer(Scorer):
 
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self:
-        return cls((data.people / data.feedback.user_count).astype(np.float32))
+        return cls(data.people_shares)
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
         return [np.log(np.maximum(self.people_shares[items], _LEAST_SHARE))]

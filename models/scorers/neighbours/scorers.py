@@ -84,7 +84,7 @@ class LiftScorer(Scorer):
 
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self:
-        return cls(data.shared(neighbours_of), (data.people / data.feedback.user_count).astype(np.float32))
+        return cls(data.shared(neighbours_of), data.people_shares)
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
         own, sizes = query.summary, np.maximum(query.sizes, 1)
