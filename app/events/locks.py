@@ -14,10 +14,15 @@ _LAST_DRAWN = "SELECT CASE WHEN is_called THEN last_value ELSE 0 END FROM events
 _BEGIN_APPENDING = f"""
     SELECT pg_advisory_xact_lock_shared({_LOG}), pg_advisory_xact_lock_shared({_MARKS} + ({_LAST_DRAWN}))
 """
+# Advisory locks know no schema, so a mark counts only if its holder has read this schema's sequence.
 _LOWEST_MARK = f"""
-    SELECT min((classid::bigint << 32 | objid::bigint) - {_MARKS}) FROM pg_locks
+    WITH held AS (
+        SELECT * FROM pg_locks
+        WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    )
+    SELECT min((classid::bigint << 32 | objid::bigint) - {_MARKS}) FROM held
     WHERE locktype = 'advisory' AND objsubid = 1 AND classid::bigint >> 16 = {_MARKS >> 48}
-    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    AND pid IN (SELECT pid FROM held WHERE relation = 'events_arrival_seq'::regclass)
 """
 
 

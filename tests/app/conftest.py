@@ -1,7 +1,6 @@
 """Every test that asks for a database runs on SQLite and, when one is named, on PostgreSQL."""
 
 import shutil
-import uuid
 from contextlib import closing
 from pathlib import Path
 
@@ -15,7 +14,15 @@ from app.main import create_app
 from app.training import store
 from app.training.service import train_model
 from models.data.options import TrainingOptions
-from tests.app.support import ADMIN_KEY, API_KEY, POSTGRES_URL, bearer, invented_ratings, store_ratings
+from tests.app.support import (
+    ADMIN_KEY,
+    API_KEY,
+    POSTGRES_URL,
+    bearer,
+    invented_ratings,
+    own_schema,
+    store_ratings,
+)
 
 
 @pytest.fixture(scope="session")
@@ -30,14 +37,8 @@ def database_url(request, tmp_path):
     if request.param == "sqlite":
         yield f"sqlite:///{tmp_path / 'test.db'}"
         return
-    server = request.getfixturevalue("postgres")
-    schema = f"test_{uuid.uuid4().hex}"
-    with server.write() as connection:
-        connection.execute(sa.schema.CreateSchema(schema))
-    url = sa.make_url(POSTGRES_URL).update_query_dict({"options": f"-csearch_path={schema}"})
-    yield url.render_as_string(hide_password=False)
-    with server.write() as connection:
-        connection.execute(sa.schema.DropSchema(schema, cascade=True))
+    with own_schema(request.getfixturevalue("postgres")) as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import numpy as np
+import sqlalchemy as sa
 
 from app.catalog.search import search_columns
 from app.catalog.tables import items
@@ -154,3 +156,17 @@ def load_ratings(database):
     """All of them, as training reads them."""
     ratings = load_dataset(database).ratings
     return ratings.collect(np.ones(ratings.user_count, np.bool_))
+
+
+@contextmanager
+def own_schema(server):
+    """The URL of a new, empty schema in the tests' PostgreSQL database."""
+    schema = f"test_{uuid.uuid4().hex}"
+    with server.write() as connection:
+        connection.execute(sa.schema.CreateSchema(schema))
+    url = sa.make_url(POSTGRES_URL).update_query_dict({"options": f"-csearch_path={schema}"})
+    try:
+        yield url.render_as_string(hide_password=False)
+    finally:
+        with server.write() as connection:
+            connection.execute(sa.schema.DropSchema(schema, cascade=True))

@@ -1,14 +1,16 @@
 """The log under the routes: bulk writes, races, retention, and what the schedule makes of it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from threading import Event
 
 import pytest
 import sqlalchemy as sa
 
 from app.cli.maintenance import running_maintenance
+from app.core.database import Database
 from app.core.values import now
-from app.events.locks import settled_arrival
+from app.events.locks import begin_appending, settled_arrival
 from app.events.profiles import with_stored_events
 from app.events.removal import expire_events, shorten_history
 from app.events.service import EventRow, preview_events, write_events
@@ -19,7 +21,7 @@ from app.training.schedule import read_schedule
 from app.users.merging import merge_users
 from app.users.service import erase_user
 from models.data.profile import DAY, Profile
-from tests.app.support import wait_until
+from tests.app.support import own_schema, wait_until
 
 
 def write(database, *rows):
@@ -53,6 +55,17 @@ def test_the_settled_arrival_stays_below_an_unfinished_write(database):
         write(database, ("bob", "a", "cart"))
         assert settled_arrival(database) == 2
     assert settled_arrival(database) == 4
+
+
+def test_a_write_in_another_schema_does_not_hold_back_the_settled_arrival(database):
+    if database.engine.name == "sqlite":
+        pytest.skip("SQLite has no schemas")
+    write(database, ("ann", "a", "view"), ("ann", "a", "cart"))
+    with own_schema(database) as url, closing(Database(url)) as neighbour:
+        neighbour.migrate()
+        with neighbour.write() as slow:
+            begin_appending(slow)
+            assert settled_arrival(database) == 2
 
 
 def in_transaction(database, work, *arguments, **options):
