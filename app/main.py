@@ -18,6 +18,7 @@ from app.core.access import STATIC_PATH, AccessGuard
 from app.core.database import Database, Writer
 from app.core.http.application import Application
 from app.core.http.guards import InputGuard
+from app.core.http.json_route import Shortcut
 from app.core.http.keys import Keys
 from app.core.http.limits import AddressGuard, RateLimits
 from app.core.http.openapi import DESCRIPTION
@@ -36,6 +37,7 @@ from app.questionnaires import routes as questionnaires
 from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
 from app.recommendations import routes as recommendations
+from app.recommendations.reading import ProfileReader
 from app.serving.live import Live
 from app.serving.sharing import SharedVersions
 from app.trending import routes as trending
@@ -105,6 +107,7 @@ def create_app(
     keys = Keys(settings)
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
+    app.state.profile_reader = ProfileReader(app.state.database, app.state.queues)
     app.state.monitor = Monitor(app.state.database, app.state.live, counters, log)
     app.state.questionnaire_days = settings.questionnaire_days
     app.state.public_attributes = settings.public_attributes
@@ -117,6 +120,7 @@ def create_app(
     from_memory = (
         recommendations.PATHS | trending.PATHS | {events.PATH, placements.PREFIX, defining.PREVIEW_PATH}
     )
+    app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=from_memory)
     app.add_middleware(InputGuard)
     app.add_middleware(

@@ -5,7 +5,8 @@ events, or looks for one user's event among all that have its time.
 """
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from operator import itemgetter
 from typing import Any
 
@@ -81,13 +82,20 @@ def history_of_type(*columns: str) -> sa.Select[*tuple[Any, ...]]:
 def read_history(
     connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], user: str, **values: object
 ) -> Sequence[sa.Row[*tuple[Any, ...]]]:
-    driver: Any = connection.connection.driver_connection
-    if is_postgres := connection.dialect.name == "postgresql":
-        driver.execute("SET LOCAL enable_sort = off")
-    rows = connection.execute(query, {"user": user, **values}).all()
-    if is_postgres:
+    with without_sorting(connection):
+        return connection.execute(query, {"user": user, **values}).all()
+
+
+@contextmanager
+def without_sorting(connection: sa.Connection) -> Iterator[None]:
+    """Nor does PostgreSQL then compile a plan that it takes for costly, which would take far longer."""
+    if connection.dialect.name == "postgresql":
+        driver: Any = connection.connection.driver_connection
+        driver.execute("SET LOCAL enable_sort = off; SET LOCAL jit = off")
+        yield
         driver.execute("SET LOCAL enable_sort = DEFAULT")
-    return rows
+    else:
+        yield
 
 
 def each_of(connection: sa.Connection, users: Iterable[str]) -> sa.TableValuedAlias:

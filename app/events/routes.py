@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic_core import to_json
 
 from app.core.errors import BadField
-from app.core.http.json_route import JsonRoute
+from app.core.http.json_route import JsonReply, JsonRoute
 from app.core.http.keys import VISITOR, Visitor
 from app.core.http.queues import Queues
 from app.core.values import to_microseconds
@@ -50,9 +50,7 @@ async def write_events(body: EventsRequest, request: Request) -> Response:
         rows = await request.app.state.queues.with_database(checked)
     log: GroupCommit = request.app.state.event_log
     counts = await log.write(rows, visitor.token_hash if visitor else None)
-    return Response(
-        to_json({"added": counts.added, "unchanged": counts.unchanged}), media_type="application/json"
-    )
+    return JsonReply(to_json({"added": counts.added, "unchanged": counts.unchanged}))
 
 
 @router.get(PATH, summary="List a user's events")

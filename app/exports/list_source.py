@@ -11,7 +11,7 @@ from app.placements import service
 from app.placements.definitions import read_placement
 from app.placements.registry import Served
 from app.placements.schemas import ListRequest, Placement
-from app.ratings.service import stored_profile
+from app.ratings.profiles import Wanted, stored_profiles
 from app.serving.live import Live
 from app.serving.snapshot import Snapshot
 from app.trending.service import Trending
@@ -50,11 +50,11 @@ class ListSource:
     def rows_of(self, users: Sequence[str]) -> list[tuple[Any, ...]]:
         """The user, position, item, title, score and rating of each entry."""
         variants, listings = list(map(self._served.variant_of, users)), self._served.listings
+        wanted = [
+            Wanted(user, service.excluding(listings[own])) for user, own in zip(users, variants, strict=True)
+        ]
         with self._database.read() as connection:
-            profiles = [
-                stored_profile(connection, user, service.excluding(listings[variant]))
-                for user, variant in zip(users, variants, strict=True)
-            ]
+            profiles = [each.profile for each in stored_profiles(connection, wanted)]
         return [
             (user, position, entry["item"], entry["title"], entry["score"], entry.get("rating"))
             for user, variant, profile in zip(users, variants, profiles, strict=True)

@@ -61,10 +61,13 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
         return {"recommendation": list_id, **found}
 
     work = listing.work(body.offset + (body.n or listing.n))
-    respond = partial(answer, reply, body, request, snapshot, excluding=service.excluding(listing))
+    quick = listing.kind != "trending" and is_short(snapshot, work)
+    respond = partial(
+        answer, reply, body, request, snapshot, excluding=service.excluding(listing), quick=quick
+    )
     if user is not None and service.needs_profile(listing):
         if not state.live.database_away:
             with suppress(DatabaseUnavailable):  # a page is better served by a list for anyone than by none
-                return await respond(user=user, quick=False)
+                return await respond(user=user)
         warnings.append(_NO_HISTORY)
-    return await respond(user=None, quick=listing.kind != "trending" and is_short(snapshot, work))
+    return await respond(user=None)

@@ -14,7 +14,8 @@ from app.core.state import lock_state
 from app.questionnaires.deletion import remove_where
 from app.questionnaires.flow import Flow
 from app.questionnaires.tables import answers, questionnaires
-from app.ratings.service import read_pairs, stored_profile
+from app.ratings.profiles import stored_profile
+from app.ratings.service import read_pairs
 from app.ratings.tables import Source
 from app.serving.index import Filters
 from app.serving.rules import RuleFields

@@ -32,16 +32,16 @@ def write_picks(
 
 
 def read_picks(connection: Connection, user: str) -> Profile:
-    return _merged(connection.execute(_OF_USER, {"user": user}).all())
+    return merged_picks(connection.execute(_OF_USER, {"user": user}).all())
 
 
 def read_picks_for_training(connection: Connection) -> list[Profile]:
     newest = select(*_TOLD).order_by(user_picks.c.timestamp.desc()).limit(_MOST_FOR_TRAINING)
     rows = sorted(connection.execute(newest), key=itemgetter(0))
-    return [_merged(own) for _, own in groupby(rows, itemgetter(0))]
+    return [merged_picks(own) for _, own in groupby(rows, itemgetter(0))]
 
 
-def _merged(rows: Iterable[Sequence[Any]]) -> Profile:
+def merged_picks(rows: Iterable[Sequence[Any]]) -> Profile:
     """A cover that was tapped in any questionnaire counts as picked."""
     picks: dict[str, bool] = {}
     interests: dict[str, None] = {}

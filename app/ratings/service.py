@@ -10,14 +10,11 @@ from app.catalog.service import add_missing_items
 from app.core.database import upsert
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
-from app.events.merges import follow_merges, resolve_user
-from app.events.profiles import with_stored_events
+from app.events.merges import follow_merges
 from app.ratings.deletions import read_deletions, store_deletions
-from app.ratings.picks import read_picks
 from app.ratings.scale import check_on_scale, required_scale, withdraw_unfit_proposal
 from app.ratings.tables import Source, dont_knows, ratings
 from app.ratings.write_order import Pair, apply_in_order
-from models.data.profile import Profile
 
 
 class RatingRow(NamedTuple):
@@ -106,22 +103,6 @@ def read_user_ratings(connection: Connection, user: str) -> list[tuple[str, floa
 def read_dont_knows(connection: Connection, user: str) -> list[str]:
     """The items that the user did not know when asked, and has no rating of."""
     return list(connection.scalars(_DONT_KNOWS, {"user": user}).all())
-
-
-def stored_profile(
-    connection: Connection, user: str, exclude_events: Collection[str] | None = None
-) -> Profile:
-    user = resolve_user(connection, user)
-    volunteered: dict[str, float] = {}
-    answers: dict[str, float | None] = dict.fromkeys(read_dont_knows(connection, user))
-    times = {}
-    for item, rating, time, source in read_user_ratings(connection, user):
-        (answers if source == "asked" else volunteered)[item] = rating
-        if time is not None:
-            times[item] = time
-    told = read_picks(connection, user)
-    profile = Profile(volunteered, answers, times, told.picks, told.interests)
-    return with_stored_events(connection, user, profile, exclude_events)
 
 
 def count_ratings_by_item(connection: Connection) -> dict[str, int]:

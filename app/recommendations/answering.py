@@ -7,16 +7,17 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from app.core.http.json_route import JsonReply
 from app.core.http.keys import VISITOR
 from app.core.http.queues import Queues
-from app.events.merges import resolve_user
-from app.ratings.service import stored_profile
+from app.ratings.profiles import Wanted
+from app.recommendations.reading import ProfileReader
 from app.recommendations.schemas import ProfileRequest
 from app.recommendations.service import build_profile
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 
-_INLINE_ENTRIES = 200
+_INLINE_ENTRIES, _INLINE_STORED = 200, 1_500
 _INLINE_CATALOG = 20_000
 _INLINE_NEW_ITEMS = 2_000  # a filter may leave only these, which cost more to score
 
@@ -40,33 +41,28 @@ async def answer(
     quick: bool,
 ) -> Response:
     """Gives `reply` the profile of `body`, after what is stored of `user`."""
-    queues: Queues = request.app.state.queues
-
-    def of(stored: Profile) -> object:
-        return reply(build_profile(snapshot, body, stored, excluding))
-
-    def with_stored(user: str) -> Response:
-        with request.app.state.database.read() as connection:
-            # The merge may have come since the token was checked.
-            is_stranger = VISITOR in request.scope and resolve_user(connection, user) != user
-            stored = _NOTHING_STORED if is_stranger else stored_profile(connection, user, excluding)
-        return _json(of(stored))
-
+    state, stored = request.app.state, _NOTHING_STORED
     if user is not None:
-        request.app.state.listed_users.add(user)
-        return await queues.with_database(lambda: with_stored(user))
-    if not (quick and _entries(body) <= _INLINE_ENTRIES):
-        return await queues.compute(lambda: _json(of(_NOTHING_STORED)))
+        state.listed_users.add(user)
+        reader: ProfileReader = state.profile_reader
+        found = await reader.read(Wanted(user, excluding))
+        if (
+            found.user == user or VISITOR not in request.scope
+        ):  # a merge may have come since the token's check
+            stored = found.profile
+    if not (quick and _entries(body) <= _INLINE_ENTRIES and stored.size <= _INLINE_STORED):
+        queues: Queues = state.queues
+        return await queues.compute(lambda: _json(reply(build_profile(snapshot, body, stored, excluding))))
     # Requests that arrive together take each step together, while its code is in the processor's cache.
-    profile = build_profile(snapshot, body, _NOTHING_STORED, excluding)
+    profile = build_profile(snapshot, body, stored, excluding)
     await asyncio.sleep(0)
-    found = reply(profile)
+    replied = reply(profile)
     await asyncio.sleep(0)
-    return _json(found)
+    return _json(replied)
 
 
 def _json(reply: object) -> Response:
-    return Response(to_json(reply), media_type="application/json")
+    return JsonReply(to_json(reply))
 
 
 def _entries(body: BaseModel) -> int:

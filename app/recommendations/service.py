@@ -24,6 +24,8 @@ from models.data.profile import Profile
 def build_profile(
     snapshot: Snapshot, request: ProfileRequest, stored: Profile, excluding: frozenset[str] | None
 ) -> Profile:
+    if not (request.ratings or request.answers or request.picks or request.interests or request.events):
+        return stored
     for field, entries in (("ratings", request.ratings), ("answers", request.answers)):
         values = [given.rating for given in entries]
         if snapshot.scale is not None and not snapshot.usual_ratings.issuperset(values):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from itertools import chain
-from typing import cast
+from typing import Any, cast
 
 from app.core.errors import Forbidden
 from app.serving.index import Filters
@@ -14,6 +14,7 @@ from app.serving.schemas import (
     ListEntry,
     PageQuery,
     Reason,
+    Recommendation,
     RecommendationsReply,
     Warned,
 )
@@ -40,29 +41,26 @@ def recommendations(
 ) -> RecommendationsReply:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
     catalog, records = snapshot.catalog, snapshot.catalog.records
-    # A browser may see the reasons that are ratings and picks, so those tell nothing of events.
-    rated, picks = profile.rated, profile.picks
-    types = {item: name for item, name, _, _ in profile.events if not (item in rated or picks.get(item))}
 
     def may_name(item: str) -> bool:
         return (reasons_from is None or item in reasons_from) and catalog.may_name(item, filters)
 
-    page = Page(catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog, may_name)
-    found = snapshot.model.recommend(profile, page)
-    rows = zip(found.items, found.scores, found.ratings, found.because, found.interests, strict=True)
-    return {
-        "model_version": snapshot.version,
-        "personal": found.is_personal,
-        "recommendations": [
-            {
-                **entry(records[item], score, ruled.attributes),
-                "rating": rating,
-                "because": [_reason(records[reason], types.get(reason)) for reason in because],
-                "interests": interests,
-            }
-            for item, score, rating, because, interests in rows
-        ],
-    }
+    naming = may_name if reasons_from is None or reasons_from else None
+    found = snapshot.model.recommend(
+        profile, Page(catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog, naming)
+    )
+    entries = cast(list[Recommendation], _entries(snapshot, found, ruled.attributes))
+    types = {event[0]: event[1] for event in profile.events}
+    for own, rating, because, interests in zip(
+        entries, found.ratings, found.because, found.interests, strict=True
+    ):
+        own["rating"], own["because"], own["interests"] = rating, [], interests
+        for item in because:
+            own["because"].append(reason := Reason(item=item, title=records[item].title))
+            # A browser may see the reasons that are ratings and picks, so those tell nothing of events.
+            if item in types and not (item in profile.rated or profile.picks.get(item)):
+                reason["type"] = types[item]
+    return {"model_version": snapshot.version, "personal": found.is_personal, "recommendations": entries}
 
 
 def similar_items(
@@ -130,11 +128,12 @@ def describe(record: ItemRecord) -> ListedItem:
 
 
 def entry(record: ItemRecord, score: float, shown: Sequence[str] | None = None) -> ListEntry:
-    listed = cast(ListEntry, {**describe(record), "score": score})
+    listed: Any = describe(record)
+    listed["score"] = score
     if shown:
         own = record.values()
         listed["attributes"] = {name: own[name] for name in shown if name in own}
-    return listed
+    return listed  # type: ignore[no-any-return]
 
 
 def warned(
@@ -162,13 +161,6 @@ def warned(
 
 def _page(snapshot: Snapshot, filters: Filters, n: int) -> Page:
     return Page(snapshot.catalog.eligible(filters), n, catalog=snapshot.catalog)
-
-
-def _reason(record: ItemRecord, event_type: str | None) -> Reason:
-    reason: Reason = {"item": record.item, "title": record.title}
-    if event_type is not None:
-        reason["type"] = event_type
-    return reason
 
 
 def _entries(snapshot: Snapshot, ranking: Ranking, shown: Sequence[str] | None = None) -> list[ListEntry]:

@@ -12,7 +12,9 @@ from app.core.state import lock_state, read_state, update_state
 from app.events import totals
 from app.training.schedule import pause, update_schedule
 from app.training.tables import model_chunks, model_versions, placed_versions, trial_chunks
+from models.compute.arrays import Progress, no_progress
 from models.compute.errors import DamagedModel
+from models.compute.threads import both
 from models.version.recommender import Recommender
 from models.version.record import Record
 from models.version.storage import from_bytes, from_chunks, to_bytes
@@ -46,13 +48,16 @@ class StoredVersion:
 
 
 def pack(recommender: Recommender, trial: Recommender | None = None) -> PackedModel:
+    def checked(_progress: Progress) -> bytes:
+        from_bytes(data := to_bytes(recommender))
+        return data
+
     try:
-        data = to_bytes(recommender)
-        from_bytes(data)
+        data, of_trial = both(checked, lambda _: b"" if trial is None else to_bytes(trial), no_progress)
     except DamagedModel as error:
         raise ModelDamaged(f"The new model is not usable, and was not stored: {error}") from error
     scale = Record(scale=asdict(recommender.scale)) if recommender.scale else Record()
-    return PackedModel(recommender.record | scale, data, b"" if trial is None else to_bytes(trial))
+    return PackedModel(recommender.record | scale, data, of_trial)
 
 
 def add_version(connection: sa.Connection, model: PackedModel, data_revision: int | None = None) -> int:

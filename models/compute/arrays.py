@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,20 @@ Mask: TypeAlias = NDArray[np.bool_]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 Progress: TypeAlias = Callable[[float], None]
 
-_NONE, _lent = np.empty(0, np.int64), threading.local()
+Value = TypeVar("Value")
+
+NO_ROWS = np.empty(0, np.int64)
+
+
+class lazy(Generic[Value]):
+    """`cached_property` for a request's objects. Before Python 3.12, that has all threads share a lock."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, _kind: type | None = None) -> Value:
+        found = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return found
 
 
 def normalised(weights: Floats, axis: int = -1) -> Floats:
@@ -27,7 +40,7 @@ def find_sorted(rows: Ints, ascending: Ints, places: Ints | None = None) -> tupl
     With `places`, which has an entry for each of `ascending`, the second result is their entries instead.
     """
     if not len(ascending):
-        return _NONE, _NONE
+        return NO_ROWS, NO_ROWS
     found = ascending.searchsorted(rows).clip(max=len(ascending) - 1)
     own = np.flatnonzero(ascending[found] == rows)
     return own, found[own] if places is None else places[found[own]]
@@ -62,8 +75,32 @@ def three_digits(values: Floats) -> Floats:
     return np.ascontiguousarray(values, np.float16).astype(np.float32)
 
 
-def lent_zeros(size: int, dtype: type[np.generic]) -> NDArray[Any]:
-    """This thread's, for one kernel that leaves them as zeros. Fresh ones are slow for many items."""
-    if len(own := getattr(_lent, "words", ())) < size:
-        own = _lent.words = np.zeros(size, np.int32)
-    return np.asarray(own).view(dtype)[:size]
+def two_digits(values: Floats) -> Floats:
+    """Rounded to what `halved` keeps."""
+    bits = np.ascontiguousarray(values, np.float32).view(np.uint32) + np.uint32(0x8000)
+    bits &= np.uint32(0xFFFF0000)
+    return bits.view(np.float32)
+
+
+def halved(values: Floats) -> Ints:
+    """The upper halves of float32 (bfloat16), for a table whose time is that of reading it."""
+    bits = np.ascontiguousarray(values, np.float32).view(np.uint32) + np.uint32(0x8000)
+    bits >>= 16
+    return bits.astype(np.uint16)
+
+
+class _Lent(threading.local):
+    size = 0
+    floats: Floats = np.zeros(0, np.float32)
+    slots: Ints = np.zeros(0, np.int32)
+
+
+_lent = _Lent()
+
+
+def lent(size: int) -> _Lent:
+    """This thread's zeros, at least so many, for kernels that leave them so. Fresh ones are slow if many."""
+    if _lent.size < size:
+        _lent.size, _lent.floats = size, np.zeros(size, np.float32)
+        _lent.slots = _lent.floats.view(np.int32)
+    return _lent

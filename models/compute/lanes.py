@@ -17,11 +17,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
-from models.compute.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints, halved
 from models.compute.jit import FAST_MATH, kernel, subroutine
 
 LANES = 16
 _CACHE_LINE = 64
+_MOST_FETCHED = 16  # lines; the processor sees by itself that a longer row goes on
 
 # A row's width must be known when compiling, so it is encoded in a type: a tuple with an entry per 16 lanes.
 Width: TypeAlias = tuple[int, ...]
@@ -36,12 +37,60 @@ def rows_times(table: Floats, rows: Ints, weights: Floats) -> Floats:
     parts, by = table.reshape(-1, vectors, LANES), weights.reshape(vectors, LANES)
     sums = np.empty(len(rows), np.float32)
     for n in range(len(rows)):
+        ahead = rows[min(n + 8, len(rows) - 1)]
+        fetch(table, ahead * weights.size, (ahead + 1) * weights.size)
         row = rows[n] + len(parts) * (rows[n] < 0)
         weighted = load(parts, (row, 0), ONE_VECTOR) * load(by, 0, ONE_VECTOR)
         for vector in range(1, vectors):
             weighted += load(parts, (row, vector), ONE_VECTOR) * load(by, vector, ONE_VECTOR)
         sums[n] = total(weighted)
     return sums
+
+
+@subroutine
+def fetch(table: Floats | Ints, first: int, end: int) -> None:
+    """Asks for some entries early. Rows that are met one by one would each wait for memory in turn."""
+    step = _CACHE_LINE // table.itemsize
+    for line in range(first // step, min((end + step - 1) // step, first // step + _MOST_FETCHED)):
+        prefetch(table, line * step)
+
+
+@subroutine
+def exp(logs: Vector) -> Vector:
+    """Of lanes that are at most 0, to about 1e-5. Below −16 it is 0."""
+    t = where_below(logs, -16.0, 0.0, logs) * (1 / 64)
+    found = 1.0 + t * (1.0 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120)))))
+    for _ in range(6):
+        found *= found
+    return where_below(logs, -16.0, 0.0, found)
+
+
+@subroutine
+def widened(half: np.uint16) -> np.float32:
+    """An entry of a `halved` table."""
+    return np.uint32(np.uint32(half) << 16).view(np.float32)
+
+
+@kernel
+def weighted_rows(table: Ints, weights: Floats) -> Floats:
+    """weights @ table, where a row is a whole number of vectors. A row without a weight is not read."""
+    parts, found = table.shape[1] // LANES, np.zeros(table.shape[1], np.float32)
+    for row, weight in enumerate(weights):
+        for part in range(parts if weight else 0):
+            add_to(found, part, load(table, row * parts + part, ONE_VECTOR) * weight)
+    return found
+
+
+@subroutine
+def dot(first: Floats, second: Floats) -> np.float32:
+    """Of two rows of any length. If that is a whole number of vectors, the second may be `halved`."""
+    whole, sums = len(first) // LANES, zero(first, ONE_VECTOR)
+    for part in range(whole):
+        sums += load(first, part, ONE_VECTOR) * load(second, part, ONE_VECTOR)
+    product: np.float32 = total(sums)
+    for n in range(np.uint64(whole * LANES), np.uint64(len(first))):
+        product += first[n] * second[n]
+    return product
 
 
 def width_for(*sizes: int) -> Width:
@@ -78,6 +127,13 @@ def padded(table: Floats, width: Width, dtype: DTypeLike = np.float32) -> Floats
     return rows
 
 
+def halved_rows(table: Floats) -> Ints:
+    """`halved`, with rows of a whole number of vectors."""
+    rows: Any = aligned_zeros((*table.shape[:-1], -(-table.shape[-1] // LANES) * LANES), np.uint16)
+    rows[..., : table.shape[-1]] = halved(table)
+    return np.asarray(rows)
+
+
 def as_vectors(table: Floats, width: Width) -> Floats:
     """Like `padded`, for a large table that is only read: no copy is made if none is needed."""
     fits = table.dtype == np.float32 and table.shape[-1] == LANES * len(width) and table.flags.carray
@@ -105,7 +161,7 @@ def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any, vec
     else:
         indices = [(arguments[1], index_type)]
     row = context.get_constant(types.intp, 0)
-    for size, (index, kind) in zip(cgutils.unpack_tuple(builder, array.shape)[:-1], indices, strict=True):
+    for size, (index, kind) in zip(cgutils.unpack_tuple(builder, array.shape), indices, strict=False):
         row = builder.add(builder.mul(row, size), context.cast(builder, index, kind, types.intp))
     first = builder.gep(array.data, [builder.mul(row, row.type(vector.count))])
     return builder.bitcast(first, context.get_value_type(vector).as_pointer())
@@ -135,11 +191,21 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
 
 
 def _load(_typing: Any, array: Any, index: Any, width: Any) -> Any:
-    """The row at `index`, which names every axis but the last. Nothing checks the bounds."""
-    vector = _VectorType(array.dtype, LANES * len(width))
+    """The row at `index`, which names every axis but the last. Nothing checks the bounds.
+
+    A single number counts rows from the array's start, whatever its shape. A `halved` table gives float32.
+    """
+    stored = _VectorType(array.dtype, LANES * len(width))
+    vector = _VectorType(types.float32, stored.count) if array.dtype == types.uint16 else stored
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_row_pointer(context, builder, signature, arguments, vector), align=4)
+        row = builder.load(_row_pointer(context, builder, signature, arguments, stored), align=2)
+        if vector is stored:
+            return row
+        shifts = _integers([16] * stored.count)
+        return builder.bitcast(
+            builder.shl(builder.zext(row, shifts.type), shifts), context.get_value_type(vector)
+        )
 
     return (vector(array, index, width), generate) if array.layout == "C" else None
 
@@ -159,23 +225,47 @@ def _add_to(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return (types.void(array, index, vector), generate) if array.layout == "C" else None
 
 
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Starts to fetch the cache line of an entry, counted from the array's start, without waiting."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        entry = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
+        byte, whole = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, whole, whole, whole])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(
+            function, [builder.bitcast(entry, byte), whole(0), whole(2), whole(1)]
+        )  # read, keep, data
+
+    return types.void(array, index), generate
+
+
 def _zero(_typing: Any, array: Any, width: Any) -> Any:
     """A row of zeros of the array's kind."""
     vector = _VectorType(array.dtype, LANES * len(width))
     return vector(array, width), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
 
 
-def _total(_typing: Any, vector: Any) -> Any:
-    """The sum of the lanes, folded in halves."""
+def _folded(emit: Callable[..., Any], vector: Any) -> Any:
+    """The signature and code of an operation over all lanes, which are folded in halves."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         value = arguments[0]
         while (half := value.type.count // 2) > 0:
             low, high = (_integers(list(range(start, start + half))) for start in (0, half))
-            value = builder.fadd(*(builder.shuffle_vector(value, value, part) for part in (low, high)))
+            value = emit(builder, *(builder.shuffle_vector(value, value, part) for part in (low, high)))
         return builder.extract_element(value, ir.IntType(32)(0))
 
     return vector.dtype(vector), generate
+
+
+def _total(_typing: Any, vector: Any) -> Any:
+    return _folded(ir.IRBuilder.fadd, vector)
+
+
+def _highest(_typing: Any, vector: Any) -> Any:
+    return _folded(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b), vector)
 
 
 def _totals(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
@@ -261,5 +351,5 @@ _define("fmul", operator.mul, operator.imul)
 _define("fdiv", operator.truediv, operator.itruediv)
 
 load, store, add_to, zero = map(intrinsic, (_load, _store, _add_to, _zero))
-total, totals, lane = map(intrinsic, (_total, _totals, _lane))
-where_below, log = map(intrinsic, (_where_below, _log))
+total, totals, highest_lane, lane = map(intrinsic, (_total, _totals, _highest, _lane))
+where_below, log, prefetch = map(intrinsic, (_where_below, _log, _prefetch))

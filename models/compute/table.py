@@ -1,25 +1,29 @@
 """Sparse tables with a row for each item, cut to each row's strongest entries, and sums of their rows."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, lent_zeros, three_digits
+from models.compute.arrays import Floats, Ints, Mask, lent, three_digits
 from models.compute.jit import kernel, subroutine
+from models.compute.lanes import fetch
 from models.compute.threads import in_parallel
 from models.compute.top import move_best_first
 
-_MOST_PER_ROW, _FEWEST_PER_ROW, _MOST_ENTRIES = 200, 20, 12_000_000
+_MOST_PER_ROW, _FEWEST_PER_ROW, _MOST_ENTRIES = 200, 20, 5_000_000
 _ROWS_AT_ONCE = 1_024
+# A sum reads about so many entries: all of a few rows, and of many rows only the strongest of each.
+MOST_READ, WHOLE, _LEAST_DEPTH = 5_000, 2**40, 16
+MOST_SOURCES = 1_000  # of a history's items, so many can be reasons
+
+# Weighted sets of a table's rows, such as histories: where each set starts, the rows, and their weights.
+Sets: TypeAlias = tuple[Ints, Ints, Floats]
 
 
 class Table(NamedTuple):
-    """Compressed sparse rows, always of the same types, so that each kernel is compiled once.
-
-    Weighted sets of another table's rows, such as histories, are a table too: a row for each set.
-    """
+    """Compressed sparse rows, always of the same types, so that each kernel is compiled once."""
 
     starts: Ints
     columns: Ints
@@ -61,6 +65,11 @@ class Table(NamedTuple):
     def rounded(self) -> Self:
         return self._replace(values=three_digits(self.values))
 
+    def part(self, first: int, end: int) -> Self:
+        """Some of the rows."""
+        own = slice(self.starts[first], self.starts[end])
+        return type(self)(self.starts[first : end + 1] - own.start, self.columns[own], self.values[own])
+
     def cut(self, size: int) -> Self:
         """The first entries of each row, which in a table that was built here are the strongest."""
         sizes = np.minimum(np.diff(self.starts), size)
@@ -69,21 +78,21 @@ class Table(NamedTuple):
         return type(self)(starts, self.columns[kept], self.values[kept])
 
     def sum_of_rows(self, rows: Ints, weights: Floats, width: int) -> Floats:
-        sums, one = np.zeros(width, np.float32), np.array([0, len(rows)])
-        add_rows(self, Table(one, rows.astype(np.int32), weights.astype(np.float32)), 0, sums, scratch(width))
+        one = np.array([0, len(rows)]), rows.astype(np.int32), weights.astype(np.float32)
+        _add_rows(self, one, 0, MOST_READ, sums := np.zeros(width, np.float32), scratch(width))
         return sums
 
-    def sums_at(self, sets: "Table", places: Ints) -> Floats:
-        """[weighting, set, place], for distinct columns or -1. The sets' values are [row, weighting]."""
-        return _sums_at(self, sets, places, lent_zeros(self.item_count + 1, np.int32))
+    def sums_at(self, sets: Sets, places: Ints) -> Floats:
+        """[weighting, set, place], for distinct columns or -1. The sets' weights are [row, weighting]."""
+        return _sums_at(self, sets, places, lent(len(self.starts)).slots)
 
-    def scaled_sums_at(self, sets: "Table", places: Ints) -> Floats:
-        """[set, place], scaled so that the largest sum of a column outside the set is ±1."""
-        return _scaled_sums_at(self, sets, places, lent_zeros(self.item_count, np.float32))
+    def links(self, sets: Sets, places: Ints) -> Floats:
+        """[0, place, row], for one set: the entries that `sums_at` reads."""
+        return _links(self, sets, places, lent(len(self.starts)).slots)
 
-    def best_sums(self, sets: "Table", eligible: Mask, n: int, *, cubed: bool = False) -> Ints:
+    def best_sums(self, sets: Sets, eligible: Mask, n: int, most: int) -> Ints:
         """[set, place]: the eligible columns with the highest positive sums, filled up with -1."""
-        return _best_sums(self, sets, eligible, n, -1, cubed, lent_zeros(self.item_count, np.float32))[0]
+        return _best_sums(self, sets, eligible, n, -1, most, lent(len(self.starts)).floats)[0]
 
 
 def row_size(item_count: int) -> int:
@@ -96,14 +105,23 @@ def product(left: Table, right: Table, size: int) -> Table:
     every = np.ones(left.item_count, np.bool_)
 
     def find(first: int, end: int) -> tuple[Ints, Floats]:
-        sets = left._replace(starts=left.starts[first : end + 1])
-        return _best_sums(right, sets, every, size, first, False, lent_zeros(len(every), np.float32))
+        sets = left.starts[first : end + 1], left.columns, left.values
+        return _best_sums(right, sets, every, size, first, WHOLE, lent(len(every)).floats)
 
     return Table.in_blocks(left.item_count, find)
 
 
-def strongest(matrix: Any, size: int) -> Table:
-    return product(Table.of(sparse.eye_array(matrix.shape[0], dtype=np.float32)), Table.of(matrix), size)
+def added(tables: Sequence[Table], size: int) -> Table:
+    """The strongest `size` of each row of the sum of square tables, without its diagonal."""
+    count, every = tables[0].item_count, np.ones(tables[0].item_count, np.bool_)
+
+    def find(first: int, end: int) -> tuple[Ints, Floats]:
+        own = Table.stacked([each.part(first, end) for each in tables])
+        rows = np.arange(own.item_count, dtype=np.int32).reshape(len(tables), -1).T.ravel()
+        sets = np.arange(0, len(rows) + 1, len(tables)), rows, np.ones(len(rows), np.float32)
+        return _best_sums(own, sets, every, size, first, WHOLE, lent(count).floats)
+
+    return Table.in_blocks(count, find)
 
 
 @subroutine
@@ -112,73 +130,97 @@ def scratch(width: int) -> Ints:
     return np.empty(2 * width + 1, np.int32)
 
 
+@subroutine
+def read_until(starts: Ints, columns: Ints, rows: Ints, weights: Floats, most: int) -> Ints:
+    """Where the reading of each of a set's rows ends: at its start if it has no weight.
+
+    A row gets an even share of `most`, or its weight's share if that is larger.
+    """
+    ends, weighted, mass = np.empty(len(rows), np.int64), 0, 1e-30
+    for at in range(len(rows)):
+        weighted, mass = weighted + (weights[at] != 0), mass + abs(weights[at])
+    depth = max(most // max(weighted, 1), _LEAST_DEPTH)
+    for at, row in enumerate(rows):
+        own = max(depth, int(most * abs(weights[at]) / mass)) if weights[at] else 0
+        ends[at] = min(starts[row + 1], starts[row] + own)
+    for at, row in enumerate(rows):
+        fetch(columns, starts[row], ends[at])
+    return ends
+
+
 @kernel
-def add_rows(table: Table, sets: Table, own: int, sums: Floats, met: Ints, cubed: bool = False) -> int:
+def _add_rows(table: Table, sets: Sets, own: int, most: int, sums: Floats, met: Ints) -> int:
     """Adds one set's rows to `sums`, notes the columns that it meets, and returns how many."""
-    (starts, columns, values), count, most = table, np.uint64(0), np.uint64(len(met) - 1)
-    for at in range(sets.starts[own], sets.starts[own + 1]):
-        row, weight = sets.columns[at], sets.values[at]
-        for n in range(np.uint64(starts[row]), np.uint64(starts[row + 1] if weight else 0)):
+    (starts, columns, values), (set_starts, rows, weights) = table, sets
+    count, room, first, last = np.uint64(0), np.uint64(len(met) - 1), set_starts[own], set_starts[own + 1]
+    ends = read_until(starts, columns, rows[first:last], weights[first:last], most)
+    for at in range(first, last):
+        fetch(values, starts[rows[at]], ends[at - first])
+    for at in range(first, last):
+        weight = weights[at]
+        for n in range(np.uint64(starts[rows[at]]), np.uint64(ends[at - first])):
             column, value = np.uint32(columns[n]), values[n]  # unsigned: no check for negative indices
-            met[count], term = column, weight * (value * value * value if cubed else value)
-            count += np.uint64((sums[column] == 0) & (term != 0) & (count < most))
+            met[count], term = column, weight * value
+            count += np.uint64((sums[column] == 0) & (term != 0) & (count < room))
             sums[column] += term
     return int(np.int64(count))
 
 
 @kernel
 def _best_sums(
-    table: Table, sets: Table, eligible: Mask, size: int, diagonal: int, cubed: bool, sums: Floats
+    table: Table, sets: Sets, eligible: Mask, size: int, diagonal: int, most: int, sums: Floats
 ) -> tuple[Ints, Floats]:
     """Unless `diagonal` is -1, set s leaves out the column `diagonal + s`."""
-    found = np.full((len(sets.starts) - 1, size), -1, np.int32)
-    values, met, scores = (
-        np.empty(found.shape, np.float32),
-        scratch(len(sums)),
-        scratch(len(sums)).view(np.float32),
-    )
+    found, met = np.full((len(sets[0]) - 1, size), -1, np.int32), scratch(len(eligible))
+    values, scores = np.empty(found.shape, np.float32), np.empty(len(met), np.float32)
     for own in range(len(found)):
-        kept, left_out = 0, diagonal + own * (diagonal >= 0)
-        for n in range(add_rows(table, sets, own, sums, met, cubed)):
-            column = met[n]
+        kept, left_out = np.uint64(0), diagonal + own * (diagonal >= 0)
+        for n in range(_add_rows(table, sets, own, most, sums, met)):
+            column = np.uint32(met[n])
             met[kept], scores[kept], sums[column] = column, sums[column], 0
-            kept += eligible[column] & (scores[kept] > 0) & (column != left_out)
-        for n in range(move_best_first(scores, met, kept, size)):
+            kept += np.uint64(eligible[column] & (scores[kept] > 0) & (column != left_out))
+        for n in range(move_best_first(scores, met, np.int64(kept), size)):
             found[own, n], values[own, n] = met[n], scores[n]
     return found, values
 
 
 @kernel
-def _scaled_sums_at(table: Table, sets: Table, places: Ints, sums: Floats) -> Floats:
-    found, met = np.empty(places.shape, np.float32), scratch(len(sums))
-    for own in range(len(found)):
-        count, largest = add_rows(table, sets, own, sums, met, False), np.float32(1e-30)
-        for at in range(sets.starts[own], sets.starts[own + 1]):
-            sums[sets.columns[at]] = 0
-        for n in range(places.shape[1]):
-            found[own, n] = sums[places[own, n]]
-        for n in range(count):
-            largest, sums[met[n]] = max(largest, abs(sums[met[n]])), 0
-        for n in range(places.shape[1]):
-            found[own, n] /= largest
-    return found
-
-
-@kernel
-def _sums_at(table: Table, sets: Table, places: Ints, slots: Ints) -> Floats:
+def _sums_at(table: Table, sets: Sets, places: Ints, slots: Ints) -> Floats:
     """`slots` has one more entry, for the place -1. A row whose last weight is 0 has no other."""
     (starts, columns, values), (set_starts, rows, weights) = table, sets
     sums = np.zeros((weights.shape[1], len(places), places.shape[1]), np.float32)
+    hits, terms = np.empty(places.shape[1] + 1, np.uint32), np.empty(places.shape[1] + 1, np.float32)
     for own in range(len(places)):
+        first, last = set_starts[own], set_starts[own + 1]
         for slot in range(places.shape[1]):
             slots[places[own, slot]] = slot + 1
-        for at in range(set_starts[own], set_starts[own + 1]):
-            end = starts[rows[at] + 1] if weights[at, -1] else 0
+        for at in range(first, last):
+            count, end = np.uint64(0), starts[rows[at] + (weights[at, -1] != 0)]
+            # Without a branch, which could not be foreseen.
             for n in range(np.uint64(starts[rows[at]]), np.uint64(end)):
                 slot = slots[np.uint32(columns[n])]
-                if slot:
-                    for weighting in range(len(sums)):
-                        sums[weighting, own, slot - 1] += weights[at, weighting] * values[n]
-        for place in places[own]:
-            slots[place] = 0
+                hits[count], terms[count] = slot - 1, values[n]
+                count += np.uint64(slot > 0)
+            for weighting in range(len(sums)):
+                weight = weights[at, weighting]
+                for n in range(count if weight else np.uint64(0)):
+                    sums[weighting, own, hits[n]] += weight * terms[n]
+        for slot in range(places.shape[1]):
+            slots[places[own, slot]] = 0
     return sums
+
+
+@kernel
+def _links(table: Table, sets: Sets, places: Ints, slots: Ints) -> Floats:
+    (starts, columns, values), (_, rows, weights) = table, sets
+    found = np.zeros((1, len(places), min(len(rows), MOST_SOURCES)), np.float32)
+    for slot, place in enumerate(places):
+        slots[place] = slot + 1
+    for at in range(found.shape[2]):
+        for n in range(np.uint64(starts[rows[at]]), np.uint64(starts[rows[at] + (weights[at, -1] != 0)])):
+            slot = slots[np.uint32(columns[n])]
+            if slot:
+                found[0, slot - 1, at] = values[n]
+    for place in places:
+        slots[place] = 0
+    return found

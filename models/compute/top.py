@@ -1,51 +1,67 @@
 """Top-n selection, where ties go to the earlier position."""
 
+from typing import Any
+
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
-from models.compute.jit import kernel, subroutine
+from models.compute.jit import kernel
+from models.compute.lanes import LANES, ONE_VECTOR, highest_lane, load, where_below
 
 _FEW = 256  # up to this many scores, a full sort is faster than partitioning first
+_BUCKETS, _INSERTED = 1_024, 24
 
 
 @kernel
-def move_best_first(values: Floats, labels: Ints, count: int, n: int) -> int:
+def move_best_first(values: Floats, labels: Ints, count: Any, n: Any) -> int:
     """Of the first `count` entries, moves the n highest to the front, highest first. Returns how many.
 
-    Ties go to the lowest label. The other entries are overwritten.
+    The values are float32, and ties go to the lowest label. The other entries are overwritten. It is a bucket
+    sort that leaves out the buckets beyond the nth entry. A heap takes several times as long, since its
+    branches cannot be foreseen.
     """
-    size = kept = min(n, count)
-    root, other = size // 2, size
-    while size:
-        # The heap's root is its worst entry. The heap is built, offered the others, and then emptied.
-        place = 0
-        if root:
-            root -= 1
-            place, value, label = root, values[root], labels[root]
-        elif other < count:
-            value, label = values[other], labels[other]
-            other += 1
-            if _is_worse(value, label, values[0], labels[0]):
-                continue
-        else:
-            size -= 1
-            value, label = values[size], labels[size]
-            values[size], labels[size] = values[0], labels[0]
-        while 2 * place + 1 < size:
-            child = 2 * place + 1
-            if child + 1 < size:
-                child += _is_worse(values[child + 1], labels[child + 1], values[child], labels[child])
-            if not _is_worse(values[child], labels[child], value, label):
-                break
-            values[place], labels[place] = values[child], labels[child]
-            place = child
-        values[place], labels[place] = value, label
-    return kept
-
-
-@subroutine
-def _is_worse(value: float, label: int, other_value: float, other_label: int) -> bool:
-    return (value < other_value) | ((value == other_value) & (label > other_label))
+    kept, size = min(n, count), min(count, _BUCKETS)
+    lowest, highest = np.float32(np.inf), np.float32(-np.inf)
+    if count >= LANES:
+        low = high = load(values, 0, ONE_VECTOR)
+        for part in range(count // LANES):
+            own = load(values, part, ONE_VECTOR)
+            low, high = where_below(own, low, own, low), where_below(high, own, own, high)
+        lowest, highest = -highest_lane(0.0 - low), highest_lane(high)
+    for at in range(count - count % LANES, count):
+        lowest, highest = min(lowest, values[at]), max(highest, values[at])
+    buckets, ends = np.zeros(count, np.uint32), np.zeros(size + 1, np.uint32)
+    scale, last = np.float32(1) / (highest - lowest), np.float32(size - 1)
+    for at in range(count if 0 < scale < np.inf else 0):
+        # The root spreads out the many low values of a long tail.
+        bucket = last - last * np.sqrt((values[at] - lowest) * scale)
+        buckets[at] = np.int32(bucket if bucket > 0 else np.float32(0))
+    for bucket in buckets:
+        ends[bucket] += 1
+    used = total = crowd = 0
+    while total < kept:
+        ends[used], total, crowd, used = total, total + ends[used], max(crowd, ends[used]), used + 1
+    own_values, own_labels = np.empty(total, values.dtype), np.empty(total, labels.dtype)
+    for at in range(count):
+        bucket = buckets[at]
+        if bucket < used:
+            own_values[ends[bucket]], own_labels[ends[bucket]] = values[at], labels[at]
+            ends[bucket] += 1
+    gap = int(np.int64(crowd))
+    while gap > 1:  # Shell's sort, which where no bucket is crowded is one pass of insertion
+        gap = gap // 3 + 1 if gap > _INSERTED else 1
+        for at in range(gap, total):
+            value, label, place = own_values[at], own_labels[at], at
+            while place >= gap:
+                above, its = own_values[np.uint64(place - gap)], own_labels[np.uint64(place - gap)]
+                if (above > value) | ((above == value) & (its < label)):
+                    break
+                own_values[np.uint64(place)], own_labels[np.uint64(place)] = above, its
+                place -= gap
+            own_values[np.uint64(place)], own_labels[np.uint64(place)] = value, label
+    for at in range(kept):
+        values[at], labels[at] = own_values[at], own_labels[at]
+    return int(kept)
 
 
 def best(scores: Floats, n: int) -> Ints:
@@ -67,9 +83,18 @@ def leading(scores: Floats, n: int) -> Ints:
 
 
 def best_eligible(items: Ints, scores: Floats, eligible: Mask, n: int) -> Ints:
-    """The n best of the eligible items, filled up with -1."""
-    kept, found = np.flatnonzero(eligible[items]), np.full(n, -1)
-    found[: len(kept)] = items[kept[best(scores[kept], n)]]
+    """The n best of the eligible items, filled up with -1. Ties go to the lowest."""
+    return _best_eligible(items.astype(np.int32), scores.astype(np.float32), eligible, n)
+
+
+@kernel
+def _best_eligible(items: Ints, scores: Floats, eligible: Mask, n: int) -> Ints:
+    found, count = np.full(n, -1, np.int32), np.int64(0)
+    for at, item in enumerate(items):
+        items[count], scores[count] = item, scores[at]
+        count += eligible[item]
+    for at in range(move_best_first(scores, items, count, n)):
+        found[at] = items[at]
     return found
 
 

@@ -44,7 +44,8 @@ class LiveCounts(NamedTuple):
 
     rows: Ints  # ascending
     counts: Floats
-    shared: Floats  # the same without each item's newest person, so that nobody makes a trend alone
+    rises: Floats  # [trained item]: the log of the factor by which its share has grown
+    rising: Ints  # the trained items that several people have had, those with the highest counts first
     people: "sparse.csr_array[Any]"  # [item of `rows`, user]: the terms of `counts`
     known_rows: Ints  # ascending: all items of the recent events, from before the training too
     known_by: "sparse.csr_array[Any]"  # [item of `known_rows`, user], scaled for a cosine

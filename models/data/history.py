@@ -19,12 +19,15 @@ class History(NamedTuple):
     def of(cls, profile: Profile, vocabulary: Vocabulary) -> Self:
         ratings, answers = profile.rated, profile.answers
         # Sorted, so that not even rounding depends on the order in which ratings were given.
-        rated = [item for item in sorted(ratings) if item in vocabulary]
+        rated = list(filter(vocabulary.__contains__, sorted(ratings)))
+        asked = [answers.get(item) is not None for item in rated] if answers else [False] * len(rated)
         return cls(
             vocabulary.positions(rated),
-            np.array([ratings[item] for item in rated], dtype=np.float64),
-            np.array([answers.get(item) is not None for item in rated], dtype=np.bool_),
-            tuple(sorted(ratings[item] for item in ratings.keys() - rated)),
+            np.fromiter(map(ratings.__getitem__, rated), np.float64),
+            np.fromiter(asked, np.bool_),
+            tuple(sorted(ratings[item] for item in ratings.keys() - rated))
+            if len(rated) < len(ratings)
+            else (),
         )
 
     @classmethod

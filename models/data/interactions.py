@@ -2,9 +2,10 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -63,9 +64,10 @@ class Rows(NamedTuple):
 
 
 _COLUMNS = np.int32, np.int8, np.int16, np.int64, np.float64
+_NO_KEY = np.zeros(1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Interactions:
     """Person p's rows are at `starts[p]:starts[p + 1]`: those with NO_TIME, and then the oldest first."""
 
@@ -94,34 +96,49 @@ class Interactions:
         profile: Profile,
         names: tuple[Vocabulary, Vocabulary],
         timed_above: float = np.inf,
-        near: Iterable[tuple[str, float]] = (),
+        near: Mapping[str, float] = MappingProxyType({}),
     ) -> Self:
         """`names` are the items and the types. Ratings above `timed_above` keep their times."""
-        rated, answers, picks, nan = profile.rated, profile.answers, profile.picks, np.nan
+        rated, answers, picks, events = profile.rated, profile.answers, profile.picks, profile.events
+        others: Collection[str] = rated
+        if profile.times and timed_above < np.inf:
+            given = (item for item in profile.times if item in profile.ratings and answers.get(item) is None)
+            timed = [(item, "", profile.times[item], rated[item]) for item in sorted(given)]
+            if timed := [each for each in timed if each[3] > timed_above]:
+                events = in_order([*timed, *events], time.time_ns() // 1_000)[-MOST_EVENTS:]
+                others = rated.keys() - {each.item for each in events if not each.type}
         # Of two rows with one item the later holds. Sorted, so that no rounding depends on the order.
-        untimed = [(item, NO_PICK, nan) for item in sorted(picks) if not (picks[item] or item in answers)]
-        untimed += [(item, DONT_KNOW, nan) for item in sorted(answers) if item not in rated]
-        untimed += [(item, NEAR, weight) for item, weight in near]
-        untimed += [(item, DISLIKE, nan) for item in reversed(list(profile.disliked)[:MOST_EVENTS])]
-        untimed += [(item, PICK, nan) for item in sorted(picks) if picks[item]]
-        timed = [(item, "", at, rated[item]) for item, at in profile.times.items() if item in profile.ratings]
-        timed = sorted(each for each in timed if each[3] > timed_above and answers.get(each[0]) is None)
-        events = profile.events
-        if timed:
-            events = in_order([*timed, *events], time.time_ns() // 1_000)[-MOST_EVENTS:]
-        in_time = {each.item for each in events if not each.type}
-        others = sorted(rated.keys() - in_time)
-        untimed += [(item, RATING if answers.get(item) is None else ANSWER, rated[item]) for item in others]
-        item_at, type_at = names[0].find, names[1].find
-        rows: list[Any] = [
-            (item_at(item, UNKNOWN), kind, UNKNOWN, NO_TIME, value) for item, kind, value in untimed
-        ]
-        for item, name, at, value in events:
-            rows.append(
-                (item_at(item, UNKNOWN), EVENT if name else RATING, type_at(name, UNKNOWN), at, value)
-            )
-        columns = map(np.array, zip(*rows, strict=True) if rows else [()] * len(_COLUMNS), _COLUMNS)
-        return cls(np.array([0, len(rows)]), np.zeros(1), *columns)
+        items: list[str] = []
+        values: list[float] = []
+        kinds = bytearray()
+        if picks or answers or near or profile.disliked:
+            for kind, own in (
+                (NO_PICK, [item for item in sorted(picks) if not (picks[item] or item in answers)]),
+                (DONT_KNOW, [item for item in sorted(answers) if item not in rated]),
+                (NEAR, near),
+                (DISLIKE, list(profile.disliked)[:MOST_EVENTS][::-1]),
+                (PICK, [item for item in sorted(picks) if picks[item]]),
+            ):
+                if own:
+                    items += own
+                    kinds += bytes([kind]) * len(own)
+                    values += near.values() if kind == NEAR else [np.nan] * len(own)
+        if others := sorted(others):
+            items += others
+            asked = [RATING + (answers.get(item) is not None) for item in others] if answers else None
+            kinds.extend(asked or bytes([RATING]) * len(others))
+            values += map(rated.__getitem__, others)
+        types, times = np.empty(count := len(items) + len(events), np.int16), np.empty(count, np.int64)
+        types.fill(UNKNOWN)
+        times.fill(NO_TIME)
+        if events:
+            own_items, own_types, times[len(items) :], own_values = zip(*events, strict=True)
+            types[len(items) :] = names[1].positions(own_types)
+            items += own_items
+            kinds.extend([EVENT if name else RATING for name in own_types])
+            values += [np.nan if each is None else each for each in own_values]
+        rows, numbers = names[0].positions(items, np.int32), np.fromiter(values, np.float64, count)
+        return cls(np.array((0, count)), _NO_KEY, rows, np.frombuffer(kinds, np.int8), types, times, numbers)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
-from typing import NamedTuple
+from functools import partial
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
+
+from models.compute.arrays import lazy
 
 MOST_EVENTS = 1_000  # of one user, the newest count
 HOUR = 3_600_000_000  # in microseconds, as all times are
@@ -20,11 +23,17 @@ class Event(NamedTuple):
     value: float | None = None
 
 
+_EVENT = partial(tuple.__new__, Event)
+
+
 def in_order(events: Sequence[GivenEvent], now: int) -> list[Event]:
     """Sorts by time, and ties stay as given. An event with no time came just before the next one, or now.
 
     A time up to a day ahead is a clock's error, and counts as now. A later one is unknown, and goes first.
     """
+    times: list[Any] = [each[2] for each in events]
+    if None not in times and times == sorted(times) and times[-1:] <= [now]:  # as stored ones usually are
+        return list(map(_EVENT, events))
     timed, following = [], now + 1
     earliest = min((time for _, _, time, _ in events if time is not None), default=now)
     for item, kind, time, value in reversed(events):
@@ -51,10 +60,22 @@ class Profile:
     disliked: Collection[str] = ()  # items whose newest event says so
     excluded: Collection[str] = ()  # items that an event keeps out of lists
 
-    @property
-    def rated(self) -> dict[str, float]:
+    @lazy
+    def rated(self) -> Mapping[str, float]:
         """All ratings. An answer replaces a volunteered rating, but "don't know" removes nothing."""
+        if not self.answers:
+            return self.ratings
         return {**self.ratings, **{item: value for item, value in self.answers.items() if value is not None}}
+
+    @property
+    def size(self) -> int:
+        """About how many entries it has."""
+        return (
+            len(self.ratings)
+            + len(self.answers)
+            + len(self.picks)
+            + max(len(self.events), len(self.excluded))
+        )
 
     @property
     def picked(self) -> list[str]:
@@ -69,18 +90,12 @@ class Profile:
     @property
     def shown(self) -> set[str]:
         """The items that must not be in a grid again."""
-        return {
-            *self.ratings,
-            *self.answers,
-            *self.picks,
-            *self.disliked,
-            *(each.item for each in self.events),
-        }
+        return {*self.ratings, *self.answers, *self.picks, *self.disliked, *map(itemgetter(0), self.events)}
 
     @property
     def known(self) -> set[str]:
         """The items that lists leave out."""
-        return {*self.rated, *self.excluded, *self.disliked, *self.picked}
+        return {*self.rated, *self.excluded, *self.disliked, *(self.picked if self.picks else ())}
 
     def met(self, least_liked: float) -> list[str]:
         """The items that were visited, newest first, or else liked or picked."""

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints
+from models.compute.arrays import NO_ROWS, Floats, Ints, Mask, lazy
+from models.compute.jit import kernel
 from models.data.catalog import Catalog
 from models.data.history import History
-from models.data.interactions import ANSWER, NEAR, RATING, Interactions
+from models.data.interactions import ANSWER, RATING, Interactions
 from models.data.summary import Summary
 from models.data.worths import Weighed
 
@@ -28,7 +28,7 @@ class Sharing:
         return cast(Result, done[work])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Query(Sharing):
     """History h is the rows `begins[h]:ends[h]`."""
 
@@ -39,8 +39,8 @@ class Query(Sharing):
     item_count: int  # of the version; the catalogue's further rows are new items
     catalog: Catalog
     interests: tuple[str, ...] = ()
-    # The catalogue's rows of what the person liked or visited, new items too. Only where there is live data.
-    met: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    # The catalogue's rows of what the person liked or visited, new items too. Only where there are new items.
+    met: Ints = field(default_factory=lambda: NO_ROWS)
     is_cart: bool = False  # whether the history is no person's, but the items that others should be like
 
     def __len__(self) -> int:
@@ -52,32 +52,40 @@ class Query(Sharing):
 
     def for_each(self, items: Ints, values: Callable[["Query", Ints], Floats]) -> Floats:
         """For a scorer that takes one history, and its row of `items`, at a time."""
+        if len(items) == 1:
+            return values(self, items[0])[None]
         return np.array([values(each, own) for each, own in zip(self, items, strict=True)])
 
     def part(self, histories: slice | Ints) -> Self:
         return replace(self, begins=self.begins[histories], ends=self.ends[histories])
 
-    @cached_property
+    @lazy
     def summary(self) -> Summary:
         return Summary.of(self.rows, self.weighed, self.begins, self.ends, self.item_count)
-
-    @cached_property
-    def sizes(self) -> Floats:
-        """How many items with a weight each history has, as a column. One that is NEAR counts in part."""
-        own = self.summary
-        return own.totals(np.where(own.kinds == NEAR, own.weights, own.weights != 0))
 
     def items_of(self, kind: int) -> Ints:
         """The first history's items for which a row of this kind holds."""
         return self.summary.items.compress(self.summary.kinds == kind).astype(np.int64)
 
-    @cached_property
+    @lazy
     def ratings(self) -> History:
         """Those of the first history, as a rating model takes them."""
-        own = slice(self.begins[0], self.ends[0])
-        items, kinds, values = self.rows.items[own], self.rows.kinds[own], self.rows.values[own]
-        rated = np.flatnonzero((kinds == RATING) | (kinds == ANSWER))
-        rated = rated[items[rated].argsort(kind="stable")]
-        untrained, rated = rated[items[rated] < 0], rated[items[rated] >= 0]
-        others = tuple(sorted(values[untrained].tolist()))
-        return History(items[rated].astype(np.int64), values[rated], kinds[rated] == ANSWER, others)
+        rows = self.rows
+        items, values, asked, untrained = _rated(rows.items, rows.kinds, rows.values, self.begins, self.ends)
+        return History(items, values, asked, tuple(sorted(untrained.tolist())))
+
+
+@kernel
+def _rated(
+    items: Ints, kinds: Ints, values: Floats, begins: Ints, ends: Ints
+) -> tuple[Ints, Floats, Mask, Floats]:
+    size, count, others = ends[0] - begins[0], 0, 0
+    rated, asked = np.empty(size, np.int64), np.empty(size, np.bool_)
+    ratings, untrained = np.empty(size), np.empty(size)
+    for row in range(begins[0], ends[0]):
+        if RATING <= kinds[row] <= ANSWER and items[row] < 0:
+            untrained[others], others = values[row], others + 1
+        elif RATING <= kinds[row] <= ANSWER:
+            rated[count], ratings[count], asked[count] = items[row], values[row], kinds[row] == ANSWER
+            count += 1
+    return rated[:count], ratings[:count], asked[:count], untrained[:others]

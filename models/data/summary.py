@@ -1,13 +1,13 @@
 """Histories summed up by item, which is how scorers read them."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, lent_zeros
+from models.compute.arrays import Floats, Ints, Mask, lent
 from models.compute.jit import kernel
-from models.compute.table import Table
+from models.compute.table import Sets
 from models.data.interactions import DONT_KNOW, EVENT, NEAR, NO_TIME, Interactions
 from models.data.profile import DAY, HOUR
 from models.data.worths import Weighed
@@ -33,46 +33,36 @@ class Summary(NamedTuple):
     by_span: Floats  # [item, one of SPANS]: how far it speaks for what comes next
     own: Floats  # [item, one of OWN]
     context: Floats  # [history, one of CONTEXT]
+    sizes: Floats  # [history, 1]: how many items have a weight. One that is NEAR counts in part
 
     @classmethod
     def of(cls, rows: Interactions, weighed: Weighed, begins: Ints, ends: Ints, item_count: int) -> Self:
         """Each history is a range of the rows. An UNKNOWN item only counts as a step."""
-        slots, most = lent_zeros(item_count, np.int32), int((ends - begins).sum())
-        return cls(*_summarise((rows.items, rows.kinds, rows.times), weighed, (begins, ends), slots, most))
+        columns = rows.items, rows.kinds, rows.times, *weighed[1:]
+        return cls._make(_summarise(columns, begins, ends, lent(item_count).slots))
 
     @property
     def is_personal(self) -> bool:
         """Whether anything was liked, visited or picked."""
-        return bool(((self.likes >= 1) | (self.kinds == NEAR)).any())
+        return NEAR in self.kinds.tobytes() or 1 in self.likes.tolist()
 
     @property
     def is_timed(self) -> Mask:
         return self.own[:, OWN.index("seen")].astype(np.bool_)
 
-    def sets(self, weights: Floats) -> Table:
+    def sets(self, weights: Floats) -> Sets:
         """The histories as weighted sets of items."""
-        return Table(self.starts, self.items, weights)
-
-    def totals(self, values: Floats | Mask) -> Floats:
-        """Each history's sum of a value of its items, as a column."""
-        return _totals(self.starts, values.astype(np.float32))
+        return self.starts, self.items, weights
 
 
 @kernel
-def _totals(starts: Ints, values: Floats) -> Floats:
-    found = np.empty((len(starts) - 1, 1), np.float32)
-    for history in range(len(found)):
-        found[history, 0] = values[starts[history] : starts[history + 1]].sum()
-    return found
-
-
-@kernel
-def _summarise(
-    rows: tuple[Ints, Ints, Ints], weighed: Weighed, ranges: tuple[Ints, Ints], slots: Ints, most: int
-) -> tuple[Ints, Ints, Ints, Floats, Floats, Floats, Floats, Floats]:
+def _summarise(rows: tuple[Any, ...], begins: Ints, ends: Ints, slots: Ints) -> tuple[Any, ...]:
     """`slots` take each item's place plus one. The columns are those of SPANS, OWN and CONTEXT."""
-    (row_items, row_kinds, times), (begins, ends) = rows, ranges
-    _, row_weights, row_likes, worths, returns, baskets = weighed
+    row_items, row_kinds, times, values, baskets = rows
+    row_weights, row_likes, worths, returns = values[0], values[1], values[2], values[3]
+    most, sizes = 0, np.zeros((len(ends), 1), np.float32)
+    for history in range(len(ends)):
+        most += ends[history] - begins[history]
     starts, items = np.zeros(len(ends) + 1, np.int64), np.empty(most, np.int32)
     kinds = np.empty(most, np.int8)
     weights, likes, count = np.zeros(most, np.float32), np.zeros(most, np.float32), 0
@@ -106,7 +96,7 @@ def _summarise(
                 continue
             if is_first:
                 own[at, 0], own[at, 8], distinct = 1, returns[row], distinct + 1
-                own[at, 4], own[at, 5] = math.log1p(steps), math.log1p(age / HOUR)
+                own[at, 4], own[at, 5] = math.log(1 + steps), math.log(1 + age / HOUR)
             recent = math.exp(-steps / _RECENT_STEPS) * (FAR_APART + (1 - FAR_APART) * math.exp(-age / DAY))
             if not last_size or basket_count == last_known:
                 last_known, last_size = basket_count, last_size + 1
@@ -131,10 +121,12 @@ def _summarise(
             if not own[at, 0] and weights[at] > 0:  # what has no time is one basket, before all that has
                 by_span[at, 0] = weights[at] * (last_size == 0)
                 by_span[at, 1] = weights[at] * min(_RECENT_STEPS / untimed, 1) * FAR_APART ** (last_size > 0)
+            sizes[history, 0] += weights[at] if kinds[at] == NEAR else weights[at] != 0
             by_span[at, 0] /= math.sqrt(max(last_size or untimed, 1))
             by_span[at, 2] = math.sqrt(by_span[at, 2] / max(mass, 1))
-            own[at, 1], own[at, 7] = math.log1p(own[at, 1]), math.log1p(own[at, 7])
-            own[at, 6] /= basket_count + 1
+            if own[at, 0]:
+                own[at, 1], own[at, 7] = math.log(1 + own[at, 1]), math.log(1 + own[at, 7])
+                own[at, 6] /= basket_count + 1
             if not by_span[at, 2]:
                 by_span[at, 0] = by_span[at, 1] = 0
         if length:
@@ -143,4 +135,4 @@ def _summarise(
             context[history, 4] = worths[last] if last_size else 1
             context[history, 5] = math.log(max(last_size, 1))
     found = items[:count], kinds[:count], weights[:count], likes[:count], by_span[:count], own[:count]
-    return starts, *found, context
+    return starts, *found, context, sizes

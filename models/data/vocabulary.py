@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +28,9 @@ class Vocabulary:
     def __contains__(self, name: str) -> bool:
         return name in self._positions
 
-    def positions(self, ids: Iterable[str]) -> Ints:
+    def positions(self, ids: Iterable[str], dtype: type[np.integer[Any]] = np.int64) -> Ints:
         """The position of each id, or UNKNOWN."""
-        return np.fromiter(map(self.find, ids, repeat(UNKNOWN)), np.int64)
+        return np.fromiter(map(self.find, ids, repeat(UNKNOWN)), dtype)
 
     def at(self, positions: Ints) -> list[str]:
         return [self.ids[position] for position in positions.tolist()]

@@ -1,6 +1,7 @@
 """How much each row of a history says: by its kind, and for an event by its type and a band of its values."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,11 +26,19 @@ class Weighed(NamedTuple):
     """For each row."""
 
     groups: Ints  # its place in the flattened tables of `Worths`
-    weights: Floats
-    likes: Floats  # how far it is a like, from 0 to 1
-    worths: Floats
-    returns: Floats
+    values: Floats  # [weight or like or worth or returns, row]
     baskets: Ints  # equal for rows that happened together
+
+    @property
+    def likes(self) -> Floats:
+        """How far it is a like, from 0 to 1."""
+        likes: Floats = self.values[1]
+        return likes
+
+    @property
+    def worths(self) -> Floats:
+        worths: Floats = self.values[2]
+        return worths
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +68,16 @@ class Worths:
 
         Without a scale, every rating is a like.
         """
-        limits = (scale.least_liked, scale.most_disliked, scale.span) if scale else (-np.inf, -np.inf, 1.0)
-        tables, columns = (self.cuts, self.worths, self.returns), (rows.kinds, rows.types, rows.values)
-        bounds = float(limits[0]), float(limits[1]), float(limits[2]), leniency
+        limits = (
+            (scale.least_liked, scale.most_disliked, 1.0 * scale.span) if scale else (-np.inf, -np.inf, 1.0)
+        )
         baskets = rows.times if self.has_baskets else np.arange(len(rows))
-        return Weighed(*_weigh(columns, tables, bounds), baskets)
+        return Weighed(*_weigh(rows.kinds, rows.types, rows.values, self._tables, *limits, leniency), baskets)
+
+    @cached_property
+    def _tables(self) -> Floats:
+        """[row, its cuts, then its worths, and then its returns]"""
+        return np.hstack([self.cuts, self.worths, self.returns], dtype=np.float32)
 
     def learned(self, log: Interactions, groups: Ints, targets: Ints, neighbours: Table) -> Self:
         """From the rows that came just before the targets, which `neighbours` must not have seen.
@@ -95,20 +109,29 @@ class Worths:
 
 @kernel
 def _weigh(
-    columns: tuple[Ints, Ints, Floats], tables: tuple[Floats, Floats, Floats], bounds: tuple[float, ...]
-) -> tuple[Ints, Floats, Floats, Floats, Floats]:
-    (kinds, types, values), (least_liked, most_disliked, span, leniency) = columns, bounds
-    cuts, worths, returns = tables[0], tables[1].ravel(), tables[2].ravel()
+    kinds: Ints,
+    types: Ints,
+    values: Floats,
+    tables: Floats,
+    least_liked: float,
+    most_disliked: float,
+    span: float,
+    leniency: float,
+) -> tuple[Ints, Floats]:
     groups = np.empty(len(kinds), np.int32)
     found = np.zeros((4, len(kinds)), np.float32)
     weights, likes = found[0], found[1]
     for n, kind in enumerate(kinds):
-        value, row = values[n], types[n] if types[n] >= 0 else len(cuts) - 1
+        value, row = values[n], types[n] if types[n] >= 0 else len(tables) - 1
         if kind in (RATING, ANSWER):
-            row = len(cuts) - 3 + (value >= least_liked)
-        bands = (value == value) + (value > 0) + (np.float32(value) > cuts[row, 0])
-        groups[n] = row * _BANDS + bands + (np.float32(value) > cuts[row, 1])
-        found[2, n], found[3, n] = worths[groups[n]], returns[groups[n]]
+            row = len(tables) - 3 + (value >= least_liked)
+        bands = (value == value) + (value > 0) + (np.float32(value) > tables[row, 0])
+        band = bands + (np.float32(value) > tables[row, 1])
+        groups[n], found[2, n], found[3, n] = (
+            row * _BANDS + band,
+            tables[row, 2 + band],
+            tables[row, 2 + _BANDS + band],
+        )
         if kind == EVENT:
             weights[n], likes[n] = min(found[2, n], LIKED), 1
         elif kind == NEAR:
@@ -122,4 +145,4 @@ def _weigh(
             likes[n] = min(max(1 - 4 * (least_liked - leniency - value) / span, 0), _ALMOST)
             # The user did not choose what they were asked about, so that alone shows no interest.
             weights[n] = _MIDDLING * (likes[n] if kind == ANSWER else 1)
-    return groups, weights, likes, found[2], found[3]
+    return groups, found

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.compute.arrays import Ints, Mask, lent_zeros
+from models.compute.arrays import Ints, Mask, lent
 from models.compute.jit import kernel
 from models.compute.top import first_eligible
 from models.data.query import Query
@@ -18,12 +18,16 @@ def shortlist(scorers: Sequence[Scorer], query: Query, eligible: Mask, best_firs
 
     The scorers' proposals take turns with the most popular items, which `best_first` lists.
     """
-    found = [(each.turns, own) for each in scorers if (own := each.propose(query, eligible)) is not None]
-    found.append((1, first_eligible(best_first, eligible, SHORTLIST)[None]))
-    proposals = np.full((len(query), len(found), SHORTLIST), -1, np.int32)
-    for place, (_, own) in enumerate(found):
-        proposals[:, place, : own.shape[1]] = own
-    return _take_turns(proposals, np.array([each for each, _ in found]), lent_zeros(len(eligible), np.bool_))
+    proposals, turns = np.empty((len(scorers) + 1, len(query), SHORTLIST), np.int32), bytearray()
+    proposals.fill(-1)
+    for scorer in scorers:
+        if (own := scorer.propose(query, eligible)) is not None:
+            proposals[len(turns), :, : own.shape[1]] = own
+            turns.append(scorer.turns)
+    turns.append(1)
+    return _take_turns(
+        proposals, np.frombuffer(turns, np.uint8), best_first, eligible, lent(len(eligible)).slots
+    )
 
 
 def most_popular(order: Ints, eligible: Mask, count: int | None = None) -> Ints:
@@ -31,27 +35,38 @@ def most_popular(order: Ints, eligible: Mask, count: int | None = None) -> Ints:
     return np.sort(first_eligible(order, eligible, TIER_SIZE if count is None else count))
 
 
+@kernel
 def without(eligible: Mask, left_out: Ints) -> Mask:
+    """`left_out` may have UNKNOWN."""
     left = eligible.copy()
-    left[left_out] = False
+    for row in left_out:
+        if 0 <= row < len(left):
+            left[row] = False
     return left
 
 
 @kernel
-def _take_turns(proposals: Ints, turns: Ints, is_taken: Mask) -> Ints:
-    chosen, size = np.full((len(proposals), proposals.shape[2]), -1, np.int32), proposals.shape[2]
+def _take_turns(proposals: Ints, turns: Ints, best_first: Ints, eligible: Mask, is_taken: Ints) -> Ints:
+    size, last, count = proposals.shape[2], len(turns) - 1, 0
+    chosen = np.full((proposals.shape[1], size), -1, np.int32)
+    for item in best_first:
+        if count == size:
+            break
+        if eligible[item]:
+            proposals[last, 0, count], count = item, count + 1
     for history in range(len(chosen)):
         places, count, before = np.zeros(len(turns), np.int64), 0, -1
         while before < count < size:
             before = count
             for source in range(len(turns)):
-                own, left = proposals[history, source], turns[source]
-                while left and places[source] < size and count < size:
-                    item = own[places[source]]
-                    places[source] += 1
+                left, place = np.int64(turns[source]), places[source]
+                while left and place < size and count < size:
+                    item = proposals[source, history * (source < last), place]
+                    place += 1
                     if item >= 0 and not is_taken[item]:
-                        chosen[history, count], is_taken[item] = item, True
+                        chosen[history, count], is_taken[item] = item, 1
                         count, left = count + 1, left - 1
-        for item in chosen[history, :count]:
-            is_taken[item] = False
+                places[source] = place
+        for place in range(count):
+            is_taken[chosen[history, place]] = 0
     return chosen

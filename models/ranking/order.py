@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, find_sorted
+from models.compute.arrays import Floats, Ints, Mask, find_sorted, lazy
 from models.compute.top import best, first_eligible
 from models.ranking.candidates import most_popular, without
 
@@ -53,7 +53,7 @@ class Tail(NamedTuple):
     ceiling: float = -math.inf
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Order:
     """Of a large tail, the most popular are scored. The others follow in the order of their popularity."""
 
@@ -61,10 +61,14 @@ class Order:
     head: Ranked
     tail: Tail = field(default_factory=Tail)
     boosts: Sequence[tuple[Mask, float]] = ()
+    _kept: Ranked = NOTHING
 
     def page(self, n: int, offset: int = 0, among: Mask | None = None) -> Ranked:
         """`among` narrows what is left, and changes no score."""
         allowed, stop = self.left if among is None else among, offset + n
+        is_plain = among is None and not self.boosts and 0 < stop <= len(self.head.items)
+        if is_plain and self.head.scores[stop - 1] >= self.tail.ceiling:
+            return self.head.part(slice(offset, stop))
         found = self._head.part(allowed[self._head.items]).best(stop)
         least = found.scores[-1] if len(found.items) == stop else -math.inf
         if least >= self.tail.ceiling + sum(math.log(max(factor, 1)) for _, factor in self.boosts):
@@ -86,11 +90,11 @@ class Order:
             found = joined(found, Ranked(rows, scores))
         return found.part(slice(offset, stop))
 
-    @cached_property
+    @lazy
     def _head(self) -> Ranked:
         return Ranked(self.head.items, self.head.scores + self._logs(self.head.items))
 
-    @cached_property
+    @lazy
     def _favoured(self) -> list[Mask]:
         """Where the best items may be that popularity would not bring: the boosted, and the not buried."""
         buried = [mask for mask, factor in self.boosts if factor < 1]
@@ -99,12 +103,12 @@ class Order:
 
     def _tail_scores(self, rows: Ints) -> Floats:
         """Rules ask for page after page, so the scores of the first rows that were needed are kept."""
-        kept, scores = self.__dict__.get("_kept", NOTHING), np.full(len(rows), np.nan)
+        kept, scores = self._kept, np.full(len(rows), np.nan)
         own, places = find_sorted(rows, kept.items)
         scores[own] = kept.scores[places]
         if (is_missing := np.isnan(scores)).any():
             scores[is_missing] = self.tail.scores(rows[is_missing])
-            self.__dict__.setdefault("_kept", Ranked(np.sort(rows), scores[rows.argsort()]))
+            self._kept = Ranked(np.sort(rows), scores[rows.argsort()]) if kept is NOTHING else kept
         return scores
 
     def _logs(self, rows: Ints) -> Floats:

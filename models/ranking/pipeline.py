@@ -6,18 +6,19 @@ texts and first events.
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, between
-from models.data.catalog import Catalog
+from models.compute.jit import kernel
+from models.compute.top import move_best_first
+from models.data.catalog import NOTHING_LIVE, Catalog
 from models.data.query import Query
-from models.ranking.candidates import shortlist
+from models.ranking.candidates import shortlist, without
 from models.ranking.order import NOTHING, Order, Ranked, Tail, joined
 from models.ranking.ranker import Ranker, mix_of
-from models.ranking.tastes import in_proportion
+from models.ranking.tastes import DEPTH, in_proportion
 
 # The best so many trained items are taken to get this share of the attention that all trained items get.
 _LEADING, _LEADING_SHARE = 50, 0.3
@@ -27,68 +28,59 @@ _LIGHT_FILTER = 0.8  # one that leaves so many of the trained items hardly chang
 _OF_KIND = 0.5  # two items that are only of one kind are so much alike
 
 
-@dataclass(frozen=True, eq=False)
 class Scoring:
-    """The ranker's work for one request."""
+    """The ranker's work for one request. `best_first` has the trained items, by popularity."""
 
-    ranker: Ranker
-    query: Query
-    best_first: Ints  # the trained items, by popularity
-
-    @cached_property
-    def mix(self) -> Floats:
-        return mix_of(self.query)
+    def __init__(self, ranker: Ranker, query: Query, best_first: Ints) -> None:
+        self.ranker, self.query, self.best_first = ranker, query, best_first
+        self.mix = mix_of(query)
+        self.scorers = ranker.in_use(self.mix, query)
 
     def features(self, items: Ints) -> Floats:
         """[feature, item]"""
-        if not len(items):
-            return np.zeros((len(self.ranker.features), 0), np.float32)
-        return self.ranker.describe(self.ranker.in_use(self.mix), self.query, items[None])[:, 0]
+        rows = np.asarray(items, np.int32)[None]
+        return self.ranker.describe(self.scorers if len(items) else (), self.query, rows)[:, 0]
 
     def scores(self, features: Floats) -> Floats:
-        linear, residual, _ = self.ranker.score(self.mix, features)
-        return linear + residual
+        return self.ranker.score(self.mix, features)[0]
 
     def candidates(self, eligible: Mask) -> Ints:
-        found = shortlist(self.ranker.in_use(self.mix), self.query, eligible, self.best_first)[0]
-        return np.sort(found[found >= 0]).astype(np.int64)
+        found: Ints = shortlist(self.scorers, self.query, eligible, self.best_first)[0]
+        return found if found[-1] >= 0 else found[found >= 0]
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
+class Outcome(NamedTuple):
     order: Order
-    items: Ints  # the shortlist, in ascending order
-    features: Floats  # [feature, item of the shortlist]
+    items: Ints  # the shortlist, and perhaps others after it
+    features: Floats  # [feature, one of those]
 
 
-def rank(scoring: Scoring, left: Mask, known: Ints) -> Outcome:
-    """`left` is what the list may hold, and `known` what the person's own history keeps out of it."""
+def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH) -> Outcome:
+    """`left` is what the list may hold, and `known` what the person's own history keeps out of it.
+
+    Tastes share out the first places, as far as `depth`.
+    """
     ranker, query, mix, count = scoring.ranker, scoring.query, scoring.mix, len(scoring.best_first)
     new, taken = _new_items(scoring, left)
     items = leading = scoring.candidates(left)
     has_new = len(new.items) and not query.is_cart
-    if has_new and np.count_nonzero(left[:count]) + len(known) < _LIGHT_FILTER * count:
+    if has_new and np.count_nonzero(left[:count]) + np.count_nonzero(known >= 0) < _LIGHT_FILTER * count:
         # Shares are of all items, or a filter would make a poor trained item look as good as the best.
-        unfiltered = np.ones_like(left)
-        unfiltered[known] = False
-        leading = np.union1d(items, scoring.candidates(unfiltered))
+        unfiltered = scoring.candidates(without(np.ones_like(left), known))
+        leading = np.concatenate([items, np.setdiff1d(unfiltered, items)])
     features = scoring.features(leading)
-    linear, residual, _ = ranker.score(mix, features)
-    scores, level = linear + residual, 0.0
-    if len(scores) and not query.is_cart:
-        share = _LEADING_SHARE * max(1 - taken, _LEAST_TRAINED_SHARE)
-        level = float(np.logaddexp.reduce(np.sort(scores)[-_LEADING:])) - math.log(share)
-    own = slice(None) if leading is items else leading.searchsorted(items)
-    head = Ranked(items, scores[own] - level).best()
-    ceiling = head.scores[-1] if len(items) else math.inf
+    scores, residual = ranker.score(mix, features)
+    share = 0.0 if query.is_cart else _LEADING_SHARE * max(1 - taken, _LEAST_TRAINED_SHARE)
+    rows, logs, level, ceiling = _as_shares(leading, scores, len(items), share)
+    head = Ranked(rows, logs)
     if ranker.embeddings and not query.is_cart:
-        head = in_proportion(query, ranker.embeddings, head)
+        head = in_proportion(query, ranker.embeddings, head, depth)
 
     def of_tail(rows: Ints) -> Floats:
         """By the weights alone, and bent so that none reaches the shortlist's last."""
         if rows[0] < count:
-            found: Floats = mix @ ranker.table @ scoring.features(rows)
-            found = found.astype(np.float64).round(4) + np.mean(residual) - level  # or ties would split
+            found: Floats = np.dot(mix, ranker.table).astype(np.float32) @ scoring.features(rows)
+            found = found.astype(np.float64).round(4) + residual - level  # or ties would split
         else:
             found = ranker.of_new_items(mix, query, rows) + _UNSEEN * (count > 0)
         bent: Floats = -np.logaddexp(-found, -ceiling)
@@ -98,7 +90,28 @@ def rank(scoring: Scoring, left: Mask, known: Ints) -> Outcome:
         head = joined(head, new).best()
         head = head.part(np.sort(np.unique(head.items, return_index=True)[1]))
     tail = Tail((scoring.best_first, query.catalog.new_rows), of_tail, ceiling)
-    return Outcome(Order(left, head, tail), items, features[:, own])
+    return Outcome(Order(left, head, tail), leading, features)
+
+
+@kernel
+def _as_shares(items: Ints, scores: Floats, count: int, share: float) -> tuple[Ints, Floats, float, float]:
+    """The first `count` in order, their scores less a level, that level, and the lowest score.
+
+    With a `share`, the level gives it to the leading ones of all the items.
+    """
+    values, labels, level, mass = scores.astype(np.float32), items.copy(), 0.0, 0.0
+    move_best_first(values, labels, len(items), len(items))
+    if share and len(items):
+        for at in range(min(len(items), _LEADING)):
+            mass += np.exp(values[at] - values[0])
+        level = values[0] + math.log(mass / share)
+    if count < len(items):
+        values, labels = scores.astype(np.float32), items.copy()
+        move_best_first(values, labels, count, count)
+    rows, logs = np.empty(count, np.int64), np.empty(count)
+    for at in range(count):
+        rows[at], logs[at] = labels[at], values[at] - level
+    return rows, logs, level, logs[-1] if count else math.inf
 
 
 def likeness(ranker: Ranker, catalog: Catalog, rows: Ints) -> Floats:
@@ -120,7 +133,9 @@ def likeness(ranker: Ranker, catalog: Catalog, rows: Ints) -> Floats:
 def _new_items(scoring: Scoring, left: Mask) -> tuple[Ranked, float]:
     """Those of which something is known, and the share that they have taken from the trained items."""
     ranker, query = scoring.ranker, scoring.query
-    if not (found := list(filter(None, (each.shares(query) for each in ranker.scorers.values())))):
+    if query.catalog.live is NOTHING_LIVE:
+        return NOTHING, 0.0
+    if not (found := list(filter(None, [each.shares(query) for each in ranker.scorers.values()]))):
         return NOTHING, 0.0
     rows, places = np.unique(np.concatenate([each.rows for each in found]), return_inverse=True)
     sums = np.bincount(places, np.concatenate([each.shares for each in found])) * left[rows]

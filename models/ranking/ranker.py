@@ -9,20 +9,27 @@ priors and the network is not trusted.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
+from models.compute.lanes import aligned_zeros, load, total, where_below
 from models.data import interactions as kinds
 from models.data.query import Query
+from models.data.summary import OWN
 from models.scorers.base import Feature, Scorer
 from models.scorers.embedding import Embeddings
 
 SOURCES = RATINGS, EVENTS, RESPONSES, STRANGERS, CARTS = range(5)
 _MOST_RESPONSES = 5  # they count for at most so many ratings, or they would wash out what was volunteered
 _LEAST_EVENT_SHARE = 0.3  # so that a list follows the visit, however much was rated before it
+_SEEN = OWN.index("seen")
+_UNITS, _WIDTH = 32, (0, 0)  # the network is worked out for so many units at a time, and for four items
+
+Mix: TypeAlias = tuple[float, ...]  # a share for each of SOURCES
+_OF_CARTS = tuple(float(each == CARTS) for each in SOURCES)
 
 
 class Network(NamedTuple):
@@ -43,18 +50,28 @@ def prior(feature: Feature) -> list[float]:
     return [feature.weight, *others, feature.for_strangers, feature.for_carts]
 
 
-def mix_of(query: Query) -> Floats:
-    """Each source's share in one history. A rating that has a time is half a step in a visit."""
+def mix_of(query: Query) -> Mix:
+    """Each source's share in one history."""
+    if query.is_cart:
+        return _OF_CARTS
     own = query.summary
-    counts = np.bincount(own.kinds, minlength=kinds.NO_PICK + 1).tolist()
-    events = counts[kinds.DISLIKE] + (counts[kinds.EVENT] + int(np.count_nonzero(own.is_timed))) / 2
-    chosen = counts[kinds.EVENT] + counts[kinds.DISLIKE] + counts[kinds.RATING]
-    responses = min(len(own.kinds) - chosen - counts[kinds.NEAR], _MOST_RESPONSES)
+    return _mix(own.kinds, own.weights, own.own)
+
+
+@kernel
+def _mix(of_items: Ints, weights: Floats, own: Floats) -> Mix:
+    """A rating that has a time is half a step in a visit."""
+    events, chosen, responses, has_likes = 0.0, 0, 0, False
+    for at, kind in enumerate(of_items):
+        is_chosen = kind in (kinds.EVENT, kinds.DISLIKE, kinds.RATING)
+        events += (kind == kinds.DISLIKE) + ((kind == kinds.EVENT) + own[at, _SEEN]) / 2
+        chosen, responses = chosen + is_chosen, responses + (not is_chosen and kind != kinds.NEAR)
+        has_likes |= weights[at] > 0
+    responses = min(responses, _MOST_RESPONSES)
     asked = responses / max(responses + chosen, _MOST_RESPONSES)
-    rest = (1 - asked) * bool(own.weights.max(initial=0) > 0)
-    share = min(max(events / chosen, _LEAST_EVENT_SHARE), 1) if events and chosen else 0
-    mix = [rest * (1 - share), rest * share, asked, 1 - asked - rest, 0]
-    return np.array([each == CARTS for each in SOURCES] if query.is_cart else mix, np.float32)
+    rest = (1 - asked) * has_likes
+    share = min(max(events / chosen, _LEAST_EVENT_SHARE), 1.0) if events and chosen else 0.0
+    return rest * (1 - share), rest * share, asked, 1 - asked - rest, 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,46 +99,52 @@ class Ranker:
         ends = np.cumsum([len(each.provides) for each in self.scorers.values()]).tolist()
         return dict(zip(self.scorers, map(slice, [0, *ends], ends), strict=False))
 
-    def in_use(self, mix: Floats) -> list[Scorer]:
+    def in_use(self, mix: Mix, query: Query) -> list[Scorer]:
         """The scorers that have a say for such a history."""
-        if (found := self._in_use.get(key := (mix > 0).tobytes())) is None:
-            is_used: Mask = (mix > 0) @ (self.table != 0)
-            is_used[self._inputs] |= bool(mix @ self.trust)
+        has_items = len(query.summary.items) > 0
+        if (found := self._in_use.get(key := (has_items, *map(bool, mix)))) is None:
+            is_used: Mask = np.array(key[1:]) @ (self.table != 0)
+            is_used[self._inputs] |= bool(np.dot(mix, self.trust))
             found = [each for name, each in self.scorers.items() if is_used[self.rows[name]].any()]
-            self._in_use[key] = found
+            found = self._in_use[key] = [each for each in found if has_items or not each.is_personal]
         return found
 
     def describe(self, scorers: Collection[Scorer], query: Query, items: Ints) -> Floats:
         """[feature, history, place]. Those of other scorers are 0."""
-        found = np.zeros((len(self.features), *items.shape), np.float32)
+        found, rows = np.zeros((len(self.features), *items.shape), np.float32), self.rows
         for scorer in scorers:
-            values, rows = scorer.features(query, items), found[self.rows[scorer.name]]
-            if isinstance(values, np.ndarray):
-                rows[:] = values
-            else:
-                for row, own in zip(rows, values, strict=True):
+            if isinstance(values := scorer.features(query, items), np.ndarray):
+                found[rows[scorer.name]] = values
+            elif values is not None:
+                for row, own in zip(found[rows[scorer.name]], values, strict=True):
                     row[:] = own
         return found
 
-    def score(
-        self, mix: Floats, features: Floats, *, with_slopes: bool = False
-    ) -> tuple[Floats, Floats, Floats]:
-        """For `features` as [feature, item]: the weighted sums, the network's parts, and the slopes."""
-        network, trust = self.network or _NO_NETWORK, float(mix @ self._trust)
-        return _score(features, mix @ self.table, self._inputs, network, trust, with_slopes)
+    def score(self, mix: Mix, features: Floats) -> tuple[Floats, float]:
+        """For `features` as [feature, item]: the scores, and the mean of the network's part in them."""
+        return _score(features, mix, *self._tables)
 
-    def of_new_items(self, mix: Floats, query: Query, rows: Ints, *, only_fixed: bool = False) -> Floats:
+    def added(self, mix: Mix, features: Floats, places: Ints) -> Floats:
+        """[feature, place]: what each positive feature adds to these items, by the score's slope."""
+        return _added(features, places, mix, *self._tables)
+
+    def of_new_items(self, mix: Mix, query: Query, rows: Ints, *, only_fixed: bool = False) -> Floats:
         """The weighted sum of what the scorers can say of items that they were not trained on."""
-        scores, weights = np.zeros(len(rows)), mix @ self.table
-        for scorer in self.in_use(mix):
+        scores, weights = np.zeros(len(rows)), np.dot(mix, self.table)
+        for scorer in self.in_use(mix, query):
             if not (only_fixed and scorer.is_learned()):
                 for name, values in scorer.of_new_items(query, rows).items():
                     scores += weights[self._places[name]] * values
         return scores
 
     @cached_property
-    def _trust(self) -> Floats:
-        return np.array(self.trust, np.float32)
+    def _tables(self) -> tuple[Floats, Ints, Floats, Floats]:
+        """The kernels' arguments. The trust follows the weights, and the biases and outputs the inputs."""
+        hidden, biases, outputs, limits = self.network or _NO_NETWORK
+        units = aligned_zeros((len(hidden) + 2, -(-len(biases) // _UNITS) * _UNITS))
+        units[:, : len(biases)] = np.vstack([hidden, biases, outputs])
+        weights = np.column_stack([self.table, self.trust]).astype(np.float32, order="C")
+        return weights, self._inputs, units, limits
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -132,31 +155,72 @@ class Ranker:
         return np.array([self._places[name] for name in self.inputs], np.int64)
 
     @cached_property
-    def _in_use(self) -> dict[bytes, list[Scorer]]:
+    def _in_use(self) -> dict[tuple[bool, ...], list[Scorer]]:
         return {}
+
+
+@subroutine
+def _mixed(mix: Mix, weights: Floats, column: int) -> float:
+    found = 0.0
+    for source, share in enumerate(mix):
+        found += share * weights[source, column]
+    return found
 
 
 @kernel
 def _score(
-    features: Floats, weights: Floats, inputs: Ints, network: Network, trust: float, with_slopes: bool
-) -> tuple[Floats, Floats, Floats]:
+    features: Floats, mix: Mix, weights: Floats, inputs: Ints, units: Floats, limits: Floats
+) -> tuple[Floats, float]:
     """Not by matrix products, whose rounding depends on an item's place and so would split ties."""
-    (hidden, biases, outputs, limits), count = network, features.shape[1]
-    linear, residual, units = np.zeros(count), np.zeros(count), np.empty_like(biases)
-    slopes = np.zeros((len(weights), count * with_slopes), np.float32)
-    for feature, item in np.ndindex(features.shape):
-        linear[item] += np.float64(weights[feature]) * features[feature, item]
-    for feature, item in np.ndindex(slopes.shape):
-        slopes[feature, item] = weights[feature]
-    for item in range(count if trust else 0):
-        for unit in range(len(units)):
-            units[unit] = biases[unit]
-        for n, feature in enumerate(inputs):
-            value = min(max(features[feature, item], limits[0, n]), limits[1, n])
-            for unit in range(len(units)):
-                units[unit] += value * hidden[n, unit]
-        for unit in range(len(units)):
-            residual[item] += trust * max(units[unit], np.float32(0)) * outputs[unit]
-            for n in range(len(inputs) if with_slopes and units[unit] > 0 else 0):
-                slopes[inputs[n], item] += trust * hidden[n, unit] * outputs[unit]
-    return linear, residual, slopes
+    count, trust, blocks = features.shape[1], _mixed(mix, weights, -1), units.shape[1] // _UNITS
+    scores = np.zeros(count)
+    for feature in range(len(features)):
+        weight = _mixed(mix, weights, feature)
+        for item in range(count if weight else 0):
+            scores[item] += weight * features[feature, item]
+    clipped = np.zeros((len(inputs), count + 3 if trust else 0), np.float32)
+    residuals = np.zeros(count + 3)
+    for n in range(len(inputs) if trust else 0):
+        row, lowest, highest = features[inputs[n]], limits[0, n], limits[1, n]
+        for item in range(count):
+            clipped[n, item] = min(max(row[item], lowest), highest)
+    for first in range(0, count if trust else 0, 4):
+        own = np.uint64(first)
+        for block in range(blocks):
+            a = b = c = d = load(units, len(inputs) * blocks + block, _WIDTH)
+            for n in range(len(inputs)):
+                hidden = load(units, n * blocks + block, _WIDTH)
+                a, b = a + hidden * clipped[n, own], b + hidden * clipped[n, own + np.uint64(1)]
+                c, d = (
+                    c + hidden * clipped[n, own + np.uint64(2)],
+                    d + hidden * clipped[n, own + np.uint64(3)],
+                )
+            outputs = load(units, (len(inputs) + 1) * blocks + block, _WIDTH)
+            for place, sums in enumerate((a, b, c, d)):
+                residuals[first + place] += total(where_below(sums, 0.0, 0.0, sums) * outputs)
+    mean = 0.0
+    for item in range(count):
+        scores[item] += trust * residuals[item]
+        mean += trust * residuals[item] / count
+    return scores, mean
+
+
+@kernel
+def _added(
+    features: Floats, places: Ints, mix: Mix, weights: Floats, inputs: Ints, units: Floats, limits: Floats
+) -> Floats:
+    found, trust = np.zeros((len(features), len(places)), np.float32), _mixed(mix, weights, -1)
+    blocks = units.shape[1] // _UNITS
+    for entry, item in enumerate(places):
+        for block in range(blocks if trust else 0):
+            sums = load(units, len(inputs) * blocks + block, _WIDTH)
+            for n, feature in enumerate(inputs):
+                value = min(max(features[feature, item], limits[0, n]), limits[1, n])
+                sums += load(units, n * blocks + block, _WIDTH) * value
+            active = where_below(0.0, sums, load(units, (len(inputs) + 1) * blocks + block, _WIDTH), 0.0)
+            for n, feature in enumerate(inputs):
+                found[feature, entry] += trust * total(load(units, n * blocks + block, _WIDTH) * active)
+        for feature in range(len(features)):
+            slope = found[feature, entry] + _mixed(mix, weights, feature)
+            found[feature, entry] = slope * max(features[feature, item], 0)
+    return found

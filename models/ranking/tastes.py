@@ -1,49 +1,72 @@
 """Room for each of a person's tastes, in proportion. By scores alone, the largest would take every place."""
 
+from typing import Any
+
 import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel, subroutine
+from models.compute.lanes import dot
 from models.data.query import Query
+from models.data.summary import OWN
 from models.ranking.order import Ranked
-from models.scorers.embedding import Embeddings, cosines
+from models.scorers.embedding import Embeddings
 
-_MOST_ITEMS, _DEPTH = 30, 100  # of the history, and of the list
+_MOST_ITEMS, DEPTH = 30, 100  # of the history, and of the list
 _LEAST_SHARE = 0.1
+_SEEN, _UNSORTED = OWN.index("seen"), -2
 
 
-def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked) -> Ranked:
+def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked, depth: int = DEPTH) -> Ranked:
     """Entries change places, and each place keeps its score. So scores still never rise.
 
-    An entry from the history itself is there by habit, and belongs to no taste.
+    An entry from the history itself is there by habit, and belongs to no taste. A place depends only on
+    those above it.
     """
-    own, (vectors, least) = query.summary, embeddings
-    liked = (own.likes >= 1).nonzero()[0]
-    is_click = bool(len(liked) and own.is_timed[liked[0]])
-    liked = liked[:: 1 if is_click else len(liked) // _MOST_ITEMS + 1][:_MOST_ITEMS]  # or ids would decide
-    items = own.items[liked].astype(np.int64)
-    order = _shared_out(vectors, items, own.weights[liked], is_click, ranked.items, own.items, least)
-    return Ranked(order, ranked.scores)
+    if len((own := query.summary).items) < 2:
+        return ranked
+    history = own.items, own.weights, own.likes, own.own
+    return Ranked(_shared_out(*embeddings, history, ranked.items, min(depth, DEPTH)), ranked.scores)
 
 
 @kernel
-def _shared_out(
-    vectors: Floats, liked: Ints, weights: Floats, is_click: bool, items: Ints, seen: Ints, least: float
-) -> Ints:
+def _shared_out(vectors: Floats, least: float, history: tuple[Any, ...], ranked: Ints, depth: int) -> Ints:
     """A place goes to the best entry, unless another taste is a whole place short of its share."""
+    (seen, all_weights, likes, own), items = history, ranked.copy()
+    places, count = np.empty(len(seen), np.int64), 0
+    for at in range(len(seen)):
+        places[count], count = at, count + (likes[at] >= 1)
+    is_click = count > 0 and own[places[0], _SEEN] > 0
+    step = 1 if is_click else count // _MOST_ITEMS + 1  # or ids would decide
+    count = min((count + step - 1) // step, _MOST_ITEMS)
+    liked, weights = np.empty((count, vectors.shape[1]), np.float32), np.empty(count, np.float32)
+    for n in range(count):
+        vector, weights[n] = vectors[seen[places[n * step]]], all_weights[places[n * step]]
+        scale = 1 / (np.sqrt(dot(vector, vector)) + 1e-12)
+        for k in range(len(vector)):
+            liked[n, k] = scale * vector[k]
+    labels, shares = _tastes(liked, weights, is_click, least)
+    tastes, counts = np.full(len(items), _UNSORTED), np.zeros(count + 1)
     close = (1 + least) / 2  # the cosine of two items that are plainly of one taste
-    labels, shares = _tastes(cosines(vectors, liked, liked), weights, is_click, least)
-    items, tastes, counts = items.copy(), np.full(len(items), -1), np.zeros(len(shares) + 1)
-    if not (labels.any() and shares.any()):
-        return items
-    for place, row in enumerate(cosines(vectors, items, liked)):
-        tastes[place] = labels[row.argmax()] if row.max() >= close and items[place] not in seen else -1
-    for place in range(min(_DEPTH, len(items))):
-        chosen, shortfall, taken = place, 1 - 1e-6, place + 1 - counts[-1]
-        for later in range(place, len(items) if tastes[place] >= 0 else 0):
+    for place in range(min(depth, len(items)) if labels.any() and shares.any() else 0):
+        chosen, shortfall, taken, most = place, 1 - 1e-6, place + 1 - counts[-1], 0.0
+        for taste in range(count):
+            most = max(most, shares[taste] * taken - counts[taste])
+        for later in range(place, len(items)):
+            if tastes[later] == _UNSORTED:
+                vector, tastes[later] = vectors[items[later]], -1
+                highest = close * np.sqrt(dot(vector, vector)) + 1e-12
+                for n in range(count):
+                    product = dot(vector, liked[n])
+                    if product > highest:
+                        highest, tastes[later] = product, labels[n]
+                for item in seen if tastes[later] >= 0 else seen[:0]:
+                    tastes[later] = -1 if item == items[later] else tastes[later]
             taste = tastes[later]
             if taste >= 0 and shares[taste] * taken - counts[taste] > shortfall:
                 chosen, shortfall = later, shares[taste] * taken - counts[taste]
+            if tastes[place] < 0 or shortfall >= most - 1e-9:
+                break
         for n in range(chosen, place, -1):
             items[n], items[n - 1] = items[n - 1], items[n]
             tastes[n], tastes[n - 1] = tastes[n - 1], tastes[n]
@@ -52,23 +75,27 @@ def _shared_out(
 
 
 @subroutine
-def _tastes(alike: Floats, weights: Floats, is_click: bool, least: float) -> tuple[Ints, Floats]:
+def _tastes(liked: Floats, weights: Floats, is_click: bool, least: float) -> tuple[Ints, Floats]:
     """Each item's cluster, and each one's share if it is a taste. One item is none, but for the last click.
 
     An item joins the earlier cluster with the highest mean cosine, if that is high enough.
     """
-    labels, count, total = np.empty(len(alike), np.int64), 0, weights.sum()
-    sizes, shares, has_pair = np.zeros(len(alike)), np.zeros(len(alike)), np.zeros(len(alike), np.bool_)
+    labels, count, total = np.empty(len(liked), np.int64), 0, 0.0
+    sizes, shares, has_pair = np.zeros(len(liked)), np.zeros(len(liked)), np.zeros(len(liked))
+    alike, means = np.zeros(len(liked)), np.zeros(len(liked))
     for item in range(len(labels)):
-        means, own, highest = np.zeros(count), count, least / 2
+        own, highest, total = count, least / 2, total + weights[item]
         for other in range(item):
-            means[labels[other]] += alike[item, other] / sizes[labels[other]]
+            alike[other] = dot(liked[item], liked[other])
+            means[labels[other]] += alike[other] / sizes[labels[other]]
         for label in range(count):
             own, highest = (label, means[label]) if means[label] >= highest else (own, highest)
+            means[label] = 0
         for other in range(item):
-            has_pair[own] |= labels[other] == own and alike[item, other] >= least
+            has_pair[own] += labels[other] == own and alike[other] >= least
         labels[item], sizes[own], count = own, sizes[own] + 1, max(count, own + 1)
-        shares[own] += weights[item] / total
+        shares[own] += weights[item]
     for label in range(count):
-        shares[label] *= (has_pair[label] and shares[label] >= _LEAST_SHARE) or (is_click and label == 0)
+        shares[label] /= total
+        shares[label] *= (has_pair[label] > 0 and shares[label] >= _LEAST_SHARE) or (is_click and label == 0)
     return labels, shares

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Arrays, Floats, Ints, prefixed, under
+from models.compute.arrays import Arrays, Floats, Ints, lazy, prefixed, under
 from models.compute.jit import kernel
 from models.data.biases import DAMPING, fit_biases
 from models.data.history import History
@@ -90,8 +90,7 @@ class Anchored:
 
     def fold_in(self, history: History) -> "AnchoredPosterior":
         history = history.with_untrained()
-        offset = (history.values - self.typical[history.items]).sum() / (len(history.items) + DAMPING)
-        return AnchoredPosterior(self, self.inner.fold_in(history), float(offset))
+        return AnchoredPosterior(self, self.inner.fold_in(history), history)
 
     def archetypes(self) -> Archetypes:
         return self.inner.archetypes()
@@ -110,13 +109,19 @@ class Anchored:
         return cls(inner, arrays["typical"], Pull(*arrays["pull"].tolist()))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class AnchoredPosterior:
     """Only predicted ratings are pulled. The weights of lists and questions are made for the inner model."""
 
     model: Anchored
     inner: Posterior
-    offset: float  # the user's, in the bias model
+    history: History
+
+    @lazy
+    def offset(self) -> float:
+        """The user's, in the bias model."""
+        items, values, *_ = self.history
+        return float((values - self.model.typical[items]).sum() / (len(items) + DAMPING))
 
     def gaps(self, items: Ints, probabilities: Floats) -> Floats:
         """The bias model's prediction minus the inner model's `probabilities`, as [part, item]."""

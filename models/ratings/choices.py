@@ -63,11 +63,12 @@ class Choices:
 @kernel
 def add_shift(mean: Floats, items: Ints, projections: Floats, spreads: Floats, links: Floats) -> None:
     """Add `Choices.shift` to `mean` in place. Other kernels can call this directly."""
+    projected = np.zeros(len(spreads))
+    for item in items:
+        for axis in range(len(spreads)):
+            projected[axis] += projections[item, axis]
     for axis in range(len(spreads)):
-        projected = np.float32(0)
-        for item in items:
-            projected += projections[item, axis]
-        weight = np.float32(projected / ((len(items) + 1) * spreads[axis] + 1))
+        weight = np.float32(projected[axis] / ((len(items) + 1) * spreads[axis] + 1))
         for cell in range(len(mean)):
             mean[cell] += weight * links[axis, cell]
 

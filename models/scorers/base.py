@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 from models.compute.arrays import Floats, Ints, Mask, Progress
 from models.data.catalog import Catalog
@@ -38,6 +38,11 @@ def by_span(name: str, *weights: float, for_carts: float = 0.0) -> tuple[Feature
     )
 
 
+# There is a feature for each kind k of link and each column c of the weights. That of place p grows with
+# Σ links[k, p, s] × weights[s, c], over the history's first MOST_SOURCES items.
+Links: TypeAlias = tuple[Floats, Floats]
+
+
 class Shares(NamedTuple):
     """The share of a person's attention that some new items are expected to get."""
 
@@ -56,6 +61,7 @@ class Scorer(ABC):
     name: ClassVar[str]
     provides: ClassVar[tuple[Feature, ...]]
     turns: ClassVar[int] = 1  # its part in the shortlist, beside the others that propose
+    is_personal: ClassVar[bool] = False  # if so, it has nothing to say of a history without trained items
 
     @classmethod
     @abstractmethod
@@ -63,18 +69,19 @@ class Scorer(ABC):
         """None if the data has nothing for it."""
 
     @abstractmethod
-    def features(self, query: Query, items: Ints) -> Sequence[Floats | float] | Floats:
+    def features(self, query: Query, items: Ints) -> Sequence[Floats | float] | Floats | None:
         """For each of `provides`, values that broadcast to the trained `items`, which are [history, place].
 
         A history's items are distinct, or -1 to fill up. An item's values must not depend on the others.
+        None stands for zeros.
         """
 
     def propose(self, query: Query, eligible: Mask) -> Ints | None:
         """Up to SHORTLIST eligible trained items as [history, place], the likeliest first. -1 is a gap."""
         return None
 
-    def sums(self, summary: Summary, items: Ints) -> Floats | None:
-        """If its first features grow with sums over the history's items: those. Reasons come from them."""
+    def links(self, summary: Summary, items: Ints) -> Links | None:
+        """If its first features grow with sums over one history's items: their terms. They give reasons."""
         return None
 
     def of_new_items(self, query: Query, rows: Ints) -> Mapping[str, Floats]:

@@ -10,21 +10,23 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Progress, three_digits
-from models.compute.jit import kernel
+from models.compute.jit import kernel, subroutine
+from models.compute.lanes import dot, fetch
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
-from models.compute.table import Table
+from models.compute.table import MOST_SOURCES, Sets
 from models.data.dataset import Dataset
 from models.data.embedding import embed, interest
 from models.data.interactions import DISLIKE
 from models.data.query import Query
 from models.data.summary import Summary
-from models.scorers.base import Feature, Scorer, by_span
+from models.scorers.base import Feature, Links, Scorer, by_span
 from models.scorers.sequence.pairs import near_items
 
 _DIMENSIONS = 32
 _MOST_DIMENSIONS, _MOST_ENTRIES, _ROUNDS, _ROW_SIZE = 96, 20_000_000, 2, 50  # of those from the log
 _MOST_DISLIKED = 20
+_AS_UNITS = np.zeros((0, 1), np.float32)
 
 
 class Embeddings(NamedTuple):
@@ -52,6 +54,7 @@ class EmbeddingScorer(Scorer):
 
     name = "embedding"
     provides = (Feature("affinity", 0.8, (0.2, 3.0), for_responses=0.17, for_strangers=0.5),)
+    is_personal = True
 
     vectors: Floats  # an item that one person chose has zeros, or it would give them away
 
@@ -60,10 +63,11 @@ class EmbeddingScorer(Scorer):
         return cls(data.shared(_of_feedback))
 
     def features(self, query: Query, items: Ints) -> Floats:
-        return self.sums(query.summary, items) / np.sqrt(query.sizes + 1)
+        own = query.summary
+        return _products(self.vectors, own.sets(own.weights[:, None]), items, own.sizes, 1)
 
-    def sums(self, summary: Summary, items: Ints) -> Floats:
-        return _products(self.vectors, summary.sets(summary.weights[:, None]), items, False)
+    def links(self, summary: Summary, items: Ints) -> Links:
+        return dots(self.vectors, summary.items[:MOST_SOURCES], items), summary.weights[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +82,7 @@ class OrderEmbeddingScorer(Scorer):
         *by_span("cosine", 0.5, 1.0, 1.0, for_carts=2.0),
         Feature("near_dislike", -6.0, is_fixed=True, for_strangers=-6.0),
     )
+    is_personal = True
 
     vectors: Floats
 
@@ -85,15 +90,16 @@ class OrderEmbeddingScorer(Scorer):
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
         return cls(data.shared(_of_log)) if len(data.log) else None
 
-    def features(self, query: Query, items: Ints) -> list[Floats | float]:
-        own, near = query.summary, np.zeros(items.shape, np.float32)
-        for history, alone in enumerate(query if (own.kinds == DISLIKE).any() else ()):
+    def features(self, query: Query, items: Ints) -> Floats:
+        own = query.summary
+        found = _products(self.vectors, own.sets(own.by_span), items, _AS_UNITS, len(self.provides))
+        for history, alone in enumerate(query if DISLIKE in own.kinds.tobytes() else ()):
             disliked = self.vectors[alone.items_of(DISLIKE)[:_MOST_DISLIKED]]
-            near[history] = (self.vectors[items[history]] @ disliked.T).max(axis=1, initial=0) ** 3
-        return [*_products(self.vectors, own.sets(own.by_span), items, True), near]
+            found[-1, history] = (self.vectors[items[history]] @ disliked.T).max(axis=1, initial=0) ** 3
+        return found
 
-    def sums(self, summary: Summary, items: Ints) -> Floats:
-        return _products(self.vectors, summary.sets(summary.by_span), items, False)
+    def links(self, summary: Summary, items: Ints) -> Links:
+        return dots(self.vectors, summary.items[:MOST_SOURCES], items), summary.by_span
 
 
 def _of_feedback(data: Dataset) -> Floats:
@@ -113,37 +119,41 @@ def _of_log(data: Dataset) -> Floats:
 
 
 @kernel
-def _products(vectors: Floats, sets: Table, others: Ints, as_unit: bool) -> Floats:
-    """[column of `weights`, history, place]: with the history's weighted sum, or its direction."""
-    starts, items, weights = sets
-    found, size = np.empty((weights.shape[1], len(others), others.shape[1]), np.float32), vectors.shape[1]
+def _products(vectors: Floats, sets: Sets, others: Ints, sizes: Floats, features: int) -> Floats:
+    """[column of the weights, history, place]: with the history's weighted sum over √(size + 1).
+
+    Without `sizes`, with its direction. Any further features are left at 0.
+    """
+    (starts, items, weights), size = sets, vectors.shape[1]
+    found = np.zeros((features, len(others), others.shape[1]), np.float32)
     for history in range(len(others)):
-        for column in range(len(found)):
+        for item in others[history]:
+            fetch(vectors, item * size, (item + 1) * size)
+        for column in range(weights.shape[1]):
             own, squares = np.zeros(size, np.float32), np.float32(1e-12)
             for row in range(starts[history], starts[history + 1]):
-                weight, vector = weights[row, column], vectors[items[row]]
+                weight, item = weights[row, column], np.uint32(items[row])
                 for n in range(size if weight else 0):
-                    own[n] += weight * vector[n]
+                    own[n] += weight * vectors[item, n]
             for n in range(size):
                 squares += own[n] * own[n]
+            scale = 1 / math.sqrt(sizes[history, 0] + 1 if len(sizes) else squares)
             for place in range(others.shape[1]):
-                product, vector = np.float32(0), vectors[others[history, place]]
-                for n in range(size):
-                    product += own[n] * vector[n]
-                found[column, history, place] = product / math.sqrt(squares) if as_unit else product
+                found[column, history, place] = scale * dot(own, vectors[others[history, place]])
     return found
 
 
 @kernel
-def cosines(vectors: Floats, rows: Ints, others: Ints) -> Floats:
-    """[row, other]"""
-    found = np.empty((len(rows), len(others)), np.float32)
-    for place, other in enumerate(others):
-        for own, row in enumerate(rows):
-            product = squares = their_squares = np.float32(0)
-            for n in range(vectors.shape[1]):
-                product += vectors[row, n] * vectors[other, n]
-                squares += vectors[row, n] * vectors[row, n]
-                their_squares += vectors[other, n] * vectors[other, n]
-            found[own, place] = product / (np.sqrt(squares * their_squares) + np.float32(1e-12))
+def dots(vectors: Floats, rows: Ints, others: Ints) -> Floats:
+    """[0, other, row]"""
+    found = np.empty((1, len(others), len(rows)), np.float32)
+    for own, row in enumerate(rows):
+        for place, other in enumerate(others):
+            found[0, place, own] = dot(vectors[row], vectors[other])
     return found
+
+
+@subroutine
+def cosine(vectors: Floats, row: int, other: int) -> float:
+    first, second = vectors[row], vectors[other]
+    return float(dot(first, second)) / (math.sqrt(dot(first, first) * dot(second, second)) + 1e-12)

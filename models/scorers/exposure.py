@@ -4,17 +4,35 @@ Only the most-rated items, the head, have a rate for each audience. An item of t
 proportion to its popularity and to the audience's activity.
 """
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, no_progress, normalised
-from models.compute.jit import kernel, subroutine
-from models.compute.lanes import Width, add_to, aligned_zeros, load, padded, store, width_for
+from models.compute.arrays import Floats, Ints, Progress, no_progress, normalised, two_digits
+from models.compute.jit import kernel
+from models.compute.lanes import (
+    LANES,
+    ONE_VECTOR,
+    Width,
+    add_to,
+    aligned_zeros,
+    dot,
+    exp,
+    fetch,
+    halved_rows,
+    highest_lane,
+    load,
+    padded,
+    scratch,
+    store,
+    total,
+    where_below,
+    width_for,
+    zero,
+)
+from models.compute.table import Sets
 from models.compute.threads import together
 from models.compute.top import best
 from models.data.dataset import Dataset
@@ -22,14 +40,17 @@ from models.data.interactions import ANSWER, DONT_KNOW, EVENT, PICK
 from models.data.matrix import RatingMatrix
 from models.data.query import Query
 from models.data.ratings import Ratings
+from models.data.summary import Summary
 from models.ratings.fitting import TRIAL_RESTARTS
 from models.scorers.base import Feature, Scorer
 
 _RATINGS_PER_SHARD = 500_000
 TAIL = -1
-_Tables = tuple[Floats, Ints, Floats, Floats]
-LEAST_RATE, MOST_RATE = 1e-5, 0.999  # no single answer may rule an audience out
+_Tables = tuple[Ints, Ints, Floats, Floats]
+LEAST_RATE, MOST_RATE = 1e-5, 0.996  # no single answer may rule an audience out
 _ITEMS_PER_DEGREE = 3
+_FACTORS_AT_ONCE = 5
+_MOST_READ = 64  # of a longer history, an even sample settles the audience too
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,35 +78,37 @@ class Audiences(HeadModel):
     shares: Floats  # [member, audience]
     activity: Floats  # [member, audience]: its users' mean number of ratings, relative to everyone's
 
-    def memberships(self, rated: Ints, asked: Mask, unknown: Ints) -> Floats:
-        """Return the posterior P(audience), as [member, audience].
+    def memberships(self, summary: Summary) -> Floats:
+        """The posterior P(audience), as [history, member, audience].
 
-        An answer, known or unknown, is one Bernoulli trial at the audience's rate for that item. A
-        volunteered rating is a draw from all that the audience knows, so it says nothing about how much the
-        user knows.
+        An answer, known or unknown, is one Bernoulli trial at the audience's rate for that item. What was
+        rated unasked, picked or visited is a draw from all that the audience knows, so it says nothing about
+        how much the user knows. A cover that was passed over may be known too, and tells nothing.
         """
-        return _memberships(rated, asked, unknown, self.shares, self._tables)
+        return _memberships(summary.sets(summary.weights), summary.kinds, self.shares, self._tables)
 
     def knows(self, memberships: Floats, items: Ints) -> Floats:
-        """P(the user knows it), for each item."""
+        """P(the user knows it), as [history, place]."""
         return _knows(memberships, items, self._tables)
 
     def information(self, memberships: Floats, items: Ints) -> Floats:
-        """The mutual information between knowing each item and the user's audience, in nats."""
-        return _information(memberships, items, self._entropies, *self._tables[:2])
+        """For one history: the mutual information between knowing each item and the audience, in nats."""
+        places = self.places[items]
+        rates = self.rates[:, :, places].astype(np.float64)  # a tail item is independent of the audience
+        chances, within = (np.einsum("ma,man->mn", memberships, each) for each in (rates, _entropy(rates)))
+        information: Floats = np.maximum((_entropy(chances) - within).mean(axis=0), 0) * (places != TAIL)
+        return information
 
     @cached_property
     def _tables(self) -> _Tables:
-        """The kernels' arguments, with the rates transposed to [head item, member, audience]."""
-        by_item = aligned_zeros((len(self.head), *self.shares.shape))
-        by_item[:] = self.rates.transpose(2, 0, 1)
+        """The kernels' arguments, with the rates as [head item, member, audience]."""
+        by_item = halved_rows(np.minimum(self.rates, MOST_RATE).transpose(2, 0, 1))
         return by_item, self.places, self.popularity, self.activity
 
-    @cached_property
-    def _entropies(self) -> Floats:
-        rates = self._tables[0]
-        entropies: Floats = -rates * np.log(rates) - (1 - rates) * np.log1p(-rates)
-        return entropies
+
+def _entropy(chances: Floats) -> Floats:
+    entropies: Floats = -chances * np.log(chances) - (1 - chances) * np.log1p(-chances)
+    return entropies
 
 
 def places_in(head: Ints, item_count: int) -> Ints:
@@ -94,93 +117,66 @@ def places_in(head: Ints, item_count: int) -> Ints:
     return places
 
 
-@subroutine
-def _tail_rate(popularity: np.float32, activity: np.float32) -> np.float32:
-    return min(max(np.float32(popularity * activity), np.float32(LEAST_RATE)), np.float32(MOST_RATE))
-
-
 @kernel
-def _memberships(rated: Ints, asked: Mask, unknown: Ints, shares: Floats, tables: _Tables) -> Floats:
-    rates, places, popularity, activity = tables
-    members, audiences = shares.shape
-    posterior, of_tail = shares.astype(np.float64).reshape(-1), np.empty(shares.size, np.float32)
-    active, table = activity.reshape(-1), rates.reshape(len(rates), -1)
-    inverse, count = np.empty(len(active), np.float32), len(rated) + len(unknown)
-    for k in range(len(active)):
-        inverse[k] = np.float32(1) / active[k]
-    for n in range(count):
-        item = rated[n] if n < len(rated) else unknown[n - len(rated)]
-        if places[item] == TAIL:
-            for k in range(len(active)):
-                of_tail[k] = _tail_rate(popularity[item], active[k])
-        rate = of_tail if places[item] == TAIL else table[places[item]]
-        if n >= len(rated):
-            for k in range(len(rate)):
-                posterior[k] *= np.float32(1) - rate[k]
-        elif asked[n]:
-            for k in range(len(rate)):
-                posterior[k] *= rate[k]
-        else:
-            for k in range(len(rate)):
-                posterior[k] *= rate[k] * inverse[k]
-        if n % 8 == 7 or n == count - 1:  # often enough to stay within a float's range
-            for member in range(members):
-                row, mass = posterior[member * audiences : (member + 1) * audiences], 0.0
-                for k in range(audiences):
-                    mass += row[k]
-                for k in range(audiences):
-                    row[k] = row[k] / mass + 1e-200  # never zero, so that later ratings can revive it
-    memberships = np.empty(shares.size, np.float32)
-    for k in range(len(memberships)):
-        memberships[k] = posterior[k] if posterior[k] > 1e-12 else 0.0  # subnormal numbers are slow
-    return memberships.reshape(members, audiences)
-
-
-@subroutine
-def _dot(first: Floats, second: Floats) -> np.float32:
-    product = np.float32(0)
-    for n in range(len(first)):
-        product += first[n] * second[n]
-    return product
-
-
-@subroutine
-def _weights(memberships: Floats) -> Floats:
-    """Flat, and summing to 1. These kernels use loops, since array expressions take longer to compile."""
-    flat, weights = memberships.reshape(-1), np.empty(memberships.size, np.float32)
-    for k in range(len(flat)):
-        weights[k] = flat[k] / np.float32(len(memberships))
-    return weights
+def _memberships(sets: Sets, kinds: Ints, shares: Floats, tables: _Tables) -> Floats:
+    (starts, items, weights), (rates, places, popularity, activity) = sets, tables
+    (members, audiences), parts = shares.shape, shares.size // LANES
+    found = np.empty((len(starts) - 1, members, audiences), np.float32)
+    posterior, factors = np.empty(shares.shape), np.empty(shares.shape, np.float32)
+    for history in range(len(found)):
+        for m in range(members):
+            for k in range(audiences):
+                posterior[m, k], factors[m, k] = shares[m, k], 1
+        first, end = starts[history], starts[history + 1]
+        read = range(first, end, (end - first - 1) // _MOST_READ + 1 if end > first else 1)
+        for done, at in enumerate(read):
+            item, kind, ahead = items[at], kinds[at], places[items[min(at + 3 * read.step, end - 1)]]
+            fetch(rates, ahead * shares.size, (ahead + 1) * shares.size)
+            if kind == DONT_KNOW or (kind <= PICK and (kind != EVENT or weights[at] > 0)):
+                for part in range(parts):
+                    active = load(activity, part, ONE_VECTOR)
+                    if places[item] == TAIL:
+                        rate = active * popularity[item]
+                        rate = where_below(
+                            rate, LEAST_RATE, LEAST_RATE, where_below(rate, MOST_RATE, rate, MOST_RATE)
+                        )
+                    else:
+                        rate = load(rates, places[item] * parts + part, ONE_VECTOR)
+                    if kind != ANSWER:
+                        rate = 1.0 - rate if kind == DONT_KNOW else rate / active
+                    store(factors, part, load(factors, part, ONE_VECTOR) * rate)
+            if (len(read) - done) % _FACTORS_AT_ONCE == 1:  # often enough to stay within a float's range
+                for m in range(members):
+                    mass = 0.0
+                    for k in range(audiences):
+                        posterior[m, k], factors[m, k] = posterior[m, k] * factors[m, k], 1
+                        mass += posterior[m, k]
+                    for k in range(audiences):  # never zero, so that later ratings can revive it
+                        posterior[m, k] = posterior[m, k] / mass + 1e-200
+        for m in range(members):
+            for k in range(audiences):  # subnormal numbers are slow
+                found[history, m, k] = posterior[m, k] if posterior[m, k] > 1e-12 else 0.0
+    return found
 
 
 @kernel
 def _knows(memberships: Floats, items: Ints, tables: _Tables) -> Floats:
-    rates, places, popularity, activity = tables
-    weights, table = _weights(memberships), rates.reshape(len(rates), -1)
-    chances, active = np.empty(len(items), np.float32), _dot(weights, activity.reshape(-1))
-    for n, item in enumerate(items):
-        place = places[item]
-        chances[n] = _tail_rate(popularity[item], active) if place == TAIL else _dot(weights, table[place])
+    (rates, places, popularity, activity), chances = tables, np.empty(items.shape, np.float32)
+    share, parts = np.float32(1 / len(activity)), activity.size // LANES
+    for history in range(len(items)):
+        own = memberships[history]
+        active = share * dot(own.reshape(-1), activity.reshape(-1))
+        for n, item in enumerate(items[history]):
+            ahead = places[items[history, min(n + 3, items.shape[1] - 1)]]
+            fetch(rates, ahead * activity.size, (ahead + 1) * activity.size)
+            if places[item] == TAIL:
+                chances[history, n] = min(max(popularity[item] * active, LEAST_RATE), MOST_RATE)
+                continue
+            sums = zero(own, ONE_VECTOR)
+            for part in range(parts):
+                sums += load(own, part, ONE_VECTOR) * load(rates, places[item] * parts + part, ONE_VECTOR)
+            chances[history, n] = share * total(sums)
     return chances
-
-
-@kernel
-def _information(memberships: Floats, items: Ints, entropies: Floats, rates: Floats, places: Ints) -> Floats:
-    """Compute the mutual information. A tail item counts as independent of the audience, and gets zero."""
-    members, audiences = memberships.shape
-    information, one = np.zeros(len(items)), np.float32(1)
-    weights, table = memberships.reshape(-1), entropies.reshape(len(entropies), -1)
-    for n, item in enumerate(items):
-        place = places[item]
-        if place != TAIL:
-            entropy = np.float32(0)
-            for m in range(members):
-                chance = np.float32(0)
-                for k in range(audiences):
-                    chance += memberships[m, k] * rates[place, m, k]
-                entropy -= chance * math.log(chance) + (one - chance) * math.log(one - chance)
-            information[n] = max(entropy - _dot(weights, table[place]), 0.0) / members
-    return information
 
 
 @dataclass(frozen=True)
@@ -222,7 +218,7 @@ def fit_audiences(
             logits = (np.log(rates) - unknown) / settings.temperature
             base = np.log(shares) + unknown.sum(axis=0) / settings.temperature
             report((iteration + 1) / settings.iterations)
-        return np.ascontiguousarray(rates.T), shares, activity
+        return two_digits(rates.T), shares, activity
 
     streams = np.random.default_rng(seed).spawn(settings.restarts)
     members = together([partial(run, random) for random in streams], progress)
@@ -257,27 +253,28 @@ def _expect(
     starts: Ints, items: Ints, places: Ints, tables: tuple[Floats, ...], counts: Counts, width: Width
 ) -> None:
     (logits, base), (raters, users, ratings) = tables, counts
-    weights = np.empty_like(base)
+    sums = scratch((2, base.shape[1]), np.float32)  # of some users, since float32 would lose many's
     for user in range(len(starts) - 1):
-        rated = items[starts[user] : starts[user + 1]]
-        log_weights = load(base, 0, width)
-        for item in rated:
-            if places[item] != TAIL:
-                log_weights += load(logits, places[item], width)
-        store(weights, 0, log_weights)
-        row = weights[0]
-        highest, mass = row.max(), 0.0
-        for k in range(len(row)):
-            row[k] = math.exp(row[k] - highest) if row[k] > highest - 16 else 0.0
-            mass += row[k]
-        for k in range(len(row)):
-            row[k] /= mass
-            users[k] += row[k]
-            ratings[k] += row[k] * len(rated)
-        membership = load(weights, 0, width)
-        for item in rated:
-            if places[item] != TAIL:
-                add_to(raters, places[item], membership)
+        first, end, log_weights = np.uint64(starts[user]), np.uint64(starts[user + 1]), load(base, 0, width)
+        for n in range(first, end):
+            place = places[np.uint32(items[n])]
+            if place != TAIL:
+                log_weights += load(logits, place, width)
+        weights = exp(log_weights - highest_lane(log_weights))
+        membership = weights * (np.float32(1) / total(weights))
+        add_to(sums, 0, membership)
+        add_to(sums, 1, membership * (end - first))
+        for n in range(first, end):
+            place = places[np.uint32(items[n])]
+            if place != TAIL:
+                add_to(raters, place, membership)
+        for k in range(len(users) if (len(starts) - user) % 128 == 2 else 0):
+            users[k], ratings[k], sums[0, k], sums[1, k] = (
+                users[k] + sums[0, k],
+                ratings[k] + sums[1, k],
+                0,
+                0,
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -294,19 +291,14 @@ class ExposureScorer(Scorer):
         settings = Settings(restarts=TRIAL_RESTARTS) if data.is_trial else Settings()
         if data.event_count:  # short visits, tempered as much, would all fall into one audience
             mild = max(len(data.feedback) / data.feedback.user_count / _ITEMS_PER_DEGREE, 1)
-            settings = replace(settings, temperature=min(mild, settings.temperature))
+            settings = replace(
+                settings, temperature=min(mild, settings.temperature), restarts=min(settings.restarts, 4)
+            )
         return cls(fit_audiences(data.feedback, settings, data.seed, progress))
 
-    def memberships(self, query: Query) -> list[Floats]:
-        """A picked or visited item is known. One that was passed over may be too, so it tells nothing."""
-        own, found = query.summary, []
-        is_known = (own.kinds <= PICK) & ((own.kinds != EVENT) | (own.weights > 0))
-        is_asked, is_unknown = own.kinds == ANSWER, own.kinds == DONT_KNOW
-        for first, end in pairwise(own.starts.tolist()):
-            items, known = own.items[first:end], is_known[first:end]
-            asked, unknown = is_asked[first:end][known], items[is_unknown[first:end]]
-            found.append(self.audiences.memberships(items[known], asked, unknown))
-        return found
+    def memberships(self, query: Query) -> Floats:
+        return self.audiences.memberships(query.summary)
 
-    def features(self, query: Query, items: Ints) -> list[Floats]:
-        return [np.log(list(map(self.audiences.knows, query.shared(self.memberships), items)))]
+    def features(self, query: Query, items: Ints) -> Floats:
+        found = self.audiences.knows(query.shared(self.memberships), items)
+        return np.log(found, out=found)

@@ -4,6 +4,7 @@ Training users are clustered into groups. A user's responses weight the groups, 
 covariances are pooled by those weights, and the pooled Gaussian is conditioned on the responses.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -11,7 +12,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, Progress
+from models.compute.arrays import Floats, Ints, Mask, Progress, lazy, two_digits
+from models.compute.jit import kernel
+from models.compute.lanes import dot, fetch, halved_rows, weighted_rows, widened
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
 from models.compute.threads import in_parallel
@@ -24,7 +27,7 @@ from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.exposure import TAIL, HeadModel
 
 _HEAD = 10_000
-_FACTORS, _USERS_PER_FACTOR, _ROUNDS = 120, 8, 5
+_FACTORS, _USERS_PER_FACTOR, _ROUNDS = 64, 8, 5
 _CLUSTERINGS, _GROUPS, _CLUSTERED_FACTORS, _ITERATIONS = 4, 64, 16, 12
 _LEAST_MEMBERS, _LEAST_RATERS = 10, 2  # so that no single user shows through
 _PSEUDO_USERS = 2.0
@@ -40,9 +43,10 @@ _LEAST_RESIDUAL = 0.02
 # The likelihood is tempered until so many users, and such a share of all, still have weight.
 _LEAST_USERS, _LEAST_SHARE = 300, 1 / 8
 _MOST_SHARE = 0.4  # with few users
-_UNOBSERVED = 1e6
+_TEMPERING, _TEMPERINGS = 0.75, 14
+_NEGLIGIBLE = 0.5  # a group whose likelihood is below this share of the mean one is left out
+_LEAST_GAP = 1e-3  # between knowing and liking
 _BEND, _LEAST_CHANCE = 0.3, np.float32(1e-6)
-_POWERS = (0.75 ** np.arange(14)).astype(np.float32)[:, None]
 _MOST_READ = 1_000
 
 
@@ -64,28 +68,27 @@ class Groups(HeadModel):
     factor_means: Floats  # [group, factor]
     factor_moments: Floats  # [group, factor × factor]: the mean of z zᵀ
 
-    @cached_property
-    def by_item(self) -> Floats:
-        """The means as [LIKES or KNOWS, head item, group]."""
-        return np.ascontiguousarray(self.means.swapaxes(1, 2))
-
     def weights(self, responses: Responses) -> Floats:
         """The tempered posterior over the groups."""
-        likes, knows = self.by_item[:, responses.places]
-        liked, known, is_cover = (
-            responses.likes[:, None],
-            responses.knows[:, None],
-            responses.is_cover[:, None],
-        )
-        otherwise = np.where(is_cover, 1 - _TAP_RATE * likes, np.where(known > 0, knows - likes, 1 - knows))
-        logs = np.log(liked * likes + (1 - liked) * otherwise).sum(axis=0)
-        tempered = np.exp(_POWERS * (logs - logs.max()))
-        effective = (tempered @ self.shares) ** 2 / (tempered**2 @ self.shares)
-        is_enough = effective >= min(max(_LEAST_USERS / int(self.user_count), _LEAST_SHARE), _MOST_SHARE)
-        is_enough[-1] = True
-        weights: Floats = tempered[is_enough.argmax()] * self.shares
-        weights /= weights.sum()
-        return weights
+        least = min(max(_LEAST_USERS / int(self.user_count), _LEAST_SHARE), _MOST_SHARE)
+        return _weights(*responses, self.by_item, self.shares, least)
+
+    # The tables as requests read them.
+
+    @cached_property
+    def by_item(self) -> Ints:
+        """The means as [head item, LIKES or KNOWS, group]."""
+        return halved_rows(self.means.transpose(2, 0, 1))
+
+    @cached_property
+    def by_group(self) -> tuple[Ints, Ints]:
+        """The means of likes, and the moments."""
+        return halved_rows(self.means[LIKES]), halved_rows(self.factor_moments)
+
+    @cached_property
+    def of_likes(self) -> Ints:
+        """The loadings."""
+        return halved_rows(self.loadings[LIKES])
 
 
 class GroupPosterior:
@@ -94,56 +97,24 @@ class GroupPosterior:
     def __init__(self, groups: Groups, responses: Responses) -> None:
         self.groups = groups
         self._weights = weights = groups.weights(responses)
-        centre = weights @ groups.factor_means
-        self._prior = (weights @ groups.factor_moments).reshape(len(centre), -1) - np.outer(centre, centre)
-        self.shift: Floats = np.zeros_like(centre)
-        self.covariance: Floats = self._prior
-        if not len(places := responses.places):
-            return
-        means, loadings, noise = self.observe(places)
-        noise[:, LIKES, LIKES] += _UNPICKED_NOISE * (responses.is_cover & (responses.likes == 0))
-        noise[responses.is_cover, KNOWS, KNOWS] = _UNOBSERVED
-        # With each response's noise whitened, the update needs one solve of the factors' size at most.
-        whiten = np.linalg.inv(np.linalg.cholesky(noise))
-        rows = (whiten @ loadings).reshape(-1, len(centre))
-        surprises = (
-            whiten @ (np.column_stack([responses.likes, responses.knows]) - means)[..., None]
-        ).ravel()
-        if len(rows) < len(centre):
-            pulls = rows @ self._prior
-            explained = pulls.T @ np.linalg.solve(pulls @ rows.T + np.eye(len(rows), dtype=np.float32), pulls)
-            self.covariance = self._prior - explained
-        else:
-            precision = self._prior @ (rows.T @ rows) + np.eye(len(centre), dtype=np.float32)
-            self.covariance = np.linalg.solve(precision, self._prior)
-        self.shift = self.covariance @ (surprises @ rows)
+        centre = weights.dot(groups.factor_means)
+        moments = weighted_rows(groups.by_group[1], weights)[: len(centre) ** 2]
+        self._prior = moments.reshape(len(centre), -1) - centre[:, None] * centre
+        self.shift, self.covariance = _conditioned(
+            self._prior, *responses[1:], *self.observe(responses.places)
+        )
 
     def observe(self, places: Ints) -> tuple[Floats, Floats, Floats]:
-        """Before any response: the means [item, 2], loadings [item, 2, factor] and noise [item, 2, 2]."""
-        means = (self.groups.by_item[:, places] @ self._weights).T
-        loadings = self.groups.loadings[:, places].swapaxes(0, 1)
-        # To like is to know, so the two have the covariance P(likes) (1 − P(knows)).
-        whole = means[:, :, None] * (1 - means[:, None, :])
-        whole[:, KNOWS, LIKES] = whole[:, LIKES, KNOWS]
-        moved = (loadings.reshape(-1, len(self._prior)) @ self._prior).reshape(loadings.shape)
-        residual = whole - np.einsum("nkf,nlf->nkl", moved, loadings)
-        own = np.maximum(residual[:, (0, 1), (0, 1)], _LEAST_RESIDUAL)
-        residual[:, 0, 1] = residual[:, 1, 0] = residual[:, 0, 1].clip(0, np.sqrt(own.prod(axis=1)))
-        residual[:, (0, 1), (0, 1)] = own + _NOISE
-        return means, loadings, residual
+        """Before any response: the means [2, item], loadings [2, item, factor] and noise [item, 2, 2]."""
+        loadings = self.groups.loadings.take(places, axis=1)
+        moved = loadings.reshape(-1, len(self._prior)).dot(self._prior).reshape(loadings.shape)
+        means, noise = _residuals(self.groups.by_item, self._weights, places, loadings, moved)
+        return means, loadings, noise
 
-    @cached_property
-    def pooled(self) -> Floats:
-        """P(likes) for the head, from the groups' weights alone."""
-        pooled: Floats = self._weights @ self.groups.means[LIKES]
-        return pooled
-
-    @cached_property
+    @lazy
     def likes(self) -> Floats:
-        """P(likes) for the head. A linear prediction may fall below 0, so it bends toward 0 instead."""
-        linear, bend = self.pooled + self.groups.loadings[LIKES] @ self.shift, _BEND * self.pooled
-        likes: Floats = (linear + np.sqrt(linear**2 + bend**2)) / 2
-        return np.maximum(likes, _LEAST_CHANCE)
+        """P(likes) for the head."""
+        return _likes(weighted_rows(self.groups.by_group[0], self._weights), self.groups.of_likes, self.shift)
 
     def likes_of(self, items: Ints) -> Floats:
         """For any trained items. One beyond the head is liked in proportion to its popularity."""
@@ -152,6 +123,119 @@ class GroupPosterior:
             return self.likes[items]
         places, activity = groups.places[items], self.likes.sum() / groups.popularity[groups.head].sum()
         return np.where(places == TAIL, groups.popularity[items] * activity, self.likes[places])
+
+
+@kernel
+def _weights(
+    places: Ints, liked: Floats, known: Floats, is_cover: Mask, means: Ints, shares: Floats, least: float
+) -> Floats:
+    """The likelihood is tempered until the weights' effective share of the users is at least `least`."""
+    logs, chances, weights = np.zeros(len(shares)), np.ones(len(shares)), np.empty_like(shares)
+    for n, place in enumerate(places):
+        for group in range(len(shares)):
+            likes, knows = widened(means[place, LIKES, group]), widened(means[place, KNOWS, group])
+            otherwise = 1 - _TAP_RATE * likes if is_cover[n] else knows - likes if known[n] else 1 - knows
+            chances[group] *= liked[n] * likes + (1 - liked[n]) * max(otherwise, _LEAST_GAP)
+        for group in range(len(shares) if (len(places) - n) % 50 == 1 else 0):  # before they underflow
+            logs[group], chances[group] = logs[group] + np.log(chances[group]), 1
+    highest, power, mass = logs.max(), 1.0, 0.0
+    for _ in range(_TEMPERINGS):
+        mass = squares = 0.0
+        for group, share in enumerate(shares):
+            own = np.exp(np.float32(max(power * (logs[group] - highest), -30.0)))
+            weights[group], mass, squares = own, mass + own * share, squares + own * own * share
+        if mass * mass >= least * squares:
+            break
+        power *= _TEMPERING
+    negligible, mass = _NEGLIGIBLE * mass, 0.0
+    for group, share in enumerate(shares):
+        weights[group] *= share * (weights[group] >= negligible)
+        mass += weights[group]
+    for group in range(len(shares)):
+        weights[group] /= mass
+    return weights
+
+
+@kernel
+def _residuals(
+    table: Ints, weights: Floats, places: Ints, loadings: Floats, moved: Floats
+) -> tuple[Floats, Floats]:
+    """The means, and what the factors leave of the covariances."""
+    means, noise = np.empty((2, len(places)), np.float32), np.empty((len(places), 2, 2), np.float32)
+    for place in places:
+        fetch(table, 2 * place * table.shape[2], 2 * (place + 1) * table.shape[2])
+    for n, place in enumerate(places):
+        for kind in range(2):
+            mean = np.float32(0)
+            for group in range(len(weights)):
+                mean += weights[group] * widened(table[place, kind, group])
+            left = mean * (1 - mean) - dot(moved[kind, n], loadings[kind, n])
+            means[kind, n], noise[n, kind, kind] = mean, max(left, _LEAST_RESIDUAL)
+        # To like is to know, so the two have the covariance P(likes) (1 − P(knows)).
+        both = means[LIKES, n] * (1 - means[KNOWS, n]) - dot(moved[LIKES, n], loadings[KNOWS, n])
+        noise[n, 0, 1] = noise[n, 1, 0] = min(max(float(both), 0), math.sqrt(noise[n, 0, 0] * noise[n, 1, 1]))
+        noise[n, 0, 0], noise[n, 1, 1] = noise[n, 0, 0] + _NOISE, noise[n, 1, 1] + _NOISE
+    return means, noise
+
+
+@kernel
+def _conditioned(
+    prior: Floats,
+    likes: Floats,
+    knows: Floats,
+    is_cover: Mask,
+    means: Floats,
+    loadings: Floats,
+    noise: Floats,
+) -> tuple[Floats, Floats]:
+    """The factors' mean and covariance, by a Kalman filter. Knowing is taken net of what liking told."""
+    size, covariance = len(prior), prior.copy()
+    shift, row, pull = np.zeros(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
+    for n in range(len(likes)):
+        for kind in range(1 if is_cover[n] else 2):
+            variance = noise[n, 0, 0] + _UNPICKED_NOISE * (is_cover[n] and likes[n] == 0)
+            surprise, slope = likes[n] - means[LIKES, n], kind * noise[n, 0, 1] / variance
+            if kind == KNOWS:
+                variance = noise[n, 1, 1] - slope * noise[n, 0, 1]
+                surprise = knows[n] - means[KNOWS, n] - slope * surprise
+            for k in range(size):
+                row[k] = loadings[kind, n, k] - slope * loadings[LIKES, n, k]
+            for k in range(size):
+                pull[k] = dot(covariance[k], row)
+            surprise, variance = surprise - dot(row, shift), variance + max(dot(row, pull), 0)
+            for k in range(size):
+                gain = np.float32(pull[k] / variance)
+                shift[k] += gain * surprise
+                for other in range(size):
+                    covariance[k, other] -= gain * pull[other]
+    return shift, covariance
+
+
+@kernel
+def _likes(pooled: Floats, loadings: Ints, shift: Floats) -> Floats:
+    """A linear prediction may fall below 0, so it bends toward 0 instead."""
+    found, own = np.empty(len(loadings), np.float32), np.zeros(loadings.shape[1], np.float32)
+    for k in range(len(shift)):
+        own[k] = shift[k]
+    for item in range(len(found)):
+        found[item] = pooled[item] + dot(own, loadings[item])
+    for item in range(len(found)):
+        bend = np.float32(_BEND) * pooled[item]
+        found[item] = max(
+            (found[item] + np.sqrt(found[item] ** 2 + bend * bend)) / np.float32(2), _LEAST_CHANCE
+        )
+    return found
+
+
+@kernel
+def _responses(items: Ints, kinds: Ints, likes: Floats, places: Ints) -> tuple[Ints, Floats, Floats, Mask]:
+    found, is_cover, count = np.empty(len(items), np.int32), np.empty(len(items), np.bool_), 0
+    liked, known = np.empty_like(likes), np.empty_like(likes)
+    for at, kind in enumerate(kinds):
+        found[count], liked[count], known[count] = places[items[at]], likes[at], kind <= PICK
+        is_cover[count] = kind not in (RATING, ANSWER, DONT_KNOW)
+        count += found[count] != TAIL and kind not in (DISLIKE, NEAR) and count < _MOST_READ
+    return found[:count], liked[:count], known[:count], is_cover[:count]
 
 
 def fit_groups(ratings: Ratings, seed: int) -> Groups:
@@ -184,10 +268,14 @@ def fit_groups(ratings: Ratings, seed: int) -> Groups:
         head=head,
         shares=(sizes / sizes.sum()).astype(np.float32),
         user_count=np.array(users),
-        means=np.stack([of_likes, np.maximum(of_knows, of_likes + np.float32(1e-3))]),
-        loadings=np.stack(list(in_parallel(lambda each: each.T @ factors / users, [likes, knows]))),
+        means=two_digits(np.stack([of_likes, np.maximum(of_knows, of_likes + _LEAST_GAP)])),
+        loadings=two_digits(
+            np.stack(list(in_parallel(lambda each: each.T @ factors / users, [likes, knows])))
+        ),
         factor_means=(membership @ factors / sizes[:, None]).astype(np.float32),
-        factor_moments=np.stack([(factors[own].T @ factors[own]).ravel() / len(own) for own in clusters]),
+        factor_moments=two_digits(
+            np.stack([(factors[own].T @ factors[own]).ravel() / len(own) for own in clusters])
+        ),
     )
 
 
@@ -252,12 +340,9 @@ class GroupScorer(Scorer):
 
     def posterior(self, query: Query) -> GroupPosterior:
         own = query.summary
-        places = self.groups.places[own.items]
-        kept = np.flatnonzero((places != TAIL) & (own.kinds != DISLIKE) & (own.kinds != NEAR))[:_MOST_READ]
-        kinds = own.kinds[kept]
-        is_cover = (kinds != RATING) & (kinds != ANSWER) & (kinds != DONT_KNOW)
-        knows = (kinds <= PICK).astype(np.float32)
-        return GroupPosterior(self.groups, Responses(places[kept], own.likes[kept], knows, is_cover))
+        return GroupPosterior(
+            self.groups, Responses(*_responses(own.items, own.kinds, own.likes, self.groups.places))
+        )
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
         return [np.log(query.for_each(items, lambda each, own: each.shared(self.posterior).likes_of(own)))]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from models.compute.arrays import Floats, Ints, Mask, Progress, find_sorted
-from models.compute.top import best_eligible
+from models.compute.top import first_eligible
 from models.data.biases import fit_biases
 from models.data.catalog import LiveCounts
 from models.data.dataset import Dataset
@@ -71,26 +71,30 @@ class LiveScorer(Scorer):
         weights = _faded(count, self.horizon)
         counts = np.bincount(places, weights).astype(np.float64)
         people = sparse.csr_array((weights, (places, users[:count])), shape=(len(active), users.max() + 1))
-        shared = np.maximum(counts - weights[newest], 0)
-        return LiveCounts(active, counts, shared, people, known, sparse.csr_array((scales, (items, users))))
+        shared = np.maximum(counts - weights[newest], 0)  # so that nobody makes a trend alone
+        rising, rises = (
+            active[is_trained := (active < self.item_count) & (shared > 0)],
+            0 * self.trained_shares,
+        )
+        expected = self.prior_mass * self.trained_shares[rising]
+        rises[rising] = np.log(np.minimum(1 + shared[is_trained] / (expected + 1), _MOST_RISE))
+        rising = rising[np.argsort(-shared[is_trained], kind="stable")]
+        known_by = sparse.csr_array((scales, (items, users)))
+        return LiveCounts(active, counts, rises, rising.astype(np.int64), people, known, known_by)
 
-    def features(self, query: Query, items: Ints) -> list[Floats | float]:
-        if (live := query.catalog.live.counts) is None:
-            return [0.0]
-        (own, places), rises = find_sorted(items.ravel(), live.rows), np.zeros(items.size, np.float32)
-        expected = self.prior_mass * self.trained_shares[live.rows[places]]
-        rises[own] = np.log(np.minimum(1 + live.shared[places] / (expected + 1), _MOST_RISE))
-        return [rises.reshape(items.shape)]
+    def features(self, query: Query, items: Ints) -> Floats | None:
+        return None if (live := query.catalog.live.counts) is None else live.rises.take(items)
 
     def propose(self, query: Query, eligible: Mask) -> Ints | None:
         if (live := query.catalog.live.counts) is None:
             return None
-        trained = np.flatnonzero((live.rows < self.item_count) & (live.shared > 0))
-        return best_eligible(live.rows[trained], live.shared[trained], eligible, _PROPOSED)[None]
+        return first_eligible(live.rising, eligible, _PROPOSED)[None]
 
     def shares(self, query: Query) -> Shares | None:
         """From new items' first likes and first events."""
         live, ratings = query.catalog.live.counts, query.catalog.live.ratings
+        if live is not None and live.rows[-1] < self.item_count and query.catalog.live.placed is None:
+            live = None  # it has counted no new item
         if query.is_cart or (live is None and not len(ratings.rows)):
             return None
         liked = ratings.likes / (ratings.since_training + _RATINGS_MASS)

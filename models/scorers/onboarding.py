@@ -83,8 +83,8 @@ class InterestScorer(Scorer):
                 lifts[own] = np.maximum(lifts[own], np.log(lift))
         return lifts
 
-    def features(self, query: Query, items: Ints) -> list[Floats | float]:
-        return [query.shared(self.lifts)[items] if query.interests else 0.0, 0.0]
+    def features(self, query: Query, items: Ints) -> list[Floats | float] | None:
+        return [query.shared(self.lifts)[items], 0.0] if query.interests else None
 
     def of_new_items(self, query: Query, rows: Ints) -> dict[str, Floats]:
         lifts = query.shared(self.lifts)[rows] if query.interests else np.zeros(len(rows), np.float32)

@@ -32,8 +32,12 @@ class PopularityScorer(Scorer):
     def fit(cls, data: Dataset, progress: Progress) -> Self:
         return cls(data.people_shares)
 
-    def features(self, query: Query, items: Ints) -> list[Floats]:
-        return [np.log(np.maximum(self.people_shares[items], _LEAST_SHARE))]
+    def features(self, query: Query, items: Ints) -> Floats:
+        return self._logs.take(items)
+
+    @cached_property
+    def _logs(self) -> Floats:
+        return np.log(np.maximum(self.people_shares, _LEAST_SHARE))
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,12 +52,12 @@ class RatingScorer(Scorer):
         history = query.ratings
         return self.model.fold_in(history) if len(history.items) or history.untrained else self._prior
 
-    def features(self, query: Query, items: Ints) -> list[Floats]:
-        if len(query) > 1 and not query.summary.totals(np.isin(query.summary.kinds, (RATING, ANSWER))).any():
+    def features(self, query: Query, items: Ints) -> Floats:
+        if len(items) > 1 and not np.isin(query.summary.kinds, (RATING, ANSWER)).any():
             found = self._prior.liking(items.ravel()).reshape(items.shape)
         else:
             found = query.for_each(items, lambda each, own: each.shared(self.posterior).liking(own))
-        return [np.log(np.maximum(found, _LEAST_LIKING))]
+        return np.log(np.maximum(found, _LEAST_LIKING, out=found), out=found)
 
     def of_new_items(self, query: Query, rows: Ints) -> dict[str, Floats]:
         scale = self.model.scale

@@ -6,17 +6,12 @@ from models.scorers.base import Scorer
 
 # Each by its module under `models.scorers`, and its class.
 _LISTED = [
-    "neighbours.scorers.NeighbourScorer",
-    "neighbours.scorers.LiftScorer",
+    "neighbours.scorer.NeighbourScorer",
     "popularity.PopularityScorer",
     "exposure.ExposureScorer",
     "embedding.EmbeddingScorer",
     "rating.RatingScorer",
     "sequence.tables.RelatedScorer",
-    "sequence.tables.FollowsScorer",
-    "sequence.tables.PrecedesScorer",
-    "sequence.tables.TogetherScorer",
-    "sequence.tables.TwoHopsScorer",
     "sequence.autoregression.AutoregressionScorer",
     "embedding.OrderEmbeddingScorer",
     "popularity.RecencyScorer",

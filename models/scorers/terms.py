@@ -9,14 +9,14 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Progress, lent_zeros, normalised
+from models.compute.arrays import Floats, Ints, Progress, lent, normalised
 from models.compute.jit import kernel
-from models.compute.table import Table, product
+from models.compute.table import MOST_SOURCES, Sets, Table, product
 from models.data.categories import Categories
 from models.data.dataset import Dataset, Descriptions
 from models.data.query import Query
 from models.data.summary import Summary
-from models.scorers.base import Feature, Scorer, by_span
+from models.scorers.base import Feature, Links, Scorer, by_span
 
 _MOST_ITEMS_OF_TERM = 300  # a commoner term finds no neighbours, or the work would grow with items × items
 _NEIGHBOURS = 30
@@ -29,6 +29,7 @@ class CategoryScorer(Scorer):
 
     name = "categories"
     provides = (Feature("kinship", 0.7, (0.3, 3.0), for_responses=0.2, for_strangers=0.7),)
+    is_personal = True
 
     categories: Categories
     usual: Floats  # [category]: its mean weight in a chosen item
@@ -42,18 +43,21 @@ class CategoryScorer(Scorer):
         return cls(categories, normalised(popularity.astype(np.float64)) @ categories.as_matrix())
 
     def features(self, query: Query, items: Ints) -> Floats:
-        return self.sums(query.summary, items) / np.sqrt(query.sizes + 1)
+        own, (table, usual) = query.summary, self._by_item
+        found = _products(table, own.sets(own.weights[:, None]), items, lent(len(self.usual)).floats, False)
+        return _beyond_usual(found, own.sets(own.weights), own.sizes, items, usual)
 
-    def sums(self, summary: Summary, items: Ints) -> Floats:
-        (table, usual), totals = self._by_item, summary.totals(summary.weights)
-        return _dots(table, len(self.usual), summary, summary.weights[:, None], items) - totals * usual[items]
+    def links(self, summary: Summary, items: Ints) -> Links:
+        table, usual = self._by_item
+        found = _dots(table, summary.items[:MOST_SOURCES], items, lent(len(self.usual)).floats)
+        return found - usual.take(items)[:, None], summary.weights[:, None]
 
     def of_new_items(self, query: Query, rows: Ints) -> dict[str, Floats]:
         own, catalog = query.summary, query.catalog
         liking = own.weights @ self.categories.as_matrix()[own.items] - own.weights.sum() * self.usual
         listed = map(catalog.categories_of, catalog.ids_at(rows))
         kinds, places = Categories.distinct(self.categories.names, listed)
-        return {"kinship": (kinds.as_matrix() @ liking)[places] / np.sqrt(query.sizes[0] + 1)}
+        return {"kinship": (kinds.as_matrix() @ liking)[places] / np.sqrt(own.sizes[0] + 1)}
 
     @cached_property
     def _by_item(self) -> tuple[Table, Floats]:
@@ -65,13 +69,18 @@ class CategoryScorer(Scorer):
 class TermScorer(Scorer):
     """The cosine between an item's TF-IDF vector and the weighted sum of the history's."""
 
+    is_personal = True
+
     table: Table
 
     def features(self, query: Query, items: Ints) -> Floats:
-        return _dots(self.table, self._width, query.summary, query.summary.by_span, items, as_unit=True)
+        own = query.summary
+        return _products(self.table, own.sets(own.by_span), items, lent(self._width).floats, True)
 
-    def sums(self, summary: Summary, items: Ints) -> Floats:
-        return _dots(self.table, self._width, summary, summary.by_span, items)
+    def links(self, summary: Summary, items: Ints) -> Links:
+        return _dots(
+            self.table, summary.items[:MOST_SOURCES], items, lent(self._width).floats
+        ), summary.by_span
 
     @cached_property
     def _width(self) -> int:
@@ -132,14 +141,36 @@ def _tf_idf(documents: Sequence[Collection[str]], **options: object) -> Table:
     return Table.of(sparse.csr_array((len(documents), 1), dtype=np.float32))
 
 
-def _dots(
-    table: Table, width: int, own: Summary, weights: Floats, items: Ints, *, as_unit: bool = False
-) -> Floats:
-    return _products(table, own.sets(weights), items, lent_zeros(width, np.float32), as_unit)
+@kernel
+def _beyond_usual(products: Floats, sets: Sets, sizes: Floats, others: Ints, usual: Floats) -> Floats:
+    starts, _, weights = sets
+    for history in range(len(others)):
+        total, scale = 0.0, 1 / math.sqrt(sizes[history, 0] + 1)
+        for row in range(starts[history], starts[history + 1]):
+            total += weights[row]
+        for place in range(others.shape[1]):
+            excess = products[0, history, place] - total * usual[others[history, place]]
+            products[0, history, place] = scale * excess
+    return products
 
 
 @kernel
-def _products(table: Table, sets: Table, others: Ints, sums: Floats, as_unit: bool) -> Floats:
+def _dots(table: Table, rows: Ints, others: Ints, spread: Floats) -> Floats:
+    """[0, other, row]"""
+    (starts, terms, values), found = table, np.zeros((1, len(others), len(rows)), np.float32)
+    for place, other in enumerate(others):
+        for n in range(starts[other], starts[other + 1]):
+            spread[terms[n]] = values[n]
+        for own, row in enumerate(rows):
+            for n in range(starts[row], starts[row + 1]):
+                found[0, place, own] += spread[terms[n]] * values[n]
+        for n in range(starts[other], starts[other + 1]):
+            spread[terms[n]] = 0
+    return found
+
+
+@kernel
+def _products(table: Table, sets: Sets, others: Ints, sums: Floats, as_unit: bool) -> Floats:
     """[column of `weights`, history, place]: with the history's weighted sum, or its direction."""
     (starts, terms, values), (history_starts, items, weights) = table, sets
     found = np.zeros((weights.shape[1], len(others), others.shape[1]), np.float32)

@@ -6,12 +6,14 @@ move is kept only if held-out examples clearly gain by it.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
 from models.compute.arrays import Floats, Progress
+from models.compute.shards import added_up
 from models.ranking.ranker import EVENTS, RATINGS, RESPONSES, SOURCES, Ranker, prior
 from models.scorers.base import Feature
 from models.training.examples import Examples, softmax
@@ -20,6 +22,7 @@ from models.training.network import Tables, fit_network
 _FEWEST, _FEWEST_HELD_OUT, _FEWEST_FOR_NETWORK, _MOST_FOR_WEIGHTS = 100, 20, 1_500, 6_000
 _RIDGE = 5.0  # on the change of a weight, in units of its feature's spread
 _STANDARD_ERRORS = 2.0
+_AT_ONCE = 100
 _PICKS_AS_EVENTS = 0.8
 
 
@@ -80,18 +83,31 @@ def for_picks(ranker: Ranker, event_share: float) -> Ranker:
 def fit_weights(start: Floats, bounds: Floats, examples: Examples) -> Floats:
     """The weights under which what was wanted is likeliest, by a softmax of the scores (ListNet's loss)."""
     step = len(examples.weights) // _MOST_FOR_WEIGHTS + 1
-    inputs, offsets, wanted, weights = examples.part(slice(None, None, step))
-    rows, weights = np.ascontiguousarray(inputs).reshape(-1, len(start)), weights / weights.mean()
-    spreads = np.sqrt(inputs[:500].var(axis=1).mean(axis=0), dtype=np.float64) + 0.02
+    some = examples.part(slice(None, None, step))
+    some = some._replace(weights=(some.weights / some.weights.mean()).astype(np.float32))
+    spreads, count = (
+        np.sqrt(some.inputs[:500].var(axis=1).mean(axis=0), dtype=np.float64) + 0.02,
+        len(some.weights),
+    )
+    # A batch stays in the processor's cache from its logits to its gradient.
+    batches = [
+        Examples._make(map(np.ascontiguousarray, some.part(slice(n, n + _AT_ONCE))))
+        for n in range(0, count, _AT_ONCE)
+    ]
+
+    def of_batch(weights: Floats, batch: Examples) -> tuple[float, Floats]:
+        rows = batch.inputs.reshape(-1, len(start))
+        chances = softmax(rows.dot(weights).reshape(batch.wanted.shape) + batch.offsets)
+        errors = (batch.weights[:, None] * (chances - batch.wanted)).astype(np.float32)
+        return -float(batch.weights @ (batch.wanted * np.log(chances)).sum(axis=1)), errors.ravel().dot(rows)
 
     def loss(moves: Floats) -> tuple[float, Floats]:
-        logits = rows @ (start + moves / spreads).astype(np.float32)
-        chances = softmax(logits.reshape(wanted.shape) + offsets)
-        gradient = (weights[:, None] * (chances - wanted)).astype(
-            np.float32
-        ).ravel() @ rows / spreads + _RIDGE * moves
-        total = _RIDGE / 2 * moves @ moves - weights @ (wanted * np.log(chances)).sum(axis=1)
-        return float(total) / len(weights), gradient / len(weights)
+        total, gradient = added_up(
+            map(partial(of_batch, (start + moves / spreads).astype(np.float32)), batches)
+        )
+        return float(total + _RIDGE / 2 * moves @ moves) / count, (
+            gradient / spreads + _RIDGE * moves
+        ) / count
 
     limits = ((bounds - start) * spreads).T
     found = minimize(loss, 0 * spreads, jac=True, bounds=limits, tol=1e-6, options={"maxiter": 60})

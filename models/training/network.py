@@ -6,19 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Progress
+from models.compute.arrays import Floats, Ints, Progress
+from models.compute.jit import kernel
+from models.compute.lanes import add_to, dot, load, scratch, store, total, where_below
 from models.compute.threads import together
 from models.ranking.ranker import Network
-from models.training.examples import Examples, softmax
+from models.training.examples import Examples
 
-_UNITS, _MEMBERS = 32, 2
+_UNITS, _WIDTH, _MEMBERS = 32, (0, 0), 2
 _BATCH, _CHECK_EVERY, _PATIENCE = 64, 100, 4
 _MOST_STEPS, _MOST_PASSES = 2_500, 30
 _RATE, _DECAY, _AVERAGING = 0.006, 0.02, 0.02
 
 
 class Tables(NamedTuple):
-    """logit = x · linear + max(x · hidden + biases, 0) · outputs"""
+    """logit = x · linear + max(x · hidden + biases, 0) · outputs, for a multiple of _UNITS units."""
 
     linear: Floats
     hidden: Floats
@@ -28,8 +30,12 @@ class Tables(NamedTuple):
     def logits(self, inputs: Floats) -> Floats:
         """The last axis of `inputs` has the features."""
         rows = inputs.reshape(-1, len(self.linear))
-        logits: Floats = rows @ self.linear + np.maximum(rows @ self.hidden + self.biases, 0) @ self.outputs
-        return logits.reshape(inputs.shape[:-1])
+        found, own = (
+            np.zeros(len(rows), np.float32),
+            Tables._make(np.asarray(each, np.float32) for each in self),
+        )
+        _add_logits(own, rows, found, np.empty((0, _UNITS), np.float32))
+        return found.reshape(inputs.shape[:-1])
 
 
 def fit_network(
@@ -52,17 +58,73 @@ def fit_network(
     return found.linear / scales, Network._make(np.ascontiguousarray(each, np.float32) for each in tables)
 
 
-def gradients(tables: Tables, batch: Examples) -> Tables:
-    """Of the mean loss, where every example has the same weight."""
-    rows = batch.inputs.reshape(-1, len(tables.linear))
-    units = rows @ tables.hidden
-    units += tables.biases
-    np.maximum(units, 0, out=units)
-    logits = (rows @ tables.linear + units @ tables.outputs).reshape(batch.wanted.shape)
-    errors = (softmax(logits + batch.offsets) - batch.wanted).ravel() / len(logits)
-    of_outputs, active = errors @ units, np.multiply(units > 0, errors[:, None], out=units)
-    of_biases = np.ones_like(errors) @ active
-    return Tables(errors @ rows, rows.T @ active * tables.outputs, of_biases * tables.outputs, of_outputs)
+def gradients(tables: Tables, examples: Examples, chosen: Ints) -> Floats:
+    """Of the mean loss of the chosen examples, for one member. The four tables' follow each other."""
+    return _gradients(tables, examples.inputs, examples.offsets, examples.wanted, chosen)
+
+
+@kernel
+def _add_logits(tables: Tables, rows: Floats, logits: Floats, units: Floats) -> None:
+    """Four rows at a time. If `units` has rows, it takes one member's sums, before the maximum."""
+    (linear, hidden, biases, outputs), last = tables, len(rows) - 1
+    for first in range(0, len(rows), 4):
+        w, x, y, z = (
+            rows[first],
+            rows[min(first + 1, last)],
+            rows[min(first + 2, last)],
+            rows[min(first + 3, last)],
+        )
+        for block in range(len(biases) // _UNITS):
+            a = b = c = d = load(biases, block, _WIDTH)
+            for n in range(len(linear)):
+                own = load(hidden, n * (len(biases) // _UNITS) + block, _WIDTH)
+                a, b, c, d = a + own * w[n], b + own * x[n], c + own * y[n], d + own * z[n]
+            for place, sums in enumerate((a, b, c, d)):
+                if first + place <= last:
+                    logits[first + place] += total(
+                        where_below(sums, 0.0, 0.0, sums) * load(outputs, block, _WIDTH)
+                    )
+                    if len(units):
+                        store(units, first + place, sums)
+    for row in range(len(rows)):
+        logits[row] += dot(rows[row], linear)
+
+
+@kernel
+def _gradients(tables: Tables, inputs: Floats, offsets: Floats, wanted: Floats, chosen: Ints) -> Floats:
+    count, size = inputs.shape[1:]
+    found = np.zeros(size + (size + 2) * _UNITS, np.float32)
+    of_linear, of_units = found[:size], found[size:].reshape(size + 2, _UNITS)
+    units, outputs = scratch((count, _UNITS), np.float32), load(tables.outputs, 0, _WIDTH)
+    for example in chosen:
+        rows, errors, mass = inputs[example], offsets[example].copy(), 0.0
+        _add_logits(tables, rows, errors, units)
+        highest = errors.max()
+        for row in range(count):
+            errors[row] = np.exp(max(errors[row] - highest, np.float32(-30)))
+            mass += errors[row]
+        for row in range(count):
+            error, sums = (
+                np.float32((errors[row] / mass - wanted[example, row]) / len(chosen)),
+                load(units, row, _WIDTH),
+            )
+            active = where_below(0.0, sums, outputs * error, 0.0)
+            store(units, row, active)
+            add_to(of_units, size, active)
+            add_to(of_units, size + 1, where_below(sums, 0.0, 0.0, sums) * error)
+            for n in range(size):
+                of_linear[n] += error * rows[row, n]
+        for n in range(0, size, 4):  # four inputs at a time; beyond the last, that one is repeated
+            w, x, y, z = n, min(n + 1, size - 1), min(n + 2, size - 1), min(n + 3, size - 1)
+            a = b = c = d = outputs * 0.0
+            for row in range(count):
+                own = load(units, row, _WIDTH)
+                a, b = a + own * rows[row, np.uint32(w)], b + own * rows[row, np.uint32(x)]
+                c, d = c + own * rows[row, np.uint32(y)], d + own * rows[row, np.uint32(z)]
+            for place, sums in enumerate((a, b, c, d)):
+                if n + place < size:
+                    add_to(of_units, n + place, sums)
+    return found
 
 
 def _descend(
@@ -71,28 +133,30 @@ def _descend(
     """Returns the moving average of the weights, from the check at which it did best on `held_out`."""
     size, steps = examples.inputs.shape[2], min(_MOST_STEPS, _MOST_PASSES * len(examples.weights) // _BATCH)
     hidden = random.standard_normal((size, _UNITS), np.float32) / size**0.5
-    tables = Tables(np.zeros(size, np.float32), hidden, *np.zeros((2, _UNITS), np.float32))
-    best, averages = (Tables._make(each.copy() for each in tables) for _ in range(2))
-    means, squares = ([np.zeros_like(each) for each in tables] for _ in range(2))
+    weights = np.concatenate([np.zeros(size), hidden.ravel(), np.zeros(2 * _UNITS)], dtype=np.float32)
+    best, average, mean, square = weights.copy(), weights.copy(), 0 * weights, 0 * weights
+
+    def as_tables(flat: Floats) -> Tables:
+        linear, hidden, biases, outputs = np.split(flat, [size, -2 * _UNITS, -_UNITS])
+        return Tables(linear, hidden.reshape(size, -1), biases, outputs)
+
+    tables, averages = as_tables(weights), as_tables(average)
     chances = examples.weights / examples.weights.sum(dtype=np.float64)
-    least, waited = held_out.weights @ held_out.losses(best.logits), 0
+    least, waited = held_out.weights @ held_out.losses(tables.logits), 0
     for step, rows in enumerate(random.choice(len(chances), (steps, _BATCH), p=chances / chances.sum()), 1):
-        found = gradients(tables, examples.part(rows))
-        for table, gradient, mean, square, average in zip(
-            tables, found, means, squares, averages, strict=True
-        ):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            table -= _RATE * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
-            table *= 1 - _RATE * _DECAY
-            average += max(_AVERAGING, 1 / step) * (table - average)
+        gradient = gradients(tables, examples, rows)
+        mean += 0.1 * (gradient - mean)
+        square += 0.01 * (gradient**2 - square)
+        weights -= _RATE * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
+        weights *= 1 - _RATE * _DECAY
+        average += max(_AVERAGING, 1 / step) * (weights - average)
         if step % _CHECK_EVERY == 0 or step == steps:
             if (now := held_out.weights @ held_out.losses(averages.logits)) < least:
-                best, least, waited = Tables._make(each.copy() for each in averages), now, 0
+                best, least, waited = average.copy(), now, 0
             elif (waited := waited + 1) == _PATIENCE:
                 break
             progress(step / steps)
-    return best
+    return as_tables(best)
 
 
 def _mean(members: Sequence[Tables]) -> Tables:

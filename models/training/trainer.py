@@ -5,7 +5,7 @@ learns from what the trial did not see, and is measured on it. The version's sco
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -20,16 +20,18 @@ from models.data.options import TrainingOptions
 from models.data.scale import Scale
 from models.data.worths import Worths
 from models.ranking.ranker import EVENTS, RATINGS, Ranker, prior
-from models.scorers.base import Scorer
+from models.scorers.base import Feature, Scorer
 from models.scorers.embedding import Embeddings
+from models.scorers.exposure import ExposureScorer
 from models.scorers.rating import RatingScorer
 from models.scorers.registry import SCORERS
 from models.scorers.sequence.pairs import near_items
+from models.scorers.sequence.tables import RelatedScorer
 from models.training import auto
 from models.training.cases import Case, held_out_cases
 from models.training.examples import examples
 from models.training.learning import Lessons, for_picks, learn
-from models.training.measuring import measure, popular_lists
+from models.training.measuring import Lister, measure, popular_lists
 from models.training.ratings import fit_rating_model
 from models.training.split import NEWEST_SHARE, Split, after_cut, of_raters
 from models.version.insights import with_shares
@@ -39,6 +41,7 @@ from models.version.record import Metrics, RankerKind, Record, TypeWorth
 _VIEWS = 0.25  # of the examples from raters
 _MOST_TARGETS, _RATED = 40_000, 6_000  # a history of ratings costs a fold-in
 _HELD_OUT = 400  # raters; any others of the first trial are learned from
+_SLOW = RatingScorer, ExposureScorer, RelatedScorer  # these of the version are fitted while the ranker learns
 
 
 class Trained(NamedTuple):
@@ -58,15 +61,20 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
             data, progress = replace(data, recipe=recipe), part_of(progress, 0.5, 1)
         split = Split.of(data)
         data = _with_worths(data, split)
-        jobs = partial(_version, data), partial(_trial, data, split)
-        (version, of_ratings), (trial, cases, metrics) = both(*jobs, progress)
+        # Two jobs run at a time, so that each fills the cores that the other leaves idle.
+        last = [kind for kind in SCORERS if kind in _SLOW or not kind.is_learned()]
+        others = partial(fit_scorers, data, kinds=[kind for kind in SCORERS if kind not in last])
+        version, study = both(others, partial(_study, data, split), part_of(progress, 0, 0.55))
+        jobs = partial(_completed, version, data, last), partial(_trial, study, split, data.seed)
+        (version, of_ratings), (trial, metrics) = both(*jobs, part_of(progress, 0.55, 1))
     if trial is not None:
         # The ranker may have learned from a scorer for which only the trial's data was dense enough.
         scorers, embeddings = {**trial.ranker.scorers, **version.ranker.scorers}, version.ranker.embeddings
         version = replace(version, ranker=replace(trial.ranker, scorers=scorers, embeddings=embeddings))
     record |= of_ratings | _counts(whole, data.worths) | _learned(version.ranker, bool(data.ratings))
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
-    return Trained(version if data.ratings is None else with_shares(version, data.ratings), trial, cases)
+    version = version if data.ratings is None else with_shares(version, data.ratings)
+    return Trained(version, trial, study.cases if study else ())
 
 
 def fit_scorers(
@@ -82,20 +90,37 @@ def fit_scorers(
     return Recommender(data.items, scale, data.people, data.categories, data.worths, ranker)
 
 
-def _version(data: Dataset, progress: Progress) -> tuple[Recommender, Record]:
+def _completed(
+    version: Recommender, data: Dataset, kinds: Sequence[type[Scorer]], progress: Progress
+) -> tuple[Recommender, Record]:
+    """With these scorers too."""
+    others = partial(fit_scorers, data, kinds=[kind for kind in kinds if kind is not RatingScorer])
     if data.ratings is None:
-        return fit_scorers(data, progress), Record()
-    others = partial(fit_scorers, data, kinds=[kind for kind in SCORERS if kind is not RatingScorer])
-    version, fitted = both(others, partial(fit_rating_model, data, data.ratings), progress)
-    model, record = fitted
-    scorers = {**version.ranker.scorers, RatingScorer.name: RatingScorer.of(model, data)}
+        found, record = {**others(progress).ranker.scorers}, Record()
+    else:
+        rest, fitted = both(others, partial(fit_rating_model, data, data.ratings), progress)
+        model, record = fitted
+        found = {**rest.ranker.scorers, RatingScorer.name: RatingScorer.of(model, data)}
+    found |= version.ranker.scorers
+    scorers = {kind.name: found[kind.name] for kind in SCORERS if kind.name in found}
     return replace(version, ranker=replace(version.ranker, scorers=scorers)), record
 
 
-def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender | None, list[Case], Metrics]:
+class _Study(NamedTuple):
+    """The first trial, and what the ranker is to learn from and be measured on."""
+
+    trial: Recommender
+    features: list[Feature]
+    lessons: Mapping[int, Lessons]
+    event_share: float
+    baselines: list[Lister]
+    cases: list[Case]
+
+
+def _study(data: Dataset, split: Split, progress: Progress) -> _Study | None:
     if not split.trials:
-        return None, [], Metrics()
-    random, step = np.random.default_rng(data.seed), 0.6 / split.trials
+        return None
+    random, step = np.random.default_rng(data.seed), 1 / split.trials
     lessons, cases = defaultdict[int, Lessons](lambda: Lessons([], [])), held_out_cases(data, split)
     for number in range(split.trials):
         shown = split.shown(data, number)
@@ -118,11 +143,18 @@ def _trial(data: Dataset, split: Split, progress: Progress) -> tuple[Recommender
             for batches, own in zip(lessons[source], (~is_held_out, is_held_out), strict=True):
                 batches += examples(trial, rows, targets.part(own), names, data.seed)
         progress((number + 1) * step)
-    del shown, trial
-    ranker = learn(first.ranker, features, lessons, data.seed, part_of(progress, 0.6, 0.9))
-    ranker = for_picks(ranker, min(data.event_count / len(data.feedback), 1))
-    first = replace(first, ranker=ranker, record=Record(held_out_share=split.share))
-    return first, cases, measure(first, baselines, cases, part_of(progress, 0.9, 1))
+    return _Study(first, features, lessons, min(data.event_count / len(data.feedback), 1), baselines, cases)
+
+
+def _trial(
+    study: _Study | None, split: Split, seed: int, progress: Progress
+) -> tuple[Recommender | None, Metrics]:
+    if study is None:
+        return None, Metrics()
+    ranker = learn(study.trial.ranker, study.features, study.lessons, seed, part_of(progress, 0, 0.7))
+    record = Record(held_out_share=split.share)
+    trial = replace(study.trial, ranker=for_picks(ranker, study.event_share), record=record)
+    return trial, measure(trial, study.baselines, study.cases, part_of(progress, 0.7, 1))
 
 
 def _with_worths(data: Dataset, split: Split) -> Dataset:

@@ -1,4 +1,4 @@
-"""Versions of formats 1 and 2, converted as they load. They then rank through today's ranker.
+"""Versions of formats 1 to 3, converted as they load. They then rank through today's ranker.
 
 Each function gives the description and the arrays as the next format has them.
 """
@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from models.compute.arrays import Arrays, prefixed, under
-from models.compute.table import Table
+from models.compute.table import Table, added
 from models.data.categories import Categories
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
 from models.ranking.ranker import EVENTS, RATINGS, RESPONSES, SOURCES, prior
 from models.scorers.registry import SCORERS
+from models.scorers.sequence.tables import PARTS, RelatedScorer
 from models.scorers.terms import CategoryScorer
 from models.version.fields import as_array, flattened
 
@@ -75,11 +76,10 @@ def from_format_1(description: dict[str, Any], arrays: Arrays) -> Stored:
 
 def from_format_2(description: dict[str, Any], old: Arrays) -> Stored:
     new = {_moved(name): _widened(name, array) for name, array in old.items()}
-    scorers = {_SCORERS.get(name, name) for name in description["scorers"]} | {"lift"}
+    scorers = {_SCORERS.get(name, name) for name in description["scorers"]}
     has_order, table = "context" in scorers, under("neighbours/table/", new)
     vectors = new["order_embedding/vectors" if has_order else "embedding/vectors"]
     new |= prefixed("categories/", under("categories/categories/", new)) | flattened(_worths(old), "worths")
-    new |= prefixed("lift/table/", table) | {"lift/people_shares": new["popularity/people_shares"]}
     new |= {"embeddings/vectors": vectors, "embeddings/least_cosine": as_array(0.6 if has_order else 0.3)}
     new |= {"loved_category/reads_values": as_array("rating" in scorers)}
     new |= {name: as_array(old[name].item()) for name in _NUMBERS if name in old}
@@ -99,6 +99,19 @@ def from_format_2(description: dict[str, Any], old: Arrays) -> Stored:
         scorers -= {"categories", "loved_category"}
     kept = [kind.name for kind in SCORERS if kind.name in scorers]
     return description | {"scorers": kept, "ranker": _ranker(description, kept, under("network/", old))}, new
+
+
+def from_format_3(description: dict[str, Any], old: Arrays) -> Stored:
+    """It had a scorer for each table of the log, and one for lift. Their features keep their names."""
+    scorers = [name for name in description["scorers"] if name not in ("lift", *PARTS)]
+    new = old | {"neighbours/people_shares": old["popularity/people_shares"]}
+    if "related" in scorers:
+        related, *parts = (Table(**under(f"{name}/table/", new)) for name in ("related", *PARTS))
+        # Each part had pairs of its own. They come after those of `related`, and so keep their say.
+        faint = [each._replace(values=each.values * np.float32(1e-9)) for each in parts]
+        most = sum(int(np.diff(each.starts).max()) for each in (related, *parts)) + 1
+        new |= flattened(RelatedScorer.of(added([related, *faint], most), parts), "related")
+    return description | {"scorers": scorers}, new
 
 
 def _widened(name: str, array: Any) -> Any:

@@ -1,7 +1,7 @@
 """A model version, and all that it can be asked, by item id."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
@@ -9,7 +9,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import NO_ROWS, Floats, Ints, Mask
 from models.compute.errors import ModelError
 from models.data.catalog import NOTHING_LIVE, Catalog, TrainedItems
 from models.data.categories import Categories
@@ -20,11 +20,12 @@ from models.data.query import Query
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
+from models.ranking import tastes
 from models.ranking.candidates import without
 from models.ranking.onboarding import Strategy, grids, questions, strategies
 from models.ranking.onboarding.respondent import Respondent
 from models.ranking.order import Order, Ranked, joined
-from models.ranking.pipeline import Scoring, likeness, rank
+from models.ranking.pipeline import Outcome, Scoring, likeness, rank
 from models.ranking.ranker import RESPONSES, SOURCES, Ranker
 from models.ranking.reasons import reasons
 from models.ranking.rules import NO_RULES, Rules, ruled_page
@@ -41,7 +42,7 @@ _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
 _REFINED, _REFINEMENT = 50, 0.25
 
 
-@dataclass(frozen=True)
+@dataclass
 class Page:
     """Which part of a list is wanted. `eligible` has an entry for each row of the catalogue."""
 
@@ -53,13 +54,13 @@ class Page:
     may_name: Callable[[str], bool] | None = bool  # whether an item may be a reason; None for no reasons
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ranking:
     items: list[str]
     scores: list[float]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Recommendations(Ranking):
     ratings: Sequence[float | None]
     because: list[list[str]]
@@ -123,20 +124,19 @@ class Recommender:
         """A page of the eligible items that are neither rated, picked nor excluded by an event."""
         scoring = self.scoring(profile, page.catalog)
         query, catalog = scoring.query, scoring.query.catalog
-        known = catalog.rows_of(profile.known)
-        outcome = rank(scoring, without(page.eligible, known), known)
+        outcome = self._ranked(scoring, page, profile.known)
         entries = self._entries(outcome.order, page, catalog)
         found, ratings = self._by_id(catalog, entries), self._predicted_ratings(query, entries.items)
         # For an item that is predicted below the middle of the scale, only what was visited is a reason.
         middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
         is_low, ids = [each is not None and each < middle for each in ratings], self.items.ids
         visited = {each.item for each in profile.events} if any(is_low) else ()
-        because = [list[str]() for _ in is_low]
+        because: list[list[str]] = [[] for _ in is_low]
         if may_name := page.may_name:
-            because = [
-                [ids[row] for row in rows if may_name(ids[row]) and (not low or ids[row] in visited)]
-                for rows, low in zip(reasons(scoring, outcome, entries.items), is_low, strict=True)
-            ]
+            for own, rows, low in zip(because, reasons(scoring, outcome, entries.items), is_low, strict=True):
+                for row in rows:
+                    if may_name(item := ids[row]) and (not low or item in visited):
+                        own.append(item)
         wanted = {*profile.interests, *(Respondent(scoring).loved() if scoring.mix[RESPONSES] else ())}
         interests = [
             sorted(wanted.intersection(catalog.categories_of(item))) if wanted and not low else []
@@ -149,9 +149,8 @@ class Recommender:
         """What goes with these items. A profile reorders the first a little, and leaves its items out."""
         scoring = self.scoring(Profile(picks=dict.fromkeys(cart, True)), page.catalog, is_cart=True)
         catalog = scoring.query.catalog
-        known = catalog.rows_of({*cart, *profile.known})
-        order = rank(scoring, without(page.eligible, known), known).order
-        if (profile.shown or profile.interests) and len(order.head.items) > 1:
+        order = self._ranked(scoring, page, {*cart, *profile.known}).order
+        if (profile.size or profile.disliked or profile.interests) and len(order.head.items) > 1:
             first = order.head.part(slice(_REFINED))
             personal, is_trained = self.scoring(profile, catalog), first.items < len(self.items)
             liking = np.zeros(len(first.items))
@@ -170,7 +169,8 @@ class Recommender:
     ) -> Ranking:
         """The best of the eligible items that the profile has neither rated nor answered."""
         user, left = self._respondent(profile, page, profile.seen)
-        asked = strategies.ask(user, left, user.catalog.rows_of(profile.picked), page.n, strategy)
+        picked = user.catalog.rows_of(profile.picked) if profile.picks else NO_ROWS
+        asked = strategies.ask(user, left, picked, page.n, strategy)
         asked = strategies.explore(user, left, new_item_share, asked)
         return Ranking(user.catalog.ids_at(asked.items), asked.scores.tolist())
 
@@ -193,33 +193,41 @@ class Recommender:
         catalog, scale, worths = catalog or self._own_catalog, self.scale, self.worths
         least_liked, most_disliked = (scale.least_liked, scale.most_disliked) if scale else (-np.inf, -np.inf)
         profile, interests = profile.without_regrets(most_disliked), set(profile.interests)
-        if not len(self.items):  # the categories of picked items are all that they can tell
+        count = len(self.people)
+        if not count:  # the categories of picked items are all that they can tell
             picked = (item for item in profile.picked if profile.rated.get(item, least_liked) >= least_liked)
             counts = Counter(name for item in picked for name in sorted(catalog.categories_of(item)))
             interests.update(dict(counts.most_common(_PICKED_CATEGORIES)))
-        met = [] if catalog.live is NOTHING_LIVE else profile.met(least_liked)
+        met = profile.met(least_liked) if len(catalog.new_rows) or catalog.live.placed else []
         new = [] if is_cart else [item for item in met if item not in self.items][:_MOST_NEW_IN_HISTORY]
         nearest = catalog.live.nearest(catalog.rows_of(new)) if new else []
-        near = [(self.items.ids[row], weight) for row, weight in nearest]
+        near = {self.items.ids[row]: weight for row, weight in nearest}
         timed_above = most_disliked if worths.orders_ratings else np.inf
         rows = Interactions.of_profile(profile, (self.items, worths.type_names), timed_above, near)
         leniency = 0.0
         has_answers = self.predicts_ratings and profile.answers
         if has_answers and (history := History.of(profile, self.items)).asked.any():
             leniency = self._rating.leniency(history, self._best_first[:_WELL_KNOWN])
-        whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], len(self.items)
-        query = Query(*whole, catalog, tuple(sorted(interests)), catalog.rows_of(met), is_cart)
+        whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], count
+        query = Query(
+            *whole, catalog, tuple(sorted(interests)), catalog.rows_of(met) if met else NO_ROWS, is_cart
+        )
         return Scoring(self.ranker, query, self._best_first)
+
+    def _ranked(self, scoring: Scoring, page: Page, left_out: Collection[str]) -> Outcome:
+        known = scoring.query.catalog.positions(left_out) if left_out else NO_ROWS
+        depth = page.offset + page.n if page.rules is NO_RULES else tastes.DEPTH
+        return rank(scoring, without(page.eligible, known), known, depth)
 
     def _respondent(self, profile: Profile, page: Page, left_out: set[str]) -> tuple[Respondent, Mask]:
         user = Respondent(self.scoring(profile, page.catalog))
-        return user, without(page.eligible, user.catalog.rows_of(left_out))
+        return user, without(page.eligible, user.catalog.positions(left_out))
 
     def _entries(self, order: Order, page: Page, catalog: Catalog) -> Ranked:
         return ruled_page(order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
 
     def _by_id(self, catalog: Catalog, entries: Ranked) -> Ranking:
-        shown = entries.as_factors() if len(self.items) else entries.as_counts()
+        shown = entries.as_factors() if len(self.people) else entries.as_counts()
         return Ranking(catalog.ids_at(shown.items), shown.scores.tolist())
 
     def _predicted_ratings(self, query: Query, rows: Ints) -> Sequence[float | None]:
@@ -230,7 +238,7 @@ class Recommender:
             posterior = query.shared(scorer.posterior)
             found = informed(self.ranker.scorers, query.catalog.live, posterior, rows, found)
         # Rounded, since the last digits would depend on what else is on the page.
-        return cast(list[float], found.dot(scorer.model.scale.values).round(9).tolist())
+        return [round(mean * 1e9) / 1e9 for mean in found.dot(scorer.model.scale.values).tolist()]
 
     @cached_property
     def _rating(self) -> RatingScorer:

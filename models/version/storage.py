@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from models.compute.arrays import Arrays
+from models.compute.arrays import Arrays, halved
 from models.compute.errors import DamagedModel
 from models.compute.lanes import aligned_zeros
 from models.data.categories import Categories
@@ -25,11 +25,10 @@ from models.ranking.ranker import Network, Ranker
 from models.scorers.embedding import Embeddings
 from models.scorers.registry import SCORERS
 from models.version.fields import as_array, flattened, restored
-from models.version.old_formats import from_format_1, from_format_2
+from models.version.old_formats import from_format_1, from_format_2, from_format_3
 from models.version.recommender import Recommender
 
-FORMAT = 3
-_NARROWER = {"float32": np.float16, "int32": np.uint16}  # a large array is stored so, if that loses nothing
+FORMAT = 4
 _LARGE = 10_000
 _MAGIC = b"FORETASTE"
 _HEADER = struct.Struct(f">{len(_MAGIC)}sH32s")
@@ -50,6 +49,7 @@ def to_bytes(model: Recommender) -> bytes:
     stored = {name: _narrowed(array) for name, array in arrays.items() if name not in same}
     weights = dict(zip((each.name for each in ranker.features), ranker.table.T.tolist(), strict=True))
     description = {
+        "format": FORMAT,
         "items": model.items.ids,
         "scale": model.scale and asdict(model.scale),
         "scorers": list(ranker.scorers),
@@ -72,17 +72,16 @@ def from_chunks(chunks: Callable[[], Iterable[bytes]]) -> Recommender:
     """They are gone through twice, to check them and to load them, so that all are never held at once."""
     version = _checked_format(_Stream(chunks()))
     arrays = dict(_arrays_in(_Stream(chunks())))
-    _require_finite(arrays)
     description = json.loads(arrays.pop("description").tobytes())
     # The checksum does not cover the number.
-    if version != (1 if "blend" in arrays else FORMAT if "same" in description else 2):
+    if version != description.get("format", 1 if "blend" in arrays else 3 if "same" in description else 2):
         raise DamagedModel("The model is damaged: it is not of the format that it names.")
-    for convert in (from_format_1, from_format_2)[version - 1 :]:
-        description, arrays = convert(description, arrays)
     for name, dtype in description.get("types", {}).items():
-        narrow, arrays[name] = arrays[name], aligned_zeros(arrays[name].shape, dtype)
-        arrays[name][...] = narrow
+        arrays[name] = _widened(arrays[name], dtype)
+    _require_finite(arrays)
     arrays |= {name: arrays[first] for name, first in description.get("same", {}).items()}
+    for convert in (from_format_1, from_format_2, from_format_3)[version - 1 :]:
+        description, arrays = convert(description, arrays)
     return _built(description, arrays)
 
 
@@ -107,11 +106,27 @@ def _built(description: dict[str, Any], arrays: Arrays) -> Recommender:
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
-    if array.size < _LARGE or not array.flags.c_contiguous or array.dtype.name not in _NARROWER:
+    """At half the size, if it is large and that loses nothing. Of float32, uint16 is the upper half."""
+    if array.size < _LARGE or not array.flags.c_contiguous:
         return array
+    if array.dtype == np.int32 and array.min() >= 0 and array.max() < 2**16:
+        return array.astype(np.uint16)
+    if array.dtype != np.float32:
+        return array
+    if not (lower := int(np.bitwise_or.reduce(array.view(np.uint32), axis=None)) & 0xFFFF):
+        return halved(array)
     with np.errstate(over="ignore"):
-        narrow = array.astype(_NARROWER[array.dtype.name])
-    return narrow if np.array_equal(narrow[:1], array[:1]) and np.array_equal(narrow, array) else array
+        is_short = not lower & 0x1FFF and np.array_equal(narrow := array.astype(np.float16), array)
+    return narrow if is_short else array
+
+
+def _widened(narrow: NDArray[Any], dtype: str) -> NDArray[Any]:
+    array = aligned_zeros(narrow.shape, dtype)
+    if (narrow.dtype.name, dtype) == ("uint16", "float32"):
+        np.left_shift(narrow, 16, out=array.view(np.uint32), dtype=np.uint32)
+    else:
+        array[...] = narrow
+    return array
 
 
 class _Stream:

@@ -10,16 +10,18 @@ from models.data.profile import Event, Profile
 from models.ranking.onboarding import STRATEGIES
 from models.ranking.rules import Rules
 from models.ratings.anchored import tilted
+from models.ratings.decoupled.model import MOST_LEFT_OUT
 from models.version.recommender import Page, Recommender
 
 
 def warm_up(model: Recommender) -> None:
-    count, first = len(model.items), model.items.at(np.argsort(-model.people)[:1])
+    count, first = len(model.items), model.items.at(np.argsort(-model.people)[:2])
     page = Page(np.ones(count + 1, np.bool_), 2, catalog=_WithNewItem(model.items, model.categories))
     rater = Profile(dict.fromkeys(first, model.scale.max if model.scale else 1.0))
     picker = Profile(picks=dict.fromkeys(first, True), interests=[""])
     if model.predicts_ratings:
-        model.predict(rater, first)
+        for ratings in (rater.ratings, dict.fromkeys(model.items.ids[: MOST_LEFT_OUT + 1], 1.0)):
+            model.predict(Profile(ratings), first)
         tilted(np.ones((1, 2)), np.arange(2.0), np.zeros(1))
     for profile in (rater, picker, Profile(events=[Event(item, "view", 0) for item in first])):
         model.recommend(profile, replace(page, rules=Rules(variety=1)))

@@ -7,6 +7,7 @@ import numpy as np
 from models.data.dataset import Dataset
 from models.data.options import TrainingOptions
 from models.ranking import candidates, pipeline
+from models.ranking.ranker import Ranker
 from models.training.trainer import fit_scorers, train
 from models.version.recommender import Page
 
@@ -32,3 +33,9 @@ def shorten(monkeypatch, shortlist, tier):
     """So that a small catalogue has items below the shortlist, and beyond the tier that is scored."""
     monkeypatch.setattr(pipeline, "shortlist", lambda *given: candidates.shortlist(*given)[:, :shortlist])
     monkeypatch.setattr(candidates, "TIER_SIZE", tier)
+
+
+def features_of(scorer, query, items):
+    """[feature, history, place]"""
+    alone = Ranker({scorer.name: scorer})
+    return alone.describe([scorer], query, items.astype(np.int32))

@@ -1,53 +1,83 @@
-"""A route class for small JSON requests, where FastAPI's general parsing costs more than the answer does."""
+"""A short way to the routes for small JSON requests. FastAPI's general one costs more than the answer."""
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any, get_type_hints
-from weakref import WeakKeyDictionary
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple, get_type_hints
 
-from fastapi import FastAPI, Request
+from fastapi import Request, Response
 from fastapi.routing import APIRoute, iter_route_contexts
 from pydantic import BaseModel, ValidationError
-from starlette.types import Receive, Scope, Send
+from starlette.routing import BaseRoute, compile_path
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.core.errors import ForetasteError
 from app.core.http.guards import JSON_BODY
+from app.core.http.problems import problem_response
 
 
 class JsonRoute(APIRoute):
-    """Validates the body straight from its bytes, for an async endpoint of a `body` and the `request`.
+    """Marks an async endpoint of a `body` and the `request`, which returns a `Response`."""
 
-    The endpoint returns a `Response`. FastAPI's own handler takes over if the route has a dependency or
-    another parameter, and words the error for an invalid body.
+
+class JsonReply(Response):
+    """Of JSON that is ready. A general `Response` works out what this one knows."""
+
+    def __init__(self, body: bytes) -> None:
+        self.status_code, self.body, self.background = 200, body, None
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
+
+
+class _Direct(NamedTuple):
+    validate: Callable[[bytes], BaseModel]
+    endpoint: Callable[[BaseModel, Request], Awaitable[Response]]
+    pattern: re.Pattern[str]
+
+
+class Shortcut:
+    """Validates a POST to a `JsonRoute` straight from its bytes, and calls the endpoint.
+
+    FastAPI still gets a route that has a dependency or another parameter, or that an earlier route hides.
+    It also words the error for an invalid body.
     """
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._is_plain_in: WeakKeyDictionary[FastAPI, bool] = WeakKeyDictionary()
+    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
+        self._app = app
+        self._by_path: dict[str, _Direct] = {}
+        self._with_parameters: list[_Direct] = []
+        earlier: list[re.Pattern[str]] = []
+        for route in iter_route_contexts(routes):
+            if route.path is None or "POST" not in (route.methods or ()):
+                continue
+            pattern, path, parameters = compile_path(route.path)
+            if isinstance(route.original_route, JsonRoute) and not any(each.match(path) for each in earlier):
+                hints = get_type_hints(route.original_route.endpoint)
+                if list(hints) == ["body", "request", "return"] and not route.dependant.dependencies:
+                    validate = hints["body"].__pydantic_validator__.validate_json
+                    direct = _Direct(validate, route.original_route.endpoint, pattern)
+                    if parameters:
+                        self._with_parameters.append(direct)
+                    else:
+                        self._by_path[path] = direct
+            earlier.append(pattern)
 
-    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if JSON_BODY in scope and scope["method"] in (self.methods or ()) and self._is_plain(scope["app"]):
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if JSON_BODY in scope and scope["method"] == "POST" and (direct := self._find(scope)):
             try:
-                body = self._validate(scope[JSON_BODY])
+                body = direct.validate(scope[JSON_BODY])
             except ValidationError:
-                pass
-            else:
-                response = await self.endpoint(body=body, request=Request(scope, receive, send))
-                await response(scope, receive, send)
-                return
-        await super().handle(scope, receive, send)
+                return await app(scope, receive, send)
+            try:
+                app = await direct.endpoint(body, Request(scope, receive, send))
+            except ForetasteError as error:
+                app = problem_response(error)
+        return await app(scope, receive, send)
 
-    @cached_property
-    def _validate(self) -> Callable[[bytes], BaseModel]:
-        model: type[BaseModel] = get_type_hints(self.endpoint)["body"]
-        return model.model_validate_json
-
-    def _is_plain(self, app: FastAPI) -> bool:
-        """Asks the application, since a route does not know the dependencies of the routers above it."""
-        if (is_plain := self._is_plain_in.get(app)) is None:
-            uses = [use for use in iter_route_contexts(app.routes) if use.endpoint is self.endpoint]
-            is_plain = self._is_plain_in[app] = (
-                get_type_hints(self.endpoint).keys() == {"body", "request", "return"}
-                and bool(uses)
-                and not any(use.dependant.dependencies for use in uses)
-            )
-        return is_plain
+    def _find(self, scope: Scope) -> _Direct | None:
+        if direct := self._by_path.get(scope["path"]):
+            return direct
+        for direct in self._with_parameters:
+            if found := direct.pattern.match(scope["path"]):
+                scope["path_params"] = found.groupdict()
+                return direct
+        return None

@@ -31,7 +31,7 @@ def choose(user: Respondent, left: Mask, n: int) -> Ranked:
 
 def _by_variance(user: Respondent, left: Mask, n: int) -> Ranked:
     outlook = Outlook(user)
-    items = outlook.likeliest(user.most_popular(left), max(_CANDIDATES, 2 * n))
+    items = outlook.likeliest(left, max(_CANDIDATES, 2 * n))
     design = outlook.design(items, as_covers=True)
     # A user who named interests expects to see them, and looks at those covers harder.
     kept = np.exp(user.interest(items) * _INTEREST_POWER, dtype=np.float64)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
-from models.compute.top import leading
+from models.compute.top import best, leading
 from models.data.interactions import ANSWER, DONT_KNOW, RATING
 from models.ranking.candidates import most_popular
 from models.ranking.onboarding.respondent import Respondent
@@ -21,7 +21,7 @@ from models.ranking.onboarding.variance import Outlook
 from models.ranking.order import Ranked
 from models.scorers.exposure import TAIL
 
-_CANDIDATES, _FINALISTS, _WELL_KNOWN, _LIKELIEST_KNOWN = 150, 30, 1_000, 100
+_CANDIDATES, _FINALISTS, _WELL_KNOWN, _LIKELIEST_KNOWN = 100, 20, 1_000, 100
 _OF_RATING, _OF_CATEGORY = 0.35, 1.5
 _LEAST_INFORMATION = 0.05  # nats; less than this is not scaled up
 _FADE_BELOW = 0.15  # as a share of the highest P(knows); below it, the mutual information fades out
@@ -32,7 +32,7 @@ Gain = Callable[[Ints], Floats]
 def choose(user: Respondent, left: Mask, gain: Gain, n: int) -> Ranked:
     """A batch. Each item that joins it marks down those that go together with it."""
     outlook = Outlook(user) if user.has_groups else None
-    if outlook and len(items := outlook.likeliest(user.most_popular(left), max(_CANDIDATES, 2 * n))):
+    if outlook and len(items := outlook.likeliest(left, max(_CANDIDATES, 2 * n))):
         if len(more := user.probes(left)):
             items = np.union1d(items, more[outlook.groups.places[more] != TAIL])
         scores = _scaled(outlook.design(items, as_covers=False).gains())
@@ -40,13 +40,15 @@ def choose(user: Respondent, left: Mask, gain: Gain, n: int) -> Ranked:
         items, information = _by_audience(user, left, max(_LIKELIEST_KNOWN, 2 * n))
         asked = np.concatenate([user.query.items_of(each) for each in (RATING, ANSWER, DONT_KNOW)])
         scores = _scaled(information, _LEAST_INFORMATION / 5) * (1 - user.overlap(asked, items))
-    knows = user.audiences.knows(user.memberships, items)
-    scores += _OF_CATEGORY * _scaled(user.category_information(items) * knows, _LEAST_INFORMATION)
+    knows = user.knows(items)
+    if user.has_categories:
+        scores += _OF_CATEGORY * _scaled(user.category_information(items) * knows, _LEAST_INFORMATION)
     # The criterion is slow, so it is worked out for those that would lead if it were equal for all.
-    finalists = leading(scores + _OF_RATING * _scaled(knows), _FINALISTS + 2 * n)
+    finalists = best(scores + _OF_RATING * _scaled(knows), _FINALISTS + 2 * n)
     items, knows = items[finalists], knows[finalists]
     scores = scores[finalists] + _OF_RATING * _scaled(gain(items) * knows) + 1e-9
-    places, found = list[int](), []
+    places: list[int] = []
+    found = []
     for _ in range(min(n, len(items))):
         if places:
             scores = scores * np.maximum(1 - user.overlap(items[places[-1:]], items), 0.01)
@@ -59,7 +61,7 @@ def choose(user: Respondent, left: Mask, gain: Gain, n: int) -> Ranked:
 def best_gains(user: Respondent, left: Mask) -> Floats:
     """The most that one more question can teach: about ratings, about exposure, and about categories."""
     items, of_exposure = _by_audience(user, left, _LIKELIEST_KNOWN)
-    of_rating = user.posterior.information_gain(items) * user.audiences.knows(user.memberships, items)
+    of_rating = user.posterior.information_gain(items) * user.knows(items)
     of_category = user.category_information(user.probes(left))
     return np.array([each.max(initial=0) for each in (of_rating, of_exposure, of_category)])
 
@@ -67,13 +69,13 @@ def best_gains(user: Respondent, left: Mask) -> Floats:
 def _by_audience(user: Respondent, left: Mask, count: int) -> tuple[Ints, Floats]:
     """The items that the user most likely knows, and what each would tell of their audience."""
     items = most_popular(user.scoring.best_first, left, max(_WELL_KNOWN, count))
-    knows = user.audiences.knows(user.memberships, items)
+    knows = user.knows(items)
     items, knows = items[kept := leading(knows, count)], knows[kept]
     fade = np.minimum(knows / (_FADE_BELOW * knows.max(initial=1e-9)), 1) ** 2
-    information = user.audiences.information(user.memberships, items)
+    information = user.audiences.information(user.memberships[0], items)
     return items, information * fade * knows**0.3 * user.posterior.liking(items) ** 0.7
 
 
 def _scaled(terms: Floats, least: float = 1e-6) -> Floats:
-    scaled: Floats = terms / terms.max(initial=least)
+    scaled: Floats = terms / max(terms[terms.argmax()] if len(terms) else 0, least)
     return scaled

@@ -4,7 +4,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import NO_ROWS, Floats, Ints, Mask
 from models.ranking.candidates import most_popular
 from models.ranking.pipeline import Scoring
 from models.ratings.model import Posterior
@@ -12,7 +12,7 @@ from models.scorers.base import Scorer
 from models.scorers.exposure import Audiences, ExposureScorer
 from models.scorers.groups import GroupScorer
 from models.scorers.loved_category import LovedCategoryScorer
-from models.scorers.neighbours.scorers import NeighbourScorer
+from models.scorers.neighbours.scorer import NeighbourScorer
 from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import RatingScorer
 
@@ -26,6 +26,7 @@ class Respondent:
         self.can_choose = RatingScorer.name in scorers  # if not, the most popular items are asked about
         self.has_groups = GroupScorer.name in scorers
         self._love = cast(LovedCategoryScorer | None, scorers.get(LovedCategoryScorer.name))
+        self.has_categories = self._love is not None
 
     def scorer(self, kind: type[Kind]) -> Kind:
         return cast(Kind, self._scorers[kind.name])
@@ -40,7 +41,11 @@ class Respondent:
 
     @property
     def memberships(self) -> Floats:
-        return self.query.shared(self.scorer(ExposureScorer).memberships)[0]
+        return self.query.shared(self.scorer(ExposureScorer).memberships)
+
+    def knows(self, items: Ints) -> Floats:
+        found: Floats = self.audiences.knows(self.memberships, items.astype(np.int32)[None])[0]
+        return found
 
     def most_popular(self, left: Mask) -> Ints:
         return most_popular(self.scoring.best_first, left)
@@ -55,16 +60,20 @@ class Respondent:
         lifts = self.scorer(InterestScorer).lifts
         return self.query.shared(lifts)[items] if self.query.interests else np.zeros(len(items))
 
-    def love(self, items: Ints) -> Floats | float:
-        """The same by the category that they seem to love."""
-        return self._love.features(self.query, items[None])[0][0] if self._love else 0.0
+    def lifts(self, items: Ints) -> Floats | None:
+        """The factors by the categories that they named or seem to love. None if all are 1."""
+        if not (self._love or self.query.interests):
+            return None
+        love = self._love.features(self.query, items[None])[0][0] if self._love else 0.0
+        lifts: Floats = np.exp(love + self.interest(items), dtype=np.float32)
+        return lifts
 
     def loved(self) -> list[str]:
         return self._love.loved(self.query) if self._love else []
 
     def probes(self, left: Mask) -> Ints:
         """Every category's best-known items, of those that may be asked about."""
-        return self._love.probes[left[self._love.probes]] if self._love else np.empty(0, np.int64)
+        return self._love.probes[left[self._love.probes]] if self._love else NO_ROWS
 
     def category_information(self, items: Ints) -> Floats:
         if self._love is None:

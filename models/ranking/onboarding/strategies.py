@@ -21,7 +21,7 @@ _LEAST_WEIGHT = 0.1  # so that an item that nobody is expected to like is still 
 def ask(user: Respondent, left: Mask, picked: Ints, n: int, strategy: Strategy) -> Ranked:
     """New items come last, with the score 0, since a version cannot use them."""
     asked = NOTHING
-    if strategy in _PICKED_FIRST and left[picked].any():
+    if strategy in _PICKED_FIRST and len(picked) and left[picked].any():
         asked = _of_picked_items(user, np.sort(picked[left[picked]]), n, strategy)
     if strategy == "popular" or not user.can_choose:
         if not len(asked.items):
@@ -29,6 +29,8 @@ def ask(user: Respondent, left: Mask, picked: Ints, n: int, strategy: Strategy) 
             if is_untrained:  # interests lift the counts
                 return rank(user.scoring, left, picked).order.page(n).as_counts()
             return _most_popular(user, left, n)
+    elif not len(asked.items):
+        asked = _of_trained_items(user, left, n, strategy)
     elif missing := n - len(asked.items):
         asked = joined(asked, _of_trained_items(user, without(left, asked.items), missing, strategy))
     if missing := n - len(asked.items):

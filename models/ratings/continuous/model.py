@@ -130,7 +130,9 @@ class ContinuousPosterior:
     def liking(self, items: Ints) -> Floats:
         """Approximate P(like) from the mean liking alone, as if every item had the average uncertainty."""
         mean, curve = self._curve
-        return np.interp(rows_times(self.model.factors, items, mean), _LIKINGS, curve).astype(np.float32)
+        return np.interp(
+            rows_times(self.model.factors, np.asarray(items, np.int32), mean), _LIKINGS, curve
+        ).astype(np.float32)
 
     def information_gain(self, items: Ints) -> Floats:
         """½ log(1 + v / noise), where v is the variance of the user's mean liking of the item."""

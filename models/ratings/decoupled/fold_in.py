@@ -6,9 +6,24 @@ Every array has an axis of ensemble members m, and rows are padded vectors. A us
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.jit import kernel, subroutine
-from models.compute.lanes import Vector, Width, load, log, scratch, store, total, where_below, zero
+from models.compute.lanes import (
+    LANES,
+    Vector,
+    Width,
+    add_to,
+    fetch,
+    lane,
+    load,
+    log,
+    scratch,
+    store,
+    total,
+    totals,
+    where_below,
+    zero,
+)
 from models.ratings.choices import add_shift
 
 LEAST_OF_PRIOR = 0.1  # a linear shift must leave at least this share of a taste's or class's prior
@@ -30,34 +45,37 @@ def _liking_of(item: int, m: int, level: int, classes: Floats, liking: Floats, w
 
 @kernel
 def shifted_priors(
-    chosen: Ints, priors: Floats, projections: Floats, spreads: Floats, links: Floats
+    items: Ints, asked: Mask, priors: Floats, projections: Floats, spreads: Floats, links: Floats
 ) -> Floats:
     """Shift the priors for the items that the user chose to rate, and keep every count positive."""
+    chosen, count = np.empty_like(items), 0
+    for n, item in enumerate(items):
+        chosen[count], count = item, count + (not asked[n])
     flat = priors.reshape(-1)
     moved = flat.copy()
-    add_shift(moved, chosen, projections, spreads, links)
+    add_shift(moved, chosen[:count], projections, spreads, links)
     for cell in range(len(moved)):
         moved[cell] = max(moved[cell], np.float32(LEAST_OF_PRIOR) * flat[cell])
     return moved.reshape(priors.shape)
 
 
 @kernel
-def fold_in(
+def fold_in_left_out(
     items: Ints,
     bins: Ints,
     classes: Floats,  # [item, m, class]
-    liking: Floats,  # [m, level, class, taste]
-    emission: Floats,  # [m, rating, level, style]
+    tables: tuple[Floats, Floats],  # [m, level, class, taste] and [m, rating, level, style]
     priors: Floats,  # shaped like counts
     steps: int,
-    leave_one_out: bool,
     width: Width,
 ) -> Floats:
     """Fold a user in by EM, and return the counts: the prior plus each rating's responsibilities.
 
-    All ratings are updated at once, so their order is immaterial. With `leave_one_out` a rating's own share
-    is left out of the mix that explains it (collapsed variational EM), so that it cannot confirm itself.
+    All ratings are updated at once, so their order is immaterial. A rating's own share is left out of the
+    mix that explains it (collapsed variational EM), so that it cannot confirm itself.
+    The number of levels is even.
     """
+    liking, emission = tables
     members, levels, _, lanes = liking.shape
     counts = np.empty(priors.shape, np.float32)
     liked = scratch((len(items), levels, lanes), np.float32)
@@ -74,19 +92,16 @@ def fold_in(
         for _ in range(steps):
             new_taste_sum = new_style_sum = nothing
             for n in range(len(items)):
-                tastes, styles = taste_sum, style_sum
-                if leave_one_out:
-                    tastes, styles = (
-                        tastes - load(shares, (n, 0), width),
-                        styles - load(shares, (n, 1), width),
-                    )
-                tastes, styles = tastes + taste_prior, styles + style_prior
+                tastes = taste_sum - load(shares, (n, 0), width) + taste_prior
+                styles = style_sum - load(shares, (n, 1), width) + style_prior
                 by_taste = by_style = nothing
-                for level in range(levels):
-                    likes = tastes * load(liked, (n, level), width)
-                    emitted = styles * load(emission, (m, bins[n], level), width)
-                    by_taste += likes * total(emitted)
-                    by_style += emitted * total(likes)
+                for level in range(0, levels, 2):  # the sums of two levels are taken at once
+                    a, b = load(liked, (n, level), width), load(emission, (m, bins[n], level), width)
+                    c, d = load(liked, (n, level + 1), width), load(emission, (m, bins[n], level + 1), width)
+                    sums = totals(tastes * a, styles * b, tastes * c, styles * d)
+                    by_taste += a * lane(sums, 1) + c * lane(sums, 3)
+                    by_style += b * lane(sums, 0) + d * lane(sums, 2)
+                by_taste, by_style = by_taste * tastes, by_style * styles
                 inverse = np.float32(1) / total(by_taste)  # both sum to the rating's probability
                 by_taste, by_style = by_taste * inverse, by_style * inverse
                 store(shares, (n, 0), by_taste)
@@ -96,6 +111,71 @@ def fold_in(
             taste_sum, style_sum = new_taste_sum, new_style_sum
         store(counts, (m, 0), taste_prior + taste_sum)
         store(counts, (m, 1), style_prior + style_sum)
+    return counts
+
+
+@kernel
+def fold_in(
+    items: Ints,
+    bins: Ints,
+    classes: Floats,
+    tables: tuple[Floats, Floats, Floats],  # those two, and between them [m, level, taste, class]
+    priors: Floats,
+    steps: int,
+    width: Width,
+) -> Floats:
+    """The same by plain EM. All ratings then share one mix, so that each costs only a product of classes."""
+    liking, by_taste, emission = tables
+    members, values, levels, lanes = emission.shape
+    counts, nothing = priors.copy(), zero(classes, width)
+    # Equal ratings are put together, so that their sums stay in registers.
+    ends, own = np.zeros(values + 2, np.int64), scratch((members, len(items), lanes), np.float32)
+    for n, item in enumerate(items):
+        ends[bins[n] + 2] += 1
+        fetch(classes, item * members * lanes, (item + 1) * members * lanes)
+    for rating in range(values):
+        ends[rating + 2] += ends[rating + 1]
+    for n, item in enumerate(items):
+        for m in range(members):
+            store(own, (m, ends[bins[n] + 1]), load(classes, (item + len(classes) * (item < 0), m), width))
+        ends[bins[n] + 1] += 1
+    liked, d_liked = scratch((levels, lanes), np.float32), scratch((levels, lanes), np.float32)
+    emitted = np.empty(levels, np.float32)
+    for m in range(members):
+        for _ in range(steps if len(items) else 0):
+            styles, d_tastes, d_styles = load(counts, (m, 1), width), nothing, nothing
+            for level in range(levels):
+                row = nothing
+                for taste in range(LANES * len(width)):
+                    row += counts[m, 0, taste] * load(by_taste, (m, level, taste), width)
+                store(liked, level, row)
+                store(d_liked, level, nothing)
+            for rating in range(values):
+                weights = d_weights = nothing
+                for level in range(levels if ends[rating + 1] > ends[rating] else 0):
+                    emitted[level] = total(styles * load(emission, (m, rating, level), width))
+                    weights += emitted[level] * load(liked, level, width)
+                rest = ends[rating + 1] - (ends[rating + 1] - ends[rating]) % 4
+                for n in range(ends[rating], rest, 4):
+                    a, b = load(own, (m, n), width), load(own, (m, n + 1), width)
+                    c, d = load(own, (m, n + 2), width), load(own, (m, n + 3), width)
+                    inverses = np.float32(1) / totals(weights * a, weights * b, weights * c, weights * d)
+                    d_weights += a * lane(inverses, 0) + b * lane(inverses, 1)
+                    d_weights += c * lane(inverses, 2) + d * lane(inverses, 3)
+                for n in range(rest, ends[rating + 1]):
+                    mix = load(own, (m, n), width)
+                    d_weights += mix * (np.float32(1) / total(weights * mix))
+                for level in range(levels if ends[rating + 1] > ends[rating] else 0):
+                    add_to(d_liked, level, emitted[level] * d_weights)
+                    of_level = total(d_weights * load(liked, level, width))
+                    d_styles += of_level * load(emission, (m, rating, level), width)
+            for level in range(levels):
+                row = nothing
+                for item_class in range(liking.shape[2]):
+                    row += d_liked[level, item_class] * load(liking, (m, level, item_class), width)
+                d_tastes += row
+            store(counts, (m, 0), load(priors, (m, 0), width) + load(counts, (m, 0), width) * d_tastes)
+            store(counts, (m, 1), load(priors, (m, 1), width) + styles * d_styles)
     return counts
 
 

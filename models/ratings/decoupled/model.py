@@ -16,6 +16,9 @@ from models.ratings.choices import Choices
 from models.ratings.decoupled import fold_in
 from models.ratings.model import Archetypes, Estimate, Posterior
 
+# Among more ratings one hardly confirms itself, and leaving each out would take ten times as long.
+MOST_LEFT_OUT = 24
+
 
 class DecoupledModel:
     """An ensemble with one member for each EM restart, whose predictive distributions are averaged.
@@ -48,6 +51,12 @@ class DecoupledModel:
         self.classes = as_vectors(classes, self.width)
         self.liking = padded(liking.swapaxes(1, 3), self.width)
         self.emission = padded(emission.swapaxes(1, 3), self.width)
+        self._by_taste = padded(self.liking.swapaxes(2, 3), self.width)
+        odd = (0, liking.shape[3] % 2)  # a further level, which nothing reaches
+        self._in_pairs = (
+            padded(np.pad(self.liking, [(0, 0), odd, (0, 0), (0, 0)]), self.width),
+            padded(np.pad(self.emission, [(0, 0), (0, 0), odd, (0, 0)]), self.width),
+        )
         self.class_moments, self.category_effects, self._choices = class_moments, category_effects, choices
         self.liked = scale.liked(scale.values).astype(np.float32)
         self._priors = self._as_counts(np.hstack([taste_prior, style_prior]))
@@ -55,19 +64,15 @@ class DecoupledModel:
         self._count_choices = replace(choices, links=links.reshape(len(links), -1))
 
     def fold_in(self, history: History) -> "DecoupledPosterior":
-        tables = self._count_choices.projections, self._count_choices.spreads, self._count_choices.links
-        counts = fold_in.fold_in(
-            history.items,
-            self.scale.bins(history.values),
-            self.classes,
-            self.liking,
-            self.emission,
-            fold_in.shifted_priors(np.sort(history.items[~history.asked]), self._priors, *tables),
-            self._steps,
-            self._leave_one_out,
-            self.width,
+        choices, (items, values, asked, _) = self._count_choices, history
+        priors = fold_in.shifted_priors(
+            items, asked, self._priors, choices.projections, choices.spreads, choices.links
         )
-        return DecoupledPosterior(self, counts)
+        rated, rest = (items, self.scale.bins(values), self.classes), (priors, self._steps, self.width)
+        if self._leave_one_out and len(items) <= MOST_LEFT_OUT:
+            return DecoupledPosterior(self, fold_in.fold_in_left_out(*rated, self._in_pairs, *rest))
+        tables = self.liking, self._by_taste, self.emission
+        return DecoupledPosterior(self, fold_in.fold_in(*rated, tables, *rest))
 
     def archetypes(self) -> Archetypes:
         """Return the first member's pure styles and tastes.
@@ -126,7 +131,9 @@ class DecoupledPosterior:
         self._by_class = fold_in.class_ratings(counts, model.liking, model.emission, model.width)
 
     def probabilities(self, items: Ints) -> Floats:
-        return fold_in.probabilities(items, self.model.classes, self._by_class, self.model.width)
+        return fold_in.probabilities(
+            np.asarray(items, np.int64), self.model.classes, self._by_class, self.model.width
+        )
 
     def new_item_probabilities(self, categories: "sparse.csr_array[Any]") -> Floats:
         members, size, _ = self.model.class_moments.shape
@@ -141,7 +148,7 @@ class DecoupledPosterior:
 
     def liking(self, items: Ints) -> Floats:
         by_class = self._by_class.reshape(len(self._by_class), -1)
-        return rows_times(self.model.classes, items, self.model.liked.dot(by_class))
+        return rows_times(self.model.classes, np.asarray(items, np.int32), self.model.liked.dot(by_class))
 
     def information_gain(self, items: Ints) -> Floats:
         model = self.model

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from models.compute.arrays import Floats, Ints, Mask, Progress
-from models.compute.table import Table
+from models.compute.table import WHOLE, Table
 from models.data.dataset import Dataset
 from models.data.query import Query
 from models.data.summary import Summary
-from models.scorers.base import SHORTLIST, Feature, Scorer
+from models.scorers.base import SHORTLIST, Feature, Links, Scorer
 from models.scorers.content.scorer import indexed
 
 _RARE, _MOST_COMPARISONS = 5, 200_000_000
@@ -27,6 +27,7 @@ class RareItemScorer(Scorer):
 
     name = "rare_items"
     provides = (Feature("borrowed", 1.0, is_fixed=True, for_events=0.0),)
+    is_personal = True
 
     table: Table  # [well-seen item, rare item]
     reliance: Floats  # on the texts: less with each person who had the item
@@ -49,11 +50,14 @@ class RareItemScorer(Scorer):
         return cls(table, (6 / (data.people + 2)).astype(np.float32))
 
     def features(self, query: Query, items: Ints) -> list[Floats]:
-        return [self.reliance[items] * np.log1p(5 * self.sums(query.summary, items)[0].clip(0))]
+        own = query.summary
+        sums = self.table.sums_at(own.sets(own.weights[:, None]), items)[0]
+        return [self.reliance[items] * np.log1p(5 * np.maximum(sums, 0))]
 
-    def sums(self, summary: Summary, items: Ints) -> Floats:
-        return self.table.sums_at(summary.sets(summary.weights[:, None]), items)
+    def links(self, summary: Summary, items: Ints) -> Links:
+        weights = summary.weights[:, None]
+        return self.table.links(summary.sets(weights), items), weights
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        return self.table.best_sums(own.sets(own.weights), eligible, SHORTLIST)
+        return self.table.best_sums(own.sets(own.weights), eligible, SHORTLIST, WHOLE)

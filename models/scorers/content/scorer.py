@@ -21,7 +21,7 @@ from models.scorers.content.index import TextIndex
 from models.scorers.content.training import fit_poisson, held_out_examples, rating_trust
 from models.scorers.embedding import Embeddings
 from models.scorers.neighbours.pairs import Neighbours
-from models.scorers.neighbours.scorers import neighbours_of
+from models.scorers.neighbours.scorer import neighbours_of
 
 # The weights of `inputs`, where too little can be held out to learn them.
 _FIXED = np.array([0, 1, 0, 1.5, 0, 0, 0, 0.5, 0.5, 0, 0.5, 0, 0, 0, 0, 0])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, three_digits
 from models.compute.jit import kernel
 from models.compute.table import Table
 from models.compute.threads import in_parallel
@@ -61,9 +61,9 @@ class Neighbours:
         return sums
 
     def correlations_between(self, rows: Ints, others: Ints) -> Floats:
-        """[row, other], where the others are distinct."""
-        singly = Table(np.arange(len(rows) + 1), rows.astype(np.int32), np.ones((len(rows), 1), np.float32))
-        found: Floats = self.by_correlation.sums_at(singly, np.tile(others, (len(rows), 1)))[0]
+        """[row, other], for the first MOST_SOURCES rows. The others are distinct."""
+        some = np.array([0, len(rows)]), rows.astype(np.int32), np.ones((len(rows), 1), np.float32)
+        found: Floats = self.by_correlation.links(some, others.astype(np.int32))[0].T
         return found
 
 
@@ -109,7 +109,12 @@ def _of_block(
         own = np.repeat(np.arange(first, first + len(sizes)), sizes)
         scales = (1 / items.sampled[own]).astype(np.float32)
         correlations = _correlations(common * scales / user_count, items.shares[own], items.shares[others])
-        return sizes, others, sums * scales * items.masses[own] ** -0.7, correlations
+        return (
+            sizes,
+            others,
+            three_digits(sums * scales * items.masses[own] ** -0.7),
+            three_digits(correlations),
+        )
 
     return list(in_parallel(find, range(rows.start, rows.stop, step)))
 
@@ -164,7 +169,7 @@ def _nearest(
                 sums[item] += terms[bins[begin]]
                 begin += np.uint64(stride)
 
-        is_scanned, candidates, sums[row] = _SCAN_RATIO * pairs >= len(sums), 0, 0
+        is_scanned, candidates, sums[row] = _SCAN_RATIO * pairs >= len(sums), np.int64(0), 0
         for n in range(len(sums) if is_scanned else met_count):
             other = np.uint32(n if is_scanned else met[n])
             is_common = sums[other] & (_COUNTS - 1) >= _LEAST_COMMON_RATERS

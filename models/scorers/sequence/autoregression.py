@@ -13,12 +13,12 @@ import numpy as np
 from scipy import linalg, sparse
 
 from models.compute.arrays import Floats, Ints, Mask, Progress
-from models.compute.table import Table
+from models.compute.table import WHOLE, Table
 from models.compute.top import leading
 from models.data.dataset import Dataset
 from models.data.query import Query
 from models.data.summary import Summary
-from models.scorers.base import SHORTLIST, Scorer, by_span
+from models.scorers.base import SHORTLIST, Links, Scorer, by_span
 
 _ITEMS, _KEPT = 4_000, 300  # the most popular items, and the largest coefficients of each
 _LEAST_STEPS, _LEAST_STEPS_PER_ITEM = 30, 50  # with less, the pairs do as well
@@ -30,6 +30,7 @@ class AutoregressionScorer(Scorer):
     name = "autoregression"
     provides = by_span(name, 0.0, 0.0, 0.0)
     turns = 4
+    is_personal = True
 
     table: Table
 
@@ -56,11 +57,12 @@ class AutoregressionScorer(Scorer):
         return cls(Table.of(table).rounded())
 
     def features(self, query: Query, items: Ints) -> Floats:
-        return np.arcsinh(100 * self.sums(query.summary, items))
+        own = query.summary
+        return np.arcsinh(100 * self.table.sums_at(own.sets(own.by_span), items))
 
-    def sums(self, summary: Summary, items: Ints) -> Floats:
-        return self.table.sums_at(summary.sets(summary.by_span), items)
+    def links(self, summary: Summary, items: Ints) -> Links:
+        return self.table.links(summary.sets(summary.by_span), items), summary.by_span
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        return self.table.best_sums(own.sets(own.by_span[:, 1].copy()), eligible, SHORTLIST)
+        return self.table.best_sums(own.sets(own.by_span[:, 1].copy()), eligible, SHORTLIST, WHOLE)

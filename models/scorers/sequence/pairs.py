@@ -13,7 +13,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
-from models.compute.table import Table, row_size, strongest
+from models.compute.table import Table, added, row_size
 from models.compute.top import move_best_first
 from models.data.dataset import Dataset
 from models.data.histories import Histories, Sources, by_item_blocks
@@ -44,8 +44,7 @@ def find_pairs(data: Dataset) -> Pairs:
 
 def near_items(data: Dataset) -> Table:
     """The sum of the three tables."""
-    follows, precedes, together = (each.as_matrix() for each in data.shared(find_pairs))
-    return strongest(follows + precedes + together, row_size(len(data.items)))
+    return added(data.shared(find_pairs), row_size(len(data.items)))
 
 
 def _histories(log: Interactions, kinds: Worths, scale: Scale | None) -> Histories:
@@ -93,7 +92,7 @@ def _pairs(
     owners, owned = np.empty(count, np.int32), np.empty(count, np.float32)  # the last user, and their part
     kept, values = np.full((end - first, size), -1, np.int32), np.empty((end - first, size), np.float32)
     for row in range(first, end):
-        met_count = 0
+        met_count = np.int64(0)
         for own in range(source_starts[row - first], source_starts[row - first + 1]):
             user = users[own]
             source = starts[user] + places[own]

@@ -1,11 +1,12 @@
 """The history itself: how the person has met an item so far, and what kind of visit this is."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, lent_zeros
+from models.compute.arrays import Floats, Ints, Mask, Progress, lent
 from models.compute.jit import kernel
 from models.compute.top import move_best_first
 from models.data.dataset import Dataset
@@ -16,6 +17,7 @@ from models.scorers.base import SHORTLIST, Feature, Scorer
 
 _PSEUDO_USERS = 10.0
 _FAVOURED = ("seen", "count", "recent")
+_SEEN, _COUNT = OWN.index("seen"), OWN.index("count")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +33,9 @@ class ContextScorer(Scorer):
     def fit(cls, data: Dataset, progress: Progress) -> Self:
         return cls(data.people)
 
-    def features(self, query: Query, items: Ints) -> list[Floats]:
+    def features(self, query: Query, items: Ints) -> Floats:
         own = query.summary
-        last = np.append(self.people[own.items], 0)[own.starts[:-1]] * (own.starts[1:] > own.starts[:-1])
-        return [*own.context.T[:, :, None], np.log1p(last)[:, None]]
+        return _of_visits(own.starts, own.items, own.context, self.people)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class RepeatScorer(Scorer):
     name = "repeats"
     provides = tuple(Feature(f"own_{name}", float(name in _FAVOURED)) for name in (*OWN, "item_returns"))
     turns = 6
+    is_personal = True
 
     item_returns: Floats  # the log of how much more than usual an item's people come back to it
 
@@ -56,13 +58,12 @@ class RepeatScorer(Scorer):
         return cls(np.log((returned / usual + _PSEUDO_USERS) / (people + _PSEUDO_USERS)).astype(np.float32))
 
     def features(self, query: Query, items: Ints) -> Floats:
-        own, slots = query.summary, lent_zeros(self.item_count + 1, np.int32)
+        own, slots = query.summary, lent(len(self.item_returns) + 1).slots
         return _of_items(own.starts, own.items, own.own, self.item_returns, items, slots)
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        scores = (own.own[:, OWN.index("count")] + own.by_span[:, 1] + own.by_span[:, 2]) * own.is_timed
-        return _best_own(own.starts, own.items.copy(), scores * eligible[own.items])
+        return _best_own(own.starts, own.items, own.own, own.by_span, eligible)
 
 
 def _returned(log: Interactions, item_count: int) -> Ints:
@@ -88,10 +89,25 @@ def _of_items(starts: Ints, items: Ints, own: Floats, returns: Floats, others: I
 
 
 @kernel
-def _best_own(starts: Ints, items: Ints, scores: Floats) -> Ints:
+def _best_own(starts: Ints, items: Ints, own: Floats, by_span: Floats, eligible: Mask) -> Ints:
     found = np.full((len(starts) - 1, SHORTLIST), -1, np.int32)
+    kept, scores = np.empty_like(items), np.empty(len(items), np.float32)
     for history in range(len(found)):
-        first, end = starts[history], starts[history + 1]
-        for n in range(move_best_first(scores[first:end], items[first:end], end - first, SHORTLIST)):
-            found[history, n] = items[first + n] if scores[first + n] > 0 else -1
+        count = np.int64(0)
+        for at in range(starts[history], starts[history + 1]):
+            kept[count], scores[count] = items[at], own[at, _COUNT] + by_span[at, 1] + by_span[at, 2]
+            count += eligible[items[at]] and own[at, _SEEN] > 0
+        for n in range(move_best_first(scores, kept, count, np.int64(SHORTLIST))):
+            found[history, n] = kept[n]
+    return found
+
+
+@kernel
+def _of_visits(starts: Ints, items: Ints, context: Floats, people: Ints) -> Floats:
+    found = np.zeros((context.shape[1] + 1, len(context), 1), np.float32)
+    for history in range(len(context)):
+        for feature in range(context.shape[1]):
+            found[feature, history, 0] = context[history, feature]
+        if starts[history] < starts[history + 1]:
+            found[-1, history, 0] = math.log(1 + people[items[starts[history]]])
     return found

@@ -1,86 +1,94 @@
 """Order and co-occurrence: item-to-item tables from the log, each read over three spans of the history."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, Progress
-from models.compute.table import Table, product, row_size, strongest
+from models.compute.arrays import Floats, Ints, Mask, Progress, halved, lent, two_digits
+from models.compute.jit import kernel
+from models.compute.lanes import fetch, widened
+from models.compute.table import MOST_SOURCES, Sets, Table, added, product, read_until, row_size
+from models.compute.threads import in_parallel
 from models.data.dataset import Dataset
 from models.data.query import Query
-from models.data.summary import Summary
-from models.scorers.base import SHORTLIST, Scorer, by_span
+from models.data.summary import SPANS, Summary
+from models.scorers.base import SHORTLIST, Links, Scorer, by_span
 from models.scorers.sequence.pairs import find_pairs, near_items
 from models.scorers.terms import title_neighbours
 
+PARTS = ("follows", "precedes", "together", "two_hops")
+_PARTS, _SPANS = len(PARTS), len(SPANS)
+_FEATURES = (1 + _PARTS) * _SPANS
+_MOST_READ = 3_000
 _FIRST_HOP = 30
 _OF_TITLES = 0.1
+_ROWS_AT_ONCE = 4_096
 
 
 @dataclass(frozen=True, eq=False)
-class TableScorer(Scorer):
-    """A feature is log(1 + 100 Σ weight × S[item of the history, candidate])."""
+class RelatedScorer(Scorer):
+    """A feature is log(1 + 100 Σ weight × S[item of the history, candidate]), for each of five tables S.
+
+    `related` is the sum of its PARTS, and of similar titles as far as the log knows the item. The parts are
+    kept for its pairs alone, so that one pass reads them all.
+    """
+
+    name = "related"
+    provides = (
+        *by_span("related", 0.1, 0.2, 0.1, for_carts=2.0),
+        *by_span("follows", 0.3, 0.3, 0.1),
+        *by_span("precedes", 0.1, 0.1, 0.0),
+        *by_span("together", 0.0, 0.1, 0.1),
+        *by_span("two_hops", 0.1, 0.2, 0.1),
+    )
+    turns = 8
+    is_personal = True
 
     table: Table
+    parts: Ints  # [entry of the table, one of PARTS], halved
 
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
-        return cls(cls.build(data).rounded()) if len(data.log) else None
+        if not len(data.log):
+            return None
+        titles = (
+            sparse.diags_array(_OF_TITLES * data.in_log) @ data.described.shared(title_neighbours).as_matrix()
+        )
+        two_hops = _two_hops(data)
+        related = added([data.shared(near_items), two_hops, Table.of(titles)], row_size(len(data.items)))
+        return cls.of(
+            related._replace(values=two_digits(related.values)), [*data.shared(find_pairs), two_hops]
+        )
 
     @classmethod
-    def build(cls, data: Dataset) -> Table:
-        table: Table = getattr(data.shared(find_pairs), cls.name)
-        return table
+    def of(cls, table: Table, parts: Sequence[Table]) -> Self:
+        found = np.empty((len(table.columns), len(parts)), np.uint16)
+
+        def fill(first: int) -> None:
+            starts = table.starts[first : first + _ROWS_AT_ONCE + 1]
+            values = partial(_values_at, starts, table.columns, first, lent(len(table.starts)).floats)
+            for column, part in enumerate(parts):
+                found[starts[0] : starts[-1], column] = halved(values(part))
+
+        list(in_parallel(fill, range(0, table.item_count, _ROWS_AT_ONCE)))
+        return cls(table, found)
 
     def features(self, query: Query, items: Ints) -> Floats:
-        return np.log1p(100 * self.sums(query.summary, items))
+        own, slots = query.summary, lent(len(self.table.starts)).slots
+        found = _sums(self.table, self.parts, own.sets(own.by_span), items, slots)
+        return np.log1p(found, out=found)
 
-    def sums(self, summary: Summary, items: Ints) -> Floats:
-        return self.table.sums_at(summary.sets(summary.by_span), items)
-
-
-class FollowsScorer(TableScorer):
-    name = "follows"
-    provides = by_span(name, 0.3, 0.3, 0.1)
-
-
-class PrecedesScorer(TableScorer):
-    name = "precedes"
-    provides = by_span(name, 0.1, 0.1, 0.0)
-
-
-class TogetherScorer(TableScorer):
-    name = "together"
-    provides = by_span(name, 0.0, 0.1, 0.1)
-
-
-class TwoHopsScorer(TableScorer):
-    name = "two_hops"
-    provides = by_span(name, 0.1, 0.2, 0.1)
-
-    @classmethod
-    def build(cls, data: Dataset) -> Table:
-        return data.shared(_two_hops)
-
-
-class RelatedScorer(TableScorer):
-    """The sum of the other tables, and of similar titles as far as the log knows the item."""
-
-    name = "related"
-    provides = by_span(name, 0.1, 0.2, 0.1, for_carts=2.0)
-    turns = 8
-
-    @classmethod
-    def build(cls, data: Dataset) -> Table:
-        titles = sparse.diags_array(data.in_log) @ data.described.shared(title_neighbours).as_matrix()
-        total = data.shared(near_items).as_matrix() + data.shared(_two_hops).as_matrix() + _OF_TITLES * titles
-        return strongest(total, row_size(len(data.items)))
+    def links(self, summary: Summary, items: Ints) -> Links:
+        weights, slots = summary.by_span, lent(len(self.table.starts)).slots
+        return _links(self.table, self.parts, summary.sets(weights), items, slots), weights
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
-        return self.table.best_sums(own.sets(own.by_span.sum(axis=1)), eligible, SHORTLIST)
+        return self.table.best_sums(own.sets(_over_spans(own.by_span)), eligible, SHORTLIST, _MOST_READ)
 
 
 def _two_hops(data: Dataset) -> Table:
@@ -88,3 +96,76 @@ def _two_hops(data: Dataset) -> Table:
     nearest = data.shared(near_items).cut(_FIRST_HOP).as_matrix()
     hop = Table.of(sparse.diags_array(data.in_log / (nearest.sum(axis=1) + 1e-9)) @ nearest)
     return product(hop, hop, row_size(hop.item_count))
+
+
+@kernel
+def _values_at(starts: Ints, columns: Ints, first: int, spread: Floats, table: Table) -> Floats:
+    """The table's values at these columns, for the rows from `first` on."""
+    found = np.empty(starts[-1] - starts[0], np.float32)
+    for row in range(len(starts) - 1):
+        own = np.uint64(table.starts[first + row]), np.uint64(table.starts[first + row + 1])
+        for n in range(*own):
+            spread[np.uint32(table.columns[n])] = table.values[n]
+        for n in range(starts[row], starts[row + 1]):
+            found[n - starts[0]] = spread[np.uint32(columns[n])]
+        for n in range(*own):
+            spread[np.uint32(table.columns[n])] = 0
+    return found
+
+
+@kernel
+def _over_spans(weights: Floats) -> Floats:
+    found = np.empty(len(weights), np.float32)
+    for at in range(len(weights)):
+        found[at] = weights[at, 0] + weights[at, 1] + weights[at, 2]
+    return found
+
+
+@kernel
+def _sums(table: Table, parts: Ints, sets: Sets, places: Ints, slots: Ints) -> Floats:
+    """[feature, history, place], times 100."""
+    (starts, columns, values), (set_starts, rows, weights), size = table, sets, places.shape[1]
+    found = np.empty((_FEATURES, len(places), size), np.float32)
+    hits, entries = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint64)
+    for own in range(len(places)):
+        first, last = set_starts[own], set_starts[own + 1]
+        ends = read_until(starts, columns, rows[first:last], _over_spans(weights[first:last]), _MOST_READ)
+        sums = np.zeros((size, _FEATURES), np.float32)
+        for slot in range(size):
+            slots[places[own, slot]] = slot + 1
+        for at in range(first, last):
+            fetch(values, starts[rows[at]], ends[at - first])
+            fetch(parts, _PARTS * starts[rows[at]], _PARTS * ends[at - first])
+        for at in range(first, last):
+            count, by_span = np.uint64(0), (weights[at, 0], weights[at, 1], weights[at, 2])
+            for n in range(np.uint64(starts[rows[at]]), np.uint64(ends[at - first])):
+                slot = slots[np.uint32(columns[n])]
+                hits[count], entries[count] = slot - 1, n
+                count += np.uint64(slot > 0)
+            for hit in range(count):
+                for part in range(1 + _PARTS):
+                    value = widened(parts[entries[hit], part - 1]) if part else values[entries[hit]]
+                    for span in range(_SPANS):
+                        sums[hits[hit], part * _SPANS + span] += by_span[span] * value
+        for slot in range(size):
+            slots[places[own, slot]] = 0
+            for feature in range(_FEATURES):
+                found[feature, own, slot] = np.float32(100) * sums[slot, feature]
+    return found
+
+
+@kernel
+def _links(table: Table, parts: Ints, sets: Sets, places: Ints, slots: Ints) -> Floats:
+    (starts, columns, values), (_, rows, weights) = table, sets
+    found = np.zeros((1 + _PARTS, len(places), min(len(rows), MOST_SOURCES)), np.float32)
+    ends = read_until(starts, columns, rows, _over_spans(weights), _MOST_READ)
+    for slot, place in enumerate(places):
+        slots[place] = slot + 1
+    for at in range(found.shape[2]):
+        for n in range(np.uint64(starts[rows[at]]), np.uint64(ends[at])):
+            slot = slots[np.uint32(columns[n])]
+            for part in range(1 + _PARTS if slot else 0):
+                found[part, slot - 1, at] = widened(parts[n, part - 1]) if part else values[n]
+    for place in places:
+        slots[place] = 0
+    return found

@@ -11,16 +11,16 @@ from app.cli.maintenance import running_maintenance
 from app.core.database import Database
 from app.core.values import now
 from app.events.locks import begin_appending, settled_arrival
-from app.events.profiles import with_stored_events
 from app.events.removal import expire_events, shorten_history
 from app.events.service import EventRow, preview_events, write_events
 from app.events.tables import events
 from app.events.totals import count_by_type, data_revision
 from app.events.types import define_type
+from app.ratings.profiles import stored_profile
 from app.training.schedule import read_schedule
 from app.users.merging import merge_users
 from app.users.service import erase_user
-from models.data.profile import DAY, Profile
+from models.data.profile import DAY
 from tests.app.support import own_schema, wait_until
 
 
@@ -39,9 +39,7 @@ def test_a_large_chunk_adds_only_what_is_new(database):
     assert counts == expected
     with database.read() as connection:
         assert count_by_type(connection) == {"view": 900}
-        assert with_stored_events(connection, "u\\166", Profile()).events == [
-            row[1:5] for row in rows[498:501]
-        ]
+        assert stored_profile(connection, "u\\166").events == [row[1:5] for row in rows[498:501]]
     assert settled_arrival(database) == 900
 
 
@@ -123,7 +121,7 @@ def test_old_events_and_long_histories_go_in_batches(database):
     write(database, *(("bot", "a", "view", time) for time in range(8)))
     shorten_history(database, "bot", batch=2)
     with database.read() as connection:
-        assert [each.time for each in with_stored_events(connection, "bot", Profile()).events] == [6, 7]
+        assert [each.time for each in stored_profile(connection, "bot").events] == [6, 7]
         assert count_by_type(connection) == {"view": 5}
 
 

@@ -11,7 +11,7 @@ import migrations
 from app.core.database import Database
 from app.questionnaires import store
 from app.questionnaires.tables import answers
-from app.ratings.service import stored_profile
+from app.ratings.profiles import stored_profile
 from models.data.profile import Profile
 from tests.app.support import ITEMS, load_ratings
 

@@ -4,10 +4,10 @@ import pytest
 import sqlalchemy as sa
 
 from app.core.values import from_microseconds
-from app.events.profiles import with_stored_events
 from app.events.service import EventRow, write_events
 from app.exports.list_source import ListSource, Plan
-from models.data.profile import DAY, MOST_EVENTS, Profile
+from app.ratings.profiles import stored_profile
+from models.data.profile import DAY, MOST_EVENTS
 from tests.app.support import ITEMS
 
 THEN = 15_000 * DAY
@@ -77,7 +77,7 @@ def test_so_do_a_questionnaires_list_and_an_export(client, database):
 def test_more_purchases_than_steer_a_list_all_stay_out(database):
     store(database, "ann", [(f"book{n}", "Order") for n in range(MOST_EVENTS + 500)])
     with database.read() as connection:
-        profile = with_stored_events(connection, "ann", Profile())
+        profile = stored_profile(connection, "ann")
     assert (len(profile.events), len(profile.excluded)) == (MOST_EVENTS, MOST_EVENTS + 500)
 
 
@@ -88,14 +88,14 @@ def test_the_work_does_not_grow_with_the_history(database):
             if connection.dialect.name == "sqlite":
                 steps = []
                 connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 100)
-                assert "i1" in with_stored_events(connection, user, Profile()).excluded
+                assert "i1" in stored_profile(connection, user).excluded
                 return len(steps)
             rows = sa.text("""
                 SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE oid = 'events'::regclass
                 OR oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = 'events'::regclass)
             """)
             before = connection.scalar(rows)
-            assert "i1" in with_stored_events(connection, user, Profile()).excluded
+            assert "i1" in stored_profile(connection, user).excluded
             return int(connection.scalar(rows) - before)
 
     for user, count in [("ann", 2_000), ("bob", 20_000)]:

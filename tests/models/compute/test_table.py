@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from models.compute.table import Table, product
+from models.compute.table import Table, added, product
 
 
 def test_a_product_keeps_the_strongest_of_each_row_but_the_diagonal():
@@ -13,3 +13,11 @@ def test_a_product_keeps_the_strongest_of_each_row_but_the_diagonal():
     found = product(Table.of(left), Table.of(right), 5)
     assert found.as_matrix().toarray() == pytest.approx(expected, abs=1e-5)
     assert found.cut(1).values == pytest.approx(expected.max(axis=1), abs=1e-5)
+
+
+def test_a_sum_keeps_the_strongest_of_each_row_but_the_diagonal():
+    parts = [sparse.random_array((1_100, 1_100), density=0.01, rng=seed) for seed in range(3)]
+    expected = sum(parts).toarray()
+    np.fill_diagonal(expected, 0)
+    expected[expected < np.sort(expected, axis=1)[:, [-5]]] = 0
+    np.testing.assert_allclose(added([*map(Table.of, parts)], 5).as_matrix().toarray(), expected, atol=1e-5)

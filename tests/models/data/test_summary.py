@@ -57,8 +57,8 @@ def any_profile(seed, ids=IDS, most_events=12):
     )
 
 
-def rows_of(profile, timed_above=SCALE.most_disliked, near=()):
-    return Interactions.of_profile(profile, (ITEMS, TYPES), timed_above, near)
+def rows_of(profile, timed_above=SCALE.most_disliked, near=None):
+    return Interactions.of_profile(profile, (ITEMS, TYPES), timed_above, near or {})
 
 
 def summary_of(rows, worths=WORTHS):
@@ -93,7 +93,7 @@ def test_a_profile_becomes_a_row_for_each_thing_that_it_says(timed_above):
         for item, name, time, _ in profile.events:
             timed.append((ITEMS.find(item, UNKNOWN), EVENT, TYPES.find(name, UNKNOWN), time, None))
 
-        found = listed(rows_of(profile, timed_above, [("i020", 0.4)]))
+        found = listed(rows_of(profile, timed_above, {"i020": 0.4}))
         expected = [
             (ITEMS.find(item, UNKNOWN), kind, UNKNOWN, NO_TIME, value) for item, kind, value in untimed
         ]
@@ -235,7 +235,7 @@ def test_histories_in_a_batch_are_summed_up_as_each_is_alone():
         for name in ("items", "kinds", "weights", "likes", "by_span", "own"):
             np.testing.assert_array_equal(getattr(whole, name)[places], getattr(own, name))
         np.testing.assert_array_equal(whole.context[n], own.context[0])
-        assert whole.totals(whole.weights)[n, 0] == pytest.approx(own.weights.sum(), abs=1e-5)
+        assert whole.sizes[n, 0] == own.sizes[0, 0] == np.count_nonzero(own.weights)
 
 
 def test_a_last_span_never_outlasts_the_whole():

@@ -79,3 +79,10 @@ def test_what_comes_again_by_habit_gives_no_place_to_a_taste(name):
     assert shared_out(own + others) == own + others
     sequels = [item[:-1] + "1" for item in own + others]
     assert shared_out(sequels) != sequels
+
+
+@each_site
+def test_pages_agree_where_tastes_share_a_list(name):
+    model, profile = site(name), viewing(*books("crime", 6), *books("cooking", 3))
+    pages = [model.recommend(profile, page(model, 3, offset=first)).items for first in range(0, 120, 3)]
+    assert [item for own in pages for item in own] == model.recommend(profile, page(model, 120)).items

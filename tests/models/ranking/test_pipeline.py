@@ -18,7 +18,7 @@ from models.version import storage
 from models.version.recommender import Page
 from models.version.warm_up import warm_up
 from tests.models.planted import GENRES, genre_fans, ratings_from
-from tests.models.support import fitted, page, shorten, trained
+from tests.models.support import features_of, fitted, page, shorten, trained
 
 FAN = Profile({"space00": 5, "space04": 5, "crime01": 1})
 
@@ -37,6 +37,9 @@ class Shop:
 
     def rows_of(self, ids):
         return np.flatnonzero([item in ids for item in self.ids])
+
+    def positions(self, ids):
+        return np.array([self.ids.index(item) if item in self.ids else -1 for item in ids], np.int64)
 
     def categories_of(self, item):
         return [genre for genre in GENRES if item.startswith(genre)]
@@ -66,7 +69,7 @@ def all_scores(model, profile, shop):
     query, rows = model.scoring(profile, shop).query, np.arange(len(model.items))
     total, weights = np.zeros(len(shop.ids)), model.ranker.weights
     for scorer in model.ranker.scorers.values():
-        for feature, values in zip(scorer.provides, scorer.features(query, rows[None]), strict=True):
+        for feature, values in zip(scorer.provides, features_of(scorer, query, rows[None]), strict=True):
             total[rows] += weights[feature.name][0] * np.ravel(values)
         for name, values in scorer.of_new_items(query, shop.new_rows).items():
             total[shop.new_rows] += weights[name][0] * values
@@ -104,7 +107,7 @@ def test_the_shortlist_and_then_the_rest_come_as_by_scoring_everything(model, mo
         rows, logs = listed(own, profile, wanted, n=1000)
         assert sorted(rows) == np.flatnonzero(left).tolist()
         head, tail = np.split(rows, [min(size, left[: len(model.items)].sum())])
-        assert sorted(head) == own.scoring(profile, wanted.catalog).candidates(left).tolist()
+        assert sorted(head) == sorted(own.scoring(profile, wanted.catalog).candidates(left))
         np.testing.assert_allclose(logs[: len(head)] - logs[0], truth[head] - truth[head[0]], atol=3e-4)
         assert (np.diff(logs) <= 0).all()
         for part in (tail[tail < len(model.items)], tail[tail >= len(model.items)]):

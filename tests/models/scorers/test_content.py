@@ -58,7 +58,9 @@ def test_news_fades_sooner_than_a_steady_catalogue():
 def test_one_person_counts_once_and_makes_no_trend():
     live = LiveScorer(np.full(3, 1 / 3), NO_TIME, 1_000.0, 1_000.0, 0.0)
     found = live.count(np.array([7, 7, 7, 8, 9]), np.array([0, 0, 0, 1, 1]), np.arange(5)[::-1])
-    np.testing.assert_allclose([found.counts, found.shared], [[1, 2], [0, 1]], atol=0.01)
+    np.testing.assert_allclose(found.counts, [1, 2], atol=0.01)
+    assert (found.rises > 0).tolist() == [False, True, False]
+    assert found.rising.tolist() == [1]
 
 
 def test_a_rarely_seen_item_reaches_those_who_like_its_kind_and_survives_storage():

@@ -18,7 +18,7 @@ from models.version.fields import flattened
 from models.version.storage import from_bytes, to_bytes
 from tests.models import shops
 from tests.models.shops import BOOKS, START, Store, as_events, as_ratings, genre_of, people
-from tests.models.support import page
+from tests.models.support import features_of, page
 
 each_scorer = pytest.mark.parametrize("kind", SCORERS, ids=lambda kind: kind.name)
 
@@ -94,11 +94,6 @@ def all_items(model, query):
     return np.tile(np.arange(len(model.items), dtype=np.int32), (len(query), 1))
 
 
-def values(scorer, query, items):
-    """[feature, history, place]"""
-    return np.array([np.broadcast_to(each, items.shape) for each in scorer.features(query, items)])
-
-
 def assert_close(found, expected):
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4)
 
@@ -127,7 +122,7 @@ def test_the_same_data_gives_the_same_scorer(scorer, same_data):
 @each_scorer
 def test_features_are_as_many_as_declared_and_finite(model, scorer):
     query = batch(model, PROFILES)
-    found = values(scorer, query, shuffled(model, query))
+    found = features_of(scorer, query, shuffled(model, query))
     assert found.shape == (len(scorer.provides), len(PROFILES), len(model.items))
     assert np.isfinite(found).all()
     assert scorer.item_count == len(model.items)
@@ -137,9 +132,9 @@ def test_features_are_as_many_as_declared_and_finite(model, scorer):
 def test_features_do_not_depend_on_the_other_candidates(model, scorer):
     query = batch(model, PROFILES)
     items = shuffled(model, query)
-    whole = values(scorer, query, items)
+    whole = features_of(scorer, query, items)
     for some in (np.arange(1), np.arange(len(model.items))[::-9]):
-        assert_close(values(scorer, query, np.ascontiguousarray(items[:, some])), whole[:, :, some])
+        assert_close(features_of(scorer, query, np.ascontiguousarray(items[:, some])), whole[:, :, some])
 
 
 @each_scorer
@@ -147,9 +142,9 @@ def test_features_do_not_depend_on_padding(model, scorer):
     """As an index, -1 is the last item. So that one is among the candidates."""
     query = batch(model, PROFILES)
     items = all_items(model, query)
-    found = values(scorer, query, np.pad(items, [(0, 0), (2, 3)], constant_values=-1))
+    found = features_of(scorer, query, np.pad(items, [(0, 0), (2, 3)], constant_values=-1))
     assert np.isfinite(found).all()
-    assert_close(found[:, :, 2:-3], values(scorer, query, items))
+    assert_close(found[:, :, 2:-3], features_of(scorer, query, items))
 
 
 @each_scorer
@@ -157,9 +152,9 @@ def test_features_do_not_depend_on_padding(model, scorer):
 def test_a_history_has_the_same_features_in_a_batch_as_in_a_request(model, scorer, profiles):
     query = batch(model, profiles)
     items = shuffled(model, query)
-    whole = values(scorer, query, items)
+    whole = features_of(scorer, query, items)
     for n, profile in enumerate(profiles):
-        assert_close(values(scorer, model.scoring(profile).query, items[n : n + 1])[:, 0], whole[:, n])
+        assert_close(features_of(scorer, model.scoring(profile).query, items[n : n + 1])[:, 0], whole[:, n])
 
 
 @each_scorer
@@ -182,14 +177,33 @@ def test_proposals_are_eligible_trained_and_distinct(model, scorer, share):
 
 
 @each_scorer
-def test_sums_over_single_items_add_up_to_the_whole(model, scorer):
+def test_a_feature_grows_with_the_sum_of_its_links(model, scorer):
+    """Or reasons would name what did not contribute."""
+    items = np.arange(len(model.items), dtype=np.int32)
     for profile in PROFILES:
-        own, items = model.scoring(profile).query.summary, np.arange(len(model.items))[None]
-        if (whole := scorer.sums(own, items)) is None:
+        query = model.scoring(profile).query
+        if (found := scorer.links(query.summary, items)) is None:
             return
-        singly = own._replace(starts=np.arange(len(own.items) + 1))
-        assert len(whole) <= len(scorer.provides)
-        assert_close(scorer.sums(singly, items.repeat(len(own.items), axis=0)).sum(axis=1), whole[:, 0])
+        sums = np.einsum("kps,sc->kcp", *found).reshape(-1, len(items))
+        others = np.setdiff1d(items, query.summary.items)
+        for feature, own, values in zip(
+            scorer.provides, sums, features_of(scorer, query, items[None]), strict=False
+        ):
+            if feature.name == "lift":  # which also has a factor for each item
+                assert ((own > 1e-6) == (values[0] > 0))[np.abs(own) > 1e-4].all()
+            else:
+                in_order = values[0, others[own[others].argsort()]]
+                assert (np.diff(in_order) > -1e-4).all() or feature.name == "borrowed", feature.name
+            assert not values[0, (own == 0)].any(), feature.name
+
+
+@each_scorer
+def test_a_personal_scorer_has_nothing_to_say_of_a_stranger(model, scorer):
+    """So a stranger's list may leave it out."""
+    query, eligible = model.scoring(Profile({"unknown": 5})).query, np.ones(len(model.items), np.bool_)
+    if scorer.is_personal:
+        assert not features_of(scorer, query, all_items(model, query)).any()
+        assert (found := scorer.propose(query, eligible)) is None or (found == -1).all()
 
 
 @each_scorer
@@ -197,7 +211,7 @@ def test_a_stored_scorer_says_the_same(model, scorer, reloaded):
     again, query = reloaded.ranker.scorers[scorer.name], batch(model, PROFILES)
     items, eligible = shuffled(model, query), np.ones(len(model.items), np.bool_)
     assert type(again) is type(scorer)
-    np.testing.assert_array_equal(values(again, query, items), values(scorer, query, items))
+    np.testing.assert_array_equal(features_of(again, query, items), features_of(scorer, query, items))
     np.testing.assert_array_equal(again.propose(query, eligible), scorer.propose(query, eligible))
 
 
@@ -207,7 +221,7 @@ def test_thin_data_leaves_each_scorer_out_or_sound(name):
     profiles = [Profile(), *(way(model.items.ids[0]) for way in shops.WAYS.values())]
     query = batch(model, profiles)
     for scorer in model.ranker.scorers.values():
-        assert np.isfinite(values(scorer, query, all_items(model, query))).all(), scorer.name
+        assert np.isfinite(features_of(scorer, query, all_items(model, query))).all(), scorer.name
     for profile in profiles:
         listed = model.recommend(profile, page(model, 100)).items
         assert sorted(listed) == sorted({*model.items.ids} - profile.known)
@@ -239,7 +253,7 @@ def test_a_scorer_by_itself_finds_what_was_planted(model, scorer):
     ways = {RATINGS: shops.rating, EVENTS: shops.viewing, RESPONSES: shops.picking, CARTS: shops.picking}
     for source, way in ways.items():
         query = batch(model, [way(*own) for own in given])
-        scores = np.tensordot(table[source], values(scorer, query, all_items(model, query)), 1)
+        scores = np.tensordot(table[source], features_of(scorer, query, all_items(model, query)), 1)
         scores -= np.median(scores, axis=1, keepdims=True)  # what all items get changes no list
         if np.ptp(scores, axis=0).max() > 1e-4:
             found, least = agreement(scores.T, of_genre.T, is_new.T), 0.6

@@ -1,25 +1,39 @@
+from types import SimpleNamespace
+
 import numpy as np
+import pytest
 from scipy.special import softmax
 from scipy.stats import entropy
 
-from models.compute.arrays import normalised
+from models.compute.arrays import normalised, two_digits
+from models.data.interactions import ANSWER, DONT_KNOW, NO_PICK, RATING
 from models.scorers.exposure import Audiences, Settings, expect, fit_audiences
 from tests.models.planted import genre_fans, random_ratings, ratings_from
 
-NONE = np.empty(0, dtype=np.int64)
+
+def history(items, kinds):
+    """As much of a summary as the audiences read."""
+    sets = np.array([0, len(items)]), np.array(items, np.int32), np.ones(len(items), np.float32)
+    return SimpleNamespace(sets=lambda _weights: sets, weights=sets[2], kinds=np.array(kinds, np.int8))
 
 
-def test_inference_equals_enumeration():
+@pytest.mark.parametrize("repeats", [1, 7])  # fewer factors than are multiplied at once, and more
+def test_inference_equals_enumeration(repeats):
     random = np.random.default_rng(0)
-    rates = random.uniform(0.2, 0.8, (2, 3, 6)).astype(np.float32)
-    shares, activity = normalised(random.uniform(1, 2, (2, 3))), rates.sum(axis=2) / 3
-    popularity, items = np.full(6, 0.5, np.float32), np.arange(6)
+    rates = two_digits(random.uniform(0.2, 0.8, (2, 16, 6)))
+    shares, activity = normalised(random.uniform(1, 2, (2, 16)).astype(np.float32)), rates.sum(axis=2) / 3
+    popularity, items = np.full(6, 0.5, np.float32), np.arange(6, dtype=np.int32)
     audiences = Audiences(popularity, items, rates, shares, activity)
-    memberships = audiences.memberships(np.array([0, 1]), np.array([False, True]), np.array([2]))
-    expected = normalised(shares * normalised(rates)[..., 0] * rates[..., 1] * (1 - rates[..., 2]))
+    (memberships,) = audiences.memberships(
+        history([0, 1, 2, 3] * repeats, [RATING, ANSWER, DONT_KNOW, NO_PICK] * repeats)
+    )
+    expected = normalised(
+        shares * (normalised(rates)[..., 0] * rates[..., 1] * (1 - rates[..., 2])) ** repeats
+    )
     np.testing.assert_allclose(memberships, expected, rtol=1e-5)
     known = expected[..., None] * rates
-    np.testing.assert_allclose(audiences.knows(memberships, items), known.sum(axis=1).mean(axis=0), rtol=1e-5)
+    (knows,) = audiences.knows(memberships[None], items[None])
+    np.testing.assert_allclose(knows, known.sum(axis=1).mean(axis=0), rtol=1e-5)
     joint = np.stack([known, expected[..., None] - known])  # [answer, member, audience, item]
     apart = joint.sum(axis=0, keepdims=True) * joint.sum(axis=2, keepdims=True)
     information = entropy(joint, apart, axis=(0, 2)).mean(axis=0)
@@ -39,13 +53,11 @@ def test_the_e_step_equals_its_dense_form():
 def test_planted_audiences_are_found_and_the_tail_follows_popularity():
     ratings = ratings_from(genre_fans())
     audiences, at = fit_audiences(ratings, Settings(head=102), seed=0), ratings.vocabulary.positions
-    items = at(["space06", "crime06", "gem0"])
-    fan = audiences.knows(
-        audiences.memberships(at(["space00", "space04", "space05"]), np.zeros(3, bool), NONE), items
+    items, given = at(["space06", "crime06", "gem0"], np.int32), at(["space00", "space04", "space05"])
+    fan, no_fan = (
+        audiences.knows(audiences.memberships(history(given, [kind] * 3)), items[None])[0]
+        for kind in (RATING, DONT_KNOW)
     )
     assert fan[0] > 0.4 > 0.05 > fan[1]
     assert 0.5 < fan[2] / audiences.popularity[items[2]] < 2
-    no_fan = audiences.knows(
-        audiences.memberships(NONE, NONE > 0, at(["space00", "space04", "space05"])), items
-    )
     assert no_fan[1] > 3 * no_fan[0]

@@ -2,9 +2,20 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from models.compute.table import Table
+from models.compute.table import MOST_READ
+from models.data.catalog import TrainedItems
+from models.data.categories import Categories
+from models.data.interactions import Interactions
+from models.data.profile import Profile
+from models.data.query import Query
+from models.data.scale import Scale
+from models.data.vocabulary import Vocabulary
+from models.data.worths import Worths
 from models.scorers.neighbours import pairs
+from models.scorers.neighbours.scorer import NeighbourScorer
 from tests.models.planted import random_ratings, ratings_from
+
+STORED = 2**-11  # the rounding of half precision
 
 
 def as_table(found):
@@ -26,11 +37,11 @@ def test_neighbours_equal_their_definition(seed):
     ratings = random_ratings(seed, users=8)
     found, items = pairs.find_neighbours(ratings), np.arange(ratings.item_count)
     strengths, correlations = by_definition(ratings)
-    np.testing.assert_allclose(as_table(found), strengths, rtol=1e-5)
-    np.testing.assert_allclose(found.correlations_between(items[:3], items), correlations[:3], atol=1e-4)
+    np.testing.assert_allclose(as_table(found), strengths, rtol=STORED)
+    np.testing.assert_allclose(found.correlations_between(items[:3], items), correlations[:3], atol=STORED)
     scores = np.array([1, -0.25]) @ strengths[:2] * (items >= 2)
     np.testing.assert_allclose(
-        found.scores(items[:2], np.array([1, -0.25])), scores / abs(scores).max(), atol=1e-5
+        found.scores(items[:2], np.array([1, -0.25])), scores / abs(scores).max(), atol=2 * STORED
     )
 
 
@@ -39,7 +50,7 @@ def test_only_the_strongest_are_kept(monkeypatch):
     ratings = random_ratings(0)
     found = pairs.find_neighbours(ratings)
     strongest = np.sort(by_definition(ratings)[0])[:, -4:]
-    np.testing.assert_allclose(np.sort(found.strengths.reshape(-1, 4)), strongest, rtol=1e-5)
+    np.testing.assert_allclose(np.sort(found.strengths.reshape(-1, 4)), strongest, rtol=STORED)
 
 
 def test_no_single_user_shows_through():
@@ -54,16 +65,51 @@ def test_a_sample_stands_for_an_item_that_everyone_rated():
     np.testing.assert_allclose(as_table(pairs.find_neighbours(ratings)), exact, rtol=0.02)
 
 
-def singly(rated):
-    """Each item as a history of its own, which is how reasons ask what it contributed."""
-    return Table(np.arange(len(rated) + 1), rated.astype(np.int32), np.ones((len(rated), 1), np.float32))
+@pytest.mark.parametrize("size", [3, 40])  # all of each row is read, and only its strongest entries
+def test_features_and_proposals_equal_their_definition(size):
+    random, count = np.random.default_rng(size), 300
+    strengths = -np.sort(-random.random((count, 200), np.float32))
+    columns = np.array([random.permutation(count)[:200] for _ in range(count)], np.int32)
+    phis, shares = (
+        random.random((count, 200), np.float32),
+        random.uniform(0.01, 0.3, count).astype(np.float32),
+    )
+    table = pairs.Neighbours(200 * np.arange(count + 1), columns.ravel(), strengths.ravel(), phis.ravel())
+    scorer, items = NeighbourScorer(table, shares), Vocabulary(f"{n:03}" for n in range(count))
+    own, values = np.sort(random.permutation(count)[:size]), np.resize([5, 1, 3], size)
+    rows = Interactions.of_profile(Profile(dict(zip(items.at(own), values, strict=True))), (items, items))
+    weighed = Worths.equal(items).weigh(rows, Scale(1, 5, 1))
+    query = Query(
+        rows, weighed, rows.starts[:1], rows.starts[1:], count, TrainedItems(items, Categories.none(count))
+    )
 
+    weights = np.resize([1, -0.25, 0.5], size)
+    depths = np.maximum(MOST_READ // size, (MOST_READ * abs(weights) / abs(weights).sum()).astype(int))
+    is_read = np.arange(200) < depths[:, None]
+    assert is_read.all() == (size == 3)
 
-@pytest.mark.parametrize("seed", range(3))
-def test_each_sources_part_is_its_entry_of_the_table(seed):
-    found = pairs.find_neighbours(random_ratings(seed, users=8))
-    table = as_table(found)
-    rated, others = np.arange(0, len(table), 2), np.arange(1, len(table), 2)[::-1]
-    (parts,) = found.by_strength.sums_at(singly(rated), np.tile(others, (len(rated), 1)))
-    np.testing.assert_array_equal(parts, table[rated][:, others])
-    assert parts.any()
+    def summed(entries):
+        return np.bincount(columns[own].ravel(), (entries * weights[:, None] * is_read).ravel(), count)
+
+    odds, near, cubed = (
+        np.sqrt((1 - shares) / (shares + 1e-6)),
+        summed(strengths[own]),
+        summed(phis[own] ** 3),
+    )
+    scaled = np.where(np.isin(np.arange(count), own), 0, near)
+    scaled /= abs(scaled).max()
+    lift = np.log1p(np.maximum(summed(phis[own] * odds[own, None]) * odds / size, 0))
+    closeness, correlation, lifts, _, aversion = scorer.features(
+        query, np.arange(count, dtype=np.int32)[None]
+    )[:, 0]
+    expected = (
+        scaled.clip(0),
+        summed(phis[own]) / size**0.5,
+        lift,
+        scaled.clip(max=0) * (values == 1).mean() ** 3,
+    )
+    np.testing.assert_allclose([closeness, correlation, lifts, aversion], expected, atol=1e-4)
+    eligible = np.arange(count) % 2 == 0
+    (proposed,) = scorer.propose(query, eligible)
+    assert proposed[:3].tolist() == np.argsort(-near * eligible)[:3].tolist()
+    assert proposed[3] == next(each for each in np.argsort(-cubed * eligible) if each not in proposed[:3])

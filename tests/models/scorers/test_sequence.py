@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from models.compute.arrays import no_progress
+from models.compute.arrays import no_progress, two_digits
 from models.data.catalog import TrainedItems
 from models.data.profile import DAY
 from models.data.query import Query
 from models.scorers.embedding import OrderEmbeddingScorer
 from models.scorers.sequence.pairs import find_pairs
-from models.scorers.sequence.tables import FollowsScorer
+from models.scorers.sequence.tables import RelatedScorer
 from models.scorers.terms import TitleScorer
 from tests.models.visitors import dataset_of, random_rows
 
@@ -62,14 +62,15 @@ def test_features_of_many_histories_agree_with_dense_products():
     log, ranges = data.log.sample, (np.array([0, 4, 12]), np.array([9, 13, 13]))
     query = Query(log, data.worths.weigh(log, None), *ranges, 15, TrainedItems(data.items, data.categories))
     candidates, summary = np.array([random.permutation(15)[:6] for _ in range(3)], np.int32), query.summary
-    follows, by_title = (kind.fit(data, no_progress) for kind in (FollowsScorer, TitleScorer))
+    related, by_title = (kind.fit(data, no_progress) for kind in (RelatedScorer, TitleScorer))
     terms = sparse.csr_array(by_title.table[::-1]).toarray()
     for history, own in enumerate(candidates):
         rows = slice(*summary.starts[history : history + 2])
         items, weights = summary.items[rows], summary.by_span[rows]
-        sums = follows.table.as_matrix().toarray()[items][:, own].T @ weights
-        found = follows.features(query, candidates)[:, history].T
-        assert found == pytest.approx(np.log1p(100 * sums), abs=1e-4)
+        found = related.features(query, candidates)[:, history].reshape(-1, 3, len(own))
+        for table, features in zip((related.table, *find_pairs(data)), found, strict=False):
+            sums = two_digits(table.as_matrix().toarray())[items][:, own].T @ weights
+            assert pytest.approx(np.log1p(100 * sums), abs=1e-4) == features.T
         whole = terms[items].T @ weights
         for scorer in (by_title, OrderEmbeddingScorer(terms)):
             found = np.array(scorer.features(query, candidates))[:3, history].T

@@ -135,7 +135,8 @@ def test_the_people_who_measure_a_trial_are_neither_fitted_on_nor_learned_from(n
     for attribute, replacement in {"fit_scorers": fit, "examples": examples, "learn": note}.items():
         monkeypatch.setattr(trainer, attribute, replacement)
     data = STORES[name]().dataset(described=False)
-    trial, cases, _ = trainer._trial(data, Split.of(data), no_progress)
+    study = trainer._study(data, split := Split.of(data), no_progress)
+    (trial, _), cases = trainer._trial(study, split, 0, no_progress), study.cases
 
     measured, share = {each.key for each in cases}, trial.record["held_out_share"]
     assert len(measured) > 15

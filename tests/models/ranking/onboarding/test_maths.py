@@ -11,7 +11,7 @@ from models.scorers.groups import _CLUSTERINGS, GroupPosterior, Responses, fit_g
 from models.scorers.loved_category import BONUS, PENALTY, Loves, Statistics
 from tests.models.planted import genre_fans, ratings_from
 
-NONE = Responses(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.bool_))
+NONE = Responses._make(np.empty(0, each) for each in (np.int32, np.float32, np.float32, np.bool_))
 
 
 @pytest.fixture(scope="module")
@@ -31,13 +31,15 @@ def test_the_posterior_is_the_conditional_gaussian(groups, count):
     random = np.random.default_rng(count)
     places, knows = random.choice(len(groups.head), count, replace=False), random.random(count) < 0.6
     likes = knows & (random.random(count) < 0.6)
-    responses = Responses(places, likes * 1.0, knows * 1.0, np.zeros(count, np.bool_))
+    responses = Responses(
+        places.astype(np.int32), np.float32(likes), np.float32(knows), np.zeros(count, np.bool_)
+    )
     posterior, weights = GroupPosterior(groups, responses), groups.weights(responses)
     centre = weights @ groups.factor_means
     prior = (weights @ groups.factor_moments).reshape(len(centre), -1) - np.outer(centre, centre)
     means, loadings, noise = posterior.observe(places)
-    rows, noise = loadings.reshape(2 * count, -1), block_diag(*noise)
-    surprises = (np.column_stack([likes, knows]) - means).ravel()
+    rows, noise = loadings.swapaxes(0, 1).reshape(2 * count, -1), block_diag(*noise)
+    surprises = (np.column_stack([likes, knows]) - means.T).ravel()
     shift = prior @ rows.T @ np.linalg.solve(rows @ prior @ rows.T + noise, surprises)
     np.testing.assert_allclose(posterior.shift, shift, atol=2e-3)
     np.testing.assert_allclose(posterior.covariance, conditioned(prior, rows, noise), atol=2e-3)
@@ -49,6 +51,7 @@ def test_a_gain_is_the_variance_that_a_response_removes_after_those_chosen_befor
     targets = groups.loadings[group_model.LIKES, :60]
     design = Design(posterior, targets.T @ targets, groups.head[places], as_covers=as_covers)
     _, loadings, noise = posterior.observe(places)
+    loadings = loadings.swapaxes(0, 1)
     seen = slice(1 if as_covers else 2)
     covariance = conditioned(posterior.covariance, loadings[2, seen], noise[2, seen, seen])
     design.condition_on(2)
@@ -57,6 +60,27 @@ def test_a_gain_is_the_variance_that_a_response_removes_after_those_chosen_befor
         for own, its in zip(loadings, noise, strict=True)
     ]
     np.testing.assert_allclose(design.gains(), removed, rtol=1e-2, atol=1e-5)
+
+
+def test_groups_are_weighed_by_their_tempered_likelihood_and_likes_follow(groups):
+    places, liked, known = np.arange(0, 90, 15, dtype=np.int32), [1, 0, 0, 1, 0, 0.5], [1, 1, 0, 1, 0, 1]
+    is_cover = np.array([0, 0, 0, 1, 1, 0], bool)
+    responses = Responses(places, np.float32(liked), np.float32(known), is_cover)
+    likes, knows = groups.means[:, :, places].astype(np.float64)
+    otherwise = np.where(
+        is_cover, 1 - 0.9 * likes, np.where(known, np.maximum(knows - likes, 1e-3), 1 - knows)
+    )
+    chances = (responses.likes * likes + (1 - responses.likes) * otherwise).prod(axis=1)
+    own = next(
+        own
+        for own in (chances / chances.max()) ** 0.75 ** np.arange(14)[:, None]
+        if (own @ groups.shares) ** 2 >= 0.4 * (own**2 @ groups.shares)
+    )
+    weights = groups.shares * own * (own >= group_model._NEGLIGIBLE * (own @ groups.shares))
+    np.testing.assert_allclose(groups.weights(responses), weights / weights.sum(), atol=1e-5)
+    posterior, pooled = GroupPosterior(groups, responses), weights @ groups.means[0] / weights.sum()
+    linear = pooled + groups.loadings[0] @ posterior.shift
+    np.testing.assert_allclose(posterior.likes, (linear + np.hypot(linear, 0.3 * pooled)) / 2, atol=1e-5)
 
 
 def test_no_group_is_small_enough_to_show_one_user(groups):

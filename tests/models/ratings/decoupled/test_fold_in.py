@@ -5,7 +5,7 @@ from scipy.special import digamma
 from models.compute.arrays import normalised
 from models.data.history import History
 from models.ratings.choices import Choices
-from models.ratings.decoupled.model import DecoupledModel
+from models.ratings.decoupled.model import MOST_LEFT_OUT, DecoupledModel
 from tests.models.planted import STARS
 
 ITEMS = np.arange(8)
@@ -38,15 +38,15 @@ def dirichlets(posterior, member=0):
     return posterior.counts[member, 0, :3].astype(float), posterior.counts[member, 1, :2].astype(float)
 
 
-@pytest.mark.parametrize("leave_one_out", [True, False])
-def test_fold_in_equals_em_on_the_full_table(leave_one_out):
+@pytest.mark.parametrize(("leave_one_out", "count"), [(False, 4), (True, 4), (True, MOST_LEFT_OUT + 3)])
+def test_fold_in_equals_em_on_the_full_table(leave_one_out, count):
     model = random_model(0, members=2, leave_one_out=leave_one_out)
-    items, values = np.array([0, 3, 4, 6]), np.array([5.0, 1, 4, 4])
-    expected = 0
+    items, values = np.resize([0, 3, 4, -1], count), np.resize([5.0, 1, 4, 4, 4], count)
+    expected, leave_one_out = 0, leave_one_out and count <= MOST_LEFT_OUT
     for member in range(2):
         table, arrays = by_taste_and_style(model, member), model.to_arrays()
         priors = arrays["taste_prior"][member], arrays["style_prior"][member]
-        shares = np.zeros((4, 3)), np.zeros((4, 2))
+        shares = np.zeros((count, 3)), np.zeros((count, 2))
         for _ in range(15):
             tastes, styles = (
                 a + own.sum(0) - leave_one_out * own for a, own in zip(priors, shares, strict=True)

@@ -1,0 +1,123 @@
+"""All that is stored of some users, as profiles.
+
+It comes from one statement, as one JSON text. A statement for each table and user, or a row for each rating,
+would take longer than the list that it is for.
+"""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from pydantic_core import from_json
+
+from app.events.by_user import without_sorting
+from app.events.profiles import with_stored_events
+from app.ratings.picks import merged_picks
+from models.data.profile import MOST_EVENTS, Profile
+
+# SQLite's JSON has only 15 digits of a number, and is slow to write them.
+_EXACT = "CASE WHEN {0} IS NULL OR {0} = CAST({0} AS int) THEN CAST({0} AS int) ELSE json(quote({0})) END"
+_WORDS = {
+    "sqlite": {
+        "users": "json_each(:users) AS asked",
+        "quoted": "json_quote",
+        "array": "json_array",
+        "list": "json_group_array",
+        "object": "json_group_object",
+        "rating": _EXACT.format("rating"),
+        "value": _EXACT.format("value"),
+        "picks": "json(picks), json(interests)",
+    },
+    "postgresql": {
+        "users": "json_array_elements_text(CAST(:users AS json)) AS asked (value)",
+        "quoted": "to_json",
+        "array": "json_build_array",
+        "list": "json_agg",
+        "object": "json_object_agg",
+        "rating": "rating",
+        "value": "value",
+        "picks": "picks, interests",
+    },
+}
+# The user's events are read as a range, for the reason that `by_user` gives.
+_SELECT = """
+    SELECT '[' || {quoted}(name) || ',' || {quoted}(id) || ',' || (
+        SELECT {array}(
+            {object}(item_id, {rating}) FILTER (WHERE source IS NULL),
+            {object}(item_id, {rating}) FILTER (WHERE source IS NOT NULL),
+            {object}(item_id, timestamp) FILTER (WHERE timestamp IS NOT NULL)
+        ) FROM ratings WHERE user_id = who.id
+    ) || ',' || (
+        SELECT {array}({list}(item_id)) FROM dont_knows WHERE user_id = who.id
+    ) || ',' || (
+        SELECT {array}({list}({array}(timestamp, {picks}))) FROM user_picks WHERE user_id = who.id
+    ) || ',' || (
+        SELECT {array}({list}(item_id), {list}(type), {list}(timestamp), {list}({value}), {list}(arrival))
+        FROM (
+            SELECT item_id, type, timestamp, value, arrival FROM events
+            WHERE user_id >= who.id AND user_id <= who.id
+            AND type NOT IN (SELECT type FROM event_types WHERE meaning = 'ignored')
+            ORDER BY user_id DESC, timestamp DESC, arrival DESC LIMIT {most}
+        ) AS newest
+    ) || ']' AS entry
+    FROM (
+        SELECT asked.value AS name, coalesce(into_id, asked.value) AS id
+        FROM {users} LEFT JOIN user_merges ON user_id = asked.value
+    ) AS who
+"""
+_WITH_MEANINGS = """
+    SELECT '[' || (SELECT {array}({object}(type, meaning)) FROM event_types)
+        || ',' || {joined}(entry, ',') || ']'
+    FROM ({entries}) AS entries
+"""
+_STATEMENTS = {
+    name: sa.text(
+        _WITH_MEANINGS.format(**own, joined=joined, entries=_SELECT.format(**own, most=MOST_EVENTS))
+    )
+    for (name, own), joined in zip(_WORDS.items(), ("group_concat", "string_agg"), strict=True)
+}
+_NOTHING = Profile()
+
+
+class Wanted(NamedTuple):
+    user: str
+    excluding: Collection[str] | None = None  # the types of event whose items lists leave out; None for all
+
+
+class Stored(NamedTuple):
+    user: str  # under whom it is stored, which after a merge is another id
+    profile: Profile
+
+
+def stored_profile(connection: sa.Connection, user: str, excluding: Collection[str] | None = None) -> Profile:
+    return stored_profiles(connection, [Wanted(user, excluding)])[0].profile
+
+
+def stored_profiles(connection: sa.Connection, wanted: Sequence[Wanted]) -> list[Stored]:
+    if not wanted:
+        return []
+    users = json.dumps(list({each.user for each in wanted}), ensure_ascii=False)
+    with without_sorting(connection):
+        text = connection.execute(_STATEMENTS[connection.dialect.name], {"users": users}).scalar_one()
+    (meanings,), *entries = from_json(text)
+    by_name = {entry[0]: entry for entry in entries}
+    return [_stored(connection, by_name[user], meanings or {}, excluding) for user, excluding in wanted]
+
+
+def _stored(
+    connection: sa.Connection, entry: list[Any], meanings: dict[str, str], excluding: Collection[str] | None
+) -> Stored:
+    """Where there are no rows, PostgreSQL gives null."""
+    _, user, (volunteered, asked, times), (unknown,), (told,), events = entry
+    profile = _NOTHING
+    if volunteered or asked or unknown or told:
+        volunteered, answers = volunteered or {}, asked or {}
+        if unknown:
+            answers = dict.fromkeys(item for item in unknown if item not in volunteered) | answers
+        picked = merged_picks(sorted(told, key=lambda own: own[0])) if told else _NOTHING
+        profile = Profile(volunteered, answers, times or {}, picked.picks, picked.interests)
+    if events[0] or excluding:
+        newest: list[Any] = [column[::-1] if column else [] for column in events]
+        profile = with_stored_events(connection, user, profile, newest, meanings, excluding)
+    return Stored(user, profile)
