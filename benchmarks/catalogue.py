@@ -21,7 +21,7 @@ import httpx
 import numpy as np
 from harness import environment_for, run, serving
 from planted import GENRES, World, fill, item_id
-from speed_http import Bodies, await_version
+from serving import await_version
 from wrk import during
 
 from app.core.database import Database
@@ -44,13 +44,13 @@ def spare_version(url: str) -> int:
             return store.add_version(connection, packed)
 
 
-def invented_profiles(item_count: int) -> Bodies:
+def invented_profiles(item_count: int) -> list[dict[str, object]]:
     (users, items, values), random = World(item_count).users(_PROFILES), np.random.default_rng(0)
     picks = (random.permutation(np.flatnonzero(users == user))[:_GIVEN] for user in range(_PROFILES))
     return [{"ratings": [{"item": item_id(items[n]), "rating": values[n]} for n in rows]} for rows in picks]
 
 
-def with_filters(profiles: Bodies, item_count: int) -> dict[str, Bodies]:
+def with_filters(profiles: list[dict[str, object]], item_count: int) -> dict[str, list[dict[str, object]]]:
     random = np.random.default_rng(0)
 
     def some(count: int) -> list[str]:
@@ -65,7 +65,7 @@ def with_filters(profiles: Bodies, item_count: int) -> dict[str, Bodies]:
     }
 
 
-def check_filters(api: httpx.Client, route: str, bodies: Bodies) -> None:
+def check_filters(api: httpx.Client, route: str, bodies: list[dict[str, object]]) -> None:
     for body in bodies[:20]:
         found = api.post(f"/v1/{route}", json=body | {"n": 10}).raise_for_status().json()[route]
         items = {each["item"] for each in found}

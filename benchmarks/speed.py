@@ -1,8 +1,8 @@
-"""Foretaste beside LensKit, implicit and a bare FastAPI route, in one run and on equal threads.
+"""Foretaste beside LensKit and implicit, in one run and on equal threads.
 
 .venv/bin/python benchmarks/speed.py RATINGS.csv [--rounds 5] [--env .venv-peers]
 
-It needs Linux, two idle cores and wrk. Every library has a process held to one core, and one held to two.
+It needs Linux and two idle cores. Every library has a process held to one core, and one held to two.
 They take turns, because a shared machine's pace changes within seconds. A time is the median of the turns,
 and a ratio the median of the turns' ratios.
 """
@@ -20,7 +20,6 @@ from subprocess import PIPE
 
 import numpy as np
 from harness import environment_for, on_cores, peers_python, run
-from speed_http import measure_serving
 from stored import load_ratings
 
 from app.core.database import Database
@@ -138,7 +137,6 @@ def main() -> None:
         run(environment, "train")  # compiles, if nothing has yet
         write_job(url, job)
         print_table(measure(environment, peers, job, options.rounds))
-        measure_serving(url)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from harness import API_KEY
 
@@ -18,7 +19,10 @@ local requests, turn = {}, 0
 wrk.method = "POST"
 
 function init(arguments)
-  for body in io.lines(arguments[1]) do table.insert(requests, wrk.format(nil, nil, nil, body)) end
+  for line in io.lines(arguments[1]) do
+    local path, body = line:match("(%S*) (.*)")
+    table.insert(requests, wrk.format(nil, path ~= "" and path or nil, nil, body))
+  end
 end
 
 function request()
@@ -32,6 +36,13 @@ function done(summary, latency)
     errors.connect + errors.read + errors.write + errors.status + errors.timeout)
 end
 """
+
+
+class Routed(NamedTuple):
+    """A body that goes to a path of its own."""
+
+    path: str
+    body: Any
 
 
 @dataclass
@@ -52,7 +63,8 @@ def posting(url: str, bodies: Iterable[object], connections: int) -> Iterator[Lo
     with tempfile.TemporaryDirectory() as folder:
         script, lines = Path(folder, "post.lua"), Path(folder, "bodies")
         script.write_text(_SCRIPT)
-        lines.write_text("".join(f"{json.dumps(body)}\n" for body in bodies))
+        routed = (each if isinstance(each, Routed) else Routed("", each) for each in bodies)
+        lines.write_text("".join(f"{path} {json.dumps(body)}\n" for path, body in routed))
         command = ["wrk", "-t1", f"-c{connections}", f"-d{_LONGEST_SECONDS}", "--timeout=10", f"-s{script}"]
         command += ["-HContent-Type: application/json", f"-HAuthorization: Bearer {API_KEY}", url, str(lines)]
         load = Load()

@@ -12,7 +12,7 @@ from models.compute.lanes import fetch
 from models.compute.threads import in_parallel
 from models.compute.top import move_best_first
 
-_MOST_PER_ROW, _FEWEST_PER_ROW, _MOST_ENTRIES = 200, 20, 5_000_000
+_MOST_PER_ROW, _FEWEST_PER_ROW, _MOST_ENTRIES = 200, 20, 9_000_000
 _ROWS_AT_ONCE = 1_024
 # A sum reads about so many entries: all of a few rows, and of many rows only the strongest of each.
 MOST_READ, WHOLE, _LEAST_DEPTH = 5_000, 2**40, 16

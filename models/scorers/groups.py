@@ -27,7 +27,8 @@ from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.exposure import TAIL, HeadModel
 
 _HEAD = 10_000
-_FACTORS, _USERS_PER_FACTOR, _ROUNDS = 64, 8, 5
+_FACTORS, _MORE_FACTORS, _MANY_ITEMS = 48, 64, 5_000  # with more, screens of covers are chosen worse
+_USERS_PER_FACTOR, _ROUNDS = 8, 5
 _CLUSTERINGS, _GROUPS, _CLUSTERED_FACTORS, _ITERATIONS = 4, 64, 16, 12
 _LEAST_MEMBERS, _LEAST_RATERS = 10, 2  # so that no single user shows through
 _PSEUDO_USERS = 2.0
@@ -286,7 +287,9 @@ def _factors(interest: "_Matrix[Any]", random: np.random.Generator) -> Floats:
     user_weights = ((interest.sum(axis=1) + 10) ** -_USER_POWER).astype(np.float32)
     weighted = sparse.csr_array(sparse.diags_array(user_weights) @ interest)
     halves = LocalShards([weighted[: users // 2], weighted[users // 2 :]])
-    count = min(_FACTORS, users // _USERS_PER_FACTOR + 1)
+    count = min(
+        _MORE_FACTORS if interest.shape[1] > _MANY_ITEMS else _FACTORS, users // _USERS_PER_FACTOR + 1
+    )
     _, vectors = leading_vectors(halves, item_weights, count, _ROUNDS, random)
     factors: Floats = interest @ (vectors * item_weights[:, None]).astype(np.float32)
     return factors

@@ -31,6 +31,7 @@ class Lessons(NamedTuple):
 
     learning: list[Examples]
     held_out: list[Examples]
+    repeats: float = 1.0  # a network gains nothing by further draws from the same people
 
 
 def learn(
@@ -53,7 +54,11 @@ def learn(
         start = start.clip(*limits)
         table[source] = start = _fit_weights(start, limits, *found[source]) if source in found else start
     trust = np.zeros(len(SOURCES))
-    if rich := [source for source in order if sizes[source] >= _FEWEST_FOR_NETWORK]:
+    if rich := [
+        source
+        for source in order
+        if source in found and sizes[source] >= _FEWEST_FOR_NETWORK * lessons[source].repeats
+    ]:
         held_out = {source: _shifted(found[source][1], table[source]) for source in rich}
         parts = [_shifted(found.pop(source)[0], table[source]) for source in rich]
         learning = parts[0] if len(parts) == 1 else Examples.taken(parts)

@@ -16,7 +16,8 @@ _MOST_SHARE, _MOST_TRIALS = 0.2, 4
 _WANTED_RATERS, _HELD_OUT_TARGETS, _WANTED_TARGETS = 1_000, 3_000, 40_000
 _MOST_ROWS_IN_TRIALS = 1_200_000
 MINUTE = 60_000_000  # between simulated views
-_GIVEN, _MOST_HIDDEN = (5, 1, 10, 2, 5, 20, 1, 10, 3), 1_000
+GIVEN, _MOST_HIDDEN = (5, 1, 10, 2, 5, 20, 1, 10, 3), 1_000
+_MOST_ROUNDS = 3  # through those sizes, for each of few raters
 
 
 class Targets(NamedTuple):
@@ -84,9 +85,9 @@ def of_raters(
     is_liked, users, kinds = raters.scale.liked(raters.values), [], [RATING]
     for user in range(raters.user_count):
         own = raters.starts[user] + np.flatnonzero(~raters.asked_of_user(user))
-        for turn in range(min(max(most // raters.user_count, 2), len(_GIVEN))):
+        for turn in range(min(max(most // raters.user_count, 2), _MOST_ROUNDS * len(GIVEN))):
             kind = EVENT if random.random() < view_share else RATING
-            count = _GIVEN[(user + turn) % len(_GIVEN)]
+            count = GIVEN[(user + turn) % len(GIVEN)]
             # A click, and a first rating, is for something that appeals.
             rows = random.permutation(own[is_liked[own]] if kind == EVENT or count == 1 else own)
             count = min(count, len(rows) // 2)

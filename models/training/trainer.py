@@ -33,7 +33,7 @@ from models.training.examples import examples
 from models.training.learning import Lessons, for_picks, learn
 from models.training.measuring import Lister, measure, popular_lists
 from models.training.ratings import fit_rating_model
-from models.training.split import NEWEST_SHARE, Split, after_cut, of_raters
+from models.training.split import GIVEN, NEWEST_SHARE, Split, after_cut, of_raters
 from models.version.insights import with_shares
 from models.version.recommender import Recommender
 from models.version.record import Metrics, RankerKind, Record, TypeWorth
@@ -133,6 +133,8 @@ def _study(data: Dataset, split: Split, progress: Progress) -> _Study | None:
         if split.has_raters:
             rows, targets = of_raters(data, split.held_out(number), _RATED // split.trials, random, _VIEWS)
             first_learned = min([split.share, *np.unique(rows.keys)[_HELD_OUT:]])  # of the raters' keys
+            repeats = max(targets.size / len(GIVEN) / max(len(np.unique(rows.keys)), 1), 1)
+            lessons[RATINGS] = lessons[RATINGS]._replace(repeats=repeats)
             found.append((RATINGS, rows, targets, first_learned))
         if split.has_cut:
             most = max(_MOST_TARGETS * data.event_count // len(data.log), _RATED) // split.trials
@@ -140,7 +142,7 @@ def _study(data: Dataset, split: Split, progress: Progress) -> _Study | None:
         for source, rows, targets, share in found:
             keys = rows.keys[targets.users]
             is_held_out = (keys < share) | np.isin(keys, [own.key for own in cases if own.kind == "ratings"])
-            for batches, own in zip(lessons[source], (~is_held_out, is_held_out), strict=True):
+            for batches, own in zip(lessons[source][:2], (~is_held_out, is_held_out), strict=True):
                 batches += examples(trial, rows, targets.part(own), names, data.seed)
         progress((number + 1) * step)
     return _Study(first, features, lessons, min(data.event_count / len(data.feedback), 1), baselines, cases)

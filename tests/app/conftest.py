@@ -4,6 +4,7 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
@@ -49,11 +50,35 @@ def migrated_file(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def migrated_script(postgres):
+    """What the migrations change on PostgreSQL, as SQL."""
+    statements = []
+    with own_schema(postgres) as url, closing(Database(url)) as database:
+
+        @sa.event.listens_for(database.engine, "before_cursor_execute")
+        def note(connection, _cursor, statement, parameters, _context, is_many):
+            if not statement.lstrip().startswith(("SELECT", "SHOW", "SET", "LOCK")):
+                cursor = psycopg.ClientCursor(connection.connection.driver_connection)
+                statements.extend(
+                    cursor.mogrify(statement, own) for own in (parameters if is_many else [parameters])
+                )
+
+        database.migrate()
+    return ";".join(statements)
+
+
 @pytest.fixture
-def database(database_url, migrated_file):
+def database(request, database_url, migrated_file):
+    """A copy of what the migrations make is quicker than they are."""
     if (url := sa.make_url(database_url)).drivername == "sqlite" and not Path(url.database).exists():
-        shutil.copy(migrated_file, url.database)  # quicker than the migrations that made it
+        shutil.copy(migrated_file, url.database)
     with closing(Database(database_url)) as database:
+        if url.drivername != "sqlite":
+            script = request.getfixturevalue("migrated_script")
+            with database.engine.begin() as connection:
+                if not sa.inspect(connection).has_table("alembic_version"):
+                    connection.connection.driver_connection.execute(script)
         database.migrate()
         yield database
 
@@ -88,11 +113,15 @@ def recommender(tmp_path_factory):
         return train_model(database, TrainingOptions(), lambda progress: None).version
 
 
+@pytest.fixture(scope="session")
+def packed(recommender):
+    return store.pack(recommender)
+
+
 @pytest.fixture
-def trained(database, recommender):
+def trained(database, recommender, packed):
     """Stores `invented_ratings` and activates their model as version 1. Gives the model."""
     store_ratings(database, invented_ratings())
-    packed = store.pack(recommender)
     with database.write() as connection:
         store.make_active(connection, store.add_version(connection, packed))
     return recommender

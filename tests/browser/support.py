@@ -3,8 +3,10 @@
 import json
 import logging
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
 import httpx
@@ -38,6 +40,7 @@ CHROMIUM_ARGUMENTS = (
     "--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
     "WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton"
 )
+_FILE = "browser.db"
 RECORD_EVENTS = """
 window.seen = [];
 for (const name of ["start", "answer", "done", "error", "list", "click"])
@@ -55,24 +58,31 @@ document.addEventListener("readystatechange", () => {
 
 
 def database_url(folder):
-    return f"sqlite:///{folder / 'browser.db'}"
+    return f"sqlite:///{folder / _FILE}"
+
+
+@cache
+def _prepared(scale, trained):
+    """The bytes of a database."""
+    with TemporaryDirectory() as folder:
+        with closing(Database(database_url(Path(folder)))) as database:
+            database.migrate()
+            if scale:
+                rows = [(user, item, scale[rating > 3]) for user, item, rating in invented_ratings()]
+                store_ratings(database, rows, scale)
+            if trained:
+                version = train_model(database, TrainingOptions(restarts=1), lambda progress: None).version
+                with database.write() as connection:
+                    store.make_active(connection, store.add_version(connection, store.pack(version)))
+        return Path(folder, _FILE).read_bytes()
 
 
 @contextmanager
 def serving(folder, scale=(1, 5, 1), trained=False, **settings):
     """Invented ratings at the two ends of `scale`, and by default no model. Gives an admin's client."""
     url = database_url(folder)
-    with closing(Database(url)) as database:
-        database.migrate()
-        if scale:
-            rows = [(user, item, scale[rating > 3]) for user, item, rating in invented_ratings()]
-            store_ratings(database, rows, scale)
-        if trained:
-            packed = store.pack(
-                train_model(database, TrainingOptions(restarts=1), lambda progress: None).version
-            )
-            with database.write() as connection:
-                store.make_active(connection, store.add_version(connection, packed))
+    if not (folder / _FILE).exists():
+        (folder / _FILE).write_bytes(_prepared(scale, trained))
     app = create_app(Settings(database_url=url, **{"admin_key": ADMIN_KEY, "api_key": API_KEY} | settings))
     port = free_port()
     server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None, timeout_graceful_shutdown=1))

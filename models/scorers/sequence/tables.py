@@ -23,7 +23,8 @@ from models.scorers.terms import title_neighbours
 PARTS = ("follows", "precedes", "together", "two_hops")
 _PARTS, _SPANS = len(PARTS), len(SPANS)
 _FEATURES = (1 + _PARTS) * _SPANS
-_MOST_READ = 3_000
+_MOST_READ = 6_000
+_WIDEST, _ITEMS_PER_ENTRY, _MOST_ENTRIES = 350, 20, 9_000_000
 _FIRST_HOP = 30
 _OF_TITLES = 0.1
 _ROWS_AT_ONCE = 4_096
@@ -59,7 +60,7 @@ class RelatedScorer(Scorer):
             sparse.diags_array(_OF_TITLES * data.in_log) @ data.described.shared(title_neighbours).as_matrix()
         )
         two_hops = _two_hops(data)
-        related = added([data.shared(near_items), two_hops, Table.of(titles)], row_size(len(data.items)))
+        related = added([data.shared(near_items), two_hops, Table.of(titles)], _width(len(data.items)))
         return cls.of(
             related._replace(values=two_digits(related.values)), [*data.shared(find_pairs), two_hops]
         )
@@ -89,6 +90,13 @@ class RelatedScorer(Scorer):
     def propose(self, query: Query, eligible: Mask) -> Ints:
         own = query.summary
         return self.table.best_sums(own.sets(_over_spans(own.by_span)), eligible, SHORTLIST, _MOST_READ)
+
+
+def _width(item_count: int) -> int:
+    """Among many items the parts have fewer pairs in common, so their sum needs longer rows than each."""
+    return max(
+        row_size(item_count), min(_WIDEST, item_count // _ITEMS_PER_ENTRY, _MOST_ENTRIES // item_count)
+    )
 
 
 def _two_hops(data: Dataset) -> Table:

@@ -142,12 +142,12 @@ def test_the_people_who_measure_a_trial_are_neither_fitted_on_nor_learned_from(n
     assert len(measured) > 15
     assert max(measured) < share <= min(next(iter(seen.values())))
     for own in given.values():
-        learned_from, held_out = (set().union(*(keys for keys, _ in batches)) for batches in own)
+        learned_from, held_out = (set().union(*(keys for keys, _ in batches)) for batches in own[:2])
         assert learned_from
         assert held_out
         assert not learned_from & (measured | held_out)
     if RATINGS in given:  # their other ratings are what is wanted, so the scorers must not know them
-        assert not any(keys & saw for batches in given[RATINGS] for keys, saw in batches)
+        assert not any(keys & saw for batches in given[RATINGS][:2] for keys, saw in batches)
 
 
 @pytest.mark.parametrize("stored", [as_ratings, as_events])

@@ -4,8 +4,10 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.testclient import TestClient
 
 from app.core.http.guards import InputGuard
-from app.core.http.json_route import JsonRoute
+from app.core.http.json_route import JsonRoute, Shortcut
+from app.main import create_app
 from app.recommendations.schemas import QuestionsRequest
+from tests.app.support import API_KEY, bearer
 
 RATINGS = '"ratings": [{"item": "i0", "rating": 5}, {"item": 7, "rating": 1.0}]'
 ODD_IDS = '"a b/c", ".a", "-1", -1, "é", "\\ud83c\\udf7f", 123456789012345678901234567890'
@@ -76,17 +78,17 @@ def test_a_dependency_runs_for_a_valid_request(place):
 
     app = FastAPI(dependencies=at("app"))
     app.include_router(router, dependencies=at("inclusion"))
+    app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(InputGuard)
     for _ in range(2):
         assert TestClient(app).post("/v1/questions", json={"n": 3}).text == "3"
     assert calls == [place, place]
 
 
-def test_an_inference_request_reaches_the_router(client):
+def test_an_earlier_route_hides_a_later_one(database, settings):
     async def teapot(request):
         return Response(status_code=418)
 
-    client.app.add_route("/v1/questions", teapot, methods=["POST"])
-    routes = client.app.router.routes
-    routes.insert(0, routes.pop())
-    assert client.post("/v1/questions", json={"n": 1}).status_code == 418
+    (app := create_app(settings)).add_route("/v1/questions", teapot, methods=["POST"])
+    app.router.routes.insert(0, app.router.routes.pop())
+    assert TestClient(app, headers=bearer(API_KEY)).post("/v1/questions", json={"n": 1}).status_code == 418
