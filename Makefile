@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
+PIP := $(BIN)/pip install --no-compile --disable-pip-version-check -c constraints.txt
 INSTALLED := .venv/.installed
 FOR_DEMO := .venv/.for-demo
 COMPILED := .venv/.compiled
@@ -16,10 +16,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) -e '.[demo,dev,text]'
+	$(PIP) --quiet -e '.[demo,dev,text]'
 	@touch $@ $(FOR_DEMO)
 
 $(FOR_DEMO): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing the demo's packages into .venv."
 	$(PIP) -e '.[demo]'
 	@touch $@
 
@@ -33,9 +34,9 @@ $(COMPILED): $(INSTALLED) $(shell find models app/serving -name '*.py')
 	$(BIN)/python -m app.serving.precompile
 	@touch $@
 
-# Three processes for two cores, since many tests wait for a server or a browser.
+# More processes than cores, since many tests wait for a thread, a server or a browser.
 test: $(COMPILED)
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest --dist worksteal $(if $(ALL),-n 4,-n 3 -m 'not processes')
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -22,7 +22,7 @@ def install(folder: Path) -> Path:
     pip = [str(folder / "venv/bin/pip"), "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT], check=True)
     [wheel] = folder.glob("foretaste-*.whl")
-    subprocess.run([*pip, "install", "-c", CHECKOUT / "constraints.txt", wheel], check=True)
+    subprocess.run([*pip, "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", wheel], check=True)
     return folder / "venv/bin/foretaste"
 
 

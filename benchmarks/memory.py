@@ -2,9 +2,9 @@
 
 .venv/bin/python benchmarks/memory.py FILE.csv [--events] [--sessions 1000000] [--swaps 30]
 
-The file has ratings, or with `--events` a log. Every session has an id of its own, and one in twenty also asks
-for its list. Memory is the server's resident size, a while after each tenth of the work. It ends with status 1
-if that grows by more than 10% after the first third, by when the window of recent events is full.
+The file has ratings, or with `--events` a log. Every session has an id of its own, and one in twenty also
+asks for its list. Memory is the server's resident size, a while after each tenth of the work. It ends with
+status 1 if that grows by more than 10% after the first four, by when the window of recent events is full.
 """
 
 import argparse
@@ -39,7 +39,7 @@ def visit(api: httpx.Client, items: list[str], sessions: range) -> None:
     draw = random.Random(sessions.start)
     for first in range(0, len(sessions), _BATCH):
         users = [f"session-{each}" for each in sessions[first : first + _BATCH]]
-        views = [{"user": user, "item": draw.choice(items)} for user in users]
+        views = [{"user": user, "item": draw.choice(items), "type": "view"} for user in users]
         api.post("/v1/events", json={"events": views}).raise_for_status()
         for user in users[:_LISTS_IN_BATCH]:
             api.post("/v1/recommendations", json={"user": user}).raise_for_status()

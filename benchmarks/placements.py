@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import environment_for, run, serving
-from speed_http import real_bodies
+from serving import requests_for
 from wrk import during
 
 _ROUNDS, _SECONDS, _CONNECTIONS = 5, 4, 16
@@ -29,7 +29,9 @@ def main() -> None:
         run(environment, "import", "ratings", parser.parse_args().ratings)
         run(environment, "train")
         profiles = {
-            "10 ratings in the request": [{"ratings": each["ratings"]} for each in real_bodies(url)],
+            "10 ratings in the request": [
+                body for _, body in requests_for(url, has_ratings=True)[0]["A question"]
+            ],
             "A stored user": [{"user": str(number)} for number in range(1, 2_000)],
         }
         with serving(environment) as api:

@@ -64,7 +64,10 @@ def requests_for(url: str, *, has_ratings: bool) -> tuple[Loads, list[Routed]]:
             ("A question", "/v1/questions"),
         ):
             loads[name] = [Routed(path, {"ratings": body["ratings"]}) for body in full]
-    views = ({"events": [{"user": own, "item": item}]} for own, item in zip(users, items, strict=True))
+    views = (
+        {"events": [{"user": own, "item": item, "type": "view"}]}
+        for own, item in zip(users, items, strict=True)
+    )
     loads[_ACTIVE] = [
         each for view, own in zip(views, stored, strict=True) for each in (Routed("/v1/events", view), own)
     ]
@@ -159,9 +162,7 @@ def main() -> None:
             (version,) = api.get("/v1/admin/models").json()["models"]
             print(f"\nItems in a megabyte of stored version: {version['items'] / version['size'] * 1e6:.0f}")
             busy = during(partial(retrain, api), str(api.base_url), loads[_STORED])
-            print(
-                f"Stored users' lists, alone, during a retrain and its swap (p50, p99, slowest): {busy.cells()}"
-            )
+            print(f"Stored users' lists, alone, during a retrain (p50, p99, slowest): {busy.cells()}")
         usual = statistics.median(seconds_to_ready(environment) for _ in range(_TURNS))
         first = seconds_to_ready(environment | {"NUMBA_CACHE_DIR": str(Path(folder, "compiled"))})
         print(f"From start to ready: {usual:.1f} s; {first:.1f} s with no compiled kernels on disk")

@@ -8,13 +8,27 @@ from app.core import runtime
 from app.core.monitoring import logs
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(("tests/browser/", "tests/clients/")):
+            item.add_marker("processes")
+    # The drill mostly waits, so it starts first and others fill the cores meanwhile.
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/benchmarks/"))
+
+
 def pytest_collection_finish():
     """Or each collection of garbage would visit all that the libraries hold."""
     runtime.freeze_objects()
     runtime.collect_less_often()
 
 
-def pytest_terminal_summary(terminalreporter):
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.markexpr == "not processes":
+        terminalreporter.write_line(
+            "Left out: tests that start servers, browsers and other programs. `make test ALL=1` has them.",
+            yellow=True,
+        )
     if not os.environ.get("FORETASTE_TEST_POSTGRES_URL"):
         terminalreporter.write_line(
             "Left out: the service tests on PostgreSQL. To include them, run .ci/run or set "

@@ -67,7 +67,8 @@ class Order:
         """`among` narrows what is left, and changes no score."""
         allowed, stop = self.left if among is None else among, offset + n
         is_plain = among is None and not self.boosts and 0 < stop <= len(self.head.items)
-        if is_plain and self.head.scores[stop - 1] >= self.tail.ceiling:
+        is_plain = is_plain and self.head.scores[stop - 1] >= self.tail.ceiling
+        if is_plain and all(self.left.take(self.head.items[:stop]).tolist()):
             return self.head.part(slice(offset, stop))
         found = self._head.part(allowed[self._head.items]).best(stop)
         least = found.scores[-1] if len(found.items) == stop else -math.inf

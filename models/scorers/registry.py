@@ -23,7 +23,7 @@ _LISTED = [
     "onboarding.InterestScorer",
     "onboarding.PickScorer",
     "loved_category.LovedCategoryScorer",
-    "groups.GroupScorer",
+    "groups.scorer.GroupScorer",
     "content.scorer.ContentScorer",
     "content.rare_items.RareItemScorer",
     "live.LiveScorer",

@@ -10,12 +10,15 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import pytest
 
 from tests.app.support import COMMAND, environment, free_port, running, wait_until, write_csv
 
 GUIDES = Path(__file__).parents[2] / "docs/guides"
 TEA = ["teapot", "sencha", "oolong", "strainer", "caddy", "matcha"]
 COFFEE = ["grinder", "espresso", "filters", "mocha", "tamper", "decaf"]
+
+pytestmark = pytest.mark.processes
 
 
 def purchases(customers=200):

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the drill needs
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"] if POSTGRES_URL else ["sqlite"])
+@pytest.mark.processes
 def test_each_fault_under_load(database, capsys):
     with running(sys.executable, BENCHMARKS / "faults.py", "--quick", "--database", database) as drill:
         assert drill.wait(600) == 0
@@ -92,6 +93,7 @@ def change_in(method, path, body):
     return "none"
 
 
+@pytest.mark.processes
 def test_a_change_without_effect_fails_the_drill(audit, database_url, monkeypatch, capsys):  # noqa: F811
     """The drill's own clients and verdict, with a real server. In turn, one kind of change never arrives."""
     load, size = import_module("drill.load"), import_module("drill.sizes").QUICK

@@ -1,6 +1,7 @@
 """Short ways to train a version and to ask it."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from models.data.dataset import Dataset
 from models.data.options import TrainingOptions
 from models.ranking import candidates, pipeline
 from models.ranking.ranker import Ranker
+from models.training.split import Split
 from models.training.trainer import fit_scorers, train
 from models.version.recommender import Page
 
@@ -39,3 +41,9 @@ def features_of(scorer, query, items):
     """[feature, history, place]"""
     alone = Ranker({scorer.name: scorer})
     return alone.describe([scorer], query, items.astype(np.int32))
+
+
+def rating_version(data, options=None):
+    """As `trained`, for tests of predicted ratings: no trial is fitted, so the weights keep their priors."""
+    with patch.object(Split, "of", return_value=Split()):
+        return trained(data, options)

@@ -10,7 +10,7 @@ from models.ranking.pipeline import Scoring
 from models.ratings.model import Posterior
 from models.scorers.base import Scorer
 from models.scorers.exposure import Audiences, ExposureScorer
-from models.scorers.groups import GroupScorer
+from models.scorers.groups.scorer import GroupScorer
 from models.scorers.loved_category import LovedCategoryScorer
 from models.scorers.neighbours.scorer import NeighbourScorer
 from models.scorers.onboarding import InterestScorer

@@ -13,7 +13,8 @@ from models.compute.top import best_eligible, move_best_first
 from models.data.interactions import PICK, RATING
 from models.ranking.onboarding.respondent import Respondent
 from models.scorers.exposure import TAIL
-from models.scorers.groups import LIKES, GroupPosterior, GroupScorer
+from models.scorers.groups.posterior import LIKES, GroupPosterior
+from models.scorers.groups.scorer import GroupScorer
 
 _TARGETS = 350
 

@@ -125,6 +125,7 @@ def hub(tmp_path):
 
 
 @pytest.mark.parametrize(("declared", "pool"), [(None, mean), (CLS, first)])
+@pytest.mark.processes
 def test_a_model_whose_files_are_here_asks_the_network_nothing(hub, tmp_path, declared, pool):
     hub.commits["a" * 40] = tiny_model.files(pooling=declared)
     assert_pooled(hub.embed(), pool)
@@ -136,6 +137,7 @@ def test_a_model_whose_files_are_here_asks_the_network_nothing(hub, tmp_path, de
     assert hub.asked == []
 
 
+@pytest.mark.processes
 def test_weights_beside_the_graph_are_fetched_and_from_the_same_commit(hub):
     hub.commits["a" * 40] = tiny_model.files(external="any name.bin", pooling=CLS)
     for file in ("1_Pooling/config.json", "onnx/any name.bin"):

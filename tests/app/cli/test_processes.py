@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import pytest
 
 from tests.app.support import ADMIN_KEY, API_KEY, bearer
 
@@ -86,6 +87,7 @@ def test_serve_restarts_its_worker_and_leaves_no_child_behind(tmp_path):
         eventually(lambda: not any(map(is_running, children)))
 
 
+@pytest.mark.processes
 def test_a_worker_stops_without_waiting_for_a_database_that_hangs(tmp_path):
     with started(tmp_path, "worker") as (process, printed):
         printed("Waiting for jobs")
@@ -102,6 +104,7 @@ def test_a_worker_stops_without_waiting_for_a_database_that_hangs(tmp_path):
     assert "database is locked" not in (tmp_path / "log").read_text()  # as it says after waiting in vain
 
 
+@pytest.mark.processes
 def test_the_demo_answers_its_own_curl_lines_and_does_not_train_again(tmp_path):
     with started(tmp_path, "demo", DATABASE_URL="sqlite:///mine.db") as (process, printed):
         replies = []

@@ -58,6 +58,7 @@ def test_file_names_give_the_order_of_revisions():
     assert migrations.revisions() == history[::-1]
 
 
+@pytest.mark.processes
 def test_processes_that_start_together_all_migrate(database_url):
     command = [sys.executable, "-c", MIGRATE_ON_CUE, database_url]
     with ExitStack() as stack:

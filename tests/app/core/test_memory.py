@@ -13,6 +13,7 @@ PADDING_BYTES = 12_000_000
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators have their own ways")
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.processes
 def test_a_server_hands_back_the_memory_of_a_replaced_model(database, database_url, trained):
     large = replace(trained, record={**trained.record, "padding": "x" * PADDING_BYTES})
     with database.write() as connection:

@@ -113,6 +113,7 @@ def test_a_plot_without_matplotlib_names_the_extra(monkeypatch, capsys):
     assert ".[plot]" in capsys.readouterr().err
 
 
+@pytest.mark.processes
 def test_the_other_commands_load_no_baseline():
     code = "import sys, app.cli.main, app.main; sys.exit('models.evaluation.baselines' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -70,6 +70,7 @@ def test_no_text_of_an_event_is_a_formula(database, tmp_path):
     assert rows == [[*[f"'{text}"] * 3, time, "-1", *[f"'{text}"] * 2] for text in FORMULAS]
 
 
+@pytest.mark.processes
 def test_each_stored_user_gets_the_list_that_the_api_gives(database, trained, admin, tmp_path, monkeypatch):
     monkeypatch.setattr(
         list_processes, "USERS_PER_PROCESS", 2
@@ -122,6 +123,7 @@ def test_a_bad_list_of_users_is_refused(tmp_path, content, reason):
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.processes
 def test_the_commands_go_from_a_log_to_lists(database_url, tmp_path):
     def run(*arguments):
         return run_foretaste(*arguments, database_url=database_url, cwd=tmp_path).stdout

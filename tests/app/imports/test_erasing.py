@@ -40,6 +40,7 @@ def test_an_id_that_is_also_a_key_or_a_number_changes_no_job(admin, database):
     assert admin.get("/v1/admin/jobs").json() == before
 
 
+@pytest.mark.processes
 def test_a_worker_deletes_an_upload_that_holds_an_erased_user(admin, database, database_url):
     dry = finished(admin, database, upload(admin, RATINGS, dry_run=True))
     admin.delete(f"/v1/users/{USER}")

@@ -120,6 +120,7 @@ def test_bad_uploads_are_refused_and_leave_nothing(client, admin, database, monk
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.processes
 def test_a_real_worker_imports_a_file_larger_than_a_json_body(database, database_url):
     rows = "".join(f"i{number},{'t' * 1_900}\n" for number in range(MAX_BODY_BYTES // 1_900))
     with running_server(database_url=database_url) as admin:

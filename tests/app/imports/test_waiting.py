@@ -38,6 +38,7 @@ def touch(database, seconds_from_now):
         connection.execute(imports.update().values(touched_at=clock(connection) + seconds_from_now * 10**6))
 
 
+@pytest.mark.processes
 def test_serve_its_worker_and_migrate_leave_an_import_that_someone_is_at(database, database_url, half_stored):
     touch(database, 3_600)
     assert run(["migrate"]) == 0

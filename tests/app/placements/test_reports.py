@@ -213,6 +213,7 @@ def test_no_record_of_a_click_outlasts_the_retention_of_events(shop, database, m
 
 
 @pytest.mark.parametrize("by", ["worker", "server"])
+@pytest.mark.processes
 def test_lists_are_summed_though_nobody_reads_the_report(shop, database, database_url, monkeypatch, by):
     shop.define()
     if by == "server":

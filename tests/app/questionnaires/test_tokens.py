@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 from threading import Event
 
+import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
@@ -81,6 +82,7 @@ def test_only_expired_anonymous_questionnaires_are_purged(counted, database, sta
             assert set(connection.scalars(sa.select(column))) == {fresh.id, linked.id}
 
 
+@pytest.mark.processes
 def test_the_worker_purges(client, database, database_url, start):
     visitor = start()
     expire(database, visitor)

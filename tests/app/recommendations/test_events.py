@@ -12,6 +12,7 @@ from app.training.service import train_and_store, train_model
 from models.compute.shards import LocalShards
 from models.data.options import TrainingOptions
 from tests.app.support import invented_ratings, store_ratings
+from tests.models.support import features_of
 from tests.models.visitors import START, visitor, walks
 
 
@@ -139,7 +140,7 @@ def test_one_version_uses_ratings_and_events(database, client):
     model = client.app.state.live.snapshot.model
     for aisle in "ad":
         query = model.scoring(visitor(*(f"{aisle}{n}" for n in range(10, 18)))).query
-        [[knows]] = model.ranker.scorers["exposure"].features(query, np.arange(len(model.items))[None])
+        [[knows]] = features_of(model.ranker.scorers["exposure"], query, np.arange(len(model.items))[None])
         by_aisle = {name: knows[np.char.startswith(model.items.ids, name)].mean() for name in "ad"}
         assert max(by_aisle, key=by_aisle.get) == aisle
         body = {"events": views(f"{aisle}10"), "n": 12, "format": "grid"}

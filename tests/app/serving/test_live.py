@@ -126,6 +126,7 @@ def test_inference_goes_on_while_the_database_is_away(tmp_path, recommender):
         assert client.get("/v1/users/u0").json()["ratings"]
 
 
+@pytest.mark.processes
 def test_a_real_server_follows_other_processes_without_a_failed_request(database, database_url, trained):
     other = train_model(database, TrainingOptions(model="dm-paper", seed=1), lambda progress: None).version
     activate(database, other)

@@ -147,6 +147,7 @@ def test_first_ratings_and_events_lift_an_item_and_old_news_sinks(shop):
     wait_until(lambda: rank(shop, "later", fan) == 0)
 
 
+@pytest.mark.processes
 def test_a_sentence_model_places_an_item_that_shares_no_word(untrained, database, database_url, monkeypatch):
     monkeypatch.setenv("FORETASTE_TEXT_MODEL", MODEL)
     train(untrained, database)

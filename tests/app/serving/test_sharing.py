@@ -21,6 +21,7 @@ def mapped_versions():
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.processes
 def test_the_processes_of_one_server_hold_one_copy_of_the_active_version(
     database, database_url, trained, client
 ):

@@ -29,6 +29,8 @@ OPTIONS = TrainingOptions("dm-continuous")
 # So few users that none is held out, which keeps the run short.
 ROWS = [row for row in invented_ratings() if int(row[0][1:]) < 25]
 
+pytestmark = pytest.mark.processes
+
 
 @pytest.mark.parametrize("parts", [1, 2, 7, 100])
 def test_the_ranges_hold_every_user_once(database, parts):
@@ -51,9 +53,8 @@ def test_events_and_ratings_train_on_the_workers(database, dask_client, monkeypa
     assert there.items.ids == here.items.ids
     assert [there.record[name] for name in ("users", "ratings", "events")] == [400, len(ROWS), 3_200]
     np.testing.assert_array_equal(there.people, here.people)
-    for name in ("follows", "together"):
-        tables = (model.ranker.scorers[name].table.as_matrix().toarray() for model in (there, here))
-        np.testing.assert_allclose(*tables, atol=0.02)
+    tables = (model.ranker.scorers["related"].table.as_matrix().toarray() for model in (there, here))
+    np.testing.assert_allclose(*tables, atol=0.02)
     assert there.recommend(visitor("c11", "c12"), page(there, 1)).items == ["c13"]
 
 

@@ -168,6 +168,7 @@ def test_it_is_off_only_if_no_worker_keeps_it(admin, database):
     assert seen() == ("idle", 2, DAY)
 
 
+@pytest.mark.processes
 def test_a_worker_logs_its_daily_schedule_and_a_pause(admin, database_url, trained, add_version, tmp_path):
     add_version(activate=False)
     with started(tmp_path, "worker", DATABASE_URL=database_url, RETRAIN_EVERY="") as (_, printed):

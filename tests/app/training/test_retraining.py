@@ -132,6 +132,7 @@ def test_unknown_jobs_and_versions_are_not_found(admin):
         assert admin.post(f"/v1/admin/models/{version}/activate").status_code == 404
 
 
+@pytest.mark.processes
 def test_a_real_server_answers_every_request_while_its_worker_retrains(database_url, trained):
     with running_server(database_url=database_url) as server:
         served = [predict(server)["model_version"]]

@@ -206,6 +206,7 @@ def test_a_write_during_training_counts_as_a_change(admin, database, tick):
     assert (model["version"], model["users"], model["data_changed"]) == (2, 80, True)
 
 
+@pytest.mark.processes
 def test_a_real_worker_keeps_the_schedule_and_signs_off(admin, database_url, tick):
     rate(admin, ("new", "i0", 5))
     with running(COMMAND, "worker", database_url=database_url, env={"FORETASTE_RETRAIN_EVERY": "1s"}):

@@ -41,6 +41,8 @@ def report():
 }
 REPORT = "import shop.unrelated, shop.kernels; shop.kernels.report()"
 
+pytestmark = pytest.mark.processes
+
 
 @pytest.fixture
 def edit(tmp_path):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 # One sweep from the same start. For a generic processor, LLVM splits each vector into what every one has.
 SWEEP = """
@@ -26,6 +27,7 @@ def sweep_with(**settings):
     return json.loads(subprocess.check_output([sys.executable, "-c", SWEEP], env=os.environ | settings))
 
 
+@pytest.mark.processes
 def test_a_processor_without_wide_vectors_gets_the_same_sweep(tmp_path):
     portable = sweep_with(NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))
     np.testing.assert_allclose(portable, sweep_with(), rtol=1e-4)

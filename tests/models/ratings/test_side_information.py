@@ -7,7 +7,7 @@ from models.data.options import TrainingOptions
 from models.data.profile import Profile
 from models.version.storage import from_bytes, to_bytes
 from tests.models.planted import World, ratings_from
-from tests.models.support import trained
+from tests.models.support import rating_version
 
 KINDS = ["dm", "dm-continuous"]
 
@@ -18,7 +18,7 @@ def model(request):
     users = [world.user(y % 2, y // 2 % 2, 30) for y in range(200)] + [{"rare0": 3}, {"rare2": 3}]
     listed = {item: [f"kind{kind}"] for item, kind in zip(world.ids, world.kinds, strict=True)}
     ratings = ratings_from(users).with_categories(listed | {"rare0": ["kind0"], "rare2": ["kind2"]})
-    return from_bytes(to_bytes(trained(ratings, TrainingOptions(request.param, restarts=2))))
+    return from_bytes(to_bytes(rating_version(ratings, TrainingOptions(request.param, restarts=2))))
 
 
 @pytest.mark.parametrize("taste", [0, 1])
@@ -39,7 +39,7 @@ def test_what_a_user_chose_to_rate_tells_their_taste(kind):
         | {f"divisive{n}": 5 if (y + n) % 2 else 1 for n in range(6)}
         for y in range(300)
     ]
-    model = trained(ratings_from(users), TrainingOptions(kind, restarts=2))
+    model = rating_version(ratings_from(users), TrainingOptions(kind, restarts=2))
 
     def gap(make):
         profiles = (make({f"camp{camp}-{n}": 3 for n in range(5)}) for camp in (0, 1))

@@ -8,11 +8,11 @@ from models.data.options import TrainingOptions
 from models.ratings.fitting import fit_recipe
 from models.training import auto
 from tests.models.planted import World, random_ratings
-from tests.models.support import trained
+from tests.models.support import rating_version
 
 
 def test_the_best_of_those_compared_is_fitted_and_recorded():
-    record = trained(World().ratings(users=60), TrainingOptions("auto")).record
+    record = rating_version(World().ratings(users=60), TrainingOptions("auto")).record
     errors = [row["rmse"] for row in record["compared"]]
     assert (record["model"], len(errors), errors) == ("auto", 6, sorted(errors))
     assert record["metrics"]["rmse"] == pytest.approx(errors[0])

@@ -7,20 +7,20 @@ import pytest
 from models.data.options import TrainingOptions
 from models.version.insights import describe
 from tests.models.planted import STARS, World, ratings_from
-from tests.models.support import trained
+from tests.models.support import rating_version
 
 
 @pytest.mark.parametrize("kind", ["dm", "dm-continuous"])
 def test_planted_tastes_and_styles_show(kind):
     world = World()
-    model = trained(world.ratings(), TrainingOptions(kind, restarts=2))
+    model = rating_version(world.ratings(), TrainingOptions(kind, restarts=2))
     found = describe(model)
     kinds = [set(world.kinds[model.items.positions(taste.likes)]) for taste in found.tastes]
     assert {0} in kinds
     assert {2} in kinds
     means = [np.dot(style.probabilities, STARS.values) for style in found.styles]
     assert min(means) < 2.6 < 3.4 < max(means)
-    assert describe(trained(ratings_from([{"a": 4}]), TrainingOptions(kind))).styles
+    assert describe(rating_version(ratings_from([{"a": 4}]), TrainingOptions(kind))).styles
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def share_that_likes(kind, world, model):
 
 def test_look_alikes_are_merged_and_their_shares_added(lopsided):
     world, ratings = lopsided
-    model = trained(ratings, TrainingOptions("dm", restarts=2))
+    model = rating_version(ratings, TrainingOptions("dm", restarts=2))
     tastes = describe(model).tastes
     assert len(tastes) <= 4
     assert all(len({*a.likes} & {*b.likes}) <= 2 for a, b in combinations(tastes, 2))
@@ -47,7 +47,7 @@ def test_look_alikes_are_merged_and_their_shares_added(lopsided):
 
 def test_a_flat_prior_is_never_given_as_shares(lopsided):
     world, ratings = lopsided
-    model = trained(ratings, TrainingOptions("dm-paper", tastes=2, styles=1))
+    model = rating_version(ratings, TrainingOptions("dm-paper", tastes=2, styles=1))
     unmeasured = describe(
         replace(model, record={name: own for name, own in model.record.items() if name != "shares"})
     )
@@ -56,4 +56,4 @@ def test_a_flat_prior_is_never_given_as_shares(lopsided):
 
 
 def test_a_lone_taste_likes_nothing_more_than_others_do(lopsided):
-    assert describe(trained(lopsided[1], TrainingOptions("dm", tastes=1, restarts=2))).tastes == []
+    assert describe(rating_version(lopsided[1], TrainingOptions("dm", tastes=1, restarts=2))).tastes == []

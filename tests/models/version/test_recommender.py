@@ -15,7 +15,7 @@ from models.version.recommender import Page
 from models.version.storage import to_bytes
 from models.version.warm_up import warm_up
 from tests.models.planted import STARS, World, random_ratings, ratings_from
-from tests.models.support import page, trained
+from tests.models.support import page, rating_version, trained
 
 
 @pytest.fixture(scope="module", params=MODEL_NAMES)
@@ -25,7 +25,7 @@ def options(request):
 
 @pytest.fixture(scope="module")
 def model(options):
-    return trained(World().ratings(), options)
+    return rating_version(World().ratings(), options)
 
 
 def test_planted_distributions_are_recovered(model):

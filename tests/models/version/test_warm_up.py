@@ -79,6 +79,7 @@ def titled(items):
 
 
 @pytest.mark.parametrize("name", ["dm", "dm-continuous", "events"])
+@pytest.mark.processes
 def test_no_request_waits_for_compilation(name):
     ratings = ratings_from(genre_fans()).with_categories({"crime00": ["crime"]})
     if name == "events":

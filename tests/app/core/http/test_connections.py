@@ -52,6 +52,7 @@ def reply(line):
 
 @pytest.mark.parametrize("chunked", [False, True])
 @pytest.mark.parametrize("offer", [H2C, "Connection: upgrade\r\nUPGRADE: websocket\r\n"], ids=["h2c", "ws"])
+@pytest.mark.processes
 def test_an_offer_to_upgrade_keeps_its_body_however_it_arrives(line, offer, chunked):
     head, _ = put("0", offer, chunked)
     for number, cut in enumerate((0, head.index(b"Connection") + 5, len(head) - 1, len(head), len(head) + 5)):

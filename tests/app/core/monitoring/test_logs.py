@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import httpx
+import pytest
 from fastapi.testclient import TestClient
 
 from app.main import create_app
@@ -16,6 +17,7 @@ USER = "ada@shop.example"
 RATING = 3.14159265
 
 
+@pytest.mark.processes
 def test_a_real_servers_log_holds_no_secret_and_a_stop_finishes_requests(tmp_path):
     with started(tmp_path, "serve", ADMIN_KEY=ADMIN_KEY, API_KEY=API_KEY) as (process, printed):
         [address] = printed(r"Listening on (\S+)\n")

@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.core.monitoring.counters import BUCKETS, RequestCounters, shared_memory
@@ -71,6 +72,7 @@ def test_slots_add_up_and_a_successor_goes_on_counting():
     assert (counts, seconds) == ([1, *[0] * (len(BUCKETS) - 1), 2], 120 + BUCKETS[0])
 
 
+@pytest.mark.processes
 def test_the_counts_of_several_processes_outlive_one_of_them(tmp_path):
     arguments = ("serve", "--workers", "2", "--no-worker")
     with started(tmp_path, *arguments, ADMIN_KEY=ADMIN_KEY) as (parent, printed):

@@ -12,7 +12,7 @@ from models.data.vocabulary import UNKNOWN
 from models.evaluation.baselines import BASELINE_NAMES
 from models.evaluation.systems import BASELINES
 from tests.models.planted import STARS, random_ratings, ratings_from
-from tests.models.support import trained
+from tests.models.support import rating_version
 
 pytestmark = [
     pytest.mark.parametrize("name", [*MODEL_NAMES, *BASELINE_NAMES]),
@@ -23,7 +23,7 @@ ITEMS = np.append(np.arange(20), UNKNOWN)
 
 def fit(name, ratings, seed=0):
     if name in MODEL_NAMES:
-        return trained(ratings, TrainingOptions(model=name, seed=seed)).rating_model
+        return rating_version(ratings, TrainingOptions(model=name, seed=seed)).rating_model
     return BASELINES[name](ratings, seed)
 
 

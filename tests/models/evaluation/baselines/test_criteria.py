@@ -13,7 +13,7 @@ from models.evaluation.systems import BASELINES
 from models.ratings.anchored import Anchored
 from models.ratings.decoupled.model import DecoupledModel
 from tests.models.planted import World, ratings_from
-from tests.models.support import trained
+from tests.models.support import rating_version
 
 RATINGS = World(items=12).ratings(users=80, count=8)
 GIVEN = History.volunteered(np.array([0, 1, 2]), np.array([1, 4, 3]))
@@ -25,7 +25,7 @@ CANDIDATES = np.arange(3, 8)
 def model(request):
     if request.param in BASELINES:
         return BASELINES[request.param](RATINGS, 0)
-    return trained(RATINGS, TrainingOptions(model=request.param)).rating_model
+    return rating_version(RATINGS, TrainingOptions(model=request.param)).rating_model
 
 
 @pytest.mark.parametrize("name", CRITERION_NAMES)

@@ -6,8 +6,9 @@ from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 
 from models.ranking.onboarding.variance import Design
-from models.scorers import groups as group_model
-from models.scorers.groups import _CLUSTERINGS, GroupPosterior, Responses, fit_groups
+from models.scorers.groups import posterior as group_model
+from models.scorers.groups.fitting import _CLUSTERINGS, fit_groups
+from models.scorers.groups.posterior import GroupPosterior, Responses
 from models.scorers.loved_category import BONUS, PENALTY, Loves, Statistics
 from tests.models.planted import genre_fans, ratings_from
 

@@ -36,6 +36,8 @@ FANS = [{item: rating for item, rating in fan.items() if "gem" not in item} for 
 WHOLE = ratings_from(FANS)
 CUTS = 0, 110, 200, 230, 300
 
+pytestmark = pytest.mark.processes
+
 
 def ratings_of(users, asked=()):
     builder = RatingsBuilder()

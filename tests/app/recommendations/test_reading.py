@@ -1,0 +1,98 @@
+"""Stored users whose requests arrive together are read together."""
+
+import asyncio
+from threading import Event
+
+import pytest
+
+from app.core.errors import BadInput, DatabaseUnavailable
+from app.core.http.queues import Queues
+from app.ratings.profiles import Wanted, stored_profile, stored_profiles
+from app.recommendations import reading
+from app.recommendations.reading import ProfileReader
+from models.data.profile import Event as Visit
+
+ODD = 'a "quoted" \\ é 🍿'
+
+
+def view(user, item, **more):
+    return {"user": user, "item": item, "type": "view", **more}
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The users of each statement."""
+    found = []
+
+    def noting(connection, wanted):
+        found.append([each.user for each in wanted])
+        if "bad" in found[-1]:
+            raise BadInput("This one cannot be read.")
+        if "away" in found[-1]:
+            raise DatabaseUnavailable("The database is away.")
+        return stored_profiles(connection, wanted)
+
+    monkeypatch.setattr(reading, "stored_profiles", noting)
+    return found
+
+
+def together(database, *wanted):
+    async def ask():
+        reader = ProfileReader(database, Queues())
+        return await asyncio.gather(*map(reader.read, wanted), return_exceptions=True)
+
+    return asyncio.run(ask())
+
+
+def test_each_gets_their_own_from_one_statement(client, admin, database, reads):
+    admin.put("/v1/admin/scale", json={"min": 0, "max": 1, "step": None}).raise_for_status()
+    rated = {"user": ODD, "item": ODD, "rating": 1 / 3, "timestamp": "2020-01-01T00:00:00Z"}
+    client.post("/v1/ratings", json={"ratings": [rated]}).raise_for_status()
+    bought = view("ann", "b", type="purchase", value=0.1 + 0.2, timestamp="2020-01-01T00:00:01Z")
+    client.post(
+        "/v1/events", json={"events": [view("old", "a"), bought, view("gone", "a")]}
+    ).raise_for_status()
+    client.post("/v1/user-merges", json={"from": "old", "into": "ann"}).raise_for_status()
+    client.delete("/v1/users/gone").raise_for_status()
+
+    wanted = Wanted(ODD), Wanted("ann"), Wanted("old", {"purchase"}), Wanted("gone"), Wanted("ann")
+    odd, ann, old, gone, again = together(database, *wanted)
+    assert len(reads) == 1
+    assert (odd.profile.ratings, odd.profile.times) == ({ODD: 1 / 3}, {ODD: 1_577_836_800_000_000})
+    assert ann.profile.events[0] == Visit("b", "purchase", 1_577_836_801_000_000, 0.1 + 0.2)
+    assert (ann.profile.excluded, again) == ({"a", "b"}, ann)
+    assert (old.user, old.profile.events, old.profile.excluded) == ("ann", ann.profile.events, {"b"})
+    assert not gone.profile.shown
+
+
+def test_a_user_at_fault_fails_alone_and_an_outage_is_not_asked_again(database, reads):
+    first, bad, last = together(database, Wanted("ann"), Wanted("bad"), Wanted("bob"))
+    assert (first.user, type(bad), last.user) == ("ann", BadInput, "bob")
+    reads.clear()
+    assert {type(each) for each in together(database, Wanted("ann"), Wanted("away"))} == {DatabaseUnavailable}
+    assert len(reads) == 1
+
+
+def test_a_request_joins_no_read_that_has_begun_and_waits_for_no_slow_one(client, database, monkeypatch):
+    has_read, may_end = Event(), Event()
+
+    def slow_at_first(connection, wanted):
+        found = stored_profiles(connection, wanted)
+        if not has_read.is_set():
+            has_read.set()
+            assert may_end.wait(60)
+        return found
+
+    async def ask():
+        reader = ProfileReader(database, Queues())
+        early = reader.read(Wanted("ann"))
+        await asyncio.to_thread(has_read.wait)
+        await asyncio.to_thread(client.post, "/v1/events", json={"events": [view("ann", "a")]})
+        late = await asyncio.wait_for(reader.read(Wanted("ann")), 30)
+        may_end.set()
+        return (await early).profile.shown, late.profile.shown
+
+    monkeypatch.setattr(reading, "stored_profiles", slow_at_first)
+    assert asyncio.run(ask()) == (set(), {"a"})
+    with database.read() as connection:
+        assert stored_profile(connection, "ann").shown == {"a"}
