@@ -55,7 +55,8 @@ async def answer(
         return await queues.compute(lambda: _json(reply(build_profile(snapshot, body, stored, excluding))))
     # Requests that arrive together take each step together, while its code is in the processor's cache.
     profile = build_profile(snapshot, body, stored, excluding)
-    await asyncio.sleep(0)
+    if user is None:  # the others were woken together
+        await asyncio.sleep(0)
     replied = reply(profile)
     await asyncio.sleep(0)
     return _json(replied)
@@ -66,4 +67,5 @@ def _json(reply: object) -> Response:
 
 
 def _entries(body: BaseModel) -> int:
-    return sum([len(value) for value in vars(body).values() if type(value) is list])
+    values = vars(body)
+    return sum([len(values[name]) for name in body.model_fields_set if type(values[name]) is list])

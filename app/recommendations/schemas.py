@@ -55,7 +55,8 @@ class ProfileRequest(Request):
 
     def named_types(self) -> set[str]:
         """A view needs no stored type to mean what it says."""
-        return {each.type for each in self.events if each.type != VIEW}.union(self.excluding() or ())
+        named = {each.type for each in self.events if each.type != VIEW} if self.events else set()
+        return named.union(self.excluding() or ())
 
 
 class PredictionsRequest(ProfileRequest):

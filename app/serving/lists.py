@@ -1,8 +1,9 @@
 """The entry point of every list: filters become a mask, the version ranks, and items are described."""
 
 from collections.abc import Collection, Sequence
-from itertools import chain
-from typing import Any, cast
+from itertools import chain, repeat
+from operator import itemgetter
+from typing import cast
 
 from app.core.errors import Forbidden
 from app.serving.index import Filters
@@ -26,6 +27,7 @@ from models.version.recommender import Page, Ranking
 
 MAX_VISITOR_OFFSET = 1_000
 
+_ITEM_AND_TYPE = itemgetter(0, 1)
 _UNRULED = RuleFields()
 _MOST_WARNINGS = 20  # of each kind
 
@@ -50,13 +52,14 @@ def recommendations(
         profile, Page(catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog, naming)
     )
     entries = cast(list[Recommendation], _entries(snapshot, found, ruled.attributes))
-    types = {event[0]: event[1] for event in profile.events}
+    types = dict(map(_ITEM_AND_TYPE, profile.events))
     for own, rating, because, interests in zip(
         entries, found.ratings, found.because, found.interests, strict=True
     ):
         own["rating"], own["because"], own["interests"] = rating, [], interests
         for item in because:
-            own["because"].append(reason := Reason(item=item, title=records[item].title))
+            reason: Reason = {"item": item, "title": records[item].title}
+            own["because"].append(reason)
             # A browser may see the reasons that are ratings and picks, so those tell nothing of events.
             if item in types and not (item in profile.rated or profile.picks.get(item)):
                 reason["type"] = types[item]
@@ -128,12 +131,21 @@ def describe(record: ItemRecord) -> ListedItem:
 
 
 def entry(record: ItemRecord, score: float, shown: Sequence[str] | None = None) -> ListEntry:
-    listed: Any = describe(record)
-    listed["score"] = score
+    """`describe` is spelt out again, since this runs for each entry of every list."""
+    item, title, subtitle, url, image_url, categories, _, _, _ = record
+    listed: ListEntry = {
+        "item": item,
+        "title": title,
+        "subtitle": subtitle,
+        "url": url,
+        "image_url": image_url,
+        "categories": categories,
+        "score": score,
+    }
     if shown:
         own = record.values()
         listed["attributes"] = {name: own[name] for name in shown if name in own}
-    return listed  # type: ignore[no-any-return]
+    return listed
 
 
 def warned(
@@ -145,9 +157,9 @@ def warned(
 ) -> Warned:
     """About the names that stand for nothing, which are likely to be misspelt."""
     catalog = snapshot.catalog
-    conditions = [each for _, each in ruled.conditions()] + ([filters.where] if filters.where else [])
-    if not (conditions or types or interests or filters.categories):
+    if not (filters.where or filters.categories or types or interests or ruled.names_attributes):
         return {}
+    conditions = [each for _, each in ruled.conditions()] + ([filters.where] if filters.where else [])
     categories = {*(filters.categories or ()), *interests, *chain(*map(categories_in, conditions))}
     unknown_types = sorted(set(types) - snapshot.event_types)[:_MOST_WARNINGS]
     unknown_categories = catalog.unknown_categories(categories)[:_MOST_WARNINGS] if categories else []
@@ -164,5 +176,6 @@ def _page(snapshot: Snapshot, filters: Filters, n: int) -> Page:
 
 
 def _entries(snapshot: Snapshot, ranking: Ranking, shown: Sequence[str] | None = None) -> list[ListEntry]:
-    records, rows = snapshot.catalog.records, zip(ranking.items, ranking.scores, strict=True)
-    return [entry(records[item], score, shown) for item, score in rows]
+    return list(
+        map(entry, map(snapshot.catalog.records.__getitem__, ranking.items), ranking.scores, repeat(shown))
+    )

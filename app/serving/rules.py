@@ -79,6 +79,10 @@ class RuleFields(Request):
         """An entry that rules must arrange costs about as much as ten others."""
         return entries * (10 if self.at_most or self.variety or self.pin else 1)
 
+    @property
+    def names_attributes(self) -> bool:
+        return bool(self.boost or self.at_most or self.attributes)
+
     def conditions(self) -> Iterator[tuple[str, Condition]]:
         """All that the rules ask of attributes, each with its field."""
         for each in self.boost or ():

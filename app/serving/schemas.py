@@ -40,6 +40,9 @@ class PageQuery(Request):
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET)
 
 
+_UNFILTERED = Filters()
+
+
 class FilterFields(Request):
     model_config = ConfigDict(cache_strings="keys")  # thousands of candidates would only churn the cache
 
@@ -49,6 +52,8 @@ class FilterFields(Request):
     where: Where | None = None
 
     def filters(self) -> Filters:
+        if self.candidates is None and not (self.categories or self.exclude or self.where):
+            return _UNFILTERED
         return Filters(
             candidates=self.candidates,
             categories=frozenset(self.categories) if self.categories else None,

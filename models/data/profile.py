@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from itertools import repeat
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -23,17 +23,14 @@ class Event(NamedTuple):
     value: float | None = None
 
 
-_EVENT = partial(tuple.__new__, Event)
-
-
 def in_order(events: Sequence[GivenEvent], now: int) -> list[Event]:
     """Sorts by time, and ties stay as given. An event with no time came just before the next one, or now.
 
     A time up to a day ahead is a clock's error, and counts as now. A later one is unknown, and goes first.
     """
-    times: list[Any] = [each[2] for each in events]
+    times: list[Any] = list(map(itemgetter(2), events))
     if None not in times and times == sorted(times) and times[-1:] <= [now]:  # as stored ones usually are
-        return list(map(_EVENT, events))
+        return list(map(tuple.__new__, repeat(Event), events))
     timed, following = [], now + 1
     earliest = min((time for _, _, time, _ in events if time is not None), default=now)
     for item, kind, time, value in reversed(events):

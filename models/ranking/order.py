@@ -30,8 +30,11 @@ class Ranked(NamedTuple):
         """Ties stay in their order."""
         return self.part(best(self.scores, len(self.items) if n is None else n))
 
+    def factors(self) -> list[float]:
+        return [math.exp(min(_LARGEST_LOG, each)) for each in self.scores.tolist()]
+
     def as_factors(self) -> "Ranked":
-        return Ranked(self.items, np.exp(np.minimum(self.scores, _LARGEST_LOG)))
+        return Ranked(self.items, np.array(self.factors()))
 
     def as_counts(self) -> "Ranked":
         """For scores that were counts, which come back without an error in their last digit."""

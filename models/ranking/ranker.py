@@ -114,7 +114,8 @@ class Ranker:
         found, rows = np.zeros((len(self.features), *items.shape), np.float32), self.rows
         for scorer in scorers:
             if isinstance(values := scorer.features(query, items), np.ndarray):
-                found[rows[scorer.name]] = values
+                first = rows[scorer.name].start
+                found[first : first + len(values)] = values
             elif values is not None:
                 for row, own in zip(found[rows[scorer.name]], values, strict=True):
                     row[:] = own

@@ -73,7 +73,7 @@ class Scorer(ABC):
         """For each of `provides`, values that broadcast to the trained `items`, which are [history, place].
 
         A history's items are distinct, or -1 to fill up. An item's values must not depend on the others.
-        None stands for zeros.
+        An array may end after the first features. The others are then 0, as all are for None.
         """
 
     def propose(self, query: Query, eligible: Mask) -> Ints | None:

@@ -92,7 +92,8 @@ class OrderEmbeddingScorer(Scorer):
 
     def features(self, query: Query, items: Ints) -> Floats:
         own = query.summary
-        found = _products(self.vectors, own.sets(own.by_span), items, _AS_UNITS, len(self.provides))
+        spans = own.by_span[:, :1].copy() if query.is_cart else own.by_span  # a cart is one step
+        found = _products(self.vectors, own.sets(spans), items, _AS_UNITS, len(self.provides))
         for history, alone in enumerate(query if DISLIKE in own.kinds.tobytes() else ()):
             disliked = self.vectors[alone.items_of(DISLIKE)[:_MOST_DISLIKED]]
             found[-1, history] = (self.vectors[items[history]] @ disliked.T).max(axis=1, initial=0) ** 3

@@ -301,4 +301,4 @@ class ExposureScorer(Scorer):
 
     def features(self, query: Query, items: Ints) -> Floats:
         found = self.audiences.knows(query.shared(self.memberships), items)
-        return np.log(found, out=found)
+        return np.log(found, out=found)[None]

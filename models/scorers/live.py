@@ -83,7 +83,7 @@ class LiveScorer(Scorer):
         return LiveCounts(active, counts, rises, rising.astype(np.int64), people, known, known_by)
 
     def features(self, query: Query, items: Ints) -> Floats | None:
-        return None if (live := query.catalog.live.counts) is None else live.rises.take(items)
+        return None if (live := query.catalog.live.counts) is None else live.rises.take(items)[None]
 
     def propose(self, query: Query, eligible: Mask) -> Ints | None:
         if (live := query.catalog.live.counts) is None:

@@ -33,7 +33,7 @@ class PopularityScorer(Scorer):
         return cls(data.people_shares)
 
     def features(self, query: Query, items: Ints) -> Floats:
-        return self._logs.take(items)
+        return self._logs.take(items)[None]
 
     @cached_property
     def _logs(self) -> Floats:

@@ -57,7 +57,7 @@ class RatingScorer(Scorer):
             found = self._prior.liking(items.ravel()).reshape(items.shape)
         else:
             found = query.for_each(items, lambda each, own: each.shared(self.posterior).liking(own))
-        return np.log(np.maximum(found, _LEAST_LIKING, out=found), out=found)
+        return np.log(np.maximum(found, _LEAST_LIKING, out=found), out=found)[None]
 
     def of_new_items(self, query: Query, rows: Ints) -> dict[str, Floats]:
         scale = self.model.scale

@@ -227,8 +227,8 @@ class Recommender:
         return ruled_page(order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
 
     def _by_id(self, catalog: Catalog, entries: Ranked) -> Ranking:
-        shown = entries.as_factors() if len(self.people) else entries.as_counts()
-        return Ranking(catalog.ids_at(shown.items), shown.scores.tolist())
+        scores = entries.factors() if len(self.people) else entries.as_counts().scores.tolist()
+        return Ranking(catalog.ids_at(entries.items), scores)
 
     def _predicted_ratings(self, query: Query, rows: Ints) -> Sequence[float | None]:
         if not self.predicts_ratings:

@@ -80,7 +80,10 @@ class RelatedScorer(Scorer):
 
     def features(self, query: Query, items: Ints) -> Floats:
         own, slots = query.summary, lent(len(self.table.starts)).slots
-        found = _sums(self.table, self.parts, own.sets(own.by_span), items, slots)
+        if query.is_cart:  # it goes by the first feature alone
+            found = self.table.sums_at(own.sets(100 * own.by_span[:, :1]), items)
+        else:
+            found = _sums(self.table, self.parts, own.sets(own.by_span), items, slots)
         return np.log1p(found, out=found)
 
     def links(self, summary: Summary, items: Ints) -> Links:

@@ -289,3 +289,15 @@ def test_a_scorer_that_is_added_to_the_list_is_fitted_learned_stored_and_shown()
     assert type(model.ranker.scorers["next_volume"]) is NextVolumeScorer
     assert model.record["blend"]["is_next_volume"] > 2
     assert model.recommend(shops.viewing("poetry-02-1"), page(model)).items[0] == "poetry-02-2"
+
+
+@each_scorer
+def test_a_cart_has_the_features_that_count_for_it_as_picks_have(model, scorer):
+    """So a scorer may leave the others out."""
+    picks, counts = (
+        Profile(picks=dict.fromkeys(model.items.ids[:3], True)),
+        [each.for_carts != 0 for each in scorer.provides],
+    )
+    cart, picker = (model.scoring(picks, is_cart=is_cart).query for is_cart in (True, False))
+    items = all_items(model, cart)
+    assert_close(features_of(scorer, cart, items)[counts], features_of(scorer, picker, items)[counts])
