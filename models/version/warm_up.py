@@ -20,7 +20,7 @@ def warm_up(model: Recommender) -> None:
     rater = Profile(dict.fromkeys(first, model.scale.max if model.scale else 1.0))
     picker = Profile(picks=dict.fromkeys(first, True), interests=[""])
     if model.predicts_ratings:
-        for ratings in (rater.ratings, dict.fromkeys(model.items.ids[: MOST_LEFT_OUT + 1], 1.0)):
+        for ratings in (rater.ratings, dict.fromkeys(map(str, range(MOST_LEFT_OUT + 1)), 1.0)):
             model.predict(Profile(ratings), first)
         tilted(np.ones((1, 2)), np.arange(2.0), np.zeros(1))
     for profile in (rater, picker, Profile(events=[Event(item, "view", 0) for item in first])):
