@@ -95,14 +95,28 @@ def stored_profile(connection: sa.Connection, user: str, excluding: Collection[s
 
 
 def stored_profiles(connection: sa.Connection, wanted: Sequence[Wanted]) -> list[Stored]:
+    meanings, entries = _read(connection, wanted)
+    return [_stored(connection, entries[user], meanings, excluding) for user, excluding in wanted]
+
+
+def short_profiles(connection: sa.Connection, wanted: Sequence[Wanted]) -> list[Stored | None]:
+    """None for a user with so many events that further statements are needed, which may be slow."""
+    meanings, entries = _read(connection, wanted)
+    long = {user for user, entry in entries.items() if len(entry[-1][0] or ()) == MOST_EVENTS}
+    return [
+        None if user in long else _stored(connection, entries[user], meanings, own) for user, own in wanted
+    ]
+
+
+def _read(connection: sa.Connection, wanted: Sequence[Wanted]) -> tuple[dict[str, str], dict[str, list[Any]]]:
+    """The meanings of the types of event, and each user's entry."""
     if not wanted:
-        return []
+        return {}, {}
     users = json.dumps(list({each.user for each in wanted}), ensure_ascii=False)
     with without_sorting(connection):
         text = connection.execute(_STATEMENTS[connection.dialect.name], {"users": users}).scalar_one()
     (meanings,), *entries = from_json(text)
-    by_name = {entry[0]: entry for entry in entries}
-    return [_stored(connection, by_name[user], meanings or {}, excluding) for user, excluding in wanted]
+    return meanings or {}, {entry[0]: entry for entry in entries}
 
 
 def _stored(

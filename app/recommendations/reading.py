@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from app.core.database import Database
 from app.core.errors import Unavailable
 from app.core.http.queues import Queues
-from app.ratings.profiles import Stored, Wanted, stored_profiles
+from app.ratings.profiles import Stored, Wanted, short_profiles, stored_profiles
 
 _MOST_AT_ONCE = 16
 _PATIENCE = 0.005  # seconds; a slower read holds up no other
@@ -61,21 +61,22 @@ class ProfileReader:
         group.was_answered.set()
 
     async def _settle(self, waiting: Sequence[_Waiting]) -> None:
-        """If one user is at fault, only their request fails."""
+        """A user with a very long history is read alone, after the others. So are all, if one is at fault."""
 
-        def read() -> list[Stored]:
+        def read() -> Sequence[Stored | None]:
             with self._database.read() as connection:
-                return stored_profiles(connection, [wanted for wanted, _ in waiting])
+                profiles = short_profiles if len(waiting) > 1 else stored_profiles
+                return profiles(connection, [wanted for wanted, _ in waiting])
 
         try:
             found = await self._queues.with_database(read)
         except Exception as error:
-            for wanted, reply in waiting:
-                if len(waiting) > 1 and not isinstance(error, Unavailable):
-                    await self._settle([(wanted, reply)])
-                elif not reply.done():
+            found = [None] * len(waiting)
+            for _, reply in waiting if len(waiting) == 1 or isinstance(error, Unavailable) else ():
+                if not reply.done():
                     reply.set_exception(error)
-            return
         for (_, reply), stored in zip(waiting, found, strict=True):
-            if not reply.done():
+            if stored is not None and not reply.done():
                 reply.set_result(stored)
+        if left := [self._settle([each]) for each in waiting if not each[1].done()]:
+            await asyncio.gather(*left)

@@ -79,7 +79,7 @@ class Table(NamedTuple):
 
     def sum_of_rows(self, rows: Ints, weights: Floats, width: int) -> Floats:
         one = np.array([0, len(rows)]), rows.astype(np.int32), weights.astype(np.float32)
-        _add_rows(self, one, 0, MOST_READ, sums := np.zeros(width, np.float32), scratch(width))
+        _add_rows(self, one, 0, WHOLE, sums := np.zeros(width, np.float32), scratch(width))
         return sums
 
     def sums_at(self, sets: Sets, places: Ints) -> Floats:

@@ -71,7 +71,7 @@ class Profile:
             len(self.ratings)
             + len(self.answers)
             + len(self.picks)
-            + max(len(self.events), len(self.excluded))
+            + max(len(self.events), len(self.excluded), len(self.disliked))
         )
 
     @property

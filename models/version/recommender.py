@@ -150,7 +150,7 @@ class Recommender:
         scoring = self.scoring(Profile(picks=dict.fromkeys(cart, True)), page.catalog, is_cart=True)
         catalog = scoring.query.catalog
         order = self._ranked(scoring, page, {*cart, *profile.known}).order
-        if (profile.size or profile.disliked or profile.interests) and len(order.head.items) > 1:
+        if (profile.size or profile.interests) and len(order.head.items) > 1:
             first = order.head.part(slice(_REFINED))
             personal, is_trained = self.scoring(profile, catalog), first.items < len(self.items)
             liking = np.zeros(len(first.items))

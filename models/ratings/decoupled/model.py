@@ -16,7 +16,7 @@ from models.ratings.choices import Choices
 from models.ratings.decoupled import fold_in
 from models.ratings.model import Archetypes, Estimate, Posterior
 
-# Among more ratings one hardly confirms itself, and leaving each out would take ten times as long.
+# Among more ratings one hardly confirms itself, and leaving each out would take several times as long.
 MOST_LEFT_OUT = 24
 
 

@@ -1,13 +1,14 @@
 """Stored users whose requests arrive together are read together."""
 
 import asyncio
+from functools import partial
 from threading import Event
 
 import pytest
 
 from app.core.errors import BadInput, DatabaseUnavailable
 from app.core.http.queues import Queues
-from app.ratings.profiles import Wanted, stored_profile, stored_profiles
+from app.ratings.profiles import Wanted, short_profiles, stored_profile, stored_profiles
 from app.recommendations import reading
 from app.recommendations.reading import ProfileReader
 from models.data.profile import Event as Visit
@@ -24,15 +25,16 @@ def reads(monkeypatch):
     """The users of each statement."""
     found = []
 
-    def noting(connection, wanted):
+    def noting(read, connection, wanted):
         found.append([each.user for each in wanted])
         if "bad" in found[-1]:
             raise BadInput("This one cannot be read.")
         if "away" in found[-1]:
             raise DatabaseUnavailable("The database is away.")
-        return stored_profiles(connection, wanted)
+        return read(connection, wanted)
 
-    monkeypatch.setattr(reading, "stored_profiles", noting)
+    for read in (short_profiles, stored_profiles):
+        monkeypatch.setattr(reading, read.__name__, partial(noting, read))
     return found
 
 
@@ -71,6 +73,14 @@ def test_a_user_at_fault_fails_alone_and_an_outage_is_not_asked_again(database, 
     reads.clear()
     assert {type(each) for each in together(database, Wanted("ann"), Wanted("away"))} == {DatabaseUnavailable}
     assert len(reads) == 1
+
+
+def test_a_very_long_history_is_read_whole_but_apart(client, database, reads):
+    events = [view("busy", "bought", type="purchase"), *[view("busy", "a")] * 1_000, view("ann", "a")]
+    client.post("/v1/events", json={"events": events}).raise_for_status()
+    busy, ann = together(database, Wanted("busy"), Wanted("ann"))
+    assert reads == [["busy", "ann"], ["busy"]]
+    assert (busy.profile.excluded, ann.profile.excluded) == ({"a", "bought"}, {"a"})
 
 
 def test_a_request_joins_no_read_that_has_begun_and_waits_for_no_slow_one(client, database, monkeypatch):

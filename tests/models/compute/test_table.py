@@ -21,3 +21,11 @@ def test_a_sum_keeps_the_strongest_of_each_row_but_the_diagonal():
     np.fill_diagonal(expected, 0)
     expected[expected < np.sort(expected, axis=1)[:, [-5]]] = 0
     np.testing.assert_allclose(added([*map(Table.of, parts)], 5).as_matrix().toarray(), expected, atol=1e-5)
+
+
+def test_a_sum_of_many_rows_reads_all_of_each():
+    """Those of texts are in no order of strength."""
+    matrix, weights = np.random.default_rng(0).random((300, 100)), np.linspace(1, 2, 300)
+    np.testing.assert_allclose(
+        Table.of(matrix).sum_of_rows(np.arange(300), weights, 100), weights @ matrix, rtol=1e-5
+    )
