@@ -69,9 +69,20 @@ def fail(_part):
     raise FileNotFoundError("the work's own")
 
 
+def await_two_workers(client):
+    """Earlier tests kill and pause workers. If Dask has not brought one back, both are replaced."""
+    try:
+        client.wait_for_workers(2, 20)
+    except TimeoutError:
+        client.cluster.scale(0)
+        wait_until(lambda: not client.cluster.workers)
+        client.cluster.scale(2)
+        client.wait_for_workers(2, 90)
+
+
 @pytest.fixture
 def workers(dask_client):
-    dask_client.wait_for_workers(2, 60)
+    await_two_workers(dask_client)
     with closing(Workers(dask_client, lambda: None, os.getpid)) as workers:
         yield workers
 
@@ -185,7 +196,7 @@ def pause_if_at(address):
 
 @pytest.mark.parametrize("when", ["before", "meanwhile"])
 def test_a_paused_worker_is_passed_over_until_it_runs_again(dask_client, when):
-    dask_client.wait_for_workers(2, 60)
+    await_two_workers(dask_client)
     paused, other = sorted(dask_client.nthreads())
     checks = count()
 
