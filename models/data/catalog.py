@@ -9,11 +9,10 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, find_sorted
+from models.compute.arrays import NO_ROWS, Floats, Ints, Mask, find_sorted
 from models.data.categories import Categories
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
-_NONE = np.empty(0, np.int64)
 _NEAREST, _MOST_WEIGHT = 3, 0.9
 
 
@@ -54,10 +53,10 @@ class LiveCounts(NamedTuple):
 class FirstRatings(NamedTuple):
     """Of new items."""
 
-    rows: Ints = _NONE
-    counts: Ints = _NONE
+    rows: Ints = NO_ROWS
+    counts: Ints = NO_ROWS
     sums: Floats = np.empty(0)
-    likes: Ints = _NONE
+    likes: Ints = NO_ROWS
     since_training: int = 0  # how many ratings all items have gained
 
 
@@ -86,7 +85,7 @@ class LiveData:
 
     @cached_property
     def _placed_in_order(self) -> tuple[Ints, Ints]:
-        rows = _NONE if self.placed is None else self.placed.rows
+        rows = NO_ROWS if self.placed is None else self.placed.rows
         order = np.argsort(rows)
         return rows[order], order
 
@@ -131,7 +130,7 @@ class TrainedItems:
 
     @property
     def new_rows(self) -> Ints:
-        return _NONE
+        return NO_ROWS
 
     def ids_at(self, rows: Ints) -> list[str]:
         return self.items.at(rows)
