@@ -9,7 +9,7 @@ from pathlib import Path
 
 from planted import GENRES, World, item_id
 
-from drill.databases import Postgres
+from drill.databases import Postgres, Sqlite
 from drill.disk import filled
 from drill.fleet import Fleet
 from drill.load import VISITED, Record
@@ -106,6 +106,8 @@ class Drill:
 
     def fill_disk(self) -> None:
         with self._outage():
+            if isinstance(self._store, Sqlite):
+                self._store.empty_log()
             with filled(self._disk):
                 self._see("refused")
                 time.sleep(self._size.outage_seconds / 2)

@@ -46,6 +46,10 @@ class Sqlite(Store):
             holder.execute("BEGIN EXCLUSIVE")
             yield
 
+    def empty_log(self) -> None:
+        """So that the next write needs room. A log that has grown is reused, and never feels a full disk."""
+        wait_for("the log to be emptied", lambda: self.sql("PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)])
+
 
 class Postgres(Store):
     def __init__(self, disk: Path, log: Path) -> None:
