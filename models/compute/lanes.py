@@ -23,6 +23,7 @@ from models.compute.jit import FAST_MATH, kernel, subroutine
 LANES = 16
 _CACHE_LINE = 64
 _MOST_FETCHED = 16  # lines; the processor sees by itself that a longer row goes on
+_STREAMS = 8  # rows that are read side by side, so that their waits for memory overlap
 
 # A row's width must be known when compiling, so it is encoded in a type: a tuple with an entry per 16 lanes.
 Width: TypeAlias = tuple[int, ...]
@@ -73,11 +74,18 @@ def widened(half: np.uint16) -> np.float32:
 
 @kernel
 def weighted_rows(table: Ints, weights: Floats) -> Floats:
-    """weights @ table, where a row is a whole number of vectors. A row without a weight is not read."""
+    """weights @ table, where a row is a whole number of vectors. Only rows with a weight cost time."""
     parts, found = table.shape[1] // LANES, np.zeros(table.shape[1], np.float32)
+    room, count = len(weights) + _STREAMS, 0
+    firsts, own = np.zeros(room, np.int64), np.zeros(room, np.float32)
     for row, weight in enumerate(weights):
-        for part in range(parts if weight else 0):
-            add_to(found, part, load(table, row * parts + part, ONE_VECTOR) * weight)
+        firsts[count], own[count], count = row * parts, weight, count + (weight != 0)
+    for first in range(0, count, _STREAMS):
+        for part in range(parts):
+            sums = zero(found, ONE_VECTOR)
+            for n in range(first, first + _STREAMS):
+                sums += load(table, firsts[n] + part, ONE_VECTOR) * own[n]
+            add_to(found, part, sums)
     return found
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from models.compute.arrays import Floats, Ints, Mask, Progress, halved, lent, two_digits
 from models.compute.jit import kernel
-from models.compute.lanes import fetch, widened
+from models.compute.lanes import LANES, ONE_VECTOR, add_to, fetch, load, scratch, widened
 from models.compute.table import MOST_SOURCES, Sets, Table, added, product, read_until, row_size
 from models.compute.threads import in_parallel
 from models.data.dataset import Dataset
@@ -23,6 +23,9 @@ from models.scorers.terms import title_neighbours
 PARTS = ("follows", "precedes", "together", "two_hops")
 _PARTS, _SPANS = len(PARTS), len(SPANS)
 _FEATURES = (1 + _PARTS) * _SPANS
+# An item's features are the lanes of one vector. These rows have 1 in the lanes of a table, or of a span.
+_OF_TABLE = (np.arange(LANES) // _SPANS == np.arange(1 + _PARTS)[:, None]).astype(np.float32)
+_OF_SPAN = (np.arange(LANES) % _SPANS == np.arange(_SPANS)[:, None]).astype(np.float32)
 _MOST_READ = 6_000
 _WIDEST, _ITEMS_PER_ENTRY, _MOST_ENTRIES = 350, 20, 9_000_000
 _FIRST_HOP = 30
@@ -141,23 +144,26 @@ def _sums(table: Table, parts: Ints, sets: Sets, places: Ints, slots: Ints) -> F
     for own in range(len(places)):
         first, last = set_starts[own], set_starts[own + 1]
         ends = read_until(starts, columns, rows[first:last], _over_spans(weights[first:last]), _MOST_READ)
-        sums = np.zeros((size, _FEATURES), np.float32)
+        sums = scratch((size, LANES), np.float32)
         for slot in range(size):
             slots[places[own, slot]] = slot + 1
         for at in range(first, last):
             fetch(values, starts[rows[at]], ends[at - first])
             fetch(parts, _PARTS * starts[rows[at]], _PARTS * ends[at - first])
         for at in range(first, last):
-            count, by_span = np.uint64(0), (weights[at, 0], weights[at, 1], weights[at, 2])
+            count = np.uint64(0)
             for n in range(np.uint64(starts[rows[at]]), np.uint64(ends[at - first])):
                 slot = slots[np.uint32(columns[n])]
                 hits[count], entries[count] = slot - 1, n
                 count += np.uint64(slot > 0)
+            by_span = load(_OF_SPAN, 0, ONE_VECTOR) * weights[at, 0]
+            for span in range(1, _SPANS):
+                by_span += load(_OF_SPAN, span, ONE_VECTOR) * weights[at, span]
             for hit in range(count):
-                for part in range(1 + _PARTS):
-                    value = widened(parts[entries[hit], part - 1]) if part else values[entries[hit]]
-                    for span in range(_SPANS):
-                        sums[hits[hit], part * _SPANS + span] += by_span[span] * value
+                terms = load(_OF_TABLE, 0, ONE_VECTOR) * values[entries[hit]]
+                for part in range(_PARTS):
+                    terms += load(_OF_TABLE, 1 + part, ONE_VECTOR) * widened(parts[entries[hit], part])
+                add_to(sums, hits[hit], terms * by_span)
         for slot in range(size):
             slots[places[own, slot]] = 0
             for feature in range(_FEATURES):

@@ -2,7 +2,8 @@ import numba
 import numpy as np
 import pytest
 
-from models.compute.lanes import load, log, padded, store, total, width_for
+from models.compute.arrays import two_digits
+from models.compute.lanes import halved_rows, load, log, padded, store, total, weighted_rows, width_for
 
 
 @numba.njit
@@ -17,3 +18,11 @@ def test_vectors_agree_with_numpy(lanes):
     rows = padded(np.stack([numbers, numbers]), width_for(lanes))
     assert _log_and_sum(rows, width_for(lanes)) == pytest.approx((2 * numbers - 1).sum(), rel=1e-6)
     np.testing.assert_allclose(rows[1], np.log(numbers), rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("weighted", [0, 1, 8, 9, 20])
+def test_weighted_rows_agree_with_numpy(weighted):
+    random = np.random.default_rng(weighted)
+    table, weights = two_digits(random.random((20, 48))), random.standard_normal(20, np.float32)
+    weights[random.permutation(20)[weighted:]] = 0
+    np.testing.assert_allclose(weighted_rows(halved_rows(table), weights), weights @ table, atol=1e-5)
