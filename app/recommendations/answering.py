@@ -2,6 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
+from weakref import WeakKeyDictionary
 
 from fastapi import Request, Response
 from pydantic import BaseModel
@@ -15,13 +18,16 @@ from app.recommendations.reading import ProfileReader
 from app.recommendations.schemas import ProfileRequest
 from app.recommendations.service import build_profile
 from app.serving.snapshot import Snapshot
+from models.compute.cohort import Job, next_stage, run_cohort
 from models.data.profile import Profile
 
 _INLINE_ENTRIES, _INLINE_STORED = 200, 1_500
 _INLINE_CATALOG = 20_000
 _INLINE_NEW_ITEMS = 2_000  # a filter may leave only these, which cost more to score
+_MOST_IN_COHORT = 16
 
 _NOTHING_STORED = Profile()
+_due: WeakKeyDictionary[asyncio.AbstractEventLoop, list[Job]] = WeakKeyDictionary()
 
 
 def is_short(snapshot: Snapshot, length: int) -> bool:
@@ -46,24 +52,46 @@ async def answer(
         state.listed_users.add(user)
         reader: ProfileReader = state.profile_reader
         found = await reader.read(Wanted(user, excluding))
-        if (
-            found.user == user or VISITOR not in request.scope
-        ):  # a merge may have come since the token's check
+        # A merge may have come since the token's check.
+        if found.user == user or VISITOR not in request.scope:
             stored = found.profile
+
+    def work() -> Response:
+        replied = reply(build_profile(snapshot, body, stored, excluding))
+        next_stage()
+        return JsonReply(to_json(replied))
+
     if not (quick and _entries(body) <= _INLINE_ENTRIES and stored.size <= _INLINE_STORED):
         queues: Queues = state.queues
-        return await queues.compute(lambda: _json(reply(build_profile(snapshot, body, stored, excluding))))
-    # Requests that arrive together take each step together, while its code is in the processor's cache.
-    profile = build_profile(snapshot, body, stored, excluding)
-    if user is None:  # the others were woken together
-        await asyncio.sleep(0)
-    replied = reply(profile)
-    await asyncio.sleep(0)
-    return _json(replied)
+        return await queues.compute(work)
+    return await in_cohort(work)
 
 
-def _json(reply: object) -> Response:
-    return JsonReply(to_json(reply))
+def in_cohort(work: Callable[[], Response]) -> asyncio.Future[Response]:
+    """Runs it on the event loop, stage by stage with the others that are due in this round."""
+    loop, context = asyncio.get_running_loop(), copy_context()
+    reply: asyncio.Future[Response] = loop.create_future()
+
+    def job() -> None:
+        with suppress(asyncio.InvalidStateError):  # the request was cancelled
+            try:
+                found = context.run(work)
+            except Exception as error:
+                reply.set_exception(error)
+            else:
+                reply.set_result(found)
+
+    due = _due.get(loop)
+    if not due or len(due) == _MOST_IN_COHORT:
+        due = _due[loop] = []
+        loop.call_soon(_run, due)
+    due.append(job)
+    return reply
+
+
+def _run(due: list[Job]) -> None:
+    run_cohort(due)
+    due.clear()
 
 
 def _entries(body: BaseModel) -> int:

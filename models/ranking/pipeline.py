@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, between
+from models.compute.cohort import next_stage
 from models.compute.jit import kernel
 from models.compute.top import move_best_first
 from models.data.catalog import NOTHING_LIVE, Catalog
@@ -61,6 +62,7 @@ def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH) -> Outco
     Tastes share out the first places, as far as `depth`.
     """
     ranker, query, mix, count = scoring.ranker, scoring.query, scoring.mix, len(scoring.best_first)
+    next_stage()
     new, taken = _new_items(scoring, left)
     items = leading = scoring.candidates(left)
     has_new = len(new.items) and not query.is_cart
@@ -68,7 +70,9 @@ def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH) -> Outco
         # Shares are of all items, or a filter would make a poor trained item look as good as the best.
         unfiltered = scoring.candidates(without(np.ones_like(left), known))
         leading = np.concatenate([items, np.setdiff1d(unfiltered, items)])
+    next_stage()
     features = scoring.features(leading)
+    next_stage()
     scores, residual = ranker.score(mix, features)
     share = 0.0 if query.is_cart else _LEADING_SHARE * max(1 - taken, _LEAST_TRAINED_SHARE)
     rows, logs, level, ceiling = _as_shares(leading, scores, len(items), share)

@@ -13,6 +13,7 @@ from collections.abc import Callable
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
+from models.compute.cohort import next_stage
 from models.compute.top import best, leading
 from models.data.interactions import ANSWER, DONT_KNOW, RATING
 from models.ranking.candidates import most_popular
@@ -33,6 +34,7 @@ def choose(user: Respondent, left: Mask, gain: Gain, n: int) -> Ranked:
     """A batch. Each item that joins it marks down those that go together with it."""
     outlook = Outlook(user) if user.has_groups else None
     if outlook and len(items := outlook.likeliest(left, max(_CANDIDATES, 2 * n))):
+        next_stage()
         if len(more := user.probes(left)):
             items = np.union1d(items, more[outlook.groups.places[more] != TAIL])
         scores = _scaled(outlook.design(items, as_covers=False).gains())
@@ -40,9 +42,11 @@ def choose(user: Respondent, left: Mask, gain: Gain, n: int) -> Ranked:
         items, information = _by_audience(user, left, max(_LIKELIEST_KNOWN, 2 * n))
         asked = np.concatenate([user.query.items_of(each) for each in (RATING, ANSWER, DONT_KNOW)])
         scores = _scaled(information, _LEAST_INFORMATION / 5) * (1 - user.overlap(asked, items))
+    next_stage()
     knows = user.knows(items)
     if user.has_categories:
         scores += _OF_CATEGORY * _scaled(user.category_information(items) * knows, _LEAST_INFORMATION)
+    next_stage()
     # The criterion is slow, so it is worked out for those that would lead if it were equal for all.
     finalists = best(scores + _OF_RATING * _scaled(knows), _FINALISTS + 2 * n)
     items, knows = items[finalists], knows[finalists]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from models.compute.arrays import Ints, Mask
+from models.compute.cohort import next_stage
 from models.compute.top import first_eligible
 from models.ranking.candidates import without
 from models.ranking.onboarding import Strategy, questions
@@ -21,6 +22,7 @@ _LEAST_WEIGHT = 0.1  # so that an item that nobody is expected to like is still 
 def ask(user: Respondent, left: Mask, picked: Ints, n: int, strategy: Strategy) -> Ranked:
     """New items come last, with the score 0, since a version cannot use them."""
     asked = NOTHING
+    next_stage()
     if strategy in _PICKED_FIRST and len(picked) and left[picked].any():
         asked = _of_picked_items(user, np.sort(picked[left[picked]]), n, strategy)
     if strategy == "popular" or not user.can_choose:
