@@ -92,6 +92,12 @@ def when_unlocked(connection: sa.Connection, statement: str, seconds: float | No
         driver.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000:.0f}")
 
 
+def exact_json(column: str) -> str:
+    """SQL that gives a number to a JSON function. By itself that writes only 15 digits, and slowly."""
+    whole = f"CAST({column} AS int)"
+    return f"CASE WHEN {column} IS NULL OR {column} = {whole} THEN {whole} ELSE json(quote({column})) END"
+
+
 def first_row(connection: sa.Connection, query: str) -> tuple[Any, ...] | None:
     """Straight from the driver, for what every write asks."""
     rows = _driver(connection).execute(query).fetchall()

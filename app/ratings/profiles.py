@@ -5,19 +5,18 @@ would take longer than the list that it is for.
 """
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from pydantic_core import from_json
 
+from app.core.sqlite import exact_json
 from app.events.by_user import without_sorting
-from app.events.profiles import with_stored_events
+from app.events.profiles import AS_COLUMNS, with_columns, with_long_history
 from app.ratings.picks import merged_picks
 from models.data.profile import MOST_EVENTS, Profile
 
-# SQLite's JSON has only 15 digits of a number, and is slow to write them.
-_EXACT = "CASE WHEN {0} IS NULL OR {0} = CAST({0} AS int) THEN CAST({0} AS int) ELSE json(quote({0})) END"
 _WORDS = {
     "sqlite": {
         "users": "json_each(:users) AS asked",
@@ -25,9 +24,9 @@ _WORDS = {
         "array": "json_array",
         "list": "json_group_array",
         "object": "json_group_object",
-        "rating": _EXACT.format("rating"),
-        "value": _EXACT.format("value"),
+        "rating": exact_json("rating"),
         "picks": "json(picks), json(interests)",
+        "events": AS_COLUMNS["sqlite"],
     },
     "postgresql": {
         "users": "json_array_elements_text(CAST(:users AS json)) AS asked (value)",
@@ -36,11 +35,12 @@ _WORDS = {
         "list": "json_agg",
         "object": "json_object_agg",
         "rating": "rating",
-        "value": "value",
         "picks": "picks, interests",
+        "events": AS_COLUMNS["postgresql"],
     },
 }
-# The user's events are read as a range, for the reason that `by_user` gives.
+# A user's events are read as a range, for the reason that `by_user` gives. They come unsorted, which halves
+# the time, and not at all if they are more than can steer a list.
 _SELECT = """
     SELECT '[' || {quoted}(name) || ',' || {quoted}(id) || ',' || (
         SELECT {array}(
@@ -52,15 +52,12 @@ _SELECT = """
         SELECT {array}({list}(item_id)) FROM dont_knows WHERE user_id = who.id
     ) || ',' || (
         SELECT {array}({list}({array}(timestamp, {picks}))) FROM user_picks WHERE user_id = who.id
-    ) || ',' || (
-        SELECT {array}({list}(item_id), {list}(type), {list}(timestamp), {list}({value}), {list}(arrival))
-        FROM (
-            SELECT item_id, type, timestamp, value, arrival FROM events
-            WHERE user_id >= who.id AND user_id <= who.id
-            AND type NOT IN (SELECT type FROM event_types WHERE meaning = 'ignored')
-            ORDER BY user_id DESC, timestamp DESC, arrival DESC LIMIT {most}
-        ) AS newest
-    ) || ']' AS entry
+    ) || ',' || coalesce((
+        SELECT 'null' FROM events WHERE user_id >= who.id AND user_id <= who.id
+        ORDER BY user_id, timestamp LIMIT 1 OFFSET {most}
+    ), (
+        SELECT {events} FROM events WHERE user_id >= who.id AND user_id <= who.id
+    )) || ']' AS entry
     FROM (
         SELECT asked.value AS name, coalesce(into_id, asked.value) AS id
         FROM {users} LEFT JOIN user_merges ON user_id = asked.value
@@ -95,33 +92,38 @@ def stored_profile(connection: sa.Connection, user: str, excluding: Collection[s
 
 
 def stored_profiles(connection: sa.Connection, wanted: Sequence[Wanted]) -> list[Stored]:
-    meanings, entries = _read(connection, wanted)
-    return [_stored(connection, entries[user], meanings, excluding) for user, excluding in wanted]
+    meanings, entries = _parsed(read_users(connection, wanted))
+    found = []
+    for name, excluding in wanted:
+        user, profile = _stored(entry := entries[name], meanings, excluding)
+        if entry[-1] is None:
+            profile = with_long_history(connection, user, profile, meanings, excluding)
+        found.append(Stored(user, profile))
+    return found
 
 
-def short_profiles(connection: sa.Connection, wanted: Sequence[Wanted]) -> list[Stored | None]:
-    """None for a user with so many events that further statements are needed, which may be slow."""
-    meanings, entries = _read(connection, wanted)
-    long = {user for user, entry in entries.items() if len(entry[-1][0] or ()) == MOST_EVENTS}
-    return [
-        None if user in long else _stored(connection, entries[user], meanings, own) for user, own in wanted
-    ]
-
-
-def _read(connection: sa.Connection, wanted: Sequence[Wanted]) -> tuple[dict[str, str], dict[str, list[Any]]]:
-    """The meanings of the types of event, and each user's entry."""
+def read_users(connection: sa.Connection, wanted: Sequence[Wanted]) -> str:
+    """The meanings of the types of event, and then each user's entry."""
     if not wanted:
-        return {}, {}
+        return "[[null]]"
     users = json.dumps(list({each.user for each in wanted}), ensure_ascii=False)
     with without_sorting(connection):
-        text = connection.execute(_STATEMENTS[connection.dialect.name], {"users": users}).scalar_one()
+        text: str = connection.execute(_STATEMENTS[connection.dialect.name], {"users": users}).scalar_one()
+    return text
+
+
+def short_profiles(text: str, wanted: Sequence[Wanted]) -> list[Stored | None]:
+    """From `read_users`. None for a user with so many events that further statements are needed."""
+    meanings, entries = _parsed(text)
+    return [entries[user][-1] and _stored(entries[user], meanings, excluding) for user, excluding in wanted]
+
+
+def _parsed(text: str) -> tuple[dict[str, str], dict[str, list[Any]]]:
     (meanings,), *entries = from_json(text)
     return meanings or {}, {entry[0]: entry for entry in entries}
 
 
-def _stored(
-    connection: sa.Connection, entry: list[Any], meanings: dict[str, str], excluding: Collection[str] | None
-) -> Stored:
+def _stored(entry: list[Any], meanings: Mapping[str, str], excluding: Collection[str] | None) -> Stored:
     """Where there are no rows, PostgreSQL gives null."""
     _, user, (volunteered, asked, times), (unknown,), (told,), events = entry
     profile = _NOTHING
@@ -131,7 +133,6 @@ def _stored(
             answers = dict.fromkeys(item for item in unknown if item not in volunteered) | answers
         picked = merged_picks(sorted(told, key=lambda own: own[0])) if told else _NOTHING
         profile = Profile(volunteered, answers, times or {}, picked.picks, picked.interests)
-    if events[0] or excluding:
-        newest: list[Any] = [column[::-1] if column else [] for column in events]
-        profile = with_stored_events(connection, user, profile, newest, meanings, excluding)
+    if events and events[0]:
+        profile = with_columns(profile, events, meanings, excluding)
     return Stored(user, profile)

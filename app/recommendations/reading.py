@@ -7,19 +7,23 @@ costs more than the read does.
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TypeVar
 from weakref import WeakKeyDictionary
+
+import sqlalchemy as sa
 
 from app.core.database import Database
 from app.core.errors import Unavailable
 from app.core.http.queues import Queues
-from app.ratings.profiles import Stored, Wanted, short_profiles, stored_profiles
+from app.ratings.profiles import Stored, Wanted, read_users, short_profiles, stored_profiles
 
 _MOST_AT_ONCE = 16
 _PATIENCE = 0.005  # seconds; a slower read holds up no other
-_ROUNDS = 5  # of the event loop, in which a group's requests are answered and their successors are parsed
+_ROUNDS = 6  # of the event loop, in which a group's requests are answered and their successors are parsed
 
+Result = TypeVar("Result")
 _Waiting = tuple[Wanted, asyncio.Future[Stored]]
 
 
@@ -60,16 +64,16 @@ class ProfileReader:
             await asyncio.sleep(0)
         group.was_answered.set()
 
-    async def _settle(self, waiting: Sequence[_Waiting]) -> None:
+    async def _settle(self, waiting: Sequence[_Waiting], *, is_long: bool = False) -> None:
         """A user with a very long history is read alone, after the others. So are all, if one is at fault."""
 
-        def read() -> Sequence[Stored | None]:
-            with self._database.read() as connection:
-                profiles = short_profiles if len(waiting) > 1 else stored_profiles
-                return profiles(connection, [wanted for wanted, _ in waiting])
-
+        wanted = [each for each, _ in waiting]
+        found: Sequence[Stored | None]
         try:
-            found = await self._queues.with_database(read)
+            if is_long:
+                found = await self._with_connection(stored_profiles, wanted)
+            else:  # parsed here, so that the profiles are in this core's cache
+                found = short_profiles(await self._with_connection(read_users, wanted), wanted)
         except Exception as error:
             found = [None] * len(waiting)
             for _, reply in waiting if len(waiting) == 1 or isinstance(error, Unavailable) else ():
@@ -78,5 +82,14 @@ class ProfileReader:
         for (_, reply), stored in zip(waiting, found, strict=True):
             if stored is not None and not reply.done():
                 reply.set_result(stored)
-        if left := [self._settle([each]) for each in waiting if not each[1].done()]:
+        if left := [self._settle([each], is_long=True) for each in waiting if not each[1].done()]:
             await asyncio.gather(*left)
+
+    async def _with_connection(
+        self, read: Callable[[sa.Connection, Sequence[Wanted]], Result], wanted: Sequence[Wanted]
+    ) -> Result:
+        def work() -> Result:
+            with self._database.read() as connection:
+                return read(connection, wanted)
+
+        return await self._queues.with_database(work)

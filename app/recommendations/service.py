@@ -1,7 +1,7 @@
 """From a request to its reply, on one snapshot."""
 
 from app.core.errors import NoRatings
-from app.core.values import to_microseconds
+from app.core.values import now, to_microseconds
 from app.events.profiles import with_events
 from app.ratings.scale import check_on_scale
 from app.ratings.schemas import ScaleReply
@@ -18,7 +18,7 @@ from app.recommendations.schemas import (
 from app.serving import lists
 from app.serving.schemas import RecommendationsReply
 from app.serving.snapshot import Snapshot
-from models.data.profile import Profile
+from models.data.profile import Profile, in_order
 
 
 def build_profile(
@@ -54,7 +54,7 @@ def build_profile(
         (each.item, each.type, to_microseconds(each.timestamp) if each.timestamp else None, each.value)
         for each in request.events
     ]
-    return with_events(profile, events, snapshot.event_meanings, excluding)
+    return with_events(profile, in_order(events, now()), snapshot.event_meanings, excluding)
 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> PredictionsReply:

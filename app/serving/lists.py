@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from itertools import chain, repeat
-from operator import itemgetter
 from typing import cast
 
 from app.core.errors import Forbidden
@@ -21,13 +20,12 @@ from app.serving.schemas import (
 )
 from app.serving.snapshot import Snapshot
 from app.serving.where import categories_in
-from models.data.profile import Profile
+from models.data.profile import Events, Profile
 from models.ranking.onboarding import Strategy
 from models.version.recommender import Page, Ranking
 
 MAX_VISITOR_OFFSET = 1_000
 
-_ITEM_AND_TYPE = itemgetter(0, 1)
 _UNRULED = RuleFields()
 _MOST_WARNINGS = 20  # of each kind
 
@@ -52,7 +50,8 @@ def recommendations(
         profile, Page(catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog, naming)
     )
     entries = cast(list[Recommendation], _entries(snapshot, found, ruled.attributes))
-    types = dict(map(_ITEM_AND_TYPE, profile.events))
+    events = Events.of(profile.events)
+    types = dict(zip(events.items, events.types, strict=True))
     for own, rating, because, interests in zip(
         entries, found.ratings, found.because, found.interests, strict=True
     ):

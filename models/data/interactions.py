@@ -1,6 +1,7 @@
 """What people did with items, in one table: ratings, answers, picks and events."""
 
 import hashlib
+import math
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
-from models.data.profile import DAY, MOST_EVENTS, Profile, in_order
+from models.data.profile import DAY, MOST_EVENTS, Events, Profile, in_order
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 # The kinds of row. A rating was volunteered, and an answer asked for. NEAR is a trained item that is near a
@@ -132,11 +133,11 @@ class Interactions:
         types.fill(UNKNOWN)
         times.fill(NO_TIME)
         if events:
-            own_items, own_types, times[len(items) :], own_values = zip(*events, strict=True)
-            types[len(items) :] = names[1].positions(own_types)
-            items += own_items
-            kinds.extend([EVENT if name else RATING for name in own_types])
-            values += [np.nan if each is None else each for each in own_values]
+            events = Events.of(events)
+            types[len(items) :], times[len(items) :] = names[1].positions(events.types), events.times
+            items += events.items
+            kinds.extend([EVENT if name else RATING for name in events.types])
+            values += [math.nan if each is None else each for each in events.values]
         rows, numbers = names[0].positions(items, np.int32), np.fromiter(values, np.float64, count)
         return cls(np.array((0, count)), _NO_KEY, rows, np.frombuffer(kinds, np.int8), types, times, numbers)
 

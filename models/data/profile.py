@@ -1,10 +1,9 @@
 """What the service knows of one person, by item id. `Interactions` has the same as rows."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from models.compute.arrays import lazy
@@ -23,14 +22,35 @@ class Event(NamedTuple):
     value: float | None = None
 
 
+@dataclass(slots=True)
+class Events(Sequence[Event]):
+    """As columns, which is how the database gives a history and how the models take it."""
+
+    items: Sequence[str] = ()
+    types: Sequence[str] = ()
+    times: Sequence[int] = ()
+    values: Sequence[float | None] = ()
+
+    @staticmethod
+    def of(events: Sequence[Event]) -> "Events":
+        return events if type(events) is Events else Events(*zip(*events, strict=True))
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[Event]:
+        return map(Event, self.items, self.types, self.times, self.values)
+
+    def __getitem__(self, at: Any) -> Any:
+        kind: Any = Events if isinstance(at, slice) else Event
+        return kind(self.items[at], self.types[at], self.times[at], self.values[at])
+
+
 def in_order(events: Sequence[GivenEvent], now: int) -> list[Event]:
     """Sorts by time, and ties stay as given. An event with no time came just before the next one, or now.
 
     A time up to a day ahead is a clock's error, and counts as now. A later one is unknown, and goes first.
     """
-    times: list[Any] = list(map(itemgetter(2), events))
-    if None not in times and times == sorted(times) and times[-1:] <= [now]:  # as stored ones usually are
-        return list(map(tuple.__new__, repeat(Event), events))
     timed, following = [], now + 1
     earliest = min((time for _, _, time, _ in events if time is not None), default=now)
     for item, kind, time, value in reversed(events):
@@ -87,7 +107,7 @@ class Profile:
     @property
     def shown(self) -> set[str]:
         """The items that must not be in a grid again."""
-        return {*self.ratings, *self.answers, *self.picks, *self.disliked, *map(itemgetter(0), self.events)}
+        return {*self.ratings, *self.answers, *self.picks, *self.disliked, *Events.of(self.events).items}
 
     @property
     def known(self) -> set[str]:
@@ -97,7 +117,7 @@ class Profile:
     def met(self, least_liked: float) -> list[str]:
         """The items that were visited, newest first, or else liked or picked."""
         liked = (item for item, rating in self.rated.items() if rating >= least_liked)
-        return list(dict.fromkeys([*(each.item for each in reversed(self.events)), *liked, *self.picked]))
+        return list(dict.fromkeys([*Events.of(self.events).items[::-1], *liked, *self.picked]))
 
     def without_regrets(self, most_disliked: float) -> "Profile":
         """Without the events on items that were rated so low, such as a purchase that disappointed."""

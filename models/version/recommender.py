@@ -10,12 +10,13 @@ from typing import Self, cast
 import numpy as np
 
 from models.compute.arrays import NO_ROWS, Floats, Ints, Mask
+from models.compute.cohort import next_stage
 from models.compute.errors import ModelError
 from models.data.catalog import NOTHING_LIVE, Catalog, TrainedItems
 from models.data.categories import Categories
 from models.data.history import History
 from models.data.interactions import Interactions
-from models.data.profile import Profile
+from models.data.profile import Events, Profile
 from models.data.query import Query
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
@@ -125,18 +126,21 @@ class Recommender:
         scoring = self.scoring(profile, page.catalog)
         query, catalog = scoring.query, scoring.query.catalog
         outcome = self._ranked(scoring, page, profile.known)
+        next_stage()
         entries = self._entries(outcome.order, page, catalog)
         found, ratings = self._by_id(catalog, entries), self._predicted_ratings(query, entries.items)
         # For an item that is predicted below the middle of the scale, only what was visited is a reason.
         middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
         is_low, ids = [each is not None and each < middle for each in ratings], self.items.ids
-        visited = {each.item for each in profile.events} if any(is_low) else ()
+        visited = set(Events.of(profile.events).items) if any(is_low) else ()
         because: list[list[str]] = [[] for _ in is_low]
         if may_name := page.may_name:
+            next_stage()
             for own, rows, low in zip(because, reasons(scoring, outcome, entries.items), is_low, strict=True):
                 for row in rows:
                     if may_name(item := ids[row]) and (not low or item in visited):
                         own.append(item)
+        next_stage()
         wanted = {*profile.interests, *(Respondent(scoring).loved() if scoring.mix[RESPONSES] else ())}
         interests = [
             sorted(wanted.intersection(catalog.categories_of(item))) if wanted and not low else []

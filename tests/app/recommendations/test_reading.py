@@ -2,15 +2,18 @@
 
 import asyncio
 from functools import partial
+from random import Random
 from threading import Event
 
 import pytest
 
 from app.core.errors import BadInput, DatabaseUnavailable
 from app.core.http.queues import Queues
-from app.ratings.profiles import Wanted, short_profiles, stored_profile, stored_profiles
+from app.events.service import EventRow, write_events
+from app.ratings.profiles import Wanted, read_users, stored_profile, stored_profiles
 from app.recommendations import reading
 from app.recommendations.reading import ProfileReader
+from models.data.profile import DAY
 from models.data.profile import Event as Visit
 
 ODD = 'a "quoted" \\ é 🍿'
@@ -33,7 +36,7 @@ def reads(monkeypatch):
             raise DatabaseUnavailable("The database is away.")
         return read(connection, wanted)
 
-    for read in (short_profiles, stored_profiles):
+    for read in (read_users, stored_profiles):
         monkeypatch.setattr(reading, read.__name__, partial(noting, read))
     return found
 
@@ -83,11 +86,27 @@ def test_a_very_long_history_is_read_whole_but_apart(client, database, reads):
     assert (busy.profile.excluded, ann.profile.excluded) == ({"a", "bought"}, {"a"})
 
 
+@pytest.mark.parametrize("count", [1, 40, 1_000, 1_001, 1_500])
+def test_stored_events_come_by_time_and_then_by_arrival(client, admin, database, count):
+    admin.put("/v1/admin/event-types/shown", json={"meaning": "ignored"}).raise_for_status()
+    random = Random(count)
+    given = [
+        Visit(f"i{n}", random.choice(["view", "view", "purchase", "shown"]), random.randrange(9) * DAY, n / 3)
+        for n in random.sample(range(count), count)
+    ]
+    with database.write() as connection:
+        for each in given:
+            write_events(connection, [EventRow("ann", *each)])
+    [ann] = together(database, Wanted("ann"))
+    counted = sorted((each for each in given if each.type != "shown"), key=lambda each: each.time)
+    assert list(ann.profile.events) == counted[-1_000:]
+
+
 def test_a_request_joins_no_read_that_has_begun_and_waits_for_no_slow_one(client, database, monkeypatch):
     has_read, may_end = Event(), Event()
 
     def slow_at_first(connection, wanted):
-        found = stored_profiles(connection, wanted)
+        found = read_users(connection, wanted)
         if not has_read.is_set():
             has_read.set()
             assert may_end.wait(60)
@@ -102,7 +121,7 @@ def test_a_request_joins_no_read_that_has_begun_and_waits_for_no_slow_one(client
         may_end.set()
         return (await early).profile.shown, late.profile.shown
 
-    monkeypatch.setattr(reading, "stored_profiles", slow_at_first)
+    monkeypatch.setattr(reading, "read_users", slow_at_first)
     assert asyncio.run(ask()) == (set(), {"a"})
     with database.read() as connection:
         assert stored_profile(connection, "ann").shown == {"a"}
