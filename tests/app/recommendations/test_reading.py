@@ -95,8 +95,7 @@ def test_stored_events_come_by_time_and_then_by_arrival(client, admin, database,
         for n in random.sample(range(count), count)
     ]
     with database.write() as connection:
-        for each in given:
-            write_events(connection, [EventRow("ann", *each)])
+        write_events(connection, [EventRow("ann", *each) for each in given])
     [ann] = together(database, Wanted("ann"))
     counted = sorted((each for each in given if each.type != "shown"), key=lambda each: each.time)
     assert list(ann.profile.events) == counted[-1_000:]
