@@ -25,6 +25,7 @@ from models.compute.lanes import (
     highest_lane,
     load,
     padded,
+    prefetch,
     scratch,
     store,
     total,
@@ -50,6 +51,7 @@ _Tables = tuple[Ints, Ints, Floats, Floats]
 LEAST_RATE, MOST_RATE = 1e-5, 0.996  # no single answer may rule an audience out
 _ITEMS_PER_DEGREE = 3
 _FACTORS_AT_ONCE = 5
+_CACHED_ROWS, _AHEAD = 5_000, np.uint64(8)  # of larger tables, rows are fetched so many ratings early
 _MOST_READ = 64  # of a longer history, an even sample settles the audience too
 
 
@@ -254,9 +256,15 @@ def _expect(
 ) -> None:
     (logits, base), (raters, users, ratings) = tables, counts
     sums = scratch((2, base.shape[1]), np.float32)  # of some users, since float32 would lose many's
+    last = np.uint64(len(items) - 1)
     for user in range(len(starts) - 1):
         first, end, log_weights = np.uint64(starts[user]), np.uint64(starts[user + 1]), load(base, 0, width)
         for n in range(first, end):
+            if len(logits) > _CACHED_ROWS:
+                ahead = places[np.uint32(items[min(n + _AHEAD, last)])]
+                for line in range(len(width)):
+                    prefetch(logits, (ahead * len(width) + line) * LANES)
+                    prefetch(raters, (ahead * len(width) + line) * LANES)
             place = places[np.uint32(items[n])]
             if place != TAIL:
                 log_weights += load(logits, place, width)

@@ -13,6 +13,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
+from models.compute.lanes import prefetch
 from models.compute.table import Table, added, row_size
 from models.compute.top import move_best_first
 from models.data.dataset import Dataset
@@ -24,6 +25,7 @@ from models.data.summary import FAR_APART
 from models.data.worths import Worths
 
 _STEPS, _WINDOW = 10, 100
+_AHEAD = 4  # an item's users lie all over the log, so their events are fetched so many users early
 _STALE, _FRESH_SHARE = 0.3, 0.3
 _SOURCE_POWER, _TARGET_POWER = 0.6, 0.4
 
@@ -94,7 +96,13 @@ def _pairs(
     for row in range(first, end):
         met_count = np.int64(0)
         for own in range(source_starts[row - first], source_starts[row - first + 1]):
-            user = users[own]
+            user, ahead = users[own], min(own + _AHEAD, len(users) - 1)
+            prefetch(starts, users[min(ahead + _AHEAD, len(users) - 1)])
+            soon = starts[users[ahead]] + places[ahead]
+            prefetch(items, soon)
+            prefetch(times, soon)
+            prefetch(of_source, soon)
+            prefetch(of_target, soon)
             source = starts[user] + places[own]
             for target in range(max(source - reach, starts[user]), min(source + reach + 1, starts[user + 1])):
                 item = np.uint32(items[target])
