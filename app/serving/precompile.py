@@ -5,6 +5,7 @@ from typing import get_args
 import numpy as np
 
 from app.serving.lookup import Lookup
+from models.compute.arrays import no_progress
 from models.data.dataset import Dataset, Descriptions
 from models.data.interactions import EVENT, Interactions, Rows
 from models.data.options import ModelName, TrainingOptions
@@ -12,6 +13,8 @@ from models.data.ratings import RatingsBuilder
 from models.data.scale import Scale
 from models.data.texts import ItemText
 from models.data.vocabulary import Vocabulary
+from models.training.examples import Examples
+from models.training.network import fit_network
 from models.training.trainer import train
 from models.version.storage import from_bytes, to_bytes
 from models.version.warm_up import warm_up
@@ -25,7 +28,14 @@ def precompile() -> None:
     for data, options in (*runs, (_invented_events(), TrainingOptions())):
         # As a server gets it: a kernel is compiled anew for arrays of another type or layout.
         warm_up(from_bytes(to_bytes(train(data, options).version)))
+    _fit_a_network()
     Lookup(Vocabulary(["of a large catalogue"]))
+
+
+def _fit_a_network() -> None:
+    """The small data above is too little for one."""
+    parts = [np.ones(shape, np.float32) for shape in ((8, 2, 3), (8, 2), (8, 2), 8)]
+    fit_network(Examples(*parts), Examples(*map(np.copy, parts)), 0, no_progress)
 
 
 def _invented_events() -> Dataset:
