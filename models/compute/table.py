@@ -14,8 +14,7 @@ from models.compute.top import move_best_first
 
 _MOST_PER_ROW, _FEWEST_PER_ROW, _MOST_ENTRIES = 200, 20, 9_000_000
 _ROWS_AT_ONCE = 1_024
-# A sum reads about so many entries: all of a few rows, and of many rows only the strongest of each.
-MOST_READ, WHOLE, _LEAST_DEPTH = 5_000, 2**40, 16
+WHOLE, _LEAST_DEPTH = 2**40, 16  # as the most that a sum may read, and the least that it reads of a row
 MOST_SOURCES = 1_000  # of a history's items, so many can be reasons
 
 # Weighted sets of a table's rows, such as histories: where each set starts, the rows, and their weights.

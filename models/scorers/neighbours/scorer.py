@@ -9,7 +9,7 @@ import numpy as np
 from models.compute.arrays import Floats, Ints, Mask, Progress, between, lent
 from models.compute.jit import kernel
 from models.compute.lanes import fetch
-from models.compute.table import MOST_READ, MOST_SOURCES, Sets, read_until
+from models.compute.table import MOST_SOURCES, Sets, read_until
 from models.compute.top import move_best_first
 from models.data.catalog import Catalog
 from models.data.dataset import Dataset
@@ -18,6 +18,8 @@ from models.data.summary import Summary
 from models.scorers.base import SHORTLIST, Feature, Links, Scorer
 from models.scorers.neighbours.pairs import Neighbours, find_neighbours
 
+# A sum reads about so many entries: all of a few rows, and of many rows only the strongest of each.
+MOST_READ = 5_000
 _BESTSELLERS, _CROWDED = 50, 0.05  # where such a share of people has each, focus has half its strength
 _FOCUS_ITEMS = 1.3  # so many further items halve it
 _FULL_LIFT = 3.0  # more would only put the obscure before the well-loved of the same kind

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from models.compute.table import MOST_READ
 from models.data.catalog import TrainedItems
 from models.data.categories import Categories
 from models.data.interactions import Interactions
@@ -12,7 +11,7 @@ from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
 from models.scorers.neighbours import pairs
-from models.scorers.neighbours.scorer import NeighbourScorer
+from models.scorers.neighbours.scorer import MOST_READ, NeighbourScorer
 from tests.models.planted import random_ratings, ratings_from
 
 STORED = 2**-11  # the rounding of half precision
