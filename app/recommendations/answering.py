@@ -57,7 +57,9 @@ async def answer(
             stored = found.profile
 
     def work() -> Response:
-        replied = reply(build_profile(snapshot, body, stored, excluding))
+        profile = build_profile(snapshot, body, stored, excluding)
+        next_stage()
+        replied = reply(profile)
         next_stage()
         return JsonReply(to_json(replied))
 

@@ -18,6 +18,7 @@ from app.recommendations.schemas import (
 from app.serving import lists
 from app.serving.schemas import RecommendationsReply
 from app.serving.snapshot import Snapshot
+from models.compute.cohort import next_stage
 from models.data.profile import Profile, in_order
 
 
@@ -65,6 +66,7 @@ def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -
             "Ask for recommendations, or add ratings and retrain."
         )
     found = model.predict(profile, request.items, snapshot.catalog.categories_of, snapshot.catalog)
+    next_stage()
     columns = (found.mean, found.median, found.std, found.probabilities, found.known)
     rows = zip(request.items, *(column.tolist() for column in columns), strict=True)
     return {
