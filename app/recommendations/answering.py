@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from contextvars import copy_context
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from fastapi import Request, Response
@@ -27,7 +27,14 @@ _INLINE_NEW_ITEMS = 2_000  # a filter may leave only these, which cost more to s
 _MOST_IN_COHORT = 16
 
 _NOTHING_STORED = Profile()
-_due: WeakKeyDictionary[asyncio.AbstractEventLoop, list[Job]] = WeakKeyDictionary()
+
+
+class _Cohort(NamedTuple):
+    jobs: list[Job]
+    has_run: asyncio.Event
+
+
+_newest: WeakKeyDictionary[asyncio.AbstractEventLoop, _Cohort] = WeakKeyDictionary()  # yet to run
 
 
 def is_short(snapshot: Snapshot, length: int) -> bool:
@@ -69,31 +76,33 @@ async def answer(
     return await in_cohort(work)
 
 
-def in_cohort(work: Callable[[], Response]) -> asyncio.Future[Response]:
+async def in_cohort(work: Callable[[], Response]) -> Response:
     """Runs it on the event loop, stage by stage with the others that are due in this round."""
     loop, context = asyncio.get_running_loop(), copy_context()
-    reply: asyncio.Future[Response] = loop.create_future()
+    # Not a future, which with an error's traceback would form a cycle, and keep a replaced version alive.
+    outcome: list[Any] = []
 
     def job() -> None:
-        with suppress(asyncio.InvalidStateError):  # the request was cancelled
-            try:
-                found = context.run(work)
-            except Exception as error:
-                reply.set_exception(error)
-            else:
-                reply.set_result(found)
+        try:
+            outcome.append(context.run(work))
+        except BaseException as error:  # it is raised again in the request's own task
+            outcome.append(error)
 
-    due = _due.get(loop)
-    if not due or len(due) == _MOST_IN_COHORT:
-        due = _due[loop] = []
-        loop.call_soon(_run, due)
-    due.append(job)
-    return reply
+    cohort = _newest.get(loop)
+    if cohort is None or len(cohort.jobs) == _MOST_IN_COHORT:
+        cohort = _newest[loop] = _Cohort([], asyncio.Event())
+        loop.call_soon(_run, cohort)
+    cohort.jobs.append(job)
+    await cohort.has_run.wait()
+    if isinstance(outcome[0], Response):
+        return outcome[0]
+    raise outcome.pop()
 
 
-def _run(due: list[Job]) -> None:
-    run_cohort(due)
-    due.clear()
+def _run(cohort: _Cohort) -> None:
+    _newest.pop(asyncio.get_running_loop(), None)
+    run_cohort(cohort.jobs)
+    cohort.has_run.set()
 
 
 def _entries(body: BaseModel) -> int:

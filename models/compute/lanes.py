@@ -74,7 +74,7 @@ def widened(half: np.uint16) -> np.float32:
 
 @kernel
 def weighted_rows(table: Ints, weights: Floats) -> Floats:
-    """weights @ table, where a row is a whole number of vectors. Only rows with a weight cost time."""
+    """weights @ table, where a row is a whole number of vectors. Rows without a weight are skipped."""
     parts, found = table.shape[1] // LANES, np.zeros(table.shape[1], np.float32)
     room, count = len(weights) + _STREAMS, 0
     firsts, own = np.zeros(room, np.int64), np.zeros(room, np.float32)

@@ -1,11 +1,17 @@
 """Requests that are answered together get what each would get alone."""
 
 import asyncio
+import gc
+import weakref
+from contextlib import suppress
+from functools import partial
 
 import httpx
+import pytest
 from fastapi import Response
 
 from app.recommendations import answering
+from app.recommendations.answering import in_cohort
 from models.compute.cohort import next_stage, run_cohort
 from tests.app.support import API_KEY, ITEMS, bearer, invented_ratings
 
@@ -41,16 +47,47 @@ def test_a_cohort_changes_no_reply(client, admin, trained, monkeypatch):
     assert (max(sizes), sum(sizes)) == (16, 49)
 
 
-def test_a_request_that_fails_or_is_cancelled_takes_no_other_with_it():
-    def work(text):
-        next_stage()
-        return Response(text.upper())
+def work(outcome):
+    next_stage()
+    if isinstance(outcome, str):
+        return Response(outcome)
+    raise outcome()
+
+
+class Panic(BaseException):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("error", "seen"), [(KeyError, KeyError), (StopIteration, RuntimeError), (Panic, Panic)]
+)
+def test_a_request_that_fails_or_is_cancelled_takes_no_other_with_it(error, seen):
+    async def ask():
+        tasks = [asyncio.create_task(in_cohort(partial(work, each))) for each in ("a", error, error, "d")]
+        await asyncio.sleep(0)
+        tasks[0].cancel()
+        tasks[1].cancel()
+        async with asyncio.timeout(30):
+            found = await asyncio.gather(*tasks[2:], return_exceptions=True)
+            return *found, await in_cohort(partial(work, "later"))
+
+    failed, last, later = asyncio.run(ask())
+    assert (type(failed), last.body, later.body) == (seen, b"d", b"later")
+
+
+def test_a_refused_request_holds_on_to_nothing():
+    """Or a version that it used would outlive a swap until the next collection of garbage."""
 
     async def ask():
-        replies = [answering.in_cohort(lambda text=text: work(text)) for text in ("a", None, None, "d")]
-        replies[0].cancel()
-        replies[1].cancel()
-        return await asyncio.wait_for(asyncio.gather(*replies[2:], return_exceptions=True), 30)
+        held = weakref.ref(refused := partial(work, KeyError))
+        with suppress(KeyError):
+            await in_cohort(refused)
+        del refused
+        await asyncio.sleep(0)
+        return held()
 
-    failed, last = asyncio.run(ask())
-    assert (type(failed), last.body) == (AttributeError, b"D")
+    gc.disable()
+    try:
+        assert asyncio.run(ask()) is None
+    finally:
+        gc.enable()
