@@ -44,15 +44,16 @@ def with_events(
     meanings: Mapping[str, str],
     excluding: Collection[str] | None = None,
 ) -> Profile:
-    """Add events after the profile's own. `excluding` names the types whose items lists leave out.
+    """Add events, as `in_order` gives them, after the profile's own.
 
-    By default those are all that are not ignored. Only the newest 1,000 steer a list, but older ones still
-    keep their items out of it.
+    `excluding` names the types whose items lists leave out, by default all that are not ignored. Only the
+    newest 1,000 steer a list, but older ones still keep their items out of it.
     """
     if not ordered:
         return profile
+    ordered = Events.of(ordered)
     is_plain = not profile.disliked and all(
-        meanings.get(name, "interest") == "interest" for name in set(Events.of(ordered).types)
+        meanings.get(name, "interest") == "interest" for name in set(ordered.types)
     )
     counted = ordered if is_plain else [each for each in ordered if meanings.get(each.type) != "ignored"]
     wanted, disliked = counted[-MOST_EVENTS:], []
@@ -80,8 +81,11 @@ def with_columns(
     order = sorted(map(places.__getitem__, sorted(places)), key=times.__getitem__)
     take = itemgetter(*order, 0)  # of one place alone it would give no tuple
     found, present = Events(*(take(each)[:-1] for each in (items, types, times, values))), now()
-    ordered = found if found.times[-1] <= present else in_order(found, present)
-    return with_events(profile, ordered, meanings, excluding)
+    if found.times[-1] <= present:
+        return with_events(profile, found, meanings, excluding)
+    # An ignored event must have no say in the time that one from the future is given.
+    given = [each for each in found if meanings.get(each.type) != "ignored" or each.type in (excluding or ())]
+    return with_events(profile, in_order(given, present), meanings, excluding)
 
 
 def with_long_history(

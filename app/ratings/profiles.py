@@ -40,7 +40,7 @@ _WORDS = {
     },
 }
 # A user's events are read as a range, for the reason that `by_user` gives. They come unsorted, which halves
-# the time, and not at all if they are more than can steer a list.
+# the time, and not at all if there are more than 1,000.
 _SELECT = """
     SELECT '[' || {quoted}(name) || ',' || {quoted}(id) || ',' || (
         SELECT {array}(
@@ -115,7 +115,10 @@ def read_users(connection: sa.Connection, wanted: Sequence[Wanted]) -> str:
 def short_profiles(text: str, wanted: Sequence[Wanted]) -> list[Stored | None]:
     """From `read_users`. None for a user with so many events that further statements are needed."""
     meanings, entries = _parsed(text)
-    return [entries[user][-1] and _stored(entries[user], meanings, excluding) for user, excluding in wanted]
+    return [
+        None if entries[user][-1] is None else _stored(entries[user], meanings, excluding)
+        for user, excluding in wanted
+    ]
 
 
 def _parsed(text: str) -> tuple[dict[str, str], dict[str, list[Any]]]:

@@ -64,13 +64,13 @@ class ProfileReader:
             await asyncio.sleep(0)
         group.was_answered.set()
 
-    async def _settle(self, waiting: Sequence[_Waiting], *, is_long: bool = False) -> None:
+    async def _settle(self, waiting: Sequence[_Waiting], *, alone: bool = False) -> None:
         """A user with a very long history is read alone, after the others. So are all, if one is at fault."""
 
         wanted = [each for each, _ in waiting]
         found: Sequence[Stored | None]
         try:
-            if is_long:
+            if alone:
                 found = await self._with_connection(stored_profiles, wanted)
             else:  # parsed here, so that the profiles are in this core's cache
                 found = short_profiles(await self._with_connection(read_users, wanted), wanted)
@@ -82,7 +82,7 @@ class ProfileReader:
         for (_, reply), stored in zip(waiting, found, strict=True):
             if stored is not None and not reply.done():
                 reply.set_result(stored)
-        if left := [self._settle([each], is_long=True) for each in waiting if not each[1].done()]:
+        if left := [self._settle([each], alone=True) for each in waiting if not each[1].done()]:
             await asyncio.gather(*left)
 
     async def _with_connection(

@@ -22,7 +22,7 @@ class Event(NamedTuple):
     value: float | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Events(Sequence[Event]):
     """As columns, which is how the database gives a history and how the models take it."""
 
@@ -34,6 +34,9 @@ class Events(Sequence[Event]):
     @staticmethod
     def of(events: Sequence[Event]) -> "Events":
         return events if type(events) is Events else Events(*zip(*events, strict=True))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
 
     def __len__(self) -> int:
         return len(self.items)

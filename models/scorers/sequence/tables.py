@@ -24,6 +24,7 @@ PARTS = ("follows", "precedes", "together", "two_hops")
 _PARTS, _SPANS = len(PARTS), len(SPANS)
 _FEATURES = (1 + _PARTS) * _SPANS
 # An item's features are the lanes of one vector. These rows have 1 in the lanes of a table, or of a span.
+assert _FEATURES <= LANES
 _OF_TABLE = (np.arange(LANES) // _SPANS == np.arange(1 + _PARTS)[:, None]).astype(np.float32)
 _OF_SPAN = (np.arange(LANES) % _SPANS == np.arange(_SPANS)[:, None]).astype(np.float32)
 _MOST_READ = 6_000

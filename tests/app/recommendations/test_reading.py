@@ -101,6 +101,16 @@ def test_stored_events_come_by_time_and_then_by_arrival(client, admin, database,
     assert list(ann.profile.events) == counted[-1_000:]
 
 
+def test_an_ignored_event_does_not_date_one_from_the_future(client, admin, database):
+    admin.put("/v1/admin/event-types/shown", json={"meaning": "ignored"}).raise_for_status()
+    rows = [("a", "view", 400 * DAY), ("b", "view", 50_000 * DAY)]
+    with database.write() as connection:
+        write_events(connection, [EventRow(user, *row) for user in ("ann", "bob") for row in rows])
+        write_events(connection, [EventRow("bob", "c", "shown", DAY)])
+    ann, bob = together(database, Wanted("ann"), Wanted("bob"))
+    assert (len(ann.profile.events), ann.profile) == (2, bob.profile)
+
+
 def test_a_request_joins_no_read_that_has_begun_and_waits_for_no_slow_one(client, database, monkeypatch):
     has_read, may_end = Event(), Event()
 
