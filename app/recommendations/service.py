@@ -51,6 +51,8 @@ def build_profile(
         stored.disliked,
         stored.excluded,
     )
+    if not request.events:
+        return profile
     events = [
         (each.item, each.type, to_microseconds(each.timestamp) if each.timestamp else None, each.value)
         for each in request.events

@@ -5,7 +5,7 @@ of a cohort waits for them. All run in the calling thread, each on a stack of it
 """
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from greenlet import getcurrent, greenlet
 
@@ -38,8 +38,11 @@ def next_stage() -> None:
         own.parent.switch()
 
 
-def run_cohort(jobs: Iterable[Job]) -> None:
+def run_cohort(jobs: Sequence[Job]) -> None:
     """Runs the jobs to their ends. Each must catch its own errors."""
+    if len(jobs) == 1:
+        jobs[0]()
+        return
     idle, members = _idle.members, []
     for job in jobs:
         members.append(idle.pop() if idle else _Member())

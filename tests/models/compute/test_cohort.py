@@ -33,6 +33,6 @@ def test_a_job_that_has_ended_is_let_go():
     """Or an idle stack would keep a version in memory after a swap."""
     job = partial(staged, [], "a", 2)
     held = weakref.ref(job)
-    run_cohort([job])
+    run_cohort([job, job])
     del job
     assert held() is None
