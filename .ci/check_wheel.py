@@ -37,7 +37,7 @@ def request(port: int, path: str, body: object = None) -> tuple[int, Any]:
 def wait_until_ready(server: subprocess.Popen[bytes], port: int) -> None:
     deadline = time.monotonic() + 120
     while server.poll() is None and time.monotonic() < deadline:
-        with suppress(ConnectionError):
+        with suppress(ConnectionError, TimeoutError):  # it listens while it is still compiling
             if request(port, "/readyz")[0] == 200:
                 return
         time.sleep(0.2)
