@@ -12,7 +12,8 @@ from models.data.ratings import Ratings
 
 
 def load_dataset(database: Database) -> Dataset:
-    return assemble(database, LocalShards([read_range(database, 0, EVERYONE, Wanted.of(database))]))
+    wanted = Wanted.of(database)
+    return assemble(database, LocalShards([read_range(database, 0, EVERYONE, wanted)]), wanted)
 
 
 def load_ratings(database: Database) -> Ratings:

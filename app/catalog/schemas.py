@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from app.catalog.attributes import Attributes, Value
-from app.core.values import MAX_N, MAX_OFFSET, STORABLE, Entries, Id, Request
+from app.core.values import MAX_N, MAX_OFFSET, STORABLE, Entries, Id, Number, Request
 
 MAX_DESCRIPTION_LENGTH = 20_000
 
@@ -39,6 +39,11 @@ class ItemFields(Request):
     attributes: Attributes = Field(
         default_factory=dict, description="Text, numbers, booleans and lists of text, to filter and rule by."
     )
+    group: Id | None = Field(
+        default=None, description="Items with one group are one product: its sizes, colours or editions."
+    )
+    series: Id | None = Field(default=None, description="The name of a series, which is offered in order.")
+    volume: Number | None = Field(default=None, description="The item's place in its series, such as 2.5.")
 
 
 class ItemWrite(ItemFields):
@@ -74,6 +79,9 @@ class ItemChanges(Request):
     hidden: StrictBool | None = None
     description: Description | None = None
     attributes: Attributes | None = None
+    group: Id | None = None
+    series: Id | None = None
+    volume: Number | None = None
 
 
 class ItemPatch(ItemChanges):
@@ -99,6 +107,7 @@ class PatchCounts(BaseModel):
 class ItemSearch(Request):
     q: Words = ""
     hidden: bool | None = Field(default=None, description="Only items that are hidden, or that are not.")
+    group: Id | None = Field(default=None, description="Only the members of this group.")
     n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET)
 
@@ -113,6 +122,9 @@ class Item(BaseModel):
     hidden: bool
     description: str | None
     attributes: dict[str, Value]
+    group: str | None
+    series: str | None
+    volume: float | None
 
 
 class ItemPage(BaseModel):

@@ -16,7 +16,7 @@ from app.catalog.tables import items as table
 from app.catalog.texts import read_texts, text_of
 from app.core.database import upsert
 from app.core.errors import BadField, NotFound
-from app.core.state import lock_state, note_new_context, update_state
+from app.core.state import lock_state, note_changed_history, note_new_context, update_state
 from app.core.values import WriteCounts, batches
 
 _FIELDS = tuple(ItemFields.model_fields)
@@ -87,6 +87,8 @@ def write_items(
         update_state(connection, catalog_revision=revision)
     if has_new_text:
         note_new_context(connection)
+    if any(fields["group"] != stored.get(key, _BLANK)["group"] for key, fields in latest.items()):
+        note_changed_history(connection)
     return counts
 
 
@@ -142,6 +144,8 @@ def delete_item(connection: Connection, item_id: str) -> None:
     blank = _row(item_id, _BLANK, revision) | {"deleted": True}
     if any(read_texts(connection, [item_id])):
         note_new_context(connection)
+    if connection.scalar(select(table.c.group).filter_by(id=item_id)) is not None:
+        note_changed_history(connection)
     if not connection.execute(table.update().where(table.c.id == item_id).values(blank)).rowcount:
         raise _no_such_item(item_id)
     update_state(connection, catalog_revision=revision)
@@ -158,6 +162,8 @@ def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
     query = _SELECT_ITEMS
     if search.hidden is not None:
         query = query.where(table.c.hidden == search.hidden)
+    if search.group is not None:
+        query = query.where(table.c.group == search.group)
     if (wanted := Query(search.q, by_id=True)).words:
         # Among equally close matches, the shortest text comes first.
         query = query.where(wanted.matches()).order_by(wanted.match_rank(), func.length(table.c.search_text))

@@ -4,6 +4,8 @@ import sqlalchemy as sa
 
 from app.core.database import IdText, metadata
 
+HAS_GROUP = sa.text('"group" IS NOT NULL')
+
 items = sa.Table(
     "items",
     metadata,
@@ -25,6 +27,10 @@ items = sa.Table(
     sa.Column("attributes", sa.JSON, nullable=False, server_default="{}"),
     # The revision when its text (`texts.text_of`) last changed. A change of stock leaves this alone.
     sa.Column("text_revision", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("group", IdText),
+    sa.Column("series", IdText),
+    sa.Column("volume", sa.Double),
+    sa.Index("ix_items_group", "group", sqlite_where=HAS_GROUP, postgresql_where=HAS_GROUP),
 )
 
 # What a sentence-embedding model made of each item's text.

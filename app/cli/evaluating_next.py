@@ -13,14 +13,15 @@ from app.core.values import now
 from app.evaluation import text
 from app.evaluation.event_sources import read_event_file
 from app.evaluation.sources import read_descriptions
+from app.events.senses import Senses
 from app.imports.options import ImportOptions
-from app.training.interactions import read_all_events
+from app.training.interactions import read_all_events, standing
 from models.data.dataset import Descriptions
 from models.data.interactions import EVENT, Rows
 from models.data.vocabulary import Vocabulary
 from models.evaluation.next_items import METRICS, NextItemPlan, next_items
 
-Source = tuple[Rows, Vocabulary, Descriptions]  # the vocabulary is of the types
+Source = tuple[Rows, Vocabulary, Descriptions, frozenset[str]]  # with the types, and those of purchases
 
 
 def evaluate(
@@ -61,9 +62,11 @@ def _from_file(file: Path, items: Path | None, options: ImportOptions) -> Source
     events = Rows(
         found.users, found.items, np.full(len(found.items), EVENT), found.types, found.times, found.values
     )
-    descriptions = Descriptions(Vocabulary([]))
+    senses, descriptions = Senses().knowing(found.type_names), Descriptions(Vocabulary([]))
+    events = standing(events, found.orders, found.type_names, senses)
     if items is not None:
         descriptions = read_descriptions(items, options.encoding, note)
         if descriptions.titles.keys().isdisjoint(found.item_ids):
             raise BadInput(f"{items} describes no item that has an event. Check its ids.")
-    return events, Vocabulary(found.type_names), replace(descriptions, items=Vocabulary(found.item_ids))
+    descriptions = replace(descriptions, items=Vocabulary(found.item_ids))
+    return events, Vocabulary(found.type_names), descriptions, senses.purchases

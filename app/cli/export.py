@@ -20,7 +20,7 @@ def export_ratings(file: File) -> None:
 
 @export_cli.command("events")
 def export_events(file: File) -> None:
-    """Write the columns user, item, type, timestamp, value, id and recommendation."""
+    """Write the columns user, item, type, timestamp, value, id and recommendation, and any order."""
     _export("events", file)
 
 
@@ -46,16 +46,24 @@ def export_recommendations(
     placement: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use its filters, rules and variants.")
     ] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="The moment that they are for, such as 2025-01-31T09:30:00Z."),
+    ] = None,
 ) -> None:
     """Write each stored user's list."""
+    from app.catalog.times import read_time
     from app.cli import startup
+    from app.core.errors import BadInput
     from app.exports import recommendations
     from app.exports.user_list import read_users
 
+    if (moment := None if at is None else read_time(at)) is None and at is not None:
+        raise BadInput(f"--at takes a time such as 2025-01-31 or 2025-01-31T09:30:00Z, not {at[:40]!r}.")
     chosen = None if users is None else read_users(users)
     with startup.open_database(startup.load_settings()) as database, progress_bars() as report:
         exported = recommendations.export_recommendations(
-            database, file, n, chosen, lambda done: report("Exporting", done), placement
+            database, file, n, chosen, lambda done: report("Exporting", done), placement, moment
         )
     whose = f"{exported.users:,} user{'s' * (exported.users != 1)}"
     say(f"Wrote {exported.rows:,} recommendations for {whose} to {file}.")

@@ -23,7 +23,7 @@ state = sa.Table(
     sa.Column("context_revision", sa.BigInteger, nullable=False, server_default="0"),
     # A narrower scale, while the ratings are checked against it. A rating that it would refuse clears it.
     sa.Column("proposed_scale", sa.Text),
-    # Rises when stored events change their sense: a user is merged or erased, or a type gets another meaning.
+    # Rises when stored events change their sense: by a merge, an erasure, or another meaning, role or group.
     sa.Column("history_revision", sa.BigInteger, nullable=False, server_default="0"),
 )
 

@@ -18,7 +18,8 @@ _CODES = """
 """
 _COLUMNS = """
     SELECT user_id_codes.code AS users, item_id_codes.code AS items, type_codes.code AS types,
-        coalesce(time, $now) AS times, coalesce(value, 'NaN'::DOUBLE) AS "values"
+        coalesce(time, $now) AS times, coalesce(value, 'NaN'::DOUBLE) AS "values",
+        if(order_id IS NULL, 0, hash(order_id) >> 1 | 1)::BIGINT AS orders
     FROM parsed JOIN user_id_codes USING (user_id) JOIN item_id_codes USING (item_id)
         JOIN type_codes USING (type)
     ORDER BY position
@@ -34,6 +35,7 @@ class EventColumns:
     types: NDArray[np.int32]  # indexes into `type_names`
     times: NDArray[np.int64]  # microseconds since 1970
     values: NDArray[np.float64]  # NaN where there is none
+    orders: NDArray[np.int64]  # a number for each, and 0 for none
     item_ids: list[str]  # sorted
     type_names: list[str]  # sorted
 

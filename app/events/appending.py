@@ -23,8 +23,8 @@ from app.events.merges import follow_merges
 from app.events.repeats import stored_ids
 from app.events.totals import note_added
 
-# A user, an item, a type, a timestamp, a value, an id and a recommendation.
-Row = tuple[str, str, str, int | None, float | None, str | None, str | None]
+# A user, an item, a type, a timestamp, a value, an id, a recommendation and an order.
+Row = tuple[str, str, str, int | None, float | None, str | None, str | None, str | None]
 
 _ATTEMPTS = 5
 _MANY_ROWS = 300
@@ -73,8 +73,8 @@ def _insert(connection: sa.Connection, rows: Sequence[Row]) -> bool:
     # Rows with no time get a microsecond each, so that equal ones stay apart in an export. Storing a row
     # takes longer than that, so the next transaction's times come after these.
     stamped = [
-        (user, item, name, stamp if time is None else time, value, event_id, shown, None if event_id else 1)
-        for stamp, (user, item, name, time, value, event_id, shown) in enumerate(rows, now())
+        (user, item, name, stamp if time is None else time, value, own, shown, None if own else 1, order)
+        for stamp, (user, item, name, time, value, own, shown, order) in enumerate(rows, now())
     ]
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "postgresql":
@@ -91,7 +91,7 @@ def _insert_values(driver: Any, rows: Sequence[tuple[Any, ...]]) -> None:
     start = 0
     for size in _ROWS_PER_INSERT:
         # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
-        insert = f"INSERT OR FAIL INTO {_INTO} VALUES {','.join(['(?, ?, ?, ?, ?, ?, ?, ?)'] * size)}"
+        insert = f"INSERT OR FAIL INTO {_INTO} VALUES {','.join(['(?, ?, ?, ?, ?, ?, ?, ?, ?)'] * size)}"
         while start + size <= len(rows):
             driver.execute(insert, list(chain.from_iterable(rows[start : start + size])))
             start += size
@@ -100,7 +100,7 @@ def _insert_values(driver: Any, rows: Sequence[tuple[Any, ...]]) -> None:
 def _copy(driver: Any, rows: Sequence[tuple[Any, ...]]) -> bool:
     lines = [
         f"{user}\t{item}\t{name}\t{time}\t{'' if value is None else value}\t{event_id or ''}\t{shown or ''}\t"
-        f"{'t' if natural else ''}\n"
-        for user, item, name, time, value, event_id, shown, natural in rows
+        f"{'t' if natural else ''}\t{order or ''}\n"
+        for user, item, name, time, value, event_id, shown, natural, order in rows
     ]
     return copy_lines(driver, "".join(lines).encode())

@@ -7,10 +7,12 @@ import numpy as np
 import sqlalchemy as sa
 
 from app.core.values import now
-from app.events.tables import events, is_purchase
+from app.events.recent import NEVER
+from app.events.returns import stands
+from app.events.senses import read_senses
+from app.events.tables import events
 from app.events.totals import events_revision
 from app.events.trends import weighed
-from app.events.types import read_meanings
 from models.data.profile import DAY
 
 NEWEST_EVENTS = 100_000
@@ -48,11 +50,13 @@ class Audience:
 
 
 def _count(connection: sa.Connection) -> dict[str, tuple[int, int]]:
-    meanings = read_meanings(connection)
-    liked = [name for name, own in meanings.items() if own == "interest"]
+    senses, time, last = read_senses(connection), events.c.timestamp, now() + DAY
+    meanings, liked = senses.meanings, senses.interests
+    oldest = sa.select(time).where(time <= last).order_by(time.desc()).offset(NEWEST_EVENTS).limit(1)
+    is_recent = time.between(connection.scalar(oldest) or NEVER, last)
     newest = (
         sa.select(*events.c["item_id", "user_id", "type"])
-        .where(events.c.timestamp <= now() + DAY)
+        .where(time <= last, stands(connection, senses, is_recent))
         .order_by(events.c.timestamp.desc(), events.c.arrival.desc())
         .limit(NEWEST_EVENTS)
         .cte()
@@ -63,9 +67,7 @@ def _count(connection: sa.Connection) -> dict[str, tuple[int, int]]:
         sa.select(sa.func.min(item).label("item"))
         .where(kind.in_([name for name, own in meanings.items() if own != "ignored"]))
         .group_by(user)
-        .having(
-            sa.func.count() == 1, sa.func.min(kind).in_([name for name in liked if not is_purchase(name)])
-        )
+        .having(sa.func.count() == 1, sa.func.min(kind).in_(liked - senses.declared))
         .subquery()
     )
     passing = dict(

@@ -4,9 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-COLUMNS = ("user_id", "item_id", "type", "timestamp", "value", "id", "recommendation", "natural_key")
+# Lines may end before the last.
+COLUMNS = (
+    *("user_id", "item_id", "type", "timestamp", "value"),
+    *("id", "recommendation", "natural_key", "order_id"),
+)
 
 _SQLITE_CACHE_KB = 65_536
+
+
+def columns_of(lines: bytes) -> tuple[str, ...]:
+    return COLUMNS[: lines.count(b"\t", 0, lines.index(b"\n")) + 1] if lines else COLUMNS
 
 
 def copy_lines(driver: Any, lines: bytes) -> bool:
@@ -15,7 +23,7 @@ def copy_lines(driver: Any, lines: bytes) -> bool:
 
     driver.execute("SAVEPOINT appending")
     try:
-        statement = f"COPY events ({','.join(COLUMNS)}) FROM STDIN (NULL '')"
+        statement = f"COPY events ({','.join(columns_of(lines))}) FROM STDIN (NULL '')"
         with driver.cursor() as cursor, cursor.copy(statement) as copy:
             copy.write(lines.replace(b"\\", b"\\\\"))
     except (UniqueViolation, DeadlockDetected):

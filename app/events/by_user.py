@@ -98,9 +98,9 @@ def without_sorting(connection: sa.Connection) -> Iterator[None]:
         yield
 
 
-def each_of(connection: sa.Connection, users: Iterable[str]) -> sa.TableValuedAlias:
-    """The users as a table with the column `value`. They travel as one parameter, however many they are."""
-    members = sa.literal(json.dumps(list(users), ensure_ascii=False))
+def each_of(connection: sa.Connection, values: Iterable[str | int]) -> sa.TableValuedAlias:
+    """A table with the column `value`. They travel as one parameter, however many they are."""
+    members = sa.literal(json.dumps(list(values), ensure_ascii=False))
     if connection.dialect.name == "sqlite":
         return sa.func.json_each(members).table_valued("value")
     return sa.func.json_array_elements_text(members.cast(sa.JSON)).table_valued("value")

@@ -1,37 +1,43 @@
 """Events as part of a profile, by what their types mean."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import count
 from operator import add, itemgetter
 from typing import Any, TypeAlias
 
+import numpy as np
 import sqlalchemy as sa
 from pydantic_core import from_json
 
 from app.core.sqlite import exact_json
 from app.core.values import now
 from app.events.by_user import history, history_of_type, read_history
-from app.events.tables import VIEW, event_types, events, is_purchase
+from app.events.senses import Senses
+from app.events.tables import VIEW, event_types, events
 from models.data.profile import MOST_EVENTS, Event, Events, Profile, in_order
+from models.data.purchases import cancelled
 
-MOST_FACTS = 10_000  # of one user's purchases, or dislikes of one type
+MOST_FACTS = 10_000  # of one user's purchases, returns or dislikes of one type
+MOST_PURCHASES = 250_000  # where they are what is listed
 
 # Sums up events as one JSON text. The driver would give up the GIL at every row.
 AS_COLUMNS = {
     "sqlite": f"""json_array(
         json_group_array(item_id), json_group_array(type), json_group_array(timestamp),
-        json_group_array({exact_json("value")}), json_group_array(arrival)
+        json_group_array({exact_json("value")}), json_group_array(arrival),
+        json_group_object(CAST(arrival AS text), order_id) FILTER (WHERE order_id IS NOT NULL)
     )""",
     "postgresql": """CAST(json_build_array(
-        json_agg(item_id), json_agg(type), json_agg(timestamp), json_agg(value), json_agg(arrival)
+        json_agg(item_id), json_agg(type), json_agg(timestamp), json_agg(value), json_agg(arrival),
+        json_object_agg(arrival, order_id) FILTER (WHERE order_id IS NOT NULL)
     ) AS text)""",
 }
 
-_Columns: TypeAlias = Sequence[list[Any]]
+_Columns: TypeAlias = Sequence[Any]
 _Query: TypeAlias = sa.Select[*tuple[Any, ...]]
 
-_COLUMNS = "item_id", "type", "timestamp", "value", "arrival"
+_COLUMNS = "item_id", "type", "timestamp", "value", "arrival", "order_id"
 _NEWEST = history(*_COLUMNS, newest_first=True)
 _IGNORED = sa.select(event_types.c.type).where(event_types.c.meaning == "ignored")
 _NOT_IGNORED = _NEWEST.where(events.c.type.not_in(_IGNORED))
@@ -39,10 +45,7 @@ _VIEWS, _OF_TYPE = _NEWEST.where(events.c.type == sa.bindparam("type")), history
 
 
 def with_events(
-    profile: Profile,
-    ordered: Sequence[Event],
-    meanings: Mapping[str, str],
-    excluding: Collection[str] | None = None,
+    profile: Profile, ordered: Sequence[Event], senses: Senses, excluding: Collection[str] | None = None
 ) -> Profile:
     """Add events, as `in_order` gives them, after the profile's own.
 
@@ -51,70 +54,87 @@ def with_events(
     """
     if not ordered:
         return profile
-    ordered = Events.of(ordered)
-    is_plain = not profile.disliked and all(
-        meanings.get(name, "interest") == "interest" for name in set(ordered.types)
-    )
-    counted = ordered if is_plain else [each for each in ordered if meanings.get(each.type) != "ignored"]
-    wanted, disliked = counted[-MOST_EVENTS:], []
-    wanted = [*profile.events, *wanted] if profile.events else wanted
-    if not is_plain:
-        is_disliked = dict.fromkeys(reversed(list(profile.disliked)), True)
-        for each in counted:  # the newest word on an item holds
-            is_disliked.pop(each.item, None)
-            is_disliked[each.item] = meanings.get(each.type) == "dislike"
+    log = standing = Events.of([*profile.log, *ordered] if profile.log else ordered)
+    senses = senses.knowing(names := set(log.types))
+    if names & senses.returns or min(filter(None, log.values), default=0) < 0:
+        standing = _without_returned(log, senses, excluding)
+    counted, wanted, disliked = standing, standing, []
+    if not names <= senses.interests:
+        meanings, is_disliked = senses.meanings, dict[str, bool]()
+        heeded = senses.interests.union(name for name in names if meanings[name] == "dislike")
+        counted = standing.only([name in heeded for name in standing.types])
+        for item, name in zip(counted.items, counted.types, strict=True):  # the newest word on an item holds
+            is_disliked.pop(item, None)
+            is_disliked[item] = meanings[name] == "dislike"
         disliked = [item for item in reversed(is_disliked) if is_disliked[item]]
-        wanted = [each for each in wanted if not is_disliked.get(each.item)]
-    left_out = counted if excluding is None else [each for each in ordered if each.type in excluding]
-    excluded, told = {*profile.excluded, *Events.of(left_out).items}, (profile.picks, profile.interests)
-    return Profile(
-        profile.ratings, profile.answers, profile.times, *told, wanted[-MOST_EVENTS:], disliked, excluded
-    )
+        newest = counted[-MOST_EVENTS:]
+        wanted = newest.only(
+            [each.type in senses.interests and not is_disliked[each.item] for each in newest]
+        )
+    left_out = counted if excluding is None else standing.only([name in excluding for name in standing.types])
+    purchases = senses.purchases
+    bought = standing if names <= purchases else standing.only([name in purchases for name in standing.types])
+    told = profile.ratings, profile.answers, profile.times, profile.picks, profile.interests
+    steering = wanted if len(wanted) <= MOST_EVENTS else wanted[-MOST_EVENTS:]
+    return Profile(*told, steering, disliked, set(left_out.items), bought, log, profile.at)
+
+
+def _without_returned(log: Events, senses: Senses, excluding: Collection[str] | None) -> Events:
+    """As if neither the purchase nor its return had been, unless the return is to leave its item out."""
+    codes, signs = dict(zip(log.items, count())), np.array(senses.signs(log.types, log.values))
+    items = np.array([codes[item] for item in log.items])
+    is_gone = cancelled(0 * items, items, np.array(log.times), signs).tolist()
+    kept = {
+        name for name in senses.returns if senses.meanings[name] == "dislike" or name in (excluding or ())
+    }
+    return log.only([not gone or name in kept for gone, name in zip(is_gone, log.types, strict=True)])
 
 
 def with_columns(
-    profile: Profile, columns: _Columns, meanings: Mapping[str, str], excluding: Collection[str] | None
+    profile: Profile, columns: _Columns, senses: Senses, excluding: Collection[str] | None
 ) -> Profile:
     """Add stored events, from AS_COLUMNS. They may come in any order, and more than once."""
-    items, types, times, values, arrivals = columns
+    items, types, times, values, arrivals, orders = columns
     places = dict(zip(arrivals, count()))
     order = sorted(map(places.__getitem__, sorted(places)), key=times.__getitem__)
     take = itemgetter(*order, 0)  # of one place alone it would give no tuple
     found, present = Events(*(take(each)[:-1] for each in (items, types, times, values))), now()
+    if orders:
+        found.orders = [orders.get(str(arrivals[place])) for place in order]
     if found.times[-1] <= present:
-        return with_events(profile, found, meanings, excluding)
+        return with_events(profile, found, senses, excluding)
     # An ignored event must have no say in the time that one from the future is given.
-    given = [each for each in found if meanings.get(each.type) != "ignored" or each.type in (excluding or ())]
-    return with_events(profile, in_order(given, present), meanings, excluding)
+    needed = senses.returns.union(excluding or ())
+    given = [each for each in found if senses.meanings.get(each.type) != "ignored" or each.type in needed]
+    return with_events(profile, in_order(given, present), senses, excluding)
 
 
 def with_long_history(
     connection: sa.Connection,
     user: str,
     profile: Profile,
-    meanings: Mapping[str, str],
+    senses: Senses,
     excluding: Collection[str] | None,
+    *,
+    all_purchases: bool = False,
 ) -> Profile:
     """Add the newest 1,000 that are not ignored, and the older ones that keep their items out of lists.
 
-    `user` must not be a merged id, and `meanings` has every type.
+    `user` must not be a merged id.
     """
-    columns = _read(connection, _NOT_IGNORED, user, MOST_EVENTS)
+    *columns, orders = _read(connection, _NOT_IGNORED, user, MOST_EVENTS)
     is_cut = len(columns[0]) == MOST_EVENTS
-    for name, meaning in meanings.items():
-        if _is_read_apart(name, meaning, excluding, is_cut=is_cut):
-            most = MOST_FACTS if meaning == "dislike" or is_purchase(name) else MOST_EVENTS
-            older = _read(connection, _VIEWS if name == VIEW else _OF_TYPE, user, most, type=name)
-            columns = list(map(add, columns, older))
-    return with_columns(profile, columns, meanings, excluding) if columns[0] else profile
-
-
-def _is_read_apart(name: str, meaning: str, excluding: Collection[str] | None, *, is_cut: bool) -> bool:
-    """Whether a type has a say in lists that the newest events may not show."""
-    is_named = name in (excluding or ())
-    if meaning == "ignored":
-        return is_named
-    return is_cut and (is_named or name != VIEW or meaning == "dislike")
+    for name, meaning in senses.meanings.items():
+        is_whole = all_purchases and name in senses.purchases | senses.returns
+        is_needed = is_whole or name in senses.returns or name in (excluding or ())
+        if (is_needed and meaning == "ignored") or (
+            is_cut and (is_needed or meaning == "dislike" or (meaning == "interest" and name != VIEW))
+        ):
+            is_fact = meaning == "dislike" or name in senses.declared | senses.returns
+            most = MOST_PURCHASES if is_whole else MOST_FACTS if is_fact else MOST_EVENTS
+            *older, more = _read(connection, _VIEWS if name == VIEW else _OF_TYPE, user, most, type=name)
+            columns, orders = list(map(add, columns, older)), {**(orders or {}), **(more or {})}
+    return with_columns(profile, [*columns, orders], senses, excluding) if columns[0] else profile
 
 
 def _read(connection: sa.Connection, query: _Query, user: str, most: int, **values: str) -> _Columns:

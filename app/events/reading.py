@@ -1,7 +1,7 @@
 """Reading the newest events of some types from the log, in bounded memory."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any, NamedTuple, Self
@@ -12,14 +12,14 @@ import sqlalchemy as sa
 from app.core.values import now
 from app.events.by_user import each_of, is_only_event
 from app.events.recent import EventColumns, RecentEvents
-from app.events.tables import events, is_purchase
+from app.events.senses import Senses, read_senses
+from app.events.tables import events
 from app.events.totals import count_by_type
-from app.events.types import read_meanings
 from models.compute.arrays import Ints
 from models.data.profile import DAY
 
 _PAGE = 50_000
-_COLUMNS = sa.select(*events.c["user_id", "item_id", "type", "timestamp", "arrival"])
+_COLUMNS = sa.select(*events.c["user_id", "item_id", "type", "timestamp", "arrival", "value"])
 
 
 class Codes:
@@ -47,15 +47,20 @@ class Types(NamedTuple):
     counted: list[str]
     heeded: list[str]  # any of these shows that a user did something else
     of_bots: list[str]  # too many of these make a user a bot
+    needed: list[str]  # the counted, and those that tell which purchases were returned
+    senses: Senses
 
     @classmethod
     def read(cls, connection: sa.Connection, named: Collection[str]) -> Self:
-        """With none named, those that mean `interest` are counted."""
-        meanings: Mapping[str, str] = read_meanings(connection)
-        liked = [name for name, own in meanings.items() if own == "interest"]
-        counted = [name for name in meanings if name in named] if named else liked
-        heeded = [name for name, own in meanings.items() if own != "ignored" or name in named]
-        return cls(counted, heeded, sorted({*counted, *liked}))
+        """With none named, those that show interest are counted."""
+        senses = read_senses(connection)
+        counted = needed = senses.names.intersection(named) if named else senses.interests
+        if counted & senses.purchases:
+            needed = counted | senses.returns | (senses.declared & senses.purchases)
+        heeded = needed.union(name for name, own in senses.meanings.items() if own != "ignored")
+        return cls(
+            sorted(counted), sorted(heeded), sorted(counted | senses.interests), sorted(needed), senses
+        )
 
 
 @dataclass(frozen=True)
@@ -71,20 +76,20 @@ class NewestEvents:
         time, arrival = events.c["timestamp", "arrival"]
         types, stored = Types.read(connection, self.named), count_by_type(connection)
         # The sum keeps the planner on the index of times.
-        wanted = _COLUMNS.where(events.c.type.in_(types.counted), arrival + 0 <= settled)
+        wanted = _COLUMNS.where(events.c.type.in_(types.needed), arrival + 0 <= settled)
         wanted = wanted.order_by(time.desc(), arrival.desc())
         recent, query, latest = RecentEvents(), wanted, now() + DAY
         busy: dict[int, str] = {}
-        left = sum(stored.get(name, 0) for name in types.counted)  # so the search ends with the last of them
+        left = sum(stored.get(name, 0) for name in types.needed)  # so the search ends with the last of them
         while left > 0 and not recent.is_full:
             rows = _fetch(connection, query.where(time <= latest).limit(size := min(_PAGE, left)))
-            recent = recent.with_events(self._columns(rows), _passers_by(connection, rows, types))
+            recent = recent.with_events(self._columns(rows, types), _passers_by(connection, rows, types))
             if len(rows) < size:
                 break
             # The database skips the rest of a user who has their fill, far faster than it could be read.
             if filled := set(recent.full_users).difference(busy):
                 busy |= {hash(row[0]): row[0] for row in rows if hash(row[0]) in filled}
-            left, (latest, last) = left - size, rows[-1][3:]
+            left, (latest, last) = left - size, rows[-1][3:5]
             query = wanted.where(
                 (time < latest) | (arrival + 0 < last), events.c.user_id.not_in(busy.values())
             )
@@ -97,23 +102,26 @@ class NewestEvents:
         rows = _fetch(
             connection, _COLUMNS.where(events.c.type.in_(types.heeded), arrival > after, arrival <= settled)
         )
-        counted = set(types.counted)
-        new = [row for row in rows if row[2] in counted and row[3] <= latest]
-        held = held.with_returns(_hashes([row[0] for row in rows]))
-        return held.with_events(self._columns(new), _passers_by(connection, new, types)) if new else held
+        needed = set(types.needed)
+        new = [row for row in rows if row[2] in needed and row[3] <= latest]
+        held = held.with_comebacks(_hashes([row[0] for row in rows]))
+        if not new:
+            return held
+        return held.with_events(self._columns(new, types), _passers_by(connection, new, types))
 
     def is_large(self, held: RecentEvents) -> bool:
         return len(held.events.times) > _PAGE
 
-    def _columns(self, rows: Sequence[Any]) -> EventColumns:
-        users, items, types, times = ([row[place] for row in rows] for place in range(4))
-        codes = self.item_codes.add(items), self.type_codes.add(types)
-        return EventColumns(_hashes(users), *codes, np.array(times, np.int64))
+    def _columns(self, rows: Sequence[Any], types: Types) -> EventColumns:
+        users, items, names, times, values = ([row[place] for row in rows] for place in (0, 1, 2, 3, 5))
+        codes = self.item_codes.add(items), self.type_codes.add(names)
+        signs = np.array(types.senses.signs(names, values), np.int8)
+        return EventColumns(_hashes(users), *codes, np.array(times, np.int64), signs)
 
 
 def _passers_by(connection: sa.Connection, rows: Sequence[Any], types: Types) -> Ints:
     """Those users of these rows who did nothing else, and bought nothing."""
-    counts, bought = Counter(row[0] for row in rows), set(filter(is_purchase, types.counted))
+    counts, bought = Counter(row[0] for row in rows), types.senses.declared
     single = sorted(row[0] for row in rows if counts[row[0]] == 1 and row[2] not in bought)
     user = each_of(connection, single).c.value
     alone = _fetch(connection, sa.select(user).where(is_only_event(user, types.heeded))) if single else []

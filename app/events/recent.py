@@ -9,6 +9,7 @@ import numpy as np
 
 from models.compute.arrays import Ints, Mask
 from models.data.profile import DAY
+from models.data.purchases import cancelled
 
 MOST_EVENTS = 250_000
 MOST_PER_USER = 1_000
@@ -22,6 +23,7 @@ class EventColumns(NamedTuple):
     items: Ints
     types: Ints
     times: Ints
+    signs: Ints  # of a purchase and of a return, or else 0
 
     @classmethod
     def joined(cls, parts: Sequence["EventColumns"]) -> Self:
@@ -34,7 +36,7 @@ class EventColumns(NamedTuple):
         return self.part(np.argsort(-self.times, kind="stable"))
 
 
-_NONE = EventColumns(*np.empty((4, 0), np.int64))
+_NONE = EventColumns(*(np.empty(0, each) for each in (*[np.int64] * 4, np.int8)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +73,22 @@ class RecentEvents:
         passing = passing[np.isin(passing, kept.users)]
         return RecentEvents(kept, tuple(full), tuple(bots), passing, cut_at, max([cut_at, *ends]))
 
-    def with_returns(self, users: Ints) -> "RecentEvents":
+    def with_comebacks(self, users: Ints) -> "RecentEvents":
         """These users have done something else, perhaps of a type that is not held here."""
         has_returned = np.isin(self.passers_by, users)
         return replace(self, passers_by=self.passers_by[~has_returned]) if has_returned.any() else self
 
     @cached_property
     def of_people(self) -> EventColumns:
-        return self.events.part(~np.isin(self.events.users, self.bots)) if self.bots else self.events
+        """Without bots, returns and the purchases that those cancel."""
+        own = self.events
+        is_gone = cancelled(own.users, own.items, own.times, own.signs) | np.isin(own.users, self.bots)
+        return own.part(~is_gone) if is_gone.any() else own
+
+    def of_types(self, types: Sequence[int], returns: Sequence[int]) -> EventColumns:
+        """Those of people. `returns` are the ones among the types that count although they are returns."""
+        found, own = self.of_people.part(np.isin(self.of_people.types, types)), self.events
+        if not returns:
+            return found
+        named = own.part(np.isin(own.types, returns) & ~np.isin(own.users, self.bots))
+        return EventColumns.joined([found, named]).newest_first()

@@ -38,6 +38,7 @@ async def write_events(body: EventsRequest, request: Request) -> Response:
             event.value,
             event.id,
             event.recommendation,
+            event.order,
         )
         for place, event in enumerate(body.events)
     ]

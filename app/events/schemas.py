@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request, Time
-from app.events.tables import MAX_TYPE_LENGTH, Meaning
+from app.events.tables import MAX_TYPE_LENGTH, Meaning, Role
 from app.events.types import type_problem
 
 
@@ -20,6 +20,10 @@ TypeName = Annotated[
     str,
     AfterValidator(_check_type),
     WithJsonSchema({"type": "string", "minLength": 1, "maxLength": MAX_TYPE_LENGTH}),
+]
+Order = Annotated[
+    Id | None,
+    Field(description="The basket that it was part of. Otherwise, events at one time are a basket."),
 ]
 
 
@@ -35,6 +39,7 @@ class EventWrite(Request):
         default=None, description="An event with a stored one's id, user, item and type is not added again."
     )
     recommendation: Id | None = Field(default=None, description="The id of the list that led to it.")
+    order: Order = None
 
 
 class EventsRequest(Request):
@@ -65,6 +70,7 @@ class Event(BaseModel):
     value: float | None
     id: str | None
     recommendation: str | None
+    order: str | None
 
 
 class EventsQuery(Request):
@@ -93,12 +99,14 @@ class EventTypeRequest(Request):
 
     meaning: Meaning = "interest"
     public: bool = Field(default=False, strict=True, description="Marks a type that visitors may report.")
+    role: Role | None = Field(default=None, description="If it is left out, it goes by the type's name.")
 
 
 class EventType(BaseModel):
     type: str
     meaning: Meaning
     public: bool
+    role: Role | None
     count: int = Field(description="How many events of this type are stored.")
 
 

@@ -30,6 +30,7 @@ class EventRow(NamedTuple):
     value: float | None = None
     id: str | None = None
     recommendation: str | None = None
+    order: str | None = None
 
 
 def write_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:

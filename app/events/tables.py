@@ -16,12 +16,12 @@ import sqlalchemy as sa
 from app.core.database import IdText, metadata
 
 Meaning = Literal["interest", "dislike", "ignored"]
+Role = Literal["purchase", "return"]
 
 MAX_TYPES = 100  # that are not ignored
 MAX_TYPE_LENGTH = 64
 VIEW = "view"
 
-_PURCHASES = frozenset({"purchase", "order", "transaction", "buy"})
 _HAS_ID = sa.text("id IS NOT NULL")
 IS_NO_VIEW = sa.text(f"type <> '{VIEW}'")  # a query must say so in these words to get `ix_events_user_type`
 
@@ -40,6 +40,7 @@ events = sa.Table(
     # True if the event has no id, so that user, time, item and type identify it.
     # Otherwise null, which a unique index takes as different from every other null.
     sa.Column("natural_key", sa.Boolean),
+    sa.Column("order_id", IdText),
     sa.Index("ix_events_user", "user_id", "timestamp", "item_id", "type", "natural_key", unique=True),
     sa.Index("ix_events_id", "id", "user_id", "type", "item_id", unique=True, sqlite_where=_HAS_ID).ddl_if(
         dialect="sqlite"
@@ -70,6 +71,7 @@ event_types = sa.Table(
     sa.Column("type", IdText, primary_key=True),
     sa.Column("meaning", sa.Text, nullable=False, server_default="interest"),
     sa.Column("public", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("role", sa.Text),
 )
 
 # How many events of a type were ever added and removed is the sum over its slots. Writers at work together
@@ -103,8 +105,3 @@ visitor_tokens = sa.Table(
     sa.Column("day", sa.Integer, nullable=False, server_default="0"),
     sa.Column("events", sa.Integer, nullable=False, server_default="0"),
 )
-
-
-def is_purchase(name: str) -> bool:
-    """Whether events of this type are purchases, which goes by its name."""
-    return name.casefold() in _PURCHASES

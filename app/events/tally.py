@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
+from app.catalog.groups import has_groups, product_of
 from app.core.values import now
 from app.events import recent
 from app.events.by_user import each_of, is_only_event, nth_newest_time
 from app.events.reading import Codes, Types
-from app.events.tables import events, is_purchase
+from app.events.returns import stands
+from app.events.tables import events
 from models.compute.arrays import Ints
 from models.data.profile import DAY
 
@@ -30,7 +32,7 @@ class Period(NamedTuple):
 
 
 class People(NamedTuple):
-    """By the code of an item."""
+    """By the code of an item, or of a group's key."""
 
     items: Ints
     everyone: Ints
@@ -100,6 +102,13 @@ class _Log:
         is_within = _TIME.between(self.period.first, self.period.last)
         return is_within, _TYPE.in_(self.types.counted), self.settled >= _ARRIVAL + 0
 
+    def standing(self, whose: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+        """A return may come after the period's last event."""
+        if self.types.senses.purchases.isdisjoint(self.types.counted):
+            return whose
+        since = _TIME.between(self.period.first, now() + DAY), self.settled >= _ARRIVAL + 0
+        return whose & stands(self.connection, self.types.senses, whose, _TYPE.in_(self.types.needed), *since)
+
     def is_among(self, users: Collection[str]) -> sa.ColumnElement[bool]:
         return _USER.in_(sa.select(each_of(self.connection, users).c.value))
 
@@ -117,22 +126,25 @@ class _Log:
         return frozenset(self.connection.scalars(sa.select(user).where(is_bot)))
 
     def people(self, whose: sa.ColumnElement[bool], codes: Codes) -> People:
-        count = sa.func.count
-        by_item = sa.select(_ITEM, count(_USER.distinct())).where(*self.counted, whose).group_by(_ITEM)
-        everyone: dict[str, int] = dict(self.connection.execute(by_item).all())
-        passing: dict[str, int] = {}
-        if unbought := [name for name in self.types.counted if not is_purchase(name)]:
-            single = (
-                sa.select(_USER, sa.func.min(_ITEM).label("item"))
-                .where(*self.counted, whose, _TYPE.in_(unbought))
-                .group_by(_USER)
-                .having(count() == 1)
-                .subquery()
-            )
-            is_alone = is_only_event(single.c.user_id, self.types.heeded, self.settled)
-            alone = sa.select(single.c.item, count()).where(is_alone).group_by(single.c.item)
-            passing = dict(self.connection.execute(alone).all())
-        counts = list(everyone.values()), [passing.get(item, 0) for item in everyone]
+        counted, count = (*self.counted, self.standing(whose)), sa.func.count
+        everyone, passing = dict[str, int](), dict[str, int]()
+        unbought = [name for name in self.types.counted if name not in self.types.senses.declared]
+        for key in (_ITEM, product_of(_ITEM)) if has_groups(self.connection) else (_ITEM,):
+            rows = sa.select(key.label("key"), _USER, _TYPE).where(*counted).subquery().c
+            by_key = sa.select(rows.key, count(rows.user_id.distinct())).group_by(rows.key)
+            everyone.update(self.connection.execute(by_key).all())
+            if unbought:
+                single = (
+                    sa.select(rows.user_id, sa.func.min(rows.key).label("key"))
+                    .where(rows.type.in_(unbought))
+                    .group_by(rows.user_id)
+                    .having(count() == 1)
+                    .subquery()
+                )
+                is_alone = is_only_event(single.c.user_id, self.types.heeded, self.settled)
+                alone = sa.select(single.c.key, count()).where(is_alone).group_by(single.c.key)
+                passing.update(self.connection.execute(alone).all())
+        counts = list(everyone.values()), [passing.get(key, 0) for key in everyone]
         return People(codes.add(list(everyone)), *(np.array(each, np.int64) for each in counts))
 
     def oldest(self, bots: Collection[str]) -> int | None:

@@ -9,7 +9,7 @@ from app.events.by_user import history, read_history
 from app.events.merges import resolve_user
 from app.events.schemas import Event, EventPage, EventsQuery
 
-_COLUMNS = ("item_id", "type", "timestamp", "value", "id", "recommendation")
+_COLUMNS = ("item_id", "type", "timestamp", "value", "id", "recommendation", "order_id")
 
 
 def read_page(connection: sa.Connection, page: EventsQuery) -> EventPage:
@@ -27,7 +27,13 @@ def _read(connection: sa.Connection, user: str, query: sa.Select[*tuple[Any, ...
     rows = read_history(connection, query, resolve_user(connection, user))
     return [
         Event(
-            item=item, type=name, timestamp=from_microseconds(time), value=value, id=own, recommendation=shown
+            item=item,
+            type=name,
+            timestamp=from_microseconds(time),
+            value=value,
+            id=own,
+            recommendation=shown,
+            order=order,
         )
-        for item, name, time, value, own, shown in rows
+        for item, name, time, value, own, shown, order in rows
     ]

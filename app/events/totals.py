@@ -17,7 +17,8 @@ _NOTE = {dialect: sa.text(_ADD.format(slot)) for dialect, slot in _SLOT.items()}
 _ADDED, _REMOVED = event_totals.c["added", "removed"]
 _BY_TYPE = sa.select(event_totals.c.type, sa.func.sum(_ADDED - _REMOVED)).group_by(event_totals.c.type)
 _CHANGES = sa.select(sa.func.sum(_ADDED + _REMOVED))
-_IS_HEEDED = event_totals.c.type.in_(sa.select(event_types.c.type).where(event_types.c.meaning != "ignored"))
+_HAS_A_SAY = (event_types.c.meaning != "ignored") | (event_types.c.role == "return")
+_IS_HEEDED = event_totals.c.type.in_(sa.select(event_types.c.type).where(_HAS_A_SAY))
 
 
 def note_added(connection: sa.Connection, by_type: Mapping[str, int]) -> None:

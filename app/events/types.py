@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.core.errors import BadField
-from app.core.state import lock_state, update_state
+from app.core.state import lock_state, note_changed_history, update_state
 from app.core.values import id_problem
 from app.events.locks import stop_appends
-from app.events.tables import MAX_TYPE_LENGTH, MAX_TYPES, Meaning, event_types
+from app.events.senses import read_senses, usual_role
+from app.events.tables import MAX_TYPE_LENGTH, MAX_TYPES, Meaning, Role, event_types
 from app.events.totals import changes_of, count_by_type
-
-_MEANINGS = sa.select(*event_types.c["type", "meaning"])
 
 
 class TooManyTypes(BadField):
@@ -33,6 +33,7 @@ class EventType:
     type: str
     meaning: Meaning
     public: bool
+    role: Role | None
     count: int
 
 
@@ -46,13 +47,15 @@ def type_problem(text: str) -> str | None:
 
 def read_meanings(connection: sa.Connection) -> dict[str, Meaning]:
     """Every known type, with its meaning."""
-    return dict(connection.execute(_MEANINGS).all())
+    return read_senses(connection).meanings
 
 
 def list_types(connection: sa.Connection) -> list[EventType]:
     counts = count_by_type(connection)
     rows = connection.execute(event_types.select().order_by(event_types.c.type))
-    return [EventType(name, meaning, public, counts.get(name, 0)) for name, meaning, public in rows]
+    return [
+        EventType(name, meaning, public, role, counts.get(name, 0)) for name, meaning, public, role in rows
+    ]
 
 
 def check_room(
@@ -68,28 +71,44 @@ def check_room(
 
 
 def add_types(
-    connection: sa.Connection, names: Iterable[str], meanings: Mapping[str, Meaning] | None = None
+    connection: sa.Connection,
+    names: Iterable[str],
+    meanings: Mapping[str, Meaning] | None = None,
+    roles: Mapping[str, Role | None] | None = None,
 ) -> None:
     """Add all the types that are new, or none. This takes the state's lock."""
     lock_state(connection)
     if new := check_room(connection, names, meanings):
-        connection.execute(event_types.insert(), [{"type": name, "meaning": new[name]} for name in new])
+        given = {name: usual_role(name) for name in new} | dict(roles or {})
+        rows = [{"type": name, "meaning": new[name], "role": given[name]} for name in new]
+        before = read_senses(connection)
+        connection.execute(event_types.insert(), rows)
+        if before.purchases - read_senses(connection).purchases:  # they stood in until now
+            note_changed_history(connection)
 
 
-def define_type(connection: sa.Connection, name: str, meaning: Meaning, *, public: bool) -> EventType:
+def define_type(
+    connection: sa.Connection,
+    name: str,
+    meaning: Meaning,
+    *,
+    public: bool,
+    role: Role | Literal["by name"] | None = "by name",
+) -> EventType:
     """Say what a type means, whether or not it has events yet."""
-    state = lock_state(connection)
-    known = read_meanings(connection)
+    state, role = lock_state(connection), usual_role(name) if role == "by name" else role
+    before = read_senses(connection)
+    known = before.meanings
     if meaning != "ignored" and known.get(name, "ignored") == "ignored" and not room_beside(known):
         raise TooManyTypes(name)
-    fields = {"meaning": meaning, "public": public}
+    fields = {"meaning": meaning, "public": public, "role": role}
     insert = upsert(connection, event_types).values(type=name, **fields)
     connection.execute(insert.on_conflict_do_update(index_elements=["type"], set_=fields))
-    if meaning != known.get(name, "interest"):
+    if (name, meaning, role) not in (before.types if name in known else [(name, "interest", None)]):
         # An ignored type drops out of `data_revision`, which must rise all the same.
         stop_appends(connection)
         update_state(connection, history_revision=state.history_revision + changes_of(connection, name) + 1)
-    return EventType(name, meaning, public, count_by_type(connection).get(name, 0))
+    return EventType(name, meaning, public, role, count_by_type(connection).get(name, 0))
 
 
 def room_beside(known: dict[str, Meaning]) -> int:

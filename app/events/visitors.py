@@ -31,7 +31,7 @@ def visitor_rows(connection: sa.Connection, visitor: str, rows: Sequence[Row]) -
             raise BadField(f"events[{place}].item", "the catalogue lacks it, and a visitor can add no item")
         if time is not None and abs(time - now()) > DAY:
             raise BadField(f"events[{place}].timestamp", "a visitor's event lies within a day of now")
-    return [(*row[:5], row[5] and _own_id(visitor, row[5]), row[6]) for row in rows]
+    return [(*row[:5], row[5] and _own_id(visitor, row[5]), *row[6:]) for row in rows]
 
 
 def _own_id(visitor: str, given: str) -> str:

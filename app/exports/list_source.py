@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from app.core.database import Database
 from app.core.errors import BadInput
 from app.core.state import read_state
+from app.core.values import to_microseconds
 from app.placements import service
 from app.placements.definitions import read_placement
 from app.placements.registry import Served
-from app.placements.schemas import ListRequest, Placement
-from app.ratings.profiles import Wanted, stored_profiles
+from app.placements.schemas import ListRequest, PlacedItem, Placement
+from app.ratings.profiles import stored_profiles
 from app.serving.live import Live
 from app.serving.snapshot import Snapshot
 from app.trending.service import Trending
@@ -23,20 +25,26 @@ class Plan(NamedTuple):
     placement: Placement
     version: int | None
     n: int | None
+    at: int | None = None
+
+    @property
+    def has_due_dates(self) -> bool:
+        return any(each.kind == "buy-again" for each in Served(self.placement).listings.values())
 
     @classmethod
-    def of(cls, database: Database, name: str | None, n: int | None) -> Self:
+    def of(cls, database: Database, name: str | None, n: int | None, at: int | None = None) -> Self:
         with database.read() as connection:
             placement = Placement() if name is None else read_placement(connection, name)
             version = read_state(connection).active_version
         if any(each.kind == "similar-items" for each in Served(placement).listings.values()):
             raise BadInput(f"The placement {name!r} lists similar items, which need an item and not a user.")
-        return cls(placement, version, n)
+        return cls(placement, version, n, at)
 
 
 class ListSource:
     def __init__(self, database: Database, plan: Plan) -> None:
         self._database, self._served, live = database, Served(plan.placement), Live(database)
+        self._at, self._has_due_dates = plan.at, plan.has_due_dates
         snapshots: dict[int | None, Snapshot] = {
             None: _loaded(live if plan.version is None else live.pinned_to(plan.version))
         }
@@ -44,22 +52,36 @@ class ListSource:
         self._listers, trending = {}, Trending(live.windows, is_patient=True)
         for name, own in self._served.listings.items():
             snapshot, body = snapshots[own.model_version], ListRequest(n=plan.n)
-            lister = service.lister(snapshot, trending, name, own, body, warn=False, explain=False)
+            lister = service.lister(
+                snapshot, trending, name, own, body, warn=False, explain=plan.has_due_dates
+            )
             self._listers[name] = asyncio.run(lister)
 
     def rows_of(self, users: Sequence[str]) -> list[tuple[Any, ...]]:
-        """The user, position, item, title, score and rating of each entry."""
+        """Each entry's user, position, item, title, score and rating, and perhaps `why` and `due_at`."""
         variants, listings = list(map(self._served.variant_of, users)), self._served.listings
-        wanted = [
-            Wanted(user, service.excluding(listings[own])) for user, own in zip(users, variants, strict=True)
-        ]
+        wanted = [service.wanted(user, listings[own]) for user, own in zip(users, variants, strict=True)]
         with self._database.read() as connection:
             profiles = [each.profile for each in stored_profiles(connection, wanted)]
+        if self._at is not None:
+            profiles = [replace(each, at=self._at) for each in profiles]
         return [
-            (user, position, entry["item"], entry["title"], entry["score"], entry.get("rating"))
+            (
+                user,
+                position,
+                entry["item"],
+                entry["title"],
+                entry["score"],
+                entry.get("rating"),
+                *self._dues(entry),
+            )
             for user, variant, profile in zip(users, variants, profiles, strict=True)
             for position, entry in enumerate(self._listers[variant](profile)["items"], 1)
         ]
+
+    def _dues(self, entry: PlacedItem) -> tuple[Any, ...]:
+        due = entry.get("due_at")
+        return (entry.get("why"), due and to_microseconds(due)) if self._has_due_dates else ()
 
 
 def _loaded(live: Live) -> Snapshot:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from app.core.database import Database
 from app.events.merges import resolve_user
 from app.events.tables import events
-from app.exports.cells import id_cell, number_cell, text_cell
+from app.exports.cells import id_cell, number_cell, text_cell, time_cells
 from app.exports.list_processes import pages_of_lists
 from app.exports.list_source import Plan
 from app.exports.writing import Layout, Page, check_name, write_file
@@ -34,14 +34,24 @@ class ExportedLists:
 def _lines(page: Page) -> list[str]:
     return [
         f"{id_cell(user)},{position},{id_cell(item)},{text_cell(title)},{number_cell(score)},{number_cell(rating)}"
-        for user, position, item, title, score, rating in page
+        for user, position, item, title, score, rating, *_ in page
     ]
+
+
+def _lines_with_due_dates(page: Page) -> list[str]:
+    *_, whys, dues = zip(*page, strict=True)
+    return list(map(",".join, zip(_lines(page), whys, time_cells(dues), strict=True)))
 
 
 _LAYOUT = Layout(
     {"user": "VARCHAR", "position": "INTEGER", "item": "VARCHAR", "title": "VARCHAR"}
     | {"score": "DOUBLE", "rating": "DOUBLE"},
     _lines,
+)
+_WITH_DUE_DATES = Layout(
+    _LAYOUT.columns | {"why": "VARCHAR", "due_at": "BIGINT"},
+    _lines_with_due_dates,
+    parquet_columns="* REPLACE (make_timestamptz(due_at) AS due_at)",
 )
 
 
@@ -52,10 +62,11 @@ def export_recommendations(
     users: Sequence[str] | None,
     progress: Callable[[float], None],
     placement: str | None = None,
+    at: int | None = None,
 ) -> ExportedLists:
     """Write the top `n` of `users`, or of every stored user, by one version."""
     check_name(path)
-    plan = Plan.of(database, placement, n)
+    plan = Plan.of(database, placement, n, at)
     exported = ExportedLists(plan.version)
     total = sum(1 for _ in _stored_users(database)) if users is None else len(users)
     waiting = _stored_users(database) if users is None else iter(users)
@@ -74,7 +85,7 @@ def export_recommendations(
         return bool(page)
 
     with closing(pages_of_lists(database, plan, batches(), total)) as pages:
-        write_file(path, _LAYOUT, filter(counted, pages))
+        write_file(path, _WITH_DUE_DATES if plan.has_due_dates else _LAYOUT, filter(counted, pages))
     return exported
 
 

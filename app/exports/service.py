@@ -11,9 +11,9 @@ import sqlalchemy as sa
 from app.catalog.tables import items
 from app.core.database import Database
 from app.core.state import read_state
+from app.events.senses import read_senses, usual_role
 from app.events.tables import event_types, events
 from app.events.totals import count_by_type
-from app.events.types import read_meanings
 from app.exports.cells import id_cell, join_categories, number_cell, text_cell, time_cells
 from app.exports.writing import Layout, Page, write_file
 from app.ratings.tables import ratings
@@ -37,27 +37,26 @@ def _rating_lines(page: Page) -> list[str]:
 
 
 def _item_lines(page: Page) -> list[str]:
-    return [
-        ",".join(
-            [
-                *map(text_cell, (*texts, join_categories(categories))),
-                *map(json.dumps, (hidden, deleted)),
-                *map(text_cell, (description, json.dumps(attributes, ensure_ascii=False))),
-            ]
-        )
-        for *texts, categories, hidden, deleted, description, attributes in page
-    ]
+    def cell(value: Any) -> str:
+        if isinstance(value, bool):
+            return json.dumps(value)
+        if isinstance(value, float):
+            return number_cell(value)
+        if isinstance(value, dict):
+            return text_cell(json.dumps(value, ensure_ascii=False))
+        return text_cell(join_categories(value) if isinstance(value, list) else value)
+
+    return [",".join(map(cell, row)) for row in page]
 
 
 def _event_lines(page: Page) -> list[str]:
-    users, item_ids, types, times, values, ids, lists, *meanings = zip(*page, strict=True)
+    users, item_ids, types, times, values, ids, *others = zip(*page, strict=True)
     columns = (
         *(map(id_cell, texts) for texts in (users, item_ids, types)),
         time_cells(times),
         map(number_cell, values),
         map(text_cell, ids),
-        map(id_cell, lists),
-        *meanings,
+        *(map(id_cell, texts) for texts in others),
     )
     return list(map(",".join, zip(*columns, strict=True)))
 
@@ -101,10 +100,9 @@ _LAYOUTS = {
 def export(database: Database, kind: str, path: Path, progress: Callable[[float], None]) -> Exported:
     query, layout = _QUERIES[kind], _LAYOUTS[kind]
     with database.read() as connection:
-        if kind == "events" and _has_other_meanings(connection):
-            meaning = sa.select(event_types.c.meaning).filter_by(type=events.c.type).scalar_subquery()
-            query = query.add_columns(meaning)
-            layout = replace(layout, columns=layout.columns | {"meaning": "VARCHAR"})
+        for name, column in _further_columns(connection, kind).items():
+            query, stored_as = query.add_columns(column), "DOUBLE" if name == "volume" else "VARCHAR"
+            layout = replace(layout, columns=layout.columns | {name: stored_as})
         scale = read_state(connection).scale
         count = sa.select(sa.func.count()).select_from(query.order_by(None).subquery())
         total = connection.execute(count).scalar_one()
@@ -113,10 +111,31 @@ def export(database: Database, kind: str, path: Path, progress: Callable[[float]
     return Exported(total, scale)
 
 
-def _has_other_meanings(connection: sa.Connection) -> bool:
-    """Whether an import must be told what the types mean, or it would take a dislike for interest."""
-    meanings = read_meanings(connection)
-    return any(count and meanings[name] != "interest" for name, count in count_by_type(connection).items())
+def _further_columns(connection: sa.Connection, kind: str) -> dict[str, sa.ColumnElement[Any]]:
+    """Those that only some stores need, so that the others' files keep their form."""
+
+    def is_used(*columns: sa.ColumnElement[Any]) -> bool:
+        return bool(
+            connection.scalar(sa.select(sa.exists().where(sa.or_(*(c.is_not(None) for c in columns)))))
+        )
+
+    if kind == "items" and is_used(*items.c["group", "series", "volume"]):
+        return {name: items.c[name] for name in ("group", "series", "volume")}
+    if kind != "events":
+        return {}
+    found: dict[str, sa.ColumnElement[Any]] = (
+        {"order": events.c.order_id} if is_used(events.c.order_id) else {}
+    )
+    counts = count_by_type(connection)
+    types = [each for each in read_senses(connection).types if counts.get(each[0])]
+    # Or an import would take a dislike for interest, and a role from the type's name.
+    for name, is_needed in (
+        ("meaning", any(meaning != "interest" for _, meaning, _ in types)),
+        ("role", any(role != usual_role(own) for own, _, role in types)),
+    ):
+        if is_needed:
+            found[name] = sa.select(event_types.c[name]).filter_by(type=events.c.type).scalar_subquery()
+    return found
 
 
 def _pages(connection: sa.Connection, query: _Query, progress: Callable[[int], None]) -> Iterator[Page]:

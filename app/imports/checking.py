@@ -1,6 +1,7 @@
 """Validating a table of text as ratings or items. Invalid rows go to the rejects."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -18,7 +19,7 @@ from app.imports.attribute_cells import Stored, gather_attributes
 from app.imports.categories import category_separator, split_categories
 from app.imports.descriptions import tidy_description
 from app.imports.guessing import NUMBER, is_number
-from app.imports.ids import RoundedId, check_ids, note_doubtful_ids, refuse_rounded_item
+from app.imports.ids import RoundedId, check_ids, note_doubtful_ids, refuse_rounded
 from app.imports.item_cells import TRUTH, fill_repeated_items, tidy_cells
 from app.imports.outliers import LARGEST_INFERRED, outlier_rules, zero_may_mean_unrated
 from app.imports.reading import BadFile, TextTable
@@ -212,7 +213,7 @@ def _write_good_items(
     """
     fields = [field for field in table.layout.columns if field != "attributes"]
     source = f"(FROM {GOOD_CELLS}) JOIN item_attributes USING (item)" if with_attributes else GOOD_CELLS
-    columns = ["line", "changes" if with_attributes else "NULL", *fields]
+    columns = ["line", "changes" if with_attributes else "NULL", *(f'"{field}"' for field in fields)]
     wanted = f"line IN (SELECT max(line) FROM {GOOD_CELLS} GROUP BY item)" if last_rows else "true"
     query = f"SELECT {', '.join(columns)} FROM {source} WHERE {wanted} ORDER BY line"
     is_export = table.layout.selection.keeps_empty_text
@@ -227,7 +228,8 @@ def _write_good_items(
                 try:
                     item = _item(given, separator)
                     if not table.options.keep_rounded_ids:
-                        refuse_rounded_item(item["item"])
+                        refuse_rounded("item", item["item"])
+                        refuse_rounded("group", item.get("group") or "")
                 except ValueError as error:
                     faults[line] = str(error)
                     if isinstance(error, RoundedId) and not table.reject_flags:
@@ -251,6 +253,11 @@ def _item(fields: dict[str, Any], separator: str) -> dict[str, Any]:
     fields["item"] = fields["item"] or ""
     if "categories" in fields:
         fields["categories"] = split_categories(fields["categories"] or "", separator)
+    fields |= {name: fields[name] or None for name in ("group", "series", "volume") if name in fields}
+    if (volume := fields.get("volume")) is not None:
+        if not is_number(volume := volume.strip()) or re.fullmatch(THOUSANDS, volume):
+            raise ValueError(f"the volume {volume[:40]!r} is not a number, such as 3 or 2.5")
+        fields["volume"] = float(volume.replace(",", "."))
     for flag in ("hidden", "deleted"):
         if flag in fields:
             fields[flag] = TRUTH.get((fields[flag] or "").lower())

@@ -16,7 +16,7 @@ from app.imports.guessing import (
     is_number,
     rests_of_times,
 )
-from app.imports.names import EVENTS, INCIDENTAL, ITEMS, RATINGS, Kind, plain_name
+from app.imports.names import INCIDENTAL, ITEMS, ONLY_IF_CHOSEN, RATINGS, Kind, is_export, plain_name
 from app.imports.options import ImportOptions
 from app.imports.wrong_kind import check_kind, other_kind
 
@@ -71,6 +71,12 @@ def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
         for index, label in enumerate(labels)
         if index not in selected.values() and ((names and names[index]) or any(samples[index]))
     ]
+    if kind is ITEMS and (unread := {"group", "series"}.intersection(map(plain_name, ignored)) - {*found}):
+        flags = ",".join(f"{field}={field}" for field in ("group", "series", "volume") if field in unread)
+        assumptions.append(
+            f"Groups and series are read only where asked for. To read them, give --columns {flags}"
+            f"{',volume=NAME' * ('series' in unread)}."
+        )
     return Layout(
         Selection(first_line, width, selected, "deleted" in found, set(attributes)),
         {field: " and ".join(labels[index] for index in indexes) for field, indexes in found.items()},
@@ -119,8 +125,8 @@ def _find_columns(
         if names:
             clocks = set(chosen_clocks).union(*rests.values())
             usable = ["" if index in clocks else name for index, name in enumerate(names)]
-            if kind is EVENTS and names != list(EVENTS.tiers):  # elsewhere it may mean anything
-                usable = ["" if plain_name(name) == "meaning" else name for name in usable]
+            if not is_export(kind, names):
+                usable = ["" if plain_name(name) in ONLY_IF_CHOSEN else name for name in usable]
             found |= _named_columns(usable, kind, found, assumptions)
         taken = found | {f"time_part_{index}": index for index in chosen_clocks}
         found |= _GUESSES[kind.name](names, samples, taken, assumptions)

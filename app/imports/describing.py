@@ -42,13 +42,13 @@ def describe_events(table: TextTable, rows: CleanEvents, name: str) -> Summary:
     summary.no_user = rows.no_user
     summary.types = [TypeCount(type=each, count=count) for each, count in rows.types.items()]
     query = f"""
-        SELECT user_id, item_id, type, time, value, id_id, recommendation_id
+        SELECT user_id, item_id, type, time, value, id_id, recommendation_id, order_id
         FROM parsed ORDER BY position LIMIT {_SAMPLE_ROWS}
     """
-    for user, item, type_name, time, value, event_id, shown in table.scratch.execute(query).fetchall():
+    for user, item, type_name, time, value, event_id, shown, order in table.scratch.execute(query).fetchall():
         row = {"user": user, "item": item, "type": type_name, "timestamp": _time_text(time)}
         row |= {"value": "" if value is None else f"{value:.12g}", "id": event_id, "recommendation": shown}
-        row["meaning"] = rows.meanings.get(type_name)
+        row |= {"order": order, "meaning": rows.meanings.get(type_name), "role": rows.roles.get(type_name)}
         summary.sample.append({field: row[field] or "" for field in summary.columns})
     return summary
 
@@ -61,7 +61,7 @@ def describe_items(connection: Connection, table: TextTable, rows: CleanItems, n
         summary.assumptions.append(
             f"A file does not bring back an item that was deleted, such as {min(gone)[:40]!r}."
         )
-    cells = ", ".join(f"left(coalesce({field}, ''), {_SAMPLE_LENGTH})" for field in summary.columns)
+    cells = ", ".join(f"""left(coalesce("{field}", ''), {_SAMPLE_LENGTH})""" for field in summary.columns)
     query = f"SELECT {cells} FROM {GOOD_CELLS} ORDER BY line LIMIT {_SAMPLE_ROWS}"
     first = table.scratch.execute(query).fetchall()
     summary.sample = [dict(zip(summary.columns, row, strict=True)) for row in first]

@@ -4,20 +4,24 @@ from dataclasses import dataclass
 
 import duckdb
 
-from app.events.tables import Meaning
-from app.imports import times
+from app.events.tables import Meaning, Role
+from app.imports import names, times
 from app.imports.checking import AMBIGUOUS_COMMA, THOUSANDS, CleanRows, check_total, count_loaded
-from app.imports.event_types import DEFAULT_TYPE, check_types, count_types, note_types, stated_meanings
+from app.imports.event_types import (
+    DEFAULT_TYPE,
+    check_types,
+    count_types,
+    note_types,
+    stated_meanings,
+    stated_roles,
+)
 from app.imports.guessing import NUMBER
-from app.imports.ids import check_ids
+from app.imports.ids import MISSING, check_ids, drop_bad_orders
 from app.imports.names import EVENTS
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import GOOD_CELLS, reject, settle_rejects
 
-# How R, pandas, spreadsheets, databases and scripts write a missing value. Na and Nan are names.
-_MISSING = r"('NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NULL', 'null', '\N', 'None', 'undefined')"
 _EXPORTED_TIME = r"""regexp_matches(coalesce("timestamp", ''), '\.\d{6}Z$')"""
-_EXPORTED_HEADINGS = [list(EVENTS.tiers)[:-1], list(EVENTS.tiers)]  # without and with `meaning`
 
 _PARSE = """
     CREATE TABLE parsed AS
@@ -27,7 +31,7 @@ _PARSE = """
         CASE WHEN regexp_full_match(trim({value}), $number)
             THEN try_cast(replace(trim({value}), ',', '.') AS DOUBLE) + 0.0 END AS value,
         {value} IS NOT NULL AS has_value, {id} AS id_id, {recommendation} AS recommendation_id,
-        {meaning} AS meaning
+        {order} AS order_id, {meaning} AS meaning, {role} AS role
     FROM {cells} WHERE {user} IS NOT NULL
 """
 _REPEATS = """
@@ -54,11 +58,12 @@ _TWINS_WITHOUT_ID_FIRST = """
 
 @dataclass(frozen=True)
 class CleanEvents(CleanRows):
-    """`scratch` holds parsed(position, user_id, item_id, type, time, value, id_id, recommendation_id)."""
+    """`scratch` holds them in the table `parsed`, as `_PARSE` makes it."""
 
     scratch: duckdb.DuckDBPyConnection
     types: dict[str, int]  # each one's number of events, the most common first
     meanings: dict[str, Meaning]  # of the types, where the file states them
+    roles: dict[str, Role | None]
     is_export: bool
     repeats: int  # good rows that are an earlier row's event; neither `count` nor `parsed` has them
     no_user: int
@@ -72,6 +77,8 @@ def check_events(table: TextTable) -> CleanEvents:
     for field in ("user", "item", "id", "recommendation"):
         if field in table.layout.columns:
             check_ids(table, field)
+    if "order" in table.layout.columns and not is_export:
+        drop_bad_orders(table)
     check_types(table, is_export=is_export)
     times.check_times(table)
     if "value" in table.layout.columns:
@@ -97,9 +104,9 @@ def check_events(table: TextTable) -> CleanEvents:
     note_types(table, types)
     _note_times(table)
     _note_values(table)
-    meanings = stated_meanings(table)
+    stated = stated_meanings(table), stated_roles(table)
     return CleanEvents(
-        good - repeats, skipped, first, table.scratch, types, meanings, is_export, repeats, no_user
+        good - repeats, skipped, first, table.scratch, types, *stated, is_export, repeats, no_user
     )
 
 
@@ -111,7 +118,7 @@ def _is_export(table: TextTable) -> bool:
 
 
 def _has_exported_columns(table: TextTable) -> bool:
-    return table.layout.headings in _EXPORTED_HEADINGS and "timestamp" in table.layout.columns
+    return names.is_export(EVENTS, table.layout.headings) and "timestamp" in table.layout.columns
 
 
 def _parse(table: TextTable) -> int:
@@ -128,7 +135,7 @@ def _cell(table: TextTable, field: str) -> str:
     if field not in table.layout.columns:
         return "NULL::VARCHAR"
     cell = f'cells."{field}"'
-    is_missing = f"{cell} IN {_MISSING}"
+    is_missing = f"{cell} IN {MISSING}"
     if _has_exported_columns(table):
         is_missing = "false" if table.format == "Parquet" else f"{is_missing} AND NOT {_EXPORTED_TIME}"
     return f"(CASE WHEN {is_missing} THEN NULL ELSE nullif({cell}, '') END)"
@@ -191,6 +198,6 @@ def _note_values(table: TextTable) -> None:
     count, line = table.one("SELECT count(*), min(position) FROM parsed WHERE value < 0")
     if count:
         table.assumptions.append(
-            "A row with a negative value is kept as an event of its type. If it is a return, remove it or "
-            f"give it a type of its own. Such rows: {count:,}, the first on line {line}."
+            "A purchase with a negative value is a return: it cancels the user's last one of that item. "
+            f"Rows with a negative value: {count:,}, the first on line {line}."
         )

@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from app.core.values import WriteCounts, batches, now
 from app.events.appending import Row
-from app.events.bulk import COLUMNS, copy_lines, large_cache
+from app.events.bulk import COLUMNS, columns_of, copy_lines, large_cache
 from app.events.by_user import active_between
 from app.events.locks import begin_appending
 from app.events.merges import merged_among
@@ -26,14 +26,14 @@ from app.events.totals import note_added
 from app.imports.new_items import ItemAdder
 from app.imports.scratch import scratch_folder
 
-_WIDTH = len(COLUMNS)
 _ROWS_PER_INSERT = 500
 
 # A row with neither id nor time gets an id from its content and from how many like it came before, so that
 # a second import knows it. The user's start keeps one user's ids together in their index.
 _WRITE_LINES = r"""
     COPY (
-        SELECT user_id, item_id, type, time, value, id, recommendation_id, if(id IS NULL, 1, NULL) FROM (
+        SELECT user_id, item_id, type, time, value, id, recommendation_id, if(id IS NULL, 1, NULL){more}
+        FROM (
             SELECT * REPLACE (coalesce(time, $now) AS time), id_id AS id
             FROM parsed WHERE time IS NOT NULL OR id_id IS NOT NULL
             UNION ALL
@@ -54,12 +54,13 @@ _PERIOD_SIZES = """
 
 def encode(scratch: duckdb.DuckDBPyConnection, size: int, usual_bytes: int) -> Iterator[bytes]:
     """The table `parsed` in chunks of at most `size` rows, or fewer if those would pass `usual_bytes`."""
-    [(rows,)] = scratch.execute("SELECT count(*) FROM parsed").fetchall()
+    [(rows, has_orders)] = scratch.execute("SELECT count(*), count(order_id) > 0 FROM parsed").fetchall()
     period, present = _period(scratch, rows // size), now()
     order = f"{period}, user_id, time, position" if rows > size else "time, position"
     with scratch_folder() as folder:
         path = folder / "sorted.tsv"
-        scratch.execute(_WRITE_LINES.format(order=order), {"path": str(path), "now": present})
+        query = _WRITE_LINES.format(order=order, more=", order_id" * has_orders)
+        scratch.execute(query, {"path": str(path), "now": present})
         size = max(1, min(size, usual_bytes * rows // path.stat().st_size))
         with path.open("rb") as file:
             for (count,) in scratch.execute(_PERIOD_SIZES.format(period), [present]).fetchall():
@@ -92,7 +93,8 @@ class EventChunk:
         self.data = data
         cells = data.decode().replace("\n", "\t").split("\t")
         cells.pop()
-        self.columns: dict[str, list[Any]] = {name: cells[at::_WIDTH] for at, name in enumerate(COLUMNS)}
+        names = columns_of(data)
+        self.columns: dict[str, list[Any]] = {name: cells[at :: len(names)] for at, name in enumerate(names)}
         self.columns["timestamp"] = list(map(int, self.columns["timestamp"]))
         self.users: list[str] = self.columns["user_id"]
 
@@ -104,9 +106,19 @@ class EventChunk:
         return EventChunk(b"".join(compress(self.data.splitlines(keepends=True), kept)))
 
     def rows(self) -> list[Row]:
+        columns = (self.columns.get(name) or [""] * len(self) for name in COLUMNS)
         return [
-            (user, item, name, time, float(value) if value else None, event_id or None, shown or None)
-            for user, item, name, time, value, event_id, shown, _ in zip(*self.columns.values(), strict=True)
+            (
+                user,
+                item,
+                name,
+                time,
+                float(value) if value else None,
+                own or None,
+                shown or None,
+                order or None,
+            )
+            for user, item, name, time, value, own, shown, _, order in zip(*columns, strict=True)
         ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import get_args
 from unicodedata import normalize
 
-from app.events.tables import MAX_TYPES, Meaning
+from app.events.tables import MAX_TYPES, Meaning, Role
 from app.events.types import type_problem
 from app.imports.reading import BadFile, TextTable
 from app.imports.rejects import reject
@@ -23,6 +23,8 @@ def check_types(table: TextTable, *, is_export: bool) -> None:
     if "meaning" in table.layout.columns:
         known = get_args(Meaning)
         reject(table, "meaning", f"meaning NOT IN {known}", f"is none of {', '.join(known)}")
+    if "role" in table.layout.columns:
+        reject(table, "role", f"role NOT IN {get_args(Role)}", "is neither purchase, return nor empty")
     refused: dict[str, list[str]] = {}
     for (name,) in names:
         if problem := type_problem(name):
@@ -55,6 +57,14 @@ def stated_meanings(table: TextTable) -> dict[str, Meaning]:
     if "meaning" not in table.layout.columns:
         return {}
     query = "SELECT type, arg_max(meaning, position) FROM parsed WHERE meaning IS NOT NULL GROUP BY type"
+    return dict(table.scratch.execute(query).fetchall())
+
+
+def stated_roles(table: TextTable) -> dict[str, Role | None]:
+    """By type. One whose cells are all empty has none."""
+    if "role" not in table.layout.columns:
+        return {}
+    query = "SELECT type, arg_max(role, position) FROM parsed GROUP BY type"
     return dict(table.scratch.execute(query).fetchall())
 
 

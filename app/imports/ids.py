@@ -6,6 +6,9 @@ from app.core.values import MAX_ID_LENGTH, id_problem
 from app.imports.reading import TextTable
 from app.imports.rejects import reject
 
+# How R, pandas, spreadsheets, databases and scripts write a missing value. Na and Nan are names.
+MISSING = r"('NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NULL', 'null', '\N', 'None', 'undefined')"
+NONE_AT_ALL = "('0', '0.0', '-')"  # how shops write that a row has no order, or an item no group
 # As spreadsheets write a long number. Without the plus, as in 1e5 or 0E8, it is an ordinary id.
 _ROUNDED = r"-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}"
 _WAS_ROUNDED = (
@@ -44,9 +47,25 @@ def check_ids(table: TextTable, field: str) -> None:
     note_doubtful_ids(table, field, "FROM ids")
 
 
-def refuse_rounded_item(item: str) -> None:
-    if re.fullmatch(_ROUNDED, item):
-        raise RoundedId(f"the item {item[:40]!r} {_WAS_ROUNDED}")
+def drop_bad_orders(table: TextTable) -> None:
+    """The events are good without them, and then go by their times."""
+    rules = [*(rule.format("order_id") for rule in _RULES), f"order_id IN {NONE_AT_ALL}"]
+    rules += [f"regexp_full_match(order_id, '{_ROUNDED}')"] * (not table.options.keep_rounded_ids)
+    bad = " OR ".join(rules)
+    count, line, example = table.one(
+        f"SELECT count(*), min(position), arg_min(order_id, position) FROM parsed WHERE {bad}"
+    )
+    if count:
+        table.scratch.execute(f"UPDATE parsed SET order_id = NULL WHERE {bad}")
+        table.assumptions.append(
+            f"An order such as {example[:40]!r} was taken for none, so its events are a basket only if they "
+            f"have one time. Such rows: {count:,}, the first on line {line}."
+        )
+
+
+def refuse_rounded(field: str, text: str) -> None:
+    if re.fullmatch(_ROUNDED, text):
+        raise RoundedId(f"the {field} {text[:40]!r} {_WAS_ROUNDED}")
 
 
 def note_doubtful_ids(table: TextTable, field: str, ids: str) -> None:

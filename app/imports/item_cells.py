@@ -1,5 +1,6 @@
 """Items' cells as shops and databases write them, changed in place into what is to be stored."""
 
+from app.imports.ids import MISSING, NONE_AT_ALL
 from app.imports.reading import TextTable
 from app.imports.rejects import GOOD_CELLS
 
@@ -26,6 +27,13 @@ def tidy_cells(table: TextTable) -> None:
         return
     for field in _NULLS.keys() & table.layout.columns:
         table.scratch.execute(f"UPDATE cells SET {field} = NULL WHERE {field} IN ({_NULLS[field]})")
+    for field in sorted({"group", "series", "volume"} & table.layout.columns.keys()):
+        # Or all items that have none would become one product.
+        marks = "('-')" if field == "volume" else NONE_AT_ALL
+        none = f'"{field}" IN {MISSING} OR "{field}" IN {marks}'
+        if example := table.one(f'SELECT min("{field}") FROM cells WHERE {none}')[0]:
+            table.scratch.execute(f'UPDATE cells SET "{field}" = NULL WHERE {none}')
+            table.assumptions.append(f"The {field} {example!r} was taken for none.")
     if "image_url" in table.layout.columns:
         update = (
             f"UPDATE cells SET image_url = {_FIRST_IMAGE} WHERE image_url IS DISTINCT FROM {_FIRST_IMAGE}"
@@ -45,11 +53,11 @@ def fill_repeated_items(table: TextTable) -> bool:
         return False
     for field in table.layout.columns.keys() - {"item", "deleted"}:
         table.scratch.execute(f"""
-            UPDATE cells SET {field} = given.value FROM (
-                SELECT item, arg_max({field}, line) AS value FROM {GOOD_CELLS}
-                WHERE {field} <> '' AND item IN ({repeated}) GROUP BY item
+            UPDATE cells SET "{field}" = given.value FROM (
+                SELECT item, arg_max("{field}", line) AS value FROM {GOOD_CELLS}
+                WHERE "{field}" <> '' AND item IN ({repeated}) GROUP BY item
             ) AS given
-            WHERE cells.item = given.item AND coalesce({field}, '') = ''
+            WHERE cells.item = given.item AND coalesce("{field}", '') = ''
                 AND line NOT IN (SELECT line FROM rejects)
         """)
     if "deleted" in table.layout.columns:  # a deletion is final, so a later row does not undo it

@@ -8,7 +8,10 @@ _USERS = "user customer member reviewer rater client account person visitor prof
 _ITEMS = "item product movie film book anime business article song track game joke recipe beer course show"
 
 # Files of every kind have such columns, so these fields neither tell a header nor make a file ambiguous.
-INCIDENTAL = {"description", "attributes", "meaning"}
+INCIDENTAL = {"description", "attributes", "meaning", "role", "order", "group", "series", "volume"}
+# Elsewhere than in an export these headings may mean anything, as a `group` of Dairy or a `volume` of 500 ml.
+ONLY_IF_CHOSEN = {"meaning", "role", "group", "series", "volume"}
+EXPORTED_EVENTS = ["user", "item", "type", "timestamp", "value", "id", "recommendation"]
 
 
 def _ids(things: str) -> str:
@@ -90,7 +93,9 @@ EVENTS = Kind(
         "value": ("eventvalue", "quantity qty", "amount price unitprice revenue duration"),
         "id": ("eventid",),
         "recommendation": ("recommendationid",),
-        "meaning": (),  # of the type; found by its name only in an export
+        "order": (_ids("order"), _ids("basket invoice receipt transaction"), "basket invoice receipt"),
+        "meaning": (),  # of the type, as is the role
+        "role": (),
     },
 )
 ITEMS = Kind(
@@ -118,5 +123,16 @@ ITEMS = Kind(
             "summary overview synopsis plot blurb abstract shortdescription",
         ),
         "attributes": (),
+        "group": (),
+        "series": (),
+        "volume": (),
     },
 )
+
+
+def is_export(kind: Kind, headings: list[str]) -> bool:
+    """Whether these are the headings of one of Foretaste's own. Some are written only where needed."""
+    if kind is ITEMS:
+        return {"item", "hidden", "deleted", "attributes", "group", "series", "volume"} <= {*headings}
+    count = len(EXPORTED_EVENTS)
+    return headings[:count] == EXPORTED_EVENTS and {*headings[count:]} <= {"order", "meaning", "role"}

@@ -107,7 +107,7 @@ def import_events(
             summary.counts = repeats + preview(database, "events", rows, progress, file_id)
             return summary
         with staged(database, "events", rows, progress) as (connection, import_id):
-            add_types(connection, rows.types, meanings)  # now, so that no chunk can meet the limit
+            add_types(connection, rows.types, meanings, rows.roles)  # now, so that no chunk meets the limit
             update_import(connection, import_id, counts=asdict(repeats))
             inherit_erasures(connection, import_id, file_id)
             commit(connection, import_id, summary)

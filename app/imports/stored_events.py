@@ -4,6 +4,7 @@ import reprlib
 
 import sqlalchemy as sa
 
+from app.events.senses import read_senses
 from app.events.tables import MAX_TYPES, Meaning
 from app.events.types import TooManyTypes, check_room, read_meanings, room_beside
 from app.imports.event_checking import CleanEvents
@@ -30,6 +31,11 @@ def meanings_to_store(connection: sa.Connection, table: TextTable, rows: CleanEv
     if differing := [name for name, meaning in meanings.items() if stored.get(name, meaning) != meaning]:
         table.assumptions.append(
             f"These types keep their stored meaning, not the file's: {reprlib.repr(differing)}."
+        )
+    roles = {name: role for name, _, role in read_senses(connection).types}
+    if differing := [name for name, role in rows.roles.items() if roles.get(name, role) != role]:
+        table.assumptions.append(
+            f"These types keep their stored role, not the file's: {reprlib.repr(differing)}."
         )
     if stored:
         note_similar_types(table, rows.types, stored)

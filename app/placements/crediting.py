@@ -2,7 +2,7 @@
 
 A response is an event that names a list which held its item, and it counts for that list. An event that names
 a list which was never served counts for none. Any other counts for the list of its user's latest response on
-the same item, within `FOLLOW_UP`.
+the same product, within `FOLLOW_UP`.
 
 A visitor can send any number of responses on one item, so each lookup here takes one entry of an index.
 """
@@ -10,10 +10,11 @@ A visitor can send any number of responses on one item, so each lookup here take
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from app.catalog.groups import product_of, products_of
 from app.core.database import upsert
 from app.core.values import batches, now
 from app.events.by_user import history_between, read_history
@@ -29,16 +30,35 @@ _Row = sa.Row[*tuple[Any, ...]]
 _Span = tuple[int, int]  # the first and the last time
 
 _TIME, _ARRIVAL = list_responses.c["timestamp", "arrival"]
+_PRODUCT = product_of(events.c.item_id)
 
 
-def _nearest(column: sa.Column[Any], when: sa.ColumnElement[bool], *order: Any) -> sa.ScalarSelect[Any]:
-    """A column of the first such response of an event's user on its item."""
-    same = list_responses.c.user_id == events.c.user_id, list_responses.c.item_id == events.c.item_id
-    return sa.select(column).where(*same, when).order_by(*order).limit(1).scalar_subquery()
+class _List(NamedTuple):
+    id: str
+    comparison: int
+    variant: str
+    user_id: str | None
+    products: set[str]
+
+
+def _nearest(column: sa.Column[Any], when: sa.ColumnElement[bool], *order: Any) -> sa.ColumnElement[Any]:
+    """A column of the first such response of an event's user on its product.
+
+    One from before its item had a group is under the item's id.
+    """
+    own = (
+        sa.select(column).where(list_responses.c.user_id == events.c.user_id, when).order_by(*order).limit(1)
+    )
+    by_product, by_item = (
+        own.where(list_responses.c.item_id == each) for each in (_PRODUCT, events.c.item_id)
+    )
+    return sa.func.coalesce(by_product.scalar_subquery(), by_item.scalar_subquery())
 
 
 _KEPT = ("arrival", "user_id", "item_id", "timestamp")
-_EVENTS = sa.select(*events.c[*_KEPT, "type", "value", "recommendation"])
+_EVENTS = sa.select(
+    *events.c["arrival", "user_id", "timestamp", "type", "value", "recommendation"], _PRODUCT.label("item_id")
+)
 _IS_FOLLOWED = _TIME.between(events.c.timestamp - FOLLOW_UP, events.c.timestamp)
 _LAST_NAMED = _nearest(list_responses.c.list_id, _IS_FOLLOWED, _TIME.desc(), _ARRIVAL.desc())
 _FOLLOWERS = _EVENTS.add_columns(_LAST_NAMED.label("last_named"))
@@ -46,9 +66,13 @@ _NAMING = _EVENTS.where(events.c.recommendation.is_not(None)).add_columns(
     _nearest(_TIME, _IS_FOLLOWED, _TIME.desc()).label("before"),
     _nearest(_TIME, events.c.timestamp < _TIME, _TIME).label("after"),
 )
-_SUMMED_BETWEEN = history_between("arrival", "item_id", "timestamp").where(
-    events.c.item_id.in_(sa.bindparam("items")),
-    events.c.arrival + 0 <= sa.bindparam("summed"),  # the sum keeps the planner on the index of users
+_SUMMED_BETWEEN = (
+    history_between("arrival", "timestamp")
+    .add_columns(_PRODUCT)
+    .where(
+        _PRODUCT.in_(sa.bindparam("items", expanding=True)),
+        events.c.arrival + 0 <= sa.bindparam("summed"),  # the sum keeps the planner on the index of users
+    )
 )
 _READY = sa.select(early_responses.c.arrival).where(early_responses.c.is_ready == sa.true())
 
@@ -102,8 +126,8 @@ def _credit_events(
             _credit(sums, event, lists[event.last_named])
 
 
-def _is_response(event: _Row, lists: dict[str, _Row]) -> bool:
-    return event.recommendation in lists and event.item_id in lists[event.recommendation].item_ids
+def _is_response(event: _Row, lists: dict[str, _List]) -> bool:
+    return event.recommendation in lists and event.item_id in lists[event.recommendation].products
 
 
 def _remember(connection: sa.Connection, responses: Sequence[_Row], unmatched: Sequence[_Row]) -> None:
@@ -133,7 +157,7 @@ def _passed_over(connection: sa.Connection, responses: Sequence[_Row], summed: i
     for user, by_item in gaps.items():
         spans = [span for own in by_item.values() for span in own]
         between = {"first": min(first for first, _ in spans), "last": max(last for _, last in spans)}
-        for arrival, item, time in read_history(
+        for arrival, time, item in read_history(
             connection, _SUMMED_BETWEEN, user, items=list(by_item), summed=summed, **between
         ):
             # Both ends rise from one span to the next, so only the last one that has begun can hold it.
@@ -151,15 +175,22 @@ def _waiting_among(connection: sa.Connection, arrivals: Sequence[int]) -> set[in
     }
 
 
-def _read_lists(connection: sa.Connection, ids: set[str]) -> dict[str, _Row]:
-    return {
-        row.id: row
+def _read_lists(connection: sa.Connection, ids: set[str]) -> dict[str, _List]:
+    rows = [
+        row
         for some in batches(list(ids))
         for row in connection.execute(served_lists.select().where(served_lists.c.id.in_(some)))
+    ]
+    keys = products_of(connection, {item for row in rows for item in row.item_ids})
+    return {
+        row.id: _List(
+            row.id, row.comparison, row.variant, row.user_id, {keys.get(item, item) for item in row.item_ids}
+        )
+        for row in rows
     }
 
 
-def _credit(sums: Sums, event: _Row, served: _Row) -> None:
+def _credit(sums: Sums, event: _Row, served: _List) -> None:
     sums.add(
         Key(served.comparison, day_of(served.id), served.variant, event.type), served.user_id, event.value
     )

@@ -60,14 +60,12 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
             found["warnings"] = [*found.get("warnings", ()), *warnings]
         return {"recommendation": list_id, **found}
 
-    work = listing.work(body.offset + (body.n or listing.n))
+    work = listing.work(body.offset + (body.n or listing.n)) + listing.cart_work(body.items)
     quick = listing.kind != "trending" and is_short(snapshot, work)
-    respond = partial(
-        answer, reply, body, request, snapshot, excluding=service.excluding(listing), quick=quick
-    )
+    respond = partial(answer, reply, body, request, snapshot, quick=quick)
     if user is not None and service.needs_profile(listing):
         if not state.live.database_away:
             with suppress(DatabaseUnavailable):  # a page is better served by a list for anyone than by none
-                return await respond(user=user)
+                return await respond(service.wanted(user, listing))
         warnings.append(_NO_HISTORY)
-    return await respond(user=None)
+    return await respond(service.wanted(None, listing))

@@ -1,5 +1,6 @@
 """Placements as the admin defines them, and as pages ask for their lists."""
 
+from datetime import datetime
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator
@@ -9,6 +10,7 @@ from app.events.schemas import TypeName
 from app.events.visitors import CLICK
 from app.recommendations.schemas import CartFields, ProfileRequest
 from app.serving.index import Filters
+from app.serving.relations import RelationFields
 from app.serving.rules import RuleFields
 from app.serving.schemas import FilterFields, ListEntry, Reason, Warned
 from app.trending.schemas import TrendFields
@@ -17,11 +19,14 @@ MAX_VARIANTS = 10
 NAME = {"type": "string", "pattern": r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
 
 Name = Annotated[str, Field(pattern=NAME["pattern"], examples=["home"])]
-Kind = Literal["recommendations", "similar-items", "trending"]
+Kind = Literal["recommendations", "similar-items", "trending", "buy-again"]
 
 
-class Listing(TrendFields, RuleFields, FilterFields):
-    """All that makes a list, but for the person. `hours` and `types` are for the kind `trending`."""
+class Listing(TrendFields, RelationFields, RuleFields, FilterFields):
+    """All that makes a list, but for the person.
+
+    `hours` and `types` are for the kind `trending`, and `relation` and `same` for `similar-items`.
+    """
 
     kind: Kind = "recommendations"
     n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
@@ -102,11 +107,14 @@ class PreviewRequest(Request):
 
 
 class PlacedItem(ListEntry):
-    """The kind `recommendations` adds its own fields."""
+    """The kinds `recommendations` and `buy-again` add their own fields."""
 
     rating: NotRequired[float | None]
     because: NotRequired[list[Reason]]
     interests: NotRequired[list[str]]
+    times_bought: NotRequired[int]
+    last_bought: NotRequired[datetime]
+    due_at: NotRequired[datetime | None]
 
 
 class Preview(Warned):

@@ -7,6 +7,7 @@ from app.catalog.attributes import CATEGORIES
 from app.core.errors import Forbidden
 from app.events.visitors import CLICK
 from app.placements.schemas import Listing, ListRequest, PlacedItem, Preview
+from app.ratings.profiles import Wanted
 from app.serving import lists
 from app.serving.index import Filters
 from app.serving.schemas import Warned
@@ -20,8 +21,9 @@ MAX_VISITOR_N = 100
 Lister = Callable[[Profile], Preview]
 
 
-def excluding(listing: Listing) -> frozenset[str] | None:
-    return None if listing.exclude_events is None else frozenset(listing.exclude_events)
+def wanted(user: str | None, listing: Listing) -> Wanted:
+    excluding = None if listing.exclude_events is None else frozenset(listing.exclude_events)
+    return Wanted(user or "", excluding, all_purchases=listing.kind == "buy-again")
 
 
 def needs_profile(listing: Listing) -> bool:
@@ -63,11 +65,14 @@ async def lister(
 
     def entries(profile: Profile) -> Collection[object]:
         if listing.kind == "recommendations":
-            reasons = None if explain else ()
-            found = lists.recommendations(snapshot, profile, filters, n, body.offset, reasons, listing)
+            found = lists.recommendations(
+                snapshot, profile, filters, n, body.offset, None, listing, explain=explain
+            )
             return found["recommendations"]
+        if listing.kind == "buy-again":
+            return lists.buy_again(snapshot, profile, filters, n, body.offset, listing)
         if counted is None:
-            return lists.similar_items(snapshot, cart, profile, filters, n, body.offset, listing)
+            return lists.similar_items(snapshot, cart, profile, filters, n, body.offset, listing, listing)
         own = filters.without(profile.known) if needs_profile(listing) else filters
         return trending.page(snapshot, counted, listing, own, n, body.offset)["items"]
 
@@ -76,7 +81,8 @@ async def lister(
         if not warn:
             return lists.warned(snapshot, Filters(categories=asked.categories), interests=body.interests)
         types = body.named_types().union(listing.exclude_events or (), listing.types or (), {goal} - {CLICK})
-        found = lists.warned(snapshot, filters, listing, types, body.interests)
+        further = listing.warnings(snapshot.catalog, cart) if listing.kind == "similar-items" else ()
+        found = lists.warned(snapshot, filters, listing, types, body.interests, further)
         return found if counted is None else counted.warned(found)
 
     return lambda profile: {

@@ -48,14 +48,14 @@ served_lists = sa.Table(
     sa.Column("item_ids", sa.JSON, nullable=False),
 )
 
-# The events that named a list. Later ones of that user on that item count for it too.
+# The events that named a list. Later ones of that user on that product count for it too.
 list_responses = sa.Table(
     "list_responses",
     metadata,
     sa.Column("arrival", sa.BigInteger, primary_key=True, autoincrement=False),
     sa.Column("list_id", IdText, nullable=False),
     sa.Column("user_id", IdText, nullable=False),
-    sa.Column("item_id", IdText, nullable=False),
+    sa.Column("item_id", IdText, nullable=False),  # or the key of its group
     sa.Column("timestamp", sa.BigInteger, nullable=False),
     sa.Index("ix_list_responses_user", "user_id", "item_id", "timestamp", "arrival"),
 )

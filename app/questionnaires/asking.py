@@ -98,8 +98,9 @@ def _offer_question(snapshot: Snapshot, questionnaire: Questionnaire, profile: P
     has_ended = item is None and questionnaire.done_at is not None and count >= FEWEST_ANSWERS
     if has_ended or count >= questionnaire.max_questions:
         return False
-    is_open = item is not None and item not in questionnaire.answers and item not in profile.rated
-    if item is not None and is_open and snapshot.catalog.eligible_among([item], filters):
+    if item and snapshot.catalog.eligible_among(
+        [item], filters.without([*questionnaire.answers, *profile.rated])
+    ):
         return True
     if count >= FEWEST_ANSWERS and not lists.worth_asking(snapshot, profile, filters):
         return False

@@ -26,7 +26,8 @@ def search(
     found: list[ListEntry] = []
     for group in _matches(connection, snapshot, filters, query, end) if query.words else [filters.candidates]:
         if len(found) < end:
-            found += _best_known(snapshot, filters._replace(candidates=group), end - len(found))
+            own_filters = filters.without(each["item"] for each in found)._replace(candidates=group)
+            found += _best_known(snapshot, own_filters, end - len(found))
     return [{**each, "rating": own.get(each["item"])} for each in found[request.offset :]]
 
 

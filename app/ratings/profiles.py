@@ -5,15 +5,17 @@ would take longer than the list that it is for.
 """
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from pydantic_core import from_json
 
 from app.core.sqlite import exact_json
+from app.core.values import now
 from app.events.by_user import without_sorting
 from app.events.profiles import AS_COLUMNS, with_columns, with_long_history
+from app.events.senses import Senses, senses_of
 from app.ratings.picks import merged_picks
 from models.data.profile import MOST_EVENTS, Profile
 
@@ -63,23 +65,24 @@ _SELECT = """
         FROM {users} LEFT JOIN user_merges ON user_id = asked.value
     ) AS who
 """
-_WITH_MEANINGS = """
-    SELECT '[' || (SELECT {array}({object}(type, meaning)) FROM event_types)
-        || ',' || {joined}(entry, ',') || ']'
+_WITH_SENSES = """
+    SELECT '[' || (
+        SELECT {array}({list}({array}(type, meaning, role)), (SELECT max(timestamp) FROM events))
+        FROM event_types
+    ) || ',' || {joined}(entry, ',') || ']'
     FROM ({entries}) AS entries
 """
 _STATEMENTS = {
-    name: sa.text(
-        _WITH_MEANINGS.format(**own, joined=joined, entries=_SELECT.format(**own, most=MOST_EVENTS))
-    )
+    name: sa.text(_WITH_SENSES.format(**own, joined=joined, entries=_SELECT.format(**own, most=MOST_EVENTS)))
     for (name, own), joined in zip(_WORDS.items(), ("group_concat", "string_agg"), strict=True)
 }
 _NOTHING = Profile()
 
 
 class Wanted(NamedTuple):
-    user: str
+    user: str  # empty for nobody
     excluding: Collection[str] | None = None  # the types of event whose items lists leave out; None for all
+    all_purchases: bool = False
 
 
 class Stored(NamedTuple):
@@ -92,20 +95,20 @@ def stored_profile(connection: sa.Connection, user: str, excluding: Collection[s
 
 
 def stored_profiles(connection: sa.Connection, wanted: Sequence[Wanted]) -> list[Stored]:
-    meanings, entries = _parsed(read_users(connection, wanted))
+    senses, at, entries = _parsed(read_users(connection, wanted))
     found = []
-    for name, excluding in wanted:
-        user, profile = _stored(entry := entries[name], meanings, excluding)
+    for name, excluding, is_whole in wanted:
+        user, profile = _stored(entry := entries[name], senses, at, excluding)
         if entry[-1] is None:
-            profile = with_long_history(connection, user, profile, meanings, excluding)
+            profile = with_long_history(connection, user, profile, senses, excluding, all_purchases=is_whole)
         found.append(Stored(user, profile))
     return found
 
 
 def read_users(connection: sa.Connection, wanted: Sequence[Wanted]) -> str:
-    """The meanings of the types of event, and then each user's entry."""
+    """The senses of the types of event and the newest event's time, and then each user's entry."""
     if not wanted:
-        return "[[null]]"
+        return "[[null, null]]"
     users = json.dumps(list({each.user for each in wanted}), ensure_ascii=False)
     with without_sorting(connection):
         text: str = connection.execute(_STATEMENTS[connection.dialect.name], {"users": users}).scalar_one()
@@ -114,28 +117,27 @@ def read_users(connection: sa.Connection, wanted: Sequence[Wanted]) -> str:
 
 def short_profiles(text: str, wanted: Sequence[Wanted]) -> list[Stored | None]:
     """From `read_users`. None for a user with so many events that further statements are needed."""
-    meanings, entries = _parsed(text)
+    senses, at, entries = _parsed(text)
     return [
-        None if entries[user][-1] is None else _stored(entries[user], meanings, excluding)
-        for user, excluding in wanted
+        None if entries[user][-1] is None else _stored(entries[user], senses, at, excluding)
+        for user, excluding, _ in wanted
     ]
 
 
-def _parsed(text: str) -> tuple[dict[str, str], dict[str, list[Any]]]:
-    (meanings,), *entries = from_json(text)
-    return meanings or {}, {entry[0]: entry for entry in entries}
+def _parsed(text: str) -> tuple[Senses, int | None, dict[str, list[Any]]]:
+    (types, newest), *entries = from_json(text)
+    at = None if newest is None else min(newest, now())
+    return senses_of(tuple(map(tuple, types or ()))), at, {entry[0]: entry for entry in entries}
 
 
-def _stored(entry: list[Any], meanings: Mapping[str, str], excluding: Collection[str] | None) -> Stored:
+def _stored(entry: list[Any], senses: Senses, at: int | None, excluding: Collection[str] | None) -> Stored:
     """Where there are no rows, PostgreSQL gives null."""
     _, user, (volunteered, asked, times), (unknown,), (told,), events = entry
-    profile = _NOTHING
-    if volunteered or asked or unknown or told:
-        volunteered, answers = volunteered or {}, asked or {}
-        if unknown:
-            answers = dict.fromkeys(item for item in unknown if item not in volunteered) | answers
-        picked = merged_picks(sorted(told, key=lambda own: own[0])) if told else _NOTHING
-        profile = Profile(volunteered, answers, times or {}, picked.picks, picked.interests)
+    volunteered, answers = volunteered or {}, asked or {}
+    if unknown:
+        answers = dict.fromkeys(item for item in unknown if item not in volunteered) | answers
+    picked = merged_picks(sorted(told, key=lambda own: own[0])) if told else _NOTHING
+    profile = Profile(volunteered, answers, times or {}, picked.picks, picked.interests, at=at)
     if events and events[0]:
-        profile = with_columns(profile, events, meanings, excluding)
+        profile = with_columns(profile, events, senses, excluding)
     return Stored(user, profile)

@@ -48,23 +48,22 @@ async def answer(
     body: ProfileRequest,
     request: Request,
     snapshot: Snapshot,
-    user: str | None,
-    excluding: frozenset[str] | None,
+    wanted: Wanted,
     *,
     quick: bool,
 ) -> Response:
-    """Gives `reply` the profile of `body`, after what is stored of `user`."""
+    """Gives `reply` the profile of `body`, after what is stored of the wanted user, if one is named."""
     state, stored = request.app.state, _NOTHING_STORED
-    if user is not None:
+    if user := wanted.user:
         state.listed_users.add(user)
         reader: ProfileReader = state.profile_reader
-        found = await reader.read(Wanted(user, excluding))
+        found = await reader.read(wanted)
         # A merge may have come since the token's check.
         if found.user == user or VISITOR not in request.scope:
             stored = found.profile
 
     def work() -> Response:
-        profile = build_profile(snapshot, body, stored, excluding)
+        profile = build_profile(snapshot, body, stored, wanted.excluding)
         next_stage()
         replied = reply(profile)
         next_stage()

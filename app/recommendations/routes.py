@@ -8,9 +8,11 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.core.http.json_route import JsonRoute
 from app.core.http.queues import Queues
+from app.ratings.profiles import Wanted
 from app.recommendations import service
 from app.recommendations.answering import answer, is_short
 from app.recommendations.schemas import (
+    BuyAgainRequest,
     PredictionsReply,
     PredictionsRequest,
     ProfileRequest,
@@ -23,11 +25,11 @@ from app.recommendations.schemas import (
 from app.serving import lists
 from app.serving.index import Filters
 from app.serving.parameters import live_of
-from app.serving.schemas import CategoriesReply, PageQuery, RecommendationsReply
+from app.serving.schemas import BuyAgainReply, CategoriesReply, PageQuery, RecommendationsReply
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 
-Reply = PredictionsReply | QuestionsReply | RecommendationsReply | SimilarItemsReply
+Reply = PredictionsReply | QuestionsReply | RecommendationsReply | SimilarItemsReply | BuyAgainReply
 Body = TypeVar("Body", bound=ProfileRequest)
 
 router = APIRouter(prefix="/v1", tags=["Inference"], route_class=JsonRoute)
@@ -58,10 +60,18 @@ async def recommend(body: RecommendationsRequest, request: Request) -> Response:
 
 @router.post("/similar-items", response_model=SimilarItemsReply, summary="Find items like an item or a cart")
 async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
-    """The items that go with these, the closest first. A profile refines the order."""
+    """Similar items, complements or alternatives, the closest first. A profile refines the order."""
+    snapshot = live_of(request).snapshot
+    quick = is_short(snapshot, body.work(body.offset + body.n) + body.cart_work(body.items))
+    return await _answer(service.similar_items, body, request, snapshot, quick=quick)
+
+
+@router.post("/buy-again", response_model=BuyAgainReply, summary="List what a person may buy again")
+async def buy_again(body: BuyAgainRequest, request: Request) -> Response:
+    """What they have bought and kept, the likeliest at the time `at` first. It needs no model."""
     snapshot = live_of(request).snapshot
     quick = is_short(snapshot, body.work(body.offset + body.n))
-    return await _answer(service.similar_items, body, request, snapshot, quick=quick)
+    return await _answer(service.buy_again, body, request, snapshot, quick=quick)
 
 
 @router.get("/categories", summary="List the categories")
@@ -85,4 +95,5 @@ def _answer(
     def reply(profile: Profile) -> Reply:
         return compute(snapshot, profile, body)
 
-    return answer(reply, body, request, snapshot, body.user, body.excluding(), quick=quick)
+    wanted = Wanted(body.user or "", body.excluding(), all_purchases=type(body) is BuyAgainRequest)
+    return answer(reply, body, request, snapshot, wanted, quick=quick)

@@ -7,9 +7,10 @@ from typing_extensions import TypedDict
 
 from app.core.errors import BadField
 from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request, Time
-from app.events.schemas import TypeName
+from app.events.schemas import Order, TypeName
 from app.events.tables import VIEW
 from app.ratings.schemas import ScaleReply
+from app.serving.relations import RelationFields
 from app.serving.rules import RuleFields
 from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick, Warned
 from models.ranking.onboarding import Strategy
@@ -33,6 +34,7 @@ class ProfileEvent(Request):
     type: TypeName = VIEW
     timestamp: Time | None = Field(default=None, description="By default just before the next event, or now.")
     value: Number | None = None
+    order: Order = None
 
 
 class ProfileRequest(Request):
@@ -47,6 +49,10 @@ class ProfileRequest(Request):
     interests: Interests = Field(default_factory=list)
     events: Entries[ProfileEvent] = Field(
         default_factory=list, description="Oldest first, after the stored ones. The newest 1,000 steer."
+    )
+    at: Time | None = Field(
+        default=None,
+        description="The moment that the list is for: by default the newest event's, or now if earlier.",
     )
 
     def excluding(self) -> frozenset[str] | None:
@@ -79,9 +85,16 @@ class QuestionsRequest(FilterFields, ProfileRequest):
     )
 
 
-class ListRequest(RuleFields, FilterFields, ProfileRequest):
+class PageRequest(RuleFields, FilterFields, ProfileRequest):
     n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
+
+
+class BuyAgainRequest(PageRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17", "n": 5}]})
+
+
+class ListRequest(PageRequest):
     exclude_events: Entries[TypeName] | None = Field(
         default=None,
         description="Types whose items are left out: by default all but ignored ones. [] allows repeats.",
@@ -107,7 +120,7 @@ class CartFields(Request):
         return list(dict.fromkeys(self.items or [str(self.item)]))
 
 
-class SimilarItemsRequest(CartFields, ListRequest):
+class SimilarItemsRequest(RelationFields, CartFields, ListRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"item": "318", "n": 5}]})
 
 

@@ -1,11 +1,15 @@
 """From a request to its reply, on one snapshot."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from app.core.errors import NoRatings
 from app.core.values import now, to_microseconds
 from app.events.profiles import with_events
 from app.ratings.scale import check_on_scale
 from app.ratings.schemas import ScaleReply
 from app.recommendations.schemas import (
+    BuyAgainRequest,
     PredictionsReply,
     PredictionsRequest,
     ProfileRequest,
@@ -16,17 +20,18 @@ from app.recommendations.schemas import (
     SimilarItemsRequest,
 )
 from app.serving import lists
-from app.serving.schemas import RecommendationsReply
+from app.serving.schemas import BuyAgainReply, RecommendationsReply
 from app.serving.snapshot import Snapshot
 from models.compute.cohort import next_stage
 from models.data.profile import Profile, in_order
+from models.ranking.products import source_ids
 
 
 def build_profile(
-    snapshot: Snapshot, request: ProfileRequest, stored: Profile, excluding: frozenset[str] | None
+    snapshot: Snapshot, request: ProfileRequest, stored: Profile, excluding: Collection[str] | None
 ) -> Profile:
     if not (request.ratings or request.answers or request.picks or request.interests or request.events):
-        return stored
+        return stored if request.at is None else replace(stored, at=to_microseconds(request.at))
     for field, entries in (("ratings", request.ratings), ("answers", request.answers)):
         values = [given.rating for given in entries]
         if snapshot.scale is not None and not snapshot.usual_ratings.issuperset(values):
@@ -41,23 +46,18 @@ def build_profile(
         else:
             answers.setdefault(answer.item)
     picks = {**stored.picks, **{each.item: each.picked for each in request.picks}}
-    profile = Profile(
-        {**stored.ratings, **ratings},
-        answers,
-        times,
-        picks,
-        (*stored.interests, *request.interests),
-        stored.events,
-        stored.disliked,
-        stored.excluded,
-    )
+    at = to_microseconds(request.at) if request.at else stored.at
+    if at is None and snapshot.newest_event is not None:
+        at = min(snapshot.newest_event, now())
+    told = {**stored.ratings, **ratings}, answers, times, picks, (*stored.interests, *request.interests)
+    profile = Profile(*told, stored.events, stored.disliked, stored.excluded, stored.bought, stored.log, at)
     if not request.events:
         return profile
     events = [
-        (each.item, each.type, to_microseconds(each.timestamp) if each.timestamp else None, each.value)
-        for each in request.events
+        (own.item, own.type, to_microseconds(own.timestamp) if own.timestamp else None, own.value, own.order)
+        for own in request.events
     ]
-    return with_events(profile, in_order(events, now()), snapshot.event_meanings, excluding)
+    return with_events(profile, in_order(events, now()), snapshot.senses, excluding)
 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> PredictionsReply:
@@ -74,7 +74,7 @@ def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -
     return {
         "model_version": version,
         "scale": _predicted_scale(snapshot),
-        "unknown_items": model.unknown_items(profile),
+        "unknown_items": model.unknown_items(profile, snapshot.catalog),
         "predictions": [
             {"item": item, "rating": mean, "median": median, "std": std, "probabilities": p, "known": known}
             for item, mean, median, std, p, known in rows
@@ -103,11 +103,23 @@ def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequ
 
 
 def similar_items(snapshot: Snapshot, profile: Profile, request: SimilarItemsRequest) -> SimilarItemsReply:
-    cart, filters = request.cart(), request.filters()
+    cart, filters, catalog = request.cart(), request.filters(), snapshot.catalog
+    sources, further = source_ids(catalog, cart), request.warnings(catalog, cart)
     return {
         "model_version": snapshot.require_version(),
-        "known": any(item in snapshot.model.items for item in cart),
-        "items": lists.similar_items(snapshot, cart, profile, filters, request.n, request.offset, request),
+        "known": any(sources.get(item, item) in snapshot.model.items for item in cart),
+        "items": lists.similar_items(
+            snapshot, cart, profile, filters, request.n, request.offset, request, request
+        ),
+        **lists.warned(snapshot, filters, request, request.named_types(), request.interests, further),
+    }
+
+
+def buy_again(snapshot: Snapshot, profile: Profile, request: BuyAgainRequest) -> BuyAgainReply:
+    filters = request.filters()
+    return {
+        "model_version": snapshot.version,
+        "items": lists.buy_again(snapshot, profile, filters, request.n, request.offset, request),
         **lists.warned(snapshot, filters, request, request.named_types(), request.interests),
     }
 

@@ -19,6 +19,7 @@ from app.serving.placing import MOST_PLACED, Placer
 from app.serving.records import ItemRecord
 from models.data.catalog import NOTHING_LIVE, FirstRatings, LiveCounts, LiveData
 from models.data.vocabulary import UNKNOWN
+from models.ranking.products import sources_at
 from models.scorers.content.scorer import ContentScorer
 from models.scorers.live import LiveScorer
 from models.version.recommender import Recommender
@@ -141,12 +142,14 @@ class LiveFollower:
         names = self._windows.items.names
         rows = self._catalog.positions([names[code] for code in codes.tolist()])[places]
         known = rows != UNKNOWN
-        self._counts = live.count(events.users[known], rows[known], events.times[known])
+        self._counts = live.count(
+            events.users[known], sources_at(self._catalog, rows[known]), events.times[known]
+        )
         return bool(known.all())
 
     def _count_first_ratings(self) -> None:
         catalog, scale = self._catalog, self._model.scale
-        newest = np.arange(max(len(catalog.vocabulary), catalog.row_count - MOST_PLACED), catalog.row_count)
+        newest = np.sort(catalog.new_rows)[-MOST_PLACED:]
         if scale is None or not len(newest):
             return
         with self._database.read() as connection:
@@ -155,7 +158,7 @@ class LiveFollower:
         if not found:
             self._ratings = NOTHING_LIVE.ratings
             return
-        rows = catalog.positions(found)
-        counts, sums, likes = np.array(list(found.values()))[np.argsort(rows)].T
+        rows, places = np.unique(sources_at(catalog, catalog.positions(found)), return_inverse=True)
+        counts, sums, likes = (np.bincount(places, each) * 1.0 for each in np.array(list(found.values())).T)
         since = max(total - self._model.record.get("ratings", 0), int(counts.sum()))
-        self._ratings = FirstRatings(np.sort(rows), counts.astype(int), sums, likes.astype(int), since)
+        self._ratings = FirstRatings(rows, counts.astype(int), sums, likes.astype(int), since)

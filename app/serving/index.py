@@ -11,10 +11,13 @@ import numpy as np
 from app.serving.attributes import AttributeIndex
 from app.serving.categories import CategoryIndex
 from app.serving.lookup import Lookup
+from app.serving.products import ProductIndex, Rows
 from app.serving.records import ItemRecord
 from app.serving.where import Condition
 from models.compute.arrays import Floats, Ints, Mask
 from models.data.catalog import NOTHING_LIVE, LiveData
+from models.data.products import NO_POOLS, Pools, Products
+from models.data.series import Series
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _MANY_IDS = 100
@@ -29,9 +32,10 @@ class Filters(NamedTuple):
     exclude: frozenset[str] = frozenset()
     where: Condition | None = None
     for_visitors: bool = False  # if the site has a catalogue, an item that would be a blank card is left out
+    had: frozenset[str] = frozenset()  # unlike `exclude`, these take their groups with them
 
     def without(self, ids: Iterable[str]) -> "Filters":
-        return self._replace(exclude=self.exclude.union(ids))
+        return self._replace(had=self.had.union(ids))
 
 
 _NO_FILTERS = Filters(), Filters(for_visitors=True)
@@ -59,12 +63,21 @@ class CatalogIndex:
     _counts: Floats | None = None  # each row's number of ratings, before the first version
     attributes: AttributeIndex = field(default_factory=AttributeIndex)
     live: LiveData = NOTHING_LIVE
+    _products: ProductIndex = field(default_factory=ProductIndex)
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, records: Sequence[ItemRecord]) -> "CatalogIndex":
-        return cls().indexed_for(vocabulary).updated(records)
+    def of(
+        cls,
+        vocabulary: Vocabulary,
+        records: Sequence[ItemRecord],
+        people: Ints | None = None,
+        pools: Pools = NO_POOLS,
+    ) -> "CatalogIndex":
+        return cls().updated(records).indexed_for(vocabulary, people, pools)
 
-    def indexed_for(self, vocabulary: Vocabulary) -> "CatalogIndex":
+    def indexed_for(
+        self, vocabulary: Vocabulary, people: Ints | None = None, pools: Pools = NO_POOLS
+    ) -> "CatalogIndex":
         """Return an index of the same records, with the rows of another version's vocabulary."""
         ids = [*self.vocabulary.ids, *self._new_ids[: len(self._new_by_id)]]
         lookup = Lookup(vocabulary) if len(vocabulary) >= _MANY_ITEMS else None
@@ -75,7 +88,7 @@ class CatalogIndex:
         listed = np.zeros(trained + len(left), dtype=bool)
         cards = np.zeros_like(listed)
         listed[rows[self._listed]] = cards[rows[self._cards]] = True
-        return CatalogIndex(
+        catalog = CatalogIndex(
             vocabulary,
             self.records,
             listed,
@@ -87,6 +100,8 @@ class CatalogIndex:
             lookup,
             attributes=self.attributes.renumbered(rows),
         )
+        people = np.zeros(trained, np.int64) if people is None else people
+        return replace(catalog, _products=self._products.renumbered(rows, people, pools, catalog._rows))
 
     def updated(self, changed: Sequence[ItemRecord]) -> "CatalogIndex":
         """Return an index with these records added or replaced."""
@@ -97,7 +112,9 @@ class CatalogIndex:
         before = (self.records.get(each.item) for each in changed)
         attributes = self.attributes.updated(zip(rows.tolist(), before, changed, strict=True))
         self.records.update((record.item, record) for record in changed)
-        return replace(catalog, attributes=attributes)
+        return replace(
+            catalog, attributes=attributes, _products=self._products.updated(rows, changed, catalog._rows)
+        )
 
     def with_rating_counts(self, counts: Mapping[str, float]) -> "CatalogIndex":
         """Return an index with these rating counts for the new items, which then come most rated first."""
@@ -130,16 +147,25 @@ class CatalogIndex:
             chosen[self.rows_of(filters.candidates)] = True
             mask &= chosen
         if filters.where is not None:
-            mask &= self.matching(filters.where)
+            mask &= self.passing(filters.where, listed)
         if filters.exclude:
             mask[self.rows_of(filters.exclude)] = False
+        if filters.had:
+            rows = self.rows_of(filters.had)
+            mask[rows if self.products is None else self.products.with_siblings(rows)] = False
         return mask
 
-    def may_name(self, item: str, filters: Filters) -> bool:
-        """Whether a list with these filters may give the item as a reason."""
-        if (record := self.records.get(item)) is None or not record.listed:
-            return False
-        return record.makes_a_card or not (filters.for_visitors and self._has_catalogue)
+    def named_for(self, item: str, filters: Filters) -> str | None:
+        """What a list with these filters may name as a reason: the item, or a visible member of its group."""
+        if (record := self.records.get(item)) is None:
+            return None
+        if record.listed and (record.makes_a_card or not (filters.for_visitors and self._has_catalogue)):
+            return item
+        if record.group is None or self.products is None:
+            return None
+        rows = self.products.with_siblings(self.positions([item]))
+        rows = rows[self.eligible(Filters(for_visitors=filters.for_visitors))[rows]]
+        return next(iter(self.ids_at(rows[:1])), None)
 
     @cached_property
     def _has_catalogue(self) -> bool:
@@ -153,6 +179,17 @@ class CatalogIndex:
 
     def matching(self, condition: Condition) -> Mask:
         return self.attributes.matching(condition, self.row_count)
+
+    def passing(self, condition: Condition, visible: Mask | None = None) -> Mask:
+        """Like `matching`, but a group's visible members stand for its hidden ones."""
+        found = self.matching(condition)
+        if self.products is None:
+            return found
+        return self.products.standing_in(found, self._listed if visible is None else visible)
+
+    def group_of(self, item: str) -> str | None:
+        record = self.records.get(item)
+        return None if record is None else record.group
 
     def record_at(self, row: int) -> ItemRecord:
         return self.records[self.ids_at(np.array([row]))[0]]
@@ -175,7 +212,21 @@ class CatalogIndex:
     @cached_property
     def new_rows(self) -> Ints:
         rows = self._new_by_id
-        return rows if self._counts is None else rows[np.argsort(-self._counts[rows], kind="stable")]
+        if self.products is not None:
+            rows = rows[self.products.sources[rows] >= len(self.vocabulary)]
+        return (
+            rows
+            if self._counts is None
+            else rows[np.lexsort((-self._counts[rows], -self.rating_counts(rows)))]
+        )
+
+    @property
+    def products(self) -> Products | None:
+        return self._products.products
+
+    @property
+    def series(self) -> Series | None:
+        return self._products.series
 
     def ids_at(self, rows: Ints) -> list[str]:
         trained, new, count = self.vocabulary.ids, self._new_ids, len(self.vocabulary)
@@ -205,10 +256,26 @@ class CatalogIndex:
         return () if record is None else record.categories
 
     def rows_in(self, categories: Collection[str]) -> Ints:
-        return self._categories.rows(categories)
+        rows = self._categories.rows(categories)
+        if self.products is None:
+            return rows
+        sources = self.products.sources[rows]
+        return np.union1d(sources, rows[sources >= len(self.vocabulary)])
 
     def rating_counts(self, rows: Ints) -> Floats:
-        return np.zeros(len(rows), np.float32) if self._counts is None else self._counts[rows]
+        if self._counts is None:
+            return np.zeros(len(rows), np.float32)
+        if self.products is None:
+            return self._counts[rows]
+        return np.bincount(self.products.labels, self._counts)[self.products.labels[rows]] * 1.0
+
+    @property
+    def _rows(self) -> Rows:
+        def by_default() -> Ints:
+            by_id = np.append(np.arange(len(self.vocabulary)), self._new_by_id)
+            return by_id[np.argsort(~self._cards[by_id], kind="stable")]
+
+        return Rows(self._listed, by_default, self.positions)
 
     def _indexed(self, records: Sequence[ItemRecord], moved: Sequence[bool]) -> tuple["CatalogIndex", Ints]:
         rows, trained = self.vocabulary.positions([each.item for each in records]), len(self.vocabulary)

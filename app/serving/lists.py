@@ -1,14 +1,17 @@
 """The entry point of every list: filters become a mask, the version ranks, and items are described."""
 
 from collections.abc import Collection, Sequence
-from itertools import chain, repeat
+from itertools import chain
 from typing import cast
 
 from app.core.errors import Forbidden
+from app.core.values import from_microseconds
 from app.serving.index import Filters
 from app.serving.records import ItemRecord
+from app.serving.relations import RelationFields
 from app.serving.rules import RuleFields
 from app.serving.schemas import (
+    BoughtItem,
     CategoriesReply,
     ListedItem,
     ListEntry,
@@ -22,7 +25,8 @@ from app.serving.snapshot import Snapshot
 from app.serving.where import categories_in
 from models.data.profile import Events, Profile
 from models.ranking.onboarding import Strategy
-from models.version.recommender import Page, Ranking
+from models.version.recommender import Page
+from models.version.replies import Ranking
 
 MAX_VISITOR_OFFSET = 1_000
 
@@ -38,31 +42,29 @@ def recommendations(
     offset: int,
     reasons_from: Collection[str] | None = None,
     ruled: RuleFields = _UNRULED,
+    *,
+    explain: bool = True,
 ) -> RecommendationsReply:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
-    catalog, records = snapshot.catalog, snapshot.catalog.records
-
-    def may_name(item: str) -> bool:
-        return (reasons_from is None or item in reasons_from) and catalog.may_name(item, filters)
-
-    naming = may_name if reasons_from is None or reasons_from else None
-    found = snapshot.model.recommend(
-        profile, Page(catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog, naming)
-    )
-    entries = cast(list[Recommendation], _entries(snapshot, found, ruled.attributes))
+    catalog, page = snapshot.catalog, _ruled_page(snapshot, filters, n, offset, ruled)
+    page.may_name = None if not explain else bool if reasons_from is None else reasons_from.__contains__
+    found = snapshot.model.recommend(profile, page)
+    listed = cast(list[Recommendation], entries(snapshot, found, ruled))
     events = Events.of(profile.events)
     types = dict(zip(events.items, events.types, strict=True))
     for own, rating, because, interests in zip(
-        entries, found.ratings, found.because, found.interests, strict=True
+        listed, found.ratings, found.because, found.interests, strict=True
     ):
         own["rating"], own["because"], own["interests"] = rating, [], interests
         for item in because:
-            reason: Reason = {"item": item, "title": records[item].title}
+            if (named := catalog.named_for(item, filters)) is None:
+                continue
+            reason: Reason = {"item": named, "title": catalog.records[named].title}
             own["because"].append(reason)
             # A browser may see the reasons that are ratings and picks, so those tell nothing of events.
             if item in types and not (item in profile.rated or profile.picks.get(item)):
                 reason["type"] = types[item]
-    return {"model_version": snapshot.version, "personal": found.is_personal, "recommendations": entries}
+    return {"model_version": snapshot.version, "personal": found.is_personal, "recommendations": listed}
 
 
 def similar_items(
@@ -73,12 +75,21 @@ def similar_items(
     n: int,
     offset: int,
     ruled: RuleFields,
+    related: RelationFields,
 ) -> list[ListEntry]:
-    catalog = snapshot.catalog
-    found = snapshot.model.similar(
-        cart, Page(catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog), profile
-    )
-    return _entries(snapshot, found, ruled.attributes)
+    page = _ruled_page(snapshot, related.narrowed(filters, snapshot.catalog, cart), n, offset, ruled)
+    return entries(snapshot, snapshot.model.similar(cart, page, profile, related.relation), ruled)
+
+
+def buy_again(
+    snapshot: Snapshot, profile: Profile, filters: Filters, n: int, offset: int, ruled: RuleFields
+) -> list[BoughtItem]:
+    found = snapshot.model.buy_again(profile, _ruled_page(snapshot, filters, n, offset, ruled))
+    listed = cast(list[BoughtItem], entries(snapshot, found, ruled))
+    for own, count, last, due in zip(listed, found.counts, found.last_times, found.due_times, strict=True):
+        own["times_bought"], own["last_bought"] = count, from_microseconds(last)
+        own["due_at"] = None if due is None else from_microseconds(due)
+    return listed
 
 
 def next_questions(
@@ -92,11 +103,11 @@ def next_questions(
 ) -> list[ListEntry]:
     """Return the next items to ask about. With `explore`, the configured share of them are new items."""
     share = snapshot.new_item_share if explore else 0.0
-    return _entries(snapshot, snapshot.model.questions(profile, _page(snapshot, filters, n), strategy, share))
+    return entries(snapshot, snapshot.model.questions(profile, _page(snapshot, filters, n), strategy, share))
 
 
 def grid(snapshot: Snapshot, profile: Profile, filters: Filters, n: int) -> list[ListEntry]:
-    return _entries(snapshot, snapshot.model.grid(profile, _page(snapshot, filters, n)))
+    return entries(snapshot, snapshot.model.grid(profile, _page(snapshot, filters, n)))
 
 
 def categories(snapshot: Snapshot, filters: Filters, page: PageQuery) -> CategoriesReply:
@@ -126,24 +137,33 @@ def describe(record: ItemRecord) -> ListedItem:
         "url": record.url,
         "image_url": record.image_url,
         "categories": record.categories,
+        "group": record.group,
     }
 
 
-def entry(record: ItemRecord, score: float, shown: Sequence[str] | None = None) -> ListEntry:
+def entries(snapshot: Snapshot, ranking: Ranking, ruled: RuleFields = _UNRULED) -> list[ListEntry]:
     """`describe` is spelt out again, since this runs for each entry of every list."""
-    item, title, subtitle, url, image_url, categories, _, _, _ = record
-    listed: ListEntry = {
-        "item": item,
-        "title": title,
-        "subtitle": subtitle,
-        "url": url,
-        "image_url": image_url,
-        "categories": categories,
-        "score": score,
-    }
-    if shown:
-        own = record.values()
-        listed["attributes"] = {name: own[name] for name in shown if name in own}
+    records = list(map(snapshot.catalog.records.__getitem__, ranking.items))
+    listed: list[ListEntry] = [
+        {
+            "item": item,
+            "title": title,
+            "subtitle": subtitle,
+            "url": url,
+            "image_url": image_url,
+            "categories": categories,
+            "group": group,
+            "score": score,
+        }
+        for (item, title, subtitle, url, image_url, categories, _, _, _, group, _, _), score in zip(
+            records, ranking.scores, strict=True
+        )
+    ]
+    for own, why in zip(listed, ranking.why, strict=False):
+        own["why"] = why
+    for own, record in zip(listed, records, strict=True) if ruled.attributes else ():
+        values = record.values()
+        own["attributes"] = {name: values[name] for name in ruled.attributes or () if name in values}
     return listed
 
 
@@ -153,19 +173,21 @@ def warned(
     ruled: RuleFields = _UNRULED,
     types: Collection[str] = (),
     interests: Collection[str] = (),
+    further: Sequence[str] = (),
 ) -> Warned:
     """About the names that stand for nothing, which are likely to be misspelt."""
     catalog = snapshot.catalog
-    if not (filters.where or filters.categories or types or interests or ruled.names_attributes):
+    if not (filters.where or filters.categories or types or interests or further or ruled.names_attributes):
         return {}
     conditions = [each for _, each in ruled.conditions()] + ([filters.where] if filters.where else [])
     categories = {*(filters.categories or ()), *interests, *chain(*map(categories_in, conditions))}
-    unknown_types = sorted(set(types) - snapshot.event_types)[:_MOST_WARNINGS]
+    unknown_types = sorted(set(types) - snapshot.senses.names)[:_MOST_WARNINGS]
     unknown_categories = catalog.unknown_categories(categories)[:_MOST_WARNINGS] if categories else []
     warnings = [
         *(f"There is no type of event {name!r}." for name in unknown_types),
         *catalog.attributes.warnings(conditions)[:_MOST_WARNINGS],
         *(f"No listed item has the category {name!r}." for name in unknown_categories),
+        *further,
     ]
     return {"warnings": warnings} if warnings else {}
 
@@ -174,7 +196,9 @@ def _page(snapshot: Snapshot, filters: Filters, n: int) -> Page:
     return Page(snapshot.catalog.eligible(filters), n, catalog=snapshot.catalog)
 
 
-def _entries(snapshot: Snapshot, ranking: Ranking, shown: Sequence[str] | None = None) -> list[ListEntry]:
-    return list(
-        map(entry, map(snapshot.catalog.records.__getitem__, ranking.items), ranking.scores, repeat(shown))
+def _ruled_page(snapshot: Snapshot, filters: Filters, n: int, offset: int, ruled: RuleFields) -> Page:
+    """Whoever names the candidates wants just those, in whatever volume."""
+    catalog, in_order = snapshot.catalog, ruled.in_order and filters.candidates is None
+    return Page(
+        catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog, bool, ruled.grouped, in_order
     )

@@ -8,14 +8,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
 from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.runtime import release_free_memory
 from app.core.state import State, read_state
 from app.events.audience import Audience
-from app.events.types import read_meanings
+from app.events.senses import read_senses
+from app.events.tables import events
 from app.events.window import Windows
 from app.ratings.service import count_ratings_by_item
 from app.serving import attributes
@@ -38,6 +39,7 @@ _LOAD_SECONDS = 600
 # Counting ratings scans them all. Once that is slow, it gets only a small share of the time.
 _QUICK_COUNT_SECONDS = 0.1
 _REST_PER_COUNT = 10
+_NEWEST_EVENT = select(func.max(events.c.timestamp))
 
 
 class Live:
@@ -186,7 +188,7 @@ class Live:
                 state = replace(state, active_version=self._pinned)
             if state.active_version != self._snapshot.active_version:
                 self._snapshot = replace(self._snapshot, active_version=state.active_version)
-            self._follow_types(connection, state)
+            self._follow_log(connection, state)
             is_untrained = state.active_version is None and self._snapshot.version is None
             if is_untrained and self._audience.refresh(connection, state.history_revision):
                 self._snapshot = replace(self._snapshot, counted_revision=-1)
@@ -209,19 +211,16 @@ class Live:
                 self._recount(connection, state)
         return state
 
-    def _follow_types(self, connection: Connection, state: State) -> None:
-        seen, types = self._snapshot, read_meanings(connection)  # a new type raises no revision
-        if state.history_revision != seen.history_revision or types.keys() != seen.event_types:
-            self._snapshot = replace(
-                seen,
-                event_meanings={name: own for name, own in types.items() if own != "interest"},
-                event_types=frozenset(types),
-                history_revision=state.history_revision,
-            )
+    def _follow_log(self, connection: Connection, state: State) -> None:
+        seen, revision = self._snapshot, state.history_revision
+        senses, newest = read_senses(connection), connection.scalar(_NEWEST_EVENT)  # neither has a revision
+        if (revision, senses, newest) != (seen.history_revision, seen.senses, seen.newest_event):
+            self._snapshot = replace(seen, senses=senses, newest_event=newest, history_revision=revision)
 
     def _follow_catalog(self, connection: Connection, seen: Snapshot, state: State) -> CatalogIndex:
         if state.catalog_revision < seen.catalog_revision:  # a backup was restored
-            catalog = CatalogIndex.of(seen.catalog.vocabulary, read_records(connection, after_revision=-1))
+            records, model = read_records(connection, after_revision=-1), seen.model
+            catalog = CatalogIndex.of(model.items, records, model.people, model.pools)
             self._follower = LiveFollower(self._database, self.windows, seen.model, catalog)
             return catalog
         catalog = seen.catalog.updated(changed := read_records(connection, seen.catalog_revision))
@@ -266,7 +265,7 @@ class Live:
             return
         with self._swapping:
             model = model.with_scale(self._snapshot.scale)
-            catalog = self._snapshot.catalog.indexed_for(model.items)
+            catalog = self._snapshot.catalog.indexed_for(model.items, model.people, model.pools)
             follower = LiveFollower(self._database, self.windows, model, catalog)
             follower.place_first()
             catalog, self._follower = replace(catalog, live=follower.live), follower

@@ -11,6 +11,7 @@ from app.catalog.vectors import read_vectors
 from app.serving.index import CatalogIndex
 from app.serving.records import ItemRecord
 from models.data.catalog import NewItems
+from models.ranking.products import source_ids
 from models.scorers.content.scorer import ContentScorer
 from models.version.recommender import Recommender
 
@@ -36,9 +37,10 @@ class Placer:
 
     def note(self, changed: Iterable[ItemRecord], catalog: CatalogIndex) -> None:
         known, trained, gone = self._revisions, self._model.items, []
-        new = (each for each in changed if each.item not in trained or each.item in self.young)
+        new = [each for each in changed if each.item not in trained or each.item in self.young]
+        sources = source_ids(catalog, [each.item for each in new])
         for record in sorted(new, key=_text_revision):
-            if not record.may_have_text:
+            if not record.may_have_text or sources.get(record.item, "") in trained:
                 gone += [record.item] * (record.item in known)
             elif known.get(record.item) != record.text_revision:
                 known.pop(record.item, None)
@@ -90,7 +92,7 @@ def _young(model: Recommender, catalog: CatalogIndex) -> frozenset[str]:
 
     Otherwise a new item's first rating would sink it at the next training.
     """
-    new = set(catalog.ids_at(catalog.new_rows))
+    new = set(catalog.ids_at(np.arange(len(model.items), catalog.row_count)))
     # In the records' own order, which takes half as long as looking each one up.
     trained = [each for each in catalog.records.values() if each.item not in new]
     revisions = np.zeros(len(model.items), np.int64)

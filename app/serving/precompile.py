@@ -41,7 +41,7 @@ def _fit_a_network() -> None:
 def _invented_events() -> Dataset:
     random, count = np.random.default_rng(0), 4_000
     users, items, times = (random.integers(0, end, count) for end in (200, 30, 10**12))
-    rows = Rows(users, items, np.full(count, EVENT), items % 2, times, np.ones(count))
+    rows = Rows(users, items, np.full(count, EVENT), items % 2, times // 10**11 * 10**11, np.ones(count))
     described = Descriptions(
         Vocabulary(_TEXTS), {item: text.title for item, text in _TEXTS.items()}, _CATEGORIES
     )

@@ -24,6 +24,9 @@ class ItemRecord(NamedTuple):
     listed: bool  # neither hidden nor deleted
     attributes: str = "{}"  # as JSON, which takes a fraction of a dictionary's memory
     text_revision: int = 0
+    group: str | None = None
+    series: str | None = None
+    volume: float | None = None
 
     @property
     def may_have_text(self) -> bool:
@@ -45,23 +48,16 @@ def read_records(connection: Connection, after_revision: int) -> list[ItemRecord
     row = items.c
     fields = row["id", "title", "subtitle", "url", "image_url", "hidden", "deleted"]
     as_text = cast(row.categories, Text), cast(row.attributes, Text)
-    query = select(*fields, *as_text, row.text_revision).where(row.revision > after_revision)
+    query = select(*fields, *as_text, *row["text_revision", "group", "series", "volume"])
+    query = query.where(row.revision > after_revision)
     parse = cache(lambda text: tuple(json.loads(text)))  # items with the same categories share them
     records: list[ItemRecord] = []
     for rows in connection.execute(query.execution_options(yield_per=_RECORDS_AT_ONCE)).partitions():
         records += [
             ItemRecord(
-                item,
-                title,
-                subtitle,
-                url,
-                image_url,
-                parse(categories),
-                not (hidden or deleted),
-                own,
-                revision,
+                item, title, subtitle, url, image_url, parse(categories), not (hidden or deleted), *rest
             )
-            for item, title, subtitle, url, image_url, hidden, deleted, categories, own, revision in rows
+            for item, title, subtitle, url, image_url, hidden, deleted, categories, *rest in rows
         ]
         if len(rows) == _RECORDS_AT_ONCE:
             # Or each full collection of garbage would visit every record, while all requests wait.

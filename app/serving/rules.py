@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import Annotated, Any, cast
 
-from pydantic import AfterValidator, Field, WithJsonSchema, field_validator
+from pydantic import AfterValidator, Field, StrictBool, WithJsonSchema, field_validator
 
 from app.catalog.attributes import MAX_ATTRIBUTES, Name
 from app.core.values import MAX_N, Id, Number, Request
@@ -54,6 +54,10 @@ class RuleFields(Request):
     attributes: Annotated[list[Name], Field(max_length=MAX_ATTRIBUTES, fail_fast=True)] | None = Field(
         default=None, description="Which attributes each entry shows."
     )
+    grouped: StrictBool = Field(default=True, description="Whether only one item of a group is listed.")
+    in_order: StrictBool = Field(
+        default=True, description="Whether recommendations have only the next volume of a series."
+    )
 
     @field_validator("pin")
     @classmethod
@@ -69,7 +73,11 @@ class RuleFields(Request):
         pins = self.pin or []
         rows = zip(pins, catalog.positions([each.item for each in pins]).tolist(), strict=True)
         return Rules(
-            [(catalog.matching(parse(each.where)), each.factor) for each in self.boost or ()],
+            [
+                # One size that is sold out must not bury its product.
+                ((catalog.passing if each.factor > 1 else catalog.matching)(parse(each.where)), each.factor)
+                for each in self.boost or ()
+            ],
             {each.position - 1: row for each, row in rows if row != UNKNOWN},
             _Limits(catalog, self.at_most) if self.at_most else None,
             self.variety,

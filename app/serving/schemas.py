@@ -4,6 +4,7 @@ Replies are typed dictionaries, which cost far less to build than models.
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Annotated, NotRequired
 
 from pydantic import ConfigDict, Field, StrictBool
@@ -15,6 +16,7 @@ from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
 from app.serving.index import Filters
 from app.serving.rules import Where
 from app.serving.where import parse
+from models.version.replies import Why
 
 MAX_INTERESTS = 100
 
@@ -69,10 +71,14 @@ class ListedItem(TypedDict):
     url: str | None
     image_url: str | None
     categories: Sequence[str]
+    group: str | None
 
 
 class ListEntry(ListedItem):
     score: Annotated[float, Field(description="Comparable only within one reply.")]
+    why: NotRequired[
+        Annotated[Why, Field(description="The main reason. Questions have none. More may come.")]
+    ]
     attributes: NotRequired[Annotated[dict[str, Value], Field(description="Those asked for that it has.")]]
 
 
@@ -107,6 +113,17 @@ class RecommendationsReply(Warned):
         ),
     ]
     recommendations: list[Recommendation]
+
+
+class BoughtItem(ListEntry):
+    times_bought: Annotated[int, Field(description="How many of its purchases were not returned.")]
+    last_bought: datetime
+    due_at: Annotated[datetime | None, Field(description="Null unless such dates held for other customers.")]
+
+
+class BuyAgainReply(Warned):
+    model_version: int | None
+    items: list[BoughtItem]
 
 
 class CategoryCount(TypedDict):

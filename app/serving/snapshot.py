@@ -1,10 +1,10 @@
 """An immutable snapshot of the model version and the catalogue, which one request uses throughout."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.core.errors import NoModel
+from app.events.senses import Senses
 from app.ratings.schemas import ScaleReply
 from app.serving.index import CatalogIndex
 from models.data.scale import Scale
@@ -22,8 +22,8 @@ class Snapshot:
     catalog: CatalogIndex = field(default_factory=CatalogIndex)
     catalog_revision: int = -1
     counted_revision: int = -1
-    event_meanings: Mapping[str, str] = field(default_factory=dict)  # of the types that are not `interest`
-    event_types: frozenset[str] = frozenset()
+    senses: Senses = field(default_factory=Senses)
+    newest_event: int | None = None  # its time
     history_revision: int = -1
     new_item_share: float = 0.0
     # The database's active version, and the one that failed to load. They explain why there is no model.

@@ -63,9 +63,9 @@ def train_on_cluster(
                     placement = Placement(workers)
                     spans = _spans(database, len(placement.nodes), while_waiting)
                     read = partial(_read, database.portable_url, spans, wanted)
-                    return fit(
-                        assemble(database, ClusterShards.load(placement, read, len(spans)), while_waiting)
-                    )
+                    # Nothing keeps the rows as they were read, which would double the memory.
+                    load = partial(ClusterShards.load, placement, read, len(spans))
+                    return fit(assemble(database, load(), wanted, while_waiting))
             except WorkerLost:
                 logger.warning("A Dask worker was lost, and no other has its users. Training starts again.")
     raise ClusterUnavailable(

@@ -1,22 +1,26 @@
 """The one loader: both tables become a dataset. A cluster reads many ranges of users, and a process one."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from app.core.database import Database
 from app.core.errors import NoRatings
 from app.core.state import read_state
 from app.core.values import now
 from app.ratings.picks import read_picks_for_training
-from app.training.interactions import InteractionReader, Wanted, by_position, describe_items
+from app.training.interactions import InteractionReader, Wanted, by_position, describe_items, in_use
 from app.training.loading import Span, load_users
 from app.training.texts import load_texts
 from models.compute.arrays import Floats
 from models.compute.shards import Shards
 from models.data.dataset import Dataset, People
 from models.data.interactions import EVENT, Interactions, Rows, person_keys
+from models.data.products import Pools
 from models.data.ratings import RatingsBuilder
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
@@ -32,6 +36,7 @@ class Read(NamedTuple):
     keys: Floats
     item_ids: list[str]
     type_names: list[str]
+    members: Counter[str]  # of groups, each with its number of ratings and events
 
 
 def read_range(
@@ -41,20 +46,22 @@ def read_range(
     wanted: Wanted,
     after_page: Callable[[], None] = lambda: None,
 ) -> Read:
-    (builder, rater_keys), reader = (
-        load_users(database, *users, after_page),
-        InteractionReader(database, after_page),
-    )
+    builder, rater_keys, members = load_users(database, users, wanted.leads, after_page)
+    reader = InteractionReader(database, after_page)
     rows = reader.read(wanted, users)
-    return Read(
-        number, builder, rater_keys, rows, person_keys(reader.users), list(reader.items), list(reader.types)
-    )
+    if wanted.leads:
+        counts = np.bincount(rows.items[rows.kinds == EVENT], minlength=len(reader.items)).tolist()
+        pairs = zip(reader.items, counts, strict=True)
+        members.update({item: count for item, count in pairs if count and item in wanted.leads})
+    item_ids = [wanted.leads.get(item, item) for item in reader.items]
+    keys = person_keys(reader.users)
+    return Read(number, builder, rater_keys, rows, keys, item_ids, list(reader.types), members)
 
 
 def assemble(
-    database: Database, read: Shards[Read], after_page: Callable[[], None] = lambda: None
+    database: Database, read: Shards[Read], wanted: Wanted, after_page: Callable[[], None] = lambda: None
 ) -> Dataset:
-    item_ids, type_names, raters, events = read.total(_contents)
+    item_ids, type_names, raters, events, members = read.total(_contents)
     if not (raters or events):
         raise NoRatings(
             "There are no ratings to train on, and no events that show interest. Add some with "
@@ -63,15 +70,18 @@ def assemble(
     names = items, types = Vocabulary(item_ids), Vocabulary(type_names)
     with database.read() as connection:
         scale = read_state(connection).scale  # only now, since new ratings may have widened it
-        onboarded = read_picks_for_training(connection)
+        onboarded = [each.renamed(wanted.leads) for each in read_picks_for_training(connection)]
     described = replace(describe_items(database, items), texts=partial(load_texts, database, after_page))
     ranges = read.map(_people, names, scale if raters else None, now()).replicated()
-    return replace(Dataset.of(ranges, described, types, scale), onboarded=onboarded)
+    pools = Pools.of(items, wanted.leads, sum(members, Counter[str]()))
+    data = Dataset.of(ranges, described, types, scale)
+    return replace(data, onboarded=onboarded, pools=pools, purchase_types=wanted.senses.purchases)
 
 
-def _contents(read: Read) -> tuple[set[str], set[str], int, int]:
-    item_ids = {*read.item_ids, *read.builder.item_ids}
-    return item_ids, set(read.type_names), read.builder.user_count, int((read.rows.kinds == EVENT).sum())
+def _contents(read: Read) -> tuple[set[str], set[str], int, int, list[Counter[str]]]:
+    rows, item_ids = read.rows, in_use(read.item_ids, read.rows.items).union(read.builder.item_ids)
+    counts = read.builder.user_count, int((rows.kinds == EVENT).sum())
+    return item_ids, in_use(read.type_names, rows.types), *counts, [read.members]
 
 
 def _people(read: Read, names: tuple[Vocabulary, Vocabulary], scale: Scale | None, time: int) -> People:

@@ -1,33 +1,37 @@
 """The interactions that have times, from the tables of events and of ratings, read as rows of numbers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress, count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import sqlalchemy as sa
 
+from app.catalog.groups import read_leads
 from app.catalog.tables import items
 from app.core.database import Database
-from app.events.tables import event_types, events
+from app.events.senses import Senses, read_senses
+from app.events.tables import events
 from app.events.totals import count_by_type
 from app.ratings.tables import ratings
 from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, pages_of, read_ahead
 from models.compute.arrays import Ints
 from models.data.dataset import Descriptions
 from models.data.interactions import BOT_EVENTS, EVENT, NO_TIME, RATING, Rows, bot_threshold
+from models.data.purchases import NO_ORDER, RETURN, basket_times, cancelled
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 PAGE_EVENTS = 100_000
 MOST_TIMED_RATINGS = 2_000_000  # the order of only so many of the newest is learned
 _MOST_BOTS = 1_000
-_INTERESTING = sa.select(event_types.c.type).where(event_types.c.meaning == "interest")
 
 _IS_VOLUNTEERED = ratings.c.source.is_(None)
 
 Column = sa.ColumnElement[Any]
 _NOTHING: Column = sa.literal_column("0")
+# Only the events that have an order add to this text.
+_ORDERS = sa.cast(events.c.arrival, sa.Text).concat(SEPARATOR).concat(events.c.order_id)
 
 
 class Wanted(NamedTuple):
@@ -35,19 +39,21 @@ class Wanted(NamedTuple):
 
     bots: Sequence[str] | None  # None if no event shows interest
     rated_after: int | None  # None if no volunteered rating has a time
+    senses: Senses
+    leads: Mapping[str, str]  # for each member of a group, the one under whose id they are all learned
 
     @classmethod
     def of(cls, database: Database) -> Self:
         times = sa.select(ratings.c.timestamp).where(ratings.c.timestamp.is_not(None), _IS_VOLUNTEERED)
         with database.read() as connection:
-            counts = count_by_type(connection)
-            has_events = any(counts.get(name) for name in connection.scalars(_INTERESTING))
+            counts, senses, leads = count_by_type(connection), read_senses(connection), read_leads(connection)
+            has_events = any(map(counts.get, senses.interests))
             after = NO_TIME if connection.scalar(times.limit(1)) is not None else None
             if after and connection.scalar(times.offset(MOST_TIMED_RATINGS).limit(1)) is not None:
                 after = connection.scalar(
                     times.order_by(ratings.c.timestamp.desc()).offset(MOST_TIMED_RATINGS).limit(1)
                 )
-        return cls(find_bots(database) if has_events else None, after)
+        return cls(find_bots(database) if has_events else None, after, senses, leads)
 
 
 class InteractionReader:
@@ -58,21 +64,23 @@ class InteractionReader:
         self.users, self.items, self.types = (defaultdict[str, int](count().__next__) for _ in range(3))
 
     def read(self, wanted: Wanted, users: Span = EVERYONE) -> Rows:
-        """The events that show interest, and the volunteered ratings that have times."""
+        """The events that show interest and still stand, and the volunteered ratings that have times."""
         found, row = [], ratings.c
         if wanted.bots is not None:
             columns: list[Column] = [*events.c["arrival", "user_id", "item_id", "type", "timestamp", "value"]]
-            conditions = [events.c.type.in_(_INTERESTING), events.c.user_id.not_in(wanted.bots)]
+            types = wanted.senses.interests | wanted.senses.returns
+            conditions: list[Column] = [events.c.type.in_(types), events.c.user_id.not_in(wanted.bots)]
             # The table is stored by arrival, which is the quicker way to read all of it.
             pages = (
                 self._arrivals() if users == EVERYONE else self._by_user(events.c.user_id, users, PAGE_EVENTS)
             )
-            found += self._read(EVENT, columns, conditions, pages)
+            found.append(standing(*self._read(EVENT, columns, conditions, pages), self.types, wanted.senses))
         if wanted.rated_after is not None:
             columns = [_NOTHING, row.user_id, row.item_id, _NOTHING, row.timestamp, row.rating]
             pages = self._by_user(row.user_id, users, PAGE_RATINGS)
-            found += self._read(RATING, columns, [row.timestamp > wanted.rated_after, _IS_VOLUNTEERED], pages)
-        return Rows.joined(found)
+            conditions = [row.timestamp > wanted.rated_after, _IS_VOLUNTEERED]
+            found.append(self._read(RATING, columns, conditions, pages)[0])
+        return found[0] if len(found) == 1 else Rows.joined(found)
 
     def _by_user(self, user: Column, users: Span, size: int) -> Iterator[Column]:
         for after, last in pages_of(self._database, user, users, size):
@@ -94,23 +102,35 @@ class InteractionReader:
 
     def _read(
         self, kind: int, columns: Sequence[Column], wanted: Sequence[Column], pages: Iterator[Column]
-    ) -> list[Rows]:
-        """Each column comes as one text, since a Python row for each event would cost more than the query."""
-        texts = [sa.func.coalesce(sa.cast(each, sa.Text), "nan") for each in columns]
+    ) -> tuple[Rows, Ints]:
+        """The rows and their orders.
+
+        Each column comes as one text, since a Python row for each event would cost more than the query.
+        """
+        texts: list[Column] = [sa.func.coalesce(sa.cast(each, sa.Text), "nan") for each in columns]
+        texts += [_ORDERS] * (kind == EVENT)
         query = sa.select(*(sa.func.aggregate_strings(each, SEPARATOR) for each in texts)).where(*wanted)
 
         def read(page: Column) -> list[Any]:
             with self._database.read() as connection:
                 return list(connection.execute(query.where(page)).one())
 
-        return [self._unpacked(kind, page) for page in read_ahead(map(read, pages))]
+        parts = [self._unpacked(kind, page) for page in read_ahead(map(read, pages))]
+        orders = [own for _, own in parts]
+        return Rows.joined([rows for rows, _ in parts]), np.concatenate([_no_orders(0), *orders])
 
-    def _unpacked(self, kind: int, texts: Sequence[Any]) -> Rows:
-        arrivals, users, item_ids, types, times, values = texts
+    def _unpacked(self, kind: int, texts: Sequence[Any]) -> tuple[Rows, Ints]:
+        arrivals, users, item_ids, types, times, values, *ordered = texts
         self._after_page()
         if arrivals is None:
-            return Rows.none()
-        order = np.argsort(_integers(arrivals), kind="stable")
+            return Rows.none(), _no_orders(0)
+        order = np.argsort(arrivals := _integers(arrivals), kind="stable")
+        orders = _no_orders(len(order))
+        if any(ordered):
+            cells = ordered[0].split(SEPARATOR)
+            places = arrivals[order].searchsorted(np.array(cells[::2], np.int64))
+            orders = orders.astype(np.int64)
+            orders[places] = [hash(each) | 1 for each in cells[1::2]]
         page = Rows(
             _numbered(users, self.users),
             _numbered(item_ids, self.items),
@@ -121,7 +141,25 @@ class InteractionReader:
             _integers(times),
             np.array(values.split(SEPARATOR), np.float64),
         )
-        return page.part(order)
+        return page.part(order), orders
+
+
+def standing(rows: Rows, orders: Ints, type_names: Iterable[str], senses: Senses) -> Rows:
+    """Without returns and what they cancel, and with the times that make each order a basket."""
+    names = list(type_names)
+    signs = np.array(senses.signs(names, [None] * len(names)), np.int8)[rows.types]
+    signs[(signs != 0) & (rows.values < 0)] = RETURN
+    if (is_gone := cancelled(rows.users, rows.items, rows.times, signs)).any():
+        rows, orders = rows.part(~is_gone), orders[~is_gone]
+    return rows._replace(times=basket_times(rows.users, rows.types, orders, rows.times))
+
+
+def in_use(names: Iterable[str], numbers: Ints) -> set[str]:
+    """Those of a reader's names that a row still has."""
+    listed = list(names)
+    is_used = np.zeros(len(listed) + 1, np.bool_)  # the last is for UNKNOWN
+    is_used[numbers] = True
+    return set(compress(listed, is_used))
 
 
 def find_bots(database: Database) -> list[str]:
@@ -136,12 +174,14 @@ def find_bots(database: Database) -> list[str]:
     return [user for user, own in busy if own > bot_threshold(usual and float(usual))]
 
 
-def read_all_events(database: Database) -> tuple[Rows, Vocabulary, Descriptions]:
-    """The events by positions among the sorted items and types, those types, and the described items."""
-    reader = InteractionReader(database)
-    found = reader.read(Wanted(find_bots(database), None))
-    names = Vocabulary(reader.items), Vocabulary(reader.types)
-    return by_position(found, reader.items, reader.types, names), names[1], describe_items(database, names[0])
+def read_all_events(database: Database) -> tuple[Rows, Vocabulary, Descriptions, frozenset[str]]:
+    """The events by positions among the sorted products and types; those; and the types of purchases."""
+    reader, wanted = InteractionReader(database), Wanted.of(database)._replace(rated_after=None)
+    found = reader.read(wanted)
+    item_ids = [wanted.leads.get(item, item) for item in reader.items]
+    names = Vocabulary(in_use(item_ids, found.items)), Vocabulary(in_use(reader.types, found.types))
+    rows = by_position(found, item_ids, reader.types, names)
+    return rows, names[1], describe_items(database, names[0]), wanted.senses.purchases
 
 
 def by_position(
@@ -163,6 +203,10 @@ def describe_items(database: Database, vocabulary: Vocabulary) -> Descriptions:
     return Descriptions(
         vocabulary, {item: title or "" for item, title, _ in rows}, {item: own for item, _, own in rows}
     )
+
+
+def _no_orders(count: int) -> Ints:
+    return np.full(count, NO_ORDER, np.int8)
 
 
 def _numbered(text: str, numbers: dict[str, int]) -> Ints:

@@ -1,6 +1,7 @@
 """The ratings table, read into the arrays that training takes."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -12,6 +13,7 @@ from app.core.database import Database
 from app.ratings.tables import ratings
 from models.compute.arrays import Floats
 from models.data.interactions import person_keys
+from models.data.profile import by_product
 from models.data.ratings import RatingsBuilder
 
 PAGE_RATINGS = 50_000
@@ -26,23 +28,26 @@ EVERYONE: Span = "", None
 
 
 def load_users(
-    database: Database, after: str, last: str | None, after_page: Callable[[], None] = lambda: None
-) -> tuple[RatingsBuilder, Floats]:
-    """Load the ratings of the users whose ids follow `after`, up to and including `last`, and their keys.
+    database: Database, users: Span, leads: Mapping[str, str], after_page: Callable[[], None] = lambda: None
+) -> tuple[RatingsBuilder, Floats, Counter[str]]:
+    """The ratings of these users by product, their keys, and how many each member of a group has.
 
     Each page of whole users is a short read of its own, so no snapshot stays open for long.
     """
-    builder, keys = RatingsBuilder(), [person_keys([])]
-    for page in read_ahead(_pages(database, after, last)):
-        for _, item_ids, values, asked in page:
-            builder.add_user(
-                item_ids.split(SEPARATOR),
-                list(map(float, values.split(","))),
-                set(asked.split(SEPARATOR)) if asked else (),
-            )
+    builder, keys, counts = RatingsBuilder(), [person_keys([])], Counter[str]()
+    for page in read_ahead(_pages(database, *users)):
+        for _, joined, texts, answered in page:
+            items, values = joined.split(SEPARATOR), list(map(float, texts.split(",")))
+            asked = set(answered.split(SEPARATOR)) if answered else set()
+            if leads:
+                counts.update(filter(leads.__contains__, items))
+                highest = by_product(dict(zip(items, values, strict=True)), leads)
+                items, values = list(highest), list(highest.values())
+                asked = {leads.get(item, item) for item in asked}
+            builder.add_user(items, values, asked)
         keys.append(person_keys(user for user, *_ in page))
         after_page()
-    return builder, np.concatenate(keys)
+    return builder, np.concatenate(keys), counts
 
 
 def cut_users(

@@ -73,9 +73,8 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
     try:
         if not (scheduler := Settings().dask_scheduler):
             # Nothing keeps the rows as they were read, which would double the memory.
-            return fit(
-                assemble(database, LocalShards([read_range(database, 0, EVERYONE, wanted, report)]), report)
-            )
+            read = partial(read_range, database, 0, EVERYONE, wanted, report)
+            return fit(assemble(database, LocalShards([read()]), wanted, report))
         if find_spec("distributed") is None:
             raise BadSettings("FORETASTE_DASK_SCHEDULER needs Dask. Install Foretaste with the extra `dask`.")
         from app.training.cluster import train_on_cluster

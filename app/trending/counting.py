@@ -1,6 +1,7 @@
 """What a list of trends is counted from: a window that holds all the events asked for, or else a tally."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from models.compute.arrays import Floats, Ints
 
 _PARTIAL = "The events that you asked for cannot all be read just now, so only the newest were counted."
 
+Trends: TypeAlias = tuple[Ints, Floats, int | None]  # codes, their scores, and the oldest event's time
+
 
 class Counted(NamedTuple):
     source: RecentEvents | Tally
@@ -21,24 +24,28 @@ class Counted(NamedTuple):
     until: int | None
     bots: tuple[int, ...] = ()  # beside those that the source knows
     is_partial: bool = False
+    returns: frozenset[str] = frozenset()  # those of `types` that have this role
 
     @classmethod
     def of_tally(cls, tally: Tally, types: frozenset[str]) -> "Counted":
         period = tally.period
         return cls(tally, types, period.first, period.until)
 
-    def trends(self, type_codes: Codes) -> tuple[Ints, Floats, int | None]:
-        """The items' codes, their scores, and the time of the oldest event that was counted."""
+    def trends(self, type_codes: Codes, to_keys: Callable[[Ints], Ints] | None = None) -> Trends:
+        """`to_keys` gives the codes of items' products. A tally has those of groups beside the items'."""
         if isinstance(source := self.source, Tally):
             return source.people.items, weighed(*source.people[1:]), source.since
         events = source.of_people
         if self.types:
-            is_named = np.isin(events.types, type_codes.find(self.types))
-            events = events.part(is_named & ~np.isin(events.users, self.bots))
+            events = source.of_types(type_codes.find(self.types), type_codes.find(self.returns))
+            events = events.part(~np.isin(events.users, self.bots))
         if self.first is not None:
             events = events.part(events.times >= self.first)
         if self.until is None or not len(events.times):
             return np.empty(0, np.int64), np.empty(0), None
+        if to_keys:
+            items, places = np.unique(events.items, return_inverse=True)
+            events = events._replace(items=to_keys(items)[places])
         if self.first is None:
             return *count_fading(events, source.passers_by, self.until), int(events.times[-1])
         return *count_people(events, source.passers_by), int(events.times[-1])

@@ -7,20 +7,23 @@ from weakref import ref
 
 import numpy as np
 
+from app.catalog.groups import GROUP_MARK, product_key
 from app.core.errors import DatabaseUnavailable, NotReady
 from app.core.values import from_microseconds, now
 from app.events.recent import NEVER
 from app.events.tally import Period
 from app.events.window import Held, Window, Windows
 from app.serving.index import CatalogIndex, Filters
-from app.serving.lists import entry, warned
+from app.serving.lists import entries, warned
 from app.serving.rules import RuleFields
 from app.serving.snapshot import Snapshot
-from app.trending.counting import Counted
+from app.trending.counting import Counted, Trends
 from app.trending.schemas import TrendFields, TrendingReply, TrendingRequest
+from models.compute.arrays import Ints
 from models.data.profile import HOUR
 from models.ranking.order import Order, Ranked
 from models.ranking.rules import ruled_page
+from models.version.replies import Ranking
 
 _SECOND = 1_000_000
 _KEPT_COUNTS = 16
@@ -30,6 +33,7 @@ class _Count(NamedTuple):
     """One count, which serves every request with the same `hours` and `types`."""
 
     trends: Ranked
+    by_product: Ranked  # each member of a group has the group's score, and they are in their own order
     since: int | None
     until: int | None
     row_count: int  # of the catalogue at that time
@@ -61,12 +65,14 @@ class Trending:
 
         types, hours = frozenset(body.types or ()), body.hours
         recent = interest = await latest(self._windows.interest)
-        if not types.isdisjoint(snapshot.event_meanings):
+        if types & snapshot.senses.names - snapshot.senses.interests:
             recent = await latest(self._windows.of_types(types))
-        newest = [int(times[0]) for each in (interest, recent) if len(times := each.of_people.times)]
+        returns = types & snapshot.senses.returns
+        held = interest.of_people, recent.events if returns else recent.of_people
+        newest = [int(each.times[0]) for each in held if len(each.times)]
         until = min(max(newest), now()) if newest else None
         first = None if hours is None or until is None else until - round(hours * HOUR)
-        counted = Counted(recent, types, first, until, interest.bots)
+        counted = Counted(recent, types, first, until, interest.bots, returns=returns)
         if until is None or recent.whole_after < (NEVER + 1 if first is None else first):
             return counted
         try:
@@ -88,24 +94,28 @@ class Trending:
         self, snapshot: Snapshot, counted: Counted, ruled: RuleFields, filters: Filters, n: int, offset: int
     ) -> TrendingReply:
         catalog = snapshot.catalog
-        trends, since, until, *_ = self._kept_count(catalog, counted)
+        by_item, by_product, since, until, *_ = self._kept_count(catalog, counted)
         likeness = partial(snapshot.model.likeness, catalog)
-        order = Order(catalog.eligible(filters), trends)
+        products = catalog.products if ruled.grouped else None
+        order = Order(
+            catalog.eligible(filters), by_item if products is None else by_product, products=products
+        )
         rows, scores = ruled_page(order, ruled.rules(catalog), likeness, n, offset).as_counts()
-        entries = zip(catalog.ids_at(rows), scores.tolist(), strict=True)
+        ranking = Ranking(catalog.ids_at(rows), scores.tolist(), ["trending"] * len(rows))
         return {
             "since": None if since is None else from_microseconds(since),
             "until": None if until is None else from_microseconds(until),
-            "items": [entry(catalog.records[item], score, ruled.attributes) for item, score in entries],
+            "items": entries(snapshot, ranking, ruled),
         }
 
     def _kept_count(self, catalog: CatalogIndex, counted: Counted) -> _Count:
-        source, types, first, until, bots, _ = counted
+        source, types, first, until, bots, *_ = counted
         length = None if first is None or until is None else until - first
         # A weak reference, so that a count keeps no old window in memory.
         key = (ref(source), types, length, until and until // _SECOND, bots)
         with self._counting:
-            if not catalog.shares_rows_with(self._counted_for):
+            before = self._counted_for
+            if not catalog.shares_rows_with(before) or catalog.products is not before.products:
                 self._counts, self._counted_for = {}, catalog
             count = self._counts.pop(key, None)
             if count is None or not count.fits(catalog):
@@ -116,18 +126,37 @@ class Trending:
         return count
 
     def _count(self, catalog: CatalogIndex, counted: Counted) -> _Count:
-        items, scores, since = counted.trends(self._windows.types)
-        by_id = dict(
-            sorted(
-                zip(map(self._windows.items.names.__getitem__, items.tolist()), scores.tolist(), strict=True)
+        codes = self._windows.items
+
+        def to_keys(items: Ints) -> Ints:
+            ids = [codes.names[code] for code in items.tolist()]
+            return codes.add([product_key(item, catalog.group_of(item)) for item in ids])
+
+        def by_name(trends: Trends) -> dict[str, float]:
+            return dict(
+                zip(map(codes.names.__getitem__, trends[0].tolist()), trends[1].tolist(), strict=True)
             )
-        )
-        rows = catalog.positions(by_id)  # in the order of their ids, which breaks ties
-        trends = (
-            Ranked(rows, np.log(np.array(list(by_id.values()), np.float32), dtype=np.float64))
-            .part(rows >= 0)
-            .best()
-        )
-        return _Count(
-            trends, since, counted.until, catalog.row_count, is_complete=len(trends.items) == len(items)
-        )
+
+        trends = counted.trends(self._windows.types)
+        scores = {name: score for name, score in by_name(trends).items() if not name.startswith(GROUP_MARK)}
+        by_item = by_product = _ranked(catalog, scores)
+        if (products := catalog.products) is not None:
+            of_keys, firsts = by_name(counted.trends(self._windows.types, to_keys)), dict[str, str]()
+            for item in sorted(scores):
+                firsts.setdefault(product_key(item, catalog.group_of(item)), item)
+            # A tally knows a new group only once it has been made again.
+            leading = _ranked(catalog, {item: of_keys.get(key, scores[item]) for key, item in firsts.items()})
+            places, members = products.members_of(leading.items, first=by_item.items)
+            by_product = Ranked(members, leading.scores[places])
+        is_complete = len(by_item.items) == len(scores)
+        return _Count(by_item, by_product, trends[2], counted.until, catalog.row_count, is_complete)
+
+
+def _ranked(catalog: CatalogIndex, scores: dict[str, float]) -> Ranked:
+    """Ties go by id."""
+    ids = sorted(scores)
+    rows, logs = (
+        catalog.positions(ids),
+        np.log(np.array([scores[each] for each in ids], np.float32), dtype=float),
+    )
+    return Ranked(rows, logs).part(rows >= 0).best()

@@ -91,7 +91,7 @@ class Table(NamedTuple):
 
     def best_sums(self, sets: Sets, eligible: Mask, n: int, most: int) -> Ints:
         """[set, place]: the eligible columns with the highest positive sums, filled up with -1."""
-        return _best_sums(self, sets, eligible, n, -1, most, lent(len(self.starts)).floats)[0]
+        return _best_sums(self, sets, eligible, n, -1, most, lent(len(eligible)).floats)[0]
 
 
 def row_size(item_count: int) -> int:

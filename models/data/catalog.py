@@ -11,6 +11,8 @@ from scipy import sparse
 
 from models.compute.arrays import NO_ROWS, Floats, Ints, Mask, find_sorted
 from models.data.categories import Categories
+from models.data.products import Products
+from models.data.series import Series
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
 _NEAREST, _MOST_WEIGHT = 3, 0.9
@@ -83,6 +85,15 @@ class LiveData:
             found.update(dict(zip(near.indices[own].tolist(), weights.tolist(), strict=True)))
         return [(row, min(weight, _MOST_WEIGHT)) for row, weight in sorted(found.items())]
 
+    def closest(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Which of these rows are placed, and the trained item that is nearest to each."""
+        own, places = self.placed_at(rows)
+        return own, self._closest[places]
+
+    @cached_property
+    def _closest(self) -> Ints:
+        return NO_ROWS if self.placed is None else np.asarray(self.placed.near.argmax(axis=1))
+
     @cached_property
     def _placed_in_order(self) -> tuple[Ints, Ints]:
         rows = NO_ROWS if self.placed is None else self.placed.rows
@@ -97,8 +108,18 @@ class Catalog(Protocol):
     """Every item has a row. The version's items come first, in its order, and then the new items."""
 
     @property
+    def row_count(self) -> int: ...
+
+    @property
     def new_rows(self) -> Ints:
-        """The rows of the new items, the most rated first and then by id."""
+        """Those of new items, the most rated first and then by id. A member of a trained group is not new."""
+
+    @property
+    def products(self) -> Products | None:
+        """None if there are no groups."""
+
+    @property
+    def series(self) -> Series | None: ...
 
     @property
     def live(self) -> LiveData: ...
@@ -114,7 +135,7 @@ class Catalog(Protocol):
     def categories_of(self, item: str) -> Collection[str]: ...
 
     def rows_in(self, categories: Collection[str]) -> Ints:
-        """The rows in any of these. One may come several times."""
+        """The sources of the rows in any of these. One may come several times."""
 
     def rating_counts(self, rows: Ints) -> Floats:
         """Of new items. They are counted only before the first version, and are 0 after."""
@@ -127,6 +148,12 @@ class TrainedItems:
     items: Vocabulary
     categories: Categories
     live: LiveData = NOTHING_LIVE
+    products: Products | None = None
+    series: Series | None = None
+
+    @property
+    def row_count(self) -> int:
+        return len(self.items) + len(self.new_rows)
 
     @property
     def new_rows(self) -> Ints:

@@ -22,6 +22,7 @@ from models.data.interactions import (
 )
 from models.data.matrix import RatingMatrix, ShardedRatings, chosen_ratings
 from models.data.options import Recipe, TrainingOptions
+from models.data.products import NO_POOLS, Pools
 from models.data.profile import Profile
 from models.data.query import Sharing
 from models.data.ratings import Ratings
@@ -67,6 +68,8 @@ class Dataset(Sharing):
     onboarded: Sequence[Profile] = ()  # the picks and interests of linked users
     recipe: Recipe = ((TrainingOptions(), 1.0),)
     is_trial: bool = False  # if so, ensembles are small
+    pools: Pools = NO_POOLS
+    purchase_types: Collection[str] | None = None  # None if every type stands in
 
     @classmethod
     def of(
@@ -91,8 +94,15 @@ class Dataset(Sharing):
         return cls(ranges, described, ratings.categories, ratings.scale, Worths.equal(Vocabulary([])))
 
     @classmethod
-    def of_log(cls, log: Interactions, described: Descriptions, types: Vocabulary) -> Self:
-        return cls.of(LocalShards([People(None, np.empty(0), log)]), described, types, None)
+    def of_log(
+        cls,
+        log: Interactions,
+        described: Descriptions,
+        types: Vocabulary,
+        bought: Collection[str] | None = None,
+    ) -> Self:
+        data = cls.of(LocalShards([People(None, np.empty(0), log)]), described, types, None)
+        return replace(data, purchase_types=bought)
 
     @property
     def items(self) -> Vocabulary:
@@ -159,6 +169,11 @@ class Dataset(Sharing):
     @cached_property
     def user_count(self) -> int:
         return self.ranges.total(_user_count)
+
+    def is_purchase(self, rows: Interactions) -> Mask:
+        names, own = self.worths.type_names.ids, self.purchase_types
+        of_types = np.array([*(own is None or name in own for name in names), False])  # the last is UNKNOWN's
+        return of_types.take(rows.types)
 
     def without_passers(self) -> Self:
         """Without most of those who have one event and nothing else, as a crawler's ids do."""

@@ -104,7 +104,7 @@ class Interactions:
         others: Collection[str] = rated
         if profile.times and timed_above < np.inf:
             given = (item for item in profile.times if item in profile.ratings and answers.get(item) is None)
-            timed = [(item, "", profile.times[item], rated[item]) for item in sorted(given)]
+            timed = [(item, "", profile.times[item], rated[item], None) for item in sorted(given)]
             if timed := [each for each in timed if each[3] > timed_above]:
                 events = in_order([*timed, *events], time.time_ns() // 1_000)[-MOST_EVENTS:]
                 others = rated.keys() - {each.item for each in events if not each.type}
@@ -133,7 +133,7 @@ class Interactions:
         types.fill(UNKNOWN)
         times.fill(NO_TIME)
         if events:
-            events = Events.of(events)
+            events = Events.of(events).in_baskets()
             types[len(items) :], times[len(items) :] = names[1].positions(events.types), events.times
             items += events.items
             kinds.extend([EVENT if name else RATING for name in events.types])
@@ -176,6 +176,13 @@ class Interactions:
         users, items = self.users[places], self.items[places]
         is_latest[places[:-1]] = (users[1:] != users[:-1]) | (items[1:] != items[:-1])
         return is_latest
+
+    def basket_bounds(self) -> Ints:
+        """Where each run of one user's rows at one time begins, and where the last ends."""
+        is_first = np.ones(len(self) + 1, np.bool_)
+        is_first[1:-1] = self.times[1:] != self.times[:-1]
+        is_first[self.starts] = True
+        return np.flatnonzero(is_first)
 
     def timed_users(self) -> tuple[int, int]:
         """How many users have rows at several times, and how many have several rows."""

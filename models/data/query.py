@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Literal, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from models.compute.jit import kernel
 from models.data.catalog import Catalog
 from models.data.history import History
 from models.data.interactions import ANSWER, RATING, Interactions
+from models.data.purchases import Purchases
 from models.data.summary import Summary
 from models.data.worths import Weighed
 
 Result = TypeVar("Result")
+Relation: TypeAlias = Literal["similar", "complements", "alternatives"]
 
 
 class Sharing:
@@ -41,7 +43,19 @@ class Query(Sharing):
     interests: tuple[str, ...] = ()
     # The catalogue's rows of what the person liked or visited, new items too. Only where there are new items.
     met: Ints = field(default_factory=lambda: NO_ROWS)
-    is_cart: bool = False  # whether the history is no person's, but the items that others should be like
+    relation: Relation | None = None  # if so, the history is no person's, but a cart that others stand so to
+    bought: Purchases | None = None  # only if the list may hold some of them
+
+    @property
+    def is_cart(self) -> bool:
+        return self.relation is not None
+
+    @lazy
+    def cart(self) -> Ints:
+        """The first history's trained items, and the nearest to each new one."""
+        return np.union1d(
+            self.summary.items, self.catalog.live.closest(self.met[self.met >= self.item_count])[1]
+        )
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -57,7 +71,8 @@ class Query(Sharing):
         return np.array([values(each, own) for each, own in zip(self, items, strict=True)])
 
     def part(self, histories: slice | Ints) -> Self:
-        return replace(self, begins=self.begins[histories], ends=self.ends[histories])
+        bought = self.bought and self.bought.part(histories)
+        return replace(self, begins=self.begins[histories], ends=self.ends[histories], bought=bought)
 
     @lazy
     def summary(self) -> Summary:

@@ -1,6 +1,6 @@
 """The next item after a cut in time: a version that knows only the older events, beside two baselines."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -36,12 +36,18 @@ class NextItemPlan:
 
 
 def next_items(
-    events: Rows, types: Vocabulary, text: Descriptions, plan: NextItemPlan, now: int, progress: Progress
+    events: Rows,
+    types: Vocabulary,
+    text: Descriptions,
+    purchase_types: Collection[str] | None,
+    plan: NextItemPlan,
+    now: int,
+    progress: Progress,
 ) -> list[Row]:
     """Every user has the same weight. Each baseline is the best of its variants on these very users."""
     keys = person_keys(map(str, range(events.users.max(initial=0) + 1)))
     log = Interactions.of(_without_bots(events), keys, now)
-    if not (cases := _cases(Dataset.of_log(log, text, types), plan)):
+    if not (cases := _cases(Dataset.of_log(log, text, types, purchase_types), plan)):
         raise ModelError(
             "There is nothing to test on: among the newest tenth of the events, none follows an earlier one "
             f"of its user{'' if plan.repeats else ' and is on a new item'}."
@@ -50,7 +56,7 @@ def next_items(
     present, items = np.unique(older.items, return_inverse=True)
     texts = {item: ItemText(title, (), tuple(text.categories[item])) for item, title in text.titles.items()}
     text = replace(text, items=Vocabulary(text.items.at(present)), texts=texts_from(texts))
-    data = Dataset.of_log(replace(older, items=items.astype(np.int32)), text, types)
+    data = Dataset.of_log(replace(older, items=items.astype(np.int32)), text, types, purchase_types)
     model = train(data, TrainingOptions(seed=plan.seed), part_of(progress, 0, 0.7)).version
 
     def ours(rules: Rules, case: Case) -> list[str]:

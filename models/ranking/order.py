@@ -10,6 +10,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, find_sorted, lazy
 from models.compute.top import best, first_eligible
+from models.data.products import Products
 from models.ranking.candidates import most_popular, without
 
 _BOOSTED = 2_000  # the most popular of each boost are scored, however large the catalogue is
@@ -64,16 +65,17 @@ class Order:
     head: Ranked
     tail: Tail = field(default_factory=Tail)
     boosts: Sequence[tuple[Mask, float]] = ()
+    products: Products | None = None  # if given, only the best row of each is listed
     _kept: Ranked = NOTHING
 
     def page(self, n: int, offset: int = 0, among: Mask | None = None) -> Ranked:
         """`among` narrows what is left, and changes no score."""
         allowed, stop = self.left if among is None else among, offset + n
-        is_plain = among is None and not self.boosts and 0 < stop <= len(self.head.items)
+        is_plain = among is None and not (self.boosts or self.products) and 0 < stop <= len(self.head.items)
         is_plain = is_plain and self.head.scores[stop - 1] >= self.tail.ceiling
         if is_plain and all(self.left.take(self.head.items[:stop]).tolist()):
             return self.head.part(slice(offset, stop))
-        found = self._head.part(allowed[self._head.items]).best(stop)
+        found = self._best(self._head.part(allowed[self._head.items]), stop)
         least = found.scores[-1] if len(found.items) == stop else -math.inf
         if least >= self.tail.ceiling + sum(math.log(max(factor, 1)) for _, factor in self.boosts):
             return found.part(slice(offset, stop))
@@ -87,12 +89,29 @@ class Order:
             elif order is not self.tail.orders[0]:  # new items tie in the catalogue's order, which is by id
                 rows = order[np.isin(order, rows)]
             if len(rows):
-                found = joined(found, Ranked(rows, self._tail_scores(rows) + self._logs(rows))).best(stop)
+                found = self._best(
+                    joined(found, Ranked(rows, self._tail_scores(rows) + self._logs(rows))), stop
+                )
         if (missing := stop - len(found.items)) and rest.any():
-            rows = np.concatenate([first_eligible(each, rest, missing) for each in self.tail.orders])
+            most = missing if self.products is None else len(rest)
+            rows = np.concatenate([first_eligible(each, rest, most) for each in self.tail.orders])
+            if self.products is not None:
+                rows = np.append(found.items, rows)
+                rows = rows[self.products.distinct(rows)[len(found.items) : stop]]
             scores = found.scores.min(initial=0) - _STEP_DOWN * np.arange(1, len(rows) + 1)
             found = joined(found, Ranked(rows, scores))
         return found.part(slice(offset, stop))
+
+    def with_siblings(self, rows: Sequence[int]) -> Ints:
+        """The rows that cannot be listed once these are."""
+        own = np.array(rows, np.int64)
+        return own if self.products is None else self.products.with_siblings(own)
+
+    def _best(self, ranked: Ranked, n: int) -> Ranked:
+        if self.products is None:
+            return ranked.best(n)
+        ranked = ranked.best()
+        return ranked.part(self.products.distinct(ranked.items)[:n])
 
     @lazy
     def _head(self) -> Ranked:

@@ -6,6 +6,7 @@ texts and first events.
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from models.compute.jit import kernel
 from models.compute.top import move_best_first
 from models.data.catalog import NOTHING_LIVE, Catalog
 from models.data.query import Query
+from models.data.summary import CONTEXT
 from models.ranking.candidates import shortlist, without
 from models.ranking.order import NOTHING, Order, Ranked, Tail, joined
 from models.ranking.ranker import Ranker, mix_of
@@ -26,6 +28,8 @@ _LEADING, _LEADING_SHARE = 50, 0.3
 _LEAST_TRAINED_SHARE = 0.02
 _UNSEEN = math.log(1e-7)  # the share of a new item that has no text, no event and no rating
 _LIGHT_FILTER = 0.8  # one that leaves so many of the trained items hardly changes which of them lead
+_REPEAT_SHARE = CONTEXT.index("repeat_share")
+_REFINED, _REFINEMENT = 50, 0.25
 _OF_KIND = 0.5  # two items that are only of one kind are so much alike
 
 
@@ -74,6 +78,9 @@ def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH) -> Outco
     features = scoring.features(leading)
     next_stage()
     scores, residual = ranker.score(mix, features)
+    for scorer in scoring.scorers if query.is_cart else ():
+        if (markdowns := scorer.markdowns(query, leading, scores)) is not None:
+            scores = scores - markdowns
     share = 0.0 if query.is_cart else _LEADING_SHARE * max(1 - taken, _LEAST_TRAINED_SHARE)
     rows, logs, level, ceiling = _as_shares(leading, scores, len(items), share)
     head = Ranked(rows, logs)
@@ -118,6 +125,21 @@ def _as_shares(items: Ints, scores: Floats, count: int, share: float) -> tuple[I
     return rows, logs, level, logs[-1] if count else math.inf
 
 
+def refined(order: Order, person: Scoring, *, is_relative: bool) -> Order:
+    """A cart's list, with its first entries moved a little toward a person's taste.
+
+    They move by a share of their scores, unless those have penalties, which are no measure of their spread.
+    """
+    first = order.head.part(slice(_REFINED))
+    liking, is_trained = np.zeros(len(first.items)), first.items < len(person.best_first)
+    liking[is_trained] = own = person.scores(person.features(first.items[is_trained]))
+    liking[~is_trained] = np.median(own) if len(own) else 0
+    ranks = np.argsort(np.argsort(liking, kind="stable")) / (len(liking) - 1)
+    reach = _REFINEMENT * (np.abs(first.scores) if is_relative else 2) + 1e-6
+    first = Ranked(first.items, first.scores + reach * ranks)
+    return replace(order, head=joined(first.best(), order.head.part(slice(_REFINED, None))))
+
+
 def likeness(ranker: Ranker, catalog: Catalog, rows: Ints) -> Floats:
     """[row, row], from 0 to 1 for two of a series. Without a model, it goes by their categories."""
     if (embeddings := ranker.embeddings) is None:
@@ -144,5 +166,8 @@ def _new_items(scoring: Scoring, left: Mask) -> tuple[Ranked, float]:
     rows, places = np.unique(np.concatenate([each.rows for each in found]), return_inverse=True)
     sums = np.bincount(places, np.concatenate([each.shares for each in found])) * left[rows]
     rows, logs = rows[sums > 0], np.log(sums[sums > 0])
-    logs += ranker.of_new_items(scoring.mix, query, rows, only_fixed=True) if query.interests else 0
+    if query.bought is not None:  # in a list with repeats, they share only what the person's habits leave
+        logs += math.log1p(-min(query.summary.context[0, _REPEAT_SHARE], 0.9))
+    if query.interests or query.relation in ("complements", "alternatives"):
+        logs += ranker.of_new_items(scoring.mix, query, rows, only_fixed=True)
     return Ranked(rows, logs), sum(each.taken for each in found) if len(rows) else 0.0

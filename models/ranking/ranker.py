@@ -22,14 +22,17 @@ from models.data.summary import OWN
 from models.scorers.base import Feature, Scorer
 from models.scorers.embedding import Embeddings
 
-SOURCES = RATINGS, EVENTS, RESPONSES, STRANGERS, CARTS = range(5)
+SOURCES = RATINGS, EVENTS, RESPONSES, STRANGERS, CARTS, COMPLEMENTS, ALTERNATIVES = range(7)
 _MOST_RESPONSES = 5  # they count for at most so many ratings, or they would wash out what was volunteered
 _LEAST_EVENT_SHARE = 0.3  # so that a list follows the visit, however much was rated before it
 _SEEN = OWN.index("seen")
 _UNITS, _WIDTH = 32, (0, 0)  # the network is worked out for so many units at a time, and for four items
 
 Mix: TypeAlias = tuple[float, ...]  # a share for each of SOURCES
-_OF_CARTS = tuple(float(each == CARTS) for each in SOURCES)
+_OF_CARTS = {
+    relation: tuple(float(each == own) for each in SOURCES)
+    for relation, own in (("similar", CARTS), ("complements", COMPLEMENTS), ("alternatives", ALTERNATIVES))
+}
 
 
 class Network(NamedTuple):
@@ -47,13 +50,21 @@ _NO_NETWORK = Network._make(np.zeros(shape, np.float32) for shape in ((0, 0), 0,
 def prior(feature: Feature) -> list[float]:
     """For each of SOURCES."""
     others = (feature.weight if own is None else own for own in (feature.for_events, feature.for_responses))
-    return [feature.weight, *others, feature.for_strangers, feature.for_carts]
+    instead = feature.for_carts if feature.for_alternatives is None else feature.for_alternatives
+    return [
+        feature.weight,
+        *others,
+        feature.for_strangers,
+        feature.for_carts,
+        feature.for_complements,
+        instead,
+    ]
 
 
 def mix_of(query: Query) -> Mix:
     """Each source's share in one history."""
-    if query.is_cart:
-        return _OF_CARTS
+    if query.relation:
+        return _OF_CARTS[query.relation]
     own = query.summary
     return _mix(own.kinds, own.weights, own.own)
 
@@ -71,7 +82,7 @@ def _mix(of_items: Ints, weights: Floats, own: Floats) -> Mix:
     asked = responses / max(responses + chosen, _MOST_RESPONSES)
     rest = (1 - asked) * has_likes
     share = min(max(events / chosen, _LEAST_EVENT_SHARE), 1.0) if events and chosen else 0.0
-    return rest * (1 - share), rest * share, asked, 1 - asked - rest, 0.0
+    return rest * (1 - share), rest * share, asked, 1 - asked - rest, 0.0, 0.0, 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +103,14 @@ class Ranker:
     def table(self) -> Floats:
         """The weights as [source, feature]."""
         return np.array([self.weights.get(each.name, prior(each)) for each in self.features], np.float32).T
+
+    @cached_property
+    def beyond_popularity(self) -> Floats:
+        """`table`, with 0 for the features that only say how popular an item is."""
+        weights: Floats = self.table * np.array(
+            [not each.name.endswith("popularity") for each in self.features]
+        )
+        return weights
 
     @cached_property
     def rows(self) -> dict[str, slice]:
@@ -180,17 +199,20 @@ def _score(
         for item in range(count if weight else 0):
             scores[item] += weight * features[feature, item]
     clipped = np.zeros((len(inputs), count + 3 if trust else 0), np.float32)
-    residuals = np.zeros(count + 3)
+    residuals, used, used_count = np.zeros(count + 3), np.empty(len(inputs), np.uint64), 0
     for n in range(len(inputs) if trust else 0):
         row, lowest, highest = features[inputs[n]], limits[0, n], limits[1, n]
+        is_used = False  # those of the person's own items are all 0 in a list without repeats
         for item in range(count):
-            clipped[n, item] = min(max(row[item], lowest), highest)
+            clipped[n, item] = value = min(max(row[item], lowest), highest)
+            is_used |= value != 0
+        used[used_count], used_count = n, used_count + is_used
     for first in range(0, count if trust else 0, 4):
         own = np.uint64(first)
         for block in range(blocks):
             a = b = c = d = load(units, len(inputs) * blocks + block, _WIDTH)
-            for n in range(len(inputs)):
-                hidden = load(units, n * blocks + block, _WIDTH)
+            for n in used[:used_count]:
+                hidden = load(units, np.int64(n) * blocks + block, _WIDTH)
                 a, b = a + hidden * clipped[n, own], b + hidden * clipped[n, own + np.uint64(1)]
                 c, d = (
                     c + hidden * clipped[n, own + np.uint64(2)],

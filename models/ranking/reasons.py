@@ -28,7 +28,7 @@ def reasons(scoring: Scoring, outcome: Outcome, entries: Ints) -> list[list[int]
     own, embeddings = scoring.query.summary, scoring.ranker.embeddings
     if embeddings is None or not len(own.items):
         return [[] for _ in range(len(entries))]
-    listed, places, items = _shortlisted(entries, outcome.items)
+    listed, places, items = shortlisted(entries, outcome.items)
     given = contributions(scoring, items, scoring.ranker.added(scoring.mix, outcome.features, places))
     named = _named(len(entries), listed, items, given, (own.items, own.weights, own.likes), *embeddings)
     return [row[: row.index(-1)] for row in named.tolist()]
@@ -45,7 +45,7 @@ def contributions(scoring: Scoring, items: Ints, added: Floats) -> Floats:
 
 
 @kernel
-def _shortlisted(entries: Ints, shortlist: Ints) -> tuple[Ints, Ints, Ints]:
+def shortlisted(entries: Ints, shortlist: Ints) -> tuple[Ints, Ints, Ints]:
     """Of the entries that are in the shortlist: their places among the entries and in it, and their rows."""
     found, rows, count = np.empty((2, len(entries)), np.int64), np.empty(len(entries), np.int32), 0
     for entry, item in enumerate(entries):

@@ -60,14 +60,16 @@ class _Arrangement:
     def __init__(self, order: Order, rules: Rules, likeness: Likeness) -> None:
         self._order, self._rules, self._likeness = order, rules, likeness
         self.left = order.left.copy()
-        self._pins = {place: row for place, row in sorted(rules.pins.items()) if self.left[row]}
+        self._pins: dict[int, int] = {}
+        for place, row in sorted(rules.pins.items()):
+            if self.left[row]:
+                self._pins[place], self.left[order.with_siblings([row])] = row, False
         self._pin_scores: dict[int, float] = {}
         if self._pins:
             only = np.zeros_like(self.left)
             only[list(self._pins.values())] = True
             pinned = order.page(len(self._pins), 0, only)
             self._pin_scores = dict(zip(pinned.items.tolist(), pinned.scores.tolist(), strict=True))
-            self.left &= ~only
         self._items: list[int] = []
         self._scores: list[float] = []
         self._pool, self._pooled_at = joined(), -_PLACES_PER_POOL
@@ -87,7 +89,7 @@ class _Arrangement:
                 chosen = row, self._pin_scores.get(row, -np.inf)
             self._items.append(chosen[0])
             self._scores.append(chosen[1])
-            self.left[chosen[0]] = False
+            self.left[self._order.with_siblings(chosen[:1])] = False
         return Ranked(np.array(self._items, np.int64), np.array(self._scores))
 
     def _fill_pool(self, pool: Ranked) -> None:

@@ -27,13 +27,23 @@ class Feature:
     for_responses: float | None = None  # to questions and covers
     for_strangers: float = 0.0  # who have shown no liking yet
     for_carts: float = 0.0  # in lists of similar items
+    for_complements: float = 0.0
+    for_alternatives: float | None = None  # None stands for `for_carts`
     for_events: float | None = None  # of a fixed feature
 
 
-def by_span(name: str, *weights: float, for_carts: float = 0.0) -> tuple[Feature, ...]:
+def by_span(
+    name: str, *weights: float, for_carts: float = 0.0, for_complements: float = 0.0
+) -> tuple[Feature, ...]:
     """A feature each for the last step of the history, for the last few, and for all of it."""
     return tuple(
-        Feature(f"{name}_{span}", weight, for_responses=0, for_carts=for_carts * (span == "last"))
+        Feature(
+            f"{name}_{span}",
+            weight,
+            for_responses=0,
+            for_carts=for_carts * (span == "last"),
+            for_complements=for_complements * (span == "last"),
+        )
         for span, weight in zip(SPANS, weights, strict=True)
     )
 
@@ -78,6 +88,10 @@ class Scorer(ABC):
 
     def propose(self, query: Query, eligible: Mask) -> Ints | None:
         """Up to SHORTLIST eligible trained items as [history, place], the likeliest first. -1 is a gap."""
+        return None
+
+    def markdowns(self, query: Query, items: Ints, scores: Floats) -> Floats | None:
+        """For one cart: what to take off the scores of its shortlist, given each other."""
         return None
 
     def links(self, summary: Summary, items: Ints) -> Links | None:

@@ -74,7 +74,7 @@ class InterestScorer(Scorer):
 
     def lifts(self, query: Query) -> Floats:
         """The log lift of every row of the catalogue."""
-        interests, rows = query.interests, len(self.people) + np.arange(len(query.catalog.new_rows))
+        interests, rows = query.interests, np.arange(len(self.people), query.catalog.row_count)
         counts = np.concatenate([self.people, query.catalog.rating_counts(rows)]) + 1
         lifts, usual = np.zeros(len(counts), np.float32), _at_depth(counts)
         for names in [interests] if len(interests) > _MOST_SINGLY else [[name] for name in interests]:

@@ -24,7 +24,17 @@ class PopularityScorer(Scorer):
     """`popularity` is the log of the share of people who chose the item."""
 
     name = "popularity"
-    provides = (Feature("popularity", 0.1, (-0.3, 0.6), for_responses=0, for_strangers=1, for_carts=0.002),)
+    provides = (
+        Feature(
+            "popularity",
+            0.1,
+            (-0.3, 0.6),
+            for_responses=0,
+            for_strangers=1,
+            for_carts=0.002,
+            for_complements=0.002,
+        ),
+    )
 
     people_shares: Floats
 

@@ -17,6 +17,7 @@ _LISTED = [
     "popularity.RecencyScorer",
     "sequence.repeats.RepeatScorer",
     "sequence.repeats.ContextScorer",
+    "baskets.habits.HabitScorer",
     "terms.CategoryScorer",
     "terms.CategoryTermScorer",
     "terms.TitleScorer",
@@ -27,5 +28,7 @@ _LISTED = [
     "content.scorer.ContentScorer",
     "content.rare_items.RareItemScorer",
     "live.LiveScorer",
+    "baskets.kinds.KindScorer",
+    "baskets.together.BasketScorer",
 ]
 SCORERS: list[type[Scorer]] = [resolve_name(f"models.scorers.{name}") for name in _LISTED]

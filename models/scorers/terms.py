@@ -121,9 +121,14 @@ def title_neighbours(described: Descriptions) -> Table:
     return product(Table.of(rare), Table.of(rare.T), _NEIGHBOURS)
 
 
-def _of_titles(described: Descriptions) -> Table:
+def title_words(described: Descriptions) -> Table:
+    """Without numbers and sizes."""
+    return _of_titles(described, r"\b[^\W\d]+\b")
+
+
+def _of_titles(described: Descriptions, word: str = r"\w+") -> Table:
     titles = [described.titles.get(item, "")[:_LONGEST_TITLE] for item in described.items.ids]
-    return _tf_idf(titles, token_pattern=r"\w+", strip_accents="unicode")
+    return _tf_idf(titles, token_pattern=word, strip_accents="unicode")
 
 
 def _of_categories(described: Descriptions) -> Table:

@@ -66,7 +66,9 @@ def case_at(
         Event(item, names[each], time, value) for item, kind, each, time, value in given if kind == EVENT
     ]
     times = {item: time for item, _, _, time, _ in rated if time != NO_TIME}
-    profile = Profile({item: value for item, *_, value in rated}, times=times, events=events)
+    bought = [each for each in events if data.purchase_types is None or each.type in data.purchase_types]
+    ratings, at = {item: value for item, *_, value in rated}, int(rows.times[first])
+    profile = Profile(ratings, times=times, events=events, bought=bought, at=at)
     wanted = [item for item, kind, *_, value in own[first - begin :] if kind == EVENT or value >= least]
     return float(rows.keys[targets.users[place]]), profile, wanted
 

@@ -10,6 +10,7 @@ from models.compute.arrays import Floats, Ints, Mask
 from models.compute.threads import in_parallel
 from models.data.catalog import TrainedItems
 from models.data.interactions import Interactions
+from models.data.purchases import Purchases
 from models.data.query import Query
 from models.ranking.candidates import shortlist
 from models.ranking.ranker import RATINGS
@@ -19,7 +20,7 @@ from models.training.split import Targets
 from models.version.recommender import Recommender
 
 _AT_ONCE = 256
-_BASKET = 3  # with so many wanted items on average, a sample would misjudge them
+_BASKET = 3  # so many wanted items on average are no longer one step
 # The first candidates are all learned from. Of the others, one stands for each run (a sampled softmax).
 _LEADING, _RUN = 30, 7
 _KEPT = _LEADING + (SHORTLIST - _LEADING) // _RUN
@@ -57,7 +58,7 @@ def softmax(logits: Floats) -> Floats:
 
 
 def examples(
-    trial: Recommender, rows: Interactions, targets: Targets, names: Sequence[str], seed: int
+    trial: Recommender, rows: Interactions, is_bought: Mask, targets: Targets, names: Sequence[str], seed: int
 ) -> list[Examples]:
     """With the features of these names. As when it is served, a list leaves out what was rated."""
     # An item that is in the vocabulary with nobody yet would give away that it comes later.
@@ -69,19 +70,28 @@ def examples(
     columns, is_there = [places.get(name, 0) for name in names], np.array([name in places for name in names])
     best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.types < 0
 
+    purchases, places_among = (
+        (known.items[is_bought], rows.times[is_bought]),
+        np.append(0, is_bought.cumsum()),
+    )
     wants_one = (targets.ends - targets.firsts).sum() < _BASKET * targets.size
 
     def of_batch(first: int) -> Examples:
         some = targets.part(slice(first, first + _AT_ONCE))
-        query = Query(known, weighed, some.begins, some.firsts, len(eligible), catalog)
+        bought = Purchases(
+            *purchases, places_among[some.begins], places_among[some.firsts], rows.times[some.firsts]
+        )
+        query = Query(known, weighed, some.begins, some.firsts, len(eligible), catalog, bought=bought)
         items = shortlist(scorers, query, eligible, best_first)
         if is_rated.any():
             items[_among(rows, some.begins, some.firsts, is_rated, items)] = -1
         found = _among(rows, some.firsts, some.ends, weighed.likes >= 1, items)
-        if wants_one:
+        if wants_one or len(purchases[0]):
             chosen, sizes, wanted = _sampled(items, found, np.random.default_rng([seed, first]))
             features, weights = ranker.describe(scorers, query, chosen), some.weights
-        else:  # with many items to find, only the order at the top matters, and each find adds to nDCG
+            if not wants_one:  # a basket counts by the share of it that could be found
+                weights = wanted.sum(axis=1) / (some.ends - some.firsts)
+        else:  # of a rater's many likes, only the order at the top matters, and each find adds to nDCG
             features = ranker.describe(scorers, query, items)
             scores = np.where(items >= 0, np.tensordot(ranker.table[RATINGS], features, 1), -np.inf)
             top = np.argsort(-scores, axis=1)[:, :_KEPT]

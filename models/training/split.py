@@ -113,11 +113,7 @@ def after_cut(data: Dataset, trial: int, most: int, random: np.random.Generator)
     log = data.log.sample
     is_after = (log.ages >= trial * NEWEST_SHARE) & (log.ages < (trial + 1) * NEWEST_SHARE)
     weighed = data.worths.weigh(log, data.scale)
-    is_first = np.ones(len(log) + 1, np.bool_)
-    if data.worths.has_baskets:
-        is_first[1:-1] = log.times[1:] != log.times[:-1]
-        is_first[log.starts] = True
-    bounds = np.flatnonzero(is_first)
+    bounds = log.basket_bounds() if data.worths.has_baskets else np.arange(len(log) + 1)
     firsts, ends, users = bounds[:-1], bounds[1:], log.users[bounds[:-1]]
     worths = np.maximum.reduceat(weighed.worths * (weighed.likes >= 1), firsts)
     kept = is_after[firsts] & (firsts > log.starts[users]) & (worths > 0)

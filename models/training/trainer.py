@@ -87,7 +87,7 @@ def fit_scorers(
         progress((done + 1) / len(kinds))
     ranker = Ranker({each.name: each for each in found if each}, Embeddings.of(data))
     scale = data.ratings.scale if data.ratings else None
-    return Recommender(data.items, scale, data.people, data.categories, data.worths, ranker)
+    return Recommender(data.items, scale, data.people, data.categories, data.worths, ranker, pools=data.pools)
 
 
 def _completed(
@@ -143,7 +143,7 @@ def _study(data: Dataset, split: Split, progress: Progress) -> _Study | None:
             keys = rows.keys[targets.users]
             is_held_out = (keys < share) | np.isin(keys, [own.key for own in cases if own.kind == "ratings"])
             for batches, own in zip(lessons[source][:2], (~is_held_out, is_held_out), strict=True):
-                batches += examples(trial, rows, targets.part(own), names, data.seed)
+                batches += examples(trial, rows, data.is_purchase(rows), targets.part(own), names, data.seed)
         progress((number + 1) * step)
     return _Study(first, features, lessons, min(data.event_count / len(data.feedback), 1), baselines, cases)
 

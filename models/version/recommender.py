@@ -16,31 +16,43 @@ from models.data.catalog import NOTHING_LIVE, Catalog, TrainedItems
 from models.data.categories import Categories
 from models.data.history import History
 from models.data.interactions import Interactions
+from models.data.products import NO_POOLS, Pools
 from models.data.profile import Events, Profile
-from models.data.query import Query
+from models.data.purchases import Purchases
+from models.data.query import Query, Relation
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
 from models.ranking import tastes
-from models.ranking.candidates import without
 from models.ranking.onboarding import Strategy, grids, questions, strategies
 from models.ranking.onboarding.respondent import Respondent
-from models.ranking.order import Order, Ranked, joined
-from models.ranking.pipeline import Outcome, Scoring, likeness, rank
-from models.ranking.ranker import RESPONSES, SOURCES, Ranker
-from models.ranking.reasons import reasons
+from models.ranking.order import Order, Ranked
+from models.ranking.pipeline import Outcome, Scoring, likeness, rank, refined
+from models.ranking.products import (
+    Reading,
+    as_asked,
+    left_after,
+    source_ids,
+    sources_at,
+    to_ask,
+    with_members,
+)
+from models.ranking.ranker import SOURCES, Ranker
 from models.ranking.rules import NO_RULES, Rules, ruled_page
 from models.ratings.model import Predictions, RatingModel
+from models.scorers.baskets.habits import HabitScorer
 from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import CategoriesOf, RatingScorer
+from models.version.explaining import Explaining, why_similar
 from models.version.predictions import informed
 from models.version.record import Record
+from models.version.replies import BoughtAgain, Ranking, Recommendations
+from models.version.restocking import Restocking
 
 _NOBODY = Profile()
 _MOST_NEW_IN_HISTORY = 20
 _WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
-_REFINED, _REFINEMENT = 50, 0.25
 
 
 @dataclass
@@ -53,20 +65,8 @@ class Page:
     rules: Rules = NO_RULES
     catalog: Catalog | None = None  # by default, just the version's items
     may_name: Callable[[str], bool] | None = bool  # whether an item may be a reason; None for no reasons
-
-
-@dataclass
-class Ranking:
-    items: list[str]
-    scores: list[float]
-
-
-@dataclass
-class Recommendations(Ranking):
-    ratings: Sequence[float | None]
-    because: list[list[str]]
-    interests: list[list[str]]  # of each item's categories, those that the user named or surely loves
-    is_personal: bool  # whether the user liked anything that the version could go by
+    grouped: bool = True  # whether a product is listed only once
+    in_order: bool = True  # whether a personal list has only the next volume of a series
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,7 @@ class Recommender:
     worths: Worths
     ranker: Ranker
     record: Record = field(default_factory=Record)
+    pools: Pools = NO_POOLS
 
     @classmethod
     def untrained(cls) -> Self:
@@ -109,6 +110,9 @@ class Recommender:
         catalog: Catalog | None = None,
     ) -> Predictions:
         """An item that was not trained on starts from the prior for its categories."""
+        if catalog is not None and catalog.products is not None:
+            names = source_ids(catalog, [*item_ids, *profile.rated])
+            profile, item_ids = profile.renamed(names), [names.get(item, item) for item in item_ids]
         scorer, items = self._rating, self.items.positions(item_ids)
         posterior = scorer.model.fold_in(History.of(profile, self.items))
         found = scorer.predict(posterior, items, item_ids, categories_of)
@@ -116,85 +120,107 @@ class Recommender:
             found = informed(self.ranker.scorers, catalog.live, posterior, catalog.positions(item_ids), found)
         return Predictions.of(found, scorer.model.scale.values, scorer.knows(items))
 
-    def unknown_items(self, profile: Profile) -> list[str]:
+    def unknown_items(self, profile: Profile, catalog: Catalog | None = None) -> list[str]:
         """Rated in the profile, but not trained on."""
         rated = list(profile.rated)
-        return list(compress(rated, (~self._rating.knows(self.items.positions(rated))).tolist()))
+        names = source_ids(catalog, rated) if catalog else {}
+        rows = self.items.positions(map(names.get, rated, rated) if names else rated)
+        return list(compress(rated, (~self._rating.knows(rows)).tolist()))
 
     def recommend(self, profile: Profile, page: Page) -> Recommendations:
-        """A page of the eligible items that are neither rated, picked nor excluded by an event."""
-        scoring = self.scoring(profile, page.catalog)
-        query, catalog = scoring.query, scoring.query.catalog
-        outcome = self._ranked(scoring, page, profile.known)
+        """A page of the eligible products that are neither rated, picked nor excluded by an event."""
+        scoring, known = self.scoring(profile, page.catalog), profile.known
+        query, catalog, eligible, reading = scoring.query, scoring.query.catalog, page.eligible, None
+        if page.in_order and catalog.series is not None:
+            reading = Reading.of(catalog.series, catalog, profile, self.scale)
+            eligible = eligible & reading.offered
+        outcome, left = self._ranked(scoring, page, eligible, known)
         next_stage()
-        entries = self._entries(outcome.order, page, catalog)
-        found, ratings = self._by_id(catalog, entries), self._predicted_ratings(query, entries.items)
-        # For an item that is predicted below the middle of the scale, only what was visited is a reason.
-        middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
-        is_low, ids = [each is not None and each < middle for each in ratings], self.items.ids
-        visited = set(Events.of(profile.events).items) if any(is_low) else ()
-        because: list[list[str]] = [[] for _ in is_low]
-        if may_name := page.may_name:
-            next_stage()
-            for own, rows, low in zip(because, reasons(scoring, outcome, entries.items), is_low, strict=True):
-                for row in rows:
-                    if may_name(item := ids[row]) and (not low or item in visited):
-                        own.append(item)
-        next_stage()
-        wanted = {*profile.interests, *(Respondent(scoring).loved() if scoring.mix[RESPONSES] else ())}
-        interests = [
-            sorted(wanted.intersection(catalog.categories_of(item))) if wanted and not low else []
-            for item, low in zip(found.items, is_low, strict=True)
-        ]
+        order = with_members(outcome.order, catalog, left, _own_rows(catalog, profile), grouped=page.grouped)
+        if reading:
+            order = reading.continued(order, catalog.products)
+        entries = self._entries(order, page, catalog)
+        found = self._by_id(catalog, entries)
+        ratings = self._predicted_ratings(query, sources_at(catalog, entries.items))
+        explaining = Explaining(scoring, profile, entries.items, found.items, ratings, self.scale)
+        why, because, interests = explaining.of(outcome, page.may_name, reading, self._habits, page.rules)
         is_personal = query.summary.is_personal or any(len(catalog.rows_in([own])) for own in query.interests)
-        return Recommendations(found.items, found.scores, ratings, because, interests, is_personal)
+        is_personal = is_personal or bool(reading and reading.after)
+        return Recommendations(
+            found.items,
+            found.scores,
+            why,
+            ratings=ratings,
+            because=because,
+            interests=interests,
+            is_personal=is_personal,
+        )
 
-    def similar(self, cart: Sequence[str], page: Page, profile: Profile = _NOBODY) -> Ranking:
-        """What goes with these items. A profile reorders the first a little, and leaves its items out."""
-        scoring = self.scoring(Profile(picks=dict.fromkeys(cart, True)), page.catalog, is_cart=True)
+    def similar(
+        self, cart: Sequence[str], page: Page, profile: Profile = _NOBODY, relation: Relation = "similar"
+    ) -> Ranking:
+        """What stands so to these items. A profile reorders the first a little, and leaves its items out."""
+        scoring = self.scoring(Profile(picks=dict.fromkeys(cart, True)), page.catalog, relation)
         catalog = scoring.query.catalog
-        order = self._ranked(scoring, page, {*cart, *profile.known}).order
+        outcome, left = self._ranked(scoring, page, page.eligible, {*cart, *profile.known})
+        order = outcome.order
         if (profile.size or profile.interests) and len(order.head.items) > 1:
-            first = order.head.part(slice(_REFINED))
-            personal, is_trained = self.scoring(profile, catalog), first.items < len(self.items)
-            liking = np.zeros(len(first.items))
-            liking[is_trained] = own = personal.scores(personal.features(first.items[is_trained]))
-            liking[~is_trained] = np.median(own) if len(own) else 0
-            ranks = np.argsort(np.argsort(liking, kind="stable")) / (len(liking) - 1)
-            first = Ranked(first.items, first.scores + (_REFINEMENT * np.abs(first.scores) + 1e-6) * ranks)
-            order = replace(order, head=joined(first.best(), order.head.part(slice(_REFINED, None))))
-        return self._by_id(catalog, self._entries(order, page, catalog))
+            order = refined(order, self.scoring(profile, catalog), is_relative=relation == "similar")
+        order = with_members(order, catalog, left, _own_rows(catalog, profile), grouped=page.grouped)
+        entries = self._entries(order, page, catalog)
+        found = self._by_id(catalog, entries)
+        found.why = why_similar(scoring, outcome, entries.items, page.rules)
+        return found
+
+    def buy_again(self, profile: Profile, page: Page) -> BoughtAgain:
+        """The eligible products that the person has bought, the likeliest to be bought again first."""
+        catalog = page.catalog or self._own_catalog
+        restocking = Restocking(self._habits, catalog, profile, grouped=page.grouped)
+        return restocking.described(self._entries(restocking.order(page.eligible), page, catalog), page.rules)
 
     def likeness(self, catalog: Catalog, rows: Ints) -> Floats:
-        return likeness(self.ranker, catalog, rows)
+        if catalog.products is None:
+            return likeness(self.ranker, catalog, rows)
+        sources, inverse = np.unique(catalog.products.sources[rows], return_inverse=True)
+        alike: Floats = likeness(self.ranker, catalog, sources)[inverse][:, inverse]
+        alike[inverse[:, None] == inverse] = 1
+        return alike
 
     def questions(
         self, profile: Profile, page: Page, strategy: Strategy, new_item_share: float = 0.0
     ) -> Ranking:
-        """The best of the eligible items that the profile has neither rated nor answered."""
+        """The best of the eligible products that the profile has neither rated nor answered."""
         user, left = self._respondent(profile, page, profile.seen)
-        picked = user.catalog.rows_of(profile.picked) if profile.picks else NO_ROWS
-        asked = strategies.ask(user, left, picked, page.n, strategy)
-        asked = strategies.explore(user, left, new_item_share, asked)
-        return Ranking(user.catalog.ids_at(asked.items), asked.scores.tolist())
+        catalog, sources = user.catalog, to_ask(user.catalog, left)
+        picked = catalog.rows_of(profile.picked) if profile.picks else NO_ROWS
+        own = picked if catalog.products is None else np.unique(sources_at(catalog, picked))
+        asked = strategies.ask(user, sources, own, page.n, strategy)
+        asked = as_asked(catalog, strategies.explore(user, sources, new_item_share, asked), left, picked)
+        return Ranking(catalog.ids_at(asked.items), asked.scores.tolist())
 
     def grid(self, profile: Profile, page: Page) -> Ranking:
-        """A screen of eligible items that the profile has not been shown."""
+        """A screen of eligible products that the profile has not been shown."""
         user, left = self._respondent(profile, page, profile.shown)
-        screen = grids.choose(user, left, page.n)
+        screen = as_asked(user.catalog, grids.choose(user, to_ask(user.catalog, left), page.n), left, NO_ROWS)
         return Ranking(user.catalog.ids_at(screen.items), screen.scores.tolist())
 
     def worth_asking(self, profile: Profile, page: Page) -> bool:
         """Whether one more answer would teach enough. If the version cannot tell, whether an item is left."""
         user, left = self._respondent(profile, page, profile.seen)
-        picked = user.catalog.rows_of([each for each in profile.picked if each in self.items])
-        if not user.can_choose or left[picked].any():
+        left = to_ask(user.catalog, left)
+        picked = sources_at(user.catalog, user.catalog.rows_of(profile.picked))
+        if not user.can_choose or left[picked[picked < len(self.items)]].any():
             return bool(left.any())
         return bool((questions.best_gains(user, left) > _WORTH_ASKING * self._first_gains).any())
 
-    def scoring(self, profile: Profile, catalog: Catalog | None = None, *, is_cart: bool = False) -> Scoring:
+    def scoring(
+        self, profile: Profile, catalog: Catalog | None = None, relation: Relation | None = None
+    ) -> Scoring:
         """Where a person becomes a query."""
         catalog, scale, worths = catalog or self._own_catalog, self.scale, self.worths
+        has_repeats = profile.may_buy_again
+        if catalog.products is not None:
+            profile = profile.renamed(source_ids(catalog, profile.items))
         least_liked, most_disliked = (scale.least_liked, scale.most_disliked) if scale else (-np.inf, -np.inf)
         profile, interests = profile.without_regrets(most_disliked), set(profile.interests)
         count = len(self.people)
@@ -203,29 +229,40 @@ class Recommender:
             counts = Counter(name for item in picked for name in sorted(catalog.categories_of(item)))
             interests.update(dict(counts.most_common(_PICKED_CATEGORIES)))
         met = profile.met(least_liked) if len(catalog.new_rows) or catalog.live.placed else []
-        new = [] if is_cart else [item for item in met if item not in self.items][:_MOST_NEW_IN_HISTORY]
-        nearest = catalog.live.nearest(catalog.rows_of(new)) if new else []
+        new = [item for item in met if item not in self.items][:_MOST_NEW_IN_HISTORY]
+        nearest = catalog.live.nearest(catalog.rows_of(new)) if new and not relation else []
+        if relation == "complements":  # a new item goes with what the nearest trained one does
+            nearest = [(row, 1.0) for row in catalog.live.closest(catalog.rows_of(new))[1].tolist()]
         near = {self.items.ids[row]: weight for row, weight in nearest}
         timed_above = most_disliked if worths.orders_ratings else np.inf
         rows = Interactions.of_profile(profile, (self.items, worths.type_names), timed_above, near)
-        leniency = 0.0
+        leniency, bought = 0.0, None
         has_answers = self.predicts_ratings and profile.answers
         if has_answers and (history := History.of(profile, self.items)).asked.any():
             leniency = self._rating.leniency(history, self._best_first[:_WELL_KNOWN])
-        whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], count
+        if has_repeats:
+            own = Events.of(profile.bought).in_baskets()
+            bought = Purchases.of_person(self.items.positions(own.items, np.int32), own.times, profile.at)
+        whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], count, catalog
         query = Query(
-            *whole, catalog, tuple(sorted(interests)), catalog.rows_of(met) if met else NO_ROWS, is_cart
+            *whole, tuple(sorted(interests)), catalog.rows_of(met) if met else NO_ROWS, relation, bought
         )
         return Scoring(self.ranker, query, self._best_first)
 
-    def _ranked(self, scoring: Scoring, page: Page, left_out: Collection[str]) -> Outcome:
-        known = scoring.query.catalog.positions(left_out) if left_out else NO_ROWS
+    def _ranked(
+        self, scoring: Scoring, page: Page, eligible: Mask, had: Collection[str]
+    ) -> tuple[Outcome, Mask]:
+        """The sources in order, and the rows that may be shown for them."""
+        catalog = scoring.query.catalog
+        left, known = left_after(catalog, eligible, had)
+        if (products := catalog.products) is not None:
+            return rank(scoring, products.sources_of(left), known), left
         depth = page.offset + page.n if page.rules is NO_RULES else tastes.DEPTH
-        return rank(scoring, without(page.eligible, known), known, depth)
+        return rank(scoring, left, known, depth), left
 
     def _respondent(self, profile: Profile, page: Page, left_out: set[str]) -> tuple[Respondent, Mask]:
         user = Respondent(self.scoring(profile, page.catalog))
-        return user, without(page.eligible, user.catalog.positions(left_out))
+        return user, left_after(user.catalog, page.eligible, left_out)[0]
 
     def _entries(self, order: Order, page: Page, catalog: Catalog) -> Ranked:
         return ruled_page(order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
@@ -251,6 +288,11 @@ class Recommender:
         return cast(RatingScorer, self.ranker.scorers[RatingScorer.name])
 
     @cached_property
+    def _habits(self) -> HabitScorer:
+        own = self.ranker.scorers.get(HabitScorer.name)
+        return own if isinstance(own, HabitScorer) else HabitScorer.untrained(len(self.items))
+
+    @cached_property
     def _best_first(self) -> Ints:
         return np.argsort(-self.people, kind="stable")
 
@@ -261,3 +303,8 @@ class Recommender:
     @cached_property
     def _first_gains(self) -> Floats:
         return questions.best_gains(Respondent(self.scoring(_NOBODY)), np.ones(len(self.items), np.bool_))
+
+
+def _own_rows(catalog: Catalog, profile: Profile) -> Ints:
+    """The members of groups that the person had, the latest first."""
+    return NO_ROWS if catalog.products is None else catalog.positions(profile.items[::-1])

@@ -18,10 +18,11 @@ from models.compute.arrays import Arrays, halved
 from models.compute.errors import DamagedModel
 from models.compute.lanes import aligned_zeros
 from models.data.categories import Categories
+from models.data.products import NO_POOLS, Pools
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
-from models.ranking.ranker import Network, Ranker
+from models.ranking.ranker import SOURCES, Network, Ranker, prior
 from models.scorers.embedding import Embeddings
 from models.scorers.registry import SCORERS
 from models.version.fields import as_array, flattened, restored
@@ -38,7 +39,13 @@ _ZIP_ENTRY = struct.Struct("<4s22xHH")  # its mark, and the lengths of its name 
 def to_bytes(model: Recommender) -> bytes:
     ranker, arrays = model.ranker, Arrays()
     parts = {"people": model.people, "categories": model.categories, "worths": model.worths}
-    for name, part in {**parts, "embeddings": ranker.embeddings, "network": ranker.network}.items():
+    pools = model.pools if len(model.pools.members) else None
+    for name, part in {
+        **parts,
+        "embeddings": ranker.embeddings,
+        "network": ranker.network,
+        "pools": pools,
+    }.items():
         arrays |= {} if part is None else flattened(part, name)
     for name, scorer in ranker.scorers.items():
         arrays |= flattened(scorer, name)
@@ -99,10 +106,17 @@ def _built(description: dict[str, Any], arrays: Arrays) -> Recommender:
         len(items)
     }:
         raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
-    ranker = Ranker(scorers, embeddings, network=network, **own)
+    # A version from before a kind of request was known has the priors for that.
+    priors = {each.name: prior(each) for scorer in scorers.values() for each in scorer.provides}
+    weights = {
+        name: [*each, *priors[name][len(each) :]] for name, each in own["weights"].items() if name in priors
+    }
+    trust = [*own["trust"], *[0.0] * (len(SOURCES) - len(own["trust"]))]
+    ranker = Ranker(scorers, embeddings, weights, network, own["inputs"], trust)
     if not {each.name for each in ranker.features} >= set(ranker.inputs):
         raise DamagedModel("The model's network reads features that this release lacks. Upgrade Foretaste.")
-    return Recommender(items, scale, people, categories, worths, ranker, description["record"])
+    pools = read(Pools, "pools") if "pools/rows" in arrays else NO_POOLS
+    return Recommender(items, scale, people, categories, worths, ranker, description["record"], pools)
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:

@@ -1,12 +1,14 @@
 """Asking a version one of everything, so that no request waits for a kernel to be compiled or loaded."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
 from models.compute.arrays import Ints
 from models.data.catalog import TrainedItems
 from models.data.profile import Event, Profile
+from models.data.query import Relation
 from models.ranking.onboarding import STRATEGIES
 from models.ranking.rules import Rules
 from models.ratings.anchored import tilted
@@ -23,10 +25,13 @@ def warm_up(model: Recommender) -> None:
         for ratings in (rater.ratings, dict.fromkeys(map(str, range(MOST_LEFT_OUT + 1)), 1.0)):
             model.predict(Profile(ratings), first)
         tilted(np.ones((1, 2)), np.arange(2.0), np.zeros(1))
-    for profile in (rater, picker, Profile(events=[Event(item, "view", 0) for item in first])):
+    events = [Event(item, "view", 0) for item in first]
+    for profile in (rater, picker, buyer := Profile(events=events, bought=events)):
         model.recommend(profile, replace(page, rules=Rules(variety=1)))
     model.recommend(rater, replace(page, offset=count - len(first)))
-    model.similar([*first, ""], page, rater)
+    for relation in get_args(Relation):
+        model.similar([*first, ""], page, rater, relation)
+    model.buy_again(buyer, page)
     model.grid(picker, page)
     model.worth_asking(rater, page)
     for strategy in STRATEGIES:

@@ -149,7 +149,9 @@ def running_server(*args, database_url, env=KEYS):
 
 def load_dataset(database):
     """All that training reads."""
-    return assemble(database, LocalShards([read_range(database, 0, EVERYONE, Wanted.of(database))]))
+    return assemble(
+        database, LocalShards([read_range(database, 0, EVERYONE, wanted := Wanted.of(database))]), wanted
+    )
 
 
 def load_ratings(database):

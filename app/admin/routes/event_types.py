@@ -6,6 +6,7 @@ from fastapi import APIRouter, Path
 
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.events.schemas import EventType, EventTypeRequest, EventTypes, TypeName
+from app.events.senses import usual_role
 from app.events.types import define_type, list_types
 
 router = APIRouter(prefix="/v1/admin", tags=["Events"])
@@ -21,6 +22,7 @@ def list_event_types(database: AppDatabase) -> EventTypes:
 
 @router.put("/event-types/{type:id}", summary="Say what a type of event means")
 def put_event_type(name: _PathType, body: EventTypeRequest, writer: AppWriter) -> EventType:
-    """Replaces both fields, for stored events too. The type need not have any yet."""
+    """Replaces all its fields, for stored events too. The type need not have any yet."""
+    role = body.role if "role" in body.model_fields_set else usual_role(name)
     with writer.write() as connection:
-        return EventType(**vars(define_type(connection, name, body.meaning, public=body.public)))
+        return EventType(**vars(define_type(connection, name, body.meaning, public=body.public, role=role)))

@@ -80,4 +80,4 @@ async def preview_placement(body: PreviewRequest, request: Request) -> Response:
     lister = await service.lister(
         snapshot, state.trending, variant, listing, asked, warn=True, goal=body.placement.goal
     )
-    return await answer(lister, asked, request, snapshot, asked.user, service.excluding(listing), quick=False)
+    return await answer(lister, asked, request, snapshot, service.wanted(asked.user, listing), quick=False)

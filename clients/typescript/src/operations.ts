@@ -25,6 +25,11 @@ export class Operations extends Transport {
     return this.send({ method: "POST", path: `/v1/similar-items`, body, repeatable: true }, options);
   }
 
+  /** List what a person may buy again. `POST /v1/buy-again` */
+  async buyAgain(body: Body<"buy_again">, options?: CallOptions): Promise<Reply<"buy_again">> {
+    return this.send({ method: "POST", path: `/v1/buy-again`, body, repeatable: true }, options);
+  }
+
   /** List the categories. `GET /v1/categories` */
   async listCategories(query?: Query<"list_categories">, options?: CallOptions): Promise<Reply<"list_categories">> {
     return this.send({ method: "GET", path: `/v1/categories`, query, repeatable: true }, options);

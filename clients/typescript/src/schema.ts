@@ -77,9 +77,29 @@ export interface paths {
         put?: never;
         /**
          * Find items like an item or a cart
-         * @description The items that go with these, the closest first. A profile refines the order.
+         * @description Similar items, complements or alternatives, the closest first. A profile refines the order.
          */
         post: operations["find_similar"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/buy-again": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * List what a person may buy again
+         * @description What they have bought and kept, the likeliest at the time `at` first. It needs no model.
+         */
+        post: operations["buy_again"];
         delete?: never;
         options?: never;
         head?: never;
@@ -543,7 +563,7 @@ export interface paths {
         get?: never;
         /**
          * Say what a type of event means
-         * @description Replaces both fields, for stored events too. The type need not have any yet.
+         * @description Replaces all its fields, for stored events too. The type need not have any yet.
          */
         put: operations["put_event_type"];
         post?: never;
@@ -1325,6 +1345,176 @@ export interface components {
              */
             factor: number;
         };
+        /** BoughtItem */
+        BoughtItem: {
+            /** Item */
+            item: string;
+            /** Title */
+            title: string | null;
+            /** Subtitle */
+            subtitle: string | null;
+            /** Url */
+            url: string | null;
+            /** Image Url */
+            image_url: string | null;
+            /** Categories */
+            categories: string[];
+            /** Group */
+            group: string | null;
+            /**
+             * Score
+             * @description Comparable only within one reply.
+             */
+            score: number;
+            /**
+             * Why
+             * @description The main reason. Questions have none. More may come.
+             * @enum {string}
+             */
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
+            /**
+             * Attributes
+             * @description Those asked for that it has.
+             */
+            attributes?: {
+                [key: string]: boolean | number | string | string[];
+            };
+            /**
+             * Times Bought
+             * @description How many of its purchases were not returned.
+             */
+            times_bought: number;
+            /**
+             * Last Bought
+             * Format: date-time
+             */
+            last_bought: string;
+            /**
+             * Due At
+             * @description Null unless such dates held for other customers.
+             */
+            due_at: string | null;
+        };
+        /** BuyAgainReply */
+        BuyAgainReply: {
+            /**
+             * Warnings
+             * @description Such as a misspelt attribute, category or type.
+             */
+            warnings?: string[];
+            /** Model Version */
+            model_version: number | null;
+            /** Items */
+            items: components["schemas"]["BoughtItem"][];
+        };
+        /**
+         * BuyAgainRequest
+         * @example {
+         *       "n": 5,
+         *       "user": "u17"
+         *     }
+         */
+        BuyAgainRequest: {
+            /**
+             * User
+             * @description Start from what is stored of this user.
+             */
+            user?: string | number | null;
+            /**
+             * Ratings
+             * @description These win over stored ratings.
+             */
+            ratings?: components["schemas"]["Rating"][];
+            /**
+             * Answers
+             * @description Replies to questions. These win over `ratings`, unless null.
+             */
+            answers?: components["schemas"]["Answer"][];
+            /**
+             * Picks
+             * @description Covers that were shown. They are no ratings.
+             */
+            picks?: components["schemas"]["Pick"][];
+            /**
+             * Interests
+             * @description Categories that the person says they like.
+             */
+            interests?: string[];
+            /**
+             * Events
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             */
+            events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
+            /**
+             * Candidates
+             * @description Only these items.
+             */
+            candidates?: (string | number)[] | null;
+            /**
+             * Exclude
+             * @description None of these items.
+             */
+            exclude?: (string | number)[] | null;
+            /**
+             * Categories
+             * @description Only items in any of these.
+             */
+            categories?: string[] | null;
+            /** Where */
+            where?: Record<string, never> | null;
+            /**
+             * Boost
+             * @description Multiplies the scores of the items that match.
+             */
+            boost?: components["schemas"]["Boost"][] | null;
+            /**
+             * Pin
+             * @description Puts eligible items in these places.
+             */
+            pin?: components["schemas"]["Pin-Input"][] | null;
+            /**
+             * At Most
+             * @description How many of any 10 entries in a row may share a value.
+             */
+            at_most?: {
+                [key: string]: number;
+            } | null;
+            /**
+             * Variety
+             * @description Marks down an item much like one above it. Default: `0`.
+             */
+            variety?: number;
+            /**
+             * Attributes
+             * @description Which attributes each entry shows.
+             */
+            attributes?: string[] | null;
+            /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
+            /**
+             * N
+             * @description Default: `10`.
+             */
+            n?: number;
+            /**
+             * Offset
+             * @description How many to skip. Default: `0`.
+             */
+            offset?: number;
+        };
         /** CategoriesReply */
         CategoriesReply: {
             /** Categories */
@@ -1529,6 +1719,8 @@ export interface components {
             id: string | null;
             /** Recommendation */
             recommendation: string | null;
+            /** Order */
+            order: string | null;
         };
         /** EventCounts */
         EventCounts: {
@@ -1637,6 +1829,8 @@ export interface components {
             meaning: "interest" | "dislike" | "ignored";
             /** Public */
             public: boolean;
+            /** Role */
+            role: ("purchase" | "return") | null;
             /**
              * Count
              * @description How many events of this type are stored.
@@ -1661,6 +1855,11 @@ export interface components {
              * @description Marks a type that visitors may report. Default: `false`.
              */
             public?: boolean;
+            /**
+             * Role
+             * @description If it is left out, it goes by the type's name.
+             */
+            role?: ("purchase" | "return") | null;
         };
         /** EventTypes */
         EventTypes: {
@@ -1701,6 +1900,11 @@ export interface components {
              * @description The id of the list that led to it.
              */
             recommendation?: string | number | null;
+            /**
+             * Order
+             * @description The basket that it was part of. Otherwise, events at one time are a basket.
+             */
+            order?: string | number | null;
         };
         /**
          * EventsRequest
@@ -1733,11 +1937,19 @@ export interface components {
             image_url: string | null;
             /** Categories */
             categories: string[];
+            /** Group */
+            group: string | null;
             /**
              * Score
              * @description Comparable only within one reply.
              */
             score: number;
+            /**
+             * Why
+             * @description The main reason. Questions have none. More may come.
+             * @enum {string}
+             */
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -1795,6 +2007,8 @@ export interface components {
             image_url: string | null;
             /** Categories */
             categories: string[];
+            /** Group */
+            group: string | null;
             /**
              * Rating
              * @description Null means "don't know it".
@@ -1820,6 +2034,8 @@ export interface components {
             image_url: string | null;
             /** Categories */
             categories: string[];
+            /** Group */
+            group: string | null;
             /** Picked */
             picked: boolean;
         };
@@ -1854,6 +2070,12 @@ export interface components {
             attributes: {
                 [key: string]: boolean | number | string | string[];
             };
+            /** Group */
+            group: string | null;
+            /** Series */
+            series: string | null;
+            /** Volume */
+            volume: number | null;
         };
         /**
          * ItemChanges
@@ -1883,6 +2105,12 @@ export interface components {
             attributes?: {
                 [key: string]: string | number | boolean | string[] | null;
             } | null;
+            /** Group */
+            group?: string | number | null;
+            /** Series */
+            series?: string | number | null;
+            /** Volume */
+            volume?: number | null;
         };
         /**
          * ItemFields
@@ -1919,6 +2147,21 @@ export interface components {
             attributes?: {
                 [key: string]: string | number | boolean | string[] | null;
             };
+            /**
+             * Group
+             * @description Items with one group are one product: its sizes, colours or editions.
+             */
+            group?: string | number | null;
+            /**
+             * Series
+             * @description The name of a series, which is offered in order.
+             */
+            series?: string | number | null;
+            /**
+             * Volume
+             * @description The item's place in its series, such as 2.5.
+             */
+            volume?: number | null;
         };
         /** ItemPage */
         ItemPage: {
@@ -1956,6 +2199,12 @@ export interface components {
             attributes?: {
                 [key: string]: string | number | boolean | string[] | null;
             } | null;
+            /** Group */
+            group?: string | number | null;
+            /** Series */
+            series?: string | number | null;
+            /** Volume */
+            volume?: number | null;
             /** Item */
             item: string | number;
         };
@@ -1991,6 +2240,21 @@ export interface components {
             attributes?: {
                 [key: string]: string | number | boolean | string[] | null;
             };
+            /**
+             * Group
+             * @description Items with one group are one product: its sizes, colours or editions.
+             */
+            group?: string | number | null;
+            /**
+             * Series
+             * @description The name of a series, which is offered in order.
+             */
+            series?: string | number | null;
+            /**
+             * Volume
+             * @description The item's place in its series, such as 2.5.
+             */
+            volume?: number | null;
             /** Item */
             item: string | number;
         };
@@ -2213,11 +2477,19 @@ export interface components {
             image_url: string | null;
             /** Categories */
             categories: string[];
+            /** Group */
+            group: string | null;
             /**
              * Score
              * @description Comparable only within one reply.
              */
             score: number;
+            /**
+             * Why
+             * @description The main reason. Questions have none. More may come.
+             * @enum {string}
+             */
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -2283,6 +2555,11 @@ export interface components {
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
+            /**
              * Candidates
              * @description Only these items.
              */
@@ -2331,6 +2608,8 @@ export interface components {
             image_url: string | null;
             /** Categories */
             categories: string[];
+            /** Group */
+            group: string | null;
         };
         /**
          * MergeCounts
@@ -2899,7 +3178,7 @@ export interface components {
         };
         /**
          * PlacedItem
-         * @description The kind `recommendations` adds its own fields.
+         * @description The kinds `recommendations` and `buy-again` add their own fields.
          */
         PlacedItem: {
             /** Item */
@@ -2914,11 +3193,19 @@ export interface components {
             image_url: string | null;
             /** Categories */
             categories: string[];
+            /** Group */
+            group: string | null;
             /**
              * Score
              * @description Comparable only within one reply.
              */
             score: number;
+            /**
+             * Why
+             * @description The main reason. Questions have none. More may come.
+             * @enum {string}
+             */
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -2932,6 +3219,15 @@ export interface components {
             because?: components["schemas"]["Reason"][];
             /** Interests */
             interests?: string[];
+            /** Times Bought */
+            times_bought?: number;
+            /**
+             * Last Bought
+             * Format: date-time
+             */
+            last_bought?: string;
+            /** Due At */
+            due_at?: string | null;
         };
         /**
          * Placement
@@ -2986,6 +3282,27 @@ export interface components {
              */
             attributes?: string[] | null;
             /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
+            /**
+             * Relation
+             * @description `complements` are other kinds that are bought with it; `alternatives` are its kind. Default: `"similar"`.
+             * @enum {string}
+             */
+            relation?: "similar" | "complements" | "alternatives";
+            /**
+             * Same
+             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             */
+            same?: string[] | null;
+            /**
              * Hours
              * @description Count everyone in so many hours alike. By default, people fade with age.
              */
@@ -3000,7 +3317,7 @@ export interface components {
              * @description Default: `"recommendations"`.
              * @enum {string}
              */
-            kind?: "recommendations" | "similar-items" | "trending";
+            kind?: "recommendations" | "similar-items" | "trending" | "buy-again";
             /**
              * N
              * @description Default: `10`.
@@ -3091,6 +3408,30 @@ export interface components {
              */
             attributes?: string[] | null;
             /**
+             * Grouped
+             * @description Whether only one item of a group is listed.
+             * @default true
+             */
+            grouped: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series.
+             * @default true
+             */
+            in_order: boolean;
+            /**
+             * Relation
+             * @description `complements` are other kinds that are bought with it; `alternatives` are its kind.
+             * @default similar
+             * @enum {string}
+             */
+            relation: "similar" | "complements" | "alternatives";
+            /**
+             * Same
+             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             */
+            same?: string[] | null;
+            /**
              * Hours
              * @description Count everyone in so many hours alike. By default, people fade with age.
              */
@@ -3105,7 +3446,7 @@ export interface components {
              * @default recommendations
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again";
             /**
              * N
              * @default 10
@@ -3157,7 +3498,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again";
             /** Model Version */
             model_version: number | null;
             /** Items */
@@ -3264,6 +3605,11 @@ export interface components {
              * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
             /** Items */
             items: (string | number)[];
         };
@@ -3280,7 +3626,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again";
             /** Model Version */
             model_version: number | null;
             /** Items */
@@ -3322,6 +3668,11 @@ export interface components {
             timestamp?: string | null;
             /** Value */
             value?: number | null;
+            /**
+             * Order
+             * @description The basket that it was part of. Otherwise, events at one time are a basket.
+             */
+            order?: string | number | null;
         };
         /** QuestionnaireState */
         QuestionnaireState: {
@@ -3458,6 +3809,11 @@ export interface components {
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
+            /**
              * Candidates
              * @description Only these items.
              */
@@ -3575,11 +3931,19 @@ export interface components {
             image_url: string | null;
             /** Categories */
             categories: string[];
+            /** Group */
+            group: string | null;
             /**
              * Score
              * @description Comparable only within one reply.
              */
             score: number;
+            /**
+             * Why
+             * @description The main reason. Questions have none. More may come.
+             * @enum {string}
+             */
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -3672,6 +4036,11 @@ export interface components {
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
+            /**
              * Candidates
              * @description Only these items.
              */
@@ -3715,6 +4084,16 @@ export interface components {
              * @description Which attributes each entry shows.
              */
             attributes?: string[] | null;
+            /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
             /**
              * N
              * @description Default: `10`.
@@ -3973,6 +4352,11 @@ export interface components {
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
+            /**
              * Candidates
              * @description Only these items.
              */
@@ -4017,6 +4401,16 @@ export interface components {
              */
             attributes?: string[] | null;
             /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
+            /**
              * N
              * @description Default: `10`.
              */
@@ -4038,6 +4432,17 @@ export interface components {
              * @description A cart, in place of `item`.
              */
             items?: (string | number)[] | null;
+            /**
+             * Relation
+             * @description `complements` are other kinds that are bought with it; `alternatives` are its kind. Default: `"similar"`.
+             * @enum {string}
+             */
+            relation?: "similar" | "complements" | "alternatives";
+            /**
+             * Same
+             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             */
+            same?: string[] | null;
         };
         /** Stage */
         Stage: {
@@ -4124,6 +4529,16 @@ export interface components {
              * @description Which attributes each entry shows.
              */
             attributes?: string[] | null;
+            /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
             /**
              * User
              * @description Link it to this user at once. Needs the API key.
@@ -4478,6 +4893,16 @@ export interface components {
              */
             attributes?: string[] | null;
             /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
+            /**
              * Hours
              * @description Count everyone in so many hours alike. By default, people fade with age.
              */
@@ -4613,6 +5038,27 @@ export interface components {
              */
             attributes?: string[] | null;
             /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
+            /**
+             * Relation
+             * @description `complements` are other kinds that are bought with it; `alternatives` are its kind. Default: `"similar"`.
+             * @enum {string}
+             */
+            relation?: "similar" | "complements" | "alternatives";
+            /**
+             * Same
+             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             */
+            same?: string[] | null;
+            /**
              * Hours
              * @description Count everyone in so many hours alike. By default, people fade with age.
              */
@@ -4627,7 +5073,7 @@ export interface components {
              * @description Default: `"recommendations"`.
              * @enum {string}
              */
-            kind?: "recommendations" | "similar-items" | "trending";
+            kind?: "recommendations" | "similar-items" | "trending" | "buy-again";
             /**
              * N
              * @description Default: `10`.
@@ -4705,6 +5151,30 @@ export interface components {
              */
             attributes?: string[] | null;
             /**
+             * Grouped
+             * @description Whether only one item of a group is listed.
+             * @default true
+             */
+            grouped: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series.
+             * @default true
+             */
+            in_order: boolean;
+            /**
+             * Relation
+             * @description `complements` are other kinds that are bought with it; `alternatives` are its kind.
+             * @default similar
+             * @enum {string}
+             */
+            relation: "similar" | "complements" | "alternatives";
+            /**
+             * Same
+             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             */
+            same?: string[] | null;
+            /**
              * Hours
              * @description Count everyone in so many hours alike. By default, people fade with age.
              */
@@ -4719,7 +5189,7 @@ export interface components {
              * @default recommendations
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again";
             /**
              * N
              * @default 10
@@ -5033,6 +5503,48 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SimilarItemsReply"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    buy_again: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BuyAgainRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BuyAgainReply"];
                 };
             };
             /** @description Not available now; `code` says why */
@@ -6499,6 +7011,8 @@ export interface operations {
                 q?: string;
                 /** @description Only items that are hidden, or that are not. */
                 hidden?: boolean | null;
+                /** @description Only the members of this group. */
+                group?: string | number | null;
                 /** @description The size of the page. */
                 n?: number;
                 offset?: number;

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from models.compute.arrays import Floats, Ints, Mask, Progress, between, find_sorted, three_digits
+from models.compute.poisson import fit_poisson
 from models.compute.top import best_eligible
 from models.data.biases import DAMPING
 from models.data.catalog import Catalog, NewItems
@@ -18,7 +19,7 @@ from models.data.query import Query
 from models.data.texts import ItemText, Texts
 from models.scorers.base import SHORTLIST, Feature, Scorer, Shares
 from models.scorers.content.index import TextIndex
-from models.scorers.content.training import fit_poisson, held_out_examples, rating_trust
+from models.scorers.content.training import held_out_examples, rating_trust
 from models.scorers.embedding import Embeddings
 from models.scorers.neighbours.pairs import Neighbours
 from models.scorers.neighbours.scorer import neighbours_of
@@ -33,7 +34,7 @@ _OF_NEIGHBOURS, _OF_TEXT, _OF_NEW_TEXT = 4.0, 1.5, 4.0  # in lists of similar it
 _NOVELTY = 3.0
 _NEW_ITEMS_SHARE = 0.15  # at most, of them all together: many items without an event are a back catalogue
 _LARGEST_SHARE = 0.3
-_POWER = 2
+_POWER, _AS_COMPLEMENT = 2, 0.3
 _PSEUDO_WEIGHT, _SURE = 0.1, 0.5
 
 
@@ -108,6 +109,8 @@ class ContentScorer(Scorer):
     def shares(self, query: Query) -> Shares | None:
         if (placed := query.catalog.live.placed) is None:
             return None
+        if query.relation == "complements":  # they go with a cart as their nearest do, and not by their texts
+            return Shares(placed.rows, _AS_COMPLEMENT * placed.confidence)
         if query.is_cart:
             return self._like_cart(query, placed)
         own, ratings = query.summary, query.catalog.live.ratings

@@ -11,7 +11,6 @@ from models.data.matrix import RatingMatrix
 from models.data.ratings import Ratings
 
 _USERS, _NEGATIVES, _LENGTHS = 2_000, 100, (0, 1, 3, 10, 30, 100, 100, 300)
-_PULL_TO_FIXED, _STEPS = 5.0, 20
 
 
 def held_out_examples(
@@ -40,20 +39,6 @@ def held_out_examples(
             weight = len(others) ** -0.5  # or the busiest users would decide
             examples.append((inputs[:, kept].T, weight * len(others) / chances[kept], weight * has[kept]))
     return list(map(np.concatenate, zip(*examples, strict=True)))
-
-
-def fit_poisson(inputs: Floats, exposures: Floats, found: Floats, fixed: Floats) -> Floats:
-    """Newton's method, with a ridge toward the fixed weights. A step moves no log rate by more than 1."""
-    inputs, weights = inputs.astype(np.float64), fixed.copy()
-    for _ in range(_STEPS):
-        expected = exposures * np.exp(inputs @ weights)
-        gradient = (found - expected) @ inputs - _PULL_TO_FIXED * (weights - fixed)
-        step = np.linalg.solve(inputs.T * expected @ inputs + _PULL_TO_FIXED * np.eye(len(fixed)), gradient)
-        largest = np.abs(inputs @ step).max()
-        weights += step / max(largest, 1)
-        if largest < 1e-3:
-            break
-    return weights
 
 
 def rating_trust(placed: NewItems, ratings: RatingMatrix, usual: float) -> float:

@@ -46,7 +46,7 @@ class NeighbourScorer(Scorer):
     name = "neighbours"
     provides = (
         Feature("closeness", 1.2, (0.5, 6.0), for_responses=0.25, for_carts=4.0),
-        Feature("correlation", 0.5, for_responses=0),
+        Feature("correlation", 0.5, for_responses=0, for_complements=4.0),
         Feature("lift", 0.2, for_responses=0),
         Feature("focus", 0.5, for_events=0.6, for_responses=0.3, is_fixed=True),
         Feature("aversion", 3.0, is_fixed=True, for_strangers=3.0),

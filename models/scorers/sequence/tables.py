@@ -44,7 +44,7 @@ class RelatedScorer(Scorer):
 
     name = "related"
     provides = (
-        *by_span("related", 0.1, 0.2, 0.1, for_carts=2.0),
+        *by_span("related", 0.1, 0.2, 0.1, for_carts=2.0, for_complements=0.25),
         *by_span("follows", 0.3, 0.3, 0.1),
         *by_span("precedes", 0.1, 0.1, 0.0),
         *by_span("together", 0.0, 0.1, 0.1),

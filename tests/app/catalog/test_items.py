@@ -31,6 +31,9 @@ def test_put_replaces_the_whole_item(client):
         "hidden": True,
         "description": "D",
         "attributes": {"price": 5},
+        "group": "g",
+        "series": "s",
+        "volume": 2.5,
     }
     assert client.put("/v1/items/a", json=fields).json() == {"item": "a", **fields}
     cleared = dict.fromkeys(fields) | {"item": "a", "categories": [], "hidden": False, "attributes": {}}

@@ -39,7 +39,7 @@ def test_a_large_chunk_adds_only_what_is_new(database):
     assert counts == expected
     with database.read() as connection:
         assert count_by_type(connection) == {"view": 900}
-        assert stored_profile(connection, "u\\166").events == [row[1:5] for row in rows[498:501]]
+        assert stored_profile(connection, "u\\166").events == [(*row[1:5], None) for row in rows[498:501]]
     assert settled_arrival(database) == 900
 
 

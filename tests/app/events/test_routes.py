@@ -9,6 +9,7 @@ from tests.app.support import wait_until
 
 def test_events_come_back_as_sent_oldest_first_and_ties_as_they_came(client):
     full = {
+        "order": "o-1",
         "item": 'é\\N"/',
         "type": "Käufe\\",
         "timestamp": "1969-12-31T23:59:59.000001Z",
@@ -97,13 +98,13 @@ def test_types_are_limited_and_ignoring_one_makes_room(client, admin):
 def test_a_meaning_is_replaced_whole_and_reaches_the_snapshot(client, admin):
     send(client, event(type="sent/back"))
     path, fields = "/v1/admin/event-types/sent%2Fback", {"meaning": "dislike", "public": True}
-    expected = {"type": "sent/back", "count": 1, **fields}
+    expected = {"type": "sent/back", "count": 1, "role": None, **fields}
     assert client.put(path, json=fields).status_code == 403
     assert admin.put(path, json=fields).json() == expected
     assert admin.get("/v1/admin/event-types").json() == {"event_types": [expected]}
-    assert client.app.state.live.snapshot.event_meanings == {"sent/back": "dislike"}
+    assert client.app.state.live.snapshot.senses.meanings["sent/back"] == "dislike"
     assert admin.put(path, json={}).json() == expected | {"meaning": "interest", "public": False}
-    assert client.app.state.live.snapshot.event_meanings == {}
+    assert client.app.state.live.snapshot.senses.meanings["sent/back"] == "interest"
 
 
 def test_before_the_first_model_lists_count_people_with_events(client, admin):
@@ -112,8 +113,8 @@ def test_before_the_first_model_lists_count_people_with_events(client, admin):
         return "".join(each["item"] for each in found)
 
     send(client, *[event("bot", "a")] * 9, *(event(user, "b") for user in "uv"))
-    send(client, *(event(user, "c", "return") for user in "uvw"))
+    send(client, *(event(user, "c", "hide") for user in "uvw"))
     wait_until(lambda: listed() == "cba", 20)
-    admin.put("/v1/admin/event-types/return", json={"meaning": "dislike"})
+    admin.put("/v1/admin/event-types/hide", json={"meaning": "dislike"})
     wait_until(lambda: listed() == "bac", 20)
     assert items_of(client, "w") == "c"

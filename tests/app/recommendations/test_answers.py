@@ -83,7 +83,16 @@ def test_filters(request, client, with_model):
     client.put("/v1/items/i0", json={"title": "Moved", "categories": ["w"]})
     assert "i0" not in asked(client, categories=["x"])
     (question,) = client.post("/v1/questions", json={"categories": ["w"]}).json()["questions"]
-    assert question.keys() == {"item", "title", "subtitle", "url", "image_url", "categories", "score"}
+    assert question.keys() == {
+        "item",
+        "title",
+        "subtitle",
+        "url",
+        "image_url",
+        "categories",
+        "group",
+        "score",
+    }
     assert (question["title"], question["categories"]) == ("Moved", ["w"])
 
 

@@ -7,7 +7,7 @@ from models.data.options import TrainingOptions
 from models.data.profile import Profile
 from tests.app.support import ITEMS, invented_ratings
 
-FIELDS = {"item", "title", "subtitle", "url", "image_url", "categories", "score"}
+FIELDS = {"item", "title", "subtitle", "url", "image_url", "categories", "group", "score", "why"}
 EVEN_TASTE = {"i0": 5, "i2": 5, "i4": 5, "i1": 1, "i3": 1}
 
 

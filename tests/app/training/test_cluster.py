@@ -36,7 +36,7 @@ pytestmark = pytest.mark.processes
 def test_the_ranges_hold_every_user_once(database, parts):
     store_ratings(database, ROWS)
     spans = loading.cut_users(database, ratings.c.user_id, parts, lambda: None)
-    counts = [loading.load_users(database, *ends)[0].user_count for ends in spans]
+    counts = [loading.load_users(database, ends, {})[0].user_count for ends in spans]
     assert (sum(counts), len(counts)) == (25, pytest.approx(min(parts, 25), abs=1))
     assert max(counts) <= 25 / parts + 2
 

@@ -84,7 +84,8 @@ def test_dislikes_and_ignored_types_count_only_if_named(admin, store, trending):
         crowd("sent back", 4, kind="return"),
         crowd("shown", 5, kind="shown"),
     )
-    assert trending() == ["shown", "sent back", "saved", "seen"]
+    assert trending() == ["shown", "saved", "seen"]
+    assert trending(types=["return"]) == ["sent back"]
     for name, meaning in [("return", "dislike"), ("shown", "ignored")]:
         admin.put(f"/v1/admin/event-types/{name}", json={"meaning": meaning}).raise_for_status()
     store(crowd("shown", 9, THEN + 9 * DAY, "shown"))

@@ -26,7 +26,7 @@ def test_a_log_keeps_each_users_newest_events_and_puts_a_wrong_date_first():
 
 def test_a_profiles_events_are_put_in_order():
     times = {"b": None, "d": 50, "a": 7, "wrong": NOW + 9 * DAY, "ahead": NOW + 5, "e": None, "f": None}
-    found = in_order([(item, "view", time, None) for item, time in times.items()], NOW)
+    found = in_order([(item, "view", time, None, None) for item, time in times.items()], NOW)
     assert [each.item for each in found] == ["wrong", "a", "b", "d", "e", "f", "ahead"]
     assert max(each.time for each in found) == NOW
 

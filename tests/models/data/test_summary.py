@@ -90,7 +90,7 @@ def test_a_profile_becomes_a_row_for_each_thing_that_it_says(timed_above):
         for item, time in sorted(profile.times.items()):
             if profile.answers.get(item) is None and profile.ratings[item] > timed_above:
                 timed.append((ITEMS.find(item, UNKNOWN), RATING, UNKNOWN, time, profile.ratings[item]))
-        for item, name, time, _ in profile.events:
+        for item, name, time, *_ in profile.events:
             timed.append((ITEMS.find(item, UNKNOWN), EVENT, TYPES.find(name, UNKNOWN), time, None))
 
         found = listed(rows_of(profile, timed_above, {"i020": 0.4}))

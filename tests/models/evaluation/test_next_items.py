@@ -9,7 +9,9 @@ def test_evaluation_compares_on_the_same_users_and_can_leave_repeats_out():
     events, _, (items, types) = columns(rows)
 
     def figures(**plan):
-        found = next_items(events, types, Descriptions(items), NextItemPlan(**plan), NOW, lambda _: None)
+        found = next_items(
+            events, types, Descriptions(items), None, NextItemPlan(**plan), NOW, lambda _: None
+        )
         return {row["model"]: row for row in found}
 
     found = figures()

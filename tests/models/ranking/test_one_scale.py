@@ -23,6 +23,11 @@ NEW = sorted(PLACED + COUNTED + BARE)
 class Catalogue:
     ids: tuple
     live: LiveData
+    products = series = None
+
+    @property
+    def row_count(self):
+        return len(self.ids)
 
     @property
     def new_rows(self):

@@ -26,11 +26,12 @@ FAN = Profile({"space00": 5, "space04": 5, "crime01": 1})
 class Shop:
     """A version's items, and new ones of every genre."""
 
-    live = NOTHING_LIVE
+    live, products, series = NOTHING_LIVE, None, None
 
     def __init__(self, items, new=90):
         self.ids = [*items.ids, *(f"{GENRES[n % 3]}-new{n:02}" for n in range(new))]
         self.new_rows = np.arange(len(items), len(self.ids))
+        self.row_count = len(self.ids)
 
     def ids_at(self, rows):
         return [self.ids[row] for row in rows]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from models.compute.poisson import fit_poisson
 from models.data.interactions import NO_TIME
 from models.data.options import TrainingOptions
 from models.data.profile import Profile
 from models.data.texts import ItemText
 from models.scorers.content.index import NEIGHBOURS, TextIndex, terms_of
-from models.scorers.content.training import fit_poisson
 from models.scorers.live import LiveScorer, _fading
 from models.version import storage
 from tests.models.planted import genre_fans, ratings_from

@@ -8,7 +8,8 @@ import pytest
 
 from models.compute.arrays import Floats, no_progress
 from models.data.interactions import Interactions
-from models.data.profile import Profile
+from models.data.profile import DAY, Event, Profile
+from models.data.purchases import Purchases
 from models.data.query import Query
 from models.ranking.ranker import CARTS, EVENTS, RATINGS, RESPONSES, prior
 from models.scorers.base import SHORTLIST, Feature, Scorer
@@ -32,6 +33,9 @@ PROFILES = [
     replace(shops.viewing("fantasy-02-0"), disliked=["crime-02-0"], ratings={"cooking-01-0": 4.0}),
     shops.viewing(*BOOKS[::2]),
     shops.viewing("unheard-of"),
+    Profile(
+        events=(WEEKLY := [Event(BOOKS[n % 2], "view", START + 7 * n * DAY) for n in range(9)]), bought=WEEKLY
+    ),
     Profile(),
 ]
 THIN = {
@@ -45,10 +49,18 @@ THIN = {
 
 
 def rich_data():
-    """Long histories, rare items and linked users' picks too, so that every scorer finds something."""
+    """Long histories, rare items, habits and picks too, so that every scorer finds something."""
     rare = tuple((f"p1-{n}", f"{genre}-00-rare", START) for n, genre in enumerate(shops.GENRES))
     picks = (Profile(picks={item: item in each.liked for item in BOOKS[::7]}) for each in people(60, 3))
     store = as_events(people(560, 1, 34)) + as_ratings(people(300, 2, 20))
+    store += Store(
+        events=tuple(
+            (each.name, item, START + 20 * month * DAY)
+            for each in people(60, 4)
+            for item in each.liked[:3]
+            for month in range(5)
+        )
+    )
     return replace((store + Store((), rare, tuple(picks))).dataset(), recipe=[(shops.OPTIONS, 1.0)])
 
 
@@ -82,7 +94,14 @@ def batch(model, profiles):
     queries = [model.scoring(each).query for each in profiles]
     rows = Interactions.joined([each.rows for each in queries])
     weighed = model.worths.weigh(rows, model.scale)
-    return Query(rows, weighed, rows.starts[:-1], rows.starts[1:], len(model.items), queries[0].catalog)
+    none = Purchases.of_person(np.empty(0, np.int32), [], 0)
+    items, times, _, ends, at = map(
+        np.concatenate, zip(*(each.bought or none for each in queries), strict=True)
+    )
+    bought = Purchases(items, times, ends.cumsum() - ends, ends.cumsum(), at)
+    return Query(
+        rows, weighed, rows.starts[:-1], rows.starts[1:], len(model.items), queries[0].catalog, bought=bought
+    )
 
 
 def shuffled(model, query):
@@ -104,7 +123,7 @@ def test_names_are_unique():
     assert len(set(names)) == len(names)
     assert len(set(features)) == len(features)
     # A version's other parts are stored beside the scorers, under these names.
-    assert not {"people", "worths", "embeddings", "network", "description"} & {*names}
+    assert not {"people", "worths", "embeddings", "network", "description", "pools"} & {*names}
 
 
 @each_scorer
@@ -298,6 +317,6 @@ def test_a_cart_has_the_features_that_count_for_it_as_picks_have(model, scorer):
         Profile(picks=dict.fromkeys(model.items.ids[:3], True)),
         [each.for_carts != 0 for each in scorer.provides],
     )
-    cart, picker = (model.scoring(picks, is_cart=is_cart).query for is_cart in (True, False))
+    cart, picker = (model.scoring(picks, relation=each).query for each in ("similar", None))
     items = all_items(model, cart)
     assert_close(features_of(scorer, cart, items)[counts], features_of(scorer, picker, items)[counts])

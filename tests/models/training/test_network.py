@@ -61,7 +61,7 @@ def test_scores_and_what_each_feature_adds_equal_their_definition(units):
         random.normal(size=each).astype(np.float32) for each in [(2, units), units, units]
     )
     network = Network(hidden, biases, outputs, np.array([[-1, -1], [2, 2]], np.float32))
-    ranker = replace(FIXED, network=network, inputs=["z", "x"], trust=[0, 0.5, 0, 0, 0])
+    ranker = replace(FIXED, network=network, inputs=["z", "x"], trust=[0, 0.5, 0, 0, 0, 0, 0])
     features = random.normal(size=(3, 7)).astype(np.float32)
     sums = features[[2, 0]].T.clip(-1, 2) @ hidden + biases
     residuals = 0.5 * np.maximum(sums, 0) @ outputs

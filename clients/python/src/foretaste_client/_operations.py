@@ -54,6 +54,16 @@ class Operations(Transport):
             self._send("POST", "/v1/similar-items", body=body, repeatable=True, timeout=timeout),
         )
 
+    def buy_again(self, body: types.BuyAgainRequest, *, timeout: float | None = None) -> types.BuyAgainReply:
+        """List what a person may buy again.
+
+        `POST /v1/buy-again`
+        """
+        return cast(
+            "types.BuyAgainReply",
+            self._send("POST", "/v1/buy-again", body=body, repeatable=True, timeout=timeout),
+        )
+
     def list_categories(
         self, *, n: int | None = None, offset: int | None = None, timeout: float | None = None
     ) -> types.CategoriesReply:
@@ -524,6 +534,7 @@ class Operations(Transport):
         *,
         q: str | None = None,
         hidden: bool | None = None,
+        group: str | int | None = None,
         n: int | None = None,
         offset: int | None = None,
         timeout: float | None = None,
@@ -537,7 +548,7 @@ class Operations(Transport):
             self._send(
                 "GET",
                 "/v1/items",
-                query={"q": q, "hidden": hidden, "n": n, "offset": offset},
+                query={"q": q, "hidden": hidden, "group": group, "n": n, "offset": offset},
                 repeatable=True,
                 timeout=timeout,
             ),

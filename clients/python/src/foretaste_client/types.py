@@ -38,6 +38,61 @@ class Boost(TypedDict):
     """
 
 
+class BoughtItem(TypedDict):
+    item: str
+    title: str | None
+    subtitle: str | None
+    url: str | None
+    image_url: str | None
+    categories: list[str]
+    group: str | None
+    score: float
+    """
+    Comparable only within one reply.
+    """
+    why: NotRequired[
+        Literal[
+            "similar",
+            "next_in_series",
+            "due_again",
+            "bought_before",
+            "seen_before",
+            "interest",
+            "complement",
+            "alternative",
+            "new",
+            "popular",
+            "trending",
+            "pinned",
+        ]
+    ]
+    """
+    The main reason. Questions have none. More may come.
+    """
+    attributes: NotRequired[dict[str, bool | int | float | str | list[str]]]
+    """
+    Those asked for that it has.
+    """
+    times_bought: int
+    """
+    How many of its purchases were not returned.
+    """
+    last_bought: str
+    due_at: str | None
+    """
+    Null unless such dates held for other customers.
+    """
+
+
+class BuyAgainReply(TypedDict):
+    warnings: NotRequired[list[str]]
+    """
+    Such as a misspelt attribute, category or type.
+    """
+    model_version: int | None
+    items: list[BoughtItem]
+
+
 class CategoryCount(TypedDict):
     name: str
     items: int
@@ -163,6 +218,7 @@ class Event(TypedDict):
     value: float | None
     id: str | None
     recommendation: str | None
+    order: str | None
 
 
 class EventCounts(TypedDict):
@@ -244,6 +300,7 @@ class EventType(TypedDict):
     type: str
     meaning: Literal["interest", "dislike", "ignored"]
     public: bool
+    role: Literal["purchase", "return"] | None
     count: int
     """
     How many events of this type are stored.
@@ -258,6 +315,10 @@ class EventTypeRequest(TypedDict):
     public: NotRequired[bool]
     """
     Marks a type that visitors may report. Default: `false`.
+    """
+    role: NotRequired[Literal["purchase", "return"] | None]
+    """
+    If it is left out, it goes by the type's name.
     """
 
 
@@ -291,6 +352,10 @@ class EventWrite(TypedDict):
     """
     The id of the list that led to it.
     """
+    order: NotRequired[str | int | None]
+    """
+    The basket that it was part of. Otherwise, events at one time are a basket.
+    """
 
 
 class EventsRequest(TypedDict):
@@ -304,9 +369,29 @@ class FoundItem(TypedDict):
     url: str | None
     image_url: str | None
     categories: list[str]
+    group: str | None
     score: float
     """
     Comparable only within one reply.
+    """
+    why: NotRequired[
+        Literal[
+            "similar",
+            "next_in_series",
+            "due_again",
+            "bought_before",
+            "seen_before",
+            "interest",
+            "complement",
+            "alternative",
+            "new",
+            "popular",
+            "trending",
+            "pinned",
+        ]
+    ]
+    """
+    The main reason. Questions have none. More may come.
     """
     attributes: NotRequired[dict[str, bool | int | float | str | list[str]]]
     """
@@ -349,6 +434,7 @@ class GivenAnswer(TypedDict):
     url: str | None
     image_url: str | None
     categories: list[str]
+    group: str | None
     rating: float | None
     """
     Null means "don't know it".
@@ -366,6 +452,7 @@ class GivenPick(TypedDict):
     url: str | None
     image_url: str | None
     categories: list[str]
+    group: str | None
     picked: bool
 
 
@@ -383,6 +470,9 @@ class Item(TypedDict):
     hidden: bool
     description: str | None
     attributes: dict[str, bool | int | float | str | list[str]]
+    group: str | None
+    series: str | None
+    volume: float | None
 
 
 class ItemChanges(TypedDict):
@@ -394,6 +484,9 @@ class ItemChanges(TypedDict):
     hidden: NotRequired[bool | None]
     description: NotRequired[str | None]
     attributes: NotRequired[dict[str, str | float | bool | list[str] | None] | None]
+    group: NotRequired[str | int | None]
+    series: NotRequired[str | int | None]
+    volume: NotRequired[float | None]
 
 
 class ItemFields(TypedDict):
@@ -410,6 +503,18 @@ class ItemFields(TypedDict):
     attributes: NotRequired[dict[str, str | float | bool | list[str] | None]]
     """
     Text, numbers, booleans and lists of text, to filter and rule by.
+    """
+    group: NotRequired[str | int | None]
+    """
+    Items with one group are one product: its sizes, colours or editions.
+    """
+    series: NotRequired[str | int | None]
+    """
+    The name of a series, which is offered in order.
+    """
+    volume: NotRequired[float | None]
+    """
+    The item's place in its series, such as 2.5.
     """
 
 
@@ -430,6 +535,9 @@ class ItemPatch(TypedDict):
     hidden: NotRequired[bool | None]
     description: NotRequired[str | None]
     attributes: NotRequired[dict[str, str | float | bool | list[str] | None] | None]
+    group: NotRequired[str | int | None]
+    series: NotRequired[str | int | None]
+    volume: NotRequired[float | None]
     item: str | int
 
 
@@ -447,6 +555,18 @@ class ItemWrite(TypedDict):
     attributes: NotRequired[dict[str, str | float | bool | list[str] | None]]
     """
     Text, numbers, booleans and lists of text, to filter and rule by.
+    """
+    group: NotRequired[str | int | None]
+    """
+    Items with one group are one product: its sizes, colours or editions.
+    """
+    series: NotRequired[str | int | None]
+    """
+    The name of a series, which is offered in order.
+    """
+    volume: NotRequired[float | None]
+    """
+    The item's place in its series, such as 2.5.
     """
     item: str | int
 
@@ -497,9 +617,29 @@ class ListEntry(TypedDict):
     url: str | None
     image_url: str | None
     categories: list[str]
+    group: str | None
     score: float
     """
     Comparable only within one reply.
+    """
+    why: NotRequired[
+        Literal[
+            "similar",
+            "next_in_series",
+            "due_again",
+            "bought_before",
+            "seen_before",
+            "interest",
+            "complement",
+            "alternative",
+            "new",
+            "popular",
+            "trending",
+            "pinned",
+        ]
+    ]
+    """
+    The main reason. Questions have none. More may come.
     """
     attributes: NotRequired[dict[str, bool | int | float | str | list[str]]]
     """
@@ -529,6 +669,7 @@ class ListedItem(TypedDict):
     url: str | None
     image_url: str | None
     categories: list[str]
+    group: str | None
 
 
 class MergeCounts(TypedDict):
@@ -779,6 +920,10 @@ class ProfileEvent(TypedDict):
     By default just before the next event, or now.
     """
     value: NotRequired[float | None]
+    order: NotRequired[str | int | None]
+    """
+    The basket that it was part of. Otherwise, events at one time are a basket.
+    """
 
 
 class Rating(TypedDict):
@@ -828,9 +973,29 @@ class Recommendation(TypedDict):
     url: str | None
     image_url: str | None
     categories: list[str]
+    group: str | None
     score: float
     """
     Comparable only within one reply.
+    """
+    why: NotRequired[
+        Literal[
+            "similar",
+            "next_in_series",
+            "due_again",
+            "bought_before",
+            "seen_before",
+            "interest",
+            "complement",
+            "alternative",
+            "new",
+            "popular",
+            "trending",
+            "pinned",
+        ]
+    ]
+    """
+    The main reason. Questions have none. More may come.
     """
     attributes: NotRequired[dict[str, bool | int | float | str | list[str]]]
     """
@@ -888,6 +1053,10 @@ class RecommendationsRequest(TypedDict):
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
     """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
+    """
     candidates: NotRequired[list[str | int] | None]
     """
     Only these items.
@@ -920,6 +1089,14 @@ class RecommendationsRequest(TypedDict):
     attributes: NotRequired[list[str] | None]
     """
     Which attributes each entry shows.
+    """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
     """
     n: NotRequired[int]
     """
@@ -1043,6 +1220,10 @@ class SimilarItemsRequest(TypedDict):
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
     """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
+    """
     candidates: NotRequired[list[str | int] | None]
     """
     Only these items.
@@ -1076,6 +1257,14 @@ class SimilarItemsRequest(TypedDict):
     """
     Which attributes each entry shows.
     """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
+    """
     n: NotRequired[int]
     """
     Default: `10`.
@@ -1092,6 +1281,14 @@ class SimilarItemsRequest(TypedDict):
     items: NotRequired[list[str | int] | None]
     """
     A cart, in place of `item`.
+    """
+    relation: NotRequired[Literal["similar", "complements", "alternatives"]]
+    """
+    `complements` are other kinds that are bought with it; `alternatives` are its kind. Default: `"similar"`.
+    """
+    same: NotRequired[list[str] | None]
+    """
+    Attributes whose values must equal the item's, or those of any item of a cart.
     """
 
 
@@ -1148,6 +1345,14 @@ class StartRequest(TypedDict):
     attributes: NotRequired[list[str] | None]
     """
     Which attributes each entry shows.
+    """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
     """
     user: NotRequired[str | int | None]
     """
@@ -1320,6 +1525,14 @@ class TrendingRequest(TypedDict):
     """
     Which attributes each entry shows.
     """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
+    """
     hours: NotRequired[float | None]
     """
     Count everyone in so many hours alike. By default, people fade with age.
@@ -1397,6 +1610,22 @@ class VariantInput(TypedDict):
     """
     Which attributes each entry shows.
     """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
+    """
+    relation: NotRequired[Literal["similar", "complements", "alternatives"]]
+    """
+    `complements` are other kinds that are bought with it; `alternatives` are its kind. Default: `"similar"`.
+    """
+    same: NotRequired[list[str] | None]
+    """
+    Attributes whose values must equal the item's, or those of any item of a cart.
+    """
     hours: NotRequired[float | None]
     """
     Count everyone in so many hours alike. By default, people fade with age.
@@ -1405,7 +1634,7 @@ class VariantInput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending"]]
+    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again"]]
     """
     Default: `"recommendations"`.
     """
@@ -1462,6 +1691,22 @@ class VariantOutput(TypedDict):
     """
     Which attributes each entry shows.
     """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series.
+    """
+    relation: NotRequired[Literal["similar", "complements", "alternatives"]]
+    """
+    `complements` are other kinds that are bought with it; `alternatives` are its kind.
+    """
+    same: NotRequired[list[str] | None]
+    """
+    Attributes whose values must equal the item's, or those of any item of a cart.
+    """
     hours: NotRequired[float | None]
     """
     Count everyone in so many hours alike. By default, people fade with age.
@@ -1470,7 +1715,7 @@ class VariantOutput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending"]]
+    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again"]]
     n: NotRequired[int]
     exclude_events: NotRequired[list[str] | None]
     """
@@ -1665,6 +1910,86 @@ class AnswersRequest(TypedDict):
     """
 
 
+class BuyAgainRequest(TypedDict):
+    user: NotRequired[str | int | None]
+    """
+    Start from what is stored of this user.
+    """
+    ratings: NotRequired[list[Rating]]
+    """
+    These win over stored ratings.
+    """
+    answers: NotRequired[list[Answer]]
+    """
+    Replies to questions. These win over `ratings`, unless null.
+    """
+    picks: NotRequired[list[Pick]]
+    """
+    Covers that were shown. They are no ratings.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+    events: NotRequired[list[ProfileEvent]]
+    """
+    Oldest first, after the stored ones. The newest 1,000 steer.
+    """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
+    """
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    boost: NotRequired[list[Boost] | None]
+    """
+    Multiplies the scores of the items that match.
+    """
+    pin: NotRequired[list[PinInput] | None]
+    """
+    Puts eligible items in these places.
+    """
+    at_most: NotRequired[dict[str, int] | None]
+    """
+    How many of any 10 entries in a row may share a value.
+    """
+    variety: NotRequired[float]
+    """
+    Marks down an item much like one above it. Default: `0`.
+    """
+    attributes: NotRequired[list[str] | None]
+    """
+    Which attributes each entry shows.
+    """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
+    """
+    n: NotRequired[int]
+    """
+    Default: `10`.
+    """
+    offset: NotRequired[int]
+    """
+    How many to skip. Default: `0`.
+    """
+
+
 class CategoriesReply(TypedDict):
     categories: list[CategoryCount]
     next_offset: int | None
@@ -1762,6 +2087,10 @@ class ListRequest(TypedDict):
     events: NotRequired[list[ProfileEvent]]
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
+    """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
     """
     candidates: NotRequired[list[str | int] | None]
     """
@@ -1936,9 +2265,29 @@ class PlacedItem(TypedDict):
     url: str | None
     image_url: str | None
     categories: list[str]
+    group: str | None
     score: float
     """
     Comparable only within one reply.
+    """
+    why: NotRequired[
+        Literal[
+            "similar",
+            "next_in_series",
+            "due_again",
+            "bought_before",
+            "seen_before",
+            "interest",
+            "complement",
+            "alternative",
+            "new",
+            "popular",
+            "trending",
+            "pinned",
+        ]
+    ]
+    """
+    The main reason. Questions have none. More may come.
     """
     attributes: NotRequired[dict[str, bool | int | float | str | list[str]]]
     """
@@ -1947,6 +2296,9 @@ class PlacedItem(TypedDict):
     rating: NotRequired[float | None]
     because: NotRequired[list[Reason]]
     interests: NotRequired[list[str]]
+    times_bought: NotRequired[int]
+    last_bought: NotRequired[str]
+    due_at: NotRequired[str | None]
 
 
 class PlacementInput(TypedDict):
@@ -1983,6 +2335,22 @@ class PlacementInput(TypedDict):
     """
     Which attributes each entry shows.
     """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
+    """
+    relation: NotRequired[Literal["similar", "complements", "alternatives"]]
+    """
+    `complements` are other kinds that are bought with it; `alternatives` are its kind. Default: `"similar"`.
+    """
+    same: NotRequired[list[str] | None]
+    """
+    Attributes whose values must equal the item's, or those of any item of a cart.
+    """
     hours: NotRequired[float | None]
     """
     Count everyone in so many hours alike. By default, people fade with age.
@@ -1991,7 +2359,7 @@ class PlacementInput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending"]]
+    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again"]]
     """
     Default: `"recommendations"`.
     """
@@ -2059,6 +2427,22 @@ class PlacementOutput(TypedDict):
     """
     Which attributes each entry shows.
     """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series.
+    """
+    relation: NotRequired[Literal["similar", "complements", "alternatives"]]
+    """
+    `complements` are other kinds that are bought with it; `alternatives` are its kind.
+    """
+    same: NotRequired[list[str] | None]
+    """
+    Attributes whose values must equal the item's, or those of any item of a cart.
+    """
     hours: NotRequired[float | None]
     """
     Count everyone in so many hours alike. By default, people fade with age.
@@ -2067,7 +2451,7 @@ class PlacementOutput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending"]]
+    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again"]]
     n: NotRequired[int]
     exclude_events: NotRequired[list[str] | None]
     """
@@ -2101,7 +2485,7 @@ class PlacementList(TypedDict):
     Such as a misspelt attribute, category or type.
     """
     variant: str
-    kind: Literal["recommendations", "similar-items", "trending"]
+    kind: Literal["recommendations", "similar-items", "trending", "buy-again"]
     model_version: int | None
     items: list[PlacedItem]
     recommendation: str
@@ -2149,6 +2533,10 @@ class PredictionsRequest(TypedDict):
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
     """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
+    """
     items: list[str | int]
 
 
@@ -2158,7 +2546,7 @@ class Preview(TypedDict):
     Such as a misspelt attribute, category or type.
     """
     variant: str
-    kind: Literal["recommendations", "similar-items", "trending"]
+    kind: Literal["recommendations", "similar-items", "trending", "buy-again"]
     model_version: int | None
     items: list[PlacedItem]
 
@@ -2257,6 +2645,10 @@ class QuestionsRequest(TypedDict):
     events: NotRequired[list[ProfileEvent]]
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
+    """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
     """
     candidates: NotRequired[list[str | int] | None]
     """

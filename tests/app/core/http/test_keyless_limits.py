@@ -48,7 +48,7 @@ def test_one_limit_holds_for_every_filter_from_a_browser(browser, token, parsed)
             reply = browser.post(f"/v1/{path}", content=content, headers=JSON | headers)
             assert (reply.status_code, reply.json()["code"]) == (413, "too_large")
         assert not parsed
-    assert {"where", *RuleFields.model_fields} == set(FILTER_FIELDS)
+    assert {"where", *RuleFields.model_fields} - {"grouped", "in_order"} == set(FILTER_FIELDS)
 
 
 def test_a_second_where_cannot_hide_a_large_one(browser, token, parsed):

@@ -1,0 +1,33 @@
+"""Which stored events no longer stand, for the counts that the database makes."""
+
+import numpy as np
+import sqlalchemy as sa
+
+from app.events.by_user import each_of
+from app.events.senses import Senses
+from app.events.tables import events
+from models.data.purchases import cancelled
+
+_COLUMNS = events.c["arrival", "user_id", "item_id", "timestamp", "type", "value"]
+
+
+def stands(
+    connection: sa.Connection, senses: Senses, *among: sa.ColumnElement[bool]
+) -> sa.ColumnElement[bool]:
+    """False for a purchase that is a return, or that a return `among` these events cancels."""
+    returns = sa.select(*events.c["user_id", "item_id"]).where(senses.is_return(), *among)
+    if connection.execute(returns.limit(1)).first() is None:
+        return sa.true()
+    is_returned = sa.tuple_(*events.c["user_id", "item_id"]).in_(returns.correlate(None))
+    query = sa.select(*_COLUMNS).where(
+        is_returned, events.c.type.in_(senses.purchases | senses.returns), *among
+    )
+    rows = connection.execute(query).all()
+    users, items = (np.array([hash(row[place]) for row in rows], np.int64) for place in (1, 2))
+    signs = senses.signs([row.type for row in rows], [row.value for row in rows])
+    is_gone = cancelled(users, items, np.array([row.timestamp for row in rows]), np.array(signs))
+    arrivals = [
+        row.arrival for row, gone in zip(rows, is_gone, strict=True) if gone and row.type in senses.purchases
+    ]
+    listed = each_of(connection, arrivals).c.value
+    return events.c.arrival.not_in(sa.select(sa.cast(listed, sa.BigInteger)))

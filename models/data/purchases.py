@@ -1,0 +1,77 @@
+"""Purchases as shops record them: a return cancels one, and an order makes several one basket."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.compute.arrays import Ints, Mask
+
+PURCHASE, RETURN = 1, -1
+NO_ORDER = 0
+
+
+class Purchases(NamedTuple):
+    """History h bought `begins[h]:ends[h]`, oldest first, and is asked about the time `at[h]`.
+
+    Rows with one time are a basket. An UNKNOWN item only fills its basket.
+    """
+
+    items: Ints
+    times: Ints
+    begins: Ints
+    ends: Ints
+    at: Ints
+
+    @staticmethod
+    def of_person(items: Ints, times: Sequence[int], at: int | None) -> "Purchases":
+        """Events that a request adds may be older than the stored ones."""
+        order = np.argsort(own := np.array(times, np.int64), kind="stable")
+        bounds = np.array([0, len(own), own.max(initial=0) if at is None else at])
+        return Purchases(items[order].astype(np.int32), own[order], bounds[:1], bounds[1:2], bounds[2:])
+
+    def part(self, histories: slice | Ints) -> "Purchases":
+        return Purchases(self.items, self.times, *(each[histories] for each in self[2:]))
+
+
+def cancelled(users: Ints, items: Ints, times: Ints, signs: Ints) -> Mask:
+    """The returns, and for each the user's latest purchase of the item that still stood at its time."""
+    is_gone: Mask = signs == RETURN
+    if not is_gone.any():
+        return is_gone
+    rows = np.flatnonzero((signs != 0) & np.isin(users, users[is_gone]) & np.isin(items, items[is_gone]))
+    # Files often have only the day, so a purchase comes before a return of the same time.
+    rows = rows[np.lexsort((is_gone[rows], times[rows]))]
+    standing = defaultdict(list)
+    for row, user, item in zip(rows.tolist(), users[rows].tolist(), items[rows].tolist(), strict=True):
+        if not is_gone[row]:
+            standing[user, item].append(row)
+        elif own := standing.get((user, item)):
+            is_gone[own.pop()] = True
+    return is_gone
+
+
+def basket_times(users: Ints, types: Ints, orders: Ints, times: Ints) -> Ints:
+    """Times by which a user's events at one time are a basket. An order may be any number but NO_ORDER.
+
+    An order's lines of one type get the time of the first, plus the microseconds that part it from others.
+    """
+    rows = np.flatnonzero(orders != NO_ORDER)
+    if not len(rows):
+        return times
+    rows = rows[np.lexsort((times[rows], orders[rows], types[rows], users[rows]))]
+    is_first = _is_new(users[rows], types[rows], orders[rows])
+    firsts = rows[is_first]
+    in_time = np.lexsort((firsts, times[firsts], users[firsts]))
+    places, moved = np.arange(len(firsts)), times[firsts]
+    is_apart = _is_new(users[firsts[in_time]], moved[in_time])
+    moved[in_time] += 1 + places - np.maximum.accumulate(places * is_apart)
+    found = times.copy()
+    found[rows] = moved[is_first.cumsum() - 1]
+    return found
+
+
+def _is_new(*columns: Ints) -> Mask:
+    """Whether a row differs from the one before it."""
+    return np.append(True, np.any([each[1:] != each[:-1] for each in columns], axis=0))

@@ -1,0 +1,137 @@
+"""What a list says of each entry: a code for the main reason, and the person's items that speak for it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.compute.arrays import Ints, lazy
+from models.compute.cohort import next_stage
+from models.data.profile import Events, Profile
+from models.data.scale import Scale
+from models.ranking.onboarding.respondent import Respondent
+from models.ranking.pipeline import Outcome, Scoring
+from models.ranking.products import Reading, source_ids, sources_at
+from models.ranking.ranker import ALTERNATIVES, CARTS, COMPLEMENTS, RESPONSES
+from models.ranking.reasons import reasons, shortlisted
+from models.ranking.rules import Rules
+from models.scorers.baskets.habits import HabitScorer, habits_of
+from models.version.replies import Why
+
+_OF_RELATIONS: dict[str | None, tuple[int, Why]] = {
+    "similar": (CARTS, "similar"),
+    "complements": (COMPLEMENTS, "complement"),
+    "alternatives": (ALTERNATIVES, "alternative"),
+}
+
+
+@dataclass
+class Explaining:
+    """A page of a personal list."""
+
+    scoring: Scoring
+    profile: Profile
+    rows: Ints
+    items: Sequence[str]
+    ratings: Sequence[float | None]
+    scale: Scale | None
+
+    def of(
+        self,
+        outcome: Outcome,
+        may_name: Callable[[str], bool] | None,
+        reading: Reading | None,
+        habits: HabitScorer,
+        rules: Rules,
+    ) -> tuple[list[Why], list[list[str]], list[list[str]]]:
+        """The codes, the items that may be named, and the interests. Without `may_name`, only the last."""
+        if may_name is None:
+            return [], [[] for _ in self.items], self._interests()
+        next_stage()
+        query, because = self.scoring.query, self._because(outcome)
+        next_stage()
+        interests, sources = self._interests(), sources_at(query.catalog, self.rows).tolist()
+        why: list[Why] = [
+            "similar"
+            if own
+            else "interest"
+            if wanted
+            else "popular"
+            if source < query.item_count
+            else self._of_new
+            for own, wanted, source in zip(because, interests, sources, strict=True)
+        ]
+        if query.bought is not None or any(
+            own and own[0] == item for own, item in zip(because, self.items, strict=True)
+        ):
+            why = list(map(self._repeats(habits).get, sources, why))
+        for place, volume in enumerate(reading.series.volumes[self.rows].tolist()) if reading else ():
+            if reading and volume in reading.after:
+                why[place], because[place] = "next_in_series", [reading.after[volume]]
+        return with_pins(why, self.rows, rules), [list(filter(may_name, own)) for own in because], interests
+
+    @lazy
+    def _is_low(self) -> list[bool]:
+        """For an item that is predicted below the middle of the scale, only what was visited is a reason."""
+        middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
+        return [each is not None and each < middle for each in self.ratings]
+
+    @lazy
+    def _of_new(self) -> Why:
+        """Before the first version, the list goes by counts."""
+        return "new" if self.scoring.query.item_count else "popular"
+
+    def _because(self, outcome: Outcome) -> list[list[str]]:
+        catalog = self.scoring.query.catalog
+        if catalog.products is None:
+            rows, own_ids = reasons(self.scoring, outcome, self.rows), {}
+        else:
+            sources, inverse = np.unique(catalog.products.sources[self.rows], return_inverse=True)
+            rows = list(map(reasons(self.scoring, outcome, sources).__getitem__, inverse.tolist()))
+            names = source_ids(catalog, items := self.profile.items)
+            own_ids = {names.get(item, item): item for item in items}
+        ids = iter(catalog.ids_at(np.array([row for own in rows for row in own], np.int64)))
+        found = [[own_ids.get(item := next(ids), item) for _ in own] for own in rows]
+        if any(self._is_low):
+            visited = set(Events.of(self.profile.events).items)
+            found = [
+                [each for each in own if each in visited or not low]
+                for own, low in zip(found, self._is_low, strict=True)
+            ]
+        return found
+
+    def _interests(self) -> list[list[str]]:
+        scoring, catalog = self.scoring, self.scoring.query.catalog
+        wanted = {*self.profile.interests, *(Respondent(scoring).loved() if scoring.mix[RESPONSES] else ())}
+        return [
+            sorted(wanted.intersection(catalog.categories_of(item))) if wanted and not low else []
+            for item, low in zip(self.items, self._is_low, strict=True)
+        ]
+
+    def _repeats(self, scorer: HabitScorer) -> dict[int, Why]:
+        """By source, for the items of the person's events."""
+        own, bought = self.scoring.query.summary, self.scoring.query.bought
+        found: dict[int, Why] = dict.fromkeys(own.items[own.is_timed].tolist(), "seen_before")
+        if bought is not None:
+            habits = habits_of(bought, scorer.table)
+            pairs = zip(habits.items.tolist(), scorer.is_due(habits, scorer.table).tolist(), strict=True)
+            found.update({item: "due_again" if is_due else "bought_before" for item, is_due in pairs})
+        return found
+
+
+def why_similar(scoring: Scoring, outcome: Outcome, rows: Ints, rules: Rules) -> list[Why]:
+    """Where nothing more is known to stand so to the cart, a list goes on with what is merely popular."""
+    query, sources = scoring.query, sources_at(scoring.query.catalog, rows)
+    source, own = _OF_RELATIONS[query.relation]
+    listed, places, _ = shortlisted(sources, outcome.items)
+    sums = scoring.ranker.beyond_popularity.dot(outcome.features.take(places, axis=1)).tolist()
+    found: list[Why] = ["popular" if each < query.item_count else "new" for each in sources.tolist()]
+    for entry, related, similar in zip(listed.tolist(), sums[source], sums[CARTS], strict=True):
+        found[entry] = own if related > 0 else "similar" if similar > 0 else "popular"
+    return with_pins(found, rows, rules)
+
+
+def with_pins(why: list[Why], rows: Ints, rules: Rules) -> list[Why]:
+    if not (pinned := set(rules.pins.values())):
+        return why
+    return ["pinned" if row in pinned else own for row, own in zip(rows.tolist(), why, strict=True)]
