@@ -11,6 +11,11 @@ const MEANINGS = [
   ["dislike", "Dislike"],
   ["ignored", "Ignored"],
 ];
+const ROLES = [
+  ["", "None"],
+  ["purchase", "Purchase"],
+  ["return", "Return"],
+];
 const PERIODS = [30, 90, 365].map((days) => [days, `${days} days`]);
 const TRENDING = 10;
 
@@ -77,40 +82,50 @@ async function daysPanel(types) {
 
 function typesPanel(types, active, changed) {
   const worths = new Map(active?.event_types?.map(({ type, worth }) => [type, worth]));
-  const cells = (each) => [typeName(each.type), meaningControl(each, changed), count(each.count), fixed(worths.get(each.type), 2)];
+  const cells = (each) => [typeName(each.type), ...typeControls(each, changed), count(each.count), fixed(worths.get(each.type), 2)];
   const worth = worths.size
     ? `Worth is what version ${active.version} learned that one event says about a person. The usual event is worth 1.`
     : "What each type is worth is learned in training.";
   return panel(
     "Types",
     muted("An interest speaks for an item, a dislike speaks against it, and an ignored event counts for nothing. ", worth),
-    h("div", { class: "cards" }, table("Types of events", ["Type", "Meaning", "Events", "Worth"], types.map(cells))),
+    muted("Purchases are what is bought again, and make up baskets. A return cancels the latest purchase of its item, and never speaks for it."),
+    h("div", { class: "cards" }, table("Types of events", ["Type", "Meaning", "Role", "Events", "Worth"], types.map(cells))),
   );
 }
 
 /** Saves each choice in turn, since arrow keys make several in a row. */
-function meaningControl({ type, meaning }, changed) {
-  let [stored, saving] = [meaning, Promise.resolve()];
+function typeControls(shown, changed) {
+  const name = visibleId(shown.type);
+  let saving = Promise.resolve();
 
-  async function save() {
-    const wanted = control.value;
-    if (wanted === stored) return;
-    try {
-      // A write replaces the whole type, so it starts from what is stored at that moment.
-      const now = (await get("admin/event-types")).event_types.find((each) => each.type === type);
-      await send("PUT", `admin/event-types/${encodeURIComponent(type)}`, { meaning: wanted, public: now.public });
-      stored = wanted;
-      toast(`“${visibleId(type)}” now means ${wanted}. Retrain so that the model learns from it.`);
-      changed();
-    } catch (failure) {
-      control.value = stored;
-      toast(explain(failure), "bad");
+  function controlOf(key, label, choices, news) {
+    let stored = shown[key] ?? "";
+
+    async function save() {
+      const wanted = control.value;
+      if (wanted === stored) return;
+      try {
+        // A write replaces the whole type, so it starts from what is stored at that moment.
+        const { meaning, role, public: isPublic } = (await get("admin/event-types")).event_types.find(({ type }) => type === shown.type);
+        await send("PUT", `admin/event-types/${encodeURIComponent(shown.type)}`, { meaning, role, public: isPublic, [key]: wanted || null });
+        stored = wanted;
+        toast(`“${name}” now ${news(wanted)}. Retrain so that the model learns from it.`);
+        changed();
+      } catch (failure) {
+        control.value = stored;
+        toast(explain(failure), "bad");
+      }
     }
+
+    const control = select(choices, stored, { "aria-label": `${label} of ${name}`, class: "snug", onchange: () => (saving = saving.then(save)) });
+    return control;
   }
 
-  const onchange = () => (saving = saving.then(save));
-  const control = select(MEANINGS, meaning, { "aria-label": `Meaning of ${visibleId(type)}`, class: "snug", onchange });
-  return control;
+  return [
+    controlOf("meaning", "Meaning", MEANINGS, (meaning) => `means ${meaning}`),
+    controlOf("role", "Role", ROLES, (role) => (role ? `has the role ${role}` : "has no role")),
+  ];
 }
 
 async function trendingPanel() {

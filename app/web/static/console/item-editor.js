@@ -5,6 +5,7 @@ import { get, send } from "./api.js";
 import { attributeEditor } from "./attribute-editor.js";
 import { ask, unlessLeft } from "./dialog.js";
 import { visibleId } from "./format.js";
+import { numberInput, numberOf } from "./numbers.js";
 import { field, muted } from "./parts.js";
 
 const TEXTS = { title: "Title", subtitle: "Subtitle", url: "Link", image_url: "Image address" };
@@ -57,6 +58,9 @@ export async function editItem(id) {
   };
   const oninput = ({ target }) => (changes.categories = target.value.split("\n").map((name) => name.trim()).filter(Boolean));
   const describe = ({ target }) => (changes.description = target.value.trim() || null);
+  const volume = numberInput(item.volume ?? "", { isOptional: true });
+  const placed = h("div", { class: "form-row plain" }, text(["group", "Group"]), text(["series", "Series"]), field("Volume", volume));
+  const before = volume.value;
   const attributes = attributeEditor(item.attributes);
   let saved = null;
   await ask({
@@ -66,10 +70,12 @@ export async function editItem(id) {
       ...Object.entries(TEXTS).map(text),
       field("Categories", h("textarea", { rows: 4, oninput }, item.categories.join("\n")), "One on each line."),
       field("Description", h("textarea", { rows: 4, dir: "auto", oninput: describe }, item.description ?? "")),
+      placed,
+      muted("Items with one group are one product, such as its sizes or editions. A series is offered in the order of its volumes."),
       attributes.element,
     ],
     verb: "Save",
-    work: async () => (saved = await change(id, { ...changes, attributes: attributes.changes() })),
+    work: async () => (saved = await change(id, { ...changes, ...(volume.value !== before && { volume: numberOf(volume) }), attributes: attributes.changes() })),
   });
   return saved;
 }

@@ -28,11 +28,20 @@ export async function itemsScreen() {
   const list = h("ul", { class: "lines" });
   const found = h("p", { class: "muted small", role: "status" });
   const foot = h("div");
-  let timer, latest;
+  const within = h("div", { class: "row", hidden: true });
+  let [timer, latest, group] = [null, null, null];
+
+  async function showGroup(name) {
+    group = name;
+    [input.value, onlyHidden.checked, within.hidden] = ["", false, name === null];
+    if (name !== null) fill(within, h("p", {}, "The members of the group ", h("strong", {}, h("bdi", {}, visibleId(name)))), action("Show all items", () => showGroup(null), { class: "small" }));
+    await load();
+    input.focus();
+  }
 
   /** Shows a page more than the lines that are `kept`. */
   async function load(kept = []) {
-    const search = { q: input.value.trim(), ...(onlyHidden.checked && { hidden: true }) };
+    const search = { q: input.value.trim(), ...(onlyHidden.checked && { hidden: true }), ...(group !== null && { group }) };
     const mine = (latest = firstItems(search, kept.length + PAGE));
     let page;
     try {
@@ -44,16 +53,16 @@ export async function itemsScreen() {
     }
     if (mine !== latest) return;
     const { items, hasMore } = page;
-    const none = search.hidden ? "No hidden item was found." : search.q ? "No item matches that search." : "There are no items yet.";
+    const none = search.hidden ? "No hidden item was found." : search.q ? "No item matches that search." : search.group ? "The group has no members." : "There are no items yet.";
     const recount = () => (found.textContent = `${hasMore ? "The first " : ""}${counted(list.children.length, "item")}`);
-    const lines = items.map((item) => line(item, input, () => (list.children.length ? recount() : load())));
+    const lines = items.map((item) => line(item, input, showGroup, () => (list.children.length ? recount() : load())));
     fill(list, ...lines);
     if (items.length) recount();
     else found.textContent = none;
     fill(
       foot,
       hasMore && action("Show more", () => load([...list.children])),
-      !items.length && !search.q && !search.hidden && linkButton("Upload items", "#upload", "primary"),
+      !items.length && !search.q && !search.hidden && !search.group && linkButton("Upload items", "#upload", "primary"),
     );
     const seen = new Set(kept.map(({ dataset }) => dataset.item));
     if (seen.size) lines.find(({ dataset }) => !seen.has(dataset.item))?.querySelector("button").focus();
@@ -69,16 +78,20 @@ export async function itemsScreen() {
   await load();
   return [
     muted("A hidden item is never asked about or recommended. Changes apply at once, without retraining."),
-    h("section", { class: "panel" }, search, found, list, foot),
+    h("section", { class: "panel" }, search, within, found, list, foot),
   ];
 }
 
-function line(item, searchBox, afterDeleting) {
+function placeOf({ group, series, volume }) {
+  return [group !== null && `Group ${visibleId(group)}`, series !== null && (volume === null ? `${series}, with no volume` : `${series}, volume ${volume}`)];
+}
+
+function line(item, searchBox, showGroup, afterDeleting) {
   const name = nameOf(item);
   const control = (verb, work) => action(verb, work, { class: "small quiet", "aria-label": `${verb} ${name}` });
 
   function replace(saved, focused, news) {
-    const next = line(saved, searchBox, afterDeleting);
+    const next = line(saved, searchBox, showGroup, afterDeleting);
     element.replaceWith(next);
     next.querySelectorAll("button")[focused].focus();
     toast(`${nameOf(saved)} ${news}.`);
@@ -106,10 +119,11 @@ function line(item, searchBox, afterDeleting) {
     toast(`${name} is deleted.`);
   }
 
+  const members = action("Its group", () => showGroup(item.group), { class: "small quiet", "aria-label": `List the group of ${name}` });
   const element = itemLine(
     item,
-    [item.title ? `Id ${visibleId(item.item)}` : "No title", detailsOf(item)].filter(Boolean).join(" · "),
-    row(item.hidden && badge("Hidden"), control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove)),
+    [item.title ? `Id ${visibleId(item.item)}` : "No title", detailsOf(item), ...placeOf(item)].filter(Boolean).join(" · "),
+    row(item.hidden && badge("Hidden"), control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove), item.group !== null && members),
   );
   element.dataset.item = item.item;
   element.classList.toggle("is-hidden", item.hidden);

@@ -31,11 +31,12 @@ function faultOf(text, { min = -Infinity, max = Infinity, isWhole }) {
 export function numberInput(value, limits = {}) {
   // A phone's keypad for numbers may have no minus.
   const inputmode = limits.min >= 0 && (limits.isWhole ? "numeric" : "decimal");
-  const control = h("input", { value, inputmode, required: true, autocomplete: "off", oninput: check });
+  const control = h("input", { value, inputmode, required: !limits.isOptional, autocomplete: "off", oninput: check });
 
   function check() {
     const isAsGiven = typeof value === "number" && control.value === String(value);
-    control.setCustomValidity((!isAsGiven && doubtAbout(control.value)) || faultOf(control.value, limits));
+    const isLeftOut = limits.isOptional && !control.value.trim();
+    control.setCustomValidity(isLeftOut ? "" : (!isAsGiven && doubtAbout(control.value)) || faultOf(control.value, limits));
   }
 
   check();

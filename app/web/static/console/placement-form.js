@@ -6,7 +6,8 @@ import { numberInput, numberOf } from "./numbers.js";
 import { field, select } from "./parts.js";
 import { rows } from "./rows.js";
 
-export const KINDS = { recommendations: "For you", "similar-items": "Similar items", trending: "Trending" };
+export const KINDS = { recommendations: "For you", "similar-items": "Similar items", trending: "Trending", "buy-again": "Buy it again" };
+const RELATIONS = { similar: "Similar", complements: "Bought together", alternatives: "Alternatives of its kind" };
 
 const NAME = { required: true, maxlength: 64, pattern: "[A-Za-z0-9][A-Za-z0-9_.\\-]*", title: "Letters, digits, dots, hyphens and underscores", autocapitalize: "off" };
 const BLANK = { kind: "recommendations", n: 10, public: true, goal: "click", variants: [] };
@@ -28,12 +29,16 @@ function objectIn(control, label) {
 
 /** `read()` gives the definition, or throws a sentence. */
 export function placementForm(stored, versions) {
-  const { name, kind, n, public: isPublic, goal, variants, variety, categories, attributes, where, boost, pin, at_most, ...rest } = stored ?? BLANK;
+  const { name, kind, n, public: isPublic, goal, variants, variety, categories, attributes, where, boost, pin, at_most, relation, same, grouped, in_order: inOrder, ...rest } = stored ?? BLANK;
   const isSimple = (each) => Object.keys(each.where).length === 1 && conditionsOf(each.where).length === 1;
   const nested = Object.fromEntries(Object.entries(where ?? {}).filter(([key]) => key.startsWith("$")));
   const controls = {
     name: h("input", { ...NAME, value: name, readonly: Boolean(stored), placeholder: "home" }),
     kind: select(Object.entries(KINDS), kind),
+    relation: select(Object.entries(RELATIONS), relation ?? "similar"),
+    same: lines(same),
+    grouped: h("input", { type: "checkbox", checked: grouped ?? true }),
+    inOrder: h("input", { type: "checkbox", checked: inOrder ?? true }),
     n: whole(n, 1000),
     variety: numberInput(variety ?? 0, { min: 0, max: 1 }),
     isPublic: h("input", { type: "checkbox", checked: isPublic }),
@@ -63,6 +68,10 @@ export function placementForm(stored, versions) {
       ...withoutEmpty({
         name: controls.name.value || null,
         kind: controls.kind.value,
+        relation: controls.relation.value === "similar" ? null : controls.relation.value,
+        same: linesIn(controls.same),
+        grouped: controls.grouped.checked ? null : false,
+        in_order: controls.inOrder.checked ? null : false,
         n: numberOf(controls.n),
         public: controls.isPublic.checked,
         goal: controls.goal.value,
@@ -78,10 +87,18 @@ export function placementForm(stored, versions) {
     };
   }
 
+  const related = h("div", { class: "stack" }, field("Relation to the item on the page", controls.relation), field("Same as that item in", controls.same, "Attributes, one on each line, such as size."));
+  const showRelated = () => (related.hidden = controls.kind.value !== "similar-items" && !(relation || same));
+  controls.kind.addEventListener("change", showRelated);
+  showRelated();
+
   const elements = [
     h("div", { class: "form-row plain" }, field("Name", controls.name), field("Kind", controls.kind)),
+    related,
     h("div", { class: "form-row plain" }, field("Items", controls.n), field("Variety, 0 to 1", controls.variety), field("Goal", controls.goal)),
     field("Public", controls.isPublic, "A visitor's token opens it. The tag needs this."),
+    field("One item of a group", controls.grouped, "Sizes, colours and editions of a product are listed once."),
+    field("Series in order", controls.inOrder, "A personal list has only the next volume."),
     field("Only these categories", controls.categories, "One on each line."),
     ...[lists.where, lists.boost, lists.pin, lists.limits].map(({ element }) => element),
     field("Attributes to show", controls.attributes, "One on each line. A visitor sees these, and no others."),

@@ -1,10 +1,10 @@
 // The list that the form would give, for any user, as it is typed.
 
 import { h } from "../widget/dom.js";
-import { nameOf } from "../widget/item.js";
 import { send } from "./api.js";
 import { count } from "./format.js";
 import { explain, field, fill, itemLine, muted, panel, select, setChoices, withCode } from "./parts.js";
+import { reasonOf } from "./reasons.js";
 
 const PAUSE_MS = 250;
 const SHOWN = 50;
@@ -23,10 +23,11 @@ export function previewPanel(read) {
     choice.hidden = !names.length;
     const own = { ...placement, ...placement.variants?.find(({ name }) => name === variant.value) };
     if (own.kind === "similar-items" && !item.value) return [muted("Enter an item's id to see what is similar to it.")];
+    if (own.kind === "buy-again" && !user.value) return [muted("Enter a user's id to see what they may buy again.")];
     const list = await send("POST", "admin/placement-previews", { placement, variant: variant.value || undefined, request: sample() });
     const isStandIn = own.model_version && own.kind !== "trending" && own.model_version !== list.model_version;
     const warnings = [...(list.warnings ?? []).map(withCode), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
-    const details = ({ because, attributes }) => (because?.length ? `Because of ${nameOf(because[0])}` : attributes && Object.entries(attributes).map((each) => each.join(": ")).join(" · ")) || undefined;
+    const details = (entry) => (reasonOf({ ...entry, because: entry.because?.slice(0, 1) }) ?? Object.entries(entry.attributes ?? {}).map((each) => each.join(": ")).join(" · ")) || undefined;
     return [
       ...warnings.filter(Boolean).map((text) => h("p", { class: "notice" }, text)),
       !list.items.length && muted("No item passes, so the tag would take no room."),

@@ -5,11 +5,11 @@ import { select } from "./parts.js";
 
 export const FIELDS = {
   ratings: ["user", "item", "rating", "timestamp"],
-  events: ["user", "item", "type", "timestamp", "value", "id", "recommendation"],
-  items: ["item", "title", "subtitle", "url", "image_url", "categories", "description"],
+  events: ["user", "item", "type", "timestamp", "value", "id", "recommendation", "order"],
+  items: ["item", "title", "subtitle", "url", "image_url", "categories", "description", "group", "series", "volume"],
 };
 // A log's column of one of these names may well mean something else.
-const MAY_BE_NONE = ["type", "value", "id", "recommendation", "description"];
+const MAY_BE_NONE = ["type", "value", "id", "recommendation", "order", "description"];
 
 export const fieldName = (field) => field[0].toUpperCase() + field.slice(1).replace("_", " ");
 

@@ -1,11 +1,11 @@
 // One user: what is stored, and what is recommended and predicted.
 
 import { h } from "../widget/dom.js";
-import { nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
 import { count, counted, dayOrMoment, fixed, listed, short, visibleId } from "./format.js";
 import { entryOf } from "./item-editor.js";
 import { action, field, fill, form, itemLine, muted, panel, problem, row, stats, submit } from "./parts.js";
+import { reasonOf } from "./reasons.js";
 import { predictionPanel } from "./prediction.js";
 import { isCutShort, timelinePanel } from "./timeline.js";
 import { deleteEvents, endTokensButton, eraseButton, holdings, userPath } from "./user-removal.js";
@@ -89,7 +89,7 @@ async function recommended(user) {
     const line = (entry) =>
       itemLine(
         entry,
-        entry.because.length ? `Because of ${entry.because.map(nameOf).join(", ")}` : undefined,
+        reasonOf(entry),
         entry.rating !== null && score(fixed(entry.rating, 1), "predicted"),
       );
     const source = model_version ? `What version ${model_version} recommends.` : "No model is being served yet, so this list goes by what is popular, and by their interests and picks.";

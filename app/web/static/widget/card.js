@@ -3,6 +3,7 @@
 import { attributeLines } from "./attribute-lines.js";
 import { h, webAddress } from "./dom.js";
 import { cover, detailsOf, nameOf } from "./item.js";
+import { whyOf } from "./wording.js";
 
 const MIDDLE_BUTTON = 1;
 
@@ -15,7 +16,7 @@ export function card(entry, { link, buttons, currency, say, wording }, clicked) 
   const opener = href ? h("a", { href, onclick, onauxclick }, title) : buttons && h("button", { type: "button", onclick }, title);
   const line = (text, kind) => text && h("p", { class: kind, part: kind, dir: "auto" }, text);
   const attributes = attributeLines(entry.attributes, say, wording, currency).map((text) => line(text, "attribute"));
-  return h("li", { part: "card" }, cover(entry), opener || title, line(detailsOf(entry), "details"), ...attributes, line(reasonOf(entry, say), "reason"));
+  return h("li", { part: "card" }, cover(entry), opener || title, line(detailsOf(entry), "details"), ...attributes, line(whyOf(entry, say) || reasonOf(entry, say), "reason"));
 }
 
 function addressOf(text) {

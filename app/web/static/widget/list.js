@@ -2,6 +2,7 @@
 
 import { animate, h } from "./dom.js";
 import { cover, detailsOf, linkTo, nameOf } from "./item.js";
+import { whyOf } from "./wording.js";
 
 export class List {
   #say;
@@ -49,7 +50,7 @@ export class List {
     const say = this.#say;
     const titles = entry.because.slice(0, done ? 2 : 1).map(nameOf);
     const interest = entry.interests.length ? say("becauseInterest", { names: entry.interests }) : done && say("noReason");
-    const reason = titles.length ? say("because", { titles }) : interest;
+    const reason = whyOf(entry, say) || (titles.length ? say("because", { titles }) : interest);
     // On thumbs, a mean such as 0.8 would tell a person nothing.
     const hasRating = done && entry.rating !== null && scale?.values.length > 2;
     const rating = hasRating && Number(entry.rating.toFixed(scale.max - scale.min > 20 ? 0 : 1));

@@ -55,6 +55,11 @@ const ENGLISH = {
   because: "Because you liked {titles}",
   becauseInterest: "For your interest in {names}",
   becauseVisited: "Because of your interest in {titles}",
+  whyNextInSeries: "Next in the series",
+  whyDueAgain: "Time to restock",
+  whyBoughtBefore: "You bought this before",
+  whyComplement: "Goes well with it",
+  whyAlternative: "An alternative",
   attribute: "{name}: {value}",
   yes: "yes",
   no: "no",
@@ -105,6 +110,12 @@ const ENGLISH = {
     "id and token to the widget as its `questionnaire` and `token` attributes.",
 };
 
+/** What an entry's `why` says, or "". A host can word the other codes too, as `whyPopular` or `whyNew`. */
+export function whyOf({ why }, say) {
+  const key = `why_${why}`.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+  return say.has(key) ? say(key) : "";
+}
+
 /** Gives `say(key, values)`. Numbers and lists among the values are written in the page's language. */
 export function speaker(wording, language) {
   let numbers, lists;
@@ -123,5 +134,6 @@ export function speaker(wording, language) {
   const say = (key, values) => fill(textOf(key), values);
   // Splits first, so that a separator within a value stays text.
   const split = (key, separator, values) => textOf(key).split(separator).map((part) => fill(part, values));
-  return Object.assign(say, { write, split, locale: numbers.resolvedOptions().locale });
+  const has = (key) => (wording?.[key] ?? ENGLISH[key]) !== undefined;
+  return Object.assign(say, { has, write, split, locale: numbers.resolvedOptions().locale });
 }
