@@ -111,3 +111,44 @@ def test_the_experiment_guide_leads_from_a_purchase_log_to_a_click_in_the_report
 
         wait_until(lambda: clicks() == 1)
         assert run(report)["variants"][1]["verdict"]["outcome"] == "too_early"
+
+
+def test_the_grocers_guide_leads_from_an_order_log_to_three_rows(tmp_path):
+    kinds = {
+        "cake-mix": "Baking",
+        "frosting": "Baking",
+        "coffee": "Drinks",
+        "pasta": "Italian",
+        "pesto": "Italian",
+    }
+    brands, rng = ("acme", "best", "cheap"), np.random.default_rng(0)
+    products = [
+        (
+            f"{brand}-{kind}",
+            f"{brand} {kind} 500 g",
+            aisle,
+            brand,
+            12 * ((brand, kind) != ("best", "frosting")),
+        )
+        for kind, aisle in kinds.items()
+        for brand in brands
+    ]
+    orders = [
+        (n + 1, f"c{n}", f"{rng.choice(brands)}-{kind}", f"2025-03-{1 + n % 28:02}", 1)
+        for n in range(200)
+        for kind in (("cake-mix", "frosting"), ("pasta", "pesto"), ("coffee",))[n % 3]
+    ]
+    orders += [(900 + month, "ann", "acme-coffee", f"2025-0{month}-01", 1) for month in range(1, 7)]
+    orders += [(990, "ann", item, "2025-06-30", 1) for item in ("acme-pasta", "best-pesto")]
+    orders += [(991, "ann", "best-pesto", "2025-07-01", -1)]
+    write_csv(tmp_path / "products.csv", products, ("sku", "title", "category", "brand", "stock"))
+    write_csv(tmp_path / "orders.csv", orders, ("order_id", "customer_id", "sku", "date", "quantity"))
+    with following("grocer.md", tmp_path) as (calls, run):
+        again, together, instead, *placements = [run(call) for call in calls]
+
+    assert [(each["item"], each["why"]) for each in again["items"]] == [
+        ("acme-coffee", "due_again"),
+        ("acme-pasta", "bought_before"),
+    ]
+    assert ids(together["items"][:2]) == ids(instead["items"][:2]) == {"acme-frosting", "cheap-frosting"}
+    assert [each["name"] for each in placements] == ["again", "together", "instead"]
