@@ -220,11 +220,11 @@ class CatalogIndex:
             else rows[np.lexsort((-self._counts[rows], -self.rating_counts(rows)))]
         )
 
-    @property
+    @cached_property
     def products(self) -> Products | None:
         return self._products.products
 
-    @property
+    @cached_property
     def series(self) -> Series | None:
         return self._products.series
 

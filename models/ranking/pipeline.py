@@ -69,7 +69,7 @@ def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH) -> Outco
     next_stage()
     new, taken = _new_items(scoring, left)
     items = leading = scoring.candidates(left)
-    has_new = len(new.items) and not query.is_cart
+    has_new = len(new.items) and not query.relation
     if has_new and np.count_nonzero(left[:count]) + np.count_nonzero(known >= 0) < _LIGHT_FILTER * count:
         # Shares are of all items, or a filter would make a poor trained item look as good as the best.
         unfiltered = scoring.candidates(without(np.ones_like(left), known))
@@ -78,13 +78,13 @@ def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH) -> Outco
     features = scoring.features(leading)
     next_stage()
     scores, residual = ranker.score(mix, features)
-    for scorer in scoring.scorers if query.is_cart else ():
+    for scorer in scoring.scorers if query.relation == "complements" else ():
         if (markdowns := scorer.markdowns(query, leading, scores)) is not None:
             scores = scores - markdowns
-    share = 0.0 if query.is_cart else _LEADING_SHARE * max(1 - taken, _LEAST_TRAINED_SHARE)
+    share = 0.0 if query.relation else _LEADING_SHARE * max(1 - taken, _LEAST_TRAINED_SHARE)
     rows, logs, level, ceiling = _as_shares(leading, scores, len(items), share)
     head = Ranked(rows, logs)
-    if ranker.embeddings and not query.is_cart:
+    if ranker.embeddings and not query.relation:
         head = in_proportion(query, ranker.embeddings, head, depth)
 
     def of_tail(rows: Ints) -> Floats:

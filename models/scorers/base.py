@@ -91,7 +91,7 @@ class Scorer(ABC):
         return None
 
     def markdowns(self, query: Query, items: Ints, scores: Floats) -> Floats | None:
-        """For one cart: what to take off the scores of its shortlist, given each other."""
+        """For one list of complements: what to take off the scores of its shortlist, given each other."""
         return None
 
     def links(self, summary: Summary, items: Ints) -> Links | None:

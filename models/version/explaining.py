@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.compute.arrays import Ints, lazy
+from models.compute.arrays import Ints
 from models.compute.cohort import next_stage
 from models.data.profile import Events, Profile
 from models.data.scale import Scale
 from models.ranking.onboarding.respondent import Respondent
+from models.ranking.order import Ranked
 from models.ranking.pipeline import Outcome, Scoring
 from models.ranking.products import Reading, source_ids, sources_at
 from models.ranking.ranker import ALTERNATIVES, CARTS, COMPLEMENTS, RESPONSES
 from models.ranking.reasons import reasons, shortlisted
-from models.ranking.rules import Rules
+from models.ranking.rules import NO_RULES, Rules
 from models.scorers.baskets.habits import HabitScorer, habits_of
 from models.version.replies import Why
 
@@ -35,6 +36,7 @@ class Explaining:
     items: Sequence[str]
     ratings: Sequence[float | None]
     scale: Scale | None
+    ids: Sequence[str]  # of the version's items
 
     def of(
         self,
@@ -51,35 +53,30 @@ class Explaining:
         query, because = self.scoring.query, self._because(outcome)
         next_stage()
         interests, sources = self._interests(), sources_at(query.catalog, self.rows).tolist()
-        why: list[Why] = [
-            "similar"
-            if own
-            else "interest"
-            if wanted
-            else "popular"
-            if source < query.item_count
-            else self._of_new
-            for own, wanted, source in zip(because, interests, sources, strict=True)
-        ]
-        if query.bought is not None or any(
-            own and own[0] == item for own, item in zip(because, self.items, strict=True)
-        ):
+        why: list[Why] = ["similar"] * len(because)
+        has_repeats, count = query.bought is not None, query.item_count
+        for place, own in enumerate(because):
+            if own:
+                has_repeats = has_repeats or own[0] == self.items[place]
+            elif interests[place]:
+                why[place] = "interest"
+            else:  # before the first version, the list goes by counts
+                why[place] = "new" if 0 < count <= sources[place] else "popular"
+        if has_repeats:
             why = list(map(self._repeats(habits).get, sources, why))
         for place, volume in enumerate(reading.series.volumes[self.rows].tolist()) if reading else ():
             if reading and volume in reading.after:
                 why[place], because[place] = "next_in_series", [reading.after[volume]]
-        return with_pins(why, self.rows, rules), [list(filter(may_name, own)) for own in because], interests
+        if may_name is not bool:
+            because = [list(filter(may_name, own)) for own in because]
+        return with_pins(why, self.rows, rules), because, interests
 
-    @lazy
-    def _is_low(self) -> list[bool]:
-        """For an item that is predicted below the middle of the scale, only what was visited is a reason."""
-        middle = (self.scale.min + self.scale.max) / 2 if self.scale else 0
-        return [each is not None and each < middle for each in self.ratings]
-
-    @lazy
-    def _of_new(self) -> Why:
-        """Before the first version, the list goes by counts."""
-        return "new" if self.scoring.query.item_count else "popular"
+    def _low(self) -> list[int]:
+        """The places of the items that are predicted below the middle of the scale."""
+        if self.scale is None:
+            return []
+        middle = (self.scale.min + self.scale.max) / 2
+        return [place for place, each in enumerate(self.ratings) if each is not None and each < middle]
 
     def _because(self, outcome: Outcome) -> list[list[str]]:
         catalog = self.scoring.query.catalog
@@ -90,23 +87,25 @@ class Explaining:
             rows = list(map(reasons(self.scoring, outcome, sources).__getitem__, inverse.tolist()))
             names = source_ids(catalog, items := self.profile.items)
             own_ids = {names.get(item, item): item for item in items}
-        ids = iter(catalog.ids_at(np.array([row for own in rows for row in own], np.int64)))
-        found = [[own_ids.get(item := next(ids), item) for _ in own] for own in rows]
-        if any(self._is_low):
+        id_at = self.ids.__getitem__
+        found = [list(map(id_at, own)) for own in rows]
+        if own_ids:
+            found = [[own_ids.get(item, item) for item in own] for own in found]
+        if low := self._low():  # for those, only what was visited is a reason
             visited = set(Events.of(self.profile.events).items)
-            found = [
-                [each for each in own if each in visited or not low]
-                for own, low in zip(found, self._is_low, strict=True)
-            ]
+            for place in low:
+                found[place] = [each for each in found[place] if each in visited]
         return found
 
     def _interests(self) -> list[list[str]]:
         scoring, catalog = self.scoring, self.scoring.query.catalog
         wanted = {*self.profile.interests, *(Respondent(scoring).loved() if scoring.mix[RESPONSES] else ())}
-        return [
-            sorted(wanted.intersection(catalog.categories_of(item))) if wanted and not low else []
-            for item, low in zip(self.items, self._is_low, strict=True)
-        ]
+        if not wanted:
+            return [[] for _ in self.items]
+        found = [sorted(wanted.intersection(catalog.categories_of(item))) for item in self.items]
+        for place in self._low():
+            found[place] = []
+        return found
 
     def _repeats(self, scorer: HabitScorer) -> dict[int, Why]:
         """By source, for the items of the person's events."""
@@ -119,9 +118,12 @@ class Explaining:
         return found
 
 
-def why_similar(scoring: Scoring, outcome: Outcome, rows: Ints, rules: Rules) -> list[Why]:
+def why_similar(scoring: Scoring, outcome: Outcome, entries: Ranked, rules: Rules) -> list[Why]:
     """Where nothing more is known to stand so to the cart, a list goes on with what is merely popular."""
-    query, sources = scoring.query, sources_at(scoring.query.catalog, rows)
+    query, rows = scoring.query, entries.items
+    if query.relation == "similar" and rules is NO_RULES:  # popularity alone leaves a log score below 0
+        return ["similar" if score > 0 else "popular" for score in entries.scores.tolist()]
+    sources = sources_at(query.catalog, rows)
     source, own = _OF_RELATIONS[query.relation]
     listed, places, _ = shortlisted(sources, outcome.items)
     sums = scoring.ranker.beyond_popularity.dot(outcome.features.take(places, axis=1)).tolist()
@@ -132,6 +134,7 @@ def why_similar(scoring: Scoring, outcome: Outcome, rows: Ints, rules: Rules) ->
 
 
 def with_pins(why: list[Why], rows: Ints, rules: Rules) -> list[Why]:
-    if not (pinned := set(rules.pins.values())):
+    if not rules.pins:
         return why
+    pinned = set(rules.pins.values())
     return ["pinned" if row in pinned else own for row, own in zip(rows.tolist(), why, strict=True)]

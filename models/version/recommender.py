@@ -142,7 +142,9 @@ class Recommender:
         entries = self._entries(order, page, catalog)
         found = self._by_id(catalog, entries)
         ratings = self._predicted_ratings(query, sources_at(catalog, entries.items))
-        explaining = Explaining(scoring, profile, entries.items, found.items, ratings, self.scale)
+        explaining = Explaining(
+            scoring, profile, entries.items, found.items, ratings, self.scale, self.items.ids
+        )
         why, because, interests = explaining.of(outcome, page.may_name, reading, self._habits, page.rules)
         is_personal = query.summary.is_personal or any(len(catalog.rows_in([own])) for own in query.interests)
         is_personal = is_personal or bool(reading and reading.after)
@@ -169,7 +171,7 @@ class Recommender:
         order = with_members(order, catalog, left, _own_rows(catalog, profile), grouped=page.grouped)
         entries = self._entries(order, page, catalog)
         found = self._by_id(catalog, entries)
-        found.why = why_similar(scoring, outcome, entries.items, page.rules)
+        found.why = why_similar(scoring, outcome, entries, page.rules)
         return found
 
     def buy_again(self, profile: Profile, page: Page) -> BoughtAgain:

@@ -69,10 +69,8 @@ class KindScorer(Scorer):
             None
         ]
 
-    def markdowns(self, query: Query, items: Ints, scores: Floats) -> Floats | None:
+    def markdowns(self, query: Query, items: Ints, scores: Floats) -> Floats:
         """For each better item of its kind, so that a list of complements has several kinds."""
-        if query.relation != "complements":
-            return None
         order = np.lexsort((items, -scores, kinds := self.kinds.of_items[items]))
         rivals = np.empty(len(items))
         rivals[order] = np.arange(len(items)) - kinds[order].searchsorted(kinds[order])
