@@ -23,6 +23,7 @@ from models.compute.arrays import Ints
 from models.data.profile import HOUR
 from models.ranking.order import Order, Ranked
 from models.ranking.rules import ruled_page
+from models.version.explaining import with_pins
 from models.version.replies import Ranking
 
 _SECOND = 1_000_000
@@ -100,8 +101,9 @@ class Trending:
         order = Order(
             catalog.eligible(filters), by_item if products is None else by_product, products=products
         )
-        rows, scores = ruled_page(order, ruled.rules(catalog), likeness, n, offset).as_counts()
-        ranking = Ranking(catalog.ids_at(rows), scores.tolist(), ["trending"] * len(rows))
+        rows, scores = ruled_page(order, rules := ruled.rules(catalog), likeness, n, offset).as_counts()
+        why = with_pins(["trending"] * len(rows), rows, rules)
+        ranking = Ranking(catalog.ids_at(rows), scores.tolist(), why)
         return {
             "since": None if since is None else from_microseconds(since),
             "until": None if until is None else from_microseconds(until),

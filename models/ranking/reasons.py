@@ -91,7 +91,7 @@ def _named(
         count, largest = 0, np.float32(0)
         for source in range(given.shape[1]):
             largest = max(largest, given[own, source])
-            if items[source] == rows[own] and weights[source] > 0:
+            if items[source] == rows[own] and weights[source] > 0 and likes[source] > 0:
                 named[entry, 0], given[own, source], count = rows[own], 0, 1
         while count < _MOST_REASONS:
             source, most = -1, np.float32(_LEAST_SHARE * largest)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.compute.arrays import Ints
+from models.compute.arrays import Ints, Mask
 from models.compute.cohort import next_stage
 from models.data.profile import Events, Profile
 from models.data.scale import Scale
@@ -17,8 +17,10 @@ from models.ranking.ranker import ALTERNATIVES, CARTS, COMPLEMENTS, RESPONSES
 from models.ranking.reasons import reasons, shortlisted
 from models.ranking.rules import NO_RULES, Rules
 from models.scorers.baskets.habits import HabitScorer, habits_of
+from models.scorers.baskets.together import BasketScorer
 from models.version.replies import Why
 
+_CLEAR_LIFT = 1.5  # of `with_cart`. Chance gives unrelated items a little.
 _OF_RELATIONS: dict[str | None, tuple[int, Why]] = {
     "similar": (CARTS, "similar"),
     "complements": (COMPLEMENTS, "complement"),
@@ -37,6 +39,7 @@ class Explaining:
     ratings: Sequence[float | None]
     scale: Scale | None
     ids: Sequence[str]  # of the version's items
+    is_popular: Mask  # of those
 
     def of(
         self,
@@ -60,16 +63,28 @@ class Explaining:
                 has_repeats = has_repeats or own[0] == self.items[place]
             elif interests[place]:
                 why[place] = "interest"
-            else:  # before the first version, the list goes by counts
-                why[place] = "new" if 0 < count <= sources[place] else "popular"
+            elif sources[place] >= count:  # before the first version, the list goes by counts
+                why[place] = "new" if count else "popular"
+            elif not self._is_lifted(sources[place], outcome):
+                why[place] = "popular"
         if has_repeats:
             why = list(map(self._repeats(habits).get, sources, why))
         for place, volume in enumerate(reading.series.volumes[self.rows].tolist()) if reading else ():
             if reading and volume in reading.after:
-                why[place], because[place] = "next_in_series", [reading.after[volume]]
+                # The code would give away a volume that may not be named.
+                because[place] = [last := reading.after[volume]]
+                why[place] = "next_in_series" if may_name(last) else "similar"
         if may_name is not bool:
             because = [list(filter(may_name, own)) for own in because]
         return with_pins(why, self.rows, rules), because, interests
+
+    def _is_lifted(self, source: int, outcome: Outcome) -> bool:
+        """Whether a little-known item is there by the history, though no item of that can be named."""
+        scoring = self.scoring
+        if not len(scoring.query.summary.items) or self.is_popular[source]:
+            return False
+        weights = np.dot(scoring.mix, scoring.ranker.beyond_popularity)
+        return bool(weights.dot(outcome.features[:, outcome.items == source]).sum() > 0)
 
     def _low(self) -> list[int]:
         """The places of the items that are predicted below the middle of the scale."""
@@ -128,8 +143,12 @@ def why_similar(scoring: Scoring, outcome: Outcome, entries: Ranked, rules: Rule
     listed, places, _ = shortlisted(sources, outcome.items)
     sums = scoring.ranker.beyond_popularity.dot(outcome.features.take(places, axis=1)).tolist()
     found: list[Why] = ["popular" if each < query.item_count else "new" for each in sources.tolist()]
+    by_baskets = source == COMPLEMENTS and BasketScorer.name in scoring.ranker.scorers
     for entry, related, similar in zip(listed.tolist(), sums[source], sums[CARTS], strict=True):
-        found[entry] = own if related > 0 else "similar" if similar > 0 else "popular"
+        if by_baskets:
+            found[entry] = own if related > _CLEAR_LIFT else "popular"
+        else:
+            found[entry] = own if related > 0 else "similar" if similar > 0 else "popular"
     return with_pins(found, rows, rules)
 
 

@@ -142,9 +142,8 @@ class Recommender:
         entries = self._entries(order, page, catalog)
         found = self._by_id(catalog, entries)
         ratings = self._predicted_ratings(query, sources_at(catalog, entries.items))
-        explaining = Explaining(
-            scoring, profile, entries.items, found.items, ratings, self.scale, self.items.ids
-        )
+        known_of_items = self.scale, self.items.ids, self._is_popular
+        explaining = Explaining(scoring, profile, entries.items, found.items, ratings, *known_of_items)
         why, because, interests = explaining.of(outcome, page.may_name, reading, self._habits, page.rules)
         is_personal = query.summary.is_personal or any(len(catalog.rows_in([own])) for own in query.interests)
         is_personal = is_personal or bool(reading and reading.after)
@@ -297,6 +296,11 @@ class Recommender:
     @cached_property
     def _best_first(self) -> Ints:
         return np.argsort(-self.people, kind="stable")
+
+    @cached_property
+    def _is_popular(self) -> Mask:
+        """The tenth of the items that most people chose."""
+        return np.argsort(self._best_first) <= len(self.people) // 10
 
     @cached_property
     def _own_catalog(self) -> Catalog:

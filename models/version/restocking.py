@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from models.compute.arrays import Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.data.catalog import Catalog
 from models.data.profile import DAY, Events, Profile
 from models.data.purchases import Purchases
@@ -15,6 +15,8 @@ from models.ranking.rules import Rules
 from models.scorers.baskets.habits import HabitScorer, habits_of
 from models.version.explaining import with_pins
 from models.version.replies import BoughtAgain
+
+_JUST_BOUGHT = 1.5  # days
 
 
 class Restocking:
@@ -32,7 +34,7 @@ class Restocking:
 
     def order(self, eligible: Mask) -> Order:
         """Of a group's members, the one that was bought last comes first."""
-        ranked = Ranked(self._keys[self._habits.items], self._scorer.log_shares(self._habits)).best()
+        ranked = Ranked(self._keys[self._habits.items], self._scores()).best()
         if self._products is not None:
             places, rows = self._products.members_of(ranked.items, first=self._rows[::-1])
             ranked = Ranked(rows, ranked.scores[places])
@@ -63,6 +65,14 @@ class Restocking:
                 for time, gap in zip(times, gaps, strict=True)
             ],
         )
+
+    def _scores(self) -> Floats:
+        """People do buy a thing two days running, but a row looks blind if that comes before what is due."""
+        scores, is_due = self._scorer.log_shares(self._habits), self._scorer.is_due(self._habits, self._table)
+        is_fresh = ~is_due & (self._habits.clocks[:, 3] < _JUST_BOUGHT)
+        if is_due.any() and is_fresh.any():
+            scores[is_fresh] -= max(scores[is_fresh].max() - scores[is_due].min() + 0.01, 0)
+        return scores
 
     def _labels(self, rows: Ints) -> Ints:
         return rows if self._products is None else self._products.labels[rows]

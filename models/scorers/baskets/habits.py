@@ -36,7 +36,7 @@ _STEADY, _VERY_STEADY = 0.45, 0.35  # below these spreads, a rhythm decides: amo
 _LEAST_REPEATS, _OFTEN_AGAIN = 0.02, math.log(0.25)
 _NEWER_SHARE, _MOST_BASKETS, _AT_ONCE, _MOST_UNBOUGHT = 0.3, 4_000, 250, 20
 _FROM_DUE, _UNTIL_LAPSED = 0.8, 3.0  # as multiples of the gap
-_USUAL_SHARE = math.log(0.01)
+_USUAL_SHARE, _UNSTEADY = math.log(0.01), 4
 
 
 class Habits(NamedTuple):
@@ -96,7 +96,10 @@ class HabitScorer(Scorer):
         return found
 
     def log_shares(self, habits: Habits) -> Floats:
-        shares: Floats = habits.inputs @ self.weights + habits.early
+        """A very steady rhythm gives an item its chance of being due, whatever else speaks against it."""
+        inputs, unsteadiness = habits.inputs, np.log1p((habits.clocks[:, 2] / _VERY_STEADY) ** 8)
+        least = inputs[:, _DUE] - inputs[:, _LAPSED] - inputs[:, _BASKET_SIZE] - _UNSTEADY * unsteadiness
+        shares: Floats = np.maximum(inputs @ self.weights + habits.early, least + habits.early)
         return shares
 
     def is_due(self, habits: Habits, table: Floats) -> Mask:

@@ -37,8 +37,8 @@ class KindScorer(Scorer):
     provides = (
         Feature("same_kind", is_fixed=True, for_complements=-20.0),
         Feature("same_aisle", is_fixed=True, for_complements=-0.3),
-        Feature("other_kind", is_fixed=True, for_alternatives=-10.0),
-        Feature("other_aisle", is_fixed=True, for_alternatives=-10.0),
+        Feature("other_kind", is_fixed=True, for_alternatives=-30.0),
+        Feature("other_aisle", is_fixed=True, for_alternatives=-30.0),
     )
     turns = 8
 

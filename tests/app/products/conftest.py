@@ -62,8 +62,13 @@ class Store:
 
 
 @pytest.fixture
-def store(client, admin, database, monkeypatch):
+def no_rests(monkeypatch):
     for name, value in (("FRESH_SECONDS", 0), ("_SHORT_WAIT_SECONDS", 60), ("_REST_PER_FILL", 0)):
         monkeypatch.setattr(window, name, value)
     monkeypatch.setattr("app.events.audience._REST_PER_COUNT", 0)
+
+
+@pytest.fixture
+def store(no_rests, client, admin, database):
+    """`no_rests` comes first, since a server counts as it starts."""
     return Store(client, admin, database)

@@ -142,3 +142,40 @@ def test_due_dates_reach_placements_lists_and_exports(store, tmp_path):
     assert (row["item"], row["why"], row["due_at"][:19]) == ("coffee", "due_again", first["due_at"][:19])
     store.post("user-merges", **{"from": "ann", "into": "u1"})
     assert store.client.post("/v1/placements/again", json={}, headers=headers).json()["items"] == []
+
+
+def test_what_was_just_bought_follows_all_that_is_due(store):
+    store.send(event("ann", "sweets", when) for when in (100, 101, 102, 130, 131, 170, 171, 197, 198, 199))
+    store.send(event("ann", "bleach", when) for when in (10, 30, 140))
+    entries = store.entries("buy-again", user="ann", at=day(200))
+    assert [(each["item"], each["why"]) for each in entries] == [
+        ("bleach", "due_again"),
+        ("sweets", "bought_before"),
+    ]
+
+
+def test_a_staple_is_popular_and_no_complement(store):
+    store.stock(SHELVES)
+    store.send(trips())
+    store.train()
+    for item in (f"{brand} {kind}" for brand in BRANDS for kind in ("cake mix", "pasta")):
+        entries = store.entries("similar-items", item=item, relation="complements", n=100)
+        assert {each["why"] for each in entries if each["item"] == "bananas"} == {"popular"}
+
+
+def test_a_little_known_item_is_not_called_popular(store):
+    store.stock({**SHELVES, "rare": {"title": "Rare saffron"}, "rarer": {"title": "Rarer truffle"}})
+    store.send([*trips(), *(event(f"cook{n}", item, n) for n in range(3) for item in ("rare", "rarer"))])
+    store.train()
+    store.stock({"new": {"title": "Rare saffron threads"}})
+    entries = store.entries(events=[{"item": "new"}], n=100)
+    assert [(each["why"], each["because"]) for each in entries if each["item"] == "rarer"] == [
+        ("similar", [])
+    ]
+
+
+def test_trending_names_a_pin(store):
+    store.stock({"never": {}})
+    store.send([event("ann", "tea", 1)])
+    entries = store.entries("trending", pin=[{"item": "never", "position": 1}])
+    assert [each["why"] for each in entries] == ["pinned", "trending"]

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.app.products.conftest import event
+from tests.app.support import bearer
 
 VOLUMES = {"prequel": 0, "two": 2, "novella": 2.5, "four": 4, "seven": 7}
 
@@ -67,3 +68,11 @@ def test_many_series_leave_room_for_other_things(store, trained):
 def test_a_volume_must_be_a_number(store, volume):
     reply = store.client.put("/v1/items/a", json={"series": "Saga", "volume": volume})
     assert (reply.status_code, "volume" in reply.json()["detail"]) == (422, True)
+
+
+def test_a_questionnaires_token_is_not_told_of_a_stored_volume(saga):
+    saga.send([event("ann", "novella", 1)])
+    made = saga.post("questionnaires", user="ann")
+    path = f"/v1/questionnaires/{made['id']}/recommendations"
+    first = saga.client.get(path, headers=bearer(made["token"])).json()["recommendations"][0]
+    assert (first["item"], first["why"], first["because"]) == ("four", "similar", [])

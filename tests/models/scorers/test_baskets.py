@@ -127,3 +127,13 @@ def test_kinds_go_by_the_words_of_an_aisle_and_not_by_brand_or_size():
     kinds, aisles = kinds_of(dataset([(0, 0, 1)], len(things), titles=titles, categories=categories))
     assert len({*zip(kinds, (kind for _, kind, _ in things), strict=True)}) == len({*kinds}) == 6
     assert len({*zip(aisles[kinds], (aisle for aisle, _, _ in things), strict=True)}) == len({*aisles}) == 3
+
+
+def test_a_steady_rhythm_outweighs_what_speaks_against_an_item():
+    """Coffee comes every 30 days and tea now and then, and the table says that coffee is falling fast."""
+    days = {0: [0, 30, 60, 90, 120, 150], 1: [10, 20, 80, 100, 160]}
+    times, items = np.array(sorted((day * DAY, item) for item, own in days.items() for day in own)).T
+    scorer = HabitScorer.untrained(2)
+    scorer.table[0, 4] = -100
+    habits = habits_of(Purchases.of_person(items.astype(np.int32), times, 180 * DAY), scorer.table)
+    assert habits.items[scorer.log_shares(habits).argmax()] == 0

@@ -123,7 +123,7 @@ function line(item, searchBox, showGroup, afterDeleting) {
   const element = itemLine(
     item,
     [item.title ? `Id ${visibleId(item.item)}` : "No title", detailsOf(item), ...placeOf(item)].filter(Boolean).join(" · "),
-    row(item.hidden && badge("Hidden"), control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove), item.group !== null && members),
+    row(item.hidden && badge("Hidden"), item.group !== null && members, control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove)),
   );
   element.dataset.item = item.item;
   element.classList.toggle("is-hidden", item.hidden);
