@@ -16,7 +16,7 @@ from models.ranking.products import Reading, source_ids, sources_at
 from models.ranking.ranker import ALTERNATIVES, CARTS, COMPLEMENTS, RESPONSES
 from models.ranking.reasons import reasons, shortlisted
 from models.ranking.rules import NO_RULES, Rules
-from models.scorers.baskets.habits import HabitScorer, habits_of
+from models.scorers.baskets.habits import HabitScorer
 from models.scorers.baskets.together import BasketScorer
 from models.version.replies import Why
 
@@ -124,10 +124,10 @@ class Explaining:
 
     def _repeats(self, scorer: HabitScorer) -> dict[int, Why]:
         """By source, for the items of the person's events."""
-        own, bought = self.scoring.query.summary, self.scoring.query.bought
+        query, own = self.scoring.query, self.scoring.query.summary
         found: dict[int, Why] = dict.fromkeys(own.items[own.is_timed].tolist(), "seen_before")
-        if bought is not None:
-            habits = habits_of(bought, scorer.table)
+        if query.bought is not None:
+            habits = scorer.habits(query)
             pairs = zip(habits.items.tolist(), scorer.is_due(habits, scorer.table).tolist(), strict=True)
             found.update({item: "due_again" if is_due else "bought_before" for item, is_due in pairs})
         return found

@@ -113,6 +113,10 @@ class HabitScorer(Scorer):
         own, gaps, spreads, _ = habits.clocks.T
         return np.where(spreads <= self.calibrated[np.minimum(own, OWN_GAPS - 1).astype(int)], gaps, np.nan)
 
+    def habits(self, query: Query) -> Habits:
+        """The same that its features come from."""
+        return query.shared(self._values)[0]
+
     def features(self, query: Query, items: Ints) -> Floats | None:
         if query.bought is None:
             return None
