@@ -73,6 +73,35 @@ def export_recommendations(
         say(f"Users of whom nothing is stored, who got a new user's list: {exported.unknown_users:,}.")
 
 
+@export_cli.command("experiment")
+def export_experiment(
+    file: File,
+    placement: Annotated[str, typer.Option(metavar="NAME", help="The placement whose users to write.")],
+    comparison: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=2**31 - 1, help="As in the report. Default: the running one."),
+    ] = None,
+    goal: Annotated[
+        str | None, typer.Option(metavar="TYPE", help="The type of event. Default: the comparison's goal.")
+    ] = None,
+) -> None:
+    """Write each user's variant, first list, and count and value of the goal."""
+    from app.cli import startup
+    from app.exports import experiment
+    from app.placements.wording import counted
+
+    with startup.open_database(startup.load_settings()) as database, progress_bars() as report:
+        exported = experiment.export_experiment(
+            database, file, placement, comparison, goal, lambda done: report("Exporting", done)
+        )
+    whom = f"{counted(exported.rows, 'user')} of comparison {exported.comparison}"
+    say(f"Wrote {whom}, with the goal {exported.goal!r}, to {file}.")
+    if exported.expired:
+        say(
+            f"Users who are only in the report's totals, since their rows have expired: {exported.expired:,}."
+        )
+
+
 def _export(kind: str, path: Path) -> None:
     from app.cli import startup
     from app.exports.service import export

@@ -20,6 +20,7 @@ from app.imports.scale import is_merging_ratings
 from app.imports.scratch import remove_abandoned_folders
 from app.jobs import presence
 from app.jobs.service import Job, prune_jobs
+from app.placements.outcomes.membership import keep_expiring
 from app.placements.purging import purge_placements
 from app.placements.summing import Aggregator
 from app.questionnaires.purging import purge_expired
@@ -94,7 +95,11 @@ def running_maintenance(
         tasks.append(("keep the schedule", _scheduling(database, retrain_every), _SCHEDULE_SECONDS))
     if event_days is not None:
         tasks += [
-            ("delete old events", lambda: expire_events(database, event_days, stop), _EXPIRE_SECONDS),
+            (
+                "delete old events",
+                partial(expire_events, database, event_days, stop, keep_expiring),
+                _EXPIRE_SECONDS,
+            ),
             ("end unused links", lambda: end_unused_links(database, event_days, stop), _PURGE_SECONDS),
         ]
     if text_model is not None:

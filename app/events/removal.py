@@ -24,8 +24,17 @@ _END_OF_TIME = 2**63 - 1
 _MOVED = history("arrival", "item_id", "type", "timestamp", "id")
 
 
-def expire_events(database: Database, days: int, stop: Event, batch: int = BATCH) -> None:
-    """Delete the events that are older than `days` by the database's clock, in short transactions."""
+def expire_events(
+    database: Database,
+    days: int,
+    stop: Event,
+    with_them: Callable[[sa.Connection, Sequence[int], int], None],
+    batch: int = BATCH,
+) -> None:
+    """Delete the events that are older than `days` by the database's clock, in short transactions.
+
+    `with_them` is given each transaction, the arrivals that it will delete, and the oldest time that is kept.
+    """
     with database.read() as connection:
         oldest_kept = connection.execute(sa.select(clock(connection))).scalar_one() - days * DAY
     expired = sa.select(events.c.arrival).where(events.c.timestamp < oldest_kept).order_by(events.c.timestamp)
@@ -33,7 +42,10 @@ def expire_events(database: Database, days: int, stop: Event, batch: int = BATCH
         with database.read() as connection:
             arrivals = connection.scalars(expired.limit(batch)).all()
         if arrivals:
-            _remove_batch(database, arrivals)
+            with database.write() as connection:
+                hold_off_merges(connection)
+                with_them(connection, arrivals, oldest_kept)
+                _remove_free(connection, arrivals)
         if len(arrivals) < batch or stop.wait(PAUSE_SECONDS):
             return
 
@@ -83,7 +95,9 @@ def shorten_history(database: Database, user: str, batch: int = BATCH) -> None:
             rows = read_history(connection, oldest, resolve_user(connection, user))
         if len(rows) <= batch:
             break
-        _remove_batch(database, [arrival for (arrival,) in rows[:batch]])
+        with database.write() as connection:
+            hold_off_merges(connection)
+            _remove_free(connection, [arrival for (arrival,) in rows[:batch]])
         is_shortened = True
         sleep(PAUSE_SECONDS)
     if is_shortened:
@@ -118,12 +132,10 @@ def move_oldest_events(connection: sa.Connection, source: str, target: str) -> t
     return list(keys), max(0, len(rows) - dropped)
 
 
-def _remove_batch(database: Database, arrivals: Sequence[int]) -> None:
+def _remove_free(connection: sa.Connection, arrivals: Sequence[int]) -> None:
     """Rows that another worker is deleting are left to it, so that two cannot deadlock."""
     free = sa.select(events.c.arrival).where(events.c.arrival.in_(arrivals)).with_for_update(skip_locked=True)
-    with database.write() as connection:
-        hold_off_merges(connection)
-        _remove(connection, events.c.arrival.in_(connection.scalars(free).all()))
+    _remove(connection, events.c.arrival.in_(connection.scalars(free).all()))
 
 
 def _remove(connection: sa.Connection, which: sa.ColumnElement[bool]) -> int:

@@ -64,6 +64,8 @@ events = sa.Table(
     sqlite_autoincrement=True,
 )
 
+NEWEST_ARRIVAL = sa.select(sa.func.coalesce(sa.func.max(events.c.arrival), 0)).scalar_subquery()
+
 # Written under the state's lock. A row is never deleted.
 event_types = sa.Table(
     "event_types",
@@ -92,6 +94,7 @@ user_merges = sa.Table(
     sa.Column("user_id", IdText, primary_key=True),
     sa.Column("into_id", IdText, nullable=False, index=True),
     sa.Column("used_at", sa.BigInteger, nullable=False, server_default="0", index=True),
+    sa.Column("merged_at", sa.BigInteger, nullable=False, server_default="0"),
     sqlite_with_rowid=False,
 )
 

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+import sqlalchemy as sa
+
 from app.core.database import Database
 from app.core.errors import BadInput
 from app.core.state import read_state
 from app.core.values import to_microseconds
 from app.placements import service
+from app.placements.assigning import variants_of
 from app.placements.definitions import read_placement
 from app.placements.registry import Served
 from app.placements.schemas import ListRequest, PlacedItem, Placement
+from app.placements.tables import placements
 from app.ratings.profiles import stored_profiles
 from app.serving.live import Live
 from app.serving.snapshot import Snapshot
@@ -26,6 +30,7 @@ class Plan(NamedTuple):
     version: int | None
     n: int | None
     at: int | None = None
+    comparison: int = 0
 
     @property
     def has_due_dates(self) -> bool:
@@ -36,14 +41,16 @@ class Plan(NamedTuple):
         with database.read() as connection:
             placement = Placement() if name is None else read_placement(connection, name)
             version = read_state(connection).active_version
+            comparison = connection.scalar(sa.select(placements.c.comparison).filter_by(name=name)) or 0
         if any(each.kind == "similar-items" for each in Served(placement).listings.values()):
             raise BadInput(f"The placement {name!r} lists similar items, which need an item and not a user.")
-        return cls(placement, version, n, at)
+        return cls(placement, version, n, at, comparison)
 
 
 class ListSource:
     def __init__(self, database: Database, plan: Plan) -> None:
-        self._database, self._served, live = database, Served(plan.placement), Live(database)
+        self._database, live = database, Live(database)
+        self._served = Served(plan.placement, plan.comparison)
         self._at, self._has_due_dates = plan.at, plan.has_due_dates
         snapshots: dict[int | None, Snapshot] = {
             None: _loaded(live if plan.version is None else live.pinned_to(plan.version))
@@ -59,9 +66,10 @@ class ListSource:
 
     def rows_of(self, users: Sequence[str]) -> list[tuple[Any, ...]]:
         """Each entry's user, position, item, title, score and rating, and perhaps `why` and `due_at`."""
-        variants, listings = list(map(self._served.variant_of, users)), self._served.listings
-        wanted = [service.wanted(user, listings[own]) for user, own in zip(users, variants, strict=True)]
+        listings = self._served.listings
         with self._database.read() as connection:
+            variants = variants_of(connection, self._served, users)
+            wanted = [service.wanted(user, listings[own]) for user, own in zip(users, variants, strict=True)]
             profiles = [each.profile for each in stored_profiles(connection, wanted)]
         if self._at is not None:
             profiles = [replace(each, at=self._at) for each in profiles]

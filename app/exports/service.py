@@ -106,7 +106,7 @@ def export(database: Database, kind: str, path: Path, progress: Callable[[float]
         scale = read_state(connection).scale
         count = sa.select(sa.func.count()).select_from(query.order_by(None).subquery())
         total = connection.execute(count).scalar_one()
-        pages = _pages(connection, query, lambda done: progress(done / total))
+        pages = read_pages(connection, query, lambda done: progress(done / total))
         write_file(path, layout, pages, scale if kind == "ratings" else None)
     return Exported(total, scale)
 
@@ -138,7 +138,7 @@ def _further_columns(connection: sa.Connection, kind: str) -> dict[str, sa.Colum
     return found
 
 
-def _pages(connection: sa.Connection, query: _Query, progress: Callable[[int], None]) -> Iterator[Page]:
+def read_pages(connection: sa.Connection, query: _Query, progress: Callable[[int], None]) -> Iterator[Page]:
     done = 0
     for page in connection.execute(query.execution_options(yield_per=PAGE_ROWS)).partitions():
         yield page

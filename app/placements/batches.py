@@ -9,8 +9,8 @@ from pydantic_core import from_json, to_json
 
 from models.data.profile import DAY, HOUR
 
-# An id, a comparison, a variant, a user and the items.
-Record: TypeAlias = tuple[str, int, str, str | None, list[str]]
+# An id, a comparison, a variant, a user and the items, which are None once the user is erased.
+Record: TypeAlias = tuple[str, int, str, str | None, list[str] | None]
 
 LONGEST_WAIT = HOUR  # in a server's buffer; an older list is dropped
 

@@ -1,6 +1,6 @@
 """Taking an erased user, or deleted events, out of all that placements keep.
 
-The sums name nobody, and stay.
+The sums of lists and of what came through them name nobody, and stay.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -14,17 +14,21 @@ from app.core.values import batches, now
 from app.events.lists import ask_each
 from app.events.locks import hold_off_merges
 from app.events.removal import BATCH, PAUSE_SECONDS
+from app.events.tables import events
 from app.events.tokens import ended_among
 from app.placements import tables
 from app.placements.batches import Batch, Record, time_of
+from app.placements.outcomes.membership import erase_people
+from app.placements.outcomes.tallying import mark_owners
 from app.placements.sums import lock_sums
 
 _ERASED_AT = "SELECT erased_at FROM list_erasures WHERE user_hash = member.value"
 
 
-def forget_responses(connection: sa.Connection, arrivals: Sequence[int]) -> None:
-    """These events are being deleted, so no later one counts for a list because of them."""
+def forget_events(connection: sa.Connection, arrivals: Sequence[int]) -> None:
+    """These are about to be deleted. They leave the outcomes, and no later event follows them to a list."""
     lock_sums(connection)
+    mark_owners(connection, events.c.arrival.in_(arrivals))
     connection.execute(tables.list_responses.delete().where(tables.list_responses.c.arrival.in_(arrivals)))
 
 
@@ -56,6 +60,7 @@ def forget_records(connection: sa.Connection, names: Collection[str]) -> None:
 
 def erase_from_placements(connection: sa.Connection, names: Collection[str]) -> None:
     """`names` are all the user's ids. The caller must have stopped appends."""
+    erase_people(connection, names)
     forget_records(connection, names)
     waiting = tables.list_batches
     for key in connection.scalars(sa.select(waiting.c.id)).all():
@@ -97,7 +102,7 @@ def without_erased(
 
 def _anonymous(record: Record) -> Record:
     """Without its items too, which were the user's own."""
-    return record[0], record[1], record[2], None, []
+    return record[0], record[1], record[2], None, None
 
 
 def _hash(user: str) -> str:

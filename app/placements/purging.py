@@ -21,22 +21,37 @@ _BATCH = 2_000
 
 
 def purge_placements(database: Database, stop: Event, event_days: int | None = None) -> None:
-    """Lists and their responses say what a user did, so they are kept no longer than events are."""
+    """Lists and their responses say what a user did, so they are kept no longer than events are.
+
+    A comparison needs its people while it runs, to count each once. An experiment keeps them for an audit.
+    """
     present, comparisons, users = now(), tables.comparisons.c, tables.comparison_users.c
     oldest = present - min(LIST_DAYS, event_days or LIST_DAYS) * DAY
     known = sa.select(comparisons.id)
-    open_to_events = known.where(comparisons.ended_at.is_(None) | (comparisons.ended_at > oldest - DAY))
+    audited_since = present - min(USER_DAYS, event_days or USER_DAYS) * DAY
+    is_experiment = sa.func.json_array_length(comparisons.variants) > 1
+    kept = known.where(
+        comparisons.ended_at.is_(None)
+        | (comparisons.ended_at > oldest - DAY)
+        | (comparisons.follow_up_days.is_not(None) & is_experiment & (comparisons.ended_at > audited_since))
+    )
+    person = tables.participants.c
+    has_come = sa.exists().where(users.user_id == person.user_id, users.comparison == person.comparison)
     for table, is_expired in (
         (tables.served_lists, tables.served_lists.c.id < first_id_at(oldest)),
         (tables.list_responses, tables.list_responses.c.list_id < first_id_at(oldest)),
         (tables.early_responses, tables.early_responses.c.list_id < first_id_at(present - 2 * LONGEST_WAIT)),
         (tables.list_erasures, tables.list_erasures.c.erased_at < present - 2 * LONGEST_WAIT),
         (visitor_tokens, visitor_tokens.c.expires_at <= present),
+        (tables.comparison_users, users.comparison.not_in(kept) | (users.day < present // DAY - USER_DAYS)),
         (
-            tables.comparison_users,
-            users.comparison.not_in(open_to_events) | (users.day < present // DAY - USER_DAYS),
+            tables.participants,
+            person.comparison.not_in(kept) | ((person.first_list < present - USER_DAYS * DAY) & ~has_come),
         ),
-        (tables.comparison_days, tables.comparison_days.c.comparison.not_in(known)),
+        *(
+            (table, table.c.comparison.not_in(known))
+            for table in (tables.comparison_days, tables.outcome_cells)
+        ),
     ):
         _delete(database, table, is_expired, stop)
 

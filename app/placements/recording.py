@@ -14,6 +14,7 @@ from app.core.http.keys import Visitor
 from app.core.http.limits import TokenBuckets
 from app.core.values import now
 from app.events.locks import hold_off_merges
+from app.events.tables import NEWEST_ARRIVAL
 from app.placements.batches import LONGEST_WAIT, Batch, Record, day_of, time_of
 from app.placements.erasure import without_erased
 from app.placements.summing import Aggregator
@@ -89,7 +90,8 @@ class Recorder:
             hold_off_merges(connection)
             tokens = {each[0]: token for each in batch.lists if (token := self._tokens.get(each[0]))}
             content = batch._replace(lists=without_erased(connection, batch.lists, tokens)).as_text()
-            connection.execute(list_batches.insert().values(created_at=clock(connection), content=content))
+            row = {"created_at": clock(connection), "content": content, "arrival": NEWEST_ARRIVAL}
+            connection.execute(list_batches.insert().values(row))
         self._look_at = self._look_at or time.monotonic() + _UNSUMMED_SECONDS + 1
         if batch.dropped:
             logger.warning("%d lists were served but not recorded.", sum(each[3] for each in batch.dropped))
@@ -130,4 +132,4 @@ class Recorder:
 
 
 def _size(record: Record) -> int:
-    return len(record[4]) + _PER_LIST
+    return len(record[4] or ()) + _PER_LIST

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from app.core.database import REQUEST_SECONDS, Database, time_limit
 from app.core.errors import NotReady, Unavailable
-from app.placements.definitions import no_such_placement, read_placement, versions_of
+from app.placements.definitions import keeps_outcomes, no_such_placement, read_placement, versions_of
 from app.placements.schemas import Listing, Placement
 from app.placements.tables import placements
 from app.serving.live import POLL_SECONDS, Live
@@ -32,6 +32,8 @@ class Served:
         self.versions = versions_of(placement)
         self._names = list(self.listings)
         self._salt = " ".join([placement.name or "", *self._names])  # so that new variants get new groups
+        # Then a hash decides only a person's first list.
+        self.follows_people = len(variants) > 1 and keeps_outcomes(placement)
         self._ends = list(accumulate(each.share for each in variants))
 
     def variant_of(self, user: str | None) -> str:
@@ -85,7 +87,7 @@ class Registry:
 
     def snapshot_for(self, listing: Listing) -> Snapshot:
         """The active version stands in for one that is not loaded."""
-        version = None if listing.kind == "trending" else listing.model_version
+        version = listing.own_version
         other = self._others.get(version) if version else None
         return other.snapshot if other and other.loaded.version == version else self._live.snapshot
 

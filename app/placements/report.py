@@ -1,60 +1,96 @@
-"""A placement's report. It reads only the sums by day, so it is quick at any size."""
+"""A placement's report. It reads only sums, so it is quick at any size."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import math
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
-from app.core.errors import NotFound
 from app.core.values import from_microseconds, now
-from app.placements.definitions import read_placement
+from app.events.visitors import CLICK
+from app.placements.attribution import read_attribution
+from app.placements.definitions import read_comparison, read_placement
+from app.placements.outcomes.cells import Outcomes, read_outcomes
 from app.placements.report_schemas import (
     Comparison,
-    DayFigures,
-    EventFigures,
-    EventSum,
+    Judged,
+    OutcomeFigures,
     Report,
     ReportQuery,
     VariantFigures,
 )
+from app.placements.schemas import HOLDOUT
 from app.placements.sums import LISTS
-from app.placements.tables import comparison_days, comparisons
-from app.placements.verdicts import verdict
+from app.placements.tables import comparisons
+from app.placements.verdicts import Judge, Side
 from models.data.profile import DAY
-from models.evaluation.experiments import Arm, is_split_off, share_interval
+from models.evaluation.experiments import Arm, Moments, is_split_off, mean_interval, share_interval
 
 _LISTED = 100
 
 
 def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_to_date: bool) -> Report:
-    goal = query.goal or read_placement(connection, name).goal
-    own = comparisons.select().filter_by(placement=name).order_by(comparisons.c.id.desc())
-    chosen = connection.execute(
-        (own.filter_by(id=query.comparison) if query.comparison else own).limit(1)
-    ).first()
-    if chosen is None:
-        raise NotFound(f"The placement {name!r} has no such comparison.")
-    rows: defaultdict[str, list[sa.RowMapping]] = defaultdict(list)
-    for row in connection.execute(comparison_days.select().filter_by(comparison=chosen.id)).mappings():
-        rows[row["variant"]].append(row)
-    used = [row["day"] for each in rows.values() for row in each]
+    placement, chosen = read_placement(connection, name), read_comparison(connection, name, query.comparison)
+    attribution = read_attribution(connection, chosen.id)
+    everyone, judged = read_outcomes(connection, chosen.id)
+    has_outcomes, has_ended = chosen.follow_up_days is not None, chosen.ended_at is not None
+    judge = _judge(chosen, query, query.goal or chosen.goal or placement.goal, everyone, judged)
+    goal, by_outcomes = judge.goal, judge.follow_up_days is not None
+
+    rows = [row for each in attribution.values() for row in each.rows]
+    used = [row["day"] for row in rows]
     last = max([(chosen.ended_at or now()) // DAY, *used])
     days = range(max(last + 1 - query.days, min([chosen.started_at // DAY, *used])), last + 1)
-    types = sorted({goal, *(row["type"] for each in rows.values() for row in each)} - {LISTS})
-    variants = [_figures(each, rows[each["name"]], days, types) for each in chosen.variants]
-    arms = [Arm(*(_sum(rows[each.name], kind, "last_users") for kind in (LISTS, goal))) for each in variants]
-    compared = [(each, arm) for each, arm in zip(variants, arms, strict=True) if each.share]
-    control, control_arm = compared[0]
-    for each, arm in compared[1:]:
-        names, reach = (control.name, each.name), control.share + each.share
-        each.verdict = verdict(names, (_capped(control_arm), _capped(arm)), goal, len(compared) - 1, reach)
+    attributed_types = sorted({goal, *(row["type"] for row in rows)} - {LISTS})
+    types = sorted({goal, *everyone.types}) if has_outcomes else []
+
+    variants, sides = [], []
+    for each in chosen.variants:
+        own, whole = each["name"], attribution[each["name"]]
+        arm, recent = whole.arm(goal), whole.within(days)
+        compared = judged.moments(own, goal, is_share=judge.is_share) if by_outcomes else Moments.of(arm)
+        users = everyone.users(own) if has_outcomes else arm.users
+        unjudged = users - compared.users if by_outcomes else 0
+        sides.append(side := Side(own, each["share"], each.get("kind") == HOLDOUT, compared))
+        variants.append(
+            VariantFigures(
+                name=own,
+                share=side.share,
+                holdout=side.is_holdout,
+                lists=recent.total("count"),
+                empty_lists=recent.total("empty") if has_outcomes else None,
+                users=recent.total("last_users"),
+                total_users=users,
+                waiting=0 if has_ended else unjudged,
+                cut_short=unjudged if has_ended else 0,
+                mixed=everyone.mixed(own),
+                judged=Judged(users=compared.users, mean=compared.mean() if compared.users else None),
+                anonymous_lists=recent.total("anonymous"),
+                dropped=recent.total("dropped"),
+                outcomes={kind: _outcome(everyone, own, kind) for kind in types},
+                events=recent.events(attributed_types),
+                days=recent.days(days),
+                verdict=None,
+            )
+        )
+    (_, control), *rivals = (pair for pair in zip(variants, sides, strict=True) if pair[1].share)
+    for figures, side in rivals:
+        figures.verdict = judge.verdict(control, side)
+
+    newest = comparisons.select().filter_by(placement=name).order_by(comparisons.c.id.desc()).limit(_LISTED)
     return Report(
         placement=name,
         comparison=chosen.id,
         goal=goal,
+        measure="rate" if judge.is_share else "value",
+        judged_by="outcomes" if by_outcomes else "events",
+        follow_up_days=chosen.follow_up_days,
+        approximate=judge.follow_up_days == 0,
+        cap=judge.cap,
+        currency=judge.currency,
+        method=judge.method(),
         variants=variants,
-        split_is_off=is_split_off([each.users for each in arms], [each.share for each in variants]),
+        split_is_off=is_split_off([each.total_users for each in variants], [each.share for each in variants]),
         dropped=sum(each.dropped for each in variants),
         up_to_date=up_to_date,
         comparisons=[
@@ -64,58 +100,44 @@ def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_
                 ended_at=each.ended_at and from_microseconds(each.ended_at),
                 variants=each.variants,
             )
-            for each in connection.execute(own.limit(_LISTED))
+            for each in connection.execute(newest)
         ],
     )
 
 
-def _figures(
-    variant: dict[str, Any], all_rows: Sequence[sa.RowMapping], days: range, types: Sequence[str]
-) -> VariantFigures:
-    rows, by_day = [row for row in all_rows if row["day"] in days], defaultdict(list)
-    for row in rows:
-        by_day[row["day"]].append(row)
-    users, events = _sum(rows, LISTS, "last_users"), {}
-    for kind in types:
-        arm = _capped(Arm(users, _sum(rows, kind, "last_users")))
-        events[kind] = EventFigures(
-            **vars(_event_sum(rows, kind)),
-            users=arm.converted,
-            rate=arm.converted / users if users else None,
-            interval=list(share_interval(arm)),
-        )
-    return VariantFigures(
-        name=variant["name"],
-        share=variant["share"],
-        lists=_sum(rows, LISTS, "count"),
-        users=users,
-        anonymous_lists=_sum(rows, LISTS, "anonymous"),
-        dropped=_sum(rows, LISTS, "dropped"),
-        events=events,
-        days=[
-            DayFigures(
-                day=from_microseconds(day * DAY).date(),
-                lists=_sum(by_day[day], LISTS, "count"),
-                users=_sum(by_day[day], LISTS, "users"),
-                events={
-                    row["type"]: _event_sum(by_day[day], row["type"]) for row in by_day[day] if row["type"]
-                },
-            )
-            for day in days
-        ],
-        verdict=None,
+def _judge(
+    comparison: sa.Row[*tuple[Any, ...]], query: ReportQuery, goal: str, everyone: Outcomes, judged: Outcomes
+) -> Judge:
+    rivals = sum(bool(each["share"]) for each in comparison.variants) - 1
+    judge = Judge(goal, None, True, comparison.currency, comparison.ended_at is not None, rivals)
+    if goal == CLICK or comparison.follow_up_days is None:
+        return judge
+    is_share = (query.measure or comparison.measure) == "rate"
+    cap = math.inf if is_share else judged.cap(goal)
+    return replace(
+        judge,
+        follow_up_days=comparison.follow_up_days,
+        is_share=is_share,
+        waiting=everyone.users() - judged.users(),
+        cap=None if math.isinf(cap) else cap,
+        capped_users=judged.capped_users(goal),
+        has_earlier=judged.moments(None, goal, is_share=is_share).x > 0,
     )
 
 
-def _event_sum(rows: Sequence[sa.RowMapping], kind: str) -> EventSum:
-    count, lists = _sum(rows, kind, "count"), _sum(rows, LISTS, "count")
-    return EventSum(count=count, value=_sum(rows, kind, "value"), per_list=count / lists if lists else None)
-
-
-def _sum(rows: Iterable[sa.RowMapping], kind: str, column: str) -> Any:
-    return sum(row[column] for row in rows if row["type"] == kind)
-
-
-def _capped(arm: Arm) -> Arm:
-    """Cap `converted` at `users`: a user whose row for a type has expired is counted again for it."""
-    return Arm(arm.users, min(arm.converted, arm.users))
+def _outcome(everyone: Outcomes, variant: str, kind: str) -> OutcomeFigures:
+    whole, capped = (everyone.moments(variant, kind, is_share=False, capped=each) for each in (False, True))
+    arm, ends = Arm(whole.users, int(everyone.moments(variant, kind, is_share=True).y)), None
+    if whole.yy:
+        # A huge customer widens the interval upward, and need not pull its lower end below everyone else's.
+        (low, high), (capped_low, capped_high) = mean_interval(whole), mean_interval(capped)
+        ends = [capped_low if whole.y >= capped.y else min(low, capped_low), max(high, capped_high)]
+    return OutcomeFigures(
+        count=everyone.count(variant, kind),
+        users=arm.converted,
+        rate=arm.converted / arm.users if arm.users else None,
+        interval=list(share_interval(arm)),
+        value=round(whole.y, 6),
+        value_per_user=round(whole.y, 6) / whole.users if whole.users else None,
+        value_interval=ends,
+    )

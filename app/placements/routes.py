@@ -9,9 +9,10 @@ from app.core.errors import DatabaseUnavailable
 from app.core.http.json_route import JsonRoute
 from app.core.http.keys import VISITOR, Visitor
 from app.placements import service
+from app.placements.assigning import variants_of
 from app.placements.batches import new_list_id
 from app.placements.recording import Recorder
-from app.placements.registry import Registry
+from app.placements.registry import Registry, Served
 from app.placements.schemas import NAME, ListRequest, PlacementList
 from app.recommendations.answering import answer, is_short
 from models.data.profile import Profile
@@ -39,7 +40,7 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
     registry: Registry = state.placements
     recorder: Recorder = state.recorder
     served, user = registry.get(request.path_params["name"]), visitor.user if visitor else body.user
-    variant = served.variant_of(user)
+    variant = await _variant_of(request, served, user)
     listing = served.listings[variant]
     warnings: list[str] = []
     if visitor:
@@ -51,7 +52,7 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
 
     def reply(profile: Profile) -> PlacementList:
         found = lister(profile)
-        if listing.kind == "trending" or listing.model_version in (None, snapshot.version):
+        if listing.own_version in (None, snapshot.version):
             items = [each["item"] for each in found["items"]]
             recorder.add((list_id, served.comparison, variant, user, items), visitor)
         else:  # it would count for a model that did not make it
@@ -69,3 +70,18 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
                 return await respond(service.wanted(user, listing))
         warnings.append(_NO_HISTORY)
     return await respond(service.wanted(None, listing))
+
+
+async def _variant_of(request: Request, served: Served, user: str | None) -> str:
+    """While the database is away, the id's hash decides, as it does for all who have not signed in."""
+    state = request.app.state
+    if user is not None and served.follows_people and not state.live.database_away:
+
+        def read() -> str:
+            with state.database.read() as connection:
+                return variants_of(connection, served, [user])[0]
+
+        with suppress(DatabaseUnavailable):
+            found: str = await state.queues.with_database(read)
+            return found
+    return served.variant_of(user)

@@ -1,7 +1,7 @@
 """Placements as the admin defines them, and as pages ask for their lists."""
 
 from datetime import datetime
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator
 
@@ -16,16 +16,25 @@ from app.serving.schemas import FilterFields, ListEntry, Reason, Warned
 from app.trending.schemas import TrendFields
 
 MAX_VARIANTS = 10
+MAX_FOLLOW_UP_DAYS = 90
+HOLDOUT = "none"
 NAME = {"type": "string", "pattern": r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
 
+_EXAMPLE: dict[str, Any] = {"kind": "recommendations", "n": 8, "goal": "purchase", "measure": "value"}
+_EXAMPLE["variants"] = [{"name": "holdout", "share": 0.1, "kind": "none"}, {"name": "personal", "share": 0.9}]
+
 Name = Annotated[str, Field(pattern=NAME["pattern"], examples=["home"])]
-Kind = Literal["recommendations", "similar-items", "trending", "buy-again"]
+Kind = Literal["recommendations", "similar-items", "trending", "buy-again", "none"]
+Measure = Literal["rate", "value"]
+FollowUp = Annotated[int, Field(ge=0, le=MAX_FOLLOW_UP_DAYS, strict=True)]
+Revision = Annotated[int, Field(ge=0, le=2**31 - 1, strict=True)]
 
 
 class Listing(TrendFields, RelationFields, RuleFields, FilterFields):
     """All that makes a list, but for the person.
 
     `hours` and `types` are for the kind `trending`, and `relation` and `same` for `similar-items`.
+    The kind `none` is a holdout, whose lists are empty.
     """
 
     kind: Kind = "recommendations"
@@ -36,6 +45,11 @@ class Listing(TrendFields, RelationFields, RuleFields, FilterFields):
     model_version: int | None = Field(
         default=None, ge=1, le=2**31 - 1, strict=True, description="By default, the active one."
     )
+
+    @property
+    def own_version(self) -> int | None:
+        """None where no model makes the list."""
+        return None if self.kind in ("trending", HOLDOUT) else self.model_version
 
 
 class PublicListing(Listing):
@@ -53,13 +67,27 @@ class Variant(Listing):
 
 
 class Placement(Listing):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"kind": "recommendations", "n": 8}]})
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
     name: Name | None = Field(default=None, description="Optional in a write, where the path gives it.")
     public: StrictBool = Field(default=False, description="Whether a visitor's token opens it.")
     goal: TypeName = Field(default=CLICK, description="The type of event by which variants are judged.")
+    measure: Measure = Field(
+        default="rate", description="Whether the verdict compares shares of users, or value per user."
+    )
+    follow_up_days: FollowUp = Field(
+        default=7, description="How long after a person's first list their events count. 0 is all so far."
+    )
+    currency: Annotated[str, Field(pattern="^[A-Z]{3}$", examples=["EUR"])] | None = Field(
+        default=None, description="That of the events' values, for the verdict's sentences."
+    )
     variants: Annotated[list[Variant], Field(max_length=MAX_VARIANTS, fail_fast=True)] = Field(
         default_factory=list, description="The others are compared with the first."
+    )
+    revision: Revision | None = Field(
+        default=None,
+        description="Rises with each change. A write that sends another than the stored one gets 409, "
+        "so 0 writes only a new placement.",
     )
 
     @field_validator("variants")
@@ -83,6 +111,13 @@ class Placement(Listing):
 
 class Placements(BaseModel):
     placements: list[Placement]
+
+
+class Rollout(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"variant": "personal"}]})
+
+    variant: Name
+    revision: Revision | None = Field(default=None, description="As in a write of the placement.")
 
 
 class ListRequest(CartFields, FilterFields, ProfileRequest):

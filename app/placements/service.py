@@ -6,7 +6,7 @@ from typing import cast
 from app.catalog.attributes import CATEGORIES
 from app.core.errors import Forbidden
 from app.events.visitors import CLICK
-from app.placements.schemas import Listing, ListRequest, PlacedItem, Preview
+from app.placements.schemas import HOLDOUT, Listing, ListRequest, PlacedItem, Preview
 from app.ratings.profiles import Wanted
 from app.serving import lists
 from app.serving.index import Filters
@@ -27,7 +27,7 @@ def wanted(user: str | None, listing: Listing) -> Wanted:
 
 
 def needs_profile(listing: Listing) -> bool:
-    return listing.kind != "trending" or listing.exclude_events is not None
+    return listing.kind != HOLDOUT and (listing.kind != "trending" or listing.exclude_events is not None)
 
 
 def check_visitor(user: str, listing: Listing, body: ListRequest) -> None:
@@ -64,6 +64,8 @@ async def lister(
     counted = await trending.recent(snapshot, listing, or_part=True) if listing.kind == "trending" else None
 
     def entries(profile: Profile) -> Collection[object]:
+        if listing.kind == HOLDOUT:
+            return []
         if listing.kind == "recommendations":
             found = lists.recommendations(
                 snapshot, profile, filters, n, body.offset, None, listing, explain=explain

@@ -1,25 +1,32 @@
-"""Unpacking batches of served lists, and following the log for the events that count for them."""
+"""Unpacking batches of served lists, and following the log for the events that count in reports."""
 
 import time
+from collections.abc import Callable, Collection
+from functools import partial
 
 import sqlalchemy as sa
+from pydantic_core import to_json
 
 from app.core.database import Database, upsert
+from app.core.values import now
 from app.events.locks import hold_off_merges, settled_arrival
 from app.events.removal import PAUSE_SECONDS
 from app.events.tables import events
-from app.placements.batches import Batch, day_of
+from app.placements.batches import Batch, Record, day_of
 from app.placements.crediting import (
     credit_arrivals,
     credit_early_responses,
     has_early_responses,
     note_stored_lists,
 )
+from app.placements.outcomes.membership import enrol
+from app.placements.outcomes.tallying import mark_owners, mark_recounts, tally, tally_due
 from app.placements.sums import LISTS, Key, Sums, lock_sums
-from app.placements.tables import crediting, list_batches, placements, served_lists
+from app.placements.tables import crediting, list_batches, participants, placements, served_lists
 
 _LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 1_000, 100
 _BATCH_COST = 10  # in lists, so that many small batches also end a transaction
+_RECENT_BATCHES = 500  # more than many servers store while they wait for a worker
 _TRANSACTION_SECONDS = 0.03  # other writers wait meanwhile
 
 
@@ -39,17 +46,52 @@ def catch_up(database: Database, until: int, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     with database.read() as connection:
         newest = connection.scalar(sa.select(sa.func.max(list_batches.c.id))) or 0
-    while _has_work(database, newest, until):
-        if time.monotonic() > deadline:
+    for step in (partial(_sum_some, database, newest, until), partial(mark_recounts, database)):
+        if not _repeat(step, deadline):
             return False
+    return _repeat(partial(tally_due, database, now()), deadline)
+
+
+def settle_users(database: Database, users: Collection[str]) -> None:
+    """Before a merge, take up these users' waiting lists, and fix what they had spent until then."""
+    content, newest = list_batches.c.content, sa.select(sa.func.max(list_batches.c.id)).scalar_subquery()
+    naming = list_batches.select().where(
+        list_batches.c.id > newest - _RECENT_BATCHES,
+        sa.or_(*(content.contains(to_json(user).decode(), autoescape=True) for user in users)),
+    )
+    with database.read() as connection:
+        found = connection.scalars(naming.with_only_columns(list_batches.c.id)).all()
+    if found:
         with database.write() as connection:
             hold_off_merges(connection)
-            done = lock_sums(connection)
-            sums = Sums()
-            if _unpack(connection, newest, sums):
-                connection.execute(crediting.update().values(arrival=_credit(connection, done, until, sums)))
+            lock_sums(connection)
+            rows = connection.execute(list_batches.select().where(list_batches.c.id.in_(found)))
+            lists = [(each, row.arrival) for row in rows for each in Batch.of_text(row.content).lists]
+            enrol(connection, [each for each in lists if each[0][3] in users], sums := Sums())
             sums.store(connection)
+    person = participants.c
+    tally(database, participants.select().where(person.user_id.in_(users), person.earlier.is_(None)))
+
+
+def _repeat(step: Callable[[], bool], deadline: float) -> bool:
+    """Until it finds nothing to do. False if the time ran out first."""
+    while step():
+        if time.monotonic() > deadline:
+            return False
         time.sleep(PAUSE_SECONDS)
+    return True
+
+
+def _sum_some(database: Database, newest: int, until: int) -> bool:
+    if not _has_work(database, newest, until):
+        return False
+    with database.write() as connection:
+        hold_off_merges(connection)
+        done = lock_sums(connection)
+        sums = Sums()
+        if _unpack(connection, newest, sums):
+            connection.execute(crediting.update().values(arrival=_credit(connection, done, until, sums)))
+        sums.store(connection)
     return True
 
 
@@ -62,6 +104,7 @@ def _credit(connection: sa.Connection, done: int, until: int, sums: Sums) -> int
         if done < until:
             last = min(until, connection.scalar(coming.where(events.c.arrival > done)) or until)
             credit_arrivals(connection, done, last, sums)
+            mark_owners(connection, events.c.arrival.between(done + 1, last))
             done = last
         if not (has_more or done < until) or time.monotonic() > deadline:
             return done
@@ -78,19 +121,23 @@ def _unpack(connection: sa.Connection, newest: int, sums: Sums) -> bool:
     """Store and sum the lists of some batches up to `newest`. Return whether none is left."""
     oldest, count = list_batches.select().where(list_batches.c.id <= newest).order_by(list_batches.c.id), 0
     insert = upsert(connection, served_lists).on_conflict_do_nothing().returning(served_lists.c.id)
-    while row := connection.execute(oldest.limit(1)).first():
-        if count >= _LISTS_AT_ONCE:
-            return False
+    lists: list[tuple[Record, int]] = []
+    while (row := connection.execute(oldest.limit(1)).first()) and count < _LISTS_AT_ONCE:
         connection.execute(list_batches.delete().filter_by(id=row.id))
         batch = Batch.of_text(row.content)
-        rows = [dict(zip(served_lists.c.keys(), each, strict=True)) for each in batch.lists]
+        rows = [
+            dict(zip(served_lists.c.keys(), (*each[:4], each[4] or []), strict=True)) for each in batch.lists
+        ]
         # A server that could not tell whether its batch was stored has sent it again.
         new = set(connection.scalars(insert, rows)) if rows else set()
         note_stored_lists(connection, new)
-        for list_id, comparison, variant, user, _ in batch.lists:
-            if list_id in new:
-                sums.add(Key(comparison, day_of(list_id), variant, LISTS), user)
+        lists += [(each, row.arrival) for each in batch.lists if each[0] in new]
         for comparison, day, variant, dropped in batch.dropped:
             sums.add_dropped(Key(comparison, day, variant, LISTS), dropped)
         count += len(rows) + _BATCH_COST
-    return True
+    enrol(connection, lists, sums)
+    for (list_id, comparison, variant, user, items), _ in lists:
+        sums.add(key := Key(comparison, day_of(list_id), variant, LISTS), user)
+        if items == []:
+            sums.add_empty(key)
+    return row is None

@@ -7,12 +7,14 @@ import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.core.values import batches
+from app.events.merges import merged_among
+from app.placements.outcomes.counting import LARGEST_VALUE
+from app.placements.outcomes.people import people_of
 from app.placements.tables import comparison_days, comparison_users, crediting
 
 LISTS = ""  # in place of a type of event
 
-_COLUMNS = ("count", "value", "users", "last_users", "anonymous", "dropped")
-_LARGEST_VALUE = 1e15
+_COLUMNS = ("count", "value", "users", "last_users", "anonymous", "dropped", "empty")
 
 
 class Key(NamedTuple):
@@ -38,7 +40,7 @@ class Sums:
     def add(self, key: Key, user: str | None, value: float | None = None) -> None:
         own = self._added[key]
         own["count"] += 1
-        own["value"] += min(max(value or 0, -_LARGEST_VALUE), _LARGEST_VALUE)
+        own["value"] += min(max(value or 0, -LARGEST_VALUE), LARGEST_VALUE)
         if user is None:
             own["anonymous"] += 1
         else:
@@ -46,6 +48,21 @@ class Sums:
 
     def add_dropped(self, key: Key, count: int) -> None:
         self._added[key]["dropped"] += count
+
+    def add_empty(self, key: Key) -> None:
+        self._added[key]["empty"] += 1
+
+    def move_user(
+        self, connection: sa.Connection, user: str, comparison: int, variant: str, heir: str | None
+    ) -> None:
+        """Take a user out of this variant's counts. `heir` is counted instead, in their own variant."""
+        own = comparison_users.delete().filter_by(user_id=user, comparison=comparison)
+        for name, day in connection.execute(own.returning(*comparison_users.c["type", "day"])).all():
+            key = Key(comparison, day, variant, name)
+            self._added[key]["users"] -= 1
+            self._added[key]["last_users"] -= 1
+            if heir is not None:
+                self._seen.add((key, heir))
 
     def store(self, connection: sa.Connection) -> None:
         self._count_users(connection)
@@ -58,12 +75,13 @@ class Sums:
             )
 
     def _count_users(self, connection: sa.Connection) -> None:
+        seen = self._as_people(connection)
         last_days: dict[tuple[str, int, str], int] = {}
-        for some in batches(sorted({user for _, user in self._seen})):
+        for some in batches(sorted({user for _, user in seen})):
             found = connection.execute(comparison_users.select().where(comparison_users.c.user_id.in_(some)))
             last_days |= {(user, comparison, name): day for user, comparison, name, day in found}
         moved = {}
-        for key, user in sorted(self._seen):
+        for key, user in sorted(seen):
             if (last := last_days.get(own := (user, key.comparison, key.type), -1)) < key.day:
                 if last >= 0:
                     self._added[key._replace(day=last)]["last_users"] -= 1
@@ -76,3 +94,12 @@ class Sums:
                 insert.on_conflict_do_update(index_elements=names[:3], set_={"day": insert.excluded.day}),
                 [dict(zip(names, (*own, day), strict=True)) for own, day in moved.items()],
             )
+
+    def _as_people(self, connection: sa.Connection) -> set[tuple[Key, str]]:
+        """A person counts under their account and in their own variant, whichever list they got."""
+        accounts = merged_among(connection, (user for _, user in self._seen))
+        people, seen = people_of(connection, {accounts.get(user, user) for _, user in self._seen}), set()
+        for key, user in self._seen:
+            person = people.get((accounts.get(user, user), key.comparison))
+            seen.add((key._replace(variant=person.variant), person.user_id) if person else (key, user))
+        return seen

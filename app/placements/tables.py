@@ -15,6 +15,7 @@ placements = sa.Table(
     sa.Column("definition", sa.JSON, nullable=False),
     sa.Column("comparison", sa.Integer, nullable=False),  # the running one
     sa.Column("updated_at", sa.BigInteger, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False, server_default="1"),
 )
 
 # A period in which a placement's variants stayed the same.
@@ -26,6 +27,15 @@ comparisons = sa.Table(
     sa.Column("variants", sa.JSON, nullable=False),
     sa.Column("started_at", sa.BigInteger, nullable=False),
     sa.Column("ended_at", sa.BigInteger),
+    # The placement's, for as long as it runs. All null in one that keeps no outcomes.
+    sa.Column("goal", IdText),
+    sa.Column("measure", sa.Text),
+    sa.Column("follow_up_days", sa.Integer),
+    sa.Column("currency", sa.Text),
+    sa.Column("first_split_at", sa.BigInteger),  # the start of an earlier one with the same groups of users
+    sa.Column("roles", sa.Text),  # the purchases' and returns' types by which its people are counted
+    sa.Column("recount_from", sa.BigInteger),  # those with a first list from then on are yet to be marked
+    sa.Column("has_expired", sa.Boolean, nullable=False, server_default=sa.false()),  # some of its events
     sqlite_autoincrement=True,  # a number is never used twice
 )
 
@@ -36,6 +46,7 @@ list_batches = sa.Table(
     sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
     sa.Column("created_at", sa.BigInteger, nullable=False),
     sa.Column("content", sa.Text, nullable=False),
+    sa.Column("arrival", sa.BigInteger, nullable=False, server_default="0"),  # the newest event's, by then
 )
 
 served_lists = sa.Table(
@@ -44,7 +55,7 @@ served_lists = sa.Table(
     sa.Column("id", IdText, primary_key=True),  # begins with its time
     sa.Column("comparison", sa.Integer, nullable=False),
     sa.Column("variant", IdText, nullable=False),
-    sa.Column("user_id", IdText, index=True),  # as the request named them, which chose the variant
+    sa.Column("user_id", IdText, index=True),  # as the request named them
     sa.Column("item_ids", sa.JSON, nullable=False),
 )
 
@@ -104,6 +115,47 @@ comparison_days = sa.Table(
     sa.Column("last_users", sa.BigInteger, nullable=False),
     sa.Column("anonymous", sa.BigInteger, nullable=False),
     sa.Column("dropped", sa.BigInteger, nullable=False),
+    sa.Column("empty", sa.BigInteger, nullable=False, server_default="0"),
+)
+
+_IS_DUE = sa.text("due IS NOT NULL")
+
+# The people of each comparison. `user_id` is never a merged id.
+participants = sa.Table(
+    "participants",
+    metadata,
+    sa.Column("user_id", IdText, primary_key=True),
+    sa.Column("comparison", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("variant", IdText, nullable=False),
+    sa.Column("first_list", sa.BigInteger, nullable=False),
+    sa.Column("arrival", sa.BigInteger, nullable=False),  # the newest event's at that list
+    sa.Column("counted_from", sa.BigInteger, nullable=False),  # events before this time are in `expired`
+    sa.Column("earlier", sa.Double),  # their spending before that list. It is set once, by the first tally
+    sa.Column("totals", sa.Text, nullable=False),  # JSON: the count and the value of each type
+    sa.Column("expired", sa.Text, nullable=False),  # the part of `totals` that the log no longer has
+    sa.Column("is_mixed", sa.Boolean, nullable=False),  # they also got a list of another variant
+    sa.Column("is_judged", sa.Boolean, nullable=False),
+    sa.Column("due", sa.BigInteger),  # when to tally them next
+    sa.Column("revision", sa.BigInteger, nullable=False),
+    sa.Index("ix_participants_due", "due", sqlite_where=_IS_DUE, postgresql_where=_IS_DUE),
+    sa.Index("ix_participants_order", "comparison", "first_list", "user_id"),
+    sqlite_with_rowid=False,
+)
+
+# The sums of `participants`, as `models.evaluation.spending` takes them.
+outcome_cells = sa.Table(
+    "outcome_cells",
+    metadata,
+    sa.Column("comparison", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("variant", IdText, primary_key=True),
+    sa.Column("type", IdText, primary_key=True),
+    *(sa.Column(name, sa.Boolean, primary_key=True) for name in ("is_judged", "reached")),
+    *(
+        sa.Column(name, sa.Integer, primary_key=True, autoincrement=False)
+        for name in ("band", "earlier_band")
+    ),
+    *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("count", "users")),
+    *(sa.Column(name, sa.Double, nullable=False) for name in ("y", "yy", "x", "xx", "xy")),
 )
 
 # Hashes, kept for a short while, so that lists still in a server's buffer lose the erased user's id.

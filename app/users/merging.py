@@ -10,6 +10,8 @@ from app.core.state import lock_state, note_new_context, update_state
 from app.events.locks import stop_appends
 from app.events.merges import follow_merges, record_merge, resolve_user
 from app.events.removal import PAUSE_SECONDS, has_long_history, move_oldest_events
+from app.placements.outcomes.membership import merge_people
+from app.placements.summing import settle_users
 from app.placements.tables import list_responses
 from app.questionnaires.tables import answers, questionnaires
 from app.ratings.deletions import move_deletions
@@ -24,6 +26,7 @@ class AlreadyMerged(Conflict):
 
 def merge_in_parts(writer: Writer, source: str, target: str) -> MergeCounts:
     """All other writers wait for a merge, so a long history goes ahead of it in short transactions."""
+    settle_users(writer.database, (source, target))
     moved = 0
     while True:
         with writer.write() as connection:
@@ -56,6 +59,7 @@ def merge_users(connection: Connection, source: str, target: str) -> MergeCounts
     counts.questionnaires = connection.execute(
         relink.values(user_id=target, token_is_merged=True, revision=questionnaires.c.revision + 1)
     ).rowcount
+    merge_people(connection, source, target)
     record_merge(connection, source, target)
     return counts
 

@@ -13,7 +13,7 @@ from app.events.removal import delete_events
 from app.events.schemas import DeletedEvents, DeletionQuery
 from app.events.timeline import read_newest
 from app.events.tokens import add_token
-from app.placements.erasure import forget_responses
+from app.placements.erasure import forget_events
 from app.ratings.picks import read_picks
 from app.ratings.service import read_dont_knows, read_user_ratings
 from app.users import merging, service
@@ -74,11 +74,12 @@ def erase_user(user: PathId, writer: AppWriter) -> None:
 
 
 @router.post("/user-merges", tags=["Ratings"], summary="Merge a user into another")
-def merge_users(body: MergeRequest, writer: AppWriter) -> MergeCounts:
+def merge_users(body: MergeRequest, request: Request, writer: AppWriter) -> MergeCounts:
     """All that `from` had becomes `into`'s, as do later writes that name it. Safe to repeat.
 
     If `from` was merged into somebody else before, it is 409 `already_merged`.
     """
+    request.app.state.recorder.flush()  # a list that was just served may be the first, and decide the variant
     return merging.merge_in_parts(writer, body.source, body.into)
 
 
@@ -89,7 +90,7 @@ async def delete_events_of_user(
     """All of them, or those of an `item` and a `type`. Safe to repeat."""
 
     def delete() -> int:
-        deleted = delete_events(writer.database, query.user, query.item, query.type, forget_responses)
+        deleted = delete_events(writer.database, query.user, query.item, query.type, forget_events)
         writer.after_commit()
         return deleted
 

@@ -1,7 +1,7 @@
 """Purchases as shops record them: a return cancels one, and an order makes several one basket."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +50,31 @@ def cancelled(users: Ints, items: Ints, times: Ints, signs: Ints) -> Mask:
         elif own := standing.get((user, item)):
             is_gone[own.pop()] = True
     return is_gone
+
+
+class Refund(NamedTuple):
+    purchase: int  # its place among the events
+    amount: float
+    is_whole: bool  # nothing is left of the purchase
+
+
+def refunds(events: Iterable[tuple[int, float | None]]) -> Iterator[Refund]:
+    """What returns take off one user's purchases of one item. Each event is a sign and a value, in order.
+
+    A return goes to the purchase that it cancels. If none stands, it is a further part of an earlier refund.
+    """
+    standing: list[tuple[int, float]] = []  # each one's place, and what is left of it
+    partly: list[tuple[int, float]] = []
+    for place, (sign, value) in enumerate(events):
+        if sign == PURCHASE:
+            standing.append((place, value or 0))
+        elif standing or partly:
+            is_further = not standing
+            purchase, left = (standing or partly).pop()
+            amount = left if value is None else min(abs(value), left) if is_further else abs(value)
+            if is_left := round(left - amount, 8) > 0:
+                partly.append((purchase, left - amount))
+            yield Refund(purchase, amount, is_whole=not is_left)
 
 
 def basket_times(users: Ints, types: Ints, orders: Ints, times: Ints) -> Ints:

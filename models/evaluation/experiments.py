@@ -1,24 +1,56 @@
-"""Comparing shares of users, in ways that stay valid however often one looks (Robbins's mixtures)."""
+"""Comparing groups of users, in ways that stay valid however often one looks (Robbins's mixtures)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import betaln, gammaln
+from scipy.special import betaln, gammaln, ndtri
 
-ALPHA = 0.05
+ALPHA, POWER = 0.05, 0.8
 
 _TUNED_FOR = 1_000  # a difference's interval is relatively narrowest at about eight times so many users
 _SMALLEST_LIFT = 0.05
 _SPLIT_ALPHA, _SPLIT_CONCENTRATION = 0.001, 100
-_EDGE = 1e-15
+_EDGE, _MOST_GROWTH = 1e-15, 1e15
 
 
 class Arm(NamedTuple):
     users: int
     converted: int
+
+
+class Moments(NamedTuple):
+    """Sums over a group's users, of their outcome y and of x, which was known before they were split."""
+
+    users: int
+    y: float
+    yy: float
+    x: float = 0
+    xx: float = 0
+    xy: float = 0
+
+    @staticmethod
+    def of(arm: Arm) -> "Moments":
+        return Moments(arm.users, arm.converted, arm.converted)
+
+    def plus(self, other: "Moments") -> "Moments":
+        return Moments._make(own + more for own, more in zip(self, other, strict=True))
+
+    @property
+    def slope(self) -> float:
+        """Of y on x. Taking so much of x off y lowers its variance most (CUPED)."""
+        spread = self.xx - self.x**2 / self.users
+        return (self.xy - self.x * self.y / self.users) / spread if spread > 1e-9 * self.xx else 0
+
+    def mean(self, slope: float = 0) -> float:
+        return (self.y - slope * self.x) / self.users
+
+    def variance(self, slope: float = 0) -> float:
+        return max(
+            (self.yy - 2 * slope * self.xy + slope**2 * self.xx) / self.users - self.mean(slope) ** 2, 0
+        )
 
 
 class Difference(NamedTuple):
@@ -44,28 +76,76 @@ def share_interval(arm: Arm) -> tuple[float, float]:
     )
 
 
-def difference(control: Arm, other: Arm, comparisons: int = 1) -> Difference:
+def mean_interval(group: Moments) -> tuple[float, float]:
+    """The normal mixture's confidence sequence for the mean of y."""
+    radius = _radius(_variance(group, 0, is_share=False) / group.users, group.users)
+    return group.mean() - radius, group.mean() + radius
+
+
+def difference(control: Moments, other: Moments, comparisons: int = 1, *, is_share: bool) -> Difference:
     """The normal mixture's confidence sequence for `other` less `control`. Both must have users."""
-    estimate = other.converted / other.users - control.converted / control.users
-    smoothed = [(each.converted + 1) / (each.users + 2) for each in (control, other)]
-    pooled = (control.converted + other.converted + 1) / (control.users + other.users + 2)
-    inverse = 1 / control.users + 1 / other.users
-    # The pooled variance guards a small arm in which nobody has converted yet.
+    both = control.plus(other)
+    slope, inverse = both.slope, 1 / control.users + 1 / other.users
+    estimate = other.mean(slope) - control.mean(slope)
+    # The pooled variance guards a small arm in which nobody has converted yet, or spent much.
     variance = max(
-        sum(share * (1 - share) / arm.users for share, arm in zip(smoothed, (control, other), strict=True)),
-        pooled * (1 - pooled) * inverse,
+        sum(_variance(each, slope, is_share) / each.users for each in (control, other)),
+        _variance(both, slope, is_share) * inverse,
     )
 
     def radius(growth: float) -> float:
-        information = 4 / inverse * growth / _TUNED_FOR
-        bound = math.log1p(information) + 2 * math.log(comparisons / ALPHA)
-        return math.sqrt(variance / growth * (1 + 1 / information) * bound)
+        return _radius(variance / growth, 4 / inverse * growth, comparisons)
 
-    sought, more = max(abs(estimate), _SMALLEST_LIFT * pooled), None
-    if radius(1) > sought:
-        growth = math.exp(brentq(lambda log: radius(math.exp(log)) - sought, 0, 60))
-        more = math.ceil((growth - 1) * (control.users + other.users))
-    return Difference(estimate, max(estimate - radius(1), -1), min(estimate + radius(1), 1), more, sought)
+    level = _smoothed(both) if is_share else abs(both.mean())
+    sought, more = max(abs(estimate), _SMALLEST_LIFT * level), None
+    if radius(1) > sought > radius(_MOST_GROWTH):
+        more = math.ceil((_growth_until(radius, sought) - 1) * both.users)
+    limit = 1 if is_share else math.inf
+    return Difference(
+        estimate, max(estimate - radius(1), -limit), min(estimate + radius(1), limit), more, sought
+    )
+
+
+def users_needed(usual: Moments, shares: Sequence[float], lift: float, *, is_share: bool) -> int | None:
+    """How many users like these it takes, in all, to find a relative lift with the chance POWER.
+
+    The first share is the control's, and the smallest other one decides. None if no number would do.
+    """
+    control, other = shares[0] / sum(shares), min(shares[1:]) / sum(shares)
+    inverse = 1 / control + 1 / other
+    # More purchases bring more variance with them.
+    variance = _variance(usual, usual.slope, is_share) * (1 + lift * max(control, other) / (control + other))
+
+    def smallest_found(users: float) -> float:
+        own = variance * inverse / users
+        return _radius(own, 4 / inverse * users, len(shares) - 1) + float(ndtri(POWER)) * math.sqrt(own)
+
+    sought = lift * abs(usual.mean())
+    if not smallest_found(1) > sought > smallest_found(_MOST_GROWTH):
+        return None
+    return math.ceil(_growth_until(smallest_found, sought))
+
+
+def _radius(variance: float, users: float, comparisons: int = 1) -> float:
+    """Around an estimate of this variance, from as many users as would give it in two equal arms."""
+    information = users / _TUNED_FOR
+    bound = math.log1p(information) + 2 * math.log(comparisons / ALPHA)
+    return math.sqrt(variance * (1 + 1 / information) * bound)
+
+
+def _variance(group: Moments, slope: float, is_share: bool) -> float:
+    """A little more than is seen, so that a few users who all did the same prove nothing."""
+    if is_share:
+        return group.variance(slope) + _smoothed(group) * (1 - _smoothed(group)) - group.variance()
+    return group.variance(slope) + group.yy / group.users**2
+
+
+def _smoothed(group: Moments) -> float:
+    return (group.y + 1) / (group.users + 2)
+
+
+def _growth_until(radius: Callable[[float], float], sought: float) -> float:
+    return math.exp(brentq(lambda log: radius(math.exp(log)) - sought, 0, math.log(_MOST_GROWTH)))
 
 
 def is_split_off(users: Sequence[int], shares: Sequence[float]) -> bool:

@@ -5,21 +5,25 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from app.core.database import Database
 from app.core.errors import BadField, DatabaseUnavailable, NotFound
 from app.core.http.parameters import AppDatabase
 from app.events.locks import settled_arrival
 from app.placements import definitions, service
+from app.placements.estimates import estimate
+from app.placements.outcomes.cells import count_people
 from app.placements.registry import Served
 from app.placements.report import read_report
-from app.placements.report_schemas import Report, ReportQuery
-from app.placements.schemas import Name, Placement, Placements, Preview, PreviewRequest
+from app.placements.report_schemas import Estimate, EstimateRequest, Report, ReportQuery
+from app.placements.schemas import Name, Placement, Placements, Preview, PreviewRequest, Rollout
 from app.placements.summing import catch_up
 from app.recommendations.answering import answer
 from app.training.store import load_version
 
 PREVIEW_PATH = "/v1/admin/placement-previews"
 
-_CATCH_UP_SECONDS = 3
+# A report first adds what waits. That changes a small one visibly, and a large one hardly.
+_MANY_PEOPLE, _CATCH_UP_SECONDS, _BRIEF_SECONDS = 100_000, 3, 0.2
 
 router = APIRouter(tags=["Placements"])
 
@@ -60,13 +64,32 @@ def delete_placement(name: Name, request: Request, database: AppDatabase) -> Non
 def read_placement_report(
     name: Name, query: Annotated[ReportQuery, Query()], request: Request, database: AppDatabase
 ) -> Report:
-    up_to_date = False
-    with suppress(DatabaseUnavailable):  # a full disk need not hide what is summed already
-        settled = settled_arrival(database)
-        request.app.state.recorder.flush()
-        up_to_date = catch_up(database, settled, _CATCH_UP_SECONDS)
+    up_to_date = _bring_up_to_date(request, database, name, query.comparison)
     with database.read() as connection:
         return read_report(connection, name, query, up_to_date=up_to_date)
+
+
+@router.post("/v1/admin/placements/{name}/estimates", summary="Estimate how long an experiment would take")
+def estimate_experiment(
+    name: Name, body: EstimateRequest, request: Request, database: AppDatabase
+) -> Estimate:
+    """From this placement's own traffic. Nothing is stored."""
+    _bring_up_to_date(request, database, name, None)
+    with database.read() as connection:
+        return estimate(connection, name, body)
+
+
+@router.post(
+    "/v1/admin/placements/{name}/rollout",
+    response_model_exclude_unset=True,
+    summary="Give everyone one variant",
+)
+def roll_out_variant(name: Name, body: Rollout, request: Request, database: AppDatabase) -> Placement:
+    """Its settings become the placement's own. The comparison ends, and is kept."""
+    with database.write() as connection:
+        stored = definitions.roll_out(connection, name, body)
+    request.app.state.placements.refresh()
+    return stored
 
 
 @router.post(PREVIEW_PATH, response_model=Preview, summary="Try a definition")
@@ -81,3 +104,13 @@ async def preview_placement(body: PreviewRequest, request: Request) -> Response:
         snapshot, state.trending, variant, listing, asked, warn=True, goal=body.placement.goal
     )
     return await answer(lister, asked, request, snapshot, service.wanted(asked.user, listing), quick=False)
+
+
+def _bring_up_to_date(request: Request, database: Database, name: str, comparison: int | None) -> bool:
+    with database.read() as connection:
+        people = count_people(connection, definitions.read_comparison(connection, name, comparison).id)
+    with suppress(DatabaseUnavailable):  # a full disk need not hide what is summed already
+        settled = settled_arrival(database)
+        request.app.state.recorder.flush()
+        return catch_up(database, settled, _CATCH_UP_SECONDS if people < _MANY_PEOPLE else _BRIEF_SECONDS)
+    return False

@@ -195,6 +195,16 @@ export class Operations extends Transport {
     return this.send({ method: "GET", path: `/v1/admin/placements/${segment(name)}/report`, query, repeatable: true }, options);
   }
 
+  /** Estimate how long an experiment would take. `POST /v1/admin/placements/{name}/estimates` */
+  async estimateExperiment(name: string | number, body: Body<"estimate_experiment">, options?: CallOptions): Promise<Reply<"estimate_experiment">> {
+    return this.send({ method: "POST", path: `/v1/admin/placements/${segment(name)}/estimates`, body, repeatable: true }, options);
+  }
+
+  /** Give everyone one variant. `POST /v1/admin/placements/{name}/rollout` */
+  async rollOutVariant(name: string | number, body: Body<"roll_out_variant">, options?: CallOptions): Promise<Reply<"roll_out_variant">> {
+    return this.send({ method: "POST", path: `/v1/admin/placements/${segment(name)}/rollout`, body, repeatable: false }, options);
+  }
+
   /** Try a definition. `POST /v1/admin/placement-previews` */
   async previewPlacement(body: Body<"preview_placement">, options?: CallOptions): Promise<Reply<"preview_placement">> {
     return this.send({ method: "POST", path: `/v1/admin/placement-previews`, body, repeatable: true }, options);

@@ -632,6 +632,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/admin/placements/{name}/estimates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Estimate how long an experiment would take
+         * @description From this placement's own traffic. Nothing is stored.
+         */
+        post: operations["estimate_experiment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/placements/{name}/rollout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Give everyone one variant
+         * @description Its settings become the placement's own. The comparison ends, and is kept.
+         */
+        post: operations["roll_out_variant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/admin/placement-previews": {
         parameters: {
             query?: never;
@@ -1702,6 +1742,58 @@ export interface components {
             /** Rating */
             rating: number;
         };
+        /**
+         * Estimate
+         * @description The figures are null if the placement has had too little traffic to tell.
+         */
+        Estimate: {
+            /**
+             * Users
+             * @description In all variants, for four chances in five of a verdict.
+             */
+            users: number | null;
+            /**
+             * Users Without Cuped
+             * @description If nobody's earlier spending were known.
+             */
+            users_without_cuped: number | null;
+            /**
+             * Days
+             * @description Until so many have come, and their follow-up is over.
+             */
+            days: number | null;
+            /** Detail */
+            detail: string;
+        };
+        /**
+         * EstimateRequest
+         * @description What is left out is the placement's.
+         * @example {
+         *       "lift": 0.05,
+         *       "shares": [
+         *         0.1,
+         *         0.9
+         *       ]
+         *     }
+         */
+        EstimateRequest: {
+            /**
+             * Lift
+             * @description 0.05 is 5% more than the first variant. Default: `0.05`.
+             */
+            lift?: number;
+            /**
+             * Shares
+             * @description The variants' shares, in order. Without variants, two halves.
+             */
+            shares?: number[] | null;
+            /** Goal */
+            goal?: string | null;
+            /** Measure */
+            measure?: ("rate" | "value") | null;
+            /** Follow Up Days */
+            follow_up_days?: number | null;
+        };
         /** Event */
         Event: {
             /** Item */
@@ -2369,6 +2461,19 @@ export interface components {
             dry_run: boolean;
         };
         JsonValue: unknown;
+        /**
+         * Judged
+         * @description What the verdict compares.
+         */
+        Judged: {
+            /** Users */
+            users: number;
+            /**
+             * Mean
+             * @description The share who reached the goal, or its capped value per user. Not adjusted.
+             */
+            mean: number | null;
+        };
         /** LearnedType */
         LearnedType: {
             /** Type */
@@ -3065,6 +3170,41 @@ export interface components {
              */
             day: string;
         };
+        /** OutcomeFigures */
+        OutcomeFigures: {
+            /** Count */
+            count: number;
+            /**
+             * Users
+             * @description Those with at least one such event.
+             */
+            users: number;
+            /**
+             * Rate
+             * @description `users` / `total_users`.
+             */
+            rate: number | null;
+            /**
+             * Interval
+             * @description The 95% interval of `rate`, valid however often you look.
+             */
+            interval: number[];
+            /**
+             * Value
+             * @description The sum of the events' values, with no cap.
+             */
+            value: number;
+            /**
+             * Value Per User
+             * @description `value` / `total_users`.
+             */
+            value_per_user: number | null;
+            /**
+             * Value Interval
+             * @description That of `value_per_user`. Null with no values.
+             */
+            value_interval: number[] | null;
+        };
         /** Outcomes */
         Outcomes: {
             /**
@@ -3232,8 +3372,21 @@ export interface components {
         /**
          * Placement
          * @example {
+         *       "goal": "purchase",
          *       "kind": "recommendations",
-         *       "n": 8
+         *       "measure": "value",
+         *       "n": 8,
+         *       "variants": [
+         *         {
+         *           "kind": "none",
+         *           "name": "holdout",
+         *           "share": 0.1
+         *         },
+         *         {
+         *           "name": "personal",
+         *           "share": 0.9
+         *         }
+         *       ]
          *     }
          */
         "Placement-Input": {
@@ -3317,7 +3470,7 @@ export interface components {
              * @description Default: `"recommendations"`.
              * @enum {string}
              */
-            kind?: "recommendations" | "similar-items" | "trending" | "buy-again";
+            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
             /**
              * N
              * @description Default: `10`.
@@ -3349,16 +3502,50 @@ export interface components {
              */
             goal?: string;
             /**
+             * Measure
+             * @description Whether the verdict compares shares of users, or value per user. Default: `"rate"`.
+             * @enum {string}
+             */
+            measure?: "rate" | "value";
+            /**
+             * Follow Up Days
+             * @description How long after a person's first list their events count. 0 is all so far. Default: `7`.
+             */
+            follow_up_days?: number;
+            /**
+             * Currency
+             * @description That of the events' values, for the verdict's sentences.
+             */
+            currency?: string | null;
+            /**
              * Variants
              * @description The others are compared with the first.
              */
             variants?: components["schemas"]["Variant-Input"][];
+            /**
+             * Revision
+             * @description Rises with each change. A write that sends another than the stored one gets 409, so 0 writes only a new placement.
+             */
+            revision?: number | null;
         };
         /**
          * Placement
          * @example {
+         *       "goal": "purchase",
          *       "kind": "recommendations",
-         *       "n": 8
+         *       "measure": "value",
+         *       "n": 8,
+         *       "variants": [
+         *         {
+         *           "kind": "none",
+         *           "name": "holdout",
+         *           "share": 0.1
+         *         },
+         *         {
+         *           "name": "personal",
+         *           "share": 0.9
+         *         }
+         *       ]
          *     }
          */
         "Placement-Output": {
@@ -3446,7 +3633,7 @@ export interface components {
              * @default recommendations
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
             /**
              * N
              * @default 10
@@ -3480,10 +3667,33 @@ export interface components {
              */
             goal: string;
             /**
+             * Measure
+             * @description Whether the verdict compares shares of users, or value per user.
+             * @default rate
+             * @enum {string}
+             */
+            measure: "rate" | "value";
+            /**
+             * Follow Up Days
+             * @description How long after a person's first list their events count. 0 is all so far.
+             * @default 7
+             */
+            follow_up_days: number;
+            /**
+             * Currency
+             * @description That of the events' values, for the verdict's sentences.
+             */
+            currency?: string | null;
+            /**
              * Variants
              * @description The others are compared with the first.
              */
             variants?: components["schemas"]["Variant-Output"][];
+            /**
+             * Revision
+             * @description Rises with each change. A write that sends another than the stored one gets 409, so 0 writes only a new placement.
+             */
+            revision?: number | null;
         };
         /** PlacementList */
         PlacementList: {
@@ -3498,7 +3708,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
             /** Model Version */
             model_version: number | null;
             /** Items */
@@ -3626,7 +3836,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
             /** Model Version */
             model_version: number | null;
             /** Items */
@@ -4125,6 +4335,38 @@ export interface components {
             comparison: number;
             /** Goal */
             goal: string;
+            /**
+             * Measure
+             * @enum {string}
+             */
+            measure: "rate" | "value";
+            /**
+             * Judged By
+             * @enum {string}
+             */
+            judged_by: "outcomes" | "events";
+            /**
+             * Follow Up Days
+             * @description Null if the comparison began before outcomes were kept.
+             */
+            follow_up_days: number | null;
+            /**
+             * Approximate
+             * @description Whether the verdicts' intervals are, as with no follow-up.
+             */
+            approximate: boolean;
+            /**
+             * Cap
+             * @description A user's value counts for the verdict up to this. Null is no cap.
+             */
+            cap: number | null;
+            /** Currency */
+            currency: string | null;
+            /**
+             * Method
+             * @description How the comparison is judged, in a few sentences.
+             */
+            method: string;
             /** Variants */
             variants: components["schemas"]["VariantFigures"][];
             /**
@@ -4208,6 +4450,24 @@ export interface components {
              * @description Why it will only be stored.
              */
             reason: string | null;
+        };
+        /**
+         * Rollout
+         * @example {
+         *       "variant": "personal"
+         *     }
+         */
+        Rollout: {
+            /**
+             * Variant
+             * @example home
+             */
+            variant: string;
+            /**
+             * Revision
+             * @description As in a write of the placement.
+             */
+            revision?: number | null;
         };
         /** ScaleReply */
         ScaleReply: {
@@ -5073,7 +5333,7 @@ export interface components {
              * @description Default: `"recommendations"`.
              * @enum {string}
              */
-            kind?: "recommendations" | "similar-items" | "trending" | "buy-again";
+            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
             /**
              * N
              * @description Default: `10`.
@@ -5189,7 +5449,7 @@ export interface components {
              * @default recommendations
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
             /**
              * N
              * @default 10
@@ -5222,10 +5482,41 @@ export interface components {
             name: string;
             /** Share */
             share: number;
+            /** Holdout */
+            holdout: boolean;
             /** Lists */
             lists: number;
-            /** Users */
+            /**
+             * Empty Lists
+             * @description Those with no item. Null if the comparison has no outcomes.
+             */
+            empty_lists: number | null;
+            /**
+             * Users
+             * @description Within `days`.
+             */
             users: number;
+            /**
+             * Total Users
+             * @description In the whole comparison.
+             */
+            total_users: number;
+            /**
+             * Waiting
+             * @description Of those, how many are not judged yet, as their follow-up is not over.
+             */
+            waiting: number;
+            /**
+             * Cut Short
+             * @description How many are never judged: the comparison ended in their follow-up.
+             */
+            cut_short: number;
+            /**
+             * Mixed
+             * @description How many also got another variant's list, as before they signed in.
+             */
+            mixed: number;
+            judged: components["schemas"]["Judged"];
             /**
              * Anonymous Lists
              * @description Those that named no user. They are in no `rate`.
@@ -5236,7 +5527,17 @@ export interface components {
              * @description Lists that were served but not recorded.
              */
             dropped: number;
-            /** Events */
+            /**
+             * Outcomes
+             * @description All events of all its users in their follow-up, through a list or not, whatever `days` says. Returns are taken off purchases.
+             */
+            outcomes: {
+                [key: string]: components["schemas"]["OutcomeFigures"];
+            };
+            /**
+             * Events
+             * @description Only what came through the list, before returns. This is attribution, and not effect.
+             */
             events: {
                 [key: string]: components["schemas"]["EventFigures"];
             };
@@ -5259,7 +5560,7 @@ export interface components {
             detail: string;
             /**
              * Difference
-             * @description In the share of users who reached the goal.
+             * @description In the share of users who reached the goal, or in its value per user.
              */
             difference: number | null;
             /** Interval */
@@ -6922,6 +7223,8 @@ export interface operations {
                 days?: number;
                 /** @description Judge by this type, and not by the placement's. */
                 goal?: string | null;
+                /** @description Judge by this, and not by the placement's. */
+                measure?: ("rate" | "value") | null;
                 /** @description By default, the running one. */
                 comparison?: number | null;
             };
@@ -6940,6 +7243,94 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Report"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    estimate_experiment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EstimateRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Estimate"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    roll_out_variant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Rollout"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Placement-Output"];
                 };
             };
             /** @description Not available now; `code` says why */

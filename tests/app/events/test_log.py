@@ -16,6 +16,7 @@ from app.events.service import EventRow, preview_events, write_events
 from app.events.tables import events
 from app.events.totals import count_by_type, data_revision
 from app.events.types import define_type
+from app.placements.outcomes.membership import keep_expiring
 from app.ratings.profiles import stored_profile
 from app.training.schedule import read_schedule
 from app.users.merging import merge_users
@@ -113,7 +114,7 @@ def test_two_servers_that_get_one_event_at_once_store_it_once(database, same):
 
 def test_old_events_and_long_histories_go_in_batches(database):
     write(database, *((f"u{age}", "a", "view", now() - age * DAY + DAY // 2) for age in range(-1, 11)))
-    expire_events(database, 3, Event(), batch=2)
+    expire_events(database, 3, Event(), keep_expiring, batch=2)
     assert owners(database) == ["u-1", "u0", "u1", "u2", "u3"]
     with running_maintenance(database, None, Event(), event_days=1):
         wait_until(lambda: owners(database) == ["u-1", "u0", "u1"])

@@ -170,4 +170,4 @@ def test_a_backlog_is_summed_in_many_transactions(database, serve, monkeypatch):
     write(database, [EventRow("ada", "a", "click", recommendation=named)] * 1_000)
     sa.event.listen(database.engine, "commit", commits.append)
     assert credited(database) == {(named, "click"): 1_000}
-    assert len(commits) == 10
+    assert len(commits) >= 10

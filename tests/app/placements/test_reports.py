@@ -157,7 +157,7 @@ def test_the_verdict_is_in_words_and_a_change_starts_a_new_comparison(shop, data
     assert report["variants"][1]["verdict"]["detail"].startswith(
         "“b” is better than “a”: 20% of its users had a “click”, against 10%."
     )
-    assert "No such event" in shop.report(goal="purchase")["variants"][1]["verdict"]["detail"]
+    assert "not over for 2,000 users" in shop.report(goal="purchase")["variants"][1]["verdict"]["detail"]
 
     shop.define(variants=HALVES, n=3)
     assert shop.report()["comparison"] == first

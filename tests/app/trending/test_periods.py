@@ -15,6 +15,7 @@ from app.events.removal import expire_events
 from app.events.service import EventRow
 from app.events.tables import events
 from app.exports.list_source import ListSource, Plan
+from app.placements.outcomes.membership import keep_expiring
 from models.data.profile import DAY, HOUR
 from tests.app.support import wait_until
 from tests.app.trending.support import THEN, crowd
@@ -96,7 +97,7 @@ def test_counts_are_those_of_brute_force_through_every_change(
         elif turn == 11:
             client.delete(f"/v1/users/{users[-2]}").raise_for_status()
         elif turn == 13:
-            expire_events(database, (now() - clock) // DAY + 5, Event())
+            expire_events(database, (now() - clock) // DAY + 5, Event(), keep_expiring)
         for hours, types in [(168, []), (168, ["Order"]), (72, ["view", "cart"]), (500, ["no", "shown"])]:
             reply = client.post("/v1/trending", json={"hours": hours, "types": types, "n": 100}).json()
             scores, *times = by_brute_force(database, hours, types)

@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from models.evaluation.experiments import Arm, difference, is_split_off, share_interval
+from models.evaluation import experiments
+from models.evaluation.experiments import Arm, Moments, is_split_off, share_interval
 
 DAYS = 28
+
+
+def difference(*arms):
+    return experiments.difference(*map(Moments.of, arms), is_share=True)
 
 
 def looks(random, users, rate, heavy_tail):

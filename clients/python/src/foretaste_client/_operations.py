@@ -483,6 +483,7 @@ class Operations(Transport):
         *,
         days: int | None = None,
         goal: str | None = None,
+        measure: Literal["rate", "value"] | None = None,
         comparison: int | None = None,
         timeout: float | None = None,
     ) -> types.Report:
@@ -495,8 +496,44 @@ class Operations(Transport):
             self._send(
                 "GET",
                 f"/v1/admin/placements/{segment(name)}/report",
-                query={"days": days, "goal": goal, "comparison": comparison},
+                query={"days": days, "goal": goal, "measure": measure, "comparison": comparison},
                 repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def estimate_experiment(
+        self, name: str, body: types.EstimateRequest, *, timeout: float | None = None
+    ) -> types.Estimate:
+        """Estimate how long an experiment would take.
+
+        `POST /v1/admin/placements/{name}/estimates`
+        """
+        return cast(
+            "types.Estimate",
+            self._send(
+                "POST",
+                f"/v1/admin/placements/{segment(name)}/estimates",
+                body=body,
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def roll_out_variant(
+        self, name: str, body: types.Rollout, *, timeout: float | None = None
+    ) -> types.PlacementOutput:
+        """Give everyone one variant.
+
+        `POST /v1/admin/placements/{name}/rollout`
+        """
+        return cast(
+            "types.PlacementOutput",
+            self._send(
+                "POST",
+                f"/v1/admin/placements/{segment(name)}/rollout",
+                body=body,
+                repeatable=False,
                 timeout=timeout,
             ),
         )

@@ -211,6 +211,36 @@ class DroppedAnswer(TypedDict):
     rating: float
 
 
+class Estimate(TypedDict):
+    users: int | None
+    """
+    In all variants, for four chances in five of a verdict.
+    """
+    users_without_cuped: int | None
+    """
+    If nobody's earlier spending were known.
+    """
+    days: int | None
+    """
+    Until so many have come, and their follow-up is over.
+    """
+    detail: str
+
+
+class EstimateRequest(TypedDict):
+    lift: NotRequired[float]
+    """
+    0.05 is 5% more than the first variant. Default: `0.05`.
+    """
+    shares: NotRequired[list[float] | None]
+    """
+    The variants' shares, in order. Without variants, two halves.
+    """
+    goal: NotRequired[str | None]
+    measure: NotRequired[Literal["rate", "value"] | None]
+    follow_up_days: NotRequired[int | None]
+
+
 class Event(TypedDict):
     item: str
     type: str
@@ -597,6 +627,14 @@ class JobUpload(TypedDict):
     dry_run: bool
 
 
+class Judged(TypedDict):
+    users: int
+    mean: float | None
+    """
+    The share who reached the goal, or its capped value per user. Not adjusted.
+    """
+
+
 class LearnedType(TypedDict):
     type: str
     events: int
@@ -831,6 +869,34 @@ class NextStep(TypedDict):
     version: NotRequired[int | None]
     """
     With `review_job`, a stored version that only needs activating.
+    """
+
+
+class OutcomeFigures(TypedDict):
+    count: int
+    users: int
+    """
+    Those with at least one such event.
+    """
+    rate: float | None
+    """
+    `users` / `total_users`.
+    """
+    interval: list[float]
+    """
+    The 95% interval of `rate`, valid however often you look.
+    """
+    value: float
+    """
+    The sum of the events' values, with no cap.
+    """
+    value_per_user: float | None
+    """
+    `value` / `total_users`.
+    """
+    value_interval: list[float] | None
+    """
+    That of `value_per_user`. Null with no values.
     """
 
 
@@ -1149,6 +1215,14 @@ class RetrainRequest(TypedDict):
     restarts: NotRequired[int | None]
     """
     How many fits from different random starts. By default the model chooses.
+    """
+
+
+class Rollout(TypedDict):
+    variant: str
+    revision: NotRequired[int | None]
+    """
+    As in a write of the placement.
     """
 
 
@@ -1634,7 +1708,7 @@ class VariantInput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again"]]
+    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again", "none"]]
     """
     Default: `"recommendations"`.
     """
@@ -1715,7 +1789,7 @@ class VariantOutput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again"]]
+    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again", "none"]]
     n: NotRequired[int]
     exclude_events: NotRequired[list[str] | None]
     """
@@ -1737,7 +1811,7 @@ class Verdict(TypedDict):
     detail: str
     difference: float | None
     """
-    In the share of users who reached the goal.
+    In the share of users who reached the goal, or in its value per user.
     """
     interval: list[float] | None
     more_users: int | None
@@ -2359,7 +2433,7 @@ class PlacementInput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again"]]
+    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again", "none"]]
     """
     Default: `"recommendations"`.
     """
@@ -2387,9 +2461,25 @@ class PlacementInput(TypedDict):
     """
     The type of event by which variants are judged. Default: `"click"`.
     """
+    measure: NotRequired[Literal["rate", "value"]]
+    """
+    Whether the verdict compares shares of users, or value per user. Default: `"rate"`.
+    """
+    follow_up_days: NotRequired[int]
+    """
+    How long after a person's first list their events count. 0 is all so far. Default: `7`.
+    """
+    currency: NotRequired[str | None]
+    """
+    That of the events' values, for the verdict's sentences.
+    """
     variants: NotRequired[list[VariantInput]]
     """
     The others are compared with the first.
+    """
+    revision: NotRequired[int | None]
+    """
+    Rises with each change. A write that sends another than the stored one gets 409, so 0 writes only a new placement.
     """
 
 
@@ -2451,7 +2541,7 @@ class PlacementOutput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again"]]
+    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again", "none"]]
     n: NotRequired[int]
     exclude_events: NotRequired[list[str] | None]
     """
@@ -2473,9 +2563,25 @@ class PlacementOutput(TypedDict):
     """
     The type of event by which variants are judged.
     """
+    measure: NotRequired[Literal["rate", "value"]]
+    """
+    Whether the verdict compares shares of users, or value per user.
+    """
+    follow_up_days: NotRequired[int]
+    """
+    How long after a person's first list their events count. 0 is all so far.
+    """
+    currency: NotRequired[str | None]
+    """
+    That of the events' values, for the verdict's sentences.
+    """
     variants: NotRequired[list[VariantOutput]]
     """
     The others are compared with the first.
+    """
+    revision: NotRequired[int | None]
+    """
+    Rises with each change. A write that sends another than the stored one gets 409, so 0 writes only a new placement.
     """
 
 
@@ -2485,7 +2591,7 @@ class PlacementList(TypedDict):
     Such as a misspelt attribute, category or type.
     """
     variant: str
-    kind: Literal["recommendations", "similar-items", "trending", "buy-again"]
+    kind: Literal["recommendations", "similar-items", "trending", "buy-again", "none"]
     model_version: int | None
     items: list[PlacedItem]
     recommendation: str
@@ -2546,7 +2652,7 @@ class Preview(TypedDict):
     Such as a misspelt attribute, category or type.
     """
     variant: str
-    kind: Literal["recommendations", "similar-items", "trending", "buy-again"]
+    kind: Literal["recommendations", "similar-items", "trending", "buy-again", "none"]
     model_version: int | None
     items: list[PlacedItem]
 
@@ -2731,8 +2837,33 @@ class User(TypedDict):
 class VariantFigures(TypedDict):
     name: str
     share: float
+    holdout: bool
     lists: int
+    empty_lists: int | None
+    """
+    Those with no item. Null if the comparison has no outcomes.
+    """
     users: int
+    """
+    Within `days`.
+    """
+    total_users: int
+    """
+    In the whole comparison.
+    """
+    waiting: int
+    """
+    Of those, how many are not judged yet, as their follow-up is not over.
+    """
+    cut_short: int
+    """
+    How many are never judged: the comparison ended in their follow-up.
+    """
+    mixed: int
+    """
+    How many also got another variant's list, as before they signed in.
+    """
+    judged: Judged
     anonymous_lists: int
     """
     Those that named no user. They are in no `rate`.
@@ -2741,7 +2872,14 @@ class VariantFigures(TypedDict):
     """
     Lists that were served but not recorded.
     """
+    outcomes: dict[str, OutcomeFigures]
+    """
+    All events of all its users in their follow-up, through a list or not, whatever `days` says. Returns are taken off purchases.
+    """
     events: dict[str, EventFigures]
+    """
+    Only what came through the list, before returns. This is attribution, and not effect.
+    """
     days: list[DayFigures]
     verdict: Verdict | None
     """
@@ -2810,6 +2948,25 @@ class Report(TypedDict):
     placement: str
     comparison: int
     goal: str
+    measure: Literal["rate", "value"]
+    judged_by: Literal["outcomes", "events"]
+    follow_up_days: int | None
+    """
+    Null if the comparison began before outcomes were kept.
+    """
+    approximate: bool
+    """
+    Whether the verdicts' intervals are, as with no follow-up.
+    """
+    cap: float | None
+    """
+    A user's value counts for the verdict up to this. Null is no cap.
+    """
+    currency: str | None
+    method: str
+    """
+    How the comparison is judged, in a few sentences.
+    """
     variants: list[VariantFigures]
     split_is_off: bool
     """

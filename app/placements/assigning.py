@@ -1,0 +1,34 @@
+"""Which variant a person gets: that of their first list, under whichever id it was."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from app.events.lists import ask_each
+from app.placements.registry import Served
+
+# A variant after "=", or after "#" the id whose hash decides. A first list takes a moment to be stored, so an
+# account that has none yet goes by the first guest who signed in to it during the comparison.
+_DECIDING = """
+    SELECT coalesce(
+        (SELECT '=' || variant FROM participants WHERE user_id = account AND comparison = :comparison),
+        (
+            SELECT '#' || user_id FROM user_merges
+            WHERE into_id = account
+            AND merged_at >= (SELECT started_at FROM comparisons WHERE id = :comparison)
+            ORDER BY merged_at, user_id LIMIT 1
+        ),
+        '#' || account
+    ) FROM (
+        SELECT coalesce((SELECT into_id FROM user_merges WHERE user_id = member.value), member.value)
+        AS account
+    ) AS who
+"""
+
+
+def variants_of(connection: sa.Connection, served: Served, users: Sequence[str]) -> list[str]:
+    if not served.follows_people:
+        return list(map(served.variant_of, users))
+    found = ask_each(connection, set(users), _DECIDING, comparison=served.comparison)
+    deciding = (found[user] for user in users)
+    return [each[1:] if each[0] == "=" else served.variant_of(each[1:]) for each in deciding]
