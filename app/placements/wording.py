@@ -26,7 +26,7 @@ def between(low: float, high: float, currency: str | None) -> str:
     """The ends are rounded outward, so that the sentence claims no more than the interval."""
     decimals = _decimals_for(min(high - low, *(10 * abs(end) or math.inf for end in (low, high))))
     scale = 10**decimals
-    ends = math.floor(low * scale) / scale, math.ceil(high * scale) / scale
+    ends = math.floor(round(low * scale, 6)) / scale, math.ceil(round(high * scale, 6)) / scale
     return f"between {' and '.join(amount(end, currency, decimals) for end in ends)}"
 
 

@@ -1,6 +1,16 @@
+import csv
+import secrets
+
 import pytest
 
-from tests.app.support import ITEMS
+from app.core.values import from_microseconds, now
+from app.exports.experiment import export_experiment
+from app.placements.batches import first_id_at
+from app.placements.recording import Recorder
+from models.data.profile import DAY
+from tests.app.support import ITEMS, wait_until
+
+HELD_OUT = [{"name": "off", "share": 0.5, "kind": "none"}, {"name": "on", "share": 0.5}]
 
 
 class Shop:
@@ -45,3 +55,61 @@ def shop(client, admin, trained):
     ]
     client.patch("/v1/items", json={"items": items}).raise_for_status()
     return Shop(client, admin)
+
+
+class Experiment:
+    """A placement whose lists and events can be of any time, counted in days from `start`."""
+
+    def __init__(self, shop, database, folder):
+        self.shop, self.database, self.folder = shop, database, folder
+        self.start = now() // 1_000 * 1_000 - 100 * DAY
+
+    def define(self, **fields):
+        self.shop.define(**{"goal": "purchase", "measure": "value", "variants": HELD_OUT} | fields)
+        self.comparison = self.shop.report()["comparison"]
+
+    def time(self, day):
+        return self.start + round(day * DAY / 1_000) * 1_000
+
+    def serve(self, *lists):
+        """Each is a user, a variant and a day. They come from another server."""
+        recorder = Recorder(self.database)
+        for user, variant, day in lists:
+            list_id = first_id_at(self.time(day)) + secrets.token_hex(10)
+            recorder.add((list_id, self.comparison, variant, user, [] if variant == "off" else ["i1"]))
+        recorder.flush()
+
+    def send(self, *events):
+        """Each is a user, a day, a value, and perhaps a type and an item."""
+        rows = [(*each, *("purchase", "i1")[len(each) - 3 :]) for each in events]
+        self.shop.send(
+            *(
+                {"user": user, "timestamp": from_microseconds(self.time(day)).isoformat()}
+                | {"value": value, "type": kind, "item": item}
+                for user, day, value, kind, item in rows
+            )
+        )
+
+    def merge(self, source, target):
+        self.shop.client.post("/v1/user-merges", json={"from": source, "into": target}).raise_for_status()
+
+    def report(self, **query):
+        return wait_until(lambda: (found := self.shop.report(**query))["up_to_date"] and found)
+
+    def variants(self, **query):
+        return {each["name"]: each for each in self.report(**query)["variants"]}
+
+    def revenue(self, **query):
+        return {name: own["outcomes"]["purchase"]["value"] for name, own in self.variants(**query).items()}
+
+    def rows(self, goal=None, comparison=None):
+        export_experiment(self.database, path := self.folder / "rows.csv", "home", comparison, goal, print)
+        return {row["user"]: row for row in csv.DictReader(path.read_text().splitlines())}
+
+
+@pytest.fixture
+def experiment(shop, database, tmp_path, monkeypatch):
+    monkeypatch.setattr("app.placements.recording.LONGEST_WAIT", 999 * DAY)
+    monkeypatch.setattr("app.placements.summing.PAUSE_SECONDS", 0)
+    (experiment := Experiment(shop, database, tmp_path)).define()
+    return experiment

@@ -152,3 +152,17 @@ def test_everything_is_there_and_every_version_predicts_the_same(expected, datab
         activate(admin, case["version"])
         reply = admin.post("/v1/recommendations", json=case["request"] | {"n": 2}).raise_for_status().json()
         assert_holds(reply, case["reply"], str(case["request"]))
+
+
+@pytest.mark.parametrize("expected", ["schema-0012"], indirect=True)
+def test_a_released_comparison_says_how_it_is_judged_and_runs_on_until_it_is_restarted(expected, admin):
+    path = "/v1/admin/placements/home"
+    old = admin.get(f"{path}/report?comparison=1&goal=purchase").json()
+    assert (old["judged_by"], old["follow_up_days"], old["variants"][0]["outcomes"]) == ("events", None, {})
+    assert "attribution and not effect" in old["method"]
+    for changes, comparison, judged_by in (({"n": 3}, 2, "events"), ({"measure": "rate"}, 3, "outcomes")):
+        admin.put(path, json=admin.get(path).json() | changes).raise_for_status()
+        admin.post("/v1/placements/home", json={"user": "u1"}).raise_for_status()
+        report = admin.get(f"{path}/report?goal=purchase").json()
+        assert (report["comparison"], report["judged_by"]) == (comparison, judged_by)
+        assert report["variants"][0]["total_users"] == 1
