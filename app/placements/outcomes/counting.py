@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from app.events.by_user import without_sorting
 from app.events.senses import Senses
@@ -21,6 +22,7 @@ LARGEST_VALUE = 1e15
 END_OF_TIME = 2**62
 
 _PERSON, _COMPARISON = participants.c, comparisons.c
+_JSON = {"sqlite": ("json_group_array", "json_array"), "postgresql": ("json_agg", "json_build_array")}
 _VALUE = sa.case(
     (events.c.value > LARGEST_VALUE, LARGEST_VALUE),
     (events.c.value < -LARGEST_VALUE, -LARGEST_VALUE),
@@ -44,22 +46,23 @@ def count_outcomes(
 ) -> dict[Who, list[Totals]]:
     """The parts of each one's totals, from the stored events up to this time. A refund may come later."""
     last, bought = sa.case((until < LAST_COUNTED, until), else_=LAST_COUNTED), purchase_types(senses)
-    query = (
-        _events_of(people, _PERSON.counted_from, last)
+    by_type = (
+        _events_between(_PERSON.counted_from, last, events.c.type, sa.func.count(), sa.func.sum(_VALUE))
         .where(~_is_negative(bought))
-        .add_columns(events.c.type, sa.func.count(), sa.func.sum(_VALUE), sa.func.max(last))
         .group_by(events.c.type)
+        .subquery()
     )
-    found: dict[Who, list[Totals]] = {each.who: [] for each in people}
-    firsts = {each.who: each.counted_from for each in people}
+    listed, array = (getattr(sa.func, name) for name in _JSON[connection.dialect.name])
+    as_json = sa.select(sa.cast(listed(array(*by_type.c)), sa.Text)).scalar_subquery()
+    found: dict[Who, list[Totals]] = {}
     spans: defaultdict[str, dict[int, range]] = defaultdict(dict)  # of the buyers, by comparison
-    with without_sorting(connection):
-        rows = connection.execute(query).all()
-    for user, comparison, name, count, value, end in rows:
-        if (who := (user, comparison)) in found:
-            found[who].append({name: (count, value or 0.0)})
-            if name in bought:
-                spans[user][comparison] = range(firsts[who], end + 1)
+    for user, comparison, first, end, text in _for_each(
+        connection, people, _PERSON.counted_from, last, as_json
+    ):
+        totals = {name: (count, value or 0.0) for name, count, value in from_json(text or "[]")}
+        found[user, comparison] = [totals]
+        if not bought.isdisjoint(totals):
+            spans[user][comparison] = range(first, end + 1)
     for user, time, taken in _refunds(connection, senses, list(spans)):
         for comparison, span in spans[user].items():
             if time in span:
@@ -74,31 +77,31 @@ def count_earlier(connection: sa.Connection, senses: Senses, people: Sequence[Pe
     """
     end, bought = sa.func.coalesce(_COMPARISON.first_split_at, _PERSON.first_list), purchase_types(senses)
     spent = sa.func.sum(sa.case((events.c.type.in_(bought), _VALUE), else_=-sa.func.abs(_VALUE)))
-    query = _events_of(people, end - EARLIER_DAYS * DAY, end - 1).where(
-        _PERSON.earlier.is_(None),
-        events.c.arrival + 0 <= _PERSON.arrival,  # the sum keeps the planner on the index of users
+    query = _events_between(end - EARLIER_DAYS * DAY, end - 1, spent).where(
+        # The sums keep the planner on the index of users.
+        events.c.arrival + 0 <= _PERSON.arrival,
         (events.c.type + "").in_(bought | senses.returns),
     )
+    rows = _for_each(connection, people, query.scalar_subquery())
+    return {(user, comparison): max(round(value or 0.0, 8), 0.0) for user, comparison, value in rows}
+
+
+def _for_each(connection: sa.Connection, people: Sequence[Person], *columns: Any) -> Iterator[Sequence[Any]]:
+    """Who it is, and these columns. As subqueries they probe an index, whatever the planner believes."""
+    wanted, who = {each.who for each in people}, _PERSON["user_id", "comparison"]
+    query = sa.select(*who, *columns).select_from(PEOPLE)
+    query = query.where(_PERSON.user_id.in_({user for user, _ in wanted}))
+    query = query.where((_PERSON.comparison + 0).in_({comparison for _, comparison in wanted}))
     with without_sorting(connection):
-        rows = connection.execute(query.add_columns(spent)).all()
-    return {(user, comparison): max(round(value or 0, 8), 0.0) for user, comparison, value in rows}
+        rows = connection.execute(query).all()
+    return (row for row in rows if row[:2] in wanted)
 
 
-def _events_of(
-    people: Sequence[Person], first: sa.ColumnElement[Any], last: sa.ColumnElement[Any]
-) -> sa.Select[*tuple[Any, ...]]:
-    """A query with a group for each person. Only as a pair with the user do times bound a scan."""
-    place, who = sa.tuple_(events.c.user_id, events.c.timestamp), _PERSON["user_id", "comparison"]
-    is_own = (place >= sa.tuple_(_PERSON.user_id, first)) & (place <= sa.tuple_(_PERSON.user_id, last))
-    return (
-        sa.select(*who)
-        .select_from(PEOPLE.join(events, is_own))
-        .where(
-            _PERSON.user_id.in_({each.user_id for each in people}),
-            (_PERSON.comparison + 0).in_({each.comparison for each in people}),
-        )
-        .group_by(*who)
-    )
+def _events_between(first: Any, last: Any, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+    """Those of an outer query's person. Only as a pair with the user do times bound a scan."""
+    place = sa.tuple_(events.c.user_id, events.c.timestamp)
+    bounds = place >= sa.tuple_(_PERSON.user_id, first), place <= sa.tuple_(_PERSON.user_id, last)
+    return sa.select(*columns).where(*bounds).correlate(participants, comparisons)
 
 
 def _is_negative(bought: frozenset[str]) -> sa.ColumnElement[bool]:
