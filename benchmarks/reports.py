@@ -102,9 +102,8 @@ def main() -> None:
             )
             ended = time.monotonic()
             measure("afterwards", lambda: time.monotonic() > ended + 20, 0.5)
-            print(
-                f"\nSumming took {ended - began:,.0f} s. {api.get(f'{_PATH}/report').json()['variants'][1]['verdict']['detail']}"
-            )
+            verdict = report().json()["variants"][1]["verdict"]
+            print(f"\nSumming took {ended - began:,.0f} s. {verdict['detail']}")
             estimate = api.post(f"{_PATH}/estimates", json={})
             print(f"{estimate.json()['detail']} ({1_000 * estimate.elapsed.total_seconds():.0f} ms)")
         print(

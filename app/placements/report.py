@@ -87,6 +87,7 @@ def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_
         follow_up_days=chosen.follow_up_days,
         approximate=judge.follow_up_days == 0,
         cap=judge.cap,
+        earlier_cap=judged.earlier_cap if by_outcomes and math.isfinite(judged.earlier_cap) else None,
         currency=judge.currency,
         method=judge.method(),
         variants=variants,

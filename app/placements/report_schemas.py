@@ -114,6 +114,7 @@ class Report(BaseModel):
     follow_up_days: int | None = Field(description="Null if the comparison began before outcomes were kept.")
     approximate: bool = Field(description="Whether the verdicts' intervals are, as with no follow-up.")
     cap: float | None = Field(description="A user's value counts for the verdict up to this. Null is no cap.")
+    earlier_cap: float | None = Field(description="The same for their earlier spending, which CUPED takes.")
     currency: str | None
     method: str = Field(description="How the comparison is judged, in a few sentences.")
     variants: list[VariantFigures]

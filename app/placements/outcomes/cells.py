@@ -25,7 +25,7 @@ class Outcomes:
                 self._cells[key].append(Cell(reached, band, earlier_band, Moments(*sums)))
                 self._counts[key] += count
         self.types = {name for _, name in self._cells} - {EVERYONE}
-        self._earlier_cap = cap_of(self._cells[None, EVERYONE], earlier=True)
+        self.earlier_cap = cap_of(self._cells[None, EVERYONE], earlier=True)
 
     def users(self, variant: str | None = None) -> int:
         return sum(each.sums.users for each in self._cells[variant, EVERYONE])
@@ -45,7 +45,7 @@ class Outcomes:
 
     def moments(self, variant: str | None, name: str, *, is_share: bool, capped: bool = True) -> Moments:
         group = Group(self._cells[variant, EVERYONE], self._cells[variant, name])
-        return moments(group, self.cap(name) if capped else math.inf, self._earlier_cap, is_share=is_share)
+        return moments(group, self.cap(name) if capped else math.inf, self.earlier_cap, is_share=is_share)
 
 
 def read_outcomes(connection: sa.Connection, comparison: int) -> tuple[Outcomes, Outcomes]:

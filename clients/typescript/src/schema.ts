@@ -4360,6 +4360,11 @@ export interface components {
              * @description A user's value counts for the verdict up to this. Null is no cap.
              */
             cap: number | null;
+            /**
+             * Earlier Cap
+             * @description The same for their earlier spending, which CUPED takes.
+             */
+            earlier_cap: number | null;
             /** Currency */
             currency: string | null;
             /**

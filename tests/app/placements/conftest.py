@@ -79,13 +79,13 @@ class Experiment:
             recorder.add((list_id, self.comparison, variant, user, [] if variant == "off" else ["i1"]))
         recorder.flush()
 
-    def send(self, *events):
+    def send(self, *events, **fields):
         """Each is a user, a day, a value, and perhaps a type and an item."""
         rows = [(*each, *("purchase", "i1")[len(each) - 3 :]) for each in events]
         self.shop.send(
             *(
                 {"user": user, "timestamp": from_microseconds(self.time(day)).isoformat()}
-                | {"value": value, "type": kind, "item": item}
+                | {"value": value, "type": kind, "item": item, **fields}
                 for user, day, value, kind, item in rows
             )
         )

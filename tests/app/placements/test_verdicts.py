@@ -4,12 +4,15 @@ import random
 import re
 
 import duckdb
+import numpy as np
 import pytest
+import sqlalchemy as sa
 
 from app.cli.main import run
-from app.placements.tables import comparisons
+from app.placements.tables import comparisons, served_lists
 from app.placements.wording import between
 from tests.app.placements.conftest import HELD_OUT
+from tests.models.evaluation import shoppers
 
 BOTH = [{"name": "off", "share": 0.5, "n": 1}, HELD_OUT[1]]
 
@@ -64,6 +67,25 @@ def test_the_verdict_says_what_was_added_and_a_huge_customer_does_not_turn_it(ex
     assert by_rate["detail"].startswith("Recommendations raised the share of visitors with a “purchase” by")
 
 
+def test_an_analyst_gets_the_verdicts_difference_from_the_rows(experiment):
+    draw = np.random.default_rng(0)
+    lists = [(f"p{n}", ("off", "on")[n % 2], 99 if n % 9 == 0 else 0) for n in range(600)]
+    habits = draw.lognormal(3, 1.5, len(lists))
+    for day in (-9, 1):
+        spent = (habits * draw.lognormal(0, 0.3, len(lists))).round(2).tolist()
+        experiment.send(*((user, day, own) for (user, *_), own in zip(lists, spent, strict=True)))
+    experiment.serve(*lists)
+    report, rows = experiment.report(), [row for row in experiment.rows().values() if row["judged"] == "true"]
+    y, x = (
+        np.minimum([float(row[column]) for row in rows], report[cap])
+        for column, cap in (("value", "cap"), ("earlier_value", "earlier_cap"))
+    )
+    left, is_on = y - np.polyval(np.polyfit(x, y, 1), x), np.array([row["variant"] == "on" for row in rows])
+    verdict = report["variants"][1]["verdict"]
+    assert verdict["difference"] == pytest.approx(left[is_on].mean() - left[~is_on].mean())
+    assert "adjusted for what each had spent" in report["method"]
+
+
 @pytest.mark.parametrize(("rate", "outcome", "verb"), [(0.5, "worse", "added"), (0.05, "better", "lost")])
 def test_a_holdout_in_second_place_reads_the_right_way_round(experiment, rate, outcome, verb):
     experiment.define(variants=HELD_OUT[::-1])
@@ -89,6 +111,42 @@ def test_a_variant_that_only_moves_purchases_into_its_list_does_not_win(shop):
     assert (on["verdict"]["outcome"], report["approximate"]) == ("too_early", True)
     assert "approximate" in on["verdict"]["detail"]
     assert "has a value" in shop.report(measure="value")["variants"][1]["verdict"]["detail"]
+
+
+def test_the_service_judges_a_simulated_shop_as_the_simulation_does(experiment, database):
+    """So the simulations' figures are the service's, also where a variant draws purchases into its list."""
+    people, before = shoppers.shoppers(np.random.default_rng(0), 1_500), -1
+    experiment.define(variants=BOTH)
+    experiment.send(*((f"p{n}", -9, own) for n, own in enumerate(people.earlier.tolist()) if own))
+    expected, first = list(shoppers.looks(people)), people.first.tolist()
+    orders = list(
+        enumerate(zip(people.buyer.tolist(), people.value.tolist(), people.refunded_on, strict=True))
+    )
+    for look in (3, 11, 19, 27):
+        day, new = look + shoppers.FOLLOW_UP, [n for n, own in enumerate(first) if before < own <= look]
+        experiment.serve(
+            *((f"p{n}", ("off", "on")[int(people.is_treated[n])], first[n] + n / 1e6) for n in new)
+        )
+        experiment.report()
+        with database.read() as connection:
+            lists = dict(
+                connection.execute(sa.select(*served_lists.c["user_id", "id"]).filter_by(variant="on")).all()
+            )
+        for number, (n, value, refunded_on) in orders:
+            if n in new:
+                experiment.send(
+                    (f"p{n}", first[n] + 1 + number / 1e6, value), recommendation=lists.get(f"p{n}")
+                )
+            if first[n] <= look and refunded_on <= day:
+                experiment.send((f"p{n}", first[n] + 1 + number / 1e6, None, "refund"))
+        for n in np.flatnonzero((people.account != np.arange(1_500)) & (people.signs_in <= day)):
+            if first[n] <= look:
+                experiment.merge(f"p{n}", f"p{people.account[n]}")
+        for measure, own in zip(("rate", "value"), expected[look], strict=True):
+            on = experiment.variants(measure=measure, days=366)["on"]
+            assert on["verdict"]["interval"] == pytest.approx([own.low, own.high])
+        before = look
+    assert on["events"]["purchase"]["count"] > 50
 
 
 def test_people_wait_for_their_follow_up_and_an_end_cuts_it_short(experiment, database, monkeypatch):

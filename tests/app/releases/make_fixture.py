@@ -110,6 +110,7 @@ def fill(client, database):
     del stored[questionnaire]["progress"]  # an estimate, which may improve
     for variant in stored[paths[1]]["variants"]:
         del variant["verdict"]  # and so may its words
+    del stored[paths[1]]["method"]
     return {
         "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1, "events": 2_002},
         "stored": stored,

@@ -2962,6 +2962,10 @@ class Report(TypedDict):
     """
     A user's value counts for the verdict up to this. Null is no cap.
     """
+    earlier_cap: float | None
+    """
+    The same for their earlier spending, which CUPED takes.
+    """
     currency: str | None
     method: str
     """
