@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
 from app.admin.metrics import Monitor
-from app.admin.routes import event_types, health, imports, jobs, metrics, models, overview, scale
+from app.admin.routes import choices, event_types, health, imports, jobs, metrics, models, overview, scale
 from app.admin.routes import placements as defining
 from app.catalog import routes as catalog
 from app.core.access import STATIC_PATH, AccessGuard
@@ -57,6 +57,7 @@ _FEATURES = (
     scale,
     event_types,
     defining,
+    choices,
     catalog,
     imports,
     models,
@@ -118,7 +119,10 @@ def create_app(
 
     # The last one added sees a request first.
     from_memory = (
-        recommendations.PATHS | trending.PATHS | {events.PATH, placements.PREFIX, defining.PREVIEW_PATH}
+        recommendations.PATHS
+        | trending.PATHS
+        | choices.PATHS
+        | {events.PATH, placements.PREFIX, defining.PREVIEW_PATH}
     )
     app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=from_memory)

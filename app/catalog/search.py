@@ -56,7 +56,7 @@ def search_columns(item: str, title: str | None, subtitle: str | None) -> dict[s
 
 def search_words(text: str) -> str:
     """Return the words, each after a space. "Spider-Man" gives spider-man, spider, man and spiderman."""
-    folded = _fold(text)
+    folded = fold(text)
     if folded.isalnum():
         return f" {folded}"
     spellings = f"{folded} {folded.replace('&', ' and ').translate(_SPLIT)} {folded.translate(_JOINED)}"
@@ -72,7 +72,7 @@ class Query:
 
     @property
     def words(self) -> set[str]:
-        folded = _fold(self.text)
+        folded = fold(self.text)
         return set(folded.translate(_SPLIT).split() or folded.split())
 
     def matches(self) -> sa.ColumnElement[bool]:
@@ -104,7 +104,7 @@ class Query:
         return items.c.search_title == _title_key(self.text)
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKD", text)[:_MOST_FOLDED].casefold().translate(_NO_ACCENTS)
@@ -112,7 +112,7 @@ def _fold(text: str) -> str:
 
 def _title_key(title: str) -> str:
     """Normalise a title, so that "The Thing" and "Thing, The (1982)" are equal."""
-    name = _fold(title)[: 2 * _MOST_KEY].strip()
+    name = fold(title)[: 2 * _MOST_KEY].strip()
     while name.endswith(")") and (bracket := name.rfind("(")) > 0:
         name = name[:bracket].rstrip()
     if moved := _ARTICLE_LAST.fullmatch(name):

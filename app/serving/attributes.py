@@ -23,7 +23,7 @@ Change = tuple[int, ItemRecord | None, ItemRecord]  # a row, and its record befo
 class AttributeIndex:
     """A column holds only the items that have a value, so memory does not grow with items × names."""
 
-    _columns: Mapping[tuple[str, Kind], Column] = field(default_factory=dict)
+    columns: Mapping[tuple[str, Kind], Column] = field(default_factory=dict)
 
     def updated(self, changes: Iterable[Change]) -> "AttributeIndex":
         cleared, rows, keys = (
@@ -45,7 +45,7 @@ class AttributeIndex:
                         keys[name, kind].append(key)
         if not (touched := cleared.keys() | rows.keys()):
             return self
-        columns = dict(self._columns)
+        columns = dict(self.columns)
         for each in touched:
             entries = Entries(np.array(rows[each], np.int32), np.array(keys[each], np.int64))
             own = np.concatenate([np.array(cleared[each], np.int32), entries.rows])
@@ -55,7 +55,7 @@ class AttributeIndex:
         return AttributeIndex(columns)
 
     def renumbered(self, new_rows: Ints) -> "AttributeIndex":
-        return AttributeIndex({name: own.renumbered(new_rows) for name, own in self._columns.items()})
+        return AttributeIndex({name: own.renumbered(new_rows) for name, own in self.columns.items()})
 
     def matching(self, condition: Condition, row_count: int) -> Mask:
         """A mask that the caller may change."""
@@ -85,9 +85,7 @@ class AttributeIndex:
 
     def _of(self, name: str, kind: Kind | None) -> Iterator[Column]:
         return (
-            self._columns[name, each]
-            for each in ([kind] if kind else _KINDS)
-            if (name, each) in self._columns
+            self.columns[name, each] for each in ([kind] if kind else _KINDS) if (name, each) in self.columns
         )
 
 

@@ -42,8 +42,11 @@ class Column:
             return type(self)(self.settled.replaced(changed, changes), size=size)
         return type(self)(self.settled, changed, changes, size)
 
+    def entries(self) -> Entries:
+        return self.settled.replaced(self.changed_rows, self.changes)
+
     def renumbered(self, new_rows: Ints) -> Self:
-        whole = self.settled.replaced(self.changed_rows, self.changes)
+        whole = self.entries()
         return type(self)(Entries(new_rows[whole.rows].astype(np.int32), whole.keys), size=self.size)
 
     def within(self, lows: Ints, highs: Ints, row_count: int) -> Mask:

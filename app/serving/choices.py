@@ -1,0 +1,93 @@
+"""The attributes and values that the catalogue has, for someone who is writing a rule."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from app.catalog.attributes import CATEGORIES, Scalar
+from app.catalog.search import fold
+from app.serving.index import CatalogIndex, Filters
+from app.serving.keys import Kind, key_of
+
+MOST_ENTRIES = 1_000_000  # of one attribute; more are sampled
+MOST_VALUES = 20_000  # the commonest are searched
+MOST_KEYS = 10 * MOST_VALUES  # that one search works out, since an item may hold a long list
+
+
+class Attribute(BaseModel):
+    name: str
+    kinds: list[Kind] = Field(description="Those of its values.")
+
+
+class Attributes(BaseModel):
+    attributes: list[Attribute] = Field(description="The commonest first.")
+    more: bool
+
+
+class AttributeValues(BaseModel):
+    values: list[Scalar] = Field(description="The commonest first.")
+    more: bool = Field(description="Whether others match, or were too rare to be searched.")
+
+
+def attributes(catalog: CatalogIndex, words: str, n: int) -> Attributes:
+    kinds, sizes = defaultdict[str, list[Kind]](list), defaultdict[str, int](int)
+    for (name, kind), column in catalog.attributes.columns.items():
+        kinds[name].append(kind)
+        sizes[name] += column.size
+    wanted = fold(words)
+    names = sorted((name for name in kinds if wanted in fold(name)), key=lambda name: (-sizes[name], name))
+    found = [Attribute(name=name, kinds=sorted(kinds[name])) for name in names[:n]]
+    return Attributes(attributes=found, more=len(names) > n)
+
+
+def attribute_values(catalog: CatalogIndex, name: str, words: str, n: int) -> AttributeValues:
+    """A value that is just these words comes first, or commoner ones that hold them could hide it."""
+    values, is_whole = _categories(catalog) if name == CATEGORIES else _values(catalog, name)
+    wanted = fold(words)
+    matching = (each for each in values if wanted in fold(str(each)))
+    found = sorted(matching if wanted else islice(matching, n + 1), key=lambda own: fold(str(own)) != wanted)
+    return AttributeValues(values=found[:n], more=len(found) > n or not is_whole)
+
+
+def _categories(catalog: CatalogIndex) -> tuple[Iterator[Scalar], bool]:
+    found = catalog.category_counts(Filters(), MOST_VALUES + 1)
+    return (name for name, _ in found), len(found) <= MOST_VALUES
+
+
+def _values(catalog: CatalogIndex, name: str) -> tuple[Iterator[Scalar], bool]:
+    """The commonest first, and whether they are all. A key does not tell its text, so an item is asked."""
+    shown = catalog.eligible(Filters())
+    if catalog.products is not None:  # a hidden size counts for its product
+        shown = np.isin(catalog.products.labels, catalog.products.labels[shown], kind="table")
+    commonest: list[tuple[int, Kind, int, int]] = []
+    is_whole = True
+    for (own, kind), column in catalog.attributes.columns.items():
+        if own != name or kind == "empty list":
+            continue
+        entries, step = column.entries(), -(-column.size // MOST_ENTRIES)
+        rows, keys = entries.rows[::step], entries.keys[::step]
+        rows, keys = rows[shown[rows]], keys[shown[rows]]
+        keys, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+        top = np.argsort(-counts, kind="stable")[:MOST_VALUES]
+        commonest += zip(
+            (-step * counts[top]).tolist(),
+            [kind] * len(top),
+            rows[firsts[top]].tolist(),
+            keys[top].tolist(),
+            strict=True,
+        )
+        is_whole &= step == 1 and len(keys) <= MOST_VALUES
+
+    def read() -> Iterator[Scalar]:
+        known: dict[tuple[Kind, int], Scalar] = {}
+        for _, kind, row, key in sorted(commonest):
+            if (kind, key) not in known and len(known) < MOST_KEYS:
+                value = catalog.record_at(row).values().get(name, [])
+                known.update((key_of(each), each) for each in (value if isinstance(value, list) else [value]))
+            if (kind, key) in known:  # unless the item has changed since
+                yield known[kind, key]
+
+    return read(), is_whole
