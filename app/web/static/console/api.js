@@ -76,7 +76,8 @@ export const isPassing = (failure) => [0, 502, 503, 504].includes(failure.status
 
 /** A proxy's error page is no problem document. */
 function failureOf(status, problem) {
-  return new Failure(status, problem?.code, problem?.detail ?? `The server or its proxy answered with error ${status}.`);
+  const failure = new Failure(status, problem?.code, problem?.detail ?? `The server or its proxy answered with error ${status}.`);
+  return Object.assign(failure, { errors: problem?.errors ?? [] });
 }
 
 async function signed(pending) {

@@ -79,21 +79,23 @@ export function comparison(bars, say) {
   return h("ul", { class: "comparison" }, ...bars.map(line));
 }
 
-/** Each `value` as a mark on the bar between its `ends`, all on one axis from zero. */
+/** Each `value` as a mark on the bar between its `ends`, if it has any, all on one axis that takes in zero. */
 export function intervals(bars, say) {
-  const most = Math.max(...bars.map(({ ends }) => ends[1])) || 1;
-  const line = ({ label, value, ends: [low, high] }) =>
+  const all = [0, ...bars.flatMap(({ value, ends }) => (value === null ? [] : [value, ...(ends ?? [])]))];
+  const least = Math.min(...all);
+  const span = Math.max(...all) - least || 1;
+  const line = ({ label, value, ends }) =>
     h(
       "li",
       {},
       h("span", {}, label),
-      h("span", {}, h("strong", {}, say(value)), value !== null && ` (${say(low)} to ${say(high)})`),
+      h("span", {}, h("strong", {}, say(value)), value !== null && ends && ` (${say(ends[0])} to ${say(ends[1])})`),
       s(
         "svg",
         { class: "chart interval", height: 16, "aria-hidden": "true" },
         rule(8),
-        value !== null && s("rect", { x: across(low / most), width: across((high - low) / most), y: 3, height: 10, rx: 5 }),
-        value !== null && s("circle", { cx: across(value / most), cy: 8, r: 6 }),
+        value !== null && ends && s("rect", { x: across((ends[0] - least) / span), width: across((ends[1] - ends[0]) / span), y: 3, height: 10, rx: 5 }),
+        value !== null && s("circle", { cx: across((value - least) / span), cy: 8, r: 6 }),
       ),
     );
   return h("ul", { class: "comparison" }, ...bars.map(line));

@@ -1,69 +1,122 @@
-// Conditions on attributes as rows of a form, and back.
+// Conditions on attributes as rows of a form, and in words.
 
 import { h } from "../widget/dom.js";
-import { doubtAbout, numberIn } from "./numbers.js";
-import { select } from "./parts.js";
+import { Fault, ifSound, numberAt } from "./faults.js";
+import { counted, quoted } from "./format.js";
+import { checkAttributes, checkFilter, note } from "./matches.js";
+import { doubtAbout, numberIn, numberInput } from "./numbers.js";
+import { field, fill, select } from "./parts.js";
+import { listPicker, picker } from "./picker.js";
+import { rows } from "./rows.js";
+import { ATTRIBUTES, valueLabel, valuesOf } from "./sources.js";
 
-const OPERATORS = Object.entries({
-  eq: "is",
-  ne: "is not",
-  gt: "is above",
-  gte: "is at least",
-  lt: "is below",
-  lte: "is at most",
-  in: "is one of",
-  not_in: "is none of",
-  all: "has all of",
-  exists: "exists",
-  within_days: "within days",
-});
-const TAKE_LISTS = ["in", "not_in", "all"];
+// Each has its words, and the control for its value. The last stands for {exists: false}.
+const OPERATORS = {
+  eq: ["is", oneValue],
+  ne: ["is not", oneValue],
+  gt: ["is above", bound],
+  gte: ["is at least", bound],
+  lt: ["is below", bound],
+  lte: ["is at most", bound],
+  in: ["is one of", someValues],
+  not_in: ["is none of", someValues],
+  all: ["has all of", someValues],
+  within_days: ["is in the last", days],
+  exists: ["is filled in", () => ({ read: () => true })],
+  lacks: ["is missing", () => ({ read: () => false })],
+};
 
-function parsed(text) {
-  try {
-    const value = JSON.parse(text);
-    return value === null || value.constructor === Object ? text : value;
-  } catch {
-    return (text.includes(",") ? numberIn(text) : null) ?? text;
+const isNested = (name) => name.startsWith("$");
+const keyOf = (operator, value) => (operator === "exists" && !value ? "lacks" : operator);
+
+function oneValue(source, [value]) {
+  return picker({ label: "Value", missing: "Pick or type a value." }, source, value);
+}
+
+function someValues(source, values) {
+  const { element, read } = listPicker({ label: "Values" }, source, values);
+  element.classList.add("wide");
+  return { element, read: () => (read().length ? read() : refuse(element.querySelector("input"), "Pick at least one value.")) };
+}
+
+function bound(_, [value]) {
+  const input = h("input", { value: typeof value === "boolean" ? "" : value, autocomplete: "off" });
+
+  function read() {
+    const text = input.value.trim();
+    if (text !== input.defaultValue && doubtAbout(text)) refuse(input, doubtAbout(text));
+    return numberIn(text) ?? (/^\d{4}[-/]\d/.test(text) ? text : refuse(input, "Write a number such as 4.95, or a date such as 2025-01-31."));
   }
+
+  return { element: field("Value", input), read };
 }
 
-/** Text that would be read as something else is quoted. */
-function written(value) {
-  if (typeof value === "string" && value && value === value.trim() && parsed(value) === value) return value;
-  const isPlain = Array.isArray(value) && value.length && value.every((each) => !/[,[]/.test(written(each)));
-  return isPlain ? value.map(written).join(", ") : JSON.stringify(value);
+function days(_, [value]) {
+  const input = numberInput(typeof value === "number" ? value : 30, { min: 0 });
+  return { element: field("Days", input), read: () => numberAt(input) };
 }
 
-/** [name, operator, value] for each condition but those under $any and $not. */
-export function conditionsOf(where) {
-  const named = Object.entries(where ?? {}).filter(([name]) => !name.startsWith("$"));
-  return named.flatMap(([name, given]) => Object.entries(typeof given === "object" ? given : { eq: given }).map((each) => [name, ...each]));
+function refuse(element, text) {
+  throw new Fault(element, text);
 }
 
-export function whereOf(conditions) {
+/** [name, operator, value] for each. `$any` and `$not` have no operator. */
+function conditionsOf(where) {
+  const split = ([name, given]) => (isNested(name) ? [[name, null, given]] : Object.entries(typeof given === "object" ? given : { eq: given }).map((each) => [name, ...each]));
+  return Object.entries(where ?? {}).flatMap(split);
+}
+
+function whereOf(conditions, element) {
   const where = new Map();
   for (const [name, operator, value] of conditions) {
-    if (where.get(name)?.[operator] !== undefined) throw `Two conditions on “${name}” have the same comparison. Join them into one.`;
-    where.set(name, { ...where.get(name), [operator]: value });
+    if (where.get(name)?.[operator] !== undefined) refuse(element, `Two conditions on ${quoted(name)} have the same comparison. Join them with “is one of”, “is none of” or “has all of”.`);
+    where.set(name, operator ? { ...where.get(name), [operator]: value } : value);
   }
   return Object.fromEntries(where);
 }
 
-export function conditionRow([name, operator, value] = ["", "eq"]) {
-  const controls = [
-    h("input", { value: name, required: true, autocapitalize: "off" }),
-    select(OPERATORS, operator),
-    h("input", { value: value === undefined ? "" : written(value), required: true, autocapitalize: "off" }),
-  ];
+function sayCondition([name, operator, value]) {
+  if (name === "$not") return `not (${sayWhere(value)})`;
+  if (name === "$any") return value.length ? `(${value.map((each) => (conditionsOf(each).length > 1 ? `(${sayWhere(each)})` : sayWhere(each))).join(" or ")})` : "no item";
+  const said = (each) => (typeof each === "string" ? quoted(each) : valueLabel(each));
+  const object = operator === "exists" ? "" : operator === "within_days" ? counted(value, "day") : [value].flat().map(said).join(", ") || "nothing";
+  return `${name} ${OPERATORS[keyOf(operator, value)][0]} ${object}`.trim();
+}
 
-  function read() {
-    const [attribute, how, text] = controls.map((each) => each.value.trim());
-    const given = parsed(text);
-    if (!TAKE_LISTS.includes(how) && text !== controls[2].defaultValue && doubtAbout(text)) throw doubtAbout(text);
-    if (!TAKE_LISTS.includes(how) || Array.isArray(given)) return [attribute, how, given];
-    return [attribute, how, text.split(",").map((each) => parsed(each.trim()))];
+export const sayWhere = (where) => conditionsOf(where).map(sayCondition).join(" and ") || "any item";
+
+function conditionRow([name, operator, value] = [null, "eq"]) {
+  if (!operator) {
+    const words = h("p", { class: "grow-wide" }, sayCondition([name, operator, value]), h("small", {}, " This was set through the API, and is kept as it is."));
+    return { fields: [words], read: () => [name, operator, value] };
+  }
+  const attribute = picker({ label: "Attribute", missing: "Pick an attribute." }, ATTRIBUTES, name);
+  const source = valuesOf(() => ifSound(attribute.read));
+  const how = select(Object.entries(OPERATORS).map(([key, [words]]) => [key, words]), keyOf(operator, value), { oninput: () => offer(ifSound(given.read)) });
+  const slot = h("div", { class: "slot" });
+  let given;
+
+  /** What was typed goes with it into the control for another comparison. */
+  function offer(before) {
+    given = OPERATORS[how.value][1](source, given && !given.element ? [] : [before ?? []].flat());
+    fill(slot, given.element);
   }
 
-  return { fields: ["Attribute", "Comparison", "Value"].map((label, index) => [label, controls[index]]), read };
+  offer(value);
+  return { fields: [attribute.element, field("Comparison", how), slot], read: () => [attribute.read(), how.value === "lacks" ? "exists" : how.value, given.read()] };
+}
+
+/** With a `scope`, each row says how many items it matches. */
+export function conditionRows(words, where, scope) {
+  function build(condition) {
+    const row = conditionRow(condition);
+    const check = async () => {
+      const own = row.read();
+      return (own[1] && (await checkAttributes([own[0]]))) || (scope && checkFilter(scope, { where: whereOf([own]) }));
+    };
+    return { ...row, note: note(check) };
+  }
+
+  const { element, add, read } = rows({ ...words, noun: "condition", values: conditionsOf(where), build });
+  return { element, add, read: () => whereOf(read(), element) };
 }

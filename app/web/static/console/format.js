@@ -10,6 +10,7 @@ export const count = (number) => number.toLocaleString(LOCALE);
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const short = (number) => String(Number(number.toPrecision(4)));
 export const fixed = (number, digits = 3) => number?.toFixed(digits) ?? "–";
+export const quoted = (text) => `“${visibleId(text)}”`;
 export const listed = (phrases) => new Intl.ListFormat("en-GB").format(phrases);
 
 /** In the browser's time zone, which it names, since charts and files go by UTC. */
@@ -25,6 +26,16 @@ export function percent(share) {
   const rounded = Math.round(share * 100);
   if (rounded === 0 && share > 0) return "<1%";
   return rounded === 100 && share < 1 ? ">99%" : `${rounded}%`;
+}
+
+/** Of a variant or a rate, to three digits. */
+export const exactPercent = (share) => (share === null ? "–" : `${Number((100 * share).toPrecision(3))}%`);
+
+/** With cents, or whatever the currency has. An amount that would round to nothing gets more digits. */
+export function money(amount, currency) {
+  if (amount === null) return "–";
+  const style = currency ? { style: "currency", currency } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return amount.toLocaleString(LOCALE, { ...style, ...(amount && Math.abs(amount) < 0.01 && { maximumSignificantDigits: 2 }) });
 }
 
 /** In full, as in "1 hour 30 minutes", or in the largest `units` only. */

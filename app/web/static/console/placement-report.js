@@ -1,77 +1,147 @@
 // What a placement's variants have earned, and which of them is better.
 
 import { h } from "../widget/dom.js";
-import { get, send } from "./api.js";
+import { get } from "./api.js";
 import { columns, intervals } from "./charts.js";
-import { count, counted, dayName, visibleId } from "./format.js";
-import { action, field, fill, muted, panel, problem, select, setChoices, table, toast, withCode } from "./parts.js";
+import { count, counted, dayName, exactPercent, money, quoted, visibleId } from "./format.js";
+import { action, field, fill, muted, panel, problem, row, select, setChoices, table, withCode } from "./parts.js";
+import { isOld } from "./placement-saving.js";
+import { MEASURES } from "./placement-settings.js";
 
 const PERIODS = [7, 30, 90, 365].map((days) => [days, `${days} days`]);
 const [WEEK, DAY_MS] = [7, 86_400_000];
 const TONES = { better: "good", worse: "bad", too_early: "" };
 
-const share = (value) => (value === null ? "–" : `${Number((100 * value).toPrecision(3))}%`);
 const total = (variants, name) => variants.reduce((sum, each) => sum + each[name], 0);
+const titleOf = ({ name, holdout }, { variants }) => (variants.length === 1 ? "Everyone" : holdout && !/holdout/i.test(name) ? `${name} (holdout)` : name);
 
-export async function reportPanel(placement, refresh) {
-  const path = `admin/placements/${placement.name}`;
-  const first = await get(`${path}/report`);
-  const content = h("div", { class: "stack" });
+/** `first` is the running comparison's report, by the placement's own goal. */
+export function reportPanel(placement, first, { rollOut, startAgain }) {
+  const [verdicts, figures, attribution, forAnalyst] = [1, 2, 3, 4].map(() => h("div", { class: "stack" }));
   // Numbered, since several may start on one day.
   const span = ({ started_at, ended_at }, index) => `${first.comparisons.length - index}: ${ended_at ? "from" : "since"} ${dayName(started_at, "numeric")}`;
-  const comparison = select(first.comparisons.map((each, index) => [each.id, span(each, index)]), first.comparison, { onchange: load });
-  const goal = select([], "", { onchange: load });
-  const period = select(PERIODS, 30, { onchange: load });
+  const comparison = select(first.comparisons.map((each, index) => [each.id, span(each, index)]), first.comparison, { onchange: () => choose({}) });
+  const goal = select([], "", { onchange: () => choose({ ...chosen, goal: goal.value }) });
+  const measure = select(Object.entries(MEASURES), "", { onchange: () => choose({ ...chosen, measure: measure.value }) });
+  const period = select(PERIODS, 30, { onchange: () => choose(chosen) });
+  const [measureField, periodField] = [field("Compare by", measure), h("div", { class: "choices" }, field("Period", period))];
+  let [chosen, own, turn] = [{}, first, 0];
 
-  async function load() {
-    const query = () => String(new URLSearchParams({ days: period.value, goal: goal.value, comparison: comparison.value }));
-    const asked = query();
+  async function choose(judging) {
+    const mine = ++turn;
+    chosen = judging;
     try {
-      const report = await get(`${path}/report?${asked}`);
-      if (query() === asked) draw(report);
+      const report = await get(`admin/placements/${placement.name}/report?${new URLSearchParams({ ...chosen, days: period.value, comparison: comparison.value })}`);
+      if (mine === turn) draw(report);
     } catch (failure) {
-      fill(content, problem(failure, action("Try again", load)));
+      if (mine !== turn) return;
+      for (const each of [figures, attribution, forAnalyst]) fill(each);
+      fill(verdicts, problem(failure, action("Try again", () => choose(chosen))));
     }
   }
 
-  function keepOnly(name) {
-    const work = async () => {
-      const now = await get(path);
-      const kept = now.variants.find((each) => each.name === name);
-      if (!kept) throw "The variants were changed meanwhile. Reload the page.";
-      await send("PUT", path, { ...now, variants: [{ ...kept, share: 1 }] });
-      toast(`Everyone now gets “${name}”. The comparison is kept.`);
-      await refresh();
-    };
-    return action("Make it the only one", work, { class: "small", "aria-label": `Make it the only one: ${name}` });
-  }
-
   function draw(report) {
-    const { variants } = report;
-    setChoices(goal, Object.keys(variants[0].events).map((type) => [type, visibleId(type)]), report.goal);
-    const warnings = [
-      report.split_is_off && "Users are not spread as the shares say, so do not trust this comparison. Look for a variant that fails, or for a cache.",
-      report.dropped && `${counted(report.dropped, "list")} could not be recorded, and ${report.dropped === 1 ? "is" : "are"} missing here.`,
-      !report.up_to_date && "The newest lists and events are still being added up.",
-      total(variants, "anonymous_lists") && `Lists that named no user are in no share of users: ${count(total(variants, "anonymous_lists"))}.`,
-    ];
-    const notices = warnings.filter(Boolean).map((text) => h("p", { class: "notice" }, text));
-    if (!total(variants, "lists")) return fill(content, ...notices, muted("No list was served in this period. Put the tag on a page to begin."));
-    const canChoose = variants.length > 1 && report.comparison === first.comparison;
+    const [{ variants }, hadFocus] = [report, document.activeElement === period];
+    if (!chosen.goal && !chosen.measure) own = report;
+    const types = new Set([own.goal, ...variants.flatMap((each) => Object.keys({ ...each.outcomes, ...each.events }))]);
+    setChoices(goal, [...types].map((type) => [type, visibleId(type)]), report.goal);
+    measure.value = report.measure;
+    measureField.hidden = report.judged_by !== "outcomes";
+    const isRunning = report.comparison === first.comparison;
+    const isCompared = variants.length > 1;
+    const isExploring = isCompared && (report.goal !== own.goal || report.measure !== own.measure);
+    const hasBegun = total(variants, "total_users") + total(variants, "lists") > 0;
+    const rollOutButton = ({ name }) => action(`Roll out ${quoted(name)}`, () => rollOut(name, doubtAbout(name, first)), { class: "small" });
     fill(
-      content,
-      ...notices,
-      ...variants.map(({ verdict }) => verdict && h("p", { class: `notice verdict ${TONES[verdict.outcome]}` }, withCode(verdict.detail))),
-      h("h3", {}, `Users with a “${visibleId(report.goal)}”`),
-      muted("With 95% intervals, which hold however often you look. A verdict uses the whole comparison."),
-      intervals(variants.map(({ name, events }) => ({ label: name, value: events[report.goal].rate, ends: events[report.goal].interval })), share),
-      h("ul", { class: "tiles broad filling" }, ...variants.map((each) => variantTile(each, report.goal, canChoose && keepOnly(each.name)))),
+      verdicts,
+      ...(hasBegun ? variants : []).map(({ verdict }) => verdict && h("p", { class: `notice verdict ${TONES[verdict.outcome]}` }, withCode(verdict.detail))),
+      !hasBegun && muted(isRunning ? `No list has been served since ${first.comparisons.length > 1 ? "this comparison began. Earlier ones are under “Comparison”." : "it was saved. Put the tag on a page to begin."}` : "No visitor got a list in this comparison."),
+      isCompared && muted(report.method),
+      ...warningsOf(report, isExploring).map((text) => h("p", { class: "notice" }, text)),
+      isRunning && isCompared && row(...variants.map(rollOutButton), isOld(report) && action("Start again, judged by outcomes", startAgain, { class: "small" })),
     );
+    fill(figures, ...(hasBegun && !isOld(report) ? outcomesOf(report) : []));
+    fill(attribution, ...(hasBegun ? attributionOf(report, periodField) : []));
+    fill(forAnalyst, hasBegun && !isOld(report) && exportOf(report));
+    if (hadFocus) period.focus({ preventScroll: true });
   }
 
   draw(first);
-  const choices = h("div", { class: "form-row plain narrow" }, field("Event", goal), field("Period", period), first.comparisons.length > 1 && field("Comparison", comparison));
-  return panel("Report", choices, content);
+  const choices = h("div", { class: "choices" }, field("Event", goal), measureField, first.comparisons.length > 1 && field("Comparison", comparison));
+  return panel("Report", verdicts, choices, figures, attribution, forAnalyst);
+}
+
+function warningsOf({ variants, split_is_off: isOff, dropped, up_to_date: isUpToDate }, isExploring) {
+  const empty = ({ name, holdout, lists, empty_lists: some }) =>
+    !holdout && some && `${count(some)} of ${counted(lists, "list")}${variants.length > 1 ? ` of ${quoted(name)}` : ""} in this period had no item, so visitors saw nothing. The filters may be too narrow.`;
+  return [
+    isExploring && "This is not the goal and measure that were chosen for the comparison. Trying several raises the chance of a false winner.",
+    isOff && "Visitors are not spread as the shares say, so do not trust this comparison. Look for a variant that fails, or for a cache.",
+    ...variants.map(empty),
+    dropped && `${counted(dropped, "list")} could not be recorded, and ${dropped === 1 ? "is" : "are"} missing here.`,
+    !isUpToDate && "The newest lists and events are still being added up.",
+    total(variants, "anonymous_lists") && `Lists that named no visitor are in no figure per visitor: ${count(total(variants, "anonymous_lists"))}.`,
+  ].filter(Boolean);
+}
+
+/** What the verdicts say against giving everyone this variant. */
+function doubtAbout(name, { variants }) {
+  const { verdict, share } = variants.find((each) => each.name === name);
+  const outcomes = verdict ? [verdict.outcome] : variants.flatMap((each) => each.verdict?.outcome ?? []);
+  const [winning, losing] = verdict ? ["better", "worse"] : ["worse", "better"];
+  if (share && outcomes.includes(losing)) return "The report shows that another variant is better.";
+  return !(share && outcomes.length && outcomes.every((each) => each === winning)) && "The report has not shown that this variant is better.";
+}
+
+function outcomesOf(report) {
+  const { variants, goal, currency } = report;
+  const inMoney = (amount) => money(amount, currency);
+  const isByValue = report.measure === "value";
+  const bar = (variant) => {
+    const { rate, interval, value_per_user: value, value_interval: ends } = variant.outcomes[goal];
+    return { label: titleOf(variant, report), ...(isByValue ? { value, ends } : { value: rate, ends: interval }) };
+  };
+  const period = report.follow_up_days ? `in the ${counted(report.follow_up_days, "day")} after their first list` : "since their first list";
+  return [
+    h("h3", { class: "part" }, "What visitors did"),
+    muted(`All that they did ${period}, through the list or not, in the whole comparison. Visitors who are not judged are in it too, with what they have done. Returns are taken off, and no total is capped.`),
+    h("h4", {}, `${isByValue ? `Value of ${quoted(goal)} per visitor` : `Visitors with a ${quoted(goal)}`}, with 95% intervals`),
+    intervals(variants.map(bar), isByValue ? inMoney : exactPercent),
+    h("ul", { class: "tiles broad filling outcomes" }, ...variants.map((each) => outcomeTile(each, report, inMoney))),
+  ];
+}
+
+function outcomeTile(variant, report, inMoney) {
+  const { name, share, total_users: users, judged, waiting, cut_short: cutShort, mixed, outcomes } = variant;
+  const isCompared = report.variants.length > 1;
+  const people = [
+    report.judged_by === "outcomes" && `Judged: ${count(judged.users)}`,
+    waiting && `Waiting for their follow-up to end: ${count(waiting)}`,
+    cutShort && `Never judged, since the comparison ended in their follow-up: ${count(cutShort)}`,
+    mixed && `Also got another variant's list, such as before signing in: ${count(mixed)}`,
+  ];
+  const cells = ([type, own]) => [h("bdi", {}, visibleId(type)), count(own.count), exactPercent(own.rate), ...[own.value, own.value_per_user].map((amount) => (own.value || own.value_interval ? inMoney(amount) : "–"))];
+  return h(
+    "li",
+    {},
+    h("h3", {}, titleOf(variant, report)),
+    muted(`${counted(users, "visitor")}.${isCompared ? ` Its share is ${exactPercent(share)}.` : ""}`),
+    isCompared && h("ul", { class: "small" }, ...people.filter(Boolean).map((text) => h("li", {}, text))),
+    table(`All events of ${name}`, ["Event", "Count", "Of visitors", "Value", "Per visitor"], Object.entries(outcomes).map(cells)),
+  );
+}
+
+function attributionOf(report, periodField) {
+  const { variants, goal } = report;
+  const shown = variants.filter(({ holdout }) => !holdout);
+  const bar = (each) => ({ label: titleOf(each, report), value: each.events[goal].rate, ends: each.events[goal].interval });
+  return [
+    h("h3", { class: "part" }, "What came through the list: attribution, not effect"),
+    muted("Clicks on the list, and what followed on those items, before returns. Visitors might have bought the same without the list, so this is not what it added."),
+    periodField,
+    ...(report.judged_by === "events" ? [h("h4", {}, `Visitors with a ${quoted(goal)} through the list, with 95% intervals`), intervals(shown.map(bar), exactPercent)] : []),
+    h("ul", { class: "tiles broad filling attribution" }, ...shown.map((each) => attributionTile(each, report))),
+  ];
 }
 
 /** Or a first day's bar would fill its chart. A comparison has no list before it starts. */
@@ -81,19 +151,29 @@ function atLeastAWeek(days) {
   return [...Array.from({ length: missing }, before), ...days];
 }
 
-function variantTile({ name, share: planned, lists, users, events, days: reported }, goal, choose) {
-  const days = atLeastAWeek(reported);
-  const cells = ([type, own]) => [h("bdi", {}, visibleId(type)), count(own.count), share(own.rate), own.value ? count(own.value) : "–"];
+function attributionTile(variant, report) {
+  const { name, lists, users, events } = variant;
+  const [days, { goal }] = [atLeastAWeek(variant.days), report];
+  const cells = ([type, own]) => [h("bdi", {}, visibleId(type)), count(own.count), exactPercent(own.rate), own.value ? money(own.value, report.currency) : "–"];
   const of = (day) => (Object.hasOwn(day.events, goal) ? day.events[goal].count : 0);
   const chart = (title, value) => [h("h4", {}, title), columns(`${name}: ${title}`, days.map((day) => ({ label: dayName(day.day), value: value(day) })), count, { height: 110, labels: 4 })];
   return h(
     "li",
     {},
-    h("h3", {}, name),
-    muted(`${counted(lists, "list")} for ${counted(users, "user")}. Its share is ${share(planned)}.`),
-    table(`Events of ${name}`, ["Event", "Count", "Of users", "Value"], Object.entries(events).map(cells)),
+    h("h3", {}, titleOf(variant, report)),
+    muted(`${counted(lists, "list")} for ${counted(users, "visitor")}.`),
+    table(`Events through the lists of ${name}`, ["Event", "Count", "Of visitors", "Value"], Object.entries(events).map(cells)),
     ...chart("Lists by day", (day) => day.lists),
-    ...chart(`“${visibleId(goal)}” by the list's day`, of),
-    choose,
+    ...chart(`${quoted(goal)} by the list's day`, of),
+  );
+}
+
+function exportOf({ placement, comparison, goal }) {
+  const word = /^\w[\w.-]*$/.test(goal) ? goal : `'${goal.replaceAll("'", "'\\''")}'`;
+  return h(
+    "details",
+    {},
+    h("summary", {}, "For your analyst"),
+    h("div", { class: "stack tight" }, muted("On the server, this writes a row for each visitor, from which the totals can be worked out again."), h("pre", {}, `foretaste export experiment visitors.csv --placement ${placement} --comparison ${comparison} --goal ${word}`)),
   );
 }

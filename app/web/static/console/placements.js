@@ -3,19 +3,24 @@
 import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { askFirst } from "./dialog.js";
+import { ifSound } from "./faults.js";
 import { counted } from "./format.js";
 import { action, badge, form, linkButton, muted, panel, row, submit, table, toast } from "./parts.js";
-import { KINDS, placementForm } from "./placement-form.js";
+import { folded } from "./placement-changes.js";
+import { decisions } from "./placement-decisions.js";
 import { previewPanel } from "./placement-preview.js";
 import { reportPanel } from "./placement-report.js";
+import { savingForm } from "./placement-saving.js";
+import { KINDS } from "./placement-settings.js";
 import { tagPanel } from "./placement-tag.js";
+import { loadCatalogue } from "./sources.js";
 
 const NEW = "+"; // no placement can have this name
 
 export async function placementsScreen({ argument, refresh }) {
   const { placements } = await get("admin/placements");
   const stored = placements.find(({ name }) => name === argument);
-  return stored || argument === NEW ? editor(stored, placements, refresh) : [overview(placements)];
+  return stored || argument === NEW ? editor(stored, refresh) : [overview(placements)];
 }
 
 function overview(placements) {
@@ -28,24 +33,23 @@ function overview(placements) {
   return panel(
     placements.length ? "Your placements" : "No placements yet",
     muted("A placement is a named list, such as “home” or “cart”. Put it on a page with one tag, and see what it earns."),
-    placements.length && h("div", { class: "cards" }, table("Placements", ["Name", "Access", "Kind", "Experiment"], placements.map(cells))),
+    placements.length && h("div", { class: "cards" }, table("Placements", ["Name", "Access", "Shows", "Experiment"], placements.map(folded).map(cells))),
     linkButton("New placement", `#placements/${NEW}`, "primary"),
   );
 }
 
-async function editor(stored, all, refresh) {
-  const { models } = await get("admin/models");
-  const fields = placementForm(stored, models.map(({ version }) => version));
-  const preview = previewPanel(fields.read);
+async function editor(stored, refresh) {
+  const [{ models }, { event_types: types }, report] = await Promise.all([get("admin/models"), get("admin/event-types"), stored && get(`admin/placements/${stored.name}/report`), loadCatalogue()]);
+  const fields = savingForm({ stored, report, types, versions: models.map(({ version }) => version), refresh });
+  const preview = previewPanel(fields);
   const notice = h("div");
 
   async function save() {
-    const placement = fields.read();
-    if (!stored && all.some(({ name }) => name === placement.name)) throw `There is a placement “${placement.name}” already.`;
-    await send("PUT", `admin/placements/${placement.name}`, placement);
-    toast(`“${placement.name}” is saved.`);
+    const name = await fields.save();
+    if (!name) return;
+    toast(`“${name}” is saved.`);
     if (stored) await refresh();
-    else location.hash = `placements/${placement.name}`;
+    else if (notice.isConnected) location.hash = `placements/${name}`;
   }
 
   async function remove() {
@@ -56,10 +60,11 @@ async function editor(stored, all, refresh) {
   }
 
   const buttons = row(submit("Save"), stored && action("Delete", remove, { class: "danger" }));
-  const settings = form({ oninput: preview.update }, save, notice, ...fields.elements, notice, buttons);
+  const oninput = () => (notice.replaceChildren(), preview.update());
+  const settings = form({ oninput, novalidate: true }, save, notice, fields.element, notice, buttons);
   return [
     h("p", {}, h("a", { href: "#placements" }, "All placements"), ` / ${stored?.name ?? "New"}`),
-    stored && (await reportPanel(stored, refresh)),
+    stored && reportPanel(stored, report, decisions(stored, () => ifSound(fields.isEdited) ?? true, refresh)),
     h("div", { class: "pair editing" }, panel("Settings", settings), h("div", { class: "stack" }, preview.element, stored && tagPanel(stored, preview.sample))),
   ];
 }

@@ -1,30 +1,44 @@
-// A list of like rows in a form, to which rows can be added and from which they can be removed.
+// Controls that give back what was stored until they are changed, and lists of like rows. A control is {element, read}.
 
 import { button, h } from "../widget/dom.js";
-import { field } from "./parts.js";
+import { ifSound } from "./faults.js";
 
-/** `build(value)` gives a row's `fields` as [label, control, hint], and `read()`. */
+export const changed = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
+
+/** Rounding or respelling what nobody changed could start a new comparison. `field` is its name in the API. */
+export function keeping(stored, { element, read }, field) {
+  const first = JSON.stringify(ifSound(read));
+  let isTouched = false;
+  element.addEventListener("input", () => (isTouched = true));
+  element.dataset.field = field;
+  const readKept = () => {
+    const now = isTouched ? read() : stored;
+    return JSON.stringify(now) === first ? stored : now;
+  };
+  return { element, read: readKept };
+}
+
+/** `build(value)` gives a row's `fields`, `read()`, and perhaps a `note` to stand below it. */
 export function rows({ legend, hint, noun, values, build }) {
   const readers = new Map();
   const list = h("div");
-  const changed = () => list.dispatchEvent(new Event("input", { bubbles: true }));
-  const adder = button({ class: "small" }, () => (add().querySelector("input, select").focus(), changed()), `Add a ${noun}`);
+  const adder = button({ class: "small" }, () => (add().querySelector("input, select").focus(), changed(list)), `Add a ${noun}`);
 
   function add(value) {
-    const { fields, read } = build(value);
+    const { fields, read, note } = build(value);
     const remove = () => {
       readers.delete(line);
       line.remove();
       adder.focus();
-      changed();
+      changed(list);
     };
     const remover = button({ class: "small quiet", "aria-label": `Remove this ${noun}` }, remove, "Remove");
-    const line = h("div", { class: "form-row", role: "group", "aria-label": noun }, ...fields.map((each) => field(...each)), remover);
-    readers.set(line, read);
+    const line = h("div", { class: "form-row", role: "group", "aria-label": noun, "data-field": "row" }, ...fields, remover, note);
+    readers.set(line, value === undefined ? read : keeping(value, { element: line, read }, "row").read);
     return list.appendChild(line);
   }
 
   for (const value of values) add(value);
-  const element = h("fieldset", { class: "attributes" }, h("legend", {}, legend), hint && h("small", {}, hint), list, adder);
-  return { element, read: () => [...readers.values()].map((read) => read()) };
+  const element = h("fieldset", { class: "attributes wide", "data-label": legend }, h("legend", {}, legend), hint && h("small", {}, hint), list, adder);
+  return { element, add, read: () => [...readers.values()].map((read) => read()) };
 }

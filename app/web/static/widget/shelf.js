@@ -8,6 +8,7 @@ import { h } from "./dom.js";
 import covers from "./item.css" with { type: "css" };
 import { arrows, fit } from "./row.js";
 import layout from "./shelf.css" with { type: "css" };
+import { recall, remember } from "./storage.js";
 import colours from "./theme.css" with { type: "css" };
 import { colourProbe } from "./theme.js";
 import { call, resend, sendEvent } from "./visitor.js";
@@ -37,9 +38,17 @@ export class Shelf {
     return !text("placement") || ["token", "item", "items"].some((name) => text(name) === "");
   }
 
-  /** A list that is on its way has its room already, so that nothing moves when it comes. */
+  /** Where the tab notes who is held out of this placement, and the end of the token, which opens nothing. */
+  get #holdout() {
+    const text = (name) => this.#host.getAttribute(name)?.trim();
+    return [`foretaste holdout ${text("placement")}`, text("token")?.slice(-8)];
+  }
+
+  /** A list that is on its way has its room already, so that nothing moves when it comes. A holdout's will not come. */
   keepRoom() {
-    this.#host.shadowRoot.adoptedStyleSheets = [tokens, colours, covers, layout, ...(this.#isWaiting || this.#isEmpty ? [NO_ROOM] : [])];
+    const [key, visitor] = this.#holdout;
+    const hasNone = this.#isWaiting || this.#isEmpty || recall(key) === visitor;
+    this.#host.shadowRoot.adoptedStyleSheets = [tokens, colours, covers, layout, ...(hasNone ? [NO_ROOM] : [])];
   }
 
   /** Takes the cards away, and drops any list that is still to come. */
@@ -73,6 +82,8 @@ export class Shelf {
   #draw(list, visitor) {
     const host = this.#host;
     this.#isEmpty = !list?.items.length;
+    const [key, token] = this.#holdout;
+    if (list) remember(key, list.kind === "none" && token);
     this.keepRoom();
     if (this.#isEmpty) return this.#frame.replaceChildren();
     const wording = this.#wording();

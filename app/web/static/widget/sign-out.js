@@ -6,8 +6,8 @@ import { lists } from "./recommendations-element.js";
 import { channel, forget } from "./storage.js";
 import { endToken } from "./visitor.js";
 
-// What a questionnaire's session keeps in the tab.
-const ANSWER_KEYS = /^foretaste (unsent|sent|\S*\/v1\/questionnaires) /;
+// What a questionnaire's session and a holdout's list keep in the tab.
+const VISITOR_KEYS = /^foretaste (unsent|sent|holdout|\S*\/v1\/questionnaires) /;
 
 const unended = new Map(); // each token's server, so that a call after a failure tries again
 const tellTabs = channel("sign-out", (options) => signOutHere(options).catch(() => {}));
@@ -28,7 +28,7 @@ async function signOutHere({ token, server }) {
     element.setAttribute("token", "");
   }
   Questionnaire.signOut();
-  forget((key) => ANSWER_KEYS.test(key));
+  forget((key) => VISITOR_KEYS.test(key));
   const home = await ownServer();
   const end = async ([each, address]) => {
     await endToken({ token: each, server: address || home });

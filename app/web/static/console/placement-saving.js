@@ -1,0 +1,118 @@
+// Saving a placement's form, with no silent harm: to a colleague's change, to a running comparison, or by an idle rule.
+
+import { h } from "../widget/dom.js";
+import { get, send } from "./api.js";
+import { ask, closeDialogs } from "./dialog.js";
+import { Fault, clearFaults, faultOf } from "./faults.js";
+import { quoted } from "./format.js";
+import { checkNotes } from "./matches.js";
+import { action, fill, muted, toast } from "./parts.js";
+import { changeLine, differences, folded, isExperiment, labelOf, loadTitles, sayPart, startsComparison, taking } from "./placement-changes.js";
+import { placementForm } from "./placement-form.js";
+import { valueOf } from "./placement-settings.js";
+import { changed } from "./rows.js";
+
+const BLANK = { kind: "recommendations", n: 10, public: true, goal: "click", measure: "rate", follow_up_days: 7 };
+const JUDGING = ["measure", "follow_up_days"];
+
+/** Naming these makes a comparison of an earlier release start again, judged by outcomes. */
+export const withJudging = (definition) => ({ ...definition, ...Object.fromEntries(JUDGING.map((name) => [name, valueOf(definition, name)])) });
+export const isOld = (report) => report?.follow_up_days === null;
+
+/** Null if there is none. */
+export function readPlacement(name) {
+  return get(`admin/placements/${name}`).catch((failure) => (failure.status === 404 ? null : Promise.reject(failure)));
+}
+
+/** `save()` gives the placement's name, or nothing if the user turned back. */
+export function savingForm({ stored, report, types, versions, refresh }) {
+  const element = h("div");
+  let fields;
+
+  function show(definition) {
+    fields = placementForm(definition, { stored, types, versions, isOldExperiment: isOld(report) && isExperiment(stored) });
+    fill(element, fields.element);
+  }
+
+  /** No dialog opens over another screen. */
+  function agreed(title, verb, ...content) {
+    if (!element.isConnected) return toast("The placement was not saved, since it needed an answer from you.", "bad");
+    return ask({ title, verb, content, work: async () => {}, isDestructive: true });
+  }
+
+  /** Puts a colleague's changes into the form, if the user agrees. */
+  async function join(mine, now) {
+    const [before, theirs] = [folded(stored), folded(now)];
+    const changes = differences(before, theirs);
+    const clashes = changes.filter((name) => differences(before, mine).includes(name) && differences(theirs, mine).includes(name));
+    const option = (name, whose, definition) => h("label", {}, h("input", { type: "radio", name, value: whose, required: true }), h("span", {}, h("strong", {}, `${whose}: `), sayPart(definition, name)));
+    const question = (name) => h("li", {}, h("fieldset", { class: "attributes" }, h("legend", {}, `${labelOf(name)}: you both changed this`), option(name, "Theirs", theirs), option(name, "Yours", mine)));
+    await loadTitles(before, theirs, mine);
+    const list = h("ul", { class: "changes" }, ...changes.map((name) => (clashes.includes(name) ? question(name) : changeLine(before, theirs, name))));
+    const discard = action("Discard my changes", () => (closeDialogs(), refresh()), { class: "small danger" });
+    const advice = muted(clashes.length ? "Choose which to keep. All other changes, theirs and yours, are kept." : "Their changes and yours do not clash, so both can be kept.");
+    if (changes.length && !(await agreed("Someone changed this placement meanwhile", "Save together", list, advice, discard))) return false;
+    const taken = changes.filter((name) => !list.querySelector(`[name=${name}][value=Yours]:checked`));
+    if (isOld(report)) report = await get(`admin/placements/${now.name}/report`);
+    stored = now;
+    show(taking(mine, theirs, taken));
+    changed(element);
+    return true;
+  }
+
+  async function isMeant(mine, endsComparison) {
+    const warnings = await checkNotes(fields.element, { isFresh: true });
+    const next = isExperiment(mine) ? "A new one starts from nothing." : "Everyone gets the same list.";
+    const ending = endsComparison && h("p", {}, `Saving ends the running comparison. ${next} The old report is kept${report.judged_by === "outcomes" && report.follow_up_days ? ", but visitors who are still in their follow-up are never judged" : ""}.`);
+    const idle = warnings.length > 0 && h("ul", { class: "notice notes" }, ...warnings.map((text) => h("li", {}, text)));
+    if (ending) return agreed("End the running comparison?", "Save and end it", ending, idle);
+    const judging = isExperiment(stored) ? differences(stored, mine).filter((name) => ["goal", ...JUDGING].includes(name)) : [];
+    const recount = judging.includes("follow_up_days") ? " Its visitors are counted again. If some of their events are no longer kept, it starts again from nothing." : "";
+    const rejudging = judging.length > 0 && h("p", {}, `You are changing how the running comparison is judged. Choosing that after seeing its results raises the chance of a false winner.${recount}`);
+    return (!rejudging && !idle) || agreed("Check this before you save", "Save anyway", rejudging, idle);
+  }
+
+  async function attempt(isConfirmed) {
+    const mine = { name: fields.name.read(), ...fields.read() };
+    const now = await readPlacement(mine.name);
+    if (now && !stored) throw new Fault(fields.name.input, `There is a placement ${quoted(mine.name)} already.`);
+    if (now && (now.revision !== stored.revision || differences(stored, now).length)) return (await join(mine, now)) && attempt(false);
+    if (stored && !now) {
+      const text = h("p", {}, "Its reports went with it. You can create it again, with the settings in this form.");
+      if (!(await agreed(`Someone deleted ${quoted(mine.name)} meanwhile`, "Create it again", text))) return false;
+    }
+    const isRejudged = isOld(report) && JUDGING.some((name) => differences(stored, mine).includes(name));
+    const endsComparison = isExperiment(now) && (startsComparison(now, mine) || isRejudged);
+    if (!isConfirmed) {
+      if (!(await isMeant(mine, endsComparison))) return false;
+      if (now || !stored) return attempt(true); // a dialog may have stood open for long
+    }
+    const body = !isOld(report) ? mine : isExperiment(now) && !endsComparison ? taking(mine, {}, JUDGING) : withJudging(mine);
+    try {
+      await send("PUT", `admin/placements/${mine.name}`, { ...body, revision: now?.revision ?? 0 });
+    } catch (failure) {
+      if (failure.status === 409 && (await readPlacement(mine.name))?.revision !== now?.revision) return attempt(false);
+      throw failure;
+    }
+    return mine.name;
+  }
+
+  /** A failure as the form would say it. */
+  function reworded(failure) {
+    const fault = faultOf(failure, fields.element);
+    return fault instanceof Fault ? fault.words : fault;
+  }
+
+  async function save() {
+    clearFaults(element);
+    try {
+      return await attempt(false);
+    } catch (failure) {
+      faultOf(failure, fields.element).show?.();
+      throw reworded(failure);
+    }
+  }
+
+  show(stored ? folded(stored) : BLANK);
+  return { element, save, reworded, read: () => fields.read(), isEdited: () => differences(folded(stored), fields.read()).length > 0 };
+}

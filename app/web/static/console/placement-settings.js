@@ -1,0 +1,218 @@
+// Every setting of a placement: its label, its control, and its value in words.
+// `build(value, words, scope)` gives the control. The scope has the `types` of events, the model's `versions`, and
+// `value(name)` for the other settings of the same list.
+
+import { h } from "../widget/dom.js";
+import { conditionRows, sayWhere } from "./conditions.js";
+import { Fault, numberAt } from "./faults.js";
+import { count, counted, quoted } from "./format.js";
+import { checkAttributes, checkCategories, checkExcluded, checkFilter, checkPin, checkRule, checkTypes, note } from "./matches.js";
+import { numberInput } from "./numbers.js";
+import { field, select } from "./parts.js";
+import { listPicker, picker } from "./picker.js";
+import { keeping, rows } from "./rows.js";
+import { ATTRIBUTES, CATEGORIES, CURRENCIES, ITEMS, eventTypes } from "./sources.js";
+
+export const KINDS = { recommendations: "For you", "similar-items": "Similar items", trending: "Trending", "buy-again": "Buy it again", none: "Nothing (holdout)" };
+const RELATIONS = { similar: "Similar", complements: "Bought together", alternatives: "Alternatives of its kind" };
+export const MEASURES = { rate: "Share who reach the goal", value: "Revenue per visitor" };
+const MOST_SAID = 10;
+
+const orNull = (values) => (Object.keys(values).length ? values : null);
+const whole = (value, max) => numberInput(value, { min: 1, max, isWhole: true });
+const sayAll = (values, say, between = ", ") => values.slice(0, MOST_SAID).map(say).join(between) + (values.length > MOST_SAID ? ` and ${count(values.length - MOST_SAID)} more` : "");
+
+function choice(labels) {
+  const build = (value, { label, hint }) => {
+    const control = select(Object.entries(labels), value);
+    return { element: field(label, control, hint), read: () => control.value };
+  };
+  return { build, say: (value) => labels[value] };
+}
+
+function number(limits) {
+  const build = (value, { label, hint }) => {
+    const control = numberInput(value ?? "", limits);
+    return { element: field(label, control, hint), read: () => numberAt(control) };
+  };
+  return { build, say: String };
+}
+
+const TICK = {
+  build(value, { label, hint }) {
+    const control = h("input", { type: "checkbox", checked: value });
+    return { element: field(label, control, hint), read: () => control.checked };
+  },
+  say: (value) => (value ? "yes" : "no"),
+};
+
+function several(sourceOf, check, sayOne = quoted) {
+  const build = (values, words, scope) => {
+    const { element, read } = listPicker(words, sourceOf(scope), values ?? []);
+    element.append(note(async () => check(scope, read())));
+    return { element, read: () => orNull(read()) };
+  };
+  return { build, say: (values) => sayAll(values, sayOne) };
+}
+
+/** Where an empty list means something else than no list. `modes` has the words for no list, and for one. */
+function severalOrUnset(modes, pickerLabel, { build, say }) {
+  const buildBoth = (values, { label, hint }, scope) => {
+    const list = build(values, { label: pickerLabel }, { ...scope, isOff: () => !mode.selectedIndex });
+    const follow = () => (list.element.hidden = !mode.selectedIndex);
+    const mode = select(modes.map((each) => [each, each]), modes[values ? 1 : 0], { oninput: follow });
+    follow();
+    return { element: h("div", { class: "stack tight", "data-label": label }, field(label, mode, hint), list.element), read: () => (mode.selectedIndex ? (list.read() ?? []) : null) };
+  };
+  return { build: buildBoth, say: (values) => say(values) || "an empty choice" };
+}
+
+const sayItem = (item) => `“${ITEMS.label(item)}”`;
+const someAttributes = several(() => ATTRIBUTES, (_, names) => checkAttributes(names));
+const someTypes = several(({ types }) => eventTypes(types), (scope, names) => !scope.isOff?.() && checkTypes(scope, names));
+
+function boostRow({ where, factor = 2 } = {}, scope) {
+  const [conditions, by] = [conditionRows({ legend: "Items where" }, where), numberInput(factor, { min: 0 })];
+  if (!where) conditions.add();
+  const read = () => {
+    const boost = { where: conditions.read(), factor: numberAt(by) };
+    if (!boost.factor) throw new Fault(by, "Write a number above 0. To leave items out, use a filter.");
+    return boost;
+  };
+  const check = async () => checkRule(scope, read().where, read().factor <= 1);
+  return { fields: [named("where", conditions.element), named("factor", field("Factor", by))], read, note: note(check) };
+}
+
+function pinRow({ item, position = 1 } = {}, scope) {
+  const [which, place] = [picker({ label: "Item", missing: "Pick an item.", placeholder: "Search by title" }, ITEMS, item), whole(position, 1000)];
+  const read = () => ({ item: which.read(), position: numberAt(place) });
+  which.element.classList.add("wide");
+  return { fields: [named("item", which.element), named("position", field("Position", place))], read, note: note(async () => checkPin(scope, read())) };
+}
+
+function limitRow([attribute, most] = [null, 2], scope) {
+  const [name, limit] = [picker({ label: "Attribute", missing: "Pick an attribute." }, ATTRIBUTES, attribute), whole(most)];
+  const check = async () => checkRule(scope, { [name.read()]: { exists: true } }, true);
+  return { fields: [name.element, field("Items with one value", limit)], read: () => [name.read(), numberAt(limit)], note: note(check) };
+}
+
+function named(name, element) {
+  element.dataset.field = name;
+  return element;
+}
+
+function ruleRows(noun, buildRow, say) {
+  const build = (values, { label, hint }, scope) => {
+    const { element, read } = rows({ legend: label, hint, noun, values: values ?? [], build: (value) => buildRow(value, scope) });
+    return { element, read: () => orNull(read()) };
+  };
+  return { build, say: (values) => sayAll(values, say, "; ") };
+}
+
+const LIMITS = {
+  build(limits, words, scope) {
+    const { element, read } = ruleRows("limit", limitRow).build(Object.entries(limits ?? {}), words, scope);
+    const readLimits = () => {
+      const entries = read() ?? [];
+      if (new Map(entries).size < entries.length) throw new Fault(element, "Two limits have the same attribute.");
+      return orNull(Object.fromEntries(entries));
+    };
+    return { element, read: readLimits };
+  },
+  say: (limits) => sayAll(Object.entries(limits), ([name, most]) => `${most} with one ${name}`),
+};
+
+const WHERE = {
+  build(where, { label }, scope) {
+    const { element, read } = conditionRows({ legend: label }, where, scope);
+    return { element, read: () => orNull(read()) };
+  },
+  say: sayWhere,
+};
+
+const VERSION = {
+  build(version, { label }, { versions }) {
+    const offered = [...new Set([...versions, version])].filter(Boolean);
+    const control = select([["", "The active one"], ...offered.map((each) => [each, `Version ${each}`])], version);
+    return { element: field(label, control), read: () => Number(control.value) || null };
+  },
+  say: (version) => `version ${version}`,
+};
+
+const GOAL = {
+  build(goal, words, scope) {
+    const types = scope.types.some(({ type }) => type === "click") ? scope.types : [{ type: "click", count: 0 }, ...scope.types];
+    const control = picker({ ...words, missing: "Pick a type of event." }, eventTypes(types), goal);
+    control.element.append(note(async () => checkTypes({ types }, [control.read()])));
+    return control;
+  },
+  say: quoted,
+};
+
+/** What a variant may have of its own. `usual` holds where nothing is stored, and `unset` is null in words. */
+export const LIST_SETTINGS = {
+  kind: { label: "Shows", usual: "recommendations", ...choice(KINDS) },
+  n: { label: "Number of items", usual: 10, ...number({ min: 1, max: 1000, isWhole: true }) },
+  variety: { label: "Variety, 0 to 1", usual: 0, ...number({ min: 0, max: 1 }) },
+  relation: { label: "Relation to the page's item", usual: "similar", forKind: "similar-items", ...choice(RELATIONS) },
+  same: { label: "Same as that item in", hint: "Attributes, such as size.", forKind: "similar-items", ...someAttributes },
+  hours: { label: "Hours that a trend covers", hint: "If it is empty, newer events count for more.", unset: "no fixed period", forKind: "trending", ...number({ min: 0, isOptional: true }) },
+  types: { label: "Events that make a trend", hint: "With none, all that show interest.", unset: "all that show interest", forKind: "trending", ...someTypes },
+  attributes: { label: "Attributes to show", hint: "A visitor sees these, such as the price, and no others.", ...someAttributes },
+  categories: { label: "Only these categories", unset: "any category", ...several(() => CATEGORIES, checkCategories) },
+  where: { label: "Only items where", unset: "any item", ...WHERE },
+  exclude: { label: "Never these items", placeholder: "Search by title", ...several(() => ITEMS, checkExcluded, sayItem) },
+  candidates: {
+    label: "Choose from",
+    unset: "the whole catalogue",
+    ...severalOrUnset(["The whole catalogue", "Items that I pick"], "Only these items", several(() => ITEMS, (scope, candidates) => !scope.isOff() && checkFilter(scope, { candidates }), sayItem)),
+  },
+  boost: { label: "Boost or bury", hint: "A factor above 1 moves items up, and one below 1 down.", ...ruleRows("boost", boostRow, ({ where, factor }) => `× ${factor} for ${sayWhere(where)}`) },
+  pin: { label: "Pins", ...ruleRows("pin", pinRow, ({ item, position }) => `${sayItem(item)} in position ${position}`) },
+  at_most: { label: "At most", hint: "So many of any ten items in a row may share a value, such as a brand.", unset: "no limit", ...LIMITS },
+  grouped: { label: "One item of a group", hint: "Sizes, colours and editions of a product are listed once.", usual: true, ...TICK },
+  in_order: { label: "Series in order", hint: "A personal list has only the next volume.", usual: true, ...TICK },
+  exclude_events: {
+    label: "Leave out a visitor's items",
+    hint: "Usually, personal and similar lists leave out what the visitor has viewed or bought, and trends do not.",
+    unset: "as usual",
+    ...severalOrUnset(["As usual", "After events that I pick"], "Events that leave an item out", someTypes),
+  },
+  model_version: { label: "Model", unset: "the active one", ...VERSION },
+};
+
+export const SETTINGS = {
+  ...LIST_SETTINGS,
+  public: { label: "Public", hint: "Visitors' browsers may ask for it. The tag needs this.", usual: false, ...TICK },
+  goal: { label: "Goal", hint: "The event that decides.", usual: "click", ...GOAL },
+  measure: { label: "Judge by", usual: "rate", ...choice(MEASURES) },
+  follow_up_days: {
+    label: "Days of follow-up",
+    hint: "What a visitor does counts for this long after their first list. With 0, all so far counts, and the result is approximate.",
+    usual: 7,
+    ...number({ min: 0, max: 90, isWhole: true }),
+    say: (days) => (days ? counted(days, "day") : "all so far"),
+  },
+  currency: { label: "Currency", hint: "That of your events' values.", build: (value, words) => picker(words, CURRENCIES, value), say: String },
+};
+
+/** It gives `stored` until it is changed, even if that is undefined. */
+export function settingControl(name, stored, scope) {
+  const setting = SETTINGS[name];
+  const control = setting.build(stored ?? setting.usual ?? null, setting, scope);
+  if (!control.element.matches(".tick")) control.element.dataset.label = setting.label;
+  return { ...control, ...keeping(stored, control, name) };
+}
+
+export const valueOf = (definition, name) => definition[name] ?? SETTINGS[name]?.usual ?? null;
+export const saySetting = (name, value) => (value !== null && SETTINGS[name].say(value)) || (SETTINGS[name].unset ?? "none");
+
+export function nameControl(name, attributes) {
+  const input = h("input", { value: name, maxlength: 64, autocapitalize: "off", autocomplete: "off", ...attributes });
+  const read = () => {
+    const text = input.value.trim();
+    if (/^[A-Za-z0-9][\w.-]*$/.test(text)) return text;
+    throw new Fault(input, text ? "Start with a letter or a digit. Use only a to z, digits, dots, hyphens and underscores, with no spaces." : "Give it a name.");
+  };
+  return { element: named("name", field("Name", input)), input, read };
+}

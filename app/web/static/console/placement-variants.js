@@ -1,0 +1,144 @@
+// A placement's variants. Each differs from the placement through the placement's own controls.
+
+import { button, h } from "../widget/dom.js";
+import { Fault, ifSound, numberAt } from "./faults.js";
+import { exactPercent, quoted } from "./format.js";
+import { FILTERS, checkAllFilters, note } from "./matches.js";
+import { numberInput } from "./numbers.js";
+import { field, row, select, setChoices } from "./parts.js";
+import { KINDS, LIST_SETTINGS, nameControl, settingControl, valueOf } from "./placement-settings.js";
+import { changed, keeping } from "./rows.js";
+
+const MOST_VARIANTS = 10;
+const HELD_OUT = 0.1;
+
+const inPercent = (share) => Number((100 * share).toPrecision(4));
+const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+
+function variantCard(stored, outer, onRemove) {
+  const name = nameControl(stored.name, { oninput: follow });
+  const percent = numberInput(inPercent(stored.share), { min: 0, max: 100 });
+  const share = keeping(stored.share, { element: field("Share in %", percent), read: () => Number((numberAt(percent) / 100).toPrecision(12)) }, "share");
+  const kind = select([["", "As above"], ...Object.entries(KINDS)], stored.kind, { oninput: follow });
+  const own = new Map();
+  const value = (key) => (key === "kind" ? kind.value || outer.value(key) : own.has(key) ? valueOf({ [key]: own.get(key).read() }, key) : outer.value(key));
+  const scope = { ...outer, value };
+  const which = select([], "");
+  const differ = button({ class: "small" }, () => (add(which.value, ifSound(() => outer.value(which.value)) ?? valueOf({}, which.value)).querySelector("input, select, button").focus(), changed(element)), "Change it");
+  const [list, adder] = [h("div", { class: "stack" }), h("div", { class: "form-row plain" }, field("Differs in", which), differ)];
+
+  function add(key, given) {
+    own.set(key, settingControl(key, given, scope));
+    const undo = () => (own.delete(key), line.remove(), follow(), kind.focus(), changed(element));
+    const line = h("div", { class: "stack tight difference" }, own.get(key).element, button({ class: "small quiet", "aria-label": `Use the setting above: ${LIST_SETTINGS[key].label}` }, undo, "Use the setting above"));
+    follow();
+    return list.appendChild(line);
+  }
+
+  function follow() {
+    const isOffered = ([key, { forKind }]) => key !== "kind" && !own.has(key) && [undefined, value("kind")].includes(forKind);
+    const offered = Object.entries(LIST_SETTINGS).filter(isOffered);
+    setChoices(which, offered.map(([key, { label }]) => [key, label]), which.value);
+    adder.hidden = value("kind") === "none" || !offered.length;
+    element.dataset.label = `Variant ${quoted(name.input.value)}`;
+  }
+
+  const element = h(
+    "div",
+    { class: "stack variant", role: "group", "aria-label": "variant", "data-field": "row" },
+    h("div", { class: "form-row plain top" }, name.element, share.element, field("Shows", kind)),
+    list,
+    note(async () => FILTERS.some((key) => own.has(key)) && checkAllFilters(scope)),
+    adder,
+    button({ class: "small quiet" }, onRemove, "Remove this variant"),
+  );
+  for (const key of Object.keys(LIST_SETTINGS)) if (key !== "kind" && key in stored) add(key, stored[key]);
+  follow();
+  return {
+    element,
+    follow,
+    name: name.input,
+    isHoldout: () => kind.value === "none",
+    share: () => ifSound(share.read) ?? 0,
+    setShare: (given) => ((percent.value = inPercent(given)), changed(percent)),
+    read: () => ({ name: name.read(), share: share.read(), kind: kind.value || undefined, ...Object.fromEntries([...own].map(([key, { read }]) => [key, read()])) }),
+  };
+}
+
+/** `onHoldout()` is called when the button has added one. */
+export function variantCards(stored, scope, onHoldout) {
+  let cards = [];
+  const list = h("div", { class: "stack" });
+  const remark = h("small");
+  const holder = button({ class: "small" }, holdOut, "Hold out a tenth of visitors");
+  const adder = button({ class: "small" }, addRival, "Add a variant");
+
+  function add(variant, isFirst) {
+    const remove = () => {
+      cards = cards.filter((each) => each !== card);
+      card.element.remove();
+      spread();
+      adder.focus();
+    };
+    const card = variantCard(variant, scope, remove);
+    cards = isFirst ? [card, ...cards] : [...cards, card];
+    list[isFirst ? "prepend" : "append"](card.element);
+    return card;
+  }
+
+  function unused(stem) {
+    const names = [stem, ...cards.map((_, index) => `${stem}-${index + 2}`)];
+    return names.find((name) => cards.every((each) => each.name.value !== name));
+  }
+
+  /** Holdouts keep their shares. The others fill the rest, in proportion. */
+  function spread() {
+    const shown = cards.filter((each) => !each.isHoldout());
+    const moved = shown.length ? shown : cards;
+    const rest = Math.max(0, 1 - sum(cards.filter((each) => !moved.includes(each)).map((each) => each.share())));
+    const total = sum(moved.map((each) => each.share()));
+    for (const each of moved) each.setShare(rest * (total ? each.share() / total : 1 / moved.length));
+    changed(list);
+  }
+
+  function addRival() {
+    if (!cards.length) add({ name: "current", share: 1 });
+    const shares = cards.filter((each) => !each.isHoldout()).map((each) => each.share());
+    const { name } = add({ name: unused("new"), share: sum(shares) / shares.length || 1 });
+    spread();
+    name.focus();
+    name.select();
+  }
+
+  function holdOut() {
+    if (!cards.length) add({ name: "recommendations", share: 1, ...(scope.value("kind") === "none" && { kind: "recommendations" }) });
+    const { name } = add({ name: unused("holdout"), share: HELD_OUT, kind: "none" }, true);
+    onHoldout();
+    spread();
+    name.focus();
+  }
+
+  function follow() {
+    for (const each of cards) each.follow();
+    adder.hidden = cards.length >= MOST_VARIANTS;
+    holder.hidden = adder.hidden || cards.some((each) => each.isHoldout());
+    remark.textContent = [
+      "Show a part of your visitors nothing, to learn what this list earns. Or compare variants of it.",
+      "One variant has nothing to be compared with. If you save now, everyone gets its settings.",
+      "The others are compared with the first. A change to a variant starts a new comparison.",
+    ][Math.min(cards.length, 2)];
+  }
+
+  function read() {
+    const variants = cards.map((each) => each.read());
+    const twin = cards.find((_, index) => variants.findIndex(({ name }) => name === variants[index].name) < index);
+    if (twin) throw new Fault(twin.name, "Another variant has this name.");
+    const total = sum(variants.map(({ share }) => share));
+    if (variants.length > 1 && Math.abs(total - 1) > 0.011) throw new Fault(cards.at(-1).element.querySelector("[data-field=share] input"), `The shares add up to ${exactPercent(total)}. Make that 100%.`);
+    return variants;
+  }
+
+  for (const variant of stored) add(variant);
+  const element = h("div", { class: "stack", "data-field": "variants", "data-label": "Variants" }, remark, list, row(holder, adder));
+  return { element, read, follow, kinds: () => cards.map((each) => ifSound(each.read)?.kind) };
+}
