@@ -97,20 +97,23 @@ def test_the_rules_guide_leads_from_a_product_file_to_a_list_that_obeys(tmp_path
     assert "gyokuro" in ids(with_new["recommendations"])
 
 
-def test_the_experiment_guide_leads_from_a_purchase_log_to_a_click_in_the_report(tmp_path):
-    with following("experiment.md", tmp_path) as ((define, token, serve, click, report), run):
+def test_the_experiment_guide_leads_from_a_purchase_log_through_a_holdout_to_a_roll_out(tmp_path):
+    with following("experiment.md", tmp_path) as ((define, token, serve, click, buy, report, roll_out), run):
         run(define)
         assert run(token)["token"]
         served = run(serve)
-        assert len(served["items"]) == 4
+        assert (served["variant"], len(served["items"])) == ("recommendations", 4)
         run(f"list={served['recommendation']} item={served['items'][0]['item']}\n{click}")
+        run(buy)
 
-        def clicks():
-            [variant] = [each for each in run(report)["variants"] if each["name"] == served["variant"]]
-            return variant["events"].get("click", {}).get("count")
+        def figures():
+            shown = run(report)["variants"][1]
+            return shown["events"].get("click", {}).get("count"), shown["outcomes"]["purchase"]["value"]
 
-        wait_until(lambda: clicks() == 1)
-        assert run(report)["variants"][1]["verdict"]["outcome"] == "too_early"
+        wait_until(lambda: figures() == (1, 24.9))
+        holdout, shown = run(report)["variants"]
+        assert (holdout["holdout"], shown["waiting"], shown["verdict"]["outcome"]) == (True, 1, "too_early")
+        assert run(roll_out)["variants"] == []
 
 
 def test_the_grocers_guide_leads_from_an_order_log_to_three_rows(tmp_path):

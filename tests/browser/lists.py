@@ -7,6 +7,10 @@ def define(api, name="home", **definition):
     return api.put(f"/v1/admin/placements/{name}", json=definition).raise_for_status().json()
 
 
+def definition(api, name="home"):
+    return api.get(f"/v1/admin/placements/{name}").json()
+
+
 def figures(api, name="home"):
     return api.get(f"/v1/admin/placements/{name}/report").json()["variants"]
 

@@ -62,6 +62,7 @@ def test_a_placement_reads_decimal_commas(local_page, api):
     retype(page.get_by_label("Factor"), "1,5")
     retype(page.get_by_label("Variety"), "0,3")
     button(page, "Save").click()
+    confirm(page, "Save anyway")
     expect(page.get_by_role("status")).to_contain_text("saved")
     saved = api.get("/v1/admin/placements/home").json()
     assert saved["where"] == {"price": {"lt": 4.95}, "size": {"eq": "4,5"}}

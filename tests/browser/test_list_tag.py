@@ -199,3 +199,33 @@ def test_a_bad_event_among_the_unconfirmed_loses_no_other_and_none_goes_twice(pa
     both = "e => Promise.all([foretaste.track({type: 'click', item: 'i2'}), e.refresh()])"
     page.locator(LIST).evaluate(both)
     assert asked == ["events", "home"]
+
+
+def test_a_holdout_takes_no_room_and_none_is_kept_for_it_on_the_next_page(page, shop, site, tmp_path):
+    define(shop, public=True, kind="none", goal="purchase")
+    publish(tmp_path, "")
+    page.goto(site)
+    without = gap(page)
+    publish(tmp_path, f"<style>{LIST} {{ margin: 5em }}</style>{documented(shop)}")
+    page.goto(site)
+    events(page, "list")
+    assert gap(page) == without
+
+    manual = (ROOT / "docs/reference/widget.md").read_text()
+    [early] = re.findall(r"```html\n(.*held-out.*\n.*\n)```", manual)
+    publish(tmp_path, early + documented(shop))
+    hold(page, "**/embed/v1.js")
+    page.reload(wait_until="domcontentloaded")
+    assert gap(page) == without
+    page.unroute_all()
+
+    define(shop, public=True)
+    held = hold(page, "**/placements/home")
+    page.reload()
+    request = until(page, lambda: held).pop()
+    assert gap(page) == without
+    request.continue_()
+    events(page, "list")
+    page.reload()
+    until(page, lambda: held)
+    assert gap(page) > 400

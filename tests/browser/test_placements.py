@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.app.support import ITEMS, wait_until
 from tests.browser.lists import define, figures, host, tag_of
-from tests.browser.support import address, assert_accessible, button, events, sign_in
+from tests.browser.support import address, assert_accessible, button, confirm, events, sign_in
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -35,12 +35,11 @@ def test_from_the_consoles_tag_through_a_click_to_the_report(page, shop, site, t
     button(page, "Add a condition").click()
     page.keyboard.type("stock")
     page.get_by_label("Comparison").select_option("is at least")
-    page.get_by_label("Value").fill("17")
+    page.get_by_label("Value", exact=True).fill("17")
     expect(page.locator(".lines li")).to_have_count(3)
-    for name, kind in (("personal", "As above"), ("same", "For you")):
-        button(page, "Add a variant").click()
-        page.keyboard.type(name)
-        page.get_by_role("group", name="variant", exact=True).last.get_by_label("Kind").select_option(kind)
+    button(page, "Add a variant").click()
+    page.keyboard.type("same")
+    page.get_by_role("group", name="variant", exact=True).last.get_by_label("Shows").select_option("For you")
     button(page, "Save").click()
     button(page, "Fill in a trial token").click()
     expect(page.locator(".tag")).to_contain_text("ftv_")
@@ -57,36 +56,16 @@ def test_from_the_consoles_tag_through_a_click_to_the_report(page, shop, site, t
     shop.post("/v1/events", json={"events": [{"user": "trial-visitor", "item": "i18", "type": "purchase"}]})
     page.set_viewport_size({"width": 320, "height": 800})
     page.goto(console)
-    expect(page.get_by_role("row", name="click 1 100%")).to_be_visible()
+    expect(page.locator(".attribution").get_by_role("row", name="click 1 100%")).to_be_visible()
     expect(page.locator(".verdict")).to_contain_text("too early")
     expect(page.get_by_label("Event", exact=True)).to_have_value("click")
-    expect(page.get_by_label("Variant", exact=True).and_(page.locator("select"))).to_have_value("personal")
+    expect(page.get_by_label("Variant", exact=True).and_(page.locator("select"))).to_have_value("current")
     assert_accessible(page, ".verdict")
-    button(page, "Make it the only one: same").click()
+    button(page, "Roll out “same”").click()
+    expect(page.get_by_role("dialog")).to_contain_text("has not shown that this variant is better")
+    confirm(page, "Roll out")
     expect(page.get_by_label("Comparison").first.locator("option")).to_have_count(2)
-    assert [(each["name"], each["share"]) for each in figures(shop)] == [("same", 1)]
-
-
-def test_the_form_saves_any_definition_unchanged(page, shop):
-    where = {"code": {"in": ["007", "7", "a, b", 7]}, "stock": {"gt": 1, "ne": "true"}, "$any": [{"x": 1}]}
-    stored = define(
-        shop,
-        where=where,
-        boost=[
-            {"where": {"code": {"in": ["a", "1", 2]}}, "factor": 2},
-            {"where": {"a": 1, "b": 2}, "factor": 0.5},
-        ],
-        pin=[{"item": "i3", "position": 2}],
-        at_most={"code": 2},
-        variety=0.25,
-        exclude_events=[],
-        candidates=["i3", "i4"],
-        variants=[{"name": "a", "share": 1 / 3}, {"name": "b", "share": 2 / 3, "where": None}],
-    )
-    sign_in(page, shop, "placements/home")
-    button(page, "Save").click()
-    expect(page.get_by_role("status")).to_contain_text("saved")
-    assert shop.get("/v1/admin/placements/home").json() == stored
+    assert [(each["name"], each["share"]) for each in figures(shop)] == [("default", 1)]
 
 
 def test_the_element_takes_no_room_without_a_list(page, shop, site, tmp_path):

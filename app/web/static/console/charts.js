@@ -98,5 +98,5 @@ export function intervals(bars, say) {
         value !== null && s("circle", { cx: across((value - least) / span), cy: 8, r: 6 }),
       ),
     );
-  return h("ul", { class: "comparison" }, ...bars.map(line));
+  return h("ul", { class: "comparison ranges" }, ...bars.map(line));
 }

@@ -87,7 +87,7 @@ export const sayWhere = (where) => conditionsOf(where).map(sayCondition).join(" 
 
 function conditionRow([name, operator, value] = [null, "eq"]) {
   if (!operator) {
-    const words = h("p", { class: "grow-wide" }, sayCondition([name, operator, value]), h("small", {}, " This was set through the API, and is kept as it is."));
+    const words = h("p", { class: "grow-wide" }, sayCondition([name, operator, value]), h("small", {}, " This form cannot edit such a condition, and keeps it as it is."));
     return { fields: [words], read: () => [name, operator, value] };
   }
   const attribute = picker({ label: "Attribute", missing: "Pick an attribute." }, ATTRIBUTES, name);
@@ -114,7 +114,7 @@ export function conditionRows(words, where, scope) {
       const own = row.read();
       return (own[1] && (await checkAttributes([own[0]]))) || (scope && checkFilter(scope, { where: whereOf([own]) }));
     };
-    return { ...row, note: note(check) };
+    return { ...row, note: note(check, () => sayCondition(row.read())) };
   }
 
   const { element, add, read } = rows({ ...words, noun: "condition", values: conditionsOf(where), build });

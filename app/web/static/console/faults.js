@@ -24,7 +24,7 @@ export class Fault {
   get words() {
     const labels = [this.element.labels?.[0]?.textContent];
     for (let at = this.element; at; at = at.parentElement) labels.unshift(at.dataset.label);
-    return `${[...new Set(labels.filter(Boolean))].join(" › ")}: ${this.text}`;
+    return [[...new Set(labels.filter(Boolean))].join(" › "), this.text].filter(Boolean).join(": ");
   }
 
   /** It stays until something in the form is changed. */
@@ -52,7 +52,7 @@ export function clearFaults(root) {
 export function faultOf(failure, root) {
   const [{ field, detail } = {}] = failure.errors ?? [];
   let element = root;
-  for (const step of field?.match(/[^.[\]]+/g) ?? []) {
+  for (const step of field?.replace(/^placement\./, "").match(/[^.[\]]+/g) ?? []) {
     const parts = [...element.querySelectorAll("[data-field]")].filter((each) => (each.parentElement.closest("[data-field]") ?? root) === element);
     const found = /^\d+$/.test(step) ? parts.filter((each) => each.dataset.field === "row")[step] : parts.find((each) => each.dataset.field === step);
     if (!found) break;

@@ -2,7 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { send } from "./api.js";
-import { Fault } from "./faults.js";
+import { Fault, ifSound } from "./faults.js";
 import { count, counted, listed, quoted } from "./format.js";
 import { isAttribute } from "./sources.js";
 
@@ -19,9 +19,10 @@ const PIN_FAULTS = {
 const checks = new WeakMap();
 const replies = new Map(); // so that a key press asks only about the rule that it changed
 
-export function note(check) {
+/** `subject()` names the rule, for where its warning stands alone. */
+export function note(check, subject) {
   const element = h("small", { class: "match", "aria-live": "polite" });
-  checks.set(element, { check, turn: 0 });
+  checks.set(element, { check, subject, turn: 0 });
   return element;
 }
 
@@ -36,7 +37,7 @@ export async function checkNotes(root, { isFresh = false } = {}) {
     const [text = "", isWarning = false] = (await state.check().catch(excuse)) || [];
     if (own === state.turn && element.textContent !== text) element.textContent = text;
     if (own === state.turn) element.classList.toggle("warning", isWarning);
-    return isWarning && new Fault(element, text).words;
+    return isWarning && new Fault(element, [state.subject && ifSound(state.subject), text].filter(Boolean).join(". ")).words;
   };
   return (await Promise.all([...root.querySelectorAll(".match")].map(update))).filter(Boolean);
 }

@@ -3,7 +3,6 @@
 import { h } from "../widget/dom.js";
 import { clearFaults, ifSound } from "./faults.js";
 import { checkAllFilters, checkNotes, note } from "./matches.js";
-import { muted } from "./parts.js";
 import { folded, isSame } from "./placement-changes.js";
 import { estimatePart } from "./placement-estimate.js";
 import { SETTINGS, nameControl, settingControl, valueOf } from "./placement-settings.js";
@@ -48,7 +47,9 @@ export function placementForm(shown, { stored, types, versions, isOldExperiment 
       const { element: own } = controls[key];
       if (forKind) own.hidden = !kinds.includes(forKind) && isUsual(key);
     }
-    byClicks.hidden = !(ifSound(() => scope.value("goal")) === "click" && scope.value("measure") === "value");
+    const hasHoldout = kinds.includes("none");
+    byClicks.textContent = hasHoldout ? "A holdout has no list to click. Pick a goal such as a purchase." : "Clicks are always judged by the share of visitors who clicked the list.";
+    byClicks.hidden = !(ifSound(() => scope.value("goal")) === "click" && (hasHoldout || scope.value("measure") === "value"));
   }
 
   const update = () => (checkNotes(element), estimate.update());
@@ -61,7 +62,7 @@ export function placementForm(shown, { stored, types, versions, isOldExperiment 
   const of = (...keys) => keys.map((key) => controls[key].element);
   const line = (...elements) => h("div", { class: "form-row plain top" }, ...elements);
   const heading = (text) => h("h3", { class: "part" }, text);
-  const byClicks = muted("Clicks are always judged by the share of visitors who clicked the list.");
+  const byClicks = h("p", { class: "notice" });
   const element = h(
     "div",
     { class: "stack", oninput },

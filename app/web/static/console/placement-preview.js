@@ -13,7 +13,7 @@ const PAUSE_MS = 250;
 const SHOWN = 50;
 
 export function previewPanel({ read, reworded }) {
-  const user = h("input", { autocapitalize: "off", placeholder: "A new visitor" });
+  const user = h("input", { autocapitalize: "off", maxlength: 256, placeholder: "A new visitor" });
   const item = picker({ label: "Item on the page", placeholder: "Search by title" }, ITEMS);
   const variant = select([], "");
   const [choice, result] = [field("Variant", variant), h("div", { class: "stack tight" })];
@@ -32,7 +32,7 @@ export function previewPanel({ read, reworded }) {
     if (own.kind === "buy-again" && !user.value) return [muted("Enter a customer's number to see what they may buy again.")];
     const list = await send("POST", "admin/placement-previews", { placement, variant: variant.value || undefined, request: sample() });
     const isStandIn = own.model_version && own.kind !== "trending" && own.model_version !== list.model_version;
-    const warnings = [...(list.warnings ?? []).map(withCode), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
+    const warnings = [...(list.warnings ?? []).map((text) => withCode(text.replace(/^same: the/, "The"))), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
     const details = (entry) => (reasonOf({ ...entry, because: entry.because?.slice(0, 1) }) ?? Object.entries(entry.attributes ?? {}).map((each) => each.join(": ")).join(" · ")) || undefined;
     return [
       ...warnings.filter(Boolean).map((text) => h("p", { class: "notice" }, text)),

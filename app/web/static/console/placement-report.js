@@ -51,13 +51,17 @@ export function reportPanel(placement, first, { rollOut, startAgain }) {
     const isCompared = variants.length > 1;
     const isExploring = isCompared && (report.goal !== own.goal || report.measure !== own.measure);
     const hasBegun = total(variants, "total_users") + total(variants, "lists") > 0;
-    const rollOutButton = ({ name }) => action(`Roll out ${quoted(name)}`, () => rollOut(name, doubtAbout(name, first)), { class: "small" });
+    const nothing = !isRunning ? "No visitor got a list in this comparison." : first.comparisons.length > 1 ? "No visitor has had a list in this comparison yet. Earlier ones are under “Comparison”." : "No visitor has had this list yet. Put the tag on a page to begin.";
+    const rollOutButton = ({ name }) => {
+      const doubt = doubtAbout(name, own);
+      return action(`Roll out ${quoted(name)}`, () => rollOut(name, doubt), { class: doubt ? "small" : "small primary" });
+    };
     fill(
       verdicts,
       ...(hasBegun ? variants : []).map(({ verdict }) => verdict && h("p", { class: `notice verdict ${TONES[verdict.outcome]}` }, withCode(verdict.detail))),
-      !hasBegun && muted(isRunning ? `No list has been served since ${first.comparisons.length > 1 ? "this comparison began. Earlier ones are under “Comparison”." : "it was saved. Put the tag on a page to begin."}` : "No visitor got a list in this comparison."),
+      !hasBegun && muted(nothing),
       isCompared && muted(report.method),
-      ...warningsOf(report, isExploring).map((text) => h("p", { class: "notice" }, text)),
+      ...warningsOf(report, isExploring, period.value).map((text) => h("p", { class: "notice" }, text)),
       isRunning && isCompared && row(...variants.map(rollOutButton), isOld(report) && action("Start again, judged by outcomes", startAgain, { class: "small" })),
     );
     fill(figures, ...(hasBegun && !isOld(report) ? outcomesOf(report) : []));
@@ -71,9 +75,9 @@ export function reportPanel(placement, first, { rollOut, startAgain }) {
   return panel("Report", verdicts, choices, figures, attribution, forAnalyst);
 }
 
-function warningsOf({ variants, split_is_off: isOff, dropped, up_to_date: isUpToDate }, isExploring) {
+function warningsOf({ variants, split_is_off: isOff, dropped, up_to_date: isUpToDate }, isExploring, days) {
   const empty = ({ name, holdout, lists, empty_lists: some }) =>
-    !holdout && some && `${count(some)} of ${counted(lists, "list")}${variants.length > 1 ? ` of ${quoted(name)}` : ""} in this period had no item, so visitors saw nothing. The filters may be too narrow.`;
+    !holdout && some && `${count(some)} of ${counted(lists, "list")}${variants.length > 1 ? ` of ${quoted(name)}` : ""} had no item, so visitors saw nothing. This counts the comparison's last ${days} days.`;
   return [
     isExploring && "This is not the goal and measure that were chosen for the comparison. Trying several raises the chance of a false winner.",
     isOff && "Visitors are not spread as the shares say, so do not trust this comparison. Look for a variant that fails, or for a cache.",
@@ -114,8 +118,9 @@ function outcomesOf(report) {
 function outcomeTile(variant, report, inMoney) {
   const { name, share, total_users: users, judged, waiting, cut_short: cutShort, mixed, outcomes } = variant;
   const isCompared = report.variants.length > 1;
+  const mean = report.measure === "value" ? `at ${inMoney(judged.mean)} each${report.cap === null ? "" : " with the cap"}` : `of whom ${exactPercent(judged.mean)} reached the goal`;
   const people = [
-    report.judged_by === "outcomes" && `Judged: ${count(judged.users)}`,
+    report.judged_by === "outcomes" && `Judged: ${count(judged.users)}${judged.users ? `, ${mean}` : ""}`,
     waiting && `Waiting for their follow-up to end: ${count(waiting)}`,
     cutShort && `Never judged, since the comparison ended in their follow-up: ${count(cutShort)}`,
     mixed && `Also got another variant's list, such as before signing in: ${count(mixed)}`,
@@ -127,7 +132,7 @@ function outcomeTile(variant, report, inMoney) {
     h("h3", {}, titleOf(variant, report)),
     muted(`${counted(users, "visitor")}.${isCompared ? ` Its share is ${exactPercent(share)}.` : ""}`),
     isCompared && h("ul", { class: "small" }, ...people.filter(Boolean).map((text) => h("li", {}, text))),
-    table(`All events of ${name}`, ["Event", "Count", "Of visitors", "Value", "Per visitor"], Object.entries(outcomes).map(cells)),
+    h("div", { class: "cards" }, table(`All events of ${name}`, ["Event", "Count", "Of visitors", "Value", "Per visitor"], Object.entries(outcomes).map(cells))),
   );
 }
 
@@ -162,7 +167,7 @@ function attributionTile(variant, report) {
     {},
     h("h3", {}, titleOf(variant, report)),
     muted(`${counted(lists, "list")} for ${counted(users, "visitor")}.`),
-    table(`Events through the lists of ${name}`, ["Event", "Count", "Of visitors", "Value"], Object.entries(events).map(cells)),
+    h("div", { class: "cards" }, table(`Events through the lists of ${name}`, ["Event", "Count", "Of visitors", "Value"], Object.entries(events).map(cells))),
     ...chart("Lists by day", (day) => day.lists),
     ...chart(`${quoted(goal)} by the list's day`, of),
   );

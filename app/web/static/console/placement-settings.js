@@ -80,20 +80,20 @@ function boostRow({ where, factor = 2 } = {}, scope) {
     return boost;
   };
   const check = async () => checkRule(scope, read().where, read().factor <= 1);
-  return { fields: [named("where", conditions.element), named("factor", field("Factor", by))], read, note: note(check) };
+  return { fields: [named("where", conditions.element), named("factor", field("Factor", by))], read, note: note(check, () => sayWhere(read().where)) };
 }
 
 function pinRow({ item, position = 1 } = {}, scope) {
   const [which, place] = [picker({ label: "Item", missing: "Pick an item.", placeholder: "Search by title" }, ITEMS, item), whole(position, 1000)];
   const read = () => ({ item: which.read(), position: numberAt(place) });
   which.element.classList.add("wide");
-  return { fields: [named("item", which.element), named("position", field("Position", place))], read, note: note(async () => checkPin(scope, read())) };
+  return { fields: [named("item", which.element), named("position", field("Position", place))], read, note: note(async () => checkPin(scope, read()), () => sayItem(which.read())) };
 }
 
 function limitRow([attribute, most] = [null, 2], scope) {
   const [name, limit] = [picker({ label: "Attribute", missing: "Pick an attribute." }, ATTRIBUTES, attribute), whole(most)];
   const check = async () => checkRule(scope, { [name.read()]: { exists: true } }, true);
-  return { fields: [name.element, field("Items with one value", limit)], read: () => [name.read(), numberAt(limit)], note: note(check) };
+  return { fields: [name.element, field("Items with one value", limit)], read: () => [name.read(), numberAt(limit)], note: note(check, name.read) };
 }
 
 function named(name, element) {
@@ -193,7 +193,7 @@ export const SETTINGS = {
     ...number({ min: 0, max: 90, isWhole: true }),
     say: (days) => (days ? counted(days, "day") : "all so far"),
   },
-  currency: { label: "Currency", hint: "That of your events' values.", build: (value, words) => picker(words, CURRENCIES, value), say: String },
+  currency: { label: "Currency", hint: "The one that your orders are in.", build: (value, words) => picker(words, CURRENCIES, value), say: String },
 };
 
 /** It gives `stored` until it is changed, even if that is undefined. */

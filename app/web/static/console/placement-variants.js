@@ -24,8 +24,16 @@ function variantCard(stored, outer, onRemove) {
   const value = (key) => (key === "kind" ? kind.value || outer.value(key) : own.has(key) ? valueOf({ [key]: own.get(key).read() }, key) : outer.value(key));
   const scope = { ...outer, value };
   const which = select([], "");
-  const differ = button({ class: "small" }, () => (add(which.value, ifSound(() => outer.value(which.value)) ?? valueOf({}, which.value)).querySelector("input, select, button").focus(), changed(element)), "Change it");
-  const [list, adder] = [h("div", { class: "stack" }), h("div", { class: "form-row plain" }, field("Differs in", which), differ)];
+  const list = h("div", { class: "stack" });
+  const adder = h("div", { class: "form-row plain" }, field("Let it differ in", which), button({ class: "small" }, differ, "Change it"));
+
+  /** It starts from the placement's own value. */
+  function differ() {
+    const key = which.value;
+    if (!key) return which.focus();
+    add(key, ifSound(() => outer.value(key)) ?? valueOf({}, key)).querySelector("input, select, button").focus();
+    changed(element);
+  }
 
   function add(key, given) {
     own.set(key, settingControl(key, given, scope));
@@ -38,7 +46,8 @@ function variantCard(stored, outer, onRemove) {
   function follow() {
     const isOffered = ([key, { forKind }]) => key !== "kind" && !own.has(key) && [undefined, value("kind")].includes(forKind);
     const offered = Object.entries(LIST_SETTINGS).filter(isOffered);
-    setChoices(which, offered.map(([key, { label }]) => [key, label]), which.value);
+    const choices = [["", "Choose a setting…"], ...offered.map(([key, { label }]) => [key, label])];
+    if (String(choices) !== String([...which.options].map(({ value, text }) => [value, text]))) setChoices(which, choices, which.value);
     adder.hidden = value("kind") === "none" || !offered.length;
     element.dataset.label = `Variant ${quoted(name.input.value)}`;
   }
@@ -46,7 +55,8 @@ function variantCard(stored, outer, onRemove) {
   const element = h(
     "div",
     { class: "stack variant", role: "group", "aria-label": "variant", "data-field": "row" },
-    h("div", { class: "form-row plain top" }, name.element, share.element, field("Shows", kind)),
+    h("div", { class: "form-row plain top" }, name.element, share.element),
+    field("Shows", kind),
     list,
     note(async () => FILTERS.some((key) => own.has(key)) && checkAllFilters(scope)),
     adder,
@@ -61,7 +71,7 @@ function variantCard(stored, outer, onRemove) {
     isHoldout: () => kind.value === "none",
     share: () => ifSound(share.read) ?? 0,
     setShare: (given) => ((percent.value = inPercent(given)), changed(percent)),
-    read: () => ({ name: name.read(), share: share.read(), kind: kind.value || undefined, ...Object.fromEntries([...own].map(([key, { read }]) => [key, read()])) }),
+    read: () => ({ name: name.read(), share: share.read(), ...(kind.value && { kind: kind.value }), ...Object.fromEntries([...own].map(([key, { read }]) => [key, read()])) }),
   };
 }
 
@@ -139,6 +149,6 @@ export function variantCards(stored, scope, onHoldout) {
   }
 
   for (const variant of stored) add(variant);
-  const element = h("div", { class: "stack", "data-field": "variants", "data-label": "Variants" }, remark, list, row(holder, adder));
+  const element = h("div", { class: "stack", "data-field": "variants" }, remark, list, row(holder, adder));
   return { element, read, follow, kinds: () => cards.map((each) => ifSound(each.read)?.kind) };
 }

@@ -32,8 +32,8 @@ export function rows({ legend, hint, noun, values, build }) {
       adder.focus();
       changed(list);
     };
-    const remover = button({ class: "small quiet", "aria-label": `Remove this ${noun}` }, remove, "Remove");
-    const line = h("div", { class: "form-row", role: "group", "aria-label": noun, "data-field": "row" }, ...fields, remover, note);
+    const remover = button({ class: "small quiet" }, remove, `Remove ${noun}`);
+    const line = h("div", { class: "form-row", role: "group", "aria-label": noun, "data-field": "row" }, ...fields, h("div", { class: "row wide" }, note, remover));
     readers.set(line, value === undefined ? read : keeping(value, { element: line, read }, "row").read);
     return list.appendChild(line);
   }
