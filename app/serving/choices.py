@@ -68,7 +68,9 @@ def _values(catalog: CatalogIndex, name: str) -> tuple[Iterator[Scalar], bool]:
         if own != name or kind == "empty list":
             continue
         entries, step = column.entries(), -(-column.size // MOST_ENTRIES)
-        rows, keys = entries.rows[::step], entries.keys[::step]
+        taken = np.arange(len(entries.rows) // step) * step
+        taken += np.random.default_rng(0).integers(step, size=len(taken))  # or lists could keep in step
+        rows, keys = entries.rows[taken], entries.keys[taken]
         rows, keys = rows[shown[rows]], keys[shown[rows]]
         keys, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
         top = np.argsort(-counts, kind="stable")[:MOST_VALUES]

@@ -214,8 +214,8 @@ def test_a_holdout_takes_no_room_and_none_is_kept_for_it_on_the_next_page(page, 
     manual = (ROOT / "docs/reference/widget.md").read_text()
     [early] = re.findall(r"```html\n(.*held-out.*\n.*\n)```", manual)
     publish(tmp_path, early + documented(shop))
-    hold(page, "**/embed/v1.js")
-    page.reload(wait_until="domcontentloaded")
+    page.route("**/embed/v1.js", lambda route: route.abort())
+    page.reload()
     assert gap(page) == without
     page.unroute_all()
 

@@ -56,7 +56,7 @@ def test_from_the_consoles_tag_through_a_click_to_the_report(page, shop, site, t
     shop.post("/v1/events", json={"events": [{"user": "trial-visitor", "item": "i18", "type": "purchase"}]})
     page.set_viewport_size({"width": 320, "height": 800})
     page.goto(console)
-    expect(page.locator(".attribution").get_by_role("row", name="click 1 100%")).to_be_visible()
+    expect(page.locator(".attribution").get_by_role("row", name="click 1 Of visitors 100%")).to_be_visible()
     expect(page.locator(".verdict")).to_contain_text("too early")
     expect(page.get_by_label("Event", exact=True)).to_have_value("click")
     expect(page.get_by_label("Variant", exact=True).and_(page.locator("select"))).to_have_value("current")

@@ -92,3 +92,11 @@ def test_bad_input_names_its_field(admin):
     ]
     found = [(each.status_code, each.json()["errors"][0]["field"]) for each in replies]
     assert found == [(422, field) for field in ("name", "name", "n", "rule", "items")]
+
+
+def test_a_sample_of_many_lists_reaches_each_of_their_places(admin, monkeypatch):
+    monkeypatch.setattr(choices, "MOST_ENTRIES", 50)
+    items = [{"item": f"i{n}", "attributes": {"fit": ["slim", "tall"]}} for n in range(50)]
+    admin.post("/v1/items", json={"items": items}).raise_for_status()
+    found, more = values(admin, "fit")
+    assert (sorted(found), more) == (["slim", "tall"], True)

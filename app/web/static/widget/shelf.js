@@ -38,16 +38,14 @@ export class Shelf {
     return !text("placement") || ["token", "item", "items"].some((name) => text(name) === "");
   }
 
-  /** Where the tab notes who is held out of this placement, and the end of the token, which opens nothing. */
-  get #holdout() {
-    const text = (name) => this.#host.getAttribute(name)?.trim();
-    return [`foretaste holdout ${text("placement")}`, text("token")?.slice(-8)];
+  /** Where the tab notes that its visitor is held out. Sites' own scripts read it too. */
+  get #holdoutKey() {
+    return `foretaste holdout ${this.#host.getAttribute("placement")?.trim()}`;
   }
 
   /** A list that is on its way has its room already, so that nothing moves when it comes. A holdout's will not come. */
   keepRoom() {
-    const [key, visitor] = this.#holdout;
-    const hasNone = this.#isWaiting || this.#isEmpty || recall(key) === visitor;
+    const hasNone = this.#isWaiting || this.#isEmpty || recall(this.#holdoutKey);
     this.#host.shadowRoot.adoptedStyleSheets = [tokens, colours, covers, layout, ...(hasNone ? [NO_ROOM] : [])];
   }
 
@@ -82,8 +80,7 @@ export class Shelf {
   #draw(list, visitor) {
     const host = this.#host;
     this.#isEmpty = !list?.items.length;
-    const [key, token] = this.#holdout;
-    if (list) remember(key, list.kind === "none" && token);
+    if (list) remember(this.#holdoutKey, list.kind === "none");
     this.keepRoom();
     if (this.#isEmpty) return this.#frame.replaceChildren();
     const wording = this.#wording();
