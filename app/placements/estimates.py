@@ -52,13 +52,15 @@ def estimate(connection: sa.Connection, name: str, asked: EstimateRequest) -> Es
         return _unknown(
             f"No number of visitors would show {lift}, since “{goal}” comes to nothing on average."
         )
-    days = _days_until(connection, traffic.comparison, users)
+    days, is_brief = _days_until(connection, traffic.comparison, users)
     days = days and days + (0 if goal == CLICK else follow_up)
     time = "at this placement's traffic would take over ten years"
     if days is not None:
         time = f"at this placement's traffic take about {counted(days, 'day')}"
         time += ", with their follow-up" * bool(follow_up and goal != CLICK)
     detail = f"To find {lift} four times in five, a test needs about {roughly(users):,} visitors, who {time}."
+    if is_brief:
+        detail += " It may be quicker, since this goes by less than a day of traffic."
     if not traffic.is_complete:
         detail += " It may need fewer, since today's visitors have not had their whole follow-up yet."
     elif goal != CLICK and (measured := traffic.comparison.follow_up_days) != follow_up:
@@ -72,7 +74,8 @@ def _unknown(detail: str) -> Estimate:
 
 def _best_traffic(connection: sa.Connection, name: str, goal: str, is_share: bool) -> _Traffic | None:
     """Of the latest comparisons, that in which most visitors reached the goal. Judged visitors come first."""
-    kept = comparisons.select().filter_by(placement=name).where(comparisons.c.follow_up_days.is_not(None))
+    has_people = sa.exists().where(participants.c.comparison == comparisons.c.id)
+    kept = comparisons.select().filter_by(placement=name).where(has_people)
     found = []
     for each in connection.execute(kept.order_by(comparisons.c.id.desc()).limit(_NEWEST_COMPARISONS)).all():
         if goal == CLICK:
@@ -88,17 +91,22 @@ def _best_traffic(connection: sa.Connection, name: str, goal: str, is_share: boo
     return max(enough, key=lambda each: (each.is_complete, each.reaching), default=None)
 
 
-def _days_until(connection: sa.Connection, comparison: sa.Row[*tuple[Any, ...]], users: int) -> int | None:
-    """As long as it took in that comparison, and then at its latest pace: those who return are not new."""
+def _days_until(
+    connection: sa.Connection, comparison: sa.Row[*tuple[Any, ...]], users: int
+) -> tuple[int | None, bool]:
+    """As long as it took in that comparison, and then at its latest pace: those who return are not new.
+
+    Also whether that pace is of less than a day. It is taken for a whole day's, since nights are quiet.
+    """
     time = participants.c.first_list
     times = sa.select(time).filter_by(comparison=comparison.id)
-    if (first := connection.scalar(times.order_by(time).limit(1))) is None:
-        return None
+    first = connection.execute(times.order_by(time).limit(1)).scalar_one()
     if (reached := connection.scalar(times.order_by(time).offset(users - 1).limit(1))) is not None:
-        return max(math.ceil((reached - first) / DAY), 1)
-    last = max(comparison.ended_at or now(), first + DAY)  # an hour's traffic says little of the night's
+        return max(math.ceil((reached - first) / DAY), 1), False
+    end = comparison.ended_at or now()
+    last = max(end, first + DAY)
     since = max(last - _RATE_DAYS * DAY, first)
     count = times.with_only_columns(sa.func.count())
     known, recent = (connection.scalar(each) or 0 for each in (count, count.where(time >= since)))
     days = (last - first + (users - known) * (last - since) / recent) / DAY if recent else math.inf
-    return math.ceil(days) if days <= _MOST_DAYS else None
+    return math.ceil(days) if days <= _MOST_DAYS else None, last > end

@@ -22,7 +22,7 @@ from app.placements.tables import list_batches
 
 MOST_ENTRIES = 1_000_000  # in the buffer, where a list counts as its items and ten more
 DAILY_LISTS = 10_000  # of one visitor's token; any more are served, but not recorded
-_BATCH_ENTRIES, _PER_LIST = 50_000, 10
+_BATCH_ENTRIES, _PER_LIST = 10_000, 10  # a batch is summed in one transaction
 _FLUSH_SECONDS = 0.5
 _UNSUMMED_SECONDS = 15  # after so long no worker seems to run, and a server does the summing
 

@@ -24,7 +24,7 @@ from app.placements.outcomes.tallying import mark_owners, mark_recounts, tally, 
 from app.placements.sums import LISTS, Key, Sums, lock_sums
 from app.placements.tables import crediting, list_batches, participants, placements, served_lists
 
-_LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 1_000, 100
+_LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 500, 100
 _BATCH_COST = 10  # in lists, so that many small batches also end a transaction
 _RECENT_BATCHES = 500  # more than many servers store while they wait for a worker
 _TRANSACTION_SECONDS = 0.03  # other writers wait meanwhile

@@ -128,6 +128,14 @@ def test_a_refund_counts_whenever_it_comes_but_only_for_a_purchase_that_counted(
     assert (bought["value"], bought["count"], bought["users"]) == (0, 0, 0)
 
 
+def test_deleted_events_leave_the_outcomes(experiment, shop):
+    experiment.serve(("ada", "on", 0))
+    experiment.send(("ada", 1, 30), ("ada", 2, 5, "purchase", "i2"), ("ada", 20, 10, "refund"))
+    for deleted, left in (("type=view", 25), ("type=refund", 35), ("item=i1", 5)):
+        shop.client.delete(f"/v1/events?user=ada&{deleted}").raise_for_status()
+        assert experiment.revenue()["on"] == left
+
+
 def test_a_person_keeps_the_variant_of_their_first_list_on_any_server(shop, settings, database, tmp_path):
     shop.define(goal="purchase", variants=HELD_OUT, public=True)
     with TestClient(create_app(settings), headers=bearer(API_KEY)) as other:
