@@ -54,7 +54,7 @@ def estimate(connection: sa.Connection, name: str, asked: EstimateRequest) -> Es
         )
     days, is_brief = _days_until(connection, traffic.comparison, users)
     days = days and days + (0 if goal == CLICK else follow_up)
-    time = "at this placement's traffic would take over ten years"
+    time = "at this placement's latest pace would not come in ten years"
     if days is not None:
         time = f"at this placement's traffic take about {counted(days, 'day')}"
         time += ", with their follow-up" * bool(follow_up and goal != CLICK)

@@ -105,13 +105,13 @@ class Judge:
             return f"Clicks cannot compare {pair}, since a holdout has no list to click."
         if not (control.judged.users and other.judged.users):
             if self.has_ended:
-                return f"The comparison ended too early to compare {pair}: both need users to judge."
+                return f"The comparison ended too early to compare {pair}: both need visitors to judge."
             if self.waiting:
-                days, users = counted(self.follow_up_days or 0, "day"), counted(self.waiting, "user")
+                days, users = counted(self.follow_up_days or 0, "day"), counted(self.waiting, "visitor")
                 return f"It is too early to compare {pair}: the follow-up of {days} is not over for {users}."
-            return f"It is too early to compare {pair}: both need users."
+            return f"It is too early to compare {pair}: both need visitors."
         if not (self.is_share or control.judged.yy or other.judged.yy):
-            return f"It is too early to compare {pair}: no “{self.goal}” of their judged users has a value."
+            return f"It is too early to compare {pair}: no “{self.goal}” of their judged visitors has a value."
         return None
 
     def _against_holdout(self, found: Difference, control: Side, other: Side) -> list[str]:
@@ -135,9 +135,9 @@ class Judge:
     def _means(self, one: Side, other: Side) -> str:
         own, others = one.judged.mean(), other.judged.mean()
         if self.is_share:
-            return f"{100 * own:.3g}% of its users had a “{self.goal}”, against {100 * others:.3g}%."
+            return f"{100 * own:.3g}% of its visitors had a “{self.goal}”, against {100 * others:.3g}%."
         return (
-            f"“{self.goal}” came to {amount(own, self.currency)} for each user, "
+            f"“{self.goal}” came to {amount(own, self.currency)} for each visitor, "
             f"against {amount(others, self.currency)}."
         )
 
@@ -156,8 +156,8 @@ class Judge:
         if self.has_ended:
             return None, ""
         if (more := roughly(found.more_users / (control.share + other.share) - self.waiting)) <= 0:
-            return 0, "The users who are still waiting may be enough."
+            return 0, "The visitors who are still waiting may be enough."
         if found.sought <= abs(found.estimate):
-            return more, f"If the figures hold, about {more:,} more users are needed."
+            return more, f"If the figures hold, about {more:,} more visitors are needed."
         size = f"{100 * found.sought:.2g} points" if self.is_share else amount(found.sought, self.currency)
-        return more, f"About {more:,} more users would show a difference of {size}."
+        return more, f"About {more:,} more visitors would show a difference of {size}."

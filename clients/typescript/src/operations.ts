@@ -210,6 +210,21 @@ export class Operations extends Transport {
     return this.send({ method: "POST", path: `/v1/admin/placement-previews`, body, repeatable: true }, options);
   }
 
+  /** List the items' attributes. `GET /v1/admin/attributes` */
+  async listAttributes(query?: Query<"list_attributes">, options?: CallOptions): Promise<Reply<"list_attributes">> {
+    return this.send({ method: "GET", path: `/v1/admin/attributes`, query, repeatable: true }, options);
+  }
+
+  /** List an attribute's values. `GET /v1/admin/attribute-values` */
+  async listAttributeValues(query: Query<"list_attribute_values">, options?: CallOptions): Promise<Reply<"list_attribute_values">> {
+    return this.send({ method: "GET", path: `/v1/admin/attribute-values`, query, repeatable: true }, options);
+  }
+
+  /** Count the items that a filter or a rule matches. `POST /v1/admin/item-counts` */
+  async countMatchingItems(body: Body<"count_matching_items">, options?: CallOptions): Promise<Reply<"count_matching_items">> {
+    return this.send({ method: "POST", path: `/v1/admin/item-counts`, body, repeatable: false }, options);
+  }
+
   /** Add or replace many items. `POST /v1/items` */
   async writeItems(body: Body<"write_items">, options?: CallOptions): Promise<Reply<"write_items">> {
     return this.send({ method: "POST", path: `/v1/items`, body, repeatable: true }, options);

@@ -692,6 +692,63 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/admin/attributes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the items' attributes */
+        get: operations["list_attributes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/attribute-values": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List an attribute's values
+         * @description Those of listed items. Only the commonest 20,000 are searched.
+         */
+        get: operations["list_attribute_values"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/item-counts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Count the items that a filter or a rule matches
+         * @description Before anything is left out for a person. Each member of a group counts.
+         */
+        post: operations["count_matching_items"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/items": {
         parameters: {
             query?: never;
@@ -1346,6 +1403,16 @@ export interface components {
              */
             screen?: number | null;
         };
+        /** Attribute */
+        Attribute: {
+            /** Name */
+            name: string;
+            /**
+             * Kinds
+             * @description Those of its values.
+             */
+            kinds: ("number" | "time" | "text" | "boolean" | "empty list")[];
+        };
         /** AttributeSummary */
         AttributeSummary: {
             /** Name */
@@ -1354,6 +1421,29 @@ export interface components {
             type: string;
             /** Example */
             example: string;
+        };
+        /** AttributeValues */
+        AttributeValues: {
+            /**
+             * Values
+             * @description The commonest first.
+             */
+            values: (boolean | number | string)[];
+            /**
+             * More
+             * @description Whether others match, or were too rare to be searched.
+             */
+            more: boolean;
+        };
+        /** Attributes */
+        Attributes: {
+            /**
+             * Attributes
+             * @description The commonest first.
+             */
+            attributes: components["schemas"]["Attribute"][];
+            /** More */
+            more: boolean;
         };
         /**
          * Bar
@@ -1688,6 +1778,38 @@ export interface components {
              */
             skip_bad_rows?: boolean;
         };
+        /**
+         * CountRequest
+         * @example {
+         *       "filters": {
+         *         "where": {
+         *           "stock": {
+         *             "gt": 0
+         *           }
+         *         }
+         *       }
+         *     }
+         */
+        CountRequest: {
+            /**
+             * Public
+             * @description Whether the list is a public placement's. Default: `false`.
+             */
+            public?: boolean;
+            filters?: components["schemas"]["FilterFields"];
+            /** Rule */
+            rule?: Record<string, never> | null;
+            /**
+             * Own Values
+             * @description Whether `rule` ignores a group's hidden members, as burying and `at_most` do. Default: `false`.
+             */
+            own_values?: boolean;
+            /**
+             * Items
+             * @description Items to tell the state of, such as pins.
+             */
+            items?: (string | number)[];
+        };
         /** DataSize */
         DataSize: {
             /**
@@ -2015,6 +2137,26 @@ export interface components {
             /** Events */
             events: components["schemas"]["EventWrite"][];
         };
+        /** FilterFields */
+        FilterFields: {
+            /**
+             * Candidates
+             * @description Only these items.
+             */
+            candidates?: (string | number)[] | null;
+            /**
+             * Exclude
+             * @description None of these items.
+             */
+            exclude?: (string | number)[] | null;
+            /**
+             * Categories
+             * @description Only items in any of these.
+             */
+            categories?: string[] | null;
+            /** Where */
+            where?: Record<string, never> | null;
+        };
         /** FoundItem */
         FoundItem: {
             /** Item */
@@ -2204,6 +2346,26 @@ export interface components {
             /** Volume */
             volume?: number | null;
         };
+        /** ItemCounts */
+        ItemCounts: {
+            /**
+             * Listed
+             * @description How many items a list without filters could hold.
+             */
+            listed: number;
+            /**
+             * Passing
+             * @description How many of those pass `filters`.
+             */
+            passing: number;
+            /**
+             * Matching
+             * @description How many of those match `rule`.
+             */
+            matching: number;
+            /** Items */
+            items: components["schemas"]["ItemState"][];
+        };
         /**
          * ItemFields
          * @example {
@@ -2299,6 +2461,19 @@ export interface components {
             volume?: number | null;
             /** Item */
             item: string | number;
+        };
+        /** ItemState */
+        ItemState: {
+            /** Item */
+            item: string;
+            /** Title */
+            title: string | null;
+            /**
+             * State
+             * @description `blank` has no title or image to show. `hidden` may be deleted.
+             * @enum {string}
+             */
+            state: "passing" | "filtered" | "blank" | "hidden" | "unknown";
         };
         /**
          * ItemWrite
@@ -7378,6 +7553,134 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Preview"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_attributes: {
+        parameters: {
+            query?: {
+                /** @description Only those that hold this text, whatever its case and accents. */
+                q?: string;
+                n?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Attributes"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_attribute_values: {
+        parameters: {
+            query: {
+                /** @description Only those that hold this text, whatever its case and accents. */
+                q?: string;
+                n?: number;
+                /** @description An attribute, or `categories`. */
+                name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AttributeValues"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    count_matching_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CountRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ItemCounts"];
                 };
             };
             /** @description Not available now; `code` says why */

@@ -147,17 +147,17 @@ def test_the_verdict_is_in_words_and_a_change_starts_a_new_comparison(shop, data
 
     shop.define(variants=HALVES)
     first = shop.report()["comparison"]
-    assert "both need users" in serve("a", range(100), 10)["variants"][1]["verdict"]["detail"]
+    assert "both need visitors" in serve("a", range(100), 10)["variants"][1]["verdict"]["detail"]
     early = serve("b", range(100), 15)["variants"][1]["verdict"]
     assert early["outcome"] == "too_early"
-    assert f"about {early['more_users']:,} more users" in early["detail"]
+    assert f"about {early['more_users']:,} more visitors" in early["detail"]
     assert serve("a", range(100, 1_000), 90)["split_is_off"]
     report = serve("b", range(100, 1_000), 185)
     assert not report["split_is_off"]
     assert report["variants"][1]["verdict"]["detail"].startswith(
-        "“b” is better than “a”: 20% of its users had a “click”, against 10%."
+        "“b” is better than “a”: 20% of its visitors had a “click”, against 10%."
     )
-    assert "not over for 2,000 users" in shop.report(goal="purchase")["variants"][1]["verdict"]["detail"]
+    assert "not over for 2,000 visitors" in shop.report(goal="purchase")["variants"][1]["verdict"]["detail"]
 
     shop.define(variants=HALVES, n=3)
     assert shop.report()["comparison"] == first

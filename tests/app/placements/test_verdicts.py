@@ -44,7 +44,7 @@ def test_a_holdout_gets_empty_lists_and_all_that_its_people_buy_counts(shop):
         assert bought["value_interval"][0] < 2.5 < bought["value_interval"][1]
         assert own["waiting"] == own["users"] == bought["users"]
     assert (off["holdout"], off["empty_lists"], on["empty_lists"]) == (True, off["lists"], 1)
-    assert on["verdict"]["detail"].endswith("the follow-up of 7 days is not over for 20 users.")
+    assert on["verdict"]["detail"].endswith("the follow-up of 7 days is not over for 20 visitors.")
     assert "no list to click" in shop.report(goal="click")["variants"][1]["verdict"]["detail"]
 
 

@@ -548,6 +548,50 @@ class Operations(Transport):
             self._send("POST", "/v1/admin/placement-previews", body=body, repeatable=True, timeout=timeout),
         )
 
+    def list_attributes(
+        self, *, q: str | None = None, n: int | None = None, timeout: float | None = None
+    ) -> types.Attributes:
+        """List the items' attributes.
+
+        `GET /v1/admin/attributes`
+        """
+        return cast(
+            "types.Attributes",
+            self._send(
+                "GET", "/v1/admin/attributes", query={"q": q, "n": n}, repeatable=True, timeout=timeout
+            ),
+        )
+
+    def list_attribute_values(
+        self, *, q: str | None = None, n: int | None = None, name: str, timeout: float | None = None
+    ) -> types.AttributeValues:
+        """List an attribute's values.
+
+        `GET /v1/admin/attribute-values`
+        """
+        return cast(
+            "types.AttributeValues",
+            self._send(
+                "GET",
+                "/v1/admin/attribute-values",
+                query={"q": q, "n": n, "name": name},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def count_matching_items(
+        self, body: types.CountRequest, *, timeout: float | None = None
+    ) -> types.ItemCounts:
+        """Count the items that a filter or a rule matches.
+
+        `POST /v1/admin/item-counts`
+        """
+        return cast(
+            "types.ItemCounts",
+            self._send("POST", "/v1/admin/item-counts", body=body, repeatable=False, timeout=timeout),
+        )
+
     def write_items(self, body: types.ItemsRequest, *, timeout: float | None = None) -> types.WriteCounts:
         """Add or replace many items.
 

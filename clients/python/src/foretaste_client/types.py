@@ -15,10 +15,37 @@ class Answer(TypedDict):
     """
 
 
+class Attribute(TypedDict):
+    name: str
+    kinds: list[Literal["number", "time", "text", "boolean", "empty list"]]
+    """
+    Those of its values.
+    """
+
+
 class AttributeSummary(TypedDict):
     name: str
     type: str
     example: str
+
+
+class AttributeValues(TypedDict):
+    values: list[bool | int | float | str]
+    """
+    The commonest first.
+    """
+    more: bool
+    """
+    Whether others match, or were too rare to be searched.
+    """
+
+
+class Attributes(TypedDict):
+    attributes: list[Attribute]
+    """
+    The commonest first.
+    """
+    more: bool
 
 
 class Bar(TypedDict):
@@ -392,6 +419,22 @@ class EventsRequest(TypedDict):
     events: list[EventWrite]
 
 
+class FilterFields(TypedDict):
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+
+
 class FoundItem(TypedDict):
     item: str
     title: str | None
@@ -569,6 +612,15 @@ class ItemPatch(TypedDict):
     series: NotRequired[str | int | None]
     volume: NotRequired[float | None]
     item: str | int
+
+
+class ItemState(TypedDict):
+    item: str
+    title: str | None
+    state: Literal["passing", "filtered", "blank", "hidden", "unknown"]
+    """
+    `blank` has no title or image to show. `hidden` may be deleted.
+    """
 
 
 class ItemWrite(TypedDict):
@@ -2072,6 +2124,23 @@ class CategoriesReply(TypedDict):
     """
 
 
+class CountRequest(TypedDict):
+    public: NotRequired[bool]
+    """
+    Whether the list is a public placement's. Default: `false`.
+    """
+    filters: NotRequired[FilterFields]
+    rule: NotRequired[dict[str, Any] | None]
+    own_values: NotRequired[bool]
+    """
+    Whether `rule` ignores a group's hidden members, as burying and `at_most` do. Default: `false`.
+    """
+    items: NotRequired[list[str | int]]
+    """
+    Items to tell the state of, such as pins.
+    """
+
+
 class DayFigures(TypedDict):
     day: str
     """
@@ -2080,6 +2149,22 @@ class DayFigures(TypedDict):
     lists: int
     users: int
     events: dict[str, EventSum]
+
+
+class ItemCounts(TypedDict):
+    listed: int
+    """
+    How many items a list without filters could hold.
+    """
+    passing: int
+    """
+    How many of those pass `filters`.
+    """
+    matching: int
+    """
+    How many of those match `rule`.
+    """
+    items: list[ItemState]
 
 
 class LinkedQuestionnaire(TypedDict):
