@@ -31,6 +31,7 @@ from app.events import routes as events
 from app.events.group_commit import GroupCommit
 from app.events.tokens import visitor_of
 from app.placements import routes as placements
+from app.placements.assigning import VariantReader
 from app.placements.recording import Recorder
 from app.placements.registry import Registry
 from app.questionnaires import routes as questionnaires
@@ -109,6 +110,7 @@ def create_app(
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
     app.state.profile_reader = ProfileReader(app.state.database, app.state.queues)
+    app.state.variant_reader = VariantReader(app.state.database, app.state.queues)
     app.state.monitor = Monitor(app.state.database, app.state.live, counters, log)
     app.state.questionnaire_days = settings.questionnaire_days
     app.state.public_attributes = settings.public_attributes

@@ -9,7 +9,7 @@ from app.core.errors import DatabaseUnavailable
 from app.core.http.json_route import JsonRoute
 from app.core.http.keys import VISITOR, Visitor
 from app.placements import service
-from app.placements.assigning import variants_of
+from app.placements.assigning import VariantReader
 from app.placements.batches import new_list_id
 from app.placements.recording import Recorder
 from app.placements.registry import Registry, Served
@@ -76,12 +76,7 @@ async def _variant_of(request: Request, served: Served, user: str | None) -> str
     """While the database is away, the id's hash decides, as it does for all who have not signed in."""
     state = request.app.state
     if user is not None and served.follows_people and not state.live.database_away:
-
-        def read() -> str:
-            with state.database.read() as connection:
-                return variants_of(connection, served, [user])[0]
-
+        reader: VariantReader = state.variant_reader
         with suppress(DatabaseUnavailable):
-            found: str = await state.queues.with_database(read)
-            return found
+            return await reader.read((served, user))
     return served.variant_of(user)

@@ -111,7 +111,9 @@ class Judge:
                 return f"It is too early to compare {pair}: the follow-up of {days} is not over for {users}."
             return f"It is too early to compare {pair}: both need visitors."
         if not (self.is_share or control.judged.yy or other.judged.yy):
-            return f"It is too early to compare {pair}: no “{self.goal}” of their judged visitors has a value."
+            return (
+                f"It is too early to compare {pair}: no “{self.goal}” of their judged visitors has a value."
+            )
         return None
 
     def _against_holdout(self, found: Difference, control: Side, other: Side) -> list[str]:
