@@ -1,6 +1,5 @@
 """Which variant a person gets: that of their first list, under whichever id it was."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -8,7 +7,9 @@ import sqlalchemy as sa
 
 from app.core.http.grouping import GroupReader
 from app.events.lists import ask_each
+from app.placements import service
 from app.placements.registry import Served
+from app.ratings.profiles import Stored, Wanted, read_users, short_profiles, stored_profiles
 
 _Asked = tuple[Served, str]  # a placement and a user
 
@@ -39,18 +40,23 @@ def variants_of(connection: sa.Connection, served: Served, users: Sequence[str])
     return [each[1:] if each[0] == "=" else served.variant_of(each[1:]) for each in deciding]
 
 
-class VariantReader(GroupReader[_Asked, str]):
-    async def _settle(self, waiting: Sequence[tuple[_Asked, asyncio.Future[str]]]) -> None:
-        try:
-            found = await self._with_connection(_read_variants, [asked for asked, _ in waiting])
-        except Exception as error:
-            for _, reply in waiting:
-                if not reply.done():
-                    reply.set_exception(error)
-        else:
-            for asked, reply in waiting:
-                if not reply.done():
-                    reply.set_result(found[asked])
+class VariantReader(GroupReader[_Asked, tuple[str, Stored]]):
+    """Gives a user's variant, and the profile for its list. A second hop would cost a quarter of the rate."""
+
+    async def _find(self, asked: Sequence[_Asked], *, alone: bool) -> Sequence[tuple[str, Stored] | None]:
+        variants: dict[_Asked, str] = {}
+        wanted: list[Wanted] = []
+
+        def read(connection: sa.Connection, asked: Sequence[_Asked]) -> str | list[Stored]:
+            variants.update(_read_variants(connection, asked))
+            for served, user in asked:
+                listing = served.listings[variants[served, user]]
+                wanted.append(service.wanted(user if service.needs_profile(listing) else None, listing))
+            return (stored_profiles if alone else read_users)(connection, wanted)
+
+        found = await self._with_connection(read, asked)
+        profiles = short_profiles(found, wanted) if isinstance(found, str) else found
+        return [own and (variants[each], own) for each, own in zip(asked, profiles, strict=True)]
 
 
 def _read_variants(connection: sa.Connection, asked: Sequence[_Asked]) -> dict[_Asked, str]:

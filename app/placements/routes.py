@@ -14,6 +14,7 @@ from app.placements.batches import new_list_id
 from app.placements.recording import Recorder
 from app.placements.registry import Registry, Served
 from app.placements.schemas import NAME, ListRequest, PlacementList
+from app.ratings.profiles import Stored
 from app.recommendations.answering import answer, is_short
 from models.data.profile import Profile
 
@@ -40,7 +41,7 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
     registry: Registry = state.placements
     recorder: Recorder = state.recorder
     served, user = registry.get(request.path_params["name"]), visitor.user if visitor else body.user
-    variant = await _variant_of(request, served, user)
+    variant, stored = await _variant_of(request, served, user)
     listing = served.listings[variant]
     warnings: list[str] = []
     if visitor:
@@ -63,7 +64,7 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
 
     work = listing.work(body.offset + (body.n or listing.n)) + listing.cart_work(body.items)
     quick = listing.kind != "trending" and is_short(snapshot, work)
-    respond = partial(answer, reply, body, request, snapshot, quick=quick)
+    respond = partial(answer, reply, body, request, snapshot, quick=quick, found=stored)
     if user is not None and service.needs_profile(listing):
         if not state.live.database_away:
             with suppress(DatabaseUnavailable):  # a page is better served by a list for anyone than by none
@@ -72,11 +73,11 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
     return await respond(service.wanted(None, listing))
 
 
-async def _variant_of(request: Request, served: Served, user: str | None) -> str:
+async def _variant_of(request: Request, served: Served, user: str | None) -> tuple[str, Stored | None]:
     """While the database is away, the id's hash decides, as it does for all who have not signed in."""
     state = request.app.state
     if user is not None and served.follows_people and not state.live.database_away:
         reader: VariantReader = state.variant_reader
         with suppress(DatabaseUnavailable):
             return await reader.read((served, user))
-    return served.variant_of(user)
+    return served.variant_of(user), None

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from app.core.http.json_route import JsonReply
 from app.core.http.keys import VISITOR
 from app.core.http.queues import Queues
-from app.ratings.profiles import Wanted
+from app.ratings.profiles import Stored, Wanted
 from app.recommendations.reading import ProfileReader
 from app.recommendations.schemas import ProfileRequest
 from app.recommendations.service import build_profile
@@ -51,13 +51,17 @@ async def answer(
     wanted: Wanted,
     *,
     quick: bool,
+    found: Stored | None = None,
 ) -> Response:
-    """Gives `reply` the profile of `body`, after what is stored of the wanted user, if one is named."""
+    """Gives `reply` the profile of `body`, after what is stored of the wanted user, if one is named.
+
+    `found` is that, if it has been read already.
+    """
     state, stored = request.app.state, _NOTHING_STORED
     if user := wanted.user:
         state.listed_users.add(user)
         reader: ProfileReader = state.profile_reader
-        found = await reader.read(wanted)
+        found = found or await reader.read(wanted)
         # A merge may have come since the token's check.
         if found.user == user or VISITOR not in request.scope:
             stored = found.profile

@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 import sqlalchemy as sa
 
 from app.core.database import Database
+from app.core.errors import Unavailable
 from app.core.http.queues import Queues
 
 _MOST_AT_ONCE = 16
@@ -51,8 +52,8 @@ class GroupReader(ABC, Generic[Asked, Found]):
         return reply
 
     @abstractmethod
-    async def _settle(self, waiting: Sequence[tuple[Asked, asyncio.Future[Found]]]) -> None:
-        """Give each reply its result or an exception."""
+    async def _find(self, asked: Sequence[Asked], *, alone: bool) -> Sequence[Found | None]:
+        """None for one that takes long, and is to be read alone."""
 
     async def _take_turn(self, group: _Group[Asked, Found], before: _Group[Asked, Found] | None) -> None:
         if before and before.has_begun and not before.was_answered.is_set():
@@ -67,6 +68,24 @@ class GroupReader(ABC, Generic[Asked, Found]):
         for _ in range(_ROUNDS):
             await asyncio.sleep(0)
         group.was_answered.set()
+
+    async def _settle(
+        self, waiting: Sequence[tuple[Asked, asyncio.Future[Found]]], *, alone: bool = False
+    ) -> None:
+        """Those that are read alone come after the others. So do all, if one is at fault."""
+        found: Sequence[Found | None]
+        try:
+            found = await self._find([each for each, _ in waiting], alone=alone)
+        except Exception as error:
+            found = [None] * len(waiting)
+            for _, reply in waiting if len(waiting) == 1 or isinstance(error, Unavailable) else ():
+                if not reply.done():
+                    reply.set_exception(error)
+        for (_, reply), own in zip(waiting, found, strict=True):
+            if own is not None and not reply.done():
+                reply.set_result(own)
+        if left := [self._settle([each], alone=True) for each in waiting if not each[1].done()]:
+            await asyncio.gather(*left)
 
     async def _with_connection(
         self, read: Callable[[sa.Connection, Sequence[Asked]], Result], asked: Sequence[Asked]
