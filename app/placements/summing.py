@@ -26,6 +26,7 @@ from app.placements.tables import crediting, list_batches, participants, placeme
 
 _LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 500, 100
 _BATCH_COST = 10  # in lists, so that many small batches also end a transaction
+_MANY_BATCHES = 100
 _RECENT_BATCHES = 500  # more than many servers store while they wait for a worker
 _TRANSACTION_SECONDS = 0.03  # other writers wait meanwhile
 
@@ -50,6 +51,11 @@ def catch_up(database: Database, until: int, seconds: float) -> bool:
         if not _repeat(step, deadline):
             return False
     return _repeat(partial(tally_due, database, now()), deadline)
+
+
+def is_far_behind(connection: sa.Connection) -> bool:
+    """Whether more lists wait than a few seconds would sum."""
+    return connection.scalar(sa.select(list_batches.c.id).offset(_MANY_BATCHES).limit(1)) is not None
 
 
 def settle_users(database: Database, users: Collection[str]) -> None:

@@ -16,7 +16,7 @@ from app.placements.registry import Served
 from app.placements.report import read_report
 from app.placements.report_schemas import Estimate, EstimateRequest, Report, ReportQuery
 from app.placements.schemas import Name, Placement, Placements, Preview, PreviewRequest, Rollout
-from app.placements.summing import catch_up
+from app.placements.summing import catch_up, is_far_behind
 from app.recommendations.answering import answer
 from app.training.store import load_version
 
@@ -109,8 +109,9 @@ async def preview_placement(body: PreviewRequest, request: Request) -> Response:
 def _bring_up_to_date(request: Request, database: Database, name: str, comparison: int | None) -> bool:
     with database.read() as connection:
         people = count_people(connection, definitions.read_comparison(connection, name, comparison).id)
+        is_large = people >= _MANY_PEOPLE or is_far_behind(connection)
     with suppress(DatabaseUnavailable):  # a full disk need not hide what is summed already
         settled = settled_arrival(database)
         request.app.state.recorder.flush()
-        return catch_up(database, settled, _CATCH_UP_SECONDS if people < _MANY_PEOPLE else _BRIEF_SECONDS)
+        return catch_up(database, settled, _BRIEF_SECONDS if is_large else _CATCH_UP_SECONDS)
     return False
