@@ -107,7 +107,7 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         note(f"Error: {' '.join(error.format_message().split())} (See foretaste --help.)")
         return error.exit_code
-    except (ForetasteError, ModelError, OSError) as error:
+    except (ForetasteError, ModelError, OSError, UnicodeError) as error:
         note(f"Error: {error}")
     except MemoryError:
         note("Error: Out of memory.")

@@ -39,6 +39,7 @@ _EXPIRE_SECONDS = 10
 _PRUNE_SECONDS = 60
 _PURGE_SECONDS = 600
 
+_EXPIRING_AT_ONCE = 200  # their users are counted in the same transaction
 _LONGEST_SUM_SECONDS = 60
 _RETRY_MODEL_SECONDS = 600  # after the sentence model failed to load
 _LEAVING_SECONDS = 2
@@ -97,7 +98,7 @@ def running_maintenance(
         tasks += [
             (
                 "delete old events",
-                partial(expire_events, database, event_days, stop, keep_expiring),
+                partial(expire_events, database, event_days, stop, keep_expiring, _EXPIRING_AT_ONCE),
                 _EXPIRE_SECONDS,
             ),
             ("end unused links", lambda: end_unused_links(database, event_days, stop), _PURGE_SECONDS),

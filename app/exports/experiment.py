@@ -90,5 +90,5 @@ def _check(connection: sa.Connection, placement: str, comparison: int | None, go
     chosen = read_comparison(connection, placement, comparison)
     if chosen.follow_up_days is None:
         raise BadInput(f"Comparison {chosen.id} began before outcomes were kept, so it has no rows of users.")
-    if goal not in (None, chosen.goal, *read_senses(connection).names):
+    if goal not in (None, chosen.goal, CLICK, *read_senses(connection).names):
         raise BadInput(f"There is no type of event {goal!r:.70}.")

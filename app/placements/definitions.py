@@ -177,6 +177,7 @@ def _comparison_of(
                 connection.execute(update.values(judging))
                 return running, True
             if old.follow_up_days is None and not placement.model_fields_set & _JUDGING:
+                connection.execute(update.values(goal=placement.goal))
                 return running, False
             if old.follow_up_days is not None and not old.has_expired:
                 connection.execute(update.values(recount_from=0, **judging))

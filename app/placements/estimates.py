@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from app.core.values import now
 from app.events.visitors import CLICK
 from app.placements.attribution import Attribution, read_attribution
-from app.placements.definitions import read_placement
+from app.placements.definitions import keeps_outcomes, read_placement
 from app.placements.outcomes.cells import read_outcomes
 from app.placements.report_schemas import Estimate, EstimateRequest
 from app.placements.tables import comparisons, participants
@@ -36,12 +36,17 @@ def estimate(connection: sa.Connection, name: str, asked: EstimateRequest) -> Es
     is_share = goal == CLICK or (asked.measure or placement.measure) == "rate"
     follow_up = placement.follow_up_days if asked.follow_up_days is None else asked.follow_up_days
     traffic = _best_traffic(connection, name, goal, is_share)
+    if traffic is None and not keeps_outcomes(placement):
+        return _unknown(
+            "This comparison began before outcomes were kept. To tell how long a test would take, "
+            "save the placement with a follow-up, and let it run for a week or two."
+        )
     if traffic is None:
         return _unknown(
             f"This placement has had too little traffic to tell how long a test would take. That needs "
             f"{_FEWEST_REACHING} of its visitors with a “{goal}”{'' if is_share else ' that has a value'}."
         )
-    lift = f"a lift of {100 * asked.lift:.3g}%"
+    lift = f"a lift of {100 * asked.lift:,g}%"
     if is_share and traffic.usual.mean() * (1 + asked.lift) > 1:
         return _unknown(f"So many visitors have a “{goal}” already that {lift} is impossible.")
     users, unadjusted = (

@@ -8,7 +8,7 @@ from app.core.database import Database
 from app.core.values import now
 from app.events.locks import hold_off_merges
 from app.events.removal import PAUSE_SECONDS
-from app.events.tables import visitor_tokens
+from app.events.tables import events, visitor_tokens
 from app.placements import tables
 from app.placements.batches import LONGEST_WAIT, first_id_at
 from app.placements.sums import lock_sums
@@ -42,6 +42,7 @@ def purge_placements(database: Database, stop: Event, event_days: int | None = N
         (tables.list_responses, tables.list_responses.c.list_id < first_id_at(oldest)),
         (tables.early_responses, tables.early_responses.c.list_id < first_id_at(present - 2 * LONGEST_WAIT)),
         (tables.list_erasures, tables.list_erasures.c.erased_at < present - 2 * LONGEST_WAIT),
+        (tables.settled_returns, ~sa.exists().where(events.c.arrival == tables.settled_returns.c.arrival)),
         (visitor_tokens, visitor_tokens.c.expires_at <= present),
         (tables.comparison_users, users.comparison.not_in(kept) | (users.day < present // DAY - USER_DAYS)),
         (

@@ -7,10 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.values import from_microseconds, now
+from app.events.senses import Senses, read_senses
 from app.events.visitors import CLICK
 from app.placements.attribution import read_attribution
-from app.placements.definitions import read_comparison, read_placement
+from app.placements.definitions import read_comparison
 from app.placements.outcomes.cells import Outcomes, read_outcomes
+from app.placements.outcomes.counting import revenue_types
 from app.placements.report_schemas import (
     Comparison,
     Judged,
@@ -30,11 +32,11 @@ _LISTED = 100
 
 
 def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_to_date: bool) -> Report:
-    placement, chosen = read_placement(connection, name), read_comparison(connection, name, query.comparison)
+    chosen = read_comparison(connection, name, query.comparison)
     attribution = read_attribution(connection, chosen.id)
     everyone, judged = read_outcomes(connection, chosen.id)
     has_outcomes, has_ended = chosen.follow_up_days is not None, chosen.ended_at is not None
-    judge = _judge(chosen, query, query.goal or chosen.goal or placement.goal, everyone, judged)
+    judge = _judge(chosen, query, read_senses(connection), everyone, judged)
     goal, by_outcomes = judge.goal, judge.follow_up_days is not None
 
     rows = [row for each in attribution.values() for row in each.rows]
@@ -51,7 +53,8 @@ def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_
         compared = judged.moments(own, goal, is_share=judge.is_share) if by_outcomes else Moments.of(arm)
         users = everyone.users(own) if has_outcomes else arm.users
         unjudged = users - compared.users if by_outcomes else 0
-        sides.append(side := Side(own, each["share"], each.get("kind") == HOLDOUT, compared))
+        uncapped = compared if judge.cap is None else judged.moments(own, goal, is_share=False, capped=False)
+        sides.append(side := Side(own, each["share"], each.get("kind") == HOLDOUT, compared, uncapped))
         variants.append(
             VariantFigures(
                 name=own,
@@ -107,8 +110,13 @@ def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_
 
 
 def _judge(
-    comparison: sa.Row[*tuple[Any, ...]], query: ReportQuery, goal: str, everyone: Outcomes, judged: Outcomes
+    comparison: sa.Row[*tuple[Any, ...]],
+    query: ReportQuery,
+    senses: Senses,
+    everyone: Outcomes,
+    judged: Outcomes,
 ) -> Judge:
+    goal = query.goal or comparison.goal
     rivals = sum(bool(each["share"]) for each in comparison.variants) - 1
     judge = Judge(goal, None, True, comparison.currency, comparison.ended_at is not None, rivals)
     if goal == CLICK or comparison.follow_up_days is None:
@@ -123,6 +131,8 @@ def _judge(
         cap=None if math.isinf(cap) else cap,
         capped_users=judged.capped_users(goal),
         has_earlier=judged.moments(None, goal, is_share=is_share).x > 0,
+        first_split=comparison.first_split_at and from_microseconds(comparison.first_split_at),
+        has_returns=goal in revenue_types(senses.knowing([goal])),
     )
 
 

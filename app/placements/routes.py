@@ -5,7 +5,7 @@ from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
-from app.core.errors import DatabaseUnavailable
+from app.core.errors import BadInput, DatabaseUnavailable, NoModel
 from app.core.http.json_route import JsonRoute
 from app.core.http.keys import VISITOR, Visitor
 from app.placements import service
@@ -38,10 +38,25 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
     """The list of the user's variant. It is recorded, so that events can count for it."""
     state = request.app.state
     visitor: Visitor | None = request.scope.get(VISITOR)
+    served: Served = state.placements.get(request.path_params["name"])
+    user = visitor.user if visitor else body.user
+    variant, stored = await _variant_of(request, served, user)
+    try:
+        return await _list(body, request, served, variant, user, stored)
+    except (BadInput, NoModel):
+        # Another variant, such as a holdout, may answer the same request, and the groups must stay alike.
+        if served.follows_people and user is not None and not (visitor and visitor.is_merged):
+            state.recorder.add((new_list_id(), served.comparison, variant, user, []), visitor)
+        raise
+
+
+async def _list(
+    body: ListRequest, request: Request, served: Served, variant: str, user: str | None, stored: Stored | None
+) -> Response:
+    state = request.app.state
+    visitor: Visitor | None = request.scope.get(VISITOR)
     registry: Registry = state.placements
     recorder: Recorder = state.recorder
-    served, user = registry.get(request.path_params["name"]), visitor.user if visitor else body.user
-    variant, stored = await _variant_of(request, served, user)
     listing = served.listings[variant]
     warnings: list[str] = []
     if visitor:

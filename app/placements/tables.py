@@ -27,7 +27,7 @@ comparisons = sa.Table(
     sa.Column("variants", sa.JSON, nullable=False),
     sa.Column("started_at", sa.BigInteger, nullable=False),
     sa.Column("ended_at", sa.BigInteger),
-    # The placement's, for as long as it runs. All null in one that keeps no outcomes.
+    # The placement's, for as long as it runs. One that keeps no outcomes has only a goal.
     sa.Column("goal", IdText),
     sa.Column("measure", sa.Text),
     sa.Column("follow_up_days", sa.Integer),
@@ -129,7 +129,8 @@ participants = sa.Table(
     sa.Column("variant", IdText, nullable=False),
     sa.Column("first_list", sa.BigInteger, nullable=False),
     sa.Column("arrival", sa.BigInteger, nullable=False),  # the newest event's at that list
-    sa.Column("counted_from", sa.BigInteger, nullable=False),  # events before this time are in `expired`
+    # The midnight before that list, or later: events before this time are in `expired`.
+    sa.Column("counted_from", sa.BigInteger, nullable=False),
     sa.Column("earlier", sa.Double),  # their spending before that list. It is set once, by the first tally
     sa.Column("totals", sa.Text, nullable=False),  # JSON: the count and the value of each type
     sa.Column("expired", sa.Text, nullable=False),  # the part of `totals` that the log no longer has
@@ -156,6 +157,11 @@ outcome_cells = sa.Table(
     ),
     *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("count", "users")),
     *(sa.Column(name, sa.Double, nullable=False) for name in ("y", "yy", "x", "xx", "xy")),
+)
+
+# The returns whose purchase has expired, so that they do not go to another.
+settled_returns = sa.Table(
+    "settled_returns", metadata, sa.Column("arrival", sa.BigInteger, primary_key=True, autoincrement=False)
 )
 
 # Hashes, kept for a short while, so that lists still in a server's buffer lose the erased user's id.

@@ -1,6 +1,7 @@
 """Saying in plain words how a variant compares with the first, and how that is judged."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from app.events.visitors import CLICK
@@ -15,6 +16,7 @@ class Side(NamedTuple):
     share: float
     is_holdout: bool
     judged: Moments
+    uncapped: Moments
 
     @property
     def quoted(self) -> str:
@@ -35,6 +37,8 @@ class Judge:
     cap: float | None = None
     capped_users: int = 0
     has_earlier: bool = False  # whether anyone had spent anything before
+    first_split: datetime | None = None  # when the same groups were first compared, if that was earlier
+    has_returns: bool = False  # whether returns come off the goal
 
     def verdict(self, control: Side, other: Side) -> Verdict:
         if obstacle := self._obstacle(control, other):
@@ -54,6 +58,12 @@ class Judge:
             sentences = [f"{other.quoted} is {outcome} than {control.quoted}: {figures}"]
         if self.cap is not None:
             sentences.append(f"One visitor counts for {self._cap} at most.")
+            own, others = other.uncapped.mean(), control.uncapped.mean()
+            if outcome != "too_early" and (own - others) * found.estimate < 0:
+                sentences.append(
+                    f"With no cap, a few large customers reverse the order: {amount(own, self.currency)} for "
+                    f"each visitor in {other.quoted}, against {amount(others, self.currency)}."
+                )
         if self.follow_up_days == 0:
             sentences.append("With no follow-up, the interval is approximate.")
         if self.follow_up_days is None and self.goal != CLICK:
@@ -82,11 +92,15 @@ class Judge:
             )
         what = f"share of visitors with a {goal}" if self.is_share else f"value of {goal} for each visitor"
         period = f"in the {counted(self.follow_up_days, 'day')} after" if self.follow_up_days else "since"
+        before = f" {self.first_split:%Y-%m-%d}, when these variants first ran" if self.first_split else ""
         sentences = [
             f"The verdict compares the {what} {period} their first list, through a list or not.",
-            "Returns are taken off purchases.",
+            "Returns are taken off purchases."
+            if self.has_returns
+            else f"No return is taken off, since {goal} is not a type of purchase.",
             "Visitors have had unequal times, so its interval is approximate." * (not self.follow_up_days),
-            f"It is adjusted for what each had spent in the {EARLIER_DAYS} days before." * self.has_earlier,
+            f"It is adjusted for what each had spent in the {EARLIER_DAYS} days before{before}."
+            * self.has_earlier,
         ]
         if self.cap is not None:
             sentences.append(
@@ -129,10 +143,10 @@ class Judge:
             effect = (
                 f"{'added' if has_gained else 'lost'} {between(low, high, self.currency)} for each visitor"
             )
-        return [
-            f"Recommendations {effect}.",
-            f"In {shown.quoted}, {self._means(shown, held)[:-1]} in the holdout.",
-        ]
+        means = f"{self._means(shown, held)[:-1]} in the holdout."
+        if self.rivals > 1:
+            return [f"The recommendations of {shown.quoted} {effect}: {means}"]
+        return [f"Recommendations {effect}.", f"In {shown.quoted}, {means}"]
 
     def _means(self, one: Side, other: Side) -> str:
         own, others = one.judged.mean(), other.judged.mean()

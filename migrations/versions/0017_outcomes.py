@@ -27,6 +27,17 @@ def upgrade() -> None:
         sa.Column("has_expired", sa.Boolean, nullable=False, server_default=sa.false()),
     ):
         op.add_column("comparisons", column)
+    placements = sa.table("placements", sa.column("name"), sa.column("definition", sa.JSON))
+    comparisons = sa.table("comparisons", sa.column("placement"), sa.column("goal"))
+    for name, definition in op.get_bind().execute(placements.select()).all():
+        op.execute(
+            comparisons.update().filter_by(placement=name).values(goal=definition.get("goal", "click"))
+        )
+    op.create_table(
+        "settled_returns",
+        sa.Column("arrival", sa.BigInteger, nullable=False, autoincrement=False),
+        sa.PrimaryKeyConstraint("arrival", name="pk_settled_returns"),
+    )
     op.create_table(
         "participants",
         sa.Column("user_id", _ID, nullable=False),

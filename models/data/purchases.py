@@ -10,6 +10,7 @@ from models.compute.arrays import Ints, Mask
 
 PURCHASE, RETURN = 1, -1
 NO_ORDER = 0
+_LOOK_BACK = 100  # among how many purchases a return looks for one that is large enough
 
 
 class Purchases(NamedTuple):
@@ -53,28 +54,36 @@ def cancelled(users: Ints, items: Ints, times: Ints, signs: Ints) -> Mask:
 
 
 class Refund(NamedTuple):
-    purchase: int  # its place among the events
+    place: int  # the return's, among the events
+    purchase: int  # its place
     amount: float
-    is_whole: bool  # nothing is left of the purchase
+    is_whole: bool  # it takes the last of the purchase
 
 
-def refunds(events: Iterable[tuple[int, float | None]]) -> Iterator[Refund]:
-    """What returns take off one user's purchases of one item. Each event is a sign and a value, in order.
+def refunds(events: Iterable[tuple[int, float | None, str | None]]) -> Iterator[Refund]:
+    """What returns take off one user's purchases of one item. Each event is a sign, a value and an order.
 
-    A return goes to the purchase that it cancels. If none stands, it is a further part of an earlier refund.
+    A return goes to the latest purchase that has that much left, or else to the latest that has anything
+    left. If it names an order in which the item was bought, it goes to no other.
     """
-    standing: list[tuple[int, float]] = []  # each one's place, and what is left of it
-    partly: list[tuple[int, float]] = []
-    for place, (sign, value) in enumerate(events):
+    left: dict[int, float] = {}  # of the purchases that stand
+    by_order: defaultdict[str | None, list[int]] = defaultdict(list)  # None has them all
+    for place, (sign, value, order) in enumerate(events):
         if sign == PURCHASE:
-            standing.append((place, value or 0))
-        elif standing or partly:
-            is_further = not standing
-            purchase, left = (standing or partly).pop()
-            amount = left if value is None else min(abs(value), left) if is_further else abs(value)
-            if is_left := round(left - amount, 8) > 0:
-                partly.append((purchase, left - amount))
-            yield Refund(purchase, amount, is_whole=not is_left)
+            left[place] = value or 0
+            for key in {None, order}:
+                by_order[key].append(place)
+        elif own := by_order.get(order) or by_order[None]:
+            while len(own) > 1 and own[-1] not in left:
+                own.pop()
+            if standing := [each for each in reversed(own[-_LOOK_BACK:]) if each in left]:
+                purchase = next((each for each in standing if left[each] >= abs(value or 0)), standing[0])
+                amount = left[purchase] if value is None else abs(value)
+                if (rest := round(left.pop(purchase) - amount, 8)) > 0:
+                    left[purchase] = rest
+                yield Refund(place, purchase, amount, is_whole=rest <= 0)
+            else:
+                yield Refund(place, own[-1], 0, is_whole=False)
 
 
 def basket_times(users: Ints, types: Ints, orders: Ints, times: Ints) -> Ints:

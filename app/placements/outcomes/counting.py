@@ -1,10 +1,10 @@
 """What the log says of some people: their events in the follow-up, less refunds, and earlier spending."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from pydantic_core import from_json
@@ -12,8 +12,9 @@ from pydantic_core import from_json
 from app.events.by_user import without_sorting
 from app.events.senses import Senses
 from app.events.tables import IS_NO_VIEW, VIEW, events
+from app.events.visitors import CLICK
 from app.placements.outcomes.people import Person, Totals, Who
-from app.placements.tables import comparisons, participants
+from app.placements.tables import comparisons, participants, settled_returns
 from models.data.profile import DAY
 from models.data.purchases import PURCHASE, RETURN, refunds
 
@@ -36,37 +37,53 @@ LAST_COUNTED = sa.case(
 )
 
 
-def purchase_types(senses: Senses) -> frozenset[str]:
-    """Money is money, even if lists are to ignore its type."""
-    return senses.declared or senses.interests
+class Refunded(NamedTuple):
+    """What a return takes off a purchase."""
+
+    user: str
+    arrival: int  # the return's
+    bought_at: int
+    purchase: int  # its arrival
+    taken: Totals
+
+
+def revenue_types(senses: Senses) -> frozenset[str]:
+    """Those that returns come off. Money is money, even if lists are to ignore its type."""
+    return senses.declared or senses.interests - {VIEW, CLICK}
+
+
+def midnight_before(time: Any) -> Any:
+    """It takes a number or a column."""
+    return time - time % (DAY if isinstance(time, int) else sa.literal(DAY, sa.BigInteger))
 
 
 def count_outcomes(
     connection: sa.Connection, senses: Senses, people: Sequence[Person], until: int = END_OF_TIME
 ) -> dict[Who, list[Totals]]:
     """The parts of each one's totals, from the stored events up to this time. A refund may come later."""
-    last, bought = sa.case((until < LAST_COUNTED, until), else_=LAST_COUNTED), purchase_types(senses)
+    last, bought = sa.case((until < LAST_COUNTED, until), else_=LAST_COUNTED), revenue_types(senses)
     by_type = (
         _events_between(_PERSON.counted_from, last, events.c.type, sa.func.count(), sa.func.sum(_VALUE))
-        .where(~_is_negative(bought))
+        .where(_is_after(_PERSON, events.c.timestamp, events.c.arrival), ~_is_negative(bought))
         .group_by(events.c.type)
         .subquery()
     )
     listed, array = (getattr(sa.func, name) for name in _JSON[connection.dialect.name])
     as_json = sa.select(sa.cast(listed(array(*by_type.c)), sa.Text)).scalar_subquery()
     found: dict[Who, list[Totals]] = {}
-    spans: defaultdict[str, dict[int, range]] = defaultdict(dict)  # of the buyers, by comparison
-    for user, comparison, first, end, text in _for_each(
-        connection, people, _PERSON.counted_from, last, as_json
-    ):
-        totals = {name: (count, value or 0.0) for name, count, value in from_json(text or "[]")}
-        found[user, comparison] = [totals]
+    buyers: defaultdict[str, list[sa.Row[*tuple[Any, ...]]]] = defaultdict(list)
+    bounds = *_PERSON["counted_from", "first_list", "arrival"], last.label("last")
+    for row in _for_each(connection, people, *bounds, as_json):
+        totals = {name: (count, value or 0.0) for name, count, value in from_json(row[-1] or "[]")}
+        found[row.user_id, row.comparison] = [totals]
         if not bought.isdisjoint(totals):
-            spans[user][comparison] = range(first, end + 1)
-    for user, time, taken in _refunds(connection, senses, list(spans)):
-        for comparison, span in spans[user].items():
-            if time in span:
-                found[user, comparison].append(taken)
+            buyers[row.user_id].append(row)
+    for each in find_refunds(connection, senses, buyers):
+        for row in buyers[each.user]:
+            if row.counted_from <= each.bought_at <= row.last and _is_after(
+                row, each.bought_at, each.purchase
+            ):
+                found[each.user, row.comparison].append(each.taken)
     return found
 
 
@@ -75,7 +92,7 @@ def count_earlier(connection: sa.Connection, senses: Senses, people: Sequence[Pe
 
     If the same users were split the same way before, what they spent since is no longer blind to the variant.
     """
-    end, bought = sa.func.coalesce(_COMPARISON.first_split_at, _PERSON.first_list), purchase_types(senses)
+    end, bought = sa.func.coalesce(_COMPARISON.first_split_at, _PERSON.first_list), revenue_types(senses)
     spent = sa.func.sum(sa.case((events.c.type.in_(bought), _VALUE), else_=-sa.func.abs(_VALUE)))
     query = _events_between(end - EARLIER_DAYS * DAY, end - 1, spent).where(
         # The sums keep the planner on the index of users.
@@ -86,7 +103,39 @@ def count_earlier(connection: sa.Connection, senses: Senses, people: Sequence[Pe
     return {(user, comparison): max(round(value or 0.0, 8), 0.0) for user, comparison, value in rows}
 
 
-def _for_each(connection: sa.Connection, people: Sequence[Person], *columns: Any) -> Iterator[Sequence[Any]]:
+def find_refunds(connection: sa.Connection, senses: Senses, users: Collection[str]) -> Iterator[Refunded]:
+    """One for each return of these users that finds a purchase."""
+    bought, pair = revenue_types(senses), events.c["user_id", "item_id"]
+    own: list[Any] = [events.c.user_id.in_(list(users)), events.c.type.in_(types := bought | senses.returns)]
+    own += [] if VIEW in types else [IS_NO_VIEW]
+    is_return = events.c.type.in_(senses.returns) | _is_negative(bought)
+    if not (returned := set(connection.execute(sa.select(*pair).where(*own, is_return)))):
+        return
+    own[0] = events.c.user_id.in_({user for user, _ in returned})
+    own.append(~sa.exists().where(settled_returns.c.arrival == events.c.arrival))
+    # Files often have only the day, so a purchase comes before a return of the same time.
+    query = sa.select(*pair, events.c.timestamp, is_return, *events.c["arrival", "type", "order_id"], _VALUE)
+    rows = sorted(tuple(row) for row in connection.execute(query.where(*own)) if row[:2] in returned)
+    for (user, _), of_item in groupby(rows, itemgetter(0, 1)):
+        *_, times, are_returns, arrivals, names, orders, values = zip(*of_item, strict=True)
+        signs = (RETURN if each else PURCHASE for each in are_returns)
+        for place, purchase, amount, is_whole in refunds(zip(signs, values, orders, strict=True)):
+            taken = {names[purchase]: (-is_whole, -amount)}
+            yield Refunded(user, arrivals[place], times[purchase], arrivals[purchase], taken)
+
+
+def _is_after(person: Any, time: Any, arrival: Any) -> Any:
+    """Whether an event follows the first list. Many have only a day: those of that day do if they came later.
+
+    It takes numbers or columns.
+    """
+    is_of_that_day = (time == midnight_before(person.first_list)) & (arrival > person.arrival)
+    return (time >= person.first_list) | is_of_that_day
+
+
+def _for_each(
+    connection: sa.Connection, people: Sequence[Person], *columns: Any
+) -> Iterator[sa.Row[*tuple[Any, ...]]]:
     """Who it is, and these columns. As subqueries they probe an index, whatever the planner believes."""
     wanted, who = {each.who for each in people}, _PERSON["user_id", "comparison"]
     query = sa.select(*who, *columns).select_from(PEOPLE)
@@ -106,24 +155,3 @@ def _events_between(first: Any, last: Any, *columns: Any) -> sa.Select[*tuple[An
 
 def _is_negative(bought: frozenset[str]) -> sa.ColumnElement[bool]:
     return events.c.type.in_(bought) & (sa.func.coalesce(events.c.value, 0) < 0)
-
-
-def _refunds(
-    connection: sa.Connection, senses: Senses, users: Sequence[str]
-) -> Iterator[tuple[str, int, Totals]]:
-    """For each return that finds a purchase: the user, that purchase's time, and what it loses."""
-    bought, pair = purchase_types(senses), events.c["user_id", "item_id"]
-    own: list[Any] = [events.c.user_id.in_(users), events.c.type.in_(types := bought | senses.returns)]
-    own += [] if VIEW in types else [IS_NO_VIEW]
-    is_return = events.c.type.in_(senses.returns) | _is_negative(bought)
-    if not (returned := set(connection.execute(sa.select(*pair).where(*own, is_return)))):
-        return
-    own[0] = events.c.user_id.in_({user for user, _ in returned})
-    # Files often have only the day, so a purchase comes before a return of the same time.
-    query = sa.select(*pair, events.c.timestamp, is_return, events.c.arrival, events.c.type, _VALUE)
-    rows = sorted(tuple(row) for row in connection.execute(query.where(*own)) if row[:2] in returned)
-    for (user, _), of_item in groupby(rows, itemgetter(0, 1)):
-        *_, times, are_returns, _, names, values = zip(*of_item, strict=True)
-        signs = (RETURN if each else PURCHASE for each in are_returns)
-        for place, amount, is_whole in refunds(zip(signs, values, strict=True)):
-            yield user, times[place], {names[place]: (-is_whole, -amount)}

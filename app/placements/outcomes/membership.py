@@ -4,12 +4,20 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import sqlalchemy as sa
 
+from app.core.database import upsert
 from app.events.lists import ask_each
 from app.events.merges import merged_among
 from app.events.senses import read_senses
 from app.events.tables import events
 from app.placements.batches import Record, time_of
-from app.placements.outcomes.counting import LAST_COUNTED, PEOPLE, count_outcomes
+from app.placements.outcomes.counting import (
+    LAST_COUNTED,
+    PEOPLE,
+    count_outcomes,
+    find_refunds,
+    midnight_before,
+    revenue_types,
+)
 from app.placements.outcomes.people import (
     AT_ONCE,
     NOTHING,
@@ -21,7 +29,7 @@ from app.placements.outcomes.people import (
     totals_in,
 )
 from app.placements.sums import Sums, lock_sums
-from app.placements.tables import comparisons, participants
+from app.placements.tables import comparisons, participants, settled_returns
 from models.data.profile import DAY
 
 _LAST_MERGE = "SELECT max(merged_at) FROM user_merges WHERE into_id = member.value"
@@ -40,7 +48,7 @@ def enrol(connection: sa.Connection, lists: Iterable[tuple[Record, int]], sums: 
     people = dict(stored)
     for (list_id, comparison, variant, *_), user, arrival in named:
         time = time_of(list_id)
-        new = Person(accounts.get(user, user), comparison, variant, time, arrival, counted_from=time)
+        new = Person(accounts.get(user, user), comparison, variant, time, arrival, midnight_before(time))
         people[new.who] = _joined(people.get(new.who, new), new, follow_ups[comparison])
     changed = [each for who, each in people.items() if each != stored.get(who)]
     # After a merge, the log no longer tells whose the earlier events were.
@@ -76,11 +84,12 @@ def erase_people(connection: sa.Connection, names: Collection[str]) -> None:
 def keep_expiring(connection: sa.Connection, arrivals: Sequence[int], oldest_kept: int) -> None:
     """These events are about to expire. Their users' totals keep all that came before this time."""
     lock_sums(connection)
+    senses = read_senses(connection)
     person, owners = participants.c, sa.select(events.c.user_id).where(events.c.arrival.in_(arrivals))
     query = participants.select().select_from(PEOPLE).where(person.user_id.in_(owners))
     query = query.where(person.counted_from < oldest_kept, person.counted_from <= LAST_COUNTED)
     if old := list(map(Person._make, connection.execute(query))):
-        parts = count_outcomes(connection, read_senses(connection), old, oldest_kept - 1)
+        parts = count_outcomes(connection, senses, old, oldest_kept - 1)
         new = [
             each._replace(
                 expired=added(totals_in(each.expired), *parts[each.who]),
@@ -92,6 +101,10 @@ def keep_expiring(connection: sa.Connection, arrivals: Sequence[int], oldest_kep
         replace_people(connection, old, new)
         own = comparisons.c.id.in_({each.comparison for each in old})
         connection.execute(comparisons.update().where(own).values(has_expired=True))
+    buyers, going = owners.where(events.c.type.in_(revenue_types(senses))), set(arrivals)
+    found = find_refunds(connection, senses, set(connection.scalars(buyers)))
+    if settled := [{"arrival": each.arrival} for each in found if each.purchase in going]:
+        connection.execute(upsert(connection, settled_returns).on_conflict_do_nothing(), settled)
 
 
 def _follow_ups(connection: sa.Connection, ids: Collection[int]) -> dict[int, int]:

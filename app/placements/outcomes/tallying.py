@@ -19,7 +19,7 @@ from app.placements.outcomes.counting import (
     PEOPLE,
     count_earlier,
     count_outcomes,
-    purchase_types,
+    revenue_types,
 )
 from app.placements.outcomes.people import Person, added, mark_due, people_of, replace_people, totals_in
 from app.placements.sums import lock_sums
@@ -33,7 +33,7 @@ _PERSON, _COMPARISON = participants.c, comparisons.c
 
 def roles_of(senses: Senses) -> str:
     """All of the types' senses that totals depend on."""
-    return json.dumps([sorted(purchase_types(senses)), sorted(senses.returns)])
+    return json.dumps([sorted(revenue_types(senses)), sorted(senses.returns)])
 
 
 def mark_owners(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:

@@ -26,22 +26,20 @@ from tests.app.support import API_KEY, bearer
 
 
 def audit(events, first_list, days):
-    """One user's count and value of purchases, as an analyst would work them out from the contract."""
-    start, bought = datetime.fromisoformat(first_list), defaultdict(list)
-    partly, counted = defaultdict(list), []
+    """One user's count and value of purchases, as an analyst would work them out from the reference."""
+    start, bought, counted = datetime.fromisoformat(first_list), defaultdict(list), []
     rows = [(datetime.fromisoformat(row["timestamp"]), row) for row in events if row["type"] != "view"]
     for time, row in sorted(rows, key=lambda each: each[0]):
-        value, item = Decimal(row["value"]) if row["value"] else None, row["item"]
+        value, own = Decimal(row["value"]) if row["value"] else None, bought[row["item"]]
         if row["type"] == "purchase" and (value or 0) >= 0:
-            bought[item].append(purchase := {"count": 1, "value": value or 0})
+            own.append(purchase := {"count": 1, "value": value or 0, "order": row["order"]})
             counted += [purchase] * (start <= time <= start + timedelta(days=days or 999))
-        elif bought[item] or partly[item]:
-            is_further = not bought[item]
-            purchase = (bought[item] or partly[item]).pop()
-            taken = purchase["value"] if value is None else abs(value)
-            purchase["value"] -= min(taken, purchase["value"]) if is_further else taken
+            continue
+        named = [each for each in own if each["order"] == row["order"] != ""]
+        if standing := [each for each in named or own if each["count"]]:
+            purchase = ([each for each in standing if each["value"] >= abs(value or 0)] or standing)[-1]
+            purchase["value"] -= purchase["value"] if value is None else abs(value)
             purchase["count"] = int(purchase["value"] > 0)
-            partly[item] += [purchase] * purchase["count"]
     return sum(each["count"] for each in counted), sum(each["value"] for each in counted)
 
 
@@ -75,7 +73,7 @@ def test_the_report_the_export_and_the_raw_events_agree_to_the_cent(
                 experiment.serve(*new)
                 lists += new
             case "send":
-                experiment.send(*(event() for _ in range(30)))
+                experiment.send(*(event() for _ in range(30)), order=draw.choice([None, "a", "b"]))
             case "merge" if accounts[user] == user != accounts[other]:
                 experiment.merge(user, other)
                 accounts = {name: accounts[other] if own == user else own for name, own in accounts.items()}
@@ -113,7 +111,7 @@ def test_the_report_the_export_and_the_raw_events_agree_to_the_cent(
                 accounts[user] for user, variant, _ in lists if variant != firsts[accounts[user]] == name
             }
             assert found["mixed"] == len(mixed)
-    assert sum(experiment.revenue().values()) > 100
+    assert sum(map(abs, experiment.revenue().values())) > 100
 
 
 def test_a_refund_counts_whenever_it_comes_but_only_for_a_purchase_that_counted(experiment, shop):
@@ -126,6 +124,30 @@ def test_a_refund_counts_whenever_it_comes_but_only_for_a_purchase_that_counted(
     experiment.send(("ada", 50, None, "sent back"))
     bought = experiment.variants()["on"]["outcomes"]["purchase"]
     assert (bought["value"], bought["count"], bought["users"]) == (0, 0, 0)
+
+
+def test_a_refund_comes_off_a_sale_by_any_name_or_the_report_says_that_it_does_not(experiment):
+    experiment.define(goal="sale")
+    experiment.serve(("ada", "on", 0))
+    experiment.send(("ada", 1, 100, "sale"), ("ada", 2, None, "view"), ("ada", 3, None, "refund"))
+    for value, sentence in ((0, "Returns are taken off"), (100, "No return is taken off")):
+        report = experiment.report()
+        assert report["variants"][1]["outcomes"]["sale"]["value"] == value
+        assert sentence in report["method"]
+        experiment.send(("bo", 1, 5, "purchase"))
+
+
+def test_a_purchase_with_only_a_date_counts_on_the_day_of_the_first_list_if_it_came_later(experiment):
+    experiment.start -= experiment.start % DAY
+    experiment.send(("ada", 0, 1))
+    experiment.serve(("ada", "on", 0.5))
+    experiment.report()
+    experiment.send(("ada", 0, 20, "purchase", "i2"), ("ada", 0.4, 300), ("ada", -1, 4_000))
+    experiment.send(("ada", 2, 5, "refund", "i2"), ("ada", 2, 7, "refund"))
+    row = experiment.rows()["ada"]
+    assert (row["value"], row["earlier_value"]) == ("15", "1")
+    expire_events(experiment.database, 10, Event(), keep_expiring, batch=1)
+    assert experiment.revenue()["on"] == 15
 
 
 def test_deleted_events_leave_the_outcomes(experiment, shop):
@@ -215,6 +237,19 @@ def test_retention_takes_nothing_off_and_a_second_import_adds_nothing(experiment
     first = experiment.comparison
     experiment.define(follow_up_days=7)  # which those events could no longer be counted for
     assert experiment.comparison != first
+
+
+def test_a_refund_whose_purchase_has_expired_goes_to_no_other(experiment, database):
+    experiment.serve(("ada", "on", 0), ("bo", "off", 0))
+    for user, first in (("ada", 1), ("bo", -5)):
+        experiment.send((user, first, 100), (user, 20, 30, "refund"), order="a")
+        experiment.send((user, 5, 100), (user, 21, 10, "refund"), order="b")
+    for days, settled in ((999, 0), (102, 1), (97, 2), (90, 4), (10, 0)):
+        expire_events(database, days, Event(), keep_expiring)
+        purging.purge_placements(database, Event())
+        experiment.send(("ada", 99, None, "refund", "i2"), ("bo", 99, None, "refund", "i2"), id=str(days))
+        assert experiment.revenue() == {"off": 90, "on": 160}
+        assert count(database, tables.settled_returns) == settled
 
 
 def test_a_tally_that_was_overtaken_is_not_stored(experiment, database, monkeypatch):

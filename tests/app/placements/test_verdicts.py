@@ -48,6 +48,14 @@ def test_a_holdout_gets_empty_lists_and_all_that_its_people_buy_counts(shop):
     assert "no list to click" in shop.report(goal="click")["variants"][1]["verdict"]["detail"]
 
 
+def test_people_whose_request_fails_count_as_they_would_in_the_holdout(shop, client):
+    shop.define(goal="purchase", variants=HELD_OUT, kind="similar-items")
+    statuses = [client.post("/v1/placements/home", json={"user": f"p{n}"}).status_code for n in range(20)]
+    off, on = shop.report()["variants"]
+    assert off["total_users"] == statuses.count(200) > 0
+    assert on["total_users"] == on["empty_lists"] == statuses.count(422) > 0
+
+
 def test_the_verdict_says_what_was_added_and_a_huge_customer_does_not_turn_it(experiment):
     crowd(experiment, 1_000, {"off": 0.2, "on": 0.35})
     experiment.send(("off0-999", 2, 100_000))
@@ -57,6 +65,7 @@ def test_the_verdict_says_what_was_added_and_a_huge_customer_does_not_turn_it(ex
     assert off["outcomes"]["purchase"]["value_per_user"] > 100 > 5 > off["judged"]["mean"]
     assert (report["cap"], report["judged_by"], on["verdict"]["outcome"]) == (50, "outcomes", "better")
     assert "for €50 at most" in report["method"]
+    assert "With no cap, a few large customers reverse the order" in on["verdict"]["detail"]
     said = re.match(
         r"Recommendations added between €(\S+) and €(\S+) for each visitor\.", on["verdict"]["detail"]
     )
@@ -92,6 +101,14 @@ def test_a_holdout_in_second_place_reads_the_right_way_round(experiment, rate, o
     crowd(experiment, 400, {"off": 0.25, "on": rate})
     verdict = experiment.variants()["off"]["verdict"]
     assert (verdict["outcome"], verdict["detail"].split()[1]) == (outcome, verb)
+
+
+def test_each_of_several_variants_is_named_in_its_verdict(experiment):
+    experiment.define(variants=[HELD_OUT[0], *({"name": name, "share": 0.25} for name in ("on", "new"))])
+    crowd(experiment, 300, {"off": 0.1, "on": 0.5, "new": 0.9})
+    detail = experiment.variants()["new"]["verdict"]["detail"]
+    assert detail.startswith("The recommendations of “new” added between")
+    assert "With no cap" not in detail
 
 
 def test_a_variant_that_only_moves_purchases_into_its_list_does_not_win(shop):

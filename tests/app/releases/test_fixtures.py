@@ -166,3 +166,5 @@ def test_a_released_comparison_says_how_it_is_judged_and_runs_on_until_it_is_res
         report = admin.get(f"{path}/report?goal=purchase").json()
         assert (report["comparison"], report["judged_by"]) == (comparison, judged_by)
         assert report["variants"][0]["total_users"] == 1
+    admin.put(path, json=admin.get(path).json() | {"goal": "signup"}).raise_for_status()
+    assert admin.get(f"{path}/report?comparison=1").json()["goal"] == "click"
