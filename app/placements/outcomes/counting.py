@@ -80,9 +80,8 @@ def count_outcomes(
             buyers[row.user_id].append(row)
     for each in find_refunds(connection, senses, buyers):
         for row in buyers[each.user]:
-            if row.counted_from <= each.bought_at <= row.last and _is_after(
-                row, each.bought_at, each.purchase
-            ):
+            is_within = row.counted_from <= each.bought_at <= row.last
+            if is_within and _is_after(row, each.bought_at, each.purchase):
                 found[each.user, row.comparison].append(each.taken)
     return found
 
