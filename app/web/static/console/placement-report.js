@@ -15,12 +15,17 @@ const TONES = { better: "good", worse: "bad", too_early: "" };
 const total = (variants, name) => variants.reduce((sum, each) => sum + each[name], 0);
 const titleOf = ({ name, holdout }, { variants }) => (variants.length === 1 ? "Everyone" : holdout && !/holdout/i.test(name) ? `${name} (holdout)` : name);
 
+function sayComparison({ variants, started_at, ended_at }) {
+  const days = new Set([started_at, ended_at].filter(Boolean).map((time) => dayName(time, "numeric")));
+  return `${variants.length > 1 ? variants.map(({ name }) => name).join(" / ") : "no experiment"}, ${ended_at ? "" : "since "}${[...days].join(" to ")}`;
+}
+
 /** `first` is the running comparison's report, by the placement's own goal. */
 export function reportPanel(placement, first, { rollOut, startAgain }) {
   const [verdicts, figures, attribution, forAnalyst] = [1, 2, 3, 4].map(() => h("div", { class: "stack" }));
-  // Numbered, since several may start on one day.
-  const span = ({ started_at, ended_at }, index) => `${first.comparisons.length - index}: ${ended_at ? "from" : "since"} ${dayName(started_at, "numeric")}`;
-  const comparison = select(first.comparisons.map((each, index) => [each.id, span(each, index)]), first.comparison, { onchange: () => choose({}) });
+  // Numbered, since several may have the same names and days.
+  const numbered = (each, index) => [each.id, `${first.comparisons.length - index}: ${sayComparison(each)}`];
+  const comparison = select(first.comparisons.map(numbered), first.comparison, { onchange: () => choose({}) });
   const goal = select([], "", { onchange: () => choose({ ...chosen, goal: goal.value }) });
   const measure = select(Object.entries(MEASURES), "", { onchange: () => choose({ ...chosen, measure: measure.value }) });
   const period = select(PERIODS, 30, { onchange: () => choose(chosen) });
@@ -53,7 +58,7 @@ export function reportPanel(placement, first, { rollOut, startAgain }) {
     const hasBegun = total(variants, "total_users") + total(variants, "lists") > 0;
     const nothing = !isRunning ? "No visitor got a list in this comparison." : first.comparisons.length > 1 ? "No visitor has had a list in this comparison yet. Earlier ones are under “Comparison”." : "No visitor has had this list yet. Put the tag on a page to begin.";
     const rollOutButton = ({ name }) => {
-      const doubt = doubtAbout(name, own);
+      const doubt = objectionTo(name, own);
       return action(`Roll out ${quoted(name)}`, () => rollOut(name, doubt), { class: doubt ? "small" : "small primary" });
     };
     fill(
@@ -71,7 +76,7 @@ export function reportPanel(placement, first, { rollOut, startAgain }) {
   }
 
   draw(first);
-  const choices = h("div", { class: "choices" }, field("Event", goal), measureField, first.comparisons.length > 1 && field("Comparison", comparison));
+  const choices = h("div", { class: "choices" }, field("Event", goal), measureField, first.comparisons.length > 1 && h("div", { class: "broad" }, field("Comparison", comparison)));
   return panel("Report", verdicts, choices, figures, attribution, forAnalyst);
 }
 
@@ -89,12 +94,14 @@ function warningsOf({ variants, split_is_off: isOff, dropped, up_to_date: isUpTo
 }
 
 /** What the verdicts say against giving everyone this variant. */
-function doubtAbout(name, { variants }) {
+function objectionTo(name, { variants }) {
   const { verdict, share } = variants.find((each) => each.name === name);
   const outcomes = verdict ? [verdict.outcome] : variants.flatMap((each) => each.verdict?.outcome ?? []);
   const [winning, losing] = verdict ? ["better", "worse"] : ["worse", "better"];
   if (share && outcomes.includes(losing)) return "The report shows that another variant is better.";
-  return !(share && outcomes.length && outcomes.every((each) => each === winning)) && "The report has not shown that this variant is better.";
+  if (!(share && outcomes.length && outcomes.every((each) => each === winning))) return "The report has not shown that this variant is better.";
+  const [best] = variants.filter((each) => each.verdict?.outcome === "better").sort((a, b) => b.verdict.difference - a.verdict.difference);
+  return Boolean(verdict) && best.name !== name && `${quoted(best.name)} also beat the first variant, and its estimated lift is at least as large.`;
 }
 
 function outcomesOf(report) {
@@ -108,7 +115,7 @@ function outcomesOf(report) {
   const period = report.follow_up_days ? `in the ${counted(report.follow_up_days, "day")} after their first list` : "since their first list";
   return [
     h("h3", { class: "part" }, "What visitors did"),
-    muted(`All that they did ${period}, through the list or not, in the whole comparison. Visitors who are not judged are in it too, with what they have done. Returns are taken off, and no total is capped.`),
+    muted(`All that they did ${period}, through the list or not, in the whole comparison. Visitors who are not judged are in it too, with what they have done. Returns are taken off purchases, and no total is capped.`),
     h("h4", {}, `${isByValue ? `Value of ${quoted(goal)} per visitor` : `Visitors with a ${quoted(goal)}`}, with 95% intervals`),
     intervals(variants.map(bar), isByValue ? inMoney : exactPercent),
     h("ul", { class: "tiles broad filling outcomes" }, ...variants.map((each) => outcomeTile(each, report, inMoney))),
