@@ -3,8 +3,8 @@
 // With `typed(text)` it also takes what was not suggested. With `load(values)` their labels come later.
 
 import { button, h } from "../widget/dom.js";
-import { Fault } from "./faults.js";
-import { count } from "./format.js";
+import { Fault, ifSound } from "./faults.js";
+import { count, quoted } from "./format.js";
 import { explain, field, fill, newId } from "./parts.js";
 import { changed } from "./rows.js";
 
@@ -17,7 +17,7 @@ function combobox({ label, hint, placeholder }, source, onPick) {
   const popup = h("div", { class: "popup", hidden: true, onmousedown: (event) => event.preventDefault() }, list, remark);
   const roles = { role: "combobox", "aria-autocomplete": "list", "aria-expanded": "false", "aria-controls": list.id };
   const input = h("input", { ...roles, placeholder, dir: "auto", autocomplete: "off", autocapitalize: "off", maxlength: 256, onkeydown, oninput, onblur: close, onclick: () => open("") });
-  let [options, active, turn, timer] = [[], -1, 0];
+  let [options, active, turn, isBehind, timer] = [[], -1, 0, false];
 
   function activate(index) {
     active = index;
@@ -30,21 +30,35 @@ function combobox({ label, hint, placeholder }, source, onPick) {
   function close() {
     clearTimeout(timer);
     turn += 1;
+    isBehind = false;
     popup.hidden = true;
     input.ariaExpanded = "false";
     activate(-1);
   }
 
+  /** Gives false if more was typed meanwhile, or the field was left. */
   async function open(text) {
+    clearTimeout(timer);
     const own = ++turn;
     const found = await source.find(text).catch((failure) => ({ options: [], failure }));
-    if (own !== turn) return;
-    options = found.options;
+    if (own !== turn) return false;
+    const value = text && source.typed ? ifSound(() => source.typed(text, input)) : undefined;
+    const isMeant = (option) => option.label === text || option.value === value;
+    options = value === undefined || found.options.some(isMeant) ? found.options : [...found.options, { value, label: `Use ${quoted(text)}` }];
+    isBehind = false;
     const line = (option) => h("li", { role: "option", id: newId(), onclick: () => pick(option) }, h("bdi", {}, option.label), option.note && h("small", {}, option.note));
     fill(list, ...options.map(line));
-    fill(remark, found.failure ? explain(found.failure) : options.length ? found.more && "Type to find others." : "Nothing found.");
+    fill(remark, found.failure ? explain(found.failure) : found.options.length ? found.more && "Type to find others." : "Nothing found.");
     [popup.hidden, list.hidden, input.ariaExpanded] = [false, !options.length, String(options.length > 0)];
-    activate(source.typed || !text || !options.length ? -1 : 0);
+    // A word may be half typed, but 5 does not stand for 15.
+    const tests = [({ label }) => label === text, ({ label }) => label.toLowerCase() === text.toLowerCase(), typeof value === "number" ? isMeant : () => true];
+    activate(text ? (tests.map((test) => options.findIndex(test)).find((index) => index >= 0) ?? -1) : -1);
+    return true;
+  }
+
+  async function enter() {
+    const text = input.value.trim();
+    if (!isBehind || !text || (await open(text))) pick(options[active]);
   }
 
   function pick(option) {
@@ -56,6 +70,7 @@ function combobox({ label, hint, placeholder }, source, onPick) {
   function oninput() {
     clearTimeout(timer);
     turn += 1;
+    isBehind = true;
     activate(-1);
     timer = setTimeout(() => open(input.value.trim()), PAUSE_MS);
   }
@@ -66,7 +81,7 @@ function combobox({ label, hint, placeholder }, source, onPick) {
     event.preventDefault();
     if (step && popup.hidden) open(input.value.trim());
     else if (step) options.length && activate(active < 0 && step < 0 ? options.length - 1 : (active + step + options.length) % options.length);
-    else if (event.key === "Enter") pick(options[active]);
+    else if (event.key === "Enter") enter();
     else close();
   }
 
