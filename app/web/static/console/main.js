@@ -5,6 +5,7 @@ import { hasKey, keepKey } from "./api.js";
 import { closeDialogs } from "./dialog.js";
 import { eventsScreen } from "./events.js";
 import { itemsScreen } from "./items.js";
+import { askToLeave, hasEdits } from "./leaving.js";
 import { modelsScreen } from "./models.js";
 import { onboardingScreen } from "./onboarding.js";
 import { overviewScreen } from "./overview.js";
@@ -77,11 +78,20 @@ function showScreen() {
   refresh();
 }
 
+/** A change of the address cannot be refused, so the old one is put back until the user agrees. */
+async function navigate({ oldURL }) {
+  if (!hasEdits()) return showScreen();
+  history.pushState(null, "", oldURL);
+  closeDialogs();
+  if (await askToLeave()) history.back();
+}
+
 nav.append(...[...SCREENS].map(([name, { title }]) => h("a", { href: `#${name}` }, title)));
-signOut.addEventListener("click", () => {
+signOut.addEventListener("click", async () => {
+  if (hasEdits() && !(await askToLeave())) return;
   keepKey(null);
   location.reload(); // so that nothing read with the key stays in memory
 });
 addEventListener("key-refused", () => showSignIn("The server no longer accepts that key. Sign in with the current one."));
-addEventListener("hashchange", showScreen);
+addEventListener("hashchange", navigate);
 showScreen();

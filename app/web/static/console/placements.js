@@ -5,6 +5,7 @@ import { get, send } from "./api.js";
 import { askFirst } from "./dialog.js";
 import { ifSound } from "./faults.js";
 import { counted } from "./format.js";
+import { dropGuard, guardEdits } from "./leaving.js";
 import { action, badge, form, linkButton, muted, panel, row, submit, table, toast } from "./parts.js";
 import { folded } from "./placement-changes.js";
 import { decisions } from "./placement-decisions.js";
@@ -17,10 +18,10 @@ import { loadCatalogue } from "./sources.js";
 
 const NEW = "+"; // no placement can have this name
 
-export async function placementsScreen({ argument, refresh }) {
+export async function placementsScreen({ argument, signal, refresh }) {
   const { placements } = await get("admin/placements");
   const stored = placements.find(({ name }) => name === argument);
-  return stored || argument === NEW ? editor(stored, refresh) : [overview(placements)];
+  return stored || argument === NEW ? editor(stored, signal, refresh) : [overview(placements)];
 }
 
 function overview(placements) {
@@ -38,24 +39,32 @@ function overview(placements) {
   );
 }
 
-async function editor(stored, refresh) {
+async function editor(stored, signal, refresh) {
   const [{ models }, { event_types: types }, report] = await Promise.all([get("admin/models"), get("admin/event-types"), stored && get(`admin/placements/${stored.name}/report`), loadCatalogue()]);
   const fields = savingForm({ stored, report, types, versions: models.map(({ version }) => version), refresh });
   const preview = previewPanel(fields);
   const notice = h("div");
+  const isEdited = () => ifSound(fields.isEdited) ?? true;
+  guardEdits(isEdited, signal);
 
   async function save() {
     const name = await fields.save();
     if (!name) return;
     toast(`“${name}” is saved.`);
     if (stored) await refresh();
-    else if (notice.isConnected) location.hash = `placements/${name}`;
+    else leaveFor(`placements/${name}`);
+  }
+
+  function leaveFor(hash) {
+    if (!notice.isConnected) return;
+    dropGuard();
+    location.hash = hash;
   }
 
   async function remove() {
     const consequence = "Pages that use it will show nothing in its place, and its reports are deleted.";
     if (await askFirst(`Delete “${stored.name}”?`, consequence, "Delete", () => send("DELETE", `admin/placements/${stored.name}`))) {
-      location.hash = "placements";
+      leaveFor("placements");
     }
   }
 
@@ -64,7 +73,8 @@ async function editor(stored, refresh) {
   const settings = form({ oninput, novalidate: true }, save, notice, fields.element, notice, buttons);
   return [
     h("p", {}, h("a", { href: "#placements" }, "All placements"), ` / ${stored?.name ?? "New"}`),
-    stored && reportPanel(stored, report, decisions(stored, () => ifSound(fields.isEdited) ?? true, refresh)),
-    h("div", { class: "pair editing" }, panel("Settings", settings), h("div", { class: "stack" }, preview.element, stored && tagPanel(stored, preview.sample))),
+    stored && reportPanel(stored, report, decisions(stored, isEdited, refresh)),
+    h("div", { class: "pair editing" }, panel("Settings", settings), h("div", { class: "stack" }, preview.element)),
+    stored && tagPanel(stored, preview.sample),
   ];
 }
