@@ -57,7 +57,7 @@ def test_from_the_form_through_a_holdout_and_a_verdict_to_a_roll_out(page, api, 
     expect(page.get_by_label("Goal", exact=True)).to_have_value("purchase")
     page.get_by_label("Currency").fill("euro")
     page.get_by_role("option", name="EUR Euro").click()
-    page.get_by_label("Smallest gain worth finding").select_option("20% more")
+    page.get_by_label("Smallest lift worth finding").select_option("20% more")
     asked = {"lift": 0.2, "shares": [0.1, 0.9], "goal": "purchase", "measure": "value"}
     estimate = api.post("/v1/admin/placements/home/estimates", json=asked).json()
     assert estimate["users"]
@@ -98,9 +98,54 @@ def test_from_the_form_through_a_holdout_and_a_verdict_to_a_roll_out(page, api, 
     confirm(page, "Roll out")
     expect(button(page, "Hold out a tenth of visitors")).to_be_visible()
     assert [definition(api)[name] for name in ("kind", "variants")] == ["recommendations", []]
-    page.get_by_label("Comparison").select_option(index=1)
+    comparison = page.get_by_label("Comparison")
+    expect(comparison.locator("option").nth(1)).to_contain_text("2: holdout / recommendations, ")
+    comparison.select_option(index=1)
     expect(page.locator(".verdict")).to_contain_text(re.compile(verdict))
     expect(shown).to_contain_text("the comparison ended in their follow-up: 10")
+
+    button(page, "Hold out a tenth of visitors").click()
+    button(page, "Save").click()
+    expect(page.get_by_role("button", name="Roll out")).to_have_text(
+        ["Roll out “holdout-2”", "Roll out “recommendations-2”"]
+    )
+
+
+def test_of_several_winners_only_the_best_is_highlighted(page, api, tmp_path):
+    buyers = {"first": 10, "good": 100, "best": 170}
+    define(api, goal="purchase", variants=[{"name": name, "share": 1 / 3} for name in buyers])
+    for name, buying in buyers.items():
+        visitors(api, tmp_path, name, 200, buying, days_ago=10)
+    sign_in(page, api, "placements/home")
+    expect(page.locator(".verdict.good")).to_have_count(2)
+    expect(page.locator("button.small.primary")).to_have_text(["Roll out “best”"])
+    button(page, "Roll out “good”").click()
+    expect(page.get_by_role("dialog")).to_contain_text("“best” also beat the first variant")
+
+
+def test_a_change_to_a_list_that_is_being_compared_is_asked_about(page, api):
+    define(api, variants=HALVES)
+    sign_in(page, api, "placements/home")
+    page.get_by_label("Number of items").first.fill("4")
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("changing “Number of items” while the comparison runs")
+    confirm(page, "Cancel")
+    assert definition(api)["n"] == 10
+
+
+def test_a_placement_that_was_made_again_is_not_taken_for_the_old_one(page, api):
+    stored = define(api, variants=HALVES)
+    sign_in(page, api, "placements/home")
+    button(page, "Roll out “b”").click()
+    api.delete("/v1/admin/placements/home")
+    theirs = define(api, variety=0.5, variants=HALVES)
+    assert theirs["revision"] == stored["revision"]
+    button(page, "Roll out").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing was done")
+    confirm(page, "Cancel")
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Variety, 0 to 1: 0.5")
+    assert definition(api) == theirs
 
 
 def test_a_roll_out_says_what_changes_and_undoes_no_colleagues_work(page, api):
@@ -125,7 +170,7 @@ def test_a_comparison_of_the_earlier_release_starts_again_only_if_asked(page, ap
     old = {name: stored[name] for name in ("name", "kind", "n", "public", "goal", "variants")}
     with closing(Database(database_url(tmp_path))) as database, database.write() as connection:
         connection.execute(placements.update().values(definition=old))
-        connection.execute(comparisons.update().values(follow_up_days=None, goal=None, measure=None))
+        connection.execute(comparisons.update().values(follow_up_days=None, measure=None))
     visitors(api, tmp_path, "a", 5, 1, days_ago=1)
     sign_in(page, api, "placements/home")
     page.get_by_label("Goal", exact=True).fill("purchase")

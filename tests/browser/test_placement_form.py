@@ -1,5 +1,7 @@
 """The placement form as a marketer uses it: pickers, counts, variants, errors, and a colleague's changes."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -155,6 +157,101 @@ def test_a_lone_variant_does_not_override_the_form(page, shop):
     assert [definition(shop)[name] for name in ("n", "kind", "variants")] == [2, "trending", []]
 
 
+def test_the_last_variant_goes_into_the_form_and_showing_nothing_is_asked_about(page, shop):
+    define(shop, goal="purchase", variants=[HALVES[0], HALVES[1] | {"n": 3}])
+    sign_in(page, shop, "placements/home")
+    button(page, "Remove this variant").first.click()
+    expect(button(page, "Remove this variant")).to_have_count(0)
+    expect(page.get_by_label("Number of items")).to_have_value("3")
+    page.get_by_label("Number of items").fill("8")
+    save(page, "Save and end it")
+    expect(page.get_by_role("button", name="Roll out")).to_have_count(0)
+    assert [definition(shop)[name] for name in ("n", "variants")] == [8, []]
+
+    button(page, "Hold out a tenth of visitors").click()
+    button(page, "Remove this variant").last.click()
+    expect(page.get_by_label("Shows")).to_have_value("none")
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("show nothing to every visitor")
+
+
+def test_rules_that_do_nothing_are_named_before_saving(page, shop):
+    define(
+        shop,
+        where={"brand": {"not_in": ["uji"], "in": ["Uji", "Rome"]}, "stock": {"ne": 99}},
+        exclude=["gone"],
+        boost=[{"where": {"new": True}, "factor": 1}, {"where": {}, "factor": 2}],
+    )
+    sign_in(page, shop, "placements/home")
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_contain_text(
+        ["has “uji” as", "has “Rome” as", "has 99 as", "Leaves out no item", "factor of 1", "every item"]
+    )
+
+
+def test_variants_that_differ_in_nothing_or_undo_a_rule_are_named_before_saving(page, shop):
+    rules = {"pin": [{"item": "i1", "position": 1}], "boost": [{"where": {"brand": "Uji"}, "factor": 2}]}
+    define(shop, **rules, variants=[HALVES[0], HALVES[1] | {"categories": ["Coffee"]}])
+    sign_in(page, shop, "placements/home")
+    button(page, "Add a variant").click()
+    group(page, "variant").get_by_label("differ in").select_option("Number of items")
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_text(
+        [
+            re.compile("Variant “b”: .*brand is “Uji”: Matches no item.*The filters leave this item out"),
+            re.compile("Variant “new”: It has the same settings as “a”"),
+            re.compile("Variant “new”: .*“Number of items” until you press “Change it”"),
+        ]
+    )
+
+
+def test_enter_takes_the_suggestion_and_other_text_has_its_own_row(page, shop):
+    define(shop)
+    sign_in(page, shop, "placements/home")
+    categories, currency = page.get_by_label("Only these categories"), page.get_by_label("Currency")
+    categories.fill("cof")
+    categories.press("Enter")  # before the suggestions have come
+    expect(page.locator(".chips button")).to_have_text(["Coffee×"])
+    pick(page, categories, "te", "Use “te”")
+    currency.fill("yen")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("Pick a currency")
+    currency.fill("yen")
+    currency.press("Enter")
+    expect(currency).to_have_value("JPY")
+
+    button(page, "Add a condition").click()
+    condition = group(page, "condition")
+    condition.get_by_label("Attribute").fill("$any")
+    expect(page.get_by_text("cannot start with $")).to_be_visible()
+    condition.get_by_label("Attribute").fill("brand")
+    condition.get_by_label("Comparison").select_option("is one of")
+    for brand in ("Uji", "Roma"):
+        pick(page, condition.get_by_label("Values"), brand, brand)
+    for comparison in ("is", "is missing", "is one of"):
+        condition.get_by_label("Comparison").select_option(comparison)
+    save(page, "Save anyway")
+    wanted = {"categories": ["Coffee", "te"], "currency": "JPY", "where": {"brand": {"in": ["Uji", "Roma"]}}}
+    assert {name: definition(shop)[name] for name in wanted} == wanted
+
+
+def test_unsaved_changes_are_not_left_without_a_question(page, shop):
+    define(shop)
+    sign_in(page, shop, "placements/home")
+    page.get_by_label("Number of items").press_sequentially("7")
+    for leaving in (page.get_by_role("link", name="All placements"), button(page, "Sign out")):
+        leaving.click()
+        confirm(page, "Cancel")
+    assert page.url.endswith("#placements/home")
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => location.reload())")
+    asked.value.dismiss()
+    expect(page.get_by_label("Number of items")).to_have_value(re.compile("7"))
+    page.get_by_role("link", name="All placements").click()
+    confirm(page, "Leave")
+    expect(page.get_by_role("link", name="New placement")).to_be_visible()
+
+
 def test_errors_are_said_at_their_controls_in_the_forms_words(page, shop):
     pins = [{"item": "i1", "position": 1}, {"item": "i2", "position": 2}]
     define(shop, variants=[HALVES[0], HALVES[1] | {"pin": pins}])
@@ -203,6 +300,17 @@ def test_a_colleagues_changes_are_shown_and_joined_with_mine(page, shop):
     assert definition(shop) == theirs | joined
 
 
+def test_a_colleagues_change_to_a_long_list_is_said_as_added_and_removed(page, shop):
+    define(shop, exclude=ITEMS[:12])
+    sign_in(page, shop, "placements/home")
+    page.get_by_label("Variety").fill("0.2")
+    define(shop, exclude=[*ITEMS[:11], ITEMS[13]])
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_text(
+        f"Never these items: added “Blend 13 {MARKUP}”; removed “Blend 11 {MARKUP}”"
+    )
+
+
 def test_a_change_between_the_check_and_the_write_is_not_undone(page, shop):
     define(shop)
     sign_in(page, shop, "placements/home")
@@ -229,7 +337,10 @@ def test_a_deleted_placement_comes_back_only_if_asked_and_a_new_one_replaces_non
     button(page, "Save").click()
     confirm(page, "Cancel")
     assert definition(shop)["status"] == 404
-    save(page, "Create it again")
+    button(page, "Save").click()
+    button(page, "Create it again").click()
+    button(page, "Save anyway").click()  # its variants are alike
+    expect(page.get_by_role("status")).to_contain_text("saved")
     page.get_by_role("link", name="All placements").click()
     page.get_by_role("link", name="New placement").click()
     page.get_by_label("Name", exact=True).fill("home")

@@ -41,6 +41,7 @@ def test_from_the_consoles_tag_through_a_click_to_the_report(page, shop, site, t
     page.keyboard.type("same")
     page.get_by_role("group", name="variant", exact=True).last.get_by_label("Shows").select_option("For you")
     button(page, "Save").click()
+    confirm(page, "Save anyway")
     button(page, "Fill in a trial token").click()
     expect(page.locator(".tag")).to_contain_text("ftv_")
     console, tag = page.url, page.locator(".tag").inner_text()

@@ -3,12 +3,12 @@
 import { h } from "../widget/dom.js";
 import { Fault, ifSound, numberAt } from "./faults.js";
 import { counted, quoted } from "./format.js";
-import { checkAttributes, checkFilter, note } from "./matches.js";
+import { checkAttributes, checkFilter, checkLeavingOut, checkValues, note } from "./matches.js";
 import { doubtAbout, numberIn, numberInput } from "./numbers.js";
 import { field, fill, select } from "./parts.js";
 import { listPicker, picker } from "./picker.js";
 import { rows } from "./rows.js";
-import { ATTRIBUTES, valueLabel, valuesOf } from "./sources.js";
+import { ATTRIBUTES, sayValue, valuesOf } from "./sources.js";
 
 // Each has its words, and the control for its value. The last stands for {exists: false}.
 const OPERATORS = {
@@ -78,8 +78,7 @@ function whereOf(conditions, element) {
 function sayCondition([name, operator, value]) {
   if (name === "$not") return `not (${sayWhere(value)})`;
   if (name === "$any") return value.length ? `(${value.map((each) => (conditionsOf(each).length > 1 ? `(${sayWhere(each)})` : sayWhere(each))).join(" or ")})` : "no item";
-  const said = (each) => (typeof each === "string" ? quoted(each) : valueLabel(each));
-  const object = operator === "exists" ? "" : operator === "within_days" ? counted(value, "day") : [value].flat().map(said).join(", ") || "nothing";
+  const object = operator === "exists" ? "" : operator === "within_days" ? counted(value, "day") : [value].flat().map(sayValue).join(", ") || "nothing";
   return `${name} ${OPERATORS[keyOf(operator, value)][0]} ${object}`.trim();
 }
 
@@ -92,27 +91,30 @@ function conditionRow([name, operator, value] = [null, "eq"]) {
   }
   const attribute = picker({ label: "Attribute", missing: "Pick an attribute." }, ATTRIBUTES, name);
   const source = valuesOf(() => ifSound(attribute.read));
-  const how = select(Object.entries(OPERATORS).map(([key, [words]]) => [key, words]), keyOf(operator, value), { oninput: () => offer(ifSound(given.read)) });
-  const slot = h("div", { class: "slot" });
+  const how = select(Object.entries(OPERATORS).map(([key, [words]]) => [key, words]), keyOf(operator, value), { oninput: offer });
+  const slot = h("div", { class: "slot", oninput: () => (values = [ifSound(given.read) ?? []].flat()) });
+  let values = operator === "exists" ? [] : [value ?? []].flat();
   let given;
 
-  /** What was typed goes with it into the control for another comparison. */
-  function offer(before) {
-    given = OPERATORS[how.value][1](source, given && !given.element ? [] : [before ?? []].flat());
+  /** What was last typed goes with it into the control for another comparison. */
+  function offer() {
+    given = OPERATORS[how.value][1](source, values);
     fill(slot, given.element);
   }
 
-  offer(value);
+  offer();
   return { fields: [attribute.element, field("Comparison", how), slot], read: () => [attribute.read(), how.value === "lacks" ? "exists" : how.value, given.read()] };
 }
 
-/** With a `scope`, each row says how many items it matches. */
-export function conditionRows(words, where, scope) {
+/** Each row of a filter says how many items it matches. */
+export function conditionRows(words, where, scope, { isFilter }) {
   function build(condition) {
     const row = conditionRow(condition);
     const check = async () => {
       const own = row.read();
-      return (own[1] && (await checkAttributes([own[0]]))) || (scope && checkFilter(scope, { where: whereOf([own]) }));
+      const unknown = own[1] && ((await checkAttributes([own[0]])) || (await checkValues(scope, own)));
+      const checkCount = ["ne", "not_in"].includes(own[1]) ? checkLeavingOut : checkFilter;
+      return unknown || (isFilter && checkCount(scope, { where: whereOf([own]) }));
     };
     return { ...row, note: note(check, () => sayCondition(row.read())) };
   }

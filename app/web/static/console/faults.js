@@ -12,6 +12,7 @@ const REWORDED = [
   [/^Input should be greater than or equal to (.*)/, "Write a number of at least $1."],
   [/^Input should be greater than (.*)/, "Write a number above $1."],
   [/^String should have at most (.*)/, "Write at most $1."],
+  [/a time such as (\d{4}-\d\d-\d\d)T\S+/, "a date such as $1"],
   [/^at (.+?), (?:(?:lt|lte|gt|gte|in|not_in|all|within_days) (?=takes))?(.*)/, "The condition on “$1”: $2"],
 ];
 

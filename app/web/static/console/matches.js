@@ -4,7 +4,7 @@ import { h } from "../widget/dom.js";
 import { send } from "./api.js";
 import { Fault, ifSound } from "./faults.js";
 import { count, counted, listed, quoted } from "./format.js";
-import { isAttribute } from "./sources.js";
+import { isAttribute, sayValue } from "./sources.js";
 
 const KEPT_MS = 10_000;
 const MOST_NAMES = 20;
@@ -55,6 +55,7 @@ function countItems(scope, asked) {
 
 const filtersOf = (scope) => Object.fromEntries(FILTERS.map((name) => [name, scope.value(name) ?? undefined]));
 const isFiltered = (scope) => FILTERS.some((name) => scope.value(name));
+const leftBy = (scope) => (isFiltered(scope) ? " left by the filters" : "");
 const outOf = (some, all) => `${count(some)} of ${counted(all, "item")}`;
 const nameAll = (names) => listed(names.map(quoted));
 
@@ -79,16 +80,24 @@ export async function checkFilter(scope, filters) {
   return passing ? [`Matches ${outOf(passing, all)}.`] : ["Matches no item.", true];
 }
 
+/** A misspelt value can hide behind the others, or behind a "not". */
+export async function checkValues(scope, [name, operator, value]) {
+  if (!["ne", "in", "not_in", "all"].includes(operator)) return null;
+  const unknown = await lacking([value].flat(), async (eq) => (await countItems(scope, { filters: { where: { [name]: { eq } } } })).passing);
+  return unknown.length > 0 && [`No visible item has ${unknown.map(sayValue).join(" or ")} as its ${quoted(name)}.`, true];
+}
+
+/** One that is there to leave items out. */
+export async function checkLeavingOut(scope, filters) {
+  const { listed: all, passing } = await countItems(scope, { filters });
+  if (passing === all) return ["Leaves out no item, so it does nothing.", true];
+  return passing ? [`Leaves out ${outOf(all - passing, all)}.`] : ["Leaves out every item.", true];
+}
+
 export async function checkCategories(scope, categories) {
   if (!categories.length) return null;
   const empty = await lacking(categories, async (name) => (await countItems(scope, { filters: { categories: [name] } })).passing);
   return empty.length ? [`No item is in ${nameAll(empty)}.`, true] : checkFilter(scope, { categories });
-}
-
-export async function checkExcluded(scope, exclude) {
-  if (!exclude.length) return null;
-  const { listed: all, passing } = await countItems(scope, { filters: { exclude } });
-  return [`Leaves out ${outOf(all - passing, all)}.`];
 }
 
 export async function checkAllFilters(scope) {
@@ -100,8 +109,15 @@ export async function checkAllFilters(scope) {
 /** A boost or a limit, among the items that pass the filters. */
 export async function checkRule(scope, rule, isByOwnValues) {
   const { passing, matching } = await countItems(scope, { filters: filtersOf(scope), rule, own_values: isByOwnValues });
-  const where = isFiltered(scope) ? " left by the filters" : "";
+  const where = leftBy(scope);
   return matching ? [`Matches ${outOf(matching, passing)}${where}.`] : [`Matches no item${where}, so it does nothing.`, true];
+}
+
+export async function checkBoost(scope, { where, factor }) {
+  if (factor === 1) return ["A factor of 1 does nothing.", true];
+  const { passing, matching } = await countItems(scope, { filters: filtersOf(scope), rule: where, own_values: factor < 1 });
+  if (!matching || matching < passing) return checkRule(scope, where, factor < 1);
+  return [`Matches every item${leftBy(scope)}, so it moves none past another.`, true];
 }
 
 export async function checkPin(scope, { item, position }) {

@@ -34,6 +34,7 @@ export function numberInput(value, limits = {}) {
   const control = h("input", { value, inputmode, required: !limits.isOptional, autocomplete: "off", oninput: check });
 
   function check() {
+    if (limits.isPercent && control.value.includes("%")) control.value = control.value.replace("%", "").trim();
     const isAsGiven = typeof value === "number" && control.value === String(value);
     const isLeftOut = limits.isOptional && !control.value.trim();
     control.setCustomValidity(isLeftOut ? "" : (!isAsGiven && doubtAbout(control.value)) || faultOf(control.value, limits));

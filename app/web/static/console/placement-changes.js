@@ -2,7 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { exactPercent, quoted } from "./format.js";
-import { LIST_SETTINGS, SETTINGS, saySetting, valueOf } from "./placement-settings.js";
+import { LIST_SETTINGS, MOST_SAID, SETTINGS, saySetting, valueOf } from "./placement-settings.js";
 import { ITEMS } from "./sources.js";
 
 const inOrder = (_, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value);
@@ -11,7 +11,14 @@ export const isSame = (a, b) => JSON.stringify(a, inOrder) === JSON.stringify(b,
 const partOf = (definition, name) => (name === "variants" ? (definition.variants ?? []) : valueOf(definition, name));
 export const labelOf = (name) => SETTINGS[name]?.label ?? "Variants";
 export const differences = (a, b) => [...Object.keys(SETTINGS), "variants"].filter((name) => !isSame(partOf(a, name), partOf(b, name)));
+/** A placement that was deleted and made again may have its old revision. */
+export const isUnchanged = (stored, now) => now?.revision === stored.revision && !differences(stored, now).length;
 export const isExperiment = (definition) => definition?.variants?.length > 1;
+
+/** The variants that some visitors get and that show a list, each with only its own settings. */
+const showing = (definition) => (definition.variants?.length ? definition.variants : [{ share: 1 }]).filter(({ share, kind }) => share && (kind ?? definition.kind) !== "none");
+export const showsNothing = (definition) => !showing(definition).length;
+export const isInherited = (definition, name) => name in LIST_SETTINGS && showing(definition).some((variant) => !(name in variant));
 
 /** The placement as it is once everyone gets this variant. */
 export function rolledOut(definition, { name, share, ...own }) {
@@ -30,23 +37,40 @@ export function startsComparison(before, after) {
 /** `definition`, with these parts as `other` has them. */
 export const taking = (definition, other, names) => ({ ...definition, ...Object.fromEntries(names.map((name) => [name, other[name]])) });
 
-function sayVariant(variant) {
+function without(values, others) {
+  const known = new Set(others.map((each) => JSON.stringify(each, inOrder)));
+  return values.filter((each) => !known.has(JSON.stringify(each, inOrder)));
+}
+
+/** What was added to and removed from a list that is too long to say in full. Otherwise "". */
+function sayEdits(before, after, name) {
+  const [old, now] = [before[name], after[name]];
+  if (!Array.isArray(old) || !Array.isArray(now) || Math.max(old.length, now.length) <= MOST_SAID) return "";
+  const edits = Object.entries({ added: without(now, old), removed: without(old, now) });
+  return edits.filter(([, values]) => values.length).map(([verb, values]) => `${verb} ${saySetting(name, values)}`).join("; ");
+}
+
+function sayVariant(variant, before) {
   const own = Object.keys(LIST_SETTINGS).filter((name) => name in variant);
-  const said = own.map((name) => `${labelOf(name)}: ${saySetting(name, valueOf(variant, name))}`).join("; ");
+  const said = own.map((name) => `${labelOf(name)}: ${sayPart(variant, name, before)}`).join("; ");
   return `${quoted(variant.name)} for ${exactPercent(variant.share)}${said && ` (${said})`}`;
 }
 
-export function sayPart(definition, name) {
-  return name === "variants" ? partOf(definition, name).map(sayVariant).join(", ") || "none" : saySetting(name, valueOf(definition, name));
+/** A long list is said by how it differs from `before`. */
+export function sayPart(definition, name, before = {}) {
+  if (name !== "variants") return sayEdits(before, definition, name) || saySetting(name, valueOf(definition, name));
+  return partOf(definition, name).map((variant) => sayVariant(variant, before.variants?.find((each) => each.name === variant.name))).join(", ") || "none";
 }
 
 export function changeLine(before, after, name) {
-  return h("li", {}, h("strong", {}, `${labelOf(name)}: `), sayPart(after, name), h("small", { class: "before" }, `Before: ${sayPart(before, name)}`));
+  const old = !sayEdits(before, after, name) && h("small", { class: "before" }, `Before: ${sayPart(before, name)}`);
+  return h("li", {}, h("strong", {}, `${labelOf(name)}: `), sayPart(after, name, before), old);
 }
 
-/** So that items are said by their titles. */
+/** So that items are said by their titles: the first of each list, and the first that another list lacks. */
 export function loadTitles(...definitions) {
-  const lists = definitions.flatMap((each) => [each, ...(each.variants ?? [])]);
-  const first = (items) => (items ?? []).slice(0, 10);
-  return ITEMS.load(lists.flatMap(({ pin, candidates, exclude }) => [...first(pin).map(({ item }) => item), ...first(candidates), ...first(exclude)]));
+  const parts = definitions.flatMap((each) => [each, ...(each.variants ?? [])]);
+  const lists = parts.flatMap(({ pin, candidates, exclude }) => [pin, candidates, exclude]).filter(Boolean);
+  const said = [[], ...lists].flatMap((other) => lists.flatMap((own) => without(own, other).slice(0, MOST_SAID)));
+  return ITEMS.load([...new Set(said.map((each) => each.item ?? each))]);
 }

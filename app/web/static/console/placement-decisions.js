@@ -5,7 +5,7 @@ import { send } from "./api.js";
 import { ask, closeDialogs, unlessLeft } from "./dialog.js";
 import { counted, quoted } from "./format.js";
 import { action, muted, toast } from "./parts.js";
-import { changeLine, differences, loadTitles, rolledOut } from "./placement-changes.js";
+import { changeLine, differences, isUnchanged, loadTitles, rolledOut } from "./placement-changes.js";
 import { readPlacement, withJudging } from "./placement-saving.js";
 import { valueOf } from "./placement-settings.js";
 
@@ -16,7 +16,7 @@ export function decisions(stored, isEdited, refresh) {
     const reload = action("Show it as it is now", () => (closeDialogs(), refresh()), { class: "small" });
     const stale = h("span", { class: "stack tight" }, "Someone changed or deleted this placement meanwhile, so nothing was done.", reload);
     const unlessStale = async () => {
-      if ((await readPlacement(stored.name))?.revision !== stored.revision) throw stale;
+      if (!isUnchanged(stored, await readPlacement(stored.name))) throw stale;
       await work().catch((failure) => Promise.reject(failure.status === 409 ? stale : failure));
     };
     const unsaved = isEdited() && h("p", { class: "notice" }, "Your unsaved changes in the form will be lost.");

@@ -14,17 +14,17 @@ const UNSAVED = "An estimate needs this placement's own traffic. To get one, sav
 export function estimatePart(stored, read) {
   const lift = select(LIFTS, 0.05);
   const result = h("p", { class: "notice estimate", "aria-live": "polite" }, stored ? "Working out how long it will take…" : UNSAVED);
-  const element = h("div", { class: "stack tight", hidden: true }, stored && field("Smallest gain worth finding", lift), result);
+  const element = h("div", { class: "stack tight", hidden: true }, stored && field("Smallest lift worth finding", lift), result);
   let asked;
 
   async function update() {
     const definition = ifSound(read);
-    if (!definition) return;
-    const shares = definition.variants.map(({ share }) => share).filter((share) => share >= 0.0001);
+    const shares = (definition?.variants ?? []).map(({ share }) => share).filter((share) => share >= 0.0001);
     element.hidden = shares.length < 2 || (isExperiment(stored) && !startsComparison(stored, definition));
+    if (!stored || element.hidden) return;
     const body = { lift: Number(lift.value), shares, ...Object.fromEntries(["goal", "measure", "follow_up_days"].map((name) => [name, valueOf(definition, name)])) };
     const own = JSON.stringify(body);
-    if (!stored || element.hidden || own === asked) return;
+    if (own === asked) return;
     asked = own;
     const said = await send("POST", `admin/placements/${stored.name}/estimates`, body).then(({ detail }) => detail, explain);
     if (own === asked) fill(result, said);

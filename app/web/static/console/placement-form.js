@@ -3,7 +3,7 @@
 import { h } from "../widget/dom.js";
 import { clearFaults, ifSound } from "./faults.js";
 import { checkAllFilters, checkNotes, note } from "./matches.js";
-import { folded, isSame } from "./placement-changes.js";
+import { isSame } from "./placement-changes.js";
 import { estimatePart } from "./placement-estimate.js";
 import { SETTINGS, nameControl, settingControl, valueOf } from "./placement-settings.js";
 import { variantCards } from "./placement-variants.js";
@@ -14,11 +14,11 @@ const SELDOM = ["grouped", "in_order", "exclude_events", "model_version"];
 const OLD = "The running comparison counts only what came through the list. If you change “Judge by” or the follow-up, it starts again.";
 
 /** It shows `shown`, which may differ from what is `stored`. `read()` gives the definition, or throws a Fault. */
-export function placementForm(shown, { stored, types, versions, isOldExperiment }) {
+export function placementForm(shown, { stored, types, versions, usedNames, isOldExperiment }) {
   const scope = { types, versions, value: (key) => valueOf({ [key]: controls[key].read() }, key) };
   const controls = Object.fromEntries(Object.keys(SETTINGS).map((key) => [key, settingControl(key, shown[key], scope)]));
   const name = nameControl(shown.name, { readonly: Boolean(stored), placeholder: "home" });
-  const variants = variantCards(shown.variants ?? [], scope, judgeByRevenue);
+  const variants = variantCards(shown.variants ?? [], scope, { usedNames, onHoldout: judgeByRevenue, onLone: adopt });
   const estimate = estimatePart(stored, read);
   const isUsual = (key) => isSame(ifSound(() => scope.value(key)), valueOf({}, key));
   let timer;
@@ -27,7 +27,16 @@ export function placementForm(shown, { stored, types, versions, isOldExperiment 
   function read() {
     const given = Object.entries(controls).map(([key, control]) => [key, control.read()]);
     const kept = given.filter(([key, value]) => value != null || (value === null && shown[key] === null));
-    return folded({ ...Object.fromEntries(kept), variants: variants.read() });
+    return { ...Object.fromEntries(kept), variants: variants.read() };
+  }
+
+  function adopt(settings) {
+    for (const [key, value] of Object.entries(settings)) {
+      const { element: old } = controls[key];
+      controls[key] = settingControl(key, value, scope);
+      old.replaceWith(controls[key].element);
+      controls[key].element.closest("details")?.setAttribute("open", "");
+    }
   }
 
   /** Nobody can click a holdout's list. */

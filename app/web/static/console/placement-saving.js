@@ -4,10 +4,10 @@ import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { ask, closeDialogs } from "./dialog.js";
 import { Fault, clearFaults, faultOf } from "./faults.js";
-import { quoted } from "./format.js";
+import { listed, quoted } from "./format.js";
 import { checkNotes } from "./matches.js";
 import { action, fill, muted, toast } from "./parts.js";
-import { changeLine, differences, folded, isExperiment, labelOf, loadTitles, sayPart, startsComparison, taking } from "./placement-changes.js";
+import { changeLine, differences, folded, isExperiment, isInherited, isUnchanged, labelOf, loadTitles, sayPart, showsNothing, startsComparison, taking } from "./placement-changes.js";
 import { placementForm } from "./placement-form.js";
 import { valueOf } from "./placement-settings.js";
 import { changed } from "./rows.js";
@@ -30,7 +30,8 @@ export function savingForm({ stored, report, types, versions, refresh }) {
   let fields;
 
   function show(definition) {
-    fields = placementForm(definition, { stored, types, versions, isOldExperiment: isOld(report) && isExperiment(stored) });
+    const usedNames = (report?.comparisons ?? []).flatMap(({ variants }) => variants.map(({ name }) => name));
+    fields = placementForm(definition, { stored, types, versions, usedNames, isOldExperiment: isOld(report) && isExperiment(stored) });
     fill(element, fields.element);
   }
 
@@ -45,7 +46,7 @@ export function savingForm({ stored, report, types, versions, refresh }) {
     const [before, theirs] = [folded(stored), folded(now)];
     const changes = differences(before, theirs);
     const clashes = changes.filter((name) => differences(before, mine).includes(name) && differences(theirs, mine).includes(name));
-    const option = (name, whose, definition) => h("label", {}, h("input", { type: "radio", name, value: whose, required: true }), h("span", {}, h("strong", {}, `${whose}: `), sayPart(definition, name)));
+    const option = (name, whose, definition) => h("label", {}, h("input", { type: "radio", name, value: whose, required: true }), h("span", {}, h("strong", {}, `${whose}: `), sayPart(definition, name, before)));
     const question = (name) => h("li", {}, h("fieldset", { class: "attributes" }, h("legend", {}, `${labelOf(name)}: you both changed this`), option(name, "Theirs", theirs), option(name, "Yours", mine)));
     await loadTitles(before, theirs, mine);
     const list = h("ul", { class: "changes" }, ...changes.map((name) => (clashes.includes(name) ? question(name) : changeLine(before, theirs, name))));
@@ -60,23 +61,28 @@ export function savingForm({ stored, report, types, versions, refresh }) {
     return true;
   }
 
-  async function isMeant(mine, endsComparison) {
+  async function isMeant(mine, now, endsComparison) {
     const warnings = await checkNotes(fields.element, { isFresh: true });
-    const next = isExperiment(mine) ? "A new one starts from nothing." : "Everyone gets the same list.";
-    const ending = endsComparison && h("p", {}, `Saving ends the running comparison. ${next} The old report is kept${report.judged_by === "outcomes" && report.follow_up_days ? ", but visitors who are still in their follow-up are never judged" : ""}.`);
+    const blank = showsNothing(mine) && (!now || !showsNothing(now)) && h("p", { class: "notice" }, "Nobody will see a list here: the placement will show nothing to every visitor.");
+    const next = isExperiment(mine) ? " A new one starts from nothing." : showsNothing(mine) ? "" : " Everyone gets a list with the same settings.";
+    const ending = endsComparison && h("p", {}, `Saving ends the running comparison.${next} The old report is kept${report.judged_by === "outcomes" && report.follow_up_days ? ", but visitors who are still in their follow-up are never judged" : ""}.`);
     const idle = warnings.length > 0 && h("ul", { class: "notice notes" }, ...warnings.map((text) => h("li", {}, text)));
-    if (ending) return agreed("End the running comparison?", "Save and end it", ending, idle);
-    const judging = isExperiment(stored) ? differences(stored, mine).filter((name) => ["goal", ...JUDGING].includes(name)) : [];
+    if (ending) return agreed("End the running comparison?", "Save and end it", ending, blank, idle);
+    const changes = isExperiment(now) ? differences(now, mine) : [];
+    const mixed = changes.filter((name) => isInherited(mine, name)).map((name) => quoted(labelOf(name)));
+    const mixing = mixed.length > 0 && h("p", {}, `You are changing ${listed(mixed)} while the comparison runs. Its verdict will mix what visitors did before and after. To start a new comparison instead, also rename a variant.`);
+    const judging = changes.filter((name) => ["goal", ...JUDGING].includes(name));
     const recount = judging.includes("follow_up_days") ? " Its visitors are counted again. If some of their events are no longer kept, it starts again from nothing." : "";
     const rejudging = judging.length > 0 && h("p", {}, `You are changing how the running comparison is judged. Choosing that after seeing its results raises the chance of a false winner.${recount}`);
-    return (!rejudging && !idle) || agreed("Check this before you save", "Save anyway", rejudging, idle);
+    const doubts = [blank, mixing, rejudging, idle].filter(Boolean);
+    return !doubts.length || agreed("Check this before you save", "Save anyway", ...doubts);
   }
 
   async function attempt(isConfirmed) {
     const mine = { name: fields.name.read(), ...fields.read() };
     const now = await readPlacement(mine.name);
     if (now && !stored) throw new Fault(fields.name.input, `There is a placement ${quoted(mine.name)} already.`);
-    if (now && (now.revision !== stored.revision || differences(stored, now).length)) return (await join(mine, now)) && attempt(false);
+    if (now && !isUnchanged(stored, now)) return (await join(mine, now)) && attempt(false);
     if (stored && !now) {
       const text = h("p", {}, "Its reports went with it. You can create it again, with the settings in this form.");
       if (!(await agreed(`Someone deleted ${quoted(mine.name)} meanwhile`, "Create it again", text))) return false;
@@ -84,7 +90,7 @@ export function savingForm({ stored, report, types, versions, refresh }) {
     const isRejudged = isOld(report) && JUDGING.some((name) => differences(stored, mine).includes(name));
     const endsComparison = isExperiment(now) && (startsComparison(now, mine) || isRejudged);
     if (!isConfirmed) {
-      if (!(await isMeant(mine, endsComparison))) return false;
+      if (!(await isMeant(mine, now, endsComparison))) return false;
       if (now || !stored) return attempt(true); // a dialog may have stood open for long
     }
     const body = !isOld(report) ? mine : isExperiment(now) && !endsComparison ? taking(mine, {}, JUDGING) : withJudging(mine);
@@ -113,6 +119,8 @@ export function savingForm({ stored, report, types, versions, refresh }) {
     }
   }
 
-  show(stored ? folded(stored) : BLANK);
-  return { element, save, reworded, read: () => fields.read(), isEdited: () => differences(folded(stored), fields.read()).length > 0 };
+  const start = () => (stored ? folded(stored) : BLANK);
+  const isEdited = () => differences(start(), fields.read()).length > 0 || (!stored && fields.name.input.value !== "");
+  show(start());
+  return { element, save, reworded, read: () => fields.read(), isEdited };
 }

@@ -6,7 +6,7 @@ import { h } from "../widget/dom.js";
 import { conditionRows, sayWhere } from "./conditions.js";
 import { Fault, numberAt } from "./faults.js";
 import { count, counted, quoted } from "./format.js";
-import { checkAttributes, checkCategories, checkExcluded, checkFilter, checkPin, checkRule, checkTypes, note } from "./matches.js";
+import { checkAttributes, checkBoost, checkCategories, checkFilter, checkLeavingOut, checkPin, checkRule, checkTypes, note } from "./matches.js";
 import { numberInput } from "./numbers.js";
 import { field, select } from "./parts.js";
 import { listPicker, picker } from "./picker.js";
@@ -16,7 +16,7 @@ import { ATTRIBUTES, CATEGORIES, CURRENCIES, ITEMS, eventTypes } from "./sources
 export const KINDS = { recommendations: "For you", "similar-items": "Similar items", trending: "Trending", "buy-again": "Buy it again", none: "Nothing (holdout)" };
 const RELATIONS = { similar: "Similar", complements: "Bought together", alternatives: "Alternatives of its kind" };
 export const MEASURES = { rate: "Share who reach the goal", value: "Revenue per visitor" };
-const MOST_SAID = 10;
+export const MOST_SAID = 10;
 
 const orNull = (values) => (Object.keys(values).length ? values : null);
 const whole = (value, max) => numberInput(value, { min: 1, max, isWhole: true });
@@ -72,19 +72,25 @@ const someAttributes = several(() => ATTRIBUTES, (_, names) => checkAttributes(n
 const someTypes = several(({ types }) => eventTypes(types), (scope, names) => !scope.isOff?.() && checkTypes(scope, names));
 
 function boostRow({ where, factor = 2 } = {}, scope) {
-  const [conditions, by] = [conditionRows({ legend: "Items where" }, where), numberInput(factor, { min: 0 })];
+  const [conditions, by] = [conditionRows({ legend: "Items where" }, where, scope, { isFilter: false }), numberInput(factor, { min: 0 })];
   if (!where) conditions.add();
   const read = () => {
     const boost = { where: conditions.read(), factor: numberAt(by) };
     if (!boost.factor) throw new Fault(by, "Write a number above 0. To leave items out, use a filter.");
     return boost;
   };
-  const check = async () => checkRule(scope, read().where, read().factor <= 1);
+  const check = async () => checkBoost(scope, read());
   return { fields: [named("where", conditions.element), named("factor", field("Factor", by))], read, note: note(check, () => sayWhere(read().where)) };
 }
 
-function pinRow({ item, position = 1 } = {}, scope) {
-  const [which, place] = [picker({ label: "Item", missing: "Pick an item.", placeholder: "Search by title" }, ITEMS, item), whole(position, 1000)];
+function freePosition(pins) {
+  let position = pins.length + 1;
+  while (pins.some((pin) => pin?.position === position)) position += 1;
+  return position;
+}
+
+function pinRow({ item, position } = {}, scope, others) {
+  const [which, place] = [picker({ label: "Item", missing: "Pick an item.", placeholder: "Search by title" }, ITEMS, item), whole(position ?? freePosition(others()), 1000)];
   const read = () => ({ item: which.read(), position: numberAt(place) });
   which.element.classList.add("wide");
   return { fields: [named("item", which.element), named("position", field("Position", place))], read, note: note(async () => checkPin(scope, read()), () => sayItem(which.read())) };
@@ -103,7 +109,7 @@ function named(name, element) {
 
 function ruleRows(noun, buildRow, say) {
   const build = (values, { label, hint }, scope) => {
-    const { element, read } = rows({ legend: label, hint, noun, values: values ?? [], build: (value) => buildRow(value, scope) });
+    const { element, read } = rows({ legend: label, hint, noun, values: values ?? [], build: (value, others) => buildRow(value, scope, others) });
     return { element, read: () => orNull(read()) };
   };
   return { build, say: (values) => sayAll(values, say, "; ") };
@@ -124,7 +130,7 @@ const LIMITS = {
 
 const WHERE = {
   build(where, { label }, scope) {
-    const { element, read } = conditionRows({ legend: label }, where, scope);
+    const { element, read } = conditionRows({ legend: label }, where, scope, { isFilter: true });
     return { element, read: () => orNull(read()) };
   },
   say: sayWhere,
@@ -161,7 +167,7 @@ export const LIST_SETTINGS = {
   attributes: { label: "Attributes to show", hint: "A visitor sees these, such as the price, and no others.", ...someAttributes },
   categories: { label: "Only these categories", unset: "any category", ...several(() => CATEGORIES, checkCategories) },
   where: { label: "Only items where", unset: "any item", ...WHERE },
-  exclude: { label: "Never these items", placeholder: "Search by title", ...several(() => ITEMS, checkExcluded, sayItem) },
+  exclude: { label: "Never these items", placeholder: "Search by title", ...several(() => ITEMS, (scope, exclude) => exclude.length > 0 && checkLeavingOut(scope, { exclude }), sayItem) },
   candidates: {
     label: "Choose from",
     unset: "the whole catalogue",

@@ -3,10 +3,11 @@
 import { button, h } from "../widget/dom.js";
 import { Fault, ifSound, numberAt } from "./faults.js";
 import { exactPercent, quoted } from "./format.js";
-import { FILTERS, checkAllFilters, note } from "./matches.js";
+import { FILTERS, checkAllFilters, checkBoost, checkPin, note } from "./matches.js";
 import { numberInput } from "./numbers.js";
 import { field, row, select, setChoices } from "./parts.js";
-import { KINDS, LIST_SETTINGS, nameControl, settingControl, valueOf } from "./placement-settings.js";
+import { isSame, labelOf } from "./placement-changes.js";
+import { KINDS, LIST_SETTINGS, nameControl, saySetting, settingControl, valueOf } from "./placement-settings.js";
 import { changed, keeping } from "./rows.js";
 
 const MOST_VARIANTS = 10;
@@ -15,14 +16,28 @@ const HELD_OUT = 0.1;
 const inPercent = (share) => Number((100 * share).toPrecision(4));
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
-function variantCard(stored, outer, onRemove) {
+/** The placement's pins and boosts that work for it, but not in this variant's `scope`. */
+async function checkInherited(keys, outer, scope) {
+  const warningOf = async (key, rule) => {
+    const check = key === "pin" ? checkPin : checkBoost;
+    const [[text, isWarning], [, isKnown]] = await Promise.all([check(scope, rule), check(outer, rule)]);
+    return isWarning && !isKnown && `From “${labelOf(key)}” above, ${saySetting(key, [rule])}: ${text}`;
+  };
+  const warnings = (await Promise.all(keys.flatMap((key) => (outer.value(key) ?? []).map((rule) => warningOf(key, rule))))).filter(Boolean);
+  return warnings.length > 0 && [warnings.join(" "), true];
+}
+
+/** `twin()` gives an earlier card whose list is the same, if any. */
+function variantCard(stored, outer, twin, onRemove) {
   const name = nameControl(stored.name, { oninput: follow });
-  const percent = numberInput(inPercent(stored.share), { min: 0, max: 100 });
+  const percent = numberInput(inPercent(stored.share), { min: 0, max: 100, isPercent: true });
   const share = keeping(stored.share, { element: field("Share in %", percent), read: () => Number((numberAt(percent) / 100).toPrecision(12)) }, "share");
   const kind = select([["", "As above"], ...Object.entries(KINDS)], stored.kind, { oninput: follow });
   const own = new Map();
   const value = (key) => (key === "kind" ? kind.value || outer.value(key) : own.has(key) ? valueOf({ [key]: own.get(key).read() }, key) : outer.value(key));
   const scope = { ...outer, value };
+  const applies = (key) => key === "kind" || (value("kind") !== "none" && [undefined, value("kind")].includes(LIST_SETTINGS[key].forKind));
+  const readOwn = (through) => ({ ...(kind.value && { kind: kind.value }), ...Object.fromEntries([...own].map(([key, { read }]) => [key, through(read)]).filter(([, given]) => given !== undefined)) });
   const which = select([], "");
   const list = h("div", { class: "stack" });
   const adder = h("div", { class: "form-row plain" }, field("Let it differ in", which), button({ class: "small" }, differ, "Change it"));
@@ -44,11 +59,10 @@ function variantCard(stored, outer, onRemove) {
   }
 
   function follow() {
-    const isOffered = ([key, { forKind }]) => key !== "kind" && !own.has(key) && [undefined, value("kind")].includes(forKind);
-    const offered = Object.entries(LIST_SETTINGS).filter(isOffered);
+    const offered = Object.entries(LIST_SETTINGS).filter(([key]) => key !== "kind" && !own.has(key) && applies(key));
     const choices = [["", "Choose a setting…"], ...offered.map(([key, { label }]) => [key, label])];
     if (String(choices) !== String([...which.options].map(({ value, text }) => [value, text]))) setChoices(which, choices, which.value);
-    adder.hidden = value("kind") === "none" || !offered.length;
+    adder.hidden = !offered.length;
     element.dataset.label = `Variant ${quoted(name.input.value)}`;
   }
 
@@ -59,7 +73,10 @@ function variantCard(stored, outer, onRemove) {
     field("Shows", kind),
     list,
     note(async () => FILTERS.some((key) => own.has(key)) && checkAllFilters(scope)),
+    note(async () => checkInherited(["boost", "pin"].filter((key) => applies(key) && !own.has(key)), outer, scope)),
+    note(async () => twin() && [`It has the same settings as ${quoted(twin().name.value)}, so any difference between them is chance.`, true]),
     adder,
+    note(async () => which.value && [`It does not differ in ${quoted(labelOf(which.value))} until you press “Change it”.`, true]),
     button({ class: "small quiet" }, onRemove, "Remove this variant"),
   );
   for (const key of Object.keys(LIST_SETTINGS)) if (key !== "kind" && key in stored) add(key, stored[key]);
@@ -71,15 +88,18 @@ function variantCard(stored, outer, onRemove) {
     isHoldout: () => kind.value === "none",
     share: () => ifSound(share.read) ?? 0,
     setShare: (given) => ((percent.value = inPercent(given)), changed(percent)),
-    read: () => ({ name: name.read(), share: share.read(), ...(kind.value && { kind: kind.value }), ...Object.fromEntries([...own].map(([key, { read }]) => [key, read()])) }),
+    listing: () => Object.keys(LIST_SETTINGS).filter(applies).map(value),
+    soundSettings: () => readOwn(ifSound),
+    read: () => ({ name: name.read(), share: share.read(), ...readOwn((read) => read()) }),
   };
 }
 
-/** `onHoldout()` is called when the button has added one. */
-export function variantCards(stored, scope, onHoldout) {
+/** `onHoldout()` is called when the button has added one, and `onLone(settings)` when all variants but one are removed. */
+export function variantCards(stored, scope, { usedNames, onHoldout, onLone }) {
   let cards = [];
   const list = h("div", { class: "stack" });
   const remark = h("small");
+  const folding = h("p", { class: "notice", hidden: true });
   const holder = button({ class: "small" }, holdOut, "Hold out a tenth of visitors");
   const adder = button({ class: "small" }, addRival, "Add a variant");
 
@@ -87,18 +107,33 @@ export function variantCards(stored, scope, onHoldout) {
     const remove = () => {
       cards = cards.filter((each) => each !== card);
       card.element.remove();
+      if (cards.length === 1) fold(cards.pop());
       spread();
       adder.focus();
+      folding.scrollIntoView({ block: "nearest" });
     };
-    const card = variantCard(variant, scope, remove);
+    const twin = () => cards.slice(0, cards.indexOf(card)).find((each) => isSame(each.listing(), card.listing()));
+    const card = variantCard(variant, scope, twin, remove);
+    folding.hidden = true;
     cards = isFirst ? [card, ...cards] : [...cards, card];
     list[isFirst ? "prepend" : "append"](card.element);
     return card;
   }
 
+  /** Or it would override what the form shows. */
+  function fold(lone) {
+    const settings = lone.soundSettings();
+    const said = Object.keys(settings).map((key) => `${labelOf(key)}: ${saySetting(key, valueOf(settings, key))}`);
+    lone.element.remove();
+    onLone(settings);
+    folding.textContent = `One variant has nothing to be compared with, so the settings of ${quoted(lone.name.value)} went into the form above. ${said.join("; ")}.`;
+    folding.hidden = !said.length;
+  }
+
+  /** The names decide who gets which, so those of an earlier comparison would split visitors as it did. */
   function unused(stem) {
-    const names = [stem, ...cards.map((_, index) => `${stem}-${index + 2}`)];
-    return names.find((name) => cards.every((each) => each.name.value !== name));
+    const taken = [...usedNames, ...cards.map((each) => each.name.value)];
+    return [stem, ...taken.map((_, index) => `${stem}-${index + 2}`)].find((name) => !taken.includes(name));
   }
 
   /** Holdouts keep their shares. The others fill the rest, in proportion. */
@@ -112,7 +147,7 @@ export function variantCards(stored, scope, onHoldout) {
   }
 
   function addRival() {
-    if (!cards.length) add({ name: "current", share: 1 });
+    if (!cards.length) add({ name: unused("current"), share: 1 });
     const shares = cards.filter((each) => !each.isHoldout()).map((each) => each.share());
     const { name } = add({ name: unused("new"), share: sum(shares) / shares.length || 1 });
     spread();
@@ -121,7 +156,7 @@ export function variantCards(stored, scope, onHoldout) {
   }
 
   function holdOut() {
-    if (!cards.length) add({ name: "recommendations", share: 1, ...(scope.value("kind") === "none" && { kind: "recommendations" }) });
+    if (!cards.length) add({ name: unused("recommendations"), share: 1, ...(scope.value("kind") === "none" && { kind: "recommendations" }) });
     const { name } = add({ name: unused("holdout"), share: HELD_OUT, kind: "none" }, true);
     onHoldout();
     spread();
@@ -132,11 +167,9 @@ export function variantCards(stored, scope, onHoldout) {
     for (const each of cards) each.follow();
     adder.hidden = cards.length >= MOST_VARIANTS;
     holder.hidden = adder.hidden || cards.some((each) => each.isHoldout());
-    remark.textContent = [
-      "Show a part of your visitors nothing, to learn what this list earns. Or compare variants of it.",
-      "One variant has nothing to be compared with. If you save now, everyone gets its settings.",
-      "The others are compared with the first. A change to a variant starts a new comparison.",
-    ][Math.min(cards.length, 2)];
+    remark.textContent = cards.length
+      ? "The others are compared with the first. A change to a variant starts a new comparison."
+      : "Show a part of your visitors nothing, to learn what this list earns. Or compare variants of it.";
   }
 
   function read() {
@@ -144,11 +177,11 @@ export function variantCards(stored, scope, onHoldout) {
     const twin = cards.find((_, index) => variants.findIndex(({ name }) => name === variants[index].name) < index);
     if (twin) throw new Fault(twin.name, "Another variant has this name.");
     const total = sum(variants.map(({ share }) => share));
-    if (variants.length > 1 && Math.abs(total - 1) > 0.011) throw new Fault(cards.at(-1).element.querySelector("[data-field=share] input"), `The shares add up to ${exactPercent(total)}. Make that 100%.`);
+    if (variants.length && Math.abs(total - 1) > 0.011) throw new Fault(cards.at(-1).element.querySelector("[data-field=share] input"), `The shares add up to ${exactPercent(total)}. Make that 100%.`);
     return variants;
   }
 
   for (const variant of stored) add(variant);
-  const element = h("div", { class: "stack", "data-field": "variants" }, remark, list, row(holder, adder));
+  const element = h("div", { class: "stack", "data-field": "variants" }, remark, folding, list, row(holder, adder));
   return { element, read, follow, kinds: () => cards.map((each) => ifSound(each.read)?.kind) };
 }

@@ -18,14 +18,14 @@ export function keeping(stored, { element, read }, field) {
   return { element, read: readKept };
 }
 
-/** `build(value)` gives a row's `fields`, `read()`, and perhaps a `note` to stand below it. */
+/** `build(value, others)` gives a row's `fields`, `read()`, and perhaps a `note` to stand below it. `others()` reads the earlier rows. */
 export function rows({ legend, hint, noun, values, build }) {
   const readers = new Map();
   const list = h("div");
   const adder = button({ class: "small" }, () => (add().querySelector("input, select").focus(), changed(list)), `Add a ${noun}`);
 
   function add(value) {
-    const { fields, read, note } = build(value);
+    const { fields, read, note } = build(value, () => [...readers.values()].map(ifSound));
     const remove = () => {
       readers.delete(line);
       line.remove();

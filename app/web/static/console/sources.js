@@ -2,7 +2,7 @@
 
 import { get, send } from "./api.js";
 import { Fault } from "./faults.js";
-import { counted, visibleId } from "./format.js";
+import { counted, quoted, visibleId } from "./format.js";
 import { doubtAbout, numberIn } from "./numbers.js";
 
 const [SUGGESTED, MOST_AT_ONCE] = [20, 1000];
@@ -14,8 +14,8 @@ const kinds = new Map(); // of each attribute's values
 const search = (path, query) => get(`${path}?${new URLSearchParams({ n: SUGGESTED, ...query })}`);
 const asTyped = (text) => text;
 
-function among(options, text) {
-  const found = options.filter(({ label, note }) => `${label} ${note}`.toLowerCase().includes(text.toLowerCase()));
+function among(options, text, wordsOf) {
+  const found = options.filter((each) => wordsOf(each).toLowerCase().includes(text.toLowerCase()));
   return { options: found.slice(0, SUGGESTED), more: found.length > SUGGESTED };
 }
 
@@ -38,7 +38,10 @@ export const ITEMS = {
 
 export const ATTRIBUTES = {
   label: visibleId,
-  typed: asTyped,
+  typed(text, control) {
+    if (text.startsWith("$")) throw new Fault(control, "An attribute's name cannot start with $.");
+    return text;
+  },
   async find(q, n = SUGGESTED) {
     const { attributes, more } = await search("admin/attributes", { q, n });
     for (const each of attributes) kinds.set(each.name, each.kinds);
@@ -58,7 +61,8 @@ export async function isAttribute(name) {
   return kinds.has(name);
 }
 
-export const valueLabel = (value) => (typeof value === "boolean" ? (value ? "yes" : "no") : visibleId(String(value)));
+const valueLabel = (value) => (typeof value === "boolean" ? (value ? "yes" : "no") : visibleId(String(value)));
+export const sayValue = (value) => (typeof value === "string" ? quoted(value) : valueLabel(value));
 
 /** Of the attribute that `name()` gives. */
 export function valuesOf(name) {
@@ -83,18 +87,19 @@ export const CATEGORIES = { ...valuesOf(() => "categories"), typed: asTyped };
 
 export function eventTypes(types) {
   const options = types.map(({ type, count }) => ({ value: type, label: visibleId(type), note: counted(count, "event") }));
-  return { label: visibleId, typed: asTyped, find: async (text) => among(options, text) };
+  return { label: visibleId, typed: asTyped, find: async (text) => among(options, text, ({ label }) => label) };
 }
+
+const CODES = new Set(["USD", "EUR", "GBP", ...Intl.supportedValuesOf("currency")]);
 
 export const CURRENCIES = {
   label: asTyped,
   async find(text) {
     const names = new Intl.DisplayNames("en", { type: "currency" });
-    const codes = new Set(["USD", "EUR", "GBP", ...Intl.supportedValuesOf("currency")]);
-    return among([...codes].map((code) => ({ value: code, label: code, note: names.of(code) })), text);
+    return among([...CODES].map((code) => ({ value: code, label: code, note: names.of(code) })), text, ({ label, note }) => `${label} ${note}`);
   },
   typed(text, control) {
-    if (!/^[a-z]{3}$/i.test(text)) throw new Fault(control, "Pick a currency, such as EUR.");
+    if (!CODES.has(text.toUpperCase())) throw new Fault(control, "Pick a currency, such as EUR.");
     return text.toUpperCase();
   },
 };
