@@ -142,7 +142,8 @@ def _outcome(everyone: Outcomes, variant: str, kind: str) -> OutcomeFigures:
     if whole.yy:
         # A huge customer widens the interval upward, and need not pull its lower end below everyone else's.
         (low, high), (capped_low, capped_high) = mean_interval(whole), mean_interval(capped)
-        ends = [capped_low if whole.y >= capped.y else min(low, capped_low), max(high, capped_high)]
+        low = capped_low if whole.y >= capped.y else min(low, capped_low)
+        ends = [low if everyone.has_negative(kind) else max(low, 0.0), max(high, capped_high)]
     return OutcomeFigures(
         count=everyone.count(variant, kind),
         users=arm.converted,

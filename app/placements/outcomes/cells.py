@@ -36,6 +36,9 @@ class Outcomes:
     def count(self, variant: str, name: str) -> int:
         return self._counts[variant, name]
 
+    def has_negative(self, name: str) -> bool:
+        return any(each.band < 0 for each in self._cells[None, name])
+
     def cap(self, name: str) -> float:
         """It is blind to the variants."""
         return cap_of(self._cells[None, name])

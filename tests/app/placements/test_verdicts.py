@@ -103,6 +103,13 @@ def test_a_holdout_in_second_place_reads_the_right_way_round(experiment, rate, o
     assert (verdict["outcome"], verdict["detail"].split()[1]) == (outcome, verb)
 
 
+def test_an_interval_of_revenue_goes_below_nothing_only_if_someone_has(experiment):
+    crowd(experiment, 10, {"off": 0.1, "on": 0.1})
+    assert experiment.variants()["on"]["outcomes"]["purchase"]["value_interval"][0] == 0
+    experiment.send(("on0-0", 2, 99, "refund"))
+    assert experiment.variants()["on"]["outcomes"]["purchase"]["value_interval"][0] < -7
+
+
 def test_each_of_several_variants_is_named_in_its_verdict(experiment):
     experiment.define(variants=[HELD_OUT[0], *({"name": name, "share": 0.25} for name in ("on", "new"))])
     crowd(experiment, 300, {"off": 0.1, "on": 0.5, "new": 0.9})
