@@ -56,6 +56,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self._url = parse_url(url)
         self._is_sqlite = self._url.drivername == "sqlite"
+        self._log = sqlite.WriteAheadLog(self._url)
         self.schema = Schema()
         try:
             self.engine = _create_engine(self._url)
@@ -138,6 +139,7 @@ class Database:
         """The caller sets the limit on its time."""
         with self._connect() as connection, connection.begin(), _lifting_the_limit(connection):
             if self._is_sqlite:
+                self._log.restart_if_long(connection)
                 # A plain BEGIN fails without waiting when its reader later turns into a writer.
                 sqlite.when_unlocked(connection, "BEGIN IMMEDIATE", _time_limit.get())
             yield connection

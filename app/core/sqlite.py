@@ -1,7 +1,10 @@
-"""SQLite connections: waiting for the write lock, a limit on a transaction's time, and what errors mean."""
+"""SQLite connections: the write lock, the log's length, a transaction's time, and what errors mean."""
 
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, cast
 
 import sqlalchemy as sa
@@ -14,6 +17,9 @@ _STEPS_PER_CHECK = 100_000
 _TRY_MILLISECONDS = 8
 # Events change the same pages of an index again and again, which a longer log copies to the file only once.
 _CHECKPOINT_PAGES = 8_000
+_LONG_LOG_BYTES = 128 << 20
+# Writers wait for a restart, and behind a long read it fails, so it is tried briefly and seldom.
+_RESTART_MILLISECONDS, _RESTART_EVERY_SECONDS = 30, 0.5
 _PASSING = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -46,8 +52,25 @@ def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
+        connection.execute(f"PRAGMA journal_size_limit = {_LONG_LOG_BYTES}")
 
     return engine
+
+
+class WriteAheadLog:
+    """SQLite starts its log afresh only in a quiet moment, which busy writers and readers never leave."""
+
+    def __init__(self, url: sa.URL) -> None:
+        self._path = Path(f"{Path(url.database or '').resolve()}-wal")
+        self._next_try = 0.0
+
+    def restart_if_long(self, connection: sa.Connection) -> None:
+        """Call it outside a transaction."""
+        with suppress(FileNotFoundError):
+            if time.monotonic() > self._next_try and self._path.stat().st_size > _LONG_LOG_BYTES:
+                self._next_try = time.monotonic() + _RESTART_EVERY_SECONDS
+                with _waiting(connection, _RESTART_MILLISECONDS) as driver:
+                    driver.execute("PRAGMA wal_checkpoint(RESTART)").close()
 
 
 def explain(error: BaseException) -> ForetasteError | None:
@@ -77,9 +100,7 @@ def when_unlocked(connection: sa.Connection, statement: str, seconds: float | No
     transactions. For the switch to WAL it does not wait at all.
     """
     deadline = time.monotonic() + min(seconds or _WAIT_SECONDS, _WAIT_SECONDS)
-    driver = _driver(connection)
-    driver.execute(f"PRAGMA busy_timeout = {_TRY_MILLISECONDS}")
-    try:
+    with _waiting(connection, _TRY_MILLISECONDS) as driver:
         while True:
             try:
                 driver.execute(statement).close()
@@ -88,6 +109,15 @@ def when_unlocked(connection: sa.Connection, statement: str, seconds: float | No
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
                     raise
                 time.sleep(0.002)
+
+
+@contextmanager
+def _waiting(connection: sa.Connection, milliseconds: int) -> Iterator[sqlite3.Connection]:
+    """The driver's connection, which meanwhile waits only so long for a lock."""
+    driver = _driver(connection)
+    driver.execute(f"PRAGMA busy_timeout = {milliseconds}")
+    try:
+        yield driver
     finally:
         driver.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000:.0f}")
 
