@@ -75,11 +75,13 @@ def main() -> None:
     parser.add_argument("--users", type=int, default=1_000_000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        environment = environment_for(url := arguments.database_url or f"sqlite:///{folder}/reports.db")
+        url = arguments.database_url or f"sqlite:///{folder}/reports.db"
+        # By default the server would close a connection just as the next report is asked for.
+        environment = environment_for(url, keep_alive_seconds="60")
         with closing(Database(url)) as database:
             database.migrate()
             fill(database, arguments.users)
-        with serving(environment) as api, ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(1) as pool, serving(environment) as api:
             event = {"user": "writer", "item": "i1", "type": "view"}
             began, latest = time.monotonic(), {"up_to_date": False}
 
