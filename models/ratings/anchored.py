@@ -38,9 +38,12 @@ def tilted(probabilities: Floats, values: Floats, shifts: Floats) -> Floats:
     for row in range(len(table)):
         slope = target = 0.0
         for step in range(_MOST_STEPS):  # Newton's method
+            for n, place in enumerate(places):
+                table[row, n] = probabilities[row, n] * math.exp(slope * place)
+            # In a loop that also stores, the order of these sums would depend on where the arrays lie.
             mass = mean = square = 0.0
             for n, place in enumerate(places):
-                table[row, n] = share = probabilities[row, n] * math.exp(slope * place)
+                share = table[row, n]
                 mass, mean, square = mass + share, mean + share * place, square + share * place * place
             mean /= mass
             if step == 0:

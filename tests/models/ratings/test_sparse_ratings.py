@@ -92,3 +92,14 @@ def test_tilting_moves_the_mean_and_rules_out_no_rating():
     assert (beyond > 0).all()
     assert (beyond @ TEN.values > means).all()
     assert (beyond @ TEN.values < 10 - 0.19 * (10 - means)).all()
+
+
+def test_tilting_gives_the_same_digits_wherever_its_arrays_lie():
+    random, kept = np.random.default_rng(0), []
+    for _ in range(10):
+        table, shifts = random.dirichlet(np.ones(5), 3), random.normal(0, 0.1, 3)
+        found = set()
+        for size in random.integers(1, 30, 200):
+            kept += [np.empty(size), table.copy()]
+            found.add(tilted(kept[-1], np.arange(1.0, 6), shifts).tobytes())
+        assert len(found) == 1
