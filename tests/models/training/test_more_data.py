@@ -1,6 +1,7 @@
 """A little more data of any kind makes no kind of list clearly worse, for people who are not in the store."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -34,11 +35,19 @@ CRAWLED = [name for name in ADDITIONS if "crawler" in name]
 
 
 @cache
-def grown(name):
-    base, more = ADDITIONS[name]
+def trained(name, seed):
+    """A site, or one of the additions."""
+    if name in shops.SITES and seed == shops.OPTIONS.seed:
+        return site(name)
+    base, more = ADDITIONS.get(name, (name, Store()))
     if isinstance(more, str):
-        return site(more)
-    return train((shops.SITES[base]() + more).dataset(), shops.OPTIONS).version.with_scale(shops.SCALE)
+        return trained(more, seed)
+    data, options = (shops.SITES[base]() + more).dataset(), replace(shops.OPTIONS, seed=seed)
+    return train(data, options).version.with_scale(shops.SCALE)
+
+
+def grown(name):
+    return trained(name, shops.OPTIONS.seed)
 
 
 @cache
@@ -86,8 +95,11 @@ def test_a_crawler_does_not_lead_a_strangers_list(name):
 
 @pytest.mark.parametrize("name", ADDITIONS)
 def test_entries_keep_their_reasons(name):
-    def explained(model):
-        lists = (model.recommend(each.profile, page(model)) for each in cases()["several_views"][:30])
+    """Over three seeds, because the seed alone, or another processor's rounding, moves a share by a fifth."""
+
+    def explained(name):
+        models, asked = [trained(name, seed) for seed in range(3)], cases()["several_views"][:30]
+        lists = (model.recommend(each.profile, page(model)) for model in models for each in asked)
         return np.mean([bool(own) for each in lists for own in each.because])
 
-    assert explained(grown(name)) > 0.8 * explained(site(ADDITIONS[name][0])) > 0.2
+    assert explained(name) > 0.8 * explained(ADDITIONS[name][0]) > 0.2
