@@ -35,15 +35,14 @@ def linearise(
     Returns the log-likelihood.
     """
     log_likelihood = 0.0
-    points = np.empty((starts[1:] - starts[:-1]).max(), np.int32)
+    places = np.empty((starts[1:] - starts[:-1]).max(), np.float32)  # on the grid
     for user in range(len(starts) - 1):
         own, first = load(users, user, width), starts[user]
         style_log_likelihoods = zero(styles, ONE_VECTOR)
         for n in range(first, starts[user + 1]):
             targets[n] = total(own * load(factors, items[n], width))
-            point = int((min(max(targets[n], -REACH), REACH) + REACH) * ((GRID - 1) / (2 * REACH)) + 0.5)
-            points[n - first] = point
-            style_log_likelihoods += load(log_chances, (bins[n], point), ONE_VECTOR)
+            places[n - first] = (min(max(targets[n], -REACH), REACH) + REACH) * ((GRID - 1) / (2 * REACH))
+            style_log_likelihoods += load(log_chances, (bins[n], int(places[n - first] + 0.5)), ONE_VECTOR)
         store(styles, user, style_log_likelihoods)
         row = styles[user, : len(log_shares)]
         row += log_shares
@@ -55,8 +54,13 @@ def linearise(
         log_likelihood += highest + math.log(mass)
         posterior = load(styles, user, ONE_VECTOR)
         for n in range(first, starts[user + 1]):
-            targets[n] += total(posterior * load(steps, (bins[n], points[n - first]), ONE_VECTOR))
-            add_to(counts, (bins[n], points[n - first]), posterior)
+            # Interpolated, because the nearest point would turn a rounding error into a jump.
+            place = places[n - first]
+            point = min(int(place), GRID - 2)
+            below = load(steps, (bins[n], point), ONE_VECTOR)
+            above = load(steps, (bins[n], point + 1), ONE_VECTOR)
+            targets[n] += total(posterior * (below + (above - below) * (place - np.float32(point))))
+            add_to(counts, (bins[n], int(place + 0.5)), posterior)
     return log_likelihood
 
 
