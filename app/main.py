@@ -11,7 +11,18 @@ from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
 from app.admin.metrics import Monitor
-from app.admin.routes import choices, event_types, health, imports, jobs, metrics, models, overview, scale
+from app.admin.routes import (
+    choices,
+    event_types,
+    feeds,
+    health,
+    imports,
+    jobs,
+    metrics,
+    models,
+    overview,
+    scale,
+)
 from app.admin.routes import placements as defining
 from app.catalog import routes as catalog
 from app.core.access import STATIC_PATH, AccessGuard
@@ -41,6 +52,7 @@ from app.recommendations import routes as recommendations
 from app.recommendations.reading import ProfileReader
 from app.serving.live import Live
 from app.serving.sharing import SharedVersions
+from app.sources import routes as sources
 from app.trending import routes as trending
 from app.trending.service import Trending
 from app.users import routes as users
@@ -61,6 +73,8 @@ _FEATURES = (
     choices,
     catalog,
     imports,
+    feeds,
+    sources,
     models,
     jobs,
     overview,
@@ -124,7 +138,7 @@ def create_app(
         recommendations.PATHS
         | trending.PATHS
         | choices.PATHS
-        | {events.PATH, placements.PREFIX, defining.PREVIEW_PATH}
+        | {events.PATH, sources.PATH, placements.PREFIX, defining.PREVIEW_PATH}
     )
     app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=from_memory)

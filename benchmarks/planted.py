@@ -14,7 +14,7 @@ from app.core.database import Database
 from app.core.state import update_state
 from app.events.totals import note_added
 from app.events.types import define_type
-from app.imports.scale import set_scale
+from app.ratings.rescaling import set_scale
 from models.compute.arrays import Floats, Ints
 from models.data.profile import HOUR
 from models.data.scale import Scale

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from app.core.values import MAX_N, MAX_OFFSET, Request, from_microseconds
-from app.imports.schemas import Upload
+from app.imports.options import Upload
 from app.imports.summary import Summary
 from app.jobs.service import Job, Status
 
@@ -81,7 +81,7 @@ class JobReply(BaseModel):
 
 
 class JobSearch(Request):
-    kind: Literal["retrain", "import"] | None = None
+    kind: Literal["retrain", "import", "feed"] | None = None
     status: Status | None = None
     n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET)

@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 
 from app.admin.statistics import Counts, Statistics
 from app.core.database import Database
-from app.core.monitoring.counters import BUCKETS, RequestCounters
+from app.core.monitoring.counters import BUCKETS, MESSAGES, RequestCounters
 from app.core.monitoring.logs import RequestLog
 from app.core.values import now
 from app.serving.live import Live
@@ -76,14 +76,21 @@ def _request_metrics(counters: RequestCounters) -> Iterator[Metric]:
     durations = HistogramMetricFamily(
         "foretaste_http_request_duration_seconds", "Time to answer.", labels=["method", "route"]
     )
+    messages = CounterMetricFamily(
+        "foretaste_segment_messages", "By what became of them.", labels=["outcome"]
+    )
     by_route: dict[tuple[str, str], Any] = {}
     for (method, route, status), row in sorted(counters.totals().items()):
+        if method == MESSAGES:
+            messages.add_metric([route], row[0])
+            continue
         requests.add_metric([method, route, str(status)], row[:-1].sum())
         by_route[method, route] = row + by_route.get((method, route), 0)
     for labels, row in by_route.items():
         durations.add_metric(labels, list(zip(_BOUNDS, np.cumsum(row[:-1]), strict=True)), row[-1])
     yield requests
     yield durations
+    yield messages
 
 
 def _stored_metrics(counts: Counts) -> Iterator[Metric]:
@@ -95,6 +102,10 @@ def _stored_metrics(counts: Counts) -> Iterator[Metric]:
     yield _gauge("job_wait_seconds", "The age of the oldest queued job.", counts.longest_wait)
     yield _gauges("job_last_ended_timestamp_seconds", "When a job last ended so.", job, counts.last_ended)
     yield _gauges("questionnaires", "Stored questionnaires that reached a stage.", ["stage"], stages)
+    failing = {(feed.name,): feed.status in ("failed", "held_back") for feed in counts.feeds}
+    yield _gauges("feed_failing", "1 if a feed's last run failed or was held back.", ["feed"], failing)
+    mirrored = {(feed.name,): (feed.succeeded_at or 0) / 1e6 for feed in counts.feeds}
+    yield _gauges("feed_last_success_timestamp_seconds", "When it was last mirrored.", ["feed"], mirrored)
     added = CounterMetricFamily("foretaste_events_added", "Events added by anyone.", labels=["type"])
     for name, count in sorted(counts.events_added.items()):
         added.add_metric([name], count)

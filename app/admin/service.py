@@ -11,7 +11,7 @@ from app.core.database import clock
 from app.core.state import State, read_state
 from app.core.values import from_microseconds
 from app.events.totals import count_by_type, data_revision
-from app.imports.merging import import_times
+from app.imports.staging import import_times
 from app.jobs.presence import count_workers, shortest_interval
 from app.jobs.service import Job, find_job, unfinished_jobs
 from app.ratings.schemas import ScaleReply

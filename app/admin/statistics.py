@@ -1,4 +1,4 @@
-"""What the database says about jobs, questionnaires and events, counted so that no scrape hangs on it."""
+"""What the database says about jobs, feeds, questionnaires and events, counted so that no scrape hangs on it."""
 
 import asyncio
 import time
@@ -12,6 +12,7 @@ from app.core.database import ADMIN_SECONDS, Database, clock, time_limit
 from app.core.errors import DatabaseUnavailable
 from app.core.state import read_state
 from app.events.totals import added_by_type
+from app.imports.feeds import Feed, read_feeds
 from app.jobs.presence import count_workers
 from app.jobs.tables import jobs
 from app.questionnaires.tables import questionnaires
@@ -31,6 +32,7 @@ class Counts:
     last_ended: dict[tuple[str, str], float]
     questionnaires: dict[str, int]
     events_added: dict[str, int]  # by type
+    feeds: list[Feed]
 
 
 class Statistics:
@@ -81,4 +83,5 @@ class Statistics:
                 last_ended={(kind, status): ended / 1e6 for kind, status, _, ended in found if ended},
                 questionnaires=dict(zip(stages, reached, strict=True)),
                 events_added=added_by_type(connection),
+                feeds=read_feeds(connection),
             )

@@ -3,7 +3,7 @@
 Every change stamps its rows with a new catalogue revision, so that servers load only what changed.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -38,13 +38,16 @@ def write_items(
     prepared: SearchColumns | None = None,
     *,
     merge: bool = False,
+    restored: Container[str] = (),
+    dry_run: bool = False,
 ) -> WriteCounts:
     """Add or replace items, deleted ones too.
 
     With `merge`, fields and attributes that an entry leaves out keep their values, and a deleted item stays
-    deleted and counts as stale: importing a file again must not undo what was done by hand.
+    deleted and counts as stale: importing a file again must not undo what was done by hand. Those in
+    `restored` come back all the same. A dry run only counts, and takes no lock.
     """
-    revision = lock_state(connection).catalog_revision + 1
+    revision = 0 if dry_run else lock_state(connection).catalog_revision + 1
     stored: dict[str, dict[str, Any]] = {}
     text_revisions: dict[str, int] = {}
     deleted: set[str] = set()
@@ -60,7 +63,7 @@ def write_items(
     counts = WriteCounts()
     latest = dict(stored)
     for item in items:
-        if merge and item.item in deleted:
+        if merge and item.item in deleted and item.item not in restored:
             counts.stale += 1
             continue
         before = latest.get(item.item)
@@ -72,6 +75,8 @@ def write_items(
         else:
             counts.updated += 1
 
+    if dry_run:
+        return counts
     rows, has_new_text = [], False
     for key, fields in latest.items():
         if key not in stored or not _are_same(stored[key], fields):

@@ -79,8 +79,8 @@ def _import_films(database: Database) -> None:
     with TemporaryDirectory(prefix="foretaste-") as folder:
         ratings, items = Path(folder, "ratings.csv"), Path(folder, "items.csv")
         _write_movielens(ratings, items)
-        data.import_items(database, items, ImportOptions())
-        data.import_ratings(database, ratings, ImportOptions(scale="0.5:5:0.5"))
+        data.import_file(database, "items", items, ImportOptions())
+        data.import_file(database, "ratings", ratings, ImportOptions(scale="0.5:5:0.5"))
 
 
 def _open_shop(database: Database) -> None:

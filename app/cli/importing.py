@@ -8,11 +8,12 @@ from typer import Option
 
 if TYPE_CHECKING:
     from app.imports.options import ImportOptions
+    from app.imports.summary import KindName
 
 import_cli = typer.Typer(help="Load a file into the database.", rich_markup_mode=None)
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="CSV or its kin, JSON, Parquet or xlsx; gzipped or not.")
+    Path, typer.Argument(metavar="FILE", help="CSV or its kin, JSON, XML, Parquet or xlsx; gzipped or not.")
 ]
 Columns = Annotated[
     str | None,
@@ -45,6 +46,12 @@ RatingWords = Annotated[
 KeepRoundedIds = Annotated[
     bool, Option("--keep-rounded-ids", help="Take ids such as 9.78031E+12 as they are written.")
 ]
+Format = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="A platform's recipe (see `foretaste recipe`), your own, or none."),
+]
+Set = Annotated[list[str] | None, Option("--set", metavar="FIELD=VALUE", help="For all rows, as user=ann.")]
+Decimal = Annotated[Literal["point", "comma"] | None, Option(help="What marks decimals, as in 1,200.")]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave bad rows out instead of stopping.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the summary and store nothing.")]
 
@@ -58,6 +65,9 @@ def ratings(
         Option(metavar="MIN:MAX:STEP", help="Set the scale; MIN:MAX is a slider. Inferred if none is set."),
     ] = None,
     columns: Columns = None,
+    format: Format = None,
+    set: Set = None,
+    decimal: Decimal = None,
     separator: Separator = None,
     encoding: Encoding = "utf-8",
     header: Header = None,
@@ -71,11 +81,7 @@ def ratings(
     dry_run: DryRun = False,
 ) -> None:
     """Load a user, an item, a rating and perhaps a time from each row."""
-    from app.cli import data, startup
-
-    options = import_options(context)
-    with startup.open_database(startup.load_settings()) as database:
-        data.import_ratings(database, file, options)
+    _import("ratings", file, context)
 
 
 @import_cli.command()
@@ -84,6 +90,9 @@ def events(
     file: File,
     type: EventType = None,
     columns: EventColumns = None,
+    format: Format = None,
+    set: Set = None,
+    decimal: Decimal = None,
     separator: Separator = None,
     encoding: Encoding = "utf-8",
     header: Header = None,
@@ -95,11 +104,7 @@ def events(
     dry_run: DryRun = False,
 ) -> None:
     """Load a user, an item and perhaps a type, a time and a value from each row."""
-    from app.cli import data, startup
-
-    options = import_options(context)
-    with startup.open_database(startup.load_settings()) as database:
-        data.import_events(database, file, options)
+    _import("events", file, context)
 
 
 @import_cli.command()
@@ -113,6 +118,25 @@ def items(
     attributes: Annotated[
         str | None, Option(metavar="all|LIST", help="Further columns to keep, such as price,stock.")
     ] = None,
+    attribute_types: Annotated[
+        str | None, Option(metavar="LIST", help="Such as stock=number,added=time; or boolean, list or text.")
+    ] = None,
+    date_order: DateOrder = None,
+    mirror: Annotated[
+        bool, Option("--mirror", help="Hide the items that the source once brought and this file lacks.")
+    ] = False,
+    source: Annotated[
+        str | None, Option(metavar="NAME", help="By default, all files are one source.")
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Mirror the file even if it is empty, cut off or much smaller.")
+    ] = False,
+    restore_deleted: Annotated[
+        bool, Option("--restore-deleted", help="Bring back the deleted items that the file has.")
+    ] = False,
+    format: Format = None,
+    set: Set = None,
+    decimal: Decimal = None,
     separator: Separator = None,
     encoding: Encoding = "utf-8",
     header: Header = None,
@@ -122,11 +146,15 @@ def items(
     dry_run: DryRun = False,
 ) -> None:
     """Load items with any of title, subtitle, url, image_url, categories, hidden and description."""
+    _import("items", file, context)
+
+
+def _import(kind: "KindName", file: Path, context: typer.Context) -> None:
     from app.cli import data, startup
 
     options = import_options(context)
     with startup.open_database(startup.load_settings()) as database:
-        data.import_items(database, file, options)
+        data.import_file(database, kind, file, options)
 
 
 def import_options(context: typer.Context) -> "ImportOptions":
@@ -135,13 +163,22 @@ def import_options(context: typer.Context) -> "ImportOptions":
 
     from app.core.errors import BadInput
     from app.imports.options import ImportOptions
+    from app.imports.recipes import NAMES
 
     flags = {name: context.params.get(name) for name in ImportOptions.model_fields}
+    if (name := flags["format"]) and name.lower() in (*NAMES, "none"):
+        flags["format"] = name.lower()
+    elif name and Path(name).is_file():
+        flags |= {"format": None, "recipe": Path(name).read_text(encoding="utf-8-sig")}
+    elif name:
+        raise BadInput(
+            f"--format takes {', '.join(NAMES)}, none, or the file of a recipe. There is no file {name!r}."
+        )
     try:
         return ImportOptions.model_validate(
             {name: value for name, value in flags.items() if value is not None}
         )
     except ValidationError as error:
         fault = error.errors()[0]
-        flag = str(fault["loc"][0]).replace("_", "-")
+        flag = str(fault["loc"][0]).replace("_", "-").replace("recipe", "format")
         raise BadInput(f"--{flag}: {fault['msg'].removeprefix('Value error, ')}") from None

@@ -10,6 +10,7 @@ import typer
 
 from app.cli.evaluate import evaluate_cli
 from app.cli.export import export_cli
+from app.cli.history import history_cli
 from app.cli.importing import import_cli
 from app.cli.terminal import note, say
 from app.core.errors import ForetasteError
@@ -20,6 +21,7 @@ from models.data.options import LARGEST_SEED, ModelName, TrainingOptions
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 cli.add_typer(import_cli, name="import")
+cli.add_typer(history_cli)
 cli.add_typer(export_cli, name="export")
 cli.add_typer(evaluate_cli, name="evaluate")
 

@@ -12,12 +12,12 @@ from app.catalog.sentence_model import NoSentenceModel
 from app.catalog.vectors import Embedder
 from app.core.database import Database
 from app.core.errors import DatabaseUnavailable, ForetasteError
+from app.core.scratch import remove_abandoned_folders
 from app.events.removal import expire_events
-from app.imports.file_erasure import erase_users_from_files
-from app.imports.files import purge_files
-from app.imports.merging import IDLE_SECONDS, finish_imports, import_times
-from app.imports.scale import is_merging_ratings
-from app.imports.scratch import remove_abandoned_folders
+from app.imports.erasures import shorten_files
+from app.imports.feeds import queue_due_feeds
+from app.imports.staging import IDLE_SECONDS, finish_imports, import_times
+from app.imports.uploads import purge_files
 from app.jobs import presence
 from app.jobs.service import Job, prune_jobs
 from app.placements.outcomes.membership import keep_expiring
@@ -25,6 +25,7 @@ from app.placements.purging import purge_placements
 from app.placements.summing import Aggregator
 from app.questionnaires.purging import purge_expired
 from app.ratings.deletions import purge_deletions
+from app.ratings.rescaling import is_merging_ratings
 from app.training import schedule
 from app.training.service import queue_if_due
 from app.training.store import prune_versions
@@ -84,7 +85,8 @@ def running_maintenance(
     tasks: list[tuple[str, Callable[[], object], float]] = [
         ("prune old versions and jobs", prune, _PRUNE_SECONDS),
         ("finish imports", tidy_imports, IDLE_SECONDS),
-        ("take erased users out of files", lambda: erase_users_from_files(database), _FILES_SECONDS),
+        ("shorten the time of files", lambda: shorten_files(database), _FILES_SECONDS),
+        ("queue feeds", lambda: queue_due_feeds(database), _SCHEDULE_SECONDS),
         ("delete expired files", tidy_files, _FILES_SECONDS),
         ("purge questionnaires", lambda: purge_expired(database, stop), _PURGE_SECONDS),
         ("sum the served lists", partial(Aggregator(database).keep_up, _LONGEST_SUM_SECONDS), _SUM_SECONDS),

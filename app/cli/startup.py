@@ -11,7 +11,7 @@ from app.cli.terminal import note, progress_bars
 from app.core.database import Database
 from app.core.errors import BadSettings, ForetasteError
 from app.core.settings import Settings
-from app.imports.merging import IDLE_SECONDS, finish_imports, wait_for_imports
+from app.imports.staging import IDLE_SECONDS, finish_imports, wait_for_imports
 
 _FINISHING = "Finishing an earlier import"
 

@@ -23,7 +23,7 @@ def summary_lines(summary: Summary, rejects: Path | None) -> Iterator[str]:
         yield ""
     if summary.ignored_columns:
         yield f"Ignored columns: {', '.join(summary.ignored_columns)}"
-        if summary.kind == "items" and not summary.attributes:
+        if summary.kind == "items" and (summary.recipe or not summary.attributes):
             yield "To filter by them, keep them with --attributes all, or name some: --attributes A,B."
     if summary.scale:
         yield _scale(summary.scale)
@@ -33,13 +33,21 @@ def summary_lines(summary: Summary, rejects: Path | None) -> Iterator[str]:
         yield f"Types: {', '.join(f'{each.type} ({each.count:,})' for each in summary.types)}"
     for assumption in summary.assumptions:
         yield f"Note: {assumption}"
-    if summary.not_rated:
-        yield f"Left out as not rated: {summary.not_rated:,}."
-    if summary.no_user:
-        yield f"Left out for having no user: {summary.no_user:,}."
+    for each in summary.left_out:
+        yield f"Left out {each.reason}: {each.count:,}."
+    if summary.in_catalog is not None and (events := sum(each.count for each in summary.types)):
+        yield f"Events whose item is in the catalogue: {summary.in_catalog:,} of {events:,}."
+    if summary.visible is not None and summary.visible < summary.items:
+        yield f"Items that visitors may be shown: {summary.visible:,}. The others are hidden or deleted."
+    if summary.hidden or summary.shown_again:
+        yield f"Hidden, as the file lacks them: {summary.hidden:,}. Shown again: {summary.shown_again:,}."
+    if summary.held_back:
+        yield f"{summary.held_back} To go on, give --force."
     if summary.skipped:
         yield f"Bad rows skipped: {summary.skipped:,}{f', written to {rejects}' if rejects else ''}."
         yield from (f"  Line {reject.line}: {reject.reason}" for reject in summary.rejects)
+    if summary.kind == "events" and summary.counts.added and not summary.dry_run:
+        yield f"This is import {summary.number}; `foretaste undo {summary.number}` takes it back."
     yield _counts(summary)
     if summary.dry_run:
         yield "This was a dry run, so nothing was stored."

@@ -5,7 +5,7 @@ import time
 from app.cli.terminal import note, progress_bars, say
 from app.core.database import Database
 from app.evaluation.lists import describe_lists
-from app.imports.merging import count_begun_imports
+from app.imports.staging import count_begun_imports
 from app.training.schedule import pause_notice
 from app.training.service import choose_options, train_and_store
 from models.data.options import ModelName

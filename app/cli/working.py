@@ -9,9 +9,9 @@ from app.cli.startup import open_database
 from app.cli.stopping import stop_in_time
 from app.core.database import Database
 from app.core.monitoring.logs import start_logging
-from app.core.settings import Settings
-from app.imports import uploads
-from app.imports.merging import count_begun_imports, wait_for_imports
+from app.core.settings import Settings, in_words
+from app.imports import feeds
+from app.imports.staging import count_begun_imports, wait_for_imports
 from app.jobs.lease import Lease
 from app.jobs.worker import run_worker
 from app.training.schedule import RETRAIN
@@ -28,14 +28,13 @@ def _retrain_on_whole_files(database: Database, lease: Lease) -> None:
         logger.warning("An import began during job %s, whose model may lack some of its rows", lease.job.id)
 
 
-HANDLERS = {RETRAIN: _retrain_on_whole_files} | uploads.HANDLERS
+HANDLERS = {RETRAIN: _retrain_on_whole_files} | feeds.HANDLERS
 
 
 def _own_schedule(every: int | None) -> str:
     if every is None:
         return "FORETASTE_RETRAIN_EVERY is off, so this worker schedules no retrains. Other workers may."
-    units = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
-    interval = next(f"{every // size}{unit}" for unit, size in units.items() if every % size == 0)
+    interval = in_words(every)
     return (
         f"This worker retrains every {interval} if the data has changed, unless the schedule is paused. "
         "FORETASTE_RETRAIN_EVERY=off turns that off."

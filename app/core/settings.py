@@ -12,6 +12,7 @@ from app.core.errors import BadSettings
 MIN_KEY_LENGTH = 32
 
 _DEFAULT_PORT = 8000
+_UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _DEFAULT_RETRAIN_SECONDS = 86_400
 _BEYOND_SERVING = frozenset(
     {"database_url", "retrain_every", "event_days", "dask_scheduler", "text_model"}
@@ -28,6 +29,16 @@ def is_loopback(host: str) -> bool:
 def keys_in(setting: str | None) -> list[str]:
     """A setting holds several keys, separated by commas, while one replaces another."""
     return [] if setting is None else [key.strip(" ") for key in setting.split(",")]
+
+
+def read_interval(text: str) -> int | None:
+    """In seconds. It needs its unit, as a bare 24 could mean hours as well as seconds."""
+    found = re.fullmatch(r"([1-9][0-9]{0,4}) ?([smhd])", text.strip())
+    return int(found[1]) * _UNITS[found[2]] if found else None
+
+
+def in_words(seconds: int) -> str:
+    return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0)
 
 
 def _split(value: str | tuple[str, ...]) -> list[str]:
@@ -99,12 +110,11 @@ class Settings(BaseSettings):
             return None
         if not text:
             return _DEFAULT_RETRAIN_SECONDS
-        # A bare 24 could mean hours as well as seconds.
-        if not (found := re.fullmatch(r"([1-9][0-9]{0,4}) ?([smhd])", text)):
+        if (seconds := read_interval(text)) is None:
             raise ValueError(
                 "give off, or a whole number from 1 to 99999 and s, m, h or d, such as 30m, 6h or 7d"
             )
-        return int(found[1]) * {"s": 1, "m": 60, "h": 3_600, "d": 86_400}[found[2]]
+        return seconds
 
     @field_validator("cors_origins", mode="before")
     @classmethod

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from app.core.values import now
 from app.evaluation.sources import Note, open_table
-from app.imports.event_checking import check_events
-from app.imports.names import EVENTS
+from app.imports.kinds import EVENTS
+from app.imports.kinds.events import check_events
 from app.imports.options import ImportOptions
 
 _CODES = """
@@ -43,11 +43,11 @@ class EventColumns:
 def read_event_file(path: Path, options: ImportOptions, note: Note) -> EventColumns:
     """Read the events that an import would store. Rows with no time all get the present."""
     with open_table(path, EVENTS, options, note) as table:
-        rows = check_events(table)
+        rows, _ = check_events(table)
         if rows.skipped:
             note(f"{path}: Bad rows skipped: {rows.skipped:,}.")
-        if rows.no_user:
-            note(f"{path}: Left out for having no user: {rows.no_user:,}.")
+        for each in rows.left_out:
+            note(f"{path}: Left out {each.reason}: {each.count:,}.")
         for column in ("user_id", "item_id", "type"):
             table.scratch.execute(_CODES.format(column))
         found = table.scratch.execute(_COLUMNS, {"now": now()}).fetchnumpy()
@@ -55,5 +55,5 @@ def read_event_file(path: Path, options: ImportOptions, note: Note) -> EventColu
         return EventColumns(
             **{name: np.asarray(column) for name, column in found.items()},
             item_ids=[item for (item,) in items],
-            type_names=sorted(rows.types),
+            type_names=sorted(each.type for each in rows.types),
         )

@@ -18,10 +18,12 @@ from app.catalog.texts import HAS_TEXT, read_texts, text_of
 from app.core.database import Database
 from app.core.errors import BadInput
 from app.core.state import read_state
-from app.imports.checking import check_items, check_ratings
-from app.imports.names import ITEMS, RATINGS, Kind
+from app.imports.formats import BadFile
+from app.imports.kinds import ITEMS, RATINGS, Kind
+from app.imports.kinds.items import check_items
+from app.imports.kinds.ratings import check_ratings
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile, TextTable, read_table
+from app.imports.reading import Table, read_table
 from app.ratings.scale import required_scale
 from app.ratings.tables import ratings
 from app.ratings.write_order import Pair, apply_in_order
@@ -43,7 +45,7 @@ _IN_FILE_ORDER = """
 def read_file(path: Path, options: ImportOptions, note: Note) -> list[Rater]:
     """Read a ratings file, checked as in an import. Users come in the order of their first rows."""
     with open_table(path, RATINGS, options, note) as table:
-        if skipped := check_ratings(table, options.given_scale).skipped:
+        if skipped := check_ratings(table, options.given_scale)[0].skipped:
             note(f"{path}: Bad rows skipped: {skipped:,}.")
         result = table.scratch.execute(_IN_FILE_ORDER)
         return _raters(chain.from_iterable(iter(lambda: result.fetchmany(_PAGE), [])))
@@ -78,11 +80,11 @@ def read_descriptions(path: Path, encoding: str, note: Note) -> Descriptions:
 @contextmanager
 def _item_rows(path: Path, encoding: str, note: Note) -> Iterator[Iterator[dict[str, Any]]]:
     with open_table(path, ITEMS, ImportOptions(encoding=encoding), note) as table:
-        yield chain.from_iterable(check_items(table).chunks)
+        yield check_items(table)[1]
 
 
 @contextmanager
-def open_table(path: Path, kind: Kind, options: ImportOptions, note: Note) -> Iterator[TextTable]:
+def open_table(path: Path, kind: Kind, options: ImportOptions, note: Note) -> Iterator[Table]:
     """Open a file as a table of text. Errors name the file, since several may be read."""
     try:
         with read_table(path, kind, options) as table:

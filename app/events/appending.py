@@ -20,7 +20,7 @@ from app.events.bulk import COLUMNS, copy_lines, large_cache
 from app.events.by_user import stored_keys
 from app.events.locks import begin_appending
 from app.events.merges import follow_merges
-from app.events.repeats import stored_ids
+from app.events.repeats import keep_from_undo, stored_ids
 from app.events.totals import note_added
 
 # A user, an item, a type, a timestamp, a value, an id, a recommendation and an order.
@@ -29,18 +29,21 @@ Row = tuple[str, str, str, int | None, float | None, str | None, str | None, str
 _ATTEMPTS = 5
 _MANY_ROWS = 300
 _ROWS_PER_INSERT = (256, 64, 16, 4, 1)  # few sizes, so that each statement is compiled only once
-_INTO = f"events ({', '.join(COLUMNS)})"
+_INTO = f"events ({', '.join(COLUMNS)}, import_id)"
 _CONTENDED = "Others are writing the same events. Try again shortly."
 
 
-def append(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
+def append(connection: sa.Connection, rows: Sequence[Row], import_id: int | None = None) -> list[bool]:
     """Store the rows that are new, in order, and say which those were. Items and types must exist."""
     begin_appending(connection)
     rows = renamed(rows, follow_merges(connection, map(itemgetter(0), rows)))
     for _ in range(_ATTEMPTS):
         is_new = find_new(connection, rows)
         new = list(compress(rows, is_new))
-        if not new or _insert(connection, new):
+        if not new or _insert(connection, new, import_id):
+            if import_id is None and len(new) < len(rows):
+                repeats = [row for row, fresh in zip(rows, is_new, strict=True) if not fresh]
+                keep_from_undo(connection, [(*row[:4], row[5]) for row in repeats])
             note_added(connection, Counter(map(itemgetter(2), new)))
             return is_new
     raise DatabaseUnavailable(_CONTENDED)
@@ -68,7 +71,7 @@ def find_new(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
     return is_new
 
 
-def _insert(connection: sa.Connection, rows: Sequence[Row]) -> bool:
+def _insert(connection: sa.Connection, rows: Sequence[Row], import_id: int | None) -> bool:
     """False, with nothing stored, if another writer got one of the events in first."""
     # Rows with no time get a microsecond each, so that equal ones stay apart in an export. Storing a row
     # takes longer than that, so the next transaction's times come after these.
@@ -78,29 +81,29 @@ def _insert(connection: sa.Connection, rows: Sequence[Row]) -> bool:
     ]
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "postgresql":
-        return _copy(driver, stamped)
+        return _copy(driver, stamped, import_id)
     try:
         with large_cache(driver) if len(rows) > _MANY_ROWS else nullcontext():
-            _insert_values(driver, stamped)
+            _insert_values(driver, stamped, import_id)
     except sqlite3.IntegrityError:  # an equal event has the very microsecond that a row was given
         raise DatabaseUnavailable(_CONTENDED) from None
     return True
 
 
-def _insert_values(driver: Any, rows: Sequence[tuple[Any, ...]]) -> None:
-    start = 0
+def _insert_values(driver: Any, rows: Sequence[tuple[Any, ...]], import_id: int | None) -> None:
+    start, places = 0, f"({'?, ' * len(COLUMNS)}{import_id or 'NULL'})"
     for size in _ROWS_PER_INSERT:
         # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
-        insert = f"INSERT OR FAIL INTO {_INTO} VALUES {','.join(['(?, ?, ?, ?, ?, ?, ?, ?, ?)'] * size)}"
+        insert = f"INSERT OR FAIL INTO {_INTO} VALUES {','.join([places] * size)}"
         while start + size <= len(rows):
             driver.execute(insert, list(chain.from_iterable(rows[start : start + size])))
             start += size
 
 
-def _copy(driver: Any, rows: Sequence[tuple[Any, ...]]) -> bool:
+def _copy(driver: Any, rows: Sequence[tuple[Any, ...]], import_id: int | None) -> bool:
     lines = [
         f"{user}\t{item}\t{name}\t{time}\t{'' if value is None else value}\t{event_id or ''}\t{shown or ''}\t"
         f"{'t' if natural else ''}\t{order or ''}\n"
         for user, item, name, time, value, event_id, shown, natural, order in rows
     ]
-    return copy_lines(driver, "".join(lines).encode())
+    return copy_lines(driver, "".join(lines).encode(), import_id)

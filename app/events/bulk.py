@@ -13,17 +13,16 @@ COLUMNS = (
 _SQLITE_CACHE_KB = 65_536
 
 
-def columns_of(lines: bytes) -> tuple[str, ...]:
-    return COLUMNS[: lines.count(b"\t", 0, lines.index(b"\n")) + 1] if lines else COLUMNS
-
-
-def copy_lines(driver: Any, lines: bytes) -> bool:
+def copy_lines(driver: Any, lines: bytes, import_id: int | None) -> bool:
     """PostgreSQL's COPY. False, with nothing stored, if another writer got one of the events in first."""
     from psycopg.errors import DeadlockDetected, UniqueViolation
 
     driver.execute("SAVEPOINT appending")
     try:
-        statement = f"COPY events ({','.join(columns_of(lines))}) FROM STDIN (NULL '')"
+        names = ",".join(COLUMNS[: lines.count(b"\t", 0, lines.index(b"\n")) + 1])
+        if import_id is not None:
+            names, lines = f"{names},import_id", lines.replace(b"\n", b"\t%d\n" % import_id)
+        statement = f"COPY events ({names}) FROM STDIN (NULL '')"
         with driver.cursor() as cursor, cursor.copy(statement) as copy:
             copy.write(lines.replace(b"\\", b"\\\\"))
     except (UniqueViolation, DeadlockDetected):

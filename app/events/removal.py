@@ -12,16 +12,17 @@ from app.core.state import lock_state, note_changed_history
 from app.events.by_user import history, history_between, read_history, stored_keys
 from app.events.locks import hold_off_merges
 from app.events.merges import resolve_user
-from app.events.repeats import stored_ids, stored_without_id
-from app.events.tables import events
+from app.events.repeats import keep_from_undo, stored_ids, stored_without_id
+from app.events.tables import NEWEST_ARRIVAL, events
 from app.events.totals import note_removed
 from models.data.profile import DAY
 
 BATCH = 500
 PAUSE_SECONDS = 0.02  # SQLite keeps no queue of writers, so this is what lets the others in
 
+_UNDO_BATCH = 5_000
 _END_OF_TIME = 2**63 - 1
-_MOVED = history("arrival", "item_id", "type", "timestamp", "id")
+_MOVED = history("arrival", "item_id", "type", "timestamp", "id", "import_id")
 
 
 def expire_events(
@@ -82,6 +83,27 @@ def delete_events(
         sleep(PAUSE_SECONDS)
 
 
+def delete_imported(
+    database: Database, import_id: int, after: int, with_them: Callable[[sa.Connection, Sequence[int]], None]
+) -> int:
+    """Delete the events that an import added after this arrival, in short transactions, and count them."""
+    with database.read() as connection:
+        newest, deleted = connection.execute(sa.select(NEWEST_ARRIVAL)).scalar_one(), 0
+    for start in range(after, newest, _UNDO_BATCH):
+        is_own = events.c.arrival.between(start + 1, start + _UNDO_BATCH) & (events.c.import_id == import_id)
+        with database.read() as connection:
+            if connection.scalar(sa.select(events.c.arrival).where(is_own).limit(1)) is None:
+                continue
+        with database.write() as connection:
+            lock_state(connection)
+            hold_off_merges(connection)
+            with_them(connection, connection.scalars(sa.select(events.c.arrival).where(is_own)).all())
+            deleted += _remove(connection, is_own)
+            note_changed_history(connection)
+        sleep(PAUSE_SECONDS)
+    return deleted
+
+
 def has_long_history(connection: sa.Connection, user: str) -> bool:
     """Whether it is too long to move in one transaction."""
     return bool(read_history(connection, history("arrival").offset(BATCH).limit(1), user))
@@ -120,13 +142,24 @@ def move_oldest_events(connection: sa.Connection, source: str, target: str) -> t
     rows = read_history(connection, _MOVED.limit(BATCH), source)
     if not rows:
         return [], 0
-    with_id = {(target, item, name, own): at for at, item, name, _, own in rows if own is not None}
-    keys = {at: (target, item, name, time) for at, item, name, time, _ in rows}
+    with_id = {(target, item, name, own): at for at, item, name, _, own, _ in rows if own is not None}
+    keys = {at: (target, item, name, time) for at, item, name, time, *_ in rows}
     repeats = {with_id[key] for key in stored_ids(connection, list(with_id))}
     twins = stored_without_id(connection, [keys[at] for at in with_id.values() if at not in repeats])
     stored = stored_keys(connection, [keys[row.arrival] for row in rows if row.id is None])
     repeats |= {row.arrival for row in rows if row.id is None and keys[row.arrival] in stored}
-    dropped = _remove(connection, events.c.arrival.in_([*repeats, *twins]))
+    # The one that is kept stands for both, so no undo may take it if the other came without an import.
+    others = [
+        (*keys[row.arrival], row.id) for row in rows if row.arrival in repeats and row.import_id is None
+    ]
+    keep_from_undo(connection, others)
+    unmarked = sa.select(events.c.arrival).where(
+        events.c.arrival.in_(twins.values()), events.c.import_id.is_(None)
+    )
+    if sent := set(connection.scalars(unmarked)) if twins else None:
+        kept = [at for at, key in keys.items() if twins.get(key) in sent]
+        connection.execute(events.update().where(events.c.arrival.in_(kept)).values(import_id=None))
+    dropped = _remove(connection, events.c.arrival.in_([*repeats, *twins.values()]))
     connection.execute(events.update().where(events.c.arrival.in_(keys)).values(user_id=target))
     note_changed_history(connection)
     return list(keys), max(0, len(rows) - dropped)

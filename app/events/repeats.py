@@ -11,8 +11,10 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
+from app.core.values import batches
 from app.events.by_user import NaturalKey
 from app.events.lists import ask_each
+from app.events.tables import events
 
 IdKey = tuple[str, str, str, str]  # a user, an item, a type and an id
 
@@ -40,16 +42,19 @@ _BY_ID = {
     ),
     "sqlite": _SQLITE.format("ix_events_id", "events.id", "events.id IS NOT NULL"),
 }
-_WITHOUT_ID = {
-    "postgresql": _POSTGRES.format(
-        "true",
-        "user_id, timestamp, item_id, type",
-        "key ->> 0, (key ->> 3)::bigint, key ->> 1, key ->> 2",
-        ", natural_key",
-        "natural_key",
-    ),
-    "sqlite": _SQLITE.format("ix_events_user", "timestamp", "natural_key"),
-}
+_WITHOUT_ID, _BY_TIME = (
+    {
+        "postgresql": _POSTGRES.format(
+            "true",
+            "user_id, timestamp, item_id, type",
+            "key ->> 0, (key ->> 3)::bigint, key ->> 1, key ->> 2",
+            ", natural_key",
+            condition,
+        ),
+        "sqlite": _SQLITE.format("ix_events_user", "timestamp", condition),
+    }
+    for condition in ("natural_key", "true")
+)
 
 
 def ids_in_use(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
@@ -62,9 +67,25 @@ def stored_ids(connection: sa.Connection, keys: Sequence[IdKey]) -> set[IdKey]:
     return set(_arrivals(connection, _BY_ID, [key for key in keys if key[3] in used]))
 
 
-def stored_without_id(connection: sa.Connection, keys: Sequence[NaturalKey]) -> list[int]:
+def stored_without_id(connection: sa.Connection, keys: Sequence[NaturalKey]) -> dict[NaturalKey, int]:
     """The arrivals of the events that have one of these keys and no id."""
-    return list(_arrivals(connection, _WITHOUT_ID, keys).values())
+    return _arrivals(connection, _WITHOUT_ID, keys)
+
+
+def keep_from_undo(
+    connection: sa.Connection, repeats: Sequence[tuple[str, str, str, int | None, str | None]]
+) -> None:
+    """Stored events that these repeat have come another way too, so undoing their import must leave them."""
+    by_id = _arrivals(
+        connection, _BY_ID, [(user, item, name, own) for user, item, name, _, own in repeats if own]
+    )
+    by_time = _arrivals(connection, _BY_TIME, [each[:4] for each in repeats if not each[4]])
+    for some in batches([*by_id.values(), *by_time.values()]):
+        marked = sa.select(events.c.arrival).where(
+            events.c.arrival.in_(some), events.c.import_id.is_not(None)
+        )
+        free = marked.with_for_update(skip_locked=True).correlate(None)  # or two writers could deadlock
+        connection.execute(events.update().where(events.c.arrival.in_(free)).values(import_id=None))
 
 
 def _arrivals(connection: sa.Connection, query: dict[str, str], keys: Sequence[_Key]) -> dict[_Key, int]:

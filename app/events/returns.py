@@ -1,14 +1,28 @@
-"""Which stored events no longer stand, for the counts that the database makes."""
+"""Which stored events no longer stand, and which purchases of an order still do."""
 
 import numpy as np
 import sqlalchemy as sa
 
-from app.events.by_user import each_of
-from app.events.senses import Senses
+from app.events.by_user import each_of, history, read_history
+from app.events.merges import resolve_user
+from app.events.senses import Senses, read_senses
 from app.events.tables import events
 from models.data.purchases import cancelled
 
 _COLUMNS = events.c["arrival", "user_id", "item_id", "timestamp", "type", "value"]
+_OF_ORDER = history("item_id", "value", "timestamp", "type").where(events.c.order_id == sa.bindparam("order"))
+
+
+def bought_in(connection: sa.Connection, user: str, order: str) -> list[tuple[str, float | None, int]]:
+    """The item, value and time of each purchase in one of a user's orders, but for items that were returned."""
+    senses = read_senses(connection)
+    rows = read_history(connection, _OF_ORDER, resolve_user(connection, user), order=order)
+    returned = {row.item_id for row in rows if row.type in senses.returns}
+    return [
+        (item, value, time)
+        for item, value, time, name in rows
+        if name in senses.declared and item not in returned
+    ]
 
 
 def stands(

@@ -33,7 +33,7 @@ class EventRow(NamedTuple):
     order: str | None = None
 
 
-def write_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
+def write_events(connection: sa.Connection, rows: Sequence[Row], import_id: int | None = None) -> WriteCounts:
     """Store valid rows, as plain tuples or `EventRow`s. Requests go through `GroupCommit` instead.
 
     Merged users are resolved, and missing items and types added, which alone takes the state's lock.
@@ -43,7 +43,7 @@ def write_events(connection: sa.Connection, rows: Sequence[Row]) -> WriteCounts:
     types = dict.fromkeys(map(itemgetter(2), rows))
     if items or types.keys() - read_meanings(connection).keys():
         add_types(connection, types)
-    is_new = append(connection, rows)
+    is_new = append(connection, rows, import_id)
     if items:
         add_items(
             connection, items.intersection(row[1] for row, new in zip(rows, is_new, strict=True) if new)

@@ -1,6 +1,6 @@
 """The log of events, their types and totals, the users who were merged into others, and visitors' tokens.
 
-A row of `events` is never changed, except that a merge gives it another `user_id`. A deletion, an erasure,
+A row of `events` is never changed, but for its `user_id` and `import_id`. A deletion, an erasure,
 retention and a merge of two equal events delete rows. `user_id` is never a merged id, and the item and the
 type always have their rows. Events of an `ignored` type, and those dated in the future, are stored like any
 other: leaving them out is the reader's job.
@@ -41,6 +41,7 @@ events = sa.Table(
     # Otherwise null, which a unique index takes as different from every other null.
     sa.Column("natural_key", sa.Boolean),
     sa.Column("order_id", IdText),
+    sa.Column("import_id", sa.Integer),  # of the import that added it, unless it has come another way too
     sa.Index("ix_events_user", "user_id", "timestamp", "item_id", "type", "natural_key", unique=True),
     sa.Index("ix_events_id", "id", "user_id", "type", "item_id", unique=True, sqlite_where=_HAS_ID).ddl_if(
         dialect="sqlite"

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from app.imports.formats.formulas import escape_formulas
+from app.imports.formats.delimited import escape_formulas
 
 _NO_TIME = -(2**63)  # as NumPy stores NaT
 # Every usual separator is quoted, because a spreadsheet may split at any of them.

@@ -8,8 +8,8 @@ from typing import TextIO
 
 from app.core.errors import BadInput
 from app.core.values import id_problem
-from app.imports.formats.formulas import unescape_formulas
-from app.imports.names import EVENTS
+from app.imports.formats.delimited import unescape_formulas
+from app.imports.kinds import EVENTS
 
 _SEPARATORS = ",;\t"
 

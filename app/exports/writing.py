@@ -17,7 +17,7 @@ import duckdb
 
 from app.core.errors import BadInput, ForetasteError
 from app.core.values import batches
-from app.imports.formats.source import SCALE_KEY
+from app.imports.formats import SCALE_KEY
 from models.data.scale import Scale
 
 _DUCKDB_SETTINGS: dict[str, Any] = {

@@ -1,278 +1,378 @@
-"""Where a file's table begins, and which of its columns holds what."""
+"""Which of a file's columns holds what: as chosen, as a recipe says, by their names, or else by their values."""
 
 import re
 import reprlib
+from collections.abc import Container
 from dataclasses import dataclass
-from itertools import pairwise
 
-from app.imports.attribute_names import attribute_columns
-from app.imports.choices import Choices
-from app.imports.formats.source import BadFile, Row, Selection, Source, check_width, listed
-from app.imports.guessing import (
-    guess_event_columns,
-    guess_item_columns,
-    guess_rating_columns,
-    is_clock,
-    is_number,
-    rests_of_times,
-)
-from app.imports.names import INCIDENTAL, ITEMS, ONLY_IF_CHOSEN, RATINGS, Kind, is_export, plain_name
-from app.imports.options import ImportOptions
-from app.imports.wrong_kind import check_kind, other_kind
+from app.catalog.attributes import CATEGORIES, MAX_ATTRIBUTES, check_name
+from app.imports import guessing, recipes
+from app.imports.formats import BadFile, Selection, Source, check_width, listed
+from app.imports.guessing import Samples, bad_columns
+from app.imports.kinds import EVENTS, INCIDENTAL, ITEMS, ONLY_IF_CHOSEN, Kind, is_export, plain_name
+from app.imports.options import ImportOptions, split_option
+from app.imports.recipes import Mapper, Section, starred
 
-_MOST_TITLE_ROWS = 30
-_COMMENT = re.compile(r"%%|[%#*]+( |$)")
-_GUESSES = {"ratings": guess_rating_columns, "events": guess_event_columns, "items": guess_item_columns}
+_NUMBER = re.compile(r"#?([0-9]{1,9})")
+_OF_REJECTS = {"line", "reason", "unsplit_row"}
+_PARTS = {"timestamp": "+", "value": "*"}  # a date and its time of day; a price and a quantity
+
+Found = dict[str, list[int]]  # a field, and its columns counted from 0
 
 
 @dataclass(frozen=True)
 class Layout:
     selection: Selection
     columns: dict[str, str]  # a field, and its column as the user knows it
-    ignored: list[str]
-    assumptions: list[str]
-    headings: list[str]  # every column's label, in the file's order
-    column_numbers: dict[str, list[int]]  # a field, and its columns counted from 1
-    other_kind: str | None  # advice, if the file may be of another kind
+    found: Found
     attributes: dict[str, str]  # a column of the table `cells`, and the attribute that it holds
+    constants: dict[str, str]  # of --set
+    ignored: list[str]
+    headings: list[str]  # every column's label, in the file's order
+    samples: Samples
+    other_kind: str | None  # advice, if the file may be of another kind
+    recipe: str | None
+    mapper: Mapper | None  # where the selected columns are not yet the fields
 
 
-def find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
-    assumptions: list[str] = []
-    choices = Choices.parse(options.columns)
+def candidates(kind: str, options: ImportOptions) -> dict[str, Section]:
+    """The recipes that may be meant, by name."""
+    if options.recipe or options.format in recipes.NAMES:
+        name = "own" if options.recipe else str(options.format)
+        recipe = recipes.parse_recipe(options.recipe) if options.recipe else recipes.built_in(name)
+        if kind not in recipe:
+            raise BadFile(
+                f"That --format is for {' and '.join(recipe) or 'nothing'}, not for {kind}.", "format"
+            )
+        return {name: recipe[kind]}
+    known = {name: recipes.built_in(name) for name in recipes.NAMES if options.format is None}
+    return {name: recipe[kind] for name, recipe in known.items() if kind in recipe}
+
+
+def find_layout(source: Source, kind: Kind, options: ImportOptions, notes: list[str]) -> Layout:
+    parts, sections = split_option(options.columns), candidates(kind.name, options)
+    asked = {piece for part in parts for piece in re.split("[+*]", part.partition("=")[2])}
+    asked = {
+        plain_name(each)
+        for each in asked | {part.partition("=")[2] for part in parts}
+        if not _NUMBER.fullmatch(each)
+    }
+
+    def known(cells: list[str]) -> int:
+        return len(asked.intersection(map(plain_name, cells)) - {""}) + any(
+            each.fits(cells) for each in sections.values()
+        )
+
     names, rows = (
-        (source.names, []) if source.names else _split_head(source.head, kind, options, choices, assumptions)
+        (source.names, source.head)
+        if source.names
+        else guessing.split_head(source.head, kind, options, known, notes)
     )
-    first_line = rows[0].line if rows else 1
-    width = len(names) if names else _width(rows)
-    check_width(range(width))
+    check_width(range(width := len(names) if names else guessing.width_of(rows)))
     labels = [name or f"column {number}" for number, name in enumerate(names or [""] * width, 1)]
     samples = [[row.cells[index] for row in rows if index < len(row.cells)] for index in range(width)]
-    advice = None if options.rating_words or options.type else other_kind(kind, names, samples)
+    advice = None if options.rating_words or options.type else guessing.other_kind(kind, names, samples)
     try:
-        if not choices.parts:
-            check_kind(kind, names, samples)
-        found = _find_columns(kind, choices, names, samples, assumptions)
-        further = _further_columns(found, names, samples, options, assumptions) if kind is ITEMS else {}
-        _check_enough(found, kind, source, labels, has_attributes=bool(further))
+        constants = {
+            _field(kind, name, "--set"): value
+            for name, _, value in (each.partition("=") for each in options.set)
+        }
+        if not all(constants.values()):
+            raise BadFile("Write --set FIELD=VALUE, such as user=ann.", "set")
+        chosen, paths = _chosen(kind, parts, names or [], width)
+        chosen |= {field: [] for field in constants}
+        # Whoever names the item's column has said how to read the file.
+        is_told = options.recipe or options.format
+        shown = [*(names or []), *["<xml>"] * (source.format == "XML")]
+        recipe = (
+            next(iter(sections), None)
+            if is_told
+            else None
+            if "item" in chosen
+            else _detect(kind, options, shown)
+        )
+        found = dict(chosen)
+        if recipe is None:
+            if not parts and not constants:
+                guessing.check_kind(kind, names, samples)
+            found = _find_columns(kind, chosen | {field: [] for field in paths}, parts, names, samples, notes)
+        mapper = (
+            _mapper(kind, sections[recipe] if recipe else Section(), labels, found, paths)
+            if recipe or paths
+            else None
+        )
+        found = mapper.sources if mapper else found
+        further = _attribute_columns(found, names, samples, options, mapper, notes) if kind is ITEMS else {}
+        _check_enough(
+            {*found, *constants}, kind, source, labels, has_attributes=bool(further) or options.mirror
+        )
+        if kind is EVENTS and recipe is None and not _in_order(parts):
+            guessing.check_event_columns(labels, samples, found, {*chosen, *paths}, options.type)
     except BadFile as error:
         error.headings = labels
         error.advise(advice)
         raise
-    if advice and not choices.parts:
-        assumptions.append(advice)
-
-    selected = {field: indexes[0] for field, indexes in found.items()}
-    selected |= {f"time_part_{index}": index for index in found.get("timestamp", [])[1:]}
+    notes += [advice] if advice and not parts and not recipe else []
     attributes = {f"attribute_{index}": name for index, name in further.items()}
-    selected |= dict(zip(attributes, further, strict=True))
+    if mapper:
+        for key, index in zip(attributes, further, strict=True):
+            mapper.keep(key, index)
+        selected = {f"c{index}": index for index in mapper.places}
+    else:
+        selected = {field: indexes[0] for field, indexes in found.items()} | dict(
+            zip(attributes, further, strict=True)
+        )
+        selected |= {f"time_part_{index}": index for index in found.get("timestamp", [])[1:]}
+        selected |= dict(zip(["quantity"], found.get("value", [])[1:], strict=False))
+    used = set(selected.values())
     ignored = [
         label
-        for index, label in enumerate(labels)
-        if index not in selected.values() and ((names and names[index]) or any(samples[index]))
+        for at, label in enumerate(labels)
+        if at not in used and ((names and names[at]) or any(samples[at]))
     ]
     if kind is ITEMS and (unread := {"group", "series"}.intersection(map(plain_name, ignored)) - {*found}):
-        flags = ",".join(f"{field}={field}" for field in ("group", "series", "volume") if field in unread)
-        assumptions.append(
-            f"Groups and series are read only where asked for. To read them, give --columns {flags}"
-            f"{',volume=NAME' * ('series' in unread)}."
+        flags = ",".join(f"{field}={field}" for field in sorted(unread)) + ",volume=NAME" * (
+            "series" in unread
         )
+        notes.append(
+            f"Groups and series are read only where asked for. To read them, give --columns {flags}."
+        )
+    columns = {
+        field: paths.get(field) or ", ".join(labels[at] for at in found[field]) or "the recipe"
+        for field in kind.tiers
+        if field in found
+    }
+    if not mapper:
+        columns |= {
+            field: f" {mark} ".join(labels[at] for at in found[field])
+            for field, mark in _PARTS.items()
+            if field in found
+        }
+    selection = Selection(rows[0].line, width, selected, "deleted" in found, attributes)
+    columns |= dict.fromkeys(constants, "--set")
     return Layout(
-        Selection(first_line, width, selected, "deleted" in found, set(attributes)),
-        {field: " and ".join(labels[index] for index in indexes) for field, indexes in found.items()},
-        ignored,
-        assumptions,
-        labels,
-        {field: [index + 1 for index in indexes] for field, indexes in found.items()},
-        advice,
-        attributes,
+        selection, columns, found, attributes, constants, ignored, labels, samples, advice, recipe, mapper
     )
 
 
-def _further_columns(
-    found: dict[str, list[int]],
-    names: list[str] | None,
-    samples: list[list[str]],
-    options: ImportOptions,
-    assumptions: list[str],
-) -> dict[int, str]:
-    """The columns of attributes. One that is only called `attributes`, and has no objects, leaves `found`."""
-    if "attributes" in found:
-        cells = list(filter(None, samples[found["attributes"][0]]))
-        if cells and not any(cell.startswith("{") for cell in cells):
-            del found["attributes"]
-    # An author or a brand is worth filtering by, also where it serves as the subtitle.
-    taken = {
-        index
-        for field, [index, *_] in found.items()
-        if field != "subtitle" or (names and plain_name(names[index]) == "subtitle")
-    }
-    return attribute_columns(options.attributes, names, taken, assumptions)
+def _detect(kind: Kind, options: ImportOptions, names: list[str]) -> str | None:
+    if is_export(kind, names):
+        return None
+    fitting = [name for name, section in candidates(kind.name, options).items() if section.fits(names)]
+    for other in {"items", "events"} - {kind.name} if not fitting and not options.columns else ():
+        for section in candidates(other, options).values():
+            if section.fits(names):
+                advice = f"Import it as {other}, or give --format none."
+                raise BadFile(f"The file looks like {section.title}. {advice}", "format")
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _mapper(kind: Kind, section: Section, labels: list[str], found: Found, paths: dict[str, str]) -> Mapper:
+    """What the user chose goes before what the recipe says."""
+    fields = section.fields | {field: f"{{{path}}}" for field, path in paths.items()}
+    for field, indexes in found.items():
+        cells = [f"{{#{index + 1}}}" for index in indexes]
+        if field == "value":
+            cells, fields["quantity"] = cells[:1], "".join(cells[1:])
+        fields[field] = " ".join(cells)
+    hidden = {} if "hidden" in found else section.hidden
+    mapper = Mapper(section.model_copy(update={"fields": fields, "hidden": hidden}), labels, kind.name)
+    if lost := sorted(paths.keys() - mapper.sources.keys()):
+        raise bad_columns(
+            f"The file has no column {paths[lost[0]]!r}, nor such a path. It has {listed(labels)}."
+        )
+    return mapper
+
+
+def _field(kind: Kind, name: str, flag: str) -> str:
+    if meaning := kind.meaning(name):
+        return meaning[0]
+    quoting = ' If a heading has a comma, quote the whole part, as in "item=Title, long".' * (
+        flag == "--columns"
+    )
+    raise BadFile(f"{flag} takes {', '.join(kind.tiers)}, not {reprlib.repr(name)}.{quoting}", flag[2:])
+
+
+def _in_order(parts: list[str]) -> bool:
+    """Whether --columns lists them in the file's order, which leaves nothing to find."""
+    return bool(parts) and not any("=" in part for part in parts)
+
+
+def _chosen(kind: Kind, parts: list[str], names: list[str], width: int) -> tuple[Found, dict[str, str]]:
+    """What --columns gives each field: columns, of which `FIELD=-` has none, or a path into objects."""
+    found: Found = {}
+    paths: dict[str, str] = {}
+    for position, part in enumerate(parts):
+        if part in ("-", "_", ""):
+            continue
+        name, _, column = map(str.strip, part.partition("="))
+        field, is_heading = _field(kind, name, "--columns"), column.casefold() in map(str.casefold, names)
+        if names and re.search(r"\w(\.|\[\])", column) and plain_name(column) not in map(plain_name, names):
+            paths[field] = column
+            continue
+        pieces = column.split(_PARTS[field]) if field in _PARTS and not is_heading else [column]
+        pieces = [] if column == "-" and not is_heading else pieces
+        indexes = [position] if _in_order(parts) else [_index_of(piece.strip(), names) for piece in pieces]
+        if not indexes and field in kind.required:
+            raise bad_columns(f"--columns must give the {field} a column.")
+        if outside := [index for index in indexes if not 0 <= index < width]:
+            raise bad_columns(f"--columns puts {field} in column {outside[0] + 1}, but the file has {width}.")
+        taken = [index for each in (*found.values(), indexes) for index in each]
+        if (
+            field in found
+            or (kind is not ITEMS and len(set(taken)) < len(taken))
+            or (field == "value" and indexes[2:])
+        ):
+            raise bad_columns(f"--columns gives {field}, or its column, twice.")
+        found[field] = indexes
+    return found, paths
+
+
+def _index_of(column: str, names: list[str], flag: str = "columns") -> int:
+    number = _NUMBER.fullmatch(column) if flag == "columns" else None
+    if number and (column.startswith("#") or names.count(column) != 1):
+        return int(number[1]) - 1
+    for same in (str, str.casefold, plain_name):
+        if len(matches := [index for index, name in enumerate(names) if same(name) == same(column)]) == 1:
+            return matches[0]
+    known = f"It has {listed(names)}" if names else "It has no header"
+    raise BadFile(f"--{flag}: the file has no single column {reprlib.repr(column)}. {known}.", flag)
 
 
 def _find_columns(
-    kind: Kind, choices: Choices, names: list[str] | None, samples: list[list[str]], assumptions: list[str]
-) -> dict[str, list[int]]:
-    """Each field's columns: as chosen, or else by their names, or else by their values."""
-    chosen = choices.find(kind, names or [], len(samples))
+    kind: Kind, chosen: Found, parts: list[str], names: list[str] | None, samples: Samples, notes: list[str]
+) -> Found:
     # A field that is to have no column holds a place outside the file, so that none is looked for.
     found = {field: indexes[0] if indexes else -1 for field, indexes in chosen.items()}
-    chosen_clocks = chosen.get("timestamp", [])[1:]
+    clocks = chosen.get("timestamp", [])[1:]
     # A time of day in a column of its own belongs to the date before it, unless --columns says otherwise.
-    spoken_for = range(len(choices.parts)) if choices.in_order else found.values()
-    rests = rests_of_times(samples, spoken_for) if kind is not ITEMS else {}
-    if not choices.in_order:
+    spoken_for = range(len(parts)) if _in_order(parts) else found.values()
+    rests = guessing.rests_of_times(samples, spoken_for) if kind is not ITEMS else {}
+    taken = {f"part_{index}": index for indexes in chosen.values() for index in indexes[1:]}
+    if not _in_order(parts):
         if names:
-            clocks = set(chosen_clocks).union(*rests.values())
-            usable = ["" if index in clocks else name for index, name in enumerate(names)]
+            unusable = {*taken.values()}.union(*rests.values())
             if not is_export(kind, names):
-                usable = ["" if plain_name(name) in ONLY_IF_CHOSEN else name for name in usable]
-            found |= _named_columns(usable, kind, found, assumptions)
-        taken = found | {f"time_part_{index}": index for index in chosen_clocks}
-        found |= _GUESSES[kind.name](names, samples, taken, assumptions)
-    columns = {field: [found[field]] for field in kind.tiers if found.get(field, -1) >= 0}
-    if "timestamp" in columns:
-        rest = rests.get(found["timestamp"], [])
-        # A chosen time of day may itself go on in the next column, as with AM or PM.
-        columns["timestamp"] += rest if rest[: len(chosen_clocks)] == chosen_clocks else chosen_clocks
+                unusable |= {index for index, name in enumerate(names) if plain_name(name) in ONLY_IF_CHOSEN}
+            usable = ["" if index in unusable else name for index, name in enumerate(names)]
+            found |= _named_columns(usable, kind, found, notes)
+            # As in `properties.product_id`, where objects were flattened.
+            ends = [name.rpartition(".")[2] for name in usable]
+            found |= _named_columns(
+                [end * (kind.fields_of([end]) == ["item"]) for end in ends], kind, found, notes
+            )
+        found |= guessing.guess_columns(kind, names, samples, found | taken, notes)
+    columns = {
+        field: [*chosen.get(field, [found[field]])] for field in kind.tiers if found.get(field, -1) >= 0
+    }
+    # A chosen time of day may itself go on in the next column, as with AM or PM.
+    if (rest := rests.get(found.get("timestamp", -1))) and rest[: len(clocks)] == clocks:
+        columns["timestamp"][1:] = rest
     return columns
 
 
-def _check_enough(
-    found: dict[str, list[int]], kind: Kind, source: Source, labels: list[str], *, has_attributes: bool
-) -> None:
-    if missing := [field for field in kind.required if field not in found]:
-        may_be_unsplit = len(labels) < len(kind.required) and not source.names
-        raise BadFile(
-            f"No column is known to hold the {missing[0]}. Read as {source.format}, the file has "
-            f"{listed(labels)}. Give --columns, such as {missing[0]}=NAME or {missing[0]}=NUMBER"
-            f"{', or --separator' if may_be_unsplit else ''}.",
-            flags=["columns", "separator"] if may_be_unsplit else ["columns"],
-        )
-    if len(found) == 1 and not has_attributes:
-        raise BadFile(
-            f"Beside item, the file needs one of {', '.join(list(kind.tiers)[1:])}. "
-            f"It has {listed(labels)}. Give --columns, such as title=NAME, or --attributes all.",
-            flags=["columns", "attributes"],
-        )
-
-
-def _width(rows: list[Row]) -> int:
-    """Return the number of columns. A sheet's rows end at their last value, so the first may be short."""
-    widths = sorted(len(row.cells) for row in rows)
-    return max(len(rows[0].cells), widths[(len(widths) - 1) // 2])
-
-
-def _split_head(
-    head: list[Row], kind: Kind, options: ImportOptions, choices: Choices, assumptions: list[str]
-) -> tuple[list[str] | None, list[Row]]:
-    """The header, if there is one, and the rows of data."""
-    if not head:
-        raise BadFile("The file is empty.")
-    if kind is RATINGS and len(head[0].cells) == 1 and re.fullmatch(r"\d+:", head[0].cells[0]):
-        raise BadFile("The file names each item on a line of its own. Repeat the item on each of its rows.")
-    comments = _count_comments(head, kind)
-    start, has_header = _find_start(head[comments:], kind, options, choices)
-    start += comments
-    if start:
-        above = reprlib.repr(" ".join(head[0].cells).strip())
-        assumptions.append(f"What stands above line {head[start].line} was taken for a title: {above}.")
-    check_width(head[start].cells)
-    if not has_header:
-        if options.header is None and head[start].cells[:3] == ["0", "1", "2"]:
-            assumptions.append("The row 0, 1, 2 was read as data. If it numbers the columns, give --header.")
-        return None, head[start:]
-    if start + 1 == len(head):
-        raise BadFile(
-            "The file has a header but no rows. If its one row is data, give --no-header.", flags=["header"]
-        )
-    names, rows = [name.strip() for name in head[start].cells], head[start + 1 :]
-    while len(names) > _width(rows) and not names[-1]:
-        names.pop()
-    if _width(rows) == len(names) + 1 and is_clock(rows[0].cells[-1]):
-        names.append("")  # spaces separate, and have cut the last column's date from its time of day
-    return names, rows
-
-
-def _count_comments(head: list[Row], kind: Kind) -> int:
-    """Count the leading rows marked by %, # or *, as in research data. A marked header ends the count."""
-    for index, (row, after) in enumerate(pairwise(head)):
-        if not _COMMENT.match(row.cells[0]):
-            # Matrix Market follows its comments with the matrix's size, which looks like a rating.
-            return index + head[0].cells[0].startswith("%%MatrixMarket")
-        if kind.is_header(row.cells) and len(row.cells) == len(after.cells):
-            return index
-    return len(head) - 1
-
-
-def _find_start(head: list[Row], kind: Kind, options: ImportOptions, choices: Choices) -> tuple[int, bool]:
-    top = head[:_MOST_TITLE_ROWS]
-    filled = [sum(map(bool, row.cells)) for row in top]
-    if options.header is not False:
-        # The row with most of the headings that --columns names is the header, whatever stands above it.
-        named = [choices.count_named_in(row.cells) for row in top]
-        if any(named):
-            ranks = [(named[at], kind.is_header(row.cells), min(filled[at], 3)) for at, row in enumerate(top)]
-            return ranks.index(max(ranks)), True
-        typical = sorted(filled)[len(filled) // 2]
-        for index, row in enumerate(top):
-            if kind.is_header(row.cells):
-                return index, True
-            if filled[index] >= max(typical, 3) and any(map(is_number, row.cells)):
-                break  # data, so a header further down is only a bad row
-        # A header may leave its first column unnamed.
-        sizes = [count + (not row.cells[0]) for count, row in zip(filled, top, strict=True)]
-        index = next((index for index, size in enumerate(sizes) if size >= min(max(typical, 2), 3)), 0)
-        # Nearly every row of ratings has a number, so a wider row of words shows that this one is a title.
-        is_narrower = kind is RATINGS and sizes[index] < max(sizes[index : index + 2])
-        if is_narrower and _is_unknown_header(top[index + 1].cells, head[index + 2 :], kind, options):
-            return index + 1, True
-        if options.header or _is_unknown_header(top[index].cells, head[index + 1 :], kind, options):
-            return index, True
-    # Without a header, a row of two values is more likely a bad row than a title.
-    return next((index for index, count in enumerate(filled) if count > 1), 0), False
-
-
-def _is_unknown_header(cells: list[str], below: list[Row], kind: Kind, options: ImportOptions) -> bool:
-    if kind.meaning(cells[0]) and not any(row.cells[0] == cells[0] for row in below):
-        return True
-    if any(is_number(cell) or cell in options.not_rated for cell in cells):
-        return False
-    if sum(kind.meaning(cell) is not None for cell in cells) > 1:
-        return True
-    columns = [[row.cells[index] for row in below if index < len(row.cells)] for index in range(len(cells))]
-    pairs = [(cell, values) for cell, values in zip(cells, columns, strict=True) if cell]
-    if any(_shape(cell) in map(_shape, values) for cell, values in pairs):
-        return False
-    if all(re.search(r"\d", text) for text in columns[0]) and not re.search(r"\d", cells[0]):
-        return True
-    return any(any(map(is_number, values)) for _, values in pairs) or any(map(kind.meaning, cells))
-
-
-def _shape(text: str) -> str:
-    return re.sub(r"\d+", "0", text)
-
-
-def _named_columns(
-    names: list[str], kind: Kind, given: dict[str, int], assumptions: list[str]
-) -> dict[str, int]:
-    candidates: dict[str, list[tuple[int, int]]] = {}
+def _named_columns(names: list[str], kind: Kind, given: dict[str, int], notes: list[str]) -> dict[str, int]:
+    ranked: dict[str, list[tuple[int, int]]] = {}
     for index, name in enumerate(names):
         if (meaning := kind.meaning(name)) and meaning[0] not in given and index not in given.values():
-            candidates.setdefault(meaning[0], []).append((meaning[1], index))
-    found = {}
-    for field, ranked in candidates.items():
-        (tier, index), *others = sorted(ranked)
-        found[field] = index
-        if not others:
-            continue
-        chosen, other = reprlib.repr(names[index]), reprlib.repr(names[others[0][1]])
-        flag = f"--columns {field}={others[0][1] + 1}"
-        if others[0][0] == tier and field not in INCIDENTAL and (field in kind.required or tier == 0):
-            raise BadFile(
-                f"Both {chosen} and {other} may hold the {field}. "
-                f"Give --columns {field}={index + 1} or {flag}.",
-                flags=["columns"],
+            ranked.setdefault(meaning[0], []).append((meaning[1], index))
+    for field, ((tier, index), (other_tier, other), *_) in (
+        (f, sorted(r)) for f, r in ranked.items() if r[1:]
+    ):
+        first, second = reprlib.repr(names[index]), reprlib.repr(names[other])
+        flag = f"--columns {field}={other + 1}"
+        if other_tier == tier and field not in INCIDENTAL and (field in kind.required or tier == 0):
+            raise bad_columns(
+                f"Both {first} and {second} may hold the {field}. Give --columns {field}={index + 1} or {flag}."
             )
-        assumptions.append(f"The {field} is from {chosen}; {flag} takes {other} instead.")
-    return found
+        notes.append(f"The {field} is from {first}; {flag} takes {second} instead.")
+    return {field: min(each)[1] for field, each in ranked.items()}
+
+
+def _check_enough(
+    fields: set[str], kind: Kind, source: Source, labels: list[str], *, has_attributes: bool
+) -> None:
+    if missing := next((field for field in kind.required if field not in fields), None):
+        may_be_unsplit = len(labels) < len(kind.required) and not source.names
+        others = ", or --separator" * may_be_unsplit + ", or --set user=ID if all are one's" * (
+            missing == "user"
+        )
+        raise bad_columns(
+            f"No column is known to hold the {missing}. Read as {source.format}, the file has {listed(labels)}. "
+            f"Give --columns, such as {missing}=NAME or {missing}=NUMBER{others}.",
+            *["separator"] * may_be_unsplit,
+        )
+    if len(fields) == 1 and not has_attributes:
+        raise bad_columns(
+            f"Beside item, the file needs one of {', '.join(list(kind.tiers)[1:])}. "
+            f"It has {listed(labels)}. Give --columns, such as title=NAME, or --attributes all.",
+            "attributes",
+        )
+
+
+def _attribute_columns(
+    found: Found,
+    names: list[str] | None,
+    samples: Samples,
+    options: ImportOptions,
+    mapper: Mapper | None,
+    notes: list[str],
+) -> dict[int, str]:
+    """Each attribute's column and name. One that is only called `attributes`, and has no objects, leaves `found`."""
+    cells = [cell for index in found.get("attributes", ()) for cell in samples[index] if cell]
+    if cells and not mapper and not any(cell.startswith("{") for cell in cells):
+        del found["attributes"]
+    wanted, section = (
+        list(filter(None, split_option(options.attributes))),
+        mapper.section if mapper else Section(),
+    )
+    if not names:
+        if wanted or options.types:
+            raise BadFile(
+                "An attribute is named by its heading, and the file has no header. Give --header.",
+                "attributes",
+            )
+        return {}
+    # An author or a brand is worth filtering by, also where it serves as the subtitle. So is what a recipe weighs.
+    spent = ("item", "title", "description", "image_url", "url") if mapper else ITEMS.tiers
+    taken = {
+        at
+        for field in spent
+        for at in found.get(field, [])[:1]
+        if field != "subtitle" or plain_name(names[at]) == field
+    }
+    taken |= {at for at in found.get("categories", ()) if plain_name(names[at]) == CATEGORIES}
+    titles = [next(filter(None, (starred(each, name) for each in section.columns)), name) for name in names]
+    is_all = [name.casefold() for name in wanted] == ["all"]
+    own = _OF_REJECTS if _OF_REJECTS.issubset(names) else set()
+    indexes = [at for at, name in enumerate(names) if is_all and name and name not in own and at not in taken]
+    indexes += [
+        at for at, name in enumerate(names) if any(starred(each, name) for each in section.attributes)
+    ]
+    named = [_index_of(name, titles, "attributes") for name in wanted if not is_all]
+    named += [_index_of(name, titles, "attribute_types") for name in options.types]
+    kept: dict[int, str] = {}
+    for index in dict.fromkeys(indexes + named):
+        if problem := _name_problem(titles[index], kept.values()):
+            message = f"Column {index + 1}, {reprlib.repr(names[index])}, cannot be an attribute: {problem}."
+            if index in named:
+                raise BadFile(message, "attributes")
+            notes.append(message)
+        else:
+            kept[index] = titles[index]
+    if len(kept) > MAX_ATTRIBUTES:
+        limit = f"An item has at most {MAX_ATTRIBUTES} attributes, and the file would give it {len(kept):,}."
+        raise BadFile(f"{limit} Name the columns to keep in --attributes.", "attributes")
+    return kept
+
+
+def _name_problem(name: str, earlier: Container[str]) -> str | None:
+    if name in earlier:
+        return "an earlier column has its heading"
+    if name == CATEGORIES:
+        return "that is the name of a field"
+    try:
+        check_name(name)
+    except ValueError as error:
+        return str(error)
+    return None

@@ -3,27 +3,42 @@
 import csv
 import io
 import reprlib
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
-from app.core.values import STORABLE
+from app.core.errors import BadField
+from app.core.values import STORABLE, Id
 from app.events.types import type_problem
+from app.imports import recipes
+from app.imports.summary import KindName
+from app.imports.values import is_number
 from models.data.scale import LARGEST_RATING, Scale
 
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+_TYPES = ("number", "boolean", "time", "list", "text")
+_ONLY_FOR = {"scale": "ratings", "type": "events"}
+_ONLY_FOR |= dict.fromkeys(
+    ("attributes", "attribute_types", "mirror", "source", "force", "restore_deleted"), "items"
+)
+
+Text = Annotated[str, Field(max_length=10_000), STORABLE]
 
 
 class ImportOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    format: str | None = Field(None, description=f"{', '.join(recipes.NAMES)} or none. Found by default.")
+    recipe: Text | None = Field(None, description="The text of a recipe of your own, in place of a `format`.")
     scale: str | None = Field(None, description="MIN:MAX:STEP. Replaces the stored scale.")
     columns: str | None = Field(
         None,
         description="Fields in the file's order, such as `item,user,-,rating`, "
-        "or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6`.",
+        "or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6,item=items[].item_id`.",
     )
+    set: list[Text] = Field([], description="A field and its value for all rows, such as `user=ann`.")
+    decimal: Literal["point", "comma"] | None = Field(None, description="What marks decimals, as in 1,200.")
     separator: str | None = Field(None, description="comma, semicolon, tab, pipe, space, or the characters.")
     encoding: str = Field("utf-8", description="Such as latin-1, cp1252 or utf-16.")
     header: bool | None = Field(None, description="Whether the first row names the columns.")
@@ -33,13 +48,22 @@ class ImportOptions(BaseModel):
     )
     time_unit: Literal["s", "ms", "us", "ns"] | None = Field(None, description="Of times that are numbers.")
     not_rated: list[str] = Field([], description="Values that mean no rating. Their rows are left out.")
-    rating_words: Annotated[str, Field(max_length=10_000), STORABLE] | None = Field(
+    rating_words: Text | None = Field(
         None, description="Words and their ratings, such as `like=1,dislike=0`."
     )
     type: str | None = Field(None, description="The type of events that have none; `view` by default.")
-    attributes: Annotated[str, Field(max_length=10_000), STORABLE] | None = Field(
+    attributes: Text | None = Field(
         None, description="Further columns of items to keep: `all`, or headings such as `price,stock`."
     )
+    attribute_types: Text | None = Field(None, description="Such as `stock=number,added=time`.")
+    mirror: bool = Field(
+        False, description="Hide the items that the source once brought and this file lacks."
+    )
+    source: Id | None = Field(
+        None, description="A name for where the items come from. All files are one otherwise."
+    )
+    force: bool = Field(False, description="Mirror the file even if it is empty, cut off or much smaller.")
+    restore_deleted: bool = Field(False, description="Bring back the deleted items that the file has.")
     keep_rounded_ids: bool = Field(False, description="Take ids such as 9.78031E+12 as they are written.")
     dry_run: bool = Field(False, description="Give the summary and store nothing.")
     skip_bad_rows: bool = Field(False, description="Leave bad rows out instead of stopping at the first.")
@@ -52,24 +76,33 @@ class ImportOptions(BaseModel):
     def word_values(self) -> dict[str, float]:
         return _parse_words(self.rating_words)
 
-    @field_validator("rating_words")
-    @classmethod
-    def _check_words(cls, text: str | None) -> str | None:
-        _parse_words(text)
-        return text
+    @property
+    def types(self) -> dict[str, str]:
+        return _pairs(self.attribute_types)
 
-    @field_validator("type")
+    def check_for(self, kind: KindName) -> None:
+        for name, own in _ONLY_FOR.items():
+            if kind != own and getattr(self, name):
+                raise BadField(name, f"it is only for {own}")
+        for name in ("not_rated", "rating_words"):
+            if kind == "events" and getattr(self, name):
+                raise BadField(name, "events have no rating")
+
+    @field_validator("format", "recipe", "rating_words", "type", "scale", "attribute_types")
     @classmethod
-    def _check_type(cls, name: str | None) -> str | None:
-        if name is not None and (problem := type_problem(name)):
+    def _check(cls, text: str | None, info: ValidationInfo) -> str | None:
+        checks: dict[str | None, Callable[[str], object]]
+        checks = {"recipe": recipes.parse_recipe, "rating_words": _parse_words, "scale": Scale.parse}
+        if text is None:
+            return None
+        if info.field_name in checks:
+            checks[info.field_name](text)
+        elif info.field_name == "type" and (problem := type_problem(text)):
             raise ValueError(problem)
-        return name
-
-    @field_validator("scale")
-    @classmethod
-    def _check_scale(cls, text: str | None) -> str | None:
-        if text is not None:
-            Scale.parse(text)
+        elif info.field_name == "format" and text not in (*recipes.NAMES, "none"):
+            raise ValueError(f"give {', '.join(recipes.NAMES)} or none")
+        elif info.field_name == "attribute_types" and {*_pairs(text).values()} - {*_TYPES}:
+            raise ValueError(f"write NAME=TYPE, where a type is one of {', '.join(_TYPES)}")
         return text
 
     @field_validator("separator")
@@ -92,26 +125,41 @@ class ImportOptions(BaseModel):
         return name
 
 
+class Upload(ImportOptions):
+    kind: KindName = Field(description="What the file holds.")
+    name: Annotated[str, Field(min_length=1, max_length=255), STORABLE] = Field(
+        "upload", description="What the summary calls the file."
+    )
+
+
+class Confirmation(ImportOptions):
+    """Options that replace those of the earlier job. The others stay, except `dry_run`."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"skip_bad_rows": True}]})
+
+
 def split_option(text: str | None) -> list[str]:
     """Split an option's list as one CSV record, so a part that holds a comma is quoted whole."""
-    [parts] = csv.reader([" ".join((text or "").splitlines())], skipinitialspace=True)
-    return parts
+    try:
+        [parts] = csv.reader([" ".join((text or "").splitlines())], skipinitialspace=True)
+    except csv.Error as error:
+        raise BadField("columns", str(error)) from None
+    return [part.strip() for part in parts]
+
+
+def _pairs(text: str | None) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for name, _, value in (part.rpartition("=") for part in split_option(text) if part):
+        if name.strip().lower() in map(str.lower, pairs):
+            raise ValueError(f"{reprlib.repr(name.strip())} is given twice")
+        pairs[name.strip()] = value.strip()
+    return pairs
 
 
 def _parse_words(text: str | None) -> dict[str, float]:
-    values: dict[str, float] = {}
-    seen = set()
-    for word, value in map(_parse_word, filter(str.strip, split_option(text))):
-        if word.lower() in seen:
-            raise ValueError(f"{reprlib.repr(word)} is given twice")
-        seen.add(word.lower())
-        values[word] = value
-    return values
-
-
-def _parse_word(part: str) -> tuple[str, float]:
-    word, _, number = map(str.strip, part.rpartition("="))
-    with suppress(ValueError):
-        if word and abs(float(number)) <= LARGEST_RATING:
-            return word, float(number)
-    raise ValueError(f"write WORD=NUMBER, such as like=1,dislike=0, not {reprlib.repr(part)}")
+    for word, number in (pairs := _pairs(text)).items():
+        if not (word and is_number(number) and "," not in number and abs(float(number)) <= LARGEST_RATING):
+            raise ValueError(
+                f"write WORD=NUMBER, such as like=1,dislike=0, not {reprlib.repr(word or number)}"
+            )
+    return {word: float(number) for word, number in pairs.items()}

@@ -1,32 +1,43 @@
-"""A file of any format as a table of text, in a scratch DuckDB database."""
+"""A file of any format as a table of fields in a scratch DuckDB database, with the account of its rows."""
 
+import codecs
+import csv
+import glob
 import gzip
+import json
 import re
 import stat
 import zlib
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from app.imports.columns import Layout, find_layout
-from app.imports.formats.delimited import open_delimited
-from app.imports.formats.source import BadFile, Source, check_unpacked_size
-from app.imports.formats.structured import open_json, open_parquet
-from app.imports.formats.text import Lines, open_text
+from app.core.scratch import scratch_folder
+from app.core.values import from_microseconds
+from app.imports import formats
+from app.imports.columns import Layout, candidates, find_layout
+from app.imports.formats import BadFile, BadRow, Lines, Row, Source, check_unpacked_size, open_text
+from app.imports.formats.delimited import escape_formulas, open_delimited
+from app.imports.formats.structured import open_json, open_parquet, open_xml
 from app.imports.formats.workbook import open_workbook
-from app.imports.names import RATINGS, Kind
+from app.imports.kinds import ITEMS, RATINGS, Kind
 from app.imports.options import ImportOptions
-from app.imports.scratch import scratch_database, scratch_folder
-from models.data.scale import Scale
+from app.imports.recipes import Mapper, starred
+from app.imports.summary import LeftOut, Reject, Summary
+from app.imports.values import shown_marks
 
-__all__ = ["BadFile", "TextTable", "read_table"]
-
+MOST_MEMBERS = 10_000  # of a list that gives a row for each
+SHOWN = 5
 _THREADS = 2  # each one needs its share of the memory
 _DAY = """regexp_replace("timestamp", '[T ]00:00:00$', '')"""  # a typed date may come with midnight
+_TOTAL = r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt(summe)?|totaal|totale|totalt|summa|razem)\W*(\d.*)?"
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar": "an archive. Unpack it",
@@ -34,96 +45,272 @@ _OTHER_FORMATS = {
     rb"%PDF-\d": "a PDF document, not a table. Export the table as CSV or xlsx",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*": "an image, not a table",
     rb"(?s:RIFF.{4}(WEBP|WAVE|AVI )|\0{3}.ftyp)": "an image, a sound or a video, not a table",
+    rb"(?i)\s*<(!doctype html|html)": "a web page, not a table",
 }
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """The tables `cells` and `rejects` of a `Source`, with what was assumed to get them."""
+@dataclass
+class Table:
+    """`cells` has a column `line` and one of text for each field. A kind makes its good rows into `parsed`."""
 
     scratch: duckdb.DuckDBPyConnection
     folder: Path  # for other scratch files
+    kind: Kind
     options: ImportOptions
-    format: str
+    source: Source
     layout: Layout
-    assumptions: list[str]
-    scale: Scale | None  # that the file itself states
-    has_types: bool = False  # then the cells of attributes are JSON
-    # The options that a rule advises, by the first line that it rejects.
-    reject_flags: dict[int, Sequence[str]] = field(default_factory=dict)
+    read: int  # each of these rows ends up good, in `rejects`, or left out
+    ends_line: bool | None  # of delimited text
+    stride: int = 1  # where a line gives several rows, `line` is its number times this, plus their place
+    is_export: bool = False  # one of Foretaste's own, which means what it says
+    left_out: Counter[str] = field(default_factory=Counter)
+    flags: dict[int, tuple[str, ...]] = field(default_factory=dict)  # advised, by the first row rejected
 
-    def one(self, query: str) -> tuple[Any, ...]:
-        [row] = self.scratch.execute(query).fetchall()
+    @property
+    def format(self) -> str:
+        return self.source.format
+
+    @property
+    def assumptions(self) -> list[str]:
+        return self.source.assumptions
+
+    @property
+    def has_types(self) -> bool:
+        """Then the cells of attributes are JSON."""
+        return self.source.has_types and not self.layout.mapper
+
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        """The decimal marks that the file shows. Where numbers have a type, their text says nothing."""
+        return {} if self.ends_line is None and self.format != "XML" else shown_marks(self.layout.samples)
+
+    def note(self, text: str) -> None:
+        if text not in self.assumptions:
+            self.assumptions.append(text)
+
+    def line(self, position: int) -> int:
+        return position // self.stride
+
+    def one(self, query: str, *parameters: object) -> tuple[Any, ...]:
+        [row] = self.scratch.execute(query, parameters).fetchall()
         return row
 
-    def batches(self, query: str, size: int) -> Iterator[list[Any]]:
-        """Yield a query's rows in batches, on a separate cursor so that other queries may run meanwhile."""
+    def batches(self, query: str, size: int = 2_000) -> Iterator[list[Any]]:
+        """On a cursor of their own, so that other queries may run meanwhile."""
         with self.scratch.cursor() as cursor:
             cursor.execute(query)
             while rows := cursor.fetchmany(size):
                 yield rows
 
+    def rows(self, query: str) -> Iterator[Any]:
+        return chain.from_iterable(self.batches(query))
 
-@contextmanager
-def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[TextTable]:
-    with scratch_folder() as folder:
-        plain = folder / "file"
-        _unpack(path, plain)
-        try:
-            with scratch_database(folder, threads=_THREADS) as scratch:
-                scratch.execute("SET GLOBAL TimeZone = 'UTC'")
-                scratch.execute("CREATE TABLE rejects (line BIGINT, reason VARCHAR, text VARCHAR)")
-                try:
-                    source = _open(plain, scratch, kind, options)
-                    layout = _find_layout(source, kind, options)
-                    _check_count(scratch, source.load(layout.selection))
-                except duckdb.Error as error:  # a damaged Parquet file raises any kind
-                    raise _unreadable(error, plain) from error
-                plain.unlink()
-                if parts := [name for name in layout.selection.columns if name.startswith("time_part_")]:
-                    joined = f"trim(concat_ws(' ', {_DAY}, {', '.join(parts)}))"
-                    scratch.execute(f'UPDATE cells SET "timestamp" = {joined}')
-                table = TextTable(
-                    scratch,
-                    folder,
-                    options,
-                    source.format,
-                    layout,
-                    source.assumptions + layout.assumptions,
-                    Scale.parse(source.scale) if source.scale else None,
-                    source.has_types,
-                )
-                try:
-                    yield table
-                except BadFile as error:
-                    error.advise(layout.other_kind if kind is RATINGS else None)
-                    raise
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise _unreadable(error, plain) from error
+    def count(self, condition: str) -> tuple[int, str]:
+        """How many parsed rows meet it, and that in words."""
+        count, first = self.one(f"SELECT count(*), min(position) FROM parsed WHERE {condition}")
+        return count, f"Such rows: {count:,}, the first on line {self.line(first or 0)}."
 
+    def sample(self, query: str) -> list[dict[str, str]]:
+        """Rows as the summary shows them. The query names them as fields, but for `time`."""
+        names = [column[0] for column in self.scratch.execute(query).description]
+        rows = [dict(zip(names, row, strict=True)) for row in self.scratch.fetchall()]
+        for row in rows:
+            if (time := row.pop("time", None)) is not None:
+                row["timestamp"] = from_microseconds(time).isoformat().replace("+00:00", "Z")
+            row |= {name: f"{cell:.12g}" for name, cell in row.items() if isinstance(cell, float)}
+        return [{name: (row.get(name) or "")[:200] for name in self.layout.columns} for row in rows]
 
-def _find_layout(source: Source, kind: Kind, options: ImportOptions) -> Layout:
-    """Find the layout. An error also lists the assumptions, as one (the wrong sheet) may be its cause."""
-    try:
-        return find_layout(source, kind, options)
-    except BadFile as error:
-        detail = " ".join([error.detail, *source.assumptions])
-        raise BadFile(detail, flags=[*error.flags, *source.flags], headings=error.headings) from None
+    def leave_out(self, reason: str, condition: str, *parameters: object, rows: str = "cells") -> None:
+        self.left_out += Counter({reason: self.one(f"DELETE FROM {rows} WHERE {condition}", *parameters)[0]})
 
+    def reject(self, name: str, condition: str, reason: str, *flags: str) -> None:
+        """Move the rows that meet the condition to `rejects`, for what is in the field `name`."""
+        if (first := self.one(f"SELECT min(position) FROM parsed WHERE {condition}")[0]) is None:
+            return
+        self.flags[first], text = flags, f"""coalesce("{name}", '')"""
+        shown = f"left({text}, 40) || if(length({text}) > 40, '...', '')"
+        self.scratch.execute(
+            f"INSERT INTO rejects SELECT line, format('the {name} ''{{}}'' {{}}', {shown}, ?::VARCHAR), NULL "
+            f"FROM cells WHERE line IN (SELECT position FROM parsed WHERE {condition})",
+            [reason],
+        )
+        self.scratch.execute(f"DELETE FROM parsed WHERE {condition}")
 
-def _check_count(scratch: duckdb.DuckDBPyConnection, rows: int) -> None:
-    """Raise unless each of the file's rows was loaded or rejected exactly once."""
-    query = "SELECT count(*) FROM (SELECT line FROM cells UNION ALL SELECT line FROM rejects)"
-    [(found,)] = scratch.execute(query).fetchall()
-    if found != rows:
-        raise BadFile(
-            f"The file has {rows:,} rows, but reading it gave {found:,}. Nothing was stored. "
-            "Save it again, or in another format."
+    def settle(self, good: int) -> Summary:
+        """Raise the first bad row, unless those may be skipped, or if a bug has lost or repeated a row."""
+        (bad,) = self.one("SELECT count(DISTINCT line) FROM rejects")
+        if self.read != good + bad + self.left_out.total():
+            raise BadFile(
+                f"The rows do not add up: {self.read:,} were read, but {good:,} are good, {bad:,} bad and "
+                f"{self.left_out.total():,} left out. Nothing was stored. This is a fault in Foretaste."
+            )
+        first = [
+            *self.rows(f"SELECT line, min(reason) FROM rejects GROUP BY line ORDER BY line LIMIT {SHOWN}")
+        ]
+        if first and not (good and self.options.skip_bad_rows):
+            (line, reason), flags = first[0], self.flags.get(first[0][0], ())
+            if good:
+                advice = f" --skip-bad-rows leaves out {'this row' if bad == 1 else f'all {bad:,} bad rows'}."
+                raise BadRow(self.line(line), reason, *flags, "skip_bad_rows", advice=advice)
+            advice = "" if flags else " No row is good, so check --columns and --separator."
+            raise self.with_headings(
+                BadRow(self.line(line), reason, *flags or ("columns", "separator"), advice=advice)
+            )
+        layout = self.layout
+        return Summary(
+            kind=self.kind.name,
+            name="",
+            dry_run=self.options.dry_run,
+            format=f"{layout.mapper.section.title}, in {self.format}"
+            if layout.mapper and layout.mapper.section.title
+            else self.format,
+            recipe=layout.recipe,
+            columns=layout.columns,
+            ignored_columns=layout.ignored,
+            headings=layout.headings,
+            column_numbers={name: [at + 1 for at in layout.found.get(name, ())] for name in layout.columns},
+            read=self.read,
+            rows=good,
+            left_out=[LeftOut(reason=reason, count=count) for reason, count in self.left_out.items()],
+            skipped=bad,
+            rejects=[Reject(line=self.line(line), reason=reason) for line, reason in first],
         )
 
+    def with_headings(self, error: BadFile) -> BadFile:
+        error.headings = self.layout.headings
+        return error
 
-def _unreadable(error: duckdb.Error, plain: Path) -> BadFile:
-    return BadFile(f"Cannot read the file: {str(error).splitlines()[0].replace(str(plain), 'FILE')}")
+    def write_rejects(self, path: Path) -> None:
+        """As CSV with their readable fields, so that the corrected file can be imported."""
+        fields = list(self.layout.columns)
+        further = [f"{key} ->> '$'" if self.has_types else key for key in self.layout.attributes]
+        cells = ", ".join([*(f'cells."{name}"' for name in fields), *further])
+        query = f"SELECT DISTINCT ON (line) line, reason, {cells}, text FROM rejects LEFT JOIN cells USING (line) ORDER BY line"
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+            writer.writerow(["line", "reason", *fields, *self.layout.attributes.values(), "unsplit_row"])
+            for line, *texts in self.rows(query):
+                writer.writerow([self.line(line), *(text and escape_formulas(text) for text in texts)])
+
+
+@contextmanager
+def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Table]:
+    with scratch_folder() as folder:
+        _unpack(path, plain := folder / "file")
+        limits: dict[str, Any] = {
+            "memory_limit": f"{formats.MEMORY_MB}MB",
+            "threads": _THREADS,
+            "temp_directory": str(folder),
+        }
+        table = None
+        try:
+            with duckdb.connect(config=limits | {"autoinstall_known_extensions": False}) as scratch:
+                scratch.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
+                scratch.execute("CREATE TABLE rejects (line BIGINT, reason VARCHAR, text VARCHAR)")
+                table = _load(plain, scratch, kind, options)
+                yield table
+        except BadFile as error:
+            error.advise(table.layout.other_kind if table and kind is RATINGS else None)
+            raise
+        except duckdb.Error as error:  # a damaged Parquet file raises any kind
+            if table and not isinstance(error, duckdb.IOException | duckdb.OutOfMemoryException):
+                raise
+            raise BadFile(
+                f"Cannot read the file: {str(error).splitlines()[0].replace(str(folder), '')}"
+            ) from error
+
+
+def _load(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: ImportOptions) -> Table:
+    source = None
+    try:
+        source, ends_line = _open(plain, scratch, kind, options)
+        layout = find_layout(source, kind, options, source.assumptions)
+    except BadFile as error:
+        if not (isinstance(error, formats.NoRows) and options.mirror):
+            if source and "--sheet" in "".join(source.assumptions[:1]):  # the wrong one may be the cause
+                error.advise(source.assumptions[0])
+                error.flags.append("sheet")
+            raise
+        scratch.execute("CREATE TABLE cells (line BIGINT, item VARCHAR)")
+        source, ends_line = Source("an empty file", [Row(1, [""])], lambda _: 0, ["item"]), None
+        layout = find_layout(source, kind, ImportOptions(mirror=True), [])
+    table = Table(
+        scratch, plain.parent, kind, options, source, layout, source.load(layout.selection), ends_line
+    )
+    plain.unlink()
+    (found,) = table.one("SELECT count(*) FROM (SELECT line FROM cells UNION ALL SELECT line FROM rejects)")
+    if found != table.read:
+        advice = "Nothing was stored. Save it again, or in another format."
+        raise BadFile(f"The file has {table.read:,} rows, but reading it gave {found:,}. {advice}")
+    if layout.mapper:
+        _map(table, layout.mapper)
+    if parts := [name for name in layout.selection.columns if name.startswith("time_part_")]:
+        scratch.execute(
+            f"""UPDATE cells SET "timestamp" = trim(concat_ws(' ', {_DAY}, {", ".join(parts)}))"""
+        )
+    for name, value in layout.constants.items():
+        scratch.execute(f'ALTER TABLE cells ADD "{name}" VARCHAR')
+        scratch.execute(f'UPDATE cells SET "{name}" = ?', [value])
+    _leave_out_totals(table)
+    return table
+
+
+def _map(table: Table, mapper: Mapper) -> None:
+    """Replace the file's columns in `cells` by the fields that the recipe makes of them."""
+    cells, carry = {index: f"c{index}" for index in mapper.places}, mapper.section.carry
+    if carry and (by := mapper.index(carry.by)) is not None:
+        first = (
+            f"try_cast(c{at} AS DOUBLE), "
+            if carry.order and (at := mapper.index(carry.order)) is not None
+            else ""
+        )
+        window = f"OVER (PARTITION BY coalesce(c{by}, line::VARCHAR) ORDER BY {first}line ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
+        for index, cell in cells.items():
+            for headings, own in ((carry.fills, f"nullif({cell}, '')"), (carry.replaces, "NULL")):
+                if any(starred(each, table.layout.headings[index]) for each in headings):
+                    cells[index] = f"coalesce({own}, first_value(nullif({cell}, '') IGNORE NULLS) {window})"
+    query = f"SELECT line, NULL, NULL, {', '.join(cells.values())} FROM cells ORDER BY line"
+    for _, *record in table.rows(query) if mapper.section.family else ():
+        mapper.meet(record)
+    # An item's rows are counted by their lines, so they can share a number.
+    table.stride = MOST_MEMBERS if mapper.has_members and table.kind is not ITEMS else 1
+    path = table.folder / "mapped.jsonl"
+    with path.open("w", encoding="ascii") as file:
+        for line, *record in table.rows(query):
+            for place, row in enumerate(mapper.rows(record)):
+                if place == MOST_MEMBERS:
+                    raise BadRow(line, f"it has a list of more than {MOST_MEMBERS:,} members")
+                table.read += place > 0 and table.stride > 1
+                row["line"] = line * table.stride + place * (table.stride > 1)
+                file.write(json.dumps(row) + "\n")
+    columns = dict.fromkeys([*mapper.outputs, "left_out", "is_variant"], "VARCHAR") | {"line": "BIGINT"}
+    read = "read_ndjson(?, columns = ?, maximum_object_size = 33554432, hive_partitioning = false)"
+    table.scratch.execute(f"CREATE OR REPLACE TABLE cells AS FROM {read}", [glob.escape(str(path)), columns])
+    table.scratch.execute(f"UPDATE rejects SET line = line * {table.stride}")
+    for (reason,) in [
+        *table.rows("SELECT DISTINCT left_out FROM cells WHERE left_out IS NOT NULL ORDER BY 1")
+    ]:
+        table.leave_out(reason, "left_out = ?", reason)
+    # A SKU that is also a product's id must not hide that product.
+    table.scratch.execute(
+        "DELETE FROM cells WHERE is_variant = 'true' AND item IN (SELECT item FROM cells WHERE is_variant IS NULL)"
+    )
+
+
+def _leave_out_totals(table: Table) -> None:
+    """A row of totals has such a word where one thing is named, and names nothing else."""
+    names = [f'"{name}"' for name in ("user", "item", "title") if table.layout.found.get(name)]
+    if names and "deleted" not in table.layout.columns and table.stride == 1:
+        is_alone = " + ".join(f"(coalesce({name}, '') <> '')::INT" for name in names) + " = 1"
+        is_last = "true" if names[1:] else "line = (SELECT max(line) FROM cells)"
+        is_total = f"regexp_full_match(concat({', '.join(names)}), '{_TOTAL}')"
+        totals = f"SELECT line FROM cells WHERE CASE WHEN {is_alone} AND {is_last} THEN {is_total} END"
+        if first := table.one(f"SELECT min(line) FROM ({totals})")[0]:
+            table.note(f"Line {first} was taken for a row of totals, and left out.")
+            table.left_out["as a row of totals"] = table.one(f"SELECT count(DISTINCT line) FROM ({totals})")[
+                0
+            ]
+            table.scratch.execute(f"DELETE FROM cells WHERE line IN ({totals})")
 
 
 def _unpack(path: Path, plain: Path) -> None:
@@ -149,20 +336,36 @@ def _unpack(path: Path, plain: Path) -> None:
         raise BadFile(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _open(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: ImportOptions) -> Source:
+def _open(
+    plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: ImportOptions
+) -> tuple[Source, bool | None]:
     """Open the file in the format that its content shows, since an upload may have no name."""
     with plain.open("rb") as file:
         start = file.read(512)
+        file.seek(max(0, plain.stat().st_size - 4))
+        ends_line = file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
     if start.startswith((b"PAR1\x15", b"PAR1\0")):
-        return open_parquet(plain, scratch)
+        return open_parquet(plain, scratch), None
     if start.startswith(b"PK\3\4"):
-        return open_workbook(plain, scratch, options)
+        return open_workbook(plain, scratch, options.sheet, options.not_rated), None
     for signature, advice in _OTHER_FORMATS.items():
         if re.match(signature, start):
             raise BadFile(f"The file is {advice}.")
-    with open_text(plain, options.encoding) as text:
-        opening = Lines(text, options.encoding).read_part(1_000)
+    if re.match(
+        rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!--|!DOC|[\w:]+(\s+[\w:]+=|>\s*<))",
+        start.replace(b"\0", b""),
+    ):
+        return open_xml(plain, scratch), None
+    is_marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = "utf-16" if is_marked and options.encoding == "utf-8" else options.encoding
+    with open_text(plain, encoding) as text:
+        opening = Lines(text).read_part(1_000)
     is_array = re.match(r"""\s*\[\s*(\{\s*["'}]|\[|\]\s*$)""", opening) is not None
     if not options.separator and (is_array or re.match(r"""\s*\{\s*["'}]""", opening)):
-        return open_json(plain, scratch, options.encoding, is_array=is_array)
-    return open_delimited(plain, scratch, options, kind.is_header)
+        return open_json(plain, scratch, encoding, is_array=is_array), None
+    sections = candidates(kind.name, options).values()
+
+    def is_header(cells: list[str]) -> bool:
+        return kind.is_header(cells) or any(section.fits(cells) for section in sections)
+
+    return open_delimited(plain, scratch, encoding, options.separator, is_header), ends_line

@@ -1,80 +1,193 @@
-"""Checked rows wait in the database, so that an import which has begun to merge can always be finished."""
+"""Checked rows wait in the database, and are then merged in one short transaction for each chunk.
+
+So an import that has begun to merge can always be finished, by any process.
+"""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from time import sleep
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from app.core.database import Database, clock
+from app.core.database import Database, clock, holds_all_text
 from app.core.errors import Conflict, ForetasteError, Unavailable
 from app.core.state import lock_state
-from app.imports.chunking import Checked, chunks_of
-from app.imports.files import let_writers_in
+from app.events.removal import PAUSE_SECONDS
+from app.imports.erasures import erased_since_staging
+from app.imports.kinds import Checked, Writer
+from app.imports.kinds.events import EventWriter
+from app.imports.kinds.items import ItemWriter
+from app.imports.kinds.ratings import RatingWriter
 from app.imports.tables import import_chunks, import_erasures, imports
-from app.imports.trial_write import trial_write
 
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
-
 _Chunk = TypeVar("_Chunk")
 
+WRITERS: dict[str, type[Writer]] = {"ratings": RatingWriter, "events": EventWriter, "items": ItemWriter}
+IDLE_SECONDS = 3  # an import that nobody has worked on for this long is taken over
+_WAIT_POLL_SECONDS = 0.1
 _ABANDONED_AFTER_SECONDS = 3_600
 _ABANDONED_WITH_ERASURES_AFTER_SECONDS = 300
 _CHUNKS_PER_DELETE = 20
 _UNCOMMITTED = imports.c.status.in_(["staging", "discarded"])
+_MERGING = sa.select(imports.c.id).filter_by(status="merging").order_by(imports.c.id)
 
 
 @contextmanager
-def staged(
-    database: Database, kind: str, rows: Checked, progress: Progress
-) -> Iterator[tuple[sa.Connection, int]]:
-    """Stage the rows, then give the import's id and the transaction that commits to merging them."""
+def staged(database: Database, checked: Checked, progress: Progress) -> Iterator[tuple[sa.Connection, int]]:
+    """Stage the rows, then give the transaction that commits to merging them, and the import's id."""
+    kind, done = checked.summary.kind, 0
     with database.write() as connection:
-        new = {"kind": kind, "status": "staging", "chunks": 0, "counts": {}, "touched_at": clock(connection)}
+        new = {
+            "kind": kind,
+            "status": "staging",
+            "chunks": 0,
+            "counts": checked.counts,
+            "touched_at": clock(connection),
+        }
         import_id = connection.execute(imports.insert().values(new).returning(imports.c.id)).scalar_one()
     try:
-        done = 0
-        packed = ((size, zlib.compress(chunk, level=1)) for size, chunk in chunks_of(database, rows))
-        for position, (size, data) in enumerate(one_ahead(database, packed)):
+        packed = ((size, zlib.compress(chunk, level=1)) for size, chunk in checked.chunks)
+        for position, (size, data) in enumerate(_one_ahead(database, packed)):
             with database.write() as connection:
-                trial_write(connection, kind, data)
+                # A chunk that the database's encoding cannot hold would stop this import half stored, and all
+                # later ones. The file does not show that, as an item's search words have other characters.
+                if not holds_all_text(connection):
+                    with connection.begin_nested() as trial:
+                        lock_state(connection)
+                        (writer := WRITERS[kind](import_id)).write(
+                            connection, writer.decode(zlib.decompress(data))
+                        )
+                        trial.rollback()
                 update_import(connection, import_id, chunks=position + 1)
                 connection.execute(
                     import_chunks.insert(), {"import_id": import_id, "position": position, "data": data}
                 )
             done += size
-            progress("Staging", done / rows.count)
-        if done != rows.count:
-            raise ForetasteError(
-                f"The import checked {rows.count:,} rows but staged {done:,}. Nothing was stored. "
-                "This is a fault in Foretaste."
-            )
+            progress("Staging", done / checked.entries)
+        if done != checked.entries:
+            fault = "Nothing was stored. This is a fault in Foretaste."
+            raise ForetasteError(f"The import checked {checked.entries:,} rows but staged {done:,}. {fault}")
         with database.write() as connection:
             lock_state(connection)
             yield connection, import_id
-            update_import(connection, import_id, status="merging")
+            update_import(connection, import_id, status="merging" if done else "succeeded")
     except BaseException:
         with suppress(Unavailable):
             _discard(database, import_id)
         raise
 
 
-def waiting_chunks(database: Database, import_id: int) -> Iterator[tuple[int, bytes]]:
-    """In order, the position and bytes of each chunk that is not merged when its turn comes."""
-    query = import_chunks.select().filter_by(import_id=import_id).order_by("position").limit(1)
-    position = -1
+def update_import(connection: sa.Connection, import_id: int, **values: object) -> None:
+    update = imports.update().where(imports.c.id == import_id, imports.c.status != "discarded")
+    if not connection.execute(update.values(touched_at=clock(connection), **values)).rowcount:
+        raise Conflict("The import stood still for so long that it was discarded. Run it again.")
+
+
+def finish_imports(database: Database, progress: Progress, *, idle_seconds: int = 0) -> None:
+    """Merge, oldest first, the imports that nobody has worked on for `idle_seconds`."""
+    discard_abandoned(database)
+    with database.read() as connection:
+        waiting = connection.scalars(_MERGING.where(_untouched_for(connection, idle_seconds))).all()
+    for import_id in waiting:
+        merge_in_turn(database, import_id, progress)
+
+
+def wait_for_imports(database: Database, progress: Progress) -> None:
+    """Return once no file is half stored. An import is left to whoever is at work on it."""
+    taken_over = 0
     while True:
         with database.read() as connection:
-            chunk = connection.execute(query.where(import_chunks.c.position > position)).first()
-        if chunk is None:
+            is_idle = _untouched_for(connection, IDLE_SECONDS)
+            left = sa.select(sa.func.count()).where(import_chunks.c.import_id == imports.c.id)
+            query = _MERGING.add_columns(is_idle, imports.c.chunks, left.scalar_subquery())
+            oldest = connection.execute(query.where(imports.c.id > taken_over)).first()
+        if oldest is None:
             return
-        position = chunk.position
-        yield position, zlib.decompress(chunk.data)
+        import_id, idle, chunks, chunks_left = oldest
+        progress("Storing", 1 - chunks_left / chunks)
+        if idle:
+            _merge(database, import_id, progress)
+            taken_over = import_id
+        else:
+            sleep(_WAIT_POLL_SECONDS)
 
 
-def one_ahead(database: Database, chunks: Iterator[_Chunk]) -> Iterator[_Chunk]:
+def count_begun_imports(database: Database) -> int:
+    """Return a counter that rises whenever an import begins to store rows."""
+    begun = imports.c.status.in_(["merging", "succeeded"])
+    with database.read() as connection:
+        return connection.execute(sa.select(sa.func.count()).where(begun)).scalar_one()
+
+
+def import_times(connection: sa.Connection) -> tuple[int, int] | None:
+    """Return when the first and the latest import of ratings or events were last at work."""
+    times = sa.select(sa.func.min(imports.c.touched_at), sa.func.max(imports.c.touched_at))
+    query = times.where(imports.c.kind != "items", imports.c.status != "discarded")
+    first, latest = connection.execute(query).one()
+    return None if first is None else (first, latest)
+
+
+def merge_in_turn(database: Database, import_id: int, progress: Progress) -> Counter[str]:
+    """Merge an import after earlier ones of its kind, whose remaining rows would overwrite its own."""
+    with database.read() as connection:
+        kind = connection.scalar(sa.select(imports.c.kind).filter_by(id=import_id))
+        earlier = connection.scalars(_MERGING.where(imports.c.kind == kind, imports.c.id < import_id)).all()
+    for earlier_id in earlier:
+        _merge(database, earlier_id, lambda step, _done: progress(step, 0))
+    return _merge(database, import_id, progress)
+
+
+def _merge(database: Database, import_id: int, progress: Progress) -> Counter[str]:
+    """Merge what is left of an import. Several processes may do so at once."""
+    this_import = imports.select().filter_by(id=import_id)
+    with database.read() as connection:
+        record = connection.execute(this_import).one()
+    writer = WRITERS[record.kind](import_id, record.source or "", bool(record.mirrors))
+
+    def waiting(position: int = -1) -> Iterator[tuple[int, Any]]:
+        query = import_chunks.select().filter_by(import_id=import_id).order_by("position").limit(1)
+        while True:
+            with database.read() as connection:
+                chunk = connection.execute(query.where(import_chunks.c.position > position)).first()
+            if chunk is None:
+                return
+            yield (position := chunk.position), writer.decode(zlib.decompress(chunk.data))
+
+    for position, chunk in _one_ahead(database, waiting()):
+        with database.write() as connection:
+            lock_state(connection)
+            record = connection.execute(this_import).one()
+            if connection.execute(
+                import_chunks.delete().filter_by(import_id=import_id, position=position)
+            ).rowcount:
+                counts = Counter(record.counts) + writer.apply(
+                    connection, chunk, erased_since_staging(connection, import_id)
+                )
+                is_last = position + 1 == record.chunks
+                update_import(
+                    connection, import_id, counts=counts, status="succeeded" if is_last else "merging"
+                )
+                if is_last:
+                    connection.execute(import_erasures.delete().filter_by(import_id=import_id))
+        if record.kind == "items":  # a few short rows are decoded too soon to leave a pause
+            let_writers_in(database)
+        progress("Storing", (position + 1) / record.chunks)
+    with database.read() as connection:
+        return Counter(connection.execute(this_import).one().counts)
+
+
+def let_writers_in(database: Database) -> None:
+    """Pause between transactions. SQLite keeps no queue of writers, so others would be shut out."""
+    if database.engine.name == "sqlite":
+        sleep(PAUSE_SECONDS)
+
+
+def _one_ahead(database: Database, chunks: Iterator[_Chunk]) -> Iterator[_Chunk]:
     """Prepare the next chunk while PostgreSQL takes this one.
 
     SQLite keeps no queue of writers, so there the pause between chunks is what lets the others in.
@@ -90,13 +203,7 @@ def one_ahead(database: Database, chunks: Iterator[_Chunk]) -> Iterator[_Chunk]:
             chunk = coming.result()
 
 
-def update_import(connection: sa.Connection, import_id: int, **values: object) -> None:
-    update = imports.update().where(imports.c.id == import_id, imports.c.status != "discarded")
-    if not connection.execute(update.values(touched_at=clock(connection), **values)).rowcount:
-        raise Conflict("The import stood still for so long that it was discarded. Run it again.")
-
-
-def untouched_for(connection: sa.Connection, seconds: int) -> sa.ColumnElement[bool]:
+def _untouched_for(connection: sa.Connection, seconds: int) -> sa.ColumnElement[bool]:
     return imports.c.touched_at <= clock(connection) - seconds * 1_000_000
 
 
@@ -106,8 +213,8 @@ def discard_abandoned(database: Database) -> None:
         has_erasures = (imports.c.chunks > 0) & imports.c.id.in_(sa.select(import_erasures.c.import_id))
         abandoned = sa.or_(
             imports.c.status == "discarded",
-            untouched_for(connection, _ABANDONED_AFTER_SECONDS),
-            has_erasures & untouched_for(connection, _ABANDONED_WITH_ERASURES_AFTER_SECONDS),
+            _untouched_for(connection, _ABANDONED_AFTER_SECONDS),
+            has_erasures & _untouched_for(connection, _ABANDONED_WITH_ERASURES_AFTER_SECONDS),
         )
         found = connection.scalars(sa.select(imports.c.id).where(_UNCOMMITTED, abandoned)).all()
     for import_id in found:

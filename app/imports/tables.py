@@ -1,4 +1,4 @@
-"""Imports, the checked rows that wait to be merged, and uploaded files."""
+"""Imports, the checked rows that wait to be merged, uploaded files, feeds and items' sources."""
 
 import sqlalchemy as sa
 
@@ -13,6 +13,15 @@ imports = sa.Table(
     sa.Column("chunks", sa.Integer, nullable=False),
     sa.Column("counts", sa.JSON, nullable=False),
     sa.Column("touched_at", sa.BigInteger, nullable=False),  # microseconds, by the database's clock
+    # These are set once it has begun to merge.
+    sa.Column("number", sa.Integer),
+    sa.Column("name", sa.Text),
+    sa.Column("job_id", IdText),
+    sa.Column("source", IdText),  # of items; empty for files that name none
+    sa.Column("mirrors", sa.Boolean),
+    sa.Column("ends_line", sa.Boolean),  # whether a mirrored text file did
+    sa.Column("after_arrival", sa.BigInteger),  # its events come after this one; null if they are not marked
+    sa.Column("undone_at", sa.BigInteger),
     sqlite_autoincrement=True,
 )
 
@@ -55,4 +64,26 @@ import_file_erasures = sa.Table(
     metadata,
     sa.Column("file_id", sa.ForeignKey(import_files.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("user_id", IdText, primary_key=True),
+)
+
+item_sources = sa.Table(
+    "item_sources",
+    metadata,
+    sa.Column("item_id", IdText, primary_key=True),
+    sa.Column("source", IdText, primary_key=True),
+    # `listed` by the source's last mirror, `hid` by it, or else only `brought` once.
+    sa.Column("state", sa.Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+feeds = sa.Table(
+    "feeds",
+    metadata,
+    sa.Column("name", IdText, primary_key=True),
+    sa.Column("url", sa.Text, nullable=False),  # with its credentials, so it is never shown as it is
+    sa.Column("every", sa.BigInteger, nullable=False),  # seconds
+    sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("due_at", sa.BigInteger, nullable=False),  # microseconds, by the database's clock
+    sa.Column("job_id", IdText),  # of the latest run, and of the one before
+    sa.Column("earlier_job_id", IdText),
 )

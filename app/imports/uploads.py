@@ -1,149 +1,176 @@
-"""Importing an uploaded file, as a job."""
+"""Importing a file as a job. It is kept in the database, so that any replica can use what another received."""
 
+import csv
+import io
+import uuid
 from collections.abc import Iterator
-from functools import partial
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from app.core.database import Database
-from app.core.errors import BadField, BadInput, Conflict, NotFound
+from app.core.database import Database, clock
+from app.core.errors import BadInput, Conflict, NotFound
+from app.core.scratch import scratch_folder
 from app.core.state import lock_state
-from app.imports import files
-from app.imports.erasures import copy_file_erasures, erased_since_upload
-from app.imports.merging import finish_imports
-from app.imports.options import ImportOptions
-from app.imports.redaction import redact_job, redact_result
-from app.imports.schemas import Confirmation, Upload
-from app.imports.scratch import scratch_folder
-from app.imports.service import complete_import, import_events, import_items, import_ratings
-from app.imports.staging import Progress
+from app.imports.erasures import erased_since_upload, inherit_erasures, redact_job, redact_result
+from app.imports.formats.delimited import escape_formulas
+from app.imports.options import Confirmation, Upload
+from app.imports.pipeline import Origin, complete_import, import_file
+from app.imports.staging import Progress, finish_imports, let_writers_in
 from app.imports.summary import Summary
-from app.imports.tables import import_files
+from app.imports.tables import feeds, import_file_chunks, import_files
+from app.imports.values import is_number
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import Job, enqueue, find_job, get_job
-from app.jobs.worker import Handler
+from app.jobs.tables import jobs
 from models.compute.errors import ModelError
 
 IMPORT = "import"
-
+PIECE_BYTES = 4 * 2**20
+KEPT_SECONDS = 24 * 3_600
+_STALLED_SECONDS = 3_600
 # Where each step begins and ends, in the job's progress.
 _STEPS = {"Reading": (0.05, 0.3), "Staging": (0.3, 0.45), "Storing": (0.45, 1.0), "Comparing": (0.3, 1.0)}
 
 
-def check_upload(upload: Upload) -> None:
-    if upload.kind != "ratings" and upload.scale is not None:
-        raise BadField("scale", "only ratings have a scale")
-    if upload.kind != "events" and upload.type is not None:
-        raise BadField("type", "only events have a type")
-    if upload.kind != "items" and upload.attributes is not None:
-        raise BadField("attributes", "only items have attributes")
-    for name in ("not_rated", "rating_words"):
-        if upload.kind == "events" and getattr(upload, name):
-            raise BadField(name, "events have no rating")
-
-
-def request_import(database: Database, file_id: str, upload: Upload) -> Job:
-    with database.write() as connection:
-        return _enqueue(connection, file_id, upload)
+def request_import(connection: sa.Connection, file_id: str, upload: Upload, **more: str) -> Job:
+    job = enqueue(
+        connection, IMPORT, {"file": file_id, "upload": upload.model_dump(exclude_unset=True), **more}
+    )
+    keep_file(connection, file_id, job.id)
+    return job
 
 
 def confirm_import(database: Database, job_id: str, changes: Confirmation) -> Job:
-    """Queue another job for an earlier one's file."""
-    request = _get_import(database, job_id).request
-    upload = Upload(**request["upload"] | {"dry_run": False} | changes.model_dump(exclude_unset=True))
-    check_upload(upload)
+    """Queue another job for an earlier one's file. To confirm one that was held back is to force it."""
+    job = _get_import(database, job_id)
+    request, given = job.request, {"dry_run": False} | changes.model_dump(exclude_unset=True)
+    was_held = job.error_code == "held_back" or (job.result or {}).get("summary", {}).get("held_back")
+    is_same = all(
+        getattr(Upload(**request["upload"]), name) == own for name, own in given.items() if name != "dry_run"
+    )
+    upload = Upload(
+        **request["upload"]
+        | ({"force": True} if was_held and is_same and not given["dry_run"] else {})
+        | given
+    )
+    upload.check_for(upload.kind)
     with database.write() as connection:
         holder = sa.select(import_files.c.job_id).filter_by(id=request["file"]).with_for_update()
         latest = find_job(connection, connection.scalar(holder) or job_id)
         if latest and latest.status in ("queued", "running"):
             raise Conflict(f"The job {latest.id} is at work on this file. Wait for it to finish.")
-        if (latest and latest.storing) or not files.is_kept(connection, request["file"]):
-            raise Conflict(
-                "The file has been imported, has expired, or was deleted because it may hold a user who has "
-                "been erased. To import it again, upload it again."
-            )
+        if (latest and latest.storing) or not is_kept(connection, request["file"]):
+            raise Conflict("The file has been imported, has expired, or has made way for a feed's newer one.")
         if latest:  # erasure looks only at a file's latest job
             redact_job(connection, latest.id, erased_since_upload(connection, request["file"]))
-        return _enqueue(connection, request["file"], upload)
+        new = request_import(
+            connection, request["file"], upload, **{name: request[name] for name in {"feed"} & {*request}}
+        )
+        connection.execute(
+            feeds.update()
+            .filter_by(job_id=(latest or job).id)
+            .values(job_id=new.id, earlier_job_id=feeds.c.job_id)
+        )
+        return new
 
 
 def read_rejects(database: Database, job_id: str) -> Iterator[bytes]:
     job = _get_import(database, job_id)
     file_id = (job.result or {}).get("rejects_file") if job.status == "succeeded" else None
     with database.read() as connection:
-        if not files.is_kept(connection, file_id):
+        if not is_kept(connection, file_id):
             raise NotFound(
                 "This job has no rejects: it has not succeeded, it skipped no row, or they expired."
             )
-    return files.read_pieces(database, str(file_id))
+        erased = erased_since_upload(connection, file_id)
+    pieces = read_pieces(database, str(file_id))
+    return _without(erased | set(map(escape_formulas, erased)), pieces) if erased else pieces
 
 
-def run_import(database: Database, lease: Lease) -> None:
-    """Run an import job. A retry resumes the import that was committed to, so no row is written twice."""
+def _without(users: set[str], pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """A row with shifted cells has its user anywhere, but a number there is more likely a rating or an item."""
+    with scratch_folder() as folder, (folder / "rejects").open("w+b") as file:
+        file.writelines(pieces)
+        csv.field_size_limit(max(csv.field_size_limit(), file.tell()))
+        file.seek(0)
+        rows, anywhere = (
+            csv.reader(io.TextIOWrapper(file, "utf-8", newline="")),
+            {each for each in users if not is_number(each)},
+        )
+        kept, header = io.StringIO(), next(rows)
+        (writer := csv.writer(kept, quoting=csv.QUOTE_NONNUMERIC)).writerow(header)
+        for line, *cells in rows:
+            is_theirs = dict(zip(header[1:], cells, strict=True)).get(
+                "user"
+            ) in users or not anywhere.isdisjoint(cells)
+            if not is_theirs and not (cells[-1] and any(user in cells[-1] for user in users)):
+                writer.writerow([int(line), *cells])
+            yield kept.getvalue().encode()
+            kept.seek(kept.truncate(0))
+
+
+def run_import(database: Database, lease: Lease, path: Path | None = None) -> None:
+    """`path` has the file, if the job has fetched it. A retry resumes the import that was committed to."""
     job, reached = lease.job, 0.0
 
     def report(step: str, done: float) -> None:
         nonlocal reached
         start, end = _STEPS.get(step, (0, 0))
-        reached = max(reached, start + done * (end - start))
-        lease.report(reached)
+        lease.report(reached := max(reached, start + done * (end - start)))
 
     if not job.storing:
-        _import_file(database, lease, report)
+        with scratch_folder() as folder:
+            with (folder / "upload").open("wb") as file:
+                for piece in () if path else read_pieces(database, job.request["file"]):
+                    file.write(piece)
+                    lease.report(0)
+            _import(database, lease, path or folder / "upload", folder / "rejects.csv", report)
     elif job.result:
         summary = Summary(**job.result["summary"])
         _finish(database, lease, complete_import(database, job.request["import"], summary, report))
     else:  # an earlier release noted neither the import nor its summary
         finish_imports(database, report)
         with database.write() as connection:
-            files.release_file(connection, job.request["file"])
+            release_file(connection, job.request["file"])
             lease.succeed(connection, {"reason": "All rows were stored. An upgrade lost the summary."})
 
 
-def _import_file(database: Database, lease: Lease, report: Progress) -> None:
+def _import(database: Database, lease: Lease, path: Path, rejects: Path, report: Progress) -> None:
     file_id, upload = lease.job.request["file"], Upload(**lease.job.request["upload"])
-    options = ImportOptions(**upload.model_dump(exclude={"kind", "name"}))
-    of_users = import_ratings if upload.kind == "ratings" else import_events
-    run = import_items if upload.kind == "items" else partial(of_users, file_id=file_id)
     rejects_id: str | None = None
 
     def keep_rejects(summary: Summary) -> None:
         nonlocal rejects_id
         if summary.skipped:
-            rejects_id = files.store_file(database, rejects)
+            store_file(database, rejects_id := create_file(database), rejects)
             with database.write() as connection:
                 lock_state(connection)
-                copy_file_erasures(connection, file_id, rejects_id)
-                files.keep_file(connection, rejects_id, lease.job.id)
+                inherit_erasures(connection, rejects_id, file_id)
+                keep_file(connection, rejects_id, lease.job.id)
 
     def result_of(connection: sa.Connection, summary: Summary) -> dict[str, Any]:
         result = {"summary": summary.model_dump(mode="json"), "rejects_file": rejects_id}
         return redact_result(result, erased_since_upload(connection, file_id))
 
     def commit(connection: sa.Connection, import_id: int, summary: Summary) -> None:
+        lease.job.request["upload"].pop("set", None)  # it may name a user
         lease.begin_storing(connection, import_id, result_of(connection, summary))
-        files.release_file(connection, file_id)  # so that it cannot be imported a second time
+        release_file(connection, file_id)  # so that it cannot be imported a second time
 
-    with scratch_folder() as folder:
-        path, rejects = folder / "upload", folder / "rejects.csv"
-        with path.open("wb") as file:
-            for piece in files.read_pieces(database, file_id):
-                file.write(piece)
-                lease.report(0)
-        try:
-            summary = run(
-                database, path, options, report, upload.name, rejects, checked=keep_rejects, commit=commit
-            )
-        except ModelError as error:
-            raise BadInput(str(error)) from error
+    try:
+        origin = Origin(upload.name, rejects, lease.job.id, file_id, keep_rejects, commit)
+        summary = import_file(database, upload.kind, path, upload, report, origin)
+    except ModelError as error:
+        raise BadInput(str(error)) from error
     if not upload.dry_run:
-        _finish(database, lease, summary)
-        return
+        return _finish(database, lease, summary)
     with database.write() as connection:
         lock_state(connection)
-        files.keep_file(connection, file_id, lease.job.id)
-        lease.succeed(connection, result_of(connection, summary))
+        keep_file(connection, file_id, lease.job.id)
+        return lease.succeed(connection, result_of(connection, summary))
 
 
 def _finish(database: Database, lease: Lease, summary: Summary) -> None:
@@ -153,23 +180,96 @@ def _finish(database: Database, lease: Lease, summary: Summary) -> None:
         job = find_job(connection, lease.job.id)
         if job is None or job.status != "running" or job.result is None:
             raise LeaseLost
-        job.result["summary"] |= summary.model_dump(mode="json", include={"counts"})
+        job.result["summary"] |= summary.model_dump(mode="json", include={"counts", "hidden", "shown_again"})
         if rejects_id := job.result["rejects_file"]:
-            files.keep_file(connection, rejects_id, job.id)
+            keep_file(connection, rejects_id, job.id)
         lease.succeed(connection, job.result)
 
 
-def _enqueue(connection: sa.Connection, file_id: str, upload: Upload) -> Job:
-    job = enqueue(connection, IMPORT, {"file": file_id, "upload": upload.model_dump(exclude_unset=True)})
-    files.keep_file(connection, file_id, job.id)
-    return job
-
-
 def _get_import(database: Database, job_id: str) -> Job:
-    job = get_job(database, job_id)
-    if job.kind != IMPORT:
+    if "upload" not in (job := get_job(database, job_id)).request:
         raise NotFound("This job is not an import.")
     return job
 
 
-HANDLERS: dict[str, Handler] = {IMPORT: run_import}
+def create_file(database: Database, file_id: str = "") -> str:
+    file_id = file_id or uuid.uuid4().hex
+    with database.write() as connection:
+        expiry = clock(connection) + _STALLED_SECONDS * 1_000_000
+        connection.execute(import_files.insert().values(id=file_id, expires_at=expiry))
+    return file_id
+
+
+def add_piece(database: Database, file_id: str, position: int, data: bytes) -> None:
+    with database.write() as connection:
+        _extend(connection, file_id, _STALLED_SECONDS)
+        connection.execute(
+            import_file_chunks.insert(), {"file_id": file_id, "position": position, "data": data}
+        )
+    let_writers_in(database)
+
+
+def store_file(database: Database, file_id: str, path: Path) -> None:
+    with path.open("rb") as file:
+        for position, piece in enumerate(iter(lambda: file.read(PIECE_BYTES), b"")):
+            add_piece(database, file_id, position, piece)
+
+
+def keep_file(connection: sa.Connection, file_id: str, job_id: str) -> None:
+    """Keep a whole file for a day, and beyond that for as long as the job waits or runs."""
+    _extend(connection, file_id, KEPT_SECONDS, job_id=job_id)
+
+
+def release_file(connection: sa.Connection, file_id: str) -> None:
+    """Let the file expire now. `purge_files` frees its space."""
+    connection.execute(import_files.update().filter_by(id=file_id).values(job_id=None, expires_at=0))
+
+
+def is_kept(connection: sa.Connection, file_id: str | None) -> bool:
+    return bool(
+        connection.scalar(sa.select(sa.exists().where(import_files.c.id == file_id, _kept(connection))))
+    )
+
+
+def read_pieces(database: Database, file_id: str) -> Iterator[bytes]:
+    """Yield a file's pieces, each in its own short read. Raise if it expires midway, so it is never cut."""
+    for position in count():
+        with database.read() as connection:
+            if not is_kept(connection, file_id):
+                raise NotFound("The file is no longer kept. Upload it again.")
+            query = sa.select(import_file_chunks.c.data).filter_by(file_id=file_id, position=position)
+            data = connection.scalar(query)
+        if data is None:
+            return
+        yield data
+
+
+def purge_files(database: Database) -> None:
+    """Delete the expired files, a piece in each transaction."""
+    with database.read() as connection:
+        expired = connection.scalars(sa.select(import_files.c.id).where(~_kept(connection))).all()
+    for file_id in expired:
+        pieces = import_file_chunks.c
+        first = sa.select(sa.func.min(pieces.position)).where(pieces.file_id == file_id).correlate(None)
+        delete = import_file_chunks.delete().filter_by(file_id=file_id, position=first.scalar_subquery())
+        while True:
+            with database.write() as connection:
+                this_file = sa.select(import_files.c.id).filter_by(id=file_id).where(~_kept(connection))
+                if connection.scalar(this_file.with_for_update()) is None:
+                    break
+                if not connection.execute(delete).rowcount:
+                    connection.execute(import_files.delete().filter_by(id=file_id))
+            let_writers_in(database)
+
+
+def _extend(connection: sa.Connection, file_id: str, seconds: int, **values: object) -> None:
+    update = import_files.update().filter_by(id=file_id).where(_kept(connection))
+    if not connection.execute(
+        update.values(expires_at=clock(connection) + seconds * 1_000_000, **values)
+    ).rowcount:
+        raise Conflict("The file is no longer kept. Upload it again.")
+
+
+def _kept(connection: sa.Connection) -> sa.ColumnElement[bool]:
+    in_use = sa.exists().where(jobs.c.id == import_files.c.job_id, jobs.c.status.in_(["queued", "running"]))
+    return (import_files.c.expires_at > clock(connection)) | in_use.correlate(import_files)

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from app.core.errors import BadField
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.core.state import read_state
-from app.imports.scale import propose_scale, set_scale
+from app.ratings.rescaling import propose_scale, set_scale
 from app.ratings.scale import required_scale
 from app.ratings.schemas import ScaleReply, ScaleRequest
 from models.compute.errors import ModelError

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
 
 Series = tuple[str, str, int]  # method, route, status
+MESSAGES = "messages"  # in place of a method: the series counts a webhook's messages, by their outcome
 
 # A slot is rows of 8-byte cells. Row 0 describes the process. Each other row has a series' name,
 # a count for each bucket and one for slower requests, and the sum of their seconds.
@@ -48,9 +49,9 @@ class RequestCounters:
         self._start = slot * _SLOT_CELLS
         self._places = dict(self._rows(self._start))
 
-    def add(self, series: Series, seconds: float) -> None:
+    def add(self, series: Series, seconds: float, count: int = 1) -> None:
         if place := self._places.get(series) or self._new_row(series):
-            self._cells[place + bisect_left(BUCKETS, seconds)] += 1
+            self._cells[place + bisect_left(BUCKETS, seconds)] += count
             self._cells[place + _SUM] += seconds
 
     def report_alive(self, model_version: int | None) -> None:

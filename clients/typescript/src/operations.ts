@@ -260,9 +260,19 @@ export class Operations extends Transport {
     return this.send({ method: "DELETE", path: `/v1/items/${segment(id)}`, repeatable: true }, options);
   }
 
+  /** List imports. `GET /v1/admin/imports` */
+  async listImports(query?: Query<"list_imports">, options?: CallOptions): Promise<Reply<"list_imports">> {
+    return this.send({ method: "GET", path: `/v1/admin/imports`, query, repeatable: true }, options);
+  }
+
   /** Import a file. `POST /v1/admin/imports` */
   async uploadFile(file: Upload, query: Query<"upload_file">, options?: CallOptions): Promise<Reply<"upload_file">> {
     return this.send({ method: "POST", path: `/v1/admin/imports`, file, query, repeatable: false }, options);
+  }
+
+  /** Take back the events that an import added. `POST /v1/admin/imports/{id}/undo` */
+  async undoImport(id: string | number, options?: CallOptions): Promise<Reply<"undo_import">> {
+    return this.send({ method: "POST", path: `/v1/admin/imports/${segment(id)}/undo`, repeatable: false }, options);
   }
 
   /** Import the file of a dry run or a failed job. `POST /v1/admin/imports/{id}/confirm` */
@@ -273,6 +283,36 @@ export class Operations extends Transport {
   /** Fetch the rows that an import skipped. `GET /v1/admin/imports/{id}/rejects` */
   async readRejects(id: string | number, options?: CallOptions): Promise<Reply<"read_rejects">> {
     return this.send({ method: "GET", path: `/v1/admin/imports/${segment(id)}/rejects`, text: true, repeatable: true }, options);
+  }
+
+  /** List the feeds. `GET /v1/admin/feeds` */
+  async listFeeds(options?: CallOptions): Promise<Reply<"list_feeds">> {
+    return this.send({ method: "GET", path: `/v1/admin/feeds`, repeatable: true }, options);
+  }
+
+  /** Define a feed. `PUT /v1/admin/feeds/{name}` */
+  async putFeed(name: string | number, body: Body<"put_feed">, options?: CallOptions): Promise<Reply<"put_feed">> {
+    return this.send({ method: "PUT", path: `/v1/admin/feeds/${segment(name)}`, body, repeatable: true }, options);
+  }
+
+  /** Read a feed. `GET /v1/admin/feeds/{name}` */
+  async readFeed(name: string | number, options?: CallOptions): Promise<Reply<"read_feed">> {
+    return this.send({ method: "GET", path: `/v1/admin/feeds/${segment(name)}`, repeatable: true }, options);
+  }
+
+  /** Delete a feed. `DELETE /v1/admin/feeds/{name}` */
+  async deleteFeed(name: string | number, options?: CallOptions): Promise<Reply<"delete_feed">> {
+    return this.send({ method: "DELETE", path: `/v1/admin/feeds/${segment(name)}`, repeatable: true }, options);
+  }
+
+  /** Fetch a feed now. `POST /v1/admin/feeds/{name}/run` */
+  async runFeed(name: string | number, options?: CallOptions): Promise<Reply<"run_feed">> {
+    return this.send({ method: "POST", path: `/v1/admin/feeds/${segment(name)}/run`, repeatable: false }, options);
+  }
+
+  /** Take Segment's or RudderStack's messages. `POST /v1/sources/segment` */
+  async writeSegmentMessages(body: Body<"write_segment_messages">, options?: CallOptions): Promise<Reply<"write_segment_messages">> {
+    return this.send({ method: "POST", path: `/v1/sources/segment`, body, repeatable: false }, options);
   }
 
   /** Train a new model. `POST /v1/admin/retrain` */

@@ -813,13 +813,37 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /**
+         * List imports
+         * @description Newest first: those of uploads, feeds and commands.
+         */
+        get: operations["list_imports"];
         put?: never;
         /**
          * Import a file
          * @description The body is the file itself. Once the job has succeeded, its `summary` says what was understood.
          */
         post: operations["upload_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/imports/{id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Take back the events that an import added
+         * @description Safe to repeat. An event that has also come through the API stays. Only events can be undone.
+         */
+        post: operations["undo_import"];
         delete?: never;
         options?: never;
         head?: never;
@@ -838,6 +862,8 @@ export interface paths {
         /**
          * Import the file of a dry run or a failed job
          * @description Queue a new job for the same file and options. Options in the body replace the earlier ones.
+         *
+         *     A mirror that was held back goes ahead, unless the body changes how it is read.
          */
         post: operations["confirm_import"];
         delete?: never;
@@ -860,6 +886,90 @@ export interface paths {
         get: operations["read_rejects"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/feeds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the feeds */
+        get: operations["list_feeds"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/feeds/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a feed */
+        get: operations["read_feed"];
+        /**
+         * Define a feed
+         * @description Replaces it whole. A worker fetches it within seconds, and then `every` so often.
+         */
+        put: operations["put_feed"];
+        post?: never;
+        /**
+         * Delete a feed
+         * @description Its items stay as they are.
+         */
+        delete: operations["delete_feed"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/feeds/{name}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Fetch a feed now
+         * @description Gives the run that is under way, if there is one.
+         */
+        post: operations["run_feed"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sources/segment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Take Segment's or RudderStack's messages
+         * @description One message, a list of them, or an object with a `batch`. Safe to repeat.
+         *
+         *     `track` gives events, `identify` and `alias` merge users, and `delete` erases one.
+         */
+        post: operations["write_segment_messages"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1645,6 +1755,22 @@ export interface components {
              */
             offset?: number;
         };
+        /** Card */
+        Card: {
+            /** Item */
+            item: string;
+            /** Title */
+            title?: string | null;
+            /** Subtitle */
+            subtitle?: string | null;
+            /** Image Url */
+            image_url?: string | null;
+            /**
+             * Categories
+             * @default []
+             */
+            categories: string[];
+        };
         /** CategoriesReply */
         CategoriesReply: {
             /** Categories */
@@ -1703,15 +1829,35 @@ export interface components {
          */
         Confirmation: {
             /**
+             * Format
+             * @description shopify, woocommerce, magento, google, ga4, segment, snowplow, gorse or none. Found by default.
+             */
+            format?: string | null;
+            /**
+             * Recipe
+             * @description The text of a recipe of your own, in place of a `format`.
+             */
+            recipe?: string | null;
+            /**
              * Scale
              * @description MIN:MAX:STEP. Replaces the stored scale.
              */
             scale?: string | null;
             /**
              * Columns
-             * @description Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6`.
+             * @description Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6,item=items[].item_id`.
              */
             columns?: string | null;
+            /**
+             * Set
+             * @description A field and its value for all rows, such as `user=ann`. Default: `[]`.
+             */
+            set?: string[];
+            /**
+             * Decimal
+             * @description What marks decimals, as in 1,200.
+             */
+            decimal?: ("point" | "comma") | null;
             /**
              * Separator
              * @description comma, semicolon, tab, pipe, space, or the characters.
@@ -1762,6 +1908,31 @@ export interface components {
              * @description Further columns of items to keep: `all`, or headings such as `price,stock`.
              */
             attributes?: string | null;
+            /**
+             * Attribute Types
+             * @description Such as `stock=number,added=time`.
+             */
+            attribute_types?: string | null;
+            /**
+             * Mirror
+             * @description Hide the items that the source once brought and this file lacks. Default: `false`.
+             */
+            mirror?: boolean;
+            /**
+             * Source
+             * @description A name for where the items come from. All files are one otherwise.
+             */
+            source?: string | number | null;
+            /**
+             * Force
+             * @description Mirror the file even if it is empty, cut off or much smaller. Default: `false`.
+             */
+            force?: boolean;
+            /**
+             * Restore Deleted
+             * @description Bring back the deleted items that the file has. Default: `false`.
+             */
+            restore_deleted?: boolean;
             /**
              * Keep Rounded Ids
              * @description Take ids such as 9.78031E+12 as they are written. Default: `false`.
@@ -2137,6 +2308,180 @@ export interface components {
             /** Events */
             events: components["schemas"]["EventWrite"][];
         };
+        /** Feed */
+        Feed: {
+            /** Name */
+            name: string;
+            /**
+             * Url
+             * @description With `***` for its credentials. Sent back like this, it keeps them.
+             */
+            url: string;
+            /** Every */
+            every: string;
+            /** Options */
+            options: {
+                [key: string]: unknown;
+            };
+            /**
+             * Status
+             * @description Of the last run that has ended.
+             * @enum {string}
+             */
+            status: "waiting" | "succeeded" | "failed" | "held_back";
+            /** @description That run. If it was held back, confirm it as an upload. */
+            last_job: components["schemas"]["JobReply"] | null;
+            running_job: components["schemas"]["JobReply"] | null;
+            /** Succeeded At */
+            succeeded_at: string | null;
+            /**
+             * Next At
+             * Format: date-time
+             */
+            next_at: string;
+        };
+        /**
+         * FeedRequest
+         * @description With any of the options of an import of items, except `source`, `dry_run` and `force`.
+         * @example {
+         *       "every": "6h",
+         *       "url": "https://shop.example/feed.xml"
+         *     }
+         */
+        FeedRequest: {
+            /**
+             * Format
+             * @description shopify, woocommerce, magento, google, ga4, segment, snowplow, gorse or none. Found by default.
+             */
+            format?: string | null;
+            /**
+             * Recipe
+             * @description The text of a recipe of your own, in place of a `format`.
+             */
+            recipe?: string | null;
+            /**
+             * Scale
+             * @description MIN:MAX:STEP. Replaces the stored scale.
+             */
+            scale?: string | null;
+            /**
+             * Columns
+             * @description Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6,item=items[].item_id`.
+             */
+            columns?: string | null;
+            /**
+             * Set
+             * @description A field and its value for all rows, such as `user=ann`. Default: `[]`.
+             */
+            set?: string[];
+            /**
+             * Decimal
+             * @description What marks decimals, as in 1,200.
+             */
+            decimal?: ("point" | "comma") | null;
+            /**
+             * Separator
+             * @description comma, semicolon, tab, pipe, space, or the characters.
+             */
+            separator?: string | null;
+            /**
+             * Encoding
+             * @description Such as latin-1, cp1252 or utf-16. Default: `"utf-8"`.
+             */
+            encoding?: string;
+            /**
+             * Header
+             * @description Whether the first row names the columns.
+             */
+            header?: boolean | null;
+            /**
+             * Sheet
+             * @description The name of a workbook's sheet.
+             */
+            sheet?: string | null;
+            /**
+             * Date Order
+             * @description How to read 01/02/2025.
+             */
+            date_order?: ("day-first" | "month-first") | null;
+            /**
+             * Time Unit
+             * @description Of times that are numbers.
+             */
+            time_unit?: ("s" | "ms" | "us" | "ns") | null;
+            /**
+             * Not Rated
+             * @description Values that mean no rating. Their rows are left out. Default: `[]`.
+             */
+            not_rated?: string[];
+            /**
+             * Rating Words
+             * @description Words and their ratings, such as `like=1,dislike=0`.
+             */
+            rating_words?: string | null;
+            /**
+             * Type
+             * @description The type of events that have none; `view` by default.
+             */
+            type?: string | null;
+            /**
+             * Attributes
+             * @description Further columns of items to keep: `all`, or headings such as `price,stock`.
+             */
+            attributes?: string | null;
+            /**
+             * Attribute Types
+             * @description Such as `stock=number,added=time`.
+             */
+            attribute_types?: string | null;
+            /**
+             * Mirror
+             * @description Hide the items that the source once brought and this file lacks. Default: `false`.
+             */
+            mirror?: boolean;
+            /**
+             * Source
+             * @description A name for where the items come from. All files are one otherwise.
+             */
+            source?: string | number | null;
+            /**
+             * Force
+             * @description Mirror the file even if it is empty, cut off or much smaller. Default: `false`.
+             */
+            force?: boolean;
+            /**
+             * Restore Deleted
+             * @description Bring back the deleted items that the file has. Default: `false`.
+             */
+            restore_deleted?: boolean;
+            /**
+             * Keep Rounded Ids
+             * @description Take ids such as 9.78031E+12 as they are written. Default: `false`.
+             */
+            keep_rounded_ids?: boolean;
+            /**
+             * Dry Run
+             * @description Give the summary and store nothing. Default: `false`.
+             */
+            dry_run?: boolean;
+            /**
+             * Skip Bad Rows
+             * @description Leave bad rows out instead of stopping at the first. Default: `false`.
+             */
+            skip_bad_rows?: boolean;
+            /** Url */
+            url: string;
+            /**
+             * Every
+             * @description Such as 30m, 6h or 1d, or a number of seconds; up to 28d. Default: `"1h"`.
+             */
+            every?: string | number;
+        };
+        /** Feeds */
+        Feeds: {
+            /** Feeds */
+            feeds: components["schemas"]["Feed"][];
+        };
         /** FilterFields */
         FilterFields: {
             /**
@@ -2281,6 +2626,48 @@ export interface components {
              * @constant
              */
             status: "ok";
+        };
+        /** ImportPage */
+        ImportPage: {
+            /** Imports */
+            imports: components["schemas"]["ImportRecord"][];
+            /**
+             * Next Offset
+             * @description The `offset` of the next page; null on the last.
+             */
+            next_offset: number | null;
+        };
+        /** ImportRecord */
+        ImportRecord: {
+            /** Number */
+            number: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "ratings" | "items" | "events";
+            /**
+             * Name
+             * @description The file's, or the feed's.
+             */
+            name: string | null;
+            /**
+             * Job
+             * @description The id of its job, if it was one.
+             */
+            job: string | null;
+            /**
+             * Time
+             * Format: date-time
+             */
+            time: string;
+            /** Finished */
+            finished: boolean;
+            counts: components["schemas"]["WriteCounts"];
+            /** Undoable */
+            undoable: boolean;
+            /** Undone At */
+            undone_at: string | null;
         };
         /** Item */
         Item: {
@@ -2660,6 +3047,16 @@ export interface components {
              * @description How well it foretells the next item, where 1 is usual.
              */
             worth: number;
+        };
+        /** LeftOut */
+        LeftOut: {
+            /**
+             * Reason
+             * @description It goes on from "Left out", as `for having no user` does.
+             */
+            reason: string;
+            /** Count */
+            count: number;
         };
         /**
          * LinkRequest
@@ -4736,6 +5133,41 @@ export interface components {
             /** @description The latest retrain that the schedule queued. */
             last_job: components["schemas"]["JobReply"] | null;
         };
+        /** SegmentCounts */
+        SegmentCounts: {
+            /**
+             * Added
+             * @description Events.
+             */
+            added: number;
+            /**
+             * Unchanged
+             * @description Events that were stored already, as when a message is sent again.
+             */
+            unchanged: number;
+            /**
+             * Merged
+             * @description Messages whose two ids are now one user.
+             */
+            merged: number;
+            /** Erased */
+            erased: number;
+            /**
+             * Ignored
+             * @description Messages that Foretaste has no use for.
+             */
+            ignored: number;
+            /**
+             * Invalid
+             * @description Messages that could not be read. The others are stored all the same.
+             */
+            invalid: number;
+            /**
+             * Problems
+             * @description What is wrong with the first few of those.
+             */
+            problems: string[];
+        };
         /** SimilarItemsReply */
         SimilarItemsReply: {
             /**
@@ -5115,6 +5547,16 @@ export interface components {
              */
             format: string;
             /**
+             * Recipe
+             * @description The `format` that was found or given, or `own`.
+             */
+            recipe?: string | null;
+            /**
+             * Number
+             * @description The import's, by which it can be undone.
+             */
+            number?: number | null;
+            /**
              * Assumptions
              * @default []
              */
@@ -5155,8 +5597,30 @@ export interface components {
             sample: {
                 [key: string]: string;
             }[];
+            /**
+             * Cards
+             * @description The first items that visitors will see.
+             * @default []
+             */
+            cards: components["schemas"]["Card"][];
+            /**
+             * Read
+             * @description `rows`, `skipped` and those `left_out` together.
+             * @default 0
+             */
+            read: number;
             /** Rows */
             rows: number;
+            /**
+             * In Catalog
+             * @description How many of the events are of a described item.
+             */
+            in_catalog?: number | null;
+            /**
+             * Visible
+             * @description How many of the items the file does not hide.
+             */
+            visible?: number | null;
             /** Users */
             users?: number | null;
             /**
@@ -5191,6 +5655,28 @@ export interface components {
              * @default 0
              */
             deleted_earlier: number;
+            /**
+             * Hidden
+             * @description Items that mirroring hid, as the file lacks them.
+             * @default 0
+             */
+            hidden: number;
+            /**
+             * Shown Again
+             * @description Items that mirroring had hidden, and that are back.
+             * @default 0
+             */
+            shown_again: number;
+            /**
+             * Held Back
+             * @description In a dry run: why mirroring it must be confirmed.
+             */
+            held_back?: string | null;
+            /**
+             * Left Out
+             * @default []
+             */
+            left_out: components["schemas"]["LeftOut"][];
             /**
              * Not Rated
              * @default 0
@@ -8005,13 +8491,63 @@ export interface operations {
             };
         };
     };
+    list_imports: {
+        parameters: {
+            query?: {
+                /** @description The size of the page. */
+                n?: number;
+                offset?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportPage"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     upload_file: {
         parameters: {
             query: {
+                /** @description shopify, woocommerce, magento, google, ga4, segment, snowplow, gorse or none. Found by default. */
+                format?: string | null;
+                /** @description The text of a recipe of your own, in place of a `format`. */
+                recipe?: string | null;
                 /** @description MIN:MAX:STEP. Replaces the stored scale. */
                 scale?: string | null;
-                /** @description Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6`. */
+                /** @description Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6,item=items[].item_id`. */
                 columns?: string | null;
+                /** @description A field and its value for all rows, such as `user=ann`. */
+                set?: string[];
+                /** @description What marks decimals, as in 1,200. */
+                decimal?: ("point" | "comma") | null;
                 /** @description comma, semicolon, tab, pipe, space, or the characters. */
                 separator?: string | null;
                 /** @description Such as latin-1, cp1252 or utf-16. */
@@ -8032,6 +8568,16 @@ export interface operations {
                 type?: string | null;
                 /** @description Further columns of items to keep: `all`, or headings such as `price,stock`. */
                 attributes?: string | null;
+                /** @description Such as `stock=number,added=time`. */
+                attribute_types?: string | null;
+                /** @description Hide the items that the source once brought and this file lacks. */
+                mirror?: boolean;
+                /** @description A name for where the items come from. All files are one otherwise. */
+                source?: string | number | null;
+                /** @description Mirror the file even if it is empty, cut off or much smaller. */
+                force?: boolean;
+                /** @description Bring back the deleted items that the file has. */
+                restore_deleted?: boolean;
                 /** @description Take ids such as 9.78031E+12 as they are written. */
                 keep_rounded_ids?: boolean;
                 /** @description Give the summary and store nothing. */
@@ -8060,6 +8606,47 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["JobReply"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undo_import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The job's id, or the import's number. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeletedEvents"];
                 };
             };
             /** @description Not available now; `code` says why */
@@ -8146,6 +8733,252 @@ export interface operations {
                 };
                 content: {
                     "text/csv": string;
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_feeds: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Feeds"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_feed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Feed"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_feed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FeedRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Feed"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_feed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    run_feed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobReply"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    write_segment_messages: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                } | {
+                    [key: string]: unknown;
+                }[];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SegmentCounts"];
                 };
             };
             /** @description Not available now; `code` says why */
@@ -8331,7 +9164,7 @@ export interface operations {
     list_jobs: {
         parameters: {
             query?: {
-                kind?: ("retrain" | "import") | null;
+                kind?: ("retrain" | "import" | "feed") | null;
                 status?: ("queued" | "running" | "succeeded" | "failed" | "cancelled") | null;
                 /** @description The size of the page. */
                 n?: number;

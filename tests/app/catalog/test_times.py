@@ -3,8 +3,8 @@
 import pytest
 
 from app.imports.options import ImportOptions
-from app.imports.service import import_items
 from app.serving.keys import key_of
+from tests.app.imports.support import import_items
 
 SAME = [
     "2025-01-31T09:30:00Z",
@@ -50,11 +50,9 @@ def test_a_filter_finds_them_whether_they_were_imported_or_sent(client, database
     lines = [f'f{n},"{text}",2025-01-31,31/01/2025 09:30 +01' for n, text in enumerate(SAME)]
     (path := tmp_path / "items.csv").write_text("\n".join(["item,added,day,local", *lines]))
     options = ImportOptions(attributes="all")
-    notes = [
-        each for each in import_items(database, path, options, lambda *_: None).assumptions if "stays" in each
-    ]
-    assert len(notes) == 1
-    assert "'local' stays text" in notes[0]
+    assert {each.type for each in import_items(database, path, options, lambda *_: None).attributes} == {
+        "time"
+    }
     sent = [{"item": f"s{n}", "attributes": {"added": text}} for n, text in enumerate(SAME)]
     client.post("/v1/items", json={"items": sent}).raise_for_status()
     for test, count in [
@@ -65,4 +63,8 @@ def test_a_filter_finds_them_whether_they_were_imported_or_sent(client, database
     ]:
         reply = client.post("/v1/recommendations", json={"where": {"added": test}, "n": 99}).json()
         assert (len(reply["recommendations"]), reply.get("warnings")) == (count, None)
-    assert client.get("/v1/items/f1").json()["attributes"]["added"] == SAME[1]
+    assert client.get("/v1/items/f1").json()["attributes"] == {
+        "added": SAME[1],
+        "day": "2025-01-31",
+        "local": "2025-01-31T08:30:00Z",
+    }

@@ -7,8 +7,8 @@ import pytest
 from app.cli.main import run
 from app.core.database import Database
 from app.imports.options import ImportOptions
-from app.imports.service import import_ratings
 from app.ratings.service import read_user_ratings
+from tests.app.imports.support import import_ratings
 
 
 @pytest.fixture(autouse=True)
@@ -126,7 +126,7 @@ def test_the_next_command_finishes_a_half_merged_import(folder, monkeypatch):
         if step == "Storing":
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("app.imports.checking.RATINGS_PER_CHUNK", 50)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 50)
     with closing(Database("sqlite:///foretaste.db")) as database:
         database.migrate()
         with pytest.raises(KeyboardInterrupt):

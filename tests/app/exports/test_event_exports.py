@@ -18,10 +18,10 @@ from app.exports.recommendations import export_recommendations
 from app.exports.service import export
 from app.exports.user_list import read_users
 from app.imports.options import ImportOptions
-from app.imports.service import import_events
 from app.ratings.service import RatingRow, write_ratings
 from app.ratings.tables import ratings
 from tests.app.exports.test_exports import FIRST_TIME, FORMULAS, ID_PARTS, LAST_TIME, quiet
+from tests.app.imports.support import import_events
 from tests.app.support import invented_ratings, run_foretaste
 
 

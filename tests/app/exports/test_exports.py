@@ -16,11 +16,11 @@ from app.core.values import id_problem
 from app.exports import service
 from app.exports.service import export
 from app.imports.options import ImportOptions
-from app.imports.scale import set_scale
-from app.imports.service import import_items, import_ratings
+from app.ratings.rescaling import set_scale
 from app.ratings.service import RatingRow, write_ratings
 from app.ratings.tables import ratings
 from models.data.scale import Scale
+from tests.app.imports.support import import_items, import_ratings
 from tests.app.support import run_foretaste, store_ratings
 
 ID_PARTS = [

@@ -12,13 +12,11 @@ from app.events.service import EventRow, write_events
 from app.events.tables import MAX_TYPES, events
 from app.events.types import define_type, read_meanings
 from app.exports.service import export
-from app.imports import checking
+from app.imports.formats import BadFile
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile
-from app.imports.service import import_events
 from app.users.merging import AlreadyMerged, merge_users
 from tests.app.exports.test_event_exports import log_of
-from tests.app.imports.support import quiet
+from tests.app.imports.support import import_events, quiet
 
 
 @pytest.fixture
@@ -41,7 +39,7 @@ def meanings_of(database):
 @pytest.mark.parametrize("name", ["e.csv", "e.parquet"])
 def test_whatever_writes_and_merges_have_left(source, database, tmp_path, name, monkeypatch):
     """Each shop of three users has so few items, times and ids that all ways of coinciding occur."""
-    monkeypatch.setattr(checking, "EVENTS_PER_CHUNK", 60)
+    monkeypatch.setattr("app.imports.kinds.events.PER_CHUNK", 60)
     draw = random.Random(name)
     with source.write() as connection:
         for shop in range(40):

@@ -1,7 +1,8 @@
 import pytest
 
-from app.imports.checking import check_items, check_ratings
-from app.imports.names import ITEMS, RATINGS
+from app.imports.kinds import ITEMS, RATINGS
+from app.imports.kinds.items import check_items
+from app.imports.kinds.ratings import check_ratings
 from app.imports.options import ImportOptions
 from app.imports.reading import read_table
 
@@ -35,6 +36,9 @@ def read_ratings(saved):
 def read_items(saved):
     def read(content, **flags):
         with read_table(saved(content), ITEMS, ImportOptions(**flags)) as table:
-            return [row for chunk in check_items(table).chunks for row in chunk]
+            return [
+                {name: own for name, own in row.items() if name != "replaces"}
+                for row in check_items(table)[1]
+            ]
 
     return read

@@ -3,7 +3,17 @@
 import sqlalchemy as sa
 
 from app.core.state import read_state
+from app.imports.pipeline import Origin, import_file
 from app.ratings.tables import ratings
+
+
+def _importer(kind):
+    return lambda database, path, options, progress, **origin: import_file(
+        database, kind, path, options, progress, Origin(**origin)
+    )
+
+
+import_ratings, import_events, import_items = map(_importer, ("ratings", "events", "items"))
 
 
 def quiet(step, done):

@@ -5,9 +5,9 @@ from datetime import datetime
 import pytest
 
 from app.core.values import to_microseconds
-from app.imports.formats.source import BadFile
-from app.imports.names import ITEMS
-from app.imports.wrong_kind import check_kind
+from app.imports.formats import BadFile
+from app.imports.guessing import check_kind
+from app.imports.kinds import ITEMS
 
 
 def with_times(*times):

@@ -11,9 +11,9 @@ import pytest
 from app.catalog.schemas import ItemWrite
 from app.catalog.service import read_item, write_items
 from app.cli.summary import summary_lines
+from app.imports.formats import BadFile
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile
-from app.imports.service import import_items
+from tests.app.imports.support import import_items
 
 SHOP = """Handle,Title,Body (HTML),Vendor,Colour,Size,Variant Price,Variant Inventory Qty,Status,Sold out
 tee,Tee,<p>Soft &amp; <b>light</b></p><p>Cotton</p>,Acme,Red,38,12.00 USD,2,out of stock,yes
@@ -64,10 +64,8 @@ def test_each_column_gets_a_type_or_a_reason(load, database):
         "blurbs": (["x" * 2_001, ""], ["x" * 2_000, None], None),
         "mixed": (["$5", "5 €"], None, "mixes currencies"),
         "stray": (["5", "call us"], None, "'call us' is not a number"),
-        "maybe": (["yes", "soon"], None, "neither true nor false"),
-        "comma": (["1,299", "5"], None, "decimals or thousands"),
-        "point": (["1.299 €", "5 €"], None, "decimals or thousands"),
-        "both": (["9.50", "9,50"], None, "differently"),
+        "maybe": (["yes", "soon"], None, "'soon' is not a boolean"),
+        "both": (["9.50", "9,50"], [9.5, 9.5], None),
         "weight": (["200 g", "1 kg"], None, "has a unit"),
         "agent": (["007", "8"], None, "looks like an id"),
         "long": (["9780439023481", "8"], None, "looks like an id"),
@@ -104,7 +102,7 @@ def test_a_shops_variants_become_one_item(load, database):
     assert stored(database, "mug").attributes["Size"] == "2"
     text = "\n".join(summary_lines(summary, None))
     assert "gets the lowest: Variant Price" in text
-    assert "Status boolean false" in " ".join(text.split())
+    assert "Status boolean true" in " ".join(text.split())
     assert load(SHOP, attributes="all").counts.unchanged == 2
     assert "--attributes all" in "\n".join(summary_lines(load(SHOP), None))
     assert stored(database, "tee") == tee
@@ -119,7 +117,8 @@ def test_a_feed_changes_only_what_it_names_and_keeps_types(load, database):
         {"organic": True, "price": 6},
     )
     notes = " ".join(load("sku,price\na,ask\nnew,1\n", attributes="all").assumptions)
-    assert "from number to text" in notes
+    assert "'ask' on line 2 is not a number" in notes
+    assert [stored(database, item).attributes.get("price") for item in ("a", "new")] == [None, 1]
     assert "join it untitled: 1" in notes
 
 

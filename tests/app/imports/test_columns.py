@@ -2,9 +2,9 @@
 
 import pytest
 
+from app.imports.formats import BadFile
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile
-from app.imports.service import import_ratings
+from tests.app.imports.support import import_ratings
 
 EVENING = 1_738_359_000_000_000  # 2025-01-31T21:30Z
 APART = 'Clock,buyer,"Title, long",2,Day\n21:30,u,a,3,2025-01-31\n'
@@ -77,4 +77,4 @@ def test_an_error_about_columns_carries_the_headings(read_ratings, header, colum
 def test_a_shops_headings_are_known(read_items):
     content = "Handle,Title,Vendor,Tags,Variant SKU,Image Src\npot,Pot,Kiln,clay,P-1,https://a.test/p.jpg\n"
     expected = {"title": "Pot", "subtitle": "Kiln", "image_url": "https://a.test/p.jpg"}
-    assert read_items(content) == [{"item": "pot", "categories": ["clay"]} | expected]
+    assert read_items(content, format="none") == [{"item": "pot", "categories": ["clay"]} | expected]

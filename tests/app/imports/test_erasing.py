@@ -1,17 +1,15 @@
-"""An erased id leaves the jobs at once, and the kept files as soon as a worker has looked."""
+"""An erased id leaves the jobs at once, and the kept files within an hour."""
 
-import gzip
-import io
 import json
 
-import duckdb
-import openpyxl
 import pytest
+import sqlalchemy as sa
 
 from app.core.database import metadata
-from app.imports import files, id_search, redaction
-from app.imports.file_erasure import erase_users_from_files
-from tests.app.imports.test_uploads import URL, count, finished, upload
+from app.core.values import now
+from app.imports import erasures, uploads
+from app.imports.tables import import_files
+from tests.app.imports.test_uploads import URL, finished, upload
 from tests.app.support import COMMAND, running, wait_until
 
 USER = "ann.lee@example.org"
@@ -26,8 +24,19 @@ def tables_with(database, text):
 
 def erase(admin, database, user=USER):
     assert admin.delete(f"/v1/users/{user}").status_code == 204
-    erase_users_from_files(database)
-    files.purge_files(database)
+    erasures.shorten_files(database)
+
+
+def seconds_left(database):
+    with database.read() as connection:
+        return (connection.scalar(sa.select(sa.func.max(import_files.c.expires_at))) - now()) / 1e6
+
+
+def wait_an_hour(database):
+    erasures.shorten_files(database)
+    with database.write() as connection:
+        connection.execute(import_files.update().values(expires_at=import_files.c.expires_at - 3_601_000_000))
+    uploads.purge_files(database)
 
 
 def test_an_id_that_is_also_a_key_or_a_number_changes_no_job(admin, database):
@@ -41,32 +50,44 @@ def test_an_id_that_is_also_a_key_or_a_number_changes_no_job(admin, database):
 
 
 @pytest.mark.processes
-def test_a_worker_deletes_an_upload_that_holds_an_erased_user(admin, database, database_url):
-    dry = finished(admin, database, upload(admin, RATINGS, dry_run=True))
+def test_a_worker_keeps_an_upload_only_briefly_after_an_erasure(admin, database, database_url):
+    finished(admin, database, upload(admin, RATINGS, dry_run=True))
     admin.delete(f"/v1/users/{USER}")
+    assert seconds_left(database) > 23 * 3_600
     with running(COMMAND, "worker", database_url=database_url):
-        wait_until(lambda: not tables_with(database, USER))
-    refusal = admin.post(f"{URL}/{dry['id']}/confirm")
-    assert (refusal.status_code, "erased" in refusal.json()["detail"]) == (409, True)
+        wait_until(lambda: seconds_left(database) <= erasures.BRIEF_SECONDS + 1)
+    wait_an_hour(database)
+    assert tables_with(database, USER) == []
 
 
-@pytest.mark.parametrize(
-    ("kind", "content", "user"),
-    [("ratings", RATINGS, "cy@example.org"), ("items", "item,title\n318,A\n", "318")],
-)
-def test_an_upload_without_the_user_can_still_be_confirmed(admin, database, kind, content, user):
-    dry = finished(admin, database, upload(admin, content, kind=kind, dry_run=True))
-    erase(admin, database, user)
-    assert "import_file_erasures" not in tables_with(database, user)
-    assert finished(admin, database, admin.post(f"{URL}/{dry['id']}/confirm"))["status"] == "succeeded"
+def test_an_upload_can_be_confirmed_after_an_erasure_and_a_catalogue_keeps_its_day(admin, database):
+    items = finished(admin, database, upload(admin, "item,title\n318,A\n", kind="items", dry_run=True))
+    ratings = finished(admin, database, upload(admin, RATINGS, dry_run=True))
+    erase(admin, database)
+    assert (
+        finished(admin, database, admin.post(f"{URL}/{ratings['id']}/confirm"))["summary"]["counts"]["stale"]
+        == 1
+    )
+    wait_an_hour(database)
+    assert tables_with(database, USER) == []
+    assert finished(admin, database, admin.post(f"{URL}/{items['id']}/confirm"))["status"] == "succeeded"
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_user_who_was_set_for_all_rows_leaves_the_job(admin, database, dry_run):
+    log = "item,time\na,2025-01-31\n"
+    job = finished(admin, database, upload(admin, log, kind="events", set=f"user={USER}", dry_run=dry_run))
+    assert job["summary"]["sample"][0]["user"] == USER
+    erase(admin, database)
+    wait_an_hour(database)
+    assert tables_with(database, USER) == []
 
 
 def test_a_queued_upload_is_imported_without_the_user_and_leaves_no_trace(admin, database):
     accepted = upload(admin, f"{RATINGS}{USER},b,great\n", skip_bad_rows=True)
     erase(admin, database)
     assert finished(admin, database, accepted)["summary"]["counts"]["added"] == 2
-    erase_users_from_files(database)
-    files.purge_files(database)
+    wait_an_hour(database)
     assert tables_with(database, USER) == []
 
 
@@ -75,11 +96,12 @@ def test_rejects_lose_the_users_rows_and_keep_the_others(admin, database):
     job = finished(admin, database, upload(admin, RATINGS + bad, skip_bad_rows=True))
     before = admin.get(f"{URL}/{job['id']}/rejects").text.split("\r\n")
     erase(admin, database)
-    assert tables_with(database, USER) == []
     erase(admin, database, "=dee")
     expected = [line for line in before if USER not in line and "dee" not in line]
     assert admin.get(f"{URL}/{job['id']}/rejects").text.split("\r\n") == expected
-    assert (len(before) - len(expected), count(database, files.import_files)) == (3, 1)
+    assert len(before) - len(expected) == 3
+    wait_an_hour(database)
+    assert tables_with(database, USER) == []
 
 
 @pytest.mark.parametrize("when", ["queued", "ended"])
@@ -101,8 +123,7 @@ def test_messages_do_not_quote_an_erased_user(admin, database, user, content, op
     admin.delete(f"/v1/users/{user}")
     if when == "queued":
         finished(admin, database, accepted)
-    erase_users_from_files(database)
-    files.purge_files(database)
+    wait_an_hour(database)
     assert tables_with(database, user[:20]) == []
 
 
@@ -111,49 +132,7 @@ def test_many_erasures_during_an_import_are_not_each_tried_on_every_message(admi
     accepted = upload(admin, RATINGS + f"c,4,{USER}\n" * 10, skip_bad_rows=True)
     for user in (USER, "nobody"):
         admin.delete(f"/v1/users/{user}")
-    tried, quotations = [], redaction._quotations
-    monkeypatch.setattr(redaction, "_quotations", lambda user: tried.append(user) or quotations(user))
+    tried, quotations = [], erasures._quotations
+    monkeypatch.setattr(erasures, "_quotations", lambda user: tried.append(user) or quotations(user))
     assert USER not in json.dumps(finished(admin, database, accepted))
     assert tried.count("nobody") == 1
-
-
-def as_workbook(user, folder):
-    workbook, file = openpyxl.Workbook(), io.BytesIO()
-    workbook.create_sheet().append([user, "a", 1])
-    workbook.save(file)
-    return file.getvalue()
-
-
-def as_parquet(user, folder):
-    with duckdb.connect() as scratch:
-        scratch.sql("SELECT 1 AS rating, ? AS buyer", params=[user]).write_parquet(str(folder / "p"))
-    return (folder / "p").read_bytes()
-
-
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda user, _: f"a;{user};1".encode("cp1252"),
-        lambda user, _: f"a\t{user}\t1".encode("utf-16"),
-        lambda user, _: gzip.compress(json.dumps({"user": user}).encode()),
-        as_workbook,
-        as_parquet,
-    ],
-    ids=["cp1252", "utf-16", "gzipped json", "xlsx", "parquet"],
-)
-def test_an_id_is_found_in_each_format_and_across_blocks(save, tmp_path, monkeypatch):
-    monkeypatch.setattr(id_search, "_BLOCK_BYTES", 7)
-    user, path = "Renée&Christopher", tmp_path / "file"
-    path.write_bytes(save(user, tmp_path))
-    assert id_search.may_hold(path, ["nobody", user])
-    assert not id_search.may_hold(path, ["nobody", "Renée&Christian"])
-
-
-def test_a_file_that_cannot_be_read_may_hold_anyone(tmp_path):
-    (path := tmp_path / "file").write_bytes(gzip.compress(RATINGS.encode())[:-9])
-    assert id_search.may_hold(path, ["nobody"])
-
-
-def test_a_file_of_plain_ascii_holds_no_other_script(tmp_path):
-    (path := tmp_path / "file").write_text("ann,hat,5")
-    assert not id_search.may_hold(path, ["José", "田中"])

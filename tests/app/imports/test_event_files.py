@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from app.evaluation.event_sources import read_event_file
-from app.imports.event_checking import check_events
-from app.imports.names import EVENTS
+from app.imports.formats import BadFile
+from app.imports.kinds import EVENTS
+from app.imports.kinds.events import check_events
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile, read_table
+from app.imports.reading import read_table
 
 DAY = 1_738_281_600_000_000  # 2025-01-31
 
@@ -18,7 +19,7 @@ def read_events(saved):
 
     def read(content, **flags):
         with read_table(saved(content), EVENTS, ImportOptions(**flags)) as table:
-            read.checked = check_events(table)
+            read.checked, _ = check_events(table)
             read.notes = " ".join(table.assumptions)
             query = "SELECT user_id, item_id, type, time, value FROM parsed ORDER BY position"
             return table.scratch.execute(query).fetchall()
@@ -35,7 +36,11 @@ def read_events(saved):
         ("u\t007\t1738281600\n", {}, ("view", DAY, None)),
         ("2025-01-31,007,u\n", {"columns": "timestamp,item,user"}, ("view", DAY, None)),
         ("event_time,event,product_id,visitorId\n1738281600000, cart ,007,u\n", {}, ("cart", DAY, None)),
-        ("Order;StockCode;Quantity;InvoiceDate;CustomerID\n1;007;1,5;31.01.2025;u\n", {}, ("view", DAY, 1.5)),
+        (
+            "Order;StockCode;Quantity;InvoiceDate;CustomerID\n1;007;1,5;31.01.2025;u\n",
+            {"type": "buy"},
+            ("buy", DAY, 1.5),
+        ),
         (
             "user,item,type,price\nu,007,book,$3\n",
             {"columns": "type=-,value=-", "type": "buy"},
@@ -68,7 +73,7 @@ def test_an_exports_header_alone_does_not_make_na_a_user(read_events):
         ('user,item,type\nu,a,"view "\nu,b,view\n', {}, "'view' and 'view ' differ only"),
         ("user,item,type\nu,a,cart\nu,b,\n", {}, "no type is a view"),
         ("user,item,type\nu,a,cart\n", {"type": "buy"}, "--type is only for rows with none"),
-        ("user,item,when\nu,a,2025-01-31\n", {}, "--columns timestamp=NAME"),
+        ("user,item,when\nu,a,2025-01-31\n", {"columns": "timestamp=-"}, "happen now"),
         ("user,item,date\nu,a,2025-01-31\nu,a,2025-01-31\n", {}, "Such rows: 1, the first on line 3"),
         ("user,item,quantity\nu,a,-1\n", {}, "negative value"),
         ("user,item,rating\nu,a,1\n", {}, "import it as ratings"),
@@ -82,7 +87,7 @@ def test_what_may_mislead_is_noted(read_events, content, flags, note):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        ("user,item\nu,a\nu,NULL\n", "Line 3: the item 'NULL' is missing"),
+        ("user,item\nu,NULL\n", "No row is an event of an item"),
         (f"user,item,type\nu,a,{'x' * 65}\n", "a type has at most 64"),
         ("user,item,value\nu,a,1_0\n", "the value '1_0' is not a number"),
         ("user,item,value\nu,a,1e999\n", "is not a number"),

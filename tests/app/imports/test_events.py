@@ -11,18 +11,17 @@ from app.events.service import EventRow, write_events
 from app.events.tables import MAX_TYPES, events
 from app.events.totals import count_by_type
 from app.events.types import add_types
-from app.imports import checking, event_chunks
+from app.imports.formats import BadFile
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile
-from app.imports.service import import_events
-from tests.app.imports.test_erasing import USER, erase, tables_with
+from tests.app.imports.support import import_events
+from tests.app.imports.test_erasing import USER, erase, tables_with, wait_an_hour
 from tests.app.imports.test_resuming import interrupted, retried
 from tests.app.imports.test_uploads import URL, count, finished, upload
 
 
 @pytest.fixture
 def load(database, saved, monkeypatch):
-    monkeypatch.setattr(checking, "EVENTS_PER_CHUNK", 8)
+    monkeypatch.setattr("app.imports.kinds.events.PER_CHUNK", 8)
     return lambda content, **flags: import_events(
         database, saved(content), ImportOptions(**flags), lambda *_: None
     )
@@ -97,7 +96,7 @@ def test_a_request_that_gets_in_first_does_not_stop_an_import(database, load, mo
         pytest.skip("SQLite has one writer at a time")
     with database.write() as connection:
         write_events(connection, [EventRow("u", "a", "view", 1_700_000_000 * 10**6)])
-    monkeypatch.setattr(event_chunks, "_is_all_new", lambda *_: True)
+    monkeypatch.setattr("app.imports.kinds.events._is_all_new", lambda *_: True)
     assert load("u,a,1700000000\nu,b,1700000000\n").counts == WriteCounts(added=1, unchanged=1)
 
 
@@ -110,7 +109,7 @@ def test_a_file_with_one_type_too_many_stores_nothing(database, load):
 
 
 def test_an_interrupted_upload_goes_on_without_a_user_who_was_erased(admin, database, monkeypatch):
-    monkeypatch.setattr(checking, "EVENTS_PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.events.PER_CHUNK", 2)
     log = f"user,item,value\nA,a,\nA,a,\nB,a,\nB,b,\n{USER},a,\n{USER},b,x\nNA,a,\nB,c,x\n"
     job_id = interrupted(admin, database, log, kind="events", type="purchase")
     assert count(database, events) == 2
@@ -118,16 +117,17 @@ def test_an_interrupted_upload_goes_on_without_a_user_who_was_erased(admin, data
     summary = retried(admin, database, job_id)["summary"]
     assert (summary["counts"]["added"], summary["counts"]["stale"], summary["no_user"]) == (4, 1, 1)
     assert summary["types"] == [{"type": "purchase", "count": 5}]
-    erase(admin, database, "nobody")
+    rejects = admin.get(f"{URL}/{job_id}/rejects").text
+    assert ('"B","c"' in rejects, USER in rejects) == (True, False)
+    wait_an_hour(database)
     assert tables_with(database, USER) == []
-    assert '"B","c"' in admin.get(f"{URL}/{job_id}/rejects").text
 
 
 def test_a_queued_upload_does_not_bring_back_an_erased_user(admin, database):
     accepted = upload(admin, f"user,item\n{USER},a\nbob,a\n", kind="events")
     erase(admin, database)
     assert finished(admin, database, accepted)["summary"]["counts"]["added"] == 1
-    erase(admin, database, "nobody")
+    wait_an_hour(database)
     assert tables_with(database, USER) == []
 
 

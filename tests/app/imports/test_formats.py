@@ -12,8 +12,8 @@ import duckdb
 import openpyxl
 import pytest
 
-from app.imports.formats import json_array, source
-from app.imports.reading import BadFile
+from app.imports import formats
+from app.imports.formats import BadFile, structured
 
 DAY = 86_400_000_000
 ROWS = [("zoë", "007", 4.5, 20_000 * DAY), ("NA", "1e5", 3, 20_001 * DAY), ("12", "12", 1, None)]
@@ -82,11 +82,16 @@ def test_runs_of_spaces_separate(read_ratings):
     assert read_ratings("%%MatrixMarket matrix coordinate\n9 9 1\n1 2 3\n") == [("1", "2", 3, None)]
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])
 def test_another_encoding_needs_its_flag(read_ratings, encoding):
     with pytest.raises(BadFile, match="--encoding"):
         read_ratings(CLEAN.encode(encoding))
     assert read_ratings(CLEAN.encode(encoding), encoding=encoding) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_unicode_text_with_its_mark_needs_no_flag(read_ratings, encoding):
+    assert read_ratings(f"\ufeff{CLEAN}".encode(encoding)) == ROWS
 
 
 def test_a_workbook_keeps_ids_and_dates(read_ratings):
@@ -179,7 +184,7 @@ def test_a_sheets_rows_out_of_order_are_not_dropped(read_ratings):
 
 
 def test_a_json_array_on_one_line_is_read_in_parts(read_items, monkeypatch):
-    monkeypatch.setattr(json_array, "MAX_LINE_LENGTH", 100)
+    monkeypatch.setattr(structured, "MAX_LINE_LENGTH", 100)
     rows = [{"item": str(n), "title": "é]," * (n % 9) + "."} for n in range(300)]
     assert read_items(json.dumps(rows)) == rows
     with pytest.raises(BadFile, match=r"element 301 .* more than 100 characters"):
@@ -246,7 +251,7 @@ def test_item_files(read_items, content, expected):
 
 
 def test_what_is_too_large_is_refused(read_ratings, monkeypatch):
-    monkeypatch.setattr(source, "_ALWAYS_UNPACKED_BYTES", 1_000)
+    monkeypatch.setattr(formats, "_ALWAYS_UNPACKED_BYTES", 1_000)
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", " " * 3_000_000)
     for content in (gzip.compress(b"\n" * 3_000_000), file.getvalue()):
@@ -254,6 +259,6 @@ def test_what_is_too_large_is_refused(read_ratings, monkeypatch):
             read_ratings(content)
     with pytest.raises(BadFile, match="1,000 columns"):
         read_ratings("1," * 1_001 + "1\n")
-    monkeypatch.setattr(source, "MAX_UNPACKED_BYTES", 10)
+    monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 10)
     with pytest.raises(BadFile, match="in parts"):
         read_ratings(CLEAN)

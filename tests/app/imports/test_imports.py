@@ -6,15 +6,16 @@ import pytest
 from app.catalog.service import delete_item, read_item
 from app.core.errors import NotFound, ScaleConflict
 from app.core.values import WriteCounts
-from app.imports import checking, service, staging
-from app.imports.merging import finish_imports
+from app.imports import staging
+from app.imports.formats import BadFile
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile
-from app.imports.scale import set_scale
+from app.imports.staging import finish_imports
 from app.imports.tables import import_chunks, imports
+from app.ratings.rescaling import set_scale
 from app.ratings.service import RatingRow, write_ratings
 from app.users.service import erase_user
 from models.data.scale import Scale
+from tests.app.imports import support
 from tests.app.imports.support import interrupt_at, quiet, rows_of, state_of
 
 STARS = Scale(1, 5, 1)
@@ -23,11 +24,11 @@ SIX_ROWS = HEADER + "".join(f"u{n},a,{min(n, 5)},\n" for n in range(1, 7))
 
 
 def import_ratings(database, path, scale, progress):
-    return service.import_ratings(database, path, ImportOptions(scale=scale and str(scale)), progress)
+    return support.import_ratings(database, path, ImportOptions(scale=scale and str(scale)), progress)
 
 
 def import_items(database, path, progress):
-    return service.import_items(database, path, ImportOptions(), progress)
+    return support.import_items(database, path, ImportOptions(), progress)
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def file(tmp_path):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 2)
 
 
 def test_ids_stay_text_and_times_become_microseconds(database, file):
@@ -74,7 +75,7 @@ def test_a_second_import_changes_nothing(database, file):
 
 
 def test_an_import_equals_the_same_writes_through_the_api(database, file, monkeypatch):
-    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 7)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 7)
     draw = random.Random(0)
     rows = [
         (f"u{draw.randrange(5)}", f"i{draw.randrange(8)}", draw.randint(1, 5), draw.choice([None, 1, 2, 3]))
@@ -223,7 +224,7 @@ def test_items_keep_the_fields_that_a_file_leaves_out_and_stay_deleted(database,
 
 
 def test_a_bad_item_in_a_late_chunk_stores_nothing(database, file, monkeypatch):
-    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", 1)
+    monkeypatch.setattr("app.imports.kinds.items.PER_CHUNK", 1)
     with pytest.raises(BadFile, match="Line 3: in the column hidden"):
         import_items(database, file("item,hidden\na,0\nb,perhaps\n"), quiet)
     assert rows_of(database, import_chunks) == []

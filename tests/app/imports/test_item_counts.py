@@ -5,10 +5,8 @@ import pytest
 from app.catalog.service import delete_item, read_item
 from app.cli.summary import summary_lines
 from app.core.values import WriteCounts
-from app.imports import checking
 from app.imports.options import ImportOptions
-from app.imports.service import import_items
-from tests.app.imports.support import quiet
+from tests.app.imports.support import import_items, quiet
 
 SIZES = "item,title,subtitle\nshirt,Shirt,S\nsock,Sock,S\nshirt,,M\nsock,,L\n"
 
@@ -20,7 +18,7 @@ def load(database, saved):
             import_items(database, saved(content), ImportOptions(dry_run=each), quiet)
             for each in (True, False)
         )
-        assert dry.model_dump(exclude={"dry_run"}) == real.model_dump(exclude={"dry_run"})
+        assert dry.model_dump(exclude={"dry_run", "number"}) == real.model_dump(exclude={"dry_run", "number"})
         return real
 
     return run
@@ -28,7 +26,7 @@ def load(database, saved):
 
 @pytest.mark.parametrize("size", [1, 1_000])
 def test_two_products_in_four_rows_are_two_added_and_then_two_unchanged(load, database, monkeypatch, size):
-    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", size)
+    monkeypatch.setattr("app.imports.kinds.items.PER_CHUNK", size)
     first = load(SIZES)
     assert (first.rows, first.items, first.counts) == (4, 2, WriteCounts(added=2))
     assert "2 items in 4 rows: 2 added, 0 updated, 0 unchanged, 0 stale." in summary_lines(first, None)

@@ -8,11 +8,11 @@ import duckdb
 import openpyxl
 import pytest
 
-from app.imports import reading, scratch
-from app.imports.formats import delimited, structured
-from app.imports.names import ITEMS, RATINGS
+from app.imports import formats, reading
+from app.imports.formats import BadFile, delimited
+from app.imports.kinds import ITEMS, RATINGS
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile, read_table
+from app.imports.reading import read_table
 
 
 def lines_read(path, kind=RATINGS):
@@ -68,8 +68,8 @@ def test_a_row_that_the_loader_loses_stops_the_import(tmp_path, monkeypatch, end
             scratch.execute("DELETE FROM cells WHERE item = 'b'")
             return rows
 
-        source = open_whole(plain, scratch, *arguments)
-        return replace(source, load=load)
+        source, ends_line = open_whole(plain, scratch, *arguments)
+        return replace(source, load=load), ends_line
 
     path = tmp_path / f"ratings{ending}"
     write_rows(path, [{"user": "u", "item": item, "rating": 3} for item in "abc"])
@@ -81,8 +81,7 @@ def test_a_row_that_the_loader_loses_stops_the_import(tmp_path, monkeypatch, end
 
 
 def test_a_row_group_may_be_larger_than_the_memory_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(scratch, "MEMORY_MB", 30)
-    monkeypatch.setattr(structured, "MEMORY_MB", 30)
+    monkeypatch.setattr(formats, "MEMORY_MB", 30)
     rows = "SELECT n AS id, repeat(md5(n::VARCHAR), 12) AS title FROM range(100000) AS numbers(n)"
     duckdb.sql(rows).write_parquet(str(tmp_path / "items"), compression="uncompressed")
     assert len(lines_read(tmp_path / "items", ITEMS)[0]) == 100_000

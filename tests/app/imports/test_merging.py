@@ -7,14 +7,13 @@ from app.catalog.service import delete_item
 from app.catalog.tables import items
 from app.core.errors import Conflict
 from app.core.values import WriteCounts
-from app.imports import checking, merging, staging
+from app.imports import staging
 from app.imports.options import ImportOptions
-from app.imports.service import import_items, import_ratings
 from app.imports.tables import import_chunks, imports
 from app.ratings.service import RatingRow, write_ratings
 from app.ratings.tables import ratings
 from app.users.service import erase_user
-from tests.app.imports.support import quiet, rows_of, state_of
+from tests.app.imports.support import import_items, import_ratings, quiet, rows_of, state_of
 from tests.app.support import write_csv
 
 HEADER = ("user", "item", "rating", "timestamp")
@@ -30,7 +29,7 @@ def ratings_of(database):
 def test_an_import_and_its_preview_equal_the_same_writes_through_the_api(
     database, tmp_path, monkeypatch, size
 ):
-    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", size)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", size)
     draw = random.Random(size)
     times = [None, SECONDS, SECONDS + 1, SECONDS + 2]
     rows = [
@@ -66,7 +65,7 @@ def test_an_import_and_its_preview_equal_the_same_writes_through_the_api(
 
 
 def test_a_write_between_chunks_meets_the_write_order(database, tmp_path, monkeypatch):
-    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 2)
     path = write_csv(tmp_path / "r.csv", [(user, item, 3, SECONDS) for user in "uv" for item in "ab"], HEADER)
 
     def write_once(step, done):
@@ -87,7 +86,7 @@ def test_an_item_that_ratings_add_can_be_searched_for(client, database, tmp_path
 
 @pytest.mark.parametrize("size", [2, 1_000])
 def test_the_preview_of_items_equals_their_import(database, tmp_path, monkeypatch, size):
-    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", size)
+    monkeypatch.setattr("app.imports.kinds.items.PER_CHUNK", size)
     header = ("item", "title", "deleted")
     first = write_csv(tmp_path / "first.csv", [(item, "Old", "false") for item in "abcd"], header)
     import_items(database, first, ImportOptions(), quiet)
@@ -114,7 +113,7 @@ def test_the_preview_of_items_equals_their_import(database, tmp_path, monkeypatc
 
 @pytest.mark.parametrize("moment", ["Staging", "Storing"])
 def test_a_user_erased_during_an_import_stays_erased(database, tmp_path, monkeypatch, moment):
-    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 2)
     path = write_csv(
         tmp_path / "r.csv", [(user, item, 3, SECONDS) for user in "uv" for item in "abc"], HEADER
     )
@@ -159,14 +158,14 @@ def test_short_rows_for_large_items_are_merged_in_small_chunks(database, tmp_pat
     import_items(database, heavy, ImportOptions(), quiet)
     assert chunks_of_last_import(database) == 3
     pauses = []
-    monkeypatch.setattr(merging, "let_writers_in", pauses.append)
+    monkeypatch.setattr(staging, "let_writers_in", pauses.append)
     short = write_csv(tmp_path / "short.csv", [(f"i{number}", cell) for number in range(6)], ("item", column))
     counts = import_items(database, short, ImportOptions(), quiet).counts
     assert (chunks_of_last_import(database), len(pauses), counts.updated + counts.deleted) == (3, 3, 6)
 
 
 def test_an_item_is_written_once_as_its_last_row_leaves_it(database, tmp_path, monkeypatch):
-    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", 6)
+    monkeypatch.setattr("app.imports.kinds.items.PER_CHUNK", 6)
     rows = heavy_items(6) + [(f"i{number}", "Drama") for number in range(6)]
     path = write_csv(tmp_path / "i.csv", rows, ("item", "categories"))
     assert import_items(database, path, ImportOptions(), quiet).counts == WriteCounts(added=6)
@@ -182,7 +181,7 @@ def test_ratings_with_long_ids_are_merged_in_smaller_chunks(database, tmp_path):
 
 
 def test_an_abandoned_import_with_an_erased_user_is_soon_discarded_in_parts(database, tmp_path, monkeypatch):
-    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 1)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 1)
     monkeypatch.setattr(staging, "_CHUNKS_PER_DELETE", 2)
     monkeypatch.setattr(staging, "_ABANDONED_WITH_ERASURES_AFTER_SECONDS", 0)
     left = []

@@ -4,10 +4,11 @@ from threading import Event
 
 import pytest
 
-from app.imports import checking, staging
-from app.imports.merging import finish_imports
+from app.imports import staging
+from app.imports.feeds import HANDLERS
+from app.imports.staging import finish_imports
 from app.imports.tables import import_chunks, imports
-from app.imports.uploads import HANDLERS, run_import
+from app.imports.uploads import run_import
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import MAX_LAPSES, claim
 from app.jobs.tables import jobs
@@ -21,8 +22,8 @@ LAPSED = -1
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 2)
-    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.items.PER_CHUNK", 2)
 
 
 def interrupted(admin, database, content=RATINGS, *, how="killed", after=0.46, **options):
@@ -68,7 +69,7 @@ def test_a_retry_keeps_later_writes_and_ends_with_the_whole_summary(admin, datab
         finish_imports(database, lambda step, done: None)
     job = retried(admin, database, job_id)
     assert (ratings_of(admin, "u"), ratings_of(admin, "w")) == ({"a": 5}, {"a": 5, "b": 5})
-    assert job["summary"] == expected["summary"] | {"dry_run": False}
+    assert job["summary"] == expected["summary"] | {"dry_run": False, "number": 1}
     assert "great" in admin.get(f"{URL}/{job_id}/rejects").text
     assert count(database, imports) == 1
 
@@ -127,7 +128,7 @@ def test_lost_workers_do_not_fail_a_job_whose_rows_get_stored(admin, database):
 def test_a_passing_fault_does_not_fail_a_job_whose_rows_get_stored(admin, database, monkeypatch, caplog):
     job_id = upload(admin, RATINGS, skip_bad_rows=True).json()["id"]
     with monkeypatch.context() as patch:
-        patch.setattr("app.imports.merging.forget_erasures", lambda *_: 1 / 0)
+        patch.setattr("app.imports.staging.erased_since_staging", lambda *_: 1 / 0)
         run_next_job(database, HANDLERS, Event(), LAPSED)
     assert "ZeroDivisionError" in caplog.text
     assert retried(admin, database, job_id)["summary"]["counts"]["added"] == 6
@@ -152,8 +153,9 @@ def test_a_job_fails_if_staged_rows_went_missing(admin, database):
 
 
 def test_nothing_is_stored_if_checked_rows_went_missing(admin, database, monkeypatch):
-    chunks_of = staging.chunks_of
-    monkeypatch.setattr(staging, "chunks_of", lambda *given: iter(list(chunks_of(*given))[1:]))
+    monkeypatch.setattr(
+        "app.imports.kinds.ratings.split_lines", lambda lines: [(2, lines)] * (b"u\t" not in lines)
+    )
     job = finished(admin, database, upload(admin, RATINGS, skip_bad_rows=True))
     assert "checked 6 rows but staged 4" in job["error"]["detail"]
     assert admin.get("/v1/admin/overview").json()["data"]["ratings"] == 0

@@ -3,11 +3,11 @@ import subprocess
 import sys
 import tempfile
 
-from app.imports.scratch import scratch_folder
+from app.core.scratch import scratch_folder
 
 KILLED = """
 import os
-from app.imports.scratch import scratch_folder
+from app.core.scratch import scratch_folder
 with scratch_folder() as folder:
     (folder / "file").write_text("u,a,3")
     os.kill(os.getpid(), 9)

@@ -6,13 +6,13 @@ import sqlalchemy as sa
 
 from app.admin.routes import imports as routes
 from app.core.values import MAX_BODY_BYTES
-from app.imports import files
+from app.imports import uploads
+from app.imports.feeds import HANDLERS
 from app.imports.options import ImportOptions
-from app.imports.service import import_ratings
 from app.imports.tables import import_erasures, import_file_chunks, import_file_erasures, import_files
-from app.imports.uploads import HANDLERS
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
+from tests.app.imports.support import import_ratings
 from tests.app.support import running_server, wait_until
 
 URL = "/v1/admin/imports"
@@ -35,7 +35,7 @@ def count(database, table):
 
 
 def left_after_purging(database):
-    files.purge_files(database)
+    uploads.purge_files(database)
     return count(database, import_files) + count(database, import_file_chunks)
 
 
@@ -45,7 +45,7 @@ def expire_files(database):
 
 
 def test_a_dry_run_has_the_commands_summary_and_is_confirmed_once(admin, database, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "PIECE_BYTES", 7)
+    monkeypatch.setattr(uploads, "PIECE_BYTES", 7)
     path = tmp_path / "my [1].csv.gz"
     path.write_bytes(gzip.compress(RATINGS))
     dry = finished(admin, database, upload(admin, path.read_bytes(), name=path.name, dry_run=True))
@@ -57,7 +57,7 @@ def test_a_dry_run_has_the_commands_summary_and_is_confirmed_once(admin, databas
     confirm = f"{URL}/{dry['id']}/confirm"
     accepted = admin.post(confirm)
     assert admin.post(confirm).status_code == 409
-    assert finished(admin, database, accepted)["summary"] == dry["summary"] | {"dry_run": False}
+    assert finished(admin, database, accepted)["summary"] == dry["summary"] | {"dry_run": False, "number": 1}
     assert count(database, ratings) == 3
     assert admin.post(confirm).status_code == 409
     assert left_after_purging(database) == 0

@@ -8,9 +8,10 @@ from pydantic import ValidationError
 from app.catalog.service import read_item
 from app.cli.main import run as cli
 from app.core.values import WriteCounts, to_microseconds
-from app.imports import checking, service
+from app.imports.formats import BadFile
+from app.imports.kinds import ratings
 from app.imports.options import ImportOptions
-from app.imports.reading import BadFile
+from tests.app.imports import support
 from tests.app.imports.test_ambiguity import with_ratings, with_times
 
 NOON = to_microseconds(datetime.fromisoformat("2025-07-01T12:00Z"))
@@ -29,10 +30,10 @@ def run(importer, database, path, **flags):
 
 @pytest.mark.parametrize("chunk", [1, 2, 100])
 def test_an_empty_cell_does_not_clear_what_another_row_gave(database, saved, monkeypatch, chunk):
-    monkeypatch.setattr(checking, "ITEMS_PER_CHUNK", chunk)
-    run(service.import_items, database, saved("item,title,categories\ntray,Old,Wood\n"))
-    foreseen = run(service.import_items, database, saved(VARIANTS), dry_run=True)
-    summary = run(service.import_items, database, saved(VARIANTS))
+    monkeypatch.setattr("app.imports.kinds.items.PER_CHUNK", chunk)
+    run(support.import_items, database, saved("item,title,categories\ntray,Old,Wood\n"))
+    foreseen = run(support.import_items, database, saved(VARIANTS), dry_run=True)
+    summary = run(support.import_items, database, saved(VARIANTS))
     assert summary.counts == foreseen.counts == WriteCounts(added=1, updated=1)
     with database.read() as connection:
         pot, tray = read_item(connection, "pot"), read_item(connection, "tray")
@@ -101,7 +102,7 @@ def test_words_without_one_value_each_are_refused(words):
 
 def test_an_inferred_scale_holds_words_that_no_row_has(database, saved):
     summary = run(
-        service.import_ratings, database, saved(with_ratings("up", "up")), rating_words="up=1,down=0"
+        support.import_ratings, database, saved(with_ratings("up", "up")), rating_words="up=1,down=0"
     )
     assert (summary.scale.min, summary.scale.max) == (0, 1)
     assert [bar.count for bar in summary.histogram] == [0, 2]
@@ -171,7 +172,7 @@ def test_the_first_thirteen_days_of_a_month_settle_the_order(read_ratings):
 
 
 def test_a_rating_that_the_checks_lose_fails_the_import(read_ratings, monkeypatch):
-    monkeypatch.setattr(checking, "_PARSE_RATINGS", checking._PARSE_RATINGS + " AND line <> 3")
+    monkeypatch.setattr(ratings, "_PARSE", ratings._PARSE + " WHERE line <> 3")
     with pytest.raises(BadFile, match="5 were read, but 2 are good, 1 bad and 1 left out"):
         read_ratings(with_ratings(1, 2, 3, "x", "?"), not_rated=["?"], skip_bad_rows=True)
 
@@ -181,7 +182,7 @@ def test_an_item_that_the_checks_lose_fails_the_import(read_items, monkeypatch):
         table.scratch.execute("DELETE FROM cells WHERE line = 2")
         return "|"
 
-    monkeypatch.setattr(checking, "category_separator", lose_one)
+    monkeypatch.setattr("app.imports.kinds.items._category_separator", lose_one)
     with pytest.raises(BadFile, match="3 were read, but 1 are good, 1 bad"):
         read_items("item,title\na,A\nb,B\n,C\n", skip_bad_rows=True)
 

@@ -8,15 +8,14 @@ from app.cli import working
 from app.cli.main import run
 from app.cli.training import train
 from app.core.database import clock
-from app.imports import checking, merging
+from app.imports import staging
 from app.imports.options import ImportOptions
-from app.imports.service import import_ratings
 from app.imports.tables import import_chunks, imports
 from app.jobs.worker import run_next_job
 from app.ratings.tables import ratings
 from app.training import service as training
 from models.training.trainer import Trained
-from tests.app.imports.support import interrupt_at, quiet
+from tests.app.imports.support import import_ratings, interrupt_at, quiet
 from tests.app.imports.test_uploads import count
 from tests.app.support import running_server, wait_until, write_csv
 
@@ -25,7 +24,7 @@ ROWS = [(user, item, 1 + n) for n, user in enumerate("uvw") for item in "ab"]
 
 @pytest.fixture
 def half_stored(database, database_url, tmp_path, monkeypatch):
-    monkeypatch.setattr(checking, "RATINGS_PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 2)
     monkeypatch.setenv("FORETASTE_DATABASE_URL", database_url)
     with pytest.raises(KeyboardInterrupt):
         import_ratings(
@@ -54,9 +53,9 @@ def test_an_export_waits_for_the_whole_file(database, half_stored, tmp_path, mon
     def finish_meanwhile(seconds):
         left_while_waiting.append(count(database, import_chunks))
         touch(database, -60)
-        merging.finish_imports(database, quiet)
+        staging.finish_imports(database, quiet)
 
-    monkeypatch.setattr("app.imports.merging.sleep", finish_meanwhile)
+    monkeypatch.setattr("app.imports.staging.sleep", finish_meanwhile)
     touch(database, 3_600 if owner == "alive" else -60)
     assert run(["export", "ratings", str(tmp_path / "out.csv")]) == 0
     said = capsys.readouterr()

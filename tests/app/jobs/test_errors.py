@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 
 from app.core.errors import BadInput
-from app.imports.uploads import HANDLERS
+from app.imports.feeds import HANDLERS
 from app.jobs.worker import run_next_job
 
 

@@ -3,8 +3,8 @@ from threading import Event
 import pytest
 
 from app.cli.working import HANDLERS
-from app.imports import uploads
-from app.imports.merging import finish_imports
+from app.imports import feeds, uploads
+from app.imports.staging import finish_imports
 from app.jobs.lease import Lease, LeaseLost
 from app.jobs.service import KEPT_DAYS, claim, enqueue, prune_jobs
 from app.jobs.tables import jobs
@@ -73,10 +73,10 @@ def test_cancelling_stops_a_running_job(admin, database):
 def test_a_cancelled_import_stores_all_or_nothing_and_says_which(
     admin, database, monkeypatch, kind, when, stored, reason
 ):
-    monkeypatch.setattr("app.imports.checking.RATINGS_PER_CHUNK", 1)
+    monkeypatch.setattr("app.imports.kinds.ratings.PER_CHUNK", 1)
     file = "user,item,rating,title\n" + "".join(f"u,i{n},{n},T\n" for n in range(1, 6))
     job_id = admin.post(f"/v1/admin/imports?kind={kind}&columns=item=2", content=file).json()["id"]
-    lease = Lease(database, claim(database, uploads.HANDLERS))
+    lease = Lease(database, claim(database, feeds.HANDLERS))
 
     def cancel_on_the_way(progress):
         if progress > when:

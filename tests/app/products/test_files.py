@@ -9,10 +9,9 @@ from app.catalog.tables import items
 from app.core.database import Database
 from app.events.tables import event_types, events
 from app.exports.service import export
-from app.imports.formats.source import BadRow
+from app.imports.formats import BadRow
 from app.imports.options import ImportOptions
-from app.imports.service import import_events, import_items
-from tests.app.imports.support import quiet
+from tests.app.imports.support import import_events, import_items, quiet
 from tests.app.products.conftest import event
 
 PLACES = items.c["id", "group", "series", "volume"]

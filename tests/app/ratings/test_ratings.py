@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.core.values import MAX_LIST_LENGTH
-from app.imports import scale
+from app.ratings import rescaling as scale
 
 STARS = {"min": 1, "max": 5, "step": 1}
 

@@ -1,6 +1,6 @@
 # Generated from docs/openapi.json by `make clients`. Do not edit.
 
-from typing import IO, Literal, cast
+from typing import IO, Any, Literal, cast
 
 from . import types
 from ._events import with_event_ids
@@ -673,12 +673,30 @@ class Operations(Transport):
         """
         self._send("DELETE", f"/v1/items/{segment(id)}", repeatable=True, timeout=timeout)
 
+    def list_imports(
+        self, *, n: int | None = None, offset: int | None = None, timeout: float | None = None
+    ) -> types.ImportPage:
+        """List imports.
+
+        `GET /v1/admin/imports`
+        """
+        return cast(
+            "types.ImportPage",
+            self._send(
+                "GET", "/v1/admin/imports", query={"n": n, "offset": offset}, repeatable=True, timeout=timeout
+            ),
+        )
+
     def upload_file(
         self,
         file: bytes | IO[bytes],
         *,
+        format: str | None = None,
+        recipe: str | None = None,
         scale: str | None = None,
         columns: str | None = None,
+        set: list[str] | None = None,
+        decimal: Literal["point", "comma"] | None = None,
         separator: str | None = None,
         encoding: str | None = None,
         header: bool | None = None,
@@ -689,6 +707,11 @@ class Operations(Transport):
         rating_words: str | None = None,
         type: str | None = None,
         attributes: str | None = None,
+        attribute_types: str | None = None,
+        mirror: bool | None = None,
+        source: str | int | None = None,
+        force: bool | None = None,
+        restore_deleted: bool | None = None,
         keep_rounded_ids: bool | None = None,
         dry_run: bool | None = None,
         skip_bad_rows: bool | None = None,
@@ -707,8 +730,12 @@ class Operations(Transport):
                 "/v1/admin/imports",
                 file=file,
                 query={
+                    "format": format,
+                    "recipe": recipe,
                     "scale": scale,
                     "columns": columns,
+                    "set": set,
+                    "decimal": decimal,
                     "separator": separator,
                     "encoding": encoding,
                     "header": header,
@@ -719,6 +746,11 @@ class Operations(Transport):
                     "rating_words": rating_words,
                     "type": type,
                     "attributes": attributes,
+                    "attribute_types": attribute_types,
+                    "mirror": mirror,
+                    "source": source,
+                    "force": force,
+                    "restore_deleted": restore_deleted,
                     "keep_rounded_ids": keep_rounded_ids,
                     "dry_run": dry_run,
                     "skip_bad_rows": skip_bad_rows,
@@ -728,6 +760,16 @@ class Operations(Transport):
                 repeatable=False,
                 timeout=timeout,
             ),
+        )
+
+    def undo_import(self, id: str, *, timeout: float | None = None) -> types.DeletedEvents:
+        """Take back the events that an import added.
+
+        `POST /v1/admin/imports/{id}/undo`
+        """
+        return cast(
+            "types.DeletedEvents",
+            self._send("POST", f"/v1/admin/imports/{segment(id)}/undo", repeatable=False, timeout=timeout),
         )
 
     def confirm_import(
@@ -758,6 +800,64 @@ class Operations(Transport):
             self._send(
                 "GET", f"/v1/admin/imports/{segment(id)}/rejects", text=True, repeatable=True, timeout=timeout
             ),
+        )
+
+    def list_feeds(self, *, timeout: float | None = None) -> types.Feeds:
+        """List the feeds.
+
+        `GET /v1/admin/feeds`
+        """
+        return cast("types.Feeds", self._send("GET", "/v1/admin/feeds", repeatable=True, timeout=timeout))
+
+    def put_feed(self, name: str, body: types.FeedRequest, *, timeout: float | None = None) -> types.Feed:
+        """Define a feed.
+
+        `PUT /v1/admin/feeds/{name}`
+        """
+        return cast(
+            "types.Feed",
+            self._send(
+                "PUT", f"/v1/admin/feeds/{segment(name)}", body=body, repeatable=True, timeout=timeout
+            ),
+        )
+
+    def read_feed(self, name: str, *, timeout: float | None = None) -> types.Feed:
+        """Read a feed.
+
+        `GET /v1/admin/feeds/{name}`
+        """
+        return cast(
+            "types.Feed",
+            self._send("GET", f"/v1/admin/feeds/{segment(name)}", repeatable=True, timeout=timeout),
+        )
+
+    def delete_feed(self, name: str, *, timeout: float | None = None) -> None:
+        """Delete a feed.
+
+        `DELETE /v1/admin/feeds/{name}`
+        """
+        self._send("DELETE", f"/v1/admin/feeds/{segment(name)}", repeatable=True, timeout=timeout)
+
+    def run_feed(self, name: str, *, timeout: float | None = None) -> types.JobReply:
+        """Fetch a feed now.
+
+        `POST /v1/admin/feeds/{name}/run`
+        """
+        return cast(
+            "types.JobReply",
+            self._send("POST", f"/v1/admin/feeds/{segment(name)}/run", repeatable=False, timeout=timeout),
+        )
+
+    def write_segment_messages(
+        self, body: dict[str, Any] | list[dict[str, Any]], *, timeout: float | None = None
+    ) -> types.SegmentCounts:
+        """Take Segment's or RudderStack's messages.
+
+        `POST /v1/sources/segment`
+        """
+        return cast(
+            "types.SegmentCounts",
+            self._send("POST", "/v1/sources/segment", body=body, repeatable=False, timeout=timeout),
         )
 
     def retrain(
@@ -806,7 +906,7 @@ class Operations(Transport):
     def list_jobs(
         self,
         *,
-        kind: Literal["retrain", "import"] | None = None,
+        kind: Literal["retrain", "import", "feed"] | None = None,
         status: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = None,
         n: int | None = None,
         offset: int | None = None,

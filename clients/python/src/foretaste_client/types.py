@@ -120,6 +120,14 @@ class BuyAgainReply(TypedDict):
     items: list[BoughtItem]
 
 
+class Card(TypedDict):
+    item: str
+    title: NotRequired[str | None]
+    subtitle: NotRequired[str | None]
+    image_url: NotRequired[str | None]
+    categories: NotRequired[list[str]]
+
+
 class CategoryCount(TypedDict):
     name: str
     items: int
@@ -147,13 +155,29 @@ class Comparison(TypedDict):
 
 
 class Confirmation(TypedDict):
+    format: NotRequired[str | None]
+    """
+    shopify, woocommerce, magento, google, ga4, segment, snowplow, gorse or none. Found by default.
+    """
+    recipe: NotRequired[str | None]
+    """
+    The text of a recipe of your own, in place of a `format`.
+    """
     scale: NotRequired[str | None]
     """
     MIN:MAX:STEP. Replaces the stored scale.
     """
     columns: NotRequired[str | None]
     """
-    Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6`.
+    Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6,item=items[].item_id`.
+    """
+    set: NotRequired[list[str]]
+    """
+    A field and its value for all rows, such as `user=ann`. Default: `[]`.
+    """
+    decimal: NotRequired[Literal["point", "comma"] | None]
+    """
+    What marks decimals, as in 1,200.
     """
     separator: NotRequired[str | None]
     """
@@ -194,6 +218,26 @@ class Confirmation(TypedDict):
     attributes: NotRequired[str | None]
     """
     Further columns of items to keep: `all`, or headings such as `price,stock`.
+    """
+    attribute_types: NotRequired[str | None]
+    """
+    Such as `stock=number,added=time`.
+    """
+    mirror: NotRequired[bool]
+    """
+    Hide the items that the source once brought and this file lacks. Default: `false`.
+    """
+    source: NotRequired[str | int | None]
+    """
+    A name for where the items come from. All files are one otherwise.
+    """
+    force: NotRequired[bool]
+    """
+    Mirror the file even if it is empty, cut off or much smaller. Default: `false`.
+    """
+    restore_deleted: NotRequired[bool]
+    """
+    Bring back the deleted items that the file has. Default: `false`.
     """
     keep_rounded_ids: NotRequired[bool]
     """
@@ -417,6 +461,110 @@ class EventWrite(TypedDict):
 
 class EventsRequest(TypedDict):
     events: list[EventWrite]
+
+
+class FeedRequest(TypedDict):
+    format: NotRequired[str | None]
+    """
+    shopify, woocommerce, magento, google, ga4, segment, snowplow, gorse or none. Found by default.
+    """
+    recipe: NotRequired[str | None]
+    """
+    The text of a recipe of your own, in place of a `format`.
+    """
+    scale: NotRequired[str | None]
+    """
+    MIN:MAX:STEP. Replaces the stored scale.
+    """
+    columns: NotRequired[str | None]
+    """
+    Fields in the file's order, such as `item,user,-,rating`, or by name or number, such as `user=buyer,rating=#4,timestamp=#5+#6,item=items[].item_id`.
+    """
+    set: NotRequired[list[str]]
+    """
+    A field and its value for all rows, such as `user=ann`. Default: `[]`.
+    """
+    decimal: NotRequired[Literal["point", "comma"] | None]
+    """
+    What marks decimals, as in 1,200.
+    """
+    separator: NotRequired[str | None]
+    """
+    comma, semicolon, tab, pipe, space, or the characters.
+    """
+    encoding: NotRequired[str]
+    """
+    Such as latin-1, cp1252 or utf-16. Default: `"utf-8"`.
+    """
+    header: NotRequired[bool | None]
+    """
+    Whether the first row names the columns.
+    """
+    sheet: NotRequired[str | None]
+    """
+    The name of a workbook's sheet.
+    """
+    date_order: NotRequired[Literal["day-first", "month-first"] | None]
+    """
+    How to read 01/02/2025.
+    """
+    time_unit: NotRequired[Literal["s", "ms", "us", "ns"] | None]
+    """
+    Of times that are numbers.
+    """
+    not_rated: NotRequired[list[str]]
+    """
+    Values that mean no rating. Their rows are left out. Default: `[]`.
+    """
+    rating_words: NotRequired[str | None]
+    """
+    Words and their ratings, such as `like=1,dislike=0`.
+    """
+    type: NotRequired[str | None]
+    """
+    The type of events that have none; `view` by default.
+    """
+    attributes: NotRequired[str | None]
+    """
+    Further columns of items to keep: `all`, or headings such as `price,stock`.
+    """
+    attribute_types: NotRequired[str | None]
+    """
+    Such as `stock=number,added=time`.
+    """
+    mirror: NotRequired[bool]
+    """
+    Hide the items that the source once brought and this file lacks. Default: `false`.
+    """
+    source: NotRequired[str | int | None]
+    """
+    A name for where the items come from. All files are one otherwise.
+    """
+    force: NotRequired[bool]
+    """
+    Mirror the file even if it is empty, cut off or much smaller. Default: `false`.
+    """
+    restore_deleted: NotRequired[bool]
+    """
+    Bring back the deleted items that the file has. Default: `false`.
+    """
+    keep_rounded_ids: NotRequired[bool]
+    """
+    Take ids such as 9.78031E+12 as they are written. Default: `false`.
+    """
+    dry_run: NotRequired[bool]
+    """
+    Give the summary and store nothing. Default: `false`.
+    """
+    skip_bad_rows: NotRequired[bool]
+    """
+    Leave bad rows out instead of stopping at the first. Default: `false`.
+    """
+    url: str
+    every: NotRequired[str | int]
+    """
+    Such as 30m, 6h or 1d, or a number of seconds; up to 28d. Default: `"1h"`.
+    """
 
 
 class FilterFields(TypedDict):
@@ -694,6 +842,14 @@ class LearnedType(TypedDict):
     """
     How well it foretells the next item, where 1 is usual.
     """
+
+
+class LeftOut(TypedDict):
+    reason: str
+    """
+    It goes on from "Left out", as `for having no user` does.
+    """
+    count: int
 
 
 class LinkRequest(TypedDict):
@@ -1306,6 +1462,34 @@ class ScaleSummary(TypedDict):
     max: float
     step: float | None
     inferred: bool
+
+
+class SegmentCounts(TypedDict):
+    added: int
+    """
+    Events.
+    """
+    unchanged: int
+    """
+    Events that were stored already, as when a message is sent again.
+    """
+    merged: int
+    """
+    Messages whose two ids are now one user.
+    """
+    erased: int
+    ignored: int
+    """
+    Messages that Foretaste has no use for.
+    """
+    invalid: int
+    """
+    Messages that could not be read. The others are stored all the same.
+    """
+    problems: list[str]
+    """
+    What is wrong with the first few of those.
+    """
 
 
 class SimilarItemsReply(TypedDict):
@@ -2151,6 +2335,24 @@ class DayFigures(TypedDict):
     events: dict[str, EventSum]
 
 
+class ImportRecord(TypedDict):
+    number: int
+    kind: Literal["ratings", "items", "events"]
+    name: str | None
+    """
+    The file's, or the feed's.
+    """
+    job: str | None
+    """
+    The id of its job, if it was one.
+    """
+    time: str
+    finished: bool
+    counts: WriteCounts
+    undoable: bool
+    undone_at: str | None
+
+
 class ItemCounts(TypedDict):
     listed: int
     """
@@ -2873,6 +3075,14 @@ class Summary(TypedDict):
     name: str
     dry_run: NotRequired[bool]
     format: NotRequired[str]
+    recipe: NotRequired[str | None]
+    """
+    The `format` that was found or given, or `own`.
+    """
+    number: NotRequired[int | None]
+    """
+    The import's, by which it can be undone.
+    """
     assumptions: NotRequired[list[str]]
     columns: NotRequired[dict[str, str]]
     attributes: NotRequired[list[AttributeSummary]]
@@ -2880,7 +3090,23 @@ class Summary(TypedDict):
     headings: NotRequired[list[str]]
     column_numbers: NotRequired[dict[str, list[int]]]
     sample: NotRequired[list[dict[str, str]]]
+    cards: NotRequired[list[Card]]
+    """
+    The first items that visitors will see.
+    """
+    read: NotRequired[int]
+    """
+    `rows`, `skipped` and those `left_out` together.
+    """
     rows: int
+    in_catalog: NotRequired[int | None]
+    """
+    How many of the events are of a described item.
+    """
+    visible: NotRequired[int | None]
+    """
+    How many of the items the file does not hide.
+    """
     users: NotRequired[int | None]
     items: NotRequired[int]
     scale: NotRequired[ScaleSummary | None]
@@ -2891,6 +3117,19 @@ class Summary(TypedDict):
     """
     How many of the stale items stay deleted.
     """
+    hidden: NotRequired[int]
+    """
+    Items that mirroring hid, as the file lacks them.
+    """
+    shown_again: NotRequired[int]
+    """
+    Items that mirroring had hidden, and that are back.
+    """
+    held_back: NotRequired[str | None]
+    """
+    In a dry run: why mirroring it must be confirmed.
+    """
+    left_out: NotRequired[list[LeftOut]]
     not_rated: NotRequired[int]
     no_user: NotRequired[int]
     skipped: NotRequired[int]
@@ -2969,6 +3208,14 @@ class VariantFigures(TypedDict):
     verdict: Verdict | None
     """
     Null for the first variant, and for one with no share.
+    """
+
+
+class ImportPage(TypedDict):
+    imports: list[ImportRecord]
+    next_offset: int | None
+    """
+    The `offset` of the next page; null on the last.
     """
 
 
@@ -3114,6 +3361,31 @@ class ScheduleReply(TypedDict):
     """
     The latest retrain that the schedule queued.
     """
+
+
+class Feed(TypedDict):
+    name: str
+    url: str
+    """
+    With `***` for its credentials. Sent back like this, it keeps them.
+    """
+    every: str
+    options: dict[str, Any]
+    status: Literal["waiting", "succeeded", "failed", "held_back"]
+    """
+    Of the last run that has ended.
+    """
+    last_job: JobReply | None
+    """
+    That run. If it was held back, confirm it as an upload.
+    """
+    running_job: JobReply | None
+    succeeded_at: str | None
+    next_at: str
+
+
+class Feeds(TypedDict):
+    feeds: list[Feed]
 
 
 class JobPage(TypedDict):

@@ -14,7 +14,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from app.imports import uploads
+from app.imports import feeds
 from app.jobs.worker import run_next_job
 from tests.app.support import ADMIN_KEY, bearer
 
@@ -49,7 +49,7 @@ def test_every_request_has_an_example_that_works(admin, trained):
     started = admin.post("/v1/questionnaires").json()
     file = {"params": {"kind": "items", "name": "items.csv", "dry_run": True}, "content": "item,title\na,A\n"}
     upload = admin.post("/v1/admin/imports", **file).json()
-    run_next_job(admin.app.state.database, uploads.HANDLERS, Event())
+    run_next_job(admin.app.state.database, feeds.HANDLERS, Event())
     for method, path, operation in with_body:
         name = re.search(r"schemas/([\w-]+)", str(operation["requestBody"]))[1]
         key = started["id"] if path.startswith("/v1/questionnaires") else "42"

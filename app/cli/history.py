@@ -1,0 +1,61 @@
+"""`foretaste imports`, `undo` and `recipe`."""
+
+from typing import Annotated
+
+import typer
+
+from app.cli.terminal import say
+
+history_cli = typer.Typer(rich_markup_mode=None)
+
+
+@history_cli.command()
+def imports(
+    n: Annotated[int, typer.Option("--n", min=1, max=100_000, metavar="N", help="How many.")] = 20,
+) -> None:
+    """List the latest imports, each with its number."""
+    from app.cli import startup
+    from app.imports.history import list_imports
+
+    with startup.open_database(startup.load_settings(), wait=False) as database:
+        found = list_imports(database, n)
+    for each in found:
+        counts = ", ".join(f"{count:,} {name}" for name, count in vars(each.counts).items() if count)
+        state = "; undone" if each.undone_at else "" if each.finished else "; still storing"
+        name = each.name or "(no name was kept)"
+        say(
+            f"{each.number:<4} {each.time:%Y-%m-%d %H:%M} UTC  {each.kind:<7}  {name}: {counts or 'no rows'}{state}"
+        )
+    if not found:
+        say("Nothing has been imported yet.")
+
+
+@history_cli.command()
+def undo(
+    number: Annotated[str, typer.Argument(metavar="NUMBER", help="As `foretaste imports` lists it.")],
+) -> None:
+    """Take back the events that an import added."""
+    from app.cli import startup
+    from app.imports.history import undo_import
+    from app.placements.erasure import forget_events
+    from app.placements.wording import counted
+
+    with startup.open_database(startup.load_settings()) as database:
+        deleted = undo_import(database, number, forget_events)
+    later = " A model that has learned from them forgets them when it is next trained." * bool(deleted)
+    say(f"Took back {counted(deleted, 'event')}.{later}")
+
+
+@history_cli.command()
+def recipe(
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help="Without one, all are listed.")] = "",
+) -> None:
+    """Print a platform's recipe, to copy and pass as --format FILE."""
+    from app.core.errors import BadInput
+    from app.imports.recipes import NAMES, built_in, recipe_text
+
+    if name and name not in NAMES:
+        raise BadInput(f"There are recipes for {', '.join(NAMES)}.")
+    listed = [f"{each:<12} {'; '.join(part.title for part in built_in(each).values())}" for each in NAMES]
+    for line in recipe_text(name).splitlines() if name else listed:
+        say(line)

@@ -1,0 +1,147 @@
+"""What Segment's and RudderStack's messages mean. The rules for events are those of the recipe for files."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from app.catalog.times import read_time
+from app.core.database import Database
+from app.core.values import Id, id_problem
+from app.events.appending import Row
+from app.events.returns import bought_in
+from app.events.service import EventRow
+from app.events.types import TooManyTypes, add_types, read_meanings
+from app.imports.recipes import Mapper, built_in
+from app.imports.values import MISSING, read_number
+
+Message = dict[str, Any]
+
+_KEYS = [
+    "event",
+    "userId",
+    "anonymousId",
+    "messageId",
+    "timestamp",
+    "originalTimestamp",
+    "receivedAt",
+    "properties",
+]
+_ID = TypeAdapter(Id)
+
+
+@dataclass
+class Work:
+    """What a request's messages ask for. Each is counted in `outcomes` once."""
+
+    tracks: list[list[EventRow]] = field(
+        default_factory=list
+    )  # an event with no item is a whole order's refund
+    merges: list[tuple[str, str]] = field(default_factory=list)
+    erasures: list[str] = field(default_factory=list)
+    outcomes: Counter[str] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+
+
+@cache
+def _mapper() -> Mapper:
+    return Mapper(built_in("segment")["events"], _KEYS, "events")
+
+
+def read_messages(messages: list[Message]) -> Work:
+    work = Work()
+    for place, message in enumerate(messages):
+        kind = str(message.get("type", "track")).lower()
+        try:
+            if kind == "track" and (rows := _events(message)):
+                work.tracks.append(rows)
+                continue
+            user = _user(message, "userId") if kind in ("identify", "alias", "delete") else None
+            earlier = user and (
+                (kind == "alias" and _user(message, "previousId")) or _user(message, "anonymousId")
+            )
+            if user and kind == "delete":
+                work.erasures.append(user)
+            elif user and earlier and earlier != user:
+                work.merges.append((earlier, user))
+            else:
+                work.outcomes["ignored"] += 1
+        except ValueError as error:
+            work.outcomes["invalid"] += 1
+            work.problems.append(f"message {place + 1}: {error}")
+    return work
+
+
+def _user(message: Message, key: str) -> str | None:
+    if (given := message.get(key)) is None or given in ("", *MISSING):
+        return None
+    try:
+        return _ID.validate_python(given)
+    except ValidationError as error:
+        raise ValueError(f"{key}: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+
+
+def _events(message: Message) -> list[EventRow]:
+    mapper, events = _mapper(), dict[tuple[str, str], EventRow]()
+    for row in mapper.rows([None, None, *(message.get(_KEYS[index]) for index in mapper.places)]):
+        if (
+            not row.get("user")
+            or not row["type"]
+            or not (row["item"] or (row["type"] == "refund" and row["order"]))
+        ):
+            continue
+        for name in ("user", "item", "id", "order"):
+            if row[name] and (
+                problem := id_problem(row[name])
+                or "an object is never an id" * row[name].startswith(('{"', "["))
+            ):
+                raise ValueError(f"the {name}: {problem}")
+        if (time := read_time(row["timestamp"] or "")) is None and row["timestamp"]:
+            raise ValueError("a timestamp is RFC 3339 text, such as 2025-01-31T09:30:00Z")
+        price, quantity = (
+            read_number(text, "point") for text in (row["value"] or "0", row["quantity"] or "1")
+        )
+        if row["value"] and (price is None or quantity is None or abs(price * quantity) > 1e300):
+            raise ValueError("a price and a quantity are numbers")
+        earlier = events.get(key := (row["item"], row["type"]))  # an order may have one item twice
+        value = (
+            round((price or 0) * (quantity or 0) + ((earlier and earlier.value) or 0), 9)
+            if row["value"]
+            else None
+        )
+        events[key] = EventRow(
+            row["user"], row["item"] or "", row["type"], time, value, row["id"], None, row["order"]
+        )
+    return list(events.values())
+
+
+def usable_events(database: Database, work: Work) -> list[EventRow]:
+    """Those of the e-commerce spec, and others whose type has been defined. New types get their meanings."""
+    section = _mapper().section
+    with database.read() as connection:
+        known = set(read_meanings(connection))
+    of_spec = {name for rule in [section.fields["type"]] for name in getattr(rule, "replace", {}).values()}
+    for name in sorted({rows[0].type for rows in work.tracks} & of_spec - known):
+        try:
+            with database.write() as connection:
+                add_types(connection, [name], {name: section.meaning_of(name) or "interest"})
+            known.add(name)
+        except TooManyTypes as error:
+            work.problems.append(error.reason)
+    usable = [rows for rows in work.tracks if rows[0].type in known]
+    work.outcomes.update(used=len(usable), ignored=len(work.tracks) - len(usable))
+    return [row for rows in usable for row in rows]
+
+
+def refunded(database: Database, refunds: list[EventRow]) -> list[Row]:
+    """A refund that names only its order takes back each purchase in it."""
+    with database.read() as connection:
+        return [
+            refund._replace(
+                item=item, value=value, timestamp=max(refund.timestamp or 0, time + 1), id=refund.order
+            )
+            for refund in refunds
+            for item, value, time in bought_in(connection, refund.user, str(refund.order))
+        ]
