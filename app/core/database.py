@@ -64,6 +64,11 @@ class Database:
             raise BadSettings(f"{URL_FORMS}; one of its options is not valid.") from None
 
     @property
+    def file(self) -> Path | None:
+        """Where SQLite keeps it. None on PostgreSQL."""
+        return Path(self._url.database or "") if self._is_sqlite else None
+
+    @property
     def portable_url(self) -> str:
         """For another process, whatever its working folder. It holds the password."""
         url = (
@@ -95,25 +100,39 @@ class Database:
 
     def migrate(self) -> None:
         """Bring the schema up to date. Processes that start together take turns."""
-        try:
-            if self._is_sqlite:
-                with self._connect() as connection:
-                    sqlite.when_unlocked(connection, "PRAGMA journal_mode = WAL", _time_limit.get())
+        with self._opening():
+            self._prepare()
             with self._reading() as connection:
-                if not self._is_sqlite:
-                    from app.core import postgres
-
-                    postgres.check_encoding(connection, is_new=not self.schema.exists(connection))
                 if self.schema.is_up_to_date(connection):
                     return
-            with time_limit(None), self._writing() as connection:
-                limit_time(connection, None)
-                if not self._is_sqlite:
-                    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            with self._migrating() as connection:
                 if not self.schema.is_up_to_date(connection):
-                    if not self._is_sqlite and self.schema.exists(connection):
-                        connection.exec_driver_sql(LOCK_FOR_MIGRATING)
+                    self._stop_writers(connection)
                     migrations.upgrade(connection)
+
+    def revision(self) -> str | None:
+        """The schema's, without migrating. None if there are no tables. Raises SchemaTooNew."""
+        if self.file and not self.file.exists():  # connecting would make it
+            return None
+        with self._opening(), self._reading() as connection:
+            return self.schema.known_revision(connection)
+
+    @contextmanager
+    def write_alone(self) -> Iterator[sa.Connection]:
+        """One transaction that may change the schema, or find none. Writers and migrations wait for it."""
+        with self._opening():
+            self._prepare()
+        with self._migrating() as connection:
+            self._stop_writers(connection)
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _opening(self) -> Iterator[None]:
+        try:
+            yield
         except SchemaTooNew:
             raise
         except (DatabaseUnavailable, DatabaseRefused) as error:
@@ -121,8 +140,27 @@ class Database:
         except (sa.exc.DBAPIError, sqlite3.Error) as error:
             raise self._cannot_open(error) from None
 
-    def close(self) -> None:
-        self.engine.dispose()
+    def _prepare(self) -> None:
+        if self._is_sqlite:
+            with self._connect() as connection:
+                sqlite.when_unlocked(connection, "PRAGMA journal_mode = WAL", _time_limit.get())
+        else:
+            from app.core import postgres
+
+            with self._reading() as connection:
+                postgres.check_encoding(connection, is_new=not self.schema.exists(connection))
+
+    @contextmanager
+    def _migrating(self) -> Iterator[sa.Connection]:
+        with time_limit(None), self._writing() as connection:
+            limit_time(connection, None)
+            if not self._is_sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            yield connection
+
+    def _stop_writers(self, connection: sa.Connection) -> None:
+        if not self._is_sqlite and self.schema.exists(connection):
+            connection.exec_driver_sql(LOCK_FOR_MIGRATING)
 
     @contextmanager
     def _reading(self) -> Iterator[sa.Connection]:

@@ -34,9 +34,13 @@ class Schema:
 
     def is_up_to_date(self, connection: sa.Connection) -> bool:
         """Raises SchemaTooNew."""
+        return self.known_revision(connection) == self._known[-1]
+
+    def known_revision(self, connection: sa.Connection) -> str | None:
+        """Raises SchemaTooNew."""
         found = self._revision(connection)
         self._require_known(found)
-        return found == self._known[-1]
+        return found
 
     def watch(self, connection: sa.Connection) -> None:
         """Look now and then, so that a process that only reads learns of a migration too."""
