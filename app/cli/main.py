@@ -4,6 +4,7 @@ import io
 import signal
 import sys
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
@@ -100,6 +101,22 @@ def migrate() -> None:
     with startup.open_database(startup.load_settings(), wait=False) as database:
         startup.finish_abandoned_imports(database)
         say("The schema is up to date.")
+
+
+@cli.command()
+def backup(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+    """Write everything that the database holds to one file. The service can go on running."""
+    from app.cli import backups
+
+    backups.back_up(file)
+
+
+@cli.command()
+def restore(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+    """Load a backup into a database that has no data, whether SQLite or PostgreSQL."""
+    from app.cli import backups
+
+    backups.restore(file)
 
 
 def run(arguments: list[str]) -> int:

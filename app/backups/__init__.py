@@ -1,0 +1,1 @@
+"""Backing up everything to one file, and restoring it into either database."""
