@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Annotated
 
-from fastapi import APIRouter, Body, Request
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, ConfigDict, Field
 
 from app.core.database import Writer
 from app.core.errors import BadField, Conflict
@@ -30,6 +29,12 @@ _EXAMPLE = {
 router = APIRouter(tags=["Events"])
 
 
+class SegmentMessage(BaseModel):
+    """As Segment's spec has it: `type`, `userId`, `anonymousId`, `messageId`, `event`, `properties` and others."""
+
+    model_config = ConfigDict(extra="allow", json_schema_extra={"examples": [_EXAMPLE]})
+
+
 class SegmentCounts(BaseModel):
     added: int = Field(description="Events.")
     unchanged: int = Field(description="Events that were stored already, as when a message is sent again.")
@@ -42,13 +47,14 @@ class SegmentCounts(BaseModel):
 
 @router.post(PATH, summary="Take Segment's or RudderStack's messages")
 async def write_segment_messages(
-    body: Annotated[Message | Entries[Message], Body(examples=[_EXAMPLE])], request: Request
+    body: SegmentMessage | Entries[SegmentMessage], request: Request
 ) -> SegmentCounts:
     """One message, a list of them, or an object with a `batch`. Safe to repeat.
 
     `track` gives events, `identify` and `alias` merge users, and `delete` erases one.
     """
-    messages = body if isinstance(body, list) else body.get("batch", [body])
+    given = [dict(each) for each in (body if isinstance(body, list) else [body])]
+    messages = given if isinstance(body, list) else given[0].get("batch", given)
     if not isinstance(messages, list) or not all(isinstance(each, dict) for each in messages):
         raise BadField("batch", "it is a list of messages")
     state = request.app.state

@@ -5168,6 +5168,22 @@ export interface components {
              */
             problems: string[];
         };
+        /**
+         * SegmentMessage
+         * @description As Segment's spec has it: `type`, `userId`, `anonymousId`, `messageId`, `event`, `properties` and others.
+         * @example {
+         *       "event": "Product Viewed",
+         *       "messageId": "m1",
+         *       "properties": {
+         *         "product_id": "318"
+         *       },
+         *       "type": "track",
+         *       "userId": "u17"
+         *     }
+         */
+        SegmentMessage: {
+            [key: string]: unknown;
+        };
         /** SimilarItemsReply */
         SimilarItemsReply: {
             /**
@@ -8964,11 +8980,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    [key: string]: unknown;
-                } | {
-                    [key: string]: unknown;
-                }[];
+                "application/json": components["schemas"]["SegmentMessage"] | components["schemas"]["SegmentMessage"][];
             };
         };
         responses: {

@@ -1,6 +1,6 @@
 # Generated from docs/openapi.json by `make clients`. Do not edit.
 
-from typing import IO, Any, Literal, cast
+from typing import IO, Literal, cast
 
 from . import types
 from ._events import with_event_ids
@@ -849,7 +849,7 @@ class Operations(Transport):
         )
 
     def write_segment_messages(
-        self, body: dict[str, Any] | list[dict[str, Any]], *, timeout: float | None = None
+        self, body: types.SegmentMessage | list[types.SegmentMessage], *, timeout: float | None = None
     ) -> types.SegmentCounts:
         """Take Segment's or RudderStack's messages.
 

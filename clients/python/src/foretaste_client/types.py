@@ -1492,6 +1492,10 @@ class SegmentCounts(TypedDict):
     """
 
 
+class SegmentMessage(TypedDict):
+    pass
+
+
 class SimilarItemsReply(TypedDict):
     warnings: NotRequired[list[str]]
     """
