@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
@@ -18,7 +19,7 @@ from app.users.merging import merge_in_parts
 from app.users.service import erase_in_parts
 
 PATH = "/v1/sources/segment"
-_EXAMPLE = {
+_EXAMPLE: dict[str, Any] = {
     "type": "track",
     "event": "Product Viewed",
     "userId": "u17",

@@ -4,7 +4,9 @@ from app.imports.kinds import ITEMS, RATINGS
 from app.imports.kinds.items import check_items
 from app.imports.kinds.ratings import check_ratings
 from app.imports.options import ImportOptions
+from app.imports.pipeline import import_file
 from app.imports.reading import read_table
+from tests.app.imports.support import quiet
 
 
 @pytest.fixture
@@ -42,3 +44,19 @@ def read_items(saved):
             ]
 
     return read
+
+
+@pytest.fixture
+def take(database, saved):
+    """Imports a file of a kind, and checks that a dry run foretold it and that its rows add up."""
+
+    def run(kind, content, **flags):
+        dry, real = (
+            import_file(database, kind, saved(content), ImportOptions(dry_run=each, **flags), quiet)
+            for each in (True, False)
+        )
+        assert dry.model_dump(exclude={"dry_run", "number"}) == real.model_dump(exclude={"dry_run", "number"})
+        assert real.read == real.rows + real.skipped + sum(each.count for each in real.left_out)
+        return real
+
+    return run

@@ -2,7 +2,9 @@
 
 import sqlalchemy as sa
 
+from app.catalog.tables import items
 from app.core.state import read_state
+from app.events.tables import events
 from app.imports.pipeline import Origin, import_file
 from app.ratings.tables import ratings
 
@@ -36,3 +38,18 @@ def rows_of(database, table=ratings):
 def state_of(database):
     with database.read() as connection:
         return read_state(connection)
+
+
+def catalogue(database):
+    with database.read() as connection:
+        return {row.id: row for row in connection.execute(items.select())}
+
+
+def visible(database):
+    return {item for item, row in catalogue(database).items() if not row.hidden and not row.deleted}
+
+
+def logged(database, *columns):
+    query = sa.select(*events.c[columns or ("user_id", "item_id", "type", "value")])
+    with database.read() as connection:
+        return [tuple(row) for row in connection.execute(query.order_by(*events.c["timestamp", "item_id"]))]
