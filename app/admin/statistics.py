@@ -1,4 +1,4 @@
-"""What the database says about jobs, feeds, questionnaires and events, counted so that no scrape hangs on it."""
+"""What the database says of jobs, feeds, questionnaires and events, counted so that no scrape hangs."""
 
 import asyncio
 import time

@@ -20,12 +20,12 @@ def imports(
     with startup.open_database(startup.load_settings(), wait=False) as database:
         found = list_imports(database, n)
     for each in found:
-        counts = ", ".join(f"{count:,} {name}" for name, count in vars(each.counts).items() if count)
+        done = vars(each.counts) | {"hidden": each.hidden, "shown again": each.shown_again}
+        counts = ", ".join(f"{count:,} {name}" for name, count in done.items() if count)
         state = "; undone" if each.undone_at else "" if each.finished else "; still storing"
         name = each.name or "(no name was kept)"
-        say(
-            f"{each.number:<4} {each.time:%Y-%m-%d %H:%M} UTC  {each.kind:<7}  {name}: {counts or 'no rows'}{state}"
-        )
+        when = f"{each.time:%Y-%m-%d %H:%M} UTC"
+        say(f"{each.number:<4} {when}  {each.kind:<7}  {name}: {counts or 'no rows'}{state}")
     if not found:
         say("Nothing has been imported yet.")
 

@@ -1,4 +1,4 @@
-"""Fetching a file over HTTP or HTTPS within limits. No message here repeats the address, which may be secret."""
+"""Fetching a file over HTTP or HTTPS within limits. No message repeats the address, which may be secret."""
 
 import http.client
 import re

@@ -14,7 +14,7 @@ _OF_ORDER = history("item_id", "value", "timestamp", "type").where(events.c.orde
 
 
 def bought_in(connection: sa.Connection, user: str, order: str) -> list[tuple[str, float | None, int]]:
-    """The item, value and time of each purchase in one of a user's orders, but for items that were returned."""
+    """The item, value and time of each purchase in a user's order, but for items that were returned."""
     senses = read_senses(connection)
     rows = read_history(connection, _OF_ORDER, resolve_user(connection, user), order=order)
     returned = {row.item_id for row in rows if row.type in senses.returns}

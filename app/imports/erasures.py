@@ -23,19 +23,15 @@ _QUOTED_LENGTH = 40  # messages cut a cell off here
 
 def erase_from_imports(connection: sa.Connection, user: str) -> None:
     """Record the erasure for unfinished imports and kept files. The caller holds the state's lock."""
-    unfinished = sa.select(imports.c.id).where(
-        imports.c.status.in_(["staging", "merging"]), imports.c.kind != "items"
-    )
+    is_unfinished = imports.c.status.in_(["staging", "merging"]) & (imports.c.kind != "items")
+    unfinished = sa.select(imports.c.id).where(is_unfinished)
     for table, holders in (
         (import_erasures, unfinished),
         (import_file_erasures, sa.select(import_files.c.id)),
     ):
         # The lock keeps each from being purged just now.
-        _add(
-            connection,
-            table,
-            holders.add_columns(sa.literal(user)).with_for_update(read=True, key_share=True),
-        )
+        rows = holders.add_columns(sa.literal(user)).with_for_update(read=True, key_share=True)
+        _add(connection, table, rows)
     text = sa.cast(jobs.c.result, sa.Text)  # searching it only narrows down the jobs
     may_name_user = sa.or_(
         text.contains(json.dumps({"user": user})[1:-1], autoescape=True),
@@ -44,29 +40,24 @@ def erase_from_imports(connection: sa.Connection, user: str) -> None:
         *(text.contains(json.dumps(quote)[1:-1], autoescape=True) for quote in _quotations(user)),
         *(jobs.c.error_detail.contains(quote, autoescape=True) for quote in _quotations(user)),
     )
-    for job_id in connection.scalars(
-        sa.select(jobs.c.id).where(jobs.c.kind == "import", may_name_user)
-    ).all():
+    query = sa.select(jobs.c.id).where(jobs.c.kind == "import", may_name_user)
+    for job_id in connection.scalars(query).all():
         redact_job(connection, job_id, {user})
 
 
 def shorten_files(database: Database) -> None:
     """Once its job has ended, a file that may hold an erased user is kept briefly. A catalogue holds none."""
     with database.read() as connection:
-        query = sa.select(import_files.c.id.label("file"), jobs).join(
-            jobs, jobs.c.id == import_files.c.job_id
-        )
+        query = sa.select(import_files.c.id.label("file"), jobs).where(jobs.c.id == import_files.c.job_id)
         marked = import_files.c.id.in_(sa.select(import_file_erasures.c.file_id))
         brief = clock(connection) + BRIEF_SECONDS * 1_000_000
-        found = connection.execute(
-            query.where(marked, import_files.c.expires_at > brief, jobs.c.finished_at > 0)
-        ).all()
+        query = query.where(marked, import_files.c.expires_at > brief, jobs.c.finished_at.is_not(None))
+        found = connection.execute(query).all()
     for job in found:
         with database.write() as connection:
             lock_state(connection)
-            redact_job(
-                connection, job.id, erased_since_upload(connection, job.file)
-            )  # it may have failed just then
+            erased = erased_since_upload(connection, job.file)
+            redact_job(connection, job.id, erased)  # in case it failed just as they were erased
             was_read = job.status == "succeeded" or job.error_code == "held_back" or "feed" in job.request
             if was_read and job.request["upload"]["kind"] == "items":
                 connection.execute(import_file_erasures.delete().filter_by(file_id=job.file))
@@ -85,9 +76,7 @@ def erased_since_staging(connection: sa.Connection, import_id: int) -> set[str]:
 
 def inherit_erasures(connection: sa.Connection, heir: int | str, file_id: str | None) -> None:
     """Copy a file's erasures to its import, which anyone may finish, or to a file that was made from it."""
-    erased = sa.select(sa.literal(heir), import_file_erasures.c.user_id).where(
-        import_file_erasures.c.file_id == file_id
-    )
+    erased = sa.select(sa.literal(heir), import_file_erasures.c.user_id).filter_by(file_id=file_id)
     _add(connection, import_erasures if isinstance(heir, int) else import_file_erasures, erased)
 
 

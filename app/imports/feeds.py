@@ -40,35 +40,20 @@ class Feed:
     def status(self) -> Status:
         if self.last is None:
             return "waiting"
-        return (
-            "held_back"
-            if self.last.error_code == "held_back"
-            else "failed"
-            if self.last.error_code
-            else "succeeded"
-        )
+        code = self.last.error_code
+        return "succeeded" if code is None else "held_back" if code == "held_back" else "failed"
 
 
 def read_feeds(connection: sa.Connection, name: str | None = None) -> list[Feed]:
     own = (imports.c.source == feeds.c.name) & imports.c.mirrors & (imports.c.status == "succeeded")
     query = sa.select(feeds, sa.select(sa.func.max(imports.c.touched_at)).where(own).label("succeeded_at"))
     found = []
-    for row in connection.execute(
-        query.where(sa.true() if name is None else feeds.c.name == name).order_by("name")
-    ).all():
-        runs = [
-            job
-            for each in (row.job_id, row.earlier_job_id)
-            if each and (job := find_job(connection, each)) and job.status != "cancelled"
-        ]
-        running, last = (
-            next((job for job in runs if bool(job.finished_at) == ended), None) for ended in (False, True)
-        )
-        found.append(
-            Feed(
-                row.name, masked(row.url), row.every, row.options, row.due_at, row.succeeded_at, running, last
-            )
-        )
+    query = query.order_by("name") if name is None else query.where(feeds.c.name == name)
+    for row in connection.execute(query).all():
+        jobs = (find_job(connection, each) for each in (row.earlier_job_id, row.job_id) if each)
+        runs = {bool(job.finished_at): job for job in jobs if job and job.status != "cancelled"}
+        state = row.due_at, row.succeeded_at, runs.get(False), runs.get(True)
+        found.append(Feed(row.name, masked(row.url), row.every, row.options, *state))
     if name is not None and not found:
         raise NotFound("There is no feed with this name.")
     return found
@@ -117,9 +102,8 @@ def request_run(connection: sa.Connection, name: str) -> Job:
     upload = feed.options | {"kind": "items", "name": name, "mirror": True, "source": name}
     job = enqueue(connection, FEED, {"feed": name, "file": uuid.uuid4().hex, "upload": upload})
     due = clock(connection) + feed.every * 1_000_000
-    connection.execute(
-        feeds.update().filter_by(name=name).values(job_id=job.id, earlier_job_id=feeds.c.job_id, due_at=due)
-    )
+    update = feeds.update().filter_by(name=name)
+    connection.execute(update.values(job_id=job.id, earlier_job_id=feeds.c.job_id, due_at=due))
     return job
 
 

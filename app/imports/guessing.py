@@ -31,8 +31,8 @@ _MATRIX = (
 _STARS = re.compile(r"-?(\d|10)([.,]\d+)?")
 _ALSO_IN_CATALOGUES = ("authorid", "email")  # names that may stand for a user
 _EVENT_WORD = re.compile(
-    r"(page|product|item|detail)?(view|click|purchase|order|buy|bought|transaction|cart|basket|checkout|refund"
-    r"|return|like|dislike|wishlist|fav|favou?rite|pv|impression|add(ed)?(to(cart|basket|wishlist))?"
+    r"(page|product|item|detail)?(view|click|purchase|order|buy|bought|transaction|cart|basket|checkout"
+    r"|refund|return|like|dislike|wishlist|fav|favou?rite|pv|impression|add(ed)?(to(cart|basket|wishlist))?"
     r"|removed?(from(cart|basket))?)(s|e?d)?(item|product|completed)?"
 )
 
@@ -55,7 +55,7 @@ def width_of(rows: list[Row]) -> int:
 def split_head(
     head: list[Row], kind: Kind, options: ImportOptions, known: Callable[[list[str]], int], notes: list[str]
 ) -> tuple[list[str] | None, list[Row]]:
-    """The header, if there is one, and the rows of data. `known` counts a row's headings that were asked for."""
+    """The header, if there is one, and the rows of data. `known` counts a row's expected headings."""
     if not head:
         raise NoRows("The file is empty.")
     if kind is RATINGS and len(head[0].cells) == 1 and re.fullmatch(r"\d+:", head[0].cells[0]):
@@ -98,7 +98,7 @@ def _find_start(
     top = head[:_MOST_TITLE_ROWS]
     filled = [sum(map(bool, row.cells)) for row in top]
     if options.header is not False:
-        # The row with most of the headings that --columns or a recipe names is the header, whatever stands above it.
+        # The row with most of the expected headings is the header, whatever stands above it.
         named = [known(row.cells) for row in top]
         if any(named):
             ranks = [(named[at], kind.is_header(row.cells), min(filled[at], 3)) for at, row in enumerate(top)]
@@ -148,11 +148,8 @@ def guess_columns(
     """Those that no name settles, from their order and their first values. Each guess is noted."""
     if kind is RATINGS:
         return _guess_rating_columns(names, samples, found, notes)
-    return (
-        {}
-        if names
-        else (_guess_item_columns if kind is ITEMS else _guess_event_columns)(samples, found, notes)
-    )
+    guess = _guess_item_columns if kind is ITEMS else _guess_event_columns
+    return {} if names else guess(samples, found, notes)
 
 
 def rests_of_times(samples: Samples, taken: Container[int]) -> dict[int, list[int]]:
@@ -191,9 +188,8 @@ def _guess_rating_columns(
     if names and rest and not (both_guessed and numeric):
         return {}
     if missing and numeric:
-        raise bad_columns(
-            f"The file has {len(samples)} columns, and no names tell which hold the ratings. {_MATRIX}"
-        )
+        doubt = f"The file has {len(samples)} columns, and no names tell which hold the ratings."
+        raise bad_columns(f"{doubt} {_MATRIX}")
     columns = found | guessed
     users, items, ratings = ([*samples, []][columns[field]] for field in RATINGS.required)
     if "rating" in guessed and mostly(_SECONDS.fullmatch, ratings):
@@ -234,9 +230,7 @@ def _is_matrix(users: list[str], first: list[str], second: list[str], has_header
 
 
 def _misplaced(index: int, what: str, order: str) -> BadFile:
-    return bad_columns(
-        f"Column {index + 1} holds {what}. Name the columns in order, such as --columns {order}."
-    )
+    return bad_columns(f"Column {index + 1} holds {what}. Name them in order, such as --columns {order}.")
 
 
 def _guess_event_columns(samples: Samples, found: dict[str, int], notes: list[str]) -> dict[str, int]:
@@ -256,10 +250,9 @@ def _guess_event_columns(samples: Samples, found: dict[str, int], notes: list[st
         if field not in found | guessed and fitting and (field == "timestamp" or len(fitting) == 1):
             guessed[field] = fitting[0]
     if guessed:
-        notes.append(
-            f"The file has no header, so the order was taken to be {', '.join(_in_file_order(EVENTS, found | guessed))}. "
-            "If it is not, give it, such as --columns item,user,-,timestamp."
-        )
+        order = ", ".join(_in_file_order(EVENTS, found | guessed))
+        advice = "If it is not, give it, such as --columns item,user,-,timestamp."
+        notes.append(f"The file has no header, so the order was taken to be {order}. {advice}")
     return guessed
 
 
@@ -290,11 +283,7 @@ def _guess_item_columns(samples: Samples, found: dict[str, int], notes: list[str
 
 
 def check_event_columns(
-    labels: list[str],
-    samples: Samples,
-    found: dict[str, list[int]],
-    chosen: Container[str],
-    given_type: str | None,
+    labels: list[str], samples: Samples, found: dict[str, list[int]], chosen: set[str], given_type: str | None
 ) -> None:
     """Stop where the file itself shows that its events would be misread, unless the user has chosen so."""
 
@@ -308,7 +297,7 @@ def check_event_columns(
         if field not in chosen and mostly(_is_event_word, values := samples[index := found[field][0]]):
             raise bad_columns(
                 f"The {field}s in {labels[index]!r} look like types of event, such as {max(values)[:40]!r}. "
-                f"Give --columns {field}=NAME,type={column(index)}, or {field}={column(index)} if they are right."
+                f"Give --columns {field}=NAME,type={column(index)}, or else {field}={column(index)}."
             )
     for index in sorted({*range(len(samples))}.difference(*found.values())):
         words = sorted({text.casefold() for text in samples[index] if _is_event_word(text)})
@@ -319,8 +308,8 @@ def check_event_columns(
             )
         if lacks("type") and len(words) > bool(given_type) and mostly(_is_event_word, samples[index]):
             raise bad_columns(
-                f"The column {labels[index]!r} holds {' and '.join(map(repr, words[:2]))}, but every event would "
-                f"be a {given_type or 'view'}. Give --columns type={column(index)} to read it, or type=- not to."
+                f"The column {labels[index]!r} holds {' and '.join(map(repr, words[:2]))}, but every event "
+                f"would be a {given_type or 'view'}. Give --columns type={column(index)}, or type=-."
             )
     if lacks("type") and not given_type and not lacks("order") and not lacks("value") and "order" in found:
         raise BadFile(

@@ -23,6 +23,8 @@ class ImportRecord(BaseModel):
     time: datetime
     finished: bool
     counts: WriteCounts
+    hidden: int
+    shown_again: int
     undoable: bool
     undone_at: datetime | None
 
@@ -35,6 +37,7 @@ def list_imports(database: Database, n: int, offset: int = 0) -> list[ImportReco
     return [
         ImportRecord(
             **{name: row._mapping[name] for name in ("number", "kind", "name", "counts")},
+            **{name: row.counts.get(name, 0) for name in ("hidden", "shown_again")},
             job=row.job_id,
             time=from_microseconds(row.touched_at),
             finished=row.status == "succeeded",
@@ -59,9 +62,8 @@ def undo_import(
         raise Conflict(f"Import {row.number} cannot be undone: {obstacle}")
     deleted = delete_imported(database, row.id, row.after_arrival, with_them)
     with database.write() as connection:
-        connection.execute(
-            imports.update().filter_by(id=row.id, undone_at=None).values(undone_at=clock(connection))
-        )
+        update = imports.update().filter_by(id=row.id, undone_at=None)
+        connection.execute(update.values(undone_at=clock(connection)))
     return deleted
 
 
@@ -70,6 +72,4 @@ def _obstacle(row: sa.Row[Any]) -> str | None:
         return f"it is of {row.kind}, which replace what was stored. Import the right file over them."
     if row.after_arrival is None:
         return "it was made by an earlier release, which did not mark its events."
-    return (
-        None if row.status == "succeeded" else "it is still storing its rows. Try again when it has finished."
-    )
+    return None if row.status == "succeeded" else "it is still storing its rows. Try again afterwards."

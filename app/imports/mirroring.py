@@ -13,6 +13,7 @@ from app.imports.tables import imports, item_sources
 
 _MANY_ITEMS = 20  # to lose so many, and over a fifth, is sudden; so is to lose over half, however few
 _PAGE = 20_000
+_LACKED = """SELECT list(id) FROM (SELECT unnest(?::JSON::VARCHAR[]) AS id EXCEPT SELECT item FROM cells)"""
 _OWN, _OTHER = item_sources.c, item_sources.alias().c
 
 
@@ -20,53 +21,37 @@ class HeldBack(BadFile):
     code = "held_back"
 
 
-def find_gone(database: Database, table: Table, summary: Summary) -> list[str]:
-    """The source's items that the file lacks, unless another feed or named source still lists them.
+def find_gone(database: Database, table: Table, summary: Summary) -> dict[str, bool]:
+    """The source's items that the file lacks, and whether to hide each: not while another source lists it.
 
     Raises `HeldBack` if the file seems to lack them by accident. A dry run only says so.
     """
-    source = table.options.source or ""
-    elsewhere = sa.exists().where(
-        _OTHER.item_id == _OWN.item_id, _OTHER.source.not_in([source, ""]), _OTHER.state == "listed"
-    )
-    query = sa.select(_OWN.item_id, items.c.hidden, _OWN.state, elsewhere).join(
-        items, items.c.id == _OWN.item_id
-    )
+    source, gone, shown = table.options.source or "", dict[str, bool](), 0
+    is_listed = (_OTHER.item_id == _OWN.item_id) & (_OTHER.state == "listed")
+    elsewhere = sa.exists().where(is_listed, _OTHER.source.not_in([source, ""]))
+    query = sa.select(_OWN.item_id, items.c.hidden, elsewhere).join(items, items.c.id == _OWN.item_id)
     query = query.where(_OWN.source == source, ~items.c.deleted, ~items.c.hidden | (_OWN.state == "listed"))
-    gone, shown, hiding = list[str](), 0, 0
+    last = sa.select(imports.c.ends_line).where(imports.c.source == source, imports.c.mirrors)
     with database.read() as connection:
-        last = sa.select(imports.c.ends_line).where(imports.c.source == source, imports.c.mirrors)
-        ended_line = connection.scalar(last.order_by(imports.c.id.desc()).limit(1))
+        lost_its_end = connection.scalar(last.order_by(imports.c.id.desc()).limit(1))
         for page in connection.execute(query.execution_options(yield_per=_PAGE)).partitions():
-            lacking = """SELECT unnest(from_json(?, '["VARCHAR"]')) EXCEPT SELECT item FROM cells"""
-            lacked = {
-                item
-                for (item,) in table.scratch.execute(
-                    lacking, [json.dumps([row[0] for row in page])]
-                ).fetchall()
-            }
-            going = [row for row in page if row[0] in lacked and not row[3]]
-            gone += [row[0] for row in going]
-            shown, hiding = (
-                shown + sum(not row.hidden for row in page),
-                hiding + sum(not row.hidden for row in going),
-            )
-    (unsplit,) = table.one("SELECT min(line) FROM rejects WHERE text IS NOT NULL")
+            lacked = set(table.one(_LACKED, json.dumps([item for item, *_ in page]))[0] or ())
+            gone |= {item: not hidden and not stays for item, hidden, stays in page if item in lacked}
+            shown += sum(not row.hidden for row in page)
+    hiding, (unsplit,) = sum(gone.values()), table.one("SELECT min(line) FROM rejects WHERE text IS NOT NULL")
+    lost_its_end = lost_its_end and table.source.ends_line is False
     doubts = {
         "it has no items": not summary.items,
-        f"line {unsplit} is broken, so the file may be cut off": unsplit and hiding,
-        "its last line has no end, unlike last time, so it may be cut off": ended_line
-        and table.ends_line is False
-        and hiding,
-        "it is much smaller than before": 2 * hiding > shown
-        or (hiding >= _MANY_ITEMS and 5 * hiding > shown),
+        f"line {unsplit} is broken, so it may be cut off": unsplit and hiding,
+        "its last line has no end, unlike last time, so it may be cut off": lost_its_end and hiding,
+        "it is much smaller than before": hiding > shown / (5 if hiding >= _MANY_ITEMS else 2),
     }
     if not table.options.force and (why := next((why for why, holds in doubts.items() if holds), None)):
-        summary.held_back = f"Mirroring the file would hide {hiding:,} of the {shown:,} items that its source shows, and {why}."
+        effect = f"The file would hide {hiding:,} of the {shown:,} items that its source shows"
+        summary.held_back = f"{effect}, and {why}."
         if not table.options.dry_run:
-            raise HeldBack(
-                f"{summary.held_back} Nothing was changed. If it is right, confirm it with --force.", "force"
-            )
+            advice = "Nothing was changed. If it is right, confirm it with --force."
+            raise HeldBack(f"{summary.held_back} {advice}", "force")
     return gone
 
 
@@ -75,32 +60,22 @@ def hidden_by_mirrors(connection: sa.Connection, ids: list[str]) -> set[str]:
 
 
 def record(
-    connection: sa.Connection, source: str, present: list[str], gone: dict[str, str], *, mirrors: bool
+    connection: sa.Connection, source: str, ids: list[str], gone: dict[str, bool], *, mirrors: bool
 ) -> None:
-    """`gone` has the new state of each item that the file lacks."""
+    """`gone` has those of the items that the file lacks, and whether each has just been hidden."""
     if mirrors:
-        connection.execute(
-            item_sources.update()
-            .where(_OWN.item_id.in_(present), _OWN.state == "hid")
-            .values(state="brought")
-        )
-    known = sa.select(_OWN.item_id, _OWN.state).where(
-        _OWN.item_id.in_([*present, *gone]), _OWN.source == source
-    )
+        back = item_sources.update().where(_OWN.item_id.in_(set(ids) - set(gone)), _OWN.state == "hid")
+        connection.execute(back.values(state="brought"))
+    known = sa.select(_OWN.item_id, _OWN.state).where(_OWN.item_id.in_(ids), _OWN.source == source)
     before = dict(connection.execute(known).all())
-    states = {item: "listed" if mirrors else before.get(item, "brought") for item in present} | gone
-    if rows := [
-        {"item_id": item, "source": source, "state": new}
-        for item, new in states.items()
-        if new != before.get(item)
-    ]:
-        insert = upsert(connection, item_sources)
-        connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=["item_id", "source"], set_={"state": insert.excluded.state}
-            ),
-            rows,
-        )
+    states = {item: "listed" if mirrors else before.get(item, "brought") for item in ids}
+    states |= {item: "hid" if is_hidden else "brought" for item, is_hidden in gone.items()}
+    rows = [{"item_id": item, "state": new} for item, new in states.items() if new != before.get(item)]
+    if rows:
+        insert = upsert(connection, item_sources).values(source=source)
+        change = {"state": insert.excluded.state}
+        statement = insert.on_conflict_do_update(index_elements=["item_id", "source"], set_=change)
+        connection.execute(statement, rows)
 
 
 def end_source(connection: sa.Connection, source: str) -> None:

@@ -56,12 +56,8 @@ class ImportOptions(BaseModel):
         None, description="Further columns of items to keep: `all`, or headings such as `price,stock`."
     )
     attribute_types: Text | None = Field(None, description="Such as `stock=number,added=time`.")
-    mirror: bool = Field(
-        False, description="Hide the items that the source once brought and this file lacks."
-    )
-    source: Id | None = Field(
-        None, description="A name for where the items come from. All files are one otherwise."
-    )
+    mirror: bool = Field(False, description="Hide the items that its source once brought and it lacks.")
+    source: Id | None = Field(None, description="Where the items come from. By default all files are one.")
     force: bool = Field(False, description="Mirror the file even if it is empty, cut off or much smaller.")
     restore_deleted: bool = Field(False, description="Bring back the deleted items that the file has.")
     keep_rounded_ids: bool = Field(False, description="Take ids such as 9.78031E+12 as they are written.")
@@ -159,7 +155,5 @@ def _pairs(text: str | None) -> dict[str, str]:
 def _parse_words(text: str | None) -> dict[str, float]:
     for word, number in (pairs := _pairs(text)).items():
         if not (word and is_number(number) and "," not in number and abs(float(number)) <= LARGEST_RATING):
-            raise ValueError(
-                f"write WORD=NUMBER, such as like=1,dislike=0, not {reprlib.repr(word or number)}"
-            )
+            raise ValueError(f"write WORD=NUMBER, such as like=1,dislike=0, not {(word or number)[:40]!r}")
     return {word: float(number) for word, number in pairs.items()}

@@ -59,11 +59,8 @@ def import_file(
         origin.checked(summary)
         progress("Reading", 1)
         if options.dry_run:  # nothing is written, and no writer waits
-            writer, counts, done = (
-                WRITERS[kind](None, options.source or "", options.mirror),
-                checked.counts,
-                0,
-            )
+            writer, counts = WRITERS[kind](None, options.source or "", options.mirror), checked.counts
+            done = 0
             for size, data in checked.chunks:
                 chunk = writer.decode(data)
                 with database.read() as connection:
@@ -73,15 +70,17 @@ def import_file(
         with staged(database, checked, progress) as (connection, import_id):
             checked.begin(connection)
             summary.number = (connection.scalar(sa.select(sa.func.max(imports.c.number))) or 0) + 1
-            name = summary.name.encode(errors="replace").decode()
-            record = {
-                "number": summary.number,
-                "name": name,
-                "job_id": origin.job_id,
-                "after_arrival": NEWEST_ARRIVAL,
-            }
-            mirror = {"source": options.source or "", "mirrors": options.mirror, "ends_line": table.ends_line}
-            update_import(connection, import_id, **record, **mirror)
+            update_import(
+                connection,
+                import_id,
+                number=summary.number,
+                name=summary.name.encode(errors="replace").decode(),
+                job_id=origin.job_id,
+                after_arrival=NEWEST_ARRIVAL,
+                source=options.source or "",
+                mirrors=options.mirror,
+                ends_line=table.source.ends_line,
+            )
             inherit_erasures(connection, import_id, origin.file_id)
             origin.commit(connection, import_id, summary)
     return complete_import(database, import_id, summary, progress)
@@ -102,6 +101,5 @@ def complete_import(database: Database, import_id: int, summary: Summary, progre
 
 def _with_counts(summary: Summary, counts: Counter[str]) -> Summary:
     written = WriteCounts(*(counts[each.name] for each in fields(WriteCounts)))
-    return summary.model_copy(
-        update={"counts": written, "hidden": counts["hidden"], "shown_again": counts["shown_again"]}
-    )
+    mirrored = {name: counts[name] for name in ("hidden", "shown_again")}
+    return summary.model_copy(update={"counts": written, **mirrored})

@@ -1,4 +1,4 @@
-"""A file of any format as a table of fields in a scratch DuckDB database, with the account of its rows."""
+"""A file of any format as a table of fields in a scratch database, with the account of its rows."""
 
 import codecs
 import csv
@@ -6,7 +6,6 @@ import glob
 import gzip
 import json
 import re
-import stat
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -22,14 +21,14 @@ import duckdb
 from app.core.scratch import scratch_folder
 from app.core.values import from_microseconds
 from app.imports import formats
-from app.imports.columns import Layout, candidates, find_layout
+from app.imports.columns import Layout, candidates
 from app.imports.formats import BadFile, BadRow, Lines, Row, Source, check_unpacked_size, open_text
 from app.imports.formats.delimited import escape_formulas, open_delimited
 from app.imports.formats.structured import open_json, open_parquet, open_xml
 from app.imports.formats.workbook import open_workbook
 from app.imports.kinds import ITEMS, RATINGS, Kind
 from app.imports.options import ImportOptions
-from app.imports.recipes import Mapper, starred
+from app.imports.recipes import Mapper
 from app.imports.summary import LeftOut, Reject, Summary
 from app.imports.values import shown_marks
 
@@ -37,7 +36,8 @@ MOST_MEMBERS = 10_000  # of a list that gives a row for each
 SHOWN = 5
 _THREADS = 2  # each one needs its share of the memory
 _DAY = """regexp_replace("timestamp", '[T ]00:00:00$', '')"""  # a typed date may come with midnight
-_TOTAL = r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt(summe)?|totaal|totale|totalt|summa|razem)\W*(\d.*)?"
+_TOTAL = r"(?i)(grand |sub-?)?(total[set]?|totaal|sum(m[ae])?|gesamt(summe)?|razem)\W*(\d.*)?"
+_XML = rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!--|!DOC|[\w:]+(\s+[\w:]+=|>\s*<))"
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar": "an archive. Unpack it",
@@ -51,7 +51,7 @@ _OTHER_FORMATS = {
 
 @dataclass
 class Table:
-    """`cells` has a column `line` and one of text for each field. A kind makes its good rows into `parsed`."""
+    """`cells` has a column `line` and one of text for each field. A kind puts its good rows in `parsed`."""
 
     scratch: duckdb.DuckDBPyConnection
     folder: Path  # for other scratch files
@@ -60,15 +60,10 @@ class Table:
     source: Source
     layout: Layout
     read: int  # each of these rows ends up good, in `rejects`, or left out
-    ends_line: bool | None  # of delimited text
     stride: int = 1  # where a line gives several rows, `line` is its number times this, plus their place
     is_export: bool = False  # one of Foretaste's own, which means what it says
     left_out: Counter[str] = field(default_factory=Counter)
     flags: dict[int, tuple[str, ...]] = field(default_factory=dict)  # advised, by the first row rejected
-
-    @property
-    def format(self) -> str:
-        return self.source.format
 
     @property
     def assumptions(self) -> list[str]:
@@ -81,8 +76,8 @@ class Table:
 
     @cached_property
     def marks(self) -> dict[str, str]:
-        """The decimal marks that the file shows. Where numbers have a type, their text says nothing."""
-        return {} if self.ends_line is None and self.format != "XML" else shown_marks(self.layout.samples)
+        """The decimal marks that the file shows."""
+        return shown_marks(self.layout.samples) if self.source.is_text else {}
 
     def note(self, text: str) -> None:
         if text not in self.assumptions:
@@ -95,6 +90,9 @@ class Table:
         [row] = self.scratch.execute(query, parameters).fetchall()
         return row
 
+    def run(self, statement: str, *parameters: object) -> None:
+        self.scratch.execute(statement, parameters)
+
     def batches(self, query: str, size: int = 2_000) -> Iterator[list[Any]]:
         """On a cursor of their own, so that other queries may run meanwhile."""
         with self.scratch.cursor() as cursor:
@@ -105,13 +103,14 @@ class Table:
     def rows(self, query: str) -> Iterator[Any]:
         return chain.from_iterable(self.batches(query))
 
-    def count(self, condition: str) -> tuple[int, str]:
-        """How many parsed rows meet it, and that in words."""
+    def such_rows(self, condition: str) -> str:
+        """The parsed rows that meet it, in words, or nothing if none does."""
         count, first = self.one(f"SELECT count(*), min(position) FROM parsed WHERE {condition}")
-        return count, f"Such rows: {count:,}, the first on line {self.line(first or 0)}."
+        return f"Such rows: {count:,}, the first on line {self.line(first)}." if count else ""
 
-    def sample(self, query: str) -> list[dict[str, str]]:
-        """Rows as the summary shows them. The query names them as fields, but for `time`."""
+    def sample(self, columns: str) -> list[dict[str, str]]:
+        """The first parsed rows for the summary. The columns are named as fields, but for `time`."""
+        query = f"SELECT {columns} FROM parsed ORDER BY position LIMIT {SHOWN}"
         names = [column[0] for column in self.scratch.execute(query).description]
         rows = [dict(zip(names, row, strict=True)) for row in self.scratch.fetchall()]
         for row in rows:
@@ -129,12 +128,10 @@ class Table:
             return
         self.flags[first], text = flags, f"""coalesce("{name}", '')"""
         shown = f"left({text}, 40) || if(length({text}) > 40, '...', '')"
-        self.scratch.execute(
-            f"INSERT INTO rejects SELECT line, format('the {name} ''{{}}'' {{}}', {shown}, ?::VARCHAR), NULL "
-            f"FROM cells WHERE line IN (SELECT position FROM parsed WHERE {condition})",
-            [reason],
-        )
-        self.scratch.execute(f"DELETE FROM parsed WHERE {condition}")
+        told = f"format('the {name} ''{{}}'' {{}}', {shown}, ?::VARCHAR)"
+        rows = f"cells WHERE line IN (SELECT position FROM parsed WHERE {condition})"
+        self.run(f"INSERT INTO rejects SELECT line, {told}, NULL FROM {rows}", reason)
+        self.run(f"DELETE FROM parsed WHERE {condition}")
 
     def settle(self, good: int) -> Summary:
         """Raise the first bad row, unless those may be skipped, or if a bug has lost or repeated a row."""
@@ -144,26 +141,23 @@ class Table:
                 f"The rows do not add up: {self.read:,} were read, but {good:,} are good, {bad:,} bad and "
                 f"{self.left_out.total():,} left out. Nothing was stored. This is a fault in Foretaste."
             )
-        first = [
-            *self.rows(f"SELECT line, min(reason) FROM rejects GROUP BY line ORDER BY line LIMIT {SHOWN}")
-        ]
+        first = list(self.rows(f"SELECT line, min(reason) FROM rejects GROUP BY 1 ORDER BY 1 LIMIT {SHOWN}"))
+        layout, rejects = self.layout, [Reject(line=self.line(at), reason=reason) for at, reason in first]
         if first and not (good and self.options.skip_bad_rows):
-            (line, reason), flags = first[0], self.flags.get(first[0][0], ())
+            line, reason, flags = rejects[0].line, rejects[0].reason, self.flags.get(first[0][0], ())
             if good:
                 advice = f" --skip-bad-rows leaves out {'this row' if bad == 1 else f'all {bad:,} bad rows'}."
-                raise BadRow(self.line(line), reason, *flags, "skip_bad_rows", advice=advice)
+                raise BadRow(line, reason, *flags, "skip_bad_rows", advice=advice)
             advice = "" if flags else " No row is good, so check --columns and --separator."
-            raise self.with_headings(
-                BadRow(self.line(line), reason, *flags or ("columns", "separator"), advice=advice)
-            )
-        layout = self.layout
+            error = BadRow(line, reason, *flags or ("columns", "separator"), advice=advice)
+            error.headings = layout.headings
+            raise error
+        title = layout.mapper and layout.mapper.section.title
         return Summary(
             kind=self.kind.name,
             name="",
             dry_run=self.options.dry_run,
-            format=f"{layout.mapper.section.title}, in {self.format}"
-            if layout.mapper and layout.mapper.section.title
-            else self.format,
+            format=f"{title}, in {self.source.format}" if title else self.source.format,
             recipe=layout.recipe,
             columns=layout.columns,
             ignored_columns=layout.ignored,
@@ -173,19 +167,15 @@ class Table:
             rows=good,
             left_out=[LeftOut(reason=reason, count=count) for reason, count in self.left_out.items()],
             skipped=bad,
-            rejects=[Reject(line=self.line(line), reason=reason) for line, reason in first],
+            rejects=rejects,
         )
-
-    def with_headings(self, error: BadFile) -> BadFile:
-        error.headings = self.layout.headings
-        return error
 
     def write_rejects(self, path: Path) -> None:
         """As CSV with their readable fields, so that the corrected file can be imported."""
         fields = list(self.layout.columns)
         further = [f"{key} ->> '$'" if self.has_types else key for key in self.layout.attributes]
-        cells = ", ".join([*(f'cells."{name}"' for name in fields), *further])
-        query = f"SELECT DISTINCT ON (line) line, reason, {cells}, text FROM rejects LEFT JOIN cells USING (line) ORDER BY line"
+        cells = ", ".join(["line", "reason", *(f'cells."{name}"' for name in fields), *further, "text"])
+        query = f"SELECT DISTINCT ON (line) {cells} FROM rejects LEFT JOIN cells USING (line) ORDER BY line"
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             writer.writerow(["line", "reason", *fields, *self.layout.attributes.values(), "unsplit_row"])
@@ -195,36 +185,32 @@ class Table:
 
 @contextmanager
 def read_table(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Table]:
+    config: dict[str, Any] = {"memory_limit": f"{formats.MEMORY_MB}MB", "autoinstall_known_extensions": False}
     with scratch_folder() as folder:
         _unpack(path, plain := folder / "file")
-        limits: dict[str, Any] = {
-            "memory_limit": f"{formats.MEMORY_MB}MB",
-            "threads": _THREADS,
-            "temp_directory": str(folder),
-        }
         table = None
         try:
-            with duckdb.connect(config=limits | {"autoinstall_known_extensions": False}) as scratch:
+            config |= {"threads": _THREADS, "temp_directory": str(folder)}
+            with duckdb.connect(config=config) as scratch:
                 scratch.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
                 scratch.execute("CREATE TABLE rejects (line BIGINT, reason VARCHAR, text VARCHAR)")
-                table = _load(plain, scratch, kind, options)
-                yield table
+                yield (table := _load(plain, scratch, kind, options))
         except BadFile as error:
-            error.advise(table.layout.other_kind if table and kind is RATINGS else None)
+            if table:
+                error.headings = table.layout.headings if "columns" in error.flags else error.headings
+                error.advise(table.layout.other_kind if kind is RATINGS else None)
             raise
         except duckdb.Error as error:  # a damaged Parquet file raises any kind
             if table and not isinstance(error, duckdb.IOException | duckdb.OutOfMemoryException):
                 raise
-            raise BadFile(
-                f"Cannot read the file: {str(error).splitlines()[0].replace(str(folder), '')}"
-            ) from error
+            reason = str(error).splitlines()[0].replace(str(folder), "")
+            raise BadFile(f"Cannot read the file: {reason}") from error
 
 
 def _load(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: ImportOptions) -> Table:
     source = None
     try:
-        source, ends_line = _open(plain, scratch, kind, options)
-        layout = find_layout(source, kind, options, source.assumptions)
+        layout = Layout(source := _open(plain, scratch, kind, options), kind, options)
     except BadFile as error:
         if not (isinstance(error, formats.NoRows) and options.mirror):
             if source and "--sheet" in "".join(source.assumptions[:1]):  # the wrong one may be the cause
@@ -232,11 +218,9 @@ def _load(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: 
                 error.flags.append("sheet")
             raise
         scratch.execute("CREATE TABLE cells (line BIGINT, item VARCHAR)")
-        source, ends_line = Source("an empty file", [Row(1, [""])], lambda _: 0, ["item"]), None
-        layout = find_layout(source, kind, ImportOptions(mirror=True), [])
-    table = Table(
-        scratch, plain.parent, kind, options, source, layout, source.load(layout.selection), ends_line
-    )
+        source = Source("an empty file", [Row(1, [""])], lambda _: 0, ["item"])
+        layout = Layout(source, kind, ImportOptions(mirror=True))
+    table = Table(scratch, plain.parent, kind, options, source, layout, source.load(layout.selection))
     plain.unlink()
     (found,) = table.one("SELECT count(*) FROM (SELECT line FROM cells UNION ALL SELECT line FROM rejects)")
     if found != table.read:
@@ -244,57 +228,40 @@ def _load(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: 
         raise BadFile(f"The file has {table.read:,} rows, but reading it gave {found:,}. {advice}")
     if layout.mapper:
         _map(table, layout.mapper)
-    if parts := [name for name in layout.selection.columns if name.startswith("time_part_")]:
-        scratch.execute(
-            f"""UPDATE cells SET "timestamp" = trim(concat_ws(' ', {_DAY}, {", ".join(parts)}))"""
-        )
+    if parts := ", ".join(name for name in layout.selection.columns if name.startswith("time_part_")):
+        table.run(f"""UPDATE cells SET "timestamp" = trim(concat_ws(' ', {_DAY}, {parts}))""")
     for name, value in layout.constants.items():
-        scratch.execute(f'ALTER TABLE cells ADD "{name}" VARCHAR')
-        scratch.execute(f'UPDATE cells SET "{name}" = ?', [value])
+        table.run(f'ALTER TABLE cells ADD "{name}" VARCHAR')
+        table.run(f'UPDATE cells SET "{name}" = ?', value)
     _leave_out_totals(table)
     return table
 
 
 def _map(table: Table, mapper: Mapper) -> None:
     """Replace the file's columns in `cells` by the fields that the recipe makes of them."""
-    cells, carry = {index: f"c{index}" for index in mapper.places}, mapper.section.carry
-    if carry and (by := mapper.index(carry.by)) is not None:
-        first = (
-            f"try_cast(c{at} AS DOUBLE), "
-            if carry.order and (at := mapper.index(carry.order)) is not None
-            else ""
-        )
-        window = f"OVER (PARTITION BY coalesce(c{by}, line::VARCHAR) ORDER BY {first}line ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
-        for index, cell in cells.items():
-            for headings, own in ((carry.fills, f"nullif({cell}, '')"), (carry.replaces, "NULL")):
-                if any(starred(each, table.layout.headings[index]) for each in headings):
-                    cells[index] = f"coalesce({own}, first_value(nullif({cell}, '') IGNORE NULLS) {window})"
-    query = f"SELECT line, NULL, NULL, {', '.join(cells.values())} FROM cells ORDER BY line"
+    query = f"SELECT line, {mapper.record_sql()} FROM cells ORDER BY line"
+    path = table.folder / "mapped.jsonl"
     for _, *record in table.rows(query) if mapper.section.family else ():
         mapper.meet(record)
-    # An item's rows are counted by their lines, so they can share a number.
-    table.stride = MOST_MEMBERS if mapper.has_members and table.kind is not ITEMS else 1
-    path = table.folder / "mapped.jsonl"
+    step = bool(mapper.lists) and table.kind is not ITEMS  # items' rows are counted by their lines
+    table.stride = MOST_MEMBERS if step else 1
     with path.open("w", encoding="ascii") as file:
         for line, *record in table.rows(query):
+            if reason := mapper.why_left_out(record):
+                table.left_out[reason] += 1
+                continue
             for place, row in enumerate(mapper.rows(record)):
                 if place == MOST_MEMBERS:
                     raise BadRow(line, f"it has a list of more than {MOST_MEMBERS:,} members")
-                table.read += place > 0 and table.stride > 1
-                row["line"] = line * table.stride + place * (table.stride > 1)
-                file.write(json.dumps(row) + "\n")
-    columns = dict.fromkeys([*mapper.outputs, "left_out", "is_variant"], "VARCHAR") | {"line": "BIGINT"}
+                file.write(json.dumps(row | {"line": line * table.stride + place * step}) + "\n")
+            table.read += place * step
+    columns = dict.fromkeys([*mapper.fields, "is_variant"], "VARCHAR") | {"line": "BIGINT"}
     read = "read_ndjson(?, columns = ?, maximum_object_size = 33554432, hive_partitioning = false)"
-    table.scratch.execute(f"CREATE OR REPLACE TABLE cells AS FROM {read}", [glob.escape(str(path)), columns])
-    table.scratch.execute(f"UPDATE rejects SET line = line * {table.stride}")
-    for (reason,) in [
-        *table.rows("SELECT DISTINCT left_out FROM cells WHERE left_out IS NOT NULL ORDER BY 1")
-    ]:
-        table.leave_out(reason, "left_out = ?", reason)
-    # A SKU that is also a product's id must not hide that product.
-    table.scratch.execute(
-        "DELETE FROM cells WHERE is_variant = 'true' AND item IN (SELECT item FROM cells WHERE is_variant IS NULL)"
-    )
+    table.run(f"CREATE OR REPLACE TABLE cells AS FROM {read}", glob.escape(str(path)), columns)
+    table.run(f"UPDATE rejects SET line = line * {table.stride}")
+    if mapper.section.variants:  # a SKU that is also a product's id must not hide that product
+        products = "SELECT item FROM cells WHERE is_variant IS NULL"
+        table.run(f"DELETE FROM cells WHERE is_variant IS NOT NULL AND item IN ({products})")
 
 
 def _leave_out_totals(table: Table) -> None:
@@ -303,69 +270,51 @@ def _leave_out_totals(table: Table) -> None:
     if names and "deleted" not in table.layout.columns and table.stride == 1:
         is_alone = " + ".join(f"(coalesce({name}, '') <> '')::INT" for name in names) + " = 1"
         is_last = "true" if names[1:] else "line = (SELECT max(line) FROM cells)"
-        is_total = f"regexp_full_match(concat({', '.join(names)}), '{_TOTAL}')"
-        totals = f"SELECT line FROM cells WHERE CASE WHEN {is_alone} AND {is_last} THEN {is_total} END"
-        if first := table.one(f"SELECT min(line) FROM ({totals})")[0]:
-            table.note(f"Line {first} was taken for a row of totals, and left out.")
-            table.left_out["as a row of totals"] = table.one(f"SELECT count(DISTINCT line) FROM ({totals})")[
-                0
-            ]
-            table.scratch.execute(f"DELETE FROM cells WHERE line IN ({totals})")
+        has_word = f"regexp_full_match(concat({', '.join(names)}), '{_TOTAL}')"
+        is_total = f"CASE WHEN {is_alone} AND {is_last} THEN {has_word} END"
+        if first := table.one(f"SELECT min(line) FROM cells WHERE {is_total}")[0]:
+            table.note(f"Line {first} was taken for a row of totals.")
+            table.leave_out("as a row of totals", is_total)
 
 
 def _unpack(path: Path, plain: Path) -> None:
-    """Put the file's uncompressed content at `plain`.
-
-    DuckDB checks no gzip checksum and takes a file's name for a pattern.
-    """
+    """DuckDB checks no gzip checksum and takes a file's name for a pattern, so it gets a plain copy."""
     try:
         with path.open("rb") as file:
-            status = path.stat()
-            is_regular = stat.S_ISREG(status.st_mode)
-            is_packed = file.peek(2).startswith(b"\x1f\x8b")
-            source = gzip.GzipFile(fileobj=file) if is_packed else file
-            if is_regular:
-                check_unpacked_size(status.st_size, status.st_size)
+            size = path.stat().st_size  # of a pipe, 0
+            check_unpacked_size(size, size)
+            source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             with plain.open("wb") as target:
                 while data := source.read(1 << 20):
                     target.write(data)
-                    check_unpacked_size(target.tell(), file.tell() if is_regular else target.tell())
+                    check_unpacked_size(target.tell(), file.tell() if size else target.tell())
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise BadFile(f"Cannot read the file, which is damaged or cut short: {error}.") from error
     except OSError as error:
         raise BadFile(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _open(
-    plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: ImportOptions
-) -> tuple[Source, bool | None]:
+def _open(plain: Path, scratch: duckdb.DuckDBPyConnection, kind: Kind, options: ImportOptions) -> Source:
     """Open the file in the format that its content shows, since an upload may have no name."""
     with plain.open("rb") as file:
         start = file.read(512)
-        file.seek(max(0, plain.stat().st_size - 4))
-        ends_line = file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
     if start.startswith((b"PAR1\x15", b"PAR1\0")):
-        return open_parquet(plain, scratch), None
+        return open_parquet(plain, scratch)
     if start.startswith(b"PK\3\4"):
-        return open_workbook(plain, scratch, options.sheet, options.not_rated), None
+        return open_workbook(plain, scratch, options.sheet, options.not_rated)
     for signature, advice in _OTHER_FORMATS.items():
         if re.match(signature, start):
             raise BadFile(f"The file is {advice}.")
-    if re.match(
-        rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!--|!DOC|[\w:]+(\s+[\w:]+=|>\s*<))",
-        start.replace(b"\0", b""),
-    ):
-        return open_xml(plain, scratch), None
+    if re.match(_XML, start.replace(b"\0", b"")):
+        return open_xml(plain, scratch)
     is_marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = "utf-16" if is_marked and options.encoding == "utf-8" else options.encoding
     with open_text(plain, encoding) as text:
         opening = Lines(text).read_part(1_000)
     is_array = re.match(r"""\s*\[\s*(\{\s*["'}]|\[|\]\s*$)""", opening) is not None
     if not options.separator and (is_array or re.match(r"""\s*\{\s*["'}]""", opening)):
-        return open_json(plain, scratch, encoding, is_array=is_array), None
-    sections = candidates(kind.name, options).values()
-
-    def is_header(cells: list[str]) -> bool:
-        return kind.is_header(cells) or any(section.fits(cells) for section in sections)
-
-    return open_delimited(plain, scratch, encoding, options.separator, is_header), ends_line
+        return open_json(plain, scratch, encoding, is_array=is_array)
+    tests = [kind.is_header, *(section.fits for section in candidates(kind.name, options).values())]
+    return open_delimited(
+        plain, scratch, encoding, options.separator, lambda row: any(is_it(row) for is_it in tests)
+    )

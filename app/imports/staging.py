@@ -42,14 +42,10 @@ def staged(database: Database, checked: Checked, progress: Progress) -> Iterator
     """Stage the rows, then give the transaction that commits to merging them, and the import's id."""
     kind, done = checked.summary.kind, 0
     with database.write() as connection:
-        new = {
-            "kind": kind,
-            "status": "staging",
-            "chunks": 0,
-            "counts": checked.counts,
-            "touched_at": clock(connection),
-        }
-        import_id = connection.execute(imports.insert().values(new).returning(imports.c.id)).scalar_one()
+        new = imports.insert().values(kind=kind, status="staging", chunks=0, counts=checked.counts)
+        import_id = connection.execute(
+            new.values(touched_at=clock(connection)).returning(imports.c.id)
+        ).scalar_one()
     try:
         packed = ((size, zlib.compress(chunk, level=1)) for size, chunk in checked.chunks)
         for position, (size, data) in enumerate(_one_ahead(database, packed)):
@@ -59,14 +55,12 @@ def staged(database: Database, checked: Checked, progress: Progress) -> Iterator
                 if not holds_all_text(connection):
                     with connection.begin_nested() as trial:
                         lock_state(connection)
-                        (writer := WRITERS[kind](import_id)).write(
-                            connection, writer.decode(zlib.decompress(data))
-                        )
+                        writer = WRITERS[kind](import_id)
+                        writer.write(connection, writer.decode(zlib.decompress(data)))
                         trial.rollback()
                 update_import(connection, import_id, chunks=position + 1)
-                connection.execute(
-                    import_chunks.insert(), {"import_id": import_id, "position": position, "data": data}
-                )
+                row = {"import_id": import_id, "position": position, "data": data}
+                connection.execute(import_chunks.insert(), row)
             done += size
             progress("Staging", done / checked.entries)
         if done != checked.entries:
@@ -162,16 +156,12 @@ def _merge(database: Database, import_id: int, progress: Progress) -> Counter[st
         with database.write() as connection:
             lock_state(connection)
             record = connection.execute(this_import).one()
-            if connection.execute(
-                import_chunks.delete().filter_by(import_id=import_id, position=position)
-            ).rowcount:
-                counts = Counter(record.counts) + writer.apply(
-                    connection, chunk, erased_since_staging(connection, import_id)
-                )
-                is_last = position + 1 == record.chunks
-                update_import(
-                    connection, import_id, counts=counts, status="succeeded" if is_last else "merging"
-                )
+            take = import_chunks.delete().filter_by(import_id=import_id, position=position)
+            if connection.execute(take).rowcount:
+                erased = erased_since_staging(connection, import_id)
+                counts = Counter(record.counts) + writer.apply(connection, chunk, erased)
+                status = "succeeded" if (is_last := position + 1 == record.chunks) else "merging"
+                update_import(connection, import_id, counts=counts, status=status)
                 if is_last:
                     connection.execute(import_erasures.delete().filter_by(import_id=import_id))
         if record.kind == "items":  # a few short rows are decoded too soon to leave a pause

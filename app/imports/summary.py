@@ -70,9 +70,7 @@ class Summary(BaseModel):
     cards: list[Card] = Field(default=[], description="The first items that visitors will see.")
     read: int = Field(default=0, description="`rows`, `skipped` and those `left_out` together.")
     rows: int  # the good ones
-    in_catalog: int | None = Field(
-        default=None, description="How many of the events are of a described item."
-    )
+    in_catalog: int | None = Field(default=None, description="How many events are of a described item.")
     visible: int | None = Field(default=None, description="How many of the items the file does not hide.")
     users: int | None = None
     items: int = 0
@@ -83,9 +81,7 @@ class Summary(BaseModel):
     deleted_earlier: int = Field(default=0, description="How many of the stale items stay deleted.")
     hidden: int = Field(default=0, description="Items that mirroring hid, as the file lacks them.")
     shown_again: int = Field(default=0, description="Items that mirroring had hidden, and that are back.")
-    held_back: str | None = Field(
-        default=None, description="In a dry run: why mirroring it must be confirmed."
-    )
+    held_back: str | None = Field(default=None, description="In a dry run: why a mirror must be confirmed.")
     left_out: list[LeftOut] = []
     not_rated: int = 0
     no_user: int = 0  # events that were left out for having no user

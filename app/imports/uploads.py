@@ -1,4 +1,4 @@
-"""Importing a file as a job. It is kept in the database, so that any replica can use what another received."""
+"""Importing a file as a job. It is kept in the database, so that any replica can use it."""
 
 import csv
 import io
@@ -35,10 +35,9 @@ _STALLED_SECONDS = 3_600
 _STEPS = {"Reading": (0.05, 0.3), "Staging": (0.3, 0.45), "Storing": (0.45, 1.0), "Comparing": (0.3, 1.0)}
 
 
-def request_import(connection: sa.Connection, file_id: str, upload: Upload, **more: str) -> Job:
-    job = enqueue(
-        connection, IMPORT, {"file": file_id, "upload": upload.model_dump(exclude_unset=True), **more}
-    )
+def request_import(connection: sa.Connection, file_id: str, upload: Upload, feed: str | None = None) -> Job:
+    request = {"file": file_id, "upload": upload.model_dump(exclude_unset=True)}
+    job = enqueue(connection, IMPORT, request | ({"feed": feed} if feed else {}))
     keep_file(connection, file_id, job.id)
     return job
 
@@ -48,14 +47,10 @@ def confirm_import(database: Database, job_id: str, changes: Confirmation) -> Jo
     job = _get_import(database, job_id)
     request, given = job.request, {"dry_run": False} | changes.model_dump(exclude_unset=True)
     was_held = job.error_code == "held_back" or (job.result or {}).get("summary", {}).get("held_back")
-    is_same = all(
-        getattr(Upload(**request["upload"]), name) == own for name, own in given.items() if name != "dry_run"
-    )
-    upload = Upload(
-        **request["upload"]
-        | ({"force": True} if was_held and is_same and not given["dry_run"] else {})
-        | given
-    )
+    earlier, upload = Upload(**request["upload"]), Upload(**request["upload"] | given)
+    is_same = earlier.model_dump(exclude={"dry_run"}) == upload.model_dump(exclude={"dry_run"})
+    if was_held and is_same and not upload.dry_run:
+        upload = Upload(**request["upload"] | {"force": True} | given)
     upload.check_for(upload.kind)
     with database.write() as connection:
         holder = sa.select(import_files.c.job_id).filter_by(id=request["file"]).with_for_update()
@@ -66,14 +61,9 @@ def confirm_import(database: Database, job_id: str, changes: Confirmation) -> Jo
             raise Conflict("The file has been imported, has expired, or has made way for a feed's newer one.")
         if latest:  # erasure looks only at a file's latest job
             redact_job(connection, latest.id, erased_since_upload(connection, request["file"]))
-        new = request_import(
-            connection, request["file"], upload, **{name: request[name] for name in {"feed"} & {*request}}
-        )
-        connection.execute(
-            feeds.update()
-            .filter_by(job_id=(latest or job).id)
-            .values(job_id=new.id, earlier_job_id=feeds.c.job_id)
-        )
+        new = request_import(connection, request["file"], upload, request.get("feed"))
+        of_feed = feeds.update().filter_by(job_id=(latest or job).id)
+        connection.execute(of_feed.values(job_id=new.id, earlier_job_id=feeds.c.job_id))
         return new
 
 
@@ -82,30 +72,25 @@ def read_rejects(database: Database, job_id: str) -> Iterator[bytes]:
     file_id = (job.result or {}).get("rejects_file") if job.status == "succeeded" else None
     with database.read() as connection:
         if not is_kept(connection, file_id):
-            raise NotFound(
-                "This job has no rejects: it has not succeeded, it skipped no row, or they expired."
-            )
+            raise NotFound("This job has no rejects: it has not succeeded, skipped no row, or they expired.")
         erased = erased_since_upload(connection, file_id)
     pieces = read_pieces(database, str(file_id))
     return _without(erased | set(map(escape_formulas, erased)), pieces) if erased else pieces
 
 
 def _without(users: set[str], pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """A row with shifted cells has its user anywhere, but a number there is more likely a rating or an item."""
+    """A row with shifted cells has its user anywhere, but a number there is more likely a rating."""
     with scratch_folder() as folder, (folder / "rejects").open("w+b") as file:
         file.writelines(pieces)
         csv.field_size_limit(max(csv.field_size_limit(), file.tell()))
         file.seek(0)
-        rows, anywhere = (
-            csv.reader(io.TextIOWrapper(file, "utf-8", newline="")),
-            {each for each in users if not is_number(each)},
-        )
+        rows = csv.reader(io.TextIOWrapper(file, "utf-8", newline=""))
+        anywhere = {each for each in users if not is_number(each)}
         kept, header = io.StringIO(), next(rows)
         (writer := csv.writer(kept, quoting=csv.QUOTE_NONNUMERIC)).writerow(header)
         for line, *cells in rows:
-            is_theirs = dict(zip(header[1:], cells, strict=True)).get(
-                "user"
-            ) in users or not anywhere.isdisjoint(cells)
+            own = dict(zip(header[1:], cells, strict=True)).get("user")
+            is_theirs = own in users or not anywhere.isdisjoint(cells)
             if not is_theirs and not (cells[-1] and any(user in cells[-1] for user in users)):
                 writer.writerow([int(line), *cells])
             yield kept.getvalue().encode()
@@ -203,9 +188,8 @@ def create_file(database: Database, file_id: str = "") -> str:
 def add_piece(database: Database, file_id: str, position: int, data: bytes) -> None:
     with database.write() as connection:
         _extend(connection, file_id, _STALLED_SECONDS)
-        connection.execute(
-            import_file_chunks.insert(), {"file_id": file_id, "position": position, "data": data}
-        )
+        row = {"file_id": file_id, "position": position, "data": data}
+        connection.execute(import_file_chunks.insert(), row)
     let_writers_in(database)
 
 
@@ -226,9 +210,8 @@ def release_file(connection: sa.Connection, file_id: str) -> None:
 
 
 def is_kept(connection: sa.Connection, file_id: str | None) -> bool:
-    return bool(
-        connection.scalar(sa.select(sa.exists().where(import_files.c.id == file_id, _kept(connection))))
-    )
+    is_there = sa.exists().where(import_files.c.id == file_id, _kept(connection))
+    return bool(connection.scalar(sa.select(is_there)))
 
 
 def read_pieces(database: Database, file_id: str) -> Iterator[bytes]:
@@ -264,9 +247,8 @@ def purge_files(database: Database) -> None:
 
 def _extend(connection: sa.Connection, file_id: str, seconds: int, **values: object) -> None:
     update = import_files.update().filter_by(id=file_id).where(_kept(connection))
-    if not connection.execute(
-        update.values(expires_at=clock(connection) + seconds * 1_000_000, **values)
-    ).rowcount:
+    expiry = clock(connection) + seconds * 1_000_000
+    if not connection.execute(update.values(expires_at=expiry, **values)).rowcount:
         raise Conflict("The file is no longer kept. Upload it again.")
 
 

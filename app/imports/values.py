@@ -13,21 +13,8 @@ if TYPE_CHECKING:
     from app.imports.reading import Table
 
 # How R, pandas, spreadsheets, databases and scripts write a missing value. Na and Nan are names.
-MISSING = (
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "<NA>",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "\\N",
-    "None",
-    "undefined",
-    "(not set)",
-)
+MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "None", "undefined"]
+MISSING += ["(not set)"]
 IS_MISSING = "IN ('" + "', '".join(MISSING) + "')"
 IS_NONE_AT_ALL = "IN ('0', '0.0', '-')"  # how shops write that a row has no order, or an item no group
 # As spreadsheets write a long number. Without the plus, as in 1e5 or 0E8, it is an ordinary id.
@@ -94,16 +81,8 @@ _UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nan
 _COUNT = r"-?\d{1,19}([.,]\d*)?([eE]\+?\d\d?)?"
 _COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d[0-5]\d)?"
 _YEAR_LAST = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)((?:,? |T).*)?$"
-_CLOCKS = (
-    "",
-    " %H:%M",
-    " %H:%M:%S",
-    " %H:%M:%S.%f",
-    " %I:%M %p",
-    " %I:%M:%S %p",
-    " %H:%M %z",
-    " %H:%M:%S %z",
-)
+_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_CLOCKS += [" %H:%M %z", " %H:%M:%S %z"]
 # Two-digit years come first, since %Y would take 25 for the year 25.
 _NAMED_MONTHS = ("%d-%b-%y", "%d %b %y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _WHOLE_FORMS = (
@@ -132,11 +111,8 @@ _SURVEY_ORDER = """
 def id_rules(table: "Table") -> dict[str, str]:
     """Conditions on a column `id` that refuse it, each with its reason."""
     rules = {rule: f"is refused, as {id_problem(example)}" for rule, example in _ID_RULES.items()}
-    return (
-        rules
-        if table.options.keep_rounded_ids
-        else rules | {f"regexp_full_match(id, '{ROUNDED}')": WAS_ROUNDED}
-    )
+    rounded = {f"regexp_full_match(id, '{ROUNDED}')": WAS_ROUNDED}
+    return rules if table.options.keep_rounded_ids else rules | rounded
 
 
 def check_ids(table: "Table", field: str, column: str = "") -> int:
@@ -145,20 +121,18 @@ def check_ids(table: "Table", field: str, column: str = "") -> int:
     Those are checked first, being far fewer. Without a column, only what concerns the whole file is checked.
     """
     ids = f"{column} AS id FROM parsed" if column else f'"{field}" AS id FROM cells'
-    table.scratch.execute(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {ids}")
+    table.run(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {ids}")
     found = "SELECT min(id) FROM ids WHERE regexp_full_match(id, ?)"
     if not table.is_export and (example := table.one(found, _OBJECT)[0]):
         key = re.search(r"(?i)[\"'](\w*(id|sku))[\"']\s*:", example)
         path = f"{table.layout.columns[field]}{'[]' * example.startswith('[')}.{key[1] if key else 'KEY'}"
         advice = f"Give the path to one, such as --columns {field}={path[:80]}."
-        raise BadFile(
-            f"The {field}'s column holds objects or lists, which are never ids. {advice}", "columns"
-        )
+        raise BadFile(f"The {field}'s column holds objects, which are never ids. {advice}", "columns")
     for condition, reason in id_rules(table).items() if column else ():
         if table.one(f"SELECT EXISTS (FROM ids WHERE {condition})")[0]:
             flags = ["keep_rounded_ids"] * (reason == WAS_ROUNDED)
             table.reject(field, f"{column} IN (FROM ids WHERE {condition})", reason, *flags)
-            table.scratch.execute(f"DELETE FROM ids WHERE {condition}")
+            table.run(f"DELETE FROM ids WHERE {condition}")
     for pattern, doubt in _DOUBTS.items():
         if example := table.one(found, pattern)[0]:
             table.note(f"The {field} {example[:40]} was kept as written, but {doubt}.")
@@ -236,7 +210,7 @@ class Numbers:
         if shown:
             return shown[0] if len(shown) == 1 else None
         # Semicolons separate where the comma marks decimals.
-        is_doubtful = "," in self.ambiguous or self.currencies or table.format.endswith("semicolons")
+        is_doubtful = "," in self.ambiguous or self.currencies or table.source.format.endswith("semicolons")
         return None if is_doubtful and not self.currencies & _WRITTEN_WITH_POINT else "point"
 
 
@@ -258,21 +232,15 @@ def read_number(text: str, mark: str | None) -> float | None:
 
 def number_sql(table: "Table", cell: str, words: dict[str, float] | None = None) -> str:
     """SQL for a cell's number, or NULL. `words` are in lower case. Each spelling is read once."""
-    table.scratch.execute(
-        f"CREATE TABLE {cell}_texts AS SELECT DISTINCT {cell} AS text FROM cells WHERE {cell} <> ''"
-    )
+    table.run(f"CREATE TABLE {cell}_texts AS SELECT DISTINCT {cell} AS text FROM cells WHERE {cell} <> ''")
     words = words or {}
     is_plain = f"regexp_full_match(text, '{_PLAIN}')" if not any(map(is_number, words)) else "false"
     others, numbers = f"SELECT text FROM {cell}_texts WHERE NOT ({is_plain})", Numbers()
-    example = (
-        f"SELECT min(text) FROM {cell}_texts WHERE {is_plain} AND contains(text, '.') HAVING count(*) > 0"
-    )
+    example = f"(SELECT text FROM {cell}_texts WHERE {is_plain} AND contains(text, '.') ORDER BY 1 LIMIT 1)"
     for (text,) in table.rows(f"{others} UNION ALL {example}"):
         numbers.add(text.strip())
     if len(numbers.currencies) > 1:
-        raise BadFile(
-            f"The numbers mix currencies: {', '.join(sorted(numbers.currencies))}. Convert them to one."
-        )
+        raise BadFile(f"The numbers mix currencies: {', '.join(sorted(numbers.currencies))}. Convert them.")
     if (mark := numbers.mark(table)) is None and numbers.ambiguous:
         (line,) = table.one(f"SELECT min(line) FROM cells WHERE trim({cell}) = ?", numbers.ambiguous)
         raise BadRow(table.line(line), f"{numbers.ambiguous!r} {EITHER_MARK}", "decimal")
@@ -281,13 +249,13 @@ def number_sql(table: "Table", cell: str, words: dict[str, float] | None = None)
             f"{numbers.ambiguous} was read as {read_number(numbers.ambiguous, mark):.12g}; see --decimal."
         )
     known = f"{cell}_numbers"
-    table.scratch.execute(
+    table.run(
         f"CREATE TABLE {known} AS SELECT text, text::DOUBLE + 0.0 AS n FROM {cell}_texts WHERE {is_plain}"
     )
     for batch in table.batches(others):
+        texts = ((text, text.strip()) for (text,) in batch)
         pairs = [
-            {"text": text, "n": words.get(text.strip().lower(), read_number(text.strip(), mark))}
-            for (text,) in batch
+            {"text": text, "n": words.get(bare.lower(), read_number(bare, mark))} for text, bare in texts
         ]
         entries = """unnest(from_json(?, '[{"text": "VARCHAR", "n": "DOUBLE"}]'), recursive := true)"""
         table.scratch.execute(f"INSERT INTO {known} SELECT {entries}", [json.dumps(pairs)])
@@ -305,7 +273,7 @@ def time_sql(table: "Table", cell: str = '"timestamp"') -> tuple[str, str]:
     count, numbers, low, high, compact, line, first = table.one(f"""
         SELECT count(*), count(n), min(n), max(n), count(*) FILTER (regexp_full_match({cell}, '{_COMPACT}')),
             min(line), left(arg_min({cell}, line), 40)
-        FROM (SELECT line, {cell}, try_cast(replace({cell}, ',', '.') AS DOUBLE) AS n FROM cells WHERE {has_time})
+        FROM (SELECT *, try_cast(replace({cell}, ',', '.') AS DOUBLE) AS n FROM cells WHERE {has_time})
     """)
     # Only a whole column is telling: one count of seconds may look like 20250131 by chance.
     if count and compact == count and unit is None:
@@ -325,15 +293,13 @@ def time_sql(table: "Table", cell: str = '"timestamp"') -> tuple[str, str]:
 
 
 def check_times(table: "Table") -> None:
-    if table.count(is_bad := f"has_time AND (time {IS_A_TIME}) IS NOT TRUE")[0]:
-        zoned = f"""regexp_matches("timestamp", '{_ABBREVIATED_ZONE}') AND NOT regexp_matches("timestamp", '{_UTC}')"""
-        why = (
-            "abbreviates its time zone, and places share such names; write an offset, such as +01:00, or UTC"
-        )
+    if table.such_rows(is_bad := f"has_time AND (time {IS_A_TIME}) IS NOT TRUE"):
+        zoned = f"""regexp_matches("timestamp", '{_ABBREVIATED_ZONE}')"""
+        zoned += f""" AND NOT regexp_matches("timestamp", '{_UTC}')"""
+        why = "abbreviates its time zone, and places share such names; write an offset, as +01:00, or UTC"
         table.reject("timestamp", f"{is_bad} AND position IN (SELECT line FROM cells WHERE {zoned})", why)
-        table.reject(
-            "timestamp", is_bad, "is neither a count since 1970 nor a time such as 2025-01-31T09:30:00Z"
-        )
+        why = "is neither a count since 1970 nor a time such as 2025-01-31T09:30:00Z"
+        table.reject("timestamp", is_bad, why)
     count, line = table.one(f"SELECT count(*), min(position) FROM parsed WHERE time > {now()}")
     if count:
         (text,) = table.one(f'SELECT left("timestamp", 40) FROM cells WHERE line = {line}')
@@ -349,12 +315,8 @@ def _from_number(number: str, unit: str | None) -> str:
 
     Each unit puts the years 1973 to 5138 in a range of its own, so a number's size tells its unit.
     """
-    scaled = {
-        "s": f"{number} * 1000000",
-        "ms": f"{number} * 1000",
-        "us": number,
-        "ns": f"{number}::HUGEINT // 1000",
-    }
+    scaled = {"s": f"{number} * 1000000", "ms": f"{number} * 1000", "us": number}
+    scaled["ns"] = f"{number}::HUGEINT // 1000"
     cases = {name: f"try(({value})::BIGINT)" for name, value in scaled.items()}
     if unit:
         return cases[unit]
@@ -395,14 +357,12 @@ def date_order(table: "Table", cells: list[str]) -> str:
     """The order that is given, or that the dates with a number above 12 agree on, if they are not too few."""
     if table.options.date_order:
         return table.options.date_order
-    found = table.scratch.execute(
-        _SURVEY_ORDER.replace("$cells", ", ".join(cells)), [table.stride]
-    ).fetchall()
+    query = _SURVEY_ORDER.replace("$cells", ", ".join(cells))
+    found = table.scratch.execute(query, [table.stride]).fetchall()
     # For each reading: how many dates allow it, the first one's line and text, and whether all have dots.
     clear = sorted((rest, str(reading)) for reading, *rest in found if reading != "either")
-    unclear, line, text, are_dotted = next(
-        (row[1:] for row in found if row[0] == "either"), (0, 0, "", False)
-    )
+    either = (row[1:] for row in found if row[0] == "either")
+    unclear, line, text, are_dotted = next(either, (0, 0, "", False))
     reason = f"the dates, such as {text!r}, do not settle whether the day or the month comes first"
     if len(clear) < 2 and are_dotted and all(order == "day-first" for _, order in clear):
         table.note("Dates were read as day-first; --date-order changes that.")
@@ -410,9 +370,7 @@ def date_order(table: "Table", cells: list[str]) -> str:
     if clear:
         ((count, line, example, _), order), ((_, other_line, other, _), other_order) = clear[0], clear[-1]
         if len(clear) == 1 and unclear <= _MOST_DATES_FOR_EACH_CLEAR_ONE * count:
-            table.note(
-                f"Dates were read as {order}, as {example} on line {line} is; --date-order changes that."
-            )
+            table.note(f"Dates were read as {order}, as {example} on line {line} is; see --date-order.")
             return order
         too_few = f"too few are like it to settle the order of {unclear:,} others, such as {text!r}"
         but = too_few if len(clear) == 1 else f"{other!r} on line {other_line} is {other_order}"

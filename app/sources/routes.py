@@ -31,7 +31,7 @@ router = APIRouter(tags=["Events"])
 
 
 class SegmentMessage(BaseModel):
-    """As Segment's spec has it: `type`, `userId`, `anonymousId`, `messageId`, `event`, `properties` and others."""
+    """As in Segment's spec: `type`, `userId`, `anonymousId`, `messageId`, `event`, `properties` and more."""
 
     model_config = ConfigDict(extra="allow", json_schema_extra={"examples": [_EXAMPLE]})
 

@@ -29,6 +29,7 @@ _KEYS = [
     "receivedAt",
     "properties",
 ]
+_END_OF_TIME = read_time("9001-01-01") or 0
 _ID = TypeAdapter(Id)
 
 
@@ -85,9 +86,10 @@ def _user(message: Message, key: str) -> str | None:
 
 def _events(message: Message) -> list[EventRow]:
     mapper, events = _mapper(), dict[tuple[str, str], EventRow]()
-    for row in mapper.rows([None, None, *(message.get(_KEYS[index]) for index in mapper.places)]):
+    record = [None, None, *(message.get(_KEYS[index]) for index in mapper.places)]
+    for row in () if mapper.why_left_out(record) else mapper.rows(record):
         if (
-            not row.get("user")
+            not row["user"]
             or not row["type"]
             or not (row["item"] or (row["type"] == "refund" and row["order"]))
         ):
@@ -100,6 +102,8 @@ def _events(message: Message) -> list[EventRow]:
                 raise ValueError(f"the {name}: {problem}")
         if (time := read_time(row["timestamp"] or "")) is None and row["timestamp"]:
             raise ValueError("a timestamp is RFC 3339 text, such as 2025-01-31T09:30:00Z")
+        if not 0 <= (time or 0) < _END_OF_TIME:
+            raise ValueError("a timestamp lies in the years 1970 to 9000")
         price, quantity = (
             read_number(text, "point") for text in (row["value"] or "0", row["quantity"] or "1")
         )

@@ -73,6 +73,8 @@ class Source:
     assumptions: list[str] = field(default_factory=list)  # `load` may add to them
     scale: str | None = None  # where the file itself states one
     has_types: bool = False
+    is_text: bool = False  # then its numbers are as somebody wrote them
+    ends_line: bool | None = None  # of delimited text
 
 
 def listed(names: list[str]) -> str:
@@ -110,9 +112,8 @@ class Lines:
             body = text.rstrip("\r\n")
             start = max(body.rfind("\n"), body.rfind("\r")) + 1
             if len(body) - start > MAX_LINE_LENGTH:
-                raise BadRow(
-                    first_line + _line_ends(text[:start]), f"it is longer than {MAX_LINE_LENGTH:,} characters"
-                )
+                line = first_line + _line_ends(text[:start])
+                raise BadRow(line, f"it is longer than {MAX_LINE_LENGTH:,} characters")
         return text if not text or text[-1] in "\r\n" else text + "\n"
 
     def read_part(self, length: int, rest_of_line: int = 0) -> str:

@@ -112,8 +112,11 @@ def open_delimited(
             )
         return count
 
-    name = _SEPARATORS.get(separator, repr(separator))
-    return Source(f"text separated by {name}", heads[separator], load, assumptions=notes)
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 4))
+        ends_line = file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+    name = f"text separated by {_SEPARATORS.get(separator, repr(separator))}"
+    return Source(name, heads[separator], load, assumptions=notes, is_text=True, ends_line=ends_line)
 
 
 def load_numbered(

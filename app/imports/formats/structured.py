@@ -78,9 +78,8 @@ def open_parquet(path: Path, scratch: DuckDBPyConnection) -> Source:
         try:
             found = scratch.execute(statement.replace("$file", source), [pattern]).fetchall()
         except OutOfMemoryException as error:
-            raise BadFile(
-                "The file's row groups do not fit in memory. Write it with smaller ones."
-            ) from error
+            advice = "Write it with smaller ones."
+            raise BadFile(f"The file's row groups do not fit in memory. {advice}") from error
         scratch.execute(f"SET memory_limit = '{formats.MEMORY_MB}MB'")
         return found
 
@@ -89,18 +88,15 @@ def open_parquet(path: Path, scratch: DuckDBPyConnection) -> Source:
         return known.get(table.types[index].id, f"{usual}::VARCHAR").format(f"#{index + 1}")
 
     def load(selection: Selection) -> int:
-        cells = (
-            f'{cell(at, name in selection.as_json)} AS "{name}"' for name, at in selection.columns.items()
-        )
+        cells = [f'{cell(at, key in selection.as_json)} AS "{key}"' for key, at in selection.columns.items()]
         read(f"CREATE TABLE cells AS SELECT row_number() OVER () AS line, {', '.join(cells)} FROM $file")
         return int(rows)
 
     first = read(f"SELECT left(coalesce(COLUMNS(*)::VARCHAR, ''), 2000) FROM $file LIMIT {HEAD_ROWS}")
     stated = "SELECT min(value::VARCHAR) FROM parquet_kv_metadata(?) WHERE key::VARCHAR = ?"
     [(scale,)] = scratch.execute(stated, [pattern, formats.SCALE_KEY]).fetchall()
-    return Source(
-        "Parquet", [Row(1, [*row]) for row in first], load, table.columns, scale=scale, has_types=True
-    )
+    head = [Row(1, list(row)) for row in first]
+    return Source("Parquet", head, load, table.columns, scale=scale, has_types=True)
 
 
 def open_json(path: Path, scratch: DuckDBPyConnection, encoding: str, *, is_array: bool) -> Source:
@@ -146,14 +142,14 @@ def _open_records(path: Path, scratch: DuckDBPyConnection, records: Iterator[str
         )
         chosen = [pointers[index] for index in selection.columns.values()]
         scratch.execute(f"CREATE TABLE cells AS SELECT line, {cells} FROM ({found})", [chosen])
-        scratch.execute(
-            "INSERT INTO rejects SELECT line, ?, text FROM lines WHERE NOT is_object", [_NOT_AN_OBJECT]
-        )
+        rejected = "INSERT INTO rejects SELECT line, ?, text FROM lines WHERE NOT is_object"
+        scratch.execute(rejected, [_NOT_AN_OBJECT])
         return rows
 
     texts = f"[left(coalesce({_JSON_CELL.format('cell')}, ''), 2000) FOR cell IN found]"
     head = scratch.execute(f"SELECT line, {texts} FROM ({found} LIMIT {HEAD_ROWS})", [pointers]).fetchall()
-    return Source(name, [Row(*row) for row in head], load, keys, has_types=name != "XML")
+    is_text = name == "XML"
+    return Source(name, [Row(*row) for row in head], load, keys, has_types=not is_text, is_text=is_text)
 
 
 def _json_lines(lines: Lines) -> Iterator[str]:
@@ -225,7 +221,7 @@ def _xml_records(file: _Metered) -> Iterator[str]:
 
 
 def _fields(element: Element) -> dict[str, Any]:
-    """A repeated element is a list. Where RSS or Atom and Google both have one, it is Google's that counts."""
+    """A repeated element is a list. Where RSS or Atom and Google both have one, Google's counts."""
     found: dict[str, list[Any]] = {}
     for child in element:
         value = _fields(child) if len(child) else (child.text or child.get("href", "")).strip()

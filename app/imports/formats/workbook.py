@@ -56,9 +56,8 @@ def open_workbook(path: Path, scratch: DuckDBPyConnection, sheet: str | None, no
         read = {index: field for field, index in selection.columns.items()}
         with plain.open(encoding="utf-8") as file, numbered.open("w", encoding="utf-8", newline="") as target:
             writer = csv.writer(target, lineterminator="\n", quoting=csv.QUOTE_ALL)
-            for line, cells, faults in (
-                row for row in map(json.loads, file) if row[0] >= selection.first_line
-            ):
+            rows = (row for row in map(json.loads, file) if row[0] >= selection.first_line)
+            for line, cells, faults in rows:
                 cells, fault, count = (cells + [""] * width)[:width], "", count + 1
                 for index, why in faults:  # a cell without a value counts only if its column is read
                     if read.get(index) == "description":  # an item can do without one

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from app.events.service import add_items
 from app.imports.summary import KindName, Summary
 
+DISTINCT_IDS = "SELECT count(DISTINCT user_id), count(DISTINCT item_id) FROM parsed"
 _CHUNK_BYTES = 2_000_000
 _MOST_KNOWN_ITEMS = 1_000_000
 _USERS = "user customer member reviewer rater client account person visitor profile reader player shopper"

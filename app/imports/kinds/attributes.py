@@ -5,38 +5,23 @@ import math
 import re
 import reprlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from app.catalog.attributes import (
-    CATEGORIES,
-    LARGEST_EXACT,
-    MAX_MEMBERS,
-    MAX_TEXT_LENGTH,
-    Value,
-    check_name,
-    check_value,
-)
+from app.catalog import attributes as limits
+from app.catalog.attributes import CATEGORIES, Value, check_name, check_value
 from app.catalog.times import read_time
 from app.imports import values
 from app.imports.formats import BadFile
+from app.imports.kinds import plain_name
 from app.imports.reading import Table
 from app.imports.summary import AttributeSummary
 
 _NULLS = ("", "\\N", "NULL")
-_NO_VALUE = {
-    "na",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "nan",
-    "null",
-    "none",
-    "-",
-}  # among texts these may be meant: NA is Namibia
+# Among texts these may be meant: NA is Namibia.
+_NO_VALUE = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"}
 _WITH_UNIT = re.compile(r"[\d.,]+ ?([^\W\d_]{1,5}|%)")
 _ENOUGH_WORDS = 50  # with so many different words, a column is plainly text
 _MOST_SHOWN = 200
@@ -63,188 +48,161 @@ def type_of(value: Value) -> str:
     return ("text" if read_time(value) is None else "time") if isinstance(value, str) else _TYPES[type(value)]
 
 
-@dataclass
 class _Column:
-    """What a column's cells could be, counted."""
+    """What a column's cells could be, and then what they are read as."""
 
-    key: str
-    name: str
-    fits: Counter[str] = field(default_factory=Counter)  # by type; `text` counts all that are filled
-    numbers: values.Numbers = field(default_factory=values.Numbers)
-    words: dict[str, int] = field(default_factory=dict)  # that are neither numbers nor times
-    blank: str = ""
-    type: str = "text"
-    mark: str | None = None
+    def __init__(self, table: Table, key: str, name: str) -> None:
+        self._table, self.key, self.name = table, key, name
+        self._fits: Counter[str] = Counter()  # by type; `text` counts all that are filled
+        self._words: Counter[str] = Counter()  # that are neither numbers nor times
+        self._numbers, self._blank = values.Numbers(), ""
+        self.type, self._filled, self._bad, self._first_bad = "text", 0, 0, ""
+        query = f"SELECT {key}, count(*) FROM cells WHERE {key} <> '' GROUP BY 1 ORDER BY min(line)"
+        for cell, count in table.rows(query):
+            if not table.has_types or cell.startswith('"'):
+                self._count((json.loads(cell) if table.has_types else cell).strip(), count)
+            elif re.fullmatch(r"-?\d{16,}", cell) and abs(int(cell[:30])) > limits.LARGEST_EXACT:
+                self._fits["too large"] = 1
+            if len(self._words) > _ENOUGH_WORDS and 2 * self._words.total() > self._fits["text"]:
+                break
+        if self._fits["number"] == self._fits["text"] and table.source.is_text:
+            table.marks.update(self._numbers.marks)
 
-    def add(self, text: str, count: int) -> None:
+    def _count(self, text: str, count: int) -> None:
         if text in _NULLS or text.casefold() in _NO_VALUE:
-            self.blank = self.blank if text in _NULLS else text
+            self._blank = self._blank if text in _NULLS else text
             return
-        self.fits["text"] += count
-        if self.numbers.add(text):
-            self.fits.update(number=count, digit=count * (text in values.TRUTH_DIGITS))
+        self._fits["text"] += count
+        if self._numbers.add(text):
+            self._fits.update(number=count, digit=count * (text in values.TRUTH_DIGITS))
         elif read_time(text) is not None or values.DATE.fullmatch(text):
-            self.fits["time"] += count
-        elif len(self.words) <= _ENOUGH_WORDS:
-            self.words[text] = count
+            self._fits["time"] += count
+        elif len(self._words) <= _ENOUGH_WORDS:
+            self._words[text] += count
 
-    def infer(self) -> tuple[str, str]:
+    def _infer(self) -> tuple[str, str]:
         """Its type, and why it stays text where that may surprise. A few odd cells do not decide."""
-        total, is_flag = self.fits["text"], _means("flag", self.name)
-        keys = {values.truth_key(word) for word in self.words}
+        fits, words, numbers, is_flag = self._fits, self._words, self._numbers, _means("flag", self.name)
+        keys = set(map(values.truth_key, words))
         known = values.TRUTH_WORDS.keys() | (() if _means("lack", self.name) else values.STOCK_WORDS)
-        if is_flag or any(keys >= {*pair} for pair in ("yn", "tf", "jn")):  # F alone may be a size or a sex
+        if is_flag or any(keys >= set(pair) for pair in ("yn", "tf", "jn")):  # F alone may be a size or a sex
             known |= values.TRUTH_LETTERS.keys()
-        truths = sum(count for word, count in self.words.items() if values.truth_key(word) in known)
+        truths = sum(count for word, count in words.items() if values.truth_key(word) in known)
         # Ones and zeros alone must not decide, or a day's stock would become booleans.
-        fits = {"boolean": truths + self.fits["digit"] if truths or is_flag else 0}
-        best, most = max(
-            (fits | {name: self.fits[name] for name in ("number", "time")}).items(), key=lambda pair: pair[1]
-        )
-        odd = next(
-            (word for word in self.words if best != "boolean" or values.truth_key(word) not in known), ""
-        )
-        if _means("code", self.name) or not most:
-            if re.fullmatch(values.ROUNDED, self.numbers.code):
-                return "text", f"{self.numbers.code} may have been rounded by a spreadsheet"
-            has_units = odd and all(map(_WITH_UNIT.fullmatch, self.words)) and not _means("code", self.name)
+        fits["boolean"] = truths + fits["digit"] if truths or is_flag else 0
+        best = max(("boolean", "number", "time"), key=fits.__getitem__)
+        odd = next((word for word in words if best != "boolean" or values.truth_key(word) not in known), "")
+        if _means("code", self.name):
+            is_rounded = re.fullmatch(values.ROUNDED, numbers.code)
+            return "text", f"{numbers.code} may have been rounded by a spreadsheet" if is_rounded else ""
+        if not fits[best]:
+            has_units = odd and all(map(_WITH_UNIT.fullmatch, words)) and not _means("choice", self.name)
             return "text", f"{odd!r} has a unit or an unknown currency" if has_units else ""
-        if total - most > (0 if _means("choice", self.name) else max(total // 10, most > 1)):
-            return "text", f"{reprlib.repr(odd)} is not a {best}" if odd and (
-                2 * most >= total or len(self.words) <= 3
-            ) else ""
-        if best == "number" and self.numbers.code:
-            return "text", f"{reprlib.repr(self.numbers.code)} looks like an id"
-        if best == "number" and len(self.numbers.currencies) > 1:
-            return "text", f"it mixes currencies: {', '.join(sorted(self.numbers.currencies))}"
+        allowed = 0 if _means("choice", self.name) else max(fits["text"] // 10, fits[best] > 1)
+        if fits["text"] - fits[best] > allowed:
+            is_near = odd and (2 * fits[best] >= fits["text"] or len(words) <= 3)
+            return "text", f"{reprlib.repr(odd)} is not a {best}" if is_near else ""
+        if best == "number" and numbers.code:
+            return "text", f"{reprlib.repr(numbers.code)} looks like an id"
+        if best == "number" and len(numbers.currencies) > 1:
+            return "text", f"it mixes currencies: {', '.join(sorted(numbers.currencies))}"
         return best, ""
+
+    def decide(self, given: str | None, stored: str | None) -> None:
+        (inferred, why), numbers, fits = self._infer(), self._numbers, self._fits
+        if self._table.has_types:  # the file's own stand, unless a number would be rounded
+            why = "the file itself has it as text" if inferred in ("number", "boolean") else ""
+            inferred, why = ("text", "a number in it would be rounded") if fits["too large"] else ("own", why)
+        self.type, self._mark = given or stored or inferred, numbers.mark(self._table)
+        is_new = not (given or stored)
+        notes = [f"stays text, as {why}"] if why and is_new else []
+        if stored == self.type == "text" and not given and inferred not in ("text", "own"):
+            notes.append(f"is stored as text; --attribute-types {self.name}={inferred} changes that")
+        if self.type == "number":
+            if numbers.ambiguous and self._mark is None:
+                doubt = f"In the column {self.name!r}, {numbers.ambiguous!r} {values.EITHER_MARK}"
+                advice = f"or --attribute-types {self.name}=text"
+                raise BadFile(f"{doubt}, {advice}.", "decimal", "attribute_types")
+            notes += [f"is in {currency}, which is not stored" for currency in numbers.currencies]
+            if self._mark == "comma" and (shown := numbers.marks.get("comma") or numbers.ambiguous):
+                notes.append(f"has a decimal comma, so {shown} is {values.read_number(shown, 'comma'):.12g}")
+            if 0 < fits["digit"] == fits["text"] and is_new and not _means("stock", self.name):
+                notes.append("has only 1 and 0, which were read as numbers; true and false are booleans")
+        if self._blank and self.type in ("number", "boolean", "time"):
+            notes.append(f"has {self._blank!r}, which was taken for an empty cell")
+        self._table.assumptions.extend(f"The attribute {self.name!r} {note}." for note in notes)
+
+    def read(self, line: int, cell: str | None) -> Any:
+        """None for a cell that is empty, or bad."""
+        value: Any = cell
+        if cell and (self._table.has_types or (cell.startswith("[") and cell.endswith("]"))):
+            with suppress(ValueError, RecursionError):
+                value = None if cell in ("nan", "inf", "-inf") else json.loads(cell)
+        if not cell or value in (None, "") or (isinstance(value, float) and not math.isfinite(value)):
+            return None
+        is_text, text = self.type in ("text", "list"), value.strip() if isinstance(value, str) else cell
+        if self.type == "own" or isinstance(value, dict) or (isinstance(value, list) and is_text):
+            return value
+        if text in _NULLS or (not is_text and text.casefold() in _NO_VALUE):
+            return None
+        if self.type == "list":
+            return [each.strip() for each in re.split("[|;]", text) if each.strip()]
+        if is_text:
+            return value if isinstance(value, str) else cell
+        if self.type == "number":
+            value = value if type(value) in (int, float) else values.read_number(text, self._mark)
+        elif self.type == "boolean":
+            value = values.read_boolean(text)
+        else:
+            value = None if read_time(text) is None else text
+        self._filled += 1
+        if value is None:
+            self._bad += 1
+            self._first_bad = self._first_bad or f"{reprlib.repr(text)} on line {line} is not a {self.type}"
+        return value
+
+    def report_bad_cells(self) -> None:
+        if self._bad > max(1, self._filled / 2):
+            why = f"Most cells of the attribute {self.name!r} do not have its type: {self._first_bad}."
+            advice = f"To change the type, give --attribute-types, such as {self.name}=text."
+            raise BadFile(f"{why} Nothing was stored. {advice}", "attribute_types")
+        if self._bad:
+            self._table.note(f"Bad cells of {self.name!r} were left empty: {self._bad:,}. {self._first_bad}.")
 
 
 class Attributes:
-    """`stored` has the types that the catalogue's attributes have. They keep them, unless others are given."""
+    """`stored` has the types of the catalogue's attributes, which they keep unless others are given."""
 
     def __init__(self, table: Table, stored: Mapping[str, str]) -> None:
         self._table = table
-        self._has_variants = (
-            table.one("SELECT count(*) > count(DISTINCT item) FROM cells")[0] or table.layout.recipe
-        )
-        self._columns = [self._survey(key, name) for key, name in table.layout.attributes.items()]
+        self._has_variants = table.one("SELECT count(*) > count(DISTINCT item) FROM cells")[0]
+        self._columns = [_Column(table, key, name) for key, name in table.layout.attributes.items()]
         self._types: dict[str, set[str]] = defaultdict(set, {each.name: set() for each in self._columns})
         self._examples: dict[str, Value] = {}
         self._remarks: dict[str, dict[str, None]] = defaultdict(dict)  # a remark, and the attributes it names
-        self._filled: Counter[str] = Counter()
-        self._bad: dict[
-            str, list[Any]
-        ] = {}  # for an attribute: how many cells, the first one's line and text
-        given = {name.casefold(): own for name, own in table.options.types.items()}
+        given = {plain_name(name): own for name, own in table.options.types.items()}
         for column in self._columns:
-            self._decide(column, given.get(column.name.casefold()), stored.get(column.name))
+            column.decide(given.get(plain_name(column.name)), stored.get(column.name))
         if times := [each.key for each in self._columns if each.type == "time" and not table.has_types]:
             order = values.date_order(table, times)
-            for key in times:  # one that starts with its year compares as a time already
+            for key in times:
                 moment = f"strftime(make_timestamp({values.date_sql(key, order)}), '%Y-%m-%dT%H:%M:%SZ')"
-                iso = f"coalesce(try(replace({moment}, 'T00:00:00Z', '')), {key})"
-                table.scratch.execute(
-                    rf"UPDATE cells SET {key} = {iso} WHERE NOT regexp_matches({key}, '^\d{{4}}(-\d\d-\d\d|/)')"
-                )
+                written = f"coalesce(try(replace({moment}, 'T00:00:00Z', '')), {key})"
+                compares_already = rf"regexp_matches({key}, '^\d{{4}}(-\d\d-\d\d|/)')"
+                table.run(f"UPDATE cells SET {key} = {written} WHERE NOT {compares_already}")
 
-    def _survey(self, key: str, name: str) -> _Column:
-        column = _Column(key, name)
-        for cell, count in self._table.rows(
-            f"SELECT {key}, count(*) FROM cells WHERE {key} <> '' GROUP BY 1 ORDER BY min(line)"
-        ):
-            if not self._table.has_types:
-                column.add(cell.strip(), count)
-            elif cell.startswith('"'):
-                column.add(json.loads(cell).strip(), count)
-            elif re.fullmatch(r"-?\d{16,}", cell) and abs(int(cell[:30])) > LARGEST_EXACT:
-                column.fits["too large"] = 1
-            if len(column.words) > _ENOUGH_WORDS and sum(column.words.values()) > column.fits["text"] / 2:
-                break
-        if column.fits["number"] == column.fits["text"] and self._table.ends_line is not None:
-            self._table.marks.update(column.numbers.marks)
-        return column
-
-    def _decide(self, column: _Column, given: str | None, stored: str | None) -> None:
-        table, (inferred, why), numbers = self._table, column.infer(), column.numbers
-        if table.has_types:  # the file's own stand, unless a number would be rounded
-            why = "a number in it would be rounded" if column.fits["too large"] else ""
-            why = why or "the file itself has it as text" * (inferred in ("number", "boolean"))
-            inferred = "text" if column.fits["too large"] else "own"
-        column.type = given or stored or inferred
-        column.mark = numbers.mark(table)
-        notes = [f"stays text, as {why}"] * bool(why and not given and not stored)
-        if stored == "text" and not given and inferred not in ("text", "own"):
-            notes.append(
-                f"is stored as text, and stays so. To change that, give --attribute-types {column.name}={inferred}"
-            )
-        if column.type == "number":
-            if numbers.ambiguous and column.mark is None:
-                raise BadFile(
-                    f"In the column {column.name!r}, {numbers.ambiguous!r} {values.EITHER_MARK}, "
-                    f"or --attribute-types {column.name}=text.",
-                    *("decimal", "attribute_types"),
-                )
-            notes += [f"is in {currency}, which is not stored" for currency in numbers.currencies]
-            if column.mark == "comma" and (example := numbers.marks.get("comma") or numbers.ambiguous):
-                notes.append(
-                    f"was read with a decimal comma: {example} is {values.read_number(example, 'comma'):.12g}"
-                )
-            if 0 < column.fits["digit"] == column.fits["text"] and not (
-                given or stored or _means("stock", column.name)
-            ):
-                notes.append(
-                    "has only 1 and 0, which were read as numbers. For booleans, write true and false"
-                )
-        if column.blank and column.type in ("number", "boolean", "time"):
-            notes.append(f"has {column.blank!r}, which was taken for an empty cell")
-        table.assumptions.extend(f"The attribute {column.name!r} {note}." for note in notes)
-
-    def _read(self, column: _Column, line: int, cell: str) -> Any:
-        """None for a cell that is empty, or bad."""
-        value: Any = cell
-        if self._table.has_types or (cell.startswith("[") and cell.endswith("]")):
-            with suppress(ValueError, RecursionError):
-                value = None if cell in ("nan", "inf", "-inf") else json.loads(cell)
-        if value is None or value == "" or (isinstance(value, float) and not math.isfinite(value)):
-            return None
-        if (
-            column.type == "own"
-            or isinstance(value, dict)
-            or (isinstance(value, list) and column.type in ("text", "list"))
-        ):
-            return value
-        text = value.strip() if isinstance(value, str) else cell
-        if text in _NULLS or (column.type not in ("text", "list") and text.casefold() in _NO_VALUE):
-            return None
-        read: dict[str, Callable[[], Any]] = {
-            "number": lambda: value if type(value) in (int, float) else values.read_number(text, column.mark),
-            "boolean": lambda: values.read_boolean(text),
-            "time": lambda: None if read_time(text) is None else text,
-            "list": lambda: [each.strip() for each in re.split("[|;]", text) if each.strip()],
-            "text": lambda: value if isinstance(value, str) else cell,
-        }
-        self._filled[column.name] += 1
-        if (found := read[column.type]()) is None:
-            self._bad.setdefault(column.name, [0, line, text])[0] += 1
-        return found
-
-    def of_item(self, rows: list[dict[str, Any]]) -> tuple[dict[str, Value | None], bool]:
+    def of_item(self, rows: list[dict[str, Any]]) -> tuple[dict[str, Any], bool]:
         """An item's attributes, and whether all that a column `attributes` holds could be read."""
-        found, is_whole = self._from_object(
-            next((row["attributes"] for row in rows[::-1] if row.get("attributes")), "{}")
-        )
-        given: dict[str, list[Any]] = defaultdict(list)
-        for row in rows:
-            for option in json.loads(row.get("options") or "[]"):
-                name, _, text = str(option).partition("=")
-                with suppress(ValueError):
-                    if text and name != CATEGORIES and name not in self._table.layout.attributes.values():
-                        given[check_name(name.strip())] += text.split("|")
-            for column in self._columns:
-                given[column.name].append(
-                    self._read(column, row["line"], cell) if (cell := row[column.key]) else None
-                )
+        objects = [row["attributes"] for row in rows if row.get("attributes")]
+        found, is_whole = self._from_object(objects[-1]) if objects else ({}, True)
+        given: dict[str, list[Any]] = {}
+        for option in (each for row in rows if row.get("options") for each in json.loads(row["options"])):
+            name, _, text = str(option).partition("=")
+            with suppress(ValueError):
+                if text and name != CATEGORIES:
+                    given.setdefault(check_name(name.strip()), []).extend(text.split("|"))
+        for column in self._columns:
+            given[column.name] = [column.read(row["line"], row[column.key]) for row in rows]
         for name, own in given.items():
             stored = (self._storable(name, value) for value in own if value is not None)
             found[name] = self._of_variants(name, [value for value in stored if value is not None])
@@ -276,12 +234,10 @@ class Attributes:
 
     def _storable(self, name: str, value: Any) -> Value | None:
         if isinstance(value, list) and not any(isinstance(each, list | dict) for each in value):
-            texts = [
-                each if isinstance(each, str) else json.dumps(each) for each in value if each is not None
-            ]
-            if len(texts) > MAX_MEMBERS:
-                self._remarks[f"Lists were cut to {MAX_MEMBERS} members"][name] = None
-            value = [self._cut(name, text) for text in texts[:MAX_MEMBERS]]
+            texts = [one if isinstance(one, str) else json.dumps(one) for one in value if one is not None]
+            if len(texts) > limits.MAX_MEMBERS:
+                self._remarks[f"Lists were cut to {limits.MAX_MEMBERS} members"][name] = None
+            value = [self._cut(name, text) for text in texts[: limits.MAX_MEMBERS]]
         try:
             return check_value(self._cut(name, value) if isinstance(value, str) else value)
         except ValueError:
@@ -289,9 +245,9 @@ class Attributes:
             return None
 
     def _cut(self, name: str, text: str) -> str:
-        if len(text) > MAX_TEXT_LENGTH:
-            self._remarks[f"Texts were cut to {MAX_TEXT_LENGTH:,} characters"][name] = None
-        return text[:MAX_TEXT_LENGTH]
+        if len(text) > limits.MAX_TEXT_LENGTH:
+            self._remarks[f"Texts were cut to {limits.MAX_TEXT_LENGTH:,} characters"][name] = None
+        return text[: limits.MAX_TEXT_LENGTH]
 
     def _of_variants(self, name: str, values: list[Any]) -> Value | None:
         """One value for an item that has a row for each size or colour."""
@@ -321,25 +277,11 @@ class Attributes:
 
     def finish(self) -> list[AttributeSummary]:
         for column in self._columns:
-            count, line, text = self._bad.get(column.name, (0, 0, ""))
-            odd = f"{reprlib.repr(text)} on line {line} is not a {column.type}"
-            if count > max(1, self._filled[column.name] / 2):
-                raise BadFile(
-                    f"The attribute {column.name!r} is a {column.type}, but most of its cells are not: {odd}. Nothing "
-                    f"was stored. To change its type, give --attribute-types, such as {column.name}=text.",
-                    "attribute_types",
-                )
-            if count:
-                self._table.note(
-                    f"Bad cells of {column.name!r}, whose items get no value for it: {count:,}. {odd}."
-                )
+            column.report_bad_cells()
         for remark, names in self._remarks.items():
             self._table.note(f"{remark}: {', '.join(name[:64] for name in islice(names, 30))}.")
+        shown = {name: json.dumps(value, ensure_ascii=False)[:200] for name, value in self._examples.items()}
         return [
-            AttributeSummary(
-                name=name,
-                type=" or ".join(sorted(types)) or "empty",
-                example=json.dumps(self._examples[name], ensure_ascii=False)[:200] if types else "",
-            )
-            for name, types in islice(self._types.items(), _MOST_SHOWN)
+            AttributeSummary(name=name, type=" or ".join(sorted(own)) or "empty", example=shown.get(name, ""))
+            for name, own in islice(self._types.items(), _MOST_SHOWN)
         ]

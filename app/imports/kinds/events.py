@@ -10,7 +10,7 @@ import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
+from functools import partial
 from itertools import compress, islice
 from math import isqrt
 from typing import Any, get_args
@@ -35,8 +35,8 @@ from app.events.totals import note_added
 from app.events.types import TooManyTypes, add_types, check_room, room_beside, type_problem
 from app.imports import values
 from app.imports.formats import BadFile
-from app.imports.kinds import EVENTS, Checked, LineChunk, Writer, is_export, split_lines
-from app.imports.reading import SHOWN, Table
+from app.imports.kinds import DISTINCT_IDS, EVENTS, Checked, LineChunk, Writer, is_export, split_lines
+from app.imports.reading import Table
 from app.imports.summary import Summary, TypeCount
 
 PER_CHUNK = 40_000
@@ -45,38 +45,40 @@ _ROWS_PER_INSERT = 500
 _MOST_TYPES = 10 * MAX_TYPES  # the limit does not count those that are stored as ignored
 _NO_USER, _CANCELLED = "for having no user", "as their order was cancelled or refunded"
 _BOUGHT = dict.fromkeys(("user_id", "order_id", "item_id"), "VARCHAR") | {"value": "DOUBLE", "time": "BIGINT"}
-_IS_DESCRIBED = (
-    'SELECT 1 FROM items WHERE id = member.value AND coalesce(title, description, "group") IS NOT NULL'
-)
+_IS_DESCRIBED = "SELECT 1 FROM items WHERE id = member.value AND coalesce(title, description) IS NOT NULL"
 _EXPORTED_TIME = r"""regexp_matches(coalesce("timestamp", ''), '\.\d{6}Z$')"""
 _PARSE = """
-    CREATE TABLE parsed AS SELECT line AS position, {user} AS user_id, {item} AS item_id,
-        coalesce({type}, $type) AS type, {type} IS NOT NULL AS has_type, {time} AS time, {has_time} AS has_time,
-        {number} AS value, {value} IS NOT NULL AS has_value, {id} AS id_id, {recommendation} AS recommendation_id,
+    CREATE TABLE parsed AS SELECT line AS position, {user} AS user_id, {item} AS item_id, {id} AS id_id,
+        coalesce({type}, ?) AS type, {type} IS NOT NULL AS has_type, {time} AS time, {has_time} AS has_time,
+        {number} AS value, {value} IS NOT NULL AS has_value, {recommendation} AS recommendation_id,
         {order} AS order_id, {meaning} AS meaning, {role} AS role FROM cells
 """
-# An order may have one item twice, as in two colours. Further down, it is the order again, as in joined exports.
+_SAMPLE = '*, user_id "user", item_id item, id_id id, recommendation_id recommendation, order_id "order"'
+# An order may have one item twice, as in two colours. After other rows, it is the order again.
 _ADD_UP_LINES = """
     UPDATE parsed SET value = total FROM (
         SELECT min(position) AS first, sum(value) AS total FROM (
-            SELECT *, if($stride > 1 OR id_id IS NOT NULL, position // $stride,
-                row_number() OVER (ORDER BY position) - row_number() OVER (PARTITION BY order_id ORDER BY position)
-            ) AS run FROM parsed
+            SELECT *, if($1 > 1 OR id_id IS NOT NULL, position // $1, row_number() OVER (ORDER BY position)
+                - row_number() OVER (PARTITION BY order_id ORDER BY position)) AS run FROM parsed
         ) WHERE order_id IS NOT NULL GROUP BY user_id, item_id, type, time, order_id, run HAVING count(*) > 1
     ) WHERE position = first
 """
 # A refund is the buyer's, who may have had another id then.
 _RETURN_PURCHASES = """
-    INSERT INTO parsed BY NAME SELECT DISTINCT ON (order_id, bought.user_id, bought.item_id) undoing.* REPLACE (
-        bought.user_id AS user_id, bought.item_id AS item_id, bought.value AS value,
-        greatest(undoing.time, bought.time + 1) AS time, order_id AS id_id
+    INSERT INTO parsed BY NAME SELECT DISTINCT ON (order_id, b.user_id, b.item_id) undoing.* REPLACE (
+        b.user_id AS user_id, b.item_id AS item_id, b.value AS value, order_id AS id_id, 'refund' AS type,
+        greatest(undoing.time, b.time + 1) AS time
     ) FROM undoing JOIN (
         SELECT user_id, order_id, item_id, value, time FROM parsed WHERE type IN ('purchase', 'transaction')
-        UNION ALL SELECT unnest(from_json($stored, $form), recursive := true)
-    ) AS bought USING (order_id)
-    WHERE coalesce(undoing.item_id, bought.item_id) = bought.item_id AND NOT EXISTS (
-        FROM parsed AS own WHERE own.type = 'refund' AND own.order_id = bought.order_id AND own.item_id = bought.item_id
+        UNION ALL SELECT unnest(from_json(?, ?), recursive := true)
+    ) AS b USING (order_id) WHERE coalesce(undoing.item_id, b.item_id) = b.item_id AND NOT EXISTS (
+        FROM parsed AS own WHERE own.type = 'refund' AND own.order_id = b.order_id AND own.item_id = b.item_id
     ) ORDER BY position
+"""
+# A tracker sends a purchase again when its page is loaded again.
+_REPEATED_ORDERS = """
+    UNION SELECT position FROM parsed WHERE order_id IS NOT NULL AND type <> 'refund'
+    QUALIFY row_number() OVER (PARTITION BY user_id, item_id, type, order_id ORDER BY position) > 1
 """
 _REPEATS = """
     CREATE TABLE repeats AS
@@ -124,91 +126,81 @@ _PERIOD_SIZES = """
 
 def check_events(table: Table, database: Database | None = None) -> tuple[Summary, int]:
     """Make the table `parsed`. Gives the number of good rows that repeat an earlier one, which it lacks."""
-    columns = table.layout.columns
+    layout = table.layout
     _parse(table)
     table.leave_out(_NO_USER, "user_id IS NULL", rows="parsed")
-    if "order" in columns and not table.is_export:
-        _check_orders(table, database)
+    if "order" in layout.columns and not table.is_export:
+        _drop_bad_orders(table)
+        if layout.recipe:
+            table.run(_ADD_UP_LINES, table.stride)
+            _take_back_orders(table, database)
     table.leave_out("for naming no item", "item_id IS NULL", rows="parsed")
-    for name in ("user", "item", "id", "recommendation"):
-        if name in columns:
-            values.check_ids(table, name, f"{name}_id")
+    for name in (name for name in ("user", "item", "id", "recommendation") if name in layout.columns):
+        values.check_ids(table, name, f"{name}_id")
     _check_types(table)
     values.check_times(table)
     advice = "is not a number; to leave the column out, give --columns value=-"
     table.reject("value", "has_value AND (value IS NULL OR NOT isfinite(value))", advice, "columns")
     summary = table.settle(table.one("SELECT count(*) FROM parsed")[0])
     summary.no_user = table.left_out[_NO_USER]
-    others = [at for at, name in enumerate(table.layout.headings) if EVENTS.fields_of([name]) == ["user"]]
-    session = next(
-        (table.layout.headings[at] for at in others if at not in table.layout.found.get("user", ())), "NAME"
-    )
-    advice = f"To keep them, take every row's user from a column of sessions: --columns user={session[:40]}."
+    session = next((name for name in layout.ignored if EVENTS.fields_of([name]) == ["user"]), "NAME")
+    advice = f" To keep them, take every row's user from a column of sessions: --columns user={session[:40]}."
     if not summary.rows and not table.left_out[_CANCELLED]:
         why = "No row has a user." if summary.no_user == table.read else "No row is an event of an item."
         counts = "".join(f" Left out {reason}: {count:,}." for reason, count in table.left_out.items())
-        raise table.with_headings(
-            BadFile(f"{why}{counts} {advice * bool(summary.no_user)}".strip(), "columns")
-        )
-    if summary.no_user and not table.layout.recipe:
-        table.note(f"Rows whose user is empty, or a word such as NA or NULL, were left out. {advice}")
+        raise BadFile(why + counts + advice * bool(summary.no_user), "columns")
+    if summary.no_user and not layout.recipe:
+        table.note(f"Rows whose user is empty, or a word such as NA or NULL, were left out.{advice}")
     repeats = _drop_repeats(table)
-    types = table.rows("SELECT type, count(*) AS n FROM parsed GROUP BY type ORDER BY n DESC, type")
-    summary.types = [TypeCount(type=name, count=count) for name, count in types]
+    types = dict(table.rows("SELECT type, count(*) AS n FROM parsed GROUP BY type ORDER BY n DESC, type"))
+    summary.types = [TypeCount(type=name, count=count) for name, count in types.items()]
     _note_defaults(table)
-    _note_similar_types(table, [each.type for each in summary.types], [])
+    _note_similar_types(table, list(types), [])
     return summary, repeats
 
 
 def _parse(table: Table) -> None:
     """An export means what it says, even a user NA. Foretaste knows its own by the columns and the times."""
     if is_export(EVENTS, table.layout.headings) and "timestamp" in table.layout.columns:
-        table.is_export = (
-            table.format == "Parquet" or table.one(f"SELECT bool_and({_EXPORTED_TIME}) FROM cells")[0]
-        )
-    given = {name for (name, *_) in table.rows("DESCRIBE cells")}
-    cells = {
-        name: f"""if({"false" if table.is_export else f'cells."{name}" {values.IS_MISSING}'}, NULL, nullif(cells."{name}", ''))"""
-        if name in given
-        else "NULL::VARCHAR"
-        for name in (*EVENTS.tiers, "quantity")
-    }
+        is_parquet = table.source.format == "Parquet"
+        table.is_export = is_parquet or table.one(f"SELECT bool_and({_EXPORTED_TIME}) FROM cells")[0]
+    given = {name for name, *_ in table.rows("DESCRIBE cells")}
+    cell = "nullif({0}, '')" if table.is_export else f"if({{0}} {values.IS_MISSING}, NULL, nullif({{0}}, ''))"
+    cells = dict.fromkeys(EVENTS.tiers, "NULL::VARCHAR")
+    cells |= {name: cell.format(f'cells."{name}"') for name in given}
     number = values.number_sql(table, "value") if "value" in given else "NULL::DOUBLE"
-    if "quantity" in given and "value" in given:
-        number = (
-            f"round({number} * if({cells['quantity']} IS NULL, 1, {values.number_sql(table, 'quantity')}), 9)"
-        )
+    if given >= {"value", "quantity"}:
+        quantity = f"if({cells['quantity']} IS NULL, 1, {values.number_sql(table, 'quantity')})"
+        number = f"round({number} * {quantity}, 9)"
     time, has_time = values.time_sql(table)
-    query = _PARSE.format(time=time, has_time=has_time, number=number, **cells)
-    table.scratch.execute(query, {"type": table.options.type or VIEW})
+    table.run(_PARSE.format(time=time, has_time=has_time, number=number, **cells), table.options.type or VIEW)
 
 
-def _check_orders(table: Table, database: Database | None) -> None:
+def _drop_bad_orders(table: Table) -> None:
+    """The events are good without them."""
     rules = " OR ".join([*values.id_rules(table), f"id {values.IS_NONE_AT_ALL}"])
     is_bad = f"order_id IN (FROM (SELECT DISTINCT order_id AS id FROM parsed) WHERE {rules})"
-    if (bad := table.count(is_bad))[0]:  # the events are good without them
+    if such := table.such_rows(is_bad):
         (example,) = table.one(f"SELECT arg_min(order_id, position) FROM parsed WHERE {is_bad}")
-        table.scratch.execute(f"UPDATE parsed SET order_id = NULL WHERE {is_bad}")
+        table.run(f"UPDATE parsed SET order_id = NULL WHERE {is_bad}")
         then = "so its events are a basket only if they have one time"
-        table.note(f"An order such as {example[:40]!r} was taken for none, {then}. {bad[1]}")
-    if (mapper := table.layout.mapper) is None or not table.layout.recipe:
-        return
-    table.scratch.execute(_ADD_UP_LINES, {"stride": table.stride})
-    # A cancelled line, and a refund that names only its order, take back what was bought in it, if that is known.
+        table.note(f"An order such as {example[:40]!r} was taken for none, {then}. {such}")
+
+
+def _take_back_orders(table: Table, database: Database | None) -> None:
+    """A cancelled line, and a refund that names only its order, return what is known to be bought in it."""
     is_undoing = "(type = 'refund' AND item_id IS NULL AND order_id IS NOT NULL)"
-    if "cancelled" in mapper.outputs:
+    if "cancelled" in table.layout.found:
         is_undoing += " OR position IN (SELECT line FROM cells WHERE cancelled = 'true')"
-    table.scratch.execute(
-        f"CREATE TABLE undoing AS SELECT * REPLACE ('refund' AS type) FROM parsed WHERE {is_undoing}"
-    )
-    table.leave_out(_CANCELLED, "position IN (SELECT position FROM undoing)", rows="parsed")
-    stored: list[dict[str, Any]] = []
-    with database.read() if database else nullcontext() as connection:
-        for order in table.rows("SELECT DISTINCT user_id, order_id FROM undoing WHERE order_id IS NOT NULL"):
-            found = bought_in(connection, *order) if connection else []
-            stored += [dict(zip(_BOUGHT, (*order, *each), strict=True)) for each in found]
-    given = {"stored": json.dumps(stored), "form": json.dumps([_BOUGHT])}
-    [(added,)] = table.scratch.execute(_RETURN_PURCHASES, given).fetchall()
+    table.run(f"CREATE TABLE undoing AS FROM parsed WHERE {is_undoing}")
+    table.leave_out(_CANCELLED, is_undoing, rows="parsed")
+    stored = []
+    if database:
+        with database.read() as connection:
+            orders = table.rows("SELECT DISTINCT user_id, order_id FROM undoing WHERE order_id IS NOT NULL")
+            rows = ((*order, *each) for order in orders for each in bought_in(connection, *order))
+            stored = [dict(zip(_BOUGHT, row, strict=True)) for row in rows]
+    (added,) = table.one(_RETURN_PURCHASES, json.dumps(stored), json.dumps([_BOUGHT]))
     (used,) = table.one("SELECT count(*) FROM undoing SEMI JOIN parsed USING (position)")
     table.left_out -= Counter({_CANCELLED: used})
     table.read += added - used
@@ -218,67 +210,56 @@ def _check_types(table: Table) -> None:
     limit = "" if table.is_export else f"LIMIT {_MOST_TYPES + 1}"
     names = [name for (name,) in table.rows(f"SELECT DISTINCT type FROM parsed {limit}")]
     if len(names) > _MOST_TYPES and not table.is_export:
-        raise _too_many_types(table, "the file has far")
+        raise _too_many_types("the file has far")
     for name, known in (("meaning", get_args(Meaning)), ("role", get_args(Role))):
         if name in table.layout.columns:
             table.reject(name, f"{name} NOT IN {known}", f"is none of {', '.join(known)}")
     for problem in set(filter(None, map(type_problem, names))):
         bad = [name for name in names if type_problem(name) == problem]
-        table.scratch.execute("CREATE OR REPLACE TABLE bad_types AS SELECT unnest(?::VARCHAR[])", [bad])
+        table.run("CREATE OR REPLACE TABLE bad_types AS SELECT unnest(?::VARCHAR[])", bad)
         table.reject("type", "type IN (FROM bad_types)", f"is refused, as {problem}")
 
 
-def _too_many_types(table: Table, what: str) -> BadFile:
-    detail = (
+def _too_many_types(what: str) -> BadFile:
+    return BadFile(
         f"There can be at most {MAX_TYPES} types of event, and {what} more. Nothing was stored. "
         "If the types come from the wrong column, give --columns type=NAME, or --columns type=- and --type. "
-        "To make room, give a stored type the meaning `ignored`."
+        "To make room, give a stored type the meaning `ignored`.",
+        *("columns", "type"),
     )
-    return table.with_headings(BadFile(detail, "columns", "type"))
 
 
 def _drop_repeats(table: Table) -> int:
     if table.is_export:
-        table.scratch.execute(_TWINS_WITHOUT_ID_FIRST)
-    # A tracker sends a purchase again when its page is loaded again.
-    again = """
-        UNION SELECT position FROM parsed WHERE order_id IS NOT NULL AND type <> 'refund'
-        QUALIFY row_number() OVER (PARTITION BY user_id, item_id, type, order_id ORDER BY position) > 1
-    """
-    table.scratch.execute(_REPEATS + again * bool(table.layout.recipe))
-    count, such = table.count("position IN (FROM repeats)")
-    if count:
-        table.scratch.execute("DELETE FROM parsed WHERE position IN (FROM repeats)")
-        has_ids = "id" in table.layout.columns
-        same = "order, id or " if table.layout.recipe else "id, or without an id its " * has_ids
-        advice = " If the column of ids means something else, give --columns id=-." * has_ids
-        table.note(
-            f"A row with an earlier row's user, item, type and {same}time is the same event, and counts as "
-            f"unchanged. {such}{advice * (not table.layout.recipe)}"
-        )
-    return count
+        table.run(_TWINS_WITHOUT_ID_FIRST)
+    table.run(_REPEATS + _REPEATED_ORDERS * bool(table.layout.recipe))
+    if not (such := table.such_rows("position IN (FROM repeats)")):
+        return 0
+    same = "order, id or time" if table.layout.recipe else "time"
+    if "id" in table.layout.columns and not table.layout.recipe:
+        same = "id, or without an id its time"
+        such += " If the column of ids means something else, give --columns id=-."
+    table.note(f"A row with an earlier row's user, item, type and {same} counts as unchanged. {such}")
+    return int(table.one("DELETE FROM parsed WHERE position IN (FROM repeats)")[0])
 
 
 def _note_defaults(table: Table) -> None:
     columns, given = table.layout.columns, table.options.type
-    untyped, untimed, negative = map(table.count, ("NOT has_type", "time IS NULL", "value < 0"))
     if "type" not in columns and not given:
         table.note(f"No column is known to hold the type, so it is {VIEW}; --type changes that.")
     elif "type" in columns and given and not table.layout.recipe:
         table.note(
-            f"The types are from the column {reprlib.repr(columns['type'])}, and --type is only for rows with "
-            f"none. Such rows: {untyped[0]:,}. To give it to all, add --columns type=-."
+            f"The types are from the column {reprlib.repr(columns['type'])}, and --type is only for rows "
+            "with none. To give it to all, add --columns type=-."
         )
-    elif untyped[0] and not given:
-        table.note(f"A row with no type is a {VIEW}; --type changes that. {untyped[1]}")
+    elif not given and (such := table.such_rows("NOT has_type")):
+        table.note(f"A row with no type is a {VIEW}; --type changes that. {such}")
     if "timestamp" not in columns:
         table.note("No column is known to hold the time, so the events happen now, in the file's order.")
-    elif untimed[0]:
-        table.note(f"Rows with no time happen now, so after the others. {untimed[1]}")
-    if negative[0]:
-        table.note(
-            f"A purchase with a negative value is a return: it cancels the user's last one of that item. {negative[1]}"
-        )
+    elif such := table.such_rows("time IS NULL"):
+        table.note(f"Rows with no time happen now, so after the others. {such}")
+    if such := table.such_rows("value < 0"):
+        table.note(f"A purchase with a negative value is a return, which cancels the user's last one. {such}")
 
 
 def _note_similar_types(table: Table, types: list[str], stored: list[str]) -> None:
@@ -299,44 +280,21 @@ def _note_similar_types(table: Table, types: list[str], stored: list[str]) -> No
 def prepare(database: Database, table: Table) -> Checked:
     summary, repeats = check_events(table, database)
     types, mapper = [each.type for each in summary.types], table.layout.mapper
-    meanings, roles = (
-        dict(table.rows(f"SELECT type, arg_max({name}, position) FROM parsed GROUP BY type"))
-        if name in summary.columns
-        else {}
-        for name in ("meaning", "role")
-    )
-    meanings = {
-        name: own
-        for name in types
-        if (own := meanings.get(name) or (mapper and mapper.section.meaning_of(name)))
-    }
-    summary.users, summary.items = table.one(
-        "SELECT count(DISTINCT user_id), count(DISTINCT item_id) FROM parsed"
-    )
-    fields = 'user_id AS user, item_id AS item, id_id AS id, recommendation_id AS recommendation, order_id AS "order"'
-    summary.sample = table.sample(
-        f"SELECT {fields}, type, time, value, meaning, role FROM parsed ORDER BY position LIMIT {SHOWN}"
-    )
+    last = "SELECT type, arg_max({}, position) FROM parsed GROUP BY type"
+    roles = dict(table.rows(last.format("role"))) if "role" in summary.columns else {}
+    stated = {name: mapper.section.meaning_of(name) for name in types} if mapper else {}
+    stated |= dict(table.rows(last.format("meaning"))) if "meaning" in summary.columns else {}
+    meanings: dict[str, Meaning] = {name: meaning for name, meaning in stated.items() if meaning}
+    summary.users, summary.items = table.one(DISTINCT_IDS)
+    summary.sample, summary.in_catalog = table.sample(_SAMPLE), 0
     with database.read() as connection:
-        senses, summary.in_catalog = read_senses(connection), 0
-        has_items = connection.scalar(sa.text("SELECT 1 FROM items LIMIT 1"))
-        for page in (
-            table.batches("SELECT item_id, count(*) FROM parsed GROUP BY 1", 20_000) if has_items else ()
-        ):
-            summary.in_catalog += sum(
-                map(dict(page).__getitem__, ask_each(connection, dict(page), _IS_DESCRIBED))
-            )
-        if (
-            table.is_export
-            and not meanings
-            and (
-                rarest := [name for name in types if name not in senses.names][room_beside(senses.meanings) :]
-            )
-            and len(types) > MAX_TYPES
-        ):
-            meanings = dict.fromkeys(
-                rarest, "ignored"
-            )  # its store had ignored some, but the file does not say which
+        for page in map(dict, table.batches("SELECT item_id, count(*) FROM parsed GROUP BY 1", 20_000)):
+            summary.in_catalog += sum(page[item] for item in ask_each(connection, page, _IS_DESCRIBED))
+        senses = read_senses(connection)
+        rarest = [name for name in types if name not in senses.names][room_beside(senses.meanings) :]
+        # The store of such an export had ignored some types, but the file does not say which.
+        if rarest and table.is_export and not meanings and len(types) > MAX_TYPES:
+            meanings = dict.fromkeys(rarest, "ignored")
             table.note(
                 f"Only {MAX_TYPES} types can count, so the {len(rarest):,} rarest are stored as `ignored`: "
                 f"{reprlib.repr(rarest)}. Set their meanings before you train."
@@ -344,28 +302,20 @@ def prepare(database: Database, table: Table) -> Checked:
         try:
             check_room(connection, types, meanings)
         except TooManyTypes as error:
-            raise _too_many_types(table, f"{error.name!r} would be one") from None
-    for what, stated, at in (("meaning", meanings, 1), ("role", roles, 2)):
-        if differing := [each[0] for each in senses.types if stated.get(each[0], each[at]) != each[at]]:
+            raise _too_many_types(f"{error.name!r} would be one") from None
+    for what, own, at in (("meaning", meanings, 1), ("role", roles, 2)):
+        if differing := [each[0] for each in senses.types if own.get(each[0], each[at]) != each[at]]:
             table.note(f"These types keep their stored {what}, not the file's: {reprlib.repr(differing)}.")
-    _note_similar_types(table, types, [*senses.meanings])
-    entries = summary.rows - repeats
+    _note_similar_types(table, types, list(senses.meanings))
     # The types are added at the start, so that no chunk meets the limit.
-    return Checked(
-        summary,
-        _chunks(table, entries),
-        entries,
-        lambda c: add_types(c, types, meanings, roles),
-        Counter(unchanged=repeats),
-    )
+    begin = partial(add_types, names=types, meanings=meanings, roles=roles)
+    entries = summary.rows - repeats
+    return Checked(summary, _chunks(table, entries), entries, begin, Counter(unchanged=repeats))
 
 
 def _chunks(table: Table, rows: int) -> Iterator[tuple[int, bytes]]:
-    periods, present = (
-        max(1, isqrt(rows // PER_CHUNK)),
-        now(),
-    )  # with √chunks, both indexes' stretches are short
-    (starts,) = table.one(_PERIODS, [at / periods for at in range(periods)])
+    periods = max(1, isqrt(rows // PER_CHUNK))  # with √chunks, a chunk's stretch of either index is short
+    (starts,), present = table.one(_PERIODS, [at / periods for at in range(periods)]), now()
     period = " + ".join(f"(time >= {start})::INTEGER" for start in (starts or [])[1:]) or "NULL::INTEGER"
     order = f"{period}, user_id, time, position" if rows > PER_CHUNK else "time, position"
     query = _WRITE_LINES.format(order=order, more=", order_id" * ("order" in table.layout.columns))
@@ -377,10 +327,8 @@ def _chunks(table: Table, rows: int) -> Iterator[tuple[int, bytes]]:
             while lines := lines + list(islice(rest, size - len(lines))):
                 # A chunk is stored fastest if no earlier one has its users, so it is cut between two.
                 end, last = len(lines), lines[-1][: lines[-1].index(b"\t") + 1]
-                if end == size:
-                    end = next(
-                        (at for at in range(end, end // 2, -1) if not lines[at - 1].startswith(last)), end
-                    )
+                cuts = (at for at in range(end, end // 2, -1) if not lines[at - 1].startswith(last))
+                end = next(cuts, end) if end == size else end
                 yield from split_lines(b"".join(lines[:end]))
                 lines = lines[end:]
 
@@ -394,17 +342,8 @@ class EventChunk(LineChunk):
     def rows(self) -> list[Row]:
         columns = (self.columns.get(name) or [""] * len(self) for name in COLUMNS)
         return [
-            (
-                user,
-                item,
-                name,
-                time,
-                float(value) if value else None,
-                own or None,
-                shown or None,
-                order or None,
-            )
-            for user, item, name, time, value, own, shown, _, order in zip(*columns, strict=True)
+            (user, item, name, time, float(n) if n else None, own or None, shown or None, order or None)
+            for user, item, name, time, n, own, shown, _, order in zip(*columns, strict=True)
         ]
 
 
@@ -413,18 +352,14 @@ class EventWriter(Writer):
         return EventChunk(data)
 
     def write(self, connection: sa.Connection, chunk: EventChunk) -> Counter[str]:
-        if self.import_id is None:  # checking has removed a file's repeats, so each chunk stands alone
-            is_new = _is_all_new(connection, chunk)
-            return (
-                Counter(added=len(chunk))
-                if is_new
-                else Counter(vars(preview_events(connection, chunk.rows())))
-            )
-        begin_appending(connection)
-        if not (_is_all_new(connection, chunk) and _insert(connection, chunk, self.import_id)):
-            return Counter(vars(write_events(connection, chunk.rows(), self.import_id)))
-        note_added(connection, Counter(chunk.columns["type"]))
-        self.add_items(connection, chunk.items)
+        if self.import_id is not None:
+            begin_appending(connection)
+            if not (_is_all_new(connection, chunk) and _insert(connection, chunk, self.import_id)):
+                return Counter(vars(write_events(connection, chunk.rows(), self.import_id)))
+            note_added(connection, Counter(chunk.columns["type"]))
+            self.add_items(connection, chunk.items)
+        elif not _is_all_new(connection, chunk):  # checking has removed repeats, so each chunk stands alone
+            return Counter(vars(preview_events(connection, chunk.rows())))
         return Counter(added=len(chunk))
 
 

@@ -61,133 +61,121 @@ def check_items(table: Table, database: Database | None = None) -> tuple[Summary
     table.is_export = "deleted" in table.layout.columns
     values.check_ids(table, "item")
     _tidy_cells(table)
-    separator, names = _category_separator(table), [name for name, *_ in table.rows("DESCRIBE cells")]
-    first = [item for (item,) in table.rows(f"SELECT id FROM ids ORDER BY id LIMIT {PER_CHUNK}")]
-    has_attributes = bool(table.layout.attributes or {"attributes", "options"} & {*names})
-    attributes = Attributes(table, _stored_types(database, first) if has_attributes else {})
-    rows = (
-        dict(zip(names, row, strict=True))
-        for row in table.rows("FROM cells ORDER BY min(line) OVER (PARTITION BY item), item, line")
-    )
+    maker, path = _EntryMaker(table, database), table.folder / "items.jsonl"
+    query = "FROM cells ORDER BY min(line) OVER (PARTITION BY item), item, line"
+    rows = (dict(zip(maker.names, row, strict=True)) for row in table.rows(query))
     groups = (list(own) for _, own in groupby(rows, itemgetter("item")))
-    path, counts, cards = table.folder / "items.jsonl", Counter[str](), list[Card]()
     with path.open("w", encoding="ascii") as file:
         while batch := list(islice(groups, PER_CHUNK)):
-            stored, faults = _read_stored(database, [own[0]["item"] for own in batch]), dict[int, str]()
-            for own in batch:
-                if not (entry := _entry(table, own, separator, faults)):
-                    continue
-                before, good = stored.get(entry["item"]), [row for row in own if "is_bad" not in row]
-                if has_attributes:
-                    entry["attributes"], is_whole = attributes.of_item(good)
-                    entry["replaces"] = is_whole and table.is_export and "attributes" in names
-                    if fault := _overflow(
-                        before.attributes if before and not entry["replaces"] else {}, entry
-                    ):
-                        faults |= dict.fromkeys((row["line"] for row in good), fault)
-                        continue
-                if before and before.deleted and not entry.get("deleted"):
-                    entry["restores"] = table.options.restore_deleted
-                    counts["deleted"] += not entry["restores"]
-                    if counts["deleted"] == 1 and not entry["restores"]:
-                        table.note(
-                            f"An item that was deleted, such as {entry['item'][:40]!r}, needs --restore-deleted."
-                        )
-                counts.update(
-                    items=1, visible=not entry.get("hidden") and not entry.get("deleted"), new=not before
-                )
-                cards += [Card.model_validate(entry)] if counts["visible"] > len(cards) < _CARDS else []
-                file.write(json.dumps(entry) + "\n")
-            if faults:
-                table.scratch.execute(
-                    "INSERT INTO rejects SELECT unnest(?), unnest(?), NULL", [[*faults], [*faults.values()]]
-                )
-    summary = table.settle(
-        table.one("SELECT count(DISTINCT line) FROM cells ANTI JOIN rejects USING (line)")[0]
-    )
+            stored = _read_stored(database, [own[0]["item"] for own in batch])
+            entries = (maker.entry(own, stored.get(own[0]["item"])) for own in batch)
+            file.writelines(json.dumps(entry) + "\n" for entry in entries if entry)
+            if faults := {row["line"]: row["fault"] for own in batch for row in own if "fault" in row}:
+                insert = "INSERT INTO rejects SELECT unnest(?), unnest(?), NULL"
+                table.run(insert, list(faults), list(faults.values()))
+    (good,) = table.one("SELECT count(DISTINCT line) FROM cells ANTI JOIN rejects USING (line)")
+    summary, counts = table.settle(good), maker.counts
     if not counts["items"] and not table.options.mirror:
-        raise BadFile(
-            "The file has no rows" + "".join(f" but those left out {why}" for why in table.left_out) + "."
-        )
-    if counts["new"] and has_attributes and "title" not in names and database:
+        raise BadFile(" but those left out ".join(["The file has no rows", *table.left_out]) + ".")
+    if counts["new"] and maker.attributes and "title" not in maker.names and database:
         table.note(f"Items that are not in the catalogue, and join it untitled: {counts['new']:,}.")
-    summary.attributes, summary.cards, summary.deleted_earlier = attributes.finish(), cards, counts["deleted"]
+    summary.attributes = maker.attributes.finish() if maker.attributes else []
     summary.items, summary.visible = counts["items"], counts["visible"]
+    summary.deleted_earlier = counts["deleted"]
 
     def read_back() -> Iterator[Entry]:
         with path.open(encoding="ascii") as file:
             yield from map(json.loads, file)
 
+    summary.cards = [Card.model_validate(each) for each in islice(filter(_is_visible, read_back()), _CARDS)]
     for entry in islice(read_back(), SHOWN):
-        cells = ((name, entry.get(name)) for name in summary.columns)
-        summary.sample.append({name: _shown(value)[:200] for name, value in cells})
+        summary.sample.append({name: _shown(entry.get(name))[:200] for name in summary.columns})
     return summary, read_back()
 
 
+def _is_visible(entry: Entry) -> bool:
+    return not entry.get("hidden") and not entry.get("deleted")
+
+
 def _shown(value: Any) -> str:
-    if isinstance(value, list):
-        return "|".join(value)
-    return value or "" if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    value = "|".join(value) if isinstance(value, list) else value
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _entry(table: Table, rows: list[dict[str, Any]], separator: str, faults: dict[int, str]) -> Entry | None:
-    """Each field is from the last good row that fills it, as a shop writes a title only in the first."""
-    entry: Entry = {}
-    for row in rows:
+class _EntryMaker:
+    def __init__(self, table: Table, database: Database | None) -> None:
+        self._table, self._separator, self.counts = table, _category_separator(table), Counter[str]()
+        self.names = [name for name, *_ in table.rows("DESCRIBE cells")]
+        has_attributes = table.layout.attributes or {"attributes", "options"} & set(self.names)
+        self.attributes = Attributes(table, _stored_types(table, database)) if has_attributes else None
+
+    def entry(self, rows: list[dict[str, Any]], stored: sa.Row[Any] | None) -> Entry | None:
+        """Each field is from the last good row that fills it. A bad row gets a `fault`."""
+        entry, table = Entry(), self._table
+        for row in rows:
+            try:
+                own = self._fields(row)
+                entry = own | entry | {name: value for name, value in own.items() if row[name]}
+            except ValueError as error:
+                row["fault"] = str(error)
+        if not (rows := [row for row in rows if "fault" not in row]):
+            return None
+        if self.attributes:
+            entry["attributes"], is_whole = self.attributes.of_item(rows)
+            entry["replaces"] = is_whole and table.is_export and "attributes" in self.names
+            if fault := _overflow(stored.attributes if stored and not entry["replaces"] else {}, entry):
+                for row in rows:
+                    row["fault"] = fault
+                return None
+        stays_deleted = bool(stored and stored.deleted and not entry.get("deleted"))
+        if stays_deleted and table.options.restore_deleted:
+            entry["restores"], stays_deleted = True, False
+        example = entry["item"][:40]
+        if stays_deleted and not self.counts["deleted"]:
+            table.note(f"An item that was deleted, such as {example!r}, comes back with --restore-deleted.")
+        if len(rows) > 1 and not self.counts["several"] and not table.layout.recipe:
+            table.note(f"Some items, such as {example}, have several rows. The last to fill a field counts.")
+        self.counts.update(items=1, visible=_is_visible(entry), deleted=stays_deleted, several=len(rows) > 1)
+        self.counts["new"] += stored is None
+        return entry
+
+    def _fields(self, row: dict[str, Any]) -> Entry:
+        table = self._table
+        fields = {name: row[name] for name in table.layout.columns if name != "attributes"}
+        fields |= {name: fields[name] or None for name in ("group", "series", "volume") if name in fields}
+        if "categories" in fields:
+            fields["categories"] = _split_categories(fields["categories"] or "", self._separator)
+        if text := fields.get("description"):
+            fields["description"] = _plain_description(table, text)
+        if volume := fields.get("volume"):
+            fields["volume"] = values.read_number(volume.strip(), None if "," in volume else "point")
+            if fields["volume"] is None:
+                raise ValueError(f"the volume {volume[:40]!r} is not a number, such as 3 or 2.5")
+        for flag in fields.keys() & {"hidden", "deleted"}:
+            fields[flag] = values.read_boolean(fields[flag] or "false")
+            if fields[flag] is None:
+                raise ValueError(f"in the column {flag}, write true or false")
+        for name in ("item", "group") if not table.options.keep_rounded_ids else ():
+            if re.fullmatch(values.ROUNDED, fields.get(name) or ""):
+                table.flags[row["line"]] = ("keep_rounded_ids",)
+                raise ValueError(f"the {name} {fields[name][:40]!r} {values.WAS_ROUNDED}")
+        deleted = {"deleted": True} if fields.pop("deleted", False) else {}  # no later row undoes it
         try:
-            own = _fields(table, row, separator)
-        except ValueError as error:
-            faults[row["line"]] = row["is_bad"] = str(error)
-            table.flags.update(
-                {row["line"]: ("keep_rounded_ids",)} if values.WAS_ROUNDED in str(error) else {}
-            )
-            continue
-        if (
-            entry
-            and not table.layout.recipe
-            and not any("have several rows" in note for note in table.assumptions)
-        ):
-            table.note(
-                f"Some items, such as {own['item'][:40]}, have several rows. Each field is from the last row that fills it."
-            )
-        entry = own | entry | {name: value for name, value in own.items() if row[name]}
-    return entry
+            item = ItemWrite.model_validate(fields | {"item": row["item"] or ""})
+        except ValidationError as error:
+            name, reason = itemgetter("loc", "msg")(error.errors()[0])
+            raise ValueError(f"in the column {name[0]}, {reason.removeprefix('Value error, ')}") from None
+        return item.model_dump(exclude_unset=True) | deleted
 
 
-def _fields(table: Table, row: dict[str, Any], separator: str) -> Entry:
-    fields = {name: row[name] for name in table.layout.columns if name != "attributes"} | {
-        "item": row["item"] or ""
-    }
-    if "categories" in fields:
-        fields["categories"] = _split_categories(fields["categories"] or "", separator)
-    if text := fields.get("description"):
-        if not table.is_export and _IS_HTML.search(text):
-            table.note("Descriptions in HTML were made plain text.")
-            lines = html.unescape(_TAG.sub("", _BREAK.sub("\n", _UNSEEN.sub("", text)))).splitlines()
-            text = "\n".join(" ".join(line.split()) for line in lines if line.strip())
-        if len(text) > MAX_DESCRIPTION_LENGTH:
-            table.note(f"Long descriptions were cut to {MAX_DESCRIPTION_LENGTH:,} characters.")
-        fields["description"] = text[:MAX_DESCRIPTION_LENGTH].replace("\0", "")
-    fields |= {name: fields[name] or None for name in ("group", "series", "volume") if name in fields}
-    if volume := fields.get("volume"):
-        fields["volume"] = values.read_number(volume.strip(), None if "," in volume else "point")
-        if fields["volume"] is None:
-            raise ValueError(f"the volume {volume[:40]!r} is not a number, such as 3 or 2.5")
-    for flag in fields.keys() & {"hidden", "deleted"}:
-        fields[flag] = values.read_boolean(fields[flag] or "false")
-        if fields[flag] is None:
-            raise ValueError(f"in the column {flag}, write true or false")
-    for name in ("item", "group") if not table.options.keep_rounded_ids else ():
-        if re.fullmatch(values.ROUNDED, fields.get(name) or ""):
-            raise ValueError(f"the {name} {fields[name][:40]!r} {values.WAS_ROUNDED}")
-    deleted = {"deleted": True} if fields.pop("deleted", False) else {}  # final, so no later row undoes it
-    try:
-        return ItemWrite.model_validate(fields).model_dump(exclude_unset=True) | deleted
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise ValueError(
-            f"in the column {fault['loc'][0]}, {fault['msg'].removeprefix('Value error, ')}"
-        ) from None
+def _plain_description(table: Table, text: str) -> str:
+    if not table.is_export and _IS_HTML.search(text):
+        table.note("Descriptions in HTML were made plain text.")
+        lines = html.unescape(_TAG.sub("", _BREAK.sub("\n", _UNSEEN.sub("", text)))).splitlines()
+        text = "\n".join(" ".join(line.split()) for line in lines if line.strip())
+    if len(text) > MAX_DESCRIPTION_LENGTH:
+        table.note(f"Long descriptions were cut to {MAX_DESCRIPTION_LENGTH:,} characters.")
+    return text[:MAX_DESCRIPTION_LENGTH].replace("\0", "")
 
 
 def _overflow(stored: dict[str, Any], entry: Entry) -> str | None:
@@ -202,7 +190,7 @@ def _tidy_cells(table: Table) -> None:
     if table.is_export:
         return
     for field in _NULLS.keys() & table.layout.columns:
-        table.scratch.execute(f"UPDATE cells SET {field} = NULL WHERE {field} IN ({_NULLS[field]})")
+        table.run(f"UPDATE cells SET {field} = NULL WHERE {field} IN ({_NULLS[field]})")
     for field in sorted({"group", "series", "volume"} & table.layout.columns.keys()):
         # Or all items that have none would become one product.
         marks = "= '-'" if field == "volume" else values.IS_NONE_AT_ALL
@@ -216,25 +204,16 @@ def _tidy_cells(table: Table) -> None:
 
 
 def _category_separator(table: Table) -> str:
+    has_mark = f"SELECT EXISTS (FROM ({_JOINED}) WHERE contains(text, ?))"
     marks = "|;," if "categories" in table.layout.columns else ""
-    mark = next(
-        (
-            each
-            for each in marks
-            if table.one(f"SELECT EXISTS (FROM ({_JOINED}) WHERE contains(text, ?))", each)[0]
-        ),
-        "|",
-    )
-    if mark == "|":
+    if (mark := next((each for each in marks if table.one(has_mark, each)[0]), "|")) == "|":
         return mark
     # A shop's category may well be "Home, Garden". In a list, a name also turns up in other company.
     parts = f"SELECT trim(unnest(string_split(text, '{mark}'))) AS part FROM ({_JOINED})"
     (recurs,) = table.one(f"SELECT count(*) > count(DISTINCT part) FROM ({parts}) WHERE part <> ''")
     name = plain_name(table.layout.columns["categories"])
     if name in ("genre", "genres", "tags") or (name != "category" and (recurs or mark == ";")):
-        table.note(
-            f"Categories were split at {_MARKS[mark]}, since none has a pipe. A JSON array keeps them whole."
-        )
+        table.note(f"Categories were split at {_MARKS[mark]}. A JSON array keeps them whole.")
         return mark
     table.note(f"Categories were not split at {_MARKS[mark]}. To give an item several, join them with |.")
     return "|"
@@ -278,13 +257,15 @@ def _rows_of(connection: sa.Connection, ids: list[str]) -> dict[str, Any]:
     return {row.id: row for row in connection.execute(query)}
 
 
-def _stored_types(database: Database | None, ids: list[str]) -> dict[str, str]:
+def _stored_types(table: Table, database: Database | None) -> dict[str, str]:
     """The usual one of each attribute, among some of the file's items and those that changed last."""
+    if database is None:
+        return {}
+    ids = [item for (item,) in table.rows(f"SELECT id FROM ids ORDER BY id LIMIT {PER_CHUNK}")]
     found = [row.attributes for row in _read_stored(database, ids).values()]
-    if database:
-        latest = sa.select(items.c.attributes).where(sa.cast(items.c.attributes, sa.Text) != "{}")
-        with database.read() as connection:
-            found += connection.scalars(latest.order_by(items.c.revision.desc()).limit(PER_CHUNK))
+    latest = sa.select(items.c.attributes).where(sa.cast(items.c.attributes, sa.Text) != "{}")
+    with database.read() as connection:
+        found += connection.scalars(latest.order_by(items.c.revision.desc()).limit(PER_CHUNK))
     counts = Counter((name, type_of(value)) for each in found for name, value in each.items())
     usual = dict(pair for pair, _ in reversed(counts.most_common()))
     # Where an item's variants differ it has a list, so texts and lists are of one type.
@@ -293,9 +274,9 @@ def _stored_types(database: Database | None, ids: list[str]) -> dict[str, str]:
 
 def prepare(database: Database, table: Table) -> Checked:
     summary, entries = check_items(table, database)
-    gone = mirroring.find_gone(database, table, summary) if table.options.mirror else []
-    chunks = _chunks(database, chain(entries, ({"item": item, "gone": True} for item in gone)))
-    return Checked(summary, chunks, summary.items + len(gone))
+    gone = mirroring.find_gone(database, table, summary) if table.options.mirror else {}
+    lacking = ({"item": item, "gone": True, "hidden": hides} for item, hides in gone.items())
+    return Checked(summary, _chunks(database, chain(entries, lacking)), summary.items + len(gone))
 
 
 def _chunks(database: Database, entries: Iterable[Entry]) -> Iterator[tuple[int, bytes]]:
@@ -303,11 +284,8 @@ def _chunks(database: Database, entries: Iterable[Entry]) -> Iterator[tuple[int,
     while batch := list(islice(entries, PER_CHUNK)):
         stored, part, size = _read_stored(database, [entry["item"] for entry in batch]), list[str](), 0
         for entry, text in zip(batch, map(json.dumps, batch), strict=True):
-            cost = (
-                len(text)
-                + getattr(stored.get(entry["item"]), "size", 0)
-                + _DELETION_BYTES * ("deleted" in entry)
-            )
+            cost = len(text) + (_DELETION_BYTES if "deleted" in entry else 0)
+            cost += stored[entry["item"]].size if entry["item"] in stored else 0
             if part and size + cost > _CHUNK_BYTES:
                 yield len(part), f"[{','.join(part)}]".encode()
                 part, size = [], 0
@@ -318,63 +296,37 @@ def _chunks(database: Database, entries: Iterable[Entry]) -> Iterator[tuple[int,
 
 class ItemWriter(Writer):
     def decode(self, data: bytes) -> list[tuple[Entry, ItemWrite]]:
-        fields = ItemWrite.model_fields
-        return [
-            (each, ItemWrite(**{name: each[name] for name in each.keys() & fields}))
-            for each in json.loads(data)
-        ]
+        return [(each, ItemWrite.model_validate(each, extra="ignore")) for each in json.loads(data)]
 
     def write(self, connection: sa.Connection, chunk: list[tuple[Entry, ItemWrite]]) -> Counter[str]:
         stored = _rows_of(connection, ids := [item.item for _, item in chunk])
         returning = mirroring.hidden_by_mirrors(connection, ids) if self.mirrors else set()
-        counts, writes, deleted, hiding, restored = Counter[str](), [], [], [], set()
+        counts, writes, deleted, gone = Counter[str](), [], [], {}
         for entry, item in chunk:
             row = stored.get(item.item)
             if entry.get("gone"):
-                hiding += (
-                    [ItemWrite(item=item.item, hidden=True)]
-                    if row and not row.hidden and not row.deleted
-                    else []
-                )
+                gone[item.item] = bool(item.hidden and row and not row.hidden and not row.deleted)
             elif row and row.deleted and not entry.get("restores"):
                 counts["unchanged" if entry.get("deleted") else "stale"] += 1
             elif entry.get("deleted"):
                 deleted.append(item.item)
-            elif (
-                row and not entry.get("replaces") and _overflow(row.attributes, entry)
-            ):  # by a write since the check
-                counts["stale"] += 1
+            elif row and not entry.get("replaces") and _overflow(row.attributes, entry):
+                counts["stale"] += 1  # what was stored since the check has left no room
             else:
-                if row and entry.get(
-                    "replaces"
-                ):  # as an export's attributes do; other files change those they name
+                if row and entry.get("replaces"):  # other files than exports change only those they name
                     item.attributes = dict.fromkeys(row.attributes) | item.attributes
                 if row and row.hidden and item.item in returning and not item.hidden:
                     item.hidden = False
                     counts["shown_again"] += 1
-                restored |= {item.item} if entry.get("restores") else set()
                 writes.append(item)
-        counts.update(
-            vars(
-                write_items(connection, writes, merge=True, restored=restored, dry_run=self.import_id is None)
-            )
-        )
-        counts.update(
-            deleted=len(deleted), hidden=len(hiding), gone=sum("gone" in entry for entry, _ in chunk)
-        )
-        if self.import_id is not None:
-            write_items(connection, hiding, merge=True)
+        restored = {item.item for entry, item in chunk if entry.get("restores")}
+        is_dry = self.import_id is None
+        counts.update(vars(write_items(connection, writes, merge=True, restored=restored, dry_run=is_dry)))
+        counts.update(deleted=len(deleted), hidden=sum(gone.values()))
+        if not is_dry:
+            write_items(connection, [item for _, item in chunk if gone.get(item.item)], merge=True)
             add_missing_items(connection, deleted)
             for item_id in deleted:
                 delete_item(connection, item_id)
-            gone = {item.item: "brought" for entry, item in chunk if "gone" in entry} | {
-                item.item: "hid" for item in hiding
-            }
-            mirroring.record(
-                connection,
-                self.source,
-                [each for each in ids if each not in gone],
-                gone,
-                mirrors=self.mirrors,
-            )
+            mirroring.record(connection, self.source, ids, gone, mirrors=self.mirrors)
         return counts

@@ -22,8 +22,8 @@ from app.core.values import batches
 from app.events.merges import follow_merges, merged_among
 from app.imports import values
 from app.imports.formats import BadFile
-from app.imports.kinds import Checked, LineChunk, Writer, split_lines
-from app.imports.reading import SHOWN, Table
+from app.imports.kinds import DISTINCT_IDS, Checked, LineChunk, Writer, split_lines
+from app.imports.reading import Table
 from app.imports.summary import Bar, ScaleSummary, Summary
 from app.ratings.deletions import read_deletions
 from app.ratings.rescaling import check_stored_ratings_fit, set_scale
@@ -45,8 +45,8 @@ _NO_NUMBER = (
     "or list what means no rating in --not-rated"
 )
 _PARSE = """
-    CREATE TABLE parsed AS SELECT line AS position, coalesce("user", '') AS user_id, coalesce(item, '') AS item_id,
-        {} AS rating, {} AS time, {} AS has_time FROM cells
+    CREATE TABLE parsed AS SELECT line AS position, coalesce("user", '') AS user_id,
+        coalesce(item, '') AS item_id, {} AS rating, {} AS time, {} AS has_time FROM cells
 """
 # Reading this many stored rows in a run costs about as much as looking up one.
 _ROWS_PER_LOOKUP = 3
@@ -78,7 +78,7 @@ def check_ratings(table: Table, scale: Scale | None) -> tuple[Summary, _Values]:
     if unrated := options.not_rated:
         table.leave_out(_NOT_RATED, "list_contains(?::VARCHAR[], coalesce(rating, ''))", unrated)
     rating = values.number_sql(table, "rating", {word: float(value) for word, value in words.items()})
-    table.scratch.execute(_PARSE.format(rating, *values.time_sql(table)))
+    table.run(_PARSE.format(rating, *values.time_sql(table)))
     if numbers := [float(text.replace(",", ".")) for text in unrated if values.is_number(text)]:
         table.leave_out(_NOT_RATED, "list_contains(?::DOUBLE[], rating)", numbers, rows="parsed")
     for name in ("user", "item"):
@@ -96,18 +96,13 @@ def check_ratings(table: Table, scale: Scale | None) -> tuple[Summary, _Values]:
     found, counts = _distinct(table)
     if scale is None and np.abs(found).max(initial=0) > _LARGEST_INFERRED:
         doubt = f"The ratings run from {found[0]:.12g} to {found[-1]:.12g}, as on no usual scale."
-        advice = (
-            "If they come from the wrong column, give --columns; if they are right, --scale MIN:MAX:STEP."
-        )
-        raise table.with_headings(BadFile(f"{doubt} {advice}", "columns", "scale"))
+        advice = "If they are from the wrong column, give --columns; if they are right, --scale MIN:MAX:STEP."
+        raise BadFile(f"{doubt} {advice}", "columns", "scale")
     summary = table.settle(rows := int(counts.sum()))
     summary.not_rated = table.left_out[_NOT_RATED]
     if not rows:
-        raise (
-            BadFile("The file has only rows that --not-rated leaves out.", "not_rated")
-            if unrated
-            else BadFile("The file has no rows.")
-        )
+        what = "only rows that --not-rated leaves out" if summary.not_rated else "no rows"
+        raise BadFile(f"The file has {what}.", *["not_rated"] * bool(summary.not_rated))
     # A real lowest rating is not many times as common as the next.
     if scale is None and len(found) >= 4 and found[0] == 0 and counts[0] > max(5 * counts[1], rows / 10):
         raise BadFile(
@@ -122,16 +117,14 @@ def check_ratings(table: Table, scale: Scale | None) -> tuple[Summary, _Values]:
     if len(found) > MOST_VALUES:
         counts, edges = np.histogram(found, _BINS, weights=counts)
         lows, highs = edges[:-1], edges[1:]
-    summary.histogram = [
-        Bar(low=low, high=high, count=n) for low, high, n in zip(lows, highs, counts.tolist(), strict=True)
-    ]
+    bars = zip(lows, highs, counts.tolist(), strict=True)
+    summary.histogram = [Bar(low=low, high=high, count=n) for low, high, n in bars]
     return summary, found
 
 
 def _distinct(table: Table) -> tuple[_Values, _Values]:
-    found = table.scratch.execute(
-        "SELECT rating, count(*) AS n FROM parsed GROUP BY 1 ORDER BY 1"
-    ).fetchnumpy()
+    query = "SELECT rating, count(*) AS n FROM parsed GROUP BY 1 ORDER BY 1"
+    found = table.scratch.execute(query).fetchnumpy()
     return np.asarray(found["rating"], dtype=np.float64), np.asarray(found["n"], dtype=np.int64)
 
 
@@ -160,24 +153,16 @@ def prepare(database: Database, table: Table) -> Checked:
     with database.read() as connection:
         stored = read_state(connection).scale
     summary, found = check_ratings(table, given or stored)
-    summary.users, summary.items = table.one(
-        "SELECT count(DISTINCT user_id), count(DISTINCT item_id) FROM parsed"
-    )
-    summary.sample = table.sample(
-        f"SELECT user_id AS user, item_id AS item, rating, time FROM parsed ORDER BY position LIMIT {SHOWN}"
-    )
+    summary.users, summary.items = table.one(DISTINCT_IDS)
+    summary.sample = table.sample("user_id AS user, item_id AS item, rating, time")
 
     def choose(known: Scale | None) -> Scale:
         scale = known or (Scale.parse(stated) if stated else Scale.infer(found))
-        summary.scale = ScaleSummary(
-            min=scale.min, max=scale.max, step=scale.step, inferred=not (known or stated)
-        )
+        summary.scale = ScaleSummary(**vars(scale), inferred=not (known or stated))
         return scale
 
     def begin(connection: sa.Connection) -> None:
-        scale = choose(
-            given or lock_state(connection).scale
-        )  # someone may have set it while the file was read
+        scale = choose(given or lock_state(connection).scale)  # it may have been set meanwhile
         if not scale.holds(found).all():
             advice = "Nothing was stored. To widen it, give --scale MIN:MAX:STEP."
             raise ScaleConflict(f"The file does not fit the scale {scale}. {advice}", flags=["scale"])
@@ -213,9 +198,7 @@ class RatingChunk(LineChunk):
 
 @dataclass
 class RatingWriter(Writer):
-    _last: list[Row] = field(
-        default_factory=list
-    )  # in a dry run; a pair's repeats may go on in the next chunk
+    _last: list[Row] = field(default_factory=list)  # in a dry run, a pair's repeats may go on in the next
 
     def decode(self, data: bytes) -> RatingChunk:
         return RatingChunk(data)
@@ -225,10 +208,9 @@ class RatingWriter(Writer):
         if merged := (merged_among if is_dry else follow_merges)(connection, chunk.users):
             rows = [(merged.get(user, user), *rest) for user, *rest in chunk.rows()]
             chunk = RatingChunk(_lines(sorted(rows, key=itemgetter(0, 1))))
-        stored = [
-            row for row in _read_stored(connection, chunk) if not self._last or row[:2] != self._last[0][:2]
-        ]
-        stored += self._last
+        stored = _read_stored(connection, chunk)
+        for last in self._last:
+            stored = [row for row in stored if row[:2] != last[:2]] + [last]
         deleted_at = read_deletions(connection, zip(chunk.users, chunk.items, strict=True))
         counts, changed = Counter(added=len(chunk)), None
         if is_dry or chunk.has_repeats or deleted_at or any(chunk.holds(row[0], row[1]) for row in stored):
@@ -260,16 +242,14 @@ def _read_stored(connection: sa.Connection, chunk: RatingChunk) -> list[Row]:
     if found == most:
         pairs = set(zip(chunk.users, chunk.items, strict=True))
         return [pair + value[:2] for pair, value in read_pairs(connection, pairs).items()]
-    with connection.execute(
-        sa.text(f"SELECT user_id, item_id, rating, timestamp {_STRETCH}"), bounds
-    ) as result:
+    query = sa.text(f"SELECT user_id, item_id, rating, timestamp {_STRETCH}")
+    with connection.execute(query, bounds) as result:
         return list(result.cursor.fetchall())  # the driver's plain tuples are quicker to make and to hash
 
 
 def _lines(rows: Sequence[Sequence[Any]]) -> bytes:
-    return "".join(
-        f"{user}\t{item}\t{n}\t{'' if time is None else time}\n" for user, item, n, time in rows
-    ).encode()
+    lines = (f"{user}\t{item}\t{n}\t{'' if time is None else time}\n" for user, item, n, time in rows)
+    return "".join(lines).encode()
 
 
 def _store(connection: sa.Connection, chunk: RatingChunk, changed: list[Row] | None) -> None:
@@ -284,10 +264,8 @@ def _store(connection: sa.Connection, chunk: RatingChunk, changed: list[Row] | N
         return
     if changed:
         driver.execute(_CREATE_INCOMING)
-    with (
-        driver.cursor() as cursor,
-        cursor.copy(f"COPY {'incoming' if changed else _INTO} FROM STDIN (NULL '')") as copy,
-    ):
+    target = "incoming" if changed else _INTO
+    with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN (NULL '')") as copy:
         copy.write((_lines(changed) if changed else chunk.data).replace(b"\\", b"\\\\"))
     if changed:
         driver.execute(f"INSERT INTO {_INTO} SELECT * FROM incoming {_OR_REPLACE}")

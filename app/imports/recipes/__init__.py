@@ -3,14 +3,14 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from operator import itemgetter
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from app.imports.kinds import EVENTS, ITEMS
 from app.imports.values import MISSING
@@ -18,6 +18,7 @@ from app.imports.values import MISSING
 NAMES = ("shopify", "woocommerce", "magento", "google", "ga4", "segment", "snowplow", "gorse")
 _FIELDS = {"items": {*ITEMS.tiers, "options"}, "events": {*EVENTS.tiers, "quantity"}}
 _LISTS = ("categories", "options")  # of several rules, these take all that give a value; others the first
+_ALL_ROWS = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
 _MEMBER, _PARENT = 0, 1  # a record's first places; its cells follow
 
 Record = list[Any]
@@ -35,6 +36,14 @@ class Rule(_Part):
     unless: Condition = {}
     split: re.Pattern[str] | None = None
     replace: dict[re.Pattern[str], str] = {}
+
+    def model_post_init(self, _context: Any) -> None:
+        self.changed("")  # a replacement is checked when it is first used
+
+    def changed(self, text: str) -> str:
+        for pattern, replacement in self.replace.items():
+            text = pattern.sub(replacement, text)
+        return text.strip()
 
 
 Value = str | Rule | list[str | Rule]
@@ -75,22 +84,27 @@ class Section(_Part):
         keys = {*map(_key, names)}
         return bool(self.detect) and all(keys & {*map(_key, each.split("|"))} for each in self.detect)
 
+    def title_of(self, heading: str) -> str:
+        """Its name as an attribute."""
+        return next(filter(None, (starred(each, heading) for each in self.columns)), heading)
+
     def meaning_of(self, name: str) -> Literal["dislike", "ignored"] | None:
         return next((meaning for meaning, form in self.meanings.items() if _matches(form, name)), None)
 
 
 def parse_recipe(text: str) -> dict[str, Section]:
     """A section for each kind of file. Raises ValueError."""
-    recipe = {}
-    for kind, given in tomllib.loads(text).items():
-        try:
-            recipe[kind] = section = Section.model_validate(given)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise ValueError(f"in {kind}.{'.'.join(map(str, fault['loc'][:2]))}: {fault['msg']}") from None
-        if unknown := {*section.fields, *section.variants} - _FIELDS.get(kind, set()):
-            raise ValueError(f"a recipe has [items] and [events], and {kind} have no field {min(unknown)!r}")
-    return recipe
+    try:
+        recipe = TypeAdapter(dict[Literal["items", "events"], Section]).validate_python(tomllib.loads(text))
+    except ValidationError as error:
+        fault = error.errors()[-1]
+        raise ValueError(f"in {'.'.join(map(str, fault['loc'][:3]))}: {fault['msg']}") from None
+    except (RecursionError, re.error, IndexError) as error:
+        raise ValueError(f"the recipe cannot be read: {error}") from None
+    for kind, section in recipe.items():
+        if unknown := {*section.fields, *section.variants} - _FIELDS[kind]:
+            raise ValueError(f"{kind} have no field {min(unknown)!r}")
+    return {str(kind): section for kind, section in recipe.items()}
 
 
 def recipe_text(name: str) -> str:
@@ -111,17 +125,17 @@ def _matches(pattern: re.Pattern[str], text: str) -> bool:
 
 
 def starred(pattern: str, heading: str) -> str | None:
-    """The heading if it fits the pattern or, where that has a star, what the first star stands for."""
+    """The heading if it fits the pattern or, if that begins with a star, what the star stands for."""
     if "*" not in pattern:
         return heading if _key(heading) in map(_key, pattern.split("|")) else None
     found = re.fullmatch(re.escape(pattern).replace(r"\*", "(.+?)"), heading, re.IGNORECASE)
-    return found[1] if found else None
+    return None if found is None else found[1] if pattern.startswith("*") else heading
 
 
-def _descend(value: Any, path: list[str]) -> Any:
+def _descend(place: int, path: list[str], record: Record) -> Any:
+    value = record[place] = _parsed(record[place])  # once, for all paths into it
     for key in path:
-        value = _parsed(value)
-        value = next(iter(value), None) if isinstance(value, list) else value
+        value = _parsed(next(iter(value), None) if isinstance(value, list) else value)
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
@@ -148,128 +162,105 @@ class Mapper:
 
     def __init__(self, section: Section, names: list[str], kind: str) -> None:
         self.section, self._names = section, names
+        self._family = section.family or Family(parent="", child="")
         self.places: dict[int, int] = {}  # a column of the file, and its place in a record
         self.sources: dict[str, list[int]] = {}  # a field, and the columns that it is made from
-        self.parents: dict[str, str] = {}  # see `meet`
+        self.lists: dict[str, Getter] = {}  # the paths that give a row for each member
+        self._parents: dict[str, Any] = {}
         self._missing = frozenset(("", *MISSING) if kind == "events" else ("",))
         self._used: list[int] = []
-        self._lists: dict[str, Getter] = {}
-        self._lent: dict[str, Getter] = {}
-        self._offers: Getter | None = None
-        family, carry = section.family, section.carry
-        self._offers = self._value(family.parent, is_list=True) if family else None
-        self._seeks = self._value(family.child, is_list=True) if family else None
-        self._fields = self._compile(section.fields)
-        for name, condition in (("hidden", section.hidden), ("cancelled", section.cancelled)):
-            self._used = []
-            if name not in self._fields and (test := self._condition(condition)):
-                self._fields[name], self.sources[name] = test, self._used
-        sources = dict(self.sources)
-        self._variants, self.sources = self._compile(section.variants), sources
-        self._leaving = {
-            why: test for why, each in section.leave_out.items() if (test := self._condition(each))
-        }
-        for name in (carry.by, carry.order) if carry else ():
-            self._column(name, clean=False)
-
-    def index(self, headings: str) -> int | None:
-        """The first of these headings that the file has. `#3` is the third column."""
-        for heading in filter(None, headings.split("|")):
-            if re.fullmatch(r"#\d+", heading) and 0 < int(heading[1:]) <= len(self._names):
-                return int(heading[1:]) - 1
-            for same in (str, _key):
-                if same(heading) in (names := [*map(same, self._names)]):
-                    return names.index(same(heading))
-        return None
+        self._lent: list[str] = []
+        self._offers: Getter | None = None  # `^parent` has a value only once this is known
+        self._offers = self._value(self._family.parent, as_list=True)
+        self._seeks = self._value(self._family.child)
+        self._leaving = [(why, test) for why, each in section.leave_out.items() if (test := self._test(each))]
+        for name in (section.carry.by, section.carry.order) if section.carry else ():
+            self._column(name, clean=False)  # so that it is read
+        self._variants = self._compile(section.variants, {})
+        marks = {"hidden": section.hidden, "cancelled": section.cancelled}
+        self.fields = self._compile(marks | section.fields, self.sources)
 
     def keep(self, attribute: str, index: int) -> None:
-        self._fields[attribute] = get = self._cell(index, clean=True)
-        if self.section.family and any(
-            starred(each, self._names[index]) for each in self.section.family.lends
-        ):
-            self._lent[attribute] = get
+        self.fields[attribute] = self._cell(index, clean=True)
+        if any(starred(each, self._names[index]) for each in self._family.lends):
+            self._lent.append(attribute)
 
-    @property
-    def outputs(self) -> list[str]:
-        return list(self._fields)
+    def record_sql(self) -> str:
+        """A record, from the columns `c0`, `c1` and so on."""
+        cells, carry = {index: f"c{index}" for index in self.places}, self.section.carry
+        if carry and (by := self._index(carry.by)) in cells:
+            order = f"try_cast(c{at} AS DOUBLE), " if (at := self._index(carry.order)) in cells else ""
+            window = f"(PARTITION BY coalesce(c{by}, line::VARCHAR) ORDER BY {order}line {_ALL_ROWS})"
+            for index, cell in ((index, f"nullif(c{index}, '')") for index in self.places):
+                for headings, own in ((carry.fills, cell), (carry.replaces, "NULL")):
+                    if any(starred(each, self._names[index]) for each in headings):
+                        cells[index] = f"coalesce({own}, first_value({cell} IGNORE NULLS) OVER {window})"
+        return ", ".join(["NULL", "NULL", *cells.values()])
 
-    @property
-    def has_members(self) -> bool:
-        return bool(self._lists)
+    def why_left_out(self, record: Record) -> str | None:
+        return next((why for why, test in self._leaving if test(record) == "true"), None)
 
     def meet(self, record: Record) -> None:
         """Note whose parent this is. All records come by here first, as a variant may precede its parent."""
-        if self._offers and (keys := self._offers(record)) and (item := self._fields["item"](record)):
-            self.parents |= dict.fromkeys(_as_list(keys), item)
+        if self._offers and (keys := self._offers(record)) and not self.why_left_out(record):
+            self._parents |= dict.fromkeys(map(str, keys), self.fields["item"](record))
 
     def rows(self, record: Record) -> Iterator[dict[str, Any]]:
-        """`left_out` says why a row is of no use, and `is_variant` marks a further item."""
-        parent = self._seeks and self.parents.get(next(iter(_as_list(self._seeks(record))), ""))
-        is_parent = self._offers and self._offers(record)
-        record[_PARENT] = parent or (self._fields["item"](record) if is_parent else None)
-        members = next(filter(None, (_as_list(get(record)) for get in self._lists.values())), [None])
-        for record[_MEMBER] in members:
-            if why := next((why for why, test in self._leaving.items() if test(record) == "true"), None):
-                yield {"left_out": why}
-                return
-            yield (row := {name: get(record) for name, get in self._fields.items()})
+        parent = self._seeks and self._parents.get(str(self._seeks(record)))
+        record[_PARENT] = parent or (self._offers and self._offers(record) and self.fields["item"](record))
+        lists = (_as_list(get(record)) for get in self.lists.values())
+        for record[_MEMBER] in next(filter(None, lists), [None]):
+            yield (row := {name: get(record) for name, get in self.fields.items()})
             if (variant := {name: get(record) for name, get in self._variants.items()}).get("item"):
                 yield row | variant | {"hidden": "true", "description": None, "is_variant": "true"}
             if parent:
-                yield {"item": parent, "options": row.get("options")} | {
-                    name: row[name] for name in self._lent
-                }
+                yield {name: row.get(name) for name in ("options", *self._lent)} | {"item": parent}
 
-    def _compile(self, fields: dict[str, Value]) -> dict[str, Getter]:
+    def _compile(
+        self, rules: Mapping[str, Value | Condition], sources: dict[str, list[int]]
+    ) -> dict[str, Getter]:
         """A field for which the file has no column is left out, so what is stored of it stays."""
         found = {}
-        for name, rule in fields.items():
+        for name, rule in rules.items():
             self._used = []
-            if get := self._value(rule, is_list=name in _LISTS):
-                found[name], self.sources[name] = get, list(dict.fromkeys(self._used))
+            get = self._test(rule) if isinstance(rule, dict) else self._value(rule, as_list=name in _LISTS)
+            if get:
+                found[name], sources[name] = get, list(dict.fromkeys(self._used))
         return found
 
-    def _value(self, rule: Value, own: Getter | None = None, *, is_list: bool = False) -> Getter | None:
-        if isinstance(rule, str):
-            return self._template(rule, clean=own is None)
-        if isinstance(rule, list):
-            parts = [get for each in rule if (get := self._value(each, own))]
-            if is_list and parts:
+    def _value(self, rule: Value, own: Getter | None = None, *, as_list: bool = False) -> Getter | None:
+        """`own` is the cell that a rule of `columns` is about."""
+        if as_list or isinstance(rule, list):
+            rules = rule if isinstance(rule, list) else [rule]
+            parts = [get for each in rules if (get := self._value(each, own))]
+            if as_list and parts:
                 return lambda record: [member for get in parts for member in _as_list(get(record))] or None
             return _first(parts)
-        get = own if rule.value is None else self._value(rule.value, own, is_list=is_list)
+        if isinstance(rule, str):
+            return self._template(rule, clean=own is None)
+        get = own if rule.value is None else self._value(rule.value, own)
         used = list(self._used)
-        when, unless, self._used = self._condition(rule.when), self._condition(rule.unless), used
+        when, unless, self._used = self._test(rule.when), self._test(rule.unless), used
         if get is None or (rule.when and when is None):
             return own
-
-        def changed(text: Any) -> Any:
-            for pattern, replacement in rule.replace.items() if isinstance(text, str) else ():
-                text = pattern.sub(replacement, text)
-            return text.strip() if isinstance(text, str) else text
 
         def apply(record: Record) -> Any:
             if (when and when(record) == "false") or (unless and unless(record) == "true"):
                 return None
-            value = get(record)
-            if rule.split is None and not isinstance(value, list):
-                return changed(value) or None
-            pieces = (
-                rule.split.split(each) if rule.split else [each]
-                for each in _as_list(value)
-                if type(each) is str
-            )
-            return [text for each in pieces for text in map(changed, each) if text] or None
+            if (value := get(record)) is None or (rule.split is None and isinstance(value, str)):
+                return (value and rule.changed(value)) or None
+            pieces = (rule.split.split(str(each)) if rule.split else [str(each)] for each in _as_list(value))
+            return [text for each in pieces for text in map(rule.changed, each) if text] or None
 
         return apply
 
-    def _condition(self, condition: Condition) -> Getter | None:
+    def _test(self, condition: Condition) -> Getter | None:
         tests = [(get, form) for name, form in condition.items() if (get := self._column(name, clean=False))]
-        if not tests:
-            return None
-        return lambda record: (
-            "true" if any(_matches(form, get(record) or "") for get, form in tests) else "false"
-        )
+
+        def holds(record: Record) -> str:
+            return "true" if any(_matches(form, get(record) or "") for get, form in tests) else "false"
+
+        return holds if tests else None
 
     def _template(self, text: str, *, clean: bool) -> Getter | None:
         """Text with {columns} in it. It has no value if one of them is empty."""
@@ -280,7 +271,7 @@ class Mapper:
         if pieces[::2] == ["", ""]:
             return getters[0]
         form = "%s".join(piece.replace("%", "%%") for piece in pieces[::2])
-        return lambda record: form % values if all(values := tuple(get(record) for get in getters)) else None
+        return lambda record: form % cells if all(cells := tuple(get(record) for get in getters)) else None
 
     def _column(self, choices: str, *, clean: bool) -> Getter | None:
         """The first of `a|b` that is filled. Each is a heading, a path into one, or `^parent`."""
@@ -288,34 +279,35 @@ class Mapper:
         for choice in choices.split("|"):
             if choice == "^parent":
                 getters += [itemgetter(_PARENT)] if self._offers else []
-            elif (index := self.index(choice)) is not None:
+            elif (index := self._index(choice)) is not None:
                 getters.append(self._cell(index, clean=clean))
             elif found := self._path(choice):
                 getters.append(self._as_text(found))
         return _first(getters)
 
+    def _index(self, headings: str) -> int | None:
+        """The first of these that the file has. `#3` is the third column."""
+        for heading in filter(None, headings.split("|")):
+            if re.fullmatch(r"#\d{1,9}", heading) and 0 < int(heading[1:]) <= len(self._names):
+                return int(heading[1:]) - 1
+            for same in (str, _key):
+                if same(heading) in (names := list(map(same, self._names))):
+                    return names.index(same(heading))
+        return None
+
     def _path(self, path: str) -> Getter | None:
-        if "[]" in path:
-            many, _, rest = path.partition("[]")
-            if members := self._path(many):
-                self._lists[many], steps = members, [step for step in rest.split(".") if step]
-                return lambda record: _descend(record[_MEMBER], steps)
-            return None
-        keys = path.split(".")
+        many, is_list, rest = path.partition("[]")
+        if is_list and (members := self._path(many)):
+            self.lists[many] = members
+            return partial(_descend, _MEMBER, [step for step in rest.split(".") if step])
+        keys = [] if is_list else path.split(".")
         for cut in range(len(keys), 0, -1):
-            if (index := self.index(".".join(keys[:cut]))) is not None:
-                place, steps = self._place(index), keys[cut:]
-
-                def get(record: Record, place: int = place, steps: list[str] = steps) -> Any:
-                    record[place] = _parsed(record[place])  # once, for all paths into it
-                    return _descend(record[place], steps)
-
-                return get
+            if (index := self._index(".".join(keys[:cut]))) is not None:
+                return partial(_descend, self._place(index), keys[cut:])
         return None
 
     def _cell(self, index: int, *, clean: bool) -> Getter:
-        place = self._place(index)
-        get = self._as_text(lambda record: record[place])
+        get = self._as_text(itemgetter(self._place(index)))
         rules = (rule for name, rule in self.section.columns.items() if starred(name, self._names[index]))
         return (self._value(rule, get) or get) if clean and (rule := next(rules, None)) else get
 

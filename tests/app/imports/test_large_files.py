@@ -68,8 +68,8 @@ def test_a_row_that_the_loader_loses_stops_the_import(tmp_path, monkeypatch, end
             scratch.execute("DELETE FROM cells WHERE item = 'b'")
             return rows
 
-        source, ends_line = open_whole(plain, scratch, *arguments)
-        return replace(source, load=load), ends_line
+        source = open_whole(plain, scratch, *arguments)
+        return replace(source, load=load)
 
     path = tmp_path / f"ratings{ending}"
     write_rows(path, [{"user": "u", "item": item, "rating": 3} for item in "abc"])

@@ -138,7 +138,12 @@ def test_rows_add_up_however_a_file_is_spoiled(take, database, monkeypatch, kind
     draw = random.Random(seed)
     header, good, left_out, bad = {
         "ratings": ("user,item,rating", "u{0},i{0},3", ["u,i,?", "Total,,9"], ["u,i,x", "u,..,3", "u,i"]),
-        "events": ("user,item,time", "u{0},i{0},2025-01-31", ["NA,i,", "u,,", "Total,,"], ["u,i,x", "u,i,,"]),
+        "events": (
+            "user,item,time",
+            "u{0},i{0},2025-01-31",
+            ["NA,i,", "u,,", "Total,,"],
+            ["u,i,x", "u,i,,5"],
+        ),
         "items": ("item,title,hidden", "i{0},T,no", ["Total,,"], ["i,T,perhaps", "1E+11,T,no", 'i,"T']),
     }[kind]
     flags = {"skip_bad_rows": True} | ({"not_rated": ["?"], "scale": "1:5:1"} if kind == "ratings" else {})

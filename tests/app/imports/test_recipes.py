@@ -14,8 +14,8 @@ pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 PRODUCTS = """\
 Handle,Title,Vendor,Product Category,Tags,Published,Option1 Name,Option1 Value,Variant SKU,\
-Variant Inventory Tracker,Variant Inventory Qty,Variant Price,Variant Barcode,Image Src,Image Position,Status,\
-Scent (product.metafields.shopify.scent)
+Variant Inventory Tracker,Variant Inventory Qty,Variant Price,Variant Barcode,Image Src,Image Position,\
+Status,Scent (product.metafields.shopify.scent)
 wick,Wick candle,Glow,"Home, Garden > Candles","gift, wax",true,Size,Small,'0071,shopify,0,9.00,'0012,\
 https://a.test/chart.jpg,2,active,pine; moss
 wick,,,,,,,Large,WK-L,shopify,4,15.00,,https://a.test/front.jpg,1,,
@@ -25,7 +25,8 @@ lamp,Lamp,Glow,,,true,Colour,Red,,shopify,1,40.00,,,,draft,
 tray,Tray,Glow,,,true,Title,Default Title,tray,shopify,2,5.00,,,,active,
 """
 ORDERS = """\
-Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Cancelled at
+Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,\
+Cancelled at
 #1,ida@a.test,{status},2025-05-01 09:00:00 +0200,2,Wick candle - Large,15.00,WK-L,
 #1,,,,1,Snuffer,6.00,,
 #1,,,,1,Wick candle - Large,15.00,WK-L,
@@ -124,10 +125,12 @@ def test_magento(take, database):
     assert belt.attributes == expected
 
 
-RSS = """<?xml version="1.0" encoding="{}"?><rss xmlns:g="http://base.google.com/ns/1.0"><channel><title>Shop</title>
+RSS = """<?xml version="1.0" encoding="{}"?>
+<rss xmlns:g="http://base.google.com/ns/1.0"><channel><title>Shop</title>
 <item><title>Short</title><g:id>p1</g:id><g:title>Café &amp; tea</g:title><link>https://a.test/p1</link>
 <g:shipping><g:price>4.00 EUR</g:price></g:shipping><g:price>12.50 EUR</g:price>
-<g:availability>preorder</g:availability><g:product_type>A > B</g:product_type><g:product_type>C</g:product_type>
+<g:availability>preorder</g:availability>
+<g:product_type>A > B</g:product_type><g:product_type>C</g:product_type>
 <g:item_group_id>p</g:item_group_id></item></channel></rss>"""
 ATOM = """<feed xmlns="http://www.w3.org/2005/Atom" xmlns:g="http://base.google.com/ns/1.0"><id>shop</id><entry>
 <id>p1</id><title>Café &amp; tea</title><link href="https://a.test/p1"/><g:price>12,50 EUR</g:price>
@@ -238,7 +241,7 @@ def test_columns_go_before_a_recipe_and_naming_the_item_ends_the_search_for_one(
     assert (catalogue(database)["tray"].url, catalogue(database)["tray"].subtitle) == (None, "active")
     assert take("items", PRODUCTS, columns="item=Handle").recipe is None
     assert take("items", PRODUCTS, format="none").recipe is None
-    with pytest.raises(BadFile, match="looks like Shopify's orders. Import it as events"):
+    with pytest.raises(BadFile, match="looks like Shopify's orders"):
         take("items", ORDERS)
     with pytest.raises(BadFile, match="is for items, not for events"):
         take("events", ORDERS, format="magento")
