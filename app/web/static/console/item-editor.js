@@ -1,6 +1,6 @@
 // Changing one item. Only what was touched is sent, so a feed's or a colleague's changes stay.
 
-import { h, webAddress } from "../widget/dom.js";
+import { h, isSitePath, webAddress } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { attributeEditor } from "./attribute-editor.js";
 import { ask, unlessLeft } from "./dialog.js";
@@ -10,12 +10,12 @@ import { field, muted } from "./parts.js";
 
 const TEXTS = { title: "Title", subtitle: "Subtitle", url: "Link", image_url: "Image address" };
 const UNUSABLE = {
-  url: "The questionnaire will not link to this address, as it does not begin with https:// or http://.",
-  image_url: "Foretaste will not show this image, as its address does not begin with https:// or http://.",
+  url: "The questionnaire will not link to this address, as it does not begin with https://, http:// or a single /.",
+  image_url: "Foretaste will not show this image, as its address does not begin with https://, http:// or a single /.",
 };
 
 // These are saved all the same: the owner's own site may read them from the API.
-const warningOf = (name, value) => (value && !webAddress(value) && UNUSABLE[name]) || "";
+const warningOf = (name, value) => (value && !webAddress(value) && !isSitePath(value) && UNUSABLE[name]) || "";
 
 /** What is wrong with an item's addresses, if anything. Tries to load its image. */
 export async function addressTrouble({ url, image_url }) {

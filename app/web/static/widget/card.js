@@ -1,7 +1,7 @@
 // One recommended item as a card.
 
 import { attributeLines } from "./attribute-lines.js";
-import { h, webAddress } from "./dom.js";
+import { h, itemAddress, resolved } from "./dom.js";
 import { cover, detailsOf, nameOf } from "./item.js";
 import { whyOf } from "./wording.js";
 
@@ -9,7 +9,7 @@ const MIDDLE_BUTTON = 1;
 
 /** `link` is a pattern with {item}. With nowhere to go, a card is plain, unless the page acts on `buttons` itself. */
 export function card(entry, { link, buttons, currency, say, wording }, clicked) {
-  const href = addressOf(link ? link.replaceAll("{item}", encodeURIComponent(entry.item)) : entry.url);
+  const href = link ? resolved(link.replaceAll("{item}", encodeURIComponent(entry.item))) : addressOf(entry.url);
   const onclick = (event) => event.detail > 1 || clicked(entry);
   const onauxclick = (event) => event.button === MIDDLE_BUTTON && clicked(entry);
   const title = h("strong", { dir: "auto" }, nameOf(entry));
@@ -19,8 +19,9 @@ export function card(entry, { link, buttons, currency, say, wording }, clicked) 
   return h("li", { part: "card" }, cover(entry), opener || title, line(detailsOf(entry), "details"), ...attributes, line(whyOf(entry, say) || reasonOf(entry, say), "reason"));
 }
 
-function addressOf(text) {
-  return text && URL.canParse(text, document.baseURI) ? webAddress(new URL(text, document.baseURI).href) : null;
+/** A card also takes an address that is relative to the page, such as tea.html. */
+function addressOf(url) {
+  return itemAddress(url) ?? (/^[^\0- /\\]/.test(url ?? "") ? resolved(url) : null);
 }
 
 function reasonOf({ because: [first] = [], interests = [] }, say) {

@@ -43,6 +43,22 @@ export function webAddress(text) {
   return /^https?:\/\//i.test(text ?? "") ? text : null;
 }
 
+/** Whether it starts with exactly one slash. Browsers read a backslash as a slash, and drop tabs and line ends. */
+export function isSitePath(text) {
+  return /^\/(?![/\\])[^\t\n\r]*$/.test(text ?? "");
+}
+
+/** The http(s) address that the text stands for on this page, or null. */
+export function resolved(text) {
+  return text && URL.canParse(text, document.baseURI) ? webAddress(new URL(text, document.baseURI).href) : null;
+}
+
+/** An item's link or image, or null. A path is the shop's, so Foretaste's own pages cannot use it. */
+export function itemAddress(text) {
+  const isOwnPage = document.documentElement.hasAttribute("data-foretaste-page");
+  return webAddress(text) ?? (isSitePath(text) && !isOwnPage ? resolved(text) : null);
+}
+
 export function animate(element, keyframes, duration) {
   if (!matchMedia("(prefers-reduced-motion: reduce)").matches) {
     element.animate(keyframes, { duration, easing: "cubic-bezier(0.2, 0.8, 0.2, 1)" });

@@ -1,6 +1,6 @@
 // How an item is shown: its name, its details and its cover.
 
-import { h, webAddress } from "./dom.js";
+import { h, itemAddress } from "./dom.js";
 
 const PATTERNS = 4;
 
@@ -13,7 +13,7 @@ export function detailsOf(entry) {
 }
 
 export function linkTo(entry) {
-  const href = webAddress(entry.url);
+  const href = itemAddress(entry.url);
   return href ? h("a", { href, target: "_blank", rel: "noopener noreferrer" }, nameOf(entry)) : nameOf(entry);
 }
 
@@ -21,7 +21,7 @@ export function linkTo(entry) {
 export function cover(entry) {
   let seed = 0;
   for (const letter of nameOf(entry)) seed = (Math.imul(seed, 31) + letter.codePointAt(0)) >>> 0;
-  const src = webAddress(entry.image_url);
+  const src = itemAddress(entry.image_url);
   const element = h(
     "span",
     {
