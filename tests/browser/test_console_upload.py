@@ -94,7 +94,7 @@ def test_a_refused_file_is_settled_by_pickers_and_the_marked_options(page, api):
     assert_accessible(page, ".picker")
     button(page, "Read again").click()
     expect(page.locator(".named").filter(has_text="Keep rounded ids")).to_be_visible()
-    expect(page.get_by_label("Column for user")).to_have_value("#4")
+    expect(page.get_by_label("Columns")).to_have_value("user=#4,item=#1,rating=#3")
     page.get_by_label("Keep rounded ids").check()
     button(page, "Read again").click()
     expect(page.locator(".named").filter(has_text="Rating words")).to_be_visible()

@@ -17,12 +17,13 @@ const STATUSES = {
 
 function titleOf({ kind, scheduled, upload }) {
   if (kind === "retrain") return scheduled ? "Scheduled training" : "Training";
+  if (kind === "feed") return `Run of the feed ${upload.name}`;
   return upload ? `${upload.dry_run ? "Check" : "Import"} of ${upload.name}` : "Upload";
 }
 
 export function historyPanel(jobs, refresh) {
   async function cancel(job) {
-    const consequence = job.kind === "import" ? "An import that has begun to store rows is still completed." : "No model is stored.";
+    const consequence = job.upload ? "An import that has begun to store rows is still completed." : "No model is stored.";
     if (await askFirst("Stop this job?", consequence, "Stop the job", () => send("POST", `admin/jobs/${job.id}/cancel`))) await refresh();
   }
   const line = (job) =>

@@ -4,6 +4,7 @@ import { h } from "../widget/dom.js";
 import { hasKey, keepKey } from "./api.js";
 import { closeDialogs } from "./dialog.js";
 import { eventsScreen } from "./events.js";
+import { feedsScreen } from "./feeds.js";
 import { itemsScreen } from "./items.js";
 import { askToLeave, hasEdits } from "./leaving.js";
 import { modelsScreen } from "./models.js";
@@ -20,6 +21,7 @@ import { versionScreen } from "./version.js";
 const SCREENS = new Map([
   ["overview", { title: "Overview", build: overviewScreen }],
   ["upload", { title: "Upload", build: uploadScreen }],
+  ["feeds", { title: "Feeds", build: feedsScreen }],
   ["items", { title: "Items", build: itemsScreen }],
   ["users", { title: "Users", build: usersScreen }],
   ["events", { title: "Events", build: eventsScreen }],

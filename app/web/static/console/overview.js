@@ -2,6 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { get } from "./api.js";
+import { feedTroubles, readFeeds } from "./feeds.js";
 import { count, counted, moment, roughly, scaleInWords } from "./format.js";
 import { action, badge, linkButton, muted, panel, row, stats, withCode } from "./parts.js";
 import { qualityPanel } from "./quality.js";
@@ -26,19 +27,21 @@ const REMEDIES = {
 
 export async function overviewScreen({ signal, refresh }) {
   const regions = Array.from({ length: 3 }, region);
-  const draw = (overview) => partsOf(overview, refresh).forEach((part, index) => regions[index].show(part));
-  return [await watch(() => get("admin/overview"), draw, signal), ...regions.map(({ element }) => element)];
+  const read = () => Promise.all([get("admin/overview"), readFeeds()]);
+  const draw = ([overview, feeds]) => partsOf(overview, feeds, refresh).forEach((part, index) => regions[index].show(part));
+  return [await watch(read, draw, signal), ...regions.map(({ element }) => element)];
 }
 
-function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }, refresh) {
+function partsOf({ data, scale, model, schedule, retrains, workers, next_steps }, feeds, refresh) {
   const step = ({ code, detail, version }) =>
     h("li", { class: "notice" }, h("p", {}, withCode(detail)), version ? switchButton(version, version < model?.version, refresh, "primary") : REMEDIES[code]?.(refresh));
+  const steps = [...feedTroubles(feeds), ...next_steps.map(step)];
   const behind = !data.exact && "An earlier or a partial count";
   const showsRatings = data.ratings > 0 || !data.events;
   const noScale = data.events ? "There are no ratings, and lists need none." : "The first upload of ratings sets the scale.";
   return [
-    next_steps.length
-      ? panel("What to do next", h("ol", { class: "stack" }, ...next_steps.map(step)))
+    steps.length
+      ? panel("What to do next", h("ol", { class: "stack" }, ...steps))
       : h("p", { class: "notice good" }, "Nothing needs your attention."),
     h(
       "div",

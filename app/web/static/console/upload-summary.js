@@ -1,12 +1,15 @@
 // What an import understood from a file.
 
-import { h } from "../widget/dom.js";
+import { h, isSitePath } from "../widget/dom.js";
+import { cover, detailsOf, nameOf } from "../widget/item.js";
 import { columns } from "./charts.js";
-import { count, counted, scaleInWords, short } from "./format.js";
+import { count, counted, percent, scaleInWords, short } from "./format.js";
 import { muted, stats, table, withCode } from "./parts.js";
-import { columnPickers, fieldName, FIELDS } from "./upload-columns.js";
+import { columnPickers, fieldName, FIELDS, isMapped, mappedPickers } from "./upload-columns.js";
 import { inWords } from "./upload-options.js";
 
+const FEW_IN_CATALOG = 0.8;
+const MANY_COLUMNS = 12;
 const CHANGES = {
   added: "added",
   updated: "updated",
@@ -19,32 +22,39 @@ const WHY_STALE = {
   items: "left out",
 };
 
-export function changesOf({ kind, counts, deleted_earlier, dry_run }) {
+export function changesOf({ kind, counts, deleted_earlier = 0, hidden, shown_again, dry_run }) {
   const gone = Math.min(deleted_earlier, counts.stale);
   const stored = Object.entries(CHANGES).map(([name, verb]) => [counts[name], verb]);
   const all = [...stored, [gone, "left out as deleted earlier"], [counts.stale - gone, WHY_STALE[kind]]];
   const parts = all.filter(([number]) => number).map(([number, verb]) => `${count(number)} ${verb}`);
-  return `${dry_run ? "Importing it would give" : "Done"}: ${parts.join(", ")}.`;
+  const are = (number) => (dry_run ? "would be" : number === 1 ? "was" : "were");
+  return [
+    `${dry_run ? "Importing it would give" : "Done"}: ${parts.join(", ") || "nothing added or updated"}.`,
+    hidden && `${counted(hidden, "item")} that the file lacks ${are(hidden)} hidden.`,
+    shown_again && `${counted(shown_again, "item")} that mirroring had hidden ${are(shown_again)} shown again.`,
+  ].filter(Boolean).join(" ");
 }
 
-export function understood(summary, useColumns) {
-  const { kind, format, rows, users, items, scale, histogram, types, ignored_columns, not_rated, no_user, skipped, rejects } = summary;
+export function understood(summary, options) {
+  const { kind, format, recipe, rows, users, items, visible, scale, histogram, types, ignored_columns, left_out, skipped, rejects } = summary;
   const { attributes = [] } = summary;
   const notes = [
+    ...left_out.map((each) => each.count && `${counted(each.count, "row")} left out ${each.reason}.`),
     ...summary.assumptions.map((note) => withCode(inWords(note))),
-    ignored_columns.length && `Columns that are left out: ${ignored_columns.join(", ")}.`,
+    ignored_columns.length && unusedColumns(ignored_columns),
     kind === "items" && ignored_columns.length && !attributes.length && "To filter by them, set “Attributes” in the options to all, or name some.",
-    not_rated && `${counted(not_rated, "row")} left out as not rated.`,
-    no_user && `${counted(no_user, "row")} left out for having no user.`,
     skipped && `${counted(skipped, "bad row")} will be skipped.`,
     ...rejects.map(({ line, reason }) => withCode(`Line ${line}: ${inWords(reason)}`)),
   ].filter(Boolean);
   const bars = histogram.map(({ low, high, count }) => ({ label: low === high ? short(low) : `${short(low)}+`, value: count }));
   return [
-    users === null ? stats(["Items", count(items)]) : stats([kind === "events" ? "Events" : "Ratings", count(rows)], ["Users", count(users)], ["Items", count(items)]),
-    h("h3", {}, "The first rows"),
-    muted(`Read as ${format}. Check that each field comes from the right column.`),
-    ...sample(summary, useColumns),
+    h("p", {}, "Read as ", h(recipe ? "strong" : "span", {}, format), recipe === "own" && ", by your own recipe", "."),
+    users === null
+      ? stats(["Items", count(items)], visible < items && ["For visitors to see", count(visible), `The file hides or deletes the other ${count(items - visible)}.`])
+      : stats([kind === "events" ? "Events" : "Ratings", count(rows)], ["Users", count(users)], ["Items", count(items)]),
+    catalogShare(summary),
+    ...firstCards(summary),
+    ...(summary.sample.length ? sample(summary, options) : []),
     attributes.length && h("h3", {}, "Attributes"),
     attributes.length && table("Attributes that were found", ["Name", "Type", "Example"], attributes.map(({ name, type, example }) => [name, type, example])),
     scale && h("h3", {}, `The scale: ${scaleInWords(scale)}`),
@@ -55,13 +65,42 @@ export function understood(summary, useColumns) {
   ];
 }
 
-function sample({ kind, headings, column_numbers: found, ignored_columns, sample: rows }, useColumns) {
-  const picker = columnPickers(headings, found, useColumns);
+function unusedColumns(names) {
+  if (names.length <= MANY_COLUMNS) return `Columns that are left out: ${names.join(", ")}.`;
+  return h("details", {}, h("summary", {}, `${count(names.length)} columns are left out`), `${names.join(", ")}.`);
+}
+
+function catalogShare({ in_catalog, types }) {
+  const all = types.reduce((sum, each) => sum + each.count, 0);
+  if (in_catalog === null || !all) return null;
+  const share = `Events whose item is in the catalogue: ${count(in_catalog)} of ${count(all)} (${percent(in_catalog / all)}).`;
+  if (in_catalog / all >= FEW_IN_CATALOG) return h("p", {}, share);
+  const advice = "Import your products first. If you have, check that both files give an item the same id. Events of unknown items are imported too, and those items have no title.";
+  return h("p", { class: "notice" }, `${share} ${advice}`);
+}
+
+function firstCards({ cards, visible }) {
+  if (!cards.length) return [];
+  const card = (entry) => h("li", {}, cover(entry), h("strong", { dir: "auto" }, nameOf(entry)), h("small", { dir: "auto" }, detailsOf(entry)));
+  return [
+    h("h3", {}, cards.length < visible ? `The first ${cards.length} that visitors can see` : "What visitors can see"),
+    cards.some(({ image_url }) => isSitePath(image_url)) && muted("Pictures that are paths on your shop's site are loaded only on its own pages."),
+    h("ul", { class: "tiles products" }, ...cards.map(card)),
+  ];
+}
+
+function sample(summary, options) {
+  const { kind, headings, columns: labels, column_numbers: found, ignored_columns, sample: rows } = summary;
+  const picker = isMapped(summary, options) ? mappedPickers(summary, options) : columnPickers(headings, found, options.useColumns);
   const fields = Object.keys(found);
   const missing = ignored_columns.length ? FIELDS[kind].filter((field) => !(field in found)) : [];
+  const cells = (values) => fields.map((field) => h("span", { class: "cell" }, values[field]));
   return [
-    table("The first rows", fields.map(fieldName), rows.map((values) => fields.map((field) => values[field]))),
-    h("div", { class: "pickers" }, ...fields.map(picker)),
+    h("h3", {}, "The first rows"),
+    muted("Check that each field comes from the right column."),
+    table("The first rows", fields.map(fieldName), rows.map(cells)),
+    // A fixed value goes before any column.
+    h("div", { class: "pickers" }, ...fields.filter((field) => labels[field] !== "--set").map(picker)),
     missing.length && h("div", { class: "stack tight" }, h("small", {}, "Optional fields that were not found:"), h("div", { class: "pickers" }, ...missing.map(picker))),
   ];
 }

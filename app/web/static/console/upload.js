@@ -2,15 +2,18 @@
 
 import { h } from "../widget/dom.js";
 import { isPassing, send, sendFile } from "./api.js";
-import { counted } from "./format.js";
+import { count, counted } from "./format.js";
 import { follow, isOpen, meter, outcome } from "./jobs.js";
 import { action, fill, linkButton, muted, panel, problem, row } from "./parts.js";
 import { columnPickers, FIELDS, pickedIn } from "./upload-columns.js";
-import { optionsForm } from "./upload-options.js";
-import { importJobs, latestImports, skippedRows } from "./upload-results.js";
+import { FORCE, optionsForm } from "./upload-options.js";
+import { importJobs, isHeldBack, latestImports, skippedRows, undoButton } from "./upload-results.js";
 import { changesOf, understood } from "./upload-summary.js";
 
 const RETRY_MS = 1_500;
+const PLATFORMS =
+  "Exports are read as they come: products from Shopify, WooCommerce, Magento, Gorse or a Google Merchant feed as items, " +
+  "and Shopify's orders or the logs of Google Analytics 4, Segment, Snowplow or Gorse as events.";
 const KINDS = {
   ratings: {
     title: "Ratings",
@@ -52,7 +55,8 @@ function choose(notice) {
   isFinished = true;
   fill(
     stage,
-    muted("CSV, Excel, JSON or Parquet, gzipped or not. You will see what was understood before anything is imported."),
+    muted("CSV, Excel, JSON, XML or Parquet, gzipped or not. You will see what was understood before anything is imported."),
+    muted(PLATFORMS, " To fetch a catalogue regularly, ", h("a", { href: "#feeds" }, "add a feed"), "."),
     notice,
     h("div", { class: "pair" }, ...Object.keys(KINDS).map(dropZone)),
     latestImports(visit),
@@ -104,7 +108,7 @@ async function upload(kind, file) {
 
 /** Each look at the file, and the import itself, is a new job that follows on from the last. */
 function review(name, kind, job) {
-  const options = optionsForm(kind, () => run("Reading", { ...options.values(), dry_run: true }));
+  const options = optionsForm(kind, () => run("Reading", { ...options.values(), force: false, dry_run: true }));
   const decision = h("div", { class: "stack" });
   const another = () => action("Choose another file", () => startOver());
 
@@ -134,13 +138,21 @@ function review(name, kind, job) {
 
   function present() {
     const { summary, error } = job;
-    if (job.status !== "succeeded") return refuse(outcome(job), error ?? {});
+    if (job.status !== "succeeded" && !isHeldBack(job)) return refuse(outcome(job), error ?? {});
     options.pointAt([]);
     options.element.open = false;
+    // A confirmation that changes no option forces a mirror that was held back.
+    const confirm = (label, isForced) => action(label, () => run("Importing", {}), { class: isForced ? "danger" : "primary" });
+    if (error) {
+      fill(decision, row(confirm(FORCE, true), another()));
+      return show(panel(`${name} was held back`, problem(outcome(job)), decision), options.element);
+    }
+    const { hidden, held_back } = summary;
     const what = counted(kind === "items" ? summary.items : summary.rows, KINDS[kind].noun);
-    const confirm = action(`Import ${what}`, () => run("Importing", {}), { class: "primary" });
-    fill(decision, h("p", {}, `Nothing is imported yet. ${changesOf(summary)}`), row(confirm, another()));
-    show(panel(`What was understood from ${name}`, ...understood(summary, options.useColumns), decision), options.element);
+    const label = `Import ${what}${hidden ? ` and hide ${count(hidden)}` : ""}${held_back ? " anyway" : ""}`;
+    const warning = held_back && problem(h("span", {}, h("strong", {}, "Check that this file is complete. "), held_back));
+    fill(decision, h("p", {}, `Nothing is imported yet. ${changesOf(summary)}`), row(confirm(label, held_back), another()));
+    show(panel(`What was understood from ${name}`, warning, ...understood(summary, options), decision), options.element);
   }
 
   // What is confirmed must be what was shown.
@@ -177,15 +189,19 @@ function finish(job) {
   if (!summary) return startOver();
   isFinished = true;
   const isLearned = summary.kind !== "items";
+  const another = () => action("Upload another file", () => startOver());
+  const done = h("p", { class: "notice good" }, changesOf(summary));
+  const showUndone = (news) => news && done.isConnected && show(panel(`Undid the import of ${summary.name}`, h("p", { class: "notice good" }, news), row(another())));
   show(
     panel(
       `Imported ${summary.name}`,
-      h("p", { class: "notice good" }, changesOf(summary)),
+      done,
       isLearned && muted(`The model learns from these ${summary.kind} when it is next trained.`),
       row(
         isLearned ? linkButton("Go on to training", "#models", "primary") : linkButton("See the items", "#items", "primary"),
-        action("Upload another file", () => startOver()),
+        another(),
         skippedRows(job),
+        summary.kind === "events" && summary.number && undoButton(summary, showUndone),
       ),
     ),
   );
