@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, Text, and_, cast, func, select
 
 from app.catalog.attributes import check_attributes, patched
 from app.catalog.schemas import Item, ItemFields, ItemPage, ItemPatch, ItemSearch, ItemWrite, PatchCounts
@@ -21,6 +21,12 @@ from app.core.values import WriteCounts, batches
 
 _FIELDS = tuple(ItemFields.model_fields)
 _BLANK = ItemFields().model_dump()
+IS_BLANK = and_(
+    *(table.c[name].is_(None) for name, default in _BLANK.items() if default is None),
+    *(cast(table.c.categories, Text) == "[]", cast(table.c.attributes, Text) == "{}"),
+    *(~table.c.hidden, ~table.c.deleted),
+)
+_IS_HELD = ~table.c.withdrawn
 _SELECT_ITEMS = select(table.c.id.label("item"), *table.c[_FIELDS]).where(~table.c.deleted)
 
 _Texts = tuple[str, str | None, str | None]  # an id, a title and a subtitle
@@ -52,7 +58,9 @@ def write_items(
     text_revisions: dict[str, int] = {}
     deleted: set[str] = set()
     for ids in batches([item.item for item in items]):
-        query = select(*table.c["id", "deleted", "text_revision", *_FIELDS]).where(table.c.id.in_(ids))
+        query = select(*table.c["id", "deleted", "text_revision", *_FIELDS]).where(
+            table.c.id.in_(ids), _IS_HELD
+        )
         for item_id, is_deleted, text_revision, *values in connection.execute(query):
             if is_deleted:
                 deleted.add(item_id)
@@ -130,17 +138,28 @@ def patch_items(connection: Connection, items: Sequence[ItemPatch]) -> PatchCoun
 
 
 def add_missing_items(connection: Connection, ids: Iterable[str]) -> int:
-    """Give each id that the catalogue has never held an untitled item. Returns how many."""
+    """Give each id that the catalogue lacks an untitled item. Returns how many."""
     revision = lock_state(connection).catalog_revision + 1
     missing = set(ids)
     for batch in batches(list(missing)):
-        missing.difference_update(connection.scalars(select(table.c.id).where(table.c.id.in_(batch))))
-    if missing:
-        connection.execute(
-            insert(table), [_row(each, _BLANK, revision) | {"text_revision": 0} for each in sorted(missing)]
+        missing.difference_update(
+            connection.scalars(select(table.c.id).where(table.c.id.in_(batch), _IS_HELD))
         )
+    if missing:
+        back = {"deleted": False, "withdrawn": False, "revision": revision}
+        statement = upsert(connection, table).on_conflict_do_update(index_elements=["id"], set_=back)
+        rows = [_row(each, _BLANK, revision) | {"text_revision": 0} for each in sorted(missing)]
+        connection.execute(statement, rows)
         update_state(connection, catalog_revision=revision)
     return len(missing)
+
+
+def withdraw_items(connection: Connection, ids: Sequence[str]) -> None:
+    """Take out those that are still blank, until something names them again."""
+    revision = lock_state(connection).catalog_revision + 1
+    change = table.update().where(table.c.id.in_(ids), IS_BLANK).values(deleted=True, withdrawn=True)
+    if connection.execute(change.values(revision=revision)).rowcount:
+        update_state(connection, catalog_revision=revision)
 
 
 def delete_item(connection: Connection, item_id: str) -> None:
@@ -188,6 +207,7 @@ def _row(
         **fields,
         **search,
         "deleted": False,
+        "withdrawn": False,
         "revision": revision,
         "text_revision": revision,
     }

@@ -30,6 +30,8 @@ items = sa.Table(
     sa.Column("group", IdText),
     sa.Column("series", IdText),
     sa.Column("volume", sa.Double),
+    # Deleted only because the import that named it was undone. Whatever names it again brings it back.
+    sa.Column("withdrawn", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("ix_items_group", "group", sqlite_where=HAS_GROUP, postgresql_where=HAS_GROUP),
 )
 

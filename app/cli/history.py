@@ -1,5 +1,6 @@
 """`foretaste imports`, `undo` and `recipe`."""
 
+from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -36,14 +37,20 @@ def undo(
 ) -> None:
     """Take back the events that an import added."""
     from app.cli import startup
-    from app.imports.history import undo_import
+    from app.imports.history import list_imports, undo_import
     from app.placements.erasure import forget_events
     from app.placements.wording import counted
 
     with startup.open_database(startup.load_settings()) as database:
         deleted = undo_import(database, number, forget_events)
+        since = takewhile(
+            lambda each: number not in (str(each.number), each.job), list_imports(database, 100)
+        )
+        overlapping = [each for each in since if each.undoable and each.counts.unchanged]
     later = " A model that has learned from them forgets them when it is next trained." * bool(deleted)
     say(f"Took back {counted(deleted, 'event')}.{later}")
+    for each in overlapping if deleted else ():
+        say(f"Import {each.number} may have had some of the same events. To keep those, import it again.")
 
 
 @history_cli.command()

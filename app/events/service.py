@@ -17,8 +17,10 @@ from app.events.types import add_types, read_meanings
 
 _ADD_ITEMS = """
     INSERT INTO items (id, search_text, revision) SELECT key, value, :revision FROM {} WHERE true
-    ON CONFLICT (id) DO NOTHING
+    ON CONFLICT (id) DO UPDATE SET deleted = false, withdrawn = false, revision = excluded.revision
+    WHERE items.withdrawn
 """
+_IS_HELD = "SELECT 1 FROM items WHERE id = member.value AND NOT withdrawn"
 _ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_each_text(CAST(:entries AS json))"}
 
 
@@ -63,9 +65,9 @@ def counts_of(is_new: Sequence[bool]) -> WriteCounts:
 
 
 def missing_items(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
-    """Those that the catalogue has never held. Its rows are never removed, so the others need no lock."""
+    """Those that the catalogue lacks. Its rows are never removed, so the others need no lock."""
     distinct = set(ids)
-    return distinct - ask_each(connection, distinct, "SELECT 1 FROM items WHERE id = member.value").keys()
+    return distinct - ask_each(connection, distinct, _IS_HELD).keys()
 
 
 def add_items(connection: sa.Connection, ids: Collection[str]) -> None:

@@ -72,7 +72,9 @@ _QUERIES: dict[str, _Query] = {
     ).order_by(events.c.timestamp, events.c.arrival),
     "items": sa.select(
         *items.c["id", *_TEXTS, "categories", "hidden", "deleted", "description", "attributes"]
-    ).order_by(items.c.id),
+    )
+    .where(~items.c.withdrawn)
+    .order_by(items.c.id),
 }
 _LAYOUTS = {
     "ratings": Layout(

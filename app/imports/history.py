@@ -7,12 +7,18 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
+from app.catalog.service import IS_BLANK, withdraw_items
+from app.catalog.tables import items
 from app.core.database import Database, clock
 from app.core.errors import Conflict, NotFound
-from app.core.values import WriteCounts, from_microseconds, id_problem
+from app.core.state import lock_state
+from app.core.values import WriteCounts, batches, from_microseconds, id_problem
+from app.events.locks import stop_appends
 from app.events.removal import delete_imported
+from app.events.tables import NEWEST_ARRIVAL, events
 from app.imports.summary import KindName
 from app.imports.tables import imports
+from app.ratings.tables import ratings
 
 
 class ImportRecord(BaseModel):
@@ -60,11 +66,30 @@ def undo_import(
         raise NotFound("No import has this number or job. `foretaste imports` lists them.")
     if obstacle := _obstacle(row):
         raise Conflict(f"Import {row.number} cannot be undone: {obstacle}")
+    _withdraw_items(database, row.id)
     deleted = delete_imported(database, row.id, row.after_arrival, with_them)
     with database.write() as connection:
         update = imports.update().filter_by(id=row.id, undone_at=None)
         connection.execute(update.values(undone_at=clock(connection)))
     return deleted
+
+
+def _withdraw_items(database: Database, import_id: int) -> None:
+    """The untitled items that nothing else has named would stay in lists."""
+    named = sa.select(events.c.item_id)
+    blank = sa.select(items.c.id).where(
+        IS_BLANK, items.c.id.in_(named.where(events.c.import_id == import_id))
+    )
+    others = named.where(events.c.import_id.is_distinct_from(import_id))
+    with database.read() as connection:
+        seen, found = connection.scalar(sa.select(NEWEST_ARRIVAL)), connection.scalars(blank.limit(1)).all()
+        found = found and connection.scalars(blank.except_(others, sa.select(ratings.c.item_id))).all()
+    for some in batches(found):
+        with database.write() as connection:
+            lock_state(connection)
+            stop_appends(connection)
+            since = named.where(events.c.arrival > seen, events.c.item_id.in_(some))
+            withdraw_items(connection, list(set(some) - set(connection.scalars(since))))
 
 
 def _obstacle(row: sa.Row[Any]) -> str | None:

@@ -281,7 +281,7 @@ def _unpack(path: Path, plain: Path) -> None:
     """DuckDB checks no gzip checksum and takes a file's name for a pattern, so it gets a plain copy."""
     try:
         with path.open("rb") as file:
-            size = path.stat().st_size  # of a pipe, 0
+            size = path.stat().st_size if file.seekable() else 0
             check_unpacked_size(size, size)
             source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             with plain.open("wb") as target:

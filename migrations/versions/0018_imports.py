@@ -11,6 +11,7 @@ _ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     op.add_column("events", sa.Column("import_id", sa.Integer))
+    op.add_column("items", sa.Column("withdrawn", sa.Boolean, nullable=False, server_default=sa.false()))
     for column in (
         sa.Column("number", sa.Integer),
         sa.Column("name", sa.Text),

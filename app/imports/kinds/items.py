@@ -254,7 +254,7 @@ def _rows_of(connection: sa.Connection, ids: list[str]) -> dict[str, Any]:
     texts = (sa.cast(column, sa.Text) for column in items.c[*ItemFields.model_fields])
     size = sum((sa.func.coalesce(sa.func.length(text), 0) for text in texts), sa.literal(0)).label("size")
     query = sa.select(*items.c["id", "deleted", "hidden", "attributes"], size).where(items.c.id.in_(ids))
-    return {row.id: row for row in connection.execute(query)}
+    return {row.id: row for row in connection.execute(query.where(~items.c.withdrawn))}
 
 
 def _stored_types(table: Table, database: Database | None) -> dict[str, str]:

@@ -1915,12 +1915,12 @@ export interface components {
             attribute_types?: string | null;
             /**
              * Mirror
-             * @description Hide the items that the source once brought and this file lacks. Default: `false`.
+             * @description Hide the items that its source once brought and it lacks. Default: `false`.
              */
             mirror?: boolean;
             /**
              * Source
-             * @description A name for where the items come from. All files are one otherwise.
+             * @description Where the items come from. By default all files are one.
              */
             source?: string | number | null;
             /**
@@ -2436,12 +2436,12 @@ export interface components {
             attribute_types?: string | null;
             /**
              * Mirror
-             * @description Hide the items that the source once brought and this file lacks. Default: `false`.
+             * @description Hide the items that its source once brought and it lacks. Default: `false`.
              */
             mirror?: boolean;
             /**
              * Source
-             * @description A name for where the items come from. All files are one otherwise.
+             * @description Where the items come from. By default all files are one.
              */
             source?: string | number | null;
             /**
@@ -2664,6 +2664,10 @@ export interface components {
             /** Finished */
             finished: boolean;
             counts: components["schemas"]["WriteCounts"];
+            /** Hidden */
+            hidden: number;
+            /** Shown Again */
+            shown_again: number;
             /** Undoable */
             undoable: boolean;
             /** Undone At */
@@ -5170,7 +5174,7 @@ export interface components {
         };
         /**
          * SegmentMessage
-         * @description As Segment's spec has it: `type`, `userId`, `anonymousId`, `messageId`, `event`, `properties` and others.
+         * @description As in Segment's spec: `type`, `userId`, `anonymousId`, `messageId`, `event`, `properties` and more.
          * @example {
          *       "event": "Product Viewed",
          *       "messageId": "m1",
@@ -5629,7 +5633,7 @@ export interface components {
             rows: number;
             /**
              * In Catalog
-             * @description How many of the events are of a described item.
+             * @description How many events are of a described item.
              */
             in_catalog?: number | null;
             /**
@@ -5685,7 +5689,7 @@ export interface components {
             shown_again: number;
             /**
              * Held Back
-             * @description In a dry run: why mirroring it must be confirmed.
+             * @description In a dry run: why a mirror must be confirmed.
              */
             held_back?: string | null;
             /**
@@ -8586,9 +8590,9 @@ export interface operations {
                 attributes?: string | null;
                 /** @description Such as `stock=number,added=time`. */
                 attribute_types?: string | null;
-                /** @description Hide the items that the source once brought and this file lacks. */
+                /** @description Hide the items that its source once brought and it lacks. */
                 mirror?: boolean;
-                /** @description A name for where the items come from. All files are one otherwise. */
+                /** @description Where the items come from. By default all files are one. */
                 source?: string | number | null;
                 /** @description Mirror the file even if it is empty, cut off or much smaller. */
                 force?: boolean;

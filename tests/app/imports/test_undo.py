@@ -72,6 +72,25 @@ def test_an_undone_purchase_leaves_the_experiments_report(admin, database, take,
     assert revenue() == 0
 
 
+def test_items_that_only_the_import_named_leave_the_lists_until_anything_names_them(admin, database, take):
+    admin.put("/v1/admin/scale", json={"min": 1, "max": 5, "step": 1})
+    take("events", log(*(("u", item, "") for item in "abcdefgh")))
+    send(admin, "v", "a")
+    admin.patch("/v1/items/b", json={"attributes": {"stock": 1}})
+    admin.post("/v1/ratings", json={"ratings": [{"user": "v", "item": "c", "rating": 4}]})
+
+    def listed():
+        return {each["item"] for each in admin.post("/v1/recommendations", json={}).json()["recommendations"]}
+
+    admin.post(f"{URL}/1/undo").raise_for_status()
+    assert (listed(), admin.get("/v1/items/d").status_code) == ({*"abc"}, 404)
+    assert take("items", "item,title\nd,D\n").counts.added == 1
+    take("events", log(("u", "e", "")))
+    send(admin, "v", "f")
+    admin.post("/v1/ratings", json={"ratings": [{"user": "v", "item": "g", "rating": 4}]})
+    assert listed() == {*"abcdefg"}
+
+
 def test_what_cannot_be_undone_says_why(admin, client, database, take):
     take("items", "item,title\na,A\n")
     take("events", log(("u", "a", "")))

@@ -225,11 +225,11 @@ class Confirmation(TypedDict):
     """
     mirror: NotRequired[bool]
     """
-    Hide the items that the source once brought and this file lacks. Default: `false`.
+    Hide the items that its source once brought and it lacks. Default: `false`.
     """
     source: NotRequired[str | int | None]
     """
-    A name for where the items come from. All files are one otherwise.
+    Where the items come from. By default all files are one.
     """
     force: NotRequired[bool]
     """
@@ -534,11 +534,11 @@ class FeedRequest(TypedDict):
     """
     mirror: NotRequired[bool]
     """
-    Hide the items that the source once brought and this file lacks. Default: `false`.
+    Hide the items that its source once brought and it lacks. Default: `false`.
     """
     source: NotRequired[str | int | None]
     """
-    A name for where the items come from. All files are one otherwise.
+    Where the items come from. By default all files are one.
     """
     force: NotRequired[bool]
     """
@@ -2353,6 +2353,8 @@ class ImportRecord(TypedDict):
     time: str
     finished: bool
     counts: WriteCounts
+    hidden: int
+    shown_again: int
     undoable: bool
     undone_at: str | None
 
@@ -3105,7 +3107,7 @@ class Summary(TypedDict):
     rows: int
     in_catalog: NotRequired[int | None]
     """
-    How many of the events are of a described item.
+    How many events are of a described item.
     """
     visible: NotRequired[int | None]
     """
@@ -3131,7 +3133,7 @@ class Summary(TypedDict):
     """
     held_back: NotRequired[str | None]
     """
-    In a dry run: why mirroring it must be confirmed.
+    In a dry run: why a mirror must be confirmed.
     """
     left_out: NotRequired[list[LeftOut]]
     not_rated: NotRequired[int]
