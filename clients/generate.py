@@ -22,7 +22,7 @@ REPEATABLE = {
     *("get_placement_list", "create_visitor_token"),  # at worst, an unseen list or an unused token
     *("write_events", "write_ratings", "write_items", "patch_item", "patch_items", "merge_users"),
     *("answer_questionnaire", "activate_model", "pause_schedule", "resume_schedule"),
-    "estimate_experiment",
+    *("estimate_experiment", "undo_import", "write_segment_messages"),
 }
 _JSON = "application/json"
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}

@@ -272,7 +272,7 @@ export class Operations extends Transport {
 
   /** Take back the events that an import added. `POST /v1/admin/imports/{id}/undo` */
   async undoImport(id: string | number, options?: CallOptions): Promise<Reply<"undo_import">> {
-    return this.send({ method: "POST", path: `/v1/admin/imports/${segment(id)}/undo`, repeatable: false }, options);
+    return this.send({ method: "POST", path: `/v1/admin/imports/${segment(id)}/undo`, repeatable: true }, options);
   }
 
   /** Import the file of a dry run or a failed job. `POST /v1/admin/imports/{id}/confirm` */
@@ -312,7 +312,7 @@ export class Operations extends Transport {
 
   /** Take Segment's or RudderStack's messages. `POST /v1/sources/segment` */
   async writeSegmentMessages(body: Body<"write_segment_messages">, options?: CallOptions): Promise<Reply<"write_segment_messages">> {
-    return this.send({ method: "POST", path: `/v1/sources/segment`, body, repeatable: false }, options);
+    return this.send({ method: "POST", path: `/v1/sources/segment`, body, repeatable: true }, options);
   }
 
   /** Train a new model. `POST /v1/admin/retrain` */

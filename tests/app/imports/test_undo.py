@@ -1,8 +1,14 @@
 """Taking back the events that an import added, and no others."""
 
-import pytest
+from contextlib import closing
 
+import pytest
+import sqlalchemy as sa
+
+import migrations
 from app.cli.main import run as cli
+from app.core.database import Database
+from app.imports.history import list_imports
 from app.imports.tables import imports
 from tests.app.imports.support import logged
 from tests.app.imports.test_uploads import URL, finished, upload
@@ -116,3 +122,17 @@ def test_the_commands(database, database_url, tmp_path, monkeypatch, capsys):
     assert (undone.startswith("Took back 1 event."), logged(database)) == (True, [])
     assert (listed.split()[0], listed.endswith("log.csv: 1 added; undone")) == ("1", True)
     assert cli(["undo", "2"]) == 1
+
+
+def test_an_upgrade_numbers_the_imports_that_stored_rows(database_url):
+    old = sa.table("imports", *map(sa.column, ("id", "kind", "status", "chunks", "counts", "touched_at")))
+    with closing(Database(database_url)) as database:
+        with database.write() as connection:
+            migrations.upgrade(connection, "0017")
+            for key, status in ((2, "succeeded"), (5, "discarded"), (9, "succeeded")):
+                connection.execute(old.insert().values((key, "events", status, 1, sa.text("'{}'"), 1)))
+        database.migrate()
+        assert [(each.number, each.undoable) for each in list_imports(database, 9)] == [
+            (2, False),
+            (1, False),
+        ]

@@ -15,6 +15,7 @@ const LARGEST_PAGE = 1_000;
 const FILES_KEPT_MS = 24 * 3_600_000;
 const UNDOING =
   "The events that it added are deleted, except those that have also come through the API. " +
+  "If a later file had some of the same events, import that again afterwards. " +
   "A model that has learned from them forgets them when it is next trained.";
 const UNANSWERED =
   "No answer came, so it is not known how far this has got. Millions of events can take longer than this page waits, and the server may still be at work. " +

@@ -769,7 +769,7 @@ class Operations(Transport):
         """
         return cast(
             "types.DeletedEvents",
-            self._send("POST", f"/v1/admin/imports/{segment(id)}/undo", repeatable=False, timeout=timeout),
+            self._send("POST", f"/v1/admin/imports/{segment(id)}/undo", repeatable=True, timeout=timeout),
         )
 
     def confirm_import(
@@ -857,7 +857,7 @@ class Operations(Transport):
         """
         return cast(
             "types.SegmentCounts",
-            self._send("POST", "/v1/sources/segment", body=body, repeatable=False, timeout=timeout),
+            self._send("POST", "/v1/sources/segment", body=body, repeatable=True, timeout=timeout),
         )
 
     def retrain(
