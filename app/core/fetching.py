@@ -53,11 +53,11 @@ def check_url(url: str) -> SplitResult:
 
 
 def masked(url: str) -> str:
-    """The address without its user, its password, the values of its query, and what looks like a token."""
+    """The address without its user, its password, the values of its query, and long parts of its path."""
     parts = urlsplit(url)
     host = "***@" * ("@" in parts.netloc) + parts.netloc.rpartition("@")[2]
-    path = re.sub(r"(?=[^\W_]*\d)[^\W_]{16,}|[0-9a-fA-F-]{32,}", "***", parts.path)
-    query = re.sub(r"(^|&)([^&=]*=)?[^&]+", r"\1\2***", parts.query)
+    path = re.sub(r"[^/.;]{16,}|(?<=;)[^/]+", "***", parts.path)
+    query = re.sub(r"(^|&)([a-z_]{1,15}=)?[^&]+", r"\1\2***", parts.query)
     return parts._replace(netloc=host, path=path, query=query, fragment="").geturl()
 
 

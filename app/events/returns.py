@@ -10,13 +10,21 @@ from app.events.tables import events
 from models.data.purchases import cancelled
 
 _COLUMNS = events.c["arrival", "user_id", "item_id", "timestamp", "type", "value"]
-_OF_ORDER = history("item_id", "value", "timestamp", "type").where(events.c.order_id == sa.bindparam("order"))
+_OF_ORDER = history("item_id", "value", "timestamp", "type").where(
+    (events.c.order_id == sa.bindparam("order"))
+    | (events.c.order_id.is_(None) & (events.c.timestamp + 0 == sa.bindparam("time", type_=sa.BigInteger)))
+)
 
 
-def bought_in(connection: sa.Connection, user: str, order: str) -> list[tuple[str, float | None, int]]:
-    """The item, value and time of each purchase in a user's order, but for items that were returned."""
+def bought_in(
+    connection: sa.Connection, user: str, order: str, time: int | None = None
+) -> list[tuple[str, float | None, int]]:
+    """The item, value and time of each purchase in a user's order, but for items that were returned.
+
+    Purchases that were stored without their order are known by its `time`.
+    """
     senses = read_senses(connection)
-    rows = read_history(connection, _OF_ORDER, resolve_user(connection, user), order=order)
+    rows = read_history(connection, _OF_ORDER, resolve_user(connection, user), order=order, time=time)
     returned = {row.item_id for row in rows if row.type in senses.returns}
     return [
         (item, value, time)

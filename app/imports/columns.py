@@ -1,5 +1,6 @@
 """Which column holds what: as the user chose, as a recipe says, by its name, or else by its values."""
 
+import difflib
 import re
 import reprlib
 
@@ -25,7 +26,8 @@ def candidates(kind: str, options: ImportOptions) -> dict[str, Section]:
     recipe = recipes.parse_recipe(options.recipe or recipes.recipe_text(name))
     if kind not in recipe:
         raise BadFile(f"That --format is for {' and '.join(recipe) or 'nothing'}, not for {kind}.", "format")
-    return {name: recipe[kind]}
+    named = "|".join(re.findall(r"\{([^{}#]+)\}", str([*recipe[kind].fields.values()])))  # finds the header
+    return {name: recipe[kind].model_copy(update={"detect": recipe[kind].detect or [named or "#"]})}
 
 
 class Layout:
@@ -82,19 +84,22 @@ class Layout:
 
     def _find_fields(self) -> None:
         self._read_choices()
-        chosen = {*self.found, *self._paths}
+        kind, chosen = self._kind, {*self.found, *self._paths}
         if self._options.recipe or self._options.format:
             self.recipe = next(iter(self._sections), None)
-        elif "item" not in self.found and not is_export(self._kind, self._names):
-            self.recipe = self._detect()  # whoever names the item's column has said how to read the file
+        elif not (self._in_order or is_export(kind, self._names) or (kind is ITEMS and "item" in self.found)):
+            self.recipe = self._detect()  # a catalogue with other ids is no longer the platform's
         if self.recipe is None:
             if not self._parts and not self.constants:
-                guessing.check_kind(self._kind, self._names, self.samples)
+                guessing.check_kind(
+                    kind, self._names, self.samples, may_be_translated=not self._options.format
+                )
             self._find_unchosen()
         if self.recipe or self._paths:
             self._fit_recipe(self._sections[self.recipe] if self.recipe else Section())
-        if self._kind is EVENTS and not self.recipe and not self._in_order:
+        if kind is EVENTS and not self._in_order:
             self._check_enough(needs_more=False)
+            chosen |= set(self.found) if self.recipe else set()
             guessing.check_event_columns(self.headings, self.samples, self.found, chosen, self._options.type)
 
     def _read_choices(self) -> None:
@@ -154,10 +159,30 @@ class Layout:
             if field == "value":
                 cells, fields["quantity"] = cells[:1], "".join(cells[1:])
             fields[field] = " ".join(cells)
+        mapper = Mapper(section.model_copy(update={"fields": fields}), self.headings, self._kind.name)
+        # What it has no column for goes by the usual headings, but for an event's id or value.
+        wanted = set(self._kind.tiers) - ONLY_IF_CHOSEN - {"attributes", "id", "value", "order"}
+        given = dict.fromkeys({*self._kind.tiers} - wanted | {*mapper.sources, *self.found}, -1)
+        free = ["" if at in mapper.places else name for at, name in enumerate(self._names) if self.recipe]
+        fields |= {field: f"{{#{index + 1}}}" for field, index in self._named(free, given).items()}
         self.mapper = Mapper(section.model_copy(update={"fields": fields}), self.headings, self._kind.name)
         self.found = self.mapper.sources
+        if self.recipe == "own":
+            self._check_own_recipe(self.mapper.absent)
         for lost in (path for field, path in self._paths.items() if field not in self.found):
             raise bad_columns(f"The file has no column or path {lost!r}. It has {listed(self.headings)}.")
+
+    def _check_own_recipe(self, absent: list[str]) -> None:
+        """A file may lack columns that a platform's recipe names. Others that it lacks may be slips."""
+        usual = "".join(map(recipes.recipe_text, recipes.NAMES))
+        for heading in dict.fromkeys(each for each in absent if each not in usual):
+            for like in difflib.get_close_matches(heading, self.headings, 1, 0.8):
+                raise BadFile(f"The recipe names a column {heading!r}, and the file has {like!r}.", "format")
+            self._notes.append(f"The file has no column {heading[:80]!r}, so its rule was not used.")
+        if self.found.get("item") == [] and "item" not in self.constants:
+            raise BadFile(
+                'The recipe gives every row the same item. Write a column as "{Heading}".', "format"
+            )
 
     def _find_unchosen(self) -> None:
         chosen, kind, names = self.found, self._kind, self._names
@@ -244,6 +269,7 @@ class Layout:
             ways = [f"--columns, such as {missing}=NAME or {missing}=NUMBER"]
             ways += ["--separator"] if may_be_unsplit else []
             ways += ["--set user=ID for one person's"] if missing == "user" else []
+            ways += ["--format none"] if self.recipe else []
             read = f"Read as {self._source.format}, the file has {has}."
             detail = f"No column is known to hold the {missing}. {read} Give {', or '.join(ways)}."
             raise bad_columns(detail, *["separator"] * may_be_unsplit)

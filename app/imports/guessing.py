@@ -31,9 +31,16 @@ _MATRIX = (
 _STARS = re.compile(r"-?(\d|10)([.,]\d+)?")
 _ALSO_IN_CATALOGUES = ("authorid", "email")  # names that may stand for a user
 _EVENT_WORD = re.compile(
-    r"(page|product|item|detail)?(view|click|purchase|order|buy|bought|transaction|cart|basket|checkout"
-    r"|refund|return|like|dislike|wishlist|fav|favou?rite|pv|impression|add(ed)?(to(cart|basket|wishlist))?"
-    r"|removed?(from(cart|basket))?)(s|e?d)?(item|product|completed)?"
+    r"(page|product|item|detail|begin)?(view|click|select|purchase|order|buy|bought|transaction|cart|basket"
+    r"|checkout|refund|return|like|dislike|wishlist|fav|favou?rite|pv|impression|kauf|ansicht|achat|compra"
+    r"|add(ed)?(to(cart|basket|wishlist))?|removed?(from(cart|basket))?)(s|e?d)?(item|product|completed)?"
+)
+_WOOCOMMERCE_TYPE = re.compile("(simple|variable|variation|grouped|external)(,|$)")
+_FEW_TYPES = 20
+# Beside `DATE`: forms that among attributes could be something else.
+_LOOSE_DATE = re.compile(
+    r"[0-3]\d([-.])[0-3]\d\1\d\d( \d\d?:\d\d.*)?|20[0-4]\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?"
+    r"|(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? .{5,30} (19|20)\d\d\b.*"
 )
 
 
@@ -293,30 +300,31 @@ def check_event_columns(
     def column(index: int) -> str:
         return labels[index] if labels[index].isidentifier() else f"#{index + 1}"
 
-    for field in EVENTS.required:
-        if field not in chosen and mostly(_is_event_word, values := samples[index := found[field][0]]):
+    for field in (field for field in EVENTS.required if field not in chosen):
+        if mostly(_is_event_word, values := samples[index := found[field][0]]):
+            example = next(filter(_is_event_word, values))
             raise bad_columns(
-                f"The {field}s in {labels[index]!r} look like types of event, such as {max(values)[:40]!r}. "
+                f"The {field}s in {labels[index]!r} look like types of event, such as {example!r}. "
                 f"Give --columns {field}=NAME,type={column(index)}, or else {field}={column(index)}."
             )
     for index in sorted({*range(len(samples))}.difference(*found.values())):
-        words = sorted({text.casefold() for text in samples[index] if _is_event_word(text)})
         if lacks("timestamp") and mostly(_is_moment, samples[index]):
             raise bad_columns(
                 f"The column {labels[index]!r} holds times, but the events would be dated now. "
                 f"Give --columns timestamp={column(index)} to read it, or timestamp=- to date them now."
             )
-        if lacks("type") and len(words) > bool(given_type) and mostly(_is_event_word, samples[index]):
+        words = sorted(filter(_is_event_word, texts := {text.casefold() for text in samples[index]}))
+        is_usual = len(words) > bool(given_type) and mostly(_is_event_word, samples[index])
+        if lacks("type") and (is_usual or (len(words) > 1 and len(texts) <= _FEW_TYPES)):
             raise bad_columns(
                 f"The column {labels[index]!r} holds {' and '.join(map(repr, words[:2]))}, but every event "
                 f"would be a {given_type or 'view'}. Give --columns type={column(index)}, or type=-."
             )
-    if lacks("type") and not given_type and not lacks("order") and not lacks("value") and "order" in found:
-        raise BadFile(
-            f"The file has orders, in {labels[found['order'][0]]!r}, but every event would be a view. "
-            "Give --type purchase, or --type view if they are views.",
-            "type",
-        )
+    times = (at for at in found.get("timestamp", ()) if re.search("(?i)purchase|order|invoice", labels[at]))
+    for index in (*found.get("order", ()), *times) if lacks("type") and not given_type else ():
+        if any(samples[index]):
+            doubt = f"The column {labels[index]!r} speaks of purchases, but every event would be a view."
+            raise BadFile(f"{doubt} Give --type purchase, or --type view if they are views.", "type")
 
 
 def _is_event_word(text: str) -> bool:
@@ -327,15 +335,24 @@ def _is_moment(text: str) -> bool:
     """A date, or a count since 1970 that lies between 2001 and tomorrow."""
     if re.fullmatch(r"\d{10}(\d{3}){0,3}(\.\d+)?", text):
         return 10**9 < int(text[:10]) < now() // 10**6 + 86_400
-    return bool(DATE.fullmatch(text) or re.fullmatch(r"20[0-4]\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?", text))
+    return bool(DATE.fullmatch(text) or _LOOSE_DATE.fullmatch(text))
 
 
-def check_kind(kind: Kind, names: list[str] | None, samples: Samples) -> None:
+def check_kind(
+    kind: Kind, names: list[str] | None, samples: Samples, *, may_be_translated: bool = True
+) -> None:
     """Refuse a file that is plainly of another kind."""
     if kind is ITEMS and _looks_like_ratings(names, samples):
         raise bad_columns(
             "The file looks like a file of ratings, with a user, an item and a rating in each row. "
             "Import it as ratings, or give --columns, such as item=1,title=2."
+        )
+    is_woocommerce = kind is ITEMS and names and names[0] == "ID" and len(names) > 4
+    if is_woocommerce and may_be_translated and mostly(_WOOCOMMERCE_TYPE.match, samples[1]):
+        raise BadFile(
+            "The file looks like WooCommerce's products with translated headings, so drafts would be shown. "
+            "Export it in English, or give --format a copy of its recipe with your headings, or none.",
+            "format",
         )
     fields = kind.fields_of(names or [])
     # A catalogue may have a mean rating, but then it names each item twice: by id and by title.

@@ -40,10 +40,12 @@ def find_gone(database: Database, table: Table, summary: Summary) -> dict[str, b
             shown += sum(not row.hidden for row in page)
     hiding, (unsplit,) = sum(gone.values()), table.one("SELECT min(line) FROM rejects WHERE text IS NOT NULL")
     lost_its_end = lost_its_end and table.source.ends_line is False
+    if summary.items and not shown and not gone:
+        table.note("No visible item is known to have come from this source, so there is none to hide yet.")
     doubts = {
         "it has no items": not summary.items,
         f"line {unsplit} is broken, so it may be cut off": unsplit and hiding,
-        "its last line has no end, unlike last time, so it may be cut off": lost_its_end and hiding,
+        "its last line has no end, unlike last time, so it may be cut off": lost_its_end,
         "it is much smaller than before": hiding > shown / (5 if hiding >= _MANY_ITEMS else 2),
     }
     if not table.options.force and (why := next((why for why, holds in doubts.items() if holds), None)):

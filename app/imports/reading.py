@@ -36,7 +36,7 @@ MOST_MEMBERS = 10_000  # of a list that gives a row for each
 SHOWN = 5
 _THREADS = 2  # each one needs its share of the memory
 _DAY = """regexp_replace("timestamp", '[T ]00:00:00$', '')"""  # a typed date may come with midnight
-_TOTAL = r"(?i)(grand |sub-?)?(total[set]?|totaal|sum(m[ae])?|gesamt(summe)?|razem)\W*(\d.*)?"
+_TOTAL = r"(?i)(grand |sub-?)?(total[set]?|totaal|sum(m[ae])?|gesamt(summe|ergebnis)?|razem)([: (]+(\d.*)?)?"
 _XML = rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!--|!DOC|[\w:]+(\s+[\w:]+=|>\s*<))"
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
@@ -175,7 +175,8 @@ class Table:
         fields = list(self.layout.columns)
         further = [f"{key} ->> '$'" if self.has_types else key for key in self.layout.attributes]
         cells = ", ".join(["line", "reason", *(f'cells."{name}"' for name in fields), *further, "text"])
-        query = f"SELECT DISTINCT ON (line) {cells} FROM rejects LEFT JOIN cells USING (line) ORDER BY line"
+        query = f"SELECT DISTINCT ON (line) {cells} FROM rejects LEFT JOIN cells USING (line)"
+        query += " ORDER BY line, contains(reason, item) DESC"  # of a line's items, the one at fault
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             writer.writerow(["line", "reason", *fields, *self.layout.attributes.values(), "unsplit_row"])
@@ -266,12 +267,14 @@ def _map(table: Table, mapper: Mapper) -> None:
 
 def _leave_out_totals(table: Table) -> None:
     """A row of totals has such a word where one thing is named, and names nothing else."""
-    names = [f'"{name}"' for name in ("user", "item", "title") if table.layout.found.get(name)]
+    names = [name for name in ("user", "item", "title") if table.layout.found.get(name)]
     if names and "deleted" not in table.layout.columns and table.stride == 1:
-        is_alone = " + ".join(f"(coalesce({name}, '') <> '')::INT" for name in names) + " = 1"
-        is_last = "true" if names[1:] else "line = (SELECT max(line) FROM cells)"
-        has_word = f"regexp_full_match(concat({', '.join(names)}), '{_TOTAL}')"
-        is_total = f"CASE WHEN {is_alone} AND {is_last} THEN {has_word} END"
+        is_late = "line >= (SELECT min(line) FROM (SELECT line FROM cells ORDER BY line DESC LIMIT 2))"
+        counted = rf"if({is_late}, regexp_replace(title, '^\d+ (items|products|rows|Artikel)$', ''), title)"
+        cells = [counted if name == "title" else f'"{name}"' for name in names]
+        is_alone = " + ".join(f"(coalesce({cell}, '') <> '')::INT" for cell in cells) + " = 1"
+        has_word = f"regexp_full_match(concat({', '.join(cells)}), '{_TOTAL}')"
+        is_total = f"CASE WHEN {is_alone} AND {'true' if cells[1:] else is_late} THEN {has_word} END"
         if first := table.one(f"SELECT min(line) FROM cells WHERE {is_total}")[0]:
             table.note(f"Line {first} was taken for a row of totals.")
             table.leave_out("as a row of totals", is_total)

@@ -19,7 +19,7 @@ IS_MISSING = "IN ('" + "', '".join(MISSING) + "')"
 IS_NONE_AT_ALL = "IN ('0', '0.0', '-')"  # how shops write that a row has no order, or an item no group
 # As spreadsheets write a long number. Without the plus, as in 1e5 or 0E8, it is an ordinary id.
 ROUNDED = r"-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}"
-_OBJECT = r"""(\{\s*["'][^"']*["']\s*:.*\}|\[\s*[{"'].*\]|\{\}|\[\]|\[object Object\])"""
+OBJECT = r"""(\{\s*["'][^"']*["']\s*:.*\}|\[\s*[{"'].*\]|\{\}|\[\]|\[object Object\])"""
 WAS_ROUNDED = (
     "looks rounded by a spreadsheet, which can make different ids the same; "
     "export the column again as text, or give --keep-rounded-ids"
@@ -88,6 +88,7 @@ _NAMED_MONTHS = ("%d-%b-%y", "%d %b %y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b
 _WHOLE_FORMS = (
     "%a %b %d %H:%M:%S %z %Y",
     "%a %b %d %H:%M:%S %Y",
+    "%A %B %d %Y",
     "%a %d %b %Y %H:%M:%S",
     "%a %d %b %Y %H:%M:%S %z",
 )
@@ -123,7 +124,7 @@ def check_ids(table: "Table", field: str, column: str = "") -> int:
     ids = f"{column} AS id FROM parsed" if column else f'"{field}" AS id FROM cells'
     table.run(f"CREATE OR REPLACE TABLE ids AS SELECT DISTINCT {ids}")
     found = "SELECT min(id) FROM ids WHERE regexp_full_match(id, ?)"
-    if not table.is_export and (example := table.one(found, _OBJECT)[0]):
+    if not table.is_export and (example := table.one(found, OBJECT)[0]):
         key = re.search(r"(?i)[\"'](\w*(id|sku))[\"']\s*:", example)
         path = f"{table.layout.columns[field]}{'[]' * example.startswith('[')}.{key[1] if key else 'KEY'}"
         advice = f"Give the path to one, such as --columns {field}={path[:80]}."

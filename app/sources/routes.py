@@ -67,7 +67,7 @@ async def write_segment_messages(
         await queues.with_database(lambda: _merge(state.writer, state.recorder.flush, work))
     if refunds := [each for each in events if not each.item]:
         counts += await state.event_log.write(
-            await queues.with_database(lambda: refunded(state.database, refunds))
+            await queues.with_database(lambda: refunded(state.database, refunds, work))
         )
     for user in work.erasures:
         await queues.with_database(partial(erase_in_parts, state.writer, user))

@@ -1,5 +1,6 @@
 """What Segment's and RudderStack's messages mean. The rules for events are those of the recipe for files."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
@@ -15,7 +16,7 @@ from app.events.returns import bought_in
 from app.events.service import EventRow
 from app.events.types import TooManyTypes, add_types, read_meanings
 from app.imports.recipes import Mapper, built_in
-from app.imports.values import MISSING, read_number
+from app.imports.values import MISSING, OBJECT, read_number
 
 Message = dict[str, Any]
 
@@ -94,11 +95,10 @@ def _events(message: Message) -> list[EventRow]:
             or not (row["item"] or (row["type"] == "refund" and row["order"]))
         ):
             continue
-        for name in ("user", "item", "id", "order"):
-            if row[name] and (
-                problem := id_problem(row[name])
-                or "an object is never an id" * row[name].startswith(('{"', "["))
-            ):
+        row["order"] = None if row["order"] in ("0", "-") else row["order"]
+        for name in filter(row.get, ("user", "item", "id", "order")):
+            is_no_text = re.fullmatch(OBJECT, row[name]) or row[name] in ("true", "false")
+            if problem := "an id is text or a number" if is_no_text else id_problem(row[name]):
                 raise ValueError(f"the {name}: {problem}")
         if (time := read_time(row["timestamp"] or "")) is None and row["timestamp"]:
             raise ValueError("a timestamp is RFC 3339 text, such as 2025-01-31T09:30:00Z")
@@ -139,13 +139,14 @@ def usable_events(database: Database, work: Work) -> list[EventRow]:
     return [row for rows in usable for row in rows]
 
 
-def refunded(database: Database, refunds: list[EventRow]) -> list[Row]:
-    """A refund that names only its order takes back each purchase in it."""
+def refunded(database: Database, refunds: list[EventRow], work: Work) -> list[Row]:
+    """A refund that names only its order takes back each purchase in it. Without one, it is of no use."""
+    rows: list[Row] = []
     with database.read() as connection:
-        return [
-            refund._replace(
-                item=item, value=value, timestamp=max(refund.timestamp or 0, time + 1), id=refund.order
-            )
-            for refund in refunds
-            for item, value, time in bought_in(connection, refund.user, str(refund.order))
-        ]
+        for refund in refunds:
+            bought = bought_in(connection, refund.user, str(refund.order))
+            work.outcomes.update({} if bought else {"used": -1, "ignored": 1})
+            for item, value, time in bought:
+                later = max(refund.timestamp or 0, time + 1)
+                rows.append(refund._replace(item=item, value=value, timestamp=later))
+    return rows

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import reprlib
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
@@ -23,6 +24,7 @@ _NULLS = ("", "\\N", "NULL")
 # Among texts these may be meant: NA is Namibia.
 _NO_VALUE = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"}
 _WITH_UNIT = re.compile(r"[\d.,]+ ?([^\W\d_]{1,5}|%)")
+_CODE = re.compile(r"[^\W\d]+-?\d")
 _ENOUGH_WORDS = 50  # with so many different words, a column is plainly text
 _MOST_SHOWN = 200
 _TYPES = {bool: "boolean", int: "number", float: "number", list: "list"}
@@ -98,7 +100,8 @@ class _Column:
         if not fits[best]:
             has_units = odd and all(map(_WITH_UNIT.fullmatch, words)) and not _means("choice", self.name)
             return "text", f"{odd!r} has a unit or an unknown currency" if has_units else ""
-        allowed = 0 if _means("choice", self.name) else max(fits["text"] // 10, fits[best] > 1)
+        has_codes = _means("choice", self.name) or any(map(_CODE.match, words))  # as X5 beside 100 and 200
+        allowed = 0 if has_codes else max(fits["text"] // 10, fits[best] > 1)
         if fits["text"] - fits[best] > allowed:
             is_near = odd and (2 * fits[best] >= fits["text"] or len(words) <= 3)
             return "text", f"{reprlib.repr(odd)} is not a {best}" if is_near else ""
@@ -117,12 +120,11 @@ class _Column:
         is_new = not (given or stored)
         notes = [f"stays text, as {why}"] if why and is_new else []
         if stored == self.type == "text" and not given and inferred not in ("text", "own"):
-            notes.append(f"is stored as text; --attribute-types {self.name}={inferred} changes that")
+            notes.append(f"is stored as text; {self._flag(inferred)} changes that")
         if self.type == "number":
             if numbers.ambiguous and self._mark is None:
                 doubt = f"In the column {self.name!r}, {numbers.ambiguous!r} {values.EITHER_MARK}"
-                advice = f"or --attribute-types {self.name}=text"
-                raise BadFile(f"{doubt}, {advice}.", "decimal", "attribute_types")
+                raise BadFile(f"{doubt}, or {self._flag('text')}.", "decimal", "attribute_types")
             notes += [f"is in {currency}, which is not stored" for currency in numbers.currencies]
             if self._mark == "comma" and (shown := numbers.marks.get("comma") or numbers.ambiguous):
                 notes.append(f"has a decimal comma, so {shown} is {values.read_number(shown, 'comma'):.12g}")
@@ -131,6 +133,9 @@ class _Column:
         if self._blank and self.type in ("number", "boolean", "time"):
             notes.append(f"has {self._blank!r}, which was taken for an empty cell")
         self._table.assumptions.extend(f"The attribute {self.name!r} {note}." for note in notes)
+
+    def _flag(self, wanted: str) -> str:
+        return f"--attribute-types {shlex.quote(f'{self.name}={wanted}')}"
 
     def read(self, line: int, cell: str | None) -> Any:
         """None for a cell that is empty, or bad."""
@@ -164,7 +169,7 @@ class _Column:
     def report_bad_cells(self) -> None:
         if self._bad > max(1, self._filled / 2):
             why = f"Most cells of the attribute {self.name!r} do not have its type: {self._first_bad}."
-            advice = f"To change the type, give --attribute-types, such as {self.name}=text."
+            advice = f"To change the type, give it, as in {self._flag('text')}."
             raise BadFile(f"{why} Nothing was stored. {advice}", "attribute_types")
         if self._bad:
             self._table.note(f"Bad cells of {self.name!r} were left empty: {self._bad:,}. {self._first_bad}.")

@@ -67,7 +67,7 @@ _ADD_UP_LINES = """
 _RETURN_PURCHASES = """
     INSERT INTO parsed BY NAME SELECT DISTINCT ON (order_id, b.user_id, b.item_id) undoing.* REPLACE (
         b.user_id AS user_id, b.item_id AS item_id, b.value AS value, order_id AS id_id, 'refund' AS type,
-        greatest(undoing.time, b.time + 1) AS time
+        greatest(undoing.time, b.time + 1) AS time, false AS has_value
     ) FROM undoing JOIN (
         SELECT user_id, order_id, item_id, value, time FROM parsed WHERE type IN ('purchase', 'transaction')
         UNION ALL SELECT unnest(from_json(?, ?), recursive := true)
@@ -174,6 +174,9 @@ def _parse(table: Table) -> None:
         number = f"round({number} * {quantity}, 9)"
     time, has_time = values.time_sql(table)
     table.run(_PARSE.format(time=time, has_time=has_time, number=number, **cells), table.options.type or VIEW)
+    if given >= {"value", "quantity"}:  # as messages and the rejects are to have it
+        whole = "coalesce(parsed.value::VARCHAR, cells.value || ' × ' || quantity, cells.value)"
+        table.run(f"UPDATE cells SET value = {whole} FROM parsed WHERE position = line")
 
 
 def _drop_bad_orders(table: Table) -> None:
@@ -197,8 +200,8 @@ def _take_back_orders(table: Table, database: Database | None) -> None:
     stored = []
     if database:
         with database.read() as connection:
-            orders = table.rows("SELECT DISTINCT user_id, order_id FROM undoing WHERE order_id IS NOT NULL")
-            rows = ((*order, *each) for order in orders for each in bought_in(connection, *order))
+            orders = table.rows("SELECT DISTINCT user_id, order_id, time FROM undoing WHERE order_id <> ''")
+            rows = ((*order[:2], *each) for order in orders for each in bought_in(connection, *order))
             stored = [dict(zip(_BOUGHT, row, strict=True)) for row in rows]
     (added,) = table.one(_RETURN_PURCHASES, json.dumps(stored), json.dumps([_BOUGHT]))
     (used,) = table.one("SELECT count(*) FROM undoing SEMI JOIN parsed USING (position)")
@@ -247,7 +250,7 @@ def _note_defaults(table: Table) -> None:
     columns, given = table.layout.columns, table.options.type
     if "type" not in columns and not given:
         table.note(f"No column is known to hold the type, so it is {VIEW}; --type changes that.")
-    elif "type" in columns and given and not table.layout.recipe:
+    elif "type" in columns and given:
         table.note(
             f"The types are from the column {reprlib.repr(columns['type'])}, and --type is only for rows "
             "with none. To give it to all, add --columns type=-."

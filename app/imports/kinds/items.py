@@ -118,6 +118,8 @@ class _EntryMaker:
                 entry = own | entry | {name: value for name, value in own.items() if row[name]}
             except ValueError as error:
                 row["fault"] = str(error)
+        if table.layout.mapper and table.layout.mapper.section.family and not entry.get("group"):
+            entry.pop("group", None)  # its parent may be in another file
         if not (rows := [row for row in rows if "fault" not in row]):
             return None
         if self.attributes:

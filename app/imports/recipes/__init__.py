@@ -13,11 +13,12 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from app.imports.kinds import EVENTS, ITEMS
-from app.imports.values import MISSING
+from app.imports.values import MISSING, TRUTH_WORDS
 
 NAMES = ("shopify", "woocommerce", "magento", "google", "ga4", "segment", "snowplow", "gorse")
 _FIELDS = {"items": {*ITEMS.tiers, "options"}, "events": {*EVENTS.tiers, "quantity"}}
 _LISTS = ("categories", "options")  # of several rules, these take all that give a value; others the first
+_TRUTHS = {word: json.dumps(truth) for word, truth in TRUTH_WORDS.items()}
 _ALL_ROWS = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
 _MEMBER, _PARENT = 0, 1  # a record's first places; its cells follow
 
@@ -64,6 +65,7 @@ class Family(_Part):
     parent: Value
     child: Value
     lends: list[str] = []
+    unless: Condition = {}  # then it lends nothing
 
 
 class Section(_Part):
@@ -97,13 +99,17 @@ def parse_recipe(text: str) -> dict[str, Section]:
     try:
         recipe = TypeAdapter(dict[Literal["items", "events"], Section]).validate_python(tomllib.loads(text))
     except ValidationError as error:
-        fault = error.errors()[-1]
+        fault = max(error.errors(), key=lambda each: len(each["loc"]))
         raise ValueError(f"in {'.'.join(map(str, fault['loc'][:3]))}: {fault['msg']}") from None
     except (RecursionError, re.error, IndexError) as error:
         raise ValueError(f"the recipe cannot be read: {error}") from None
     for kind, section in recipe.items():
         if unknown := {*section.fields, *section.variants} - _FIELDS[kind]:
             raise ValueError(f"{kind} have no field {min(unknown)!r}")
+        if kind == "events" and (section.variants or section.family or section.hidden):
+            raise ValueError("only items have `variants`, a `family` or `hidden`")
+        if section.cancelled and "order" not in section.fields:
+            raise ValueError("`cancelled` needs the field `order`; without one, use `leave_out`")
     return {str(kind): section for kind, section in recipe.items()}
 
 
@@ -122,6 +128,12 @@ def _key(name: str) -> str:
 
 def _matches(pattern: re.Pattern[str], text: str) -> bool:
     return re.fullmatch(pattern.pattern, text, re.IGNORECASE | re.DOTALL) is not None
+
+
+def _fits(pattern: re.Pattern[str], cell: str) -> bool:
+    """A spreadsheet may have translated `true` and `false`."""
+    truth = _TRUTHS.get(cell.casefold())
+    return _matches(pattern, cell) or (truth is not None and _matches(pattern, truth))
 
 
 def starred(pattern: str, heading: str) -> str | None:
@@ -166,13 +178,14 @@ class Mapper:
         self.places: dict[int, int] = {}  # a column of the file, and its place in a record
         self.sources: dict[str, list[int]] = {}  # a field, and the columns that it is made from
         self.lists: dict[str, Getter] = {}  # the paths that give a row for each member
+        self.absent: list[str] = []  # what it names and the file lacks
         self._parents: dict[str, Any] = {}
         self._missing = frozenset(("", *MISSING) if kind == "events" else ("",))
         self._used: list[int] = []
         self._lent: list[str] = []
         self._offers: Getter | None = None  # `^parent` has a value only once this is known
         self._offers = self._value(self._family.parent, as_list=True)
-        self._seeks = self._value(self._family.child)
+        self._seeks, self._is_off = self._value(self._family.child), self._test(self._family.unless)
         self._leaving = [(why, test) for why, each in section.leave_out.items() if (test := self._test(each))]
         for name in (section.carry.by, section.carry.order) if section.carry else ():
             self._column(name, clean=False)  # so that it is read
@@ -213,7 +226,7 @@ class Mapper:
             yield (row := {name: get(record) for name, get in self.fields.items()})
             if (variant := {name: get(record) for name, get in self._variants.items()}).get("item"):
                 yield row | variant | {"hidden": "true", "description": None, "is_variant": "true"}
-            if parent:
+            if parent and not (self._is_off and self._is_off(record) == "true"):
                 yield {name: row.get(name) for name in ("options", *self._lent)} | {"item": parent}
 
     def _compile(
@@ -223,7 +236,8 @@ class Mapper:
         found = {}
         for name, rule in rules.items():
             self._used = []
-            get = self._test(rule) if isinstance(rule, dict) else self._value(rule, as_list=name in _LISTS)
+            as_list = name in _LISTS and (name, type(rule)) != ("categories", str)  # split as in any file
+            get = self._test(rule) if isinstance(rule, dict) else self._value(rule, as_list=as_list)
             if get:
                 found[name], sources[name] = get, list(dict.fromkeys(self._used))
         return found
@@ -258,7 +272,8 @@ class Mapper:
         tests = [(get, form) for name, form in condition.items() if (get := self._column(name, clean=False))]
 
         def holds(record: Record) -> str:
-            return "true" if any(_matches(form, get(record) or "") for get, form in tests) else "false"
+            cells = ((form, get(record) or "") for get, form in tests)
+            return "true" if any(_fits(form, text) for form, text in cells) else "false"
 
         return holds if tests else None
 
@@ -283,6 +298,7 @@ class Mapper:
                 getters.append(self._cell(index, clean=clean))
             elif found := self._path(choice):
                 getters.append(self._as_text(found))
+        self.absent += [] if getters or choices in ("", "^parent") else [choices]
         return _first(getters)
 
     def _index(self, headings: str) -> int | None:

@@ -21,7 +21,7 @@ from tests.app.imports.test_uploads import URL, finished
 from tests.app.support import COMMAND, running, wait_until
 
 FEED = "/v1/admin/feeds/shop"
-SECRETS = ("hunter2", "k3y-value", "a1b2c3d4e5f6a7b8c9d0")
+SECRETS = ("hunter2", "k3y-value", "sEcReT-tok_9f3K-a8Zq")
 
 
 class Shop(BaseHTTPRequestHandler):

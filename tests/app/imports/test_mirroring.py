@@ -53,7 +53,7 @@ def test_the_files_own_word_on_hiding_stands_and_a_bad_row_hides_nothing(databas
         (listing(range(70)), "much smaller", 70),
         (listing(range(100, 200)), "much smaller", 100),
         (listing(range(95)) + "95", "line 97 is broken", 95),
-        (listing(range(95))[:-3], "last line has no end", 95),
+        (listing(range(100))[:-3], "last line has no end", 100),
     ],
     ids=["empty", "header", "xml", "smaller", "other ids", "cut in a row", "cut in a cell"],
 )

@@ -28,7 +28,11 @@ def attributes(database, name):
         ),
         ("user,item,time,day\nu,a,,Jun 1 2021\n", "timestamp=day", {"columns": "timestamp=day"}),
         ("user,item,kind\nu,a,Purchase\nu,b,view\n", "--columns type=kind", {"columns": "type=kind"}),
-        ("user,item,invoice,qty\nu,a,7,1\n", "--type purchase", {"type": "purchase"}),
+        ("user,item,x\nu,a,buy\nu,b,view\nu,c,play\nu,d,play\n", "type=x", {"columns": "type=x"}),
+        ("user,item,Datum\nu,a,14.03.20\n", "timestamp=Datum", {"columns": "timestamp=Datum"}),
+        ('user,item,at\nu,a,"Sunday, March 2, 2025"\n', "timestamp=at", {"columns": "timestamp=at"}),
+        ("user,item,invoice\nu,a,7\n", "--type purchase", {"type": "purchase"}),
+        ("user,item,purchase_date\nu,a,2021-06-01\n", "--type purchase", {"type": "purchase"}),
         (
             "user,product,what\nu,view,a\nu,add_to_cart,b\n",
             "look like types",
@@ -111,8 +115,10 @@ def test_an_attribute_keeps_its_type_and_an_odd_cell_is_a_bad_cell(take, databas
     assert "'soon' on line 4 is not a number" in " ".join(summary.assumptions)
     take("items", '{"item": "d", "n": "7", "on": 1, "code": 12}', attributes="all")
     assert json.dumps(catalogue(database)["d"].attributes) == '{"n": 7, "on": true, "code": "12"}'
+    take("items", "item,model\na,100\nb,200\nc,X5\n", attributes="all")
+    assert attributes(database, "model") == '["100", "200", "X5", null]'
     words = "item,n\na,few\nb,many\n"
-    with pytest.raises(BadFile, match="--attribute-types, such as n=text"):
+    with pytest.raises(BadFile, match="--attribute-types n=text"):
         take("items", words, attributes="all")
     take("items", words, attribute_types="n=text")
     assert catalogue(database)["a"].attributes["n"] == "few"
@@ -121,6 +127,7 @@ def test_an_attribute_keeps_its_type_and_an_odd_cell_is_a_bad_cell(take, databas
 def test_a_row_of_totals_is_left_out_and_a_film_called_total_is_not(take, database):
     summary = take("items", "id,title,price\nTotal,Total,3\nb,B,4\nGrand total:,,7\n")
     assert (sorted(catalogue(database)), summary.left_out[0].count) == (["Total", "b"], 1)
+    assert take("items", "id,title\nSUM-100,\nTOTAL5,\nTotal,2 items\n").items == 2
     assert take("ratings", "user,item,rating\nu,a,1\nu,b,2\nSumme,,3\n").rows == 2
 
 

@@ -8,7 +8,7 @@ from app.cli.main import run as cli
 from app.imports.formats import BadFile
 from app.imports.options import ImportOptions
 from app.imports.recipes import NAMES, built_in, recipe_text
-from tests.app.imports.support import catalogue, logged, visible
+from tests.app.imports.support import catalogue, import_events, logged, quiet, visible
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
@@ -87,6 +87,7 @@ def test_woocommerce(take, database):
         "Attribute 1 name,Attribute 1 value(s)\n"
         '8,variation,,Cap - Red,1,visible,backorder,parent,"7,50",,id:7,Colour,Red\n'
         '7,variable,,Cap,1,visible,1,3,,"Hats\\, caps > Summer, New",,Colour,"Red, Blue"\n'
+        "6,variation,,Cap - Old,0,visible,1,9,1,,id:7,Colour,Grey\n"
         "9,simple,bag,Bag,'-1,visible,0,,20,,,,\n",
     )
     found = catalogue(database)
@@ -236,11 +237,12 @@ def test_a_bad_member_is_told_by_its_line_and_the_others_are_kept(take, database
     )
 
 
-def test_columns_go_before_a_recipe_and_naming_the_item_ends_the_search_for_one(take, database):
+def test_columns_go_before_a_recipe_and_a_catalogue_with_other_ids_has_none(take, database):
     assert take("items", PRODUCTS, columns="url=-,subtitle=Status").recipe == "shopify"
     assert (catalogue(database)["tray"].url, catalogue(database)["tray"].subtitle) == (None, "active")
     assert take("items", PRODUCTS, columns="item=Handle").recipe is None
     assert take("items", PRODUCTS, format="none").recipe is None
+    assert take("events", ORDERS.format(status="paid"), columns="item=Lineitem name").counts.added == 2
     with pytest.raises(BadFile, match="looks like Shopify's orders"):
         take("items", ORDERS)
     with pytest.raises(BadFile, match="is for items, not for events"):
@@ -270,3 +272,58 @@ def test_a_printed_recipe_can_be_changed_and_passed(database, database_url, tmp_
 def test_each_recipe_is_small_and_can_be_given_as_ones_own(database_url, name):
     assert ImportOptions(recipe=recipe_text(name))
     assert all(section.title and section.detect for section in built_in(name).values())
+
+
+def test_what_a_recipe_has_no_column_for_goes_by_the_usual_headings(take, database):
+    take("items", "id,title,price,image_link,hidden,categories\n1,Pot,3,https://a.test/1.jpg,true,A|B\n")
+    assert (catalogue(database)["1"].hidden, catalogue(database)["1"].categories) == (True, ["A", "B"])
+    take("events", "event_name,event_timestamp,user_pseudo_id,sku\nview_item,1746082800000000,p,1\n")
+    assert logged(database) == [("p", "1", "view_item", None)]
+
+
+def test_a_translated_export_shows_no_draft(take, database):
+    take("items", "Handle;Title;Published;Variant Price\na;A;FAŁSZ;1,50\nb;B;PRAWDA;2\n")
+    assert visible(database) == {"b"}
+    with pytest.raises(BadFile, match="translated headings"):
+        take("items", "ID,Typ,Artikelnummer,Name,Veröffentlicht\n1,simple,a,A,-1\n")
+
+
+def test_a_variation_without_its_parent_stays_in_its_group(take, database):
+    header, child = "ID,Type,SKU,Name,Published,Regular price,Parent\n", "2,variation,,Cap - S,1,5,cap\n"
+    take("items", f"{header}1,variable,cap,Cap,1,,\n{child}")
+    take("items", header + child)
+    assert catalogue(database)["2"].group == "1"
+
+
+def test_a_cancelled_order_that_was_stored_without_its_number_is_taken_back(take, database):
+    take("events", "user,item,type,timestamp\njon@a.test,0071,purchase,2025-05-02T07:00:00Z\n")
+    for _ in range(2):
+        take("events", ORDERS.format(status="refunded"))
+    assert logged(database, "item_id", "type") == [("0071", "purchase"), ("0071", "refund")]
+
+
+def test_a_rejected_line_keeps_its_whole_value(database, saved, tmp_path):
+    orders = ORDERS.format(status="paid") + "#4,kim@a.test,paid,soon,3,Tray,5.00,tray,\n"
+    options, rejects = ImportOptions(skip_bad_rows=True), tmp_path / "rejects.csv"
+    import_events(database, saved(orders), options, quiet, rejects=rejects)
+    assert '"soon","15.0"' in rejects.read_text()
+
+
+@pytest.mark.parametrize(
+    ("kind", "recipe", "message"),
+    [
+        (
+            "items",
+            'fields = {item = "{Code}"}\nhidden = {Statte = "draft"}',
+            "'Statte', and the file has 'State'",
+        ),
+        ("items", 'fields = {item = "Code", title = "{Who}"}', "the same item"),
+        ("events", 'fields = {item = "{Code}", user = "{Who}", timestamp = "{At}"}', "timestamp=T"),
+        ("events", 'fields = {item = "{Code}"}\ncancelled = {State = "x"}', "needs the field `order`"),
+        ("events", 'variants = {item = "{Code}"}', "only items"),
+        ("items", "fields = {item = {value = \"{Code}\", replace = {a = '\\9'}}}", "cannot be read"),
+    ],
+)
+def test_a_slip_in_ones_own_recipe_is_named(take, kind, recipe, message):
+    with pytest.raises((BadFile, ValueError), match=message):
+        take(kind, "Code,Who,State,T\na,u,draft,2025-01-31\n", recipe=f"[{kind}]\n{recipe}")

@@ -62,6 +62,13 @@ def test_a_refund_that_names_only_its_order_takes_all_of_it_back_once(client, da
     assert logged(database)[4:] == [("ann", "7", "refund", 8), ("ann", "b", "refund", None)]
 
 
+def test_an_order_that_is_reported_again_counts_once(client, database):
+    names = ["Order Completed"] * 2 + ["Order Cancelled", "Order Refunded"]
+    for minute, name in enumerate(names):
+        client.post(PATH, json=track(name, minute, {"order_id": "T1", "products": PRODUCTS[:1]}))
+    assert logged(database, "type", "value") == [("purchase", 5), ("refund", 5)]
+
+
 def test_a_shared_computer_joins_no_accounts_and_a_deletion_erases(client, database):
     client.post(PATH, json=VISIT)
     other = {"type": "identify", "anonymousId": "visit", "userId": "bob"}
@@ -83,6 +90,7 @@ def test_a_shops_own_event_is_stored_once_its_type_is_defined(client, admin):
     "bad",
     [
         track("Product Viewed", 9, {"product_id": {"id": 1}}),
+        track("Product Viewed", 9, {"product_id": {}}),
         track("Product Viewed", 9, {"product_id": "a\0"}),
         track("Product Viewed", 9, {"product_id": "a"}, timestamp="soon"),
         track("Product Viewed", 9, {"product_id": "a"}, timestamp="0001-01-01T00:00:00+05:00"),
