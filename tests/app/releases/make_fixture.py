@@ -94,8 +94,13 @@ def fill(client, database):
             for request in (profile | {"items": PREDICTED} for profile in PROFILES)
         ]
     lists = add_events(call, client, database)
+    log = "user,item,type,timestamp,order\nw1,i1,hide,2025-02-02,o1\n"
+    upload = client.post("/v1/admin/imports?kind=events&name=log.csv", content=log).raise_for_status()
+    run_next_job(database, HANDLERS, Event())
+    jobs.append(upload.json()["id"])
     paths = [
         *add_placement(call),
+        "/v1/admin/imports",
         "/v1/admin/event-types",
         "/v1/events?user=v7",
         "/v1/admin/scale",
@@ -112,7 +117,7 @@ def fill(client, database):
         del variant["verdict"]  # and so may its words
     del stored[paths[1]]["method"]
     return {
-        "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1, "events": 2_002},
+        "counts": {"ratings": len(rows) + 2, "items": len(ITEMS) + 1, "dont_knows": 1, "events": 2_003},
         "stored": stored,
         "predictions": predictions,
         "lists": lists,
