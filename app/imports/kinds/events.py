@@ -242,6 +242,8 @@ def _drop_repeats(table: Table) -> int:
     if "id" in table.layout.columns and not table.layout.recipe:
         same = "id, or without an id its time"
         such += " If the column of ids means something else, give --columns id=-."
+    elif table.layout.recipe and {"order", "value"} <= table.layout.columns.keys():
+        such += " Where an order has an item twice, its one event has the sum of the values."
     table.note(f"A row with an earlier row's user, item, type and {same} counts as unchanged. {such}")
     return int(table.one("DELETE FROM parsed WHERE position IN (FROM repeats)")[0])
 
