@@ -99,7 +99,7 @@ def test_a_picker_changes_one_field_of_a_recipe(page, api):
     expect(page.get_by_label("Columns")).to_have_value("item=#7,value=-")
     page.get_by_label("Fixed values").fill("user=bo")
     button(page, "Read again").click()
-    expect(page.locator("tbody tr").first).to_have_text(re.compile("Sencha - 50 gpurchase.*#1001bo"))
+    expect(page.locator("tbody tr").first).to_have_text(re.compile("^boSencha - 50 gpurchase.*Z#1001$"))
     expect(page.get_by_label("Column for user")).to_have_count(0)
     button(page, "Choose another file").click()
 

@@ -131,7 +131,8 @@ def test_the_commands_go_from_a_log_to_lists(database_url, tmp_path):
     (tmp_path / "log.csv").write_text("user,item\n=u,a\nv,b\nNA,a\n")
     said = run("import", "events", "log.csv", "--type", "purchase")
     assert "Types: purchase (2)" in said
-    assert "having no user: 1.\n2 events of 2 items by 2 users: 2 added, 0 unchanged." in said
+    assert "having no user: 1.\n" in said
+    assert said.endswith("\n2 events of 2 items by 2 users: 2 added, 0 unchanged.\n")
     assert "no model yet" in run("export", "recommendations", "r.csv", "--n", "1")
     lines = (tmp_path / "r.csv").read_text().splitlines()
     assert [line.split(",")[:2] for line in lines] == [["user", "position"], ["'=u", "1"], ["v", "1"]]
