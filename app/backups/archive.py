@@ -7,7 +7,6 @@ Every later release must read this, so a change needs a new `FORMAT` beside it.
 import gzip
 import hashlib
 import json
-import os
 import shutil
 import zlib
 from base64 import b64encode
@@ -15,13 +14,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from io import BufferedRandom, BufferedReader
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import Any
 
 from pydantic import BaseModel
 
 import migrations
 from app.core.errors import BadInput, ForetasteError
+from app.core.replacing import replacing
 
 SIGNATURE = b"Foretaste backup\n"
 FORMAT = 1
@@ -41,7 +41,7 @@ class Header(BaseModel):
 def write(path: Path, header: Header, tables: Iterable[tuple[str, Iterable[Sequence[Any]]]]) -> int:
     """Return the number of rows. The file appears whole or not at all."""
     count = 0
-    with _replacing(path) as file:
+    with _private_draft(path) as file:
         file.write(SIGNATURE.ljust(_BODY))
         with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as body:
             body.write(f"{header.model_dump_json()}\n".encode())
@@ -102,19 +102,12 @@ def _digest(file: BufferedReader | BufferedRandom) -> bytes:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BufferedRandom]:
-    """Yield a file that only its owner can read, which replaces `path` once it is on the disk."""
-    real = Path(os.path.realpath(path))
+def _private_draft(path: Path) -> Iterator[BufferedRandom]:
+    """Yield a file that only its owner can read, which then replaces `path`."""
     try:
-        if path.exists() and not path.is_file():
-            raise OSError("it is not a regular file")
-        with TemporaryDirectory(prefix=".foretaste-", dir=real.parent) as folder:
-            draft = Path(folder, "backup")
+        with replacing(path, keep_mode=False) as draft:
             draft.touch(0o600)
             with draft.open("rb+") as file:
                 yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(real)
     except OSError as error:
         raise ForetasteError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -4,18 +4,15 @@ import glob
 import gzip
 import io
 import json
-import os
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
 
 from app.core.errors import BadInput, ForetasteError
+from app.core.replacing import replacing
 from app.core.values import batches
 from app.imports.formats import SCALE_KEY
 from models.data.scale import Scale
@@ -49,7 +46,7 @@ def write_file(path: Path, layout: Layout, pages: Iterable[Page], scale: Scale |
     check_name(path)
     name = path.name.lower()
     try:
-        with _replacing(path) as draft:
+        with replacing(path, keep_mode=True) as draft:
             if name.endswith(".parquet"):
                 _write_parquet(draft, layout, pages, scale)
             else:
@@ -57,22 +54,6 @@ def write_file(path: Path, layout: Layout, pages: Iterable[Page], scale: Scale |
     except (OSError, duckdb.IOException) as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise ForetasteError(f"Cannot write {path}: {reason}.") from error
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path beside `path`, which replaces it atomically once it is on the disk."""
-    path = Path(os.path.realpath(path))
-    if path.exists() and not path.is_file():
-        raise OSError("it is not a regular file")
-    with TemporaryDirectory(prefix=".foretaste-", dir=path.parent) as folder:
-        draft = Path(folder, "export")
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
 
 
 def _write_csv(path: Path, layout: Layout, pages: Iterable[Page], *, gzipped: bool) -> None:
