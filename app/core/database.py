@@ -265,6 +265,14 @@ def upsert(connection: sa.Connection, table: sa.Table) -> postgresql_sql.Insert 
     return sqlite_sql.insert(table) if connection.dialect.name == "sqlite" else postgresql_sql.insert(table)
 
 
+def advisory_key(table: str) -> str:
+    """SQL for the key of PostgreSQL's advisory lock that guards this table.
+
+    Such locks span the whole database, so the table's oid keeps stores in other schemas out of the way.
+    """
+    return f"{int.from_bytes(b'fore')}, '{table}'::regclass::integer"
+
+
 def clock(connection: sa.Connection) -> sa.ColumnElement[int]:
     """Microseconds since 1970 by the database's clock, the only one that all replicas share."""
     if connection.dialect.name == "sqlite":

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from app.core.database import metadata
+from app.core.database import advisory_key, metadata
 from models.data.scale import Scale
 
 state = sa.Table(
@@ -30,9 +30,7 @@ state = sa.Table(
 _SELECT = sa.select(*(column for column in state.c if column.name != "id"))
 # PostgreSQL's waiters for a row start over whenever it changes, so one can be passed for seconds.
 # Those for an advisory lock are served in order.
-_IN_TURN = sa.text(
-    f"(SELECT pg_advisory_xact_lock({int.from_bytes(b'fore')}, {int.from_bytes(b'stat')})) IS NOT NULL"
-)
+_IN_TURN = sa.text(f"(SELECT pg_advisory_xact_lock({advisory_key(state.name)})) IS NOT NULL")
 _LOCK = {"sqlite": _SELECT, "postgresql": _SELECT.where(_IN_TURN).with_for_update()}
 _UPDATE = {"sqlite": state.update(), "postgresql": state.update().where(_IN_TURN)}
 

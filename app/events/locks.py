@@ -6,9 +6,9 @@ that first. SQLite has one writer at a time, and needs none of this.
 
 import sqlalchemy as sa
 
-from app.core.database import Database
+from app.core.database import Database, advisory_key
 
-_LOG = f"{int.from_bytes(b'fore')}, {int.from_bytes(b'evts')}"
+_LOG = advisory_key("events")
 _MARKS = int.from_bytes(b"ft") << 48  # plus an arrival: a lock by which `settled_arrival` sees a writer
 _LAST_DRAWN = "SELECT CASE WHEN is_called THEN last_value ELSE 0 END FROM events_arrival_seq"
 _BEGIN_APPENDING = f"""

@@ -8,9 +8,10 @@ import pytest
 import sqlalchemy as sa
 
 from app.cli.maintenance import running_maintenance
-from app.core.database import Database
+from app.core.database import REQUEST_SECONDS, Database, time_limit
+from app.core.state import lock_state
 from app.core.values import now
-from app.events.locks import begin_appending, settled_arrival
+from app.events.locks import begin_appending, settled_arrival, stop_appends
 from app.events.removal import expire_events, shorten_history
 from app.events.service import EventRow, preview_events, write_events
 from app.events.tables import events
@@ -65,6 +66,19 @@ def test_a_write_in_another_schema_does_not_hold_back_the_settled_arrival(databa
         with neighbour.write() as slow:
             begin_appending(slow)
             assert settled_arrival(database) == 2
+
+
+@pytest.mark.parametrize("lock", [begin_appending, stop_appends, lock_state])
+def test_a_write_in_another_schema_does_not_hold_up_an_erasure(database, lock):
+    if database.engine.name == "sqlite":
+        pytest.skip("SQLite has no schemas")
+    write(database, ("ann", "a", "view"), ("bob", "a", "view"))
+    with own_schema(database) as url, closing(Database(url)) as neighbour:
+        neighbour.migrate()
+        with neighbour.write() as slow, time_limit(REQUEST_SECONDS):
+            lock(slow)
+            in_transaction(database, erase_user, "ann")
+    assert owners(database) == ["bob"]
 
 
 def in_transaction(database, work, *arguments, **options):
