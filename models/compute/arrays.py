@@ -34,7 +34,9 @@ def normalised(weights: Floats, axis: int = -1) -> Floats:
     return shares
 
 
-def find_sorted(rows: Ints, ascending: Ints, places: Ints | None = None) -> tuple[Ints, Ints]:
+def find_sorted(
+    rows: Ints | Floats, ascending: Ints | Floats, places: Ints | None = None
+) -> tuple[Ints, Ints]:
     """Look `rows` up in `ascending`. Return the positions of those found, and their positions there.
 
     With `places`, which has an entry for each of `ascending`, the second result is their entries instead.

@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, find_sorted
 from models.compute.shards import LocalShards, Shards
 from models.data.categories import Categories
 from models.data.interactions import (
@@ -23,7 +24,7 @@ from models.data.interactions import (
 from models.data.matrix import RatingMatrix, ShardedRatings, chosen_ratings
 from models.data.options import Recipe, TrainingOptions
 from models.data.products import NO_POOLS, Pools
-from models.data.profile import Profile
+from models.data.profile import Profile, Traits
 from models.data.query import Sharing
 from models.data.ratings import Ratings
 from models.data.scale import Scale
@@ -70,6 +71,7 @@ class Dataset(Sharing):
     is_trial: bool = False  # if so, ensembles are small
     pools: Pools = NO_POOLS
     purchase_types: Collection[str] | None = None  # None if every type stands in
+    traits: Mapping[float, Traits] = field(default_factory=dict)  # of a sample of the people, by their keys
 
     @classmethod
     def of(
@@ -170,6 +172,18 @@ class Dataset(Sharing):
     def user_count(self) -> int:
         return self.ranges.total(_user_count)
 
+    @property
+    def keys(self) -> Floats:
+        """Of all the people."""
+        return np.concatenate(self.ranges.total(_keys))
+
+    def likes_of(self, keys: Floats) -> tuple[Floats, "sparse.csr_array[Any]"]:
+        """Those of these ascending keys whose people liked or visited anything, and [one of them, item]."""
+        pairs = np.unique(np.concatenate(self.ranges.total(_likes, keys)))
+        people, sizes = np.unique_counts(pairs >> 32)
+        parts = np.ones(len(pairs), np.float32), pairs & 2**32 - 1, np.append(0, sizes.cumsum())
+        return keys[people], sparse.csr_array(parts, (len(people), len(self.items)))
+
     def is_purchase(self, rows: Interactions) -> Mask:
         names, own = self.worths.type_names.ids, self.purchase_types
         of_types = np.array([*(own is None or name in own for name in names), False])  # the last is UNKNOWN's
@@ -216,6 +230,29 @@ def _event_count(people: People) -> int:
 
 def _user_count(people: People) -> int:
     return len(np.union1d(people.rater_keys, people.log.keys))
+
+
+def _keys(people: People) -> list[Floats]:
+    return [np.union1d(people.rater_keys, people.log.keys)]
+
+
+def _likes(people: People, keys: Floats) -> list[Ints]:
+    """Each is a place among `keys` in its upper half, and an item. Answers to questions are left out."""
+
+    def pairs(own_keys: Floats, starts: Ints, items: Ints, is_liked: Mask) -> Ints:
+        users, places = find_sorted(own_keys, keys)
+        sizes = (ends := starts[users + 1]) - starts[users]
+        rows = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+        found: Ints = (np.repeat(places, sizes) << 32 | items[rows])[is_liked[rows]]
+        return found
+
+    log, ratings = people.log, people.ratings
+    found = [pairs(log.keys, log.starts, log.items, log.kinds == EVENT)]
+    if ratings:
+        is_liked = ratings.scale.liked(ratings.values)
+        is_liked = is_liked if ratings.asked is None else is_liked & ~ratings.asked
+        found.append(pairs(people.rater_keys, ratings.starts, ratings.items, is_liked))
+    return found
 
 
 def _is_passer(people: People) -> Mask:

@@ -17,6 +17,7 @@ HOUR = 3_600_000_000  # in microseconds, as all times are
 DAY = 24 * HOUR
 
 GivenEvent = tuple[str, str, int | None, float | None, str | None]  # an event that may lack its time
+Traits = Mapping[str, Any]  # text, numbers, booleans and lists of text, by name
 Value = TypeVar("Value", float, bool, int, float | None)
 
 
@@ -112,6 +113,7 @@ class Profile:
     bought: Sequence[Event] = ()  # the purchases that no return has cancelled, oldest first
     log: Sequence[Event] = field(default=(), compare=False)  # all events, which the four above come from
     at: int | None = field(default=None, compare=False)  # the moment that a list is for
+    traits: Traits = field(default_factory=dict)
 
     @lazy
     def rated(self) -> Mapping[str, float]:
@@ -184,7 +186,7 @@ class Profile:
         ratings, answers = by_product(self.ratings, names), by_product(self.answers, names)
         told = ratings, answers, by_product(self.times, names), by_product(self.picks, names), self.interests
         disliked = dict.fromkeys(names.get(item, item) for item in self.disliked)
-        return Profile(*told, events, disliked, self.excluded, bought, at=self.at)
+        return Profile(*told, events, disliked, self.excluded, bought, at=self.at, traits=self.traits)
 
     def without_regrets(self, most_disliked: float) -> "Profile":
         """Without the events on items that were rated so low, such as a purchase that disappointed."""

@@ -1,6 +1,6 @@
 """What goes into ranking. A request has one history; training passes hundreds at once, in the same form."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypeAlias, TypeVar, cast
 
@@ -11,6 +11,7 @@ from models.compute.jit import kernel
 from models.data.catalog import Catalog
 from models.data.history import History
 from models.data.interactions import ANSWER, RATING, Interactions
+from models.data.profile import Traits
 from models.data.purchases import Purchases
 from models.data.summary import Summary
 from models.data.worths import Weighed
@@ -45,6 +46,7 @@ class Query(Sharing):
     met: Ints = field(default_factory=lambda: NO_ROWS)
     relation: Relation | None = None  # if so, the history is no person's, but a cart that others stand so to
     bought: Purchases | None = None  # only if the list may hold some of them
+    traits: Sequence[Traits] = ()  # of each history, unless none has any
 
     @property
     def is_cart(self) -> bool:
@@ -72,7 +74,9 @@ class Query(Sharing):
 
     def part(self, histories: slice | Ints) -> Self:
         bought = self.bought and self.bought.part(histories)
-        return replace(self, begins=self.begins[histories], ends=self.ends[histories], bought=bought)
+        traits = self.traits and [self.traits[n] for n in np.arange(len(self))[histories]]
+        begins, ends = self.begins[histories], self.ends[histories]
+        return replace(self, begins=begins, ends=ends, bought=bought, traits=traits)
 
     @lazy
     def summary(self) -> Summary:

@@ -16,6 +16,7 @@ from models.data.worths import Worths
 from models.scorers.base import SHORTLIST, Feature, Scorer
 
 _REACHES = (np.inf, 0.1, 0.01)  # as shares of the log
+_SAMPLED, _IMPORTED_SHARE = 10_000, 0.1
 _LEAST_SHARE = np.float32(1e-7)
 
 
@@ -92,4 +93,10 @@ def faded_people(data: Dataset, least: int = 1) -> Floats:
 def _faded(log: Interactions, worths: Worths, scale: Scale | None, item_count: int, least: int) -> Floats:
     weights = worths.weigh(log, scale).worths * (np.diff(log.starts) >= least)[log.users]
     items, ages, own = (each[log.is_latest] for each in (log.items, log.ages, weights))
-    return np.array([np.bincount(items, own * np.exp(-ages / span), item_count) for span in _REACHES])
+    fadings = np.exp(-ages / np.array(_REACHES, ages.dtype)[:, None])
+    # An import dates all rows that have no time alike. Their order is by user, and shows no trend.
+    times, counts = np.unique_counts(log.times[:: len(log) // _SAMPLED + 1])
+    for time in times[counts > _IMPORTED_SHARE * counts.sum()]:
+        if (is_tied := log.times[log.is_latest] == time).any():
+            fadings[:, is_tied] = fadings[:, is_tied].mean(axis=1, keepdims=True)
+    return np.array([np.bincount(items, own * each, item_count) for each in fadings])

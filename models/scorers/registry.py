@@ -30,5 +30,6 @@ _LISTED = [
     "live.LiveScorer",
     "baskets.kinds.KindScorer",
     "baskets.together.BasketScorer",
+    "traits.scorer.TraitScorer",
 ]
 SCORERS: list[type[Scorer]] = [resolve_name(f"models.scorers.{name}") for name in _LISTED]

@@ -9,6 +9,7 @@ import numpy as np
 from models.compute.arrays import Floats, Ints, Mask
 from models.compute.threads import in_parallel
 from models.data.catalog import TrainedItems
+from models.data.dataset import Dataset
 from models.data.interactions import Interactions
 from models.data.purchases import Purchases
 from models.data.query import Query
@@ -58,7 +59,7 @@ def softmax(logits: Floats) -> Floats:
 
 
 def examples(
-    trial: Recommender, rows: Interactions, is_bought: Mask, targets: Targets, names: Sequence[str], seed: int
+    trial: Recommender, data: Dataset, rows: Interactions, targets: Targets, names: Sequence[str]
 ) -> list[Examples]:
     """With the features of these names. As when it is served, a list leaves out what was rated."""
     # An item that is in the vocabulary with nobody yet would give away that it comes later.
@@ -69,7 +70,7 @@ def examples(
     places = {each.name: place for place, each in enumerate(ranker.features)}
     columns, is_there = [places.get(name, 0) for name in names], np.array([name in places for name in names])
     best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.types < 0
-
+    is_bought, seed = data.is_purchase(rows), data.seed
     purchases, places_among = (
         (known.items[is_bought], rows.times[is_bought]),
         np.append(0, is_bought.cumsum()),
@@ -81,7 +82,9 @@ def examples(
         bought = Purchases(
             *purchases, places_among[some.begins], places_among[some.firsts], rows.times[some.firsts]
         )
-        query = Query(known, weighed, some.begins, some.firsts, len(eligible), catalog, bought=bought)
+        traits = [data.traits.get(key, {}) for key in rows.keys[some.users].tolist()] if data.traits else ()
+        whole = known, weighed, some.begins, some.firsts, len(eligible), catalog
+        query = Query(*whole, bought=bought, traits=traits)
         items = shortlist(scorers, query, eligible, best_first)
         if is_rated.any():
             items[_among(rows, some.begins, some.firsts, is_rated, items)] = -1

@@ -27,6 +27,7 @@ from models.scorers.rating import RatingScorer
 from models.scorers.registry import SCORERS
 from models.scorers.sequence.pairs import near_items
 from models.scorers.sequence.tables import RelatedScorer
+from models.scorers.traits.fitting import regress
 from models.training import auto
 from models.training.cases import Case, held_out_cases
 from models.training.examples import examples
@@ -72,6 +73,8 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         scorers, embeddings = {**trial.ranker.scorers, **version.ranker.scorers}, version.ranker.embeddings
         version = replace(version, ranker=replace(trial.ranker, scorers=scorers, embeddings=embeddings))
     record |= of_ratings | _counts(whole, data.worths) | _learned(version.ranker, bool(data.ratings))
+    if data.traits:
+        record["traits"] = data.shared(regress).findings
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     version = version if data.ratings is None else with_shares(version, data.ratings)
     return Trained(version, trial, study.cases if study else ())
@@ -143,7 +146,7 @@ def _study(data: Dataset, split: Split, progress: Progress) -> _Study | None:
             keys = rows.keys[targets.users]
             is_held_out = (keys < share) | np.isin(keys, [own.key for own in cases if own.kind == "ratings"])
             for batches, own in zip(lessons[source][:2], (~is_held_out, is_held_out), strict=True):
-                batches += examples(trial, rows, data.is_purchase(rows), targets.part(own), names, data.seed)
+                batches += examples(trial, data, rows, targets.part(own), names)
         progress((number + 1) * step)
     return _Study(first, features, lessons, min(data.event_count / len(data.feedback), 1), baselines, cases)
 

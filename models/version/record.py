@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias, TypedDict
 
 from models.data.options import ModelName
+from models.scorers.traits.fitting import Finding
 
 Settings: TypeAlias = dict[str, object]  # they differ with the kind of model
 RankerKind: TypeAlias = Literal["fixed", "linear", "hidden-layer"]
@@ -63,6 +64,7 @@ class Record(TypedDict, total=False):
     ratings: int
     events: int
     event_types: list[TypeWorth]  # the commonest first
+    traits: list[Finding]  # the most helpful first
     ranker: RankerKind  # how much of it was learned
     held_out_share: float  # its trial has seen nobody whose key is below this
     blend: dict[str, float]  # the weights that were fitted

@@ -15,6 +15,7 @@ from models.scorers.loved_category import LovedCategoryScorer
 from models.scorers.neighbours.scorer import NeighbourScorer
 from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import RatingScorer
+from models.scorers.traits.scorer import TraitScorer
 
 Kind = TypeVar("Kind", bound=Scorer)
 
@@ -27,6 +28,8 @@ class Respondent:
         self.has_groups = GroupScorer.name in scorers
         self._love = cast(LovedCategoryScorer | None, scorers.get(LovedCategoryScorer.name))
         self.has_categories = self._love is not None
+        self.has_traits = bool(self.query.traits) and TraitScorer.name in scorers
+        self.has_traits = self.has_traits and self.query.shared(self.scorer(TraitScorer).logs) is not None
 
     def scorer(self, kind: type[Kind]) -> Kind:
         return cast(Kind, self._scorers[kind.name])
@@ -45,7 +48,7 @@ class Respondent:
 
     def knows(self, items: Ints) -> Floats:
         found: Floats = self.audiences.knows(self.memberships, items.astype(np.int32)[None])[0]
-        return found
+        return np.minimum(found * np.exp(self.by_traits(items)), 1) if self.has_traits else found
 
     def most_popular(self, left: Mask) -> Ints:
         return most_popular(self.scoring.best_first, left)
@@ -60,12 +63,17 @@ class Respondent:
         lifts = self.scorer(InterestScorer).lifts
         return self.query.shared(lifts)[items] if self.query.interests else np.zeros(len(items))
 
+    def by_traits(self, items: Ints) -> Floats | float:
+        """The log of the lift by their traits."""
+        found = self.scorer(TraitScorer).features(self.query, items[None]) if self.has_traits else None
+        return 0.0 if found is None else found[0, 0]
+
     def lifts(self, items: Ints) -> Floats | None:
-        """The factors by the categories that they named or seem to love. None if all are 1."""
-        if not (self._love or self.query.interests):
+        """The factors by their traits, and by categories that they named or love. None if all are 1."""
+        if not (self._love or self.query.interests or self.has_traits):
             return None
         love = self._love.features(self.query, items[None])[0][0] if self._love else 0.0
-        lifts: Floats = np.exp(love + self.interest(items), dtype=np.float32)
+        lifts: Floats = np.exp(love + self.interest(items) + self.by_traits(items), dtype=np.float32)
         return lifts
 
     def loved(self) -> list[str]:

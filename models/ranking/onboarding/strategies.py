@@ -30,6 +30,8 @@ def ask(user: Respondent, left: Mask, picked: Ints, n: int, strategy: Strategy) 
             is_untrained = strategy != "popular" and not user.query.item_count
             if is_untrained:  # interests lift the counts
                 return rank(user.scoring, left, picked).order.page(n).as_counts()
+            if strategy != "popular" and user.has_traits:
+                return rank(user.scoring, left, picked).order.page(n).as_factors()
             return _most_popular(user, left, n)
     elif not len(asked.items):
         asked = _of_trained_items(user, left, n, strategy)

@@ -20,7 +20,7 @@ def test_no_list_is_measured_with_weights_that_were_fitted_on_its_user(monkeypat
     """Here a batch of examples is just its people's keys."""
     learned_from = set()
 
-    def examples(_trial, rows, _is_bought, targets, *_):
+    def examples(_trial, _data, rows, targets, *_):
         return [rows.keys[targets.users].tolist()]
 
     def learn(ranker, _features, lessons, *_):

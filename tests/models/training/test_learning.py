@@ -125,7 +125,7 @@ def test_the_people_who_measure_a_trial_are_neither_fitted_on_nor_learned_from(n
         seen[trial] = keys_of(data)
         return trial
 
-    def examples(trial, rows, is_bought, targets, names, seed):
+    def examples(trial, data, rows, targets, names):
         return [(set(rows.keys[targets.users].tolist()), seen[trial])]
 
     def note(ranker, features, by_source, seed, progress):
