@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.admin.metrics import Monitor
 from app.admin.routes import (
+    audiences,
     choices,
     event_types,
     feeds,
@@ -42,7 +43,7 @@ from app.events import routes as events
 from app.events.group_commit import GroupCommit
 from app.events.tokens import visitor_of
 from app.placements import routes as placements
-from app.placements.assigning import VariantReader
+from app.placements.assigning import VisitorReader
 from app.placements.recording import Recorder
 from app.placements.registry import Registry
 from app.questionnaires import routes as questionnaires
@@ -76,6 +77,7 @@ _FEATURES = (
     feeds,
     sources,
     models,
+    audiences,
     jobs,
     overview,
     health,
@@ -124,7 +126,7 @@ def create_app(
     app.state.limits = RateLimits(settings, keys)
     app.state.queues = Queues()
     app.state.profile_reader = ProfileReader(app.state.database, app.state.queues)
-    app.state.variant_reader = VariantReader(app.state.database, app.state.queues)
+    app.state.visitor_reader = VisitorReader(app.state.database, app.state.queues)
     app.state.monitor = Monitor(app.state.database, app.state.live, counters, log)
     app.state.questionnaire_days = settings.questionnaire_days
     app.state.public_attributes = settings.public_attributes
@@ -138,7 +140,7 @@ def create_app(
         recommendations.PATHS
         | trending.PATHS
         | choices.PATHS
-        | {events.PATH, sources.PATH, placements.PREFIX, defining.PREVIEW_PATH}
+        | {events.PATH, sources.PATH, placements.PREFIX, placements.PAGES_PATH, defining.PREVIEW_PATH}
     )
     app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=from_memory)

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from app.audiences.schemas import AUDIENCE
 from app.core.values import MAX_N, MAX_OFFSET, Request, from_microseconds
 from app.imports.options import Upload
 from app.imports.summary import Summary
@@ -47,6 +48,12 @@ class JobUpload(BaseModel):
         return cls(id=job.request["file"], name=upload.name, dry_run=upload.dry_run)
 
 
+class JobAudience(BaseModel):
+    items: list[str]
+    users: int | None = Field(default=None, description="How many were found. Null until it has succeeded.")
+    considered: int | None = Field(default=None, description="How many stored users there were.")
+
+
 class JobReply(BaseModel):
     id: str
     kind: str
@@ -58,6 +65,7 @@ class JobReply(BaseModel):
     reason: str | None = Field(default=None, description="Why it did or did not, or why it was cancelled.")
     upload: JobUpload | None = Field(default=None, description="The file that an import is for.")
     summary: Summary | None = Field(default=None, description="What an import understood and did.")
+    audience: JobAudience | None = Field(default=None, description="What an audience is for, and its size.")
     error: JobError | None
     created_at: datetime
     started_at: datetime | None
@@ -65,6 +73,9 @@ class JobReply(BaseModel):
 
     @classmethod
     def of(cls, job: Job) -> Self:
+        result = dict(job.result or {}) if job.finished_at else {}  # until then, it is a draft
+        if job.kind == AUDIENCE:
+            result["audience"] = JobAudience(items=job.request["items"], **result.get("audience", {}))
         return cls(
             id=job.id,
             kind=job.kind,
@@ -76,12 +87,12 @@ class JobReply(BaseModel):
             created_at=from_microseconds(job.created_at),
             started_at=from_microseconds(job.started_at) if job.started_at else None,
             finished_at=from_microseconds(job.finished_at) if job.finished_at else None,
-            **((job.result or {}) if job.finished_at else {}),  # until then, it is a draft
+            **result,
         )
 
 
 class JobSearch(Request):
-    kind: Literal["retrain", "import", "feed"] | None = None
+    kind: Literal["retrain", "import", "feed", "audience"] | None = None
     status: Status | None = None
     n: int = Field(default=50, ge=1, le=MAX_N, description="The size of the page.")
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET)

@@ -77,9 +77,9 @@ Name = Annotated[
     AfterValidator(check_name),
     WithJsonSchema({"type": "string", "minLength": 1, "maxLength": MAX_NAME_LENGTH}),
 ]
-_Given = Annotated[
+Given = Annotated[
     Any,
     PlainValidator(lambda value: None if value is None else check_value(value)),
     WithJsonSchema({"anyOf": [*_SCALARS, _LIST, {"type": "null"}]}),
 ]
-Attributes = Annotated[dict[Name, _Given], AfterValidator(check_attributes)]
+Attributes = Annotated[dict[Name, Given], AfterValidator(check_attributes)]

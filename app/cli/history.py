@@ -15,8 +15,8 @@ def imports(
     n: Annotated[int, typer.Option("--n", min=1, max=100_000, metavar="N", help="How many.")] = 20,
 ) -> None:
     """List the latest imports, each with its number."""
+    from app.admin.import_history import list_imports
     from app.cli import startup
-    from app.imports.history import list_imports
 
     with startup.open_database(startup.load_settings(), wait=False) as database:
         found = list_imports(database, n)
@@ -36,8 +36,8 @@ def undo(
     number: Annotated[str, typer.Argument(metavar="NUMBER", help="As `foretaste imports` lists it.")],
 ) -> None:
     """Take back the events that an import added."""
+    from app.admin.import_history import list_imports, undo_import
     from app.cli import startup
-    from app.imports.history import list_imports, undo_import
     from app.placements.erasure import forget_events
     from app.placements.wording import counted
 

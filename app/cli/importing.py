@@ -149,6 +149,33 @@ def items(
     _import("items", file, context)
 
 
+@import_cli.command()
+def users(
+    context: typer.Context,
+    file: File,
+    columns: Annotated[
+        str | None, Option(metavar="user=NAME", help="The column that holds the user.")
+    ] = None,
+    attributes: Annotated[
+        str | None, Option(metavar="LIST", help="The columns to keep, such as country,age. Default: all.")
+    ] = None,
+    attribute_types: Annotated[
+        str | None, Option(metavar="LIST", help="Such as age=number,tags=list; or boolean, time or text.")
+    ] = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    separator: Separator = None,
+    encoding: Encoding = "utf-8",
+    header: Header = None,
+    sheet: Sheet = None,
+    keep_rounded_ids: KeepRoundedIds = False,
+    skip_bad_rows: SkipBadRows = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Load a user from each row, with a trait for each further column."""
+    _import("users", file, context)
+
+
 def _import(kind: "KindName", file: Path, context: typer.Context) -> None:
     from app.cli import data, startup
 

@@ -8,6 +8,7 @@ from functools import partial
 from threading import Event, Thread
 
 from app.admin.counting import refresh_counts
+from app.audiences.members import prune_audiences
 from app.catalog.sentence_model import NoSentenceModel
 from app.catalog.vectors import Embedder
 from app.core.database import Database
@@ -72,6 +73,7 @@ def running_maintenance(
     def prune() -> None:
         prune_versions(database)
         prune_jobs(database)
+        prune_audiences(database)
         presence.forget_silent(database)
 
     def tidy_imports() -> None:

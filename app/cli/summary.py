@@ -18,7 +18,7 @@ def summary_lines(summary: Summary, rejects: Path | None) -> Iterator[str]:
     yield from _table([fields, origins, *([row[field] for field in fields] for row in summary.sample)])
     yield ""
     if summary.attributes:
-        yield "Attributes:"
+        yield "Traits:" if summary.kind == "users" else "Attributes:"
         yield from _table([[each.name, each.type, each.example] for each in summary.attributes])
         yield ""
     if summary.ignored_columns:
@@ -83,7 +83,11 @@ def _histogram(bars: list[Bar]) -> Iterator[str]:
 def _counts(summary: Summary) -> str:
     counts = summary.counts
     what = _counted(summary.items, "item")
-    if summary.users is not None:
+    if summary.kind == "users":
+        what = _counted(summary.users or 0, "user") + f" in {summary.rows:,} rows" * (
+            summary.rows != summary.users
+        )
+    elif summary.users is not None:
         rows = _counted(summary.rows, summary.kind.removesuffix("s"))
         what = f"{rows} of {what} by {_counted(summary.users, 'user')}"
     elif summary.rows > summary.items:

@@ -4,12 +4,14 @@ import logging
 import signal
 from threading import Event
 
+from app.audiences.schemas import AUDIENCE
 from app.cli.maintenance import running_maintenance
 from app.cli.startup import open_database
 from app.cli.stopping import stop_in_time
 from app.core.database import Database
 from app.core.monitoring.logs import start_logging
 from app.core.settings import Settings, in_words
+from app.exports.audience import run_audience
 from app.imports import feeds
 from app.imports.staging import count_begun_imports, wait_for_imports
 from app.jobs.lease import Lease
@@ -28,7 +30,7 @@ def _retrain_on_whole_files(database: Database, lease: Lease) -> None:
         logger.warning("An import began during job %s, whose model may lack some of its rows", lease.job.id)
 
 
-HANDLERS = {RETRAIN: _retrain_on_whole_files} | feeds.HANDLERS
+HANDLERS = {RETRAIN: _retrain_on_whole_files, AUDIENCE: run_audience} | feeds.HANDLERS
 
 
 def _own_schedule(every: int | None) -> str:

@@ -39,12 +39,13 @@ OPEN_PATHS = frozenset(
         "/shop",
     }
 )
+NOT_FOR_VISITORS = "A visitor's token only opens public placements, sends events and ends itself."
 
 _TOKEN_PATH = re.compile(
     r"/v1/questionnaires/([^/]+)(?:/answers(?:/.*)?|/screens/[^/]*|/interests|/categories|/recommendations|/items)?",
     re.DOTALL,
 )
-_VISITOR_PATH = re.compile(r"/v1/events|/v1/placements/([^/]+)")
+_VISITOR_PATH = re.compile(r"/v1/events|/v1/pages|/v1/placements/([^/]+)")
 _SIGN_OUT = ("DELETE", "/v1/visitor-tokens")  # it must work even for a token that is over its limit
 _KEY_NEEDED = {
     Role.API: "This route needs the API key.",
@@ -79,7 +80,7 @@ class AccessGuard:
     """Lets a request in by its key, by a questionnaire's or a visitor's token, or as a keyless one.
 
     Given a token's hash, `opened_by` finds its questionnaire and `visitor_of` its visitor.
-    `is_public` says whether visitors may ask for a placement.
+    `is_public` says whether visitors may ask for a placement. A page's own route checks its rows.
     """
 
     def __init__(
@@ -154,7 +155,7 @@ class AccessGuard:
         self._limits.check_token(token_hash)
         found = _VISITOR_PATH.fullmatch(path) if method == "POST" else None
         if found is None or (found[1] and not self._is_public(found[1])):
-            raise Forbidden("A visitor's token only opens public placements, sends events and ends itself.")
+            raise Forbidden(NOT_FOR_VISITORS)
         return visitor
 
     def _check_keyless(self, scope: Scope, needed: Role, path: str) -> None:

@@ -19,7 +19,7 @@ state = sa.Table(
     sa.Column("catalog_revision", sa.BigInteger, nullable=False),
     sa.Column("ratings_revision", sa.BigInteger, nullable=False),
     sa.Column("previous_version", sa.Integer),  # the one that was active before
-    # Rises with what training reads besides ratings and events: the scale, the items' texts and picks.
+    # Rises with what training reads besides ratings and events: the scale, texts, picks and traits.
     sa.Column("context_revision", sa.BigInteger, nullable=False, server_default="0"),
     # A narrower scale, while the ratings are checked against it. A rating that it would refuse clears it.
     sa.Column("proposed_scale", sa.Text),

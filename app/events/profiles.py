@@ -76,7 +76,7 @@ def with_events(
     bought = standing if names <= purchases else standing.only([name in purchases for name in standing.types])
     told = profile.ratings, profile.answers, profile.times, profile.picks, profile.interests
     steering = wanted if len(wanted) <= MOST_EVENTS else wanted[-MOST_EVENTS:]
-    return Profile(*told, steering, disliked, set(left_out.items), bought, log, profile.at)
+    return Profile(*told, steering, disliked, set(left_out.items), bought, log, profile.at, profile.traits)
 
 
 def _without_returned(log: Events, senses: Senses, excluding: Collection[str] | None) -> Events:

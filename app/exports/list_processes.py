@@ -4,16 +4,16 @@ import multiprocessing
 import os
 import signal
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cache
 from multiprocessing.connection import wait
 from threading import Thread
+from typing import Protocol
 
 from app.core.database import Database
 from app.core.errors import ForetasteError
 from app.core.runtime import collect_less_often, freeze_objects
-from app.exports.list_source import ListSource, Plan
 from app.exports.writing import Page
 from models.compute.cores import core_count
 from models.compute.threads import one_blas_thread
@@ -21,6 +21,15 @@ from models.compute.threads import one_blas_thread
 USERS_PER_PROCESS = 2_000  # fewer would not repay starting one
 _MOST_PROCESSES = 8  # each holds the model and the catalogue
 _PAGES_AHEAD = 4  # for each process
+
+Source = Callable[[Sequence[str]], Page]  # gives the rows of some users
+
+
+class Plan(Protocol):
+    """What every process must agree on. It is pickled."""
+
+    def source(self, database: Database) -> Source: ...
+
 
 _given: list[tuple[str, Plan]] = []
 
@@ -31,7 +40,7 @@ def pages_of_lists(
     """A page for each batch of users, in their order."""
     if (count := min(core_count(), user_count // USERS_PER_PROCESS, _MOST_PROCESSES)) < 2:
         with one_blas_thread():
-            yield from map(ListSource(database, plan).rows_of, batches)
+            yield from map(plan.source(database), batches)
         return
     processes = ProcessPoolExecutor(
         count, multiprocessing.get_context("spawn"), _start, (database.portable_url, plan)
@@ -67,13 +76,13 @@ def _end_with_parent() -> None:
 
 
 @cache
-def _source() -> ListSource:
+def _source() -> Source:
     """Not made in `_start`, whose errors would not reach the parent."""
     ((url, plan),) = _given
-    source = ListSource(Database(url), plan)
+    source = plan.source(Database(url))
     freeze_objects()
     return source
 
 
 def _rows_of(users: Sequence[str]) -> Page:
-    return _source().rows_of(users)
+    return _source()(users)

@@ -1,7 +1,7 @@
-"""Users' lists outside a server: plain recommendations, or those of a placement. None is recorded."""
+"""Users' lists outside a server: plain recommendations, or those of a placement."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
@@ -10,11 +10,15 @@ import sqlalchemy as sa
 from app.core.database import Database
 from app.core.errors import BadInput
 from app.core.state import read_state
-from app.core.values import to_microseconds
+from app.core.values import from_microseconds, to_microseconds
+from app.exports.writing import Page
 from app.placements import service
 from app.placements.assigning import variants_of
+from app.placements.batches import new_list_id
 from app.placements.definitions import read_placement
+from app.placements.impressions import Visit, read_impressions
 from app.placements.registry import Served
+from app.placements.rows import Row
 from app.placements.schemas import ListRequest, PlacedItem, Placement
 from app.placements.tables import placements
 from app.ratings.profiles import stored_profiles
@@ -46,6 +50,9 @@ class Plan(NamedTuple):
             raise BadInput(f"The placement {name!r} lists similar items, which need an item and not a user.")
         return cls(placement, version, n, at, comparison)
 
+    def source(self, database: Database) -> Callable[[Sequence[str]], Page]:
+        return ListSource(database, self).rows_of
+
 
 class ListSource:
     def __init__(self, database: Database, plan: Plan) -> None:
@@ -53,24 +60,29 @@ class ListSource:
         self._served = Served(plan.placement, plan.comparison)
         self._at, self._has_due_dates = plan.at, plan.has_due_dates
         snapshots: dict[int | None, Snapshot] = {
-            None: _loaded(live if plan.version is None else live.pinned_to(plan.version))
+            None: loaded_snapshot(live if plan.version is None else live.pinned_to(plan.version))
         }
-        snapshots.update((each, _loaded(live.pinned_to(each))) for each in self._served.versions)
-        self._listers, trending = {}, Trending(live.windows, is_patient=True)
+        snapshots.update((each, loaded_snapshot(live.pinned_to(each))) for each in self._served.versions)
+        self._rows, trending = {}, Trending(live.windows, is_patient=True)
         for name, own in self._served.listings.items():
             snapshot, body = snapshots[own.model_version], ListRequest(n=plan.n)
-            lister = service.lister(
-                snapshot, trending, name, own, body, warn=False, explain=plan.has_due_dates
-            )
-            self._listers[name] = asyncio.run(lister)
+            body.at = None if plan.at is None else from_microseconds(plan.at)
+            self._rows[name] = asyncio.run(Row.of(snapshot, trending, name, own, body))
 
     def rows_of(self, users: Sequence[str]) -> list[tuple[Any, ...]]:
         """Each entry's user, position, item, title, score and rating, and perhaps `why` and `due_at`."""
         listings = self._served.listings
         with self._database.read() as connection:
             variants = variants_of(connection, self._served, users)
-            wanted = [service.wanted(user, listings[own]) for user, own in zip(users, variants, strict=True)]
+            wanted = [
+                service.wanted(user, [listings[own]]) for user, own in zip(users, variants, strict=True)
+            ]
             profiles = [each.profile for each in stored_profiles(connection, wanted)]
+            visits = {
+                user: Visit.of(read_impressions(connection, user, self._served.name), new_list_id(), None, 0)
+                for user, own in zip(users, variants, strict=True)
+                if listings[own].rotation
+            }
         if self._at is not None:
             profiles = [replace(each, at=self._at) for each in profiles]
         return [
@@ -84,7 +96,9 @@ class ListSource:
                 *self._dues(entry),
             )
             for user, variant, profile in zip(users, variants, profiles, strict=True)
-            for position, entry in enumerate(self._listers[variant](profile)["items"], 1)
+            for position, entry in enumerate(
+                self._rows[variant].fill(profile, visits.get(user), explain=self._has_due_dates)["items"], 1
+            )
         ]
 
     def _dues(self, entry: PlacedItem) -> tuple[Any, ...]:
@@ -92,7 +106,7 @@ class ListSource:
         return (entry.get("why"), due and to_microseconds(due)) if self._has_due_dates else ()
 
 
-def _loaded(live: Live) -> Snapshot:
+def loaded_snapshot(live: Live) -> Snapshot:
     live.refresh()
     if live.loaded.active_version is not None:
         live.loaded.require_version()

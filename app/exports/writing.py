@@ -14,6 +14,7 @@ import duckdb
 from app.core.errors import BadInput, ForetasteError
 from app.core.replacing import replacing
 from app.core.values import batches
+from app.exports.cells import text_cell
 from app.imports.formats import SCALE_KEY
 from models.data.scale import Scale
 
@@ -59,7 +60,7 @@ def write_file(path: Path, layout: Layout, pages: Iterable[Page], scale: Scale |
 def _write_csv(path: Path, layout: Layout, pages: Iterable[Page], *, gzipped: bool) -> None:
     file: io.BufferedIOBase
     with gzip.open(path, "wb", compresslevel=3) if gzipped else path.open("wb") as file:
-        file.write(f"{','.join(layout.columns)}\n".encode())
+        file.write(f"{','.join(map(text_cell, layout.columns))}\n".encode())
         for page in pages:
             file.write("\n".join(layout.csv_lines(page)).encode() + b"\n")
 
@@ -73,7 +74,8 @@ def _write_parquet(path: Path, layout: Layout, pages: Iterable[Page], scale: Sca
                 columns = dict(zip(layout.columns, zip(*part, strict=True), strict=True))
                 file.write(json.dumps(columns, ensure_ascii=False) + "\n")
     metadata = f", KV_METADATA {{'{SCALE_KEY}': '{scale}'}}" if scale else ""
-    unpacked = ", ".join(f'unnest("{name}") AS "{name}"' for name in layout.columns)
+    quoted = (name.replace('"', '""') for name in layout.columns)  # a trait's name may hold anything
+    unpacked = ", ".join(f'unnest("{name}") AS "{name}"' for name in quoted)
     source = "read_ndjson($rows, columns = $columns, hive_partitioning = false)"
     with duckdb.connect(path.with_name("scratch.duckdb"), config=_DUCKDB_SETTINGS) as scratch:
         scratch.execute("SET enable_progress_bar = false")

@@ -7,8 +7,9 @@ import reprlib
 from app.catalog.attributes import CATEGORIES, MAX_ATTRIBUTES, check_name
 from app.imports import guessing, recipes
 from app.imports.formats import BadFile, Selection, Source, check_width, listed
+from app.imports.formats.delimited import unescape_formulas
 from app.imports.guessing import bad_columns
-from app.imports.kinds import EVENTS, INCIDENTAL, ITEMS, ONLY_IF_CHOSEN, Kind, is_export, plain_name
+from app.imports.kinds import EVENTS, INCIDENTAL, ITEMS, ONLY_IF_CHOSEN, USERS, Kind, is_export, plain_name
 from app.imports.options import ImportOptions, split_option
 from app.imports.recipes import Mapper, Section, starred
 
@@ -53,7 +54,7 @@ class Layout:
         self.mapper: Mapper | None = None  # where the selected columns are not yet the fields
         try:
             self._find_fields()
-            further = self._find_attributes() if kind is ITEMS else {}
+            further = self._find_attributes() if kind in (ITEMS, USERS) else {}
             self._check_enough(needs_more=not further and not options.mirror)
         except BadFile as error:
             error.headings = self.headings
@@ -230,12 +231,14 @@ class Layout:
         cells = [cell for index in found.get("attributes", ()) for cell in self.samples[index] if cell]
         if cells and not self.mapper and not any(cell.startswith("{") for cell in cells):
             del found["attributes"]  # it is only called so
-        wanted = [name for name in split_option(options.attributes) if name]
+        wanted = [name for name in split_option(options.attributes) if name] or ["all"] * (
+            self._kind is USERS
+        )
         if (wanted or options.types) and not names:
             why = "An attribute is named by its heading, and the file has no header."
             raise BadFile(f"{why} Give --header.", "attributes")
         section = self.mapper.section if self.mapper else Section()
-        titles = [section.title_of(name) for name in names]
+        titles = [unescape_formulas(section.title_of(name)) for name in names]
         indexes = [at for at, name in enumerate(names) if any(starred(p, name) for p in section.attributes)]
         if [name.casefold() for name in wanted] == ["all"]:
             # A brand is worth filtering by, also where it is the subtitle. So is what a recipe makes more of.
@@ -249,7 +252,7 @@ class Layout:
         kept: dict[int, str] = {}
         for index in dict.fromkeys(indexes + named):
             try:
-                if titles[index] in (CATEGORIES, *kept.values()):
+                if titles[index] in (*[CATEGORIES] * (self._kind is ITEMS), *kept.values()):
                     raise ValueError("a field or an earlier column has that name")
                 kept[index] = check_name(titles[index])
             except ValueError as error:
@@ -273,6 +276,10 @@ class Layout:
             read = f"Read as {self._source.format}, the file has {has}."
             detail = f"No column is known to hold the {missing}. {read} Give {', or '.join(ways)}."
             raise bad_columns(detail, *["separator"] * may_be_unsplit)
+        if len(fields) == 1 and needs_more and kind is USERS:
+            raise bad_columns(
+                f"Beside the user, the file needs a column for each trait. It has {has}.", "separator"
+            )
         if len(fields) == 1 and needs_more:
             needs = f"Beside item, the file needs one of {', '.join(list(kind.tiers)[1:])}. It has {has}."
             advice = "Give --columns, such as title=NAME, or --attributes all."

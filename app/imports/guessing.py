@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from app.core.values import now
 from app.imports.formats import BadFile, NoRows, Row, check_width
-from app.imports.kinds import EVENTS, ITEMS, RATINGS, Kind, plain_name
+from app.imports.kinds import EVENTS, ITEMS, RATINGS, USERS, Kind, plain_name
 from app.imports.options import ImportOptions
 from app.imports.values import DATE, MISSING, is_number
 
@@ -156,7 +156,7 @@ def guess_columns(
     if kind is RATINGS:
         return _guess_rating_columns(names, samples, found, notes)
     guess = _guess_item_columns if kind is ITEMS else _guess_event_columns
-    return {} if names else guess(samples, found, notes)
+    return {} if names or kind is USERS else guess(samples, found, notes)
 
 
 def rests_of_times(samples: Samples, taken: Container[int]) -> dict[int, list[int]]:
@@ -347,6 +347,9 @@ def check_kind(
             "The file looks like a file of ratings, with a user, an item and a rating in each row. "
             "Import it as ratings, or give --columns, such as item=1,title=2."
         )
+    if kind is USERS and {("item", tier) for tier in range(3)} & set(map(EVENTS.meaning, names or ())):
+        advice = "Import it as ratings, events or items, or give --columns user=NAME."
+        raise bad_columns(f"The file names an item in each row. {advice}")
     is_woocommerce = kind is ITEMS and names and names[0] == "ID" and len(names) > 4
     if is_woocommerce and may_be_translated and mostly(_WOOCOMMERCE_TYPE.match, samples[1]):
         raise BadFile(

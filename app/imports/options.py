@@ -19,9 +19,8 @@ from models.data.scale import LARGEST_RATING, Scale
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 _TYPES = ("number", "boolean", "time", "list", "text")
 _ONLY_FOR = {"scale": "ratings", "type": "events"}
-_ONLY_FOR |= dict.fromkeys(
-    ("attributes", "attribute_types", "mirror", "source", "force", "restore_deleted"), "items"
-)
+_ONLY_FOR |= dict.fromkeys(("mirror", "source", "force", "restore_deleted"), "items")
+_ONLY_FOR |= dict.fromkeys(("attributes", "attribute_types"), "items and users")
 
 Text = Annotated[str, Field(max_length=10_000), STORABLE]
 
@@ -53,7 +52,8 @@ class ImportOptions(BaseModel):
     )
     type: str | None = Field(None, description="The type of events that have none; `view` by default.")
     attributes: Text | None = Field(
-        None, description="Further columns of items to keep: `all`, or headings such as `price,stock`."
+        None,
+        description="Further columns of items or users to keep: `all`, or headings such as `price,stock`.",
     )
     attribute_types: Text | None = Field(None, description="Such as `stock=number,added=time`.")
     mirror: bool = Field(False, description="Hide the items that its source once brought and it lacks.")
@@ -78,11 +78,11 @@ class ImportOptions(BaseModel):
 
     def check_for(self, kind: KindName) -> None:
         for name, own in _ONLY_FOR.items():
-            if kind != own and getattr(self, name):
+            if kind not in own and getattr(self, name):
                 raise BadField(name, f"it is only for {own}")
         for name in ("not_rated", "rating_words"):
-            if kind == "events" and getattr(self, name):
-                raise BadField(name, "events have no rating")
+            if kind in ("events", "users") and getattr(self, name):
+                raise BadField(name, f"{kind} have no rating")
 
     @field_validator("format", "recipe", "rating_words", "type", "scale", "attribute_types")
     @classmethod

@@ -12,7 +12,7 @@ from app.core.errors import ForetasteError
 from app.core.values import WriteCounts
 from app.events.tables import NEWEST_ARRIVAL
 from app.imports.erasures import erased_since_upload, inherit_erasures
-from app.imports.kinds import EVENTS, ITEMS, RATINGS, events, items, ratings
+from app.imports.kinds import EVENTS, ITEMS, RATINGS, USERS, events, items, ratings, users
 from app.imports.options import ImportOptions
 from app.imports.reading import read_table
 from app.imports.staging import WRITERS, Progress, merge_in_turn, staged, update_import
@@ -23,6 +23,7 @@ _KINDS = {
     "ratings": (RATINGS, ratings.prepare),
     "events": (EVENTS, events.prepare),
     "items": (ITEMS, items.prepare),
+    "users": (USERS, users.prepare),
 }
 
 
@@ -90,7 +91,8 @@ def complete_import(database: Database, import_id: int, summary: Summary, progre
     """Merge the rows that are left, and give the summary with the counts of all, whoever merged them."""
     summary = _with_counts(summary, merge_in_turn(database, import_id, progress))
     # An item's rows are staged as one, unless the import began before an upgrade.
-    expected = (summary.items, summary.rows) if summary.kind == "items" else (summary.rows,)
+    staged_as = {"items": (summary.items, summary.rows), "users": (summary.users or 0,)}
+    expected = staged_as.get(summary.kind, (summary.rows,))
     if (merged := sum(vars(summary.counts).values())) not in expected:
         raise ForetasteError(
             f"The import staged {expected[0]:,} rows but merged {merged:,}, so the file may be only "

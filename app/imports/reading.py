@@ -175,8 +175,8 @@ class Table:
         fields = list(self.layout.columns)
         further = [f"{key} ->> '$'" if self.has_types else key for key in self.layout.attributes]
         cells = ", ".join(["line", "reason", *(f'cells."{name}"' for name in fields), *further, "text"])
-        query = f"SELECT DISTINCT ON (line) {cells} FROM rejects LEFT JOIN cells USING (line)"
-        query += " ORDER BY line, contains(reason, item) DESC"  # of a line's items, the one at fault
+        query = f"SELECT DISTINCT ON (line) {cells} FROM rejects LEFT JOIN cells USING (line) ORDER BY line"
+        query += ", contains(reason, item) DESC" * ("item" in fields)  # of a line's items, the one at fault
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             writer.writerow(["line", "reason", *fields, *self.layout.attributes.values(), "unsplit_row"])

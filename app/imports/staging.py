@@ -22,12 +22,14 @@ from app.imports.kinds import Checked, Writer
 from app.imports.kinds.events import EventWriter
 from app.imports.kinds.items import ItemWriter
 from app.imports.kinds.ratings import RatingWriter
+from app.imports.kinds.users import UserWriter
 from app.imports.tables import import_chunks, import_erasures, imports
 
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
 _Chunk = TypeVar("_Chunk")
 
 WRITERS: dict[str, type[Writer]] = {"ratings": RatingWriter, "events": EventWriter, "items": ItemWriter}
+WRITERS["users"] = UserWriter
 IDLE_SECONDS = 3  # an import that nobody has worked on for this long is taken over
 _WAIT_POLL_SECONDS = 0.1
 _ABANDONED_AFTER_SECONDS = 3_600
@@ -119,7 +121,7 @@ def count_begun_imports(database: Database) -> int:
 
 
 def import_times(connection: sa.Connection) -> tuple[int, int] | None:
-    """Return when the first and the latest import of ratings or events were last at work."""
+    """Return when the first and the latest import of anything but items were last at work."""
     times = sa.select(sa.func.min(imports.c.touched_at), sa.func.max(imports.c.touched_at))
     query = times.where(imports.c.kind != "items", imports.c.status != "discarded")
     first, latest = connection.execute(query).one()
@@ -164,7 +166,7 @@ def _merge(database: Database, import_id: int, progress: Progress) -> Counter[st
                 update_import(connection, import_id, counts=counts, status=status)
                 if is_last:
                     connection.execute(import_erasures.delete().filter_by(import_id=import_id))
-        if record.kind == "items":  # a few short rows are decoded too soon to leave a pause
+        if record.kind in ("items", "users"):  # a few short rows are decoded too soon to leave a pause
             let_writers_in(database)
         progress("Storing", (position + 1) / record.chunks)
     with database.read() as connection:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from app.core.values import WriteCounts
 
-KindName = Literal["ratings", "items", "events"]
+KindName = Literal["ratings", "items", "events", "users"]
 
 
 class Reject(BaseModel):
@@ -77,7 +77,7 @@ class Summary(BaseModel):
     scale: ScaleSummary | None = None
     histogram: list[Bar] = []
     types: list[TypeCount] = []  # of events, the most common first
-    counts: WriteCounts = WriteCounts()  # of rows; in a file of items, of items
+    counts: WriteCounts = WriteCounts()  # of rows; in a file of items or users, of those
     deleted_earlier: int = Field(default=0, description="How many of the stale items stay deleted.")
     hidden: int = Field(default=0, description="Items that mirroring hid, as the file lacks them.")
     shown_again: int = Field(default=0, description="Items that mirroring had hidden, and that are back.")

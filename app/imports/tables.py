@@ -8,7 +8,7 @@ imports = sa.Table(
     "imports",
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("kind", sa.Text, nullable=False),  # ratings, events or items
+    sa.Column("kind", sa.Text, nullable=False),  # ratings, events, items or users
     sa.Column("status", sa.Text, nullable=False),  # staging, then merging and succeeded, or discarded
     sa.Column("chunks", sa.Integer, nullable=False),
     sa.Column("counts", sa.JSON, nullable=False),

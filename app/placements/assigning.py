@@ -1,17 +1,20 @@
-"""Which variant a person gets: that of their first list, under whichever id it was."""
+"""Reading a person for a page. Their variant is that of their first list, under whichever id it was."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.core.http.grouping import GroupReader
 from app.events.lists import ask_each
 from app.placements import service
+from app.placements.impressions import Impression, read_impressions
 from app.placements.registry import Served
 from app.ratings.profiles import Stored, Wanted, read_users, short_profiles, stored_profiles
 
-_Asked = tuple[Served, str]  # a placement and a user
+_Asked = tuple[Sequence[Served], str]  # the placements of a page, and a user
 
 # A variant after "=", or after "#" the id whose hash decides. A first list takes a moment to be stored, so an
 # account that has none yet goes by the first guest who signed in to it during the comparison.
@@ -40,29 +43,47 @@ def variants_of(connection: sa.Connection, served: Served, users: Sequence[str])
     return [each[1:] if each[0] == "=" else served.variant_of(each[1:]) for each in deciding]
 
 
-class VariantReader(GroupReader[_Asked, tuple[str, Stored]]):
-    """Gives a user's variant, and the profile for its list. A second hop would cost a quarter of the rate."""
+class Known(NamedTuple):
+    """What a page needs to know of a user."""
 
-    async def _find(self, asked: Sequence[_Asked], *, alone: bool) -> Sequence[tuple[str, Stored] | None]:
-        variants: dict[_Asked, str] = {}
+    variants: Sequence[str]  # one for each placement
+    stored: Stored | None = None
+    impressions: Mapping[str, list[Impression]] = MappingProxyType({})  # by placement, if it rotates
+
+
+class VisitorReader(GroupReader[_Asked, Known]):
+    """All comes in one hop to a thread. A second would cost a quarter of the rate."""
+
+    async def _find(self, asked: Sequence[_Asked], *, alone: bool) -> Sequence[Known | None]:
+        known: list[Known] = []
         wanted: list[Wanted] = []
 
         def read(connection: sa.Connection, asked: Sequence[_Asked]) -> str | list[Stored]:
-            variants.update(_read_variants(connection, asked))
-            for served, user in asked:
-                listing = served.listings[variants[served, user]]
-                wanted.append(service.wanted(user if service.needs_profile(listing) else None, listing))
+            chosen = _read_variants(connection, asked)
+            for page, user in asked:
+                variants = [chosen[served, user] for served in page]
+                listings = [served.listings[own] for served, own in zip(page, variants, strict=True)]
+                rotating = {served.name for served, own in zip(page, listings, strict=True) if own.rotation}
+                known.append(
+                    Known(
+                        variants, None, {name: read_impressions(connection, user, name) for name in rotating}
+                    )
+                )
+                wanted.append(
+                    service.wanted(user if any(map(service.needs_profile, listings)) else None, listings)
+                )
             return (stored_profiles if alone else read_users)(connection, wanted)
 
         found = await self._with_connection(read, asked)
         profiles = short_profiles(found, wanted) if isinstance(found, str) else found
-        return [own and (variants[each], own) for each, own in zip(asked, profiles, strict=True)]
+        return [own and Known(each[0], own, each[2]) for each, own in zip(known, profiles, strict=True)]
 
 
-def _read_variants(connection: sa.Connection, asked: Sequence[_Asked]) -> dict[_Asked, str]:
+def _read_variants(connection: sa.Connection, asked: Sequence[_Asked]) -> dict[tuple[Served, str], str]:
     users = defaultdict(list)
-    for served, user in asked:
-        users[served].append(user)
+    for page, user in asked:
+        for served in page:
+            users[served].append(user)
     return {
         (served, user): variant
         for served, own in users.items()

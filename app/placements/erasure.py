@@ -34,7 +34,7 @@ def forget_events(connection: sa.Connection, arrivals: Sequence[int]) -> None:
 
 def shorten_records(database: Database, names: Collection[str]) -> None:
     """Delete lists and responses until few are left, so that the transaction of `forget_records` is short."""
-    for table in (tables.served_lists, tables.list_responses):
+    for table in (tables.served_lists, tables.list_responses, tables.impressions):
         (key,) = table.primary_key
         for some in batches(list(names)):
             while True:
@@ -53,7 +53,7 @@ def shorten_records(database: Database, names: Collection[str]) -> None:
 
 def forget_records(connection: sa.Connection, names: Collection[str]) -> None:
     """The caller must have stopped appends."""
-    for table in (tables.served_lists, tables.list_responses, tables.comparison_users):
+    for table in (tables.served_lists, tables.list_responses, tables.impressions, tables.comparison_users):
         for some in batches(list(names)):
             connection.execute(table.delete().where(table.c.user_id.in_(some)))
 

@@ -17,6 +17,7 @@ from app.events.locks import hold_off_merges
 from app.events.tables import NEWEST_ARRIVAL
 from app.placements.batches import LONGEST_WAIT, Batch, Record, day_of, time_of
 from app.placements.erasure import without_erased
+from app.placements.impressions import Impression, write_impressions
 from app.placements.summing import Aggregator
 from app.placements.tables import list_batches
 
@@ -34,6 +35,7 @@ class Recorder:
         self._database, self._aggregator = database, Aggregator(database)
         self._waiting: deque[Record] = deque()
         self._tokens: dict[str, str] = {}  # the hash, by the id of each visitor's list that waits
+        self._shown: dict[str, dict[str, Impression]] = {}  # by user and id, of those that wait and rotate
         self._budgets = TokenBuckets(DAILY_LISTS, "lists", seconds=86_400)
         self._entries = 0
         self._dropped: Counter[tuple[int, int, str]] = Counter()
@@ -48,16 +50,27 @@ class Recorder:
         self._stopping.set()
         self._thread.join(timeout=1)
 
-    def add(self, record: Record, visitor: Visitor | None = None) -> None:
+    def add(self, record: Record, visitor: Visitor | None = None, shown: Impression | None = None) -> None:
         with suppress(RateLimited), self._changing:
             if self._entries + _size(record) <= MOST_ENTRIES:
                 if visitor:
                     self._budgets.spend(visitor.token_hash)
                     self._tokens[record[0]] = visitor.token_hash
+                if shown:
+                    self._shown.setdefault(shown.user_id, {})[shown.list_id] = shown
                 self._waiting.append(record)
                 self._entries += _size(record)
                 return
         self.drop(*record[:3])
+
+    def shown_to(self, user: str) -> list[Impression]:
+        """Those that the database may still lack."""
+        with self._changing:
+            return list(self._shown[user].values()) if user in self._shown else []
+
+    def forget_shown(self, user: str) -> None:
+        with self._changing:
+            self._shown.pop(user, None)
 
     def drop(self, list_id: str, comparison: int, variant: str) -> None:
         with self._changing:
@@ -89,7 +102,10 @@ class Recorder:
         with self._database.write() as connection:
             hold_off_merges(connection)
             tokens = {each[0]: token for each in batch.lists if (token := self._tokens.get(each[0]))}
-            content = batch._replace(lists=without_erased(connection, batch.lists, tokens)).as_text()
+            kept = without_erased(connection, batch.lists, tokens)
+            shown = (self._shown.get(user or "", {}).get(list_id) for list_id, _, _, user, _ in kept)
+            write_impressions(connection, list(filter(None, shown)))
+            content = batch._replace(lists=kept).as_text()
             row = {"created_at": clock(connection), "content": content, "arrival": NEWEST_ARRIVAL}
             connection.execute(list_batches.insert().values(row))
         self._look_at = self._look_at or time.monotonic() + _UNSUMMED_SECONDS + 1
@@ -106,6 +122,8 @@ class Recorder:
         record = self._waiting.popleft()
         self._entries -= _size(record)
         self._tokens.pop(record[0], None)
+        if (shown := self._shown.get(user := record[3] or "")) and shown.pop(record[0], None) and not shown:
+            del self._shown[user]
         return record
 
     def _keep_up(self) -> None:

@@ -15,6 +15,7 @@ from app.core.database import REQUEST_SECONDS, Database, time_limit
 from app.core.errors import NotReady, Unavailable
 from app.placements.definitions import keeps_outcomes, no_such_placement, read_placement, versions_of
 from app.placements.schemas import Listing, Placement
+from app.placements.service import needs_profile
 from app.placements.tables import placements
 from app.serving.live import POLL_SECONDS, Live
 from app.serving.snapshot import Snapshot
@@ -30,10 +31,11 @@ class Served:
         variants = sorted(placement.all_variants(), key=lambda each: each.name)  # so their order moves nobody
         self.listings: Mapping[str, Listing] = {each.name: placement.listing(each) for each in variants}
         self.versions = versions_of(placement)
-        self._names = list(self.listings)
-        self._salt = " ".join([placement.name or "", *self._names])  # so that new variants get new groups
+        self.name, self._names = placement.name or "", list(self.listings)
+        self._salt = " ".join([self.name, *self._names])  # so that new variants get new groups
         # Then a hash decides only a person's first list.
         self.follows_people = len(variants) > 1 and keeps_outcomes(placement)
+        self.reads_users = self.follows_people or any(map(needs_profile, self.listings.values()))
         self._ends = list(accumulate(each.share for each in variants))
 
     def variant_of(self, user: str | None) -> str:

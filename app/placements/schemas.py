@@ -1,21 +1,25 @@
 """Placements as the admin defines them, and as pages ask for their lists."""
 
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator, model_validator
+from typing_extensions import TypedDict
 
-from app.core.values import MAX_N, MAX_OFFSET, Entries, Number, Request
+from app.catalog import attributes
+from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
 from app.events.schemas import TypeName
 from app.events.visitors import CLICK
 from app.recommendations.schemas import CartFields, ProfileRequest
 from app.serving.index import Filters
 from app.serving.relations import RelationFields
-from app.serving.rules import RuleFields
+from app.serving.rules import Boosts, RuleFields
 from app.serving.schemas import FilterFields, ListEntry, Reason, Warned
 from app.trending.schemas import TrendFields
 
 MAX_VARIANTS = 10
+MAX_ROWS = 20
 MAX_FOLLOW_UP_DAYS = 90
 HOLDOUT = "none"
 NAME = {"type": "string", "pattern": r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
@@ -24,7 +28,9 @@ _EXAMPLE: dict[str, Any] = {"kind": "recommendations", "n": 8, "goal": "purchase
 _EXAMPLE["variants"] = [{"name": "holdout", "share": 0.1, "kind": "none"}, {"name": "personal", "share": 0.9}]
 
 Name = Annotated[str, Field(pattern=NAME["pattern"], examples=["home"])]
-Kind = Literal["recommendations", "similar-items", "trending", "buy-again", "none"]
+Kind = Literal[
+    "recommendations", "similar-items", "trending", "buy-again", "recent", "because", "segment", "none"
+]
 Measure = Literal["rate", "value"]
 FollowUp = Annotated[int, Field(ge=0, le=MAX_FOLLOW_UP_DAYS, strict=True)]
 Revision = Annotated[int, Field(ge=0, le=2**31 - 1, strict=True)]
@@ -33,23 +39,32 @@ Revision = Annotated[int, Field(ge=0, le=2**31 - 1, strict=True)]
 class Listing(TrendFields, RelationFields, RuleFields, FilterFields):
     """All that makes a list, but for the person.
 
-    `hours` and `types` are for the kind `trending`, and `relation` and `same` for `similar-items`.
+    `hours` is for the kind `trending`, `types` for that and `recent`, `relation` and `same` for
+    `similar-items` and `because`, and `by` for `segment`.
     The kind `none` is a holdout, whose lists are empty.
     """
 
     kind: Kind = "recommendations"
     n: int = Field(default=10, ge=1, le=MAX_N, strict=True)
     exclude_events: Entries[TypeName] | None = Field(
-        default=None, description="As for recommendations. Trending leaves nothing out unless this is set."
+        default=None,
+        description="As for recommendations. `trending` and `recent` leave nothing out unless this is set.",
     )
     model_version: int | None = Field(
         default=None, ge=1, le=2**31 - 1, strict=True, description="By default, the active one."
+    )
+    by: attributes.Name | None = Field(default=None, description="An attribute, or `categories`.")
+    rotation: Number = Field(
+        default=0,
+        ge=0,
+        le=1,
+        description="How far to mark down what the user was shown here and passed over.",
     )
 
     @property
     def own_version(self) -> int | None:
         """None where no model makes the list."""
-        return None if self.kind in ("trending", HOLDOUT) else self.model_version
+        return None if self.kind in ("trending", "recent", HOLDOUT) else self.model_version
 
 
 class PublicListing(Listing):
@@ -99,6 +114,12 @@ class Placement(Listing):
             raise ValueError(f"the shares must add up to 1, not to {total:g}")
         return variants
 
+    @model_validator(mode="after")
+    def _check_by(self) -> Self:
+        if any(each.kind == "segment" and not each.by for each in map(self.listing, self.all_variants())):
+            raise ValueError("the kind `segment` needs `by`: an attribute, or `categories`")
+        return self
+
     def all_variants(self) -> list[Variant]:
         return self.variants or [Variant(name="default", share=1)]
 
@@ -129,6 +150,35 @@ class ListRequest(CartFields, FilterFields, ProfileRequest):
         default=None, ge=1, le=MAX_N, strict=True, description="By default, the placement's."
     )
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
+    boost: Boosts | None = Field(default=None, description="Added to the placement's.")
+    visit: Id | None = Field(
+        default=None,
+        description="Any name. Rotation marks down only what other visits showed. "
+        "By default, each request without an `offset` begins a visit.",
+    )
+
+
+class RowRequest(CartFields):
+    """What is given here replaces the page's."""
+
+    placement: Name
+    n: int | None = Field(default=None, ge=1, le=MAX_N, strict=True)
+
+
+class PageRequest(ListRequest):
+    """All but `placements` holds for every row."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17", "placements": ["home"]}]})
+
+    placements: Annotated[list[Name | RowRequest], Field(min_length=1, max_length=MAX_ROWS, fail_fast=True)]
+
+    def rows(self) -> Iterator[tuple[str, ListRequest]]:
+        for each in self.placements:
+            if isinstance(each, str):
+                yield each, self
+                continue
+            cart = {"item": each.item, "items": each.items} if each.item or each.items else {}
+            yield each.placement, self.model_copy(update={"n": each.n or self.n, **cart})
 
 
 class PreviewRequest(Request):
@@ -152,14 +202,39 @@ class PlacedItem(ListEntry):
     due_at: NotRequired[datetime | None]
 
 
+class About(TypedDict):
+    heading: Annotated[str, Field(description='In English, such as "Because you viewed Dune".')]
+    item: NotRequired[Annotated[str, Field(description="The one that a `because` row is like.")]]
+    title: NotRequired[str | None]
+    type: NotRequired[Annotated[str, Field(description="Of the event on it. Absent for a rating or a pick.")]]
+    by: NotRequired[str]
+    value: NotRequired[Annotated[attributes.Scalar, Field(description="That of a `segment` row.")]]
+
+
 class Preview(Warned):
     variant: str
     kind: Kind
     model_version: int | None
     items: list[PlacedItem]
+    about: NotRequired[
+        Annotated[
+            About | None,
+            Field(
+                description="For `because`, `segment`, `recent` and `buy-again`. Null if there are no items."
+            ),
+        ]
+    ]
 
 
 class PlacementList(Preview):
     recommendation: Annotated[
         str, Field(description="This list's id. Name it in the events that it leads to.")
     ]
+
+
+class PageRow(PlacementList):
+    placement: str
+
+
+class PageReply(TypedDict):
+    rows: Annotated[list[PageRow], Field(description="In the order of `placements`.")]

@@ -59,6 +59,18 @@ served_lists = sa.Table(
     sa.Column("item_ids", sa.JSON, nullable=False),
 )
 
+# What placements with a rotation have shown. `user_id` is never a merged id.
+impressions = sa.Table(
+    "impressions",
+    metadata,
+    sa.Column("list_id", IdText, primary_key=True),  # begins with its time
+    sa.Column("user_id", IdText, nullable=False),
+    sa.Column("placement", IdText, nullable=False),
+    sa.Column("visit", IdText, nullable=False),
+    sa.Column("item_ids", sa.JSON, nullable=False),
+    sa.Index("ix_impressions_user", "user_id", "placement", "list_id"),
+)
+
 # The events that named a list. Later ones of that user on that product count for it too.
 list_responses = sa.Table(
     "list_responses",

@@ -12,6 +12,7 @@ from app.questionnaires.flow import Step
 from app.ratings.schemas import ScaleReply
 from app.serving.rules import RuleFields
 from app.serving.schemas import Answer, FilterFields, Interests, ListedItem, ListEntry, Pick, Warned
+from app.traits.schemas import AnyTraits
 
 MAX_ANSWERS = 1_000
 MAX_VISITOR_CHANGES = 25  # in one request, since other writers of ratings wait for it
@@ -32,6 +33,9 @@ class StartRequest(RuleFields, FilterFields):
     )
     max_screens: int = Field(default=3, ge=1, le=MAX_SCREENS, strict=True, description="Of a `grid` step.")
     interests: Interests = Field(default_factory=list)
+    traits: AnyTraits = Field(
+        default_factory=dict, description="They steer the questions, and become the linked user's."
+    )
 
 
 class Tick(Request):

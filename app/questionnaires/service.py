@@ -37,6 +37,7 @@ from app.ratings.scale import check_on_scale, required_scale
 from app.serving.index import CatalogIndex
 from app.serving.schemas import MAX_INTERESTS, Answer
 from app.serving.snapshot import Snapshot
+from app.traits.service import offer_traits, write_traits
 
 
 def start(
@@ -50,7 +51,9 @@ def start(
     )
     started.flow = Flow(list(dict.fromkeys(request.steps or _default_steps(snapshot))), request.max_screens)
     started.flow.interests = _interests_to_store(request.interests, snapshot.catalog)
+    started.traits = request.traits or None
     if request.user is not None:
+        offer_traits(database, {request.user: request.traits})
         started.linked_at = started.created_at
         with database.read() as connection:
             _give_to(connection, started, request.user)
@@ -148,6 +151,8 @@ def link(connection: Connection, questionnaire: Questionnaire, user: str) -> lis
     questionnaire.linked_at = now()
     copy_to_user(connection, _give_to(connection, questionnaire, user), given)
     _copy_picks(connection, questionnaire)
+    if questionnaire.traits:  # a browser may have given them, so the user's own stay
+        write_traits(connection, {user: questionnaire.traits}, "fill")
     store.save(connection, questionnaire, given)
     return off_scale
 

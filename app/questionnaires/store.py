@@ -20,7 +20,7 @@ from app.ratings.tables import Source
 from app.serving.index import Filters
 from app.serving.rules import RuleFields
 from app.serving.where import parse
-from models.data.profile import Profile
+from models.data.profile import Profile, Traits
 
 
 @dataclass
@@ -56,6 +56,7 @@ class Questionnaire:
     done_at: int | None = None
     linked_at: int | None = None
     revision: int = 0
+    traits: Traits | None = None
     flow: Flow = field(default_factory=Flow)
     answers: dict[str, StoredAnswer] = field(default_factory=dict)  # by item, oldest first
     # Once linked, the answers whose rating the user has since changed or deleted in another way.
@@ -94,7 +95,7 @@ class Questionnaire:
         return RuleFields.model_validate(self.filters.get("rules", {}))
 
 
-_FIXED = {"id", "filters", "max_questions", "created_at"}
+_FIXED = {"id", "filters", "max_questions", "created_at", "traits"}
 _CHANGING = [column.name for column in questionnaires.c if column.name not in _FIXED]
 _READ = tuple(each.name for each in fields(Questionnaire) if each.name in questionnaires.c)
 
@@ -206,6 +207,7 @@ def own_profile(questionnaire: Questionnaire) -> Profile:
         {each.item_id: each.answered_at for each in given},
         questionnaire.flow.picks_and_ticks,
         questionnaire.flow.interests,
+        traits=questionnaire.traits or {},
     )
 
 

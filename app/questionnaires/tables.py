@@ -28,6 +28,7 @@ questionnaires = sa.Table(
     sa.Column("revision", sa.BigInteger, nullable=False, server_default="0"),  # rises with every change
     sa.Column("flow", sa.JSON(none_as_null=True)),  # steps, picks and interests; null if it has none
     sa.Column("stages", sa.Text),  # for the funnel: those that it has reached, joined by commas
+    sa.Column("traits", sa.JSON(none_as_null=True)),  # those that it was started with
     sa.Index("ix_questionnaires_token_hash", "token_hash", unique=True),
     sa.Index("ix_questionnaires_user_id_expires_at", "user_id", "expires_at"),
 )

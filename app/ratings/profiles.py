@@ -55,6 +55,8 @@ _SELECT = """
     ) || ',' || (
         SELECT {array}({list}({array}(timestamp, {picks}))) FROM user_picks WHERE user_id = who.id
     ) || ',' || coalesce((
+        SELECT CAST(traits AS text) FROM user_traits WHERE user_id = who.id
+    ), '{{}}') || ',' || coalesce((
         SELECT 'null' FROM events WHERE user_id >= who.id AND user_id <= who.id
         ORDER BY user_id, timestamp LIMIT 1 OFFSET {most}
     ), (
@@ -81,7 +83,7 @@ _NOTHING = Profile()
 
 class Wanted(NamedTuple):
     user: str  # empty for nobody
-    excluding: Collection[str] | None = None  # the types of event whose items lists leave out; None for all
+    excluding: frozenset[str] | None = None  # the types of event whose items lists leave out; None for all
     all_purchases: bool = False
 
 
@@ -90,7 +92,7 @@ class Stored(NamedTuple):
     profile: Profile
 
 
-def stored_profile(connection: sa.Connection, user: str, excluding: Collection[str] | None = None) -> Profile:
+def stored_profile(connection: sa.Connection, user: str, excluding: frozenset[str] | None = None) -> Profile:
     return stored_profiles(connection, [Wanted(user, excluding)])[0].profile
 
 
@@ -132,12 +134,12 @@ def _parsed(text: str) -> tuple[Senses, int | None, dict[str, list[Any]]]:
 
 def _stored(entry: list[Any], senses: Senses, at: int | None, excluding: Collection[str] | None) -> Stored:
     """Where there are no rows, PostgreSQL gives null."""
-    _, user, (volunteered, asked, times), (unknown,), (told,), events = entry
+    _, user, (volunteered, asked, times), (unknown,), (told,), traits, events = entry
     volunteered, answers = volunteered or {}, asked or {}
     if unknown:
         answers = dict.fromkeys(item for item in unknown if item not in volunteered) | answers
     picked = merged_picks(sorted(told, key=lambda own: own[0])) if told else _NOTHING
-    profile = Profile(volunteered, answers, times or {}, picked.picks, picked.interests, at=at)
+    profile = Profile(volunteered, answers, times or {}, picked.picks, picked.interests, at=at, traits=traits)
     if events and events[0]:
         profile = with_columns(profile, events, senses, excluding)
     return Stored(user, profile)

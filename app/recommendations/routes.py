@@ -19,6 +19,8 @@ from app.recommendations.schemas import (
     QuestionsReply,
     QuestionsRequest,
     RecommendationsRequest,
+    SegmentsReply,
+    SegmentsRequest,
     SimilarItemsReply,
     SimilarItemsRequest,
 )
@@ -29,7 +31,6 @@ from app.serving.schemas import BuyAgainReply, CategoriesReply, PageQuery, Recom
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 
-Reply = PredictionsReply | QuestionsReply | RecommendationsReply | SimilarItemsReply | BuyAgainReply
 Body = TypeVar("Body", bound=ProfileRequest)
 
 router = APIRouter(prefix="/v1", tags=["Inference"], route_class=JsonRoute)
@@ -56,6 +57,12 @@ async def recommend(body: RecommendationsRequest, request: Request) -> Response:
     snapshot = live_of(request).snapshot
     quick = is_short(snapshot, body.work(body.offset + body.n))
     return await _answer(service.recommend, body, request, snapshot, quick=quick)
+
+
+@router.post("/segments", response_model=SegmentsReply, summary="Rank authors, brands or categories")
+async def rank_segments(body: SegmentsRequest, request: Request) -> Response:
+    """The values of `by` that draw a person most, beyond what their size would, each with its best items."""
+    return await _answer(service.segments, body, request, live_of(request).snapshot, quick=False)
 
 
 @router.post("/similar-items", response_model=SimilarItemsReply, summary="Find items like an item or a cart")
@@ -85,14 +92,14 @@ PATHS = frozenset(route.path for route in router.routes if isinstance(route, Jso
 
 
 def _answer(
-    compute: Callable[[Snapshot, Profile, Body], Reply],
+    compute: Callable[[Snapshot, Profile, Body], object],
     body: Body,
     request: Request,
     snapshot: Snapshot,
     *,
     quick: bool,
 ) -> Awaitable[Response]:
-    def reply(profile: Profile) -> Reply:
+    def reply(profile: Profile) -> object:
         return compute(snapshot, profile, body)
 
     wanted = Wanted(body.user or "", body.excluding(), all_purchases=type(body) is BuyAgainRequest)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, JsonValue
 from typing_extensions import TypedDict
 
+from app.catalog.attributes import Name
 from app.core.errors import BadField
 from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Number, Request, Time
 from app.events.schemas import Order, TypeName
@@ -12,10 +13,12 @@ from app.events.tables import VIEW
 from app.ratings.schemas import ScaleReply
 from app.serving.relations import RelationFields
 from app.serving.rules import RuleFields
-from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick, Warned
+from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick, Segment, Warned
+from app.traits.schemas import AnyTraits
 from models.ranking.onboarding import Strategy
 
 MAX_CART = 200
+MAX_SEGMENTS, MAX_ITEMS_EACH = 200, 50
 
 _EXAMPLE_RATINGS: JsonValue = [
     {"item": "318", "rating": 5},
@@ -49,6 +52,9 @@ class ProfileRequest(Request):
     interests: Interests = Field(default_factory=list)
     events: Entries[ProfileEvent] = Field(
         default_factory=list, description="Oldest first, after the stored ones. The newest 1,000 steer."
+    )
+    traits: AnyTraits = Field(
+        default_factory=dict, description="These win over stored traits. One that cannot be used is ignored."
     )
     at: Time | None = Field(
         default=None,
@@ -108,6 +114,16 @@ class RecommendationsRequest(ListRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"ratings": _EXAMPLE_RATINGS, "n": 5}]})
 
 
+class SegmentsRequest(ListRequest):
+    """Filters hold for the items, and so do rules, within each segment."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17", "by": "categories", "n": 3}]})
+
+    by: Name = Field(description="An attribute, or `categories`.")
+    n: int = Field(default=10, ge=1, le=MAX_SEGMENTS, strict=True, description="How many segments.")
+    items_each: int = Field(default=3, ge=1, le=MAX_ITEMS_EACH, strict=True)
+
+
 class CartFields(Request):
     item: Id | None = None
     items: Annotated[list[Id], Field(min_length=1, max_length=MAX_CART, fail_fast=True)] | None = Field(
@@ -147,6 +163,11 @@ class QuestionsReply(Warned):
     model_version: int | None
     scale: ScaleReply | None
     questions: list[ListEntry]
+
+
+class SegmentsReply(Warned):
+    model_version: int | None
+    segments: list[Segment]
 
 
 class SimilarItemsReply(Warned):

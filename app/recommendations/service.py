@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 
 from app.core.errors import NoRatings
 from app.core.values import now, to_microseconds
@@ -16,6 +17,8 @@ from app.recommendations.schemas import (
     QuestionsReply,
     QuestionsRequest,
     RecommendationsRequest,
+    SegmentsReply,
+    SegmentsRequest,
     SimilarItemsReply,
     SimilarItemsRequest,
 )
@@ -30,6 +33,8 @@ from models.ranking.products import source_ids
 def build_profile(
     snapshot: Snapshot, request: ProfileRequest, stored: Profile, excluding: Collection[str] | None
 ) -> Profile:
+    if request.traits:
+        stored = replace(stored, traits={**stored.traits, **request.traits})
     if not (request.ratings or request.answers or request.picks or request.interests or request.events):
         return stored if request.at is None else replace(stored, at=to_microseconds(request.at))
     for field, entries in (("ratings", request.ratings), ("answers", request.answers)):
@@ -50,7 +55,8 @@ def build_profile(
     if at is None and snapshot.newest_event is not None:
         at = min(snapshot.newest_event, now())
     told = {**stored.ratings, **ratings}, answers, times, picks, (*stored.interests, *request.interests)
-    profile = Profile(*told, stored.events, stored.disliked, stored.excluded, stored.bought, stored.log, at)
+    done = stored.events, stored.disliked, stored.excluded, stored.bought, stored.log
+    profile = Profile(*told, *done, at, stored.traits)
     if not request.events:
         return profile
     events = [
@@ -100,6 +106,18 @@ def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequ
     filters = request.filters()
     found = lists.recommendations(snapshot, profile, filters, request.n, request.offset, ruled=request)
     return {**found, **lists.warned(snapshot, filters, request, request.named_types(), request.interests)}
+
+
+def segments(snapshot: Snapshot, profile: Profile, request: SegmentsRequest) -> SegmentsReply:
+    filters, further = request.filters(), lists.segment_warnings(snapshot, request.by)
+    found = lists.segments(
+        snapshot, profile, filters, request.by, request.items_each, 0, request, skipped=request.offset
+    )
+    return {
+        "model_version": snapshot.version,
+        "segments": list(islice(found, request.n)),
+        **lists.warned(snapshot, filters, request, request.named_types(), request.interests, further),
+    }
 
 
 def similar_items(snapshot: Snapshot, profile: Profile, request: SimilarItemsRequest) -> SimilarItemsReply:

@@ -1,8 +1,9 @@
 """The entry point of every list: filters become a mask, the version ranks, and items are described."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
-from typing import cast
+from typing import NamedTuple, cast
 
 from app.core.errors import Forbidden
 from app.core.values import from_microseconds
@@ -19,19 +20,33 @@ from app.serving.schemas import (
     Reason,
     Recommendation,
     RecommendationsReply,
+    Segment,
     Warned,
 )
+from app.serving.segments import Segmenting
 from app.serving.snapshot import Snapshot
-from app.serving.where import categories_in
+from app.serving.where import Within, categories_in
 from models.data.profile import Events, Profile
 from models.ranking.onboarding import Strategy
-from models.version.recommender import Page
-from models.version.replies import Ranking
+from models.ranking.order import NOTHING, Ranked
+from models.version.recommender import Page, Worked
+from models.version.replies import Ranking, Recommendations
 
 MAX_VISITOR_OFFSET = 1_000
 
 _UNRULED = RuleFields()
 _MOST_WARNINGS = 20  # of each kind
+
+
+class Surroundings(NamedTuple):
+    """What a list takes from the other lists of its page, and from the person's earlier visits."""
+
+    taken: Collection[str] = ()
+    markdowns: Ranked = NOTHING
+    worked: Worked | None = None
+
+
+ALONE = Surroundings()
 
 
 def recommendations(
@@ -42,14 +57,63 @@ def recommendations(
     offset: int,
     reasons_from: Collection[str] | None = None,
     ruled: RuleFields = _UNRULED,
+    around: Surroundings = ALONE,
     *,
     explain: bool = True,
 ) -> RecommendationsReply:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
-    catalog, page = snapshot.catalog, _ruled_page(snapshot, filters, n, offset, ruled)
+    page = page_of(snapshot, filters, n, offset, ruled, around)
     page.may_name = None if not explain else bool if reasons_from is None else reasons_from.__contains__
     found = snapshot.model.recommend(profile, page)
-    listed = cast(list[Recommendation], entries(snapshot, found, ruled))
+    listed = _with_reasons(snapshot, found, profile, filters, ruled)
+    return {"model_version": snapshot.version, "personal": found.is_personal, "recommendations": listed}
+
+
+def segments(
+    snapshot: Snapshot,
+    profile: Profile,
+    filters: Filters,
+    by: str,
+    n: int,
+    offset: int,
+    ruled: RuleFields,
+    around: Surroundings = ALONE,
+    skipped: int = 0,
+) -> Iterator[Segment]:
+    """The best first, each with this page of its items."""
+    catalog, segmenting = snapshot.catalog, Segmenting.of(snapshot.catalog, by)
+    page = page_of(snapshot, filters, n, offset, ruled, around)
+    for number, score, rows, found in snapshot.model.segments(profile, page, segmenting.segments, skipped):
+        values = (segmenting.value(number, catalog.record_at(row).values().get(by)) for row in rows)
+        if (value := next((each for each in values if each is not None), None)) is not None:
+            yield {
+                "value": value,
+                "score": score,
+                "items": _with_reasons(snapshot, found, profile, filters, ruled),
+            }
+
+
+def segment_warnings(snapshot: Snapshot, by: str) -> list[str]:
+    return snapshot.catalog.attributes.warnings([Within(by)])
+
+
+def seen(
+    snapshot: Snapshot,
+    items: Sequence[str],
+    filters: Filters,
+    n: int,
+    offset: int,
+    ruled: RuleFields,
+    around: Surroundings,
+) -> list[ListEntry]:
+    page = page_of(snapshot, filters, n, offset, ruled, around)
+    return entries(snapshot, snapshot.model.listed(items, page), ruled)
+
+
+def _with_reasons(
+    snapshot: Snapshot, found: Recommendations, profile: Profile, filters: Filters, ruled: RuleFields
+) -> list[Recommendation]:
+    catalog, listed = snapshot.catalog, cast(list[Recommendation], entries(snapshot, found, ruled))
     events = Events.of(profile.events)
     types = dict(zip(events.items, events.types, strict=True))
     for own, rating, because, interests in zip(
@@ -64,7 +128,7 @@ def recommendations(
             # A browser may see the reasons that are ratings and picks, so those tell nothing of events.
             if item in types and not (item in profile.rated or profile.picks.get(item)):
                 reason["type"] = types[item]
-    return {"model_version": snapshot.version, "personal": found.is_personal, "recommendations": listed}
+    return listed
 
 
 def similar_items(
@@ -76,15 +140,22 @@ def similar_items(
     offset: int,
     ruled: RuleFields,
     related: RelationFields,
+    around: Surroundings = ALONE,
 ) -> list[ListEntry]:
-    page = _ruled_page(snapshot, related.narrowed(filters, snapshot.catalog, cart), n, offset, ruled)
+    page = page_of(snapshot, related.narrowed(filters, snapshot.catalog, cart), n, offset, ruled, around)
     return entries(snapshot, snapshot.model.similar(cart, page, profile, related.relation), ruled)
 
 
 def buy_again(
-    snapshot: Snapshot, profile: Profile, filters: Filters, n: int, offset: int, ruled: RuleFields
+    snapshot: Snapshot,
+    profile: Profile,
+    filters: Filters,
+    n: int,
+    offset: int,
+    ruled: RuleFields,
+    around: Surroundings = ALONE,
 ) -> list[BoughtItem]:
-    found = snapshot.model.buy_again(profile, _ruled_page(snapshot, filters, n, offset, ruled))
+    found = snapshot.model.buy_again(profile, page_of(snapshot, filters, n, offset, ruled, around))
     listed = cast(list[BoughtItem], entries(snapshot, found, ruled))
     for own, count, last, due in zip(listed, found.counts, found.last_times, found.due_times, strict=True):
         own["times_bought"], own["last_bought"] = count, from_microseconds(last)
@@ -196,9 +267,15 @@ def _page(snapshot: Snapshot, filters: Filters, n: int) -> Page:
     return Page(snapshot.catalog.eligible(filters), n, catalog=snapshot.catalog)
 
 
-def _ruled_page(snapshot: Snapshot, filters: Filters, n: int, offset: int, ruled: RuleFields) -> Page:
+def page_of(
+    snapshot: Snapshot, filters: Filters, n: int, offset: int, ruled: RuleFields, around: Surroundings
+) -> Page:
     """Whoever names the candidates wants just those, in whatever volume."""
     catalog, in_order = snapshot.catalog, ruled.in_order and filters.candidates is None
-    return Page(
-        catalog.eligible(filters), n, offset, ruled.rules(catalog), catalog, bool, ruled.grouped, in_order
-    )
+    rules = ruled.rules(catalog)
+    if around.taken or around.markdowns is not NOTHING:
+        taken = catalog.rows_of(around.taken)
+        taken = taken if catalog.products is None else catalog.products.with_siblings(taken)
+        rules = replace(rules, taken=taken, markdowns=around.markdowns)
+    eligible = catalog.eligible(filters)
+    return Page(eligible, n, offset, rules, catalog, bool, ruled.grouped, in_order, around.worked)

@@ -35,15 +35,16 @@ class Boost(Request):
     factor: Number = Field(ge=1 / LARGEST_FACTOR, le=LARGEST_FACTOR, description="Below 1 it buries.")
 
 
+Boosts = Annotated[list[Boost], Field(max_length=MAX_BOOSTS, fail_fast=True)]
+
+
 class Pin(Request):
     item: Id
     position: int = Field(ge=1, le=MAX_N, strict=True, description="The first is 1.")
 
 
 class RuleFields(Request):
-    boost: Annotated[list[Boost], Field(max_length=MAX_BOOSTS, fail_fast=True)] | None = Field(
-        default=None, description="Multiplies the scores of the items that match."
-    )
+    boost: Boosts | None = Field(default=None, description="Multiplies the scores of the items that match.")
     pin: Annotated[list[Pin], Field(max_length=MAX_PINS, fail_fast=True)] | None = Field(
         default=None, description="Puts eligible items in these places."
     )

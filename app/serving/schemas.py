@@ -10,7 +10,7 @@ from typing import Annotated, NotRequired
 from pydantic import ConfigDict, Field, StrictBool
 from typing_extensions import TypedDict
 
-from app.catalog.attributes import Value
+from app.catalog.attributes import Scalar, Value
 from app.catalog.schemas import Category
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
 from app.serving.index import Filters
@@ -113,6 +113,12 @@ class RecommendationsReply(Warned):
         ),
     ]
     recommendations: list[Recommendation]
+
+
+class Segment(TypedDict):
+    value: Scalar
+    score: Annotated[float, Field(description="Above 1 if it draws the person more than its size would.")]
+    items: Annotated[list[Recommendation], Field(description="Its best for the person.")]
 
 
 class BoughtItem(ListEntry):

@@ -15,6 +15,7 @@ from app.core.monitoring.counters import MESSAGES
 from app.core.values import MAX_LIST_LENGTH, Entries
 from app.events.merges import merged_among
 from app.sources.segment import Message, Work, read_messages, refunded, usable_events
+from app.traits.service import offer_traits
 from app.users.merging import merge_in_parts
 from app.users.service import erase_in_parts
 
@@ -52,7 +53,7 @@ async def write_segment_messages(
 ) -> SegmentCounts:
     """One message, a list of them, or an object with a `batch`. Safe to repeat.
 
-    `track` gives events, `identify` and `alias` merge users, and `delete` erases one.
+    `track` gives events and `identify` traits. That and `alias` merge users, and `delete` erases one.
     """
     given = [dict(each) for each in (body if isinstance(body, list) else [body])]
     messages = given if isinstance(body, list) else given[0].get("batch", given)
@@ -63,6 +64,8 @@ async def write_segment_messages(
     work = await queues.with_database(lambda: _read(messages))
     events = await queues.with_database(lambda: usable_events(state.database, work))
     counts = await state.event_log.write([each for each in events if each.item])
+    if work.traits:  # before the merges, after which a guest's id could only add to the account's
+        await queues.with_database(lambda: offer_traits(state.database, work.traits))
     if work.merges:
         await queues.with_database(lambda: _merge(state.writer, state.recorder.flush, work))
     if refunds := [each for each in events if not each.item]:

@@ -17,6 +17,7 @@ from app.events.service import EventRow
 from app.events.types import TooManyTypes, add_types, read_meanings
 from app.imports.recipes import Mapper, built_in
 from app.imports.values import MISSING, OBJECT, read_number
+from app.traits.schemas import usable
 
 Message = dict[str, Any]
 
@@ -42,6 +43,7 @@ class Work:
         default_factory=list
     )  # an event with no item is a whole order's refund
     merges: list[tuple[str, str]] = field(default_factory=list)
+    traits: dict[str, dict[str, Any]] = field(default_factory=dict)  # by user
     erasures: list[str] = field(default_factory=list)
     outcomes: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
@@ -64,12 +66,15 @@ def read_messages(messages: list[Message]) -> Work:
             earlier = user and (
                 (kind == "alias" and _user(message, "previousId")) or _user(message, "anonymousId")
             )
+            whose = (user or _user(message, "anonymousId")) if kind == "identify" else None
+            if traits := whose and _traits(message):
+                work.traits.setdefault(str(whose), {}).update(traits)
             if user and kind == "delete":
                 work.erasures.append(user)
             elif user and earlier and earlier != user:
                 work.merges.append((earlier, user))
             else:
-                work.outcomes["ignored"] += 1
+                work.outcomes["used" if traits else "ignored"] += 1
         except ValueError as error:
             work.outcomes["invalid"] += 1
             work.problems.append(f"message {place + 1}: {error}")
@@ -83,6 +88,15 @@ def _user(message: Message, key: str) -> str | None:
         return _ID.validate_python(given)
     except ValidationError as error:
         raise ValueError(f"{key}: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+
+
+def _traits(message: Message) -> dict[str, Any]:
+    """RudderStack puts them into the context."""
+    context = message.get("context")
+    return {
+        **usable(context.get("traits") if isinstance(context, dict) else None),
+        **usable(message.get("traits")),
+    }
 
 
 def _events(message: Message) -> list[EventRow]:

@@ -16,6 +16,7 @@ from app.ratings.picks import read_picks_for_training
 from app.training.interactions import InteractionReader, Wanted, by_position, describe_items, in_use
 from app.training.loading import Span, load_users
 from app.training.texts import load_texts
+from app.training.traits import load_traits
 from models.compute.arrays import Floats
 from models.compute.shards import Shards
 from models.data.dataset import Dataset, People
@@ -75,7 +76,8 @@ def assemble(
     ranges = read.map(_people, names, scale if raters else None, now()).replicated()
     pools = Pools.of(items, wanted.leads, sum(members, Counter[str]()))
     data = Dataset.of(ranges, described, types, scale)
-    return replace(data, onboarded=onboarded, pools=pools, purchase_types=wanted.senses.purchases)
+    data = replace(data, onboarded=onboarded, pools=pools, purchase_types=wanted.senses.purchases)
+    return replace(data, traits=load_traits(database, data, after_page))
 
 
 def _contents(read: Read) -> tuple[set[str], set[str], int, int, list[Counter[str]]]:

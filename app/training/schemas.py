@@ -83,6 +83,14 @@ class LearnedType(BaseModel):
     worth: float = Field(description="How well it foretells the next item, where 1 is usual.")
 
 
+class LearnedTrait(BaseModel):
+    name: str = Field(description="In lower case.")
+    people: int = Field(description="How many of the users whom training read have it.")
+    learnable: bool = Field(description="False if too few of them share any one value.")
+    helped: bool = Field(description="Whether it foretold held-out users' likes. Only then do lists use it.")
+    gain: float = Field(description="What it alone explains of those likes, where popularity explains 1.")
+
+
 class ModelReply(BaseModel):
     version: int
     active: bool
@@ -100,6 +108,7 @@ class ModelReply(BaseModel):
     ratings: int
     events: int = Field(default=0, description="Those that show interest, at most 1,000 of each user.")
     event_types: list[LearnedType] = Field(default=[], description="The commonest first.")
+    traits: list[LearnedTrait] = Field(default=[], description="The most helpful first.")
     ranker: RankerKind | None = Field(
         default=None, description="How much of the ranking was learned. An older version may have none."
     )

@@ -14,7 +14,7 @@ from app.events.recent import NEVER
 from app.events.tally import Period
 from app.events.window import Held, Window, Windows
 from app.serving.index import CatalogIndex, Filters
-from app.serving.lists import entries, warned
+from app.serving.lists import ALONE, Surroundings, entries, page_of, warned
 from app.serving.rules import RuleFields
 from app.serving.snapshot import Snapshot
 from app.trending.counting import Counted, Trends
@@ -92,16 +92,22 @@ class Trending:
         return {**found, **counted.warned(warned(snapshot, filters, body, counted.types))}
 
     def page(
-        self, snapshot: Snapshot, counted: Counted, ruled: RuleFields, filters: Filters, n: int, offset: int
+        self,
+        snapshot: Snapshot,
+        counted: Counted,
+        ruled: RuleFields,
+        filters: Filters,
+        n: int,
+        offset: int,
+        around: Surroundings = ALONE,
     ) -> TrendingReply:
         catalog = snapshot.catalog
         by_item, by_product, since, until, *_ = self._kept_count(catalog, counted)
         likeness = partial(snapshot.model.likeness, catalog)
         products = catalog.products if ruled.grouped else None
-        order = Order(
-            catalog.eligible(filters), by_item if products is None else by_product, products=products
-        )
-        rows, scores = ruled_page(order, rules := ruled.rules(catalog), likeness, n, offset).as_counts()
+        page = page_of(snapshot, filters, n, offset, ruled, around)
+        order = Order(page.eligible, by_item if products is None else by_product, products=products)
+        rows, scores = ruled_page(order, rules := page.rules, likeness, n, offset).as_counts()
         why = with_pins(["trending"] * len(rows), rows, rules)
         ranking = Ranking(catalog.ids_at(rows), scores.tolist(), why)
         return {
@@ -110,11 +116,14 @@ class Trending:
             "items": entries(snapshot, ranking, ruled),
         }
 
+    def has_counted(self, catalog: CatalogIndex, counted: Counted) -> bool:
+        """Whether a page of it would be quick."""
+        before, count = self._counted_for, self._counts.get(_key(counted))
+        is_kept = catalog.shares_rows_with(before) and catalog.products is before.products
+        return is_kept and count is not None and count.fits(catalog) and not self._counting.locked()
+
     def _kept_count(self, catalog: CatalogIndex, counted: Counted) -> _Count:
-        source, types, first, until, bots, *_ = counted
-        length = None if first is None or until is None else until - first
-        # A weak reference, so that a count keeps no old window in memory.
-        key = (ref(source), types, length, until and until // _SECOND, bots)
+        key = _key(counted)
         with self._counting:
             before = self._counted_for
             if not catalog.shares_rows_with(before) or catalog.products is not before.products:
@@ -152,6 +161,13 @@ class Trending:
             by_product = Ranked(members, leading.scores[places])
         is_complete = len(by_item.items) == len(scores)
         return _Count(by_item, by_product, trends[2], counted.until, catalog.row_count, is_complete)
+
+
+def _key(counted: Counted) -> object:
+    source, types, first, until, bots, *_ = counted
+    length = None if first is None or until is None else until - first
+    # A weak reference, so that a count keeps no old window in memory.
+    return ref(source), types, length, until and until // _SECOND, bots
 
 
 def _ranked(catalog: CatalogIndex, scores: dict[str, float]) -> Ranked:

@@ -4,6 +4,7 @@ from time import sleep
 
 from sqlalchemy import Connection, bindparam, delete, literal, select
 
+from app.audiences.members import merge_in_audiences
 from app.core.database import ADMIN_SECONDS, Writer, limit_time, upsert
 from app.core.errors import BadField, Conflict
 from app.core.state import lock_state, note_new_context, update_state
@@ -12,11 +13,12 @@ from app.events.merges import follow_merges, record_merge, resolve_user
 from app.events.removal import PAUSE_SECONDS, has_long_history, move_oldest_events
 from app.placements.outcomes.membership import merge_people
 from app.placements.summing import settle_users
-from app.placements.tables import list_responses
+from app.placements.tables import impressions, list_responses
 from app.questionnaires.tables import answers, questionnaires
 from app.ratings.deletions import move_deletions
 from app.ratings.service import RatingRow, read_pairs, read_user_ratings, write_checked_ratings
 from app.ratings.tables import dont_knows, ratings, user_picks
+from app.traits.service import move_traits
 from app.users.schemas import MergeCounts
 
 
@@ -51,10 +53,13 @@ def merge_users(connection: Connection, source: str, target: str) -> MergeCounts
     move_deletions(connection, source, target)
     counts.answers = _move_dont_knows(connection, source, target)
     counts.picks = _move_picks(connection, source, target)
+    counts.traits = move_traits(connection, source, target)
     stop_appends(connection)  # as late as can be, since all events wait from here on
     while (gained := _move_events(connection, source, target)) is not None:
         counts.events += gained
-    connection.execute(list_responses.update().filter_by(user_id=source).values(user_id=target))
+    for table in (list_responses, impressions):
+        connection.execute(table.update().filter_by(user_id=source).values(user_id=target))
+    merge_in_audiences(connection, source, target)
     relink = questionnaires.update().filter_by(user_id=source)
     counts.questionnaires = connection.execute(
         relink.values(user_id=target, token_is_merged=True, revision=questionnaires.c.revision + 1)

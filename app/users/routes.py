@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
+from app.core.database import Database
 from app.core.errors import BadField, Forbidden
 from app.core.http.keys import FROM_VISITOR
 from app.core.http.parameters import AppDatabase, AppWriter, PathId
@@ -16,6 +17,8 @@ from app.events.tokens import add_token
 from app.placements.erasure import forget_events
 from app.ratings.picks import read_picks
 from app.ratings.service import read_dont_knows, read_user_ratings
+from app.traits.schemas import TraitsWrite, UserTraits
+from app.traits.service import Way, offer_traits, read_traits, write_all_traits
 from app.users import merging, service
 from app.users.schemas import (
     NEWEST_EVENTS,
@@ -42,6 +45,7 @@ def read_user(user: PathId, database: AppDatabase) -> User:
         rows = read_user_ratings(connection, owner)
         answers = [UserAnswer(item=item, rating=None) for item in read_dont_knows(connection, owner)]
         told = read_picks(connection, owner)
+        traits = read_traits(connection, [owner]).get(owner, {})
     picks = [UserPick(item=item, picked=is_picked) for item, is_picked in told.picks.items()]
     ratings = [
         UserRating(
@@ -58,19 +62,40 @@ def read_user(user: PathId, database: AppDatabase) -> User:
         answers=answers,
         picks=picks,
         interests=list(told.interests),
+        traits=dict(traits),
         events=events,
         merged_into=None if owner == user else owner,
     )
 
 
+@router.put("/users/{id:id}/traits", tags=["Ratings"], summary="Replace a user's traits")
+def put_traits(user: PathId, body: TraitsWrite, database: AppDatabase) -> UserTraits:
+    """They count in the user's next list. An empty object removes them all."""
+    return _write_traits(database, user, body, "replace")
+
+
+@router.patch("/users/{id:id}/traits", tags=["Ratings"], summary="Change some of a user's traits")
+def patch_traits(user: PathId, body: TraitsWrite, database: AppDatabase) -> UserTraits:
+    """Those that are not named stay, and null removes one."""
+    return _write_traits(database, user, body, "patch")
+
+
+def _write_traits(database: Database, user: str, body: TraitsWrite, way: Way) -> UserTraits:
+    with database.write() as connection:
+        write_all_traits(connection, user, body.root, way)
+        owner = resolve_user(connection, user)
+        return UserTraits(user=user, traits=dict(read_traits(connection, [owner]).get(owner, {})))
+
+
 @router.delete("/users/{id:id}", status_code=204, tags=["Ratings"], summary="Erase a user")
-def erase_user(user: PathId, writer: AppWriter) -> None:
-    """Takes the user's events, ratings, "don't know" answers, picks, interests and linked questionnaires,
-    and their served lists and tokens.
+def erase_user(user: PathId, request: Request, writer: AppWriter) -> None:
+    """Takes the user's events, ratings, "don't know" answers, picks, interests, traits and linked
+    questionnaires, and their served lists and tokens.
 
     Merged ids are one user, so naming any of them erases all.
     """
     service.erase_in_parts(writer, user)
+    request.app.state.recorder.forget_shown(user)
 
 
 @router.post("/user-merges", tags=["Ratings"], summary="Merge a user into another")
@@ -102,6 +127,7 @@ async def delete_events_of_user(
 )
 def create_visitor_token(body: TokenRequest, database: AppDatabase) -> VisitorToken:
     """It opens public placements, and sends clicks and public types of events, for this user alone."""
+    offer_traits(database, {body.user: body.traits})
     with database.write() as connection:
         token, expires_at = add_token(connection, body.user, body.days)
     return VisitorToken(token=token, expires_at=from_microseconds(expires_at))

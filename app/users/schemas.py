@@ -4,9 +4,11 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.catalog.attributes import Value
 from app.core.values import Id, Request
 from app.events.schemas import Event
 from app.ratings.tables import Source
+from app.traits.schemas import AnyTraits
 
 NEWEST_EVENTS = 1_000
 MAX_TOKEN_DAYS = 365
@@ -35,6 +37,7 @@ class User(BaseModel):
     answers: list[UserAnswer] = Field(description="The user's stored \"don't know\" answers.")
     picks: list[UserPick] = Field(description="The covers that linked questionnaires showed.")
     interests: list[str]
+    traits: dict[str, Value]
     events: list[Event] = Field(description=f"The newest {NEWEST_EVENTS:,}, oldest first.")
     merged_into: str | None = Field(description="The user whose data this is, if the id was merged.")
 
@@ -56,6 +59,7 @@ class MergeCounts(BaseModel):
     ratings: int = 0
     answers: int = Field(default=0, description='"Don\'t know" answers.')
     picks: int = 0
+    traits: int = 0
     questionnaires: int = 0
 
 
@@ -64,6 +68,9 @@ class TokenRequest(Request):
 
     user: Id
     days: int = Field(default=30, ge=1, le=MAX_TOKEN_DAYS, strict=True)
+    traits: AnyTraits = Field(
+        default_factory=dict, description="Stored with the user. One that cannot be used is ignored."
+    )
 
 
 class VisitorToken(BaseModel):

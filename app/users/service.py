@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection, delete
 
+from app.audiences.members import erase_from_audiences
 from app.core.database import Writer
 from app.core.state import lock_state, note_new_context, update_state
 from app.events.locks import stop_appends
@@ -14,6 +15,7 @@ from app.questionnaires.deletion import remove_where
 from app.questionnaires.tables import questionnaires
 from app.questionnaires.tokens import end_tokens_where
 from app.ratings.tables import dont_knows, rating_deletions, ratings, user_picks
+from app.traits.service import write_traits
 
 
 def end_tokens(connection: Connection, user: str) -> None:
@@ -50,7 +52,9 @@ def erase_user(connection: Connection, user: str) -> None:
     stop_appends(connection)
     end_tokens_of(connection, names)
     erase_from_placements(connection, names)
+    erase_from_audiences(connection, user)
     forget_merges(connection, user)
+    write_traits(connection, {user: {}}, "replace")
     erase_events(connection, user)
     remove_where(connection, questionnaires.c.user_id == user)
     for table in (dont_knows, rating_deletions):

@@ -66,13 +66,14 @@ class Order:
     tail: Tail = field(default_factory=Tail)
     boosts: Sequence[tuple[Mask, float]] = ()
     products: Products | None = None  # if given, only the best row of each is listed
+    markdowns: Ranked = NOTHING  # ascending rows, and what is added to each one's score
     _kept: Ranked = NOTHING
 
     def page(self, n: int, offset: int = 0, among: Mask | None = None) -> Ranked:
         """`among` narrows what is left, and changes no score."""
         allowed, stop = self.left if among is None else among, offset + n
         is_plain = among is None and not (self.boosts or self.products) and 0 < stop <= len(self.head.items)
-        is_plain = is_plain and self.head.scores[stop - 1] >= self.tail.ceiling
+        is_plain = is_plain and self.markdowns is NOTHING and self.head.scores[stop - 1] >= self.tail.ceiling
         if is_plain and all(self.left.take(self.head.items[:stop]).tolist()):
             return self.head.part(slice(offset, stop))
         found = self._best(self._head.part(allowed[self._head.items]), stop)
@@ -138,4 +139,6 @@ class Order:
         logs = np.zeros(len(rows))
         for mask, factor in self.boosts:
             logs += mask[rows] * math.log(factor)
+        own, places = find_sorted(rows, self.markdowns.items)
+        logs[own] += self.markdowns.scores[places]
         return logs

@@ -60,17 +60,18 @@ class Outcome(NamedTuple):
     features: Floats  # [feature, one of those]
 
 
-def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH) -> Outcome:
+def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH, *, of_all: bool = False) -> Outcome:
     """`left` is what the list may hold, and `known` what the person's own history keeps out of it.
 
-    Tastes share out the first places, as far as `depth`.
+    Tastes share out the first places, as far as `depth`. With `of_all`, a score is a share of all the
+    person's attention, however little is left.
     """
     ranker, query, mix, count = scoring.ranker, scoring.query, scoring.mix, len(scoring.best_first)
     next_stage()
     new, taken = _new_items(scoring, left)
     items = leading = scoring.candidates(left)
-    has_new = len(new.items) and not query.relation
-    if has_new and np.count_nonzero(left[:count]) + np.count_nonzero(known >= 0) < _LIGHT_FILTER * count:
+    is_absolute = len(items) and (of_all or (len(new.items) and not query.relation))
+    if is_absolute and np.count_nonzero(left[:count]) + np.count_nonzero(known >= 0) < _LIGHT_FILTER * count:
         # Shares are of all items, or a filter would make a poor trained item look as good as the best.
         unfiltered = scoring.candidates(without(np.ones_like(left), known))
         leading = np.concatenate([items, np.setdiff1d(unfiltered, items)])

@@ -7,8 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
-from models.ranking.order import Order, Ranked, joined
+from models.compute.arrays import NO_ROWS, Floats, Ints, Mask
+from models.ranking.candidates import without
+from models.ranking.order import NOTHING, Order, Ranked, joined
 
 RUN = 10
 DEPTH = 1_000  # further down, the list goes on by score alone
@@ -36,14 +37,22 @@ class Rules:
     pins: Mapping[int, int] = field(default_factory=dict)  # rows, by their places from 0
     limits: Limits | None = None
     variety: float = 0.0
+    taken: Ints = field(default_factory=lambda: NO_ROWS)  # by the other lists of a page
+    markdowns: Ranked = NOTHING  # by rotation
+
+    def applied_to(self, order: Order) -> Order:
+        """With the rules that go by an item alone."""
+        if not (self.boosts or len(self.taken) or len(self.markdowns.items)):
+            return order
+        left = without(order.left, self.taken) if len(self.taken) else order.left
+        return replace(order, left=left, boosts=self.boosts, markdowns=self.markdowns)
 
 
 NO_RULES = Rules()
 
 
 def ruled_page(order: Order, rules: Rules, likeness: Likeness, n: int, offset: int) -> Ranked:
-    if rules.boosts:
-        order = replace(order, boosts=rules.boosts)
+    order = rules.applied_to(order)
     if not (rules.pins or rules.limits or rules.variety):
         return order.page(n, offset)
     arranged = _Arrangement(order, rules, likeness)

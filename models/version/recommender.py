@@ -1,11 +1,12 @@
 """A model version, and all that it can be asked, by item id."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
-from typing import Self, cast
+from typing import NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from models.data.profile import Events, Profile
 from models.data.purchases import Purchases
 from models.data.query import Query, Relation
 from models.data.scale import Scale
+from models.data.series import NO_VOLUME
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
 from models.ranking import tastes
@@ -39,11 +41,12 @@ from models.ranking.products import (
 )
 from models.ranking.ranker import SOURCES, Ranker
 from models.ranking.rules import NO_RULES, Rules, ruled_page
+from models.ranking.segments import Segments, rank_segments
 from models.ratings.model import Predictions, RatingModel
 from models.scorers.baskets.habits import HabitScorer
 from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import CategoriesOf, RatingScorer
-from models.version.explaining import Explaining, why_similar
+from models.version.explaining import Explaining, why_similar, with_pins
 from models.version.predictions import informed
 from models.version.record import Record
 from models.version.replies import BoughtAgain, Ranking, Recommendations
@@ -53,6 +56,21 @@ _NOBODY = Profile()
 _MOST_NEW_IN_HISTORY = 20
 _WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
+_NEXT_VOLUME, _OUT_OF_ORDER = 0.25, 0.02  # a further share of attention, and a factor on it
+
+
+class _Personal(NamedTuple):
+    """A person's order of the catalogue, before any rule."""
+
+    profile: Profile
+    page: "Page"
+    scoring: Scoring
+    outcome: Outcome
+    order: Order
+    reading: Reading | None
+
+
+Worked: TypeAlias = list[_Personal]
 
 
 @dataclass
@@ -67,6 +85,7 @@ class Page:
     may_name: Callable[[str], bool] | None = bool  # whether an item may be a reason; None for no reasons
     grouped: bool = True  # whether a product is listed only once
     in_order: bool = True  # whether a personal list has only the next volume of a series
+    worked: Worked | None = None  # shared by the lists of one web page, so that a person is ranked once
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,33 +148,53 @@ class Recommender:
 
     def recommend(self, profile: Profile, page: Page) -> Recommendations:
         """A page of the eligible products that are neither rated, picked nor excluded by an event."""
-        scoring, known = self.scoring(profile, page.catalog), profile.known
-        query, catalog, eligible, reading = scoring.query, scoring.query.catalog, page.eligible, None
-        if page.in_order and catalog.series is not None:
-            reading = Reading.of(catalog.series, catalog, profile, self.scale)
-            eligible = eligible & reading.offered
-        outcome, left = self._ranked(scoring, page, eligible, known)
-        next_stage()
-        order = with_members(outcome.order, catalog, left, _own_rows(catalog, profile), grouped=page.grouped)
-        if reading:
-            order = reading.continued(order, catalog.products)
-        entries = self._entries(order, page, catalog)
-        found = self._by_id(catalog, entries)
-        ratings = self._predicted_ratings(query, sources_at(catalog, entries.items))
-        known_of_items = self.scale, self.items.ids, self._is_popular
-        explaining = Explaining(scoring, profile, entries.items, found.items, ratings, *known_of_items)
-        why, because, interests = explaining.of(outcome, page.may_name, reading, self._habits, page.rules)
-        is_personal = query.summary.is_personal or any(len(catalog.rows_in([own])) for own in query.interests)
-        is_personal = is_personal or bool(reading and reading.after)
-        return Recommendations(
-            found.items,
-            found.scores,
-            why,
-            ratings=ratings,
-            because=because,
-            interests=interests,
-            is_personal=is_personal,
-        )
+        personal = self._personal(profile, page)
+        return self._described(personal, personal.order, page)
+
+    def segments(
+        self, profile: Profile, page: Page, segments: Segments, skipped: int = 0
+    ) -> Iterator[tuple[int, float, Ints, Recommendations]]:
+        """The person's best first. Each has its number, its score, its rows, and this page of its items."""
+        # As on a web page, the order must not depend on the length of a list.
+        own = self._personal(profile, replace(page, worked=[]) if page.worked is None else page)
+        order = page.rules.applied_to(own.order)
+        ranked = rank_segments(segments, order, own.scoring.query, self.people).part(slice(skipped, None))
+        for number, score in zip(ranked.items, ranked.scores, strict=True):
+            left = order.left & segments.mask(number, len(order.left))
+            found = self._described(own, replace(own.order, left=left), page)
+            yield int(number), math.exp(score), np.flatnonzero(left), found
+
+    def wanting(self, profile: Profile, items: Sequence[str], catalog: Catalog) -> float | None:
+        """The share of the person's attention that these products would get. None if they had one."""
+        rows = catalog.rows_of(items)
+        left, known = left_after(catalog, np.ones(catalog.row_count, np.bool_), profile.known)
+        if not left[rows].all():
+            return None
+        wanted = np.zeros_like(left)
+        wanted[sources := sources_at(catalog, rows)] = True
+        found = rank(self.scoring(profile, catalog), wanted, known, 0, of_all=True).order.page(len(rows))
+        shares = dict(zip(found.items.tolist(), found.factors(), strict=True))
+        if (series := catalog.series) is not None and (series.volumes[rows] != NO_VOLUME).any():
+            reading = Reading.of(series, catalog, profile, self.scale)
+            for source, row in dict(zip(sources.tolist(), rows.tolist(), strict=True)).items():
+                shares[source] += _NEXT_VOLUME * (series.volumes[row] in reading.after)
+                shares[source] *= 1 if reading.offered[row] else _OUT_OF_ORDER
+        return sum(shares.values())
+
+    def listed(self, items: Sequence[str], page: Page) -> Ranking:
+        """These products in this order. If an item is not eligible, another of its group stands for it."""
+        catalog = page.catalog or self._own_catalog
+        rows, products = catalog.positions(items), catalog.products if page.grouped else None
+        ranked = Ranked(rows, -np.log1p(np.arange(len(rows)))).part(rows >= 0)
+        if products is not None:
+            firsts = ranked.part(products.distinct(ranked.items))
+            places, members = products.members_of(firsts.items, first=ranked.items)
+            ranked = Ranked(members, firsts.scores[places])
+        left = np.zeros_like(page.eligible)
+        left[ranked.items] = page.eligible[ranked.items]
+        entries = self._entries(Order(left, ranked, products=products), page, catalog)
+        why = with_pins(["seen_before"] * len(entries.items), entries.items, page.rules)
+        return Ranking(catalog.ids_at(entries.items), entries.factors(), why)
 
     def similar(
         self, cart: Sequence[str], page: Page, profile: Profile = _NOBODY, relation: Relation = "similar"
@@ -166,7 +205,7 @@ class Recommender:
         outcome, left = self._ranked(scoring, page, page.eligible, {*cart, *profile.known})
         order = outcome.order
         if (profile.size or profile.interests) and len(order.head.items) > 1:
-            order = refined(order, self.scoring(profile, catalog), is_relative=relation == "similar")
+            order = refined(order, self._scoring_on(profile, page), is_relative=relation == "similar")
         order = with_members(order, catalog, left, _own_rows(catalog, profile), grouped=page.grouped)
         entries = self._entries(order, page, catalog)
         found = self._by_id(catalog, entries)
@@ -245,10 +284,59 @@ class Recommender:
             own = Events.of(profile.bought).in_baskets()
             bought = Purchases.of_person(self.items.positions(own.items, np.int32), own.times, profile.at)
         whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], count, catalog
-        query = Query(
-            *whole, tuple(sorted(interests)), catalog.rows_of(met) if met else NO_ROWS, relation, bought
-        )
+        told = tuple(sorted(interests)), catalog.rows_of(met) if met else NO_ROWS
+        query = Query(*whole, *told, relation, bought, [profile.traits] if profile.traits else ())
         return Scoring(self.ranker, query, self._best_first)
+
+    def _scoring_on(self, profile: Profile, page: Page) -> Scoring:
+        earlier = (
+            each
+            for each in page.worked or ()
+            if each.profile is profile and each.page.catalog is page.catalog
+        )
+        return next((each.scoring for each in earlier), None) or self.scoring(profile, page.catalog)
+
+    def _personal(self, profile: Profile, page: Page) -> _Personal:
+        scoring = self._scoring_on(profile, page)
+        for each in page.worked or ():
+            is_alike = (each.page.grouped, each.page.in_order) == (page.grouped, page.in_order)
+            if each.scoring is scoring and is_alike and np.array_equal(each.page.eligible, page.eligible):
+                return each
+        catalog, eligible, reading = scoring.query.catalog, page.eligible, None
+        if page.in_order and catalog.series is not None:
+            reading = Reading.of(catalog.series, catalog, profile, self.scale)
+            eligible = eligible & reading.offered
+        outcome, left = self._ranked(scoring, page, eligible, profile.known)
+        next_stage()
+        order = with_members(outcome.order, catalog, left, _own_rows(catalog, profile), grouped=page.grouped)
+        if reading:
+            order = reading.continued(order, catalog.products)
+        if page.worked is None:
+            return _Personal(profile, page, scoring, outcome, order, reading)
+        # Without the list itself, which would make a cycle and keep a replaced version alive.
+        page.worked.append(_Personal(profile, replace(page, worked=None), scoring, outcome, order, reading))
+        return page.worked[-1]
+
+    def _described(self, personal: _Personal, order: Order, page: Page) -> Recommendations:
+        profile, _, scoring, outcome, _, reading = personal
+        query, catalog = scoring.query, scoring.query.catalog
+        entries = self._entries(order, page, catalog)
+        found = self._by_id(catalog, entries)
+        ratings = self._predicted_ratings(query, sources_at(catalog, entries.items))
+        known_of_items = self.scale, self.items.ids, self._is_popular
+        explaining = Explaining(scoring, profile, entries.items, found.items, ratings, *known_of_items)
+        why, because, interests = explaining.of(outcome, page.may_name, reading, self._habits, page.rules)
+        is_personal = query.summary.is_personal or any(len(catalog.rows_in([own])) for own in query.interests)
+        is_personal = is_personal or bool(reading and reading.after)
+        return Recommendations(
+            found.items,
+            found.scores,
+            why,
+            ratings=ratings,
+            because=because,
+            interests=interests,
+            is_personal=is_personal,
+        )
 
     def _ranked(
         self, scoring: Scoring, page: Page, eligible: Mask, had: Collection[str]
@@ -258,7 +346,7 @@ class Recommender:
         left, known = left_after(catalog, eligible, had)
         if (products := catalog.products) is not None:
             return rank(scoring, products.sources_of(left), known), left
-        depth = page.offset + page.n if page.rules is NO_RULES else tastes.DEPTH
+        depth = page.offset + page.n if page.rules is NO_RULES and page.worked is None else tastes.DEPTH
         return rank(scoring, left, known, depth), left
 
     def _respondent(self, profile: Profile, page: Page, left_out: set[str]) -> tuple[Respondent, Mask]:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from app.admin import import_history as history
 from app.admin.job_schemas import JobReply
 from app.admin.routes.jobs import accepted
 from app.core.database import Database
@@ -17,7 +18,7 @@ from app.core.errors import BadInput, TooLarge, Unavailable
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.core.values import MAX_N, MAX_OFFSET, MAX_UPLOAD_BYTES, UPLOAD_PATH
 from app.events.schemas import DeletedEvents
-from app.imports import history, uploads
+from app.imports import uploads
 from app.imports.options import Confirmation, Upload
 from app.jobs.service import Job
 from app.placements.erasure import forget_events

@@ -10,15 +10,19 @@ from app.core.errors import BadField, DatabaseUnavailable, NotFound
 from app.core.http.parameters import AppDatabase
 from app.events.locks import settled_arrival
 from app.placements import definitions, service
+from app.placements.batches import new_list_id
 from app.placements.estimates import estimate
+from app.placements.impressions import Impression, Visit, read_impressions
 from app.placements.outcomes.cells import count_people
 from app.placements.registry import Served
 from app.placements.report import read_report
 from app.placements.report_schemas import Estimate, EstimateRequest, Report, ReportQuery
+from app.placements.rows import Row
 from app.placements.schemas import Name, Placement, Placements, Preview, PreviewRequest, Rollout
 from app.placements.summing import catch_up, is_far_behind
 from app.recommendations.answering import answer
 from app.training.store import load_version
+from models.data.profile import Profile
 
 PREVIEW_PATH = "/v1/admin/placement-previews"
 
@@ -94,16 +98,30 @@ def roll_out_variant(name: Name, body: Rollout, request: Request, database: AppD
 
 @router.post(PREVIEW_PATH, response_model=Preview, summary="Try a definition")
 async def preview_placement(body: PreviewRequest, request: Request) -> Response:
-    """Nothing is stored or recorded. The active version stands in for one that no saved placement names."""
+    """Nothing is stored or recorded. The active version stands in for one that no saved placement names.
+
+    With its `name`, rotation goes by what that placement has shown to the user.
+    """
     state, asked = request.app.state, body.request
     variant = body.variant or body.placement.all_variants()[0].name
     if (listing := Served(body.placement).listings.get(variant)) is None:
         raise BadField("variant", "the placement has no variant of this name")
     snapshot = state.placements.snapshot_for(listing)
-    lister = await service.lister(
-        snapshot, state.trending, variant, listing, asked, warn=True, goal=body.placement.goal
-    )
-    return await answer(lister, asked, request, snapshot, service.wanted(asked.user, listing), quick=False)
+    row, visit = await Row.of(snapshot, state.trending, variant, listing, asked), None
+    if listing.rotation and (user := asked.user) and (name := body.placement.name):
+        shown = [each for each in state.recorder.shown_to(user) if each.placement == name]
+
+        def read() -> list[Impression]:
+            with state.database.read() as connection:
+                return read_impressions(connection, user, name)
+
+        shown += await state.queues.with_database(read)
+        visit = Visit.of(shown, new_list_id(), asked.visit, asked.offset)
+
+    def reply(profile: Profile) -> Preview:
+        return {**row.fill(profile, visit), **row.warnings(to_visitor=False, goal=body.placement.goal)}
+
+    return await answer(reply, asked, request, snapshot, service.wanted(asked.user, [listing]), quick=False)
 
 
 def _bring_up_to_date(request: Request, database: Database, name: str, comparison: int | None) -> bool:

@@ -63,6 +63,8 @@ class Kind:
         return [meaning[0] for meaning in map(self.meaning, names) if meaning]
 
     def is_header(self, cells: list[str]) -> bool:
+        if self is USERS:  # any other heading is a trait's
+            return "user" in self.fields_of(cells) and sum(map(bool, cells)) > 1
         return len(set(self.fields_of(cells)) - INCIDENTAL) >= max(2, len(self.required))
 
 
@@ -139,6 +141,14 @@ ITEMS = Kind(
         "group": (),
         "series": (),
         "volume": (),
+    },
+)
+USERS = Kind(
+    "users",
+    ("user",),
+    {
+        "user": ("userid", f"{_ids(_USERS)} uid", "id", f"{_USERS} username", "email emailaddress"),
+        "attributes": ("traits",),
     },
 )
 

@@ -1,4 +1,4 @@
-"""Items' attributes: a type for each column, and a value for each item from the cells of all its rows."""
+"""Items' attributes and users' traits: a type for each column, and a value from the cells of some rows."""
 
 import json
 import math
@@ -16,7 +16,7 @@ from app.catalog.attributes import CATEGORIES, Value, check_name, check_value
 from app.catalog.times import read_time
 from app.imports import values
 from app.imports.formats import BadFile
-from app.imports.kinds import plain_name
+from app.imports.kinds import ITEMS, USERS, plain_name
 from app.imports.reading import Table
 from app.imports.summary import AttributeSummary
 
@@ -101,7 +101,7 @@ class _Column:
             has_units = odd and all(map(_WITH_UNIT.fullmatch, words)) and not _means("choice", self.name)
             return "text", f"{odd!r} has a unit or an unknown currency" if has_units else ""
         has_codes = _means("choice", self.name) or any(map(_CODE.match, words))  # as X5 beside 100 and 200
-        allowed = 0 if has_codes else max(fits["text"] // 10, fits[best] > 1)
+        allowed = 0 if has_codes or self._table.kind is USERS else max(fits["text"] // 10, fits[best] > 1)
         if fits["text"] - fits[best] > allowed:
             is_near = odd and (2 * fits[best] >= fits["text"] or len(words) <= 3)
             return "text", f"{reprlib.repr(odd)} is not a {best}" if is_near else ""
@@ -180,7 +180,9 @@ class Attributes:
 
     def __init__(self, table: Table, stored: Mapping[str, str]) -> None:
         self._table = table
-        self._has_variants = table.one("SELECT count(*) > count(DISTINCT item) FROM cells")[0]
+        self._has_variants = (
+            table.kind is ITEMS and table.one("SELECT count(*) > count(DISTINCT item) FROM cells")[0]
+        )
         self._columns = [_Column(table, key, name) for key, name in table.layout.attributes.items()]
         self._types: dict[str, set[str]] = defaultdict(set, {each.name: set() for each in self._columns})
         self._examples: dict[str, Value] = {}
@@ -229,7 +231,7 @@ class Attributes:
         found = {}
         for name, value in given.items():
             try:
-                if name != CATEGORIES:
+                if name != CATEGORIES or self._table.kind is USERS:
                     found[check_name(name)] = None if value is None else check_value(value)
             except ValueError:
                 continue

@@ -20,6 +20,11 @@ export class Operations extends Transport {
     return this.send({ method: "POST", path: `/v1/recommendations`, body, repeatable: true }, options);
   }
 
+  /** Rank authors, brands or categories. `POST /v1/segments` */
+  async rankSegments(body: Body<"rank_segments">, options?: CallOptions): Promise<Reply<"rank_segments">> {
+    return this.send({ method: "POST", path: `/v1/segments`, body, repeatable: false }, options);
+  }
+
   /** Find items like an item or a cart. `POST /v1/similar-items` */
   async findSimilar(body: Body<"find_similar">, options?: CallOptions): Promise<Reply<"find_similar">> {
     return this.send({ method: "POST", path: `/v1/similar-items`, body, repeatable: true }, options);
@@ -38,6 +43,11 @@ export class Operations extends Transport {
   /** Get a placement's list. `POST /v1/placements/{name}` */
   async getPlacementList(name: string | number, body: Body<"get_placement_list">, options?: CallOptions): Promise<Reply<"get_placement_list">> {
     return this.send({ method: "POST", path: `/v1/placements/${segment(name)}`, body, repeatable: true }, options);
+  }
+
+  /** Get the rows of a page. `POST /v1/pages` */
+  async getPage(body: Body<"get_page">, options?: CallOptions): Promise<Reply<"get_page">> {
+    return this.send({ method: "POST", path: `/v1/pages`, body, repeatable: false }, options);
   }
 
   /** Add events. `POST /v1/events` */
@@ -133,6 +143,16 @@ export class Operations extends Transport {
   /** Erase a user. `DELETE /v1/users/{id}` */
   async eraseUser(id: string | number, options?: CallOptions): Promise<Reply<"erase_user">> {
     return this.send({ method: "DELETE", path: `/v1/users/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** Replace a user's traits. `PUT /v1/users/{id}/traits` */
+  async putTraits(id: string | number, body: Body<"put_traits">, options?: CallOptions): Promise<Reply<"put_traits">> {
+    return this.send({ method: "PUT", path: `/v1/users/${segment(id)}/traits`, body, repeatable: true }, options);
+  }
+
+  /** Change some of a user's traits. `PATCH /v1/users/{id}/traits` */
+  async patchTraits(id: string | number, body: Body<"patch_traits">, options?: CallOptions): Promise<Reply<"patch_traits">> {
+    return this.send({ method: "PATCH", path: `/v1/users/${segment(id)}/traits`, body, repeatable: false }, options);
   }
 
   /** Merge a user into another. `POST /v1/user-merges` */
@@ -333,6 +353,21 @@ export class Operations extends Transport {
   /** Activate a version, or roll back. `POST /v1/admin/models/{version}/activate` */
   async activateModel(version: number, options?: CallOptions): Promise<Reply<"activate_model">> {
     return this.send({ method: "POST", path: `/v1/admin/models/${segment(version)}/activate`, repeatable: true }, options);
+  }
+
+  /** Find who most wants some items. `POST /v1/admin/audiences` */
+  async findAudience(body: Body<"find_audience">, options?: CallOptions): Promise<Reply<"find_audience">> {
+    return this.send({ method: "POST", path: `/v1/admin/audiences`, body, repeatable: false }, options);
+  }
+
+  /** Read an audience. `GET /v1/admin/audiences/{id}` */
+  async readAudience(id: string | number, query?: Query<"read_audience">, options?: CallOptions): Promise<Reply<"read_audience">> {
+    return this.send({ method: "GET", path: `/v1/admin/audiences/${segment(id)}`, query, repeatable: true }, options);
+  }
+
+  /** Fetch an audience as CSV. `GET /v1/admin/audiences/{id}/file` */
+  async readAudienceFile(id: string | number, options?: CallOptions): Promise<Reply<"read_audience_file">> {
+    return this.send({ method: "GET", path: `/v1/admin/audiences/${segment(id)}/file`, text: true, repeatable: true }, options);
   }
 
   /** List jobs. `GET /v1/admin/jobs` */

@@ -66,6 +66,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/segments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rank authors, brands or categories
+         * @description The values of `by` that draw a person most, beyond what their size would, each with its best items.
+         */
+        post: operations["rank_segments"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/similar-items": {
         parameters: {
             query?: never;
@@ -140,6 +160,26 @@ export interface paths {
          * @description The list of the user's variant. It is recorded, so that events can count for it.
          */
         post: operations["get_placement_list"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/pages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Get the rows of a page
+         * @description Each placement's list, with no product in two. A row that cannot be made is empty, and says why.
+         */
+        post: operations["get_page"];
         delete?: never;
         options?: never;
         head?: never;
@@ -456,8 +496,8 @@ export interface paths {
         post?: never;
         /**
          * Erase a user
-         * @description Takes the user's events, ratings, "don't know" answers, picks, interests and linked questionnaires,
-         *     and their served lists and tokens.
+         * @description Takes the user's events, ratings, "don't know" answers, picks, interests, traits and linked
+         *     questionnaires, and their served lists and tokens.
          *
          *     Merged ids are one user, so naming any of them erases all.
          */
@@ -465,6 +505,30 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/v1/users/{id}/traits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Replace a user's traits
+         * @description They count in the user's next list. An empty object removes them all.
+         */
+        put: operations["put_traits"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change some of a user's traits
+         * @description Those that are not named stay, and null removes one.
+         */
+        patch: operations["patch_traits"];
         trace?: never;
     };
     "/v1/user-merges": {
@@ -684,6 +748,8 @@ export interface paths {
         /**
          * Try a definition
          * @description Nothing is stored or recorded. The active version stands in for one that no saved placement names.
+         *
+         *     With its `name`, rotation goes by what that placement has shown to the user.
          */
         post: operations["preview_placement"];
         delete?: never;
@@ -967,7 +1033,7 @@ export interface paths {
          * Take Segment's or RudderStack's messages
          * @description One message, a list of them, or an object with a `batch`. Safe to repeat.
          *
-         *     `track` gives events, `identify` and `alias` merge users, and `delete` erases one.
+         *     `track` gives events and `identify` traits. That and `alias` merge users, and `delete` erases one.
          */
         post: operations["write_segment_messages"];
         delete?: never;
@@ -1055,6 +1121,66 @@ export interface paths {
          *     pauses the schedule until `POST /v1/admin/schedule/resume`.
          */
         post: operations["activate_model"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/audiences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Find who most wants some items
+         * @description Queues a job that ranks every stored user who has had none of them. It is kept as long as its job.
+         */
+        post: operations["find_audience"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/audiences/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read an audience
+         * @description The keenest first. 409 until the job has succeeded.
+         */
+        get: operations["read_audience"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/audiences/{id}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Fetch an audience as CSV
+         * @description With the columns `user`, `position` and `score`.
+         */
+        get: operations["read_audience_file"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1298,6 +1424,33 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** About */
+        About: {
+            /**
+             * Heading
+             * @description In English, such as "Because you viewed Dune".
+             */
+            heading: string;
+            /**
+             * Item
+             * @description The one that a `because` row is like.
+             */
+            item?: string;
+            /** Title */
+            title?: string | null;
+            /**
+             * Type
+             * @description Of the event on it. Absent for a rating or a pick.
+             */
+            type?: string;
+            /** By */
+            by?: string;
+            /**
+             * Value
+             * @description That of a `segment` row.
+             */
+            value?: boolean | number | string;
+        };
         /** ActivatedModel */
         ActivatedModel: {
             /** Version */
@@ -1356,6 +1509,12 @@ export interface components {
              * @default []
              */
             event_types: components["schemas"]["LearnedType"][];
+            /**
+             * Traits
+             * @description The most helpful first.
+             * @default []
+             */
+            traits: components["schemas"]["LearnedTrait"][];
             /**
              * Ranker
              * @description How much of the ranking was learned. An older version may have none.
@@ -1435,6 +1594,12 @@ export interface components {
              * @default []
              */
             event_types: components["schemas"]["LearnedType"][];
+            /**
+             * Traits
+             * @description The most helpful first.
+             * @default []
+             */
+            traits: components["schemas"]["LearnedTrait"][];
             /**
              * Ranker
              * @description How much of the ranking was learned. An older version may have none.
@@ -1554,6 +1719,54 @@ export interface components {
             attributes: components["schemas"]["Attribute"][];
             /** More */
             more: boolean;
+        };
+        /** AudienceMember */
+        AudienceMember: {
+            /** User */
+            user: string;
+            /**
+             * Position
+             * @description From 1. One who has been erased since leaves a gap.
+             */
+            position: number;
+            /**
+             * Score
+             * @description The share of the user's attention that the items are expected to get.
+             */
+            score: number;
+        };
+        /** AudiencePage */
+        AudiencePage: {
+            /** Users */
+            users: components["schemas"]["AudienceMember"][];
+            /**
+             * Next Offset
+             * @description The `offset` of the next page; null on the last.
+             */
+            next_offset: number | null;
+        };
+        /**
+         * AudienceRequest
+         * @example {
+         *       "items": [
+         *         "318"
+         *       ],
+         *       "n": 200
+         *     }
+         */
+        AudienceRequest: {
+            /** Items */
+            items: (string | number)[];
+            /**
+             * N
+             * @description How many users. Default: `200`.
+             */
+            n?: number;
+            /**
+             * Exclude Events
+             * @description The types by which a user has had an item: by default all but ignored ones.
+             */
+            exclude_events?: string[] | null;
         };
         /**
          * Bar
@@ -1685,6 +1898,18 @@ export interface components {
              * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
             /**
              * At
              * @description The moment that the list is for: by default the newest event's, or now if earlier.
@@ -1905,7 +2130,7 @@ export interface components {
             type?: string | null;
             /**
              * Attributes
-             * @description Further columns of items to keep: `all`, or headings such as `price,stock`.
+             * @description Further columns of items or users to keep: `all`, or headings such as `price,stock`.
              */
             attributes?: string | null;
             /**
@@ -2426,7 +2651,7 @@ export interface components {
             type?: string | null;
             /**
              * Attributes
-             * @description Further columns of items to keep: `all`, or headings such as `price,stock`.
+             * @description Further columns of items or users to keep: `all`, or headings such as `price,stock`.
              */
             attributes?: string | null;
             /**
@@ -2645,7 +2870,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "ratings" | "items" | "events";
+            kind: "ratings" | "items" | "events" | "users";
             /**
              * Name
              * @description The file's, or the feed's.
@@ -2934,6 +3159,21 @@ export interface components {
             /** Items */
             items: components["schemas"]["ItemWrite"][];
         };
+        /** JobAudience */
+        JobAudience: {
+            /** Items */
+            items: string[];
+            /**
+             * Users
+             * @description How many were found. Null until it has succeeded.
+             */
+            users?: number | null;
+            /**
+             * Considered
+             * @description How many stored users there were.
+             */
+            considered?: number | null;
+        };
         /** JobError */
         JobError: {
             /** Code */
@@ -3003,6 +3243,8 @@ export interface components {
             upload?: components["schemas"]["JobUpload"] | null;
             /** @description What an import understood and did. */
             summary?: components["schemas"]["Summary"] | null;
+            /** @description What an audience is for, and its size. */
+            audience?: components["schemas"]["JobAudience"] | null;
             error: components["schemas"]["JobError"] | null;
             /**
              * Created At
@@ -3039,6 +3281,34 @@ export interface components {
              * @description The share who reached the goal, or its capped value per user. Not adjusted.
              */
             mean: number | null;
+        };
+        /** LearnedTrait */
+        LearnedTrait: {
+            /**
+             * Name
+             * @description In lower case.
+             */
+            name: string;
+            /**
+             * People
+             * @description How many of the users whom training read have it.
+             */
+            people: number;
+            /**
+             * Learnable
+             * @description False if too few of them share any one value.
+             */
+            learnable: boolean;
+            /**
+             * Helped
+             * @description Whether it foretold held-out users' likes. Only then do lists use it.
+             */
+            helped: boolean;
+            /**
+             * Gain
+             * @description What it alone explains of those likes, where popularity explains 1.
+             */
+            gain: number;
         };
         /** LearnedType */
         LearnedType: {
@@ -3236,6 +3506,18 @@ export interface components {
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
+            /**
              * At
              * @description The moment that the list is for: by default the newest event's, or now if earlier.
              */
@@ -3274,6 +3556,16 @@ export interface components {
              * @description How many to skip. Default: `0`.
              */
             offset?: number;
+            /**
+             * Boost
+             * @description Added to the placement's.
+             */
+            boost?: components["schemas"]["Boost"][] | null;
+            /**
+             * Visit
+             * @description Any name. Rotation marks down only what other visits showed. By default, each request without an `offset` begins a visit.
+             */
+            visit?: string | number | null;
         };
         /** ListedItem */
         ListedItem: {
@@ -3323,6 +3615,11 @@ export interface components {
              * @default 0
              */
             picks: number;
+            /**
+             * Traits
+             * @default 0
+             */
+            traits: number;
             /**
              * Questionnaires
              * @default 0
@@ -3400,6 +3697,12 @@ export interface components {
              * @default []
              */
             event_types: components["schemas"]["LearnedType"][];
+            /**
+             * Traits
+             * @description The most helpful first.
+             * @default []
+             */
+            traits: components["schemas"]["LearnedTrait"][];
             /**
              * Ranker
              * @description How much of the ranking was learned. An older version may have none.
@@ -3579,6 +3882,12 @@ export interface components {
              * @default []
              */
             event_types: components["schemas"]["LearnedType"][];
+            /**
+             * Traits
+             * @description The most helpful first.
+             * @default []
+             */
+            traits: components["schemas"]["LearnedTrait"][];
             /**
              * Ranker
              * @description How much of the ranking was learned. An older version may have none.
@@ -3833,6 +4142,147 @@ export interface components {
              */
             next_steps: components["schemas"]["NextStep"][];
         };
+        /** PageReply */
+        PageReply: {
+            /**
+             * Rows
+             * @description In the order of `placements`.
+             */
+            rows: components["schemas"]["PageRow"][];
+        };
+        /**
+         * PageRequest
+         * @description All but `placements` holds for every row.
+         * @example {
+         *       "placements": [
+         *         "home"
+         *       ],
+         *       "user": "u17"
+         *     }
+         */
+        PageRequest: {
+            /**
+             * User
+             * @description Start from what is stored of this user.
+             */
+            user?: string | number | null;
+            /**
+             * Ratings
+             * @description These win over stored ratings.
+             */
+            ratings?: components["schemas"]["Rating"][];
+            /**
+             * Answers
+             * @description Replies to questions. These win over `ratings`, unless null.
+             */
+            answers?: components["schemas"]["Answer"][];
+            /**
+             * Picks
+             * @description Covers that were shown. They are no ratings.
+             */
+            picks?: components["schemas"]["Pick"][];
+            /**
+             * Interests
+             * @description Categories that the person says they like.
+             */
+            interests?: string[];
+            /**
+             * Events
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             */
+            events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
+            /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
+            /**
+             * Candidates
+             * @description Only these items.
+             */
+            candidates?: (string | number)[] | null;
+            /**
+             * Exclude
+             * @description None of these items.
+             */
+            exclude?: (string | number)[] | null;
+            /**
+             * Categories
+             * @description Only items in any of these.
+             */
+            categories?: string[] | null;
+            /** Where */
+            where?: Record<string, never> | null;
+            /** Item */
+            item?: string | number | null;
+            /**
+             * Items
+             * @description A cart, in place of `item`.
+             */
+            items?: (string | number)[] | null;
+            /**
+             * N
+             * @description By default, the placement's.
+             */
+            n?: number | null;
+            /**
+             * Offset
+             * @description How many to skip. Default: `0`.
+             */
+            offset?: number;
+            /**
+             * Boost
+             * @description Added to the placement's.
+             */
+            boost?: components["schemas"]["Boost"][] | null;
+            /**
+             * Visit
+             * @description Any name. Rotation marks down only what other visits showed. By default, each request without an `offset` begins a visit.
+             */
+            visit?: string | number | null;
+            /** Placements */
+            placements: (string | components["schemas"]["RowRequest"])[];
+        };
+        /** PageRow */
+        PageRow: {
+            /**
+             * Warnings
+             * @description Such as a misspelt attribute, category or type.
+             */
+            warnings?: string[];
+            /** Variant */
+            variant: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
+            /** Model Version */
+            model_version: number | null;
+            /** Items */
+            items: components["schemas"]["PlacedItem"][];
+            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
+            about?: components["schemas"]["About"] | null;
+            /**
+             * Recommendation
+             * @description This list's id. Name it in the events that it leads to.
+             */
+            recommendation: string;
+            /** Placement */
+            placement: string;
+        };
         /** PatchCounts */
         PatchCounts: {
             /** Updated */
@@ -4046,7 +4496,7 @@ export interface components {
              * @description Default: `"recommendations"`.
              * @enum {string}
              */
-            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
+            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
             /**
              * N
              * @description Default: `10`.
@@ -4054,7 +4504,7 @@ export interface components {
             n?: number;
             /**
              * Exclude Events
-             * @description As for recommendations. Trending leaves nothing out unless this is set.
+             * @description As for recommendations. `trending` and `recent` leave nothing out unless this is set.
              */
             exclude_events?: string[] | null;
             /**
@@ -4062,6 +4512,16 @@ export interface components {
              * @description By default, the active one.
              */
             model_version?: number | null;
+            /**
+             * By
+             * @description An attribute, or `categories`.
+             */
+            by?: string | null;
+            /**
+             * Rotation
+             * @description How far to mark down what the user was shown here and passed over. Default: `0`.
+             */
+            rotation?: number;
             /**
              * Name
              * @description Optional in a write, where the path gives it.
@@ -4209,7 +4669,7 @@ export interface components {
              * @default recommendations
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
             /**
              * N
              * @default 10
@@ -4217,7 +4677,7 @@ export interface components {
             n: number;
             /**
              * Exclude Events
-             * @description As for recommendations. Trending leaves nothing out unless this is set.
+             * @description As for recommendations. `trending` and `recent` leave nothing out unless this is set.
              */
             exclude_events?: string[] | null;
             /**
@@ -4225,6 +4685,17 @@ export interface components {
              * @description By default, the active one.
              */
             model_version?: number | null;
+            /**
+             * By
+             * @description An attribute, or `categories`.
+             */
+            by?: string | null;
+            /**
+             * Rotation
+             * @description How far to mark down what the user was shown here and passed over.
+             * @default 0
+             */
+            rotation: number;
             /**
              * Name
              * @description Optional in a write, where the path gives it.
@@ -4284,11 +4755,13 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
             /** Model Version */
             model_version: number | null;
             /** Items */
             items: components["schemas"]["PlacedItem"][];
+            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
+            about?: components["schemas"]["About"] | null;
             /**
              * Recommendation
              * @description This list's id. Name it in the events that it leads to.
@@ -4392,6 +4865,18 @@ export interface components {
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
+            /**
              * At
              * @description The moment that the list is for: by default the newest event's, or now if earlier.
              */
@@ -4412,11 +4897,13 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
             /** Model Version */
             model_version: number | null;
             /** Items */
             items: components["schemas"]["PlacedItem"][];
+            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
+            about?: components["schemas"]["About"] | null;
         };
         /**
          * PreviewRequest
@@ -4594,6 +5081,18 @@ export interface components {
              * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
             /**
              * At
              * @description The moment that the list is for: by default the newest event's, or now if earlier.
@@ -4821,6 +5320,18 @@ export interface components {
              * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
             /**
              * At
              * @description The moment that the list is for: by default the newest event's, or now if earlier.
@@ -5050,6 +5561,26 @@ export interface components {
              */
             revision?: number | null;
         };
+        /**
+         * RowRequest
+         * @description What is given here replaces the page's.
+         */
+        RowRequest: {
+            /** Item */
+            item?: string | number | null;
+            /**
+             * Items
+             * @description A cart, in place of `item`.
+             */
+            items?: (string | number)[] | null;
+            /**
+             * Placement
+             * @example home
+             */
+            placement: string;
+            /** N */
+            n?: number | null;
+        };
         /** ScaleReply */
         ScaleReply: {
             /** Min */
@@ -5137,6 +5668,21 @@ export interface components {
             /** @description The latest retrain that the schedule queued. */
             last_job: components["schemas"]["JobReply"] | null;
         };
+        /** Segment */
+        Segment: {
+            /** Value */
+            value: boolean | number | string;
+            /**
+             * Score
+             * @description Above 1 if it draws the person more than its size would.
+             */
+            score: number;
+            /**
+             * Items
+             * @description Its best for the person.
+             */
+            items: components["schemas"]["Recommendation"][];
+        };
         /** SegmentCounts */
         SegmentCounts: {
             /**
@@ -5187,6 +5733,155 @@ export interface components {
          */
         SegmentMessage: {
             [key: string]: unknown;
+        };
+        /** SegmentsReply */
+        SegmentsReply: {
+            /**
+             * Warnings
+             * @description Such as a misspelt attribute, category or type.
+             */
+            warnings?: string[];
+            /** Model Version */
+            model_version: number | null;
+            /** Segments */
+            segments: components["schemas"]["Segment"][];
+        };
+        /**
+         * SegmentsRequest
+         * @description Filters hold for the items, and so do rules, within each segment.
+         * @example {
+         *       "by": "categories",
+         *       "n": 3,
+         *       "user": "u17"
+         *     }
+         */
+        SegmentsRequest: {
+            /**
+             * User
+             * @description Start from what is stored of this user.
+             */
+            user?: string | number | null;
+            /**
+             * Ratings
+             * @description These win over stored ratings.
+             */
+            ratings?: components["schemas"]["Rating"][];
+            /**
+             * Answers
+             * @description Replies to questions. These win over `ratings`, unless null.
+             */
+            answers?: components["schemas"]["Answer"][];
+            /**
+             * Picks
+             * @description Covers that were shown. They are no ratings.
+             */
+            picks?: components["schemas"]["Pick"][];
+            /**
+             * Interests
+             * @description Categories that the person says they like.
+             */
+            interests?: string[];
+            /**
+             * Events
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             */
+            events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
+            /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
+            /**
+             * Candidates
+             * @description Only these items.
+             */
+            candidates?: (string | number)[] | null;
+            /**
+             * Exclude
+             * @description None of these items.
+             */
+            exclude?: (string | number)[] | null;
+            /**
+             * Categories
+             * @description Only items in any of these.
+             */
+            categories?: string[] | null;
+            /** Where */
+            where?: Record<string, never> | null;
+            /**
+             * Boost
+             * @description Multiplies the scores of the items that match.
+             */
+            boost?: components["schemas"]["Boost"][] | null;
+            /**
+             * Pin
+             * @description Puts eligible items in these places.
+             */
+            pin?: components["schemas"]["Pin-Input"][] | null;
+            /**
+             * At Most
+             * @description How many of any 10 entries in a row may share a value.
+             */
+            at_most?: {
+                [key: string]: number;
+            } | null;
+            /**
+             * Variety
+             * @description Marks down an item much like one above it. Default: `0`.
+             */
+            variety?: number;
+            /**
+             * Attributes
+             * @description Which attributes each entry shows.
+             */
+            attributes?: string[] | null;
+            /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
+            /**
+             * N
+             * @description How many segments. Default: `10`.
+             */
+            n?: number;
+            /**
+             * Offset
+             * @description How many to skip. Default: `0`.
+             */
+            offset?: number;
+            /**
+             * Exclude Events
+             * @description Types whose items are left out: by default all but ignored ones. [] allows repeats.
+             */
+            exclude_events?: string[] | null;
+            /**
+             * By
+             * @description An attribute, or `categories`.
+             */
+            by: string;
+            /**
+             * Items Each
+             * @description Default: `3`.
+             */
+            items_each?: number;
         };
         /** SimilarItemsReply */
         SimilarItemsReply: {
@@ -5243,6 +5938,18 @@ export interface components {
              * @description Oldest first, after the stored ones. The newest 1,000 steer.
              */
             events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
             /**
              * At
              * @description The moment that the list is for: by default the newest event's, or now if earlier.
@@ -5456,6 +6163,18 @@ export interface components {
              * @description Categories that the person says they like.
              */
             interests?: string[];
+            /**
+             * Traits
+             * @description They steer the questions, and become the linked user's.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
         };
         /** StartedQuestionnaire */
         StartedQuestionnaire: {
@@ -5553,7 +6272,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "ratings" | "items" | "events";
+            kind: "ratings" | "items" | "events" | "users";
             /** Name */
             name: string;
             /**
@@ -5762,6 +6481,30 @@ export interface components {
              * @description Default: `30`.
              */
             days?: number;
+            /**
+             * Traits
+             * @description Stored with the user. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
+        };
+        /**
+         * TraitsWrite
+         * @description Text, numbers, true, false and lists of text, by name. Null is no value.
+         * @example {
+         *       "age": 34,
+         *       "country": "DE",
+         *       "referrer": "newsletter"
+         *     }
+         */
+        TraitsWrite: {
+            [key: string]: string | number | boolean | string[] | null;
         };
         /** TrendingReply */
         TrendingReply: {
@@ -5894,6 +6637,10 @@ export interface components {
             picks: components["schemas"]["UserPick"][];
             /** Interests */
             interests: string[];
+            /** Traits */
+            traits: {
+                [key: string]: boolean | number | string | string[];
+            };
             /**
              * Events
              * @description The newest 1,000, oldest first.
@@ -5933,6 +6680,15 @@ export interface components {
              * @enum {string}
              */
             source: "asked" | "volunteered";
+        };
+        /** UserTraits */
+        UserTraits: {
+            /** User */
+            user: string;
+            /** Traits */
+            traits: {
+                [key: string]: boolean | number | string | string[];
+            };
         };
         /**
          * Variant
@@ -6019,7 +6775,7 @@ export interface components {
              * @description Default: `"recommendations"`.
              * @enum {string}
              */
-            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
+            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
             /**
              * N
              * @description Default: `10`.
@@ -6027,7 +6783,7 @@ export interface components {
             n?: number;
             /**
              * Exclude Events
-             * @description As for recommendations. Trending leaves nothing out unless this is set.
+             * @description As for recommendations. `trending` and `recent` leave nothing out unless this is set.
              */
             exclude_events?: string[] | null;
             /**
@@ -6035,6 +6791,16 @@ export interface components {
              * @description By default, the active one.
              */
             model_version?: number | null;
+            /**
+             * By
+             * @description An attribute, or `categories`.
+             */
+            by?: string | null;
+            /**
+             * Rotation
+             * @description How far to mark down what the user was shown here and passed over. Default: `0`.
+             */
+            rotation?: number;
             /**
              * Name
              * @example home
@@ -6135,7 +6901,7 @@ export interface components {
              * @default recommendations
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
             /**
              * N
              * @default 10
@@ -6143,7 +6909,7 @@ export interface components {
             n: number;
             /**
              * Exclude Events
-             * @description As for recommendations. Trending leaves nothing out unless this is set.
+             * @description As for recommendations. `trending` and `recent` leave nothing out unless this is set.
              */
             exclude_events?: string[] | null;
             /**
@@ -6151,6 +6917,17 @@ export interface components {
              * @description By default, the active one.
              */
             model_version?: number | null;
+            /**
+             * By
+             * @description An attribute, or `categories`.
+             */
+            by?: string | null;
+            /**
+             * Rotation
+             * @description How far to mark down what the user was shown here and passed over.
+             * @default 0
+             */
+            rotation: number;
             /**
              * Name
              * @example home
@@ -6470,6 +7247,48 @@ export interface operations {
             };
         };
     };
+    rank_segments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SegmentsRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SegmentsReply"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     find_similar: {
         parameters: {
             query?: never;
@@ -6618,6 +7437,48 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PlacementList"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_page: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PageRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageReply"];
                 };
             };
             /** @description Not available now; `code` says why */
@@ -7435,6 +8296,96 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_traits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold `/`. */
+                id: string | number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TraitsWrite"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserTraits"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    patch_traits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold `/`. */
+                id: string | number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TraitsWrite"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserTraits"];
+                };
             };
             /** @description Not available now; `code` says why */
             503: {
@@ -8586,7 +9537,7 @@ export interface operations {
                 rating_words?: string | null;
                 /** @description The type of events that have none; `view` by default. */
                 type?: string | null;
-                /** @description Further columns of items to keep: `all`, or headings such as `price,stock`. */
+                /** @description Further columns of items or users to keep: `all`, or headings such as `price,stock`. */
                 attributes?: string | null;
                 /** @description Such as `stock=number,added=time`. */
                 attribute_types?: string | null;
@@ -8605,7 +9556,7 @@ export interface operations {
                 /** @description Leave bad rows out instead of stopping at the first. */
                 skip_bad_rows?: boolean;
                 /** @description What the file holds. */
-                kind: "ratings" | "items" | "events";
+                kind: "ratings" | "items" | "events" | "users";
                 /** @description What the summary calls the file. */
                 name?: string;
             };
@@ -9177,10 +10128,138 @@ export interface operations {
             };
         };
     };
+    find_audience: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AudienceRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobReply"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_audience: {
+        parameters: {
+            query?: {
+                /** @description The size of the page. */
+                n?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The job's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AudiencePage"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_audience_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The job's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_jobs: {
         parameters: {
             query?: {
-                kind?: ("retrain" | "import" | "feed") | null;
+                kind?: ("retrain" | "import" | "feed" | "audience") | null;
                 status?: ("queued" | "running" | "succeeded" | "failed" | "cancelled") | null;
                 /** @description The size of the page. */
                 n?: number;

@@ -6,9 +6,9 @@ import pytest
 import sqlalchemy as sa
 
 import migrations
+from app.admin.import_history import list_imports
 from app.cli.main import run as cli
 from app.core.database import Database
-from app.imports.history import list_imports
 from app.imports.tables import imports
 from tests.app.imports.support import logged
 from tests.app.imports.test_uploads import URL, finished, upload

@@ -42,6 +42,18 @@ class Operations(Transport):
             self._send("POST", "/v1/recommendations", body=body, repeatable=True, timeout=timeout),
         )
 
+    def rank_segments(
+        self, body: types.SegmentsRequest, *, timeout: float | None = None
+    ) -> types.SegmentsReply:
+        """Rank authors, brands or categories.
+
+        `POST /v1/segments`
+        """
+        return cast(
+            "types.SegmentsReply",
+            self._send("POST", "/v1/segments", body=body, repeatable=False, timeout=timeout),
+        )
+
     def find_similar(
         self, body: types.SimilarItemsRequest, *, timeout: float | None = None
     ) -> types.SimilarItemsReply:
@@ -90,6 +102,15 @@ class Operations(Transport):
             self._send(
                 "POST", f"/v1/placements/{segment(name)}", body=body, repeatable=True, timeout=timeout
             ),
+        )
+
+    def get_page(self, body: types.PageRequest, *, timeout: float | None = None) -> types.PageReply:
+        """Get the rows of a page.
+
+        `POST /v1/pages`
+        """
+        return cast(
+            "types.PageReply", self._send("POST", "/v1/pages", body=body, repeatable=False, timeout=timeout)
         )
 
     def write_events(self, body: types.EventsRequest, *, timeout: float | None = None) -> types.EventCounts:
@@ -365,6 +386,32 @@ class Operations(Transport):
         `DELETE /v1/users/{id}`
         """
         self._send("DELETE", f"/v1/users/{segment(id)}", repeatable=True, timeout=timeout)
+
+    def put_traits(
+        self, id: str | int, body: types.TraitsWrite, *, timeout: float | None = None
+    ) -> types.UserTraits:
+        """Replace a user's traits.
+
+        `PUT /v1/users/{id}/traits`
+        """
+        return cast(
+            "types.UserTraits",
+            self._send("PUT", f"/v1/users/{segment(id)}/traits", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def patch_traits(
+        self, id: str | int, body: types.TraitsWrite, *, timeout: float | None = None
+    ) -> types.UserTraits:
+        """Change some of a user's traits.
+
+        `PATCH /v1/users/{id}/traits`
+        """
+        return cast(
+            "types.UserTraits",
+            self._send(
+                "PATCH", f"/v1/users/{segment(id)}/traits", body=body, repeatable=False, timeout=timeout
+            ),
+        )
 
     def merge_users(self, body: types.MergeRequest, *, timeout: float | None = None) -> types.MergeCounts:
         """Merge a user into another.
@@ -715,7 +762,7 @@ class Operations(Transport):
         keep_rounded_ids: bool | None = None,
         dry_run: bool | None = None,
         skip_bad_rows: bool | None = None,
-        kind: Literal["ratings", "items", "events"],
+        kind: Literal["ratings", "items", "events", "users"],
         name: str | None = None,
         timeout: float | None = None,
     ) -> types.JobReply:
@@ -903,10 +950,50 @@ class Operations(Transport):
             ),
         )
 
+    def find_audience(self, body: types.AudienceRequest, *, timeout: float | None = None) -> types.JobReply:
+        """Find who most wants some items.
+
+        `POST /v1/admin/audiences`
+        """
+        return cast(
+            "types.JobReply",
+            self._send("POST", "/v1/admin/audiences", body=body, repeatable=False, timeout=timeout),
+        )
+
+    def read_audience(
+        self, id: str, *, n: int | None = None, offset: int | None = None, timeout: float | None = None
+    ) -> types.AudiencePage:
+        """Read an audience.
+
+        `GET /v1/admin/audiences/{id}`
+        """
+        return cast(
+            "types.AudiencePage",
+            self._send(
+                "GET",
+                f"/v1/admin/audiences/{segment(id)}",
+                query={"n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def read_audience_file(self, id: str, *, timeout: float | None = None) -> str:
+        """Fetch an audience as CSV.
+
+        `GET /v1/admin/audiences/{id}/file`
+        """
+        return cast(
+            "str",
+            self._send(
+                "GET", f"/v1/admin/audiences/{segment(id)}/file", text=True, repeatable=True, timeout=timeout
+            ),
+        )
+
     def list_jobs(
         self,
         *,
-        kind: Literal["retrain", "import", "feed"] | None = None,
+        kind: Literal["retrain", "import", "feed", "audience"] | None = None,
         status: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = None,
         n: int | None = None,
         offset: int | None = None,

@@ -2,9 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from typing_extensions import NotRequired
+
+
+class About(TypedDict):
+    heading: str
+    """
+    In English, such as "Because you viewed Dune".
+    """
+    item: NotRequired[str]
+    """
+    The one that a `because` row is like.
+    """
+    title: NotRequired[str | None]
+    type: NotRequired[str]
+    """
+    Of the event on it. Absent for a rating or a pick.
+    """
+    by: NotRequired[str]
+    value: NotRequired[bool | int | float | str]
+    """
+    That of a `segment` row.
+    """
 
 
 class Answer(TypedDict):
@@ -46,6 +67,38 @@ class Attributes(TypedDict):
     The commonest first.
     """
     more: bool
+
+
+class AudienceMember(TypedDict):
+    user: str
+    position: int
+    """
+    From 1. One who has been erased since leaves a gap.
+    """
+    score: float
+    """
+    The share of the user's attention that the items are expected to get.
+    """
+
+
+class AudiencePage(TypedDict):
+    users: list[AudienceMember]
+    next_offset: int | None
+    """
+    The `offset` of the next page; null on the last.
+    """
+
+
+class AudienceRequest(TypedDict):
+    items: list[str | int]
+    n: NotRequired[int]
+    """
+    How many users. Default: `200`.
+    """
+    exclude_events: NotRequired[list[str] | None]
+    """
+    The types by which a user has had an item: by default all but ignored ones.
+    """
 
 
 class Bar(TypedDict):
@@ -217,7 +270,7 @@ class Confirmation(TypedDict):
     """
     attributes: NotRequired[str | None]
     """
-    Further columns of items to keep: `all`, or headings such as `price,stock`.
+    Further columns of items or users to keep: `all`, or headings such as `price,stock`.
     """
     attribute_types: NotRequired[str | None]
     """
@@ -526,7 +579,7 @@ class FeedRequest(TypedDict):
     """
     attributes: NotRequired[str | None]
     """
-    Further columns of items to keep: `all`, or headings such as `price,stock`.
+    Further columns of items or users to keep: `all`, or headings such as `price,stock`.
     """
     attribute_types: NotRequired[str | None]
     """
@@ -805,6 +858,18 @@ class ItemsRequest(TypedDict):
     items: list[ItemWrite]
 
 
+class JobAudience(TypedDict):
+    items: list[str]
+    users: NotRequired[int | None]
+    """
+    How many were found. Null until it has succeeded.
+    """
+    considered: NotRequired[int | None]
+    """
+    How many stored users there were.
+    """
+
+
 class JobError(TypedDict):
     code: str
     detail: str
@@ -832,6 +897,29 @@ class Judged(TypedDict):
     mean: float | None
     """
     The share who reached the goal, or its capped value per user. Not adjusted.
+    """
+
+
+class LearnedTrait(TypedDict):
+    name: str
+    """
+    In lower case.
+    """
+    people: int
+    """
+    How many of the users whom training read have it.
+    """
+    learnable: bool
+    """
+    False if too few of them share any one value.
+    """
+    helped: bool
+    """
+    Whether it foretold held-out users' likes. Only then do lists use it.
+    """
+    gain: float
+    """
+    What it alone explains of those likes, where popularity explains 1.
     """
 
 
@@ -930,6 +1018,7 @@ class MergeCounts(TypedDict):
     "Don't know" answers.
     """
     picks: int
+    traits: int
     questionnaires: int
 
 
@@ -1043,6 +1132,10 @@ class ModelReply(TypedDict):
     event_types: NotRequired[list[LearnedType]]
     """
     The commonest first.
+    """
+    traits: NotRequired[list[LearnedTrait]]
+    """
+    The most helpful first.
     """
     ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
     """
@@ -1327,6 +1420,10 @@ class RecommendationsRequest(TypedDict):
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
     """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
+    """
     at: NotRequired[str | None]
     """
     The moment that the list is for: by default the newest event's, or now if earlier.
@@ -1434,6 +1531,16 @@ class Rollout(TypedDict):
     """
 
 
+class RowRequest(TypedDict):
+    item: NotRequired[str | int | None]
+    items: NotRequired[list[str | int] | None]
+    """
+    A cart, in place of `item`.
+    """
+    placement: str
+    n: NotRequired[int | None]
+
+
 class ScaleReply(TypedDict):
     min: float
     max: float
@@ -1462,6 +1569,18 @@ class ScaleSummary(TypedDict):
     max: float
     step: float | None
     inferred: bool
+
+
+class Segment(TypedDict):
+    value: bool | int | float | str
+    score: float
+    """
+    Above 1 if it draws the person more than its size would.
+    """
+    items: list[Recommendation]
+    """
+    Its best for the person.
+    """
 
 
 class SegmentCounts(TypedDict):
@@ -1494,6 +1613,111 @@ class SegmentCounts(TypedDict):
 
 class SegmentMessage(TypedDict):
     pass
+
+
+class SegmentsReply(TypedDict):
+    warnings: NotRequired[list[str]]
+    """
+    Such as a misspelt attribute, category or type.
+    """
+    model_version: int | None
+    segments: list[Segment]
+
+
+class SegmentsRequest(TypedDict):
+    user: NotRequired[str | int | None]
+    """
+    Start from what is stored of this user.
+    """
+    ratings: NotRequired[list[Rating]]
+    """
+    These win over stored ratings.
+    """
+    answers: NotRequired[list[Answer]]
+    """
+    Replies to questions. These win over `ratings`, unless null.
+    """
+    picks: NotRequired[list[Pick]]
+    """
+    Covers that were shown. They are no ratings.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+    events: NotRequired[list[ProfileEvent]]
+    """
+    Oldest first, after the stored ones. The newest 1,000 steer.
+    """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
+    """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
+    """
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    boost: NotRequired[list[Boost] | None]
+    """
+    Multiplies the scores of the items that match.
+    """
+    pin: NotRequired[list[PinInput] | None]
+    """
+    Puts eligible items in these places.
+    """
+    at_most: NotRequired[dict[str, int] | None]
+    """
+    How many of any 10 entries in a row may share a value.
+    """
+    variety: NotRequired[float]
+    """
+    Marks down an item much like one above it. Default: `0`.
+    """
+    attributes: NotRequired[list[str] | None]
+    """
+    Which attributes each entry shows.
+    """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
+    """
+    n: NotRequired[int]
+    """
+    How many segments. Default: `10`.
+    """
+    offset: NotRequired[int]
+    """
+    How many to skip. Default: `0`.
+    """
+    exclude_events: NotRequired[list[str] | None]
+    """
+    Types whose items are left out: by default all but ignored ones. [] allows repeats.
+    """
+    by: str
+    """
+    An attribute, or `categories`.
+    """
+    items_each: NotRequired[int]
+    """
+    Default: `3`.
+    """
 
 
 class SimilarItemsReply(TypedDict):
@@ -1533,6 +1757,10 @@ class SimilarItemsRequest(TypedDict):
     events: NotRequired[list[ProfileEvent]]
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
+    """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
     """
     at: NotRequired[str | None]
     """
@@ -1688,6 +1916,10 @@ class StartRequest(TypedDict):
     """
     Categories that the person says they like.
     """
+    traits: NotRequired[dict[str, Any]]
+    """
+    They steer the questions, and become the linked user's.
+    """
 
 
 class StartedQuestionnaire(TypedDict):
@@ -1787,6 +2019,16 @@ class TokenRequest(TypedDict):
     """
     Default: `30`.
     """
+    traits: NotRequired[dict[str, Any]]
+    """
+    Stored with the user. One that cannot be used is ignored.
+    """
+
+
+TraitsWrite: TypeAlias = dict[str, str | float | bool | list[str] | None]
+"""
+Text, numbers, true, false and lists of text, by name. Null is no value.
+"""
 
 
 class TrendingReply(TypedDict):
@@ -1890,6 +2132,11 @@ class UserRating(TypedDict):
     """
 
 
+class UserTraits(TypedDict):
+    user: str
+    traits: dict[str, bool | int | float | str | list[str]]
+
+
 class VariantInput(TypedDict):
     candidates: NotRequired[list[str | int] | None]
     """
@@ -1948,7 +2195,18 @@ class VariantInput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again", "none"]]
+    kind: NotRequired[
+        Literal[
+            "recommendations",
+            "similar-items",
+            "trending",
+            "buy-again",
+            "recent",
+            "because",
+            "segment",
+            "none",
+        ]
+    ]
     """
     Default: `"recommendations"`.
     """
@@ -1958,11 +2216,19 @@ class VariantInput(TypedDict):
     """
     exclude_events: NotRequired[list[str] | None]
     """
-    As for recommendations. Trending leaves nothing out unless this is set.
+    As for recommendations. `trending` and `recent` leave nothing out unless this is set.
     """
     model_version: NotRequired[int | None]
     """
     By default, the active one.
+    """
+    by: NotRequired[str | None]
+    """
+    An attribute, or `categories`.
+    """
+    rotation: NotRequired[float]
+    """
+    How far to mark down what the user was shown here and passed over. Default: `0`.
     """
     name: str
     share: float
@@ -2029,15 +2295,34 @@ class VariantOutput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again", "none"]]
+    kind: NotRequired[
+        Literal[
+            "recommendations",
+            "similar-items",
+            "trending",
+            "buy-again",
+            "recent",
+            "because",
+            "segment",
+            "none",
+        ]
+    ]
     n: NotRequired[int]
     exclude_events: NotRequired[list[str] | None]
     """
-    As for recommendations. Trending leaves nothing out unless this is set.
+    As for recommendations. `trending` and `recent` leave nothing out unless this is set.
     """
     model_version: NotRequired[int | None]
     """
     By default, the active one.
+    """
+    by: NotRequired[str | None]
+    """
+    An attribute, or `categories`.
+    """
+    rotation: NotRequired[float]
+    """
+    How far to mark down what the user was shown here and passed over.
     """
     name: str
     share: float
@@ -2132,6 +2417,10 @@ class ActivatedModel(TypedDict):
     """
     The commonest first.
     """
+    traits: NotRequired[list[LearnedTrait]]
+    """
+    The most helpful first.
+    """
     ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
     """
     How much of the ranking was learned. An older version may have none.
@@ -2179,6 +2468,10 @@ class ActiveModel(TypedDict):
     event_types: NotRequired[list[LearnedType]]
     """
     The commonest first.
+    """
+    traits: NotRequired[list[LearnedTrait]]
+    """
+    The most helpful first.
     """
     ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
     """
@@ -2248,6 +2541,10 @@ class BuyAgainRequest(TypedDict):
     events: NotRequired[list[ProfileEvent]]
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
+    """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
     """
     at: NotRequired[str | None]
     """
@@ -2341,7 +2638,7 @@ class DayFigures(TypedDict):
 
 class ImportRecord(TypedDict):
     number: int
-    kind: Literal["ratings", "items", "events"]
+    kind: Literal["ratings", "items", "events", "users"]
     name: str | None
     """
     The file's, or the feed's.
@@ -2455,6 +2752,10 @@ class ListRequest(TypedDict):
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
     """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
+    """
     at: NotRequired[str | None]
     """
     The moment that the list is for: by default the newest event's, or now if earlier.
@@ -2484,6 +2785,14 @@ class ListRequest(TypedDict):
     offset: NotRequired[int]
     """
     How many to skip. Default: `0`.
+    """
+    boost: NotRequired[list[Boost] | None]
+    """
+    Added to the placement's.
+    """
+    visit: NotRequired[str | int | None]
+    """
+    Any name. Rotation marks down only what other visits showed. By default, each request without an `offset` begins a visit.
     """
 
 
@@ -2519,6 +2828,10 @@ class ModelDetails(TypedDict):
     event_types: NotRequired[list[LearnedType]]
     """
     The commonest first.
+    """
+    traits: NotRequired[list[LearnedTrait]]
+    """
+    The most helpful first.
     """
     ranker: NotRequired[Literal["fixed", "linear", "hidden-layer"] | None]
     """
@@ -2625,6 +2938,76 @@ class OnboardingDay(TypedDict):
     """
 
 
+class PageRequest(TypedDict):
+    user: NotRequired[str | int | None]
+    """
+    Start from what is stored of this user.
+    """
+    ratings: NotRequired[list[Rating]]
+    """
+    These win over stored ratings.
+    """
+    answers: NotRequired[list[Answer]]
+    """
+    Replies to questions. These win over `ratings`, unless null.
+    """
+    picks: NotRequired[list[Pick]]
+    """
+    Covers that were shown. They are no ratings.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+    events: NotRequired[list[ProfileEvent]]
+    """
+    Oldest first, after the stored ones. The newest 1,000 steer.
+    """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
+    """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
+    """
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    item: NotRequired[str | int | None]
+    items: NotRequired[list[str | int] | None]
+    """
+    A cart, in place of `item`.
+    """
+    n: NotRequired[int | None]
+    """
+    By default, the placement's.
+    """
+    offset: NotRequired[int]
+    """
+    How many to skip. Default: `0`.
+    """
+    boost: NotRequired[list[Boost] | None]
+    """
+    Added to the placement's.
+    """
+    visit: NotRequired[str | int | None]
+    """
+    Any name. Rotation marks down only what other visits showed. By default, each request without an `offset` begins a visit.
+    """
+    placements: list[str | RowRequest]
+
+
 class PlacedItem(TypedDict):
     item: str
     title: str | None
@@ -2726,7 +3109,18 @@ class PlacementInput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again", "none"]]
+    kind: NotRequired[
+        Literal[
+            "recommendations",
+            "similar-items",
+            "trending",
+            "buy-again",
+            "recent",
+            "because",
+            "segment",
+            "none",
+        ]
+    ]
     """
     Default: `"recommendations"`.
     """
@@ -2736,11 +3130,19 @@ class PlacementInput(TypedDict):
     """
     exclude_events: NotRequired[list[str] | None]
     """
-    As for recommendations. Trending leaves nothing out unless this is set.
+    As for recommendations. `trending` and `recent` leave nothing out unless this is set.
     """
     model_version: NotRequired[int | None]
     """
     By default, the active one.
+    """
+    by: NotRequired[str | None]
+    """
+    An attribute, or `categories`.
+    """
+    rotation: NotRequired[float]
+    """
+    How far to mark down what the user was shown here and passed over. Default: `0`.
     """
     name: NotRequired[str | None]
     """
@@ -2834,15 +3236,34 @@ class PlacementOutput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
-    kind: NotRequired[Literal["recommendations", "similar-items", "trending", "buy-again", "none"]]
+    kind: NotRequired[
+        Literal[
+            "recommendations",
+            "similar-items",
+            "trending",
+            "buy-again",
+            "recent",
+            "because",
+            "segment",
+            "none",
+        ]
+    ]
     n: NotRequired[int]
     exclude_events: NotRequired[list[str] | None]
     """
-    As for recommendations. Trending leaves nothing out unless this is set.
+    As for recommendations. `trending` and `recent` leave nothing out unless this is set.
     """
     model_version: NotRequired[int | None]
     """
     By default, the active one.
+    """
+    by: NotRequired[str | None]
+    """
+    An attribute, or `categories`.
+    """
+    rotation: NotRequired[float]
+    """
+    How far to mark down what the user was shown here and passed over.
     """
     name: NotRequired[str | None]
     """
@@ -2884,9 +3305,15 @@ class PlacementList(TypedDict):
     Such as a misspelt attribute, category or type.
     """
     variant: str
-    kind: Literal["recommendations", "similar-items", "trending", "buy-again", "none"]
+    kind: Literal[
+        "recommendations", "similar-items", "trending", "buy-again", "recent", "because", "segment", "none"
+    ]
     model_version: int | None
     items: list[PlacedItem]
+    about: NotRequired[About | None]
+    """
+    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
+    """
     recommendation: str
     """
     This list's id. Name it in the events that it leads to.
@@ -2932,6 +3359,10 @@ class PredictionsRequest(TypedDict):
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
     """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
+    """
     at: NotRequired[str | None]
     """
     The moment that the list is for: by default the newest event's, or now if earlier.
@@ -2945,9 +3376,15 @@ class Preview(TypedDict):
     Such as a misspelt attribute, category or type.
     """
     variant: str
-    kind: Literal["recommendations", "similar-items", "trending", "buy-again", "none"]
+    kind: Literal[
+        "recommendations", "similar-items", "trending", "buy-again", "recent", "because", "segment", "none"
+    ]
     model_version: int | None
     items: list[PlacedItem]
+    about: NotRequired[About | None]
+    """
+    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
+    """
 
 
 class PreviewRequest(TypedDict):
@@ -3045,6 +3482,10 @@ class QuestionsRequest(TypedDict):
     """
     Oldest first, after the stored ones. The newest 1,000 steer.
     """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
+    """
     at: NotRequired[str | None]
     """
     The moment that the list is for: by default the newest event's, or now if earlier.
@@ -3077,7 +3518,7 @@ class QuestionsRequest(TypedDict):
 
 
 class Summary(TypedDict):
-    kind: Literal["ratings", "items", "events"]
+    kind: Literal["ratings", "items", "events", "users"]
     name: str
     dry_run: NotRequired[bool]
     format: NotRequired[str]
@@ -3154,6 +3595,7 @@ class User(TypedDict):
     The covers that linked questionnaires showed.
     """
     interests: list[str]
+    traits: dict[str, bool | int | float | str | list[str]]
     events: list[Event]
     """
     The newest 1,000, oldest first.
@@ -3257,6 +3699,10 @@ class JobReply(TypedDict):
     """
     What an import understood and did.
     """
+    audience: NotRequired[JobAudience | None]
+    """
+    What an audience is for, and its size.
+    """
     error: JobError | None
     created_at: str
     started_at: str | None
@@ -3280,6 +3726,28 @@ class Onboarding(TypedDict):
     """
     Of all time, from 0 answers up, with no gaps.
     """
+
+
+class PageRow(TypedDict):
+    warnings: NotRequired[list[str]]
+    """
+    Such as a misspelt attribute, category or type.
+    """
+    variant: str
+    kind: Literal[
+        "recommendations", "similar-items", "trending", "buy-again", "recent", "because", "segment", "none"
+    ]
+    model_version: int | None
+    items: list[PlacedItem]
+    about: NotRequired[About | None]
+    """
+    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
+    """
+    recommendation: str
+    """
+    This list's id. Name it in the events that it leads to.
+    """
+    placement: str
 
 
 class Report(TypedDict):
@@ -3422,4 +3890,11 @@ class Overview(TypedDict):
     next_steps: list[NextStep]
     """
     The most pressing first; empty if all is well.
+    """
+
+
+class PageReply(TypedDict):
+    rows: list[PageRow]
+    """
+    In the order of `placements`.
     """

@@ -1,0 +1,1 @@
+"""The audiences that jobs have found. Finding one is an export."""

@@ -1,0 +1,54 @@
+"""What a row is about, and its heading in English."""
+
+import heapq
+import math
+from collections.abc import Iterator
+
+from app.catalog.attributes import CATEGORIES, Scalar
+from app.events.senses import Senses
+from app.events.tables import VIEW
+from app.events.visitors import CLICK
+from app.placements.schemas import About
+from app.serving.records import ItemRecord
+from models.data.profile import Events, Profile
+from models.data.scale import Scale
+
+RECENT, BUY_AGAIN = About(heading="Recently viewed"), About(heading="Buy again")
+
+_MOST_FAVOURITES = 30
+_NO_TIME = -(2**63)
+_VERBS = {VIEW: "viewed", CLICK: "viewed", "read": "read", "watch": "watched", "play": "played"}
+_VERBS |= {"listen": "listened to", "save": "saved", "like": "liked"}
+
+
+def favourites(profile: Profile, scale: Scale | None) -> Iterator[tuple[str, str | None]]:
+    """The items that were liked or visited, the latest first, each with its event's type or None."""
+    rated, times, events = profile.rated, profile.times, Events.of(profile.events)
+    least, most_disliked = (scale.least_liked, scale.most_disliked) if scale else (0, 0)
+    liked = ((times.get(item, _NO_TIME), rating, item) for item, rating in rated.items() if rating >= least)
+    found = [(time, item, None) for time, _, item in heapq.nlargest(_MOST_FAVOURITES, liked)]
+    visited = list(zip(events.times, events.items, events.types, strict=True))[::-1]
+    visited = [each for each in visited if rated.get(each[1], math.inf) > most_disliked]
+    picked = [(_NO_TIME, item, None) for item in profile.picked[::-1] if rated.get(item, least) >= least]
+    seen = {*profile.disliked}
+    for _, item, kind in sorted([*visited, *found, *picked], key=lambda own: -own[0]):
+        if item not in seen:
+            seen.add(item)
+            yield item, kind
+
+
+def about_item(record: ItemRecord, kind: str | None, senses: Senses) -> About:
+    name = record.title or record.item
+    if kind is None:
+        return About(heading=f"Because you liked {name}", item=record.item, title=record.title)
+    verb = "bought" if kind in senses.knowing([kind]).declared else _VERBS.get(kind)
+    heading = f"Because you {verb} {name}" if verb else f"Because of your interest in {name}"
+    return About(heading=heading, item=record.item, title=record.title, type=kind)
+
+
+def about_segment(by: str, value: Scalar) -> About:
+    if by == CATEGORIES:
+        return About(heading=f"Top picks in {value}", by=by, value=value)
+    written = ("yes" if value else "no") if isinstance(value, bool) else value
+    name = value if isinstance(value, str) else f"{by} {written}"
+    return About(heading=f"Top picks: {name}", by=by, value=value)
