@@ -111,7 +111,7 @@ def test_nothing_moves_when_the_script_and_the_row_arrive(page, shop, site, tmp_
 
 
 @pytest.mark.parametrize("way", ["async", "defer", ""])
-def test_a_page_asks_for_the_script_and_for_each_list_once(page, shop, site, tmp_path, way):
+def test_a_page_asks_once_for_the_script_and_once_for_its_lists(page, shop, site, tmp_path, way):
     token, names, asked = token_of(shop), ("home", "cart", "new"), Counter()
     for name in names:
         define(shop, name, public=True)
@@ -119,7 +119,7 @@ def test_a_page_asks_for_the_script_and_for_each_list_once(page, shop, site, tmp
     tags = "".join(f'<{LIST} placement="{name}" token="{token}"></{LIST}>' for name in names)
     host(page, site, tmp_path, shop, f'<script src="{address(shop)}/embed/v1.js" {way}></script>{tags}')
     events(page, "list", 3)
-    paths = ["embed/v1.js", *(f"v1/placements/{name}" for name in names)]
+    paths = ["embed/v1.js", "v1/pages"]
     assert asked == Counter([f"{site}/", *(f"{address(shop)}/{path}" for path in paths)])
 
 

@@ -37,7 +37,7 @@ def test_cards_go_with_their_token_and_so_do_late_lists_and_unsent_clicks(page, 
     held, tag = hold(page, "**/placements/*"), page.locator(LIST)
     assert tag.evaluate(CHANGE_TOKEN, token_of(shop, "bob")) == ""
     until(page, lambda: held)
-    tag.evaluate(CHANGE_TOKEN, token_of(shop, "cy"))
+    tag.evaluate(CHANGE_TOKEN, last := token_of(shop, "cy"))
     until(page, lambda: len(held) == 2)
     with page.expect_request_finished(lambda request: request == held[0].request):
         held[0].continue_()
@@ -45,7 +45,8 @@ def test_cards_go_with_their_token_and_so_do_late_lists_and_unsent_clicks(page, 
     held[1].continue_()
     expect(page.get_by_role("listitem")).to_have_count(3)
     until(page, lambda: clicks(shop, "ada"))
-    assert (len(events(page, "list")), page.evaluate("sessionStorage.length")) == (2, 0)
+    [kept] = page.evaluate("Object.keys(sessionStorage)")
+    assert (len(events(page, "list")), kept.split()[1], kept[-8:]) == (2, "visit", last[-8:])
     assert (clicks(shop, "bob"), clicks(shop, "cy")) == (0, 0)
 
 
@@ -78,7 +79,7 @@ def test_signing_out_ends_the_tokens_and_clears_every_tab(page, shop, site, tmp_
     first, _ = events(page, "start", 2)
     assert stored(shop, page) == []
     kept = page.evaluate("JSON.stringify(sessionStorage)")
-    assert (first["questionnaire"] in kept, "click" in kept) == (False, False)
+    assert (first["questionnaire"] in kept, "click" in kept, "visit" in kept) == (False, False, False)
 
 
 def test_a_failed_sign_out_still_clears_and_can_be_repeated(page, shop, site, tmp_path):

@@ -2,8 +2,9 @@
 // Defines the two elements, foretaste.track() and foretaste.signOut().
 
 import { isParsed, parsed } from "./widget/loading.js";
+import { lists } from "./widget/page-rows.js";
 import { QUESTIONNAIRE, Questionnaire } from "./widget/questionnaire-element.js";
-import { RECOMMENDATIONS, Recommendations, lists, visitorOf } from "./widget/recommendations-element.js";
+import { RECOMMENDATIONS, Recommendations, visitorOf } from "./widget/recommendations-element.js";
 import { signOut } from "./widget/sign-out.js";
 import { sendEvent } from "./widget/visitor.js";
 

@@ -77,8 +77,19 @@ class Controller {
     this.#body.replaceChildren(h("p", { class: "notice" }, this.#say("loading")));
     const access = accessOf(host);
     if (access && !(access.id && access.token)) return; // the host has yet to fill them in
-    this.#session = new Session(serverOf(host, OWN_SERVER), access, optionsOf(host));
+    this.#session = new Session(serverOf(host, OWN_SERVER), access, { ...optionsOf(host), traits: this.#traits() });
     this.#sync(takeFocus);
+  }
+
+  /** They only improve a questionnaire, so bad ones do not stop it. */
+  #traits() {
+    const text = this.#host.getAttribute("traits")?.trim();
+    if (!text) return undefined;
+    try {
+      if (text.startsWith("{")) return JSON.parse(text);
+    } catch {}
+    this.#tellOwner("bad_traits", "traits is not a JSON object, so it is left out.");
+    return undefined;
   }
 
   #wording() {

@@ -11,7 +11,7 @@ const PATIENCE_MS = 15_000;
 export const questionnaires = new Set();
 
 export class Questionnaire extends HTMLElement {
-  static observedAttributes = ["server", "questionnaire", "token", "max-questions", "categories", "wording", "steps", "interests", "max-screens", "variety"];
+  static observedAttributes = ["server", "questionnaire", "token", "max-questions", "categories", "wording", "steps", "interests", "max-screens", "variety", "traits"];
 
   /** One that the site opened waits for the next token. An anonymous one starts anew. */
   static signOut() {

@@ -2,13 +2,11 @@
 
 import { serverOf } from "./attributes.js";
 import { ownServer, parsed } from "./loading.js";
+import { lists } from "./page-rows.js";
 import { Shelf } from "./shelf.js";
-import { keepEventsOf, letGo } from "./visitor.js";
+import { keepOnly, letGo } from "./visitor.js";
 
 export const RECOMMENDATIONS = "foretaste-recommendations";
-
-/** Those on the page, in other elements' shadow trees too. */
-export const lists = new Set();
 
 /** {server, token} as they are at the call. Without a list, there is no token. */
 export async function visitorOf(list = document.createElement("span")) {
@@ -53,7 +51,7 @@ export class Recommendations extends HTMLElement {
     this.#isStale = false;
     await this.#shelf.show(async () => {
       const visitors = await Promise.all([this, ...lists].map(visitorOf));
-      keepEventsOf(visitors);
+      keepOnly(visitors);
       return visitors[0];
     });
   }

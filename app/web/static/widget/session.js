@@ -27,7 +27,8 @@ export class Session {
   constructor(server, access, options) {
     this.#routes = `${server.replace(/\/+$/, "")}/v1/questionnaires`;
     this.#options = options;
-    this.#ownKey = access ? null : `foretaste ${this.#routes} ${JSON.stringify(options)}`;
+    // Traits such as a referrer change from page to page, which must not lose the answers.
+    this.#ownKey = access ? null : `foretaste ${this.#routes} ${JSON.stringify({ ...options, traits: undefined })}`;
     this.#access = access ?? recall(this.#ownKey);
   }
 

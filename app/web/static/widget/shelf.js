@@ -5,13 +5,15 @@ import { moneyFormat } from "./attribute-lines.js";
 import { listOf } from "./attributes.js";
 import { card } from "./card.js";
 import { h } from "./dom.js";
+import { headingOf } from "./heading.js";
 import covers from "./item.css" with { type: "css" };
+import { ask, withdraw } from "./page-rows.js";
 import { arrows, fit } from "./row.js";
 import layout from "./shelf.css" with { type: "css" };
 import { recall, remember } from "./storage.js";
 import colours from "./theme.css" with { type: "css" };
 import { colourProbe } from "./theme.js";
-import { call, resend, sendEvent } from "./visitor.js";
+import { sendEvent } from "./visitor.js";
 import { speaker } from "./wording.js";
 
 const NO_ROOM = new CSSStyleSheet();
@@ -52,6 +54,7 @@ export class Shelf {
   /** Takes the cards away, and drops any list that is still to come. */
   clear() {
     this.#turn += 1;
+    withdraw(this.#host);
     this.#frame.replaceChildren();
   }
 
@@ -59,14 +62,11 @@ export class Shelf {
   async show(findVisitor) {
     const [host, turn] = [this.#host, ++this.#turn];
     if (this.#isWaiting) return this.clear();
-    const n = host.getAttribute("n")?.trim();
-    const body = { item: host.getAttribute("item") ?? undefined, items: listOf(host, "items"), n: n ? Number(n) : undefined };
-    const path = `placements/${encodeURIComponent(host.getAttribute("placement").trim())}`;
+    const [placement, n] = ["placement", "n"].map((name) => host.getAttribute(name)?.trim());
+    const row = { placement, item: host.getAttribute("item") ?? undefined, items: listOf(host, "items"), n: n ? Number(n) : undefined };
     try {
-      const visitor = await findVisitor();
-      await resend(visitor);
-      if (turn !== this.#turn) return;
-      const list = await call(visitor, "POST", path, body);
+      const found = findVisitor();
+      const [visitor, list] = await Promise.all([found, ask(host, row, found)]);
       if (turn !== this.#turn) return;
       this.#draw(list, visitor);
       this.#tell("list", list);
@@ -85,7 +85,7 @@ export class Shelf {
     if (this.#isEmpty) return this.#frame.replaceChildren();
     const wording = this.#wording();
     const say = speaker(wording, host.closest("[lang]")?.lang || "en");
-    const heading = host.getAttribute("heading")?.trim();
+    const heading = headingOf(host.getAttribute("heading"), list, say);
     const clicked = (entry) => {
       const { recommendation } = list;
       // A late failure would be taken for one of the next person's token.

@@ -1,13 +1,13 @@
 // foretaste.signOut(): ends a visitor's tokens, and leaves nothing of theirs on a page or in a tab of this site.
 
 import { isParsed, ownServer, parsed } from "./loading.js";
+import { lists } from "./page-rows.js";
 import { Questionnaire, questionnaires } from "./questionnaire-element.js";
-import { lists } from "./recommendations-element.js";
 import { channel, forget } from "./storage.js";
 import { endToken } from "./visitor.js";
 
-// What a questionnaire's session and a holdout's list keep in the tab.
-const VISITOR_KEYS = /^foretaste (unsent|sent|holdout|\S*\/v1\/questionnaires) /;
+// What a questionnaire's session, a holdout's list and a visit keep in the tab.
+const VISITOR_KEYS = /^foretaste (unsent|sent|holdout|visit|\S*\/v1\/questionnaires) /;
 
 const unended = new Map(); // each token's server, so that a call after a failure tries again
 const tellTabs = channel("sign-out", (options) => signOutHere(options).catch(() => {}));

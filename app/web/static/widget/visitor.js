@@ -1,4 +1,4 @@
-// Requests with a visitor's token, and the events that must arrive even if the page is left.
+// Requests with a visitor's token, their visit, and the events that must arrive even if the page is left.
 
 import { Failure } from "./failure.js";
 import { forget, recall, remember } from "./storage.js";
@@ -6,7 +6,9 @@ import { forget, recall, remember } from "./storage.js";
 const TIMEOUT_MS = 15_000;
 const MOST_UNSENT = 50;
 const MOST_REFUSALS = 3; // with 429, which may last all day
-const KEY = "foretaste events";
+const IDLE_MS = 30 * 60_000; // that end a visit
+const EVENTS = "foretaste events";
+const VISIT = "foretaste visit";
 
 const underWay = new Map(); // by the event's id
 
@@ -30,7 +32,17 @@ export async function call({ server, token }, method, path, body, keepalive = fa
 }
 
 // The end of the token tells visitors apart, and opens nothing.
-const keyOf = ({ server, token }) => `${KEY} ${server.replace(/\/+$/, "")} ${token?.slice(-8)}`;
+const keyOf = ({ server, token }, kind = EVENTS) => `${kind} ${server.replace(/\/+$/, "")} ${token?.slice(-8)}`;
+const newId = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
+
+/** The name of the tab's visit, which this call prolongs. Rotation marks down only what other visits showed. */
+export function visitOf(visitor) {
+  if (!visitor.token) return undefined;
+  const [last, time] = [recall(keyOf(visitor, VISIT)), Date.now()];
+  const name = last && time - last.time < IDLE_MS ? last.name : newId();
+  remember(keyOf(visitor, VISIT), { name, time });
+  return name;
+}
 
 function changeUnsent(visitor, change) {
   const events = change(recall(keyOf(visitor)) ?? []);
@@ -39,7 +51,7 @@ function changeUnsent(visitor, change) {
 
 /** The event is kept until the server has judged it, and its id makes it safe to send again. */
 export function sendEvent(visitor, event) {
-  const sent = { ...event, id: event.id ?? crypto.getRandomValues(new BigUint64Array(2)).join("-") };
+  const sent = { ...event, id: event.id ?? newId() };
   // If it has to be sent again, it keeps its time, and so its place before what it led to.
   const kept = { timestamp: new Date().toISOString(), ...sent };
   if (visitor.token) changeUnsent(visitor, (events) => [...events.filter((each) => nameOf(each) !== nameOf(sent)), kept].slice(-MOST_UNSENT));
@@ -81,16 +93,18 @@ export function resend(visitor) {
   return Promise.allSettled([...requests, waiting.length && deliver(visitor, waiting)]);
 }
 
-/** Whoever else used this tab leaves no event in it. */
-export function keepEventsOf(visitors) {
-  const keys = visitors.map(keyOf);
-  forget((key) => key.startsWith(KEY) && !keys.includes(key));
+/** Whoever else used this tab leaves no event and no visit in it. */
+export function keepOnly(visitors) {
+  for (const kind of [EVENTS, VISIT]) {
+    const keys = visitors.map((visitor) => keyOf(visitor, kind));
+    forget((key) => key.startsWith(`${kind} `) && !keys.includes(key));
+  }
 }
 
 /** Its unconfirmed events get one last try, with their own token. */
 export function letGo(visitor) {
   resend(visitor);
-  remember(keyOf(visitor), null);
+  for (const kind of [EVENTS, VISIT]) remember(keyOf(visitor, kind), null);
 }
 
 /** It does not wait for the token's last events, since the same click may leave the page. */

@@ -64,6 +64,12 @@ const ENGLISH = {
   yes: "yes",
   no: "no",
   shelf: "Recommendations",
+  headingLiked: "Because you liked {about}",
+  headingVisited: "{english}", // the server's sentence, such as "Because you bought {about}"
+  headingCategory: "Top picks in {about}",
+  headingSegment: "{english}", // such as "Top picks: {about}"
+  headingRecent: "Recently viewed",
+  headingBuyAgain: "Buy again",
   earlier: "Show earlier items",
   later: "Show more items",
   noReason: "",
