@@ -4,22 +4,15 @@ import json
 import secrets
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-import sqlalchemy as sa
 
 from app.cli import data, serving, startup, training
+from app.cli.demo_shop import open_shop
 from app.cli.terminal import note, say
 from app.core.database import Database
 from app.core.errors import ForetasteError
 from app.core.settings import Settings
 from app.core.state import read_state
-from app.events.service import EventRow, write_events
-from app.events.types import define_type
 from app.imports.options import ImportOptions
-from app.placements.definitions import list_placements, write_placement
-from app.placements.schemas import Placement
-from app.ratings.tables import ratings as stored_ratings
 
 DATABASE_FILE = "foretaste-demo.db"
 
@@ -34,15 +27,6 @@ _EXAMPLES: tuple[tuple[str, str, dict[str, list[str]]], ...] = (
     ("What will they make of Aladdin (588) and Fargo (608)?", "predictions", {"items": ["588", "608"]}),
     ("Which film should they be asked about next?", "questions", {}),
 )
-_TRENDING_RATINGS = 5_000
-_PLACEMENTS: dict[str, dict[str, Any]] = {
-    "home": {
-        "variety": 0.3,
-        "variants": [{"name": "varied", "share": 0.5}, {"name": "plain", "share": 0.5, "variety": 0}],
-    },
-    "similar": {"kind": "similar-items"},
-    "trending": {"kind": "trending", "types": ["rated", "click", "purchase"]},
-}
 
 
 def run_demo() -> None:
@@ -68,7 +52,7 @@ def _prepare(database: Database) -> None:
         is_trained = read_state(connection).active_version is not None
     if not is_trained:
         _import_films(database)
-    _open_shop(database)  # before training, since its types of events count as a change of the data
+    open_shop(database)  # before training, since its types of events count as a change of the data
     if not is_trained:
         note("Training. The first run also compiles the model's code.")
         training.train(database)
@@ -81,22 +65,6 @@ def _import_films(database: Database) -> None:
         _write_movielens(ratings, items)
         data.import_file(database, "items", items, ImportOptions())
         data.import_file(database, "ratings", ratings, ImportOptions(scale="0.5:5:0.5"))
-
-
-def _open_shop(database: Database) -> None:
-    """Unless there are placements. The first trends are the newest ratings, as ignored events."""
-    with database.write() as connection:
-        if list_placements(connection):
-            return
-        define_type(connection, "rated", "ignored", public=False)
-        define_type(connection, "purchase", "interest", public=True)
-        newest = sa.select(*stored_ratings.c["user_id", "item_id", "timestamp"]).order_by(
-            stored_ratings.c.timestamp.desc()
-        )
-        rows = connection.execute(newest.limit(_TRENDING_RATINGS))
-        write_events(connection, [EventRow(user, item, "rated", time) for user, item, time in rows])
-        for name, fields in _PLACEMENTS.items():
-            write_placement(connection, name, Placement.model_validate({"public": True, "n": 12} | fields))
 
 
 def _write_movielens(ratings: Path, items: Path) -> None:

@@ -1,6 +1,4 @@
-"""The console's Placements screen, the tag that it gives, and the demo's shop."""
-
-import re
+"""The console's Placements screen, and the tag that it gives."""
 
 import pytest
 from playwright.sync_api import expect
@@ -98,44 +96,6 @@ def test_a_lost_click_is_sent_from_the_next_page_and_other_events_by_a_function(
     refused = page.evaluate("item => foretaste.track({type: 'purchase', item}).catch(e => e.status)", item)
     found = figures(shop)[0]["events"]
     assert (refused, found["click"]["count"], found["cart"]["value"]) == (403, 1, 3)
-
-
-def test_the_demo_leads_from_onboarding_to_a_shop(page, serve):
-    api = serve(api_key=None, demo=True)
-    define(api, public=True, n=3)
-    define(api, "trending", public=True, kind="trending")
-    api.put("/v1/admin/event-types/purchase", json={"public": True})
-    page.goto(address(api))
-    while not page.get_by_role("link", name="Enter the film shop").is_visible():
-        count = page.evaluate("seen.filter(e => e.name === 'answer').length")
-        page.get_by_role("button", name=re.compile("Skip the covers|Don't know it")).first.click()
-        events(page, "answer", count + 1)
-    page.get_by_role("link", name="Enter the film shop").click()
-    first = page.get_by_role("list", name="For you").get_by_role("link").first
-    name = first.inner_text()
-    first.click()
-    expect(page.get_by_role("heading", level=1)).to_have_text(name)
-    expect(first).not_to_have_text(name)
-    with page.expect_request("**/placements/home"):
-        button(page, "Pretend to buy it").click()
-    expect(page.get_by_role("status")).to_contain_text("recorded")
-    assert_accessible(page, "h1")
-    assert {kind: own["count"] for kind, own in figures(api)[0]["events"].items()} == {
-        "click": 1,
-        "purchase": 1,
-    }
-
-    page.evaluate("foretaste.signOut()")
-    page.goto(f"{address(api)}/shop")
-    expect(page.get_by_role("status")).to_contain_text("Your visit has ended")
-    with page.expect_request("**/visitor-tokens") as made:
-        page.reload()
-    assert api.get("/v1/events", params=made.value.post_data_json).json()["events"] == []
-
-
-def test_only_the_demo_has_a_shop(api):
-    assert api.get("/shop").status_code == 404
-    assert "shop" not in api.get("/").text
 
 
 def test_an_event_arrives_though_the_same_click_leaves_a_page_without_a_list(page, shop, site, tmp_path):

@@ -8,9 +8,10 @@ const VISITOR = "foretaste demo visitor";
 const QUESTIONNAIRE = "foretaste demo questionnaire";
 const PRICE = 4;
 
-const [heading, lead, buying, status] = ["h1", ".lead", "#buying", "[role=status]"].map((each) => document.querySelector(each));
-const shelves = document.querySelectorAll("foretaste-recommendations");
+const [heading, lead, buying, leaving, status] = ["h1", ".lead", "#buying", "#leaving", "[role=status]"].map((each) => document.querySelector(each));
 const item = new URLSearchParams(location.search).get("item");
+document.querySelector(item ? "#home" : "#film").remove();
+const shelves = document.querySelectorAll("foretaste-recommendations");
 
 /** A new questionnaire makes a new visitor. */
 async function visitor() {
@@ -24,11 +25,17 @@ async function visitor() {
   return { token };
 }
 
-async function showItem() {
+async function showFilm() {
   const film = await request("GET", `items/${encodeURIComponent(item)}`, {});
   document.title = `${nameOf(film)} · The film shop`;
   [heading.textContent, lead.textContent, buying.hidden] = [nameOf(film), detailsOf(film), false];
-  document.querySelector("[placement=similar]").setAttribute("item", item);
+  // An empty row would take its room first, and then give it back.
+  if (!film.series) document.querySelector("[placement=series]").remove();
+}
+
+/** The questionnaire names the user, so with it the next visit would be the same person's. */
+function forgetVisitor() {
+  for (const key of [VISITOR, QUESTIONNAIRE]) remember(key, null);
 }
 
 function bought() {
@@ -45,16 +52,28 @@ buying.querySelector("button").onclick = async () => {
   await customElements.whenDefined("foretaste-recommendations");
   foretaste.track({ type: "purchase", item, value: PRICE }).then(bought, fail);
 };
+leaving.hidden = Boolean(item);
+leaving.onclick = async () => {
+  await customElements.whenDefined("foretaste-recommendations");
+  forgetVisitor();
+  await foretaste.signOut().catch(() => {}); // the tab has forgotten the token either way
+  location.assign("shop");
+};
+addEventListener("foretaste-list", ({ detail }) => {
+  if (detail.placement === "because") document.querySelector("#invitation").hidden = detail.items.length > 0;
+});
 addEventListener("foretaste-error", ({ detail }) => {
   if (detail.status !== 401) return;
-  // The questionnaire names the user, so with it the next visit would be the same person's.
-  for (const key of [VISITOR, QUESTIONNAIRE]) remember(key, null);
+  forgetVisitor();
   status.textContent = "Your visit has ended. Reload the page to start another.";
 });
 
 try {
-  const [{ token }] = await Promise.all([visitor(), item && showItem()]);
-  for (const shelf of shelves) shelf.setAttribute("token", token);
+  const [{ token }] = await Promise.all([visitor(), item && showFilm()]);
+  for (const shelf of shelves) {
+    if (item) shelf.setAttribute("item", item);
+    shelf.setAttribute("token", token);
+  }
 } catch (failure) {
   fail(failure);
 }
