@@ -25,7 +25,7 @@ from models.ranking.order import NOTHING
 from models.version.recommender import Worked
 
 _WITH_ABOUT = ("because", "segment", "recent", "buy-again")
-_TRIES = 3  # items of a `because` row; one that nothing is known to be like is passed over
+_TRIES = 3  # items or segments for a row to be about; one that would give it nothing is passed over
 
 _Found = tuple[Sequence[object], About | None]
 
@@ -146,8 +146,9 @@ class Row:
         if kind == "segment":
             by = listing.by or CATEGORIES
             used = [each["value"] for each in subjects if each.get("by") == by]
-            for found in lists.segments(snapshot, profile, filters, by, n, offset, listing, around):
-                if found["value"] not in used:
+            ranked = lists.segments(snapshot, profile, filters, by, n, offset, listing, around)
+            for found in islice(ranked, len(used) + _TRIES):
+                if found["value"] not in used and (found["items"] or offset):
                     return found["items"], headings.about_segment(by, found["value"])
             return [], None
         reply = lists.recommendations(

@@ -14,6 +14,7 @@ from models.ranking.order import Order, Ranked
 
 _LEADING = 200  # entries of the person's list
 _OF_HISTORY = 0.5
+_OF_POPULARITY = 0.5, 0.9  # in the usual share, without and with a history. A stranger has nothing else
 _PSEUDO_ITEMS, _LEAST_CATALOGUE = 5, 500  # that shrink a small segment's ratio toward 1
 _FULL = 5  # a segment with fewer products left makes a poor row, and is marked down
 
@@ -40,13 +41,16 @@ def rank_segments(segments: Segments, order: Order, query: Query, people: Ints) 
         return Ranked(leading.items[:0], leading.scores[:0])
     attention, shares = np.zeros(count), np.exp(leading.scores - leading.scores.max())
     attention[leading.items] = shares / shares.sum()
+    popularity = _OF_POPULARITY[0]
     if (liking := np.maximum(own.weights, 0) * (own.likes >= 1)).any():
-        attention *= 1 - _OF_HISTORY
+        attention, popularity = attention * (1 - _OF_HISTORY), _OF_POPULARITY[1]
         attention[own.items] += _OF_HISTORY * liking / liking.sum()
     even, chosen = _of_catalogue(order.left, query, people)
     observed, usual = (
         segments.sums(attention),
-        segments.sums(normalised(even / even.sum() + chosen / max(chosen.sum(), 1))),
+        segments.sums(
+            normalised((1 - popularity) * even / even.sum() + popularity * chosen / max(chosen.sum(), 1))
+        ),
     )
     numbers = np.flatnonzero(usual)
     numbers = numbers[np.argsort(-usual[numbers], kind="stable")]

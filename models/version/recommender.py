@@ -157,7 +157,7 @@ class Recommender:
         """The person's best first. Each has its number, its score, its rows, and this page of its items."""
         # As on a web page, the order must not depend on the length of a list.
         own = self._personal(profile, replace(page, worked=[]) if page.worked is None else page)
-        order = page.rules.applied_to(own.order)
+        order = replace(page.rules, taken=NO_ROWS).applied_to(own.order)  # other rows change no rank
         ranked = rank_segments(segments, order, own.scoring.query, self.people).part(slice(skipped, None))
         for number, score in zip(ranked.items, ranked.scores, strict=True):
             left = order.left & segments.mask(number, len(order.left))

@@ -87,6 +87,7 @@ class Store:
     ratings: tuple = ()  # of (user, item, rating, time or None)
     events: tuple = ()  # of (user, item, time), all of them views
     onboarded: tuple = ()
+    traits: tuple = ()  # of (user, traits)
 
     def __add__(self, other):
         return Store(
@@ -116,9 +117,9 @@ class Store:
         texts = {item: text_of(item) for item in items.ids if described}
         titles, categories = ({item: text[n] for item, text in texts.items()} for n in (0, 2))
         descriptions = Descriptions(items, titles, categories, texts_from(texts))
-        return replace(
-            Dataset.of(LocalShards([everyone]), descriptions, types, scale), onboarded=self.onboarded
-        )
+        data = Dataset.of(LocalShards([everyone]), descriptions, types, scale)
+        traits = {person_keys([user]).item(): own for user, own in self.traits}
+        return replace(data, onboarded=self.onboarded, traits=traits)
 
 
 def as_ratings(persons, *, timed=False):
@@ -128,6 +129,13 @@ def as_ratings(persons, *, timed=False):
 
 def as_events(persons):
     return Store(events=tuple((each.name, item, time) for each in persons for item, _, time in each.choices))
+
+
+def with_shelves(persons):
+    """The trait `shelf` names each one's genre, and `email` is their own."""
+    return Store(
+        traits=tuple((own.name, {"shelf": own.genre, "email": f"{own.name}@example.com"}) for own in persons)
+    )
 
 
 def crawl(items, count):

@@ -1,7 +1,7 @@
 """A reduced-rank ridge regression of what people like on their traits, chosen by cross-validation.
 
 A person's response is each item's share of their likes, less its usual share. Each trait is first tried
-alone, which chooses its ridge. Those that clearly help on held-out people are then fitted together.
+alone, which chooses its ridge. Those that help on held-out people, beyond chance, are then fitted together.
 """
 
 from collections import defaultdict
@@ -20,7 +20,7 @@ _FOLDS = 10
 _MOST_TRAITS, _MOST_TERMS, _MOST_ITEMS, _MOST_RANK = 50, 400, 5_000, 32
 _RIDGES = 3.0 ** np.arange(1, 9)  # in people
 _FACTORS = (0.5, 1.0, 2.0, 4.0)  # on the ridges, once the traits are fitted together
-_STANDARD_ERRORS, _LEAST_GAIN = 2.5, 0.001
+_LEAST_GAIN, _SHUFFLES, _DEVIATIONS = 0.001, 30, 4.0
 _LEAST_LIKES = 3  # of an item, so that no single person shows through
 _FEW_LIKES = 200  # up to about so many, a person counts by their likes, as they do in popularity
 _PSEUDO_LIKES = 2
@@ -52,7 +52,6 @@ class _Responses(NamedTuple):
 
 class _Choice(NamedTuple):
     gain: float
-    error: float
     ridges: Floats  # [term]
     rank: int
 
@@ -74,10 +73,9 @@ def regress(data: Dataset) -> Regression:
         return Regression([*findings.values()])
     responses, helpful = _responses(likes, items), list[tuple[_Choice, Terms]]()
     for terms in (own for name in findings for own in terms_for(name, given[name])):
-        choice = _Sums([terms], people, responses).choose(_RIDGES[:, None] * np.ones(len(terms)))
-        finding = findings[terms.trait]
-        finding["learnable"] = True
-        if choice.gain > max(_STANDARD_ERRORS * choice.error, _LEAST_GAIN):
+        findings[terms.trait]["learnable"], sums = True, _Sums([terms], people, responses)
+        choice = sums.choose(_RIDGES[:, None] * np.ones(len(terms)))
+        if choice.gain > _LEAST_GAIN and sums.is_beyond_chance(choice.ridges):
             helpful.append((choice, terms))
     helpful.sort(key=lambda own: -own[0].gain)
     while sum(len(terms) for _, terms in helpful) > _MOST_TERMS:
@@ -111,6 +109,7 @@ class _Sums:
         totals = (weights @ each for each in parts)
         self._centring = centring = linalg.block_diag(*(np.eye(len(own)) - own / own.sum() for own in totals))
         inputs, grams, products = sparse.hstack(parts, "csr"), [], []
+        self._inputs, self._responses = inputs, responses
         for fold in range(_FOLDS):
             own = slice(fold, None, _FOLDS)
             weighted = sparse.csr_array(inputs[own] * weights[own, None]).T
@@ -132,9 +131,24 @@ class _Sums:
         for ridges in candidates:
             gains = np.array([self._gains(ridges, *each) for each in self._folds]) / self._unit
             rank = int(gains.sum(axis=0).argmax())
-            error = float(gains[:, rank].std(ddof=1)) * _FOLDS**0.5
-            choices.append(_Choice(float(gains[:, rank].sum()), error, ridges, rank + 1))
+            choices.append(_Choice(float(gains[:, rank].sum()), ridges, rank + 1))
         return max(choices, key=lambda own: own.gain)
+
+    def is_beyond_chance(self, ridges: Floats) -> bool:
+        """A permutation test. The folds share most of their people, so their spread would be too small."""
+        (shares, weights, usual), random = self._responses, np.random.default_rng(0)
+
+        def explained(inputs: "sparse.csr_array[Any]") -> float:
+            weighted = sparse.csr_array(inputs * weights[:, None]).T
+            gram = self._centring.T @ (weighted @ inputs).toarray() @ self._centring + np.diag(ridges)
+            product = self._centring.T @ (
+                (weighted @ shares).toarray() - np.outer(weighted.sum(axis=1), usual)
+            )
+            return float(np.trace(np.linalg.solve(gram, product @ product.T)))
+
+        # Logs, since the sums of squares are skewed.
+        chance = np.log([explained(self._inputs[random.permutation(len(weights))]) for _ in range(_SHUFFLES)])
+        return bool(np.log(explained(self._inputs)) > chance.mean() + _DEVIATIONS * chance.std(ddof=1))
 
     def factors(self, choice: _Choice) -> tuple[Floats, Floats]:
         """Of the terms, and of the items."""

@@ -14,7 +14,7 @@ TOKEN_ROUTES = {
     for rest in ("", "/answers", "/answers/{item}", "/recommendations", "/items")
 } | {f"/v1/questionnaires/{{id}}/{rest}" for rest in ("screens/{number}", "interests", "categories")}
 SIGN_OUT = ("delete", "/v1/visitor-tokens")
-VISITOR_ROUTES = {("post", "/v1/events"), ("post", "/v1/placements/{name}"), SIGN_OUT}
+VISITOR_ROUTES = {("post", "/v1/events"), ("post", "/v1/placements/{name}"), ("post", "/v1/pages"), SIGN_OUT}
 
 
 @pytest.fixture
@@ -36,7 +36,13 @@ def test_every_route_checks_the_credentials_before_its_input(client, admin):
     }
     stranger = TestClient(client.app)
     paths = stranger.get("/openapi.json").json()["paths"]
-    assert paths.keys() >= {"/metrics", *TOKEN_ROUTES}
+    assert paths.keys() >= {
+        "/metrics",
+        "/v1/segments",
+        "/v1/users/{id}/traits",
+        "/v1/admin/audiences",
+        *TOKEN_ROUTES,
+    }
     for template, operations in paths.items():
         if template in ("/healthz", "/readyz"):
             allowed = {*known, *unknown}

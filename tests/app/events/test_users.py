@@ -4,7 +4,7 @@ from tests.app.events.support import TIME, counts, event, items_of, send
 from tests.app.imports.test_uploads import finished, upload
 
 LATER = "2025-02-01T00:00:00Z"
-NOTHING = {"events": 0, "ratings": 0, "answers": 0, "picks": 0, "questionnaires": 0}
+NOTHING = {"events": 0, "ratings": 0, "answers": 0, "picks": 0, "traits": 0, "questionnaires": 0}
 
 
 def merge(client, source, target):
@@ -39,7 +39,7 @@ def test_all_that_a_user_had_moves_and_later_writes_follow(client, admin):
     answers = [{"item": "c", "rating": 5}, {"item": "d", "rating": None}]
     client.post(f"{path}/answers", json={"answers": answers, "picks": [{"item": "e", "picked": True}]})
 
-    moved = {"events": 5, "ratings": 2, "answers": 1, "picks": 1, "questionnaires": 1}
+    moved = {"events": 5, "ratings": 2, "answers": 1, "picks": 1, "traits": 0, "questionnaires": 1}
     assert merge(client, "visit", "ann").json() == {"user": "ann", **moved}
     assert merge(client, "visit", "ann").json() == {"user": "ann", **NOTHING}
     ann = client.get("/v1/users/ann").json()

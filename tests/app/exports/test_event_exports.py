@@ -13,7 +13,7 @@ from app.core.errors import BadInput
 from app.core.values import WriteCounts, id_problem
 from app.events.service import EventRow, write_events
 from app.events.tables import events
-from app.exports import list_processes, recommendations
+from app.exports import list_processes, stored_users
 from app.exports.recommendations import export_recommendations
 from app.exports.service import export
 from app.exports.user_list import read_users
@@ -76,8 +76,8 @@ def test_each_stored_user_gets_the_list_that_the_api_gives(database, trained, ad
         list_processes, "USERS_PER_PROCESS", 2
     )  # four users are shared out, and three are not
     monkeypatch.setattr(list_processes, "core_count", lambda: 2)
-    monkeypatch.setattr(recommendations, "_IDS_PER_READ", 2)
-    monkeypatch.setattr(recommendations, "_USERS_PER_PAGE", 2)
+    monkeypatch.setattr(stored_users, "_IDS_PER_READ", 2)
+    monkeypatch.setattr(stored_users, "_USERS_PER_BATCH", 2)
     item = invented_ratings()[0][1]
     with database.write() as connection:
         connection.execute(ratings.delete())

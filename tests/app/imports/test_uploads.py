@@ -106,7 +106,7 @@ def test_an_unusable_file_fails_its_job_with_a_reason(admin, database, content, 
 
 def test_bad_uploads_are_refused_and_leave_nothing(client, admin, database, monkeypatch):
     assert upload(client).status_code == 403
-    for options in ({"kind": "users"}, {"scale": "5"}, {"colums": "x"}, {"kind": "items", "scale": "1:5"}):
+    for options in ({"kind": "shops"}, {"scale": "5"}, {"colums": "x"}, {"kind": "items", "scale": "1:5"}):
         assert upload(admin, **options).status_code == 422, options
     assert upload(admin, b"").status_code == 422
     form = admin.post(URL, params={"kind": "ratings", "name": "r.csv"}, files={"file": RATINGS})

@@ -84,6 +84,7 @@ def test_a_user_is_read_and_erased(client, stars):
         "answers": [],
         "picks": [],
         "interests": [],
+        "traits": {},
         "events": [],
         "merged_into": None,
     }

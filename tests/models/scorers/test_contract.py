@@ -37,6 +37,8 @@ PROFILES = [
         events=(WEEKLY := [Event(BOOKS[n % 2], "view", START + 7 * n * DAY) for n in range(9)]), bought=WEEKLY
     ),
     Profile(),
+    Profile(traits={"shelf": "crime"}),
+    replace(shops.rating("travel-01-0"), traits={"shelf": ["poetry", "travel"], "unheard-of": 1}),
 ]
 THIN = {
     "one rating": Store(ratings=(("u", BOOKS[0], 5.0, None),)),
@@ -49,10 +51,12 @@ THIN = {
 
 
 def rich_data():
-    """Long histories, rare items, habits and picks too, so that every scorer finds something."""
+    """Long histories, rare items, habits, picks and traits too, so that every scorer finds something."""
     rare = tuple((f"p1-{n}", f"{genre}-00-rare", START) for n, genre in enumerate(shops.GENRES))
     picks = (Profile(picks={item: item in each.liked for item in BOOKS[::7]}) for each in people(60, 3))
-    store = as_events(people(560, 1, 34)) + as_ratings(people(300, 2, 20))
+    store = (
+        as_events(people(560, 1, 34)) + as_ratings(people(300, 2, 20)) + shops.with_shelves(people(300, 2, 1))
+    )
     store += Store(
         events=tuple(
             (each.name, item, START + 20 * month * DAY)
@@ -99,9 +103,8 @@ def batch(model, profiles):
         np.concatenate, zip(*(each.bought or none for each in queries), strict=True)
     )
     bought = Purchases(items, times, ends.cumsum() - ends, ends.cumsum(), at)
-    return Query(
-        rows, weighed, rows.starts[:-1], rows.starts[1:], len(model.items), queries[0].catalog, bought=bought
-    )
+    whole = rows, weighed, rows.starts[:-1], rows.starts[1:], len(model.items), queries[0].catalog
+    return Query(*whole, bought=bought, traits=[each.traits for each in profiles])
 
 
 def shuffled(model, query):
