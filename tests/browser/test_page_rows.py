@@ -84,12 +84,13 @@ def test_tags_share_a_request_and_a_later_one_repeats_nothing(page, shop, show, 
 
 def test_a_later_tag_shows_no_other_size_of_a_product(page, shop, show):
     stock(shop, lambda item: dict.fromkeys(("title", "group"), f"g{ITEMS.index(item) // 2}"))
+    define(shop, public=True, n=len(ITEMS))
     until(page, lambda: "group" in shop.post("/v1/placements/home", json={}).json()["items"][0])
     token = show('n="2"')
     events(page, "list")
     page.evaluate(ADD, token)
     events(page, "list", 2)
-    assert distinct(page) > 2
+    assert distinct(page) == len(ITEMS) / 2
 
 
 def test_many_tags_are_split_in_the_documents_order(page, shop, show, asked):
