@@ -35,6 +35,7 @@ from app.serving.index import CatalogIndex
 from app.serving.live import Live
 from models.compute.arrays import part_of
 from models.ranking.products import sources_at
+from models.version.audience import share_of
 from models.version.recommender import Recommender
 
 _ROWS_AT_ONCE = 2_000
@@ -154,5 +155,5 @@ class _Plan(NamedTuple):
         excluding = None if (types := self.request.exclude_events) is None else frozenset(types)
         with database.read() as connection:
             stored = stored_profiles(connection, [Wanted(user, excluding) for user in users])
-        shares = ((user, model.wanting(profile, self.request.items, catalog)) for user, profile in stored)
+        shares = ((user, share_of(model, profile, self.request.items, catalog)) for user, profile in stored)
         return [(user, share) for user, share in shares if share is not None]

@@ -20,6 +20,7 @@ from app.placements.registry import Registry, Served
 from app.placements.rows import Row, empty_reply
 from app.placements.schemas import NAME, ListRequest, PageReply, PageRequest, PlacementList, Preview
 from app.recommendations.answering import answer, is_short
+from app.serving.lists import MAX_VISITOR_OFFSET
 from models.data.profile import Profile
 
 PREFIX, PAGES_PATH = "/v1/placements/", "/v1/pages"
@@ -51,6 +52,10 @@ async def get_page(body: PageRequest, request: Request) -> Response:
     names, bodies = zip(*body.rows(), strict=True)
     if VISITOR in request.scope and not all(map(registry.is_public, names)):
         raise Forbidden(NOT_FOR_VISITORS)
+    if VISITOR in request.scope and body.offset * len(names) > MAX_VISITOR_OFFSET:
+        raise Forbidden(
+            f"offset: a visitor may skip {MAX_VISITOR_OFFSET:,} items at most, in all rows together."
+        )
 
     def as_page(rows: list[PlacementList]) -> object:
         return {"rows": [{"placement": name, **row} for name, row in zip(names, rows, strict=True)]}

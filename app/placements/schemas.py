@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator, 
 from typing_extensions import TypedDict
 
 from app.catalog import attributes
+from app.core.errors import BadField
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
 from app.events.schemas import TypeName
 from app.events.visitors import CLICK
@@ -173,6 +174,9 @@ class PageRequest(ListRequest):
     placements: Annotated[list[Name | RowRequest], Field(min_length=1, max_length=MAX_ROWS, fail_fast=True)]
 
     def rows(self) -> Iterator[tuple[str, ListRequest]]:
+        for own in (self, *self.placements):
+            if not isinstance(own, str) and own.item and own.items:
+                raise BadField("item", "give either `item` or `items`")
         for each in self.placements:
             if isinstance(each, str):
                 yield each, self

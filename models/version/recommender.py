@@ -22,7 +22,6 @@ from models.data.profile import Events, Profile
 from models.data.purchases import Purchases
 from models.data.query import Query, Relation
 from models.data.scale import Scale
-from models.data.series import NO_VOLUME
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
 from models.ranking import tastes
@@ -56,7 +55,6 @@ _NOBODY = Profile()
 _MOST_NEW_IN_HISTORY = 20
 _WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
-_NEXT_VOLUME, _OUT_OF_ORDER = 0.25, 0.02  # a further share of attention, and a factor on it
 
 
 class _Personal(NamedTuple):
@@ -163,23 +161,6 @@ class Recommender:
             left = order.left & segments.mask(number, len(order.left))
             found = self._described(own, replace(own.order, left=left), page)
             yield int(number), math.exp(score), np.flatnonzero(left), found
-
-    def wanting(self, profile: Profile, items: Sequence[str], catalog: Catalog) -> float | None:
-        """The share of the person's attention that these products would get. None if they had one."""
-        rows = catalog.rows_of(items)
-        left, known = left_after(catalog, np.ones(catalog.row_count, np.bool_), profile.known)
-        if not left[rows].all():
-            return None
-        wanted = np.zeros_like(left)
-        wanted[sources := sources_at(catalog, rows)] = True
-        found = rank(self.scoring(profile, catalog), wanted, known, 0, of_all=True).order.page(len(rows))
-        shares = dict(zip(found.items.tolist(), found.factors(), strict=True))
-        if (series := catalog.series) is not None and (series.volumes[rows] != NO_VOLUME).any():
-            reading = Reading.of(series, catalog, profile, self.scale)
-            for source, row in dict(zip(sources.tolist(), rows.tolist(), strict=True)).items():
-                shares[source] += _NEXT_VOLUME * (series.volumes[row] in reading.after)
-                shares[source] *= 1 if reading.offered[row] else _OUT_OF_ORDER
-        return sum(shares.values())
 
     def listed(self, items: Sequence[str], page: Page) -> Ranking:
         """These products in this order. If an item is not eligible, another of its group stands for it."""

@@ -28,7 +28,8 @@ def stored(database):
     "content",
     [
         "user,country,age,member\n007,NA,34.5,true\nu2,DE,,false\n",
-        "\ufeffOur customers\r\n\r\ncountry;Customer ID;age;member\r\nNA;007;34,5;YES\r\n;;;\r\nDE;u2;N/A;no\r\n",
+        "\ufeffOur customers\r\n\r\ncountry;Customer ID;age;member\r\n"
+        "NA;007;34,5;YES\r\n;;;\r\nDE;u2;N/A;no\r\n",
         "id\tcountry\tage\tmember\n007\tFR\t34.5\t\nu2\tDE\t\tfalse\n007\tNA\t\ttrue\n",
         "\n".join(json.dumps({"userId": user, **own}) for user, own in CLEAN.items()),
         "\n".join(json.dumps({"user": user, "traits": own}) for user, own in CLEAN.items()),

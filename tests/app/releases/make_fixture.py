@@ -98,8 +98,11 @@ def fill(client, database):
     upload = client.post("/v1/admin/imports?kind=events&name=log.csv", content=log).raise_for_status()
     run_next_job(database, HANDLERS, Event())
     jobs.append(upload.json()["id"])
-    paths = [
-        *add_placement(call),
+    paths = add_placement(call)
+    jobs.append(add_visits(call, client, database))
+    paths += [
+        f"/v1/admin/audiences/{jobs[-1]}",
+        "/v1/admin/placements/rotating",
         "/v1/admin/imports",
         "/v1/admin/event-types",
         "/v1/events?user=v7",
@@ -142,14 +145,30 @@ def add_events(call, client, database):
     )
     call("PUT", "/v1/admin/event-types/hide", {"meaning": "dislike"})
     call("POST", "/v1/user-merges", {"from": "v8", "into": "v7"})
+    traits = [
+        {"type": "identify", "userId": f"v{user}", "traits": {"shelf": user % 4}} for user in range(400)
+    ]
+    call("POST", "/v1/sources/segment", traits)
     call("POST", "/v1/admin/retrain", {"model": "dm", "restarts": 2})
     run_next_job(database, HANDLERS, Event())
     activate(client, 5)
     requests = [{"user": "v3"}, {"user": "v8"}, {"events": [{"item": "i4"}], "exclude_events": []}]
+    requests.append({"traits": {"shelf": 1}})
     return [
         {"version": 5, "request": request, "reply": call("POST", "/v1/recommendations", request | {"n": 2})}
         for request in requests
     ]
+
+
+def add_visits(call, client, database):
+    """Traits, an impression, and an audience, whose job's id it gives."""
+    call("PUT", "/v1/users/u0/traits", {"country": "DE", "age": 34, "tags": ["Étude"]})
+    call("PUT", "/v1/admin/placements/rotating", {"kind": "segment", "by": "categories", "rotation": 0.7})
+    call("POST", "/v1/pages", {"user": "u0", "placements": ["rotating"]})
+    client.app.state.recorder.flush()
+    job = call("POST", "/v1/admin/audiences", {"items": ["i2"], "n": 3})["id"]
+    run_next_job(database, HANDLERS, Event())
+    return job
 
 
 def add_placement(call):

@@ -129,6 +129,8 @@ def test_a_token_opens_only_public_rows_within_their_limits(home):
     boost = [{"where": {"volume": 1}, "factor": 2}]
     refused = [ask("recent", "private"), ask("nowhere"), ask("recent", user="bob"), ask("more", boost=boost)]
     assert {each.status_code for each in [*refused, ask({"placement": "more", "n": 101})]} == {403}
+    assert [ask("more", "more", offset=each).status_code for each in (500, 501)] == [200, 403]
+    assert ask({"placement": "more", "item": "a", "items": ["b"]}).status_code == 422
     assert [ask(*["more"] * count).status_code for count in (0, 20, 21)] == [422, 200, 422]
     assert home.client.post("/v1/pages", json={"placements": ["nowhere"]}).status_code == 404
     home.merge("ann", "account")
