@@ -19,8 +19,13 @@ MARK = "Generated from docs/openapi.json by `make clients`. Do not edit."
 # Safe to send twice, as every GET, PUT and DELETE is. A new POST or PATCH is unsafe until it is listed here.
 REPEATABLE = {
     *("predict", "ask", "recommend", "find_similar", "buy_again", "list_trending", "preview_placement"),
-    *("get_placement_list", "create_visitor_token"),  # at worst, an unseen list or an unused token
+    *(
+        "get_placement_list",
+        "get_page",
+        "create_visitor_token",
+    ),  # at worst, something goes unused
     *("write_events", "write_ratings", "write_items", "patch_item", "patch_items", "merge_users"),
+    *("rank_segments", "patch_traits"),
     *("answer_questionnaire", "activate_model", "pause_schedule", "resume_schedule"),
     *("estimate_experiment", "undo_import", "write_segment_messages"),
 }

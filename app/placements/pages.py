@@ -1,15 +1,18 @@
 """Filling the rows of a page for one person, so that no product is in two."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from app.events.profiles import with_events
 from app.placements.impressions import Visit
 from app.placements.rows import Neighbours, Row
-from app.placements.schemas import Preview
+from app.placements.schemas import HOLDOUT, Preview
+from app.serving.segments import Segmenting
 from models.data.profile import Profile
 
-_FEW_TO_CHOOSE_FROM = ("buy-again", "recent", "segment")
+_OWN_ITEMS = ("buy-again", "recent")
 
 
 def fill_page(
@@ -23,8 +26,9 @@ def fill_page(
         }
     page, found = Neighbours({item for row in rows.values() for item in row.cart}), dict[int, Preview]()
     profiles, pins = dict[object, Profile](), {place: _pinned(row) for place, row in rows.items()}
-    # A row with few items to choose from goes first, since the others can replace what it takes.
-    for place in sorted(rows, key=lambda place: not _has_few(rows[place])):
+    # A row goes first if those above could leave it short, since they can replace what it takes.
+    needed = dict(zip(rows, accumulate(row.n for row in rows.values()), strict=True))
+    for place in sorted(rows, key=lambda place: _choice(rows[place]) >= needed[place]):
         row, own_pins = rows[place], pins.pop(place)
         if (types := _excluded_by(row)) not in profiles:
             profiles[types] = _leaving_out(profile, excluding, row)
@@ -46,18 +50,18 @@ def _leaving_out(profile: Profile, excluding: frozenset[str] | None, row: Row) -
     return with_events(replace(profile, log=()), profile.log, row.snapshot.senses, own)
 
 
-def _has_few(row: Row) -> bool:
-    return (
-        row.listing.kind in _FEW_TO_CHOOSE_FROM
-        or bool(row.listing.same)
-        or row.filters.candidates is not None
+def _choice(row: Row) -> float:
+    """About how many items it has to choose from."""
+    listing, candidates = row.listing, row.filters.candidates
+    if listing.kind in _OWN_ITEMS:
+        return 0
+    names = {"segment": [listing.by], "similar-items": listing.same, "because": listing.same}.get(
+        listing.kind
     )
+    sizes = [Segmenting.of(row.snapshot.catalog, name).usual_size for name in names or () if name]
+    return min([*sizes, math.inf if candidates is None else len(candidates)])
 
 
 def _pinned(row: Row) -> Sequence[str]:
-    is_list = row.listing.kind not in ("none", *_FEW_TO_CHOOSE_FROM)
-    return [
-        each.item
-        for each in row.listing.pin or ()
-        if is_list and each.position <= (row.body.n or row.listing.n)
-    ]
+    is_open = row.listing.kind not in (HOLDOUT, "segment", *_OWN_ITEMS)
+    return [each.item for each in row.listing.pin or () if is_open and each.position <= row.n]

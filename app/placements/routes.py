@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from fastapi import APIRouter, Request, Response
 
@@ -18,7 +19,16 @@ from app.placements.pages import fill_page
 from app.placements.recording import Recorder
 from app.placements.registry import Registry, Served
 from app.placements.rows import Row, empty_reply
-from app.placements.schemas import NAME, ListRequest, PageReply, PageRequest, PlacementList, Preview
+from app.placements.schemas import (
+    NAME,
+    ListRequest,
+    PageReply,
+    PageRequest,
+    PageRow,
+    PlacementList,
+    Preview,
+    RowError,
+)
 from app.recommendations.answering import answer, is_short
 from app.serving.lists import MAX_VISITOR_OFFSET
 from models.data.profile import Profile
@@ -57,12 +67,15 @@ async def get_page(body: PageRequest, request: Request) -> Response:
             f"offset: a visitor may skip {MAX_VISITOR_OFFSET:,} items at most, in all rows together."
         )
 
-    def as_page(rows: list[PlacementList]) -> object:
-        return {"rows": [{"placement": name, **row} for name, row in zip(names, rows, strict=True)]}
+    serving = _Serving(request, body, list(map(registry.get, names)), bodies)
 
-    return await _Serving(request, body, list(map(registry.get, names)), bodies).respond(
-        as_page, is_page=True
-    )
+    def as_page(lists: list[PlacementList]) -> PageReply:
+        rows = [cast(PageRow, {"placement": name, **own}) for name, own in zip(names, lists, strict=True)]
+        for place, error in serving.errors.items():
+            rows[place]["error"] = error
+        return {"rows": rows}
+
+    return await serving.respond(as_page, is_page=True)
 
 
 class _Serving:
@@ -77,6 +90,7 @@ class _Serving:
         self._recorder: Recorder = self._state.recorder
         self._user = self._visitor.user if self._visitor else body.user
         self._warnings: list[str] = []
+        self.errors: dict[int, RowError] = {}  # of the rows that could not be made
         self._waiting: Sequence[Impression] = ()
 
     async def respond(self, shape: Callable[[list[PlacementList]], object], *, is_page: bool) -> Response:
@@ -129,7 +143,8 @@ class _Serving:
             except (BadInput, NoModel) as error:
                 if not is_page:
                     raise
-                failed[place] = empty_reply(snapshot, variant, listing) | {"warnings": [error.detail]}
+                failed[place] = empty_reply(snapshot, variant, listing)
+                self.errors[place] = RowError(status=error.status, code=error.code, detail=error.detail)
                 continue
             work += row.work
             quick = quick and is_short(snapshot, work) and row.is_ready
@@ -165,7 +180,7 @@ class _Serving:
             self._recorder.add((list_id, served.comparison, variant, user, items), self._visitor, shown)
         else:  # it would count for a model that did not make it
             self._recorder.drop(list_id, served.comparison, variant)
-        warned = row.warnings(to_visitor=self._visitor is not None) if row else found
+        warned = row.warnings(to_visitor=self._visitor is not None) if row else {}
         if warnings := [*warned.get("warnings", ()), *self._warnings]:
             found["warnings"] = warnings
         return {"recommendation": list_id, **found}

@@ -62,6 +62,8 @@ class Row:
             snapshot.require_version()
         elif cart:
             filters = filters.without(cart)
+        if body.exclude_products:
+            filters = filters.without(body.exclude_products)
         if body.boost:
             listing = listing.model_copy(update={"boost": [*(listing.boost or ()), *body.boost]})
         # A page is better served by the newest events than by no list.
@@ -71,10 +73,14 @@ class Row:
         return cls(snapshot, variant, listing, body, filters, cart, trending, counted)
 
     @property
+    def n(self) -> int:
+        return self.body.n or self.listing.n
+
+    @property
     def work(self) -> int:
         """In entries of a list."""
         listing, body = self.listing, self.body
-        return listing.work(body.offset + (body.n or listing.n)) + listing.cart_work(body.items)
+        return listing.work(body.offset + self.n) + listing.cart_work(body.items)
 
     @property
     def is_ready(self) -> bool:
@@ -122,7 +128,7 @@ class Row:
         self, profile: Profile, around: Surroundings, subjects: Collection[About], explain: bool
     ) -> _Found:
         snapshot, listing, filters = self.snapshot, self.listing, self.filters
-        kind, n, offset = listing.kind, self.body.n or listing.n, self.body.offset
+        kind, n, offset = listing.kind, self.n, self.body.offset
         if kind == HOLDOUT:
             return [], None
         if kind in ("trending", "recent") and listing.exclude_events is not None:
@@ -165,7 +171,7 @@ class Row:
 
     def _because(self, profile: Profile, around: Surroundings, subjects: Collection[About]) -> _Found:
         snapshot, listing, catalog = self.snapshot, self.listing, self.snapshot.catalog
-        n, offset, used = self.body.n or listing.n, self.body.offset, {each.get("item") for each in subjects}
+        n, offset, used = self.n, self.body.offset, {each.get("item") for each in subjects}
         named = (
             (shown, kind)
             for item, kind in (headings.favourites(profile, snapshot.scale) if snapshot.version else ())

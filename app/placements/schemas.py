@@ -152,6 +152,9 @@ class ListRequest(CartFields, FilterFields, ProfileRequest):
     )
     offset: int = Field(default=0, ge=0, le=MAX_OFFSET, strict=True, description="How many to skip.")
     boost: Boosts | None = Field(default=None, description="Added to the placement's.")
+    exclude_products: Entries[Id] | None = Field(
+        default=None, description="None of these items, nor any of their groups, such as what the page shows."
+    )
     visit: Id | None = Field(
         default=None,
         description="Any name. Rotation marks down only what other visits showed. "
@@ -236,8 +239,17 @@ class PlacementList(Preview):
     ]
 
 
+class RowError(TypedDict):
+    status: int
+    code: str
+    detail: str
+
+
 class PageRow(PlacementList):
     placement: str
+    error: NotRequired[
+        Annotated[RowError, Field(description="Why it could not be made, as a request for it alone is told.")]
+    ]
 
 
 class PageReply(TypedDict):

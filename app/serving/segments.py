@@ -21,6 +21,7 @@ class Segmenting:
     segments: Segments
     kinds: Ints  # of each segment's value, and its key
     keys: Ints
+    usual_size: float  # of the segment that an item is in
 
     @staticmethod
     def of(catalog: CatalogIndex, by: str) -> "Segmenting":
@@ -33,7 +34,7 @@ class Segmenting:
         return next((each for each in members if each is not None and key_of(each) == key), None)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _of_columns(columns: tuple[Column | None, ...]) -> Segmenting:
     rows, numbers, kinds, keys = [], [], list[int](), []
     for kind, column in enumerate(columns):
@@ -47,4 +48,5 @@ def _of_columns(columns: tuple[Column | None, ...]) -> Segmenting:
     # Numbered by their first rows, since hashes differ between processes and would break ties differently.
     order = np.argsort(np.unique(pairs & 2**32 - 1, return_index=True)[1])
     segments = Segments(pairs >> 32, np.argsort(order)[pairs & 2**32 - 1])
-    return Segmenting(segments, np.array(kinds, np.int8)[order], np.concatenate(keys)[order])
+    size = float(np.square(np.bincount(segments.numbers)).sum() / max(len(pairs), 1))
+    return Segmenting(segments, np.array(kinds, np.int8)[order], np.concatenate(keys)[order], size)

@@ -75,7 +75,7 @@ def test_tags_share_a_request_and_a_later_one_repeats_nothing(page, shop, show, 
     assert distinct(page) == 8
     page.locator(LIST).first.evaluate("e => e.refresh()")
     assert distinct(page) == 8
-    assert [(path, len(body.get("exclude", ()))) for path, body in asked] == [
+    assert [(path, len(body.get("exclude_products", ()))) for path, body in asked] == [
         ("pages", 0),
         *(("placements/home", count) for count in (0, 6, 7)),
     ]

@@ -22,7 +22,7 @@ export class Operations extends Transport {
 
   /** Rank authors, brands or categories. `POST /v1/segments` */
   async rankSegments(body: Body<"rank_segments">, options?: CallOptions): Promise<Reply<"rank_segments">> {
-    return this.send({ method: "POST", path: `/v1/segments`, body, repeatable: false }, options);
+    return this.send({ method: "POST", path: `/v1/segments`, body, repeatable: true }, options);
   }
 
   /** Find items like an item or a cart. `POST /v1/similar-items` */
@@ -47,7 +47,7 @@ export class Operations extends Transport {
 
   /** Get the rows of a page. `POST /v1/pages` */
   async getPage(body: Body<"get_page">, options?: CallOptions): Promise<Reply<"get_page">> {
-    return this.send({ method: "POST", path: `/v1/pages`, body, repeatable: false }, options);
+    return this.send({ method: "POST", path: `/v1/pages`, body, repeatable: true }, options);
   }
 
   /** Add events. `POST /v1/events` */
@@ -152,7 +152,7 @@ export class Operations extends Transport {
 
   /** Change some of a user's traits. `PATCH /v1/users/{id}/traits` */
   async patchTraits(id: string | number, body: Body<"patch_traits">, options?: CallOptions): Promise<Reply<"patch_traits">> {
-    return this.send({ method: "PATCH", path: `/v1/users/${segment(id)}/traits`, body, repeatable: false }, options);
+    return this.send({ method: "PATCH", path: `/v1/users/${segment(id)}/traits`, body, repeatable: true }, options);
   }
 
   /** Merge a user into another. `POST /v1/user-merges` */

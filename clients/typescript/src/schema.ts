@@ -3562,6 +3562,11 @@ export interface components {
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
+             * Exclude Products
+             * @description None of these items, nor any of their groups, such as what the page shows.
+             */
+            exclude_products?: (string | number)[] | null;
+            /**
              * Visit
              * @description Any name. Rotation marks down only what other visits showed. By default, each request without an `offset` begins a visit.
              */
@@ -4248,6 +4253,11 @@ export interface components {
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
+             * Exclude Products
+             * @description None of these items, nor any of their groups, such as what the page shows.
+             */
+            exclude_products?: (string | number)[] | null;
+            /**
              * Visit
              * @description Any name. Rotation marks down only what other visits showed. By default, each request without an `offset` begins a visit.
              */
@@ -4282,6 +4292,8 @@ export interface components {
             recommendation: string;
             /** Placement */
             placement: string;
+            /** @description Why it could not be made, as a request for it alone is told. */
+            error?: components["schemas"]["RowError"];
         };
         /** PatchCounts */
         PatchCounts: {
@@ -5560,6 +5572,15 @@ export interface components {
              * @description As in a write of the placement.
              */
             revision?: number | null;
+        };
+        /** RowError */
+        RowError: {
+            /** Status */
+            status: number;
+            /** Code */
+            code: string;
+            /** Detail */
+            detail: string;
         };
         /**
          * RowRequest

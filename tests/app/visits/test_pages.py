@@ -55,6 +55,22 @@ def test_a_later_row_goes_on_where_the_first_ends(home):
     assert ids(first) + ids(second) == home.ids(user="ann", n=20)
 
 
+def test_a_lower_row_goes_first_only_if_it_could_be_left_short(home):
+    home.place("author", kind="segment", by="author")
+    best = home.ids(user="ann")
+    assert ids(home.page("for-you", "genre", user="ann")[0]) == best
+    first, author = map(ids, home.page("for-you", "author", user="ann"))
+    assert (author, len(first)) == (ids(home.row("author", user="ann")), 10)
+    assert set(author) & set(best)
+
+
+def test_a_later_request_can_leave_out_whole_products(home):
+    best = home.ids(user="ann", n=11)
+    home.stock({"large": {"group": "g"}})
+    home.change(best[0], group="g")
+    assert ids(home.row("more", user="ann", exclude_products=["large"])) == best[1:]
+
+
 def test_the_person_is_read_once(home, database):
     home.place(
         "repeats", exclude_events=[], rotation=0.5, variants=[{"name": name, "share": 0.5} for name in "ab"]
@@ -97,10 +113,10 @@ def test_a_row_with_nothing_to_say_is_empty_and_the_others_come(untrained):
     rows = {row["placement"]: row for row in untrained.page(*HOME, "similar", "again", user="new")}
     assert {name for name, row in rows.items() if row["items"]} == {"for-you", "more", "genre"}
     assert [rows[name]["about"] for name in ("because", "recent", "again")] == [None] * 3
-    assert "`item`" in rows["similar"]["warnings"][0]
+    assert "`item`" in rows["similar"]["error"]["detail"]
     untrained.view("new", "crime-00-0")
     because, similar = untrained.page("because", "similar", user="new", item="crime-01-0")
-    assert (because["items"], similar["items"], "no model" in similar["warnings"][0]) == ([], [], True)
+    assert (because["items"], similar["items"], similar["error"]["code"]) == ([], [], "no_model")
 
 
 def test_each_row_is_in_its_own_experiment(home):

@@ -1,5 +1,6 @@
 // Asks for the lists of a page's tags: together where it can, and so that no two show the same product.
 
+import { Failure } from "./failure.js";
 import { call, resend, visitOf } from "./visitor.js";
 
 const MOST_ROWS = 20;
@@ -63,9 +64,12 @@ async function send(group) {
 async function sendTogether(asks) {
   try {
     const { rows } = await post(asks[0], "pages", { placements: asks.map((own) => own.row) });
-    const hasFailed = (index) => !rows[index].items.length && rows[index].warnings && rows[index].kind !== "none";
-    for (const [index, own] of asks.entries()) if (!hasFailed(index)) answer(own, rows[index]);
-    return asks.filter((_, index) => hasFailed(index));
+    for (const [index, own] of asks.entries()) {
+      const { error } = rows[index];
+      if (error) own.reject(new Failure(error.status, error.code, error.detail));
+      else answer(own, rows[index]);
+    }
+    return [];
   } catch (failure) {
     if (failure.isBadInput || (failure.isDenial && failure.status !== 401)) return asks;
     for (const own of asks) own.reject(failure);
@@ -83,15 +87,11 @@ async function sendAlone(own) {
 }
 
 /** As in a shared request, the item or the cart of one row is in no other. */
-async function post({ visitor, group }, path, body) {
+function post({ visitor, group }, path, body) {
   const others = asksOf(group).filter((own) => own.list);
   const shown = others.flatMap((own) => own.list.items);
   const ids = [...shown.map(({ item }) => item), ...others.flatMap(({ row }) => row.items ?? row.item ?? [])];
-  const reply = await call(visitor, "POST", path, { ...body, exclude: fitting(ids), visit: visitOf(visitor) });
-  // `exclude` names single items, so another size of a product may come in its place.
-  const products = new Set(shown.map((entry) => entry.group).filter(Boolean));
-  for (const list of reply.rows ?? [reply]) list.items = list.items.filter((entry) => !products.has(entry.group));
-  return reply;
+  return call(visitor, "POST", path, { ...body, exclude_products: fitting(ids), visit: visitOf(visitor) });
 }
 
 function answer(own, list) {

@@ -51,7 +51,7 @@ class Operations(Transport):
         """
         return cast(
             "types.SegmentsReply",
-            self._send("POST", "/v1/segments", body=body, repeatable=False, timeout=timeout),
+            self._send("POST", "/v1/segments", body=body, repeatable=True, timeout=timeout),
         )
 
     def find_similar(
@@ -110,7 +110,7 @@ class Operations(Transport):
         `POST /v1/pages`
         """
         return cast(
-            "types.PageReply", self._send("POST", "/v1/pages", body=body, repeatable=False, timeout=timeout)
+            "types.PageReply", self._send("POST", "/v1/pages", body=body, repeatable=True, timeout=timeout)
         )
 
     def write_events(self, body: types.EventsRequest, *, timeout: float | None = None) -> types.EventCounts:
@@ -409,7 +409,7 @@ class Operations(Transport):
         return cast(
             "types.UserTraits",
             self._send(
-                "PATCH", f"/v1/users/{segment(id)}/traits", body=body, repeatable=False, timeout=timeout
+                "PATCH", f"/v1/users/{segment(id)}/traits", body=body, repeatable=True, timeout=timeout
             ),
         )
 

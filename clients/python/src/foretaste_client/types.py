@@ -1531,6 +1531,12 @@ class Rollout(TypedDict):
     """
 
 
+class RowError(TypedDict):
+    status: int
+    code: str
+    detail: str
+
+
 class RowRequest(TypedDict):
     item: NotRequired[str | int | None]
     items: NotRequired[list[str | int] | None]
@@ -2790,6 +2796,10 @@ class ListRequest(TypedDict):
     """
     Added to the placement's.
     """
+    exclude_products: NotRequired[list[str | int] | None]
+    """
+    None of these items, nor any of their groups, such as what the page shows.
+    """
     visit: NotRequired[str | int | None]
     """
     Any name. Rotation marks down only what other visits showed. By default, each request without an `offset` begins a visit.
@@ -3000,6 +3010,10 @@ class PageRequest(TypedDict):
     boost: NotRequired[list[Boost] | None]
     """
     Added to the placement's.
+    """
+    exclude_products: NotRequired[list[str | int] | None]
+    """
+    None of these items, nor any of their groups, such as what the page shows.
     """
     visit: NotRequired[str | int | None]
     """
@@ -3748,6 +3762,10 @@ class PageRow(TypedDict):
     This list's id. Name it in the events that it leads to.
     """
     placement: str
+    error: NotRequired[RowError]
+    """
+    Why it could not be made, as a request for it alone is told.
+    """
 
 
 class Report(TypedDict):
