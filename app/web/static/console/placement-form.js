@@ -1,11 +1,11 @@
 // A placement's definition as a form. What nobody changes is given back just as it was stored.
 
 import { h } from "../widget/dom.js";
-import { clearFaults, ifSound } from "./faults.js";
+import { Fault, clearFaults, ifSound } from "./faults.js";
 import { checkAllFilters, checkNotes, note } from "./matches.js";
 import { isSame } from "./placement-changes.js";
 import { estimatePart } from "./placement-estimate.js";
-import { SETTINGS, nameControl, settingControl, valueOf } from "./placement-settings.js";
+import { SETTINGS, isHeeded, nameControl, settingControl, valueOf } from "./placement-settings.js";
 import { variantCards } from "./placement-variants.js";
 import { changed } from "./rows.js";
 
@@ -23,11 +23,23 @@ export function placementForm(shown, { stored, types, versions, usedNames, isOld
   const isUsual = (key) => isSame(ifSound(() => scope.value(key)), valueOf({}, key));
   let timer;
 
-  /** Without its name, which a preview does not need. */
+  /** Without its name, so that a preview does not wait for one. */
   function read() {
     const given = Object.entries(controls).map(([key, control]) => [key, control.read()]);
     const kept = given.filter(([key, value]) => value != null || (value === null && shown[key] === null));
-    return { ...Object.fromEntries(kept), variants: variants.read() };
+    const definition = { ...Object.fromEntries(kept), variants: variants.read() };
+    checkBy(definition);
+    return definition;
+  }
+
+  /** The server would refuse it too, but could not say at which control. */
+  function checkBy(definition) {
+    for (const [index, variant] of (definition.variants.length ? definition.variants : [{}]).entries()) {
+      const { kind, by } = { ...definition, ...variant };
+      if (kind !== "segment" || by) continue;
+      const own = "by" in variant ? variants.element.querySelectorAll(".variant")[index].querySelector("[data-field=by]") : controls.by.element;
+      throw new Fault(own.querySelector("input"), "Pick “categories” or an attribute.");
+    }
   }
 
   function adopt(settings) {
@@ -52,10 +64,7 @@ export function placementForm(shown, { stored, types, versions, usedNames, isOld
   function follow() {
     variants.follow();
     const kinds = [scope.value("kind"), ...variants.kinds()];
-    for (const [key, { forKind }] of Object.entries(SETTINGS)) {
-      const { element: own } = controls[key];
-      if (forKind) own.hidden = !kinds.includes(forKind) && isUsual(key);
-    }
+    for (const [key, { element: own }] of Object.entries(controls)) own.hidden = !kinds.some((kind) => isHeeded(key, kind)) && isUsual(key);
     const hasHoldout = kinds.includes("none");
     byClicks.textContent = hasHoldout ? "A holdout has no list to click. Pick a goal such as a purchase." : "Clicks are always judged by the share of visitors who clicked the list.";
     byClicks.hidden = !(ifSound(() => scope.value("goal")) === "click" && (hasHoldout || scope.value("measure") === "value"));
@@ -77,12 +86,12 @@ export function placementForm(shown, { stored, types, versions, usedNames, isOld
     { class: "stack", oninput },
     line(name.element, ...of("kind")),
     line(...of("n", "variety")),
-    ...of("relation", "same", "hours", "types", "public", "attributes"),
+    ...of("by", "relation", "same", "hours", "types", "public", "attributes"),
     heading("Filters"),
     ...of("categories", "where", "exclude", "candidates"),
     h("div", { "data-label": "Filters" }, note(async () => checkAllFilters(scope))),
     heading("Order"),
-    ...of("boost", "pin", "at_most"),
+    ...of("boost", "pin", "at_most", "rotation"),
     h("details", { open: !SELDOM.every(isUsual) }, h("summary", {}, "More settings"), h("div", { class: "stack" }, ...of(...SELDOM))),
     heading("Experiment"),
     variants.element,

@@ -6,13 +6,29 @@ import { ifSound } from "./faults.js";
 import { count } from "./format.js";
 import { explain, field, fill, itemLine, muted, panel, select, setChoices, withCode } from "./parts.js";
 import { picker } from "./picker.js";
+import { isHeeded } from "./placement-settings.js";
 import { reasonOf } from "./reasons.js";
 import { ITEMS } from "./sources.js";
 
 const PAUSE_MS = 250;
 const SHOWN = 50;
+const ROTATED = "Rotation goes by what this placement has shown this customer while it rotated. A preview never counts as shown.";
+const NOT_ROTATED = "Rotation shows only for a customer who has been shown the saved placement.";
+// Of the kinds that are made of a person's past: what to say without a customer, and to one whose row is empty.
+const PERSONAL = {
+  "buy-again": ["A new visitor has bought nothing. Enter a customer's number to see what they may buy again.", "This customer has bought nothing that this row may show"],
+  recent: ["A new visitor has viewed nothing. Enter a customer's number to see what they viewed lately.", "This customer has viewed nothing lately that this row may show"],
+  because: ["A new visitor has liked or viewed nothing. Enter a customer's number to see what is like one of their items.", "Nothing that this row may show is known to be like this customer's latest items"],
+};
 
-export function previewPanel({ read, reworded }) {
+function whyEmpty({ kind, model_version }, user) {
+  if (kind === "because" && model_version === null) return "This kind of row is empty until a model is trained and in use.";
+  const [asking, reason = "No item passes"] = PERSONAL[kind] ?? [];
+  return asking && !user ? asking : `${reason}, so the tag would take no room.`;
+}
+
+/** `name` is that of the saved placement, if any. Rotation goes by what it has shown. */
+export function previewPanel({ name, read, reworded }) {
   const user = h("input", { autocapitalize: "off", maxlength: 256, placeholder: "A new visitor" });
   const item = picker({ label: "Item on the page", placeholder: "Search by title" }, ITEMS);
   const variant = select([], "");
@@ -29,16 +45,18 @@ export function previewPanel({ read, reworded }) {
     const own = { ...placement, ...placement.variants?.find(({ name }) => name === variant.value) };
     if (own.kind === "none") return [muted("These visitors see nothing, and the tag takes no room on the page.")];
     if (own.kind === "similar-items" && !sample().item) return [muted("Pick the item on the page to see what is similar to it.")];
-    if (own.kind === "buy-again" && !user.value) return [muted("Enter a customer's number to see what they may buy again.")];
-    const list = await send("POST", "admin/placement-previews", { placement, variant: variant.value || undefined, request: sample() });
-    const isStandIn = own.model_version && own.kind !== "trending" && own.model_version !== list.model_version;
+    const request = sample();
+    const list = await send("POST", "admin/placement-previews", { placement: { ...placement, name }, variant: variant.value || undefined, request });
+    const isStandIn = own.model_version && isHeeded("model_version", list.kind) && own.model_version !== list.model_version;
     const warnings = [...(list.warnings ?? []).map((text) => withCode(text.replace(/^same: the/, "The"))), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
     const details = (entry) => (reasonOf({ ...entry, because: entry.because?.slice(0, 1) }) ?? Object.entries(entry.attributes ?? {}).map((each) => each.join(": ")).join(" · ")) || undefined;
     return [
       ...warnings.filter(Boolean).map((text) => h("p", { class: "notice" }, text)),
-      !list.items.length && muted("No item passes, so the tag would take no room."),
+      !list.items.length && muted(whyEmpty(list, request.user)),
+      list.about && h("h3", { dir: "auto" }, list.about.heading),
       h("ol", { class: "lines" }, ...list.items.slice(0, SHOWN).map((entry) => itemLine(entry, details(entry)))),
       list.items.length > SHOWN && muted(`These are the first ${SHOWN} of ${count(list.items.length)}.`),
+      own.rotation && list.items.length && muted(name && request.user ? ROTATED : NOT_ROTATED),
     ];
   }
 

@@ -122,5 +122,5 @@ export function savingForm({ stored, report, types, versions, refresh }) {
   const start = () => (stored ? folded(stored) : BLANK);
   const isEdited = () => differences(start(), fields.read()).length > 0 || (!stored && fields.name.input.value !== "");
   show(start());
-  return { element, save, reworded, read: () => fields.read(), isEdited };
+  return { element, name: stored?.name, save, reworded, read: () => fields.read(), isEdited };
 }

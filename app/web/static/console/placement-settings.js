@@ -13,7 +13,18 @@ import { listPicker, picker } from "./picker.js";
 import { keeping, rows } from "./rows.js";
 import { ATTRIBUTES, CATEGORIES, CURRENCIES, ITEMS, eventTypes } from "./sources.js";
 
-export const KINDS = { recommendations: "For you", "similar-items": "Similar items", trending: "Trending", "buy-again": "Buy it again", none: "Nothing (holdout)" };
+export const KINDS = {
+  recommendations: "For you",
+  "similar-items": "Similar items",
+  trending: "Trending",
+  "buy-again": "Buy it again",
+  recent: "Recently viewed",
+  because: "Because you liked…",
+  segment: "Best category or brand",
+  none: "Nothing (holdout)",
+};
+const RELATED = ["similar-items", "because"];
+const allBut = (...kinds) => Object.keys(KINDS).filter((kind) => !kinds.includes(kind));
 const RELATIONS = { similar: "Similar", complements: "Bought together", alternatives: "Alternatives of its kind" };
 export const MEASURES = { rate: "Share who reach the goal", value: "Revenue per visitor" };
 export const MOST_SAID = 10;
@@ -155,15 +166,31 @@ const GOAL = {
   say: quoted,
 };
 
-/** What a variant may have of its own. `usual` holds where nothing is stored, and `unset` is null in words. */
+const BY = {
+  build(by, words) {
+    const control = picker(words, ATTRIBUTES, by);
+    control.element.append(note(async () => checkAttributes([control.read()].filter(Boolean))));
+    return control;
+  },
+  say: quoted,
+};
+
+/** What a variant may have of its own. `usual` holds where nothing is stored, `unset` is null in words, and only `kinds` heed it. */
 export const LIST_SETTINGS = {
   kind: { label: "Shows", usual: "recommendations", ...choice(KINDS) },
   n: { label: "Number of items", usual: 10, ...number({ min: 1, max: 1000, isWhole: true }) },
   variety: { label: "Variety, 0 to 1", usual: 0, ...number({ min: 0, max: 1 }) },
-  relation: { label: "Relation", hint: "To the item on the page.", usual: "similar", forKind: "similar-items", ...choice(RELATIONS) },
-  same: { label: "Same as that item in", hint: "Attributes, such as size.", forKind: "similar-items", ...someAttributes },
-  hours: { label: "Hours of a trend", hint: "If it is empty, newer events count for more.", unset: "no fixed period", forKind: "trending", ...number({ min: 0, isOptional: true }) },
-  types: { label: "Events of a trend", hint: "With none, all that show interest.", unset: "all that show interest", forKind: "trending", ...someTypes },
+  rotation: {
+    label: "Rotation, 0 to 1",
+    hint: "How far an item sinks after a visitor was shown it here and passed it over. It recovers with time, and what they clicked does not sink. 0 is off.",
+    usual: 0,
+    ...number({ min: 0, max: 1 }),
+  },
+  by: { label: "Top picks by", hint: "Categories, or an attribute such as brand or author. Each visitor gets items of the one that suits them best.", kinds: ["segment"], ...BY },
+  relation: { label: "Relation", hint: "To the item on the page, or to the visitor's item that the heading names.", usual: "similar", kinds: RELATED, ...choice(RELATIONS) },
+  same: { label: "Same as that item in", hint: "Attributes, such as size.", kinds: RELATED, ...someAttributes },
+  hours: { label: "Hours of a trend", hint: "If it is empty, newer events count for more.", unset: "no fixed period", kinds: ["trending"], ...number({ min: 0, isOptional: true }) },
+  types: { label: "Events that count", hint: "With none, all that show interest, though “Recently viewed” then does not count purchases.", unset: "as usual", kinds: ["trending", "recent"], ...someTypes },
   attributes: { label: "Attributes to show", hint: "A visitor sees these, such as the price, and no others.", ...someAttributes },
   categories: { label: "Only these categories", unset: "any category", ...several(() => CATEGORIES, checkCategories) },
   where: { label: "Only items where", unset: "any item", ...WHERE },
@@ -177,14 +204,15 @@ export const LIST_SETTINGS = {
   pin: { label: "Pins", ...ruleRows("pin", pinRow, ({ item, position }) => `${sayItem(item)} in position ${position}`) },
   at_most: { label: "At most", hint: "So many of any ten items in a row may share a value, such as a brand.", unset: "no limit", ...LIMITS },
   grouped: { label: "One item of a group", hint: "Sizes, colours and editions of a product are listed once.", usual: true, ...TICK },
-  in_order: { label: "Series in order", hint: "A personal list has only the next volume.", usual: true, ...TICK },
+  in_order: { label: "Series in order", hint: "A personal list has only the next volume.", usual: true, kinds: ["recommendations", "segment"], ...TICK },
   exclude_events: {
     label: "Leave out past items",
-    hint: "Usually, personal and similar lists leave out what the visitor has viewed or bought, and trends do not.",
+    hint: "Usually, personal and similar lists leave out what the visitor has viewed or bought, and trends and “Recently viewed” do not.",
     unset: "as usual",
+    kinds: allBut("buy-again"),
     ...severalOrUnset(["As usual", "After events that I pick"], "Events that leave an item out", someTypes),
   },
-  model_version: { label: "Model", unset: "the active one", ...VERSION },
+  model_version: { label: "Model", unset: "the active one", kinds: allBut("trending", "recent"), ...VERSION },
 };
 
 export const SETTINGS = {
@@ -210,6 +238,7 @@ export function settingControl(name, stored, scope) {
   return { ...control, ...keeping(stored, control, name) };
 }
 
+export const isHeeded = (name, kind) => SETTINGS[name].kinds?.includes(kind) ?? true;
 export const valueOf = (definition, name) => definition[name] ?? SETTINGS[name]?.usual ?? null;
 export const saySetting = (name, value) => (value !== null && SETTINGS[name].say(value)) || (SETTINGS[name].unset ?? "none");
 

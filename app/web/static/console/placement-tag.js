@@ -8,11 +8,14 @@ const ROOM = `foretaste-recommendations:not(:defined, [token=""], [hidden]) {
   display: block; height: var(--foretaste-list-height, 25em); animation: foretaste-absent 0s 15s forwards;
 }
 @keyframes foretaste-absent { to { height: 0; } }`;
+const WITH_HEADING = ["buy-again", "recent", "because", "segment"];
 
 const escaped = (text) => text.replace(/[&"<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
 export function tagPanel({ name, kind, variants, attributes: shown, public: isPublic }, sample) {
   const needsItem = [kind, ...variants.map((each) => each.kind)].includes("similar-items");
+  const kinds = (variants.length ? variants : [{}]).map((each) => each.kind ?? kind).filter((each) => each !== "none");
+  const hasHeading = kinds.length > 0 && kinds.every((each) => WITH_HEADING.includes(each));
   const code = h("pre", { class: "tag" });
 
   function write(token, item) {
@@ -41,6 +44,7 @@ export function tagPanel({ name, kind, variants, attributes: shown, public: isPu
     !isPublic && h("p", { class: "notice" }, "This placement is not public, so the tag would show nothing."),
     code,
     row(action("Copy the tag", copy, { class: "primary" }), action("Fill in a trial token", tryOut)),
+    hasHeading && muted("This row brings its own heading, in English, so the tag needs no ", h("code", {}, "heading"), "."),
     [shown, ...variants.map((each) => each.attributes)].flat().some((each) => /price$/i.test(each)) &&
       muted("To show prices in your currency, add it to the tag, such as ", h("code", {}, 'currency="EUR"'), "."),
     muted("In your style sheet, this keeps the row's room until the script has come, so that your page does not jump."),

@@ -7,7 +7,7 @@ import { FILTERS, checkAllFilters, checkBoost, checkPin, note } from "./matches.
 import { numberInput } from "./numbers.js";
 import { field, row, select, setChoices } from "./parts.js";
 import { isSame, labelOf } from "./placement-changes.js";
-import { KINDS, LIST_SETTINGS, nameControl, saySetting, settingControl, valueOf } from "./placement-settings.js";
+import { KINDS, LIST_SETTINGS, isHeeded, nameControl, saySetting, settingControl, valueOf } from "./placement-settings.js";
 import { changed, keeping } from "./rows.js";
 
 const MOST_VARIANTS = 10;
@@ -36,7 +36,7 @@ function variantCard(stored, outer, twin, onRemove) {
   const own = new Map();
   const value = (key) => (key === "kind" ? kind.value || outer.value(key) : own.has(key) ? valueOf({ [key]: own.get(key).read() }, key) : outer.value(key));
   const scope = { ...outer, value };
-  const applies = (key) => key === "kind" || (value("kind") !== "none" && [undefined, value("kind")].includes(LIST_SETTINGS[key].forKind));
+  const applies = (key) => key === "kind" || (value("kind") !== "none" && isHeeded(key, value("kind")));
   const readOwn = (through) => ({ ...(kind.value && { kind: kind.value }), ...Object.fromEntries([...own].map(([key, { read }]) => [key, through(read)]).filter(([, given]) => given !== undefined)) });
   const which = select([], "");
   const list = h("div", { class: "stack" });
