@@ -162,13 +162,13 @@ def test_erasing_an_id_with_a_stray_space_does_not_pass_for_erasing_the_user(pag
     def look_up():
         page.get_by_label("User id").fill("u5 ")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("heading", level=2)).to_have_text("User u5␣")
+        expect(page.get_by_role("heading", level=2).first).to_have_text("User u5␣")
 
     look_up()
     button(page, "Erase this id anyway").click()
     confirm(page, "Erase")
     expect(page.get_by_role("status")).to_have_text(
-        "No events, ratings, answers, picks or interests were found to erase under the id u5␣."
+        "No events, ratings, answers, picks, interests or traits were found to erase under the id u5␣."
     )
     look_up()
     button(page, "Look up user u5").click()

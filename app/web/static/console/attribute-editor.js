@@ -1,4 +1,4 @@
-// An item's attributes, each with a name, a type and a value.
+// An item's attributes or a user's traits, each with a name, a type and a value.
 
 import { button, h } from "../widget/dom.js";
 import { numberIn, numberInput } from "./numbers.js";
@@ -16,24 +16,26 @@ const TYPES = {
   },
 };
 
+const ATTRIBUTES = { legend: "Attributes", noun: "attribute", adding: "Add an attribute" };
+
 const typeOf = (value) => (Array.isArray(value) ? "list" : typeof value === "string" ? "text" : typeof value);
 
 /** `changes()` gives a patch: the attributes that were touched, and null for those that are gone. */
-export function attributeEditor(stored) {
+export function attributeEditor(stored, { legend, noun, adding } = ATTRIBUTES) {
   const lines = new Set();
   const list = h("div");
-  const adder = button({ class: "small" }, () => add().name.focus(), "Add an attribute");
+  const adder = button({ class: "small" }, () => add().name.focus(), adding);
 
   function checkNames() {
     const seen = new Set();
     for (const { name } of lines) {
-      name.setCustomValidity(seen.has(name.value.trim()) ? "Another attribute has this name." : "");
+      name.setCustomValidity(seen.has(name.value.trim()) ? `Another ${noun} has this name.` : "");
       seen.add(name.value.trim());
     }
   }
 
   function add(storedName, value) {
-    const line = attributeLine(storedName, value, () => {
+    const line = attributeLine(noun, storedName, value, () => {
       lines.delete(line);
       line.element.remove();
       checkNames();
@@ -54,11 +56,11 @@ export function attributeEditor(stored) {
   }
 
   for (const [name, value] of Object.entries(stored)) add(name, value);
-  const element = h("fieldset", { class: "attributes", oninput: checkNames }, h("legend", {}, "Attributes"), list, adder);
+  const element = h("fieldset", { class: "attributes", oninput: checkNames }, h("legend", {}, legend), list, adder);
   return { element, changes };
 }
 
-function attributeLine(storedName, stored = "", remove) {
+function attributeLine(noun, storedName, stored = "", remove) {
   const name = h("input", { value: storedName, required: true, maxlength: 64, autocapitalize: "off", dir: "auto", oninput: relabel });
   const type = select(Object.entries(TYPES).map(([key, { label }]) => [key, label]), typeOf(stored), { onchange: () => show(control.value) });
   const remover = button({ class: "small quiet" }, remove, "Remove");
@@ -72,7 +74,7 @@ function attributeLine(storedName, stored = "", remove) {
   }
 
   function relabel() {
-    const called = name.value.trim() || "new attribute";
+    const called = name.value.trim() || `new ${noun}`;
     element.setAttribute("aria-label", called);
     remover.setAttribute("aria-label", `Remove ${called}`);
   }

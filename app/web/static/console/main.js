@@ -49,10 +49,19 @@ function showSignIn(message) {
   main.querySelector("input").focus();
 }
 
+/** An id in the address is encoded, unless someone typed it there. */
+function decoded(step) {
+  try {
+    return decodeURIComponent(step);
+  } catch {
+    return step;
+  }
+}
+
 function showScreen() {
   if (!hasKey()) return showSignIn();
   closeDialogs();
-  const [wanted, argument] = location.hash.slice(1).split("/");
+  const [wanted, argument] = location.hash.slice(1).split("/").map(decoded);
   const name = SCREENS.has(wanted) ? wanted : "overview";
   const { title, build } = SCREENS.get(name);
   const heading = h("h1", { tabindex: -1 }, title);

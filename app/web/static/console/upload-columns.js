@@ -7,6 +7,7 @@ export const FIELDS = {
   ratings: ["user", "item", "rating", "timestamp"],
   events: ["user", "item", "type", "timestamp", "value", "id", "recommendation", "order"],
   items: ["item", "title", "subtitle", "url", "image_url", "categories", "description", "group", "series", "volume"],
+  users: ["user"],
 };
 // A log's column of one of these names may well mean something else.
 const MAY_BE_NONE = ["type", "value", "id", "recommendation", "order", "description"];

@@ -22,7 +22,7 @@ export const FORCE = "Import and hide missing items";
 
 const listIn = (text) => text.split(";").map((value) => value.trim()).filter(Boolean);
 
-// `read` makes an option's value of its control's text, and `write` does the reverse.
+// `read` makes an option's value of its control's text, and `write` does the reverse. `hints` are by the kind of file.
 const OPTIONS = {
   format: {
     label: "Format",
@@ -45,21 +45,31 @@ const OPTIONS = {
     hint: "UTF-8 unless given. Excel on Windows often saves cp1252.",
     read: (text) => text || "utf-8",
   },
-  columns: { label: "Columns", hint: "By name or number, such as item=sku, or all in order, with - to leave one out." },
+  columns: {
+    label: "Columns",
+    hint: "By name or number, such as item=sku, or all in order, with - to leave one out.",
+    hints: { users: "The user's column, by name or number, such as user=customer." },
+  },
   set: {
     label: "Fixed values",
     hint: "A field and its value for all rows, such as user=ann. Put ; between several.",
-    itemsHint: "A field and its value for all rows, such as categories=Tea. Put ; between several.",
+    hints: { items: "A field and its value for all rows, such as categories=Tea. Put ; between several." },
     read: listIn,
     write: (pairs) => pairs.join("; "),
   },
   attributes: {
     label: "Attributes",
-    only: ["items"],
+    only: ["items", "users"],
     suggestions: ["all"],
     hint: "Further columns to keep for filters and rules: all, or headings such as price,stock.",
+    hints: { users: "The columns to keep as traits, such as country,age. All are kept unless you name some." },
   },
-  attribute_types: { label: "Attribute types", only: ["items"], hint: "Such as stock=number,added=time. A type is number, boolean, time, list or text." },
+  attribute_types: {
+    label: "Attribute types",
+    only: ["items", "users"],
+    hint: "Such as stock=number,added=time. A type is number, boolean, time, list or text.",
+    hints: { users: "Of traits, such as age=number,zip=text. A type is number, boolean, time, list or text." },
+  },
   decimal: { label: "Decimal mark", choices: [AUTOMATIC, ["point", "Point: 1,234.5"], ["comma", "Comma: 1.234,5"]] },
   sheet: { label: "Sheet", hint: "The name of a workbook's sheet." },
   type: {
@@ -133,9 +143,9 @@ function controlOf({ choices, isTick, isRecipe, write = String }, kind, given) {
 }
 
 function entry(option, kind, given) {
-  const { label, hint, itemsHint = hint, suggestions, isTick, isRecipe, read = (text) => text || null } = option;
+  const { label, hint, hints = {}, suggestions, isTick, isRecipe, read = (text) => text || null } = option;
   const control = controlOf(option, kind, given);
-  const element = field(label, control, kind === "items" ? itemsHint : hint);
+  const element = field(label, control, hints[kind] ?? hint);
   if (suggestions) suggest(control, suggestions);
   if (isRecipe) element.append(recipeChooser(control));
   return { control, element, value: () => (isTick ? control.checked : read(control.value.trim())) };

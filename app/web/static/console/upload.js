@@ -33,6 +33,12 @@ const KINDS = {
     about: "One row for each item, with the id that the ratings and events use. Links and images are optional.",
     example: "item,title,categories\nsalt-road,The Salt Road,Drama\nlow-tide,Low Tide,Comedy|Crime",
   },
+  users: {
+    title: "Users",
+    noun: "user",
+    about: "One row for each user, with the id that the ratings and events use. Every other column is a trait, which can improve a newcomer's first list.",
+    example: "user,country,age\nu17,DE,34\nu18,FR,52",
+  },
 };
 
 // Kept between visits, so that looking at another screen does not lose an upload.
@@ -148,7 +154,7 @@ function review(name, kind, job) {
       return show(panel(`${name} was held back`, problem(outcome(job)), decision), options.element);
     }
     const { hidden, held_back } = summary;
-    const what = counted(kind === "items" ? summary.items : summary.rows, KINDS[kind].noun);
+    const what = counted({ items: summary.items, users: summary.users }[kind] ?? summary.rows, KINDS[kind].noun);
     const label = `Import ${what}${hidden ? ` and hide ${count(hidden)}` : ""}${held_back ? " anyway" : ""}`;
     const warning = held_back && problem(h("span", {}, h("strong", {}, "Check that this file is complete. "), held_back));
     fill(decision, h("p", {}, `Nothing is imported yet. ${changesOf(summary)}`), row(confirm(label, held_back), another()));
@@ -196,7 +202,7 @@ function finish(job) {
     panel(
       `Imported ${summary.name}`,
       done,
-      isLearned && muted(`The model learns from these ${summary.kind} when it is next trained.`),
+      isLearned && muted(`The model learns from these ${summary.kind === "users" ? "traits" : summary.kind} when it is next trained.`),
       row(
         isLearned ? linkButton("Go on to training", "#models", "primary") : linkButton("See the items", "#items", "primary"),
         another(),

@@ -7,13 +7,16 @@ import { counted, listed, visibleId } from "./format.js";
 import { action, toast } from "./parts.js";
 import { isCutShort } from "./timeline.js";
 
+export const NOTHING = "No events, ratings, answers, picks, interests or traits";
+
 export const userPath = (id) => `users/${encodeURIComponent(id)}`;
 
 const eventsInWords = (events, all = events) => `${isCutShort(all) ? "at least " : ""}${counted(events.length, "event")}`;
 
 /** What is stored about a user, in words. Empty if nothing is. */
-export function holdings({ events, ratings, answers, picks, interests }) {
+export function holdings({ events, ratings, answers, picks, interests, traits }) {
   const picked = picks.filter((each) => each.picked).length;
+  const traitCount = Object.keys(traits).length;
   return [
     events.length && eventsInWords(events),
     ratings.length && counted(ratings.length, "rating"),
@@ -21,6 +24,7 @@ export function holdings({ events, ratings, answers, picks, interests }) {
     picked && counted(picked, "pick"),
     picks.length > picked && `${counted(picks.length - picked, "cover")} that they passed over`,
     interests.length && counted(interests.length, "interest"),
+    traitCount && counted(traitCount, "trait"),
   ].filter(Boolean);
 }
 
@@ -34,14 +38,14 @@ export function eraseButton(stored, erased) {
   async function erase() {
     const consequence = [
       isMerged && `This also erases ${owner(stored)}, into whom this id was merged.`,
-      held.length ? `It removes ${listed(held)}.` : "No events, ratings, answers, picks or interests are stored under this id.",
-      "Any questionnaires, tokens, served lists and rows in unfinished uploads go, as does any id that was merged into theirs.",
+      held.length ? `It removes ${listed(held)}.` : `${NOTHING} are stored under this id.`,
+      "Any questionnaires, tokens, served lists, places in audiences and rows in unfinished uploads go, as does any id that was merged into theirs.",
       "It cannot be undone.",
       held.length && "The next training leaves them out.",
     ];
     if (!(await askFirst(`Erase user ${name}?`, consequence.filter(Boolean).join(" "), "Erase", () => send("DELETE", userPath(stored.user))))) return;
     erased();
-    toast(isKnown ? `User ${name} is erased.` : `No events, ratings, answers, picks or interests were found to erase under the id ${name}.`);
+    toast(isKnown ? `User ${name} is erased.` : `${NOTHING} were found to erase under the id ${name}.`);
   }
 
   return action(isKnown ? "Erase this user" : "Erase this id anyway", erase, { class: "danger" });
@@ -65,7 +69,7 @@ export async function deleteEvents(stored, deleted, like) {
   const title = like ? `Delete their “${visibleId(like.type)}” events of ${nameOf(like)}?` : `Delete all events of ${owner(stored)}?`;
   const consequence =
     `This deletes ${eventsInWords(matching, stored.events)}, and any such that came since you looked. It cannot be undone. ` +
-    `Their ${like ? "other events, " : ""}ratings, answers and picks stay, as does what placements' reports have counted. The next training leaves out what is deleted.`;
+    `Their ${like ? "other events, " : ""}ratings, answers, picks and traits stay, as does what placements' reports have counted. The next training leaves out what is deleted.`;
   let count;
   const work = async () => ({ deleted: count } = await send("DELETE", `events?${new URLSearchParams({ user: stored.user, ...only })}`));
   if (!(await askFirst(title, consequence, "Delete", work))) return;

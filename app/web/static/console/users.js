@@ -8,18 +8,23 @@ import { action, field, fill, form, itemLine, muted, panel, problem, row, stats,
 import { reasonOf } from "./reasons.js";
 import { predictionPanel } from "./prediction.js";
 import { isCutShort, timelinePanel } from "./timeline.js";
-import { deleteEvents, endTokensButton, eraseButton, holdings, userPath } from "./user-removal.js";
+import { NOTHING, deleteEvents, endTokensButton, eraseButton, holdings, userPath } from "./user-removal.js";
+import { traitsPanel } from "./user-traits.js";
 
 const PAGE = 10;
 const NO_IDS = ["", ".", ".."]; // a browser would read these as steps of the path
 
 const isStored = (user) => holdings(user).length > 0;
 
-export function usersScreen() {
+export async function usersScreen({ argument }) {
   const input = h("input", { required: true, maxlength: 256, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
   const result = h("div", { class: "stack" });
 
+  /** Or a reload would bring back the user whom a link led to. */
+  const dropLinked = () => result.isConnected && history.replaceState(null, "", "#users");
+
   function erased() {
+    dropLinked();
     fill(result);
     input.value = "";
     input.focus();
@@ -36,12 +41,14 @@ export function usersScreen() {
   }
 
   async function lookUp(id) {
+    if (id !== argument) dropLinked();
     if (NO_IDS.includes(id)) return fill(result, problem("No user can have that id."));
     const [panels, nearMiss] = await Promise.all([get(userPath(id)).then((user) => profile(user, erased, () => lookUp(id))), offerTrimmed(id)]);
     fill(result, nearMiss, ...panels);
     result.querySelector("h2").focus();
   }
 
+  if (argument) await lookUp((input.value = argument));
   return [
     muted("Look someone up by the exact id that your site or your files use."),
     h("section", { class: "panel" }, form({ class: "inline" }, () => lookUp(input.value), result, field("User id", input), submit("Look up"))),
@@ -50,17 +57,18 @@ export function usersScreen() {
 }
 
 async function profile(stored, erased, changed) {
-  const { user, ratings, answers, events, picks, interests, merged_into } = stored;
+  const { user, ratings, answers, events, picks, interests, traits, merged_into } = stored;
   const title = `User ${visibleId(user)}`;
   const merged = merged_into !== null && muted(`This id was merged into user ${visibleId(merged_into)}, whose data this is.`);
   const buttons = row(endTokensButton(stored), eraseButton(stored, erased));
   if (!isStored(stored)) {
-    const nothing = ["No events, ratings, answers, picks or interests are stored under this id.", !merged && " Capitals, spaces and leading zeros count."];
-    return [panel(title, merged, muted(...nothing), buttons)];
+    const nothing = [`${NOTHING} are stored under this id.`, !merged && " Capitals, spaces and leading zeros count."];
+    return [panel(title, merged, muted(...nothing), buttons), traitsPanel(stored, changed)];
   }
   const mean = ratings.reduce((sum, { rating }) => sum + rating, 0) / ratings.length;
   const hasRated = ratings.length + answers.length > 0;
   const picked = picks.filter((each) => each.picked);
+  const traitCount = Object.keys(traits).length;
   const figures = stats(
     events.length && ["Events", `${count(events.length)}${isCutShort(events) ? "+" : ""}`],
     hasRated && ["Ratings", count(ratings.length)],
@@ -68,6 +76,7 @@ async function profile(stored, erased, changed) {
     hasRated && ["“Don't know” answers", count(answers.length)],
     picks.length && ["Picks", count(picked.length), `Of ${counted(picks.length, "cover")} shown`],
     interests.length && ["Interests", count(interests.length), listed(interests)],
+    traitCount && ["Traits", count(traitCount)],
   );
   const [{ models }, ...lists] = await Promise.all([
     get("admin/models"),
@@ -77,7 +86,7 @@ async function profile(stored, erased, changed) {
     picked.length && itemsPanel("Their picks", "The covers that they tapped in a questionnaire.", picked),
   ]);
   const canPredict = models.some((each) => each.active && each.ratings);
-  return [panel(title, merged, figures, buttons), canPredict && predictionPanel(user, ratings), h("div", { class: "pair" }, ...lists)];
+  return [panel(title, merged, figures, buttons), traitsPanel(stored, changed), canPredict && predictionPanel(user, ratings), h("div", { class: "pair" }, ...lists)];
 }
 
 const score = (value, meaning) => h("span", { class: "score" }, h("strong", {}, value), h("small", {}, meaning));

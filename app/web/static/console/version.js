@@ -4,8 +4,8 @@ import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { columns, comparison, curve } from "./charts.js";
 import { typeName } from "./events.js";
-import { counted, fixed, moment, percent, short } from "./format.js";
-import { action, badge, fill, itemLine, linkButton, muted, panel, problem, select } from "./parts.js";
+import { count, counted, exactPercent, fixed, moment, percent, short, visibleId } from "./format.js";
+import { action, badge, fill, itemLine, linkButton, muted, panel, problem, select, table } from "./parts.js";
 import { qualityPanel } from "./quality.js";
 import { kindName, kindOf } from "./training.js";
 
@@ -31,7 +31,7 @@ export async function versionScreen({ argument }) {
     const chosen = models[chooser.selectedIndex];
     const { version, created_at, ratings, events, users } = chosen;
     const panels = await get(`admin/models/${version}`).then(
-      (model) => [choicePanel, eventsPanel, tastesPanel, stylesPanel, trainingPanel, qualityPanel].map((panelOf) => panelOf(model)),
+      (model) => [choicePanel, eventsPanel, traitsPanel, tastesPanel, stylesPanel, trainingPanel, qualityPanel].map((panelOf) => panelOf(model)),
       (failure) => [problem(failure, action("Try again", draw))],
     );
     if (chooser.value !== String(version)) return;
@@ -61,6 +61,28 @@ function eventsPanel({ event_types }) {
     "What each event is worth",
     muted("How much one event of each type says about what a person wants next. The usual event is worth 1."),
     comparison(event_types.toSorted((a, b) => b.worth - a.worth).map(bar), (worth) => fixed(worth, 2)),
+  );
+}
+
+function traitsPanel({ traits }) {
+  if (!traits?.length) return null;
+  const cells = ({ name, people, learnable, helped, gain }) => [
+    h("bdi", {}, visibleId(name)),
+    helped ? badge("Helped", "good") : badge(learnable ? "Tried, not used" : "Too little data"),
+    count(people),
+    helped ? exactPercent(gain) : "–",
+  ];
+  return panel(
+    "Which traits helped",
+    muted("Lists use a trait only if it clearly helped to foretell the likes of users who were set aside."),
+    h("div", { class: "cards dense" }, table("Traits", ["Trait", "Result", "Users", "Gain"], traits.map(cells))),
+    h(
+      "small",
+      {},
+      "“Users” are those who have the trait, among the users with likes or visits whose traits training read. ",
+      traits.some(({ helped }) => helped) && "“Gain” is how much of people's likes the trait alone explains beyond popularity, where what popularity explains is 100%. ",
+      "A value that fewer than 5 users share is not learned, though numbers such as ages are also tried as ranges. A trait that fewer than 5 have is not listed.",
+    ),
   );
 }
 
