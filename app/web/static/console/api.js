@@ -1,5 +1,6 @@
 // The admin key, and requests that carry it.
 
+import { h } from "../widget/dom.js";
 import { Failure } from "../widget/session.js";
 
 const TIMEOUT_MS = 30_000;
@@ -51,8 +52,14 @@ export async function request(method, path, { body, bearer, as = "json" }) {
 }
 
 export const get = (path) => signed(request("GET", path, { bearer: key }));
-export const getFile = (path) => signed(request("GET", path, { bearer: key, as: "blob" }));
 export const send = (method, path, body) => signed(request(method, path, { body, bearer: key }));
+
+/** A plain link could not carry the key. */
+export async function download(path, name) {
+  const href = URL.createObjectURL(await signed(request("GET", path, { bearer: key, as: "blob" })));
+  h("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
 
 /** By XMLHttpRequest, since `fetch` does not tell how much has been sent. */
 export function sendFile(path, file, onProgress, signal) {

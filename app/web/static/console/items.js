@@ -3,6 +3,7 @@
 import { h, icon } from "../widget/dom.js";
 import { detailsOf, nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
+import { audiencePanel, itemAddress } from "./audience.js";
 import { askFirst } from "./dialog.js";
 import { counted, visibleId } from "./format.js";
 import { addressTrouble, editItem, pathOf, setHidden } from "./item-editor.js";
@@ -24,7 +25,8 @@ async function firstItems(search, wanted) {
   return { items, hasMore: offset !== null };
 }
 
-export async function itemsScreen() {
+export async function itemsScreen({ argument, signal }) {
+  if (argument) return itemPage(argument, signal);
   const list = h("ul", { class: "lines" });
   const found = h("p", { class: "muted small", role: "status" });
   const foot = h("div");
@@ -82,6 +84,16 @@ export async function itemsScreen() {
   ];
 }
 
+async function itemPage(id, signal) {
+  const item = await get(pathOf(id)).catch((failure) => (failure.status === 404 ? null : Promise.reject(failure)));
+  const trail = h("p", {}, h("a", { href: "#items" }, "All items"), " / ", h("bdi", {}, visibleId(id)));
+  if (!item) return [trail, problem("The catalogue has no such item. It may have been deleted.")];
+  const line = itemLine(item, describe(item), item.hidden && badge("Hidden"));
+  return [trail, h("section", { class: "panel" }, h("ul", { class: "lines" }, line)), await audiencePanel(item.item, signal)];
+}
+
+const describe = (item) => [item.title ? `Id ${visibleId(item.item)}` : "No title", detailsOf(item), ...placeOf(item)].filter(Boolean).join(" · ");
+
 function placeOf({ group, series, volume }) {
   return [group !== null && `Group ${visibleId(group)}`, series !== null && (volume === null ? `${series}, with no volume` : `${series}, volume ${volume}`)];
 }
@@ -120,10 +132,11 @@ function line(item, searchBox, showGroup, afterDeleting) {
   }
 
   const members = action("Its group", () => showGroup(item.group), { class: "small quiet", "aria-label": `List the group of ${name}` });
+  const audience = h("a", { class: "button small quiet", href: itemAddress(item.item), "aria-label": `Audience of ${name}` }, "Audience");
   const element = itemLine(
     item,
-    [item.title ? `Id ${visibleId(item.item)}` : "No title", detailsOf(item), ...placeOf(item)].filter(Boolean).join(" · "),
-    row(item.hidden && badge("Hidden"), item.group !== null && members, control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove)),
+    describe(item),
+    row(item.hidden && badge("Hidden"), item.group !== null && members, control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove), audience),
   );
   element.dataset.item = item.item;
   element.classList.toggle("is-hidden", item.hidden);

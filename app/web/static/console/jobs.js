@@ -2,7 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { get, isPassing } from "./api.js";
-import { counted, duration, percent } from "./format.js";
+import { count, counted, duration, percent } from "./format.js";
 import { withCode } from "./parts.js";
 import { inWords } from "./upload-options.js";
 import { changesOf } from "./upload-summary.js";
@@ -58,10 +58,18 @@ export function outcome(job) {
   return words ? withCode(words) : null;
 }
 
-function outcomeInWords({ error, summary, model_version, activated, reason }) {
+/** The server's reason why there can be no audience, without its words for programmers. */
+export function whyNoAudience(detail) {
+  if (detail.startsWith("An audience needs a model")) return "An audience needs a model. Train one first.";
+  if (detail.startsWith("items: nothing says")) return "Nothing says who would want it: nobody has had it, and its text is like no other item's. Give it a title, a description or attributes, or retrain.";
+  return detail.replace(/^items: the/, "The");
+}
+
+function outcomeInWords({ error, summary, audience, model_version, activated, reason }) {
   // The error speaks of the data as it was, and is read long afterwards.
   if (error?.code === "no_ratings") return "There were no ratings to learn from then, and no events that meant interest.";
-  if (error) return inWords(error.detail);
+  if (error) return audience ? whyNoAudience(error.detail) : inWords(error.detail);
+  if (audience?.users != null) return `${counted(audience.users, "user")} found, among ${count(audience.considered)} stored.`;
   if (summary) return summary.dry_run ? `${counted(summary.rows, "row")} read, and nothing imported.` : changesOf(summary);
   if (activated) return `Version ${model_version} went live.`;
   return model_version ? `Version ${model_version} was stored without going live. ${reason ?? ""}` : reason;

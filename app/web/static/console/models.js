@@ -4,6 +4,7 @@ import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { historyPanel } from "./history.js";
 import { schedulePanel } from "./schedule.js";
+import { ITEMS } from "./sources.js";
 import { fateOf, kindOf, progressPanel, startPanel } from "./training.js";
 import { versionsPanel } from "./versions.js";
 import { region, watch } from "./watching.js";
@@ -14,6 +15,7 @@ async function read() {
   // The retrains come first: one that ends meanwhile is then followed, and its version is not missed.
   const overview = await get("admin/overview");
   const [{ models }, { jobs }] = await Promise.all([get("admin/models"), get(`admin/jobs?n=${LATEST_JOBS}`)]);
+  await ITEMS.load(jobs.flatMap(({ audience }) => audience?.items.slice(0, 1) ?? []));
   return { overview, models, jobs };
 }
 

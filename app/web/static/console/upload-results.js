@@ -1,7 +1,7 @@
 // What imports did. The server keeps that, so it outlasts a reload or a lost connection.
 
 import { h } from "../widget/dom.js";
-import { get, getFile, isPassing, now, send } from "./api.js";
+import { download, get, isPassing, now, send } from "./api.js";
 import { askFirst } from "./dialog.js";
 import { counted, moment, quoted } from "./format.js";
 import { follow, isOpen, meter, outcome, timing } from "./jobs.js";
@@ -33,11 +33,7 @@ export function skippedRows(job, attributes) {
   if (!summary.skipped) return null;
   const rows = counted(summary.skipped, "skipped row");
   if (!isFileKept(job)) return muted(`The file with the ${rows} is no longer kept.`);
-  return action(`Download ${rows}`, async () => {
-    const href = URL.createObjectURL(await getFile(`admin/imports/${id}/rejects`));
-    h("a", { href, download: "rejects.csv" }).click();
-    URL.revokeObjectURL(href);
-  }, attributes);
+  return action(`Download ${rows}`, () => download(`admin/imports/${id}/rejects`, "rejects.csv"), attributes);
 }
 
 /** For a job that was held back. A confirmation without options forces it. */
