@@ -130,6 +130,8 @@ def export_audience(
             database, file, request, chosen, lambda done: report("Ranking", done)
         )
     say(f"Wrote the keenest {len(found.members):,} of {counted(found.considered, 'user')} to {file}.")
+    if found.unknown:
+        say(f"Users of whom nothing is stored, who were left out: {found.unknown:,}.")
 
 
 @export_cli.command("experiment")

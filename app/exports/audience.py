@@ -52,6 +52,7 @@ class Audience(NamedTuple):
     model_version: int
     members: list[tuple[str, float]]  # users and their scores, the best first
     considered: int
+    unknown: int  # of those who were named, nothing is stored of so many
 
 
 def check_request(connection: sa.Connection, request: AudienceRequest) -> int:
@@ -87,7 +88,7 @@ def find_audience(
         for user, score in some:
             if user in accounts:
                 members.setdefault(accounts[user], score)
-    return Audience(plan.version, list(members.items()), users.done)
+    return Audience(plan.version, list(members.items()), users.done, users.unknown)
 
 
 def export_audience(
@@ -141,11 +142,11 @@ class _Plan(NamedTuple):
         is_known = sources < len(snapshot.model.items)
         is_known[live.placed_at(sources)[0]] = True
         is_known |= np.isin(sources, live.counts.rows if live.counts else ())
-        if not is_known.any():
+        if not is_known.all():
             raise BadField(
                 "items",
-                f"nothing says who would want {wanted[0]!r}: nobody has had it, and its text is like no "
-                "other item's. Give it a title, a description or attributes, or retrain",
+                f"nothing says who would want {wanted[int(is_known.argmin())]!r}: nobody has had it, and its "
+                "text is like no other item's. Give it a title, a description or attributes, or retrain",
             )
         return partial(self._rows_of, database, snapshot.model, catalog)
 

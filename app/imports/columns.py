@@ -261,7 +261,7 @@ class Layout:
                     raise BadFile(message, "attributes") from None
                 self._notes.append(message)
         if len(kept) > MAX_ATTRIBUTES:
-            limit = f"An item has at most {MAX_ATTRIBUTES} attributes, and the file has {len(kept):,}."
+            limit = f"An import keeps at most {MAX_ATTRIBUTES} further columns; the file has {len(kept):,}."
             raise BadFile(f"{limit} Name the columns to keep in --attributes.", "attributes")
         return kept
 

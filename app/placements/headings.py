@@ -1,19 +1,17 @@
 """What a row is about, and its heading in English."""
 
 import heapq
-import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from app.catalog.attributes import CATEGORIES, Scalar
+from app.catalog.groups import product_key
 from app.events.senses import Senses
 from app.events.tables import VIEW
 from app.events.visitors import CLICK
 from app.placements.schemas import About
 from app.serving.records import ItemRecord
+from app.serving.snapshot import Snapshot
 from models.data.profile import Events, Profile
-from models.data.scale import Scale
-
-RECENT, BUY_AGAIN = About(heading="Recently viewed"), About(heading="Buy again")
 
 _MOST_FAVOURITES = 30
 _NO_TIME = -(2**63)
@@ -21,20 +19,36 @@ _VERBS = {VIEW: "viewed", CLICK: "viewed", "read": "read", "watch": "watched", "
 _VERBS |= {"listen": "listened to", "save": "saved", "like": "liked"}
 
 
-def favourites(profile: Profile, scale: Scale | None) -> Iterator[tuple[str, str | None]]:
-    """The items that were liked or visited, the latest first, each with its event's type or None."""
-    rated, times, events = profile.rated, profile.times, Events.of(profile.events)
-    least, most_disliked = (scale.least_liked, scale.most_disliked) if scale else (0, 0)
+def favourites(
+    profile: Profile, snapshot: Snapshot, used: Collection[str]
+) -> Iterator[tuple[str, str | None]]:
+    """An item of each product that was liked or visited, the latest first, with its event's type or None."""
+    rated, times, events, scale = profile.rated, profile.times, Events.of(profile.events), snapshot.scale
+    least, most_disliked = (scale.least_liked, scale.most_disliked) if scale else (0, -1)
     liked = ((times.get(item, _NO_TIME), rating, item) for item, rating in rated.items() if rating >= least)
     found = [(time, item, None) for time, _, item in heapq.nlargest(_MOST_FAVOURITES, liked)]
     visited = list(zip(events.times, events.items, events.types, strict=True))[::-1]
-    visited = [each for each in visited if rated.get(each[1], math.inf) > most_disliked]
     picked = [(_NO_TIME, item, None) for item in profile.picked[::-1] if rated.get(item, least) >= least]
-    seen = {*profile.disliked}
+
+    def product(item: str) -> str:
+        return product_key(item, snapshot.catalog.group_of(item))
+
+    regrets = (item for item, rating in rated.items() if rating <= most_disliked)
+    seen = set(map(product, (*used, *profile.disliked, *regrets)))
     for _, item, kind in sorted([*visited, *found, *picked], key=lambda own: -own[0]):
-        if item not in seen:
-            seen.add(item)
+        if (key := product(item)) not in seen:
+            seen.add(key)
             yield item, kind
+
+
+def about_recent(types: Collection[str], senses: Senses) -> About:
+    is_bought = types and senses.declared.issuperset(types)
+    return About(heading="Recently bought" if is_bought else "Recently viewed")
+
+
+def about_habits(senses: Senses) -> About:
+    """Where no type is a purchase, every visit stands in for one."""
+    return About(heading="Buy again" if senses.declared else "See again")
 
 
 def about_item(record: ItemRecord, kind: str | None, senses: Senses) -> About:

@@ -1,42 +1,60 @@
 """Filling the rows of a page for one person, so that no product is in two."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import accumulate
 
+import numpy as np
+
+from app.core.errors import BadField
 from app.events.profiles import with_events
 from app.placements.impressions import Visit
 from app.placements.rows import Neighbours, Row
-from app.placements.schemas import HOLDOUT, Preview
+from app.placements.schemas import Preview
 from app.serving.segments import Segmenting
 from models.data.profile import Profile
 
-_OWN_ITEMS = ("buy-again", "recent")
+MOST_LISTS = 100  # of all rows, on all pages up to the one that is asked for
 
 
 def fill_page(
     rows: Mapping[int, Row], profile: Profile, excluding: frozenset[str] | None, visits: Mapping[int, Visit]
 ) -> dict[int, Preview]:
     """By place. The profile leaves out the items of the types in `excluding`, and a row may name others."""
-    if len(rows) == 1:
-        return {
-            place: row.fill(_leaving_out(profile, excluding, row), visits.get(place))
-            for place, row in rows.items()
-        }
+    by_types = {_excluded_by(row): row for row in rows.values()}
+    profiles = {types: _leaving_out(profile, excluding, row) for types, row in by_types.items()}
+
+    def fill(place: int, row: Row, page: Neighbours | None = None) -> Preview:
+        return row.fill(profiles[_excluded_by(row)], visits.get(place), page)
+
+    if len(rows) < 2:
+        return {place: fill(place, row) for place, row in rows.items()}
+    # What a row holds depends on what the others took before, so the earlier pages are made again.
+    rounds = max(math.ceil(row.body.offset / row.n) for row in rows.values()) + 1
+    if rounds * len(rows) > MOST_LISTS:
+        raise BadField("offset", f"a page's rows go {MOST_LISTS} lists deep in all. Ask for one placement")
     page, found = Neighbours({item for row in rows.values() for item in row.cart}), dict[int, Preview]()
-    profiles, pins = dict[object, Profile](), {place: _pinned(row) for place, row in rows.items()}
     # A row goes first if those above could leave it short, since they can replace what it takes.
     needed = dict(zip(rows, accumulate(row.n for row in rows.values()), strict=True))
-    for place in sorted(rows, key=lambda place: _choice(rows[place]) >= needed[place]):
-        row, own_pins = rows[place], pins.pop(place)
-        if (types := _excluded_by(row)) not in profiles:
-            profiles[types] = _leaving_out(profile, excluding, row)
-        reserved = {item for later in pins.values() for item in later}.difference(own_pins)
-        beside = replace(page, taken=page.taken | reserved) if reserved else page
-        found[place] = reply = row.fill(profiles[types], visits.get(place), beside)
-        page.taken.update(each["item"] for each in reply["items"])
-        page.subjects += filter(None, [reply.get("about")])
+    in_turn = sorted(rows, key=lambda place: _has_enough(rows[place], needed[place]))
+    for turn in range(rounds):
+        parts = {place: rows[place].continued(turn, found.get(place)) for place in in_turn}
+        pinned = {place: fill(place, row, page) for place, row in list(parts.items())[1:] if row.listing.pin}
+        for place, row in parts.items():
+            pinned.pop(place, None)
+            pins = {
+                own["item"] for each in pinned.values() for own in each["items"] if own.get("why") == "pinned"
+            }
+            reply = fill(place, row, replace(page, taken=page.taken | pins) if pins else page)
+            page.taken.update(each["item"] for each in reply["items"])
+            page.subjects += filter(None, [reply.get("about")])
+            if found.setdefault(place, reply) is not reply:
+                found[place]["items"] += reply["items"]
+    for place, reply in found.items():
+        reply["items"] = reply["items"][rows[place].body.offset :][: rows[place].n]
+        if "about" in reply and not reply["items"]:
+            reply["about"] = None
     return found
 
 
@@ -50,18 +68,15 @@ def _leaving_out(profile: Profile, excluding: frozenset[str] | None, row: Row) -
     return with_events(replace(profile, log=()), profile.log, row.snapshot.senses, own)
 
 
-def _choice(row: Row) -> float:
-    """About how many items it has to choose from."""
-    listing, candidates = row.listing, row.filters.candidates
-    if listing.kind in _OWN_ITEMS:
-        return 0
-    names = {"segment": [listing.by], "similar-items": listing.same, "because": listing.same}.get(
-        listing.kind
-    )
-    sizes = [Segmenting.of(row.snapshot.catalog, name).usual_size for name in names or () if name]
-    return min([*sizes, math.inf if candidates is None else len(candidates)])
-
-
-def _pinned(row: Row) -> Sequence[str]:
-    is_open = row.listing.kind not in (HOLDOUT, "segment", *_OWN_ITEMS)
-    return [each.item for each in row.listing.pin or () if is_open and each.position <= row.n]
+def _has_enough(row: Row, needed: int) -> bool:
+    """Whether it is likely to have so many items to choose from."""
+    listing, filters, catalog = row.listing, row.filters, row.snapshot.catalog
+    if listing.kind in ("buy-again", "recent"):
+        return False
+    names = {"segment": [listing.by], "similar-items": listing.same, "because": listing.same}
+    sizes = [Segmenting.of(catalog, name).usual_size for name in names.get(listing.kind) or () if name]
+    if filters.where or filters.categories or filters.candidates is not None:
+        sizes.append(int(np.count_nonzero(catalog.eligible(filters))))
+    if row.counted is not None:
+        sizes.append(row.trending.size(catalog, row.counted))
+    return min(sizes, default=needed) >= needed

@@ -147,7 +147,7 @@ class _Serving:
                 self.errors[place] = RowError(status=error.status, code=error.code, detail=error.detail)
                 continue
             work += row.work
-            quick = quick and is_short(snapshot, work) and row.is_ready
+            quick = quick and is_short(snapshot, work) and row.is_ready and not (is_page and body.offset)
             if listing.rotation and known.stored:
                 name = self._served[place].name
                 shown = [

@@ -1,7 +1,7 @@
 """One variant's list for one request, of whichever kind."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Self, cast
 
@@ -25,7 +25,7 @@ from models.ranking.order import NOTHING
 from models.version.recommender import Worked
 
 _WITH_ABOUT = ("because", "segment", "recent", "buy-again")
-_TRIES = 3  # items or segments for a row to be about; one that would give it nothing is passed over
+_TRIES = 4  # items or segments for a row to be about; one that would give it too little is passed over
 
 _Found = tuple[Sequence[object], About | None]
 
@@ -51,6 +51,8 @@ class Row:
     cart: list[str]
     trending: Trending
     counted: Counted | None
+    about: About | None = None  # if an earlier page has decided it
+    has_ended: bool = False  # an earlier page was empty
 
     @classmethod
     async def of(
@@ -86,6 +88,25 @@ class Row:
     def is_ready(self) -> bool:
         """Whether nothing must be counted first."""
         return self.counted is None or self.trending.has_counted(self.snapshot.catalog, self.counted)
+
+    def continued(self, turn: int, so_far: Preview | None) -> Self:
+        """For a list that has no offset, since what its earlier pages held is left out instead."""
+        if not (turn or self.body.offset):
+            return self
+        pins = [
+            each.model_copy(update={"position": each.position - turn * self.n})
+            for each in self.listing.pin or ()
+            if each.position > turn * self.n
+        ]
+        listing, body = (
+            self.listing.model_copy(update={"pin": pins}),
+            self.body.model_copy(update={"offset": 0}),
+        )
+        if so_far is None:
+            return replace(self, listing=listing, body=body)
+        return replace(
+            self, listing=listing, body=body, about=so_far.get("about"), has_ended=not so_far["items"]
+        )
 
     def fill(
         self,
@@ -127,39 +148,31 @@ class Row:
     def _entries(
         self, profile: Profile, around: Surroundings, subjects: Collection[About], explain: bool
     ) -> _Found:
-        snapshot, listing, filters = self.snapshot, self.listing, self.filters
-        kind, n, offset = listing.kind, self.n, self.body.offset
-        if kind == HOLDOUT:
-            return [], None
+        snapshot, listing, filters, kind = self.snapshot, self.listing, self.filters, self.listing.kind
         if kind in ("trending", "recent") and listing.exclude_events is not None:
             filters = filters.without(profile.known if kind == "trending" else profile.excluded)
-        if kind == "because":
-            return self._because(profile, around, subjects)
-        if kind == "similar-items":
-            return lists.similar_items(
-                snapshot, self.cart, profile, filters, n, offset, listing, listing, around
-            ), None
-        if self.counted is not None:
-            return self.trending.page(snapshot, self.counted, listing, filters, n, offset, around)[
-                "items"
-            ], None
-        if kind == "buy-again":
-            return lists.buy_again(snapshot, profile, filters, n, offset, listing, around), headings.BUY_AGAIN
-        if kind == "recent":
-            return lists.seen(
-                snapshot, self._viewed(profile), filters, n, offset, listing, around
-            ), headings.RECENT
-        if kind == "segment":
-            by = listing.by or CATEGORIES
-            used = [each["value"] for each in subjects if each.get("by") == by]
-            ranked = lists.segments(snapshot, profile, filters, by, n, offset, listing, around)
-            for found in islice(ranked, len(used) + _TRIES):
-                if found["value"] not in used and (found["items"] or offset):
-                    return found["items"], headings.about_segment(by, found["value"])
+        asked = filters, self.n, self.body.offset
+        if kind == HOLDOUT or self.has_ended:
             return [], None
-        reply = lists.recommendations(
-            snapshot, profile, filters, n, offset, None, listing, around, explain=explain
-        )
+        if kind in ("because", "segment"):
+            find = Row._because if kind == "because" else Row._segment
+            if self.about or not self.body.offset:
+                return find(self, profile, around, subjects)
+            # The first page decides what the row is about.
+            about = find(self.continued(0, None), profile, around, subjects)[1]
+            return find(replace(self, about=about), profile, around, subjects) if about else ([], None)
+        if kind == "similar-items":
+            return lists.similar_items(snapshot, self.cart, profile, *asked, listing, listing, around), None
+        if self.counted is not None:
+            return self.trending.page(snapshot, self.counted, listing, *asked, around)["items"], None
+        if kind == "buy-again":
+            return lists.buy_again(snapshot, profile, *asked, listing, around), headings.about_habits(
+                snapshot.senses
+            )
+        if kind == "recent":
+            about = headings.about_recent(listing.types or (), snapshot.senses)
+            return lists.seen(snapshot, self._viewed(profile), *asked, listing, around), about
+        reply = lists.recommendations(snapshot, profile, *asked, None, listing, around, explain=explain)
         return reply["recommendations"], None
 
     def _viewed(self, profile: Profile) -> list[str]:
@@ -171,21 +184,31 @@ class Row:
 
     def _because(self, profile: Profile, around: Surroundings, subjects: Collection[About]) -> _Found:
         snapshot, listing, catalog = self.snapshot, self.listing, self.snapshot.catalog
-        n, offset, used = self.n, self.body.offset, {each.get("item") for each in subjects}
+        used = [*self.cart, *(each["item"] for each in subjects if "item" in each)]
         named = (
-            (shown, kind)
-            for item, kind in (headings.favourites(profile, snapshot.scale) if snapshot.version else ())
+            headings.about_item(catalog.records[shown], kind, snapshot.senses)
+            for item, kind in (headings.favourites(profile, snapshot, used) if snapshot.version else ())
             if (shown := catalog.named_for(item, self.filters))
-            and shown not in used
-            and item not in self.cart
         )
-        for item, kind in islice(named, _TRIES):
-            asked = snapshot, [item], profile, self.filters
-            found = lists.similar_items(*asked, n, offset, listing, listing, around)
-            firsts = lists.similar_items(*asked, n, 0, listing, listing, around) if offset else found
-            if any(each["why"] not in ("popular", "pinned") for each in firsts):
-                return found, headings.about_item(catalog.records[item], kind, snapshot.senses)
+        for about in [self.about] if self.about else islice(named, _TRIES):
+            asked = snapshot, [about["item"]], profile, self.filters, self.n, self.body.offset
+            found = lists.similar_items(*asked, listing, listing, around)
+            if self.about or any(each["why"] not in ("popular", "pinned") for each in found):
+                return found, about
         return [], None
+
+    def _segment(self, profile: Profile, around: Surroundings, subjects: Collection[About]) -> _Found:
+        """The best value that fills half of the row, or else the best."""
+        by, short = self.listing.by or CATEGORIES, list[_Found]()
+        used = [each["value"] for each in subjects if each.get("by") == by]
+        asked = self.snapshot, profile, self.filters, by, self.n, self.body.offset, self.listing, around
+        for found in islice(lists.segments(*asked), len(used) + _TRIES):
+            own = found["items"], headings.about_segment(by, found["value"])
+            is_free = not self.about and found["value"] not in used
+            if own[1] == self.about or (is_free and 2 * len(found["items"]) >= self.n):
+                return own
+            short += [own] * (is_free and bool(found["items"]))
+        return short[0] if short else ([], None)
 
 
 def empty_reply(snapshot: Snapshot, variant: str, listing: Listing) -> Preview:

@@ -67,7 +67,7 @@ async def answer(
             stored = found.profile
 
     def work() -> Response:
-        profile = build_profile(snapshot, body, stored, wanted.excluding)
+        profile = build_profile(snapshot, body, stored, wanted.excluding, is_visitor=VISITOR in request.scope)
         next_stage()
         replied = reply(profile)
         next_stage()

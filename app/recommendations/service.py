@@ -25,16 +25,24 @@ from app.recommendations.schemas import (
 from app.serving import lists
 from app.serving.schemas import BuyAgainReply, RecommendationsReply
 from app.serving.snapshot import Snapshot
+from app.traits.schemas import lacking, overridden
 from models.compute.cohort import next_stage
 from models.data.profile import Profile, in_order
 from models.ranking.products import source_ids
 
 
 def build_profile(
-    snapshot: Snapshot, request: ProfileRequest, stored: Profile, excluding: Collection[str] | None
+    snapshot: Snapshot,
+    request: ProfileRequest,
+    stored: Profile,
+    excluding: Collection[str] | None,
+    *,
+    is_visitor: bool,
 ) -> Profile:
     if request.traits:
-        stored = replace(stored, traits={**stored.traits, **request.traits})
+        # A visitor could find out a stored one, by trying values until the list stays as it was.
+        given = lacking(stored.traits, request.traits) if is_visitor else request.traits
+        stored = replace(stored, traits=overridden(stored.traits, given))
     if not (request.ratings or request.answers or request.picks or request.interests or request.events):
         return stored if request.at is None else replace(stored, at=to_microseconds(request.at))
     for field, entries in (("ratings", request.ratings), ("answers", request.answers)):

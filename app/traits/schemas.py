@@ -45,6 +45,19 @@ def within_limits(traits: Traits) -> Traits:
     return kept
 
 
+def overridden(traits: Traits, changes: Traits) -> Traits:
+    """`Age` and `age` are one trait. A null removes it."""
+    nulls_first = sorted(changes.items(), key=lambda own: own[1] is not None)
+    named = {name.casefold(): (name, value) for name, value in (*traits.items(), *nulls_first)}
+    return {name: value for name, value in named.values() if value is not None}
+
+
+def lacking(traits: Traits, offered: Traits) -> Traits:
+    """Those of `offered` that are not among `traits`."""
+    names = {name.casefold() for name in traits}
+    return {name: value for name, value in offered.items() if name.casefold() not in names}
+
+
 def usable(given: object) -> Traits:
     """Without what cannot be a trait. An object's fields become traits such as `address.city`."""
     return within_limits(dict(_flattened(given, "")))

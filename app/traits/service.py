@@ -6,13 +6,12 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from app.catalog.attributes import patched
 from app.core.database import Database, upsert
 from app.core.errors import BadField
 from app.core.state import lock_state, note_new_context
 from app.core.values import batches
 from app.events.merges import follow_merges, merged_among
-from app.traits.schemas import LIMITS, within_limits
+from app.traits.schemas import LIMITS, lacking, overridden, within_limits
 from app.traits.tables import user_traits
 from models.data.profile import Traits
 
@@ -42,8 +41,8 @@ def write_traits(
     for name, given in changes.items():
         before = written.get(user := merged.get(name, name), stored.get(user, {}))
         if way == "fill" or (way == "offer" and name in merged):
-            given = {trait: value for trait, value in given.items() if trait not in before}
-        after = within_limits(wanted := patched({} if way == "replace" else before, given))
+            given = lacking(before, given)
+        after = within_limits(wanted := overridden({} if way == "replace" else before, given))
         if is_changed := _differ(before, after):
             written[user] = after
         outcome = "unchanged" if not is_changed else "updated" if before else "added"

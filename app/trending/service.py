@@ -116,6 +116,10 @@ class Trending:
             "items": entries(snapshot, ranking, ruled),
         }
 
+    def size(self, catalog: CatalogIndex, counted: Counted) -> int:
+        """How many items are trending."""
+        return len(self._kept_count(catalog, counted).trends.items)
+
     def has_counted(self, catalog: CatalogIndex, counted: Counted) -> bool:
         """Whether a page of it would be quick."""
         before, count = self._counted_for, self._counts.get(_key(counted))

@@ -46,18 +46,14 @@ def rank_segments(segments: Segments, order: Order, query: Query, people: Ints) 
         attention, popularity = attention * (1 - _OF_HISTORY), _OF_POPULARITY[1]
         attention[own.items] += _OF_HISTORY * liking / liking.sum()
     even, chosen = _of_catalogue(order.left, query, people)
-    observed, usual = (
-        segments.sums(attention),
-        segments.sums(
-            normalised((1 - popularity) * even / even.sum() + popularity * chosen / max(chosen.sum(), 1))
-        ),
-    )
+    everyones = normalised((1 - popularity) * even / even.sum() + popularity * chosen / max(chosen.sum(), 1))
+    observed, usual = segments.sums(attention), segments.sums(everyones)
     numbers = np.flatnonzero(usual)
     numbers = numbers[np.argsort(-usual[numbers], kind="stable")]
     sizes, extra = segments.sums(even)[numbers], _PSEUDO_ITEMS / max(even.sum(), _LEAST_CATALOGUE)
     observed, ratios = observed[numbers], (observed[numbers] + extra) / (usual[numbers] + extra)
-    # Above the usual share it is the segment's term of the Kullback-Leibler divergence.
-    gains = observed * np.log(ratios) * np.minimum(sizes / _FULL, 1)
+    # The Poisson deviance, which chance makes no larger for a large segment than for a small one.
+    gains = ((observed + extra) * np.log(ratios) - observed + usual[numbers]) * np.minimum(sizes / _FULL, 1)
     logs = np.where(ratios > 1, gains, observed / usual[numbers] - 1)
     return Ranked(numbers, logs.round(9)).best()
 

@@ -19,7 +19,9 @@ from app.imports.formats import BadFile
 from app.imports.kinds import ITEMS, USERS, plain_name
 from app.imports.reading import Table
 from app.imports.summary import AttributeSummary
+from app.traits.schemas import usable
 
+TYPED_HEADING = re.compile(r"(.+):(text|number)")  # as an export of users writes where it must
 _NULLS = ("", "\\N", "NULL")
 # Among texts these may be meant: NA is Namibia.
 _NO_VALUE = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"}
@@ -41,7 +43,7 @@ _MEANINGS = {
 }
 
 
-def _means(meaning: str, heading: str) -> bool:
+def means(meaning: str, heading: str) -> bool:
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
     return re.search(_MEANINGS[meaning], " ".join(words)) is not None
 
@@ -84,9 +86,9 @@ class _Column:
 
     def _infer(self) -> tuple[str, str]:
         """Its type, and why it stays text where that may surprise. A few odd cells do not decide."""
-        fits, words, numbers, is_flag = self._fits, self._words, self._numbers, _means("flag", self.name)
+        fits, words, numbers, is_flag = self._fits, self._words, self._numbers, means("flag", self.name)
         keys = set(map(values.truth_key, words))
-        known = values.TRUTH_WORDS.keys() | (() if _means("lack", self.name) else values.STOCK_WORDS)
+        known = values.TRUTH_WORDS.keys() | (() if means("lack", self.name) else values.STOCK_WORDS)
         if is_flag or any(keys >= set(pair) for pair in ("yn", "tf", "jn")):  # F alone may be a size or a sex
             known |= values.TRUTH_LETTERS.keys()
         truths = sum(count for word, count in words.items() if values.truth_key(word) in known)
@@ -94,13 +96,13 @@ class _Column:
         fits["boolean"] = truths + fits["digit"] if truths or is_flag else 0
         best = max(("boolean", "number", "time"), key=fits.__getitem__)
         odd = next((word for word in words if best != "boolean" or values.truth_key(word) not in known), "")
-        if _means("code", self.name):
+        if means("code", self.name):
             is_rounded = re.fullmatch(values.ROUNDED, numbers.code)
             return "text", f"{numbers.code} may have been rounded by a spreadsheet" if is_rounded else ""
         if not fits[best]:
-            has_units = odd and all(map(_WITH_UNIT.fullmatch, words)) and not _means("choice", self.name)
+            has_units = odd and all(map(_WITH_UNIT.fullmatch, words)) and not means("choice", self.name)
             return "text", f"{odd!r} has a unit or an unknown currency" if has_units else ""
-        has_codes = _means("choice", self.name) or any(map(_CODE.match, words))  # as X5 beside 100 and 200
+        has_codes = means("choice", self.name) or any(map(_CODE.match, words))  # as X5 beside 100 and 200
         allowed = 0 if has_codes or self._table.kind is USERS else max(fits["text"] // 10, fits[best] > 1)
         if fits["text"] - fits[best] > allowed:
             is_near = odd and (2 * fits[best] >= fits["text"] or len(words) <= 3)
@@ -128,11 +130,12 @@ class _Column:
             notes += [f"is in {currency}, which is not stored" for currency in numbers.currencies]
             if self._mark == "comma" and (shown := numbers.marks.get("comma") or numbers.ambiguous):
                 notes.append(f"has a decimal comma, so {shown} is {values.read_number(shown, 'comma'):.12g}")
-            if 0 < fits["digit"] == fits["text"] and is_new and not _means("stock", self.name):
+            if 0 < fits["digit"] == fits["text"] and is_new and not means("stock", self.name):
                 notes.append("has only 1 and 0, which were read as numbers; true and false are booleans")
         if self._blank and self.type in ("number", "boolean", "time"):
             notes.append(f"has {self._blank!r}, which was taken for an empty cell")
-        self._table.assumptions.extend(f"The attribute {self.name!r} {note}." for note in notes)
+        noun = "trait" if self._table.kind is USERS else "attribute"
+        self._table.assumptions.extend(f"The {noun} {self.name!r} {note}." for note in notes)
 
     def _flag(self, wanted: str) -> str:
         return f"--attribute-types {shlex.quote(f'{self.name}={wanted}')}"
@@ -189,6 +192,9 @@ class Attributes:
         self._remarks: dict[str, dict[str, None]] = defaultdict(dict)  # a remark, and the attributes it names
         given = {plain_name(name): own for name, own in table.options.types.items()}
         for column in self._columns:
+            if table.kind is USERS and (typed := TYPED_HEADING.fullmatch(column.name)):
+                column.name, self._types[typed[1]] = typed[1], self._types.pop(column.name)
+                given.setdefault(plain_name(typed[1]), typed[2])
             column.decide(given.get(plain_name(column.name)), stored.get(column.name))
         if times := [each.key for each in self._columns if each.type == "time" and not table.has_types]:
             order = values.date_order(table, times)
@@ -211,6 +217,9 @@ class Attributes:
         for column in self._columns:
             given[column.name] = [column.read(row["line"], row[column.key]) for row in rows]
         for name, own in given.items():
+            if self._table.kind is USERS and (isinstance(own[0], dict) or (own[0] is None and name in found)):
+                found |= usable({name: own[0] or {}})  # an empty cell leaves what the column `traits` has
+                continue
             stored = (self._storable(name, value) for value in own if value is not None)
             found[name] = self._of_variants(name, [value for value in stored if value is not None])
         for name, value in found.items():
@@ -228,10 +237,12 @@ class Attributes:
         if not isinstance(given, dict):
             self._remarks["Cells that are not JSON objects were left out"]["attributes"] = None
             return {}, False
+        if self._table.kind is USERS:
+            return dict(usable(given)), True
         found = {}
         for name, value in given.items():
             try:
-                if name != CATEGORIES or self._table.kind is USERS:
+                if name != CATEGORIES:
                     found[check_name(name)] = None if value is None else check_value(value)
             except ValueError:
                 continue
@@ -258,23 +269,23 @@ class Attributes:
 
     def _of_variants(self, name: str, values: list[Any]) -> Value | None:
         """One value for an item that has a row for each size or colour."""
-        if self._has_variants and _means("choice", name):
+        if self._has_variants and means("choice", name):
             # Or one size would be a number, and several a list of texts.
             values = [json.dumps(each) if type(each) in (int, float) else each for each in values]
         if len(values) < 2:
             return next(iter(values), None)
         types = {type_of(value) for value in values}
         value: Any
-        if types == {"number"} and _means("stock", name):
+        if types == {"number"} and means("stock", name):
             # A size that is oversold takes nothing from the others.
             how, value = "their sum", round(sum(max(each, 0) for each in values), 9)
         elif len(types) == 1 and values.count(values[0]) == len(values):
             return self._storable(name, values[0])
-        elif types == {"boolean"} and _means("lack", name):
+        elif types == {"boolean"} and means("lack", name):
             how, value = "true only if all are", all(values)
         elif types == {"boolean"}:
             how, value = "true if any is", any(values)
-        elif types == {"number"} and not _means("choice", name):
+        elif types == {"number"} and not means("choice", name):
             how, value = "the lowest", min(values)
         else:
             members = chain.from_iterable(each if isinstance(each, list) else [each] for each in values)

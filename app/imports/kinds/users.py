@@ -1,6 +1,7 @@
 """Users' traits, whose columns are read as items' attributes are. A chunk has a line for each user."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, islice
@@ -17,6 +18,7 @@ from app.imports.reading import SHOWN, Table
 from app.traits.schemas import LIMITS, within_limits
 from app.traits.service import write_traits
 
+_EXAMPLE = re.compile(r"(, as |, so |\. ).*", re.DOTALL)
 _PER_CHUNK, _CHUNK_BYTES = 2_000, 500_000
 
 
@@ -26,6 +28,7 @@ def prepare(database: Database, table: Table) -> Checked:
         """CREATE TABLE parsed AS SELECT line AS position, coalesce("user", '') AS user_id FROM cells"""
     )
     values.check_ids(table, "user", "user_id")
+    noted = len(table.assumptions)
     reader, path, names = Attributes(table, {}), table.folder / "users", table.rows("DESCRIBE cells")
     columns, sample, count = [name for name, *_ in names], list[dict[str, str]](), 0
     query = 'FROM cells ANTI JOIN rejects USING (line) ORDER BY min(line) OVER (PARTITION BY "user"), line'
@@ -47,8 +50,9 @@ def prepare(database: Database, table: Table) -> Checked:
     summary = table.settle(table.one("SELECT count(*) FROM cells ANTI JOIN rejects USING (line)")[0])
     if not count:
         raise BadFile("The file has no rows.")
-    # An example is somebody's, and could not be found when they are erased.
+    # An example is somebody's, and could not be found when they are erased. So the notes lose theirs too.
     summary.attributes = [each.model_copy(update={"example": ""}) for each in reader.finish()]
+    table.assumptions[noted:] = [_EXAMPLE.sub(".", each) for each in table.assumptions[noted:]]
     summary.users, summary.sample = count, sample
     summary.columns = {"user": summary.columns["user"], "traits": "the other columns"}
 

@@ -75,6 +75,19 @@ def test_a_file_that_cannot_be_traits_names_the_cause(take, database, content, c
     assert stored(database) == {}
 
 
+def test_a_nested_object_gives_traits_as_in_a_request(take, database):
+    take("users", json.dumps([{"user": "ann", "address": {"city": "Ulm"}}]))
+    assert stored(database) == {"ann": {"address.city": "Ulm"}}
+
+
+def test_a_summary_quotes_a_cell_only_beside_its_user(take):
+    rows = ["ann;Rosenmontag;0171234567;71,25;31/01/1961", *(f"u{n};1970;;2;" for n in range(9))]
+    summary = take("users", "\n".join(["user;born;mobile;weight;day", *rows]), attribute_types="born=number")
+    assert len(summary.assumptions) >= 3
+    told = summary.model_dump_json(exclude={"sample"})
+    assert not [cell for cell in ("Rosenmontag", "01712", "71,25", "1961") if cell in told]
+
+
 def test_a_user_who_is_erased_during_the_import_stays_erased(database, saved):
     def erasing(step, _done):
         if step == "Staging":
@@ -97,6 +110,16 @@ def test_an_export_imports_as_it_was(database, tmp_path, name, has_odd_names):
         traits |= {
             "odd": {"user": "x", "item": 1, "traits": "y", "COUNTRY": "z", "categories": ["k"], " n": 1}
         }
+        texts = {
+            "speaks": "no",
+            "spent": "1,200",
+            "list": '["x"]',
+            "note": "NULL",
+            "day": "01/02/2025",
+            "pad": " a",
+        }
+        traits |= {"texts": texts | {"age": "old", "a:text": "", "member": 1}}
+        traits |= {"numbers": {"campaign_id": 12, "is_x": 1, "ratio": 1.234, "phone number": 491701234567}}
         traits |= {f"wide{n}": {f"t{n}-{m}": m + 2 for m in range(60)} for n in range(2)}
     with database.write() as connection:
         write_traits(connection, traits, "replace")
@@ -104,7 +127,8 @@ def test_an_export_imports_as_it_was(database, tmp_path, name, has_odd_names):
     assert export_users(database, path, lambda _: None) == len(traits)
     if name.endswith("csv") and not has_odd_names:
         assert (
-            path.read_text().splitlines()[0] == 'user,"\'=a ""b"", c",age,born,country,level,member,tags,zip'
+            path.read_text().splitlines()[0]
+            == 'user,"\'=a ""b"", c:text",age,born:text,country,level,member,tags,zip'
         )
     with closing(Database(f"sqlite:///{tmp_path / 'other.db'}")) as other:
         other.migrate()

@@ -132,7 +132,10 @@ def test_what_cannot_have_an_audience_says_why(readers):
     ):
         assert readers.admin.post(PATH, json=body).status_code == 422
     readers.post("items", items=[{"item": "blank"}])
-    assert "nothing says who would want 'blank'" in finished(readers, items=["blank"])["error"]["detail"]
+    assert (
+        "nothing says who would want 'blank'"
+        in finished(readers, items=["crime-01-0", "blank"])["error"]["detail"]
+    )
 
 
 def test_it_needs_a_model(untrained):

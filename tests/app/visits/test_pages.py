@@ -64,6 +64,55 @@ def test_a_lower_row_goes_first_only_if_it_could_be_left_short(home):
     assert set(author) & set(best)
 
 
+def test_a_narrow_row_stays_full_and_a_pin_that_is_not_shown_is_free(home):
+    best = home.ids(user="ann", categories=["bestseller"], n=12)
+    home.place("narrow", where={"categories": "bestseller"}, n=12)
+    assert ids(home.page("for-you", "narrow", user="ann")[1]) == best
+    home.place("pinning", kind="because", pin=[{"item": home.ids()[0], "position": 1}])
+    assert ids(home.page("for-you", "pinning")[0]) == home.ids()
+
+
+def test_the_pages_of_a_page_repeat_nothing_and_keep_their_subjects(home):
+    home.place("pinning", pin=[{"item": "travel-14-3", "position": 7}])
+    names = ["for-you", "because", "genre", "trending", "pinning"]
+    pages = [home.page(*names, user="ann", n=5, offset=offset) for offset in (0, 5, 10)]
+    items = [item for rows in pages for row in rows for item in ids(row)]
+    assert (len(set(items)), ids(pages[1][4])[1]) == (75, "travel-14-3")
+    assert len({repr([row.get("about") for row in rows]) for rows in pages}) == 1
+    between = home.page(*names, user="ann", n=5, offset=3)
+    assert [ids(row) for row in between] == [ids(a)[3:] + ids(b)[:3] for a, b in zip(*pages[:2], strict=True)]
+    body = {"placements": names, "n": 1, "offset": 20}
+    assert home.client.post("/v1/pages", json=body).status_code == 422
+    for name in ("because", "genre"):
+        first, second = (home.row(name, user="ann", offset=offset) for offset in (0, 10))
+        assert (first["about"], ids(first) + ids(second)) == (
+            second["about"],
+            ids(home.row(name, user="ann", n=20)),
+        )
+
+
+def test_because_goes_by_products(home):
+    home.stock({"large": {"group": "g"}})
+    home.change(VIEWED[2], group="g")
+    home.view("ann", "large")
+    assert [row["about"]["item"] for row in home.page("because", "because", user="ann")] == [
+        "large",
+        VIEWED[1],
+    ]
+    assert home.row("because", user="ann", item=VIEWED[2])["about"]["item"] == VIEWED[1]
+    home.define("hide", meaning="dislike")
+    home.view("ann", VIEWED[2], kind="hide")
+    assert home.row("because", user="ann")["about"]["item"] == VIEWED[1]
+
+
+def test_a_heading_speaks_of_buying_only_where_something_was_bought(home):
+    home.place("again", kind="buy-again")
+    home.place("bought", kind="recent", types=["purchase"])
+    assert home.row("again", user="ann")["about"] == {"heading": "See again"}
+    home.view("ann", "travel-00-0", kind="purchase")
+    assert home.row("bought", user="ann")["about"] == {"heading": "Recently bought"}
+
+
 def test_a_later_request_can_leave_out_whole_products(home):
     best = home.ids(user="ann", n=11)
     home.stock({"large": {"group": "g"}})
@@ -145,7 +194,7 @@ def test_a_token_opens_only_public_rows_within_their_limits(home):
     boost = [{"where": {"volume": 1}, "factor": 2}]
     refused = [ask("recent", "private"), ask("nowhere"), ask("recent", user="bob"), ask("more", boost=boost)]
     assert {each.status_code for each in [*refused, ask({"placement": "more", "n": 101})]} == {403}
-    assert [ask("more", "more", offset=each).status_code for each in (500, 501)] == [200, 403]
+    assert [ask("more", "more", n=100, offset=each).status_code for each in (500, 501)] == [200, 403]
     assert ask({"placement": "more", "item": "a", "items": ["b"]}).status_code == 422
     assert [ask(*["more"] * count).status_code for count in (0, 20, 21)] == [422, 200, 422]
     assert home.client.post("/v1/pages", json={"placements": ["nowhere"]}).status_code == 404

@@ -1,6 +1,8 @@
 """Ranking authors, brands and categories for a person."""
 
-from tests.app.visits.conftest import ITEMS, genres, ids
+import numpy as np
+
+from tests.app.visits.conftest import ITEMS, READERS, genres, ids
 from tests.models.shops import GENRES
 
 POET = {"events": [{"item": item} for item in ("poetry-03-0", "poetry-05-0", "poetry-03-1")]}
@@ -40,6 +42,22 @@ def test_a_large_segment_does_not_win_by_its_size(shop):
         True,
         [True] * 2,
     )
+
+
+def test_among_random_labels_a_large_one_seldom_comes_first(shop):
+    random, names = np.random.default_rng(0), [f"label{n}" for n in range(25)]
+    shape = len(ITEMS), len(names)
+    labels = np.where(random.random(shape) < 0.5, -1, random.integers(20, size=shape)).tolist()
+    items = [
+        {"item": item, "attributes": dict(zip(names, own, strict=True))}
+        for item, own in zip(ITEMS, labels, strict=True)
+    ]
+    shop.client.patch("/v1/items", json={"items": items}).raise_for_status()
+    firsts = [
+        ranked(shop, names[n % 25], n=1, events=[{"item": item} for item in own.liked])[0]["value"]
+        for n, own in enumerate(READERS[:200])
+    ]
+    assert firsts.count(-1) < 20  # though it has half of all items
 
 
 def test_filters_and_groups_hold_and_an_emptied_segment_is_left_out(shop):

@@ -66,6 +66,28 @@ def test_a_token_brings_traits_and_never_shows_them(shop):
         assert shop.client.request(method, f"/v1/users/{path}", json={}, headers=headers).status_code == 403
 
 
+def test_a_visitor_cannot_find_out_a_trait_by_trying_values(shop):
+    shop.place("home", public=True, n=20)
+    known, new = shop.visitor("ann", traits=CRIME), shop.visitor("bob")
+
+    def listed(headers, **traits):
+        return shop.client.post("/v1/placements/home", json={"traits": traits}, headers=headers).json()[
+            "items"
+        ]
+
+    assert listed(known) == listed(known, Shelf="poetry") == listed(known, shelf=None) == listed(new, **CRIME)
+    assert listed(new) != listed(known)
+
+
+def test_a_name_is_one_trait_in_any_letter_case(shop):
+    write(shop, "PUT", "ann", {"Shelf": "travel"})
+    write(shop, "PUT", "guest", {"SHELF": "poetry"})
+    write(shop, "PATCH", "ann", CRIME)
+    shop.merge("guest", "ann")
+    assert shop.traits("ann") == CRIME
+    assert shop.ids(user="ann", n=20, traits={"SHELF": None}) == shop.ids(n=20)
+
+
 def test_a_questionnaires_traits_steer_it_and_become_its_users(shop):
     started = shop.post("questionnaires", traits=CRIME | {"from": "mail"}, steps=["grid"])
     covers = [each["item"] for each in started["questions"]]

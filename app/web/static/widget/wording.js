@@ -68,8 +68,8 @@ const ENGLISH = {
   headingVisited: "{english}", // the server's sentence, such as "Because you bought {about}"
   headingCategory: "Top picks in {about}",
   headingSegment: "{english}", // such as "Top picks: {about}"
-  headingRecent: "Recently viewed",
-  headingBuyAgain: "Buy again",
+  headingRecent: "{english}", // "Recently viewed"
+  headingBuyAgain: "{english}", // "Buy again"
   earlier: "Show earlier items",
   later: "Show more items",
   noReason: "",
