@@ -72,10 +72,10 @@ class Order:
     def page(self, n: int, offset: int = 0, among: Mask | None = None) -> Ranked:
         """`among` narrows what is left, and changes no score."""
         allowed, stop = self.left if among is None else among, offset + n
-        is_plain = among is None and not (self.boosts or self.products) and 0 < stop <= len(self.head.items)
-        is_plain = is_plain and self.markdowns is NOTHING and self.head.scores[stop - 1] >= self.tail.ceiling
-        if is_plain and all(self.left.take(self.head.items[:stop]).tolist()):
-            return self.head.part(slice(offset, stop))
+        if not (self.boosts or self.products or len(self.markdowns.items)):  # then the head is in order
+            places = allowed.take(self.head.items).nonzero()[0]
+            if 0 < stop <= len(places) and self.head.scores[places[stop - 1]] >= self.tail.ceiling:
+                return self.head.part(places[offset:stop])
         found = self._best(self._head.part(allowed[self._head.items]), stop)
         least = found.scores[-1] if len(found.items) == stop else -math.inf
         if least >= self.tail.ceiling + sum(math.log(max(factor, 1)) for _, factor in self.boosts):

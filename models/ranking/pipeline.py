@@ -134,7 +134,8 @@ def refined(order: Order, person: Scoring, *, is_relative: bool) -> Order:
     first = order.head.part(slice(_REFINED))
     liking, is_trained = np.zeros(len(first.items)), first.items < len(person.best_first)
     liking[is_trained] = own = person.scores(person.features(first.items[is_trained]))
-    liking[~is_trained] = np.median(own) if len(own) else 0
+    if 0 < len(own) < len(liking):
+        liking[~is_trained] = np.median(own)
     ranks = np.argsort(np.argsort(liking, kind="stable")) / (len(liking) - 1)
     reach = _REFINEMENT * (np.abs(first.scores) if is_relative else 2) + 1e-6
     first = Ranked(first.items, first.scores + reach * ranks)

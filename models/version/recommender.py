@@ -25,6 +25,7 @@ from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
 from models.ranking import tastes
+from models.ranking.candidates import without
 from models.ranking.onboarding import Strategy, grids, questions, strategies
 from models.ranking.onboarding.respondent import Respondent
 from models.ranking.order import Order, Ranked
@@ -54,6 +55,7 @@ from models.version.restocking import Restocking
 _NOBODY = Profile()
 _MOST_NEW_IN_HISTORY = 20
 _WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
+_PLENTY = 3  # times the length of a list
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
 
 
@@ -66,6 +68,19 @@ class _Personal(NamedTuple):
     outcome: Outcome
     order: Order
     reading: Reading | None
+
+    def narrowed_to(self, page: "Page") -> Self | None:
+        """For another list, if this order has all that it may hold, and plenty of that is shortlisted."""
+        own = self.page
+        if (own.grouped, own.in_order) != (page.grouped, page.in_order):
+            return None
+        if own.eligible is page.eligible or np.array_equal(own.eligible, page.eligible):
+            return self
+        order = replace(self.order, left=self.order.left & page.eligible)
+        shortlisted = np.count_nonzero(without(order.left, page.rules.taken).take(order.head.items))
+        if shortlisted < _PLENTY * (page.offset + page.n) or (page.eligible > own.eligible).any():
+            return None
+        return self._replace(order=order)
 
 
 Worked: TypeAlias = list[_Personal]
@@ -280,9 +295,8 @@ class Recommender:
     def _personal(self, profile: Profile, page: Page) -> _Personal:
         scoring = self._scoring_on(profile, page)
         for each in page.worked or ():
-            is_alike = (each.page.grouped, each.page.in_order) == (page.grouped, page.in_order)
-            if each.scoring is scoring and is_alike and np.array_equal(each.page.eligible, page.eligible):
-                return each
+            if each.scoring is scoring and (narrowed := each.narrowed_to(page)):
+                return narrowed
         catalog, eligible, reading = scoring.query.catalog, page.eligible, None
         if page.in_order and catalog.series is not None:
             reading = Reading.of(catalog.series, catalog, profile, self.scale)

@@ -55,6 +55,14 @@ def test_a_later_row_goes_on_where_the_first_ends(home):
     assert ids(first) + ids(second) == home.ids(user="ann", n=20)
 
 
+@pytest.mark.parametrize("wide_first", [True, False])
+def test_rows_with_different_filters_are_as_they_would_be_alone(home, wide_first):
+    home.place("early", where={"volume": {"lt": 2}})
+    names = ["for-you", "early"] if wide_first else ["early", "for-you"]
+    first, second = map(ids, home.page(*names, user="bob"))
+    assert (first, second) == (ids(home.row(names[0])), ids(home.row(names[1], exclude=first)))
+
+
 def test_a_lower_row_goes_first_only_if_it_could_be_left_short(home):
     home.place("author", kind="segment", by="author")
     best = home.ids(user="ann")
