@@ -57,8 +57,8 @@ def test_a_later_row_goes_on_where_the_first_ends(home):
 
 @pytest.mark.parametrize("wide_first", [True, False])
 def test_rows_with_different_filters_are_as_they_would_be_alone(home, wide_first):
-    home.place("early", where={"volume": {"lt": 2}})
-    names = ["for-you", "early"] if wide_first else ["early", "for-you"]
+    home.place("later", where={"volume": {"gt": 0}})
+    names = ["for-you", "later"] if wide_first else ["later", "for-you"]
     first, second = map(ids, home.page(*names, user="bob"))
     assert (first, second) == (ids(home.row(names[0])), ids(home.row(names[1], exclude=first)))
 
