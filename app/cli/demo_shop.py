@@ -93,6 +93,7 @@ def open_shop(database: Database) -> None:
         if not revisions:
             _start_trends(connection)
         if "series" not in revisions:
+            define_type(connection, "view", "interest", public=True)
             _store_series(connection)
             _store_main_genres(connection)
         for name, fields in _PLACEMENTS.items():

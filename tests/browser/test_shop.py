@@ -43,7 +43,6 @@ def test_an_earlier_shop_gains_the_rows_which_follow_a_click(page, shop):
     headings = page.get_by_role("heading", level=2)
     page.goto(f"{address(shop)}/shop")
     expect(page.get_by_text("You are new here")).to_be_visible()
-    page.evaluate("foretaste.track({type: 'click', item: 'i3'})")
     page.goto(f"{address(shop)}/shop?item=i3")
     expect(headings).to_have_text(["In the same series", "Goes well with it", "More like this"])
     page.get_by_role("link", name="Shop").click()
@@ -72,7 +71,7 @@ def test_the_demo_leads_from_onboarding_to_a_shop(page, shop):
     expect(page.get_by_role("status")).to_contain_text("recorded")
     assert_accessible(page, "h1")
     counts = [(kind, own["count"]) for each in figures(shop) for kind, own in each["events"].items()]
-    assert {kind: count for kind, count in counts if count} == {"click": 1, "purchase": 1}
+    assert {kind: count for kind, count in counts if count} == {"click": 1, "view": 1, "purchase": 1}
 
     page.evaluate("foretaste.signOut()")
     page.goto(f"{address(shop)}/shop")

@@ -12,6 +12,11 @@ ITEMS = [*shops.BOOKS, *shops.BESTSELLERS]
 
 
 class Bookshop(Store):
+    def send(self, events):
+        """They are counted at once, or the poller would change a list between two requests."""
+        super().send(events)
+        self.live.refresh_news()
+
     def view(self, user, *items, kind="view"):
         for item in items:
             self.send([{"user": user, "item": item, "type": kind}])
@@ -53,7 +58,8 @@ def packed_shop():
 
 
 @pytest.fixture
-def untrained(no_rests, client, admin, database):  # noqa: F811
+def untrained(no_rests, client, admin, database, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("app.serving.following._REST", 0)
     shop = Bookshop(client, admin, database)
     described = {
         item: {

@@ -74,6 +74,9 @@ try {
     if (item) shelf.setAttribute("item", item);
     shelf.setAttribute("token", token);
   }
+  // A film that was opened by its address had no click. The rows say if the token has ended.
+  await customElements.whenDefined("foretaste-recommendations");
+  if (item) foretaste.track({ type: "view", item }).catch(() => {});
 } catch (failure) {
   fail(failure);
 }
