@@ -112,7 +112,6 @@ def export_audience(
 
     from app.audiences.schemas import AudienceRequest
     from app.cli import startup
-    from app.core.errors import BadInput
     from app.exports import audience
     from app.exports.user_list import read_users
     from app.imports.options import split_option
@@ -122,8 +121,7 @@ def export_audience(
     try:
         request = AudienceRequest(items=ids, n=n, exclude_events=None if exclude_events is None else types)
     except ValidationError as error:
-        flag, reason = str(error.errors()[0]["loc"][0]).replace("_", "-"), error.errors()[0]["msg"]
-        raise BadInput(f"--{flag}: {reason.removeprefix('Value error, ')}") from None
+        raise startup.bad_flag(error) from None
     chosen = None if users is None else read_users(users)
     with startup.open_database(startup.load_settings()) as database, progress_bars() as report:
         found = audience.export_audience(

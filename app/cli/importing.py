@@ -188,6 +188,7 @@ def import_options(context: typer.Context) -> "ImportOptions":
     """Build the import's options from the command's flags of the same names."""
     from pydantic import ValidationError
 
+    from app.cli.startup import bad_flag
     from app.core.errors import BadInput
     from app.imports.options import ImportOptions
     from app.imports.recipes import NAMES
@@ -206,6 +207,4 @@ def import_options(context: typer.Context) -> "ImportOptions":
             {name: value for name, value in flags.items() if value is not None}
         )
     except ValidationError as error:
-        fault = error.errors()[0]
-        flag = str(fault["loc"][0]).replace("_", "-").replace("recipe", "format")
-        raise BadInput(f"--{flag}: {fault['msg'].removeprefix('Value error, ')}") from None
+        raise bad_flag(error, recipe="format") from None

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from app.cli.terminal import note, progress_bars
 from app.core.database import Database
-from app.core.errors import BadSettings, ForetasteError
+from app.core.errors import BadInput, BadSettings, ForetasteError
 from app.core.settings import Settings
 from app.imports.staging import IDLE_SECONDS, finish_imports, wait_for_imports
 
@@ -24,6 +24,13 @@ def load_settings(**flags: Any) -> Settings:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Value error, ")
         raise BadSettings(f"FORETASTE_{str(fault['loc'][0]).upper()}: {reason}.") from None
+
+
+def bad_flag(error: ValidationError, **flags: str) -> BadInput:
+    """The first fault, by its flag. `flags` names those that differ from their fields."""
+    fault = error.errors()[0]
+    flag = flags.get(field := str(fault["loc"][0]), field.replace("_", "-"))
+    return BadInput(f"--{flag}: {fault['msg'].removeprefix('Value error, ')}")
 
 
 @contextmanager

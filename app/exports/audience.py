@@ -49,7 +49,6 @@ LAYOUT = Layout({"user": "VARCHAR", "position": "INTEGER", "score": "DOUBLE"}, c
 
 
 class Audience(NamedTuple):
-    model_version: int
     members: list[tuple[str, float]]  # users and their scores, the best first
     considered: int
     unknown: int  # of those who were named, nothing is stored of so many
@@ -88,7 +87,7 @@ def find_audience(
         for user, score in some:
             if user in accounts:
                 members.setdefault(accounts[user], score)
-    return Audience(plan.version, list(members.items()), users.done, users.unknown)
+    return Audience(list(members.items()), users.done, users.unknown)
 
 
 def export_audience(

@@ -1,7 +1,6 @@
 """Counting an export as shown, for rotation. Its lists wait in a file until the export is whole."""
 
 import json
-import secrets
 from itertools import groupby, islice
 from operator import itemgetter
 from time import sleep
@@ -13,7 +12,7 @@ from app.events.locks import hold_off_merges
 from app.events.removal import PAUSE_SECONDS
 from app.exports.stored_users import stored_among
 from app.exports.writing import Page
-from app.placements.batches import LONGEST_WAIT, Record, first_id_at
+from app.placements.batches import LONGEST_WAIT, Record, new_list_id
 from app.placements.erasure import without_erased
 from app.placements.impressions import MOST_ITEMS, Impression, write_impressions
 
@@ -32,8 +31,7 @@ class Recording:
         self._file.seek(0)
         while lines := list(islice(self._file, _LISTS_AT_ONCE)):
             lists: list[Record] = [
-                (first_id_at(self._began) + secrets.token_hex(10), 0, "", user, items)
-                for user, items in map(json.loads, lines)
+                (new_list_id(self._began), 0, "", user, items) for user, items in map(json.loads, lines)
             ]
             with database.write() as connection:
                 hold_off_merges(connection)

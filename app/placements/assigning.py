@@ -76,7 +76,7 @@ class VisitorReader(GroupReader[_Asked, Known]):
 
         found = await self._with_connection(read, asked)
         profiles = short_profiles(found, wanted) if isinstance(found, str) else found
-        return [own and Known(each[0], own, each[2]) for each, own in zip(known, profiles, strict=True)]
+        return [own and each._replace(stored=own) for each, own in zip(known, profiles, strict=True)]
 
 
 def _read_variants(connection: sa.Connection, asked: Sequence[_Asked]) -> dict[tuple[Served, str], str]:

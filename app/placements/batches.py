@@ -29,9 +29,9 @@ class Batch(NamedTuple):
         return cls(*from_json(text))
 
 
-def new_list_id() -> str:
+def new_list_id(at: int | None = None) -> str:
     """Ids rise with time, so that they go in at one end of the table and expire from the other."""
-    return first_id_at(time.time_ns() // 1_000) + secrets.token_hex(10)
+    return first_id_at(time.time_ns() // 1_000 if at is None else at) + secrets.token_hex(10)
 
 
 def first_id_at(microseconds: int) -> str:

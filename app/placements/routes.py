@@ -114,14 +114,12 @@ class _Serving:
         """While the database is away, the id's hash decides, as it does for all who have not signed in."""
         user, served = self._user, self._served
         if user is not None and any(each.reads_users for each in served):
-            self._waiting = self._recorder.shown_to(
-                user
-            )  # first, or one might be stored between the two reads
+            # First, or one might be stored between the two reads.
+            self._waiting = self._recorder.shown_to(user)
             if not self._state.live.database_away:
                 reader: VisitorReader = self._state.visitor_reader
-                with suppress(
-                    DatabaseUnavailable
-                ):  # a page is better served by lists for anyone than by none
+                # A page is better served by lists for anyone than by none.
+                with suppress(DatabaseUnavailable):
                     return await reader.read((tuple(served), user))
         known = Known([each.variant_of(user) for each in served])
         listings = (each.listings[variant] for each, variant in zip(served, known.variants, strict=True))

@@ -31,6 +31,14 @@ from app.serving.schemas import BuyAgainReply, CategoriesReply, PageQuery, Recom
 from app.serving.snapshot import Snapshot
 from models.data.profile import Profile
 
+Reply = (
+    PredictionsReply
+    | QuestionsReply
+    | RecommendationsReply
+    | SimilarItemsReply
+    | BuyAgainReply
+    | SegmentsReply
+)
 Body = TypeVar("Body", bound=ProfileRequest)
 
 router = APIRouter(prefix="/v1", tags=["Inference"], route_class=JsonRoute)
@@ -92,14 +100,14 @@ PATHS = frozenset(route.path for route in router.routes if isinstance(route, Jso
 
 
 def _answer(
-    compute: Callable[[Snapshot, Profile, Body], object],
+    compute: Callable[[Snapshot, Profile, Body], Reply],
     body: Body,
     request: Request,
     snapshot: Snapshot,
     *,
     quick: bool,
 ) -> Awaitable[Response]:
-    def reply(profile: Profile) -> object:
+    def reply(profile: Profile) -> Reply:
         return compute(snapshot, profile, body)
 
     wanted = Wanted(body.user or "", body.excluding(), all_purchases=type(body) is BuyAgainRequest)

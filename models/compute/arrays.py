@@ -48,6 +48,13 @@ def find_sorted(
     return own, found[own] if places is None else places[found[own]]
 
 
+def rows_between(begins: Ints, ends: Ints) -> Ints:
+    """The rows of each range, one range after another."""
+    sizes = ends - begins
+    rows: Ints = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    return rows
+
+
 def no_progress(_done: float) -> None:
     """For callers that do not watch."""
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, find_sorted
+from models.compute.arrays import Floats, Ints, Mask, find_sorted, rows_between
 from models.compute.shards import LocalShards, Shards
 from models.data.categories import Categories
 from models.data.interactions import (
@@ -241,9 +241,8 @@ def _likes(people: People, keys: Floats) -> list[Ints]:
 
     def pairs(own_keys: Floats, starts: Ints, items: Ints, is_liked: Mask) -> Ints:
         users, places = find_sorted(own_keys, keys)
-        sizes = (ends := starts[users + 1]) - starts[users]
-        rows = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
-        found: Ints = (np.repeat(places, sizes) << 32 | items[rows])[is_liked[rows]]
+        rows = rows_between(begins := starts[users], ends := starts[users + 1])
+        found: Ints = (np.repeat(places, ends - begins) << 32 | items[rows])[is_liked[rows]]
         return found
 
     log, ratings = people.log, people.ratings

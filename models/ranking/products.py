@@ -60,6 +60,16 @@ def with_members(order: Order, catalog: Catalog, left: Mask, own: Ints, *, group
     return Order(left, head, whole, products=products if grouped else None)
 
 
+def order_of(ranked: Ranked, eligible: Mask, products: Products | None, first: Ints) -> Order:
+    """Only these rows, each of another product. Any member may stand for one, those of `first` first."""
+    if products is not None:
+        places, rows = products.members_of(ranked.items, first)
+        ranked = Ranked(rows, ranked.scores[places])
+    left = np.zeros_like(eligible)
+    left[ranked.items] = eligible[ranked.items]
+    return Order(left, ranked, products=products)
+
+
 def to_ask(catalog: Catalog, left: Mask) -> Mask:
     """One source for each product."""
     if (products := catalog.products) is None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from models.compute.arrays import find_sorted
 from models.data.catalog import Catalog
 from models.data.profile import DAY, HOUR
 from models.ranking.order import NOTHING, Ranked
@@ -45,8 +46,8 @@ def markdowns(
         np.full(len(rows), when.max()),
     )
     np.minimum.at(firsts, places, when)
-    nearest = rows.searchsorted(clicked).clip(max=len(rows) - 1)
-    loads[nearest[(rows[nearest] == clicked) & (clicks >= firsts[nearest] - _CLOCK_ERROR)]] = 0
+    which, at_rows = find_sorted(clicked, rows)
+    loads[at_rows[clicks[which] >= firsts[at_rows] - _CLOCK_ERROR]] = 0
     found = Ranked(rows, loads * _POWER * math.log(max(1 - rotation, _LEAST_LEFT)))
     if products is None:
         return found

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, rows_between
 from models.compute.threads import in_parallel
 from models.data.catalog import TrainedItems
 from models.data.dataset import Dataset
@@ -114,7 +114,7 @@ def examples(
 def _among(rows: Interactions, begins: Ints, ends: Ints, counts: Mask, lists: Ints) -> Mask:
     """For lists as [range, place]: whether the entry is the item of a row of that range which counts."""
     sizes, numbers = ends - begins, np.arange(len(lists)) << 32
-    places = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    places = rows_between(begins, ends)
     pairs = np.sort(np.append((np.repeat(numbers, sizes) + rows.items[places] + 1)[counts[places]], 2**62))
     found: Mask = pairs[pairs.searchsorted(keys := numbers[:, None] + lists + 1)] == keys
     return found

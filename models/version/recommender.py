@@ -34,6 +34,7 @@ from models.ranking.products import (
     Reading,
     as_asked,
     left_after,
+    order_of,
     source_ids,
     sources_at,
     to_ask,
@@ -182,13 +183,8 @@ class Recommender:
         catalog = page.catalog or self._own_catalog
         rows, products = catalog.positions(items), catalog.products if page.grouped else None
         ranked = Ranked(rows, -np.log1p(np.arange(len(rows)))).part(rows >= 0)
-        if products is not None:
-            firsts = ranked.part(products.distinct(ranked.items))
-            places, members = products.members_of(firsts.items, first=ranked.items)
-            ranked = Ranked(members, firsts.scores[places])
-        left = np.zeros_like(page.eligible)
-        left[ranked.items] = page.eligible[ranked.items]
-        entries = self._entries(Order(left, ranked, products=products), page, catalog)
+        firsts = ranked if products is None else ranked.part(products.distinct(ranked.items))
+        entries = self._entries(order_of(firsts, page.eligible, products, ranked.items), page, catalog)
         why = with_pins(["seen_before"] * len(entries.items), entries.items, page.rules)
         return Ranking(catalog.ids_at(entries.items), entries.factors(), why)
 

@@ -10,7 +10,7 @@ from models.data.profile import DAY, Events, Profile
 from models.data.purchases import Purchases
 from models.data.vocabulary import UNKNOWN
 from models.ranking.order import Order, Ranked
-from models.ranking.products import sources_at
+from models.ranking.products import order_of, sources_at
 from models.ranking.rules import Rules
 from models.scorers.baskets.habits import HabitScorer, habits_of
 from models.version.explaining import with_pins
@@ -35,12 +35,7 @@ class Restocking:
     def order(self, eligible: Mask) -> Order:
         """Of a group's members, the one that was bought last comes first."""
         ranked = Ranked(self._keys[self._habits.items], self._scores()).best()
-        if self._products is not None:
-            places, rows = self._products.members_of(ranked.items, first=self._rows[::-1])
-            ranked = Ranked(rows, ranked.scores[places])
-        left = np.zeros_like(eligible)
-        left[ranked.items] = eligible[ranked.items]
-        return Order(left, ranked, products=self._products)
+        return order_of(ranked, eligible, self._products, self._rows[::-1])
 
     def described(self, entries: Ranked, rules: Rules) -> BoughtAgain:
         is_known = self._rows >= 0

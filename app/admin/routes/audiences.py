@@ -11,6 +11,7 @@ from app.admin.routes.jobs import accepted
 from app.audiences.members import check_found, read_members
 from app.audiences.schemas import AUDIENCE, AudiencePage, AudienceRequest
 from app.core.errors import Conflict
+from app.core.http.downloads import CSV_REPLIES, csv_download
 from app.core.http.parameters import AppDatabase
 from app.core.values import MAX_N
 from app.exports.audience import LAYOUT, check_request
@@ -53,7 +54,7 @@ def read_audience(job_id: JobId, page: Annotated[PageQuery, Query()], database: 
     "/{id}/file",
     summary="Fetch an audience as CSV",
     response_class=StreamingResponse,
-    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+    responses=CSV_REPLIES,
 )
 def read_audience_file(job_id: JobId, database: AppDatabase) -> StreamingResponse:
     """With the columns `user`, `position` and `score`."""
@@ -68,8 +69,4 @@ def read_audience_file(job_id: JobId, database: AppDatabase) -> StreamingRespons
             )
             last = found[-1].position
 
-    headers = {
-        "Content-Disposition": 'attachment; filename="audience.csv"',
-        "X-Content-Type-Options": "nosniff",
-    }
-    return StreamingResponse(lines(), headers=headers, media_type="text/csv")
+    return csv_download("audience.csv", lines())

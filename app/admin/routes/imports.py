@@ -15,6 +15,7 @@ from app.admin.job_schemas import JobReply
 from app.admin.routes.jobs import accepted
 from app.core.database import Database
 from app.core.errors import BadInput, TooLarge, Unavailable
+from app.core.http.downloads import CSV_REPLIES, csv_download
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.core.values import MAX_N, MAX_OFFSET, MAX_UPLOAD_BYTES, UPLOAD_PATH
 from app.events.schemas import DeletedEvents
@@ -105,15 +106,11 @@ def confirm_import(
     "/{id}/rejects",
     summary="Fetch the rows that an import skipped",
     response_class=StreamingResponse,
-    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+    responses=CSV_REPLIES,
 )
 def read_rejects(database: AppDatabase, job_id: JobId) -> StreamingResponse:
     """Kept for a day after a job with `skip_bad_rows` has succeeded."""
-    headers = {
-        "Content-Disposition": 'attachment; filename="rejects.csv"',
-        "X-Content-Type-Options": "nosniff",
-    }
-    return StreamingResponse(uploads.read_rejects(database, job_id), headers=headers, media_type="text/csv")
+    return csv_download("rejects.csv", uploads.read_rejects(database, job_id))
 
 
 async def _pieces(request: Request) -> AsyncIterator[bytes]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, lent
+from models.compute.arrays import Floats, Ints, Mask, Progress, lent, rows_between
 from models.compute.jit import kernel, subroutine
 from models.compute.poisson import fit_poisson
 from models.compute.table import WHOLE, Table
@@ -174,7 +174,7 @@ def _examples(log: Interactions, table: Floats, random: np.random.Generator) -> 
             Purchases(log.items, log.times, begins[some], firsts[some], log.times[firsts[some]]), table
         )
         numbers, sizes = np.arange(len(some)), ends[some] - firsts[some]
-        lines = np.repeat(ends[some] - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+        lines = rows_between(firsts[some], ends[some])
         baskets = np.repeat(numbers, counts := np.diff(own.starts))
         is_bought = np.isin(baskets << 32 | own.items, np.repeat(numbers, sizes) << 32 | log.items[lines])
         chances = np.maximum(is_bought, np.minimum(_MOST_UNBOUGHT / counts, 1)[baskets])

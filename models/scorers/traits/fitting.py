@@ -107,15 +107,14 @@ class _Sums:
         parts = [each.matrix(people) for each in terms]
         # Each trait is centred among those who have it, so that a missing one says nothing.
         totals = (weights @ each for each in parts)
-        self._centring = centring = linalg.block_diag(*(np.eye(len(own)) - own / own.sum() for own in totals))
+        self._centring = linalg.block_diag(*(np.eye(len(own)) - own / own.sum() for own in totals))
         inputs, grams, products = sparse.hstack(parts, "csr"), [], []
         self._inputs, self._responses = inputs, responses
         for fold in range(_FOLDS):
             own = slice(fold, None, _FOLDS)
-            weighted = sparse.csr_array(inputs[own] * weights[own, None]).T
-            grams.append(centring.T @ (weighted @ inputs[own]).toarray() @ centring)
-            beyond_usual = (weighted @ shares[own]).toarray() - np.outer(weighted.sum(axis=1), usual)
-            products.append((centring.T @ beyond_usual).astype(np.float32))
+            gram, product = self._sums_of(inputs[own], _Responses(shares[own], weights[own], usual))
+            grams.append(gram)
+            products.append(product.astype(np.float32))
         self._gram: Floats = np.sum(grams, axis=0)
         self._product: Floats = np.sum(products, axis=0, dtype=np.float64)
         rests = (self._product - own for own in products)
@@ -136,24 +135,27 @@ class _Sums:
 
     def is_beyond_chance(self, ridges: Floats) -> bool:
         """A permutation test. The folds share most of their people, so their spread would be too small."""
-        (shares, weights, usual), random = self._responses, np.random.default_rng(0)
+        count, random = len(self._responses.weights), np.random.default_rng(0)
 
         def explained(inputs: "sparse.csr_array[Any]") -> float:
-            weighted = sparse.csr_array(inputs * weights[:, None]).T
-            gram = self._centring.T @ (weighted @ inputs).toarray() @ self._centring + np.diag(ridges)
-            product = self._centring.T @ (
-                (weighted @ shares).toarray() - np.outer(weighted.sum(axis=1), usual)
-            )
-            return float(np.trace(np.linalg.solve(gram, product @ product.T)))
+            gram, product = self._sums_of(inputs, self._responses)
+            return float(np.trace(np.linalg.solve(gram + np.diag(ridges), product @ product.T)))
 
         # Logs, since the sums of squares are skewed.
-        chance = np.log([explained(self._inputs[random.permutation(len(weights))]) for _ in range(_SHUFFLES)])
+        chance = np.log([explained(self._inputs[random.permutation(count)]) for _ in range(_SHUFFLES)])
         return bool(np.log(explained(self._inputs)) > chance.mean() + _DEVIATIONS * chance.std(ddof=1))
 
     def factors(self, choice: _Choice) -> tuple[Floats, Floats]:
         """Of the terms, and of the items."""
         axes = _axes(self._product @ self._product.T, self._gram, choice.ridges)[1][:, : choice.rank]
         return self._centring @ axes, self._product.T @ axes
+
+    def _sums_of(self, inputs: "sparse.csr_array[Any]", responses: _Responses) -> tuple[Floats, Floats]:
+        """Over these people: [term, term], and [term, item]."""
+        (shares, weights, usual), centring = responses, self._centring
+        weighted = sparse.csr_array(inputs * weights[:, None]).T
+        beyond_usual = (weighted @ shares).toarray() - np.outer(weighted.sum(axis=1), usual)
+        return centring.T @ (weighted @ inputs).toarray() @ centring, centring.T @ beyond_usual
 
     def _gains(self, ridges: Floats, gram: Floats, square: Floats, cross: Floats) -> Floats:
         """On one fold, for each rank."""
