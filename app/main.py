@@ -25,6 +25,7 @@ from app.admin.routes import (
     scale,
 )
 from app.admin.routes import placements as defining
+from app.admin.routes import search as tending
 from app.catalog import routes as catalog
 from app.core.access import STATIC_PATH, AccessGuard
 from app.core.database import Database, Writer
@@ -51,6 +52,7 @@ from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
 from app.recommendations import routes as recommendations
 from app.recommendations.reading import ProfileReader
+from app.search import routes as search
 from app.serving.live import Live
 from app.serving.sharing import SharedVersions
 from app.sources import routes as sources
@@ -63,6 +65,7 @@ from app.web.routes import serve_pages
 _FEATURES = (
     recommendations,  # first, because routes are tried in order
     placements,
+    search,
     events,
     trending,
     questionnaires,
@@ -71,6 +74,7 @@ _FEATURES = (
     scale,
     event_types,
     defining,
+    tending,
     choices,
     catalog,
     imports,
@@ -115,7 +119,7 @@ def create_app(
         lifespan=_lifespan,
     )
     app.state.database = Database(settings.database_url)
-    app.state.live = Live(app.state.database, settings.new_item_share, shared)
+    app.state.live = Live(app.state.database, settings.new_item_share, shared, settings.search_language)
     app.state.placements = Registry(app.state.database, app.state.live)
     app.state.writer = Writer(app.state.database, app.state.placements.follow_write)
     app.state.event_log = GroupCommit(app.state.writer)
@@ -140,7 +144,14 @@ def create_app(
         recommendations.PATHS
         | trending.PATHS
         | choices.PATHS
-        | {events.PATH, sources.PATH, placements.PREFIX, placements.PAGES_PATH, defining.PREVIEW_PATH}
+        | {
+            events.PATH,
+            search.PATH,
+            sources.PATH,
+            placements.PREFIX,
+            placements.PAGES_PATH,
+            defining.PREVIEW_PATH,
+        }
     )
     app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(LoadGuard, queues=app.state.queues, from_memory=from_memory)

@@ -75,7 +75,6 @@ def fill(url: str, world: World, total: int) -> None:
                 for item, name in enumerate(ids)
             ]
             connection.execute(items_table.insert(), cards)
-            connection.exec_driver_sql("UPDATE items SET search_text = ' ' || lower(title)")
         for user, item, rating in world.batches(total):
             names = np.array([f"{number:08}" for number in range(user[0], user[-1] + 1)], dtype=object)
             rows = list(zip(names[user - user[0]], ids[item], rating.tolist(), strict=True))

@@ -1,17 +1,13 @@
 """Routes of the catalogue."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from app.catalog import service
 from app.catalog.schemas import (
     Item,
     ItemChanges,
     ItemFields,
-    ItemPage,
     ItemPatch,
-    ItemSearch,
     ItemsRequest,
     ItemWrite,
     PatchCounts,
@@ -26,9 +22,8 @@ router = APIRouter(prefix="/v1/items", tags=["Items"])
 @router.post("", summary="Add or replace many items")
 def write_items(body: ItemsRequest, writer: AppWriter) -> WriteCounts:
     """Like a `PUT` of each item. All or nothing, and safe to repeat."""
-    prepared = service.prepare_search(body.items)
     with writer.write() as connection:
-        return service.write_items(connection, body.items, prepared)
+        return service.write_items(connection, body.items)
 
 
 @router.patch("", summary="Change parts of many items")
@@ -36,13 +31,6 @@ def patch_items(body: PatchRequest, writer: AppWriter) -> PatchCounts:
     """Like a `PATCH` of each item that the catalogue has. All or nothing, and safe to repeat."""
     with writer.write() as connection:
         return service.patch_items(connection, body.items)
-
-
-@router.get("", summary="List or search items")
-def search_items(search: Annotated[ItemSearch, Query()], database: AppDatabase) -> ItemPage:
-    """Case, accents and punctuation are ignored. Hidden items are listed, deleted ones are not."""
-    with database.read() as connection:
-        return service.search_items(connection, search)
 
 
 @router.put("/{id:id}", summary="Add or replace an item")

@@ -8,16 +8,16 @@ from app.catalog.attributes import Attributes, Value
 from app.core.values import MAX_N, MAX_OFFSET, STORABLE, Entries, Id, Number, Request
 
 MAX_DESCRIPTION_LENGTH = 20_000
+MAX_QUERY_LENGTH = 256
 
 Title = Annotated[str, Field(max_length=2_000), STORABLE]
 Description = Annotated[str, Field(max_length=MAX_DESCRIPTION_LENGTH), STORABLE]
 Link = Annotated[str, Field(max_length=8_000), STORABLE]
 Category = Annotated[str, Field(min_length=1, max_length=256), STORABLE]
 Words = Annotated[
-    str,
-    Field(max_length=256, description="Words that must all occur in the id, title or subtitle."),
-    STORABLE,
+    str, Field(max_length=MAX_QUERY_LENGTH, description="Words to find. Slips are forgiven."), STORABLE
 ]
+Corrected = Annotated[str | None, Field(description="What was searched for, if it is not what was typed.")]
 
 
 class ItemFields(Request):
@@ -130,3 +130,4 @@ class Item(BaseModel):
 class ItemPage(BaseModel):
     items: list[Item]
     next_offset: int | None = Field(description="The `offset` of the next page; null on the last.")
+    corrected: Corrected = None

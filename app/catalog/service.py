@@ -1,17 +1,15 @@
-"""Writing, reading and searching the catalogue.
+"""Writing and reading the catalogue.
 
 Every change stamps its rows with a new catalogue revision, so that servers load only what changed.
 """
 
 from collections.abc import Container, Iterable, Sequence
-from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, Text, and_, cast, func, select
+from sqlalchemy import Connection, Text, and_, cast, select
 
 from app.catalog.attributes import check_attributes, patched
 from app.catalog.schemas import Item, ItemFields, ItemPage, ItemPatch, ItemSearch, ItemWrite, PatchCounts
-from app.catalog.search import Query, search_columns
 from app.catalog.tables import items as table
 from app.catalog.texts import read_texts, text_of
 from app.core.database import upsert
@@ -29,19 +27,10 @@ IS_BLANK = and_(
 _IS_HELD = ~table.c.withdrawn
 _SELECT_ITEMS = select(table.c.id.label("item"), *table.c[_FIELDS]).where(~table.c.deleted)
 
-_Texts = tuple[str, str | None, str | None]  # an id, a title and a subtitle
-SearchColumns = dict[_Texts, dict[str, str | None]]
-
-
-def prepare_search(items: Sequence[ItemWrite]) -> SearchColumns:
-    """Compute the items' search columns. This is most of the work of a write, and needs no lock."""
-    return {texts: search_columns(*texts) for texts in map(attrgetter("item", "title", "subtitle"), items)}
-
 
 def write_items(
     connection: Connection,
     items: Sequence[ItemWrite | ItemPatch],
-    prepared: SearchColumns | None = None,
     *,
     merge: bool = False,
     restored: Container[str] = (),
@@ -88,7 +77,7 @@ def write_items(
     rows, has_new_text = [], False
     for key, fields in latest.items():
         if key not in stored or not _are_same(stored[key], fields):
-            rows.append(_row(key, fields, revision, prepared))
+            rows.append(_row(key, fields, revision))
             if text_of(fields) != text_of(stored.get(key, _BLANK)):
                 has_new_text = True
             elif key in stored:
@@ -176,41 +165,38 @@ def delete_item(connection: Connection, item_id: str) -> None:
 
 
 def read_item(connection: Connection, item_id: str) -> Item:
-    row = connection.execute(_SELECT_ITEMS.where(table.c.id == item_id)).mappings().first()
-    if row is None:
+    if not (found := read_items(connection, [item_id])):
         raise _no_such_item(item_id)
-    return Item.model_validate(row)
+    return found[0]
 
 
-def search_items(connection: Connection, search: ItemSearch) -> ItemPage:
+def read_items(connection: Connection, ids: Sequence[str]) -> list[Item]:
+    """Those that are there, in this order."""
+    found = {
+        row["item"]: row for row in connection.execute(_SELECT_ITEMS.where(table.c.id.in_(ids))).mappings()
+    }
+    return [Item.model_validate(found[each]) for each in ids if each in found]
+
+
+def members_of(connection: Connection, group: str) -> Sequence[str]:
+    return connection.scalars(select(table.c.id).where(table.c.group == group)).all()
+
+
+def list_items(connection: Connection, search: ItemSearch) -> ItemPage:
     query = _SELECT_ITEMS
     if search.hidden is not None:
         query = query.where(table.c.hidden == search.hidden)
     if search.group is not None:
         query = query.where(table.c.group == search.group)
-    if (wanted := Query(search.q, by_id=True)).words:
-        # Among equally close matches, the shortest text comes first.
-        query = query.where(wanted.matches()).order_by(wanted.match_rank(), func.length(table.c.search_text))
     query = query.order_by(table.c.id).offset(search.offset).limit(search.n + 1)
     found = [Item.model_validate(row) for row in connection.execute(query).mappings()]
     more = len(found) > search.n
     return ItemPage(items=found[: search.n], next_offset=search.offset + search.n if more else None)
 
 
-def _row(
-    item_id: str, fields: dict[str, Any], revision: int, prepared: SearchColumns | None = None
-) -> dict[str, Any]:
-    texts = item_id, fields["title"], fields["subtitle"]
-    search = (prepared and prepared.get(texts)) or search_columns(*texts)
-    return {
-        "id": item_id,
-        **fields,
-        **search,
-        "deleted": False,
-        "withdrawn": False,
-        "revision": revision,
-        "text_revision": revision,
-    }
+def _row(item_id: str, fields: dict[str, Any], revision: int) -> dict[str, Any]:
+    revisions = {"revision": revision, "text_revision": revision}
+    return {"id": item_id, **fields, "deleted": False, "withdrawn": False, **revisions}
 
 
 def _no_such_item(item_id: str) -> NotFound:

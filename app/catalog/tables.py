@@ -1,4 +1,4 @@
-"""The items and their texts' vectors. A deleted item keeps its row, so old ratings cannot bring it back."""
+"""The items, their vectors and synonyms. A deleted item keeps its row, or ratings would bring it back."""
 
 import sqlalchemy as sa
 
@@ -15,14 +15,10 @@ items = sa.Table(
     sa.Column("url", sa.Text),
     sa.Column("image_url", sa.Text),
     sa.Column("categories", sa.JSON, nullable=False, server_default="[]"),
-    sa.Column("search_text", sa.Text, nullable=False, server_default=""),
     sa.Column("hidden", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("deleted", sa.Boolean, nullable=False, server_default=sa.false()),
     # The catalogue's revision when the row last changed, so that a process can fetch only what is new.
     sa.Column("revision", sa.BigInteger, nullable=False, index=True),
-    # With `search_text`, these are made by `search.search_columns`.
-    sa.Column("search_id", sa.Text, nullable=False, server_default=""),
-    sa.Column("search_title", IdText, index=True),
     sa.Column("description", sa.Text),
     sa.Column("attributes", sa.JSON, nullable=False, server_default="{}"),
     # The revision when its text (`texts.text_of`) last changed. A change of stock leaves this alone.
@@ -33,6 +29,13 @@ items = sa.Table(
     # Deleted only because the import that named it was undone. Whatever names it again brings it back.
     sa.Column("withdrawn", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("ix_items_group", "group", sqlite_where=HAS_GROUP, postgresql_where=HAS_GROUP),
+)
+
+synonyms = sa.Table(
+    "synonyms",
+    metadata,
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("words", sa.JSON, nullable=False),
 )
 
 # What a sentence-embedding model made of each item's text.

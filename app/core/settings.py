@@ -8,6 +8,7 @@ from pydantic import Field, ModelWrapValidatorHandler, ValidationError, field_va
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.core.errors import BadSettings
+from models.data.options import Language
 
 MIN_KEY_LENGTH = 32
 
@@ -65,6 +66,7 @@ class Settings(BaseSettings):
     public_attributes: Annotated[tuple[str, ...], NoDecode] = ()
     demo: bool = False
     text_model: str | None = None
+    search_language: Language = "english"
     questionnaire_days: int = Field(default=30, ge=1, le=3650)
     new_item_share: float = Field(default=0.0, ge=0, le=0.5, allow_inf_nan=False)
     # In seconds, or None for `off`.
@@ -101,6 +103,11 @@ class Settings(BaseSettings):
     def _ignore_service_link(cls, value: object) -> object:
         """A Kubernetes Service or a Docker link named `foretaste` sets this to `tcp://10.0.0.1:80`."""
         return _DEFAULT_PORT if str(value).startswith(("tcp://", "udp://", "sctp://")) else value
+
+    @field_validator("search_language", mode="before")
+    @classmethod
+    def _in_lower_case(cls, value: object) -> str:
+        return str(value).strip().lower()
 
     @field_validator("retrain_every", mode="before")
     @classmethod

@@ -25,6 +25,7 @@ state = sa.Table(
     sa.Column("proposed_scale", sa.Text),
     # Rises when stored events change their sense: by a merge, an erasure, or another meaning, role or group.
     sa.Column("history_revision", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("synonyms_revision", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 _SELECT = sa.select(*(column for column in state.c if column.name != "id"))
@@ -48,6 +49,7 @@ class State:
     context_revision: int
     proposed_scale: str | None
     history_revision: int
+    synonyms_revision: int
 
     @property
     def scale(self) -> Scale | None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.catalog.search import search_words
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
 from app.events.appending import Row, append, find_new, renamed
@@ -16,12 +15,12 @@ from app.events.merges import merged_among
 from app.events.types import add_types, read_meanings
 
 _ADD_ITEMS = """
-    INSERT INTO items (id, search_text, revision) SELECT key, value, :revision FROM {} WHERE true
+    INSERT INTO items (id, revision) SELECT value, :revision FROM {} WHERE true
     ON CONFLICT (id) DO UPDATE SET deleted = false, withdrawn = false, revision = excluded.revision
     WHERE items.withdrawn
 """
 _IS_HELD = "SELECT 1 FROM items WHERE id = member.value AND NOT withdrawn"
-_ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_each_text(CAST(:entries AS json))"}
+_ENTRIES = {"sqlite": "json_each(:entries)", "postgresql": "json_array_elements_text(CAST(:entries AS json))"}
 
 
 class EventRow(NamedTuple):
@@ -73,7 +72,7 @@ def missing_items(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
 def add_items(connection: sa.Connection, ids: Collection[str]) -> None:
     """Add untitled items. A caller that appends events first must take the state's lock before that."""
     revision = lock_state(connection).catalog_revision + 1
-    entries = json.dumps({item: search_words(item) for item in sorted(ids)}, ensure_ascii=False)
+    entries = json.dumps(sorted(ids), ensure_ascii=False)
     insert = sa.text(_ADD_ITEMS.format(_ENTRIES[connection.dialect.name]))
     if connection.execute(insert, {"entries": entries, "revision": revision}).rowcount:
         update_state(connection, catalog_revision=revision)

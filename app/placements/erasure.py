@@ -22,6 +22,7 @@ from app.placements.outcomes.membership import erase_people
 from app.placements.outcomes.tallying import mark_owners
 from app.placements.sums import lock_sums
 
+_RECORDS = tables.served_lists, tables.list_responses, tables.impressions, tables.missed_searches
 _ERASED_AT = "SELECT erased_at FROM list_erasures WHERE user_hash = member.value"
 
 
@@ -34,7 +35,7 @@ def forget_events(connection: sa.Connection, arrivals: Sequence[int]) -> None:
 
 def shorten_records(database: Database, names: Collection[str]) -> None:
     """Delete lists and responses until few are left, so that the transaction of `forget_records` is short."""
-    for table in (tables.served_lists, tables.list_responses, tables.impressions):
+    for table in _RECORDS:
         (key,) = table.primary_key
         for some in batches(list(names)):
             while True:
@@ -53,7 +54,7 @@ def shorten_records(database: Database, names: Collection[str]) -> None:
 
 def forget_records(connection: sa.Connection, names: Collection[str]) -> None:
     """The caller must have stopped appends."""
-    for table in (tables.served_lists, tables.list_responses, tables.impressions, tables.comparison_users):
+    for table in (*_RECORDS, tables.comparison_users):
         for some in batches(list(names)):
             connection.execute(table.delete().where(table.c.user_id.in_(some)))
 
@@ -69,14 +70,13 @@ def erase_from_placements(connection: sa.Connection, names: Collection[str]) -> 
             lists = [_anonymous(record) if record[3] in names else record for record in batch.lists]
             content = batch._replace(lists=lists).as_text()
             connection.execute(waiting.update().filter_by(id=key).values(content=content))
-    if connection.scalar(sa.select(tables.placements.c.name).limit(1)) is not None:
-        insert = upsert(connection, tables.list_erasures)
-        connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=["user_hash"], set_={"erased_at": insert.excluded.erased_at}
-            ),
-            [{"user_hash": _hash(name), "erased_at": now()} for name in sorted(names)],
-        )
+    insert = upsert(connection, tables.list_erasures)
+    connection.execute(
+        insert.on_conflict_do_update(
+            index_elements=["user_hash"], set_={"erased_at": insert.excluded.erased_at}
+        ),
+        [{"user_hash": _hash(name), "erased_at": now()} for name in sorted(names)],
+    )
 
 
 def without_erased(

@@ -37,7 +37,10 @@ def fill_page(
     page, found = Neighbours({item for row in rows.values() for item in row.cart}), dict[int, Preview]()
     # A row goes first if those above could leave it short, since they can replace what it takes.
     needed = dict(zip(rows, accumulate(row.n for row in rows.values()), strict=True))
-    in_turn = sorted(rows, key=lambda place: _has_enough(rows[place], needed[place]))
+    in_turn = sorted(
+        rows,
+        key=lambda place: (rows[place].listing.kind != "search", _has_enough(rows[place], needed[place])),
+    )
     for turn in range(rounds):
         parts = {place: rows[place].continued(turn, found.get(place)) for place in in_turn}
         pinned = {place: fill(place, row, page) for place, row in list(parts.items())[1:] if row.listing.pin}

@@ -40,6 +40,7 @@ def purge_placements(database: Database, stop: Event, event_days: int | None = N
     for table, is_expired in (
         (tables.served_lists, tables.served_lists.c.id < first_id_at(oldest)),
         (tables.impressions, tables.impressions.c.list_id < first_id_at(oldest)),
+        (tables.missed_searches, tables.missed_searches.c.list_id < first_id_at(oldest)),
         (tables.list_responses, tables.list_responses.c.list_id < first_id_at(oldest)),
         (tables.early_responses, tables.early_responses.c.list_id < first_id_at(present - 2 * LONGEST_WAIT)),
         (tables.list_erasures, tables.list_erasures.c.erased_at < present - 2 * LONGEST_WAIT),

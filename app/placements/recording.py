@@ -1,4 +1,4 @@
-"""A bounded buffer of served lists, which a thread stores. Nothing here can fail a request."""
+"""A bounded buffer of served lists and missed searches, which a thread stores. It fails no request."""
 
 import logging
 import time
@@ -12,18 +12,20 @@ from app.core.database import REQUEST_SECONDS, Database, clock, time_limit
 from app.core.errors import RateLimited, Unavailable
 from app.core.http.keys import Visitor
 from app.core.http.limits import TokenBuckets
-from app.core.values import now
+from app.core.values import batches, now
 from app.events.locks import hold_off_merges
 from app.events.tables import NEWEST_ARRIVAL
 from app.placements.batches import LONGEST_WAIT, Batch, Record, day_of, time_of
 from app.placements.erasure import without_erased
 from app.placements.impressions import Impression, write_impressions
+from app.placements.misses import Miss, write_misses
 from app.placements.summing import Aggregator
 from app.placements.tables import list_batches
 
 MOST_ENTRIES = 1_000_000  # in the buffer, where a list counts as its items and ten more
 DAILY_LISTS = 10_000  # of one visitor's token; any more are served, but not recorded
 _BATCH_ENTRIES, _PER_LIST = 10_000, 10  # a batch is summed in one transaction
+_MOST_MISSES = 20_000  # in the buffer; the oldest make room
 _FLUSH_SECONDS = 0.5
 _UNSUMMED_SECONDS = 15  # after so long no worker seems to run, and a server does the summing
 
@@ -36,6 +38,9 @@ class Recorder:
         self._waiting: deque[Record] = deque()
         self._tokens: dict[str, str] = {}  # the hash, by the id of each visitor's list that waits
         self._shown: dict[str, dict[str, Impression]] = {}  # by user and id, of those that wait and rotate
+        self._misses: deque[tuple[Miss, str | None]] = deque(
+            maxlen=_MOST_MISSES
+        )  # each with its token's hash
         self._budgets = TokenBuckets(DAILY_LISTS, "lists", seconds=86_400)
         self._entries = 0
         self._dropped: Counter[tuple[int, int, str]] = Counter()
@@ -63,6 +68,13 @@ class Recorder:
                 return
         self.drop(*record[:3])
 
+    def add_miss(self, miss: Miss | None, visitor: Visitor | None = None) -> None:
+        if miss:
+            with suppress(RateLimited), self._changing:
+                if visitor:
+                    self._budgets.spend(visitor.token_hash)
+                self._misses.append((miss, visitor and visitor.token_hash))
+
     def shown_to(self, user: str) -> list[Impression]:
         """Those that the database may still lack."""
         with self._changing:
@@ -85,6 +97,23 @@ class Recorder:
                 self._forget(batch)
                 if (left := left - len(batch.lists)) <= 0:
                     break
+            self._store_misses()
+
+    def _store_misses(self) -> None:
+        with self._changing:
+            waiting = list(self._misses)
+        recent = [each for each in waiting if time_of(each[0].list_id) >= now() - LONGEST_WAIT]
+        for some in batches(recent):
+            with self._database.write() as connection:
+                hold_off_merges(connection)
+                records: list[Record] = [(miss.list_id, 0, "", miss.user_id, []) for miss, _ in some]
+                kept = without_erased(connection, records, {miss.list_id: own for miss, own in some if own})
+                if misses := [miss for (miss, _), own in zip(some, kept, strict=True) if own[4] is not None]:
+                    write_misses(connection, misses)
+        with self._changing:
+            done = set(waiting)
+            while self._misses and self._misses[0] in done:
+                self._misses.popleft()
 
     def _oldest(self) -> Batch:
         with self._changing:

@@ -15,6 +15,7 @@ from app.placements import service
 from app.placements.assigning import Known, VisitorReader
 from app.placements.batches import new_list_id
 from app.placements.impressions import MOST_ITEMS, Impression, Visit
+from app.placements.misses import miss_of
 from app.placements.pages import fill_page
 from app.placements.recording import Recorder
 from app.placements.registry import Registry, Served
@@ -178,6 +179,8 @@ class _Serving:
             self._recorder.add((list_id, served.comparison, variant, user, items), self._visitor, shown)
         else:  # it would count for a model that did not make it
             self._recorder.drop(list_id, served.comparison, variant)
+        if row and row.listing.kind == "search":
+            self._recorder.add_miss(miss_of(list_id, user, row.body, row.body.offset, found), self._visitor)
         warned = row.warnings(to_visitor=self._visitor is not None) if row else {}
         if warnings := [*warned.get("warnings", ()), *self._warnings]:
             found["warnings"] = warnings

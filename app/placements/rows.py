@@ -11,7 +11,7 @@ from app.events.visitors import CLICK
 from app.placements import headings
 from app.placements.impressions import Visit, opened_by
 from app.placements.schemas import HOLDOUT, About, Listing, ListRequest, PlacedItem, Preview
-from app.serving import lists
+from app.serving import lists, searching
 from app.serving.index import Filters
 from app.serving.lists import Surroundings
 from app.serving.schemas import Warned
@@ -66,6 +66,8 @@ class Row:
             filters = filters.without(cart)
         if body.exclude_products:
             filters = filters.without(body.exclude_products)
+        if listing.kind == "search" and body.has_text:  # then what was bought before may come first
+            listing = listing.model_copy(update={"exclude_events": []})
         if body.boost:
             listing = listing.model_copy(update={"boost": [*(listing.boost or ()), *body.boost]})
         # A page is better served by the newest events than by no list.
@@ -123,8 +125,10 @@ class Row:
                 at = to_microseconds(self.body.at) if self.body.at else visit.began
                 marked = rotation.markdowns(catalog, visit.earlier, opened_by(profile), listing.rotation, at)
             around = Surroundings(page.taken, marked, page.worked) if page else Surroundings((), marked)
-        items, about = self._entries(profile, around, page.subjects if page else (), explain)
         reply = empty_reply(self.snapshot, self.variant, listing)
+        if listing.kind == "search":
+            return cast(Preview, {**reply, **self._searched(profile, around)})
+        items, about = self._entries(profile, around, page.subjects if page else (), explain)
         reply["items"] = cast(list[PlacedItem], items)
         if about and items:
             reply["about"] = about
@@ -142,8 +146,17 @@ class Row:
         further += (
             lists.segment_warnings(snapshot, listing.by) if listing.kind == "segment" and listing.by else []
         )
+        further += searching.warnings(snapshot.catalog, body, listing) if listing.kind == "search" else []
         found = lists.warned(snapshot, self.filters, listing, types, body.interests, further)
         return found if self.counted is None else self.counted.warned(found)
+
+    def _searched(self, profile: Profile, around: Surroundings) -> searching.Results:
+        listing, within = self.listing, self.listing.filters()
+        searcher = searching.Searcher(within, listing.weights or {})
+        if within.for_visitors:
+            searcher = searcher._replace(offered=listing.attributes or (), ids="seen")
+        page = self.filters, self.n, self.body.offset
+        return searching.search(self.snapshot, profile, searcher, self.body, page, listing, around)
 
     def _entries(
         self, profile: Profile, around: Surroundings, subjects: Collection[About], explain: bool

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator, 
 from typing_extensions import TypedDict
 
 from app.catalog import attributes
+from app.catalog.schemas import Corrected
 from app.core.errors import BadField
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
 from app.events.schemas import TypeName
@@ -17,6 +18,7 @@ from app.serving.index import Filters
 from app.serving.relations import RelationFields
 from app.serving.rules import Boosts, RuleFields
 from app.serving.schemas import FilterFields, ListEntry, Reason, Warned
+from app.serving.searching import FacetCounts, QueryFields, Total, WeightFields
 from app.trending.schemas import TrendFields
 
 MAX_VARIANTS = 10
@@ -30,18 +32,26 @@ _EXAMPLE["variants"] = [{"name": "holdout", "share": 0.1, "kind": "none"}, {"nam
 
 Name = Annotated[str, Field(pattern=NAME["pattern"], examples=["home"])]
 Kind = Literal[
-    "recommendations", "similar-items", "trending", "buy-again", "recent", "because", "segment", "none"
+    "recommendations",
+    "similar-items",
+    "trending",
+    "buy-again",
+    "recent",
+    "because",
+    "segment",
+    "search",
+    "none",
 ]
 Measure = Literal["rate", "value"]
 FollowUp = Annotated[int, Field(ge=0, le=MAX_FOLLOW_UP_DAYS, strict=True)]
 Revision = Annotated[int, Field(ge=0, le=2**31 - 1, strict=True)]
 
 
-class Listing(TrendFields, RelationFields, RuleFields, FilterFields):
+class Listing(WeightFields, TrendFields, RelationFields, RuleFields, FilterFields):
     """All that makes a list, but for the person.
 
     `hours` is for the kind `trending`, `types` for that and `recent`, `relation` and `same` for
-    `similar-items` and `because`, and `by` for `segment`.
+    `similar-items` and `because`, `by` for `segment`, and `weights` for `search`.
     The kind `none` is a holdout, whose lists are empty.
     """
 
@@ -142,8 +152,8 @@ class Rollout(Request):
     revision: Revision | None = Field(default=None, description="As in a write of the placement.")
 
 
-class ListRequest(CartFields, FilterFields, ProfileRequest):
-    """Filters narrow the placement's. A visitor's token stands for `user`."""
+class ListRequest(QueryFields, CartFields, FilterFields, ProfileRequest):
+    """Filters narrow the placement's. A visitor's token stands for `user`. `query` is for a `search`."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"user": "u17"}]})
 
@@ -219,10 +229,15 @@ class About(TypedDict):
 
 
 class Preview(Warned):
+    """`total`, `facets` and `corrected` come with the kind `search`."""
+
     variant: str
     kind: Kind
     model_version: int | None
     items: list[PlacedItem]
+    total: NotRequired[Total]
+    facets: NotRequired[FacetCounts]
+    corrected: NotRequired[Corrected]
     about: NotRequired[
         Annotated[
             About | None,

@@ -32,6 +32,8 @@ def check_visitor(user: str, listing: Listing, body: ListRequest) -> None:
         raise Forbidden(f"n: a visitor may ask for {max(MAX_VISITOR_N, listing.n)} items at most.")
     lists.check_visitor_offset(body.offset)
     offered = (CATEGORIES, *(listing.attributes or ()))
+    if listing.kind == "search" and any(name not in offered for name in body.facets or ()):
+        raise Forbidden("facets: a visitor may name only the placement's `attributes`.")
     for field, where in (("where", body.where), *(("boost", each.where) for each in body.boost or ())):
         if where and any(test.name not in offered for test in tests_in(parse(where))):
             raise Forbidden(f"{field}: a visitor may name only the placement's `attributes`.")

@@ -71,6 +71,17 @@ impressions = sa.Table(
     sa.Index("ix_impressions_user", "user_id", "placement", "list_id"),
 )
 
+# `user_id` is never a merged id.
+missed_searches = sa.Table(
+    "missed_searches",
+    metadata,
+    sa.Column("list_id", IdText, primary_key=True),  # begins with its time
+    sa.Column("user_id", IdText),
+    sa.Column("query", IdText, nullable=False),
+    sa.Column("found_part", sa.Boolean, nullable=False),  # it found items with some of its words
+    sa.Index("ix_missed_searches_user", "user_id", "list_id"),
+)
+
 # The events that named a list. Later ones of that user on that product count for it too.
 list_responses = sa.Table(
     "list_responses",

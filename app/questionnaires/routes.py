@@ -164,13 +164,15 @@ def recommend_from_questionnaire(
 def search_questionnaire_items(
     key: Key, search: Annotated[Search, Query()], request: Request, database: AppDatabase, live: AppLive
 ) -> FoundItems:
-    """Eligible items only: an exact title first, then the best known. A token matches no titled item's id."""
+    """Eligible items only: the closest first, and of equal ones the best known.
+
+    A token matches no titled item's id.
+    """
     if _is_visitor(request):
         lists.check_visitor_offset(search.offset)
     with database.read() as connection:
-        return {
-            "items": searching.search(connection, live.snapshot, key, search, by_id=not _is_visitor(request))
-        }
+        public, by_id = request.app.state.public_attributes, not _is_visitor(request)
+        return searching.search(connection, live.snapshot, key, search, public, by_id=by_id)
 
 
 @router.put("/{id}/user", summary="Link a questionnaire to a user")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from typing_extensions import TypedDict
 
-from app.catalog.schemas import Category, Words
+from app.catalog.schemas import Category, Corrected, Words
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Request
 from app.questionnaires.flow import Step
 from app.ratings.schemas import ScaleReply
@@ -147,3 +147,4 @@ class FoundItem(ListEntry):
 
 class FoundItems(TypedDict):
     items: list[FoundItem]
+    corrected: Corrected

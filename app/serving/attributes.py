@@ -10,13 +10,11 @@ import numpy as np
 
 from app.serving.column import Column, Entries
 from app.serving.keys import Kind, keys_of
-from app.serving.records import ItemRecord
+from app.serving.records import Change
 from app.serving.where import All, Condition, Not, Within, tests_in
 from models.compute.arrays import Ints, Mask
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
-
-Change = tuple[int, ItemRecord | None, ItemRecord]  # a row, and its record before and after
 
 
 @dataclass(frozen=True)

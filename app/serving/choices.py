@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from app.catalog.attributes import CATEGORIES, Scalar
-from app.catalog.search import fold
 from app.serving.index import CatalogIndex, Filters
 from app.serving.keys import Kind, key_of
+from models.scorers.text.analysis import fold
 
 MOST_ENTRIES = 1_000_000  # of one attribute; more are sampled
 MOST_VALUES = 20_000  # the commonest are searched

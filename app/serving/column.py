@@ -1,14 +1,22 @@
 """One attribute's values of one kind, as 64-bit keys that a condition can scan in a millisecond."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask, find_sorted, lazy
 from models.compute.jit import kernel
 
 _MOST_CHANGES = 20_000
+
+
+class ByRow(NamedTuple):
+    """A row's distinct values are `keys[codes[begin:end]]`."""
+
+    spans: Ints  # [row, begin or end]; later rows have none
+    codes: Ints
+    keys: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +29,13 @@ class Entries:
     def replaced(self, rows: Ints, by: "Entries") -> "Entries":
         kept = ~np.isin(self.rows, rows)
         return Entries(np.concatenate([self.rows[kept], by.rows]), np.concatenate([self.keys[kept], by.keys]))
+
+    @lazy
+    def by_row(self) -> ByRow:
+        keys, inverse = np.unique(self.keys, return_inverse=True)
+        rows, codes = _distinct(self.rows, inverse)
+        ends = np.bincount(rows).cumsum()
+        return ByRow(np.column_stack([np.append(0, ends)[:-1], ends]).astype(np.int32), codes, keys)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +60,21 @@ class Column:
     def entries(self) -> Entries:
         return self.settled.replaced(self.changed_rows, self.changes)
 
+    @lazy
+    def by_row(self) -> ByRow:
+        """The settled entries are sorted once, however often the column changes."""
+        (spans, codes, keys), changes = self.settled.by_row, self.changes
+        if not len(changed := self.changed_rows):
+            return self.settled.by_row
+        known, places = find_sorted(changes.keys, keys)
+        new_keys, own = np.unique(changes.keys, return_inverse=True)
+        own += len(keys)
+        own[known] = places
+        rows, new_codes = _distinct(changes.rows, own)
+        spans = np.pad(spans, ((0, max(int(changed.max()) + 1 - len(spans), 0)), (0, 0)))
+        spans[changed] = len(codes) + rows.searchsorted(np.column_stack([changed, changed + 1]))
+        return ByRow(spans, np.append(codes, new_codes), np.append(keys, new_keys))
+
     def renumbered(self, new_rows: Ints) -> Self:
         whole = self.entries()
         return type(self)(Entries(new_rows[whole.rows].astype(np.int32), whole.keys), size=self.size)
@@ -56,6 +86,13 @@ class Column:
         mask[self.changed_rows] = False
         _mark(self.changes.rows, self.changes.keys, lows, highs, mask)
         return mask
+
+
+def _distinct(rows: Ints, codes: Ints) -> tuple[Ints, Ints]:
+    """The pairs in order, each once."""
+    pairs = np.sort(rows.astype(np.int64) << 32 | codes)
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    return pairs >> 32, pairs.astype(np.int32)
 
 
 @kernel

@@ -1,24 +1,27 @@
 """One index of the whole live catalogue, and the one place where filters become a mask."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.serving.attributes import AttributeIndex
 from app.serving.categories import CategoryIndex
+from app.serving.documents import changed_documents
 from app.serving.lookup import Lookup
 from app.serving.products import ProductIndex, Rows
-from app.serving.records import ItemRecord
+from app.serving.records import Change, ItemRecord
 from app.serving.where import Condition
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import NO_ROWS, Floats, Ints, Mask
 from models.data.catalog import NOTHING_LIVE, LiveData
 from models.data.products import NO_POOLS, Pools, Products
 from models.data.series import Series
 from models.data.vocabulary import UNKNOWN, Vocabulary
+from models.scorers.text.coverage import NO_STAND_INS
+from models.scorers.text.index import TextIndex
 
 _MANY_IDS = 100
 _MANY_ITEMS = 100_000  # with far fewer, the vocabulary stays in the cache and is quicker than a `Lookup`
@@ -64,6 +67,8 @@ class CatalogIndex:
     attributes: AttributeIndex = field(default_factory=AttributeIndex)
     live: LiveData = NOTHING_LIVE
     _products: ProductIndex = field(default_factory=ProductIndex)
+    text: TextIndex | None = None  # a process that never searches has none
+    _derived: dict[str, tuple[Sequence[Any], Ints]] = field(default_factory=dict)  # shared, as `records` are
 
     @classmethod
     def of(
@@ -72,8 +77,9 @@ class CatalogIndex:
         records: Sequence[ItemRecord],
         people: Ints | None = None,
         pools: Pools = NO_POOLS,
+        text: TextIndex | None = None,
     ) -> "CatalogIndex":
-        return cls().updated(records).indexed_for(vocabulary, people, pools)
+        return cls(text=text).updated(records).indexed_for(vocabulary, people, pools)
 
     def indexed_for(
         self, vocabulary: Vocabulary, people: Ints | None = None, pools: Pools = NO_POOLS
@@ -99,6 +105,7 @@ class CatalogIndex:
             trained + np.array(sorted(range(len(left)), key=new_ids.__getitem__), np.int64),
             lookup,
             attributes=self.attributes.renumbered(rows),
+            text=self.text and self.text.renumbered(rows),
         )
         people = np.zeros(trained, np.int64) if people is None else people
         return replace(catalog, _products=self._products.renumbered(rows, people, pools, catalog._rows))
@@ -109,12 +116,18 @@ class CatalogIndex:
             _indexed_categories(each) != _indexed_categories(self.records.get(each.item)) for each in changed
         ]
         catalog, rows = self._indexed(changed, moved)
-        before = (self.records.get(each.item) for each in changed)
-        attributes = self.attributes.updated(zip(rows.tolist(), before, changed, strict=True))
-        self.records.update((record.item, record) for record in changed)
-        return replace(
-            catalog, attributes=attributes, _products=self._products.updated(rows, changed, catalog._rows)
+
+        def changes() -> Iterator[Change]:
+            return zip(rows.tolist(), (self.records.get(each.item) for each in changed), changed, strict=True)
+
+        attributes = self.attributes.updated(changes())
+        text = self.text and self.text.updated(changed_documents(self.text, changes()), catalog.row_count)
+        self.records.update(
+            (each.item, each if each.description is None else each._replace(description=None))
+            for each in changed
         )
+        products = self._products.updated(rows, changed, catalog._rows)
+        return replace(catalog, attributes=attributes, text=text, _products=products)
 
     def with_rating_counts(self, counts: Mapping[str, float]) -> "CatalogIndex":
         """Return an index with these rating counts for the new items, which then come most rated first."""
@@ -187,6 +200,18 @@ class CatalogIndex:
             return found
         return self.products.standing_in(found, self._listed if visible is None else visible)
 
+    def stand_ins(self, for_visitors: bool) -> Ints:
+        """`Products.stand_ins`, or nothing if no hidden item has a visible one to stand for it."""
+        if (products := self.products) is None:
+            return NO_STAND_INS
+        visible = self.eligible(Filters(for_visitors=for_visitors))
+
+        def derive() -> Ints:
+            found = products.stand_ins(visible)
+            return found if (found != np.arange(len(found))).any() else NO_STAND_INS
+
+        return self._kept(f"stand-ins {for_visitors}", (products.labels, visible), derive)
+
     def group_of(self, item: str) -> str | None:
         record = self.records.get(item)
         return None if record is None else record.group
@@ -251,6 +276,17 @@ class CatalogIndex:
             rows[rows >= self.row_count] = UNKNOWN
         return rows
 
+    def ranks_of(self, rows: Ints) -> Ints:
+        if self.products is not None:
+            return self.products.ranks[rows]
+
+        def derive() -> Ints:
+            ranks = np.arange(self.row_count, dtype=np.int32)
+            ranks[self._new_by_id] = ranks[len(self.vocabulary) :].copy()
+            return ranks
+
+        return self._kept("ranks", [self._new_by_id], derive)[rows] if len(self._new_by_id) else rows
+
     def categories_of(self, item: str) -> tuple[str, ...]:
         record = self.records.get(item)
         return () if record is None else record.categories
@@ -268,6 +304,16 @@ class CatalogIndex:
         if self.products is None:
             return self._counts[rows]
         return np.bincount(self.products.labels, self._counts)[self.products.labels[rows]] * 1.0
+
+    def _kept(self, name: str, sources: Sequence[Any], derive: Callable[[], Ints]) -> Ints:
+        """Worked out again only if those arrays have changed, which a change of stock leaves alone."""
+        before, found = self._derived.get(name, (None, NO_ROWS))
+        if before is None or not all(
+            a is b or np.array_equal(a, b) for a, b in zip(before, sources, strict=True)
+        ):
+            found = derive()
+        self._derived[name] = sources, found
+        return found
 
     @property
     def _rows(self) -> Rows:

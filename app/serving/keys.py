@@ -1,6 +1,7 @@
 """An attribute's value as a kind and a 64-bit key. Numbers and times keep their order in it."""
 
 import struct
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from app.catalog.attributes import Scalar, Value
@@ -9,6 +10,7 @@ from app.catalog.times import read_time
 Kind: TypeAlias = Literal["number", "time", "text", "boolean", "empty list"]
 Key: TypeAlias = tuple[Kind, int]
 
+VALUED_KINDS: tuple[Kind, ...] = ("text", "number", "time", "boolean")
 LOWEST, HIGHEST = -(2**63), 2**63 - 1
 
 _as_bytes, _as_integer = struct.Struct("d").pack, struct.Struct("q").unpack
@@ -25,6 +27,12 @@ def key_of(value: Scalar) -> Key:
         return "time", time
     # Python gives text of one byte a character the hash of any wider text with the same bytes.
     return "text", hash(value.encode())
+
+
+def value_with(key: Key, given: Value | None) -> Scalar | None:
+    """The index has only hashes, so a value is looked for in `given`, which an item with the key has."""
+    members: Sequence[Scalar | None] = given if isinstance(given, list) else [given]
+    return next((each for each in members if each is not None and key_of(each) == key), None)
 
 
 def keys_of(value: Value | None) -> list[Key]:

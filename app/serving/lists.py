@@ -226,7 +226,7 @@ def entries(snapshot: Snapshot, ranking: Ranking, ruled: RuleFields = _UNRULED) 
             "group": group,
             "score": score,
         }
-        for (item, title, subtitle, url, image_url, categories, _, _, _, group, _, _), score in zip(
+        for (item, title, subtitle, url, image_url, categories, _, _, _, group, _, _, _, _), score in zip(
             records, ranking.scores, strict=True
         )
     ]

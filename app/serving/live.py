@@ -10,6 +10,7 @@ from functools import partial
 
 from sqlalchemy import Connection, func, select
 
+from app.catalog.synonyms import read_synonyms
 from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
 from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.runtime import release_free_memory
@@ -23,10 +24,14 @@ from app.serving import attributes
 from app.serving.following import LiveFollower
 from app.serving.index import CatalogIndex
 from app.serving.records import read_records
+from app.serving.searching import warm_up_search
 from app.serving.sharing import SharedVersions
 from app.serving.snapshot import Snapshot
 from app.training.store import load_version
 from app.training.tables import model_versions
+from models.data.options import Language
+from models.scorers.text.index import TextIndex
+from models.scorers.text.synonyms import Synonyms
 from models.version.warm_up import warm_up
 
 logger = logging.getLogger(__name__)
@@ -46,11 +51,16 @@ class Live:
     """Holds the current snapshot, and swaps in a new one when the database has changed."""
 
     def __init__(
-        self, database: Database, new_item_share: float = 0.0, shared: SharedVersions | None = None
+        self,
+        database: Database,
+        new_item_share: float = 0.0,
+        shared: SharedVersions | None = None,
+        language: Language | None = None,
     ) -> None:
-        self._database, self._shared = database, shared
+        """Without a `language`, it cannot search."""
+        self._database, self._shared, self._language = database, shared, language
         self._pinned: int | None = None
-        self._snapshot = Snapshot(new_item_share=new_item_share)
+        self._snapshot = Snapshot(catalog=CatalogIndex(text=self._no_text()), new_item_share=new_item_share)
         self._ready = False
         # Two locks, so that a write never waits for a model to load.
         self._loading = threading.Lock()
@@ -80,12 +90,13 @@ class Live:
 
     def pinned_to(self, version: int) -> "Live":
         """Another, with a catalogue of its own, which takes this version for the active one."""
-        other = Live(self._database, shared=self._shared)
+        other = Live(self._database, shared=self._shared, language=self._language)
         other._pinned, other.windows = version, self.windows
         return other
 
     def start(self) -> None:
         attributes.warm_up()
+        warm_up_search()
         self.refresh()
         if self._snapshot.version is None:  # or the first list would compile its kernels while others wait
             warm_up(self._snapshot.model)
@@ -189,6 +200,11 @@ class Live:
             if state.active_version != self._snapshot.active_version:
                 self._snapshot = replace(self._snapshot, active_version=state.active_version)
             self._follow_log(connection, state)
+            if self._language and state.synonyms_revision != self._snapshot.synonyms_revision:
+                own = Synonyms(read_synonyms(connection).synonyms, self._language)
+                self._snapshot = replace(
+                    self._snapshot, synonyms=own, synonyms_revision=state.synonyms_revision
+                )
             is_untrained = state.active_version is None and self._snapshot.version is None
             if is_untrained and self._audience.refresh(connection, state.history_revision):
                 self._snapshot = replace(self._snapshot, counted_revision=-1)
@@ -218,15 +234,19 @@ class Live:
             self._snapshot = replace(seen, senses=senses, newest_event=newest, history_revision=revision)
 
     def _follow_catalog(self, connection: Connection, seen: Snapshot, state: State) -> CatalogIndex:
+        read = partial(read_records, connection, described=self._language is not None)
         if state.catalog_revision < seen.catalog_revision:  # a backup was restored
-            records, model = read_records(connection, after_revision=-1), seen.model
-            catalog = CatalogIndex.of(model.items, records, model.people, model.pools)
+            model = seen.model
+            catalog = CatalogIndex.of(model.items, read(-1), model.people, model.pools, self._no_text())
             self._follower = LiveFollower(self._database, self.windows, seen.model, catalog)
             return catalog
-        catalog = seen.catalog.updated(changed := read_records(connection, seen.catalog_revision))
+        catalog = seen.catalog.updated(changed := read(seen.catalog_revision))
         if self._follower:
             self._follower.note(changed, catalog)
         return catalog
+
+    def _no_text(self) -> TextIndex | None:
+        return None if self._language is None else TextIndex(self._language)
 
     def _recount(self, connection: Connection, state: State) -> None:
         started = time.monotonic()

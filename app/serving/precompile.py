@@ -5,6 +5,7 @@ from typing import get_args
 import numpy as np
 
 from app.serving.lookup import Lookup
+from app.serving.searching import warm_up_search
 from models.compute.arrays import no_progress
 from models.data.dataset import Dataset, Descriptions
 from models.data.interactions import EVENT, Interactions, Rows
@@ -29,6 +30,7 @@ def precompile() -> None:
         # As a server gets it: a kernel is compiled anew for arrays of another type or layout.
         warm_up(from_bytes(to_bytes(train(data, options).version)))
     _fit_a_network()
+    warm_up_search()
     Lookup(Vocabulary(["of a large catalogue"]))
 
 

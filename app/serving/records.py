@@ -5,12 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from pydantic_core import from_json
-from sqlalchemy import Connection, Text, cast, select
+from sqlalchemy import Connection, Text, cast, func, null, select
 
 from app.catalog.attributes import CATEGORIES, Value
 from app.catalog.tables import items
 from app.core.runtime import freeze_survivors
 
+SEARCHED_LENGTH = 500  # of a description or an attribute, in characters
 _RECORDS_AT_ONCE = 2_000
 
 
@@ -27,6 +28,8 @@ class ItemRecord(NamedTuple):
     group: str | None = None
     series: str | None = None
     volume: float | None = None
+    is_deleted: bool = False
+    description: str | None = None  # its beginning, and only until search has indexed that
 
     @property
     def may_have_text(self) -> bool:
@@ -44,11 +47,16 @@ class ItemRecord(NamedTuple):
         return values
 
 
-def read_records(connection: Connection, after_revision: int) -> list[ItemRecord]:
+Change = tuple[int, ItemRecord | None, ItemRecord]  # a row, and its record before and after
+
+
+def read_records(connection: Connection, after_revision: int, *, described: bool = False) -> list[ItemRecord]:
     row = items.c
     fields = row["id", "title", "subtitle", "url", "image_url", "hidden", "deleted"]
     as_text = cast(row.categories, Text), cast(row.attributes, Text)
     query = select(*fields, *as_text, *row["text_revision", "group", "series", "volume"])
+    description = func.substr(row.description, 1, SEARCHED_LENGTH) if described else null()
+    query = query.add_columns(row.deleted.label("is_deleted"), description)
     query = query.where(row.revision > after_revision)
     parse = cache(lambda text: tuple(json.loads(text)))  # items with the same categories share them
     records: list[ItemRecord] = []

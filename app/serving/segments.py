@@ -1,6 +1,5 @@
 """The catalogue in segments, by the values of one attribute or by categories."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,11 +8,9 @@ import numpy as np
 from app.catalog.attributes import Scalar, Value
 from app.serving.column import Column
 from app.serving.index import CatalogIndex
-from app.serving.keys import Key, Kind, key_of
+from app.serving.keys import VALUED_KINDS, value_with
 from models.compute.arrays import Ints
 from models.ranking.segments import Segments
-
-_KINDS: tuple[Kind, ...] = ("text", "number", "time", "boolean")
 
 
 @dataclass(frozen=True)
@@ -25,13 +22,11 @@ class Segmenting:
 
     @staticmethod
     def of(catalog: CatalogIndex, by: str) -> "Segmenting":
-        return _of_columns(tuple(catalog.attributes.columns.get((by, kind)) for kind in _KINDS))
+        return _of_columns(tuple(catalog.attributes.columns.get((by, kind)) for kind in VALUED_KINDS))
 
     def value(self, number: int, given: Value | None) -> Scalar | None:
-        """The index has only hashes, so it is looked for in `given`, a member's attribute."""
-        key: Key = _KINDS[self.kinds[number]], int(self.keys[number])
-        members: Sequence[Scalar | None] = given if isinstance(given, list) else [given]
-        return next((each for each in members if each is not None and key_of(each) == key), None)
+        """`given` is a member's attribute."""
+        return value_with((VALUED_KINDS[self.kinds[number]], int(self.keys[number])), given)
 
 
 @lru_cache(maxsize=32)

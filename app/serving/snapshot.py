@@ -8,6 +8,7 @@ from app.events.senses import Senses
 from app.ratings.schemas import ScaleReply
 from app.serving.index import CatalogIndex
 from models.data.scale import Scale
+from models.scorers.text.synonyms import Synonyms
 from models.version.recommender import Recommender
 
 
@@ -25,6 +26,8 @@ class Snapshot:
     senses: Senses = field(default_factory=Senses)
     newest_event: int | None = None  # its time
     history_revision: int = -1
+    synonyms: Synonyms = field(default_factory=Synonyms)
+    synonyms_revision: int = -1
     new_item_share: float = 0.0
     # The database's active version, and the one that failed to load. They explain why there is no model.
     active_version: int | None = None

@@ -13,7 +13,7 @@ from app.events.merges import follow_merges, record_merge, resolve_user
 from app.events.removal import PAUSE_SECONDS, has_long_history, move_oldest_events
 from app.placements.outcomes.membership import merge_people
 from app.placements.summing import settle_users
-from app.placements.tables import impressions, list_responses
+from app.placements.tables import impressions, list_responses, missed_searches
 from app.questionnaires.tables import answers, questionnaires
 from app.ratings.deletions import move_deletions
 from app.ratings.service import RatingRow, read_pairs, read_user_ratings, write_checked_ratings
@@ -57,7 +57,7 @@ def merge_users(connection: Connection, source: str, target: str) -> MergeCounts
     stop_appends(connection)  # as late as can be, since all events wait from here on
     while (gained := _move_events(connection, source, target)) is not None:
         counts.events += gained
-    for table in (list_responses, impressions):
+    for table in (list_responses, impressions, missed_searches):
         connection.execute(table.update().filter_by(user_id=source).values(user_id=target))
     merge_in_audiences(connection, source, target)
     relink = questionnaires.update().filter_by(user_id=source)

@@ -132,6 +132,9 @@ class Catalog(Protocol):
     def positions(self, ids: Collection[str]) -> Ints:
         """Return the row of each id, or UNKNOWN."""
 
+    def ranks_of(self, rows: Ints) -> Ints:
+        """Numbers that break ties, the same in every process. The lowest comes first."""
+
     def categories_of(self, item: str) -> Collection[str]: ...
 
     def rows_in(self, categories: Collection[str]) -> Ints:
@@ -168,6 +171,9 @@ class TrainedItems:
 
     def positions(self, ids: Collection[str]) -> Ints:
         return self.items.positions(ids)
+
+    def ranks_of(self, rows: Ints) -> Ints:
+        return rows
 
     def categories_of(self, item: str) -> Collection[str]:
         row = self.items.find(item)

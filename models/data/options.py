@@ -7,6 +7,11 @@ from typing import Literal, get_args
 from models.compute.errors import ModelError
 
 ModelName = Literal["dm", "dm-paper", "dm-continuous", "auto"]
+# Those that search has a stemmer for.
+Language = Literal[
+    "arabic", "danish", "dutch", "english", "finnish", "french", "german", "greek", "hungarian", "italian",
+    "norwegian", "portuguese", "romanian", "russian", "spanish", "swedish", "tamil", "turkish", "none",
+]  # fmt: skip
 MODEL_NAMES: tuple[str, ...] = get_args(ModelName)
 SIZE_LIMITS = {
     "item_classes": (1, 64),

@@ -123,9 +123,23 @@ class Products:
         """The places of the first row of each product."""
         return np.sort(np.unique(self.labels[rows], return_index=True)[1])
 
+    def labels_of(self, rows: Mask) -> Mask:
+        found = np.zeros_like(rows)
+        found[self.labels[np.flatnonzero(rows)]] = True
+        return found
+
     def sources_of(self, rows: Mask) -> Mask:
         found, own = rows.copy(), self.pooled[rows[self.pooled]]
         found[own], found[self.sources[own]] = False, True
+        return found
+
+    def stand_ins(self, visible: Mask) -> Ints:
+        """For each row: itself, or if it is hidden, the first visible member of its group."""
+        found, leads = np.arange(len(visible), dtype=np.int32), np.full(len(visible), -1)
+        shown, hidden = self.grouped[visible[self.grouped]], self.grouped[~visible[self.grouped]]
+        shown = shown[self.distinct(shown)]
+        leads[self.labels[shown]] = shown
+        found[hidden] = np.where((own := leads[self.labels[hidden]]) < 0, hidden, own)
         return found
 
     def standing_in(self, passing: Mask, visible: Mask) -> Mask:

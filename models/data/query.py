@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, TypeAlias, TypeVar, cast
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -18,6 +18,17 @@ from models.data.worths import Weighed
 
 Result = TypeVar("Result")
 Relation: TypeAlias = Literal["similar", "complements", "alternatives"]
+# A match has some of a query's words, has them all, or has the query as its title, id or code.
+PART, WHOLE, EXACT = range(3)
+
+
+class Matches(NamedTuple):
+    """What a search's text comes to in a catalogue."""
+
+    rows: Ints  # ascending
+    relevance: Floats
+    tiers: Ints
+    corrected: str | None = None
 
 
 class Sharing:
@@ -47,6 +58,7 @@ class Query(Sharing):
     relation: Relation | None = None  # if so, the history is no person's, but a cart that others stand so to
     bought: Purchases | None = None  # only if the list may hold some of them
     traits: Sequence[Traits] = ()  # of each history, unless none has any
+    text: Matches | None = None  # of a search
 
     @property
     def is_cart(self) -> bool:

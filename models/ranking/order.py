@@ -14,6 +14,7 @@ from models.data.products import Products
 from models.ranking.candidates import most_popular, without
 
 _BOOSTED = 2_000  # the most popular of each boost are scored, however large the catalogue is
+_SORTED, _LEAST_SORTED = 8, 256  # rows for each product that is wanted, and in all
 _STEP_DOWN = 1e-6
 _LARGEST_LOG = 80
 
@@ -67,16 +68,18 @@ class Order:
     boosts: Sequence[tuple[Mask, float]] = ()
     products: Products | None = None  # if given, only the best row of each is listed
     markdowns: Ranked = NOTHING  # ascending rows, and what is added to each one's score
+    is_sorted: bool = True  # whether the head is. One of a search may be too long to sort
     _kept: Ranked = NOTHING
 
     def page(self, n: int, offset: int = 0, among: Mask | None = None) -> Ranked:
         """`among` narrows what is left, and changes no score."""
         allowed, stop = self.left if among is None else among, offset + n
-        if not (self.boosts or self.products or len(self.markdowns.items)):  # then the head is in order
+        if self.is_sorted and not (self.boosts or self.products or len(self.markdowns.items)):
             places = allowed.take(self.head.items).nonzero()[0]
             if 0 < stop <= len(places) and self.head.scores[places[stop - 1]] >= self.tail.ceiling:
                 return self.head.part(places[offset:stop])
-        found = self._best(self._head.part(allowed[self._head.items]), stop)
+        is_allowed = allowed[self._head.items]
+        found = self._best(self._head if is_allowed.all() else self._head.part(is_allowed), stop)
         least = found.scores[-1] if len(found.items) == stop else -math.inf
         if least >= self.tail.ceiling + sum(math.log(max(factor, 1)) for _, factor in self.boosts):
             return found.part(slice(offset, stop))
@@ -111,11 +114,17 @@ class Order:
     def _best(self, ranked: Ranked, n: int) -> Ranked:
         if self.products is None:
             return ranked.best(n)
-        ranked = ranked.best()
-        return ranked.part(self.products.distinct(ranked.items)[:n])
+        depth = max(_SORTED * n, _LEAST_SORTED)
+        while len(places := self.products.distinct((top := ranked.best(depth)).items)) < n:
+            if depth >= len(ranked.items):
+                break
+            depth *= _SORTED
+        return top.part(places[:n])
 
     @lazy
     def _head(self) -> Ranked:
+        if not (self.boosts or len(self.markdowns.items)):
+            return self.head
         return Ranked(self.head.items, self.head.scores + self._logs(self.head.items))
 
     @lazy

@@ -70,6 +70,11 @@ def order_of(ranked: Ranked, eligible: Mask, products: Products | None, first: I
     return Order(left, ranked, products=products)
 
 
+def size_of(rows: Mask, products: Products | None) -> int:
+    """How many entries a list of these rows has."""
+    return int(np.count_nonzero(rows if products is None else products.labels_of(rows)))
+
+
 def to_ask(catalog: Catalog, left: Mask) -> Mask:
     """One source for each product."""
     if (products := catalog.products) is None:

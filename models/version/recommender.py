@@ -20,7 +20,7 @@ from models.data.interactions import Interactions
 from models.data.products import NO_POOLS, Pools
 from models.data.profile import Events, Profile
 from models.data.purchases import Purchases
-from models.data.query import Query, Relation
+from models.data.query import Matches, Query, Relation
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
@@ -35,6 +35,7 @@ from models.ranking.products import (
     as_asked,
     left_after,
     order_of,
+    size_of,
     source_ids,
     sources_at,
     to_ask,
@@ -42,6 +43,7 @@ from models.ranking.products import (
 )
 from models.ranking.ranker import SOURCES, Ranker
 from models.ranking.rules import NO_RULES, Rules, ruled_page
+from models.ranking.search import by_relevance
 from models.ranking.segments import Segments, rank_segments
 from models.ratings.model import Predictions, RatingModel
 from models.scorers.baskets.habits import HabitScorer
@@ -50,12 +52,13 @@ from models.scorers.rating import CategoriesOf, RatingScorer
 from models.version.explaining import Explaining, why_similar, with_pins
 from models.version.predictions import informed
 from models.version.record import Record
-from models.version.replies import BoughtAgain, Ranking, Recommendations
+from models.version.replies import BoughtAgain, Found, Ranking, Recommendations, Why
 from models.version.restocking import Restocking
 
 _NOBODY = Profile()
 _MOST_NEW_IN_HISTORY = 20
 _WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
+_OF_TIERS: tuple[Why, ...] = ("partial_match", "match", "exact_match")
 _PLENTY = 3  # times the length of a list
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
 
@@ -178,6 +181,18 @@ class Recommender:
             found = self._described(own, replace(own.order, left=left), page)
             yield int(number), math.exp(score), np.flatnonzero(left), found
 
+    def search(self, profile: Profile, page: Page, text: Matches | None) -> Found:
+        """The matches, the best first. The person's history leaves nothing out, and series have no order."""
+        if text is None:
+            return self._browse(profile, replace(page, in_order=False))
+        scoring = self.scoring(profile, page.catalog, text=text)
+        catalog = scoring.query.catalog
+        order = by_relevance(scoring, self.people, _own_rows(catalog, profile), grouped=page.grouped)
+        entries = self._entries(order, page, catalog)
+        why = [_OF_TIERS[each] for each in text.tiers[text.rows.searchsorted(entries.items)].tolist()]
+        why, left = with_pins(why, entries.items, page.rules), page.rules.applied_to(order).left
+        return Found(catalog.ids_at(entries.items), entries.factors(), why, rows=left)
+
     def listed(self, items: Sequence[str], page: Page) -> Ranking:
         """These products in this order. If an item is not eligible, another of its group stands for it."""
         catalog = page.catalog or self._own_catalog
@@ -246,7 +261,11 @@ class Recommender:
         return bool((questions.best_gains(user, left) > _WORTH_ASKING * self._first_gains).any())
 
     def scoring(
-        self, profile: Profile, catalog: Catalog | None = None, relation: Relation | None = None
+        self,
+        profile: Profile,
+        catalog: Catalog | None = None,
+        relation: Relation | None = None,
+        text: Matches | None = None,
     ) -> Scoring:
         """Where a person becomes a query."""
         catalog, scale, worths = catalog or self._own_catalog, self.scale, self.worths
@@ -277,8 +296,22 @@ class Recommender:
             bought = Purchases.of_person(self.items.positions(own.items, np.int32), own.times, profile.at)
         whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], count, catalog
         told = tuple(sorted(interests)), catalog.rows_of(met) if met else NO_ROWS
-        query = Query(*whole, *told, relation, bought, [profile.traits] if profile.traits else ())
+        query = Query(*whole, *told, relation, bought, [profile.traits] if profile.traits else (), text)
         return Scoring(self.ranker, query, self._best_first)
+
+    def _browse(self, profile: Profile, page: Page) -> Found:
+        """The ordinary list, and after it what that leaves out."""
+        own = self._personal(profile, page)
+        found, catalog = self._described(own, own.order, page), own.scoring.query.catalog
+        items, scores, why = found.items, found.scores, list(found.why)
+        left = without(page.eligible, page.rules.taken)
+        if len(items) < page.n and len(had := np.flatnonzero(left & ~own.order.left)):
+            skipped = max(page.offset - size_of(left & own.order.left, own.order.products), 0)
+            had = had[np.argsort(catalog.ranks_of(had))]
+            had = had if own.order.products is None else had[own.order.products.distinct(had)]
+            more = catalog.ids_at(had[skipped:][: page.n - len(items)])
+            items, scores, why = items + more, scores + [0.0] * len(more), why + ["seen_before"] * len(more)
+        return Found(items, scores, why, rows=left)
 
     def _scoring_on(self, profile: Profile, page: Page) -> Scoring:
         earlier = (

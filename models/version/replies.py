@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from models.compute.arrays import Mask
+
 Why: TypeAlias = Literal[
     "similar",
     "next_in_series",
@@ -17,6 +19,9 @@ Why: TypeAlias = Literal[
     "popular",
     "trending",
     "pinned",
+    "exact_match",
+    "match",
+    "partial_match",
 ]
 
 
@@ -33,6 +38,11 @@ class Recommendations(Ranking):
     because: list[list[str]]
     interests: list[list[str]]  # of each item's categories, those that the user named or surely loves
     is_personal: bool  # whether the user liked anything that the version could go by
+
+
+@dataclass(kw_only=True)
+class Found(Ranking):
+    rows: Mask  # all that the list holds, on any page
 
 
 @dataclass(kw_only=True)

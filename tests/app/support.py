@@ -15,7 +15,6 @@ import httpx
 import numpy as np
 import sqlalchemy as sa
 
-from app.catalog.search import search_columns
 from app.catalog.tables import items
 from app.core.state import lock_state, update_state
 from app.ratings.tables import ratings
@@ -54,9 +53,7 @@ def store_ratings(database, rows, scale=(1, 5, 1)):
         state = lock_state(connection)
         revision = state.catalog_revision + 1
         connection.execute(ratings.insert(), [{"user_id": u, "item_id": i, "rating": r} for u, i, r in rows])
-        untitled = [
-            {"id": item, **search_columns(item, None, None)} for item in sorted({row[1] for row in rows})
-        ]
+        untitled = [{"id": item} for item in sorted({row[1] for row in rows})]
         connection.execute(items.insert().values(revision=revision), untitled)
         update_state(
             connection,

@@ -1,9 +1,7 @@
 from urllib.parse import quote
 
 from app.catalog.schemas import ItemWrite
-from app.catalog.search import search_columns
 from app.catalog.service import write_items
-from app.core.state import lock_state
 from app.core.values import WriteCounts
 
 
@@ -87,16 +85,3 @@ def test_search_and_paging(client):
         2,
         None,
     ]
-
-
-def test_titles_are_prepared_for_search_with_no_lock_held(client, database, monkeypatch):
-    turns = []
-
-    def write_and_prepare(*texts):
-        with database.write() as connection:
-            turns.append(lock_state(connection))
-        return search_columns(*texts)
-
-    monkeypatch.setattr("app.catalog.service.search_columns", write_and_prepare)
-    assert client.post("/v1/items", json={"items": [{"item": "a", "title": "Été"}]}).json()["added"] == 1
-    assert len(turns) == len(client.get("/v1/items?q=ete").json()["items"]) == 1

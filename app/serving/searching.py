@@ -1,0 +1,135 @@
+"""Searches. Their text becomes matches, as filters become a mask, and the rest is as in every list."""
+
+from collections.abc import Collection, Mapping
+from typing import Annotated, Literal, NamedTuple, cast
+
+import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from app.catalog.attributes import CATEGORIES, MAX_ATTRIBUTES, Name
+from app.catalog.schemas import MAX_QUERY_LENGTH, Corrected
+from app.core.values import MAX_N, STORABLE, Number, Request
+from app.serving import lists
+from app.serving.facets import Facets, FacetValue
+from app.serving.index import CatalogIndex, Filters
+from app.serving.lists import ALONE, Surroundings
+from app.serving.records import ItemRecord
+from app.serving.rules import RuleFields
+from app.serving.schemas import ListEntry
+from app.serving.snapshot import Snapshot
+from app.serving.where import Within
+from models.compute.arrays import NO_ROWS, Mask
+from models.data.profile import Profile
+from models.data.query import PART, Matches
+from models.ranking.products import size_of
+from models.scorers.text.coverage import Scope
+from models.scorers.text.index import WEIGHTS, TextIndex
+from models.scorers.text.matching import match
+from models.scorers.text.words import Lexicon
+
+MAX_FACETS, MAX_WEIGHT = 10, 10
+
+
+class QueryFields(Request):
+    query: Annotated[str, Field(max_length=MAX_QUERY_LENGTH), STORABLE] = Field(
+        default="", description="What was typed. No character is special. Empty gives the ordinary list."
+    )
+    facets: Annotated[list[Name], Field(max_length=MAX_FACETS, fail_fast=True)] | None = Field(
+        default=None, description="Attributes, or `categories`, whose values are counted among all matches."
+    )
+    values_each: int = Field(
+        default=100, ge=1, le=MAX_N, strict=True, description="How many of a facet's commonest values."
+    )
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.query.strip())
+
+
+class WeightFields(Request):
+    weights: (
+        Annotated[dict[Name, Annotated[Number, Field(ge=0, le=MAX_WEIGHT)]], Field(max_length=MAX_ATTRIBUTES)]
+        | None
+    ) = Field(
+        default=None,
+        description="How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), "
+        "`description` (0.5) or an attribute (0.7). At 0 it is not searched.",
+    )
+
+
+Total = Annotated[int, Field(description="How many entries there are on all pages.")]
+FacetCounts = Annotated[dict[str, list[FacetValue]], Field(description="The commonest values first.")]
+
+
+class Results(TypedDict):
+    items: list[ListEntry]
+    total: Total
+    facets: FacetCounts
+    corrected: Corrected
+
+
+class Searcher(NamedTuple):
+    """What somebody may search in. Nothing else has a say in their matches, counts and corrections."""
+
+    within: Filters = Filters()
+    weights: Mapping[str, float] = {}
+    offered: Collection[str] | None = None  # the attributes that they see, if they do not see all fields
+    ids: Literal["all", "seen", "none"] = "all"  # "seen" is for visitors, who mostly mean a number as a word
+    in_part: bool = True  # whether an item that lacks some words may match
+
+
+def search(
+    snapshot: Snapshot,
+    profile: Profile,
+    searcher: Searcher,
+    asked: QueryFields,
+    page: tuple[Filters, int, int],
+    ruled: RuleFields,
+    around: Surroundings = ALONE,
+) -> Results:
+    """`page` has filters that narrow the searcher's, a size and an offset."""
+    catalog, filters, wanted = snapshot.catalog, page[0], lists.page_of(snapshot, *page, ruled, around)
+    text = _matches(snapshot, searcher, asked.query, wanted.eligible) if asked.has_text else None
+    found = snapshot.model.search(profile, wanted, text)
+    facets = Facets(catalog, found.rows, filters, grouped=ruled.grouped) if asked.facets else None
+    return {
+        "items": lists.entries(snapshot, found, ruled),
+        "total": size_of(found.rows, catalog.products if ruled.grouped else None),
+        "facets": {name: facets.of(name, asked.values_each) for name in asked.facets or () if facets},
+        "corrected": text.corrected if text else None,
+    }
+
+
+def warnings(catalog: CatalogIndex, asked: QueryFields, weighed: WeightFields) -> list[str]:
+    names = (
+        *(asked.facets or ()),
+        *(each for each in weighed.weights or () if each not in (*WEIGHTS, "series")),
+    )
+    return catalog.attributes.warnings(map(Within, names))
+
+
+def lexicon_of(snapshot: Snapshot) -> Lexicon:
+    return Lexicon(cast(TextIndex, snapshot.catalog.text), snapshot.synonyms)
+
+
+def warm_up_search() -> None:
+    """So that no request waits for a kernel."""
+    records = [ItemRecord(each, "salt road", None, None, None, (each,), True) for each in "ab"]
+    snapshot = Snapshot(catalog=CatalogIndex(text=TextIndex()).updated(records))
+    asked = QueryFields(query="salt raod", facets=[CATEGORIES])
+    search(snapshot, Profile(), Searcher(), asked, (Filters(), 1, 0), RuleFields())
+
+
+def _matches(snapshot: Snapshot, searcher: Searcher, text: str, eligible: Mask) -> Matches:
+    catalog, lexicon, offered = snapshot.catalog, lexicon_of(snapshot), searcher.offered
+    weights = lexicon.index.weights(searcher.weights, offered)
+    stand_ins = catalog.stand_ins(searcher.within.for_visitors)
+    scope, typed = Scope(catalog.eligible(searcher.within), weights, stand_ins), text.strip()
+    named = NO_ROWS if searcher.ids == "none" else catalog.rows_of({typed, typed.upper(), typed.lower()})
+    if searcher.ids == "all" and len(stand_ins):
+        named = stand_ins[named].astype(np.int64)
+    if searcher.ids == "seen" and typed.isdigit() and len(named):
+        found = match(text, lexicon, scope, scope.rows, in_part=searcher.in_part)
+        named = NO_ROWS if (found.tiers > PART).any() else named
+    return match(text, lexicon, scope, eligible, named, in_part=searcher.in_part)

@@ -1,0 +1,92 @@
+"""From text to tokens. Tantivy's analyzers cut, fold and stem; this says how they are set up."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from models.data.options import Language
+
+BREAKS = frozenset("()[],:;|")  # they end a clause, and are no words
+
+# In these scripts each character is a token, and a query's neighbouring characters must be neighbours.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_CHARACTER = rf"[[{_UNSPACED}]&&[\p{{L}}\p{{Nl}}]]\p{{M}}*"
+_WORD = rf"[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}]--[{_UNSPACED}]]*"
+_TOKEN = rf"{_CHARACTER}|[a-z](?:\+\+|#)|{_WORD}|\d+(?:[./]\d+)*|\p{{Emoji_Presentation}}|[()\[\],:;|]"
+_TOKENS = TextAnalyzerBuilder(Tokenizer.regex(_TOKEN)).filter(Filter.ascii_fold()).build()
+_CHARACTERS = TextAnalyzerBuilder(Tokenizer.regex(_CHARACTER)).build()
+
+_MOST_FOLDED = 4_000  # one character can unfold into 18
+_SIGNS = re.compile("[™℠´]|(?<=[0-9])(?=[¼-¾⅐-⅞])")  # they would unfold into the word beside them
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\ufe0f]")
+_SPELLINGS = [
+    (re.compile(pattern), written)
+    for pattern, written in (
+        (r"(?<=\d)(\"|”|′′|'')", " in "),
+        (r"(?<=\d)['’′](?!s\b)", " ft "),
+        (r"(?<![\d,])([1-9]\d{0,2}),(?=\d{3}(?!\d))", r"\1"),
+        (r"(?<=\d),(?=\d)", "."),
+        (r"(?<![\w.])\.(?=\d)", "0."),
+        (r"(\.\d*?[1-9])0+(?![\d.])|(?<=\d)\.0+(?![\d.])", r"\1"),
+        ("⁄", "/"),
+    )
+]
+_HAS_DIGIT = re.compile(r"\d")
+_COMPOUNDING = {"danish", "dutch", "finnish", "german", "hungarian", "norwegian", "swedish"}
+_JOINING = frozenset({"&", "and", "x", "s"})  # the last is what an apostrophe leaves
+
+
+def fold(text: str) -> str:
+    """Without case and accents."""
+    if text.isascii():
+        return text.lower()
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", _SIGNS.sub(" ", text))[:_MOST_FOLDED].casefold())
+
+
+def tokens_of(chunk: str) -> list[str]:
+    """Of text between two spaces. `12"`, `12in` and `12.0-in.` all give 12 and in."""
+    folded = fold(html.unescape(chunk) if ";" in chunk else chunk)  # feeds are full of &amp;
+    if folded.isascii() and folded.isalpha():
+        return [folded]
+    if _HAS_DIGIT.search(folded):
+        for pattern, written in _SPELLINGS:
+            folded = pattern.sub(written, folded)
+    return _TOKENS.analyze(folded.replace("&", " and "))
+
+
+def is_character(token: str) -> bool:
+    """Whether it is of a script that puts no spaces between words."""
+    return not token.isascii() and bool(_CHARACTERS.analyze(token))
+
+
+def stems_of(words: Sequence[str], language: Language) -> list[str]:
+    return _stemmer(language).analyze(" ".join(words))
+
+
+def stop_words(words: Sequence[str], language: Language) -> set[str]:
+    """Those of them that an item need not have."""
+    kept = set(_stopper(language).analyze(" ".join(words)))
+    return {each for each in words if each not in kept or each in _JOINING}
+
+
+def writes_compounds(language: Language) -> bool:
+    return language in _COMPOUNDING
+
+
+@cache
+def _stemmer(language: Language) -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    return (builder if language == "none" else builder.filter(Filter.stemmer(language))).build()
+
+
+@cache
+def _stopper(language: Language) -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    with suppress(ValueError):  # some languages have a stemmer, but no such list
+        builder = builder.filter(Filter.stopword(language))
+    return builder.build()

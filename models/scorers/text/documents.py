@@ -1,0 +1,127 @@
+"""From items' texts to postings, each of which says where one token stands in one item."""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+
+from models.compute.arrays import Ints
+from models.compute.jit import kernel
+from models.data.options import Language
+from models.scorers.text.analysis import BREAKS, stop_words, tokens_of
+
+# A posting's bits, from the highest: document, field, position, three flags, and the length of the value.
+DOCUMENT, FIELD, POSITION = 36, 21, 9
+MOST_FIELDS, MOST_POSITIONS, LONGEST = 2 ** (DOCUMENT - FIELD), 2 ** (FIELD - POSITION), 63
+OPENS, CLOSES = 64, 128  # a clause
+IS_HEAD = 256  # it is the last before a stop word or a break, as "milk" is in "Whole milk in a bottle"
+
+TITLE, SUBTITLE, CATEGORIES, DESCRIPTION, FIRST_ATTRIBUTE = range(5)
+
+_WORD, _STOP, _BREAK = range(3)
+_ARTICLE_LAST = re.compile(r"(.*), (the|an?)", re.DOTALL | re.IGNORECASE)
+_BRACKETS = re.compile(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$")
+_NOT_OF_A_CODE = re.compile(r"^[\s0-]+|[\s-]+")
+
+
+class Document(NamedTuple):
+    row: int
+    values: Sequence[tuple[int, str]]  # each with its field
+    codes: Sequence[tuple[int, str]] = ()  # such as barcodes, which match only whole
+
+
+class Parsed(NamedTuple):
+    """Postings, in ascending order for each of `words`."""
+
+    rows: Ints  # of each document
+    words: list[str]
+    terms: Ints  # of each posting, as a place in `words`
+    postings: Ints
+    keys: Ints  # hashes of whole titles and codes
+    keyed: Ints  # a posting for each of those
+
+
+def title_key(tokens: Iterable[str], text: str) -> int:
+    """A title without any word, such as "!!!", goes by its text."""
+    return hash(("".join(each for each in tokens if each not in BREAKS) or text.strip()).encode())
+
+
+def code_key(code: str) -> int:
+    """Spreadsheets drop a barcode's first zeros, and people type it with hyphens or without."""
+    return hash(b"\0" + _NOT_OF_A_CODE.sub("", code).casefold().encode())
+
+
+class _Chunks(dict[str, tuple[int, ...]]):
+    """The numbers of a chunk's tokens. Most chunks come many times, and are analysed once."""
+
+    def __init__(self) -> None:
+        self.numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self.letters: dict[str, str] = {}
+
+    def __missing__(self, chunk: str) -> tuple[int, ...]:
+        tokens = tokens_of(chunk)
+        self.letters[chunk] = "".join([each for each in tokens if each not in BREAKS])
+        found = self[chunk] = tuple(map(self.numbers.__getitem__, tokens))
+        return found
+
+    def title_key(self, title: str) -> int:
+        own = title.split()
+        if not all(map(self.letters.__contains__, own)):
+            self.update({chunk: self[chunk] for chunk in own})
+        return title_key(["".join(map(self.letters.__getitem__, own))], title)
+
+
+def parse(documents: Iterable[Document], language: Language) -> Parsed:
+    chunks, rows, stream, values, keys, keyed = _Chunks(), *(array("q") for _ in range(5))
+    for number, (row, texts, codes) in enumerate(documents):
+        rows.append(row)
+        for field, text in sorted(texts):
+            names = _names(text) if field == TITLE else ()
+            stream.extend(chain.from_iterable(map(chunks.__getitem__, (names[0] if names else text).split())))
+            values.extend((number << DOCUMENT | field << FIELD, len(stream)))
+            keys.extend(map(chunks.title_key, names))
+            keyed.extend([number << DOCUMENT] * len(names))
+        for field, code in codes:
+            keys.append(code_key(code))
+            keyed.append(number << DOCUMENT | field << FIELD)
+    words = list(chunks.numbers)
+    roles = dict.fromkeys(stop_words(words, language), _STOP) | dict.fromkeys(BREAKS, _BREAK)
+    kinds = np.array([roles.get(each, _WORD) for each in words], np.int8)
+    terms, postings = _postings(np.asarray(stream), np.asarray(values), kinds)
+    return Parsed(np.array(rows, np.int32), words, terms, postings, np.asarray(keys), np.asarray(keyed))
+
+
+def _names(title: str) -> Sequence[str]:
+    """What counts as the exact title, the fullest first: "Thing, The (1982)" is also "The Thing"."""
+    name = title
+    while name.endswith((")", "]")) and (brackets := _BRACKETS.search(name[-200:])):
+        name = name[: -len(brackets[0])]
+    if not (name[-5:].count(",") and (moved := _ARTICLE_LAST.fullmatch(name))):
+        return (title,) if name is title else (title, name)
+    usual = f"{moved[2]} {moved[1]}"
+    return list(dict.fromkeys([usual + title[len(name) :], usual, title, name]))
+
+
+@kernel
+def _postings(stream: Ints, values: Ints, kinds: Ints) -> tuple[Ints, Ints]:
+    """`values` has two numbers for each: its document and field, and where its tokens end."""
+    terms, postings = np.empty(len(stream), np.int32), np.empty(len(stream), np.int64)
+    count = begin = position = 0
+    for value in range(0, len(values), 2):
+        origin, end, first, flags = values[value], values[value + 1], count, OPENS
+        position = position + 1 if value and values[value - 2] == origin else 0  # no phrase spans two values
+        for at in range(begin, end):
+            kind, following = kinds[stream[at]], kinds[stream[at + 1]] if at + 1 < end else _BREAK
+            if kind == _BREAK:
+                flags = OPENS
+            elif position < MOST_POSITIONS - 1:
+                own = flags | CLOSES * (following == _BREAK) | IS_HEAD * (following != _WORD)
+                terms[count], postings[count] = stream[at], origin | position << POSITION | own
+                count, position, flags = count + 1, position + 1, 0
+        postings[first:count] |= min(count - first, LONGEST)
+        begin = end
+    return terms[:count], postings[:count]

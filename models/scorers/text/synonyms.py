@@ -1,0 +1,47 @@
+"""Words and phrases that stand for each other: the owner's, units of measure, and irregular plurals."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from models.data.options import Language
+from models.scorers.text.analysis import BREAKS, stems_of, tokens_of
+
+Phrase = tuple[str, ...]
+
+MOST_TOKENS = 8  # of a phrase
+_UNITS = """
+    in inch inches zoll, ft foot feet, yd yard yards, mm millimeter millimeters millimetre millimetres,
+    cm centimeter centimeters centimetre centimetres, m meter meters metre metres,
+    oz ounce ounces, lb lbs pound pounds, g gr gram grams gramm, kg kilo kilos kilogram kilograms kilogramm,
+    mg milligram milligrams, l lt ltr liter liters litre litres,
+    ml milliliter milliliters millilitre millilitres, gal gallon gallons, qt quart quarts, pt pint pints,
+    v volt volts, w watt watts, amp amps ampere, hp horsepower, gb gigabyte gigabytes, tb terabyte terabytes,
+    pk pack packs, pc pcs piece pieces, ct count, sq square, cu cubic, ga gauge
+"""
+UNITS = {name: names for names in map(str.split, _UNITS.split(",")) for name in names}
+_PLURALS = """
+    knife knives, shelf shelves, leaf leaves, loaf loaves, scarf scarves, wolf wolves, half halves, elf elves,
+    wife wives, thief thieves, calf calves, dwarf dwarves, bookshelf bookshelves, man men, woman women,
+    child children, mouse mice, tooth teeth, foot feet, goose geese, cactus cacti
+"""
+
+
+def phrase_of(text: str) -> Phrase:
+    return tuple(each for each in chain.from_iterable(map(tokens_of, text.split())) if each not in BREAKS)
+
+
+class Synonyms:
+    """A phrase that is in two groups stands for the members of both, but does not join them."""
+
+    def __init__(self, groups: Iterable[Sequence[str]] = (), language: Language = "english") -> None:
+        self._groups: dict[Phrase, list[list[Phrase]]] = {}
+        self.words = set[str]()
+        for group in chain(groups, map(str.split, _PLURALS.split(",")) if language == "english" else ()):
+            phrases = list(filter(None, map(phrase_of, group)))
+            for phrase in phrases:
+                self._groups.setdefault(tuple(stems_of(phrase, language)), []).append(phrases)
+                self.words.update(phrase if len(phrase) == 1 else ())
+
+    def of(self, stems: Sequence[str]) -> list[Phrase]:
+        """All of its groups, the phrase itself too."""
+        return list(dict.fromkeys(chain.from_iterable(self._groups.get(tuple(stems), ()))))
