@@ -16,6 +16,7 @@ from app.events.tables import events
 from app.events.totals import count_by_type
 from app.ratings.tables import ratings
 from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, pages_of, read_ahead
+from app.training.sorted_files import without_order_by_id
 from models.compute.arrays import Ints
 from models.data.dataset import Descriptions
 from models.data.interactions import BOT_EVENTS, EVENT, NO_TIME, RATING, Rows, bot_threshold
@@ -74,7 +75,8 @@ class InteractionReader:
             pages = (
                 self._arrivals() if users == EVERYONE else self._by_user(events.c.user_id, users, PAGE_EVENTS)
             )
-            found.append(standing(*self._read(EVENT, columns, conditions, pages), self.types, wanted.senses))
+            rows = standing(*self._read(EVENT, columns, conditions, pages), self.types, wanted.senses)
+            found.append(without_order_by_id(rows, list(self.users), list(self.items)))
         if wanted.rated_after is not None:
             columns = [_NOTHING, row.user_id, row.item_id, _NOTHING, row.timestamp, row.rating]
             pages = self._by_user(row.user_id, users, PAGE_RATINGS)

@@ -25,7 +25,7 @@ from models.scorers.text.words import COMPLETED
 _BY_LENGTH = (1 + np.arange(LONGEST + 1, dtype=np.float32)) ** np.float32(-0.05)
 _HEAD, _PAIR = 0.05, 0.2  # added to a word that ends a phrase, and to one that follows the query's last
 _BEGINS_TITLE, _IS_CLAUSE = 0.1, 0.1  # added once, if the whole query does so
-_CLAUSE_POWER = 0.25  # its field's weight hardly counts if the query is a whole value, such as a brand
+_CLAUSE_POWER = 0.15  # its field's weight hardly counts if the query is a whole value, such as a brand
 _FROM_CLAUSE, _FROM_TITLE = 1, 2  # where an unbroken run of the query's words began
 
 
