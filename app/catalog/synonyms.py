@@ -1,5 +1,6 @@
 """The owner's synonyms, as they are written and stored."""
 
+import re
 from typing import Annotated
 
 import sqlalchemy as sa
@@ -13,10 +14,14 @@ from models.scorers.text.synonyms import MOST_TOKENS, phrase_of
 
 MAX_GROUPS, MAX_MEMBERS, MAX_LENGTH = 5_000, 50, 100
 
+_SEPARATOR = re.compile(r";|(?<!\d),|,(?!\d)")
+
 
 def _check_phrase(text: str) -> str:
     if not 1 <= len(phrase_of(text)) <= MOST_TOKENS:
         raise ValueError(f"a synonym has 1 to {MOST_TOKENS} words or numbers")
+    if _SEPARATOR.search(text):
+        raise ValueError("write each synonym by itself, with no comma or semicolon in it")
     return " ".join(text.split())
 
 

@@ -34,6 +34,7 @@ _PLACEMENTS: dict[str, dict[str, Any]] = {
         "attributes": ["part"],
         "boost": [{"where": {"part": {"lte": part}}, "factor": 100} for part in range(1, 10)],  # in order
     },
+    "search": {"kind": "search"},
     "companions": {"kind": "similar-items", "relation": "complements"},
     "similar": {"kind": "similar-items", "same": ["main_genre"]},
 }

@@ -15,7 +15,7 @@ from models.ranking.pipeline import Scoring, rank
 from models.ranking.products import sources_at
 from models.scorers.base import SHORTLIST
 
-REACH = 0.3  # the most that taste and popularity add, where a full match in the title has about 1
+REACH = 0.35  # the most that taste and popularity add, where a full match in the title has about 1
 _HALVING_GAP = 3.0
 _SCALE = 6.0  # so a boost of 2 is worth about a third of the reach
 _FIRST_PAGE, _TIE = 10, 1e-12

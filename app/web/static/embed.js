@@ -1,11 +1,13 @@
 // Served as /embed/v1.js, joined with all that it imports. It runs as a classic script or a module, at any moment.
-// Defines the two elements, foretaste.track() and foretaste.signOut().
+// Defines the three elements, foretaste.track() and foretaste.signOut().
 
 import { isParsed, parsed } from "./widget/loading.js";
 import { lists } from "./widget/page-rows.js";
 import { QUESTIONNAIRE, Questionnaire } from "./widget/questionnaire-element.js";
-import { RECOMMENDATIONS, Recommendations, visitorOf } from "./widget/recommendations-element.js";
+import { RECOMMENDATIONS, Recommendations } from "./widget/recommendations-element.js";
+import { SEARCH, Search } from "./widget/search-element.js";
 import { signOut } from "./widget/sign-out.js";
+import { visitorOf } from "./widget/tag.js";
 import { sendEvent } from "./widget/visitor.js";
 
 /** `options` may give the `token` and the `server`. By default they are those of the page's first list. */
@@ -22,4 +24,5 @@ if (!customElements.get(RECOMMENDATIONS)) {
   Object.assign(window.foretaste, { track, signOut });
   customElements.define(QUESTIONNAIRE, Questionnaire);
   customElements.define(RECOMMENDATIONS, Recommendations);
+  customElements.define(SEARCH, Search);
 }

@@ -18,11 +18,13 @@ from models.scorers.text.documents import (
     MOST_POSITIONS,
     OPENS,
     POSITION,
+    SUBTITLE,
     TITLE,
 )
 from models.scorers.text.words import COMPLETED
 
 _BY_LENGTH = (1 + np.arange(LONGEST + 1, dtype=np.float32)) ** np.float32(-0.05)
+_USUAL_LENGTH = 4
 _HEAD, _PAIR = 0.05, 0.2  # added to a word that ends a phrase, and to one that follows the query's last
 _BEGINS_TITLE, _IS_CLAUSE = 0.1, 0.1  # added once, if the whole query does so
 _CLAUSE_POWER = 0.15  # its field's weight hardly counts if the query is a whole value, such as a brand
@@ -103,9 +105,9 @@ def _scores(hits: Ints, runs: Ints, worths: Floats, shares: Floats, by_field: Fl
                         origin, is_pair = max(origin, origins[other]), True
                     other = earlier[other]
                 latest[slot], origins[at] = at, origin
-            value = shares[place] * (
-                _BY_LENGTH[hit & LONGEST] + _HEAD * (hit & IS_HEAD > 0) + _PAIR * is_pair
-            )
+            # A long list of categories or a long description says no less of each word.
+            fullness = _BY_LENGTH[hit & LONGEST if field <= SUBTITLE else _USUAL_LENGTH]
+            value = shares[place] * (fullness + _HEAD * (hit & IS_HEAD > 0) + _PAIR * is_pair)
             is_clause = place == last and origin > 0 and hit & CLOSES > 0
             # One whole word is no beginning, or "milk" would prefer "Milk chocolate" to "Whole milk".
             begins = (

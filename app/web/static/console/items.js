@@ -5,7 +5,7 @@ import { detailsOf, nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
 import { audiencePanel, itemAddress } from "./audience.js";
 import { askFirst } from "./dialog.js";
-import { counted, visibleId } from "./format.js";
+import { counted, quoted, visibleId } from "./format.js";
 import { addressTrouble, editItem, pathOf, setHidden } from "./item-editor.js";
 import { action, badge, field, fill, itemLine, linkButton, muted, problem, row, toast } from "./parts.js";
 
@@ -16,13 +16,13 @@ const PAUSE_MS = 200;
 /** Always from the start: an offset would skip or repeat items once one has been deleted, hidden or renamed. */
 async function firstItems(search, wanted) {
   const items = [];
-  let offset = 0;
+  let [offset, corrected] = [0, null];
   while (offset !== null && items.length < wanted) {
     const page = await get(`items?${new URLSearchParams({ ...search, n: Math.min(wanted - items.length, LARGEST_PAGE), offset })}`);
     items.push(...page.items);
-    offset = page.next_offset;
+    [offset, corrected] = [page.next_offset, page.corrected];
   }
-  return { items, hasMore: offset !== null };
+  return { items, corrected, hasMore: offset !== null };
 }
 
 export async function itemsScreen({ argument, signal }) {
@@ -54,9 +54,9 @@ export async function itemsScreen({ argument, signal }) {
       return;
     }
     if (mine !== latest) return;
-    const { items, hasMore } = page;
+    const { items, corrected, hasMore } = page;
     const none = search.hidden ? "No hidden item was found." : search.q ? "No item matches that search." : search.group ? "The group has no members." : "There are no items yet.";
-    const recount = () => (found.textContent = `${hasMore ? "The first " : ""}${counted(list.children.length, "item")}`);
+    const recount = () => (found.textContent = `${hasMore ? "The first " : ""}${counted(list.children.length, "item")}${corrected ? ` for ${quoted(corrected)}` : ""}`);
     const lines = items.map((item) => line(item, input, showGroup, () => (list.children.length ? recount() : load())));
     fill(list, ...lines);
     if (items.length) recount();
@@ -74,7 +74,7 @@ export async function itemsScreen({ argument, signal }) {
     clearTimeout(timer);
     timer = setTimeout(load, PAUSE_MS);
   };
-  const input = h("input", { type: "search", "aria-label": "Search items", placeholder: "Title or id", maxlength: 256, oninput });
+  const input = h("input", { type: "search", "aria-label": "Search items", placeholder: "Words, id or barcode", maxlength: 256, oninput });
   const onlyHidden = h("input", { type: "checkbox", onchange: () => load() });
   const search = row(h("div", { class: "field grow-wide" }, icon("search"), input), field("Only hidden items", onlyHidden));
   await load();

@@ -12,6 +12,7 @@ import { onboardingScreen } from "./onboarding.js";
 import { overviewScreen } from "./overview.js";
 import { placementsScreen } from "./placements.js";
 import { action, problem } from "./parts.js";
+import { searchScreen } from "./search.js";
 import { signInForm } from "./sign-in.js";
 import { uploadScreen } from "./upload.js";
 import { usersScreen } from "./users.js";
@@ -26,6 +27,7 @@ const SCREENS = new Map([
   ["users", { title: "Users", build: usersScreen }],
   ["events", { title: "Events", build: eventsScreen }],
   ["placements", { title: "Placements", build: placementsScreen }],
+  ["search", { title: "Search", build: searchScreen }],
   ["models", { title: "Models", build: modelsScreen }],
   ["learned", { title: "What it learned", build: versionScreen }],
   ["onboarding", { title: "Onboarding", build: onboardingScreen }],

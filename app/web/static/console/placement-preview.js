@@ -8,6 +8,7 @@ import { explain, field, fill, itemLine, muted, panel, select, setChoices, withC
 import { picker } from "./picker.js";
 import { isHeeded } from "./placement-settings.js";
 import { reasonOf } from "./reasons.js";
+import { searchSummary } from "./search-trial.js";
 import { ITEMS } from "./sources.js";
 
 const PAUSE_MS = 250;
@@ -33,8 +34,11 @@ export function previewPanel({ name, read, reworded }) {
   const item = picker({ label: "Item on the page", placeholder: "Search by title" }, ITEMS);
   const variant = select([], "");
   const [choice, result] = [field("Variant", variant), h("div", { class: "stack tight" })];
+  const query = h("input", { type: "search", dir: "auto", maxlength: 256, autocomplete: "off" });
+  const typed = field("Query", query);
   const sample = () => ({ user: user.value || undefined, item: ifSound(item.read) ?? undefined });
   let [timer, turn] = [null, 0];
+  typed.hidden = true;
 
   async function listed() {
     const placement = read();
@@ -43,16 +47,17 @@ export function previewPanel({ name, read, reworded }) {
     if (String(names) !== String([...variant.options].map(({ value }) => value))) setChoices(variant, names.map((name) => [name, name]), chosen);
     choice.hidden = !names.length;
     const own = { ...placement, ...placement.variants?.find(({ name }) => name === variant.value) };
+    [typed.hidden, item.element.hidden] = [own.kind !== "search", own.kind === "search"];
     if (own.kind === "none") return [muted("These visitors see nothing, and the tag takes no room on the page.")];
     if (own.kind === "similar-items" && !sample().item) return [muted("Pick the item on the page to see what is similar to it.")];
-    const request = sample();
+    const request = typed.hidden ? sample() : { user: sample().user, query: query.value };
     const list = await send("POST", "admin/placement-previews", { placement: { ...placement, name }, variant: variant.value || undefined, request });
     const isStandIn = own.model_version && isHeeded("model_version", list.kind) && own.model_version !== list.model_version;
     const warnings = [...(list.warnings ?? []).map((text) => withCode(text.replace(/^same: the/, "The"))), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
     const details = (entry) => (reasonOf({ ...entry, because: entry.because?.slice(0, 1) }) ?? Object.entries(entry.attributes ?? {}).map((each) => each.join(": ")).join(" · ")) || undefined;
     return [
       ...warnings.filter(Boolean).map((text) => h("p", { class: "notice" }, text)),
-      !list.items.length && muted(whyEmpty(list, request.user)),
+      typed.hidden ? !list.items.length && muted(whyEmpty(list, request.user)) : muted(searchSummary(list, request.query)),
       list.about && h("h3", { dir: "auto" }, list.about.heading),
       h("ol", { class: "lines" }, ...list.items.slice(0, SHOWN).map((entry) => itemLine(entry, details(entry)))),
       list.items.length > SHOWN && muted(`These are the first ${SHOWN} of ${count(list.items.length)}.`),
@@ -72,7 +77,7 @@ export function previewPanel({ name, read, reworded }) {
   }
 
   show();
-  item.element.classList.add("wide");
-  const who = h("div", { class: "form-row plain", oninput: update }, item.element, field("Customer number", user), choice);
+  for (const each of [item.element, typed]) each.classList.add("wide");
+  const who = h("div", { class: "form-row plain", oninput: update }, item.element, typed, field("Customer number", user), choice);
   return { element: panel("Preview", muted("It follows the form, and is not recorded."), who, result), update, sample };
 }

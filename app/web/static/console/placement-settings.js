@@ -11,7 +11,7 @@ import { numberInput } from "./numbers.js";
 import { field, select } from "./parts.js";
 import { listPicker, picker } from "./picker.js";
 import { keeping, rows } from "./rows.js";
-import { ATTRIBUTES, CATEGORIES, CURRENCIES, ITEMS, eventTypes } from "./sources.js";
+import { ATTRIBUTES, CATEGORIES, CURRENCIES, FIELDS, ITEMS, eventTypes } from "./sources.js";
 
 export const KINDS = {
   recommendations: "For you",
@@ -21,6 +21,7 @@ export const KINDS = {
   recent: "Recently viewed",
   because: "Because you liked…",
   segment: "Best category or brand",
+  search: "Search results",
   none: "Nothing (holdout)",
 };
 const RELATED = ["similar-items", "because"];
@@ -113,6 +114,11 @@ function limitRow([attribute, most] = [null, 2], scope) {
   return { fields: [name.element, field("Items with one value", limit)], read: () => [name.read(), numberAt(limit)], note: note(check, name.read) };
 }
 
+function weightRow([name, weight] = [null, 0.7]) {
+  const [which, value] = [picker({ label: "Field or attribute", missing: "Pick a field or an attribute." }, FIELDS, name), numberInput(weight, { min: 0, max: 10 })];
+  return { fields: [which.element, field("Weight, 0 to 10", value)], read: () => [which.read(), numberAt(value)] };
+}
+
 function named(name, element) {
   element.dataset.field = name;
   return element;
@@ -126,18 +132,19 @@ function ruleRows(noun, buildRow, say) {
   return { build, say: (values) => sayAll(values, say, "; ") };
 }
 
-const LIMITS = {
-  build(limits, words, scope) {
-    const { element, read } = ruleRows("limit", limitRow).build(Object.entries(limits ?? {}), words, scope);
-    const readLimits = () => {
+/** A number for each of some names. */
+function byName(noun, buildRow, repeated, sayOne) {
+  function build(numbers, words, scope) {
+    const { element, read } = ruleRows(noun, buildRow).build(Object.entries(numbers ?? {}), words, scope);
+    const readAll = () => {
       const entries = read() ?? [];
-      if (new Map(entries).size < entries.length) throw new Fault(element, "Two limits have the same attribute.");
+      if (new Map(entries).size < entries.length) throw new Fault(element, repeated);
       return orNull(Object.fromEntries(entries));
     };
-    return { element, read: readLimits };
-  },
-  say: (limits) => sayAll(Object.entries(limits), ([name, most]) => `${most} with one ${name}`),
-};
+    return { element, read: readAll };
+  }
+  return { build, say: (numbers) => sayAll(Object.entries(numbers), (entry) => sayOne(...entry)) };
+}
 
 const WHERE = {
   build(where, { label }, scope) {
@@ -189,6 +196,13 @@ export const LIST_SETTINGS = {
   by: { label: "Top picks by", hint: "Categories, or an attribute such as brand or author. Each visitor gets items of the one that suits them best.", kinds: ["segment"], ...BY },
   relation: { label: "Relation", hint: "To the item on the page, or to the visitor's item that the heading names.", usual: "similar", kinds: RELATED, ...choice(RELATIONS) },
   same: { label: "Same as that item in", hint: "Attributes, such as size.", kinds: RELATED, ...someAttributes },
+  weights: {
+    label: "Weights of fields",
+    hint: "Usually: title 1, subtitle 0.8, categories and attributes 0.7, description 0.5. At 0 a field is not searched. A public placement searches descriptions, and attributes that it does not show, only if they are named here.",
+    unset: "as usual",
+    kinds: ["search"],
+    ...byName("weight", weightRow, "Two weights have the same field.", (name, weight) => `${name} ${weight}`),
+  },
   hours: { label: "Hours of a trend", hint: "If it is empty, newer events count for more.", unset: "no fixed period", kinds: ["trending"], ...number({ min: 0, isOptional: true }) },
   types: { label: "Events that count", hint: "With none, all that show interest, though “Recently viewed” then does not count purchases.", unset: "as usual", kinds: ["trending", "recent"], ...someTypes },
   attributes: { label: "Attributes to show", hint: "A visitor sees these, such as the price, and no others.", ...someAttributes },
@@ -202,14 +216,14 @@ export const LIST_SETTINGS = {
   },
   boost: { label: "Boost or bury", hint: "A factor above 1 moves items up, and one below 1 down.", ...ruleRows("boost", boostRow, ({ where, factor }) => `× ${factor} for ${sayWhere(where)}`) },
   pin: { label: "Pins", ...ruleRows("pin", pinRow, ({ item, position }) => `${sayItem(item)} in position ${position}`) },
-  at_most: { label: "At most", hint: "So many of any ten items in a row may share a value, such as a brand.", unset: "no limit", ...LIMITS },
+  at_most: { label: "At most", hint: "So many of any ten items in a row may share a value, such as a brand.", unset: "no limit", ...byName("limit", limitRow, "Two limits have the same attribute.", (name, most) => `${most} with one ${name}`) },
   grouped: { label: "One item of a group", hint: "Sizes, colours and editions of a product are listed once.", usual: true, ...TICK },
   in_order: { label: "Series in order", hint: "A personal list has only the next volume.", usual: true, kinds: ["recommendations", "segment"], ...TICK },
   exclude_events: {
     label: "Leave out past items",
     hint: "Usually, personal and similar lists leave out what the visitor has viewed or bought, and trends and “Recently viewed” do not.",
     unset: "as usual",
-    kinds: allBut("buy-again"),
+    kinds: allBut("buy-again", "search"),
     ...severalOrUnset(["As usual", "After events that I pick"], "Events that leave an item out", someTypes),
   },
   model_version: { label: "Model", unset: "the active one", kinds: allBut("trending", "recent"), ...VERSION },

@@ -3,7 +3,7 @@
 import { nameOf } from "../widget/item.js";
 import { counted, dayName } from "./format.js";
 
-const WHY = { next_in_series: "Next in the series", due_again: "Time to restock", bought_before: "Bought before", pinned: "Pinned" };
+const WHY = { next_in_series: "Next in the series", due_again: "Time to restock", bought_before: "Bought before", pinned: "Pinned", exact_match: "Exact match", partial_match: "Has only some of the words" };
 
 /** Undefined if there is nothing to say. */
 export function reasonOf({ why, because, times_bought: times, last_bought: last, due_at: due }) {

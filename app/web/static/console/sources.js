@@ -49,6 +49,16 @@ export const ATTRIBUTES = {
   },
 };
 
+/** What a search reads. */
+export const FIELDS = {
+  ...ATTRIBUTES,
+  async find(q) {
+    const { options, more } = await ATTRIBUTES.find(q);
+    const own = ["title", "subtitle", "description"].filter((name) => name.includes(q.toLowerCase()) && !options.some(({ value }) => value === name));
+    return { options: [...own.map((name) => ({ value: name, label: name })), ...options], more };
+  },
+};
+
 /** Before a form opens, so that a typed value is read as its attribute's kind and titles are fresh. */
 export async function loadCatalogue() {
   titles.clear();

@@ -70,6 +70,7 @@ addEventListener("foretaste-error", ({ detail }) => {
 
 try {
   const [{ token }] = await Promise.all([visitor(), item && showFilm()]);
+  document.querySelector("foretaste-search").setAttribute("token", token);
   for (const shelf of shelves) {
     if (item) shelf.setAttribute("item", item);
     shelf.setAttribute("token", token);

@@ -1,18 +1,11 @@
 // <foretaste-recommendations>: when its list is asked for, and when its cards must go.
 
-import { serverOf } from "./attributes.js";
-import { ownServer, parsed } from "./loading.js";
+import { parsed } from "./loading.js";
 import { lists } from "./page-rows.js";
 import { Shelf } from "./shelf.js";
-import { keepOnly, letGo } from "./visitor.js";
+import { currentVisitor, dropToken } from "./tag.js";
 
 export const RECOMMENDATIONS = "foretaste-recommendations";
-
-/** {server, token} as they are at the call. Without a list, there is no token. */
-export async function visitorOf(list = document.createElement("span")) {
-  const [server, token] = [serverOf(list, null), list.getAttribute("token")?.trim()];
-  return { server: server ?? (await ownServer()), token };
-}
 
 export class Recommendations extends HTMLElement {
   static observedAttributes = ["server", "placement", "token", "item", "items", "n", "layout", "heading", "link", "buttons", "currency", "wording"];
@@ -40,7 +33,7 @@ export class Recommendations extends HTMLElement {
   attributeChangedCallback(name, before, after) {
     if (before === after) return;
     if (name === "token" || name === "server") this.#shelf.clear();
-    if (name === "token" && before) visitorOf(this).then(({ server }) => letGo({ server, token: before.trim() }), () => {});
+    if (name === "token" && before) dropToken(this, before);
     this.#shelf.keepRoom();
     this.#isStale = true;
     this.#refreshSoon();
@@ -49,11 +42,7 @@ export class Recommendations extends HTMLElement {
   /** Asks for the list again. */
   async refresh() {
     this.#isStale = false;
-    await this.#shelf.show(async () => {
-      const visitors = await Promise.all([this, ...lists].map(visitorOf));
-      keepOnly(visitors);
-      return visitors[0];
-    });
+    await this.#shelf.show(() => currentVisitor(this));
   }
 
   /** Attributes that are set one after another take effect together. */

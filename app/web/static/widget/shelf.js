@@ -1,7 +1,6 @@
 // Runs one <foretaste-recommendations>: fetches a placement's list, shows it as cards, and reports their clicks.
 
 import tokens from "../tokens.css" with { type: "css" };
-import { moneyFormat } from "./attribute-lines.js";
 import { listOf } from "./attributes.js";
 import { card } from "./card.js";
 import { h } from "./dom.js";
@@ -11,10 +10,9 @@ import { ask, withdraw } from "./page-rows.js";
 import { arrows, fit } from "./row.js";
 import layout from "./shelf.css" with { type: "css" };
 import { recall, remember } from "./storage.js";
+import { report, reportClick, styleOf, tell, warn } from "./tag.js";
 import colours from "./theme.css" with { type: "css" };
 import { colourProbe } from "./theme.js";
-import { sendEvent } from "./visitor.js";
-import { speaker } from "./wording.js";
 
 const NO_ROOM = new CSSStyleSheet();
 NO_ROOM.replaceSync(":host { display: none !important; }");
@@ -69,11 +67,11 @@ export class Shelf {
       const [visitor, list] = await Promise.all([found, ask(host, row, found)]);
       if (turn !== this.#turn) return;
       this.#draw(list, visitor);
-      this.#tell("list", list);
+      tell(host, "list", list);
     } catch (failure) {
       if (turn !== this.#turn) return;
       this.#draw(null);
-      this.#report(failure);
+      report(host, failure);
     }
   }
 
@@ -83,57 +81,18 @@ export class Shelf {
     if (list) remember(this.#holdoutKey, list.kind === "none");
     this.keepRoom();
     if (this.#isEmpty) return this.#frame.replaceChildren();
-    const wording = this.#wording();
-    const say = speaker(wording, host.closest("[lang]")?.lang || "en");
+    const style = styleOf(host);
+    const { say } = style;
     const heading = headingOf(host.getAttribute("heading"), list, say);
-    const clicked = (entry) => {
-      const { recommendation } = list;
-      // A late failure would be taken for one of the next person's token.
-      const report = (failure) => host.getAttribute("token")?.trim() === visitor.token && this.#report(failure);
-      if (visitor.token) sendEvent(visitor, { type: "click", item: entry.item, recommendation }).catch(report);
-      this.#tell("click", { recommendation, item: entry });
-    };
-    const options = { link: host.getAttribute("link"), buttons: host.hasAttribute("buttons"), currency: this.#currency(), say, wording };
-    const cards = list.items.map((entry) => card(entry, options, clicked));
+    const cards = list.items.map((entry) => card(entry, style, () => reportClick(host, visitor, list, entry)));
     const isGrid = host.getAttribute("layout")?.trim().toLowerCase() === "grid";
     const row = h("ol", { role: "list", class: isGrid ? "grid" : "row", part: "list", "aria-label": heading || say("shelf") }, ...cards);
     if (!row.querySelector("a, button")) {
       if (!isGrid) row.tabIndex = 0; // or a keyboard could not scroll it
-      this.#warn("Its cards lead nowhere. Give the items a `url`, or the tag `link` or `buttons`.");
+      warn(host, "Its cards lead nowhere. Give the items a `url`, or the tag `link` or `buttons`.");
     }
     const top = h("div", { class: "top" }, heading && h("h2", { part: "heading" }, heading), !isGrid && arrows(row, say));
     this.#frame.replaceChildren(top, row);
     fit(this.#frame);
-  }
-
-  #currency() {
-    const currency = this.#host.getAttribute("currency")?.trim();
-    if (moneyFormat("en", currency)) return currency;
-    this.#report({ status: 0, code: "bad_currency", detail: "`currency` must be a code of three letters, such as EUR." });
-    return null;
-  }
-
-  #wording() {
-    try {
-      return JSON.parse(this.#host.getAttribute("wording"));
-    } catch {
-      this.#report({ status: 0, code: "bad_wording", detail: "`wording` is not JSON, so English is used." });
-      return null;
-    }
-  }
-
-  /** A visitor is shown nothing, so the owner is told in the browser's console. */
-  #warn(detail) {
-    console.warn(`Foretaste, placement ${this.#host.getAttribute("placement")}: ${detail}`);
-  }
-
-  #report({ status, code, detail }) {
-    this.#warn(detail);
-    this.#tell("error", { status, code, detail });
-  }
-
-  #tell(name, more) {
-    const detail = { placement: this.#host.getAttribute("placement"), ...more };
-    this.#host.dispatchEvent(new CustomEvent(`foretaste-${name}`, { detail, bubbles: true, composed: true }));
   }
 }

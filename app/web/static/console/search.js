@@ -1,0 +1,70 @@
+// The search screen: trying a query, the queries that found nothing, and the synonyms.
+import { h } from "../widget/dom.js";
+import { get, send } from "./api.js";
+import { ago, count, counted, quoted } from "./format.js";
+import { guardEdits } from "./leaving.js";
+import { action, field, fill, form, muted, panel, problem, row, select, submit, table, toast } from "./parts.js";
+import { trialPanel } from "./search-trial.js";
+
+const FOUND = { nothing: "Nothing", part: "Only items with some of the words" };
+const SEPARATOR = /[;\t]|(?<!\d),|,(?!\d)/; // a comma within a number is none
+
+export async function searchScreen({ signal }) {
+  const [{ placements }, stored] = await Promise.all([get("admin/placements"), get("admin/synonyms")]);
+  const trial = trialPanel(placements);
+  const synonyms = synonymsPanel(stored, signal, trial.update);
+  return [trial.element, h("div", { class: "pair editing" }, await missesPanel(trial.ask, synonyms.begin), synonyms.element)];
+}
+
+async function missesPanel(tryOut, addSynonym) {
+  const found = select(Object.entries(FOUND), "nothing", { onchange: () => load().catch((failure) => fill(list, problem(failure))) });
+  const list = h("div");
+  const control = (verb, query, work) => action(verb, () => work(query), { class: "small quiet", "aria-label": `${verb} ${quoted(query)}` });
+
+  async function load() {
+    const wanted = found.value;
+    const { queries } = await get(`admin/missed-searches?found=${wanted}`);
+    const cells = ({ query, searches, users, last_searched: last }) => [
+      h("span", {}, h("bdi", {}, query), h("small", { class: "block" }, `Last ${ago(last)}`)),
+      h("span", {}, count(searches), users > 0 && h("small", { class: "block" }, counted(users, "user"))),
+      row(control("Try", query, tryOut), control("Add synonym", query, addSynonym)),
+    ];
+    if (wanted === found.value) fill(list, queries.length ? table("Queries", ["Query", "Searches", "Remedy"], queries.map(cells)) : muted("There are none."));
+  }
+
+  await load();
+  return panel("Missed searches", muted("The 50 commonest of the last 30 days at most. Your trials here are not among them."), field("Queries that found", found), list);
+}
+
+function synonymsPanel(stored, signal, saved) {
+  const written = () => stored.synonyms.map((words) => words.join(", ")).join("\n");
+  const text = h("textarea", { rows: 12, dir: "auto", autocapitalize: "off", spellcheck: "false", placeholder: "sofa, couch, settee\ntv, television" }, written());
+  const notice = h("div");
+  guardEdits(() => text.value.trim() !== written(), signal);
+
+  async function save() {
+    const lines = text.value.split("\n").map((line, index) => ({ number: index + 1, words: line.split(SEPARATOR).map((word) => word.trim()).filter(Boolean) })).filter(({ words }) => words.length);
+    const lone = lines.find(({ words }) => words.length < 2);
+    if (lone) throw `Line ${lone.number} has only ${quoted(lone.words[0])}. Put a comma between words that mean the same.`;
+    try {
+      stored = await send("PUT", "admin/synonyms", { synonyms: lines.map(({ words }) => words), revision: stored.revision });
+    } catch (failure) {
+      const [{ field: path = "", detail } = {}] = failure.errors ?? [];
+      const line = lines[path.match(/\d+/)?.[0]];
+      if (failure.status === 409) throw "Someone else has changed the synonyms meanwhile. Copy your lines, and reload the page.";
+      throw line ? `Line ${line.number}: ${detail}` : failure;
+    }
+    text.value = written();
+    toast("The synonyms are saved.");
+    saved();
+  }
+
+  function begin(query) {
+    text.value = `${text.value.trimEnd()}\n${query.replace(new RegExp(SEPARATOR, "g"), " ")}, `.trimStart();
+    text.focus();
+    text.scrollTop = text.scrollHeight;
+  }
+
+  const hint = "Words or phrases that mean the same, on one line, with commas between them. Plurals, slips and units need none.";
+  return { begin, element: panel("Synonyms", form({}, save, notice, field("One group on each line", text, hint), notice, submit("Save"))) };
+}
