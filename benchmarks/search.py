@@ -1,4 +1,4 @@
-"""Searches over HTTP in a large catalogue, each with a filter and two facets; the index's cost; and tantivy's.
+"""Searches over HTTP in a large catalogue, each with a filter and two facets, and the index's cost.
 
 .venv/bin/python benchmarks/search.py ITEMS.csv.gz QUERIES.jsonl.gz [--items 1000000] [--database FILE]
 
@@ -31,12 +31,13 @@ from app.core.database import Database
 from app.serving.documents import changed_documents
 from app.serving.records import read_records
 from models.scorers.text.coverage import Scope
-from models.scorers.text.index import TextIndex
+from models.scorers.text.index import WordIndex
 from models.scorers.text.matching import match
 from models.scorers.text.synonyms import Synonyms
 from models.scorers.text.words import Lexicon
 
 _BRANDS, _CATEGORIES, _EVENTS_PER_ITEM, _TYPED = 50_000, 500, 3, 150
+_COLUMNS = "--columns", "group=group", "--attributes", "all"
 _ASKED = {"where": {"stock": {"gt": 0}}, "facets": ["brand", "categories"]}
 
 
@@ -68,7 +69,7 @@ def fill(url: str, titles: list[str], count: int) -> None:
         chosen = random.permutation(count)[(count * random.random(_EVENTS_PER_ITEM * count) ** 3).astype(int)]
         lines = (f"u{n // 10},p{item},{1_700_000_000 + n}\n" for n, item in enumerate(chosen))
         (events := Path(folder, "events.csv")).write_text("user,item,timestamp\n" + "".join(lines))
-        print(f"Importing items: {run(environment, 'import', 'items', items, '--columns', 'group=group')}")
+        print(f"Importing items: {run(environment, 'import', 'items', items, *_COLUMNS)}")
         run(environment, "import", "events", events)
     print(f"Training: {run(environment, 'train')}")
 
@@ -104,6 +105,8 @@ def over_http(url: str, queries: list[str], count: int) -> None:
 
         print("| Searches | Count | Median | p99 | Slowest |\n|---|---|---|---|---|")
         timed("The first, which prepares its facets", search, bodies(queries[:1]))
+        if not all(search({"query": "a", **_ASKED}).json()["facets"].values()):
+            raise SystemExit("The filter leaves nothing, or a facet is empty.")
         timed("Whole queries", search, bodies(queries))
         typed = (text[:end] for text in queries[:_TYPED] for end in range(1, len(text) + 1))
         timed("The same, after each key", search, bodies(typed))
@@ -115,7 +118,7 @@ def engines(url: str, queries: list[str]) -> None:
     """In one process, without ranking. Filters, groups and facets need every match, and not just the best."""
     with closing(Database(url)) as database, database.read() as connection:
         records = read_records(connection, -1, described=True)
-    began, index = time.perf_counter(), TextIndex()
+    began, index = time.perf_counter(), WordIndex()
     documents = changed_documents(index, ((row, None, each) for row, each in enumerate(records)))
     index = index.updated(documents, len(records))
     seconds, parts = (

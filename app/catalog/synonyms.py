@@ -10,7 +10,8 @@ from app.catalog.tables import synonyms
 from app.core.errors import Conflict
 from app.core.state import lock_state, read_state, update_state
 from app.core.values import STORABLE, Request
-from models.scorers.text.synonyms import MOST_TOKENS, phrase_of
+from models.scorers.text.analysis import phrase_of
+from models.scorers.text.synonyms import MOST_TOKENS
 
 MAX_GROUPS, MAX_MEMBERS, MAX_LENGTH = 5_000, 50, 100
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from app.catalog.attributes import Scalar
 from models.compute.arrays import Ints, Mask, find_sorted, lazy
 from models.compute.jit import kernel
 
@@ -17,6 +18,7 @@ class ByRow(NamedTuple):
     spans: Ints  # [row, begin or end]; later rows have none
     codes: Ints
     keys: Ints
+    values: dict[int, Scalar]  # by key, those that someone has looked up
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Entries:
         keys, inverse = np.unique(self.keys, return_inverse=True)
         rows, codes = _distinct(self.rows, inverse)
         ends = np.bincount(rows).cumsum()
-        return ByRow(np.column_stack([np.append(0, ends)[:-1], ends]).astype(np.int32), codes, keys)
+        return ByRow(np.column_stack([np.append(0, ends)[:-1], ends]).astype(np.int32), codes, keys, {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ class Column:
     @lazy
     def by_row(self) -> ByRow:
         """The settled entries are sorted once, however often the column changes."""
-        (spans, codes, keys), changes = self.settled.by_row, self.changes
+        (spans, codes, keys, values), changes = self.settled.by_row, self.changes
         if not len(changed := self.changed_rows):
             return self.settled.by_row
         known, places = find_sorted(changes.keys, keys)
@@ -73,7 +75,7 @@ class Column:
         rows, new_codes = _distinct(changes.rows, own)
         spans = np.pad(spans, ((0, max(int(changed.max()) + 1 - len(spans), 0)), (0, 0)))
         spans[changed] = len(codes) + rows.searchsorted(np.column_stack([changed, changed + 1]))
-        return ByRow(spans, np.append(codes, new_codes), np.append(keys, new_keys))
+        return ByRow(spans, np.append(codes, new_codes), np.append(keys, new_keys), values)
 
     def renumbered(self, new_rows: Ints) -> Self:
         whole = self.entries()

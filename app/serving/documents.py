@@ -4,19 +4,21 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from app.catalog.attributes import CATEGORIES, Value
+from pydantic_core import from_json
+
+from app.catalog.attributes import Value
 from app.catalog.times import read_time
 from app.serving.records import SEARCHED_LENGTH, Change, ItemRecord
 from models.scorers.text import documents
 from models.scorers.text.documents import Document
-from models.scorers.text.index import TextIndex
+from models.scorers.text.index import WordIndex
 
 _NAMES_A_CODE = re.compile(r"(?<![a-z])(bar.?code|gtin|ean|jan|upc|isbn|issn|sku|mpn|asin|plu)s?(?![a-z])")
 _BARCODE = re.compile(r"\d[\d -]{6,}[\dXx]")
 _MODEL_NUMBER = re.compile(r"(?=.*\d)(?=.*[^\W\d])\S{6,64}")
 
 
-def changed_documents(index: TextIndex, changes: Iterable[Change]) -> Iterator[Document]:
+def changed_documents(index: WordIndex, changes: Iterable[Change]) -> Iterator[Document]:
     """A change of stock or price gives none. The records before have no descriptions."""
     for row, before, after in changes:
         if (
@@ -27,7 +29,7 @@ def changed_documents(index: TextIndex, changes: Iterable[Change]) -> Iterator[D
             yield _document(index, row, after)
 
 
-def _document(index: TextIndex, row: int, record: ItemRecord) -> Document:
+def _document(index: WordIndex, row: int, record: ItemRecord) -> Document:
     """An item without a title is shown by its id, and so is found by it."""
     if record.is_deleted:
         return Document(row, ())
@@ -35,19 +37,21 @@ def _document(index: TextIndex, row: int, record: ItemRecord) -> Document:
     for field, text in ((documents.SUBTITLE, record.subtitle), (documents.DESCRIPTION, record.description)):
         if text:
             values.append((field, text))
-    attributes: dict[str, Value] = record.values()
+    attributes: dict[str, Value] = from_json(record.attributes)
     if record.series:
         attributes.setdefault("series", record.series)
+    values += [(documents.CATEGORIES, each) for each in record.categories]
     for name, value in attributes.items():
-        for each in value if isinstance(value, list) else (value,):
-            if name == CATEGORIES:
-                values.append((documents.CATEGORIES, str(each)))
-            elif type(each) is str:
+        if isinstance(value, str | list):
+            field, names_a_code = index.field_of(name), _names_a_code(name)
+            for each in [value] if isinstance(value, str) else value:
                 is_text, is_code = _use_of(each)
-                values += [(index.field_of(name), each[:SEARCHED_LENGTH])] * is_text
-                codes += [(index.field_of(name), each)] * (is_code or _names_a_code(name))
-            elif type(each) is int and _names_a_code(name):
-                codes.append((index.field_of(name), str(each)))
+                if is_text:
+                    values.append((field, each[:SEARCHED_LENGTH]))
+                if is_code or names_a_code:
+                    codes.append((field, each))
+        elif type(value) is int and _names_a_code(name):
+            codes.append((index.field_of(name), str(value)))
     return Document(row, values, codes)
 
 

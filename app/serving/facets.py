@@ -11,10 +11,11 @@ from app.catalog.attributes import Scalar
 from app.serving.column import ByRow
 from app.serving.index import CatalogIndex, Filters
 from app.serving.keys import VALUED_KINDS, Kind, value_with
-from models.compute.arrays import NO_ROWS, Ints, Mask
+from models.compute.arrays import Ints, Mask
 from models.compute.jit import kernel
 from models.compute.top import best
-from models.data.products import Runs
+
+_ALWAYS = -1  # a member that adds 1, even if another of its product has the value
 
 
 class FacetValue(TypedDict):
@@ -26,13 +27,20 @@ class Facets:
     """As in `where`, a value that only hidden members of a group have counts for its visible ones."""
 
     def __init__(self, catalog: CatalogIndex, rows: Mask, filters: Filters, *, grouped: bool) -> None:
-        self._catalog, self._grouped, products = catalog, grouped, catalog.products
-        self._labels = np.flatnonzero(rows if products is None else products.labels_of(rows))
-        visible = passing = catalog.eligible(Filters(for_visitors=filters.for_visitors))
-        if products is not None and catalog.stand_ins(filters.for_visitors).size:
+        self._catalog, self._members = catalog, np.empty((0, 3), np.int32)
+        if (products := catalog.products) is None:
+            self._singles = np.flatnonzero(rows)
+            self.total = len(self._singles)
+            return
+        visible = passing = rows[:0]
+        if len(catalog.stand_ins(filters.for_visitors)):
+            visible = catalog.eligible(Filters(for_visitors=filters.for_visitors))
             passing = catalog.matching(filters.where) if filters.where else np.ones_like(rows)
-        self._members = Runs(NO_ROWS, NO_ROWS) if products is None else products.by_label
-        self._masks = rows, visible, passing
+        labels = np.flatnonzero(products.labels_of(rows))
+        self.total = len(labels) if grouped else int(np.count_nonzero(rows))
+        self._singles, self._members = _sorted_out(
+            labels, *products.by_label, rows, visible, passing, grouped
+        )
 
     def of(self, name: str, n: int) -> list[FacetValue]:
         """The commonest values first."""
@@ -46,14 +54,20 @@ class Facets:
         return sorted(found, key=lambda each: (-each["count"], *_in_order(each["value"])))[:n]
 
     def _commonest(self, name: str, kind: Kind, column: ByRow, n: int) -> Iterator[FacetValue]:
-        counts, samples = _count(self._labels, *self._members, *self._masks, self._grouped, *column)
+        counts, samples = _count(self._singles, self._members, *column[:3])
         had = np.flatnonzero(counts)
         if len(had) > n:  # keys differ between processes, so the items decide among equal counts
             had = had[best(counts[had] - self._catalog.ranks_of(samples[had]) / 2**32, n)]
-        for code, item in zip(had.tolist(), self._catalog.ids_at(samples[had]), strict=True):
-            given = self._catalog.records[item].values().get(name)
-            if (value := value_with((kind, int(column.keys[code])), given)) is not None:
-                yield {"value": value, "count": int(counts[code])}
+        for key, count, row in zip(
+            *(each[had].tolist() for each in (column.keys, counts, samples)), strict=True
+        ):
+            if key not in column.values:
+                if (
+                    value := value_with((kind, key), self._catalog.record_at(row).values().get(name))
+                ) is None:
+                    continue  # the item has changed since
+                column.values[key] = value
+            yield {"value": column.values[key], "count": count}
 
 
 def _in_order(value: Scalar) -> tuple[float, str]:
@@ -61,45 +75,49 @@ def _in_order(value: Scalar) -> tuple[float, str]:
 
 
 @kernel
-def _count(
-    labels: Ints,
-    starts: Ints,
-    members: Ints,
-    is_listed: Mask,
-    is_visible: Mask,
-    passes: Mask,
-    grouped: bool,
-    spans: Ints,
-    codes: Ints,
-    keys: Ints,
+def _sorted_out(
+    labels: Ints, starts: Ints, rows: Ints, is_listed: Mask, is_visible: Mask, passes: Mask, grouped: bool
 ) -> tuple[Ints, Ints]:
-    """For each value: its count, and a row that has it. Without `starts`, each label is a row alone."""
-    counts, samples, seen_in = (
-        np.zeros(len(keys), np.int64),
-        np.zeros(len(keys), np.int64),
-        np.full(len(keys), -1),
-    )
-    if not len(starts):
-        for row in labels:
-            for at in range(spans[row, 0], spans[row, 1]) if row < len(spans) else range(0):
-                code = codes[at]
-                counts[code], samples[code] = counts[code] + 1, row
-        return counts, samples
-    for label in labels:
-        first, end, listed = starts[label], starts[label + 1], 0
-        for turn in range(3 if end - first > 1 else 1):  # the listed members, the other visible, the hidden
-            for row in members[first:end]:
-                if turn != (0 if is_listed[row] else 1 if is_visible[row] else 2) or (
-                    turn and not passes[row]
-                ):
-                    continue
-                listed += turn == 0
-                for at in range(spans[row, 0], spans[row, 1]) if row < len(spans) else range(0):
-                    code = codes[at]
-                    if turn != 1 and (seen_in[code] != label or not (turn or grouped)):
-                        counts[code], samples[code] = (
-                            counts[code] + (1 if grouped or not turn else listed),
-                            row,
-                        )
-                    seen_in[code] = label
-    return counts, samples
+    """The rows that stand alone, and for each member of the others: its row, its label, and what it adds.
+
+    The listed members come first. The other visible ones add nothing, but keep a hidden one from adding.
+    """
+    singles, count, others = np.empty(len(labels) + 1, np.int64), 0, np.empty(len(labels) + 1, np.int64)
+    size = 0
+    for at, label in enumerate(labels):
+        own = starts[label + 1] - starts[label]
+        singles[count] = others[at - count] = label
+        count, size = count + (own == 1), size + own * (own > 1)
+    members, size = np.empty((size + 1, 3), np.int32), 0
+    for label in others[: len(labels) - count]:
+        first = size
+        for at in range(starts[label], starts[label + 1]):
+            members[size, 0], members[size, 1], members[size, 2] = rows[at], label, 1 if grouped else _ALWAYS
+            size += is_listed[rows[at]]
+        adds = 1 if grouped else size - first
+        for is_shown in (True, False):
+            for at in range(starts[label], starts[label + 1] if len(passes) else 0):
+                row = rows[at]
+                members[size, 0], members[size, 1], members[size, 2] = row, label, 0 if is_shown else adds
+                size += passes[row] & (is_visible[row] == is_shown) & ~is_listed[row]
+    return singles[:count], members[:size]
+
+
+@kernel
+def _count(singles: Ints, members: Ints, spans: Ints, codes: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    """For each value: its count, and a row that has it."""
+    found = np.zeros((len(keys), 3), np.int32)  # those two, and the last product that had it
+    found[:, 2] = -1
+    for row in singles:
+        if row < len(spans):
+            for at in range(np.uint64(spans[row, 0]), np.uint64(spans[row, 1])):
+                code = np.uint64(codes[at])
+                found[code, 0], found[code, 1] = found[code, 0] + 1, row
+    for member in range(len(members)):
+        row, label, adds = members[member, 0], members[member, 1], members[member, 2]
+        if row < len(spans):
+            for at in range(np.uint64(spans[row, 0]), np.uint64(spans[row, 1])):
+                code = np.uint64(codes[at])
+                found[code, 0] += 1 if adds == _ALWAYS else adds * (found[code, 2] != label)
+                found[code, 1], found[code, 2] = row, label
+    return found[:, 0], found[:, 1]

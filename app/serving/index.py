@@ -21,7 +21,7 @@ from models.data.products import NO_POOLS, Pools, Products
 from models.data.series import Series
 from models.data.vocabulary import UNKNOWN, Vocabulary
 from models.scorers.text.coverage import NO_STAND_INS
-from models.scorers.text.index import TextIndex
+from models.scorers.text.index import WordIndex
 
 _MANY_IDS = 100
 _MANY_ITEMS = 100_000  # with far fewer, the vocabulary stays in the cache and is quicker than a `Lookup`
@@ -67,7 +67,7 @@ class CatalogIndex:
     attributes: AttributeIndex = field(default_factory=AttributeIndex)
     live: LiveData = NOTHING_LIVE
     _products: ProductIndex = field(default_factory=ProductIndex)
-    text: TextIndex | None = None  # a process that never searches has none
+    text: WordIndex | None = None  # a process that never searches has none
     _derived: dict[str, tuple[Sequence[Any], Ints]] = field(default_factory=dict)  # shared, as `records` are
 
     @classmethod
@@ -77,7 +77,7 @@ class CatalogIndex:
         records: Sequence[ItemRecord],
         people: Ints | None = None,
         pools: Pools = NO_POOLS,
-        text: TextIndex | None = None,
+        text: WordIndex | None = None,
     ) -> "CatalogIndex":
         return cls(text=text).updated(records).indexed_for(vocabulary, people, pools)
 

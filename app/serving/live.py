@@ -30,7 +30,7 @@ from app.serving.snapshot import Snapshot
 from app.training.store import load_version
 from app.training.tables import model_versions
 from models.data.options import Language
-from models.scorers.text.index import TextIndex
+from models.scorers.text.index import WordIndex
 from models.scorers.text.synonyms import Synonyms
 from models.version.warm_up import warm_up
 
@@ -245,8 +245,8 @@ class Live:
             self._follower.note(changed, catalog)
         return catalog
 
-    def _no_text(self) -> TextIndex | None:
-        return None if self._language is None else TextIndex(self._language)
+    def _no_text(self) -> WordIndex | None:
+        return None if self._language is None else WordIndex(self._language)
 
     def _recount(self, connection: Connection, state: State) -> None:
         started = time.monotonic()

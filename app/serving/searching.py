@@ -24,7 +24,7 @@ from models.data.profile import Profile
 from models.data.query import PART, Matches
 from models.ranking.products import size_of
 from models.scorers.text.coverage import Scope
-from models.scorers.text.index import WEIGHTS, TextIndex
+from models.scorers.text.index import WEIGHTS, WordIndex
 from models.scorers.text.matching import match
 from models.scorers.text.words import Lexicon
 
@@ -95,7 +95,7 @@ def search(
     facets = Facets(catalog, found.rows, filters, grouped=ruled.grouped) if asked.facets else None
     return {
         "items": lists.entries(snapshot, found, ruled),
-        "total": size_of(found.rows, catalog.products if ruled.grouped else None),
+        "total": facets.total if facets else size_of(found.rows, catalog.products if ruled.grouped else None),
         "facets": {name: facets.of(name, asked.values_each) for name in asked.facets or () if facets},
         "corrected": text.corrected if text else None,
     }
@@ -110,15 +110,15 @@ def warnings(catalog: CatalogIndex, asked: QueryFields, weighed: WeightFields) -
 
 
 def lexicon_of(snapshot: Snapshot) -> Lexicon:
-    return Lexicon(cast(TextIndex, snapshot.catalog.text), snapshot.synonyms)
+    return Lexicon(cast(WordIndex, snapshot.catalog.text), snapshot.synonyms)
 
 
 def warm_up_search() -> None:
     """So that no request waits for a kernel."""
-    records = [ItemRecord(each, "salt road", None, None, None, (each,), True) for each in "ab"]
-    snapshot = Snapshot(catalog=CatalogIndex(text=TextIndex()).updated(records))
-    asked = QueryFields(query="salt raod", facets=[CATEGORIES])
-    search(snapshot, Profile(), Searcher(), asked, (Filters(), 1, 0), RuleFields())
+    records = [ItemRecord(each, "salt road", None, None, None, (each,), True, group="g") for each in "ab"]
+    snapshot = Snapshot(catalog=CatalogIndex(text=WordIndex()).updated(records))
+    asked = QueryFields(query="saltroad raod", facets=[CATEGORIES])
+    search(snapshot, Profile(), Searcher(), asked, (Filters(where=Within(CATEGORIES)), 1, 0), RuleFields())
 
 
 def _matches(snapshot: Snapshot, searcher: Searcher, text: str, eligible: Mask) -> Matches:

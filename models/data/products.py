@@ -10,7 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import NO_ROWS, Ints, Mask, find_sorted
+from models.compute.arrays import NO_ROWS, Ints, Mask, find_sorted, lazy
+from models.compute.jit import kernel
 from models.data.vocabulary import Vocabulary
 
 
@@ -124,9 +125,7 @@ class Products:
         return np.sort(np.unique(self.labels[rows], return_index=True)[1])
 
     def labels_of(self, rows: Mask) -> Mask:
-        found = np.zeros_like(rows)
-        found[self.labels[np.flatnonzero(rows)]] = True
-        return found
+        return _labels_of(*self._by_group, rows)
 
     def sources_of(self, rows: Mask) -> Mask:
         found, own = rows.copy(), self.pooled[rows[self.pooled]]
@@ -144,11 +143,33 @@ class Products:
 
     def standing_in(self, passing: Mask, visible: Mask) -> Mask:
         """Where only hidden members of a group pass a condition, its visible ones pass in their place."""
-        own = self.grouped[passing[self.grouped]]
-        is_lacking = np.zeros(len(passing), np.bool_)
-        is_lacking[self.labels[own]] = True
-        is_lacking[self.labels[own[visible[own]]]] = False
-        return passing | is_lacking[self.labels]
+        return _standing_in(*self._by_group, passing, visible)
+
+    @lazy
+    def _by_group(self) -> tuple[Ints, Ints]:
+        """The rows that have a group, in order, and their labels. In order, a scan of them is far quicker."""
+        rows = np.sort(self.grouped)
+        return rows.astype(np.uint32), self.labels[rows].astype(np.uint32)
+
+
+@kernel
+def _standing_in(rows: Ints, labels: Ints, passing: Mask, visible: Mask) -> Mask:
+    """A group's mark has 1 if a member passes, and 2 more if a visible one does."""
+    found, marks = passing.copy(), np.zeros(len(passing), np.uint8)
+    for at, row in enumerate(rows):
+        marks[labels[at]] |= passing[row] * (1 + 2 * visible[row])
+    for at, row in enumerate(rows):
+        found[row] |= marks[labels[at]] == 1
+    return found
+
+
+@kernel
+def _labels_of(rows: Ints, labels: Ints, chosen: Mask) -> Mask:
+    found = chosen.copy()
+    for at, row in enumerate(rows):
+        found[labels[at]] |= chosen[row]
+        found[row] &= row == labels[at]
+    return found
 
 
 def _firsts(keys: Ints) -> Ints:

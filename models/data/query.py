@@ -71,6 +71,14 @@ class Query(Sharing):
             self.summary.items, self.catalog.live.closest(self.met[self.met >= self.item_count])[1]
         )
 
+    @lazy
+    def matched(self) -> Mask:
+        """The rows that are scored for those that the text matches."""
+        found, products = np.zeros(self.catalog.row_count, np.bool_), self.catalog.products
+        if self.text is not None:
+            found[self.text.rows if products is None else products.sources[self.text.rows]] = True
+        return found
+
     def __len__(self) -> int:
         return len(self.ends)
 

@@ -22,6 +22,7 @@ from models.ranking.candidates import shortlist, without
 from models.ranking.order import NOTHING, Order, Ranked, Tail, joined
 from models.ranking.ranker import Ranker, mix_of
 from models.ranking.tastes import DEPTH, in_proportion
+from models.scorers.base import SHORTLIST
 
 # The best so many trained items are taken to get this share of the attention that all trained items get.
 _LEADING, _LEADING_SHARE = 50, 0.3
@@ -50,6 +51,13 @@ class Scoring:
         return self.ranker.score(self.mix, features)[0]
 
     def candidates(self, eligible: Mask) -> Ints:
+        if (
+            self.query.text is not None
+            and np.count_nonzero(own := eligible[: len(self.best_first)]) <= SHORTLIST
+        ):
+            return np.flatnonzero(own).astype(
+                np.int32
+            )  # to propose so few, scorers would pass all the others
         found: Ints = shortlist(self.scorers, self.query, eligible, self.best_first)[0]
         return found if found[-1] >= 0 else found[found >= 0]
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from models.compute.arrays import Floats, Ints, Mask, Progress, between, find_sorted, three_digits
 from models.compute.poisson import fit_poisson
-from models.compute.top import best_eligible
+from models.compute.top import best_eligible, leading
 from models.data.biases import DAMPING
 from models.data.catalog import Catalog, NewItems
 from models.data.dataset import Dataset
@@ -113,12 +113,16 @@ class ContentScorer(Scorer):
             return Shares(placed.rows, _AS_COMPLEMENT * placed.confidence)
         if query.is_cart:
             return self._like_cart(query, placed)
-        own, ratings = query.summary, query.catalog.live.ratings
+        own, ratings, mass = query.summary, query.catalog.live.ratings, np.exp(placed.log_shares).sum()
+        if query.text is not None:  # a search needs only its matches, and of many only the likeliest
+            if not len(places := np.flatnonzero(query.matched[placed.rows])):
+                return None
+            placed = placed.part(places[leading(placed.log_shares[places], SHORTLIST)])
         inputs = self.inputs(placed, own.items[own.weights != 0], own.weights[own.weights != 0])
         logs = np.where(placed.by_sentences, self.input_weights[1] @ inputs, self.input_weights[0] @ inputs)
         # Held-out items seldom match so weakly, as by a word's ending, so the weights are no guide there.
         logs += 3 * np.log(np.minimum(placed.confidence / _SURE, 1))
-        logs += math.log(min(_NOVELTY, _NEW_ITEMS_SHARE / np.exp(placed.log_shares).sum()))
+        logs += math.log(min(_NOVELTY, _NEW_ITEMS_SHARE / mass))
         rated, places = find_sorted(placed.rows, ratings.rows)
         logs[rated] -= np.log1p((ratings.counts - ratings.likes)[places] / DAMPING)
         return Shares(placed.rows, np.exp(np.minimum(logs, math.log(_LARGEST_SHARE))))

@@ -11,6 +11,8 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from models.data.options import Language
 
+Phrase = tuple[str, ...]
+
 BREAKS = frozenset("()[],:;|")  # they end a clause, and are no words
 
 # In these scripts each character is a token, and a query's neighbouring characters must be neighbours.
@@ -36,7 +38,7 @@ _SPELLINGS = [
         ("⁄", "/"),
     )
 ]
-_HAS_DIGIT = re.compile(r"\d")
+_HAS_SPELLINGS = re.compile(r"\d[\"”′'’,.⁄]|\.\d")
 _COMPOUNDING = {"danish", "dutch", "finnish", "german", "hungarian", "norwegian", "swedish"}
 _JOINING = frozenset({"&", "and", "x", "s"})  # the last is what an apostrophe leaves
 
@@ -53,10 +55,14 @@ def tokens_of(chunk: str) -> list[str]:
     folded = fold(html.unescape(chunk) if ";" in chunk else chunk)  # feeds are full of &amp;
     if folded.isascii() and folded.isalpha():
         return [folded]
-    if _HAS_DIGIT.search(folded):
+    if _HAS_SPELLINGS.search(folded):
         for pattern, written in _SPELLINGS:
             folded = pattern.sub(written, folded)
     return _TOKENS.analyze(folded.replace("&", " and "))
+
+
+def phrase_of(text: str) -> Phrase:
+    return tuple(each for chunk in text.split() for each in tokens_of(chunk) if each not in BREAKS)
 
 
 def is_character(token: str) -> bool:

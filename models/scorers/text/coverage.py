@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, lazy
-from models.compute.jit import kernel, subroutine
+from models.compute.jit import kernel
 from models.scorers.text.documents import DOCUMENT, FIELD, FIRST_ATTRIBUTE, MOST_FIELDS
-from models.scorers.text.segment import Segment
+from models.scorers.text.segment import GONE, Segment
 from models.scorers.text.words import Form, Word
 
 NO_STAND_INS = np.empty(0, np.int32)
@@ -22,24 +22,29 @@ class Scope(NamedTuple):
     weights: Floats  # of each field; one that has none is not read
     stand_ins: Ints = NO_STAND_INS  # if given, the row that each row's attributes count for
 
+    def locate(self, segment: Segment, postings: Ints) -> Ints:
+        """The row that each posting counts for, or -1 if its field is not read or its document is gone."""
+        return _locate(postings, segment.rows, self.weights, self.stand_ins)
+
     def rows_of(self, segment: Segment, postings: Ints) -> Ints:
         """One for each posting that is within it."""
-        return _rows_of(postings, segment.rows, *self)
+        rows = self.locate(segment, postings)
+        return rows.compress((rows >= 0) & self.rows.take(rows))
 
 
 class Coverage:
     """A row's mark has a bit for each word that it has."""
 
     def __init__(self, words: Sequence[Word], forms: Iterable[Form], scope: Scope) -> None:
-        self.words, self.scope, self.forms = words, scope, list[Form]()
+        self.words, self.scope, self.located = words, scope, list[tuple[Form, Ints]]()
         self.marks = np.zeros(len(scope.rows), np.uint16)
         self.add(forms)
 
     def add(self, forms: Iterable[Form]) -> None:
         for form in forms:
-            self.forms.append(form)
-            bits = (2 << form.last) - (1 << form.first)
-            _mark(form.postings, form.segment.rows, *self.scope[1:], bits, self.marks)
+            rows = self.scope.locate(form.segment, form.postings)
+            self.located.append((form, rows))
+            _mark(rows, (2 << form.last) - (1 << form.first), self.marks)
             for name in ("_tally", "frequencies", "rarities", "importances", "is_whole"):
                 self.__dict__.pop(name, None)
 
@@ -89,7 +94,7 @@ class Coverage:
 
     def support(self, segment: Segment, postings: Ints, fits: Floats) -> tuple[int, float]:
         """How many of the postings are in the scope, and the sum of `fits` at their rows' marks."""
-        return _support(postings, segment.rows, *self.scope, self.marks, fits)
+        return _support(self.scope.locate(segment, postings), self.scope.rows, self.marks, fits)
 
     def table(self, values: Floats | Mask) -> Floats:
         """By mark, from values for `patterns`."""
@@ -105,42 +110,31 @@ class Coverage:
         return patterns, counts[patterns], has, int(counts.sum())
 
 
-@subroutine
-def row_at(posting: int, rows: Ints, weights: Floats, stand_ins: Ints) -> int:
-    """-1 if its field is not read, or its document is gone."""
-    row, field = np.int64(rows[np.uint64(posting >> DOCUMENT)]), posting >> FIELD & MOST_FIELDS - 1
-    if row < 0 or field >= len(weights) or weights[field] == 0:
-        return -1
-    if field >= FIRST_ATTRIBUTE and len(stand_ins) > 0:
-        row = np.int64(stand_ins[row])
-    return int(row)
+@kernel
+def _locate(postings: Ints, rows: Ints, weights: Floats, stand_ins: Ints) -> Ints:
+    found = np.empty(len(postings), np.int32)
+    for at, posting in enumerate(postings):
+        row, field = rows[np.uint64(posting >> DOCUMENT)], posting >> FIELD & MOST_FIELDS - 1
+        if field >= len(weights) or weights[np.uint64(field)] == 0:
+            row = GONE
+        elif len(stand_ins) and field >= FIRST_ATTRIBUTE and row >= 0:
+            row = stand_ins[row]
+        found[at] = row
+    return found
 
 
 @kernel
-def _rows_of(postings: Ints, rows: Ints, within: Mask, weights: Floats, stand_ins: Ints) -> Ints:
-    found, count = np.empty(len(postings), np.int64), 0
-    for posting in postings:
-        found[count] = row = row_at(posting, rows, weights, stand_ins)
-        count += row >= 0 and within[row]
-    return found[:count]
-
-
-@kernel
-def _support(
-    postings: Ints, rows: Ints, within: Mask, weights: Floats, stand_ins: Ints, marks: Ints, fits: Floats
-) -> tuple[int, float]:
+def _support(rows: Ints, within: Mask, marks: Ints, fits: Floats) -> tuple[int, float]:
     count, total = 0, 0.0
-    for posting in postings:
-        row = row_at(posting, rows, weights, stand_ins)
+    for row in rows:
         if row >= 0 and within[row]:
             count, total = count + 1, total + fits[marks[row]]
     return count, total
 
 
 @kernel
-def _mark(postings: Ints, rows: Ints, weights: Floats, stand_ins: Ints, bits: int, marks: Ints) -> None:
-    for posting in postings:
-        row = row_at(posting, rows, weights, stand_ins)
+def _mark(rows: Ints, bits: int, marks: Ints) -> None:
+    for row in rows:
         if row >= 0:
             marks[np.uint64(row)] |= bits
 

@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, count
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +23,9 @@ IS_HEAD = 256  # it is the last before a stop word or a break, as "milk" is in "
 TITLE, SUBTITLE, CATEGORIES, DESCRIPTION, FIRST_ATTRIBUTE = range(5)
 
 _WORD, _STOP, _BREAK = range(3)
+_NO_BREAKS = dict.fromkeys(map(ord, BREAKS))
 _ARTICLE_LAST = re.compile(r"(.*), (the|an?)", re.DOTALL | re.IGNORECASE)
-_BRACKETS = re.compile(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$")
-_NOT_OF_A_CODE = re.compile(r"^[\s0-]+|[\s-]+")
+_OPENING = {")": "(", "]": "["}
 
 
 class Document(NamedTuple):
@@ -45,61 +45,62 @@ class Parsed(NamedTuple):
     keyed: Ints  # a posting for each of those
 
 
-def title_key(tokens: Iterable[str], text: str) -> int:
-    """A title without any word, such as "!!!", goes by its text."""
-    return hash(("".join(each for each in tokens if each not in BREAKS) or text.strip()).encode())
+def title_key(letters: str, text: str) -> int:
+    """`letters` are its tokens, joined. A title without any, such as "!!!", goes by its text."""
+    return hash((letters or " ".join(text.split())).encode())
 
 
 def code_key(code: str) -> int:
     """Spreadsheets drop a barcode's first zeros, and people type it with hyphens or without."""
-    return hash(b"\0" + _NOT_OF_A_CODE.sub("", code).casefold().encode())
+    return hash(b"\0" + "".join(code.replace("-", " ").split()).lstrip("0").casefold().encode())
 
 
-class _Chunks(dict[str, tuple[int, ...]]):
-    """The numbers of a chunk's tokens. Most chunks come many times, and are analysed once."""
+class _Chunks(dict[str, bytes]):
+    """The numbers of a chunk's tokens, as int32. Most chunks come many times, and are analysed once."""
 
     def __init__(self) -> None:
         self.numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self.letters: dict[str, str] = {}
 
-    def __missing__(self, chunk: str) -> tuple[int, ...]:
+    def __missing__(self, chunk: str) -> bytes:
         tokens = tokens_of(chunk)
-        self.letters[chunk] = "".join([each for each in tokens if each not in BREAKS])
-        found = self[chunk] = tuple(map(self.numbers.__getitem__, tokens))
+        self.letters[chunk] = "".join(tokens).translate(_NO_BREAKS)
+        found = self[chunk] = array("i", map(self.numbers.__getitem__, tokens)).tobytes()
         return found
-
-    def title_key(self, title: str) -> int:
-        own = title.split()
-        if not all(map(self.letters.__contains__, own)):
-            self.update({chunk: self[chunk] for chunk in own})
-        return title_key(["".join(map(self.letters.__getitem__, own))], title)
 
 
 def parse(documents: Iterable[Document], language: Language) -> Parsed:
-    chunks, rows, stream, values, keys, keyed = _Chunks(), *(array("q") for _ in range(5))
+    chunks, stream = _Chunks(), bytearray()
+    rows, values, keys, keyed = (array("q") for _ in range(4))
+    tokens, letters = chunks.__getitem__, chunks.letters.__getitem__
     for number, (row, texts, codes) in enumerate(documents):
         rows.append(row)
         for field, text in sorted(texts):
-            names = _names(text) if field == TITLE else ()
-            stream.extend(chain.from_iterable(map(chunks.__getitem__, (names[0] if names else text).split())))
-            values.extend((number << DOCUMENT | field << FIELD, len(stream)))
-            keys.extend(map(chunks.title_key, names))
-            keyed.extend([number << DOCUMENT] * len(names))
+            if field == TITLE:
+                for name in reversed(_names(text)):
+                    found = b"".join(map(tokens, own := name.split()))
+                    keys.append(title_key("".join(map(letters, own)), name))
+                    keyed.append(number << DOCUMENT)
+                stream += found
+            else:
+                stream += b"".join(map(tokens, text.split()))
+            values.append(number << DOCUMENT | field << FIELD)
+            values.append(len(stream) // 4)
         for field, code in codes:
             keys.append(code_key(code))
             keyed.append(number << DOCUMENT | field << FIELD)
     words = list(chunks.numbers)
     roles = dict.fromkeys(stop_words(words, language), _STOP) | dict.fromkeys(BREAKS, _BREAK)
     kinds = np.array([roles.get(each, _WORD) for each in words], np.int8)
-    terms, postings = _postings(np.asarray(stream), np.asarray(values), kinds)
+    terms, postings = _postings(np.frombuffer(stream, np.int32), np.asarray(values), kinds)
     return Parsed(np.array(rows, np.int32), words, terms, postings, np.asarray(keys), np.asarray(keyed))
 
 
 def _names(title: str) -> Sequence[str]:
     """What counts as the exact title, the fullest first: "Thing, The (1982)" is also "The Thing"."""
-    name = title
-    while name.endswith((")", "]")) and (brackets := _BRACKETS.search(name[-200:])):
-        name = name[: -len(brackets[0])]
+    name = title = title.strip()
+    while name[-1:] in _OPENING and (start := name.rfind(_OPENING[name[-1]])) > 0:
+        name = name[:start].rstrip()
     if not (name[-5:].count(",") and (moved := _ARTICLE_LAST.fullmatch(name))):
         return (title,) if name is title else (title, name)
     usual = f"{moved[2]} {moved[1]}"

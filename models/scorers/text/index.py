@@ -15,12 +15,12 @@ from models.scorers.text.segment import Segment
 WEIGHTS = {"title": 1.0, "subtitle": 0.8, "categories": 0.7, "description": 0.5}  # as they are numbered
 ATTRIBUTE_WEIGHT = 0.7
 
-_PARSED_AT_ONCE = 50_000
+_PARSED_AT_ONCE = 250_000
 _RATIO = 4  # each segment is more than so many times as large as the next
 
 
 @dataclass(frozen=True, eq=False)
-class TextIndex:
+class WordIndex:
     """The attributes' numbers are shared with the indexes made from this one, and only ever grow."""
 
     language: Language = "english"

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.compute.arrays import NO_ROWS, Ints, Mask, find_sorted
 from models.data.query import EXACT, PART, WHOLE, Matches
-from models.scorers.text.analysis import tokens_of
+from models.scorers.text.analysis import phrase_of
 from models.scorers.text.coverage import Coverage, Scope
 from models.scorers.text.documents import code_key, title_key
 from models.scorers.text.relevance import relevance
@@ -30,13 +30,13 @@ def match(
     the words that are needed.
     """
     chunks, is_open, corrected = chunks_of(text), not text[-1:].isspace(), None
-    exact = np.union1d(named[scope.rows[named]], _exact(chunks, lexicon, scope))
+    exact = np.union1d(named[scope.rows[named]], _exact(text, lexicon, scope))
     if not (words := words_of(chunks, lexicon.index, is_open=is_open)):
         return _with_exact(_NO_MATCHES, exact[eligible[exact]])
     coverage = _covered(words, lexicon, scope)
     if not (len(exact) or coverage.is_whole.any()) and (changes := corrections(coverage, lexicon)):
         chunks = chunks_of(corrected := _rewritten(chunks, words, changes))
-        words, exact = words_of(chunks, lexicon.index, is_open=is_open), _exact(chunks, lexicon, scope)
+        words, exact = words_of(chunks, lexicon.index, is_open=is_open), _exact(corrected, lexicon, scope)
         coverage = _covered(words, lexicon, scope)
     accepted = _nearest(coverage) if in_part and not len(exact) else coverage.is_whole
     if not (accepted.any() or len(exact)):
@@ -60,7 +60,10 @@ def _covered(words: Sequence[Word], lexicon: Lexicon, scope: Scope) -> Coverage:
 def _nearest(coverage: Coverage) -> Mask:
     """The patterns that match: the whole ones, and then the nearest until there are enough rows."""
     has, is_whole = coverage.has[:, coverage.needed], coverage.is_whole
-    is_near = has.mean(axis=1) >= (_LEAST_BESIDE_WHOLE if is_whole.any() else _LEAST_WORDS)
+    counted = coverage.needed & [*(not each.is_unit for each in coverage.words[1:]), True]  # "12 in" is one
+    is_near = coverage.has[:, counted].mean(axis=1) >= (
+        _LEAST_BESIDE_WHOLE if is_whole.any() else _LEAST_WORDS
+    )
     if coverage.counts[is_whole].sum() >= ENOUGH or not is_near.any():
         return is_whole
     shares = (has @ coverage.importances[coverage.needed] * is_near).round(6)
@@ -70,9 +73,10 @@ def _nearest(coverage: Coverage) -> Mask:
     return accepted
 
 
-def _exact(chunks: Sequence[str], lexicon: Lexicon, scope: Scope) -> Ints:
-    text = " ".join(chunks)
-    keys = title_key(chain.from_iterable(map(tokens_of, chunks)), text), code_key(text)
+def _exact(text: str, lexicon: Lexicon, scope: Scope) -> Ints:
+    """Quotation marks may be the searcher's, or the title's."""
+    ways = {" ".join(text.split()), " ".join(chunks_of(text))}
+    keys = [key for each in ways for key in (title_key("".join(phrase_of(each)), each), code_key(each))]
     found = (scope.rows_of(own, own.with_key(key)) for own in lexicon.index.segments for key in keys)
     return np.unique(np.concatenate([NO_ROWS, *found]))
 

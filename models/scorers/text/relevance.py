@@ -7,7 +7,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, lent
 from models.compute.jit import kernel
-from models.scorers.text.coverage import Coverage, row_at
+from models.scorers.text.coverage import Coverage
 from models.scorers.text.documents import (
     CLOSES,
     DOCUMENT,
@@ -35,17 +35,17 @@ def relevance(coverage: Coverage, accepted: Mask, eligible: Mask) -> tuple[Ints,
     """The eligible rows whose patterns are `accepted`, ascending, and their scores."""
     rows = _accepted(coverage.marks, coverage.table(accepted) > 0, eligible)
     runs = [
-        (place, form.width * (place == form.first), form)
+        (place, form.width * (place == form.first), located, form)
         for place in range(len(coverage.words) if len(rows) else 0)
-        for form in coverage.forms
+        for form, located in coverage.located
         if form.first <= place <= form.last
     ]
     hits = np.empty(sum(len(form.postings) for *_, form in runs) + 1, np.int64)
     slots, ends = lent(len(eligible)).slots, [0]
     slots[rows] = np.arange(1, len(rows) + 1, dtype=np.int32)
     try:
-        for *_, form in runs:
-            ends.append(_gather(form.postings, form.segment.rows, *coverage.scope[1:], slots, hits, ends[-1]))
+        for *_, located, form in runs:
+            ends.append(_gather(form.postings, located, slots, hits, ends[-1]))
     finally:
         slots[rows] = 0
     table = np.array([[*run[:2], end] for run, end in zip(runs, ends[1:], strict=True)], np.int64)
@@ -65,12 +65,10 @@ def _accepted(marks: Ints, accepted: Mask, eligible: Mask) -> Ints:
 
 
 @kernel
-def _gather(
-    postings: Ints, rows: Ints, weights: Floats, stand_ins: Ints, slots: Ints, hits: Ints, count: int
-) -> int:
+def _gather(postings: Ints, rows: Ints, slots: Ints, hits: Ints, count: int) -> int:
     """Appends the postings of the matches, each with its match's place instead of its document."""
-    for posting in postings:
-        row = row_at(posting, rows, weights, stand_ins)
+    for at, posting in enumerate(postings):
+        row = rows[at]
         if row >= 0:
             slot = np.int64(slots[np.uint64(row)])
             hits[np.uint64(count)] = slot - 1 << DOCUMENT | posting & (1 << DOCUMENT) - 1

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from models.compute.arrays import NO_ROWS, Ints, Mask
+from models.compute.jit import kernel
 from models.data.options import Language
 from models.scorers.text.analysis import stems_of
 from models.scorers.text.documents import DOCUMENT, POSITION, Parsed
@@ -115,21 +116,27 @@ def letters_of(words: Sequence[str]) -> tuple[Ints, Ints]:
 
 
 def following(first: Ints, second: Ints) -> Ints:
-    """Those of `second` that come straight after one of `first`. Both are ascending."""
-    if not (len(first) and len(second)):
-        return NO_ROWS
-    if len(first) >= len(second):
-        return after(first, second)
-    wanted = (first >> POSITION) + 1
-    found = second.take(second.searchsorted(wanted << POSITION), mode="clip")
-    return found.compress(found >> POSITION == wanted)
+    """Those of `second` that come straight after one of `first`, which is ascending."""
+    return _following(first, second) if len(first) and len(second) else NO_ROWS
 
 
-def after(first: Ints, second: Ints) -> Ints:
-    """Like `following`, where `second` is in any order."""
-    wanted = (second >> POSITION) - 1
-    found = first.take(first.searchsorted(wanted << POSITION), mode="clip")
-    return second.compress(found >> POSITION == wanted)
+@kernel
+def _following(first: Ints, second: Ints) -> Ints:
+    """A galloping search, which starts again wherever `second` steps back, as from one word to the next."""
+    found, count, low, before = np.empty(len(second), np.int64), 0, 0, -1
+    for posting in second:
+        wanted, step = (posting >> POSITION) - 1, 1
+        low, before = low if wanted >= before else 0, wanted
+        if first[low] >> POSITION > wanted:
+            continue
+        while low + step < len(first) and first[low + step] >> POSITION <= wanted:
+            low, step = low + step, 2 * step
+        while step > 1:
+            step //= 2
+            low += step * (low + step < len(first) and first[low + step] >> POSITION <= wanted)
+        found[count] = posting
+        count += first[low] >> POSITION == wanted
+    return found[:count]
 
 
 def _run(ascending: Ints, value: int) -> slice:

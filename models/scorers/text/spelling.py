@@ -16,6 +16,7 @@ _SHORTEST, _SHORTEST_BEGUN, _SHORTEST_KNOWN, _TWO_SLIPS, _LONGEST = 3, 4, 5, 6, 
 _MOST_CORRECTED = 4  # words of one query
 _SLIP = 0.01  # how likely one is, against none
 _FIRST_LETTER, _WRONG_KEY, _BEGUN = 0.2, 0.4, 0.1  # these kinds are so much less likely
+_WITH_ALL = 30  # an item that has all the query's other words speaks so much more for a candidate
 _COMMONER = 2  # a word that items have gives way only to one that so many times more have
 
 
@@ -33,10 +34,9 @@ def corrections(coverage: Coverage, lexicon: Lexicon) -> dict[int, str]:
     words, found = coverage.words, dict[int, str]()
     suspects = [place for place, word in enumerate(words) if _may_have_slipped(word)]
     for place in [each for each in suspects if not coverage.frequencies[each]][:_MOST_CORRECTED]:
-        word, fits = (
-            words[place],
-            coverage.table(np.exp(coverage.has @ (coverage.rarities * coverage.needed) / 2)),
-        )
+        word, has_known = words[place], coverage.having(coverage.needed & (coverage.frequencies > 0))
+        rarity = coverage.has @ (coverage.rarities * coverage.needed)
+        fits = coverage.table(np.exp(rarity / 2) * np.where(has_known, _WITH_ALL, 1))
         candidates = [*_near(word.text, lexicon, 1 + (len(word.text) >= _TWO_SLIPS)), *_halves(word, lexicon)]
         candidates += _begun(word.text, lexicon) if word.is_open and len(word.text) >= _SHORTEST_BEGUN else ()
         if text := _likeliest(candidates, coverage, lexicon, fits)[1]:

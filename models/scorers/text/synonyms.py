@@ -4,9 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from models.data.options import Language
-from models.scorers.text.analysis import BREAKS, stems_of, tokens_of
-
-Phrase = tuple[str, ...]
+from models.scorers.text.analysis import Phrase, phrase_of, stems_of
 
 MOST_TOKENS = 8  # of a phrase
 _UNITS = """
@@ -24,10 +22,6 @@ _PLURALS = """
     wife wives, thief thieves, calf calves, dwarf dwarves, bookshelf bookshelves, man men, woman women,
     child children, mouse mice, tooth teeth, foot feet, goose geese, cactus cacti
 """
-
-
-def phrase_of(text: str) -> Phrase:
-    return tuple(each for each in chain.from_iterable(map(tokens_of, text.split())) if each not in BREAKS)
 
 
 class Synonyms:

@@ -9,10 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from models.compute.arrays import NO_ROWS, Ints
-from models.scorers.text.analysis import is_character, stems_of, stop_words, writes_compounds
-from models.scorers.text.index import TextIndex
-from models.scorers.text.segment import Segment, after, following
-from models.scorers.text.synonyms import MOST_TOKENS, UNITS, Phrase, Synonyms, phrase_of
+from models.scorers.text.analysis import (
+    Phrase,
+    is_character,
+    phrase_of,
+    stems_of,
+    stop_words,
+    writes_compounds,
+)
+from models.scorers.text.index import WordIndex
+from models.scorers.text.segment import Segment, following
+from models.scorers.text.synonyms import MOST_TOKENS, UNITS, Synonyms
 
 MOST_WORDS = 16  # any more count only toward an exact title
 
@@ -52,7 +59,7 @@ def chunks_of(text: str) -> list[str]:
     return _QUOTED.sub(lambda found: found[1] or found[2] or found[0], text).split()
 
 
-def words_of(chunks: Sequence[str], index: TextIndex, *, is_open: bool) -> list[Word]:
+def words_of(chunks: Sequence[str], index: WordIndex, *, is_open: bool) -> list[Word]:
     found: list[Word] = []
     for number, chunk in enumerate(chunks):
         tokens = phrase_of(chunk)
@@ -68,8 +75,9 @@ def words_of(chunks: Sequence[str], index: TextIndex, *, is_open: bool) -> list[
     stops = stop_words(texts, index.language)
     for place, text in enumerate(texts):
         is_unit = place > 0 and text in UNITS and texts[place - 1][0].isdigit()
-        is_needed = is_unit or text not in stops or stops.issuperset(texts)
-        found[place] = Word(*found[place][:2], is_needed, is_open and place == len(found) - 1, is_unit)
+        is_last = is_open and place == len(found) - 1  # a stop word there may begin another
+        is_needed = is_unit or is_last or text not in stops or stops.issuperset(texts)
+        found[place] = Word(*found[place][:2], is_needed, is_last, is_unit)
     return found
 
 
@@ -77,7 +85,7 @@ def words_of(chunks: Sequence[str], index: TextIndex, *, is_open: bool) -> list[
 class Lexicon:
     """Finds forms. What is done in every segment is written for one."""
 
-    index: TextIndex
+    index: WordIndex
     synonyms: Synonyms
 
     def forms(self, words: Sequence[Word]) -> list[Form]:
@@ -135,8 +143,8 @@ class Lexicon:
         before = segment.exactly(number)
         for name in UNITS[word.text]:
             yield 1.0, following(before, segment.exactly(name))
-        if word.is_open and len(before):
-            yield COMPLETED, after(before, segment.completions(word.text))
+        if word.is_open:
+            yield COMPLETED, following(before, segment.completions(word.text))
 
     def _phrase(self, segment: Segment, phrase: Phrase) -> Ints:
         """Only its last token may be inflected."""

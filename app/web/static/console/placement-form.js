@@ -86,7 +86,7 @@ export function placementForm(shown, { stored, types, versions, usedNames, isOld
     { class: "stack", oninput },
     line(name.element, ...of("kind")),
     line(...of("n", "variety")),
-    ...of("by", "relation", "same", "hours", "types", "public", "attributes"),
+    ...of("by", "relation", "same", "hours", "types", "public", "attributes", "weights"),
     heading("Filters"),
     ...of("categories", "where", "exclude", "candidates"),
     h("div", { "data-label": "Filters" }, note(async () => checkAllFilters(scope))),

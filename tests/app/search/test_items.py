@@ -1,10 +1,5 @@
 import pytest
-import sqlalchemy as sa
 
-import migrations
-from app.catalog.search import search_columns
-from app.catalog.tables import items
-from app.core.database import Database
 from tests.app.support import bearer
 
 # The i's are rated, so they would come first by fame.
@@ -44,10 +39,8 @@ FIRST = {
 }
 
 
-@pytest.fixture(params=[100_000, 0], ids=["small", "large"])
-def search(request, trained, client, monkeypatch):
-    monkeypatch.setattr("app.questionnaires.searching._LARGE_CATALOG", request.param)
-    monkeypatch.setattr("app.questionnaires.searching._FAMOUS", 20)
+@pytest.fixture
+def search(trained, client):
     cover = "https://shop.example/cover.png"  # or visitors would not be shown the one without a title
     given = [{"item": key, "title": title, "image_url": cover} for key, title in TITLES.items()]
     client.post("/v1/items", json={"items": given})
@@ -66,27 +59,37 @@ def search(request, trained, client, monkeypatch):
 def test_an_exact_title_comes_first_whatever_its_punctuation(search):
     for who in ("console", "visitor"):
         assert {q: search(who, q, n=1) for q in FIRST} == {q: [item] for q, item in FIRST.items()}
-    assert search("visitor", "her") == ["her-film", "i2", "a318", "i1"]
+    assert search("visitor", "her") == ["her-film", "i2", "a318"]
 
 
 def test_ids_match_only_where_they_are_seen(search):
-    for who in ("console", "server"):
-        assert search(who, "318")[0] == "318"
-        assert set(search(who, "318")) == {"318", "a318", "i4", "plain-318"}
+    assert search("console", "318") == ["318", "i4", "plain-318", "a318"]
+    assert search("server", "318") == ["318", "i4", "plain-318"]
     assert search("visitor", "318") == ["i4", "plain-318"]
 
 
-def test_items_stored_before_are_found_in_the_same_way(database_url):
-    rows = [{"id": key, "title": title, "subtitle": "Élan, 1999"} for key, title in TITLES.items()]
-    database = Database(database_url)
-    with database.write() as connection:
-        migrations.upgrade(connection, "0006")
-        insert = "INSERT INTO items (id, title, subtitle, revision) VALUES (:id, :title, :subtitle, 1)"
-        connection.execute(sa.text(insert), rows)
-    database.migrate()
-    with database.read() as connection:
-        found = {row["id"]: row for row in connection.execute(items.select()).mappings()}
-    database.close()
-    for row in rows:
-        expected = search_columns(*row.values())
-        assert {name: found[row["id"]][name] for name in expected} == expected
+def test_slips_are_forgiven_but_every_word_is_needed(search, client):
+    for who in ("console", "server", "visitor"):
+        assert (search(who, "hercueles"), search(who, "little china")) == (["i2"], [])
+    assert client.get("/v1/items?q=hercueles").json()["corrected"] == "hercules"
+
+
+def test_the_console_finds_hidden_items_and_no_deleted_ones(client):
+    lamps = [
+        {"item": f"lamp-{n}", "title": "Lamp", "hidden": n < 2, "group": "g" if n % 2 else None}
+        for n in range(5)
+    ]
+    client.post("/v1/items", json={"items": lamps})
+    client.delete("/v1/items/lamp-4")
+
+    def found(**query):
+        page = client.get("/v1/items", params={"q": "lamp"} | query).raise_for_status().json()
+        return "".join(each["item"][-1] for each in page["items"]), page["next_offset"]
+
+    assert (sorted(found()[0]), found(q="lamp-4"), found(q="lamp-1")) == (
+        list("0123"),
+        ("", None),
+        ("1", None),
+    )
+    assert (found(hidden=True, group="g"), sorted(found(hidden=False)[0])) == (("1", None), ["2", "3"])
+    assert (found(n=3), found(n=3, offset=3)) == ((found()[0][:3], 3), (found()[0][3], None))
