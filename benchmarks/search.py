@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from sys import getsizeof
@@ -23,9 +24,11 @@ from typing import Any
 
 import httpx
 import numpy as np
+import psutil
 import tantivy
 from catalogue import server_memory
 from harness import environment_for, run, serving
+from timing import seconds
 
 from app.core.database import Database
 from app.serving.documents import changed_documents
@@ -38,6 +41,7 @@ from models.scorers.text.words import Lexicon
 
 _BRANDS, _CATEGORIES, _EVENTS_PER_ITEM, _TYPED = 50_000, 500, 3, 150
 _COLUMNS = "--columns", "group=group", "--attributes", "all"
+_RESTING_PERCENT = 15
 _ASKED = {"where": {"stock": {"gt": 0}}, "facets": ["brand", "categories"]}
 
 
@@ -84,6 +88,12 @@ def timed(name: str, work: Callable[[Any], object], cases: Iterable[Any]) -> Non
     print(f"| {name} | {len(times):,} | {cells} |", flush=True)
 
 
+def await_rest() -> None:
+    (server,) = psutil.Process().children()
+    while server.cpu_percent(interval=2) > _RESTING_PERCENT:
+        pass
+
+
 def over_http(url: str, queries: list[str], count: int) -> None:
     random, began = np.random.default_rng(0), time.perf_counter()
 
@@ -92,7 +102,8 @@ def over_http(url: str, queries: list[str], count: int) -> None:
         return [{"query": text, "events": own, **_ASKED} for text, own in zip(texts, views, strict=False)]
 
     with serving(environment_for(url), "--no-worker") as api:
-        print(f"From start to ready: {time.perf_counter() - began:.1f} s; {server_memory()}\n")
+        print(f"From start to ready: {time.perf_counter() - began:.1f} s; {server_memory()}")
+        print(f"Placing the newest items took another {seconds(await_rest):.0f} s.\n")
 
         def search(body: dict[str, object]) -> httpx.Response:
             return api.post("/v1/search", json=body).raise_for_status()
@@ -121,7 +132,7 @@ def engines(url: str, queries: list[str]) -> None:
     began, index = time.perf_counter(), WordIndex()
     documents = changed_documents(index, ((row, None, each) for row, each in enumerate(records)))
     index = index.updated(documents, len(records))
-    seconds, parts = (
+    took, parts = (
         time.perf_counter() - began,
         [own for each in index.segments for own in vars(each).values()],
     )
@@ -129,7 +140,7 @@ def engines(url: str, queries: list[str]) -> None:
         each.nbytes if isinstance(each, np.ndarray) else sum(map(getsizeof, each), getsizeof(each))
         for each in parts
     )
-    print(f"\nOur index: {seconds:.1f} s, {size / 2**20:.0f} MB, {len(index.segments[0].words):,} words")
+    print(f"\nOur index: {took:.1f} s, {size / 2**20:.0f} MB, {len(index.segments[0].words):,} words")
 
     builder = tantivy.SchemaBuilder().add_text_field("text", tokenizer_name="en_stem")
     schema = builder.add_unsigned_field("row", fast=True).build()
@@ -156,15 +167,22 @@ def engines(url: str, queries: list[str]) -> None:
                 found = searcher.search(query, found.count)
             return searcher.fast_field_values("row", [address for _, address in found.hits])
 
-        lexicon, scope = Lexicon(index, Synonyms()), Scope(rows, index.weights({}, None))
-        match("warm upp", lexicon, scope, rows)
+        lexicon, scope = partial(Lexicon, index, Synonyms()), Scope(rows, index.weights({}, None))
+        match("warm upp", lexicon(), scope, rows)
         print("| Matching alone | Count | Median | p99 | Slowest |\n|---|---|---|---|---|")
-        timed("Ours: all matches, with slips", lambda text: match(text, lexicon, scope, rows), queries)
-        timed("Tantivy: the best ten", lambda text: by_tantivy(text, whole=False, fuzzy=False), queries)
-        timed("Tantivy: all matches", lambda text: by_tantivy(text, whole=True, fuzzy=False), queries)
-        timed(
-            "Tantivy: all matches, with slips", lambda text: by_tantivy(text, whole=True, fuzzy=True), queries
-        )
+        firsts = [text.split()[0] for text in queries[:_TYPED]]
+        for name, texts in (("whole queries", queries), ("first words", firsts)):
+            timed(
+                f"Ours, {name}: all matches, with slips",
+                lambda text: match(text, lexicon(), scope, rows),
+                texts,
+            )
+            timed(f"Tantivy, {name}: the best ten", partial(by_tantivy, whole=False, fuzzy=False), texts)
+            timed(
+                f"Tantivy, {name}: all matches, with slips",
+                partial(by_tantivy, whole=True, fuzzy=True),
+                texts,
+            )
 
 
 def main() -> None:

@@ -27,9 +27,10 @@ class Facets:
     """As in `where`, a value that only hidden members of a group have counts for its visible ones."""
 
     def __init__(self, catalog: CatalogIndex, rows: Mask, filters: Filters, *, grouped: bool) -> None:
-        self._catalog, self._members = catalog, np.empty((0, 3), np.int32)
+        self._catalog = catalog
+        self._members: Ints = np.empty((0, 3), np.int32)
         if (products := catalog.products) is None:
-            self._singles = np.flatnonzero(rows)
+            self._singles: Ints = np.flatnonzero(rows)
             self.total = len(self._singles)
             return
         visible = passing = rows[:0]

@@ -50,6 +50,26 @@ export class Operations extends Transport {
     return this.send({ method: "POST", path: `/v1/pages`, body, repeatable: true }, options);
   }
 
+  /** Search the catalogue. `POST /v1/search` */
+  async search(body: Body<"search">, options?: CallOptions): Promise<Reply<"search">> {
+    return this.send({ method: "POST", path: `/v1/search`, body, repeatable: false }, options);
+  }
+
+  /** List or search items. `GET /v1/items` */
+  async searchItems(query?: Query<"search_items">, options?: CallOptions): Promise<Reply<"search_items">> {
+    return this.send({ method: "GET", path: `/v1/items`, query, repeatable: true }, options);
+  }
+
+  /** Add or replace many items. `POST /v1/items` */
+  async writeItems(body: Body<"write_items">, options?: CallOptions): Promise<Reply<"write_items">> {
+    return this.send({ method: "POST", path: `/v1/items`, body, repeatable: true }, options);
+  }
+
+  /** Change parts of many items. `PATCH /v1/items` */
+  async patchItems(body: Body<"patch_items">, options?: CallOptions): Promise<Reply<"patch_items">> {
+    return this.send({ method: "PATCH", path: `/v1/items`, body, repeatable: true }, options);
+  }
+
   /** Add events. `POST /v1/events` */
   async writeEvents(body: Body<"write_events">, options?: CallOptions): Promise<Reply<"write_events">> {
     return this.send({ method: "POST", path: `/v1/events`, body: withEventIds(body), repeatable: true }, options);
@@ -230,6 +250,21 @@ export class Operations extends Transport {
     return this.send({ method: "POST", path: `/v1/admin/placement-previews`, body, repeatable: true }, options);
   }
 
+  /** Read the synonyms. `GET /v1/admin/synonyms` */
+  async readSynonyms(options?: CallOptions): Promise<Reply<"read_synonyms">> {
+    return this.send({ method: "GET", path: `/v1/admin/synonyms`, repeatable: true }, options);
+  }
+
+  /** Replace the synonyms. `PUT /v1/admin/synonyms` */
+  async putSynonyms(body: Body<"put_synonyms">, options?: CallOptions): Promise<Reply<"put_synonyms">> {
+    return this.send({ method: "PUT", path: `/v1/admin/synonyms`, body, repeatable: true }, options);
+  }
+
+  /** List the queries that found nothing. `GET /v1/admin/missed-searches` */
+  async listMissedSearches(query?: Query<"list_missed_searches">, options?: CallOptions): Promise<Reply<"list_missed_searches">> {
+    return this.send({ method: "GET", path: `/v1/admin/missed-searches`, query, repeatable: true }, options);
+  }
+
   /** List the items' attributes. `GET /v1/admin/attributes` */
   async listAttributes(query?: Query<"list_attributes">, options?: CallOptions): Promise<Reply<"list_attributes">> {
     return this.send({ method: "GET", path: `/v1/admin/attributes`, query, repeatable: true }, options);
@@ -243,21 +278,6 @@ export class Operations extends Transport {
   /** Count the items that a filter or a rule matches. `POST /v1/admin/item-counts` */
   async countMatchingItems(body: Body<"count_matching_items">, options?: CallOptions): Promise<Reply<"count_matching_items">> {
     return this.send({ method: "POST", path: `/v1/admin/item-counts`, body, repeatable: false }, options);
-  }
-
-  /** Add or replace many items. `POST /v1/items` */
-  async writeItems(body: Body<"write_items">, options?: CallOptions): Promise<Reply<"write_items">> {
-    return this.send({ method: "POST", path: `/v1/items`, body, repeatable: true }, options);
-  }
-
-  /** Change parts of many items. `PATCH /v1/items` */
-  async patchItems(body: Body<"patch_items">, options?: CallOptions): Promise<Reply<"patch_items">> {
-    return this.send({ method: "PATCH", path: `/v1/items`, body, repeatable: true }, options);
-  }
-
-  /** List or search items. `GET /v1/items` */
-  async searchItems(query?: Query<"search_items">, options?: CallOptions): Promise<Reply<"search_items">> {
-    return this.send({ method: "GET", path: `/v1/items`, query, repeatable: true }, options);
   }
 
   /** Add or replace an item. `PUT /v1/items/{id}` */

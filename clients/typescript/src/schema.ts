@@ -186,6 +186,54 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Search the catalogue
+         * @description Forgives slips and completes the last word. Taste and popularity order what matches about equally.
+         */
+        post: operations["search"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/items": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List or search items
+         * @description An exact id comes first. Hidden items are listed, deleted ones are not.
+         */
+        get: operations["search_items"];
+        put?: never;
+        /**
+         * Add or replace many items
+         * @description Like a `PUT` of each item. All or nothing, and safe to repeat.
+         */
+        post: operations["write_items"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change parts of many items
+         * @description Like a `PATCH` of each item that the catalogue has. All or nothing, and safe to repeat.
+         */
+        patch: operations["patch_items"];
+        trace?: never;
+    };
     "/v1/events": {
         parameters: {
             query?: never;
@@ -409,7 +457,9 @@ export interface paths {
         };
         /**
          * Search for an item to rate
-         * @description Eligible items only: an exact title first, then the best known. A token matches no titled item's id.
+         * @description Eligible items only: the closest first, and of equal ones the best known.
+         *
+         *     A token matches no titled item's id.
          */
         get: operations["search_questionnaire_items"];
         put?: never;
@@ -758,6 +808,47 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/admin/synonyms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the synonyms */
+        get: operations["read_synonyms"];
+        /**
+         * Replace the synonyms
+         * @description Every server uses them within seconds.
+         */
+        put: operations["put_synonyms"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/missed-searches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the queries that found nothing
+         * @description Of `POST /v1/search` and of placements. They are kept for 30 days at most.
+         */
+        get: operations["list_missed_searches"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/admin/attributes": {
         parameters: {
             query?: never;
@@ -813,34 +904,6 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
-        trace?: never;
-    };
-    "/v1/items": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * List or search items
-         * @description Case, accents and punctuation are ignored. Hidden items are listed, deleted ones are not.
-         */
-        get: operations["search_items"];
-        put?: never;
-        /**
-         * Add or replace many items
-         * @description Like a `PUT` of each item. All or nothing, and safe to repeat.
-         */
-        post: operations["write_items"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        /**
-         * Change parts of many items
-         * @description Like a `PATCH` of each item that the catalogue has. All or nothing, and safe to repeat.
-         */
-        patch: operations["patch_items"];
         trace?: never;
     };
     "/v1/items/{id}": {
@@ -1824,7 +1887,7 @@ export interface components {
              * @description The main reason. Questions have none. More may come.
              * @enum {string}
              */
-            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned" | "exact_match" | "match" | "partial_match";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -2533,6 +2596,16 @@ export interface components {
             /** Events */
             events: components["schemas"]["EventWrite"][];
         };
+        /** FacetValue */
+        FacetValue: {
+            /** Value */
+            value: boolean | number | string;
+            /**
+             * Count
+             * @description How many of all the matches have it.
+             */
+            count: number;
+        };
         /** Feed */
         Feed: {
             /** Name */
@@ -2753,7 +2826,7 @@ export interface components {
              * @description The main reason. Questions have none. More may come.
              * @enum {string}
              */
-            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned" | "exact_match" | "match" | "partial_match";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -2771,6 +2844,11 @@ export interface components {
         FoundItems: {
             /** Items */
             items: components["schemas"]["FoundItem"][];
+            /**
+             * Corrected
+             * @description What was searched for, if it is not what was typed.
+             */
+            corrected: string | null;
         };
         /** FunnelStep */
         FunnelStep: {
@@ -3042,6 +3120,11 @@ export interface components {
              * @description The `offset` of the next page; null on the last.
              */
             next_offset: number | null;
+            /**
+             * Corrected
+             * @description What was searched for, if it is not what was typed.
+             */
+            corrected?: string | null;
         };
         /**
          * ItemPatch
@@ -3440,7 +3523,7 @@ export interface components {
              * @description The main reason. Questions have none. More may come.
              * @enum {string}
              */
-            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned" | "exact_match" | "match" | "partial_match";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -3469,7 +3552,7 @@ export interface components {
         };
         /**
          * ListRequest
-         * @description Filters narrow the placement's. A visitor's token stands for `user`.
+         * @description Filters narrow the placement's. A visitor's token stands for `user`. `query` is for a `search`.
          * @example {
          *       "user": "u17"
          *     }
@@ -3546,6 +3629,21 @@ export interface components {
              * @description A cart, in place of `item`.
              */
             items?: (string | number)[] | null;
+            /**
+             * Query
+             * @description What was typed. No character is special. Empty gives the ordinary list. Default: `""`.
+             */
+            query?: string;
+            /**
+             * Facets
+             * @description Attributes, or `categories`, whose values are counted among all matches.
+             */
+            facets?: string[] | null;
+            /**
+             * Values Each
+             * @description How many of a facet's commonest values. Default: `100`.
+             */
+            values_each?: number;
             /**
              * N
              * @description By default, the placement's.
@@ -3643,6 +3741,34 @@ export interface components {
             from: string | number;
             /** Into */
             into: string | number;
+        };
+        /** MissedQuery */
+        MissedQuery: {
+            /**
+             * Query
+             * @description In lower case.
+             */
+            query: string;
+            /** Searches */
+            searches: number;
+            /**
+             * Users
+             * @description Searches that named no user are not among them.
+             */
+            users: number;
+            /**
+             * Last Searched
+             * Format: date-time
+             */
+            last_searched: string;
+        };
+        /** MissedSearches */
+        MissedSearches: {
+            /**
+             * Queries
+             * @description The commonest first.
+             */
+            queries: components["schemas"]["MissedQuery"][];
         };
         /** ModelDetails */
         ModelDetails: {
@@ -4238,6 +4364,21 @@ export interface components {
              */
             items?: (string | number)[] | null;
             /**
+             * Query
+             * @description What was typed. No character is special. Empty gives the ordinary list. Default: `""`.
+             */
+            query?: string;
+            /**
+             * Facets
+             * @description Attributes, or `categories`, whose values are counted among all matches.
+             */
+            facets?: string[] | null;
+            /**
+             * Values Each
+             * @description How many of a facet's commonest values. Default: `100`.
+             */
+            values_each?: number;
+            /**
              * N
              * @description By default, the placement's.
              */
@@ -4278,11 +4419,28 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "search" | "none";
             /** Model Version */
             model_version: number | null;
             /** Items */
             items: components["schemas"]["PlacedItem"][];
+            /**
+             * Total
+             * @description How many entries there are on all pages.
+             */
+            total?: number;
+            /**
+             * Facets
+             * @description The commonest values first.
+             */
+            facets?: {
+                [key: string]: components["schemas"]["FacetValue"][];
+            };
+            /**
+             * Corrected
+             * @description What was searched for, if it is not what was typed.
+             */
+            corrected?: string | null;
             /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
             about?: components["schemas"]["About"] | null;
             /**
@@ -4383,7 +4541,7 @@ export interface components {
              * @description The main reason. Questions have none. More may come.
              * @enum {string}
              */
-            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned" | "exact_match" | "match" | "partial_match";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -4504,11 +4662,18 @@ export interface components {
              */
             types?: string[] | null;
             /**
+             * Weights
+             * @description How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+             */
+            weights?: {
+                [key: string]: number;
+            } | null;
+            /**
              * Kind
              * @description Default: `"recommendations"`.
              * @enum {string}
              */
-            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
+            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "search" | "none";
             /**
              * N
              * @description Default: `10`.
@@ -4677,11 +4842,18 @@ export interface components {
              */
             types?: string[] | null;
             /**
+             * Weights
+             * @description How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+             */
+            weights?: {
+                [key: string]: number;
+            } | null;
+            /**
              * Kind
              * @default recommendations
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "search" | "none";
             /**
              * N
              * @default 10
@@ -4767,11 +4939,28 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "search" | "none";
             /** Model Version */
             model_version: number | null;
             /** Items */
             items: components["schemas"]["PlacedItem"][];
+            /**
+             * Total
+             * @description How many entries there are on all pages.
+             */
+            total?: number;
+            /**
+             * Facets
+             * @description The commonest values first.
+             */
+            facets?: {
+                [key: string]: components["schemas"]["FacetValue"][];
+            };
+            /**
+             * Corrected
+             * @description What was searched for, if it is not what was typed.
+             */
+            corrected?: string | null;
             /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
             about?: components["schemas"]["About"] | null;
             /**
@@ -4896,7 +5085,10 @@ export interface components {
             /** Items */
             items: (string | number)[];
         };
-        /** Preview */
+        /**
+         * Preview
+         * @description `total`, `facets` and `corrected` come with the kind `search`.
+         */
         Preview: {
             /**
              * Warnings
@@ -4909,11 +5101,28 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "search" | "none";
             /** Model Version */
             model_version: number | null;
             /** Items */
             items: components["schemas"]["PlacedItem"][];
+            /**
+             * Total
+             * @description How many entries there are on all pages.
+             */
+            total?: number;
+            /**
+             * Facets
+             * @description The commonest values first.
+             */
+            facets?: {
+                [key: string]: components["schemas"]["FacetValue"][];
+            };
+            /**
+             * Corrected
+             * @description What was searched for, if it is not what was typed.
+             */
+            corrected?: string | null;
             /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
             about?: components["schemas"]["About"] | null;
         };
@@ -5240,7 +5449,7 @@ export interface components {
              * @description The main reason. Questions have none. More may come.
              * @enum {string}
              */
-            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned";
+            why?: "similar" | "next_in_series" | "due_again" | "bought_before" | "seen_before" | "interest" | "complement" | "alternative" | "new" | "popular" | "trending" | "pinned" | "exact_match" | "match" | "partial_match";
             /**
              * Attributes
              * @description Those asked for that it has.
@@ -5688,6 +5897,180 @@ export interface components {
             next_at: string | null;
             /** @description The latest retrain that the schedule queued. */
             last_job: components["schemas"]["JobReply"] | null;
+        };
+        /** SearchReply */
+        SearchReply: {
+            /** Items */
+            items: components["schemas"]["ListEntry"][];
+            /**
+             * Total
+             * @description How many entries there are on all pages.
+             */
+            total: number;
+            /**
+             * Facets
+             * @description The commonest values first.
+             */
+            facets: {
+                [key: string]: components["schemas"]["FacetValue"][];
+            };
+            /**
+             * Corrected
+             * @description What was searched for, if it is not what was typed.
+             */
+            corrected: string | null;
+            /**
+             * Warnings
+             * @description Such as a misspelt attribute, category or type.
+             */
+            warnings?: string[];
+            /** Model Version */
+            model_version: number | null;
+        };
+        /**
+         * SearchRequest
+         * @description `in_order` has no effect here.
+         * @example {
+         *       "facets": [
+         *         "categories"
+         *       ],
+         *       "query": "salt raod"
+         *     }
+         */
+        SearchRequest: {
+            /**
+             * User
+             * @description Start from what is stored of this user.
+             */
+            user?: string | number | null;
+            /**
+             * Ratings
+             * @description These win over stored ratings.
+             */
+            ratings?: components["schemas"]["Rating"][];
+            /**
+             * Answers
+             * @description Replies to questions. These win over `ratings`, unless null.
+             */
+            answers?: components["schemas"]["Answer"][];
+            /**
+             * Picks
+             * @description Covers that were shown. They are no ratings.
+             */
+            picks?: components["schemas"]["Pick"][];
+            /**
+             * Interests
+             * @description Categories that the person says they like.
+             */
+            interests?: string[];
+            /**
+             * Events
+             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             */
+            events?: components["schemas"]["ProfileEvent"][];
+            /**
+             * Traits
+             * @description These win over stored traits. One that cannot be used is ignored.
+             * @example {
+             *       "age": 34,
+             *       "country": "DE",
+             *       "referrer": "newsletter"
+             *     }
+             */
+            traits?: {
+                [key: string]: unknown;
+            };
+            /**
+             * At
+             * @description The moment that the list is for: by default the newest event's, or now if earlier.
+             */
+            at?: string | null;
+            /**
+             * Candidates
+             * @description Only these items.
+             */
+            candidates?: (string | number)[] | null;
+            /**
+             * Exclude
+             * @description None of these items.
+             */
+            exclude?: (string | number)[] | null;
+            /**
+             * Categories
+             * @description Only items in any of these.
+             */
+            categories?: string[] | null;
+            /** Where */
+            where?: Record<string, never> | null;
+            /**
+             * Boost
+             * @description Multiplies the scores of the items that match.
+             */
+            boost?: components["schemas"]["Boost"][] | null;
+            /**
+             * Pin
+             * @description Puts eligible items in these places.
+             */
+            pin?: components["schemas"]["Pin-Input"][] | null;
+            /**
+             * At Most
+             * @description How many of any 10 entries in a row may share a value.
+             */
+            at_most?: {
+                [key: string]: number;
+            } | null;
+            /**
+             * Variety
+             * @description Marks down an item much like one above it. Default: `0`.
+             */
+            variety?: number;
+            /**
+             * Attributes
+             * @description Which attributes each entry shows.
+             */
+            attributes?: string[] | null;
+            /**
+             * Grouped
+             * @description Whether only one item of a group is listed. Default: `true`.
+             */
+            grouped?: boolean;
+            /**
+             * In Order
+             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             */
+            in_order?: boolean;
+            /**
+             * N
+             * @description Default: `10`.
+             */
+            n?: number;
+            /**
+             * Offset
+             * @description How many to skip. Default: `0`.
+             */
+            offset?: number;
+            /**
+             * Query
+             * @description What was typed. No character is special. Empty gives the ordinary list. Default: `""`.
+             */
+            query?: string;
+            /**
+             * Facets
+             * @description Attributes, or `categories`, whose values are counted among all matches.
+             */
+            facets?: string[] | null;
+            /**
+             * Values Each
+             * @description How many of a facet's commonest values. Default: `100`.
+             */
+            values_each?: number;
+            /**
+             * Weights
+             * @description How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+             */
+            weights?: {
+                [key: string]: number;
+            } | null;
         };
         /** Segment */
         Segment: {
@@ -6458,6 +6841,30 @@ export interface components {
              */
             rejects: components["schemas"]["Reject"][];
         };
+        /**
+         * SynonymList
+         * @example {
+         *       "synonyms": [
+         *         [
+         *           "sofa",
+         *           "couch",
+         *           "settee"
+         *         ]
+         *       ]
+         *     }
+         */
+        SynonymList: {
+            /**
+             * Synonyms
+             * @description Each word or phrase finds the others of its list.
+             */
+            synonyms: string[][];
+            /**
+             * Revision
+             * @description Rises with each change. A write that sends another than the stored one gets 409.
+             */
+            revision?: number | null;
+        };
         /** TasteReply */
         TasteReply: {
             /**
@@ -6792,11 +7199,18 @@ export interface components {
              */
             types?: string[] | null;
             /**
+             * Weights
+             * @description How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+             */
+            weights?: {
+                [key: string]: number;
+            } | null;
+            /**
              * Kind
              * @description Default: `"recommendations"`.
              * @enum {string}
              */
-            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
+            kind?: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "search" | "none";
             /**
              * N
              * @description Default: `10`.
@@ -6918,11 +7332,18 @@ export interface components {
              */
             types?: string[] | null;
             /**
+             * Weights
+             * @description How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+             */
+            weights?: {
+                [key: string]: number;
+            } | null;
+            /**
              * Kind
              * @default recommendations
              * @enum {string}
              */
-            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "none";
+            kind: "recommendations" | "similar-items" | "trending" | "buy-again" | "recent" | "because" | "segment" | "search" | "none";
             /**
              * N
              * @default 10
@@ -7522,6 +7943,180 @@ export interface operations {
             };
         };
     };
+    search: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SearchRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchReply"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search_items: {
+        parameters: {
+            query?: {
+                /** @description Words to find. Slips are forgiven. */
+                q?: string;
+                /** @description Only items that are hidden, or that are not. */
+                hidden?: boolean | null;
+                /** @description Only the members of this group. */
+                group?: string | number | null;
+                /** @description The size of the page. */
+                n?: number;
+                offset?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ItemPage"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    write_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ItemsRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WriteCounts"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    patch_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PatchRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PatchCounts"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_events: {
         parameters: {
             query: {
@@ -8085,7 +8680,7 @@ export interface operations {
                 /** @description The size of the page. */
                 n?: number;
                 offset?: number;
-                /** @description Words that must all occur in the id, title or subtitle. */
+                /** @description Words to find. Slips are forgiven. */
                 q?: string;
                 /** @description Another name for `n`. */
                 limit?: number | null;
@@ -9053,6 +9648,129 @@ export interface operations {
             };
         };
     };
+    read_synonyms: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SynonymList"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_synonyms: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SynonymList"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SynonymList"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_missed_searches: {
+        parameters: {
+            query?: {
+                /** @description With `part`, those that found only items that lack some of the words. */
+                found?: "nothing" | "part";
+                days?: number;
+                n?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissedSearches"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_attributes: {
         parameters: {
             query?: {
@@ -9159,138 +9877,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ItemCounts"];
-                };
-            };
-            /** @description Not available now; `code` says why */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description Refused; `code` says why */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    search_items: {
-        parameters: {
-            query?: {
-                /** @description Words that must all occur in the id, title or subtitle. */
-                q?: string;
-                /** @description Only items that are hidden, or that are not. */
-                hidden?: boolean | null;
-                /** @description Only the members of this group. */
-                group?: string | number | null;
-                /** @description The size of the page. */
-                n?: number;
-                offset?: number;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ItemPage"];
-                };
-            };
-            /** @description Not available now; `code` says why */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description Refused; `code` says why */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    write_items: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["ItemsRequest"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["WriteCounts"];
-                };
-            };
-            /** @description Not available now; `code` says why */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description Refused; `code` says why */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    patch_items: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["PatchRequest"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["PatchCounts"];
                 };
             };
             /** @description Not available now; `code` says why */

@@ -115,9 +115,9 @@ class ContentScorer(Scorer):
             return self._like_cart(query, placed)
         own, ratings, mass = query.summary, query.catalog.live.ratings, np.exp(placed.log_shares).sum()
         if query.text is not None:  # a search needs only its matches, and of many only the likeliest
-            if not len(places := np.flatnonzero(query.matched[placed.rows])):
+            if not len(found := np.flatnonzero(query.matched[placed.rows])):
                 return None
-            placed = placed.part(places[leading(placed.log_shares[places], SHORTLIST)])
+            placed = placed.part(found[leading(placed.log_shares[found], SHORTLIST)])
         inputs = self.inputs(placed, own.items[own.weights != 0], own.weights[own.weights != 0])
         logs = np.where(placed.by_sentences, self.input_weights[1] @ inputs, self.input_weights[0] @ inputs)
         # Held-out items seldom match so weakly, as by a word's ending, so the weights are no guide there.

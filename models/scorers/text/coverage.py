@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, lazy
+from models.compute.arrays import NO_ROWS, Floats, Ints, Mask, lazy
 from models.compute.jit import kernel
 from models.scorers.text.documents import DOCUMENT, FIELD, FIRST_ATTRIBUTE, MOST_FIELDS
 from models.scorers.text.segment import GONE, Segment
@@ -95,6 +95,16 @@ class Coverage:
     def support(self, segment: Segment, postings: Ints, fits: Floats) -> tuple[int, float]:
         """How many of the postings are in the scope, and the sum of `fits` at their rows' marks."""
         return _support(self.scope.locate(segment, postings), self.scope.rows, self.marks, fits)
+
+    def rows_with(self, chosen: Mask, eligible: Mask) -> Ints:
+        """Those that have one of the chosen patterns. The words that all of those share rule out most."""
+        if not chosen.any():
+            return NO_ROWS
+        shared = np.uint16(np.bitwise_and.reduce(self.patterns[chosen]))
+        needed = np.uint16(self.needed @ (1 << np.arange(len(self.words))))
+        is_likely = self.marks & shared == shared if shared else self.marks & needed > 0
+        rows = np.flatnonzero(is_likely & eligible)
+        return rows.compress((self.table(chosen) > 0).take(self.marks.take(rows)))
 
     def table(self, values: Floats | Mask) -> Floats:
         """By mark, from values for `patterns`."""

@@ -33,7 +33,7 @@ _FROM_CLAUSE, _FROM_TITLE = 1, 2  # where an unbroken run of the query's words b
 
 def relevance(coverage: Coverage, accepted: Mask, eligible: Mask) -> tuple[Ints, Floats]:
     """The eligible rows whose patterns are `accepted`, ascending, and their scores."""
-    rows = _accepted(coverage.marks, coverage.table(accepted) > 0, eligible)
+    rows = coverage.rows_with(accepted, eligible)
     runs = [
         (place, form.width * (place == form.first), located, form)
         for place in range(len(coverage.words) if len(rows) else 0)
@@ -53,15 +53,6 @@ def relevance(coverage: Coverage, accepted: Mask, eligible: Mask) -> tuple[Ints,
     weights, shares = coverage.scope.weights, coverage.importances / coverage.importances.sum()
     by_field = np.array([weights, np.maximum(weights, weights**_CLAUSE_POWER)], np.float32)
     return rows, _scores(hits[: ends[-1]], table.reshape(-1, 3), worths, shares, by_field, len(rows))
-
-
-@kernel
-def _accepted(marks: Ints, accepted: Mask, eligible: Mask) -> Ints:
-    found, count = np.empty(len(marks) + 1, np.int64), 0
-    for row in range(len(marks)):
-        found[np.uint64(count)] = row
-        count += eligible[row] & accepted[marks[row]]
-    return found[:count]
 
 
 @kernel

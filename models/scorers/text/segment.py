@@ -87,8 +87,10 @@ class Segment:
     def exactly(self, word: str) -> Ints:
         return NO_ROWS if (number := self.find(word)) is None else self.at(number, number + 1)
 
-    def completions(self, prefix: str) -> Ints:
-        return self.at(*self.beginning_with(prefix))
+    def completions(self, prefix: str, *, whole: bool = True) -> Ints:
+        """With `whole`, those of the prefix itself too."""
+        first, end = self.beginning_with(prefix)
+        return self.at(first + (not whole and self.words[first : first + 1] == [prefix]), end)
 
     def beginning_with(self, prefix: str) -> tuple[int, int]:
         return bisect_left(self.words, prefix), bisect_left(self.words, prefix + _LAST_CHARACTER)

@@ -57,8 +57,7 @@ def corrections(coverage: Coverage, lexicon: Lexicon) -> dict[int, str]:
 
 
 def _may_have_slipped(word: Word) -> bool:
-    is_plain = len(word.tokens) == 1 and not word.text[0].isdigit()
-    return word.is_needed and is_plain and _SHORTEST <= len(word.text) <= _LONGEST
+    return word.is_needed and word.is_spelt and _SHORTEST <= len(word.text) <= _LONGEST
 
 
 def _likeliest(

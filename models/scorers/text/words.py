@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
 
@@ -41,6 +41,11 @@ class Word(NamedTuple):
     @property
     def text(self) -> str:
         return "".join(self.tokens)
+
+    @property
+    def is_spelt(self) -> bool:
+        """Whether it is a run of letters, and neither a number nor a pair of characters."""
+        return len(self.tokens) == 1 and not self.text[0].isdigit()
 
 
 class Form(NamedTuple):
@@ -83,10 +88,11 @@ def words_of(chunks: Sequence[str], index: WordIndex, *, is_open: bool) -> list[
 
 @dataclass
 class Lexicon:
-    """Finds forms. What is done in every segment is written for one."""
+    """Finds forms, for one query. What is done in every segment is written for one."""
 
     index: WordIndex
     synonyms: Synonyms
+    _measures: dict[tuple[Segment, str, str], Ints] = field(default_factory=dict)  # for after a correction
 
     def forms(self, words: Sequence[Word]) -> list[Form]:
         texts = [each.text for each in words]
@@ -121,7 +127,7 @@ class Lexicon:
 
     def inside(self, word: Word, place: int) -> list[Form]:
         """Within longer words, as "milch" is in "Vollmilch"."""
-        if len(word.text) < _SHORTEST_INSIDE or len(word.tokens) > 1 or not word.is_needed:
+        if len(word.text) < _SHORTEST_INSIDE or not (word.is_needed and word.is_spelt):
             return []
         return [
             Form(place, place, _INSIDE, 1, segment, np.concatenate([segment.at(n, n + 1) for n in own]))
@@ -136,15 +142,16 @@ class Lexicon:
         for number in segment.with_stem(stem):
             yield 1.0 if segment.words[number] == word.text else _STEM, segment.at(number, number + 1)
         if word.is_open:
-            yield COMPLETED, segment.completions(word.text)
+            yield COMPLETED, segment.completions(word.text, whole=False)
 
     def _unit(self, segment: Segment, number: str, word: Word) -> Iterator[tuple[float, Ints]]:
         """In any spelling, but only after its number."""
-        before = segment.exactly(number)
+        if word.is_open:  # as in "3 m", on its way to "3 men"
+            yield COMPLETED, following(segment.exactly(number), segment.completions(word.text, whole=False))
         for name in UNITS[word.text]:
-            yield 1.0, following(before, segment.exactly(name))
-        if word.is_open:
-            yield COMPLETED, following(before, segment.completions(word.text))
+            if (key := (segment, number, name)) not in self._measures:
+                self._measures[key] = following(segment.exactly(number), segment.exactly(name))
+            yield 1.0, self._measures[key]
 
     def _phrase(self, segment: Segment, phrase: Phrase) -> Ints:
         """Only its last token may be inflected."""

@@ -100,7 +100,11 @@ def fill(client, database):
     jobs.append(upload.json()["id"])
     paths = add_placement(call)
     jobs.append(add_visits(call, client, database))
+    add_searches(call)
     paths += [
+        "/v1/admin/synonyms",
+        "/v1/admin/placements/search",
+        "/v1/items?q=practice+12",
         f"/v1/admin/audiences/{jobs[-1]}",
         "/v1/admin/placements/rotating",
         "/v1/admin/imports",
@@ -169,6 +173,14 @@ def add_visits(call, client, database):
     job = call("POST", "/v1/admin/audiences", {"items": ["i2"], "n": 3})["id"]
     run_next_job(database, HANDLERS, Event())
     return job
+
+
+def add_searches(call):
+    """Missed searches expire, so no reply of theirs is kept."""
+    call("PUT", "/v1/admin/synonyms", {"synonyms": [["étude", "practice"]]})
+    call("PUT", "/v1/admin/placements/search", {"kind": "search", "weights": {"moods": 2}})
+    call("POST", "/v1/placements/search", {"user": "u0", "query": "harpsichord"})
+    call("GET", "/v1/admin/missed-searches")
 
 
 def add_placement(call):

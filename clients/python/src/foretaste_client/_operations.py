@@ -113,6 +113,59 @@ class Operations(Transport):
             "types.PageReply", self._send("POST", "/v1/pages", body=body, repeatable=True, timeout=timeout)
         )
 
+    def search(self, body: types.SearchRequest, *, timeout: float | None = None) -> types.SearchReply:
+        """Search the catalogue.
+
+        `POST /v1/search`
+        """
+        return cast(
+            "types.SearchReply",
+            self._send("POST", "/v1/search", body=body, repeatable=False, timeout=timeout),
+        )
+
+    def search_items(
+        self,
+        *,
+        q: str | None = None,
+        hidden: bool | None = None,
+        group: str | int | None = None,
+        n: int | None = None,
+        offset: int | None = None,
+        timeout: float | None = None,
+    ) -> types.ItemPage:
+        """List or search items.
+
+        `GET /v1/items`
+        """
+        return cast(
+            "types.ItemPage",
+            self._send(
+                "GET",
+                "/v1/items",
+                query={"q": q, "hidden": hidden, "group": group, "n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def write_items(self, body: types.ItemsRequest, *, timeout: float | None = None) -> types.WriteCounts:
+        """Add or replace many items.
+
+        `POST /v1/items`
+        """
+        return cast(
+            "types.WriteCounts", self._send("POST", "/v1/items", body=body, repeatable=True, timeout=timeout)
+        )
+
+    def patch_items(self, body: types.PatchRequest, *, timeout: float | None = None) -> types.PatchCounts:
+        """Change parts of many items.
+
+        `PATCH /v1/items`
+        """
+        return cast(
+            "types.PatchCounts", self._send("PATCH", "/v1/items", body=body, repeatable=True, timeout=timeout)
+        )
+
     def write_events(self, body: types.EventsRequest, *, timeout: float | None = None) -> types.EventCounts:
         """Add events.
 
@@ -595,6 +648,48 @@ class Operations(Transport):
             self._send("POST", "/v1/admin/placement-previews", body=body, repeatable=True, timeout=timeout),
         )
 
+    def read_synonyms(self, *, timeout: float | None = None) -> types.SynonymList:
+        """Read the synonyms.
+
+        `GET /v1/admin/synonyms`
+        """
+        return cast(
+            "types.SynonymList", self._send("GET", "/v1/admin/synonyms", repeatable=True, timeout=timeout)
+        )
+
+    def put_synonyms(self, body: types.SynonymList, *, timeout: float | None = None) -> types.SynonymList:
+        """Replace the synonyms.
+
+        `PUT /v1/admin/synonyms`
+        """
+        return cast(
+            "types.SynonymList",
+            self._send("PUT", "/v1/admin/synonyms", body=body, repeatable=True, timeout=timeout),
+        )
+
+    def list_missed_searches(
+        self,
+        *,
+        found: Literal["nothing", "part"] | None = None,
+        days: int | None = None,
+        n: int | None = None,
+        timeout: float | None = None,
+    ) -> types.MissedSearches:
+        """List the queries that found nothing.
+
+        `GET /v1/admin/missed-searches`
+        """
+        return cast(
+            "types.MissedSearches",
+            self._send(
+                "GET",
+                "/v1/admin/missed-searches",
+                query={"found": found, "days": days, "n": n},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
     def list_attributes(
         self, *, q: str | None = None, n: int | None = None, timeout: float | None = None
     ) -> types.Attributes:
@@ -637,49 +732,6 @@ class Operations(Transport):
         return cast(
             "types.ItemCounts",
             self._send("POST", "/v1/admin/item-counts", body=body, repeatable=False, timeout=timeout),
-        )
-
-    def write_items(self, body: types.ItemsRequest, *, timeout: float | None = None) -> types.WriteCounts:
-        """Add or replace many items.
-
-        `POST /v1/items`
-        """
-        return cast(
-            "types.WriteCounts", self._send("POST", "/v1/items", body=body, repeatable=True, timeout=timeout)
-        )
-
-    def patch_items(self, body: types.PatchRequest, *, timeout: float | None = None) -> types.PatchCounts:
-        """Change parts of many items.
-
-        `PATCH /v1/items`
-        """
-        return cast(
-            "types.PatchCounts", self._send("PATCH", "/v1/items", body=body, repeatable=True, timeout=timeout)
-        )
-
-    def search_items(
-        self,
-        *,
-        q: str | None = None,
-        hidden: bool | None = None,
-        group: str | int | None = None,
-        n: int | None = None,
-        offset: int | None = None,
-        timeout: float | None = None,
-    ) -> types.ItemPage:
-        """List or search items.
-
-        `GET /v1/items`
-        """
-        return cast(
-            "types.ItemPage",
-            self._send(
-                "GET",
-                "/v1/items",
-                query={"q": q, "hidden": hidden, "group": group, "n": n, "offset": offset},
-                repeatable=True,
-                timeout=timeout,
-            ),
         )
 
     def put_item(self, id: str | int, body: types.ItemFields, *, timeout: float | None = None) -> types.Item:

@@ -144,6 +144,9 @@ class BoughtItem(TypedDict):
             "popular",
             "trending",
             "pinned",
+            "exact_match",
+            "match",
+            "partial_match",
         ]
     ]
     """
@@ -516,6 +519,14 @@ class EventsRequest(TypedDict):
     events: list[EventWrite]
 
 
+class FacetValue(TypedDict):
+    value: bool | int | float | str
+    count: int
+    """
+    How many of all the matches have it.
+    """
+
+
 class FeedRequest(TypedDict):
     format: NotRequired[str | None]
     """
@@ -662,6 +673,9 @@ class FoundItem(TypedDict):
             "popular",
             "trending",
             "pinned",
+            "exact_match",
+            "match",
+            "partial_match",
         ]
     ]
     """
@@ -679,6 +693,10 @@ class FoundItem(TypedDict):
 
 class FoundItems(TypedDict):
     items: list[FoundItem]
+    corrected: str | None
+    """
+    What was searched for, if it is not what was typed.
+    """
 
 
 class FunnelStep(TypedDict):
@@ -797,6 +815,10 @@ class ItemPage(TypedDict):
     next_offset: int | None
     """
     The `offset` of the next page; null on the last.
+    """
+    corrected: NotRequired[str | None]
+    """
+    What was searched for, if it is not what was typed.
     """
 
 
@@ -970,6 +992,9 @@ class ListEntry(TypedDict):
             "popular",
             "trending",
             "pinned",
+            "exact_match",
+            "match",
+            "partial_match",
         ]
     ]
     """
@@ -1029,6 +1054,26 @@ MergeRequest = TypedDict(
         "into": str | int,
     },
 )
+
+
+class MissedQuery(TypedDict):
+    query: str
+    """
+    In lower case.
+    """
+    searches: int
+    users: int
+    """
+    Searches that named no user are not among them.
+    """
+    last_searched: str
+
+
+class MissedSearches(TypedDict):
+    queries: list[MissedQuery]
+    """
+    The commonest first.
+    """
 
 
 class ModelMetrics(TypedDict):
@@ -1359,6 +1404,9 @@ class Recommendation(TypedDict):
             "popular",
             "trending",
             "pinned",
+            "exact_match",
+            "match",
+            "partial_match",
         ]
     ]
     """
@@ -1575,6 +1623,127 @@ class ScaleSummary(TypedDict):
     max: float
     step: float | None
     inferred: bool
+
+
+class SearchReply(TypedDict):
+    items: list[ListEntry]
+    total: int
+    """
+    How many entries there are on all pages.
+    """
+    facets: dict[str, list[FacetValue]]
+    """
+    The commonest values first.
+    """
+    corrected: str | None
+    """
+    What was searched for, if it is not what was typed.
+    """
+    warnings: NotRequired[list[str]]
+    """
+    Such as a misspelt attribute, category or type.
+    """
+    model_version: int | None
+
+
+class SearchRequest(TypedDict):
+    user: NotRequired[str | int | None]
+    """
+    Start from what is stored of this user.
+    """
+    ratings: NotRequired[list[Rating]]
+    """
+    These win over stored ratings.
+    """
+    answers: NotRequired[list[Answer]]
+    """
+    Replies to questions. These win over `ratings`, unless null.
+    """
+    picks: NotRequired[list[Pick]]
+    """
+    Covers that were shown. They are no ratings.
+    """
+    interests: NotRequired[list[str]]
+    """
+    Categories that the person says they like.
+    """
+    events: NotRequired[list[ProfileEvent]]
+    """
+    Oldest first, after the stored ones. The newest 1,000 steer.
+    """
+    traits: NotRequired[dict[str, Any]]
+    """
+    These win over stored traits. One that cannot be used is ignored.
+    """
+    at: NotRequired[str | None]
+    """
+    The moment that the list is for: by default the newest event's, or now if earlier.
+    """
+    candidates: NotRequired[list[str | int] | None]
+    """
+    Only these items.
+    """
+    exclude: NotRequired[list[str | int] | None]
+    """
+    None of these items.
+    """
+    categories: NotRequired[list[str] | None]
+    """
+    Only items in any of these.
+    """
+    where: NotRequired[dict[str, Any] | None]
+    boost: NotRequired[list[Boost] | None]
+    """
+    Multiplies the scores of the items that match.
+    """
+    pin: NotRequired[list[PinInput] | None]
+    """
+    Puts eligible items in these places.
+    """
+    at_most: NotRequired[dict[str, int] | None]
+    """
+    How many of any 10 entries in a row may share a value.
+    """
+    variety: NotRequired[float]
+    """
+    Marks down an item much like one above it. Default: `0`.
+    """
+    attributes: NotRequired[list[str] | None]
+    """
+    Which attributes each entry shows.
+    """
+    grouped: NotRequired[bool]
+    """
+    Whether only one item of a group is listed. Default: `true`.
+    """
+    in_order: NotRequired[bool]
+    """
+    Whether recommendations have only the next volume of a series. Default: `true`.
+    """
+    n: NotRequired[int]
+    """
+    Default: `10`.
+    """
+    offset: NotRequired[int]
+    """
+    How many to skip. Default: `0`.
+    """
+    query: NotRequired[str]
+    """
+    What was typed. No character is special. Empty gives the ordinary list. Default: `""`.
+    """
+    facets: NotRequired[list[str] | None]
+    """
+    Attributes, or `categories`, whose values are counted among all matches.
+    """
+    values_each: NotRequired[int]
+    """
+    How many of a facet's commonest values. Default: `100`.
+    """
+    weights: NotRequired[dict[str, float] | None]
+    """
+    How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+    """
 
 
 class Segment(TypedDict):
@@ -1998,6 +2167,17 @@ class StyleReply(TypedDict):
     """
 
 
+class SynonymList(TypedDict):
+    synonyms: list[list[str]]
+    """
+    Each word or phrase finds the others of its list.
+    """
+    revision: NotRequired[int | None]
+    """
+    Rises with each change. A write that sends another than the stored one gets 409.
+    """
+
+
 class TasteReply(TypedDict):
     share: float | None
     """
@@ -2201,6 +2381,10 @@ class VariantInput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
+    weights: NotRequired[dict[str, float] | None]
+    """
+    How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+    """
     kind: NotRequired[
         Literal[
             "recommendations",
@@ -2210,6 +2394,7 @@ class VariantInput(TypedDict):
             "recent",
             "because",
             "segment",
+            "search",
             "none",
         ]
     ]
@@ -2301,6 +2486,10 @@ class VariantOutput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
+    weights: NotRequired[dict[str, float] | None]
+    """
+    How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+    """
     kind: NotRequired[
         Literal[
             "recommendations",
@@ -2310,6 +2499,7 @@ class VariantOutput(TypedDict):
             "recent",
             "because",
             "segment",
+            "search",
             "none",
         ]
     ]
@@ -2784,6 +2974,18 @@ class ListRequest(TypedDict):
     """
     A cart, in place of `item`.
     """
+    query: NotRequired[str]
+    """
+    What was typed. No character is special. Empty gives the ordinary list. Default: `""`.
+    """
+    facets: NotRequired[list[str] | None]
+    """
+    Attributes, or `categories`, whose values are counted among all matches.
+    """
+    values_each: NotRequired[int]
+    """
+    How many of a facet's commonest values. Default: `100`.
+    """
     n: NotRequired[int | None]
     """
     By default, the placement's.
@@ -2999,6 +3201,18 @@ class PageRequest(TypedDict):
     """
     A cart, in place of `item`.
     """
+    query: NotRequired[str]
+    """
+    What was typed. No character is special. Empty gives the ordinary list. Default: `""`.
+    """
+    facets: NotRequired[list[str] | None]
+    """
+    Attributes, or `categories`, whose values are counted among all matches.
+    """
+    values_each: NotRequired[int]
+    """
+    How many of a facet's commonest values. Default: `100`.
+    """
     n: NotRequired[int | None]
     """
     By default, the placement's.
@@ -3048,6 +3262,9 @@ class PlacedItem(TypedDict):
             "popular",
             "trending",
             "pinned",
+            "exact_match",
+            "match",
+            "partial_match",
         ]
     ]
     """
@@ -3123,6 +3340,10 @@ class PlacementInput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
+    weights: NotRequired[dict[str, float] | None]
+    """
+    How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+    """
     kind: NotRequired[
         Literal[
             "recommendations",
@@ -3132,6 +3353,7 @@ class PlacementInput(TypedDict):
             "recent",
             "because",
             "segment",
+            "search",
             "none",
         ]
     ]
@@ -3250,6 +3472,10 @@ class PlacementOutput(TypedDict):
     """
     Only events of these types. By default, all that mean `interest`.
     """
+    weights: NotRequired[dict[str, float] | None]
+    """
+    How much a word counts in `title` (1), `subtitle` (0.8), `categories` (0.7), `description` (0.5) or an attribute (0.7). At 0 it is not searched.
+    """
     kind: NotRequired[
         Literal[
             "recommendations",
@@ -3259,6 +3485,7 @@ class PlacementOutput(TypedDict):
             "recent",
             "because",
             "segment",
+            "search",
             "none",
         ]
     ]
@@ -3320,10 +3547,30 @@ class PlacementList(TypedDict):
     """
     variant: str
     kind: Literal[
-        "recommendations", "similar-items", "trending", "buy-again", "recent", "because", "segment", "none"
+        "recommendations",
+        "similar-items",
+        "trending",
+        "buy-again",
+        "recent",
+        "because",
+        "segment",
+        "search",
+        "none",
     ]
     model_version: int | None
     items: list[PlacedItem]
+    total: NotRequired[int]
+    """
+    How many entries there are on all pages.
+    """
+    facets: NotRequired[dict[str, list[FacetValue]]]
+    """
+    The commonest values first.
+    """
+    corrected: NotRequired[str | None]
+    """
+    What was searched for, if it is not what was typed.
+    """
     about: NotRequired[About | None]
     """
     For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
@@ -3391,10 +3638,30 @@ class Preview(TypedDict):
     """
     variant: str
     kind: Literal[
-        "recommendations", "similar-items", "trending", "buy-again", "recent", "because", "segment", "none"
+        "recommendations",
+        "similar-items",
+        "trending",
+        "buy-again",
+        "recent",
+        "because",
+        "segment",
+        "search",
+        "none",
     ]
     model_version: int | None
     items: list[PlacedItem]
+    total: NotRequired[int]
+    """
+    How many entries there are on all pages.
+    """
+    facets: NotRequired[dict[str, list[FacetValue]]]
+    """
+    The commonest values first.
+    """
+    corrected: NotRequired[str | None]
+    """
+    What was searched for, if it is not what was typed.
+    """
     about: NotRequired[About | None]
     """
     For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
@@ -3749,10 +4016,30 @@ class PageRow(TypedDict):
     """
     variant: str
     kind: Literal[
-        "recommendations", "similar-items", "trending", "buy-again", "recent", "because", "segment", "none"
+        "recommendations",
+        "similar-items",
+        "trending",
+        "buy-again",
+        "recent",
+        "because",
+        "segment",
+        "search",
+        "none",
     ]
     model_version: int | None
     items: list[PlacedItem]
+    total: NotRequired[int]
+    """
+    How many entries there are on all pages.
+    """
+    facets: NotRequired[dict[str, list[FacetValue]]]
+    """
+    The commonest values first.
+    """
+    corrected: NotRequired[str | None]
+    """
+    What was searched for, if it is not what was typed.
+    """
     about: NotRequired[About | None]
     """
     For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
