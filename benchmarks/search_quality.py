@@ -4,7 +4,7 @@
 .venv/bin/python benchmarks/search_quality.py titles BOOKS.csv RATINGS
 
 Each line of QUERIES has a `query`, its `relevant` items, and perhaps items that are `given` as the searcher's
-views. BOOKS is goodbooks-10k's. Titles are those of 500 of the 2,000 most rated books, up to a bracket or colon.
+views. BOOKS is goodbooks-10k's. Titles are of 500 of the 2,000 most rated books, up to a bracket or colon.
 """
 
 import argparse

@@ -48,6 +48,8 @@ class Plan(NamedTuple):
             comparison = connection.scalar(sa.select(placements.c.comparison).filter_by(name=name)) or 0
         if any(each.kind == "similar-items" for each in Served(placement).listings.values()):
             raise BadInput(f"The placement {name!r} lists similar items, which need an item and not a user.")
+        if any(placement.listing(each).kind == "search" for each in placement.all_variants()):
+            raise BadInput(f"The placement {name!r} is a search, which needs a query and not a user.")
         return cls(placement, version, n, at, comparison)
 
     def source(self, database: Database) -> Callable[[Sequence[str]], Page]:

@@ -19,8 +19,13 @@ BREAKS = frozenset("()[],:;|")  # they end a clause, and are no words
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _CHARACTER = rf"[[{_UNSPACED}]&&[\p{{L}}\p{{Nl}}]]\p{{M}}*"
 _WORD = rf"[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}]--[{_UNSPACED}]]*"
-_TOKEN = rf"{_CHARACTER}|[a-z](?:\+\+|#)|{_WORD}|\d+(?:[./]\d+)*|\p{{Emoji_Presentation}}|[()\[\],:;|]"
-_TOKENS = TextAnalyzerBuilder(Tokenizer.regex(_TOKEN)).filter(Filter.ascii_fold()).build()
+_TOKEN = rf"{_CHARACTER}|[a-z](?:\+\+|#)|{_WORD}|\d+(?:[./]\d+)*|\p{{Emoji_Presentation}}|[%()\[\],:;|]"
+_TOKENS = (
+    TextAnalyzerBuilder(Tokenizer.regex(_TOKEN))
+    .filter(Filter.ascii_fold())
+    .filter(Filter.lowercase())
+    .build()
+)
 _CHARACTERS = TextAnalyzerBuilder(Tokenizer.regex(_CHARACTER)).build()
 
 _MOST_FOLDED = 4_000  # one character can unfold into 18
@@ -40,7 +45,7 @@ _SPELLINGS = [
 ]
 _HAS_SPELLINGS = re.compile(r"\d[\"”′'’,.⁄]|\.\d")
 _COMPOUNDING = {"danish", "dutch", "finnish", "german", "hungarian", "norwegian", "swedish"}
-_JOINING = frozenset({"&", "and", "x", "s"})  # the last is what an apostrophe leaves
+_JOINING = frozenset({"and", "x", "%", "s"})  # the last is what an apostrophe leaves
 
 
 def fold(text: str) -> str:

@@ -14,7 +14,7 @@ _UNITS = """
     mg milligram milligrams, l lt ltr liter liters litre litres,
     ml milliliter milliliters millilitre millilitres, gal gallon gallons, qt quart quarts, pt pint pints,
     v volt volts, w watt watts, amp amps ampere, hp horsepower, gb gigabyte gigabytes, tb terabyte terabytes,
-    pk pack packs, pc pcs piece pieces, ct count, sq square, cu cubic, ga gauge
+    pk pack packs, pc pcs piece pieces, ct count, sq square, cu cubic, ga gauge, % percent
 """
 UNITS = {name: names for names in map(str.split, _UNITS.split(",")) for name in names}
 _PLURALS = """

@@ -81,7 +81,7 @@ def words_of(chunks: Sequence[str], index: WordIndex, *, is_open: bool) -> list[
     for place, text in enumerate(texts):
         is_unit = place > 0 and text in UNITS and texts[place - 1][0].isdigit()
         is_last = is_open and place == len(found) - 1  # a stop word there may begin another
-        is_needed = is_unit or is_last or text not in stops or stops.issuperset(texts)
+        is_needed = is_unit or (is_last and text.isalpha()) or text not in stops or stops.issuperset(texts)
         found[place] = Word(*found[place][:2], is_needed, is_last, is_unit)
     return found
 

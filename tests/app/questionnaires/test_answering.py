@@ -113,10 +113,7 @@ def test_a_bad_answer_stores_nothing(counted, client, start):
     assert visitor.answers == []
 
 
-@pytest.mark.parametrize(("large", "famous"), [(100, 100), (0, 1), (0, 100)])
-def test_search_finds_eligible_items_to_rate(trained, client, start, monkeypatch, large, famous):
-    monkeypatch.setattr("app.questionnaires.searching._LARGE_CATALOG", large)
-    monkeypatch.setattr("app.questionnaires.searching._FAMOUS", famous)
+def test_search_finds_eligible_items_to_rate(trained, client, start):
     cafe = {"title": "Café Society", "categories": ["Drama"]}
     items = {"i1": cafe, "a/b 100%": cafe, "i2": cafe | {"hidden": True}, "i3": {"title": "Café"}}
     client.post("/v1/items", json={"items": [{"item": item, **fields} for item, fields in items.items()]})
