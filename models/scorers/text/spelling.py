@@ -12,7 +12,7 @@ from models.scorers.text.coverage import Coverage
 from models.scorers.text.segment import letters_of
 from models.scorers.text.words import Lexicon, Word
 
-_SHORTEST, _SHORTEST_BEGUN, _SHORTEST_KNOWN, _TWO_SLIPS, _LONGEST = 3, 4, 5, 6, 40  # in letters
+_SHORTEST, _SHORTEST_BEGUN, _SHORTEST_KNOWN, _TWO_SLIPS, _LONGEST = 3, 4, 5, 7, 40  # in letters
 _MOST_CORRECTED = 4  # words of one query
 _SLIP = 0.01  # how likely one is, against none
 _FIRST_LETTER, _WRONG_KEY, _BEGUN = 0.2, 0.4, 0.1  # these kinds are so much less likely
@@ -27,7 +27,7 @@ class _Candidate(NamedTuple):
 
 
 def corrections(coverage: Coverage, lexicon: Lexicon) -> dict[int, str]:
-    """By place. A word that some item has is corrected only if an item then has all the words.
+    """By place. A word that some item has is corrected only if an item then has more of the words.
 
     The corrections of unknown words are added to `coverage`.
     """
@@ -46,9 +46,10 @@ def corrections(coverage: Coverage, lexicon: Lexicon) -> dict[int, str]:
     if coverage.is_whole.any():
         return found
     shortest, best = _SHORTEST_KNOWN if len(words) < 3 else _SHORTEST, (0.0, "", 0)
+    most = coverage.has[:, coverage.needed].sum(axis=1).max(initial=0)
     for place in (each for each in suspects if each not in found and len(words[each].text) >= shortest):
-        others = coverage.needed & (np.arange(len(words)) != place)
-        if (has_others := coverage.having(others)).any():
+        others = coverage.has[:, coverage.needed & (np.arange(len(words)) != place)].sum(axis=1)
+        if (has_others := others >= most).any():
             candidates, least = _near(words[place].text, lexicon, 1), _COMMONER * coverage.frequencies[place]
             best = max(
                 best, (*_likeliest(candidates, coverage, lexicon, coverage.table(has_others), least), place)
@@ -113,4 +114,8 @@ def _within(text: str, near: set[str], slips: int) -> list[_Candidate]:
         return float(_SLIP**distance * _FIRST_LETTER ** (word[0] != text[0]) * _WRONG_KEY**is_wrong_key)
 
     found = process.extract(text, list(near - {text}), scorer=OSA.distance, score_cutoff=slips, limit=None)
-    return [_Candidate(chance(word, distance), word) for word, distance, _ in found if len(word) >= _SHORTEST]
+    return [
+        _Candidate(chance(word, distance), word)
+        for word, distance, _ in found
+        if len(word) >= _SHORTEST and (distance < 2 or word[0] == text[0])
+    ]

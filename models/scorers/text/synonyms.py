@@ -1,4 +1,4 @@
-"""Words and phrases that stand for each other: the owner's, units of measure, and irregular plurals."""
+"""Words and phrases that stand for each other: the owner's, units, numbers and irregular plurals."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -22,6 +22,9 @@ _PLURALS = """
     wife wives, thief thieves, calf calves, dwarf dwarves, bookshelf bookshelves, man men, woman women,
     child children, mouse mice, tooth teeth, foot feet, goose geese, cactus cacti
 """
+_NUMBERS = (
+    "1 one, 2 two ii, 3 three iii, 4 four iv, 5 five, 6 six vi, 7 seven vii, 8 eight viii, 9 nine ix, 10 ten"
+)
 
 
 class Synonyms:
@@ -30,7 +33,9 @@ class Synonyms:
     def __init__(self, groups: Iterable[Sequence[str]] = (), language: Language = "english") -> None:
         self._groups: dict[Phrase, list[list[Phrase]]] = {}
         self.words = set[str]()
-        for group in chain(groups, map(str.split, _PLURALS.split(",")) if language == "english" else ()):
+        for group in chain(
+            groups, map(str.split, f"{_PLURALS}, {_NUMBERS}".split(",")) if language == "english" else ()
+        ):
             phrases = list(filter(None, map(phrase_of, group)))
             for phrase in phrases:
                 self._groups.setdefault(tuple(stems_of(phrase, language)), []).append(phrases)

@@ -26,7 +26,7 @@ MOST_WORDS = 16  # any more count only toward an exact title
 # What a form is worth, where the word as it was typed is worth 1.
 _STEM, _RESPACED, _SYNONYM, COMPLETED, _INSIDE = 0.9, 0.85, 0.85, 0.7, 0.6
 
-_SHORTEST_INSIDE, _LONGEST_SPLIT = 3, 30
+_SHORTEST_INSIDE, _LONGEST_SPLIT, _LONGEST_ENDING = 3, 30, 2
 _MOST_SYNONYMS = 100  # of one phrase, in all its groups
 _QUOTED = re.compile(r"(?<!\S)[\"“„]([^\"“”]*)[\"”“]|(?<!\S)['‘]([^'‘’]*)['’](?!\w)")
 
@@ -110,8 +110,12 @@ class Lexicon:
                 width = 1 if overlaps and len(words[place - 1].tokens) > 1 else len(word.tokens)
                 found += (Form(place, place, worth, width, segment, postings) for worth, postings in own)
             for first, last, worth, phrase in phrases:
-                found.append(Form(first, last, worth, len(phrase), segment, self._phrase(segment, phrase)))
-                if first < last and words[last].is_open and phrase == ("".join(texts[first : last + 1]),):
+                is_joined = first < last and phrase == ("".join(texts[first : last + 1]),)
+                # The stem of "wall e" as one word would have lost the second.
+                is_ending = is_joined and len(texts[last]) <= _LONGEST_ENDING
+                postings = segment.exactly(phrase[0]) if is_ending else self._phrase(segment, phrase)
+                found.append(Form(first, last, worth, len(phrase), segment, postings))
+                if is_joined and words[last].is_open:
                     found.append(Form(first, last, COMPLETED, 1, segment, segment.completions(phrase[0])))
         for place, word in enumerate(words) if writes_compounds(self.index.language) else ():
             found += self.inside(word, place) if len(word.text) > _SHORTEST_INSIDE else ()

@@ -25,7 +25,7 @@ async function missesPanel(tryOut, addSynonym) {
     const wanted = found.value;
     const { queries } = await get(`admin/missed-searches?found=${wanted}`);
     const cells = ({ query, searches, users, last_searched: last }) => [
-      h("span", {}, h("bdi", {}, query), h("small", { class: "block" }, `Last ${ago(last)}`)),
+      h("span", {}, h("bdi", {}, query), h("small", { class: "block" }, `Latest: ${ago(last)}`)),
       h("span", {}, count(searches), users > 0 && h("small", { class: "block" }, counted(users, "user"))),
       row(control("Try", query, tryOut), control("Add synonym", query, addSynonym)),
     ];

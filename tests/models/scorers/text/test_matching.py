@@ -53,6 +53,9 @@ TITLES = [
     "삼성전자 노트북",
     "Война и мир",
     "Thing, The (1982)",
+    "Rocky II",
+    "WALL·E",
+    "Wall Street",
 ]
 FOUND = {
     "12in": "Frying pan, 12 in.",
@@ -83,6 +86,8 @@ FOUND = {
     "ВОЙНА": "Война и мир",
     "the thing": "Thing, The (1982)",
     '"bread knife"': "Bread knife",
+    "rocky 2": "Rocky II",
+    "wall e": "WALL·E",
     "ocolat": "Milk Chocolate",
 }
 SLIPS = {
@@ -113,7 +118,9 @@ def test_a_slip_is_corrected_and_said_to_be(find, query):
     assert find(found.corrected).rows.tolist() == found.rows.tolist()
 
 
-@pytest.mark.parametrize("query", ["zzzzqq", "*", "%", "_", '"', "()", "13", "purple unicorn milk", ".*"])
+@pytest.mark.parametrize(
+    "query", ["zzzzqq", "*", "%", "qwerty", "_", '"', "()", "13", "purple unicorn milk", ".*"]
+)
 def test_what_matches_nothing_finds_nothing(find, query):
     found = find(query)
     assert (len(found.rows), found.corrected) == (0, None)
@@ -205,7 +212,9 @@ def test_the_sieve_before_the_edit_distance_loses_no_word():
         Synonyms([], "none"),
     )
     for word, slips in zip(chance.sample(words, 40), [1, 2] * 20, strict=True):
-        expected = {each for each in words if 0 < OSA.distance(word, each) <= slips}
+        expected = {
+            each for each in words if 0 < OSA.distance(word, each) <= (slips if each[0] == word[0] else 1)
+        }
         assert {each.text for each in spelling._near(word, lexicon, slips)} == expected
 
 
