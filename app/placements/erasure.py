@@ -79,25 +79,31 @@ def erase_from_placements(connection: sa.Connection, names: Collection[str]) -> 
     )
 
 
-def without_erased(
-    connection: sa.Connection, records: list[Record], tokens: Mapping[str, str]
-) -> list[Record]:
-    """Make those lists anonymous whose user was erased while they were made, or waited in a buffer.
+def erased_meanwhile(
+    connection: sa.Connection, users: Mapping[str, str | None], tokens: Mapping[str, str]
+) -> set[str]:
+    """Of these lists, those whose user was erased while they were made, or waited in a buffer.
 
     `tokens` has the token's hash for each list of a visitor. Such a request was let in before the erasure if
     its token is gone, however late its list was made.
     """
     if connection.scalar(sa.select(tables.list_erasures.c.erased_at).limit(1)) is None:
-        return records
-    erased_at = ask_each(connection, {_hash(each[3]) for each in records if each[3]}, _ERASED_AT)
+        return set()
+    erased_at = ask_each(connection, {_hash(each) for each in users.values() if each}, _ERASED_AT)
     ended = ended_among(connection, set(tokens.values())) if erased_at else set()
+    return {
+        list_id
+        for list_id, user in users.items()
+        if user and (time := erased_at.get(_hash(user))) is not None
+        if time_of(list_id) <= time or tokens.get(list_id) in ended
+    }
 
-    def is_erased(list_id: str, user: str | None) -> bool:
-        if user is None or (time := erased_at.get(_hash(user))) is None:
-            return False
-        return time_of(list_id) <= time or tokens.get(list_id) in ended
 
-    return [_anonymous(each) if is_erased(each[0], each[3]) else each for each in records]
+def without_erased(
+    connection: sa.Connection, records: list[Record], tokens: Mapping[str, str]
+) -> list[Record]:
+    erased = erased_meanwhile(connection, {each[0]: each[3] for each in records}, tokens)
+    return [_anonymous(each) if each[0] in erased else each for each in records]
 
 
 def _anonymous(record: Record) -> Record:

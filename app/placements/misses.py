@@ -24,7 +24,7 @@ class Miss(NamedTuple):
     list_id: str
     user_id: str | None
     query: str
-    found_part: bool
+    found_part: bool | None  # None for a hit, which is never stored, but shows that a miss was half typed
 
 
 class MissQuery(Request):
@@ -51,11 +51,11 @@ def miss_of(
 ) -> Miss | None:
     """Only a first page counts."""
     whys = {each["why"] for each in found["items"]}
-    if offset or not asked.has_text or not whys <= {"partial_match"}:
+    is_miss = whys <= {"partial_match"}
+    if offset or not asked.has_text or not (is_miss or user):
         return None
-    return Miss(
-        list_id, user, unicodedata.normalize("NFC", " ".join(asked.query.lower().split())), bool(whys)
-    )
+    query = unicodedata.normalize("NFC", " ".join(asked.query.lower().split()))
+    return Miss(list_id, user, query, bool(whys) if is_miss else None)
 
 
 def write_misses(connection: sa.Connection, misses: Sequence[Miss]) -> None:
@@ -70,7 +70,7 @@ def write_misses(connection: sa.Connection, misses: Sequence[Miss]) -> None:
         earlier = kept.setdefault(miss.user_id, [])
         if miss.user_id and earlier and _is_same_search(earlier[-1], miss):
             miss = max(miss, earlier.pop(), key=lambda each: len(each.query))
-        earlier.append(miss)
+        earlier += [miss] * (miss.found_part is not None)
     standing = {each for own in kept.values() for each in own}
     if replaced := [{"key": each.list_id} for each in stored - standing]:
         connection.execute(table.delete().filter_by(list_id=sa.bindparam("key")), replaced)

@@ -15,6 +15,7 @@ from app.placements.schemas import Preview
 from app.serving.segments import Segmenting
 from models.data.profile import Profile
 
+_RESERVED = 100  # of a search's matches, which no other row holds on any page
 MOST_LISTS = 100  # of all rows, on all pages up to the one that is asked for
 
 
@@ -35,11 +36,15 @@ def fill_page(
     if rounds * len(rows) > MOST_LISTS:
         raise BadField("offset", f"a page's rows go {MOST_LISTS} lists deep in all. Ask for one placement")
     page, found = Neighbours({item for row in rows.values() for item in row.cart}), dict[int, Preview]()
+    searches = {place: row for place, row in rows.items() if row.is_search}
+    for place, row in searches.items():  # nothing may be missing from what someone has asked for
+        first = row.body.model_copy(update={"offset": 0, "n": max(row.body.offset + row.n, _RESERVED)})
+        found[place] = fill(place, replace(row, body=first), page)
+        page.taken.update(each["item"] for each in found[place]["items"])
     # A row goes first if those above could leave it short, since they can replace what it takes.
     needed = dict(zip(rows, accumulate(row.n for row in rows.values()), strict=True))
     in_turn = sorted(
-        rows,
-        key=lambda place: (rows[place].listing.kind != "search", _has_enough(rows[place], needed[place])),
+        rows.keys() - searches.keys(), key=lambda place: (_has_enough(rows[place], needed[place]), place)
     )
     for turn in range(rounds):
         parts = {place: rows[place].continued(turn, found.get(place)) for place in in_turn}

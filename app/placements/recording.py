@@ -16,7 +16,7 @@ from app.core.values import batches, now
 from app.events.locks import hold_off_merges
 from app.events.tables import NEWEST_ARRIVAL
 from app.placements.batches import LONGEST_WAIT, Batch, Record, day_of, time_of
-from app.placements.erasure import without_erased
+from app.placements.erasure import erased_meanwhile, without_erased
 from app.placements.impressions import Impression, write_impressions
 from app.placements.misses import Miss, write_misses
 from app.placements.summing import Aggregator
@@ -71,7 +71,7 @@ class Recorder:
     def add_miss(self, miss: Miss | None, visitor: Visitor | None = None) -> None:
         if miss:
             with suppress(RateLimited), self._changing:
-                if visitor:
+                if visitor and miss.found_part is not None:
                     self._budgets.spend(visitor.token_hash)
                 self._misses.append((miss, visitor and visitor.token_hash))
 
@@ -106,9 +106,9 @@ class Recorder:
         for some in batches(recent):
             with self._database.write() as connection:
                 hold_off_merges(connection)
-                records: list[Record] = [(miss.list_id, 0, "", miss.user_id, []) for miss, _ in some]
-                kept = without_erased(connection, records, {miss.list_id: own for miss, own in some if own})
-                if misses := [miss for (miss, _), own in zip(some, kept, strict=True) if own[4] is not None]:
+                users = {miss.list_id: miss.user_id for miss, _ in some}
+                erased = erased_meanwhile(connection, users, {miss.list_id: own for miss, own in some if own})
+                if misses := [miss for miss, _ in some if miss.list_id not in erased]:
                     write_misses(connection, misses)
         with self._changing:
             done = set(waiting)

@@ -81,6 +81,10 @@ class Row:
         return self.body.n or self.listing.n
 
     @property
+    def is_search(self) -> bool:
+        return self.listing.kind == "search" and self.body.has_text
+
+    @property
     def work(self) -> int:
         """In entries of a list."""
         listing, body = self.listing, self.body

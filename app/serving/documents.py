@@ -13,9 +13,10 @@ from models.scorers.text import documents
 from models.scorers.text.documents import Document
 from models.scorers.text.index import WordIndex
 
-_NAMES_A_CODE = re.compile(r"(?<![a-z])(bar.?code|gtin|ean|jan|upc|isbn|issn|sku|mpn|asin|plu)s?(?![a-z])")
-_BARCODE = re.compile(r"\d[\d -]{6,}[\dXx]")
-_MODEL_NUMBER = re.compile(r"(?=.*\d)(?=.*[^\W\d])\S{6,64}")
+_NAMES_A_CODE = re.compile(r"(?<![a-z])(bar.?code|gtin|ean|upc|isbn|issn|sku|mpn|asin|plu)s?(?![a-z])")
+_LONGEST_CODE = 64
+_BARCODE = re.compile(r"\d{7,}[\dXx]")
+_MODEL_NUMBER = re.compile(r"(?=(\D*\d){3})(?![\d.,/x-]+[^\W\d]+$)\S{6,}")  # and no amount, as "1000ml" is
 
 
 def changed_documents(index: WordIndex, changes: Iterable[Change]) -> Iterator[Document]:
@@ -65,4 +66,6 @@ def _use_of(text: str) -> tuple[bool, bool]:
     """Whether its words are searched, and whether it is a code. Links and times are neither."""
     if "://" in text or read_time(text) is not None:
         return False, False
-    return (False, True) if _BARCODE.fullmatch(text) else (True, _MODEL_NUMBER.fullmatch(text) is not None)
+    if _BARCODE.fullmatch(text):
+        return False, True
+    return True, len(text) <= _LONGEST_CODE and _MODEL_NUMBER.fullmatch(text) is not None

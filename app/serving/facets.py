@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from app.catalog.attributes import Scalar
+from app.catalog.attributes import CATEGORIES, Scalar
 from app.serving.column import ByRow
 from app.serving.index import CatalogIndex, Filters
 from app.serving.keys import VALUED_KINDS, Kind, value_with
@@ -24,19 +24,22 @@ class FacetValue(TypedDict):
 
 
 class Facets:
-    """As in `where`, a value that only hidden members of a group have counts for its visible ones."""
+    """As in `where`, a value that only hidden members of a group have counts for its visible ones.
+
+    A category does not, since the filter `categories` would not find it.
+    """
 
     def __init__(self, catalog: CatalogIndex, rows: Mask, filters: Filters, *, grouped: bool) -> None:
-        self._catalog = catalog
+        self._catalog, self._is_listed = catalog, rows
         self._members: Ints = np.empty((0, 3), np.int32)
         if (products := catalog.products) is None:
             self._singles: Ints = np.flatnonzero(rows)
             self.total = len(self._singles)
             return
         visible = passing = rows[:0]
-        if len(catalog.stand_ins(filters.for_visitors)):
+        if catalog.stand_ins(filters.for_visitors) is not None:
             visible = catalog.eligible(Filters(for_visitors=filters.for_visitors))
-            passing = catalog.matching(filters.where) if filters.where else np.ones_like(rows)
+            passing = catalog.members(filters)
         labels = np.flatnonzero(products.labels_of(rows))
         self.total = len(labels) if grouped else int(np.count_nonzero(rows))
         self._singles, self._members = _sorted_out(
@@ -55,7 +58,8 @@ class Facets:
         return sorted(found, key=lambda each: (-each["count"], *_in_order(each["value"])))[:n]
 
     def _commonest(self, name: str, kind: Kind, column: ByRow, n: int) -> Iterator[FacetValue]:
-        counts, samples = _count(self._singles, self._members, *column[:3])
+        members = self._members[self._is_listed[self._members[:, 0]]] if name == CATEGORIES else self._members
+        counts, samples = _count(self._singles, members, *column[:3])
         had = np.flatnonzero(counts)
         if len(had) > n:  # keys differ between processes, so the items decide among equal counts
             had = had[best(counts[had] - self._catalog.ranks_of(samples[had]) / 2**32, n)]

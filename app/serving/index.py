@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -15,13 +15,14 @@ from app.serving.lookup import Lookup
 from app.serving.products import ProductIndex, Rows
 from app.serving.records import Change, ItemRecord
 from app.serving.where import Condition
-from models.compute.arrays import NO_ROWS, Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask
 from models.data.catalog import NOTHING_LIVE, LiveData
-from models.data.products import NO_POOLS, Pools, Products
+from models.data.products import NO_POOLS, Pools, Products, StandIns
 from models.data.series import Series
 from models.data.vocabulary import UNKNOWN, Vocabulary
-from models.scorers.text.coverage import NO_STAND_INS
 from models.scorers.text.index import WordIndex
+
+Value = TypeVar("Value")
 
 _MANY_IDS = 100
 _MANY_ITEMS = 100_000  # with far fewer, the vocabulary stays in the cache and is quicker than a `Lookup`
@@ -68,7 +69,7 @@ class CatalogIndex:
     live: LiveData = NOTHING_LIVE
     _products: ProductIndex = field(default_factory=ProductIndex)
     text: WordIndex | None = None  # a process that never searches has none
-    _derived: dict[str, tuple[Sequence[Any], Ints]] = field(default_factory=dict)  # shared, as `records` are
+    _derived: dict[str, tuple[Sequence[Any], Any]] = field(default_factory=dict)  # shared, as `records` are
 
     @classmethod
     def of(
@@ -200,17 +201,19 @@ class CatalogIndex:
             return found
         return self.products.standing_in(found, self._listed if visible is None else visible)
 
-    def stand_ins(self, for_visitors: bool) -> Ints:
-        """`Products.stand_ins`, or nothing if no hidden item has a visible one to stand for it."""
+    def stand_ins(self, for_visitors: bool) -> StandIns | None:
         if (products := self.products) is None:
-            return NO_STAND_INS
+            return None
         visible = self.eligible(Filters(for_visitors=for_visitors))
+        return self._kept(
+            f"stand-ins {for_visitors}", (products.labels, visible), partial(products.stand_ins, visible)
+        )
 
-        def derive() -> Ints:
-            found = products.stand_ins(visible)
-            return found if (found != np.arange(len(found))).any() else NO_STAND_INS
-
-        return self._kept(f"stand-ins {for_visitors}", (products.labels, visible), derive)
+    def members(self, filters: Filters) -> Mask:
+        """The rows that pass by their own attributes, hidden ones too."""
+        found = self.matching(filters.where) if filters.where else np.ones(self.row_count, np.bool_)
+        found[self.rows_of(filters.exclude)] = False
+        return found
 
     def group_of(self, item: str) -> str | None:
         record = self.records.get(item)
@@ -305,15 +308,15 @@ class CatalogIndex:
             return self._counts[rows]
         return np.bincount(self.products.labels, self._counts)[self.products.labels[rows]] * 1.0
 
-    def _kept(self, name: str, sources: Sequence[Any], derive: Callable[[], Ints]) -> Ints:
+    def _kept(self, name: str, sources: Sequence[Any], derive: Callable[[], Value]) -> Value:
         """Worked out again only if those arrays have changed, which a change of stock leaves alone."""
-        before, found = self._derived.get(name, (None, NO_ROWS))
+        before, found = self._derived.get(name, (None, None))
         if before is None or not all(
             a is b or np.array_equal(a, b) for a, b in zip(before, sources, strict=True)
         ):
             found = derive()
         self._derived[name] = sources, found
-        return found
+        return cast(Value, found)
 
     @property
     def _rows(self) -> Rows:

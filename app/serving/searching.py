@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from typing import Annotated, Literal, NamedTuple, cast
 
-import numpy as np
 from pydantic import Field
 from typing_extensions import TypedDict
 
@@ -115,7 +114,9 @@ def lexicon_of(snapshot: Snapshot) -> Lexicon:
 
 def warm_up_search() -> None:
     """So that no request waits for a kernel."""
-    records = [ItemRecord(each, "salt road", None, None, None, (each,), True, group="g") for each in "ab"]
+    records = [
+        ItemRecord(each, "salt road", None, None, None, (each,), each < "c", group="g") for each in "abc"
+    ]
     snapshot = Snapshot(catalog=CatalogIndex(text=WordIndex()).updated(records))
     asked = QueryFields(query="saltroad raod", facets=[CATEGORIES])
     search(snapshot, Profile(), Searcher(), asked, (Filters(where=Within(CATEGORIES)), 1, 0), RuleFields())
@@ -124,11 +125,13 @@ def warm_up_search() -> None:
 def _matches(snapshot: Snapshot, searcher: Searcher, text: str, eligible: Mask) -> Matches:
     catalog, lexicon, offered = snapshot.catalog, lexicon_of(snapshot), searcher.offered
     weights = lexicon.index.weights(searcher.weights, offered)
-    stand_ins = catalog.stand_ins(searcher.within.for_visitors)
-    scope, typed = Scope(catalog.eligible(searcher.within), weights, stand_ins), text.strip()
+    scope, typed = Scope(catalog.eligible(searcher.within), weights), text.strip()
+    if (stand_ins := catalog.stand_ins(searcher.within.for_visitors)) is not None:
+        scope = scope._replace(
+            stand_ins=stand_ins, members=stand_ins.is_member & catalog.members(searcher.within)
+        )
     named = NO_ROWS if searcher.ids == "none" else catalog.rows_of({typed, typed.upper(), typed.lower()})
-    if searcher.ids == "all" and len(stand_ins):
-        named = stand_ins[named].astype(np.int64)
+    named = named if searcher.ids == "all" else named[scope.rows[named]]  # a hidden member's id is not seen
     if searcher.ids == "seen" and typed.isdigit() and len(named):
         found = match(text, lexicon, scope, scope.rows, in_part=searcher.in_part)
         named = NO_ROWS if (found.tiers > PART).any() else named

@@ -10,9 +10,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import NO_ROWS, Ints, Mask, find_sorted, lazy
+from models.compute.arrays import NO_ROWS, Ints, Mask, find_sorted, lazy, rows_between
 from models.compute.jit import kernel
 from models.data.vocabulary import Vocabulary
+
+_MOST_STAND_INS = 50  # for one member, or a huge group would cost its size squared
 
 
 class Pools(NamedTuple):
@@ -57,6 +59,21 @@ class Runs(NamedTuple):
             turns[own] = among_first
             rows = rows[np.lexsort((turns, places))]
         return places, rows
+
+
+class StandIns(NamedTuple):
+    """The visible members of groups, which stand for the hidden ones."""
+
+    is_member: Mask  # whether a row is hidden, and has any
+    labels: Ints
+    starts: Ints  # by label
+    rows: Ints
+
+    def at(self, members: Ints) -> tuple[Ints, Ints]:
+        """For each row that stands for one of these: that one's place, and the row."""
+        begins, ends = self.starts[self.labels[members]], self.starts[self.labels[members] + 1]
+        ends = np.minimum(ends, begins + _MOST_STAND_INS)
+        return np.repeat(np.arange(len(members)), ends - begins), self.rows[rows_between(begins, ends)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,14 +149,13 @@ class Products:
         found[own], found[self.sources[own]] = False, True
         return found
 
-    def stand_ins(self, visible: Mask) -> Ints:
-        """For each row: itself, or if it is hidden, the first visible member of its group."""
-        found, leads = np.arange(len(visible), dtype=np.int32), np.full(len(visible), -1)
-        shown, hidden = self.grouped[visible[self.grouped]], self.grouped[~visible[self.grouped]]
-        shown = shown[self.distinct(shown)]
-        leads[self.labels[shown]] = shown
-        found[hidden] = np.where((own := leads[self.labels[hidden]]) < 0, hidden, own)
-        return found
+    def stand_ins(self, visible: Mask) -> StandIns | None:
+        """None if no group has both hidden and visible members."""
+        shown = self.by_label.rows[visible[self.by_label.rows]]
+        sizes = np.bincount(self.labels[shown], minlength=len(visible))
+        if not (is_member := ~visible & (sizes[self.labels] > 0)).any():
+            return None
+        return StandIns(is_member, self.labels, np.append(0, sizes.cumsum()), shown.astype(np.int32))
 
     def standing_in(self, passing: Mask, visible: Mask) -> Mask:
         """Where only hidden members of a group pass a condition, its visible ones pass in their place."""

@@ -31,18 +31,11 @@ _CHARACTERS = TextAnalyzerBuilder(Tokenizer.regex(_CHARACTER)).build()
 _MOST_FOLDED = 4_000  # one character can unfold into 18
 _SIGNS = re.compile("[™℠´]|(?<=[0-9])(?=[¼-¾⅐-⅞])")  # they would unfold into the word beside them
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\ufe0f]")
-_SPELLINGS = [
-    (re.compile(pattern), written)
-    for pattern, written in (
-        (r"(?<=\d)(\"|”|′′|'')", " in "),
-        (r"(?<=\d)['’′](?!s\b)", " ft "),
-        (r"(?<![\d,])([1-9]\d{0,2}),(?=\d{3}(?!\d))", r"\1"),
-        (r"(?<=\d),(?=\d)", "."),
-        (r"(?<![\w.])\.(?=\d)", "0."),
-        (r"(\.\d*?[1-9])0+(?![\d.])|(?<=\d)\.0+(?![\d.])", r"\1"),
-        ("⁄", "/"),
-    )
-]
+_MEASURES = [(re.compile(r"(?<=\d)(\"|”|′′|'')"), " in "), (re.compile(r"(?<=\d)['’′](?!s\b)"), " ft ")]
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)+|(?<![\w.])\.\d+")
+_THOUSANDS = re.compile(r"([1-9]\d{0,2}([.,])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_DECIMAL = re.compile(r"\d+\.\d+")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _HAS_SPELLINGS = re.compile(r"\d[\"”′'’,.⁄]|\.\d")
 _COMPOUNDING = {"danish", "dutch", "finnish", "german", "hungarian", "norwegian", "swedish"}
 _JOINING = frozenset({"and", "x", "%", "s"})  # the last is what an apostrophe leaves
@@ -52,18 +45,33 @@ def fold(text: str) -> str:
     """Without case and accents."""
     if text.isascii():
         return text.lower()
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", _SIGNS.sub(" ", text))[:_MOST_FOLDED].casefold())
+    apart = unicodedata.normalize("NFKD", _SIGNS.sub(" ", text))[:_MOST_FOLDED].casefold()
+    return _ACCENTS.sub("", apart.replace("и\u0306", "й"))  # that is a letter of its own
 
 
 def tokens_of(chunk: str) -> list[str]:
-    """Of text between two spaces. `12"`, `12in` and `12.0-in.` all give 12 and in."""
+    """Of text between two spaces. `12"`, `12in` and `12-in.` all give 12 and in."""
     folded = fold(html.unescape(chunk) if ";" in chunk else chunk)  # feeds are full of &amp;
     if folded.isascii() and folded.isalpha():
         return [folded]
     if _HAS_SPELLINGS.search(folded):
-        for pattern, written in _SPELLINGS:
+        for pattern, written in _MEASURES:
             folded = pattern.sub(written, folded)
+        folded = _NUMBER.sub(_plain_number, folded.replace("⁄", "/"))
     return _TOKENS.analyze(folded.replace("&", " and "))
+
+
+def _plain_number(found: re.Match[str]) -> str:
+    """In any country's way, 1,000 and 1.000 are 1000, and 1,5 is 1.5. But 8,10,12 is a list."""
+    if grouped := _THOUSANDS.fullmatch(text := found[0]):
+        return grouped[1].replace(grouped[2], "") + f".{grouped[3]}" * bool(grouped[3])
+    return "0" * (text[0] == ".") + (text if text.count(",") > 1 else text.replace(",", "."))
+
+
+def spellings_of(chunk: str) -> dict[str, str]:
+    """Its words that have accents, by their tokens. A stemmer and a list of stop words need those."""
+    words = () if chunk.isascii() else _LETTERS.findall(unicodedata.normalize("NFC", chunk).lower())
+    return {own[0]: each for each in words if len(own := tokens_of(each)) == 1 and own[0] != each}
 
 
 def phrase_of(text: str) -> Phrase:
@@ -76,7 +84,14 @@ def is_character(token: str) -> bool:
 
 
 def stems_of(words: Sequence[str], language: Language) -> list[str]:
-    return _stemmer(language).analyze(" ".join(words))
+    """One for each, without accents. That of 1.50 is 1.5."""
+
+    def plain(stem: str) -> str:
+        if not stem.isascii():
+            return "".join(tokens_of(stem))
+        return stem.rstrip("0").rstrip(".") if stem[-1:] == "0" and _DECIMAL.fullmatch(stem) else stem
+
+    return list(map(plain, _stemmer(language).analyze(unicodedata.normalize("NFC", " ".join(words)))))
 
 
 def stop_words(words: Sequence[str], language: Language) -> set[str]:
@@ -97,7 +112,6 @@ def _stemmer(language: Language) -> TextAnalyzer:
 
 @cache
 def _stopper(language: Language) -> TextAnalyzer:
-    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
     with suppress(ValueError):  # some languages have a stemmer, but no such list
-        builder = builder.filter(Filter.stopword(language))
-    return builder.build()
+        return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stopword(language)).build()
+    return _stemmer("none")

@@ -7,11 +7,11 @@ import numpy as np
 
 from models.compute.arrays import NO_ROWS, Floats, Ints, Mask, lazy
 from models.compute.jit import kernel
+from models.data.products import StandIns
 from models.scorers.text.documents import DOCUMENT, FIELD, FIRST_ATTRIBUTE, MOST_FIELDS
 from models.scorers.text.segment import GONE, Segment
 from models.scorers.text.words import Form, Word
 
-NO_STAND_INS = np.empty(0, np.int32)
 _MINOR = 0.3  # the importance of a stop word or a unit, against another word that is as rare
 
 
@@ -20,16 +20,30 @@ class Scope(NamedTuple):
 
     rows: Mask
     weights: Floats  # of each field; one that has none is not read
-    stand_ins: Ints = NO_STAND_INS  # if given, the row that each row's attributes count for
+    stand_ins: StandIns | None = None
+    members: Mask = np.empty(0, np.bool_)  # with `stand_ins`: the hidden rows whose attributes count
 
-    def locate(self, segment: Segment, postings: Ints) -> Ints:
-        """The row that each posting counts for, or -1 if its field is not read or its document is gone."""
-        return _locate(postings, segment.rows, self.weights, self.stand_ins)
+    def locate(self, segment: Segment, postings: Ints) -> tuple[Ints, Ints]:
+        """The postings, and the row of each: -1 if its field is not read or its document is gone.
+
+        One of a hidden member's attribute comes again for each row that stands for that.
+        """
+        rows = _locate(postings, segment.rows, self.weights)
+        if self.stand_ins is None or not len(places := _of_members(postings, rows, self.members)):
+            return postings, rows
+        turns, others = self.stand_ins.at(rows[places])
+        return np.append(postings, postings[places[turns]]), np.append(rows, others)
 
     def rows_of(self, segment: Segment, postings: Ints) -> Ints:
-        """One for each posting that is within it."""
-        rows = self.locate(segment, postings)
+        """Those that are within it, of these postings."""
+        rows = self.locate(segment, postings)[1]
         return rows.compress((rows >= 0) & self.rows.take(rows))
+
+    def standing_for(self, rows: Ints) -> Ints:
+        """Those of them that are within it, and what stands for the hidden ones."""
+        if self.stand_ins is not None:
+            rows = np.append(rows, self.stand_ins.at(rows[self.members[rows]])[1])
+        return rows.compress(self.rows[rows])
 
 
 class Coverage:
@@ -42,8 +56,8 @@ class Coverage:
 
     def add(self, forms: Iterable[Form]) -> None:
         for form in forms:
-            rows = self.scope.locate(form.segment, form.postings)
-            self.located.append((form, rows))
+            postings, rows = self.scope.locate(form.segment, form.postings)
+            self.located.append((form._replace(postings=postings), rows))
             _mark(rows, (2 << form.last) - (1 << form.first), self.marks)
             for name in ("_tally", "frequencies", "rarities", "importances", "is_whole"):
                 self.__dict__.pop(name, None)
@@ -94,7 +108,7 @@ class Coverage:
 
     def support(self, segment: Segment, postings: Ints, fits: Floats) -> tuple[int, float]:
         """How many of the postings are in the scope, and the sum of `fits` at their rows' marks."""
-        return _support(self.scope.locate(segment, postings), self.scope.rows, self.marks, fits)
+        return _support(self.scope.locate(segment, postings)[1], self.scope.rows, self.marks, fits)
 
     def rows_with(self, chosen: Mask, eligible: Mask) -> Ints:
         """Those that have one of the chosen patterns. The words that all of those share rule out most."""
@@ -121,16 +135,23 @@ class Coverage:
 
 
 @kernel
-def _locate(postings: Ints, rows: Ints, weights: Floats, stand_ins: Ints) -> Ints:
+def _locate(postings: Ints, rows: Ints, weights: Floats) -> Ints:
     found = np.empty(len(postings), np.int32)
     for at, posting in enumerate(postings):
-        row, field = rows[np.uint64(posting >> DOCUMENT)], posting >> FIELD & MOST_FIELDS - 1
-        if field >= len(weights) or weights[np.uint64(field)] == 0:
-            row = GONE
-        elif len(stand_ins) and field >= FIRST_ATTRIBUTE and row >= 0:
-            row = stand_ins[row]
-        found[at] = row
+        field = np.uint64(posting >> FIELD & MOST_FIELDS - 1)
+        found[at] = (
+            rows[np.uint64(posting >> DOCUMENT)] if field < len(weights) and weights[field] > 0 else GONE
+        )
     return found
+
+
+@kernel
+def _of_members(postings: Ints, rows: Ints, members: Mask) -> Ints:
+    found, count = np.empty(len(postings), np.int64), 0
+    for at, posting in enumerate(postings):
+        if posting >> FIELD & MOST_FIELDS - 1 >= FIRST_ATTRIBUTE and rows[at] >= 0 and members[rows[at]]:
+            found[count], count = at, count + 1
+    return found[:count]
 
 
 @kernel

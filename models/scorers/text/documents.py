@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 from models.compute.arrays import Ints
 from models.compute.jit import kernel
 from models.data.options import Language
-from models.scorers.text.analysis import BREAKS, stop_words, tokens_of
+from models.scorers.text.analysis import BREAKS, spellings_of, stop_words, tokens_of
 
 # A posting's bits, from the highest: document, field, position, three flags, and the length of the value.
 DOCUMENT, FIELD, POSITION = 36, 21, 9
@@ -43,6 +43,7 @@ class Parsed(NamedTuple):
     postings: Ints
     keys: Ints  # hashes of whole titles and codes
     keyed: Ints  # a posting for each of those
+    spellings: Mapping[str, str]  # of the words that were written with accents
 
 
 def title_key(letters: str, text: str) -> int:
@@ -53,6 +54,9 @@ def title_key(letters: str, text: str) -> int:
 def code_key(code: str) -> int:
     """Spreadsheets drop a barcode's first zeros, and people type it with hyphens or without."""
     return hash(b"\0" + "".join(code.replace("-", " ").split()).lstrip("0").casefold().encode())
+
+
+_NO_CODE = code_key("")
 
 
 class _Chunks(dict[str, bytes]):
@@ -87,13 +91,19 @@ def parse(documents: Iterable[Document], language: Language) -> Parsed:
             values.append(number << DOCUMENT | field << FIELD)
             values.append(len(stream) // 4)
         for field, code in codes:
-            keys.append(code_key(code))
-            keyed.append(number << DOCUMENT | field << FIELD)
+            if (key := code_key(code)) != _NO_CODE:
+                keys.append(key)
+                keyed.append(number << DOCUMENT | field << FIELD)
     words = list(chunks.numbers)
+    spellings = {
+        word: own for each in chunks if not each.isascii() for word, own in spellings_of(each).items()
+    }
     roles = dict.fromkeys(stop_words(words, language), _STOP) | dict.fromkeys(BREAKS, _BREAK)
     kinds = np.array([roles.get(each, _WORD) for each in words], np.int8)
     terms, postings = _postings(np.frombuffer(stream, np.int32), np.asarray(values), kinds)
-    return Parsed(np.array(rows, np.int32), words, terms, postings, np.asarray(keys), np.asarray(keyed))
+    return Parsed(
+        np.array(rows, np.int32), words, terms, postings, np.asarray(keys), np.asarray(keyed), spellings
+    )
 
 
 def _names(title: str) -> Sequence[str]:

@@ -30,14 +30,16 @@ def match(
     the words that are needed.
     """
     chunks, is_open, corrected = chunks_of(text), not text[-1:].isspace(), None
-    exact = np.union1d(named[scope.rows[named]], _exact(text, lexicon, scope))
+    exact = np.union1d(scope.standing_for(named), _exact(text, lexicon, scope))
     if not (words := words_of(chunks, lexicon.index, is_open=is_open)):
         return _with_exact(_NO_MATCHES, exact[eligible[exact]])
-    coverage = _covered(words, lexicon, scope)
+    coverage = Coverage(words, lexicon.forms(words), scope)
     if not (len(exact) or coverage.is_whole.any()) and (changes := corrections(coverage, lexicon)):
         chunks = chunks_of(corrected := _rewritten(chunks, words, changes))
         words, exact = words_of(chunks, lexicon.index, is_open=is_open), _exact(corrected, lexicon, scope)
-        coverage = _covered(words, lexicon, scope)
+        coverage = Coverage(words, lexicon.forms(words), scope)
+        unknown = np.flatnonzero(coverage.frequencies == 0).tolist()
+        coverage.add(chain.from_iterable(lexicon.inside(words[each], each) for each in unknown))
     accepted = _nearest(coverage) if in_part and not len(exact) else coverage.is_whole
     if not (accepted.any() or len(exact)):
         return _NO_MATCHES
@@ -48,13 +50,6 @@ def match(
     if accepted is not coverage.is_whole:
         tiers[coverage.table(coverage.is_whole)[coverage.marks[rows]] == 0] = PART
     return _with_exact(Matches(rows, scores, tiers, corrected), exact[eligible[exact]])
-
-
-def _covered(words: Sequence[Word], lexicon: Lexicon, scope: Scope) -> Coverage:
-    coverage = Coverage(words, lexicon.forms(words), scope)
-    unknown = np.flatnonzero(coverage.frequencies == 0).tolist()
-    coverage.add(chain.from_iterable(lexicon.inside(words[each], each) for each in unknown))
-    return coverage
 
 
 def _nearest(coverage: Coverage) -> Mask:

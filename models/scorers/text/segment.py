@@ -1,7 +1,7 @@
 """An inverted index of some documents. Its words are sorted, so a prefix has one run of postings."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -28,6 +28,7 @@ class Segment:
     keyed: Ints
     stems: Ints  # the hashes of the words' stems, ascending
     stemmed: Ints  # the word that has each of those
+    spellings: Mapping[str, str]
     letters: Ints  # of each word, as `letters_of` gives them
     lengths: Ints
 
@@ -52,20 +53,24 @@ class Segment:
         column = postings, np.concatenate(terms), np.array([0, len(postings)], np.int32)
         by_word = sparse.csc_array(column, shape=(max(len(words), 1), 1)).tocsr()
         keys = np.concatenate([each.keys for each in parts])
-        stems = np.array([hash(each.encode()) for each in stems_of(words, language)], np.int64)
-        by_key, by_stem = np.argsort(keys), np.argsort(stems).astype(np.int32)
+        spellings = {word: own for each in parts for word, own in each.spellings.items() if word in numbers}
+        stems = np.array(
+            [hash(each.encode()) for each in stems_of([*words, *spellings.values()], language)], np.int64
+        )
+        stemmed = np.array([*range(len(words)), *map(numbers.__getitem__, spellings)], np.int32)
+        by_key, by_stem = np.argsort(keys), np.argsort(stems)
         return cls(
             np.concatenate([each.rows for each in parts]),
             words,
             by_word.indptr[: len(words) + 1],
             by_word.data,
-            *(keys[by_key], keyed[by_key], stems[by_stem], by_stem),
+            *(keys[by_key], keyed[by_key], stems[by_stem], stemmed[by_stem], spellings),
             *letters_of(words),
         )
 
     def parsed(self) -> Parsed:
         terms = np.repeat(np.arange(len(self.words), dtype=np.int32), np.diff(self.starts))
-        return Parsed(self.rows, self.words, terms, self.postings, self.keys, self.keyed)
+        return Parsed(self.rows, self.words, terms, self.postings, self.keys, self.keyed, self.spellings)
 
     def without(self, is_gone: Mask) -> Self:
         """`is_gone` has an entry for each row, and then one that is false."""
@@ -95,8 +100,9 @@ class Segment:
     def beginning_with(self, prefix: str) -> tuple[int, int]:
         return bisect_left(self.words, prefix), bisect_left(self.words, prefix + _LAST_CHARACTER)
 
-    def with_stem(self, stem: str) -> list[int]:
-        return sorted(self.stemmed[_run(self.stems, hash(stem.encode()))].tolist())
+    def with_stem(self, *stems: str) -> list[int]:
+        runs = (self.stemmed[_run(self.stems, hash(each.encode()))].tolist() for each in stems)
+        return sorted({number for run in runs for number in run})
 
     def with_key(self, key: int) -> Ints:
         return self.keyed[_run(self.keys, key)]
@@ -151,4 +157,6 @@ def _without_gone(part: Parsed) -> Parsed:
     drops = np.cumsum(~is_kept) << DOCUMENT
     kept, keyed = (is_kept[each >> DOCUMENT] for each in (part.postings, part.keyed))
     postings, of_keys = (each - drops[each >> DOCUMENT] for each in (part.postings[kept], part.keyed[keyed]))
-    return Parsed(part.rows[is_kept], part.words, part.terms[kept], postings, part.keys[keyed], of_keys)
+    return Parsed(
+        part.rows[is_kept], part.words, part.terms[kept], postings, part.keys[keyed], of_keys, part.spellings
+    )

@@ -9,13 +9,15 @@ from rapidfuzz.distance import OSA
 
 from models.compute.arrays import Floats
 from models.scorers.text.coverage import Coverage
-from models.scorers.text.segment import letters_of
-from models.scorers.text.words import Lexicon, Word
+from models.scorers.text.segment import Segment, letters_of
+from models.scorers.text.synonyms import Synonyms
+from models.scorers.text.words import AT_END, Lexicon, Word
 
 _SHORTEST, _SHORTEST_BEGUN, _SHORTEST_KNOWN, _TWO_SLIPS, _LONGEST = 3, 4, 5, 7, 40  # in letters
 _MOST_CORRECTED = 4  # words of one query
 _SLIP = 0.01  # how likely one is, against none
 _FIRST_LETTER, _WRONG_KEY, _BEGUN = 0.2, 0.4, 0.1  # these kinds are so much less likely
+_AT_END, _INSIDE = 0.02, 0.0005  # how likely it is that a part of a word is typed for the word
 _WITH_ALL = 30  # an item that has all the query's other words speaks so much more for a candidate
 _COMMONER = 2  # a word that items have gives way only to one that so many times more have
 
@@ -29,7 +31,7 @@ class _Candidate(NamedTuple):
 def corrections(coverage: Coverage, lexicon: Lexicon) -> dict[int, str]:
     """By place. A word that some item has is corrected only if an item then has more of the words.
 
-    The corrections of unknown words are added to `coverage`.
+    An unknown word is corrected, or else taken for a part of longer ones. Either is added to `coverage`.
     """
     words, found = coverage.words, dict[int, str]()
     suspects = [place for place, word in enumerate(words) if _may_have_slipped(word)]
@@ -39,10 +41,14 @@ def corrections(coverage: Coverage, lexicon: Lexicon) -> dict[int, str]:
         fits = coverage.table(np.exp(rarity / 2) * np.where(has_known, _WITH_ALL, 1))
         candidates = [*_near(word.text, lexicon, 1 + (len(word.text) >= _TWO_SLIPS)), *_halves(word, lexicon)]
         candidates += _begun(word.text, lexicon) if word.is_open and len(word.text) >= _SHORTEST_BEGUN else ()
-        if text := _likeliest(candidates, coverage, lexicon, fits)[1]:
-            found[place] = text
-            forms = lexicon.forms([word._replace(tokens=(text.split()[-1],))])
-            coverage.add(each._replace(first=place, last=place) for each in forms)
+        (chance, text), forms = _likeliest(candidates, coverage, lexicon, fits), lexicon.inside(word, place)
+        supports = (coverage.support(each.segment, each.postings, fits)[1] for each in forms)
+        if chance > sum(
+            own * (_AT_END if each.worth == AT_END else _INSIDE)
+            for each, own in zip(forms, supports, strict=True)
+        ):
+            found[place], forms = text, lexicon.forms([Word((text.split()[-1],), 0, is_open=word.is_open)])
+        coverage.add(each._replace(first=place, last=place) for each in forms)
     if coverage.is_whole.any():
         return found
     shortest, best = _SHORTEST_KNOWN if len(words) < 3 else _SHORTEST, (0.0, "", 0)
@@ -81,11 +87,12 @@ def _likeliest(
 
 def _near(text: str, lexicon: Lexicon, slips: int) -> list[_Candidate]:
     """A slip changes the length by one at most, and loses and gains at most one letter."""
-    letters, near = letters_of([text])[0][0], set(lexicon.synonyms.words)
-    for segment in lexicon.index.segments:
-        close = np.flatnonzero(np.bitwise_count(segment.letters ^ letters) <= 2 * slips)
-        close = close[np.abs(segment.lengths[close] - len(text)) <= slips]
-        near.update(map(segment.words.__getitem__, close.tolist()))
+    letters, near = letters_of([text])[0][0], set[str]()
+    sources: list[Segment | Synonyms] = [*lexicon.index.segments, lexicon.synonyms]
+    for source in sources:
+        close = np.flatnonzero(np.bitwise_count(source.letters ^ letters) <= 2 * slips)
+        close = close[np.abs(source.lengths[close] - len(text)) <= slips]
+        near.update(map(source.words.__getitem__, close.tolist()))
     return _within(text, near, slips)
 
 

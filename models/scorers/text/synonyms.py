@@ -5,6 +5,7 @@ from itertools import chain
 
 from models.data.options import Language
 from models.scorers.text.analysis import Phrase, phrase_of, stems_of
+from models.scorers.text.segment import letters_of
 
 MOST_TOKENS = 8  # of a phrase
 _UNITS = """
@@ -32,14 +33,16 @@ class Synonyms:
 
     def __init__(self, groups: Iterable[Sequence[str]] = (), language: Language = "english") -> None:
         self._groups: dict[Phrase, list[list[Phrase]]] = {}
-        self.words = set[str]()
+        self.known = set[str]()
         for group in chain(
             groups, map(str.split, f"{_PLURALS}, {_NUMBERS}".split(",")) if language == "english" else ()
         ):
             phrases = list(filter(None, map(phrase_of, group)))
             for phrase in phrases:
                 self._groups.setdefault(tuple(stems_of(phrase, language)), []).append(phrases)
-                self.words.update(phrase if len(phrase) == 1 else ())
+                self.known.update(phrase if len(phrase) == 1 else ())
+        self.words = list(self.known)
+        self.letters, self.lengths = letters_of(self.words)
 
     def of(self, stems: Sequence[str]) -> list[Phrase]:
         """All of its groups, the phrase itself too."""

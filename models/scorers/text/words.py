@@ -13,6 +13,7 @@ from models.scorers.text.analysis import (
     Phrase,
     is_character,
     phrase_of,
+    spellings_of,
     stems_of,
     stop_words,
     writes_compounds,
@@ -24,9 +25,9 @@ from models.scorers.text.synonyms import MOST_TOKENS, UNITS, Synonyms
 MOST_WORDS = 16  # any more count only toward an exact title
 
 # What a form is worth, where the word as it was typed is worth 1.
-_STEM, _RESPACED, _SYNONYM, COMPLETED, _INSIDE = 0.9, 0.85, 0.85, 0.7, 0.6
+_STEM, _RESPACED, _SYNONYM, COMPLETED, AT_END, _INSIDE = 0.9, 0.85, 0.85, 0.7, 0.6, 0.4
 
-_SHORTEST_INSIDE, _LONGEST_SPLIT, _LONGEST_ENDING = 3, 30, 2
+_SHORTEST_INSIDE, _LONGEST_SPLIT, _LONGEST_ENDING, _MOST_INITIALS = 3, 30, 2, 4
 _MOST_SYNONYMS = 100  # of one phrase, in all its groups
 _QUOTED = re.compile(r"(?<!\S)[\"“„]([^\"“”]*)[\"”“]|(?<!\S)['‘]([^'‘’]*)['’](?!\w)")
 
@@ -37,6 +38,7 @@ class Word(NamedTuple):
     is_needed: bool = True
     is_open: bool = False  # it may be still being typed
     is_unit: bool = False  # of measure, after a number
+    spelling: str = ""  # with its accents, if it has any
 
     @property
     def text(self) -> str:
@@ -44,8 +46,8 @@ class Word(NamedTuple):
 
     @property
     def is_spelt(self) -> bool:
-        """Whether it is a run of letters, and neither a number nor a pair of characters."""
-        return len(self.tokens) == 1 and not self.text[0].isdigit()
+        """Whether it is a run of letters, and no number, unit or pair of characters."""
+        return len(self.tokens) == 1 and not (self.text[0].isdigit() or self.is_unit)
 
 
 class Form(NamedTuple):
@@ -77,12 +79,14 @@ def words_of(chunks: Sequence[str], index: WordIndex, *, is_open: bool) -> list[
                 found.append(Word(tokens[place : place + 2], number))
     is_open, found = is_open and len(found) <= MOST_WORDS, found[:MOST_WORDS]
     texts = [each.text for each in found]
-    stops = stop_words(texts, index.language)
+    spellings = spellings_of(" ".join(chunks))
+    stops = stop_words([*texts, *spellings.values()], index.language)
+    stops.update(text for text, own in spellings.items() if own in stops)
     for place, text in enumerate(texts):
         is_unit = place > 0 and text in UNITS and texts[place - 1][0].isdigit()
         is_last = is_open and place == len(found) - 1  # a stop word there may begin another
         is_needed = is_unit or (is_last and text.isalpha()) or text not in stops or stops.issuperset(texts)
-        found[place] = Word(*found[place][:2], is_needed, is_last, is_unit)
+        found[place] = Word(*found[place][:2], is_needed, is_last, is_unit, spellings.get(text, ""))
     return found
 
 
@@ -92,7 +96,7 @@ class Lexicon:
 
     index: WordIndex
     synonyms: Synonyms
-    _measures: dict[tuple[Segment, str, str], Ints] = field(default_factory=dict)  # for after a correction
+    _measures: dict[tuple[Segment, int, str], Ints] = field(default_factory=dict)  # for after a correction
 
     def forms(self, words: Sequence[Word]) -> list[Form]:
         texts = [each.text for each in words]
@@ -102,7 +106,7 @@ class Lexicon:
         for segment in self.index.segments:
             for place, word in enumerate(words):
                 if word.is_unit:
-                    own = self._unit(segment, texts[place - 1], word)
+                    own = self._unit(segment, stems[place - 1], word)
                 else:
                     own = self._own(segment, word, stems[place])
                 # Two pairs of characters overlap, so the one before ends just one token earlier.
@@ -123,7 +127,7 @@ class Lexicon:
 
     def places(self, word: str, *, is_begun: bool = False) -> list[tuple[Segment, Ints]]:
         """Where it stands as it is written. A word of the synonyms stands wherever its group's do."""
-        if word in self.synonyms.words:
+        if word in self.synonyms.known:
             return [
                 (each.segment, each.postings) for each in self.forms([Word((word,), 0, is_open=is_begun)])
             ]
@@ -133,29 +137,35 @@ class Lexicon:
         """Within longer words, as "milch" is in "Vollmilch"."""
         if len(word.text) < _SHORTEST_INSIDE or not (word.is_needed and word.is_spelt):
             return []
-        return [
-            Form(place, place, _INSIDE, 1, segment, np.concatenate([segment.at(n, n + 1) for n in own]))
-            for segment in self.index.segments
-            if (own := segment.containing(word.text, len(word.text) + 2))
-        ]
+        found = []
+        for segment in self.index.segments:
+            numbers = segment.containing(word.text, len(word.text) + 2)
+            for worth in (AT_END, _INSIDE):
+                own = [n for n in numbers if segment.words[n].endswith(word.text) == (worth == AT_END)]
+                postings = np.concatenate([NO_ROWS, *(segment.at(n, n + 1) for n in own)])
+                found += [Form(place, place, worth, 1, segment, postings)] * bool(own)
+        return found
 
     def _own(self, segment: Segment, word: Word, stem: str) -> Iterator[tuple[float, Ints]]:
         if len(word.tokens) > 1:
             yield 1.0, reduce(following, (segment.exactly(each) for each in word.tokens))
             return
-        for number in segment.with_stem(stem):
+        others = stems_of([word.spelling], self.index.language) if word.spelling else ()
+        for number in segment.with_stem(stem, *others):
             yield 1.0 if segment.words[number] == word.text else _STEM, segment.at(number, number + 1)
         if word.is_open:
             yield COMPLETED, segment.completions(word.text, whole=False)
 
-    def _unit(self, segment: Segment, number: str, word: Word) -> Iterator[tuple[float, Ints]]:
-        """In any spelling, but only after its number."""
-        if word.is_open:  # as in "3 m", on its way to "3 men"
-            yield COMPLETED, following(segment.exactly(number), segment.completions(word.text, whole=False))
-        for name in UNITS[word.text]:
-            if (key := (segment, number, name)) not in self._measures:
-                self._measures[key] = following(segment.exactly(number), segment.exactly(name))
-            yield 1.0, self._measures[key]
+    def _unit(self, segment: Segment, amount: str, word: Word) -> Iterator[tuple[float, Ints]]:
+        """In any spelling, but only after its number. `amount` is the stem of that."""
+        for number in segment.with_stem(amount):
+            before = segment.at(number, number + 1)
+            if word.is_open:  # as in "3 m", on its way to "3 men"
+                yield COMPLETED, following(before, segment.completions(word.text, whole=False))
+            for name in UNITS[word.text]:
+                if (key := (segment, number, name)) not in self._measures:
+                    self._measures[key] = following(before, segment.exactly(name))
+                yield 1.0, self._measures[key]
 
     def _phrase(self, segment: Segment, phrase: Phrase) -> Ints:
         """Only its last token may be inflected."""
@@ -169,7 +179,7 @@ class Lexicon:
         return lasts[0] if len(lasts) == 1 else np.concatenate([NO_ROWS, *lasts])
 
     def _respaced(self, words: Sequence[Word]) -> Iterator[tuple[int, int, float, Phrase]]:
-        """Two or three words as one, and one as two."""
+        """Two or three words as one, and one as two or as initials."""
         texts = [each.text if len(each.tokens) == 1 and each.text.isalpha() else "" for each in words]
         for first, text in enumerate(texts):
             for last in range(first + 1, min(first + 3, len(texts))):
@@ -178,6 +188,8 @@ class Lexicon:
             for cut in range(1, len(text) if 2 < len(text) <= _LONGEST_SPLIT else 0):
                 if text[cut:] != "s":
                     yield first, first, _RESPACED, (text[:cut], text[cut:])
+            if 1 < len(text) <= _MOST_INITIALS and words[first].is_needed:
+                yield first, first, _RESPACED, tuple(text)
 
     def _synonyms(
         self, words: Sequence[Word], stems: Sequence[str]

@@ -34,7 +34,7 @@ def values(item, name):
     return {repr(each) for each in (own if isinstance(own, list) else [own])}
 
 
-def scanned(items, word, in_stock, grouped, stand_in):
+def scanned(items, word, in_stock, grouped):
     products, total, facets = defaultdict(list), 0, {name: Counter() for name in FACETS}
     for item in items:
         products[item["group"] or item["item"]].append(item)
@@ -49,8 +49,7 @@ def scanned(items, word, in_stock, grouped, stand_in):
         listed = [
             each
             for each in passing
-            if word in (*each["title"].split(), each["attributes"].get("finish"), "")
-            or (by_hidden and each["item"] == stand_in(shown))
+            if word in (*each["title"].split(), each["attributes"].get("finish"), "") or by_hidden
         ]
         total += min(len(listed), 1) if grouped else len(listed)
         for name in FACETS if listed else ():
@@ -58,6 +57,7 @@ def scanned(items, word, in_stock, grouped, stand_in):
                 value for each in shown if passes(each) or each in listed for value in values(each, name)
             }
             further = {value for each in filter(passes, hidden) for value in values(each, name)} - taken
+            further = set() if name == "categories" else further
             own = [values(each, name) | further for each in listed]
             for each in [set().union(*own)] if grouped else own:
                 facets[name].update(each)
@@ -76,9 +76,7 @@ def test_totals_and_facets_agree_with_a_scan(client, search, monkeypatch, most_c
             for in_stock, grouped in ((False, True), (True, True), (True, False)):
                 asked = {"where": {"stock": {"gt": 0}} if in_stock else None, "grouped": grouped}
                 reply = search(word, facets=FACETS, n=1000, **asked)
-                total, facets = scanned(
-                    items.values(), word, in_stock, grouped, lambda shown: min(each["item"] for each in shown)
-                )
+                total, facets = scanned(items.values(), word, in_stock, grouped)
                 assert reply["total"] == total == len(set(ids(reply)))
                 for name in FACETS:
                     assert {repr(each["value"]): each["count"] for each in reply["facets"][name]} == facets[

@@ -146,6 +146,44 @@ def test_a_hidden_size_finds_its_product_and_counts_for_it(client, search, box):
     assert [ids(ask(each)) for each in ("teal", "4000000000011")] == [["tee"], []]
 
 
+def test_any_visible_member_stands_for_a_hidden_one_unless_a_placement_rules_that_out(client, search, box):
+    members = {
+        "blue": (False, {"colour": "blue", "stock": 0}),
+        "red": (False, {"colour": "red", "stock": 4}),
+        "red-m": (True, {"colour": "red", "size": "Medium", "stock": 4, "ean": "4001234567890"}),
+        "draft": (True, {"colour": "neon", "stock": 0}),
+    }
+    items = [
+        {"item": item, "title": f"Tee {own['colour']}", "group": "tee", "hidden": hidden, "attributes": own}
+        for item, (hidden, own) in members.items()
+    ]
+    client.post("/v1/items", json={"items": items})
+    in_stock = {"stock": {"gt": 0}}
+    assert ids(search("tee red medium")) == ids(search("4001234567890", where=in_stock)) == ["red"]
+    for rule in ({"where": in_stock}, {"exclude": ["draft", "blue"]}):
+        ask = box(attributes=["colour", "size"], **rule)
+        assert [ids(ask(each)) for each in ("medium", "neon", "noen", "red-m ")] == [["red"], [], [], ["red"]]
+        assert ask("red-m ")["items"][0]["why"] == "partial_match"
+        assert counts(ask("tee", facets=["colour"]), "colour") == {"red": 1}
+
+
+def test_what_is_no_code_is_not_exact(client, search):
+    attributes = {
+        "ean": "",
+        "sku": 0,
+        "sold_jan": 12,
+        "pack": "3-pack",
+        "volume": "1000ml",
+        "sizes": "38 39 40 41",
+    }
+    client.put("/v1/items/shoe", json={"title": "Shoe", "attributes": attributes | {"model": "DCD771-C2"}})
+    whys = [
+        [own["why"] for own in search(each)["items"]]
+        for each in ("0", "-", "12", "3 pack", "1000ml", "shoe 40", "dcd771c2")
+    ]
+    assert whys == [[], [], [], ["match"], ["match"], ["match"], ["exact_match"]]
+
+
 def test_changes_are_found_at_once_here_and_soon_in_another_process(trained, client, settings, search):
     with (
         closing(

@@ -77,6 +77,15 @@ def test_the_commonest_missed_searches_come_first(shop, admin, search, box):
     assert missed(admin, found="part") == [("leather sofa", 1, 0)]
 
 
+def test_a_query_that_goes_on_to_find_something_was_no_miss_and_is_not_stored(shop, admin, search, database):
+    search("04012345", user="ada")
+    search("sofaxylo", user="bob")
+    assert len(missed(admin)) == 2
+    search("0401234567890", user="ada")
+    search("sofa", user="bob")
+    assert (missed(admin), stored(database)) == ([("sofaxylo", 1, 1)], ["sofaxylo"])
+
+
 def test_queries_follow_a_merge_and_are_erased_with_their_user(shop, admin, client, search, database):
     for query, user in (("gnome", "guest"), ("yacht", "ada"), ("kite", "bob")):
         search(query, user=user)

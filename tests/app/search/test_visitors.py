@@ -63,6 +63,16 @@ def test_a_visitors_number_is_a_word_before_it_is_an_id(client, box, search):
     assert (ids(ask("300")), ids(ask("7")), ids(search("300"))) == (["7"], ["7"], ["300", "7"])
 
 
+def test_on_a_page_a_search_keeps_all_its_matches(shop, box, client, admin):
+    box()
+    admin.put("/v1/admin/placements/home", json={"pin": [{"item": "pan", "position": 1}]})
+    page = {"placements": ["home", "box"], "query": "pan", "n": 1}
+    pages = [client.post("/v1/pages", json=page | {"offset": at}).json()["rows"] for at in range(9)]
+    home, found = ([item for rows in pages for item in ids(rows[place])] for place in (0, 1))
+    assert (sorted(found), {rows[1]["total"] for rows in pages}) == (["pan", "pan-oz"], {2})
+    assert len(home) == len(set(home) - set(found)) == 7
+
+
 def test_a_search_is_an_experiment_and_a_row_like_any_other(shop, box, client, admin):
     variants = [{"name": "plain", "share": 0}, {"name": "no-brands", "share": 1, "weights": {"brand": 0}}]
     reply = box(attributes=["brand"], variants=variants)("meadow")

@@ -1,5 +1,6 @@
 import random
 import re
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
+from models.data.options import Language
 from models.data.query import EXACT, PART
 from models.scorers.text import spelling
 from models.scorers.text.coverage import Scope
@@ -56,6 +58,11 @@ TITLES = [
     "Rocky II",
     "WALL·E",
     "Wall Street",
+    "1,000,000 Places",
+    "Dress 8,10,14",
+    "The Hobbit by J.R.R. Tolkien",
+    "Chobits",
+    "Jar City",
 ]
 FOUND = {
     "12in": "Frying pan, 12 in.",
@@ -87,16 +94,21 @@ FOUND = {
     "the thing": "Thing, The (1982)",
     '"bread knife"': "Bread knife",
     "rocky 2": "Rocky II",
+    "1000000": "1,000,000 Places",
+    "1.000.000 places": "1,000,000 Places",
+    "dress 10": "Dress 8,10,14",
+    "jrr tolkien": "The Hobbit by J.R.R. Tolkien",
     "wall e": "WALL·E",
     "ocolat": "Milk Chocolate",
 }
 SLIPS = {
+    "hobit": "hobbit",
     "chocolte": "chocolate",
     "Milk hcocolate": "Milk chocolate",
     "outdorr bench": "outdoor bench",
     "benchoutdoor": "bench outdoor",
     "milk chcoo": "milk choco",
-    "вйона": "воина",
+    "вйона": "война",
 }
 
 
@@ -196,6 +208,31 @@ def test_another_language_has_its_own_stems_and_compounds():
     titles = ["Frische Vollmilch", "Milch", "Rote Tomaten", "Die Häuser"]
     find = searcher(titles, language="german")
     assert [find(each).rows.tolist() for each in ("milch", "tomate ", "das haus ")] == [[0, 1], [2], [3]]
+
+
+@pytest.mark.parametrize("language", get_args(Language))
+def test_every_language_can_be_searched(language):
+    assert searcher(["Crème brûlée", "Tea"], [["a", "b"]], language)("brulee crme").rows.tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    ("language", "title", "query"),
+    [
+        ("german", "Damen Jacke", "jacke für damen "),
+        ("russian", "Зелёный чай", "зеленого чая "),
+        ("french", "Amandes grillées", "amande grillé "),
+        ("portuguese", "Instalações", "instalação "),
+    ],
+)
+def test_stems_and_stop_words_are_known_by_their_accents(language, title, query):
+    found = searcher([title], language=language)(query)
+    assert (found.tiers.tolist(), found.corrected) == ([PART + 1], None)
+
+
+def test_a_version_is_not_exact_for_another_and_a_unit_is_no_slip():
+    find = searcher(["Python 3.1", "Python 3.10", "Wall niches 12"])
+    assert find("python 3.10").tiers.tolist() == [PART + 1, EXACT]
+    assert not len(find("12 inches").rows)
 
 
 def test_no_phrase_spans_two_values():
