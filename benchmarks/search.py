@@ -167,14 +167,14 @@ def engines(url: str, queries: list[str]) -> None:
                 found = searcher.search(query, found.count)
             return searcher.fast_field_values("row", [address for _, address in found.hits])
 
-        lexicon, scope = partial(Lexicon, index, Synonyms()), Scope(rows, index.weights({}, None))
-        match("warm upp", lexicon(), scope, rows)
+        lexicon, scope = Lexicon(index, Synonyms()), Scope(rows, index.weights({}, None))
+        match("warm upp", lexicon, scope, rows)
         print("| Matching alone | Count | Median | p99 | Slowest |\n|---|---|---|---|---|")
         firsts = [text.split()[0] for text in queries[:_TYPED]]
         for name, texts in (("whole queries", queries), ("first words", firsts)):
             timed(
                 f"Ours, {name}: all matches, with slips",
-                lambda text: match(text, lexicon(), scope, rows),
+                lambda text: match(text, lexicon, scope, rows),
                 texts,
             )
             timed(f"Tantivy, {name}: the best ten", partial(by_tantivy, whole=False, fuzzy=False), texts)

@@ -12,7 +12,8 @@ from models.scorers.text.documents import DOCUMENT, FIELD, FIRST_ATTRIBUTE, MOST
 from models.scorers.text.segment import GONE, Segment
 from models.scorers.text.words import Form, Word
 
-_MINOR = 0.3  # the importance of a stop word or a unit, against another word that is as rare
+_UNIT = 0.3  # the importance of one, against another word that is as rare
+_STOP_WORD = 0.4  # that of a word which one item in ten has is 1.5
 
 
 class Scope(NamedTuple):
@@ -47,20 +48,27 @@ class Scope(NamedTuple):
 
 
 class Coverage:
-    """A row's mark has a bit for each word that it has."""
+    """A row's mark has a bit for each needed word that it has."""
 
     def __init__(self, words: Sequence[Word], forms: Iterable[Form], scope: Scope) -> None:
-        self.words, self.scope, self.located = words, scope, list[tuple[Form, Ints]]()
+        self.words, self.scope = words, scope
+        self._located, self._unneeded = list[tuple[Form, Ints]](), list[Form]()
         self.marks = np.zeros(len(scope.rows), np.uint16)
         self.add(forms)
 
     def add(self, forms: Iterable[Form]) -> None:
         for form in forms:
-            postings, rows = self.scope.locate(form.segment, form.postings)
-            self.located.append((form._replace(postings=postings), rows))
-            _mark(rows, (2 << form.last) - (1 << form.first), self.marks)
+            if not self.needed[form.first : form.last + 1].any():
+                self._unneeded.append(form)
+                continue
+            self._located.append(own := self._locate(form))
+            _mark(own[1], (2 << form.last) - (1 << form.first), self.marks)
             for name in ("_tally", "frequencies", "rarities", "importances", "is_whole"):
                 self.__dict__.pop(name, None)
+
+    def located(self) -> list[tuple[Form, Ints]]:
+        """All the forms, with their postings' rows. Those of stop words, which are many, wait until now."""
+        return [*self._located, *map(self._locate, self._unneeded)]
 
     @property
     def patterns(self) -> Ints:
@@ -94,8 +102,8 @@ class Coverage:
 
     @lazy
     def importances(self) -> Floats:
-        is_minor = [each.is_unit or not each.is_needed for each in self.words]
-        return np.sqrt(self.rarities) * np.where(is_minor, _MINOR, 1)
+        of_needed = np.sqrt(self.rarities) * [_UNIT if each.is_unit else 1 for each in self.words]
+        return np.where(self.needed, of_needed, _STOP_WORD)
 
     @lazy
     def is_whole(self) -> Mask:
@@ -125,6 +133,10 @@ class Coverage:
         found = np.zeros(1 << len(self.words))
         found[self.patterns] = values
         return found
+
+    def _locate(self, form: Form) -> tuple[Form, Ints]:
+        postings, rows = self.scope.locate(form.segment, form.postings)
+        return form._replace(postings=postings), rows
 
     @lazy
     def _tally(self) -> tuple[Ints, Ints, Mask, int]:

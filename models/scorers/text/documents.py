@@ -12,7 +12,8 @@ import numpy as np
 from models.compute.arrays import Ints
 from models.compute.jit import kernel
 from models.data.options import Language
-from models.scorers.text.analysis import BREAKS, spellings_of, stop_words, tokens_of
+from models.scorers.text.analysis import BREAKS, spellings_of, stems_of, stop_words, tokens_of
+from models.scorers.text.units import UNITS
 
 # A posting's bits, from the highest: document, field, position, three flags, and the length of the value.
 DOCUMENT, FIELD, POSITION = 36, 21, 9
@@ -41,7 +42,7 @@ class Parsed(NamedTuple):
     words: list[str]
     terms: Ints  # of each posting, as a place in `words`
     postings: Ints
-    keys: Ints  # hashes of whole titles and codes
+    keys: Ints  # hashes of whole titles, codes and measures
     keyed: Ints  # a posting for each of those
     spellings: Mapping[str, str]  # of the words that were written with accents
 
@@ -54,6 +55,11 @@ def title_key(letters: str, text: str) -> int:
 def code_key(code: str) -> int:
     """Spreadsheets drop a barcode's first zeros, and people type it with hyphens or without."""
     return hash(b"\0" + "".join(code.replace("-", " ").split()).lstrip("0").casefold().encode())
+
+
+def measure_key(amount: str, unit: str) -> int:
+    """Of a number's stem and the unit after it. To find the one beside the other would take long."""
+    return hash(f"{amount} {UNITS[unit][0]}".encode() + b"\0")
 
 
 _NO_CODE = code_key("")
@@ -101,9 +107,21 @@ def parse(documents: Iterable[Document], language: Language) -> Parsed:
     roles = dict.fromkeys(stop_words(words, language), _STOP) | dict.fromkeys(BREAKS, _BREAK)
     kinds = np.array([roles.get(each, _WORD) for each in words], np.int8)
     terms, postings = _postings(np.frombuffer(stream, np.int32), np.asarray(values), kinds)
-    return Parsed(
-        np.array(rows, np.int32), words, terms, postings, np.asarray(keys), np.asarray(keyed), spellings
+    measures, measured = _measures(words, terms, postings)
+    whole = np.append(keys, measures), np.append(keyed, measured)
+    return Parsed(np.array(rows, np.int32), words, terms, postings, *whole, spellings)
+
+
+def _measures(words: list[str], terms: Ints, postings: Ints) -> tuple[Ints, Ints]:
+    """The keys and postings of the units that follow a number."""
+    is_number, is_unit = (
+        np.array([(each[0].isdigit(), each in UNITS) for each in words], np.bool_).reshape(-1, 2).T
     )
+    places = np.flatnonzero(is_number[terms[:-1]] & is_unit[terms[1:]] & (np.diff(postings >> POSITION) == 1))
+    pairs, inverse = np.unique(terms[places].astype(np.int64) << 32 | terms[places + 1], return_inverse=True)
+    amounts = stems_of([words[each] for each in (pairs >> 32).tolist()], "none")
+    keys = list(map(measure_key, amounts, (words[each] for each in (pairs & 2**32 - 1).tolist())))
+    return np.array(keys, np.int64)[inverse], postings[places + 1]
 
 
 def _names(title: str) -> Sequence[str]:

@@ -34,10 +34,11 @@ _FROM_CLAUSE, _FROM_TITLE = 1, 2  # where an unbroken run of the query's words b
 def relevance(coverage: Coverage, accepted: Mask, eligible: Mask) -> tuple[Ints, Floats]:
     """The eligible rows whose patterns are `accepted`, ascending, and their scores."""
     rows = coverage.rows_with(accepted, eligible)
+    forms = coverage.located() if len(rows) else []
     runs = [
         (place, form.width * (place == form.first), located, form)
-        for place in range(len(coverage.words) if len(rows) else 0)
-        for form, located in coverage.located
+        for place in range(len(coverage.words))
+        for form, located in forms
         if form.first <= place <= form.last
     ]
     hits = np.empty(sum(len(form.postings) for *_, form in runs) + 1, np.int64)

@@ -1,4 +1,4 @@
-"""Words and phrases that stand for each other: the owner's, units, numbers and irregular plurals."""
+"""Words and phrases that stand for each other: the owner's, numbers and irregular plurals."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -8,16 +8,6 @@ from models.scorers.text.analysis import Phrase, phrase_of, stems_of
 from models.scorers.text.segment import letters_of
 
 MOST_TOKENS = 8  # of a phrase
-_UNITS = """
-    in inch inches zoll, ft foot feet, yd yard yards, mm millimeter millimeters millimetre millimetres,
-    cm centimeter centimeters centimetre centimetres, m meter meters metre metres,
-    oz ounce ounces, lb lbs pound pounds, g gr gram grams gramm, kg kilo kilos kilogram kilograms kilogramm,
-    mg milligram milligrams, l lt ltr liter liters litre litres,
-    ml milliliter milliliters millilitre millilitres, gal gallon gallons, qt quart quarts, pt pint pints,
-    v volt volts, w watt watts, amp amps ampere, hp horsepower, gb gigabyte gigabytes, tb terabyte terabytes,
-    pk pack packs, pc pcs piece pieces, ct count, sq square, cu cubic, ga gauge, % percent
-"""
-UNITS = {name: names for names in map(str.split, _UNITS.split(",")) for name in names}
 _PLURALS = """
     knife knives, shelf shelves, leaf leaves, loaf loaves, scarf scarves, wolf wolves, half halves, elf elves,
     wife wives, thief thieves, calf calves, dwarf dwarves, bookshelf bookshelves, man men, woman women,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
 
@@ -18,9 +18,11 @@ from models.scorers.text.analysis import (
     stop_words,
     writes_compounds,
 )
+from models.scorers.text.documents import measure_key
 from models.scorers.text.index import WordIndex
 from models.scorers.text.segment import Segment, following
-from models.scorers.text.synonyms import MOST_TOKENS, UNITS, Synonyms
+from models.scorers.text.synonyms import MOST_TOKENS, Synonyms
+from models.scorers.text.units import UNITS
 
 MOST_WORDS = 16  # any more count only toward an exact title
 
@@ -92,11 +94,10 @@ def words_of(chunks: Sequence[str], index: WordIndex, *, is_open: bool) -> list[
 
 @dataclass
 class Lexicon:
-    """Finds forms, for one query. What is done in every segment is written for one."""
+    """Finds forms. What is done in every segment is written for one."""
 
     index: WordIndex
     synonyms: Synonyms
-    _measures: dict[tuple[Segment, int, str], Ints] = field(default_factory=dict)  # for after a correction
 
     def forms(self, words: Sequence[Word]) -> list[Form]:
         texts = [each.text for each in words]
@@ -158,14 +159,12 @@ class Lexicon:
 
     def _unit(self, segment: Segment, amount: str, word: Word) -> Iterator[tuple[float, Ints]]:
         """In any spelling, but only after its number. `amount` is the stem of that."""
-        for number in segment.with_stem(amount):
-            before = segment.at(number, number + 1)
-            if word.is_open:  # as in "3 m", on its way to "3 men"
-                yield COMPLETED, following(before, segment.completions(word.text, whole=False))
-            for name in UNITS[word.text]:
-                if (key := (segment, number, name)) not in self._measures:
-                    self._measures[key] = following(before, segment.exactly(name))
-                yield 1.0, self._measures[key]
+        yield 1.0, segment.with_key(measure_key(amount, word.text))
+        for number in segment.with_stem(amount) if word.is_open else ():  # "3 m" may become "3 men"
+            yield (
+                COMPLETED,
+                following(segment.at(number, number + 1), segment.completions(word.text, whole=False)),
+            )
 
     def _phrase(self, segment: Segment, phrase: Phrase) -> Ints:
         """Only its last token may be inflected."""
