@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import psycopg
 import sqlalchemy as sa
 
 import migrations
@@ -50,15 +51,22 @@ def back_up(database: Database, path: Path) -> int:
         database.schema.known_revision(connection)
         counters = {name: copying.read_counter(connection, table) for name, table in layout.tables.items()}
 
+        def check_schema() -> None:
+            if database.revision() != revision:  # PostgreSQL's snapshots do not cover changes of schema
+                raise Conflict("The database was migrated during the backup. Take it again.")
+
         def tables() -> Iterator[tuple[str, Iterator[Sequence[Any]]]]:
             for name, table in layout.tables.items():
                 # Closed first if the disk fills up, since a COPY under way would hold up the rollback.
                 yield name, readers.enter_context(closing(copying.read_rows(connection, table)))
-            if database.revision() != revision:  # PostgreSQL's snapshots do not cover changes of schema
-                raise Conflict("The database was migrated during the backup. Take it again.")
+            check_schema()
 
         header = archive.Header(revision=revision, columns=layout.columns, counters=counters)
-        return archive.write(path, header, tables())
+        try:
+            return archive.write(path, header, tables())
+        except psycopg.ProgrammingError:  # a column or a table is gone
+            check_schema()
+            raise
 
 
 def restore(database: Database, path: Path) -> int:

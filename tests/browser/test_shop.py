@@ -68,14 +68,14 @@ def test_the_demo_leads_from_onboarding_to_a_shop(page, shop):
     expect(page.get_by_role("link", name=name, exact=True)).to_have_count(0)
     with page.expect_request("**/v1/pages"):
         button(page, "Pretend to buy it").click()
-    expect(page.get_by_role("status")).to_contain_text("recorded")
+    expect(page.locator("main > [role=status]")).to_contain_text("recorded")
     assert_accessible(page, "h1")
     counts = [(kind, own["count"]) for each in figures(shop) for kind, own in each["events"].items()]
     assert {kind: count for kind, count in counts if count} == {"click": 1, "view": 1, "purchase": 1}
 
     page.evaluate("foretaste.signOut()")
     page.goto(f"{address(shop)}/shop")
-    expect(page.get_by_role("status")).to_contain_text("Your visit has ended")
+    expect(page.locator("main > [role=status]")).to_contain_text("Your visit has ended")
     with page.expect_request("**/visitor-tokens") as made:
         page.reload()
     assert shop.get("/v1/events", params=made.value.post_data_json).json()["events"] == []
