@@ -46,9 +46,10 @@ class Plan(NamedTuple):
             placement = Placement() if name is None else read_placement(connection, name)
             version = read_state(connection).active_version
             comparison = connection.scalar(sa.select(placements.c.comparison).filter_by(name=name)) or 0
-        if any(each.kind == "similar-items" for each in Served(placement).listings.values()):
+        kinds = {each.kind for each in Served(placement).listings.values()}
+        if "similar-items" in kinds:
             raise BadInput(f"The placement {name!r} lists similar items, which need an item and not a user.")
-        if any(placement.listing(each).kind == "search" for each in placement.all_variants()):
+        if "search" in kinds:
             raise BadInput(f"The placement {name!r} is a search, which needs a query and not a user.")
         return cls(placement, version, n, at, comparison)
 

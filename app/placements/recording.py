@@ -38,9 +38,7 @@ class Recorder:
         self._waiting: deque[Record] = deque()
         self._tokens: dict[str, str] = {}  # the hash, by the id of each visitor's list that waits
         self._shown: dict[str, dict[str, Impression]] = {}  # by user and id, of those that wait and rotate
-        self._misses: deque[tuple[Miss, str | None]] = deque(
-            maxlen=_MOST_MISSES
-        )  # each with its token's hash
+        self._misses = deque[tuple[Miss, str | None]](maxlen=_MOST_MISSES)  # each with its token's hash
         self._budgets = TokenBuckets(DAILY_LISTS, "lists", seconds=86_400)
         self._entries = 0
         self._dropped: Counter[tuple[int, int, str]] = Counter()

@@ -58,11 +58,9 @@ router.add_api_route(
 @router.get("/v1/items", tags=["Items"], summary="List or search items")
 def search_items(search: Annotated[ItemSearch, Query()], database: AppDatabase, live: AppLive) -> ItemPage:
     """An exact id comes first. Hidden items are listed, deleted ones are not."""
-    if search.q.strip():
+    if is_search := bool(search.q.strip()):
         live.follow_write()  # another process's too, so that whoever has just written an item finds it
     with database.read() as connection:
-        return (
-            find_items(connection, live.loaded, search)
-            if search.q.strip()
-            else catalog.list_items(connection, search)
-        )
+        if is_search:
+            return find_items(connection, live.loaded, search)
+        return catalog.list_items(connection, search)

@@ -51,13 +51,10 @@ class Scoring:
         return self.ranker.score(self.mix, features)[0]
 
     def candidates(self, eligible: Mask) -> Ints:
-        if (
-            self.query.text is not None
-            and np.count_nonzero(own := eligible[: len(self.best_first)]) <= SHORTLIST
-        ):
-            return np.flatnonzero(own).astype(
-                np.int32
-            )  # to propose so few, scorers would pass all the others
+        trained = eligible[: len(self.best_first)]
+        # To propose so few, scorers would pass all the others.
+        if self.query.text is not None and np.count_nonzero(trained) <= SHORTLIST:
+            return np.flatnonzero(trained).astype(np.int32)
         found: Ints = shortlist(self.scorers, self.query, eligible, self.best_first)[0]
         return found if found[-1] >= 0 else found[found >= 0]
 

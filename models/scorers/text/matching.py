@@ -54,14 +54,14 @@ def match(
 
 def _nearest(coverage: Coverage) -> Mask:
     """The patterns that match: the whole ones, and then the nearest until there are enough rows."""
-    has, is_whole = coverage.has[:, coverage.needed], coverage.is_whole
-    counted = coverage.needed & [*(not each.is_unit for each in coverage.words[1:]), True]  # "12 in" is one
-    is_near = coverage.has[:, counted].mean(axis=1) >= (
-        _LEAST_BESIDE_WHOLE if is_whole.any() else _LEAST_WORDS
-    )
-    if coverage.counts[is_whole].sum() >= ENOUGH or not is_near.any():
+    is_whole = coverage.is_whole
+    if coverage.counts[is_whole].sum() >= ENOUGH:
         return is_whole
-    shares = (has @ coverage.importances[coverage.needed] * is_near).round(6)
+    counted = coverage.needed & [*(not each.is_unit for each in coverage.words[1:]), True]  # "12 in" is one
+    least = _LEAST_BESIDE_WHOLE if is_whole.any() else _LEAST_WORDS
+    if not (is_near := coverage.has[:, counted].mean(axis=1) >= least).any():
+        return is_whole
+    shares = (coverage.has[:, coverage.needed] @ coverage.importances[coverage.needed] * is_near).round(6)
     order = np.argsort(-shares)
     last = order[min(int(coverage.counts[order].cumsum().searchsorted(ENOUGH)), len(order) - 1)]
     accepted: Mask = shares >= max(shares[last], _LEAST_OF_BEST * shares[order[0]])

@@ -28,7 +28,7 @@ _USUAL_LENGTH = 4
 _HEAD, _PAIR = 0.05, 0.2  # added to a word that ends a phrase, and to one that follows the query's last
 _BEGINS_TITLE, _IS_CLAUSE = 0.1, 0.1  # added once, if the whole query does so
 _CLAUSE_POWER = 0.15  # its field's weight hardly counts if the query is a whole value, such as a brand
-_FROM_CLAUSE, _FROM_TITLE = 1, 2  # where an unbroken run of the query's words began
+_FROM_TITLE = 2  # an unbroken run of the query's words began at the title's start, and 1 at a clause's
 
 
 def relevance(coverage: Coverage, accepted: Mask, eligible: Mask) -> tuple[Ints, Floats]:
