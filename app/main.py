@@ -27,6 +27,7 @@ from app.admin.routes import (
 from app.admin.routes import placements as defining
 from app.admin.routes import search as tending
 from app.catalog import routes as catalog
+from app.checks import routes as checks
 from app.core.access import STATIC_PATH, AccessGuard
 from app.core.database import Database, Writer
 from app.core.http.application import Application
@@ -84,6 +85,7 @@ _FEATURES = (
     audiences,
     jobs,
     overview,
+    checks,
     health,
     metrics,
 )

@@ -435,6 +435,11 @@ export class Operations extends Transport {
     return this.send({ method: "POST", path: `/v1/admin/schedule/resume`, repeatable: true }, options);
   }
 
+  /** Find what is wrong. `GET /v1/admin/checks` */
+  async listChecks(options?: CallOptions): Promise<Reply<"list_checks">> {
+    return this.send({ method: "GET", path: `/v1/admin/checks`, repeatable: true }, options);
+  }
+
   /** Is the process alive?. `GET /healthz` */
   async health(options?: CallOptions): Promise<Reply<"health">> {
     return this.send({ method: "GET", path: `/healthz`, repeatable: true }, options);

@@ -1429,6 +1429,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/admin/checks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find what is wrong
+         * @description Looks at the data, the model, placements, feeds and workers. A large store takes a second or two.
+         */
+        get: operations["list_checks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/healthz": {
         parameters: {
             query?: never;
@@ -2078,6 +2098,42 @@ export interface components {
              * @description How many eligible items it has.
              */
             items: number;
+        };
+        /** Check */
+        Check: {
+            /**
+             * Name
+             * @description Such as `item_ids` or `worker`. More may come.
+             */
+            name: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "ok" | "warning" | "problem";
+            /**
+             * Detail
+             * @description What was looked at, and what was found.
+             */
+            detail: string;
+            /**
+             * Remedy
+             * @description Null if the status is `ok`.
+             */
+            remedy: string | null;
+            /**
+             * Examples
+             * @description A few ids of items, or names of placements or feeds.
+             */
+            examples: string[];
+        };
+        /** Checks */
+        Checks: {
+            /**
+             * Checks
+             * @description All of them, always in the same order.
+             */
+            checks: components["schemas"]["Check"][];
         };
         /** ComparedModel */
         ComparedModel: {
@@ -11201,6 +11257,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ScheduleReply"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_checks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checks"];
                 };
             };
             /** @description Not available now; `code` says why */

@@ -1154,6 +1154,13 @@ class Operations(Transport):
             self._send("POST", "/v1/admin/schedule/resume", repeatable=True, timeout=timeout),
         )
 
+    def list_checks(self, *, timeout: float | None = None) -> types.Checks:
+        """Find what is wrong.
+
+        `GET /v1/admin/checks`
+        """
+        return cast("types.Checks", self._send("GET", "/v1/admin/checks", repeatable=True, timeout=timeout))
+
     def health(self, *, timeout: float | None = None) -> types.Health:
         """Is the process alive?.
 

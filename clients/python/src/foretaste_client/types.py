@@ -192,6 +192,33 @@ class CategoryCount(TypedDict):
     """
 
 
+class Check(TypedDict):
+    name: str
+    """
+    Such as `item_ids` or `worker`. More may come.
+    """
+    status: Literal["ok", "warning", "problem"]
+    detail: str
+    """
+    What was looked at, and what was found.
+    """
+    remedy: str | None
+    """
+    Null if the status is `ok`.
+    """
+    examples: list[str]
+    """
+    A few ids of items, or names of placements or feeds.
+    """
+
+
+class Checks(TypedDict):
+    checks: list[Check]
+    """
+    All of them, always in the same order.
+    """
+
+
 class ComparedModel(TypedDict):
     name: str
     rmse: float
