@@ -5,13 +5,14 @@ import re
 import reprlib
 
 from app.catalog.attributes import CATEGORIES, MAX_ATTRIBUTES, check_name
-from app.imports import guessing, recipes
+from app.imports import guessing, header, misreads, recipes
 from app.imports.formats import BadFile, Selection, Source, check_width, listed
 from app.imports.formats.delimited import unescape_formulas
 from app.imports.guessing import bad_columns
 from app.imports.kinds import EVENTS, INCIDENTAL, ITEMS, ONLY_IF_CHOSEN, USERS, Kind, is_export, plain_name
 from app.imports.options import ImportOptions, split_option
-from app.imports.recipes import Mapper, Section, starred
+from app.imports.recipes import Section, starred
+from app.imports.recipes.mapper import Mapper
 
 _NUMBER = re.compile(r"#?([0-9]{1,9})")
 _OF_REJECTS = {"line", "reason", "unsplit_row"}
@@ -32,7 +33,7 @@ def candidates(kind: str, options: ImportOptions) -> dict[str, Section]:
 
 
 class Layout:
-    """What is read of a file, and as what. Columns count from 0. What it assumes is noted in the source."""
+    """Maps a file's columns, counted from 0, to fields. Its assumptions are noted in the source."""
 
     def __init__(self, source: Source, kind: Kind, options: ImportOptions) -> None:
         self._source, self._kind, self._options, self._notes = source, kind, options, source.assumptions
@@ -40,13 +41,13 @@ class Layout:
         self._in_order = bool(self._parts) and not any("=" in part for part in self._parts)
         names, rows = source.names, source.head
         if names is None:
-            names, rows = guessing.split_head(rows, kind, options, self._count_known, self._notes)
-        check_width(range(width := len(names) if names else guessing.width_of(rows)))
+            names, rows = header.split_head(rows, kind, options, self._count_known, self._notes)
+        check_width(range(width := len(names) if names else header.width_of(rows)))
         self._names = names or []
         self.headings = [name or f"column {number}" for number, name in enumerate(names or [""] * width, 1)]
         self.samples = [[row.cells[at] for row in rows if at < len(row.cells)] for at in range(width)]
         is_sure = options.rating_words or options.type
-        self.other_kind = None if is_sure else guessing.other_kind(kind, names, self.samples)  # as advice
+        self.other_kind = None if is_sure else misreads.other_kind(kind, names, self.samples)  # as advice
         self.found: dict[str, list[int]] = {}  # a field, and its columns
         self.constants: dict[str, str] = {}  # of --set
         self._paths: dict[str, str] = {}
@@ -92,7 +93,7 @@ class Layout:
             self.recipe = self._detect()  # a catalogue with other ids is no longer the platform's
         if self.recipe is None:
             if not self._parts and not self.constants:
-                guessing.check_kind(
+                misreads.check_kind(
                     kind, self._names, self.samples, may_be_translated=not self._options.format
                 )
             self._find_unchosen()
@@ -101,7 +102,7 @@ class Layout:
         if kind is EVENTS and not self._in_order:
             self._check_enough(needs_more=False)
             chosen |= set(self.found) if self.recipe else set()
-            guessing.check_event_columns(self.headings, self.samples, self.found, chosen, self._options.type)
+            misreads.check_event_columns(self.headings, self.samples, self.found, chosen, self._options.type)
 
     def _read_choices(self) -> None:
         """--columns gives a field columns, none (`-`) or a path into objects. --set gives it a value."""
@@ -192,7 +193,7 @@ class Layout:
         taken = {f"part_{index}": index for indexes in chosen.values() for index in indexes[1:]}
         # A time of day in a column of its own belongs to the date before it, unless --columns says otherwise.
         spoken_for = range(len(self._parts)) if self._in_order else found.values()
-        rests = guessing.rests_of_times(self.samples, spoken_for) if kind is not ITEMS else {}
+        rests = guessing.split_times(self.samples, spoken_for) if kind is not ITEMS else {}
         if not self._in_order:
             unusable = set(taken.values()).union(*rests.values())
             if not is_export(kind, names):
@@ -226,14 +227,14 @@ class Layout:
         return {field: min(each)[1] for field, each in ranked.items()}
 
     def _find_attributes(self) -> dict[int, str]:
-        """Each one's column and name."""
+        """Map the further columns that are kept as attributes or traits to their names."""
         found, names, options = self.found, self._names, self._options
         cells = [cell for index in found.get("attributes", ()) for cell in self.samples[index] if cell]
         if cells and not self.mapper and not any(cell.startswith("{") for cell in cells):
             del found["attributes"]  # it is only called so
-        wanted = [name for name in split_option(options.attributes) if name] or ["all"] * (
-            self._kind is USERS
-        )
+        wanted = [name for name in split_option(options.attributes) if name]
+        if not wanted and self._kind is USERS:
+            wanted = ["all"]
         if (wanted or options.types) and not names:
             why = "An attribute is named by its heading, and the file has no header."
             raise BadFile(f"{why} Give --header.", "attributes")

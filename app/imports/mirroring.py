@@ -64,7 +64,7 @@ def hidden_by_mirrors(connection: sa.Connection, ids: list[str]) -> set[str]:
 def record(
     connection: sa.Connection, source: str, ids: list[str], gone: dict[str, bool], *, mirrors: bool
 ) -> None:
-    """`gone` has those of the items that the file lacks, and whether each has just been hidden."""
+    """Store these items' source. `gone` has those that the file lacks, and whether each was just hidden."""
     if mirrors:
         back = item_sources.update().where(_OWN.item_id.in_(set(ids) - set(gone)), _OWN.state == "hid")
         connection.execute(back.values(state="brought"))
@@ -81,5 +81,5 @@ def record(
 
 
 def end_source(connection: sa.Connection, source: str) -> None:
-    """It no longer keeps its items from being hidden by another."""
+    """Retire a source, so that it no longer keeps its items from being hidden by another."""
     connection.execute(item_sources.update().filter_by(source=source, state="listed").values(state="brought"))

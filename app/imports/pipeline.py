@@ -29,7 +29,7 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Origin:
-    """What the caller knows of a file, and wants to hear of it."""
+    """Where a file comes from, and the caller's hooks into its import."""
 
     name: str | None = None
     rejects: Path | None = None  # where skipped rows go

@@ -28,7 +28,7 @@ from app.imports.formats.structured import open_json, open_parquet, open_xml
 from app.imports.formats.workbook import open_workbook
 from app.imports.kinds import ITEMS, RATINGS, Kind
 from app.imports.options import ImportOptions
-from app.imports.recipes import Mapper
+from app.imports.recipes.mapper import Mapper
 from app.imports.summary import LeftOut, Reject, Summary
 from app.imports.values import shown_marks
 
@@ -51,7 +51,10 @@ _OTHER_FORMATS = {
 
 @dataclass
 class Table:
-    """`cells` has a column `line` and one of text for each field. A kind puts its good rows in `parsed`."""
+    """A file that has been read into a scratch database.
+
+    `cells` has a column `line` and one of text for each field. A kind puts its good rows in `parsed`.
+    """
 
     scratch: duckdb.DuckDBPyConnection
     folder: Path  # for other scratch files
@@ -71,7 +74,7 @@ class Table:
 
     @property
     def has_types(self) -> bool:
-        """Then the cells of attributes are JSON."""
+        """Whether the format has types of its own. The cells of attributes are then JSON."""
         return self.source.has_types and not self.layout.mapper
 
     @cached_property
@@ -94,7 +97,7 @@ class Table:
         self.scratch.execute(statement, parameters)
 
     def batches(self, query: str, size: int = 2_000) -> Iterator[list[Any]]:
-        """On a cursor of their own, so that other queries may run meanwhile."""
+        """A query's rows, on a cursor of their own so that other queries may run meanwhile."""
         with self.scratch.cursor() as cursor:
             cursor.execute(query)
             while rows := cursor.fetchmany(size):
@@ -103,8 +106,16 @@ class Table:
     def rows(self, query: str) -> Iterator[Any]:
         return chain.from_iterable(self.batches(query))
 
+    def named_rows(self, query: str) -> Iterator[dict[str, Any]]:
+        """The rows of a query that has all the columns of `cells`, by column."""
+        names = self.cell_names()
+        return (dict(zip(names, row, strict=True)) for row in self.rows(query))
+
+    def cell_names(self) -> list[str]:
+        return [name for name, *_ in self.rows("DESCRIBE cells")]
+
     def such_rows(self, condition: str) -> str:
-        """The parsed rows that meet it, in words, or nothing if none does."""
+        """A sentence on how many parsed rows meet the condition; empty if none does."""
         count, first = self.one(f"SELECT count(*), min(position) FROM parsed WHERE {condition}")
         return f"Such rows: {count:,}, the first on line {self.line(first)}." if count else ""
 
@@ -133,8 +144,8 @@ class Table:
         self.run(f"INSERT INTO rejects SELECT line, {told}, NULL FROM {rows}", reason)
         self.run(f"DELETE FROM parsed WHERE {condition}")
 
-    def settle(self, good: int) -> Summary:
-        """Raise the first bad row, unless those may be skipped, or if a bug has lost or repeated a row."""
+    def summarize(self, good: int) -> Summary:
+        """Raises for the first bad row, unless those may be skipped, and if the rows do not add up."""
         (bad,) = self.one("SELECT count(DISTINCT line) FROM rejects")
         if self.read != good + bad + self.left_out.total():
             raise BadFile(
@@ -243,7 +254,7 @@ def _map(table: Table, mapper: Mapper) -> None:
     query = f"SELECT line, {mapper.record_sql()} FROM cells ORDER BY line"
     path = table.folder / "mapped.jsonl"
     for _, *record in table.rows(query) if mapper.section.family else ():
-        mapper.meet(record)
+        mapper.note_parent(record)
     step = bool(mapper.lists) and table.kind is not ITEMS  # items' rows are counted by their lines
     table.stride = MOST_MEMBERS if step else 1
     with path.open("w", encoding="ascii") as file:

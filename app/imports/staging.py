@@ -18,8 +18,8 @@ from app.core.errors import Conflict, ForetasteError, Unavailable
 from app.core.state import lock_state
 from app.events.removal import PAUSE_SECONDS
 from app.imports.erasures import erased_since_staging
-from app.imports.kinds import Checked, Writer
-from app.imports.kinds.events import EventWriter
+from app.imports.kinds.chunks import Checked, ChunkWriter
+from app.imports.kinds.event_chunks import EventWriter
 from app.imports.kinds.items import ItemWriter
 from app.imports.kinds.ratings import RatingWriter
 from app.imports.kinds.users import UserWriter
@@ -28,8 +28,12 @@ from app.imports.tables import import_chunks, import_erasures, imports
 Progress = Callable[[str, float], None]  # a step's name, and how far it is from 0 to 1
 _Chunk = TypeVar("_Chunk")
 
-WRITERS: dict[str, type[Writer]] = {"ratings": RatingWriter, "events": EventWriter, "items": ItemWriter}
-WRITERS["users"] = UserWriter
+WRITERS: dict[str, type[ChunkWriter]] = {
+    "ratings": RatingWriter,
+    "events": EventWriter,
+    "items": ItemWriter,
+    "users": UserWriter,
+}
 IDLE_SECONDS = 3  # an import that nobody has worked on for this long is taken over
 _WAIT_POLL_SECONDS = 0.1
 _ABANDONED_AFTER_SECONDS = 3_600

@@ -74,12 +74,15 @@ def read_rejects(database: Database, job_id: str) -> Iterator[bytes]:
         if not is_kept(connection, file_id):
             raise NotFound("This job has no rejects: it has not succeeded, skipped no row, or they expired.")
         erased = erased_since_upload(connection, file_id)
-    pieces = read_pieces(database, str(file_id))
+    pieces = _read_pieces(database, str(file_id))
     return _without(erased | set(map(escape_formulas, erased)), pieces) if erased else pieces
 
 
 def _without(users: set[str], pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """A row with shifted cells has its user anywhere, but a number there is more likely a rating."""
+    """The rejects without these users' rows.
+
+    A row with shifted cells has its user anywhere, but a number there is more likely a rating.
+    """
     with scratch_folder() as folder, (folder / "rejects").open("w+b") as file:
         file.writelines(pieces)
         csv.field_size_limit(max(csv.field_size_limit(), file.tell()))
@@ -98,7 +101,7 @@ def _without(users: set[str], pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def run_import(database: Database, lease: Lease, path: Path | None = None) -> None:
-    """`path` has the file, if the job has fetched it. A retry resumes the import that was committed to."""
+    """Import a job's upload, or the file at `path`. A retry resumes the import that was committed to."""
     job, reached = lease.job, 0.0
 
     def report(step: str, done: float) -> None:
@@ -109,7 +112,7 @@ def run_import(database: Database, lease: Lease, path: Path | None = None) -> No
     if not job.storing:
         with scratch_folder() as folder:
             with (folder / "upload").open("wb") as file:
-                for piece in () if path else read_pieces(database, job.request["file"]):
+                for piece in () if path else _read_pieces(database, job.request["file"]):
                     file.write(piece)
                     lease.report(0)
             _import(database, lease, path or folder / "upload", folder / "rejects.csv", report)
@@ -214,7 +217,7 @@ def is_kept(connection: sa.Connection, file_id: str | None) -> bool:
     return bool(connection.scalar(sa.select(is_there)))
 
 
-def read_pieces(database: Database, file_id: str) -> Iterator[bytes]:
+def _read_pieces(database: Database, file_id: str) -> Iterator[bytes]:
     """Yield a file's pieces, each in its own short read. Raise if it expires midway, so it is never cut."""
     for position in count():
         with database.read() as connection:

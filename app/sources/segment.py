@@ -15,7 +15,8 @@ from app.events.appending import Row
 from app.events.returns import bought_in
 from app.events.service import EventRow
 from app.events.types import TooManyTypes, add_types, read_meanings
-from app.imports.recipes import Mapper, built_in
+from app.imports.recipes import built_in
+from app.imports.recipes.mapper import Mapper
 from app.imports.values import MISSING, OBJECT, read_number
 from app.traits.schemas import usable
 

@@ -15,10 +15,12 @@ from app.catalog import attributes as limits
 from app.catalog.attributes import CATEGORIES, Value, check_name, check_value
 from app.catalog.times import read_time
 from app.imports import values
+from app.imports.cells import decimal_mark
 from app.imports.formats import BadFile
 from app.imports.kinds import ITEMS, USERS, plain_name
 from app.imports.reading import Table
 from app.imports.summary import AttributeSummary
+from app.imports.times import date_order, date_sql
 from app.traits.schemas import usable
 
 TYPED_HEADING = re.compile(r"(.+):(text|number)")  # as an export of users writes where it must
@@ -53,7 +55,7 @@ def type_of(value: Value) -> str:
 
 
 class _Column:
-    """What a column's cells could be, and then what they are read as."""
+    """One column of attributes. It infers a type from all its cells, and then reads each as that."""
 
     def __init__(self, table: Table, key: str, name: str) -> None:
         self._table, self.key, self.name = table, key, name
@@ -118,7 +120,7 @@ class _Column:
         if self._table.has_types:  # the file's own stand, unless a number would be rounded
             why = "the file itself has it as text" if inferred in ("number", "boolean") else ""
             inferred, why = ("text", "a number in it would be rounded") if fits["too large"] else ("own", why)
-        self.type, self._mark = given or stored or inferred, numbers.mark(self._table)
+        self.type, self._mark = given or stored or inferred, decimal_mark(self._table, numbers)
         is_new = not (given or stored)
         notes = [f"stays text, as {why}"] if why and is_new else []
         if stored == self.type == "text" and not given and inferred not in ("text", "own"):
@@ -179,7 +181,7 @@ class _Column:
 
 
 class Attributes:
-    """`stored` has the types of the catalogue's attributes, which they keep unless others are given."""
+    """Reads a file's further columns as attributes or traits. Each keeps its `stored` type by default."""
 
     def __init__(self, table: Table, stored: Mapping[str, str]) -> None:
         self._table = table
@@ -197,9 +199,9 @@ class Attributes:
                 given.setdefault(plain_name(typed[1]), typed[2])
             column.decide(given.get(plain_name(column.name)), stored.get(column.name))
         if times := [each.key for each in self._columns if each.type == "time" and not table.has_types]:
-            order = values.date_order(table, times)
+            order = date_order(table, times)
             for key in times:
-                moment = f"strftime(make_timestamp({values.date_sql(key, order)}), '%Y-%m-%dT%H:%M:%SZ')"
+                moment = f"strftime(make_timestamp({date_sql(key, order)}), '%Y-%m-%dT%H:%M:%SZ')"
                 written = f"coalesce(try(replace({moment}, 'T00:00:00Z', '')), {key})"
                 compares_already = rf"regexp_matches({key}, '^\d{{4}}(-\d\d-\d\d|/)')"
                 table.run(f"UPDATE cells SET {key} = {written} WHERE NOT {compares_already}")

@@ -1,47 +1,28 @@
-"""Events: their check, their form while they wait, and their way into the log.
-
-A chunk is lines of the columns in `COLUMNS`. The log is indexed by time and by user, so a large file is cut
-into periods and each period is sorted by user: a chunk then touches one stretch of each index. A user's rows
-keep the file's order where times tie.
-"""
+"""Checking a file of events: their ids, types, orders, returns and repeats."""
 
 import json
 import re
 import reprlib
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
-from itertools import compress, islice
-from math import isqrt
-from typing import Any, get_args
+from typing import get_args
 from unicodedata import normalize
 
-import sqlalchemy as sa
-
 from app.core.database import Database
-from app.core.values import batches, now
-from app.events.appending import Row
-from app.events.bulk import COLUMNS, copy_lines, large_cache
-from app.events.by_user import active_between
 from app.events.lists import ask_each
-from app.events.locks import begin_appending
-from app.events.merges import merged_among
-from app.events.repeats import ids_in_use
 from app.events.returns import bought_in
 from app.events.senses import read_senses
-from app.events.service import preview_events, write_events
 from app.events.tables import MAX_TYPES, VIEW, Meaning, Role
-from app.events.totals import note_added
 from app.events.types import TooManyTypes, add_types, check_room, room_beside, type_problem
-from app.imports import values
+from app.imports.cells import IS_MISSING, IS_PLACEHOLDER, check_ids, id_rules, number_sql
 from app.imports.formats import BadFile
-from app.imports.kinds import DISTINCT_IDS, EVENTS, Checked, LineChunk, Writer, is_export, split_lines
+from app.imports.kinds import DISTINCT_IDS, EVENTS, is_export
+from app.imports.kinds.chunks import Checked
+from app.imports.kinds.event_chunks import event_chunks
 from app.imports.reading import Table
 from app.imports.summary import Summary, TypeCount
+from app.imports.times import check_times, time_sql
 
-PER_CHUNK = 40_000
-_USUAL_CHUNK_BYTES = 1_500_000  # below the limit, as a cut by bytes falls within a user
-_ROWS_PER_INSERT = 500
 _MOST_TYPES = 10 * MAX_TYPES  # the limit does not count those that are stored as ignored
 _NO_USER, _CANCELLED = "for having no user", "as their order was cancelled or refunded"
 _BOUGHT = dict.fromkeys(("user_id", "order_id", "item_id"), "VARCHAR") | {"value": "DOUBLE", "time": "BIGINT"}
@@ -100,28 +81,6 @@ _TWINS_WITHOUT_ID_FIRST = """
         GROUP BY user_id, item_id, type, time HAVING bare > first
     ) AS twins, unnest([twins.first, twins.bare]) AS moved (line) WHERE position = moved.line
 """
-# A row with neither id nor time gets an id from its content and from how many like it came before, so that
-# a second import knows it. The user's start keeps one user's ids together in their index.
-_WRITE_LINES = r"""
-    COPY (
-        SELECT user_id, item_id, type, time, value, id, recommendation_id, if(id IS NULL, 1, NULL){more}
-        FROM (
-            SELECT * REPLACE (coalesce(time, $now) AS time), id_id AS id
-            FROM parsed WHERE time IS NOT NULL OR id_id IS NOT NULL
-            UNION ALL
-            SELECT * REPLACE ($now AS time), left(user_id, 16) || '~' || left(md5(concat_ws(
-                chr(9), user_id, item_id, type,
-                row_number() OVER (PARTITION BY user_id, item_id, type ORDER BY position)
-            )), 24)
-            FROM parsed WHERE time IS NULL AND id_id IS NULL
-        ) ORDER BY {order}
-    ) TO $path (FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '')
-"""
-_PERIODS = "SELECT quantile_disc(time, ?::DOUBLE[]) FROM parsed USING SAMPLE reservoir(10000) REPEATABLE (0)"
-_PERIOD_SIZES = """
-    SELECT count(*) FROM (SELECT {} AS period FROM (SELECT coalesce(time, ?) AS time FROM parsed))
-    GROUP BY period ORDER BY period
-"""
 
 
 def check_events(table: Table, database: Database | None = None) -> tuple[Summary, int]:
@@ -136,12 +95,12 @@ def check_events(table: Table, database: Database | None = None) -> tuple[Summar
             _take_back_orders(table, database)
     table.leave_out("for naming no item", "item_id IS NULL", rows="parsed")
     for name in (name for name in ("user", "item", "id", "recommendation") if name in layout.columns):
-        values.check_ids(table, name, f"{name}_id")
+        check_ids(table, name, f"{name}_id")
     _check_types(table)
-    values.check_times(table)
+    check_times(table)
     advice = "is not a number; to leave the column out, give --columns value=-"
     table.reject("value", "has_value AND (value IS NULL OR NOT isfinite(value))", advice, "columns")
-    summary = table.settle(table.one("SELECT count(*) FROM parsed")[0])
+    summary = table.summarize(table.one("SELECT count(*) FROM parsed")[0])
     summary.no_user = table.left_out[_NO_USER]
     session = next((name for name in layout.ignored if EVENTS.fields_of([name]) == ["user"]), "NAME")
     advice = f" To keep them, take every row's user from a column of sessions: --columns user={session[:40]}."
@@ -164,15 +123,15 @@ def _parse(table: Table) -> None:
     if is_export(EVENTS, table.layout.headings) and "timestamp" in table.layout.columns:
         is_parquet = table.source.format == "Parquet"
         table.is_export = is_parquet or table.one(f"SELECT bool_and({_EXPORTED_TIME}) FROM cells")[0]
-    given = {name for name, *_ in table.rows("DESCRIBE cells")}
-    cell = "nullif({0}, '')" if table.is_export else f"if({{0}} {values.IS_MISSING}, NULL, nullif({{0}}, ''))"
+    given = set(table.cell_names())
+    cell = "nullif({0}, '')" if table.is_export else f"if({{0}} {IS_MISSING}, NULL, nullif({{0}}, ''))"
     cells = dict.fromkeys(EVENTS.tiers, "NULL::VARCHAR")
     cells |= {name: cell.format(f'cells."{name}"') for name in given}
-    number = values.number_sql(table, "value") if "value" in given else "NULL::DOUBLE"
+    number = number_sql(table, "value") if "value" in given else "NULL::DOUBLE"
     if given >= {"value", "quantity"}:
-        quantity = f"if({cells['quantity']} IS NULL, 1, {values.number_sql(table, 'quantity')})"
+        quantity = f"if({cells['quantity']} IS NULL, 1, {number_sql(table, 'quantity')})"
         number = f"round({number} * {quantity}, 9)"
-    time, has_time = values.time_sql(table)
+    time, has_time = time_sql(table)
     table.run(_PARSE.format(time=time, has_time=has_time, number=number, **cells), table.options.type or VIEW)
     if given >= {"value", "quantity"}:  # as messages and the rejects are to have it
         whole = "coalesce(parsed.value::VARCHAR, cells.value || ' × ' || quantity, cells.value)"
@@ -181,7 +140,7 @@ def _parse(table: Table) -> None:
 
 def _drop_bad_orders(table: Table) -> None:
     """The events are good without them."""
-    rules = " OR ".join([*values.id_rules(table), f"id {values.IS_NONE_AT_ALL}"])
+    rules = " OR ".join([*id_rules(table), f"id {IS_PLACEHOLDER}"])
     is_bad = f"order_id IN (FROM (SELECT DISTINCT order_id AS id FROM parsed) WHERE {rules})"
     if such := table.such_rows(is_bad):
         (example,) = table.one(f"SELECT arg_min(order_id, position) FROM parsed WHERE {is_bad}")
@@ -315,87 +274,4 @@ def prepare(database: Database, table: Table) -> Checked:
     # The types are added at the start, so that no chunk meets the limit.
     begin = partial(add_types, names=types, meanings=meanings, roles=roles)
     entries = summary.rows - repeats
-    return Checked(summary, _chunks(table, entries), entries, begin, Counter(unchanged=repeats))
-
-
-def _chunks(table: Table, rows: int) -> Iterator[tuple[int, bytes]]:
-    periods = max(1, isqrt(rows // PER_CHUNK))  # with √chunks, a chunk's stretch of either index is short
-    (starts,), present = table.one(_PERIODS, [at / periods for at in range(periods)]), now()
-    period = " + ".join(f"(time >= {start})::INTEGER" for start in (starts or [])[1:]) or "NULL::INTEGER"
-    order = f"{period}, user_id, time, position" if rows > PER_CHUNK else "time, position"
-    query = _WRITE_LINES.format(order=order, more=", order_id" * ("order" in table.layout.columns))
-    table.scratch.execute(query, {"path": str(path := table.folder / "sorted.tsv"), "now": present})
-    size = max(1, min(PER_CHUNK, _USUAL_CHUNK_BYTES * rows // max(1, path.stat().st_size)))
-    with path.open("rb") as file:
-        for (count,) in table.scratch.execute(_PERIOD_SIZES.format(period), [present]).fetchall():
-            rest, lines = islice(file, count), list[bytes]()
-            while lines := lines + list(islice(rest, size - len(lines))):
-                # A chunk is stored fastest if no earlier one has its users, so it is cut between two.
-                end, last = len(lines), lines[-1][: lines[-1].index(b"\t") + 1]
-                cuts = (at for at in range(end, end // 2, -1) if not lines[at - 1].startswith(last))
-                end = next(cuts, end) if end == size else end
-                yield from split_lines(b"".join(lines[:end]))
-                lines = lines[end:]
-
-
-class EventChunk(LineChunk):
-    def __init__(self, data: bytes) -> None:
-        super().__init__(data)
-        self.columns = {name: self.cells[at :: self.width] for at, name in enumerate(COLUMNS[: self.width])}
-        self.columns["timestamp"] = list(map(int, self.columns["timestamp"]))
-
-    def rows(self) -> list[Row]:
-        columns = (self.columns.get(name) or [""] * len(self) for name in COLUMNS)
-        return [
-            (user, item, name, time, float(n) if n else None, own or None, shown or None, order or None)
-            for user, item, name, time, n, own, shown, _, order in zip(*columns, strict=True)
-        ]
-
-
-class EventWriter(Writer):
-    def decode(self, data: bytes) -> EventChunk:
-        return EventChunk(data)
-
-    def write(self, connection: sa.Connection, chunk: EventChunk) -> Counter[str]:
-        if self.import_id is not None:
-            begin_appending(connection)
-            if not (_is_all_new(connection, chunk) and _insert(connection, chunk, self.import_id)):
-                return Counter(vars(write_events(connection, chunk.rows(), self.import_id)))
-            note_added(connection, Counter(chunk.columns["type"]))
-            self.add_items(connection, chunk.items)
-        elif not _is_all_new(connection, chunk):  # checking has removed repeats, so each chunk stands alone
-            return Counter(vars(preview_events(connection, chunk.rows())))
-        return Counter(added=len(chunk))
-
-
-def _is_all_new(connection: sa.Connection, chunk: EventChunk) -> bool:
-    """Whether no user was merged and no row can be a stored event, so the rows can go in as they are."""
-    if merged_among(connection, chunk.users) or ids_in_use(connection, filter(None, chunk.columns["id"])):
-        return False
-    users = dict.fromkeys(compress(chunk.users, chunk.columns["natural_key"]))
-    times = chunk.columns["timestamp"]
-    return not active_between(connection, users, min(times), max(times))
-
-
-def _insert(connection: sa.Connection, chunk: EventChunk, import_id: int) -> bool:
-    """False, with nothing stored, if a request got one of the events in first."""
-    driver: Any = connection.connection.driver_connection
-    if connection.dialect.name == "postgresql":
-        return copy_lines(driver, chunk.data, import_id)
-    filled = {name: column for name, column in chunk.columns.items() if name == "timestamp" or any(column)}
-    if "value" in filled:  # SQLite's own reading of a decimal can be off in the last bit
-        filled["value"] = [text and float(text) for text in filled["value"]]
-    places = {name: "nullif(?, '')" if name in COLUMNS[4:] else "?" for name in filled}
-    places["import_id"] = str(import_id)
-    if "id" not in filled:
-        places["natural_key"] = "1"
-        del filled["natural_key"]
-    cells: list[Any] = [None] * (len(filled) * len(chunk))
-    for at, column in enumerate(filled.values()):
-        cells[at :: len(filled)] = column
-    with large_cache(driver):
-        for part in batches(cells, _ROWS_PER_INSERT * len(filled)):
-            rows = ",".join([f"({','.join(places.values())})"] * (len(part) // len(filled)))
-            # FAIL keeps no journal to undo one statement by. An error rolls the transaction back anyway.
-            driver.execute(f"INSERT OR FAIL INTO events ({','.join(places)}) VALUES {rows}", part)
-    return True
+    return Checked(summary, event_chunks(table, entries), entries, begin, Counter(unchanged=repeats))

@@ -24,9 +24,11 @@ from app.catalog.service import add_missing_items, delete_item, write_items
 from app.catalog.tables import items
 from app.core.database import Database
 from app.imports import mirroring, values
+from app.imports.cells import IS_MISSING, IS_PLACEHOLDER, check_ids
 from app.imports.formats import BadFile
-from app.imports.kinds import Checked, Writer, plain_name
+from app.imports.kinds import plain_name
 from app.imports.kinds.attributes import Attributes, type_of
+from app.imports.kinds.chunks import Checked, ChunkWriter
 from app.imports.reading import SHOWN, Table
 from app.imports.summary import Card, Summary
 
@@ -59,12 +61,11 @@ _TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
 def check_items(table: Table, database: Database | None = None) -> tuple[Summary, Iterator[Entry]]:
     """Gives an entry for each item. They wait in a file until all are checked."""
     table.is_export = "deleted" in table.layout.columns
-    values.check_ids(table, "item")
+    check_ids(table, "item")
     _tidy_cells(table)
     maker, path = _EntryMaker(table, database), table.folder / "items.jsonl"
     query = "FROM cells ORDER BY min(line) OVER (PARTITION BY item), item, line"
-    rows = (dict(zip(maker.names, row, strict=True)) for row in table.rows(query))
-    groups = (list(own) for _, own in groupby(rows, itemgetter("item")))
+    groups = (list(own) for _, own in groupby(table.named_rows(query), itemgetter("item")))
     with path.open("w", encoding="ascii") as file:
         while batch := list(islice(groups, PER_CHUNK)):
             stored = _read_stored(database, [own[0]["item"] for own in batch])
@@ -74,7 +75,7 @@ def check_items(table: Table, database: Database | None = None) -> tuple[Summary
                 insert = "INSERT INTO rejects SELECT unnest(?), unnest(?), NULL"
                 table.run(insert, list(faults), list(faults.values()))
     (good,) = table.one("SELECT count(DISTINCT line) FROM cells ANTI JOIN rejects USING (line)")
-    summary, counts = table.settle(good), maker.counts
+    summary, counts = table.summarize(good), maker.counts
     if not counts["items"] and not table.options.mirror:
         raise BadFile(" but those left out ".join(["The file has no rows", *table.left_out]) + ".")
     if counts["new"] and maker.attributes and "title" not in maker.names and database:
@@ -105,7 +106,7 @@ def _shown(value: Any) -> str:
 class _EntryMaker:
     def __init__(self, table: Table, database: Database | None) -> None:
         self._table, self._separator, self.counts = table, _category_separator(table), Counter[str]()
-        self.names = [name for name, *_ in table.rows("DESCRIBE cells")]
+        self.names = table.cell_names()
         has_attributes = table.layout.attributes or {"attributes", "options"} & set(self.names)
         self.attributes = Attributes(table, _stored_types(table, database)) if has_attributes else None
 
@@ -195,8 +196,8 @@ def _tidy_cells(table: Table) -> None:
         table.run(f"UPDATE cells SET {field} = NULL WHERE {field} IN ({_NULLS[field]})")
     for field in sorted({"group", "series", "volume"} & table.layout.columns.keys()):
         # Or all items that have none would become one product.
-        marks = "= '-'" if field == "volume" else values.IS_NONE_AT_ALL
-        none = f'"{field}" {values.IS_MISSING} OR "{field}" {marks}'
+        marks = "= '-'" if field == "volume" else IS_PLACEHOLDER
+        none = f'"{field}" {IS_MISSING} OR "{field}" {marks}'
         if example := table.one(f'SELECT min("{field}") FROM cells WHERE {none}')[0]:
             table.scratch.execute(f'UPDATE cells SET "{field}" = NULL WHERE {none}')
             table.note(f"The {field} {example!r} was taken for none.")
@@ -260,7 +261,7 @@ def _rows_of(connection: sa.Connection, ids: list[str]) -> dict[str, Any]:
 
 
 def _stored_types(table: Table, database: Database | None) -> dict[str, str]:
-    """The usual one of each attribute, among some of the file's items and those that changed last."""
+    """The usual type of each attribute, among some of the file's items and those that changed last."""
     if database is None:
         return {}
     ids = [item for (item,) in table.rows(f"SELECT id FROM ids ORDER BY id LIMIT {PER_CHUNK}")]
@@ -296,7 +297,7 @@ def _chunks(database: Database, entries: Iterable[Entry]) -> Iterator[tuple[int,
         yield len(part), f"[{','.join(part)}]".encode()
 
 
-class ItemWriter(Writer):
+class ItemWriter(ChunkWriter):
     def decode(self, data: bytes) -> list[tuple[Entry, ItemWrite]]:
         return [(each, ItemWrite.model_validate(each, extra="ignore")) for each in json.loads(data)]
 

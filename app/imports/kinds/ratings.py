@@ -21,10 +21,13 @@ from app.core.state import lock_state, read_state, update_state
 from app.core.values import batches
 from app.events.merges import follow_merges, merged_among
 from app.imports import values
+from app.imports.cells import check_ids, number_sql
 from app.imports.formats import BadFile
-from app.imports.kinds import DISTINCT_IDS, Checked, LineChunk, Writer, split_lines
+from app.imports.kinds import DISTINCT_IDS
+from app.imports.kinds.chunks import Checked, ChunkWriter, LineChunk, split_lines
 from app.imports.reading import Table
 from app.imports.summary import Bar, ScaleSummary, Summary
+from app.imports.times import check_times, time_sql
 from app.ratings.deletions import read_deletions
 from app.ratings.rescaling import check_stored_ratings_fit, set_scale
 from app.ratings.service import read_pairs
@@ -77,15 +80,15 @@ def check_ratings(table: Table, scale: Scale | None) -> tuple[Summary, _Values]:
     words = values.TRUTH_WORDS | {word.lower(): value for word, value in options.word_values.items()}
     if unrated := options.not_rated:
         table.leave_out(_NOT_RATED, "list_contains(?::VARCHAR[], coalesce(rating, ''))", unrated)
-    rating = values.number_sql(table, "rating", {word: float(value) for word, value in words.items()})
-    table.run(_PARSE.format(rating, *values.time_sql(table)))
+    rating = number_sql(table, "rating", {word: float(value) for word, value in words.items()})
+    table.run(_PARSE.format(rating, *time_sql(table)))
     if numbers := [float(text.replace(",", ".")) for text in unrated if values.is_number(text)]:
         table.leave_out(_NOT_RATED, "list_contains(?::DOUBLE[], rating)", numbers, rows="parsed")
     for name in ("user", "item"):
-        values.check_ids(table, name, f"{name}_id")
+        check_ids(table, name, f"{name}_id")
     table.reject("rating", "rating IS NULL", _NO_NUMBER, "rating_words", "not_rated")
     table.reject("rating", f"abs(rating) > {LARGEST_RATING}", "is too large for any scale")
-    values.check_times(table)
+    check_times(table)
     found, counts = _distinct(table)
     for condition, reason in _outlier_rules(found, counts) if scale is None else ():
         table.reject("rating", condition, reason, "not_rated", "scale")
@@ -98,7 +101,7 @@ def check_ratings(table: Table, scale: Scale | None) -> tuple[Summary, _Values]:
         doubt = f"The ratings run from {found[0]:.12g} to {found[-1]:.12g}, as on no usual scale."
         advice = "If they are from the wrong column, give --columns; if they are right, --scale MIN:MAX:STEP."
         raise BadFile(f"{doubt} {advice}", "columns", "scale")
-    summary = table.settle(rows := int(counts.sum()))
+    summary = table.summarize(rows := int(counts.sum()))
     summary.not_rated = table.left_out[_NOT_RATED]
     if not rows:
         what = "only rows that --not-rated leaves out" if summary.not_rated else "no rows"
@@ -197,7 +200,7 @@ class RatingChunk(LineChunk):
 
 
 @dataclass
-class RatingWriter(Writer):
+class RatingWriter(ChunkWriter):
     _last: list[Row] = field(default_factory=list)  # in a dry run, a pair's repeats may go on in the next
 
     def decode(self, data: bytes) -> RatingChunk:

@@ -10,10 +10,10 @@ from operator import itemgetter
 import sqlalchemy as sa
 
 from app.core.database import Database
-from app.imports import values
+from app.imports.cells import check_ids
 from app.imports.formats import BadFile
-from app.imports.kinds import Checked, LineChunk, Writer
 from app.imports.kinds.attributes import Attributes
+from app.imports.kinds.chunks import Checked, ChunkWriter, LineChunk
 from app.imports.reading import SHOWN, Table
 from app.traits.schemas import LIMITS, within_limits
 from app.traits.service import write_traits
@@ -27,14 +27,13 @@ def prepare(database: Database, table: Table) -> Checked:
     table.run(
         """CREATE TABLE parsed AS SELECT line AS position, coalesce("user", '') AS user_id FROM cells"""
     )
-    values.check_ids(table, "user", "user_id")
+    check_ids(table, "user", "user_id")
     noted = len(table.assumptions)
-    reader, path, names = Attributes(table, {}), table.folder / "users", table.rows("DESCRIBE cells")
-    columns, sample, count = [name for name, *_ in names], list[dict[str, str]](), 0
+    reader, path = Attributes(table, {}), table.folder / "users"
+    sample, count = list[dict[str, str]](), 0
     query = 'FROM cells ANTI JOIN rejects USING (line) ORDER BY min(line) OVER (PARTITION BY "user"), line'
-    rows = (dict(zip(columns, row, strict=True)) for row in table.rows(query))
     with path.open("w", encoding="utf-8", newline="") as file:
-        for user, group in groupby(rows, itemgetter("user")):
+        for user, group in groupby(table.named_rows(query), itemgetter("user")):
             own, traits = list(group), dict[str, object]()
             for found, _ in (reader.of_item([row]) for row in own):
                 traits = found | traits | {name: value for name, value in found.items() if value is not None}
@@ -47,7 +46,7 @@ def prepare(database: Database, table: Table) -> Checked:
             if (count := count + 1) <= SHOWN:
                 shown = {name: value for name, value in traits.items() if value is not None}
                 sample.append({"user": user, "traits": json.dumps(shown, ensure_ascii=False)[:200]})
-    summary = table.settle(table.one("SELECT count(*) FROM cells ANTI JOIN rejects USING (line)")[0])
+    summary = table.summarize(table.one("SELECT count(*) FROM cells ANTI JOIN rejects USING (line)")[0])
     if not count:
         raise BadFile("The file has no rows.")
     # An example is somebody's, and could not be found when they are erased. So the notes lose theirs too.
@@ -66,7 +65,7 @@ def prepare(database: Database, table: Table) -> Checked:
     return Checked(summary, chunks(), count)
 
 
-class UserWriter(Writer):
+class UserWriter(ChunkWriter):
     def decode(self, data: bytes) -> LineChunk:
         return LineChunk(data)
 

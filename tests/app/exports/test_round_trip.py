@@ -39,7 +39,7 @@ def meanings_of(database):
 @pytest.mark.parametrize("name", ["e.csv", "e.parquet"])
 def test_whatever_writes_and_merges_have_left(source, database, tmp_path, name, monkeypatch):
     """Each shop of three users has so few items, times and ids that all ways of coinciding occur."""
-    monkeypatch.setattr("app.imports.kinds.events.PER_CHUNK", 60)
+    monkeypatch.setattr("app.imports.kinds.event_chunks.PER_CHUNK", 60)
     draw = random.Random(name)
     with source.write() as connection:
         for shop in range(40):

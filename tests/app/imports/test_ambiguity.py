@@ -6,8 +6,8 @@ import pytest
 
 from app.core.values import to_microseconds
 from app.imports.formats import BadFile
-from app.imports.guessing import check_kind
 from app.imports.kinds import ITEMS
+from app.imports.misreads import check_kind
 
 
 def with_times(*times):

@@ -21,7 +21,7 @@ from tests.app.imports.test_uploads import URL, count, finished, upload
 
 @pytest.fixture
 def load(database, saved, monkeypatch):
-    monkeypatch.setattr("app.imports.kinds.events.PER_CHUNK", 8)
+    monkeypatch.setattr("app.imports.kinds.event_chunks.PER_CHUNK", 8)
     return lambda content, **flags: import_events(
         database, saved(content), ImportOptions(**flags), lambda *_: None
     )
@@ -96,7 +96,7 @@ def test_a_request_that_gets_in_first_does_not_stop_an_import(database, load, mo
         pytest.skip("SQLite has one writer at a time")
     with database.write() as connection:
         write_events(connection, [EventRow("u", "a", "view", 1_700_000_000 * 10**6)])
-    monkeypatch.setattr("app.imports.kinds.events._is_all_new", lambda *_: True)
+    monkeypatch.setattr("app.imports.kinds.event_chunks._is_all_new", lambda *_: True)
     assert load("u,a,1700000000\nu,b,1700000000\n").counts == WriteCounts(added=1, unchanged=1)
 
 
@@ -109,7 +109,7 @@ def test_a_file_with_one_type_too_many_stores_nothing(database, load):
 
 
 def test_an_interrupted_upload_goes_on_without_a_user_who_was_erased(admin, database, monkeypatch):
-    monkeypatch.setattr("app.imports.kinds.events.PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.event_chunks.PER_CHUNK", 2)
     log = f"user,item,value\nA,a,\nA,a,\nB,a,\nB,b,\n{USER},a,\n{USER},b,x\nNA,a,\nB,c,x\n"
     job_id = interrupted(admin, database, log, kind="events", type="purchase")
     assert count(database, events) == 2

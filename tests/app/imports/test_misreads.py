@@ -141,7 +141,8 @@ def test_one_persons_shelf_is_a_catalogue_or_their_ratings(take):
 @pytest.mark.parametrize("kind", ["ratings", "events", "items"])
 def test_rows_add_up_however_a_file_is_spoiled(take, database, monkeypatch, kind, seed):
     """Each row's fate is planted, and those stored are counted in the database."""
-    monkeypatch.setattr(f"app.imports.kinds.{kind}.PER_CHUNK", 7)
+    module = "event_chunks" if kind == "events" else kind
+    monkeypatch.setattr(f"app.imports.kinds.{module}.PER_CHUNK", 7)
     draw = random.Random(seed)
     header, good, left_out, bad = {
         "ratings": ("user,item,rating", "u{0},i{0},3", ["u,i,?", "Total,,9"], ["u,i,x", "u,..,3", "u,i"]),

@@ -29,7 +29,7 @@ def send(admin, user, item, own=None):
 
 def test_only_the_imports_own_events_go_and_it_can_be_made_again(admin, database, take, monkeypatch):
     monkeypatch.setattr("app.events.removal._UNDO_BATCH", 2)
-    monkeypatch.setattr("app.imports.kinds.events.PER_CHUNK", 2)
+    monkeypatch.setattr("app.imports.kinds.event_chunks.PER_CHUNK", 2)
     send(admin, "u", "a")
     take("events", log(("v", "a", "")))
     wrong = log(("u", "a", ""), ("v", "a", ""), *(("w", item, "") for item in "bcdef"))
