@@ -5,6 +5,7 @@ came before an erasure is kept only briefly.
 """
 
 import json
+import re
 import reprlib
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -19,6 +20,7 @@ from app.jobs.tables import jobs
 BRIEF_SECONDS = 3_600
 _GAP = "…"
 _QUOTED_LENGTH = 40  # messages cut a cell off here
+_EXTENSIONS = re.compile(r"(\.\w+){1,2}")
 
 
 def erase_from_imports(connection: sa.Connection, user: str) -> None:
@@ -32,11 +34,16 @@ def erase_from_imports(connection: sa.Connection, user: str) -> None:
         # The lock keeps each from being purged just now.
         rows = holders.add_columns(sa.literal(user)).with_for_update(read=True, key_share=True)
         _add(connection, table, rows)
+    named = sa.select(*imports.c["id", "name"]).where(imports.c.name.startswith(f"{user}.", autoescape=True))
+    for import_id, name in connection.execute(named).all():
+        connection.execute(imports.update().filter_by(id=import_id).values(name=_redact_name(name, {user})))
+    request = sa.cast(jobs.c.request, sa.Text)
     text = sa.cast(jobs.c.result, sa.Text)  # searching it only narrows down the jobs
     may_name_user = sa.or_(
         text.contains(json.dumps({"user": user})[1:-1], autoescape=True),
         text.contains(json.dumps(user), autoescape=True) & (jobs.c.status == "failed"),
-        sa.cast(jobs.c.request, sa.Text).contains(json.dumps(f"={user}")[1:], autoescape=True),
+        request.contains(json.dumps(f"={user}")[1:], autoescape=True),
+        request.contains(json.dumps({"name": f"{user}."})[1:-2], autoescape=True),
         *(text.contains(json.dumps(quote)[1:-1], autoescape=True) for quote in _quotations(user)),
         *(jobs.c.error_detail.contains(quote, autoescape=True) for quote in _quotations(user)),
     )
@@ -89,10 +96,16 @@ def _add(connection: sa.Connection, table: sa.Table, rows: sa.Select[*tuple[Any,
 def redact_job(connection: sa.Connection, job_id: str, users: Collection[str]) -> None:
     query = sa.select(*jobs.c["request", "result", "error_detail"]).filter_by(id=job_id).with_for_update()
     for row in connection.execute(query).all():
-        upload, changes = row.request["upload"], {"result": row.result and redact_result(row.result, users)}
+        upload = dict(row.request["upload"])
         if any(each.partition("=")[2] in users for each in upload.get("set", ())):
-            changes["request"] = row.request | {"upload": upload | {"set": []}}
-        changes["error_detail"] = row.error_detail and _redact_message(row.error_detail, users)
+            upload["set"] = []
+        if name := upload.get("name"):
+            upload["name"] = _redact_name(name, users)
+        changes = {
+            "request": row.request | {"upload": upload},
+            "result": row.result and redact_result(row.result, users),
+            "error_detail": row.error_detail and _redact_message(row.error_detail, users),
+        }
         if any(value != row._mapping[name] for name, value in changes.items()):
             connection.execute(jobs.update().filter_by(id=job_id).values(changes))
 
@@ -106,6 +119,7 @@ def redact_result(result: dict[str, Any], users: Collection[str]) -> dict[str, A
         messages = "\n".join([*summary["assumptions"], *(row["reason"] for row in summary["rejects"])])
         quoted = [user for user in users if any(quote in messages for quote in _quotations(user))]
         redacted["summary"] = summary | {
+            "name": _redact_name(summary["name"], users),
             "sample": [row for row in summary["sample"] if row.get("user") not in users],
             "assumptions": [_redact_message(note, quoted) for note in summary["assumptions"]],
             "rejects": [
@@ -113,6 +127,14 @@ def redact_result(result: dict[str, Any], users: Collection[str]) -> dict[str, A
             ],
         }
     return redacted
+
+
+def _redact_name(name: str, users: Collection[str]) -> str:
+    """One person's file is often named after them: `ann.csv`. Elsewhere in a name, an id may be a word."""
+    for dot in (found.start() for found in re.finditer(r"\.", name)):
+        if name[:dot] in users and _EXTENSIONS.fullmatch(name, dot):
+            return _GAP + name[dot:]
+    return name
 
 
 def _redact_message(message: str, users: Iterable[str]) -> str:

@@ -19,7 +19,7 @@ from typing import Any
 import duckdb
 
 from app.core.scratch import scratch_folder
-from app.core.values import from_microseconds
+from app.core.values import MAX_ID_LENGTH, from_microseconds
 from app.imports import formats
 from app.imports.columns import Layout, candidates
 from app.imports.formats import BadFile, BadRow, Lines, Row, Source, check_unpacked_size, open_text
@@ -128,7 +128,8 @@ class Table:
             if (time := row.pop("time", None)) is not None:
                 row["timestamp"] = from_microseconds(time).isoformat().replace("+00:00", "Z")
             row |= {name: f"{cell:.12g}" for name, cell in row.items() if isinstance(cell, float)}
-        return [{name: (row.get(name) or "")[:200] for name in self.layout.columns} for row in rows]
+        # Erasure finds a user's rows by the whole id.
+        return [{name: (row.get(name) or "")[:MAX_ID_LENGTH] for name in self.layout.columns} for row in rows]
 
     def leave_out(self, reason: str, condition: str, *parameters: object, rows: str = "cells") -> None:
         self.left_out += Counter({reason: self.one(f"DELETE FROM {rows} WHERE {condition}", *parameters)[0]})

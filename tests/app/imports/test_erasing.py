@@ -83,6 +83,23 @@ def test_a_user_who_was_set_for_all_rows_leaves_the_job(admin, database, dry_run
     assert tables_with(database, USER) == []
 
 
+def test_a_file_that_was_named_after_the_user_loses_that_name(admin, database):
+    names = f"{USER}.csv", f"{USER}.csv.gz", f"{USER}.uk.2025.csv"
+    made = [finished(admin, database, upload(admin, name=name))["id"] for name in names]
+    erase(admin, database)
+    left = [admin.get(f"/v1/admin/jobs/{each}").json()["summary"]["name"] for each in made]
+    assert left == ["….csv", "….csv.gz", names[2]]
+    assert tables_with(database, f"{USER}.csv") == []
+
+
+def test_an_id_of_the_greatest_length_leaves_the_sample(admin, database):
+    user = USER.ljust(256, "x")
+    finished(admin, database, upload(admin, RATINGS.replace(USER, user)))
+    erase(admin, database, user)
+    wait_an_hour(database)
+    assert tables_with(database, USER) == []
+
+
 def test_a_queued_upload_is_imported_without_the_user_and_leaves_no_trace(admin, database):
     accepted = upload(admin, f"{RATINGS}{USER},b,great\n", skip_bad_rows=True)
     erase(admin, database)
