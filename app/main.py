@@ -59,6 +59,7 @@ from app.serving.sharing import SharedVersions
 from app.sources import routes as sources
 from app.trending import routes as trending
 from app.trending.service import Trending
+from app.users import exporting
 from app.users import routes as users
 from app.users.links import ListedUsers
 from app.web.routes import serve_pages
@@ -71,6 +72,7 @@ _FEATURES = (
     trending,
     questionnaires,
     ratings,
+    exporting,  # before `users`, whose ids take the rest of the path
     users,
     scale,
     event_types,

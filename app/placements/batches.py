@@ -3,10 +3,13 @@
 import re
 import secrets
 import time
+from collections.abc import Iterator
 from typing import NamedTuple, Self, TypeAlias
 
+import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
+from app.placements.tables import list_batches
 from models.data.profile import DAY, HOUR
 
 # An id, a comparison, a variant, a user and the items, which are None once the user is erased.
@@ -27,6 +30,13 @@ class Batch(NamedTuple):
     @classmethod
     def of_text(cls, text: str) -> Self:
         return cls(*from_json(text))
+
+
+def stored_batches(connection: sa.Connection) -> Iterator[tuple[int, Batch]]:
+    """Those that wait for a worker, with their keys. Only one is in memory at a time."""
+    for key in connection.scalars(sa.select(list_batches.c.id)).all():
+        content = sa.select(list_batches.c.content).filter_by(id=key)
+        yield key, Batch.of_text(connection.execute(content).scalar_one())
 
 
 def new_list_id(at: int | None = None) -> str:

@@ -17,7 +17,7 @@ from app.events.removal import BATCH, PAUSE_SECONDS
 from app.events.tables import events
 from app.events.tokens import ended_among
 from app.placements import tables
-from app.placements.batches import Batch, Record, time_of
+from app.placements.batches import Record, stored_batches, time_of
 from app.placements.outcomes.membership import erase_people
 from app.placements.outcomes.tallying import mark_owners
 from app.placements.sums import lock_sums
@@ -63,13 +63,11 @@ def erase_from_placements(connection: sa.Connection, names: Collection[str]) -> 
     """`names` are all the user's ids. The caller must have stopped appends."""
     erase_people(connection, names)
     forget_records(connection, names)
-    waiting = tables.list_batches
-    for key in connection.scalars(sa.select(waiting.c.id)).all():
-        batch = Batch.of_text(connection.execute(sa.select(waiting.c.content).filter_by(id=key)).scalar_one())
+    for key, batch in stored_batches(connection):
         if any(record[3] in names for record in batch.lists):
             lists = [_anonymous(record) if record[3] in names else record for record in batch.lists]
             content = batch._replace(lists=lists).as_text()
-            connection.execute(waiting.update().filter_by(id=key).values(content=content))
+            connection.execute(tables.list_batches.update().filter_by(id=key).values(content=content))
     insert = upsert(connection, tables.list_erasures)
     connection.execute(
         insert.on_conflict_do_update(

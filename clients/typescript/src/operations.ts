@@ -155,6 +155,11 @@ export class Operations extends Transport {
     return this.send({ method: "POST", path: `/v1/ratings`, body, repeatable: true }, options);
   }
 
+  /** Export all that is stored of a person. `GET /v1/users/{id}/export` */
+  async exportUser(id: string | number, options?: CallOptions): Promise<Reply<"export_user">> {
+    return this.send({ method: "GET", path: `/v1/users/${segment(id)}/export`, repeatable: true }, options);
+  }
+
   /** Read what is stored about a user. `GET /v1/users/{id}` */
   async readUser(id: string | number, options?: CallOptions): Promise<Reply<"read_user">> {
     return this.send({ method: "GET", path: `/v1/users/${segment(id)}`, repeatable: true }, options);

@@ -530,6 +530,28 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/users/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export all that is stored of a person
+         * @description As for a data-protection request. Merged ids are one person, and an unknown user has empty lists.
+         *
+         *     Files that wait to be imported, and their rejects, are not searched.
+         */
+        get: operations["export_user"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/users/{id}": {
         parameters: {
             query?: never;
@@ -2651,6 +2673,370 @@ export interface components {
         EventsRequest: {
             /** Events */
             events: components["schemas"]["EventWrite"][];
+        };
+        /** ExportedActivity */
+        ExportedActivity: {
+            /**
+             * User
+             * @description Which of their ids it is stored under.
+             */
+            user: string;
+            /**
+             * Placement
+             * @description Null if the placement has been deleted.
+             */
+            placement: string | null;
+            /** Comparison */
+            comparison: number;
+            /**
+             * Type
+             * @description Of an event that came through a list. Null for any list.
+             */
+            type: string | null;
+            /**
+             * Day
+             * Format: date
+             * @description That of the latest such list.
+             */
+            day: string;
+        };
+        /** ExportedAnswer */
+        ExportedAnswer: {
+            /** Item */
+            item: string;
+            /**
+             * Rating
+             * @description Null means "don't know it".
+             */
+            rating: number | null;
+            /** Asked */
+            asked: boolean;
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp: string;
+            /** @description Their earlier rating, which an undo would bring back. */
+            replaced: components["schemas"]["UserRating"] | null;
+        };
+        /** ExportedAudience */
+        ExportedAudience: {
+            /** Job */
+            job: string;
+            /** Created At */
+            created_at: string | null;
+            /**
+             * Items
+             * @description What they are expected to want.
+             */
+            items: string[];
+            /** Position */
+            position: number;
+            /** Score */
+            score: number;
+        };
+        /** ExportedDeletion */
+        ExportedDeletion: {
+            /** Item */
+            item: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             * @description A rating with an earlier one is not stored.
+             */
+            timestamp: string;
+            /**
+             * Deleted At
+             * Format: date-time
+             */
+            deleted_at: string;
+        };
+        /** ExportedDontKnow */
+        ExportedDontKnow: {
+            /** Item */
+            item: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp: string;
+        };
+        /** ExportedEvent */
+        ExportedEvent: {
+            /** Item */
+            item: string;
+            /** Type */
+            type: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp: string;
+            /** Value */
+            value: number | null;
+            /** Id */
+            id: string | null;
+            /** Recommendation */
+            recommendation: string | null;
+            /** Order */
+            order: string | null;
+            /**
+             * Import Number
+             * @description The import that added it, unless it was also sent.
+             */
+            import_number: number | null;
+        };
+        /** ExportedImport */
+        ExportedImport: {
+            /** Job */
+            job: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Rows
+             * @description Their rows in the sample of its summary.
+             */
+            rows: {
+                [key: string]: string;
+            }[];
+        };
+        /** ExportedImpression */
+        ExportedImpression: {
+            /**
+             * Recommendation
+             * @description The list's id.
+             */
+            recommendation: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp: string;
+            /** Placement */
+            placement: string;
+            /** Visit */
+            visit: string;
+            /** Items */
+            items: string[];
+        };
+        /** ExportedList */
+        ExportedList: {
+            /**
+             * Recommendation
+             * @description The list's id.
+             */
+            recommendation: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp: string;
+            /**
+             * User
+             * @description Which of their ids it is stored under.
+             */
+            user: string;
+            /**
+             * Placement
+             * @description Null if the placement has been deleted.
+             */
+            placement: string | null;
+            /** Comparison */
+            comparison: number;
+            /** Variant */
+            variant: string;
+            /** Items */
+            items: string[];
+        };
+        /** ExportedMembership */
+        ExportedMembership: {
+            /**
+             * Placement
+             * @description Null if the placement has been deleted.
+             */
+            placement: string | null;
+            /** Comparison */
+            comparison: number;
+            /** Variant */
+            variant: string;
+            /**
+             * First List
+             * Format: date-time
+             */
+            first_list: string;
+            /**
+             * Mixed
+             * @description Whether they also got a list of another variant.
+             */
+            mixed: boolean;
+            /**
+             * Spent Before
+             * @description In the year before the first list; null until counted.
+             */
+            spent_before: number | null;
+            /**
+             * Outcomes
+             * @description By type of event.
+             */
+            outcomes: {
+                [key: string]: components["schemas"]["ExportedOutcome"];
+            };
+        };
+        /** ExportedMerge */
+        ExportedMerge: {
+            /** User */
+            user: string;
+            /**
+             * Merged At
+             * @description Null if an earlier release merged it.
+             */
+            merged_at: string | null;
+            /**
+             * Last Used At
+             * @description To within an hour.
+             */
+            last_used_at: string | null;
+        };
+        /** ExportedOutcome */
+        ExportedOutcome: {
+            /** Count */
+            count: number;
+            /** Value */
+            value: number;
+        };
+        /** ExportedPicks */
+        ExportedPicks: {
+            /**
+             * Questionnaire
+             * @description It may have been deleted since.
+             */
+            questionnaire: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp: string;
+            /** Picks */
+            picks: components["schemas"]["UserPick"][];
+            /** Interests */
+            interests: string[];
+        };
+        /** ExportedQuestionnaire */
+        ExportedQuestionnaire: {
+            /** Id */
+            id: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Linked At */
+            linked_at: string | null;
+            /** Answered At */
+            answered_at: string | null;
+            /** Done At */
+            done_at: string | null;
+            /**
+             * Expires At
+             * Format: date-time
+             * @description When its token stops working.
+             */
+            expires_at: string;
+            /**
+             * Filters
+             * @description The filters and rules that it was started with.
+             */
+            filters: {
+                [key: string]: unknown;
+            };
+            /** Traits */
+            traits: {
+                [key: string]: boolean | number | string | string[];
+            };
+            /** Steps */
+            steps: ("interests" | "grid" | "rating")[];
+            /** Skipped */
+            skipped: ("interests" | "grid" | "rating")[];
+            /**
+             * Question
+             * @description The item that they are to rate next.
+             */
+            question: string | null;
+            /** Answers */
+            answers: components["schemas"]["ExportedAnswer"][];
+            /** Interests */
+            interests: string[];
+            /**
+             * Screens
+             * @description The covers that were shown, an unanswered screen last.
+             */
+            screens: string[][];
+            /** Picks */
+            picks: components["schemas"]["UserPick"][];
+            /**
+             * Ticks
+             * @description Covers tapped on the unanswered screen.
+             */
+            ticks: string[];
+        };
+        /** ExportedResponse */
+        ExportedResponse: {
+            /**
+             * Recommendation
+             * @description The list's id.
+             */
+            recommendation: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             * @description The event's.
+             */
+            timestamp: string;
+            /**
+             * Item
+             * @description Null if the event has expired, and only its group is left.
+             */
+            item: string | null;
+            /** Group */
+            group: string | null;
+        };
+        /** ExportedSearch */
+        ExportedSearch: {
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp: string;
+            /** Query */
+            query: string;
+            /**
+             * Found Part
+             * @description Whether it found items with some of its words.
+             */
+            found_part: boolean;
+        };
+        /** ExportedToken */
+        ExportedToken: {
+            /**
+             * User
+             * @description Which of their ids it is stored under.
+             */
+            user: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+            /**
+             * Last Event Day
+             * @description The last day on which it sent events.
+             */
+            last_event_day: string | null;
+            /** Events That Day */
+            events_that_day: number;
         };
         /** FacetValue */
         FacetValue: {
@@ -7143,6 +7529,93 @@ export interface components {
             /** Rating */
             rating: null;
         };
+        /** UserExport */
+        UserExport: {
+            /** User */
+            user: string;
+            /**
+             * Merged Into
+             * @description The user whose data this is, if the id was merged.
+             */
+            merged_into: string | null;
+            /**
+             * Exported At
+             * Format: date-time
+             */
+            exported_at: string;
+            /**
+             * Merged Ids
+             * @description The other ids that stand for this person.
+             */
+            merged_ids: components["schemas"]["ExportedMerge"][];
+            /** Traits */
+            traits: {
+                [key: string]: boolean | number | string | string[];
+            };
+            /** Ratings */
+            ratings: components["schemas"]["UserRating"][];
+            /**
+             * Deleted Ratings
+             * @description Kept for a week, to keep late writes out.
+             */
+            deleted_ratings: components["schemas"]["ExportedDeletion"][];
+            /**
+             * Dont Knows
+             * @description "Don't know" answers, of items rated since too.
+             */
+            dont_knows: components["schemas"]["ExportedDontKnow"][];
+            /** Picks */
+            picks: components["schemas"]["ExportedPicks"][];
+            /**
+             * Events
+             * @description All of them, oldest first.
+             */
+            events: components["schemas"]["ExportedEvent"][];
+            /** Questionnaires */
+            questionnaires: components["schemas"]["ExportedQuestionnaire"][];
+            /**
+             * Tokens
+             * @description Their visitor's tokens, without the secrets.
+             */
+            tokens: components["schemas"]["ExportedToken"][];
+            /**
+             * Lists
+             * @description What placements served them, oldest first.
+             */
+            lists: components["schemas"]["ExportedList"][];
+            /**
+             * Impressions
+             * @description What rotation counts as shown.
+             */
+            impressions: components["schemas"]["ExportedImpression"][];
+            /**
+             * Responses
+             * @description Their events that were credited to a named list.
+             */
+            responses: components["schemas"]["ExportedResponse"][];
+            /**
+             * Missed Searches
+             * @description No other search is stored.
+             */
+            missed_searches: components["schemas"]["ExportedSearch"][];
+            /**
+             * Experiments
+             * @description The comparisons that they are counted in.
+             */
+            experiments: components["schemas"]["ExportedMembership"][];
+            /**
+             * Last Activity
+             * @description By which reports count them once.
+             */
+            last_activity: components["schemas"]["ExportedActivity"][];
+            /** Audiences */
+            audiences: components["schemas"]["ExportedAudience"][];
+            /**
+             * Imports
+             * @description The jobs that name them.
+             */
+            imports: components["schemas"]["ExportedImport"][];
+        };
         /** UserPick */
         UserPick: {
             /** Item */
@@ -8887,6 +9360,47 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WriteCounts"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold `/`. */
+                id: string | number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserExport"];
                 };
             };
             /** @description Not available now; `code` says why */

@@ -424,6 +424,16 @@ class Operations(Transport):
             self._send("POST", "/v1/ratings", body=body, repeatable=True, timeout=timeout),
         )
 
+    def export_user(self, id: str | int, *, timeout: float | None = None) -> types.UserExport:
+        """Export all that is stored of a person.
+
+        `GET /v1/users/{id}/export`
+        """
+        return cast(
+            "types.UserExport",
+            self._send("GET", f"/v1/users/{segment(id)}/export", repeatable=True, timeout=timeout),
+        )
+
     def read_user(self, id: str | int, *, timeout: float | None = None) -> types.User:
         """Read what is stored about a user.
 

@@ -546,6 +546,159 @@ class EventsRequest(TypedDict):
     events: list[EventWrite]
 
 
+class ExportedActivity(TypedDict):
+    user: str
+    """
+    Which of their ids it is stored under.
+    """
+    placement: str | None
+    """
+    Null if the placement has been deleted.
+    """
+    comparison: int
+    type: str | None
+    """
+    Of an event that came through a list. Null for any list.
+    """
+    day: str
+    """
+    That of the latest such list.
+    """
+
+
+class ExportedAudience(TypedDict):
+    job: str
+    created_at: str | None
+    items: list[str]
+    """
+    What they are expected to want.
+    """
+    position: int
+    score: float
+
+
+class ExportedDeletion(TypedDict):
+    item: str
+    timestamp: str
+    """
+    A rating with an earlier one is not stored.
+    """
+    deleted_at: str
+
+
+class ExportedDontKnow(TypedDict):
+    item: str
+    timestamp: str
+
+
+class ExportedEvent(TypedDict):
+    item: str
+    type: str
+    timestamp: str
+    value: float | None
+    id: str | None
+    recommendation: str | None
+    order: str | None
+    import_number: int | None
+    """
+    The import that added it, unless it was also sent.
+    """
+
+
+class ExportedImport(TypedDict):
+    job: str
+    created_at: str
+    rows: list[dict[str, str]]
+    """
+    Their rows in the sample of its summary.
+    """
+
+
+class ExportedImpression(TypedDict):
+    recommendation: str
+    """
+    The list's id.
+    """
+    timestamp: str
+    placement: str
+    visit: str
+    items: list[str]
+
+
+class ExportedList(TypedDict):
+    recommendation: str
+    """
+    The list's id.
+    """
+    timestamp: str
+    user: str
+    """
+    Which of their ids it is stored under.
+    """
+    placement: str | None
+    """
+    Null if the placement has been deleted.
+    """
+    comparison: int
+    variant: str
+    items: list[str]
+
+
+class ExportedMerge(TypedDict):
+    user: str
+    merged_at: str | None
+    """
+    Null if an earlier release merged it.
+    """
+    last_used_at: str | None
+    """
+    To within an hour.
+    """
+
+
+class ExportedOutcome(TypedDict):
+    count: int
+    value: float
+
+
+class ExportedResponse(TypedDict):
+    recommendation: str
+    """
+    The list's id.
+    """
+    timestamp: str
+    """
+    The event's.
+    """
+    item: str | None
+    """
+    Null if the event has expired, and only its group is left.
+    """
+    group: str | None
+
+
+class ExportedSearch(TypedDict):
+    timestamp: str
+    query: str
+    found_part: bool
+    """
+    Whether it found items with some of its words.
+    """
+
+
+class ExportedToken(TypedDict):
+    user: str
+    """
+    Which of their ids it is stored under.
+    """
+    expires_at: str
+    last_event_day: str | None
+    """
+    The last day on which it sent events.
+    """
+    events_that_day: int
+
+
 class FacetValue(TypedDict):
     value: bool | int | float | str
     count: int
@@ -2859,6 +3012,86 @@ class DayFigures(TypedDict):
     events: dict[str, EventSum]
 
 
+class ExportedAnswer(TypedDict):
+    item: str
+    rating: float | None
+    """
+    Null means "don't know it".
+    """
+    asked: bool
+    timestamp: str
+    replaced: UserRating | None
+    """
+    Their earlier rating, which an undo would bring back.
+    """
+
+
+class ExportedMembership(TypedDict):
+    placement: str | None
+    """
+    Null if the placement has been deleted.
+    """
+    comparison: int
+    variant: str
+    first_list: str
+    mixed: bool
+    """
+    Whether they also got a list of another variant.
+    """
+    spent_before: float | None
+    """
+    In the year before the first list; null until counted.
+    """
+    outcomes: dict[str, ExportedOutcome]
+    """
+    By type of event.
+    """
+
+
+class ExportedPicks(TypedDict):
+    questionnaire: str
+    """
+    It may have been deleted since.
+    """
+    timestamp: str
+    picks: list[UserPick]
+    interests: list[str]
+
+
+class ExportedQuestionnaire(TypedDict):
+    id: str
+    created_at: str
+    linked_at: str | None
+    answered_at: str | None
+    done_at: str | None
+    expires_at: str
+    """
+    When its token stops working.
+    """
+    filters: dict[str, Any]
+    """
+    The filters and rules that it was started with.
+    """
+    traits: dict[str, bool | int | float | str | list[str]]
+    steps: list[Literal["interests", "grid", "rating"]]
+    skipped: list[Literal["interests", "grid", "rating"]]
+    question: str | None
+    """
+    The item that they are to rate next.
+    """
+    answers: list[ExportedAnswer]
+    interests: list[str]
+    screens: list[list[str]]
+    """
+    The covers that were shown, an unanswered screen last.
+    """
+    picks: list[UserPick]
+    ticks: list[str]
+    """
+    Covers tapped on the unanswered screen.
+    """
+
+
 class ImportRecord(TypedDict):
     number: int
     kind: Literal["ratings", "items", "events", "users"]
@@ -3911,6 +4144,68 @@ class User(TypedDict):
     merged_into: str | None
     """
     The user whose data this is, if the id was merged.
+    """
+
+
+class UserExport(TypedDict):
+    user: str
+    merged_into: str | None
+    """
+    The user whose data this is, if the id was merged.
+    """
+    exported_at: str
+    merged_ids: list[ExportedMerge]
+    """
+    The other ids that stand for this person.
+    """
+    traits: dict[str, bool | int | float | str | list[str]]
+    ratings: list[UserRating]
+    deleted_ratings: list[ExportedDeletion]
+    """
+    Kept for a week, to keep late writes out.
+    """
+    dont_knows: list[ExportedDontKnow]
+    """
+    "Don't know" answers, of items rated since too.
+    """
+    picks: list[ExportedPicks]
+    events: list[ExportedEvent]
+    """
+    All of them, oldest first.
+    """
+    questionnaires: list[ExportedQuestionnaire]
+    tokens: list[ExportedToken]
+    """
+    Their visitor's tokens, without the secrets.
+    """
+    lists: list[ExportedList]
+    """
+    What placements served them, oldest first.
+    """
+    impressions: list[ExportedImpression]
+    """
+    What rotation counts as shown.
+    """
+    responses: list[ExportedResponse]
+    """
+    Their events that were credited to a named list.
+    """
+    missed_searches: list[ExportedSearch]
+    """
+    No other search is stored.
+    """
+    experiments: list[ExportedMembership]
+    """
+    The comparisons that they are counted in.
+    """
+    last_activity: list[ExportedActivity]
+    """
+    By which reports count them once.
+    """
+    audiences: list[ExportedAudience]
+    imports: list[ExportedImport]
+    """
+    The jobs that name them.
     """
 
 
