@@ -52,7 +52,7 @@ from app.questionnaires import routes as questionnaires
 from app.questionnaires.tokens import opened_by
 from app.ratings import routes as ratings
 from app.recommendations import routes as recommendations
-from app.recommendations.reading import ProfileReader
+from app.recommendations.answering import ProfileReader
 from app.search import routes as search
 from app.serving.live import Live
 from app.serving.sharing import SharedVersions

@@ -1,17 +1,40 @@
 """The optional sentence-embedding model, run by ONNX Runtime."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from app.catalog.model_files import find_files
-from app.catalog.pooling import MEAN, declared_modes, pool
 from app.core.errors import BadSettings
 from models.compute.arrays import Floats
 from models.compute.cores import core_count
 
 _POOLED = "sentence_embedding"  # the output of a graph that pools by itself
 _LONGEST_TEXT, _MOST_TOKENS, _BATCH = 1_000, 128, 16
+
+_MEAN = ("mean",)
+
+# How tokens' vectors become the text's, as Sentence Transformers names it. Each takes [token, dimension].
+_MODES: dict[str, Callable[[Floats], Any]] = {
+    "cls": lambda tokens: tokens[0],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "mean_sqrt_len_tokens": lambda tokens: tokens.sum(axis=0) / np.sqrt(len(tokens)),
+    "weightedmean": lambda tokens: np.average(tokens, axis=0, weights=np.arange(1, len(tokens) + 1)),
+    "lasttoken": lambda tokens: tokens[-1],
+}
+# Most models have a flag for each mode instead of a list. They are in the same order.
+_FLAGS = (
+    "cls_token",
+    "max_tokens",
+    "mean_tokens",
+    "mean_sqrt_len_tokens",
+    "weightedmean_tokens",
+    "lasttoken",
+)
 
 
 class NoSentenceModel(BadSettings):
@@ -39,8 +62,8 @@ class SentenceModel:
             self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
             outputs = [each.name for each in self._session.get_outputs()]
             self._output = _POOLED if _POOLED in outputs else outputs[0]
-            self._modes = (_POOLED,) if self._output == _POOLED else declared_modes(files.pooling)
-            self.key = name if self._modes == MEAN else f"{name} ({', '.join(self._modes)})"
+            self._modes = (_POOLED,) if self._output == _POOLED else _declared_modes(files.pooling)
+            self.key = name if self._modes == _MEAN else f"{name} ({', '.join(self._modes)})"
             self.embed(["a trial"])
         except ImportError:
             raise NoSentenceModel(name, "Foretaste was installed without the extra `text`.") from None
@@ -70,6 +93,20 @@ class SentenceModel:
         inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
         found = self._session.run([self._output], inputs)[0].astype(np.float32, copy=False)
         if self._output != _POOLED:
-            found = np.array([pool(own[:n], self._modes) for own, n in zip(found, lengths, strict=True)])
+            found = np.array([_pool(own[:n], self._modes) for own, n in zip(found, lengths, strict=True)])
         vectors: Floats = found / (np.linalg.norm(found, axis=1, keepdims=True) + 1e-9)
         return vectors
+
+
+def _declared_modes(file: Path | None) -> tuple[str, ...]:
+    config = json.loads(file.read_bytes()) if file else {}
+    flagged = [mode for mode, flag in zip(_MODES, _FLAGS, strict=True) if config.get(f"pooling_mode_{flag}")]
+    named = config.get("pooling_mode") or flagged or _MEAN
+    modes = (named,) if isinstance(named, str) else tuple(named)
+    if unknown := [each for each in modes if each not in _MODES]:
+        raise ValueError(f"its pooling, {unknown[0]!r}, is not known")
+    return modes
+
+
+def _pool(tokens: Floats, modes: Sequence[str]) -> Floats:
+    return np.concatenate([_MODES[each](tokens) for each in modes], dtype=np.float32)

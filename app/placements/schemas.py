@@ -15,8 +15,7 @@ from app.events.schemas import TypeName
 from app.events.visitors import CLICK
 from app.recommendations.schemas import CartFields, ProfileRequest
 from app.serving.index import Filters
-from app.serving.relations import RelationFields
-from app.serving.rules import Boosts, RuleFields
+from app.serving.rules import Boosts, RelationFields, RuleFields
 from app.serving.schemas import FilterFields, ListEntry, Reason, Warned
 from app.serving.searching import FacetCounts, QueryFields, Total, WeightFields
 from app.trending.schemas import TrendFields

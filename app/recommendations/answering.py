@@ -1,7 +1,7 @@
 """Where a reply is computed. A hop to a thread costs more than a small answer does, so small ones skip it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -10,11 +10,11 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from app.core.http.grouping import GroupReader
 from app.core.http.json_route import JsonReply
 from app.core.http.keys import VISITOR
 from app.core.http.queues import Queues
-from app.ratings.profiles import Stored, Wanted
-from app.recommendations.reading import ProfileReader
+from app.ratings.profiles import Stored, Wanted, read_users, short_profiles, stored_profiles
 from app.recommendations.schemas import ProfileRequest
 from app.recommendations.service import build_profile
 from app.serving.snapshot import Snapshot
@@ -111,3 +111,13 @@ def _run(cohort: _Cohort) -> None:
 def _entries(body: BaseModel) -> int:
     values = vars(body)
     return sum([len(values[name]) for name in body.model_fields_set if type(values[name]) is list])
+
+
+class ProfileReader(GroupReader[Wanted, Stored]):
+    """Reads stored users. Requests that arrive together share one statement."""
+
+    async def _find(self, asked: Sequence[Wanted], *, alone: bool) -> Sequence[Stored | None]:
+        if alone:
+            return await self._with_connection(stored_profiles, asked)
+        # Parsed here, so that the profiles are in this core's cache.
+        return short_profiles(await self._with_connection(read_users, asked), asked)

@@ -11,8 +11,7 @@ from app.core.values import MAX_N, MAX_OFFSET, MAX_QUESTIONS, Entries, Id, Numbe
 from app.events.schemas import Order, TypeName
 from app.events.tables import VIEW
 from app.ratings.schemas import ScaleReply
-from app.serving.relations import RelationFields
-from app.serving.rules import RuleFields
+from app.serving.rules import RelationFields, RuleFields
 from app.serving.schemas import Answer, FilterFields, Interests, ListEntry, Pick, Segment, Warned
 from app.traits.schemas import AnyTraits
 from models.ranking.onboarding import Strategy

@@ -1,20 +1,28 @@
-"""The attributes and values that the catalogue has, for someone who is writing a rule."""
+"""For someone who is writing a rule: the catalogue's attributes and values, and how many items match."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from app.catalog.attributes import CATEGORIES, Scalar
+from app.core.values import MAX_N, Id, Request
 from app.serving.index import CatalogIndex, Filters
 from app.serving.keys import Kind, key_of
+from app.serving.rules import Where
+from app.serving.schemas import FilterFields
+from app.serving.where import parse
+from models.data.vocabulary import UNKNOWN
 from models.scorers.text.analysis import fold
 
 MOST_ENTRIES = 1_000_000  # of one attribute; more are sampled
 MOST_VALUES = 20_000  # the commonest are searched
 MOST_KEYS = 10 * MOST_VALUES  # that one search works out, since an item may hold a long list
+
+State = Literal["passing", "filtered", "blank", "hidden", "unknown"]
 
 
 class Attribute(BaseModel):
@@ -93,3 +101,53 @@ def _values(catalog: CatalogIndex, name: str) -> tuple[Iterator[Scalar], bool]:
                 yield known[kind, key]
 
     return read(), is_whole
+
+
+class CountRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"filters": {"where": {"stock": {"gt": 0}}}}]})
+
+    public: StrictBool = Field(default=False, description="Whether the list is a public placement's.")
+    filters: FilterFields = Field(default_factory=FilterFields)
+    rule: Where | None = None
+    own_values: StrictBool = Field(
+        default=False,
+        description="Whether `rule` ignores a group's hidden members, as burying and `at_most` do.",
+    )
+    items: Annotated[list[Id], Field(max_length=MAX_N, fail_fast=True)] = Field(
+        default_factory=list, description="Items to tell the state of, such as pins."
+    )
+
+
+class ItemState(BaseModel):
+    item: str
+    title: str | None
+    state: State = Field(description="`blank` has no title or image to show. `hidden` may be deleted.")
+
+
+class ItemCounts(BaseModel):
+    listed: int = Field(description="How many items a list without filters could hold.")
+    passing: int = Field(description="How many of those pass `filters`.")
+    matching: int = Field(description="How many of those match `rule`.")
+    items: list[ItemState]
+
+
+def count_items(catalog: CatalogIndex, asked: CountRequest) -> ItemCounts:
+    """Count by the same masks that make a list."""
+    listed = catalog.eligible(Filters(for_visitors=asked.public))
+    matching = passing = catalog.eligible(asked.filters.filters()._replace(for_visitors=asked.public))
+    if asked.rule is not None:
+        matching = passing & (catalog.matching if asked.own_values else catalog.passing)(parse(asked.rule))
+
+    def described(item: str, row: int) -> ItemState:
+        if row == UNKNOWN or (record := catalog.records.get(item)) is None:
+            return ItemState(item=item, title=None, state="unknown")
+        unlisted: State = "blank" if record.listed else "hidden"
+        state: State = "passing" if passing[row] else "filtered" if listed[row] else unlisted
+        return ItemState(item=item, title=record.title, state=state)
+
+    return ItemCounts(
+        listed=int(np.count_nonzero(listed)),
+        passing=int(np.count_nonzero(passing)),
+        matching=int(np.count_nonzero(matching)),
+        items=list(map(described, asked.items, catalog.positions(asked.items).tolist())),
+    )

@@ -9,8 +9,7 @@ from app.core.errors import Forbidden
 from app.core.values import from_microseconds
 from app.serving.index import Filters
 from app.serving.records import ItemRecord
-from app.serving.relations import RelationFields
-from app.serving.rules import RuleFields
+from app.serving.rules import RelationFields, RuleFields
 from app.serving.schemas import (
     BoughtItem,
     CategoriesReply,

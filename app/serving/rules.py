@@ -1,17 +1,18 @@
-"""The rules that a request may give, and what they come to in one catalogue."""
+"""The rules that a request may give, its relation to a cart, and what those come to in one catalogue."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, cast
 
 from pydantic import AfterValidator, Field, StrictBool, WithJsonSchema, field_validator
 
 from app.catalog.attributes import MAX_ATTRIBUTES, Name
 from app.core.values import MAX_N, Id, Number, Request
-from app.serving.index import CatalogIndex
+from app.serving.index import CatalogIndex, Filters
 from app.serving.keys import Key, keys_of
-from app.serving.where import AnyOf, Condition, Parsed, Within, among, parse
+from app.serving.where import All, AnyOf, Condition, Not, Parsed, Within, among, parse
 from models.compute.arrays import Mask
+from models.data.query import Relation
 from models.data.vocabulary import UNKNOWN
 from models.ranking.rules import NO_RULES, RUN, Rules
 
@@ -28,6 +29,8 @@ Where = Annotated[
     AfterValidator(Parsed),
     WithJsonSchema({"type": "object", "description": _WHERE, "examples": [{"stock": {"gt": 0}}]}),
 ]
+
+MAX_SAME = 10
 
 
 class Boost(Request):
@@ -122,3 +125,43 @@ class _Limits:
         for name, key in cast(Collection[tuple[str, Key]], values):
             by_name[name].append(key)
         return self._catalog.matching(AnyOf(tuple(among(*each) for each in by_name.items())))
+
+
+class RelationFields(Request):
+    relation: Relation = Field(
+        default="similar",
+        description="`complements` are other kinds that are bought with it; `alternatives` are its kind.",
+    )
+    same: Annotated[list[Name], Field(max_length=MAX_SAME, fail_fast=True)] | None = Field(
+        default=None,
+        description="Attributes whose values must equal the item's, or those of any item of a cart.",
+    )
+
+    def cart_work(self, cart: Sequence[str] | None) -> int:
+        """In entries of a list."""
+        return 20 * len(cart or ()) * (self.relation == "complements")
+
+    def narrowed(self, filters: Filters, catalog: CatalogIndex, cart: Sequence[str]) -> Filters:
+        """An item that lacks an attribute is the same as others that lack it."""
+        if not self.same:
+            return filters
+        values = [catalog.records[item].values() if item in catalog.records else {} for item in cart]
+        conditions: list[Condition] = [filters.where] if filters.where else []
+        for name in self.same:
+            having = among(name, (key for own in values for key in keys_of(own.get(name))))
+            is_lacking = any(name not in own for own in values)
+            conditions.append(AnyOf((having, Not(Within(name)))) if is_lacking else having)
+        return filters._replace(where=All(tuple(conditions)))
+
+    def warnings(self, catalog: CatalogIndex, cart: Sequence[str]) -> list[str]:
+        if not self.same:
+            return []
+        had = {name for item in cart if item in catalog.records for name in catalog.records[item].values()}
+        return [
+            f"same: {'the item lacks' if len(cart) == 1 else 'all of the cart lack'} the attribute {name!r}, "
+            "so only items that lack it too are listed."
+            if not (unknown := catalog.attributes.warnings([Within(name)]))
+            else unknown[0]
+            for name in self.same
+            if name not in had
+        ]

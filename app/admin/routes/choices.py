@@ -11,8 +11,7 @@ from app.catalog.schemas import Words
 from app.core import values
 from app.core.http.queues import Queues
 from app.serving import choices
-from app.serving.choices import Attributes, AttributeValues
-from app.serving.counting import CountRequest, ItemCounts, count_items
+from app.serving.choices import Attributes, AttributeValues, CountRequest, ItemCounts, count_items
 from app.serving.parameters import AppLive
 
 _NAMES, _VALUES, _COUNTS = "/v1/admin/attributes", "/v1/admin/attribute-values", "/v1/admin/item-counts"

@@ -12,7 +12,7 @@ from app.core.http.queues import Queues
 from app.events.service import EventRow, write_events
 from app.ratings.profiles import Wanted, read_users, stored_profile, stored_profiles
 from app.recommendations import reading
-from app.recommendations.reading import ProfileReader
+from app.recommendations.answering import ProfileReader
 from models.data.profile import DAY
 from models.data.profile import Event as Visit
 
