@@ -23,7 +23,7 @@ def check_found(database: Database, job_id: str) -> None:
 
 
 def read_members(database: Database, job_id: str, n: int, after: int) -> list[AudienceMember]:
-    """Those after this position."""
+    """The first `n` members after this position."""
     query = audience_members.select().filter_by(job_id=job_id).where(_MEMBER.position > after)
     with database.read() as connection:
         rows = connection.execute(query.order_by(_MEMBER.position).limit(n))
@@ -31,7 +31,7 @@ def read_members(database: Database, job_id: str, n: int, after: int) -> list[Au
 
 
 def merge_in_audiences(connection: sa.Connection, source: str, target: str) -> None:
-    """One person must not be written to twice."""
+    """Put `target` in the place of `source`, but never twice into one audience."""
     has_target = sa.select(_MEMBER.job_id).filter_by(user_id=target).correlate(None)
     connection.execute(
         audience_members.delete().filter_by(user_id=source).where(_MEMBER.job_id.in_(has_target))

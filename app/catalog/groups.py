@@ -16,14 +16,14 @@ def product_key(item: str, group: str | None) -> str:
 
 
 def product_of(item: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
-    """For each row of an outer query."""
+    """`product_key` in SQL, for each row of an outer query."""
     own = items.alias()
     key = sa.select(sa.literal_column(f"'{GROUP_MARK}'", sa.Text) + own.c.group).where(own.c.id == item)
     return sa.func.coalesce(key.correlate_except(own).scalar_subquery(), item)
 
 
 def products_of(connection: sa.Connection, ids: Collection[str]) -> dict[str, str]:
-    """The keys of those that have a group."""
+    """The product key of each of these items that has a group."""
     query = sa.select(items.c.id, items.c.group).where(HAS_GROUP)
     return {
         item: product_key(item, group)

@@ -64,7 +64,7 @@ def write_items(
             counts.stale += 1
             continue
         before = latest.get(item.item)
-        after = latest[item.item] = changed_fields(before if merge else None, item)
+        after = latest[item.item] = _changed_fields(before if merge else None, item)
         if before is None:
             counts.added += 1
         elif _are_same(before, after):
@@ -94,7 +94,7 @@ def write_items(
     return counts
 
 
-def changed_fields(before: dict[str, Any] | None, item: ItemWrite | ItemPatch) -> dict[str, Any]:
+def _changed_fields(before: dict[str, Any] | None, item: ItemWrite | ItemPatch) -> dict[str, Any]:
     """The fields with the entry's changes. Null stands for a field's default."""
     given = {name: getattr(item, name) for name in item.model_fields_set - {"item"}}
     after = (before or _BLANK) | {name: _BLANK[name] if own is None else own for name, own in given.items()}

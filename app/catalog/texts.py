@@ -23,7 +23,10 @@ _NO_LABEL = re.compile(r"://|^[\W\d_TZXxEe]*$")  # a link, a time or a code
 
 
 def text_of(fields: Mapping[Any, Any]) -> ItemText:
-    """Short text attributes count by their values alone, so an author may be a subtitle or an attribute."""
+    """An item's text, from its fields.
+
+    Short text attributes count by their values alone, so an author may be a subtitle or an attribute.
+    """
     labels = [fields["subtitle"]] if fields["subtitle"] else []
     for _, value in sorted(fields["attributes"].items()):
         members = value if isinstance(value, list) else [value] if isinstance(value, str) else []

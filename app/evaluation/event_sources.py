@@ -27,7 +27,7 @@ _COLUMNS = """
 
 
 @dataclass(frozen=True, eq=False)
-class EventColumns:
+class FileEvents:
     """One entry for each event, in the file's order."""
 
     users: NDArray[np.int32]  # numbered from 0, in the order of their ids
@@ -40,7 +40,7 @@ class EventColumns:
     type_names: list[str]  # sorted
 
 
-def read_event_file(path: Path, options: ImportOptions, note: Note) -> EventColumns:
+def read_event_file(path: Path, options: ImportOptions, note: Note) -> FileEvents:
     """Read the events that an import would store. Rows with no time all get the present."""
     with open_table(path, EVENTS, options, note) as table:
         rows, _ = check_events(table)
@@ -52,7 +52,7 @@ def read_event_file(path: Path, options: ImportOptions, note: Note) -> EventColu
             table.scratch.execute(_CODES.format(column))
         found = table.scratch.execute(_COLUMNS, {"now": now()}).fetchnumpy()
         items = table.scratch.execute("SELECT item_id FROM item_id_codes ORDER BY code").fetchall()
-        return EventColumns(
+        return FileEvents(
             **{name: np.asarray(column) for name, column in found.items()},
             item_ids=[item for (item,) in items],
             type_names=sorted(each.type for each in rows.types),

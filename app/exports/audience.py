@@ -27,7 +27,7 @@ from app.events.senses import read_senses
 from app.exports.cells import id_cell, number_cell
 from app.exports.list_processes import pages_of_lists
 from app.exports.list_source import loaded_snapshot
-from app.exports.stored_users import Users, stored_among
+from app.exports.stored_users import UserBatches, stored_among
 from app.exports.writing import Layout, Page, check_name, write_file
 from app.jobs.lease import Lease
 from app.ratings.profiles import Wanted, stored_profiles
@@ -41,21 +41,21 @@ from models.version.recommender import Recommender
 _ROWS_AT_ONCE = 2_000
 
 
-def csv_lines(page: Page) -> list[str]:
+def _lines(page: Page) -> list[str]:
     return [f"{id_cell(user)},{position},{number_cell(score)}" for user, position, score in page]
 
 
-LAYOUT = Layout({"user": "VARCHAR", "position": "INTEGER", "score": "DOUBLE"}, csv_lines)
+LAYOUT = Layout({"user": "VARCHAR", "position": "INTEGER", "score": "DOUBLE"}, _lines)
 
 
-class Audience(NamedTuple):
+class FoundAudience(NamedTuple):
     members: list[tuple[str, float]]  # users and their scores, the best first
     considered: int
     unknown: int  # of those who were named, nothing is stored of so many
 
 
 def check_request(connection: sa.Connection, request: AudienceRequest) -> int:
-    """Give the version that is to rank."""
+    """Refuse unknown items and types. Returns the version that is to rank."""
     known = set(
         connection.scalars(sa.select(items.c.id).where(items.c.id.in_(request.items), ~items.c.deleted))
     )
@@ -73,12 +73,12 @@ def find_audience(
     request: AudienceRequest,
     named: Sequence[str] | None,
     progress: Callable[[float], None],
-) -> Audience:
-    """Only the best so far are held, however many users there are."""
+) -> FoundAudience:
+    """Rank the named users, or all. Only the best so far are held, however many there are."""
     with database.read() as connection:
-        plan = _Plan(request, check_request(connection, request))
-    users = Users(database, named, progress)
-    with closing(pages_of_lists(database, plan, users, users.total)) as pages:
+        spec = _AudienceSpec(request, check_request(connection, request))
+    users = UserBatches(database, named, progress)
+    with closing(pages_of_lists(database, spec, users, users.total)) as pages:
         best = heapq.nlargest(request.n, chain.from_iterable(pages), key=itemgetter(1))
     members: dict[str, float] = {}
     for some in batches(best, _ROWS_AT_ONCE):  # some may have been merged or erased meanwhile
@@ -87,7 +87,7 @@ def find_audience(
         for user, score in some:
             if user in accounts:
                 members.setdefault(accounts[user], score)
-    return Audience(list(members.items()), users.done, users.unknown)
+    return FoundAudience(list(members.items()), users.done, users.unknown)
 
 
 def export_audience(
@@ -96,7 +96,7 @@ def export_audience(
     request: AudienceRequest,
     named: Sequence[str] | None,
     progress: Callable[[float], None],
-) -> Audience:
+) -> FoundAudience:
     check_name(path)
     found = find_audience(database, request, named, progress)
     rows = [(user, position, score) for position, (user, score) in enumerate(found.members, 1)]
@@ -126,7 +126,7 @@ def run_audience(database: Database, lease: Lease) -> None:
         lease.succeed(connection, {"audience": {"users": len(found.members), "considered": found.considered}})
 
 
-class _Plan(NamedTuple):
+class _AudienceSpec(NamedTuple):
     request: AudienceRequest
     version: int
 

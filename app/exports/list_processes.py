@@ -25,25 +25,25 @@ _PAGES_AHEAD = 4  # for each process
 Source = Callable[[Sequence[str]], Page]  # gives the rows of some users
 
 
-class Plan(Protocol):
-    """What every process must agree on. It is pickled."""
+class SourceFactory(Protocol):
+    """Makes the same source of rows in every process, to which it is sent pickled."""
 
     def source(self, database: Database) -> Source: ...
 
 
-_given: list[tuple[str, Plan]] = []
+_given: list[tuple[str, SourceFactory]] = []
 
 
 def pages_of_lists(
-    database: Database, plan: Plan, batches: Iterable[Sequence[str]], user_count: int
+    database: Database, factory: SourceFactory, batches: Iterable[Sequence[str]], user_count: int
 ) -> Generator[Page, None, None]:
     """A page for each batch of users, in their order."""
     if (count := min(core_count(), user_count // USERS_PER_PROCESS, _MOST_PROCESSES)) < 2:
         with one_blas_thread():
-            yield from map(plan.source(database), batches)
+            yield from map(factory.source(database), batches)
         return
     processes = ProcessPoolExecutor(
-        count, multiprocessing.get_context("spawn"), _start, (database.portable_url, plan)
+        count, multiprocessing.get_context("spawn"), _start, (database.portable_url, factory)
     )
     waiting = deque[Future[Page]]()
     try:
@@ -61,12 +61,12 @@ def pages_of_lists(
         processes.shutdown(cancel_futures=True)
 
 
-def _start(url: str, plan: Plan) -> None:
+def _start(url: str, factory: SourceFactory) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent acts on it
     Thread(target=_end_with_parent, daemon=True).start()
     one_blas_thread()
     collect_less_often()
-    _given.append((url, plan))
+    _given.append((url, factory))
 
 
 def _end_with_parent() -> None:
@@ -78,8 +78,8 @@ def _end_with_parent() -> None:
 @cache
 def _source() -> Source:
     """Not made in `_start`, whose errors would not reach the parent."""
-    ((url, plan),) = _given
-    source = plan.source(Database(url))
+    ((url, factory),) = _given
+    source = factory.source(Database(url))
     freeze_objects()
     return source
 

@@ -27,8 +27,8 @@ from app.serving.snapshot import Snapshot
 from app.trending.service import Trending
 
 
-class Plan(NamedTuple):
-    """What every process that makes lists must agree on."""
+class ListSpec(NamedTuple):
+    """Which lists to make. It is settled first, so that every process makes the same."""
 
     placement: Placement
     version: int | None
@@ -58,18 +58,18 @@ class Plan(NamedTuple):
 
 
 class ListSource:
-    def __init__(self, database: Database, plan: Plan) -> None:
+    def __init__(self, database: Database, spec: ListSpec) -> None:
         self._database, live = database, Live(database)
-        self._served = Served(plan.placement, plan.comparison)
-        self._at, self._has_due_dates = plan.at, plan.has_due_dates
+        self._served = Served(spec.placement, spec.comparison)
+        self._at, self._has_due_dates = spec.at, spec.has_due_dates
         snapshots: dict[int | None, Snapshot] = {
-            None: loaded_snapshot(live if plan.version is None else live.pinned_to(plan.version))
+            None: loaded_snapshot(live if spec.version is None else live.pinned_to(spec.version))
         }
         snapshots.update((each, loaded_snapshot(live.pinned_to(each))) for each in self._served.versions)
         self._rows, trending = {}, Trending(live.windows, is_patient=True)
         for name, own in self._served.listings.items():
-            snapshot, body = snapshots[own.model_version], ListRequest(n=plan.n)
-            body.at = None if plan.at is None else from_microseconds(plan.at)
+            snapshot, body = snapshots[own.model_version], ListRequest(n=spec.n)
+            body.at = None if spec.at is None else from_microseconds(spec.at)
             self._rows[name] = asyncio.run(Row.of(snapshot, trending, name, own, body))
 
     def rows_of(self, users: Sequence[str]) -> list[tuple[Any, ...]]:
@@ -113,5 +113,5 @@ def loaded_snapshot(live: Live) -> Snapshot:
     live.refresh()
     if live.loaded.active_version is not None:
         live.loaded.require_version()
-    live.refresh_news()
+    live.refresh_live_data()
     return live.snapshot

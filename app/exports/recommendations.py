@@ -10,9 +10,9 @@ from app.core.database import Database
 from app.core.errors import BadInput
 from app.exports.cells import id_cell, number_cell, text_cell, time_cells
 from app.exports.list_processes import pages_of_lists
-from app.exports.list_source import Plan
+from app.exports.list_source import ListSpec
 from app.exports.recording import Recording
-from app.exports.stored_users import Users
+from app.exports.stored_users import UserBatches
 from app.exports.writing import Layout, Page, check_name, write_file
 from app.placements.registry import Served
 
@@ -62,11 +62,11 @@ def export_recommendations(
 ) -> ExportedLists:
     """Write the top `n` of `users`, or of all, by one version. `record` counts them as shown."""
     check_name(path)
-    plan = Plan.of(database, placement, n, at)
-    if record and not any(each.rotation for each in Served(plan.placement).listings.values()):
+    spec = ListSpec.of(database, placement, n, at)
+    if record and not any(each.rotation for each in Served(spec.placement).listings.values()):
         raise BadInput("--record needs a --placement that has a `rotation`.")
-    exported, whom = ExportedLists(plan.version), Users(database, users, progress)
-    with TemporaryFile("w+") as file, closing(pages_of_lists(database, plan, whom, whom.total)) as pages:
+    exported, whom = ExportedLists(spec.version), UserBatches(database, users, progress)
+    with TemporaryFile("w+") as file, closing(pages_of_lists(database, spec, whom, whom.total)) as pages:
         recording = Recording(placement or "", file)
 
         def counted(page: Page) -> bool:
@@ -74,7 +74,7 @@ def export_recommendations(
             recording.note(page if record else ())
             return bool(page)
 
-        write_file(path, _WITH_DUE_DATES if plan.has_due_dates else _LAYOUT, filter(counted, pages))
+        write_file(path, _WITH_DUE_DATES if spec.has_due_dates else _LAYOUT, filter(counted, pages))
         recording.store(database)
     progress(1)
     return replace(exported, users=whom.done, unknown_users=whom.unknown)

@@ -20,8 +20,8 @@ _IS_STORED = "SELECT 1 WHERE " + " OR ".join(
 _IDS_PER_READ, _USERS_PER_BATCH = 2_000, 100
 
 
-class Users:
-    """Those who are named, or else all, in batches."""
+class UserBatches:
+    """The named users, or else all stored ones, in batches. It counts them and reports the progress."""
 
     def __init__(
         self, database: Database, named: Sequence[str] | None, progress: Callable[[float], None]

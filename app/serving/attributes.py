@@ -19,7 +19,7 @@ _KINDS: tuple[Kind, ...] = get_args(Kind)
 
 @dataclass(frozen=True)
 class AttributeIndex:
-    """A column holds only the items that have a value, so memory does not grow with items × names."""
+    """A column for each attribute and kind. It is sparse, so memory does not grow with items × names."""
 
     columns: Mapping[tuple[str, Kind], Column] = field(default_factory=dict)
 
@@ -56,7 +56,7 @@ class AttributeIndex:
         return AttributeIndex({name: own.renumbered(new_rows) for name, own in self.columns.items()})
 
     def matching(self, condition: Condition, row_count: int) -> Mask:
-        """A mask that the caller may change."""
+        """The rows that meet the condition, as a mask that the caller may change."""
         if isinstance(condition, Not):
             return ~self.matching(condition.part, row_count)
         if isinstance(condition, Within):
@@ -72,7 +72,7 @@ class AttributeIndex:
         return mask
 
     def warnings(self, conditions: Iterable[Condition]) -> list[str]:
-        """About attributes that no item has, or none with the kind of value that is asked for."""
+        """Warn of attributes that no item has, or none with the kind of value that is asked for."""
         found: dict[str, None] = {}
         for test in (test for each in conditions for test in tests_in(each)):
             if not any(self._of(test.name, None)):

@@ -52,7 +52,7 @@ def attributes(catalog: CatalogIndex, words: str, n: int) -> Attributes:
 
 
 def attribute_values(catalog: CatalogIndex, name: str, words: str, n: int) -> AttributeValues:
-    """A value that is just these words comes first, or commoner ones that hold them could hide it."""
+    """The values that hold these words. An exact match comes first, or commoner ones could hide it."""
     values, is_whole = _categories(catalog) if name == CATEGORIES else _values(catalog, name)
     wanted = fold(words)
     matching = (each for each in values if wanted in fold(str(each)))

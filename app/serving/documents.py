@@ -31,7 +31,7 @@ def changed_documents(index: WordIndex, changes: Iterable[Change]) -> Iterator[D
 
 
 def _document(index: WordIndex, row: int, record: ItemRecord) -> Document:
-    """An item without a title is shown by its id, and so is found by it."""
+    """An item's searched texts and codes. One without a title is shown by its id, so is found by it."""
     if record.is_deleted:
         return Document(row, ())
     values, codes = [(documents.TITLE, record.title or record.item)], []

@@ -42,7 +42,7 @@ class Facets:
             passing = catalog.members(filters)
         labels = np.flatnonzero(products.labels_of(rows))
         self.total = len(labels) if grouped else int(np.count_nonzero(rows))
-        self._singles, self._members = _sorted_out(
+        self._singles, self._members = _singles_and_members(
             labels, *products.by_label, rows, visible, passing, grouped
         )
 
@@ -67,9 +67,8 @@ class Facets:
             *(each[had].tolist() for each in (column.keys, counts, samples)), strict=True
         ):
             if key not in column.values:
-                if (
-                    value := value_with((kind, key), self._catalog.record_at(row).values().get(name))
-                ) is None:
+                given = self._catalog.record_at(row).values().get(name)
+                if (value := value_with((kind, key), given)) is None:
                     continue  # the item has changed since
                 column.values[key] = value
             yield {"value": column.values[key], "count": count}
@@ -80,7 +79,7 @@ def _in_order(value: Scalar) -> tuple[float, str]:
 
 
 @kernel
-def _sorted_out(
+def _singles_and_members(
     labels: Ints, starts: Ints, rows: Ints, is_listed: Mask, is_visible: Mask, passes: Mask, grouped: bool
 ) -> tuple[Ints, Ints]:
     """The rows that stand alone, and for each member of the others: its row, its label, and what it adds.

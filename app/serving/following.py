@@ -15,7 +15,7 @@ from app.events.totals import events_revision
 from app.events.window import Windows
 from app.ratings.service import count_ratings, sum_ratings_of
 from app.serving.index import CatalogIndex
-from app.serving.placing import MOST_PLACED, Placer
+from app.serving.new_items import MOST_NEW_ITEMS, NewItemIndex
 from app.serving.records import ItemRecord
 from models.data.catalog import NOTHING_LIVE, FirstRatings, LiveCounts, LiveData
 from models.data.vocabulary import UNKNOWN
@@ -47,18 +47,18 @@ class _Pace:
 
 
 class LiveFollower:
-    """For one version, and one numbering of the catalogue's rows."""
+    """Keeps the `LiveData` of one version up to date, for one numbering of the catalogue's rows."""
 
     def __init__(
         self, database: Database, windows: Windows, model: Recommender, catalog: CatalogIndex
     ) -> None:
         self._database, self._windows, self._model, self._catalog = database, windows, model, catalog
-        live, content = (
-            model.ranker.scorers.get(LiveScorer.name),
-            model.ranker.scorers.get(ContentScorer.name),
-        )
+        live = model.ranker.scorers.get(LiveScorer.name)
+        content = model.ranker.scorers.get(ContentScorer.name)
         self._live = live if isinstance(live, LiveScorer) else None
-        self._placer = Placer(model, content, catalog) if isinstance(content, ContentScorer) else None
+        self._new_items = (
+            NewItemIndex(model, content, catalog) if isinstance(content, ContentScorer) else None
+        )
         self._changes: deque[tuple[Sequence[ItemRecord], CatalogIndex]] = deque()
         self._placing = Lock()
         self._counts: LiveCounts | None = None
@@ -66,37 +66,35 @@ class LiveFollower:
         self._counts_of: tuple[int, int] | None = None
         self._ratings_of: tuple[int, int] | None = None
         self._counts_pace, self._ratings_pace, self._vectors_pace = _Pace(), _Pace(), _Pace()
-        if self._placer:
-            ids = (*catalog.ids_at(catalog.new_rows), *self._placer.young)
+        if self._new_items:
+            ids = (*catalog.ids_at(catalog.new_rows), *self._new_items.young)
             self.note([catalog.records[item] for item in ids], catalog)
 
     @property
     def live(self) -> LiveData:
         """The same object for as long as nothing has changed."""
-        old, new = (
-            self._data,
-            LiveData(self._placer.placed if self._placer else None, self._counts, self._ratings),
-        )
+        old = self._data
+        new = LiveData(self._new_items.placed if self._new_items else None, self._counts, self._ratings)
         if new.placed is not old.placed or new.counts is not old.counts or new.ratings is not old.ratings:
             self._data = new
         return self._data
 
     def note(self, changed: Sequence[ItemRecord], catalog: CatalogIndex) -> None:
         self._catalog = catalog
-        if self._placer:
+        if self._new_items:
             self._changes.append((changed, catalog))
 
     def place_first(self) -> None:
-        """Before a version serves, so that the newest items never drop out of lists."""
-        if self._placer:
-            self._place(self._placer, _IN_BACKGROUND)
+        """Place new items before a version serves, so that the newest never drop out of lists."""
+        if self._new_items:
+            self._place(self._new_items, _IN_BACKGROUND)
 
     def place_few(self) -> None:
-        """So that whoever has just written an item finds it placed. Many are left to the background."""
-        if self._placer and self._changes and self._placing.acquire(blocking=False):
+        """Place a small write's items at once, so that its sender finds them. A large one's wait."""
+        if self._new_items and self._changes and self._placing.acquire(blocking=False):
             try:
                 if sum(len(changed) for changed, _ in list(self._changes)) <= _WITH_A_WRITE:
-                    self._place(self._placer, _WITH_A_WRITE)
+                    self._place(self._new_items, _WITH_A_WRITE)
             finally:
                 self._placing.release()
 
@@ -104,21 +102,21 @@ class LiveFollower:
         """One round of the work. Returns whether more items wait."""
         if self._live:
             self._follow_activity(self._live)
-        if self._placer is None:
+        if self._new_items is None:
             return False
         with self._placing:
             if self._vectors_pace.is_due:
                 with self._vectors_pace.working(), self._database.read() as connection:
-                    self._placer.look_for_vectors(connection)
-            self._place(self._placer, _IN_BACKGROUND)
-            return self._placer.waiting > 0
+                    self._new_items.look_for_vectors(connection)
+            self._place(self._new_items, _IN_BACKGROUND)
+            return self._new_items.waiting > 0
 
-    def _place(self, placer: Placer, most: int) -> None:
+    def _place(self, new_items: NewItemIndex, most: int) -> None:
         while self._changes:
-            placer.note(*self._changes.popleft())
-        if placer.waiting:
+            new_items.note(*self._changes.popleft())
+        if new_items.waiting:
             with self._database.read() as connection:
-                placer.place(connection, self._catalog, most)
+                new_items.place(connection, self._catalog, most)
 
     def _follow_activity(self, live: LiveScorer) -> None:
         with self._database.read() as connection:
@@ -126,9 +124,8 @@ class LiveFollower:
         if changes and (changes, state.history_revision) != self._counts_of and self._counts_pace.is_due:
             with self._counts_pace.working():
                 recent = self._windows.interest.caught_up(state.history_revision)
-                if recent is not None and self._take_counts(
-                    live, recent.of_people.part(slice(_COUNTED_EVENTS))
-                ):
+                events = None if recent is None else recent.of_people.part(slice(_COUNTED_EVENTS))
+                if events is not None and self._take_counts(live, events):
                     self._counts_of = changes, state.history_revision
         source = state.ratings_revision, self._catalog.row_count  # a rating may come before its item
         if source != self._ratings_of and self._ratings_pace.is_due:
@@ -149,7 +146,7 @@ class LiveFollower:
 
     def _count_first_ratings(self) -> None:
         catalog, scale = self._catalog, self._model.scale
-        newest = np.sort(catalog.new_rows)[-MOST_PLACED:]
+        newest = np.sort(catalog.new_rows)[-MOST_NEW_ITEMS:]
         if scale is None or not len(newest):
             return
         with self._database.read() as connection:

@@ -205,7 +205,7 @@ class CatalogIndex:
         if (products := self.products) is None:
             return None
         visible = self.eligible(Filters(for_visitors=for_visitors))
-        return self._kept(
+        return self._cached(
             f"stand-ins {for_visitors}", (products.labels, visible), partial(products.stand_ins, visible)
         )
 
@@ -288,7 +288,7 @@ class CatalogIndex:
             ranks[self._new_by_id] = ranks[len(self.vocabulary) :].copy()
             return ranks
 
-        return self._kept("ranks", [self._new_by_id], derive)[rows] if len(self._new_by_id) else rows
+        return self._cached("ranks", [self._new_by_id], derive)[rows] if len(self._new_by_id) else rows
 
     def categories_of(self, item: str) -> tuple[str, ...]:
         record = self.records.get(item)
@@ -308,8 +308,8 @@ class CatalogIndex:
             return self._counts[rows]
         return np.bincount(self.products.labels, self._counts)[self.products.labels[rows]] * 1.0
 
-    def _kept(self, name: str, sources: Sequence[Any], derive: Callable[[], Value]) -> Value:
-        """Worked out again only if those arrays have changed, which a change of stock leaves alone."""
+    def _cached(self, name: str, sources: Sequence[Any], derive: Callable[[], Value]) -> Value:
+        """`derive()`, kept until one of the `sources` arrays changes. A change of stock changes none."""
         before, found = self._derived.get(name, (None, None))
         if before is None or not all(
             a is b or np.array_equal(a, b) for a, b in zip(before, sources, strict=True)

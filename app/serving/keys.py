@@ -17,7 +17,7 @@ _as_bytes, _as_integer = struct.Struct("d").pack, struct.Struct("q").unpack
 
 
 def key_of(value: Scalar) -> Key:
-    """Text is known by its hash, whose seed is secret and differs between processes."""
+    """A value's kind and key. A text's key is its hash, whose seed differs between processes."""
     if isinstance(value, bool):
         return "boolean", int(value)
     if not isinstance(value, str):
@@ -30,7 +30,7 @@ def key_of(value: Scalar) -> Key:
 
 
 def value_with(key: Key, given: Value | None) -> Scalar | None:
-    """The index has only hashes, so a value is looked for in `given`, which an item with the key has."""
+    """The member of an item's value `given` that has this key. The index itself keeps no texts."""
     members: Sequence[Scalar | None] = given if isinstance(given, list) else [given]
     return next((each for each in members if each is not None and key_of(each) == key), None)
 

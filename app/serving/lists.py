@@ -79,7 +79,7 @@ def segments(
     around: Surroundings = ALONE,
     skipped: int = 0,
 ) -> Iterator[Segment]:
-    """The best first, each with this page of its items."""
+    """The values of `by` that draw the person most, best first, each with this page of its items."""
     catalog, segmenting = snapshot.catalog, Segmenting.of(snapshot.catalog, by)
     page = page_of(snapshot, filters, n, offset, ruled, around)
     for number, score, rows, found in snapshot.model.segments(profile, page, segmenting.segments, skipped):
@@ -194,7 +194,7 @@ def worth_asking(snapshot: Snapshot, profile: Profile, filters: Filters) -> bool
 
 
 def check_visitor_offset(offset: int) -> None:
-    """A page costs as much as all those before it."""
+    """Refuse a visitor a deep page, since a page costs as much as all those before it."""
     if offset > MAX_VISITOR_OFFSET:
         raise Forbidden(f"offset: a visitor may skip {MAX_VISITOR_OFFSET:,} items at most.")
 
@@ -212,7 +212,7 @@ def describe(record: ItemRecord) -> ListedItem:
 
 
 def entries(snapshot: Snapshot, ranking: Ranking, ruled: RuleFields = _UNRULED) -> list[ListEntry]:
-    """`describe` is spelt out again, since this runs for each entry of every list."""
+    """A ranking as a reply's entries. `describe` is inlined, as this runs for each entry of every list."""
     records = list(map(snapshot.catalog.records.__getitem__, ranking.items))
     listed: list[ListEntry] = [
         {
@@ -245,7 +245,7 @@ def warned(
     interests: Collection[str] = (),
     further: Sequence[str] = (),
 ) -> Warned:
-    """About the names that stand for nothing, which are likely to be misspelt."""
+    """Warn of attributes, categories and types that nothing has, which are likely to be misspelt."""
     catalog = snapshot.catalog
     if not (filters.where or filters.categories or types or interests or further or ruled.names_attributes):
         return {}
@@ -269,7 +269,7 @@ def _page(snapshot: Snapshot, filters: Filters, n: int) -> Page:
 def page_of(
     snapshot: Snapshot, filters: Filters, n: int, offset: int, ruled: RuleFields, around: Surroundings
 ) -> Page:
-    """Whoever names the candidates wants just those, in whatever volume."""
+    """What the version is to rank. With named candidates, a series may offer any of its volumes."""
     catalog, in_order = snapshot.catalog, ruled.in_order and filters.candidates is None
     rules = ruled.rules(catalog)
     if around.taken or around.markdowns is not NOTHING:

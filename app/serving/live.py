@@ -60,7 +60,9 @@ class Live:
         """Without a `language`, it cannot search."""
         self._database, self._shared, self._language = database, shared, language
         self._pinned: int | None = None
-        self._snapshot = Snapshot(catalog=CatalogIndex(text=self._no_text()), new_item_share=new_item_share)
+        self._snapshot = Snapshot(
+            catalog=CatalogIndex(text=self._empty_word_index()), new_item_share=new_item_share
+        )
         self._ready = False
         # Two locks, so that a write never waits for a model to load.
         self._loading = threading.Lock()
@@ -75,7 +77,7 @@ class Live:
         self.windows = Windows(database)
         self._follower: LiveFollower | None = None
         self._following = threading.Lock()
-        self._news_poller = threading.Thread(target=self._poll_news, name="live-news", daemon=True)
+        self._live_data_poller = threading.Thread(target=self._poll_live_data, name="live-data", daemon=True)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -89,7 +91,7 @@ class Live:
         return self._snapshot
 
     def pinned_to(self, version: int) -> "Live":
-        """Another, with a catalogue of its own, which takes this version for the active one."""
+        """A second `Live`, with a catalogue of its own, that takes this version for the active one."""
         other = Live(self._database, shared=self._shared, language=self._language)
         other._pinned, other.windows = version, self.windows
         return other
@@ -101,14 +103,14 @@ class Live:
         if self._snapshot.version is None:  # or the first list would compile its kernels while others wait
             warm_up(self._snapshot.model)
         with suppress(Unavailable):
-            self._follow_news()
+            self._follow_live_data()
         self._poller.start()
-        self._news_poller.start()
+        self._live_data_poller.start()
 
     def stop(self) -> None:
         self._stopping.set()
         self._poller.join(timeout=0.5)
-        self._news_poller.join(timeout=0.5)
+        self._live_data_poller.join(timeout=0.5)
 
     def follow_write(self) -> None:
         """Load what this process has just committed. The write stands even if the database now goes away."""
@@ -135,12 +137,12 @@ class Live:
             self.database_away = False
             self._ready = self._ready or state.active_version == self._snapshot.version
 
-    def refresh_news(self) -> None:
+    def refresh_live_data(self) -> None:
         """Place all waiting items, and count the newest events and ratings."""
-        while self._follow_news() and not self._stopping.is_set():
+        while self._follow_live_data() and not self._stopping.is_set():
             pass
 
-    def _follow_news(self) -> bool:
+    def _follow_live_data(self) -> bool:
         if (follower := self._follower) is None:
             return False
         with self._following, time_limit(_LOAD_SECONDS):
@@ -155,11 +157,11 @@ class Live:
                     catalog = replace(self._snapshot.catalog, live=follower.live)
                     self._snapshot = replace(self._snapshot, catalog=catalog)
 
-    def _poll_news(self) -> None:
+    def _poll_live_data(self) -> None:
         """Apart from the other poller, so that placing many items holds up no change of stock."""
         while not self._stopping.wait(POLL_SECONDS):
             try:
-                self.refresh_news()
+                self.refresh_live_data()
             except Unavailable:
                 pass  # the other poller logs an outage
             except Exception:
@@ -180,10 +182,7 @@ class Live:
 
     @contextmanager
     def _swap_lock(self, *, in_background: bool) -> Iterator[None]:
-        """Hold the swap lock.
-
-        Time out unless `in_background`, as its holder may be waiting on a hung database.
-        """
+        """Times out unless `in_background`, as the lock's holder may be waiting on a hung database."""
         if not self._swapping.acquire(timeout=-1 if in_background else _LOCK_SECONDS):
             raise DatabaseUnavailable("The database is busy.")
         try:
@@ -237,7 +236,9 @@ class Live:
         read = partial(read_records, connection, described=self._language is not None)
         if state.catalog_revision < seen.catalog_revision:  # a backup was restored
             model = seen.model
-            catalog = CatalogIndex.of(model.items, read(-1), model.people, model.pools, self._no_text())
+            catalog = CatalogIndex.of(
+                model.items, read(-1), model.people, model.pools, self._empty_word_index()
+            )
             self._follower = LiveFollower(self._database, self.windows, seen.model, catalog)
             return catalog
         catalog = seen.catalog.updated(changed := read(seen.catalog_revision))
@@ -245,7 +246,7 @@ class Live:
             self._follower.note(changed, catalog)
         return catalog
 
-    def _no_text(self) -> WordIndex | None:
+    def _empty_word_index(self) -> WordIndex | None:
         return None if self._language is None else WordIndex(self._language)
 
     def _recount(self, connection: Connection, state: State) -> None:

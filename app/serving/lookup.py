@@ -56,11 +56,8 @@ def _fill(table: Ints, homes: Ints) -> None:
 @kernel
 def _find(text: Ints, starts: Ints, homes: Ints, known: Ints, known_starts: Ints, table: Ints) -> Ints:
     """Each round tries one place for every id that is left. Short loops wait for memory together."""
-    found, left, others = (
-        np.empty(len(starts), np.int64),
-        np.arange(len(starts)),
-        np.empty(len(starts), np.int64),
-    )
+    found, others = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64)
+    left = np.arange(len(starts))
     count, step = len(left), 0
     firsts = np.empty(len(starts), np.uint8)
     while count:

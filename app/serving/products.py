@@ -15,7 +15,7 @@ from models.data.series import NO_VOLUME, Series
 
 
 class Rows(NamedTuple):
-    """What the index needs to know of the catalogue's."""
+    """What the index needs to know of the catalogue's rows."""
 
     listed: Mask
     by_default: Callable[[], Ints]  # all of them: those that make a card first, and then by id
@@ -33,7 +33,7 @@ class ProductIndex:
     _codes: defaultdict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
 
     def renumbered(self, new_rows: Ints, people: Ints, pools: Pools, rows: Rows) -> "ProductIndex":
-        """For another version."""
+        """The same index with another version's rows."""
         own = np.flatnonzero(~np.isnan(self._fields).all(axis=0))
         fields = np.full((3, new_rows[own].max(initial=-1) + 1), np.nan)
         fields[:, new_rows[own]] = self._fields[:, own]
@@ -43,10 +43,8 @@ class ProductIndex:
         """The rows `changed` now have these records."""
         if not (self._fields.size or self.products or any(each.group or each.series for each in records)):
             return self
-        given, stored = (
-            np.array(list(map(self._coded, records))).reshape(-1, 3).T,
-            np.full((3, len(changed)), np.nan),
-        )
+        given = np.array(list(map(self._coded, records))).reshape(-1, 3).T
+        stored = np.full((3, len(changed)), np.nan)
         is_held = changed < self._fields.shape[1]
         stored[:, is_held] = self._fields[:, changed[is_held]]
         if not np.array_equal(given, stored, equal_nan=True):

@@ -88,7 +88,7 @@ class RuleFields(Request):
         )
 
     def work(self, entries: int) -> int:
-        """An entry that rules must arrange costs about as much as ten others."""
+        """The cost of a list, counted in entries. One that rules must arrange counts as ten."""
         return entries * (10 if self.at_most or self.variety or self.pin else 1)
 
     @property
@@ -104,7 +104,7 @@ class RuleFields(Request):
 
 
 class _Limits:
-    """A value is an attribute's name and a key."""
+    """The rule `at_most` as ranking asks for it. A value is an attribute's name and a key."""
 
     def __init__(self, catalog: CatalogIndex, limits: Mapping[str, int]) -> None:
         self._catalog, self._limits = catalog, limits
@@ -138,11 +138,11 @@ class RelationFields(Request):
     )
 
     def cart_work(self, cart: Sequence[str] | None) -> int:
-        """In entries of a list."""
+        """What the cart adds to the cost of a list, counted in entries."""
         return 20 * len(cart or ()) * (self.relation == "complements")
 
     def narrowed(self, filters: Filters, catalog: CatalogIndex, cart: Sequence[str]) -> Filters:
-        """An item that lacks an attribute is the same as others that lack it."""
+        """The filters with `same` added. An item that lacks an attribute equals others that lack it."""
         if not self.same:
             return filters
         values = [catalog.records[item].values() if item in catalog.records else {} for item in cart]
@@ -157,11 +157,9 @@ class RelationFields(Request):
         if not self.same:
             return []
         had = {name for item in cart if item in catalog.records for name in catalog.records[item].values()}
-        return [
-            f"same: {'the item lacks' if len(cart) == 1 else 'all of the cart lack'} the attribute {name!r}, "
-            "so only items that lack it too are listed."
-            if not (unknown := catalog.attributes.warnings([Within(name)]))
-            else unknown[0]
-            for name in self.same
-            if name not in had
-        ]
+        lacks, found = "the item lacks" if len(cart) == 1 else "all of the cart lack", list[str]()
+        for name in self.same:
+            if name not in had:
+                lacking = f"same: {lacks} the attribute {name!r}, so only items that lack it too are listed."
+                found += catalog.attributes.warnings([Within(name)]) or [lacking]
+        return found

@@ -87,7 +87,7 @@ def search(
     ruled: RuleFields,
     around: Surroundings = ALONE,
 ) -> Results:
-    """`page` has filters that narrow the searcher's, a size and an offset."""
+    """One page of results. `page` has filters that narrow the searcher's, a size and an offset."""
     catalog, filters, wanted = snapshot.catalog, page[0], lists.page_of(snapshot, *page, ruled, around)
     text = _matches(snapshot, searcher, asked.query, wanted.eligible) if asked.has_text else None
     found = snapshot.model.search(profile, wanted, text)
@@ -113,7 +113,7 @@ def lexicon_of(snapshot: Snapshot) -> Lexicon:
 
 
 def warm_up_search() -> None:
-    """So that no request waits for a kernel."""
+    """Run one small search, so that no request waits for a kernel to compile."""
     records = [
         ItemRecord(each, "salt road", None, None, None, (each,), each < "c", group="g") for each in "abc"
     ]

@@ -25,7 +25,7 @@ class Segmenting:
         return _of_columns(tuple(catalog.attributes.columns.get((by, kind)) for kind in VALUED_KINDS))
 
     def value(self, number: int, given: Value | None) -> Scalar | None:
-        """`given` is a member's attribute."""
+        """A segment's value, found in `given`, which is the attribute of one of its members."""
         return value_with((VALUED_KINDS[self.kinds[number]], int(self.keys[number])), given)
 
 

@@ -15,7 +15,7 @@ from app.events.tables import events
 from app.events.totals import count_by_type
 from app.ratings.service import count_ratings
 from app.ratings.tables import ratings
-from app.training.dataset import Read, assemble, read_range
+from app.training.dataset import UserRange, assemble, read_range
 from app.training.interactions import Wanted
 from app.training.loading import Span, cut_users
 from models.data.dataset import Dataset
@@ -54,7 +54,7 @@ def train_on_cluster(
     fit: Callable[[Dataset], Trained],
     while_waiting: Callable[[], None],
 ) -> Trained:
-    """It starts again only if a range of users is lost with its copy, or before it has one."""
+    """Read and fit on the cluster. It starts again only if a range of users is lost and has no copy."""
     with _connected(scheduler) as client:
         for _ in range(ATTEMPTS):
             _wait_for_a_worker(client)
@@ -107,6 +107,6 @@ def _wait_for_a_worker(client: Client) -> None:
         ) from error
 
 
-def _read(url: str, spans: Sequence[Span], wanted: Wanted, number: int) -> Read:
+def _read(url: str, spans: Sequence[Span], wanted: Wanted, number: int) -> UserRange:
     with closing(Database(url)) as database:
         return read_range(database, number, spans[number], wanted)

@@ -27,8 +27,8 @@ from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 
 
-class Read(NamedTuple):
-    """A range as it was read. Its rows number the users, items and types in the order of these lists."""
+class UserRange(NamedTuple):
+    """The data of a range of users, as read. Its rows number users, items and types by these lists."""
 
     number: int
     builder: RatingsBuilder
@@ -46,7 +46,7 @@ def read_range(
     users: Span,
     wanted: Wanted,
     after_page: Callable[[], None] = lambda: None,
-) -> Read:
+) -> UserRange:
     builder, rater_keys, members = load_users(database, users, wanted.leads, after_page)
     reader = InteractionReader(database, after_page)
     rows = reader.read(wanted, users)
@@ -56,11 +56,11 @@ def read_range(
         members.update({item: count for item, count in pairs if count and item in wanted.leads})
     item_ids = [wanted.leads.get(item, item) for item in reader.items]
     keys = person_keys(reader.users)
-    return Read(number, builder, rater_keys, rows, keys, item_ids, list(reader.types), members)
+    return UserRange(number, builder, rater_keys, rows, keys, item_ids, list(reader.types), members)
 
 
 def assemble(
-    database: Database, read: Shards[Read], wanted: Wanted, after_page: Callable[[], None] = lambda: None
+    database: Database, read: Shards[UserRange], wanted: Wanted, after_page: Callable[[], None] = lambda: None
 ) -> Dataset:
     item_ids, type_names, raters, events, members = read.total(_contents)
     if not (raters or events):
@@ -80,14 +80,14 @@ def assemble(
     return replace(data, traits=load_traits(database, data, after_page))
 
 
-def _contents(read: Read) -> tuple[set[str], set[str], int, int, list[Counter[str]]]:
+def _contents(read: UserRange) -> tuple[set[str], set[str], int, int, list[Counter[str]]]:
     rows, item_ids = read.rows, in_use(read.item_ids, read.rows.items).union(read.builder.item_ids)
     counts = read.builder.user_count, int((rows.kinds == EVENT).sum())
     return item_ids, in_use(read.type_names, rows.types), *counts, [read.members]
 
 
-def _people(read: Read, names: tuple[Vocabulary, Vocabulary], scale: Scale | None, time: int) -> People:
-    """A dislike leads nowhere, so its time is of no use."""
+def _people(read: UserRange, names: tuple[Vocabulary, Vocabulary], scale: Scale | None, time: int) -> People:
+    """A range in the dataset's numbering. Dislikes are left out of the order of visits."""
     rows = by_position(read.rows, read.item_ids, read.type_names, names)
     rows = rows.part((rows.kinds == EVENT) | (scale is not None and ~scale.disliked(rows.values)))
     ratings = None if scale is None else read.builder.build(scale, names[0])

@@ -73,7 +73,10 @@ def _side_by_side(lists: Mapping[ListKind, Difference]) -> Iterator[str]:
 
 
 def _by_stored_figures(own: Metrics, old: Metrics) -> Iterator[str]:
-    """These are of other people and other days, so a fall that the baseline shares is excused."""
+    """Compare with the active version's recorded metrics, where it has no trial.
+
+    Those are of other people and other days, so a fall that the baseline shares is excused.
+    """
     lists = own.get("lists", {})
     stored: dict[ListKind, tuple[int, float, float]] = {}
     if "ndcg" in old:

@@ -54,7 +54,7 @@ class Wanted(NamedTuple):
                 after = connection.scalar(
                     times.order_by(ratings.c.timestamp.desc()).offset(MOST_TIMED_RATINGS).limit(1)
                 )
-        return cls(find_bots(database) if has_events else None, after, senses, leads)
+        return cls(_find_bots(database) if has_events else None, after, senses, leads)
 
 
 class InteractionReader:
@@ -164,8 +164,8 @@ def in_use(names: Iterable[str], numbers: Ints) -> set[str]:
     return set(compress(listed, is_used))
 
 
-def find_bots(database: Database) -> list[str]:
-    """By counting alone, so that their events are never read."""
+def _find_bots(database: Database) -> list[str]:
+    """The users with far more events than is usual. They are only counted, so none is ever read."""
     size = sa.func.count().label("size")
     sizes = sa.select(events.c.user_id, size).group_by(events.c.user_id).subquery()
     with database.read() as connection:
@@ -177,7 +177,7 @@ def find_bots(database: Database) -> list[str]:
 
 
 def read_all_events(database: Database) -> tuple[Rows, Vocabulary, Descriptions, frozenset[str]]:
-    """The events by positions among the sorted products and types; those; and the types of purchases."""
+    """For an evaluation: the events, their types, their products, and the types that are purchases."""
     reader, wanted = InteractionReader(database), Wanted.of(database)._replace(rated_after=None)
     found = reader.read(wanted)
     item_ids = [wanted.leads.get(item, item) for item in reader.items]

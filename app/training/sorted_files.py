@@ -12,7 +12,7 @@ _LEAST_STEPS, _SORTED_SHARE = 100, 0.99
 
 
 def without_order_by_id(rows: Rows, users: Sequence[str], items: Sequence[str]) -> Rows:
-    """Such rows are shuffled within each user, or a model would learn that each id leads to the next."""
+    """Shuffle each user's rows of such a file, or a model would learn that each id leads to the next."""
     times, counts = np.unique_counts(rows.times[:: len(rows.times) // _SAMPLED + 1])
     for time in times[counts > _IMPORTED_SHARE * counts.sum()]:
         places = np.flatnonzero(rows.times == time)

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def load_texts(database: Database, after_page: Callable[[], None], ids: Sequence[str], most: int) -> Texts:
-    """Of the first `most` of these items that have any."""
+    """The texts, and any sentence vectors, of the first `most` of these items that have a text."""
     with database.read() as connection:
         described = set(connection.scalars(sa.select(items.c.id).where(HAS_TEXT)))
         by_item = dict(read_texts(connection, [item for item in ids if item in described][:most]))

@@ -20,7 +20,7 @@ _IDS_PER_READ, _TRAITS_PER_READ = 20_000, 1_000
 
 
 def load_traits(database: Database, data: Dataset, after_page: Callable[[], None]) -> dict[float, Traits]:
-    """Those with the lowest keys, who are also the ones whom the ranker learns from."""
+    """The traits of the users with the lowest keys, who are also those whom the ranker learns from."""
     known: Floats | None = None
     chosen: list[tuple[float, str]] = []
     for ids in _pages_of_ids(database):

@@ -36,7 +36,7 @@ _EXAMPLE: dict[str, Any] = {"country": "DE", "referrer": "newsletter", "age": 34
 
 
 def within_limits(traits: Traits) -> Traits:
-    """The first that fit. A null is no trait, and takes no room."""
+    """The first traits that fit the limits. A null is no trait, and takes no room."""
     kept, count, length = {}, 0, 0
     for name, value in traits.items():
         size = 0 if value is None else len(json.dumps({name: value}, ensure_ascii=False))
@@ -46,7 +46,7 @@ def within_limits(traits: Traits) -> Traits:
 
 
 def overridden(traits: Traits, changes: Traits) -> Traits:
-    """`Age` and `age` are one trait. A null removes it."""
+    """The traits with these changes. `Age` and `age` are one trait, and a null removes it."""
     nulls_first = sorted(changes.items(), key=lambda own: own[1] is not None)
     named = {name.casefold(): (name, value) for name, value in (*traits.items(), *nulls_first)}
     return {name: value for name, value in named.values() if value is not None}

@@ -21,7 +21,7 @@ Way = Literal["replace", "patch", "fill", "offer"]
 
 
 def read_traits(connection: sa.Connection, users: Collection[str]) -> dict[str, Traits]:
-    """Of those who have any. None of them may be a merged id."""
+    """The traits of those users who have any. None of the ids may be a merged one."""
     return {
         user: traits
         for some in batches(list(users))
@@ -32,7 +32,7 @@ def read_traits(connection: sa.Connection, users: Collection[str]) -> dict[str, 
 def write_traits(
     connection: sa.Connection, changes: Mapping[str, Traits], way: Way, *, dry_run: bool = False
 ) -> Counter[str]:
-    """Count the users as added, updated, unchanged or stale, which is where a limit left something out."""
+    """Counts the users as added, updated, unchanged or, where a limit left something out, stale."""
     if not dry_run:
         lock_state(connection)
     merged = (merged_among if dry_run else follow_merges)(connection, changes)
@@ -58,7 +58,7 @@ def write_all_traits(connection: sa.Connection, user: str, traits: Traits, way: 
 
 
 def offer_traits(database: Database, changes: Mapping[str, Traits]) -> None:
-    """A site sends the same ones on every page, so the lock is taken only for news."""
+    """Store traits that came with a request. A site repeats them, so only a change takes the lock."""
     if changes := {user: traits for user, traits in changes.items() if traits}:
         with database.read() as connection:
             if write_traits(connection, changes, "offer", dry_run=True).keys() == {"unchanged"}:
@@ -68,7 +68,7 @@ def offer_traits(database: Database, changes: Mapping[str, Traits]) -> None:
 
 
 def move_traits(connection: sa.Connection, source: str, target: str) -> int:
-    """Count those that `target` gained. Its own stay."""
+    """Give `target` the traits of `source` that it lacks, and count them."""
     before = read_traits(connection, (source, target))
     if source not in before:
         return 0

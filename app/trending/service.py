@@ -48,7 +48,7 @@ class _Count(NamedTuple):
 
 class Trending:
     def __init__(self, windows: Windows, *, is_patient: bool = False) -> None:
-        """A patient one waits for the database, however long that takes."""
+        """With `is_patient`, as in an export, it waits for the database however long that takes."""
         self._windows, self._is_patient = windows, is_patient
         self._counts: dict[object, _Count] = {}
         self._counted_for = CatalogIndex()
@@ -177,8 +177,6 @@ def _key(counted: Counted) -> object:
 def _ranked(catalog: CatalogIndex, scores: dict[str, float]) -> Ranked:
     """Ties go by id."""
     ids = sorted(scores)
-    rows, logs = (
-        catalog.positions(ids),
-        np.log(np.array([scores[each] for each in ids], np.float32), dtype=float),
-    )
+    rows = catalog.positions(ids)
+    logs = np.log(np.array([scores[each] for each in ids], np.float32), dtype=float)
     return Ranked(rows, logs).part(rows >= 0).best()

@@ -29,7 +29,7 @@ def test_each_kind_gives_its_plain_routes_list(shop):
         ("trending", {}),
     ):
         shop.define(kind=kind, **rules)
-        shop.client.app.state.live.refresh_news()
+        shop.client.app.state.live.refresh_live_data()
         plain = shop.client.post(f"/v1/{kind}", json=rules | body | {"offset": 1}).json()
         found = shop.ask(**body, offset=1)
         assert found["items"] == plain.get("items", plain.get("recommendations"))

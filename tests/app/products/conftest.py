@@ -57,7 +57,7 @@ class Store:
     def train(self):
         train_and_store(self.database, TrainingOptions(restarts=1), no_progress)
         self.live.refresh()
-        self.live.refresh_news()
+        self.live.refresh_live_data()
         return self.live.snapshot.model
 
 

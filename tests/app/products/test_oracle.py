@@ -179,7 +179,7 @@ def test_lists_hold_what_a_plain_reading_says(store, monkeypatch, seed, window):
             ]
             monkeypatch.setattr(f"{__name__}.USERS", [user for user in USERS if user != "u1"])
         store.live.refresh()
-        store.live.refresh_news()
+        store.live.refresh_live_data()
         check_trends(store, oracle)
         store.send(oracle.some_events(20))
         check_trends(store, oracle)

@@ -27,7 +27,7 @@ def shop(client, trained):
         {"user": f"v{user}", "item": item, **old} for n, item in enumerate(ITEMS) for user in range(22 - n)
     ]
     client.post("/v1/events", json={"events": events}).raise_for_status()
-    client.app.state.live.refresh_news()
+    client.app.state.live.refresh_live_data()
     return client
 
 

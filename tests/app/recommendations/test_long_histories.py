@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from app.core.values import from_microseconds
 from app.events.service import EventRow, write_events
-from app.exports.list_source import ListSource, Plan
+from app.exports.list_source import ListSource, ListSpec
 from app.ratings.profiles import stored_profile
 from models.data.profile import DAY, MOST_EVENTS
 from tests.app.support import ITEMS
@@ -70,7 +70,7 @@ def test_so_do_a_questionnaires_list_and_an_export(client, database):
     store(database, "ann", FACTS + views())
     started = client.post("/v1/questionnaires", json={"user": "ann"}).json()
     listed = client.get(f"/v1/questionnaires/{started['id']}/recommendations?n=99").json()
-    exported = ListSource(database, Plan.of(database, None, 99)).rows_of(["ann"])
+    exported = ListSource(database, ListSpec.of(database, None, 99)).rows_of(["ann"])
     assert missing(listed["recommendations"]) == set(ITEMS) - {row[2] for row in exported} == LEFT_OUT[0][1]
 
 

@@ -212,7 +212,7 @@ def activate(client, version):
     client.post(f"/v1/admin/models/{version}/activate").raise_for_status()
     wait_until(lambda: client.post("/v1/questions", json={}).json()["model_version"] == version)
     client.app.state.live.refresh()
-    client.app.state.live.refresh_news()
+    client.app.state.live.refresh_live_data()
 
 
 if __name__ == "__main__":

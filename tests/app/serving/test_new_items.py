@@ -77,7 +77,7 @@ def test_categories_reach_predictions_lists_and_questions(shop, database):
 
 def test_events_on_a_hidden_new_item_change_no_score(client, trained):
     def listed():
-        client.app.state.live.refresh_news()
+        client.app.state.live.refresh_live_data()
         return client.post("/v1/recommendations", json={"ratings": [{"item": "i0", "rating": 5}]}).json()
 
     before = listed()

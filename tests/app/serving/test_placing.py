@@ -52,17 +52,17 @@ def shop(untrained, database):
 
 def put(client, item, **fields):
     client.put(f"/v1/items/{item}", json=fields).raise_for_status()
-    client.app.state.live.refresh_news()
+    client.app.state.live.refresh_live_data()
 
 
 def rank(client, item, profile):
-    client.app.state.live.refresh_news()
+    client.app.state.live.refresh_live_data()
     found = client.post("/v1/recommendations", json=profile | {"n": 1_000}).json()["recommendations"]
     return [each["item"] for each in found].index(item)
 
 
 def predicted(client, item, profile):
-    client.app.state.live.refresh_news()
+    client.app.state.live.refresh_live_data()
     return client.post("/v1/predictions", json=profile | {"items": [item]}).json()["predictions"][0]["rating"]
 
 
@@ -80,11 +80,11 @@ def test_a_new_item_reaches_its_readers_in_any_script(shop, database):
         assert sum(each["item"].startswith(genre) for each in listed["recommendations"]) > 7
     other = Live(database)  # as another process
     other.refresh()
-    other.refresh_news()
+    other.refresh_live_data()
     ours = shop.app.state.live.snapshot.catalog.live.placed
     np.testing.assert_allclose(other.snapshot.catalog.live.placed.vectors, ours.vectors)
     shop.delete("/v1/items/new")
-    shop.app.state.live.refresh_news()
+    shop.app.state.live.refresh_live_data()
     assert shop.app.state.live.snapshot.catalog.live.placed is None
 
 
@@ -111,14 +111,14 @@ def test_a_surname_is_no_author_and_a_new_series_hangs_together(shop):
 
 
 def test_a_change_of_stock_places_nothing_again_and_only_the_newest_are_kept(shop, monkeypatch):
-    monkeypatch.setattr("app.serving.placing.MOST_PLACED", 2)
+    monkeypatch.setattr("app.serving.new_items.MOST_NEW_ITEMS", 2)
     live = shop.app.state.live
     for item in "abc":
         put(shop, item, title="Rocket")
     placed = live.snapshot.catalog.live.placed
     assert live.snapshot.catalog.ids_at(placed.rows) == ["b", "c"]
     shop.patch("/v1/items/c", json={"attributes": {"stock": 3}})
-    live.refresh_news()
+    live.refresh_live_data()
     assert live.snapshot.catalog.live.placed is placed
 
 

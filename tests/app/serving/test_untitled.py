@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.exports.list_source import ListSource, Plan
+from app.exports.list_source import ListSource, ListSpec
 from app.training import store
 from tests.app.support import ITEMS, bearer
 
@@ -52,7 +52,9 @@ def test_a_public_placement_of_any_kind_has_no_blank_card(titled, placed, databa
     assert ids(placed({"kind": "similar-items"}, item="i0")) == TITLED
     assert ids(placed({}, candidates=["SKU-TYPO", "i5"])) == {"i5"}
     assert ids(placed({"pin": [{"item": "SKU-TYPO", "position": 1}]})) == TITLED
-    assert {row[2] for row in ListSource(database, Plan.of(database, "home", None)).rows_of(["x"])} == TITLED
+    assert {
+        row[2] for row in ListSource(database, ListSpec.of(database, "home", None)).rows_of(["x"])
+    } == TITLED
 
 
 def test_nor_is_a_blank_item_a_reason(titled, placed, client):

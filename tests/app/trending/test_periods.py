@@ -14,7 +14,7 @@ from app.events import recent, window
 from app.events.removal import expire_events
 from app.events.service import EventRow
 from app.events.tables import events
-from app.exports.list_source import ListSource, Plan
+from app.exports.list_source import ListSource, ListSpec
 from app.placements.outcomes.membership import keep_expiring
 from models.data.profile import DAY, HOUR
 from tests.app.support import wait_until
@@ -113,7 +113,7 @@ def test_views_push_no_purchases_out(busy, trending, client, admin, database):
     admin.put("/v1/admin/placements/best", json={"kind": "trending", **BESTSELLERS}).raise_for_status()
     placed = client.post("/v1/placements/best", json={}).json()["items"]
     assert [(each["item"], each["score"]) for each in placed] == [("best", 5), ("next", 3)]
-    exported = ListSource(database, Plan.of(database, "best", None)).rows_of(["ann"])
+    exported = ListSource(database, ListSpec.of(database, "best", None)).rows_of(["ann"])
     assert [row[2] for row in exported] == ["best", "next"]
 
 

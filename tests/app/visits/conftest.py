@@ -15,7 +15,7 @@ class Bookshop(Store):
     def send(self, events):
         """They are counted at once, or the poller would change a list between two requests."""
         super().send(events)
-        self.live.refresh_news()
+        self.live.refresh_live_data()
 
     def view(self, user, *items, kind="view"):
         for item in items:

@@ -41,7 +41,7 @@ def finished(shop, **body):
 
 
 def test_a_score_is_the_items_share_of_the_users_own_list(readers, database):
-    readers.live.refresh_news()
+    readers.live.refresh_live_data()
     members = found(database, item := "crime-01-0", n=8)
     assert sum(STORED[user].genre == "crime" for user in members) >= 6
     assert list(members.values()) == sorted(members.values(), reverse=True)

@@ -1,7 +1,8 @@
-"""Placing the new items among one version's trained items, as their texts arrive or change."""
+"""Cold start for items: each new one is placed among the trained items that are nearest to it by text."""
 
 from collections.abc import Iterable
 from itertools import islice
+from operator import attrgetter
 
 import numpy as np
 from sqlalchemy import Connection
@@ -15,13 +16,13 @@ from models.ranking.products import source_ids
 from models.scorers.content.scorer import ContentScorer
 from models.version.recommender import Recommender
 
-MOST_PLACED = 20_000  # the most recently written; each adds to the time of every list
+MOST_NEW_ITEMS = 20_000  # the most recently written; each adds to the time of every list
 
 _YOUNG_SHARE, _FEW = 0.05, 10
 
 
-class Placer:
-    """Not for two threads at once."""
+class NewItemIndex:
+    """The new items' nearest trained items, kept up as texts arrive or change. Not thread-safe."""
 
     def __init__(self, model: Recommender, content: ContentScorer, catalog: CatalogIndex) -> None:
         self.placed: NewItems | None = None
@@ -36,10 +37,11 @@ class Placer:
         return len(self._waiting)
 
     def note(self, changed: Iterable[ItemRecord], catalog: CatalogIndex) -> None:
+        """Queue the new items whose text has changed, and drop those that have none or are too old."""
         known, trained, gone = self._revisions, self._model.items, []
         new = [each for each in changed if each.item not in trained or each.item in self.young]
         sources = source_ids(catalog, [each.item for each in new])
-        for record in sorted(new, key=_text_revision):
+        for record in sorted(new, key=attrgetter("text_revision")):
             if not record.may_have_text or sources.get(record.item, "") in trained:
                 gone += [record.item] * (record.item in known)
             elif known.get(record.item) != record.text_revision:
@@ -47,7 +49,7 @@ class Placer:
                 known[record.item], self._waiting[record.item] = record.text_revision, None
         for item in gone:
             del known[item]
-        gone += (oldest := list(islice(known, max(len(known) - MOST_PLACED, 0))))
+        gone += (oldest := list(islice(known, max(len(known) - MOST_NEW_ITEMS, 0))))
         for item in oldest:
             del known[item]
         for item in gone:
@@ -62,7 +64,7 @@ class Placer:
         self._without_vector.difference_update(found)
 
     def place(self, connection: Connection, catalog: CatalogIndex, most: int) -> None:
-        """Of the waiting items, the newest."""
+        """Find the nearest trained items of the `most` newest that are waiting."""
         ids, model = list(islice(reversed(self._waiting), most)), self._content.sentence_model
         texts = dict(read_texts(connection, ids))
         vectors = read_vectors(connection, model, ids) if model else {}
@@ -100,7 +102,3 @@ def _young(model: Recommender, catalog: CatalogIndex) -> frozenset[str]:
     newest = np.flatnonzero(revisions > np.quantile(revisions, 1 - _YOUNG_SHARE, method="lower"))
     rows = model.items.positions(trained[place].item for place in newest.tolist())
     return frozenset(model.items.at(rows[model.people[rows] < _FEW]))
-
-
-def _text_revision(record: ItemRecord) -> int:
-    return record.text_revision
