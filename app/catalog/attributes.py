@@ -68,6 +68,11 @@ def check_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
     return attributes
 
 
+def same_values(first: Mapping[str, object], second: Mapping[str, object]) -> bool:
+    """Compares the types too, since Python takes True for 1."""
+    return first == second and all(type(value) is type(second[name]) for name, value in first.items())
+
+
 def patched(stored: Mapping[str, Value], changes: Mapping[str, Value | None]) -> dict[str, Value]:
     return {name: value for name, value in {**stored, **changes}.items() if value is not None}
 

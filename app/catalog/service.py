@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Text, and_, cast, select
 
-from app.catalog.attributes import check_attributes, patched
+from app.catalog.attributes import check_attributes, patched, same_values
 from app.catalog.schemas import Item, ItemFields, ItemPage, ItemPatch, ItemSearch, ItemWrite, PatchCounts
 from app.catalog.tables import items as table
 from app.catalog.texts import read_texts, text_of
@@ -108,11 +108,7 @@ def _changed_fields(before: dict[str, Any] | None, item: ItemWrite | ItemPatch) 
 
 
 def _are_same(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    """Compare attributes' types too, since Python takes True for 1."""
-    own = second["attributes"]
-    return first == second and all(
-        type(each) is type(own[name]) for name, each in first["attributes"].items()
-    )
+    return first == second and same_values(first["attributes"], second["attributes"])
 
 
 def patch_items(connection: Connection, items: Sequence[ItemPatch]) -> PatchCounts:

@@ -19,7 +19,7 @@ HAS_TEXT = sa.or_(
 )
 
 _LONGEST_LABEL, _LONGEST_DESCRIPTION = 100, 4_000
-_NO_LABEL = re.compile(r"://|^[\W\d_TZXxEe]*$")  # a link, a time or a code
+_CODE = re.compile(r"[\W\d_TZXxEe]*")
 
 
 def text_of(fields: Mapping[Any, Any]) -> ItemText:
@@ -38,8 +38,13 @@ def text_of(fields: Mapping[Any, Any]) -> ItemText:
     )
 
 
+def is_link_or_time(text: str) -> bool:
+    """Such an attribute's value has no words to compare or to search."""
+    return "://" in text or read_time(text) is not None
+
+
 def _is_label(text: str) -> bool:
-    return len(text) <= _LONGEST_LABEL and not _NO_LABEL.search(text) and read_time(text) is None
+    return len(text) <= _LONGEST_LABEL and not _CODE.fullmatch(text) and not is_link_or_time(text)
 
 
 def read_texts(connection: sa.Connection, ids: Sequence[str]) -> Iterator[tuple[str, ItemText]]:

@@ -47,8 +47,7 @@ def read_file(path: Path, options: ImportOptions, note: Note) -> list[Rater]:
     with open_table(path, RATINGS, options, note) as table:
         if skipped := check_ratings(table, options.given_scale)[0].skipped:
             note(f"{path}: Bad rows skipped: {skipped:,}.")
-        result = table.scratch.execute(_IN_FILE_ORDER)
-        return _raters(chain.from_iterable(iter(lambda: result.fetchmany(_PAGE), [])))
+        return _raters(chain.from_iterable(table.batches(_IN_FILE_ORDER, _PAGE)))
 
 
 def read_categories(path: Path, encoding: str, note: Note) -> dict[str, list[str]]:

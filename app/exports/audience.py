@@ -59,10 +59,10 @@ def check_request(connection: sa.Connection, request: AudienceRequest) -> int:
     known = set(
         connection.scalars(sa.select(items.c.id).where(items.c.id.in_(request.items), ~items.c.deleted))
     )
-    for item in (each for each in request.items if each not in known):
-        raise BadField("items", f"the catalogue has no item {item!r}")
-    for name in sorted(set(request.exclude_events or ()) - read_senses(connection).names):
-        raise BadField("exclude_events", f"there is no type of event {name!r}")
+    if missing := [item for item in request.items if item not in known]:
+        raise BadField("items", f"the catalogue has no item {missing[0]!r}")
+    if unknown := set(request.exclude_events or ()) - read_senses(connection).names:
+        raise BadField("exclude_events", f"there is no type of event {min(unknown)!r}")
     if (version := read_state(connection).active_version) is None:
         raise Conflict("An audience needs a model. Run `foretaste train` or POST /v1/admin/retrain first.")
     return version

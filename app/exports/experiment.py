@@ -46,7 +46,6 @@ def _lines(page: Page) -> list[str]:
 
 _COLUMNS = {"user": "VARCHAR", "variant": "VARCHAR", "first_list": "BIGINT", "count": "BIGINT"}
 _COLUMNS |= {"value": "DOUBLE", "judged": "BOOLEAN", "earlier_value": "DOUBLE"}
-_WITH_TIMES = "* REPLACE (make_timestamptz(first_list) AS first_list)"
 
 
 def export_experiment(
@@ -81,7 +80,7 @@ def export_experiment(
                     for row in page
                 ]
 
-        write_file(path, Layout(columns, _lines, parquet_columns=_WITH_TIMES), pages())
+        write_file(path, Layout(columns, _lines, time_column="first_list"), pages())
         everyone, _ = read_outcomes(connection, chosen.id)
     return ExportedPeople(chosen.id, goal, total, everyone.users() - total)
 

@@ -88,21 +88,13 @@ class ListSource:
             }
         if self._at is not None:
             profiles = [replace(each, at=self._at) for each in profiles]
-        return [
-            (
-                user,
-                position,
-                entry["item"],
-                entry["title"],
-                entry["score"],
-                entry.get("rating"),
-                *self._dues(entry),
-            )
-            for user, variant, profile in zip(users, variants, profiles, strict=True)
-            for position, entry in enumerate(
-                self._rows[variant].fill(profile, visits.get(user), explain=self._has_due_dates)["items"], 1
-            )
-        ]
+        rows: list[tuple[Any, ...]] = []
+        for user, variant, profile in zip(users, variants, profiles, strict=True):
+            filled = self._rows[variant].fill(profile, visits.get(user), explain=self._has_due_dates)
+            for position, entry in enumerate(filled["items"], 1):
+                cells = entry["item"], entry["title"], entry["score"], entry.get("rating")
+                rows.append((user, position, *cells, *self._dues(entry)))
+        return rows
 
     def _dues(self, entry: PlacedItem) -> tuple[Any, ...]:
         due = entry.get("due_at")

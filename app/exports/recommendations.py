@@ -45,7 +45,7 @@ _LAYOUT = Layout(
 _WITH_DUE_DATES = Layout(
     _LAYOUT.columns | {"why": "VARCHAR", "due_at": "BIGINT"},
     _lines_with_due_dates,
-    parquet_columns="* REPLACE (make_timestamptz(due_at) AS due_at)",
+    time_column="due_at",
 )
 
 

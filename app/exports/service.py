@@ -62,7 +62,6 @@ def _event_lines(page: Page) -> list[str]:
 
 
 _TEXTS = ("title", "subtitle", "url", "image_url")
-_WITH_TIMES = '* REPLACE (make_timestamptz("timestamp") AS "timestamp")'
 _QUERIES: dict[str, _Query] = {
     "ratings": sa.select(*ratings.c["user_id", "item_id", "rating", "timestamp"]).order_by(
         ratings.c.user_id, ratings.c.item_id
@@ -80,13 +79,13 @@ _LAYOUTS = {
     "ratings": Layout(
         {"user": "VARCHAR", "item": "VARCHAR", "rating": "DOUBLE", "timestamp": "BIGINT"},
         _rating_lines,
-        parquet_columns=_WITH_TIMES,
+        time_column="timestamp",
     ),
     "events": Layout(
         dict.fromkeys(("user", "item", "type"), "VARCHAR")
         | {"timestamp": "BIGINT", "value": "DOUBLE", "id": "VARCHAR", "recommendation": "VARCHAR"},
         _event_lines,
-        parquet_columns=_WITH_TIMES,
+        time_column="timestamp",
     ),
     "items": Layout(
         dict.fromkeys(("item", *_TEXTS), "VARCHAR")

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 import sqlalchemy as sa
 
@@ -11,6 +11,7 @@ from app.events.lists import ask_each
 from app.events.merges import merged_among
 from app.events.tables import events
 from app.ratings.tables import dont_knows, ratings, user_picks
+from app.training.loading import pages_of_ids
 from app.traits.tables import user_traits
 
 _TABLES = ratings, events, user_picks, dont_knows, user_traits
@@ -41,17 +42,9 @@ class UserBatches:
             yield some
 
     def _stored(self) -> Iterator[str]:
-        merged = heapq.merge(*(self._ids_in(table.c.user_id) for table in _TABLES))
+        pages = (pages_of_ids(self._database, table.c.user_id, _IDS_PER_READ) for table in _TABLES)
+        merged = heapq.merge(*map(chain.from_iterable, pages))
         return (user for user, _ in groupby(merged))
-
-    def _ids_in(self, column: sa.ColumnElement[str]) -> Iterator[str]:
-        """In order, and in short transactions, as making the lists may take hours."""
-        query = sa.select(column).distinct().order_by(column).limit(_IDS_PER_READ)
-        ids: Sequence[str] = [""]
-        while ids:
-            with self._database.read() as connection:
-                ids = connection.scalars(query.where(column > ids[-1])).all()
-            yield from ids
 
 
 def stored_among(connection: sa.Connection, users: Collection[str]) -> dict[str, str]:

@@ -34,7 +34,7 @@ class Layout:
     # For Parquet. Small rows travel to DuckDB many to a line, and are stored many to a group.
     rows_per_line: int = 100
     rows_per_group: int = 122_880
-    parquet_columns: str = "*"
+    time_column: str | None = None  # given in microseconds, and stored as a time
 
 
 def check_name(path: Path) -> None:
@@ -76,11 +76,13 @@ def _write_parquet(path: Path, layout: Layout, pages: Iterable[Page], scale: Sca
     metadata = f", KV_METADATA {{'{SCALE_KEY}': '{scale}'}}" if scale else ""
     quoted = (name.replace('"', '""') for name in layout.columns)  # a trait's name may hold anything
     unpacked = ", ".join(f'unnest("{name}") AS "{name}"' for name in quoted)
+    time = layout.time_column
+    selected = f'* REPLACE (make_timestamptz("{time}") AS "{time}")' if time else "*"
     source = "read_ndjson($rows, columns = $columns, hive_partitioning = false)"
     with duckdb.connect(path.with_name("scratch.duckdb"), config=_DUCKDB_SETTINGS) as scratch:
         scratch.execute("SET enable_progress_bar = false")
         scratch.execute(
-            f"COPY (SELECT {layout.parquet_columns} FROM (SELECT {unpacked} FROM {source})) "
+            f"COPY (SELECT {selected} FROM (SELECT {unpacked} FROM {source})) "
             f"TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE $group{metadata})",
             {
                 "rows": glob.escape(str(rows)),

@@ -1,6 +1,6 @@
 """From a request to its reply, on one snapshot."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -11,6 +11,7 @@ from app.ratings.scale import check_on_scale
 from app.ratings.schemas import ScaleReply
 from app.recommendations.schemas import (
     BuyAgainRequest,
+    PageRequest,
     PredictionsReply,
     PredictionsRequest,
     ProfileRequest,
@@ -23,7 +24,8 @@ from app.recommendations.schemas import (
     SimilarItemsRequest,
 )
 from app.serving import lists
-from app.serving.schemas import BuyAgainReply, RecommendationsReply
+from app.serving.index import Filters
+from app.serving.schemas import BuyAgainReply, RecommendationsReply, Warned
 from app.serving.snapshot import Snapshot
 from app.traits.schemas import lacking, overridden
 from models.compute.cohort import next_stage
@@ -113,7 +115,7 @@ def ask(snapshot: Snapshot, profile: Profile, request: QuestionsRequest) -> Ques
 def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequest) -> RecommendationsReply:
     filters = request.filters()
     found = lists.recommendations(snapshot, profile, filters, request.n, request.offset, ruled=request)
-    return {**found, **lists.warned(snapshot, filters, request, request.named_types(), request.interests)}
+    return {**found, **_warned(snapshot, filters, request)}
 
 
 def segments(snapshot: Snapshot, profile: Profile, request: SegmentsRequest) -> SegmentsReply:
@@ -124,7 +126,7 @@ def segments(snapshot: Snapshot, profile: Profile, request: SegmentsRequest) -> 
     return {
         "model_version": snapshot.version,
         "segments": list(islice(found, request.n)),
-        **lists.warned(snapshot, filters, request, request.named_types(), request.interests, further),
+        **_warned(snapshot, filters, request, further),
     }
 
 
@@ -137,7 +139,7 @@ def similar_items(snapshot: Snapshot, profile: Profile, request: SimilarItemsReq
         "items": lists.similar_items(
             snapshot, cart, profile, filters, request.n, request.offset, request, request
         ),
-        **lists.warned(snapshot, filters, request, request.named_types(), request.interests, further),
+        **_warned(snapshot, filters, request, further),
     }
 
 
@@ -146,8 +148,14 @@ def buy_again(snapshot: Snapshot, profile: Profile, request: BuyAgainRequest) ->
     return {
         "model_version": snapshot.version,
         "items": lists.buy_again(snapshot, profile, filters, request.n, request.offset, request),
-        **lists.warned(snapshot, filters, request, request.named_types(), request.interests),
+        **_warned(snapshot, filters, request),
     }
+
+
+def _warned(
+    snapshot: Snapshot, filters: Filters, request: PageRequest, further: Sequence[str] = ()
+) -> Warned:
+    return lists.warned(snapshot, filters, request, request.named_types(), request.interests, further)
 
 
 def _predicted_scale(snapshot: Snapshot) -> ScaleReply:

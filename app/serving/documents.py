@@ -7,7 +7,7 @@ from functools import lru_cache
 from pydantic_core import from_json
 
 from app.catalog.attributes import Value
-from app.catalog.times import read_time
+from app.catalog.texts import is_link_or_time
 from app.serving.records import SEARCHED_LENGTH, Change, ItemRecord
 from models.scorers.text import documents
 from models.scorers.text.documents import Document
@@ -20,14 +20,16 @@ _MODEL_NUMBER = re.compile(r"(?=(\D*\d){3})(?![\d.,/x-]+[^\W\d]+$)\S{6,}")  # an
 
 
 def changed_documents(index: WordIndex, changes: Iterable[Change]) -> Iterator[Document]:
-    """A change of stock or price gives none. The records before have no descriptions."""
+    """The documents that must be indexed again. A change of stock or price gives none."""
     for row, before, after in changes:
+        document = _document(index, row, after)
         if (
             before is None
             or before.text_revision != after.text_revision
-            or _document(index, row, before) != _document(index, row, after._replace(description=None))
+            # A held record has no description, and the same revision means the same one.
+            or document != _document(index, row, before._replace(description=after.description))
         ):
-            yield _document(index, row, after)
+            yield document
 
 
 def _document(index: WordIndex, row: int, record: ItemRecord) -> Document:
@@ -64,7 +66,7 @@ def _names_a_code(name: str) -> bool:
 @lru_cache(maxsize=10_000)
 def _use_of(text: str) -> tuple[bool, bool]:
     """Whether its words are searched, and whether it is a code. Links and times are neither."""
-    if "://" in text or read_time(text) is not None:
+    if is_link_or_time(text):
         return False, False
     if _BARCODE.fullmatch(text):
         return False, True

@@ -15,7 +15,7 @@ from app.events.senses import Senses, read_senses
 from app.events.tables import events
 from app.events.totals import count_by_type
 from app.ratings.tables import ratings
-from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, pages_of, read_ahead
+from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, in_span, pages_of, read_ahead
 from app.training.sorted_files import without_order_by_id
 from models.compute.arrays import Ints
 from models.data.dataset import Descriptions
@@ -85,8 +85,7 @@ class InteractionReader:
         return found[0] if len(found) == 1 else Rows.joined(found)
 
     def _by_user(self, user: Column, users: Span, size: int) -> Iterator[Column]:
-        for after, last in pages_of(self._database, user, users, size):
-            yield user > after if last is None else sa.and_(user > after, user <= last)
+        return (in_span(user, span) for span in pages_of(self._database, user, users, size))
 
     def _arrivals(self) -> Iterator[Column]:
         arrival, end = events.c.arrival, 0
@@ -133,13 +132,12 @@ class InteractionReader:
             places = arrivals[order].searchsorted(np.array(cells[::2], np.int64))
             orders = orders.astype(np.int64)
             orders[places] = [hash(each) | 1 for each in cells[1::2]]
+        type_numbers = _numbered(types, self.types) if kind == EVENT else np.full(len(order), UNKNOWN)
         page = Rows(
             _numbered(users, self.users),
             _numbered(item_ids, self.items),
             np.full(len(order), kind, np.int8),
-            (_numbered(types, self.types) if kind == EVENT else np.full(len(order), UNKNOWN)).astype(
-                np.int16
-            ),
+            type_numbers.astype(np.int16),
             _integers(times),
             np.array(values.split(SEPARATOR), np.float64),
         )
@@ -165,7 +163,7 @@ def in_use(names: Iterable[str], numbers: Ints) -> set[str]:
 
 
 def _find_bots(database: Database) -> list[str]:
-    """The users with far more events than is usual. They are only counted, so none is ever read."""
+    """The users with far more events than is usual. Counting finds them without reading those."""
     size = sa.func.count().label("size")
     sizes = sa.select(events.c.user_id, size).group_by(events.c.user_id).subquery()
     with database.read() as connection:

@@ -1,7 +1,7 @@
-"""The ratings table, read into the arrays that training takes."""
+"""Reading tables a page of whole users at a time, and the ratings into the arrays that training takes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -35,7 +35,7 @@ def load_users(
     Each page of whole users is a short read of its own, so no snapshot stays open for long.
     """
     builder, keys, counts = RatingsBuilder(), [person_keys([])], Counter[str]()
-    for page in read_ahead(_pages(database, *users)):
+    for page in read_ahead(_pages(database, users)):
         for _, joined, texts, answered in page:
             items, values = joined.split(SEPARATOR), list(map(float, texts.split(",")))
             asked = set(answered.split(SEPARATOR)) if answered else set()
@@ -79,6 +79,23 @@ def pages_of(database: Database, user: sa.ColumnElement[str], users: Span, size:
         after = end
 
 
+def in_span(user: sa.ColumnElement[str], users: Span) -> sa.ColumnElement[bool]:
+    after, last = users
+    return user > after if last is None else sa.and_(user > after, user <= last)
+
+
+def pages_of_ids(database: Database, user: sa.ColumnElement[str], size: int) -> Iterator[Sequence[str]]:
+    """A column's distinct ids in order, each page in a short transaction of its own."""
+    query, last = sa.select(user).distinct().order_by(user).limit(size), ""
+    while True:
+        with database.read() as connection:
+            ids = connection.scalars(query.where(user > last)).all()
+        if not ids:
+            return
+        yield ids
+        last = ids[-1]
+
+
 @contextmanager
 def _reading_in_order(database: Database) -> Iterator[sa.Connection]:
     with database.read() as connection:
@@ -98,16 +115,16 @@ def read_ahead(pages: Iterator[Read]) -> Iterator[Read]:
             page = ahead.result()
 
 
-def _pages(database: Database, after: str, last: str | None) -> Iterator[Page]:
-    for span in pages_of(database, ratings.c.user_id, (after, last), PAGE_RATINGS):
+def _pages(database: Database, users: Span) -> Iterator[Page]:
+    for span in pages_of(database, ratings.c.user_id, users, PAGE_RATINGS):
         with _reading_in_order(database) as connection:
-            page = _read_page(connection, *span)
+            page = _read_page(connection, span)
         yield page
 
 
-def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
+def _read_page(connection: sa.Connection, span: Span) -> Page:
     user = ratings.c.user_id
-    in_page = [user > after] if last is None else [user > after, user <= last]
+    in_page = in_span(user, span)
     asked = sa.func.aggregate_strings(sa.case((ratings.c.source == "asked", ratings.c.item_id)), SEPARATOR)
     asked_ids = sa.func.coalesce(asked, "")
     # One row for each user: a Python object for each rating would cost more than the query itself.
@@ -118,7 +135,7 @@ def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
             sa.func.string_agg(sa.cast(ratings.c.rating, sa.Text), ",").aggregate_order_by(ratings.c.item_id),
             asked_ids,
         )
-        rows = connection.execute(query.where(*in_page).group_by(user).order_by(user))
+        rows = connection.execute(query.where(in_page).group_by(user).order_by(user))
         return list(map(tuple, rows))
     # The table is stored in key order, and is read and joined up in that order.
     whole = sa.cast(ratings.c.rating, sa.Integer)  # much quicker to write as text
@@ -126,7 +143,7 @@ def _read_page(connection: sa.Connection, after: str, last: str | None) -> Page:
     query = sa.select(
         user, sa.func.group_concat(ratings.c.item_id, SEPARATOR), sa.func.group_concat(value, ","), asked_ids
     )
-    users = query.where(*in_page).group_by(user).order_by(user).subquery()
+    users = query.where(in_page).group_by(user).order_by(user).subquery()
     # And one row for the page: after each row, SQLite would wait for the thread that is unpacking.
     page = connection.execute(
         sa.select(*(sa.func.group_concat(own, _USER_SEPARATOR) for own in users.c))

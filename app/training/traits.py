@@ -1,12 +1,13 @@
 """The traits that training learns from: those of a bounded sample of the people who have a history."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from sys import intern
 
 import numpy as np
-import sqlalchemy as sa
 
 from app.core.database import Database
+from app.core.values import batches
+from app.training.loading import pages_of_ids
 from app.traits.service import read_traits
 from app.traits.tables import user_traits
 from models.compute.arrays import Floats, find_sorted
@@ -23,32 +24,20 @@ def load_traits(database: Database, data: Dataset, after_page: Callable[[], None
     """The traits of the users with the lowest keys, who are also those whom the ranker learns from."""
     known: Floats | None = None
     chosen: list[tuple[float, str]] = []
-    for ids in _pages_of_ids(database):
+    for ids in pages_of_ids(database, user_traits.c.user_id, _IDS_PER_READ):
         known, keys = np.sort(data.keys) if known is None else known, person_keys(ids)
         chosen += [(keys[place].item(), ids[place]) for place in find_sorted(keys, known)[0].tolist()]
         chosen = sorted(chosen)[:MOST_PEOPLE]
         after_page()
     found: dict[float, Traits] = {}
-    for first in range(0, len(chosen), _TRAITS_PER_READ):
-        keys_of = {user: key for key, user in chosen[first : first + _TRAITS_PER_READ]}
+    for some in batches(chosen, _TRAITS_PER_READ):
+        keys_of = {user: key for key, user in some}
         with database.read() as connection:
             found |= {
                 keys_of[user]: _shortened(own) for user, own in read_traits(connection, keys_of).items()
             }
         after_page()
     return found
-
-
-def _pages_of_ids(database: Database) -> Iterator[Sequence[str]]:
-    user = user_traits.c.user_id
-    query, last = sa.select(user).order_by(user).limit(_IDS_PER_READ), ""
-    while True:
-        with database.read() as connection:
-            ids = connection.scalars(query.where(user > last)).all()
-        if not ids:
-            return
-        yield ids
-        last = ids[-1]
 
 
 def _shortened(traits: Traits) -> Traits:

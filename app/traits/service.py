@@ -6,6 +6,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from app.catalog.attributes import same_values
 from app.core.database import Database, upsert
 from app.core.errors import BadField
 from app.core.state import lock_state, note_new_context
@@ -43,7 +44,7 @@ def write_traits(
         if way == "fill" or (way == "offer" and name in merged):
             given = lacking(before, given)
         after = within_limits(wanted := overridden({} if way == "replace" else before, given))
-        if is_changed := _differ(before, after):
+        if is_changed := not same_values(before, after):
             written[user] = after
         outcome = "unchanged" if not is_changed else "updated" if before else "added"
         counts["stale" if len(after) < len(wanted) else outcome] += 1
@@ -75,11 +76,6 @@ def move_traits(connection: sa.Connection, source: str, target: str) -> int:
     write_traits(connection, {source: {}}, "replace")
     write_traits(connection, {target: before[source]}, "fill")
     return len(read_traits(connection, [target])[target]) - len(before.get(target, ()))
-
-
-def _differ(first: Traits, second: Traits) -> bool:
-    """Python takes 1 and true for equal."""
-    return first != second or any(type(value) is not type(second[name]) for name, value in first.items())
 
 
 def _store(connection: sa.Connection, written: Mapping[str, Traits]) -> None:
