@@ -40,9 +40,8 @@ _ID = TypeAdapter(Id)
 class Work:
     """What a request's messages ask for. Each is counted in `outcomes` once."""
 
-    tracks: list[list[EventRow]] = field(
-        default_factory=list
-    )  # an event with no item is a whole order's refund
+    # An event with no item is a whole order's refund.
+    tracks: list[list[EventRow]] = field(default_factory=list)
     merges: list[tuple[str, str]] = field(default_factory=list)
     traits: dict[str, dict[str, Any]] = field(default_factory=dict)  # by user
     erasures: list[str] = field(default_factory=list)
@@ -104,36 +103,46 @@ def _events(message: Message) -> list[EventRow]:
     mapper, events = _mapper(), dict[tuple[str, str], EventRow]()
     record = [None, None, *(message.get(_KEYS[index]) for index in mapper.places)]
     for row in () if mapper.why_left_out(record) else mapper.rows(record):
-        if (
-            not row["user"]
-            or not row["type"]
-            or not (row["item"] or (row["type"] == "refund" and row["order"]))
-        ):
+        is_whole_refund = row["type"] == "refund" and row["order"]
+        if not (row["user"] and row["type"] and (row["item"] or is_whole_refund)):
             continue
         row["order"] = None if row["order"] in ("0", "-") else row["order"]
-        for name in filter(row.get, ("user", "item", "id", "order")):
-            is_no_text = re.fullmatch(OBJECT, row[name]) or row[name] in ("true", "false")
-            if problem := "an id is text or a number" if is_no_text else id_problem(row[name]):
-                raise ValueError(f"the {name}: {problem}")
-        if (time := read_time(row["timestamp"] or "")) is None and row["timestamp"]:
-            raise ValueError("a timestamp is RFC 3339 text, such as 2025-01-31T09:30:00Z")
-        if not 0 <= (time or 0) < _END_OF_TIME:
-            raise ValueError("a timestamp lies in the years 1970 to 9000")
-        price, quantity = (
-            read_number(text, "point") for text in (row["value"] or "0", row["quantity"] or "1")
-        )
-        if row["value"] and (price is None or quantity is None or abs(price * quantity) > 1e300):
-            raise ValueError("a price and a quantity are numbers")
-        earlier = events.get(key := (row["item"], row["type"]))  # an order may have one item twice
-        value = (
-            round((price or 0) * (quantity or 0) + ((earlier and earlier.value) or 0), 9)
-            if row["value"]
-            else None
-        )
+        _check_ids(row)
+        time, value = _time(row["timestamp"]), _value(row["value"], row["quantity"])
+        earlier = events.get(key := (row["item"], row["type"]))
+        if earlier and earlier.value is not None:  # an order may have one item twice
+            value = earlier.value + (value or 0)
+        value = None if value is None else round(value, 9)
         events[key] = EventRow(
             row["user"], row["item"] or "", row["type"], time, value, row["id"], None, row["order"]
         )
     return list(events.values())
+
+
+def _check_ids(row: dict[str, Any]) -> None:
+    for name in filter(row.get, ("user", "item", "id", "order")):
+        is_no_text = re.fullmatch(OBJECT, row[name]) or row[name] in ("true", "false")
+        if problem := "an id is text or a number" if is_no_text else id_problem(row[name]):
+            raise ValueError(f"the {name}: {problem}")
+
+
+def _time(text: str | None) -> int | None:
+    if not text:
+        return None
+    if (time := read_time(text)) is None:
+        raise ValueError("a timestamp is RFC 3339 text, such as 2025-01-31T09:30:00Z")
+    if not 0 <= time < _END_OF_TIME:
+        raise ValueError("a timestamp lies in the years 1970 to 9000")
+    return time
+
+
+def _value(price: str | None, quantity: str | None) -> float | None:
+    if not price:
+        return None
+    each, count = read_number(price, "point"), read_number(quantity or "1", "point")
+    if each is None or count is None or abs(each * count) > 1e300:
+        raise ValueError("a price and a quantity are numbers")
+    return each * count + 0.0  # never a negative zero
 
 
 def usable_events(database: Database, work: Work) -> list[EventRow]:
@@ -141,7 +150,7 @@ def usable_events(database: Database, work: Work) -> list[EventRow]:
     section = _mapper().section
     with database.read() as connection:
         known = set(read_meanings(connection))
-    of_spec = {name for rule in [section.fields["type"]] for name in getattr(rule, "replace", {}).values()}
+    of_spec = set(getattr(section.fields["type"], "replace", {}).values())
     for name in sorted({rows[0].type for rows in work.tracks} & of_spec - known):
         try:
             with database.write() as connection:
@@ -149,9 +158,9 @@ def usable_events(database: Database, work: Work) -> list[EventRow]:
             known.add(name)
         except TooManyTypes as error:
             work.problems.append(error.reason)
-    usable = [rows for rows in work.tracks if rows[0].type in known]
-    work.outcomes.update(used=len(usable), ignored=len(work.tracks) - len(usable))
-    return [row for rows in usable for row in rows]
+    kept = [rows for rows in work.tracks if rows[0].type in known]
+    work.outcomes.update(used=len(kept), ignored=len(work.tracks) - len(kept))
+    return [row for rows in kept for row in rows]
 
 
 def refunded(database: Database, refunds: list[EventRow], work: Work) -> list[Row]:

@@ -69,6 +69,21 @@ def test_an_order_that_is_reported_again_counts_once(client, database):
     assert logged(database, "type", "value") == [("purchase", 5), ("refund", 5)]
 
 
+@pytest.mark.parametrize("by_file", [False, True])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_line_without_a_price_leaves_the_value_of_its_items_other_line(
+    client, database, tmp_path, step, by_file
+):
+    lines = [PRODUCTS[0], {"product_id": 7}][::step]
+    order = track("Order Completed", 0, {"order_id": "T1", "products": lines})
+    if by_file:
+        (path := tmp_path / "replay").write_text(json.dumps(order))
+        import_events(database, path, ImportOptions(), quiet)
+    else:
+        client.post(PATH, json=order).raise_for_status()
+    assert logged(database, "type", "value") == [("purchase", 5)]
+
+
 def test_a_shared_computer_joins_no_accounts_and_a_deletion_erases(client, database):
     client.post(PATH, json=VISIT)
     other = {"type": "identify", "anonymousId": "visit", "userId": "bob"}
