@@ -11,7 +11,7 @@ from app.core.errors import BadInput, DatabaseUnavailable
 from app.core.http.queues import Queues
 from app.events.service import EventRow, write_events
 from app.ratings.profiles import Wanted, read_users, stored_profile, stored_profiles
-from app.recommendations import reading
+from app.recommendations import answering
 from app.recommendations.answering import ProfileReader
 from models.data.profile import DAY
 from models.data.profile import Event as Visit
@@ -37,7 +37,7 @@ def reads(monkeypatch):
         return read(connection, wanted)
 
     for read in (read_users, stored_profiles):
-        monkeypatch.setattr(reading, read.__name__, partial(noting, read))
+        monkeypatch.setattr(answering, read.__name__, partial(noting, read))
     return found
 
 
@@ -130,7 +130,7 @@ def test_a_request_joins_no_read_that_has_begun_and_waits_for_no_slow_one(client
         may_end.set()
         return (await early).profile.shown, late.profile.shown
 
-    monkeypatch.setattr(reading, "read_users", slow_at_first)
+    monkeypatch.setattr(answering, "read_users", slow_at_first)
     assert asyncio.run(ask()) == (set(), {"a"})
     with database.read() as connection:
         assert stored_profile(connection, "ann").shown == {"a"}
