@@ -24,7 +24,7 @@ from app.jobs.service import Job, prune_jobs
 from app.placements.outcomes.membership import keep_expiring
 from app.placements.purging import purge_placements
 from app.placements.summing import Aggregator
-from app.questionnaires.purging import purge_expired
+from app.questionnaires.deletion import purge_expired
 from app.ratings.deletions import purge_deletions
 from app.ratings.rescaling import is_merging_ratings
 from app.training import schedule

@@ -6,8 +6,8 @@ The unique indexes only catch a writer who stores the same event at the same mom
 
 import sqlite3
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import chain, compress
 from operator import itemgetter
 from typing import Any
@@ -16,16 +16,21 @@ import sqlalchemy as sa
 
 from app.core.errors import DatabaseUnavailable
 from app.core.values import now
-from app.events.bulk import COLUMNS, copy_lines, large_cache
-from app.events.by_user import stored_keys
 from app.events.locks import begin_appending
 from app.events.merges import follow_merges
-from app.events.repeats import keep_from_undo, stored_ids
+from app.events.repeats import keep_from_undo, stored_ids, stored_keys
 from app.events.totals import note_added
 
 # A user, an item, a type, a timestamp, a value, an id, a recommendation and an order.
 Row = tuple[str, str, str, int | None, float | None, str | None, str | None, str | None]
 
+# In the order of a line for COPY, which may leave the last ones out.
+COLUMNS = (
+    *("user_id", "item_id", "type", "timestamp", "value"),
+    *("id", "recommendation", "natural_key", "order_id"),
+)
+
+_SQLITE_CACHE_KB = 65_536
 _ATTEMPTS = 5
 _MANY_ROWS = 300
 _ROWS_PER_INSERT = (256, 64, 16, 4, 1)  # few sizes, so that each statement is compiled only once
@@ -107,3 +112,32 @@ def _copy(driver: Any, rows: Sequence[tuple[Any, ...]], import_id: int | None) -
         for user, item, name, time, value, event_id, shown, natural, order in rows
     ]
     return copy_lines(driver, "".join(lines).encode(), import_id)
+
+
+def copy_lines(driver: Any, lines: bytes, import_id: int | None) -> bool:
+    """PostgreSQL's COPY. False, with nothing stored, if another writer got one of the events in first."""
+    from psycopg.errors import DeadlockDetected, UniqueViolation
+
+    driver.execute("SAVEPOINT appending")
+    try:
+        names = ",".join(COLUMNS[: lines.count(b"\t", 0, lines.index(b"\n")) + 1])
+        if import_id is not None:
+            names, lines = f"{names},import_id", lines.replace(b"\n", b"\t%d\n" % import_id)
+        statement = f"COPY events ({names}) FROM STDIN (NULL '')"
+        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+            copy.write(lines.replace(b"\\", b"\\\\"))
+    except (UniqueViolation, DeadlockDetected):
+        driver.execute("ROLLBACK TO SAVEPOINT appending")
+        return False
+    return True
+
+
+@contextmanager
+def large_cache(driver: Any) -> Iterator[None]:
+    """A chunk changes pages all over an index, and SQLite writes one again each time it leaves the cache."""
+    (usual,) = driver.execute("PRAGMA cache_size").fetchone()
+    driver.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")
+    try:
+        yield
+    finally:
+        driver.execute(f"PRAGMA cache_size = {usual}")

@@ -1,54 +1,19 @@
 """Queries that keep to the index of users, whatever PostgreSQL's statistics say.
 
 Those lag behind an import or a bot. Left to itself, the planner then sorts a whole history for its newest
-events, or looks for one user's event among all that have its time.
+events.
 """
 
-import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
 
-from app.events.lists import ask_each
 from app.events.tables import IS_NO_VIEW, events
-
-NaturalKey = tuple[str, str, str, int | None]  # a user, an item, a type and a timestamp
 
 _USER = sa.bindparam("user", type_=events.c.user_id.type)
 _ORDER = events.c["user_id", "timestamp", "arrival"]
-_FEW_KEYS = 200
-# Each of these takes the next entry of the index, and then sees whether it is the wanted one.
-_HAS_EVENTS_BETWEEN = """
-    SELECT 1 FROM (
-        SELECT user_id, timestamp FROM events WHERE (user_id, timestamp) >= (member.value, :first)
-        ORDER BY user_id, timestamp LIMIT 1
-    ) AS next WHERE next.user_id = member.value AND next.timestamp <= :last
-"""
-_STORED_KEYS = {
-    "postgresql": """
-        SELECT place - 1
-        FROM jsonb_array_elements(CAST(:keys AS jsonb)) WITH ORDINALITY AS wanted (key, place),
-        LATERAL (
-            SELECT user_id, timestamp, item_id, type FROM events
-            WHERE (user_id, timestamp, item_id, type)
-                >= (key ->> 0, (key ->> 3)::bigint, key ->> 1, key ->> 2)
-            ORDER BY user_id, timestamp, item_id, type LIMIT 1
-        ) AS next
-        WHERE (user_id, timestamp, item_id, type) = (key ->> 0, (key ->> 3)::bigint, key ->> 1, key ->> 2)
-    """,
-    "sqlite": """
-        SELECT wanted.key FROM json_each(:keys) AS wanted WHERE EXISTS (
-            SELECT 1 FROM events INDEXED BY ix_events_user
-            WHERE user_id = json_extract(wanted.value, '$[0]')
-            AND item_id = json_extract(wanted.value, '$[1]')
-            AND type = json_extract(wanted.value, '$[2]')
-            AND timestamp = json_extract(wanted.value, '$[3]')
-        )
-    """,
-}
 
 
 def history(*columns: str, newest_first: bool = False) -> sa.Select[*tuple[Any, ...]]:
@@ -98,14 +63,6 @@ def without_sorting(connection: sa.Connection) -> Iterator[None]:
         yield
 
 
-def each_of(connection: sa.Connection, values: Iterable[str | int]) -> sa.TableValuedAlias:
-    """A table with the column `value`. They travel as one parameter, however many they are."""
-    members = sa.literal(json.dumps(list(values), ensure_ascii=False))
-    if connection.dialect.name == "sqlite":
-        return sa.func.json_each(members).table_valued("value")
-    return sa.func.json_array_elements_text(members.cast(sa.JSON)).table_valued("value")
-
-
 def nth_newest_time(
     user: sa.ColumnElement[Any],
     n: int,
@@ -129,22 +86,3 @@ def is_only_event(
 ) -> sa.ColumnElement[bool]:
     """For each row of an outer query: whether its user has no second event of these types."""
     return nth_newest_time(user, 2, types, settled=settled).is_(None)
-
-
-def active_between(connection: sa.Connection, users: Iterable[str], first: int, last: int) -> set[str]:
-    """Those of the users who have an event in this time."""
-    return set(ask_each(connection, users, _HAS_EVENTS_BETWEEN, first=first, last=last))
-
-
-def stored_keys(connection: sa.Connection, keys: list[NaturalKey]) -> set[NaturalKey]:
-    """Those that a stored event has. All must have a timestamp."""
-    if len(keys) > _FEW_KEYS:  # one look for each user rules out nearly all of a new file
-        times: list[Any] = list(map(itemgetter(3), keys))
-        active = active_between(connection, sorted(set(map(itemgetter(0), keys))), min(times), max(times))
-        keys = [key for key in keys if key[0] in active]
-    if not keys:
-        return set()
-    query = sa.text(_STORED_KEYS[connection.dialect.name])
-    return {
-        keys[place] for place in connection.scalars(query, {"keys": json.dumps(keys, ensure_ascii=False)})
-    }

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 import sqlalchemy as sa
 
 from app.core.values import batches, now
-from app.events.lists import ask_each
+from app.events.lookups import ask_each
 from app.events.tables import user_merges
 from models.data.profile import HOUR
 

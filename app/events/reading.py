@@ -10,7 +10,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from app.core.values import now
-from app.events.by_user import each_of, is_only_event
+from app.events.by_user import is_only_event
+from app.events.lookups import each_of
 from app.events.recent import EventColumns, RecentEvents
 from app.events.senses import Senses, read_senses
 from app.events.tables import events

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from app.core.database import Database, clock
 from app.core.state import lock_state, note_changed_history
-from app.events.by_user import history, history_between, read_history, stored_keys
+from app.events.by_user import history, history_between, read_history
 from app.events.locks import hold_off_merges
 from app.events.merges import resolve_user
-from app.events.repeats import keep_from_undo, stored_ids, stored_without_id
+from app.events.repeats import keep_from_undo, stored_ids, stored_keys, stored_without_id
 from app.events.tables import NEWEST_ARRIVAL, events
 from app.events.totals import note_removed
 from models.data.profile import DAY

@@ -2,20 +2,21 @@
 
 An event with an id repeats one with that id, user, item and type. One without repeats any event with its
 user, item, type and time. On PostgreSQL each lookup takes the next entry of an index and then sees whether it
-is the wanted one, for the reason that `by_user` gives.
+is the wanted one. With stale statistics, the planner would search all events of that time instead.
 """
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from app.core.values import batches
-from app.events.by_user import NaturalKey
-from app.events.lists import ask_each
+from app.events.lookups import ask_each
 from app.events.tables import events
 
+NaturalKey = tuple[str, str, str, int | None]  # a user, an item, a type and a timestamp
 IdKey = tuple[str, str, str, str]  # a user, an item, a type and an id
 
 _Key = TypeVar("_Key", IdKey, NaturalKey)
@@ -55,6 +56,35 @@ _WITHOUT_ID, _BY_TIME = (
     }
     for condition in ("natural_key", "true")
 )
+_FEW_KEYS = 200
+_HAS_EVENTS_BETWEEN = """
+    SELECT 1 FROM (
+        SELECT user_id, timestamp FROM events WHERE (user_id, timestamp) >= (member.value, :first)
+        ORDER BY user_id, timestamp LIMIT 1
+    ) AS next WHERE next.user_id = member.value AND next.timestamp <= :last
+"""
+_STORED_KEYS = {
+    "postgresql": """
+        SELECT place - 1
+        FROM jsonb_array_elements(CAST(:keys AS jsonb)) WITH ORDINALITY AS wanted (key, place),
+        LATERAL (
+            SELECT user_id, timestamp, item_id, type FROM events
+            WHERE (user_id, timestamp, item_id, type)
+                >= (key ->> 0, (key ->> 3)::bigint, key ->> 1, key ->> 2)
+            ORDER BY user_id, timestamp, item_id, type LIMIT 1
+        ) AS next
+        WHERE (user_id, timestamp, item_id, type) = (key ->> 0, (key ->> 3)::bigint, key ->> 1, key ->> 2)
+    """,
+    "sqlite": """
+        SELECT wanted.key FROM json_each(:keys) AS wanted WHERE EXISTS (
+            SELECT 1 FROM events INDEXED BY ix_events_user
+            WHERE user_id = json_extract(wanted.value, '$[0]')
+            AND item_id = json_extract(wanted.value, '$[1]')
+            AND type = json_extract(wanted.value, '$[2]')
+            AND timestamp = json_extract(wanted.value, '$[3]')
+        )
+    """,
+}
 
 
 def ids_in_use(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
@@ -65,6 +95,25 @@ def ids_in_use(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
 def stored_ids(connection: sa.Connection, keys: Sequence[IdKey]) -> set[IdKey]:
     used = ids_in_use(connection, (key[3] for key in keys))  # which rules out nearly all new events at once
     return set(_arrivals(connection, _BY_ID, [key for key in keys if key[3] in used]))
+
+
+def active_between(connection: sa.Connection, users: Iterable[str], first: int, last: int) -> set[str]:
+    """Those of the users who have an event in this time."""
+    return set(ask_each(connection, users, _HAS_EVENTS_BETWEEN, first=first, last=last))
+
+
+def stored_keys(connection: sa.Connection, keys: list[NaturalKey]) -> set[NaturalKey]:
+    """Those that a stored event has. All must have a timestamp."""
+    if len(keys) > _FEW_KEYS:  # one look for each user rules out nearly all of a new file
+        times: list[Any] = list(map(itemgetter(3), keys))
+        active = active_between(connection, sorted(set(map(itemgetter(0), keys))), min(times), max(times))
+        keys = [key for key in keys if key[0] in active]
+    if not keys:
+        return set()
+    query = sa.text(_STORED_KEYS[connection.dialect.name])
+    return {
+        keys[place] for place in connection.scalars(query, {"keys": json.dumps(keys, ensure_ascii=False)})
+    }
 
 
 def stored_without_id(connection: sa.Connection, keys: Sequence[NaturalKey]) -> dict[NaturalKey, int]:

@@ -3,7 +3,8 @@
 import numpy as np
 import sqlalchemy as sa
 
-from app.events.by_user import each_of, history, read_history
+from app.events.by_user import history, read_history
+from app.events.lookups import each_of
 from app.events.merges import resolve_user
 from app.events.senses import Senses, read_senses
 from app.events.tables import events

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from app.core.state import lock_state, update_state
 from app.core.values import WriteCounts
 from app.events.appending import Row, append, find_new, renamed
-from app.events.lists import ask_each
+from app.events.lookups import ask_each
 from app.events.merges import merged_among
 from app.events.types import add_types, read_meanings
 

@@ -14,7 +14,8 @@ import sqlalchemy as sa
 from app.catalog.groups import has_groups, product_of
 from app.core.values import now
 from app.events import recent
-from app.events.by_user import each_of, is_only_event, nth_newest_time
+from app.events.by_user import is_only_event, nth_newest_time
+from app.events.lookups import each_of
 from app.events.reading import Codes, Types
 from app.events.returns import stands
 from app.events.tables import events

@@ -9,8 +9,8 @@ from app.core.database import Database
 from app.core.errors import RateLimited
 from app.core.http.keys import VISITOR_PREFIX, TokenEnded, Visitor, hash_token
 from app.core.values import batches, now
-from app.events.lists import ask_each
 from app.events.locks import hold_off_merges
+from app.events.lookups import ask_each
 from app.events.merges import note_used
 from app.events.tables import user_merges, visitor_tokens
 from models.data.profile import DAY

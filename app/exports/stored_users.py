@@ -7,7 +7,7 @@ from itertools import chain, groupby, islice
 import sqlalchemy as sa
 
 from app.core.database import Database
-from app.events.lists import ask_each
+from app.events.lookups import ask_each
 from app.events.merges import merged_among
 from app.events.tables import events
 from app.ratings.tables import dont_knows, ratings, user_picks

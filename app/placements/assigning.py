@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.core.http.grouping import GroupReader
-from app.events.lists import ask_each
+from app.events.lookups import ask_each
 from app.placements import service
 from app.placements.impressions import Impression, read_impressions
 from app.placements.registry import Served

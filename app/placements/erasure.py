@@ -11,8 +11,8 @@ import sqlalchemy as sa
 
 from app.core.database import Database, upsert
 from app.core.values import batches, now
-from app.events.lists import ask_each
 from app.events.locks import hold_off_merges
+from app.events.lookups import ask_each
 from app.events.removal import BATCH, PAUSE_SECONDS
 from app.events.tables import events
 from app.events.tokens import ended_among

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from app.core.database import Database, upsert
 from app.core.state import lock_state
 from app.core.values import now
-from app.events.lists import ask_each
+from app.events.lookups import ask_each
 from app.events.removal import BATCH, PAUSE_SECONDS
 from app.ratings.tables import rating_deletions
 from app.ratings.write_order import Pair

@@ -15,7 +15,7 @@ from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
 from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.runtime import release_free_memory
 from app.core.state import State, read_state
-from app.events.audience import Audience
+from app.events.popularity import InterestCounts
 from app.events.senses import read_senses
 from app.events.tables import events
 from app.events.window import Windows
@@ -73,7 +73,7 @@ class Live:
         self._damaged_activation: int | None = None
         self._retry_damaged_at = 0.0
         self._recount_at = 0.0
-        self._audience = Audience()
+        self._interest_counts = InterestCounts()
         self.windows = Windows(database)
         self._follower: LiveFollower | None = None
         self._following = threading.Lock()
@@ -205,7 +205,7 @@ class Live:
                     self._snapshot, synonyms=own, synonyms_revision=state.synonyms_revision
                 )
             is_untrained = state.active_version is None and self._snapshot.version is None
-            if is_untrained and self._audience.refresh(connection, state.history_revision):
+            if is_untrained and self._interest_counts.refresh(connection, state.history_revision):
                 self._snapshot = replace(self._snapshot, counted_revision=-1)
             seen = self._snapshot
             new_catalog = state.catalog_revision != seen.catalog_revision or state.scale != seen.scale
@@ -253,7 +253,7 @@ class Live:
         started = time.monotonic()
         if started < self._recount_at:
             return
-        counts = self._audience.added_to(count_ratings_by_item(connection))
+        counts = self._interest_counts.added_to(count_ratings_by_item(connection))
         catalog = self._snapshot.catalog.with_rating_counts(counts)
         self._snapshot = replace(self._snapshot, catalog=catalog, counted_revision=state.ratings_revision)
         took = time.monotonic() - started

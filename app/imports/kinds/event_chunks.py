@@ -14,12 +14,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.values import batches, now
-from app.events.appending import Row
-from app.events.bulk import COLUMNS, copy_lines, large_cache
-from app.events.by_user import active_between
+from app.events.appending import COLUMNS, Row, copy_lines, large_cache
 from app.events.locks import begin_appending
 from app.events.merges import merged_among
-from app.events.repeats import ids_in_use
+from app.events.repeats import active_between, ids_in_use
 from app.events.service import preview_events, write_events
 from app.events.totals import note_added
 from app.imports.kinds.chunks import ChunkWriter, LineChunk, split_lines

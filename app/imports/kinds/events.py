@@ -9,7 +9,7 @@ from typing import get_args
 from unicodedata import normalize
 
 from app.core.database import Database
-from app.events.lists import ask_each
+from app.events.lookups import ask_each
 from app.events.returns import bought_in
 from app.events.senses import read_senses
 from app.events.tables import MAX_TYPES, VIEW, Meaning, Role

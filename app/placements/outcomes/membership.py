@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import sqlalchemy as sa
 
 from app.core.database import upsert
-from app.events.lists import ask_each
+from app.events.lookups import ask_each
 from app.events.merges import merged_among
 from app.events.senses import read_senses
 from app.events.tables import events

@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from app.questionnaires.purging import purge_expired
+from app.questionnaires.deletion import purge_expired
 from app.questionnaires.tables import questionnaires
 from models.data.profile import DAY
 

@@ -65,7 +65,7 @@ class Store:
 def no_rests(monkeypatch):
     for name, value in (("FRESH_SECONDS", 0), ("_SHORT_WAIT_SECONDS", 60), ("_REST_PER_FILL", 0)):
         monkeypatch.setattr(window, name, value)
-    monkeypatch.setattr("app.events.audience._REST_PER_COUNT", 0)
+    monkeypatch.setattr("app.events.popularity._REST_PER_COUNT", 0)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
 from app.main import create_app
-from app.questionnaires.purging import purge_expired
+from app.questionnaires.deletion import purge_expired
 from app.questionnaires.tables import answers, questionnaires
 from tests.app.support import COMMAND, bearer, running, wait_until
 

@@ -1,7 +1,7 @@
 // The admin key, and requests that carry it.
 
 import { h } from "../widget/dom.js";
-import { Failure } from "../widget/session.js";
+import { Failure } from "../widget/failure.js";
 
 const TIMEOUT_MS = 30_000;
 const STORED_AS = "foretaste admin key";

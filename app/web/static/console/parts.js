@@ -2,7 +2,7 @@
 
 import { button, h } from "../widget/dom.js";
 import { cover, detailsOf, nameOf } from "../widget/item.js";
-import { Failure } from "../widget/session.js";
+import { Failure } from "../widget/failure.js";
 
 const TOAST_MS = 6_000;
 const ADVICE = {

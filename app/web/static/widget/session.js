@@ -3,8 +3,6 @@
 import { Failure } from "./failure.js";
 import { recall, remember } from "./storage.js";
 
-export { Failure };
-
 const TIMEOUT_MS = 15_000;
 
 const isTick = (change) => "tick" in change;

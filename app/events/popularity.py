@@ -20,8 +20,11 @@ _QUICK_SECONDS = 0.02
 _REST_PER_COUNT = 20
 
 
-class Audience:
-    """Events never stop coming, so once counting is slow it gets only a small share of the time."""
+class InterestCounts:
+    """Each item's people among the newest events.
+
+    Events never stop coming, so once counting is slow it gets only a small share of the time.
+    """
 
     def __init__(self) -> None:
         self._by_item: dict[str, tuple[int, int]] = {}  # everyone, and those who did nothing else

@@ -1,4 +1,4 @@
-"""Statements about each member of a long list, which travels as one JSON parameter."""
+"""Looking up many ids in one statement. They travel as one JSON parameter, however many they are."""
 
 import json
 from collections.abc import Iterable
@@ -34,3 +34,11 @@ def ask_each(
 @cache
 def _query(dialect: str, lookup: str) -> sa.TextClause:
     return sa.text(_ASK[dialect].format(lookup))
+
+
+def each_of(connection: sa.Connection, values: Iterable[str | int]) -> sa.TableValuedAlias:
+    """The values as a table with the column `value`."""
+    members = sa.literal(json.dumps(list(values), ensure_ascii=False))
+    if connection.dialect.name == "sqlite":
+        return sa.func.json_each(members).table_valued("value")
+    return sa.func.json_array_elements_text(members.cast(sa.JSON)).table_valued("value")
