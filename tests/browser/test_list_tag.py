@@ -155,7 +155,7 @@ def test_prices_have_a_currency_and_a_locale(page, shop, site, tmp_path):
         found = page.get_by_role("listitem").first.locator(".attribute").all_inner_texts()
         return [line.replace("\N{NO-BREAK SPACE}", " ") for line in found]
 
-    manual = (ROOT / "docs/reference/widget.md").read_text().split("### Prices")[1]
+    manual = (ROOT / "docs/reference/widget.md").read_text().split("### Prices")[1].split("\n## ")[0]
     examples = re.findall(r"^\| (?:`(.*)`|Neither) \| (.*) \|$", manual, re.MULTILINE)
     assert len(examples) == 5
     for attributes, shown in examples:
