@@ -30,7 +30,7 @@ from models.evaluation.intervals import UserScores, compare
 from models.evaluation.scoring import list_scores
 from models.evaluation.splitting import split_users
 from models.training.trainer import train
-from models.version.recommender import Page
+from models.version.pages import Page
 
 _RARE = 5
 _PAIRS, _BOOKS, _HIGHLY, _N = 600, 3, 4, 1_000

@@ -21,7 +21,7 @@ from models.data.ratings import Ratings
 from models.ratings.decoupled import parameters, training
 from models.ratings.decoupled.settings import preset
 from models.ratings.fitting import fit_recipe
-from models.version.recommender import Page
+from models.version.pages import Page
 from models.version.warm_up import warm_up
 
 

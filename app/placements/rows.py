@@ -22,7 +22,7 @@ from app.trending.service import Trending
 from models.data.profile import Events, Profile
 from models.ranking import rotation
 from models.ranking.order import NOTHING
-from models.version.recommender import Worked
+from models.version.pages import SharedOrders
 
 _WITH_ABOUT = ("because", "segment", "recent", "buy-again")
 _TRIES = 4  # items or segments for a row to be about; one that would give it too little is passed over
@@ -36,7 +36,7 @@ class Neighbours:
 
     taken: set[str] = field(default_factory=set)  # items
     subjects: list[About] = field(default_factory=list)
-    worked: Worked = field(default_factory=list)
+    orders: SharedOrders = field(default_factory=list)
 
 
 @dataclass
@@ -128,7 +128,7 @@ class Row:
             if visit and visit.earlier:
                 at = to_microseconds(self.body.at) if self.body.at else visit.began
                 marked = rotation.markdowns(catalog, visit.earlier, opened_by(profile), listing.rotation, at)
-            around = Surroundings(page.taken, marked, page.worked) if page else Surroundings((), marked)
+            around = Surroundings(page.taken, marked, page.orders) if page else Surroundings((), marked)
         reply = empty_reply(self.snapshot, self.variant, listing)
         if listing.kind == "search":
             return cast(Preview, {**reply, **self._searched(profile, around)})

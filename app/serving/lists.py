@@ -28,7 +28,7 @@ from app.serving.where import Within, categories_in
 from models.data.profile import Events, Profile
 from models.ranking.onboarding import Strategy
 from models.ranking.order import NOTHING, Ranked
-from models.version.recommender import Page, Worked
+from models.version.pages import Page, SharedOrders
 from models.version.replies import Ranking, Recommendations
 
 MAX_VISITOR_OFFSET = 1_000
@@ -42,7 +42,7 @@ class Surroundings(NamedTuple):
 
     taken: Collection[str] = ()
     markdowns: Ranked = NOTHING
-    worked: Worked | None = None
+    orders: SharedOrders | None = None
 
 
 ALONE = Surroundings()
@@ -277,4 +277,4 @@ def page_of(
         taken = taken if catalog.products is None else catalog.products.with_siblings(taken)
         rules = replace(rules, taken=taken, markdowns=around.markdowns)
     eligible = catalog.eligible(filters)
-    return Page(eligible, n, offset, rules, catalog, bool, ruled.grouped, in_order, around.worked)
+    return Page(eligible, n, offset, rules, catalog, bool, ruled.grouped, in_order, around.orders)

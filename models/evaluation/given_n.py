@@ -22,7 +22,7 @@ from models.evaluation.systems import System
 from models.ranking.rules import Rules
 from models.training.measuring import LIST_LENGTH
 from models.training.trainer import train
-from models.version.recommender import Page
+from models.version.pages import Page
 
 VARIETY_METRICS = ("ndcg", "coverage", "kinds")
 METRICS = ("mae", "mae_median", "rmse", "log_loss", "ndcg", "pair_accuracy", "coverage")

@@ -21,7 +21,7 @@ from models.training.cases import Case, case_at
 from models.training.measuring import Lister, own_lists, popular_lists, scores
 from models.training.split import NEWEST_SHARE, after_cut
 from models.training.trainer import train
-from models.version.recommender import Page
+from models.version.pages import Page
 
 METRICS = ("ndcg", "hit_rate", "mrr")
 _CASES_PER_USER = 5

@@ -14,7 +14,7 @@ from models.evaluation.intervals import Row, Scores, UserScores, compare
 from models.evaluation.scoring import list_scores, rating_scores
 from models.evaluation.splitting import Rater, Split
 from models.evaluation.systems import Asker, System
-from models.version.recommender import Page
+from models.version.pages import Page
 
 ACTIVE_METRICS = ("mae", "mae_median", "rmse")
 INTERVIEW_METRICS = ("answered", "mae", "mae_median", "rmse", "ndcg")

@@ -30,7 +30,8 @@ from models.ranking.onboarding import STRATEGIES
 from models.ratings.model import Estimate, Predictor
 from models.training.measuring import LIST_LENGTH
 from models.training.trainer import train
-from models.version.recommender import Page, Recommender
+from models.version.pages import Page
+from models.version.recommender import Recommender
 
 BASELINES: dict[str, Callable[[Ratings, int], Predictor]] = {
     "dm-baseline": partial(fit_flexible, user_classes=3, item_classes=5, smoothing=0.3, user_prior=0.3),

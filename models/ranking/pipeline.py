@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, between
+from models.compute.arrays import Floats, Ints, Mask
 from models.compute.cohort import next_stage
 from models.compute.jit import kernel
 from models.compute.top import move_best_first
-from models.data.catalog import NOTHING_LIVE, Catalog
+from models.data.catalog import NOTHING_LIVE
 from models.data.query import Query
 from models.data.summary import CONTEXT
 from models.ranking.candidates import shortlist, without
@@ -31,7 +31,6 @@ _UNSEEN = math.log(1e-7)  # the share of a new item that has no text, no event a
 _LIGHT_FILTER = 0.8  # one that leaves so many of the trained items hardly changes which of them lead
 _REPEAT_SHARE = CONTEXT.index("repeat_share")
 _REFINED, _REFINEMENT = 50, 0.25
-_OF_KIND = 0.5  # two items that are only of one kind are so much alike
 
 
 class Scoring:
@@ -145,22 +144,6 @@ def refined(order: Order, person: Scoring, *, is_relative: bool) -> Order:
     reach = _REFINEMENT * (np.abs(first.scores) if is_relative else 2) + 1e-6
     first = Ranked(first.items, first.scores + reach * ranks)
     return replace(order, head=joined(first.best(), order.head.part(slice(_REFINED, None))))
-
-
-def likeness(ranker: Ranker, catalog: Catalog, rows: Ints) -> Floats:
-    """[row, row], from 0 to 1 for two of a series. Without a model, it goes by their categories."""
-    if (embeddings := ranker.embeddings) is None:
-        kinds = [frozenset(catalog.categories_of(item)) for item in catalog.ids_at(rows)]
-        return np.array([[_OF_KIND * (bool(own) and own == other) for other in kinds] for own in kinds])
-    is_trained = rows < len(embeddings.vectors)
-    vectors = embeddings.directions(rows * is_trained) * is_trained[:, None]
-    if (placed := catalog.live.placed) is not None:
-        new, places = catalog.live.placed_at(rows)
-        vectors[new] = placed.vectors[places]
-    alike = _OF_KIND * between(vectors @ vectors.T, 0.7, 1.0)
-    for some, found in filter(None, (each.likeness(catalog, rows) for each in ranker.scorers.values())):
-        alike[some[:, None], some] = np.maximum(alike[some[:, None], some], found)
-    return alike
 
 
 def _new_items(scoring: Scoring, left: Mask) -> tuple[Ranked, float]:

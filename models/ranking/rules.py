@@ -7,15 +7,18 @@ from typing import Protocol
 
 import numpy as np
 
-from models.compute.arrays import NO_ROWS, Floats, Ints, Mask
+from models.compute.arrays import NO_ROWS, Floats, Ints, Mask, between
+from models.data.catalog import Catalog
 from models.ranking.candidates import without
 from models.ranking.order import NOTHING, Order, Ranked, joined
+from models.ranking.ranker import Ranker
 
 RUN = 10
 DEPTH = 1_000  # further down, the list goes on by score alone
 
 _POOL, _PLACES_PER_POOL = 100, 40
 _SINGLE_SEARCHES, _RESERVE = 3, 10_000
+_OF_KIND = 0.5  # two items that are only of one kind are so much alike
 _FULL_MARKDOWN = 6.0  # the log of the factor for an exact likeness, at a variety of 1
 
 Likeness = Callable[[Ints], Floats]  # of each two of these rows, from 0 to 1
@@ -156,3 +159,29 @@ class _Arrangement:
             counts = Counter(value for row in rows for value in limits.values_of(row))
             full |= {value for value, count in counts.items() if count >= limits.limit(value)}
         return full
+
+
+def item_likeness(ranker: Ranker, catalog: Catalog, rows: Ints) -> Floats:
+    """For variety: how alike each two rows are, from 0 to 1 for two of one series or product."""
+    if catalog.products is None:
+        return _likeness(ranker, catalog, rows)
+    sources, inverse = np.unique(catalog.products.sources[rows], return_inverse=True)
+    alike: Floats = _likeness(ranker, catalog, sources)[inverse][:, inverse]
+    alike[inverse[:, None] == inverse] = 1
+    return alike
+
+
+def _likeness(ranker: Ranker, catalog: Catalog, rows: Ints) -> Floats:
+    """Without a model, it goes by their categories."""
+    if (embeddings := ranker.embeddings) is None:
+        kinds = [frozenset(catalog.categories_of(item)) for item in catalog.ids_at(rows)]
+        return np.array([[_OF_KIND * (bool(own) and own == other) for other in kinds] for own in kinds])
+    is_trained = rows < len(embeddings.vectors)
+    vectors = embeddings.directions(rows * is_trained) * is_trained[:, None]
+    if (placed := catalog.live.placed) is not None:
+        new, places = catalog.live.placed_at(rows)
+        vectors[new] = placed.vectors[places]
+    alike = _OF_KIND * between(vectors @ vectors.T, 0.7, 1.0)
+    for some, found in filter(None, (each.likeness(catalog, rows) for each in ranker.scorers.values())):
+        alike[some[:, None], some] = np.maximum(alike[some[:, None], some], found)
+    return alike

@@ -13,7 +13,8 @@ from models.data.dataset import Dataset
 from models.data.profile import Profile
 from models.scorers.popularity import faded_people
 from models.training.cases import Case
-from models.version.recommender import Page, Recommender
+from models.version.pages import Page
+from models.version.recommender import Recommender
 from models.version.record import ListFigures, ListKind, Metrics
 
 LIST_LENGTH = 10

@@ -8,7 +8,8 @@ from models.data.catalog import Catalog
 from models.data.profile import Profile
 from models.data.series import NO_VOLUME
 from models.ranking.pipeline import rank
-from models.ranking.products import Reading, left_after, sources_at
+from models.ranking.products import left_after, sources_at
+from models.ranking.series import SeriesProgress
 from models.version.recommender import Recommender
 
 _NEXT_VOLUME, _OUT_OF_ORDER = 0.25, 0.02  # a further share of attention, and a factor on it
@@ -25,8 +26,8 @@ def share_of(model: Recommender, profile: Profile, items: Sequence[str], catalog
     found = rank(model.scoring(profile, catalog), wanted, known, 0, of_all=True).order.page(len(rows))
     shares = dict(zip(found.items.tolist(), found.factors(), strict=True))
     if (series := catalog.series) is not None and (series.volumes[rows] != NO_VOLUME).any():
-        reading = Reading.of(series, catalog, profile, model.scale)
+        progress = SeriesProgress.of(series, catalog, profile, model.scale)
         for source, row in dict(zip(sources.tolist(), rows.tolist(), strict=True)).items():
-            shares[source] += _NEXT_VOLUME * (series.volumes[row] in reading.after)
-            shares[source] *= 1 if reading.offered[row] else _OUT_OF_ORDER
+            shares[source] += _NEXT_VOLUME * (series.volumes[row] in progress.after)
+            shares[source] *= 1 if progress.offered[row] else _OUT_OF_ORDER
     return sum(shares.values())

@@ -1,13 +1,14 @@
-"""New items' predicted ratings, which move toward their neighbours' in text and then their first raters'."""
+"""Predicted ratings, with what a server has learned of new items since the training."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, find_sorted
 from models.data.biases import DAMPING
-from models.data.catalog import LiveData
+from models.data.catalog import NOTHING_LIVE, LiveData
+from models.data.query import Query
 from models.ratings.anchored import tilted
 from models.ratings.model import Posterior
 from models.scorers.base import Scorer
@@ -16,9 +17,21 @@ from models.scorers.live import LiveScorer
 from models.scorers.rating import RatingScorer
 
 
-def informed(
+def mean_ratings(scorers: Mapping[str, Scorer], query: Query, rows: Ints) -> Sequence[float | None]:
+    """The predicted ratings that a list shows."""
+    if (scorer := cast("RatingScorer | None", scorers.get(RatingScorer.name))) is None:
+        return [None] * len(rows)
+    found = scorer.distributions(query, rows)
+    if query.catalog.live is not NOTHING_LIVE:
+        found = with_live_data(scorers, query.catalog.live, query.shared(scorer.posterior), rows, found)
+    # Rounded, since the last digits would depend on what else is on the page.
+    return [round(mean * 1e9) / 1e9 for mean in found.dot(scorer.model.scale.values).tolist()]
+
+
+def with_live_data(
     scorers: Mapping[str, Scorer], live: LiveData, posterior: Posterior, rows: Ints, probabilities: Floats
 ) -> Floats:
+    """A new item's prediction moves toward those of its neighbours in text, and then its first ratings."""
     model, shifts = cast(RatingScorer, scorers[RatingScorer.name]).model, np.zeros(len(rows))
     (own, places), values = live.placed_at(rows), model.scale.values
     if live.placed is not None and (is_new := rows[own] >= model.item_count).any():

@@ -1,40 +1,35 @@
 """A model version, and all that it can be asked, by item id."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import compress
-from typing import NamedTuple, Self, TypeAlias, cast
+from typing import Self, cast
 
 import numpy as np
 
 from models.compute.arrays import NO_ROWS, Floats, Ints, Mask
-from models.compute.cohort import next_stage
 from models.compute.errors import ModelError
 from models.data.catalog import NOTHING_LIVE, Catalog, TrainedItems
 from models.data.categories import Categories
 from models.data.history import History
-from models.data.interactions import Interactions
 from models.data.products import NO_POOLS, Pools
-from models.data.profile import Events, Profile
-from models.data.purchases import Purchases
-from models.data.query import Matches, Query, Relation
+from models.data.profile import Profile
+from models.data.query import Matches, Relation
 from models.data.scale import Scale
 from models.data.vocabulary import Vocabulary
 from models.data.worths import Worths
-from models.ranking import tastes
 from models.ranking.candidates import without
 from models.ranking.onboarding import Strategy, grids, questions, strategies
 from models.ranking.onboarding.respondent import Respondent
 from models.ranking.order import Order, Ranked
-from models.ranking.pipeline import Outcome, Scoring, likeness, rank, refined
+from models.ranking.pipeline import Scoring, refined
 from models.ranking.products import (
-    Reading,
     as_asked,
     left_after,
     order_of,
+    own_members,
     size_of,
     source_ids,
     sources_at,
@@ -42,67 +37,24 @@ from models.ranking.products import (
     with_members,
 )
 from models.ranking.ranker import SOURCES, Ranker
-from models.ranking.rules import NO_RULES, Rules, ruled_page
+from models.ranking.rules import item_likeness
 from models.ranking.search import by_relevance
 from models.ranking.segments import Segments, rank_segments
 from models.ratings.model import Predictions, RatingModel
 from models.scorers.baskets.habits import HabitScorer
 from models.scorers.onboarding import InterestScorer
 from models.scorers.rating import CategoriesOf, RatingScorer
-from models.version.explaining import Explaining, why_similar, with_pins
-from models.version.predictions import informed
+from models.version.buy_again import BuyAgainList
+from models.version.explaining import Explainer, why_similar, with_pins
+from models.version.pages import Page, PersonalOrder, personal_order, rank_sources
+from models.version.predictions import mean_ratings, with_live_data
+from models.version.queries import QueryBuilder
 from models.version.record import Record
 from models.version.replies import BoughtAgain, Found, Ranking, Recommendations, Why
-from models.version.restocking import Restocking
 
 _NOBODY = Profile()
-_MOST_NEW_IN_HISTORY = 20
-_WELL_KNOWN, _PICKED_CATEGORIES = 30, 3
 _OF_TIERS: tuple[Why, ...] = ("partial_match", "match", "exact_match")
-_PLENTY = 3  # times the length of a list
 _WORTH_ASKING = 0.1  # of what a new user's first answer teaches
-
-
-class _Personal(NamedTuple):
-    """A person's order of the catalogue, before any rule."""
-
-    profile: Profile
-    page: "Page"
-    scoring: Scoring
-    outcome: Outcome
-    order: Order
-    reading: Reading | None
-
-    def narrowed_to(self, page: "Page") -> Self | None:
-        """For another list, if this order has all that it may hold, and plenty of that is shortlisted."""
-        own = self.page
-        if (own.grouped, own.in_order) != (page.grouped, page.in_order):
-            return None
-        if own.eligible is page.eligible or np.array_equal(own.eligible, page.eligible):
-            return self
-        order = replace(self.order, left=self.order.left & page.eligible)
-        shortlisted = np.count_nonzero(without(order.left, page.rules.taken).take(order.head.items))
-        if shortlisted < _PLENTY * (page.offset + page.n) or (page.eligible > own.eligible).any():
-            return None
-        return self._replace(order=order)
-
-
-Worked: TypeAlias = list[_Personal]
-
-
-@dataclass
-class Page:
-    """Which part of a list is wanted. `eligible` has an entry for each row of the catalogue."""
-
-    eligible: Mask
-    n: int = 10
-    offset: int = 0
-    rules: Rules = NO_RULES
-    catalog: Catalog | None = None  # by default, just the version's items
-    may_name: Callable[[str], bool] | None = bool  # whether an item may be a reason; None for no reasons
-    grouped: bool = True  # whether a product is listed only once
-    in_order: bool = True  # whether a personal list has only the next volume of a series
-    worked: Worked | None = None  # shared by the lists of one web page, so that a person is ranked once
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +105,9 @@ class Recommender:
         posterior = scorer.model.fold_in(History.of(profile, self.items))
         found = scorer.predict(posterior, items, item_ids, categories_of)
         if catalog is not None and catalog.live is not NOTHING_LIVE and items.min(initial=0) < 0:
-            found = informed(self.ranker.scorers, catalog.live, posterior, catalog.positions(item_ids), found)
+            found = with_live_data(
+                self.ranker.scorers, catalog.live, posterior, catalog.positions(item_ids), found
+            )
         return Predictions.of(found, scorer.model.scale.values, scorer.knows(items))
 
     def unknown_items(self, profile: Profile, catalog: Catalog | None = None) -> list[str]:
@@ -171,9 +125,9 @@ class Recommender:
     def segments(
         self, profile: Profile, page: Page, segments: Segments, skipped: int = 0
     ) -> Iterator[tuple[int, float, Ints, Recommendations]]:
-        """The person's best first. Each has its number, its score, its rows, and this page of its items."""
+        """The segments, the person's best first: each one's number, score, rows and page of items."""
         # As on a web page, the order must not depend on the length of a list.
-        own = self._personal(profile, replace(page, worked=[]) if page.worked is None else page)
+        own = self._personal(profile, replace(page, orders=[]) if page.orders is None else page)
         order = replace(page.rules, taken=NO_ROWS).applied_to(own.order)  # other rows change no rank
         ranked = rank_segments(segments, order, own.scoring.query, self.people).part(slice(skipped, None))
         for number, score in zip(ranked.items, ranked.scores, strict=True):
@@ -187,8 +141,8 @@ class Recommender:
             return self._browse(profile, replace(page, in_order=False))
         scoring = self.scoring(profile, page.catalog, text=text)
         catalog = scoring.query.catalog
-        order = by_relevance(scoring, self.people, _own_rows(catalog, profile), grouped=page.grouped)
-        entries = self._entries(order, page, catalog)
+        order = by_relevance(scoring, self.people, own_members(catalog, profile), grouped=page.grouped)
+        entries = page.entries(order, self.ranker, catalog)
         why = [_OF_TIERS[each] for each in text.tiers[text.rows.searchsorted(entries.items)].tolist()]
         why, left = with_pins(why, entries.items, page.rules), page.rules.applied_to(order).left
         return Found(catalog.ids_at(entries.items), entries.factors(), why, rows=left)
@@ -199,22 +153,22 @@ class Recommender:
         rows, products = catalog.positions(items), catalog.products if page.grouped else None
         ranked = Ranked(rows, -np.log1p(np.arange(len(rows)))).part(rows >= 0)
         firsts = ranked if products is None else ranked.part(products.distinct(ranked.items))
-        entries = self._entries(order_of(firsts, page.eligible, products, ranked.items), page, catalog)
+        entries = page.entries(order_of(firsts, page.eligible, products, ranked.items), self.ranker, catalog)
         why = with_pins(["seen_before"] * len(entries.items), entries.items, page.rules)
         return Ranking(catalog.ids_at(entries.items), entries.factors(), why)
 
     def similar(
         self, cart: Sequence[str], page: Page, profile: Profile = _NOBODY, relation: Relation = "similar"
     ) -> Ranking:
-        """What stands so to these items. A profile reorders the first a little, and leaves its items out."""
+        """Items in this relation to the cart. A profile reorders the first a little, and excludes its own."""
         scoring = self.scoring(Profile(picks=dict.fromkeys(cart, True)), page.catalog, relation)
         catalog = scoring.query.catalog
-        outcome, left = self._ranked(scoring, page, page.eligible, {*cart, *profile.known})
+        outcome, left = rank_sources(scoring, page, page.eligible, {*cart, *profile.known})
         order = outcome.order
         if (profile.size or profile.interests) and len(order.head.items) > 1:
             order = refined(order, self._scoring_on(profile, page), is_relative=relation == "similar")
-        order = with_members(order, catalog, left, _own_rows(catalog, profile), grouped=page.grouped)
-        entries = self._entries(order, page, catalog)
+        order = with_members(order, catalog, left, own_members(catalog, profile), grouped=page.grouped)
+        entries = page.entries(order, self.ranker, catalog)
         found = self._by_id(catalog, entries)
         found.why = why_similar(scoring, outcome, entries, page.rules)
         return found
@@ -222,16 +176,11 @@ class Recommender:
     def buy_again(self, profile: Profile, page: Page) -> BoughtAgain:
         """The eligible products that the person has bought, the likeliest to be bought again first."""
         catalog = page.catalog or self._own_catalog
-        restocking = Restocking(self._habits, catalog, profile, grouped=page.grouped)
-        return restocking.described(self._entries(restocking.order(page.eligible), page, catalog), page.rules)
+        bought = BuyAgainList(self._habits, catalog, profile, grouped=page.grouped)
+        return bought.described(page.entries(bought.order(page.eligible), self.ranker, catalog), page.rules)
 
     def likeness(self, catalog: Catalog, rows: Ints) -> Floats:
-        if catalog.products is None:
-            return likeness(self.ranker, catalog, rows)
-        sources, inverse = np.unique(catalog.products.sources[rows], return_inverse=True)
-        alike: Floats = likeness(self.ranker, catalog, sources)[inverse][:, inverse]
-        alike[inverse[:, None] == inverse] = 1
-        return alike
+        return item_likeness(self.ranker, catalog, rows)
 
     def questions(
         self, profile: Profile, page: Page, strategy: Strategy, new_item_share: float = 0.0
@@ -267,40 +216,12 @@ class Recommender:
         relation: Relation | None = None,
         text: Matches | None = None,
     ) -> Scoring:
-        """Where a person becomes a query."""
-        catalog, scale, worths = catalog or self._own_catalog, self.scale, self.worths
-        has_repeats = profile.may_buy_again
-        if catalog.products is not None:
-            profile = profile.renamed(source_ids(catalog, profile.items))
-        least_liked, most_disliked = (scale.least_liked, scale.most_disliked) if scale else (-np.inf, -np.inf)
-        profile, interests = profile.without_regrets(most_disliked), set(profile.interests)
-        count = len(self.people)
-        if not count:  # the categories of picked items are all that they can tell
-            picked = (item for item in profile.picked if profile.rated.get(item, least_liked) >= least_liked)
-            counts = Counter(name for item in picked for name in sorted(catalog.categories_of(item)))
-            interests.update(dict(counts.most_common(_PICKED_CATEGORIES)))
-        met = profile.met(least_liked) if len(catalog.new_rows) or catalog.live.placed else []
-        new = [item for item in met if item not in self.items][:_MOST_NEW_IN_HISTORY]
-        nearest = catalog.live.nearest(catalog.rows_of(new)) if new and not relation else []
-        if relation == "complements":  # a new item goes with what the nearest trained one does
-            nearest = [(row, 1.0) for row in catalog.live.closest(catalog.rows_of(new))[1].tolist()]
-        near = {self.items.ids[row]: weight for row, weight in nearest}
-        timed_above = most_disliked if worths.orders_ratings else np.inf
-        rows = Interactions.of_profile(profile, (self.items, worths.type_names), timed_above, near)
-        leniency, bought = 0.0, None
-        has_answers = self.predicts_ratings and profile.answers
-        if has_answers and (history := History.of(profile, self.items)).asked.any():
-            leniency = self._rating.leniency(history, self._best_first[:_WELL_KNOWN])
-        if has_repeats:
-            own = Events.of(profile.bought).in_baskets()
-            bought = Purchases.of_person(self.items.positions(own.items, np.int32), own.times, profile.at)
-        whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], count, catalog
-        told = tuple(sorted(interests)), catalog.rows_of(met) if met else NO_ROWS
-        query = Query(*whole, *told, relation, bought, [profile.traits] if profile.traits else (), text)
+        """The person as a query, with the ranker that scores for it."""
+        query = self._queries.build(profile, catalog or self._own_catalog, relation, text)
         return Scoring(self.ranker, query, self._best_first)
 
     def _browse(self, profile: Profile, page: Page) -> Found:
-        """The ordinary list, and after it what that leaves out."""
+        """A search without a text: the personal list, and after it what the person's history keeps out."""
         own = self._personal(profile, page)
         found, catalog = self._described(own, own.order, page), own.scoring.query.catalog
         items, scores, why = found.items, found.scores, list(found.why)
@@ -314,91 +235,36 @@ class Recommender:
         return Found(items, scores, why, rows=left)
 
     def _scoring_on(self, profile: Profile, page: Page) -> Scoring:
-        earlier = (
-            each
-            for each in page.worked or ()
-            if each.profile is profile and each.page.catalog is page.catalog
-        )
-        return next((each.scoring for each in earlier), None) or self.scoring(profile, page.catalog)
+        return page.shared_scoring(profile) or self.scoring(profile, page.catalog)
 
-    def _personal(self, profile: Profile, page: Page) -> _Personal:
-        scoring = self._scoring_on(profile, page)
-        for each in page.worked or ():
-            if each.scoring is scoring and (narrowed := each.narrowed_to(page)):
-                return narrowed
-        catalog, eligible, reading = scoring.query.catalog, page.eligible, None
-        if page.in_order and catalog.series is not None:
-            reading = Reading.of(catalog.series, catalog, profile, self.scale)
-            eligible = eligible & reading.offered
-        outcome, left = self._ranked(scoring, page, eligible, profile.known)
-        next_stage()
-        order = with_members(outcome.order, catalog, left, _own_rows(catalog, profile), grouped=page.grouped)
-        if reading:
-            order = reading.continued(order, catalog.products)
-        if page.worked is None:
-            return _Personal(profile, page, scoring, outcome, order, reading)
-        # Without the list itself, which would make a cycle and keep a replaced version alive.
-        page.worked.append(_Personal(profile, replace(page, worked=None), scoring, outcome, order, reading))
-        return page.worked[-1]
+    def _personal(self, profile: Profile, page: Page) -> PersonalOrder:
+        return personal_order(profile, page, self._scoring_on(profile, page), self.scale)
 
-    def _described(self, personal: _Personal, order: Order, page: Page) -> Recommendations:
-        profile, _, scoring, outcome, _, reading = personal
-        query, catalog = scoring.query, scoring.query.catalog
-        entries = self._entries(order, page, catalog)
-        found = self._by_id(catalog, entries)
-        ratings = self._predicted_ratings(query, sources_at(catalog, entries.items))
-        known_of_items = self.scale, self.items.ids, self._is_popular
-        explaining = Explaining(scoring, profile, entries.items, found.items, ratings, *known_of_items)
-        why, because, interests = explaining.of(outcome, page.may_name, reading, self._habits, page.rules)
-        is_personal = query.summary.is_personal or any(len(catalog.rows_in([own])) for own in query.interests)
-        is_personal = is_personal or bool(reading and reading.after)
-        return Recommendations(
-            found.items,
-            found.scores,
-            why,
-            ratings=ratings,
-            because=because,
-            interests=interests,
-            is_personal=is_personal,
-        )
-
-    def _ranked(
-        self, scoring: Scoring, page: Page, eligible: Mask, had: Collection[str]
-    ) -> tuple[Outcome, Mask]:
-        """The sources in order, and the rows that may be shown for them."""
-        catalog = scoring.query.catalog
-        left, known = left_after(catalog, eligible, had)
-        if (products := catalog.products) is not None:
-            return rank(scoring, products.sources_of(left), known), left
-        depth = page.offset + page.n if page.rules is NO_RULES and page.worked is None else tastes.DEPTH
-        return rank(scoring, left, known, depth), left
-
-    def _respondent(self, profile: Profile, page: Page, left_out: set[str]) -> tuple[Respondent, Mask]:
-        user = Respondent(self.scoring(profile, page.catalog))
-        return user, left_after(user.catalog, page.eligible, left_out)[0]
-
-    def _entries(self, order: Order, page: Page, catalog: Catalog) -> Ranked:
-        return ruled_page(order, page.rules, partial(self.likeness, catalog), page.n, page.offset)
+    def _described(self, personal: PersonalOrder, order: Order, page: Page) -> Recommendations:
+        query = personal.scoring.query
+        entries = page.entries(order, self.ranker, query.catalog)
+        ratings = mean_ratings(self.ranker.scorers, query, sources_at(query.catalog, entries.items))
+        found, of_items = self._by_id(query.catalog, entries), (self.scale, self.items.ids, self._is_popular)
+        return Explainer(personal, entries.items, found, ratings, *of_items).explained(page, self._habits)
 
     def _by_id(self, catalog: Catalog, entries: Ranked) -> Ranking:
         scores = entries.factors() if len(self.people) else entries.as_counts().scores.tolist()
         return Ranking(catalog.ids_at(entries.items), scores)
 
-    def _predicted_ratings(self, query: Query, rows: Ints) -> Sequence[float | None]:
-        if not self.predicts_ratings:
-            return [None] * len(rows)
-        scorer, found = self._rating, self._rating.distributions(query, rows)
-        if query.catalog.live is not NOTHING_LIVE:
-            posterior = query.shared(scorer.posterior)
-            found = informed(self.ranker.scorers, query.catalog.live, posterior, rows, found)
-        # Rounded, since the last digits would depend on what else is on the page.
-        return [round(mean * 1e9) / 1e9 for mean in found.dot(scorer.model.scale.values).tolist()]
+    def _respondent(self, profile: Profile, page: Page, left_out: set[str]) -> tuple[Respondent, Mask]:
+        user = Respondent(self.scoring(profile, page.catalog))
+        return user, left_after(user.catalog, page.eligible, left_out)[0]
 
     @cached_property
     def _rating(self) -> RatingScorer:
         if not self.predicts_ratings:
             raise ModelError("This version has no rating model, so it cannot predict ratings.")
         return cast(RatingScorer, self.ranker.scorers[RatingScorer.name])
+
+    @cached_property
+    def _queries(self) -> QueryBuilder:
+        rating = self._rating if self.predicts_ratings else None
+        return QueryBuilder(self.items, self.scale, self.worths, rating, self._best_first)
 
     @cached_property
     def _habits(self) -> HabitScorer:
@@ -421,8 +287,3 @@ class Recommender:
     @cached_property
     def _first_gains(self) -> Floats:
         return questions.best_gains(Respondent(self.scoring(_NOBODY)), np.ones(len(self.items), np.bool_))
-
-
-def _own_rows(catalog: Catalog, profile: Profile) -> Ints:
-    """The members of groups that the person had, the latest first."""
-    return NO_ROWS if catalog.products is None else catalog.positions(profile.items[::-1])

@@ -13,7 +13,8 @@ from models.ranking.onboarding import STRATEGIES
 from models.ranking.rules import Rules
 from models.ratings.anchored import tilted
 from models.ratings.decoupled.model import MOST_LEFT_OUT
-from models.version.recommender import Page, Recommender
+from models.version.pages import Page
+from models.version.recommender import Recommender
 
 
 def warm_up(model: Recommender) -> None:

@@ -11,7 +11,7 @@ from models.ranking import candidates, pipeline
 from models.ranking.ranker import Ranker
 from models.training.split import Split
 from models.training.trainer import fit_scorers, train
-from models.version.recommender import Page
+from models.version.pages import Page
 
 
 def trained(data, options=None, texts=None):

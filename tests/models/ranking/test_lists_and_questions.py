@@ -8,7 +8,7 @@ import pytest
 from models.data.options import MODEL_NAMES, TrainingOptions
 from models.data.profile import Profile
 from models.ranking.onboarding import STRATEGIES
-from models.version.recommender import Page
+from models.version.pages import Page
 from tests.models.planted import genre_fans, ratings_from
 from tests.models.support import page, shorten, trained
 

@@ -11,7 +11,7 @@ from models.data.profile import DAY, Event, Profile
 from models.data.vocabulary import Vocabulary
 from models.scorers.base import SHORTLIST
 from models.version import storage
-from models.version.recommender import Page
+from models.version.pages import Page
 from models.version.warm_up import warm_up
 from tests.models.planted import STARS, ratings_from
 from tests.models.support import page, trained

@@ -10,7 +10,7 @@ import pytest
 from models.data.catalog import FirstRatings, LiveData
 from models.data.profile import Profile
 from models.ranking import candidates
-from models.version.recommender import Page
+from models.version.pages import Page
 from tests.models.shops import GENRES, NOW, genre_of, site, text_of, viewing
 
 PLACED = [f"{genre}-{series:02}-9" for genre in GENRES for series in (0, 3, 8)]

@@ -15,7 +15,7 @@ from models.ranking.rules import Rules
 from models.scorers.base import SHORTLIST, Feature, Scorer
 from models.scorers.registry import SCORERS
 from models.version import storage
-from models.version.recommender import Page
+from models.version.pages import Page
 from models.version.warm_up import warm_up
 from tests.models.planted import GENRES, genre_fans, ratings_from
 from tests.models.support import features_of, fitted, page, shorten, trained

@@ -11,7 +11,7 @@ from models.data.profile import Profile
 from models.ranking import candidates, rules
 from models.ranking.rules import RUN, Rules
 from models.scorers.base import SHORTLIST
-from models.version.recommender import Page
+from models.version.pages import Page
 from tests.models.planted import genre_fans, ratings_from
 from tests.models.support import fitted, shorten, trained
 from tests.models.visitors import dataset_of, visitor, walks

@@ -11,7 +11,7 @@ from models.data.profile import Profile
 from models.data.scale import Scale
 from models.ranking.onboarding import STRATEGIES
 from models.training.trainer import train
-from models.version.recommender import Page
+from models.version.pages import Page
 from models.version.storage import to_bytes
 from models.version.warm_up import warm_up
 from tests.models.planted import STARS, World, random_ratings, ratings_from

@@ -18,7 +18,7 @@ from models.data.texts import ItemText, texts_from
 from models.ranking.onboarding import STRATEGIES
 from models.ranking.rules import Rules
 from models.version import storage
-from models.version.recommender import Page
+from models.version.pages import Page
 from models.version.warm_up import warm_up
 from tests.models.planted import genre_fans, ratings_from
 from tests.models.support import fitted, trained

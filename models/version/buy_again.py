@@ -19,7 +19,7 @@ from models.version.replies import BoughtAgain
 _JUST_BOUGHT = 1.5  # days
 
 
-class Restocking:
+class BuyAgainList:
     """The products that were bought are numbered by their places in `keys`."""
 
     def __init__(self, scorer: HabitScorer, catalog: Catalog, profile: Profile, *, grouped: bool) -> None:
