@@ -139,7 +139,7 @@ class _AudienceSpec(NamedTuple):
         )
         sources, live = sources_at(catalog, catalog.positions(wanted)), catalog.live
         is_known = sources < len(snapshot.model.items)
-        is_known[live.placed_at(sources)[0]] = True
+        is_known[live.find_new_items(sources)[0]] = True
         is_known |= np.isin(sources, live.counts.rows if live.counts else ())
         if not is_known.all():
             raise BadField(

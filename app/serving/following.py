@@ -75,7 +75,11 @@ class LiveFollower:
         """The same object for as long as nothing has changed."""
         old = self._data
         new = LiveData(self._new_items.placed if self._new_items else None, self._counts, self._ratings)
-        if new.placed is not old.placed or new.counts is not old.counts or new.ratings is not old.ratings:
+        if (
+            new.new_items is not old.new_items
+            or new.counts is not old.counts
+            or new.ratings is not old.ratings
+        ):
             self._data = new
         return self._data
 

@@ -79,37 +79,37 @@ def between(values: Floats, low: float, high: float) -> Floats:
     return shares
 
 
-def three_digits(values: Floats) -> Floats:
-    """Rounded so that they are stored at half the size."""
+def round_to_float16(values: Floats) -> Floats:
+    """As float32 that float16 holds exactly, so that a version stores them at half the size."""
     return np.ascontiguousarray(values, np.float16).astype(np.float32)
 
 
-def two_digits(values: Floats) -> Floats:
-    """Rounded to what `halved` keeps."""
+def round_to_bfloat16(values: Floats) -> Floats:
+    """The same for bfloat16, which has fewer digits but the range of float32."""
     bits = np.ascontiguousarray(values, np.float32).view(np.uint32) + np.uint32(0x8000)
     bits &= np.uint32(0xFFFF0000)
     return bits.view(np.float32)
 
 
-def halved(values: Floats) -> Ints:
-    """The upper halves of float32 (bfloat16), for a table whose time is that of reading it."""
+def to_bfloat16(values: Floats) -> Ints:
+    """The upper halves of float32, as uint16. A table of them takes half as long to read."""
     bits = np.ascontiguousarray(values, np.float32).view(np.uint32) + np.uint32(0x8000)
     bits >>= 16
     return bits.astype(np.uint16)
 
 
-class _Lent(threading.local):
+class _Workspace(threading.local):
     size = 0
     floats: Floats = np.zeros(0, np.float32)
     slots: Ints = np.zeros(0, np.int32)
 
 
-_lent = _Lent()
+_workspace = _Workspace()
 
 
-def lent(size: int) -> _Lent:
-    """This thread's zeros, at least so many, for kernels that leave them so. Fresh ones are slow if many."""
-    if _lent.size < size:
-        _lent.size, _lent.floats = size, np.zeros(size, np.float32)
-        _lent.slots = _lent.floats.view(np.int32)
-    return _lent
+def workspace(size: int) -> _Workspace:
+    """At least `size` zeros that this thread reuses, to save allocating. A kernel must leave them zero."""
+    if _workspace.size < size:
+        _workspace.size, _workspace.floats = size, np.zeros(size, np.float32)
+        _workspace.slots = _workspace.floats.view(np.int32)
+    return _workspace

@@ -33,7 +33,7 @@ _idle = _Idle()
 
 
 def next_stage() -> None:
-    """Lets the others of the cohort catch up, if there is one. They share this thread's locks and `lent`."""
+    """Lets the rest of the cohort, if any, catch up. They share this thread's locks and `workspace`."""
     if type(own := getcurrent()) is _Member and own.parent:
         own.parent.switch()
 

@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
-from models.compute.arrays import Floats, Ints, halved
+from models.compute.arrays import Floats, Ints, to_bfloat16
 from models.compute.jit import FAST_MATH, kernel, subroutine
 
 LANES = 16
@@ -67,8 +67,8 @@ def exp(logs: Vector) -> Vector:
 
 
 @subroutine
-def widened(half: np.uint16) -> np.float32:
-    """An entry of a `halved` table."""
+def from_bfloat16(half: np.uint16) -> np.float32:
+    """An entry of a bfloat16 table."""
     return np.uint32(np.uint32(half) << 16).view(np.float32)
 
 
@@ -91,7 +91,7 @@ def weighted_rows(table: Ints, weights: Floats) -> Floats:
 
 @subroutine
 def dot(first: Floats, second: Floats) -> np.float32:
-    """Of two rows of any length. If that is a whole number of vectors, the second may be `halved`."""
+    """Of two rows of any length. If that is a whole number of vectors, the second may be bfloat16."""
     whole, sums = len(first) // LANES, zero(first, ONE_VECTOR)
     for part in range(whole):
         sums += load(first, part, ONE_VECTOR) * load(second, part, ONE_VECTOR)
@@ -135,10 +135,10 @@ def padded(table: Floats, width: Width, dtype: DTypeLike = np.float32) -> Floats
     return rows
 
 
-def halved_rows(table: Floats) -> Ints:
-    """`halved`, with rows of a whole number of vectors."""
+def bfloat16_rows(table: Floats) -> Ints:
+    """`to_bfloat16`, with rows of a whole number of vectors."""
     rows: Any = aligned_zeros((*table.shape[:-1], -(-table.shape[-1] // LANES) * LANES), np.uint16)
-    rows[..., : table.shape[-1]] = halved(table)
+    rows[..., : table.shape[-1]] = to_bfloat16(table)
     return np.asarray(rows)
 
 
@@ -201,7 +201,7 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
 def _load(_typing: Any, array: Any, index: Any, width: Any) -> Any:
     """The row at `index`, which names every axis but the last. Nothing checks the bounds.
 
-    A single number counts rows from the array's start, whatever its shape. A `halved` table gives float32.
+    A single number counts rows from the array's start, whatever its shape. A bfloat16 table gives float32.
     """
     stored = _VectorType(array.dtype, LANES * len(width))
     vector = _VectorType(types.float32, stored.count) if array.dtype == types.uint16 else stored

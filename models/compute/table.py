@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, lent, three_digits
+from models.compute.arrays import Floats, Ints, Mask, round_to_float16, workspace
 from models.compute.jit import kernel, subroutine
 from models.compute.lanes import fetch
 from models.compute.threads import in_parallel
@@ -62,7 +62,7 @@ class Table(NamedTuple):
         return sparse.csr_array(parts, shape=(self.item_count, self.item_count))
 
     def rounded(self) -> Self:
-        return self._replace(values=three_digits(self.values))
+        return self._replace(values=round_to_float16(self.values))
 
     def part(self, first: int, end: int) -> Self:
         """Some of the rows."""
@@ -78,20 +78,20 @@ class Table(NamedTuple):
 
     def sum_of_rows(self, rows: Ints, weights: Floats, width: int) -> Floats:
         one = np.array([0, len(rows)]), rows.astype(np.int32), weights.astype(np.float32)
-        _add_rows(self, one, 0, WHOLE, sums := np.zeros(width, np.float32), scratch(width))
+        _add_rows(self, one, 0, WHOLE, sums := np.zeros(width, np.float32), _column_buffer(width))
         return sums
 
     def sums_at(self, sets: Sets, places: Ints) -> Floats:
         """[weighting, set, place], for distinct columns or -1. The sets' weights are [row, weighting]."""
-        return _sums_at(self, sets, places, lent(len(self.starts)).slots)
+        return _sums_at(self, sets, places, workspace(len(self.starts)).slots)
 
     def links(self, sets: Sets, places: Ints) -> Floats:
         """[0, place, row], for one set: the entries that `sums_at` reads."""
-        return _links(self, sets, places, lent(len(self.starts)).slots)
+        return _links(self, sets, places, workspace(len(self.starts)).slots)
 
     def best_sums(self, sets: Sets, eligible: Mask, n: int, most: int) -> Ints:
         """[set, place]: the eligible columns with the highest positive sums, filled up with -1."""
-        return _best_sums(self, sets, eligible, n, -1, most, lent(len(eligible)).floats)[0]
+        return _best_sums(self, sets, eligible, n, -1, most, workspace(len(eligible)).floats)[0]
 
 
 def row_size(item_count: int) -> int:
@@ -105,7 +105,7 @@ def product(left: Table, right: Table, size: int) -> Table:
 
     def find(first: int, end: int) -> tuple[Ints, Floats]:
         sets = left.starts[first : end + 1], left.columns, left.values
-        return _best_sums(right, sets, every, size, first, WHOLE, lent(len(every)).floats)
+        return _best_sums(right, sets, every, size, first, WHOLE, workspace(len(every)).floats)
 
     return Table.in_blocks(left.item_count, find)
 
@@ -118,13 +118,13 @@ def added(tables: Sequence[Table], size: int) -> Table:
         own = Table.stacked([each.part(first, end) for each in tables])
         rows = np.arange(own.item_count, dtype=np.int32).reshape(len(tables), -1).T.ravel()
         sets = np.arange(0, len(rows) + 1, len(tables)), rows, np.ones(len(rows), np.float32)
-        return _best_sums(own, sets, every, size, first, WHOLE, lent(count).floats)
+        return _best_sums(own, sets, every, size, first, WHOLE, workspace(count).floats)
 
     return Table.in_blocks(count, find)
 
 
 @subroutine
-def scratch(width: int) -> Ints:
+def _column_buffer(width: int) -> Ints:
     """For the columns that a sum meets. Terms that cancel exactly may bring one twice."""
     return np.empty(2 * width + 1, np.int32)
 
@@ -148,10 +148,10 @@ def read_until(starts: Ints, columns: Ints, rows: Ints, weights: Floats, most: i
 
 
 @kernel
-def _add_rows(table: Table, sets: Sets, own: int, most: int, sums: Floats, met: Ints) -> int:
+def _add_rows(table: Table, sets: Sets, own: int, most: int, sums: Floats, touched: Ints) -> int:
     """Adds one set's rows to `sums`, notes the columns that it meets, and returns how many."""
     (starts, columns, values), (set_starts, rows, weights) = table, sets
-    count, room, first, last = np.uint64(0), np.uint64(len(met) - 1), set_starts[own], set_starts[own + 1]
+    count, room, first, last = np.uint64(0), np.uint64(len(touched) - 1), set_starts[own], set_starts[own + 1]
     ends = read_until(starts, columns, rows[first:last], weights[first:last], most)
     for at in range(first, last):
         fetch(values, starts[rows[at]], ends[at - first])
@@ -159,7 +159,7 @@ def _add_rows(table: Table, sets: Sets, own: int, most: int, sums: Floats, met: 
         weight = weights[at]
         for n in range(np.uint64(starts[rows[at]]), np.uint64(ends[at - first])):
             column, value = np.uint32(columns[n]), values[n]  # unsigned: no check for negative indices
-            met[count], term = column, weight * value
+            touched[count], term = column, weight * value
             count += np.uint64((sums[column] == 0) & (term != 0) & (count < room))
             sums[column] += term
     return int(np.int64(count))
@@ -170,16 +170,16 @@ def _best_sums(
     table: Table, sets: Sets, eligible: Mask, size: int, diagonal: int, most: int, sums: Floats
 ) -> tuple[Ints, Floats]:
     """Unless `diagonal` is -1, set s leaves out the column `diagonal + s`."""
-    found, met = np.full((len(sets[0]) - 1, size), -1, np.int32), scratch(len(eligible))
-    values, scores = np.empty(found.shape, np.float32), np.empty(len(met), np.float32)
+    found, touched = np.full((len(sets[0]) - 1, size), -1, np.int32), _column_buffer(len(eligible))
+    values, scores = np.empty(found.shape, np.float32), np.empty(len(touched), np.float32)
     for own in range(len(found)):
         kept, left_out = np.uint64(0), diagonal + own * (diagonal >= 0)
-        for n in range(_add_rows(table, sets, own, most, sums, met)):
-            column = np.uint32(met[n])
-            met[kept], scores[kept], sums[column] = column, sums[column], 0
+        for n in range(_add_rows(table, sets, own, most, sums, touched)):
+            column = np.uint32(touched[n])
+            touched[kept], scores[kept], sums[column] = column, sums[column], 0
             kept += np.uint64(eligible[column] & (scores[kept] > 0) & (column != left_out))
-        for n in range(move_best_first(scores, met, np.int64(kept), size)):
-            found[own, n], values[own, n] = met[n], scores[n]
+        for n in range(move_best_first(scores, touched, np.int64(kept), size)):
+            found[own, n], values[own, n] = touched[n], scores[n]
     return found, values
 
 

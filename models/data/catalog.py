@@ -64,39 +64,41 @@ class FirstRatings(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LiveData:
-    placed: NewItems | None = None
+    new_items: NewItems | None = None
     counts: LiveCounts | None = None
     ratings: FirstRatings = field(default_factory=FirstRatings)
 
-    def placed_at(self, rows: Ints) -> tuple[Ints, Ints]:
-        """Which of these rows are placed, and where they are in `placed`."""
-        return find_sorted(rows, *self._placed_in_order)
+    def find_new_items(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Which of these rows have been placed by their texts, and where they are in `new_items`."""
+        return find_sorted(rows, *self._new_items_in_order)
 
     def nearest(self, rows: Ints) -> list[tuple[int, float]]:
         """The trained items that speak for these new ones in a history, with weights below a like's."""
         found: Counter[int] = Counter()
-        if (placed := self.placed) is None:
+        if (new_items := self.new_items) is None:
             return []
-        for place in self.placed_at(rows)[1].tolist():
-            near = placed.near
+        for place in self.find_new_items(rows)[1].tolist():
+            near = new_items.near
             first, end = near.indptr[place : place + 2]
             own = first + np.argsort(-near.data[first:end])[:_NEAREST]
-            weights = near.data[own] * _MOST_WEIGHT * placed.confidence[place] ** 0.5 / near.data[own].sum()
+            weights = (
+                near.data[own] * _MOST_WEIGHT * new_items.confidence[place] ** 0.5 / near.data[own].sum()
+            )
             found.update(dict(zip(near.indices[own].tolist(), weights.tolist(), strict=True)))
         return [(row, min(weight, _MOST_WEIGHT)) for row, weight in sorted(found.items())]
 
     def closest(self, rows: Ints) -> tuple[Ints, Ints]:
         """Which of these rows are placed, and the trained item that is nearest to each."""
-        own, places = self.placed_at(rows)
+        own, places = self.find_new_items(rows)
         return own, self._closest[places]
 
     @cached_property
     def _closest(self) -> Ints:
-        return NO_ROWS if self.placed is None else np.asarray(self.placed.near.argmax(axis=1))
+        return NO_ROWS if self.new_items is None else np.asarray(self.new_items.near.argmax(axis=1))
 
     @cached_property
-    def _placed_in_order(self) -> tuple[Ints, Ints]:
-        rows = NO_ROWS if self.placed is None else self.placed.rows
+    def _new_items_in_order(self) -> tuple[Ints, Ints]:
+        rows = NO_ROWS if self.new_items is None else self.new_items.rows
         order = np.argsort(rows)
         return rows[order], order
 

@@ -152,7 +152,7 @@ class Profile:
         """The items that lists leave out."""
         return {*self.rated, *self.excluded, *self.disliked, *(self.picked if self.picks else ())}
 
-    def met(self, least_liked: float) -> list[str]:
+    def positives(self, least_liked: float) -> list[str]:
         """The items that were visited, newest first, or else liked or picked."""
         liked = (item for item, rating in self.rated.items() if rating >= least_liked)
         return list(dict.fromkeys([*Events.of(self.events).items[::-1], *liked, *self.picked]))
@@ -188,7 +188,7 @@ class Profile:
         disliked = dict.fromkeys(names.get(item, item) for item in self.disliked)
         return Profile(*told, events, disliked, self.excluded, bought, at=self.at, traits=self.traits)
 
-    def without_regrets(self, most_disliked: float) -> "Profile":
+    def without_disliked_events(self, most_disliked: float) -> "Profile":
         """Without the events on items that were rated so low, such as a purchase that disappointed."""
         if not self.events or not (rated := self.rated):
             return self

@@ -54,7 +54,7 @@ class Query(Sharing):
     catalog: Catalog
     interests: tuple[str, ...] = ()
     # The catalogue's rows of what the person liked or visited, new items too. Only where there are new items.
-    met: Ints = field(default_factory=lambda: NO_ROWS)
+    positives: Ints = field(default_factory=lambda: NO_ROWS)
     relation: Relation | None = None  # if so, the history is no person's, but a cart that others stand so to
     bought: Purchases | None = None  # only if the list may hold some of them
     traits: Sequence[Traits] = ()  # of each history, unless none has any
@@ -68,7 +68,8 @@ class Query(Sharing):
     def cart(self) -> Ints:
         """The first history's trained items, and the nearest to each new one."""
         return np.union1d(
-            self.summary.items, self.catalog.live.closest(self.met[self.met >= self.item_count])[1]
+            self.summary.items,
+            self.catalog.live.closest(self.positives[self.positives >= self.item_count])[1],
         )
 
     @lazy

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, lent
+from models.compute.arrays import Floats, Ints, Mask, workspace
 from models.compute.jit import kernel
 from models.compute.table import Sets
 from models.data.interactions import DONT_KNOW, EVENT, NEAR, NO_TIME, Interactions
@@ -39,7 +39,7 @@ class Summary(NamedTuple):
     def of(cls, rows: Interactions, weighed: Weighed, begins: Ints, ends: Ints, item_count: int) -> Self:
         """Each history is a range of the rows. An UNKNOWN item only counts as a step."""
         columns = rows.items, rows.kinds, rows.times, *weighed[1:]
-        return cls._make(_summarise(columns, begins, ends, lent(item_count).slots))
+        return cls._make(_summarise(columns, begins, ends, workspace(item_count).slots))
 
     @property
     def is_personal(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.compute.arrays import Ints, Mask, lent
+from models.compute.arrays import Ints, Mask, workspace
 from models.compute.jit import kernel
 from models.compute.top import first_eligible
 from models.data.query import Query
@@ -26,7 +26,7 @@ def shortlist(scorers: Sequence[Scorer], query: Query, eligible: Mask, best_firs
             turns.append(scorer.turns)
     turns.append(1)
     return _take_turns(
-        proposals, np.frombuffer(turns, np.uint8), best_first, eligible, lent(len(eligible)).slots
+        proposals, np.frombuffer(turns, np.uint8), best_first, eligible, workspace(len(eligible)).slots
     )
 
 

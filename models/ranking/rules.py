@@ -178,9 +178,9 @@ def _likeness(ranker: Ranker, catalog: Catalog, rows: Ints) -> Floats:
         return np.array([[_OF_KIND * (bool(own) and own == other) for other in kinds] for own in kinds])
     is_trained = rows < len(embeddings.vectors)
     vectors = embeddings.directions(rows * is_trained) * is_trained[:, None]
-    if (placed := catalog.live.placed) is not None:
-        new, places = catalog.live.placed_at(rows)
-        vectors[new] = placed.vectors[places]
+    if (new_items := catalog.live.new_items) is not None:
+        new, places = catalog.live.find_new_items(rows)
+        vectors[new] = new_items.vectors[places]
     alike = _OF_KIND * between(vectors @ vectors.T, 0.7, 1.0)
     for some, found in filter(None, (each.likeness(catalog, rows) for each in ranker.scorers.values())):
         alike[some[:, None], some] = np.maximum(alike[some[:, None], some], found)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Progress, three_digits
+from models.compute.arrays import Floats, Ints, Progress, round_to_float16
 from models.compute.jit import kernel, subroutine
 from models.compute.lanes import dot, fetch
 from models.compute.shards import LocalShards
@@ -116,7 +116,7 @@ def _of_log(data: Dataset) -> Floats:
     _, axes = leading_vectors(halves, np.ones(count), size, _ROUNDS, np.random.default_rng(data.seed))
     vectors = matrix @ axes
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
-    return three_digits(vectors * data.in_log[:, None] / lengths)
+    return round_to_float16(vectors * data.in_log[:, None] / lengths)
 
 
 @kernel

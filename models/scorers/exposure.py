@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Progress, no_progress, normalised, two_digits
+from models.compute.arrays import Floats, Ints, Progress, no_progress, normalised, round_to_bfloat16
 from models.compute.jit import kernel
 from models.compute.lanes import (
     LANES,
@@ -18,10 +18,10 @@ from models.compute.lanes import (
     Width,
     add_to,
     aligned_zeros,
+    bfloat16_rows,
     dot,
     exp,
     fetch,
-    halved_rows,
     highest_lane,
     load,
     padded,
@@ -104,7 +104,7 @@ class Audiences(HeadModel):
     @cached_property
     def _tables(self) -> _Tables:
         """The kernels' arguments, with the rates as [head item, member, audience]."""
-        by_item = halved_rows(np.minimum(self.rates, MOST_RATE).transpose(2, 0, 1))
+        by_item = bfloat16_rows(np.minimum(self.rates, MOST_RATE).transpose(2, 0, 1))
         return by_item, self.places, self.popularity, self.activity
 
 
@@ -220,7 +220,7 @@ def fit_audiences(
             logits = (np.log(rates) - unknown) / settings.temperature
             base = np.log(shares) + unknown.sum(axis=0) / settings.temperature
             report((iteration + 1) / settings.iterations)
-        return two_digits(rates.T), shares, activity
+        return round_to_bfloat16(rates.T), shares, activity
 
     streams = np.random.default_rng(seed).spawn(settings.restarts)
     members = together([partial(run, random) for random in streams], progress)

@@ -93,7 +93,7 @@ class LiveScorer(Scorer):
     def shares(self, query: Query) -> Shares | None:
         """From new items' first likes and first events."""
         live, ratings = query.catalog.live.counts, query.catalog.live.ratings
-        if live is not None and live.rows[-1] < self.item_count and query.catalog.live.placed is None:
+        if live is not None and live.rows[-1] < self.item_count and query.catalog.live.new_items is None:
             live = None  # it has counted no new item
         if query.is_cart or (live is None and not len(ratings.rows)):
             return None
@@ -102,14 +102,14 @@ class LiveScorer(Scorer):
             return Shares(ratings.rows, liked)
         is_new, total = live.rows >= self.item_count, live.counts.sum() + self.prior_mass
         taken = float(live.counts[is_new].sum() / total)
-        is_new[query.catalog.live.placed_at(live.rows)[0]] = True
-        rows, visited = live.rows[is_new], _personal(live, query.met)[is_new] / total
+        is_new[query.catalog.live.find_new_items(live.rows)[0]] = True
+        rows, visited = live.rows[is_new], _personal(live, query.positives)[is_new] / total
         return Shares(np.append(ratings.rows, rows), np.append(liked, visited), taken)
 
 
-def _personal(live: LiveCounts, met: Ints) -> Floats:
+def _personal(live: LiveCounts, positives: Ints) -> Floats:
     """The counts, mostly shared out by the people whose recent items are like the user's (user-based kNN)."""
-    _, places = find_sorted(met, live.known_rows)
+    _, places = find_sorted(positives, live.known_rows)
     if not (len(places) and (theirs := live.people @ np.square(live.known_by[places].sum(axis=0))).any()):
         return live.counts
     mixed: Floats = (1 - _PERSONAL) * live.counts + _PERSONAL * live.counts.sum() * theirs / theirs.sum()

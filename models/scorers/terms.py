@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Progress, lent, normalised
+from models.compute.arrays import Floats, Ints, Progress, normalised, workspace
 from models.compute.jit import kernel
 from models.compute.table import MOST_SOURCES, Sets, Table, product
 from models.data.categories import Categories
@@ -44,12 +44,14 @@ class CategoryScorer(Scorer):
 
     def features(self, query: Query, items: Ints) -> Floats:
         own, (table, usual) = query.summary, self._by_item
-        found = _products(table, own.sets(own.weights[:, None]), items, lent(len(self.usual)).floats, False)
+        found = _products(
+            table, own.sets(own.weights[:, None]), items, workspace(len(self.usual)).floats, False
+        )
         return _beyond_usual(found, own.sets(own.weights), own.sizes, items, usual)
 
     def links(self, summary: Summary, items: Ints) -> Links:
         table, usual = self._by_item
-        found = _dots(table, summary.items[:MOST_SOURCES], items, lent(len(self.usual)).floats)
+        found = _dots(table, summary.items[:MOST_SOURCES], items, workspace(len(self.usual)).floats)
         return found - usual.take(items)[:, None], summary.weights[:, None]
 
     def of_new_items(self, query: Query, rows: Ints) -> dict[str, Floats]:
@@ -75,11 +77,11 @@ class TermScorer(Scorer):
 
     def features(self, query: Query, items: Ints) -> Floats:
         own = query.summary
-        return _products(self.table, own.sets(own.by_span), items, lent(self._width).floats, True)
+        return _products(self.table, own.sets(own.by_span), items, workspace(self._width).floats, True)
 
     def links(self, summary: Summary, items: Ints) -> Links:
         return _dots(
-            self.table, summary.items[:MOST_SOURCES], items, lent(self._width).floats
+            self.table, summary.items[:MOST_SOURCES], items, workspace(self._width).floats
         ), summary.by_span
 
     @cached_property

@@ -11,7 +11,7 @@ from models.data.matrix import RatingMatrix
 from models.data.options import Recipe, TrainingOptions
 from models.ratings.features import ItemFeatures
 from models.ratings.fitting import TRIAL_RESTARTS, fit_one
-from models.training.ratings import plan_folds, trials
+from models.training.ratings import held_out_users, plan_folds
 from models.version.record import Comparison
 
 # The budget: four small fits for each fold, on a sample of users with about this many ratings in all.
@@ -65,8 +65,8 @@ def _held_out_errors(
             features = ItemFeatures(others, seed)
         span = part_of(progress, number * step, (number + 1) * step)
         model = fit_one(others, features, single, span, TRIAL_RESTARTS).model
-        for trial in trials(ratings, fold, seed):
-            errors[single].append(model.fold_in(trial.given).estimate(trial.items).ratings - trial.values)
+        for person in held_out_users(ratings, fold, seed):
+            errors[single].append(model.fold_in(person.given).estimate(person.items).ratings - person.values)
     return {single: np.concatenate(parts) for single, parts in errors.items()}
 
 

@@ -26,7 +26,7 @@ _AT_ONCE = 100
 _PICKS_AS_EVENTS = 0.8
 
 
-class Lessons(NamedTuple):
+class ExampleSets(NamedTuple):
     """The examples of one source, in batches."""
 
     learning: list[Examples]
@@ -35,12 +35,16 @@ class Lessons(NamedTuple):
 
 
 def learn(
-    ranker: Ranker, features: Sequence[Feature], lessons: Mapping[int, Lessons], seed: int, progress: Progress
+    ranker: Ranker,
+    features: Sequence[Feature],
+    sets: Mapping[int, ExampleSets],
+    seed: int,
+    progress: Progress,
 ) -> Ranker:
     """`features` are the examples' inputs."""
     found = {
         source: (Examples.taken(own.learning), Examples.taken(own.held_out))
-        for source, own in lessons.items()
+        for source, own in sets.items()
         if _count(own.learning) >= _FEWEST and _count(own.held_out) >= _FEWEST_HELD_OUT
     }
     sizes = {source: len(found[source][0].weights) if source in found else 0 for source in (RATINGS, EVENTS)}
@@ -52,12 +56,12 @@ def learn(
         # Ratings must keep their say, even where they were few.
         limits = bounds if source == RATINGS else np.full_like(bounds, np.inf) * [[-1], [1]]
         start = start.clip(*limits)
-        table[source] = start = _fit_weights(start, limits, *found[source]) if source in found else start
+        table[source] = start = _fit_if_better(start, limits, *found[source]) if source in found else start
     trust = np.zeros(len(SOURCES))
     if rich := [
         source
         for source in order
-        if source in found and sizes[source] >= _FEWEST_FOR_NETWORK * lessons[source].repeats
+        if source in found and sizes[source] >= _FEWEST_FOR_NETWORK * sets[source].repeats
     ]:
         held_out = {source: _shifted(found[source][1], table[source]) for source in rich}
         parts = [_shifted(found.pop(source)[0], table[source]) for source in rich]
@@ -65,7 +69,7 @@ def learn(
         linear, network = fit_network(learning, Examples.taken([*held_out.values()]), seed, progress)
         for source in order:  # a thin source does as the richest does
             own = held_out.get(source, held_out[rich[0]])
-            trust[source] = _gains(own, Tables(linear, *network[:3]).logits, np.zeros_like(linear), 0)
+            trust[source] = _is_better(own, Tables(linear, *network[:3]).logits, np.zeros_like(linear), 0)
             table[source] += trust[source] * linear
         if trust.any():
             ranker = replace(ranker, network=network, inputs=[each.name for each in features])
@@ -120,12 +124,12 @@ def fit_weights(start: Floats, bounds: Floats, examples: Examples) -> Floats:
     return fitted
 
 
-def _fit_weights(start: Floats, bounds: Floats, examples: Examples, held_out: Examples) -> Floats:
+def _fit_if_better(start: Floats, bounds: Floats, examples: Examples, held_out: Examples) -> Floats:
     fitted = fit_weights(start, bounds, examples)
-    return fitted if _gains(held_out, lambda inputs: inputs @ fitted, start, _STANDARD_ERRORS) else start
+    return fitted if _is_better(held_out, lambda inputs: inputs @ fitted, start, _STANDARD_ERRORS) else start
 
 
-def _gains(
+def _is_better(
     examples: Examples, logits: Callable[[Floats], Floats], before: Floats, standard_errors: float
 ) -> bool:
     gains = examples.losses(lambda inputs: inputs @ before) - examples.losses(logits)

@@ -29,7 +29,7 @@ _SHARES = np.linspace(0, 1, 21)
 
 
 @dataclass(frozen=True)
-class Trial:
+class HeldOutUser:
     """A held-out user treated as a new user: some ratings are given, and the others are hidden."""
 
     user: int  # their number among the held-out users
@@ -49,7 +49,7 @@ def plan_folds(ratings: RatingMatrix, seed: int) -> list[Mask]:
     return [np.isin(everyone, users[fold * size : (fold + 1) * size]) for fold in range(count)]
 
 
-def trials(ratings: RatingMatrix, held_out: Mask, seed: int) -> Iterator[Trial]:
+def held_out_users(ratings: RatingMatrix, held_out: Mask, seed: int) -> Iterator[HeldOutUser]:
     random, users = np.random.default_rng(seed), ratings.collect(held_out)
     for user in range(users.user_count):
         items, values = users.of_user(user)
@@ -58,7 +58,7 @@ def trials(ratings: RatingMatrix, held_out: Mask, seed: int) -> Iterator[Trial]:
             shown, hidden = np.split(random.permutation(len(items)), [min(given, len(items) // 2)])
             hidden = hidden[:_MOST_HIDDEN]
             history = History.volunteered(items[shown], values[shown])._replace(asked=asked[shown])
-            yield Trial(user, history, items[hidden].astype(np.int64), values[hidden])
+            yield HeldOutUser(user, history, items[hidden].astype(np.int64), values[hidden])
 
 
 class _Predicted(NamedTuple):
@@ -81,7 +81,7 @@ def fit_rating_model(data: Dataset, ratings: RatingMatrix, progress: Progress) -
         others, first = ratings.of_users(~fold), int(parts[-1].users[0]) + 1 if parts else 0
         span = part_of(progress, number * step, (number + 1) * step)
         fitted = fit_recipe(others, data.recipe, span, TRIAL_RESTARTS if refit else None)
-        biases, own = fit_biases(others), trials(ratings, fold, data.seed)
+        biases, own = fit_biases(others), held_out_users(ratings, fold, data.seed)
         parts += [_predicted(fitted.model, biases, each, first + each.user) for each in own]
     if refit:
         fitted = fit_recipe(ratings, data.recipe, part_of(progress, len(folds) * step, 1))
@@ -115,15 +115,15 @@ def _is_clear(gains: Floats, users: Ints) -> bool:
     return bool(gains.sum() > _STANDARD_ERRORS * np.linalg.norm(np.bincount(users, gains - gains.mean())))
 
 
-def _predicted(model: RatingModel, biases: Biases, trial: Trial, user: int) -> _Predicted:
-    given, posterior = trial.given, model.fold_in(trial.given)
-    found, count = posterior.probabilities(trial.items), len(trial.items)
+def _predicted(model: RatingModel, biases: Biases, person: HeldOutUser, user: int) -> _Predicted:
+    given, posterior = person.given, model.fold_in(person.given)
+    found, count = posterior.probabilities(person.items), len(person.items)
     gaps: Floats = np.zeros((count, 2))
     if isinstance(posterior, AnchoredPosterior):
-        gaps = posterior.gaps(trial.items, found).T
+        gaps = posterior.gaps(person.items, found).T
     offset = (given.values - biases.mean - biases.items[given.items]).sum() / (len(given.items) + DAMPING)
-    by_bias = np.clip(biases.mean + biases.items[trial.items] + offset, model.scale.min, model.scale.max)
-    return _Predicted(np.full(count, user), trial.values, found, gaps, by_bias)
+    by_bias = np.clip(biases.mean + biases.items[person.items] + offset, model.scale.min, model.scale.max)
+    return _Predicted(np.full(count, user), person.values, found, gaps, by_bias)
 
 
 def _errors(found: _Predicted, scale: Scale, pull: Pull) -> Metrics:

@@ -31,7 +31,7 @@ from models.scorers.traits.fitting import regress
 from models.training import auto
 from models.training.cases import Case, held_out_cases
 from models.training.examples import examples
-from models.training.learning import Lessons, for_picks, learn
+from models.training.learning import ExampleSets, for_picks, learn
 from models.training.measuring import Lister, measure, popular_lists
 from models.training.ratings import fit_rating_model
 from models.training.split import GIVEN, NEWEST_SHARE, Split, after_cut, of_raters
@@ -65,8 +65,11 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         # Two jobs run at a time, so that each fills the cores that the other leaves idle.
         last = [kind for kind in SCORERS if kind in _SLOW or not kind.is_learned()]
         others = partial(fit_scorers, data, kinds=[kind for kind in SCORERS if kind not in last])
-        version, study = both(others, partial(_study, data, split), part_of(progress, 0, 0.55))
-        jobs = partial(_completed, version, data, last), partial(_trial, study, split, data.seed)
+        version, first_trial = both(others, partial(_first_trial, data, split), part_of(progress, 0, 0.55))
+        jobs = (
+            partial(_completed, version, data, last),
+            partial(_learn_and_measure, first_trial, split, data.seed),
+        )
         (version, of_ratings), (trial, metrics) = both(*jobs, part_of(progress, 0.55, 1))
     if trial is not None:
         # The ranker may have learned from a scorer for which only the trial's data was dense enough.
@@ -77,7 +80,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         record["traits"] = data.shared(regress).findings
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     version = version if data.ratings is None else with_shares(version, data.ratings)
-    return Trained(version, trial, study.cases if study else ())
+    return Trained(version, trial, first_trial.cases if first_trial else ())
 
 
 def fit_scorers(
@@ -109,22 +112,22 @@ def _completed(
     return replace(version, ranker=replace(version.ranker, scorers=scorers)), record
 
 
-class _Study(NamedTuple):
+class _FirstTrial(NamedTuple):
     """The first trial, and what the ranker is to learn from and be measured on."""
 
     trial: Recommender
     features: list[Feature]
-    lessons: Mapping[int, Lessons]
+    sets: Mapping[int, ExampleSets]
     event_share: float
     baselines: list[Lister]
     cases: list[Case]
 
 
-def _study(data: Dataset, split: Split, progress: Progress) -> _Study | None:
+def _first_trial(data: Dataset, split: Split, progress: Progress) -> _FirstTrial | None:
     if not split.trials:
         return None
     random, step = np.random.default_rng(data.seed), 1 / split.trials
-    lessons, cases = defaultdict[int, Lessons](lambda: Lessons([], [])), held_out_cases(data, split)
+    sets, cases = defaultdict[int, ExampleSets](lambda: ExampleSets([], [])), held_out_cases(data, split)
     for number in range(split.trials):
         shown = split.shown(data, number)
         span = part_of(progress, number * step, (number + 0.5) * step)
@@ -137,7 +140,7 @@ def _study(data: Dataset, split: Split, progress: Progress) -> _Study | None:
             rows, targets = of_raters(data, split.held_out(number), _RATED // split.trials, random, _VIEWS)
             first_learned = min([split.share, *np.unique(rows.keys)[_HELD_OUT:]])  # of the raters' keys
             repeats = max(targets.size / len(GIVEN) / max(len(np.unique(rows.keys)), 1), 1)
-            lessons[RATINGS] = lessons[RATINGS]._replace(repeats=repeats)
+            sets[RATINGS] = sets[RATINGS]._replace(repeats=repeats)
             found.append((RATINGS, rows, targets, first_learned))
         if split.has_cut:
             most = max(_MOST_TARGETS * data.event_count // len(data.log), _RATED) // split.trials
@@ -145,21 +148,23 @@ def _study(data: Dataset, split: Split, progress: Progress) -> _Study | None:
         for source, rows, targets, share in found:
             keys = rows.keys[targets.users]
             is_held_out = (keys < share) | np.isin(keys, [own.key for own in cases if own.kind == "ratings"])
-            for batches, own in zip(lessons[source][:2], (~is_held_out, is_held_out), strict=True):
+            for batches, own in zip(sets[source][:2], (~is_held_out, is_held_out), strict=True):
                 batches += examples(trial, data, rows, targets.part(own), names)
         progress((number + 1) * step)
-    return _Study(first, features, lessons, min(data.event_count / len(data.feedback), 1), baselines, cases)
+    return _FirstTrial(first, features, sets, min(data.event_count / len(data.feedback), 1), baselines, cases)
 
 
-def _trial(
-    study: _Study | None, split: Split, seed: int, progress: Progress
+def _learn_and_measure(
+    first_trial: _FirstTrial | None, split: Split, seed: int, progress: Progress
 ) -> tuple[Recommender | None, Metrics]:
-    if study is None:
+    if first_trial is None:
         return None, Metrics()
-    ranker = learn(study.trial.ranker, study.features, study.lessons, seed, part_of(progress, 0, 0.7))
+    ranker = learn(
+        first_trial.trial.ranker, first_trial.features, first_trial.sets, seed, part_of(progress, 0, 0.7)
+    )
     record = Record(held_out_share=split.share)
-    trial = replace(study.trial, ranker=for_picks(ranker, study.event_share), record=record)
-    return trial, measure(trial, study.baselines, study.cases, part_of(progress, 0.7, 1))
+    trial = replace(first_trial.trial, ranker=for_picks(ranker, first_trial.event_share), record=record)
+    return trial, measure(trial, first_trial.baselines, first_trial.cases, part_of(progress, 0.7, 1))
 
 
 def _with_worths(data: Dataset, split: Split) -> Dataset:

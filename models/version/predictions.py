@@ -33,13 +33,16 @@ def with_live_data(
 ) -> Floats:
     """A new item's prediction moves toward those of its neighbours in text, and then its first ratings."""
     model, shifts = cast(RatingScorer, scorers[RatingScorer.name]).model, np.zeros(len(rows))
-    (own, places), values = live.placed_at(rows), model.scale.values
-    if live.placed is not None and (is_new := rows[own] >= model.item_count).any():
-        own, placed = own[is_new], live.placed.part(places[is_new])
-        neighbours, theirs = np.unique(placed.near.indices).astype(np.int64), np.zeros(placed.near.shape[1])
+    (own, places), values = live.find_new_items(rows), model.scale.values
+    if live.new_items is not None and (is_new := rows[own] >= model.item_count).any():
+        own, new_items = own[is_new], live.new_items.part(places[is_new])
+        neighbours, theirs = (
+            np.unique(new_items.near.indices).astype(np.int64),
+            np.zeros(new_items.near.shape[1]),
+        )
         theirs[neighbours] = posterior.probabilities(neighbours) @ values
-        trust = cast(ContentScorer, scorers[ContentScorer.name]).rating_trust[1 * placed.by_sentences]
-        shifts[own] = trust * placed.confidence * (placed.near @ theirs - probabilities[own] @ values)
+        trust = cast(ContentScorer, scorers[ContentScorer.name]).rating_trust[1 * new_items.by_sentences]
+        shifts[own] = trust * new_items.confidence * (new_items.near @ theirs - probabilities[own] @ values)
     own, places = find_sorted(rows, live.ratings.rows)
     if len(own):
         counts, sums = live.ratings.counts[places], live.ratings.sums[places]

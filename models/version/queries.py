@@ -42,11 +42,11 @@ class QueryBuilder:
         if catalog.products is not None:
             profile = profile.renamed(source_ids(catalog, profile.items))
         least_liked, most_disliked = (scale.least_liked, scale.most_disliked) if scale else (-np.inf, -np.inf)
-        profile, interests = profile.without_regrets(most_disliked), set(profile.interests)
+        profile, interests = profile.without_disliked_events(most_disliked), set(profile.interests)
         if not count:  # before the first version, the categories of picked items are all that they can tell
             interests.update(_picked_categories(profile, catalog, least_liked))
-        met = profile.met(least_liked) if len(catalog.new_rows) or catalog.live.placed else []
-        near = self._near_new_items(met, catalog, relation) if met else {}
+        positives = profile.positives(least_liked) if len(catalog.new_rows) or catalog.live.new_items else []
+        near = self._near_new_items(positives, catalog, relation) if positives else {}
         timed_above = most_disliked if worths.orders_ratings else np.inf
         rows = Interactions.of_profile(profile, (self.items, worths.type_names), timed_above, near)
         leniency, bought = 0.0, None
@@ -56,7 +56,7 @@ class QueryBuilder:
             own = Events.of(profile.bought).in_baskets()
             bought = Purchases.of_person(self.items.positions(own.items, np.int32), own.times, profile.at)
         whole = rows, worths.weigh(rows, scale, leniency), rows.starts[:1], rows.starts[1:], count, catalog
-        told = tuple(sorted(interests)), catalog.rows_of(met) if met else NO_ROWS
+        told = tuple(sorted(interests)), catalog.rows_of(positives) if positives else NO_ROWS
         return Query(*whole, *told, relation, bought, [profile.traits] if profile.traits else (), text)
 
     def _near_new_items(

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from models.compute.arrays import Arrays, halved
+from models.compute.arrays import Arrays, to_bfloat16
 from models.compute.errors import DamagedModel
 from models.compute.lanes import aligned_zeros
 from models.data.categories import Categories
@@ -128,7 +128,7 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype != np.float32:
         return array
     if not (lower := int(np.bitwise_or.reduce(array.view(np.uint32), axis=None)) & 0xFFFF):
-        return halved(array)
+        return to_bfloat16(array)
     with np.errstate(over="ignore"):
         is_short = not lower & 0x1FFF and np.array_equal(narrow := array.astype(np.float16), array)
     return narrow if is_short else array

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, lent, rows_between
+from models.compute.arrays import Floats, Ints, Mask, Progress, rows_between, workspace
 from models.compute.jit import kernel, subroutine
 from models.compute.poisson import fit_poisson
 from models.compute.table import WHOLE, Table
@@ -121,7 +121,7 @@ class HabitScorer(Scorer):
         if query.bought is None:
             return None
         own, values = query.shared(self._values)
-        return _at(own.starts, own.items, values, items, lent(len(self.table) + 1).slots)
+        return _at(own.starts, own.items, values, items, workspace(len(self.table) + 1).slots)
 
     def propose(self, query: Query, eligible: Mask) -> Ints | None:
         if query.bought is None:
@@ -144,7 +144,7 @@ class HabitScorer(Scorer):
 
 def habits_of(bought: Purchases, table: Floats) -> Habits:
     """`table` has a row for each number that stands for an item."""
-    return Habits._make(_habits(tuple(bought), table, lent(len(table)).slots))
+    return Habits._make(_habits(tuple(bought), table, workspace(len(table)).slots))
 
 
 def _table(log: Interactions, trips: Trips, item_count: int) -> Floats:

@@ -8,8 +8,8 @@ from models.compute.arrays import Floats, Ints, find_sorted
 from models.compute.jit import kernel
 from models.compute.table import Table
 from models.compute.top import move_best_first
-from models.data.histories import Histories, Sources
 from models.data.interactions import Interactions
+from models.data.item_blocks import Histories, Sources
 
 LARGEST_BASKET = 60  # a larger one is cut into such pieces, or its pairs would grow with its square
 
@@ -109,7 +109,7 @@ def _together(
     """A pair needs two witnesses."""
     (source_starts, baskets, places), (starts, things, witnesses, weights) = sources, entries
     sums, owners = np.zeros(len(shares), np.float32), np.empty(len(shares), np.int32)
-    met, excess = np.empty(len(shares), np.int32), np.empty(len(shares), np.float32)
+    touched, excess = np.empty(len(shares), np.int32), np.empty(len(shares), np.float32)
     kept, values = np.full((len(masses), size), -1, np.int32), np.empty((len(masses), size), np.float32)
     for row in range(len(masses)):
         count, shared = 0, np.int64(0)
@@ -120,15 +120,15 @@ def _together(
                 if line == source:
                     continue
                 if sums[other] == 0:
-                    met[count], owners[other], count = other, witnesses[line], count + 1
+                    touched[count], owners[other], count = other, witnesses[line], count + 1
                 sums[other] += weights[source] * weights[line]
                 owners[other] = owners[other] if owners[other] == witnesses[line] else -1
         chosen = np.empty(count, np.int32)
-        for other in met[:count]:
+        for other in touched[:count]:
             chosen[shared], excess[shared] = other, sums[other] - masses[row] * shares[other]
             shared += owners[other] < 0
         for n in range(move_best_first(excess, chosen, shared, size)):
             kept[row, n], values[row, n] = chosen[n], min(sums[chosen[n]], 60_000)
-        for other in met[:count]:
+        for other in touched[:count]:
             sums[other] = 0
     return kept, values

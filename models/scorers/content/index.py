@@ -16,7 +16,7 @@ from zlib import crc32
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, find_sorted, three_digits
+from models.compute.arrays import Floats, Ints, find_sorted, round_to_float16
 from models.compute.table import Table
 from models.data.texts import ItemText
 
@@ -101,7 +101,7 @@ class TextIndex:
         weights = (np.log((len(texts) + 1) / counts) + 0.1) * _coherence(has, embeddings) ** 0.5
         index = cls(anchors, terms, weights.astype(np.float32), starts, columns, weights, sentences)
         rows = index._vectors(starts, found)
-        return replace(index, starts=rows.indptr, columns=rows.indices, values=three_digits(rows.data))
+        return replace(index, starts=rows.indptr, columns=rows.indices, values=round_to_float16(rows.data))
 
     @cached_property
     def matrix(self) -> "sparse.csr_array[Any]":

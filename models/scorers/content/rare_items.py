@@ -42,11 +42,11 @@ class RareItemScorer(Scorer):
             return None
         some = rare[: _MOST_COMPARISONS // len(index.anchors)]
         sentences = index.sentences[some] if content.sentence_model else None
-        placed = content.among(index.anchors[some], index.matrix[some], sentences, rare)
-        near = sparse.csr_array(placed.near.T * placed.confidence)
+        new_items = content.among(index.anchors[some], index.matrix[some], sentences, rare)
+        near = sparse.csr_array(new_items.near.T * new_items.confidence)
         near.data[near.data < _LEAST_WEIGHT] = 0
         near.eliminate_zeros()
-        table = Table.of(near)._replace(columns=placed.rows[near.indices].astype(np.int32))
+        table = Table.of(near)._replace(columns=new_items.rows[near.indices].astype(np.int32))
         return cls(table, (6 / (data.people + 2)).astype(np.float32))
 
     def features(self, query: Query, items: Ints) -> list[Floats]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, between, find_sorted, three_digits
+from models.compute.arrays import Floats, Ints, Mask, Progress, between, find_sorted, round_to_float16
 from models.compute.poisson import fit_poisson
 from models.compute.top import best_eligible, leading
 from models.data.biases import DAMPING
@@ -65,13 +65,13 @@ class ContentScorer(Scorer):
         ]
         for kind in range(1 + bool(found.sentence_model)) if len(held) else ():
             sentences = index.sentences[held] if kind else None
-            placed = found.among(index.anchors[held], index.matrix[held], sentences, held)
+            new_items = found.among(index.anchors[held], index.matrix[held], sentences, held)
             if examples := held_out_examples(
-                data.sample, placed.rows, partial(found.inputs, placed), _FIXED, random
+                data.sample, new_items.rows, partial(found.inputs, new_items), _FIXED, random
             ):
                 found.input_weights[kind] = fit_poisson(examples[0], examples[1], examples[2], _FIXED)
             if data.ratings is not None:
-                found.rating_trust[kind] = rating_trust(placed, data.ratings, _USUAL_TRUST)
+                found.rating_trust[kind] = rating_trust(new_items, data.ratings, _USUAL_TRUST)
         return cls(*(getattr(found, each.name) for each in fields(cls)))
 
     def place(self, rows: Ints, texts: Sequence[ItemText], sentences: Floats | None = None) -> NewItems:
@@ -107,43 +107,45 @@ class ContentScorer(Scorer):
         )
 
     def shares(self, query: Query) -> Shares | None:
-        if (placed := query.catalog.live.placed) is None:
+        if (new_items := query.catalog.live.new_items) is None:
             return None
         if query.relation == "complements":  # they go with a cart as their nearest do, and not by their texts
-            return Shares(placed.rows, _AS_COMPLEMENT * placed.confidence)
+            return Shares(new_items.rows, _AS_COMPLEMENT * new_items.confidence)
         if query.is_cart:
-            return self._like_cart(query, placed)
-        own, ratings, mass = query.summary, query.catalog.live.ratings, np.exp(placed.log_shares).sum()
+            return self._like_cart(query, new_items)
+        own, ratings, mass = query.summary, query.catalog.live.ratings, np.exp(new_items.log_shares).sum()
         if query.text is not None:  # a search needs only its matches, and of many only the likeliest
-            if not len(found := np.flatnonzero(query.matched[placed.rows])):
+            if not len(found := np.flatnonzero(query.matched[new_items.rows])):
                 return None
-            placed = placed.part(found[leading(placed.log_shares[found], SHORTLIST)])
-        inputs = self.inputs(placed, own.items[own.weights != 0], own.weights[own.weights != 0])
-        logs = np.where(placed.by_sentences, self.input_weights[1] @ inputs, self.input_weights[0] @ inputs)
+            new_items = new_items.part(found[leading(new_items.log_shares[found], SHORTLIST)])
+        inputs = self.inputs(new_items, own.items[own.weights != 0], own.weights[own.weights != 0])
+        logs = np.where(
+            new_items.by_sentences, self.input_weights[1] @ inputs, self.input_weights[0] @ inputs
+        )
         # Held-out items seldom match so weakly, as by a word's ending, so the weights are no guide there.
-        logs += 3 * np.log(np.minimum(placed.confidence / _SURE, 1))
+        logs += 3 * np.log(np.minimum(new_items.confidence / _SURE, 1))
         logs += math.log(min(_NOVELTY, _NEW_ITEMS_SHARE / mass))
-        rated, places = find_sorted(placed.rows, ratings.rows)
+        rated, places = find_sorted(new_items.rows, ratings.rows)
         logs[rated] -= np.log1p((ratings.counts - ratings.likes)[places] / DAMPING)
-        return Shares(placed.rows, np.exp(np.minimum(logs, math.log(_LARGEST_SHARE))))
+        return Shares(new_items.rows, np.exp(np.minimum(logs, math.log(_LARGEST_SHARE))))
 
-    def inputs(self, placed: NewItems, items: Ints, weights: Floats) -> Floats:
+    def inputs(self, new_items: NewItems, items: Ints, weights: Floats) -> Floats:
         """[input, placed item]: those of its log share, for a history of these items and weights."""
         own = weights @ self.embeddings[items]
-        cosine = placed.vectors @ (own / (np.linalg.norm(own) + 1e-9))
+        cosine = new_items.vectors @ (own / (np.linalg.norm(own) + 1e-9))
         near, chosen = self.neighbours.scores(items, weights), np.zeros(self.item_count, np.float32)
         chosen[items] = weights
         near[items] = 0.7 * weights
         length = np.log1p(np.count_nonzero(weights > 0))
         found = np.empty((len(_FIXED), len(cosine)), np.float32)
-        found[0], found[1], found[2] = 1, placed.log_shares, placed.confidence
-        found[3:7] = cosine, cosine * np.abs(cosine), cosine * placed.confidence, cosine * length / 3
-        found[7] = np.log1p(20 * np.maximum(placed.near @ near, 0))
-        found[8] = np.log1p(200 / (np.abs(weights).sum() + 3) * np.maximum(placed.near @ chosen, 0))
+        found[0], found[1], found[2] = 1, new_items.log_shares, new_items.confidence
+        found[3:7] = cosine, cosine * np.abs(cosine), cosine * new_items.confidence, cosine * length / 3
+        found[7] = np.log1p(20 * np.maximum(new_items.near @ near, 0))
+        found[8] = np.log1p(200 / (np.abs(weights).sum() + 3) * np.maximum(new_items.near @ chosen, 0))
         found[9] = length / 3
         terms, sentences = self.index.mean_of(items, weights)
-        found[10] = np.log1p(200 * np.maximum(placed.terms @ terms, 0))
-        found[11] = 3 * (placed.sentences @ sentences)
+        found[10] = np.log1p(200 * np.maximum(new_items.terms @ terms, 0))
+        found[11] = 3 * (new_items.sentences @ sentences)
         found[12:] = found[[7, 8, 10, 11]] * found[9]
         return found
 
@@ -158,11 +160,11 @@ class ContentScorer(Scorer):
 
     def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats]:
         own, anchors = find_sorted(rows, self.index.anchors)
-        terms, placed = self.index.matrix[anchors], catalog.live.placed
-        new, places = catalog.live.placed_at(rows)
-        if placed is not None and (is_new := rows[new] >= self.item_count).any():
+        terms, new_items = self.index.matrix[anchors], catalog.live.new_items
+        new, places = catalog.live.find_new_items(rows)
+        if new_items is not None and (is_new := rows[new] >= self.item_count).any():
             own = np.append(own, new[is_new])
-            terms = sparse.vstack([terms, placed.terms[places[is_new]]], "csr")
+            terms = sparse.vstack([terms, new_items.terms[places[is_new]]], "csr")
         return own, between((terms @ terms.T).toarray(), 0.25, 0.6)
 
     def _similarities(self, query: Query) -> Floats:
@@ -170,7 +172,7 @@ class ContentScorer(Scorer):
         found, terms = np.zeros(self.item_count, np.float32), query.shared(self._terms)
         used = np.flatnonzero(terms)
         found[self.index.anchors] = terms[used] @ self.index.inverted[used]
-        if not len(query.summary.items) and (near := query.catalog.live.nearest(query.met)):
+        if not len(query.summary.items) and (near := query.catalog.live.nearest(query.positives)):
             items, weights = map(np.array, zip(*near, strict=True))
             found = _OF_NEW_TEXT * found + self.neighbours.scores(items, weights)
             found[items] += 1
@@ -178,21 +180,23 @@ class ContentScorer(Scorer):
 
     def _terms(self, query: Query) -> Floats:
         """The mean of the history's texts, those of new items too."""
-        own, placed = query.summary, query.catalog.live.placed
+        own, new_items = query.summary, query.catalog.live.new_items
         terms = self.index.mean_of(own.items, own.weights)[0]
-        if placed is not None and len(new := query.met[query.met >= self.item_count]):
-            terms *= 1 - len(new) / len(query.met)
-            terms += placed.terms[query.catalog.live.placed_at(new)[1]].sum(axis=0) / len(query.met)
+        if new_items is not None and len(new := query.positives[query.positives >= self.item_count]):
+            terms *= 1 - len(new) / len(query.positives)
+            terms += new_items.terms[query.catalog.live.find_new_items(new)[1]].sum(axis=0) / len(
+                query.positives
+            )
         return terms
 
-    def _like_cart(self, query: Query, placed: NewItems) -> Shares:
+    def _like_cart(self, query: Query, new_items: NewItems) -> Shares:
         """A new item is as similar as the trained items that it lies among, plus its text's likeness."""
         near = self.neighbours.scores(query.summary.items, query.summary.weights)
         near[query.summary.items] = 1
         trained = _OF_NEIGHBOURS * near + _OF_TEXT * query.shared(self._similarities)
-        found = placed.confidence**0.5 * (placed.near @ trained)
-        found += (_OF_NEIGHBOURS + _OF_TEXT) * (placed.terms @ query.shared(self._terms))
-        return Shares(placed.rows[found > 0], np.exp(found[found > 0]))
+        found = new_items.confidence**0.5 * (new_items.near @ trained)
+        found += (_OF_NEIGHBOURS + _OF_TEXT) * (new_items.terms @ query.shared(self._terms))
+        return Shares(new_items.rows[found > 0], np.exp(found[found > 0]))
 
     @cached_property
     def _log_shares(self) -> Floats:
@@ -208,7 +212,7 @@ def indexed(data: Dataset) -> ContentScorer | None:
         return None
     ids, size = data.items.at(anchors), len(next(iter(texts.sentences.values()), ()))
     embeddings = Embeddings.of(data)
-    sentences = three_digits(np.array([texts.sentences.get(item, np.zeros(size)) for item in ids]))
+    sentences = round_to_float16(np.array([texts.sentences.get(item, np.zeros(size)) for item in ids]))
     index = TextIndex.of(
         anchors, [texts.by_item[each] for each in ids], sentences, embeddings.directions(anchors)
     )

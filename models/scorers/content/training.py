@@ -41,10 +41,13 @@ def held_out_examples(
     return list(map(np.concatenate, zip(*examples, strict=True)))
 
 
-def rating_trust(placed: NewItems, ratings: RatingMatrix, usual: float) -> float:
+def rating_trust(new_items: NewItems, ratings: RatingMatrix, usual: float) -> float:
     """The slope of the held-out items' offsets on their neighbours'."""
     offsets, raters = fit_biases(ratings).items, ratings.per_item
-    guessed, weights = placed.confidence * (placed.near @ offsets), np.minimum(raters[placed.rows], 20)
+    guessed, weights = (
+        new_items.confidence * (new_items.near @ offsets),
+        np.minimum(raters[new_items.rows], 20),
+    )
     prior = 20 * offsets.var() + 1e-9
-    slope = (weights * guessed @ offsets[placed.rows] + prior * usual) / (weights @ guessed**2 + prior)
+    slope = (weights * guessed @ offsets[new_items.rows] + prior * usual) / (weights @ guessed**2 + prior)
     return float(np.clip(slope, 0, 1))

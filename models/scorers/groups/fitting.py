@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, two_digits
+from models.compute.arrays import Floats, Ints, round_to_bfloat16
 from models.compute.shards import LocalShards
 from models.compute.svd import leading_vectors
 from models.compute.threads import in_parallel
@@ -55,12 +55,12 @@ def fit_groups(ratings: Ratings, seed: int) -> Groups:
         head=head,
         shares=(sizes / sizes.sum()).astype(np.float32),
         user_count=np.array(users),
-        means=two_digits(np.stack([of_likes, np.maximum(of_knows, of_likes + LEAST_GAP)])),
-        loadings=two_digits(
+        means=round_to_bfloat16(np.stack([of_likes, np.maximum(of_knows, of_likes + LEAST_GAP)])),
+        loadings=round_to_bfloat16(
             np.stack(list(in_parallel(lambda each: each.T @ factors / users, [likes, knows])))
         ),
         factor_means=(membership @ factors / sizes[:, None]).astype(np.float32),
-        factor_moments=two_digits(
+        factor_moments=round_to_bfloat16(
             np.stack([(factors[own].T @ factors[own]).ravel() / len(own) for own in clusters])
         ),
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask, lazy
 from models.compute.jit import kernel
-from models.compute.lanes import dot, fetch, halved_rows, weighted_rows, widened
+from models.compute.lanes import bfloat16_rows, dot, fetch, from_bfloat16, weighted_rows
 from models.scorers.exposure import TAIL, HeadModel
 
 LIKES, KNOWS = 0, 1
@@ -54,17 +54,17 @@ class Groups(HeadModel):
     @cached_property
     def by_item(self) -> Ints:
         """The means as [head item, LIKES or KNOWS, group]."""
-        return halved_rows(self.means.transpose(2, 0, 1))
+        return bfloat16_rows(self.means.transpose(2, 0, 1))
 
     @cached_property
     def by_group(self) -> tuple[Ints, Ints]:
         """The means of likes, and the moments."""
-        return halved_rows(self.means[LIKES]), halved_rows(self.factor_moments)
+        return bfloat16_rows(self.means[LIKES]), bfloat16_rows(self.factor_moments)
 
     @cached_property
     def of_likes(self) -> Ints:
         """The loadings."""
-        return halved_rows(self.loadings[LIKES])
+        return bfloat16_rows(self.loadings[LIKES])
 
 
 class GroupPosterior:
@@ -109,7 +109,10 @@ def _weights(
     logs, chances, weights = np.zeros(len(shares)), np.ones(len(shares)), np.empty_like(shares)
     for n, place in enumerate(places):
         for group in range(len(shares)):
-            likes, knows = widened(means[place, LIKES, group]), widened(means[place, KNOWS, group])
+            likes, knows = (
+                from_bfloat16(means[place, LIKES, group]),
+                from_bfloat16(means[place, KNOWS, group]),
+            )
             otherwise = 1 - _TAP_RATE * likes if is_cover[n] else knows - likes if known[n] else 1 - knows
             chances[group] *= liked[n] * likes + (1 - liked[n]) * max(otherwise, LEAST_GAP)
         for group in range(len(shares) if (len(places) - n) % 50 == 1 else 0):  # before they underflow
@@ -144,7 +147,7 @@ def _residuals(
         for kind in range(2):
             mean = np.float32(0)
             for group in range(len(weights)):
-                mean += weights[group] * widened(table[place, kind, group])
+                mean += weights[group] * from_bfloat16(table[place, kind, group])
             left = mean * (1 - mean) - dot(moved[kind, n], loadings[kind, n])
             means[kind, n], noise[n, kind, kind] = mean, max(float(left), _LEAST_RESIDUAL)
         # To like is to know, so the two have the covariance P(likes) (1 − P(knows)).

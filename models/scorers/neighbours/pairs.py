@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, three_digits
+from models.compute.arrays import Floats, Ints, Mask, round_to_float16
 from models.compute.jit import kernel
 from models.compute.table import Table
 from models.compute.threads import in_parallel
 from models.compute.top import move_best_first
 from models.data.embedding import interest
-from models.data.histories import Histories, Sources, by_item_blocks
+from models.data.item_blocks import Histories, Sources, by_item_blocks
 from models.data.matrix import RatingMatrix, shards_for_item_sums
 from models.data.ratings import GOLDEN_RATIO, Ratings
 
@@ -112,8 +112,8 @@ def _of_block(
         return (
             sizes,
             others,
-            three_digits(sums * scales * items.masses[own] ** -0.7),
-            three_digits(correlations),
+            round_to_float16(sums * scales * items.masses[own] ** -0.7),
+            round_to_float16(correlations),
         )
 
     return list(in_parallel(find, range(rows.start, rows.stop, step)))
@@ -144,11 +144,11 @@ def _nearest(
     (source_starts, raters, places), (starts, items, bins) = sources, histories
     weights, interests, column_scales = scales
     sums, terms = np.zeros(len(column_scales), np.int64), np.empty(len(interests), np.int64)
-    met, found = np.empty(len(sums) + 1, np.int32), np.empty(len(sums), np.float32)
+    touched, found = np.empty(len(sums) + 1, np.int32), np.empty(len(sums), np.float32)
     sizes, end = np.zeros(len(source_starts) - 1, np.int64), 0
     kept, kept_sums = np.empty(len(sizes) * keep, np.int32), np.empty((2, len(sizes) * keep), np.float32)
     for position in range(len(sizes)):
-        row, met_count, pairs = first + position, 0, 0
+        row, touched_count, pairs = first + position, 0, 0
         for own in range(source_starts[position], source_starts[position + 1]):
             user = raters[own]
             stride = (starts[user + 1] - starts[user]) // _MOST_RATED + 1
@@ -164,26 +164,26 @@ def _nearest(
                     begin += np.uint64(stride)
             while begin < stop:
                 item = np.uint32(items[begin])  # unsigned: no check for negative indices
-                met[np.uint64(met_count)] = item
-                met_count += sums[item] == 0
+                touched[np.uint64(touched_count)] = item
+                touched_count += sums[item] == 0
                 sums[item] += terms[bins[begin]]
                 begin += np.uint64(stride)
 
         is_scanned, candidates, sums[row] = _SCAN_RATIO * pairs >= len(sums), np.int64(0), 0
-        for n in range(len(sums) if is_scanned else met_count):
-            other = np.uint32(n if is_scanned else met[n])
+        for n in range(len(sums) if is_scanned else touched_count):
+            other = np.uint32(n if is_scanned else touched[n])
             is_common = sums[other] & (_COUNTS - 1) >= _LEAST_COMMON_RATERS
-            met[np.uint64(candidates)] = other
+            touched[np.uint64(candidates)] = other
             sums[other] *= is_common
             candidates += is_common
         for n in range(candidates):
-            found[n] = (sums[met[n]] // _COUNTS) / _UNIT * column_scales[met[n]]
-        ranked = met[:candidates].copy()
+            found[n] = (sums[touched[n]] // _COUNTS) / _UNIT * column_scales[touched[n]]
+        ranked = touched[:candidates].copy()
         for other in ranked[: move_best_first(found, ranked, candidates, keep)]:
             kept_sums[0, end] = (sums[other] // _COUNTS) / _UNIT * column_scales[other]
             kept[end], kept_sums[1, end] = other, sums[other] % _COUNTS
             sizes[position] += 1
             end += 1
         for n in range(candidates):
-            sums[met[n]] = 0
+            sums[touched[n]] = 0
     return sizes, kept[:end].copy(), kept_sums[0, :end], kept_sums[1, :end]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, between, lent
+from models.compute.arrays import Floats, Ints, Mask, Progress, between, workspace
 from models.compute.jit import kernel
 from models.compute.lanes import fetch
 from models.compute.table import MOST_SOURCES, Sets, read_until
@@ -28,7 +28,7 @@ _BY_NEARNESS, _BY_CORRELATION = 3, 2  # their turns among the proposals
 # Σ weight × these, over the history. The first two bring proposals.
 _NEAR, _CUBED, _CORRELATION, _EXCESS = range(4)
 _Rows = tuple[Ints, Ints, Floats, Floats]  # the fields of `Neighbours`
-_Sums = tuple[Ints, Ints, Floats]  # where each history's start, the items that it met, and [item, sum]
+_Sums = tuple[Ints, Ints, Floats]  # where each history's start, the items that it touches, and [item, sum]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,20 +63,22 @@ class NeighbourScorer(Scorer):
 
     def sums(self, query: Query) -> _Sums:
         own = query.summary
-        return _sums(self._rows, own.sets(own.weights), self._of_items, lent(len(self.people_shares)).slots)
+        return _sums(
+            self._rows, own.sets(own.weights), self._of_items, workspace(len(self.people_shares)).slots
+        )
 
     def features(self, query: Query, items: Ints) -> Floats:
-        own, slots = query.summary, lent(len(self.table.starts)).slots
+        own, slots = query.summary, workspace(len(self.table.starts)).slots
         return _features(
             query.shared(self.sums), own.sets(own.weights), own.sizes, items, self._of_items, slots
         )
 
     def links(self, summary: Summary, items: Ints) -> Links:
-        weights, slots = summary.weights, lent(len(self.people_shares)).slots
+        weights, slots = summary.weights, workspace(len(self.people_shares)).slots
         return _links(self._rows, summary.items, weights, items, self._of_items, slots), weights[:, None]
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
-        return _proposals(query.shared(self.sums), eligible, query.is_cart, lent(len(eligible)).slots)
+        return _proposals(query.shared(self.sums), eligible, query.is_cart, workspace(len(eligible)).slots)
 
     def likeness(self, catalog: Catalog, rows: Ints) -> tuple[Ints, Floats]:
         places = np.flatnonzero(rows < self.item_count)
@@ -105,7 +107,7 @@ def neighbours_of(data: Dataset) -> Neighbours:
 
 @kernel
 def _sums(table: _Rows, sets: Sets, of_items: Floats, slots: Ints) -> _Sums:
-    """`slots` take each item's place among those met, plus one."""
+    """`slots` take each item's place among those touched, plus one."""
     (starts, columns, strengths, correlations), (set_starts, rows, weights) = table, sets
     ends, firsts, room = np.empty(len(rows), np.int64), np.zeros(len(set_starts), np.int64), 1
     for own in range(len(set_starts) - 1):
@@ -115,7 +117,7 @@ def _sums(table: _Rows, sets: Sets, of_items: Floats, slots: Ints) -> _Sums:
         ):
             ends[first + at], read = end, read + end - starts[rows[first + at]]
         room += min(read, len(of_items))
-    met, sums, count = np.empty(room, np.int32), np.zeros((room, 4), np.float32), np.uint64(0)
+    touched, sums, count = np.empty(room, np.int32), np.zeros((room, 4), np.float32), np.uint64(0)
     for own in range(len(set_starts) - 1):
         for at in range(set_starts[own], set_starts[own + 1]):
             fetch(strengths, starts[rows[at]], ends[at])
@@ -125,7 +127,7 @@ def _sums(table: _Rows, sets: Sets, of_items: Floats, slots: Ints) -> _Sums:
             for n in range(np.uint64(starts[rows[at]]), np.uint64(ends[at])):  # without a branch
                 column, phi = np.uint32(columns[n]), correlations[n]
                 slot = np.uint64(slots[column])
-                met[count] = column
+                touched[count] = column
                 count += np.uint64(slot == 0)
                 slot = slot or count
                 slots[column], slot = slot, slot - np.uint64(1)
@@ -134,15 +136,15 @@ def _sums(table: _Rows, sets: Sets, of_items: Floats, slots: Ints) -> _Sums:
                 sums[slot, _CORRELATION] += weight * phi
                 sums[slot, _EXCESS] += weight * (phi * odds)
         for n in range(np.uint64(firsts[own]), count):
-            slots[np.uint32(met[n])] = 0
+            slots[np.uint32(touched[n])] = 0
         firsts[own + 1] = count
-    return firsts, met, sums
+    return firsts, touched, sums
 
 
 @kernel
 def _proposals(found: _Sums, eligible: Mask, is_cart: bool, is_taken: Ints) -> Ints:
     """The nearest items take turns with those that correlate most. A cart goes by nearness alone."""
-    firsts, met, sums = found
+    firsts, touched, sums = found
     chosen = np.full((len(firsts) - 1, SHORTLIST), -1, np.int32)
     for own in range(len(chosen)):
         size = firsts[own + 1] - firsts[own]
@@ -154,8 +156,8 @@ def _proposals(found: _Sums, eligible: Mask, is_cart: bool, is_taken: Ints) -> I
         for kind in range(1 if is_cart else 2):
             kept = np.uint64(0)
             for n in range(np.uint64(firsts[own]), np.uint64(firsts[own + 1])):
-                items[kind, kept], scores[kind, kept] = met[n], sums[n, kind]
-                kept += np.uint64(eligible[np.uint32(met[n])] & (sums[n, kind] > 0))
+                items[kind, kept], scores[kind, kept] = touched[n], sums[n, kind]
+                kept += np.uint64(eligible[np.uint32(touched[n])] & (sums[n, kind] > 0))
             counts[kind] = move_best_first(scores[kind], items[kind], np.int64(kept), SHORTLIST // (kind + 1))
         places, count = np.zeros(2, np.int64), 0
         while count < SHORTLIST and (places[0] < counts[0] or places[1] < counts[1]):
@@ -171,12 +173,12 @@ def _proposals(found: _Sums, eligible: Mask, is_cart: bool, is_taken: Ints) -> I
 
 @kernel
 def _features(found: _Sums, sets: Sets, sizes: Floats, places: Ints, of_items: Floats, slots: Ints) -> Floats:
-    (firsts, met, sums), (starts, items, weights), one = found, sets, np.float32(1)
+    (firsts, touched, sums), (starts, items, weights), one = found, sets, np.float32(1)
     features = np.zeros((5, len(places), places.shape[1]), np.float32)
     for own in range(len(places)):
         size, focus, dislikes, largest = max(sizes[own, 0], one), 0.0, 0, np.float32(1e-30)
         for n in range(np.uint64(firsts[own]), np.uint64(firsts[own + 1])):
-            slots[np.uint32(met[n])] = n + np.uint64(1)
+            slots[np.uint32(touched[n])] = n + np.uint64(1)
         for at in range(starts[own], starts[own + 1]):  # the history's own items are not near to it
             focus, dislikes = (
                 focus + of_items[items[at], 1] * (weights[at] != 0),
@@ -185,7 +187,7 @@ def _features(found: _Sums, sets: Sets, sizes: Floats, places: Ints, of_items: F
             slots[items[at]] *= -1
         for n in range(np.uint64(firsts[own]), np.uint64(firsts[own + 1])):
             nearness = abs(sums[n, _NEAR])
-            if nearness > largest and slots[met[n]] > 0:
+            if nearness > largest and slots[touched[n]] > 0:
                 largest = nearness
         focus /= size * (1 + ((size - 1) / _FOCUS_ITEMS) ** 2)
         for n in range(places.shape[1]):
@@ -200,7 +202,7 @@ def _features(found: _Sums, sets: Sets, sizes: Floats, places: Ints, of_items: F
                 features[2, own, n], features[3, own, n] = lift, focus * min(lift, _FULL_LIFT)
                 features[4, own, n] = min(near, 0) * (dislikes / size) ** 3
         for n in range(np.uint64(firsts[own]), np.uint64(firsts[own + 1])):
-            slots[np.uint32(met[n])] = 0
+            slots[np.uint32(touched[n])] = 0
     return features
 
 

@@ -17,8 +17,8 @@ from models.compute.lanes import prefetch
 from models.compute.table import Table, added, row_size
 from models.compute.top import move_best_first
 from models.data.dataset import Dataset
-from models.data.histories import Histories, Sources, by_item_blocks
 from models.data.interactions import Interactions
+from models.data.item_blocks import Histories, Sources, by_item_blocks
 from models.data.profile import DAY
 from models.data.scale import Scale
 from models.data.summary import FAR_APART
@@ -49,8 +49,8 @@ def near_items(data: Dataset) -> Table:
     return added(data.shared(find_pairs), row_size(len(data.items)))
 
 
-def _histories(log: Interactions, kinds: Worths, scale: Scale | None) -> Histories:
-    worths, distinct = kinds.weigh(log, scale).worths, np.bincount(log.users[log.is_latest])
+def _histories(log: Interactions, by_type: Worths, scale: Scale | None) -> Histories:
+    worths, distinct = by_type.weigh(log, scale).worths, np.bincount(log.users[log.is_latest])
     fresh = worths * (_STALE + np.exp(-log.ages / _FRESH_SHARE))
     shared = worths * (distinct[log.users] + 1) ** -0.5
     weights = (each.astype(np.float32) for each in (worths, fresh, shared))
@@ -90,11 +90,15 @@ def _pairs(
     (source_starts, users, places), (starts, items, times) = sources, events
     by_step, of_source, of_target, row_scales, column_scales = weights
     count, reach, end = len(row_scales), len(by_step) // 2, first + len(source_starts) - 1
-    sums, met, found = np.zeros(count, np.float32), np.empty(count + 1, np.int32), np.empty(count, np.float32)
+    sums, touched, found = (
+        np.zeros(count, np.float32),
+        np.empty(count + 1, np.int32),
+        np.empty(count, np.float32),
+    )
     owners, owned = np.empty(count, np.int32), np.empty(count, np.float32)  # the last user, and their part
     kept, values = np.full((end - first, size), -1, np.int32), np.empty((end - first, size), np.float32)
     for row in range(first, end):
-        met_count = np.int64(0)
+        touched_count = np.int64(0)
         for own in range(source_starts[row - first], source_starts[row - first + 1]):
             user, ahead = users[own], min(own + _AHEAD, len(users) - 1)
             prefetch(starts, users[min(ahead + _AHEAD, len(users) - 1)])
@@ -113,14 +117,14 @@ def _pairs(
                     days = abs(times[target] - times[source]) / DAY
                     weight *= far_apart + (1 - far_apart) * math.exp(-days)
                 if sums[item] == 0:
-                    met[met_count], owners[item] = item, -1
-                    met_count += 1
+                    touched[touched_count], owners[item] = item, -1
+                    touched_count += 1
                 before = owned[item] if owners[item] == user else np.float32(0)
                 if weight > before:
                     sums[item] += weight - before
                     owners[item], owned[item] = user, weight
-        for n in range(met_count):
-            found[n], sums[met[n]] = sums[met[n]] * row_scales[row] * column_scales[met[n]], 0
-        for n in range(move_best_first(found, met, met_count, size)):
-            kept[row - first, n], values[row - first, n] = met[n], found[n]
+        for n in range(touched_count):
+            found[n], sums[touched[n]] = sums[touched[n]] * row_scales[row] * column_scales[touched[n]], 0
+        for n in range(move_best_first(found, touched, touched_count, size)):
+            kept[row - first, n], values[row - first, n] = touched[n], found[n]
     return kept, values

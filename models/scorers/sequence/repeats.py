@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, lent
+from models.compute.arrays import Floats, Ints, Mask, Progress, workspace
 from models.compute.jit import kernel
 from models.compute.top import move_best_first
 from models.data.dataset import Dataset
@@ -58,7 +58,7 @@ class RepeatScorer(Scorer):
         return cls(np.log((returned / usual + _PSEUDO_USERS) / (people + _PSEUDO_USERS)).astype(np.float32))
 
     def features(self, query: Query, items: Ints) -> Floats:
-        own, slots = query.summary, lent(len(self.item_returns) + 1).slots
+        own, slots = query.summary, workspace(len(self.item_returns) + 1).slots
         return _of_items(own.starts, own.items, own.own, self.item_returns, items, slots)
 
     def propose(self, query: Query, eligible: Mask) -> Ints:

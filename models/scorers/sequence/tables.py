@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, Progress, halved, lent, two_digits
+from models.compute.arrays import Floats, Ints, Mask, Progress, round_to_bfloat16, to_bfloat16, workspace
 from models.compute.jit import kernel
-from models.compute.lanes import LANES, ONE_VECTOR, add_to, fetch, load, scratch, widened
+from models.compute.lanes import LANES, ONE_VECTOR, add_to, fetch, from_bfloat16, load, scratch
 from models.compute.table import MOST_SOURCES, Sets, Table, added, product, read_until, row_size
 from models.compute.threads import in_parallel
 from models.data.dataset import Dataset
@@ -54,7 +54,7 @@ class RelatedScorer(Scorer):
     is_personal = True
 
     table: Table
-    parts: Ints  # [entry of the table, one of PARTS], halved
+    parts: Ints  # [entry of the table, one of PARTS], as bfloat16
 
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
@@ -66,7 +66,7 @@ class RelatedScorer(Scorer):
         two_hops = _two_hops(data)
         related = added([data.shared(near_items), two_hops, Table.of(titles)], _width(len(data.items)))
         return cls.of(
-            related._replace(values=two_digits(related.values)), [*data.shared(find_pairs), two_hops]
+            related._replace(values=round_to_bfloat16(related.values)), [*data.shared(find_pairs), two_hops]
         )
 
     @classmethod
@@ -75,15 +75,15 @@ class RelatedScorer(Scorer):
 
         def fill(first: int) -> None:
             starts = table.starts[first : first + _ROWS_AT_ONCE + 1]
-            values = partial(_values_at, starts, table.columns, first, lent(len(table.starts)).floats)
+            values = partial(_values_at, starts, table.columns, first, workspace(len(table.starts)).floats)
             for column, part in enumerate(parts):
-                found[starts[0] : starts[-1], column] = halved(values(part))
+                found[starts[0] : starts[-1], column] = to_bfloat16(values(part))
 
         list(in_parallel(fill, range(0, table.item_count, _ROWS_AT_ONCE)))
         return cls(table, found)
 
     def features(self, query: Query, items: Ints) -> Floats:
-        own, slots = query.summary, lent(len(self.table.starts)).slots
+        own, slots = query.summary, workspace(len(self.table.starts)).slots
         if query.is_cart:  # it goes by the first feature alone
             found = self.table.sums_at(own.sets(100 * own.by_span[:, :1]), items)
         else:
@@ -91,7 +91,7 @@ class RelatedScorer(Scorer):
         return np.log1p(found, out=found)
 
     def links(self, summary: Summary, items: Ints) -> Links:
-        weights, slots = summary.by_span, lent(len(self.table.starts)).slots
+        weights, slots = summary.by_span, workspace(len(self.table.starts)).slots
         return _links(self.table, self.parts, summary.sets(weights), items, slots), weights
 
     def propose(self, query: Query, eligible: Mask) -> Ints:
@@ -163,7 +163,7 @@ def _sums(table: Table, parts: Ints, sets: Sets, places: Ints, slots: Ints) -> F
             for hit in range(count):
                 terms = load(_OF_TABLE, 0, ONE_VECTOR) * values[entries[hit]]
                 for part in range(_PARTS):
-                    terms += load(_OF_TABLE, 1 + part, ONE_VECTOR) * widened(parts[entries[hit], part])
+                    terms += load(_OF_TABLE, 1 + part, ONE_VECTOR) * from_bfloat16(parts[entries[hit], part])
                 add_to(sums, hits[hit], terms * by_span)
         for slot in range(size):
             slots[places[own, slot]] = 0
@@ -183,7 +183,7 @@ def _links(table: Table, parts: Ints, sets: Sets, places: Ints, slots: Ints) -> 
         for n in range(np.uint64(starts[rows[at]]), np.uint64(ends[at])):
             slot = slots[np.uint32(columns[n])]
             for part in range(1 + _PARTS if slot else 0):
-                found[part, slot - 1, at] = widened(parts[n, part - 1]) if part else values[n]
+                found[part, slot - 1, at] = from_bfloat16(parts[n, part - 1]) if part else values[n]
     for place in places:
         slots[place] = 0
     return found

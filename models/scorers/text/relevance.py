@@ -5,7 +5,7 @@ An item that has all the words in its title gets about 1.
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, lent
+from models.compute.arrays import Floats, Ints, Mask, workspace
 from models.compute.jit import kernel
 from models.scorers.text.coverage import Coverage
 from models.scorers.text.documents import (
@@ -42,7 +42,7 @@ def relevance(coverage: Coverage, accepted: Mask, eligible: Mask) -> tuple[Ints,
         if form.first <= place <= form.last
     ]
     hits = np.empty(sum(len(form.postings) for *_, form in runs) + 1, np.int64)
-    slots, ends = lent(len(eligible)).slots, [0]
+    slots, ends = workspace(len(eligible)).slots, [0]
     slots[rows] = np.arange(1, len(rows) + 1, dtype=np.int32)
     try:
         for *_, located, form in runs:

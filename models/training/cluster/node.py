@@ -64,20 +64,20 @@ class Stop(NamedTuple):
     ranges: tuple[int, ...] = ()
 
 
-class Order(NamedTuple):
+class Command(NamedTuple):
     """What a node is to do with a call. Shards are named by numbers."""
 
     action: Action
     source: int = 0
     target: int = 0
-    generation: int = 0  # it rises with each loss, and an order from an earlier one is refused
+    generation: int = 0  # it rises with each loss, and a command from an earlier one is refused
     dropped: tuple[int, ...] = ()  # shards that are needed no longer
     holders: tuple[Stop, ...] = ()  # from whom to collect
 
 
-async def ask(send: Send, stops: Sequence[Stop], order: Order, call: Frames) -> Frames:
+async def ask(send: Send, stops: Sequence[Stop], command: Command, call: Frames) -> Frames:
     """The first stop passes the call on to the others. The reply lists their total, if there is one."""
-    message = {"plan": for_sending(packed((stops, order))), "call": for_sending(call)}
+    message = {"plan": for_sending(packed((stops, command))), "call": for_sending(call)}
     try:
         reply = await send(stops[0].address, message)
     except OSError as error:
@@ -103,57 +103,61 @@ class Node:
     def __reduce__(self) -> NoReturn:
         raise TypeError("A node stays in its worker's memory: it is neither sent nor spilled to disk.")
 
-    async def obey(self, stops: Sequence[Stop], order: Order, call: Frames) -> list[Any]:
-        if order.action == "settle":
-            self._generation = order.generation
+    async def handle(self, stops: Sequence[Stop], command: Command, call: Frames) -> list[Any]:
+        if command.action == "settle":
+            self._generation = command.generation
             await asyncio.gather(*self._working, return_exceptions=True)
             return []
-        if order.generation < self._generation:
+        if command.generation < self._generation:
             raise WorkerLost
-        for key in [key for key in list(self._held) if key[0] in order.dropped]:
+        for key in [key for key in list(self._held) if key[0] in command.dropped]:
             self._held.pop(key, None)
-        if order.holders:
-            return await self._collect(order, call)
+        if command.holders:
+            return await self._collect(command, call)
         own, *others = stops
         halves = [each for each in (others[: len(others) // 2], others[len(others) // 2 :]) if each]
-        below = [asyncio.ensure_future(ask(self._send, each, order, call)) for each in halves]
-        mine, *replies = await asyncio.gather(self._work(order, self._apply, own.ranges, order, call), *below)
-        return await self._work(order, _summed, mine, replies) if replies else list(mine)
+        below = [asyncio.ensure_future(ask(self._send, each, command, call)) for each in halves]
+        mine, *replies = await asyncio.gather(
+            self._work(command, self._apply, own.ranges, command, call), *below
+        )
+        return await self._work(command, _summed, mine, replies) if replies else list(mine)
 
-    def _apply(self, ranges: Sequence[int], order: Order, call: Frames) -> list[Any]:
+    def _apply(self, ranges: Sequence[int], command: Command, call: Frames) -> list[Any]:
         work, args, named = unpacked(call)
         totals: list[Any] = []
         for number in ranges:
-            if order.action == "load":
-                self._held[order.target, number] = LocalShards([work(number)])
-            elif order.action in ("map", "split"):
-                make = getattr(self._held[order.source, number], order.action)
-                self._held[order.target, number] = make(work, *args, **named)
-            elif (shards := self._held[order.source, number]).parts:  # a range may be left with no users
+            if command.action == "load":
+                self._held[command.target, number] = LocalShards([work(number)])
+            elif command.action in ("map", "split"):
+                make = getattr(self._held[command.source, number], command.action)
+                self._held[command.target, number] = make(work, *args, **named)
+            elif (shards := self._held[command.source, number]).parts:  # a range may be left with no users
                 totals = [added_up([*totals, shards.total(work, *args, **named)])]
-        return [] if order.action == "repeat" else totals
+        return [] if command.action == "repeat" else totals
 
-    async def _collect(self, order: Order, call: Frames) -> list[Any]:
-        select, work, block = await self._work(order, unpacked, call)
+    async def _collect(self, command: Command, call: Frames) -> list[Any]:
+        select, work, block = await self._work(command, unpacked, call)
         asked, selecting = (
-            Order("total", order.source, generation=order.generation),
+            Command("total", command.source, generation=command.generation),
             packed((_listed, (select, block), {})),
         )
-        replies = await asyncio.gather(*(ask(self._send, [each], asked, selecting) for each in order.holders))
+        replies = await asyncio.gather(
+            *(ask(self._send, [each], asked, selecting) for each in command.holders)
+        )
 
         def finish() -> list[Any]:
             parts = []
             while replies:
                 parts += [part for own in unpacked(replies.pop(0)) for part in own]
-            if order.action == "copy":
-                self._held[order.source, order.holders[0].ranges[0]] = LocalShards(parts)
+            if command.action == "copy":
+                self._held[command.source, command.holders[0].ranges[0]] = LocalShards(parts)
                 return []
             return [work(parts, block)]
 
-        return await self._work(order, finish)
+        return await self._work(command, finish)
 
-    async def _work(self, order: Order, work: Callable[..., Result], *args: object) -> Result:
-        if order.generation < self._generation:
+    async def _work(self, command: Command, work: Callable[..., Result], *args: object) -> Result:
+        if command.generation < self._generation:
             raise WorkerLost
         working = asyncio.ensure_future(asyncio.to_thread(work, *args))
         self._working.add(working)
@@ -167,10 +171,10 @@ class Node:
 
 async def _handle(plan: Frames, call: Frames) -> Reply:
     try:
-        stops, order = unpacked(plan)
+        stops, command = unpacked(plan)
         if (node := _nodes.get(stops[0].node)) is None:
             raise WorkerLost
-        result = await node.obey(stops, order, call)
+        result = await node.handle(stops, command, call)
         return {"result": for_sending(await asyncio.to_thread(packed, result))}
     except Exception as error:  # as a value, so that it is not taken for a broken connection
         return {"error": for_sending(packed(error))}

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from itertools import count, groupby
 from typing import Any
 
-from models.training.cluster.node import Action, Frames, Order, Stop, WorkerLost, packed
+from models.training.cluster.node import Action, Command, Frames, Stop, WorkerLost, packed
 from models.training.cluster.workers import Workers
 
 MOST_LOSSES = 20
@@ -54,8 +54,8 @@ class Placement:
 
     def make(self, action: Action, source: Step | None, call: Frames) -> Step:
         step = Step(next(self._numbers), action, source, _copied(call))
-        order = Order(action, source.number if source else 0, step.number)
-        self._surely(order, step.call, then=lambda: self._live.update({step.number: step}))
+        command = Command(action, source.number if source else 0, step.number)
+        self._surely(command, step.call, then=lambda: self._live.update({step.number: step}))
         return step
 
     def drop(self, step: Step) -> None:
@@ -65,17 +65,17 @@ class Placement:
             self._dropped.append(step.number)
 
     def total(self, step: Step, call: Frames) -> Any:
-        return self._surely(Order("total", step.number), call)[0]
+        return self._surely(Command("total", step.number), call)[0]
 
     def update(self, step: Step, run: int, call: Frames) -> Any:
         latest = _copied(call), step.updates.get(run, (call, 0))[1] + 1
         return self._surely(
-            Order("total", step.number), latest[0], lambda: step.updates.update({run: latest})
+            Command("total", step.number), latest[0], lambda: step.updates.update({run: latest})
         )[0]
 
     def collect(self, step: Step, call: Frames, turn: int) -> Any:
         """On one node, which collects from all."""
-        return self._surely(Order("collect", step.number), call, turn=turn)[0]
+        return self._surely(Command("collect", step.number), call, turn=turn)[0]
 
     def replicate(self, step: Step) -> None:
         assert self._root is None, "all shards follow from one root"
@@ -83,7 +83,7 @@ class Placement:
         self._add_copies()
 
     def _surely(
-        self, order: Order, call: Frames, then: Callable[[], None] = lambda: None, turn: int | None = None
+        self, command: Command, call: Frames, then: Callable[[], None] = lambda: None, turn: int | None = None
     ) -> list[Any]:
         """`then` runs before any later recovery does."""
         while True:
@@ -91,11 +91,14 @@ class Placement:
                 if not set(self._holders) <= set(self.nodes):  # another thread could not recover
                     raise WorkerLost
                 generation, stops = self._generation, self._stops()
-                order = order._replace(generation=generation, dropped=tuple(self._dropped))
+                command = command._replace(generation=generation, dropped=tuple(self._dropped))
                 if turn is not None:
-                    order, stops = order._replace(holders=tuple(stops)), [self.nodes[turn % len(self.nodes)]]
+                    command, stops = (
+                        command._replace(holders=tuple(stops)),
+                        [self.nodes[turn % len(self.nodes)]],
+                    )
             try:
-                found = self._workers.ask(stops, order, call)
+                found = self._workers.ask(stops, command, call)
             except WorkerLost:
                 found = None
             with self._lock:
@@ -127,7 +130,7 @@ class Placement:
     def _dismiss_the_lost(self) -> None:
         for node in list(self.nodes):
             try:
-                self._tell(node, Order("settle"), packed(None))
+                self._tell(node, Command("settle"), packed(None))
             except WorkerLost:
                 self.nodes.remove(node)
                 self._workers.dismiss(node)
@@ -158,10 +161,10 @@ class Placement:
                 needed[step.number], step = step, step.source
         for _, step in sorted(needed.items()):
             assert step.source
-            self._tell(stop, Order(step.action, step.source.number, step.number), step.call)
+            self._tell(stop, Command(step.action, step.source.number, step.number), step.call)
             for call, steps in step.updates.values():
                 for _ in range(min(steps, _REPLAYS)):
-                    self._tell(stop, Order("repeat", step.number), call)
+                    self._tell(stop, Command("repeat", step.number), call)
 
     def _add_copies(self) -> None:
         """A worker's ranges are copied to different workers, which can then share its work."""
@@ -174,11 +177,13 @@ class Placement:
     def _copy(self, number: int, node: Stop) -> None:
         if self._root and node not in self._copies[number]:
             source = min(self._copies[number])._replace(ranges=(number,))
-            self._tell(node, Order("copy", self._root.number, holders=(source,)), packed((None, None, None)))
+            self._tell(
+                node, Command("copy", self._root.number, holders=(source,)), packed((None, None, None))
+            )
             self._copies[number].add(node)
 
-    def _tell(self, stop: Stop, order: Order, call: Frames) -> None:
-        self._workers.ask([stop], order._replace(generation=self._generation), call)
+    def _tell(self, stop: Stop, command: Command, call: Frames) -> None:
+        self._workers.ask([stop], command._replace(generation=self._generation), call)
 
 
 def _copied(call: Frames) -> Frames:

@@ -13,9 +13,9 @@ from distributed import Client, Future, KilledWorker
 
 from models.training.cluster.node import (
     OPERATION,
+    Command,
     Frames,
     Node,
-    Order,
     Reply,
     Stop,
     WorkerLost,
@@ -62,13 +62,13 @@ class Workers:
         for node in list(self._futures):
             self.dismiss(node)
 
-    def ask(self, stops: Sequence[Stop], order: Order, call: Frames) -> list[Any]:
+    def ask(self, stops: Sequence[Stop], command: Command, call: Frames) -> list[Any]:
         reply = asyncio.run_coroutine_threadsafe(
-            ask(self._send, stops, order, call), self._client.loop.asyncio_loop
+            ask(self._send, stops, command, call), self._client.loop.asyncio_loop
         )
         try:
             while not wait([reply], _CHECK_EVERY).done:
-                self._check([each.address for each in (*stops, *order.holders)])
+                self._check([each.address for each in (*stops, *command.holders)])
             found: list[Any] = unpacked(reply.result())
             return found
         finally:

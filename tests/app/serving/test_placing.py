@@ -81,11 +81,11 @@ def test_a_new_item_reaches_its_readers_in_any_script(shop, database):
     other = Live(database)  # as another process
     other.refresh()
     other.refresh_live_data()
-    ours = shop.app.state.live.snapshot.catalog.live.placed
-    np.testing.assert_allclose(other.snapshot.catalog.live.placed.vectors, ours.vectors)
+    ours = shop.app.state.live.snapshot.catalog.live.new_items
+    np.testing.assert_allclose(other.snapshot.catalog.live.new_items.vectors, ours.vectors)
     shop.delete("/v1/items/new")
     shop.app.state.live.refresh_live_data()
-    assert shop.app.state.live.snapshot.catalog.live.placed is None
+    assert shop.app.state.live.snapshot.catalog.live.new_items is None
 
 
 def test_a_first_rating_does_not_sink_a_new_item_at_the_next_training(shop, database):
@@ -115,11 +115,11 @@ def test_a_change_of_stock_places_nothing_again_and_only_the_newest_are_kept(sho
     live = shop.app.state.live
     for item in "abc":
         put(shop, item, title="Rocket")
-    placed = live.snapshot.catalog.live.placed
+    placed = live.snapshot.catalog.live.new_items
     assert live.snapshot.catalog.ids_at(placed.rows) == ["b", "c"]
     shop.patch("/v1/items/c", json={"attributes": {"stock": 3}})
     live.refresh_live_data()
-    assert live.snapshot.catalog.live.placed is placed
+    assert live.snapshot.catalog.live.new_items is placed
 
 
 def test_first_ratings_and_events_lift_an_item_and_old_news_sinks(shop):
@@ -154,7 +154,7 @@ def test_a_sentence_model_places_an_item_that_shares_no_word(untrained, database
     put(untrained, "new", title="Astronauts orbiting Mars")
     assert rank(untrained, "new", fan_of("romance")) > 10  # it shares only the ending of "wedding"
     with running(COMMAND, "worker", database_url=database_url, env={"FORETASTE_TEXT_MODEL": MODEL}):
-        wait_until(lambda: untrained.app.state.live.snapshot.catalog.live.placed.by_sentences.all())
+        wait_until(lambda: untrained.app.state.live.snapshot.catalog.live.new_items.by_sentences.all())
     assert rank(untrained, "new", fan_of("romance")) > 10 + rank(untrained, "new", fan_of("space"))
 
     embedded, model = [], load_model(MODEL)

@@ -2,8 +2,8 @@ import numba
 import numpy as np
 import pytest
 
-from models.compute.arrays import two_digits
-from models.compute.lanes import halved_rows, load, log, padded, store, total, weighted_rows, width_for
+from models.compute.arrays import round_to_bfloat16
+from models.compute.lanes import bfloat16_rows, load, log, padded, store, total, weighted_rows, width_for
 
 
 @numba.njit
@@ -23,6 +23,6 @@ def test_vectors_agree_with_numpy(lanes):
 @pytest.mark.parametrize("weighted", [0, 1, 8, 9, 20])
 def test_weighted_rows_agree_with_numpy(weighted):
     random = np.random.default_rng(weighted)
-    table, weights = two_digits(random.random((20, 48))), random.standard_normal(20, np.float32)
+    table, weights = round_to_bfloat16(random.random((20, 48))), random.standard_normal(20, np.float32)
     weights[random.permutation(20)[weighted:]] = 0
-    np.testing.assert_allclose(weighted_rows(halved_rows(table), weights), weights @ table, atol=1e-5)
+    np.testing.assert_allclose(weighted_rows(bfloat16_rows(table), weights), weights @ table, atol=1e-5)

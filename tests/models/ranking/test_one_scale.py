@@ -62,7 +62,7 @@ def any_catalogue(random, model):
     young = some(random, model.items.ids, 5)
     if random.random() < 0.7:
         ids = PLACED + young
-        live["placed"] = scorers["content"].place(catalog.positions(ids), list(map(text_of, ids)))
+        live["new_items"] = scorers["content"].place(catalog.positions(ids), list(map(text_of, ids)))
     if random.random() < 0.6:
         rows = catalog.positions(random.choice(COUNTED + PLACED[:4] + young, 200).tolist())
         live["counts"] = scorers["live"].count(random.integers(60, size=200), rows, NOW - np.arange(200))

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import entropy
 
-from models.compute.arrays import normalised, two_digits
+from models.compute.arrays import normalised, round_to_bfloat16
 from models.data.interactions import ANSWER, DONT_KNOW, NO_PICK, RATING
 from models.scorers.exposure import Audiences, Settings, expect, fit_audiences
 from tests.models.planted import genre_fans, random_ratings, ratings_from
@@ -20,7 +20,7 @@ def history(items, kinds):
 @pytest.mark.parametrize("repeats", [1, 7])  # fewer factors than are multiplied at once, and more
 def test_inference_equals_enumeration(repeats):
     random = np.random.default_rng(0)
-    rates = two_digits(random.uniform(0.2, 0.8, (2, 16, 6)))
+    rates = round_to_bfloat16(random.uniform(0.2, 0.8, (2, 16, 6)))
     shares, activity = normalised(random.uniform(1, 2, (2, 16)).astype(np.float32)), rates.sum(axis=2) / 3
     popularity, items = np.full(6, 0.5, np.float32), np.arange(6, dtype=np.int32)
     audiences = Audiences(popularity, items, rates, shares, activity)

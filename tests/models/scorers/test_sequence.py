@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from models.compute.arrays import no_progress, two_digits
+from models.compute.arrays import no_progress, round_to_bfloat16
 from models.data.catalog import TrainedItems
 from models.data.profile import DAY
 from models.data.query import Query
@@ -69,7 +69,7 @@ def test_features_of_many_histories_agree_with_dense_products():
         items, weights = summary.items[rows], summary.by_span[rows]
         found = related.features(query, candidates)[:, history].reshape(-1, 3, len(own))
         for table, features in zip((related.table, *find_pairs(data)), found, strict=False):
-            sums = two_digits(table.as_matrix().toarray())[items][:, own].T @ weights
+            sums = round_to_bfloat16(table.as_matrix().toarray())[items][:, own].T @ weights
             assert pytest.approx(np.log1p(100 * sums), abs=1e-4) == features.T
         whole = terms[items].T @ weights
         for scorer in (by_title, OrderEmbeddingScorer(terms)):

@@ -20,11 +20,11 @@ def test_no_list_is_measured_with_weights_that_were_fitted_on_its_user(monkeypat
     """Here a batch of examples is just its people's keys."""
     learned_from = set()
 
-    def examples(_trial, _data, rows, targets, *_):
+    def examples(_learn_and_measure, _data, rows, targets, *_):
         return [rows.keys[targets.users].tolist()]
 
-    def learn(ranker, _features, lessons, *_):
-        learned_from.update(key for own in lessons.values() for batch in own.learning for key in batch)
+    def learn(ranker, _features, example_sets, *_):
+        learned_from.update(key for own in example_sets.values() for batch in own.learning for key in batch)
         return ranker
 
     monkeypatch.setattr(trainer, "examples", examples)

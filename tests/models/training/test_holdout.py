@@ -5,7 +5,7 @@ from scipy.special import softmax
 from models.training.examples import Examples
 from models.training.learning import fit_weights
 from models.training.measuring import ndcg
-from models.training.ratings import plan_folds, trials
+from models.training.ratings import held_out_users, plan_folds
 from tests.models.planted import random_ratings
 
 
@@ -24,9 +24,9 @@ def test_folds_are_apart_and_capped(users, folds):
 
 def test_a_trial_hides_what_it_does_not_give():
     ratings = random_ratings(0, users=200)
-    for trial in trials(ratings, plan_folds(ratings, 0)[0], 0):
-        assert 2 <= len(trial.given.items) <= len(trial.items)
-        assert not set(trial.given.items) & set(trial.items)
+    for person in held_out_users(ratings, plan_folds(ratings, 0)[0], 0):
+        assert 2 <= len(person.given.items) <= len(person.items)
+        assert not set(person.given.items) & set(person.items)
 
 
 def test_planted_weights_are_recovered():

@@ -12,7 +12,7 @@ from models.scorers.popularity import PopularityScorer
 from models.training import measuring, trainer
 from models.training.cases import Case, held_out_cases
 from models.training.examples import Examples, softmax
-from models.training.learning import Lessons, fit_weights, learn
+from models.training.learning import ExampleSets, fit_weights, learn
 from models.training.split import Split
 from models.version.record import Record
 from tests.models import shops
@@ -35,9 +35,9 @@ def chosen_by(weights, count, seed=0, offsets=0.0):
     return Examples(inputs, offsets, np.eye(20, dtype=np.float32)[places], np.ones(count))
 
 
-def lessons(weights, count=1_200, held_out=300, seed=0, held_out_by=None):
+def example_sets(weights, count=1_200, held_out=300, seed=0, held_out_by=None):
     own = chosen_by(held_out_by or weights, held_out, seed + 1_000)
-    return Lessons([chosen_by(weights, count, seed)], [own])
+    return ExampleSets([chosen_by(weights, count, seed)], [own])
 
 
 def learned(by_source):
@@ -48,7 +48,7 @@ def learned(by_source):
 
 @pytest.mark.parametrize("count", [1_200, 3_000], ids=["weights alone", "enough for a network"])
 def test_planted_weights_are_recovered(count):
-    table = learned({RATINGS: lessons(PLANTED, count)})
+    table = learned({RATINGS: example_sets(PLANTED, count)})
     assert table[RATINGS] == pytest.approx(PLANTED, abs=0.2)
     for source in set(SOURCES) - {RATINGS, EVENTS}:
         assert table[source] == pytest.approx([prior(each)[source] for each in FEATURES])
@@ -66,14 +66,14 @@ def test_an_example_counts_by_its_weight():
 
 
 def test_bounds_hold_for_ratings_and_not_for_events():
-    table = learned({source: lessons([2.0, -1.0, 0.0], seed=source) for source in (RATINGS, EVENTS)})
+    table = learned({source: example_sets([2.0, -1.0, 0.0], seed=source) for source in (RATINGS, EVENTS)})
     assert table[RATINGS, 1] == pytest.approx(0.2)
     assert table[EVENTS, 1] == pytest.approx(-1.0, abs=0.15)
 
 
 @pytest.mark.parametrize(("rich", "thin", "share"), [(RATINGS, EVENTS, 1), (EVENTS, RATINGS, 0.5)])
 def test_a_thin_source_follows_the_rich_one(rich, thin, share):
-    table = learned({thin: lessons([-2.0, 3.0, 2.0], 40, 10), rich: lessons(PLANTED)})
+    table = learned({thin: example_sets([-2.0, 3.0, 2.0], 40, 10), rich: example_sets(PLANTED)})
     assert table[rich] == pytest.approx(PLANTED, abs=0.2)
     assert table[thin] == pytest.approx(PRIOR + share * (table[rich] - PRIOR))
 
@@ -82,18 +82,18 @@ def test_a_thin_source_follows_the_rich_one(rich, thin, share):
     "sizes", [(0, 0), (99, 300), (1_200, 19)], ids=["none", "few to learn from", "few to check by"]
 )
 def test_thin_examples_leave_the_prior_alone(sizes):
-    assert learned({RATINGS: lessons(PLANTED, *sizes)})[RATINGS].tolist() == PRIOR
+    assert learned({RATINGS: example_sets(PLANTED, *sizes)})[RATINGS].tolist() == PRIOR
 
 
 def test_noise_seldom_moves_a_prior_that_is_right():
-    tables = [learned({RATINGS: lessons(PRIOR, 120, 40, seed)}) for seed in range(40)]
+    tables = [learned({RATINGS: example_sets(PRIOR, 120, 40, seed)}) for seed in range(40)]
     assert sum(each[RATINGS].tolist() != PRIOR for each in tables) <= 2
 
 
 def test_what_held_out_examples_do_not_bear_out_is_not_learned():
     """Not by the network either, for which these would be enough."""
     ranker = learn(
-        Ranker({}), FEATURES, {RATINGS: lessons(PLANTED, 1_600, held_out_by=PRIOR)}, 0, no_progress
+        Ranker({}), FEATURES, {RATINGS: example_sets(PLANTED, 1_600, held_out_by=PRIOR)}, 0, no_progress
     )
     assert [ranker.weights[each.name][RATINGS] for each in FEATURES] == PRIOR
     assert ranker.network is None
@@ -135,8 +135,8 @@ def test_the_people_who_measure_a_trial_are_neither_fitted_on_nor_learned_from(n
     for attribute, replacement in {"fit_scorers": fit, "examples": examples, "learn": note}.items():
         monkeypatch.setattr(trainer, attribute, replacement)
     data = STORES[name]().dataset(described=False)
-    study = trainer._study(data, split := Split.of(data), no_progress)
-    (trial, _), cases = trainer._trial(study, split, 0, no_progress), study.cases
+    study = trainer._first_trial(data, split := Split.of(data), no_progress)
+    (trial, _), cases = trainer._learn_and_measure(study, split, 0, no_progress), study.cases
 
     measured, share = {each.key for each in cases}, trial.record["held_out_share"]
     assert len(measured) > 15

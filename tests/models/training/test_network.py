@@ -10,7 +10,7 @@ from models.compute.arrays import no_progress
 from models.ranking.ranker import EVENTS, SOURCES, Network, Ranker
 from models.scorers.base import Feature
 from models.training.examples import Examples
-from models.training.learning import Lessons, learn
+from models.training.learning import ExampleSets, learn
 from models.training.network import Tables, gradients
 
 FIXED = Ranker({"planted": SimpleNamespace(provides=[Feature(name, 0.1) for name in "xyz"])})
@@ -26,8 +26,8 @@ def drawn(count, logit, seed):
 
 
 def fitted(count, logit):
-    lessons = Lessons([drawn(count, logit, 0)], [drawn(count // 4, logit, 1)])
-    return learn(FIXED, FIXED.features, {EVENTS: lessons}, 0, no_progress)
+    example_sets = ExampleSets([drawn(count, logit, 0)], [drawn(count // 4, logit, 1)])
+    return learn(FIXED, FIXED.features, {EVENTS: example_sets}, 0, no_progress)
 
 
 def served(ranker, inputs):

@@ -12,7 +12,7 @@ import pytest
 from distributed import Client, LocalCluster, Status, get_worker
 
 from models.compute.arrays import no_progress
-from models.data import histories
+from models.data import item_blocks
 from models.data.dataset import Dataset, People
 from models.data.history import History
 from models.data.interactions import Interactions, Rows, person_keys
@@ -117,7 +117,7 @@ def test_the_model_agrees_with_the_local_one(workers, name):
 
 
 def test_neighbours_in_many_small_blocks_are_the_local_ones(spread, monkeypatch):
-    monkeypatch.setattr(histories, "MOST_COLLECTED", len(WHOLE) - 1)
+    monkeypatch.setattr(item_blocks, "MOST_COLLECTED", len(WHOLE) - 1)
     there, here = map(find_neighbours, (spread, WHOLE))
     np.testing.assert_array_equal(there.items, here.items)
     np.testing.assert_allclose(there.strengths, here.strengths, rtol=1e-5)
