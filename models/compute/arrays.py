@@ -1,7 +1,7 @@
 """Array types and the few array helpers that every model needs."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -46,6 +46,16 @@ def find_sorted(
     found = ascending.searchsorted(rows).clip(max=len(ascending) - 1)
     own = np.flatnonzero(ascending[found] == rows)
     return own, found[own] if places is None else places[found[own]]
+
+
+def starts_of(sizes: Ints | Mask) -> Ints:
+    """Where each of some consecutive ranges of these sizes starts, and then where the last ends."""
+    return np.concatenate([[0], sizes.cumsum()])
+
+
+def joined_starts(parts: Iterable[Ints]) -> Ints:
+    """The starts of several such sets of ranges, laid end to end."""
+    return np.concatenate([[0], *map(np.diff, parts)]).cumsum()
 
 
 def rows_between(begins: Ints, ends: Ints) -> Ints:

@@ -6,7 +6,16 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, round_to_float16, workspace
+from models.compute.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    joined_starts,
+    round_to_float16,
+    rows_between,
+    starts_of,
+    workspace,
+)
 from models.compute.jit import kernel, subroutine
 from models.compute.lanes import fetch
 from models.compute.threads import in_parallel
@@ -41,7 +50,7 @@ class Table(NamedTuple):
         def block(first: int) -> "Table":
             columns, values = find(first, min(first + _ROWS_AT_ONCE, count))
             kept = columns >= 0
-            return cls(np.append(0, kept.sum(axis=1).cumsum()), columns[kept], values[kept])
+            return cls(starts_of(kept.sum(axis=1)), columns[kept], values[kept])
 
         return Table.stacked(list(in_parallel(block, range(0, count, _ROWS_AT_ONCE))))
 
@@ -49,8 +58,8 @@ class Table(NamedTuple):
     def stacked(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
-        sizes = np.concatenate([[0], *(np.diff(each.starts) for each in parts)])
-        return cls(sizes.cumsum(), *(np.concatenate(each) for each in list(zip(*parts, strict=True))[1:]))
+        starts, columns, values = zip(*parts, strict=True)
+        return cls(joined_starts(starts), np.concatenate(columns), np.concatenate(values))
 
     @property
     def item_count(self) -> int:
@@ -72,9 +81,8 @@ class Table(NamedTuple):
     def cut(self, size: int) -> Self:
         """The first entries of each row, which in a table that was built here are the strongest."""
         sizes = np.minimum(np.diff(self.starts), size)
-        starts = np.concatenate([[0], sizes.cumsum()])
-        kept = np.repeat(self.starts[:-1] - starts[:-1], sizes) + np.arange(starts[-1])
-        return type(self)(starts, self.columns[kept], self.values[kept])
+        kept = rows_between(self.starts[:-1], self.starts[:-1] + sizes)
+        return type(self)(starts_of(sizes), self.columns[kept], self.values[kept])
 
     def sum_of_rows(self, rows: Ints, weights: Floats, width: int) -> Floats:
         one = np.array([0, len(rows)]), rows.astype(np.int32), weights.astype(np.float32)

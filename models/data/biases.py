@@ -6,6 +6,7 @@ import numpy as np
 
 from models.compute.arrays import Floats, Ints
 from models.compute.jit import kernel
+from models.data.history import History
 from models.data.matrix import RatingMatrix, shards_for_item_sums
 from models.data.ratings import Ratings
 
@@ -22,6 +23,16 @@ class Biases:
 
     def of_users(self, ratings: Ratings) -> Floats:
         return _user_offsets(ratings.starts, ratings.items, ratings.values, self.mean, self.items)
+
+    @property
+    def typical(self) -> Floats:
+        """Each item's rating from a user of no offset, and then the mean, which UNKNOWN (-1) selects."""
+        return self.mean + np.append(self.items, 0)
+
+
+def user_offset(typical: Floats, history: History) -> float:
+    """That of a new user."""
+    return float((history.values - typical[history.items]).sum() / (len(history.items) + DAMPING))
 
 
 def fit_biases(matrix: RatingMatrix) -> Biases:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask, find_sorted, rows_between
+from models.compute.arrays import Floats, Ints, Mask, find_sorted, rows_between, starts_of
 from models.compute.shards import LocalShards, Shards
 from models.data.categories import Categories
 from models.data.interactions import (
@@ -181,7 +181,7 @@ class Dataset(Sharing):
         """Those of these ascending keys whose people liked or visited anything, and [one of them, item]."""
         pairs = np.unique(np.concatenate(self.ranges.total(_likes, keys)))
         people, sizes = np.unique_counts(pairs >> 32)
-        parts = np.ones(len(pairs), np.float32), pairs & 2**32 - 1, np.append(0, sizes.cumsum())
+        parts = np.ones(len(pairs), np.float32), pairs & 2**32 - 1, starts_of(sizes)
         return keys[people], sparse.csr_array(parts, (len(people), len(self.items)))
 
     def is_purchase(self, rows: Interactions) -> Mask:
@@ -285,7 +285,7 @@ def _feedback(people: People, items: Vocabulary, categories: Categories) -> Rati
         chosen = np.append(ratings.items, chosen)
         levels = np.append(own, levels)
     _, kept = np.unique(users << 32 | chosen, return_index=True)
-    starts = np.concatenate([[0], np.unique_counts(users[kept]).counts.cumsum()])
+    starts = starts_of(np.unique_counts(users[kept]).counts)
     columns = chosen[kept], levels[kept] / np.float32(2), levels[kept]
     asked = None if asked is None else asked[kept]
     return Ratings(starts, *columns, items, _INTEREST, categories, people.number, asked)
@@ -305,5 +305,5 @@ def _without(people: People, low: float, high: float, age: float) -> People:
             pairs = places[len(keys) :][log.users[later]] << 32 | log.items[later]
             rows &= ~np.isin(np.repeat(places[: len(keys)], ratings.per_user) << 32 | ratings.items, pairs)
         sizes = np.add.reduceat(rows, ratings.starts[:-1], dtype=np.int64)
-        ratings, keys = ratings.part(np.append(0, sizes[sizes > 0].cumsum()), rows, 0), keys[sizes > 0]
+        ratings, keys = ratings.part(starts_of(sizes[sizes > 0]), rows, 0), keys[sizes > 0]
     return People(ratings, keys, log.only(kept).by_itself(), number)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, joined_starts, starts_of
 from models.data.profile import DAY, MOST_EVENTS, Events, Profile, in_order
 from models.data.vocabulary import UNKNOWN, Vocabulary
 
@@ -89,7 +89,7 @@ class Interactions:
         order, (users, sizes) = np.lexsort((times, rows.users)), np.unique_counts(rows.users)
         order = order[np.repeat(sizes.cumsum(), sizes) - np.arange(len(order)) <= MOST_EVENTS]
         columns: Any = map(np.asarray, rows.part(order)[1:], _COLUMNS)
-        return cls(np.concatenate([[0], np.minimum(sizes, MOST_EVENTS).cumsum()]), keys[users], *columns)
+        return cls(starts_of(np.minimum(sizes, MOST_EVENTS)), keys[users], *columns)
 
     @classmethod
     def of_profile(
@@ -145,7 +145,7 @@ class Interactions:
     def joined(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
-        starts = np.concatenate([[0], *(np.diff(each.starts) for each in parts)]).cumsum()
+        starts = joined_starts(each.starts for each in parts)
         columns = zip(*((each.keys, *each._columns, each.ages) for each in parts), strict=True)
         return cls(starts, *map(np.concatenate, columns))
 
@@ -193,7 +193,7 @@ class Interactions:
         """Some rows, with their ages as they were. A user who has none left is dropped."""
         sizes = np.bincount(self.users[kept], minlength=len(self.keys))
         columns: Any = (each[kept] for each in (*self._columns, self.ages))
-        return type(self)(np.concatenate([[0], sizes[sizes > 0].cumsum()]), self.keys[sizes > 0], *columns)
+        return type(self)(starts_of(sizes[sizes > 0]), self.keys[sizes > 0], *columns)
 
     def by_itself(self) -> Self:
         return replace(self, ages_in_whole=None)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from models.compute.arrays import Ints, Mask
+from models.compute.arrays import Ints, Mask, joined_starts, starts_of
 from models.compute.jit import kernel
 from models.compute.shards import Shards
 from models.data.ratings import even_blocks
@@ -31,6 +31,10 @@ class Sources(NamedTuple):
     users: Ints
     places: Ints
 
+    def part(self, first: int, end: int) -> Self:
+        """Some of the rows."""
+        return self._replace(starts=self.starts[first : end + 1])
+
 
 class Histories(NamedTuple):
     """User u's entries are at `starts[u]:starts[u + 1]` of each other array."""
@@ -44,10 +48,9 @@ class Histories(NamedTuple):
     def joined(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
-        sizes = np.concatenate([[0], *(np.diff(each.starts) for each in parts)])
         arrays = zip(*((each.items, each.is_source, *each.columns) for each in parts), strict=True)
         items, is_source, *columns = map(np.concatenate, arrays)
-        return cls(sizes.cumsum(), items, is_source, tuple(columns))
+        return cls(joined_starts(each.starts for each in parts), items, is_source, tuple(columns))
 
     def sources(self, rows: slice) -> Sources:
         return Sources(*_by_item(self.starts, self.items, self.is_source, rows.start, rows.stop))
@@ -64,7 +67,7 @@ def by_item_blocks(
     if size > MOST_COLLECTED:
         count = max(count, math.ceil(pairs.sum() / MOST_COLLECTED))
     costs = pairs + _COST_OF_KEEPING * np.minimum(pairs, item_count) + 1
-    blocks = even_blocks(np.concatenate([[0], costs.cumsum()]), count)
+    blocks = even_blocks(starts_of(costs), count)
     return histories.by_blocks(blocks, _of_block, partial(_on_joined, work))
 
 
@@ -80,7 +83,7 @@ def _of_block(part: Histories, rows: slice) -> Histories:
     sizes = np.diff(part.starts)
     is_needed = np.bincount(part.sources(rows).users, minlength=len(sizes)) > 0
     kept = np.repeat(is_needed, sizes)
-    starts = np.concatenate([[0], sizes[is_needed].cumsum()])
+    starts = starts_of(sizes[is_needed])
     return Histories(
         starts, part.items[kept], part.is_source[kept], tuple(each[kept] for each in part.columns)
     )

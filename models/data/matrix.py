@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, starts_of
 from models.compute.shards import Shards
 from models.data.categories import Categories
 from models.data.ratings import Ratings
@@ -58,7 +58,7 @@ class ShardedRatings:
     def collect(self, chosen: Mask) -> Ratings:
         columns: tuple[list[Any], ...] = self._pieces.total(_columns, chosen)
         items, values, bins, asked = (np.concatenate(column) for column in columns)
-        starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
+        starts = starts_of(self.per_user[chosen])
         return Ratings(
             starts,
             items,

@@ -10,7 +10,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import NO_ROWS, Ints, Mask, find_sorted, lazy, rows_between
+from models.compute.arrays import (
+    NO_ROWS,
+    Ints,
+    Mask,
+    find_sorted,
+    lazy,
+    rows_between,
+    starts_of,
+)
 from models.compute.jit import kernel
 from models.data.vocabulary import Vocabulary
 
@@ -42,7 +50,7 @@ class Runs(NamedTuple):
 
     @classmethod
     def of(cls, keys: Ints, preferred: Ints) -> Self:
-        starts = np.append(0, np.bincount(keys, minlength=len(keys)).cumsum())
+        starts = starts_of(np.bincount(keys, minlength=len(keys)))
         return cls(starts, preferred[np.argsort(keys[preferred], kind="stable")])
 
     def with_single(self, rows: Ints) -> Self:
@@ -155,7 +163,7 @@ class Products:
         sizes = np.bincount(self.labels[shown], minlength=len(visible))
         if not (is_member := ~visible & (sizes[self.labels] > 0)).any():
             return None
-        return StandIns(is_member, self.labels, np.append(0, sizes.cumsum()), shown.astype(np.int32))
+        return StandIns(is_member, self.labels, starts_of(sizes), shown.astype(np.int32))
 
     def standing_in(self, passing: Mask, visible: Mask) -> Mask:
         """Where only hidden members of a group pass a condition, its visible ones pass in their place."""

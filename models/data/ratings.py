@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from models.compute.arrays import Floats, Ints, Mask
+from models.compute.arrays import Floats, Ints, Mask, starts_of
 from models.compute.errors import ModelError
 from models.compute.shards import LocalShards
 from models.data.categories import Categories
@@ -100,7 +100,7 @@ class Ratings:
     def of_users(self, chosen: Mask) -> "Ratings":
         """Copy some users. The copy keeps the whole vocabulary, so an item may have no rating."""
         rows = np.repeat(chosen, self.per_user)
-        starts = np.concatenate([[0], self.per_user[chosen].cumsum()])
+        starts = starts_of(self.per_user[chosen])
         return self.part(starts, rows, 0)
 
     def thinned(self, shares: Floats) -> "Ratings":
@@ -113,7 +113,7 @@ class Ratings:
         rows = np.ones(len(self), dtype=np.bool_)
         rows[places[dropped]] = False
         left = self.per_user - np.bincount(users[dropped], minlength=self.user_count)
-        return self.part(np.concatenate([[0], left[left > 0].cumsum()]), rows, self.first_user)
+        return self.part(starts_of(left[left > 0]), rows, self.first_user)
 
     def collect(self, chosen: Mask) -> "Ratings":
         return self.of_users(chosen)

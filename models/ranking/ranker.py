@@ -26,7 +26,7 @@ SOURCES = RATINGS, EVENTS, RESPONSES, STRANGERS, CARTS, COMPLEMENTS, ALTERNATIVE
 _MOST_RESPONSES = 5  # they count for at most so many ratings, or they would wash out what was volunteered
 _LEAST_EVENT_SHARE = 0.3  # so that a list follows the visit, however much was rated before it
 _SEEN = OWN.index("seen")
-_UNITS, _WIDTH = 32, (0, 0)  # the network is worked out for so many units at a time, and for four items
+UNITS, UNITS_WIDTH = 32, (0, 0)  # the network is worked out for so many units at a time
 
 Mix: TypeAlias = tuple[float, ...]  # a share for each of SOURCES
 _OF_CARTS = {
@@ -161,7 +161,7 @@ class Ranker:
     def _tables(self) -> tuple[Floats, Ints, Floats, Floats]:
         """The kernels' arguments. The trust follows the weights, and the biases and outputs the inputs."""
         hidden, biases, outputs, limits = self.network or _NO_NETWORK
-        units = aligned_zeros((len(hidden) + 2, -(-len(biases) // _UNITS) * _UNITS))
+        units = aligned_zeros((len(hidden) + 2, -(-len(biases) // UNITS) * UNITS))
         units[:, : len(biases)] = np.vstack([hidden, biases, outputs])
         weights = np.column_stack([self.table, self.trust]).astype(np.float32, order="C")
         return weights, self._inputs, units, limits
@@ -192,7 +192,7 @@ def _score(
     features: Floats, mix: Mix, weights: Floats, inputs: Ints, units: Floats, limits: Floats
 ) -> tuple[Floats, float]:
     """Not by matrix products, whose rounding depends on an item's place and so would split ties."""
-    count, trust, blocks = features.shape[1], _mixed(mix, weights, -1), units.shape[1] // _UNITS
+    count, trust, blocks = features.shape[1], _mixed(mix, weights, -1), units.shape[1] // UNITS
     scores = np.zeros(count)
     for feature in range(len(features)):
         weight = _mixed(mix, weights, feature)
@@ -210,15 +210,15 @@ def _score(
     for first in range(0, count if trust else 0, 4):
         own = np.uint64(first)
         for block in range(blocks):
-            a = b = c = d = load(units, len(inputs) * blocks + block, _WIDTH)
+            a = b = c = d = load(units, len(inputs) * blocks + block, UNITS_WIDTH)
             for n in used[:used_count]:
-                hidden = load(units, np.int64(n) * blocks + block, _WIDTH)
+                hidden = load(units, np.int64(n) * blocks + block, UNITS_WIDTH)
                 a, b = a + hidden * clipped[n, own], b + hidden * clipped[n, own + np.uint64(1)]
                 c, d = (
                     c + hidden * clipped[n, own + np.uint64(2)],
                     d + hidden * clipped[n, own + np.uint64(3)],
                 )
-            outputs = load(units, (len(inputs) + 1) * blocks + block, _WIDTH)
+            outputs = load(units, (len(inputs) + 1) * blocks + block, UNITS_WIDTH)
             for place, sums in enumerate((a, b, c, d)):
                 residuals[first + place] += total(where_below(sums, 0.0, 0.0, sums) * outputs)
     mean = 0.0
@@ -233,16 +233,16 @@ def _added(
     features: Floats, places: Ints, mix: Mix, weights: Floats, inputs: Ints, units: Floats, limits: Floats
 ) -> Floats:
     found, trust = np.zeros((len(features), len(places)), np.float32), _mixed(mix, weights, -1)
-    blocks = units.shape[1] // _UNITS
+    blocks = units.shape[1] // UNITS
     for entry, item in enumerate(places):
         for block in range(blocks if trust else 0):
-            sums = load(units, len(inputs) * blocks + block, _WIDTH)
+            sums = load(units, len(inputs) * blocks + block, UNITS_WIDTH)
             for n, feature in enumerate(inputs):
                 value = min(max(features[feature, item], limits[0, n]), limits[1, n])
-                sums += load(units, n * blocks + block, _WIDTH) * value
-            active = where_below(0.0, sums, load(units, (len(inputs) + 1) * blocks + block, _WIDTH), 0.0)
+                sums += load(units, n * blocks + block, UNITS_WIDTH) * value
+            active = where_below(0.0, sums, load(units, (len(inputs) + 1) * blocks + block, UNITS_WIDTH), 0.0)
             for n, feature in enumerate(inputs):
-                found[feature, entry] += trust * total(load(units, n * blocks + block, _WIDTH) * active)
+                found[feature, entry] += trust * total(load(units, n * blocks + block, UNITS_WIDTH) * active)
         for feature in range(len(features)):
             slope = found[feature, entry] + _mixed(mix, weights, feature)
             found[feature, entry] = slope * max(features[feature, item], 0)

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from models.compute.arrays import Arrays, Floats, Ints, lazy, prefixed, under
 from models.compute.jit import kernel
-from models.data.biases import DAMPING, fit_biases
+from models.data.biases import fit_biases, user_offset
 from models.data.history import History
 from models.data.matrix import RatingMatrix
 from models.data.scale import Scale
@@ -76,8 +76,7 @@ class Anchored:
     @classmethod
     def around(cls, inner: RatingModel, ratings: RatingMatrix) -> Self:
         """There is no pull until validation has measured it."""
-        biases = fit_biases(ratings)
-        return cls(inner, biases.mean + np.append(biases.items, 0), Pull())
+        return cls(inner, fit_biases(ratings).typical, Pull())
 
     @property
     def scale(self) -> Scale:
@@ -123,8 +122,7 @@ class AnchoredPosterior:
     @lazy
     def offset(self) -> float:
         """The user's, in the bias model."""
-        items, values, *_ = self.history
-        return float((values - self.model.typical[items]).sum() / (len(items) + DAMPING))
+        return user_offset(self.model.typical, self.history)
 
     def gaps(self, items: Ints, probabilities: Floats) -> Floats:
         """The bias model's prediction minus the inner model's `probabilities`, as [part, item]."""

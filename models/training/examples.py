@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, rows_between
+from models.compute.arrays import Floats, Ints, Mask, rows_between, starts_of
 from models.compute.threads import in_parallel
 from models.data.catalog import TrainedItems
 from models.data.dataset import Dataset
@@ -73,7 +73,7 @@ def examples(
     is_bought, seed = data.is_purchase(rows), data.seed
     purchases, places_among = (
         (known.items[is_bought], rows.times[is_bought]),
-        np.append(0, is_bought.cumsum()),
+        starts_of(is_bought),
     )
     wants_one = (targets.ends - targets.firsts).sum() < _BASKET * targets.size
 

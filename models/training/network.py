@@ -10,17 +10,17 @@ from models.compute.arrays import Floats, Ints, Progress
 from models.compute.jit import kernel
 from models.compute.lanes import add_to, dot, load, scratch, store, total, where_below
 from models.compute.threads import together
-from models.ranking.ranker import Network
+from models.ranking.ranker import UNITS, UNITS_WIDTH, Network
 from models.training.examples import Examples
 
-_UNITS, _WIDTH, _MEMBERS = 32, (0, 0), 2
+_MEMBERS = 2
 _BATCH, _CHECK_EVERY, _PATIENCE = 64, 100, 4
 _MOST_STEPS, _MOST_PASSES = 2_500, 30
 _RATE, _DECAY, _AVERAGING = 0.006, 0.02, 0.02
 
 
 class Tables(NamedTuple):
-    """logit = x · linear + max(x · hidden + biases, 0) · outputs, for a multiple of _UNITS units."""
+    """logit = x · linear + max(x · hidden + biases, 0) · outputs, for a multiple of UNITS units."""
 
     linear: Floats
     hidden: Floats
@@ -34,7 +34,7 @@ class Tables(NamedTuple):
             np.zeros(len(rows), np.float32),
             Tables._make(np.asarray(each, np.float32) for each in self),
         )
-        _add_logits(own, rows, found, np.empty((0, _UNITS), np.float32))
+        _add_logits(own, rows, found, np.empty((0, UNITS), np.float32))
         return found.reshape(inputs.shape[:-1])
 
 
@@ -74,15 +74,15 @@ def _add_logits(tables: Tables, rows: Floats, logits: Floats, units: Floats) -> 
             rows[min(first + 2, last)],
             rows[min(first + 3, last)],
         )
-        for block in range(len(biases) // _UNITS):
-            a = b = c = d = load(biases, block, _WIDTH)
+        for block in range(len(biases) // UNITS):
+            a = b = c = d = load(biases, block, UNITS_WIDTH)
             for n in range(len(linear)):
-                own = load(hidden, n * (len(biases) // _UNITS) + block, _WIDTH)
+                own = load(hidden, n * (len(biases) // UNITS) + block, UNITS_WIDTH)
                 a, b, c, d = a + own * w[n], b + own * x[n], c + own * y[n], d + own * z[n]
             for place, sums in enumerate((a, b, c, d)):
                 if first + place <= last:
                     logits[first + place] += total(
-                        where_below(sums, 0.0, 0.0, sums) * load(outputs, block, _WIDTH)
+                        where_below(sums, 0.0, 0.0, sums) * load(outputs, block, UNITS_WIDTH)
                     )
                     if len(units):
                         store(units, first + place, sums)
@@ -93,9 +93,9 @@ def _add_logits(tables: Tables, rows: Floats, logits: Floats, units: Floats) -> 
 @kernel
 def _gradients(tables: Tables, inputs: Floats, offsets: Floats, wanted: Floats, chosen: Ints) -> Floats:
     count, size = inputs.shape[1:]
-    found = np.zeros(size + (size + 2) * _UNITS, np.float32)
-    of_linear, of_units = found[:size], found[size:].reshape(size + 2, _UNITS)
-    units, outputs = scratch((count, _UNITS), np.float32), load(tables.outputs, 0, _WIDTH)
+    found = np.zeros(size + (size + 2) * UNITS, np.float32)
+    of_linear, of_units = found[:size], found[size:].reshape(size + 2, UNITS)
+    units, outputs = scratch((count, UNITS), np.float32), load(tables.outputs, 0, UNITS_WIDTH)
     for example in chosen:
         rows, errors, mass = inputs[example], offsets[example].copy(), 0.0
         _add_logits(tables, rows, errors, units)
@@ -106,7 +106,7 @@ def _gradients(tables: Tables, inputs: Floats, offsets: Floats, wanted: Floats, 
         for row in range(count):
             error, sums = (
                 np.float32((errors[row] / mass - wanted[example, row]) / len(chosen)),
-                load(units, row, _WIDTH),
+                load(units, row, UNITS_WIDTH),
             )
             active = where_below(0.0, sums, outputs * error, 0.0)
             store(units, row, active)
@@ -118,7 +118,7 @@ def _gradients(tables: Tables, inputs: Floats, offsets: Floats, wanted: Floats, 
             w, x, y, z = n, min(n + 1, size - 1), min(n + 2, size - 1), min(n + 3, size - 1)
             a = b = c = d = outputs * 0.0
             for row in range(count):
-                own = load(units, row, _WIDTH)
+                own = load(units, row, UNITS_WIDTH)
                 a, b = a + own * rows[row, np.uint32(w)], b + own * rows[row, np.uint32(x)]
                 c, d = c + own * rows[row, np.uint32(y)], d + own * rows[row, np.uint32(z)]
             for place, sums in enumerate((a, b, c, d)):
@@ -132,12 +132,12 @@ def _descend(
 ) -> Tables:
     """Returns the moving average of the weights, from the check at which it did best on `held_out`."""
     size, steps = examples.inputs.shape[2], min(_MOST_STEPS, _MOST_PASSES * len(examples.weights) // _BATCH)
-    hidden = random.standard_normal((size, _UNITS), np.float32) / size**0.5
-    weights = np.concatenate([np.zeros(size), hidden.ravel(), np.zeros(2 * _UNITS)], dtype=np.float32)
+    hidden = random.standard_normal((size, UNITS), np.float32) / size**0.5
+    weights = np.concatenate([np.zeros(size), hidden.ravel(), np.zeros(2 * UNITS)], dtype=np.float32)
     best, average, mean, square = weights.copy(), weights.copy(), 0 * weights, 0 * weights
 
     def as_tables(flat: Floats) -> Tables:
-        linear, hidden, biases, outputs = np.split(flat, [size, -2 * _UNITS, -_UNITS])
+        linear, hidden, biases, outputs = np.split(flat, [size, -2 * UNITS, -UNITS])
         return Tables(linear, hidden.reshape(size, -1), biases, outputs)
 
     tables, averages = as_tables(weights), as_tables(average)

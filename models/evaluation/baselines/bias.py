@@ -6,14 +6,12 @@ from typing import Self
 import numpy as np
 
 from models.compute.arrays import Floats, Ints, Mask
-from models.data.biases import DAMPING, fit_biases
+from models.data.biases import DAMPING, fit_biases, user_offset
 from models.data.history import History
 from models.data.ratings import Ratings
 from models.data.scale import Scale
 from models.data.vocabulary import UNKNOWN
 from models.ratings.model import Estimate
-
-_DAMPING = 5  # pseudo-ratings at the overall mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +26,7 @@ class MostLiked:
     def fit(cls, ratings: Ratings) -> Self:
         mean = ratings.values.mean(dtype=np.float64)
         sums = np.bincount(ratings.items, ratings.values, ratings.item_count)
-        means = (sums + _DAMPING * mean) / (ratings.per_item + _DAMPING)
+        means = (sums + DAMPING * mean) / (ratings.per_item + DAMPING)
         return cls(ratings.scale, np.append(ratings.likes_per_item, 0), np.append(means, mean))
 
     def fold_in(self, history: History) -> Self:
@@ -51,13 +49,10 @@ class Bias:
 
     @classmethod
     def fit(cls, ratings: Ratings) -> Self:
-        biases = fit_biases(ratings)
-        return cls(ratings.scale, biases.mean + np.append(biases.items, 0), rated_items(ratings))
+        return cls(ratings.scale, fit_biases(ratings).typical, rated_items(ratings))
 
     def fold_in(self, history: History) -> "BiasUserModel":
-        history = history.with_untrained()
-        residuals = history.values - self.typical[history.items]
-        return BiasUserModel(self, float(residuals.sum() / (len(residuals) + DAMPING)))
+        return BiasUserModel(self, user_offset(self.typical, history.with_untrained()))
 
 
 @dataclass(frozen=True)

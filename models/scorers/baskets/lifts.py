@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, find_sorted
+from models.compute.arrays import Floats, Ints, find_sorted, starts_of
 from models.compute.jit import kernel
 from models.compute.table import Table
 from models.compute.top import move_best_first
@@ -64,7 +64,7 @@ class Lifts(NamedTuple):
                 users.astype(np.int64) << 32 | own, return_inverse=True, return_counts=True
             )
             weights *= times[pairs] ** -damping
-        columns, starts = things[own].astype(np.int32), np.append(0, np.bincount(numbers).cumsum())
+        columns, starts = things[own].astype(np.int32), starts_of(np.bincount(numbers))
         masses = np.bincount(columns, weights * (np.bincount(numbers, weights)[numbers] - weights), count)
         shares, histories = (
             masses / (masses.sum() + 1e-9),
@@ -76,8 +76,7 @@ class Lifts(NamedTuple):
         )
 
         def find(first: int, end: int) -> tuple[Ints, Floats]:
-            some = sources._replace(starts=sources.starts[first : end + 1])
-            return _together(some, entries, masses[first:end] * 1.0, shares, size)
+            return _together(sources.part(first, end), entries, masses[first:end] * 1.0, shares, size)
 
         table = Table.in_blocks(count, find).rounded()
         rows = np.repeat(np.arange(count), np.diff(table.starts))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.compute.arrays import Floats, Ints, Mask, round_to_float16
+from models.compute.arrays import Floats, Ints, Mask, round_to_float16, starts_of
 from models.compute.jit import kernel
 from models.compute.table import Table
 from models.compute.threads import in_parallel
@@ -83,7 +83,7 @@ def find_neighbours(matrix: RatingMatrix) -> Neighbours:
     work = partial(_of_block, items, interest(matrix.scale), matrix.user_count, keep)
     blocks = by_item_blocks(matrix.shards().map(_histories, items.sampled), matrix.item_count, work)
     sizes, *columns = map(np.concatenate, zip(*(rows for block in blocks for rows in block), strict=True))
-    return Neighbours(np.concatenate([[0], sizes.cumsum()]), *columns)
+    return Neighbours(starts_of(sizes), *columns)
 
 
 def _masses(ratings: Ratings) -> Floats:
@@ -104,8 +104,8 @@ def _of_block(
     step = max(_ROWS_AT_ONCE, len(items.masses) // 256)  # each call clears a sum for every item
 
     def find(first: int) -> _Rows:
-        starts = sources.starts[first - rows.start :][: step + 1]
-        sizes, others, sums, common = _nearest(first, keep, sources._replace(starts=starts), *tables)
+        some = sources.part(first - rows.start, first - rows.start + step)
+        sizes, others, sums, common = _nearest(first, keep, some, *tables)
         own = np.repeat(np.arange(first, first + len(sizes)), sizes)
         scales = (1 / items.sampled[own]).astype(np.float32)
         correlations = _correlations(common * scales / user_count, items.shares[own], items.shares[others])

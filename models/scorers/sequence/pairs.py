@@ -67,8 +67,7 @@ def _of_block(people: Ints, in_log: Floats, histories: Histories, rows: slice) -
         weights = np.ascontiguousarray(by_step, np.float32), of_source, worths, *scales
 
         def find(first: int, end: int) -> tuple[Ints, Floats]:
-            own = sources._replace(starts=sources.starts[first : end + 1])
-            return _pairs(rows.start + first, size, far_apart, own, events, weights)
+            return _pairs(rows.start + first, size, far_apart, sources.part(first, end), events, weights)
 
         return Table.in_blocks(rows.stop - rows.start, find)
 

@@ -12,8 +12,7 @@ import numpy as np
 from models.compute.arrays import Ints
 from models.compute.jit import kernel
 from models.data.options import Language
-from models.scorers.text.analysis import BREAKS, spellings_of, stems_of, stop_words, tokens_of
-from models.scorers.text.units import UNITS
+from models.scorers.text.analysis import BREAKS, UNITS, spellings_of, stems_of, stop_words, tokens_of
 
 # A posting's bits, from the highest: document, field, position, three flags, and the length of the value.
 DOCUMENT, FIELD, POSITION = 36, 21, 9

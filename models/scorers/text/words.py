@@ -10,6 +10,7 @@ import numpy as np
 
 from models.compute.arrays import NO_ROWS, Ints
 from models.scorers.text.analysis import (
+    UNITS,
     Phrase,
     is_character,
     phrase_of,
@@ -22,7 +23,6 @@ from models.scorers.text.documents import measure_key
 from models.scorers.text.index import WordIndex
 from models.scorers.text.segment import Segment, following
 from models.scorers.text.synonyms import MOST_TOKENS, Synonyms
-from models.scorers.text.units import UNITS
 
 MOST_WORDS = 16  # any more count only toward an exact title
 
