@@ -110,10 +110,8 @@ def main() -> None:
     parser.add_argument("--postgres", metavar="URL")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        environment, file = (
-            environment_for(options.postgres or f"sqlite:///{folder}/limits.db"),
-            Path(folder, "ratings.csv"),
-        )
+        environment = environment_for(options.postgres or f"sqlite:///{folder}/limits.db")
+        file = Path(folder, "ratings.csv")
         rows = (row for batch in World(_ITEMS).batches(_RATINGS) for row in zip(*batch, strict=True))
         file.write_text("user,item,rating\n" + "".join(f"{u},{item_id(i)},{r}\n" for u, i, r in rows))
         run(environment, "import", "ratings", file)

@@ -41,11 +41,9 @@ def make(url: str, item_count: int, rating_count: int) -> None:
 
 
 def change_stock(api: httpx.Client, item_count: int, rates: list[float]) -> None:
-    random, began, batches = (
-        np.random.default_rng(),
-        time.perf_counter(),
-        _SECONDS * _CHANGES_A_SECOND // _BATCH,
-    )
+    random = np.random.default_rng()
+    began = time.perf_counter()
+    batches = _SECONDS * _CHANGES_A_SECOND // _BATCH
     for number in range(batches):
         time.sleep(max(began + number * _BATCH / _CHANGES_A_SECOND - time.perf_counter(), 0))
         changes = zip(

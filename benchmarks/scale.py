@@ -30,10 +30,8 @@ def make(url: str, item_count: int, total: int, of_events: bool) -> None:
 
 def on_dask(url: str, workers: int, options: argparse.Namespace) -> None:
     with cluster(workers, options.link) as hosts:
-        environment, command = (
-            environment_for(url, dask_scheduler=hosts.scheduler),
-            ("train", "--model", options.model),
-        )
+        environment = environment_for(url, dask_scheduler=hosts.scheduler)
+        command = ("train", "--model", options.model)
         cost = run(environment, *command, prefix=hosts.prefix)
         print(f"  {workers} workers: {cost}; {hosts.usage()}", flush=True)
         if options.kill:

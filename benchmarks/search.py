@@ -132,10 +132,8 @@ def engines(url: str, queries: list[str]) -> None:
     began, index = time.perf_counter(), WordIndex()
     documents = changed_documents(index, ((row, None, each) for row, each in enumerate(records)))
     index = index.updated(documents, len(records))
-    took, parts = (
-        time.perf_counter() - began,
-        [own for each in index.segments for own in vars(each).values()],
-    )
+    took = time.perf_counter() - began
+    parts = [own for each in index.segments for own in vars(each).values()]
     size = sum(
         each.nbytes if isinstance(each, np.ndarray) else sum(map(getsizeof, each), getsizeof(each))
         for each in parts

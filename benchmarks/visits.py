@@ -160,11 +160,9 @@ def audience(shop: Shop, api: httpx.Client) -> None:
 
 def million(shop: Shop, environment: Mapping[str, str]) -> None:
     """Each further user has ten of a real one's ratings."""
-    chance, real, count = (
-        random.Random(0),
-        [list(own.items()) for own in shop.rated.values()],
-        len(shop.rated),
-    )
+    chance = random.Random(0)
+    real = [list(own.items()) for own in shop.rated.values()]
+    count = len(shop.rated)
     (book := shop.folder / "book.csv").write_text(
         "item,title,authors\nlate,The Winter Orchard,Stephen King\n"
     )

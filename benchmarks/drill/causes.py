@@ -22,13 +22,11 @@ _UNFINISHED_IMPORTS = "SELECT 1 FROM imports WHERE status = 'merging'"
 
 class Drill:
     def __init__(self, fleet: Fleet, disk: Path, record: Record, size: Size) -> None:
-        self._fleet, self._store, self._disk, self._record, self._size = (
-            fleet,
-            fleet.store,
-            disk,
-            record,
-            size,
-        )
+        self._fleet = fleet
+        self._store = fleet.store
+        self._disk = disk
+        self._record = record
+        self._size = size
         self._retrains = 0
 
     def load_data(self) -> None:

@@ -242,9 +242,8 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
         byte, whole = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [byte, whole, whole, whole])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(
-            function, [builder.bitcast(entry, byte), whole(0), whole(2), whole(1)]
-        )  # read, keep, data
+        hints = whole(0), whole(2), whole(1)  # read, keep, data
+        builder.call(function, [builder.bitcast(entry, byte), *hints])
 
     return types.void(array, index), generate
 

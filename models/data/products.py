@@ -109,11 +109,9 @@ class Products:
         chosen[pools.rows] = 0
         sources[members[is_there]], chosen[members[is_there]] = pools.rows[is_there], pools.counts[is_there]
         preferred = by_default[np.argsort(-chosen[by_default], kind="stable")]
-        labels, ranks, grouped = (
-            np.arange(len(groups)),
-            np.argsort(preferred),
-            preferred[groups[preferred] >= 0],
-        )
+        labels = np.arange(len(groups))
+        ranks = np.argsort(preferred)
+        grouped = preferred[groups[preferred] >= 0]
         labels[grouped] = grouped[_firsts(groups[grouped])]
         # A member that is new goes by the best known of the others.
         known_by = np.append(people, -1)[np.minimum(sources[grouped], count)]
@@ -123,10 +121,8 @@ class Products:
         trained = in_turn[in_turn < count]
         rivals = trained[np.bincount(groups[trained], minlength=1)[groups[trained]] > 1]
         runs = Runs.of(labels, preferred), Runs.of(sources, preferred)
-        pooled, best_first = (
-            sources != np.arange(len(groups)),
-            runs[1].at(np.argsort(-people, kind="stable"))[1],
-        )
+        pooled = sources != np.arange(len(groups))
+        best_first = runs[1].at(np.argsort(-people, kind="stable"))[1]
         return cls(labels, sources, ranks, *runs, grouped, np.flatnonzero(pooled), rivals, best_first)
 
     def grown(self, row_count: int) -> Self:

@@ -127,11 +127,9 @@ def _weigh(
             row = len(tables) - 3 + (value >= least_liked)
         bands = (value == value) + (value > 0) + (np.float32(value) > tables[row, 0])
         band = bands + (np.float32(value) > tables[row, 1])
-        groups[n], found[2, n], found[3, n] = (
-            row * _BANDS + band,
-            tables[row, 2 + band],
-            tables[row, 2 + _BANDS + band],
-        )
+        groups[n] = row * _BANDS + band
+        found[2, n] = tables[row, 2 + band]
+        found[3, n] = tables[row, 2 + _BANDS + band]
         if kind == EVENT:
             weights[n], likes[n] = min(found[2, n], LIKED), 1
         elif kind == NEAR:

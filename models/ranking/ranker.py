@@ -214,10 +214,8 @@ def _score(
             for n in used[:used_count]:
                 hidden = load(units, np.int64(n) * blocks + block, UNITS_WIDTH)
                 a, b = a + hidden * clipped[n, own], b + hidden * clipped[n, own + np.uint64(1)]
-                c, d = (
-                    c + hidden * clipped[n, own + np.uint64(2)],
-                    d + hidden * clipped[n, own + np.uint64(3)],
-                )
+                c += hidden * clipped[n, own + np.uint64(2)]
+                d += hidden * clipped[n, own + np.uint64(3)]
             outputs = load(units, (len(inputs) + 1) * blocks + block, UNITS_WIDTH)
             for place, sums in enumerate((a, b, c, d)):
                 residuals[first + place] += total(where_below(sums, 0.0, 0.0, sums) * outputs)

@@ -41,10 +41,8 @@ def markdowns(
     if (products := catalog.products) is not None:
         rows, clicked = products.labels[rows], products.labels[clicked]
     rows, places = np.unique(rows, return_inverse=True)
-    loads, firsts = (
-        np.bincount(places, 0.5 ** (np.maximum(at - when, 0) / HALF_LIFE)),
-        np.full(len(rows), when.max()),
-    )
+    loads = np.bincount(places, 0.5 ** (np.maximum(at - when, 0) / HALF_LIFE))
+    firsts = np.full(len(rows), when.max())
     np.minimum.at(firsts, places, when)
     which, at_rows = find_sorted(clicked, rows)
     loads[at_rows[clicks[which] >= firsts[at_rows] - _CLOCK_ERROR]] = 0

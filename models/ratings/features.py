@@ -47,10 +47,8 @@ class ItemFeatures:
             return typical, np.zeros((0, rows.shape[1]), dtype=np.float32)
         # A new item has no embedding, so this regression uses only popularity and categories.
         popularity, sparse = self._dense[:, :3].astype(np.float64), self._sparse
-        popularity_part, category_part = (
-            popularity * self._reliability[:, None],
-            sparse * self._reliability[:, None],
-        )
+        popularity_part = popularity * self._reliability[:, None]
+        category_part = sparse * self._reliability[:, None]
         mixed = category_part.T @ popularity
         gram = np.block(
             [[popularity_part.T @ popularity, mixed.T], [mixed, (category_part.T @ sparse).toarray()]]

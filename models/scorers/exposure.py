@@ -277,12 +277,9 @@ def _expect(
             if place != TAIL:
                 add_to(raters, place, membership)
         for k in range(len(users) if (len(starts) - user) % 128 == 2 else 0):
-            users[k], ratings[k], sums[0, k], sums[1, k] = (
-                users[k] + sums[0, k],
-                ratings[k] + sums[1, k],
-                0,
-                0,
-            )
+            users[k] += sums[0, k]
+            ratings[k] += sums[1, k]
+            sums[0, k] = sums[1, k] = 0
 
 
 @dataclass(frozen=True, eq=False)

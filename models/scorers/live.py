@@ -72,10 +72,8 @@ class LiveScorer(Scorer):
         counts = np.bincount(places, weights).astype(np.float64)
         people = sparse.csr_array((weights, (places, users[:count])), shape=(len(active), users.max() + 1))
         shared = np.maximum(counts - weights[newest], 0)  # so that nobody makes a trend alone
-        rising, rises = (
-            active[is_trained := (active < self.item_count) & (shared > 0)],
-            0 * self.trained_shares,
-        )
+        rising = active[is_trained := (active < self.item_count) & (shared > 0)]
+        rises = 0 * self.trained_shares
         expected = self.prior_mass * self.trained_shares[rising]
         rises[rising] = np.log(np.minimum(1 + shared[is_trained] / (expected + 1), _MOST_RISE))
         rising = rising[np.argsort(-shared[is_trained], kind="stable")]

@@ -80,9 +80,8 @@ class TermScorer(Scorer):
         return _products(self.table, own.sets(own.by_span), items, workspace(self._width).floats, True)
 
     def links(self, summary: Summary, items: Ints) -> Links:
-        return _dots(
-            self.table, summary.items[:MOST_SOURCES], items, workspace(self._width).floats
-        ), summary.by_span
+        found = _dots(self.table, summary.items[:MOST_SOURCES], items, workspace(self._width).floats)
+        return found, summary.by_span
 
     @cached_property
     def _width(self) -> int:

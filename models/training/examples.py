@@ -71,10 +71,8 @@ def examples(
     columns, is_there = [places.get(name, 0) for name in names], np.array([name in places for name in names])
     best_first, is_rated = np.argsort(-trial.people, kind="stable"), rows.types < 0
     is_bought, seed = data.is_purchase(rows), data.seed
-    purchases, places_among = (
-        (known.items[is_bought], rows.times[is_bought]),
-        starts_of(is_bought),
-    )
+    purchases = (known.items[is_bought], rows.times[is_bought])
+    places_among = starts_of(is_bought)
     wants_one = (targets.ends - targets.firsts).sum() < _BASKET * targets.size
 
     def of_batch(first: int) -> Examples:

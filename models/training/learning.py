@@ -94,10 +94,8 @@ def fit_weights(start: Floats, bounds: Floats, examples: Examples) -> Floats:
     step = len(examples.weights) // _MOST_FOR_WEIGHTS + 1
     some = examples.part(slice(None, None, step))
     some = some._replace(weights=(some.weights / some.weights.mean()).astype(np.float32))
-    spreads, count = (
-        np.sqrt(some.inputs[:500].var(axis=1).mean(axis=0), dtype=np.float64) + 0.02,
-        len(some.weights),
-    )
+    spreads = np.sqrt(some.inputs[:500].var(axis=1).mean(axis=0), dtype=np.float64) + 0.02
+    count = len(some.weights)
     # A batch stays in the processor's cache from its logits to its gradient.
     batches = [
         Examples._make(map(np.ascontiguousarray, some.part(slice(n, n + _AT_ONCE))))
@@ -114,9 +112,8 @@ def fit_weights(start: Floats, bounds: Floats, examples: Examples) -> Floats:
         total, gradient = added_up(
             map(partial(of_batch, (start + moves / spreads).astype(np.float32)), batches)
         )
-        return float(total + _RIDGE / 2 * moves @ moves) / count, (
-            gradient / spreads + _RIDGE * moves
-        ) / count
+        penalised = float(total + _RIDGE / 2 * moves @ moves)
+        return penalised / count, (gradient / spreads + _RIDGE * moves) / count
 
     limits = ((bounds - start) * spreads).T
     found = minimize(loss, 0 * spreads, jac=True, bounds=limits, tol=1e-6, options={"maxiter": 60})

@@ -30,10 +30,8 @@ class Tables(NamedTuple):
     def logits(self, inputs: Floats) -> Floats:
         """The last axis of `inputs` has the features."""
         rows = inputs.reshape(-1, len(self.linear))
-        found, own = (
-            np.zeros(len(rows), np.float32),
-            Tables._make(np.asarray(each, np.float32) for each in self),
-        )
+        found = np.zeros(len(rows), np.float32)
+        own = Tables._make(np.asarray(each, np.float32) for each in self)
         _add_logits(own, rows, found, np.empty((0, UNITS), np.float32))
         return found.reshape(inputs.shape[:-1])
 
@@ -68,12 +66,10 @@ def _add_logits(tables: Tables, rows: Floats, logits: Floats, units: Floats) -> 
     """Four rows at a time. If `units` has rows, it takes one member's sums, before the maximum."""
     (linear, hidden, biases, outputs), last = tables, len(rows) - 1
     for first in range(0, len(rows), 4):
-        w, x, y, z = (
-            rows[first],
-            rows[min(first + 1, last)],
-            rows[min(first + 2, last)],
-            rows[min(first + 3, last)],
-        )
+        w = rows[first]
+        x = rows[min(first + 1, last)]
+        y = rows[min(first + 2, last)]
+        z = rows[min(first + 3, last)]
         for block in range(len(biases) // UNITS):
             a = b = c = d = load(biases, block, UNITS_WIDTH)
             for n in range(len(linear)):
@@ -104,10 +100,8 @@ def _gradients(tables: Tables, inputs: Floats, offsets: Floats, wanted: Floats, 
             errors[row] = np.exp(max(errors[row] - highest, np.float32(-30)))
             mass += errors[row]
         for row in range(count):
-            error, sums = (
-                np.float32((errors[row] / mass - wanted[example, row]) / len(chosen)),
-                load(units, row, UNITS_WIDTH),
-            )
+            error = np.float32((errors[row] / mass - wanted[example, row]) / len(chosen))
+            sums = load(units, row, UNITS_WIDTH)
             active = where_below(0.0, sums, outputs * error, 0.0)
             store(units, row, active)
             add_to(of_units, size, active)

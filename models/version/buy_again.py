@@ -39,10 +39,8 @@ class BuyAgainList:
 
     def described(self, entries: Ranked, rules: Rules) -> BoughtAgain:
         is_known = self._rows >= 0
-        numbers, last = (
-            self._keys.searchsorted(self._labels(self._rows[is_known])),
-            np.full(len(self._keys), -(2**63)),
-        )
+        numbers = self._keys.searchsorted(self._labels(self._rows[is_known]))
+        last = np.full(len(self._keys), -(2**63))
         np.maximum.at(last, numbers, np.array(self._bought.times, np.int64)[is_known])
         own = self._keys.searchsorted(self._labels(entries.items))
         places, times = np.argsort(self._habits.items)[own], last[own].tolist()

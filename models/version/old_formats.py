@@ -143,9 +143,8 @@ def _ranker(description: dict[str, Any], scorers: list[str], network: Arrays) ->
     inputs = json.loads(network["names"].tobytes()) if network else []
     for_events = dict(zip(inputs, network["linear"].tolist(), strict=True)) if network else {}
     # Beside more ratings, its network had too few events to learn from, and made lists for views poor.
-    if description["scale"] and description["record"].get("events", np.inf) < description["record"].get(
-        "ratings", 0
-    ):
+    record = description["record"]
+    if description["scale"] and record.get("events", np.inf) < record.get("ratings", 0):
         for_events = {}
     weights = {}
     for each in (each for each in features if not each.is_fixed):

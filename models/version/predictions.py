@@ -36,10 +36,8 @@ def with_live_data(
     (own, places), values = live.find_new_items(rows), model.scale.values
     if live.new_items is not None and (is_new := rows[own] >= model.item_count).any():
         own, new_items = own[is_new], live.new_items.part(places[is_new])
-        neighbours, theirs = (
-            np.unique(new_items.near.indices).astype(np.int64),
-            np.zeros(new_items.near.shape[1]),
-        )
+        neighbours = np.unique(new_items.near.indices).astype(np.int64)
+        theirs = np.zeros(new_items.near.shape[1])
         theirs[neighbours] = posterior.probabilities(neighbours) @ values
         trust = cast(ContentScorer, scorers[ContentScorer.name]).rating_trust[1 * new_items.by_sentences]
         shifts[own] = trust * new_items.confidence * (new_items.near @ theirs - probabilities[own] @ values)

@@ -40,12 +40,8 @@ def to_bytes(model: Recommender) -> bytes:
     ranker, arrays = model.ranker, Arrays()
     parts = {"people": model.people, "categories": model.categories, "worths": model.worths}
     pools = model.pools if len(model.pools.members) else None
-    for name, part in {
-        **parts,
-        "embeddings": ranker.embeddings,
-        "network": ranker.network,
-        "pools": pools,
-    }.items():
+    optional = {"embeddings": ranker.embeddings, "network": ranker.network, "pools": pools}
+    for name, part in {**parts, **optional}.items():
         arrays |= {} if part is None else flattened(part, name)
     for name, scorer in ranker.scorers.items():
         arrays |= flattened(scorer, name)
@@ -102,9 +98,8 @@ def _built(description: dict[str, Any], arrays: Arrays) -> Recommender:
     embeddings, network = read(Embeddings, "embeddings"), read(Network, "network") if own["inputs"] else None
     people, categories, worths = arrays["people"], read(Categories, "categories"), read(Worths, "worths")
     # Kernels do not check their indices.
-    if {len(people), len(embeddings.vectors), *(each.item_count for each in scorers.values())} != {
-        len(items)
-    }:
+    sizes = {len(people), len(embeddings.vectors), *(each.item_count for each in scorers.values())}
+    if sizes != {len(items)}:
         raise DamagedModel("The model is damaged: its tables disagree on the number of items.")
     # A version from before a kind of request was known has the priors for that.
     priors = {each.name: prior(each) for scorer in scorers.values() for each in scorer.provides}

@@ -65,10 +65,8 @@ class Users:
         ratings, side, styles = self._ratings, self._side, self._settings.styles
 
         def of_block(users: slice) -> tuple[float, Floats, Floats, Floats]:
-            starts, own = (
-                ratings.starts[users.start : users.stop + 1],
-                Side(side.means[users], side.variances[users]),
-            )
+            starts = ratings.starts[users.start : users.stop + 1]
+            own = Side(side.means[users], side.variances[users])
             counts, memberships = aligned_zeros(steps.shape), self._styles[users]
             given = starts, ratings.items, ratings.bins, own.means, factors, log_chances, steps, log_shares
             log_likelihood = kernel.linearise(*given, self._targets, memberships, counts, self._width)

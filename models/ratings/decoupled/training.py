@@ -188,10 +188,8 @@ def _model(
     classes[-1] = typical.reshape(classes.shape[1:])
     popularity = (ratings.per_item / len(ratings)).astype(np.float32)[:, None]
     mixes = users.map(_stacked_mixes, settings)
-    everyone, choices = (
-        mixes.total(_weighted_sum, UserWeights.of(ratings)),
-        Choices.fit(ratings, features, mixes),
-    )
+    everyone = mixes.total(_weighted_sum, UserWeights.of(ratings))
+    choices = Choices.fit(ratings, features, mixes)
     tables = {
         "classes": classes,
         "liking": np.stack([member.liking for member in members]),

@@ -214,11 +214,8 @@ def _habits(bought: tuple[Any, ...], table: Floats, slots: Ints) -> tuple[Any, .
                     continue
                 if not slots[item]:
                     items[count], clocks[count, 3], reached[count] = item, age, age
-                    inputs[count, _BASKETS_BACK], count, slots[item] = (
-                        math.log(1 + back),
-                        count + 1,
-                        count + 1,
-                    )
+                    inputs[count, _BASKETS_BACK] = math.log(1 + back)
+                    count = slots[item] = count + 1
                 own = slots[item] - 1
                 lines[own] += 1
                 for column, term in terms:

@@ -65,9 +65,8 @@ class KindScorer(Scorer):
             return None
         same = self._of_cart(query, np.arange(len(self.people)))[:2].sum(axis=0)
         items = np.flatnonzero(same)
-        return best_eligible(items, 100 * same[items] + np.log1p(self.people[items]), eligible, SHORTLIST)[
-            None
-        ]
+        scores = 100 * same[items] + np.log1p(self.people[items])
+        return best_eligible(items, scores, eligible, SHORTLIST)[None]
 
     def markdowns(self, query: Query, items: Ints, scores: Floats) -> Floats:
         """For each better item of its kind, so that a list of complements has several kinds."""

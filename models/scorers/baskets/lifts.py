@@ -66,24 +66,18 @@ class Lifts(NamedTuple):
             weights *= times[pairs] ** -damping
         columns, starts = things[own].astype(np.int32), starts_of(np.bincount(numbers))
         masses = np.bincount(columns, weights * (np.bincount(numbers, weights)[numbers] - weights), count)
-        shares, histories = (
-            masses / (masses.sum() + 1e-9),
-            Histories(starts, columns, np.ones(len(own), np.bool_), ()),
-        )
-        sources, entries = (
-            histories.sources(slice(0, count)),
-            (starts, columns, witnesses, weights.astype(np.float32)),
-        )
+        shares = masses / (masses.sum() + 1e-9)
+        histories = Histories(starts, columns, np.ones(len(own), np.bool_), ())
+        sources = histories.sources(slice(0, count))
+        entries = (starts, columns, witnesses, weights.astype(np.float32))
 
         def find(first: int, end: int) -> tuple[Ints, Floats]:
             return _together(sources.part(first, end), entries, masses[first:end] * 1.0, shares, size)
 
         table = Table.in_blocks(count, find).rounded()
         rows = np.repeat(np.arange(count), np.diff(table.starts))
-        left, by_chance = (
-            masses - np.bincount(rows, table.values, count),
-            1 - np.bincount(rows, shares[table.columns], count),
-        )
+        left = masses - np.bincount(rows, table.values, count)
+        by_chance = 1 - np.bincount(rows, shares[table.columns], count)
         rests = np.clip(left / (masses * np.maximum(by_chance, 0) + 1e-9), 0, 1)
         return cls(table, masses.astype(np.float32), rests.astype(np.float32), float(masses.sum()) + 1e-9)
 

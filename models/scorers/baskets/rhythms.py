@@ -14,11 +14,8 @@ from models.data.interactions import Interactions
 from models.data.profile import DAY
 
 SAME_TRIP = 0.5  # days; purchases that are closer leave no gap
-USUAL = (
-    np.log(30),
-    0.64,
-    0.5,
-)  # before any data: the mean log gap, and its variances within and between people
+# Before any data: the mean log gap, and its variances within and between people.
+USUAL = np.log(30), 0.64, 0.5
 TOLERANCE, _LEAST_HELD = 0.25, 0.6  # a due date holds if the purchase is within this share of the gap
 OWN_GAPS = 3  # due dates are judged apart for no gap of one's own, for one, and for more
 _SPREADS = np.array([0.1, 0.15, 0.2, 0.25, 0.3, 0.4])

@@ -60,9 +60,8 @@ class ContentScorer(Scorer):
         if (found := data.shared(indexed)) is None:
             return None
         index, random = found.index, np.random.default_rng(data.seed)
-        held = random.permutation(count := len(index.anchors))[
-            : min(round(_HELD_OUT * count), _MOST_HELD_OUT)
-        ]
+        count = len(index.anchors)
+        held = random.permutation(count)[: min(round(_HELD_OUT * count), _MOST_HELD_OUT)]
         for kind in range(1 + bool(found.sentence_model)) if len(held) else ():
             sentences = index.sentences[held] if kind else None
             new_items = found.among(index.anchors[held], index.matrix[held], sentences, held)

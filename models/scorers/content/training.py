@@ -44,10 +44,8 @@ def held_out_examples(
 def rating_trust(new_items: NewItems, ratings: RatingMatrix, usual: float) -> float:
     """The slope of the held-out items' offsets on their neighbours'."""
     offsets, raters = fit_biases(ratings).items, ratings.per_item
-    guessed, weights = (
-        new_items.confidence * (new_items.near @ offsets),
-        np.minimum(raters[new_items.rows], 20),
-    )
+    guessed = new_items.confidence * (new_items.near @ offsets)
+    weights = np.minimum(raters[new_items.rows], 20)
     prior = 20 * offsets.var() + 1e-9
     slope = (weights * guessed @ offsets[new_items.rows] + prior * usual) / (weights @ guessed**2 + prior)
     return float(np.clip(slope, 0, 1))

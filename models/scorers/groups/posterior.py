@@ -109,10 +109,8 @@ def _weights(
     logs, chances, weights = np.zeros(len(shares)), np.ones(len(shares)), np.empty_like(shares)
     for n, place in enumerate(places):
         for group in range(len(shares)):
-            likes, knows = (
-                from_bfloat16(means[place, LIKES, group]),
-                from_bfloat16(means[place, KNOWS, group]),
-            )
+            likes = from_bfloat16(means[place, LIKES, group])
+            knows = from_bfloat16(means[place, KNOWS, group])
             otherwise = 1 - _TAP_RATE * likes if is_cover[n] else knows - likes if known[n] else 1 - knows
             chances[group] *= liked[n] * likes + (1 - liked[n]) * max(otherwise, LEAST_GAP)
         for group in range(len(shares) if (len(places) - n) % 50 == 1 else 0):  # before they underflow

@@ -148,11 +148,9 @@ def _proposals(found: _Sums, eligible: Mask, is_cart: bool, is_taken: Ints) -> I
     chosen = np.full((len(firsts) - 1, SHORTLIST), -1, np.int32)
     for own in range(len(chosen)):
         size = firsts[own + 1] - firsts[own]
-        items, scores, counts = (
-            np.empty((2, size), np.int32),
-            np.empty((2, size), np.float32),
-            np.zeros(2, np.int64),
-        )
+        items = np.empty((2, size), np.int32)
+        scores = np.empty((2, size), np.float32)
+        counts = np.zeros(2, np.int64)
         for kind in range(1 if is_cart else 2):
             kept = np.uint64(0)
             for n in range(np.uint64(firsts[own]), np.uint64(firsts[own + 1])):
@@ -180,10 +178,8 @@ def _features(found: _Sums, sets: Sets, sizes: Floats, places: Ints, of_items: F
         for n in range(np.uint64(firsts[own]), np.uint64(firsts[own + 1])):
             slots[np.uint32(touched[n])] = n + np.uint64(1)
         for at in range(starts[own], starts[own + 1]):  # the history's own items are not near to it
-            focus, dislikes = (
-                focus + of_items[items[at], 1] * (weights[at] != 0),
-                dislikes + (weights[at] < 0),
-            )
+            focus += of_items[items[at], 1] * (weights[at] != 0)
+            dislikes += weights[at] < 0
             slots[items[at]] *= -1
         for n in range(np.uint64(firsts[own]), np.uint64(firsts[own + 1])):
             nearness = abs(sums[n, _NEAR])
@@ -195,10 +191,8 @@ def _features(found: _Sums, sets: Sets, sizes: Floats, places: Ints, of_items: F
             if slot:
                 near, slot = sums[abs(slot) - 1, _NEAR] / largest * (slot > 0), abs(slot) - 1
                 lift = np.log(one + max(sums[slot, _EXCESS] * of_items[places[own, n], 0] / size, one - one))
-                features[0, own, n], features[1, own, n] = (
-                    max(near, 0),
-                    sums[slot, _CORRELATION] / np.sqrt(size),
-                )
+                features[0, own, n] = max(near, 0)
+                features[1, own, n] = sums[slot, _CORRELATION] / np.sqrt(size)
                 features[2, own, n], features[3, own, n] = lift, focus * min(lift, _FULL_LIFT)
                 features[4, own, n] = min(near, 0) * (dislikes / size) ** 3
         for n in range(np.uint64(firsts[own]), np.uint64(firsts[own + 1])):

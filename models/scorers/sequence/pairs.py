@@ -89,11 +89,9 @@ def _pairs(
     (source_starts, users, places), (starts, items, times) = sources, events
     by_step, of_source, of_target, row_scales, column_scales = weights
     count, reach, end = len(row_scales), len(by_step) // 2, first + len(source_starts) - 1
-    sums, touched, found = (
-        np.zeros(count, np.float32),
-        np.empty(count + 1, np.int32),
-        np.empty(count, np.float32),
-    )
+    sums = np.zeros(count, np.float32)
+    touched = np.empty(count + 1, np.int32)
+    found = np.empty(count, np.float32)
     owners, owned = np.empty(count, np.int32), np.empty(count, np.float32)  # the last user, and their part
     kept, values = np.full((end - first, size), -1, np.int32), np.empty((end - first, size), np.float32)
     for row in range(first, end):

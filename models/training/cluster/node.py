@@ -137,10 +137,8 @@ class Node:
 
     async def _collect(self, command: Command, call: Frames) -> list[Any]:
         select, work, block = await self._work(command, unpacked, call)
-        asked, selecting = (
-            Command("total", command.source, generation=command.generation),
-            packed((_listed, (select, block), {})),
-        )
+        asked = Command("total", command.source, generation=command.generation)
+        selecting = packed((_listed, (select, block), {}))
         replies = await asyncio.gather(
             *(ask(self._send, [each], asked, selecting) for each in command.holders)
         )

@@ -93,10 +93,8 @@ class Placement:
                 generation, stops = self._generation, self._stops()
                 command = command._replace(generation=generation, dropped=tuple(self._dropped))
                 if turn is not None:
-                    command, stops = (
-                        command._replace(holders=tuple(stops)),
-                        [self.nodes[turn % len(self.nodes)]],
-                    )
+                    command = command._replace(holders=tuple(stops))
+                    stops = [self.nodes[turn % len(self.nodes)]]
             try:
                 found = self._workers.ask(stops, command, call)
             except WorkerLost:
