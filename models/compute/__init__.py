@@ -1,1 +1,1 @@
-"""How the numerical work is run: compilation, explicit vectors and threads."""
+"""How the numerical work is run: compilation, explicit vectors, sparse tables, threads and shards."""

@@ -50,7 +50,7 @@ def rows_times(table: Floats, rows: Ints, weights: Floats) -> Floats:
 
 @subroutine
 def fetch(table: Floats | Ints, first: int, end: int) -> None:
-    """Asks for some entries early. Rows that are met one by one would each wait for memory in turn."""
+    """Prefetches a range of entries. Rows that are read one by one would each wait for memory in turn."""
     step = _CACHE_LINE // table.itemsize
     for line in range(first // step, min((end + step - 1) // step, first // step + _MOST_FETCHED)):
         prefetch(table, line * step)
@@ -58,7 +58,7 @@ def fetch(table: Floats | Ints, first: int, end: int) -> None:
 
 @subroutine
 def exp(logs: Vector) -> Vector:
-    """Of lanes that are at most 0, to about 1e-5. Below −16 it is 0."""
+    """The exponential of lanes that are at most 0, to about 1e-5. Below −16 it is 0."""
     t = where_below(logs, -16.0, 0.0, logs) * (1 / 64)
     found = 1.0 + t * (1.0 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120)))))
     for _ in range(6):
@@ -91,7 +91,7 @@ def weighted_rows(table: Ints, weights: Floats) -> Floats:
 
 @subroutine
 def dot(first: Floats, second: Floats) -> np.float32:
-    """Of two rows of any length. If that is a whole number of vectors, the second may be bfloat16."""
+    """The dot product of two rows. If they are a whole number of vectors long, the second may be bfloat16."""
     whole, sums = len(first) // LANES, zero(first, ONE_VECTOR)
     for part in range(whole):
         sums += load(first, part, ONE_VECTOR) * load(second, part, ONE_VECTOR)

@@ -90,7 +90,10 @@ class Table(NamedTuple):
         return sums
 
     def sums_at(self, sets: Sets, places: Ints) -> Floats:
-        """[weighting, set, place], for distinct columns or -1. The sets' weights are [row, weighting]."""
+        """Each set's weighted sum of rows, at some distinct columns or -1, as [weighting, set, place].
+
+        The sets' weights are [row, weighting].
+        """
         return _sums_at(self, sets, places, workspace(len(self.starts)).slots)
 
     def links(self, sets: Sets, places: Ints) -> Floats:

@@ -33,7 +33,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 
 def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
-    """Results in the order of the parts."""
+    """Maps `work` over the parts in a pool of threads. The results keep their order."""
     # A thread of the pool must not wait for the pool.
     if len(parts) < 2 or core_count() < 2 or _thread.serial:
         return map(work, parts)
@@ -43,14 +43,14 @@ def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterat
 def both(
     first: Callable[[Progress], Part], second: Callable[[Progress], Result], progress: Progress
 ) -> tuple[Part, Result]:
-    """Two unlike jobs that each use all cores. Each fills the time in which the other can use only one."""
+    """Runs two unlike jobs at once, so that each fills the cores that the other leaves idle."""
     runs: list[Callable[[Progress], Any]] = [first, second]
     one, other = _side_by_side(runs, progress, is_serial=False)
     return one, other
 
 
 def together(runs: Sequence[Callable[[Progress], Result]], progress: Progress) -> list[Result]:
-    """Long runs. If they fill the cores, each keeps its work to itself, and so its tables in one cache."""
+    """Runs long jobs at once. If they fill the cores, each stays on one, and so its tables in one cache."""
     return _side_by_side(runs, progress, is_serial=len(runs) >= core_count())
 
 

@@ -100,6 +100,7 @@ def _best_eligible(items: Ints, scores: Floats, eligible: Mask, n: int) -> Ints:
 
 @kernel
 def first_eligible(order: Ints, eligible: Mask, n: int) -> Ints:
+    """The first n eligible items of this order."""
     found, count = np.empty(min(n, len(order)), np.int64), 0
     for item in order:
         if count == len(found):

@@ -1,1 +1,1 @@
-"""Ratings, ids, the rating scale, and what is known of one user."""
+"""What training and ranking read: interactions, the dataset, the query, the scale and the catalogue."""

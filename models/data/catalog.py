@@ -53,7 +53,7 @@ class LiveCounts(NamedTuple):
 
 
 class FirstRatings(NamedTuple):
-    """Of new items."""
+    """The ratings that new items have had so far."""
 
     rows: Ints = NO_ROWS
     counts: Ints = NO_ROWS
@@ -64,6 +64,8 @@ class FirstRatings(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LiveData:
+    """What a server has learned since the training."""
+
     new_items: NewItems | None = None
     counts: LiveCounts | None = None
     ratings: FirstRatings = field(default_factory=FirstRatings)
@@ -107,7 +109,10 @@ NOTHING_LIVE = LiveData()
 
 
 class Catalog(Protocol):
-    """Every item has a row. The version's items come first, in its order, and then the new items."""
+    """The items that can be listed now.
+
+    Every item has a row. The version's items come first, in its order, and then the new items.
+    """
 
     @property
     def row_count(self) -> int: ...

@@ -59,7 +59,7 @@ class Descriptions(Sharing):
 
 @dataclass(frozen=True, eq=False)
 class Dataset(Sharing):
-    """Scorers read it through three views: `ratings`, `feedback` and `log`."""
+    """All that training learns from. Scorers read it through three views: `ratings`, `feedback` and `log`."""
 
     ranges: Shards[People]
     described: Descriptions
@@ -174,11 +174,11 @@ class Dataset(Sharing):
 
     @property
     def keys(self) -> Floats:
-        """Of all the people."""
+        """The `person_keys` of all the people."""
         return np.concatenate(self.ranges.total(_keys))
 
     def likes_of(self, keys: Floats) -> tuple[Floats, "sparse.csr_array[Any]"]:
-        """Those of these ascending keys whose people liked or visited anything, and [one of them, item]."""
+        """Those of these ascending keys that liked or visited anything, and a [person, item] matrix."""
         pairs = np.unique(np.concatenate(self.ranges.total(_likes, keys)))
         people, sizes = np.unique_counts(pairs >> 32)
         parts = np.ones(len(pairs), np.float32), pairs & 2**32 - 1, starts_of(sizes)
@@ -190,7 +190,7 @@ class Dataset(Sharing):
         return of_types.take(rows.types)
 
     def without_passers(self) -> Self:
-        """Without most of those who have one event and nothing else, as a crawler's ids do."""
+        """Without most of the passers-by: people with one event and nothing else, like a crawler's ids."""
         passers = self.ranges.total(_passers, len(self.items))
         kept = (_FULL_PASSERS / np.maximum(passers, 1)).clip(1 / PASSERS_PER_PERSON, 1)
         is_needless = kept.min() == 1 or passers.sum() == self.user_count

@@ -38,7 +38,7 @@ def bot_threshold(usual: float | None) -> float:
 
 
 def have_real_times(timed_users: int, users: int) -> bool:
-    """If not, they are an import's, and only the order of the rows tells anything."""
+    """Whether enough users have rows at several times. If not, an import gave all of them one time."""
     return timed_users > _BASKET_USERS * users
 
 
@@ -99,7 +99,10 @@ class Interactions:
         timed_above: float = np.inf,
         near: Mapping[str, float] = MappingProxyType({}),
     ) -> Self:
-        """`names` are the items and the types. Ratings above `timed_above` keep their times."""
+        """One person's history.
+
+        `names` are the items and the types. Ratings above `timed_above` keep their times.
+        """
         rated, answers, picks, events = profile.rated, profile.answers, profile.picks, profile.events
         others: Collection[str] = rated
         if profile.times and timed_above < np.inf:
@@ -196,6 +199,7 @@ class Interactions:
         return type(self)(starts_of(sizes[sizes > 0]), self.keys[sizes > 0], *columns)
 
     def by_itself(self) -> Self:
+        """As a log of its own, in which ages count among these rows alone."""
         return replace(self, ages_in_whole=None)
 
     @property

@@ -20,7 +20,7 @@ _ENOUGH_VOLUNTEERED = 5_000
 
 
 class ShardedRatings:
-    """By ranges of users. This process holds only their counts.
+    """Ratings in ranges of users, of which this process holds only the counts.
 
     The pieces come with any distinct `first_user`, which then becomes the count of users before them.
     """

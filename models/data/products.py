@@ -86,7 +86,7 @@ class StandIns(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Products:
-    """Of a product's members, the one that was chosen most comes first."""
+    """Which rows of the catalogue are one product. Its most chosen member comes first."""
 
     labels: Ints  # for each row, its product's first member
     sources: Ints
@@ -100,7 +100,9 @@ class Products:
 
     @classmethod
     def of(cls, groups: Ints, by_default: Ints, people: Ints, pools: Pools, members: Ints) -> Self:
-        """`groups` has a code for each row, or -1. `members` are the rows of those of `pools`.
+        """From the catalogue's groups and a version's counts.
+
+        `groups` has a code for each row, or -1. `members` are the rows of those of `pools`.
 
         `by_default` lists all rows in the order in which they are preferred if nobody chose them.
         """
@@ -138,7 +140,7 @@ class Products:
         return self.by_label.at(self.labels[rows], first)
 
     def with_siblings(self, rows: Ints) -> Ints:
-        """`rows` may have UNKNOWN."""
+        """All members of these rows' products. `rows` may have UNKNOWN."""
         return self.by_label.at(np.unique(self.labels[rows[rows >= 0]]))[1]
 
     def distinct(self, rows: Ints) -> Ints:
@@ -146,9 +148,11 @@ class Products:
         return np.sort(np.unique(self.labels[rows], return_index=True)[1])
 
     def labels_of(self, rows: Mask) -> Mask:
+        """Marks the label of each product that has a marked row."""
         return _labels_of(*self._by_group, rows)
 
     def sources_of(self, rows: Mask) -> Mask:
+        """Marks the rows that are scored for the marked ones."""
         found, own = rows.copy(), self.pooled[rows[self.pooled]]
         found[own], found[self.sources[own]] = False, True
         return found

@@ -31,7 +31,7 @@ class Event(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Events(Sequence[Event]):
-    """As columns, which is how the database gives a history and how the models take it."""
+    """A sequence of events as columns, which is how the database gives them and the models take them."""
 
     items: Sequence[str] = ()
     types: Sequence[str] = ()
@@ -93,7 +93,7 @@ def in_order(events: Sequence[GivenEvent], now: int) -> list[Event]:
 
 
 def by_product(values: Mapping[str, Value], names: Mapping[str, str]) -> dict[str, Value]:
-    """Under other names. Where several get the same, the highest value holds."""
+    """The values under the ids that `names` gives. Where several get the same, the highest value holds."""
     ascending: list[Any] = sorted(values.items(), key=lambda own: -math.inf if own[1] is None else own[1])
     return {names.get(item, item): value for item, value in ascending}
 
@@ -153,7 +153,7 @@ class Profile:
         return {*self.rated, *self.excluded, *self.disliked, *(self.picked if self.picks else ())}
 
     def positives(self, least_liked: float) -> list[str]:
-        """The items that were visited, newest first, or else liked or picked."""
+        """The items that were visited, the newest first, and then those that were liked or picked."""
         liked = (item for item, rating in self.rated.items() if rating >= least_liked)
         return list(dict.fromkeys([*Events.of(self.events).items[::-1], *liked, *self.picked]))
 
@@ -164,7 +164,7 @@ class Profile:
 
     @property
     def items(self) -> list[str]:
-        """All that have a say, some several times. Those that the person cares for most come last."""
+        """All items that affect a list, some several times. The person's favourites come last."""
         timed = (*Events.of(self.events).items, *Events.of(self.bought).items)
         return [
             *self.picks,

@@ -23,7 +23,7 @@ PART, WHOLE, EXACT = range(3)
 
 
 class Matches(NamedTuple):
-    """What a search's text comes to in a catalogue."""
+    """The rows of a catalogue that a search's text matches."""
 
     rows: Ints  # ascending
     relevance: Floats
@@ -32,7 +32,7 @@ class Matches(NamedTuple):
 
 
 class Sharing:
-    """For work that several scorers, or several steps of one, need."""
+    """Memoises work on this object that several scorers, or several steps of one, need."""
 
     def shared(self, work: Callable[[Self], Result]) -> Result:
         """`work(self)`, done once."""
@@ -44,7 +44,7 @@ class Sharing:
 
 @dataclass(eq=False)
 class Query(Sharing):
-    """History h is the rows `begins[h]:ends[h]`."""
+    """The histories that lists are wanted for. History h is the rows `begins[h]:ends[h]`."""
 
     rows: Interactions
     weighed: Weighed
@@ -55,7 +55,7 @@ class Query(Sharing):
     interests: tuple[str, ...] = ()
     # The catalogue's rows of what the person liked or visited, new items too. Only where there are new items.
     positives: Ints = field(default_factory=lambda: NO_ROWS)
-    relation: Relation | None = None  # if so, the history is no person's, but a cart that others stand so to
+    relation: Relation | None = None  # if given, the history is a cart, and items in this relation are wanted
     bought: Purchases | None = None  # only if the list may hold some of them
     traits: Sequence[Traits] = ()  # of each history, unless none has any
     text: Matches | None = None  # of a search

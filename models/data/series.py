@@ -23,7 +23,10 @@ class Series:
 
     @classmethod
     def of(cls, names: Ints, numbers: Floats, listed: Mask, products: Products | None) -> Self | None:
-        """By row: a code or -1, and a number or NaN. A member of a group that lacks them has another's."""
+        """`names` has a code or -1 for each row, and `numbers` a number or NaN.
+
+        A member of a group that lacks them takes another member's.
+        """
         if not len(rows := np.flatnonzero((names >= 0) & ~np.isnan(numbers))):
             return None
         rows = rows[np.lexsort((numbers[rows], names[rows]))]

@@ -15,7 +15,10 @@ _MARKS = 4_096
 
 
 class ShardedLog:
-    """The pieces' ages are those in the whole log: to about one part in 4,096, and exact for one piece."""
+    """A log in pieces.
+
+    The pieces' ages are those in the whole log: to about one part in 4,096, and exact for one piece.
+    """
 
     def __init__(self, pieces: Shards[Interactions]) -> None:
         self.pieces = pieces

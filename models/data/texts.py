@@ -22,7 +22,7 @@ class ItemText(NamedTuple):
 
 
 class Texts(NamedTuple):
-    """Those of the items that have any, and what a sentence-embedding model made of them."""
+    """The texts of the items that have any, and their sentence embeddings."""
 
     by_item: Mapping[str, ItemText] = {}
     sentences: Mapping[str, Floats] = {}

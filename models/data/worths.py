@@ -23,7 +23,7 @@ _LEAST_WORTH, _MOST_WORTH = 0.02, 4.0
 
 
 class Weighed(NamedTuple):
-    """For each row."""
+    """What `Worths.weigh` makes of each row of a history."""
 
     groups: Ints  # its place in the flattened tables of `Worths`
     values: Floats  # [weight or like or worth or returns, row]
@@ -43,7 +43,10 @@ class Weighed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Worths:
-    """Each table has a row for each type, and then for other ratings, for likes and for any other type."""
+    """The learned weight of each type of event, in bands of its values.
+
+    Each table has a row for each type, and then for other ratings, for likes and for any other type.
+    """
 
     type_names: Vocabulary
     cuts: Floats  # [row, 2]: where the thirds of its values meet
@@ -64,7 +67,9 @@ class Worths:
         return cls(type_names, cuts, np.ones(shape, np.float32), np.zeros(shape, np.float32))
 
     def weigh(self, rows: Interactions, scale: Scale | None, leniency: float = 0.0) -> Weighed:
-        """With `leniency`, ratings so far below the scale's top quarter are partly likes.
+        """How much each of these rows says.
+
+        With `leniency`, ratings so far below the scale's top quarter are partly likes.
 
         Without a scale, every rating is a like.
         """
@@ -80,7 +85,9 @@ class Worths:
         return np.hstack([self.cuts, self.worths, self.returns], dtype=np.float32)
 
     def learned(self, log: Interactions, groups: Ints, targets: Ints, neighbours: Table) -> Self:
-        """From the rows that came just before the targets, which `neighbours` must not have seen.
+        """With the weights that a log shows.
+
+        From the rows that came just before the targets, which `neighbours` must not have seen.
 
         It is a ratio of observed to expected hits, at the same number of steps back. A hit counts by how
         near the target is, as a share of the item's nearest neighbour.

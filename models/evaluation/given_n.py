@@ -33,7 +33,7 @@ def label(name: str, variety: float) -> str:
 
 
 def coverage(listed: set[str], item_count: int) -> Row:
-    """It grows with the number of users, so a bootstrap gives it no interval."""
+    """The share of the items that were listed. It grows with the users, so it has no bootstrap interval."""
     return {"coverage": len(listed) / item_count, "coverage_low": None, "coverage_high": None}
 
 

@@ -44,7 +44,10 @@ def next_items(
     now: int,
     progress: Progress,
 ) -> list[Row]:
-    """Every user has the same weight. Each baseline is the best of its variants on these very users."""
+    """A row of figures for Foretaste, for each variety, and for each baseline.
+
+    Every user has the same weight. Each baseline is the best of its variants on these very users.
+    """
     keys = person_keys(map(str, range(events.users.max(initial=0) + 1)))
     log = Interactions.of(_without_bots(events), keys, now)
     if not (cases := _cases(Dataset.of_log(log, text, types, purchase_types), plan)):

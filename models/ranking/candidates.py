@@ -37,7 +37,7 @@ def most_popular(order: Ints, eligible: Mask, count: int | None = None) -> Ints:
 
 @kernel
 def without(eligible: Mask, left_out: Ints) -> Mask:
-    """`left_out` may have UNKNOWN."""
+    """A copy of the mask with these rows cleared. They may include UNKNOWN."""
     left = eligible.copy()
     for row in left_out:
         if 0 <= row < len(left):

@@ -29,10 +29,11 @@ class Ranked(NamedTuple):
         return Ranked(self.items[places], self.scores[places])
 
     def best(self, n: int | None = None) -> "Ranked":
-        """Ties stay in their order."""
+        """The n best, by default all. Ties stay in their order."""
         return self.part(best(self.scores, len(self.items) if n is None else n))
 
     def factors(self) -> list[float]:
+        """The scores as the API gives them: no longer logarithms."""
         return [math.exp(min(_LARGEST_LOG, each)) for each in self.scores.tolist()]
 
     def as_factors(self) -> "Ranked":
@@ -60,7 +61,10 @@ class Tail(NamedTuple):
 
 @dataclass(eq=False)
 class Order:
-    """Of a large tail, the most popular are scored. The others follow in the order of their popularity."""
+    """A sorted head, and a tail that is scored on demand.
+
+    Of a large tail, the most popular are scored. The others follow in the order of their popularity.
+    """
 
     left: Mask  # what the list may hold
     head: Ranked
@@ -72,7 +76,7 @@ class Order:
     _kept: Ranked = NOTHING
 
     def page(self, n: int, offset: int = 0, among: Mask | None = None) -> Ranked:
-        """`among` narrows what is left, and changes no score."""
+        """n entries from `offset` on. `among` narrows what is left, and changes no score."""
         allowed, stop = self.left if among is None else among, offset + n
         if self.is_sorted and not (self.boosts or self.products or len(self.markdowns.items)):
             places = allowed.take(self.head.items).nonzero()[0]

@@ -59,13 +59,17 @@ class Scoring:
 
 
 class Outcome(NamedTuple):
+    """What `rank` gives: the order, and the features from which reasons are found."""
+
     order: Order
     items: Ints  # the shortlist, and perhaps others after it
     features: Floats  # [feature, one of those]
 
 
 def rank(scoring: Scoring, left: Mask, known: Ints, depth: int = DEPTH, *, of_all: bool = False) -> Outcome:
-    """`left` is what the list may hold, and `known` what the person's own history keeps out of it.
+    """Orders the catalogue for one request.
+
+    `left` is what the list may hold, and `known` what the person's own history keeps out of it.
 
     Tastes share out the first places, as far as `depth`. With `of_all`, a score is a share of all the
     person's attention, however little is left.
@@ -147,7 +151,7 @@ def refined(order: Order, person: Scoring, *, is_relative: bool) -> Order:
 
 
 def _new_items(scoring: Scoring, left: Mask) -> tuple[Ranked, float]:
-    """Those of which something is known, and the share that they have taken from the trained items."""
+    """The new items of which something is known, and the share that they have taken from trained ones."""
     ranker, query = scoring.ranker, scoring.query
     if query.catalog.live is NOTHING_LIVE:
         return NOTHING, 0.0

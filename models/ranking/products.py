@@ -24,6 +24,7 @@ def source_ids(catalog: Catalog, ids: Collection[str]) -> dict[str, str]:
 
 
 def sources_at(catalog: Catalog, rows: Ints) -> Ints:
+    """The row that is scored for each of these."""
     return rows if catalog.products is None else catalog.products.sources[rows]
 
 
@@ -42,7 +43,7 @@ def own_members(catalog: Catalog, profile: Profile) -> Ints:
 
 
 def with_members(order: Order, catalog: Catalog, left: Mask, own: Ints, *, grouped: bool) -> Order:
-    """Each source gives way to its members. Of those, the person's `own` come first."""
+    """The order with each scored row replaced by its members. Of those, the person's `own` come first."""
     if (products := catalog.products) is None:
         return order
     places, rows = products.by_source.at(order.head.items, own)
@@ -61,7 +62,10 @@ def with_members(order: Order, catalog: Catalog, left: Mask, own: Ints, *, group
 
 
 def order_of(ranked: Ranked, eligible: Mask, products: Products | None, first: Ints) -> Order:
-    """Only these rows, each of another product. Any member may stand for one, those of `first` first."""
+    """An order of only these rows, which are of distinct products.
+
+    Any eligible member may be shown for one, and those in `first` are preferred.
+    """
     if products is not None:
         places, rows = products.members_of(ranked.items, first)
         ranked = Ranked(rows, ranked.scores[places])
@@ -76,7 +80,7 @@ def size_of(rows: Mask, products: Products | None) -> int:
 
 
 def to_ask(catalog: Catalog, left: Mask) -> Mask:
-    """One source for each product."""
+    """The rows that questions are chosen from: one source for each product that is left."""
     if (products := catalog.products) is None:
         return left
     found = products.sources_of(left)
@@ -86,7 +90,7 @@ def to_ask(catalog: Catalog, left: Mask) -> Mask:
 
 
 def as_asked(catalog: Catalog, asked: Ranked, left: Mask, own: Ints) -> Ranked:
-    """With a member in place of each source of `to_ask`."""
+    """The chosen questions, with a member that is left in place of each source."""
     if (products := catalog.products) is None:
         return asked
     places, rows = products.by_source.at(asked.items, own)

@@ -48,7 +48,7 @@ _NO_NETWORK = Network._make(np.zeros(shape, np.float32) for shape in ((0, 0), 0,
 
 
 def prior(feature: Feature) -> list[float]:
-    """For each of SOURCES."""
+    """A feature's weight before any learning, for each of SOURCES."""
     others = (feature.weight if own is None else own for own in (feature.for_events, feature.for_responses))
     instead = feature.for_carts if feature.for_alternatives is None else feature.for_alternatives
     return [
@@ -87,6 +87,8 @@ def _mix(of_items: Ints, weights: Floats, own: Floats) -> Mix:
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
+    """A version's scorers, with the weights and the network that make one score of their features."""
+
     scorers: Mapping[str, Scorer]
     embeddings: Embeddings | None = None
     weights: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by feature; else its prior
@@ -114,7 +116,7 @@ class Ranker:
 
     @cached_property
     def rows(self) -> dict[str, slice]:
-        """Each scorer's among the features."""
+        """Where each scorer's features are among all of them."""
         ends = np.cumsum([len(each.provides) for each in self.scorers.values()]).tolist()
         return dict(zip(self.scorers, map(slice, [0, *ends], ends), strict=False))
 
@@ -129,7 +131,7 @@ class Ranker:
         return found
 
     def describe(self, scorers: Collection[Scorer], query: Query, items: Ints) -> Floats:
-        """[feature, history, place]. Those of other scorers are 0."""
+        """The features of these scorers, as [feature, history, place]. Those of any others are 0."""
         found, rows = np.zeros((len(self.features), *items.shape), np.float32), self.rows
         for scorer in scorers:
             if isinstance(values := scorer.features(query, items), np.ndarray):

@@ -150,7 +150,7 @@ class _Arrangement:
         return items.tolist(), scores.tolist()
 
     def _full_values(self) -> set[Hashable]:
-        """Those that have their fill in a run through the next place, coming pins included."""
+        """The values that have reached their limit in a run through the next place, coming pins included."""
         if (limits := self._rules.limits) is None:
             return set()
         place, full = len(self._items), set()

@@ -22,7 +22,7 @@ _FIRST_PAGE, _TIE = 10, 1e-12
 
 
 def by_relevance(scoring: Scoring, people: Ints, own: Ints, *, grouped: bool) -> Order:
-    """Of a product's members that match equally, the person's `own` come first."""
+    """The order of the query's matches. Of a product's members that tie, the person's `own` come first."""
     text, catalog = scoring.query.text, scoring.query.catalog
     left = np.zeros(catalog.row_count, np.bool_)
     if text is None or not len(text.rows):

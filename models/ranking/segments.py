@@ -20,7 +20,10 @@ _FULL = 5  # a segment with fewer products left makes a poor row, and is marked 
 
 
 class Segments(NamedTuple):
-    """A row of the catalogue has an entry for each segment that it is in. They are numbered from 0."""
+    """Which rows are in which segments.
+
+    A row of the catalogue has an entry for each segment that it is in. They are numbered from 0.
+    """
 
     rows: Ints
     numbers: Ints
@@ -35,7 +38,7 @@ class Segments(NamedTuple):
 
 
 def rank_segments(segments: Segments, order: Order, query: Query, people: Ints) -> Ranked:
-    """The numbers of those that have an item left, with logs of their scores."""
+    """The numbers of the segments that have an item left, the best first, with logs of their scores."""
     leading, own, count = order.page(_LEADING), query.summary, len(order.left)
     if not (len(leading.items) and len(segments.rows)):
         return Ranked(leading.items[:0], leading.scores[:0])

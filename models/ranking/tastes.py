@@ -18,7 +18,9 @@ _SEEN, _UNSORTED = OWN.index("seen"), -2
 
 
 def in_proportion(query: Query, embeddings: Embeddings, ranked: Ranked, depth: int = DEPTH) -> Ranked:
-    """Entries change places, and each place keeps its score. So scores still never rise.
+    """Calibrates the top of a list to the person's tastes.
+
+    Entries change places, and each place keeps its score. So scores still never rise.
 
     An entry from the history itself is there by habit, and belongs to no taste. A place depends only on
     those above it.

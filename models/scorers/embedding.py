@@ -30,7 +30,7 @@ _AS_UNITS = np.zeros((0, 1), np.float32)
 
 
 class Embeddings(NamedTuple):
-    """Those by which items count as being of one kind: for reasons, tastes, variety and new items."""
+    """The vectors by which items count as being of one kind: for reasons, tastes, variety and new items."""
 
     vectors: Floats
     least_cosine: float
@@ -108,7 +108,7 @@ def _of_feedback(data: Dataset) -> Floats:
 
 
 def _of_log(data: Dataset) -> Floats:
-    """Of length 1 for an item that only the log knows, and shorter as far as ratings know more of it."""
+    """Vectors from the log's pairs. Their length is the share of the item's people who are in the log."""
     matrix, count = data.shared(near_items).cut(_ROW_SIZE).as_matrix().sqrt(), len(data.items)
     matrix = matrix + matrix.T
     size = min(max(_MOST_ENTRIES // count, _DIMENSIONS), _MOST_DIMENSIONS, count // 4 + 1)

@@ -59,7 +59,7 @@ class LiveScorer(Scorer):
         return cls(shares.astype(np.float32), newest, *map(float, (*fading, mean)))
 
     def count(self, users: Ints, rows: Ints, times: Ints) -> LiveCounts | None:
-        """From recent events, the newest first. None if none came after the training."""
+        """Counts recent events, which come newest first. None if none came after the training."""
         users = np.unique(users, return_inverse=True)[1]
         firsts = np.sort(np.unique(users << 32 | rows, return_index=True)[1])
         users, rows, count = users[firsts], rows[firsts], int((times[firsts] > self.newest_time).sum())
@@ -89,7 +89,7 @@ class LiveScorer(Scorer):
         return first_eligible(live.rising, eligible, _PROPOSED)[None]
 
     def shares(self, query: Query) -> Shares | None:
-        """From new items' first likes and first events."""
+        """New items' shares of attention, from their first likes and first events."""
         live, ratings = query.catalog.live.counts, query.catalog.live.ratings
         if live is not None and live.rows[-1] < self.item_count and query.catalog.live.new_items is None:
             live = None  # it has counted no new item

@@ -37,7 +37,7 @@ class RatingScorer(Scorer):
 
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
-        """A small one, for a trial. That of a version is measured and chosen in `training/ratings.py`."""
+        """A small rating model, for a trial. A version's is measured and fitted in `training/ratings.py`."""
         return (
             cls.of(fit_recipe(data.ratings, data.recipe, progress, 1).model, data) if data.ratings else None
         )
@@ -93,7 +93,7 @@ class RatingScorer(Scorer):
     def predict(
         self, posterior: Posterior, items: Ints, ids: Sequence[str], categories_of: CategoriesOf
     ) -> Floats:
-        """An UNKNOWN item gets the prior for its categories, or with none the prior for a rare item."""
+        """P(rating | item). An UNKNOWN item gets the prior for its categories, or else a rare item's."""
         if not (len(self.category_names) and len(new := np.flatnonzero(items == UNKNOWN))):
             return posterior.probabilities(items)
         listed = (categories_of(ids[n]) for n in new.tolist())

@@ -123,7 +123,7 @@ def title_neighbours(described: Descriptions) -> Table:
 
 
 def title_words(described: Descriptions) -> Table:
-    """Without numbers and sizes."""
+    """The titles' TF-IDF vectors, without numbers and sizes."""
     return _of_titles(described, r"\b[^\W\d]+\b")
 
 

@@ -17,7 +17,10 @@ _VIEWS, _PICKS, _SCREEN, _WELL_KNOWN = 5, 3, 12, 100
 
 
 class Case(NamedTuple):
-    """By item ids, so that any version can be asked. For similar items, the profile's picks are the cart."""
+    """A request, and the items that a good list for it would hold.
+
+    By item ids, so that any version can be asked. For similar items, the profile's picks are the cart.
+    """
 
     kind: ListKind
     key: float  # the person's
@@ -83,7 +86,7 @@ def _one_each(keys: Floats, order: Floats, most: int) -> list[int]:
 def _by_items(
     key: float, given: Sequence[str], later: Sequence[str], well_known: Sequence[str]
 ) -> Iterator[Case]:
-    """The same person, had they only viewed or picked some of their items, or looked at one's page."""
+    """Cases in which the same person had only viewed or picked some items, or looked at one's page."""
     if not given:
         return
     wanted, views = frozenset(later), [Event(item, "view", n * MINUTE) for n, item in enumerate(given)]

@@ -28,7 +28,7 @@ _KEPT = _LEADING + (SHORTLIST - _LEADING) // _RUN
 
 
 class Examples(NamedTuple):
-    """Each has some candidates, of which at least one was wanted."""
+    """Lists to learn from. Each has some candidates, of which at least one was wanted."""
 
     inputs: Floats  # [example, candidate, feature]
     offsets: Floats  # [example, candidate]: the log of how many candidates it stands for
@@ -61,7 +61,7 @@ def softmax(logits: Floats) -> Floats:
 def examples(
     trial: Recommender, data: Dataset, rows: Interactions, targets: Targets, names: Sequence[str]
 ) -> list[Examples]:
-    """With the features of these names. As when it is served, a list leaves out what was rated."""
+    """Batches of examples with the named features. As when it is served, a list leaves out what was rated."""
     # An item that is in the vocabulary with nobody yet would give away that it comes later.
     eligible, ranker = trial.people > 0, trial.ranker
     known = replace(rows, items=np.where(eligible[rows.items], rows.items, np.int32(-1)))

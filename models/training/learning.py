@@ -27,7 +27,7 @@ _PICKS_AS_EVENTS = 0.8
 
 
 class ExampleSets(NamedTuple):
-    """The examples of one source, in batches."""
+    """The examples of one source, in batches: those to learn from, and those that check what was learned."""
 
     learning: list[Examples]
     held_out: list[Examples]
@@ -41,7 +41,7 @@ def learn(
     seed: int,
     progress: Progress,
 ) -> Ranker:
-    """`features` are the examples' inputs."""
+    """The ranker with weights, and perhaps a network, fitted to the examples, whose inputs are `features`."""
     found = {
         source: (Examples.taken(own.learning), Examples.taken(own.held_out))
         for source, own in sets.items()
@@ -129,6 +129,7 @@ def _fit_if_better(start: Floats, bounds: Floats, examples: Examples, held_out: 
 def _is_better(
     examples: Examples, logits: Callable[[Floats], Floats], before: Floats, standard_errors: float
 ) -> bool:
+    """Whether `logits` beat the weights `before` by so many standard errors."""
     gains = examples.losses(lambda inputs: inputs @ before) - examples.losses(logits)
     error = np.linalg.norm(examples.weights * (gains - np.average(gains, weights=examples.weights)))
     return bool(examples.weights @ gains > standard_errors * error)

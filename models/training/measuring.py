@@ -46,7 +46,7 @@ class Difference(NamedTuple):
 def measure(
     trial: Recommender, popular: Sequence[Lister], cases: Sequence[Case], progress: Progress
 ) -> Metrics:
-    """Each baseline is the best of its variants on these very people."""
+    """Figures for each kind of list. Each baseline is the best of its variants on these very people."""
     metrics, by_kind = Metrics(lists={}), _by_kind(cases)
     for done, (kind, own) in enumerate(by_kind.items()):
         progress(done / len(by_kind))
@@ -63,7 +63,7 @@ def measure(
 
 
 def compare(trial: Recommender, other: Recommender, cases: Sequence[Case]) -> dict[ListKind, Difference]:
-    """On the people whom neither has seen."""
+    """Two versions' nDCG for each kind of list, on the people whom neither has seen."""
     share, found = min(each.record["held_out_share"] for each in (trial, other)), {}
     for kind, own in _by_kind(each for each in cases if each.key < share).items():
         first, second = (scores(partial(served, each), own)[:, 0] for each in (trial, other))
@@ -73,6 +73,7 @@ def compare(trial: Recommender, other: Recommender, cases: Sequence[Case]) -> di
 
 
 def served(model: Recommender, case: Case) -> list[str]:
+    """The list that a server would give."""
     page = Page(np.ones(len(model.items), np.bool_), LIST_LENGTH, may_name=None)
     if case.kind == "similar":
         return model.similar(case.profile.picked, page).items

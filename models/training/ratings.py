@@ -72,6 +72,7 @@ class _Predicted(NamedTuple):
 
 
 def fit_rating_model(data: Dataset, ratings: RatingMatrix, progress: Progress) -> tuple[RatingModel, Record]:
+    """The rating model, with its errors on held-out users. If those were few, a fold's fit serves."""
     folds, parts = plan_folds(ratings, data.seed), list[_Predicted]()
     held_out = np.any(folds, axis=0) if folds else np.zeros(ratings.user_count, dtype=np.bool_)
     is_spare = ratings.per_user[held_out].sum() <= _SPARE_SHARE * len(ratings)

@@ -106,7 +106,9 @@ def of_raters(
 
 
 def after_cut(data: Dataset, trial: int, most: int, random: np.random.Generator) -> Targets:
-    """In `data.log.sample`: each like or event that has a history, or each basket, in this trial's tenth.
+    """The targets that follow a trial's cut in time.
+
+    In `data.log.sample`: each like or event that has a history, or each basket, in this trial's tenth.
 
     A user with n of them has the weight √n. Where there are too many, they are sampled by weight.
     """

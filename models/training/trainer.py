@@ -52,7 +52,10 @@ class Trained(NamedTuple):
 
 
 def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progress) -> Trained:
-    """The same data and options give the same version. An exception from `progress` ends the work."""
+    """Fits and measures a version.
+
+    The same data and options give the same version. An exception from `progress` ends the work.
+    """
     progress(0)
     record = Record(model=options.model, seed=options.seed, sizes=options.sizes, settings={}, history=[])
     with one_blas_thread():
@@ -86,7 +89,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
 def fit_scorers(
     data: Dataset, progress: Progress = no_progress, kinds: Sequence[type[Scorer]] = SCORERS
 ) -> Recommender:
-    """With the weights at their priors."""
+    """A version of these scorers, with the ranker's weights at their priors."""
     found = []
     for done, kind in enumerate(kinds):
         found.append(kind.fit(data, part_of(progress, done / len(kinds), (done + 1) / len(kinds))))
@@ -99,7 +102,7 @@ def fit_scorers(
 def _completed(
     version: Recommender, data: Dataset, kinds: Sequence[type[Scorer]], progress: Progress
 ) -> tuple[Recommender, Record]:
-    """With these scorers too."""
+    """The version with these scorers too, and the record of its rating model."""
     others = partial(fit_scorers, data, kinds=[kind for kind in kinds if kind is not RatingScorer])
     if data.ratings is None:
         found, record = {**others(progress).ranker.scorers}, Record()

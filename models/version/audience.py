@@ -16,7 +16,7 @@ _NEXT_VOLUME, _OUT_OF_ORDER = 0.25, 0.02  # a further share of attention, and a 
 
 
 def share_of(model: Recommender, profile: Profile, items: Sequence[str], catalog: Catalog) -> float | None:
-    """Of the person's attention, for these products together. None if they have had one."""
+    """The share of the person's attention that these products get together. None if they have had one."""
     rows = catalog.rows_of(items)
     left, known = left_after(catalog, np.ones(catalog.row_count, np.bool_), profile.known)
     if not left[rows].all():

@@ -20,7 +20,7 @@ _JUST_BOUGHT = 1.5  # days
 
 
 class BuyAgainList:
-    """The products that were bought are numbered by their places in `keys`."""
+    """One person's list. The products that they bought are numbered by their places in `_keys`."""
 
     def __init__(self, scorer: HabitScorer, catalog: Catalog, profile: Profile, *, grouped: bool) -> None:
         self._scorer, self._catalog, self._products = scorer, catalog, catalog.products if grouped else None

@@ -19,6 +19,7 @@ _RATING_KINDS: dict[str, type[RatingModel]] = PLAIN_KINDS | {Anchored.kind: Anch
 
 
 def flattened(value: Any, name: str) -> Arrays:
+    """The value's arrays, named by their paths under `name`."""
     if isinstance(value, np.ndarray):
         return {name: value}
     if type(value) in _RATING_KINDS.values():
@@ -29,6 +30,7 @@ def flattened(value: Any, name: str) -> Arrays:
 
 
 def restored(kind: Any, name: str, arrays: Arrays, scale: Scale | None) -> Any:
+    """The reverse of `flattened`, for a value of this type."""
     if kind is RatingModel:
         for label, model in _RATING_KINDS.items():
             if scale is not None and (own := under(f"{name}/{label}/", arrays)):

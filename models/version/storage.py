@@ -72,7 +72,7 @@ def from_bytes(data: bytes) -> Recommender:
 
 
 def from_chunks(chunks: Callable[[], Iterable[bytes]]) -> Recommender:
-    """They are gone through twice, to check them and to load them, so that all are never held at once."""
+    """Loads a version. The chunks are read twice, to check and to load, so all are never held at once."""
     version = _checked_format(_Stream(chunks()))
     arrays = dict(_arrays_in(_Stream(chunks())))
     description = json.loads(arrays.pop("description").tobytes())

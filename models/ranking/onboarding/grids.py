@@ -20,7 +20,7 @@ _PER_REPEAT = 0.7  # without groups, what an item's score keeps for each earlier
 
 
 def choose(user: Respondent, left: Mask, n: int) -> Ranked:
-    """By variance reduction. What the groups cannot fill is filled from the list, spread over categories."""
+    """The next screen, by variance reduction. Any gap is filled from the list, spread over categories."""
     screen = _by_variance(user, left, n) if user.has_groups else NOTHING
     if missing := n - len(screen.items):
         rest = _spread(user, without(left, screen.items), missing)

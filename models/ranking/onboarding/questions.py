@@ -31,7 +31,7 @@ Gain = Callable[[Ints], Floats]
 
 
 def choose(user: Respondent, left: Mask, gain: Gain, n: int) -> Ranked:
-    """A batch. Each item that joins it marks down those that go together with it."""
+    """The next n questions. Each that is chosen marks down the items that go together with it."""
     outlook = Outlook(user) if user.has_groups else None
     if outlook and len(items := outlook.likeliest(left, max(_CANDIDATES, 2 * n))):
         next_stage()

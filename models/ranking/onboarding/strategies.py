@@ -20,7 +20,7 @@ _LEAST_WEIGHT = 0.1  # so that an item that nobody is expected to like is still 
 
 
 def ask(user: Respondent, left: Mask, picked: Ints, n: int, strategy: Strategy) -> Ranked:
-    """New items come last, with the score 0, since a version cannot use them."""
+    """The next n questions. New items come last, with the score 0, since a version cannot use them."""
     asked = NOTHING
     next_stage()
     if strategy in _PICKED_FIRST and len(picked) and left[picked].any():

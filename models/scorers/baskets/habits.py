@@ -90,13 +90,16 @@ class HabitScorer(Scorer):
         )
 
     def rows(self, items: Ints) -> Floats:
-        """Of the table, for new items too."""
+        """These items' rows of the table. A new item has the usual one."""
         found = np.tile(self.usual, (len(items), 1))
         found[items < len(self.table)] = self.table[items[items < len(self.table)]]
         return found
 
     def log_shares(self, habits: Habits) -> Floats:
-        """A very steady rhythm gives an item its chance of being due, whatever else speaks against it."""
+        """The log of each item's expected share of the next basket.
+
+        A very steady rhythm gives an item its chance of being due, whatever else speaks against it.
+        """
         inputs, unsteadiness = habits.inputs, np.log1p((habits.clocks[:, 2] / _VERY_STEADY) ** 8)
         least = inputs[:, _DUE] - inputs[:, _LAPSED] - inputs[:, _BASKET_SIZE] - _UNSTEADY * unsteadiness
         shares: Floats = np.maximum(inputs @ self.weights + habits.early, least + habits.early)
@@ -109,12 +112,12 @@ class HabitScorer(Scorer):
         return is_due
 
     def sure_gaps(self, habits: Habits) -> Floats:
-        """In days, or NaN where such dates did not hold for held-out people."""
+        """The expected days between purchases, or NaN where such dates did not hold for held-out people."""
         own, gaps, spreads, _ = habits.clocks.T
         return np.where(spreads <= self.calibrated[np.minimum(own, OWN_GAPS - 1).astype(int)], gaps, np.nan)
 
     def habits(self, query: Query) -> Habits:
-        """The same that its features come from."""
+        """Those of the query's histories, shared with `features`."""
         return query.shared(self._values)[0]
 
     def features(self, query: Query, items: Ints) -> Floats | None:
@@ -143,7 +146,7 @@ class HabitScorer(Scorer):
 
 
 def habits_of(bought: Purchases, table: Floats) -> Habits:
-    """`table` has a row for each number that stands for an item."""
+    """Sums up purchases by item. `table` has a row for each number that stands for an item."""
     return Habits._make(_habits(tuple(bought), table, workspace(len(table)).slots))
 
 

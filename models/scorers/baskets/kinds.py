@@ -69,7 +69,7 @@ class KindScorer(Scorer):
         return best_eligible(items, scores, eligible, SHORTLIST)[None]
 
     def markdowns(self, query: Query, items: Ints, scores: Floats) -> Floats:
-        """For each better item of its kind, so that a list of complements has several kinds."""
+        """Marks an item down for each better one of its kind, so that complements are of several kinds."""
         order = np.lexsort((items, -scores, kinds := self.kinds.of_items[items]))
         rivals = np.empty(len(items))
         rivals[order] = np.arange(len(items)) - kinds[order].searchsorted(kinds[order])

@@ -15,7 +15,7 @@ LARGEST_BASKET = 60  # a larger one is cut into such pieces, or its pairs would 
 
 
 class Baskets(NamedTuple):
-    """The lines of those that have several items."""
+    """The lines of the baskets that have several items."""
 
     numbers: Ints  # ascending
     users: Ints
@@ -40,7 +40,10 @@ class Baskets(NamedTuple):
 
 
 class Lifts(NamedTuple):
-    """A basket of n items adds n^−½ to each of its pairs. A row keeps those that most exceed chance."""
+    """A sparse table of how often two things share a basket.
+
+    A basket of n items adds n^−½ to each of its pairs. A row keeps those that most exceed chance.
+    """
 
     table: Table
     masses: Floats  # the rows' sums before they were cut
@@ -85,7 +88,7 @@ class Lifts(NamedTuple):
         return self.table.columns[self.table.starts[row] : self.table.starts[row + 1]]
 
     def at(self, row: int, columns: Ints, priors: Floats | float, pseudo: float) -> Floats:
-        """Shrunk toward `priors`, as by so many further pairs."""
+        """A row's lifts at these columns, shrunk toward `priors` as by `pseudo` further pairs."""
         own = self.partners(row)
         chance = self.masses[row] / self.total * self.masses[columns]
         found, order = self.rests[row] * chance, np.argsort(own)

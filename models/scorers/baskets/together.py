@@ -103,7 +103,7 @@ class BasketScorer(Scorer):
 
 
 def _gate(lifts: Floats) -> Floats:
-    """It is 1 for a lift of 1."""
+    """A factor that is small for a lift which chance may explain. It is 1 for a lift of 1."""
     factors: Floats = (1 + _TELLING**3) / (1 + (_TELLING / lifts) ** 3)
     return factors
 

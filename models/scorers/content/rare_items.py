@@ -34,7 +34,7 @@ class RareItemScorer(Scorer):
 
     @classmethod
     def fit(cls, data: Dataset, progress: Progress) -> Self | None:
-        """They are placed among the well-seen items, as new ones are."""
+        """Rare items are placed among the well-seen ones, as new items are."""
         if (content := data.shared(indexed)) is None:
             return None
         index = content.index

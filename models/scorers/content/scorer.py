@@ -74,12 +74,12 @@ class ContentScorer(Scorer):
         return cls(*(getattr(found, each.name) for each in fields(cls)))
 
     def place(self, rows: Ints, texts: Sequence[ItemText], sentences: Floats | None = None) -> NewItems:
-        """Items that share nothing with any anchor are left out."""
+        """Finds new items' nearest trained ones. Items that share nothing with any anchor are left out."""
         _, themselves = find_sorted(rows, self.index.anchors)
         return self.among(rows, self.index.vectors_of(texts), sentences, themselves)
 
     def among(self, rows: Ints, terms: Any, sentences: Floats | None, left_out: Ints) -> NewItems:
-        """`left_out` are positions among the anchors."""
+        """Like `place`, from vectors. `left_out` are positions of anchors that may not be neighbours."""
         places, similarities = self.index.nearest(terms, sentences, left_out)
         kept = similarities.max(axis=1) > 1e-3
         items, similarities = self.index.anchors[places[kept]], similarities[kept]
@@ -204,7 +204,7 @@ class ContentScorer(Scorer):
 
 
 def indexed(data: Dataset) -> ContentScorer | None:
-    """With the usual weights. A trial has no new items, and so goes without."""
+    """The scorer with the usual weights. None without texts, and for a trial, which has no new items."""
     ids = () if data.is_trial else data.items.at(np.argsort(-data.people, kind="stable"))
     texts = data.described.texts(ids, MOST_ANCHORS) if ids else Texts()
     if not len(anchors := np.sort(data.items.positions(texts.by_item))):

@@ -61,7 +61,7 @@ def fold(text: str) -> str:
 
 
 def tokens_of(chunk: str) -> list[str]:
-    """Of text between two spaces. `12"`, `12in` and `12-in.` all give 12 and in."""
+    """The tokens of the text between two spaces. `12"`, `12in` and `12-in.` all give 12 and in."""
     folded = fold(html.unescape(chunk) if ";" in chunk else chunk)  # feeds are full of &amp;
     if folded.isascii() and folded.isalpha():
         return [folded]
@@ -95,7 +95,7 @@ def is_character(token: str) -> bool:
 
 
 def stems_of(words: Sequence[str], language: Language) -> list[str]:
-    """One for each, without accents. That of 1.50 is 1.5."""
+    """A stem for each word, without accents. That of 1.50 is 1.5."""
 
     def plain(stem: str) -> str:
         if not stem.isascii():
@@ -106,7 +106,7 @@ def stems_of(words: Sequence[str], language: Language) -> list[str]:
 
 
 def stop_words(words: Sequence[str], language: Language) -> set[str]:
-    """Those of them that an item need not have."""
+    """The stop words among these, which an item need not have."""
     kept = set(_stopper(language).analyze(" ".join(words)))
     return {each for each in words if each not in kept or each in _JOINING}
 

@@ -36,19 +36,19 @@ class Scope(NamedTuple):
         return np.append(postings, postings[places[turns]]), np.append(rows, others)
 
     def rows_of(self, segment: Segment, postings: Ints) -> Ints:
-        """Those that are within it, of these postings."""
+        """The rows of these postings that are within the scope."""
         rows = self.locate(segment, postings)[1]
         return rows.compress((rows >= 0) & self.rows.take(rows))
 
     def standing_for(self, rows: Ints) -> Ints:
-        """Those of them that are within it, and what stands for the hidden ones."""
+        """Those of the rows that are within the scope, and the stand-ins of the hidden ones."""
         if self.stand_ins is not None:
             rows = np.append(rows, self.stand_ins.at(rows[self.members[rows]])[1])
         return rows.compress(self.rows[rows])
 
 
 class Coverage:
-    """A row's mark has a bit for each needed word that it has."""
+    """Which of the query's words each row has. A row's mark has a bit for each needed word."""
 
     def __init__(self, words: Sequence[Word], forms: Iterable[Form], scope: Scope) -> None:
         self.words, self.scope = words, scope

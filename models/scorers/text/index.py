@@ -28,7 +28,7 @@ class WordIndex:
     _attributes: dict[str, int] = field(default_factory=dict)
 
     def field_of(self, attribute: str) -> int:
-        """Those that come too late for a number of their own share the last, which no query reads."""
+        """An attribute's number. Once numbers run out, new ones share the last, which no query reads."""
         if attribute not in self._attributes and FIRST_ATTRIBUTE + len(self._attributes) < MOST_FIELDS - 1:
             self._attributes[attribute] = FIRST_ATTRIBUTE + len(self._attributes)
         return self._attributes.get(attribute, MOST_FIELDS - 1)

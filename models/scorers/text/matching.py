@@ -24,7 +24,9 @@ _NO_MATCHES = Matches(NO_ROWS, np.empty(0, np.float32), np.empty(0, np.int8))
 def match(
     text: str, lexicon: Lexicon, scope: Scope, eligible: Mask, named: Ints = NO_ROWS, *, in_part: bool = True
 ) -> Matches:
-    """The text is understood within `scope`, so narrowing `eligible` only ever takes matches away.
+    """The eligible rows that match a text.
+
+    The text is understood within `scope`, so narrowing `eligible` only ever takes matches away.
 
     `named` are rows that it names in another way, such as by their id. Without `in_part`, a match has all
     the words that are needed.
@@ -69,7 +71,7 @@ def _nearest(coverage: Coverage) -> Mask:
 
 
 def _exact(text: str, lexicon: Lexicon, scope: Scope) -> Ints:
-    """Quotation marks may be the searcher's, or the title's."""
+    """The rows whose title or code is the text. Quotation marks may be the searcher's, or the title's."""
     ways = {" ".join(text.split()), " ".join(chunks_of(text))}
     keys = [key for each in ways for key in (title_key("".join(phrase_of(each)), each), code_key(each))]
     found = (scope.rows_of(own, own.with_key(key)) for own in lexicon.index.segments for key in keys)

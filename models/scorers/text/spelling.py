@@ -29,7 +29,9 @@ class _Candidate(NamedTuple):
 
 
 def corrections(coverage: Coverage, lexicon: Lexicon) -> dict[int, str]:
-    """By place. A word that some item has is corrected only if an item then has more of the words.
+    """The corrected words, by their places in the query.
+
+    A word that some item has is corrected only if an item then has more of the words.
 
     An unknown word is corrected, or else taken for a part of longer ones. Either is added to `coverage`.
     """

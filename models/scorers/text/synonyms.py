@@ -35,5 +35,5 @@ class Synonyms:
         self.letters, self.lengths = letters_of(self.words)
 
     def of(self, stems: Sequence[str]) -> list[Phrase]:
-        """All of its groups, the phrase itself too."""
+        """The phrases of all the groups that have these stems, their own phrase too."""
         return list(dict.fromkeys(chain.from_iterable(self._groups.get(tuple(stems), ()))))

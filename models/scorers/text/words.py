@@ -64,7 +64,7 @@ class Form(NamedTuple):
 
 
 def chunks_of(text: str) -> list[str]:
-    """A quotation's marks are dropped, or its last would be read as inches."""
+    """The text split at spaces. A quotation's marks are dropped, or its last would be read as inches."""
     return _QUOTED.sub(lambda found: found[1] or found[2] or found[0], text).split()
 
 
@@ -94,7 +94,7 @@ def words_of(chunks: Sequence[str], index: WordIndex, *, is_open: bool) -> list[
 
 @dataclass
 class Lexicon:
-    """Finds forms. What is done in every segment is written for one."""
+    """Finds the forms of a query's words in an index."""
 
     index: WordIndex
     synonyms: Synonyms

@@ -85,7 +85,7 @@ class Placement:
     def _surely(
         self, command: Command, call: Frames, then: Callable[[], None] = lambda: None, turn: int | None = None
     ) -> list[Any]:
-        """`then` runs before any later recovery does."""
+        """Gives a command, and repeats it after any recovery. `then` runs before a later recovery does."""
         while True:
             with self._lock:
                 if not set(self._holders) <= set(self.nodes):  # another thread could not recover
