@@ -27,7 +27,8 @@ class Biases:
     @property
     def typical(self) -> Floats:
         """Each item's rating from a user of no offset, and then the mean, which UNKNOWN (-1) selects."""
-        return self.mean + np.append(self.items, 0)
+        typical: Floats = self.mean + np.append(self.items, 0)
+        return typical
 
 
 def user_offset(typical: Floats, history: History) -> float:
