@@ -6,22 +6,18 @@ It needs Linux and wrk. Training takes minutes, so `--database` keeps the SQLite
 Requests come one after another, and each brings 10 ratings of an invented user.
 """
 
-import argparse
 import itertools
 import statistics
-import tempfile
 import time
 import uuid
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import httpx
 import numpy as np
-from harness import environment_for, run, serving
+from harness import await_version, environment_for, parser_for, server_memory, serving, trained_database
 from planted import GENRES, World, fill, item_id
-from serving import await_version
 from wrk import during
 
 from app.core.database import Database
@@ -109,14 +105,6 @@ def print_searches(api: httpx.Client, item_count: int) -> None:
         print(f"A questionnaire's search that {name}: {seconds * 1000:.0f} ms")
 
 
-def server_memory() -> str:
-    """Of this process's only child."""
-    (child,) = " ".join(path.read_text() for path in Path("/proc/self/task").glob("*/children")).split()
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{child}/status").read_text().splitlines())
-    now, peak = (int(status[name].split()[0]) / 1024 for name in ("VmRSS", "VmHWM"))
-    return f"{now:.0f} MB, at most {peak:.0f} MB"
-
-
 def measure(url: str, item_count: int, other_version: int) -> None:
     profiles, began = invented_profiles(item_count), time.perf_counter()
     with serving(environment_for(url), "--no-worker") as api:
@@ -141,18 +129,12 @@ def measure(url: str, item_count: int, other_version: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--database", type=Path, help="made if it is missing; else of the same --items")
     parser.add_argument("--items", type=int, default=1_000_000)
     parser.add_argument("--ratings", type=int, default=3_000_000)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        path = options.database or Path(folder, "catalogue.db")
-        url = f"sqlite:///{path}"
-        if not path.exists():
-            with ProcessPoolExecutor(1) as apart:  # so that its memory is not counted as training's
-                apart.submit(fill, url, World(options.items), options.ratings).result()
-            print(f"Training: {run(environment_for(url), 'train')}")
+    with trained_database(options.database, fill, World(options.items), options.ratings) as url:
         measure(url, options.items, spare_version(url))
 
 

@@ -5,14 +5,13 @@
 It needs wrk. It adds events to the database, so name a scratch one; the default is a temporary SQLite file.
 """
 
-import argparse
 import random
 import sys
 import tempfile
 import time
 
 import httpx
-from harness import environment_for, serving
+from harness import environment_for, parser_for, serving
 from wrk import posting
 
 _USERS, _ITEMS = 50_000, 10_000
@@ -38,9 +37,7 @@ def _stored(api: httpx.Client) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("database_url", nargs="?")
     parser.add_argument("--seconds", type=float, default=10)
     arguments = parser.parse_args()

@@ -4,9 +4,7 @@ The file has the header user,item,type,timestamp, with times in seconds. `--copi
 times the users, items and events from it. `--env FOLDER` also times implicit's ALS, which it installs there.
 """
 
-import argparse
 import csv
-import gzip
 import subprocess
 import sys
 import tempfile
@@ -15,7 +13,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from harness import environment_for, peers_python, run
+from harness import environment_for, open_text, parser_for, peers_python, run
 from timing import median_seconds
 
 _EVENTS, _PROFILES = 20, 1_000
@@ -23,8 +21,7 @@ _EVENTS, _PROFILES = 20, 1_000
 
 def write_copies(source: Path, target: Path, copies: int) -> None:
     """Each copy has users and items of its own."""
-    opener = gzip.open if source.suffix == ".gz" else open
-    with opener(source, "rt", newline="") as given, target.open("w", newline="") as written:
+    with open_text(source) as given, target.open("w", newline="") as written:
         rows, writer = csv.reader(given), csv.writer(written)
         writer.writerow(next(rows))
         for user, item, *rest in rows:
@@ -61,14 +58,16 @@ def list_seconds(url: str, log: Path) -> float:
 
         def answer(body: bytes) -> bytes:
             request, snapshot = RecommendationsRequest.model_validate_json(body), live.snapshot
-            profile = service.build_profile(snapshot, request, Profile(), request.excluding())
+            profile = service.build_profile(
+                snapshot, request, Profile(), request.excluding(), is_visitor=False
+            )
             return to_json(service.recommend(snapshot, profile, request))
 
         return median_seconds(answer, bodies[:_PROFILES])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("events", type=Path)
     parser.add_argument("--items", type=Path)
     parser.add_argument("--copies", type=int, default=1)

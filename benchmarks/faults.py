@@ -3,7 +3,6 @@
 .venv/bin/python benchmarks/faults.py [--database postgresql|sqlite] [--quick]
 """
 
-import argparse
 import shutil
 import signal
 import sys
@@ -22,6 +21,7 @@ from drill.load import Record, under_load
 from drill.sizes import FULL, QUICK, Size
 from drill.visitors import flood
 from drill.waiting import Failed, wait_for
+from harness import parser_for
 
 DATABASES = ("postgresql", "sqlite")
 _OUTCOMES = ("stateless", "read", "written", "refused", "cut")
@@ -139,7 +139,7 @@ def run(database: str, size: Size, *, can_mount: bool) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("--database", choices=DATABASES, help="by default, one after the other")
     parser.add_argument("--quick", action="store_true", help="short faults, and no check of memory or time")
     options = parser.parse_args()

@@ -1,16 +1,21 @@
-"""Running the installed command, for the benchmarks."""
+"""What the benchmarks share: their command line, and running and watching the installed command."""
 
+import argparse
+import gzip
 import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 import venv
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import httpx
 
@@ -27,6 +32,31 @@ class Cost:
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} s of CPU time, {self.megabytes:.0f} MB"
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    """Its help keeps the lines of the script's docstring."""
+    return argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+
+
+def open_text(path: Path) -> IO[str]:
+    """A CSV file, which may be gzipped."""
+    if path.suffix == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8", newline="")
+    return path.open(encoding="utf-8", newline="")
+
+
+@contextmanager
+def trained_database(kept: Path | None, fill: Callable[..., None], *arguments: object) -> Iterator[str]:
+    """The URL of an SQLite file, temporary unless `kept`. If it is missing, it is filled and trained."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = kept or Path(folder, "benchmark.db")
+        url = f"sqlite:///{path}"
+        if not path.exists():
+            with ProcessPoolExecutor(1) as apart:  # so that its memory is not counted as training's
+                apart.submit(fill, url, *arguments).result()
+            print(f"Training: {run(environment_for(url), 'train')}")
+        yield url
 
 
 def environment_for(database_url: str, **settings: str) -> dict[str, str]:
@@ -80,6 +110,19 @@ def serving(environment: Mapping[str, str], *flags: str) -> Iterator[httpx.Clien
             yield api
         finally:
             server.terminate()
+
+
+def await_version(api: httpx.Client, version: int) -> None:
+    while api.post("/v1/questions", json={}).raise_for_status().json()["model_version"] != version:
+        time.sleep(0.2)
+
+
+def server_memory() -> str:
+    """Of this process's only child."""
+    (child,) = " ".join(path.read_text() for path in Path("/proc/self/task").glob("*/children")).split()
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{child}/status").read_text().splitlines())
+    now, peak = (int(status[name].split()[0]) / 1024 for name in ("VmRSS", "VmHWM"))
+    return f"{now:.0f} MB, at most {peak:.0f} MB"
 
 
 def peers_python(folder: Path, without: tuple[str, ...] = ()) -> Path:

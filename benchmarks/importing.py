@@ -6,7 +6,6 @@ On PostgreSQL it works in a schema of its own, and drops it afterwards.
 Times include start-up, which is seconds longer where Python may not keep compiled bytecode.
 """
 
-import argparse
 import statistics
 import sys
 import tempfile
@@ -20,7 +19,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 import sqlalchemy as sa
-from harness import environment_for, run, serving
+from harness import environment_for, parser_for, run, serving
 
 from app.core.database import Database
 
@@ -140,7 +139,7 @@ def measure(url: str, kind: str, file: Path, count: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("--ratings", type=int, default=1_000_000)
     parser.add_argument("--events", type=int, help="import this many events instead")
     parser.add_argument("--log", choices=LOGS, default="visits", help=str(LOGS))

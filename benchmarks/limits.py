@@ -5,7 +5,6 @@
 The PostgreSQL database must be empty. Each request is sent once. The model is of invented ratings.
 """
 
-import argparse
 import json
 import tempfile
 import time
@@ -17,7 +16,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 import httpx
-from harness import environment_for, run, serving
+from harness import environment_for, parser_for, run, serving
 from planted import World, item_id
 
 from app.core.values import MAX_ID_LENGTH, MAX_LIST_LENGTH, MAX_N, MAX_QUESTIONS
@@ -106,7 +105,7 @@ def measure(api: httpx.Client, case: Case) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--postgres", metavar="URL")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

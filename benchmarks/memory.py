@@ -7,18 +7,17 @@ asks for its list. Memory is the server's resident size, a while after each tent
 status 1 if that grows by more than 10% after the first four, by when the window of recent events is full.
 """
 
-import argparse
 import random
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import httpx
 import psutil
-from harness import environment_for, run, serving
-from serving import await_version
+from harness import await_version, environment_for, parser_for, run, serving
 
 _BATCH, _LISTS_IN_BATCH = 500, 25
 _STEPS, _GROWTH = 10, 1.1
@@ -53,7 +52,7 @@ def swap(api: httpx.Client, turns: range) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--events", action="store_true")
     parser.add_argument("--sessions", type=int, default=1_000_000)
@@ -68,8 +67,8 @@ def main() -> None:
             listed = api.post("/v1/recommendations", json={"n": 1_000}).json()["recommendations"]
             items = [each["item"] for each in listed]
             verdicts = [
-                is_flat("sessions", given.sessions, lambda some: visit(api, items, some)),
-                is_flat("swaps", given.swaps, lambda some: swap(api, some)),
+                is_flat("sessions", given.sessions, partial(visit, api, items)),
+                is_flat("swaps", given.swaps, partial(swap, api)),
             ]
     sys.exit(not all(verdicts))
 

@@ -7,7 +7,6 @@ It also measures what the books' texts add for those that few have rated.
 The files are goodbooks-10k's, or like them: stars from 1 to 5, and books with a column `authors`.
 """
 
-import argparse
 import statistics
 import tempfile
 import time
@@ -17,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sa
-from harness import environment_for, run, serving
+from harness import environment_for, parser_for, run, serving
 
 from app.catalog.tables import items
 from app.core.database import Database
@@ -71,7 +70,7 @@ def compare_rare_books(url: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("ratings", type=Path)
     parser.add_argument("books", type=Path)
     options, random = parser.parse_args(), np.random.default_rng(0)

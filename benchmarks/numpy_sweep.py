@@ -1,4 +1,4 @@
-"""The EM sweep of `models/decoupled/kernel.py` in NumPy and SciPy sparse, to measure the kernel against."""
+"""The EM sweep of `models/ratings/decoupled/kernel.py` in NumPy and SciPy, to time the kernel against."""
 
 import numpy as np
 from scipy import sparse

@@ -6,7 +6,6 @@
 quarter of the training users. The peers are installed into an environment of their own, of several GB.
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from harness import peers_python
+from harness import parser_for, peers_python
 
 from app.cli.terminal import note
 from app.evaluation.sources import infer_scale, read_file
@@ -91,7 +90,7 @@ def run_peers(python: Path, split: Split, peers: list[Peer]) -> list[list[UserSc
     job = {
         "seed": SEED,
         "range": [scale.min, scale.max],
-        "liked_from": scale.min + 0.75 * scale.span,
+        "liked_from": scale.least_liked,
         "peers": list(map(asdict, peers)),
         "train": [
             (place, number[item], rating)
@@ -164,7 +163,7 @@ def run_ours(name: str, split: Split) -> list[UserScores]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("train", type=Path)
     parser.add_argument("test", type=Path)
     parser.add_argument("--models", default=f"{TrainingOptions.model},{MOST_LIKED}", help="Foretaste's own")

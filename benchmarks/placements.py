@@ -5,14 +5,13 @@
 It needs wrk. A rate is the median of runs in which the routes take turns, and each run waits for its sums.
 """
 
-import argparse
 import statistics
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
-from harness import environment_for, run, serving
+from harness import environment_for, parser_for, run, serving
 from serving import requests_for
 from wrk import during
 
@@ -22,7 +21,7 @@ _REPORT = "/v1/admin/placements/home/report"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("ratings", type=Path)
     with tempfile.TemporaryDirectory() as folder:
         environment = environment_for(url := f"sqlite:///{folder}/placements.db")

@@ -6,7 +6,6 @@ All their lists wait at the start, which is the worst case. Name a scratch datab
 temporary SQLite file.
 """
 
-import argparse
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from contextlib import closing
 
 import httpx
 import numpy as np
-from harness import environment_for, run, serving
+from harness import environment_for, parser_for, run, serving
 
 from app.core.database import Database
 from app.core.values import now
@@ -70,7 +69,7 @@ def timed(call: Callable[[], httpx.Response], pause: float, is_over: Callable[[]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("database_url", nargs="?")
     parser.add_argument("--users", type=int, default=1_000_000)
     arguments = parser.parse_args()

@@ -5,18 +5,15 @@
 It needs Linux and wrk. Training takes minutes, so `--database` keeps the SQLite file, or reuses it.
 """
 
-import argparse
-import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import httpx
 import numpy as np
-from catalogue import invented_profiles, server_memory
-from harness import environment_for, run, serving
+from catalogue import invented_profiles
+from harness import environment_for, parser_for, server_memory, serving, trained_database
 from planted import World, fill, item_id
 from wrk import during
 
@@ -78,18 +75,12 @@ def measure(url: str, item_count: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--database", type=Path, help="made if it is missing; else of the same --items")
     parser.add_argument("--items", type=int, default=1_000_000)
     parser.add_argument("--ratings", type=int, default=3_000_000)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        path = options.database or Path(folder, "rules.db")
-        url = f"sqlite:///{path}"
-        if not path.exists():
-            with ProcessPoolExecutor(1) as apart:  # so that its memory is not counted as training's
-                apart.submit(make, url, options.items, options.ratings).result()
-            print(f"Training: {run(environment_for(url), 'train')}")
+    with trained_database(options.database, make, options.items, options.ratings) as url:
         measure(url, options.items)
 
 

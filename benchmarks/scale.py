@@ -15,15 +15,12 @@ from pathlib import Path
 from threading import Timer
 
 from dask_hosts import cluster
-from harness import environment_for, run
+from harness import environment_for, parser_for, run
 
 
 def make(url: str, item_count: int, total: int, of_events: bool) -> None:
-    from planted import (
-        World,
-        fill,
-        fill_with_events,
-    )  # here, since a child's peak memory starts from its parent's
+    # Only here, since a child's peak memory starts from its parent's.
+    from planted import World, fill, fill_with_events
 
     (fill_with_events if of_events else fill)(url, World(item_count), total)
 
@@ -43,7 +40,7 @@ def on_dask(url: str, workers: int, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--millions", default="2,10")
     parser.add_argument("--items", type=int, default=60_000)
     parser.add_argument("--events", action="store_true")

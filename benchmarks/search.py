@@ -7,14 +7,12 @@ with an invented brand and model number. A third of the items are in groups of t
 bring ten views. Requests come one after another. Training takes minutes, so `--database` keeps the file.
 """
 
-import argparse
 import csv
 import gzip
 import json
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import cycle
@@ -26,8 +24,7 @@ import httpx
 import numpy as np
 import psutil
 import tantivy
-from catalogue import server_memory
-from harness import environment_for, run, serving
+from harness import environment_for, parser_for, run, server_memory, serving, trained_database
 from timing import seconds
 
 from app.core.database import Database
@@ -75,7 +72,6 @@ def fill(url: str, titles: list[str], count: int) -> None:
         (events := Path(folder, "events.csv")).write_text("user,item,timestamp\n" + "".join(lines))
         print(f"Importing items: {run(environment, 'import', 'items', items, *_COLUMNS)}")
         run(environment, "import", "events", events)
-    print(f"Training: {run(environment, 'train')}")
 
 
 def timed(name: str, work: Callable[[Any], object], cases: Iterable[Any]) -> None:
@@ -184,7 +180,7 @@ def engines(url: str, queries: list[str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("titles", type=Path)
     parser.add_argument("queries", type=Path)
     parser.add_argument("--items", type=int, default=1_000_000)
@@ -194,13 +190,11 @@ def main() -> None:
     with gzip.open(options.titles, "rt") as items, gzip.open(options.queries) as lines:
         titles = [row["title"] for row in csv.DictReader(items)]
         queries = [json.loads(line)["query"] for line in lines]
-    with tempfile.TemporaryDirectory() as folder:
-        path = options.database or Path(folder, "search.db")
-        url = f"sqlite:///{path}"
-        if not path.exists():
-            with ProcessPoolExecutor(1) as apart:
-                apart.submit(fill, url, titles, options.items).result()
-        engines(url, queries) if options.engines else over_http(url, queries, options.items)
+    with trained_database(options.database, fill, titles, options.items) as url:
+        if options.engines:
+            engines(url, queries)
+        else:
+            over_http(url, queries, options.items)
 
 
 if __name__ == "__main__":

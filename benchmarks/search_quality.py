@@ -7,7 +7,6 @@ Each line of QUERIES has a `query`, its `relevant` items, and perhaps items that
 views. BOOKS is goodbooks-10k's. Titles are of 500 of the 2,000 most rated books, up to a bracket or colon.
 """
 
-import argparse
 import csv
 import gzip
 import json
@@ -22,15 +21,15 @@ from statistics import fmean
 
 import numpy as np
 import tantivy
-from harness import environment_for, run, serving
+from harness import environment_for, open_text, parser_for, run, serving
 
-_GAINS = 1 / np.log2(np.arange(2, 12))
+from models.training.measuring import ndcg
 
 Search = Callable[..., list[str]]
 
 
 def rows_of(path: Path) -> list[dict[str, str]]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="") as file:
+    with open_text(path) as file:
         return list(csv.DictReader(file))
 
 
@@ -77,9 +76,7 @@ def judged(name: str, search: Search, queries: Path) -> None:
             given, wanted = case.get("given", []), set(case["relevant"])
             for who, views in (("a stranger", []), ("with the given views", given))[: 1 + bool(given)]:
                 found = search(query=case["query"], exclude=given, events=[{"item": each} for each in views])
-                gains[who].append(
-                    _GAINS[: len(found)] @ [each in wanted for each in found] / _GAINS[: len(wanted)].sum()
-                )
+                gains[who].append(ndcg(np.array([each in wanted for each in found], np.bool_), len(wanted)))
     for who, own in gains.items():
         print(f"{name}, {who}: nDCG@10 {fmean(own):.3f} over {len(own):,} queries")
 
@@ -109,7 +106,7 @@ def titles(books: Path, ratings: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("task", choices=["judged", "titles"])
     parser.add_argument("items", type=Path)
     parser.add_argument("file", type=Path, help="QUERIES or RATINGS")

@@ -6,7 +6,6 @@ The file has ratings, or with `--events` a log. It needs Linux and two idle core
 the echo, because a shared machine's pace changes within seconds. Each figure is the median of the turns.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -21,7 +20,7 @@ from typing import Any
 import httpx
 import numpy as np
 import sqlalchemy as sa
-from harness import environment_for, free_port, run, serving
+from harness import await_version, environment_for, free_port, parser_for, run, serving
 from stored import load_ratings
 from wrk import Load, Routed, during
 
@@ -125,11 +124,6 @@ def retrain(api: httpx.Client) -> None:
     await_version(api, job["model_version"])
 
 
-def await_version(api: httpx.Client, version: int) -> None:
-    while api.post("/v1/questions", json={}).raise_for_status().json()["model_version"] != version:
-        time.sleep(0.2)
-
-
 def seconds_to_ready(environment: dict[str, str]) -> float:
     began = time.perf_counter()
     with serving(environment):
@@ -137,7 +131,7 @@ def seconds_to_ready(environment: dict[str, str]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--events", action="store_true")
     parser.add_argument("--postgres", metavar="URL")

@@ -6,13 +6,13 @@ It trains a version and asks its trial, which has not seen the held-out people, 
 top 10 is compared with the one that comes of scoring every item with the full ranker.
 """
 
-import argparse
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from unittest.mock import patch
 
 import numpy as np
+from harness import parser_for
 from stored import load_dataset
 
 from app.core.database import Database
@@ -51,7 +51,7 @@ def describe(model: Recommender, cases: Sequence[Case]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--profiles", type=int, default=300, help="at most, for each kind of list")
     options = parser.parse_args()
     with closing(Database(Settings().database_url)) as database:

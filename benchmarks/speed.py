@@ -7,7 +7,6 @@ They take turns, because a shared machine's pace changes within seconds. A time 
 and a ratio the median of the turns' ratios.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 import numpy as np
-from harness import environment_for, on_cores, peers_python, run
+from harness import environment_for, on_cores, parser_for, peers_python, run
 from stored import load_ratings
 
 from app.core.database import Database
@@ -124,7 +123,7 @@ def print_table(times: Times) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("ratings", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--env", type=Path, default=Path(".venv-peers"), help="the peers' environment")

@@ -3,7 +3,6 @@
 .venv/bin/python benchmarks/trending.py [--events 2000000] [--database-url URL_OF_AN_EMPTY_DATABASE]
 """
 
-import argparse
 import asyncio
 import tempfile
 import time
@@ -12,6 +11,7 @@ from contextlib import closing
 from functools import partial
 
 import numpy as np
+from harness import parser_for
 
 from app.admin.event_days import read_event_days
 from app.core.database import Database
@@ -81,7 +81,7 @@ def measure(database: Database, size: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("--events", type=int, default=2_000_000)
     parser.add_argument("--database-url", help="by default, SQLite in a temporary folder")
     options = parser.parse_args()

@@ -6,9 +6,7 @@ The files are goodbooks-10k's, or like them: stars from 1 to 5, with other users
 with a column `authors`. The part `pages` needs wrk. The part `million` copies users until there are so many.
 """
 
-import argparse
 import csv
-import gzip
 import random
 import sqlite3
 import statistics
@@ -22,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-from harness import environment_for, run, serving
+from harness import environment_for, open_text, parser_for, run, serving
 from wrk import during
 
 _PARTS = ("pages", "rotation", "segments", "audience", "million")
@@ -62,7 +60,7 @@ class Shop:
 
 def _ratings(path: Path) -> dict[str, dict[str, float]]:
     found = defaultdict[str, dict[str, float]](dict)
-    with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as file:
+    with open_text(path) as file:
         for row in csv.DictReader(file):
             found[row["user"]][row["item"]] = float(row["rating"])
     return found
@@ -182,7 +180,7 @@ def million(shop: Shop, environment: Mapping[str, str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     for name in ("train", "test", "books"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--only", choices=_PARTS, action="append")
