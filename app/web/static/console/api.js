@@ -15,7 +15,7 @@ try {
 
 let serverAheadMs = 0;
 
-/** By the server's clock, to a second or two, as a browser's may be far off. */
+/** The time by the server's clock, to a second or two. A browser's own may be far off. */
 export const now = () => Date.now() + serverAheadMs;
 
 export const hasKey = () => key !== null;
@@ -51,12 +51,14 @@ export async function request(method, path, { body, bearer, as = "json" }) {
   throw failureOf(reply.status, content);
 }
 
-export const get = (path) => signed(request("GET", path, { bearer: key }));
-export const send = (method, path, body) => signed(request(method, path, { body, bearer: key }));
+export const get = (path) => signOutIfRefused(request("GET", path, { bearer: key }));
+/** Gives null where there is no such thing. */
+export const getOrNull = (path) => get(path).catch((failure) => (failure.status === 404 ? null : Promise.reject(failure)));
+export const send = (method, path, body) => signOutIfRefused(request(method, path, { body, bearer: key }));
 
-/** A plain link could not carry the key. */
+/** Saves a reply as a file. A plain link could not carry the key. */
 export async function download(path, name) {
-  const href = URL.createObjectURL(await signed(request("GET", path, { bearer: key, as: "blob" })));
+  const href = URL.createObjectURL(await signOutIfRefused(request("GET", path, { bearer: key, as: "blob" })));
   h("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
@@ -76,18 +78,19 @@ export function sendFile(path, file, onProgress, signal) {
     signal.addEventListener("abort", () => http.abort());
     http.send(file);
   });
-  return signed(sending);
+  return signOutIfRefused(sending);
 }
 
-export const isPassing = (failure) => [0, 502, 503, 504].includes(failure.status);
+/** Whether the same request may well succeed a little later. */
+export const isTransient = (failure) => [0, 502, 503, 504].includes(failure.status);
 
-/** A proxy's error page is no problem document. */
+/** `problem` is the reply's JSON, which a proxy's error page lacks. */
 function failureOf(status, problem) {
   const failure = new Failure(status, problem?.code, problem?.detail ?? `The server or its proxy answered with error ${status}.`);
   return Object.assign(failure, { errors: problem?.errors ?? [] });
 }
 
-async function signed(pending) {
+async function signOutIfRefused(pending) {
   try {
     return await pending;
   } catch (failure) {

@@ -4,6 +4,8 @@ import { button, h } from "../widget/dom.js";
 import { numberIn, numberInput } from "./numbers.js";
 import { field, select } from "./parts.js";
 
+export const linesIn = (text) => text.split("\n").map((each) => each.trim()).filter(Boolean);
+
 const TYPES = {
   text: { label: "Text", control: (text) => h("textarea", { rows: 1, dir: "auto" }, text), read: (text) => text },
   number: { label: "Number", control: numberInput, read: numberIn },
@@ -12,16 +14,17 @@ const TYPES = {
     label: "List",
     hint: "One on each line.",
     control: (text) => h("textarea", { rows: 3, dir: "auto" }, text),
-    read: (text) => text.split("\n").map((each) => each.trim()).filter(Boolean),
+    read: linesIn,
   },
 };
 
-const ATTRIBUTES = { legend: "Attributes", noun: "attribute", adding: "Add an attribute" };
+const ATTRIBUTE_WORDS = { legend: "Attributes", noun: "attribute", adding: "Add an attribute" };
+export const TRAIT_WORDS = { legend: "Traits", noun: "trait", adding: "Add a trait" };
 
 const typeOf = (value) => (Array.isArray(value) ? "list" : typeof value === "string" ? "text" : typeof value);
 
 /** `changes()` gives a patch: the attributes that were touched, and null for those that are gone. */
-export function attributeEditor(stored, { legend, noun, adding } = ATTRIBUTES) {
+export function attributeEditor(stored, { legend, noun, adding } = ATTRIBUTE_WORDS) {
   const lines = new Set();
   const list = h("div");
   const adder = button({ class: "small" }, () => add().name.focus(), adding);
@@ -56,7 +59,7 @@ export function attributeEditor(stored, { legend, noun, adding } = ATTRIBUTES) {
   }
 
   for (const [name, value] of Object.entries(stored)) add(name, value);
-  const element = h("fieldset", { class: "attributes", oninput: checkNames }, h("legend", {}, legend), list, adder);
+  const element = h("fieldset", { oninput: checkNames }, h("legend", {}, legend), list, adder);
   return { element, changes };
 }
 

@@ -2,21 +2,20 @@
 
 import { h } from "../widget/dom.js";
 import { download, get, send } from "./api.js";
-import { ago, count, counted, exactPercent, visibleId } from "./format.js";
+import { ago, count, counted, exactPercent } from "./format.js";
+import { itemScreenAddress } from "./item-lines.js";
 import { follow, isOpen, meter, outcome, timing, whyNoAudience } from "./jobs.js";
 import { numberInput, numberOf } from "./numbers.js";
-import { action, field, fill, form, linkButton, muted, panel, problem, submit, table, toast } from "./parts.js";
-import { ITEMS } from "./sources.js";
+import { action, field, fill, form, idText, linkButton, muted, panel, problem, submit, table, toast } from "./parts.js";
+import { ITEMS } from "./picker-sources.js";
 
 const [USUAL, MOST_USERS] = [200, 1_000_000];
 const SHOWN = 20;
 const JOBS_SEARCHED = 200;
 
-export const itemAddress = (item) => `#items/${encodeURIComponent(item)}`;
-
 export function audienceTitle({ items: [first, ...others] }) {
   const name = h("bdi", {}, ITEMS.label(first));
-  return h("span", {}, "Audience of ", ...(others.length ? [name, ` and ${counted(others.length, "other item")}`] : [h("a", { href: itemAddress(first) }, name)]));
+  return h("span", {}, "Audience of ", ...(others.length ? [name, ` and ${counted(others.length, "other item")}`] : [h("a", { href: itemScreenAddress(first) }, name)]));
 }
 
 /** For a job that has succeeded. */
@@ -51,8 +50,8 @@ export async function audiencePanel(item, signal) {
         if (job.status === "succeeded") toast(outcome(job));
       }
       if (job.status === "succeeded") found = job;
-      const mishap = job !== found && (job.error ? problem(outcome(job), h("small", {}, timing(job, ago))) : muted("The latest search was cancelled."));
-      draw(false, mishap, ...(found ? await members(found) : []));
+      const setback = job !== found && (job.error ? problem(outcome(job), h("small", {}, timing(job, ago))) : muted("The latest search was cancelled."));
+      draw(false, setback, ...(found ? await members(found) : []));
     } catch (failure) {
       draw(false, problem(failure, action("Try again", () => show(job))));
     }
@@ -81,7 +80,7 @@ export async function audiencePanel(item, signal) {
 
 async function members(job) {
   const { users, next_offset: next } = await get(`admin/audiences/${job.id}?n=${SHOWN}`);
-  const cells = ({ user, position, score }) => [count(position), h("a", { href: `#users/${encodeURIComponent(user)}` }, h("bdi", {}, visibleId(user))), exactPercent(score)];
+  const cells = ({ user, position, score }) => [count(position), h("a", { href: `#users/${encodeURIComponent(user)}` }, idText(user)), exactPercent(score)];
   const said = h("p", {}, outcome(job), " ", h("span", { class: "muted" }, `${timing(job, ago)}.`));
   if (!users.length) return [said, job.audience.users && muted("None of them is stored any longer.")];
   return [

@@ -1,4 +1,4 @@
-// Modal dialogs. The browser holds the focus inside one, and gives it back afterwards.
+// Modal dialogs, among them the one that guards unsaved edits. The browser holds the focus inside one, and gives it back afterwards.
 
 import { button, h } from "../widget/dom.js";
 import { form, newId, row } from "./parts.js";
@@ -23,7 +23,7 @@ export function ask({ title, content, verb, work, isDestructive = false }) {
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();
-      // Closing does not call back a request that is on its way.
+      // A request that is on its way may still succeed after the dialog is closed.
       resolve(attempt?.then(() => true, () => false) ?? false);
     });
   });
@@ -43,3 +43,17 @@ export async function unlessLeft(pending) {
 export function askFirst(title, consequence, verb, work) {
   return ask({ title, content: [h("p", {}, consequence)], verb, work, isDestructive: true });
 }
+
+let guard;
+
+export const hasEdits = () => Boolean(guard && !guard.signal.aborted && guard.isEdited());
+export const dropGuard = () => (guard = null);
+
+/** Until the screen's `signal` aborts, leaving it asks first if `isEdited()`. */
+export function guardEdits(isEdited, signal) {
+  if (!signal.aborted) guard = { isEdited, signal };
+}
+
+export const askToLeave = () => askFirst("Leave without saving?", "Your unsaved changes in the form will be lost.", "Leave", async () => dropGuard());
+
+addEventListener("beforeunload", (event) => hasEdits() && event.preventDefault());

@@ -2,9 +2,10 @@
 
 import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
-import { columns } from "./charts.js";
+import { chartFigures, columns } from "./charts.js";
 import { count, counted, dayName, fixed, visibleId } from "./format.js";
-import { action, explain, field, fill, itemLine, linkButton, muted, panel, problem, row, select, table, toast } from "./parts.js";
+import { itemLine } from "./item-lines.js";
+import { action, cardTable, explain, field, fill, idText, linkButton, muted, panel, problem, row, select, toast } from "./parts.js";
 
 const MEANINGS = [
   ["interest", "Interest"],
@@ -18,8 +19,6 @@ const ROLES = [
 ];
 const PERIODS = [30, 90, 365].map((days) => [days, `${days} days`]);
 const TRENDING = 10;
-
-export const typeName = (type) => h("bdi", {}, visibleId(type));
 
 export async function eventsScreen() {
   const [{ event_types: types }, { models }] = await Promise.all([get("admin/event-types"), get("admin/models")]);
@@ -56,7 +55,7 @@ async function daysPanel(types) {
       content,
       muted(`${counted(total, "event")} in the ${days.length} days to ${dayName(days.at(-1).day, "numeric")}. Days are in UTC.`),
       columns("Events by day", bars, count, { height: 190, labels: 5 }),
-      h("details", {}, h("summary", {}, "Show the figures"), table("Figures by day", ["Day", "All", ...names.map(visibleId)], days.toReversed().map(cells))),
+      chartFigures("Figures by day", ["Day", "All", ...names.map(visibleId)], days.toReversed().map(cells)),
     );
   }
 
@@ -82,7 +81,7 @@ async function daysPanel(types) {
 
 function typesPanel(types, active, changed) {
   const worths = new Map(active?.event_types?.map(({ type, worth }) => [type, worth]));
-  const cells = (each) => [typeName(each.type), ...typeControls(each, changed), count(each.count), fixed(worths.get(each.type), 2)];
+  const cells = (each) => [idText(each.type), ...typeControls(each, changed), count(each.count), fixed(worths.get(each.type), 2)];
   const worth = worths.size
     ? `Worth is what version ${active.version} learned that one event says about a person. The usual event is worth 1.`
     : "What each type is worth is learned in training.";
@@ -90,7 +89,7 @@ function typesPanel(types, active, changed) {
     "Types",
     muted("An interest speaks for an item, a dislike speaks against it, and an ignored event counts for nothing. ", worth),
     muted("Purchases are what is bought again, and make up baskets. A return cancels the latest purchase of its item, and never speaks for it."),
-    h("div", { class: "cards" }, table("Types of events", ["Type", "Meaning", "Role", "Events", "Worth"], types.map(cells))),
+    cardTable("Types of events", ["Type", "Meaning", "Role", "Events", "Worth"], types.map(cells)),
   );
 }
 

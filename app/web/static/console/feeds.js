@@ -3,7 +3,7 @@
 import { h } from "../widget/dom.js";
 import { get, now, send } from "./api.js";
 import { ask, askFirst, unlessLeft } from "./dialog.js";
-import { ago, count, duration, listed, percent, quoted, relative } from "./format.js";
+import { ago, count, intervalInWords, listed, percent, quoted, relative } from "./format.js";
 import { outcome } from "./jobs.js";
 import { action, badge, field, linkButton, muted, row, toast } from "./parts.js";
 import { optionFields, suggest } from "./upload-options.js";
@@ -45,10 +45,10 @@ export async function feedsScreen({ signal }) {
   const list = region();
   function draw(feeds) {
     const content = h("div", { class: "stack" }, ...feeds.map((feed) => feedPanel(feed, update)), !feeds.length && muted("There are no feeds yet."));
-    // A button belongs to one job, even if the next one reads the same.
+    // The jobs' ids are in the key, since a button must act on the latest job even if the text is unchanged.
     list.showBuilt(`${feeds.map(({ last_job }) => last_job?.id)}${content.outerHTML}`, () => content);
   }
-  // The watch says so if the server does not answer.
+  // A failure is left for `watch` to report.
   const update = () => readFeeds().then(draw, () => {});
   const add = action("Add a feed", () => editFeed(null, update), { class: "primary" });
   return [muted(ABOUT), add, await watch(readFeeds, draw, signal), list.element];
@@ -75,7 +75,7 @@ function feedPanel(feed, update) {
     await update();
   }
 
-  const interval = duration(parseInt(every) * SECONDS[every.at(-1)]).replace(/^1 (?=\w+$)/, "");
+  const interval = intervalInWords(parseInt(every) * SECONDS[every.at(-1)]);
   return h(
     "section",
     { class: "panel" },
@@ -120,7 +120,7 @@ async function editFeed(feed, update) {
   async function save() {
     const own = name.value.trim();
     if (!NAME.test(own)) throw "A name has up to 64 letters from A to Z, digits, dots, hyphens and underscores, and begins with a letter or a digit.";
-    // The request would replace it.
+    // A PUT would replace a feed of that name without asking.
     if (!feed && (await readFeeds()).some((each) => each.name === own)) throw `There is already a feed called ${quoted(own)}.`;
     await send("PUT", pathOf(own), { ...feed?.options, ...options.changes(), url: url.value, every: every.value });
     toast(`The feed ${quoted(own)} is saved.`);

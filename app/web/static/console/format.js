@@ -18,17 +18,17 @@ export const moment = (time) => new Date(time).toLocaleString(LOCALE, { ...DATE,
 
 export const dayName = (day, year) => new Date(day).toLocaleDateString(LOCALE, { ...DATE, year, timeZone: "UTC" });
 
-/** Of an event or a rating. One that came with only a date is stored at midnight in UTC, and has no time to convert. */
+/** The time of an event or a rating. One that came with only a date is stored at midnight in UTC, and has no time to convert. */
 export const dayOrMoment = (time) => (Date.parse(time) % (1000 * UNITS.day) ? moment(time) : dayName(time, "numeric"));
 
-/** Never rounds some to none, or most to all. */
+/** A whole percentage. Only exactly none is 0%, and only exactly all is 100%. */
 export function percent(share) {
   const rounded = Math.round(share * 100);
   if (rounded === 0 && share > 0) return "<1%";
   return rounded === 100 && share < 1 ? ">99%" : `${rounded}%`;
 }
 
-/** Of a variant or a rate, to three digits. */
+/** A percentage to three digits. */
 export const exactPercent = (share) => (share === null ? "–" : `${Number((100 * share).toPrecision(3))}%`);
 
 /** With cents, or whatever the currency has. An amount that would round to nothing gets more digits. */
@@ -50,10 +50,13 @@ export function duration(seconds, units = Infinity) {
   return parts.slice(first, first + units).filter(Boolean).join(" ") || "0 seconds";
 }
 
+/** What follows "every": "hour", or "2 days". */
+export const intervalInWords = (seconds) => duration(seconds).replace(/^1 (?=\w+$)/, "");
+
 /** To the minute, or beyond a day to the hour. */
 export const roughly = (seconds) => (seconds < 60 ? "less than a minute" : duration(seconds - (seconds % 60), 2));
 
-/** Of a time that is known to have passed. */
+/** For a time in the past. One that a clock puts slightly ahead is "just now". */
 export function ago(time) {
   const seconds = (now() - new Date(time)) / 1000;
   return seconds < 60 ? "just now" : `${roughly(seconds)} ago`;
@@ -64,7 +67,7 @@ export function relative(time) {
   return seconds > 0 ? `in ${roughly(seconds)}` : ago(time);
 }
 
-/** Marks what a page would hide, so that "5 " does not read as "5". */
+/** Marks spaces and invisible characters, so that "5 " does not read as "5". */
 export function visibleId(id) {
   const code = (letter) => `[U+${letter.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}]`;
   return id.replace(/^ +| +$| {2,}/g, (spaces) => "␣".repeat(spaces.length)).replace(/[^\S ]|\p{Default_Ignorable_Code_Point}/gu, code);

@@ -2,9 +2,10 @@
 
 import { h, isSitePath, webAddress } from "../widget/dom.js";
 import { get, send } from "./api.js";
-import { attributeEditor } from "./attribute-editor.js";
+import { attributeEditor, linesIn } from "./attribute-editor.js";
 import { ask, unlessLeft } from "./dialog.js";
 import { visibleId } from "./format.js";
+import { itemPath } from "./item-lines.js";
 import { numberInput, numberOf } from "./numbers.js";
 import { field, muted } from "./parts.js";
 
@@ -14,7 +15,7 @@ const UNUSABLE = {
   image_url: "Foretaste will not show this image, as its address does not begin with https://, http:// or a single /.",
 };
 
-// These are saved all the same: the owner's own site may read them from the API.
+// An unusable address is saved all the same, since the shop's own site may read it from the API.
 const warningOf = (name, value) => (value && !webAddress(value) && !isSitePath(value) && UNUSABLE[name]) || "";
 
 /** What is wrong with an item's addresses, if anything. Tries to load its image. */
@@ -27,23 +28,13 @@ export async function addressTrouble({ url, image_url }) {
   return warnings.filter(Boolean).join(" ");
 }
 
-export const pathOf = (id) => `items/${encodeURIComponent(id)}`;
-
-/** The item, or a stand-in if it was deleted. */
-export function entryOf(item) {
-  return get(pathOf(item)).catch((failure) => {
-    if (failure.status !== 404) throw failure;
-    return { item, title: `${item} (deleted)` };
-  });
-}
-
-const change = (id, changes) => send("PATCH", pathOf(id), changes);
+const change = (id, changes) => send("PATCH", itemPath(id), changes);
 
 export const setHidden = (id, hidden) => change(id, { hidden });
 
 /** Gives the saved item, or null. Only fields that were touched are changed. */
 export async function editItem(id) {
-  const item = await unlessLeft(get(pathOf(id)));
+  const item = await unlessLeft(get(itemPath(id)));
   if (!item) return null;
   const changes = {};
   const text = ([name, label]) => {
@@ -56,7 +47,7 @@ export async function editItem(id) {
     if (name in UNUSABLE) entry.append(warning);
     return entry;
   };
-  const oninput = ({ target }) => (changes.categories = target.value.split("\n").map((name) => name.trim()).filter(Boolean));
+  const oninput = ({ target }) => (changes.categories = linesIn(target.value));
   const describe = ({ target }) => (changes.description = target.value.trim() || null);
   const volume = numberInput(item.volume ?? "", { isOptional: true });
   const placed = h("div", { class: "form-row plain" }, text(["group", "Group"]), text(["series", "Series"]), field("Volume", volume));

@@ -2,18 +2,18 @@
 
 import { h, icon } from "../widget/dom.js";
 import { detailsOf, nameOf } from "../widget/item.js";
-import { get, send } from "./api.js";
-import { audiencePanel, itemAddress } from "./audience.js";
+import { get, getOrNull, send } from "./api.js";
+import { audiencePanel } from "./audience.js";
 import { askFirst } from "./dialog.js";
 import { counted, quoted, visibleId } from "./format.js";
-import { addressTrouble, editItem, pathOf, setHidden } from "./item-editor.js";
-import { action, badge, field, fill, itemLine, linkButton, muted, problem, row, toast } from "./parts.js";
+import { addressTrouble, editItem, setHidden } from "./item-editor.js";
+import { itemLine, itemPath, itemScreenAddress } from "./item-lines.js";
+import { action, badge, debounced, field, fill, idText, linkButton, muted, problem, row, toast } from "./parts.js";
 
 const PAGE = 20;
 const LARGEST_PAGE = 1_000;
-const PAUSE_MS = 200;
 
-/** Always from the start: an offset would skip or repeat items once one has been deleted, hidden or renamed. */
+/** Reads from the first item each time: an offset would skip or repeat items once one has been deleted, hidden or renamed. */
 async function firstItems(search, wanted) {
   const items = [];
   let [offset, corrected] = [0, null];
@@ -31,12 +31,12 @@ export async function itemsScreen({ argument, signal }) {
   const found = h("p", { class: "muted small", role: "status" });
   const foot = h("div");
   const within = h("div", { class: "row", hidden: true });
-  let [timer, latest, group] = [null, null, null];
+  let [latest, group] = [null, null];
 
   async function showGroup(name) {
     group = name;
     [input.value, onlyHidden.checked, within.hidden] = ["", false, name === null];
-    if (name !== null) fill(within, h("p", {}, "The members of the group ", h("strong", {}, h("bdi", {}, visibleId(name)))), action("Show all items", () => showGroup(null), { class: "small" }));
+    if (name !== null) fill(within, h("p", {}, "The members of the group ", h("strong", {}, idText(name))), action("Show all items", () => showGroup(null), { class: "small" }));
     await load();
     input.focus();
   }
@@ -70,11 +70,7 @@ export async function itemsScreen({ argument, signal }) {
     if (seen.size) lines.find(({ dataset }) => !seen.has(dataset.item))?.querySelector("button").focus();
   }
 
-  const oninput = () => {
-    clearTimeout(timer);
-    timer = setTimeout(load, PAUSE_MS);
-  };
-  const input = h("input", { type: "search", "aria-label": "Search items", placeholder: "Words, id or barcode", maxlength: 256, oninput });
+  const input = h("input", { type: "search", "aria-label": "Search items", placeholder: "Words, id or barcode", maxlength: 256, oninput: debounced(load) });
   const onlyHidden = h("input", { type: "checkbox", onchange: () => load() });
   const search = row(h("div", { class: "field grow-wide" }, icon("search"), input), field("Only hidden items", onlyHidden));
   await load();
@@ -85,8 +81,8 @@ export async function itemsScreen({ argument, signal }) {
 }
 
 async function itemPage(id, signal) {
-  const item = await get(pathOf(id)).catch((failure) => (failure.status === 404 ? null : Promise.reject(failure)));
-  const trail = h("p", {}, h("a", { href: "#items" }, "All items"), " / ", h("bdi", {}, visibleId(id)));
+  const item = await getOrNull(itemPath(id));
+  const trail = h("p", {}, h("a", { href: "#items" }, "All items"), " / ", idText(id));
   if (!item) return [trail, problem("The catalogue has no such item. It may have been deleted.")];
   const line = itemLine(item, describe(item), item.hidden && badge("Hidden"));
   return [trail, h("section", { class: "panel" }, h("ul", { class: "lines" }, line)), await audiencePanel(item.item, signal)];
@@ -124,7 +120,7 @@ function line(item, searchBox, showGroup, afterDeleting) {
   async function remove() {
     const consequence =
       "Its title and details are lost, and no upload brings it back. Its ratings and events stay. To take it away for a while, hide it.";
-    if (!(await askFirst(`Delete ${name}?`, consequence, "Delete", () => send("DELETE", pathOf(item.item))))) return;
+    if (!(await askFirst(`Delete ${name}?`, consequence, "Delete", () => send("DELETE", itemPath(item.item))))) return;
     (element.nextElementSibling?.querySelector("button") ?? searchBox).focus();
     element.remove();
     afterDeleting();
@@ -132,7 +128,7 @@ function line(item, searchBox, showGroup, afterDeleting) {
   }
 
   const members = action("Its group", () => showGroup(item.group), { class: "small quiet", "aria-label": `List the group of ${name}` });
-  const audience = h("a", { class: "button small quiet", href: itemAddress(item.item), "aria-label": `Audience of ${name}` }, "Audience");
+  const audience = h("a", { class: "button small quiet", href: itemScreenAddress(item.item), "aria-label": `Audience of ${name}` }, "Audience");
   const element = itemLine(
     item,
     describe(item),

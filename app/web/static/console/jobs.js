@@ -1,10 +1,10 @@
 // Following a job to its end, and saying how it ended.
 
 import { h } from "../widget/dom.js";
-import { get, isPassing } from "./api.js";
+import { get, isTransient } from "./api.js";
 import { count, counted, duration, percent } from "./format.js";
 import { withCode } from "./parts.js";
-import { inWords } from "./upload-options.js";
+import { withOptionLabels } from "./upload-options.js";
 import { changesOf } from "./upload-summary.js";
 
 const POLL_MS = 400;
@@ -38,7 +38,7 @@ export async function follow(job, { show }, signal) {
       job = await get(`admin/jobs/${job.id}`);
       isCutOff = false;
     } catch (failure) {
-      if (!isPassing(failure)) throw failure;
+      if (!isTransient(failure)) throw failure;
       isCutOff = true;
     }
   }
@@ -68,7 +68,7 @@ export function whyNoAudience(detail) {
 function outcomeInWords({ error, summary, audience, model_version, activated, reason }) {
   // The error speaks of the data as it was, and is read long afterwards.
   if (error?.code === "no_ratings") return "There were no ratings to learn from then, and no events that meant interest.";
-  if (error) return audience ? whyNoAudience(error.detail) : inWords(error.detail);
+  if (error) return audience ? whyNoAudience(error.detail) : withOptionLabels(error.detail);
   if (audience?.users != null) return `${counted(audience.users, "user")} found, among ${count(audience.considered)} stored.`;
   if (summary) return summary.dry_run ? `${counted(summary.rows, "row")} read, and nothing imported.` : changesOf(summary);
   if (activated) return `Version ${model_version} went live.`;

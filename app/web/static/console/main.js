@@ -2,21 +2,20 @@
 
 import { h } from "../widget/dom.js";
 import { hasKey, keepKey } from "./api.js";
-import { closeDialogs } from "./dialog.js";
+import { askToLeave, closeDialogs, hasEdits } from "./dialog.js";
 import { eventsScreen } from "./events.js";
 import { feedsScreen } from "./feeds.js";
 import { itemsScreen } from "./items.js";
-import { askToLeave, hasEdits } from "./leaving.js";
+import { learnedScreen } from "./learned.js";
 import { modelsScreen } from "./models.js";
 import { onboardingScreen } from "./onboarding.js";
 import { overviewScreen } from "./overview.js";
-import { placementsScreen } from "./placements.js";
 import { action, problem } from "./parts.js";
+import { placementsScreen } from "./placements.js";
 import { searchScreen } from "./search.js";
 import { signInForm } from "./sign-in.js";
 import { uploadScreen } from "./upload.js";
 import { usersScreen } from "./users.js";
-import { versionScreen } from "./version.js";
 
 // A screen takes {argument, signal, refresh} and gives its elements. `signal` aborts when it is left.
 const SCREENS = new Map([
@@ -29,7 +28,7 @@ const SCREENS = new Map([
   ["placements", { title: "Placements", build: placementsScreen }],
   ["search", { title: "Search", build: searchScreen }],
   ["models", { title: "Models", build: modelsScreen }],
-  ["learned", { title: "What it learned", build: versionScreen }],
+  ["learned", { title: "What it learned", build: learnedScreen }],
   ["onboarding", { title: "Onboarding", build: onboardingScreen }],
 ]);
 

@@ -13,13 +13,13 @@ export function numberIn(text) {
 }
 
 /** What to ask of someone who typed a number that can be read in two ways, as 1,299 can. Otherwise "". */
-export function doubtAbout(text) {
+export function ambiguityOf(text) {
   const [typed, mark] = text.trim().match(MAY_BE_THOUSANDS) ?? [];
   if (!typed || (mark === "." && !WRITES_COMMAS)) return "";
   return `${typed} can be read in two ways. Write ${typed.replace(mark, "")} for the whole number, or ${typed}0 for the fraction.`;
 }
 
-function faultOf(text, { min = -Infinity, max = Infinity, isWhole }) {
+function complaintAbout(text, { min = -Infinity, max = Infinity, isWhole }) {
   const value = numberIn(text);
   if (value === null) return "Write a number such as 1299 or 4.95, with nothing between the thousands.";
   if (isWhole && !Number.isInteger(value)) return "Write a whole number.";
@@ -27,7 +27,7 @@ function faultOf(text, { min = -Infinity, max = Infinity, isWhole }) {
   return value > max ? `Write a number of at most ${max}.` : "";
 }
 
-/** A field that its form submits only with one clear number in it. A `value` that is a number is not doubted. */
+/** A field that its form submits only with one clear number in it. A stored number is never called ambiguous. */
 export function numberInput(value, limits = {}) {
   // A phone's keypad for numbers may have no minus.
   const inputmode = limits.min >= 0 && (limits.isWhole ? "numeric" : "decimal");
@@ -37,14 +37,14 @@ export function numberInput(value, limits = {}) {
     if (limits.isPercent && control.value.includes("%")) control.value = control.value.replace("%", "").trim();
     const isAsGiven = typeof value === "number" && control.value === String(value);
     const isLeftOut = limits.isOptional && !control.value.trim();
-    control.setCustomValidity(isLeftOut ? "" : (!isAsGiven && doubtAbout(control.value)) || faultOf(control.value, limits));
+    control.setCustomValidity(isLeftOut ? "" : (!isAsGiven && ambiguityOf(control.value)) || complaintAbout(control.value, limits));
   }
 
   check();
   return control;
 }
 
-/** Throws a sentence, for readers that do not wait for the form to be submitted. */
+/** The number in a `numberInput`. If it is invalid, throws a sentence that names the field. */
 export function numberOf(control) {
   if (!control.validity.valid) throw `${control.labels[0].textContent}: ${control.validationMessage}`;
   return numberIn(control.value);

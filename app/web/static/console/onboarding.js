@@ -2,15 +2,11 @@
 
 import { h } from "../widget/dom.js";
 import { get } from "./api.js";
-import { columns } from "./charts.js";
+import { chartFigures, columns } from "./charts.js";
 import { count, counted, dayName, percent } from "./format.js";
-import { linkButton, muted, panel, stats, table } from "./parts.js";
+import { linkButton, muted, panel, stats } from "./parts.js";
 
 const LAST_STEP = 50; // stands for that many answers or more
-
-function figures(title, headings, rows) {
-  return h("details", {}, h("summary", {}, "Show the figures"), table(title, headings, rows));
-}
 
 export async function onboardingScreen() {
   const { total, days, funnel, stages } = await get("admin/onboarding");
@@ -58,7 +54,7 @@ function stagesPanel(stages) {
     "Steps",
     muted("Questionnaires with interests or covers that reached each step. The first includes those that were only opened."),
     columns("Questionnaires by the step that they reached", bars, count, { height: 190, labels: 6 }),
-    figures("Figures by step", ["Step", "Got this far", "Finished here", "Left here", "Still open"], rows),
+    chartFigures("Figures by step", ["Step", "Got this far", "Finished here", "Left here", "Still open"], rows),
   );
 }
 
@@ -75,7 +71,7 @@ function funnelPanel(funnel) {
     "How far people get",
     muted(`Questionnaires that reached each number of answers. ${finding}`),
     columns("Questionnaires by the answers that they reached", bars, count, { height: 190, labels: 9 }),
-    figures("Figures by answers", ["Answers", "Got this far", "Finished here", "Gave up here", "Still open"], rows),
+    chartFigures("Figures by answers", ["Answers", "Got this far", "Finished here", "Gave up here", "Still open"], rows),
   );
 }
 
@@ -90,6 +86,6 @@ function daysPanel(days) {
     `The last ${days.length} days`,
     muted("Questionnaires that were started, by the day in UTC when they were opened."),
     columns("Questionnaires started", bars, count, { labels: 5 }),
-    figures("Figures by day", ["Day", "Opened", "Started", "Finished", "Linked", "“Don't know”"], days.toReversed().map(cells)),
+    chartFigures("Figures by day", ["Day", "Opened", "Started", "Finished", "Linked", "“Don't know”"], days.toReversed().map(cells)),
   );
 }

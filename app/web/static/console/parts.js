@@ -1,15 +1,16 @@
 // The pieces that every screen is made of.
 
 import { button, h } from "../widget/dom.js";
-import { cover, detailsOf, nameOf } from "../widget/item.js";
 import { Failure } from "../widget/failure.js";
+import { visibleId } from "./format.js";
 
 const TOAST_MS = 6_000;
+const PAUSE_MS = 250;
 const ADVICE = {
   database_unavailable: "The database is away or busy. Try again in a moment.",
   not_ready: "The server is still starting. Try again in a moment.",
 };
-// What stands in quotes is someone's own text, so it is passed over.
+// Backticks inside a quotation belong to someone's own text, and mark no code.
 const QUOTATION_OR_CODE = /((?<!\S)'[^']*'|`[^`]+`)/;
 
 let ids = 0;
@@ -19,6 +20,8 @@ export const newId = () => `part-${++ids}`;
 export const muted = (...text) => h("p", { class: "muted" }, ...text);
 export const row = (...children) => h("div", { class: "row" }, ...children);
 export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
+/** An id or a name from the data, safe beside text of the other writing direction. */
+export const idText = (id) => h("bdi", {}, visibleId(id));
 export const submit = (label) => h("button", { class: "primary" }, label);
 export const linkButton = (label, href, kind = "") => h("a", { class: `button ${kind}`, href }, label);
 export const fill = (element, ...children) => element.replaceChildren(...children.filter(Boolean));
@@ -33,7 +36,7 @@ export function withCode(message) {
   return h("span", {}, ...message.split(QUOTATION_OR_CODE).map(part));
 }
 
-/** A `failure` may be words already, as a text or an element. */
+/** A failure in words. One that is a text or an element is given back as it is. */
 export function explain(failure) {
   if (typeof failure === "string" || failure instanceof Node) return failure;
   if (failure instanceof Failure) return withCode(ADVICE[failure.code] ?? failure.detail);
@@ -100,6 +103,18 @@ export function setChoices(control, choices, chosen) {
   control.selectedIndex = Math.max(0, choices.findIndex(([value]) => value === chosen));
 }
 
+/** Tells the listeners of a form that a script has changed `element`. */
+export const signalInput = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
+
+/** Gives a function that runs `work` once the calls to it pause, as when someone stops typing. */
+export function debounced(work) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, PAUSE_MS);
+  };
+}
+
 /** `figures` are [label, value, note] triples. */
 export function stats(...figures) {
   const stat = ([label, value, note]) =>
@@ -116,7 +131,5 @@ export function table(label, headings, rows) {
   return h("div", attributes, h("table", {}, head, h("tbody", {}, ...rows.map(line))));
 }
 
-export function itemLine(entry, details = detailsOf(entry), ...extras) {
-  const text = h("div", { class: "grow" }, h("strong", { dir: "auto" }, nameOf(entry)), details && h("small", {}, details));
-  return h("li", { class: "line" }, cover(entry), text, ...extras);
-}
+/** A table whose rows become cards on a narrow screen. */
+export const cardTable = (label, headings, rows, kind = "") => h("div", { class: `cards ${kind}` }, table(label, headings, rows));

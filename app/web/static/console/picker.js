@@ -3,10 +3,9 @@
 // With `typed(text)` it also takes what was not suggested. With `load(values)` their labels come later.
 
 import { button, h } from "../widget/dom.js";
-import { Fault, ifSound } from "./faults.js";
+import { Fault, ifValid } from "./form-faults.js";
 import { count, quoted } from "./format.js";
-import { explain, field, fill, newId } from "./parts.js";
-import { changed } from "./rows.js";
+import { explain, field, fill, newId, signalInput } from "./parts.js";
 
 const PAUSE_MS = 150;
 const MOST_CHIPS = 30;
@@ -42,7 +41,7 @@ function combobox({ label, hint, placeholder }, source, onPick) {
     const own = ++turn;
     const found = await source.find(text).catch((failure) => ({ options: [], failure }));
     if (own !== turn) return false;
-    const value = text && source.typed ? ifSound(() => source.typed(text, input)) : undefined;
+    const value = text && source.typed ? ifValid(() => source.typed(text, input)) : undefined;
     const isMeant = (option) => option.label === text || option.value === value;
     options = value === undefined || found.options.some(isMeant) ? found.options : [...found.options, { value, label: `Use ${quoted(text)}` }];
     isBehind = false;
@@ -50,7 +49,7 @@ function combobox({ label, hint, placeholder }, source, onPick) {
     fill(list, ...options.map(line));
     fill(remark, found.failure ? explain(found.failure) : found.options.length ? found.more && "Type to find others." : "Nothing found.");
     [popup.hidden, list.hidden, input.ariaExpanded] = [false, !options.length, String(options.length > 0)];
-    // A word may be half typed, but 5 does not stand for 15.
+    // The best match is preselected. For a word that may be any suggestion, but a typed 5 must not select 15.
     const tests = [({ label }) => label === text, ({ label }) => label.toLowerCase() === text.toLowerCase(), typeof value === "number" ? isMeant : () => true];
     activate(text ? (tests.map((test) => options.findIndex(test)).find((index) => index >= 0) ?? -1) : -1);
     return true;
@@ -64,7 +63,7 @@ function combobox({ label, hint, placeholder }, source, onPick) {
   function pick(option) {
     close();
     onPick(option);
-    changed(element);
+    signalInput(element);
   }
 
   function oninput() {
@@ -122,7 +121,7 @@ export function picker(words, source, value) {
     return null;
   }
 
-  return { element, read, set: (own) => (take(own), changed(element)) };
+  return { element, read, set: (own) => (take(own), signalInput(element)) };
 }
 
 /** For several values. What is still typed counts too, so that it is not lost. */
@@ -144,7 +143,7 @@ export function listPicker(words, source, values) {
   }
 
   function chip(value) {
-    const remove = () => (chosen.delete(value), draw(), input.focus(), changed(element));
+    const remove = () => (chosen.delete(value), draw(), input.focus(), signalInput(element));
     return button({ "aria-label": `Remove ${source.label(value)}` }, remove, h("bdi", {}, source.label(value)), "×");
   }
 

@@ -2,8 +2,8 @@
 
 import { h } from "../widget/dom.js";
 import { exactPercent, quoted } from "./format.js";
-import { LIST_SETTINGS, MOST_SAID, SETTINGS, saySetting, valueOf } from "./placement-settings.js";
-import { ITEMS } from "./sources.js";
+import { ITEMS } from "./picker-sources.js";
+import { LIST_SETTINGS, MOST_LISTED, SETTINGS, saySetting, valueOf } from "./placement-settings.js";
 
 const inOrder = (_, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value);
 export const isSame = (a, b) => JSON.stringify(a, inOrder) === JSON.stringify(b, inOrder);
@@ -11,7 +11,7 @@ export const isSame = (a, b) => JSON.stringify(a, inOrder) === JSON.stringify(b,
 const partOf = (definition, name) => (name === "variants" ? (definition.variants ?? []) : valueOf(definition, name));
 export const labelOf = (name) => SETTINGS[name]?.label ?? "Variants";
 export const differences = (a, b) => [...Object.keys(SETTINGS), "variants"].filter((name) => !isSame(partOf(a, name), partOf(b, name)));
-/** A placement that was deleted and made again may have its old revision. */
+/** Compares the settings too, since a placement that was deleted and made again may have its old revision. */
 export const isUnchanged = (stored, now) => now?.revision === stored.revision && !differences(stored, now).length;
 export const isExperiment = (definition) => definition?.variants?.length > 1;
 
@@ -25,17 +25,17 @@ export function rolledOut(definition, { name, share, ...own }) {
   return { ...definition, ...own, variants: [] };
 }
 
-/** A lone variant would override what the form shows. */
-export const folded = (definition) => (definition.variants?.length === 1 ? rolledOut(definition, definition.variants[0]) : definition);
+/** A single variant overrides the placement for everyone, so its settings are shown as the placement's own. */
+export const withoutLoneVariant = (definition) => (definition.variants?.length === 1 ? rolledOut(definition, definition.variants[0]) : definition);
 
-/** As the server decides it: by the variants, with the kind and the model that they inherit. */
+/** The server's rule: a change to the variants starts one, as does a change to the kind or the model that they inherit. */
 export function startsComparison(before, after) {
   const compared = (own) => (own.variants ?? []).map((variant) => ({ kind: valueOf(own, "kind"), model_version: valueOf(own, "model_version"), ...variant }));
   return !isSame(compared(before), compared(after));
 }
 
 /** `definition`, with these parts as `other` has them. */
-export const taking = (definition, other, names) => ({ ...definition, ...Object.fromEntries(names.map((name) => [name, other[name]])) });
+export const withPartsOf = (definition, other, names) => ({ ...definition, ...Object.fromEntries(names.map((name) => [name, other[name]])) });
 
 function without(values, others) {
   const known = new Set(others.map((each) => JSON.stringify(each, inOrder)));
@@ -45,7 +45,7 @@ function without(values, others) {
 /** What was added to and removed from a list that is too long to say in full. Otherwise "". */
 function sayEdits(before, after, name) {
   const [old, now] = [before[name], after[name]];
-  if (!Array.isArray(old) || !Array.isArray(now) || Math.max(old.length, now.length) <= MOST_SAID) return "";
+  if (!Array.isArray(old) || !Array.isArray(now) || Math.max(old.length, now.length) <= MOST_LISTED) return "";
   const edits = Object.entries({ added: without(now, old), removed: without(old, now) });
   return edits.filter(([, values]) => values.length).map(([verb, values]) => `${verb} ${saySetting(name, values)}`).join("; ");
 }
@@ -63,14 +63,14 @@ export function sayPart(definition, name, before = {}) {
 }
 
 export function changeLine(before, after, name) {
-  const old = !sayEdits(before, after, name) && h("small", { class: "before" }, `Before: ${sayPart(before, name)}`);
+  const old = !sayEdits(before, after, name) && h("small", { class: "block" }, `Before: ${sayPart(before, name)}`);
   return h("li", {}, h("strong", {}, `${labelOf(name)}: `), sayPart(after, name, before), old);
 }
 
-/** So that items are said by their titles: the first of each list, and the first that another list lacks. */
+/** Fetches the titles that a difference may name: the first items of each list, and the first that another list lacks. */
 export function loadTitles(...definitions) {
   const parts = definitions.flatMap((each) => [each, ...(each.variants ?? [])]);
   const lists = parts.flatMap(({ pin, candidates, exclude }) => [pin, candidates, exclude]).filter(Boolean);
-  const said = [[], ...lists].flatMap((other) => lists.flatMap((own) => without(own, other).slice(0, MOST_SAID)));
+  const said = [[], ...lists].flatMap((other) => lists.flatMap((own) => without(own, other).slice(0, MOST_LISTED)));
   return ITEMS.load([...new Set(said.map((each) => each.item ?? each))]);
 }

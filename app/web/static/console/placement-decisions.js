@@ -1,4 +1,4 @@
-// What an owner may do about a running comparison: roll a variant out, or start an old one again.
+// Ending a running comparison: rolling a variant out, or starting a legacy comparison again.
 
 import { h } from "../widget/dom.js";
 import { send } from "./api.js";
@@ -9,7 +9,7 @@ import { changeLine, differences, isUnchanged, loadTitles, rolledOut } from "./p
 import { readPlacement, withJudging } from "./placement-saving.js";
 import { valueOf } from "./placement-settings.js";
 
-export function decisions(stored, isEdited, refresh) {
+export function comparisonActions(stored, isEdited, refresh) {
   const path = `admin/placements/${stored.name}`;
 
   async function decide({ title, verb, content, work, done }) {

@@ -2,16 +2,15 @@
 
 import { h } from "../widget/dom.js";
 import { send } from "./api.js";
-import { ifSound } from "./faults.js";
+import { ifValid } from "./form-faults.js";
 import { count } from "./format.js";
-import { explain, field, fill, itemLine, muted, panel, select, setChoices, withCode } from "./parts.js";
+import { itemLine, reasonOf } from "./item-lines.js";
+import { debounced, explain, field, fill, muted, panel, select, setChoices, withCode } from "./parts.js";
 import { picker } from "./picker.js";
-import { isHeeded } from "./placement-settings.js";
-import { reasonOf } from "./reasons.js";
+import { ITEMS } from "./picker-sources.js";
+import { appliesToKind } from "./placement-settings.js";
 import { searchSummary } from "./search-trial.js";
-import { ITEMS } from "./sources.js";
 
-const PAUSE_MS = 250;
 const SHOWN = 50;
 const ROTATED = "Rotation goes by what this placement has shown this customer while it rotated. A preview never counts as shown.";
 const NOT_ROTATED = "Rotation shows only for a customer who has been shown the saved placement.";
@@ -36,8 +35,9 @@ export function previewPanel({ name, read, reworded }) {
   const [choice, result] = [field("Variant", variant), h("div", { class: "stack tight" })];
   const query = h("input", { type: "search", dir: "auto", maxlength: 256, autocomplete: "off" });
   const typed = field("Query", query);
-  const sample = () => ({ user: user.value || undefined, item: ifSound(item.read) ?? undefined });
-  let [timer, turn] = [null, 0];
+  const sample = () => ({ user: user.value || undefined, item: ifValid(item.read) ?? undefined });
+  const update = debounced(show);
+  let turn = 0;
   typed.hidden = true;
 
   async function listed() {
@@ -52,8 +52,8 @@ export function previewPanel({ name, read, reworded }) {
     if (own.kind === "similar-items" && !sample().item) return [muted("Pick the item on the page to see what is similar to it.")];
     const request = typed.hidden ? sample() : { user: sample().user, query: query.value };
     const list = await send("POST", "admin/placement-previews", { placement: { ...placement, name }, variant: variant.value || undefined, request });
-    const isStandIn = own.model_version && isHeeded("model_version", list.kind) && own.model_version !== list.model_version;
-    const warnings = [...(list.warnings ?? []).map((text) => withCode(text.replace(/^same: the/, "The"))), isStandIn && `Until this is saved, the active version stands in for version ${own.model_version}.`];
+    const usesActiveVersion = own.model_version && appliesToKind("model_version", list.kind) && own.model_version !== list.model_version;
+    const warnings = [...(list.warnings ?? []).map((text) => withCode(text.replace(/^same: the/, "The"))), usesActiveVersion && `Until this is saved, the active version stands in for version ${own.model_version}.`];
     const details = (entry) => (reasonOf({ ...entry, because: entry.because?.slice(0, 1) }) ?? Object.entries(entry.attributes ?? {}).map((each) => each.join(": ")).join(" · ")) || undefined;
     return [
       ...warnings.filter(Boolean).map((text) => h("p", { class: "notice" }, text)),
@@ -69,11 +69,6 @@ export function previewPanel({ name, read, reworded }) {
     const own = ++turn;
     const elements = await listed().catch((failure) => [h("p", { class: "notice" }, explain(reworded(failure)))]);
     if (own === turn) fill(result, ...elements);
-  }
-
-  function update() {
-    clearTimeout(timer);
-    timer = setTimeout(show, PAUSE_MS);
   }
 
   show();

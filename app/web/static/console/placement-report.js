@@ -4,8 +4,8 @@ import { h } from "../widget/dom.js";
 import { get } from "./api.js";
 import { columns, intervals } from "./charts.js";
 import { count, counted, dayName, exactPercent, money, quoted, visibleId } from "./format.js";
-import { action, field, fill, muted, panel, problem, row, select, setChoices, table, withCode } from "./parts.js";
-import { isOld } from "./placement-saving.js";
+import { action, cardTable, field, fill, idText, muted, panel, problem, row, select, setChoices, withCode } from "./parts.js";
+import { isLegacyReport } from "./placement-saving.js";
 import { MEASURES } from "./placement-settings.js";
 
 const PERIODS = [7, 30, 90, 365].map((days) => [days, `${days} days`]);
@@ -67,11 +67,11 @@ export function reportPanel(placement, first, { rollOut, startAgain }) {
       !hasBegun && muted(nothing),
       isCompared && muted(report.method),
       ...warningsOf(report, isExploring, period.value).map((text) => h("p", { class: "notice" }, text)),
-      isRunning && isCompared && row(...variants.map(rollOutButton), isOld(report) && action("Start again, judged by outcomes", startAgain, { class: "small" })),
+      isRunning && isCompared && row(...variants.map(rollOutButton), isLegacyReport(report) && action("Start again, judged by outcomes", startAgain, { class: "small" })),
     );
-    fill(figures, ...(hasBegun && !isOld(report) ? outcomesOf(report) : []));
+    fill(figures, ...(hasBegun && !isLegacyReport(report) ? outcomesOf(report) : []));
     fill(attribution, ...(hasBegun ? attributionOf(report, periodField) : []));
-    fill(forAnalyst, hasBegun && !isOld(report) && exportOf(report));
+    fill(forAnalyst, hasBegun && !isLegacyReport(report) && exportOf(report));
     if (hadFocus) period.focus({ preventScroll: true });
   }
 
@@ -132,14 +132,14 @@ function outcomeTile(variant, report, inMoney) {
     cutShort && `Never judged, since the comparison ended in their follow-up: ${count(cutShort)}`,
     mixed && `Also got another variant's list, such as before signing in: ${count(mixed)}`,
   ];
-  const cells = ([type, own]) => [h("bdi", {}, visibleId(type)), count(own.count), exactPercent(own.rate), ...[own.value, own.value_per_user].map((amount) => (own.value || own.value_interval ? inMoney(amount) : "–"))];
+  const cells = ([type, own]) => [idText(type), count(own.count), exactPercent(own.rate), ...[own.value, own.value_per_user].map((amount) => (own.value || own.value_interval ? inMoney(amount) : "–"))];
   return h(
     "li",
     {},
     h("h3", {}, titleOf(variant, report)),
     muted(`${counted(users, "visitor")}.${isCompared ? ` Its share is ${exactPercent(share)}.` : ""}`),
     isCompared && h("ul", { class: "small" }, ...people.filter(Boolean).map((text) => h("li", {}, text))),
-    h("div", { class: "cards" }, table(`All events of ${name}`, ["Event", "Count", "Of visitors", "Value", "Per visitor"], Object.entries(outcomes).map(cells))),
+    cardTable(`All events of ${name}`, ["Event", "Count", "Of visitors", "Value", "Per visitor"], Object.entries(outcomes).map(cells)),
   );
 }
 
@@ -156,7 +156,7 @@ function attributionOf(report, periodField) {
   ];
 }
 
-/** Or a first day's bar would fill its chart. A comparison has no list before it starts. */
+/** Pads a young comparison with empty days, so that one day's bar does not fill the chart. */
 function atLeastAWeek(days) {
   const missing = Math.max(0, WEEK - days.length);
   const before = (_, index) => ({ day: Date.parse(days[0].day) - (missing - index) * DAY_MS, lists: 0, events: {} });
@@ -166,7 +166,7 @@ function atLeastAWeek(days) {
 function attributionTile(variant, report) {
   const { name, lists, users, events } = variant;
   const [days, { goal }] = [atLeastAWeek(variant.days), report];
-  const cells = ([type, own]) => [h("bdi", {}, visibleId(type)), count(own.count), exactPercent(own.rate), own.value ? money(own.value, report.currency) : "–"];
+  const cells = ([type, own]) => [idText(type), count(own.count), exactPercent(own.rate), own.value ? money(own.value, report.currency) : "–"];
   const of = (day) => (Object.hasOwn(day.events, goal) ? day.events[goal].count : 0);
   const chart = (title, value) => [h("h4", {}, title), columns(`${name}: ${title}`, days.map((day) => ({ label: dayName(day.day), value: value(day) })), count, { height: 110, labels: 4 })];
   return h(
@@ -174,7 +174,7 @@ function attributionTile(variant, report) {
     {},
     h("h3", {}, titleOf(variant, report)),
     muted(`${counted(lists, "list")} for ${counted(users, "visitor")}.`),
-    h("div", { class: "cards" }, table(`Events through the lists of ${name}`, ["Event", "Count", "Of visitors", "Value"], Object.entries(events).map(cells))),
+    cardTable(`Events through the lists of ${name}`, ["Event", "Count", "Of visitors", "Value"], Object.entries(events).map(cells)),
     ...chart("Lists by day", (day) => day.lists),
     ...chart(`${quoted(goal)} by the list's day`, of),
   );

@@ -1,28 +1,25 @@
-// Saving a placement's form, with no silent harm: to a colleague's change, to a running comparison, or by an idle rule.
+// Saving a placement's form. It asks before it overwrites a colleague's change, ends a comparison, or stores a rule that does nothing.
 
 import { h } from "../widget/dom.js";
-import { get, send } from "./api.js";
+import { get, getOrNull, send } from "./api.js";
 import { ask, closeDialogs } from "./dialog.js";
-import { Fault, clearFaults, faultOf } from "./faults.js";
+import { Fault, clearFaults, faultOf } from "./form-faults.js";
 import { listed, quoted } from "./format.js";
-import { checkNotes } from "./matches.js";
-import { action, fill, muted, toast } from "./parts.js";
-import { changeLine, differences, folded, isExperiment, isInherited, isUnchanged, labelOf, loadTitles, sayPart, showsNothing, startsComparison, taking } from "./placement-changes.js";
+import { action, fill, muted, signalInput, toast } from "./parts.js";
+import { changeLine, differences, isExperiment, isInherited, isUnchanged, labelOf, loadTitles, sayPart, showsNothing, startsComparison, withPartsOf, withoutLoneVariant } from "./placement-changes.js";
 import { placementForm } from "./placement-form.js";
+import { checkNotes } from "./placement-notes.js";
 import { valueOf } from "./placement-settings.js";
-import { changed } from "./rows.js";
 
 const BLANK = { kind: "recommendations", n: 10, public: true, goal: "click", measure: "rate", follow_up_days: 7 };
 const JUDGING = ["measure", "follow_up_days"];
 
-/** Naming these makes a comparison of an earlier release start again, judged by outcomes. */
+/** Spells out the measure and the follow-up. Sending them restarts a legacy comparison, now judged by outcomes. */
 export const withJudging = (definition) => ({ ...definition, ...Object.fromEntries(JUDGING.map((name) => [name, valueOf(definition, name)])) });
-export const isOld = (report) => report?.follow_up_days === null;
+/** Whether the comparison began under an earlier release, which counted only what came through the list. */
+export const isLegacyReport = (report) => report?.follow_up_days === null;
 
-/** Null if there is none. */
-export function readPlacement(name) {
-  return get(`admin/placements/${name}`).catch((failure) => (failure.status === 404 ? null : Promise.reject(failure)));
-}
+export const readPlacement = (name) => getOrNull(`admin/placements/${name}`);
 
 /** `save()` gives the placement's name, or nothing if the user turned back. */
 export function savingForm({ stored, report, types, versions, refresh }) {
@@ -31,11 +28,11 @@ export function savingForm({ stored, report, types, versions, refresh }) {
 
   function show(definition) {
     const usedNames = (report?.comparisons ?? []).flatMap(({ variants }) => variants.map(({ name }) => name));
-    fields = placementForm(definition, { stored, types, versions, usedNames, isOldExperiment: isOld(report) && isExperiment(stored) });
+    fields = placementForm(definition, { stored, types, versions, usedNames, isLegacyExperiment: isLegacyReport(report) && isExperiment(stored) });
     fill(element, fields.element);
   }
 
-  /** No dialog opens over another screen. */
+  /** Asks the user, unless they have left this screen meanwhile. */
   function agreed(title, verb, ...content) {
     if (!element.isConnected) return toast("The placement was not saved, since it needed an answer from you.", "bad");
     return ask({ title, verb, content, work: async () => {}, isDestructive: true });
@@ -43,25 +40,25 @@ export function savingForm({ stored, report, types, versions, refresh }) {
 
   /** Puts a colleague's changes into the form, if the user agrees. */
   async function join(mine, now) {
-    const [before, theirs] = [folded(stored), folded(now)];
+    const [before, theirs] = [withoutLoneVariant(stored), withoutLoneVariant(now)];
     const changes = differences(before, theirs);
     const clashes = changes.filter((name) => differences(before, mine).includes(name) && differences(theirs, mine).includes(name));
     const option = (name, whose, definition) => h("label", {}, h("input", { type: "radio", name, value: whose, required: true }), h("span", {}, h("strong", {}, `${whose}: `), sayPart(definition, name, before)));
-    const question = (name) => h("li", {}, h("fieldset", { class: "attributes" }, h("legend", {}, `${labelOf(name)}: you both changed this`), option(name, "Theirs", theirs), option(name, "Yours", mine)));
+    const question = (name) => h("li", {}, h("fieldset", {}, h("legend", {}, `${labelOf(name)}: you both changed this`), option(name, "Theirs", theirs), option(name, "Yours", mine)));
     await loadTitles(before, theirs, mine);
     const list = h("ul", { class: "changes" }, ...changes.map((name) => (clashes.includes(name) ? question(name) : changeLine(before, theirs, name))));
     const discard = action("Discard my changes", () => (closeDialogs(), refresh()), { class: "small danger" });
     const advice = muted(clashes.length ? "Choose which to keep. All other changes, theirs and yours, are kept." : "Their changes and yours do not clash, so both can be kept.");
     if (changes.length && !(await agreed("Someone changed this placement meanwhile", "Save together", list, advice, discard))) return false;
     const taken = changes.filter((name) => !list.querySelector(`[name=${name}][value=Yours]:checked`));
-    if (isOld(report)) report = await get(`admin/placements/${now.name}/report`);
+    if (isLegacyReport(report)) report = await get(`admin/placements/${now.name}/report`);
     stored = now;
-    show(taking(mine, theirs, taken));
-    changed(element);
+    show(withPartsOf(mine, theirs, taken));
+    signalInput(element);
     return true;
   }
 
-  async function isMeant(mine, now, endsComparison) {
+  async function confirmSaving(mine, now, endsComparison) {
     const warnings = await checkNotes(fields.element, { isFresh: true });
     const blank = showsNothing(mine) && (!now || !showsNothing(now)) && h("p", { class: "notice" }, "Nobody will see a list here: the placement will show nothing to every visitor.");
     const next = isExperiment(mine) ? " A new one starts from nothing." : showsNothing(mine) ? "" : " Everyone gets a list with the same settings.";
@@ -87,13 +84,13 @@ export function savingForm({ stored, report, types, versions, refresh }) {
       const text = h("p", {}, "Its reports went with it. You can create it again, with the settings in this form.");
       if (!(await agreed(`Someone deleted ${quoted(mine.name)} meanwhile`, "Create it again", text))) return false;
     }
-    const isRejudged = isOld(report) && JUDGING.some((name) => differences(stored, mine).includes(name));
+    const isRejudged = isLegacyReport(report) && JUDGING.some((name) => differences(stored, mine).includes(name));
     const endsComparison = isExperiment(now) && (startsComparison(now, mine) || isRejudged);
     if (!isConfirmed) {
-      if (!(await isMeant(mine, now, endsComparison))) return false;
+      if (!(await confirmSaving(mine, now, endsComparison))) return false;
       if (now || !stored) return attempt(true); // a dialog may have stood open for long
     }
-    const body = !isOld(report) ? mine : isExperiment(now) && !endsComparison ? taking(mine, {}, JUDGING) : withJudging(mine);
+    const body = !isLegacyReport(report) ? mine : isExperiment(now) && !endsComparison ? withPartsOf(mine, {}, JUDGING) : withJudging(mine);
     try {
       await send("PUT", `admin/placements/${mine.name}`, { ...body, revision: now?.revision ?? 0 });
     } catch (failure) {
@@ -119,7 +116,7 @@ export function savingForm({ stored, report, types, versions, refresh }) {
     }
   }
 
-  const start = () => (stored ? folded(stored) : BLANK);
+  const start = () => (stored ? withoutLoneVariant(stored) : BLANK);
   const isEdited = () => differences(start(), fields.read()).length > 0 || (!stored && fields.name.input.value !== "");
   show(start());
   return { element, name: stored?.name, save, reworded, read: () => fields.read(), isEdited };

@@ -3,15 +3,15 @@
 // `value(name)` for the other settings of the same list.
 
 import { h } from "../widget/dom.js";
-import { conditionRows, sayWhere } from "./conditions.js";
-import { Fault, numberAt } from "./faults.js";
+import { Fault, numberAt } from "./form-faults.js";
+import { keepUntilEdited, rows } from "./form-rows.js";
 import { count, counted, quoted } from "./format.js";
-import { checkAttributes, checkBoost, checkCategories, checkFilter, checkLeavingOut, checkPin, checkRule, checkTypes, note } from "./matches.js";
 import { numberInput } from "./numbers.js";
 import { field, select } from "./parts.js";
 import { listPicker, picker } from "./picker.js";
-import { keeping, rows } from "./rows.js";
-import { ATTRIBUTES, CATEGORIES, CURRENCIES, FIELDS, ITEMS, eventTypes } from "./sources.js";
+import { ATTRIBUTES, CATEGORIES, CURRENCIES, ITEMS, SEARCH_FIELDS, eventTypes } from "./picker-sources.js";
+import { conditionRows, sayWhere } from "./placement-conditions.js";
+import { checkAttributes, checkBoost, checkCategories, checkFilter, checkLeavingOut, checkPin, checkRule, checkTypes, liveNote } from "./placement-notes.js";
 
 export const KINDS = {
   recommendations: "For you",
@@ -28,11 +28,11 @@ const RELATED = ["similar-items", "because"];
 const allBut = (...kinds) => Object.keys(KINDS).filter((kind) => !kinds.includes(kind));
 const RELATIONS = { similar: "Similar", complements: "Bought together", alternatives: "Alternatives of its kind" };
 export const MEASURES = { rate: "Share who reach the goal", value: "Revenue per visitor" };
-export const MOST_SAID = 10;
+export const MOST_LISTED = 10;
 
 const orNull = (values) => (Object.keys(values).length ? values : null);
 const whole = (value, max) => numberInput(value, { min: 1, max, isWhole: true });
-const sayAll = (values, say, between = ", ") => values.slice(0, MOST_SAID).map(say).join(between) + (values.length > MOST_SAID ? ` and ${count(values.length - MOST_SAID)} more` : "");
+const sayAll = (values, say, between = ", ") => values.slice(0, MOST_LISTED).map(say).join(between) + (values.length > MOST_LISTED ? ` and ${count(values.length - MOST_LISTED)} more` : "");
 
 function choice(labels) {
   const build = (value, { label, hint }) => {
@@ -61,7 +61,7 @@ const TICK = {
 function several(sourceOf, check, sayOne = quoted) {
   const build = (values, words, scope) => {
     const { element, read } = listPicker(words, sourceOf(scope), values ?? []);
-    element.append(note(async () => check(scope, read())));
+    element.append(liveNote(async () => check(scope, read())));
     return { element, read: () => orNull(read()) };
   };
   return { build, say: (values) => sayAll(values, sayOne) };
@@ -92,7 +92,7 @@ function boostRow({ where, factor = 2 } = {}, scope) {
     return boost;
   };
   const check = async () => checkBoost(scope, read());
-  return { fields: [named("where", conditions.element), named("factor", field("Factor", by))], read, note: note(check, () => sayWhere(read().where)) };
+  return { fields: [named("where", conditions.element), named("factor", field("Factor", by))], read, note: liveNote(check, () => sayWhere(read().where)) };
 }
 
 function freePosition(pins) {
@@ -105,17 +105,17 @@ function pinRow({ item, position } = {}, scope, others) {
   const [which, place] = [picker({ label: "Item", missing: "Pick an item.", placeholder: "Search by title" }, ITEMS, item), whole(position ?? freePosition(others()), 1000)];
   const read = () => ({ item: which.read(), position: numberAt(place) });
   which.element.classList.add("wide");
-  return { fields: [named("item", which.element), named("position", field("Position", place))], read, note: note(async () => checkPin(scope, read()), () => sayItem(which.read())) };
+  return { fields: [named("item", which.element), named("position", field("Position", place))], read, note: liveNote(async () => checkPin(scope, read()), () => sayItem(which.read())) };
 }
 
 function limitRow([attribute, most] = [null, 2], scope) {
   const [name, limit] = [picker({ label: "Attribute", missing: "Pick an attribute." }, ATTRIBUTES, attribute), whole(most)];
   const check = async () => checkRule(scope, { [name.read()]: { exists: true } }, true);
-  return { fields: [name.element, field("Items with one value", limit)], read: () => [name.read(), numberAt(limit)], note: note(check, name.read) };
+  return { fields: [name.element, field("Items with one value", limit)], read: () => [name.read(), numberAt(limit)], note: liveNote(check, name.read) };
 }
 
 function weightRow([name, weight] = [null, 0.7]) {
-  const [which, value] = [picker({ label: "Field or attribute", missing: "Pick a field or an attribute." }, FIELDS, name), numberInput(weight, { min: 0, max: 10 })];
+  const [which, value] = [picker({ label: "Field or attribute", missing: "Pick a field or an attribute." }, SEARCH_FIELDS, name), numberInput(weight, { min: 0, max: 10 })];
   return { fields: [which.element, field("Weight, 0 to 10", value)], read: () => [which.read(), numberAt(value)] };
 }
 
@@ -167,7 +167,7 @@ const GOAL = {
   build(goal, words, scope) {
     const types = scope.types.some(({ type }) => type === "click") ? scope.types : [{ type: "click", count: 0 }, ...scope.types];
     const control = picker({ ...words, missing: "Pick a type of event." }, eventTypes(types), goal);
-    control.element.append(note(async () => checkTypes({ types }, [control.read()])));
+    control.element.append(liveNote(async () => checkTypes({ types }, [control.read()])));
     return control;
   },
   say: quoted,
@@ -176,13 +176,13 @@ const GOAL = {
 const BY = {
   build(by, words) {
     const control = picker(words, ATTRIBUTES, by);
-    control.element.append(note(async () => checkAttributes([control.read()].filter(Boolean))));
+    control.element.append(liveNote(async () => checkAttributes([control.read()].filter(Boolean))));
     return control;
   },
   say: quoted,
 };
 
-/** What a variant may have of its own. `usual` holds where nothing is stored, `unset` is null in words, and only `kinds` heed it. */
+/** What a variant may have of its own. `usual` holds where nothing is stored, `unset` is null in words, and it applies only to its `kinds`. */
 export const LIST_SETTINGS = {
   kind: { label: "Shows", usual: "recommendations", ...choice(KINDS) },
   n: { label: "Number of items", usual: 10, ...number({ min: 1, max: 1000, isWhole: true }) },
@@ -244,15 +244,15 @@ export const SETTINGS = {
   currency: { label: "Currency", hint: "The one that your orders are in.", build: (value, words) => picker(words, CURRENCIES, value), say: String },
 };
 
-/** It gives `stored` until it is changed, even if that is undefined. */
+/** A setting's control. It gives `stored` until it is edited, even if that is undefined. */
 export function settingControl(name, stored, scope) {
   const setting = SETTINGS[name];
   const control = setting.build(stored ?? setting.usual ?? null, setting, scope);
   if (!control.element.matches(".tick")) control.element.dataset.label = setting.label;
-  return { ...control, ...keeping(stored, control, name) };
+  return { ...control, ...keepUntilEdited(stored, control, name) };
 }
 
-export const isHeeded = (name, kind) => SETTINGS[name].kinds?.includes(kind) ?? true;
+export const appliesToKind = (name, kind) => SETTINGS[name].kinds?.includes(kind) ?? true;
 export const valueOf = (definition, name) => definition[name] ?? SETTINGS[name]?.usual ?? null;
 export const saySetting = (name, value) => (value !== null && SETTINGS[name].say(value)) || (SETTINGS[name].unset ?? "none");
 

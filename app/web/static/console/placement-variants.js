@@ -1,14 +1,14 @@
 // A placement's variants. Each differs from the placement through the placement's own controls.
 
 import { button, h } from "../widget/dom.js";
-import { Fault, ifSound, numberAt } from "./faults.js";
+import { Fault, ifValid, numberAt } from "./form-faults.js";
+import { keepUntilEdited } from "./form-rows.js";
 import { exactPercent, quoted } from "./format.js";
-import { FILTERS, checkAllFilters, checkBoost, checkPin, note } from "./matches.js";
 import { numberInput } from "./numbers.js";
-import { field, row, select, setChoices } from "./parts.js";
+import { field, row, select, setChoices, signalInput } from "./parts.js";
 import { isSame, labelOf } from "./placement-changes.js";
-import { KINDS, LIST_SETTINGS, isHeeded, nameControl, saySetting, settingControl, valueOf } from "./placement-settings.js";
-import { changed, keeping } from "./rows.js";
+import { FILTERS, checkAllFilters, checkBoost, checkPin, liveNote } from "./placement-notes.js";
+import { KINDS, LIST_SETTINGS, appliesToKind, nameControl, saySetting, settingControl, valueOf } from "./placement-settings.js";
 
 const MOST_VARIANTS = 10;
 const HELD_OUT = 0.1;
@@ -29,36 +29,36 @@ async function checkInherited(keys, outer, scope) {
 
 /** `twin()` gives an earlier card whose list is the same, if any. */
 function variantCard(stored, outer, twin, onRemove) {
-  const name = nameControl(stored.name, { oninput: follow });
+  const name = nameControl(stored.name, { oninput: syncControls });
   const percent = numberInput(inPercent(stored.share), { min: 0, max: 100, isPercent: true });
-  const share = keeping(stored.share, { element: field("Share in %", percent), read: () => Number((numberAt(percent) / 100).toPrecision(12)) }, "share");
-  const kind = select([["", "As above"], ...Object.entries(KINDS)], stored.kind, { oninput: follow });
+  const share = keepUntilEdited(stored.share, { element: field("Share in %", percent), read: () => Number((numberAt(percent) / 100).toPrecision(12)) }, "share");
+  const kind = select([["", "As above"], ...Object.entries(KINDS)], stored.kind, { oninput: syncControls });
   const own = new Map();
   const value = (key) => (key === "kind" ? kind.value || outer.value(key) : own.has(key) ? valueOf({ [key]: own.get(key).read() }, key) : outer.value(key));
   const scope = { ...outer, value };
-  const applies = (key) => key === "kind" || (value("kind") !== "none" && isHeeded(key, value("kind")));
+  const applies = (key) => key === "kind" || (value("kind") !== "none" && appliesToKind(key, value("kind")));
   const readOwn = (through) => ({ ...(kind.value && { kind: kind.value }), ...Object.fromEntries([...own].map(([key, { read }]) => [key, through(read)]).filter(([, given]) => given !== undefined)) });
   const which = select([], "");
   const list = h("div", { class: "stack" });
   const adder = h("div", { class: "form-row plain" }, field("Let it differ in", which), button({ class: "small" }, differ, "Change it"));
 
-  /** It starts from the placement's own value. */
+  /** Gives the variant its own control for the chosen setting, starting from the placement's value. */
   function differ() {
     const key = which.value;
     if (!key) return which.focus();
-    add(key, ifSound(() => outer.value(key)) ?? valueOf({}, key)).querySelector("input, select, button").focus();
-    changed(element);
+    add(key, ifValid(() => outer.value(key)) ?? valueOf({}, key)).querySelector("input, select, button").focus();
+    signalInput(element);
   }
 
   function add(key, given) {
     own.set(key, settingControl(key, given, scope));
-    const undo = () => (own.delete(key), line.remove(), follow(), kind.focus(), changed(element));
+    const undo = () => (own.delete(key), line.remove(), syncControls(), kind.focus(), signalInput(element));
     const line = h("div", { class: "stack tight difference" }, own.get(key).element, button({ class: "small quiet", "aria-label": `Use the setting above: ${LIST_SETTINGS[key].label}` }, undo, "Use the setting above"));
-    follow();
+    syncControls();
     return list.appendChild(line);
   }
 
-  function follow() {
+  function syncControls() {
     const offered = Object.entries(LIST_SETTINGS).filter(([key]) => key !== "kind" && !own.has(key) && applies(key));
     const choices = [["", "Choose a setting…"], ...offered.map(([key, { label }]) => [key, label])];
     if (String(choices) !== String([...which.options].map(({ value, text }) => [value, text]))) setChoices(which, choices, which.value);
@@ -72,24 +72,24 @@ function variantCard(stored, outer, twin, onRemove) {
     h("div", { class: "form-row plain top" }, name.element, share.element),
     field("Shows", kind),
     list,
-    note(async () => FILTERS.some((key) => own.has(key)) && checkAllFilters(scope)),
-    note(async () => checkInherited(["boost", "pin"].filter((key) => applies(key) && !own.has(key)), outer, scope)),
-    note(async () => twin() && [`It has the same settings as ${quoted(twin().name.value)}, so any difference between them is chance.`, true]),
+    liveNote(async () => FILTERS.some((key) => own.has(key)) && checkAllFilters(scope)),
+    liveNote(async () => checkInherited(["boost", "pin"].filter((key) => applies(key) && !own.has(key)), outer, scope)),
+    liveNote(async () => twin() && [`It has the same settings as ${quoted(twin().name.value)}, so any difference between them is chance.`, true]),
     adder,
-    note(async () => which.value && [`It does not differ in ${quoted(labelOf(which.value))} until you press “Change it”.`, true]),
+    liveNote(async () => which.value && [`It does not differ in ${quoted(labelOf(which.value))} until you press “Change it”.`, true]),
     button({ class: "small quiet" }, onRemove, "Remove this variant"),
   );
   for (const key of Object.keys(LIST_SETTINGS)) if (key !== "kind" && key in stored) add(key, stored[key]);
-  follow();
+  syncControls();
   return {
     element,
-    follow,
+    syncControls,
     name: name.input,
     isHoldout: () => kind.value === "none",
-    share: () => ifSound(share.read) ?? 0,
-    setShare: (given) => ((percent.value = inPercent(given)), changed(percent)),
+    share: () => ifValid(share.read) ?? 0,
+    setShare: (given) => ((percent.value = inPercent(given)), signalInput(percent)),
     listing: () => Object.keys(LIST_SETTINGS).filter(applies).map(value),
-    soundSettings: () => readOwn(ifSound),
+    validSettings: () => readOwn(ifValid),
     read: () => ({ name: name.read(), share: share.read(), ...readOwn((read) => read()) }),
   };
 }
@@ -99,38 +99,38 @@ export function variantCards(stored, scope, { usedNames, onHoldout, onLone }) {
   let cards = [];
   const list = h("div", { class: "stack" });
   const remark = h("small");
-  const folding = h("p", { class: "notice", hidden: true });
+  const adopted = h("p", { class: "notice", hidden: true });
   const holder = button({ class: "small" }, holdOut, "Hold out a tenth of visitors");
-  const adder = button({ class: "small" }, addRival, "Add a variant");
+  const adder = button({ class: "small" }, addVariant, "Add a variant");
 
   function add(variant, isFirst) {
     const remove = () => {
       cards = cards.filter((each) => each !== card);
       card.element.remove();
-      if (cards.length === 1) fold(cards.pop());
+      if (cards.length === 1) adoptLoneVariant(cards.pop());
       spread();
       adder.focus();
-      folding.scrollIntoView({ block: "nearest" });
+      adopted.scrollIntoView({ block: "nearest" });
     };
     const twin = () => cards.slice(0, cards.indexOf(card)).find((each) => isSame(each.listing(), card.listing()));
     const card = variantCard(variant, scope, twin, remove);
-    folding.hidden = true;
+    adopted.hidden = true;
     cards = isFirst ? [card, ...cards] : [...cards, card];
     list[isFirst ? "prepend" : "append"](card.element);
     return card;
   }
 
-  /** Or it would override what the form shows. */
-  function fold(lone) {
-    const settings = lone.soundSettings();
+  /** Moves the last variant's settings into the placement's, which it would otherwise override unseen. */
+  function adoptLoneVariant(lone) {
+    const settings = lone.validSettings();
     const said = Object.keys(settings).map((key) => `${labelOf(key)}: ${saySetting(key, valueOf(settings, key))}`);
     lone.element.remove();
     onLone(settings);
-    folding.textContent = `One variant has nothing to be compared with, so the settings of ${quoted(lone.name.value)} went into the form above. ${said.join("; ")}.`;
-    folding.hidden = !said.length;
+    adopted.textContent = `One variant has nothing to be compared with, so the settings of ${quoted(lone.name.value)} went into the form above. ${said.join("; ")}.`;
+    adopted.hidden = !said.length;
   }
 
-  /** The names decide who gets which, so those of an earlier comparison would split visitors as it did. */
+  /** A name that no comparison has had. Visitors are split by the names, so old ones would repeat an old split. */
   function unused(stem) {
     const taken = [...usedNames, ...cards.map((each) => each.name.value)];
     return [stem, ...taken.map((_, index) => `${stem}-${index + 2}`)].find((name) => !taken.includes(name));
@@ -143,10 +143,10 @@ export function variantCards(stored, scope, { usedNames, onHoldout, onLone }) {
     const rest = Math.max(0, 1 - sum(cards.filter((each) => !moved.includes(each)).map((each) => each.share())));
     const total = sum(moved.map((each) => each.share()));
     for (const each of moved) each.setShare(rest * (total ? each.share() / total : 1 / moved.length));
-    changed(list);
+    signalInput(list);
   }
 
-  function addRival() {
+  function addVariant() {
     if (!cards.length) add({ name: unused("current"), share: 1 });
     const shares = cards.filter((each) => !each.isHoldout()).map((each) => each.share());
     const { name } = add({ name: unused("new"), share: sum(shares) / shares.length || 1 });
@@ -163,8 +163,8 @@ export function variantCards(stored, scope, { usedNames, onHoldout, onLone }) {
     name.focus();
   }
 
-  function follow() {
-    for (const each of cards) each.follow();
+  function syncControls() {
+    for (const each of cards) each.syncControls();
     adder.hidden = cards.length >= MOST_VARIANTS;
     holder.hidden = adder.hidden || cards.some((each) => each.isHoldout());
     remark.textContent = cards.length
@@ -182,6 +182,6 @@ export function variantCards(stored, scope, { usedNames, onHoldout, onLone }) {
   }
 
   for (const variant of stored) add(variant);
-  const element = h("div", { class: "stack", "data-field": "variants" }, remark, folding, list, row(holder, adder));
-  return { element, read, follow, kinds: () => cards.map((each) => ifSound(each.read)?.kind) };
+  const element = h("div", { class: "stack", "data-field": "variants" }, remark, adopted, list, row(holder, adder));
+  return { element, read, syncControls, kinds: () => cards.map((each) => ifValid(each.read)?.kind) };
 }

@@ -2,19 +2,18 @@
 
 import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
-import { askFirst } from "./dialog.js";
-import { ifSound } from "./faults.js";
+import { askFirst, dropGuard, guardEdits } from "./dialog.js";
+import { ifValid } from "./form-faults.js";
 import { counted } from "./format.js";
-import { dropGuard, guardEdits } from "./leaving.js";
-import { action, badge, form, linkButton, muted, panel, row, submit, table, toast } from "./parts.js";
-import { folded } from "./placement-changes.js";
-import { decisions } from "./placement-decisions.js";
+import { action, badge, cardTable, form, linkButton, muted, panel, row, submit, toast } from "./parts.js";
+import { loadCatalogue } from "./picker-sources.js";
+import { withoutLoneVariant } from "./placement-changes.js";
+import { comparisonActions } from "./placement-decisions.js";
 import { previewPanel } from "./placement-preview.js";
 import { reportPanel } from "./placement-report.js";
 import { savingForm } from "./placement-saving.js";
 import { KINDS } from "./placement-settings.js";
 import { tagPanel } from "./placement-tag.js";
-import { loadCatalogue } from "./sources.js";
 
 const NEW = "+"; // no placement can have this name
 
@@ -34,7 +33,7 @@ function overview(placements) {
   return panel(
     placements.length ? "Your placements" : "No placements yet",
     muted("A placement is a named list, such as “home” or “cart”. Put it on a page with one tag, and see what it earns."),
-    placements.length && h("div", { class: "cards" }, table("Placements", ["Name", "Access", "Shows", "Experiment"], placements.map(folded).map(cells))),
+    placements.length && cardTable("Placements", ["Name", "Access", "Shows", "Experiment"], placements.map(withoutLoneVariant).map(cells)),
     linkButton("New placement", `#placements/${NEW}`, "primary"),
   );
 }
@@ -44,7 +43,7 @@ async function editor(stored, signal, refresh) {
   const fields = savingForm({ stored, report, types, versions: models.map(({ version }) => version), refresh });
   const preview = previewPanel(fields);
   const notice = h("div");
-  const isEdited = () => ifSound(fields.isEdited) ?? true;
+  const isEdited = () => ifValid(fields.isEdited) ?? true;
   guardEdits(isEdited, signal);
 
   async function save() {
@@ -73,7 +72,7 @@ async function editor(stored, signal, refresh) {
   const settings = form({ oninput, novalidate: true }, save, notice, fields.element, notice, buttons);
   return [
     h("p", {}, h("a", { href: "#placements" }, "All placements"), ` / ${stored?.name ?? "New"}`),
-    stored && reportPanel(stored, report, decisions(stored, isEdited, refresh)),
+    stored && reportPanel(stored, report, comparisonActions(stored, isEdited, refresh)),
     h("div", { class: "pair editing" }, panel("Settings", settings), h("div", { class: "stack" }, preview.element)),
     stored && tagPanel(stored, preview.sample),
   ];

@@ -31,7 +31,7 @@ const ofNext = (name) => (metrics) => ({
   baselines: { [POPULAR]: metrics[`recent_popularity_${name}`], [OWN_HISTORY]: metrics[`own_history_${name}`] },
 });
 
-// Older versions have no `lists`. Of these, they have only the first and the last.
+// A version of an earlier release has no `metrics.lists`, and so only the first and the last of these.
 export const LIST_MEASURES = [
   {
     title: "Lists for a few ratings",

@@ -2,7 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { send } from "./api.js";
-import { duration, relative } from "./format.js";
+import { intervalInWords, relative } from "./format.js";
 import { action, muted, panel, toast } from "./parts.js";
 
 const IDLE = {
@@ -22,7 +22,7 @@ export function scheduleInWords({ status, idle_reason, every_seconds, next_at, w
     waiting: next_at && `The next is ${relative(next_at)}.`,
     due: "The next is due now.",
   };
-  return `Retrains at most every ${duration(every_seconds).replace(/^1 (?=\w+$)/, "")}. ${now[status]}`;
+  return `Retrains at most every ${intervalInWords(every_seconds)}. ${now[status]}`;
 }
 
 function scheduleButton(label, route, news, refresh) {

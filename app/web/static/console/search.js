@@ -1,13 +1,14 @@
 // The search screen: trying a query, the queries that found nothing, and the synonyms.
+
 import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
+import { guardEdits } from "./dialog.js";
 import { ago, count, counted, quoted } from "./format.js";
-import { guardEdits } from "./leaving.js";
 import { action, field, fill, form, muted, panel, problem, row, select, submit, table, toast } from "./parts.js";
 import { trialPanel } from "./search-trial.js";
 
 const FOUND = { nothing: "Nothing", part: "Only items with some of the words" };
-const SEPARATOR = /[;\t]|(?<!\d),|,(?!\d)/; // a comma within a number is none
+const SEPARATOR = /[;\t]|(?<!\d),|,(?!\d)/; // but not the comma within a number
 
 export async function searchScreen({ signal }) {
   const [{ placements }, stored] = await Promise.all([get("admin/placements"), get("admin/synonyms")]);

@@ -6,7 +6,7 @@ import { askFirst } from "./dialog.js";
 import { follow, meter, outcome } from "./jobs.js";
 import { action, field, fill, form, linkButton, muted, panel, problem, select, submit, toast } from "./parts.js";
 
-export const MODELS = {
+const MODELS = {
   dm: { name: "Standard", trait: "quick, with tastes that are easy to read" },
   "dm-continuous": { name: "Continuous", trait: "often more accurate" },
   auto: { name: "Automatic", trait: "tries several, so takes longest" },
@@ -15,7 +15,7 @@ export const MODELS = {
 
 export const kindName = (kind) => MODELS[kind]?.name ?? kind;
 
-/** The kinds are those of rating models, which a version of events alone lacks. */
+/** The kind of a version's rating model. One that was trained on events alone has none. */
 export const kindOf = ({ model, ratings }) => (ratings ? kindName(model) : "Events");
 
 /** With no `kind`, repeats the active version. The server repeats its kind and sizes, but has to be told the seed. */
@@ -45,12 +45,12 @@ export function startPanel({ data, can_train, model }, hasVersions, refresh) {
 }
 
 /** Says whether a retrain's model will be served. */
-export function fateOf({ job, may_go_live, reason }) {
+export function goLiveNote({ job, may_go_live, reason }) {
   if (!may_go_live) return h("p", { class: "notice" }, `Its model will be stored, but will not go live. ${reason}`);
   return muted(job.scheduled ? "Its model goes live if it is not clearly worse." : "Its model goes live as soon as it is ready.");
 }
 
-export function progressPanel(job, fate, signal, refresh) {
+export function progressPanel(job, goLive, signal, refresh) {
   const progress = meter("Training");
   async function cancel() {
     const consequence = "The work so far is thrown away. What is being served does not change.";
@@ -63,5 +63,5 @@ export function progressPanel(job, fate, signal, refresh) {
   }
   follow(job, progress, signal).then(end, (failure) => fill(progress.element, problem(failure, action("Try again", refresh))));
   const note = muted("You can leave this page. People are served as before meanwhile.");
-  return panel("Training", note, progress.element, fate, action("Stop", cancel));
+  return panel("Training", note, progress.element, goLive, action("Stop", cancel));
 }

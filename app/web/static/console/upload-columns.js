@@ -9,7 +9,7 @@ export const FIELDS = {
   items: ["item", "title", "subtitle", "url", "image_url", "categories", "description", "group", "series", "volume"],
   users: ["user"],
 };
-// A log's column of one of these names may well mean something else.
+// These can be set to "None", since a column of that name may well mean something else.
 const MAY_BE_NONE = ["type", "value", "id", "recommendation", "order", "description"];
 
 export const fieldName = (field) => field[0].toUpperCase() + field.slice(1).replace("_", " ");

@@ -1,7 +1,7 @@
 // What a person may say about a file. The server's messages name these as the command's flags.
 
 import { h } from "../widget/dom.js";
-import { field, form, select, submit, toast } from "./parts.js";
+import { field, form, select, signalInput, submit, toast } from "./parts.js";
 
 const AUTOMATIC = ["", "Automatic"];
 const PLATFORMS = [
@@ -107,12 +107,13 @@ const OPTIONS = {
   keep_rounded_ids: { label: "Keep rounded ids", isTick: true, hint: "Takes ids such as 9.78031E+12 as they are written." },
   skip_bad_rows: { label: "Skip bad rows", isTick: true, hint: "You can download them afterwards." },
 };
-// What stands in quotes is the file's own text, so it is passed over.
+// What looks like a flag inside a quotation is the file's own text.
 const QUOTATION_OR_FLAG = /(?<!\S)(?:'[^']*'|--(?:no-)?([a-z-]+))/g;
 
 const optionOf = (flag) => flag.replaceAll("-", "_");
 
-export function inWords(message) {
+/** A message of the server's, with the labels of the form's options in place of the command's flags. */
+export function withOptionLabels(message) {
   return message.replace(QUOTATION_OR_FLAG, (whole, flag = "") => {
     if (whole === "--no-header") return "“First row” as “Is data”";
     if (whole === "--force") return `“${FORCE}”`;
@@ -127,7 +128,7 @@ function recipeChooser(control) {
     if (!file) return;
     if (file.size > LARGEST_RECIPE) return toast(`${file.name} is too large to be a recipe.`, "bad");
     control.value = await file.text();
-    control.dispatchEvent(new Event("input", { bubbles: true }));
+    signalInput(control);
   }
   const input = h("input", { type: "file", class: "unseen", accept: ".toml,text/plain", onchange, oninput: (event) => event.stopPropagation() });
   return h("label", { class: "button small" }, "Choose a recipe's file", input);
@@ -151,7 +152,7 @@ function entry(option, kind, given) {
   return { control, element, value: () => (isTick ? control.checked : read(control.value.trim())) };
 }
 
-/** For the control of a `field`. */
+/** Adds suggestions to a control that is already in a `field`. */
 export function suggest(control, values) {
   control.after(h("datalist", { id: `${control.id}-list` }, ...values.map((value) => h("option", { value }))));
   control.setAttribute("list", `${control.id}-list`);
@@ -194,7 +195,7 @@ export function optionsForm(kind, readAgain) {
     pointAt,
     columns: () => control("columns").value,
 
-    /** To name the item's column turns the search for a format off, so the `recipe` that was found is pinned. */
+    /** Once columns are named, the server no longer detects the format. So the `recipe` that it found is chosen too. */
     useColumns(columns, recipe) {
       control("columns").value = columns;
       if (recipe && recipe !== "own") control("format").value = recipe;

@@ -1,7 +1,7 @@
-// What imports did. The server keeps that, so it outlasts a reload or a lost connection.
+// The latest imports: their results, skipped rows, undoing, and confirming one that was held back.
 
 import { h } from "../widget/dom.js";
-import { download, get, isPassing, now, send } from "./api.js";
+import { download, get, isTransient, now, send } from "./api.js";
 import { askFirst } from "./dialog.js";
 import { counted, moment, quoted } from "./format.js";
 import { follow, isOpen, meter, outcome, timing } from "./jobs.js";
@@ -58,7 +58,7 @@ export function undoButton({ number, name }, afterwards, attributes) {
       news = isRepeated ? "The import is undone." : `Took back ${counted(deleted, "event")}.`;
     } catch (failure) {
       isRepeated = true;
-      throw isPassing(failure) ? UNANSWERED : failure;
+      throw isTransient(failure) ? UNANSWERED : failure;
     }
   }
   async function ask() {

@@ -5,8 +5,8 @@ import { cover, detailsOf, nameOf } from "../widget/item.js";
 import { columns } from "./charts.js";
 import { count, counted, percent, scaleInWords, short } from "./format.js";
 import { muted, stats, table, withCode } from "./parts.js";
-import { columnPickers, fieldName, FIELDS, isMapped, mappedPickers } from "./upload-columns.js";
-import { inWords } from "./upload-options.js";
+import { FIELDS, columnPickers, fieldName, isMapped, mappedPickers } from "./upload-columns.js";
+import { withOptionLabels } from "./upload-options.js";
 
 const FEW_IN_CATALOG = 0.8;
 const MANY_COLUMNS = 12;
@@ -38,16 +38,16 @@ export function changesOf({ kind, counts, deleted_earlier = 0, hidden, shown_aga
   ].filter(Boolean).join(" ");
 }
 
-export function understood(summary, options) {
+export function summaryParts(summary, options) {
   const { kind, format, recipe, scale, histogram, types, ignored_columns, left_out, skipped, rejects } = summary;
   const { attributes = [] } = summary;
   const notes = [
     ...left_out.map((each) => each.count && `${counted(each.count, "row")} left out ${each.reason}.`),
-    ...summary.assumptions.map((note) => withCode(inWords(note))),
+    ...summary.assumptions.map((note) => withCode(withOptionLabels(note))),
     ignored_columns.length && unusedColumns(ignored_columns),
     kind === "items" && ignored_columns.length && !attributes.length && "To filter by them, set “Attributes” in the options to all, or name some.",
     skipped && `${counted(skipped, "bad row")} will be skipped.`,
-    ...rejects.map(({ line, reason }) => withCode(`Line ${line}: ${inWords(reason)}`)),
+    ...rejects.map(({ line, reason }) => withCode(`Line ${line}: ${withOptionLabels(reason)}`)),
   ].filter(Boolean);
   const bars = histogram.map(({ low, high, count }) => ({ label: low === high ? short(low) : `${short(low)}+`, value: count }));
   return [

@@ -1,14 +1,14 @@
 // Importing a file: choose it, see what was understood, settle options, confirm.
 
 import { h } from "../widget/dom.js";
-import { isPassing, send, sendFile } from "./api.js";
+import { isTransient, send, sendFile } from "./api.js";
 import { count, counted } from "./format.js";
 import { follow, isOpen, meter, outcome } from "./jobs.js";
 import { action, fill, linkButton, muted, panel, problem, row } from "./parts.js";
-import { columnPickers, FIELDS, pickedIn } from "./upload-columns.js";
+import { FIELDS, columnPickers, pickedIn } from "./upload-columns.js";
 import { FORCE, optionsForm } from "./upload-options.js";
 import { importJobs, isHeldBack, latestImports, skippedRows, undoButton } from "./upload-results.js";
-import { changesOf, understood } from "./upload-summary.js";
+import { changesOf, summaryParts } from "./upload-summary.js";
 
 const RETRY_MS = 1_500;
 const PLATFORMS =
@@ -158,7 +158,7 @@ function review(name, kind, job) {
     const label = `Import ${what}${hidden ? ` and hide ${count(hidden)}` : ""}${held_back ? " anyway" : ""}`;
     const warning = held_back && problem(h("span", {}, h("strong", {}, "Check that this file is complete. "), held_back));
     fill(decision, h("p", {}, `Nothing is imported yet. ${changesOf(summary)}`), row(confirm(label, held_back), another()));
-    show(panel(`What was understood from ${name}`, warning, ...understood(summary, options), decision), options.element);
+    show(panel(`What was understood from ${name}`, warning, ...summaryParts(summary, options), decision), options.element);
   }
 
   // What is confirmed must be what was shown.
@@ -182,7 +182,7 @@ async function nextJob(job, changes, progress) {
       // A slow request may arrive between the look and the next request.
       const overtaken = mayHaveArrived && failure.status === 409 && (await newerJob());
       if (overtaken) return overtaken;
-      if (!isPassing(failure)) throw failure;
+      if (!isTransient(failure)) throw failure;
     }
     mayHaveArrived = true;
     progress.show(null, "The server or its database is not answering, so it is not known whether this has begun. Still trying…");

@@ -1,30 +1,29 @@
 // One user: what is stored, and what is recommended and predicted.
 
 import { h } from "../widget/dom.js";
+import { nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
-import { count, counted, dayOrMoment, fixed, listed, short, visibleId } from "./format.js";
-import { entryOf } from "./item-editor.js";
-import { action, field, fill, form, itemLine, muted, panel, problem, row, stats, submit } from "./parts.js";
-import { reasonOf } from "./reasons.js";
-import { predictionPanel } from "./prediction.js";
-import { isCutShort, timelinePanel } from "./timeline.js";
-import { NOTHING, deleteEvents, endTokensButton, eraseButton, holdings, userPath } from "./user-removal.js";
+import { count, counted, dayOrMoment, fixed, listed, quoted, short, visibleId } from "./format.js";
+import { itemLine, pagedLines, reasonOf } from "./item-lines.js";
+import { action, badge, field, fill, form, idText, muted, panel, problem, row, stats, submit } from "./parts.js";
+import { predictionPanel } from "./user-prediction.js";
+import { MOST_EVENTS, NOTHING_STORED, deleteEvents, endTokensButton, eraseButton, isCutShort, storedInWords, userPath } from "./user-removal.js";
 import { traitsPanel } from "./user-traits.js";
 
-const PAGE = 10;
+const LIST_LENGTH = 10;
 const NO_IDS = ["", ".", ".."]; // a browser would read these as steps of the path
 
-const isStored = (user) => holdings(user).length > 0;
+const isStored = (user) => storedInWords(user).length > 0;
 
 export async function usersScreen({ argument }) {
   const input = h("input", { required: true, maxlength: 256, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
   const result = h("div", { class: "stack" });
 
-  /** Or a reload would bring back the user whom a link led to. */
-  const dropLinked = () => result.isConnected && history.replaceState(null, "", "#users");
+  /** Takes the user's id out of the address, so that a reload does not bring them back. */
+  const clearAddress = () => result.isConnected && history.replaceState(null, "", "#users");
 
   function erased() {
-    dropLinked();
+    clearAddress();
     fill(result);
     input.value = "";
     input.focus();
@@ -41,7 +40,7 @@ export async function usersScreen({ argument }) {
   }
 
   async function lookUp(id) {
-    if (id !== argument) dropLinked();
+    if (id !== argument) clearAddress();
     if (NO_IDS.includes(id)) return fill(result, problem("No user can have that id."));
     const [panels, nearMiss] = await Promise.all([get(userPath(id)).then((user) => profile(user, erased, () => lookUp(id))), offerTrimmed(id)]);
     fill(result, nearMiss, ...panels);
@@ -62,7 +61,7 @@ async function profile(stored, erased, changed) {
   const merged = merged_into !== null && muted(`This id was merged into user ${visibleId(merged_into)}, whose data this is.`);
   const buttons = row(endTokensButton(stored), eraseButton(stored, erased));
   if (!isStored(stored)) {
-    const nothing = [`${NOTHING} are stored under this id.`, !merged && " Capitals, spaces and leading zeros count."];
+    const nothing = [`${NOTHING_STORED} are stored under this id.`, !merged && " Capitals, spaces and leading zeros count."];
     return [panel(title, merged, muted(...nothing), buttons), traitsPanel(stored, changed)];
   }
   const mean = ratings.reduce((sum, { rating }) => sum + rating, 0) / ratings.length;
@@ -94,7 +93,7 @@ const score = (value, meaning) => h("span", { class: "score" }, h("strong", {}, 
 async function recommended(user) {
   const title = "Their list";
   try {
-    const { model_version, recommendations } = await send("POST", "recommendations", { user, n: PAGE });
+    const { model_version, recommendations } = await send("POST", "recommendations", { user, n: LIST_LENGTH });
     const line = (entry) =>
       itemLine(
         entry,
@@ -109,22 +108,23 @@ async function recommended(user) {
   }
 }
 
-/** `entries` are ratings or picks. */
-async function itemsPanel(title, note, entries) {
-  const waiting = [...entries];
-  const list = h("ol", { class: "lines" });
-
-  async function line({ item, rating, timestamp }) {
-    return itemLine(await entryOf(item), timestamp ? dayOrMoment(timestamp) : undefined, rating !== undefined && score(short(rating), "rated"));
-  }
-
-  async function showMore() {
-    list.append(...(await Promise.all(waiting.slice(0, PAGE).map(line))));
-    waiting.splice(0, PAGE);
-    more.hidden = !waiting.length;
-  }
-
-  const more = action("Show more", showMore);
-  await showMore();
+/** `records` are ratings or picks. */
+async function itemsPanel(title, note, records) {
+  const line = ({ rating, timestamp }, item) => itemLine(item, timestamp ? dayOrMoment(timestamp) : undefined, rating !== undefined && score(short(rating), "rated"));
+  const { list, more } = await pagedLines(records, line, "Show more");
   return panel(title, muted(note), list, more);
+}
+
+/** `remove(like)` deletes the events of an item and a type, and `remove()` all. */
+async function timelinePanel(events, remove) {
+  function line({ type, timestamp, value }, item) {
+    const details = [dayOrMoment(timestamp), value !== null && `value ${value}`].filter(Boolean).join(" · ");
+    const label = `Delete ${quoted(type)} events of ${nameOf(item)}`;
+    return itemLine(item, details, row(badge(idText(type)), action("Delete", () => remove({ ...item, type }), { class: "small quiet", "aria-label": label })));
+  }
+
+  const { list, more } = await pagedLines(events.toReversed(), line, "Show earlier events");
+  list.classList.add("timeline");
+  const order = isCutShort(events) ? `The newest ${count(MOST_EVENTS)}, the newest first.` : "The newest first.";
+  return panel("Their timeline", muted(order), list, row(more, action("Delete all their events", () => remove(), { class: "danger" })));
 }

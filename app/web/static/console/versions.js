@@ -4,7 +4,7 @@ import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { askFirst, unlessLeft } from "./dialog.js";
 import { count, fixed, moment } from "./format.js";
-import { action, badge, muted, panel, table, toast } from "./parts.js";
+import { action, badge, cardTable, muted, panel, toast } from "./parts.js";
 import { LIST_MEASURES, PREDICTION_ERROR, isTooFew, measuresOf, verdict } from "./quality.js";
 import { kindOf } from "./training.js";
 
@@ -59,8 +59,8 @@ export function versionsPanel(models, refresh) {
   return panel(
     "Versions",
     muted(active ? `Each is compared with the active one, where both were tested on enough users. ${caution}` : "None is active yet."),
-    h("div", { class: "cards" }, table("Stored versions", headings, models.map(cells))),
+    cardTable("Stored versions", headings, models.map(cells)),
     lists.length > 0 && h("h3", {}, "Quality of their lists (nDCG)"),
-    lists.length > 0 && h("div", { class: "cards dense" }, table("Quality of lists", ["Version", "Use", ...titles(lists)], models.map(listCells))),
+    lists.length > 0 && cardTable("Quality of lists", ["Version", "Use", ...titles(lists)], models.map(listCells), "dense"),
   );
 }

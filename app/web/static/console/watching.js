@@ -1,4 +1,4 @@
-// Keeping a screen true while it stays open.
+// Keeping a screen up to date while it stays open.
 
 import { h } from "../widget/dom.js";
 import { fill, problem } from "./parts.js";
@@ -25,7 +25,7 @@ export function region() {
   return { element, showBuilt, show: (content) => showBuilt(content?.outerHTML ?? "", () => content) };
 }
 
-/** Draws what `read` gives, now and then until `signal` aborts. Gives the place where it says that it is cut off. */
+/** Draws what `read` gives, now and then until `signal` aborts. Gives an element that shows a warning while reading fails. */
 export async function watch(read, draw, signal) {
   const warning = region();
   async function look() {

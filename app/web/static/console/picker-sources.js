@@ -1,9 +1,9 @@
 // What the pickers suggest: items, categories, attributes and their values, types of events, and currencies.
 
 import { get, send } from "./api.js";
-import { Fault } from "./faults.js";
+import { Fault } from "./form-faults.js";
 import { counted, quoted, visibleId } from "./format.js";
-import { doubtAbout, numberIn } from "./numbers.js";
+import { ambiguityOf, numberIn } from "./numbers.js";
 
 const [SUGGESTED, MOST_AT_ONCE] = [20, 1000];
 const TRUTHS = new Map([["yes", true], ["true", true], ["no", false], ["false", false]]);
@@ -28,7 +28,7 @@ export const ITEMS = {
     const note = (each) => [each.subtitle, isNamesake(each) && each.item, each.hidden && "Hidden"].filter(Boolean).join(" · ");
     return { options: items.map((each) => ({ value: each.item, label: ITEMS.label(each.item), note: note(each) })), more: next !== null };
   },
-  /** If it fails, ids stand for the titles. */
+  /** Fetches the items' titles. If that fails, their ids are shown. */
   async load(ids) {
     const items = ids.filter((item) => !titles.has(item)).slice(-MOST_AT_ONCE);
     const found = items.length && (await send("POST", "admin/item-counts", { items }).catch(() => null));
@@ -49,8 +49,8 @@ export const ATTRIBUTES = {
   },
 };
 
-/** What a search reads. */
-export const FIELDS = {
+/** The fields and attributes that a search can give weights to. */
+export const SEARCH_FIELDS = {
   ...ATTRIBUTES,
   async find(q) {
     const { options, more } = await ATTRIBUTES.find(q);
@@ -59,7 +59,7 @@ export const FIELDS = {
   },
 };
 
-/** Before a form opens, so that a typed value is read as its attribute's kind and titles are fresh. */
+/** To be called before a form opens, so that a typed value is read as its attribute's kind and titles are fresh. */
 export async function loadCatalogue() {
   titles.clear();
   kinds.clear();
@@ -74,7 +74,7 @@ export async function isAttribute(name) {
 const valueLabel = (value) => (typeof value === "boolean" ? (value ? "yes" : "no") : visibleId(String(value)));
 export const sayValue = (value) => (typeof value === "string" ? quoted(value) : valueLabel(value));
 
-/** Of the attribute that `name()` gives. */
+/** The values of the attribute that `name()` gives. */
 export function valuesOf(name) {
   const has = (kind) => kinds.get(name())?.includes(kind);
   return {
@@ -87,7 +87,7 @@ export function valuesOf(name) {
     },
     typed(text, control) {
       if (has("text") && !has("number") && !has("boolean")) return text;
-      if (doubtAbout(text)) throw new Fault(control, doubtAbout(text));
+      if (ambiguityOf(text)) throw new Fault(control, ambiguityOf(text));
       return TRUTHS.get(text.toLowerCase()) ?? (/^0\d/.test(text) ? null : numberIn(text)) ?? text;
     },
   };

@@ -1,11 +1,11 @@
-// What one version learned, in pictures.
+// The screen “What it learned”: one version, in pictures.
 
 import { h } from "../widget/dom.js";
 import { get } from "./api.js";
-import { columns, comparison, curve } from "./charts.js";
-import { typeName } from "./events.js";
-import { count, counted, exactPercent, fixed, moment, percent, short, visibleId } from "./format.js";
-import { action, badge, fill, itemLine, linkButton, muted, panel, problem, select, table } from "./parts.js";
+import { comparison, curve, ratingColumns } from "./charts.js";
+import { count, counted, exactPercent, fixed, moment, percent } from "./format.js";
+import { itemLine } from "./item-lines.js";
+import { action, badge, cardTable, fill, idText, linkButton, muted, panel, problem, select } from "./parts.js";
 import { qualityPanel } from "./quality.js";
 import { kindName, kindOf } from "./training.js";
 
@@ -17,7 +17,7 @@ function aboutShares(entries, whyNone) {
   return entries[0].share === null ? whyNone : "A share is of your users, and those who rated more count for more.";
 }
 
-export async function versionScreen({ argument }) {
+export async function learnedScreen({ argument }) {
   const { models } = await get("admin/models");
   if (!models.length) {
     const promise = "Once a model is trained, this shows what it found: tastes and rating styles, and what each type of event is worth.";
@@ -54,7 +54,7 @@ export async function versionScreen({ argument }) {
 function eventsPanel({ event_types }) {
   if (!event_types?.length) return null;
   const bar = ({ type, events, worth }) => ({
-    label: h("span", {}, typeName(type), " ", h("small", {}, counted(events, "event"))),
+    label: h("span", {}, idText(type), " ", h("small", {}, counted(events, "event"))),
     value: worth,
   });
   return panel(
@@ -67,7 +67,7 @@ function eventsPanel({ event_types }) {
 function traitsPanel({ traits }) {
   if (!traits?.length) return null;
   const cells = ({ name, people, learnable, helped, gain }) => [
-    h("bdi", {}, visibleId(name)),
+    idText(name),
     helped ? badge("Helped", "good") : badge(learnable ? "Tried, not used" : "Too little data"),
     count(people),
     helped ? exactPercent(gain) : "–",
@@ -75,7 +75,7 @@ function traitsPanel({ traits }) {
   return panel(
     "Which traits helped",
     muted("Lists use a trait only if it clearly helped to foretell the likes of users who were set aside."),
-    h("div", { class: "cards dense" }, table("Traits", ["Trait", "Result", "Users", "Gain"], traits.map(cells))),
+    cardTable("Traits", ["Trait", "Result", "Users", "Gain"], traits.map(cells), "dense"),
     h(
       "small",
       {},
@@ -137,14 +137,13 @@ function tastesPanel({ model, tastes }) {
 function stylesPanel({ styles, scale }) {
   if (!styles.length) return null;
   const tile = ({ share, probabilities }, index) => {
-    const bars = probabilities.map((value, place) => ({ label: short(scale.values[place]), value }));
     const mean = probabilities.reduce((sum, chance, place) => sum + chance * scale.values[place], 0);
     return h(
       "li",
       {},
       h("h3", {}, `Style ${index + 1}`),
       muted(share !== null && `${percent(share)} share · `, `gives ${fixed(mean, 1)} on average`),
-      columns(`How often style ${index + 1} gives each rating`, bars, percent, { height: 110, labels: 6 }),
+      ratingColumns(`How often style ${index + 1} gives each rating`, probabilities, scale),
     );
   };
   return panel(

@@ -2,9 +2,9 @@
 
 import { h } from "../widget/dom.js";
 import { send } from "./api.js";
-import { Fault, ifSound } from "./faults.js";
+import { Fault, ifValid } from "./form-faults.js";
 import { count, counted, listed, quoted } from "./format.js";
-import { isAttribute, sayValue } from "./sources.js";
+import { isAttribute, sayValue } from "./picker-sources.js";
 
 const KEPT_MS = 10_000;
 const MOST_NAMES = 20;
@@ -20,7 +20,7 @@ const checks = new WeakMap();
 const replies = new Map(); // so that a key press asks only about the rule that it changed
 
 /** `subject()` names the rule, for where its warning stands alone. */
-export function note(check, subject) {
+export function liveNote(check, subject) {
   const element = h("small", { class: "match", "aria-live": "polite" });
   checks.set(element, { check, subject, turn: 0 });
   return element;
@@ -37,7 +37,7 @@ export async function checkNotes(root, { isFresh = false } = {}) {
     const [text = "", isWarning = false] = (await state.check().catch(excuse)) || [];
     if (own === state.turn && element.textContent !== text) element.textContent = text;
     if (own === state.turn) element.classList.toggle("warning", isWarning);
-    return isWarning && new Fault(element, [state.subject && ifSound(state.subject), text].filter(Boolean).join(". ")).words;
+    return isWarning && new Fault(element, [state.subject && ifValid(state.subject), text].filter(Boolean).join(". ")).words;
   };
   return (await Promise.all([...root.querySelectorAll(".match")].map(update))).filter(Boolean);
 }
@@ -80,14 +80,14 @@ export async function checkFilter(scope, filters) {
   return passing ? [`Matches ${outOf(passing, all)}.`] : ["Matches no item.", true];
 }
 
-/** A misspelt value can hide behind the others, or behind a "not". */
+/** Warns of values that no item has. A count alone would not show them in a list of values or after "is not". */
 export async function checkValues(scope, [name, operator, value]) {
   if (!["ne", "in", "not_in", "all"].includes(operator)) return null;
   const unknown = await lacking([value].flat(), async (eq) => (await countItems(scope, { filters: { where: { [name]: { eq } } } })).passing);
   return unknown.length > 0 && [`No visible item has ${unknown.map(sayValue).join(" or ")} as its ${quoted(name)}.`, true];
 }
 
-/** One that is there to leave items out. */
+/** A filter whose purpose is to leave items out. */
 export async function checkLeavingOut(scope, filters) {
   const { listed: all, passing } = await countItems(scope, { filters });
   if (passing === all) return ["Leaves out no item, so it does nothing.", true];

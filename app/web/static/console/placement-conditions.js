@@ -1,14 +1,14 @@
 // Conditions on attributes as rows of a form, and in words.
 
 import { h } from "../widget/dom.js";
-import { Fault, ifSound, numberAt } from "./faults.js";
+import { Fault, ifValid, numberAt } from "./form-faults.js";
+import { rows } from "./form-rows.js";
 import { counted, quoted } from "./format.js";
-import { checkAttributes, checkFilter, checkLeavingOut, checkValues, note } from "./matches.js";
-import { doubtAbout, numberIn, numberInput } from "./numbers.js";
+import { ambiguityOf, numberIn, numberInput } from "./numbers.js";
 import { field, fill, select } from "./parts.js";
 import { listPicker, picker } from "./picker.js";
-import { rows } from "./rows.js";
-import { ATTRIBUTES, sayValue, valuesOf } from "./sources.js";
+import { ATTRIBUTES, sayValue, valuesOf } from "./picker-sources.js";
+import { checkAttributes, checkFilter, checkLeavingOut, checkValues, liveNote } from "./placement-notes.js";
 
 // Each has its words, and the control for its value. The last stands for {exists: false}.
 const OPERATORS = {
@@ -44,7 +44,7 @@ function bound(_, [value]) {
 
   function read() {
     const text = input.value.trim();
-    if (text !== input.defaultValue && doubtAbout(text)) refuse(input, doubtAbout(text));
+    if (text !== input.defaultValue && ambiguityOf(text)) refuse(input, ambiguityOf(text));
     return numberIn(text) ?? (/^\d{4}[-/]\d/.test(text) ? text : refuse(input, "Write a number such as 4.95, or a date such as 2025-01-31."));
   }
 
@@ -90,9 +90,9 @@ function conditionRow([name, operator, value] = [null, "eq"]) {
     return { fields: [words], read: () => [name, operator, value] };
   }
   const attribute = picker({ label: "Attribute", missing: "Pick an attribute." }, ATTRIBUTES, name);
-  const source = valuesOf(() => ifSound(attribute.read));
+  const source = valuesOf(() => ifValid(attribute.read));
   const how = select(Object.entries(OPERATORS).map(([key, [words]]) => [key, words]), keyOf(operator, value), { oninput: offer });
-  const slot = h("div", { class: "slot", oninput: () => (values = [ifSound(given.read) ?? []].flat()) });
+  const slot = h("div", { class: "slot", oninput: () => (values = [ifValid(given.read) ?? []].flat()) });
   let values = operator === "exists" ? [] : [value ?? []].flat();
   let given;
 
@@ -116,7 +116,7 @@ export function conditionRows(words, where, scope, { isFilter }) {
       const checkCount = ["ne", "not_in"].includes(own[1]) ? checkLeavingOut : checkFilter;
       return unknown || (isFilter && checkCount(scope, { where: whereOf([own]) }));
     };
-    return { ...row, note: note(check, () => sayCondition(row.read())) };
+    return { ...row, note: liveNote(check, () => sayCondition(row.read())) };
   }
 
   const { element, add, read } = rows({ ...words, noun: "condition", values: conditionsOf(where), build });

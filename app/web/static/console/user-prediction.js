@@ -3,8 +3,8 @@
 import { h } from "../widget/dom.js";
 import { nameOf } from "../widget/item.js";
 import { get, send } from "./api.js";
-import { columns } from "./charts.js";
-import { fixed, percent, short } from "./format.js";
+import { ratingColumns } from "./charts.js";
+import { fixed } from "./format.js";
 import { field, fill, form, muted, panel, submit } from "./parts.js";
 
 const MATCHES = 3;
@@ -19,14 +19,13 @@ export function predictionPanel(user, ratings) {
     const { scale, predictions } = await send("POST", "predictions", { user, items: items.map(({ item }) => item) });
     const tile = ({ item, rating, probabilities, known }, index) => {
       const given = ratings.find((each) => each.item === item);
-      const bars = probabilities.map((value, place) => ({ label: short(scale.values[place]), value }));
       return h(
         "li",
         {},
         h("h3", { dir: "auto" }, nameOf(items[index])),
         muted(`Predicted ${fixed(rating, 1)}`, given && ` · they gave ${given.rating}`),
         !known && h("small", {}, "A rough guess: it had no ratings when the model was trained."),
-        columns("The chance of each rating", bars, percent, { height: 110, labels: 6 }),
+        ratingColumns("The chance of each rating", probabilities, scale),
       );
     };
     fill(result, h("ul", { class: "tiles" }, ...predictions.map(tile)));

@@ -28,7 +28,7 @@ export class Fault {
     return [[...new Set(labels.filter(Boolean))].join(" › "), this.text].filter(Boolean).join(": ");
   }
 
-  /** It stays until something in the form is changed. */
+  /** Puts the message at its control, where it stays until `clearFaults`. */
   show() {
     const { element } = this;
     const control = element.matches(CONTROLS) ? element : element.querySelector(CONTROLS);
@@ -65,14 +65,14 @@ export function faultOf(failure, root) {
   return new Fault(control, `${text[0].toUpperCase()}${text.slice(1).replace(/\.?$/, ".")}`);
 }
 
-/** Of a `numberInput`. Null if it may be left empty, and is. */
+/** The number in a `numberInput`, or null if it is optional and empty. Throws a Fault if it is invalid. */
 export function numberAt(control) {
   if (!control.validity.valid) throw new Fault(control, control.validationMessage);
   return numberIn(control.value);
 }
 
 /** What `read()` gives, or undefined while what is typed is not complete. */
-export function ifSound(read) {
+export function ifValid(read) {
   try {
     return read();
   } catch (failure) {
