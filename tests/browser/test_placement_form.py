@@ -214,6 +214,7 @@ def test_enter_takes_the_suggestion_and_other_text_has_its_own_row(page, shop):
     expect(page.locator(".chips button")).to_have_text(["Coffee×"])
     pick(page, categories, "te", "Use “te”")
     currency.fill("yen")
+    currency.blur()  # or the suggestions may come to cover the button
     button(page, "Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Pick a currency")
     currency.fill("yen")
