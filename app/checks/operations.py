@@ -16,10 +16,10 @@ from models.data.profile import DAY, HOUR
 _SECOND = 1_000_000
 _MISSED_RUNS = 3
 _FAILURES = {
-    "failed": ("failed", "See why on the console's Import screen, mend the feed, and run it again."),
+    "failed": ("failed", "See why on the console's Feeds screen, mend the feed, and run it again."),
     "held_back": (
-        "was held back, because it would hide too many items",
-        "If the feed is right, confirm its run on the console's Import screen. If not, mend its source.",
+        "was held back, since its file may be incomplete",
+        "If the feed is right, confirm its run on the console's Feeds screen. If not, mend its source.",
     ),
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from app.placements.schemas import Placement, Variant
 from app.placements.wording import counted
 from models.data.profile import DAY, HOUR
 
@@ -30,3 +31,12 @@ def quoted(name: str) -> str:
 
 def listed(words: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else words[0]
+
+
+def latest(count: int, noun: str) -> str:
+    return f"the latest {counted(count, noun)}"
+
+
+def variant_named(placement: Placement, variant: Variant) -> str:
+    name = quoted(placement.name or "")
+    return f"{name} (variant {quoted(variant.name)})" if len(placement.variants) > 1 else name

@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from app.cli.checking import check_cli
 from app.cli.evaluate import evaluate_cli
 from app.cli.export import export_cli
 from app.cli.history import history_cli
@@ -23,6 +24,7 @@ from models.data.options import LARGEST_SEED, ModelName, TrainingOptions
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 cli.add_typer(import_cli, name="import")
 cli.add_typer(history_cli)
+cli.add_typer(check_cli)
 cli.add_typer(export_cli, name="export")
 cli.add_typer(evaluate_cli, name="evaluate")
 

@@ -1,0 +1,175 @@
+"""Whether the placements' rules match anything, as the code that serves them sees it.
+
+A large catalogue is not read whole. An item that passes proves a rule, so a few items settle most stores,
+and more are read only for the placements that are still in doubt.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+
+import sqlalchemy as sa
+
+from app.catalog.attributes import CATEGORIES
+from app.catalog.service import IS_BLANK
+from app.catalog.tables import HAS_GROUP, items
+from app.checks.samples import IS_DESCRIBED, ITEMS, Samples, items_named, latest_items, some_items
+from app.checks.schemas import Finding, Status, together
+from app.checks.wording import listed, quoted, variant_named
+from app.core.values import batches
+from app.events.totals import count_by_type
+from app.events.visitors import CLICK
+from app.placements.schemas import HOLDOUT, Listing, Placement
+from app.placements.wording import counted
+from app.serving import lists, searching
+from app.serving.index import CatalogIndex, Filters
+from app.serving.records import ItemRecord
+from app.serving.snapshot import Snapshot
+from app.serving.where import OPERATORS, Within, parse, tests_in
+
+_FIRST_ITEMS = 1_000
+_MOST_NAMED, _MOST_SERVED, _MOST_FOUND = 20_000, 2_000, 2_000
+_MOST_WORDS = 8  # each is looked for in every item
+_MEND = (
+    "Mend the placement in the console, whose preview shows what it lists, or import the items that it needs."
+)
+
+
+def check_placement_rules(samples: Samples) -> Finding:
+    if not (doubtful := samples.placements):
+        return Finding("ok", "There are no placements.")
+    counts = count_by_type(samples.connection)
+    for size in (_FIRST_ITEMS, ITEMS):
+        records, is_whole = _sample(samples, doubtful, size)
+        snapshot = Snapshot(catalog=CatalogIndex().updated(records), senses=samples.senses)
+        faults = [list(_faults(snapshot, counts, each, is_whole=is_whole)) for each in doubtful]
+        doubtful = [each for each, own in zip(doubtful, faults, strict=True) if own]
+        if is_whole or not doubtful:
+            break
+    if doubtful:
+        lead = f"In a sample of {counted(len(records), 'item')}, which may miss a rare match:"
+        return together(list(chain(*faults)), "" if is_whole else lead)
+    detail = f"Each of {counted(len(samples.placements), 'placement')} has items that its rules match."
+    return Finding("ok", detail)
+
+
+def _faults(
+    snapshot: Snapshot, counts: Mapping[str, int], placement: Placement, *, is_whole: bool
+) -> Iterator[Finding]:
+    """What all variants share is told once."""
+    variants = [each for each in placement.all_variants() if placement.listing(each).kind != HOLDOUT]
+    names: dict[tuple[Status, str], list[str]] = {}
+    for variant in variants:
+        if found := _fault_of(
+            snapshot, counts, placement.listing(variant), placement.goal, is_whole=is_whole
+        ):
+            names.setdefault(found, []).append(variant_named(placement, variant))
+    for (status, text), own in names.items():
+        name = quoted(placement.name or "") if len(own) == len(variants) else listed(own)
+        yield Finding(status, f"Placement {name}: {text}", _MEND, [placement.name or ""])
+
+
+def _fault_of(
+    snapshot: Snapshot, counts: Mapping[str, int], listing: Listing, goal: str, *, is_whole: bool
+) -> tuple[Status, str] | None:
+    catalog, filters = snapshot.catalog, listing.filters()
+    further = catalog.attributes.warnings(map(Within, _further_names(listing)))
+    if listing.kind == "search":
+        further += searching.warnings(catalog, searching.QueryFields(), listing)
+    types = {*(listing.exclude_events or ()), *(listing.types or ()), goal} - {CLICK}
+    misspelt = lists.warned(snapshot, filters, listing, types, further=further).get("warnings", [])[:3]
+    eligible = catalog.eligible(filters)
+    if not eligible.any():
+        has_any = catalog.eligible(Filters(for_visitors=filters.for_visitors)).any()
+        why = " ".join(["No item passes its filters.", *misspelt]) if has_any else "No item is visible."
+        return "problem" if is_whole else "warning", why
+    if listing.kind == "trending" and not any(map(counts.get, listing.types or snapshot.senses.interests)):
+        return "problem", "It is empty, since there is no event of the types that it counts."
+    if misspelt:
+        return "warning", " ".join(misspelt)
+
+    pinned = [each.item for each in listing.pin or ()]
+    shown = catalog.eligible_among(pinned, filters)
+    faults = [
+        f"The pinned item {quoted(each)} is unknown, hidden or filtered out."
+        for each in pinned
+        if each not in shown
+    ]
+    boosts = zip(listing.boost or (), listing.rules(catalog).boosts, strict=True)
+    for number, (boost, (matching, factor)) in enumerate(boosts, 1):
+        # Nothing to bury, or nothing new this week, is no fault.
+        is_lasting = factor > 1 and not any(each.from_now for each in tests_in(parse(boost.where)))
+        if is_lasting and not (matching & eligible).any():
+            faults.append(f"Boost {number} matches no item that it can list.")
+    return ("warning", " ".join(faults[:3])) if faults else None
+
+
+def _further_names(listing: Listing) -> Sequence[str]:
+    if listing.kind in ("similar-items", "because"):
+        return listing.same or ()
+    return [listing.by] if listing.kind == "segment" and listing.by else ()
+
+
+def _sample(samples: Samples, placements: Sequence[Placement], size: int) -> tuple[list[ItemRecord], bool]:
+    """With whether it is the whole catalogue. If not, it has the items that are likeliest to pass too."""
+    connection = samples.connection
+    if len(records := some_items(connection, sa.true(), size)) < size:
+        return records, True
+    listings = [each.listing(variant) for each in placements for variant in each.all_variants()]
+    named = [pin.item for each in listings for pin in each.pin or ()]
+    named += [item for each in listings for item in (each.candidates or ())[: size // len(listings)]]
+    served = (item for own in samples.lists.values() for each in own[:2] for item in each.items[:20])
+    named += list(dict.fromkeys(served))[:_MOST_SERVED]
+    # The oldest rows stay: a feed of stock may have changed only one kind of item last.
+    records = records[: size // 4] + samples.visible[:size] + items_named(connection, named[:_MOST_NAMED])
+    if size == ITEMS:
+        records += latest_items(connection, IS_DESCRIBED & items.c.hidden & HAS_GROUP, size // 4)
+        records += _with_rare_words(connection, listings, records)
+        records += _visible_members(connection, records)
+    return list({each.item: each for each in records}.values()), False
+
+
+def _with_rare_words(
+    connection: sa.Connection, listings: Sequence[Listing], records: Sequence[ItemRecord]
+) -> list[ItemRecord]:
+    """Items that mention a name or a value of the rules which the sample lacks, such as a small brand."""
+    seen = "".join(
+        [*{each.attributes for each in records}, json.dumps(list({each.categories for each in records}))]
+    )
+    words = dict.fromkeys(
+        json.dumps(word) for each in listings for word in _words_of(each) if word != CATEGORIES
+    )
+    if not (rare := [each for each in words if each not in seen][:_MOST_WORDS]):
+        return []
+    texts = [sa.cast(column, sa.Text) for column in items.c["attributes", "categories"]]
+    mentions = sa.or_(*(text.contains(word, autoescape=True) for word in rare for text in texts))
+    return some_items(connection, mentions & ~IS_BLANK, _MOST_FOUND)
+
+
+def _words_of(listing: Listing) -> Iterator[str]:
+    yield from _texts_in([listing.where, *(each.where for each in listing.boost or ())])
+    yield from chain(listing.categories or (), listing.at_most or (), listing.attributes or ())
+    yield from _further_names(listing)
+
+
+def _texts_in(values: Iterable[object]) -> Iterator[str]:
+    """The names and the texts of a `where`, without its operators."""
+    for each in values:
+        if isinstance(each, dict):
+            yield from (name for name in each if name not in OPERATORS and not name.startswith("$"))
+            yield from _texts_in(each.values())
+        elif isinstance(each, list):
+            yield from _texts_in(each)
+        elif isinstance(each, str):
+            yield each
+
+
+def _visible_members(connection: sa.Connection, records: Sequence[ItemRecord]) -> list[ItemRecord]:
+    """Of the groups of which only hidden members were read, since a visible one stands for those."""
+    groups = {each.group for each in records if each.group} - {each.group for each in records if each.listed}
+    is_member = HAS_GROUP, ~items.c.hidden
+    return [
+        each
+        for some in batches(sorted(groups))
+        for each in some_items(connection, sa.and_(*is_member, items.c.group.in_(some)), 2 * len(some))
+    ]
