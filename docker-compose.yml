@@ -1,4 +1,4 @@
-# Needs POSTGRES_PASSWORD, FORETASTE_ADMIN_KEY and FORETASTE_API_KEY, in the environment or in .env.
+# Needs POSTGRES_PASSWORD, in the environment or in .env. With no keys there, the first start prints its own.
 # See docs/guides/deploying.md.
 name: foretaste
 
@@ -66,8 +66,8 @@ services:
     command: [serve, --no-worker]
     environment:
       <<: *settings
-      FORETASTE_ADMIN_KEY: ${FORETASTE_ADMIN_KEY:?make one with openssl rand -hex 24}
-      FORETASTE_API_KEY: ${FORETASTE_API_KEY:?make one with openssl rand -hex 24}
+      FORETASTE_ADMIN_KEY: ${FORETASTE_ADMIN_KEY:-}
+      FORETASTE_API_KEY: ${FORETASTE_API_KEY:-}
       FORETASTE_METRICS_KEY: ${FORETASTE_METRICS_KEY:-}
     ports:
       - ${FORETASTE_HOST:-127.0.0.1}:${FORETASTE_PORT:-8000}:8000

@@ -7,7 +7,6 @@ from functools import partial
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
-from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
 from app.admin.metrics import Monitor
@@ -23,17 +22,18 @@ from app.admin.routes import (
     models,
     overview,
     scale,
+    team,
 )
 from app.admin.routes import placements as defining
 from app.admin.routes import search as tending
 from app.catalog import routes as catalog
 from app.checks import routes as checks
-from app.core.access import STATIC_PATH, AccessGuard
+from app.core.access.guard import AccessGuard
+from app.core.access.keyring import Keyring
 from app.core.database import Database, Writer
 from app.core.http.application import Application
 from app.core.http.guards import InputGuard
 from app.core.http.json_route import Shortcut
-from app.core.http.keys import Keys
 from app.core.http.limits import AddressGuard, RateLimits
 from app.core.http.openapi import DESCRIPTION
 from app.core.http.problems import answer_with_problems
@@ -88,6 +88,7 @@ _FEATURES = (
     jobs,
     overview,
     checks,
+    team,
     health,
     metrics,
 )
@@ -130,8 +131,8 @@ def create_app(
     app.state.trending = Trending(app.state.live.windows)
     app.state.recorder = Recorder(app.state.database)
     app.state.listed_users = ListedUsers(app.state.database)
-    keys = Keys(settings)
-    app.state.limits = RateLimits(settings, keys)
+    app.state.keyring = Keyring(settings, app.state.database)
+    app.state.limits = RateLimits(settings, app.state.keyring)
     app.state.queues = Queues()
     app.state.profile_reader = ProfileReader(app.state.database, app.state.queues)
     app.state.visitor_reader = VisitorReader(app.state.database, app.state.queues)
@@ -139,7 +140,6 @@ def create_app(
     app.state.questionnaire_days = settings.questionnaire_days
     app.state.public_attributes = settings.public_attributes
     app.router.routes.extend(_API.routes)
-    app.mount(STATIC_PATH, StaticFiles(packages=[("fastapi_offline", "static")]))  # Swagger UI's files
     serve_pages(app, with_shop=settings.demo)
     answer_with_problems(app)
 
@@ -162,12 +162,13 @@ def create_app(
     app.add_middleware(InputGuard)
     app.add_middleware(
         AccessGuard,
-        settings=settings,
+        routes=app.route_table,
+        keyring=app.state.keyring,
         opened_by=partial(opened_by, app.state.database),
         visitor_of=partial(visitor_of, app.state.database),
         is_public=app.state.placements.is_public,
+        admits_keyless=settings.public_questionnaires or settings.demo,
         limits=app.state.limits,
-        keys=keys,
         queues=app.state.queues,
     )
     app.add_middleware(AddressGuard, limits=app.state.limits)
@@ -176,6 +177,7 @@ def create_app(
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    await run_in_threadpool(app.state.keyring.start)
     await run_in_threadpool(app.state.live.start)
     await run_in_threadpool(app.state.placements.start)
     app.state.recorder.start()
@@ -185,6 +187,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
     finally:
         noting.cancel()
+        app.state.keyring.stop()
         app.state.event_log.stop()
         parts = app.state.recorder, app.state.placements, app.state.live
         await asyncio.gather(*(asyncio.to_thread(each.stop) for each in parts))

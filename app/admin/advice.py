@@ -24,9 +24,10 @@ class Advice(NamedTuple):
     finding: str
     remedy: str = ""
     version: int | None = None
+    error: str = ""  # a job's, which may quote the data, so that only an owner is told it
 
     def as_step(self) -> NextStep:
-        detail = f"{self.finding} {self.remedy}" if self.remedy else self.finding
+        detail = " ".join(filter(None, (self.finding, self.error or self.remedy)))
         return NextStep.model_validate({"code": self.code, "detail": detail, "version": self.version})
 
 
@@ -85,7 +86,8 @@ def _trouble(connection: sa.Connection, model: StoredVersion | None) -> Advice |
         has_other_data = latest[0].request.get("data_revision") != data_revision(connection)
         if has_other_data and job.error.code in _FAULTS_OF_THE_DATA:
             return None
-        return Advice("review_job", f"The latest retrain failed. {job.error.detail}")
+        remedy = "An owner finds the cause among the jobs. Mend it, and train again."
+        return Advice("review_job", "The latest retrain failed.", remedy, error=job.error.detail)
     refused = job.model_version if job.scheduled and not job.activated else None
     if refused and (model is None or model.version < refused):
         finding = f"Version {refused} did not go live. {job.reason}"

@@ -1,7 +1,7 @@
 """Replies about the service as a whole."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -29,6 +29,9 @@ class ScheduleReply(BaseModel):
     pause_reason: str | None
     next_at: datetime | None = Field(description="Null unless `waiting` or `due`.")
     last_job: JobReply | None = Field(description="The latest retrain that the schedule queued.")
+
+    def without_jobs(self) -> Self:
+        return self.model_copy(update={"last_job": None})
 
 
 class DataSize(BaseModel):
@@ -75,6 +78,10 @@ class Overview(BaseModel):
     retrains: list[RetrainUnderWay] = Field(description="Those that are queued or running, oldest first.")
     workers: int = Field(description="How many gave a sign of life in the last 30 seconds.")
     next_steps: list[NextStep] = Field(description="The most pressing first; empty if all is well.")
+
+    def without_jobs(self) -> Self:
+        left_out = {"schedule": self.schedule.without_jobs(), "retrains": [], "next_steps": []}
+        return self.model_copy(update=left_out)
 
 
 class OnboardingQuery(Request):

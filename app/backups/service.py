@@ -19,8 +19,8 @@ from app.core.database import Database, time_limit
 from app.core.errors import BadInput, Conflict, NotFound
 from app.jobs.tables import jobs, workers
 
-# An idle worker writes to these, so they do not count as data.
-_BOOKKEEPING = {"census", "crediting", "schedule", "workers"}
+# A first start or an idle worker writes to these, so they do not count as data.
+_BOOKKEEPING = {"api_keys", "changes", "census", "crediting", "schedule", "workers"}
 _LOCK_TRIES, _LOCK_PAUSE_SECONDS = 500, 0.02
 
 

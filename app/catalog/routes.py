@@ -13,6 +13,7 @@ from app.catalog.schemas import (
     PatchCounts,
     PatchRequest,
 )
+from app.core.access.roles import STAFF, Role, allow
 from app.core.http.parameters import AppDatabase, AppWriter, PathId
 from app.core.values import WriteCounts
 
@@ -20,6 +21,7 @@ router = APIRouter(prefix="/v1/items", tags=["Items"])
 
 
 @router.post("", summary="Add or replace many items")
+@allow(Role.SERVER)
 def write_items(body: ItemsRequest, writer: AppWriter) -> WriteCounts:
     """Like a `PUT` of each item. All or nothing, and safe to repeat."""
     with writer.write() as connection:
@@ -27,6 +29,7 @@ def write_items(body: ItemsRequest, writer: AppWriter) -> WriteCounts:
 
 
 @router.patch("", summary="Change parts of many items")
+@allow(Role.SERVER)
 def patch_items(body: PatchRequest, writer: AppWriter) -> PatchCounts:
     """Like a `PATCH` of each item that the catalogue has. All or nothing, and safe to repeat."""
     with writer.write() as connection:
@@ -34,6 +37,7 @@ def patch_items(body: PatchRequest, writer: AppWriter) -> PatchCounts:
 
 
 @router.put("/{id:id}", summary="Add or replace an item")
+@allow(Role.SERVER)
 def put_item(item: PathId, body: ItemFields, writer: AppWriter) -> Item:
     """A field that is left out is cleared. A deleted item comes back."""
     with writer.write() as connection:
@@ -42,6 +46,7 @@ def put_item(item: PathId, body: ItemFields, writer: AppWriter) -> Item:
 
 
 @router.patch("/{id:id}", summary="Change parts of an item")
+@allow(Role.SERVER)
 def patch_item(item: PathId, body: ItemChanges, writer: AppWriter) -> Item:
     """Only the fields and attributes that are named change. Null removes one."""
     with writer.write() as connection:
@@ -50,12 +55,14 @@ def patch_item(item: PathId, body: ItemChanges, writer: AppWriter) -> Item:
 
 
 @router.get("/{id:id}", summary="Read an item")
+@allow(Role.SERVER, *STAFF)
 def read_item(item: PathId, database: AppDatabase) -> Item:
     with database.read() as connection:
         return service.read_item(connection, item)
 
 
 @router.delete("/{id:id}", status_code=204, summary="Delete an item")
+@allow(Role.SERVER)
 def delete_item(item: PathId, writer: AppWriter) -> None:
     """Its ratings stay, but it is in no list until it is written again."""
     with writer.write() as connection:

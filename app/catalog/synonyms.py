@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from pydantic import AfterValidator, ConfigDict, Field
 
 from app.catalog.tables import synonyms
+from app.core.changes import log_change
 from app.core.errors import Conflict
 from app.core.state import lock_state, read_state, update_state
 from app.core.values import STORABLE, Request
@@ -54,9 +55,17 @@ def write_synonyms(connection: sa.Connection, given: SynonymList) -> SynonymList
     revision = lock_state(connection).synonyms_revision
     if given.revision not in (None, revision):
         raise Conflict("The synonyms were changed meanwhile. Read them again.")
-    if given.synonyms != read_synonyms(connection).synonyms:
+    if given.synonyms != (stored := read_synonyms(connection).synonyms):
         connection.execute(synonyms.delete())
         if rows := [{"position": place, "words": words} for place, words in enumerate(given.synonyms)]:
             connection.execute(synonyms.insert(), rows)
         update_state(connection, synonyms_revision=revision + 1)
+        went, came = _missing_from(given.synonyms, stored), _missing_from(stored, given.synonyms)
+        log_change(connection, "synonyms", None, {"synonyms": went}, {"synonyms": came})
     return read_synonyms(connection)
+
+
+def _missing_from(others: list[list[str]], groups: list[list[str]]) -> list[list[str]]:
+    """The log keeps only these, since one edit of thousands of lists would store them all twice."""
+    known = set(map(tuple, others))
+    return [each for each in groups if tuple(each) not in known]

@@ -23,6 +23,7 @@ def restore(path: Path) -> None:
     with _database() as database:
         rows = service.restore(database, path)
     say(f"Restored {rows:,} rows from {path}.")
+    say("The keys are now the backup's. See with `foretaste keys list` that none had been removed since.")
 
 
 @contextmanager

@@ -87,7 +87,7 @@ def _write_movielens(ratings: Path, items: Path) -> None:
 
 def _invite(settings: Settings, address: str, made_up_key: str | None) -> None:
     # A key that the user chose is never printed; their shell fills it in.
-    key = ' -H "Authorization: Bearer $FORETASTE_API_KEY"' if settings.api_key else ""
+    key = f' -H "Authorization: Bearer {made_up_key or "$FORETASTE_ADMIN_KEY"}"'
     say(f"Serving {DATABASE_FILE} at {address}, with the API's reference at {address}/docs")
     say()
     say("Someone new loves Toy Story (1) and Star Wars (260), but not Pulp Fiction (296).")
@@ -96,8 +96,7 @@ def _invite(settings: Settings, address: str, made_up_key: str | None) -> None:
         say(question)
         say(f"  curl {address}/v1/{route}{key} -H 'Content-Type: application/json' -d '{body}'")
     say()
-    shop = "" if settings.api_key else " and a shop"  # the shop's page has no key to make its token with
-    say(f"Open {address}/ in a browser, rate a few films and get a list{shop} of your own.")
+    say(f"Open {address}/ in a browser, rate a few films and get a list and a shop of your own.")
     signing_in = "the key below" if made_up_key else "your FORETASTE_ADMIN_KEY"
     say(f"Open {address}/admin to see what the model learned, and sign in with {signing_in}.")
     if made_up_key:

@@ -14,6 +14,7 @@ from app.cli.evaluate import evaluate_cli
 from app.cli.export import export_cli
 from app.cli.history import history_cli
 from app.cli.importing import import_cli
+from app.cli.keys import keys_cli
 from app.cli.terminal import note, say
 from app.core.errors import ForetasteError
 from app.core.runtime import collect_less_often, freeze_objects
@@ -25,6 +26,7 @@ cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 cli.add_typer(import_cli, name="import")
 cli.add_typer(history_cli)
 cli.add_typer(check_cli)
+cli.add_typer(keys_cli, name="keys")
 cli.add_typer(export_cli, name="export")
 cli.add_typer(evaluate_cli, name="evaluate")
 
@@ -82,7 +84,8 @@ def serve(
 
     settings = startup.load_settings(host=host, port=port)
     with serving.listen(settings) as listener:
-        with startup.open_database(settings, wait=False):
+        with startup.open_database(settings, wait=False) as database:
+            serving.give_first_keys(settings, database)
             note(f"Listening on {serving.address(listener)}")
         serving.serve(settings, listener, processes=workers, with_worker=not no_worker)
 

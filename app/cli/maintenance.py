@@ -12,7 +12,8 @@ from app.audiences.members import prune_audiences
 from app.catalog.sentence_model import NoSentenceModel
 from app.catalog.vectors import Embedder
 from app.core.database import Database
-from app.core.errors import DatabaseUnavailable, ForetasteError
+from app.core.errors import DatabaseUnavailable
+from app.core.periodic import repeat
 from app.core.scratch import remove_abandoned_folders
 from app.events.removal import expire_events
 from app.imports.erasures import shorten_files
@@ -61,7 +62,7 @@ def running_maintenance(
     worker_id = uuid.uuid4().hex
 
     def send_heartbeat() -> None:
-        _repeat(
+        repeat(
             "give a sign of life",
             lambda: presence.announce(database, worker_id, retrain_every),
             presence.ANNOUNCE_SECONDS,
@@ -110,7 +111,7 @@ def running_maintenance(
     if text_model is not None:
         tasks.append(("embed the items' texts", _embedding(database, text_model, stop), _EMBED_SECONDS))
     for task in tasks:
-        Thread(target=_repeat, args=(*task, stop), name=task[0], daemon=True).start()
+        Thread(target=repeat, args=(*task, stop), name=task[0], daemon=True).start()
     present = Thread(target=send_heartbeat, name="presence", daemon=True)
     present.start()
     try:
@@ -158,16 +159,3 @@ def _embedding(database: Database, model: str, stop: Event) -> Callable[[], None
             stop.wait(_RETRY_MODEL_SECONDS)
 
     return embed
-
-
-def _repeat(what: str, task: Callable[[], object], seconds: float, stop: Event) -> None:
-    while not stop.is_set():
-        try:
-            task()
-        except DatabaseUnavailable as error:
-            logger.warning("Could not %s: %s", what, error.detail)
-        except ForetasteError as error:  # its detail may quote a row
-            logger.warning("Could not %s: %s", what, error.code)
-        except Exception:
-            logger.exception("Could not %s", what)
-        stop.wait(seconds)

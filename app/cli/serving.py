@@ -1,6 +1,5 @@
 """The listening socket, and the processes that answer on it."""
 
-import logging
 import os
 import signal
 import socket
@@ -13,22 +12,22 @@ import uvicorn
 
 from app.cli.processes import supervised
 from app.cli.stopping import REQUESTS_SECONDS, stop_in_time
+from app.cli.terminal import note, say
+from app.core.access.keys import KeyRequest, add_key, list_keys, roles_ever_given
+from app.core.access.roles import KeyRole
+from app.core.database import Database
 from app.core.errors import BadSettings, ForetasteError
 from app.core.http.connections import WatchedConnection
 from app.core.monitoring.counters import RequestCounters, shared_memory
 from app.core.monitoring.logs import start_logging
 from app.core.runtime import share_one_heap, tune_for_requests
 from app.core.settings import Settings
+from app.core.state import lock_state
 from app.main import create_app
 from app.serving import sharing
 from models.compute.threads import one_blas_thread
 
-_NO_API_KEY = (
-    "FORETASTE_API_KEY is not set, so whoever reaches this port can read and change all ratings. "
-    "Set it before using a proxy or a tunnel: their requests cannot always be told from local ones."
-)
-
-logger = logging.getLogger(__name__)
+_FIRST_KEYS: dict[KeyRole, str] = {"owner": "for the console and all routes", "server": "for your site"}
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -51,12 +50,31 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def give_first_keys(settings: Settings, database: Database) -> None:
+    """Make and print them on a first start. Keys that were removed since are not made again."""
+    in_settings = {"owner": settings.admin_key, "server": settings.api_key}
+    if all(in_settings.values()):
+        return
+    made = []
+    with database.write() as connection:
+        lock_state(connection)  # of replicas that start together, one makes them
+        if not any(in_settings.values()) and not roles_ever_given(connection) & _FIRST_KEYS.keys():
+            made = [add_key(connection, KeyRequest(name=f"first {role}", role=role)) for role in _FIRST_KEYS]
+        held = {each.role for each in list_keys(connection) if not each.expired}
+    if made:
+        say("There were no keys, so these were made. Save them, since they are shown only now:")
+        for each in made:
+            say(f"  {each.role.title()} key, {_FIRST_KEYS[each.role]}: {each.key}")
+        say("If they are lost, make more with: foretaste keys add NAME --role owner (or server)")
+    for role, use in _FIRST_KEYS.items():
+        if role not in held and not in_settings[role]:
+            note(f"There is no {role} key, {use}. Make one with: foretaste keys add NAME --role {role}")
+
+
 def serve(settings: Settings, listener: socket.socket, *, processes: int, with_worker: bool) -> None:
     """Answer requests until stopped. This process is one of the `processes`, and keeps the others running."""
     share_one_heap()
     start_logging()
-    if settings.api_key is None:
-        logger.warning(_NO_API_KEY)
     environment = os.environ | {
         f"FORETASTE_{name.upper()}": str(value)
         for name, value in settings.model_dump(include={"database_url", "host", "port", "admin_key"}).items()

@@ -1,5 +1,7 @@
 """What a command does first: read the settings and open the database."""
 
+import getpass
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -8,6 +10,7 @@ from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from app.cli.terminal import note, progress_bars
+from app.core.changes import Author, acting_as
 from app.core.database import Database
 from app.core.errors import BadInput, BadSettings, ForetasteError
 from app.core.settings import Settings
@@ -38,8 +41,9 @@ def open_database(settings: Settings, *, wait: bool = True) -> Iterator[Database
     """The database, with its schema up to date.
 
     With `wait`, no import is half stored, so that `export` and `train` see whole files.
+    Changes are logged under the account that runs the command.
     """
-    with closing(Database(settings.database_url)) as database:
+    with closing(Database(settings.database_url)) as database, acting_as(Author(_account(), "command")):
         try:
             database.migrate()
             if wait:
@@ -48,6 +52,13 @@ def open_database(settings: Settings, *, wait: bool = True) -> Iterator[Database
         except DBAPIError as error:
             reason = str(error.orig).partition("\n")[0]
             raise ForetasteError(f"The database refused: {reason}") from error
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser().encode(errors="replace").decode()
+    except (KeyError, OSError):  # a container's user may have no name
+        return f"uid {os.getuid()}"
 
 
 def finish_abandoned_imports(database: Database) -> None:

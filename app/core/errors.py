@@ -71,10 +71,6 @@ class Forbidden(ForetasteError):
     code = "forbidden"
 
 
-class LocalOnly(Forbidden):
-    code = "local_only"
-
-
 class NotFound(ForetasteError):
     status = 404
     code = "not_found"

@@ -1,7 +1,7 @@
 """Settings, read from `FORETASTE_*` environment variables."""
 
 import re
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_network
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ModelWrapValidatorHandler, ValidationError, field_validator, model_validator
@@ -18,13 +18,6 @@ _DEFAULT_RETRAIN_SECONDS = 86_400
 _BEYOND_SERVING = frozenset(
     {"database_url", "retrain_every", "event_days", "dask_scheduler", "text_model"}
 )  # only a server reads the rest
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def keys_in(setting: str | None) -> list[str]:
@@ -146,17 +139,20 @@ class Settings(BaseSettings):
         except ValueError as error:
             raise ValueError(f"{error}; give addresses or networks, such as 10.0.0.0/8") from None
 
-    def check_serving(self) -> None:
-        """Refuse settings that a server cannot read, or under which it would be unsafe."""
-        if self._serving_fault:
-            raise BadSettings(self._serving_fault)
-        named = {
+    @property
+    def keys_by_name(self) -> dict[str, str | None]:
+        return {
             "FORETASTE_ADMIN_KEY": self.admin_key,
             "FORETASTE_API_KEY": self.api_key,
             "FORETASTE_METRICS_KEY": self.metrics_key,
         }
+
+    def check_serving(self) -> None:
+        """Refuse settings that a server cannot read, or under which it would be unsafe."""
+        if self._serving_fault:
+            raise BadSettings(self._serving_fault)
         owners: dict[str, str] = {}
-        for name, key in ((name, key) for name, setting in named.items() for key in keys_in(setting)):
+        for name, key in ((name, key) for name, own in self.keys_by_name.items() for key in keys_in(own)):
             if len(key) < MIN_KEY_LENGTH:
                 raise BadSettings(
                     f"{name} must have at least {MIN_KEY_LENGTH} characters in each key. "
@@ -166,8 +162,3 @@ class Settings(BaseSettings):
                 raise BadSettings(f"{name} must be printable ASCII.")
             if owners.setdefault(key, name) != name:
                 raise BadSettings(f"{owners[key]} and {name} must be different.")
-        if self.api_key is None and not is_loopback(self.host):
-            raise BadSettings(
-                f"Set FORETASTE_API_KEY to listen on {self.host}. "
-                "Without it the server listens on loopback only."
-            )

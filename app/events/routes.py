@@ -5,9 +5,10 @@ from typing import Annotated, NoReturn
 from fastapi import APIRouter, Query, Request, Response
 from pydantic_core import to_json
 
+from app.core.access.roles import Role, allow
+from app.core.access.tokens import VISITOR, Visitor
 from app.core.errors import BadField
 from app.core.http.json_route import JsonReply, JsonRoute
-from app.core.http.keys import VISITOR, Visitor
 from app.core.http.queues import Queues
 from app.core.values import to_microseconds
 from app.events.appending import Row
@@ -22,6 +23,7 @@ router = APIRouter(tags=["Events"], route_class=JsonRoute)
 
 
 @router.post(PATH, response_model=EventCounts, summary="Add events")
+@allow(Role.SERVER, Role.VISITOR)
 async def write_events(body: EventsRequest, request: Request) -> Response:
     """All or nothing. An item that the catalogue lacks is added to it.
 
@@ -55,6 +57,7 @@ async def write_events(body: EventsRequest, request: Request) -> Response:
 
 
 @router.get(PATH, summary="List a user's events")
+@allow(Role.SERVER)
 async def list_events(query: Annotated[EventsQuery, Query()], request: Request) -> EventPage:
     """Oldest first. An unknown user has none."""
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from app.core.access.tokens import VISITOR_PREFIX, TokenEnded, Visitor, hash_token
 from app.core.database import Database
 from app.core.errors import RateLimited
-from app.core.http.keys import VISITOR_PREFIX, TokenEnded, Visitor, hash_token
 from app.core.values import batches, now
 from app.events.locks import hold_off_merges
 from app.events.lookups import ask_each

@@ -6,6 +6,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from app.core.changes import log_change
 from app.core.database import upsert
 from app.core.errors import BadField
 from app.core.state import lock_state, note_changed_history, update_state
@@ -83,6 +84,10 @@ def add_types(
         rows = [{"type": name, "meaning": new[name], "role": given[name]} for name in new]
         before = read_senses(connection)
         connection.execute(event_types.insert(), rows)
+        for name in new:
+            if (new[name], given[name]) != ("interest", usual_role(name)):  # or it merely came with an event
+                fields = {"meaning": new[name], "public": False, "role": given[name]}
+                log_change(connection, "event_type", name, None, fields)
         if before.purchases - read_senses(connection).purchases:  # they stood in until now
             note_changed_history(connection)
 
@@ -102,6 +107,9 @@ def define_type(
     if meaning != "ignored" and known.get(name, "ignored") == "ignored" and not room_beside(known):
         raise TooManyTypes(name)
     fields = {"meaning": meaning, "public": public, "role": role}
+    stored = connection.execute(sa.select(*event_types.c[*fields]).filter_by(type=name)).first()
+    if (old := stored._asdict() if stored else None) != fields:
+        log_change(connection, "event_type", name, old, fields)
     insert = upsert(connection, event_types).values(type=name, **fields)
     connection.execute(insert.on_conflict_do_update(index_elements=["type"], set_=fields))
     if (name, meaning, role) not in (before.types if name in known else [(name, "interest", None)]):

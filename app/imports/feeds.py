@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from app.core.changes import log_change
 from app.core.database import Database, clock, upsert
 from app.core.errors import BadField, Conflict, NotFound
 from app.core.fetching import download, masked
@@ -70,7 +71,10 @@ def put_feed(connection: sa.Connection, name: str, url: str, every: int, options
     if name not in stored and len(stored) >= MAX_FEEDS:
         raise Conflict(f"There can be at most {MAX_FEEDS} feeds.")
     _stop(connection, name, "The feed was changed.")
-    fields = {"url": url, "every": every, "options": options, "due_at": clock(connection)}
+    before, after = _logged(connection, name), {"url": masked(url), "every": every, "options": options}
+    if before != after or url != stored[name]:
+        log_change(connection, "feed", name, before, after)
+    fields = after | {"url": url, "due_at": clock(connection)}
     insert = upsert(connection, feeds).values(name=name, **fields)
     connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_=fields))
 
@@ -80,8 +84,14 @@ def delete_feed(connection: sa.Connection, name: str) -> None:
     lock_state(connection)
     read_feeds(connection, name)
     _stop(connection, name, "The feed was deleted.")
+    log_change(connection, "feed", name, _logged(connection, name), None)
     connection.execute(feeds.delete().filter_by(name=name))
     end_source(connection, name)
+
+
+def _logged(connection: sa.Connection, name: str) -> dict[str, Any] | None:
+    row = connection.execute(feeds.select().filter_by(name=name)).first()
+    return {"url": masked(row.url), "every": row.every, "options": row.options} if row else None
 
 
 def _stop(connection: sa.Connection, name: str, reason: str) -> None:

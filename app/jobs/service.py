@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from app.core.changes import SERVICE, Author, author
 from app.core.database import Database, clock
 from app.core.errors import Conflict, NotFound
 from app.core.values import id_problem
@@ -40,6 +41,11 @@ class Job:
     created_at: int
     started_at: int | None
     finished_at: int | None
+    asked_by: dict[str, Any] | None
+
+    @property
+    def author(self) -> Author:
+        return Author(**self.asked_by)._replace(via="worker") if self.asked_by else SERVICE
 
     @property
     def scheduled(self) -> bool:
@@ -60,6 +66,7 @@ def enqueue(connection: sa.Connection, kind: str, request: Mapping[str, Any]) ->
         progress=0,
         attempt=0,
         lapses=0,
+        asked_by=author.get()._asdict(),
         created_at=clock(connection),
     )
     return Job(**connection.execute(insert.returning(jobs)).one()._mapping)

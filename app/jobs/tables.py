@@ -23,6 +23,7 @@ jobs = sa.Table(
     sa.Column("created_at", sa.BigInteger, nullable=False, index=True),
     sa.Column("started_at", sa.BigInteger),
     sa.Column("finished_at", sa.BigInteger),
+    sa.Column("asked_by", sa.JSON(none_as_null=True)),  # the author of the changes that it makes
 )
 
 workers = sa.Table(

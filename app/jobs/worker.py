@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
+from app.core.changes import acting_as
 from app.core.database import Database
 from app.core.errors import DatabaseUnavailable, ForetasteError
 from app.jobs.lease import Lease, LeaseLost
@@ -43,7 +44,7 @@ def run_next_job(
     logger.info("Job %s (%s) started", job.id, job.kind)
     lease = Lease(database, job, lease_seconds)
     try:
-        with _renewing(lease, stop):
+        with _renewing(lease, stop), acting_as(job.author):
             _run(database, handlers[job.kind], lease)
     except LeaseLost:
         logger.info("Job %s is left to another worker", job.id)

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.core.changes import log_change
 from app.core.database import clock
 from app.core.errors import BadField, Conflict, NotFound
 from app.core.state import lock_state
@@ -61,11 +62,15 @@ def write_placement(connection: sa.Connection, name: str, placement: Placement) 
     row = {"definition": definition, "comparison": comparison, "updated_at": clock(connection)}
     if stored is None:
         connection.execute(placements.insert().values(name=name, **row))
+        log_change(connection, "placement", name, None, definition | {"revision": 1})
     elif _as_text(stored.definition) != _as_text(definition):
         # It must rise even within one tick of the clock, since servers look for changes by it.
         row["updated_at"] = max(connection.scalar(sa.select(clock(connection))) or 0, stored.updated_at + 1)
         connection.execute(
             placements.update().filter_by(name=name).values(revision=stored.revision + 1, **row)
+        )
+        log_change(
+            connection, "placement", name, _fields_in(stored), definition | {"revision": stored.revision + 1}
         )
     return read_placement(connection, name)
 
@@ -105,8 +110,11 @@ def read_comparison(connection: sa.Connection, name: str, number: int | None) ->
 
 def delete_placement(connection: sa.Connection, name: str) -> None:
     lock_state(connection)
-    if not connection.execute(placements.delete().filter_by(name=name)).rowcount:
+    if (
+        row := connection.execute(placements.delete().filter_by(name=name).returning(placements)).first()
+    ) is None:
         raise no_such_placement(name)
+    log_change(connection, "placement", name, _fields_in(row), None)
     lock_sums(connection)
     own = sa.select(comparisons.c.id).filter_by(placement=name)
     for table in (comparison_days, outcome_cells):
@@ -120,7 +128,11 @@ def no_such_placement(name: str) -> NotFound:
 
 
 def _placement_in(row: sa.Row[*tuple[Any, ...]]) -> Placement:
-    return Placement.model_validate(row.definition | {"revision": row.revision})
+    return Placement.model_validate(_fields_in(row))
+
+
+def _fields_in(row: sa.Row[*tuple[Any, ...]]) -> dict[str, Any]:
+    return {**row.definition, "revision": row.revision}
 
 
 def _as_text(definition: object) -> str:

@@ -17,6 +17,7 @@ from app.placements.tables import missed_searches as table
 from app.serving.searching import QueryFields
 from models.data.profile import DAY
 
+_COMMON_USERS, _COMMON_ANONYMOUS = 2, 5
 _TYPING = 30_000_000  # microseconds in which one query may grow into another
 
 
@@ -84,10 +85,10 @@ def _is_same_search(first: Miss, second: Miss) -> bool:
     return is_soon and shorter != longer and longer.startswith(shorter)
 
 
-def read_misses(connection: sa.Connection, asked: MissQuery) -> MissedSearches:
-    row, searches = table.c, sa.func.count()
+def read_misses(connection: sa.Connection, asked: MissQuery, *, only_common: bool = False) -> MissedSearches:
+    row, searches, people = table.c, sa.func.count(), sa.func.count(table.c.user_id.distinct())
     query = (
-        sa.select(row.query, searches, sa.func.count(row.user_id.distinct()), sa.func.max(row.list_id))
+        sa.select(row.query, searches, people, sa.func.max(row.list_id))
         .where(
             row.list_id >= first_id_at(now() - asked.days * DAY), row.found_part == (asked.found == "part")
         )
@@ -95,6 +96,9 @@ def read_misses(connection: sa.Connection, asked: MissQuery) -> MissedSearches:
         .order_by(searches.desc(), row.query)
         .limit(asked.n)
     )
+    if only_common:
+        anonymous = searches - sa.func.count(row.user_id)
+        query = query.having((people >= _COMMON_USERS) | (anonymous >= _COMMON_ANONYMOUS))
     return MissedSearches(
         queries=[
             MissedQuery(

@@ -8,9 +8,9 @@ from threading import Event, Lock, Thread
 
 import sqlalchemy as sa
 
+from app.core.access.tokens import Visitor
 from app.core.database import REQUEST_SECONDS, Database, clock, time_limit
 from app.core.errors import RateLimited, Unavailable
-from app.core.http.keys import Visitor
 from app.core.http.limits import TokenBuckets
 from app.core.values import batches, now
 from app.events.locks import hold_off_merges

@@ -7,10 +7,11 @@ from typing import cast
 
 from fastapi import APIRouter, Request, Response
 
-from app.core.access import NOT_FOR_VISITORS
+from app.core.access.guard import NOT_FOR_VISITORS
+from app.core.access.roles import Role, allow
+from app.core.access.tokens import VISITOR, Visitor
 from app.core.errors import BadInput, DatabaseUnavailable, Forbidden, NoModel
 from app.core.http.json_route import JsonRoute
-from app.core.http.keys import VISITOR, Visitor
 from app.placements import service
 from app.placements.assigning import Known, VisitorReader
 from app.placements.batches import new_list_id
@@ -50,6 +51,7 @@ router = APIRouter(tags=["Placements"], route_class=JsonRoute)
     # Not a parameter of the function, which would take FastAPI's slower way.
     openapi_extra={"parameters": [{"name": "name", "in": "path", "required": True, "schema": NAME}]},
 )
+@allow(Role.SERVER, Role.VISITOR)
 async def get_placement_list(body: ListRequest, request: Request) -> Response:
     """The list of the user's variant. It is recorded, so that events can count for it."""
     served: Served = request.app.state.placements.get(request.path_params["name"])
@@ -57,6 +59,7 @@ async def get_placement_list(body: ListRequest, request: Request) -> Response:
 
 
 @router.post(PAGES_PATH, response_model=PageReply, summary="Get the rows of a page")
+@allow(Role.SERVER, Role.VISITOR)
 async def get_page(body: PageRequest, request: Request) -> Response:
     """Each placement's list, with no product in two. A row that cannot be made is empty, and says why."""
     registry: Registry = request.app.state.placements

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 
+from app.core.access.roles import Role, allow
+from app.core.access.tokens import FROM_VISITOR
 from app.core.database import Database
 from app.core.errors import Unauthorized
-from app.core.http.keys import FROM_VISITOR
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.core.values import Id, from_microseconds
 from app.questionnaires import asking, replies, searching, service, store
@@ -64,6 +65,7 @@ TokenDays = Annotated[int, Depends(_token_days)]
     dependencies=[Depends(_only_a_key_names_a_user)],
     summary="Start a questionnaire",
 )
+@allow(Role.SERVER, Role.KEYLESS)
 def start_questionnaire(
     request: Request, database: AppDatabase, live: AppLive, days: TokenDays, body: StartRequest | None = None
 ) -> StartedQuestionnaire:
@@ -80,6 +82,7 @@ def start_questionnaire(
 
 
 @router.get("/{id}", summary="Resume a questionnaire")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def read_questionnaire(key: Key, database: AppDatabase, live: AppLive) -> QuestionnaireState:
     """The pending question stays the same until an answer comes, unless its item stops being eligible."""
     snapshot = live.snapshot
@@ -89,6 +92,7 @@ def read_questionnaire(key: Key, database: AppDatabase, live: AppLive) -> Questi
 
 
 @router.delete("/{id}", status_code=204, summary="Delete a questionnaire")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def delete_questionnaire(key: Key, database: AppDatabase) -> None:
     """What has become a user's stays theirs."""
     with database.write() as connection:
@@ -96,6 +100,7 @@ def delete_questionnaire(key: Key, database: AppDatabase) -> None:
 
 
 @router.post("/{id}/answers", summary="Answer, pick, or name interests")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def answer_questionnaire(
     key: Key, body: AnswersRequest, request: Request, database: AppDatabase, live: AppLive
 ) -> QuestionnaireState:
@@ -107,6 +112,7 @@ def answer_questionnaire(
 
 
 @router.delete("/{id}/answers/{item:id}", summary="Undo an answer")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) -> QuestionnaireState:
     """Its question comes back. Of an item without an answer, the pick is undone. Safe to repeat."""
     snapshot = live.snapshot
@@ -116,6 +122,7 @@ def undo_answer(key: Key, item: PathItem, database: AppDatabase, live: AppLive) 
 
 
 @router.delete("/{id}/screens/{number}", summary="Undo a screen of covers")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def undo_screen(
     key: Key,
     number: Annotated[int, Path(ge=1, le=MAX_SCREENS)],
@@ -131,6 +138,7 @@ def undo_screen(
 
 
 @router.delete("/{id}/interests", summary="Undo the interests")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def undo_interests(key: Key, database: AppDatabase, live: AppLive) -> QuestionnaireState:
     """Their step comes back, if the questionnaire has one. Safe to repeat."""
     snapshot = live.snapshot
@@ -140,6 +148,7 @@ def undo_interests(key: Key, database: AppDatabase, live: AppLive) -> Questionna
 
 
 @router.get("/{id}/categories", summary="List the categories to choose from")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def list_questionnaire_categories(
     key: Key, page: Annotated[PageQuery, Query()], database: AppDatabase, live: AppLive
 ) -> CategoriesReply:
@@ -150,6 +159,7 @@ def list_questionnaire_categories(
 
 
 @router.get("/{id}/recommendations", summary="Recommend from answers")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def recommend_from_questionnaire(
     key: Key, page: Annotated[Page, Query()], request: Request, database: AppDatabase, live: AppLive
 ) -> RecommendationsReply:
@@ -161,6 +171,7 @@ def recommend_from_questionnaire(
 
 
 @router.get("/{id}/items", summary="Search for an item to rate")
+@allow(Role.SERVER, Role.QUESTIONNAIRE)
 def search_questionnaire_items(
     key: Key, search: Annotated[Search, Query()], request: Request, database: AppDatabase, live: AppLive
 ) -> FoundItems:
@@ -176,6 +187,7 @@ def search_questionnaire_items(
 
 
 @router.put("/{id}/user", summary="Link a questionnaire to a user")
+@allow(Role.SERVER)
 def link_questionnaire(
     key: Key, body: LinkRequest, database: AppDatabase, writer: AppWriter, live: AppLive
 ) -> LinkedQuestionnaire:
@@ -191,6 +203,7 @@ def link_questionnaire(
 
 
 @router.post("/{id}/token", summary="Replace a questionnaire's token")
+@allow(Role.SERVER)
 def replace_token(key: Key, database: AppDatabase, days: TokenDays) -> NewToken:
     """Earlier tokens stop working. A token cannot do this."""
     with store.changing(database, key) as (connection, questionnaire):

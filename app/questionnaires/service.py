@@ -10,9 +10,9 @@ from copy import deepcopy
 
 from sqlalchemy import Connection
 
+from app.core.access.tokens import hash_token
 from app.core.database import Database
 from app.core.errors import AlreadyLinked, BadField, TooLarge
-from app.core.http.keys import hash_token
 from app.core.state import lock_state, read_state
 from app.core.values import now
 from app.events.locks import hold_off_merges

@@ -4,8 +4,8 @@ import secrets
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from app.core.access.tokens import TOKEN_PREFIX
 from app.core.database import Database
-from app.core.http.keys import TOKEN_PREFIX
 from app.core.values import now
 from app.questionnaires.tables import questionnaires
 from models.data.profile import DAY

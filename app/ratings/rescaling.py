@@ -6,6 +6,7 @@ import uuid
 import numpy as np
 from sqlalchemy import Connection, column, exists, select, table
 
+from app.core.changes import log_change
 from app.core.database import Database
 from app.core.errors import ScaleConflict
 from app.core.state import lock_state, note_new_context, update_state
@@ -47,6 +48,7 @@ def set_scale(connection: Connection, scale: Scale, proposal: str | None = None)
             )
     update_state(connection, scale_min=scale.min, scale_max=scale.max, scale_step=scale.step)
     note_new_context(connection)
+    log_change(connection, "scale", None, _fields_of(current) if current else None, _fields_of(scale))
 
 
 def check_stored_ratings_fit(connection: Connection, scale: Scale) -> None:
@@ -68,6 +70,10 @@ def _refuse_while_merging(connection: Connection, current: Scale) -> None:
             f"An import is still storing ratings on the scale {current}, which until it has finished "
             "can only be widened. Try again then."
         )
+
+
+def _fields_of(scale: Scale) -> dict[str, float | None]:
+    return {"min": scale.min, "max": scale.max, "step": scale.step}
 
 
 def _covers(wide: Scale, narrow: Scale) -> bool:

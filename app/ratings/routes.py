@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from app.core.access.roles import Role, allow
 from app.core.http.parameters import AppWriter
 from app.core.values import WriteCounts, to_microseconds
 from app.ratings import service
@@ -11,6 +12,7 @@ router = APIRouter(prefix="/v1", tags=["Ratings"])
 
 
 @router.post("/ratings", summary="Add, change or delete ratings")
+@allow(Role.SERVER)
 def write_ratings(body: RatingsRequest, writer: AppWriter) -> WriteCounts:
     """All or nothing, and safe to repeat. An item that the catalogue lacks is added to it."""
     rows = [

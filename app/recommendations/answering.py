@@ -10,9 +10,9 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from app.core.access.tokens import VISITOR
 from app.core.http.grouping import GroupReader
 from app.core.http.json_route import JsonReply
-from app.core.http.keys import VISITOR
 from app.core.http.queues import Queues
 from app.ratings.profiles import Stored, Wanted, read_users, short_profiles, stored_profiles
 from app.recommendations.schemas import ProfileRequest

@@ -6,6 +6,7 @@ from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query, Request, Response
 
+from app.core.access.roles import STAFF, Role, allow
 from app.core.http.json_route import JsonRoute
 from app.core.http.queues import Queues
 from app.ratings.profiles import Wanted
@@ -45,12 +46,14 @@ router = APIRouter(prefix="/v1", tags=["Inference"], route_class=JsonRoute)
 
 
 @router.post("/predictions", response_model=PredictionsReply, summary="Predict a person's ratings")
+@allow(Role.SERVER)
 async def predict(body: PredictionsRequest, request: Request) -> Response:
     """The whole predicted distribution of each item, in request order. Nothing is stored."""
     return await _answer(service.predict, body, request, live_of(request).snapshot, quick=True)
 
 
 @router.post("/questions", response_model=QuestionsReply, summary="Choose what to ask a person next")
+@allow(Role.SERVER)
 async def ask(body: QuestionsRequest, request: Request) -> Response:
     """The items whose ratings would teach most. Before the first model, the most rated ones."""
     snapshot = live_of(request).snapshot
@@ -60,6 +63,7 @@ async def ask(body: QuestionsRequest, request: Request) -> Response:
 
 
 @router.post("/recommendations", response_model=RecommendationsReply, summary="Recommend items to a person")
+@allow(Role.SERVER)
 async def recommend(body: RecommendationsRequest, request: Request) -> Response:
     """What the person is likeliest to enjoy, with reasons. Before the first model, the most rated items."""
     snapshot = live_of(request).snapshot
@@ -68,12 +72,14 @@ async def recommend(body: RecommendationsRequest, request: Request) -> Response:
 
 
 @router.post("/segments", response_model=SegmentsReply, summary="Rank authors, brands or categories")
+@allow(Role.SERVER)
 async def rank_segments(body: SegmentsRequest, request: Request) -> Response:
     """The values of `by` that draw a person most, beyond what their size would, each with its best items."""
     return await _answer(service.segments, body, request, live_of(request).snapshot, quick=False)
 
 
 @router.post("/similar-items", response_model=SimilarItemsReply, summary="Find items like an item or a cart")
+@allow(Role.SERVER)
 async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
     """Similar items, complements or alternatives, the closest first. A profile refines the order."""
     snapshot = live_of(request).snapshot
@@ -82,6 +88,7 @@ async def find_similar(body: SimilarItemsRequest, request: Request) -> Response:
 
 
 @router.post("/buy-again", response_model=BuyAgainReply, summary="List what a person may buy again")
+@allow(Role.SERVER)
 async def buy_again(body: BuyAgainRequest, request: Request) -> Response:
     """What they have bought and kept, the likeliest at the time `at` first. It needs no model."""
     snapshot = live_of(request).snapshot
@@ -90,6 +97,7 @@ async def buy_again(body: BuyAgainRequest, request: Request) -> Response:
 
 
 @router.get("/categories", summary="List the categories")
+@allow(Role.SERVER, *STAFF)
 async def list_categories(page: Annotated[PageQuery, Query()], request: Request) -> CategoriesReply:
     """Those of the listed items, the largest first. They are what `interests` and `categories` name."""
     queues: Queues = request.app.state.queues

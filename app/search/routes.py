@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.catalog import service as catalog
 from app.catalog.schemas import ItemPage, ItemSearch
+from app.core.access.roles import STAFF, Role, allow
 from app.core.http.json_route import JsonRoute
 from app.core.http.parameters import AppDatabase
 from app.placements.batches import new_list_id
@@ -25,6 +26,7 @@ PATH = "/v1/search"
 router = APIRouter()
 
 
+@allow(Role.SERVER)
 async def search(body: SearchRequest, request: Request) -> Response:
     """Forgives slips and completes the last word. Taste and popularity order what matches about equally."""
     snapshot, filters, list_id = live_of(request).snapshot, body.filters(), new_list_id()
@@ -56,6 +58,7 @@ router.add_api_route(
 
 
 @router.get("/v1/items", tags=["Items"], summary="List or search items")
+@allow(Role.SERVER, *STAFF)
 def search_items(search: Annotated[ItemSearch, Query()], database: AppDatabase, live: AppLive) -> ItemPage:
     """An exact id comes first. Hidden items are listed, deleted ones are not."""
     if is_search := bool(search.q.strip()):

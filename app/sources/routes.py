@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.core.access.roles import Role, allow
 from app.core.database import Writer
 from app.core.errors import BadField, Conflict
 from app.core.http.queues import Queues
@@ -48,6 +49,7 @@ class SegmentCounts(BaseModel):
 
 
 @router.post(PATH, summary="Take Segment's or RudderStack's messages")
+@allow(Role.SERVER)
 async def write_segment_messages(
     body: SegmentMessage | Entries[SegmentMessage], request: Request
 ) -> SegmentCounts:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from app.core.changes import log_change
 from app.core.database import clock
 from app.core.state import State, lock_state, read_state
 from app.events.totals import data_revision
@@ -142,15 +143,22 @@ def pause_notice(connection: sa.Connection) -> str | None:
 
 def pause(connection: sa.Connection, reason: str) -> None:
     """Pause the schedule, and cancel a scheduled retrain under way so that nothing goes live after this."""
-    lock_state(connection)
-    update_schedule(connection, pause_reason=reason)
+    _set_pause(connection, reason)
     cancel_scheduled(connection, "The schedule was paused.")
 
 
 def resume(connection: sa.Connection) -> None:
-    lock_state(connection)
+    _set_pause(connection, None)
     # Having been resumed, it is not paused again by `begin`.
-    update_schedule(connection, pause_reason=None, queued_at=sa.func.coalesce(schedule.c.queued_at, 0))
+    update_schedule(connection, queued_at=sa.func.coalesce(schedule.c.queued_at, 0))
+
+
+def _set_pause(connection: sa.Connection, reason: str | None) -> None:
+    lock_state(connection)
+    if (stored := pause_reason(connection)) != reason:
+        before, after = ({"paused": each is not None, "pause_reason": each} for each in (stored, reason))
+        log_change(connection, "schedule", None, before, after)
+        update_schedule(connection, pause_reason=reason)
 
 
 def cancel_scheduled(connection: sa.Connection, reason: str) -> None:

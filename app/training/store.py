@@ -6,6 +6,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
+from app.core.changes import log_change
 from app.core.database import Database, clock
 from app.core.errors import Conflict, NotFound
 from app.core.state import lock_state, read_state, update_state
@@ -80,6 +81,7 @@ def add_version(connection: sa.Connection, model: PackedModel, data_revision: in
                 table.insert(),
                 {"version": version, "position": position, "data": data[start : start + CHUNK_BYTES]},
             )
+    log_change(connection, "version", str(version), None, {"version": version})
     return version
 
 
@@ -90,6 +92,9 @@ def make_active(connection: sa.Connection, version: int) -> None:
     update_state(
         connection, active_version=version, previous_version=previous, activations=state.activations + 1
     )
+    if version != state.active_version:
+        before, after = ({"active_version": each} for each in (state.active_version, version))
+        log_change(connection, "version", str(version), before, after)
 
 
 def activate_version(database: Database, version: int) -> StoredVersion:
@@ -125,7 +130,12 @@ def prune_versions(database: Database) -> None:
             state = lock_state(connection)
             placed = connection.scalars(sa.select(placed_versions.c.version)).all()
             if version not in (state.active_version, state.previous_version, *placed):
-                connection.execute(model_versions.delete().filter_by(version=version))
+                _delete_version(connection, version)
+
+
+def _delete_version(connection: sa.Connection, version: int) -> None:
+    if connection.execute(model_versions.delete().filter_by(version=version)).rowcount:
+        log_change(connection, "version", str(version), {"version": version}, None)
 
 
 def load_version(database: Database, version: int, table: sa.Table = model_chunks) -> Recommender:

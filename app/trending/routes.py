@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from pydantic_core import to_json
 
+from app.core.access.roles import Role, allow
 from app.core.http.json_route import JsonRoute
 from app.core.http.queues import Queues
 from app.serving.parameters import live_of
@@ -13,6 +14,7 @@ router = APIRouter(prefix="/v1", tags=["Inference"], route_class=JsonRoute)
 
 
 @router.post("/trending", response_model=TrendingReply, summary="List what is trending")
+@allow(Role.SERVER)
 async def list_trending(body: TrendingRequest, request: Request) -> Response:
     """The items that most people turned to lately. It needs no model, and follows events within seconds."""
     trending: Trending = request.app.state.trending

@@ -13,6 +13,7 @@ from starlette.types import Scope
 
 from app.audiences.tables import audience_members
 from app.catalog.groups import GROUP_MARK
+from app.core.access.roles import Role, allow
 from app.core.database import ADMIN_SECONDS, limit_time
 from app.core.http.parameters import AppDatabase, PathId
 from app.core.values import batches, from_microseconds, now
@@ -53,6 +54,7 @@ router = APIRouter(prefix="/v1", route_class=_ExportRoute)
 
 
 @router.get("/users/{id:id}/export", tags=["Ratings"], summary="Export all that is stored of a person")
+@allow(Role.SERVER)
 def export_user(user: PathId, request: Request, database: AppDatabase) -> schemas.UserExport:
     """As for a data-protection request. Merged ids are one person, and an unknown user has empty lists.
 

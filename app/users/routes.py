@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
+from app.core.access.roles import Role, allow
+from app.core.access.tokens import FROM_VISITOR
 from app.core.database import Database
 from app.core.errors import BadField, Forbidden
-from app.core.http.keys import FROM_VISITOR
 from app.core.http.parameters import AppDatabase, AppWriter, PathId
 from app.core.values import from_microseconds
 from app.events.merges import resolve_user
@@ -37,6 +38,7 @@ router = APIRouter(prefix="/v1")
 
 
 @router.get("/users/{id:id}", tags=["Ratings"], summary="Read what is stored about a user")
+@allow(Role.SERVER)
 def read_user(user: PathId, database: AppDatabase) -> User:
     """An unknown user has empty lists."""
     with database.read() as connection:
@@ -69,12 +71,14 @@ def read_user(user: PathId, database: AppDatabase) -> User:
 
 
 @router.put("/users/{id:id}/traits", tags=["Ratings"], summary="Replace a user's traits")
+@allow(Role.SERVER)
 def put_traits(user: PathId, body: TraitsWrite, database: AppDatabase) -> UserTraits:
     """They count in the user's next list. An empty object removes them all."""
     return _write_traits(database, user, body, "replace")
 
 
 @router.patch("/users/{id:id}/traits", tags=["Ratings"], summary="Change some of a user's traits")
+@allow(Role.SERVER)
 def patch_traits(user: PathId, body: TraitsWrite, database: AppDatabase) -> UserTraits:
     """Those that are not named stay, and null removes one."""
     return _write_traits(database, user, body, "patch")
@@ -88,6 +92,7 @@ def _write_traits(database: Database, user: str, body: TraitsWrite, way: Way) ->
 
 
 @router.delete("/users/{id:id}", status_code=204, tags=["Ratings"], summary="Erase a user")
+@allow(Role.SERVER)
 def erase_user(user: PathId, request: Request, writer: AppWriter) -> None:
     """Takes the user's events, ratings, "don't know" answers, picks, interests, traits and linked
     questionnaires, and their served lists and tokens.
@@ -99,6 +104,7 @@ def erase_user(user: PathId, request: Request, writer: AppWriter) -> None:
 
 
 @router.post("/user-merges", tags=["Ratings"], summary="Merge a user into another")
+@allow(Role.SERVER)
 def merge_users(body: MergeRequest, request: Request, writer: AppWriter) -> MergeCounts:
     """All that `from` had becomes `into`'s, as do later writes that name it. Safe to repeat.
 
@@ -109,6 +115,7 @@ def merge_users(body: MergeRequest, request: Request, writer: AppWriter) -> Merg
 
 
 @router.delete("/events", name="delete_events", tags=["Events"], summary="Delete a user's events")
+@allow(Role.SERVER)
 async def delete_events_of_user(
     query: Annotated[DeletionQuery, Query()], request: Request, writer: AppWriter
 ) -> DeletedEvents:
@@ -125,6 +132,7 @@ async def delete_events_of_user(
 @router.post(
     "/visitor-tokens", status_code=201, tags=["Placements"], summary="Make a token for a visitor's browser"
 )
+@allow(Role.SERVER)
 def create_visitor_token(body: TokenRequest, database: AppDatabase) -> VisitorToken:
     """It opens public placements, and sends clicks and public types of events, for this user alone."""
     offer_traits(database, {body.user: body.traits})
@@ -134,6 +142,7 @@ def create_visitor_token(body: TokenRequest, database: AppDatabase) -> VisitorTo
 
 
 @router.delete("/visitor-tokens", status_code=204, tags=["Placements"], summary="End tokens")
+@allow(Role.SERVER, Role.VISITOR, Role.QUESTIONNAIRE)
 def end_visitor_tokens(
     query: Annotated[TokensQuery, Query()], request: Request, database: AppDatabase
 ) -> None:

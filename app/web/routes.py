@@ -11,11 +11,15 @@ from pathlib import Path
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import RedirectResponse
+from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from app.core.access import STATIC_PATH, WEB_PATH
+from app.core.access.roles import Role, allow
+from app.web import demo_shop
 from app.web.bundle import bundle
+
+STATIC_PATH, WEB_PATH = "/static/docs", "/static/web"
 
 _FOLDER = Path(__file__).with_name("static")
 _ENTRY_POINTS = {"/": "index.html", "/admin": "admin.html"}
@@ -73,15 +77,21 @@ def serve_pages(app: FastAPI, *, with_shop: bool) -> None:
     async def entry_point(name: str, request: Request) -> Response:
         return await files.get_response(name, request.scope)
 
-    for path, name in (_ENTRY_POINTS | (_SHOP_ENTRY_POINTS if with_shop else {})).items():
-        app.add_route(path, partial(entry_point, name), name=name, include_in_schema=False)
-    app.add_route(
-        "/embed/v1.js", _Script(_FOLDER / "embed.js").serve, name="embed.js", include_in_schema=False
-    )
-    app.add_route("/docs", _reference, include_in_schema=False)
-    for path in ("/admin", "/docs"):
-        app.add_route(f"{path}/", partial(_without_slash, path), name=f"{path}/", include_in_schema=False)
-    app.mount(WEB_PATH, files)
+    pages = _ENTRY_POINTS | (_SHOP_ENTRY_POINTS if with_shop else {})
+    endpoints = {path: partial(entry_point, name) for path, name in pages.items()}
+    endpoints["/embed/v1.js"] = partial(_Script(_FOLDER / "embed.js").serve)
+    endpoints["/docs"] = partial(_reference)
+    endpoints |= {f"{path}/": partial(_without_slash, path) for path in ("/admin", "/docs")}
+    to_anyone = allow(Role.ANYONE)
+    for path, endpoint in endpoints.items():
+        app.add_route(path, to_anyone(endpoint), name=path, include_in_schema=False)
+    app.mount(WEB_PATH, to_anyone(files))
+    app.mount(STATIC_PATH, to_anyone(StaticFiles(packages=[("fastapi_offline", "static")])))  # Swagger UI's
+    for route in app.routes:
+        if isinstance(route, Route) and route.path == app.openapi_url:  # FastAPI has added it
+            to_anyone(route.endpoint)
+    if with_shop:
+        app.include_router(demo_shop.router)
 
 
 async def _reference(request: Request) -> Response:

@@ -10,6 +10,7 @@ from app.admin.job_schemas import JobReply
 from app.admin.routes.jobs import accepted
 from app.audiences.members import check_found, read_members
 from app.audiences.schemas import AUDIENCE, AudiencePage, AudienceRequest
+from app.core.access.roles import Role, allow
 from app.core.errors import Conflict
 from app.core.http.downloads import CSV_REPLIES, csv_download
 from app.core.http.parameters import AppDatabase
@@ -26,6 +27,7 @@ JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 
 
 @router.post("", status_code=202, summary="Find who most wants some items")
+@allow(Role.OWNER)
 def find_audience(
     body: AudienceRequest, request: Request, response: Response, database: AppDatabase
 ) -> JobReply:
@@ -41,6 +43,7 @@ def find_audience(
 
 
 @router.get("/{id}", summary="Read an audience")
+@allow(Role.OWNER)
 def read_audience(job_id: JobId, page: Annotated[PageQuery, Query()], database: AppDatabase) -> AudiencePage:
     """The keenest first. 409 until the job has succeeded."""
     check_found(database, job_id)
@@ -56,6 +59,7 @@ def read_audience(job_id: JobId, page: Annotated[PageQuery, Query()], database: 
     response_class=StreamingResponse,
     responses=CSV_REPLIES,
 )
+@allow(Role.OWNER)
 def read_audience_file(job_id: JobId, database: AppDatabase) -> StreamingResponse:
     """With the columns `user`, `position` and `score`."""
     check_found(database, job_id)

@@ -9,6 +9,7 @@ from pydantic import Field
 from app.catalog.attributes import Name
 from app.catalog.schemas import Words
 from app.core import values
+from app.core.access.roles import STAFF, allow
 from app.core.http.queues import Queues
 from app.serving import choices
 from app.serving.choices import Attributes, AttributeValues, CountRequest, ItemCounts, count_items
@@ -34,6 +35,7 @@ def _queues(request: Request) -> Queues:
 
 
 @router.get(_NAMES, summary="List the items' attributes")
+@allow(*STAFF)
 async def list_attributes(
     search: Annotated[NameSearch, Query()], request: Request, live: AppLive
 ) -> Attributes:
@@ -42,6 +44,7 @@ async def list_attributes(
 
 
 @router.get(_VALUES, summary="List an attribute's values")
+@allow(*STAFF)
 async def list_attribute_values(
     search: Annotated[ValueSearch, Query()], request: Request, live: AppLive
 ) -> AttributeValues:
@@ -51,6 +54,7 @@ async def list_attribute_values(
 
 
 @router.post(_COUNTS, summary="Count the items that a filter or a rule matches")
+@allow(*STAFF)
 async def count_matching_items(body: CountRequest, request: Request, live: AppLive) -> ItemCounts:
     """Before anything is left out for a person. Each member of a group counts."""
     return await _queues(request).compute(partial(count_items, live.snapshot.catalog, body))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
+from app.core.access.roles import STAFF, Role, allow
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.events.schemas import EventType, EventTypeRequest, EventTypes, TypeName
 from app.events.senses import usual_role
@@ -15,12 +16,14 @@ _PathType = Annotated[TypeName, Path(alias="type", description="Percent-encoded.
 
 
 @router.get("/event-types", summary="List the types of events")
+@allow(*STAFF)
 def list_event_types(database: AppDatabase) -> EventTypes:
     with database.read() as connection:
         return EventTypes(event_types=[EventType(**vars(each)) for each in list_types(connection)])
 
 
 @router.put("/event-types/{type:id}", summary="Say what a type of event means")
+@allow(Role.OWNER)
 def put_event_type(name: _PathType, body: EventTypeRequest, writer: AppWriter) -> EventType:
     """Replaces all its fields, for stored events too. The type need not have any yet."""
     role = body.role if "role" in body.model_fields_set else usual_role(name)

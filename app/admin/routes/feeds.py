@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request, Response
 from app.admin.feed_schemas import Feed, FeedRequest, Feeds
 from app.admin.job_schemas import JobReply
 from app.admin.routes.jobs import accepted
+from app.core.access.roles import Role, allow
 from app.core.http.parameters import AppDatabase
 from app.imports import feeds
 from app.placements.schemas import Name
@@ -13,12 +14,14 @@ router = APIRouter(prefix="/v1/admin/feeds", tags=["Importing"])
 
 
 @router.get("", summary="List the feeds")
+@allow(Role.OWNER)
 def list_feeds(database: AppDatabase) -> Feeds:
     with database.read() as connection:
         return Feeds(feeds=[Feed.of(feed) for feed in feeds.read_feeds(connection)])
 
 
 @router.put("/{name}", summary="Define a feed")
+@allow(Role.OWNER)
 def put_feed(name: Name, body: FeedRequest, database: AppDatabase) -> Feed:
     """Replaces it whole. A worker fetches it within seconds, and then `every` so often."""
     body.check_for("items")
@@ -28,12 +31,14 @@ def put_feed(name: Name, body: FeedRequest, database: AppDatabase) -> Feed:
 
 
 @router.get("/{name}", summary="Read a feed")
+@allow(Role.OWNER)
 def read_feed(name: Name, database: AppDatabase) -> Feed:
     with database.read() as connection:
         return Feed.of(feeds.read_feeds(connection, name)[0])
 
 
 @router.delete("/{name}", status_code=204, summary="Delete a feed")
+@allow(Role.OWNER)
 def delete_feed(name: Name, database: AppDatabase) -> None:
     """Its items stay as they are."""
     with database.write() as connection:
@@ -41,6 +46,7 @@ def delete_feed(name: Name, database: AppDatabase) -> None:
 
 
 @router.post("/{name}/run", status_code=202, summary="Fetch a feed now")
+@allow(Role.OWNER)
 def run_feed(name: Name, request: Request, response: Response, database: AppDatabase) -> JobReply:
     """Gives the run that is under way, if there is one."""
     with database.write() as connection:

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from app.admin import import_history as history
 from app.admin.job_schemas import JobReply
 from app.admin.routes.jobs import accepted
+from app.core.access.roles import Role, allow
 from app.core.database import Database
 from app.core.errors import BadInput, TooLarge, Unavailable
 from app.core.http.downloads import CSV_REPLIES, csv_download
@@ -38,6 +39,7 @@ class ImportPage(BaseModel):
 
 
 @router.get("", summary="List imports")
+@allow(Role.OWNER)
 def list_imports(
     database: AppDatabase,
     n: Annotated[int, Query(ge=1, le=MAX_N, description="The size of the page.")] = 20,
@@ -49,6 +51,7 @@ def list_imports(
 
 
 @router.post("/{id}/undo", summary="Take back the events that an import added")
+@allow(Role.OWNER)
 def undo_import(
     which: Annotated[str, Path(alias="id", description="The job's id, or the import's number.")],
     writer: AppWriter,
@@ -65,6 +68,7 @@ def undo_import(
     summary="Import a file",
     openapi_extra={"requestBody": {"required": True, "content": _FILE}},
 )
+@allow(Role.OWNER)
 async def upload_file(
     request: Request, response: Response, database: AppDatabase, upload: Annotated[Upload, Query()]
 ) -> JobReply:
@@ -88,6 +92,7 @@ async def upload_file(
 
 
 @router.post("/{id}/confirm", status_code=202, summary="Import the file of a dry run or a failed job")
+@allow(Role.OWNER)
 def confirm_import(
     request: Request,
     response: Response,
@@ -108,6 +113,7 @@ def confirm_import(
     response_class=StreamingResponse,
     responses=CSV_REPLIES,
 )
+@allow(Role.OWNER)
 def read_rejects(database: AppDatabase, job_id: JobId) -> StreamingResponse:
     """Kept for a day after a job with `skip_bad_rows` has succeeded."""
     return csv_download("rejects.csv", uploads.read_rejects(database, job_id))

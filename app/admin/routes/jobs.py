@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from app.admin.job_schemas import JobPage, JobReply, JobSearch
+from app.core.access.roles import Role, allow
 from app.core.http.parameters import AppDatabase
 from app.core.http.prefix import public_path
 from app.jobs import service
@@ -15,6 +16,7 @@ JobId = Annotated[str, Path(alias="id", examples=["5f0c1d7e9b2a4c6f8e3d1a7b9c0e2
 
 
 @router.get("/jobs", summary="List jobs")
+@allow(Role.OWNER)
 def list_jobs(search: Annotated[JobSearch, Query()], database: AppDatabase) -> JobPage:
     """Newest first. A job is kept for 30 days after it ends."""
     with database.read() as connection:
@@ -28,12 +30,14 @@ def list_jobs(search: Annotated[JobSearch, Query()], database: AppDatabase) -> J
 
 
 @router.get("/jobs/{id}", summary="Follow a job")
+@allow(Role.OWNER)
 def read_job(job_id: JobId, database: AppDatabase) -> JobReply:
     """Poll until `status` is neither `queued` nor `running`. A job stays queued until a worker takes it."""
     return JobReply.of(service.get_job(database, job_id))
 
 
 @router.post("/jobs/{id}/cancel", summary="Cancel a job")
+@allow(Role.OWNER)
 def cancel_job(job_id: JobId, database: AppDatabase) -> JobReply:
     """Safe to repeat; 409 if the job has succeeded or failed. A cancelled retrain stores no model.
 

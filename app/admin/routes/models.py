@@ -8,6 +8,7 @@ from app.admin.insights import read_details
 from app.admin.job_schemas import JobReply
 from app.admin.routes.jobs import accepted
 from app.admin.schemas import ActivatedModel
+from app.core.access.roles import STAFF, Role, allow
 from app.core.http.parameters import AppDatabase
 from app.serving.parameters import AppLive
 from app.training import store
@@ -21,6 +22,7 @@ _PathVersion = Annotated[int, Path(examples=[1])]
 
 
 @router.post("/retrain", status_code=202, summary="Train a new model")
+@allow(Role.OWNER)
 def retrain(
     request: Request, response: Response, database: AppDatabase, body: RetrainRequest | None = None
 ) -> JobReply:
@@ -35,18 +37,21 @@ def retrain(
 
 
 @router.get("/models", summary="List model versions")
+@allow(*STAFF)
 def list_models(database: AppDatabase) -> ModelsReply:
     """All stored versions, newest first."""
     return ModelsReply(models=[ModelReply.of(each) for each in store.list_versions(database)])
 
 
 @router.get("/models/{version}", summary="See a version, and what it learned")
+@allow(*STAFF)
 def read_model(version: _PathVersion, database: AppDatabase, live: AppLive) -> ModelDetails:
     """A version that is not being served is loaded for this. A damaged one is 409 `damaged_model`."""
     return read_details(database, live.loaded, version)
 
 
 @router.post("/models/{version}/activate", summary="Activate a version, or roll back")
+@allow(Role.OWNER)
 def activate_model(version: _PathVersion, database: AppDatabase, live: AppLive) -> ActivatedModel:
     """Every process serves it within two seconds, or longer with hundreds of thousands of items to load.
 

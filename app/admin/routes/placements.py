@@ -5,9 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from app.core.access.roles import STAFF, Role, allow
 from app.core.database import Database
-from app.core.errors import BadField, DatabaseUnavailable, NotFound
-from app.core.http.parameters import AppDatabase
+from app.core.errors import BadField, DatabaseUnavailable, Forbidden, NotFound
+from app.core.http.parameters import AppDatabase, IsOwner
 from app.events.locks import settled_arrival
 from app.placements import definitions, service
 from app.placements.batches import new_list_id
@@ -33,12 +34,14 @@ router = APIRouter(tags=["Placements"])
 
 
 @router.get("/v1/admin/placements", response_model_exclude_unset=True, summary="List the placements")
+@allow(*STAFF)
 def list_placements(database: AppDatabase) -> Placements:
     with database.read() as connection:
         return Placements(placements=definitions.list_placements(connection))
 
 
 @router.put("/v1/admin/placements/{name}", response_model_exclude_unset=True, summary="Define a placement")
+@allow(Role.MARKETER)
 def put_placement(name: Name, body: Placement, request: Request, database: AppDatabase) -> Placement:
     """Replaces it whole. If `variants` change, a new comparison starts and the old one is kept."""
     for version in sorted(definitions.versions_of(body))[: definitions.MAX_VERSIONS]:
@@ -51,12 +54,14 @@ def put_placement(name: Name, body: Placement, request: Request, database: AppDa
 
 
 @router.get("/v1/admin/placements/{name}", response_model_exclude_unset=True, summary="Read a placement")
+@allow(*STAFF)
 def read_placement(name: Name, database: AppDatabase) -> Placement:
     with database.read() as connection:
         return definitions.read_placement(connection, name)
 
 
 @router.delete("/v1/admin/placements/{name}", status_code=204, summary="Delete a placement")
+@allow(Role.MARKETER)
 def delete_placement(name: Name, request: Request, database: AppDatabase) -> None:
     """Its reports go with it. The events stay."""
     with database.write() as connection:
@@ -65,6 +70,7 @@ def delete_placement(name: Name, request: Request, database: AppDatabase) -> Non
 
 
 @router.get("/v1/admin/placements/{name}/report", summary="See how a placement's variants are doing")
+@allow(*STAFF)
 def read_placement_report(
     name: Name, query: Annotated[ReportQuery, Query()], request: Request, database: AppDatabase
 ) -> Report:
@@ -74,6 +80,7 @@ def read_placement_report(
 
 
 @router.post("/v1/admin/placements/{name}/estimates", summary="Estimate how long an experiment would take")
+@allow(*STAFF)
 def estimate_experiment(
     name: Name, body: EstimateRequest, request: Request, database: AppDatabase
 ) -> Estimate:
@@ -88,6 +95,7 @@ def estimate_experiment(
     response_model_exclude_unset=True,
     summary="Give everyone one variant",
 )
+@allow(Role.MARKETER)
 def roll_out_variant(name: Name, body: Rollout, request: Request, database: AppDatabase) -> Placement:
     """Its settings become the placement's own. The comparison ends, and is kept."""
     with database.write() as connection:
@@ -97,12 +105,16 @@ def roll_out_variant(name: Name, body: Rollout, request: Request, database: AppD
 
 
 @router.post(PREVIEW_PATH, response_model=Preview, summary="Try a definition")
-async def preview_placement(body: PreviewRequest, request: Request) -> Response:
+@allow(Role.MARKETER)
+async def preview_placement(body: PreviewRequest, request: Request, is_owner: IsOwner) -> Response:
     """Nothing is stored or recorded. The active version stands in for one that no saved placement names.
 
     With its `name`, rotation goes by what that placement has shown to the user.
+    Only an owner may name a `user`.
     """
     state, asked = request.app.state, body.request
+    if asked.user is not None and not is_owner:
+        raise Forbidden("user: only an owner may preview for a real person. Make one up, with `events`.")
     variant = body.variant or body.placement.all_variants()[0].name
     if (listing := Served(body.placement).listings.get(variant)) is None:
         raise BadField("variant", "the placement has no variant of this name")

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from app.core.access.roles import STAFF, Role, allow
 from app.core.errors import BadField
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.core.state import read_state
@@ -15,12 +16,14 @@ router = APIRouter(prefix="/v1", tags=["Ratings"])
 
 
 @router.get("/admin/scale", summary="Read the rating scale")
+@allow(*STAFF)
 def read_scale(database: AppDatabase) -> ScaleReply:
     with database.read() as connection:
         return ScaleReply.of(required_scale(read_state(connection)))
 
 
 @router.put("/admin/scale", summary="Set the rating scale")
+@allow(Role.OWNER)
 def put_scale(body: ScaleRequest, database: AppDatabase, writer: AppWriter) -> ScaleReply:
     """Refused if a stored rating would not fit. While an import is storing ratings, it can only widen."""
     try:

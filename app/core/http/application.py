@@ -1,5 +1,6 @@
 """FastAPI with the outermost middleware (monitoring, CORS, trusted proxies) and the full OpenAPI document."""
 
+from functools import cached_property
 from typing import Any
 
 from fastapi import FastAPI
@@ -8,6 +9,7 @@ from starlette.types import ASGIApp
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from app.core.http.openapi import add_keys_and_problems
+from app.core.http.routing import RouteTable
 from app.core.monitoring.counters import RequestCounters
 from app.core.monitoring.logs import RequestLog
 from app.core.monitoring.requests import Observer
@@ -24,6 +26,10 @@ class Application(FastAPI):
         self._settings = settings
         self._counters = counters
         self._log = log
+
+    @cached_property
+    def route_table(self) -> RouteTable:
+        return RouteTable(self.routes)
 
     def build_middleware_stack(self) -> ASGIApp:
         """Wraps the whole stack, since `add_middleware` would leave a 500 unreadable to a browser."""
@@ -42,10 +48,10 @@ class Application(FastAPI):
                 expose_headers=["Retry-After", "X-Request-Id"],
                 max_age=_PREFLIGHT_SECONDS,
             )
-        return Observer(stack, self.routes, self._counters, self._log)
+        return Observer(stack, self.route_table, self._counters, self._log)
 
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
         if "securitySchemes" not in document["components"]:  # FastAPI caches the document
-            add_keys_and_problems(document)
+            add_keys_and_problems(document, self.route_table)
         return document

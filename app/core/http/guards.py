@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.core.access.tokens import FROM_VISITOR
 from app.core.errors import BadField, BadInput, BadJson, TooLarge
-from app.core.http.keys import FROM_VISITOR
 from app.core.http.problems import problem_response
 from app.core.values import MAX_BODY_BYTES, MAX_FIELDS, MAX_KEYLESS_BODY_BYTES, MAX_NESTING, UPLOAD_PATH
 
@@ -38,7 +38,7 @@ class InputGuard:
             return await self._app(scope, receive, send)
         headers = dict(scope["headers"])
         content_type = headers.get(b"content-type", b"")
-        limit = MAX_BODY_BYTES if _is_owners(scope) else MAX_KEYLESS_BODY_BYTES
+        limit = MAX_BODY_BYTES if _has_key(scope) else MAX_KEYLESS_BODY_BYTES
         try:
             _check_path(scope)
             body = await _read_body(receive, int(headers.get(b"content-length", 0)), limit)
@@ -61,7 +61,7 @@ class InputGuard:
         return await self._app(scope, replay, send)
 
 
-def _is_owners(scope: Scope) -> bool:
+def _has_key(scope: Scope) -> bool:
     """Anyone may call the routes outside /v1/, which take no body."""
     return FROM_VISITOR not in scope and scope["path"].startswith("/v1/")
 

@@ -9,14 +9,13 @@ from ipaddress import IPv4Address, ip_address
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.core.access.keyring import Keyring
 from app.core.errors import RateLimited
-from app.core.http.keys import Keys
-from app.core.http.local import why_not_local
 from app.core.http.problems import problem_response
 from app.core.settings import Settings
 
 MAX_CLIENTS = 100_000
-START = ("POST", "/v1/questionnaires")
+_START = ("POST", "/v1/questionnaires")
 
 _MINUTE = 60.0
 _PROBES = frozenset({"/healthz", "/readyz"})
@@ -53,34 +52,25 @@ class TokenBuckets:
 
 
 class RateLimits:
-    def __init__(self, settings: Settings, keys: Keys) -> None:
+    def __init__(self, settings: Settings, keyring: Keyring) -> None:
         self._addresses = TokenBuckets(settings.address_rate_limit, "requests from this address")
         self._starts = TokenBuckets(settings.start_rate_limit, "new questionnaires from this address")
         self._tokens = TokenBuckets(settings.token_rate_limit, "requests with this token")
-        self._keys = keys
-        self._local_trial = settings.api_key is None
+        self._keyring = keyring
 
     def check_address(self, scope: Scope) -> None:
-        if self._is_from_owner(scope):
+        if self._keyring.credentials(scope)[1]:
             return
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         if path in _PROBES:
             return
         network = network_of(scope)
         self._addresses.spend(network)
-        if (scope["method"], path) == START:
+        if (scope["method"], path) == _START:
             self._starts.spend(network)
 
     def check_token(self, token_hash: str) -> None:
         self._tokens.spend(token_hash)
-
-    def _is_from_owner(self, scope: Scope) -> bool:
-        secret, role = self._keys.credentials(scope)
-        if secret is None:
-            # In a local trial, scripts have no key to send. A page's requests name their origin.
-            is_script = self._local_trial and b"origin" not in dict(scope["headers"])
-            return is_script and why_not_local(scope, origins=()) is None
-        return role is not None
 
 
 class AddressGuard:

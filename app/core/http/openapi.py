@@ -3,29 +3,27 @@
 import json
 from typing import Any
 
-from app.core.access import is_for_questionnaires, is_for_visitors, role_needed
-from app.core.http.keys import Role
+from app.core.access.roles import Role
 from app.core.http.problems import MEDIA_TYPE, Problem
+from app.core.http.routing import RouteTable
 
 DESCRIPTION = """
 Predicts ratings for people you know nothing about, and chooses what to ask them next.
 
-Send a key as `Authorization: Bearer KEY`. Routes under `/v1/admin` need the admin key, `/metrics` the
-metrics key, and the others the API key if one is set.
+Send a key as `Authorization: Bearer KEY`. Each operation's `x-roles` says who may call it.
 A questionnaire's token opens that questionnaire alone.
 A visitor's token opens public placements, sends events, and can end itself.
 Errors are RFC 9457 problem documents with a stable `code`.
 """
 
 _SCHEMAS = "#/components/schemas/"
+_SCHEMES = {"key": Role.OWNER, "token": Role.QUESTIONNAIRE, "visitor": Role.VISITOR}
 _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
 
 
-def add_keys_and_problems(document: dict[str, Any]) -> None:
+def add_keys_and_problems(document: dict[str, Any], routes: RouteTable) -> None:
     components = document["components"]
-    components["securitySchemes"] = {
-        name: {"type": "http", "scheme": "bearer"} for name in ("key", "token", "visitor")
-    }
+    components["securitySchemes"] = {name: {"type": "http", "scheme": "bearer"} for name in _SCHEMES}
     problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
     components["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
     del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
@@ -35,10 +33,10 @@ def add_keys_and_problems(document: dict[str, Any]) -> None:
             responses = operation["responses"]
             responses.pop("422", None)
             responses["503"] = {"description": "Not available now; `code` says why", "content": _PROBLEM}
-            if role_needed(path) is not Role.ANYONE:
-                operation["security"] = [{"key": []}]
-                operation["security"] += [{"token": []}] * is_for_questionnaires(method.upper(), path)
-                operation["security"] += [{"visitor": []}] * is_for_visitors(method.upper(), path)
+            roles = routes.roles_of(method.upper(), path)
+            operation["x-roles"] = [each.value for each in Role if each in roles]
+            if Role.ANYONE not in roles:
+                operation["security"] = [{scheme: []} for scheme, role in _SCHEMES.items() if role in roles]
                 responses["4XX"] = {"description": "Refused; `code` says why", "content": _PROBLEM}
 
     describe_defaults(document)

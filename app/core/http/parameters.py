@@ -5,6 +5,8 @@ from typing import Annotated, cast
 from fastapi import Depends, Path, Request
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from app.core.access.keyring import caller_of
+from app.core.access.roles import Role
 from app.core.database import Database, Writer
 from app.core.values import Id
 
@@ -26,6 +28,11 @@ async def _writer(request: Request) -> Writer:
     return cast(Writer, request.app.state.writer)
 
 
+async def _is_owner(request: Request) -> bool:
+    return caller_of(request.scope).role is Role.OWNER
+
+
 PathId = Annotated[Id, Path(alias="id", description="Percent-encoded; it may hold `/`.", examples=["42"])]
 AppDatabase = Annotated[Database, Depends(_database)]
 AppWriter = Annotated[Writer, Depends(_writer)]
+IsOwner = Annotated[bool, Depends(_is_owner)]

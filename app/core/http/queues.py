@@ -13,9 +13,9 @@ from weakref import WeakValueDictionary
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.core.access.tokens import FROM_VISITOR
 from app.core.database import ADMIN_SECONDS, REQUEST_CONNECTIONS, REQUEST_SECONDS, time_limit
 from app.core.errors import Overloaded
-from app.core.http.keys import FROM_VISITOR
 from app.core.http.problems import problem_response
 from app.core.values import UPLOAD_PATH
 

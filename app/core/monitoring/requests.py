@@ -1,16 +1,15 @@
 """Gives each request an id, a log line and a place in the metrics. Every request pays for this code."""
 
 from asyncio import CancelledError
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable
 from random import getrandbits
 from time import perf_counter
 
-from fastapi.routing import iter_route_contexts
-from starlette.routing import BaseRoute, compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.errors import TooSlow, Unavailable
 from app.core.http.problems import failure, problem_response
+from app.core.http.routing import RouteTable
 from app.core.monitoring.counters import RequestCounters
 from app.core.monitoring.logs import RequestLog, request_id
 
@@ -22,23 +21,11 @@ _CLIENT_LEFT = 499  # as nginx has it
 
 
 class Observer:
-    def __init__(
-        self, app: ASGIApp, routes: Sequence[BaseRoute], counters: RequestCounters, log: RequestLog
-    ) -> None:
+    def __init__(self, app: ASGIApp, routes: RouteTable, counters: RequestCounters, log: RequestLog) -> None:
         self._app = app
         self._counters = counters
         self._log = log
-        # Matched here, since a request that a guard refuses never reaches the router.
-        self._plain: set[tuple[str, str]] = set()
-        self._patterns = []
-        for route in iter_route_contexts(routes):
-            is_folder = not route.methods
-            pattern, template, parameters = compile_path(f"{route.path}{'/{path:path}' * is_folder}")
-            methods = route.methods or {"GET", "HEAD"}
-            if parameters:
-                self._patterns.append((methods, pattern, template))
-            else:
-                self._plain |= {(method, template) for method in methods}
+        self._routes = routes  # a request that a guard refuses never reaches the router
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -67,9 +54,7 @@ class Observer:
             if TIMED_OUT in scope:
                 status = TooSlow.status
                 failure.set(TooSlow.code)
-            method, route = scope["method"], scope["path"]
-            if (method, route) not in self._plain:
-                method, route = self._labels(method, route)
+            method, route = self._labels(scope["method"], scope["path"])
             seconds = perf_counter() - started
             self._counters.add((method, route, status), seconds)
             self._log.add(request, method, route, status, seconds, failure.get())
@@ -77,7 +62,6 @@ class Observer:
 
     def _labels(self, method: str, path: str) -> tuple[str, str]:
         """Only what the routes declare, so that a client cannot invent labels."""
-        for methods, pattern, template in self._patterns:
-            if method in methods and pattern.match(path):
-                return method, template
+        if found := self._routes.find(method, path):
+            return method, found[0].template
         return method if method in _METHODS else _OTHER, _OTHER

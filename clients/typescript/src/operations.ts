@@ -445,6 +445,36 @@ export class Operations extends Transport {
     return this.send({ method: "GET", path: `/v1/admin/checks`, repeatable: true }, options);
   }
 
+  /** See whose key this is. `GET /v1/admin/me` */
+  async readKeyHolder(options?: CallOptions): Promise<Reply<"read_key_holder">> {
+    return this.send({ method: "GET", path: `/v1/admin/me`, repeatable: true }, options);
+  }
+
+  /** List the keys. `GET /v1/admin/keys` */
+  async listKeys(options?: CallOptions): Promise<Reply<"list_keys">> {
+    return this.send({ method: "GET", path: `/v1/admin/keys`, repeatable: true }, options);
+  }
+
+  /** Make a key. `POST /v1/admin/keys` */
+  async addKey(body: Body<"add_key">, options?: CallOptions): Promise<Reply<"add_key">> {
+    return this.send({ method: "POST", path: `/v1/admin/keys`, body, repeatable: false }, options);
+  }
+
+  /** Remove a key. `DELETE /v1/admin/keys/{id}` */
+  async removeKey(id: string | number, options?: CallOptions): Promise<Reply<"remove_key">> {
+    return this.send({ method: "DELETE", path: `/v1/admin/keys/${segment(id)}`, repeatable: true }, options);
+  }
+
+  /** See who changed what. `GET /v1/admin/changes` */
+  async listChanges(query?: Query<"list_changes">, options?: CallOptions): Promise<Reply<"list_changes">> {
+    return this.send({ method: "GET", path: `/v1/admin/changes`, query, repeatable: true }, options);
+  }
+
+  /** Put a placement back. `POST /v1/admin/changes/{id}/revert` */
+  async revertChange(id: number, body?: Body<"revert_change">, options?: CallOptions): Promise<Reply<"revert_change">> {
+    return this.send({ method: "POST", path: `/v1/admin/changes/${segment(id)}/revert`, body, repeatable: false }, options);
+  }
+
   /** Is the process alive?. `GET /healthz` */
   async health(options?: CallOptions): Promise<Reply<"health">> {
     return this.send({ method: "GET", path: `/healthz`, repeatable: true }, options);

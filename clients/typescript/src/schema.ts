@@ -822,6 +822,7 @@ export interface paths {
          * @description Nothing is stored or recorded. The active version stands in for one that no saved placement names.
          *
          *     With its `name`, rotation goes by what that placement has shown to the user.
+         *     Only an owner may name a `user`.
          */
         post: operations["preview_placement"];
         delete?: never;
@@ -861,6 +862,9 @@ export interface paths {
         /**
          * List the queries that found nothing
          * @description Of `POST /v1/search` and of placements. They are kept for 30 days at most.
+         *
+         *     A query may be somebody's own name or address. So all but an owner see only those that two users have
+         *     sent, or that came five times with no user.
          */
         get: operations["list_missed_searches"];
         put?: never;
@@ -1344,6 +1348,8 @@ export interface paths {
         /**
          * See how things stand
          * @description The data, the active model, the schedule, the workers, and what to do next. Fit for polling.
+         *
+         *     Only an owner is given jobs and `next_steps`, since an error in them may quote the data.
          */
         get: operations["read_overview"];
         put?: never;
@@ -1401,7 +1407,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read the retraining schedule */
+        /**
+         * Read the retraining schedule
+         * @description Only an owner is given `last_job`.
+         */
         get: operations["read_schedule"];
         put?: never;
         post?: never;
@@ -1471,6 +1480,106 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/admin/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** See whose key this is */
+        get: operations["read_key_holder"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the keys */
+        get: operations["list_keys"];
+        put?: never;
+        /**
+         * Make a key
+         * @description It works at once. Only its digest is stored.
+         */
+        post: operations["add_key"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/keys/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Remove a key
+         * @description It stops working in every process within two seconds. Tokens that it made stay valid.
+         */
+        delete: operations["remove_key"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * See who changed what
+         * @description Only an owner sees the changes to keys and feeds.
+         */
+        get: operations["list_changes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/changes/{id}/revert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Put a placement back
+         * @description As it was before this change. That is a change like any other, so it can start a new comparison.
+         *
+         *     A deleted placement comes back without its reports.
+         */
+        post: operations["revert_change"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/healthz": {
         parameters: {
             query?: never;
@@ -1514,7 +1623,7 @@ export interface paths {
         };
         /**
          * Read the metrics
-         * @description In Prometheus's text format, for all the server's processes. Needs the metrics or the admin key.
+         * @description In Prometheus's text format, for all the server's processes.
          */
         get: operations["read_metrics"];
         put?: never;
@@ -2120,6 +2229,74 @@ export interface components {
              * @description How many eligible items it has.
              */
             items: number;
+        };
+        /** Change */
+        Change: {
+            /** Id */
+            id: number;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Who
+             * @description The name of a key or of the setting that holds it, or the account that ran a command. `Foretaste` for what the service did by itself.
+             */
+            who: string;
+            /**
+             * Via
+             * @description With `worker`, a job made the change, and `who` asked for that job.
+             * @enum {string}
+             */
+            via: "api" | "command" | "worker";
+            /**
+             * Key Id
+             * @description Of the stored key that was used.
+             */
+            key_id: string | null;
+            /**
+             * Subject
+             * @enum {string}
+             */
+            subject: "placement" | "synonyms" | "event_type" | "scale" | "feed" | "key" | "version" | "schedule";
+            /**
+             * Name
+             * @description Of the placement, type, feed, key or version.
+             */
+            name: string | null;
+            /**
+             * Action
+             * @enum {string}
+             */
+            action: "created" | "changed" | "deleted";
+            /**
+             * Before
+             * @description For synonyms, only the lists that went.
+             */
+            before: {
+                [key: string]: components["schemas"]["JsonValue"];
+            } | null;
+            /**
+             * After
+             * @description For synonyms, only the lists that came.
+             */
+            after: {
+                [key: string]: components["schemas"]["JsonValue"];
+            } | null;
+        };
+        /** ChangePage */
+        ChangePage: {
+            /**
+             * Changes
+             * @description Newest first.
+             */
+            changes: components["schemas"]["Change"][];
+            /**
+             * Next Offset
+             * @description The `offset` of the next page; null on the last.
+             */
+            next_offset: number | null;
         };
         /** Check */
         Check: {
@@ -3807,6 +3984,87 @@ export interface components {
              */
             mean: number | null;
         };
+        /** Key */
+        Key: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "owner" | "server" | "marketer" | "viewer";
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Expires At */
+            expires_at: string | null;
+            /** Expired */
+            expired: boolean;
+            /**
+             * Last Used At
+             * @description To within a minute. Null if it was never used.
+             */
+            last_used_at: string | null;
+        };
+        /** KeyHolder */
+        KeyHolder: {
+            /**
+             * Name
+             * @description Of the key, or of the setting that holds it.
+             */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "owner" | "server" | "marketer" | "viewer";
+            /**
+             * Id
+             * @description Null for a key in a setting.
+             */
+            id: string | null;
+        };
+        /**
+         * KeyRequest
+         * @example {
+         *       "name": "Mia",
+         *       "role": "marketer"
+         *     }
+         */
+        KeyRequest: {
+            /**
+             * Name
+             * @description Who or what will use it. The log of changes shows it.
+             */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "owner" | "server" | "marketer" | "viewer";
+            /**
+             * Days
+             * @description Until it expires. Without this it never does.
+             */
+            days?: number | null;
+        };
+        /** Keys */
+        Keys: {
+            /**
+             * Keys
+             * @description Oldest first.
+             */
+            keys: components["schemas"]["Key"][];
+            /**
+             * Environment
+             * @description The settings of this server that hold further keys.
+             */
+            environment: string[];
+        };
         /** LearnedTrait */
         LearnedTrait: {
             /**
@@ -4488,6 +4746,37 @@ export interface components {
             item: string;
             /** Title */
             title: string | null;
+        };
+        /** NewKey */
+        NewKey: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "owner" | "server" | "marketer" | "viewer";
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Expires At */
+            expires_at: string | null;
+            /** Expired */
+            expired: boolean;
+            /**
+             * Last Used At
+             * @description To within a minute. Null if it was never used.
+             */
+            last_used_at: string | null;
+            /**
+             * Key
+             * @description It is shown this once.
+             */
+            key: string;
         };
         /** NewToken */
         NewToken: {
@@ -6205,6 +6494,17 @@ export interface components {
              * @description Why it will only be stored.
              */
             reason: string | null;
+        };
+        /**
+         * Reversal
+         * @example {}
+         */
+        Reversal: {
+            /**
+             * Revision
+             * @description The placement's, as you last read it. If it has changed since, the reply is 409.
+             */
+            revision?: number | null;
         };
         /**
          * Rollout
@@ -11809,6 +12109,250 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Checks"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_key_holder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KeyHolder"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_keys: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Keys"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KeyRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewKey"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_changes: {
+        parameters: {
+            query?: {
+                subject?: ("placement" | "synonyms" | "event_type" | "scale" | "feed" | "key" | "version" | "schedule") | null;
+                name?: string | null;
+                /** @description The size of the page. */
+                n?: number;
+                offset?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangePage"];
+                };
+            };
+            /** @description Not available now; `code` says why */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Refused; `code` says why */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revert_change: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Reversal"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Placement-Output"];
                 };
             };
             /** @description Not available now; `code` says why */

@@ -52,7 +52,7 @@ def test_the_commands_say_what_they_did_and_only_the_owner_can_read_the_file(
     os.mkfifo(pipe := file.with_name("pipe"))
     Thread(target=pipe.write_bytes, args=[file.read_bytes()], daemon=True).start()
     assert run(["restore", str(pipe)]) == 0
-    wrote, restored = capsys.readouterr().out.splitlines()
+    wrote, restored, _ = capsys.readouterr().out.splitlines()
     assert (wrote[:17], restored[:8]) == ("Wrote a backup of", "Restored")
     assert contents(target) == contents(database)
 

@@ -59,10 +59,8 @@ def test_the_variables_of_a_service_link_are_not_settings(monkeypatch, protocol)
         ({"admin_key": "x" * 31}, "FORETASTE_ADMIN_KEY must have at least 32"),
         ({"api_key": API_KEY + "\n"}, "printable ASCII"),
         ({"admin_key": API_KEY, "api_key": API_KEY}, "must be different"),
-        ({"admin_key": ADMIN_KEY, "host": "0.0.0.0"}, "Set FORETASTE_API_KEY"),
         ({"metrics_key": API_KEY, "api_key": f"{ADMIN_KEY},{API_KEY}"}, "must be different"),
         ({"metrics_key": f"{API_KEY},"}, "FORETASTE_METRICS_KEY must have at least 32"),
-        ({"host": ""}, "Set FORETASTE_API_KEY"),
     ],
 )
 def test_unsafe_settings_cannot_serve(values, message):

@@ -101,7 +101,10 @@ def fill(client, database):
     paths = add_placement(call)
     jobs.append(add_visits(call, client, database))
     add_searches(call)
+    call("POST", "/v1/admin/keys", {"name": "Zoë", "role": "marketer"})
     paths += [
+        "/v1/admin/keys",
+        "/v1/admin/changes?subject=placement",
         "/v1/admin/synonyms",
         "/v1/admin/placements/search",
         "/v1/items?q=practice+12",

@@ -31,7 +31,9 @@ PERSONAL = {
     "dont_knows": Personal("dont_knows"),
     "events": Personal("events", "arrival natural_key import_id"),
     "impressions": Personal("impressions"),
-    "jobs": Personal("imports", "kind status progress attempt lapses started_at finished_at request result"),
+    "jobs": Personal(
+        "imports", "kind status progress attempt lapses started_at finished_at request result asked_by"
+    ),
     "list_batches": Personal("lists", "id created_at arrival"),
     "list_responses": Personal("responses", "arrival"),
     "missed_searches": Personal("missed_searches", "list_id"),
@@ -60,6 +62,8 @@ TEMPORARY = {
 }
 NO_PERSON = {
     "alembic_version": "the schema's revision",
+    "api_keys": "keys of the owner's programs and staff",
+    "changes": "settings, and which key or account changed them",
     "census": "counts of all ratings",
     "comparison_days": "sums by day",
     "comparisons": "a placement's settings",

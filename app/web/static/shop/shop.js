@@ -1,4 +1,4 @@
-// The demo's shop. It has no server of its own, so it makes the calls that a shop's server would make with its key.
+// The demo's shop. The routes under `demo/` stand in for a shop's own server, which would hold the key.
 
 import { request } from "../console/api.js";
 import { detailsOf, nameOf } from "../widget/item.js";
@@ -18,15 +18,13 @@ async function visitor() {
   const questionnaire = recall(QUESTIONNAIRE);
   const known = recall(VISITOR);
   if (known?.questionnaire === questionnaire) return known;
-  const user = `visitor-${questionnaire ?? crypto.getRandomValues(new BigUint64Array(1))[0]}`;
-  if (questionnaire) await request("PUT", `questionnaires/${questionnaire}/user`, { body: { user } });
-  const { token } = await request("POST", "visitor-tokens", { body: { user } });
+  const { token } = await request("POST", `demo/visits?${new URLSearchParams(questionnaire ? { questionnaire } : {})}`, {});
   remember(VISITOR, { questionnaire, token });
   return { token };
 }
 
 async function showFilm() {
-  const film = await request("GET", `items/${encodeURIComponent(item)}`, {});
+  const film = await request("GET", `demo/films/${encodeURIComponent(item)}`, {});
   document.title = `${nameOf(film)} · The film shop`;
   [heading.textContent, lead.textContent, buying.hidden] = [nameOf(film), detailsOf(film), false];
   // An empty row would take its room first, and then give it back.
@@ -43,9 +41,8 @@ function bought() {
   for (const shelf of shelves) shelf.refresh();
 }
 
-function fail({ status: code, detail }) {
-  const needsKey = code === 401 || code === 403;
-  status.textContent = needsKey ? "The shop needs a demo that runs on your own machine, without FORETASTE_API_KEY." : detail;
+function fail({ detail }) {
+  status.textContent = detail;
 }
 
 buying.querySelector("button").onclick = async () => {

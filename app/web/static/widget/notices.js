@@ -29,8 +29,7 @@ export function wasAnswered({ answers, screens, skipped }) {
 }
 
 /** The key of the notice for a start that only the site's owner can mend, or null if trying again may help. */
-export function whyNotStarted({ status, code, isBadInput, field }) {
-  if (code === "local_only") return "localOnly";
+export function whyNotStarted({ status, isBadInput, field }) {
   if (status === 401 || status === 403) return "needsKey";
   if (status === 404 || status === 405) return "badServer";
   if (!isBadInput) return null;

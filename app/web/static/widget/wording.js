@@ -115,8 +115,6 @@ const ENGLISH = {
   badOptionsHint: "{detail}",
   badServer: "There is no questionnaire at this address",
   badServerHint: "`server` must be Foretaste's own address, without `/v1`, but is `{server}`.",
-  localOnly: "This server answers only its own machine",
-  localOnlyHint: "{detail}",
   needsKey: "This server needs a key to start a questionnaire",
   needsKeyHint:
     "To let any visitor start one, restart the server with `FORETASTE_PUBLIC_QUESTIONNAIRES=true`. " +

@@ -1171,6 +1171,79 @@ class Operations(Transport):
         """
         return cast("types.Checks", self._send("GET", "/v1/admin/checks", repeatable=True, timeout=timeout))
 
+    def read_key_holder(self, *, timeout: float | None = None) -> types.KeyHolder:
+        """See whose key this is.
+
+        `GET /v1/admin/me`
+        """
+        return cast("types.KeyHolder", self._send("GET", "/v1/admin/me", repeatable=True, timeout=timeout))
+
+    def list_keys(self, *, timeout: float | None = None) -> types.Keys:
+        """List the keys.
+
+        `GET /v1/admin/keys`
+        """
+        return cast("types.Keys", self._send("GET", "/v1/admin/keys", repeatable=True, timeout=timeout))
+
+    def add_key(self, body: types.KeyRequest, *, timeout: float | None = None) -> types.NewKey:
+        """Make a key.
+
+        `POST /v1/admin/keys`
+        """
+        return cast(
+            "types.NewKey", self._send("POST", "/v1/admin/keys", body=body, repeatable=False, timeout=timeout)
+        )
+
+    def remove_key(self, id: str, *, timeout: float | None = None) -> None:
+        """Remove a key.
+
+        `DELETE /v1/admin/keys/{id}`
+        """
+        self._send("DELETE", f"/v1/admin/keys/{segment(id)}", repeatable=True, timeout=timeout)
+
+    def list_changes(
+        self,
+        *,
+        subject: Literal["placement", "synonyms", "event_type", "scale", "feed", "key", "version", "schedule"]
+        | None = None,
+        name: str | None = None,
+        n: int | None = None,
+        offset: int | None = None,
+        timeout: float | None = None,
+    ) -> types.ChangePage:
+        """See who changed what.
+
+        `GET /v1/admin/changes`
+        """
+        return cast(
+            "types.ChangePage",
+            self._send(
+                "GET",
+                "/v1/admin/changes",
+                query={"subject": subject, "name": name, "n": n, "offset": offset},
+                repeatable=True,
+                timeout=timeout,
+            ),
+        )
+
+    def revert_change(
+        self, id: int, body: types.Reversal | None = None, *, timeout: float | None = None
+    ) -> types.PlacementOutput:
+        """Put a placement back.
+
+        `POST /v1/admin/changes/{id}/revert`
+        """
+        return cast(
+            "types.PlacementOutput",
+            self._send(
+                "POST",
+                f"/v1/admin/changes/{segment(id)}/revert",
+                body=body,
+                repeatable=False,
+                timeout=timeout,
+            ),
+        )
+
     def health(self, *, timeout: float | None = None) -> types.Health:
         """Is the process alive?.
 

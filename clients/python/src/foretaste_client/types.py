@@ -1102,6 +1102,54 @@ class Judged(TypedDict):
     """
 
 
+class Key(TypedDict):
+    id: str
+    name: str
+    role: Literal["owner", "server", "marketer", "viewer"]
+    created_at: str
+    expires_at: str | None
+    expired: bool
+    last_used_at: str | None
+    """
+    To within a minute. Null if it was never used.
+    """
+
+
+class KeyHolder(TypedDict):
+    name: str
+    """
+    Of the key, or of the setting that holds it.
+    """
+    role: Literal["owner", "server", "marketer", "viewer"]
+    id: str | None
+    """
+    Null for a key in a setting.
+    """
+
+
+class KeyRequest(TypedDict):
+    name: str
+    """
+    Who or what will use it. The log of changes shows it.
+    """
+    role: Literal["owner", "server", "marketer", "viewer"]
+    days: NotRequired[int | None]
+    """
+    Until it expires. Without this it never does.
+    """
+
+
+class Keys(TypedDict):
+    keys: list[Key]
+    """
+    Oldest first.
+    """
+    environment: list[str]
+    """
+    The settings of this server that hold further keys.
+    """
+
+
 class LearnedTrait(TypedDict):
     name: str
     """
@@ -1380,6 +1428,23 @@ class ModelsReply(TypedDict):
 class NamedItem(TypedDict):
     item: str
     title: str | None
+
+
+class NewKey(TypedDict):
+    id: str
+    name: str
+    role: Literal["owner", "server", "marketer", "viewer"]
+    created_at: str
+    expires_at: str | None
+    expired: bool
+    last_used_at: str | None
+    """
+    To within a minute. Null if it was never used.
+    """
+    key: str
+    """
+    It is shown this once.
+    """
 
 
 class NewToken(TypedDict):
@@ -1748,6 +1813,13 @@ class RetrainRequest(TypedDict):
     restarts: NotRequired[int | None]
     """
     How many fits from different random starts. By default the model chooses.
+    """
+
+
+class Reversal(TypedDict):
+    revision: NotRequired[int | None]
+    """
+    The placement's, as you last read it. If it has changed since, the reply is 409.
     """
 
 
@@ -2979,6 +3051,48 @@ class BuyAgainRequest(TypedDict):
 
 class CategoriesReply(TypedDict):
     categories: list[CategoryCount]
+    next_offset: int | None
+    """
+    The `offset` of the next page; null on the last.
+    """
+
+
+class Change(TypedDict):
+    id: int
+    at: str
+    who: str
+    """
+    The name of a key or of the setting that holds it, or the account that ran a command. `Foretaste` for what the service did by itself.
+    """
+    via: Literal["api", "command", "worker"]
+    """
+    With `worker`, a job made the change, and `who` asked for that job.
+    """
+    key_id: str | None
+    """
+    Of the stored key that was used.
+    """
+    subject: Literal["placement", "synonyms", "event_type", "scale", "feed", "key", "version", "schedule"]
+    name: str | None
+    """
+    Of the placement, type, feed, key or version.
+    """
+    action: Literal["created", "changed", "deleted"]
+    before: dict[str, Any] | None
+    """
+    For synonyms, only the lists that went.
+    """
+    after: dict[str, Any] | None
+    """
+    For synonyms, only the lists that came.
+    """
+
+
+class ChangePage(TypedDict):
+    changes: list[Change]
+    """
+    Newest first.
+    """
     next_offset: int | None
     """
     The `offset` of the next page; null on the last.

@@ -93,17 +93,8 @@ def test_questionnaires_count_once_and_have_limits_of_their_own(serve, trained):
     assert statuses(client, 1, f"/v1/questionnaires/{first['id']}", **bearer(API_KEY)) == [200]
 
 
-def test_a_local_trial_limits_pages_but_not_scripts(serve):
-    client = serve(api_key=None)
-    assert statuses(client, 3, "/v1/items", **SHOP) == [200, 200, 429]
-    assert statuses(client, 3, "/v1/items") == [200] * 3
-    for outsider in ({"X-Forwarded-For": "192.0.2.1"}, {"Host": "shop.example"}):
-        assert statuses(client, 1, **outsider) == [429]
-
-
-def test_a_trusted_proxy_does_not_make_a_request_local(serve):
-    client = serve(api_key=None, trusted_proxies="127.0.0.1")
-    assert client.get("/v1/items", headers={"X-Forwarded-For": "127.0.0.1"}).json()["code"] == "local_only"
+def test_this_machine_is_limited_as_any_other(serve):
+    assert statuses(serve(api_key=None), 3, "/v1/items") == [401, 401, 429]
 
 
 @pytest.mark.parametrize(

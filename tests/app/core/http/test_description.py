@@ -46,6 +46,8 @@ def test_every_request_has_an_example_that_works(admin, trained):
     assert with_body
     admin.put("/v1/items/42", json={})
     admin.put("/v1/admin/placements/home", json={})
+    admin.put("/v1/admin/placements/home", json={"n": 3})
+    change = admin.get("/v1/admin/changes").json()["changes"][0]
     started = admin.post("/v1/questionnaires").json()
     file = {"params": {"kind": "items", "name": "items.csv", "dry_run": True}, "content": "item,title\na,A\n"}
     upload = admin.post("/v1/admin/imports", **file).json()
@@ -54,6 +56,7 @@ def test_every_request_has_an_example_that_works(admin, trained):
         name = re.search(r"schemas/([\w-]+)", str(operation["requestBody"]))[1]
         key = started["id"] if path.startswith("/v1/questionnaires") else "42"
         key = upload["id"] if path.startswith("/v1/admin/imports") else key
+        key = str(change["id"]) if path.startswith("/v1/admin/changes") else key
         reply = admin.request(
             method, path.replace("{id}", key).replace("{name}", "home"), json=schemas[name]["examples"][0]
         )

@@ -34,24 +34,13 @@ def caller(origin, **headers):
 
 
 def test_without_an_api_key_nginx_opens_nothing_and_is_limited(tmp_path):
-    with serving(tmp_path, api_key=None, address_rate_limit=2) as api, caller(address(api)) as script:
-        # HTTP/1.0 is named because the newest nginx no longer has it as its default.
-        bare = f"location / {{ proxy_pass {address(api)}; proxy_http_version 1.0; }}"
-        with nginx(bare) as origin, caller(origin) as outsider:
-            replies = [outsider.delete("/v1/users/u0") for _ in range(3)]
-            assert [reply.status_code for reply in replies] == [403, 403, 429]
-            assert replies[0].json()["code"] == "local_only"
-            assert outsider.get("/v1/items", headers=bearer(ADMIN_KEY)).status_code == 200
-        assert script.get("/v1/users/u0").json()["ratings"]
-
-
-def test_without_an_api_key_the_documented_nginx_opens_nothing(tmp_path):
     with (
-        serving(tmp_path, api_key=None) as api,
-        nginx(documented_location(address(api))) as origin,
+        serving(tmp_path, api_key=None, address_rate_limit=2) as api,
+        nginx(f"location / {{ proxy_pass {address(api)}; }}") as origin,
         caller(origin) as outsider,
     ):
-        assert outsider.get("/foretaste/v1/items").json()["code"] == "local_only"
+        assert [outsider.delete("/v1/users/u0").status_code for _ in range(3)] == [401, 401, 429]
+        assert outsider.get("/v1/users/u0", headers=bearer(ADMIN_KEY)).json()["ratings"]
 
 
 def test_under_a_prefix_every_location_leads_to_its_job(tmp_path):

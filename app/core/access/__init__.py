@@ -1,0 +1,1 @@
+"""Who may do what: roles, keys, tokens, and the guard that checks them."""
