@@ -13,6 +13,7 @@ import uuid
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import httpx
 import numpy as np
@@ -25,6 +26,8 @@ from app.training import store
 
 _PROFILES, _GIVEN, _CANDIDATES, _EXCLUDED = 200, 10, 10_000, 1_000
 _RUN_SECONDS, _CHANGES, _SEARCHES = 4, 40, 5
+
+Body = dict[str, Any]
 
 
 def spare_version(url: str) -> int:
@@ -40,13 +43,15 @@ def spare_version(url: str) -> int:
             return store.add_version(connection, packed)
 
 
-def invented_profiles(item_count: int) -> list[dict[str, object]]:
+def invented_profiles(item_count: int) -> list[Body]:
     (users, items, values), random = World(item_count).users(_PROFILES), np.random.default_rng(0)
     picks = (random.permutation(np.flatnonzero(users == user))[:_GIVEN] for user in range(_PROFILES))
-    return [{"ratings": [{"item": item_id(items[n]), "rating": values[n]} for n in rows]} for rows in picks]
+    return [
+        {"ratings": [{"item": item_id(int(items[n])), "rating": values[n]} for n in rows]} for rows in picks
+    ]
 
 
-def with_filters(profiles: list[dict[str, object]], item_count: int) -> dict[str, list[dict[str, object]]]:
+def with_filters(profiles: list[Body], item_count: int) -> dict[str, list[Body]]:
     random = np.random.default_rng(0)
 
     def some(count: int) -> list[str]:
@@ -61,7 +66,7 @@ def with_filters(profiles: list[dict[str, object]], item_count: int) -> dict[str
     }
 
 
-def check_filters(api: httpx.Client, route: str, bodies: list[dict[str, object]]) -> None:
+def check_filters(api: httpx.Client, route: str, bodies: list[Body]) -> None:
     for body in bodies[:20]:
         found = api.post(f"/v1/{route}", json=body | {"n": 10}).raise_for_status().json()[route]
         items = {each["item"] for each in found}

@@ -25,7 +25,7 @@ _REST_SECONDS = 6  # a server hands free memory back every five
 
 
 def is_flat(name: str, count: int, step: Callable[[range], None]) -> bool:
-    (server,), sizes = psutil.Process().children(), []
+    (server,), sizes = psutil.Process().children(), list[float]()
     for done in range(_STEPS):
         step(range(count * done // _STEPS, count * (done + 1) // _STEPS))
         time.sleep(_REST_SECONDS)

@@ -138,7 +138,7 @@ def choose_settings(python: Path, split: Split) -> list[Peer]:
     for peer, by_given in zip(
         PEERS, run_peers(python, split_users(split.train, split.scale, SEED), PEERS), strict=True
     ):
-        total, count = sum(scores.totals[peer.task].sum(axis=0) for scores in by_given)
+        total, count = np.sum([scores.totals[peer.task].sum(axis=0) for scores in by_given], axis=0)
         losses.append(total / count * (1 if peer.task == "rmse" else -1))
     chosen: dict[str, Peer] = {}
     for place in np.argsort(losses).tolist():

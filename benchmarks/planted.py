@@ -4,7 +4,7 @@ Activity is log-normal around 100 ratings a user, and popularity falls by a powe
 genre, and has a taste and a way of using the five stars. Everyone rates item 0, and user 0 rates 50,000.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 import numpy as np
@@ -31,14 +31,14 @@ class World:
         self._quality = self._random.normal(0, 0.5, item_count)
         self._factors = self._random.normal(0, 0.25, (item_count, _FACTORS))
 
-    def users(self, count: int, extra_items: list[Ints] | None = None) -> tuple[Ints, Ints, Floats]:
+    def users(self, count: int, extra_items: Sequence[Ints] = ()) -> tuple[Ints, Ints, Floats]:
         """Users, items and ratings, ordered by user and item. `extra_items` are rated by the first users."""
         random = self._random
         user = np.repeat(np.arange(count), np.ceil(random.lognormal(4.15, 1.1, count)).astype(int))
         favourite, other = random.integers(GENRES, size=count)[user], random.integers(GENRES, size=len(user))
         rank = self._fame.searchsorted(random.random(len(user)) * self._fame[-1])
         item = rank * GENRES + np.where(random.random(len(user)) < _OWN_GENRE, favourite, other)
-        extras = [number * self.item_count + own for number, own in enumerate(extra_items or [])]
+        extras = [number * self.item_count + own for number, own in enumerate(extra_items)]
         pairs = np.concatenate([user * self.item_count + item, np.arange(count) * self.item_count, *extras])
         pairs.sort()
         user, item = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], self.item_count)
@@ -53,7 +53,7 @@ class World:
         extras = [everything[:_HEAVIEST], *np.array_split(everything[_HEAVIEST:], _USERS_AT_ONCE - 1)]
         first_user = 0
         while total > 0:
-            user, item, rating = self.users(_USERS_AT_ONCE, None if first_user else extras)
+            user, item, rating = self.users(_USERS_AT_ONCE, () if first_user else extras)
             yield user[:total] + first_user, item[:total], rating[:total]
             total, first_user = total - len(user), first_user + _USERS_AT_ONCE
 

@@ -61,7 +61,7 @@ def fill(database: Database, count: int) -> None:
 
 
 def timed(call: Callable[[], httpx.Response], pause: float, is_over: Callable[[], bool]) -> str:
-    times = []
+    times: list[float] = []
     while not (times and is_over()):
         times.append(1_000 * call().raise_for_status().elapsed.total_seconds())
         time.sleep(pause)

@@ -156,7 +156,7 @@ def engines(url: str, queries: list[str]) -> None:
             plain = "".join(each if each.isalnum() else " " for each in text.lower())
             slips = {"text": (False, 1, True)} if fuzzy else {}
             query = theirs.parse_query(plain, ["text"], fuzzy_fields=slips, conjunction_by_default=True)
-            found = searcher.search(query, 10)
+            found: Any = searcher.search(query, 10)  # its stubs lack `count`
             if whole and found.count > 10:
                 found = searcher.search(query, found.count)
             return searcher.fast_field_values("row", [address for _, address in found.hits])

@@ -82,12 +82,12 @@ def pages(shop: Shop, api: httpx.Client) -> None:
     time.sleep(2)
     rows = _post(api, "pages", user=users[0], placements=[*_HOME])["rows"]
     print("The page's rows have", [len(row["items"]) for row in rows], "items.")
-    asked = {
+    asked: dict[str, tuple[str, list[object]]] = {
         "One list": ("placements/for-you", [{"user": user} for user in users]),
         "One list with rotation": ("placements/rotating", [{"user": user} for user in users]),
         "A page of five rows": ("pages", [{"user": user, "placements": [*_HOME]} for user in users]),
     }
-    rates, times = defaultdict(list), defaultdict(list)
+    rates, times = (defaultdict[str, list[float]](list) for _ in range(2))
     for _ in range(_ROUNDS):
         for name, (path, bodies) in asked.items():
             for connections, found in ((_CONNECTIONS, rates), (1, times)):
