@@ -68,10 +68,10 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         # Two jobs run at a time, so that each fills the cores that the other leaves idle.
         last = [kind for kind in SCORERS if kind in _SLOW or not kind.is_learned()]
         others = partial(fit_scorers, data, kinds=[kind for kind in SCORERS if kind not in last])
-        version, first_trial = both(others, partial(_first_trial, data, split), part_of(progress, 0, 0.55))
+        version, trials = both(others, partial(_run_trials, data, split), part_of(progress, 0, 0.55))
         jobs = (
             partial(_completed, version, data, last),
-            partial(_learn_and_measure, first_trial, split, data.seed),
+            partial(_learn_and_measure, trials, split, data.seed),
         )
         (version, of_ratings), (trial, metrics) = both(*jobs, part_of(progress, 0.55, 1))
     if trial is not None:
@@ -83,7 +83,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         record["traits"] = data.shared(regress).findings
     version = replace(version, record=record | {"metrics": record.get("metrics", {}) | metrics})
     version = version if data.ratings is None else with_shares(version, data.ratings)
-    return Trained(version, trial, first_trial.cases if first_trial else ())
+    return Trained(version, trial, trials.cases if trials else ())
 
 
 def fit_scorers(
@@ -115,10 +115,10 @@ def _completed(
     return replace(version, ranker=replace(version.ranker, scorers=scorers)), record
 
 
-class _FirstTrial(NamedTuple):
+class _Trials(NamedTuple):
     """The first trial, and what the ranker is to learn from and be measured on."""
 
-    trial: Recommender
+    first: Recommender
     features: list[Feature]
     sets: Mapping[int, ExampleSets]
     event_share: float
@@ -126,7 +126,7 @@ class _FirstTrial(NamedTuple):
     cases: list[Case]
 
 
-def _first_trial(data: Dataset, split: Split, progress: Progress) -> _FirstTrial | None:
+def _run_trials(data: Dataset, split: Split, progress: Progress) -> _Trials | None:
     if not split.trials:
         return None
     random, step = np.random.default_rng(data.seed), 1 / split.trials
@@ -154,20 +154,18 @@ def _first_trial(data: Dataset, split: Split, progress: Progress) -> _FirstTrial
             for batches, own in zip(sets[source][:2], (~is_held_out, is_held_out), strict=True):
                 batches += examples(trial, data, rows, targets.part(own), names)
         progress((number + 1) * step)
-    return _FirstTrial(first, features, sets, min(data.event_count / len(data.feedback), 1), baselines, cases)
+    return _Trials(first, features, sets, min(data.event_count / len(data.feedback), 1), baselines, cases)
 
 
 def _learn_and_measure(
-    first_trial: _FirstTrial | None, split: Split, seed: int, progress: Progress
+    trials: _Trials | None, split: Split, seed: int, progress: Progress
 ) -> tuple[Recommender | None, Metrics]:
-    if first_trial is None:
+    if trials is None:
         return None, Metrics()
-    ranker = learn(
-        first_trial.trial.ranker, first_trial.features, first_trial.sets, seed, part_of(progress, 0, 0.7)
-    )
+    ranker = learn(trials.first.ranker, trials.features, trials.sets, seed, part_of(progress, 0, 0.7))
     record = Record(held_out_share=split.share)
-    trial = replace(first_trial.trial, ranker=for_picks(ranker, first_trial.event_share), record=record)
-    return trial, measure(trial, first_trial.baselines, first_trial.cases, part_of(progress, 0.7, 1))
+    trial = replace(trials.first, ranker=for_picks(ranker, trials.event_share), record=record)
+    return trial, measure(trial, trials.baselines, trials.cases, part_of(progress, 0.7, 1))
 
 
 def _with_worths(data: Dataset, split: Split) -> Dataset:
