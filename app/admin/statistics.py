@@ -8,6 +8,7 @@ from threading import Thread
 
 from sqlalchemy import func, select
 
+from app.core.background import Pace
 from app.core.database import ADMIN_SECONDS, Database, clock, time_limit
 from app.core.errors import DatabaseUnavailable
 from app.core.state import read_state
@@ -40,11 +41,11 @@ class Statistics:
         self._database = database
         self._counts: Counts | None = None
         self._counting = Thread()
-        self._rest_until = 0.0
+        self._pace = Pace(_REST_PER_COUNT, _QUICK_SECONDS)
 
     async def latest(self) -> Counts | None:
         """Fresh counts if they come quickly, or else the last ones. None if the last try failed."""
-        if not self._counting.is_alive() and time.monotonic() >= self._rest_until:
+        if not self._counting.is_alive() and self._pace.is_due:
             self._counting = Thread(target=self._refresh, name="statistics", daemon=True)
             self._counting.start()
         deadline = time.monotonic() + _WAIT_SECONDS
@@ -53,14 +54,10 @@ class Statistics:
         return self._counts
 
     def _refresh(self) -> None:
-        started = time.monotonic()
         counts = None
-        with suppress(DatabaseUnavailable), time_limit(ADMIN_SECONDS):
+        with suppress(DatabaseUnavailable), time_limit(ADMIN_SECONDS), self._pace.working():
             counts = self._count()
         self._counts = counts
-        took = time.monotonic() - started
-        if counts and took > _QUICK_SECONDS:
-            self._rest_until = started + took * _REST_PER_COUNT
 
     def _count(self) -> Counts:
         job, each = jobs.c, questionnaires.c

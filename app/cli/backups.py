@@ -10,7 +10,7 @@ from app.backups import service
 from app.cli.startup import load_settings
 from app.cli.terminal import say
 from app.core.database import Database
-from app.core.errors import DatabaseRefused
+from app.core.errors import DatabaseRefused, driver_message
 
 
 def back_up(path: Path) -> None:
@@ -32,5 +32,4 @@ def _database() -> Iterator[Database]:
         try:
             yield database
         except (DBAPIError, database.engine.dialect.loaded_dbapi.Error) as error:
-            reason = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise DatabaseRefused(f"The database refused: {reason}") from error
+            raise DatabaseRefused(f"The database refused: {driver_message(error)}") from error

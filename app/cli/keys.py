@@ -35,14 +35,14 @@ def add(
     from pydantic import ValidationError
 
     from app.core.access.keys import KeyRequest, add_key
-    from app.core.errors import BadInput
+    from app.core.errors import BadInput, reason_of
 
     try:
         asked = KeyRequest(name=name, role=role, days=days)
     except ValidationError as error:
         fault = error.errors()[0]
         where = "NAME" if fault["loc"] == ("name",) else "--days"
-        raise BadInput(f"{where}: {fault['msg'].removeprefix('Value error, ')}") from None
+        raise BadInput(f"{where}: {reason_of(fault)}") from None
     with _writing() as connection:
         key = add_key(connection, asked)
     until = f", until {key.expires_at:%Y-%m-%d %H:%M} UTC" if key.expires_at else ""

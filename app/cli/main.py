@@ -61,7 +61,7 @@ def train(
         int, typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="The same seed gives the same model.")
     ] = TrainingOptions.seed,
 ) -> None:
-    """Train on the stored ratings and activate the model."""
+    """Train on the stored ratings and events, and activate the model."""
     from app.cli import startup, training
 
     with startup.open_database(startup.load_settings()) as database:

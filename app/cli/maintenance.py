@@ -11,9 +11,9 @@ from app.admin.counting import refresh_counts
 from app.audiences.members import prune_audiences
 from app.catalog.sentence_model import NoSentenceModel
 from app.catalog.vectors import Embedder
+from app.core.background import keep_doing, repeat
 from app.core.database import Database
 from app.core.errors import DatabaseUnavailable
-from app.core.periodic import repeat
 from app.core.scratch import remove_abandoned_folders
 from app.events.removal import expire_events
 from app.imports.erasures import shorten_files
@@ -111,7 +111,7 @@ def running_maintenance(
     if text_model is not None:
         tasks.append(("embed the items' texts", _embedding(database, text_model, stop), _EMBED_SECONDS))
     for task in tasks:
-        Thread(target=repeat, args=(*task, stop), name=task[0], daemon=True).start()
+        keep_doing(*task, stop)
     present = Thread(target=send_heartbeat, name="presence", daemon=True)
     present.start()
     try:

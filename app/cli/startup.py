@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from app.cli.terminal import note, progress_bars
 from app.core.changes import Author, acting_as
 from app.core.database import Database
-from app.core.errors import BadInput, BadSettings, ForetasteError
+from app.core.errors import BadInput, BadSettings, ForetasteError, driver_message, reason_of
 from app.core.settings import Settings
 from app.imports.staging import IDLE_SECONDS, finish_imports, wait_for_imports
 
@@ -25,15 +25,14 @@ def load_settings(**flags: Any) -> Settings:
         return Settings(**{name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:
         fault = error.errors()[0]
-        reason = fault["msg"].removeprefix("Value error, ")
-        raise BadSettings(f"FORETASTE_{str(fault['loc'][0]).upper()}: {reason}.") from None
+        raise BadSettings(f"FORETASTE_{str(fault['loc'][0]).upper()}: {reason_of(fault)}.") from None
 
 
 def bad_flag(error: ValidationError, **flags: str) -> BadInput:
     """The first fault, by its flag. `flags` names those that differ from their fields."""
     fault = error.errors()[0]
     flag = flags.get(field := str(fault["loc"][0]), field.replace("_", "-"))
-    return BadInput(f"--{flag}: {fault['msg'].removeprefix('Value error, ')}")
+    return BadInput(f"--{flag}: {reason_of(fault)}")
 
 
 @contextmanager
@@ -50,8 +49,7 @@ def open_database(settings: Settings, *, wait: bool = True) -> Iterator[Database
                 _wait(database)
             yield database
         except DBAPIError as error:
-            reason = str(error.orig).partition("\n")[0]
-            raise ForetasteError(f"The database refused: {reason}") from error
+            raise ForetasteError(f"The database refused: {driver_message(error)}") from error
 
 
 def _account() -> str:

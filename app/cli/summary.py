@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from app.evaluation.layout import aligned
 from app.imports.summary import Bar, ScaleSummary, Summary
+from app.placements.wording import counted
 from models.data.scale import Scale
 
 _CELL_WIDTH = 32
@@ -58,9 +60,7 @@ def _table(rows: list[list[str]]) -> Iterator[str]:
         [text if len(text) <= _CELL_WIDTH else f"{text[: _CELL_WIDTH - 3]}..." for text in row]
         for row in rows
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()
+    return (f"  {line}".rstrip() for line in aligned(rows[0], rows[1:]))
 
 
 def _scale(scale: ScaleSummary) -> str:
@@ -82,14 +82,14 @@ def _histogram(bars: list[Bar]) -> Iterator[str]:
 
 def _counts(summary: Summary) -> str:
     counts = summary.counts
-    what = _counted(summary.items, "item")
+    what = counted(summary.items, "item")
     if summary.kind == "users":
-        what = _counted(summary.users or 0, "user") + f" in {summary.rows:,} rows" * (
+        what = counted(summary.users or 0, "user") + f" in {summary.rows:,} rows" * (
             summary.rows != summary.users
         )
     elif summary.users is not None:
-        rows = _counted(summary.rows, summary.kind.removesuffix("s"))
-        what = f"{rows} of {what} by {_counted(summary.users, 'user')}"
+        rows = counted(summary.rows, summary.kind.removesuffix("s"))
+        what = f"{rows} of {what} by {counted(summary.users, 'user')}"
     elif summary.rows > summary.items:
         what += f" in {summary.rows:,} rows"
     if summary.kind == "events":  # none is ever updated, and only an erased user's are stale
@@ -102,7 +102,3 @@ def _counts(summary: Summary) -> str:
         f"{what}: {counts.added:,} added, {counts.updated:,} updated, "
         f"{counts.unchanged:,} unchanged, {deleted}{left_out}{counts.stale - gone:,} stale."
     )
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -14,7 +14,7 @@ from sqlalchemy.dialects import sqlite as sqlite_sql
 import migrations
 from app.core import sqlite
 from app.core.database_url import URL_FORMS, parse_url, without_secrets
-from app.core.errors import BadSettings, DatabaseRefused, DatabaseUnavailable, SchemaTooNew
+from app.core.errors import BadSettings, DatabaseRefused, DatabaseUnavailable, SchemaTooNew, driver_message
 from app.core.schema import LOCK_FOR_MIGRATING, LOCK_FOR_WRITING, SELECT_REVISION, Schema
 
 metadata = sa.MetaData(
@@ -204,7 +204,7 @@ class Database:
 
     def _cannot_open(self, error: BaseException) -> DatabaseUnavailable:
         address = without_secrets(self._url)
-        return DatabaseUnavailable(f"Cannot use the database at {address}: {_driver_message(error)}")
+        return DatabaseUnavailable(f"Cannot use the database at {address}: {driver_message(error)}")
 
 
 @dataclass(frozen=True)
@@ -288,7 +288,3 @@ def _create_engine(url: sa.URL) -> sa.Engine:
     from app.core import postgres
 
     return postgres.create_engine(url, hide_parameters=True, **_POOL)
-
-
-def _driver_message(error: BaseException) -> str:
-    return str(getattr(error, "orig", error)).partition("\n")[0]

@@ -1,6 +1,17 @@
 """The errors that users see: a problem document over HTTP, one line from a command."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+def reason_of(fault: Mapping[str, Any]) -> str:
+    """The message of one of Pydantic's errors, without the prefix that it puts before our own."""
+    return str(fault["msg"]).removeprefix("Value error, ")
+
+
+def driver_message(error: BaseException) -> str:
+    """The first line of what the database's driver said. The others may quote a row."""
+    return str(getattr(error, "orig", error)).partition("\n")[0]
 
 
 class ForetasteError(Exception):

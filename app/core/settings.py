@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ModelWrapValidatorHandler, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from app.core.errors import BadSettings
+from app.core.errors import BadSettings, reason_of
 from models.data.options import Language
 
 MIN_KEY_LENGTH = 32
@@ -81,7 +81,7 @@ class Settings(BaseSettings):
             return validate(values)
         except ValidationError as error:
             faults = {
-                str(fault["loc"][0]): fault["msg"].removeprefix("Value error, ")
+                str(fault["loc"][0]): reason_of(fault)
                 for fault in error.errors()
                 if fault["loc"][0] in cls.model_fields.keys() - _BEYOND_SERVING
             }

@@ -1,11 +1,11 @@
 """How many people showed interest in each item lately, for the lists before the first model."""
 
-import time
 from collections.abc import Mapping
 
 import numpy as np
 import sqlalchemy as sa
 
+from app.core.background import Pace
 from app.core.values import now
 from app.events.recent import NEVER
 from app.events.returns import stands
@@ -29,19 +29,17 @@ class InterestCounts:
     def __init__(self) -> None:
         self._by_item: dict[str, tuple[int, int]] = {}  # everyone, and those who did nothing else
         self._counted: tuple[int, int] | None = None
-        self._rest_until = 0.0
+        self._pace = Pace(_REST_PER_COUNT, _QUICK_SECONDS)
 
     def refresh(self, connection: sa.Connection, history_revision: int) -> bool:
         """Count again if that is due, and say whether the counts changed."""
-        started = time.monotonic()
-        if started < self._rest_until:
+        if not self._pace.is_due:
             return False
         revision = events_revision(connection), history_revision
         if revision == self._counted:
             return False
-        before, self._by_item, self._counted = self._by_item, _count(connection), revision
-        if (took := time.monotonic() - started) > _QUICK_SECONDS:
-            self._rest_until = started + took * _REST_PER_COUNT
+        with self._pace.working():
+            before, self._by_item, self._counted = self._by_item, _count(connection), revision
         return self._by_item != before
 
     def added_to(self, raters: Mapping[str, int]) -> dict[str, float]:

@@ -6,13 +6,13 @@ So an import that has begun to merge can always be finished, by any process.
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from time import sleep
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from app.core.background import read_ahead
 from app.core.database import Database, clock, holds_all_text
 from app.core.errors import Conflict, ForetasteError, Unavailable
 from app.core.state import lock_state
@@ -188,15 +188,7 @@ def _one_ahead(database: Database, chunks: Iterator[_Chunk]) -> Iterator[_Chunk]
 
     SQLite keeps no queue of writers, so there the pause between chunks is what lets the others in.
     """
-    if database.engine.name == "sqlite":
-        yield from chunks
-        return
-    chunk = next(chunks, None)  # the first waits for a sort, which a signal can stop only on this thread
-    with ThreadPoolExecutor(1) as pool:
-        while chunk is not None:
-            coming = pool.submit(lambda: next(chunks, None))
-            yield chunk
-            chunk = coming.result()
+    return chunks if database.engine.name == "sqlite" else read_ahead(chunks)
 
 
 def _untouched_for(connection: sa.Connection, seconds: int) -> sa.ColumnElement[bool]:

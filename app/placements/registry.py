@@ -1,16 +1,16 @@
 """The placements that this process serves, and the model versions that they name. It polls the database."""
 
-import logging
 import random
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import accumulate
-from threading import Event, Lock, Thread
+from threading import Event, Lock
 
 import sqlalchemy as sa
 
+from app.core.background import keep_doing
 from app.core.database import REQUEST_SECONDS, Database, time_limit
 from app.core.errors import NotReady, Unavailable
 from app.placements.definitions import keeps_outcomes, no_such_placement, read_placement, versions_of
@@ -19,8 +19,6 @@ from app.placements.service import needs_profile
 from app.placements.tables import placements
 from app.serving.live import POLL_SECONDS, Live
 from app.serving.snapshot import Snapshot
-
-logger = logging.getLogger(__name__)
 
 
 class Served:
@@ -61,7 +59,7 @@ class Registry:
         self.refresh()
         # Apart, so that a version that takes long to load holds up no change.
         for work in (self._read_definitions, self._load_versions):
-            Thread(target=self._repeat, args=(work,), name="placements", daemon=True).start()
+            keep_doing("follow the placements", work, POLL_SECONDS, self._stopping)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -92,13 +90,6 @@ class Registry:
         version = listing.own_version
         other = self._others.get(version) if version else None
         return other.snapshot if other and other.loaded.version == version else self._live.snapshot
-
-    def _repeat(self, work: Callable[[], None]) -> None:
-        while not self._stopping.wait(POLL_SECONDS):
-            try:
-                work()
-            except Exception:
-                logger.exception("Could not follow the placements.")
 
     def _read_definitions(self) -> None:
         row = placements.c

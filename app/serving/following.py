@@ -1,13 +1,12 @@
 """Following what one version does not know: new items, their first ratings, and the newest events."""
 
-import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from threading import Lock
 
 import numpy as np
 
+from app.core.background import Pace
 from app.core.database import Database
 from app.core.state import read_state
 from app.events.recent import EventColumns
@@ -29,23 +28,6 @@ _COUNTED_EVENTS = 50_000
 _QUICK_SECONDS, _REST = 0.05, 10
 
 
-class _Pace:
-    """Slow work gets only a small share of the time."""
-
-    def __init__(self) -> None:
-        self._due_at = 0.0
-
-    @property
-    def is_due(self) -> bool:
-        return time.monotonic() >= self._due_at
-
-    @contextmanager
-    def working(self) -> Iterator[None]:
-        started = time.monotonic()
-        yield
-        self._due_at = started + _REST * max(time.monotonic() - started - _QUICK_SECONDS, 0)
-
-
 class LiveFollower:
     """Keeps the `LiveData` of one version up to date, for one numbering of the catalogue's rows."""
 
@@ -65,7 +47,11 @@ class LiveFollower:
         self._ratings, self._data = NOTHING_LIVE.ratings, NOTHING_LIVE
         self._counts_of: tuple[int, int] | None = None
         self._ratings_of: tuple[int, int] | None = None
-        self._counts_pace, self._ratings_pace, self._vectors_pace = _Pace(), _Pace(), _Pace()
+        self._counts_pace, self._ratings_pace, self._vectors_pace = (
+            Pace(_REST, _QUICK_SECONDS),
+            Pace(_REST, _QUICK_SECONDS),
+            Pace(_REST, _QUICK_SECONDS),
+        )
         if self._new_items:
             ids = (*catalog.ids_at(catalog.new_rows), *self._new_items.young)
             self.note([catalog.records[item] for item in ids], catalog)

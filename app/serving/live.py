@@ -11,6 +11,7 @@ from functools import partial
 from sqlalchemy import Connection, func, select
 
 from app.catalog.synonyms import read_synonyms
+from app.core.background import Pace
 from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
 from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.runtime import release_free_memory
@@ -72,7 +73,7 @@ class Live:
         self.database_away = False
         self._damaged_activation: int | None = None
         self._retry_damaged_at = 0.0
-        self._recount_at = 0.0
+        self._recounting = Pace(_REST_PER_COUNT, _QUICK_COUNT_SECONDS)
         self._interest_counts = InterestCounts()
         self.windows = Windows(database)
         self._follower: LiveFollower | None = None
@@ -250,15 +251,12 @@ class Live:
         return None if self._language is None else WordIndex(self._language)
 
     def _recount(self, connection: Connection, state: State) -> None:
-        started = time.monotonic()
-        if started < self._recount_at:
+        if not self._recounting.is_due:
             return
-        counts = self._interest_counts.added_to(count_ratings_by_item(connection))
-        catalog = self._snapshot.catalog.with_rating_counts(counts)
-        self._snapshot = replace(self._snapshot, catalog=catalog, counted_revision=state.ratings_revision)
-        took = time.monotonic() - started
-        if took > _QUICK_COUNT_SECONDS:
-            self._recount_at = started + took * _REST_PER_COUNT
+        with self._recounting.working():
+            counts = self._interest_counts.added_to(count_ratings_by_item(connection))
+            catalog = self._snapshot.catalog.with_rating_counts(counts)
+            self._snapshot = replace(self._snapshot, catalog=catalog, counted_revision=state.ratings_revision)
 
     def _follow_model(self, state: State) -> None:
         version = state.active_version

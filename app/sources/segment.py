@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from app.catalog.times import read_time
 from app.core.database import Database
+from app.core.errors import reason_of
 from app.core.values import Id, id_problem
 from app.events.appending import Row
 from app.events.returns import bought_in
@@ -87,7 +88,7 @@ def _user(message: Message, key: str) -> str | None:
     try:
         return _ID.validate_python(given)
     except ValidationError as error:
-        raise ValueError(f"{key}: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+        raise ValueError(f"{key}: {reason_of(error.errors()[0])}") from None
 
 
 def _traits(message: Message) -> dict[str, Any]:

@@ -10,12 +10,13 @@ import sqlalchemy as sa
 
 from app.catalog.groups import read_leads
 from app.catalog.tables import items
+from app.core.background import read_ahead
 from app.core.database import Database
 from app.events.senses import Senses, read_senses
 from app.events.tables import events
 from app.events.totals import count_by_type
 from app.ratings.tables import ratings
-from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, in_span, pages_of, read_ahead
+from app.training.loading import EVERYONE, PAGE_RATINGS, SEPARATOR, Span, in_span, pages_of
 from app.training.sorted_files import without_order_by_id
 from models.compute.arrays import Ints
 from models.data.dataset import Descriptions

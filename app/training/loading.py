@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import numpy as np
 import sqlalchemy as sa
 
+from app.core.background import read_ahead
 from app.core.database import Database
 from app.ratings.tables import ratings
 from models.compute.arrays import Floats
@@ -22,7 +21,6 @@ SEPARATOR, _USER_SEPARATOR = "\x1f", "\x1e"  # control characters, which no id c
 
 Page = list[tuple[str, ...]]  # each user's id, and their item ids, ratings and asked items, joined into text
 Span = tuple[str, str | None]  # the users whose ids follow the first, up to and including the second
-Read = TypeVar("Read")
 
 EVERYONE: Span = "", None
 
@@ -103,16 +101,6 @@ def _reading_in_order(database: Database) -> Iterator[sa.Connection]:
             # Straight after an import it has no statistics, and would sort the whole table for each page.
             connection.exec_driver_sql("SET LOCAL enable_sort = off")
         yield connection
-
-
-def read_ahead(pages: Iterator[Read]) -> Iterator[Read]:
-    """The next page is read while the caller unpacks this one."""
-    with ThreadPoolExecutor(1) as reader:
-        page = next(pages, None)
-        while page is not None:
-            ahead = reader.submit(next, pages, None)
-            yield page
-            page = ahead.result()
 
 
 def _pages(database: Database, users: Span) -> Iterator[Page]:

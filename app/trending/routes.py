@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic_core import to_json
 
 from app.core.access.roles import Role, allow
-from app.core.http.json_route import JsonRoute
+from app.core.http.json_route import JsonReply, JsonRoute
 from app.core.http.queues import Queues
 from app.serving.parameters import live_of
 from app.trending.schemas import TrendingReply, TrendingRequest
@@ -22,7 +22,7 @@ async def list_trending(body: TrendingRequest, request: Request) -> Response:
     live = live_of(request)
     counted = await trending.recent(live.snapshot, body)
     reply = await queues.compute(lambda: to_json(trending.answer(live.snapshot, counted, body)))
-    return Response(reply, media_type="application/json")
+    return JsonReply(reply)
 
 
 PATHS = frozenset(route.path for route in router.routes if isinstance(route, JsonRoute))

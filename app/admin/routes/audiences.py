@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from app.admin.job_schemas import JobReply
-from app.admin.routes.jobs import accepted
+from app.admin.routes.jobs import JobId, accepted
 from app.audiences.members import check_found, read_members
 from app.audiences.schemas import AUDIENCE, AudiencePage, AudienceRequest
 from app.core.access.roles import Role, allow
@@ -22,8 +22,6 @@ from app.serving.schemas import PageQuery
 MOST_UNDER_WAY = 10
 
 router = APIRouter(prefix="/v1/admin/audiences", tags=["Audiences"])
-
-JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 
 
 @router.post("", status_code=202, summary="Find who most wants some items")

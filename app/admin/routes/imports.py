@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from app.admin import import_history as history
 from app.admin.job_schemas import JobReply
-from app.admin.routes.jobs import accepted
+from app.admin.routes.jobs import JobId, accepted
 from app.core.access.roles import Role, allow
 from app.core.database import Database
 from app.core.errors import BadInput, TooLarge, Unavailable
@@ -27,7 +27,6 @@ from app.placements.erasure import forget_events
 
 router = APIRouter(prefix=UPLOAD_PATH, tags=["Importing"])
 
-JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _TOO_LARGE = f"The file is larger than {MAX_UPLOAD_BYTES // 2**30} GB. Gzip it, or use `foretaste import`."

@@ -12,7 +12,9 @@ from app.jobs import service
 
 router = APIRouter(prefix="/v1/admin", tags=["Jobs"])
 
-JobId = Annotated[str, Path(alias="id", examples=["5f0c1d7e9b2a4c6f8e3d1a7b9c0e2f48"])]
+JobId = Annotated[
+    str, Path(alias="id", description="The job's id.", examples=["5f0c1d7e9b2a4c6f8e3d1a7b9c0e2f48"])
+]
 
 
 @router.get("/jobs", summary="List jobs")

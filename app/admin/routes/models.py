@@ -26,7 +26,7 @@ _PathVersion = Annotated[int, Path(examples=[1])]
 def retrain(
     request: Request, response: Response, database: AppDatabase, body: RetrainRequest | None = None
 ) -> JobReply:
-    """Queue a job that trains on all stored ratings. The active model serves until the new one is ready.
+    """Queue a job that trains on all stored data. The active model serves until the new one is ready.
 
     If a job under way will give the same model, the reply is that job. With ten under way, it is 409.
     """

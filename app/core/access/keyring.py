@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from threading import Event, Lock, Thread
+from threading import Event, Lock
 from time import time
 
 import sqlalchemy as sa
@@ -11,10 +11,10 @@ from starlette.types import Scope
 from app.core.access.keys import api_keys
 from app.core.access.roles import Role
 from app.core.access.tokens import hash_token
+from app.core.background import keep_doing
 from app.core.changes import Author
 from app.core.database import REQUEST_SECONDS, Database, time_limit
 from app.core.errors import Unavailable
-from app.core.periodic import repeat
 from app.core.settings import Settings, keys_in
 
 POLL_SECONDS = 0.5
@@ -61,9 +61,8 @@ class Keyring:
     def start(self) -> None:
         self._poll()
         # Apart, so that a write that has to wait holds up no removal.
-        for what, task in (("read the keys", self._poll), ("note the use of keys", self.store_uses)):
-            arguments = what, task, POLL_SECONDS, self._stopping
-            Thread(target=repeat, args=arguments, name="keys", daemon=True).start()
+        keep_doing("read the keys", self._poll, POLL_SECONDS, self._stopping)
+        keep_doing("note the use of keys", self.store_uses, POLL_SECONDS, self._stopping)
 
     def stop(self) -> None:
         self._stopping.set()

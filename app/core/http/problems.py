@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from app.core.errors import BadField, BadInput, BadJson, ForetasteError, RateLimited
+from app.core.errors import BadField, BadInput, BadJson, ForetasteError, RateLimited, reason_of
 from app.core.monitoring.logs import name_of
 
 MEDIA_TYPE = "application/problem+json"
@@ -60,7 +60,7 @@ def answer_with_problems(app: FastAPI) -> None:
         if found[0]["type"] == "json_invalid":
             where = f"{found[0]['ctx']['error']} (character {found[0]['loc'][1]})"
             return problem_response(BadJson(f"The body is not valid JSON: {where}."))
-        fields = [(_field_name(each["loc"]), each["msg"].removeprefix("Value error, ")) for each in found]
+        fields = [(_field_name(each["loc"]), reason_of(each)) for each in found]
         detail = "; ".join(f"{field}: {reason}" for field, reason in fields)
         return _respond(BadInput.status, BadInput.code, detail, fields)
 

@@ -23,6 +23,7 @@ from app.catalog.schemas import MAX_DESCRIPTION_LENGTH, ItemFields, ItemWrite
 from app.catalog.service import add_missing_items, delete_item, write_items
 from app.catalog.tables import items
 from app.core.database import Database
+from app.core.errors import reason_of
 from app.imports import mirroring, values
 from app.imports.cells import IS_MISSING, IS_PLACEHOLDER, check_ids
 from app.imports.formats import BadFile
@@ -166,8 +167,8 @@ class _EntryMaker:
         try:
             item = ItemWrite.model_validate(fields | {"item": row["item"] or ""})
         except ValidationError as error:
-            name, reason = itemgetter("loc", "msg")(error.errors()[0])
-            raise ValueError(f"in the column {name[0]}, {reason.removeprefix('Value error, ')}") from None
+            fault = error.errors()[0]
+            raise ValueError(f"in the column {fault['loc'][0]}, {reason_of(fault)}") from None
         return item.model_dump(exclude_unset=True) | deleted
 
 

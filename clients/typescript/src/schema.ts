@@ -1142,7 +1142,7 @@ export interface paths {
         put?: never;
         /**
          * Train a new model
-         * @description Queue a job that trains on all stored ratings. The active model serves until the new one is ready.
+         * @description Queue a job that trains on all stored data. The active model serves until the new one is ready.
          *
          *     If a job under way will give the same model, the reply is that job. With ten under way, it is 409.
          */
@@ -11782,6 +11782,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description The job's id. */
                 id: string;
             };
             cookie?: never;
@@ -11822,6 +11823,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description The job's id. */
                 id: string;
             };
             cookie?: never;

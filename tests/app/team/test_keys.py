@@ -71,7 +71,7 @@ def test_checking_a_key_adds_no_query_to_a_list(trained, holder, client):
 
     @sa.event.listens_for(client.app.state.database.engine, "before_cursor_execute")
     def note(_connection, _cursor, statement, *_):
-        if threading.current_thread().name != "keys" and "api_keys" in statement:
+        if not threading.current_thread().name.endswith("keys") and "api_keys" in statement:
             queries.append(statement)
 
     assert site.post("/v1/recommendations", json={"user": "u1"}).json()["recommendations"]
