@@ -77,7 +77,7 @@ def find_new(connection: sa.Connection, rows: Sequence[Row]) -> list[bool]:
 
 
 def _insert(connection: sa.Connection, rows: Sequence[Row], import_id: int | None) -> bool:
-    """False, with nothing stored, if another writer got one of the events in first."""
+    """Store new rows. False, with nothing stored, if another writer stored one of them first."""
     # Rows with no time get a microsecond each, so that equal ones stay apart in an export. Storing a row
     # takes longer than that, so the next transaction's times come after these.
     stamped = [
@@ -115,7 +115,7 @@ def _copy(driver: Any, rows: Sequence[tuple[Any, ...]], import_id: int | None) -
 
 
 def copy_lines(driver: Any, lines: bytes, import_id: int | None) -> bool:
-    """PostgreSQL's COPY. False, with nothing stored, if another writer got one of the events in first."""
+    """Insert by PostgreSQL's COPY. False, with nothing stored, if another writer stored one of them first."""
     from psycopg.errors import DeadlockDetected, UniqueViolation
 
     driver.execute("SAVEPOINT appending")
@@ -134,7 +134,7 @@ def copy_lines(driver: Any, lines: bytes, import_id: int | None) -> bool:
 
 @contextmanager
 def large_cache(driver: Any) -> Iterator[None]:
-    """A chunk changes pages all over an index, and SQLite writes one again each time it leaves the cache."""
+    """Enlarge SQLite's cache. A large insert changes pages all over an index, and each eviction writes."""
     (usual,) = driver.execute("PRAGMA cache_size").fetchone()
     driver.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")
     try:

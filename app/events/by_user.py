@@ -53,7 +53,7 @@ def read_history(
 
 @contextmanager
 def without_sorting(connection: sa.Connection) -> Iterator[None]:
-    """Nor does PostgreSQL then compile a plan that it takes for costly, which would take far longer."""
+    """Make PostgreSQL take its order from an index, and skip JIT, which takes longer than these queries."""
     if connection.dialect.name == "postgresql":
         driver: Any = connection.connection.driver_connection
         driver.execute("SET LOCAL enable_sort = off; SET LOCAL jit = off")

@@ -64,7 +64,7 @@ class GroupCommit:
             ready = [
                 each for each in group if all(row[2] in types and row[1] not in items for row in each.rows)
             ]
-            ready = _paid_for(connection, ready)
+            ready = _within_budget(connection, ready)
             is_new = append(connection, _rows_of(ready)) if ready else []
         _acknowledge(ready, is_new)
         self._new.put(_unsettled(group))
@@ -72,7 +72,7 @@ class GroupCommit:
     def _write_new(self, group: list[_Request]) -> None:
         with self._writer.write() as connection:
             lock_state(connection)
-            ready = _paid_for(connection, _with_their_types(connection, group))
+            ready = _within_budget(connection, _with_their_types(connection, group))
             rows = _rows_of(ready)
             is_new = append(connection, rows)
             if items := missing_items(connection, (row[1] for row in compress(rows, is_new))):
@@ -81,7 +81,10 @@ class GroupCommit:
 
 
 class _Queue:
-    """`write` must settle or pass on each request of a group, or raise with nothing stored."""
+    """Hands waiting requests to `write` in groups, on a thread of its own.
+
+    `write` must answer or pass on each request of a group, or raise with nothing stored.
+    """
 
     def __init__(self, name: str, write: Callable[[list[_Request]], None]) -> None:
         self._name = name
@@ -131,7 +134,7 @@ class _Queue:
             return group
 
     def _settle(self, group: list[_Request]) -> None:
-        """If the group fails, try its halves, so that in the end only the request at fault does."""
+        """Write a group. If that fails, try its halves, until only the request at fault fails."""
         if not (group := _unsettled(group)):
             return
         try:
@@ -158,11 +161,11 @@ def _with_their_types(connection: sa.Connection, group: list[_Request]) -> list[
     return _unsettled(group)
 
 
-def _paid_for(connection: sa.Connection, group: list[_Request]) -> list[_Request]:
+def _within_budget(connection: sa.Connection, group: list[_Request]) -> list[_Request]:
     """Spend the visitors' budgets. A request whose token has ended or run out is refused instead."""
-    if paying := sorted((each.token_hash, at) for at, each in enumerate(group) if each.token_hash):
+    if spending := sorted((each.token_hash, at) for at, each in enumerate(group) if each.token_hash):
         hold_off_merges(connection)
-    for token_hash, at in paying:
+    for token_hash, at in spending:
         try:
             spend(connection, token_hash, len(group[at].rows))
         except (Unauthorized, RateLimited) as error:

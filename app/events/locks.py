@@ -1,7 +1,7 @@
-"""How writers of events keep out of the way of merges and erasures, and readers of unfinished writes.
+"""The locks that keep writers of events apart from merges and erasures, and readers from unfinished writes.
 
-Writers share the log's lock, so they never wait for each other. Whoever needs the state's lock too takes
-that first. SQLite has one writer at a time, and needs none of this.
+Writers share the log's lock, so they never wait for each other. Whoever needs the state's lock too takes that
+first. SQLite has one writer at a time, and needs none of this.
 """
 
 import sqlalchemy as sa
@@ -45,9 +45,10 @@ def stop_appends(connection: sa.Connection) -> None:
 
 
 def settled_arrival(database: Database) -> int:
-    """An arrival up to which a transaction that begins after this call sees every event there will be.
+    """The highest arrival below which no write is still uncommitted, so that readers can follow the log.
 
-    For a moment it can be lower than the last answer, which then still holds.
+    It holds for transactions that begin after this call. For a moment it can be lower than the last answer,
+    which then still holds.
     """
     with database.read() as connection:
         if connection.dialect.name == "sqlite":

@@ -53,7 +53,7 @@ def note_used(connection: sa.Connection, users: Collection[str]) -> None:
 
 
 def record_merge(connection: sa.Connection, source: str, target: str) -> None:
-    """Neither id may be a merged one. Those that stood for `source` follow it."""
+    """Let `source`, and the ids that stood for it, stand for `target`. Neither may be a merged id."""
     connection.execute(user_merges.update().filter_by(into_id=source).values(into_id=target))
     times = dict.fromkeys(("used_at", "merged_at"), now())
     connection.execute(user_merges.insert().values(user_id=source, into_id=target, **times))

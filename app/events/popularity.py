@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from app.core.background import Pace
 from app.core.values import now
 from app.events.recent import NEVER
-from app.events.returns import stands
+from app.events.returns import is_not_returned
 from app.events.senses import read_senses
 from app.events.tables import events
 from app.events.totals import events_revision
@@ -45,7 +45,7 @@ class InterestCounts:
     def added_to(self, raters: Mapping[str, int]) -> dict[str, float]:
         """Each item's people, weighed as in trending, together with its raters."""
         everyone, passers_by = np.array(list(self._by_item.values()), np.int64).reshape(-1, 2).T
-        people = weighed(everyone, passers_by, have_company=bool(raters)).tolist()
+        people = weighed(everyone, passers_by, has_others=bool(raters)).tolist()
         counts = {item: raters.get(item, 0) + own for item, own in zip(self._by_item, people, strict=True)}
         return {**raters, **counts}
 
@@ -57,7 +57,7 @@ def _count(connection: sa.Connection) -> dict[str, tuple[int, int]]:
     is_recent = time.between(connection.scalar(oldest) or NEVER, last)
     newest = (
         sa.select(*events.c["item_id", "user_id", "type"])
-        .where(time <= last, stands(connection, senses, is_recent))
+        .where(time <= last, is_not_returned(connection, senses, is_recent))
         .order_by(events.c.timestamp.desc(), events.c.arrival.desc())
         .limit(NEWEST_EVENTS)
         .cte()

@@ -1,4 +1,4 @@
-"""Events as part of a profile, by what their types mean."""
+"""Adding a user's events to their profile, by what each type means."""
 
 from collections.abc import Collection, Sequence
 from functools import cache
@@ -19,7 +19,7 @@ from models.data.profile import MOST_EVENTS, Event, Events, Profile, in_order
 from models.data.purchases import cancelled
 
 MOST_FACTS = 10_000  # of one user's purchases, returns or dislikes of one type
-MOST_PURCHASES = 250_000  # where they are what is listed
+MOST_PURCHASES = 250_000  # for `buy-again`, which needs them all
 
 # Sums up events as one JSON text. The driver would give up the GIL at every row.
 AS_COLUMNS = {
@@ -61,9 +61,9 @@ def with_events(
     counted, wanted, disliked = standing, standing, []
     if not names <= senses.interests:
         meanings, is_disliked = senses.meanings, dict[str, bool]()
-        heeded = senses.interests.union(name for name in names if meanings[name] == "dislike")
-        counted = standing.only([name in heeded for name in standing.types])
-        for item, name in zip(counted.items, counted.types, strict=True):  # the newest word on an item holds
+        not_ignored = senses.interests.union(name for name in names if meanings[name] == "dislike")
+        counted = standing.only([name in not_ignored for name in standing.types])
+        for item, name in zip(counted.items, counted.types, strict=True):  # an item's newest event decides
             is_disliked.pop(item, None)
             is_disliked[item] = meanings[name] == "dislike"
         disliked = [item for item in reversed(is_disliked) if is_disliked[item]]
@@ -74,13 +74,13 @@ def with_events(
     left_out = counted if excluding is None else standing.only([name in excluding for name in standing.types])
     purchases = senses.purchases
     bought = standing if names <= purchases else standing.only([name in purchases for name in standing.types])
-    told = profile.ratings, profile.answers, profile.times, profile.picks, profile.interests
+    stated = profile.ratings, profile.answers, profile.times, profile.picks, profile.interests
     steering = wanted if len(wanted) <= MOST_EVENTS else wanted[-MOST_EVENTS:]
-    return Profile(*told, steering, disliked, set(left_out.items), bought, log, profile.at, profile.traits)
+    return Profile(*stated, steering, disliked, set(left_out.items), bought, log, profile.at, profile.traits)
 
 
 def _without_returned(log: Events, senses: Senses, excluding: Collection[str] | None) -> Events:
-    """As if neither the purchase nor its return had been, unless the return is to leave its item out."""
+    """Drop each return and the purchase that it cancels. A return that keeps its item out of lists stays."""
     codes, signs = dict(zip(log.items, count())), np.array(senses.signs(log.types, log.values))
     items = np.array([codes[item] for item in log.items])
     is_gone = cancelled(0 * items, items, np.array(log.times), signs).tolist()
@@ -130,8 +130,8 @@ def with_long_history(
         if (is_needed and meaning == "ignored") or (
             is_cut and (is_needed or meaning == "dislike" or (meaning == "interest" and name != VIEW))
         ):
-            is_fact = meaning == "dislike" or name in senses.declared | senses.returns
-            most = MOST_PURCHASES if is_whole else MOST_FACTS if is_fact else MOST_EVENTS
+            is_decisive = meaning == "dislike" or name in senses.declared | senses.returns
+            most = MOST_PURCHASES if is_whole else MOST_FACTS if is_decisive else MOST_EVENTS
             *older, more = _read(connection, _VIEWS if name == VIEW else _OF_TYPE, user, most, type=name)
             columns, orders = list(map(add, columns, older)), {**(orders or {}), **(more or {})}
     return with_columns(profile, [*columns, orders], senses, excluding) if columns[0] else profile

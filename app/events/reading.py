@@ -46,8 +46,8 @@ class Types(NamedTuple):
     """The stored types, by the part that they play in one count."""
 
     counted: list[str]
-    heeded: list[str]  # any of these shows that a user did something else
-    of_bots: list[str]  # too many of these make a user a bot
+    not_ignored: list[str]  # any of these shows that a user did something else
+    for_bots: list[str]  # too many of these make a user a bot
     needed: list[str]  # the counted, and those that tell which purchases were returned
     senses: Senses
 
@@ -58,22 +58,22 @@ class Types(NamedTuple):
         counted = needed = senses.names.intersection(named) if named else senses.interests
         if counted & senses.purchases:
             needed = counted | senses.returns | (senses.declared & senses.purchases)
-        heeded = needed.union(name for name, own in senses.meanings.items() if own != "ignored")
+        not_ignored = needed.union(name for name, own in senses.meanings.items() if own != "ignored")
         return cls(
-            sorted(counted), sorted(heeded), sorted(counted | senses.interests), sorted(needed), senses
+            sorted(counted), sorted(not_ignored), sorted(counted | senses.interests), sorted(needed), senses
         )
 
 
 @dataclass(frozen=True)
 class NewestEvents:
-    """What a window reads. Users are held only as hashes. Events dated over a day ahead are left out."""
+    """Reads a window's events. Users are held as hashes, and events dated over a day ahead are left out."""
 
     item_codes: Codes
     type_codes: Codes
     named: frozenset[str] = frozenset()
 
     def fill(self, connection: sa.Connection, settled: int) -> RecentEvents:
-        """From the arrivals up to `settled`, going back in time."""
+        """Read the newest events anew, among the arrivals up to `settled`."""
         time, arrival = events.c["timestamp", "arrival"]
         types, stored = Types.read(connection, self.named), count_by_type(connection)
         # The sum keeps the planner on the index of times.
@@ -101,11 +101,12 @@ class NewestEvents:
             return held
         types, arrival, latest = Types.read(connection, self.named), events.c.arrival, now() + DAY
         rows = _fetch(
-            connection, _COLUMNS.where(events.c.type.in_(types.heeded), arrival > after, arrival <= settled)
+            connection,
+            _COLUMNS.where(events.c.type.in_(types.not_ignored), arrival > after, arrival <= settled),
         )
         needed = set(types.needed)
         new = [row for row in rows if row[2] in needed and row[3] <= latest]
-        held = held.with_comebacks(_hashes([row[0] for row in rows]))
+        held = held.with_returning_users(_hashes([row[0] for row in rows]))
         if not new:
             return held
         return held.with_events(self._columns(new, types), _passers_by(connection, new, types))
@@ -125,7 +126,9 @@ def _passers_by(connection: sa.Connection, rows: Sequence[Any], types: Types) ->
     counts, bought = Counter(row[0] for row in rows), types.senses.declared
     single = sorted(row[0] for row in rows if counts[row[0]] == 1 and row[2] not in bought)
     user = each_of(connection, single).c.value
-    alone = _fetch(connection, sa.select(user).where(is_only_event(user, types.heeded))) if single else []
+    alone = (
+        _fetch(connection, sa.select(user).where(is_only_event(user, types.not_ignored))) if single else []
+    )
     return _hashes([name for (name,) in alone])
 
 

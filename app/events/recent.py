@@ -55,7 +55,7 @@ class RecentEvents:
         return len(self.events.times) >= MOST_EVENTS
 
     def with_events(self, more: EventColumns, passers_by: Ints) -> "RecentEvents":
-        """`passers_by` are those among the users of `more`."""
+        """With `more` added, and cut to the limits. `passers_by` are its users with no other event."""
         events = EventColumns.joined([more, self.events]).newest_first()
         users, counts = np.unique(events.users, return_counts=True)
         full, is_kept = users[counts >= MOST_PER_USER].tolist(), np.ones(len(events.users), np.bool_)
@@ -73,8 +73,8 @@ class RecentEvents:
         passing = passing[np.isin(passing, kept.users)]
         return RecentEvents(kept, tuple(full), tuple(bots), passing, cut_at, max([cut_at, *ends]))
 
-    def with_comebacks(self, users: Ints) -> "RecentEvents":
-        """These users have done something else, perhaps of a type that is not held here."""
+    def with_returning_users(self, users: Ints) -> "RecentEvents":
+        """These users have a further event, perhaps of a type not held here, so they are no passers-by."""
         has_returned = np.isin(self.passers_by, users)
         return replace(self, passers_by=self.passers_by[~has_returned]) if has_returned.any() else self
 
@@ -86,7 +86,7 @@ class RecentEvents:
         return own.part(~is_gone) if is_gone.any() else own
 
     def of_types(self, types: Sequence[int], returns: Sequence[int]) -> EventColumns:
-        """Those of people. `returns` are the ones among the types that count although they are returns."""
+        """The events of these types, without bots'. Returns are left out, but for the types in `returns`."""
         found, own = self.of_people.part(np.isin(self.of_people.types, types)), self.events
         if not returns:
             return found

@@ -29,12 +29,12 @@ def expire_events(
     database: Database,
     days: int,
     stop: Event,
-    with_them: Callable[[sa.Connection, Sequence[int], int], None],
+    before_delete: Callable[[sa.Connection, Sequence[int], int], None],
     batch: int = BATCH,
 ) -> None:
     """Delete the events that are older than `days` by the database's clock, in short transactions.
 
-    `with_them` is given each transaction, the arrivals that it will delete, and the oldest time that is kept.
+    `before_delete` is given each transaction, the arrivals that it will delete, and the oldest time kept.
     """
     with database.read() as connection:
         oldest_kept = connection.execute(sa.select(clock(connection))).scalar_one() - days * DAY
@@ -45,8 +45,8 @@ def expire_events(
         if arrivals:
             with database.write() as connection:
                 hold_off_merges(connection)
-                with_them(connection, arrivals, oldest_kept)
-                _remove_free(connection, arrivals)
+                before_delete(connection, arrivals, oldest_kept)
+                _remove_unlocked(connection, arrivals)
         if len(arrivals) < batch or stop.wait(PAUSE_SECONDS):
             return
 
@@ -56,11 +56,11 @@ def delete_events(
     user: str,
     item: str | None,
     event_type: str | None,
-    with_them: Callable[[sa.Connection, Sequence[int]], None],
+    before_delete: Callable[[sa.Connection, Sequence[int]], None],
 ) -> int:
     """Delete a user's events, or those of an item and a type, in short transactions, and count them.
 
-    `with_them` is given each transaction and the arrivals that it deletes.
+    `before_delete` is given each transaction and the arrivals that it deletes.
     """
     wanted = {name: given for name, given in (("item_id", item), ("type", event_type)) if given is not None}
     query = history_between("arrival", "timestamp").filter_by(**wanted).limit(BATCH)
@@ -74,7 +74,7 @@ def delete_events(
             with database.write() as connection:
                 lock_state(connection)
                 hold_off_merges(connection)
-                with_them(connection, arrivals)
+                before_delete(connection, arrivals)
                 deleted += _remove(connection, events.c.arrival.in_(arrivals))
                 note_changed_history(connection)
         if len(rows) < BATCH:
@@ -84,7 +84,10 @@ def delete_events(
 
 
 def delete_imported(
-    database: Database, import_id: int, after: int, with_them: Callable[[sa.Connection, Sequence[int]], None]
+    database: Database,
+    import_id: int,
+    after: int,
+    before_delete: Callable[[sa.Connection, Sequence[int]], None],
 ) -> int:
     """Delete the events that an import added after this arrival, in short transactions, and count them."""
     with database.read() as connection:
@@ -97,7 +100,7 @@ def delete_imported(
         with database.write() as connection:
             lock_state(connection)
             hold_off_merges(connection)
-            with_them(connection, connection.scalars(sa.select(events.c.arrival).where(is_own)).all())
+            before_delete(connection, connection.scalars(sa.select(events.c.arrival).where(is_own)).all())
             deleted += _remove(connection, is_own)
             note_changed_history(connection)
         sleep(PAUSE_SECONDS)
@@ -119,7 +122,7 @@ def shorten_history(database: Database, user: str, batch: int = BATCH) -> None:
             break
         with database.write() as connection:
             hold_off_merges(connection)
-            _remove_free(connection, [arrival for (arrival,) in rows[:batch]])
+            _remove_unlocked(connection, [arrival for (arrival,) in rows[:batch]])
         is_shortened = True
         sleep(PAUSE_SECONDS)
     if is_shortened:
@@ -128,7 +131,7 @@ def shorten_history(database: Database, user: str, batch: int = BATCH) -> None:
 
 
 def erase_events(connection: sa.Connection, user: str) -> None:
-    """The caller must hold the state's lock, and have stopped appends."""
+    """Delete all of a user's events. The caller must hold the state's lock, and have stopped appends."""
     if _remove(connection, events.c.user_id == user):
         note_changed_history(connection)
 
@@ -165,8 +168,8 @@ def move_oldest_events(connection: sa.Connection, source: str, target: str) -> t
     return list(keys), max(0, len(rows) - dropped)
 
 
-def _remove_free(connection: sa.Connection, arrivals: Sequence[int]) -> None:
-    """Rows that another worker is deleting are left to it, so that two cannot deadlock."""
+def _remove_unlocked(connection: sa.Connection, arrivals: Sequence[int]) -> None:
+    """Delete these events, but for those that another worker has locked, so that two cannot deadlock."""
     free = sa.select(events.c.arrival).where(events.c.arrival.in_(arrivals)).with_for_update(skip_locked=True)
     _remove(connection, events.c.arrival.in_(connection.scalars(free).all()))
 

@@ -88,7 +88,7 @@ _STORED_KEYS = {
 
 
 def ids_in_use(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
-    """Those that any stored event has."""
+    """The ids that any stored event has."""
     return set(ask_each(connection, set(ids), _HAS_ID))
 
 
@@ -103,7 +103,7 @@ def active_between(connection: sa.Connection, users: Iterable[str], first: int, 
 
 
 def stored_keys(connection: sa.Connection, keys: list[NaturalKey]) -> set[NaturalKey]:
-    """Those that a stored event has. All must have a timestamp."""
+    """The keys that a stored event has. All must have a timestamp."""
     if len(keys) > _FEW_KEYS:  # one look for each user rules out nearly all of a new file
         times: list[Any] = list(map(itemgetter(3), keys))
         active = active_between(connection, sorted(set(map(itemgetter(0), keys))), min(times), max(times))
@@ -124,7 +124,7 @@ def stored_without_id(connection: sa.Connection, keys: Sequence[NaturalKey]) -> 
 def keep_from_undo(
     connection: sa.Connection, repeats: Sequence[tuple[str, str, str, int | None, str | None]]
 ) -> None:
-    """Stored events that these repeat have come another way too, so undoing their import must leave them."""
+    """Unmark the imported events that these repeat: they were sent too, so an undo must leave them."""
     by_id = _arrivals(
         connection, _BY_ID, [(user, item, name, own) for user, item, name, _, own in repeats if own]
     )

@@ -1,4 +1,4 @@
-"""Which stored events no longer stand, and which purchases of an order still do."""
+"""Finding the stored purchases that no return has cancelled."""
 
 import numpy as np
 import sqlalchemy as sa
@@ -34,10 +34,10 @@ def bought_in(
     ]
 
 
-def stands(
+def is_not_returned(
     connection: sa.Connection, senses: Senses, *among: sa.ColumnElement[bool]
 ) -> sa.ColumnElement[bool]:
-    """False for a purchase that is a return, or that a return `among` these events cancels."""
+    """A condition: false for a negative purchase, and for one that a return `among` these cancels."""
     returns = sa.select(*events.c["user_id", "item_id"]).where(senses.is_return(), *among)
     if connection.execute(returns.limit(1)).first() is None:
         return sa.true()

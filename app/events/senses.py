@@ -1,4 +1,4 @@
-"""What the types of event say: their meanings, and which events are purchases or returns."""
+"""The meaning and the role of each type of event, and the sets of types that follow from them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -23,11 +23,12 @@ def usual_role(name: str) -> Role | None:
 
 @dataclass(frozen=True)
 class Senses:
-    """Of the stored types. One that a request brings means `interest`, and has the role of its name."""
+    """The stored types, each with its meaning and role."""
 
     types: tuple[Sense, ...] = ()
 
     def knowing(self, names: Collection[str]) -> "Senses":
+        """With these types too. One that is not stored means `interest`, and has the role of its name."""
         if self.names.issuperset(names):
             return self
         new = sorted(set(names) - self.names)
@@ -43,7 +44,7 @@ class Senses:
 
     @cached_property
     def returns(self) -> frozenset[str]:
-        """They cancel a purchase whatever their meaning."""
+        """The types with the role `return`. They cancel a purchase whatever their meaning."""
         return frozenset(name for name, _, role in self.types if role == "return")
 
     @cached_property
@@ -52,12 +53,12 @@ class Senses:
 
     @cached_property
     def declared(self) -> frozenset[str]:
-        """Those that have the role `purchase`."""
+        """The types with the role `purchase`, whatever their meaning."""
         return frozenset(name for name, _, role in self.types if role == "purchase")
 
     @cached_property
     def purchases(self) -> frozenset[str]:
-        """Where no type has the role, every type of interest stands in."""
+        """The types that count as purchases in lists. If none has that role, all that mean `interest` do."""
         return self.declared & self.interests if self.declared else self.interests
 
     def signs(self, types: Sequence[str], values: Sequence[float | None]) -> list[int]:

@@ -64,7 +64,7 @@ def counts_of(is_new: Sequence[bool]) -> WriteCounts:
 
 
 def missing_items(connection: sa.Connection, ids: Iterable[str]) -> set[str]:
-    """Those that the catalogue lacks. Its rows are never removed, so the others need no lock."""
+    """The ids that the catalogue lacks. It never removes a row, so the others need no lock."""
     distinct = set(ids)
     return distinct - ask_each(connection, distinct, _IS_HELD).keys()
 

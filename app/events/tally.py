@@ -17,7 +17,7 @@ from app.events import recent
 from app.events.by_user import is_only_event, nth_newest_time
 from app.events.lookups import each_of
 from app.events.reading import Codes, Types
-from app.events.returns import stands
+from app.events.returns import is_not_returned
 from app.events.tables import events
 from models.compute.arrays import Ints
 from models.data.profile import DAY
@@ -33,7 +33,7 @@ class Period(NamedTuple):
 
 
 class People(NamedTuple):
-    """By the code of an item, or of a group's key."""
+    """The number of people for each item or group, by its code."""
 
     items: Ints
     everyone: Ints
@@ -60,7 +60,7 @@ class Tally:
 
 @dataclass
 class PeriodCount:
-    """What a window reads to keep a `Tally`. Whoever asks for it moves `period` along."""
+    """Counts a `Tally` for a window, and keeps it up to date. Whoever asks for it moves `period` along."""
 
     item_codes: Codes
     named: frozenset[str]
@@ -104,11 +104,13 @@ class _Log:
         return is_within, _TYPE.in_(self.types.counted), self.settled >= _ARRIVAL + 0
 
     def standing(self, whose: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
-        """A return may come after the period's last event."""
+        """These users' events, less returned purchases. A return may come after the period's last event."""
         if self.types.senses.purchases.isdisjoint(self.types.counted):
             return whose
         since = _TIME.between(self.period.first, now() + DAY), self.settled >= _ARRIVAL + 0
-        return whose & stands(self.connection, self.types.senses, whose, _TYPE.in_(self.types.needed), *since)
+        return whose & is_not_returned(
+            self.connection, self.types.senses, whose, _TYPE.in_(self.types.needed), *since
+        )
 
     def is_among(self, users: Collection[str]) -> sa.ColumnElement[bool]:
         return _USER.in_(sa.select(each_of(self.connection, users).c.value))
@@ -117,10 +119,10 @@ class _Log:
         return ~self.is_among(bots) if bots else sa.true()
 
     def bots_among(self, user: sa.ColumnElement[Any]) -> frozenset[str]:
-        """Of a bot that has an event in the period, the newest go back at most a day before it."""
+        """The users whose newest events all lie within a day. It looks back to a day before the period."""
         times = self.period.first - DAY, now() + DAY
         newest, oldest = (
-            nth_newest_time(user, n, self.types.of_bots, times, self.settled)
+            nth_newest_time(user, n, self.types.for_bots, times, self.settled)
             for n in (1, recent.MOST_PER_USER)
         )
         is_bot = sa.case((oldest.is_(None), sa.false()), else_=newest - oldest < DAY)
@@ -142,7 +144,7 @@ class _Log:
                     .having(count() == 1)
                     .subquery()
                 )
-                is_alone = is_only_event(single.c.user_id, self.types.heeded, self.settled)
+                is_alone = is_only_event(single.c.user_id, self.types.not_ignored, self.settled)
                 alone = sa.select(single.c.key, count()).where(is_alone).group_by(single.c.key)
                 passing.update(self.connection.execute(alone).all())
         counts = list(everyone.values()), [passing.get(key, 0) for key in everyone]
@@ -154,13 +156,13 @@ class _Log:
         return oldest
 
     def changed_since(self, old: "_Log") -> set[str]:
-        """All users who may count otherwise than they did, or more than `_MOST_USERS` of them."""
+        """The users whose count may have changed. It stops at one more than `_MOST_USERS`."""
         firsts, lasts = (
             sorted([old.period.first, self.period.first]),
             sorted([old.period.last, self.period.last]),
         )
         changes = (
-            _ARRIVAL.between(old.settled + 1, self.settled) & _TYPE.in_(self.types.heeded),
+            _ARRIVAL.between(old.settled + 1, self.settled) & _TYPE.in_(self.types.not_ignored),
             _TIME.between(firsts[0], firsts[1] - 1) & _TYPE.in_(self.types.counted),
             _TIME.between(lasts[0] + 1, lasts[1]) & _TYPE.in_(self.types.counted),
         )

@@ -17,8 +17,8 @@ _NOTE = {dialect: sa.text(_ADD.format(slot)) for dialect, slot in _SLOT.items()}
 _ADDED, _REMOVED = event_totals.c["added", "removed"]
 _BY_TYPE = sa.select(event_totals.c.type, sa.func.sum(_ADDED - _REMOVED)).group_by(event_totals.c.type)
 _CHANGES = sa.select(sa.func.sum(_ADDED + _REMOVED))
-_HAS_A_SAY = (event_types.c.meaning != "ignored") | (event_types.c.role == "return")
-_IS_HEEDED = event_totals.c.type.in_(sa.select(event_types.c.type).where(_HAS_A_SAY))
+_IS_USED = (event_types.c.meaning != "ignored") | (event_types.c.role == "return")
+_IS_TRAINED_ON = event_totals.c.type.in_(sa.select(event_types.c.type).where(_IS_USED))
 
 
 def note_added(connection: sa.Connection, by_type: Mapping[str, int]) -> None:
@@ -53,11 +53,11 @@ def changes_of(connection: sa.Connection, name: str) -> int:
 def data_revision(connection: sa.Connection) -> int:
     """Rises whenever training would read something else."""
     state = read_state(connection)
-    heeded = int(connection.scalar(_CHANGES.where(_IS_HEEDED)) or 0)
-    return state.ratings_revision + state.context_revision + state.history_revision + heeded
+    trained_on = int(connection.scalar(_CHANGES.where(_IS_TRAINED_ON)) or 0)
+    return state.ratings_revision + state.context_revision + state.history_revision + trained_on
 
 
 def _note(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
-    """The rows are sorted, so that two writers who do share a slot cannot deadlock."""
+    """Add to the totals. `rows` must be sorted, so that two writers who share a slot cannot deadlock."""
     if rows:
         connection.execute(_NOTE[connection.dialect.name], rows)

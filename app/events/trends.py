@@ -10,13 +10,14 @@ from models.data.profile import DAY
 _FADING = 2 * DAY  # at this age a person counts a quarter
 
 
-def weighed(everyone: Ints, passers_by: Ints, *, have_company: bool = False) -> Floats:
-    """Items' numbers of people, in which those who did nothing else count for little.
+def weighed(everyone: Ints, passers_by: Ints, *, has_others: bool = False) -> Floats:
+    """Each item's number of people, in which passers-by count for little.
 
-    Where there is nobody else, they count in full. `have_company` says that there is, beyond `everyone`.
+    If there are only passers-by, they count in full. `has_others` says that there are people beyond
+    `everyone`.
     """
     others = everyone - passers_by
-    return others + passers_by / (PASSERS_PER_PERSON if have_company or others.any() else 1)
+    return others + passers_by / (PASSERS_PER_PERSON if has_others or others.any() else 1)
 
 
 def count_people(events: EventColumns, passers_by: Ints) -> tuple[Ints, Floats]:

@@ -17,7 +17,7 @@ MAX_EVENTS = 100
 
 
 def visitor_rows(connection: sa.Connection, visitor: str, rows: Sequence[Row]) -> list[Row]:
-    """Raises unless all are allowed. Ids are rewritten, so that none can block one of the shop's."""
+    """Check a visitor's events, and rewrite their ids, so that none can block one of the shop's."""
     if len(rows) > MAX_EVENTS:
         raise BadField("events", f"a visitor may send {MAX_EVENTS} at a time")
     allowed = {CLICK, *connection.scalars(sa.select(event_types.c.type).where(event_types.c.public))}

@@ -53,6 +53,8 @@ class Source(Protocol[Held]):
 
 
 class Window(Generic[Held]):
+    """Holds what a `Source` reads from the log, and refreshes it on a thread whenever that is due."""
+
     def __init__(self, database: Database, source: Source[Held], fills: Semaphore) -> None:
         self._database, self.source, self._fills = database, source, fills
         self.is_dropped = False
@@ -125,7 +127,7 @@ class Window(Generic[Held]):
         return False
 
     def _catch_up(self, *, may_fill: bool) -> bool:
-        """Returns false if the window should be filled anew."""
+        """Follow the log, or fill the window. False if it should be filled anew."""
         began, settled = time.monotonic(), settled_arrival(self._database)
         with self._database.read() as connection:
             if connection.dialect.name == "postgresql":  # it would compile for longer than the queries run
@@ -164,7 +166,7 @@ class Windows:
         self._tallies: dict[Hashable, Window[Tally]] = {}
 
     def of_types(self, types: frozenset[str]) -> Window[RecentEvents]:
-        """Events of other types push none of these out."""
+        """The window of only these types, so that events of others push none out."""
         return self._kept(
             self._of_types, types, lambda: NewestEvents(self.items, self.types, types), _MOST_WINDOWS
         )

@@ -1,4 +1,4 @@
-"""Reading a person for a page. Their variant is that of their first list, under whichever id it was."""
+"""Reading a person's variants, profile and impressions. Their variant is that of their first list."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -52,7 +52,7 @@ class Known(NamedTuple):
 
 
 class VisitorReader(GroupReader[_Asked, Known]):
-    """All comes in one hop to a thread. A second would cost a quarter of the rate."""
+    """Reads all that a page needs in one hop to a thread. A second would cost a quarter of the rate."""
 
     async def _find(self, asked: Sequence[_Asked], *, alone: bool) -> Sequence[Known | None]:
         known: list[Known] = []

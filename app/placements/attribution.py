@@ -17,6 +17,8 @@ from models.evaluation.experiments import Arm, share_interval
 
 @dataclass(frozen=True)
 class Attribution:
+    """One variant's rows of `comparison_days`."""
+
     rows: Sequence[sa.RowMapping] = ()
 
     def within(self, days: range) -> "Attribution":
@@ -26,7 +28,7 @@ class Attribution:
         return sum(row[column] for row in self.rows if row["type"] == kind)
 
     def arm(self, kind: str) -> Arm:
-        """At most all users convert: one whose row for a type has expired is counted again for it."""
+        """The users, and those with this type of event. Expired rows can count one twice, hence the cap."""
         return Arm(users := self.total("last_users"), min(self.total("last_users", kind), users))
 
     def events(self, types: Iterable[str]) -> dict[str, EventFigures]:

@@ -40,7 +40,7 @@ def stored_batches(connection: sa.Connection) -> Iterator[tuple[int, Batch]]:
 
 
 def new_list_id(at: int | None = None) -> str:
-    """Ids rise with time, so that they go in at one end of the table and expire from the other."""
+    """It begins with its time, so that lists go in at one end of a table and expire from the other."""
     return first_id_at(time.time_ns() // 1_000 if at is None else at) + secrets.token_hex(10)
 
 
@@ -49,7 +49,7 @@ def first_id_at(microseconds: int) -> str:
 
 
 def time_of(list_id: str) -> int:
-    """0 for an id that is none of ours."""
+    """When a list was made. 0 for an id that is none of ours."""
     return int(list_id[:12], 16) * 1_000 if _LIST_ID.fullmatch(list_id) else 0
 
 

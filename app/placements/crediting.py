@@ -42,9 +42,9 @@ class _List(NamedTuple):
 
 
 def _nearest(column: sa.Column[Any], when: sa.ColumnElement[bool], *order: Any) -> sa.ColumnElement[Any]:
-    """A column of the first such response of an event's user on its product.
+    """A column of the first matching response by an outer event's user on its product.
 
-    One from before its item had a group is under the item's id.
+    A response from before its item had a group is under the item's id.
     """
     own = (
         sa.select(column).where(list_responses.c.user_id == events.c.user_id, when).order_by(*order).limit(1)
@@ -147,7 +147,7 @@ def _remember(connection: sa.Connection, responses: Sequence[_Row], unmatched: S
 
 
 def _passed_over(connection: sa.Connection, responses: Sequence[_Row], summed: int) -> Iterator[int]:
-    """The arrivals that were summed while they followed no response, and that follow one of these."""
+    """The events that were summed before the response that they follow came, and must be credited now."""
     gaps: defaultdict[str, dict[str, list[_Span]]] = defaultdict(dict)
     for each in sorted(responses, key=lambda each: each.timestamp):
         first = each.timestamp if each.before is None else each.before + FOLLOW_UP + 1

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 
 from app.core.database import Database, upsert
 from app.core.values import batches, now
-from app.events.locks import hold_off_merges
 from app.events.lookups import ask_each
 from app.events.removal import BATCH, PAUSE_SECONDS
 from app.events.tables import events
@@ -20,14 +19,14 @@ from app.placements import tables
 from app.placements.batches import Record, stored_batches, time_of
 from app.placements.outcomes.membership import erase_people
 from app.placements.outcomes.tallying import mark_owners
-from app.placements.sums import lock_sums
+from app.placements.sums import lock_sums, writing_sums
 
 _RECORDS = tables.served_lists, tables.list_responses, tables.impressions, tables.missed_searches
 _ERASED_AT = "SELECT erased_at FROM list_erasures WHERE user_hash = member.value"
 
 
 def forget_events(connection: sa.Connection, arrivals: Sequence[int]) -> None:
-    """These are about to be deleted. They leave the outcomes, and no later event follows them to a list."""
+    """Take events that are about to be deleted out of the outcomes and the responses."""
     lock_sums(connection)
     mark_owners(connection, events.c.arrival.in_(arrivals))
     connection.execute(tables.list_responses.delete().where(tables.list_responses.c.arrival.in_(arrivals)))
@@ -45,22 +44,20 @@ def shorten_records(database: Database, names: Collection[str]) -> None:
                     ).all()
                 if len(found) < BATCH:
                     break
-                with database.write() as connection:
-                    hold_off_merges(connection)
-                    lock_sums(connection)
+                with writing_sums(database) as connection:
                     connection.execute(table.delete().where(key.in_(found)))
                 sleep(PAUSE_SECONDS)
 
 
 def forget_records(connection: sa.Connection, names: Collection[str]) -> None:
-    """The caller must have stopped appends."""
+    """Delete these ids' lists, responses, impressions and searches. The caller must have stopped appends."""
     for table in (*_RECORDS, tables.comparison_users):
         for some in batches(list(names)):
             connection.execute(table.delete().where(table.c.user_id.in_(some)))
 
 
 def erase_from_placements(connection: sa.Connection, names: Collection[str]) -> None:
-    """`names` are all the user's ids. The caller must have stopped appends."""
+    """Remove a user, by all their ids. The caller must have stopped appends."""
     erase_people(connection, names)
     forget_records(connection, names)
     for key, batch in stored_batches(connection):
@@ -105,7 +102,7 @@ def without_erased(
 
 
 def _anonymous(record: Record) -> Record:
-    """Without its items too, which were the user's own."""
+    """A list without its user, and without its items, which were the user's own."""
     return record[0], record[1], record[2], None, None
 
 

@@ -99,9 +99,10 @@ def _best_traffic(connection: sa.Connection, name: str, goal: str, is_share: boo
 def _days_until(
     connection: sa.Connection, comparison: sa.Row[*tuple[Any, ...]], users: int
 ) -> tuple[int | None, bool]:
-    """As long as it took in that comparison, and then at its latest pace: those who return are not new.
+    """The days until a comparison has so many users, and whether that rests on under a day of traffic.
 
-    Also whether that pace is of less than a day. It is taken for a whole day's, since nights are quiet.
+    Beyond the users that it has had, its latest pace counts, since those who return are not new. Less than a
+    day's traffic is taken for a whole day's, since nights are quiet.
     """
     time = participants.c.first_list
     times = sa.select(time).filter_by(comparison=comparison.id)

@@ -33,8 +33,8 @@ def favourites(
     def product(item: str) -> str:
         return product_key(item, snapshot.catalog.group_of(item))
 
-    regrets = (item for item, rating in rated.items() if rating <= most_disliked)
-    seen = set(map(product, (*used, *profile.disliked, *regrets)))
+    dislikes = (item for item, rating in rated.items() if rating <= most_disliked)
+    seen = set(map(product, (*used, *profile.disliked, *dislikes)))
     for _, item, kind in sorted([*visited, *found, *picked], key=lambda own: -own[0]):
         if (key := product(item)) not in seen:
             seen.add(key)
@@ -46,8 +46,8 @@ def about_recent(types: Collection[str], senses: Senses) -> About:
     return About(heading="Recently bought" if is_bought else "Recently viewed")
 
 
-def about_habits(senses: Senses) -> About:
-    """Where no type is a purchase, every visit stands in for one."""
+def about_buy_again(senses: Senses) -> About:
+    """Where no type is a purchase, the row holds what was viewed."""
     return About(heading="Buy again" if senses.declared else "See again")
 
 

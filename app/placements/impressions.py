@@ -59,7 +59,7 @@ class Visit(NamedTuple):
 
 
 def opened_by(profile: Profile) -> dict[str, int]:
-    """When each item was last turned to. A click counts even if its type is ignored."""
+    """When the user last had an event on each item. A click counts even if its type is ignored."""
     events, log = Events.of(profile.events), Events.of(profile.log)
     clicks = [
         (time, item)
@@ -74,7 +74,7 @@ def read_impressions(connection: sa.Connection, user: str, placement: str) -> li
 
 
 def write_impressions(connection: sa.Connection, shown: Sequence[Impression]) -> None:
-    """The caller must hold off merges. Safe to repeat."""
+    """Store what was shown. Safe to repeat. The caller must hold off merges."""
     if shown:
         merged = merged_among(connection, (each.user_id for each in shown))
         rows = [each._asdict() | {"user_id": merged.get(each.user_id, each.user_id)} for each in shown]

@@ -10,7 +10,7 @@ import numpy as np
 from app.core.errors import BadField
 from app.events.profiles import with_events
 from app.placements.impressions import Visit
-from app.placements.rows import Neighbours, Row
+from app.placements.rows import OtherRows, Row
 from app.placements.schemas import Preview
 from app.serving.segments import Segmenting
 from models.data.profile import Profile
@@ -22,11 +22,14 @@ MOST_LISTS = 100  # of all rows, on all pages up to the one that is asked for
 def fill_page(
     rows: Mapping[int, Row], profile: Profile, excluding: frozenset[str] | None, visits: Mapping[int, Visit]
 ) -> dict[int, Preview]:
-    """By place. The profile leaves out the items of the types in `excluding`, and a row may name others."""
+    """Each row's reply, by its place on the page.
+
+    `profile` leaves out the items of the types in `excluding`, and a row may name other types.
+    """
     by_types = {_excluded_by(row): row for row in rows.values()}
     profiles = {types: _leaving_out(profile, excluding, row) for types, row in by_types.items()}
 
-    def fill(place: int, row: Row, page: Neighbours | None = None) -> Preview:
+    def fill(place: int, row: Row, page: OtherRows | None = None) -> Preview:
         return row.fill(profiles[_excluded_by(row)], visits.get(place), page)
 
     if len(rows) < 2:
@@ -35,7 +38,7 @@ def fill_page(
     rounds = max(math.ceil(row.body.offset / row.n) for row in rows.values()) + 1
     if rounds * len(rows) > MOST_LISTS:
         raise BadField("offset", f"a page's rows go {MOST_LISTS} lists deep in all. Ask for one placement")
-    page, found = Neighbours({item for row in rows.values() for item in row.cart}), dict[int, Preview]()
+    page, found = OtherRows({item for row in rows.values() for item in row.cart}), dict[int, Preview]()
     searches = {place: row for place, row in rows.items() if row.is_search}
     for place, row in searches.items():  # nothing may be missing from what someone has asked for
         first = row.body.model_copy(update={"offset": 0, "n": max(row.body.offset + row.n, _RESERVED)})

@@ -6,12 +6,11 @@ import sqlalchemy as sa
 
 from app.core.database import Database
 from app.core.values import now
-from app.events.locks import hold_off_merges
 from app.events.removal import PAUSE_SECONDS
 from app.events.tables import events, visitor_tokens
 from app.placements import tables
 from app.placements.batches import LONGEST_WAIT, first_id_at
-from app.placements.sums import lock_sums
+from app.placements.sums import writing_sums
 from models.data.profile import DAY
 
 LIST_DAYS = 30
@@ -21,9 +20,10 @@ _BATCH = 2_000
 
 
 def purge_placements(database: Database, stop: Event, event_days: int | None = None) -> None:
-    """Lists and their responses say what a user did, so they are kept no longer than events are.
+    """Delete expired lists, tokens and members of comparisons.
 
-    A comparison needs its people while it runs, to count each once. An experiment keeps them for an audit.
+    Lists and their responses say what a user did, so they are kept no longer than events are. A comparison
+    needs its people while it runs, to count each once. An experiment keeps them for an audit.
     """
     present, comparisons, users = now(), tables.comparisons.c, tables.comparison_users.c
     oldest = present - min(LIST_DAYS, event_days or LIST_DAYS) * DAY
@@ -60,7 +60,7 @@ def purge_placements(database: Database, stop: Event, event_days: int | None = N
 
 
 def _delete(database: Database, table: sa.Table, is_expired: sa.ColumnElement[bool], stop: Event) -> None:
-    """A read finds the rows by the first column of their key, so that no writer waits for a scan."""
+    """Delete in batches. A read finds each batch first, so that no writer waits for a scan."""
     key = next(iter(table.primary_key))
     wanted = query = sa.select(key).where(is_expired).order_by(key).limit(_BATCH)
     while not stop.is_set():
@@ -68,9 +68,7 @@ def _delete(database: Database, table: sa.Table, is_expired: sa.ColumnElement[bo
             found = connection.scalars(query).all()
         if not found:
             return
-        with database.write() as connection:
-            hold_off_merges(connection)
-            lock_sums(connection)
+        with writing_sums(database) as connection:
             connection.execute(table.delete().where(key.in_(set(found)), is_expired))
         query = wanted.where(key > found[-1])
         stop.wait(PAUSE_SECONDS)

@@ -74,7 +74,7 @@ class Recorder:
                 self._misses.append((miss, visitor and visitor.token_hash))
 
     def shown_to(self, user: str) -> list[Impression]:
-        """Those that the database may still lack."""
+        """The user's impressions that the database may still lack."""
         with self._changing:
             return list(self._shown[user].values()) if user in self._shown else []
 

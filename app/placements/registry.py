@@ -37,7 +37,10 @@ class Served:
         self._ends = list(accumulate(each.share for each in variants))
 
     def variant_of(self, user: str | None) -> str:
-        """The hash must never change, or running experiments would be mixed. No user means a draw."""
+        """The variant that the user's hash gives, or a random one for no user.
+
+        The hash must never change, or running experiments would be mixed.
+        """
         if len(self._names) == 1:
             return self._names[0]
         if user is None:
@@ -86,7 +89,7 @@ class Registry:
         return served is not None and served.placement.public
 
     def snapshot_for(self, listing: Listing) -> Snapshot:
-        """The active version stands in for one that is not loaded."""
+        """That of the version which the listing names, or the active one's until that is loaded."""
         version = listing.own_version
         other = self._others.get(version) if version else None
         return other.snapshot if other and other.loaded.version == version else self._live.snapshot

@@ -31,8 +31,8 @@ _Found = tuple[Sequence[object], About | None]
 
 
 @dataclass
-class Neighbours:
-    """What the other rows of a page have come to so far."""
+class OtherRows:
+    """The items and subjects that the other rows of a page have taken so far."""
 
     taken: set[str] = field(default_factory=set)  # items
     subjects: list[About] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Neighbours:
 
 @dataclass
 class Row:
-    """No list holds the request's `item` or `items`."""
+    """One variant of a placement, for one request. It never lists the request's `item` or `items`."""
 
     snapshot: Snapshot
     variant: str
@@ -86,7 +86,7 @@ class Row:
 
     @property
     def work(self) -> int:
-        """In entries of a list."""
+        """The cost of making it, in entries of a list."""
         listing, body = self.listing, self.body
         return listing.work(body.offset + self.n) + listing.cart_work(body.items)
 
@@ -96,7 +96,7 @@ class Row:
         return self.counted is None or self.trending.has_counted(self.snapshot.catalog, self.counted)
 
     def continued(self, turn: int, so_far: Preview | None) -> Self:
-        """For a list that has no offset, since what its earlier pages held is left out instead."""
+        """This row's page number `turn`. It has no offset, since what earlier pages held is left out."""
         if not (turn or self.body.offset):
             return self
         pins = [
@@ -118,7 +118,7 @@ class Row:
         self,
         profile: Profile,
         visit: Visit | None = None,
-        page: Neighbours | None = None,
+        page: OtherRows | None = None,
         *,
         explain: bool = True,
     ) -> Preview:
@@ -183,7 +183,7 @@ class Row:
         if self.counted is not None:
             return self.trending.page(snapshot, self.counted, listing, *asked, around)["items"], None
         if kind == "buy-again":
-            return lists.buy_again(snapshot, profile, *asked, listing, around), headings.about_habits(
+            return lists.buy_again(snapshot, profile, *asked, listing, around), headings.about_buy_again(
                 snapshot.senses
             )
         if kind == "recent":
@@ -193,7 +193,7 @@ class Row:
         return reply["recommendations"], None
 
     def _viewed(self, profile: Profile) -> list[str]:
-        """The latest first. A purchase is no view, unless `types` names it."""
+        """What the user viewed, the latest first. A purchase is no view, unless `types` names it."""
         events, types = Events.of(profile.events), self.listing.types
         wanted = set(types or set(events.types) - self.snapshot.senses.knowing(events.types).declared)
         pairs = zip(events.items[::-1], events.types[::-1], strict=True)

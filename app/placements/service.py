@@ -13,7 +13,7 @@ MAX_VISITOR_N = 100
 
 
 def wanted(user: str | None, listings: Sequence[Listing]) -> Wanted:
-    """One read that serves them all."""
+    """What to read of the user, so that one read serves all these listings."""
     named = [each.exclude_events for each in listings if each.exclude_events is not None]
     excluding = frozenset[str]().union(*named) if named else None
     return Wanted(user or "", excluding, any(each.kind == "buy-again" for each in listings))

@@ -21,7 +21,7 @@ from app.placements.crediting import (
 )
 from app.placements.outcomes.membership import enrol
 from app.placements.outcomes.tallying import mark_owners, mark_recounts, tally, tally_due
-from app.placements.sums import LISTS, Key, Sums, lock_sums
+from app.placements.sums import LISTS, Key, Sums, lock_sums, writing_sums
 from app.placements.tables import crediting, list_batches, participants, placements, served_lists
 
 _LISTS_AT_ONCE, _ARRIVALS_AT_ONCE = 500, 100
@@ -37,7 +37,7 @@ class Aggregator:
         self._settled_before = 0
 
     def keep_up(self, seconds: float) -> None:
-        """Events are summed one call late, so that the lists they name are nearly always stored by then."""
+        """Sum what waits. Events are summed one call late, so that the lists they name are stored by then."""
         until, self._settled_before = self._settled_before, settled_arrival(self._database)
         catch_up(self._database, until, seconds)
 
@@ -59,7 +59,7 @@ def is_far_behind(connection: sa.Connection) -> bool:
 
 
 def settle_users(database: Database, users: Collection[str]) -> None:
-    """Before a merge, take up these users' waiting lists, and fix what they had spent until then."""
+    """Before a merge, enrol these users from their waiting lists, and count their earlier spending."""
     content, newest = list_batches.c.content, sa.select(sa.func.max(list_batches.c.id)).scalar_subquery()
     naming = list_batches.select().where(
         list_batches.c.id > newest - _RECENT_BATCHES,
@@ -68,9 +68,7 @@ def settle_users(database: Database, users: Collection[str]) -> None:
     with database.read() as connection:
         found = connection.scalars(naming.with_only_columns(list_batches.c.id)).all()
     if found:
-        with database.write() as connection:
-            hold_off_merges(connection)
-            lock_sums(connection)
+        with writing_sums(database) as connection:
             rows = connection.execute(list_batches.select().where(list_batches.c.id.in_(found)))
             lists = [(each, row.arrival) for row in rows for each in Batch.of_text(row.content).lists]
             enrol(connection, [each for each in lists if each[0][3] in users], sums := Sums())

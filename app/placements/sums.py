@@ -1,12 +1,15 @@
 """Adding lists and events to the sums by day."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.core.database import upsert
+from app.core.database import Database, upsert
 from app.core.values import batches
+from app.events.locks import hold_off_merges
 from app.events.merges import merged_among
 from app.placements.outcomes.counting import LARGEST_VALUE
 from app.placements.outcomes.people import people_of
@@ -28,6 +31,15 @@ def lock_sums(connection: sa.Connection) -> int:
     """Keep other writers of the sums out. Return the arrival up to which events are in them."""
     arrival: int = connection.execute(sa.select(crediting.c.arrival).with_for_update()).scalar_one()
     return arrival
+
+
+@contextmanager
+def writing_sums(database: Database) -> Iterator[sa.Connection]:
+    """A transaction that keeps out merges, erasures and other writers of the sums, locking in that order."""
+    with database.write() as connection:
+        hold_off_merges(connection)
+        lock_sums(connection)
+        yield connection
 
 
 class Sums:
@@ -53,16 +65,16 @@ class Sums:
         self._added[key]["empty"] += 1
 
     def move_user(
-        self, connection: sa.Connection, user: str, comparison: int, variant: str, heir: str | None
+        self, connection: sa.Connection, user: str, comparison: int, variant: str, successor: str | None
     ) -> None:
-        """Take a user out of this variant's counts. `heir` is counted instead, in their own variant."""
+        """Take a user out of this variant's counts. `successor` is counted instead, in their own variant."""
         own = comparison_users.delete().filter_by(user_id=user, comparison=comparison)
         for name, day in connection.execute(own.returning(*comparison_users.c["type", "day"])).all():
             key = Key(comparison, day, variant, name)
             self._added[key]["users"] -= 1
             self._added[key]["last_users"] -= 1
-            if heir is not None:
-                self._seen.add((key, heir))
+            if successor is not None:
+                self._seen.add((key, successor))
 
     def store(self, connection: sa.Connection) -> None:
         self._count_users(connection)

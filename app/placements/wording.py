@@ -15,7 +15,7 @@ def roughly(count: float) -> int:
 
 
 def amount(value: float, currency: str | None, decimals: int | None = None) -> str:
-    """With cents, or with the digits that a smaller one needs."""
+    """A sum of money, with cents or with the digits that a smaller one needs."""
     digits = f"{abs(value):,.{_decimals_for(value) if decimals is None else decimals}f}"
     if currency:
         digits = _SYMBOLS[currency] + digits if currency in _SYMBOLS else f"{digits} {currency}"
@@ -23,7 +23,7 @@ def amount(value: float, currency: str | None, decimals: int | None = None) -> s
 
 
 def between(low: float, high: float, currency: str | None) -> str:
-    """The ends are rounded outward, so that the sentence claims no more than the interval."""
+    """An interval in words. Its ends are rounded outward, so that the sentence claims no more."""
     decimals = _decimals_for(min(high - low, *(10 * abs(end) or math.inf for end in (low, high))))
     scale = 10**decimals
     ends = math.floor(round(low * scale, 6)) / scale, math.ceil(round(high * scale, 6)) / scale

@@ -34,7 +34,7 @@ def filters_to_store(request: StartRequest, known_to: CatalogIndex | None) -> di
 
 
 def check_offered(request: StartRequest, offered: Collection[str]) -> None:
-    """Even an order or an empty list would give an attribute away, so a browser may name no other."""
+    """Refuse a browser's condition on an attribute that is not public, since its results would reveal it."""
     where = request.filters().where
     for field, condition in (*request.conditions(), *([("where", where)] if where else ())):
         if any(test.name not in (CATEGORIES, *offered) for test in tests_in(condition)):

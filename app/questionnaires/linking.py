@@ -26,8 +26,8 @@ def copy_to_user(
     if rated := [answer for answer in given if answer.rating is not None]:
         before = read_pairs(connection, [(user, answer.item_id) for answer in rated])
         for answer in rated:
-            met = before.get((user, answer.item_id), (None, None, None))
-            answer.replaced_rating, answer.replaced_timestamp, answer.replaced_source = met
+            earlier = before.get((user, answer.item_id), (None, None, None))
+            answer.replaced_rating, answer.replaced_timestamp, answer.replaced_source = earlier
         copied = (each for each in rated if replacing or each.replaced_rating is None)
         rows = [RatingRow(user, each.item_id, each.rating, each.answered_at, each.source) for each in copied]
         write_checked_ratings(connection, rows)
@@ -67,7 +67,7 @@ def _restore_replaced(connection: Connection, user: str, standing: Sequence[Stor
 
 
 def _pass_on_replaced(connection: Connection, user: str, overwritten: Sequence[StoredAnswer]) -> None:
-    """Keep another questionnaire that overwrote one of these ratings from restoring it on an undo."""
+    """If another questionnaire overwrote one of these answers, its undo now restores the rating before."""
     if not overwritten:
         return
     gone = {_stamp(answer): answer for answer in overwritten}

@@ -22,7 +22,7 @@ def search(
     *,
     by_id: bool,
 ) -> FoundItems:
-    """`public` are the attributes that anyone may see."""
+    """A page of items for the visitor to rate. `public` are the attributes that anyone may see."""
     questionnaire = store.read(connection, key)
     own = {item: each.rating for item, each in questionnaire.answers.items() if each.rating is not None}
     rated = store.read_profile(connection, questionnaire).rated.keys()

@@ -165,7 +165,10 @@ def replace_token(connection: Connection, questionnaire: Questionnaire, days: in
 
 
 def _give_to(connection: Connection, questionnaire: Questionnaire, name: str) -> str:
-    """Return the user that `name` stands for. A merged id may be in the next person's browser by now."""
+    """Link it to the user that `name` stands for, and return them.
+
+    If `name` is a merged id, it may be in the next person's browser by now, so the token is marked.
+    """
     user = resolve_user(connection, name)
     questionnaire.user_id, questionnaire.token_is_merged = user, user != name
     return user
@@ -247,7 +250,7 @@ def _pickable(snapshot: Snapshot, questionnaire: Questionnaire, items: Collectio
 
 
 def _answerable(snapshot: Snapshot, questionnaire: Questionnaire, items: Collection[str]) -> set[str]:
-    """Untitled items too, since the host may know more of them than we show."""
+    """The items that may be answered: untitled ones too, since the host may know more of them than we do."""
     return snapshot.catalog.eligible_among(items, questionnaire.within._replace(for_visitors=False))
 
 

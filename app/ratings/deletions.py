@@ -58,7 +58,7 @@ def store_deletions(connection: sa.Connection, deleted_at: Mapping[Pair, int]) -
 
 
 def move_deletions(connection: sa.Connection, source: str, target: str) -> None:
-    """They keep out late writes. What `target` has already rated stays."""
+    """Give `target` the deletions of `source`, to keep late writes out. What it has already rated stays."""
     gone = connection.execute(rating_deletions.delete().filter_by(user_id=source).returning(_ITEM, _TIME))
     store_deletions(connection, {(target, item): time for item, time in gone.all()})
 

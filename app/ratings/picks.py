@@ -13,8 +13,8 @@ from app.ratings.tables import user_picks
 from models.data.profile import Profile
 
 _MOST_FOR_TRAINING = 50_000  # questionnaires; the newest are read
-_TOLD = user_picks.c["user_id", "picks", "interests"]
-_OF_USER = select(*_TOLD).filter_by(user_id=bindparam("user")).order_by(user_picks.c.timestamp)
+_COLUMNS = user_picks.c["user_id", "picks", "interests"]
+_OF_USER = select(*_COLUMNS).filter_by(user_id=bindparam("user")).order_by(user_picks.c.timestamp)
 
 
 def write_picks(
@@ -36,13 +36,13 @@ def read_picks(connection: Connection, user: str) -> Profile:
 
 
 def read_picks_for_training(connection: Connection) -> list[Profile]:
-    newest = select(*_TOLD).order_by(user_picks.c.timestamp.desc()).limit(_MOST_FOR_TRAINING)
+    newest = select(*_COLUMNS).order_by(user_picks.c.timestamp.desc()).limit(_MOST_FOR_TRAINING)
     rows = sorted(connection.execute(newest), key=itemgetter(0))
     return [merged_picks(own) for _, own in groupby(rows, itemgetter(0))]
 
 
 def merged_picks(rows: Iterable[Sequence[Any]]) -> Profile:
-    """A cover that was tapped in any questionnaire counts as picked."""
+    """One user's rows as a profile. A cover that was tapped in any questionnaire counts as picked."""
     picks: dict[str, bool] = {}
     interests: dict[str, None] = {}
     for _, own_picks, own_interests in rows:

@@ -1,6 +1,6 @@
-"""All that is stored of some users, as profiles.
+"""Reading users' ratings, picks, traits and events as profiles.
 
-It comes from one statement, as one JSON text. A statement for each table and user, or a row for each rating,
+They come from one statement, as one JSON text. A statement for each table and user, or a row for each rating,
 would take longer than the list that it is for.
 """
 
@@ -19,7 +19,7 @@ from app.events.senses import Senses, senses_of
 from app.ratings.picks import merged_picks
 from models.data.profile import MOST_EVENTS, Profile
 
-_WORDS = {
+_DIALECTS = {
     "sqlite": {
         "users": "json_each(:users) AS asked",
         "quoted": "json_quote",
@@ -76,7 +76,7 @@ _WITH_SENSES = """
 """
 _STATEMENTS = {
     name: sa.text(_WITH_SENSES.format(**own, joined=joined, entries=_SELECT.format(**own, most=MOST_EVENTS)))
-    for (name, own), joined in zip(_WORDS.items(), ("group_concat", "string_agg"), strict=True)
+    for (name, own), joined in zip(_DIALECTS.items(), ("group_concat", "string_agg"), strict=True)
 }
 _NOTHING = Profile()
 
@@ -108,7 +108,7 @@ def stored_profiles(connection: sa.Connection, wanted: Sequence[Wanted]) -> list
 
 
 def read_users(connection: sa.Connection, wanted: Sequence[Wanted]) -> str:
-    """The senses of the types of event and the newest event's time, and then each user's entry."""
+    """One JSON text: the types of event and the newest event's time, and then each user's entry."""
     if not wanted:
         return "[[null, null]]"
     users = json.dumps(list({each.user for each in wanted}), ensure_ascii=False)
@@ -118,7 +118,7 @@ def read_users(connection: sa.Connection, wanted: Sequence[Wanted]) -> str:
 
 
 def short_profiles(text: str, wanted: Sequence[Wanted]) -> list[Stored | None]:
-    """From `read_users`. None for a user with so many events that further statements are needed."""
+    """The profiles in a text from `read_users`. None for a user whose events need further statements."""
     senses, at, entries = _parsed(text)
     return [
         None if entries[user][-1] is None else _stored(entries[user], senses, at, excluding)
@@ -133,12 +133,12 @@ def _parsed(text: str) -> tuple[Senses, int | None, dict[str, list[Any]]]:
 
 
 def _stored(entry: list[Any], senses: Senses, at: int | None, excluding: Collection[str] | None) -> Stored:
-    """Where there are no rows, PostgreSQL gives null."""
-    _, user, (volunteered, asked, times), (unknown,), (told,), traits, events = entry
+    """One user's entry as a profile. Where there are no rows, PostgreSQL gives null."""
+    _, user, (volunteered, asked, times), (unknown,), (picks,), traits, events = entry
     volunteered, answers = volunteered or {}, asked or {}
     if unknown:
         answers = dict.fromkeys(item for item in unknown if item not in volunteered) | answers
-    picked = merged_picks(sorted(told, key=lambda own: own[0])) if told else _NOTHING
+    picked = merged_picks(sorted(picks, key=lambda own: own[0])) if picks else _NOTHING
     profile = Profile(volunteered, answers, times or {}, picked.picks, picked.interests, at=at, traits=traits)
     if events and events[0]:
         profile = with_columns(profile, events, senses, excluding)

@@ -1,4 +1,4 @@
-"""Ending the links from merged ids to their accounts, which must not outlast the events that are kept."""
+"""Ending unused links from merged ids to their accounts, so that they do not outlast the kept events."""
 
 import asyncio
 from contextlib import suppress
@@ -23,7 +23,7 @@ _MOST_WAITING = 100_000
 
 
 class ListedUsers:
-    """Those whom this server has lately made a list for. That uses a link, but a list waits for no write."""
+    """Notes in the background whom lists were made for. That keeps their links, and no list waits for it."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -53,7 +53,7 @@ class ListedUsers:
 
 
 def end_unused_links(database: Database, days: int, stop: Event) -> None:
-    """End those that were not used for `days`, unless a token of the merged id is still valid."""
+    """End the links that were not used for `days`, unless a token of the merged id is still valid."""
     source, present = user_merges.c.user_id, now()
     unused = sa.select(source).where(
         user_merges.c.used_at < present - days * DAY - USE_PRECISION,

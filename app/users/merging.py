@@ -27,7 +27,7 @@ class AlreadyMerged(Conflict):
 
 
 def merge_in_parts(writer: Writer, source: str, target: str) -> MergeCounts:
-    """All other writers wait for a merge, so a long history goes ahead of it in short transactions."""
+    """Merge two users. Other writers wait for a merge, so a long history moves first, in batches."""
     settle_users(writer.database, (source, target))
     moved = 0
     while True:

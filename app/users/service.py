@@ -19,7 +19,7 @@ from app.traits.service import write_traits
 
 
 def end_tokens(connection: Connection, user: str) -> None:
-    """Those of all the user's ids, and of their questionnaires."""
+    """End the tokens of all the user's ids, and of their questionnaires."""
     lock_state(connection)  # as every writer of a linked questionnaire does first
     user = resolve_user(connection, user)
     end_tokens_of(connection, names_of(connection, user))
@@ -27,13 +27,13 @@ def end_tokens(connection: Connection, user: str) -> None:
 
 
 def end_own_token(connection: Connection, token_hash: str) -> None:
-    """A visitor's, or a questionnaire's."""
+    """End a visitor's token, or a questionnaire's."""
     end_token(connection, token_hash)
     end_tokens_where(connection, questionnaires.c.token_hash == token_hash)
 
 
 def erase_in_parts(writer: Writer, user: str) -> None:
-    """No transaction is long, however much the user has."""
+    """Erase a user in short transactions, however much they have."""
     shorten_history(writer.database, user)
     with writer.database.read() as connection:
         names = names_of(connection, resolve_user(connection, user))

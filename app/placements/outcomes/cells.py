@@ -40,7 +40,7 @@ class Outcomes:
         return any(each.band < 0 for each in self._cells[None, name])
 
     def cap(self, name: str) -> float:
-        """It is blind to the variants."""
+        """The most that one user's value counts for. It is set from all variants together."""
         return cap_of(self._cells[None, name])
 
     def capped_users(self, name: str) -> int:

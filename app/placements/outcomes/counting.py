@@ -1,4 +1,4 @@
-"""What the log says of some people: their events in the follow-up, less refunds, and earlier spending."""
+"""Counting people's outcomes from the log: events in the follow-up, less refunds, and earlier spending."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -48,12 +48,12 @@ class Refunded(NamedTuple):
 
 
 def revenue_types(senses: Senses) -> frozenset[str]:
-    """Those that returns come off. Money is money, even if lists are to ignore its type."""
+    """The types that returns are taken off, even if lists ignore them."""
     return senses.declared or senses.interests - {VIEW, CLICK}
 
 
 def midnight_before(time: Any) -> Any:
-    """It takes a number or a column."""
+    """The start of that day in UTC, for a number or a column."""
     return time - time % (DAY if isinstance(time, int) else sa.literal(DAY, sa.BigInteger))
 
 
@@ -124,9 +124,9 @@ def find_refunds(connection: sa.Connection, senses: Senses, users: Collection[st
 
 
 def _is_after(person: Any, time: Any, arrival: Any) -> Any:
-    """Whether an event follows the first list. Many have only a day: those of that day do if they came later.
+    """Whether an event follows the first list, for numbers or columns.
 
-    It takes numbers or columns.
+    Many events have only a day. One of the first list's day follows it if it arrived later.
     """
     is_of_that_day = (time == midnight_before(person.first_list)) & (arrival > person.arrival)
     return (time >= person.first_list) | is_of_that_day
@@ -135,7 +135,7 @@ def _is_after(person: Any, time: Any, arrival: Any) -> Any:
 def _for_each(
     connection: sa.Connection, people: Sequence[Person], *columns: Any
 ) -> Iterator[sa.Row[*tuple[Any, ...]]]:
-    """Who it is, and these columns. As subqueries they probe an index, whatever the planner believes."""
+    """Each one's user, comparison and these columns. Subqueries probe an index, whatever the statistics."""
     wanted, who = {each.who for each in people}, _PERSON["user_id", "comparison"]
     query = sa.select(*who, *columns).select_from(PEOPLE)
     query = query.where(_PERSON.user_id.in_({user for user, _ in wanted}))
@@ -146,7 +146,7 @@ def _for_each(
 
 
 def _events_between(first: Any, last: Any, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
-    """Those of an outer query's person. Only as a pair with the user do times bound a scan."""
+    """A query of an outer query's person's events. Only as a pair with the user do times bound a scan."""
     place = sa.tuple_(events.c.user_id, events.c.timestamp)
     bounds = place >= sa.tuple_(_PERSON.user_id, first), place <= sa.tuple_(_PERSON.user_id, last)
     return sa.select(*columns).where(*bounds).correlate(participants, comparisons)

@@ -20,12 +20,12 @@ from app.placements.outcomes.counting import (
 )
 from app.placements.outcomes.people import (
     AT_ONCE,
-    NOTHING,
+    NO_TOTALS,
     Person,
     Who,
-    added,
     people_of,
     replace_people,
+    sum_totals,
     totals_in,
 )
 from app.placements.sums import Sums, lock_sums
@@ -54,18 +54,19 @@ def enrol(connection: sa.Connection, lists: Iterable[tuple[Record, int]], sums: 
     # After a merge, the log no longer tells whose the earlier events were.
     merged_at = ask_each(connection, {each.user_id for each in changed}, _LAST_MERGE)
     changed = [
-        _settled(each) if merged_at.get(each.user_id, 0) > each.first_list else each for each in changed
+        _with_earlier_fixed(each) if merged_at.get(each.user_id, 0) > each.first_list else each
+        for each in changed
     ]
     _replace(connection, [stored[each.who] for each in changed if each.who in stored], changed, sums)
 
 
 def merge_people(connection: sa.Connection, source: str, target: str) -> None:
-    """They become one person, with the variant of the earlier first list. Appends must be stopped."""
+    """Make two users one, with the variant of the earlier first list. Appends must be stopped."""
     old = list(people_of(connection, (source, target)).values())
     follow_ups, sums = _follow_ups(connection, {each.comparison for each in old}), Sums()
     new: dict[int, Person] = {}
     for each in old:
-        own = _settled(each)._replace(user_id=target, due=AT_ONCE)
+        own = _with_earlier_fixed(each)._replace(user_id=target, due=AT_ONCE)
         new[own.comparison] = (
             _joined(new[own.comparison], own, follow_ups.get(own.comparison, 0))
             if own.comparison in new
@@ -76,13 +77,13 @@ def merge_people(connection: sa.Connection, source: str, target: str) -> None:
 
 
 def erase_people(connection: sa.Connection, names: Collection[str]) -> None:
-    """The report loses them as the export does. Appends must be stopped."""
+    """Take a user out of all comparisons and their sums. Appends must be stopped."""
     _replace(connection, list(people_of(connection, names).values()), [], sums := Sums())
     sums.store(connection)
 
 
 def keep_expiring(connection: sa.Connection, arrivals: Sequence[int], oldest_kept: int) -> None:
-    """These events are about to expire. Their users' totals keep all that came before this time."""
+    """Before these events expire, move all that precedes `oldest_kept` into their users' `expired` totals."""
     lock_sums(connection)
     senses = read_senses(connection)
     person, owners = participants.c, sa.select(events.c.user_id).where(events.c.arrival.in_(arrivals))
@@ -92,7 +93,7 @@ def keep_expiring(connection: sa.Connection, arrivals: Sequence[int], oldest_kep
         parts = count_outcomes(connection, senses, old, oldest_kept - 1)
         new = [
             each._replace(
-                expired=added(totals_in(each.expired), *parts[each.who]),
+                expired=sum_totals(totals_in(each.expired), *parts[each.who]),
                 counted_from=oldest_kept,  # so that the same events, imported again, do not count twice
                 due=AT_ONCE,
             )
@@ -116,20 +117,22 @@ def _follow_ups(connection: sa.Connection, ids: Collection[int]) -> dict[int, in
 
 
 def _joined(one: Person, other: Person, follow_up_days: int) -> Person:
+    """One person from two records of them. The earlier first list decides the variant."""
     first, second = (one, other) if one.first_list <= other.first_list else (other, one)
     if second.is_mixed or second.variant != first.variant:
         first = first._replace(is_mixed=True)
     is_within = not follow_up_days or second.first_list <= first.first_list + follow_up_days * DAY
-    if second.expired == NOTHING or not is_within:
+    if second.expired == NO_TOTALS or not is_within:
         return first
     return first._replace(
-        expired=added(totals_in(first.expired), totals_in(second.expired)),
+        expired=sum_totals(totals_in(first.expired), totals_in(second.expired)),
         counted_from=max(first.counted_from, second.counted_from),
         due=AT_ONCE,
     )
 
 
-def _settled(person: Person) -> Person:
+def _with_earlier_fixed(person: Person) -> Person:
+    """Keep their earlier spending from being counted later, when the log has another id's events too."""
     return person._replace(earlier=person.earlier or 0.0)
 
 
@@ -140,10 +143,10 @@ def _replace(
     sums: Sums,
     renamed: Mapping[str, str] | None = None,
 ) -> None:
-    """The counts of users by day follow those who change their id or their variant."""
+    """Replace people, and move the counts by day of those who change their id or their variant."""
     by_who: dict[Who, Person] = {each.who: each for each in new}
     for each in old:
-        heir = by_who.get(((renamed or {}).get(each.user_id, each.user_id), each.comparison))
-        if heir is None or renamed or heir.variant != each.variant:
-            sums.move_user(connection, *each.who, each.variant, heir and heir.user_id)
+        successor = by_who.get(((renamed or {}).get(each.user_id, each.user_id), each.comparison))
+        if successor is None or renamed or successor.variant != each.variant:
+            sums.move_user(connection, *each.who, each.variant, successor and successor.user_id)
     replace_people(connection, old, new)

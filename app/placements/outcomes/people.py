@@ -16,7 +16,7 @@ from app.placements.tables import outcome_cells, participants
 from models.evaluation.spending import band_of
 
 EVERYONE = ""  # in place of a type. The `count` of its cells is that of the mixed
-NOTHING = "{}"
+NO_TOTALS = "{}"
 AT_ONCE = 0  # as a time at which a tally is due
 
 Totals: TypeAlias = dict[str, tuple[int, float]]  # the count and the value of each type
@@ -36,8 +36,8 @@ class Person(NamedTuple):
     arrival: int
     counted_from: int
     earlier: float | None = None
-    totals: str = NOTHING
-    expired: str = NOTHING
+    totals: str = NO_TOTALS
+    expired: str = NO_TOTALS
     is_mixed: bool = False
     is_judged: bool = False
     due: int | None = AT_ONCE
@@ -49,12 +49,12 @@ class Person(NamedTuple):
 
 
 def totals_in(text: str) -> Totals:
-    found: Totals = {} if text == NOTHING else from_json(text)
+    found: Totals = {} if text == NO_TOTALS else from_json(text)
     return found
 
 
-def added(*parts: Totals) -> str:
-    """As it is stored. Rounding keeps what a refund has taken off whole at 0."""
+def sum_totals(*parts: Totals) -> str:
+    """The sum, as the JSON that is stored. Rounding makes a whole refund come to exactly 0."""
     sums: Totals = {}
     for part in parts:
         for name, (count, value) in part.items():
@@ -64,7 +64,7 @@ def added(*parts: Totals) -> str:
 
 
 def people_of(connection: sa.Connection, users: Collection[str]) -> dict[Who, Person]:
-    """In all comparisons."""
+    """These users' rows, in all comparisons."""
     rows = (
         row
         for some in batches(sorted(users))
@@ -80,7 +80,7 @@ def mark_due(connection: sa.Connection, *which: sa.ColumnElement[bool]) -> None:
 
 
 def replace_people(connection: sa.Connection, old: Sequence[Person], new: Sequence[Person]) -> None:
-    """`old` must be as they are stored."""
+    """Replace rows, and move their sums to match. `old` must be as they are stored."""
     kept = {each.who for each in new}
     if gone := [{"user": each.user_id, "of": each.comparison} for each in old if each.who not in kept]:
         delete = participants.delete().filter_by(user_id=sa.bindparam("user"), comparison=sa.bindparam("of"))

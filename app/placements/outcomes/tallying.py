@@ -11,7 +11,6 @@ import sqlalchemy as sa
 
 from app.core.database import Database
 from app.core.values import now
-from app.events.locks import hold_off_merges
 from app.events.senses import Senses, read_senses
 from app.events.tables import events
 from app.placements.outcomes.counting import (
@@ -21,8 +20,16 @@ from app.placements.outcomes.counting import (
     count_outcomes,
     revenue_types,
 )
-from app.placements.outcomes.people import Person, added, mark_due, people_of, replace_people, totals_in
-from app.placements.sums import lock_sums
+from app.placements.outcomes.people import (
+    Person,
+    Who,
+    mark_due,
+    people_of,
+    replace_people,
+    sum_totals,
+    totals_in,
+)
+from app.placements.sums import writing_sums
 from app.placements.tables import comparisons, participants
 from models.data.profile import DAY
 
@@ -32,12 +39,12 @@ _PERSON, _COMPARISON = participants.c, comparisons.c
 
 
 def roles_of(senses: Senses) -> str:
-    """All of the types' senses that totals depend on."""
+    """The types of purchases and returns, as JSON. When they change, totals must be counted again."""
     return json.dumps([sorted(revenue_types(senses)), sorted(senses.returns)])
 
 
 def mark_owners(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
-    """Mark those for whom these events matter. A purchase or a return at any time may move a refund."""
+    """Mark these events' users as due. A purchase or a return counts at any time, as it may move a refund."""
     senses = read_senses(connection)
     matters = sa.or_(
         events.c.timestamp.between(_PERSON.counted_from, LAST_COUNTED),
@@ -61,9 +68,7 @@ def tally(database: Database, query: sa.Select[*tuple[object, ...]]) -> bool:
         if not (old := list(map(Person._make, connection.execute(query)))):
             return False
         new = _tallied(connection, old)
-    with database.write() as connection:
-        hold_off_merges(connection)
-        lock_sums(connection)
+    with writing_sums(database) as connection:
         stored = people_of(connection, {each.user_id for each in old})
         old = [each for each in old if stored.get(each.who) == each]
         replace_people(connection, old, [new[each.who] for each in old if each.who in new])
@@ -75,9 +80,7 @@ def mark_recounts(database: Database) -> bool:
     with database.read() as connection:
         if connection.execute(_to_recount(roles_of(read_senses(connection)))).first() is None:
             return False
-    with database.write() as connection:
-        hold_off_merges(connection)
-        lock_sums(connection)
+    with writing_sums(database) as connection:
         roles = roles_of(read_senses(connection))
         for comparison, counted_by, first in connection.execute(_to_recount(roles)).all():
             left = [
@@ -98,8 +101,8 @@ def _to_recount(roles: str) -> sa.Select[int, str, int]:
     return stale.order_by(_COMPARISON.id.desc()).limit(1)
 
 
-def _tallied(connection: sa.Connection, people: Sequence[Person]) -> dict[tuple[str, int], Person]:
-    """Without those whose comparison is gone."""
+def _tallied(connection: sa.Connection, people: Sequence[Person]) -> dict[Who, Person]:
+    """The people with their totals counted afresh, but for those whose comparison is gone."""
     senses, present, found = read_senses(connection), now(), {}
     periods = sa.select(*_COMPARISON["id", "follow_up_days", "ended_at"])
     own = periods.where(_COMPARISON.id.in_({each.comparison for each in people}))
@@ -112,7 +115,7 @@ def _tallied(connection: sa.Connection, people: Sequence[Person]) -> dict[tuple[
             end = each.first_list + period.follow_up_days * DAY
             found[each.who] = each._replace(
                 earlier=earlier.get(each.who, 0.0) if each.earlier is None else each.earlier,
-                totals=added(totals_in(each.expired), *parts[each.who]),
+                totals=sum_totals(totals_in(each.expired), *parts[each.who]),
                 # After the comparison's end, they may get any list.
                 is_judged=end <= min(present, period.ended_at or present),
                 due=end if end > present else None,
