@@ -11,7 +11,7 @@ function needsWideTiles(entries) {
   return lengths.some((each) => each > 2 * LONG_NAME) || 3 * lengths.filter((each) => each > LONG_NAME).length > lengths.length;
 }
 
-/** It only draws the ticks. The session holds them. */
+/** Draws the options and their ticks, which the session holds. */
 export class Choices {
   #say;
   #actions;

@@ -1,4 +1,5 @@
 // The box and the list of <foretaste-search>, after the ARIA pattern: the focus stays in the box.
+
 import tokens from "../tokens.css" with { type: "css" };
 import { attributeLines } from "./attribute-lines.js";
 import { hrefOf, opening } from "./card.js";

@@ -1,8 +1,8 @@
 // Runs one <foretaste-questionnaire>: joins a session to a view, and tells the host page what happens.
 
 import { OWN_SERVER } from "./address.js";
-import { accessOf, hasStrayPath, optionsOf, serverOf } from "./attributes.js";
-import { button, h } from "./dom.js";
+import { accessOf, hasStrayPath, optionsOf, serverOf, textOf } from "./attributes.js";
+import { button, emit, h } from "./dom.js";
 import { Failure } from "./failure.js";
 import { notice, warning, wasAnswered, whyEmpty, whyNotStarted } from "./notices.js";
 import { Session } from "./session.js";
@@ -81,9 +81,9 @@ class Controller {
     this.#sync(takeFocus);
   }
 
-  /** They only improve a questionnaire, so bad ones do not stop it. */
+  /** The `traits` attribute. Traits only improve a questionnaire, so bad ones do not stop it. */
   #traits() {
-    const text = this.#host.getAttribute("traits")?.trim();
+    const text = textOf(this.#host, "traits");
     if (!text) return undefined;
     try {
       if (text.startsWith("{")) return JSON.parse(text);
@@ -258,7 +258,7 @@ class Controller {
     this.begin(true);
   }
 
-  /** For a slip that need not stop the visitor. */
+  /** Reports a mistake in the tag that need not stop the visitor. */
   #tellOwner(code, detail) {
     console.warn(`Foretaste: ${detail}`);
     this.#emit("error", { status: 0, code, detail });
@@ -266,7 +266,6 @@ class Controller {
 
   #emit(name, more) {
     const detail = { questionnaire: this.#session?.id ?? null, state: this.#session?.state ?? null, ...more };
-    const options = { detail: structuredClone(detail), bubbles: true, composed: true };
-    this.#host.dispatchEvent(new CustomEvent(`foretaste-${name}`, options));
+    emit(this.#host, name, structuredClone(detail));
   }
 }

@@ -20,6 +20,11 @@ export function button(attributes, press, ...children) {
   return h("button", { type: "button", onclick, onkeydown, ...attributes }, ...children);
 }
 
+/** Tells the site's page, through any shadow root, with the event `foretaste-${name}`. */
+export function emit(host, name, detail) {
+  host.dispatchEvent(new CustomEvent(`foretaste-${name}`, { detail, bubbles: true, composed: true }));
+}
+
 const SVG = "http://www.w3.org/2000/svg";
 const ICONS = {
   star: "M12 2.6l2.9 6 6.5.9-4.7 4.6 1.1 6.5-5.8-3.1-5.8 3.1 1.1-6.5L2.6 9.5l6.5-.9z",

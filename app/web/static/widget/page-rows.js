@@ -8,7 +8,7 @@ const MOST_ROWS = 20;
 const MOST_EXCLUDED = 10_000;
 const MOST_EXCLUDED_BYTES = 250_000;
 
-/** The tags on the page, in other elements' shadow trees too. */
+/** The list and search tags on the page, in other elements' shadow trees too. */
 export const lists = new Set();
 
 const latest = new WeakMap(); // each tag's ask
@@ -28,14 +28,14 @@ export function ask(tag, row, visitor) {
   return own.answered;
 }
 
-/** What the tag showed is free for the others again. */
+/** Cancels the tag's ask, so that other tags may show its items again. */
 export function withdraw(tag) {
   latest.get(tag)?.resolve(null);
   latest.delete(tag);
 }
 
-const stands = (own) => latest.get(own.tag) === own;
-const nameOf = ({ server, token }) => `${server.replace(/\/+$/, "")} ${token}`;
+const isLatest = (own) => latest.get(own.tag) === own;
+const groupOf = ({ server, token }) => `${server.replace(/\/+$/, "")} ${token}`;
 const asksOf = (name) => [...lists].map((tag) => latest.get(tag)).filter((own) => own?.group === name);
 
 async function sendGathered() {
@@ -43,9 +43,9 @@ async function sendGathered() {
   gathered = [];
   await Promise.all(asks.map((own) => own.isKnown));
   const known = asks.filter((own) => own.visitor).sort((a, b) => compare(a.tag, b.tag));
-  for (const name of new Set(known.map((own) => nameOf(own.visitor)))) {
+  for (const name of new Set(known.map((own) => groupOf(own.visitor)))) {
     const earlier = asksOf(name);
-    const group = known.filter((own) => nameOf(own.visitor) === name);
+    const group = known.filter((own) => groupOf(own.visitor) === name);
     for (const own of group) own.group = name;
     // What is under way must be known before it can be left out.
     Promise.allSettled(earlier.map((own) => own.answered)).then(() => send(group));
@@ -53,9 +53,9 @@ async function sendGathered() {
 }
 
 async function send(group) {
-  if (group.some(stands)) await resend(group[0].visitor);
+  if (group.some(isLatest)) await resend(group[0].visitor);
   for (let start = 0; start < group.length; start += MOST_ROWS) {
-    const asks = group.slice(start, start + MOST_ROWS).filter(stands);
+    const asks = group.slice(start, start + MOST_ROWS).filter(isLatest);
     for (const own of asks.length > 1 ? await sendTogether(asks) : asks) await sendAlone(own);
   }
 }
@@ -80,18 +80,18 @@ async function sendTogether(asks) {
 async function sendAlone(own) {
   const { placement, ...body } = own.row;
   try {
-    if (stands(own)) answer(own, await post(own, `placements/${encodeURIComponent(placement)}`, body));
+    if (isLatest(own)) answer(own, await post(own, `placements/${encodeURIComponent(placement)}`, body));
   } catch (failure) {
     own.reject(failure);
   }
 }
 
-/** As in a shared request, the item or the cart of one row is in no other. */
+/** Sends a request that leaves out what the visitor's other rows show, and their `item` or `items`. */
 function post({ visitor, group }, path, body) {
   const others = asksOf(group).filter((own) => own.list);
   const shown = others.flatMap((own) => own.list.items);
   const ids = [...shown.map(({ item }) => item), ...others.flatMap(({ row }) => row.items ?? row.item ?? [])];
-  return call(visitor, "POST", path, { ...body, exclude_products: fitting(ids), visit: visitOf(visitor) });
+  return call(visitor, "POST", path, { ...body, exclude_products: withinLimits(ids), visit: visitOf(visitor) });
 }
 
 function answer(own, list) {
@@ -99,7 +99,7 @@ function answer(own, list) {
   own.resolve(list);
 }
 
-function fitting(ids) {
+function withinLimits(ids) {
   let bytes = 0;
   const encoder = new TextEncoder();
   const fits = (id) => (bytes += encoder.encode(JSON.stringify(id)).length + 1) <= MOST_EXCLUDED_BYTES;

@@ -1,6 +1,6 @@
 // <foretaste-questionnaire>. It fetches the rest of its widget, and needs none of it to say that this failed.
 
-import { h } from "./dom.js";
+import { emit, h } from "./dom.js";
 import { load, notLoaded, parsed } from "./loading.js";
 import { speaker } from "./wording.js";
 
@@ -90,8 +90,7 @@ export class Questionnaire extends HTMLElement {
     retry.onclick = () => this.#update(true);
     this.shadowRoot.replaceChildren(message, retry);
     if (takeFocus) retry.focus();
-    const detail = { questionnaire: null, state: null, status: failure.status, code: failure.code, detail: failure.detail };
-    this.dispatchEvent(new CustomEvent("foretaste-error", { detail, bubbles: true, composed: true }));
+    emit(this, "error", { questionnaire: null, state: null, status: failure.status, code: failure.code, detail: failure.detail });
   }
 
   #text(tag, key) {

@@ -7,7 +7,7 @@ const WIDEST = 13;
 const SIZES = [...[13, 12, 11, 10, 9.5, 9, 8.5, 8].map((width) => [width, width]), ...[8, 7, 6, 5, 4, 3].map((cover) => [WIDEST, cover])];
 const MOST_OF_WIDTH = 0.42; // so that a third card shows at the edge of a phone
 
-/** For a mouse, which cannot swipe. */
+/** Buttons that scroll the row, for a mouse, which cannot swipe. */
 export function arrows(row, say) {
   const arrow = (key, way) => {
     const onclick = () => row.scrollBy({ left: way * row.clientWidth * (row.matches(":dir(rtl)") ? -0.8 : 0.8) });

@@ -1,4 +1,6 @@
 // <foretaste-search>: when a query is sent, and which reply is shown.
+
+import { numberOf, textOf } from "./attributes.js";
 import { Combobox } from "./combobox.js";
 import { resolved } from "./dom.js";
 import { parsed } from "./loading.js";
@@ -84,13 +86,13 @@ export class Search extends HTMLElement {
   /** Promises whether its reply was shown. A space at the end is sent too, since it ends the last word. */
   async #ask(count) {
     const [turn, query] = [this.#drop(), this.value];
-    const [placement, token, n] = ["placement", "token", "n"].map((name) => this.getAttribute(name)?.trim());
+    const [placement, token, n] = [textOf(this, "placement"), textOf(this, "token"), numberOf(this, "n")];
     if (!placement || token === "" || !query.trim()) return false;
     try {
       const visitor = await currentVisitor(this);
       await resend(visitor);
       if (turn !== this.#turn) return false;
-      const body = { query, n: count ?? (n ? Number(n) : undefined), visit: visitOf(visitor) };
+      const body = { query, n: count ?? n, visit: visitOf(visitor) };
       const list = await call(visitor, "POST", `placements/${encodeURIComponent(placement)}`, body);
       if (turn !== this.#turn) return false;
       if (list.kind === "none") this.#box.close();

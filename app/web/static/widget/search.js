@@ -78,7 +78,7 @@ export function searchBox(say, { find, pick, announce, describe }) {
   }
 
   const field = h("div", { class: "field" }, icon("search"), input);
-  // Open results show ratings, which an answer or an undo outdates.
   const setPrompt = (text) => (input.ariaLabel = input.placeholder = text);
+  // `refresh` is for open results, whose ratings an answer or an undo outdates.
   return { setPrompt, element: h("div", { class: "search", onkeydown }, field, results), refresh: () => run(() => {}) };
 }

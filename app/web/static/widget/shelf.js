@@ -1,7 +1,7 @@
 // Runs one <foretaste-recommendations>: fetches a placement's list, shows it as cards, and reports their clicks.
 
 import tokens from "../tokens.css" with { type: "css" };
-import { listOf } from "./attributes.js";
+import { listOf, numberOf, textOf } from "./attributes.js";
 import { card } from "./card.js";
 import { h } from "./dom.js";
 import { headingOf } from "./heading.js";
@@ -34,13 +34,12 @@ export class Shelf {
 
   /** An attribute that is there but empty is still to be filled in by the page. */
   get #isWaiting() {
-    const text = (name) => this.#host.getAttribute(name)?.trim();
-    return !text("placement") || ["token", "item", "items"].some((name) => text(name) === "");
+    return !textOf(this.#host, "placement") || ["token", "item", "items"].some((name) => textOf(this.#host, name) === "");
   }
 
   /** Where the tab notes that its visitor is held out. Sites' own scripts read it too. */
   get #holdoutKey() {
-    return `foretaste holdout ${this.#host.getAttribute("placement")?.trim()}`;
+    return `foretaste holdout ${textOf(this.#host, "placement")}`;
   }
 
   /** A list that is on its way has its room already, so that nothing moves when it comes. A holdout's will not come. */
@@ -60,8 +59,7 @@ export class Shelf {
   async show(findVisitor) {
     const [host, turn] = [this.#host, ++this.#turn];
     if (this.#isWaiting) return this.clear();
-    const [placement, n] = ["placement", "n"].map((name) => host.getAttribute(name)?.trim());
-    const row = { placement, item: host.getAttribute("item") ?? undefined, items: listOf(host, "items"), n: n ? Number(n) : undefined };
+    const row = { placement: textOf(host, "placement"), item: host.getAttribute("item") ?? undefined, items: listOf(host, "items"), n: numberOf(host, "n") };
     try {
       const found = findVisitor();
       const [visitor, list] = await Promise.all([found, ask(host, row, found)]);
@@ -85,7 +83,7 @@ export class Shelf {
     const { say } = style;
     const heading = headingOf(host.getAttribute("heading"), list, say);
     const cards = list.items.map((entry) => card(entry, style, () => reportClick(host, visitor, list, entry)));
-    const isGrid = host.getAttribute("layout")?.trim().toLowerCase() === "grid";
+    const isGrid = textOf(host, "layout")?.toLowerCase() === "grid";
     const row = h("ol", { role: "list", class: isGrid ? "grid" : "row", part: "list", "aria-label": heading || say("shelf") }, ...cards);
     if (!row.querySelector("a, button")) {
       if (!isGrid) row.tabIndex = 0; // or a keyboard could not scroll it

@@ -1,5 +1,6 @@
 // foretaste.signOut(): ends a visitor's tokens, and leaves nothing of theirs on a page or in a tab of this site.
 
+import { textOf } from "./attributes.js";
 import { isParsed, ownServer, parsed } from "./loading.js";
 import { lists } from "./page-rows.js";
 import { Questionnaire, questionnaires } from "./questionnaire-element.js";
@@ -22,9 +23,9 @@ export async function signOut({ token, server } = {}) {
 async function signOutHere({ token, server }) {
   if (token) unended.set(token, server ?? unended.get(token));
   for (const element of [...lists, ...questionnaires]) {
-    const own = element.getAttribute("token")?.trim();
+    const own = textOf(element, "token");
     if (!own || (token && own !== token)) continue;
-    unended.set(own, server ?? element.getAttribute("server")?.trim());
+    unended.set(own, server ?? textOf(element, "server"));
     element.setAttribute("token", "");
   }
   Questionnaire.signOut();

@@ -1,6 +1,8 @@
 // What the tags of placements share: their wording, their currency, and how they report clicks and faults.
+
 import { moneyFormat } from "./attribute-lines.js";
-import { serverOf } from "./attributes.js";
+import { serverOf, textOf } from "./attributes.js";
+import { emit } from "./dom.js";
 import { ownServer } from "./loading.js";
 import { lists } from "./page-rows.js";
 import { keepOnly, letGo, sendEvent } from "./visitor.js";
@@ -8,7 +10,7 @@ import { speaker } from "./wording.js";
 
 /** {server, token} as they are at the call. Without a tag, there is no token. */
 export async function visitorOf(host = document.createElement("span")) {
-  const [server, token] = [serverOf(host, null), host.getAttribute("token")?.trim()];
+  const [server, token] = [serverOf(host, null), textOf(host, "token")];
   return { server: server ?? (await ownServer()), token };
 }
 
@@ -32,7 +34,7 @@ export function styleOf(host) {
 
 export function reportClick(host, visitor, { recommendation }, entry) {
   // A late failure would be taken for one of the next person's token.
-  const failed = (failure) => host.getAttribute("token")?.trim() === visitor.token && report(host, failure);
+  const failed = (failure) => textOf(host, "token") === visitor.token && report(host, failure);
   if (visitor.token) sendEvent(visitor, { type: "click", item: entry.item, recommendation }).catch(failed);
   tell(host, "click", { recommendation, item: entry });
 }
@@ -48,12 +50,11 @@ export function report(host, { status, code, detail }) {
 }
 
 export function tell(host, name, more) {
-  const detail = { placement: host.getAttribute("placement"), ...more };
-  host.dispatchEvent(new CustomEvent(`foretaste-${name}`, { detail, bubbles: true, composed: true }));
+  emit(host, name, { placement: host.getAttribute("placement"), ...more });
 }
 
 function currencyOf(host) {
-  const currency = host.getAttribute("currency")?.trim();
+  const currency = textOf(host, "currency");
   if (moneyFormat("en", currency)) return currency;
   report(host, { status: 0, code: "bad_currency", detail: "`currency` must be a code of three letters, such as EUR." });
   return null;

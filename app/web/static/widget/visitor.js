@@ -54,16 +54,16 @@ export function sendEvent(visitor, event) {
   const sent = { ...event, id: event.id ?? newId() };
   // If it has to be sent again, it keeps its time, and so its place before what it led to.
   const kept = { timestamp: new Date().toISOString(), ...sent };
-  if (visitor.token) changeUnsent(visitor, (events) => [...events.filter((each) => nameOf(each) !== nameOf(sent)), kept].slice(-MOST_UNSENT));
+  if (visitor.token) changeUnsent(visitor, (events) => [...events.filter((each) => identityOf(each) !== identityOf(sent)), kept].slice(-MOST_UNSENT));
   return deliver(visitor, [sent]);
 }
 
 // The lines of one order may share an id.
-const nameOf = ({ id, item, type }) => JSON.stringify([String(id), String(item), type]);
+const identityOf = ({ id, item, type }) => JSON.stringify([String(id), String(item), type]);
 
 async function deliver(visitor, events) {
-  const names = events.map(nameOf);
-  const isSent = (event) => names.includes(nameOf(event));
+  const names = events.map(identityOf);
+  const isSent = (event) => names.includes(identityOf(event));
   const drop = () => changeUnsent(visitor, (kept) => kept.filter((each) => !isSent(each)));
   const request = call(visitor, "POST", "events", { events: events.map(({ refusals, ...event }) => event) }, true);
   for (const name of names) underWay.set(name, request);
@@ -88,12 +88,12 @@ async function deliver(visitor, events) {
 /** Sends what could not be confirmed, and waits for what is under way, so that the next list knows of it. */
 export function resend(visitor) {
   const unsent = recall(keyOf(visitor)) ?? [];
-  const requests = unsent.map((each) => underWay.get(nameOf(each)));
+  const requests = unsent.map((each) => underWay.get(identityOf(each)));
   const waiting = unsent.filter((_, index) => !requests[index]);
   return Promise.allSettled([...requests, waiting.length && deliver(visitor, waiting)]);
 }
 
-/** Whoever else used this tab leaves no event and no visit in it. */
+/** Drops the tab's events and visits of all but these visitors. */
 export function keepOnly(visitors) {
   for (const kind of [EVENTS, VISIT]) {
     const keys = visitors.map((visitor) => keyOf(visitor, kind));
@@ -101,13 +101,13 @@ export function keepOnly(visitors) {
   }
 }
 
-/** Its unconfirmed events get one last try, with their own token. */
+/** Forgets a visitor. Their unconfirmed events get one last try, with their own token. */
 export function letGo(visitor) {
   resend(visitor);
   for (const kind of [EVENTS, VISIT]) remember(keyOf(visitor, kind), null);
 }
 
-/** It does not wait for the token's last events, since the same click may leave the page. */
+/** Ends a token. It does not wait for the token's last events, since the same click may leave the page. */
 export async function endToken(visitor) {
   letGo(visitor);
   await call(visitor, "DELETE", "visitor-tokens", undefined, true).catch((failure) => {
