@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import random
+import re
 import socket
 import subprocess
 import tempfile
@@ -26,10 +27,12 @@ def install(folder: Path) -> Path:
     return folder / "venv/bin/foretaste"
 
 
-def request(port: int, path: str, body: object = None) -> tuple[int, Any]:
+def request(port: int, path: str, body: object = None, key: str = "") -> tuple[int, Any]:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
     method, data = ("GET", None) if body is None else ("POST", json.dumps(body))
-    connection.request(method, path, data, {"Content-Type": "application/json"})
+    connection.request(
+        method, path, data, {"Content-Type": "application/json", "Authorization": f"Bearer {key}"}
+    )
     reply = connection.getresponse()
     return reply.status, json.load(reply)
 
@@ -54,11 +57,13 @@ def check(folder: Path) -> None:
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with subprocess.Popen([command, "serve", "--port", str(port)], cwd=folder, env=ENVIRONMENT) as server:
+    serve, printed = [command, "serve", "--port", str(port)], folder / "printed"
+    with printed.open("w") as out, subprocess.Popen(serve, cwd=folder, env=ENVIRONMENT, stdout=out) as server:
         try:
             wait_until_ready(server, port)
             body = {"ratings": [{"item": "i1", "rating": 5}], "items": ["i2"]}
-            status, reply = request(port, "/v1/predictions", body)
+            _owner, key = re.findall(r"ftk_\w+", printed.read_text())
+            status, reply = request(port, "/v1/predictions", body, key)
         finally:
             server.terminate()
     if status != 200 or not reply["predictions"][0]["known"]:

@@ -9,6 +9,7 @@ import time
 from contextlib import closing
 
 from fastapi.testclient import TestClient
+from harness import API_KEY
 from timing import median_seconds
 
 from app.catalog.schemas import ItemWrite
@@ -67,8 +68,8 @@ def measure(members: int, lines: int, purchases: int) -> list[str]:
         started = time.perf_counter()
         train_and_store(database, TrainingOptions(), no_progress)
         cells = [f"{time.perf_counter() - started:.1f} s"]
-        app = create_app(Settings(database_url=url))
-        with TestClient(app, base_url="http://127.0.0.1", client=("127.0.0.1", 1)) as client:
+        app = create_app(Settings(database_url=url, api_key=API_KEY))
+        with TestClient(app, headers={"Authorization": f"Bearer {API_KEY}"}) as client:
 
             def ask(request: tuple[str, object]) -> None:
                 client.post(f"/v1/{request[0]}", json=request[1]).raise_for_status()

@@ -3,6 +3,7 @@
 import re
 from contextlib import closing
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -16,7 +17,7 @@ from tests.browser.support import address, assert_accessible, button, database_u
 @pytest.fixture
 def shop(serve, tmp_path, monkeypatch):
     """As an earlier release left it, with one placement edited, and then opened again."""
-    api = serve(api_key=None, demo=True, trained=True)
+    api = serve(demo=True, trained=True)
     films = [{"item": item, "title": f"Film {item}", "categories": ["Drama"]} for item in ITEMS]
     api.post("/v1/items", json={"items": films}).raise_for_status()
     api.put("/v1/admin/event-types/purchase", json={"public": True})
@@ -76,9 +77,23 @@ def test_the_demo_leads_from_onboarding_to_a_shop(page, shop):
     page.evaluate("foretaste.signOut()")
     page.goto(f"{address(shop)}/shop")
     expect(page.locator("main > [role=status]")).to_contain_text("Your visit has ended")
-    with page.expect_request("**/visitor-tokens") as made:
-        page.reload()
-    assert shop.get("/v1/events", params=made.value.post_data_json).json()["events"] == []
+    page.reload()
+    expect(page.get_by_text("You are new here")).to_be_visible()
+
+
+def test_the_shops_routes_open_nothing_but_a_new_visit_and_a_films_heading(shop):
+    with httpx.Client(base_url=address(shop), trust_env=False) as browser:
+        assert set(browser.get("/v1/demo/films/i3").json()) == {
+            "item",
+            "title",
+            "subtitle",
+            "categories",
+            "series",
+        }
+        assert browser.get("/v1/items/i3").status_code == 401
+        linked = shop.post("/v1/questionnaires", json={"user": "u1"}).json()["id"]
+        replies = [browser.post("/v1/demo/visits", params={"questionnaire": each}) for each in (linked, "u1")]
+        assert [each.status_code for each in replies] == [409, 404]
 
 
 def test_only_the_demo_has_a_shop(api):

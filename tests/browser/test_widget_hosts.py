@@ -177,8 +177,6 @@ def test_a_stray_path_is_not_blamed_on_the_token(page, open_api, embed):
     expect(page.locator(".notice")).to_contain_text("no questionnaire at this address")
 
 
-def test_a_proxied_server_without_a_key_asks_for_one(page, serve):
-    api = serve(api_key=None, public_questionnaires=True)
-    page.set_extra_http_headers({"X-Forwarded-For": "192.0.2.1"})
-    page.goto(address(api))
-    expect(page.locator(".notice")).to_contain_text("Until FORETASTE_API_KEY is set")
+def test_a_server_without_an_api_key_starts_no_questionnaire_for_its_own_machine(page, serve):
+    page.goto(address(serve(api_key=None)))
+    expect(page.locator(".notice")).to_contain_text("FORETASTE_PUBLIC_QUESTIONNAIRES=true")

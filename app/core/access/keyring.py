@@ -59,9 +59,9 @@ class Keyring:
         return sorted({each.author.who for each in self._from_settings.values()})
 
     def start(self) -> None:
-        self._poll()
+        self.poll()
         # Apart, so that a write that has to wait holds up no removal.
-        keep_doing("read the keys", self._poll, POLL_SECONDS, self._stopping)
+        keep_doing("read the keys", self.poll, POLL_SECONDS, self._stopping)
         keep_doing("note the use of keys", self.store_uses, POLL_SECONDS, self._stopping)
 
     def stop(self) -> None:
@@ -103,7 +103,7 @@ class Keyring:
                 own = api_keys.update().filter_by(id=each.author.key_id).where(stored < used_at)
                 connection.execute(own.values(last_used_at=used_at))
 
-    def _poll(self) -> None:
+    def poll(self) -> None:
         """While the database is away, lists are still served to the keys that were last read."""
         with suppress(Unavailable):  # the poller of the state logs an outage
             self.refresh()

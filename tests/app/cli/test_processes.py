@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.app.support import ADMIN_KEY, API_KEY, bearer
+from tests.app.support import ADMIN_KEY, bearer
 
 COMMAND = Path(sys.executable).with_name("foretaste")
 
@@ -71,7 +71,7 @@ def test_serve_restarts_its_worker_and_leaves_no_child_behind(tmp_path):
     (tmp_path / "app/__init__.py").write_text("raise SystemExit('the wrong app')")
     with started(tmp_path, "serve", "--workers", "2", ADMIN_KEY=ADMIN_KEY) as (process, printed):
         [address] = printed(r"Listening on (\S+)\n")
-        printed("FORETASTE_API_KEY is not set.*proxy")
+        printed("There is no server key.*foretaste keys add")
         [first] = printed(r"worker, process (\d+)\D")
         os.kill(int(first), signal.SIGKILL)
         printed(r"worker, process (\d+)\D", count=2)
@@ -110,7 +110,10 @@ def test_the_demo_answers_its_own_curl_lines_and_does_not_train_again(tmp_path):
         replies = []
         for line in printed(r"curl .*\n", count=2):
             words = shlex.split(line)
-            reply = httpx.post(words[1], json=json.loads(words[-1]), timeout=120, trust_env=False)
+            headers = dict([words[3].split(": ")])
+            reply = httpx.post(
+                words[1], json=json.loads(words[-1]), headers=headers, timeout=120, trust_env=False
+            )
             replies.append(reply.json())
         assert [prediction["known"] for prediction in replies[0]["predictions"]] == [True, True]
         assert re.search(r"\(\d{4}\)$", replies[1]["questions"][0]["title"])
@@ -130,8 +133,8 @@ def test_the_demo_answers_its_own_curl_lines_and_does_not_train_again(tmp_path):
     assert "Traceback" not in output
     assert not (tmp_path / "mine.db").exists()
 
-    with started(tmp_path, "demo", API_KEY=API_KEY) as (process, printed):
-        printed(r"Bearer \$FORETASTE_API_KEY", count=2)
+    with started(tmp_path, "demo", ADMIN_KEY=ADMIN_KEY) as (process, printed):
+        printed(r"Bearer \$FORETASTE_ADMIN_KEY", count=2)
     output = (tmp_path / "log").read_text()
     assert "Trained" not in output
-    assert API_KEY not in output
+    assert ADMIN_KEY not in output

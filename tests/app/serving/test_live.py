@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 
 from app.catalog.schemas import ItemWrite
 from app.catalog.service import write_items
+from app.core.access.keys import KeyRequest, add_key
 from app.core.database import Database
 from app.core.errors import NoModel
 from app.core.settings import Settings
@@ -107,12 +108,16 @@ def test_inference_goes_on_while_the_database_is_away(tmp_path, recommender):
         database.migrate()
         store_ratings(database, invented_ratings())
         activate(database, recommender)
+        with database.write() as connection:
+            key = add_key(connection, KeyRequest(name="site", role="server")).key
 
-    with TestClient(create_app(Settings(database_url=url)), base_url="http://127.0.0.1") as client:
+    with TestClient(create_app(Settings(database_url=url)), headers=bearer(key)) as client:
+        client.app.state.keyring.stop()
         client.app.state.live.stop()  # so that no connection is in use while the file moves
         client.app.state.database.close()
         folder.rename(tmp_path / "away")
         client.app.state.live.refresh()
+        client.app.state.keyring.poll()
         assert client.get("/readyz").status_code == 200
         assert client.post("/v1/predictions", json=BODY).status_code == 200
         assert client.post("/v1/questions", json={}).status_code == 200
