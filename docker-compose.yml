@@ -1,5 +1,5 @@
 # Needs POSTGRES_PASSWORD, in the environment or in .env. With no keys there, the first start prints its own.
-# See docs/guides/deploying.md.
+# See docs/guides/production.md.
 name: foretaste
 
 x-foretaste: &foretaste

@@ -63,7 +63,7 @@ def documented_caddy(server):
 
 
 def _documented(language):
-    page = (Path(__file__).parents[2] / "docs/guides/deploying.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guides/production.md").read_text()
     return page.split(f"```{language}")[1].split("```")[0]
 
 

@@ -1,11 +1,23 @@
 """The console of a shop that has events and no ratings."""
 
+import numpy as np
 from playwright.sync_api import expect
 
-from tests.app.test_events_guide import purchases
 from tests.browser.support import assert_accessible, button, confirm, figure, sign_in, visit, working
 
 MARKUP = "<img src=x onerror=alert(1)>/?"
+TEA = ["teapot", "sencha", "oolong", "strainer", "caddy", "matcha"]
+COFFEE = ["grinder", "espresso", "filters", "mocha", "tamper", "decaf"]
+
+
+def purchases(customers=200):
+    """Each customer buys four things for tea or for coffee, over a month long ago."""
+    rng = np.random.default_rng(0)
+    return [
+        (f"customer-{n}", item, f"2021-03-{1 + 25 * n // customers:02}T{9 + place:02}:{n % 60:02}:00Z")
+        for n in range(customers)
+        for place, item in enumerate(rng.choice(TEA if n % 2 else COFFEE, 4, replace=False))
+    ]
 
 
 def panel(page, title):

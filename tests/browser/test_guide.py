@@ -1,123 +1,98 @@
-"""Runs the snippets of the guides that lead to a page, in order, changing only the addresses."""
+"""Runs the commands of the guides that lead to a page, and opens that page."""
 
-import json
-import os
-import re
-import subprocess
-from contextlib import suppress
-from functools import partial
-from pathlib import Path
-
-import httpx
 from playwright.sync_api import expect
 
-from tests.app.support import (
-    COMMAND,
-    ITEMS,
-    environment,
-    free_port,
-    invented_ratings,
-    running,
-    wait_until,
-    write_csv,
-)
-from tests.browser.shop_files import ORDERS, PRODUCTS
-from tests.browser.support import answer, button, events, question
+from tests.app.support import wait_until
+from tests.browser.support import answer, button, events
+from tests.terminal import following
 
-GUIDES = Path(__file__).parents[2] / "docs/guides"
+CRIMES = ("witness", "alibi", "verdict", "detective")
 
 
-def run(folder, env, script):
-    return subprocess.check_output(["bash", "-ec", script], cwd=folder, env=environment(None, env))
+def ids(entries):
+    return [entry["item"] for entry in entries]
 
 
-def is_ready(server):
-    with suppress(httpx.TransportError):
-        return httpx.get(f"{server}/readyz", trust_env=False).is_success
+def open_site(page, terminal):
+    terminal.run(f"curl -fs --retry 60 --retry-delay 1 --retry-all-errors {terminal.site}")
+    page.goto(terminal.site)
 
 
-def read_guide(name, site):
-    """Gives its commands, its markup, the environment for the commands, and the server's address."""
-    port = free_port()
-    server = f"http://127.0.0.1:{port}"
-    text = (
-        (GUIDES / name)
-        .read_text()
-        .replace("http://127.0.0.1:8000", server)
-        .replace("http://localhost:3000", site)
-    )
-    [markup] = re.findall(r"```html\n(.*?)```", text, re.DOTALL)
-    env = {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}", "FORETASTE_PORT": str(port)}
-    env["no_proxy"] = "127.0.0.1"
-    return re.findall(r"```sh\n(.*?)```", text, re.DOTALL), markup, env, server
-
-
-def test_the_guide_leads_from_a_ratings_file_to_a_linked_account(page, site, tmp_path):
-    (load, configure, serve, start, link, recommend), markup, env, server = read_guide("onboarding.md", site)
-    shell = partial(run, tmp_path, env)
-    write_csv(tmp_path / "ratings.csv", invented_ratings())
-    write_csv(tmp_path / "items.csv", [(item, f"Book {item[1:]}") for item in ITEMS], ("item", "title"))
-    shell(load)
-    shell(configure)
-    with running(
-        "bash", "-ec", serve.replace("foretaste serve", "exec foretaste serve"), env=env, cwd=tmp_path
-    ):
-        wait_until(lambda: is_ready(server))
-        started = json.loads(shell(f". ./foretaste.env\n{start}"))
-        (tmp_path / "index.html").write_text(re.sub(r"\{\{ (\w+) \}\}", lambda m: started[m[1]], markup))
-        page.goto(site)
+def test_the_onboarding_guide_leads_from_a_ratings_file_to_a_linked_account(page, tmp_path):
+    with following("docs/guides/onboarding.md", tmp_path) as terminal:
+        for words in ("sample_data.py", "foretaste train", "foretaste serve", "questionnaires", "index.html"):
+            terminal.step(words)
+        open_site(page, terminal)
         events(page, "start")
-        rated = set()
+        button(page, "Crime").click()
+        answer(page, "Continue")
+        covers = page.locator(".grid button").filter(has_text="Witness")
+        covers.first.click()
+        answer(page, "Continue")
+        answer(page, "Skip the covers")
+        answer(page, "5 of 5 stars")
         while button(page, "Don't know it").is_visible():
-            number = int(question(page).split()[1])
-            if len(rated) < 6:
-                rated.add(f"i{number}")
-                answer(page, "1 of 5 stars" if number % 2 else "5 of 5 stars")
-            else:
-                answer(page, "Don't know it")
-        expect(page.locator(".done .reason").first).to_contain_text("Because you liked Book")
+            answer(page, "Don't know it")
+        expect(page.locator(".done .reason").first).to_contain_text("Because you liked The")
 
-        shell(f". ./foretaste.env\nid={started['id']}\n{link}")
-        entries = json.loads(shell(f". ./foretaste.env\n{recommend}"))["recommendations"]
-    assert not rated & {entry["item"] for entry in entries}
-    assert int(entries[0]["item"][1:]) % 2 == 0
-    assert {reason["item"] for reason in entries[0]["because"]} & rated
+        terminal.reply("/user")
+        entries = terminal.reply("recommendations")["recommendations"]
+        [rated] = ids(terminal.ask("api GET users/new-account-1 ''")["ratings"])
+        assert [item.endswith(CRIMES) and item != rated for item in ids(entries)] == [True] * 5
+        assert rated in [item for entry in entries for item in ids(entry["because"])]
+        terminal.step("kill")
 
 
-def test_the_shops_guide_leads_from_two_exports_to_a_list_an_undo_and_a_feed(page, site, tmp_path):
-    (load, train, configure, serve, helper, *calls), markup, env, server = read_guide("shop-files.md", site)
-    define, token, wrong, undo, feed, read, confirm, fetch = calls
+def test_the_shops_guide_leads_from_two_exports_to_lists_on_a_page_and_a_feed(page, tmp_path):
+    with following("docs/guides/shop.md", tmp_path) as terminal:
+        terminal.step("sample_data.py")
+        said = terminal.step("foretaste train")
+        for line in ("Items that visitors may be shown", "Events whose item is in the catalogue", "Left out"):
+            assert line in said
+        terminal.step("foretaste serve")
+        terminal.step("call()")
 
-    def shell(script):
-        return run(tmp_path, env, script).decode()
+        assert terminal.reply("POST events")["added"] == 2
+        entries = terminal.reply("session-81")["recommendations"]
+        assert [item.partition("-")[0] for item in ids(entries)] == ["acme"] * 4
+        assert not {"acme-pasta", "acme-cake-mix"} & set(ids(entries))
+        assert set(ids(entries[0]["because"])) & {"acme-pasta", "acme-cake-mix"}
+        terminal.reply("user-merges")
 
-    def call(script):
-        return json.loads(shell(helper + script))
+        promoted = terminal.take("boost")
+        entries = terminal.ask(promoted)["recommendations"]
+        assert (len(entries), entries[0]["item"]) == (4, "corner-honey")
+        assert any(entry["because"] for entry in entries)  # the account has the session's history
+        assert terminal.reply("PATCH items")["updated"] == 2
+        assert "corner-honey" not in ids(terminal.ask(promoted)["recommendations"])
 
-    def ended(status):
-        return wait_until(lambda: (found := call(read))["status"] == status and found["last_job"])
+        again = [(each["item"], each["why"]) for each in terminal.reply("buy-again")["items"]]
+        assert again == [("acme-coffee", "due_again"), ("acme-pasta", "bought_before")]
+        together = terminal.take("complements")
+        instead = together.replace("complements", "alternatives").replace("acme-cake-mix", "best-frosting")
+        for request in (together, instead):
+            assert set(ids(terminal.ask(request)["items"])) == {"acme-frosting", "corner-frosting"}
 
-    (tmp_path / "products_export.csv").write_bytes(PRODUCTS)
-    (tmp_path / "orders_export.csv").write_bytes(ORDERS)
-    (tmp_path / "test_orders.csv").write_bytes(ORDERS.replace(b"example.com", b"test.example"))
-    said = shell(load + train + configure)
-    for line in ("as Shopify's products", "Items that visitors may be shown", "in the catalogue", "Left out"):
-        assert line in said
-    with running(
-        "bash", "-ec", serve.replace("foretaste serve", "exec foretaste serve"), env=env, cwd=tmp_path
-    ):
-        wait_until(lambda: is_ready(server))
-        call(define)
-        (tmp_path / "index.html").write_text(markup.replace("{{ token }}", call(token)["token"]))
-        page.goto(site)
-        expect(page.get_by_role("link", name="Oolong")).to_have_attribute("href", f"{site}/products/oolong")
+        terminal.reply("admin/placements")
+        terminal.step("index.html")
+        open_site(page, terminal)
+        coffee = page.get_by_role("link", name="Acme coffee")
+        expect(coffee).to_have_attribute("href", f"{terminal.site}/products/acme-coffee")
+        expect(page.get_by_role("listitem")).to_have_count(2 + 4)
 
-        assert re.search(r"^3 .*test_orders.csv", shell(helper + wrong), re.MULTILINE)
-        assert "Took back 6 events." in shell(helper + undo)
+        terminal.reply("PUT admin/feeds")
+        read = terminal.take("GET admin/feeds")
 
-        call(feed)
+        def ended(status):
+            return wait_until(lambda: (found := terminal.ask(read))["status"] == status and found["last_job"])
+
         ended("succeeded")
-        (tmp_path / "products_export.csv").write_bytes(b"".join(PRODUCTS.splitlines(keepends=True)[:2]))
-        call(fetch)
-        call(f"job={ended('held_back')['id']}\n{confirm}")
-        assert ended("succeeded")["summary"]["hidden"] == 2
+        assert "have no image" in terminal.run(terminal.take("foretaste check").strip() + " || [ $? = 1 ]")
+
+        terminal.ask(
+            "head -n 2 products_export.csv > site/products_export.csv; admin POST admin/feeds/shop/run"
+        )
+        terminal.ask(f"admin POST admin/imports/{ended('held_back')['id']}/confirm")
+        assert ended("succeeded")["summary"]["hidden"] == 23
+        assert "Took back" in terminal.run("foretaste undo 2")
+        terminal.step("kill")

@@ -28,12 +28,13 @@ def test_the_calls_in_the_docs_are_well_typed_and_run(client, server, proxy):
     prelude = "declare const process: { env: Record<string, string | undefined> };\n" * (
         client.suffix == "ts"
     )
-    for page in ("guides/onboarding.md", "guides/events.md", "reference/clients.md"):
+    for page in ("guides/onboarding.md", "guides/shop.md", "reference/clients.md"):
         text = (ROOT / "docs" / page).read_text().replace("http://127.0.0.1:8000", proxy.url)
+        text = text.replace("SERVER_KEY", "FORETASTE_API_KEY")
         blocks = re.findall(rf"```{client.language}\n(.*?)```", text, re.DOTALL)
         assert blocks
         client.check_and_run(prelude + "\n".join(blocks))
-    assert server.get("/v1/users/session-81").json()["merged_into"] == "account-7"
+    assert server.get("/v1/users/session-81").json()["merged_into"] == "bo@example.com"
 
 
 def test_an_upload_is_not_held_in_memory(client, tmp_path):
