@@ -1,6 +1,6 @@
 """Whether events still come. A silence is judged by the site's own rhythm of nights and weekends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import sqlalchemy as sa
@@ -17,11 +17,12 @@ _WEEK = 7 * DAY
 _SHORTEST, _SHORTEST_FOR_BATCHES = 6 * HOUR, 36 * HOUR  # a nightly batch is a day late when it comes
 _LONG_WEEKEND = 4 * DAY
 _GIVEN_UP = 30 * DAY  # after which files seem to have taken the API's place
-_USUAL_EVENTS = 20  # in the same hours of an earlier week
-_FEWEST_EVENTS, _TIMES_THE_LONGEST_GAP = 50, 5
+_CLOSING = 3 * HOUR  # by which a day's last event may be earlier than usual
+_MANY = 20  # visits or buyers
+_STUDIED_EVENTS, _TIMES_THE_LONGEST_GAP = 50, 5
 _REGULAR_DAYS, _MISSED_FILES = 7, 3
 _PROBED = 2_000
-_REMEDY = "See that your site still sends its events to POST /v1/events, and that its key is accepted."
+_REMEDY = "Unless the shop is closed, see that it still sends events, and that its key is accepted."
 
 
 def check_arrivals(samples: Samples) -> Finding:
@@ -61,7 +62,7 @@ def _of_files(samples: Samples) -> Finding:
             )
             return Finding("warning", detail, "See that the job which imports them still runs.")
     age = lasting(samples.now - samples.heeded[0].time)
-    return Finding("ok", f"The latest events came from files, which may be rare. The newest is {age} old.")
+    return Finding("ok", f"Events seem to come only from files. The newest is {age} old.")
 
 
 def _may_be_from_a_file(samples: Samples, event: Event) -> bool:
@@ -75,34 +76,45 @@ def _may_be_from_a_file(samples: Samples, event: Event) -> bool:
 
 def _are_prompt(sent: Sequence[Event]) -> bool:
     """Whether they come as they happen. One that is sent without a time gets it to the microsecond."""
-    return any(each.list_id or each.time % 1_000 for each in sent[:_FEWEST_EVENTS])
+    return any(each.list_id or each.time % 1_000 for each in sent[:_STUDIED_EVENTS])
 
 
 def _why_unusual(samples: Samples, silence: int) -> str | None:
     sent, since = samples.sent, samples.now - silence
     if silence < _WEEK:
-        has_two_weeks = _count_sent(samples, 0, since - 2 * _WEEK) > 0
+        has_two_weeks = _visits_between(samples, 0, since - 2 * _WEEK) > 0
         weeks = (_WEEK, 2 * _WEEK) if has_two_weeks else (_WEEK,)
-        if all(_count_sent(samples, since - back, samples.now - back) >= _USUAL_EVENTS for back in weeks):
+        if all(
+            _visits_between(samples, since + _CLOSING - back, samples.now - back) >= _MANY for back in weeks
+        ):
             when = "each of the two weeks" if has_two_weeks else "the week"
-            return f"In {when} before, the same hours had {_USUAL_EVENTS} events or more."
-    if len(sent) < _FEWEST_EVENTS or silence < DAY:
+            return f"In {when} before, the same hours had {_MANY} visits or more."
+    if silence < DAY or _visits((each.user, each.time) for each in sent) < _MANY:
         return None
     gap = max(later.time - earlier.time for later, earlier in pairwise(sent))
     has_seen_a_night = since - sent[-1].time >= DAY
     if silence > _TIMES_THE_LONGEST_GAP * gap and (has_seen_a_night or silence >= _LONG_WEEKEND):
         return f"The longest pause between {latest(len(sent), 'such event')} was {lasting(gap)}."
-    if silence >= _WEEK and _count_sent(samples, since - silence, since) >= _FEWEST_EVENTS:
-        return f"In as long a time before it, {_FEWEST_EVENTS} or more came."
+    if silence >= _WEEK and _visits_between(samples, since - silence, since) >= _MANY:
+        return f"As long a time before it had {_MANY} visits or more."
     return None
 
 
-def _count_sent(samples: Samples, start: int, end: int) -> int:
-    """Among the last few of that time."""
-    time = events.c.timestamp
-    query = sa.select(events.c.type, events.c.import_id).where(time > start, time <= end)
-    rows = samples.connection.execute(query.order_by(time.desc()).limit(_PROBED)).all()
-    return sum(source is None and samples.senses.meanings.get(name) != "ignored" for name, source in rows)
+def _visits_between(samples: Samples, start: int, end: int) -> int:
+    """Among the last events of that time."""
+    row, meanings = events.c, samples.senses.meanings
+    query = sa.select(*row["user_id", "timestamp", "type", "import_id"])
+    query = query.where(row.timestamp > start, row.timestamp <= end).order_by(row.timestamp.desc())
+    return _visits(
+        (user, time)
+        for user, time, name, source in samples.connection.execute(query.limit(_PROBED)).all()
+        if source is None and meanings.get(name) != "ignored"
+    )
+
+
+def _visits(seen: Iterable[tuple[str, int]]) -> int:
+    """A user counts once an hour, or one large basket would make a busy evening."""
+    return len({(user, time // HOUR) for user, time in seen})
 
 
 def _stopped_purchases(samples: Samples) -> Finding | None:
@@ -113,7 +125,7 @@ def _stopped_purchases(samples: Samples) -> Finding | None:
         return None
     before = [each for each in samples.sent if each.time <= last.time]
     buyers, since = len({each.user for each in before if each.type in kinds}), len(samples.sent) - len(before)
-    if min(buyers, buyers * since / len(before)) < _USUAL_EVENTS:
+    if min(buyers, buyers * since / len(before)) < _MANY:
         return None
     detail = (
         f"The newest purchase is {lasting(samples.now - last.time)} old, and {since:,} other events came "

@@ -11,7 +11,7 @@ from app.checks.wording import listed, part
 from app.placements.wording import counted
 
 # Each field's word, and the share of items that may lack it.
-_FIELDS = {"title": ("title", 0.01), "image_url": ("image", 0.05), "url": ("link", 0.05)}
+_FIELDS = {"title": ("a", "title", 0.01), "image_url": ("an", "image", 0.05), "url": ("a", "link", 0.05)}
 
 
 def check_item_details(samples: Samples) -> Finding:
@@ -19,14 +19,13 @@ def check_item_details(samples: Samples) -> Finding:
         return _nothing_visible(samples)
     has_cards = any(each.public for each in samples.placements)
     lacks, unused, faulty, examples = (list[str]() for _ in range(4))
-    for field, (word, tolerated) in _FIELDS.items():
+    for field, (article, word, tolerated) in _FIELDS.items():
         lacking = [each.item for each in records if not getattr(each, field)]
         if len(lacking) == len(records) and field != "title" and not has_cards:
-            unused.append(word)  # the site draws its own cards
+            unused.append(f"{word}s")  # the site draws its own cards
         elif lacking:
-            lacks.append(
-                f"{part(len(lacking), len(records))} {'has' if len(lacking) == 1 else 'have'} no {word}"
-            )
+            some = f"{part(len(lacking), len(records))} {'has' if len(lacking) == 1 else 'have'} no {word}"
+            lacks.append(f"none has {article} {word}" if len(lacking) == len(records) else some)
             if len(lacking) > tolerated * len(records):
                 examples = [*examples, *lacking] if faulty else lacking
                 faulty.append(f"`{field}`")
@@ -36,10 +35,10 @@ def check_item_details(samples: Samples) -> Finding:
         looked_at = f"Of the catalogue's {counted(len(records), 'visible item')}"
     else:
         looked_at = f"Of the {ITEMS:,} visible items that changed last"
-    had = [f"{'an' if word == 'image' else 'a'} {word}" for word, _ in _FIELDS.values() if word not in unused]
+    had = [f"{article} {word}" for article, word, _ in _FIELDS.values() if f"{word}s" not in unused]
     detail = f"{looked_at}, {listed(lacks) if lacks else f'each has {listed(had)}'}."
     if unused:
-        detail += f" None has any {listed(unused, 'or')}, which is fine while your site draws its own cards."
+        detail += f" They have no {listed(unused, 'or')}, which is fine while your site draws its own cards."
     remedy = (
         f"Import the items again with {listed(faulty)}, or hide those that are not on offer."
         if faulty
@@ -49,7 +48,7 @@ def check_item_details(samples: Samples) -> Finding:
 
 
 def _nothing_visible(samples: Samples) -> Finding:
-    if samples.has_catalogue:
+    if samples.catalogue:
         remedy = "Import the items with `hidden` false, or see whether a feed or a mirrored file hid them."
         return Finding("problem", "Every item of the catalogue is hidden.", remedy)
     first = sa.select(items.c.id).where(~items.c.deleted, ~items.c.hidden).limit(5)

@@ -5,21 +5,19 @@ A mismatch often touches one way in, such as the checkout's events or a new trac
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.checks.id_causes import find_cause
 from app.checks.privacy import is_short_number, showable
-from app.checks.samples import EVENTS, IS_DESCRIBED, ITEMS, Event, Samples, in_catalogue, latest_items
+from app.checks.samples import EVENTS, ITEMS, Event, Samples, in_catalogue
 from app.checks.schemas import STATUSES, Finding, Status
 from app.checks.wording import latest, listed, part, quoted
 from app.events.tables import events
 from app.imports.tables import imports
 from app.placements.wording import counted
 from app.ratings.tables import ratings
-from app.serving.records import ItemRecord
 from models.data.profile import DAY
 
 _RATINGS, _IMPORTED, _NEWEST = 10_000, 5_000, 500
@@ -43,7 +41,7 @@ class _Part(NamedTuple):
 
 
 def check_item_ids(samples: Samples) -> Finding:
-    if not samples.has_catalogue:
+    if not samples.catalogue:
         return Finding("ok", "There is no catalogue yet to compare ids with.")
     whole = [each for each in (_of_events(samples), _of_ratings(samples.connection)) if each.items]
     if not whole:
@@ -56,7 +54,7 @@ def check_item_ids(samples: Samples) -> Finding:
 
 class _Judge:
     def __init__(self, samples: Samples, parts: Sequence[_Part]) -> None:
-        self._connection, self._parts = samples.connection, parts
+        self._connection, self._records, self._parts = samples.connection, samples.catalogue, parts
         self._known = in_catalogue(samples.connection, {item for each in parts for item in each.items})
 
     def suspects(self) -> list[_Part]:
@@ -74,6 +72,8 @@ class _Judge:
 
     def summary(self, own: _Part) -> str:
         count = sum(item not in self._known for item in own.items)
+        if not count:
+            return f"Of {own.name}, all name an item of the catalogue."
         verb = "name" if count > 1 or count == len(own.items) else "names"
         return f"Of {own.name}, {part(count, len(own.items))} {verb} an item that is not in the catalogue."
 
@@ -113,11 +113,6 @@ class _Judge:
             "If they are there under other ids, such as product ids against SKUs, use the same on both sides."
         )
         return Finding(status, f"{summary} {sides}", remedy, shown)
-
-    @cached_property
-    def _records(self) -> list[ItemRecord]:
-        """Hidden ones too, since a variant's SKU may be what events name."""
-        return latest_items(self._connection, IS_DESCRIBED, ITEMS)
 
     def _share(self, own: _Part, among: Sequence[str]) -> float:
         return sum(item not in self._known for item in among) / len(own.items)

@@ -11,12 +11,10 @@ from itertools import chain
 import sqlalchemy as sa
 
 from app.catalog.attributes import CATEGORIES
-from app.catalog.service import IS_BLANK
 from app.catalog.tables import HAS_GROUP, items
-from app.checks.samples import IS_DESCRIBED, ITEMS, Samples, items_named, latest_items, some_items
+from app.checks.samples import ITEMS, Samples, items_named, some_items
 from app.checks.schemas import Finding, Status, together
 from app.checks.wording import listed, quoted, variant_named
-from app.core.values import batches
 from app.events.totals import count_by_type
 from app.events.visitors import CLICK
 from app.placements.schemas import HOLDOUT, Listing, Placement
@@ -28,8 +26,8 @@ from app.serving.snapshot import Snapshot
 from app.serving.where import OPERATORS, Within, parse, tests_in
 
 _FIRST_ITEMS = 1_000
-_MOST_NAMED, _MOST_SERVED, _MOST_FOUND = 20_000, 2_000, 2_000
-_MOST_WORDS = 8  # each is looked for in every item
+_MOST_NAMED, _MOST_SERVED, _MOST_FOUND, _MOST_GROUPS = 20_000, 2_000, 2_000, 500
+_MOST_WORDS = 4  # each is looked for in every item
 _MEND = (
     "Mend the placement in the console, whose preview shows what it lists, or import the items that it needs."
 )
@@ -113,19 +111,20 @@ def _further_names(listing: Listing) -> Sequence[str]:
 def _sample(samples: Samples, placements: Sequence[Placement], size: int) -> tuple[list[ItemRecord], bool]:
     """With whether it is the whole catalogue. If not, it has the items that are likeliest to pass too."""
     connection = samples.connection
-    if len(records := some_items(connection, sa.true(), size)) < size:
-        return records, True
+    beyond = sa.select(items.c.id).where(~items.c.deleted).offset(size).limit(1)
+    if connection.scalar(beyond) is None:
+        return some_items(connection, sa.true(), size), True
     listings = [each.listing(variant) for each in placements for variant in each.all_variants()]
     named = [pin.item for each in listings for pin in each.pin or ()]
     named += [item for each in listings for item in (each.candidates or ())[: size // len(listings)]]
     served = (item for own in samples.lists.values() for each in own[:2] for item in each.items[:20])
     named += list(dict.fromkeys(served))[:_MOST_SERVED]
-    # The oldest rows stay: a feed of stock may have changed only one kind of item last.
-    records = records[: size // 4] + samples.visible[:size] + items_named(connection, named[:_MOST_NAMED])
+    records = items_named(connection, named[:_MOST_NAMED]) + samples.visible[:size]
+    records += some_items(connection, sa.true(), size // 4)  # not only what changed last, and blank rows too
     if size == ITEMS:
-        records += latest_items(connection, IS_DESCRIBED & items.c.hidden & HAS_GROUP, size // 4)
+        records += [each for each in samples.catalogue if not each.listed]
         records += _with_rare_words(connection, listings, records)
-        records += _visible_members(connection, records)
+        records += _other_members(connection, records)
     return list({each.item: each for each in records}.values()), False
 
 
@@ -143,7 +142,7 @@ def _with_rare_words(
         return []
     texts = [sa.cast(column, sa.Text) for column in items.c["attributes", "categories"]]
     mentions = sa.or_(*(text.contains(word, autoescape=True) for word in rare for text in texts))
-    return some_items(connection, mentions & ~IS_BLANK, _MOST_FOUND)
+    return some_items(connection, mentions, _MOST_FOUND)
 
 
 def _words_of(listing: Listing) -> Iterator[str]:
@@ -164,12 +163,7 @@ def _texts_in(values: Iterable[object]) -> Iterator[str]:
             yield each
 
 
-def _visible_members(connection: sa.Connection, records: Sequence[ItemRecord]) -> list[ItemRecord]:
-    """Of the groups of which only hidden members were read, since a visible one stands for those."""
-    groups = {each.group for each in records if each.group} - {each.group for each in records if each.listed}
-    is_member = HAS_GROUP, ~items.c.hidden
-    return [
-        each
-        for some in batches(sorted(groups))
-        for each in some_items(connection, sa.and_(*is_member, items.c.group.in_(some)), 2 * len(some))
-    ]
+def _other_members(connection: sa.Connection, records: Sequence[ItemRecord]) -> list[ItemRecord]:
+    """A group's visible item stands for its hidden ones, so both must be read. The last records' first."""
+    groups = list(dict.fromkeys(each.group for each in reversed(records) if each.group))[:_MOST_GROUPS]
+    return some_items(connection, sa.and_(HAS_GROUP, items.c.group.in_(groups)), ITEMS // 2)

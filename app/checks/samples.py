@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from app.catalog.service import IS_BLANK
 from app.catalog.tables import items
 from app.core.values import batches, now
+from app.events.lookups import ask_each
 from app.events.senses import read_senses
 from app.events.tables import events
 from app.placements.batches import first_id_at, time_of
@@ -25,7 +26,7 @@ ITEMS = 20_000
 LISTS, LIST_DAYS = 10_000, 7
 
 # An event or a rating gives its item a blank row. Only one that the owner has written to is in the catalogue.
-IS_DESCRIBED = ~IS_BLANK & ~items.c.deleted
+_IS_DESCRIBED = ~IS_BLANK
 
 
 class Event(NamedTuple):
@@ -70,12 +71,16 @@ class Samples:
         return [each for each in self.heeded if each.import_id is None]
 
     @cached_property
-    def visible(self) -> list[ItemRecord]:
-        return latest_items(self.connection, IS_DESCRIBED & ~items.c.hidden, ITEMS)
+    def catalogue(self) -> list[ItemRecord]:
+        """Those of its items that changed last, hidden ones too."""
+        return _latest_items(self.connection, _IS_DESCRIBED)
 
     @cached_property
-    def has_catalogue(self) -> bool:
-        return bool(self.visible or some_items(self.connection, IS_DESCRIBED, 1))
+    def visible(self) -> list[ItemRecord]:
+        found = [each for each in self.catalogue if each.listed]
+        if len(self.catalogue) < ITEMS or len(found) == ITEMS:
+            return found
+        return _latest_items(self.connection, _IS_DESCRIBED & ~items.c.hidden)
 
     @cached_property
     def placements(self) -> list[Placement]:
@@ -94,12 +99,12 @@ class Samples:
 
 def in_catalogue(connection: sa.Connection, ids: Collection[str]) -> set[str]:
     """A hidden or deleted item counts, since the owner knows of it."""
-    query = sa.select(items.c.id).where(~IS_BLANK, ~items.c.withdrawn)
-    return {
-        each
-        for some in batches(sorted(ids))
-        for each in connection.scalars(query.where(items.c.id.in_(some))).all()
-    }
+    is_named = items.c.id == sa.literal_column("member.value")
+    query = sa.select(sa.literal_column("1")).where(is_named, _IS_DESCRIBED, ~items.c.withdrawn)
+    # Given thousands of ids in an IN, PostgreSQL would scan the table.
+    return set(
+        ask_each(connection, ids, str(query.compile(connection, compile_kwargs={"literal_binds": True})))
+    )
 
 
 _AS_TEXT = sa.cast(items.c.categories, sa.Text), sa.cast(items.c.attributes, sa.Text)
@@ -108,9 +113,8 @@ _RECORDS = sa.select(*items.c["id", "title", "url", "image_url", "hidden", "grou
 )
 
 
-def latest_items(connection: sa.Connection, which: sa.ColumnElement[bool], n: int) -> list[ItemRecord]:
-    """Those that changed last."""
-    return _records(connection, _RECORDS.where(which).order_by(items.c.revision.desc()).limit(n))
+def _latest_items(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[ItemRecord]:
+    return _records(connection, _RECORDS.where(which).order_by(items.c.revision.desc()).limit(ITEMS))
 
 
 def some_items(connection: sa.Connection, which: sa.ColumnElement[bool], n: int) -> list[ItemRecord]:

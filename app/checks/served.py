@@ -65,9 +65,8 @@ def check_empty_lists(samples: Samples) -> Finding:
     if faults:
         return together(faults)
     if not judged:
-        return Finding(
-            "ok", f"No list was recorded in the last {LIST_DAYS} days since its placement last changed."
-        )
+        which = f"Only those of the last {LIST_DAYS} days count, since a placement's last change"
+        return Finding("ok", f"There is no list to judge yet. {which}, and not a holdout's.")
     detail = f"Of {counted(judged, 'recent list')} outside holdouts, {part(empty, judged)} had no items."
     return Finding(
         "ok", detail + " A list that needs an item, a query or a history may rightly be empty." * bool(empty)
@@ -79,7 +78,7 @@ def check_clicks(samples: Samples) -> Finding:
         return Finding("ok", "There are no placements, so there is no list for a click to name.")
     shown = [(own.placement, each.time) for own in _running(samples) for each in own.lists if each.items]
     if not shown:
-        return Finding("ok", f"No list with items was recorded in the last {LIST_DAYS} days.")
+        return Finding("ok", f"No list with items was found among the latest of the last {LIST_DAYS} days.")
     start = min(time for _, time in shown)
     since = [each for each in samples.events if each.time >= start]
     looked_at = f"Of {latest(len(since), 'event')}"

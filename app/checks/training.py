@@ -44,7 +44,7 @@ def check_model(connection: sa.Connection) -> Finding:
         if is_training and plan.workers:
             return Finding("warning", "No model is active yet. One is being trained.", "Wait for it.")
         if step and step.code != "train":
-            return Finding("problem", step.finding, step.remedy or f"Mend that. {_TRAIN}")
+            return Finding("problem", step.finding, step.remedy)
         detail = "No model is active yet, so lists are not personal, and there are no similar items."
         if plan.idle_reason == "too_little_data":
             wait = f"The schedule waits for {FIRST_MODEL_ROWS:,} ratings and events."
@@ -54,7 +54,7 @@ def check_model(connection: sa.Connection) -> Finding:
     age = now() - model.created_at
     about = f"Version {model.version} is active, and was trained {lasting(age)} ago."
     if step and step.code == "review_job" and not _is_on_trial(connection, step.version):
-        return Finding("warning", f"{about} {step.finding}", step.remedy or f"Mend that. {_TRAIN}")
+        return Finding("warning", f"{about} {step.finding}", step.remedy)
     if model.data_revision == data_revision(connection):
         return Finding("ok", f"{about} The data has not changed since.")
     changed = f"{about} The data has changed since."

@@ -14,7 +14,7 @@ def lasting(microseconds: int) -> str:
     for unit, size in (("day", DAY), ("hour", HOUR), ("minute", HOUR // 60)):
         if microseconds >= 2 * size:
             return counted(microseconds // size, unit)
-    return "a moment"
+    return "under 2 minutes"
 
 
 def part(count: int, total: int) -> str:

@@ -26,8 +26,8 @@ def office_hours(closed_for, weeks=3):
     ("hours", "status"),
     [
         (range(1, 400), "ok"),
-        (range(8, 400), "warning"),
-        (range(8, 200), "warning"),
+        (range(10, 400), "warning"),
+        (range(10, 200), "warning"),
         (range(30, 80), "warning"),
         (range(100, 400), "problem"),
         (office_hours(63), "ok"),  # Monday at eight
@@ -41,6 +41,12 @@ def office_hours(closed_for, weeks=3):
 def test_a_silence_is_judged_by_the_sites_rhythm(store, hours, status):
     store.send(in_hours(store, hours))
     assert store.check("events_arriving").status == status
+
+
+def test_a_late_basket_in_earlier_weeks_makes_no_night_unusual(store):
+    late = [("ann", item, "purchase", store.now - hours * HOUR) for item in IDS for hours in (173, 341)]
+    store.send(in_hours(store, office_hours(12)) + late)
+    assert store.check("events_arriving").status == "ok"
 
 
 def test_a_nightly_batch_may_be_a_day_late(store):

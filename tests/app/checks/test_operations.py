@@ -50,6 +50,15 @@ def test_a_version_that_was_held_back(store, database, trained, packed):
     assert "Version 2 did not go live. It is worse." in found.detail
 
 
+def test_a_failed_retrain_is_told_without_its_error(store, database, trained):
+    store.execute(model_versions.update().values(created_at=store.now - DAY))
+    with database.write() as connection:
+        enqueue(connection, "retrain", {})
+    Lease(database, claim(database, ["retrain"])).fail("worker_lost", "It quotes a secret.")
+    found = store.check("model")
+    assert (found.status, "secret" in found.model_dump_json()) == ("warning", False)
+
+
 def test_a_version_that_a_placement_tries_is_inactive_on_purpose(store, database, trained, packed):
     store.send([("ann", "i1", "view")])
     with database.write() as connection:
