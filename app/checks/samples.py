@@ -100,7 +100,7 @@ class Samples:
 def in_catalogue(connection: sa.Connection, ids: Collection[str]) -> set[str]:
     """A hidden or deleted item counts, since the owner knows of it."""
     is_named = items.c.id == sa.literal_column("member.value")
-    query = sa.select(sa.literal_column("1")).where(is_named, _IS_DESCRIBED, ~items.c.withdrawn)
+    query = sa.select(items.c.revision).where(is_named, _IS_DESCRIBED, ~items.c.withdrawn)
     # Given thousands of ids in an IN, PostgreSQL would scan the table.
     return set(
         ask_each(connection, ids, str(query.compile(connection, compile_kwargs={"literal_binds": True})))
