@@ -87,7 +87,7 @@ def test_the_shops_guide_leads_from_two_exports_to_lists_on_a_page_and_a_feed(pa
             return wait_until(lambda: (found := terminal.ask(read))["status"] == status and found["last_job"])
 
         ended("succeeded")
-        assert "have no image" in terminal.run(terminal.take("foretaste check").strip() + " || [ $? = 1 ]")
+        assert "(item_details)" in terminal.run(terminal.take("foretaste check").strip() + " || [ $? = 1 ]")
 
         terminal.ask(
             "head -n 2 products_export.csv > site/products_export.csv; admin POST admin/feeds/shop/run"
