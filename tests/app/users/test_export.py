@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import pytest
 import sqlalchemy as sa
-from app.core.http.keys import hash_token
 
+from app.core.access.tokens import hash_token
 from tests.app.support import bearer
 from tests.app.users.conftest import ANN, ANNS_GUEST, BOB, BOBS_GUEST, TIME
 
