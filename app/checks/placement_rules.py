@@ -15,8 +15,8 @@ from app.catalog.tables import HAS_GROUP, items
 from app.checks.samples import ITEMS, Samples, items_named, some_items
 from app.checks.schemas import Finding, Status, together
 from app.checks.wording import listed, quoted, variant_named
+from app.events.tables import CLICK
 from app.events.totals import count_by_type
-from app.events.visitors import CLICK
 from app.placements.schemas import HOLDOUT, Listing, Placement
 from app.placements.wording import counted
 from app.serving import lists, searching

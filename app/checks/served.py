@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from app.checks.samples import LIST_DAYS, Samples, ServedList
 from app.checks.schemas import Finding, together
 from app.checks.wording import latest, part, variant_named
-from app.events.visitors import CLICK
+from app.events.tables import CLICK
 from app.placements.batches import time_of
 from app.placements.schemas import HOLDOUT, Placement
 from app.placements.tables import placements

@@ -11,15 +11,16 @@ from app.events.totals import count_by_type, data_revision
 from app.jobs.service import unfinished_jobs
 from app.placements.wording import counted
 from app.ratings.tables import ratings
-from app.training.gate import FOLLOW_ONE_ITEM, LIST_NAMES, passes_gate
+from app.training.gate import FEWEST_FOR_BASELINES, FOLLOW_ONE_ITEM, LIST_NAMES, is_clearly_below
 from app.training.schedule import FIRST_MODEL_ROWS, RETRAIN, can_train
 from app.training.store import StoredVersion
 from app.training.tables import placed_versions
 from models.data.profile import DAY
-from models.version.record import ListKind, Metrics, Record
+from models.version.record import ListKind
 
 _STALE = 7 * DAY
 _MISSED_RETRAINS = 2
+_LEAST_LEAD, _FEWEST_FOR_A_TIE = 0.02, 100
 _TRAIN = "Run `foretaste train`, or retrain in the console."
 
 
@@ -80,21 +81,35 @@ def check_quality(connection: sa.Connection) -> Finding:
     if not (measured := _measured(model)):
         detail = f"Version {model.version} was not compared with the bestsellers on held-out users."
         return Finding("ok", f"{detail} That takes more users, or a newer training.")
-    verdicts: dict[str, list[str]] = {"lose to": [], "beat": [], "are within noise of": []}
+    sentences = [f"Version {model.version} was measured when it was trained."]
     for kind, (users, own, popular) in measured.items():
-        is_worse, is_better = _is_clearly_below(own, popular, users), _is_clearly_below(popular, own, users)
-        verdict = "lose to" if is_worse else "beat" if is_better else "are within noise of"
         figures = f"nDCG {own:.3f} against {popular:.3f}, on {counted(users, 'held-out user')}"
-        verdicts[verdict].append(f"Its {LIST_NAMES[kind]} {verdict} the bestsellers ({figures}).")
-    sentences = [each for own in verdicts.values() for each in own]
-    detail = " ".join([f"Version {model.version} was measured when it was trained.", *sentences])
-    if not verdicts["lose to"]:
-        return Finding("ok", detail)
+        sentences.append(
+            f"Its {LIST_NAMES[kind]} {_verdict(users, own, popular)} the bestsellers ({figures})."
+        )
+    loses = any(is_clearly_below(own, popular, users) for users, own, popular in measured.values())
+    # A small lead may be real, so only the lack of any counts, and only where enough users were measured.
+    gains_nothing = all(own <= popular * (1 + _LEAST_LEAD) for _, own, popular in measured.values()) and any(
+        users >= _FEWEST_FOR_A_TIE for users, _, _ in measured.values()
+    )
+    if not (loses or gains_nothing):
+        return Finding("ok", " ".join(sentences))
     remedy = (
         "See that each person keeps one id, that times are right, and that types such as impressions are "
         "`ignored`. Then retrain. Meanwhile, activate an earlier version or show `trending` lists."
     )
-    return Finding("warning", detail, remedy)
+    finding = (
+        "Some lists are worse than the bestsellers." if loses else "The model does not beat the bestsellers."
+    )
+    return Finding("warning", " ".join([finding, *sentences]), remedy)
+
+
+def _verdict(users: int, own: float, popular: float) -> str:
+    if users < FEWEST_FOR_BASELINES:
+        return "have too few users for a verdict against"
+    if is_clearly_below(own, popular, users):
+        return "lose to"
+    return "beat" if is_clearly_below(popular, own, users) else "are within noise of"
 
 
 def _measured(model: StoredVersion) -> dict[ListKind, tuple[int, float, float]]:
@@ -112,9 +127,3 @@ def _measured(model: StoredVersion) -> dict[ListKind, tuple[int, float, float]]:
     if "next_ndcg" in own:
         older["next"] = own["next_users"], own["next_ndcg"], own["recent_popularity_ndcg"]
     return older
-
-
-def _is_clearly_below(ndcg: float, other: float, users: int) -> bool:
-    """The gate is asked about this one comparison, so that the two agree on what is noise."""
-    metrics = Metrics(lists={"ratings": {"users": users, "ndcg": ndcg, "popular_ndcg": other}})
-    return not passes_gate(Record(metrics=metrics), Record(), None)[0]

@@ -20,7 +20,7 @@ Role = Literal["purchase", "return"]
 
 MAX_TYPES = 100  # that are not ignored
 MAX_TYPE_LENGTH = 64
-VIEW = "view"
+VIEW, CLICK = "view", "click"
 
 _HAS_ID = sa.text("id IS NOT NULL")
 IS_NO_VIEW = sa.text(f"type <> '{VIEW}'")  # a query must say so in these words to get `ix_events_user_type`

@@ -9,10 +9,9 @@ from app.core.errors import BadField, Forbidden
 from app.core.values import now
 from app.events.appending import Row
 from app.events.service import missing_items
-from app.events.tables import event_types
+from app.events.tables import CLICK, event_types
 from models.data.profile import DAY
 
-CLICK = "click"
 MAX_EVENTS = 100
 
 

@@ -11,7 +11,7 @@ from app.core.database import LONG_SECONDS, Database
 from app.core.errors import BadInput
 from app.events.locks import settled_arrival
 from app.events.senses import read_senses
-from app.events.visitors import CLICK
+from app.events.tables import CLICK
 from app.exports.cells import id_cell, number_cell, text_cell, time_cells
 from app.exports.service import read_pages
 from app.exports.writing import Layout, Page, check_name, write_file

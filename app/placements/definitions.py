@@ -10,8 +10,7 @@ from app.core.database import clock
 from app.core.errors import BadField, Conflict, NotFound
 from app.core.state import lock_state
 from app.events.senses import read_senses
-from app.events.tables import NEWEST_ARRIVAL
-from app.events.visitors import CLICK
+from app.events.tables import CLICK, NEWEST_ARRIVAL
 from app.placements.outcomes.tallying import roles_of
 from app.placements.schemas import HOLDOUT, Listing, Placement, Rollout
 from app.placements.sums import lock_sums

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from app.core.values import now
-from app.events.visitors import CLICK
+from app.events.tables import CLICK
 from app.placements.attribution import Attribution, read_attribution
 from app.placements.definitions import keeps_outcomes, read_placement
 from app.placements.outcomes.cells import read_outcomes

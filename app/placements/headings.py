@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator
 from app.catalog.attributes import CATEGORIES, Scalar
 from app.catalog.groups import product_key
 from app.events.senses import Senses
-from app.events.tables import VIEW
-from app.events.visitors import CLICK
+from app.events.tables import CLICK, VIEW
 from app.placements.schemas import About
 from app.serving.records import ItemRecord
 from app.serving.snapshot import Snapshot

@@ -7,8 +7,7 @@ import sqlalchemy as sa
 
 from app.core.database import upsert
 from app.events.merges import merged_among
-from app.events.tables import user_merges
-from app.events.visitors import CLICK
+from app.events.tables import CLICK, user_merges
 from app.placements.batches import time_of
 from app.placements.tables import impressions
 from models.data.profile import HOUR, Events, Profile

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from app.core.values import from_microseconds, now
 from app.events.senses import Senses, read_senses
-from app.events.visitors import CLICK
+from app.events.tables import CLICK
 from app.placements.attribution import read_attribution
 from app.placements.definitions import read_comparison
 from app.placements.outcomes.cells import Outcomes, read_outcomes

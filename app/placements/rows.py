@@ -7,7 +7,7 @@ from typing import Self, cast
 
 from app.catalog.attributes import CATEGORIES
 from app.core.values import to_microseconds
-from app.events.visitors import CLICK
+from app.events.tables import CLICK
 from app.placements import headings
 from app.placements.impressions import Visit, opened_by
 from app.placements.schemas import HOLDOUT, About, Listing, ListRequest, PlacedItem, Preview

@@ -12,7 +12,7 @@ from app.catalog.schemas import Corrected
 from app.core.errors import BadField
 from app.core.values import MAX_N, MAX_OFFSET, Entries, Id, Number, Request
 from app.events.schemas import TypeName
-from app.events.visitors import CLICK
+from app.events.tables import CLICK
 from app.recommendations.schemas import CartFields, ProfileRequest
 from app.serving.index import Filters
 from app.serving.rules import Boosts, RelationFields, RuleFields

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from app.events.visitors import CLICK
+from app.events.tables import CLICK
 from app.placements.outcomes.counting import EARLIER_DAYS
 from app.placements.report_schemas import Outcome, Verdict
 from app.placements.wording import amount, between, counted, roughly

@@ -25,7 +25,7 @@ _LIST_SLACK, _CONFIDENCE = 0.02, 0.995  # high enough that six comparisons a day
 _RMSE_SPREAD, _PAIRED_RMSE_SPREAD = 0.4, 0.15
 _NDCG_SPREAD = 0.75  # as a share of √(m (1 − m)), the largest deviation of a 0-to-1 score with mean m
 _FEWEST_COMPARED = 5
-_FEWEST_FOR_BASELINES = 30  # a baseline is the best of several, which flatters it on fewer users
+FEWEST_FOR_BASELINES = 30  # a baseline is the best of several, which flatters it on fewer users
 # These may lose to the bestsellers among people who have read everything.
 FOLLOW_ONE_ITEM: tuple[ListKind, ...] = ("one_view", "similar")
 
@@ -65,6 +65,11 @@ def is_clearly_worse(difference: Difference) -> bool:
     return active - found > _LIST_SLACK * active + float(stdtrit(users - 1, _CONFIDENCE)) * error
 
 
+def is_clearly_below(ndcg: float, other: float, users: int) -> bool:
+    """For a list and a baseline, of which only the means are known."""
+    return users >= FEWEST_FOR_BASELINES and other - ndcg > _ndcg_margin(other, users)
+
+
 def _side_by_side(lists: Mapping[ListKind, Difference]) -> Iterator[str]:
     for kind, own in lists.items():
         if is_clearly_worse(own):
@@ -102,12 +107,10 @@ def _against_baselines(own: Metrics) -> Iterator[str]:
     ):
         yield _fault("RMSE", own["rmse"], "the bias baseline", own["bias_rmse"])
     for kind, found in own.get("lists", {}).items():
-        if found["users"] < _FEWEST_FOR_BASELINES:
-            continue
         baselines = {"the popular list": found["popular_ndcg"]} if kind not in FOLLOW_ONE_ITEM else {}
         baselines |= {"their own history": own["own_history_ndcg"]} if kind == "next" else {}
         for name, baseline in baselines.items():
-            if baseline - found["ndcg"] > _ndcg_margin(baseline, found["users"]):
+            if is_clearly_below(found["ndcg"], baseline, found["users"]):
                 yield _fault(_ndcg_of(kind), found["ndcg"], name, baseline)
 
 

@@ -27,11 +27,11 @@ from app.placements.batches import stored_batches, time_of
 from app.placements.outcomes.people import totals_in
 from app.questionnaires.flow import Flow
 from app.questionnaires.tables import answers, questionnaires
-from app.ratings.service import read_user_ratings
 from app.ratings.tables import dont_knows, rating_deletions, user_picks
 from app.traits.service import read_traits
 from app.users import export_schemas as schemas
 from app.users.schemas import UserPick, UserRating
+from app.users.service import ratings_of
 from models.data.profile import DAY
 
 _Row = sa.Row[*tuple[Any, ...]]
@@ -93,10 +93,7 @@ class _Exporter:
                 for row in self._merges
             ],
             traits=dict(read_traits(self._connection, [self._account]).get(self._account, {})),
-            ratings=[
-                UserRating(item=item, rating=rating, timestamp=_time(time), source=source)
-                for item, rating, time, source in read_user_ratings(self._connection, self._account)
-            ],
+            ratings=ratings_of(self._connection, self._account),
             deleted_ratings=list(map(_deletion, self._rows(rating_deletions, "item_id"))),
             dont_knows=list(map(_dont_know, self._rows(dont_knows, "item_id"))),
             picks=list(map(_stored_picks, self._rows(user_picks, "timestamp"))),

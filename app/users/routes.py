@@ -17,7 +17,7 @@ from app.events.timeline import read_newest
 from app.events.tokens import add_token
 from app.placements.erasure import forget_events
 from app.ratings.picks import read_picks
-from app.ratings.service import read_dont_knows, read_user_ratings
+from app.ratings.service import read_dont_knows
 from app.traits.schemas import TraitsWrite, UserTraits
 from app.traits.service import Way, offer_traits, read_traits, write_all_traits
 from app.users import merging, service
@@ -30,7 +30,6 @@ from app.users.schemas import (
     User,
     UserAnswer,
     UserPick,
-    UserRating,
     VisitorToken,
 )
 
@@ -44,20 +43,11 @@ def read_user(user: PathId, database: AppDatabase) -> User:
     with database.read() as connection:
         owner = resolve_user(connection, user)
         events = read_newest(connection, owner, NEWEST_EVENTS)
-        rows = read_user_ratings(connection, owner)
+        ratings = service.ratings_of(connection, owner)
         answers = [UserAnswer(item=item, rating=None) for item in read_dont_knows(connection, owner)]
         told = read_picks(connection, owner)
         traits = read_traits(connection, [owner]).get(owner, {})
     picks = [UserPick(item=item, picked=is_picked) for item, is_picked in told.picks.items()]
-    ratings = [
-        UserRating(
-            item=item,
-            rating=rating,
-            timestamp=None if time is None else from_microseconds(time),
-            source=source,
-        )
-        for item, rating, time, source in rows
-    ]
     return User(
         user=user,
         ratings=ratings,

@@ -1,10 +1,11 @@
-"""Erasing a user, and ending their tokens."""
+"""Reading a user's ratings, erasing a user, and ending their tokens."""
 
 from sqlalchemy import Connection, delete
 
 from app.audiences.members import erase_from_audiences
 from app.core.database import Writer
 from app.core.state import lock_state, note_new_context, update_state
+from app.core.values import from_microseconds
 from app.events.locks import stop_appends
 from app.events.merges import forget_merges, names_of, resolve_user
 from app.events.removal import erase_events, shorten_history
@@ -14,8 +15,22 @@ from app.placements.erasure import erase_from_placements, shorten_records
 from app.questionnaires.deletion import remove_where
 from app.questionnaires.tables import questionnaires
 from app.questionnaires.tokens import end_tokens_where
+from app.ratings.service import read_user_ratings
 from app.ratings.tables import dont_knows, rating_deletions, ratings, user_picks
 from app.traits.service import write_traits
+from app.users.schemas import UserRating
+
+
+def ratings_of(connection: Connection, user: str) -> list[UserRating]:
+    return [
+        UserRating(
+            item=item,
+            rating=rating,
+            timestamp=None if time is None else from_microseconds(time),
+            source=source,
+        )
+        for item, rating, time, source in read_user_ratings(connection, user)
+    ]
 
 
 def end_tokens(connection: Connection, user: str) -> None:

@@ -11,8 +11,7 @@ from pydantic_core import from_json
 
 from app.events.by_user import without_sorting
 from app.events.senses import Senses
-from app.events.tables import IS_NO_VIEW, VIEW, events
-from app.events.visitors import CLICK
+from app.events.tables import CLICK, IS_NO_VIEW, VIEW, events
 from app.placements.outcomes.people import Person, Totals, Who
 from app.placements.tables import comparisons, participants, settled_returns
 from models.data.profile import DAY

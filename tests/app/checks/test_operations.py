@@ -76,8 +76,10 @@ def measured(kind, users, ndcg):
     ("metrics", "status", "words"),
     [
         (measured("next", 2_000, 0.1), "warning", "lose to the bestsellers (nDCG 0.100 against 0.200"),
-        (measured("next", 2_000, 0.19), "ok", "within noise"),
-        (measured("ratings", 10, 0.1), "ok", "within noise"),
+        (measured("next", 2_000, 0.2), "warning", "does not beat the bestsellers"),
+        (measured("next", 2_000, 0.21), "ok", "within noise"),
+        (measured("next", 50, 0.19), "ok", "within noise"),
+        (measured("ratings", 10, 0.1), "ok", "too few users"),
         (measured("ratings", 2_000, 0.3), "ok", "beat the bestsellers"),
         (measured("similar", 2_000, 0.1), "ok", "not compared"),
         ({"held_out_users": 2_000, "ndcg": 0.1, "most_liked_ndcg": 0.2}, "warning", "lose to"),
