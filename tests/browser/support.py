@@ -161,9 +161,9 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
-def sign_in(page, api, screen="overview"):
+def sign_in(page, api, screen="overview", key=ADMIN_KEY):
     page.goto(f"{address(api)}/admin#{screen}")
-    page.get_by_label("Admin key").fill(ADMIN_KEY)
+    page.get_by_label("Your key").fill(key)
     page.keyboard.press("Enter")
     expect(page.get_by_role("navigation")).to_be_visible()
 

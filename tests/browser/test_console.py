@@ -12,41 +12,41 @@ from tests.browser.support import address, assert_accessible, button, confirm, f
 MARKUP = '<img src=x onerror="alert(1)">'
 
 
-def test_only_the_admin_key_signs_in_and_it_stays_out_of_addresses(page, api):
+def test_only_a_persons_key_signs_in_and_it_stays_out_of_addresses(page, api):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     reply = page.goto(f"{address(api)}/admin")
     assert "default-src 'none'" in reply.headers["content-security-policy"]
     for key, refusal in [
-        ("wrong", "not the admin key"),
-        (API_KEY, "needs the admin"),
-        ("ключ", "not the admin"),
+        ("wrong", "does not accept"),
+        (API_KEY, "does not open the console"),
+        ("ключ", "does not accept"),
     ]:
-        page.get_by_label("Admin key").fill(key)
+        page.get_by_label("Your key").fill(key)
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text(refusal)
     assert_accessible(page, "form")
-    page.get_by_label("Admin key").fill(f" {ADMIN_KEY} ")
+    page.get_by_label("Your key").fill(f" {ADMIN_KEY} ")
     page.keyboard.press("Enter")
     expect(figure(page, "Ratings")).to_have_text("960")
     page.reload()
     expect(figure(page, "Users who rated")).to_have_text("80")
     button(page, "Sign out").click()
-    expect(page.get_by_label("Admin key")).to_be_focused()
+    expect(page.get_by_label("Your key")).to_be_focused()
     assert page.evaluate("sessionStorage.length + localStorage.length") == 0
     assert all(url.startswith(address(api)) and ADMIN_KEY not in url for url in requested)
 
 
-def test_a_server_without_an_admin_key_says_so(page, serve):
+def test_the_form_says_how_to_make_a_key(page, serve):
     page.goto(f"{address(serve(admin_key=None))}/admin")
-    expect(page.get_by_role("alert")).to_contain_text("This server has no admin key")
+    expect(page.get_by_text("foretaste keys add NAME --role owner")).to_be_visible()
 
 
 def test_a_key_that_was_replaced_leads_back_to_the_form(page, api):
     page.add_init_script("sessionStorage.setItem('foretaste admin key', 'an-earlier-key')")
     page.goto(f"{address(api)}/admin#items")
     expect(page.get_by_role("alert")).to_contain_text("no longer accepts")
-    page.get_by_label("Admin key").fill(ADMIN_KEY)
+    page.get_by_label("Your key").fill(ADMIN_KEY)
     page.keyboard.press("Enter")
     expect(page.locator(".line")).to_have_count(20)
 

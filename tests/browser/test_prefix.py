@@ -35,7 +35,7 @@ def test_the_page_stores_an_answer(page, base, api):
 
 def test_the_console_opens_with_a_trailing_slash(page, base):
     page.goto(f"{base}admin/#items")
-    page.get_by_label("Admin key").fill(ADMIN_KEY)
+    page.get_by_label("Your key").fill(ADMIN_KEY)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Items")
     visit(page, "Models")

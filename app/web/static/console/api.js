@@ -1,4 +1,4 @@
-// The admin key, and requests that carry it.
+// The key of whoever is signed in, and requests that carry it.
 
 import { h } from "../widget/dom.js";
 import { Failure } from "../widget/failure.js";
@@ -26,6 +26,11 @@ export function keepKey(value) {
     if (value) sessionStorage.setItem(STORED_AS, value);
     else sessionStorage.removeItem(STORED_AS);
   } catch {}
+}
+
+export function signOut() {
+  keepKey(null);
+  location.reload(); // so that nothing read with the key stays in memory
 }
 
 /** Paths are relative to the page, so that a proxy may serve Foretaste under a prefix. */

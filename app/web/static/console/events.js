@@ -6,13 +6,14 @@ import { chartFigures, columns } from "./charts.js";
 import { count, counted, dayName, fixed, visibleId } from "./format.js";
 import { itemLine } from "./item-lines.js";
 import { action, cardTable, explain, field, fill, idText, linkButton, muted, panel, problem, row, select, toast } from "./parts.js";
+import { atLeast } from "./roles.js";
 
 const MEANINGS = [
   ["interest", "Interest"],
   ["dislike", "Dislike"],
   ["ignored", "Ignored"],
 ];
-const ROLES = [
+const TYPE_ROLES = [
   ["", "None"],
   ["purchase", "Purchase"],
   ["return", "Return"],
@@ -24,11 +25,11 @@ export async function eventsScreen() {
   const [{ event_types: types }, { models }] = await Promise.all([get("admin/event-types"), get("admin/models")]);
   types.sort((a, b) => b.count - a.count);
   const trending = h("div", { class: "region" });
-  const showTrending = async () => fill(trending, await trendingPanel());
+  const showTrending = async () => fill(trending, atLeast("owner") && (await trendingPanel()));
   const meanings = types.length && typesPanel(types, models.find(({ active }) => active), showTrending);
   if (!types.some((each) => each.count)) {
     const promise = ["Events are what people do: views, carts, purchases. Upload a log of them, or send them to ", h("code", {}, "POST /v1/events"), "."];
-    return [panel("No events yet", muted(...promise), linkButton("Upload events", "#upload", "primary")), meanings];
+    return [panel("No events yet", muted(...promise), atLeast("owner") && linkButton("Upload events", "#upload", "primary")), meanings];
   }
   const [days] = await Promise.all([daysPanel(types), showTrending()]);
   return [days, meanings, trending];
@@ -81,7 +82,9 @@ async function daysPanel(types) {
 
 function typesPanel(types, active, changed) {
   const worths = new Map(active?.event_types?.map(({ type, worth }) => [type, worth]));
-  const cells = (each) => [idText(each.type), ...typeControls(each, changed), count(each.count), fixed(worths.get(each.type), 2)];
+  const labelIn = (choices, value) => new Map(choices).get(value ?? "");
+  const settings = (each) => (atLeast("owner") ? typeControls(each, changed) : [labelIn(MEANINGS, each.meaning), labelIn(TYPE_ROLES, each.role)]);
+  const cells = (each) => [idText(each.type), ...settings(each), count(each.count), fixed(worths.get(each.type), 2)];
   const worth = worths.size
     ? `Worth is what version ${active.version} learned that one event says about a person. The usual event is worth 1.`
     : "What each type is worth is learned in training.";
@@ -123,7 +126,7 @@ function typeControls(shown, changed) {
 
   return [
     controlOf("meaning", "Meaning", MEANINGS, (meaning) => `means ${meaning}`),
-    controlOf("role", "Role", ROLES, (role) => (role ? `has the role ${role}` : "has no role")),
+    controlOf("role", "Role", TYPE_ROLES, (role) => (role ? `has the role ${role}` : "has no role")),
   ];
 }
 

@@ -5,7 +5,7 @@ import { get, now, send } from "./api.js";
 import { ask, askFirst, unlessLeft } from "./dialog.js";
 import { ago, count, intervalInWords, listed, percent, quoted, relative } from "./format.js";
 import { outcome } from "./jobs.js";
-import { action, badge, field, linkButton, muted, row, toast } from "./parts.js";
+import { action, badge, field, muted, row, toast } from "./parts.js";
 import { optionFields, suggest } from "./upload-options.js";
 import { forceButton, isHeldBack, skippedRows } from "./upload-results.js";
 import { region, watch } from "./watching.js";
@@ -27,18 +27,14 @@ const pathOf = (name) => `admin/feeds/${encodeURIComponent(name)}`;
 
 export const readFeeds = async () => (await get("admin/feeds")).feeds;
 
-/** For the overview: an entry for each feed whose last run failed or was held back. */
+/** For the overview: the `names` of the feeds whose last run failed or was held back, and `sentences` that say so. */
 export function feedTroubles(feeds) {
   const troubled = feeds.filter(({ last_job }) => last_job?.error);
-  const entry = (...words) => h("li", { class: "notice bad" }, h("p", {}, ...words), linkButton("See the feeds", "#feeds"));
-  if (troubled.length > NAMED_TROUBLES) {
-    return [entry(`The last runs of ${count(troubled.length)} feeds failed or were held back: ${listed(troubled.map(({ name }) => quoted(name)))}.`)];
-  }
-  return troubled.map(({ name, last_job }) =>
-    isHeldBack(last_job)
-      ? entry(`The last run of the feed ${quoted(name)} was held back, as its file may be incomplete. It changed nothing.`)
-      : entry(`The last run of the feed ${quoted(name)} failed. `, outcome(last_job)),
-  );
+  const names = troubled.map(({ name }) => name);
+  const sentence = ({ name, last_job }) =>
+    h("span", {}, `The last run of the feed ${quoted(name)} `, ...(isHeldBack(last_job) ? ["was held back, as its file may be incomplete. It changed nothing."] : ["failed. ", outcome(last_job)]));
+  const summary = `The last runs of ${count(names.length)} feeds failed or were held back: ${listed(names.map(quoted))}.`;
+  return { names, sentences: names.length > NAMED_TROUBLES ? [summary] : troubled.map(sentence) };
 }
 
 export async function feedsScreen({ signal }) {

@@ -11,6 +11,7 @@ export const counted = (number, noun) => `${count(number)} ${noun}${number === 1
 export const short = (number) => String(Number(number.toPrecision(4)));
 export const fixed = (number, digits = 3) => number?.toFixed(digits) ?? "–";
 export const quoted = (text) => `“${visibleId(text)}”`;
+export const fieldLabel = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 export const listed = (phrases) => new Intl.ListFormat("en-GB").format(phrases);
 
 /** In the browser's time zone, which it names, since charts and files go by UTC. */

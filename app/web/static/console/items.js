@@ -9,6 +9,7 @@ import { counted, quoted, visibleId } from "./format.js";
 import { addressTrouble, editItem, setHidden } from "./item-editor.js";
 import { itemLine, itemPath, itemScreenAddress } from "./item-lines.js";
 import { action, badge, debounced, field, fill, idText, linkButton, muted, problem, row, toast } from "./parts.js";
+import { atLeast } from "./roles.js";
 
 const PAGE = 20;
 const LARGEST_PAGE = 1_000;
@@ -64,10 +65,11 @@ export async function itemsScreen({ argument, signal }) {
     fill(
       foot,
       hasMore && action("Show more", () => load([...list.children])),
-      !items.length && !search.q && !search.hidden && !search.group && linkButton("Upload items", "#upload", "primary"),
+      !items.length && !search.q && !search.hidden && !search.group && atLeast("owner") && linkButton("Upload items", "#upload", "primary"),
     );
     const seen = new Set(kept.map(({ dataset }) => dataset.item));
-    if (seen.size) lines.find(({ dataset }) => !seen.has(dataset.item))?.querySelector("button").focus();
+    const firstNew = seen.size && lines.find(({ dataset }) => !seen.has(dataset.item));
+    if (firstNew) (firstNew.querySelector("button") ?? firstNew).focus();
   }
 
   const input = h("input", { type: "search", "aria-label": "Search items", placeholder: "Words, id or barcode", maxlength: 256, oninput: debounced(load) });
@@ -75,7 +77,7 @@ export async function itemsScreen({ argument, signal }) {
   const search = row(h("div", { class: "field grow-wide" }, icon("search"), input), field("Only hidden items", onlyHidden));
   await load();
   return [
-    muted("A hidden item is never asked about or recommended. Changes apply at once, without retraining."),
+    muted("A hidden item is never asked about or recommended.", atLeast("owner") && " Changes apply at once, without retraining."),
     h("section", { class: "panel" }, search, within, found, list, foot),
   ];
 }
@@ -85,7 +87,7 @@ async function itemPage(id, signal) {
   const trail = h("p", {}, h("a", { href: "#items" }, "All items"), " / ", idText(id));
   if (!item) return [trail, problem("The catalogue has no such item. It may have been deleted.")];
   const line = itemLine(item, describe(item), item.hidden && badge("Hidden"));
-  return [trail, h("section", { class: "panel" }, h("ul", { class: "lines" }, line)), await audiencePanel(item.item, signal)];
+  return [trail, h("section", { class: "panel" }, h("ul", { class: "lines" }, line)), atLeast("owner") && (await audiencePanel(item.item, signal))];
 }
 
 const describe = (item) => [item.title ? `Id ${visibleId(item.item)}` : "No title", detailsOf(item), ...placeOf(item)].filter(Boolean).join(" · ");
@@ -129,11 +131,13 @@ function line(item, searchBox, showGroup, afterDeleting) {
 
   const members = action("Its group", () => showGroup(item.group), { class: "small quiet", "aria-label": `List the group of ${name}` });
   const audience = h("a", { class: "button small quiet", href: itemScreenAddress(item.item), "aria-label": `Audience of ${name}` }, "Audience");
+  const editing = atLeast("owner") ? [control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove), audience] : [];
   const element = itemLine(
     item,
     describe(item),
-    row(item.hidden && badge("Hidden"), item.group !== null && members, control("Edit", edit), control(item.hidden ? "Show" : "Hide", toggle), control("Delete", remove), audience),
+    row(item.hidden && badge("Hidden"), item.group !== null && members, ...editing),
   );
+  element.tabIndex = -1; // so that it can take the focus if it has no button
   element.dataset.item = item.item;
   element.classList.toggle("is-hidden", item.hidden);
   return element;

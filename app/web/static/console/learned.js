@@ -7,6 +7,7 @@ import { count, counted, exactPercent, fixed, moment, percent } from "./format.j
 import { itemLine } from "./item-lines.js";
 import { action, badge, cardTable, fill, idText, linkButton, muted, panel, problem, select } from "./parts.js";
 import { qualityPanel } from "./quality.js";
+import { atLeast } from "./roles.js";
 import { kindName, kindOf } from "./training.js";
 
 const TASTES_AT_FIRST = 6;
@@ -21,7 +22,7 @@ export async function learnedScreen({ argument }) {
   const { models } = await get("admin/models");
   if (!models.length) {
     const promise = "Once a model is trained, this shows what it found: tastes and rating styles, and what each type of event is worth.";
-    return [panel("Nothing yet", muted(promise), linkButton("Go to training", "#models", "primary"))];
+    return [panel("Nothing yet", muted(promise), atLeast("owner") && linkButton("Go to training", "#models", "primary"))];
   }
   const listed = argument ? models.find(({ version }) => String(version) === argument) : (models.find(({ active }) => active) ?? models[0]);
   if (!listed) return [problem("That version is not stored. Old ones are deleted in time.", linkButton("See the versions", "#models"))];

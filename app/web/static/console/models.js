@@ -8,6 +8,7 @@ import { ago } from "./format.js";
 import { isOpen, outcome, timing } from "./jobs.js";
 import { action, badge, panel } from "./parts.js";
 import { ITEMS } from "./picker-sources.js";
+import { atLeast } from "./roles.js";
 import { schedulePanel } from "./schedule.js";
 import { goLiveNote, kindOf, progressPanel, startPanel } from "./training.js";
 import { versionsPanel } from "./versions.js";
@@ -25,7 +26,7 @@ const STATUSES = {
 async function read() {
   // Read before the versions, so that a retrain which ends in between is in at least one of the two replies.
   const overview = await get("admin/overview");
-  const [{ models }, { jobs }] = await Promise.all([get("admin/models"), get(`admin/jobs?n=${LATEST_JOBS}`)]);
+  const [{ models }, { jobs }] = await Promise.all([get("admin/models"), atLeast("owner") ? get(`admin/jobs?n=${LATEST_JOBS}`) : { jobs: [] }]);
   await ITEMS.load(jobs.flatMap(({ audience }) => audience?.items.slice(0, 1) ?? []));
   return { overview, models, jobs };
 }
@@ -36,7 +37,7 @@ export async function modelsScreen({ signal, refresh }) {
   function draw({ overview, models, jobs }) {
     const [retrain] = overview.retrains;
     if (retrain) training.showBuilt(retrain.job.id, () => progressPanel(retrain.job, goLive.element, signal, refresh));
-    else {
+    else if (atLeast("owner")) {
       const { data, can_train, model } = overview;
       const key = String([data.ratings > 0, can_train, models.length > 0, model && kindOf(model)]);
       training.showBuilt(key, () => startPanel(overview, models.length > 0, refresh));
@@ -49,7 +50,7 @@ export async function modelsScreen({ signal, refresh }) {
   }
 
   const warning = await watch(read, draw, signal);
-  return [warning, h("div", { class: "pair" }, training.element, schedule.element), versions.element, latestJobs.element];
+  return [warning, h("div", { class: "pair" }, atLeast("owner") && training.element, schedule.element), versions.element, latestJobs.element];
 }
 
 function titleOf({ kind, scheduled, upload, audience }) {

@@ -74,6 +74,16 @@ export function action(label, work, attributes = {}) {
   return element;
 }
 
+/** Copies the text of `element`. Over plain HTTP a browser has no clipboard for scripts, so the text is also selected. */
+export function copyButton(noun, element) {
+  async function copy() {
+    getSelection().selectAllChildren(element);
+    const isCopied = await navigator.clipboard?.writeText(element.textContent).then(() => true, () => false);
+    toast(isCopied ? `The ${noun} is copied.` : `The ${noun} is selected. Copy it with your keyboard or menu.`);
+  }
+  return action(`Copy the ${noun}`, copy, { class: "primary" });
+}
+
 /** If `work` fails, `notice` says why and what was typed stays. */
 export function form(attributes, work, notice, ...children) {
   const onsubmit = (event) => {
@@ -88,7 +98,7 @@ export function field(label, control, hint) {
   control.id = newId();
   const help = hint && h("small", { id: newId() }, hint);
   if (help) control.setAttribute("aria-describedby", help.id);
-  const kind = control.type === "checkbox" ? "tick" : "entry";
+  const kind = ["checkbox", "radio"].includes(control.type) ? "tick" : "entry";
   return h("div", { class: kind }, h("label", { for: control.id }, label), control, help);
 }
 

@@ -100,6 +100,9 @@ export function eventTypes(types) {
   return { label: visibleId, typed: asTyped, find: async (text) => among(options, text, ({ label }) => label) };
 }
 
+/** The commonest type of event that has the role of a purchase. */
+export const purchaseTypeOf = (types) => types.filter(({ role }) => role === "purchase").sort((a, b) => b.count - a.count)[0]?.type ?? "purchase";
+
 const CODES = new Set(["USD", "EUR", "GBP", ...Intl.supportedValuesOf("currency")]);
 
 export const CURRENCIES = {

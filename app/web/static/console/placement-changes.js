@@ -37,6 +37,7 @@ export function startsComparison(before, after) {
 /** `definition`, with these parts as `other` has them. */
 export const withPartsOf = (definition, other, names) => ({ ...definition, ...Object.fromEntries(names.map((name) => [name, other[name]])) });
 
+/** The `values` that are not among the `others`. */
 function without(values, others) {
   const known = new Set(others.map((each) => JSON.stringify(each, inOrder)));
   return values.filter((each) => !known.has(JSON.stringify(each, inOrder)));
@@ -62,9 +63,21 @@ export function sayPart(definition, name, before = {}) {
   return partOf(definition, name).map((variant) => sayVariant(variant, before.variants?.find((each) => each.name === variant.name))).join(", ") || "none";
 }
 
-export function changeLine(before, after, name) {
-  const old = !sayEdits(before, after, name) && h("small", { class: "block" }, `Before: ${sayPart(before, name)}`);
+/** `was` is the word that introduces the old value. */
+export function changeLine(before, after, name, was = "Before") {
+  const old = !sayEdits(before, after, name) && h("small", { class: "block" }, `${was}: ${sayPart(before, name)}`);
   return h("li", {}, h("strong", {}, `${labelOf(name)}: `), sayPart(after, name, before), old);
+}
+
+/** What is different in `after`, as a list, or null if nothing is. */
+export function changeList(before, after, { names = differences(before, after), was } = {}) {
+  return names.length ? h("ul", { class: "changes" }, ...names.map((name) => changeLine(before, after, name, was))) : null;
+}
+
+/** A placement's kind and length, and each of its settings that is not the usual one. */
+export function settingsList(definition) {
+  const names = new Set(["kind", "n", ...differences({}, definition)]);
+  return h("ul", { class: "changes" }, ...[...names].map((name) => h("li", {}, h("strong", {}, `${labelOf(name)}: `), sayPart(definition, name))));
 }
 
 /** Fetches the titles that a difference may name: the first items of each list, and the first that another list lacks. */

@@ -5,7 +5,7 @@ import { send } from "./api.js";
 import { ask, closeDialogs, unlessLeft } from "./dialog.js";
 import { counted, quoted } from "./format.js";
 import { action, muted, toast } from "./parts.js";
-import { changeLine, differences, isUnchanged, loadTitles, rolledOut } from "./placement-changes.js";
+import { changeList, differences, isUnchanged, loadTitles, rolledOut } from "./placement-changes.js";
 import { readPlacement, withJudging } from "./placement-saving.js";
 import { valueOf } from "./placement-settings.js";
 
@@ -37,7 +37,7 @@ export function comparisonActions(stored, isEdited, refresh) {
       content: [
         h("p", {}, `${effect} The comparison ends and its variants are removed. Its report is kept.`),
         doubt && h("p", { class: "notice" }, doubt),
-        changes.length ? h("ul", { class: "changes" }, ...changes.map((each) => changeLine(stored, after, each))) : muted("The placement's other settings stay as they are."),
+        changeList(stored, after, { names: changes }) ?? muted("The placement's other settings stay as they are."),
       ],
       work: () => send("POST", `${path}/rollout`, { variant: name, revision: stored.revision }),
       done: `${quoted(name)} is rolled out. The comparison's report is kept.`,

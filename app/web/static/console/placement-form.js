@@ -4,6 +4,7 @@ import { h } from "../widget/dom.js";
 import { send } from "./api.js";
 import { Fault, clearFaults, ifValid } from "./form-faults.js";
 import { debounced, explain, field, fill, select, signalInput } from "./parts.js";
+import { purchaseTypeOf } from "./picker-sources.js";
 import { isExperiment, isSame, startsComparison } from "./placement-changes.js";
 import { checkAllFilters, checkNotes, liveNote } from "./placement-notes.js";
 import { SETTINGS, appliesToKind, nameControl, settingControl, valueOf } from "./placement-settings.js";
@@ -54,8 +55,7 @@ export function placementForm(shown, { stored, types, versions, usedNames, isLeg
   /** For a new holdout, which has no list to click: replaces the goal `click` by the value of purchases. */
   function judgeByRevenue() {
     if (ifValid(() => scope.value("goal")) !== "click") return;
-    const [commonest] = types.filter(({ role }) => role === "purchase").sort((a, b) => b.count - a.count);
-    controls.goal.set(commonest?.type ?? "purchase");
+    controls.goal.set(purchaseTypeOf(types));
     const measure = controls.measure.element.querySelector("select");
     measure.value = "value";
     signalInput(measure);

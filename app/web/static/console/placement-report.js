@@ -20,8 +20,8 @@ function sayComparison({ variants, started_at, ended_at }) {
   return `${variants.length > 1 ? variants.map(({ name }) => name).join(" / ") : "no experiment"}, ${ended_at ? "" : "since "}${[...days].join(" to ")}`;
 }
 
-/** `first` is the running comparison's report, by the placement's own goal. */
-export function reportPanel(placement, first, { rollOut, startAgain }) {
+/** `first` is the running comparison's report, by the placement's own goal. Without `actions`, it offers none. */
+export function reportPanel(placement, first, actions) {
   const [verdicts, figures, attribution, forAnalyst] = [1, 2, 3, 4].map(() => h("div", { class: "stack" }));
   // Numbered, since several may have the same names and days.
   const numbered = (each, index) => [each.id, `${first.comparisons.length - index}: ${sayComparison(each)}`];
@@ -59,7 +59,7 @@ export function reportPanel(placement, first, { rollOut, startAgain }) {
     const nothing = !isRunning ? "No visitor got a list in this comparison." : first.comparisons.length > 1 ? "No visitor has had a list in this comparison yet. Earlier ones are under “Comparison”." : "No visitor has had this list yet. Put the tag on a page to begin.";
     const rollOutButton = ({ name }) => {
       const doubt = objectionTo(name, own);
-      return action(`Roll out ${quoted(name)}`, () => rollOut(name, doubt), { class: doubt ? "small" : "small primary" });
+      return action(`Roll out ${quoted(name)}`, () => actions.rollOut(name, doubt), { class: doubt ? "small" : "small primary" });
     };
     fill(
       verdicts,
@@ -67,7 +67,7 @@ export function reportPanel(placement, first, { rollOut, startAgain }) {
       !hasBegun && muted(nothing),
       isCompared && muted(report.method),
       ...warningsOf(report, isExploring, period.value).map((text) => h("p", { class: "notice" }, text)),
-      isRunning && isCompared && row(...variants.map(rollOutButton), isLegacyReport(report) && action("Start again, judged by outcomes", startAgain, { class: "small" })),
+      actions && isRunning && isCompared && row(...variants.map(rollOutButton), isLegacyReport(report) && action("Start again, judged by outcomes", actions.startAgain, { class: "small" })),
     );
     fill(figures, ...(hasBegun && !isLegacyReport(report) ? outcomesOf(report) : []));
     fill(attribution, ...(hasBegun ? attributionOf(report, periodField) : []));

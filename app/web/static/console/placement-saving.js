@@ -21,6 +21,27 @@ export const isLegacyReport = (report) => report?.follow_up_days === null;
 
 export const readPlacement = (name) => getOrNull(`admin/placements/${name}`);
 
+/** Warnings of what replacing the placement `now`, if there is one, by `next` does to its visitors and its running comparison. */
+export function sideEffects(now, next, { report, endsComparison, isReverting }) {
+  const warning = (text) => h("p", { class: "notice" }, text);
+  const blank = showsNothing(next) && (!now || !showsNothing(now)) && warning("Nobody will see a list here: the placement will show nothing to every visitor.");
+  if (endsComparison) {
+    const sequel = isExperiment(next) ? " A new one starts from nothing." : showsNothing(next) ? "" : " Everyone gets a list with the same settings.";
+    const unjudged = report.judged_by === "outcomes" && report.follow_up_days ? ", but visitors who are still in their follow-up are never judged" : "";
+    return [warning(`${isReverting ? "This" : "Saving"} ends the running comparison.${sequel} The old report is kept${unjudged}.`), blank];
+  }
+  const changes = isExperiment(now) ? differences(now, next) : [];
+  const mixed = changes.filter((name) => isInherited(next, name)).map((name) => quoted(labelOf(name)));
+  const judging = changes.filter((name) => ["goal", ...JUDGING].includes(name));
+  const recount = judging.includes("follow_up_days") ? " Its visitors are counted again. If some of their events are no longer kept, it starts again from nothing." : "";
+  const advice = isReverting ? "" : " To start a new comparison instead, also rename a variant.";
+  return [
+    blank,
+    mixed.length > 0 && warning(`You are changing ${listed(mixed)} while the comparison runs. Its verdict will mix what visitors did before and after.${advice}`),
+    judging.length > 0 && warning(`You are changing how the running comparison is judged. Choosing that after seeing its results raises the chance of a false winner.${recount}`),
+  ];
+}
+
 /** `save()` gives the placement's name, or nothing if the user turned back. */
 export function savingForm({ stored, report, types, versions, refresh }) {
   const element = h("div");
@@ -60,18 +81,9 @@ export function savingForm({ stored, report, types, versions, refresh }) {
 
   async function confirmSaving(mine, now, endsComparison) {
     const warnings = await checkNotes(fields.element, { isFresh: true });
-    const blank = showsNothing(mine) && (!now || !showsNothing(now)) && h("p", { class: "notice" }, "Nobody will see a list here: the placement will show nothing to every visitor.");
-    const next = isExperiment(mine) ? " A new one starts from nothing." : showsNothing(mine) ? "" : " Everyone gets a list with the same settings.";
-    const ending = endsComparison && h("p", {}, `Saving ends the running comparison.${next} The old report is kept${report.judged_by === "outcomes" && report.follow_up_days ? ", but visitors who are still in their follow-up are never judged" : ""}.`);
     const idle = warnings.length > 0 && h("ul", { class: "notice notes" }, ...warnings.map((text) => h("li", {}, text)));
-    if (ending) return agreed("End the running comparison?", "Save and end it", ending, blank, idle);
-    const changes = isExperiment(now) ? differences(now, mine) : [];
-    const mixed = changes.filter((name) => isInherited(mine, name)).map((name) => quoted(labelOf(name)));
-    const mixing = mixed.length > 0 && h("p", {}, `You are changing ${listed(mixed)} while the comparison runs. Its verdict will mix what visitors did before and after. To start a new comparison instead, also rename a variant.`);
-    const judging = changes.filter((name) => ["goal", ...JUDGING].includes(name));
-    const recount = judging.includes("follow_up_days") ? " Its visitors are counted again. If some of their events are no longer kept, it starts again from nothing." : "";
-    const rejudging = judging.length > 0 && h("p", {}, `You are changing how the running comparison is judged. Choosing that after seeing its results raises the chance of a false winner.${recount}`);
-    const doubts = [blank, mixing, rejudging, idle].filter(Boolean);
+    const doubts = [...sideEffects(now, mine, { report, endsComparison }), idle].filter(Boolean);
+    if (endsComparison) return agreed("End the running comparison?", "Save and end it", ...doubts);
     return !doubts.length || agreed("Check this before you save", "Save anyway", ...doubts);
   }
 

@@ -32,7 +32,8 @@ export const MOST_LISTED = 10;
 
 const orNull = (values) => (Object.keys(values).length ? values : null);
 const whole = (value, max) => numberInput(value, { min: 1, max, isWhole: true });
-const sayAll = (values, say, between = ", ") => values.slice(0, MOST_LISTED).map(say).join(between) + (values.length > MOST_LISTED ? ` and ${count(values.length - MOST_LISTED)} more` : "");
+/** The first few `values` in words, and how many more there are. */
+export const sayAll = (values, say, between = ", ") => values.slice(0, MOST_LISTED).map(say).join(between) + (values.length > MOST_LISTED ? ` and ${count(values.length - MOST_LISTED)} more` : "");
 
 function choice(labels) {
   const build = (value, { label, hint }) => {

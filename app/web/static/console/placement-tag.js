@@ -2,7 +2,8 @@
 
 import { h } from "../widget/dom.js";
 import { send } from "./api.js";
-import { action, muted, panel, row, toast } from "./parts.js";
+import { action, copyButton, muted, panel, row, toast } from "./parts.js";
+import { atLeast } from "./roles.js";
 
 const ROOM = `foretaste-recommendations:not(:defined, [token=""], [hidden]) {
   display: block; height: var(--foretaste-list-height, 25em); animation: foretaste-absent 0s 15s forwards;
@@ -27,12 +28,6 @@ export function tagPanel({ name, kind, variants, attributes: shown, public: isPu
       `<${tag} ${attributes.map(([key, value]) => `${key}="${escaped(value)}"`).join(" ")}></${tag}>`;
   }
 
-  async function copy() {
-    getSelection().selectAllChildren(code);
-    const isCopied = await navigator.clipboard?.writeText(code.textContent).then(() => true, () => false);
-    toast(isCopied ? "The tag is copied." : "The tag is selected. Copy it with your keyboard or menu.");
-  }
-
   async function tryOut() {
     const { user = "trial-visitor", item } = sample();
     write((await send("POST", "visitor-tokens", { user, days: 1 })).token, item);
@@ -45,7 +40,7 @@ export function tagPanel({ name, kind, variants, attributes: shown, public: isPu
     muted("Your server gets each visitor's token from ", h("code", {}, "POST /v1/visitor-tokens"), ". Your site must be in ", h("code", {}, "FORETASTE_CORS_ORIGINS"), "."),
     !isPublic && h("p", { class: "notice" }, "This placement is not public, so the tag would show nothing."),
     code,
-    row(action("Copy the tag", copy, { class: "primary" }), action("Fill in a trial token", tryOut)),
+    row(copyButton("tag", code), atLeast("owner") && action("Fill in a trial token", tryOut)),
     hasHeading && muted("This row brings its own heading, in English, so the tag needs no ", h("code", {}, "heading"), "."),
     [shown, ...variants.map((each) => each.attributes)].flat().some((each) => /price$/i.test(each)) &&
       muted("To show prices in your currency, add it to the tag, such as ", h("code", {}, 'currency="EUR"'), "."),

@@ -4,23 +4,27 @@ import { h } from "../widget/dom.js";
 import { get, send } from "./api.js";
 import { askFirst, dropGuard, guardEdits } from "./dialog.js";
 import { ifValid } from "./form-faults.js";
-import { counted } from "./format.js";
+import { counted, quoted } from "./format.js";
 import { action, badge, cardTable, form, linkButton, muted, panel, row, submit, toast } from "./parts.js";
-import { loadCatalogue } from "./picker-sources.js";
-import { withoutLoneVariant } from "./placement-changes.js";
+import { loadCatalogue, purchaseTypeOf } from "./picker-sources.js";
+import { loadTitles, settingsList, withoutLoneVariant } from "./placement-changes.js";
 import { comparisonActions } from "./placement-decisions.js";
 import { previewPanel } from "./placement-preview.js";
 import { reportPanel } from "./placement-report.js";
 import { savingForm } from "./placement-saving.js";
 import { KINDS } from "./placement-settings.js";
 import { tagPanel } from "./placement-tag.js";
+import { atLeast } from "./roles.js";
 
 const NEW = "+"; // no placement can have this name
 
 export async function placementsScreen({ argument, signal, refresh }) {
   const { placements } = await get("admin/placements");
   const stored = placements.find(({ name }) => name === argument);
-  return stored || argument === NEW ? editor(stored, signal, refresh) : [overview(placements)];
+  if ((stored || argument === NEW) && atLeast("marketer")) return editor(stored, signal, refresh);
+  if (stored) return readOnly(stored);
+  const why = argument === NEW ? "Only marketers and owners can make a placement." : argument && `There is no placement ${quoted(argument)}. It may have been deleted.`;
+  return [why && h("p", { class: "notice" }, why), overview(placements)];
 }
 
 function overview(placements) {
@@ -34,14 +38,25 @@ function overview(placements) {
     placements.length ? "Your placements" : "No placements yet",
     muted("A placement is a named list, such as “home” or “cart”. Put it on a page with one tag, and see what it earns."),
     placements.length && cardTable("Placements", ["Name", "Access", "Shows", "Experiment"], placements.map(withoutLoneVariant).map(cells)),
-    linkButton("New placement", `#placements/${NEW}`, "primary"),
+    atLeast("marketer") && linkButton("New placement", `#placements/${NEW}`, "primary"),
   );
+}
+
+function trail(stored) {
+  const history = stored && h("a", { href: `#changes/placement/${stored.name}` }, "History of changes");
+  return h("div", { class: "row apart" }, h("p", {}, h("a", { href: "#placements" }, "All placements"), ` / ${stored?.name ?? "New"}`), history);
+}
+
+async function readOnly(stored) {
+  const [report] = await Promise.all([get(`admin/placements/${stored.name}/report`), loadTitles(stored)]);
+  const settings = panel("Settings", muted("Those that are not listed are as usual."), settingsList(withoutLoneVariant(stored)));
+  return [trail(stored), reportPanel(stored, report), settings];
 }
 
 async function editor(stored, signal, refresh) {
   const [{ models }, { event_types: types }, report] = await Promise.all([get("admin/models"), get("admin/event-types"), stored && get(`admin/placements/${stored.name}/report`), loadCatalogue()]);
   const fields = savingForm({ stored, report, types, versions: models.map(({ version }) => version), refresh });
-  const preview = previewPanel(fields);
+  const preview = previewPanel(fields, purchaseTypeOf(types));
   const notice = h("div");
   const isEdited = () => ifValid(fields.isEdited) ?? true;
   guardEdits(isEdited, signal);
@@ -71,7 +86,7 @@ async function editor(stored, signal, refresh) {
   const oninput = () => (notice.replaceChildren(), preview.update());
   const settings = form({ oninput, novalidate: true }, save, notice, fields.element, notice, buttons);
   return [
-    h("p", {}, h("a", { href: "#placements" }, "All placements"), ` / ${stored?.name ?? "New"}`),
+    trail(stored),
     stored && reportPanel(stored, report, comparisonActions(stored, isEdited, refresh)),
     h("div", { class: "pair editing" }, panel("Settings", settings), h("div", { class: "stack" }, preview.element)),
     stored && tagPanel(stored, preview.sample),

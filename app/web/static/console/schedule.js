@@ -4,6 +4,7 @@ import { h } from "../widget/dom.js";
 import { send } from "./api.js";
 import { intervalInWords, relative } from "./format.js";
 import { action, muted, panel, toast } from "./parts.js";
+import { atLeast } from "./roles.js";
 
 const IDLE = {
   no_ratings: "There are no ratings to learn from, and no events that mean interest.",
@@ -43,12 +44,15 @@ export function schedulePanel({ schedule, workers, retrains }, refresh) {
   const note = isOff
     ? muted(...howToStart)
     : muted(schedule.pause_reason ?? "A scheduled model goes live only if it is not clearly worse.");
+  const controls = () => [
+    retrains.some(({ job }) => job.scheduled) && muted("Pausing also stops the scheduled training that is under way."),
+    schedule.paused ? resumeButton(refresh) : !isOff && scheduleButton("Pause the schedule", "pause", "The schedule is paused.", refresh),
+  ];
   return panel(
     "Schedule",
     h("p", {}, scheduleInWords(schedule)),
     note,
     isOff && schedule.paused && muted(`It is also paused. ${schedule.pause_reason}`),
-    retrains.some(({ job }) => job.scheduled) && muted("Pausing also stops the scheduled training that is under way."),
-    schedule.paused ? resumeButton(refresh) : !isOff && scheduleButton("Pause the schedule", "pause", "The schedule is paused.", refresh),
+    ...(atLeast("owner") ? controls() : []),
   );
 }

@@ -5,6 +5,7 @@ import { get, send } from "./api.js";
 import { guardEdits } from "./dialog.js";
 import { ago, count, counted, quoted } from "./format.js";
 import { action, field, fill, form, muted, panel, problem, row, select, submit, table, toast } from "./parts.js";
+import { atLeast } from "./roles.js";
 import { trialPanel } from "./search-trial.js";
 
 const FOUND = { nothing: "Nothing", part: "Only items with some of the words" };
@@ -12,12 +13,14 @@ const SEPARATOR = /[;\t]|(?<!\d),|,(?!\d)/; // but not the comma within a number
 
 export async function searchScreen({ signal }) {
   const [{ placements }, stored] = await Promise.all([get("admin/placements"), get("admin/synonyms")]);
+  if (!atLeast("marketer")) return [h("div", { class: "pair editing" }, await missesPanel(), synonymsList(stored))];
   const trial = trialPanel(placements);
   const synonyms = synonymsPanel(stored, signal, trial.update);
-  return [trial.element, h("div", { class: "pair editing" }, await missesPanel(trial.ask, synonyms.begin), synonyms.element)];
+  return [trial.element, h("div", { class: "pair editing" }, await missesPanel({ tryOut: trial.ask, addSynonym: synonyms.begin }), synonyms.element)];
 }
 
-async function missesPanel(tryOut, addSynonym) {
+/** Without `remedies`, it only lists the queries. */
+async function missesPanel(remedies) {
   const found = select(Object.entries(FOUND), "nothing", { onchange: () => load().catch((failure) => fill(list, problem(failure))) });
   const list = h("div");
   const control = (verb, query, work) => action(verb, () => work(query), { class: "small quiet", "aria-label": `${verb} ${quoted(query)}` });
@@ -28,13 +31,18 @@ async function missesPanel(tryOut, addSynonym) {
     const cells = ({ query, searches, users, last_searched: last }) => [
       h("span", {}, h("bdi", {}, query), h("small", { class: "block" }, `Latest: ${ago(last)}`)),
       h("span", {}, count(searches), users > 0 && h("small", { class: "block" }, counted(users, "user"))),
-      row(control("Try", query, tryOut), control("Add synonym", query, addSynonym)),
+      ...(remedies ? [row(control("Try", query, remedies.tryOut), control("Add synonym", query, remedies.addSynonym))] : []),
     ];
-    if (wanted === found.value) fill(list, queries.length ? table("Queries", ["Query", "Searches", "Remedy"], queries.map(cells)) : muted("There are none."));
+    if (wanted === found.value) fill(list, queries.length ? table("Queries", ["Query", "Searches", ...(remedies ? ["Remedy"] : [])], queries.map(cells)) : muted("There are none."));
   }
 
   await load();
-  return panel("Missed searches", muted("The 50 commonest of the last 30 days at most. Your trials here are not among them."), field("Queries that found", found), list);
+  return panel("Missed searches", muted("The 50 commonest of the last 30 days at most.", remedies && " Your trials here are not among them."), field("Queries that found", found), list);
+}
+
+function synonymsList({ synonyms }) {
+  const line = (words) => h("li", { class: "line", dir: "auto" }, words.join(", "));
+  return panel("Synonyms", muted(synonyms.length ? "The words of a line mean the same." : "There are none."), h("ul", { class: "lines" }, ...synonyms.map(line)));
 }
 
 function synonymsPanel(stored, signal, saved) {

@@ -1,6 +1,7 @@
 // Choosing each field's column. Columns are written by number, since a heading may hold any character.
 
 import { h } from "../widget/dom.js";
+import { fieldLabel } from "./format.js";
 import { select } from "./parts.js";
 
 export const FIELDS = {
@@ -12,8 +13,6 @@ export const FIELDS = {
 // These can be set to "None", since a column of that name may well mean something else.
 const MAY_BE_NONE = ["type", "value", "id", "recommendation", "order", "description"];
 
-export const fieldName = (field) => field[0].toUpperCase() + field.slice(1).replace("_", " ");
-
 const written = (numbers = []) => numbers.map((number) => `#${number}`).join("+");
 const parts = (column) => column.split("+").filter((part) => part.startsWith("#"));
 
@@ -23,7 +22,7 @@ export function pickedIn(text) {
   return Object.fromEntries(picks.map(([, field, column]) => [field, column.match(/\d+/g).map(Number)]));
 }
 
-const withName = (field, control) => h("div", { class: "picker" }, fieldName(field), control);
+const withName = (field, control) => h("div", { class: "picker" }, fieldLabel(field), control);
 
 function labelsOf(headings) {
   const isRepeated = (heading) => headings.indexOf(heading) !== headings.lastIndexOf(heading);

@@ -3,9 +3,9 @@
 import { h, isSitePath } from "../widget/dom.js";
 import { cover, detailsOf, nameOf } from "../widget/item.js";
 import { columns } from "./charts.js";
-import { count, counted, percent, scaleInWords, short } from "./format.js";
+import { count, counted, fieldLabel, percent, scaleInWords, short } from "./format.js";
 import { muted, stats, table, withCode } from "./parts.js";
-import { FIELDS, columnPickers, fieldName, isMapped, mappedPickers } from "./upload-columns.js";
+import { FIELDS, columnPickers, isMapped, mappedPickers } from "./upload-columns.js";
 import { withOptionLabels } from "./upload-options.js";
 
 const FEW_IN_CATALOG = 0.8;
@@ -116,7 +116,7 @@ function sample(summary, options) {
   return [
     h("h3", {}, "The first rows"),
     muted("Check that each field comes from the right column."),
-    table("The first rows", shown.map(fieldName), rows.map(cells)),
+    table("The first rows", shown.map(fieldLabel), rows.map(cells)),
     // A fixed value goes before any column.
     h("div", { class: "pickers" }, ...fields.filter((field) => labels[field] !== "--set").map(picker)),
     missing.length && h("div", { class: "stack tight" }, h("small", {}, "Optional fields that were not found:"), h("div", { class: "pickers" }, ...missing.map(picker))),

@@ -2,7 +2,7 @@
 
 import { h } from "../widget/dom.js";
 import { nameOf } from "../widget/item.js";
-import { get, send } from "./api.js";
+import { download, get, send } from "./api.js";
 import { count, counted, dayOrMoment, fixed, listed, quoted, short, visibleId } from "./format.js";
 import { itemLine, pagedLines, reasonOf } from "./item-lines.js";
 import { action, badge, field, fill, form, idText, muted, panel, problem, row, stats, submit } from "./parts.js";
@@ -55,11 +55,13 @@ export async function usersScreen({ argument }) {
   ];
 }
 
+const exportButton = ({ user }) => action("Download their data", () => download(`${userPath(user)}/export`, `user-${user}.json`));
+
 async function profile(stored, erased, changed) {
   const { user, ratings, answers, events, picks, interests, traits, merged_into } = stored;
   const title = `User ${visibleId(user)}`;
   const merged = merged_into !== null && muted(`This id was merged into user ${visibleId(merged_into)}, whose data this is.`);
-  const buttons = row(endTokensButton(stored), eraseButton(stored, erased));
+  const buttons = row(exportButton(stored), endTokensButton(stored), eraseButton(stored, erased));
   if (!isStored(stored)) {
     const nothing = [`${NOTHING_STORED} are stored under this id.`, !merged && " Capitals, spaces and leading zeros count."];
     return [panel(title, merged, muted(...nothing), buttons), traitsPanel(stored, changed)];

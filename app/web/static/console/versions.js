@@ -6,6 +6,7 @@ import { askFirst, unlessLeft } from "./dialog.js";
 import { count, fixed, moment } from "./format.js";
 import { action, badge, cardTable, muted, panel, toast } from "./parts.js";
 import { LIST_MEASURES, PREDICTION_ERROR, isTooFew, measuresOf, verdict } from "./quality.js";
+import { atLeast } from "./roles.js";
 import { kindOf } from "./training.js";
 
 /** What activating `version` does besides serving it. */
@@ -47,7 +48,7 @@ export function versionsPanel(models, refresh) {
   };
   const cells = (each) => [
     h("a", { href: `#learned/${each.version}` }, `Version ${each.version}`),
-    each.active ? badge("Active", "good") : switchButton(each.version, each.version < active?.version, refresh),
+    each.active ? badge("Active", "good") : atLeast("owner") && switchButton(each.version, each.version < active?.version, refresh),
     ...errors.map(figure(each)),
     kindOf(each),
     ...sizes.map(([name]) => count(each[name])),
