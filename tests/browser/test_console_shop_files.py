@@ -196,7 +196,7 @@ def test_a_feed_fails_works_is_held_back_and_is_deleted(page, api, site, tmp_pat
         page.get_by_label("Address").fill(f"{site}/feed.csv?key=secret")
         button(page, "Save").click()
 
-    status = page.locator(".badge")
+    status = page.locator("main .badge")
     sign_in(page, api, "feeds")
     page.set_viewport_size(NARROW)
     button(page, "Add a feed").click()
