@@ -70,7 +70,12 @@ def back_up(database: Database, path: Path) -> int:
 
 
 def restore(database: Database, path: Path) -> int:
-    """Load the rows at the backup's revision, then migrate them. Return their number."""
+    """Load the rows at the backup's revision, then migrate them. Return their number.
+
+    Empty tables of a newer revision are dropped and made again, which on PostgreSQL ends their grants. A
+    running server's writes wait meanwhile, and it then takes up the data by itself. Tables that are not
+    Foretaste's are neither backed up nor touched.
+    """
     with archive.read(path) as (header, batches):
         if (
             header.revision not in migrations.revisions()

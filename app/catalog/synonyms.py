@@ -35,7 +35,9 @@ class SynonymList(Request):
     model_config = ConfigDict(json_schema_extra={"examples": [{"synonyms": [["sofa", "couch", "settee"]]}]})
 
     synonyms: list[_Group] = Field(
-        max_length=MAX_GROUPS, fail_fast=True, description="Each word or phrase finds the others of its list."
+        max_length=MAX_GROUPS,
+        fail_fast=True,
+        description="Each word or phrase finds the others of its list. A phrase has up to eight words.",
     )
     revision: int | None = Field(
         default=None,

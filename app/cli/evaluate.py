@@ -246,7 +246,10 @@ def next_items(
     skip_bad_rows: importing.SkipBadRows = False,
     as_json: Json = False,
 ) -> None:
-    """What people did next, for a model that was trained before a cut in time."""
+    """What people did next, for a model that was trained before a cut in time.
+
+    Each user gives up to five cases. In a file, every type but a return counts as interest.
+    """
     from app.cli import evaluating, evaluating_next
     from models.evaluation.next_items import NextItemPlan
 

@@ -80,13 +80,19 @@ class VariantFigures(BaseModel):
     lists: int
     empty_lists: int | None = Field(description="Those with no item. Null if the comparison has no outcomes.")
     users: int = Field(description="Within `days`.")
-    total_users: int = Field(description="In the whole comparison.")
+    total_users: int = Field(
+        description="In the whole comparison. One whose row of a page failed counts too."
+    )
     waiting: int = Field(description="Of those, how many are not judged yet, as their follow-up is not over.")
     cut_short: int = Field(description="How many are never judged: the comparison ended in their follow-up.")
     mixed: int = Field(description="How many also got another variant's list, as before they signed in.")
     judged: Judged
     anonymous_lists: int = Field(description="Those that named no user. They are in no `rate`.")
-    dropped: int = Field(description="Lists that were served but not recorded.")
+    dropped: int = Field(
+        description="Lists that were served but not recorded. That happens if a server's buffer is "
+        "full or has waited an hour, if a token has had 10,000 lists that day, or while "
+        "the variant's model version is loading."
+    )
     outcomes: dict[str, OutcomeFigures] = Field(
         description="All events of all its users in their follow-up, through a list or not, whatever `days` "
         "says. Returns are taken off purchases."

@@ -101,7 +101,10 @@ class Placement(Listing):
         default="rate", description="Whether the verdict compares shares of users, or value per user."
     )
     follow_up_days: FollowUp = Field(
-        default=7, description="How long after a person's first list their events count. 0 is all so far."
+        default=7,
+        description="How long after a person's first list their events count. 0 is all so far. "
+        "Changing it counts everyone again. If some of the comparison's records have "
+        "expired, it starts a new comparison instead.",
     )
     currency: Annotated[str, Field(pattern="^[A-Z]{3}$", examples=["EUR"])] | None = Field(
         default=None, description="That of the events' values, for the verdict's sentences."
@@ -241,7 +244,9 @@ class Preview(Warned):
         Annotated[
             About | None,
             Field(
-                description="For `because`, `segment`, `recent` and `buy-again`. Null if there are no items."
+                description="For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. "
+                "A `because` row is never about an item that is hidden, disliked or named in the "
+                "request. A second such row on a page takes the person's next item."
             ),
         ]
     ]

@@ -104,7 +104,11 @@ def delete_questionnaire(key: Key, database: AppDatabase) -> None:
 def answer_questionnaire(
     key: Key, body: AnswersRequest, request: Request, database: AppDatabase, live: AppLive
 ) -> QuestionnaireState:
-    """All or nothing, and safe to repeat."""
+    """All or nothing, and safe to repeat.
+
+    An item that is unknown, hidden or filtered out gets 422, unless it is the pending question or already
+    has an answer. A finished questionnaire still takes ratings.
+    """
     snapshot = live.snapshot
     with store.changing(database, key) as (connection, questionnaire):
         service.answer(connection, snapshot, questionnaire, body, is_visitor=_is_visitor(request))

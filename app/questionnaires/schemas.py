@@ -29,7 +29,9 @@ class StartRequest(RuleFields, FilterFields):
         default_factory=list,
         min_length=1,
         max_length=3,
-        description="In their order. By default `rating`, or `grid` on a site that has items but no scale.",
+        description="In their order. By default `rating`, or `grid` on a site that has items but no "
+        "scale. `interests` is passed over if there are fewer than two categories, and "
+        "`rating` if there is no scale, unless it is the only step.",
     )
     max_screens: int = Field(default=3, ge=1, le=MAX_SCREENS, strict=True, description="Of a `grid` step.")
     interests: Interests = Field(default_factory=list)

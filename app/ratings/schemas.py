@@ -14,7 +14,9 @@ class RatingWrite(Request):
     item: Id
     rating: Number | None = Field(description="Null deletes the rating.")
     timestamp: Time | None = Field(
-        default=None, description="A stored rating that is newer stays, and so does a newer deletion."
+        default=None,
+        description="A stored rating that is newer stays, and so does a newer deletion. A stored time "
+        "that is over a minute ahead blocks no write.",
     )
     source: Source | None = Field(
         default=None, description="`asked` if it answers a question; `volunteered` by default."

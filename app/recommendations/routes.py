@@ -74,7 +74,10 @@ async def recommend(body: RecommendationsRequest, request: Request) -> Response:
 @router.post("/segments", response_model=SegmentsReply, summary="Rank authors, brands or categories")
 @allow(Role.SERVER)
 async def rank_segments(body: SegmentsRequest, request: Request) -> Response:
-    """The values of `by` that draw a person most, beyond what their size would, each with its best items."""
+    """The values of `by` that draw a person most, beyond what their size would, each with its best items.
+
+    A value with fewer than five eligible products is marked down.
+    """
     return await _answer(service.segments, body, request, live_of(request).snapshot, quick=False)
 
 

@@ -43,14 +43,18 @@ class ProfileRequest(Request):
     user: Id | None = Field(default=None, description="Start from what is stored of this user.")
     ratings: Entries[Rating] = Field(default_factory=list, description="These win over stored ratings.")
     answers: Entries[Answer] = Field(
-        default_factory=list, description="Replies to questions. These win over `ratings`, unless null."
+        default_factory=list,
+        description="Replies to questions. These win over `ratings`, unless null. A null never "
+        "removes a rating.",
     )
     picks: Entries[Pick] = Field(
         default_factory=list, description="Covers that were shown. They are no ratings."
     )
     interests: Interests = Field(default_factory=list)
     events: Entries[ProfileEvent] = Field(
-        default_factory=list, description="Oldest first, after the stored ones. The newest 1,000 steer."
+        default_factory=list,
+        description="Oldest first, after the stored ones. The newest 1,000 steer. One that is dated "
+        "over a day ahead counts as the oldest.",
     )
     traits: AnyTraits = Field(
         default_factory=dict, description="These win over stored traits. One that cannot be used is ignored."

@@ -47,20 +47,44 @@ class Pin(Request):
 
 
 class RuleFields(Request):
-    boost: Boosts | None = Field(default=None, description="Multiplies the scores of the items that match.")
+    boost: Boosts | None = Field(
+        default=None,
+        description="Multiplies the scores of the items that match. In a large catalogue, each boost "
+        "adds its 2,000 most popular items to those that are scored.",
+    )
     pin: Annotated[list[Pin], Field(max_length=MAX_PINS, fail_fast=True)] | None = Field(
-        default=None, description="Puts eligible items in these places."
+        default=None,
+        description="Puts eligible items in these places. In a shorter list, a pinned item comes "
+        "last. It counts toward `at_most`, but is not moved by it.",
     )
     at_most: (
         Annotated[dict[Name, Annotated[int, Field(ge=1, strict=True)]], Field(max_length=MAX_LIMITS)] | None
-    ) = Field(default=None, description=f"How many of any {RUN} entries in a row may share a value.")
-    variety: Number = Field(default=0, ge=0, le=1, description="Marks down an item much like one above it.")
+    ) = Field(
+        default=None,
+        description=f"How many of any {RUN} entries in a row may share a value. An item without the "
+        "attribute is not limited.",
+    )
+    variety: Number = Field(
+        default=0,
+        ge=0,
+        le=1,
+        description="Marks down an item much like one above it. An exact likeness divides its score "
+        "by exp(6 * variety).",
+    )
     attributes: Annotated[list[Name], Field(max_length=MAX_ATTRIBUTES, fail_fast=True)] | None = Field(
         default=None, description="Which attributes each entry shows."
     )
-    grouped: StrictBool = Field(default=True, description="Whether only one item of a group is listed.")
+    grouped: StrictBool = Field(
+        default=True,
+        description="Whether only one item of a group is listed. Among equals, it is the one that the "
+        "person had last, or else the most chosen.",
+    )
     in_order: StrictBool = Field(
-        default=True, description="Whether recommendations have only the next volume of a series."
+        default=True,
+        description="Whether recommendations have only the next volume of a series. A volume below 1, "
+        "such as a prequel, opens a series only if no other can. Volume 2.5 comes between "
+        "2 and 3. With several series under way, their next volumes take every other "
+        "place from the top.",
     )
 
     @field_validator("pin")
@@ -134,7 +158,9 @@ class RelationFields(Request):
     )
     same: Annotated[list[Name], Field(max_length=MAX_SAME, fail_fast=True)] | None = Field(
         default=None,
-        description="Attributes whose values must equal the item's, or those of any item of a cart.",
+        description="Attributes whose values must equal the item's, or those of any item of a cart. "
+        "Lists need one member in common. If the item lacks the attribute, only others "
+        "that lack it are listed.",
     )
 
     def cart_work(self, cart: Sequence[str] | None) -> int:

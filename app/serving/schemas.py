@@ -98,7 +98,13 @@ class Reason(TypedDict):
 
 class Recommendation(ListEntry):
     rating: Annotated[float | None, Field(description="The predicted rating; null without a rating model.")]
-    because: Annotated[list[Reason], Field(description="The liked or visited items that speak most for it.")]
+    because: Annotated[
+        list[Reason],
+        Field(
+            description="The liked or visited items that speak most for it. It never names a hidden or "
+            "deleted item, and is empty where popularity decided."
+        ),
+    ]
     interests: Annotated[
         list[str], Field(description="Those of its categories that the person named, or clearly loves.")
     ]

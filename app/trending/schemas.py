@@ -19,7 +19,10 @@ class TrendFields(Request):
         default=None, description="Count everyone in so many hours alike. By default, people fade with age."
     )
     types: Annotated[list[TypeName], Field(max_length=MAX_TYPES, fail_fast=True)] | None = Field(
-        default=None, description="Only events of these types. By default, all that mean `interest`."
+        default=None,
+        description="Only events of these types. By default, all that mean `interest`. It may name "
+        "returns, dislikes and ignored types. Returned purchases, and events dated over a "
+        "day ahead, are left out.",
     )
 
 

@@ -109,7 +109,10 @@ def merge_users(body: MergeRequest, request: Request, writer: AppWriter) -> Merg
 async def delete_events_of_user(
     query: Annotated[DeletionQuery, Query()], request: Request, writer: AppWriter
 ) -> DeletedEvents:
-    """All of them, or those of an `item` and a `type`. Safe to repeat."""
+    """All of them, or those of an `item` and a `type`. Safe to repeat.
+
+    They are taken out of a report's `outcomes`, but stay in its `events`.
+    """
 
     def delete() -> int:
         deleted = delete_events(writer.database, query.user, query.item, query.type, forget_events)

@@ -29,7 +29,10 @@ router = APIRouter(prefix="/v1/admin/audiences", tags=["Audiences"])
 def find_audience(
     body: AudienceRequest, request: Request, response: Response, database: AppDatabase
 ) -> JobReply:
-    """Queues a job that ranks every stored user who has had none of them. It is kept as long as its job."""
+    """Queues a job that ranks every stored user who has had none of them. It is kept as long as its job.
+
+    For a volume of a series, those who liked or bought the one before are favoured.
+    """
     with database.write() as connection:
         check_request(connection, body)
         if len(under_way := unfinished_jobs(connection, AUDIENCE)) >= MOST_UNDER_WAY:

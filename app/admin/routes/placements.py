@@ -97,7 +97,10 @@ def estimate_experiment(
 )
 @allow(Role.MARKETER)
 def roll_out_variant(name: Name, body: Rollout, request: Request, database: AppDatabase) -> Placement:
-    """Its settings become the placement's own. The comparison ends, and is kept."""
+    """Its settings become the placement's own. The comparison ends, and is kept.
+
+    Rolling out a holdout gives the placement the kind `none`, so its lists are empty.
+    """
     with database.write() as connection:
         stored = definitions.roll_out(connection, name, body)
     request.app.state.placements.refresh()

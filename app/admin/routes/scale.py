@@ -25,7 +25,10 @@ def read_scale(database: AppDatabase) -> ScaleReply:
 @router.put("/admin/scale", summary="Set the rating scale")
 @allow(Role.OWNER)
 def put_scale(body: ScaleRequest, database: AppDatabase, writer: AppWriter) -> ScaleReply:
-    """Refused if a stored rating would not fit. While an import is storing ratings, it can only widen."""
+    """Refused if a stored rating would not fit. While an import is storing ratings, it can only widen.
+
+    Until the next training, a new value counts as the nearest one that the model knows.
+    """
     try:
         scale = Scale(body.min, body.max, body.step)
     except ModelError as error:

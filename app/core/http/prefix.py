@@ -1,4 +1,7 @@
-"""Addresses in replies, when a proxy serves Foretaste under a path such as `/foretaste`."""
+"""Addresses in replies, when a proxy serves Foretaste under a path such as `/foretaste`.
+
+Only a new job's `Location` needs `X-Forwarded-Prefix`, since the pages use relative addresses.
+"""
 
 import re
 

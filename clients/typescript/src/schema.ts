@@ -78,6 +78,8 @@ export interface paths {
         /**
          * Rank authors, brands or categories
          * @description The values of `by` that draw a person most, beyond what their size would, each with its best items.
+         *
+         *     A value with fewer than five eligible products is marked down.
          */
         post: operations["rank_segments"];
         delete?: never;
@@ -257,6 +259,8 @@ export interface paths {
         /**
          * Delete a user's events
          * @description All of them, or those of an `item` and a `type`. Safe to repeat.
+         *
+         *     They are taken out of a report's `outcomes`, but stay in its `events`.
          */
         delete: operations["delete_events"];
         options?: never;
@@ -340,6 +344,9 @@ export interface paths {
         /**
          * Answer, pick, or name interests
          * @description All or nothing, and safe to repeat.
+         *
+         *     An item that is unknown, hidden or filtered out gets 422, unless it is the pending question or already
+         *     has an answer. A finished questionnaire still takes ratings.
          */
         post: operations["answer_questionnaire"];
         delete?: never;
@@ -663,6 +670,8 @@ export interface paths {
         /**
          * Set the rating scale
          * @description Refused if a stored rating would not fit. While an import is storing ratings, it can only widen.
+         *
+         *     Until the next training, a new value counts as the nearest one that the model knows.
          */
         put: operations["put_scale"];
         post?: never;
@@ -800,6 +809,8 @@ export interface paths {
         /**
          * Give everyone one variant
          * @description Its settings become the placement's own. The comparison ends, and is kept.
+         *
+         *     Rolling out a holdout gives the placement the kind `none`, so its lists are empty.
          */
         post: operations["roll_out_variant"];
         delete?: never;
@@ -1228,6 +1239,8 @@ export interface paths {
         /**
          * Find who most wants some items
          * @description Queues a job that ranks every stored user who has had none of them. It is kept as long as its job.
+         *
+         *     For a volume of a series, those who liked or bought the one before are favoured.
          */
         post: operations["find_audience"];
         delete?: never;
@@ -2094,7 +2107,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -2109,7 +2122,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -2148,24 +2161,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -2175,12 +2188,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -4270,7 +4283,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -4285,7 +4298,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -5035,7 +5048,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -5050,7 +5063,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -5172,7 +5185,7 @@ export interface components {
              * @description What was searched for, if it is not what was typed.
              */
             corrected?: string | null;
-            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
+            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. A `because` row is never about an item that is hidden, disliked or named in the request. A second such row on a page takes the person's next item. */
             about?: components["schemas"]["About"] | null;
             /**
              * Recommendation
@@ -5336,24 +5349,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -5363,12 +5376,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -5379,7 +5392,7 @@ export interface components {
             relation?: "similar" | "complements" | "alternatives";
             /**
              * Same
-             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             * @description Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
              */
             same?: string[] | null;
             /**
@@ -5389,7 +5402,7 @@ export interface components {
             hours?: number | null;
             /**
              * Types
-             * @description Only events of these types. By default, all that mean `interest`.
+             * @description Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
              */
             types?: string[] | null;
             /**
@@ -5453,7 +5466,7 @@ export interface components {
             measure?: "rate" | "value";
             /**
              * Follow Up Days
-             * @description How long after a person's first list their events count. 0 is all so far. Default: `7`.
+             * @description How long after a person's first list their events count. 0 is all so far. Changing it counts everyone again. If some of the comparison's records have expired, it starts a new comparison instead. Default: `7`.
              */
             follow_up_days?: number;
             /**
@@ -5512,24 +5525,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Output"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety).
              * @default 0
              */
             variety: number;
@@ -5540,13 +5553,13 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen.
              * @default true
              */
             grouped: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top.
              * @default true
              */
             in_order: boolean;
@@ -5559,7 +5572,7 @@ export interface components {
             relation: "similar" | "complements" | "alternatives";
             /**
              * Same
-             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             * @description Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
              */
             same?: string[] | null;
             /**
@@ -5569,7 +5582,7 @@ export interface components {
             hours?: number | null;
             /**
              * Types
-             * @description Only events of these types. By default, all that mean `interest`.
+             * @description Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
              */
             types?: string[] | null;
             /**
@@ -5637,7 +5650,7 @@ export interface components {
             measure: "rate" | "value";
             /**
              * Follow Up Days
-             * @description How long after a person's first list their events count. 0 is all so far.
+             * @description How long after a person's first list their events count. 0 is all so far. Changing it counts everyone again. If some of the comparison's records have expired, it starts a new comparison instead.
              * @default 7
              */
             follow_up_days: number;
@@ -5692,7 +5705,7 @@ export interface components {
              * @description What was searched for, if it is not what was typed.
              */
             corrected?: string | null;
-            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
+            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. A `because` row is never about an item that is hidden, disliked or named in the request. A second such row on a page takes the person's next item. */
             about?: components["schemas"]["About"] | null;
             /**
              * Recommendation
@@ -5778,7 +5791,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -5793,7 +5806,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -5854,7 +5867,7 @@ export interface components {
              * @description What was searched for, if it is not what was typed.
              */
             corrected?: string | null;
-            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. */
+            /** @description For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. A `because` row is never about an item that is hidden, disliked or named in the request. A second such row on a page takes the person's next item. */
             about?: components["schemas"]["About"] | null;
         };
         /**
@@ -6015,7 +6028,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -6030,7 +6043,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -6105,7 +6118,7 @@ export interface components {
             rating: number | null;
             /**
              * Timestamp
-             * @description A stored rating that is newer stays, and so does a newer deletion.
+             * @description A stored rating that is newer stays, and so does a newer deletion. A stored time that is over a minute ahead blocks no write.
              */
             timestamp?: string | null;
             /**
@@ -6195,7 +6208,7 @@ export interface components {
             rating: number | null;
             /**
              * Because
-             * @description The liked or visited items that speak most for it.
+             * @description The liked or visited items that speak most for it. It never names a hidden or deleted item, and is empty where popularity decided.
              */
             because: components["schemas"]["Reason"][];
             /**
@@ -6254,7 +6267,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -6269,7 +6282,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -6308,24 +6321,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -6335,12 +6348,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -6692,7 +6705,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -6707,7 +6720,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -6746,24 +6759,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -6773,12 +6786,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -6914,7 +6927,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -6929,7 +6942,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -6968,24 +6981,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -6995,12 +7008,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -7066,7 +7079,7 @@ export interface components {
             ratings?: components["schemas"]["Rating"][];
             /**
              * Answers
-             * @description Replies to questions. These win over `ratings`, unless null.
+             * @description Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
              */
             answers?: components["schemas"]["Answer"][];
             /**
@@ -7081,7 +7094,7 @@ export interface components {
             interests?: string[];
             /**
              * Events
-             * @description Oldest first, after the stored ones. The newest 1,000 steer.
+             * @description Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
              */
             events?: components["schemas"]["ProfileEvent"][];
             /**
@@ -7120,24 +7133,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -7147,12 +7160,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -7185,7 +7198,7 @@ export interface components {
             relation?: "similar" | "complements" | "alternatives";
             /**
              * Same
-             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             * @description Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
              */
             same?: string[] | null;
         };
@@ -7249,24 +7262,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -7276,12 +7289,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -7296,7 +7309,7 @@ export interface components {
             max_questions?: number;
             /**
              * Steps
-             * @description In their order. By default `rating`, or `grid` on a site that has items but no scale.
+             * @description In their order. By default `rating`, or `grid` on a site that has items but no scale. `interests` is passed over if there are fewer than two categories, and `rating` if there is no scale, unless it is the only step.
              */
             steps?: ("interests" | "grid" | "rating")[];
             /**
@@ -7598,7 +7611,7 @@ export interface components {
         SynonymList: {
             /**
              * Synonyms
-             * @description Each word or phrase finds the others of its list.
+             * @description Each word or phrase finds the others of its list. A phrase has up to eight words.
              */
             synonyms: string[][];
             /**
@@ -7726,24 +7739,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -7753,12 +7766,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -7768,7 +7781,7 @@ export interface components {
             hours?: number | null;
             /**
              * Types
-             * @description Only events of these types. By default, all that mean `interest`.
+             * @description Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
              */
             types?: string[] | null;
             /**
@@ -7971,24 +7984,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Input"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it. Default: `0`.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
              */
             variety?: number;
             /**
@@ -7998,12 +8011,12 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed. Default: `true`.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
              */
             grouped?: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series. Default: `true`.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
              */
             in_order?: boolean;
             /**
@@ -8014,7 +8027,7 @@ export interface components {
             relation?: "similar" | "complements" | "alternatives";
             /**
              * Same
-             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             * @description Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
              */
             same?: string[] | null;
             /**
@@ -8024,7 +8037,7 @@ export interface components {
             hours?: number | null;
             /**
              * Types
-             * @description Only events of these types. By default, all that mean `interest`.
+             * @description Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
              */
             types?: string[] | null;
             /**
@@ -8100,24 +8113,24 @@ export interface components {
             where?: Record<string, never> | null;
             /**
              * Boost
-             * @description Multiplies the scores of the items that match.
+             * @description Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
              */
             boost?: components["schemas"]["Boost"][] | null;
             /**
              * Pin
-             * @description Puts eligible items in these places.
+             * @description Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
              */
             pin?: components["schemas"]["Pin-Output"][] | null;
             /**
              * At Most
-             * @description How many of any 10 entries in a row may share a value.
+             * @description How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
              */
             at_most?: {
                 [key: string]: number;
             } | null;
             /**
              * Variety
-             * @description Marks down an item much like one above it.
+             * @description Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety).
              * @default 0
              */
             variety: number;
@@ -8128,13 +8141,13 @@ export interface components {
             attributes?: string[] | null;
             /**
              * Grouped
-             * @description Whether only one item of a group is listed.
+             * @description Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen.
              * @default true
              */
             grouped: boolean;
             /**
              * In Order
-             * @description Whether recommendations have only the next volume of a series.
+             * @description Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top.
              * @default true
              */
             in_order: boolean;
@@ -8147,7 +8160,7 @@ export interface components {
             relation: "similar" | "complements" | "alternatives";
             /**
              * Same
-             * @description Attributes whose values must equal the item's, or those of any item of a cart.
+             * @description Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
              */
             same?: string[] | null;
             /**
@@ -8157,7 +8170,7 @@ export interface components {
             hours?: number | null;
             /**
              * Types
-             * @description Only events of these types. By default, all that mean `interest`.
+             * @description Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
              */
             types?: string[] | null;
             /**
@@ -8232,7 +8245,7 @@ export interface components {
             users: number;
             /**
              * Total Users
-             * @description In the whole comparison.
+             * @description In the whole comparison. One whose row of a page failed counts too.
              */
             total_users: number;
             /**
@@ -8258,7 +8271,7 @@ export interface components {
             anonymous_lists: number;
             /**
              * Dropped
-             * @description Lists that were served but not recorded.
+             * @description Lists that were served but not recorded. That happens if a server's buffer is full or has waited an hour, if a token has had 10,000 lists that day, or while the variant's model version is loading.
              */
             dropped: number;
             /**

@@ -1,6 +1,8 @@
 """Adds a database of invented data, and what this release answers from it, for later releases to match.
 
 python -m tests.app.releases.make_fixture NAME
+
+Never make a fixture again, since it stands for what its release wrote. Add a new one beside it.
 """
 
 import json

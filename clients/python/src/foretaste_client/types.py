@@ -1597,7 +1597,7 @@ class RatingWrite(TypedDict):
     """
     timestamp: NotRequired[str | None]
     """
-    A stored rating that is newer stays, and so does a newer deletion.
+    A stored rating that is newer stays, and so does a newer deletion. A stored time that is over a minute ahead blocks no write.
     """
     source: NotRequired[Literal["asked", "volunteered"] | None]
     """
@@ -1667,7 +1667,7 @@ class Recommendation(TypedDict):
     """
     because: list[Reason]
     """
-    The liked or visited items that speak most for it.
+    The liked or visited items that speak most for it. It never names a hidden or deleted item, and is empty where popularity decided.
     """
     interests: list[str]
     """
@@ -1699,7 +1699,7 @@ class RecommendationsRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -1711,7 +1711,7 @@ class RecommendationsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -1736,19 +1736,19 @@ class RecommendationsRequest(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -1756,11 +1756,11 @@ class RecommendationsRequest(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     n: NotRequired[int]
     """
@@ -1909,7 +1909,7 @@ class SearchRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -1921,7 +1921,7 @@ class SearchRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -1946,19 +1946,19 @@ class SearchRequest(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -1966,11 +1966,11 @@ class SearchRequest(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     n: NotRequired[int]
     """
@@ -2062,7 +2062,7 @@ class SegmentsRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -2074,7 +2074,7 @@ class SegmentsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -2099,19 +2099,19 @@ class SegmentsRequest(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -2119,11 +2119,11 @@ class SegmentsRequest(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     n: NotRequired[int]
     """
@@ -2171,7 +2171,7 @@ class SimilarItemsRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -2183,7 +2183,7 @@ class SimilarItemsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -2208,19 +2208,19 @@ class SimilarItemsRequest(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -2228,11 +2228,11 @@ class SimilarItemsRequest(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     n: NotRequired[int]
     """
@@ -2257,7 +2257,7 @@ class SimilarItemsRequest(TypedDict):
     """
     same: NotRequired[list[str] | None]
     """
-    Attributes whose values must equal the item's, or those of any item of a cart.
+    Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
     """
 
 
@@ -2297,19 +2297,19 @@ class StartRequest(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -2317,11 +2317,11 @@ class StartRequest(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     user: NotRequired[str | int | None]
     """
@@ -2333,7 +2333,7 @@ class StartRequest(TypedDict):
     """
     steps: NotRequired[list[Literal["interests", "grid", "rating"]]]
     """
-    In their order. By default `rating`, or `grid` on a site that has items but no scale.
+    In their order. By default `rating`, or `grid` on a site that has items but no scale. `interests` is passed over if there are fewer than two categories, and `rating` if there is no scale, unless it is the only step.
     """
     max_screens: NotRequired[int]
     """
@@ -2422,7 +2422,7 @@ class StyleReply(TypedDict):
 class SynonymList(TypedDict):
     synonyms: list[list[str]]
     """
-    Each word or phrase finds the others of its list.
+    Each word or phrase finds the others of its list. A phrase has up to eight words.
     """
     revision: NotRequired[int | None]
     """
@@ -2501,19 +2501,19 @@ class TrendingRequest(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -2521,11 +2521,11 @@ class TrendingRequest(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     hours: NotRequired[float | None]
     """
@@ -2533,7 +2533,7 @@ class TrendingRequest(TypedDict):
     """
     types: NotRequired[list[str] | None]
     """
-    Only events of these types. By default, all that mean `interest`.
+    Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
     """
     n: NotRequired[int]
     """
@@ -2591,19 +2591,19 @@ class VariantInput(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -2611,11 +2611,11 @@ class VariantInput(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     relation: NotRequired[Literal["similar", "complements", "alternatives"]]
     """
@@ -2623,7 +2623,7 @@ class VariantInput(TypedDict):
     """
     same: NotRequired[list[str] | None]
     """
-    Attributes whose values must equal the item's, or those of any item of a cart.
+    Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
     """
     hours: NotRequired[float | None]
     """
@@ -2631,7 +2631,7 @@ class VariantInput(TypedDict):
     """
     types: NotRequired[list[str] | None]
     """
-    Only events of these types. By default, all that mean `interest`.
+    Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
     """
     weights: NotRequired[dict[str, float] | None]
     """
@@ -2696,19 +2696,19 @@ class VariantOutput(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinOutput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety).
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -2716,11 +2716,11 @@ class VariantOutput(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top.
     """
     relation: NotRequired[Literal["similar", "complements", "alternatives"]]
     """
@@ -2728,7 +2728,7 @@ class VariantOutput(TypedDict):
     """
     same: NotRequired[list[str] | None]
     """
-    Attributes whose values must equal the item's, or those of any item of a cart.
+    Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
     """
     hours: NotRequired[float | None]
     """
@@ -2736,7 +2736,7 @@ class VariantOutput(TypedDict):
     """
     types: NotRequired[list[str] | None]
     """
-    Only events of these types. By default, all that mean `interest`.
+    Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
     """
     weights: NotRequired[dict[str, float] | None]
     """
@@ -2976,7 +2976,7 @@ class BuyAgainRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -2988,7 +2988,7 @@ class BuyAgainRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -3013,19 +3013,19 @@ class BuyAgainRequest(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -3033,11 +3033,11 @@ class BuyAgainRequest(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     n: NotRequired[int]
     """
@@ -3308,7 +3308,7 @@ class ListRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -3320,7 +3320,7 @@ class ListRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -3535,7 +3535,7 @@ class PageRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -3547,7 +3547,7 @@ class PageRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -3672,19 +3672,19 @@ class PlacementInput(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinInput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it. Default: `0`.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety). Default: `0`.
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -3692,11 +3692,11 @@ class PlacementInput(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed. Default: `true`.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen. Default: `true`.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series. Default: `true`.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top. Default: `true`.
     """
     relation: NotRequired[Literal["similar", "complements", "alternatives"]]
     """
@@ -3704,7 +3704,7 @@ class PlacementInput(TypedDict):
     """
     same: NotRequired[list[str] | None]
     """
-    Attributes whose values must equal the item's, or those of any item of a cart.
+    Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
     """
     hours: NotRequired[float | None]
     """
@@ -3712,7 +3712,7 @@ class PlacementInput(TypedDict):
     """
     types: NotRequired[list[str] | None]
     """
-    Only events of these types. By default, all that mean `interest`.
+    Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
     """
     weights: NotRequired[dict[str, float] | None]
     """
@@ -3772,7 +3772,7 @@ class PlacementInput(TypedDict):
     """
     follow_up_days: NotRequired[int]
     """
-    How long after a person's first list their events count. 0 is all so far. Default: `7`.
+    How long after a person's first list their events count. 0 is all so far. Changing it counts everyone again. If some of the comparison's records have expired, it starts a new comparison instead. Default: `7`.
     """
     currency: NotRequired[str | None]
     """
@@ -3804,19 +3804,19 @@ class PlacementOutput(TypedDict):
     where: NotRequired[dict[str, Any] | None]
     boost: NotRequired[list[Boost] | None]
     """
-    Multiplies the scores of the items that match.
+    Multiplies the scores of the items that match. In a large catalogue, each boost adds its 2,000 most popular items to those that are scored.
     """
     pin: NotRequired[list[PinOutput] | None]
     """
-    Puts eligible items in these places.
+    Puts eligible items in these places. In a shorter list, a pinned item comes last. It counts toward `at_most`, but is not moved by it.
     """
     at_most: NotRequired[dict[str, int] | None]
     """
-    How many of any 10 entries in a row may share a value.
+    How many of any 10 entries in a row may share a value. An item without the attribute is not limited.
     """
     variety: NotRequired[float]
     """
-    Marks down an item much like one above it.
+    Marks down an item much like one above it. An exact likeness divides its score by exp(6 * variety).
     """
     attributes: NotRequired[list[str] | None]
     """
@@ -3824,11 +3824,11 @@ class PlacementOutput(TypedDict):
     """
     grouped: NotRequired[bool]
     """
-    Whether only one item of a group is listed.
+    Whether only one item of a group is listed. Among equals, it is the one that the person had last, or else the most chosen.
     """
     in_order: NotRequired[bool]
     """
-    Whether recommendations have only the next volume of a series.
+    Whether recommendations have only the next volume of a series. A volume below 1, such as a prequel, opens a series only if no other can. Volume 2.5 comes between 2 and 3. With several series under way, their next volumes take every other place from the top.
     """
     relation: NotRequired[Literal["similar", "complements", "alternatives"]]
     """
@@ -3836,7 +3836,7 @@ class PlacementOutput(TypedDict):
     """
     same: NotRequired[list[str] | None]
     """
-    Attributes whose values must equal the item's, or those of any item of a cart.
+    Attributes whose values must equal the item's, or those of any item of a cart. Lists need one member in common. If the item lacks the attribute, only others that lack it are listed.
     """
     hours: NotRequired[float | None]
     """
@@ -3844,7 +3844,7 @@ class PlacementOutput(TypedDict):
     """
     types: NotRequired[list[str] | None]
     """
-    Only events of these types. By default, all that mean `interest`.
+    Only events of these types. By default, all that mean `interest`. It may name returns, dislikes and ignored types. Returned purchases, and events dated over a day ahead, are left out.
     """
     weights: NotRequired[dict[str, float] | None]
     """
@@ -3898,7 +3898,7 @@ class PlacementOutput(TypedDict):
     """
     follow_up_days: NotRequired[int]
     """
-    How long after a person's first list their events count. 0 is all so far.
+    How long after a person's first list their events count. 0 is all so far. Changing it counts everyone again. If some of the comparison's records have expired, it starts a new comparison instead.
     """
     currency: NotRequired[str | None]
     """
@@ -3947,7 +3947,7 @@ class PlacementList(TypedDict):
     """
     about: NotRequired[About | None]
     """
-    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
+    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. A `because` row is never about an item that is hidden, disliked or named in the request. A second such row on a page takes the person's next item.
     """
     recommendation: str
     """
@@ -3980,7 +3980,7 @@ class PredictionsRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -3992,7 +3992,7 @@ class PredictionsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -4038,7 +4038,7 @@ class Preview(TypedDict):
     """
     about: NotRequired[About | None]
     """
-    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
+    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. A `because` row is never about an item that is hidden, disliked or named in the request. A second such row on a page takes the person's next item.
     """
 
 
@@ -4123,7 +4123,7 @@ class QuestionsRequest(TypedDict):
     """
     answers: NotRequired[list[Answer]]
     """
-    Replies to questions. These win over `ratings`, unless null.
+    Replies to questions. These win over `ratings`, unless null. A null never removes a rating.
     """
     picks: NotRequired[list[Pick]]
     """
@@ -4135,7 +4135,7 @@ class QuestionsRequest(TypedDict):
     """
     events: NotRequired[list[ProfileEvent]]
     """
-    Oldest first, after the stored ones. The newest 1,000 steer.
+    Oldest first, after the stored ones. The newest 1,000 steer. One that is dated over a day ahead counts as the oldest.
     """
     traits: NotRequired[dict[str, Any]]
     """
@@ -4338,7 +4338,7 @@ class VariantFigures(TypedDict):
     """
     total_users: int
     """
-    In the whole comparison.
+    In the whole comparison. One whose row of a page failed counts too.
     """
     waiting: int
     """
@@ -4359,7 +4359,7 @@ class VariantFigures(TypedDict):
     """
     dropped: int
     """
-    Lists that were served but not recorded.
+    Lists that were served but not recorded. That happens if a server's buffer is full or has waited an hour, if a token has had 10,000 lists that day, or while the variant's model version is loading.
     """
     outcomes: dict[str, OutcomeFigures]
     """
@@ -4478,7 +4478,7 @@ class PageRow(TypedDict):
     """
     about: NotRequired[About | None]
     """
-    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items.
+    For `because`, `segment`, `recent` and `buy-again`. Null if there are no items. A `because` row is never about an item that is hidden, disliked or named in the request. A second such row on a page takes the person's next item.
     """
     recommendation: str
     """
