@@ -10,6 +10,7 @@ from app.core.changes import Subject, Via, changes
 from app.core.errors import Conflict, NotFound
 from app.core.values import MAX_OFFSET, STORABLE, Request, from_microseconds
 from app.placements.schemas import Placement
+from app.placements.tables import placements
 
 _FOR_OWNERS = "key", "feed"  # the other roles cannot read these themselves
 
@@ -55,7 +56,7 @@ class Reversal(Request):
         ge=0,
         le=2**31 - 1,
         strict=True,
-        description="The placement's, as you last read it. If it has changed since, the reply is 409.",
+        description="The placement's, as you last read it, or 0 if it was gone. Any other gets 409.",
     )
 
 
@@ -79,4 +80,6 @@ def placement_before(connection: sa.Connection, change: int, revision: int | Non
         raise Conflict("Only a change to a placement can be reverted.")
     if row.before is None:
         raise Conflict("This change made the placement, so there is nothing to put back. Delete it instead.")
+    if revision and not connection.scalar(sa.select(placements.c.name).filter_by(name=row.name)):
+        raise Conflict("The placement was deleted meanwhile. Send no `revision` to bring it back.")
     return row.name, Placement.model_validate(row.before | {"revision": revision})

@@ -120,15 +120,21 @@ def _visits(seen: Iterable[tuple[str, int]]) -> int:
 def _stopped_purchases(samples: Samples) -> Finding | None:
     """They often come from other code than views do, which can break alone."""
     kinds = samples.senses.declared
-    last = next((each for each in samples.heeded if each.type in kinds), None)
+    last = samples.newest_of(kinds, samples.now - _GIVEN_UP)
     if last is None or last.import_id or samples.now - last.time < _SHORTEST_FOR_BATCHES:
         return None
-    before = [each for each in samples.sent if each.time <= last.time]
-    buyers, since = len({each.user for each in before if each.type in kinds}), len(samples.sent) - len(before)
+    meanings = samples.senses.meanings
+    before = [
+        each
+        for each in samples.events_until(last.time)
+        if each.import_id is None and (each.type in kinds or meanings.get(each.type) != "ignored")
+    ]
+    buyers = len({each.user for each in before if each.type in kinds})
+    since = sum(each.time > last.time for each in samples.sent)
     if min(buyers, buyers * since / len(before)) < _MANY:
         return None
     detail = (
-        f"The newest purchase is {lasting(samples.now - last.time)} old, and {since:,} other events came "
-        f"after it. Among the {len(before):,} events up to it, {buyers:,} users bought."
+        f"The newest purchase is {lasting(samples.now - last.time)} old, and at least {since:,} other events "
+        f"came after it. Among the {len(before):,} events up to it, {buyers:,} users bought."
     )
     return Finding("warning", detail, "See that your checkout still sends its events.")

@@ -4,7 +4,6 @@ import sqlalchemy as sa
 
 from app.admin.advice import NO_TITLES
 from app.catalog.tables import items
-from app.checks.privacy import showable
 from app.checks.samples import ITEMS, Samples
 from app.checks.schemas import Finding
 from app.checks.wording import listed, part
@@ -51,7 +50,7 @@ def _nothing_visible(samples: Samples) -> Finding:
     if samples.catalogue:
         remedy = "Import the items with `hidden` false, or see whether a feed or a mirrored file hid them."
         return Finding("problem", "Every item of the catalogue is hidden.", remedy)
-    first = sa.select(items.c.id).where(~items.c.deleted, ~items.c.hidden).limit(5)
-    if bare := samples.connection.scalars(first).all():
-        return Finding("warning", NO_TITLES.finding, NO_TITLES.remedy, showable(samples.connection, bare))
+    # With no catalogue to compare them with, the ids may be people's, from swapped columns. So none is shown.
+    if samples.connection.scalar(sa.select(sa.exists().where(~items.c.deleted, ~items.c.hidden))):
+        return Finding("warning", NO_TITLES.finding, NO_TITLES.remedy)
     return Finding("warning", "The catalogue has no items yet.", NO_TITLES.remedy)

@@ -24,7 +24,7 @@ _RATINGS, _IMPORTED, _NEWEST = 10_000, 5_000, 500
 _RECENT = 30 * DAY
 # Shares of a part. Items leave a catalogue, so old events may miss it more often than recent ones.
 _WITH_A_CAUSE, _OF_RECENT, _HALF, _NEARLY_ALL = 0.05, 0.2, 0.5, 0.9
-_FEWEST_IDS, _FEWEST_OF_A_TYPE = 3, 20
+_FEWEST_IDS, _FEWEST_OF_A_TYPE, _FEWEST_IN_A_FLOOD = 3, 20, 100
 _MOST_PARTS, _MOST_IDS = 4, 1_000  # in which a cause is looked for
 _CLEAN_UP = (
     "Then remove what has the wrong ids (`foretaste undo` takes back a file of events), load it again, "
@@ -79,7 +79,9 @@ class _Judge:
 
     def fault_of(self, own: _Part) -> Finding | None:
         missing, share = self._missing(own)[:_MOST_IDS], self._share(own, own.items)
-        if len(missing) < _FEWEST_IDS and (share < 1 or own is not self._parts[0]):
+        # A broken tracker may send one id, such as "undefined", for everything.
+        is_flood = share >= _HALF and len(own.items) >= _FEWEST_IN_A_FLOOD
+        if len(missing) < _FEWEST_IDS and not is_flood and (share < 1 or own is not self._parts[0]):
             return None
         cause = find_cause(self._connection, missing, self._records, is_whole=len(self._records) < ITEMS)
         is_explained = cause is not None and not cause.may_be_chance

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from app.admin.advice import NO_WORKER
 from app.checks.schemas import Finding, together
 from app.checks.wording import lasting, listed, quoted
-from app.core.values import now
+from app.core.values import SECOND, now
 from app.imports.feeds import Feed, read_feeds
 from app.imports.tables import feeds
 from app.jobs.presence import count_workers
@@ -13,7 +13,6 @@ from app.jobs.tables import jobs
 from app.placements.wording import counted
 from models.data.profile import DAY, HOUR
 
-_SECOND = 1_000_000
 _MISSED_RUNS = 3
 _FAILURES = {
     "failed": ("failed", "See why on the console's Feeds screen, mend the feed, and run it again."),
@@ -51,7 +50,7 @@ def check_feeds(connection: sa.Connection) -> Finding:
 def _fault_of(feed: Feed) -> Finding | None:
     """A run's error may quote the file or the address, so it is left to the owner's own screen."""
     age = None if feed.succeeded_at is None else now() - feed.succeeded_at
-    is_stale = age is None or age > max(DAY, _MISSED_RUNS * feed.every * _SECOND)
+    is_stale = age is None or age > max(DAY, _MISSED_RUNS * feed.every * SECOND)
     since = "It has never succeeded." if age is None else f"It last succeeded {lasting(age)} ago."
     if feed.status in _FAILURES:
         what, remedy = _FAILURES[feed.status]

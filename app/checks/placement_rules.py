@@ -5,7 +5,7 @@ and more are read only for the placements that are still in doubt.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import sqlalchemy as sa
@@ -16,7 +16,6 @@ from app.checks.samples import ITEMS, Samples, items_named, some_items
 from app.checks.schemas import Finding, Status, together
 from app.checks.wording import listed, quoted, variant_named
 from app.events.tables import CLICK
-from app.events.totals import count_by_type
 from app.placements.schemas import HOLDOUT, Listing, Placement
 from app.placements.wording import counted
 from app.serving import lists, searching
@@ -24,6 +23,7 @@ from app.serving.index import CatalogIndex, Filters
 from app.serving.records import ItemRecord
 from app.serving.snapshot import Snapshot
 from app.serving.where import OPERATORS, Within, parse, tests_in
+from models.data.profile import HOUR
 
 _FIRST_ITEMS = 1_000
 _MOST_NAMED, _MOST_SERVED, _MOST_FOUND, _MOST_GROUPS = 20_000, 2_000, 2_000, 500
@@ -36,11 +36,10 @@ _MEND = (
 def check_placement_rules(samples: Samples) -> Finding:
     if not (doubtful := samples.placements):
         return Finding("ok", "There are no placements.")
-    counts = count_by_type(samples.connection)
     for size in (_FIRST_ITEMS, ITEMS):
         records, is_whole = _sample(samples, doubtful, size)
         snapshot = Snapshot(catalog=CatalogIndex().updated(records), senses=samples.senses)
-        faults = [list(_faults(snapshot, counts, each, is_whole=is_whole)) for each in doubtful]
+        faults = [list(_faults(snapshot, samples, each, is_whole=is_whole)) for each in doubtful]
         doubtful = [each for each, own in zip(doubtful, faults, strict=True) if own]
         if is_whole or not doubtful:
             break
@@ -52,14 +51,14 @@ def check_placement_rules(samples: Samples) -> Finding:
 
 
 def _faults(
-    snapshot: Snapshot, counts: Mapping[str, int], placement: Placement, *, is_whole: bool
+    snapshot: Snapshot, samples: Samples, placement: Placement, *, is_whole: bool
 ) -> Iterator[Finding]:
     """What all variants share is told once."""
     variants = [each for each in placement.all_variants() if placement.listing(each).kind != HOLDOUT]
     names: dict[tuple[Status, str], list[str]] = {}
     for variant in variants:
         if found := _fault_of(
-            snapshot, counts, placement.listing(variant), placement.goal, is_whole=is_whole
+            snapshot, samples, placement.listing(variant), placement.goal, is_whole=is_whole
         ):
             names.setdefault(found, []).append(variant_named(placement, variant))
     for (status, text), own in names.items():
@@ -68,7 +67,7 @@ def _faults(
 
 
 def _fault_of(
-    snapshot: Snapshot, counts: Mapping[str, int], listing: Listing, goal: str, *, is_whole: bool
+    snapshot: Snapshot, samples: Samples, listing: Listing, goal: str, *, is_whole: bool
 ) -> tuple[Status, str] | None:
     catalog, filters = snapshot.catalog, listing.filters()
     further = catalog.attributes.warnings(map(Within, _further_names(listing)))
@@ -81,8 +80,15 @@ def _fault_of(
         has_any = catalog.eligible(Filters(for_visitors=filters.for_visitors)).any()
         why = " ".join(["No item passes its filters.", *misspelt]) if has_any else "No item is visible."
         return "problem" if is_whole else "warning", why
-    if listing.kind == "trending" and not any(map(counts.get, listing.types or snapshot.senses.interests)):
+    if listing.kind == "trending" and not any(
+        map(samples.counts.get, listing.types or snapshot.senses.interests)
+    ):
         return "problem", "It is empty, since there is no event of the types that it counts."
+    if listing.kind == "trending" and _has_no_trend(samples, listing):
+        return (
+            "warning",
+            f"It is empty, since its {listing.hours:g} hours hold no event of the types that it counts.",
+        )
     if misspelt:
         return "warning", " ".join(misspelt)
 
@@ -100,6 +106,16 @@ def _fault_of(
         if is_lasting and not (matching & eligible).any():
             faults.append(f"Boost {number} matches no item that it can list.")
     return ("warning", " ".join(faults[:3])) if faults else None
+
+
+def _has_no_trend(samples: Samples, listing: Listing) -> bool:
+    """Its hours end with the newest event of interest, whatever types it counts."""
+    newest = next((each for each in samples.events if each.type in samples.senses.interests), None)
+    if not (newest and listing.types and listing.hours):
+        return False
+    first = newest.time - round(listing.hours * HOUR)
+    found = samples.newest_of(listing.types, first)
+    return found is None or found.time < first
 
 
 def _further_names(listing: Listing) -> Sequence[str]:

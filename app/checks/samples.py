@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from app.core.values import batches, now
 from app.events.lookups import ask_each
 from app.events.senses import read_senses
 from app.events.tables import events
+from app.events.totals import count_by_type
 from app.placements.batches import first_id_at, time_of
 from app.placements.definitions import list_placements
 from app.placements.schemas import Placement
@@ -54,10 +55,30 @@ class Samples:
     @cached_property
     def events(self) -> list[Event]:
         """The latest first. Those dated in the future count for nothing yet."""
+        return self.events_until(self.now)
+
+    def events_until(
+        self, time: int, *conditions: sa.ColumnElement[bool], n: int | None = None
+    ) -> list[Event]:
         row = events.c
         query = sa.select(*row["user_id", "item_id", "type", "timestamp", "recommendation", "import_id"])
-        query = query.where(row.timestamp <= self.now).order_by(row.timestamp.desc()).limit(EVENTS)
+        query = (
+            query.where(row.timestamp <= time, *conditions).order_by(row.timestamp.desc()).limit(n or EVENTS)
+        )
         return list(map(Event._make, self.connection.execute(query).all()))
+
+    def newest_of(self, types: Collection[str], since: int) -> Event | None:
+        """Beyond the sample, it looks no further back than `since`."""
+        found = next((each for each in self.events if each.type in types), None)
+        if found or len(self.events) < EVENTS or not any(map(self.counts.get, types)):
+            return found
+        wanted = events.c.type.in_(types), events.c.timestamp >= since
+        return next(iter(self.events_until(self.events[-1].time, *wanted, n=1)), None)
+
+    @cached_property
+    def counts(self) -> Mapping[str, int]:
+        """Of all events, by type."""
+        return count_by_type(self.connection)
 
     @cached_property
     def heeded(self) -> list[Event]:

@@ -55,17 +55,16 @@ def give_first_keys(settings: Settings, database: Database) -> None:
     in_settings = {"owner": settings.admin_key, "server": settings.api_key}
     if all(in_settings.values()):
         return
-    made = []
     with database.write() as connection:
         lock_state(connection)  # of replicas that start together, one makes them
         if not any(in_settings.values()) and not roles_ever_given(connection) & _FIRST_KEYS.keys():
-            made = [add_key(connection, KeyRequest(name=f"first {role}", role=role)) for role in _FIRST_KEYS]
+            # Before the commit, so that keys which could not be shown are not kept.
+            say("There were no keys, so these were made. Save them, since they are shown only now:")
+            for role, use in _FIRST_KEYS.items():
+                made = add_key(connection, KeyRequest(name=f"first {role}", role=role))
+                say(f"  {role.title()} key, {use}: {made.key}")
+            say("If they are lost, make more with: foretaste keys add NAME --role owner (or server)")
         held = {each.role for each in list_keys(connection) if not each.expired}
-    if made:
-        say("There were no keys, so these were made. Save them, since they are shown only now:")
-        for each in made:
-            say(f"  {each.role.title()} key, {_FIRST_KEYS[each.role]}: {each.key}")
-        say("If they are lost, make more with: foretaste keys add NAME --role owner (or server)")
     for role, use in _FIRST_KEYS.items():
         if role not in held and not in_settings[role]:
             note(f"There is no {role} key, {use}. Make one with: foretaste keys add NAME --role {role}")

@@ -29,6 +29,7 @@ MAX_LIST_LENGTH = 10_000
 MAX_N = 1_000
 MAX_OFFSET = 1_000_000_000
 MAX_QUESTIONS = 50
+SECOND = 1_000_000  # times are stored in microseconds
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)

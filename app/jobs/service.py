@@ -111,7 +111,7 @@ def cancel_job(database: Database, job_id: str) -> Job:
     get_job(database, job_id)
     with database.write() as connection:
         request = connection.scalar(sa.select(jobs.c.request).filter_by(id=job_id).with_for_update()) or {}
-        reason = _ALREADY_STORING if request.get("storing") else "The admin cancelled it. Nothing was stored."
+        reason = _ALREADY_STORING if request.get("storing") else "An owner cancelled it. Nothing was stored."
         cancel(connection, job_id, reason)
     job = get_job(database, job_id)
     if job.status != "cancelled":

@@ -17,7 +17,7 @@ from app.placements.tables import missed_searches as table
 from app.serving.searching import QueryFields
 from models.data.profile import DAY
 
-_COMMON_USERS, _COMMON_ANONYMOUS = 2, 5
+_COMMON = 5  # searchers; one person may have several ids
 _TYPING = 30_000_000  # microseconds in which one query may grow into another
 
 
@@ -97,8 +97,8 @@ def read_misses(connection: sa.Connection, asked: MissQuery, *, only_common: boo
         .limit(asked.n)
     )
     if only_common:
-        anonymous = searches - sa.func.count(row.user_id)
-        query = query.having((people >= _COMMON_USERS) | (anonymous >= _COMMON_ANONYMOUS))
+        searchers = people + searches - sa.func.count(row.user_id)
+        query = query.where(~row.query.contains("@")).having(searchers >= _COMMON)
     return MissedSearches(
         queries=[
             MissedQuery(

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from app.core.changes import log_change
 from app.core.database import clock
 from app.core.state import State, lock_state, read_state
+from app.core.values import SECOND
 from app.events.totals import data_revision
 from app.events.types import list_types
 from app.jobs.service import cancel, find_job, unfinished_jobs
@@ -18,7 +19,6 @@ RETRAIN = "retrain"
 # Ratings and events. Below this, the live list of popular items serves better than a model that is a day old.
 FIRST_MODEL_ROWS = 1_000
 
-_SECOND = 1_000_000
 _AFTER_IMPORT_SECONDS = 600
 _SETTLING_SECONDS = 3_600
 
@@ -98,12 +98,12 @@ def _earliest(
     job = find_job(connection, job_id) if job_id and state.previous_version is None else None
     if job and job.result and job.result.get("activated"):
         every = min(every, _SETTLING_SECONDS)  # its first model may have caught the data half loaded
-    return last + every * _SECOND if last else 0
+    return last + every * SECOND if last else 0
 
 
 def _end_of_imports(first: int, latest: int, every: int) -> int:
     """A file is often followed by another, or by `foretaste train`. A steady feed is not waited out."""
-    return min(latest + min(every, _AFTER_IMPORT_SECONDS) * _SECOND, first + _SETTLING_SECONDS * _SECOND)
+    return min(latest + min(every, _AFTER_IMPORT_SECONDS) * SECOND, first + _SETTLING_SECONDS * SECOND)
 
 
 def has_begun(connection: sa.Connection) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.catalog.groups import GROUP_MARK, product_key
 from app.core.errors import DatabaseUnavailable, NotReady
-from app.core.values import from_microseconds, now
+from app.core.values import SECOND, from_microseconds, now
 from app.events.recent import NEVER
 from app.events.tally import Period
 from app.events.window import Held, Window, Windows
@@ -26,7 +26,6 @@ from models.ranking.rules import ruled_page
 from models.version.explaining import with_pins
 from models.version.replies import Ranking
 
-_SECOND = 1_000_000
 _KEPT_COUNTS = 16
 
 
@@ -171,7 +170,7 @@ def _key(counted: Counted) -> object:
     source, types, first, until, bots, *_ = counted
     length = None if first is None or until is None else until - first
     # A weak reference, so that a count keeps no old window in memory.
-    return ref(source), types, length, until and until // _SECOND, bots
+    return ref(source), types, length, until and until // SECOND, bots
 
 
 def _ranked(catalog: CatalogIndex, scores: dict[str, float]) -> Ranked:

@@ -56,7 +56,7 @@ def read_schedule(database: AppDatabase, is_owner: IsOwner) -> ScheduleReply:
 def pause_schedule(database: AppDatabase) -> ScheduleReply:
     """A scheduled retrain that is under way is cancelled. Safe to repeat."""
     with database.write() as connection:
-        schedule.pause(connection, "The admin paused the schedule.")
+        schedule.pause(connection, "An owner paused the schedule.")
         return service.describe_schedule(connection)
 
 

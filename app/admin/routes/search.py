@@ -37,8 +37,8 @@ def list_missed_searches(
 ) -> MissedSearches:
     """Of `POST /v1/search` and of placements. They are kept for 30 days at most.
 
-    A query may be somebody's own name or address. So all but an owner see only those that two users have
-    sent, or that came five times with no user.
+    A query may be somebody's own name or address. So all but an owner see only those without an `@` that five
+    people have sent. A search with no user counts as a person.
     """
     with suppress(DatabaseUnavailable):  # a full disk need not hide what is stored already
         request.app.state.recorder.flush()

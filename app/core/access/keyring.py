@@ -16,11 +16,11 @@ from app.core.changes import Author
 from app.core.database import REQUEST_SECONDS, Database, time_limit
 from app.core.errors import Unavailable
 from app.core.settings import Settings, keys_in
+from app.core.values import SECOND
 
 POLL_SECONDS = 0.5
 
 _CREDENTIALS = "foretaste.credentials"
-_SECOND = 1_000_000
 _USE_SECONDS = 60  # a busy key's last use is stored only this often
 _ROLES = {
     "FORETASTE_ADMIN_KEY": Role.OWNER,
@@ -85,8 +85,8 @@ class Keyring:
             for row in connection.execute(api_keys.select()):
                 caller = self._by_digest.get(row.digest)
                 known[row.digest] = caller = caller or Caller(Author(row.name, "api", row.id), Role(row.role))
-                caller.expires_at = (row.expires_at or float("inf")) / _SECOND
-                caller.stored_use = (row.last_used_at or 0) / _SECOND
+                caller.expires_at = (row.expires_at or float("inf")) / SECOND
+                caller.stored_use = (row.last_used_at or 0) / SECOND
             self._by_digest = known
 
     def store_uses(self) -> None:
@@ -99,7 +99,7 @@ class Keyring:
             return
         with suppress(Unavailable), time_limit(REQUEST_SECONDS), self._database.write() as connection:
             for each in sorted(due, key=lambda each: str(each.author.key_id)):  # or two might deadlock
-                used_at, stored = round(each.used_at * _SECOND), sa.func.coalesce(api_keys.c.last_used_at, 0)
+                used_at, stored = round(each.used_at * SECOND), sa.func.coalesce(api_keys.c.last_used_at, 0)
                 own = api_keys.update().filter_by(id=each.author.key_id).where(stored < used_at)
                 connection.execute(own.values(last_used_at=used_at))
 

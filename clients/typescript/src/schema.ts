@@ -874,8 +874,8 @@ export interface paths {
          * List the queries that found nothing
          * @description Of `POST /v1/search` and of placements. They are kept for 30 days at most.
          *
-         *     A query may be somebody's own name or address. So all but an owner see only those that two users have
-         *     sent, or that came five times with no user.
+         *     A query may be somebody's own name or address. So all but an owner see only those without an `@` that five
+         *     people have sent. A search with no user counts as a person.
          */
         get: operations["list_missed_searches"];
         put?: never;
@@ -6515,7 +6515,7 @@ export interface components {
         Reversal: {
             /**
              * Revision
-             * @description The placement's, as you last read it. If it has changed since, the reply is 409.
+             * @description The placement's, as you last read it, or 0 if it was gone. Any other gets 409.
              */
             revision?: number | null;
         };

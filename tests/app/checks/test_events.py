@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 
+from app.checks.samples import EVENTS
 from app.events.merges import record_merge
 from app.imports.tables import imports
 from models.data.profile import DAY, HOUR
@@ -85,6 +86,14 @@ def test_purchases_may_stop_alone(store):
     assert store.check("events_arriving").status == "ok"
     store.send(store.events(IDS * 2, hours_ago=1))
     assert "checkout" in store.check("events_arriving").remedy
+
+
+def test_stopped_purchases_are_found_behind_more_views_than_the_sample_holds(store):
+    store.send(store.events(IDS, "purchase", hours_ago=72) + store.events(IDS, hours_ago=73))
+    store.send(store.events(["p1"] * (EVENTS + 1)))
+    assert "checkout" in store.check("events_arriving").remedy
+    store.send(store.events(IDS[:1], "purchase", hours_ago=20))
+    assert store.check("events_arriving").status == "ok"
 
 
 def visits(browser, buyer, *, browses_again):

@@ -98,6 +98,15 @@ def test_discontinued_items_are_no_trouble_until_they_are_many_and_recent(store,
     assert store.check("item_ids").status == "warning"
 
 
+def test_a_tracker_may_send_one_wrong_id_for_everything(store):
+    store.stock()
+    store.send(store.events(IDS[:10], hours_ago=1) + store.events(["undefined"] * 5))
+    assert store.check("item_ids").status == "ok"
+    store.send(store.events(["undefined"] * 200))
+    found = store.check("item_ids")
+    assert (found.status, found.examples) == ("problem", ["undefined"])
+
+
 def test_people_sent_as_items_are_never_shown(store):
     store.stock()
     store.send(store.events([f"person-{name}" for name in GONE], user="p{}"))
@@ -133,6 +142,7 @@ def test_a_site_needs_no_images_until_visitors_get_cards(store):
 
 def test_a_catalogue_that_is_missing_or_all_hidden(store):
     store.send(store.events(GONE))
-    assert sorted(store.check("item_details").examples) == sorted(GONE)
+    found = store.check("item_details")
+    assert (found.status, found.examples) == ("warning", [])
     store.stock(card(each, hidden=True) for each in GONE)
     assert store.check("item_details").status == "problem"

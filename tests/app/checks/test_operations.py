@@ -33,7 +33,7 @@ def test_a_model_is_stale_only_if_it_is_old_and_the_data_has_changed(store, data
     assert found.status == "warning"
     announce(database, "worker", 3_600)
     with database.write() as connection:
-        schedule.pause(connection, "The admin paused the schedule.")
+        schedule.pause(connection, "An owner paused the schedule.")
     assert "Resume" in store.check("model").remedy
     age(2)
     assert store.check("model").status == "ok"

@@ -127,3 +127,12 @@ def test_many_lists_without_a_click(shop, goal, status):
     shop.serve([["p1"]] * 1_000)
     shop.send([("u1", "p1", "purchase")])
     assert shop.check("clicks").status == status
+
+
+def test_a_trending_placement_needs_events_within_its_hours(store):
+    store.stock()
+    store.send(store.events(IDS, "purchase", hours_ago=72) + store.events(IDS))
+    store.place(kind="trending", types=["purchase"], hours=96)
+    assert store.check("placement_rules").status == "ok"
+    store.place(kind="trending", types=["purchase"], hours=24)
+    assert "24 hours hold no event" in store.check("placement_rules").detail

@@ -48,6 +48,7 @@ def test_a_placement_is_put_back_as_it_was_and_served_so(trained, holder, client
     assert mia.post(f"{CHANGES}/{rolled_out}/revert", json={"revision": 3}).json() == first | {"revision": 4}
     assert len(client.post("/v1/placements/home", json={}).json()["items"]) == 2
     mia.delete(HOME)
+    assert mia.post(f"{CHANGES}/{rolled_out}/revert", json={"revision": 4}).status_code == 409
     assert mia.post(f"{CHANGES}/{log(mia)[-1]['id']}/revert").json() == first
     assert [mia.post(f"{CHANGES}/{each}/revert").status_code for each in (made, 1, 999)] == [409, 409, 404]
 
@@ -64,7 +65,7 @@ def test_types_synonyms_the_scale_and_the_schedule_are_logged_when_they_change(a
     admin.post("/v1/admin/schedule/resume")
     hide = {"meaning": "dislike", "public": False, "role": None}
     running = {"paused": False, "pause_reason": None}
-    paused = {"paused": True, "pause_reason": "The admin paused the schedule."}
+    paused = {"paused": True, "pause_reason": "An owner paused the schedule."}
     assert log(admin, "subject", "name", "before", "after") == [
         ("scale", None, None, {"min": 1, "max": 5, "step": 1}),
         ("event_type", "hide", None, hide),

@@ -139,6 +139,18 @@ def test_first_keys_are_made_once_and_never_beside_the_owners_own(database, data
     assert start() == (0, ["owner", "server"])
 
 
+def test_first_keys_that_could_not_be_printed_are_not_kept(database, database_url, monkeypatch):
+    def say(line):
+        if "ftk_" in line:
+            raise BrokenPipeError
+
+    monkeypatch.setattr("app.cli.serving.say", say)
+    with pytest.raises(BrokenPipeError):
+        give_first_keys(Settings(database_url=database_url), database)
+    with database.read() as connection:
+        assert keys.roles_ever_given(connection) == set()
+
+
 def test_a_backup_with_its_keys_replaces_those_of_a_first_start(holder, command, tmp_path, monkeypatch):
     site = holder("server")
     assert command("backup", tmp_path / "backup")[0] == 0

@@ -61,13 +61,8 @@ def test_nothing_that_staff_can_read_names_a_person(trained, role, holder, admin
 
 
 def test_staff_see_the_missed_searches_that_several_people_made(trained, holder, admin):
-    searches = [
-        ("u1", "harp"),
-        ("u2", "harp"),
-        *[("u3", "qqq street")] * 6,
-        *[(None, "lute")] * 5,
-        (None, "zzz"),
-    ]
+    searches = [(f"u{n}", query) for n in range(5) for query in ("harp", "bo@x.example")]
+    searches += [(f"u{n % 4}", "qqq street") for n in range(8)] + [(None, "lute")] * 5 + [(None, "zzz")]
     for user, query in searches:
         admin.post("/v1/search", json={"query": query, "user": user}).raise_for_status()
 
@@ -75,4 +70,4 @@ def test_staff_see_the_missed_searches_that_several_people_made(trained, holder,
         return {each["query"] for each in client.get("/v1/admin/missed-searches").json()["queries"]}
 
     assert seen_by(holder("marketer")) == {"harp", "lute"}
-    assert seen_by(admin) == {"harp", "lute", "qqq street", "zzz"}
+    assert seen_by(admin) == {"harp", "lute", "qqq street", "zzz", "bo@x.example"}

@@ -33,11 +33,11 @@ async function missesPanel(remedies) {
       h("span", {}, count(searches), users > 0 && h("small", { class: "block" }, counted(users, "user"))),
       ...(remedies ? [row(control("Try", query, remedies.tryOut), control("Add synonym", query, remedies.addSynonym))] : []),
     ];
-    if (wanted === found.value) fill(list, queries.length ? table("Queries", ["Query", "Searches", ...(remedies ? ["Remedy"] : [])], queries.map(cells)) : muted("There are none."));
+    if (wanted === found.value) fill(list, queries.length ? table("Queries", ["Query", "Searches", ...(remedies ? ["Remedy"] : [])], queries.map(cells)) : muted("There are none to show."));
   }
 
   await load();
-  return panel("Missed searches", muted("The 50 commonest of the last 30 days at most.", remedies && " Your trials here are not among them."), field("Queries that found", found), list);
+  return panel("Missed searches", muted("The 50 commonest of the last 30 days at most.", remedies && " Your trials here are not among them.", !atLeast("owner") && " A query may be personal, so you see only those that five people made."), field("Queries that found", found), list);
 }
 
 function synonymsList({ synonyms }) {

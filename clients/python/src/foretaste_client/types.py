@@ -1819,7 +1819,7 @@ class RetrainRequest(TypedDict):
 class Reversal(TypedDict):
     revision: NotRequired[int | None]
     """
-    The placement's, as you last read it. If it has changed since, the reply is 409.
+    The placement's, as you last read it, or 0 if it was gone. Any other gets 409.
     """
 
 
