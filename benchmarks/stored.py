@@ -4,7 +4,7 @@ import numpy as np
 
 from app.core.database import Database
 from app.training.dataset import assemble, read_range
-from app.training.interactions import Wanted
+from app.training.interactions import ReadPlan
 from app.training.loading import EVERYONE
 from models.compute.shards import LocalShards
 from models.data.dataset import Dataset
@@ -12,7 +12,7 @@ from models.data.ratings import Ratings
 
 
 def load_dataset(database: Database) -> Dataset:
-    wanted = Wanted.of(database)
+    wanted = ReadPlan.of(database)
     return assemble(database, LocalShards([read_range(database, 0, EVERYONE, wanted)]), wanted)
 
 

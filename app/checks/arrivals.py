@@ -31,7 +31,7 @@ def check_arrivals(samples: Samples) -> Finding:
     looked_at = latest(len(samples.events), "event")
     if not samples.heeded:
         detail = f"All of {looked_at} are of types that are ignored."
-        if len(samples.events) == EVENTS and samples.senses.interests:
+        if len(samples.events) == EVENTS and samples.known_types.interests:
             return Finding("warning", detail, "See that your site still sends the other types.")
         return Finding("ok", detail)
     newest, sent = samples.heeded[0], samples.sent
@@ -102,7 +102,7 @@ def _why_unusual(samples: Samples, silence: int) -> str | None:
 
 def _visits_between(samples: Samples, start: int, end: int) -> int:
     """Among the last events of that time."""
-    row, meanings = events.c, samples.senses.meanings
+    row, meanings = events.c, samples.known_types.meanings
     query = sa.select(*row["user_id", "timestamp", "type", "import_id"])
     query = query.where(row.timestamp > start, row.timestamp <= end).order_by(row.timestamp.desc())
     return _visits(
@@ -119,11 +119,11 @@ def _visits(seen: Iterable[tuple[str, int]]) -> int:
 
 def _stopped_purchases(samples: Samples) -> Finding | None:
     """They often come from other code than views do, which can break alone."""
-    kinds = samples.senses.declared
+    kinds = samples.known_types.declared
     last = samples.newest_of(kinds, samples.now - _GIVEN_UP)
     if last is None or last.import_id or samples.now - last.time < _SHORTEST_FOR_BATCHES:
         return None
-    meanings = samples.senses.meanings
+    meanings = samples.known_types.meanings
     before = [
         each
         for each in samples.events_until(last.time)

@@ -166,7 +166,7 @@ def _latest_import(samples: Samples) -> Iterator[_Part]:
         rows = [
             each
             for each in samples.connection.execute(first.order_by(event.arrival).limit(_IMPORTED)).all()
-            if each.import_id == import_id and samples.senses.meanings.get(each.type) != "ignored"
+            if each.import_id == import_id and samples.known_types.meanings.get(each.type) != "ignored"
         ]
         name = f"the first {counted(len(rows), 'event')} of import {number}"
         yield _Part(name, [each.item_id for each in rows], [each.user_id for each in rows], may_be_old=True)

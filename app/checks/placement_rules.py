@@ -38,7 +38,7 @@ def check_placement_rules(samples: Samples) -> Finding:
         return Finding("ok", "There are no placements.")
     for size in (_FIRST_ITEMS, ITEMS):
         records, is_whole = _sample(samples, doubtful, size)
-        snapshot = Snapshot(catalog=CatalogIndex().updated(records), senses=samples.senses)
+        snapshot = Snapshot(catalog=CatalogIndex().updated(records), known_types=samples.known_types)
         faults = [list(_faults(snapshot, samples, each, is_whole=is_whole)) for each in doubtful]
         doubtful = [each for each, own in zip(doubtful, faults, strict=True) if own]
         if is_whole or not doubtful:
@@ -81,7 +81,7 @@ def _fault_of(
         why = " ".join(["No item passes its filters.", *misspelt]) if has_any else "No item is visible."
         return "problem" if is_whole else "warning", why
     if listing.kind == "trending" and not any(
-        map(samples.counts.get, listing.types or snapshot.senses.interests)
+        map(samples.counts.get, listing.types or snapshot.known_types.interests)
     ):
         return "problem", "It is empty, since there is no event of the types that it counts."
     if listing.kind == "trending" and _has_no_trend(samples, listing):
@@ -110,7 +110,7 @@ def _fault_of(
 
 def _has_no_trend(samples: Samples, listing: Listing) -> bool:
     """Its hours end with the newest event of interest, whatever types it counts."""
-    newest = next((each for each in samples.events if each.type in samples.senses.interests), None)
+    newest = next((each for each in samples.events if each.type in samples.known_types.interests), None)
     if not (newest and listing.types and listing.hours):
         return False
     first = newest.time - round(listing.hours * HOUR)

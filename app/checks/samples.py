@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from app.catalog.service import IS_BLANK
 from app.catalog.tables import items
 from app.core.values import batches, now
+from app.events.known_types import read_known_types
 from app.events.lookups import ask_each
-from app.events.senses import read_senses
 from app.events.tables import events
 from app.events.totals import count_by_type
 from app.placements.batches import first_id_at, time_of
@@ -50,7 +50,7 @@ class Samples:
 
     def __init__(self, connection: sa.Connection) -> None:
         self.connection, self.now = connection, now()
-        self.senses = read_senses(connection)
+        self.known_types = read_known_types(connection)
 
     @cached_property
     def events(self) -> list[Event]:
@@ -83,7 +83,7 @@ class Samples:
     @cached_property
     def heeded(self) -> list[Event]:
         """Those of `events` whose type is not ignored."""
-        meanings = self.senses.meanings
+        meanings = self.known_types.meanings
         return [each for each in self.events if meanings.get(each.type) != "ignored"]
 
     @cached_property

@@ -45,9 +45,9 @@ def _sign_of_accounts(samples: Samples) -> str | None:
     sessions = sum(bool(_SESSION.match(each)) for each in users)
     if min(sessions, len(users) - sessions) >= _FEWEST_USERS:
         return f"{sessions:,} ids are named like sessions and {len(users) - sessions:,} are not"
-    purchases = samples.senses.declared
+    purchases = samples.known_types.declared
     buyers = dict.fromkeys(each.user for each in samples.sent if each.type in purchases)
-    browsing = samples.senses.interests - purchases
+    browsing = samples.known_types.interests - purchases
     browsers = {each.user for each in samples.sent if each.type in browsing} - buyers.keys()
     if min(len(buyers), len(browsers)) < _FEWEST_USERS:
         return None

@@ -129,11 +129,7 @@ def _split(data: Data) -> Split:
         raise BadInput(
             f"{data.items} gives no category to any item that training users rated. Check its ids."
         )
-    if (
-        data.file
-        and data.texts
-        and not any(item in data.texts for user in split.train for item in user.items)
-    ):
+    if data.texts and not any(item in data.texts for user in split.train for item in user.items):
         raise BadInput("--items describes no item that training users rated. Check its ids.")
     return replace(split, categories=categories)
 

@@ -13,7 +13,7 @@ from app.core.values import now
 from app.evaluation import text
 from app.evaluation.event_sources import read_event_file
 from app.evaluation.sources import read_descriptions
-from app.events.senses import Senses
+from app.events.known_types import KnownTypes
 from app.imports.options import ImportOptions
 from app.training.interactions import read_all_events, standing
 from models.data.dataset import Descriptions
@@ -62,11 +62,11 @@ def _from_file(file: Path, items: Path | None, options: ImportOptions) -> Source
     events = Rows(
         found.users, found.items, np.full(len(found.items), EVENT), found.types, found.times, found.values
     )
-    senses, descriptions = Senses().knowing(found.type_names), Descriptions(Vocabulary([]))
-    events = standing(events, found.orders, found.type_names, senses)
+    known_types, descriptions = KnownTypes().knowing(found.type_names), Descriptions(Vocabulary([]))
+    events = standing(events, found.orders, found.type_names, known_types)
     if items is not None:
         descriptions = read_descriptions(items, options.encoding, note)
         if descriptions.titles.keys().isdisjoint(found.item_ids):
             raise BadInput(f"{items} describes no item that has an event. Check its ids.")
     descriptions = replace(descriptions, items=Vocabulary(found.item_ids))
-    return events, Vocabulary(found.type_names), descriptions, senses.purchases
+    return events, Vocabulary(found.type_names), descriptions, known_types.purchases

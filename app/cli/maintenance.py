@@ -18,8 +18,8 @@ from app.core.scratch import remove_abandoned_folders
 from app.events.removal import expire_events
 from app.imports.erasures import shorten_files
 from app.imports.feeds import queue_due_feeds
+from app.imports.kept_files import purge_files
 from app.imports.staging import IDLE_SECONDS, finish_imports, import_times
-from app.imports.uploads import purge_files
 from app.jobs import presence
 from app.jobs.service import Job, prune_jobs
 from app.placements.outcomes.membership import keep_expiring

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from app.core.background import Pace
 from app.core.values import now
+from app.events.known_types import read_known_types
 from app.events.recent import NEVER
 from app.events.returns import is_not_returned
-from app.events.senses import read_senses
 from app.events.tables import events
 from app.events.totals import events_revision
 from app.events.trends import weighed
@@ -51,13 +51,13 @@ class InterestCounts:
 
 
 def _count(connection: sa.Connection) -> dict[str, tuple[int, int]]:
-    senses, time, last = read_senses(connection), events.c.timestamp, now() + DAY
-    meanings, liked = senses.meanings, senses.interests
+    known_types, time, last = read_known_types(connection), events.c.timestamp, now() + DAY
+    meanings, liked = known_types.meanings, known_types.interests
     oldest = sa.select(time).where(time <= last).order_by(time.desc()).offset(NEWEST_EVENTS).limit(1)
     is_recent = time.between(connection.scalar(oldest) or NEVER, last)
     newest = (
         sa.select(*events.c["item_id", "user_id", "type"])
-        .where(time <= last, is_not_returned(connection, senses, is_recent))
+        .where(time <= last, is_not_returned(connection, known_types, is_recent))
         .order_by(events.c.timestamp.desc(), events.c.arrival.desc())
         .limit(NEWEST_EVENTS)
         .cte()
@@ -68,7 +68,7 @@ def _count(connection: sa.Connection) -> dict[str, tuple[int, int]]:
         sa.select(sa.func.min(item).label("item"))
         .where(kind.in_([name for name, own in meanings.items() if own != "ignored"]))
         .group_by(user)
-        .having(sa.func.count() == 1, sa.func.min(kind).in_(liked - senses.declared))
+        .having(sa.func.count() == 1, sa.func.min(kind).in_(liked - known_types.declared))
         .subquery()
     )
     passing = dict(

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from app.core.sqlite import exact_json
 from app.core.values import now
 from app.events.by_user import history, history_of_type, read_history
-from app.events.senses import Senses
+from app.events.known_types import KnownTypes
 from app.events.tables import VIEW, event_types, events
 from models.data.profile import MOST_EVENTS, Event, Events, Profile, in_order
 from models.data.purchases import cancelled
@@ -45,7 +45,10 @@ _VIEWS, _OF_TYPE = _NEWEST.where(events.c.type == sa.bindparam("type")), history
 
 
 def with_events(
-    profile: Profile, ordered: Sequence[Event], senses: Senses, excluding: Collection[str] | None = None
+    profile: Profile,
+    ordered: Sequence[Event],
+    known_types: KnownTypes,
+    excluding: Collection[str] | None = None,
 ) -> Profile:
     """Add events, as `in_order` gives them, after the profile's own.
 
@@ -55,13 +58,13 @@ def with_events(
     if not ordered:
         return profile
     log = standing = Events.of([*profile.log, *ordered] if profile.log else ordered)
-    senses = senses.knowing(names := set(log.types))
-    if names & senses.returns or min(filter(None, log.values), default=0) < 0:
-        standing = _without_returned(log, senses, excluding)
+    known_types = known_types.knowing(names := set(log.types))
+    if names & known_types.returns or min(filter(None, log.values), default=0) < 0:
+        standing = _without_returned(log, known_types, excluding)
     counted, wanted, disliked = standing, standing, []
-    if not names <= senses.interests:
-        meanings, is_disliked = senses.meanings, dict[str, bool]()
-        not_ignored = senses.interests.union(name for name in names if meanings[name] == "dislike")
+    if not names <= known_types.interests:
+        meanings, is_disliked = known_types.meanings, dict[str, bool]()
+        not_ignored = known_types.interests.union(name for name in names if meanings[name] == "dislike")
         counted = standing.only([name in not_ignored for name in standing.types])
         for item, name in zip(counted.items, counted.types, strict=True):  # an item's newest event decides
             is_disliked.pop(item, None)
@@ -69,29 +72,31 @@ def with_events(
         disliked = [item for item in reversed(is_disliked) if is_disliked[item]]
         newest = counted[-MOST_EVENTS:]
         wanted = newest.only(
-            [each.type in senses.interests and not is_disliked[each.item] for each in newest]
+            [each.type in known_types.interests and not is_disliked[each.item] for each in newest]
         )
     left_out = counted if excluding is None else standing.only([name in excluding for name in standing.types])
-    purchases = senses.purchases
+    purchases = known_types.purchases
     bought = standing if names <= purchases else standing.only([name in purchases for name in standing.types])
     stated = profile.ratings, profile.answers, profile.times, profile.picks, profile.interests
     steering = wanted if len(wanted) <= MOST_EVENTS else wanted[-MOST_EVENTS:]
     return Profile(*stated, steering, disliked, set(left_out.items), bought, log, profile.at, profile.traits)
 
 
-def _without_returned(log: Events, senses: Senses, excluding: Collection[str] | None) -> Events:
+def _without_returned(log: Events, known_types: KnownTypes, excluding: Collection[str] | None) -> Events:
     """Drop each return and the purchase that it cancels. A return that keeps its item out of lists stays."""
-    codes, signs = dict(zip(log.items, count())), np.array(senses.signs(log.types, log.values))
+    codes, signs = dict(zip(log.items, count())), np.array(known_types.signs(log.types, log.values))
     items = np.array([codes[item] for item in log.items])
     is_gone = cancelled(0 * items, items, np.array(log.times), signs).tolist()
     kept = {
-        name for name in senses.returns if senses.meanings[name] == "dislike" or name in (excluding or ())
+        name
+        for name in known_types.returns
+        if known_types.meanings[name] == "dislike" or name in (excluding or ())
     }
     return log.only([not gone or name in kept for gone, name in zip(is_gone, log.types, strict=True)])
 
 
 def with_columns(
-    profile: Profile, columns: _Columns, senses: Senses, excluding: Collection[str] | None
+    profile: Profile, columns: _Columns, known_types: KnownTypes, excluding: Collection[str] | None
 ) -> Profile:
     """Add stored events, from AS_COLUMNS. They may come in any order, and more than once."""
     items, types, times, values, arrivals, orders = columns
@@ -102,18 +107,20 @@ def with_columns(
     if orders:
         found.orders = [orders.get(str(arrivals[place])) for place in order]
     if found.times[-1] <= present:
-        return with_events(profile, found, senses, excluding)
+        return with_events(profile, found, known_types, excluding)
     # An ignored event must have no say in the time that one from the future is given.
-    needed = senses.returns.union(excluding or ())
-    given = [each for each in found if senses.meanings.get(each.type) != "ignored" or each.type in needed]
-    return with_events(profile, in_order(given, present), senses, excluding)
+    needed = known_types.returns.union(excluding or ())
+    given = [
+        each for each in found if known_types.meanings.get(each.type) != "ignored" or each.type in needed
+    ]
+    return with_events(profile, in_order(given, present), known_types, excluding)
 
 
 def with_long_history(
     connection: sa.Connection,
     user: str,
     profile: Profile,
-    senses: Senses,
+    known_types: KnownTypes,
     excluding: Collection[str] | None,
     *,
     all_purchases: bool = False,
@@ -124,17 +131,17 @@ def with_long_history(
     """
     *columns, orders = _read(connection, _NOT_IGNORED, user, MOST_EVENTS)
     is_cut = len(columns[0]) == MOST_EVENTS
-    for name, meaning in senses.meanings.items():
-        is_whole = all_purchases and name in senses.purchases | senses.returns
-        is_needed = is_whole or name in senses.returns or name in (excluding or ())
+    for name, meaning in known_types.meanings.items():
+        is_whole = all_purchases and name in known_types.purchases | known_types.returns
+        is_needed = is_whole or name in known_types.returns or name in (excluding or ())
         if (is_needed and meaning == "ignored") or (
             is_cut and (is_needed or meaning == "dislike" or (meaning == "interest" and name != VIEW))
         ):
-            is_decisive = meaning == "dislike" or name in senses.declared | senses.returns
+            is_decisive = meaning == "dislike" or name in known_types.declared | known_types.returns
             most = MOST_PURCHASES if is_whole else MOST_FACTS if is_decisive else MOST_EVENTS
             *older, more = _read(connection, _VIEWS if name == VIEW else _OF_TYPE, user, most, type=name)
             columns, orders = list(map(add, columns, older)), {**(orders or {}), **(more or {})}
-    return with_columns(profile, [*columns, orders], senses, excluding) if columns[0] else profile
+    return with_columns(profile, [*columns, orders], known_types, excluding) if columns[0] else profile
 
 
 def _read(connection: sa.Connection, query: _Query, user: str, most: int, **values: str) -> _Columns:

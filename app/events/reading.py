@@ -11,9 +11,9 @@ import sqlalchemy as sa
 
 from app.core.values import now
 from app.events.by_user import is_only_event
+from app.events.known_types import KnownTypes, read_known_types
 from app.events.lookups import each_of
 from app.events.recent import EventColumns, RecentEvents
-from app.events.senses import Senses, read_senses
 from app.events.tables import events
 from app.events.totals import count_by_type
 from models.compute.arrays import Ints
@@ -49,18 +49,22 @@ class Types(NamedTuple):
     not_ignored: list[str]  # any of these shows that a user did something else
     for_bots: list[str]  # too many of these make a user a bot
     needed: list[str]  # the counted, and those that tell which purchases were returned
-    senses: Senses
+    known_types: KnownTypes
 
     @classmethod
     def read(cls, connection: sa.Connection, named: Collection[str]) -> Self:
         """With none named, those that show interest are counted."""
-        senses = read_senses(connection)
-        counted = needed = senses.names.intersection(named) if named else senses.interests
-        if counted & senses.purchases:
-            needed = counted | senses.returns | (senses.declared & senses.purchases)
-        not_ignored = needed.union(name for name, own in senses.meanings.items() if own != "ignored")
+        known_types = read_known_types(connection)
+        counted = needed = known_types.names.intersection(named) if named else known_types.interests
+        if counted & known_types.purchases:
+            needed = counted | known_types.returns | (known_types.declared & known_types.purchases)
+        not_ignored = needed.union(name for name, own in known_types.meanings.items() if own != "ignored")
         return cls(
-            sorted(counted), sorted(not_ignored), sorted(counted | senses.interests), sorted(needed), senses
+            sorted(counted),
+            sorted(not_ignored),
+            sorted(counted | known_types.interests),
+            sorted(needed),
+            known_types,
         )
 
 
@@ -117,13 +121,13 @@ class NewestEvents:
     def _columns(self, rows: Sequence[Any], types: Types) -> EventColumns:
         users, items, names, times, values = ([row[place] for row in rows] for place in (0, 1, 2, 3, 5))
         codes = self.item_codes.add(items), self.type_codes.add(names)
-        signs = np.array(types.senses.signs(names, values), np.int8)
+        signs = np.array(types.known_types.signs(names, values), np.int8)
         return EventColumns(_hashes(users), *codes, np.array(times, np.int64), signs)
 
 
 def _passers_by(connection: sa.Connection, rows: Sequence[Any], types: Types) -> Ints:
     """Those users of these rows who did nothing else, and bought nothing."""
-    counts, bought = Counter(row[0] for row in rows), types.senses.declared
+    counts, bought = Counter(row[0] for row in rows), types.known_types.declared
     single = sorted(row[0] for row in rows if counts[row[0]] == 1 and row[2] not in bought)
     user = each_of(connection, single).c.value
     alone = (

@@ -105,11 +105,11 @@ class _Log:
 
     def standing(self, whose: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
         """These users' events, less returned purchases. A return may come after the period's last event."""
-        if self.types.senses.purchases.isdisjoint(self.types.counted):
+        if self.types.known_types.purchases.isdisjoint(self.types.counted):
             return whose
         since = _TIME.between(self.period.first, now() + DAY), self.settled >= _ARRIVAL + 0
         return whose & is_not_returned(
-            self.connection, self.types.senses, whose, _TYPE.in_(self.types.needed), *since
+            self.connection, self.types.known_types, whose, _TYPE.in_(self.types.needed), *since
         )
 
     def is_among(self, users: Collection[str]) -> sa.ColumnElement[bool]:
@@ -131,7 +131,7 @@ class _Log:
     def people(self, whose: sa.ColumnElement[bool], codes: Codes) -> People:
         counted, count = (*self.counted, self.standing(whose)), sa.func.count
         everyone, passing = dict[str, int](), dict[str, int]()
-        unbought = [name for name in self.types.counted if name not in self.types.senses.declared]
+        unbought = [name for name in self.types.counted if name not in self.types.known_types.declared]
         for key in (_ITEM, product_of(_ITEM)) if has_groups(self.connection) else (_ITEM,):
             rows = sa.select(key.label("key"), _USER, _TYPE).where(*counted).subquery().c
             by_key = sa.select(rows.key, count(rows.user_id.distinct())).group_by(rows.key)

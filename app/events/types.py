@@ -11,8 +11,8 @@ from app.core.database import upsert
 from app.core.errors import BadField
 from app.core.state import lock_state, note_changed_history, update_state
 from app.core.values import id_problem
+from app.events.known_types import read_known_types, usual_role
 from app.events.locks import stop_appends
-from app.events.senses import read_senses, usual_role
 from app.events.tables import MAX_TYPE_LENGTH, MAX_TYPES, Meaning, Role, event_types
 from app.events.totals import changes_of, count_by_type
 
@@ -48,7 +48,7 @@ def type_problem(text: str) -> str | None:
 
 def read_meanings(connection: sa.Connection) -> dict[str, Meaning]:
     """Every known type, with its meaning."""
-    return read_senses(connection).meanings
+    return read_known_types(connection).meanings
 
 
 def list_types(connection: sa.Connection) -> list[EventType]:
@@ -82,13 +82,13 @@ def add_types(
     if new := check_room(connection, names, meanings):
         given = {name: usual_role(name) for name in new} | dict(roles or {})
         rows = [{"type": name, "meaning": new[name], "role": given[name]} for name in new]
-        before = read_senses(connection)
+        before = read_known_types(connection)
         connection.execute(event_types.insert(), rows)
         for name in new:
             if (new[name], given[name]) != ("interest", usual_role(name)):  # or it merely came with an event
                 fields = {"meaning": new[name], "public": False, "role": given[name]}
                 log_change(connection, "event_type", name, None, fields)
-        if before.purchases - read_senses(connection).purchases:  # they stood in until now
+        if before.purchases - read_known_types(connection).purchases:  # they stood in until now
             note_changed_history(connection)
 
 
@@ -102,7 +102,7 @@ def define_type(
 ) -> EventType:
     """Say what a type means, whether or not it has events yet."""
     state, role = lock_state(connection), usual_role(name) if role == "by name" else role
-    before = read_senses(connection)
+    before = read_known_types(connection)
     known = before.meanings
     if meaning != "ignored" and known.get(name, "ignored") == "ignored" and not room_beside(known):
         raise TooManyTypes(name)

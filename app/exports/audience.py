@@ -21,9 +21,9 @@ from app.core.database import Database
 from app.core.errors import BadField, Conflict
 from app.core.state import read_state
 from app.core.values import batches
+from app.events.known_types import read_known_types
 from app.events.locks import hold_off_merges
 from app.events.removal import PAUSE_SECONDS
-from app.events.senses import read_senses
 from app.exports.cells import id_cell, number_cell
 from app.exports.list_processes import pages_of_lists
 from app.exports.list_source import loaded_snapshot
@@ -61,7 +61,7 @@ def check_request(connection: sa.Connection, request: AudienceRequest) -> int:
     )
     if missing := [item for item in request.items if item not in known]:
         raise BadField("items", f"the catalogue has no item {missing[0]!r}")
-    if unknown := set(request.exclude_events or ()) - read_senses(connection).names:
+    if unknown := set(request.exclude_events or ()) - read_known_types(connection).names:
         raise BadField("exclude_events", f"there is no type of event {min(unknown)!r}")
     if (version := read_state(connection).active_version) is None:
         raise Conflict("An audience needs a model. Run `foretaste train` or POST /v1/admin/retrain first.")

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from app.core.database import LONG_SECONDS, Database
 from app.core.errors import BadInput
+from app.events.known_types import read_known_types
 from app.events.locks import settled_arrival
-from app.events.senses import read_senses
 from app.events.tables import CLICK
 from app.exports.cells import id_cell, number_cell, text_cell, time_cells
 from app.exports.service import read_pages
@@ -89,5 +89,5 @@ def _check(connection: sa.Connection, placement: str, comparison: int | None, go
     chosen = read_comparison(connection, placement, comparison)
     if chosen.follow_up_days is None:
         raise BadInput(f"Comparison {chosen.id} began before outcomes were kept, so it has no rows of users.")
-    if goal not in (None, chosen.goal, CLICK, *read_senses(connection).names):
+    if goal not in (None, chosen.goal, CLICK, *read_known_types(connection).names):
         raise BadInput(f"There is no type of event {goal!r:.70}.")

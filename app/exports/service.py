@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from app.catalog.tables import items
 from app.core.database import Database
 from app.core.state import read_state
-from app.events.senses import read_senses, usual_role
+from app.events.known_types import read_known_types, usual_role
 from app.events.tables import event_types, events
 from app.events.totals import count_by_type
 from app.exports.cells import id_cell, join_categories, number_cell, text_cell, time_cells
@@ -128,7 +128,7 @@ def _further_columns(connection: sa.Connection, kind: str) -> dict[str, sa.Colum
         {"order": events.c.order_id} if is_used(events.c.order_id) else {}
     )
     counts = count_by_type(connection)
-    types = [each for each in read_senses(connection).types if counts.get(each[0])]
+    types = [each for each in read_known_types(connection).types if counts.get(each[0])]
     # Or an import would take a dislike for interest, and a role from the type's name.
     for name, is_needed in (
         ("meaning", any(meaning != "interest" for _, meaning, _ in types)),

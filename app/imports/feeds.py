@@ -13,7 +13,7 @@ from app.core.errors import BadField, Conflict, NotFound
 from app.core.fetching import download, masked
 from app.core.scratch import scratch_folder
 from app.core.state import lock_state
-from app.imports import uploads
+from app.imports import kept_files, uploads
 from app.imports.formats import BadFile
 from app.imports.mirroring import end_source
 from app.imports.tables import feeds, import_files, imports
@@ -97,7 +97,7 @@ def _logged(connection: sa.Connection, name: str) -> dict[str, Any] | None:
 def _stop(connection: sa.Connection, name: str, reason: str) -> None:
     """Cancel its run, and drop a file that was held back, which must not be confirmed over a newer one."""
     if job := find_job(connection, connection.scalar(sa.select(feeds.c.job_id).filter_by(name=name)) or ""):
-        uploads.release_file(connection, job.request["file"])
+        kept_files.release_file(connection, job.request["file"])
         if not job.storing:
             cancel(connection, job.id, reason)
 
@@ -143,9 +143,9 @@ def run_feed(database: Database, lease: Lease) -> None:
         except BadFile:
             with database.write() as connection:
                 connection.execute(import_files.delete().filter_by(id=file_id))  # of an attempt that was lost
-            uploads.store_file(database, uploads.create_file(database, file_id), path)
+            kept_files.store_file(database, kept_files.create_file(database, file_id), path)
             with suppress(Conflict), database.write() as connection:
-                uploads.keep_file(connection, file_id, job.id)
+                kept_files.keep_file(connection, file_id, job.id)
             raise
 
 

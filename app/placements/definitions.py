@@ -9,7 +9,7 @@ from app.core.changes import log_change
 from app.core.database import clock
 from app.core.errors import BadField, Conflict, NotFound
 from app.core.state import lock_state
-from app.events.senses import read_senses
+from app.events.known_types import read_known_types
 from app.events.tables import CLICK, NEWEST_ARRIVAL
 from app.placements.outcomes.tallying import roles_of
 from app.placements.schemas import HOLDOUT, Listing, Placement, Rollout
@@ -199,7 +199,7 @@ def _comparison_of(
         variants=variants,
         started_at=clock(connection),
         first_split_at=_first_split(connection, name, {each["name"] for each in variants}),
-        roles=roles_of(read_senses(connection)),
+        roles=roles_of(read_known_types(connection)),
         **judging,
     )
     return connection.execute(start.returning(comparisons.c.id)).scalar_one(), True

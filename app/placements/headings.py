@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from app.catalog.attributes import CATEGORIES, Scalar
 from app.catalog.groups import product_key
-from app.events.senses import Senses
+from app.events.known_types import KnownTypes
 from app.events.tables import CLICK, VIEW
 from app.placements.schemas import About
 from app.serving.records import ItemRecord
@@ -40,21 +40,21 @@ def favourites(
             yield item, kind
 
 
-def about_recent(types: Collection[str], senses: Senses) -> About:
-    is_bought = types and senses.declared.issuperset(types)
+def about_recent(types: Collection[str], known_types: KnownTypes) -> About:
+    is_bought = types and known_types.declared.issuperset(types)
     return About(heading="Recently bought" if is_bought else "Recently viewed")
 
 
-def about_buy_again(senses: Senses) -> About:
+def about_buy_again(known_types: KnownTypes) -> About:
     """Where no type is a purchase, the row holds what was viewed."""
-    return About(heading="Buy again" if senses.declared else "See again")
+    return About(heading="Buy again" if known_types.declared else "See again")
 
 
-def about_item(record: ItemRecord, kind: str | None, senses: Senses) -> About:
+def about_item(record: ItemRecord, kind: str | None, known_types: KnownTypes) -> About:
     name = record.title or record.item
     if kind is None:
         return About(heading=f"Because you liked {name}", item=record.item, title=record.title)
-    verb = "bought" if kind in senses.knowing([kind]).declared else _VERBS.get(kind)
+    verb = "bought" if kind in known_types.knowing([kind]).declared else _VERBS.get(kind)
     heading = f"Because you {verb} {name}" if verb else f"Because of your interest in {name}"
     return About(heading=heading, item=record.item, title=record.title, type=kind)
 

@@ -76,7 +76,7 @@ def _excluded_by(row: Row) -> frozenset[str] | None:
 def _leaving_out(profile: Profile, excluding: frozenset[str] | None, row: Row) -> Profile:
     if (own := _excluded_by(row)) == excluding or not profile.log:
         return profile
-    return with_events(replace(profile, log=()), profile.log, row.snapshot.senses, own)
+    return with_events(replace(profile, log=()), profile.log, row.snapshot.known_types, own)
 
 
 def _has_enough(row: Row, needed: int) -> bool:

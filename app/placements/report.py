@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.values import from_microseconds, now
-from app.events.senses import Senses, read_senses
+from app.events.known_types import KnownTypes, read_known_types
 from app.events.tables import CLICK
 from app.placements.attribution import read_attribution
 from app.placements.definitions import read_comparison
@@ -36,7 +36,7 @@ def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_
     attribution = read_attribution(connection, chosen.id)
     everyone, judged = read_outcomes(connection, chosen.id)
     has_outcomes, has_ended = chosen.follow_up_days is not None, chosen.ended_at is not None
-    judge = _judge(chosen, query, read_senses(connection), everyone, judged)
+    judge = _judge(chosen, query, read_known_types(connection), everyone, judged)
     goal, by_outcomes = judge.goal, judge.follow_up_days is not None
 
     rows = [row for each in attribution.values() for row in each.rows]
@@ -112,7 +112,7 @@ def read_report(connection: sa.Connection, name: str, query: ReportQuery, *, up_
 def _judge(
     comparison: sa.Row[*tuple[Any, ...]],
     query: ReportQuery,
-    senses: Senses,
+    known_types: KnownTypes,
     everyone: Outcomes,
     judged: Outcomes,
 ) -> Judge:
@@ -132,7 +132,7 @@ def _judge(
         capped_users=judged.capped_users(goal),
         has_earlier=judged.moments(None, goal, is_share=is_share).x > 0,
         first_split=comparison.first_split_at and from_microseconds(comparison.first_split_at),
-        has_returns=goal in revenue_types(senses.knowing([goal])),
+        has_returns=goal in revenue_types(known_types.knowing([goal])),
     )
 
 

@@ -13,7 +13,7 @@ from app.placements.impressions import Visit, opened_by
 from app.placements.schemas import HOLDOUT, About, Listing, ListRequest, PlacedItem, Preview
 from app.serving import lists, searching
 from app.serving.index import Filters
-from app.serving.lists import Surroundings
+from app.serving.lists import PageContext
 from app.serving.schemas import Warned
 from app.serving.snapshot import Snapshot
 from app.serving.where import All, any_value
@@ -128,7 +128,7 @@ class Row:
             if visit and visit.earlier:
                 at = to_microseconds(self.body.at) if self.body.at else visit.began
                 marked = rotation.markdowns(catalog, visit.earlier, opened_by(profile), listing.rotation, at)
-            around = Surroundings(page.taken, marked, page.orders) if page else Surroundings((), marked)
+            around = PageContext(page.taken, marked, page.orders) if page else PageContext((), marked)
         reply = empty_reply(self.snapshot, self.variant, listing)
         if listing.kind == "search":
             return cast(Preview, {**reply, **self._searched(profile, around)})
@@ -154,7 +154,7 @@ class Row:
         found = lists.warned(snapshot, self.filters, listing, types, body.interests, further)
         return found if self.counted is None else self.counted.warned(found)
 
-    def _searched(self, profile: Profile, around: Surroundings) -> searching.Results:
+    def _searched(self, profile: Profile, around: PageContext) -> searching.Results:
         listing, within = self.listing, self.listing.filters()
         searcher = searching.Searcher(within, listing.weights or {})
         if within.for_visitors:
@@ -163,7 +163,7 @@ class Row:
         return searching.search(self.snapshot, profile, searcher, self.body, page, listing, around)
 
     def _entries(
-        self, profile: Profile, around: Surroundings, subjects: Collection[About], explain: bool
+        self, profile: Profile, around: PageContext, subjects: Collection[About], explain: bool
     ) -> _Found:
         snapshot, listing, filters, kind = self.snapshot, self.listing, self.filters, self.listing.kind
         if kind in ("trending", "recent") and listing.exclude_events is not None:
@@ -184,10 +184,10 @@ class Row:
             return self.trending.page(snapshot, self.counted, listing, *asked, around)["items"], None
         if kind == "buy-again":
             return lists.buy_again(snapshot, profile, *asked, listing, around), headings.about_buy_again(
-                snapshot.senses
+                snapshot.known_types
             )
         if kind == "recent":
-            about = headings.about_recent(listing.types or (), snapshot.senses)
+            about = headings.about_recent(listing.types or (), snapshot.known_types)
             return lists.seen(snapshot, self._viewed(profile), *asked, listing, around), about
         reply = lists.recommendations(snapshot, profile, *asked, None, listing, around, explain=explain)
         return reply["recommendations"], None
@@ -195,15 +195,15 @@ class Row:
     def _viewed(self, profile: Profile) -> list[str]:
         """What the user viewed, the latest first. A purchase is no view, unless `types` names it."""
         events, types = Events.of(profile.events), self.listing.types
-        wanted = set(types or set(events.types) - self.snapshot.senses.knowing(events.types).declared)
+        wanted = set(types or set(events.types) - self.snapshot.known_types.knowing(events.types).declared)
         pairs = zip(events.items[::-1], events.types[::-1], strict=True)
         return list(dict.fromkeys(item for item, kind in pairs if kind in wanted))
 
-    def _because(self, profile: Profile, around: Surroundings, subjects: Collection[About]) -> _Found:
+    def _because(self, profile: Profile, around: PageContext, subjects: Collection[About]) -> _Found:
         snapshot, listing, catalog = self.snapshot, self.listing, self.snapshot.catalog
         used = [*self.cart, *(each["item"] for each in subjects if "item" in each)]
         named = (
-            headings.about_item(catalog.records[shown], kind, snapshot.senses)
+            headings.about_item(catalog.records[shown], kind, snapshot.known_types)
             for item, kind in (headings.favourites(profile, snapshot, used) if snapshot.version else ())
             if (shown := catalog.named_for(item, self.filters))
         )
@@ -214,7 +214,7 @@ class Row:
                 return found, about
         return [], None
 
-    def _segment(self, profile: Profile, around: Surroundings, subjects: Collection[About]) -> _Found:
+    def _segment(self, profile: Profile, around: PageContext, subjects: Collection[About]) -> _Found:
         """The best value that fills half of the row, or else the best."""
         by, short = self.listing.by or CATEGORIES, list[_Found]()
         used = [each["value"] for each in subjects if each.get("by") == by]

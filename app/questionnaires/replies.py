@@ -52,7 +52,7 @@ def recommendations(connection: Connection, snapshot: Snapshot, key: str, page: 
     own = {item for item, answer in questionnaire.answers.items() if answer.rating is not None}
     own |= {item for item, is_picked in questionnaire.flow.picks_and_ticks.items() if is_picked}
     found = lists.recommendations(
-        snapshot, profile, questionnaire.within, page.n, page.offset, own, questionnaire.ruled
+        snapshot, profile, questionnaire.within, page.n, page.offset, own, questionnaire.rule_fields
     )
     if questionnaire.user_id is not None:
         for entry in found["recommendations"]:

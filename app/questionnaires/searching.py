@@ -29,7 +29,7 @@ def search(
     filters = questionnaire.within.without(rated - own.keys() if request.rated else rated)
     n, asked, corrected = request.limit or request.n, QueryFields(query=request.q), None
     if asked.has_text:
-        offered = {*public, *(questionnaire.ruled.attributes or ())}
+        offered = {*public, *(questionnaire.rule_fields.attributes or ())}
         searcher = Searcher(questionnaire.within, {}, offered, "all" if by_id else "none", in_part=False)
         results = searching.search(
             snapshot, Profile(), searcher, asked, (filters, n, request.offset), RuleFields()

@@ -91,7 +91,7 @@ class Questionnaire:
         )
 
     @property
-    def ruled(self) -> RuleFields:
+    def rule_fields(self) -> RuleFields:
         return RuleFields.model_validate(self.filters.get("rules", {}))
 
 

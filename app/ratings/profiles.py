@@ -14,8 +14,8 @@ from pydantic_core import from_json
 from app.core.sqlite import exact_json
 from app.core.values import now
 from app.events.by_user import without_sorting
+from app.events.known_types import KnownTypes, known_types_of
 from app.events.profiles import AS_COLUMNS, with_columns, with_long_history
-from app.events.senses import Senses, senses_of
 from app.ratings.picks import merged_picks
 from models.data.profile import MOST_EVENTS, Profile
 
@@ -67,7 +67,7 @@ _SELECT = """
         FROM {users} LEFT JOIN user_merges ON user_id = asked.value
     ) AS who
 """
-_WITH_SENSES = """
+_WITH_TYPES = """
     SELECT '[' || (
         SELECT {array}({list}({array}(type, meaning, role)), (SELECT max(timestamp) FROM events))
         FROM event_types
@@ -75,7 +75,7 @@ _WITH_SENSES = """
     FROM ({entries}) AS entries
 """
 _STATEMENTS = {
-    name: sa.text(_WITH_SENSES.format(**own, joined=joined, entries=_SELECT.format(**own, most=MOST_EVENTS)))
+    name: sa.text(_WITH_TYPES.format(**own, joined=joined, entries=_SELECT.format(**own, most=MOST_EVENTS)))
     for (name, own), joined in zip(_DIALECTS.items(), ("group_concat", "string_agg"), strict=True)
 }
 _NOTHING = Profile()
@@ -97,12 +97,14 @@ def stored_profile(connection: sa.Connection, user: str, excluding: frozenset[st
 
 
 def stored_profiles(connection: sa.Connection, wanted: Sequence[Wanted]) -> list[Stored]:
-    senses, at, entries = _parsed(read_users(connection, wanted))
+    known_types, at, entries = _parsed(read_users(connection, wanted))
     found = []
     for name, excluding, is_whole in wanted:
-        user, profile = _stored(entry := entries[name], senses, at, excluding)
+        user, profile = _stored(entry := entries[name], known_types, at, excluding)
         if entry[-1] is None:
-            profile = with_long_history(connection, user, profile, senses, excluding, all_purchases=is_whole)
+            profile = with_long_history(
+                connection, user, profile, known_types, excluding, all_purchases=is_whole
+            )
         found.append(Stored(user, profile))
     return found
 
@@ -119,20 +121,22 @@ def read_users(connection: sa.Connection, wanted: Sequence[Wanted]) -> str:
 
 def short_profiles(text: str, wanted: Sequence[Wanted]) -> list[Stored | None]:
     """The profiles in a text from `read_users`. None for a user whose events need further statements."""
-    senses, at, entries = _parsed(text)
+    known_types, at, entries = _parsed(text)
     return [
-        None if entries[user][-1] is None else _stored(entries[user], senses, at, excluding)
+        None if entries[user][-1] is None else _stored(entries[user], known_types, at, excluding)
         for user, excluding, _ in wanted
     ]
 
 
-def _parsed(text: str) -> tuple[Senses, int | None, dict[str, list[Any]]]:
+def _parsed(text: str) -> tuple[KnownTypes, int | None, dict[str, list[Any]]]:
     (types, newest), *entries = from_json(text)
     at = None if newest is None else min(newest, now())
-    return senses_of(tuple(map(tuple, types or ()))), at, {entry[0]: entry for entry in entries}
+    return known_types_of(tuple(map(tuple, types or ()))), at, {entry[0]: entry for entry in entries}
 
 
-def _stored(entry: list[Any], senses: Senses, at: int | None, excluding: Collection[str] | None) -> Stored:
+def _stored(
+    entry: list[Any], known_types: KnownTypes, at: int | None, excluding: Collection[str] | None
+) -> Stored:
     """One user's entry as a profile. Where there are no rows, PostgreSQL gives null."""
     _, user, (volunteered, asked, times), (unknown,), (picks,), traits, events = entry
     volunteered, answers = volunteered or {}, asked or {}
@@ -141,5 +145,5 @@ def _stored(entry: list[Any], senses: Senses, at: int | None, excluding: Collect
     picked = merged_picks(sorted(picks, key=lambda own: own[0])) if picks else _NOTHING
     profile = Profile(volunteered, answers, times or {}, picked.picks, picked.interests, at=at, traits=traits)
     if events and events[0]:
-        profile = with_columns(profile, events, senses, excluding)
+        profile = with_columns(profile, events, known_types, excluding)
     return Stored(user, profile)

@@ -73,7 +73,7 @@ def build_profile(
         (own.item, own.type, to_microseconds(own.timestamp) if own.timestamp else None, own.value, own.order)
         for own in request.events
     ]
-    return with_events(profile, in_order(events, now()), snapshot.senses, excluding)
+    return with_events(profile, in_order(events, now()), snapshot.known_types, excluding)
 
 
 def predict(snapshot: Snapshot, profile: Profile, request: PredictionsRequest) -> PredictionsReply:
@@ -114,7 +114,7 @@ def ask(snapshot: Snapshot, profile: Profile, request: QuestionsRequest) -> Ques
 
 def recommend(snapshot: Snapshot, profile: Profile, request: RecommendationsRequest) -> RecommendationsReply:
     filters = request.filters()
-    found = lists.recommendations(snapshot, profile, filters, request.n, request.offset, ruled=request)
+    found = lists.recommendations(snapshot, profile, filters, request.n, request.offset, rule_fields=request)
     return {**found, **_warned(snapshot, filters, request)}
 
 

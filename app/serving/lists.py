@@ -33,11 +33,11 @@ from models.version.replies import Ranking, Recommendations
 
 MAX_VISITOR_OFFSET = 1_000
 
-_UNRULED = RuleFields()
+_NO_RULES = RuleFields()
 _MOST_WARNINGS = 20  # of each kind
 
 
-class Surroundings(NamedTuple):
+class PageContext(NamedTuple):
     """What a list takes from the other lists of its page, and from the person's earlier visits."""
 
     taken: Collection[str] = ()
@@ -45,7 +45,7 @@ class Surroundings(NamedTuple):
     orders: SharedOrders | None = None
 
 
-ALONE = Surroundings()
+ALONE = PageContext()
 
 
 def recommendations(
@@ -55,16 +55,16 @@ def recommendations(
     n: int,
     offset: int,
     reasons_from: Collection[str] | None = None,
-    ruled: RuleFields = _UNRULED,
-    around: Surroundings = ALONE,
+    rule_fields: RuleFields = _NO_RULES,
+    around: PageContext = ALONE,
     *,
     explain: bool = True,
 ) -> RecommendationsReply:
     """One page of the eligible items, best first. `reasons_from` limits what `because` may name."""
-    page = page_of(snapshot, filters, n, offset, ruled, around)
+    page = page_of(snapshot, filters, n, offset, rule_fields, around)
     page.may_name = None if not explain else bool if reasons_from is None else reasons_from.__contains__
     found = snapshot.model.recommend(profile, page)
-    listed = _with_reasons(snapshot, found, profile, filters, ruled)
+    listed = _with_reasons(snapshot, found, profile, filters, rule_fields)
     return {"model_version": snapshot.version, "personal": found.is_personal, "recommendations": listed}
 
 
@@ -75,20 +75,20 @@ def segments(
     by: str,
     n: int,
     offset: int,
-    ruled: RuleFields,
-    around: Surroundings = ALONE,
+    rule_fields: RuleFields,
+    around: PageContext = ALONE,
     skipped: int = 0,
 ) -> Iterator[Segment]:
     """The values of `by` that draw the person most, best first, each with this page of its items."""
     catalog, segmenting = snapshot.catalog, Segmenting.of(snapshot.catalog, by)
-    page = page_of(snapshot, filters, n, offset, ruled, around)
+    page = page_of(snapshot, filters, n, offset, rule_fields, around)
     for number, score, rows, found in snapshot.model.segments(profile, page, segmenting.segments, skipped):
         values = (segmenting.value(number, catalog.record_at(row).values().get(by)) for row in rows)
         if (value := next((each for each in values if each is not None), None)) is not None:
             yield {
                 "value": value,
                 "score": score,
-                "items": _with_reasons(snapshot, found, profile, filters, ruled),
+                "items": _with_reasons(snapshot, found, profile, filters, rule_fields),
             }
 
 
@@ -102,17 +102,17 @@ def seen(
     filters: Filters,
     n: int,
     offset: int,
-    ruled: RuleFields,
-    around: Surroundings,
+    rule_fields: RuleFields,
+    around: PageContext,
 ) -> list[ListEntry]:
-    page = page_of(snapshot, filters, n, offset, ruled, around)
-    return entries(snapshot, snapshot.model.listed(items, page), ruled)
+    page = page_of(snapshot, filters, n, offset, rule_fields, around)
+    return entries(snapshot, snapshot.model.listed(items, page), rule_fields)
 
 
 def _with_reasons(
-    snapshot: Snapshot, found: Recommendations, profile: Profile, filters: Filters, ruled: RuleFields
+    snapshot: Snapshot, found: Recommendations, profile: Profile, filters: Filters, rule_fields: RuleFields
 ) -> list[Recommendation]:
-    catalog, listed = snapshot.catalog, cast(list[Recommendation], entries(snapshot, found, ruled))
+    catalog, listed = snapshot.catalog, cast(list[Recommendation], entries(snapshot, found, rule_fields))
     events = Events.of(profile.events)
     types = dict(zip(events.items, events.types, strict=True))
     for own, rating, because, interests in zip(
@@ -137,12 +137,14 @@ def similar_items(
     filters: Filters,
     n: int,
     offset: int,
-    ruled: RuleFields,
+    rule_fields: RuleFields,
     related: RelationFields,
-    around: Surroundings = ALONE,
+    around: PageContext = ALONE,
 ) -> list[ListEntry]:
-    page = page_of(snapshot, related.narrowed(filters, snapshot.catalog, cart), n, offset, ruled, around)
-    return entries(snapshot, snapshot.model.similar(cart, page, profile, related.relation), ruled)
+    page = page_of(
+        snapshot, related.narrowed(filters, snapshot.catalog, cart), n, offset, rule_fields, around
+    )
+    return entries(snapshot, snapshot.model.similar(cart, page, profile, related.relation), rule_fields)
 
 
 def buy_again(
@@ -151,11 +153,11 @@ def buy_again(
     filters: Filters,
     n: int,
     offset: int,
-    ruled: RuleFields,
-    around: Surroundings = ALONE,
+    rule_fields: RuleFields,
+    around: PageContext = ALONE,
 ) -> list[BoughtItem]:
-    found = snapshot.model.buy_again(profile, page_of(snapshot, filters, n, offset, ruled, around))
-    listed = cast(list[BoughtItem], entries(snapshot, found, ruled))
+    found = snapshot.model.buy_again(profile, page_of(snapshot, filters, n, offset, rule_fields, around))
+    listed = cast(list[BoughtItem], entries(snapshot, found, rule_fields))
     for own, count, last, due in zip(listed, found.counts, found.last_times, found.due_times, strict=True):
         own["times_bought"], own["last_bought"] = count, from_microseconds(last)
         own["due_at"] = None if due is None else from_microseconds(due)
@@ -211,7 +213,7 @@ def describe(record: ItemRecord) -> ListedItem:
     }
 
 
-def entries(snapshot: Snapshot, ranking: Ranking, ruled: RuleFields = _UNRULED) -> list[ListEntry]:
+def entries(snapshot: Snapshot, ranking: Ranking, rule_fields: RuleFields = _NO_RULES) -> list[ListEntry]:
     """A ranking as a reply's entries. `describe` is inlined, as this runs for each entry of every list."""
     records = list(map(snapshot.catalog.records.__getitem__, ranking.items))
     listed: list[ListEntry] = [
@@ -231,27 +233,29 @@ def entries(snapshot: Snapshot, ranking: Ranking, ruled: RuleFields = _UNRULED) 
     ]
     for own, why in zip(listed, ranking.why, strict=False):
         own["why"] = why
-    for own, record in zip(listed, records, strict=True) if ruled.attributes else ():
+    for own, record in zip(listed, records, strict=True) if rule_fields.attributes else ():
         values = record.values()
-        own["attributes"] = {name: values[name] for name in ruled.attributes or () if name in values}
+        own["attributes"] = {name: values[name] for name in rule_fields.attributes or () if name in values}
     return listed
 
 
 def warned(
     snapshot: Snapshot,
     filters: Filters,
-    ruled: RuleFields = _UNRULED,
+    rule_fields: RuleFields = _NO_RULES,
     types: Collection[str] = (),
     interests: Collection[str] = (),
     further: Sequence[str] = (),
 ) -> Warned:
     """Warn of attributes, categories and types that nothing has, which are likely to be misspelt."""
     catalog = snapshot.catalog
-    if not (filters.where or filters.categories or types or interests or further or ruled.names_attributes):
+    if not (
+        filters.where or filters.categories or types or interests or further or rule_fields.names_attributes
+    ):
         return {}
-    conditions = [each for _, each in ruled.conditions()] + ([filters.where] if filters.where else [])
+    conditions = [each for _, each in rule_fields.conditions()] + ([filters.where] if filters.where else [])
     categories = {*(filters.categories or ()), *interests, *chain(*map(categories_in, conditions))}
-    unknown_types = sorted(set(types) - snapshot.senses.names)[:_MOST_WARNINGS]
+    unknown_types = sorted(set(types) - snapshot.known_types.names)[:_MOST_WARNINGS]
     unknown_categories = catalog.unknown_categories(categories)[:_MOST_WARNINGS] if categories else []
     warnings = [
         *(f"There is no type of event {name!r}." for name in unknown_types),
@@ -267,14 +271,14 @@ def _page(snapshot: Snapshot, filters: Filters, n: int) -> Page:
 
 
 def page_of(
-    snapshot: Snapshot, filters: Filters, n: int, offset: int, ruled: RuleFields, around: Surroundings
+    snapshot: Snapshot, filters: Filters, n: int, offset: int, rule_fields: RuleFields, around: PageContext
 ) -> Page:
     """What the version is to rank. With named candidates, a series may offer any of its volumes."""
-    catalog, in_order = snapshot.catalog, ruled.in_order and filters.candidates is None
-    rules = ruled.rules(catalog)
+    catalog, in_order = snapshot.catalog, rule_fields.in_order and filters.candidates is None
+    rules = rule_fields.rules(catalog)
     if around.taken or around.markdowns is not NOTHING:
         taken = catalog.rows_of(around.taken)
         taken = taken if catalog.products is None else catalog.products.with_siblings(taken)
         rules = replace(rules, taken=taken, markdowns=around.markdowns)
     eligible = catalog.eligible(filters)
-    return Page(eligible, n, offset, rules, catalog, bool, ruled.grouped, in_order, around.orders)
+    return Page(eligible, n, offset, rules, catalog, bool, rule_fields.grouped, in_order, around.orders)

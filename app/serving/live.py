@@ -16,8 +16,8 @@ from app.core.database import REQUEST_SECONDS, Database, limit_time, time_limit
 from app.core.errors import DatabaseUnavailable, NotReady, Unavailable
 from app.core.runtime import release_free_memory
 from app.core.state import State, read_state
+from app.events.known_types import read_known_types
 from app.events.popularity import InterestCounts
-from app.events.senses import read_senses
 from app.events.tables import events
 from app.events.window import Windows
 from app.ratings.service import count_ratings_by_item
@@ -229,9 +229,14 @@ class Live:
 
     def _follow_log(self, connection: Connection, state: State) -> None:
         seen, revision = self._snapshot, state.history_revision
-        senses, newest = read_senses(connection), connection.scalar(_NEWEST_EVENT)  # neither has a revision
-        if (revision, senses, newest) != (seen.history_revision, seen.senses, seen.newest_event):
-            self._snapshot = replace(seen, senses=senses, newest_event=newest, history_revision=revision)
+        known_types, newest = (
+            read_known_types(connection),
+            connection.scalar(_NEWEST_EVENT),
+        )  # neither has a revision
+        if (revision, known_types, newest) != (seen.history_revision, seen.known_types, seen.newest_event):
+            self._snapshot = replace(
+                seen, known_types=known_types, newest_event=newest, history_revision=revision
+            )
 
     def _follow_catalog(self, connection: Connection, seen: Snapshot, state: State) -> CatalogIndex:
         read = partial(read_records, connection, described=self._language is not None)

@@ -12,7 +12,7 @@ from app.core.values import MAX_N, STORABLE, Number, Request
 from app.serving import lists
 from app.serving.facets import Facets, FacetValue
 from app.serving.index import CatalogIndex, Filters
-from app.serving.lists import ALONE, Surroundings
+from app.serving.lists import ALONE, PageContext
 from app.serving.records import ItemRecord
 from app.serving.rules import RuleFields
 from app.serving.schemas import ListEntry
@@ -84,17 +84,19 @@ def search(
     searcher: Searcher,
     asked: QueryFields,
     page: tuple[Filters, int, int],
-    ruled: RuleFields,
-    around: Surroundings = ALONE,
+    rule_fields: RuleFields,
+    around: PageContext = ALONE,
 ) -> Results:
     """One page of results. `page` has filters that narrow the searcher's, a size and an offset."""
-    catalog, filters, wanted = snapshot.catalog, page[0], lists.page_of(snapshot, *page, ruled, around)
+    catalog, filters, wanted = snapshot.catalog, page[0], lists.page_of(snapshot, *page, rule_fields, around)
     text = _matches(snapshot, searcher, asked.query, wanted.eligible) if asked.has_text else None
     found = snapshot.model.search(profile, wanted, text)
-    facets = Facets(catalog, found.rows, filters, grouped=ruled.grouped) if asked.facets else None
+    facets = Facets(catalog, found.rows, filters, grouped=rule_fields.grouped) if asked.facets else None
     return {
-        "items": lists.entries(snapshot, found, ruled),
-        "total": facets.total if facets else size_of(found.rows, catalog.products if ruled.grouped else None),
+        "items": lists.entries(snapshot, found, rule_fields),
+        "total": facets.total
+        if facets
+        else size_of(found.rows, catalog.products if rule_fields.grouped else None),
         "facets": {name: facets.of(name, asked.values_each) for name in asked.facets or () if facets},
         "corrected": text.corrected if text else None,
     }

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.core.errors import NoModel
-from app.events.senses import Senses
+from app.events.known_types import KnownTypes
 from app.ratings.schemas import ScaleReply
 from app.serving.index import CatalogIndex
 from models.data.scale import Scale
@@ -23,7 +23,7 @@ class Snapshot:
     catalog: CatalogIndex = field(default_factory=CatalogIndex)
     catalog_revision: int = -1
     counted_revision: int = -1
-    senses: Senses = field(default_factory=Senses)
+    known_types: KnownTypes = field(default_factory=KnownTypes)
     newest_event: int | None = None  # its time
     history_revision: int = -1
     synonyms: Synonyms = field(default_factory=Synonyms)

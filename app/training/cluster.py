@@ -16,7 +16,7 @@ from app.events.totals import count_by_type
 from app.ratings.service import count_ratings
 from app.ratings.tables import ratings
 from app.training.dataset import UserRange, assemble, read_range
-from app.training.interactions import Wanted
+from app.training.interactions import ReadPlan
 from app.training.loading import Span, cut_users
 from models.data.dataset import Dataset
 from models.training.cluster.node import WorkerLost
@@ -50,7 +50,7 @@ class _Client(Client):  # type: ignore[misc]
 def train_on_cluster(
     scheduler: str,
     database: Database,
-    wanted: Wanted,
+    wanted: ReadPlan,
     fit: Callable[[Dataset], Trained],
     while_waiting: Callable[[], None],
 ) -> Trained:
@@ -107,6 +107,6 @@ def _wait_for_a_worker(client: Client) -> None:
         ) from error
 
 
-def _read(url: str, spans: Sequence[Span], wanted: Wanted, number: int) -> UserRange:
+def _read(url: str, spans: Sequence[Span], wanted: ReadPlan, number: int) -> UserRange:
     with closing(Database(url)) as database:
         return read_range(database, number, spans[number], wanted)

@@ -13,7 +13,7 @@ from app.core.errors import NoRatings
 from app.core.state import read_state
 from app.core.values import now
 from app.ratings.picks import read_picks_for_training
-from app.training.interactions import InteractionReader, Wanted, by_position, describe_items, in_use
+from app.training.interactions import InteractionReader, ReadPlan, by_position, describe_items, in_use
 from app.training.loading import Span, load_users
 from app.training.texts import load_texts
 from app.training.traits import load_traits
@@ -44,7 +44,7 @@ def read_range(
     database: Database,
     number: int,
     users: Span,
-    wanted: Wanted,
+    wanted: ReadPlan,
     after_page: Callable[[], None] = lambda: None,
 ) -> UserRange:
     builder, rater_keys, members = load_users(database, users, wanted.leads, after_page)
@@ -60,7 +60,10 @@ def read_range(
 
 
 def assemble(
-    database: Database, read: Shards[UserRange], wanted: Wanted, after_page: Callable[[], None] = lambda: None
+    database: Database,
+    read: Shards[UserRange],
+    wanted: ReadPlan,
+    after_page: Callable[[], None] = lambda: None,
 ) -> Dataset:
     item_ids, type_names, raters, events, members = read.total(_contents)
     if not (raters or events):
@@ -76,7 +79,7 @@ def assemble(
     ranges = read.map(_people, names, scale if raters else None, now()).replicated()
     pools = Pools.of(items, wanted.leads, sum(members, Counter[str]()))
     data = Dataset.of(ranges, described, types, scale)
-    data = replace(data, onboarded=onboarded, pools=pools, purchase_types=wanted.senses.purchases)
+    data = replace(data, onboarded=onboarded, pools=pools, purchase_types=wanted.known_types.purchases)
     return replace(data, traits=load_traits(database, data, after_page))
 
 

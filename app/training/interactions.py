@@ -12,7 +12,7 @@ from app.catalog.groups import read_leads
 from app.catalog.tables import items
 from app.core.background import read_ahead
 from app.core.database import Database
-from app.events.senses import Senses, read_senses
+from app.events.known_types import KnownTypes, read_known_types
 from app.events.tables import events
 from app.events.totals import count_by_type
 from app.ratings.tables import ratings
@@ -36,26 +36,30 @@ _NOTHING: Column = sa.literal_column("0")
 _ORDERS = sa.cast(events.c.arrival, sa.Text).concat(SEPARATOR).concat(events.c.order_id)
 
 
-class Wanted(NamedTuple):
+class ReadPlan(NamedTuple):
     """What is to be read, which is settled before any range of users is."""
 
     bots: Sequence[str] | None  # None if no event shows interest
     rated_after: int | None  # None if no volunteered rating has a time
-    senses: Senses
+    known_types: KnownTypes
     leads: Mapping[str, str]  # for each member of a group, the one under whose id they are all learned
 
     @classmethod
     def of(cls, database: Database) -> Self:
         times = sa.select(ratings.c.timestamp).where(ratings.c.timestamp.is_not(None), _IS_VOLUNTEERED)
         with database.read() as connection:
-            counts, senses, leads = count_by_type(connection), read_senses(connection), read_leads(connection)
-            has_events = any(map(counts.get, senses.interests))
+            counts, known_types, leads = (
+                count_by_type(connection),
+                read_known_types(connection),
+                read_leads(connection),
+            )
+            has_events = any(map(counts.get, known_types.interests))
             after = NO_TIME if connection.scalar(times.limit(1)) is not None else None
             if after and connection.scalar(times.offset(MOST_TIMED_RATINGS).limit(1)) is not None:
                 after = connection.scalar(
                     times.order_by(ratings.c.timestamp.desc()).offset(MOST_TIMED_RATINGS).limit(1)
                 )
-        return cls(_find_bots(database) if has_events else None, after, senses, leads)
+        return cls(_find_bots(database) if has_events else None, after, known_types, leads)
 
 
 class InteractionReader:
@@ -65,18 +69,18 @@ class InteractionReader:
         self._database, self._after_page = database, after_page
         self.users, self.items, self.types = (defaultdict[str, int](count().__next__) for _ in range(3))
 
-    def read(self, wanted: Wanted, users: Span = EVERYONE) -> Rows:
+    def read(self, wanted: ReadPlan, users: Span = EVERYONE) -> Rows:
         """The events that show interest and still stand, and the volunteered ratings that have times."""
         found, row = [], ratings.c
         if wanted.bots is not None:
             columns: list[Column] = [*events.c["arrival", "user_id", "item_id", "type", "timestamp", "value"]]
-            types = wanted.senses.interests | wanted.senses.returns
+            types = wanted.known_types.interests | wanted.known_types.returns
             conditions: list[Column] = [events.c.type.in_(types), events.c.user_id.not_in(wanted.bots)]
             # The table is stored by arrival, which is the quicker way to read all of it.
             pages = (
                 self._arrivals() if users == EVERYONE else self._by_user(events.c.user_id, users, PAGE_EVENTS)
             )
-            rows = standing(*self._read(EVENT, columns, conditions, pages), self.types, wanted.senses)
+            rows = standing(*self._read(EVENT, columns, conditions, pages), self.types, wanted.known_types)
             found.append(without_order_by_id(rows, list(self.users), list(self.items)))
         if wanted.rated_after is not None:
             columns = [_NOTHING, row.user_id, row.item_id, _NOTHING, row.timestamp, row.rating]
@@ -145,10 +149,10 @@ class InteractionReader:
         return page.part(order), orders
 
 
-def standing(rows: Rows, orders: Ints, type_names: Iterable[str], senses: Senses) -> Rows:
+def standing(rows: Rows, orders: Ints, type_names: Iterable[str], known_types: KnownTypes) -> Rows:
     """Without returns and what they cancel, and with the times that make each order a basket."""
     names = list(type_names)
-    signs = np.array(senses.signs(names, [None] * len(names)), np.int8)[rows.types]
+    signs = np.array(known_types.signs(names, [None] * len(names)), np.int8)[rows.types]
     signs[(signs != 0) & (rows.values < 0)] = RETURN
     if (is_gone := cancelled(rows.users, rows.items, rows.times, signs)).any():
         rows, orders = rows.part(~is_gone), orders[~is_gone]
@@ -177,12 +181,12 @@ def _find_bots(database: Database) -> list[str]:
 
 def read_all_events(database: Database) -> tuple[Rows, Vocabulary, Descriptions, frozenset[str]]:
     """For an evaluation: the events, their types, their products, and the types that are purchases."""
-    reader, wanted = InteractionReader(database), Wanted.of(database)._replace(rated_after=None)
+    reader, wanted = InteractionReader(database), ReadPlan.of(database)._replace(rated_after=None)
     found = reader.read(wanted)
     item_ids = [wanted.leads.get(item, item) for item in reader.items]
     names = Vocabulary(in_use(item_ids, found.items)), Vocabulary(in_use(reader.types, found.types))
     rows = by_position(found, item_ids, reader.types, names)
-    return rows, names[1], describe_items(database, names[0]), wanted.senses.purchases
+    return rows, names[1], describe_items(database, names[0]), wanted.known_types.purchases
 
 
 def by_position(

@@ -22,7 +22,7 @@ from app.jobs.tables import jobs
 from app.training import store
 from app.training.dataset import assemble, read_range
 from app.training.gate import passes_gate
-from app.training.interactions import Wanted
+from app.training.interactions import ReadPlan
 from app.training.loading import EVERYONE
 from app.training.schedule import RETRAIN, cancel_scheduled, read_schedule, update_schedule
 from models.compute.arrays import Progress
@@ -69,7 +69,7 @@ def train_model(database: Database, options: TrainingOptions, progress: Progress
         progress(furthest := max(furthest, done))
 
     switch_threads_sooner()
-    fit, wanted = partial(train, options=options, progress=report), Wanted.of(database)
+    fit, wanted = partial(train, options=options, progress=report), ReadPlan.of(database)
     try:
         if not (scheduler := Settings().dask_scheduler):
             # Nothing keeps the rows as they were read, which would double the memory.

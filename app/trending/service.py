@@ -14,7 +14,7 @@ from app.events.recent import NEVER
 from app.events.tally import Period
 from app.events.window import Held, Window, Windows
 from app.serving.index import CatalogIndex, Filters
-from app.serving.lists import ALONE, Surroundings, entries, page_of, warned
+from app.serving.lists import ALONE, PageContext, entries, page_of, warned
 from app.serving.rules import RuleFields
 from app.serving.snapshot import Snapshot
 from app.trending.counting import Counted, Trends
@@ -65,9 +65,9 @@ class Trending:
 
         types, hours = frozenset(body.types or ()), body.hours
         recent = interest = await latest(self._windows.interest)
-        if types & snapshot.senses.names - snapshot.senses.interests:
+        if types & snapshot.known_types.names - snapshot.known_types.interests:
             recent = await latest(self._windows.of_types(types))
-        returns = types & snapshot.senses.returns
+        returns = types & snapshot.known_types.returns
         held = interest.of_people, recent.events if returns else recent.of_people
         newest = [int(each.times[0]) for each in held if len(each.times)]
         until = min(max(newest), now()) if newest else None
@@ -94,17 +94,17 @@ class Trending:
         self,
         snapshot: Snapshot,
         counted: Counted,
-        ruled: RuleFields,
+        rule_fields: RuleFields,
         filters: Filters,
         n: int,
         offset: int,
-        around: Surroundings = ALONE,
+        around: PageContext = ALONE,
     ) -> TrendingReply:
         catalog = snapshot.catalog
         by_item, by_product, since, until, *_ = self._kept_count(catalog, counted)
         likeness = partial(snapshot.model.likeness, catalog)
-        products = catalog.products if ruled.grouped else None
-        page = page_of(snapshot, filters, n, offset, ruled, around)
+        products = catalog.products if rule_fields.grouped else None
+        page = page_of(snapshot, filters, n, offset, rule_fields, around)
         order = Order(page.eligible, by_item if products is None else by_product, products=products)
         rows, scores = ruled_page(order, rules := page.rules, likeness, n, offset).as_counts()
         why = with_pins(["trending"] * len(rows), rows, rules)
@@ -112,7 +112,7 @@ class Trending:
         return {
             "since": None if since is None else from_microseconds(since),
             "until": None if until is None else from_microseconds(until),
-            "items": entries(snapshot, ranking, ruled),
+            "items": entries(snapshot, ranking, rule_fields),
         }
 
     def size(self, catalog: CatalogIndex, counted: Counted) -> int:

@@ -19,7 +19,7 @@ from app.catalog.tables import items
 from app.core.state import lock_state, update_state
 from app.ratings.tables import ratings
 from app.training.dataset import assemble, read_range
-from app.training.interactions import Wanted
+from app.training.interactions import ReadPlan
 from app.training.loading import EVERYONE
 from models.compute.shards import LocalShards
 
@@ -147,7 +147,7 @@ def running_server(*args, database_url, env=KEYS):
 def load_dataset(database):
     """All that training reads."""
     return assemble(
-        database, LocalShards([read_range(database, 0, EVERYONE, wanted := Wanted.of(database))]), wanted
+        database, LocalShards([read_range(database, 0, EVERYONE, wanted := ReadPlan.of(database))]), wanted
     )
 
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Path
 
 from app.core.access.roles import STAFF, Role, allow
 from app.core.http.parameters import AppDatabase, AppWriter
+from app.events.known_types import usual_role
 from app.events.schemas import EventType, EventTypeRequest, EventTypes, TypeName
-from app.events.senses import usual_role
 from app.events.types import define_type, list_types
 
 router = APIRouter(prefix="/v1/admin", tags=["Events"])

@@ -20,7 +20,7 @@ from app.core.http.downloads import CSV_REPLIES, csv_download
 from app.core.http.parameters import AppDatabase, AppWriter
 from app.core.values import MAX_N, MAX_OFFSET, MAX_UPLOAD_BYTES, UPLOAD_PATH
 from app.events.schemas import DeletedEvents
-from app.imports import uploads
+from app.imports import kept_files, uploads
 from app.imports.options import Confirmation, Upload
 from app.jobs.service import Job
 from app.placements.erasure import forget_events
@@ -77,11 +77,11 @@ async def upload_file(
         raise TooLarge(_TOO_LARGE)
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise BadInput("Send the file itself as the body, as `curl --data-binary @FILE` does, not a form.")
-    file_id = await run_in_threadpool(uploads.create_file, database)
+    file_id = await run_in_threadpool(kept_files.create_file, database)
     try:
         position = 0
         async for piece in _pieces(request):
-            await run_in_threadpool(uploads.add_piece, database, file_id, position, piece)
+            await run_in_threadpool(kept_files.add_piece, database, file_id, position, piece)
             position += 1
     except BadInput:
         await run_in_threadpool(_discard, database, file_id)
@@ -127,9 +127,9 @@ async def _pieces(request: Request) -> AsyncIterator[bytes]:
             if size > MAX_UPLOAD_BYTES:
                 raise TooLarge(_TOO_LARGE)
             piece += data
-            while len(piece) >= uploads.PIECE_BYTES:
-                yield bytes(piece[: uploads.PIECE_BYTES])
-                del piece[: uploads.PIECE_BYTES]
+            while len(piece) >= kept_files.PIECE_BYTES:
+                yield bytes(piece[: kept_files.PIECE_BYTES])
+                del piece[: kept_files.PIECE_BYTES]
     except ClientDisconnect:
         raise BadInput("The upload was cut off.") from None
     if not size:
@@ -146,4 +146,4 @@ def _request(database: Database, file_id: str, upload: Upload) -> Job:
 def _discard(database: Database, file_id: str) -> None:
     # Without the database, the file expires by itself.
     with suppress(Unavailable), database.write() as connection:
-        uploads.release_file(connection, file_id)
+        kept_files.release_file(connection, file_id)

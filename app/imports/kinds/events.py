@@ -9,9 +9,9 @@ from typing import get_args
 from unicodedata import normalize
 
 from app.core.database import Database
+from app.events.known_types import read_known_types
 from app.events.lookups import ask_each
 from app.events.returns import bought_in
-from app.events.senses import read_senses
 from app.events.tables import MAX_TYPES, VIEW, Meaning, Role
 from app.events.types import TooManyTypes, add_types, check_room, room_beside, type_problem
 from app.imports.cells import IS_MISSING, IS_PLACEHOLDER, check_ids, id_rules, number_sql
@@ -254,8 +254,10 @@ def prepare(database: Database, table: Table) -> Checked:
     with database.read() as connection:
         for page in map(dict, table.batches("SELECT item_id, count(*) FROM parsed GROUP BY 1", 20_000)):
             summary.in_catalog += sum(page[item] for item in ask_each(connection, page, _IS_DESCRIBED))
-        senses = read_senses(connection)
-        rarest = [name for name in types if name not in senses.names][room_beside(senses.meanings) :]
+        known_types = read_known_types(connection)
+        rarest = [name for name in types if name not in known_types.names][
+            room_beside(known_types.meanings) :
+        ]
         # The store of such an export had ignored some types, but the file does not say which.
         if rarest and table.is_export and not meanings and len(types) > MAX_TYPES:
             meanings = dict.fromkeys(rarest, "ignored")
@@ -268,9 +270,9 @@ def prepare(database: Database, table: Table) -> Checked:
         except TooManyTypes as error:
             raise _too_many_types(f"{error.name!r} would be one") from None
     for what, own, at in (("meaning", meanings, 1), ("role", roles, 2)):
-        if differing := [each[0] for each in senses.types if own.get(each[0], each[at]) != each[at]]:
+        if differing := [each[0] for each in known_types.types if own.get(each[0], each[at]) != each[at]]:
             table.note(f"These types keep their stored {what}, not the file's: {reprlib.repr(differing)}.")
-    _note_similar_types(table, types, list(senses.meanings))
+    _note_similar_types(table, types, list(known_types.meanings))
     # The types are added at the start, so that no chunk meets the limit.
     begin = partial(add_types, names=types, meanings=meanings, roles=roles)
     entries = summary.rows - repeats

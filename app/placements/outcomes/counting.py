@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from pydantic_core import from_json
 
 from app.events.by_user import without_sorting
-from app.events.senses import Senses
+from app.events.known_types import KnownTypes
 from app.events.tables import CLICK, IS_NO_VIEW, VIEW, events
 from app.placements.outcomes.people import Person, Totals, Who
 from app.placements.tables import comparisons, participants, settled_returns
@@ -46,9 +46,9 @@ class Refunded(NamedTuple):
     taken: Totals
 
 
-def revenue_types(senses: Senses) -> frozenset[str]:
+def revenue_types(known_types: KnownTypes) -> frozenset[str]:
     """The types that returns are taken off, even if lists ignore them."""
-    return senses.declared or senses.interests - {VIEW, CLICK}
+    return known_types.declared or known_types.interests - {VIEW, CLICK}
 
 
 def midnight_before(time: Any) -> Any:
@@ -57,10 +57,10 @@ def midnight_before(time: Any) -> Any:
 
 
 def count_outcomes(
-    connection: sa.Connection, senses: Senses, people: Sequence[Person], until: int = END_OF_TIME
+    connection: sa.Connection, known_types: KnownTypes, people: Sequence[Person], until: int = END_OF_TIME
 ) -> dict[Who, list[Totals]]:
     """The parts of each one's totals, from the stored events up to this time. A refund may come later."""
-    last, bought = sa.case((until < LAST_COUNTED, until), else_=LAST_COUNTED), revenue_types(senses)
+    last, bought = sa.case((until < LAST_COUNTED, until), else_=LAST_COUNTED), revenue_types(known_types)
     by_type = (
         _events_between(_PERSON.counted_from, last, events.c.type, sa.func.count(), sa.func.sum(_VALUE))
         .where(_is_after(_PERSON, events.c.timestamp, events.c.arrival), ~_is_negative(bought))
@@ -77,7 +77,7 @@ def count_outcomes(
         found[row.user_id, row.comparison] = [totals]
         if not bought.isdisjoint(totals):
             buyers[row.user_id].append(row)
-    for each in find_refunds(connection, senses, buyers):
+    for each in find_refunds(connection, known_types, buyers):
         for row in buyers[each.user]:
             is_within = row.counted_from <= each.bought_at <= row.last
             if is_within and _is_after(row, each.bought_at, each.purchase):
@@ -85,28 +85,35 @@ def count_outcomes(
     return found
 
 
-def count_earlier(connection: sa.Connection, senses: Senses, people: Sequence[Person]) -> dict[Who, float]:
+def count_earlier(
+    connection: sa.Connection, known_types: KnownTypes, people: Sequence[Person]
+) -> dict[Who, float]:
     """Purchases less returns before the first list, of those that were stored by then.
 
     If the same users were split the same way before, what they spent since is no longer blind to the variant.
     """
-    end, bought = sa.func.coalesce(_COMPARISON.first_split_at, _PERSON.first_list), revenue_types(senses)
+    end, bought = sa.func.coalesce(_COMPARISON.first_split_at, _PERSON.first_list), revenue_types(known_types)
     spent = sa.func.sum(sa.case((events.c.type.in_(bought), _VALUE), else_=-sa.func.abs(_VALUE)))
     query = _events_between(end - EARLIER_DAYS * DAY, end - 1, spent).where(
         # The sums keep the planner on the index of users.
         events.c.arrival + 0 <= _PERSON.arrival,
-        (events.c.type + "").in_(bought | senses.returns),
+        (events.c.type + "").in_(bought | known_types.returns),
     )
     rows = _for_each(connection, people, query.scalar_subquery())
     return {(user, comparison): max(round(value or 0.0, 8), 0.0) for user, comparison, value in rows}
 
 
-def find_refunds(connection: sa.Connection, senses: Senses, users: Collection[str]) -> Iterator[Refunded]:
+def find_refunds(
+    connection: sa.Connection, known_types: KnownTypes, users: Collection[str]
+) -> Iterator[Refunded]:
     """One for each return of these users that finds a purchase."""
-    bought, pair = revenue_types(senses), events.c["user_id", "item_id"]
-    own: list[Any] = [events.c.user_id.in_(list(users)), events.c.type.in_(types := bought | senses.returns)]
+    bought, pair = revenue_types(known_types), events.c["user_id", "item_id"]
+    own: list[Any] = [
+        events.c.user_id.in_(list(users)),
+        events.c.type.in_(types := bought | known_types.returns),
+    ]
     own += [] if VIEW in types else [IS_NO_VIEW]
-    is_return = events.c.type.in_(senses.returns) | _is_negative(bought)
+    is_return = events.c.type.in_(known_types.returns) | _is_negative(bought)
     if not (returned := set(connection.execute(sa.select(*pair).where(*own, is_return)))):
         return
     own[0] = events.c.user_id.in_({user for user, _ in returned})

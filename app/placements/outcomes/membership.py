@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import sqlalchemy as sa
 
 from app.core.database import upsert
+from app.events.known_types import read_known_types
 from app.events.lookups import ask_each
 from app.events.merges import merged_among
-from app.events.senses import read_senses
 from app.events.tables import events
 from app.placements.batches import Record, time_of
 from app.placements.outcomes.counting import (
@@ -85,12 +85,12 @@ def erase_people(connection: sa.Connection, names: Collection[str]) -> None:
 def keep_expiring(connection: sa.Connection, arrivals: Sequence[int], oldest_kept: int) -> None:
     """Before these events expire, move all that precedes `oldest_kept` into their users' `expired` totals."""
     lock_sums(connection)
-    senses = read_senses(connection)
+    known_types = read_known_types(connection)
     person, owners = participants.c, sa.select(events.c.user_id).where(events.c.arrival.in_(arrivals))
     query = participants.select().select_from(PEOPLE).where(person.user_id.in_(owners))
     query = query.where(person.counted_from < oldest_kept, person.counted_from <= LAST_COUNTED)
     if old := list(map(Person._make, connection.execute(query))):
-        parts = count_outcomes(connection, senses, old, oldest_kept - 1)
+        parts = count_outcomes(connection, known_types, old, oldest_kept - 1)
         new = [
             each._replace(
                 expired=sum_totals(totals_in(each.expired), *parts[each.who]),
@@ -102,8 +102,8 @@ def keep_expiring(connection: sa.Connection, arrivals: Sequence[int], oldest_kep
         replace_people(connection, old, new)
         own = comparisons.c.id.in_({each.comparison for each in old})
         connection.execute(comparisons.update().where(own).values(has_expired=True))
-    buyers, going = owners.where(events.c.type.in_(revenue_types(senses))), set(arrivals)
-    found = find_refunds(connection, senses, set(connection.scalars(buyers)))
+    buyers, going = owners.where(events.c.type.in_(revenue_types(known_types))), set(arrivals)
+    found = find_refunds(connection, known_types, set(connection.scalars(buyers)))
     if settled := [{"arrival": each.arrival} for each in found if each.purchase in going]:
         connection.execute(upsert(connection, settled_returns).on_conflict_do_nothing(), settled)
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from app.core.database import Database
 from app.core.values import now
-from app.events.senses import Senses, read_senses
+from app.events.known_types import KnownTypes, read_known_types
 from app.events.tables import events
 from app.placements.outcomes.counting import (
     LAST_COUNTED,
@@ -38,17 +38,17 @@ _PEOPLE_AT_ONCE, _MARKS_AT_ONCE = 500, 2_000
 _PERSON, _COMPARISON = participants.c, comparisons.c
 
 
-def roles_of(senses: Senses) -> str:
+def roles_of(known_types: KnownTypes) -> str:
     """The types of purchases and returns, as JSON. When they change, totals must be counted again."""
-    return json.dumps([sorted(revenue_types(senses)), sorted(senses.returns)])
+    return json.dumps([sorted(revenue_types(known_types)), sorted(known_types.returns)])
 
 
 def mark_owners(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
     """Mark these events' users as due. A purchase or a return counts at any time, as it may move a refund."""
-    senses = read_senses(connection)
+    known_types = read_known_types(connection)
     matters = sa.or_(
         events.c.timestamp.between(_PERSON.counted_from, LAST_COUNTED),
-        events.c.type.in_(senses.declared | senses.returns),
+        events.c.type.in_(known_types.declared | known_types.returns),
         events.c.value < 0,
     )
     who = _PERSON["user_id", "comparison"]
@@ -78,10 +78,10 @@ def tally(database: Database, query: sa.Select[*tuple[object, ...]]) -> bool:
 def mark_recounts(database: Database) -> bool:
     """Mark some people of a comparison whose follow-up or types' roles have changed. Return if any has."""
     with database.read() as connection:
-        if connection.execute(_to_recount(roles_of(read_senses(connection)))).first() is None:
+        if connection.execute(_to_recount(roles_of(read_known_types(connection)))).first() is None:
             return False
     with writing_sums(database) as connection:
-        roles = roles_of(read_senses(connection))
+        roles = roles_of(read_known_types(connection))
         for comparison, counted_by, first in connection.execute(_to_recount(roles)).all():
             left = [
                 _PERSON.comparison == comparison,
@@ -103,13 +103,13 @@ def _to_recount(roles: str) -> sa.Select[int, str, int]:
 
 def _tallied(connection: sa.Connection, people: Sequence[Person]) -> dict[Who, Person]:
     """The people with their totals counted afresh, but for those whose comparison is gone."""
-    senses, present, found = read_senses(connection), now(), {}
+    known_types, present, found = read_known_types(connection), now(), {}
     periods = sa.select(*_COMPARISON["id", "follow_up_days", "ended_at"])
     own = periods.where(_COMPARISON.id.in_({each.comparison for each in people}))
     periods_by_id = {row.id: row for row in connection.execute(own)}
-    parts = count_outcomes(connection, senses, people)
+    parts = count_outcomes(connection, known_types, people)
     newcomers = [each for each in people if each.earlier is None]
-    earlier = count_earlier(connection, senses, newcomers) if newcomers else {}
+    earlier = count_earlier(connection, known_types, newcomers) if newcomers else {}
     for each in people:
         if period := periods_by_id.get(each.comparison):
             end = each.first_list + period.follow_up_days * DAY

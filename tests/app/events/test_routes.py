@@ -102,9 +102,9 @@ def test_a_meaning_is_replaced_whole_and_reaches_the_snapshot(client, admin):
     assert client.put(path, json=fields).status_code == 403
     assert admin.put(path, json=fields).json() == expected
     assert admin.get("/v1/admin/event-types").json() == {"event_types": [expected]}
-    assert client.app.state.live.snapshot.senses.meanings["sent/back"] == "dislike"
+    assert client.app.state.live.snapshot.known_types.meanings["sent/back"] == "dislike"
     assert admin.put(path, json={}).json() == expected | {"meaning": "interest", "public": False}
-    assert client.app.state.live.snapshot.senses.meanings["sent/back"] == "interest"
+    assert client.app.state.live.snapshot.known_types.meanings["sent/back"] == "interest"
 
 
 def test_before_the_first_model_lists_count_people_with_events(client, admin):

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from app.core.database import metadata
 from app.core.values import now
-from app.imports import erasures, uploads
+from app.imports import erasures, kept_files
 from app.imports.tables import import_files
 from tests.app.imports.test_uploads import URL, finished, upload
 from tests.app.support import COMMAND, running, wait_until
@@ -36,7 +36,7 @@ def wait_an_hour(database):
     erasures.shorten_files(database)
     with database.write() as connection:
         connection.execute(import_files.update().values(expires_at=import_files.c.expires_at - 3_601_000_000))
-    uploads.purge_files(database)
+    kept_files.purge_files(database)
 
 
 def test_an_id_that_is_also_a_key_or_a_number_changes_no_job(admin, database):

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from app.admin.routes import imports as routes
 from app.core.values import MAX_BODY_BYTES
-from app.imports import uploads
+from app.imports import kept_files
 from app.imports.feeds import HANDLERS
 from app.imports.options import ImportOptions
 from app.imports.tables import import_erasures, import_file_chunks, import_file_erasures, import_files
@@ -35,7 +35,7 @@ def count(database, table):
 
 
 def left_after_purging(database):
-    uploads.purge_files(database)
+    kept_files.purge_files(database)
     return count(database, import_files) + count(database, import_file_chunks)
 
 
@@ -45,7 +45,7 @@ def expire_files(database):
 
 
 def test_a_dry_run_has_the_commands_summary_and_is_confirmed_once(admin, database, tmp_path, monkeypatch):
-    monkeypatch.setattr(uploads, "PIECE_BYTES", 7)
+    monkeypatch.setattr(kept_files, "PIECE_BYTES", 7)
     path = tmp_path / "my [1].csv.gz"
     path.write_bytes(gzip.compress(RATINGS))
     dry = finished(admin, database, upload(admin, path.read_bytes(), name=path.name, dry_run=True))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.events.service import EventRow, write_events
-from app.training.interactions import InteractionReader, Wanted
+from app.training.interactions import InteractionReader, ReadPlan
 
 
 def visits(database, orders, timed=False):
@@ -14,7 +14,7 @@ def visits(database, orders, timed=False):
     with database.write() as connection:
         write_events(connection, rows)
     reader = InteractionReader(database)
-    found, names = reader.read(Wanted.of(database)), np.array(list(map(int, reader.items)))
+    found, names = reader.read(ReadPlan.of(database)), np.array(list(map(int, reader.items)))
     return [
         names[found.items[found.users == reader.users[f"u{user}"]]].tolist() for user in range(len(orders))
     ]

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from app.cli.working import HANDLERS
-from app.imports.uploads import purge_files
+from app.imports.kept_files import purge_files
 from app.jobs.worker import run_next_job
 from tests.app.placements.conftest import Shop
 from tests.app.support import ITEMS, bearer, wait_until

@@ -14,7 +14,7 @@ _ROLES: dict[str, Role] = dict.fromkeys(("purchase", "order", "transaction", "bu
 _ROLES |= dict.fromkeys(("return", "refund"), "return")
 _SELECT = sa.select(*event_types.c["type", "meaning", "role"]).order_by(event_types.c.type)
 
-Sense: TypeAlias = tuple[str, Meaning, Role | None]  # of the type with this name
+KnownType: TypeAlias = tuple[str, Meaning, Role | None]  # of the type with this name
 
 
 def usual_role(name: str) -> Role | None:
@@ -22,17 +22,17 @@ def usual_role(name: str) -> Role | None:
 
 
 @dataclass(frozen=True)
-class Senses:
+class KnownTypes:
     """The stored types, each with its meaning and role."""
 
-    types: tuple[Sense, ...] = ()
+    types: tuple[KnownType, ...] = ()
 
-    def knowing(self, names: Collection[str]) -> "Senses":
+    def knowing(self, names: Collection[str]) -> "KnownTypes":
         """With these types too. One that is not stored means `interest`, and has the role of its name."""
         if self.names.issuperset(names):
             return self
         new = sorted(set(names) - self.names)
-        return Senses((*self.types, *((name, "interest", usual_role(name)) for name in new)))
+        return KnownTypes((*self.types, *((name, "interest", usual_role(name)) for name in new)))
 
     @cached_property
     def meanings(self) -> dict[str, Meaning]:
@@ -74,8 +74,8 @@ class Senses:
         return events.c.type.in_(self.returns) | is_negative
 
 
-senses_of = lru_cache(maxsize=4)(Senses)  # so that what follows from them is worked out once
+known_types_of = lru_cache(maxsize=4)(KnownTypes)  # so that what follows from them is worked out once
 
 
-def read_senses(connection: sa.Connection) -> Senses:
-    return senses_of(tuple((name, meaning, role) for name, meaning, role in connection.execute(_SELECT)))
+def read_known_types(connection: sa.Connection) -> KnownTypes:
+    return known_types_of(tuple((name, meaning, role) for name, meaning, role in connection.execute(_SELECT)))
