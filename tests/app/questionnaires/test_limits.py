@@ -45,7 +45,7 @@ def test_without_a_key_a_body_is_small_but_holds_every_answer(browser, client, s
     for refused in (
         visitor.send("POST", "/answers", content=padded),
         browser.post("/v1/questionnaires", content=padded, headers=JSON),
-        browser.post("/healthz", content=padded, headers=JSON),
+        browser.request("GET", "/healthz", content=padded, headers=JSON),
     ):
         assert (refused.status_code, refused.json()["code"]) == (413, "too_large")
     assert client.post(f"{visitor.path}/answers", content=padded, headers=JSON).status_code == 200

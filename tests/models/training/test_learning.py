@@ -135,8 +135,8 @@ def test_the_people_who_measure_a_trial_are_neither_fitted_on_nor_learned_from(n
     for attribute, replacement in {"fit_scorers": fit, "examples": examples, "learn": note}.items():
         monkeypatch.setattr(trainer, attribute, replacement)
     data = STORES[name]().dataset(described=False)
-    study = trainer._first_trial(data, split := Split.of(data), no_progress)
-    (trial, _), cases = trainer._learn_and_measure(study, split, 0, no_progress), study.cases
+    trials = trainer._run_trials(data, split := Split.of(data), no_progress)
+    (trial, _), cases = trainer._learn_and_measure(trials, split, 0, no_progress), trials.cases
 
     measured, share = {each.key for each in cases}, trial.record["held_out_share"]
     assert len(measured) > 15
