@@ -9,6 +9,7 @@ from threading import Event
 from types import FrameType
 
 import uvicorn
+from sqlalchemy import Connection
 
 from app.cli.processes import supervised
 from app.cli.stopping import REQUESTS_SECONDS, stop_in_time
@@ -51,23 +52,35 @@ def address(listener: socket.socket) -> str:
 
 
 def give_first_keys(settings: Settings, database: Database) -> None:
-    """Make and print them on a first start. Keys that were removed since are not made again."""
+    """Make them on a first start, or else say which kind is missing. Other starts wait for no writer."""
     in_settings = {"owner": settings.admin_key, "server": settings.api_key}
-    if all(in_settings.values()):
-        return
-    with database.write() as connection:
-        lock_state(connection)  # of replicas that start together, one makes them
-        if not any(in_settings.values()) and not roles_ever_given(connection) & _FIRST_KEYS.keys():
-            # Before the commit, so that keys which could not be shown are not kept.
-            say("There were no keys, so these were made. Save them, since they are shown only now:")
-            for role, use in _FIRST_KEYS.items():
-                made = add_key(connection, KeyRequest(name=f"first {role}", role=role))
-                say(f"  {role.title()} key, {use}: {made.key}")
-            say("If they are lost, make more with: foretaste keys add NAME --role owner (or server)")
+    with database.read() as connection:
+        is_first = not any(in_settings.values()) and not _has_had_keys(connection)
         held = {each.role for each in list_keys(connection) if not each.expired}
+    if is_first:
+        _make_first_keys(database)
+        return
     for role, use in _FIRST_KEYS.items():
         if role not in held and not in_settings[role]:
             note(f"There is no {role} key, {use}. Make one with: foretaste keys add NAME --role {role}")
+
+
+def _has_had_keys(connection: Connection) -> bool:
+    """Keys that were removed count too, so that a restart does not undo that."""
+    return bool(roles_ever_given(connection) & _FIRST_KEYS.keys())
+
+
+def _make_first_keys(database: Database) -> None:
+    with database.write() as connection:
+        lock_state(connection)  # of replicas that start together, one makes them
+        if _has_had_keys(connection):
+            return
+        # Before the commit, so that keys which could not be shown are not kept.
+        say("There were no keys, so these were made. Save them, since they are shown only now:")
+        for role, use in _FIRST_KEYS.items():
+            made = add_key(connection, KeyRequest(name=f"first {role}", role=role))
+            say(f"  {role.title()} key, {use}: {made.key}")
+        say("If they are lost, make more with: foretaste keys add NAME --role owner (or server)")
 
 
 def serve(settings: Settings, listener: socket.socket, *, processes: int, with_worker: bool) -> None:
