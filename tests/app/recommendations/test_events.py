@@ -162,7 +162,7 @@ def test_training_reads_events_in_order_without_bots_and_types_of_no_interest(
     ]
     bot = [("bot", "spam", "view", START + n) for n in range(500)]
     store_events(database, [own[0], *bot, ("ada", "q", "shown", START), *own[1:]])
-    read = read_range(database, 0, users, wanted := interactions.Wanted.of(database))
+    read = read_range(database, 0, users, wanted := interactions.ReadPlan.of(database))
     found = assemble(database, LocalShards([read]), wanted)
     log = found.log.sample
     assert (found.ratings, found.items.ids) == (None, ("b", "m", "z"))
